@@ -1,0 +1,27 @@
+"""The failures that a user can act on. Anything else is a bug, and exits with 99."""
+
+
+class GraphmindError(Exception):
+    """An operation could not be done, for the reason given."""
+
+    code = "INTERNAL"
+    exit_code = 99
+
+
+class UsageError(GraphmindError):
+    """The request is wrong: an unknown argument, a bad pattern, a path that is not there."""
+
+    code = "BAD_PARAMS"
+    exit_code = 2
+
+
+class UnknownOperationError(UsageError):
+    """No operation has that name."""
+
+    code = "UNKNOWN_METHOD"
+
+
+class BusyError(GraphmindError):
+    """Another process held a lock for longer than the time limit."""
+
+    code = "BUSY"

@@ -1,0 +1,1 @@
+"""The doors to the operations: command line, servers and the warm worker."""

@@ -1,0 +1,1 @@
+"""Questions about symbols: where they are defined, and what uses them."""

@@ -1,0 +1,1 @@
+"""Answers, their formats and the token budget."""

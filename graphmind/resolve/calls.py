@@ -1,0 +1,334 @@
+"""The resolver's third layer: which overload a call picks, what it returns, and what it expects of its arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from graphmind.resolve.members import Members, is_outside
+from graphmind.resolve.names import Names
+from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.values import (
+    EXTERNAL,
+    NEVER,
+    NULL,
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Merged,
+    Record,
+    Signature,
+    Tuple,
+    Type,
+    TypeParameter,
+    Union,
+    Value,
+    inner_values,
+    options,
+    substitute,
+    type_parameters_in,
+    union,
+)
+from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Parameter
+
+# How well an argument suits a parameter.
+MISFIT, UNSURE, FITS, EXACT = -1, 0, 1, 2
+
+Bound = dict[Symbol, Value]
+
+
+class Arguments:
+    """A call's arguments, evaluated only if something asks for them."""
+
+    def __init__(self, values: Sequence[Value] = (), keywords: Sequence[str] = (), types: Sequence[Value] = ()) -> None:
+        self._values, self.keywords, self.types = values, keywords, types
+        self.count = len(values)
+
+    def value(self, position: int) -> Value:
+        return self._values[position]
+
+    def keyword(self, position: int) -> str:
+        return self.keywords[position] if position < len(self.keywords) else ""
+
+
+class Written(Arguments):
+    def __init__(self, resolver: Names, unit: Unit, expr: Expr) -> None:
+        _, self.exprs, keywords, types = unit.expressions[expr]
+        super().__init__((), keywords, [resolver.value(unit, each) for each in types])
+        self.count = len(self.exprs)
+        self.unit, self._resolver = unit, resolver
+
+    def value(self, position: int) -> Value:
+        return self._resolver.value(self.unit, self.exprs[position])
+
+
+NO_ARGUMENTS = Arguments()
+
+
+class Calls(Members):
+    # The member that builds an instance, and the one that makes an instance callable.
+    constructor_name: ClassVar[str] = "<init>"
+    call_name: ClassVar[str] = "()"
+    # Whether the first overload that fits wins, rather than the one that fits best.
+    ordered_overloads: ClassVar[bool] = False
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        match callee:
+            case Function():
+                return union([self.result(callee, symbol, arguments) for symbol in self.choose(callee, arguments)])
+            case Type():
+                return self.construct(callee.of, arguments)
+            case Signature():
+                return callee.result
+            case External():
+                return self.call_external(callee, arguments)
+            case Union():
+                return union([self.call(option, arguments) for option in callee.options])
+            case Merged():
+                results = (self.call(part, arguments) for part in callee.parts)
+                return next((result for result in results if result is not UNKNOWN), UNKNOWN)
+            case Instance() | TypeParameter() | Record():
+                function = self.callable_of(callee)
+                return self.call(function, arguments) if function else UNKNOWN
+        return NEVER if callee is NEVER else UNKNOWN
+
+    def callable_of(self, value: Value) -> Function | Signature | None:
+        """The function that runs when a value is called."""
+        if isinstance(value, Union | Merged):
+            return next(filter(None, [self.callable_of(each) for each in inner_values(value)]), None)
+        if isinstance(value, Instance | TypeParameter | Record):
+            value = self.bound(value)
+            value = value if isinstance(value, Signature) else self.load(self.member(value, self.call_name))
+        return value if isinstance(value, Function | Signature) else None
+
+    def invoke(self, owner: Value, name: str, *values: Value) -> Value:
+        """Call a method that the language calls implicitly."""
+        return self.call(self.load(self.member(owner, name)), Arguments(values))
+
+    def call_external(self, callee: External, arguments: Arguments) -> Value:
+        given = [*arguments.types, *(arguments.value(at) for at in range(arguments.count))]
+        return EXTERNAL if self.statically_typed and all(map(is_outside, (callee, *given))) else UNKNOWN
+
+    def result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
+        result = self.type_of(symbol)
+        if not inner_values(result) and not isinstance(result, TypeParameter | Record | Function):
+            return result
+        return self.instantiate(result, function, symbol, arguments)
+
+    def instantiate(self, value: Value, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
+        """A type from a function's signature, with the type parameters as this call gives them."""
+        bound = dict(function.bindings)
+        own = self.type_parameters(symbol)
+        bound.update(zip(own, arguments.types, strict=False))
+        free = [each for each in (*type_parameters_in(value), *own) if each not in bound]
+        if free:
+            inferred = self.infer(function, symbol, arguments)
+            bound.update({each: inferred.get(each) or self.leftover(each, symbol) for each in free})
+        return substitute(value, bound)
+
+    def leftover(self, parameter: Symbol, function: Symbol) -> Value:
+        """A type parameter that a call does not settle. One of an enclosing definition stays as it is."""
+        owner = self.parent(parameter)
+        if parameter.definition.kind in CLASS_KINDS or (owner is not function and owner and owner.definition.parent >= 0):
+            return TypeParameter(parameter)
+        return self.fallback(parameter)
+
+    def constructor(self, instance: Instance) -> Function | None:
+        found = self.find(self.own_instance(instance.symbol), self.constructor_name)
+        return found if isinstance(found, Function) else None
+
+    def construct(self, made: Value, arguments: Arguments) -> Value:
+        if isinstance(made, Union):
+            return union([self.construct(option, arguments) for option in made.options])
+        if not isinstance(made, Instance):
+            return made
+        given = made.arguments or tuple(arguments.types)
+        parameters = self.type_parameters(made.symbol)
+        if parameters and not given and arguments.count and (constructor := self.constructor(made)):
+            inferred = self.infer(constructor, self.choose(constructor, arguments)[0], arguments)
+            given = tuple([inferred.get(each) or self.fallback(each) for each in parameters])
+        return Instance(made.symbol, given, exact=True)
+
+    # Arguments and parameters.
+
+    def parameters(self, function: Function, symbol: Symbol) -> list[Parameter]:
+        """The parameters that a call's arguments fill."""
+        definition = symbol.definition
+        if definition.flags & Flag.RECEIVER and (function.receiver is None or isinstance(function.receiver, Type)):
+            return [Parameter("self"), *definition.parameters]
+        return definition.parameters
+
+    def parameter_type(self, symbol: Symbol, parameter: Parameter) -> Value:
+        if not parameter.type:
+            return UNKNOWN
+        return self.ask((symbol.unit, parameter.type), lambda: self.value(symbol.unit, parameter.type), UNKNOWN)
+
+    def match(self, parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
+        if keyword:
+            return next((each for each in parameters if each.name == keyword), None)
+        for at, parameter in enumerate(parameters):
+            if at == position or parameter.rest:
+                return parameter
+        return None
+
+    def accepts(self, function: Function, symbol: Symbol, count: int) -> bool:
+        parameters = self.parameters(function, symbol)
+        needed = sum(not (each.optional or each.rest) for each in parameters)
+        return needed <= count and (count <= len(parameters) or any(each.rest for each in parameters))
+
+    def signatures(self, function: Function, count: int) -> list[Symbol]:
+        """The overloads that take this many arguments. Where there are declared signatures, only those count."""
+        symbols = [each for each in function.symbols if each.definition.flags & Flag.OVERLOAD] or [*function.symbols]
+        return [each for each in symbols if self.accepts(function, each, count)] or symbols
+
+    def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
+        """The overloads that a call may pick: several if the arguments do not decide."""
+        if len(function.symbols) == 1:
+            return [function.symbols[0]]
+        candidates = self.signatures(function, arguments.count)
+        if len(candidates) == 1:
+            return candidates
+        fits = {symbol: self.fits(function, symbol, arguments) for symbol in candidates}
+        candidates = [symbol for symbol in candidates if MISFIT not in fits[symbol]] or candidates
+        if self.ordered_overloads:
+            return candidates[:1] if candidates[0].definition.flags & Flag.OVERLOAD else candidates
+        beaten = {b for a in candidates for b in candidates if fits[a] != fits[b] and _no_worse(fits[a], fits[b])}
+        return self.most_specific(function, [each for each in candidates if each not in beaten], arguments)
+
+    def most_specific(self, function: Function, candidates: list[Symbol], arguments: Arguments) -> list[Symbol]:
+        """Break a tie between overloads that fit equally. An override comes before, and hides, what it overrides."""
+        shapes: dict[tuple[Value, ...], Symbol] = {}
+        for symbol in candidates:
+            shapes.setdefault(self.inputs(function, symbol), symbol)
+        known = [at for at in range(arguments.count) if arguments.value(at) is not UNKNOWN]
+
+        def narrower(a: tuple[Value, ...], b: tuple[Value, ...]) -> bool:
+            pairs = enumerate(zip(a, b, strict=True)) if len(a) == len(b) and a != b else None
+            return pairs is not None and all(x == y or (at in known and self.is_subtype(x, y)) for at, (x, y) in pairs)
+
+        kept = [symbol for shape, symbol in shapes.items() if not any(narrower(other, shape) for other in shapes)]
+        return kept or candidates
+
+    def inputs(self, function: Function, symbol: Symbol) -> tuple[Value, ...]:
+        bound = dict(function.bindings)
+        return tuple([substitute(self.parameter_type(symbol, it), bound) for it in self.parameters(function, symbol)])
+
+    def fits(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[int]:
+        parameters, bound, fits = self.parameters(function, symbol), dict(function.bindings), []
+        for position in range(arguments.count):
+            parameter = self.match(parameters, position, arguments.keyword(position))
+            wanted = substitute(self.parameter_type(symbol, parameter), bound) if parameter else UNKNOWN
+            fits.append(self.fit(wanted, arguments.value(position)))
+        return fits
+
+    def fit(self, wanted: Value, given: Value) -> int:
+        if isinstance(given, Union):
+            return max([self.fit(wanted, option) for option in given.options])
+        if isinstance(wanted, Union):
+            return max([self.fit(option, given) for option in wanted.options])
+        if wanted is NULL:
+            return EXACT if given is NULL else UNSURE if given is UNKNOWN else MISFIT
+        wanted, given = self.boxed(wanted), self.boxed(given)
+        if isinstance(wanted, Instance) and isinstance(given, Instance):
+            if self.as_ancestor(given, wanted.symbol):
+                return EXACT if given.symbol is wanted.symbol else FITS
+            unseen = any(not isinstance(each, Instance) for each in self.ancestors(given.symbol))
+            return UNSURE if unseen or self.is_structural(wanted.symbol) else MISFIT
+        if isinstance(wanted, Signature) and isinstance(given, Instance | Function | Signature):
+            return FITS if self.callable_of(given) else MISFIT
+        if isinstance(wanted, Instance) and isinstance(given, Function | Signature):
+            return FITS if self.callable_of(wanted) else UNSURE if self.is_structural(wanted.symbol) else MISFIT
+        return FITS if self.is_subtype(given, wanted) else UNSURE
+
+    def is_structural(self, class_: Symbol) -> bool:
+        """Whether a value can be of this type without saying so."""
+        return False
+
+    # Type arguments.
+
+    def infer(self, function: Function, symbol: Symbol, arguments: Arguments) -> Bound:
+        parameters, bound = self.parameters(function, symbol), dict(function.bindings)
+        inferred: Bound = {}
+        if function.receiver is not None and (itself := self.declared_member(symbol, "self")):
+            self.unify(itself, function.receiver, inferred)
+        for position in range(arguments.count):
+            parameter = self.match(parameters, position, arguments.keyword(position))
+            wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
+            if type_parameters_in(wanted):
+                self.unify(substitute(wanted, bound), arguments.value(position), inferred)
+        return inferred
+
+    def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
+        """Find what the type parameters in `wanted` must be for `given` to fit it."""
+        if given is NULL or given is NEVER:
+            return
+        if isinstance(wanted, TypeParameter):
+            if given is not UNKNOWN:
+                inferred[wanted.symbol] = union((inferred.get(wanted.symbol, NEVER), widened(given)))
+        elif isinstance(given, Union):
+            for option in given.options:
+                self.unify(wanted, option, inferred)
+        elif isinstance(wanted, Union | Merged):
+            # A bare parameter takes the value only if no other option can, as in `T | list[T]`.
+            found: Bound = {}
+            for option in sorted(inner_values(wanted), key=lambda each: isinstance(each, TypeParameter)):
+                if not (found and isinstance(option, TypeParameter)):
+                    self.unify(option, given, found)
+            inferred.update({each: union((inferred.get(each, NEVER), it)) for each, it in found.items()})
+        else:
+            for inner, value in self.aligned(wanted, given):
+                self.unify(inner, value, inferred)
+
+    def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+        """The parts of two types that correspond."""
+        if isinstance(wanted, Instance) and (seen := self.as_ancestor(given, wanted.symbol)):
+            return list(zip(wanted.arguments, seen.arguments, strict=False))
+        if isinstance(wanted, Type | Tuple | External) and type(given) is type(wanted):
+            return list(zip(inner_values(wanted), inner_values(given), strict=False))
+        if isinstance(given, Function | Signature | Type) or isinstance(wanted, Signature):
+            signature = self.signature_of(wanted)
+            if signature and type_parameters_in(signature.result):
+                return [(signature.result, self.call(given, Arguments([UNKNOWN] * len(signature.inputs))))]
+        return []
+
+    def signature_of(self, value: Value) -> Signature | None:
+        function = self.callable_of(value)
+        if not isinstance(function, Function):
+            return function
+        symbol = function.symbols[0]
+        return Signature(self.inputs(function, symbol), substitute(self.type_of(symbol), dict(function.bindings)))
+
+    def expected(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
+        """The type that a call wants for its next argument. It gives a closure's parameters their types."""
+        if isinstance(callee, Type) and isinstance(callee.of, Instance):
+            return self._expected_by_constructor(callee.of, earlier, keyword, count)
+        function = self.callable_of(callee)
+        if isinstance(function, Signature):
+            return function.inputs[earlier.count] if earlier.count < len(function.inputs) else UNKNOWN
+        wanted: list[Value] = []
+        for symbol in self.signatures(function, count) if function else ():
+            assert function is not None
+            parameter = self.match(self.parameters(function, symbol), earlier.count, keyword)
+            if parameter and MISFIT not in self.fits(function, symbol, earlier):
+                wanted.append(self.instantiate(self.parameter_type(symbol, parameter), function, symbol, earlier))
+        return union(wanted[:4]) if wanted else UNKNOWN
+
+    def _expected_by_constructor(self, made: Instance, earlier: Arguments, keyword: str, count: int) -> Value:
+        constructor = self.constructor(made)
+        wanted = self.expected(constructor, earlier, keyword, count) if constructor else UNKNOWN
+        instance = self.construct(made, earlier)
+        return substitute(wanted, self.arguments_of(instance)) if isinstance(instance, Instance) else wanted
+
+
+def widened(value: Value) -> Value:
+    """A value as it is known once stored, where a subclass may take its place."""
+    if isinstance(value, Foreign):
+        return value.value
+    return union([Instance(it.symbol, it.arguments) if isinstance(it, Instance) else it for it in options(value)])
+
+
+def _no_worse(first: list[int], second: list[int]) -> bool:
+    """An argument whose fit is unsure decides nothing."""
+    return all(a == b or (a > b and b != UNSURE) or a == EXACT for a, b in zip(first, second, strict=True))

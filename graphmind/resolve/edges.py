@@ -1,0 +1,238 @@
+"""Turns one file's uses into edges, each marked with how sure it is."""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from typing import NamedTuple
+
+from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.memo import TooDeepError
+from graphmind.resolve.project import Project, Sources, Symbol, Unit
+from graphmind.resolve.values import (
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Merged,
+    Module,
+    Package,
+    Super,
+    Type,
+    TypeParameter,
+    Union,
+    Value,
+    Variable,
+)
+from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Edge, Guess, ImportRow
+from graphmind.syntax.catalog import Language
+from graphmind.syntax.extract import RECURSION_LIMIT
+from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
+
+# Answers do not depend on what is cached, so past this many expressions everything is simply let go.
+MAX_LOADED = 250_000
+
+
+class Link(NamedTuple):
+    """An edge, without the place of the use that it belongs to."""
+
+    kind: str
+    resolution: str
+    target: int | None = None
+    receiver: int | None = None
+    guess: int = Guess.NONE
+
+
+class Resolved(NamedTuple):
+    edges: list[Edge]
+    imports: list[ImportRow]
+    consulted: list[int]
+
+
+class Resolver:
+    def __init__(self, sources: Sources) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+        self._sources = sources
+        self._reset()
+
+    def _reset(self) -> None:
+        self._project = Project(self._sources)
+        self._rules: dict[str, Evaluator] = {}
+
+    def resolve(self, file: int, path: str, language: Language, uses: Uses) -> Resolved:
+        if self._project.size > MAX_LOADED:
+            self._reset()
+        module = "outline" if language.level == "outline" else language.family
+        if module not in self._rules:
+            self._rules[module] = import_module(f"graphmind.resolve.languages.{module}").Rules(self._project)
+        self._project.memo.start_file()
+        unit = self._project.unit(path)
+        assert unit is not None
+        linker = _Linker(self._rules[module], unit, file)
+        edges, imports = linker.edges(uses), linker.imports(uses)
+        return Resolved(edges, imports, sorted(self._project.memo.current.consulted))
+
+
+class _Targets:
+    """All that one use may mean."""
+
+    def __init__(self) -> None:
+        self.symbols: dict[int, Symbol] = {}
+        self.receivers: list[Value | None] = []
+        self.receiver: int | None = None
+        self.besides: list[Link] = []
+        self.external = self.unknown = False
+        self.groups = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
+
+
+class _Linker:
+    def __init__(self, rules: Evaluator, unit: Unit, file: int) -> None:
+        self.rules, self.unit, self.file = rules, unit, file
+
+    def edges(self, uses: Uses) -> list[Edge]:
+        definitions, file = self.unit.facts.definitions, self.file
+        owners = [node_id(definitions, position) for position in range(len(definitions))]
+        known: dict[tuple[str, Expr, Expr, str], list[Link]] = {}
+        edges: list[Edge] = []
+        for use in uses.uses:
+            key = (use.kind, use.expr, use.arguments, use.name)
+            links = known.get(key)
+            if links is None:
+                links = known[key] = self._links(use)
+            for kind, resolution, target, receiver, guess in links:
+                source = owners[use.owner]
+                edges.append(Edge(file, use.line, use.col, kind, use.name, source, target, resolution, receiver, guess))
+        try:
+            for kind, source_, target_, class_ in dict.fromkeys(self.rules.relations(self.unit)):
+                ends = source_.definition, target_.definition
+                if ends[0].is_node and ends[1].is_node and not target_.unit.external and ends[0].id != ends[1].id:
+                    receiver = class_.definition.id if class_ else None
+                    edges.append(Edge(file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0))
+        except (TooDeepError, RecursionError):
+            pass  # The relations found so far are still true.
+        return list(dict.fromkeys(edges))
+
+    def imports(self, uses: Uses) -> list[ImportRow]:
+        rows = []
+        for each in uses.imports:
+            source, bound = (next(iter(self._targets("imports", it).symbols), None) for it in (each.source, each.bound))
+            rows.append(ImportRow(self.file, each.line, each.module, each.name, each.alias, source, bound))
+        return rows
+
+    def _targets(self, kind: str, expr: Expr, arguments: Expr = 0) -> _Targets:
+        targets = _Targets()
+        try:
+            self._collect(self.rules.refer(self.unit, expr), kind, arguments, targets)
+            if targets.groups > 1 and len(targets.symbols) > 1:
+                self._drop_overrides(targets)
+            targets.receiver = self._dispatch_class(targets.receivers)
+        except (TooDeepError, RecursionError):
+            targets = _Targets()
+            targets.unknown = True
+        return targets
+
+    def _links(self, use: Use) -> list[Link]:
+        targets, kind = self._targets(use.kind, use.expr, use.arguments), use.kind
+        receiver = targets.receiver
+        sure = not (targets.external or targets.unknown) and (targets.groups == 1 or len(targets.symbols) == 1)
+        links = [Link(kind, RESOLVED if sure else POSSIBLE, target, receiver) for target in targets.symbols]
+        if targets.unknown:
+            guess = self.rules.guess(self.unit.expressions[use.expr], use.name)
+            if guess or (kind == "calls" and not links):
+                links.append(Link(kind, UNSETTLED, guess=guess))
+        elif not links and kind == "calls":
+            links.append(Link(kind, EXTERNAL if targets.external else UNSETTLED, None, receiver))
+        return links + [link if sure else link._replace(resolution=POSSIBLE) for link in targets.besides]
+
+    def _collect(self, value: Value, kind: str, arguments: Expr, targets: _Targets) -> None:
+        calling, rules = kind == "calls", self.rules
+        match value:
+            case Function():
+                symbols = value.symbols
+                if calling and arguments and len(symbols) > 1:
+                    symbols = tuple(rules.choose(value, rules.arguments(self.unit, arguments)))
+                static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
+                targets.receivers.append(None if static else value.receiver)
+                self._add(targets, *symbols)
+                targets.groups += rules.overloading and len(symbols) > 1
+            case Variable():
+                through = rules.targets_through(value) if calling or kind in ("extends", "implements") else None
+                if through is None:
+                    targets.receivers.append(value.receiver)
+                    self._add(targets, value.symbol)
+                else:
+                    self._collect(through, kind, arguments, targets)
+                    self._beside(targets, "references", value.symbol)
+            case Type(of=Instance() | TypeParameter() as made):
+                if calling and isinstance(made, TypeParameter) and made.symbol.definition.kind not in CLASS_KINDS:
+                    targets.unknown = True
+                    return
+                self._add(targets, made.symbol)
+                if calling and (constructor := rules.constructor(Instance(made.symbol))):
+                    for symbol in rules.choose(constructor, rules.arguments(self.unit, arguments)):
+                        self._beside(targets, "constructs", symbol)
+            case Type(of=Union() as either):
+                for option in either.options:
+                    self._collect(Type(option), kind, arguments, targets)
+            case Module():
+                called = rules.called_module(value) if calling else None
+                if called is not None:
+                    self._collect(called, kind, arguments, targets)
+                elif calling:
+                    targets.unknown = True
+                else:
+                    self._add(targets, value.symbol)
+            case Super() if calling:
+                self._collect(rules.member(value, rules.constructor_name), kind, arguments, targets)
+            case Union():
+                for option in value.options:
+                    self._collect(option, kind, arguments, targets)
+            case Merged():
+                self._collect(rules.meaning(value, kind), kind, arguments, targets)
+            case External() | Foreign() | Type(of=External()):
+                targets.external = True
+                targets.receivers.append(value.receiver if isinstance(value, Foreign) else None)
+            case Package():
+                pass
+            case _:
+                targets.unknown |= calling or value is UNKNOWN
+
+    def _add(self, targets: _Targets, *symbols: Symbol) -> None:
+        targets.groups += 1
+        for symbol in symbols:
+            if symbol.unit.external:
+                targets.external = True
+            elif symbol.definition.is_node:
+                targets.symbols[symbol.definition.id] = symbol
+
+    def _beside(self, targets: _Targets, kind: str, symbol: Symbol) -> None:
+        if not symbol.unit.external and symbol.definition.is_node:
+            targets.besides.append(Link(kind, RESOLVED, symbol.definition.id))
+
+    def _drop_overrides(self, targets: _Targets) -> None:
+        """A receiver that is a class or one of its subclasses is of that class, and the rest is dispatch."""
+        owners = {id_: self.rules.parent(symbol) for id_, symbol in targets.symbols.items()}
+        classes = [each for each in owners.values() if each and each.definition.kind in CLASS_KINDS]
+        methods = all(symbol.definition.kind == "method" for symbol in targets.symbols.values())
+        if methods and len(set(classes)) == len(owners) and not self.rules.overloading:
+            for id_, base in zip(owners, classes, strict=True):
+                if all(self.rules.as_ancestor(Instance(each), base) for each in classes):
+                    targets.symbols = {id_: targets.symbols[id_]}
+                    targets.receivers = [Instance(base)]
+                    return
+
+    def _dispatch_class(self, receivers: list[Value | None]) -> int | None:
+        """The class whose subclasses could answer in the target's place."""
+        if len(receivers) > 1 and None not in receivers:
+            classes = [self.rules.bound(each) for each in receivers if each]
+            common = (it for it in classes if all(self.rules.is_subtype(other, it) for other in classes))
+            base = next(common, None)
+            receivers = [Instance(base.symbol)] if isinstance(base, Instance) else []
+        receiver = receivers[0] if receivers else None
+        if isinstance(receiver, Type):
+            receiver = receiver.of if isinstance(receiver.of, TypeParameter) else None
+        receiver = receiver and self.rules.bound(receiver)
+        if isinstance(receiver, Instance) and not receiver.exact and not receiver.symbol.unit.external:
+            return receiver.symbol.definition.id
+        return None

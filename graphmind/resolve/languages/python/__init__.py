@@ -1,0 +1,5 @@
+"""Python's rules."""
+
+from graphmind.resolve.languages.python.rules import Rules
+
+__all__ = ["Rules"]

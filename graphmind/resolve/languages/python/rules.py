@@ -1,0 +1,284 @@
+"""Python's classes, protocols and pytest fixtures."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Sequence
+
+from graphmind.resolve.calls import Arguments
+from graphmind.resolve.languages.python.modules import Modules
+from graphmind.resolve.members import identity
+from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.values import (
+    EXTERNAL,
+    NULL,
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Signature,
+    Super,
+    Tuple,
+    Type,
+    TypeParameter,
+    Value,
+    Variable,
+    merged,
+    options,
+    type_parameters_in,
+    union,
+)
+from graphmind.syntax.facts import Expr
+from graphmind.syntax.languages.python import FIXTURE
+
+# Bases that add no members of their own.
+_MARKERS = {"object", "Generic", "Protocol", "ABC"}
+# The interpreter's own classes say exactly which members they have.
+_CLOSED = {each.__name__: each for each in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)}
+_SITE_NAMES = {"exit", "quit", "help", "WindowsError", "reveal_type", "unicode", "basestring", "xrange", "long"}
+
+
+class Rules(Modules):
+    constructor_name = "__init__"
+    call_name = "__call__"
+    tuple_class = "tuple"
+    ordered_overloads = True
+
+    def namesakes(self, values: Sequence[Value]) -> Value:
+        """Only one branch has run. `name = None` where an import failed is not what calls are meant for."""
+        values = [it for it in values if not (isinstance(it, Variable) and self.load(it) is NULL)] or values
+        functions = [each for each in values if isinstance(each, Function)]
+        if len(functions) == len(values) and len({each.symbols[0].unit for each in functions}) == 1:
+            return merged(values)
+        return union(values)
+
+    def global_name(self, unit: Unit, name: str) -> Value:
+        found = self.builtin(name)
+        if found is None and (name in vars(builtins) or name in _SITE_NAMES) and name != "_":
+            return External(name)
+        return found or (External(name) if self.imports_everything_external(self.symbol(unit, 0)) else UNKNOWN)
+
+    # What lies outside is known by its name alone.
+
+    def external_member(self, owner: External, name: str) -> Value | None:
+        return External(f"{owner.name}.{name}") if owner.name else Foreign()
+
+    def external_instance(self, type_: External, arguments: tuple[Value, ...]) -> Value:
+        return External("", arguments)
+
+    def call_external(self, callee: External, arguments: Arguments) -> Value:
+        """A class gives an instance of itself, while a function may return anything."""
+        return EXTERNAL if callee.name.rpartition(".")[2][:1].isupper() else UNKNOWN
+
+    # Classes.
+
+    def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
+        if symbol.definition.type_parameters or not symbol.definition.bases:
+            return super().type_parameters(symbol)
+
+        def compute() -> tuple[Symbol, ...]:
+            # `Generic[...]` gives the order; without it, the bases do.
+            bases = sorted(super(Rules, self).bases(symbol), key=lambda base: not _is_marker(base))
+            return tuple(dict.fromkeys([each for base in bases for each in type_parameters_in(base)]))
+
+        return self.ask(("type parameters", symbol), compute, ())
+
+    def bases(self, class_: Symbol) -> list[Value]:
+        return [base for base in super().bases(class_) if not _is_marker(base)]
+
+    def linearise(self, lines: list[list[Value]]) -> list[Value]:
+        """The C3 order. External bases cannot be told apart, so they go last."""
+        if len(lines) < 2:
+            return lines[0] if lines else []
+        opaque = [each for line in lines for each in line if not isinstance(each, Instance)]
+        lines = [[each for each in line if isinstance(each, Instance)] for line in lines]
+        pending = [*lines, [line[0] for line in lines if line]]
+        order: list[Value] = []
+        while pending := [line for line in pending if line]:
+            behind = {identity(each) for line in pending for each in line[1:]}
+            head = next((line[0] for line in pending if identity(line[0]) not in behind), pending[0][0])
+            order.append(head)
+            pending = [[each for each in line if identity(each) is not identity(head)] for line in pending]
+        return order + list(dict.fromkeys(opaque))
+
+    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+        found = super().inherited(class_, ancestors, name)
+        if isinstance(found, Variable) and found.symbol.definition.kind == "field" and not found.symbol.definition.type:
+            # Assigning to a field does not undo the type or the property that a base declares for it.
+            for ancestor in ancestors:
+                other = self.own_member(class_, ancestor, name)
+                if isinstance(other, Variable) and other.symbol.definition.type:
+                    return other
+        return found
+
+    def is_open(self, ancestor: Value, name: str) -> bool:
+        if isinstance(ancestor, Instance) and ancestor.symbol.unit.external:
+            class_name = ancestor.symbol.definition.name
+            if class_name in _CLOSED:
+                return hasattr(_CLOSED[class_name], name)
+            return not self.declared_member(ancestor.symbol, "__closed__")
+        return isinstance(ancestor, External)
+
+    def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
+        if isinstance(receiver, Type):
+            metaclass = self.inherited(instance.symbol, self.ancestors(instance.symbol), "__class__")
+            if metaclass is not None and isinstance(found := self.find(metaclass, name), Function | Variable):
+                return found
+        found = super().missing_member(instance, name, receiver)
+        if found is None and hasattr(type if isinstance(receiver, Type) else object, name):
+            return Foreign(UNKNOWN, receiver)
+        if found is None and not name.startswith("__") and self.find(instance, "__getattr__"):
+            return UNKNOWN
+        return found
+
+    def function_member(self, function: Function | Signature, name: str) -> Value | None:
+        return UNKNOWN
+
+    def is_structural(self, class_: Symbol) -> bool:
+        return class_.definition.name not in _CLOSED and (
+            class_.unit.external or any(map(_is_marker, super().bases(class_)))
+        )
+
+    def read_variable(self, variable: Variable) -> Value:
+        value = super().read_variable(variable)
+        if variable.receiver is not None and isinstance(value, Instance) and not value.symbol.unit.external:
+            getter = self.find(value, "__get__") if variable.symbol.definition.kind == "field" else None
+            if isinstance(getter, Function):
+                through_type = isinstance(variable.receiver, Type)
+                given = (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
+                return self.call(getter, Arguments(given))
+        return value
+
+    def assigned(self, declared: Value, value: Value) -> Value:
+        """The assigned type holds until the next assignment, where it says more than the declared one."""
+        if declared is UNKNOWN:
+            return declared
+        kept = []
+        for option in options(value):
+            fitting = [each for each in options(declared) if self.is_subtype(option, each)]
+            if not fitting or not isinstance(option, Instance):
+                return declared
+            same = option.symbol.unit.external or identity(fitting[0]) is option.symbol
+            kept.append(fitting[0] if same and getattr(fitting[0], "arguments", ()) else option)
+        return union(kept)
+
+    # Protocols.
+
+    def element(self, iterable: Value) -> Value:
+        if isinstance(iterable, Type):
+            return iterable.of  # An enumeration.
+        for method in ("__iter__", "__aiter__"):
+            if isinstance(found := self.find(iterable, method), Function) and not found.symbols[0].unit.external:
+                iterator = self.invoke(iterable, method)
+                step = "__next__" if method == "__iter__" else "__anext__"
+                return self.argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, step))
+        return super().element(iterable)
+
+    def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+        if isinstance(wanted, Instance) and wanted.symbol.definition.name == "Iterable" and wanted.arguments:
+            return [(wanted.arguments[0], self.element(given))]
+        return super().aligned(wanted, given)
+
+    def item(self, container: Value, position: int) -> Value:
+        if isinstance(container, Instance) and not container.symbol.unit.external:
+            for ancestor in self.lineage(container):
+                if isinstance(ancestor, Instance) and any(map(_is_named_tuple, self.bases(ancestor.symbol))):
+                    fields = [self.member(container, name) for name in self.member_names(ancestor.symbol)]
+                    fields = [it for it in fields if isinstance(it, Variable) and it.symbol.definition.kind == "field"]
+                    return self.load(fields[position]) if position < len(fields) else UNKNOWN
+        return super().item(container, position)
+
+    def index(self, container: Value, arguments: Arguments) -> Value:
+        if isinstance(container, Type):
+            given = tuple([self.instance(arguments.value(at)) for at in range(arguments.count)])
+            if isinstance(container.of, Instance) and not self.type_parameters(container.of.symbol):
+                return container.of  # A member of an enumeration, by name.
+            return Type(self.applied(container.of, given))
+        return self.call(self.load(self.member(container, "__getitem__")), arguments)
+
+    def awaited(self, value: Value) -> Value:
+        if isinstance(value, Instance) and value.symbol.definition.name == "Coroutine":
+            return self.argument_as(value, "Coroutine", 2) or UNKNOWN
+        return self.argument_as(value, "Awaitable") or value
+
+    def special_subscript(self, unit: Unit, exprs: Sequence[Expr], digits: str) -> Value:
+        def pick(container: Value) -> Value:
+            if isinstance(container, Tuple) or self.argument_as(container, "NamedTuple"):
+                return self.item(container, int(digits))
+            return self.index(container, Arguments([self.builtin_instance("int")]))
+
+        return self.each(unit, exprs[0], pick)
+
+    def special_slice(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        def cut(container: Value) -> Value:
+            container = self.boxed(container)
+            if isinstance(container, Instance) and container.symbol.unit.external:
+                return container
+            return self.invoke(container, "__getitem__", self.builtin_instance("slice"))
+
+        return self.each(unit, exprs[0], cut)
+
+    def special_enter(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        def enter(manager: Value) -> Value:
+            if manager == EXTERNAL:
+                return manager
+            if isinstance(self.find(manager, "__enter__"), Function):
+                return self.invoke(manager, "__enter__")
+            return self.awaited(self.invoke(manager, "__aenter__"))
+
+        return self.each(unit, exprs[0], enter)
+
+    def special_operator(self, unit: Unit, exprs: Sequence[Expr], method: str) -> Value:
+        def apply(left: Value) -> Value:
+            if method == "__or__" and (isinstance(left, Type) or left is NULL):
+                return Type(union((self.instance(left), self.instance(self.value(unit, exprs[1])))))
+            left = self.boxed(left)
+            if isinstance(left, Instance) and left.symbol.unit.external:
+                if method == "__mod__" or left.symbol.definition.name == "Path":
+                    return left
+                # The right side may take over, as in `2 * vector`.
+                right = self.boxed(self.value(unit, exprs[1]))
+                if isinstance(right, Instance) and right.symbol.unit.external:
+                    return right if right.symbol is left.symbol and not left.arguments else left
+                return left if left.symbol.definition.name in ("str", "list", "tuple") else UNKNOWN
+            return self.invoke(left, method, self.value(unit, exprs[1]))
+
+        return self.each(unit, exprs[0], apply)
+
+    def special_augmented(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        before, added = self.values(unit, exprs)
+        numeric = isinstance(before, Instance) and before.symbol.definition.name in ("int", "float")
+        return added if numeric and added != before else before
+
+    def special_super(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        class_ = self.value(unit, exprs[0])
+        if isinstance(class_, Type) and isinstance(class_.of, Instance | TypeParameter):
+            return Super(class_.of.symbol)
+        return UNKNOWN
+
+    # pytest passes each fixture to the parameter of its name.
+
+    def special_fixture(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+        holder, asker = self.refer(unit, exprs[0]), self.refer(unit, exprs[1])
+        places = [holder, self.module_at(unit.path)]
+        places += [self.module_at(join(folder, "conftest.py")) for folder in upwards(unit.folder)]
+        for place in filter(None, places):
+            found = self.find(place, name)
+            if isinstance(found, Function) and found.symbols[0].definition.flags & FIXTURE:
+                # A fixture that asks for its own name gets the one further out.
+                if not (isinstance(asker, Function) and asker.symbols == found.symbols):
+                    return found
+        return UNKNOWN
+
+    def special_provided(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        fixture = self.value(unit, exprs[0])
+        return self.type_of(fixture.symbols[0]) if isinstance(fixture, Function) else UNKNOWN
+
+
+def _is_marker(base: Value) -> bool:
+    return isinstance(base, Instance) and base.symbol.unit.external and base.symbol.definition.name in _MARKERS
+
+
+def _is_named_tuple(base: Value) -> bool:
+    return isinstance(base, Instance) and base.symbol.unit.external and base.symbol.definition.name == "NamedTuple"

@@ -1,0 +1,190 @@
+"""The resolver's first layer: what a definition is, and what a name means in a scope."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+from zlib import crc32
+
+from graphmind.resolve.inputs import INFERRED, MEMBER_NAMES
+from graphmind.resolve.project import Project, Symbol, Unit
+from graphmind.resolve.values import (
+    NEVER,
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Merged,
+    Module,
+    Package,
+    Type,
+    TypeParameter,
+    Union,
+    Value,
+    Variable,
+    clipped,
+    merged,
+    substitute,
+    union,
+)
+from graphmind.syntax.facts import ALIAS, CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS, TYPE_PARAMETER, Expr
+
+
+class Names:
+    # The folder in `grammars/` and the file in its `stdlib/` whose names need no import.
+    prelude: ClassVar[tuple[str, str] | None] = None
+    # Whether a bare name inside a class can mean one of its members.
+    implicit_receiver: ClassVar[bool] = False
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.memo = project.memo
+        self.ask = project.memo.ask
+
+    # Supplied by the layers above.
+
+    def refer(self, unit: Unit, expr: Expr) -> Value:
+        """What an expression names. A variable stays a `Variable`."""
+        raise NotImplementedError
+
+    def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
+        raise NotImplementedError
+
+    # Definitions. Reach them only through these methods, which record them as inputs.
+
+    def consult(self, unit: Unit, name: str) -> None:
+        if not unit.external:
+            self.memo.current.consulted.add(crc32(name.encode(), unit.scope))
+
+    def symbol(self, unit: Unit, position: int) -> Symbol:
+        symbol = unit.symbols[position]
+        self.consult(unit, symbol.definition.name)
+        return symbol
+
+    def parent(self, symbol: Symbol) -> Symbol | None:
+        return self.symbol(symbol.unit, symbol.definition.parent) if symbol.definition.parent >= 0 else None
+
+    def declared_member(self, holder: Symbol, name: str) -> Value | None:
+        """What one definition itself declares under a name."""
+        self.consult(holder.unit, name)
+        exprs = holder.definition.members.get(name)
+        if not exprs:
+            return None
+        values = [self.refer(holder.unit, expr) for expr in exprs]
+        return values[0] if len(values) == 1 else self.namesakes(values)
+
+    def namesakes(self, values: Sequence[Value]) -> Value:
+        """What a name means when one scope declares it several times."""
+        return merged(values)
+
+    def member_names(self, holder: Symbol) -> list[str]:
+        self.consult(holder.unit, holder.definition.name + MEMBER_NAMES)
+        return list(holder.definition.members)
+
+    def published(self, key: str) -> tuple[Value, ...]:
+        """All that files have published under a key, in the order of their paths."""
+
+        def collect() -> tuple[Value, ...]:
+            units = filter(None, [self.project.unit(path) for path in self.project.publishers(key)])
+            return tuple([self.refer(unit, expr) for unit in units for expr in unit.facts.published.get(key, ())])
+
+        return self.ask(("published", key), collect, ())
+
+    def denote(self, symbol: Symbol) -> Value:
+        kind = symbol.definition.kind
+        if kind in FUNCTION_KINDS:
+            return Function((symbol,))
+        if kind in CLASS_KINDS:
+            return Type(Instance(symbol))
+        if kind in SCOPE_KINDS:
+            return Module(symbol)
+        return Type(TypeParameter(symbol)) if kind == TYPE_PARAMETER else Variable(symbol)
+
+    def value(self, unit: Unit, expr: Expr) -> Value:
+        """What an expression gives when it is read."""
+        return self.load(self.refer(unit, expr))
+
+    def load(self, value: Value) -> Value:
+        if isinstance(value, Variable):
+            return self.read_variable(value)
+        if isinstance(value, Foreign):
+            return value.value
+        if isinstance(value, Union):
+            return union([self.load(option) for option in value.options])
+        if isinstance(value, Merged):
+            return merged([self.load(part) for part in value.parts])
+        return value
+
+    def read_variable(self, variable: Variable) -> Value:
+        value = variable.held or self.type_of(variable.symbol)
+        if variable.bindings:
+            value = substitute(value, dict(variable.bindings))
+        return Type(value) if variable.symbol.definition.kind == ALIAS else value
+
+    def type_of(self, symbol: Symbol) -> Value:
+        """A variable's value or a function's result: as declared, or else as inferred."""
+        unit, definition = symbol.unit, symbol.definition
+        expr = definition.type or self.inferred(symbol)
+        return self.ask(symbol, lambda: clipped(self.value(unit, expr)), NEVER) if expr else UNKNOWN
+
+    def inferred(self, symbol: Symbol) -> Expr:
+        self.consult(symbol.unit, symbol.definition.name + INFERRED)
+        return symbol.definition.value
+
+    # Names.
+
+    def name(self, scope: Symbol, name: str) -> Value:
+        """Look a name up from a scope outwards."""
+        current: Symbol | None = scope
+        while current is not None:
+            if (found := self.scope_member(current, name)) is not None:
+                return found
+            current = self.parent(current)
+        return self.global_name(scope.unit, name)
+
+    def scope_member(self, scope: Symbol, name: str) -> Value | None:
+        """What a bare name means in one scope, leaving aside the scopes around it."""
+        kind = scope.definition.kind
+        if kind in SCOPE_KINDS:
+            return self.declared_member(scope, name) or self.wildcard_member(scope, name)
+        if self.implicit_receiver and kind in CLASS_KINDS:
+            found = self.find(TypeParameter(scope), name)
+            return None if isinstance(found, Foreign) else found
+        return None
+
+    def wildcard_member(self, scope: Symbol, name: str) -> Value | None:
+        for expr in reversed(scope.definition.wildcards):
+            source = self.value(scope.unit, expr)
+            if not isinstance(source, External) and (found := self.offered(source, name)) is not None:
+                return found
+        return None
+
+    def offered(self, source: Value, name: str) -> Value | None:
+        """What a wildcard import of `source` brings in under a name."""
+        return self.find(source, name)
+
+    def global_name(self, unit: Unit, name: str) -> Value:
+        """A name that nothing in the file declares or imports."""
+        return self.builtin(name) or UNKNOWN
+
+    def builtin(self, name: str) -> Value | None:
+        unit = self.project.library(*self.prelude) if self.prelude else None
+        return unit and self.declared_member(unit.symbols[0], name)
+
+    # Modules.
+
+    def import_module(self, unit: Unit, written: str) -> Value:
+        """The module that an import in this file means."""
+        return External(written)
+
+    def module_at(self, path: str) -> Module | None:
+        unit = self.project.unit(path)
+        return unit and Module(self.symbol(unit, 0))
+
+    def module_member(self, module: Symbol, name: str) -> Value | None:
+        """What a module offers to others under a name."""
+        return self.scope_member(module, name)
+
+    def package_member(self, package: Package, name: str) -> Value | None:
+        return None

@@ -1,0 +1,172 @@
+"""The workspace as the resolver may see it. Every look, a failed one too, is recorded as an input."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from graphmind.resolve.inputs import NAMED, PATH, PUBLISHED, TEXT, file_scope, input_of
+from graphmind.resolve.memo import Memo
+from graphmind.syntax.catalog import GRAMMARS, language_of
+from graphmind.syntax.facts import Definition, Facts
+from graphmind.syntax.text import decode
+
+MAX_MANIFEST_BYTES = 2**21
+
+_FACTS = msgspec.msgpack.Decoder(Facts)
+
+
+class Sources(Protocol):
+    """Where the facts of the files come from."""
+
+    root: str
+    paths: Collection[str]  # Every text file of the workspace.
+
+    def facts(self, path: str) -> bytes | None: ...
+
+    def publishers(self, key: str) -> Sequence[str]:
+        """The files that publish a key, sorted."""
+
+
+class Unit:
+    """One file's facts."""
+
+    __slots__ = ("expressions", "external", "facts", "offset", "path", "scope", "symbols")
+
+    def __init__(self, path: str, facts: Facts, number: int, *, external: bool = False) -> None:
+        self.path, self.facts, self.expressions = path, facts, facts.expressions
+        self.external = external  # It describes a standard library.
+        self.scope = file_scope(path)
+        self.offset = number << 32  # Added to an expression, it gives a key that is unique across files.
+        self.symbols = [Symbol(self, definition) for definition in facts.definitions]
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+
+class Symbol:
+    """A definition, with the file that it is in."""
+
+    __slots__ = ("definition", "unit")
+
+    def __init__(self, unit: Unit, definition: Definition) -> None:
+        self.unit, self.definition = unit, definition
+
+    def __repr__(self) -> str:
+        return f"{self.unit.path}:{self.definition.name}"
+
+
+class Project:
+    def __init__(self, sources: Sources) -> None:
+        self.memo = Memo()
+        self.name = Path(sources.root).name
+        self.size = 0  # Expressions loaded, as a measure of memory.
+        self._sources = sources
+        self._units: dict[str, Unit | None] = {}
+
+    def _consult(self, name: str, scope: int) -> None:
+        self.memo.current.consulted.add(input_of(name, scope))
+
+    def unit(self, path: str) -> Unit | None:
+        """A parsed file."""
+        if not self.is_file(path):
+            return None
+        if path not in self._units:
+            data = self._sources.facts(path)
+            self._load(path, _FACTS.decode(data) if data else None)
+        return self._units[path]
+
+    def library(self, language: str, name: str) -> Unit | None:
+        """A file of `grammars/<language>/stdlib/`."""
+        path = f"/{language}/stdlib/{name}"
+        if path not in self._units:
+            self._load(path, _library_facts(path), external=True)
+        return self._units[path]
+
+    def _load(self, path: str, facts: Facts | None, *, external: bool = False) -> None:
+        self._units[path] = facts and Unit(path, facts, len(self._units), external=external)
+        self.size += len(facts.expressions) if facts else 0
+
+    def is_file(self, path: str) -> bool:
+        self._consult(path, PATH)
+        return path in self._sources.paths
+
+    def is_folder(self, path: str) -> bool:
+        self._consult(path, PATH)
+        return path in self._folders
+
+    def named(self, name: str) -> Sequence[str]:
+        """The files and folders with exactly this last component, sorted."""
+        self._consult(name, NAMED)
+        return sorted(self._by_name.get(name, ()))
+
+    def publishers(self, key: str) -> Sequence[str]:
+        self._consult(key, PUBLISHED)
+        return self._sources.publishers(key)
+
+    def read(self, path: str) -> str:
+        """The text of a manifest, or nothing if it is missing."""
+        self._consult(path, TEXT)
+        if not self.is_file(path):
+            return ""
+        try:
+            with Path(self._sources.root, path).open("rb") as file:
+                return decode(file.read(MAX_MANIFEST_BYTES))
+        except OSError:
+            return ""
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of(self._sources.paths)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for path in (*self._sources.paths, *self._folders):
+            names[path[path.rfind("/") + 1 :]].append(path)
+        return names
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    folders = {""}
+    for path in paths:
+        while (path := path[: max(path.rfind("/"), 0)]) not in folders:
+            folders.add(path)
+    return folders
+
+
+def upwards(folder: str) -> list[str]:
+    """A folder and all above it, ending with the workspace, which is ""."""
+    folders = [folder]
+    while folder:
+        folders.append(folder := posixpath.dirname(folder))
+    return folders
+
+
+def join(folder: str, *parts: str) -> str:
+    """Join and normalise workspace paths. The workspace itself is ""."""
+    path = posixpath.normpath(posixpath.join(folder, *parts))
+    return "" if path == "." else path
+
+
+@cache
+def _library_facts(path: str) -> Facts | None:
+    from graphmind.syntax.extract import extract
+
+    file, language = GRAMMARS / path[1:], language_of(path)
+    # The listing decides, so that letter case means the same on every file system.
+    if language is None or file.name not in _library_files(file.parent):
+        return None
+    return extract(path, file.read_text("utf-8"), language).facts
+
+
+@cache
+def _library_files(folder: Path) -> set[str]:
+    return {file.name for file in folder.glob("*")}

@@ -1,0 +1,218 @@
+"""What an expression evaluates to. Values are immutable, so they can be compared, shared and used as keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Final
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from graphmind.resolve.project import Symbol, Unit
+
+MAX_UNION = 12
+# Recursive types would otherwise grow with every substitution.
+MAX_NESTING = 6
+
+
+class Value(Struct, frozen=True, cache_hash=True, gc=False):
+    pass
+
+
+Bindings = tuple[tuple[Symbol, Value], ...]
+"""What each type parameter stands for. A class, as a key, stands for the type of its receiver."""
+
+
+class Constant(Value, frozen=True):
+    name: str
+
+
+UNKNOWN: Final = Constant("unknown")
+NULL: Final = Constant("null")
+NEVER: Final = Constant("never")  # No value at all, as from a cycle that is still being evaluated.
+
+
+class External(Value, frozen=True):
+    """Something outside the workspace: a module, a type or a value, with its name if that is known."""
+
+    name: str = ""
+    arguments: tuple[Value, ...] = ()
+
+
+EXTERNAL: Final = External()
+
+
+class Foreign(Value, frozen=True):
+    """A member of something external. Using it is external, though the value it gives may be anything."""
+
+    value: Value = UNKNOWN
+    receiver: Value | None = None
+
+
+class Module(Value, frozen=True):
+    symbol: Symbol
+
+
+class Package(Value, frozen=True):
+    """A namespace that no one file defines. Only the language's `package_member` knows what its fields mean."""
+
+    name: str
+    origin: str = ""
+
+
+class Instance(Value, frozen=True):
+    symbol: Symbol
+    arguments: tuple[Value, ...] = ()
+    exact: bool = False  # Just constructed, so it is of no subclass.
+
+
+class TypeParameter(Value, frozen=True):
+    """A value whose type is a parameter. With a class as its symbol, the receiver in that class."""
+
+    symbol: Symbol
+
+
+class Type(Value, frozen=True):
+    of: Value
+
+
+class Super(Value, frozen=True):
+    symbol: Symbol
+
+
+class Function(Value, frozen=True):
+    symbols: tuple[Symbol, ...]  # Its overloads.
+    bindings: Bindings = ()
+    receiver: Value | None = None  # What it was reached through.
+    direct: bool = False  # Named through `super`, so no override can take its place.
+
+
+class Variable(Value, frozen=True):
+    """A variable, field or alias before it is read: a reference stops here, while a receiver goes on to its value."""
+
+    symbol: Symbol
+    bindings: Bindings = ()
+    held: Value | None = None
+    receiver: Value | None = None
+
+
+class Signature(Value, frozen=True):
+    inputs: tuple[Value, ...]
+    result: Value
+
+
+class Tuple(Value, frozen=True):
+    items: tuple[Value, ...]
+
+
+class Record(Value, frozen=True):
+    """An object literal or its type. Its fields are evaluated when they are asked for."""
+
+    unit: Unit
+    expr: int
+    bindings: tuple[Bindings, ...] = ()  # Applied in order.
+
+
+class Union(Value, frozen=True):
+    options: tuple[Value, ...]
+
+
+class Merged(Value, frozen=True):
+    """All of its parts at once: an intersection, or declarations that share a name."""
+
+    parts: tuple[Value, ...]
+
+
+def options(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Union) else (value,)
+
+
+def union(values: Iterable[Value]) -> Value:
+    """One of the values. Null is left out, since nothing can be called on it."""
+    flat: dict[Value, None] = {}
+    empty: Value = NEVER
+    for value in values:
+        if isinstance(value, Union):
+            flat.update(dict.fromkeys(value.options))
+        elif value is NULL:
+            empty = NULL
+        elif value is not NEVER:
+            flat[value] = None
+    if len(flat) <= 1:
+        return next(iter(flat), empty)
+    return Union(tuple(flat)) if len(flat) <= MAX_UNION else UNKNOWN
+
+
+def merged(values: Iterable[Value]) -> Value:
+    """All of the values. Functions become the overloads of one."""
+    parts = list(dict.fromkeys(part for it in values for part in (it.parts if isinstance(it, Merged) else (it,))))
+    functions = [part for part in parts if isinstance(part, Function)]
+    if len(functions) > 1:
+        symbols = dict.fromkeys(symbol for function in functions for symbol in function.symbols)
+        bindings = dict(pair for function in reversed(functions) for pair in function.bindings)
+        overloads = replace(functions[0], symbols=tuple(symbols), bindings=tuple(bindings.items()))
+        parts = [overloads, *(part for part in parts if not isinstance(part, Function))]
+    return Merged(tuple(parts)) if len(parts) > 1 else next(iter(parts), UNKNOWN)
+
+
+def inner_values(value: Value) -> tuple[Value, ...]:
+    match value:
+        case Instance() | External():
+            return value.arguments
+        case Union():
+            return value.options
+        case Type():
+            return (value.of,)
+        case Signature():
+            return (*value.inputs, value.result)
+        case Tuple():
+            return value.items
+        case Merged():
+            return value.parts
+    return ()
+
+
+def type_parameters_in(value: Value) -> list[Symbol]:
+    if isinstance(value, TypeParameter):
+        return [value.symbol]
+    return list(dict.fromkeys([symbol for inner in inner_values(value) for symbol in type_parameters_in(inner)]))
+
+
+def clipped(value: Value, depth: int = MAX_NESTING) -> Value:
+    """The value, with whatever lies deeper than `depth` made unknown."""
+    inner = inner_values(value)
+    if not inner:
+        return value
+    return _rebuilt(value, tuple([clipped(each, depth - 1) for each in inner])) if depth > 0 else UNKNOWN
+
+
+def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
+    match value:
+        case Instance() | External():
+            return replace(value, arguments=inner)
+        case Union():
+            return union(inner)
+        case Type():
+            return Type(inner[0])
+        case Signature():
+            return Signature(inner[:-1], inner[-1])
+        case Tuple():
+            return Tuple(inner)
+    return Merged(inner)
+
+
+def substitute(value: Value, bound: Mapping[Symbol, Value], depth: int = MAX_NESTING) -> Value:
+    """Replace type parameters by what they stand for."""
+    if isinstance(value, TypeParameter):
+        return clipped(bound.get(value.symbol, value), depth)
+    if isinstance(value, Function | Variable):
+        bindings = tuple([(symbol, substitute(each, bound, depth)) for symbol, each in value.bindings])
+        return replace(value, bindings=bindings, receiver=value.receiver and substitute(value.receiver, bound, depth))
+    if isinstance(value, Record):
+        if not bound or len(value.bindings) >= MAX_NESTING:
+            return value
+        return replace(value, bindings=(*value.bindings, tuple(bound.items())))
+    inner = inner_values(value)
+    if not inner:
+        return value
+    return _rebuilt(value, tuple([substitute(each, bound, depth - 1) for each in inner])) if depth > 0 else UNKNOWN

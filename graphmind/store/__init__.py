@@ -1,0 +1,1 @@
+"""DuckDB files: their schema, their locks, and reading and writing them."""

@@ -1,0 +1,83 @@
+"""One file's text to its facts: a pure function, so it can run in any process."""
+
+from __future__ import annotations
+
+import re
+import sys
+import time
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from tree_sitter import Language as Grammar
+from tree_sitter import Node, Parser, Tree
+
+from graphmind.syntax.catalog import Language
+from graphmind.syntax.facts import Facts, Outline, Uses
+from graphmind.syntax.visitor import MAX_DEPTH
+from graphmind.syntax.walker import Walker
+
+MAX_SOURCE_BYTES = 4 * 2**20
+MAX_LINE_BYTES = 20_000
+MAX_PARSE_SECONDS = 20
+# The walker and the evaluator each count their own depth; this only keeps Python's limit above theirs.
+RECURSION_LIMIT = 30_000
+
+_LONG_LINE = re.compile(rb"^[^\n]{%d,}" % (MAX_LINE_BYTES + 1), re.MULTILINE)
+_CHUNK = 2**16
+
+
+class Extraction(NamedTuple):
+    facts: Facts
+    uses: Uses
+    outlines: list[Outline]
+    problem: str | None  # Why the file was not parsed in full.
+
+
+def extract(path: str, text: str, language: Language) -> Extraction:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    problems = []
+    source, long_lines = _LONG_LINE.subn(b"", text.encode())
+    if long_lines:
+        problems.append(f"{long_lines} line(s) over {MAX_LINE_BYTES:,} bytes not parsed")
+    adapter: type[Walker] = import_module(f"graphmind.syntax.languages.{language.adapter}").Walker
+    grammar = load_grammar(language.grammar)
+    tree = None
+    if len(source) > MAX_SOURCE_BYTES:
+        problems.append(f"not parsed: larger than {MAX_SOURCE_BYTES >> 20} MB")
+    elif (tree := parse(source, grammar)) is None:
+        problems.append(f"not parsed: took over {MAX_PARSE_SECONDS} s")
+    # An unparsed file is still a module that others can import.
+    root = (tree or Parser(grammar).parse(b"")).root_node
+    walker = adapter(path, source, language, grammar)
+    facts, uses, outlines = walker.walk(root)
+    if root.has_error:
+        problems.append(f"syntax error at line {_first_error(root).start_point[0] + 1}")
+    if walker.too_deep:
+        problems.append(f"code nested over {MAX_DEPTH:,} deep was skipped")
+    return Extraction(facts, uses, outlines, "; ".join(problems) or None)
+
+
+@cache
+def load_grammar(name: Any) -> Grammar:
+    from tree_sitter_language_pack import get_language
+
+    return get_language(name)
+
+
+def parse(source: bytes, grammar: Grammar) -> Tree | None:
+    """Parse, or give up at the time limit: error recovery can be quadratic."""
+    deadline = time.thread_time() + MAX_PARSE_SECONDS
+    try:
+        return Parser(grammar).parse(
+            lambda offset, _: source[offset : offset + _CHUNK],
+            progress_callback=lambda _, recovering: recovering and time.thread_time() > deadline,
+        )
+    except ValueError:
+        return None
+
+
+def _first_error(node: Node) -> Node:
+    while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):
+        node = broken
+    return node

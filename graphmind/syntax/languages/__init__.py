@@ -1,0 +1,1 @@
+"""One adapter for each fully resolved language. Each module offers a `Walker`."""

@@ -1,0 +1,131 @@
+"""Visits a syntax tree by node type, and reads its text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, ClassVar
+
+from tree_sitter import Language as Grammar
+from tree_sitter import Node
+
+from graphmind.syntax.facts import UNKNOWN, Expr
+from graphmind.syntax.scopes import Scopes
+
+MAX_DEPTH = 1000
+MAX_SIGNATURE = 300
+
+_COMMENT_MARKS = re.compile(r"^[ \t]*(?:/\*+!?|//[/!]?|\*(?!/)|#+|--+|;+|%+)[ \t]?|\*/[ \t]*$", re.MULTILINE)
+_BRACKET_PADDING = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
+
+Handler = Callable[[Any, Node], Expr]
+
+
+class Visitor(Scopes):
+    # Nodes that may stand between a definition and its doc comment.
+    annotations: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, source: bytes, grammar: Grammar) -> None:
+        super().__init__()
+        self.source, self.grammar = source, grammar
+        self.too_deep = False
+        self.depth = 0
+        self._ascii = source.isascii()
+        self._handlers = _handlers(type(self), grammar)  # type: ignore[arg-type]
+
+    def visit(self, node: Node | None) -> Expr:
+        if node is None:
+            return UNKNOWN
+        if self.depth >= MAX_DEPTH:
+            self.too_deep = True
+            return UNKNOWN
+        self.depth += 1
+        handler = self._handlers.get(node.kind_id)
+        if handler is None:
+            value = UNKNOWN
+            for child in node.named_children:
+                self.visit(child)
+        else:
+            value = handler(self, node)
+        self.depth -= 1
+        return value
+
+    def within_depth(self, handler: Callable[..., Expr | None], *arguments: Any) -> Expr:
+        """Count a recursion that does not pass through `visit`, such as into a type or a pattern."""
+        if self.depth >= MAX_DEPTH:
+            self.too_deep = True
+            return UNKNOWN
+        self.depth += 1
+        value = handler(*arguments)
+        self.depth -= 1
+        return value or UNKNOWN
+
+    def field(self, node: Node, name: str) -> Expr:
+        return self.visit(node.child_by_field_name(name))
+
+    def visit_all(self, nodes: Iterable[Node]) -> list[Expr]:
+        return [self.visit(node) for node in nodes if not node.is_extra or node.is_error]
+
+    def skip(self, node: Node) -> Expr:
+        return UNKNOWN
+
+    def last_value(self, node: Node) -> Expr:
+        """The handler for a node that only wraps another."""
+        values = self.visit_all(node.named_children)
+        return values[-1] if values else UNKNOWN
+
+    def text(self, node: Node | None) -> str:
+        return "" if node is None else self.source[node.start_byte : node.end_byte].decode()
+
+    def position(self, node: Node) -> tuple[int, int]:
+        row, column = node.start_point
+        if not self._ascii:
+            column = len(self.source[node.start_byte - column : node.start_byte].decode())
+        return row + 1, column
+
+    def header(self, node: Node, body: Node | None = None) -> str:
+        """A definition's text up to its body, on one line."""
+        end = min(body.start_byte if body else node.end_byte, node.start_byte + 4 * MAX_SIGNATURE)
+        words = " ".join(self.source[node.start_byte : end].decode(errors="ignore").split())
+        if "( " in words or "[ " in words:
+            words = _BRACKET_PADDING.sub("", words)
+        words = words.rstrip(" :;{=,")
+        return words if len(words) <= MAX_SIGNATURE else words[: MAX_SIGNATURE - 1] + "…"
+
+    def first_line(self, node: Node) -> str:
+        """The signature of a variable: its first line, since the rest is data."""
+        start = node.start_byte
+        text = self.source[start : min(node.end_byte, start + 400)].decode(errors="ignore")
+        line = text.partition("\n")[0][:100]
+        return line.rstrip(";, ") + ("…" if len(line) < len(text) else "")
+
+    def comment_above(self, node: Node) -> str:
+        """The comments that end right above a node, without their marks."""
+        comments: list[str] = []
+        row, above = node.start_point[0], node.prev_named_sibling
+        while above is not None and above.end_point[0] >= row - 1 and len(comments) < 100:
+            if "comment" in above.type:
+                if self.source[above.start_byte - above.start_point[1] : above.start_byte].strip():
+                    break  # It trails the code before it.
+                comments.append(self.text(above).rstrip("\n"))
+            elif above.type not in self.annotations:
+                break
+            row, above = above.start_point[0], above.prev_named_sibling
+        return _COMMENT_MARKS.sub("", "\n".join(reversed(comments))).strip(" \t\n*") if comments else ""
+
+
+def children(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [] if node is None else [child for child in node.named_children if not child.is_extra]
+
+
+def child_of_type(node: Node | None, *types: str) -> Node | None:
+    return None if node is None else next((child for child in node.children if child.type in types), None)
+
+
+@cache
+def _handlers(walker: type[Visitor], grammar: Grammar) -> dict[int, Handler]:
+    kinds = (kind for kind in range(grammar.node_kind_count) if grammar.node_kind_is_named(kind))
+    found = {kind: getattr(walker, f"on_{grammar.node_kind_for_id(kind)}", None) for kind in kinds}
+    return {kind: handler for kind, handler in found.items() if handler}

@@ -1,0 +1,170 @@
+"""The base of every adapter: records a file's definitions, uses and imports."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import ClassVar
+
+from tree_sitter import Language as Grammar
+from tree_sitter import Node
+
+from graphmind.syntax.catalog import Language
+from graphmind.syntax.facts import UNKNOWN, Definition, Expr, Facts, Flag, Import, Op, Outline, Use, Uses, node_id
+from graphmind.syntax.flow import Flow
+from graphmind.syntax.scopes import Scope
+
+MAX_DOC = 600
+MAX_NAME = 200
+
+
+class Walker(Flow):
+    """An adapter adds a method `on_<node type>` for each construct that matters. It returns the node's value.
+
+    Nodes without a method are searched for ones that have one.
+    """
+
+    # Leaving out `index` makes `lib/glaze/index.js` the module `lib.glaze`.
+    folder_modules: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
+        super().__init__(source, grammar)
+        self.path, self.language = path, language
+        self.definitions: list[Definition] = []
+        self.outlines: list[Outline] = []
+        self.uses: list[Use] = []
+        self.imports: list[Import] = []
+        self.published: dict[str, list[Expr]] = {}
+        self.module_name = self._module_name()  # An adapter may replace it, say by a declared package.
+        self._ordinals: Counter[tuple[str, str]] = Counter()
+        name = self.module_name.rpartition(".")[2]
+        lines = source.count(b"\n") + (not source.endswith(b"\n"))
+        self._add(name, "", "module", -1, 0, (1, 0, 1, lines), "", "")
+
+    def _module_name(self) -> str:
+        parts = posixpath.splitext(self.path)[0].split("/")
+        if len(parts) > 1 and parts[-1] in self.folder_modules:
+            parts.pop()
+        if len(parts) > 1 and parts[0] == "src":
+            parts.pop(0)
+        return ".".join(parts)
+
+    def walk(self, root: Node) -> tuple[Facts, Uses, list[Outline]]:
+        self.visit(root)
+        self.run_deferred()
+        self.close_variables()
+        self.finish()
+        shown = []
+        for outline, definition in zip(self.outlines, self.definitions, strict=True):
+            if not definition.flags & Flag.HIDDEN:
+                outline.parent = node_id(self.definitions, definition.parent) if definition.parent >= 0 else None
+                outline.qualified_name = ".".join(filter(None, (self.module_name, outline.label)))
+                shown.append(outline)
+        shown[0].label = shown[0].qualified_name = self.module_name or shown[0].name
+        return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), shown
+
+    def finish(self) -> None:
+        """Runs when every body has been walked."""
+
+    def define(
+        self,
+        kind: str,
+        name: Node,
+        extent: Node,
+        *,
+        signature: str = "",
+        doc: str = "",
+        flags: int = 0,
+        parent: int | None = None,
+        called: str | None = None,
+        label: str | None = None,
+    ) -> int:
+        """Add a definition, without making it visible under any name. Return its position.
+
+        `called` replaces the text of `name`, and `label` the name as qualified within the file.
+        """
+        parent = self.scope.owner if parent is None else parent
+        text = (called or self.text(name))[:MAX_NAME]
+        if label is None:
+            outer = self.outlines[parent].label[-4 * MAX_NAME :]
+            label = f"{outer}.{text}" if outer else text
+        end_row, end_column = extent.end_point
+        span = (*self.position(name), extent.start_point[0] + 1, end_row + (end_column > 0))
+        return self._add(text, label, kind, parent, flags, span, signature, doc)
+
+    def _add(
+        self,
+        name: str,
+        label: str,
+        kind: str,
+        parent: int,
+        flags: int,
+        span: tuple[int, int, int, int],
+        signature: str,
+        doc: str,
+    ) -> int:
+        # Namesakes in one file are told apart by their order, never by their line.
+        ordinal = self._ordinals[label, kind]
+        self._ordinals[label, kind] = ordinal + 1
+        digest = blake2b(f"{self.path}\0{label}\0{kind}\0{ordinal}".encode(), digest_size=8).digest()
+        id_ = int.from_bytes(digest) >> 1
+        self.definitions.append(Definition(id_, name, kind, parent, flags))
+        self.outlines.append(Outline(id_, None, name, label, "", kind, *span, signature, doc[:MAX_DOC]))
+        return len(self.definitions) - 1
+
+    def reference(self, definition: int) -> Expr:
+        return self.make(Op.DEFINITION, definition)
+
+    def add_member(self, holder: int, key: str, value: Expr) -> None:
+        values = self.definitions[holder].members.setdefault(key, [])
+        if value not in values:
+            values.append(value)
+
+    def introduce(self, key: str, value: Expr) -> None:
+        """Make a name visible: as a member in a class or module, as a variable in a block."""
+        if self.scope.holder is None:
+            self.bind(key, value, named=True)
+        else:
+            self.add_member(self.scope.holder, key, value)
+
+    def give(self, definition: int, value: Expr) -> None:
+        """Add to the values that a variable or field can hold."""
+        self.definitions[definition].value = self.union((self.definitions[definition].value, value))
+
+    def publish(self, key: str, value: Expr) -> None:
+        self.published.setdefault(key, []).append(value)
+
+    def merge_overloads(self, signatures: Sequence[int], shown: int) -> None:
+        """Let one node stand for all the signatures of a function."""
+        for signature in signatures:
+            if signature != shown:
+                self.definitions[signature].flags |= Flag.HIDDEN | Flag.OVERLOAD
+                self.definitions[signature].id = self.definitions[shown].id
+                self.outlines[shown].doc = self.outlines[shown].doc or self.outlines[signature].doc
+
+    def enter(self, holder: int) -> Scope:
+        """Open the body of a class or namespace. Close it with `pop`."""
+        scope = self.push()
+        scope.holder = scope.owner = scope.home = holder
+        return scope
+
+    def use(self, kind: str, value: Expr, name: Node, arguments: Expr = UNKNOWN, called: str | None = None) -> Expr:
+        line, col = self.position(name)
+        self.uses.append(Use(kind, value, called or self.text(name), line, col, self.scope.owner, arguments))
+        return value
+
+    def mention(self, name: Node, kind: str = "references") -> Expr:
+        """Read a bare name. A plain local variable is no node of the graph, so only calling one is recorded."""
+        text = self.text(name)
+        found = self.find(text)
+        value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, text)
+        if found is None or found[0].named or kind != "references":
+            self.use(kind, value, name, called=text)
+        return value
+
+    def add_import(
+        self, at: Node, module: str, source: Expr, name: str | None = None, alias: str | None = None, bound: Expr = 0
+    ) -> None:
+        self.imports.append(Import(at.start_point[0] + 1, module, name, alias, source, bound or source))
