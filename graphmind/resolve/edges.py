@@ -39,8 +39,8 @@ class Link(NamedTuple):
 
     kind: str
     resolution: str
-    target: int | None = None
-    receiver: int | None = None
+    target: int = 0
+    receiver: int = 0
     guess: int = Guess.NONE
 
 
@@ -71,7 +71,11 @@ class Resolver:
         assert unit is not None
         linker = _Linker(self._rules[module], unit, file)
         edges, imports = linker.edges(uses), linker.imports(uses)
-        return Resolved(edges, imports, sorted(self._project.memo.current.consulted))
+        return Resolved(edges, imports, self.consulted())
+
+    def consulted(self) -> list[int]:
+        """The inputs of the file that was last resolved."""
+        return sorted(self._project.memo.current.consulted)
 
 
 class _Targets:
@@ -80,7 +84,7 @@ class _Targets:
     def __init__(self) -> None:
         self.symbols: dict[int, Symbol] = {}
         self.receivers: list[Value | None] = []
-        self.receiver: int | None = None
+        self.receiver = 0
         self.besides: list[Link] = []
         self.external = self.unknown = False
         self.groups = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
@@ -107,7 +111,7 @@ class _Linker:
             for kind, source_, target_, class_ in dict.fromkeys(self.rules.relations(self.unit)):
                 ends = source_.definition, target_.definition
                 if ends[0].is_node and ends[1].is_node and not target_.unit.external and ends[0].id != ends[1].id:
-                    receiver = class_.definition.id if class_ else None
+                    receiver = class_.definition.id if class_ else 0
                     edges.append(Edge(file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0))
         except (TooDeepError, RecursionError):
             pass  # The relations found so far are still true.
@@ -116,8 +120,8 @@ class _Linker:
     def imports(self, uses: Uses) -> list[ImportRow]:
         rows = []
         for each in uses.imports:
-            source, bound = (next(iter(self._targets("imports", it).symbols), None) for it in (each.source, each.bound))
-            rows.append(ImportRow(self.file, each.line, each.module, each.name, each.alias, source, bound))
+            source, bound = (next(iter(self._targets("imports", it).symbols), 0) for it in (each.source, each.bound))
+            rows.append(ImportRow(self.file, each.line, each.module, each.name or "", each.alias or "", source, bound))
         return rows
 
     def _targets(self, kind: str, expr: Expr, arguments: Expr = 0) -> _Targets:
@@ -142,7 +146,7 @@ class _Linker:
             if guess or (kind == "calls" and not links):
                 links.append(Link(kind, UNSETTLED, guess=guess))
         elif not links and kind == "calls":
-            links.append(Link(kind, EXTERNAL if targets.external else UNSETTLED, None, receiver))
+            links.append(Link(kind, EXTERNAL if targets.external else UNSETTLED, 0, receiver))
         return links + [link if sure else link._replace(resolution=POSSIBLE) for link in targets.besides]
 
     def _collect(self, value: Value, kind: str, arguments: Expr, targets: _Targets) -> None:
@@ -222,7 +226,7 @@ class _Linker:
                     targets.receivers = [Instance(base)]
                     return
 
-    def _dispatch_class(self, receivers: list[Value | None]) -> int | None:
+    def _dispatch_class(self, receivers: list[Value | None]) -> int:
         """The class whose subclasses could answer in the target's place."""
         if len(receivers) > 1 and None not in receivers:
             classes = [self.rules.bound(each) for each in receivers if each]
@@ -235,4 +239,4 @@ class _Linker:
         receiver = receiver and self.rules.bound(receiver)
         if isinstance(receiver, Instance) and not receiver.exact and not receiver.symbol.unit.external:
             return receiver.symbol.definition.id
-        return None
+        return 0

@@ -167,7 +167,7 @@ class Members(Names):
             case TypeParameter() | Tuple():
                 return self.find(self.boxed(owner), name, receiver or owner)
             case Module():
-                return self.ask((owner.symbol, name), lambda: self.module_member(owner.symbol, name), None)
+                return self.ask((owner.symbol, name), lambda: self.module_member(owner.symbol, name), NEVER)
             case Type():
                 return self.static_member(owner, name)
             case External():

@@ -156,7 +156,7 @@ class Names:
     def wildcard_member(self, scope: Symbol, name: str) -> Value | None:
         for expr in reversed(scope.definition.wildcards):
             source = self.value(scope.unit, expr)
-            if not isinstance(source, External) and (found := self.offered(source, name)) is not None:
+            if not isinstance(source, External) and (found := self.offered(source, name)) not in (None, NEVER):
                 return found
         return None
 

@@ -189,7 +189,7 @@ class Outline(Struct, array_like=True, gc=False):
     """How a definition is shown to a reader."""
 
     id: int
-    parent: int | None
+    parent: int  # 0 for the file itself.
     name: str
     label: str  # Qualified within the file: `Model.save`.
     qualified_name: str

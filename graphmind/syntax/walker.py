@@ -59,7 +59,7 @@ class Walker(Flow):
         shown = []
         for outline, definition in zip(self.outlines, self.definitions, strict=True):
             if not definition.flags & Flag.HIDDEN:
-                outline.parent = node_id(self.definitions, definition.parent) if definition.parent >= 0 else None
+                outline.parent = node_id(self.definitions, definition.parent) if definition.parent >= 0 else 0
                 outline.qualified_name = ".".join(filter(None, (self.module_name, outline.label)))
                 shown.append(outline)
         shown[0].label = shown[0].qualified_name = self.module_name or shown[0].name
@@ -111,7 +111,7 @@ class Walker(Flow):
         digest = blake2b(f"{self.path}\0{label}\0{kind}\0{ordinal}".encode(), digest_size=8).digest()
         id_ = int.from_bytes(digest) >> 1
         self.definitions.append(Definition(id_, name, kind, parent, flags))
-        self.outlines.append(Outline(id_, None, name, label, "", kind, *span, signature, doc[:MAX_DOC]))
+        self.outlines.append(Outline(id_, 0, name, label, "", kind, *span, signature, doc[:MAX_DOC]))
         return len(self.definitions) - 1
 
     def reference(self, definition: int) -> Expr:

@@ -1,0 +1,18 @@
+"""One graph of a codebase, for coding agents and the people who work with them."""
+
+# The warm command line passes through here, so nothing may be imported yet, not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from graphmind.errors import BusyError, GraphmindError, UsageError
+    from graphmind.workspace import Workspace
+
+__version__ = "0.1.0"
+__all__ = ["BusyError", "GraphmindError", "UsageError", "Workspace", "__version__"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'graphmind' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("graphmind.workspace" if name == "Workspace" else "graphmind.errors"), name)

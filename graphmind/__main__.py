@@ -1,0 +1,3 @@
+from graphmind.frontends.launch import main
+
+main()

@@ -1,0 +1,51 @@
+"""The process's own streams: results on stdout, progress and messages on stderr."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# An update that is over by then needs no progress bar.
+_QUIET_SECONDS = 0.5
+
+
+def write(text: str) -> None:
+    """Always as UTF-8, whatever the locale."""
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    started, said = time.monotonic(), set()
+    bar: Progress | None = None
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal bar
+        if time.monotonic() - started < _QUIET_SECONDS:
+            return
+        if not sys.stderr.isatty():
+            if stage.startswith("waiting") and stage not in said:
+                said.add(stage)
+                print(f"graphmind: {stage}", file=sys.stderr)
+            return
+        if bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task("")
+            bar.start()
+        bar.update(bar.task_ids[0], description=f"Indexing: {stage}", completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if bar is not None:
+            bar.stop()

@@ -1,0 +1,57 @@
+"""What an operation may use while it runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+
+from graphmind.errors import UsageError
+from graphmind.index.keeper import Keeper
+from graphmind.store.graph import Graph
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is asking. The defaults suit the user's own program."""
+
+    folder: str = ""  # The current folder, which a relative path may start from.
+    outside: bool = True  # May name paths outside the workspace.
+    commands: bool = True
+    urls: bool = True
+    stdin: Callable[[], bytes] | None = None
+
+
+class Context(ExitStack):
+    def __init__(self, keeper: Keeper, caller: Caller) -> None:
+        super().__init__()
+        self.keeper, self.caller, self.root = keeper, caller, keeper.root
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The index, brought up to date."""
+        self.keeper.refresh()
+        return self.enter_context(self.keeper.graph())
+
+    def path(self, written: str) -> str:
+        """A path as the index spells it, with "" for the workspace, or an absolute one if it lies outside."""
+        if "\0" in written:
+            raise UsageError("a path cannot hold a NUL character")
+        root = str(self.root)
+        # The current folder counts only inside the workspace, where `-C` was not needed to get there.
+        folder = self.caller.folder if _is_within(self.caller.folder, root) else root
+        spellings = dict.fromkeys((written, written.replace("\\", "/")))
+        starts = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
+        options = [os.path.join(start, spelling) for start in starts for spelling in spellings]
+        real = os.path.realpath(next(filter(os.path.lexists, options), options[0]))
+        if _is_within(real, root):
+            return real[len(os.path.join(root, "")) :].replace(os.sep, "/")
+        if not self.caller.outside:
+            raise UsageError(f"{written} is outside the workspace; the server must be started with --allow-outside")
+        return real
+
+
+def _is_within(path: str, root: str) -> bool:
+    return path == root or path.startswith(os.path.join(root, ""))

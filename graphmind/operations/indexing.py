@@ -1,0 +1,135 @@
+"""`index` and `status`: the state of the index."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from typing import Annotated, TypedDict
+
+from graphmind.operations.context import Context
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import Items, Paged, counted
+from graphmind.syntax.catalog import languages
+
+
+class Index(Request, kw_only=True):
+    rebuild: Annotated[bool, about("Build it afresh, rather than update it.")] = False
+    force: Annotated[bool, about("Index even the root of the file system or a home folder.")] = False
+
+
+class Indexed(Paged):
+    files: int
+    parsed: int
+    resolved: int
+    removed: int
+    problems: int
+    seconds: float
+
+
+def _index_text(result: Indexed) -> list[str]:
+    work = f"{result['parsed']:,} parsed, {result['resolved']:,} resolved, {result['removed']:,} removed"
+    lines = [f"{counted(result['files'], 'file')} up to date in {result['seconds']} s: {work}"]
+    if result["problems"]:
+        lines.append(f"{result['problems']:,} not fully parsed: `graphmind status` says why")
+    return lines
+
+
+@operation("index", Index, command="index", text=_index_text, writes=True)
+def index(context: Context, request: Index) -> Items[Indexed]:
+    """Bring the index up to date now. Every other command does so by itself."""
+    started = time.monotonic()
+    outcome = context.keeper.refresh(rebuild=request.rebuild, anywhere=request.force and context.caller.outside)
+    files = context.enter_context(context.keeper.graph()).files.values()
+    result: Indexed = {
+        "files": sum(file.searchable for file in files),
+        "parsed": outcome.parsed if outcome else 0,
+        "resolved": outcome.resolved if outcome else 0,
+        "removed": outcome.removed if outcome else 0,
+        "problems": sum(bool(file.problem) for file in files),
+        "seconds": round(time.monotonic() - started, 1),
+    }
+    return Items(1, lambda start, stop: result)
+
+
+class Status(Request):
+    pass
+
+
+class LanguageStatus(TypedDict):
+    language: str
+    level: str
+    files: int
+    calls: int
+    resolved: float | None  # The share of call sites that are resolved,
+    external: float | None  # and the share that leave the workspace.
+
+
+class Problem(TypedDict):
+    file_path: str
+    reason: str
+
+
+class State(Paged):
+    workspace: str
+    files: int
+    symbols: int
+    edges: int
+    index_bytes: int
+    languages: list[LanguageStatus]
+    problems: list[Problem]
+
+
+def _status_text(result: State) -> list[str]:
+    sizes = (counted(result["files"], "file"), counted(result["symbols"], "symbol"), counted(result["edges"], "edge"))
+    lines = [f"{result['workspace']}: {', '.join(sizes)}, {result['index_bytes'] / 1e6:.1f} MB"]
+    for it in result["languages"]:
+        line = f"{it['language']} ({it['level']} level): {counted(it['files'], 'file')}"
+        if it["calls"]:
+            line += f", {counted(it['calls'], 'call')}: {it['resolved']:.0%} resolved, {it['external']:.0%} external"
+        lines.append(line)
+    if result["problems"]:
+        lines += ["not fully parsed:", *(f"  {it['file_path']}: {it['reason']}" for it in result["problems"])]
+    return lines
+
+
+_CALLS = """
+SELECT language, count(*), avg(resolved::INT), avg(external::INT) FROM (
+    SELECT file, bool_or(resolution = 'resolved') AS resolved, bool_and(resolution = 'external') AS external
+    FROM graph.raw.edges WHERE kind = 'calls' GROUP BY file, line, col
+) JOIN graph.raw.files USING (file) GROUP BY language
+"""
+_SIZES = "SELECT (SELECT count(*) FROM graph.raw.nodes), (SELECT count(*) FROM graph.raw.edges WHERE target <> 0)"
+
+
+@operation("status", Status, command="status", text=_status_text)
+def status(context: Context, request: Status) -> Items[State]:
+    """What the index holds, how well each language resolves, and which files were not fully parsed."""
+    keeper = context.keeper
+    keeper.refresh()
+    with keeper.graph() as graph:
+        files = [file for file in graph.files.values() if file.searchable or file.problem]
+    with keeper.database.reading() as connection:
+        calls = {language: figures for language, *figures in connection.execute(_CALLS).fetchall()}
+        symbols, edges = connection.execute(_SIZES).fetchall()[0]
+        size = keeper.database.path.stat().st_size
+    shown: list[LanguageStatus] = []
+    for name, count in Counter(sorted(file.language for file in files if file.language)).most_common():
+        sites, *shares = calls.get(name, (0, None, None))
+        resolved, external = (share and round(share, 3) for share in shares)
+        level = languages()[name].level
+        shown.append(LanguageStatus(language=name, level=level, files=count, calls=sites, resolved=resolved, external=external))
+    reasons = sorted([(file.path, file.problem) for file in files if file.problem] + keeper.unlisted)
+    problems = [Problem(file_path=path, reason=reason) for path, reason in reasons]
+
+    def build(start: int, stop: int) -> State:
+        return {
+            "workspace": str(context.root),
+            "files": sum(file.searchable for file in files),
+            "symbols": symbols,
+            "edges": edges,
+            "index_bytes": size,
+            "languages": shown[start:stop],
+            "problems": problems[max(0, start - len(shown)) : max(0, stop - len(shown))],
+        }
+
+    return Items(len(shown) + len(problems), build, found=True)

@@ -1,0 +1,147 @@
+"""Every operation is declared once. Commands, tools, servers and the Python API all derive from the declaration."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from graphmind.errors import UnknownOperationError, UsageError
+from graphmind.operations.context import Context
+from graphmind.render.budget import Items, Renderer, as_json, as_text
+
+Arguments = ParamSpec("Arguments")
+AnyRequest = TypeVar("AnyRequest", bound="Request")
+AnyResult = TypeVar("AnyResult", bound=Mapping[str, Any])
+
+MAX_COUNT = 10**9
+
+
+def about(description: str, *flags: str, rare: bool = False, **limits: Any) -> Meta:
+    """Describe an argument. `flags` are further spellings on the command line; tool schemas leave out a rare one."""
+    return Meta(description=description, extra={"flags": flags, "rare": rare}, **limits)
+
+
+class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """The arguments of every operation."""
+
+    max_tokens: Annotated[int, about("Budget for the answer; 2000 by default.", ge=1, le=MAX_COUNT)] | None = None
+    offset: Annotated[int, about("Skip this many items, to get the next page.", ge=0, le=MAX_COUNT)] = 0
+    all: Annotated[bool, about("Lift the budget and paging.", rare=True)] = False
+
+
+class Argument(NamedTuple):
+    name: str
+    type: type[Any]  # bool, int, float or str; of each item, if there are many.
+    many: bool
+    choices: tuple[str, ...]
+    required: bool
+    default: Any
+    description: str
+    flags: tuple[str, ...]
+    rare: bool
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Arguments, AnyResult]):
+    name: str
+    request: type[Request]
+    function: Callable[[Context, Any], Items[AnyResult]]
+    formats: Mapping[str, Renderer]  # The first is the default for a reader.
+    command: str
+    positional: tuple[str, ...]
+    tool: str | None  # Its name as a tool of its own. The others are reached through `call`.
+    writes: bool
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        described = msgspec.inspect.type_info(self.request)
+        assert isinstance(described, msgspec.inspect.StructType)
+        return [_argument(field) for field in described.fields]
+
+    def parse(self, arguments: Mapping[str, Any]) -> Request:
+        known = self.request.__struct_encode_fields__
+        if unknown := [name for name in arguments if name not in known]:
+            raise UsageError(f"{self.name} has no argument {unknown[0]!r:.80}; it takes {', '.join(known)}, format")
+        # Models write null for an argument that they mean to leave out.
+        given = {name: value for name, value in arguments.items() if value is not None}
+        for argument in self.arguments:
+            if argument.many and isinstance(given.get(argument.name), str):
+                given[argument.name] = [given[argument.name]]
+        try:
+            return msgspec.json.decode(msgspec.json.encode(given, enc_hook=_plain), type=self.request, strict=False)
+        except UnicodeEncodeError:
+            raise UsageError(f"{self.name}: an argument is not valid Unicode") from None
+        except (msgspec.MsgspecError, TypeError, RecursionError, OverflowError) as error:
+            raise UsageError(f"{self.name}: {str(error).replace('`$.', '`')}") from None
+
+
+OPERATIONS: dict[str, Operation[..., Any]] = {}
+
+
+def operation(
+    name: str,
+    request: Callable[Arguments, AnyRequest],
+    *,
+    command: str,
+    text: Callable[[AnyResult], list[str]] | Mapping[str, Renderer],
+    positional: tuple[str, ...] = (),
+    tool: str | None = None,
+    writes: bool = False,
+) -> Callable[[Callable[[Context, AnyRequest], Items[AnyResult]]], Operation[Arguments, AnyResult]]:
+    """Declare a function as an operation. Its docstring is what users and models read."""
+
+    def declare(function: Callable[[Context, AnyRequest], Items[AnyResult]]) -> Operation[Arguments, AnyResult]:
+        assert isinstance(request, type) and name not in OPERATIONS
+        formats = {"text": as_text(text), "llm": as_text(text)} if callable(text) else dict(text)
+        formats.setdefault("json", as_json)
+        OPERATIONS[name] = Operation(name, request, function, formats, command, positional, tool, writes)
+        return OPERATIONS[name]
+
+    return declare
+
+
+def find_operation(name: str) -> Operation[..., Any]:
+    """By its name, or else by its command or tool."""
+    found = OPERATIONS.get(name) or next((it for it in OPERATIONS.values() if name in (it.command, it.tool)), None)
+    if found is None:
+        near = difflib.get_close_matches(name[:100], OPERATIONS, 3, 0.5) or sorted(OPERATIONS)
+        raise UnknownOperationError(f"no operation is named {name!r:.80}; try {', '.join(near)}")
+    return found
+
+
+def _plain(value: object) -> str:
+    if hasattr(value, "__fspath__"):
+        return str(value)
+    raise TypeError(f"an argument cannot be of type {type(value).__name__}")
+
+
+def _argument(field: msgspec.inspect.Field) -> Argument:
+    types = msgspec.inspect
+    type_, many, notes = field.type, False, {}
+    while isinstance(type_, types.Metadata | types.UnionType | types.CollectionType):
+        if isinstance(type_, types.Metadata):
+            notes, type_ = {**(type_.extra_json_schema or {}), **(type_.extra or {})}, type_.type
+        elif isinstance(type_, types.UnionType):
+            type_ = next(each for each in type_.types if not isinstance(each, types.NoneType))
+        else:
+            type_, many = type_.item_type, True
+    plain = {types.BoolType: bool, types.IntType: int, types.FloatType: float}.get(type(type_), str)
+    choices = tuple(map(str, type_.values)) if isinstance(type_, types.LiteralType) else ()
+    default = None if field.default is msgspec.NODEFAULT or many else field.default
+    described = notes["description"], notes["flags"], notes["rare"]
+    return Argument(field.encode_name, plain, many, choices, field.required, default, *described)

@@ -1,0 +1,49 @@
+"""`sql`: any question that the other operations do not ask."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import msgspec
+
+from graphmind.operations.context import Context
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json
+from graphmind.store.sandbox import MAX_ROWS, run_query
+
+_ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
+
+
+class Query(Request):
+    query: Annotated[str, about("One SELECT, in DuckDB's dialect.", max_length=100_000)]
+
+
+class Rows(Paged):
+    rows: list[dict[str, Any]]
+
+
+def _text(result: Rows) -> list[str]:
+    rows = result["rows"]
+    if not rows:
+        return [] if result["truncated"] else ["no rows"]
+    return ["\t".join(rows[0]), *("\t".join(map(_cell, row.values())) for row in rows)]
+
+
+def _cell(value: object) -> str:
+    return value.replace("\t", "\\t").replace("\n", "\\n") if isinstance(value, str) else as_json(value)
+
+
+@operation("sql", Query, command="sql", positional=("query",), text=_text)
+def sql(context: Context, request: Query) -> Items[Rows]:
+    """Run read-only SQL on the views files, symbols, edges, calls and imports."""
+    context.keeper.refresh()
+    # No row costs less than half a token.
+    first, most = (0, MAX_ROWS) if request.all else (request.offset, 2 * (request.max_tokens or DEFAULT_TOKENS))
+    columns, rows, total = run_query(context.keeper.database, request.query, start=first, most=most)
+
+    def build(start: int, stop: int) -> Rows:
+        shown = [dict(zip(columns, row, strict=True)) for row in rows[start - first : stop - first]]
+        # Through JSON, so that dates, decimals and blobs are the same at every door.
+        return {"rows": msgspec.json.decode(_ENCODER.encode(shown))}
+
+    return Items(total, build, most=len(rows))

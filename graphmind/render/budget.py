@@ -1,0 +1,124 @@
+"""Fits an answer to its budget: whole items, valid in its format, saying what was left out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
+
+import msgspec
+
+from graphmind.errors import UsageError
+
+CHARACTERS_PER_TOKEN = 4
+DEFAULT_TOKENS = 2000
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Paged(TypedDict):
+    """What the budget adds to every result."""
+
+    total: NotRequired[int]
+    truncated: NotRequired[bool]
+    next_offset: NotRequired[int]
+    needs_tokens: NotRequired[int]  # Given when not even one item fits.
+
+
+Result = TypeVar("Result", bound=Mapping[str, Any], covariant=True)
+Renderer = Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class Items(Generic[Result]):
+    """An answer before it is cut. Only the items that may be shown are ever built."""
+
+    total: int
+    build: Callable[[int, int], Result]  # The result that holds the items from one position up to another.
+    found: bool | None = None  # By default, whether there are any items.
+    tokens: int = DEFAULT_TOKENS
+    start: int = 0
+    most: int | None = None
+    # The same items at smaller sizes, to try in turn when not even one fits.
+    smaller: Callable[[], Items[Result] | None] = lambda: None
+
+
+class Answer(NamedTuple):
+    text: str  # All that is printed.
+    found: bool
+
+
+def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool) -> Answer:
+    start = min(0 if whole else offset + items.start, items.total)
+    found = bool(items.total) if items.found is None else items.found
+
+    def answer(count: int, **extra: int) -> Answer:
+        result = {**items.build(start, start + count), "total": items.total, "truncated": start + count < items.total}
+        if result["truncated"]:
+            result["next_offset"] = start + count
+        result |= extra
+        return Answer(render(result) + "\n", found)
+
+    if whole:
+        return answer(items.total)
+    tokens = tokens or items.tokens
+    room = tokens * CHARACTERS_PER_TOKEN
+    most = min(items.total - start, items.total if items.most is None else items.most)
+    if best := _most_that_fit(answer, most, room):
+        return best
+    if smaller := items.smaller():
+        return fit(smaller, render, offset=offset, tokens=tokens, whole=False)
+    needed = tokens_in(answer(min(most, 1)).text)
+    if most and len((empty := answer(0, needs_tokens=needed)).text) <= room:
+        return empty
+    raise UsageError(f"max_tokens {tokens} is too small for this answer, which needs at least {needed}")
+
+
+def _most_that_fit(answer: Callable[[int], Answer], most: int, room: int) -> Answer | None:
+    """Items are of like size, so each try says roughly where to look next."""
+    best, low, high = None, min(most, 1), most
+    count = min(most, 24)
+    while low <= high:
+        tried = answer(count)
+        if len(tried.text) <= room:
+            best, low = tried, count + 1
+        else:
+            high = count - 1
+        margin = (high - low) // 16 if high < most else 0
+        count = min(max(count * room // len(tried.text), low + margin), high - margin)
+    # The last item may be shorter than the notice that it was left out.
+    if low == most > 0 and len((tried := answer(most)).text) <= room:
+        return tried
+    return best
+
+
+def tokens_in(text: str) -> int:
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
+
+
+def as_json(result: object) -> str:
+    return msgspec.json.encode(result).decode()
+
+
+def as_text(lines: Callable[[Any], list[str]]) -> Renderer:
+    return lambda result: printable("\n".join([*lines(result), *left_out(result)]))
+
+
+def left_out(result: Paged) -> list[str]:
+    """The line that says what was cut and how to get it, if anything was."""
+    if not result["truncated"]:
+        return []
+    remaining = result["total"] - result["next_offset"]
+    if "needs_tokens" in result:
+        return [f"… {remaining} left out: the next needs --max-tokens {result['needs_tokens']}"]
+    return [f"… {remaining} more: --offset {result['next_offset']} or --all"]
+
+
+def printable(text: str) -> str:
+    """A file's text must not be able to steer the terminal."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

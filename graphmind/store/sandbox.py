@@ -1,0 +1,60 @@
+"""Runs a user's SQL where it can read the index and nothing else."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from graphmind.errors import UsageError
+from graphmind.store.database import Database, attach, failure
+
+# A query holds the read lock, so it must end well before a waiting writer gives up.
+MAX_SECONDS = 30
+MAX_ROWS = 5_000_000
+
+
+def run_query(database: Database, query: str, *, start: int = 0, most: int = MAX_ROWS) -> tuple[list[str], list[Any], int]:
+    """Return the columns, up to `most` rows from `start` on, and how many rows there are in all."""
+    import duckdb
+
+    with database.locked(), database.connect() as connection:
+        try:
+            attach(connection, database.path, "graph", read_only=True)
+        except duckdb.Error as error:
+            raise failure(error) from error
+        connection.execute("USE graph; SET max_temp_directory_size = '4GB'")
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        timer = threading.Timer(MAX_SECONDS, connection.interrupt)
+        timer.start()
+        try:
+            statements = connection.extract_statements(query)
+            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+                raise UsageError("sql takes exactly one query that only reads, such as SELECT, DESCRIBE or SHOW TABLES")
+            cursor = connection.execute(statements[0])
+            rows, total = [], 0
+            while batch := cursor.fetchmany(10_000):
+                rows += batch[max(0, start - total) : max(0, start + most - total)]
+                total += len(batch)
+                if total > MAX_ROWS:
+                    raise UsageError(f"the query gives over {MAX_ROWS:,} rows; narrow it or add LIMIT")
+                if not timer.is_alive():
+                    raise duckdb.InterruptException
+            return _distinct([column[0] for column in cursor.description]), rows, total
+        except duckdb.InterruptException:
+            raise UsageError(f"the query was stopped after {MAX_SECONDS} s") from None
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.IOException | duckdb.SerializationException) and "orrupt" in str(error):
+                raise failure(error) from error
+            raise UsageError(str(error).partition("\n\nLINE")[0][:1000]) from None
+        finally:
+            timer.cancel()
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Columns become keys, so a repeated name gets a suffix."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken[name] = None
+    return list(taken)
