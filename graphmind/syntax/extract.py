@@ -41,8 +41,8 @@ def extract(path: str, text: str, language: Language) -> Extraction:
     if long_lines:
         problems.append(f"{long_lines} line(s) over {MAX_LINE_BYTES:,} bytes not parsed")
     adapter: type[Walker] = import_module(f"graphmind.syntax.languages.{language.adapter}").Walker
-    grammar = load_grammar(language.grammar)
-    tree = None
+    source, name = adapter.prepare(source, language) if len(source) <= MAX_SOURCE_BYTES else (source, language.grammar)
+    grammar, tree = load_grammar(name), None
     if len(source) > MAX_SOURCE_BYTES:
         problems.append(f"not parsed: larger than {MAX_SOURCE_BYTES >> 20} MB")
     elif (tree := parse(source, grammar)) is None:

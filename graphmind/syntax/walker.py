@@ -43,6 +43,11 @@ class Walker(Flow):
         lines = source.count(b"\n") + (not source.endswith(b"\n"))
         self._add(name, "", "module", -1, 0, (1, 0, 1, lines), "", "")
 
+    @classmethod
+    def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
+        """The text to parse, and its grammar. What is blanked out must leave every line and character in place."""
+        return source, language.grammar
+
     def _module_name(self) -> str:
         parts = posixpath.splitext(self.path)[0].split("/")
         if len(parts) > 1 and parts[-1] in self.folder_modules:
