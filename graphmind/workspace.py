@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Self
 
 import msgspec
 
-from graphmind.operations import indexing, sql
+from graphmind.operations import definitions, indexing, relations, sql, uses
 from graphmind.operations.context import Caller
 from graphmind.operations.registry import AnyResult, Arguments, Operation
 from graphmind.operations.session import Session
@@ -54,6 +54,15 @@ class Workspace:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    find_definition = _method(definitions.find_definition)
+    show = _method(definitions.show)
+    outline = _method(definitions.outline)
+    find_callers = _method(uses.find_callers)
+    find_references = _method(uses.find_references)
+    find_callees = _method(relations.find_callees)
+    find_imports = _method(relations.find_imports)
+    find_implementations = _method(relations.find_implementations)
+    hierarchy = _method(relations.hierarchy)
     index = _method(indexing.index)
     status = _method(indexing.status)
     sql = _method(sql.sql)

@@ -130,6 +130,9 @@ class _Linker:
             self._collect(self.rules.refer(self.unit, expr), kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
+            for symbol in targets.symbols.values():
+                others = (twin.definition.id for twin in self.rules.twins(symbol))
+                targets.besides += [Link(kind, POSSIBLE, other) for other in others if other not in targets.symbols]
             targets.receiver = self._dispatch_class(targets.receivers)
         except (TooDeepError, RecursionError):
             targets = _Targets()
@@ -137,7 +140,11 @@ class _Linker:
         return targets
 
     def _links(self, use: Use) -> list[Link]:
-        targets, kind = self._targets(use.kind, use.expr, use.arguments), use.kind
+        try:
+            kind = self.rules.kind_of(self.unit, use)
+        except (TooDeepError, RecursionError):
+            kind = use.kind
+        targets = self._targets(kind, use.expr, use.arguments)
         receiver = targets.receiver
         sure = not (targets.external or targets.unknown) and (targets.groups == 1 or len(targets.symbols) == 1)
         links = [Link(kind, RESOLVED if sure else POSSIBLE, target, receiver) for target in targets.symbols]

@@ -37,7 +37,7 @@ from graphmind.resolve.values import (
     union,
 )
 from graphmind.store.schema import Guess
-from graphmind.syntax.facts import ALIAS, CLASS_KINDS, Expr, Flag, Op
+from graphmind.syntax.facts import ALIAS, CLASS_KINDS, Expr, Flag, Op, Use
 
 Expression = Sequence[Any]
 
@@ -126,6 +126,8 @@ class Evaluator(Calls):
 
     def narrow(self, value: Value, tested: Value) -> Value:
         kept = [option for option in options(value) if self.is_subtype(option, tested)]
+        if kept and any(it is UNKNOWN or (it not in kept and self.is_subtype(tested, it)) for it in options(value)):
+            kept.append(tested)
         if not kept and isinstance(tested, Instance) and tested.symbol.unit.external and isinstance(value, Instance):
             return Merged((value, tested))
         return union(kept) if kept else tested
@@ -183,8 +185,18 @@ class Evaluator(Calls):
         if definition.type and definition.kind != ALIAS:
             return None
         value = self.load(variable)
-        named = all(isinstance(it, Function) or (isinstance(it, Type) and it.of is not UNKNOWN) for it in options(value))
+        named = all(
+            isinstance(it, Function) or (isinstance(it, Type) and it.of is not UNKNOWN) for it in options(value)
+        )
         return value if named else None
+
+    def kind_of(self, unit: Unit, use: Use) -> str:
+        """The kind of a use's edges, where syntax alone cannot tell: a conversion is written like a call."""
+        return use.kind
+
+    def twins(self, symbol: Symbol) -> Sequence[Symbol]:
+        """Definitions that stand in this one's place in other builds."""
+        return ()
 
     def called_module(self, module: Module) -> Value | None:
         """What runs when a module itself is called."""
@@ -322,5 +334,8 @@ def _same_type(first: Value, second: Value) -> bool:
         return first.symbol is second.symbol
     if isinstance(first, External) and isinstance(second, External):
         return first.name == second.name
-    vague = (first is UNKNOWN or isinstance(first, TypeParameter), second is UNKNOWN or isinstance(second, TypeParameter))
+    vague = (
+        first is UNKNOWN or isinstance(first, TypeParameter),
+        second is UNKNOWN or isinstance(second, TypeParameter),
+    )
     return any(vague) or type(first) is type(second)

@@ -152,6 +152,22 @@ class Members(Names):
             return isinstance(value, External) and bool(other.name) and value.name == other.name
         return value == other and value is not UNKNOWN
 
+    def fields_below(self, class_: Symbol, key: str) -> Sequence[Symbol]:
+        """The fields published under a key by a class and by all that inherit from it."""
+
+        def collect() -> dict[object, list[Symbol]]:
+            below: dict[object, list[Symbol]] = {}
+            for field in self.published(key):
+                if isinstance(field, Variable) and (holder := self.parent(field.symbol)):
+                    owner = self.denote(holder)
+                    whole = owner.of.symbol if isinstance(owner, Type) and isinstance(owner.of, Instance) else holder
+                    for ancestor in self.ancestors(whole):
+                        below.setdefault(identity(ancestor), []).append(field.symbol)
+            return below
+
+        nothing: dict[object, list[Symbol]] = {}
+        return self.ask(("fields", key), collect, nothing).get(class_, ())
+
     # Members.
 
     def member(self, owner: Value, name: str) -> Value:

@@ -1,0 +1,89 @@
+"""What the operations on a symbol share: how it is asked for, and how it is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
+
+from graphmind.navigate.symbols import find_symbols, suggestions
+from graphmind.operations.context import Context
+from graphmind.operations.registry import about
+from graphmind.render.budget import Items, Paged
+from graphmind.store.graph import Graph
+from graphmind.store.schema import Node
+
+Name = Annotated[str, about("A symbol: save, Model.save, pkg.mod.Model.save or path:LINE[:COL].", max_length=4096)]
+
+
+class Definition(TypedDict):
+    name: str
+    qualified_name: str
+    kind: str
+    file_path: str
+    line: int
+    line_start: int
+    line_end: int
+    language: str
+    signature: str
+
+
+class Lookup(Paged):
+    not_found: NotRequired[str]  # The name, if nothing has it.
+    suggestions: NotRequired[list[str]]
+
+
+Found = TypeVar("Found", bound=Lookup)
+
+
+def described(graph: Graph, node: Node) -> Definition:
+    file = graph.files[node.file]
+    return {
+        "name": node.name,
+        "qualified_name": node.qualified_name,
+        "kind": node.kind,
+        "file_path": file.path,
+        "line": node.line,
+        "line_start": node.line_start,
+        "line_end": node.line_end,
+        "language": file.language,
+        "signature": node.signature,
+    }
+
+
+def look_up(context: Context, name: str, answer: Callable[[list[Node]], Items[Found]]) -> Items[Found]:
+    """Answer for the definitions that a name means. If there are none, the empty answer suggests near names."""
+    nodes = find_symbols(context.graph, name, context.path)
+    return answer(nodes) if nodes else not_found(context, name, answer([]))
+
+
+def not_found(context: Context, name: str, empty: Items[Found]) -> Items[Found]:
+    near = suggestions(context.graph, name)
+    return Items(
+        0, lambda start, stop: cast(Found, {**empty.build(0, 0), "not_found": name[:100], "suggestions": near})
+    )
+
+
+def or_not_found(text: Callable[[Found], list[str]]) -> Callable[[Found], list[str]]:
+    def lines(result: Any) -> list[str]:
+        if "not_found" not in result:
+            return text(result)
+        near = f"; did you mean {', '.join(result['suggestions'])}?" if result["suggestions"] else ""
+        return [f"no definition of {result['not_found']} is known in the workspace{near}"]
+
+    return lines
+
+
+def short_name(definition: Definition) -> str:
+    """The name without its module, which the path beside it already gives."""
+    parts = definition["qualified_name"].split(".")
+    modules = set(definition["file_path"].replace(".", "/").split("/"))
+    start = 0
+    while start < len(parts) - (2 if definition["kind"] in ("method", "field", "property") else 1):
+        if parts[start] not in modules:
+            break
+        start += 1
+    return ".".join(parts[start:])
+
+
+def located(definition: Definition) -> str:
+    return f"{short_name(definition)} {definition['file_path']}:{definition['line']}"
