@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from graphmind.errors import UsageError
-from graphmind.index.roles import ROLE_ORDER
+from graphmind.index.roles import ROLE_ORDER, SOURCE
 from graphmind.navigate.hierarchy import ancestors
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Edge, File, ImportRow, Node
@@ -35,7 +35,7 @@ def find_symbols(graph: Graph, written: str, locate: Locate) -> list[Node]:
     if in_file and (files := find_files(graph, in_file[1], locate)):
         ids = {file.file for file in files}
         return [node for node in _named(graph, in_file[2]) if node.file in ids]
-    return _named(graph, written) or modules_of(graph, find_files(graph, written, locate)) or _loosely(graph, written)
+    return _named(graph, written) or modules_of(graph, find_files(graph, written, locate))
 
 
 def find_files(graph: Graph, written: str, locate: Locate) -> list[File]:
@@ -105,6 +105,12 @@ def _named(graph: Graph, written: str) -> list[Node]:
     dotted, last = ".".join(parts), parts[-1]
     namesakes = graph.rows(Node, "name", [written, last, last.lstrip("$@") or last])
     if len(parts) == 1:
+        # A folder of tests is often named for the function that it tests.
+        namesakes = [
+            node
+            for node in namesakes
+            if node.parent or (node.qualified_name == last and graph.files[node.file].role == SOURCE)
+        ] or namesakes
         aliased = () if namesakes else graph.rows(ImportRow, "alias", [last])
         return ordered(graph, namesakes or graph.nodes(row.bound for row in aliased).values())
 
@@ -133,15 +139,6 @@ def _inherited(graph: Graph, parts: Sequence[str], namesakes: Sequence[Node]) ->
                 found |= members
                 break
     return list(found.values())
-
-
-def _loosely(graph: Graph, written: str) -> list[Node]:
-    """In another letter case, if that leaves no doubt about the name."""
-    *owners, last = (part.casefold() for part in parts_of(written))
-    names = [name for name in graph.distinct(Node, "name") if name.casefold() == last]
-    ending = "." + ".".join((*owners, last))
-    nodes = [it for it in graph.rows(Node, "name", names) if f".{it.qualified_name}".casefold().endswith(ending)]
-    return ordered(graph, nodes) if len({node.name for node in nodes}) == 1 else []
 
 
 def suggestions(graph: Graph, written: str) -> list[str]:

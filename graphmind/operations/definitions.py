@@ -11,7 +11,7 @@ from graphmind.navigate.outline import descendants
 from graphmind.navigate.symbols import file_order, find_files, modules_of, require_file
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about, operation
-from graphmind.operations.symbols import Definition, Lookup, Name, described, look_up, or_not_found, short_name
+from graphmind.operations.symbols import Definition, Lookup, Name, described, look_up, or_not_found
 from graphmind.render.budget import Items
 from graphmind.render.lines import read_text, shortened, split_lines
 from graphmind.store.schema import Node
@@ -35,8 +35,7 @@ class Definitions(Lookup):
 def _definitions_text(result: Definitions) -> list[str]:
     lines = []
     for it in result["definitions"]:
-        signature = f": {it['signature']}" if it["signature"] else ""
-        lines.append(f"{it['file_path']}:{it['line']} {it['kind']} {short_name(it)}{signature}")
+        lines.append(f"{it['file_path']}:{it['line']} {it['label']}: {it['signature'] or it['kind']}")
         if it["doc"] and result["total"] <= _DOCUMENTED:
             lines.append(f"  {it['doc']}")
     return lines
@@ -79,7 +78,7 @@ class Sources(Lookup):
 def _sources_text(result: Sources) -> list[str]:
     lines = [f"{result['matches']} definitions match"] if result["matches"] > 1 else []
     for it in result["definitions"]:
-        lines += [f"{it['file_path']}:{it['first_line']}-{it['line_end']} {short_name(it)}", it["source"]]
+        lines += [f"{it['file_path']}:{it['first_line']}-{it['line_end']} {it['label']}", it["source"]]
     return lines
 
 

@@ -17,6 +17,7 @@ Name = Annotated[str, about("A symbol: save, Model.save, pkg.mod.Model.save or p
 
 class Definition(TypedDict):
     name: str
+    label: str  # With its class.
     qualified_name: str
     kind: str
     file_path: str
@@ -39,6 +40,7 @@ def described(graph: Graph, node: Node) -> Definition:
     file = graph.files[node.file]
     return {
         "name": node.name,
+        "label": node.label,
         "qualified_name": node.qualified_name,
         "kind": node.kind,
         "file_path": file.path,
@@ -73,17 +75,5 @@ def or_not_found(text: Callable[[Found], list[str]]) -> Callable[[Found], list[s
     return lines
 
 
-def short_name(definition: Definition) -> str:
-    """The name without its module, which the path beside it already gives."""
-    parts = definition["qualified_name"].split(".")
-    modules = set(definition["file_path"].replace(".", "/").split("/"))
-    start = 0
-    while start < len(parts) - (2 if definition["kind"] in ("method", "field", "property") else 1):
-        if parts[start] not in modules:
-            break
-        start += 1
-    return ".".join(parts[start:])
-
-
 def located(definition: Definition) -> str:
-    return f"{short_name(definition)} {definition['file_path']}:{definition['line']}"
+    return f"{definition['label']} {definition['file_path']}:{definition['line']}"

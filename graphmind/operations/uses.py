@@ -18,7 +18,7 @@ from graphmind.store.schema import Node
 MAX_DEPTH = 50
 # Unless more is asked for, an answer stops after this many uses that share only the name.
 _GUESSES = 10
-# So many definitions are named even if the page has no use of them.
+# So many definitions that have no use are named on the first page.
 _LISTED = 4
 
 WithSource = Annotated[bool, about("Show each line's text.")]
@@ -45,8 +45,10 @@ class Usage(Lookup):
 class _Found:
     """The uses of several definitions as one list: all that are resolved, then all that are possible."""
 
-    def __init__(self, context: Context, nodes: list[Node], wanted: Wanted, depth: int, source: bool) -> None:
-        self._graph, self._source = context.graph, source
+    def __init__(
+        self, context: Context, nodes: list[Node], wanted: Wanted, depth: int, request: FindReferences | FindCallers
+    ) -> None:
+        self._graph, self._source, self._whole = context.graph, request.source, request.all
         # A constructor named like its class would only repeat the class's callers.
         classes = {node.id for node in nodes}
         self._nodes = [node for node in nodes if node.kind != "constructor" or node.parent not in classes]
@@ -62,8 +64,8 @@ class _Found:
     def page(self, start: int, stop: int) -> tuple[Usage, list[tuple[Use, Node, str, Site]]]:
         """Each use comes with the definition and the file that it is in."""
         graph, uses = self._graph, self.uses[start:stop]
-        listed = len(self._nodes) if (start, stop) == (0, len(self.uses)) and stop else _LISTED
-        groups = sorted({*(group for group, _ in uses), *range(min(len(self._nodes), 0 if start else listed))})
+        unused = [] if start else [group for group, each in enumerate(self._groups) if not each]
+        groups = sorted({*(group for group, _ in uses), *(unused if self._whole else unused[:_LISTED])})
         positions = {group: position for position, group in enumerate(groups)}
         owners, rows = graph.nodes(use.edge.source for _, use in uses), []
         for group, use in uses:
@@ -105,8 +107,7 @@ def _usage_text(result: Usage, sites: Sequence[_Line], noun: str) -> list[str]:
             lines += [", ".join(notes) + ":"] * bool(notes) + _site_lines(alike)
     shown = {line.site["definition"] for line in sites}
     unused = [heading(it) for position, it in enumerate(definitions) if position not in shown]
-    lines += unused[:_LISTED] + [f"and {len(unused) - _LISTED} more with no {noun}s"] * (len(unused) > _LISTED)
-    return [*lines, f"unsettled: {counted(result['unsettled'], noun)} of this name with no certain target"]
+    return [*lines, *unused, f"unsettled: {counted(result['unsettled'], noun)} of this name with no certain target"]
 
 
 def _site_lines(sites: Iterable[_Line]) -> list[str]:
@@ -177,7 +178,7 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
         return row
 
     def answer(nodes: list[Node]) -> Items[Callers]:
-        found = _Found(context, nodes, is_call, request.depth, request.source)
+        found = _Found(context, nodes, is_call, request.depth, request)
 
         def build(start: int, stop: int) -> Callers:
             usage, rows = found.page(start, stop)
@@ -233,7 +234,7 @@ def find_references(context: Context, request: FindReferences) -> Items[Referenc
         }
 
     def answer(nodes: list[Node]) -> Items[References]:
-        found = _Found(context, nodes, is_mention, 1, request.source)
+        found = _Found(context, nodes, is_mention, 1, request)
 
         def build(start: int, stop: int) -> References:
             usage, rows = found.page(start, stop)
