@@ -1,0 +1,5 @@
+"""Go's rules."""
+
+from graphmind.resolve.languages.go.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,122 @@
+"""Which interfaces a Go type implements, which no name in the source says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from graphmind.resolve.languages.go.packages import symbols_of
+from graphmind.resolve.languages.go.selectors import Selectors, is_interface
+from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.values import (
+    EXTERNAL,
+    NEVER,
+    UNKNOWN,
+    External,
+    Function,
+    Instance,
+    Signature,
+    Tuple,
+    TypeParameter,
+    Value,
+    inner_values,
+    options,
+    substitute,
+)
+from graphmind.syntax.languages.go import keys
+
+Relation = tuple[str, Symbol, Symbol, Symbol | None]
+MethodSet = dict[str, list[Function]]
+
+
+class Interfaces(Selectors):
+    def relations(self, unit: Unit) -> Iterator[Relation]:
+        """Embedding overrides nothing: a call on the embedded type never reaches the outer one."""
+        for symbol in unit.symbols:
+            definition = symbol.definition
+            if definition.is_node and (definition.kind == "struct" or definition.flags & keys.DEFINED):
+                yield from self._implemented(symbol)
+
+    def _implemented(self, type_: Symbol) -> Iterator[Relation]:
+        methods = self.method_set(type_)
+        pending = [it for name in methods for it in symbols_of(self.published(keys.requires_key(name)))]
+        seen = set()
+        for interface in pending:
+            if interface in seen:
+                continue
+            seen.add(interface)
+            if pairs := self._matching(methods, interface):
+                yield "implements", type_, interface, None
+                yield from (("overrides", method, required, type_) for method, required in pairs)
+                pending += symbols_of(self.published(keys.embeds_key(interface.definition.name)))
+
+    def _matching(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
+        """Each method with the one of the interface that it stands for, or nothing unless all are there."""
+        required, pairs = self.method_set(interface), []
+        if not required.keys() <= methods.keys():
+            return []
+        for name, (wanted, *_) in required.items():
+            fitting = [each.symbols[0] for each in methods[name] if self._stands_for(each, wanted)]
+            if not fitting:
+                return []
+            pairs += [(each, wanted.symbols[0]) for each in fitting]
+        return pairs
+
+    def method_set(self, type_: Symbol) -> MethodSet:
+        """The methods of a pointer to the type. A name has several where builds differ."""
+
+        def compute() -> MethodSet:
+            taken: dict[str, tuple[int, list[Function]]] = {}
+            for value, depth, interface, with_methods in self.embedded(type_):
+                for name, symbols in self.members_of(value.symbol).items() if isinstance(value, Instance) else ():
+                    assert isinstance(value, Instance)
+                    found = [self.member_value(symbol, value, None) for symbol in symbols]
+                    functions = [each for each in found if isinstance(each, Function)]
+                    if functions and not with_methods:
+                        continue
+                    if name not in taken:
+                        taken[name] = depth, functions
+                    elif taken[name][0] == depth and not (interface or is_interface(value)):
+                        taken[name] = depth, []  # Two embedded types offer it, so neither is promoted.
+            return {name: functions for name, (_, functions) in taken.items() if functions}
+
+        return self.ask(("go method set", type_), compute, {})
+
+    def _stands_for(self, method: Function, wanted: Function) -> bool:
+        ours, theirs = method.symbols[0], wanted.symbols[0]
+        if not ours.definition.name[:1].isupper() and self.package_of(ours.unit) != self.package_of(theirs.unit):
+            return False
+        if [each.rest for each in ours.definition.parameters] != [each.rest for each in theirs.definition.parameters]:
+            return False
+        return _identical(self.method_type(method), self.method_type(wanted))
+
+    def method_type(self, method: Function) -> Value:
+        symbol = method.symbols[0]
+        written = self.ask(("go signature", symbol), lambda: self.signature_of(Function((symbol,))), None) or UNKNOWN
+        return substitute(written, dict(method.bindings)) if method.bindings else written
+
+
+def _identical(first: Value, second: Value) -> bool:
+    """Whether two types can be the same one. What is unknown or generic may be anything."""
+    if any(it in (UNKNOWN, NEVER, EXTERNAL) or isinstance(it, TypeParameter) for it in (first, second)):
+        return True
+    if len(options(first)) + len(options(second)) > 2:
+        return any(_identical(one, other) for one in options(first) for other in options(second))
+    if type(first) is not type(second) or _type_name(first) != _type_name(second):
+        return False
+    ours, theirs = inner_values(first), inner_values(second)
+    if isinstance(first, Signature | Tuple) and len(ours) != len(theirs):
+        return False
+    return all(map(_identical, ours, theirs))
+
+
+def _type_name(value: Value) -> object:
+    if isinstance(value, Instance):
+        definition = value.symbol.definition
+        # Twins of different builds are one type, and so are two equal literals.
+        return (
+            list(definition.members)
+            if definition.flags & keys.ANONYMOUS
+            else (value.symbol.unit.folder, definition.name)
+        )
+    # One outside package may offer another's type under its own path.
+    return value.name.rpartition(".")[2] if isinstance(value, External) else None
