@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Self
 
 import msgspec
 
-from graphmind.operations import definitions, indexing, relations, sql, uses
+from graphmind.operations import definitions, indexing, relations, seek, sql, uses
 from graphmind.operations.context import Caller
 from graphmind.operations.registry import AnyResult, Arguments, Operation
 from graphmind.operations.session import Session
@@ -63,6 +63,7 @@ class Workspace:
     find_imports = _method(relations.find_imports)
     find_implementations = _method(relations.find_implementations)
     hierarchy = _method(relations.hierarchy)
+    seek = _method(seek.seek)
     index = _method(indexing.index)
     status = _method(indexing.status)
     sql = _method(sql.sql)

@@ -17,14 +17,16 @@ def command_for(operation: Operation[..., Any], run: Run) -> Callable[..., None]
     """A function with the signature that Typer reads, which hands `run` the arguments that were given."""
     defaults = {argument.name: argument.default for argument in operation.arguments}
 
-    def command(context: typer.Context, json: bool, **values: Any) -> None:
+    def command(typer_context: typer.Context, json: bool, **values: Any) -> None:
         values = {name.removesuffix("_"): value for name, value in values.items()}
-        given = {name: value for name, value in values.items() if value not in (None, []) and value != defaults.get(name)}
-        run(context, operation, given | ({"format": "json"} if json else {}))
+        given = {
+            name: value for name, value in values.items() if value not in (None, []) and value != defaults.get(name)
+        }
+        run(typer_context, operation, given | ({"format": "json"} if json else {}))
 
     formats = typer.Option("--format", help=f"One of {', '.join(operation.formats)}.", metavar="FORMAT")
     parameters = [
-        _parameter("context", typer.Context),
+        _parameter("typer_context", typer.Context),
         *(_from_argument(argument, argument.name in operation.positional) for argument in operation.arguments),
         _parameter("format", Annotated[str | None, formats], None),
         _parameter("json", Annotated[bool, typer.Option("--json", help="The same as --format json.")], False),

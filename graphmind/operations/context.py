@@ -35,13 +35,21 @@ class Context(ExitStack):
         self.keeper.refresh()
         return self.enter_context(self.keeper.graph())
 
+    def release(self) -> None:
+        """Let go of the index before slow work. `graph` takes it again."""
+        self.close()
+        vars(self).pop("graph", None)
+
+    @property
+    def folder(self) -> str:
+        """The current folder counts only inside the workspace, where `-C` was not needed to get there."""
+        return self.caller.folder if _is_within(self.caller.folder, str(self.root)) else str(self.root)
+
     def path(self, written: str) -> str:
         """A path as the index spells it, with "" for the workspace, or an absolute one if it lies outside."""
         if "\0" in written:
             raise UsageError("a path cannot hold a NUL character")
-        root = str(self.root)
-        # The current folder counts only inside the workspace, where `-C` was not needed to get there.
-        folder = self.caller.folder if _is_within(self.caller.folder, root) else root
+        root, folder = str(self.root), self.folder
         spellings = dict.fromkeys((written, written.replace("\\", "/")))
         starts = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
         options = [os.path.join(start, spelling) for start in starts for spelling in spellings]

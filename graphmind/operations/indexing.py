@@ -14,6 +14,7 @@ from graphmind.syntax.catalog import languages
 
 class Index(Request, kw_only=True):
     rebuild: Annotated[bool, about("Build it afresh, rather than update it.")] = False
+    embed: Annotated[bool, about("Also compute every vector for semantic search now.")] = False
     force: Annotated[bool, about("Index even the root of the file system or a home folder.")] = False
 
 
@@ -24,11 +25,17 @@ class Indexed(Paged):
     removed: int
     problems: int
     seconds: float
+    embedded: int
+    warning: str | None
 
 
 def _index_text(result: Indexed) -> list[str]:
     work = f"{result['parsed']:,} parsed, {result['resolved']:,} resolved, {result['removed']:,} removed"
     lines = [f"{counted(result['files'], 'file')} up to date in {result['seconds']} s: {work}"]
+    if result["embedded"]:
+        lines.append(f"{counted(result['embedded'], 'vector')} computed")
+    if result["warning"]:
+        lines.append(f"warning: {result['warning']}")
     if result["problems"]:
         lines.append(f"{result['problems']:,} not fully parsed: `graphmind status` says why")
     return lines
@@ -39,6 +46,11 @@ def index(context: Context, request: Index) -> Items[Indexed]:
     """Bring the index up to date now. Every other command does so by itself."""
     started = time.monotonic()
     outcome = context.keeper.refresh(rebuild=request.rebuild, anywhere=request.force and context.caller.outside)
+    embedded, warning = 0, None
+    if request.embed:
+        from graphmind.search.semantic.answer import embed_all
+
+        embedded, warning = embed_all(context.keeper)
     files = context.enter_context(context.keeper.graph()).files.values()
     result: Indexed = {
         "files": sum(file.searchable for file in files),
@@ -47,6 +59,8 @@ def index(context: Context, request: Index) -> Items[Indexed]:
         "removed": outcome.removed if outcome else 0,
         "problems": sum(bool(file.problem) for file in files),
         "seconds": round(time.monotonic() - started, 1),
+        "embedded": embedded,
+        "warning": warning,
     }
     return Items(1, lambda start, stop: result)
 
@@ -117,7 +131,9 @@ def status(context: Context, request: Status) -> Items[State]:
         sites, *shares = calls.get(name, (0, None, None))
         resolved, external = (share and round(share, 3) for share in shares)
         level = languages()[name].level
-        shown.append(LanguageStatus(language=name, level=level, files=count, calls=sites, resolved=resolved, external=external))
+        shown.append(
+            LanguageStatus(language=name, level=level, files=count, calls=sites, resolved=resolved, external=external)
+        )
     reasons = sorted([(file.path, file.problem) for file in files if file.problem] + keeper.unlisted)
     problems = [Problem(file_path=path, reason=reason) for path, reason in reasons]
 

@@ -14,7 +14,7 @@ from graphmind.errors import UsageError
 CHARACTERS_PER_TOKEN = 4
 DEFAULT_TOKENS = 2000
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Paged(TypedDict):
@@ -42,6 +42,7 @@ class Items(Generic[Result]):
     most: int | None = None
     # The same items at smaller sizes, to try in turn when not even one fits.
     smaller: Callable[[], Items[Result] | None] = lambda: None
+    fill: bool = False  # Turn to the smaller ones unless all fit.
 
 
 class Answer(NamedTuple):
@@ -65,7 +66,11 @@ def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | N
     tokens = tokens or items.tokens
     room = tokens * CHARACTERS_PER_TOKEN
     most = min(items.total - start, items.total if items.most is None else items.most)
-    if best := _most_that_fit(answer, most, room):
+    if items.fill:
+        # No item is shorter than a token, which spares building a huge answer only to measure it.
+        if most <= tokens and len((every := answer(most)).text) <= room:
+            return every
+    elif best := _most_that_fit(answer, most, room):
         return best
     if smaller := items.smaller():
         return fit(smaller, render, offset=offset, tokens=tokens, whole=False)

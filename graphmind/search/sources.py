@@ -1,0 +1,141 @@
+"""From the places that a user names to the scope of a search."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from graphmind.errors import UsageError
+from graphmind.index.walk import walk
+from graphmind.search.filters import PathTest, glob_test
+from graphmind.search.hits import Document, Scope
+from graphmind.search.outside import Fetched
+from graphmind.store.graph import Graph
+from graphmind.store.schema import File
+from graphmind.syntax.text import decode, open_regular
+
+MAX_FILE_BYTES = 2**30
+MAX_LIST_BYTES = 16 * 2**20
+
+_WILDCARD = re.compile(r"[*?\[{]")
+
+
+class Sources:
+    """Gathers places. One that fails is named in `errors`, and the others still answer."""
+
+    def __init__(self, root: Path, locate: Callable[[str], str], stdin: Callable[[], bytes] | None) -> None:
+        self._root, self._locate, self._stdin = root, locate, stdin
+        self._files: dict[str, None] = {}
+        self._folders: list[tuple[str, PathTest | None]] = []
+        self._texts: dict[str, Document] = {}
+        self.errors: list[str] = []
+
+    def add(self, written: str, *, listed: bool = False) -> None:
+        """A file, a folder, a glob, a comma list, `@file`, `@-` or `-`. A path that exists is always just that."""
+        if written == "-":
+            self.add_text("stdin", Fetched(self.read("-")))
+            return
+        path = self._locate(os.path.expanduser(written))
+        if (self._root / path).is_dir():
+            self._folders.append((path, None))
+        elif os.path.isfile(self._root / path):
+            self._files[path] = None
+        elif written.startswith("@") and not listed:
+            for line in self.read(written[1:]).splitlines():
+                if (line := line.strip().strip('"')) and not line.startswith("#"):
+                    self.add(line, listed=True)
+        elif len(parts := re.split(r",(?![^{]*\})", written)) > 1:
+            for part in filter(None, map(str.strip, parts)):
+                self.add(part, listed=listed)
+        elif wildcard := _WILDCARD.search(written := written.replace("\\", "/")):
+            cut = written.rfind("/", 0, wildcard.start()) + 1
+            self._folders.append(
+                (self._locate(os.path.expanduser(written[:cut])), glob_test(written[cut:], anchored="/" in written))
+            )
+        else:
+            self.errors.append(
+                f"{written[:200]}: {'not a regular file' if os.path.exists(self._root / path) else 'no such file or folder'}"
+            )
+
+    def read(self, written: str) -> str:
+        """The text of a list or a pattern file, or of stdin."""
+        if written == "-":
+            if self._stdin is None:
+                raise UsageError("there is no stdin to read here")
+            return decode(self._stdin())
+        try:
+            return _read(self._root / self._locate(os.path.expanduser(written)), MAX_LIST_BYTES)
+        except OSError as error:
+            raise UsageError(f"{written[:200]}: {error.strerror}") from None
+
+    def add_text(self, name: str, fetched: Fetched) -> None:
+        if fetched.failure:
+            self.errors.append(f"{name}: {fetched.failure}")
+        if fetched.text or not fetched.failure:
+            self._texts.setdefault(name, Document(name, lambda: fetched.text, on_disk=False))
+
+    @property
+    def uses_index(self) -> bool:
+        return not all(map(os.path.isabs, (*self._files, *(folder for folder, _ in self._folders))))
+
+    def scope(self, graph: Graph | None, test: PathTest | None, *, hidden: bool, ignore: bool) -> Scope:
+        """A file that is named outright is searched whatever the filters say."""
+        if self.errors and not (self._files or self._folders or self._texts):
+            raise UsageError("; ".join(self.errors[:5]))
+        indexed = graph.catalog.by_path if graph else {}
+        loose = dict.fromkeys(path for path in self._files if path not in indexed or not indexed[path].searchable)
+        prefixes = [(folder and folder.rstrip("/") + "/", matches) for folder, matches in self._folders]
+        for prefix, matches in prefixes:
+            if hidden or not ignore or (prefix and not any(path.startswith(prefix) for path in indexed)):
+                found = self._walk(prefix, hidden=hidden, ignore=ignore)
+                paths = (prefix + path for path in found if matches is None or matches(path))
+                loose |= dict.fromkeys(path for path in paths if path not in indexed and (test is None or test(path)))
+
+        def admits(file: File) -> bool:
+            if file.path in self._files:
+                return True
+            for prefix, matches in prefixes:
+                if file.path.startswith(prefix) and (matches is None or matches(file.path[len(prefix) :])):
+                    return test is None or test(file.path)
+            return False
+
+        others = [Document(path, partial(self._read_loose, path)) for path in loose]
+        everything = ("", None) in prefixes and test is None
+        return Scope(None if everything else admits, [*others, *self._texts.values()], graph is not None, self.errors)
+
+    def _walk(self, prefix: str, *, hidden: bool, ignore: bool) -> Iterable[str]:
+        if not (self._root / prefix).is_dir():
+            self.errors.append(f"{prefix}: no such folder")
+            return ()
+        walked = walk(self._root / prefix, hidden=hidden, ignore=ignore)
+        self.errors += [message for _, message in walked.problems]
+        return sorted(path for path in walked.stamps if not {".git", ".graphmind"} & set(path.split("/")))
+
+    def _read_loose(self, path: str) -> str:
+        try:
+            text = _read(self._root / path, MAX_FILE_BYTES, binary=False)
+        except OSError as error:
+            text, failure = "", f"{path}: {error.strerror}"
+        else:
+            text, failure = ("", f"{path}: a binary file" * (path in self._files)) if "\0" in text else (text, "")
+        if failure and failure not in self.errors:
+            self.errors.append(failure)
+        return text
+
+
+def _read(path: Path, limit: int, *, binary: bool = True) -> str:
+    """Without `binary`, only the start of a binary file is read."""
+    with open_regular(str(path)) as file:
+        start = file.read(1024) or b""
+        if not binary and "\0" in (text := decode(start)):
+            return text
+        if os.fstat(file.fileno()).st_size > limit:
+            raise OSError(0, f"larger than {limit >> 20} MB")
+        return decode(start + (file.read(limit) or b""))
+
+
+def globs_of(globs: Sequence[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
+    return [*include, *globs, *("!" + each.removeprefix("!") for each in exclude)]

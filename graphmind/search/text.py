@@ -1,0 +1,78 @@
+"""Literal and regex search. The index only says which files need not be read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from graphmind.errors import UsageError
+from graphmind.render.lines import split_lines
+from graphmind.search import regex
+from graphmind.search.hits import Document, Hit, Scope
+from graphmind.search.matcher import Matcher
+from graphmind.search.plan import ANYTHING, Plan, candidates, plan_for
+from graphmind.search.ranking import Found
+from graphmind.store.graph import Graph
+
+MAX_PATTERN = 100_000
+MAX_HITS = 3_000_000
+
+
+def matcher_for(
+    patterns: Sequence[str],
+    *,
+    literal: bool,
+    ignore_case: bool = False,
+    smart_case: bool = False,
+    word: bool = False,
+    whole_line: bool = False,
+    multiline: bool = False,
+) -> Matcher:
+    """Matches any of the patterns."""
+    if sum(map(len, patterns)) > MAX_PATTERN:
+        raise UsageError(f"the pattern is longer than {MAX_PATTERN:,} characters")
+
+    def parsed(fold: bool) -> regex.Tree:
+        trees = [
+            regex.literal(it, fold=fold) if literal else regex.parse(it, fold=fold, multiline=multiline)
+            for it in patterns
+        ]
+        return trees[0] if len(trees) == 1 else regex.Choice(tuple(trees))
+
+    tree = parsed(ignore_case)
+    if smart_case and not ignore_case:
+        items = [item for leaf in regex.leaves(tree) if isinstance(leaf, regex.Class) for item in leaf.items]
+        if not any(isinstance(item, regex.Range) and item.first.isupper() for item in items):
+            tree = parsed(True)
+    if whole_line:
+        tree = regex.Chain((regex.Look("^"), tree, regex.Look("$")))
+    return Matcher(tree, word=word and not whole_line, multiline=multiline)
+
+
+def documents(graph: Graph | None, scope: Scope, plan: Plan = ANYTHING) -> list[Document]:
+    """Those in scope that may satisfy a plan."""
+    if graph is None:
+        return scope.others
+    files = filter(scope.admits, candidates(graph, plan))
+    return [*(Document.indexed(graph.root, file) for file in sorted(files)), *scope.others]
+
+
+def find(
+    graph: Graph | None, scope: Scope, matcher: Matcher, *, invert: bool = False, most: int | None = None
+) -> Iterator[tuple[Document, Found]]:
+    """The documents with matching lines, and up to `most` of those lines for each."""
+    room = MAX_HITS
+    for document in documents(graph, scope, ANYTHING if invert else plan_for(matcher.tree)):
+        text = document.read()
+        lines = matcher.lines(text)
+        if invert:
+            matching = {number for number, _, _ in lines}
+            lines = ((at, line, []) for at, line in enumerate(split_lines(text), 1) if at not in matching)
+        wanted = islice(lines, min(most or room + 1, room + 1))
+        found = [(Hit(document, at, spans), line) for at, line, spans in wanted]
+        room -= len(found)
+        if room < 0:
+            raise UsageError(f"over {MAX_HITS:,} lines match; narrow the pattern or the paths")
+        if found:
+            document.text = text
+            yield document, found

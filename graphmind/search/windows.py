@@ -1,0 +1,157 @@
+"""The context around each hit: sized in tokens, ended where the code has a seam, and never printed twice."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, NotRequired, TypedDict
+
+from graphmind.navigate.symbols import enclosing
+from graphmind.render.budget import tokens_in
+from graphmind.render.lines import MAX_LINE, shortened
+from graphmind.search.hits import Document, Hit, Span
+from graphmind.store.graph import Graph
+from graphmind.store.schema import Node
+from graphmind.syntax.facts import FUNCTION_KINDS
+
+# How much of a very long line is kept on each side of its match.
+LONG_LINE_CLIP = 120
+
+_OPEN_ENDS = tuple("([{,\\+|&=")
+
+
+class SeekNode(TypedDict):
+    path: str
+    match_line: int
+    start_line: int
+    end_line: int
+    context_before: list[str]
+    match_text: str
+    context_after: list[str]
+    match_spans: list[Span]
+    symbol: str | None
+    signature: NotRequired[str]  # Of that symbol, if the window starts below it.
+    score: NotRequired[float]
+    explain: NotRequired[dict[str, float]]
+
+
+class Shape(NamedTuple):
+    before: float = 0
+    after: float = 0
+    in_lines: bool = False  # Exactly so many lines, rather than at most so many tokens.
+    clip: int | None = None
+    curve: str = "flat"
+
+    def share(self, rank: int, count: int) -> float:
+        if self.curve == "linear":
+            return max(0.1, 1 - 0.9 * rank / max(count - 1, 1))
+        return 1 / math.log2(rank + 2) if self.curve == "log" else 1
+
+
+class Windows:
+    def __init__(self, graph: Graph | None) -> None:
+        self._graph = graph
+        self._nodes: dict[int, list[Node]] = {}
+        self._symbols: dict[tuple[Document, int], Node | None] = {}
+
+    def nodes(self, hits: Sequence[Hit], shape: Shape, first_rank: int, count: int) -> list[SeekNode]:
+        """One node for each hit. Where windows meet, a line goes to the first that wants it."""
+        self._load({hit.document.file.file for hit in hits if hit.document.file})
+        lines: dict[Document, list[int]] = defaultdict(list)
+        for hit in hits:
+            lines[hit.document].append(hit.line)
+        taken = {document: set(numbers) for document, numbers in lines.items()}
+        nodes = []
+        for rank, hit in enumerate(hits, first_rank):
+            share, used = shape.share(rank, count), taken[hit.document]
+            start = self._edge(hit, -1, shape.before * share, shape.in_lines, used)
+            end = self._edge(hit, 1, shape.after * share, shape.in_lines, used)
+            used.update(range(start, end + 1))
+            nodes.append(self._node(hit, start, end, shape))
+        return nodes
+
+    def _load(self, files: set[int]) -> None:
+        if self._graph is not None and (missing := files - self._nodes.keys()):
+            self._nodes.update({file: [] for file in missing})
+            for node in self._graph.rows(Node, "file", missing):
+                if node.parent:
+                    self._nodes[node.file].append(node)
+
+    def _definitions(self, hit: Hit) -> list[Node]:
+        return self._nodes.get(hit.document.file.file, []) if hit.document.file else []
+
+    def _symbol(self, hit: Hit) -> Node | None:
+        key = (hit.document, hit.line)
+        if key not in self._symbols:
+            around = [node for node in self._definitions(hit) if node.line_start <= hit.line <= node.line_end]
+            # A field that a method assigns belongs to the class, but the line belongs to the method.
+            if any(node.kind in (*FUNCTION_KINDS, "property") for node in around):
+                around = [node for node in around if node.kind not in ("field", "variable")]
+            self._symbols[key] = enclosing(around, hit.line)
+        return self._symbols[key]
+
+    def _edge(self, hit: Hit, step: int, size: float, in_lines: bool, used: set[int]) -> int:
+        """The furthest line of the window on one side."""
+        if size <= 0:
+            return hit.line
+        lines, edge = hit.document.lines, hit.line
+        while 1 <= edge + step <= len(lines) and edge + step not in used:
+            size -= 1 if in_lines else tokens_in(lines[edge + step - 1]) or 1
+            if size < 0:
+                edge = edge if in_lines else self._seam(hit, step, edge)
+                break
+            edge += step
+        else:
+            return edge
+        while not in_lines and edge != hit.line and not lines[edge - 1].strip():
+            edge -= step
+        return edge
+
+    def _seam(self, hit: Hit, step: int, edge: int) -> int:
+        """Draw back from the middle of a neighbouring function, or else from the middle of a statement."""
+        for node in self._definitions(hit):
+            near, far = (node.line_start, node.line_end) if step > 0 else (node.line_end, node.line_start)
+            if (
+                node.kind in FUNCTION_KINDS
+                and 0 < (near - hit.line) * step <= (edge - hit.line) * step < (far - hit.line) * step
+            ):
+                edge = near - step
+        lines, reach = hit.document.lines, abs(edge - hit.line)
+        for line in range(edge, hit.line + step * (reach // 2), -step):
+            above, below = lines[line - 1 - (step < 0) : line + (step > 0)] if line > (step < 0) else ("", "")
+            if not above.rstrip().endswith((*_OPEN_ENDS, ":")) and not below.lstrip().startswith(tuple(")]}.")):
+                return line
+        return edge
+
+    def _node(self, hit: Hit, start: int, end: int, shape: Shape) -> SeekNode:
+        lines, symbol = hit.document.lines, self._symbol(hit)
+        text, spans = clipped("".join(lines[hit.line - 1 : hit.line]), hit.spans, shape.clip)
+        node: SeekNode = {
+            "path": hit.document.path,
+            "match_line": hit.line,
+            "start_line": start,
+            "end_line": end,
+            "context_before": [shortened(line) for line in lines[start - 1 : hit.line - 1]],
+            "match_text": text,
+            "context_after": [shortened(line) for line in lines[hit.line : end]],
+            "match_spans": spans,
+            "symbol": symbol.label if symbol else None,
+        }
+        if symbol and symbol.signature and symbol.line < start < end:
+            node["signature"] = shortened(symbol.signature, 100)
+        if hit.parts is not None:
+            node["score"], node["explain"] = round(hit.score, 4), {it: round(hit.parts[it], 4) for it in hit.parts}
+        return node
+
+
+def clipped(line: str, spans: Sequence[Span], clip: int | None) -> tuple[str, list[Span]]:
+    """The line, or its first match with `clip` characters on each side, and the spans as they then lie."""
+    if clip is None and len(line) <= MAX_LINE:
+        return line, list(spans)
+    clip = LONG_LINE_CLIP if clip is None else clip
+    first, last = spans[0] if spans else (len(line) - len(line.lstrip()), len(line) - len(line.lstrip()) + clip)
+    start, end = max(0, first - clip), min(len(line), min(last, first + MAX_LINE) + clip)
+    shift = start - (start > 0)
+    inside = [(left - shift, min(right, end) - shift) for left, right in spans if left < end or left == first]
+    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line)), inside
