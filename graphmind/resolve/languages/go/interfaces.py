@@ -27,6 +27,8 @@ from graphmind.syntax.languages.go import keys
 Relation = tuple[str, Symbol, Symbol, Symbol | None]
 MethodSet = dict[str, list[Function]]
 
+_INTERFACE_FILES = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go", "sort.go", "sync.go")
+
 
 class Interfaces(Selectors):
     def relations(self, unit: Unit) -> Iterator[Relation]:
@@ -39,6 +41,9 @@ class Interfaces(Selectors):
     def _implemented(self, type_: Symbol) -> Iterator[Relation]:
         methods = self.method_set(type_)
         pending = [it for name in methods for it in symbols_of(self.published(keys.requires_key(name)))]
+        described = self._described()
+        bases = [base for name in methods for base in described.get(name, ())]
+        pending += [it for base in bases for it in symbols_of(self.published(keys.embeds_key(base)))]
         seen = set()
         for interface in pending:
             if interface in seen:
@@ -48,6 +53,19 @@ class Interfaces(Selectors):
                 yield "implements", type_, interface, None
                 yield from (("overrides", method, required, type_) for method, required in pairs)
                 pending += symbols_of(self.published(keys.embeds_key(interface.definition.name)))
+
+    def _described(self) -> dict[str, list[str]]:
+        """The names of the standard library's interfaces, by one of their methods."""
+
+        def compute() -> dict[str, list[str]]:
+            names: dict[str, list[str]] = {}
+            for unit in filter(None, [self.project.library("go", file) for file in _INTERFACE_FILES]):
+                for symbol in unit.symbols:
+                    if symbol.definition.kind == "interface":
+                        names.setdefault(max(self.method_set(symbol), key=len), []).append(symbol.definition.name)
+            return names
+
+        return self.ask("go described", compute, {})
 
     def _matching(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
         """Each method with the one of the interface that it stands for, or nothing unless all are there."""

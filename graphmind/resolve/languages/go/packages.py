@@ -96,7 +96,7 @@ class Packages(Modules):
         if unit.external:
             return self.builtin(name) or UNKNOWN
         build = self.build_of(unit)
-        imported = self.ask(("go imports", unit), lambda: self._imported(scope), {})
+        imported: dict[str, Package] = self.ask(("go imports", unit), lambda: self._imported(scope), {})
         found = imported.get(name) or self.package_name(self.package_of(unit), name, build)
         if found is not None:
             return found

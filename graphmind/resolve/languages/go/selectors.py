@@ -135,7 +135,7 @@ class Selectors(Packages):
         match owner:
             case Instance():
                 type_ = owner.symbol
-                found = self.ask((type_, name, build), lambda: self._promoted(type_, name, build), UNKNOWN)
+                found: Value = self.ask((type_, name, build), lambda: self._promoted(type_, name, build), UNKNOWN)
                 bound = self.arguments_of(owner)
                 if isinstance(found, Foreign) and not all(map(is_outside, bound.values())):
                     return Foreign(UNKNOWN, found.receiver)

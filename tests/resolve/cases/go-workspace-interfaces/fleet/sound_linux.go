@@ -1,0 +1,3 @@
+package fleet
+
+func sound() bool { return true }

@@ -1,0 +1,3 @@
+module example.test/harbour
+
+replace example.test/charts => ../maps
