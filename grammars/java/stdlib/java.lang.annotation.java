@@ -1,0 +1,3 @@
+package java.lang.annotation;
+
+interface Annotation { Class<Annotation> annotationType(); }

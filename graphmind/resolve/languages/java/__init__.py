@@ -1,0 +1,5 @@
+"""Java's rules."""
+
+from graphmind.resolve.languages.java.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,1 @@
+"""What the rules of Java and C# share. It is no family by itself."""

@@ -1,0 +1,264 @@
+"""Finds classes by their qualified names, and members through inheritance."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.languages.nominal.forms import WILDCARD, Form, has_flag, inside, is_interface
+from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.values import (
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Merged,
+    Package,
+    Type,
+    TypeParameter,
+    Union,
+    Value,
+    Variable,
+    merged,
+    union,
+)
+from graphmind.syntax.facts import CLASS_KINDS, Flag
+from graphmind.syntax.languages.nominal import keys
+from graphmind.syntax.languages.nominal.keys import bare, is_method_key, is_type_key, qualified, type_key
+
+
+class Classes(Evaluator):
+    implicit_receiver = inherits_overloads = statically_typed = overloading = True
+    constructor_name = keys.CONSTRUCTOR
+
+    # The folder in `grammars/`, whose `stdlib/` has a file for each namespace; and the extension of those files.
+    library: ClassVar[tuple[str, str]]
+    core_namespace: ClassVar[str]
+    # Each primitive with the class that gives it members.
+    boxes: ClassVar[dict[str, str]]
+
+    # Namespaces.
+
+    def declarations(self, namespace: str, key: str) -> tuple[Symbol, ...]:
+        """The definitions published under a key: the workspace's or, failing those, the standard library's."""
+        full = qualified(namespace, key)
+
+        def collect() -> tuple[Symbol, ...]:
+            units = [self.project.unit(path) for path in self.project.publishers(full)]
+            units = units or [self.project.library(self.library[0], namespace + self.library[1])]
+            listed = ((unit, expr) for unit in units if unit for expr in unit.facts.published.get(full, ()))
+            found = [self.symbol(unit, unit.expressions[expr][1]) for unit, expr in listed]
+            return tuple([each for each in found if each.unit.path.endswith(self.library[1])] or found)
+
+        return self.ask((self, full), collect, ())
+
+    def type_in(self, namespace: str, key: str, origin: str) -> Value | None:
+        """A top-level type. Where several modules each have one of that name, the nearest to `origin` is meant."""
+        found = self.declarations(namespace, key)
+        if len(found) > 1:
+            shared = [len(posixpath.commonpath([origin, each.unit.path])) for each in found if not each.unit.external]
+            found = tuple([each for each, length in zip(found, shared, strict=False) if length == max(shared)] or found)
+        return union([self.denote(each) for each in found]) if found else None
+
+    def import_module(self, unit: Unit, written: str) -> Value:
+        return Package(written, unit.path.lstrip("/"))
+
+    def builtin(self, name: str) -> Value | None:
+        namespace, _, key = name.rpartition(".")
+        found = self.declarations(namespace or self.core_namespace, key if is_type_key(key) else type_key(key))
+        return self.denote(found[0]) if found else None
+
+    def is_builtin(self, value: Value, *names: str) -> bool:
+        """Whether a value is of one of these classes of the core namespace."""
+        if not isinstance(value, Instance) or value.symbol.definition.name not in names:
+            return False
+        name, count = value.symbol.definition.name, len(value.symbol.definition.type_parameters)
+        return any(value.symbol in self.declarations(self.core_namespace, type_key(name, it)) for it in (0, count))
+
+    def is_root(self, value: Value) -> bool:
+        return self.is_builtin(value, "Object")
+
+    def surroundings(self, symbol: Symbol | None) -> Iterator[Symbol]:
+        while symbol is not None:
+            yield symbol
+            symbol = self.parent(symbol)
+
+    def namespace_of(self, symbol: Symbol) -> str:
+        return next((it.definition.name for it in self.surroundings(symbol) if it.definition.kind == "namespace"), "")
+
+    # Names.
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        """The keys that a name may stand for, in order."""
+        return (key,) if is_method_key(key) or is_type_key(key) else (key, type_key(key))
+
+    def declared_member(self, holder: Symbol, name: str) -> Value | None:
+        for key in self.spellings(name):
+            if (found := super().declared_member(holder, key)) is not None:
+                return found
+        return None
+
+    def name(self, scope: Symbol, name: str) -> Value:
+        unseen: Value | None = None
+        for each in self.surroundings(scope):
+            if each.definition.kind in CLASS_KINDS:
+                found = self.class_member(each, name)
+                if isinstance(found, Foreign) or found is UNKNOWN:
+                    unseen = unseen or found
+                    continue
+            else:
+                found = self.namespace_member(each, name) if each.definition.kind == "namespace" else None
+            if found is not None:
+                return found
+        return self.undeclared(scope, name, unseen)
+
+    def class_member(self, class_: Symbol, key: str) -> Value | None:
+        """What a bare name means in a class. A private member of its base is not there to hide anything."""
+        if is_type_key(key):
+            return self.member_type(class_, key)
+        found = self.find(TypeParameter(class_), key)
+        symbols = (
+            found.symbols if isinstance(found, Function) else (found.symbol,) if isinstance(found, Variable) else ()
+        )
+        return None if symbols and not any(self.is_visible(each, class_) for each in symbols) else found
+
+    def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
+        raise NotImplementedError
+
+    def undeclared(self, scope: Symbol, key: str, unseen: Value | None) -> Value:
+        """A name that nothing in sight declares. `unseen` is what a base class out of sight would make of it."""
+        raise NotImplementedError
+
+    def is_visible(self, member: Symbol, scope: Symbol) -> bool:
+        raise NotImplementedError
+
+    def is_within(self, scope: Symbol, member: Symbol) -> bool:
+        """Whether a scope lies in a class that inherits the member."""
+        owner = self.parent(member)
+        classes = [each for each in self.surroundings(scope) if each.definition.kind in CLASS_KINDS]
+        whole = owner and self.own_instance(owner).symbol
+        return whole is not None and any(self.as_ancestor(self.own_instance(each), whole) for each in classes)
+
+    def static_members(self, owners: Sequence[Value], key: str) -> Value | None:
+        """What static imports of these classes bring in. A class out of sight may add overloads."""
+        found = [self.find(owner, key) for owner in owners if isinstance(owner, Type | Union)]
+        seen = [each for each in found if each is not None and each is not UNKNOWN and not isinstance(each, Foreign)]
+        if not seen or not isinstance(seen[0], Function):
+            return next(iter(seen), None)
+        return merged([*seen, *(Foreign() for owner in owners if isinstance(owner, External))])
+
+    # Members.
+
+    def member_type(self, class_: Symbol, key: str) -> Value | None:
+        def declared(holder: Symbol) -> Value | None:
+            return next(filter(None, [self.declared_member(part, key) for part in self.parts(holder)]), None)
+
+        def inherited() -> Value | None:
+            for ancestor in self.ancestors(class_)[1:]:
+                if isinstance(ancestor, Instance) and (found := declared(ancestor.symbol)):
+                    named = found.of if isinstance(found, Type) else None
+                    if not (isinstance(named, Instance) and has_flag(named.symbol, Flag.PRIVATE)):
+                        return found
+            return None
+
+        # A class's own types come first and apart, since its bases may be written in terms of them.
+        return declared(class_) or self.ask((class_, key), inherited, None)
+
+    def static_member(self, type_: Type, name: str) -> Value | None:
+        if is_type_key(name) and isinstance(type_.of, Instance):
+            outside = External(f"{type_.of.symbol.definition.name}.{bare(name)}")
+            return self.member_type(type_.of.symbol, name) or outside
+        return super().static_member(type_, name)
+
+    def external_member(self, owner: External, name: str) -> Value | None:
+        if isinstance(owner, Form):
+            boxed = self.boxed(owner)
+            return self.find(boxed, name) if isinstance(boxed, Instance) else Foreign()
+        if is_type_key(name):
+            return External(qualified(owner.name, bare(name)))
+        root = self.builtin_instance("Object")
+        common = self.declared_member(root.symbol, name) if isinstance(root, Instance) else None
+        return Foreign(common) if isinstance(common, Function) else super().external_member(owner, name)
+
+    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+        found = super().inherited(class_, ancestors, name)
+        if not isinstance(found, Function) or len(found.symbols) == 1:
+            return found
+        kept: list[tuple[Symbol | None, Symbol, tuple[object, ...]]] = []
+        owners = [self.parent(symbol) for symbol in found.symbols]
+        if len(set(owners)) == 1:
+            return found
+        # A method hides those that it overrides.
+        for owner, symbol in zip(owners, found.symbols, strict=True):
+            shape = self.shape(found, symbol)
+            if not any(shape == other and owner is not holder for holder, _, other in kept):
+                kept.append((owner, symbol, shape))
+        return replace(found, symbols=tuple([symbol for _, symbol, _ in kept]))
+
+    def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
+        """Equal for two methods if one would override the other."""
+        raise NotImplementedError
+
+    def same_parameters(self, method: Symbol, inherited: Function, symbol: Symbol) -> bool:
+        if has_flag(symbol, Flag.STATIC | Flag.PRIVATE) or has_flag(method, Flag.STATIC):
+            return False
+        if len(method.definition.parameters) != len(symbol.definition.parameters):
+            return False
+        owner, receiver = self.parent(method), inherited.receiver
+        seen = owner and receiver and self.as_ancestor(receiver, self.own_instance(owner).symbol)
+        bindings = tuple(self.arguments_of(seen, owner).items()) if isinstance(seen, Instance) else ()
+        return self.shape(Function((method,), bindings), method) == self.shape(inherited, symbol)
+
+    def is_open(self, ancestor: Value, name: str) -> bool:
+        # The descriptions of interfaces and of the implied bases leave out nothing that a class would inherit.
+        closed = is_interface(ancestor) or self.is_builtin(ancestor, "Object", "Enum", "Record", "ValueType")
+        return not closed and super().is_open(ancestor, name)
+
+    def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
+        found = super().missing_member(instance, name, receiver)
+        return found or (Foreign() if instance.symbol.unit.external else None)
+
+    # Inheritance.
+
+    def bases(self, class_: Symbol) -> list[Value]:
+        root = self.builtin_instance("Object")
+        return [] if isinstance(root, Instance) and root.symbol is class_ else [*super().bases(class_), root]
+
+    def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
+        def ordered() -> tuple[Value, ...]:
+            own, *rest = super(Classes, self).ancestors(class_)
+            # What a class inherits from classes wins over what its interfaces declare.
+            last = self.is_root if is_interface(own) else is_interface
+            return (own, *sorted(rest, key=last))
+
+        return self.ask(("ordered", class_), ordered, (Instance(class_),))
+
+    def arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
+        bound = super().arguments_of(instance, part)
+        for parameter, given in bound.items():
+            if isinstance(given, Form):
+                bound[parameter] = self.fallback(parameter) if given == WILDCARD else given
+                bound[parameter] = inside(given, keys.LOWER_BOUND) or bound[parameter]
+        return bound
+
+    def boxed(self, value: Value) -> Value:
+        if not isinstance(value, Form):
+            return super().boxed(value)
+        if value.name == keys.ARRAY:
+            return self.builtin_instance("ArrayOf", *value.arguments)
+        return self.builtin_instance(self.boxes.get(value.name, "Object"))
+
+    def as_ancestor(self, value: Value, class_: Symbol) -> Instance | None:
+        value = self.bound(value)
+        if isinstance(value, Merged):
+            return next(filter(None, [Evaluator.as_ancestor(self, part, class_) for part in value.parts]), None)
+        return super().as_ancestor(value, class_)
+
+    def constructor(self, instance: Instance) -> Function | None:
+        found = self.own_member(instance.symbol, self.own_instance(instance.symbol), self.constructor_name)
+        return found if isinstance(found, Function) else None
