@@ -1,0 +1,82 @@
+"""Answers a question in plain words, and computes vectors ahead of questions."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+import numpy as np
+
+from graphmind.index.keeper import Keeper
+from graphmind.search.hits import Hit, Scope
+from graphmind.search.semantic.bm25 import Floats
+from graphmind.search.semantic.embedder import Embedder
+from graphmind.search.semantic.evidence import Evidence
+from graphmind.search.semantic.lines import telling_line
+from graphmind.search.semantic.models import ModelError
+from graphmind.search.semantic.question import Question
+from graphmind.search.semantic.ranking import rank, shortlist
+from graphmind.search.semantic.searched import Searched
+from graphmind.search.semantic.vectors import Vectors
+
+# A question waits for at most this many vectors.
+MAX_ON_DEMAND = 64
+# `index --embed` saves its work after this many, so little is lost if it is stopped.
+_SAVED_EVERY = 512
+
+
+def semantic_hits(keeper: Keeper, scope: Scope, question: str, *, explain: bool) -> tuple[list[Hit], str | None]:
+    """The best lines first, and a warning for the reader if there is one."""
+    asked = Question(question)
+    searched = Searched(keeper, scope)
+    if not asked.words or not searched.corpus.rows:
+        return [], None
+    evidence, likeness, warning = Evidence(searched.corpus, asked), None, None
+    try:
+        with keeper.kept(Embedder).vectors() as vectors:
+            likeness = _likeness(vectors, searched, evidence)
+    except ModelError as error:
+        warning = f"no model, so the answer is lexical: {error}"
+
+    ranked = rank(evidence, likeness)
+    documents = {file: searched.document(file) for file in {it.file for it in ranked}}
+    hits = []
+    for it in ranked:
+        if found := telling_line(documents[it.file].lines, it, evidence):
+            parts = {name: round(value, 3) for name, value in it.parts.items() if round(value, 3)} if explain else None
+            hits.append(Hit(documents[it.file], *found, it.score, parts))
+    return hits, warning
+
+
+def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> Floats:
+    """Of every passage if few lack a vector, and otherwise of a shortlist alone.
+
+    Vectors that other questions happened to leave behind are not used, so the pages of an answer stay the same.
+    """
+    keys = searched.corpus.keys
+    missing = vectors.locate(keys) < 0
+    used = np.ones(len(keys), bool)
+    if missing.sum() > MAX_ON_DEMAND:
+        used[:] = False
+        used[shortlist(evidence, MAX_ON_DEMAND)] = True
+    vectors.add(dict(searched.passages(np.flatnonzero(missing & used))))
+    return np.where(used, vectors.likeness(evidence.question.text, keys), np.nan)
+
+
+def embed_all(keeper: Keeper) -> tuple[int, str | None]:
+    """Compute every vector that is missing. Return how many that was, and a warning if there is one."""
+    done = 0
+    try:
+        with keeper.kept(Embedder).vectors(insist=True) as vectors:
+            searched = Searched(keeper, Scope())
+            keys = searched.corpus.keys
+            missing = np.flatnonzero(vectors.locate(keys) < 0)
+            total, passages = len(np.unique(keys[missing])), searched.passages(missing)
+            while batch := dict(islice(passages, _SAVED_EVERY)):
+                keeper.progress("embedding", done, total)
+                vectors.add(batch)
+                done += len(batch)
+            keeper.progress("embedding", done, total)
+            vectors.keep_only(keys)
+    except ModelError as error:
+        return done, f"{'some' if done else 'the'} vectors were not computed: {error}"
+    return done, None

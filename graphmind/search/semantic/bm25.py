@@ -1,0 +1,113 @@
+"""BM25 over any numbered texts."""
+
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, count, islice
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphmind.search.semantic.words import terms_of, tokens_of
+
+Floats = NDArray[np.float64]
+Places = NDArray[np.intp]
+
+_SATURATION = 1.2
+_LENGTH_EFFECT = 0.75
+# Tokens are counted this many at a time, which bounds the memory that counting takes.
+_BATCH = 1_000_000
+
+
+class Postings(NamedTuple):
+    """For each term, the texts that hold it and how often. A term is stored as its hash."""
+
+    terms: NDArray[np.uint32]
+    starts: NDArray[np.int64]  # Where each term's entries begin, and then where the last ends.
+    texts: NDArray[np.uint32]
+    counts: NDArray[np.uint8]
+    lengths: NDArray[np.uint32]  # Of each text, in terms.
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Postings:
+        builder = PostingsBuilder()
+        for text in texts:
+            builder.add(text)
+        return builder.finish()
+
+    def find(self, term: str) -> tuple[Places, Floats]:
+        key = np.uint32(crc32(term.encode()))
+        span = slice(self.starts[self.terms.searchsorted(key)], self.starts[self.terms.searchsorted(key, "right")])
+        return self.texts[span].astype(np.intp), self.counts[span].astype(np.float64)
+
+    def scores(self, terms: Mapping[str, float]) -> Floats:
+        """Each text's score for some weighted terms, such as `Question.terms`."""
+        scores, damping = np.zeros(len(self.lengths)), damping_for(self.lengths)
+        for term, weight in terms.items():
+            texts, counts = self.find(term)
+            scores[texts] += weight * rarity(len(texts), len(scores)) * counts / (counts + damping[texts])
+        return scores
+
+
+def rarity(holders: int, total: int) -> float:
+    return float(np.log(1 + (total - holders + 0.5) / (holders + 0.5)))
+
+
+def damping_for(lengths: NDArray[np.uint32] | Floats) -> Floats:
+    """The count at which a term earns half of its weight in each text. Empty texts do not count towards the mean."""
+    mean = max(1.0, float(lengths.sum()) / max(1, int(np.count_nonzero(lengths))))
+    return _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths.astype(np.float64) / mean)
+
+
+class PostingsBuilder:
+    """Splits each distinct token once, and leaves the counting to numpy."""
+
+    def __init__(self, split: Callable[[bytes], list[str]] = terms_of) -> None:
+        self._split = split
+        self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+        self._hashes, self._ends = array("I"), array("q", [0])  # The terms of each distinct token.
+        self._tokens: list[int] = []
+        self._sizes: list[int] = []
+        self._done = 0
+        self._batches: list[tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]] = []
+
+    def add(self, text: str) -> None:
+        tokens = tokens_of(text)
+        self._tokens += map(self._numbers.__getitem__, tokens)
+        self._sizes.append(len(tokens))
+        if len(self._tokens) > _BATCH:
+            self._count()
+
+    def _count(self) -> None:
+        new = [self._split(token) for token in islice(self._numbers, len(self._ends) - 1, None)]
+        self._ends.extend((np.fromiter(map(len, new), np.int64).cumsum() + len(self._hashes)).tolist())
+        self._hashes.extend(map(crc32, map(str.encode, chain.from_iterable(new))))
+        ends, tokens = np.array(self._ends), np.array(self._tokens, np.intp)
+        widths = np.diff(ends)[tokens]
+        terms = np.array(self._hashes, np.uint64)[spread(ends[tokens], widths)]
+        texts = np.arange(len(self._sizes)).repeat(self._sizes).repeat(widths)
+        pairs, counts = np.unique(terms << np.uint64(32) | (texts + self._done).astype(np.uint64), return_counts=True)
+        lengths = np.bincount(texts, minlength=len(self._sizes))
+        self._batches.append((pairs, counts.clip(max=255).astype(np.uint8), lengths.astype(np.uint32)))
+        self._done += len(self._sizes)
+        self._tokens, self._sizes = [], []
+
+    def finish(self) -> Postings:
+        self._count()
+        pairs, counts, lengths = (np.concatenate(column) for column in zip(*self._batches, strict=True))
+        self._batches.clear()
+        order = pairs.argsort(kind="stable")  # This sort merges runs that are already in order.
+        pairs = pairs[order]
+        terms = (pairs >> np.uint64(32)).astype(np.uint32)
+        starts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
+        return Postings(terms[starts], np.append(starts, len(terms)), pairs.astype(np.uint32), counts[order], lengths)
+
+
+def spread(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Places:
+    """Every position of some ranges, one range after another."""
+    positions: Places = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
+    return positions

@@ -1,0 +1,135 @@
+"""Keeps the words of a workspace's files current.
+
+There are two segments: all the files as they once were, and those that have changed since. Each names the digests of
+the files that it covers, so what is out of date is simply left out.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+from graphmind.index.keeper import Keeper
+from graphmind.search.semantic.chunks import Symbol
+from graphmind.search.semantic.corpus import Corpus, Part
+from graphmind.search.semantic.packs import Packs
+from graphmind.search.semantic.segment import Segment, Source
+from graphmind.store.graph import Catalog
+from graphmind.store.schema import File, Node
+from graphmind.syntax.text import decode, open_regular
+
+# A larger file is data, which would drown the code.
+MAX_FILE_BYTES = 4 * 2**20
+
+_ALL, _RECENT = "all", "recent"
+# When the changed files outgrow this share of the whole, both segments become one again.
+_RECENT_SHARE = 0.05
+_RECENT_BYTES = 200_000
+_FILES_AT_ONCE = 2000
+
+
+def digest_of(data: bytes, size: int) -> int:
+    return int.from_bytes(blake2b(data, digest_size=7).digest()) + size + 2
+
+
+class Library:
+    def __init__(self, keeper: Keeper) -> None:
+        self._keeper, self._packs = keeper, Packs(keeper.database, "words")
+        self._segments: dict[str, Segment] = {}
+        self._catalog: Catalog | None = None
+        self._parts: list[Part] = []
+        self._corpus: Corpus | None = None
+
+    def corpus(self) -> Corpus:
+        parts = self.parts()
+        self._corpus = self._corpus or Corpus(parts)
+        return self._corpus
+
+    def parts(self) -> list[Part]:
+        """Each searchable file of the index is in exactly one of them."""
+        with self._keeper.graph() as graph:
+            catalog = graph.catalog
+        if catalog is not self._catalog:
+            self._corpus, (self._parts, settled) = None, self._update(catalog)
+            self._catalog = catalog if settled else None
+        return self._parts
+
+    def _update(self, catalog: Catalog) -> tuple[list[Part], bool]:
+        """Also say whether the files were still as the index has them."""
+        version = f"{catalog.meta.version} {_code_digest()}"
+        files = {it.path: it for it in catalog.by_id.values() if it.searchable and it.size <= MAX_FILE_BYTES}
+        parts, missing = self._cover(files, version, _ALL, _RECENT)
+        if missing:
+            # Another process may have done the work.
+            self._segments = {name: Segment(it) for name in (_ALL, _RECENT) if (it := self._packs.read(name))}
+            parts, missing = self._cover(files, version, _ALL, _RECENT)
+        if parts and not missing:
+            return parts, True
+
+        parts, missing = self._cover(files, version, _ALL)
+        changed, whole = (sum(file.size for file in each.values()) for each in (missing, files))
+        name = _RECENT
+        if not parts or changed > _RECENT_BYTES + _RECENT_SHARE * whole:
+            name, parts, missing = _ALL, [], files
+            self._segments.clear()
+            self._packs.remove(_RECENT)
+        built = self._segments[name] = Segment.build(self._reported(sorted(missing.values())), version)
+        self._packs.write(name, built.arrays)
+        return [*parts, Part(built, [files[path] for path in built.paths])], bool(built.files["digest"].all())
+
+    def _cover(self, files: dict[str, File], version: str, *names: str) -> tuple[list[Part], dict[str, File]]:
+        """What some segments hold of the files, and the files that they lack."""
+        parts, missing = [], dict(files)
+        for segment in filter(None, map(self._segments.get, names)):
+            if segment.version == version:
+                held = zip(segment.paths, segment.files["digest"].tolist(), strict=True)
+                rows = [
+                    missing.pop(it) if it in missing and missing[it].digest == digest else None for it, digest in held
+                ]
+                parts.append(Part(segment, rows))
+        return parts, missing
+
+    def _reported(self, files: Sequence[File]) -> Iterator[Source]:
+        for done, source in enumerate(indexed_sources(self._keeper, files)):
+            if done % 100 == 0:
+                self._keeper.progress("counting words", done, len(files))
+            yield source
+
+
+def indexed_sources(keeper: Keeper, files: Sequence[File]) -> Iterator[Source]:
+    """The text and symbols of files in the index. The read lock is held only while symbols are fetched."""
+    for start in range(0, len(files), _FILES_AT_ONCE):
+        batch = files[start : start + _FILES_AT_ONCE]
+        with keeper.graph() as graph:
+            nodes, current = graph.rows(Node, "file", [file.file for file in batch if file.language]), graph.files
+        symbols = defaultdict(list)
+        for node in nodes:
+            symbols[node.file].append(Symbol.of(node))
+        for file in batch:
+            data = _read(keeper.root, file.path)
+            digests = {
+                file.digest,
+                digest_of(data, len(data)),
+                current[file.file].digest if file.file in current else 0,
+            }
+            yield Source(file.path, file.digest if len(digests) == 1 else 0, decode(data), sorted(symbols[file.file]))
+
+
+def _read(root: Path, path: str) -> bytes:
+    try:
+        with open_regular(os.path.join(root, path)) as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES)) or b""
+    except OSError:
+        return b""
+
+
+@cache
+def _code_digest() -> str:
+    """Of the code that decides what a segment holds."""
+    names = ("words", "bm25", "chunks", "segment")
+    code = b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in names)
+    return blake2b(code, digest_size=8).hexdigest()

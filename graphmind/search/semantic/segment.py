@@ -1,0 +1,95 @@
+"""Some files as arrays: their chunks, their definitions, and the postings of both."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmind.search.semantic.bm25 import Postings, PostingsBuilder
+from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut, summary, title_of
+from graphmind.search.semantic.packs import Arrays
+from graphmind.search.semantic.words import stem, words_of
+
+# A `key` is that of the passage to embed. Chunks and names are in the order of their files and lines.
+FILE = np.dtype([("digest", "i8"), ("key", "i8"), ("chunks", "i4"), ("names", "i4")])
+CHUNK = np.dtype([("key", "i8"), ("start", "i4"), ("line", "i4")])
+NAME = np.dtype([("id", "i8"), ("line", "i4"), ("lines", "i4"), ("standing", "f4")])
+
+
+class Source(NamedTuple):
+    path: str
+    digest: int  # 0 if the text is not the one that the index holds.
+    text: str
+    symbols: Sequence[Symbol]
+
+
+class Segment:
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.files, self.chunks, self.names = arrays["files"], arrays["chunks"], arrays["names"]
+        self.version = arrays["version"].tobytes().decode()
+        self.text_postings, self.name_postings = (
+            Postings(*(arrays[f"{prefix}_{field}"] for field in Postings._fields)) for prefix in ("text", "name")
+        )
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self.arrays["paths"].tobytes().decode(errors="surrogatepass").split("\0")[:-1]
+
+    @classmethod
+    def build(cls, sources: Iterable[Source], version: str = "") -> Segment:
+        texts, spellings = PostingsBuilder(), PostingsBuilder(_name_terms)
+        paths, files = [], []
+        chunks: list[tuple[int, int, int]] = []
+        names: list[tuple[int, int, int, float]] = []
+        for path, digest, text, symbols in sources:
+            title, pieces = title_of(path), cut(path, text, symbols)
+            for piece in pieces:
+                texts.add(f"{title} {piece.label} {piece.text}")
+            chunks += [(key_of(piece.passage), piece.start, piece.line) for piece in pieces]
+            kinds = {symbol.id: symbol.kind if symbol.parent else "namespace" for symbol in symbols}
+            defined = [symbol for symbol in symbols if symbol.parent and pieces]
+            for it in defined:
+                spellings.add(it.name)
+                names.append((it.id, it.line, it.line_end - it.line_start + 1, _standing(it, kinds.get(it.parent))))
+            paths.append(f"{path}\0")
+            files.append((digest, key_of(summary(path, symbols, pieces)), len(pieces), len(defined)))
+        arrays = {
+            "version": np.frombuffer(version.encode(), np.uint8),
+            "paths": np.frombuffer("".join(paths).encode(errors="surrogatepass"), np.uint8),
+            "files": np.array(files, FILE),
+            "chunks": np.array(chunks, CHUNK),
+            "names": np.array(names, NAME),
+        }
+        for prefix, builder in (("text", texts), ("name", spellings)):
+            arrays.update(zip((f"{prefix}_{field}" for field in Postings._fields), builder.finish(), strict=True))
+        return cls(arrays)
+
+
+def key_of(passage: str) -> int:
+    return int.from_bytes(blake2b(passage.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def passages_of(source: Source) -> dict[int, str]:
+    pieces = cut(source.path, source.text, source.symbols)
+    passages = [summary(source.path, source.symbols, pieces), *(piece.passage for piece in pieces)]
+    return {key_of(passage): passage for passage in passages}
+
+
+def _name_terms(token: bytes) -> list[str]:
+    """A name's stems, and then the name itself, both as it is spelt and whatever its case and underscores."""
+    name = token.decode()
+    words = words_of(name)
+    return [*map(stem, words), f"={name}", f"~{''.join(words)}"]
+
+
+def _standing(symbol: Symbol, inside: str | None) -> float:
+    """How likely it is that someone who uses this name means this definition."""
+    if symbol.kind in ("heading", "namespace"):
+        return 0.3
+    standing = 1.0 if symbol.kind in TYPE_KINDS else 0.5 if symbol.kind in VALUE_KINDS else 0.8
+    return standing if inside == "namespace" else standing * 0.6

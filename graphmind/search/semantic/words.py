@@ -1,0 +1,68 @@
+"""Text to search terms: identifiers are split into words, and words are cut to their stems."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from Stemmer import Stemmer
+
+# A longer run of letters is a hash or encoded data.
+MAX_TOKEN_BYTES = 200
+
+_BLANKED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Kana, Han and Hangul, which are taken a character at a time.
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_FOREIGN_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+
+# Words that say how a question is put, and nothing about its subject.
+_FILLERS = """
+    a about an and are as at be been between by can do does done during for from happen happens how i if in into is it
+    its me my of on or that the their them then there these this to via was we what when where which while who why
+    will with within you
+"""
+FILLERS = frozenset(_FILLERS.split())
+
+_local = threading.local()
+
+
+def tokens_of(text: str) -> list[bytes]:
+    """The identifiers and words of a text, as written."""
+    return text.encode(errors="replace").translate(_BLANKED).split()
+
+
+def words_of(token: str) -> list[str]:
+    """`parseHTTPHeader` gives `parse`, `http` and `header`."""
+    if token.isascii():
+        return [word.lower() for word in _WORD.findall(token)]
+    runs = _FOREIGN_WORD.findall(token)
+    return [word for run in runs for word in (words_of(run) if run.isascii() else [run.casefold()])]
+
+
+def words_in(text: str) -> Iterator[str]:
+    for token in tokens_of(text):
+        if len(token) <= MAX_TOKEN_BYTES:
+            yield from words_of(token.decode())
+
+
+@lru_cache(2**16)
+def stem(word: str) -> str:
+    if not word.isascii():
+        return word
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer("english", 0)
+    stemmed: str = _local.stemmer.stemWord(word)
+    return stemmed
+
+
+def terms_of(token: bytes) -> list[str]:
+    """The stems of a token's words, and of each two neighbours run together, so that `WebSocket` meets `websocket`."""
+    if len(token) > MAX_TOKEN_BYTES:
+        return []
+    words = words_of(token.decode())
+    if len(words) > 1:
+        words += [first + second for first, second in pairwise(words)]
+    return list(map(stem, words))
