@@ -17,7 +17,7 @@ MAX_SUGGESTIONS = 5
 _LOCATION = re.compile(r"(.+?):([0-9]{1,9})(?::([0-9]{1,9}))?:?")
 _IN_FILE = re.compile(r"(.+?\.\w+)::?(\D.*)")
 _SEPARATOR = re.compile(r"::|->|[.#\\/]")
-_KIND_ORDER = {**dict.fromkeys((*CLASS_KINDS, *FUNCTION_KINDS, "property", "type"), 0), "module": 2}
+_KIND_ORDER = {**dict.fromkeys((*CLASS_KINDS, *FUNCTION_KINDS, "property", "type"), 0), "module": 2, "prototype": 3}
 
 Locate = Callable[[str], str]
 """Turns a path as written into the index's spelling."""
@@ -104,6 +104,9 @@ def _named(graph: Graph, written: str) -> list[Node]:
     parts = parts_of(written)
     dotted, last = ".".join(parts), parts[-1]
     namesakes = graph.rows(Node, "name", [written, last, last.lstrip("$@") or last])
+    # Calls lead to a function's body, so its prototype would only ever look unused.
+    bodies = {node.label for node in namesakes if node.kind in FUNCTION_KINDS}
+    namesakes = [node for node in namesakes if node.kind != "prototype" or node.label not in bodies]
     if len(parts) == 1:
         # A folder of tests is often named for the function that it tests.
         namesakes = [

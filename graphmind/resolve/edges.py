@@ -59,9 +59,11 @@ class Resolver:
     def _reset(self) -> None:
         self._project = Project(self._sources)
         self._rules: dict[str, Evaluator] = {}
+        self._needed = 0  # By the first file alone, which in C can take in a thousand headers.
 
     def resolve(self, file: int, path: str, language: Language, uses: Uses) -> Resolved:
-        if self._project.size > MAX_LOADED:
+        self._needed = self._needed or self._project.size
+        if self._project.size > max(MAX_LOADED, 4 * self._needed):
             self._reset()
         module = "outline" if language.level == "outline" else language.family
         if module not in self._rules:
@@ -75,7 +77,7 @@ class Resolver:
 
     def consulted(self) -> list[int]:
         """The inputs of the file that was last resolved."""
-        return sorted(self._project.memo.current.consulted)
+        return sorted(self._project.memo.current.inputs())
 
 
 class _Targets:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 MAX_DEPTH = 120
+_MAX_COPIED = 64
 
 T = TypeVar("T")
 
@@ -20,14 +21,35 @@ class TooDeepError(Exception):
 
 
 class Answer:
-    __slots__ = ("consulted", "cyclic", "height", "scratch", "value")
+    __slots__ = ("consulted", "cyclic", "height", "scratch", "shared", "value")
 
     def __init__(self) -> None:
         self.value: Any = None
         self.consulted: set[int] = set()
+        self.shared: set[Answer] | None = None  # Answers whose inputs are too many to copy, and count as well.
         self.cyclic = False
         self.height = 0
         self.scratch: dict[int, Any] = {}  # The expressions evaluated on the way.
+
+    def absorb(self, other: Answer) -> None:
+        """Depend on all that another answer does."""
+        if len(other.consulted) + len(other.shared or ()) > _MAX_COPIED:
+            self.shared = self.shared or set()
+            self.shared.add(other)
+            return
+        self.consulted |= other.consulted
+        if other.shared:
+            self.shared = self.shared or set()
+            self.shared |= other.shared
+
+    def inputs(self) -> set[int]:
+        inputs, seen, pending = set(), {self}, [self]
+        while pending:
+            answer = pending.pop()
+            inputs |= answer.consulted
+            pending += (new := (answer.shared or set()) - seen)
+            seen |= new
+        return inputs
 
 
 class Memo:
@@ -50,7 +72,7 @@ class Memo:
                 asker.cyclic = True
                 return in_cycle
             answer = self._compute(key, compute)
-        asker.consulted |= answer.consulted
+        asker.absorb(answer)
         if answer.cyclic:
             asker.cyclic = True
         if answer.height >= asker.height:
@@ -69,7 +91,7 @@ class Memo:
         try:
             answer.value = compute()
         except TooDeepError:
-            asker.consulted |= answer.consulted
+            asker.absorb(answer)
             raise
         finally:
             self.current = asker

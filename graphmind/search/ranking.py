@@ -16,7 +16,7 @@ DEFINES = 1000  # The match covers the name of a definition.
 DEFINES_DATA = 700  # The same, for a variable or a field.
 IN_NAME = 200  # It is only a part of that name.
 ROLE = {SOURCE: 400, "test": 0, "generated": -300, "vendored": -300}
-CODE = 150  # Rather than prose or data.
+CODE = 450  # Rather than prose or data.
 WORD_EDGE = 50  # For each end of the match that is also the end of a word.
 PAGERANK = 5  # Times its logarithm, so that it only breaks ties.
 
