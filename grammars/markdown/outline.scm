@@ -1,0 +1,8 @@
+((atx_heading (atx_h1_marker) (inline) @name) @definition.heading (#set! section "1") (#set! part "(.*?)(?: +#+)?$"))
+((atx_heading (atx_h2_marker) (inline) @name) @definition.heading (#set! section "2") (#set! part "(.*?)(?: +#+)?$"))
+((atx_heading (atx_h3_marker) (inline) @name) @definition.heading (#set! section "3") (#set! part "(.*?)(?: +#+)?$"))
+((atx_heading (atx_h4_marker) (inline) @name) @definition.heading (#set! section "4") (#set! part "(.*?)(?: +#+)?$"))
+((atx_heading (atx_h5_marker) (inline) @name) @definition.heading (#set! section "5") (#set! part "(.*?)(?: +#+)?$"))
+((atx_heading (atx_h6_marker) (inline) @name) @definition.heading (#set! section "6") (#set! part "(.*?)(?: +#+)?$"))
+((setext_heading (paragraph) @name @head (setext_h1_underline)) @definition.heading (#set! section "1"))
+((setext_heading (paragraph) @name @head (setext_h2_underline)) @definition.heading (#set! section "2"))
