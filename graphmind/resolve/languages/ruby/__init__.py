@@ -1,0 +1,5 @@
+"""Ruby's rules."""
+
+from graphmind.resolve.languages.ruby.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,5 @@
+"""The Ruby adapter."""
+
+from graphmind.syntax.languages.ruby.macros import Macros as Walker
+
+__all__ = ["Walker"]
