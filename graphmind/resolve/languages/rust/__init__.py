@@ -1,0 +1,5 @@
+"""The Rust rules."""
+
+from graphmind.resolve.languages.rust.rules import Rules
+
+__all__ = ["Rules"]
