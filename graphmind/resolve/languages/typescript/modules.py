@@ -1,0 +1,216 @@
+"""What modules export, and what names mean that no file imports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from graphmind.resolve.evaluator import Evaluator, names_type
+from graphmind.resolve.languages.typescript.specifiers import Specifiers
+from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.values import (
+    EXTERNAL,
+    NEVER,
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Merged,
+    Module,
+    Type,
+    Value,
+    Variable,
+    merged,
+    options,
+    union,
+)
+from graphmind.syntax.facts import ALIAS, SCOPE_KINDS, Expr, Flag
+from graphmind.syntax.languages.typescript import keys
+
+_TYPED = (".ts", ".tsx", ".mts", ".cts")
+_ASSETS = (".json", ".css", ".scss", ".less", ".svg", ".png", ".node", ".wasm", ".html")
+# Packages that have a description in `stdlib/`.
+_DESCRIBED = {
+    "react": "react",
+    "preact/hooks": "react",
+    "preact/compat": "react",
+    "vue": "vue",
+    "@angular/core": "angular",
+}
+
+
+class Modules(Evaluator):
+    prelude = ("typescript", "globals.d.ts")
+    open_globals = True
+
+    @cached_property
+    def specifiers(self) -> Specifiers:
+        return Specifiers(self.project)
+
+    def namesakes(self, values: Sequence[Value]) -> Value:
+        """Overloads, types and namespaces merge. Of other declarations of one name, only one is in force."""
+        parts = list(dict.fromkeys(part for value in values for part in parts_of(value)))
+        rivals = [part for part in parts if not _merges(part)]
+        return merged([union(rivals), *filter(_merges, parts)] if len(rivals) > 1 else parts)
+
+    def load(self, value: Value) -> Value:
+        if isinstance(value, Merged) and any(map(is_type_only, value.parts)):
+            value = merged([part for part in value.parts if not is_type_only(part)] or value.parts)
+        return super().load(value)
+
+    def meaning(self, namesakes: Merged, kind: str) -> Value:
+        parts = [part for part in namesakes.parts if not is_type_only(part)]
+        return next((part for part in parts if not isinstance(part, Module)), (*parts, *namesakes.parts)[0])
+
+    def special_type(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        """What a name means as a type. A class stands for the interfaces that merge with it."""
+        value = self.refer(unit, exprs[0])
+        types = [part for part in parts_of(value) if names_type(part)]
+        return min(types, key=is_type_only, default=value)
+
+    def special_qualified(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+        owner = self.value(unit, exprs[0])
+        found = External(name) if isinstance(owner, External) else self.member(owner, name)
+        if isinstance(found, Variable) and isinstance(owner, Type):
+            return Type(self.load(found))  # A member of an enum.
+        return found
+
+    # Names.
+
+    def scope_member(self, scope: Symbol, name: str) -> Value | None:
+        if scope.definition.kind not in SCOPE_KINDS:
+            return None
+        found, parent = self.declared_member(scope, name), self.parent(scope)
+        if found is None and parent is not None:
+            # Each block of a namespace sees what the others export, and an augmentation what its module does.
+            others = self.declared_member(scope, "module of") or self.name(parent, scope.definition.name)
+            for other in parts_of(others):
+                if isinstance(other, Module) and (found := self.declared_member(other.symbol, keys.EXPORT + name)):
+                    break
+        if isinstance(found, Module) and parent is None and not scope.definition.flags & keys.IS_MODULE:
+            return merged([found, *self.published(keys.SCRIPT + name), *self.published(keys.GLOBAL + name)])
+        return found
+
+    def global_name(self, unit: Unit, name: str) -> Value:
+        if found := self.builtin(name):
+            return External(name) if self._is_opaque(found) else found
+        if unit.external:
+            return External(name)
+        return self.shared(unit, name) or (External(name) if unit.path.endswith(_TYPED) else UNKNOWN)
+
+    def _is_opaque(self, value: Value) -> bool:
+        return (
+            isinstance(value, Variable) and value.symbol.definition.kind != ALIAS and not value.symbol.definition.type
+        )
+
+    def shared(self, unit: Unit | None, name: str) -> Value | None:
+        """A global of the workspace. A script's own names reach only other scripts for certain."""
+        values = list(self.published(keys.GLOBAL + name))
+        if unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE:
+            scripts = self.published(keys.SCRIPT + name)
+            near = [it for it in scripts if unit is None or self._same_package(unit, it)]
+            values += near
+        return self.namesakes(values) if values else None
+
+    def _same_package(self, unit: Unit, value: Value) -> bool:
+        other = symbol_of(value)
+        package = self.specifiers.package_folder
+        return other is not None and package(other.unit.folder) == package(unit.folder)
+
+    # Modules.
+
+    def import_module(self, unit: Unit, written: str, *, typed: bool = False) -> Value:
+        if not written.startswith("node:"):
+            path = self.specifiers.resolve(unit.folder, written, typed=typed or unit.path.endswith(_TYPED))
+            if path and (module := self.module_at(path)):
+                return module
+        if self.specifiers.is_local(written):
+            return EXTERNAL if written.partition("?")[0].endswith(_ASSETS) else UNKNOWN
+        if ambient := self.published(keys.AMBIENT + written):
+            return merged(ambient)
+        library = self.project.library("typescript", f"{_DESCRIBED[written]}.d.ts") if written in _DESCRIBED else None
+        return Module(library.symbols[0]) if library else External(written)
+
+    def special_typings(self, unit: Unit, _: Sequence[Expr], written: str) -> Value:
+        return self.import_module(unit, written, typed=True)
+
+    def module_member(self, module: Symbol, name: str) -> Value | None:
+        definition = module.definition
+        if definition.kind not in SCOPE_KINDS:
+            return self.declared_member(module, keys.STATIC + name)
+        if found := self.declared_member(module, keys.EXPORT + name):
+            return found
+        if whole := self.declared_member(module, keys.WHOLE_EXPORT):
+            found = self.find(self.load(whole), name)
+            return None if name == "default" and (found is UNKNOWN or isinstance(found, Foreign)) else found
+        outside = module.unit.external
+        for expr in definition.wildcards if name != "default" else ():
+            source = self.value(module.unit, expr)
+            if isinstance(source, External):
+                outside = True
+            elif (found := self.find(source, name)) not in (None, NEVER, UNKNOWN):
+                if not isinstance(found, External):
+                    return found
+                outside = True
+        # In an ambient block, everything is exported.
+        if definition.kind == "namespace" or module.unit.path.endswith(".d.ts"):
+            found = self.declared_member(module, name)
+            if found is not None:
+                return found
+        return External(name) if outside and name != "default" else None
+
+    def special_import(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+        module = self.value(unit, exprs[0])
+        if isinstance(module, External):
+            return module if name == "default" else External(name)
+        if name == "default":
+            return self.find(module, name) or self.required(module)
+        return self.member(module, name)
+
+    def special_required(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.required(self.value(unit, exprs[0]))
+
+    def required(self, module: Value) -> Value:
+        """What `require` gives for a module."""
+        if not isinstance(module, Module):
+            return module
+        symbol = module.symbol
+
+        def compute() -> Value:
+            whole = self.declared_member(symbol, keys.WHOLE_EXPORT)
+            if whole is None:
+                return module
+            return merged([whole, module]) if symbol.definition.flags & keys.EXPANDED else whole
+
+        return self.ask(("required", symbol), compute, module)
+
+    def special_template(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        """A name in a template is a member of its component, or else a name of its script."""
+        own = self.refer(unit, exprs[0])
+        return own if isinstance(own, Function | Variable) else self.refer(unit, exprs[1])
+
+
+def parts_of(value: Value) -> tuple[Value, ...]:
+    return value.parts if isinstance(value, Merged) else (value,)
+
+
+def symbol_of(value: Value) -> Symbol | None:
+    value = options(parts_of(value)[0])[0]
+    value = value.of if isinstance(value, Type) else value
+    if isinstance(value, Function):
+        return value.symbols[0]
+    return value.symbol if isinstance(value, Instance | Variable | Module) else None
+
+
+def is_type_only(value: Value) -> bool:
+    """Whether a declaration leaves nothing behind when the code runs."""
+    if isinstance(value, Type):
+        return isinstance(value.of, Instance) and value.of.symbol.definition.kind == "interface"
+    return isinstance(value, Variable) and value.symbol.definition.kind == ALIAS
+
+
+def _merges(value: Value) -> bool:
+    if isinstance(value, Function):
+        return bool(value.symbols[0].definition.flags & (Flag.OVERLOAD | Flag.HIDDEN))
+    return is_type_only(value) or (isinstance(value, Module) and value.symbol.definition.kind == "namespace")
