@@ -184,7 +184,7 @@ class Items(Imports):
             if holder is None and (head := self.head(target)) != definition.name:
                 self.publish(keys.ALIASES + head, self.special("word", text=definition.name))
             elif holder and self.definitions[holder].kind == keys.IMPL:
-                self.bind(f"Self::{definition.name}", self.reference(alias))
+                self.declare(f"Self::{definition.name}", self.reference(alias), self.scope.outer)
         return UNKNOWN
 
     def on_struct_item(self, node: Node) -> Expr:
@@ -266,8 +266,9 @@ class Items(Imports):
         return UNKNOWN
 
     def _members(self, holder: int, node: Node) -> None:
-        self.scope.holder = holder
+        self.push().holder = holder
         self.statements(children(node.child_by_field_name("body")))
+        self.pop()
 
     def on_macro_definition(self, node: Node) -> Expr:
         name = self.name_of(node.child_by_field_name("name"))

@@ -25,7 +25,6 @@ _DECLARING = {"fn", "struct", "enum", "#", ".", "::", "'"}
 
 class Macros(Values):
     _macro_depth = 0
-    defining = True  # False in the body of a macro, whose items do not exist until it is used.
 
     def statements(self, nodes: Sequence[Node]) -> Expr:
         """Walk items and statements in the current scope."""

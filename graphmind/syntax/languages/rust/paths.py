@@ -63,7 +63,7 @@ class Paths(Walker):
             return UNKNOWN
         if found := self.find(name + space):
             value = found[0].current
-            return self.use(kind, value, node) if kind == "calls" and space == VALUE else value
+            return self.use(kind, value, node) if space == VALUE and (kind == "calls" or found[0].named) else value
         return self.use(kind, self.make(Op.NAME, self.scope.home, name + space), node, called=name)
 
     def annotation(self, node: Node | None, kind: str = "references") -> Expr:

@@ -31,6 +31,7 @@ class Values(Patterns):
     _wanted: tuple[Node, Callable[[], Expr]] | None = None
     _breaks: list[Expr] | None = None
     _called = ""  # The name in the call that was walked last.
+    defining = True  # False in the body of a macro, whose items do not exist until it is used.
     condition: tuple[str, ...] = ()  # The `cfg` predicates around the code in hand.
 
     def expect(self, node: Node | None, wanted: Wanted) -> Expr:
@@ -176,13 +177,25 @@ class Values(Patterns):
         written, given = node.child_by_field_name("type"), node.child_by_field_name("value")
         declared = self.annotation(written)
         self._called = ""
+        name = node.child_by_field_name("pattern")
+        if given and name and (given.type, name.type) == ("closure_expression", "identifier") and self.defining:
+            return self._named_closure(node, name, given, declared)
         value = self.expect(given, (lambda: declared) if declared else None)
         if written is not None:
             value = self.either([declared, value]) if _HOLE.search(self.text(written)) else declared
         elif given is None or self._called in _OPEN_CALLS or given.type in ("identifier", "macro_invocation"):
             value = self.open_variable(value)
         self.field(node, "alternative")
-        self.pattern(node.child_by_field_name("pattern"), value)
+        self.pattern(name, value)
+        return UNKNOWN
+
+    def _named_closure(self, node: Node, name: Node, closure: Node, declared: Expr) -> Expr:
+        signature = self.header(node, closure.child_by_field_name("body"))
+        function = self.define("function", name, node, signature=signature, doc=self.comment_above(node))
+        self.push().owner = function
+        value = self.expect(closure, (lambda: declared) if declared else None)
+        self.pop()
+        self.bind(self.name_of(name) + VALUE, self.make(Op.HELD, function, value), named=True)
         return UNKNOWN
 
     def on_let_condition(self, node: Node) -> Expr:
