@@ -68,7 +68,8 @@ def cut(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chunk]:
                     code = text[offsets[symbol.line] : min(offsets[end], offsets[symbol.line] + _PASSAGE)]
                     chunks.append(Chunk(first, symbol.line, label, piece, f"{title} {label}: {_told(symbol, code)}"))
                 elif not piece.isspace():
-                    chunks.append(Chunk(first, 0, label, piece, f"{title} {label}: {piece.lstrip()[:_PASSAGE]}"))
+                    told = (_without_notice(piece) if first == 1 else piece).lstrip()[:_PASSAGE]
+                    chunks.append(Chunk(first, 0, label, piece, f"{title} {label}: {told}"))
                 first = after
     return chunks
 
@@ -82,8 +83,8 @@ def summary(path: str, symbols: Sequence[Symbol], chunks: Sequence[Chunk]) -> st
     """A passage for the file as a whole: its name, what it says of itself, and its largest definitions."""
     defined = sorted((it for it in symbols if it.parent), key=lambda it: it.line_start - it.line_end)[:30]
     if not defined:
-        return next((it.passage for it in chunks if not _LEGAL.search(it.passage)), title_of(path))
-    docs = [it.doc for it in symbols if not it.parent and not _LEGAL.search(it.doc)] + [defined[0].doc]
+        return chunks[0].passage if chunks else ""
+    docs = [it.doc for it in symbols if not it.parent and not _is_notice(it.doc)] + [defined[0].doc]
     doc = next(filter(None, docs), "").partition("\n\n")[0][: _PASSAGE // 3]
     names = ", ".join(dict.fromkeys(it.name for it in defined))
     return f"{title_of(path)}: {doc} {names[:_PASSAGE]}"
@@ -92,6 +93,15 @@ def summary(path: str, symbols: Sequence[Symbol], chunks: Sequence[Chunk]) -> st
 def title_of(path: str) -> str:
     """A file's name, after that of its folder."""
     return " ".join(posixpath.splitext(path)[0].split("/")[-2:])
+
+
+def _is_notice(text: str) -> bool:
+    """One mention is a pointer to a licence, from a comment that may say something else too."""
+    return len(_LEGAL.findall(text)) > 1
+
+
+def _without_notice(text: str) -> str:
+    return "\n\n".join(paragraph for paragraph in text[: 2 * _CHUNK].split("\n\n") if not _is_notice(paragraph))
 
 
 def _openings(lines: list[str], symbols: Sequence[Symbol]) -> dict[int, Symbol | None]:

@@ -14,6 +14,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from graphmind.index.keeper import Keeper
+from graphmind.index.reading import digest_of
 from graphmind.search.semantic.chunks import Symbol
 from graphmind.search.semantic.corpus import Corpus, Part
 from graphmind.search.semantic.packs import Packs
@@ -30,10 +31,6 @@ _ALL, _RECENT = "all", "recent"
 _RECENT_SHARE = 0.05
 _RECENT_BYTES = 200_000
 _FILES_AT_ONCE = 2000
-
-
-def digest_of(data: bytes, size: int) -> int:
-    return int.from_bytes(blake2b(data, digest_size=7).digest()) + size + 2
 
 
 class Library:

@@ -45,7 +45,7 @@ class Packs:
             return None
 
     def write(self, name: str, arrays: Arrays) -> None:
-        self._database._prepare()
+        self._database.prepare()
         scratch = self._database.scratch
         for draft in scratch.glob(f"{_DRAFT}*"):
             with suppress(OSError):

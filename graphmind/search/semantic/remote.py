@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from time import sleep
 from typing import Any, ClassVar
 
 import httpx2
@@ -87,7 +87,7 @@ class _Server(ABC):
                     pause = int(asked)
             if not passing or attempt == ATTEMPTS or pause > MAX_PAUSE_SECONDS:
                 raise ModelError(f"{self._shown} {problem}")
-            time.sleep(pause)
+            sleep(pause)
 
     def _reason(self, response: httpx2.Response) -> str:
         try:

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from graphmind.search.semantic.bm25 import Floats, Places
 from graphmind.search.semantic.models import Model, ModelError
 from graphmind.search.semantic.packs import Packs
-from graphmind.search.semantic.words import words_in
+from graphmind.search.semantic.words import spoken
 from graphmind.store.database import Database
 
 Keys = NDArray[np.int64]
 Rows = NDArray[np.int8]
 
-# Raise it when `_embed` gives the model something else for the same text.
+# Raise it when `spoken` gives the model something else for the same text.
 _FORMAT = 1
 _MAX_PACKS = 16
 _ROWS_AT_ONCE = 256
@@ -105,8 +105,7 @@ class Vectors:
         return likeness
 
     def _embed(self, texts: Sequence[str]) -> Rows:
-        # Models know `parse header` better than `parseHeader(`, and it takes fewer tokens.
-        vectors = self.model.embed([" ".join(words_in(text)) or "nothing" for text in texts])
+        vectors = self.model.embed([spoken(text) or "nothing" for text in texts])  # Servers refuse an empty text.
         if not np.isfinite(vectors).all():
             raise ModelError("the model gave a vector that is not made of numbers")
         if stale := [name for name, block in self._blocks.items() if block.rows.shape[1] != vectors.shape[1]]:

@@ -26,6 +26,13 @@ _FILLERS = """
 """
 FILLERS = frozenset(_FILLERS.split())
 
+# The markup of doc comments, addresses, and keywords that say nothing of what code does.
+_NOISE = re.compile(
+    r"</?(?:[a-z]|[uo]l|li|em|tt|br|code|pre|span|img|strong)\b[^<>\n]{0,80}>|@(?:code|link|param|returns?|api|see)\b"
+    r"|:[a-z]{1,9}:(?=`)|https?://\S+"
+    r"|\b(?:self|def|func|fn|pub|final|const|var|void|(?:public|private|protected) static)\b(?!-)"
+)
+
 _local = threading.local()
 
 
@@ -46,6 +53,11 @@ def words_in(text: str) -> Iterator[str]:
     for token in tokens_of(text):
         if len(token) <= MAX_TOKEN_BYTES:
             yield from words_of(token.decode())
+
+
+def spoken(text: str) -> str:
+    """A text for a model, which knows `parse header` better than `def parseHeader(self`, and reads it in fewer tokens."""
+    return " ".join(words_in(_NOISE.sub(" ", text)))
 
 
 @lru_cache(2**16)
