@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Self
 
 import msgspec
 
-from graphmind.operations import definitions, indexing, relations, seek, sql, uses
+from graphmind.operations import definitions, doctor, indexing, relations, seek, sql, tools, uses
 from graphmind.operations.context import Caller
 from graphmind.operations.registry import AnyResult, Arguments, Operation
 from graphmind.operations.session import Session
@@ -67,3 +67,5 @@ class Workspace:
     index = _method(indexing.index)
     status = _method(indexing.status)
     sql = _method(sql.sql)
+    doctor = _method(doctor.doctor)
+    describe = _method(tools.describe)

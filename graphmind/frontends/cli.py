@@ -1,40 +1,119 @@
-"""The command line."""
+"""The command line: one command for each operation, and the few that serve them."""
 
 from __future__ import annotations
 
-import sys
-from typing import Annotated, Any
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
-from graphmind import __version__, operations  # noqa: F401
+from graphmind import __version__
+from graphmind.errors import UsageError
+from graphmind.frontends import servers
 from graphmind.frontends.commands import command_for
-from graphmind.frontends.terminal import progress_bar, write
+from graphmind.frontends.invocation import Invocation
+from graphmind.frontends.launch import wants_color
+from graphmind.frontends.terminal import read_stdin, write
 from graphmind.operations.context import Caller
-from graphmind.operations.registry import OPERATIONS, Operation
-from graphmind.operations.session import Session
-from graphmind.places import current_folder, find_workspace
+from graphmind.operations.registry import OPERATIONS
+from graphmind.operations.tools import Provider, as_object, tool_spec
+from graphmind.places import current_folder
+from graphmind.render.budget import as_json
+from graphmind.syntax.text import decode
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        write(f"graphmind {__version__}\n")
+        raise typer.Exit
 
 
 def options(
     context: typer.Context,
-    directory: Annotated[str | None, typer.Option("-C", metavar="DIR", help="The workspace.")] = None,
-    warm: Annotated[str, typer.Option(metavar="auto|off|required", help="Whether to use the worker.")] = "auto",
+    directory: Annotated[
+        str | None, typer.Option("-C", metavar="DIR", help="The workspace; by default the repository around you.")
+    ] = None,
+    warm: Annotated[Literal["auto", "off", "required"], typer.Option(help="Whether to ask the warm worker.")] = "auto",
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """One graph of a codebase: definitions, callers and search, right or plainly unsure."""
-    context.obj = directory
+    context.obj.directory = directory
 
 
-def _run(context: typer.Context, operation: Operation[..., Any], arguments: dict[str, Any]) -> None:
-    session = Session(find_workspace(context.obj))
-    with progress_bar() as session.keeper.progress:
-        answer = session.answer(operation.name, arguments, Caller(current_folder(), stdin=sys.stdin.buffer.read))
-    write(answer.text)
+def call(
+    context: typer.Context,
+    operation: Annotated[
+        str, typer.Argument(help="Its name, as `describe` lists it.", autocompletion=lambda: list(OPERATIONS))
+    ],
+    json: Annotated[str | None, typer.Option("--json", metavar="JSON", help="Its arguments, as an object.")] = None,
+    input_: Annotated[
+        str | None, typer.Option("--input", metavar="FILE|-", help="Read the arguments from here.")
+    ] = None,
+    all_: Annotated[bool, typer.Option("--all", help="Lift the budget and paging.")] = False,
+    max_tokens: Annotated[int | None, typer.Option(help="Budget for the answer.")] = None,
+    format_: Annotated[str | None, typer.Option("--format", metavar="FORMAT", help="json by default.")] = None,
+) -> None:
+    """Run any operation, and print its result as JSON."""
+    invocation: Invocation = context.obj
+    if input_ is not None:
+        if json is not None:
+            raise UsageError("give the arguments with --json or with --input, not both")
+        stdin = invocation.caller.stdin
+        try:
+            json = decode(stdin() if input_ == "-" and stdin else Path(invocation.caller.folder, input_).read_bytes())
+        except OSError as error:
+            raise UsageError(f"{input_}: {error.strerror}") from None
+    flags = {"all": all_ or None, "max_tokens": max_tokens, "format": format_}
+    arguments = as_object("{}" if json is None else json, "--input" if input_ else "--json")
+    with invocation.opened() as session:
+        answer = session.call(
+            operation, arguments | {it: flags[it] for it in flags if flags[it] is not None}, invocation.caller
+        )
+    invocation.write(answer.text)
     raise typer.Exit(0 if answer.found else 1)
 
 
-def build() -> typer.Typer:
-    app = typer.Typer(callback=options, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+def print_tool_spec(
+    context: typer.Context, format_: Annotated[Provider, typer.Option("--format")] = "anthropic"
+) -> None:
+    """Print the tools for a model provider's API. `call`, `batch` and `serve` take their names and arguments."""
+    context.obj.write(as_json(tool_spec(format_)) + "\n")
+
+
+@cache
+def command() -> Any:
+    app = typer.Typer(
+        name="graphmind",
+        callback=options,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
     for operation in OPERATIONS.values():
-        app.command(operation.command)(command_for(operation, _run))
-    return app
+        app.command(operation.command)(command_for(operation))
+    for function in (call, servers.batch, servers.serve, servers.mcp, servers.warm):
+        app.command()(function)
+    app.command("tool-spec")(print_tool_spec)
+    return typer.main.get_command(app)
+
+
+def execute(argv: list[str], invocation: Invocation) -> int:
+    """Raises what goes wrong, and prints nothing of it."""
+    try:
+        with command().make_context("graphmind", list(argv), obj=invocation) as context:
+            command().invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    return 0
+
+
+def run(argv: list[str]) -> int:
+    invocation = Invocation(Caller(current_folder(), stdin=read_stdin), write, wants_color())
+    try:
+        command().main(argv, "graphmind", obj=invocation)
+    except SystemExit as done:
+        return done.code if isinstance(done.code, int) else 0
+    return 0

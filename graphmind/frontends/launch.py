@@ -1,15 +1,72 @@
-"""The `graphmind` program."""
+"""The `graphmind` program. It tries the warm worker before it imports anything that takes time."""
 
+from __future__ import annotations
+
+import os
 import sys
 
-from graphmind.errors import GraphmindError
+from graphmind.errors import GraphmindError, UsageError
+from graphmind.frontends import client
+from graphmind.places import current_folder, find_workspace
+
+# These keep running, or ask the workspace nothing.
+_OWN_PROCESS = ("mcp", "serve", "batch", "warm", "tool-spec")
 
 
 def main() -> None:
-    from graphmind.frontends.cli import build
-
     try:
-        build()(prog_name="graphmind")
+        code = _warm(sys.argv[1:])
+        if code is None:
+            from graphmind.frontends.cli import run
+
+            code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        code = 0
+    except KeyboardInterrupt:
+        code = 130
     except GraphmindError as error:
         print(f"graphmind: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
+        code = error.exit_code
+    except Exception as error:
+        if os.environ.get("GRAPHMIND_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        print(f"graphmind: unexpected {type(error).__name__}: {error} (GRAPHMIND_DEBUG=1 shows where)", file=sys.stderr)
+        code = 99
+    sys.stderr.flush()
+    # All is written, and neither a server's threads nor freeing a large index should delay the exit.
+    os._exit(code)
+
+
+def _warm(argv: list[str]) -> int | None:
+    """The exit code, or None if the command must run in this process."""
+    options, rest = {"-C": "", "--warm": "auto"}, argv
+    while rest and rest[0].startswith(("-C", "--warm")):
+        if rest[0] in options and len(rest) > 1:
+            options[rest[0]], rest = rest[1], rest[2:]
+        else:
+            name = "-C" if rest[0].startswith("-C") else "--warm"
+            options[name], rest = rest[0][len(name) + (name == "--warm") :], rest[1:]
+    if options["--warm"] not in ("auto", "required") or not rest or rest[0] in _OWN_PROCESS or rest[0].startswith("-"):
+        return None
+    if "--help" in rest or "-h" in rest:
+        return None
+
+    root, required = find_workspace(options["-C"]), options["--warm"] == "required"
+    request = ("run", rest, current_folder(), wants_color())
+    reply = client.ask(root, *request)
+    killed = reply is None and os.path.exists(client.socket_path(root) or "")
+    if (reply and reply[0] == client.OUTDATED) or (killed and required):
+        from graphmind.frontends.warm import spawn
+
+        reply = client.ask(root, *request) if spawn(root) else None
+    if reply is None and required:
+        raise UsageError(f"--warm required, but no worker serves {root}; run `graphmind warm start`")
+    if reply is None or reply[0] != client.ANSWERED:
+        return None
+    sys.stdout.buffer.write(reply[2])
+    return reply[1]
+
+
+def wants_color() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

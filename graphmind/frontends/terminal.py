@@ -8,8 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from graphmind.errors import UsageError
+
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+MAX_STDIN_BYTES = 256 * 2**20
 
 # An update that is over by then needs no progress bar.
 _QUIET_SECONDS = 0.5
@@ -17,8 +21,19 @@ _QUIET_SECONDS = 0.5
 
 def write(text: str) -> None:
     """Always as UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(text.encode(errors="replace"))
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader has had enough. Typer would make that a failure.
+        raise SystemExit(0) from None
+
+
+def read_stdin() -> bytes:
+    data = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_STDIN_BYTES:
+        raise UsageError(f"stdin holds more than {MAX_STDIN_BYTES >> 20} MB")
+    return data
 
 
 @contextmanager

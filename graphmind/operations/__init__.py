@@ -1,5 +1,6 @@
-"""The registry. Importing this package declares every operation."""
+"""The registry. Importing this package declares every operation, in the order in which help and tools list them."""
 
-from graphmind.operations import definitions, indexing, relations, seek, sql, uses
+# isort: off
+from graphmind.operations import seek, definitions, uses, relations, sql, indexing, doctor, tools
 
-__all__ = ["definitions", "indexing", "relations", "seek", "sql", "uses"]
+__all__ = ["definitions", "doctor", "indexing", "relations", "seek", "sql", "tools", "uses"]

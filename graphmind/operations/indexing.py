@@ -41,7 +41,7 @@ def _index_text(result: Indexed) -> list[str]:
     return lines
 
 
-@operation("index", Index, command="index", text=_index_text, writes=True)
+@operation("index", Index, command="index", text=_index_text)
 def index(context: Context, request: Index) -> Items[Indexed]:
     """Bring the index up to date now. Every other command does so by itself."""
     started = time.monotonic()

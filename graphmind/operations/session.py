@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from graphmind.errors import GraphmindError, UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.operations.context import Caller, Context
-from graphmind.operations.registry import find_operation
+from graphmind.operations.tools import dispatch
 from graphmind.render.budget import Answer, as_json, fit
 from graphmind.store.database import DamagedIndexError
+from graphmind.store.schema import Node
+
+_LATE_IMPORTS = ("re2", "pyroaring", "arro3.core", "graphmind.index.update", "graphmind.resolve.edges")
 
 
 class Session:
@@ -25,19 +30,38 @@ class Session:
         with self._lock:
             self.keeper.close()
 
+    def load(self) -> None:
+        """Do now what would make the first questions slow."""
+        with self._lock:
+            self.keeper.refresh()
+            with self.keeper.graph() as graph:
+                graph.prepare()
+        for module in _LATE_IMPORTS:
+            import_module(module)
+        # The index holds no cycles, and searching it for some would stall an answer now and then.
+        gc.freeze()
+
+    def names(self, prefix: str) -> list[str]:
+        """Symbols that start so. For completion, which cannot wait for the index to be brought up to date."""
+        if not self.keeper.database.path.exists():
+            return []
+        with self._lock, self.keeper.graph() as graph:
+            return sorted(
+                it for it in graph.distinct(Node, "label" if "." in prefix else "name") if it.startswith(prefix)
+            )
+
     def call(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> Answer:
         """Answer a program, always in JSON. A format meant for a reader comes as `{"text": ...}`."""
-        format_ = arguments.get("format") or "json"
-        return self.answer(name, {**arguments, "format": format_}, caller, wrapped=not str(format_).endswith("json"))
+        return self.answer(name, arguments, caller, program=True)
 
-    def answer(self, name: str, arguments: Mapping[str, Any], caller: Caller, *, wrapped: bool = False) -> Answer:
+    def answer(self, name: str, arguments: Mapping[str, Any], caller: Caller, *, program: bool = False) -> Answer:
         """Answer a reader, in the operation's first format unless `arguments` names another."""
-        operation = find_operation(name)
-        format_ = arguments.get("format") or next(iter(operation.formats))
+        operation, arguments = dispatch(name, arguments)
+        format_ = arguments.get("format") or ("json" if program else next(iter(operation.formats)))
         if not isinstance(format_, str) or format_ not in operation.formats:
             raise UsageError(f"{operation.name} has no format {format_!r:.80}; it has {', '.join(operation.formats)}")
         request = operation.parse({key: value for key, value in arguments.items() if key != "format"})
-        plain = operation.formats[format_]
+        plain, wrapped = operation.formats[format_], program and not format_.endswith("json")
         render = (lambda result: as_json({"text": plain(result) + "\n"})) if wrapped else plain
 
         def attempt() -> Answer:

@@ -1,0 +1,35 @@
+"""One run of the command line, in the user's process or in the worker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from graphmind.frontends.terminal import progress_bar
+from graphmind.operations.context import Caller
+from graphmind.operations.session import Session
+from graphmind.places import find_workspace
+
+
+@dataclass
+class Invocation:
+    caller: Caller
+    write: Callable[[str], None]
+    color: bool
+    directory: str | None = None
+    session: Session | None = None  # The worker's.
+
+    @property
+    def root(self) -> str:
+        return find_workspace(self.directory)
+
+    @contextmanager
+    def opened(self, *, resident: bool = False) -> Iterator[Session]:
+        if self.session is not None:
+            yield self.session
+            return
+        session = Session(self.root, resident=resident)
+        with progress_bar() as session.keeper.progress:
+            yield session
+        session.close()

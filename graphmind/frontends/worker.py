@@ -1,0 +1,144 @@
+"""The warm worker: runs command lines for `client.py` with everything already loaded. It is only an accelerator."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from filelock import FileLock, Timeout
+
+from graphmind import __version__
+from graphmind.frontends import cli, client
+from graphmind.frontends.invocation import Invocation
+from graphmind.frontends.wire import MAX_REQUEST_BYTES
+from graphmind.operations.context import Caller
+from graphmind.operations.session import Session
+from graphmind.render.budget import as_json
+
+IDLE_SECONDS = 1800
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+class Worker:
+    def __init__(self, root: str, path: str, idle_seconds: float) -> None:
+        self._root, self._path, self._idle_seconds = root, path, idle_seconds
+        self._identity = client.identity(root)
+        self._sources = [str(source) for source in _PACKAGE.rglob("*.py")]
+        self._code = self._code_stamps()
+        self._session = Session(root, resident=True)
+        self._started = self._last_asked = time.monotonic()
+        self._answered = 0
+        self._open: set[socket.socket] = set()
+        self._sending = threading.Lock()
+
+    def _code_stamps(self) -> list[tuple[int, int]] | None:
+        try:
+            return [(status.st_ino, status.st_mtime_ns) for status in map(os.stat, self._sources)]
+        except OSError:
+            return None
+
+    def serve(self) -> NoReturn:
+        Path(self._path).unlink(missing_ok=True)
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(self._path)
+        os.chmod(self._path, 0o600)
+        listener.listen(128)
+        signal.signal(signal.SIGTERM, lambda *_: self._exit())
+        threading.Thread(target=self._keep_time, daemon=True).start()
+        while True:
+            threading.Thread(target=self._handle, args=(listener.accept()[0],), daemon=True).start()
+
+    def _exit(self) -> NoReturn:
+        """At once: an update that is cut short leaves the index as it was, and its client then runs cold."""
+        Path(self._path).unlink(missing_ok=True)
+        os._exit(0)
+
+    def _keep_time(self) -> None:
+        """Tell waiting clients that the worker is alive, and leave when it is of no more use."""
+        while True:
+            time.sleep(min(client.HEARTBEAT_SECONDS, self._idle_seconds))
+            with self._sending:
+                for connection in self._open:
+                    with suppress(OSError):
+                        connection.send(b"\0", socket.MSG_DONTWAIT)
+                idle = not self._open and time.monotonic() - self._last_asked > self._idle_seconds
+            if idle or not (os.path.isdir(self._root) and os.path.exists(self._path)):
+                self._exit()
+
+    def _handle(self, connection: socket.socket) -> None:
+        with connection, suppress(OSError, EOFError, ValueError, TypeError):
+            connection.settimeout(30)
+            with connection.makefile("rb") as incoming:
+                action, identity, details = marshal.loads(incoming.read(MAX_REQUEST_BYTES))
+            if identity[0] != self._root:
+                return
+            outdated = identity[1] != self._identity[1] or self._code_stamps() != self._code
+            if outdated or action == "stop":
+                # Unlinked first, so that the client does not find this worker again.
+                Path(self._path).unlink(missing_ok=True)
+                with suppress(OSError):
+                    connection.sendall(marshal.dumps((client.OUTDATED, 0, self._status())))
+                os._exit(0)
+            with self._sending:
+                self._open.add(connection)
+            try:
+                reply = self._reply(action, identity, details)
+            finally:
+                with self._sending:
+                    self._open.remove(connection)
+            connection.sendall(marshal.dumps(reply))
+
+    def _reply(self, action: str, identity: object, details: tuple[Any, ...]) -> tuple[int, int, bytes]:
+        if action == "status":
+            return client.ANSWERED, 0, self._status()
+        if action == "run" and identity != self._identity:
+            return client.RUN_COLD, 0, b""
+        try:
+            if action == "load":
+                cli.command()
+                self._session.load()
+                return client.ANSWERED, 0, b""
+            argv, folder, color = details
+            output: list[str] = []
+            # Whatever needs the client's own stdin or environment fails here, and so does a mistake. The client
+            # then runs the command itself, which also leaves one place that words every error.
+            caller = Caller(folder, commands=False, urls=False)
+            code = cli.execute(argv, Invocation(caller, output.append, color, session=self._session))
+        except Exception:
+            return client.RUN_COLD, 0, b""
+        finally:
+            self._last_asked = time.monotonic()
+        self._answered += 1
+        return client.ANSWERED, code, "".join(output).encode(errors="replace")
+
+    def _status(self) -> bytes:
+        status = {
+            "running": True,
+            "workspace": self._root,
+            "pid": os.getpid(),
+            "version": __version__,
+            "socket": self._path,
+            "watching": self._session.keeper.watcher is not None,
+            "answered": self._answered,
+            "uptime_seconds": round(time.monotonic() - self._started),
+            "idle_limit_seconds": self._idle_seconds,
+        }
+        return as_json(status).encode()
+
+
+def main() -> None:
+    root, idle_seconds = sys.argv[1:]
+    path = client.socket_path(root, create=True)
+    assert path is not None
+    # The lock, not the socket, says whether a worker lives: a killed one leaves its socket behind.
+    with suppress(Timeout), FileLock(path + ".lock", timeout=3, mode=0o600):
+        Worker(root, path, float(idle_seconds or IDLE_SECONDS)).serve()

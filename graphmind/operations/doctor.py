@@ -1,0 +1,112 @@
+"""`doctor`: is everything in working order, and if not, what to do."""
+
+from __future__ import annotations
+
+import os
+import platform
+import shutil
+from collections.abc import Callable
+from typing import TypedDict
+
+from graphmind import __version__
+from graphmind.errors import GraphmindError
+from graphmind.index.watcher import watcher_for
+from graphmind.operations.context import Context
+from graphmind.operations.registry import Request, operation
+from graphmind.render.budget import Items, Paged, counted
+from graphmind.store.database import DamagedIndexError
+from graphmind.store.schema import TABLES
+from graphmind.syntax.catalog import languages
+
+_DANGLING = "SELECT count(*) FROM graph.raw.edges WHERE target <> 0 AND target NOT IN (SELECT id FROM graph.raw.nodes)"
+
+
+class Doctor(Request):
+    pass
+
+
+class Check(TypedDict):
+    name: str
+    ok: bool
+    detail: str
+
+
+class Checked(Paged):
+    ok: bool
+    checks: list[Check]
+
+
+def _install(context: Context) -> str:
+    from importlib.metadata import version
+
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("duckdb", "tree-sitter", "google-re2"))
+    return f"graphmind {__version__} on Python {platform.python_version()}; {libraries}"
+
+
+def _grammars(context: Context) -> str:
+    from graphmind.syntax.extract import extract
+
+    for language in languages().values():
+        extract("empty", "", language)
+    return f"{counted(len(languages()), 'language')} load"
+
+
+def _workspace(context: Context) -> str:
+    folder = context.keeper.database.folder
+    if not os.access(folder if folder.exists() else context.root, os.W_OK):
+        raise GraphmindError(f"{folder} cannot be written; change its permissions")
+    return f"{context.root}, {shutil.disk_usage(context.root).free / 1e9:.1f} GB free"
+
+
+def _index(context: Context) -> str:
+    """Reads every block, since DuckDB checks only those that a query touches."""
+    keeper = context.keeper
+
+    def verify() -> str:
+        keeper.refresh()
+        with keeper.database.reading() as connection:
+            for table in TABLES.values():
+                connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM graph.raw.{table}").fetchall()
+            if dangling := connection.execute(_DANGLING).fetchall()[0][0]:
+                raise DamagedIndexError(f"{counted(dangling, 'edge')} lead nowhere")
+            problems = connection.execute("SELECT count(*) FROM graph.raw.files WHERE problem <> ''").fetchall()[0][0]
+        return "sound and up to date" + f"; {counted(problems, 'file')} not fully parsed, see `status`" * bool(problems)
+
+    try:
+        return verify()
+    except DamagedIndexError as error:
+        keeper.discard()
+        return f"rebuilt ({error}); now {verify()}"
+
+
+def _watcher(context: Context) -> str:
+    if (watcher := watcher_for(context.root)) is None:
+        return "none here, so servers check every file before each answer"
+    watcher.close()
+    return "inotify"
+
+
+_CHECKS: dict[str, Callable[[Context], str]] = {
+    "install": _install,
+    "grammars": _grammars,
+    "workspace": _workspace,
+    "index": _index,
+    "watcher": _watcher,
+}
+
+
+def _text(result: Checked) -> list[str]:
+    return [f"{'ok' if it['ok'] else 'FAILED'} {it['name']}: {it['detail']}" for it in result["checks"]]
+
+
+@operation("doctor", Doctor, command="doctor", text=_text)
+def doctor(context: Context, request: Doctor) -> Items[Checked]:
+    """Check the install, the workspace and the whole index, and rebuild the index if it is damaged."""
+    checks = []
+    for name, check in _CHECKS.items():
+        try:
+            checks.append(Check(name=name, ok=True, detail=check(context)))
+        except Exception as error:
+            checks.append(Check(name=name, ok=False, detail=str(error)[:300] or type(error).__name__))
+    ok = all(check["ok"] for check in checks)
+    return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, found=ok)
