@@ -1,0 +1,145 @@
+"""Which files a file includes, with no include path to go by, and what it can therefore see."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.project import Symbol, Unit, join
+from graphmind.resolve.values import External, Value, union
+from graphmind.syntax.languages.c import marks
+
+T = TypeVar("T")
+
+_STANDARD_HEADER = re.compile(
+    r"(?:assert|ctype|dirent|endian|err|errno|error|fcntl|features|float|getopt|glob|inttypes|limits|link|locale|malloc"
+    r"|math|memory|poll|pthread|regex|sched|search|semaphore|setjmp|signal|std\w+|strings?|syslog|threads|time|unistd"
+    r"|wchar)\.h"
+)
+_OTHER_PLATFORM = re.compile(
+    r"(?:^|[/_.-])(?:win|win32|win64|winnt|windows|msvc|mingw|cygwin|darwin|macos|macosx|osx|ios|aix|sunos|solaris|hpux"
+    r"|(?:free|net|open)?bsd|os2|os390|zos|ibmi|haiku|qnx|vms|msdos|android|fuchsia|emscripten|wasi"
+    r"|arm|arm64|aarch64|mips|powerpc|ppc|riscv|s390|sparc)(?=$|[/_.-])",
+    re.IGNORECASE,
+)
+
+
+class Sight(NamedTuple):
+    paths: frozenset[str]  # The file, and all that it includes.
+    sources: tuple[str, ...]  # Those among them that are no headers, and so publish nothing that is theirs alone.
+    complete: bool  # Every include in quotes was found.
+
+
+class Includes(Evaluator):
+    def import_module(self, unit: Unit, written: str) -> Value:
+        modules = [module for path in self._included(unit.path, written) if (module := self.module_at(path))]
+        return union(modules) if modules else External(written[1:-1])
+
+    def _included(self, includer: str, written: str) -> Sequence[str]:
+        name, quoted = written[1:-1].replace("\\", "/"), written[0] == '"'
+        found = self.project.named(posixpath.basename(name))
+        if quoted and (beside := join(posixpath.dirname(includer), name)) in found and beside != includer:
+            return [beside]
+        ending = "/" + posixpath.normpath(name).replace("../", "")
+        found = [path for path in found if f"/{path}".endswith(ending) and path != includer]
+        if not quoted and _STANDARD_HEADER.fullmatch(name):
+            found = [path for path in found if f"/{path}".endswith(f"/include{ending}")]
+        # A header that is looked for on the include path is more often in a folder made for that.
+        if not quoted:
+            found = preferred(found, lambda path: f"/{path}".endswith(f"/include{ending}"))
+        return nearest(includer, on_this_platform(includer, found, str), str)
+
+    def _includes(self, path: str) -> tuple[tuple[str, ...], bool]:
+        def compute() -> tuple[tuple[str, ...], bool]:
+            unit = self.project.unit(path)
+            written = [unit.expressions[it][1] for it in self.symbol(unit, 0).definition.wildcards] if unit else []
+            found = [self._included(path, each) for each in written]
+            complete = all(paths or each[0] == "<" for each, paths in zip(written, found, strict=True))
+            return tuple([each for paths in found for each in paths]), complete
+
+        return self.ask(("includes", path), compute, ((), True))
+
+    def sight(self, unit: Unit) -> Sight:
+        def compute() -> Sight:
+            paths, seen, complete = [unit.path], {unit.path}, True
+            for path in paths:
+                included, found = self._includes(path)
+                complete &= found
+                for each in included:
+                    if each not in seen:
+                        seen.add(each)
+                        paths.append(each)
+            return Sight(frozenset(seen), tuple([it for it in paths[1:] if not marks.is_header(it)]), complete)
+
+        alone = Sight(frozenset([unit.path]), (), True)
+        return alone if unit.external else self.ask(("sight", unit), compute, alone)
+
+    def offered_by(self, unit: Unit | None, key: str) -> list[Symbol]:
+        return self.listed(unit.symbols[0], key) if unit else []
+
+    def listed(self, holder: Symbol, key: str) -> list[Symbol]:
+        """The definitions that a file or a class holds under a key."""
+        unit = holder.unit
+        self.consult(unit, key)
+        return [self.symbol(unit, unit.expressions[it][1]) for it in holder.definition.members.get(key, ())]
+
+    def visible(self, viewer: Unit, key: str) -> Sequence[Symbol]:
+        """What the file and its includes offer under a key, in any namespace."""
+
+        def compute() -> Sequence[Symbol]:
+            if viewer.external:
+                return self.offered_by(viewer, key)
+            sight = self.sight(viewer)
+            headers = [it for it in self.project.publishers(key) if it in sight.paths and marks.is_header(it)]
+            paths = dict.fromkeys([viewer.path, *sight.sources, *headers])
+            return [symbol for path in paths for symbol in self.offered_by(self.project.unit(path), key)]
+
+        return self.ask(("visible", viewer, key), compute, ())
+
+    def within_reach(self, viewer: Unit, key: str) -> Sequence[Symbol]:
+        """What other headers offer, for a file that counts on more than the includes that can be followed."""
+        if viewer.external or (not marks.is_header(viewer.path) and self.sight(viewer).complete):
+            return ()
+        paths = nearest(viewer.path, on_this_platform(viewer.path, self.project.publishers(key), str), str)
+        return self.offered_by(self.project.unit(paths[0]), key) if len(paths) == 1 else ()
+
+
+def preferred(items: Sequence[T], test: Callable[[T], object]) -> Sequence[T]:
+    """Those that pass a test, if any do."""
+    return items if len(items) < 2 else [item for item in items if test(item)] or items
+
+
+def is_elsewhere(path: str) -> bool:
+    """Whether a file's name says that it is for a platform other than the default one."""
+    return _OTHER_PLATFORM.search(path) is not None
+
+
+def on_this_platform(viewer: str, items: Sequence[T], path_of: Callable[[T], str]) -> Sequence[T]:
+    if len(items) < 2:
+        return items
+    ours = set(_OTHER_PLATFORM.findall(viewer))
+    words = {word.strip("/_.-") for word in ours}
+
+    def platforms(item: T) -> set[str]:
+        return {word.strip("/_.-") for word in _OTHER_PLATFORM.findall(path_of(item))}
+
+    return preferred(items, lambda item: platforms(item) & words if words else not platforms(item))
+
+
+def nearest(viewer: str, items: Sequence[T], path_of: Callable[[T], str]) -> Sequence[T]:
+    """Those that share the most folders with a file, and of them the ones in a folder that holds it."""
+    if len(items) < 2:
+        return items
+    ours = viewer.split("/")[:-1]
+
+    def closeness(item: T) -> tuple[int, bool]:
+        theirs = path_of(item).split("/")[:-1]
+        shared = len(posixpath.commonprefix([ours, theirs]))
+        return shared, shared == len(theirs)
+
+    scores = [closeness(item) for item in items]
+    best = max(scores)
+    return [item for item, score in zip(items, scores, strict=True) if score == best]

@@ -1,0 +1,302 @@
+"""What a name means: through classes, namespaces, `using` and macros.
+
+Files offer their names unqualified, since a macro may have opened the namespace that they are in. A namespace is a
+`Package`, whose `origin` is the file that looks into it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphmind.resolve.languages.c.builds import Builds
+from graphmind.resolve.languages.c.includes import nearest, on_this_platform, preferred
+from graphmind.resolve.languages.c.shapes import constant, plain
+from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.values import (
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Module,
+    Package,
+    Type,
+    Value,
+    Variable,
+    merged,
+    union,
+)
+from graphmind.syntax.facts import CLASS_KINDS, SCOPE_KINDS, Flag
+from graphmind.syntax.languages.c import marks
+
+_MAX_NESTING = 64
+_PREFIXES = (marks.TAG, marks.NAMESPACE, marks.UNEXPANDED)
+
+
+class Lookup(Builds):
+    # Where definitions are.
+
+    def denote(self, symbol: Symbol) -> Value:
+        it = symbol.definition
+        if it.kind == marks.PROTOTYPE:
+            return Variable(symbol) if it.flags & marks.OBJECT else Function((symbol,))
+        if it.kind == marks.USING:
+            return self.ask(("using", symbol), lambda: self.refer(symbol.unit, it.type), UNKNOWN)
+        return super().denote(symbol)
+
+    def qualifier(self, symbol: Symbol) -> Instance | Package | None:
+        """The class or namespace that a definition is written outside of."""
+
+        def compute() -> Instance | Package | None:
+            owner = self.load(self.declared_member(symbol, marks.QUALIFIER) or UNKNOWN)
+            if isinstance(owner, Type) and isinstance(class_ := plain(owner.of), Instance):
+                return class_ if class_.arguments else self.own_instance(class_.symbol)
+            return owner if isinstance(owner, Package) else None
+
+        return self.ask(("qualifier", symbol), compute, None) if symbol.definition.flags & marks.QUALIFIED else None
+
+    def class_of(self, symbol: Symbol) -> Instance | None:
+        owner, parent = self.qualifier(symbol), self.parent(symbol)
+        if parent is not None and parent.definition.kind in CLASS_KINDS:
+            return self.own_instance(parent)
+        return owner if isinstance(owner, Instance) else None
+
+    def namespace_of(self, symbol: Symbol) -> str:
+        """The namespace that holds a definition, as `outer::inner`."""
+        owner, parent = self.qualifier(symbol), self.parent(symbol)
+        if isinstance(owner, Package):
+            return owner.name
+        if parent is None or (parent.definition.parent < 0 and owner is None):
+            return ""
+        return self._inside(owner.symbol if owner else parent)
+
+    def _inside(self, scope: Symbol) -> str:
+        def compute() -> str:
+            it, outer = scope.definition, self.namespace_of(scope)
+            if it.kind != "namespace" or it.flags & marks.TRANSPARENT:
+                return outer
+            if it.name.isupper():
+                macros = [each for each in self._around(scope.unit, it.name) if each.definition.kind == "macro"]
+                for macro in self.compiled(macros, scope.unit, ""):
+                    if isinstance(opened := self.refer(macro.unit, macro.definition.type), Module):
+                        return _joined(outer, self._inside(opened.symbol))
+                if it.flags & Flag.HIDDEN and it.name not in scope.unit.facts.definitions[0].members:
+                    self.consult(scope.unit, it.name)
+                    return outer
+            return _joined(outer, it.name)
+
+        return self.ask(("inside", scope), compute, "")
+
+    def _around(self, viewer: Unit, key: str) -> Sequence[Symbol]:
+        return self.visible(viewer, key) or self.within_reach(viewer, key)
+
+    # Unqualified names.
+
+    def name(self, scope: Symbol, name: str) -> Value:
+        viewer = scope.unit
+        prefix = next((each for each in _PREFIXES if name.startswith(each)), "")
+        name = name.removeprefix(prefix)
+        macros = [it for it in self.visible(viewer, name) if it.definition.kind == "macro"]
+        macros = macros if prefix in ("", marks.NAMESPACE) else []
+        # The adapter has already given this file's own macros their turn.
+        functional = [it for it in macros if it.definition.flags & marks.TAKES_ARGUMENTS and it.unit is not viewer]
+        if any(self.holds(macro, viewer) for macro in functional):
+            return Function(tuple(macros))
+        if macros and macros[0].definition.type:
+            opened = self.refer(macros[0].unit, self.compiled(macros, viewer, "")[0].definition.type)
+            if isinstance(opened, Module):
+                return Package(self._inside(opened.symbol), viewer.path)
+        found = self._outwards(scope, name, prefix, self.visible(viewer, name))
+        if found is None and not macros and not self.is_standard(name):
+            others = self.within_reach(viewer, name)
+            macros = [it for it in others if it.definition.kind == "macro" and not prefix]
+            found = self._outwards(scope, name, prefix, others) if others else None
+        if found is None and macros:
+            return Function(tuple(macros))
+        return found or self._undeclared(viewer, name, prefix)
+
+    def _outwards(self, scope: Symbol, name: str, prefix: str, symbols: Sequence[Symbol]) -> Value | None:
+        viewer, const, opened = scope.unit, False, list[Value]()
+        namespace: str | None = None
+        for _ in range(_MAX_NESTING):
+            it = scope.definition
+            if it.kind in SCOPE_KINDS:
+                namespace = self._inside(scope)
+                break
+            const = const or bool(it.flags & marks.CONST)
+            if prefix != marks.NAMESPACE:
+                opened += [self.value(scope.unit, each) for each in it.wildcards]
+            owner = self.qualifier(scope)
+            if isinstance(owner, Package):
+                namespace = owner.name
+                break
+            for class_ in (self.own_instance(scope) if it.kind in CLASS_KINDS else None, owner):
+                if class_ and (found := self._in_class(class_, name, prefix, const)) is not None:
+                    return found
+            if it.flags & marks.QUALIFIED and owner is None and it.kind != "function" and not prefix:
+                # A member of a class that cannot be found may mean any other member of it.
+                return None
+            scope = owner.symbol if owner and not owner.symbol.definition.flags & marks.QUALIFIED else scope
+            scope = (owner.symbol if owner and scope is not owner.symbol else self.parent(scope)) or scope
+        symbols = [*symbols, *self._standard(viewer, name)]
+        used = [each.name for each in opened if isinstance(each, Package)]
+        while symbols and namespace is not None:
+            if (found := self._in_namespaces(viewer, [namespace, *used], symbols, prefix)) is not None:
+                return found
+            namespace = namespace.rpartition("::")[0] if namespace else None
+        if prefix == marks.NAMESPACE:
+            return self._meaning(viewer, [it for it in symbols if it.definition.kind == "namespace"][:1])
+        return None
+
+    def _in_class(self, class_: Instance, name: str, prefix: str, const: bool) -> Value | None:
+        if prefix == marks.NAMESPACE:
+            return None
+        if class_.symbol.definition.name == name:
+            return Type(class_)
+        found = self.find(constant(class_) if const else class_, name)
+        if found is None or found is UNKNOWN or isinstance(found, Foreign):
+            bases = (
+                it for it in self.lineage(class_) if isinstance(it, Instance) and it.symbol.definition.name == name
+            )
+            return next(map(Type, bases), None)
+        return found if prefix != marks.TAG or isinstance(found, Type) else None
+
+    def _standard(self, viewer: Unit, name: str) -> list[Symbol]:
+        if viewer.external or marks.is_plain_c(viewer.path):
+            return []
+        return self.offered_by(self.project.library("cpp", "std.hpp"), name)
+
+    def is_standard(self, name: str) -> bool:
+        """Whether the C library has a function of this name."""
+        return bool(self.offered_by(self.project.library("c", "libc.c"), name))
+
+    def _undeclared(self, viewer: Unit, name: str, prefix: str) -> Value:
+        """C lets a function be called, and a struct be pointed to, that nothing has declared."""
+        if viewer.external or prefix == marks.NAMESPACE:
+            return External(name)
+        found = [it for it in self.defined(viewer, marks.DEFINED + name) if not self.namespace_of(it)]
+        if prefix == marks.TAG:
+            return self._class(viewer, [it for it in found if it.definition.kind in CLASS_KINDS]) or External(name)
+        found = [it for it in found if it.definition.kind not in CLASS_KINDS]
+        if found and (marks.is_plain_c(viewer.path) or marks.is_header(viewer.path)):
+            return self._meaning(viewer, found) or UNKNOWN
+        known = found or (self.project.publishers(name) and not self.is_standard(name))
+        return UNKNOWN if known else External(name)
+
+    def defined(self, viewer: Unit, key: str) -> list[Symbol]:
+        """All the definitions under a key that a file could link to."""
+        paths = dict.fromkeys([viewer.path, *self.sight(viewer).sources, *self.project.publishers(key)])
+        symbols = [symbol for path in paths for symbol in self.offered_by(self.project.unit(path), key)]
+        return [
+            it for it in symbols if not it.definition.flags & marks.INTERNAL or it.unit.path in self.sight(viewer).paths
+        ]
+
+    # Namespaces.
+
+    def viewer_of(self, package: Package) -> Unit | None:
+        if package.origin.startswith("/"):
+            return self.project.library("cpp", "std.hpp")
+        return self.project.unit(package.origin)
+
+    def package_member(self, package: Package, name: str) -> Value | None:
+        viewer, prefix = self.viewer_of(package), marks.NAMESPACE * name.startswith(marks.NAMESPACE)
+        if viewer is None:
+            return None
+        name = name.removeprefix(prefix)
+        found = self.declared_in(viewer, [package.name], name, prefix)
+        if found is None and package.name.partition("::")[0] == "std":
+            return External(name)
+        found = found or self._in_namespaces(viewer, [package.name], self.within_reach(viewer, name), prefix)
+        return found or (UNKNOWN if package.name else self._undeclared(viewer, name, marks.UNEXPANDED))
+
+    def declared_in(self, viewer: Unit, namespaces: list[str], name: str, prefix: str = "") -> Value | None:
+        symbols = [*self.visible(viewer, name), *self._standard(viewer, name)]
+        return self._in_namespaces(viewer, namespaces, symbols, prefix)
+
+    def _in_namespaces(self, viewer: Unit, names: list[str], symbols: Sequence[Symbol], prefix: str) -> Value | None:
+        kinds = (
+            CLASS_KINDS if prefix == marks.TAG else ("namespace", marks.USING) if prefix == marks.NAMESPACE else None
+        )
+        symbols = [it for it in symbols if it.definition.kind != "macro" and (not kinds or it.definition.kind in kinds)]
+        if symbols and prefix != marks.NAMESPACE:
+            directives = self._directives(viewer)
+            for name in names:
+                names += [each for each in directives.get(name, ()) if each not in names]
+        return self._meaning(viewer, [it for it in symbols if self.namespace_of(it) in names])
+
+    def _directives(self, viewer: Unit) -> dict[str, list[str]]:
+        """For each namespace, those that `using namespace` opens in it."""
+
+        def compute() -> dict[str, list[str]]:
+            opened: dict[str, list[str]] = {}
+            for directive in self.visible(viewer, marks.DIRECTIVES):
+                if isinstance(package := self.denote(directive), Package):
+                    opened.setdefault(self.namespace_of(directive), []).append(package.name)
+            return opened
+
+        nothing: dict[str, list[str]] = {}
+        return self.ask(("directives", viewer), compute, nothing)
+
+    def _meaning(self, viewer: Unit, symbols: Sequence[Symbol]) -> Value | None:
+        """What the declarations that one scope has of a name come to."""
+        if not symbols:
+            return None
+        for symbol in symbols:
+            if symbol.definition.kind == "namespace":
+                return Package(self._inside(symbol), viewer.path)
+        # Any other name hides a struct's.
+        others = [it for it in symbols if it.definition.kind not in CLASS_KINDS]
+        if not others:
+            return self._class(viewer, symbols)
+        values = {symbol: self.denote(symbol) for symbol in others}
+        if functions := [value for value in values.values() if isinstance(value, Function)]:
+            return merged(functions)
+        chosen = preferred(self.compiled(others, viewer, ""), lambda it: not it.definition.flags & marks.DECLARED)
+        value = values[chosen[0]]
+        if isinstance(value, Package):
+            return Package(value.name, viewer.path)
+        return value if len(chosen) == len(others) or chosen[0].unit is viewer or len(chosen) == 1 else UNKNOWN
+
+    def _class(self, viewer: Unit, symbols: Sequence[Symbol]) -> Value | None:
+        """A class, which for a forward declaration is defined somewhere else."""
+        found: Sequence[Symbol] = [it for it in symbols if not it.definition.flags & marks.DECLARED]
+        if symbols and not found:
+            name, namespace = symbols[0].definition.name, self.namespace_of(symbols[0])
+            keys = [marks.DEFINED + name, f"{marks.DEFINED}{namespace.rpartition('::')[2]}::{name}"]
+            found = [it for key in keys for it in self.defined(viewer, key) if it.definition.kind in CLASS_KINDS]
+            found = [it for it in found if self.namespace_of(it) == namespace and not self.class_of(it)]
+            found = preferred(found, lambda it: symbols[0].unit.path in self.sight(it.unit).paths)
+            if not found:
+                return Type(External(name))
+        found = preferred(self.compiled(found, viewer, ""), lambda it: it.unit is viewer)
+        found = nearest(viewer.path, on_this_platform(viewer.path, found, path_of), path_of)
+        found = list({symbol.unit: symbol for symbol in reversed(found)}.values())
+        return union([self.denote(symbol) for symbol in found]) if found else None
+
+    def declared_member(self, holder: Symbol, name: str) -> Value | None:
+        found = super().declared_member(holder, name)
+        if isinstance(found, Type) and isinstance(found.of, Instance) and name != marks.QUALIFIER:
+            return self._nested(holder, found.of.symbol)
+        return found
+
+    def namesakes(self, values: Sequence[Value]) -> Value:
+        functions = [value for value in values if isinstance(value, Function)]
+        types = [it for it in values if isinstance(it, Type) and isinstance(it.of, Instance)]
+        return merged(functions) if functions else types[-1] if len(types) == len(values) else values[0]
+
+    def _nested(self, holder: Symbol, class_: Symbol) -> Value:
+        """A class that another declares, and that may be defined outside it."""
+        if not class_.definition.flags & marks.DECLARED:
+            return Type(Instance(class_))
+        key = f"{marks.DEFINED}{holder.definition.name}::{class_.definition.name}"
+        owners = {symbol: self.class_of(symbol) for symbol in self.defined(holder.unit, key)}
+        found = [symbol for symbol, owner in owners.items() if owner and owner.symbol is holder]
+        return union([self.denote(it) for it in on_this_platform("", found, path_of)]) if found else UNKNOWN
+
+
+def path_of(symbol: Symbol) -> str:
+    return symbol.unit.path
+
+
+def _joined(outer: str, inner: str) -> str:
+    return f"{outer}::{inner}" if outer and inner else outer or inner

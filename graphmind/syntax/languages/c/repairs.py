@@ -1,0 +1,302 @@
+"""Rewrites what only a preprocessor could make sense of into code that parses, leaving every byte in its place."""
+
+from __future__ import annotations
+
+import re
+
+from graphmind.syntax.languages.c.directives import Event, Text, take_directives
+from graphmind.syntax.languages.c.heads import AFTER_PARAMETERS, Head, Heads
+from graphmind.syntax.languages.c.tokens import (
+    ATTRIBUTES,
+    PRIMITIVES,
+    TAGS,
+    TYPE_OPERATORS,
+    is_macro_like,
+    is_word,
+)
+
+# Stands in for the head of a function that has no type, or that a macro defines.
+PLACEHOLDER = "_ _()"
+
+_CPP_SIGNS = re.compile(
+    r"::(?<=[\w>]::)[A-Za-z_~]|\b(?:template\s*<|(?:class|namespace)\s+\w[^;(){}=]{0,200}\{|public\s*:|using\s+\w"
+    r"|operator\s*[^\w\s,;)]+\s*\(|virtual\s+[\w~]|namespace\s*\{)|\nclass \w+;"
+)
+_CPP_WORDS = re.compile(r"\b(?:class|new|delete|this|template|namespace|private|public|try|virtual|friend|operator)\b")
+_HEADER = re.compile(r"\s*+#\s*(?:pragma\s+once|if[^\n]*\n\s*#\s*define)")
+_INTRODUCERS = frozenset({"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""})
+_TYPE_STARTS = (PRIMITIVES | TAGS) - {"class"} | {"const", "volatile", "typename"}
+_BOUNDARIES = frozenset(";{}")
+
+
+class Repaired(bytes):
+    """The text to parse, with what was taken out of it."""
+
+    text: Text
+    original: bytes
+    heads: dict[int, int]  # Where each placeholder starts, and where the head that it replaces ends.
+    cpp: bool  # It is certainly C++.
+    grammar: str
+
+
+def repair(source: bytes, *, cpp: bool) -> Repaired:
+    text = Text(source)
+    cpp = cpp or bool(_CPP_SIGNS.search(text.bare))
+    # A header may be C++ without showing it, and that grammar reads C too, unless its keywords are used as names.
+    as_cpp = cpp or bool(_HEADER.match(text.bare) and not _CPP_WORDS.search(text.bare))
+    take_directives(text, plain_c=not as_cpp)
+    repairs = Repairs(text, cpp=as_cpp)
+    repairs.file()
+    text.events.sort()
+    repaired = Repaired(text.parsed)
+    repaired.text, repaired.original, repaired.heads = text, source, repairs.heads
+    repaired.cpp, repaired.grammar = cpp, "cpp" if as_cpp else "c"
+    return repaired
+
+
+class Repairs(Heads):
+    def __init__(self, text: Text, *, cpp: bool) -> None:
+        super().__init__(text, cpp=cpp)
+        self.heads: dict[int, int] = {}
+        self._pending: list[tuple[int, str]] = []  # Braces that hold declarations, each with its class's name.
+
+    def file(self) -> None:
+        self._declarations(0, self.count, "")
+        while self._pending:
+            opening, class_name = self._pending.pop()
+            self._declarations(opening + 1, self.closers[opening], class_name)
+
+    # Among declarations.
+
+    def _declarations(self, at: int, end: int, class_name: str) -> None:
+        tokens = self.tokens
+        while at < end:
+            token = tokens[at]
+            if token in (";", "}") or (token == "inline" and tokens[at + 1] == "namespace"):
+                at += 1
+            elif self.is_access(at):
+                colon = at + 1 + (tokens[at + 1] != ":")
+                self.drop(at, colon + 1)
+                at = colon + 1
+            elif token == "template" and self.cpp:
+                at = self.after_angles(at + 1)
+            elif token == "extern" and tokens[at + 1][:1] == '"':
+                at = self._open(at + 2, "") if tokens[at + 2] == "{" else at + 2
+            elif token == "namespace" and self.cpp:
+                at = self._namespace(at + 1)
+            elif token in ("using", "static_assert", "_Static_assert") and token in self.keywords:
+                at = self._initialiser(at, end)
+            else:
+                at = max(self._declaration(at, end, class_name), at + 1)
+
+    def _open(self, opening: int, class_name: str) -> int:
+        self._pending.append((opening, class_name))
+        return self.after(opening)
+
+    def _namespace(self, at: int) -> int:
+        tokens, start = self.tokens, at
+        while tokens[at] not in ("{", ";", "=", ""):
+            if at > start and self.is_name(at) and tokens[at - 1] not in ("::", "inline"):
+                self.drop(at, stop := self.after(at + 1) if tokens[at + 1] == "(" else at + 1)
+                at = stop
+            else:
+                at += 1
+        return self._open(at, "") if tokens[at] == "{" else self._initialiser(at, self.count)
+
+    def _declaration(self, start: int, end: int, class_name: str) -> int:
+        tokens, head = self.tokens, self.head(start, class_name)
+        at = head.stop
+        if not head.typed and head.words and (tokens[at] in _INTRODUCERS or self.is_access(at)):
+            for word in head.words:
+                self.drop(word.start, word.stop, "macro")
+            return at
+        untyped = not (head.typed or head.typeless) and head.words and tokens[at] == "("
+        if untyped and (stop := self._untyped(start, head, class_name)):
+            return stop
+        self.trim(head)
+        at = head.stop
+        if head.tag and tokens[at] in ("{", ":", "final") and not any(not it.macro_like for it in head.words[-1:]):
+            while tokens[at] not in ("{", ";", ""):
+                at = self.after(at)
+            if tokens[at] == "{":
+                at = self.after(at) if head.tag == "enum" else self._open(at, head.tag_name or "?")
+                return self._after_body(at, end)
+        return self._declarators(at, end)
+
+    def _after_body(self, at: int, end: int) -> int:
+        head = self.head(at, typed=True)
+        if self.tokens[head.stop] == "(" and head.words and head.words[-1].macro_like:
+            self.drop(head.words[-1].start, stop := self.after(head.stop), "macro")
+            return self._declarators(stop, end)
+        if len(head.words) == 1 and self.tokens[at].startswith("__") and not self.tokens[at].endswith("_t"):
+            self.drop(at, at + 1, "macro")
+        self.trim(head)
+        return self._declarators(head.stop, end)
+
+    def _untyped(self, start: int, head: Head, class_name: str) -> int:
+        """Deal with `name(...)` that no type comes before. Return where it ends, or 0 if it has a type after all."""
+        tokens, name, opening = self.tokens, head.words[-1], head.stop
+        after, others = self.after(opening), head.words[:-1]
+        if name.stop != name.start + 1 or tokens[after] in ("(", "["):
+            return 0
+        if others and not (name.macro_like and all(it.applied or self.starts_line(it.stop) for it in others)):
+            return 0
+        if others and not all(it.macro_like for it in others):
+            return 0
+        body = after if tokens[after] == "{" else self.old_style_body(opening)
+        for word in others:
+            self.drop(word.start, word.stop, "macro")
+        if not body:
+            stop = self._initialiser(after, self.count, repair=False) if tokens[after] == "=" else after
+            self.drop(start, name.start)
+            self.drop(name.start, stop + (tokens[stop] == ";"), "macro")
+            return stop
+        offset = self.starts[name.start]
+        if self.end(after - 1) - offset >= len(PLACEHOLDER) and "\n" not in self.text.bare[offset : offset + 5]:
+            self.drop(name.start, body)
+            self.put(name.start, PLACEHOLDER)
+            self.heads[offset] = self.end(after - 1)
+        return self._body(body)
+
+    def _declarators(self, at: int, end: int) -> int:
+        tokens, function, initialisers = self.tokens, False, False
+        while at < end and tokens[at] != ";":
+            token = tokens[at]
+            if token == "=":
+                return self._initialiser(at, end)
+            if token == "{":
+                if function and not (initialisers and tokens[at - 1] not in (")", "}", ".")):
+                    return self._body(at)
+                at = self._body(at)
+            elif token == "(" and not initialisers:
+                if body := self.old_style_body(at):
+                    return self._old_style(at, body)
+                function = True
+                self._parameters(at)
+                at = self._trailing(self.after(at))
+            elif token in ATTRIBUTES:
+                at = self.drop_attribute(at)
+            else:
+                initialisers |= token == ":" and function
+                at = self._trailing(self.after(at)) if token == "[" else self.after(at)
+        return at
+
+    def _old_style(self, opening: int, body: int) -> int:
+        """Make the parameters of a K&R definition the first variables of its body."""
+        closing = self.after(opening) - 1
+        if self.tokens[closing - 1] != "," and self.end(closing - 1) > self.starts[opening] + 1:
+            self.drop(opening + 1, closing)
+            self.text.write(self.end(closing - 1) - 1, ")")
+            self.put(closing, "{")
+            self.drop(body, body + 1)
+        return self._body(body)
+
+    def _parameters(self, opening: int) -> None:
+        tokens, at, end = self.tokens, opening + 1, self.after(opening) - 1
+        while at < end:
+            if tokens[at + 1] not in (",", ")"):
+                head = self.head(at)
+                if len(head.words) + head.typed > 2 or any(word.applied for word in head.words):
+                    self.trim(head)
+                at = head.stop
+            while at < end and tokens[at] != ",":
+                at = self.after(at)
+            at += 1
+
+    def _trailing(self, at: int) -> int:
+        """Hide the macros that follow a declarator."""
+        tokens = self.tokens
+        while True:
+            token = tokens[at]
+            stop = self.after(at + 1) if tokens[at + 1] == "(" else at + 1
+            if token in AFTER_PARAMETERS or token == "&":
+                if token == "requires":
+                    return at
+            elif token in ATTRIBUTES or token in ("asm", "__asm", "__asm__"):
+                self.drop(at, stop)
+            elif self.is_name(at) and (is_macro_like(token) or tokens[stop] in (";", "{")):
+                self.drop(at, stop, "macro")
+            else:
+                return at
+            at = stop
+
+    def _initialiser(self, start: int, end: int, *, repair: bool = True) -> int:
+        at = start
+        while at < end and self.tokens[at] != ";":
+            at = self.after(at)
+        if repair:
+            self.statements(start, min(at, self.count))
+        return at
+
+    def _body(self, opening: int) -> int:
+        self.statements(opening + 1, self.closers[opening])
+        return self.after(opening)
+
+    # Among statements.
+
+    def statements(self, start: int, end: int) -> None:
+        tokens = self.tokens
+        for at in range(start, end):
+            token = tokens[at]
+            if token == "(":
+                if self.is_name(at - 1):
+                    self._call(at)
+            elif token in ATTRIBUTES:
+                self.drop_attribute(at)
+            elif token in TYPE_OPERATORS:
+                self._type_operator(at)
+            elif tokens[at - 1] in _BOUNDARIES and is_word(token) and tokens[at + 1] not in ("(", "=", "->", "."):
+                self._statement(at)
+
+    def _statement(self, at: int) -> None:
+        tokens = self.tokens
+        if self.is_name(at) and is_macro_like(tokens[at]) and self.starts_line(at + 1):
+            if is_word(tokens[at + 1]) or (tokens[at + 1] == "}" and tokens[at - 1] == ";"):
+                self.drop(at, at + 1, "macro")
+                return
+        head = self.head(at)
+        words = len(head.words) + head.typed
+        if words > 2 and any(is_word(tokens[word.stop]) for word in head.words):
+            self.trim(head)
+        elif words == 2 and self.cpp and tokens[head.stop] == "(" and head.words and head.words[-1].stop == head.stop:
+            # `Lock held(mutex);` would parse as a function's declaration.
+            first, after = head.stop + 1, self.after(head.stop)
+            declares = tokens[first] in _TYPE_STARTS and tokens[first + 1] != "("
+            declares |= tokens[first] == ")" or (self.is_name(first) and self.is_name(first + 1))
+            if not declares and tokens[after] in (";", ","):
+                self.put(head.stop, "{")
+                self.put(after - 1, "}")
+
+    def _call(self, opening: int) -> None:
+        tokens, before, after = self.tokens, self.tokens[opening - 2], self.after(opening)
+        starts_statement = before in _BOUNDARIES or before in ("else", ")", ":")
+        following = tokens[after]
+        if starts_statement and (following in ("{", "}") or (is_word(following) and following not in AFTER_PARAMETERS)):
+            # A macro that opens a loop, or brings its own semicolon.
+            in_list = following == "}" and before == "{" and tokens[opening - 3] != ")"
+            if not in_list and (before != ":" or following != "{") and following not in ("and", "or"):
+                self._end_statement(after)
+        elif (is_word(before) and before not in ("return", "case", "else")) or before in ("*", "&", ">", "::", "~"):
+            if following in (";", "{", "const", ":"):
+                return
+        for start, stop in self.split(opening):
+            self._argument(start, stop)
+
+    def _end_statement(self, before: int) -> None:
+        gap = bytes(self.text.parsed[self.end(before - 1) : self.starts[before]])
+        if gap[-1:] in (b" ", b"\t"):
+            self.text.write(self.starts[before] - 1, ";")
+        elif gap[:1] in (b" ", b"\t"):
+            self.text.write(self.end(before - 1), ";")
+
+    def _argument(self, start: int, stop: int) -> None:
+        """Make an expression of a type or an operator that is passed to a macro."""
+        tokens = self.tokens
+        if start == stop or (
+            tokens[start] not in _TYPE_STARTS and tokens[stop - 1] not in ("*", "&", "+", "-", "<", "=")
+        ):
+            return
+        if all(is_word(it) or it in ("*", "&", "+", "-", "<", "=", "::") for it in tokens[start:stop]):
+            self.drop(start, stop)
+            self.put(start, "0")
+            self.text.events.append(Event(self.starts[start], self.end(stop - 1), "loose"))
