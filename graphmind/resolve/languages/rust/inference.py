@@ -13,6 +13,7 @@ from graphmind.resolve.languages.rust.shapes import (
     compare,
     filled,
     has_holes,
+    head,
     is_abstract,
     is_binding,
     is_vague,
@@ -69,6 +70,8 @@ class Inference(Methods):
                 fits.append(UNSURE)
             else:
                 fits.append(compare(wanted, given, free))
+        # A where clause on anything but a parameter is not checked.
+        fits += [UNSURE for each in self.scopes(symbol) if each is not symbol and self.entries(each, keys.WHERE)]
         generic = [each for each, value in free.items() if value is not UNKNOWN and self.written_bounds(each)]
         return min([*fits, self.satisfied(free) if generic else FITS])
 
@@ -111,7 +114,7 @@ class Inference(Methods):
     def call(self, callee: Value, arguments: Arguments) -> Value:
         result = super().call(callee, arguments)
         if isinstance(callee, Function):
-            return options(result)[0] if len(options(result)) == 1 else _common(options(result))
+            return options(result)[0] if len(options(result)) == 1 else common_type(options(result))
         return self.normal(result)
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
@@ -171,6 +174,8 @@ class Inference(Methods):
             listed = [each for each in wanted.arguments if not is_binding(each)]
             seen = self.as_trait(given, wanted.symbol) if listed else None
             return pairs + list(zip(listed, inner_values(seen or UNKNOWN), strict=False))
+        if head(wanted) == "Pointer" != head(given):
+            return [(each, given) for each in inner_values(wanted)]
         if isinstance(wanted, Instance | Tuple | External):
             # A reference is coerced through `Deref` to the type that is wanted.
             for step in self.derefs(given):
@@ -191,10 +196,10 @@ class Inference(Methods):
                 bounds = self.bounds(declared, symbol) if isinstance(declared, TypeParameter | Merged) else ()
                 declared = next((each for each in bounds if isinstance(each, Signature)), declared)
                 wanted.append(self.instantiate(declared, function, symbol, earlier))
-        return _common(wanted) if wanted else UNKNOWN
+        return common_type(wanted) if wanted else UNKNOWN
 
 
-def _common(values: Sequence[Value]) -> Value:
+def common_type(values: Sequence[Value]) -> Value:
     """The type that they all have."""
     common = values[0]
     for value in values[1:]:

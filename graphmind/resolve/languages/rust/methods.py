@@ -44,7 +44,7 @@ from graphmind.syntax.facts import SCOPE_KINDS, Flag
 from graphmind.syntax.languages.rust import keys
 
 # Where a member comes from, in the order in which they are preferred.
-_INHERENT, _BOUND, _IMPL, _BLANKET, _BORROWED = range(5)
+_INHERENT, _BOUND, _IMPL, _BORROWED, _BLANKET = range(5)
 
 
 class Offer(NamedTuple):
@@ -66,15 +66,15 @@ class Methods(Traits):
         for impl in self.candidates(type_):
             trait = self.implemented(impl)
             symbol = trait and trait_of(trait)
-            own = self.entries(impl, key)
+            own = self.declared(impl, key)
             if not (own or (symbol and self.entries(symbol, key))) or self.only_forwards(impl):
                 continue
             if (applied := self.apply(impl, type_)) is None:
                 continue
-            origin = _BLANKET if isinstance(self.type_of(impl), TypeParameter) else _IMPL if trait else _INHERENT
+            origin = _BLANKET if self.is_blanket(impl) else _IMPL if trait else _INHERENT
             origin = _BORROWED if impl.definition.flags & keys.BORROWED else origin
-            if member := self.declared_member(impl, key):
-                members = [_with_bindings(member, applied.bound)]
+            if own:
+                members = [_with_bindings(own, applied.bound)]
             else:
                 members = [each.member for each in self._from_traits(type_, [applied.trait or UNKNOWN], key, origin)]
             found += [Offer(each, origin, applied.trait, applied.fit, applied.bound) for each in members]
@@ -141,7 +141,7 @@ class Methods(Traits):
         """Impls of a generic trait differ by its arguments. References are not followed, so theirs may apply too."""
         if first < _IMPL:
             return False
-        if offer.origin == _BORROWED and isinstance(offer.member, Function):
+        if offer.origin == _BORROWED and first == _IMPL and isinstance(offer.member, Function):
             return not offer.member.symbols[0].definition.flags & keys.BORROWED
         return isinstance(offer.trait, Instance | External) and bool(offer.trait.arguments)
 

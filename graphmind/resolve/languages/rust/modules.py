@@ -201,7 +201,7 @@ class Modules(Evaluator):
             return Module(around[1]) if len(around) > 1 else None
         found = self.scope_member(module, name)
         if found is None and name.endswith(keys.MACRO):
-            return self._macro(module.unit, name)
+            return self.macro(module.unit, name)
         return found
 
     def _has_foreign_glob(self, scope: Symbol) -> bool:
@@ -219,13 +219,13 @@ class Modules(Evaluator):
         if unit.external:
             return self.builtin(name) or External(word)
         if name.endswith(keys.MACRO):
-            return self._macro(unit, name) or External(word)
+            return self.macro(unit, name) or External(word)
         if found := self.extern(unit, name) or self._from_prelude(name):
             return found
         outside = (name == word and word[:1].islower()) or any(map(self._has_foreign_glob, scopes))
         return External(word) if outside else UNKNOWN
 
-    def _macro(self, unit: Unit, name: str) -> Value | None:
+    def macro(self, unit: Unit, name: str) -> Value | None:
         """A macro is seen from all the code after it, and `#[macro_use]` carries it across modules and crates."""
         found = [each for each in self.published(keys.MACROS + keys.bare(name)) if isinstance(each, Function)]
         if not found:
@@ -290,7 +290,7 @@ class Modules(Evaluator):
 
     def special_crate(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
         if text.endswith(keys.MACRO):
-            return self._macro(unit, text) or NEVER
+            return self.macro(unit, text) or NEVER
         if not text.isidentifier():
             return NEVER
         root = self.surroundings(self.symbol(unit, 0))[-1]

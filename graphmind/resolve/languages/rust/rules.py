@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from graphmind.resolve.calls import Arguments, Bound
 from graphmind.resolve.evaluator import Expression
-from graphmind.resolve.languages.rust.inference import Inference
+from graphmind.resolve.languages.rust.inference import Inference, common_type
 from graphmind.resolve.languages.rust.shapes import (
     PRIMITIVES,
     binding,
@@ -37,6 +37,7 @@ from graphmind.resolve.values import (
     Variable,
     clipped,
     inner_values,
+    options,
     substitute,
     type_parameters_in,
     union,
@@ -127,7 +128,18 @@ class Rules(Inference):
     def special_field(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
         return self.field(self.value(unit, exprs[0]), text)
 
+    def special_expanded(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+        """The value of a macro, where its rules agree on one."""
+        macro = self.refer(unit, exprs[0])
+        if not isinstance(macro, Function):
+            return UNKNOWN
+        if macro.symbols[0].definition.flags & keys.UNWRAPS and len(exprs) > 1:
+            return self.special_tried(unit, exprs[1:], "")
+        results = [each for each in options(self.type_of(macro.symbols[0])) if not is_vague(each)]
+        return common_type(results) if results else UNKNOWN
+
     def special_unhygienic(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+        """A name in a macro's body means what it does where the macro is used, unless it starts with `$crate`."""
         found, it = self.refer(unit, exprs[0]), unit.expressions[exprs[0]]
         while it[0] == Op.SPECIAL and it[1] in ("under", "path", "through", "unhygienic"):
             it = unit.expressions[it[2][0]]

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
-from graphmind.resolve.languages.rust.modules import Modules
+from graphmind.resolve.languages.rust.expansions import Expansions
 from graphmind.resolve.languages.rust.shapes import (
+    PRIMITIVES,
     bindings_of,
     compare,
     filled,
@@ -55,7 +56,7 @@ class Impl(NamedTuple):
     fit: int
 
 
-class Traits(Modules):
+class Traits(Expansions):
     # Type arguments.
 
     def arguments_of(self, instance: Instance, part: Symbol | None = None) -> Bound:
@@ -132,7 +133,21 @@ class Traits(Modules):
     def candidates(self, type_: Value) -> Sequence[Symbol]:
         name = head(type_.parts[0] if isinstance(type_, Merged) else type_)
         name = {"{integer}": "i32", "{float}": "f64"}.get(name, name)
-        return (*(self.impl_blocks(name) if name else ()), *self.impl_blocks(keys.ANY_TYPE))
+        found = [*(self.impl_blocks(name) if name else ()), *self.impl_blocks(keys.ANY_TYPE)]
+        if name.startswith("$") and isinstance(type_, Instance):
+            # One definition stands for all the types that a macro declares, so their impls are pooled.
+            macros = [each for each in self.scopes(type_.symbol) if each.definition.kind == "macro"]
+            found += [each for macro in macros for each in self.impl_blocks(f"${macro.definition.name}")]
+        written = self.ask(("written impls", name), lambda: self.written_impls(name), []) if name else []
+        return list(dict.fromkeys(found + [impl for impl, scope in written if self._means(scope, name, type_)]))
+
+    def _means(self, scope: Symbol, name: str, type_: Value) -> bool:
+        named = External(name) if name in PRIMITIVES else self.instance(self.name(scope, name))
+        return is_vague(named) or compare(named, type_, {}) != MISFIT
+
+    def is_blanket(self, impl: Symbol) -> bool:
+        pattern = self.type_of(impl)
+        return isinstance(pattern, TypeParameter) and not pattern.symbol.definition.name.startswith("$")
 
     def implemented(self, impl: Symbol) -> Value | None:
         """The trait of an impl."""
@@ -148,7 +163,7 @@ class Traits(Modules):
         if fit == MISFIT:
             return None
         # Inherent impls seldom differ by their bounds alone, and a call that compiles meets them.
-        fit = self.satisfied(free, proof) if isinstance(pattern, TypeParameter) else fit
+        fit = self.satisfied(free, proof) if self.is_blanket(impl) else fit
         self.learn_from_bounds(free)
         bound = {parameter: value for parameter, value in free.items() if value is not UNKNOWN}
         return None if fit == MISFIT else Impl(impl, trait and substitute(trait, bound), bound, fit)
@@ -190,7 +205,7 @@ class Traits(Modules):
 
     def only_forwards(self, impl: Symbol) -> bool:
         """Whether it is an `impl<T> Trait for &T`, which is no news of `T`."""
-        return bool(impl.definition.flags & keys.BORROWED) and isinstance(self.type_of(impl), TypeParameter)
+        return bool(impl.definition.flags & keys.BORROWED) and self.is_blanket(impl)
 
     def learn_from_bounds(self, free: Bound) -> None:
         """Settle the parameters that only the bounds of others mention, as `U` in `F: Fn() -> U`."""
@@ -231,7 +246,7 @@ class Traits(Modules):
             applied, alias = self.apply(impl, type_), self.declared_member(impl, name)
             if applied and isinstance(alias, Variable) and (trait is None or agree(applied.trait, trait)):
                 bound = {**dict.fromkeys(self.type_parameters(impl), UNKNOWN), **applied.bound}
-                blanket = isinstance(self.type_of(impl), TypeParameter)
+                blanket = self.is_blanket(impl)
                 rank = 2 * blanket + bool(impl.definition.flags & keys.BORROWED)
                 if not blanket or applied.fit == FITS:
                     results.append((rank, self.normal(substitute(self.type_of(alias.symbol), bound))))

@@ -111,7 +111,7 @@ class Imports(Macros):
         return source
 
     def _step(self, source: Expr | None, segment: Node, space: str) -> Expr:
-        name = self.name_of(segment).lstrip("$")
+        name = self.name_of(segment).replace("$crate", "crate")
         if source is not None:
             return self.special("used", source, text=name + space)
         if name in ANCHORS or name == "::":

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from graphmind.syntax.facts import ALIAS, CLASS_KINDS, UNKNOWN, Expr, Flag, Op, Parameter
+from graphmind.syntax.facts import ALIAS, CLASS_KINDS, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.languages.rust import keys
 from graphmind.syntax.languages.rust.imports import Imports
 from graphmind.syntax.languages.rust.values import Wanted
@@ -57,26 +57,15 @@ class Items(Imports):
             self.attributes, attributes = tuple(attributes), []
             if node.type == "expression_statement" and node.child_count == 1:
                 value = self.expect(node.children[0], wanted if node is parts[-1] else None)
-            elif self.defining or not _is_item(node):
-                value = self.expect(node, wanted if node is parts[-1] else None)
             else:
-                self._template(node)
+                value = self.expect(node, wanted if node is parts[-1] else None)
             self.condition = outer
         return value
-
-    def _template(self, item: Node) -> None:
-        """An item in a macro's body: only the code inside it counts."""
-        self.push()
-        for parameter in children(item.child_by_field_name("parameters")):
-            self.pattern(parameter.child_by_field_name("pattern"), UNKNOWN)
-        if item.type in ("function_item", "impl_item", "trait_item", "mod_item"):
-            self.within_depth(self.statements, children(item.child_by_field_name("body")))
-        self.pop()
 
     def on_block(self, node: Node) -> Expr:
         wanted, parts = self.wanted(node), node.named_children
         scope = self.push()
-        if self.defining and any(map(_is_item, parts)):
+        if any(map(_is_item, parts)):
             label = self.outlines[scope.owner].label
             scope.owner = scope.home = self.define(keys.BLOCK, node, node, flags=Flag.HIDDEN, called="{}", label=label)
         value = self.statements(parts, wanted)
@@ -132,7 +121,8 @@ class Items(Imports):
 
     def on_function_item(self, node: Node) -> Expr:
         holder = self._holder()
-        function = self._item("method" if holder else "function", node, keys.VALUE)
+        method = holder or child_of_type(node.child_by_field_name("parameters"), "self_parameter")
+        function = self._item("method" if method else "function", node, keys.VALUE)
         if function is None:
             return UNKNOWN
         definition = self.definitions[function]
@@ -254,6 +244,8 @@ class Items(Imports):
         definition = self.definitions[impl]
         self.mark_condition(impl)
         with self._inside(impl) as scope:
+            if head.startswith("$"):
+                self._given_type(impl, written, head)
             # Its bounds may speak of `Self`, which in turn needs its parameters.
             scope.receiver = self.later()
             self.generics(node, impl)
@@ -261,9 +253,20 @@ class Items(Imports):
             self.fill(scope.receiver, definition.type)
             scope.receiver = definition.type
             definition.bases = [self.annotation(trait)] if trait else []
-            self.publish(keys.IMPLS + (keys.ANY_TYPE if self.find(head) else head), self.reference(impl))
+            if head.startswith("$") and self.find(head):
+                self.add_member(scope.home, keys.IMPLS + head, self.reference(impl))
+            else:
+                self.publish(keys.IMPLS + (keys.ANY_TYPE if self.find(head) else head), self.reference(impl))
             self._members(impl, node)
         return UNKNOWN
+
+    def _given_type(self, impl: int, written: Node, name: str) -> None:
+        """In a macro's body, `impl $type` is generic in whatever the macro is given, unless the body declares it."""
+        members = self.definitions[self.scope.home].members
+        if name not in members and keys.PRIVATE + name not in members:
+            parameter = self.define(TYPE_PARAMETER, written, written, flags=Flag.HIDDEN, called=name)
+            self.definitions[impl].type_parameters.append(parameter)
+            self.bind(name + keys.TYPE, self.reference(parameter))
 
     def _members(self, holder: int, node: Node) -> None:
         self.push().holder = holder
@@ -275,7 +278,7 @@ class Items(Imports):
         if macro := self._item("macro", node, keys.MACRO, f"macro_rules! {name}"):
             self.publish(keys.MACROS + name, self.reference(macro))
             with self._inside(macro):
-                self.transcribers(node)
+                self.rules(node, macro)
         return UNKNOWN
 
     on_function_signature_item = on_function_item

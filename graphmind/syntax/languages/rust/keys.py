@@ -16,6 +16,8 @@ GLOBS: Final = "*"
 UNNAMED: Final = "_"  # Traits that are in scope, but not under their own name.
 CONDITION: Final = "#cfg"
 WHERE: Final = "#where"  # Pairs of a type and a bound.
+EXPANSIONS: Final = "#macros"  # Those used where items stand.
+RULES: Final = "#rules"
 EXTERN: Final = "#extern "  # Before the name of an `extern crate`.
 
 # Published keys, each followed by a name or a path.
@@ -23,6 +25,7 @@ IMPLS: Final = "rust impl "  # By the last name of the type.
 ANY_TYPE: Final = "*"  # In its place, for a blanket impl.
 ALIASES: Final = "rust alias "  # The other names of a type.
 EXTENSIONS: Final = "rust extension "  # The traits that declare a method.
+EXPANDED: Final = "rust expanded "  # The uses of macros that are given a type's name.
 MACROS: Final = "rust macro "
 MODULES: Final = "rust mod "  # The declarations that lead to a file.
 OTHER_MODULES: Final = "rust other mod "  # Those that do by `#[path]`, or only if they stand in a crate root.
@@ -35,6 +38,7 @@ BLOCK: Final = "block"
 VARIANT: Final = Flag.LANGUAGE
 POSITIONAL: Final = Flag.LANGUAGE << 1  # A struct or variant that is built by a call.
 BORROWED: Final = Flag.LANGUAGE << 2  # An impl for a reference, or a method that takes `self` by one.
+UNWRAPS: Final = Flag.LANGUAGE << 3  # A macro that does what `?` does.
 
 
 def bare(key: str) -> str:

@@ -1,26 +1,32 @@
-"""Macro arguments. The grammar leaves them as tokens, so they are parsed again, where they stand."""
+"""Rust macros: the code in their arguments, and the bodies of those that `macro_rules!` defines."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
-from tree_sitter import Node, Parser, Range
+from tree_sitter import Node
 
-from graphmind.syntax.facts import NULL, UNKNOWN, Expr
-from graphmind.syntax.languages.rust.keys import MACRO
+from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag
+from graphmind.syntax.languages.rust import keys
+from graphmind.syntax.languages.rust.tokens import GROUPS, Reparser, chains, inside, opening, split
 from graphmind.syntax.languages.rust.values import Values
 from graphmind.syntax.visitor import child_of_type, children
 
 # Each level of macros parses all that is inside it once more.
 MAX_MACRO_NESTING = 16
+# How much of an invocation is kept, to tell which rule it takes and which types it names.
+MAX_KEPT_BYTES = 2000
 
 _QUOTING = {"stringify", "quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "cfg", "env", "option_env"}
 _DIVERGING = {"panic", "unreachable", "todo", "unimplemented"}
 _MATCHING = {"matches", "assert_matches", "debug_assert_matches"}
 _RESULTS = {"format": "String", "concat": "Str", "include_str": "Str", "write": "Result", "writeln": "Result"}
-_NAME_TOKENS = {"identifier", "self", "super", "crate", "metavariable", "primitive_type", "default", "union"}
-_DECLARING = {"fn", "struct", "enum", "#", ".", "::", "'"}
+_ITEM_WORDS = {"trait", "impl", "struct", "enum", "fn", "mod"}
+_TYPE_NAME = re.compile(r"\b(?:[A-Z]\w*|[iuf](?:\d+|size)|bool|char)\b")
+_UNWRAPPING = re.compile(r"match\s+\$\w+\s*\{\s*[\w:$]*(?:Ok|Some|Ready)\((\w+)\)\s*=>\s*\1\s*,")
 
 
 class Macros(Values):
@@ -31,173 +37,156 @@ class Macros(Values):
         raise NotImplementedError
 
     @cached_property
-    def _parser(self) -> Parser:
-        return Parser(self.grammar)
+    def _reparser(self) -> Reparser:
+        return Reparser(self.source, self.grammar)
 
-    def reparse(self, tokens: Sequence[Node], before: bytes = b"[", after: bytes = b"];") -> Node | None:
-        """Parse tokens as if some text stood around them, and return the one statement that they then make."""
-        start, end = tokens[0].start_byte - len(before), tokens[-1].end_byte
-        row, column = tokens[0].start_point
-        if start < 0:
-            return None
-        if column < len(before):
-            # The line has no room, so the text goes on the one above.
-            before, start, row, column = before + b"\n", start - 1, row - 1, len(before) + 1
-        text = before + self.source[tokens[0].start_byte : end] + after
-        if start < 0 or row < 0:
-            return None
-        place = (row, column - len(before))
-        self._parser.included_ranges = [Range(place, (tokens[-1].end_point[0] + 1, 0), start, start + len(text))]
-        root = self._parser.parse(lambda offset, _: text[offset - start :] if offset >= start else b"").root_node
-        return None if root.has_error or root.named_child_count != 1 else root.children[0].named_child(0)
+    @contextmanager
+    def _deeper(self) -> Iterator[bool]:
+        self._macro_depth += 1
+        yield self._macro_depth <= MAX_MACRO_NESTING
+        self._macro_depth -= 1
 
     def on_macro_invocation(self, node: Node) -> Expr:
         head, tree = node.child_by_field_name("macro"), child_of_type(node, "token_tree")
-        name = self.head(head)
-        self.named(head, MACRO, "calls")
-        tokens = inside(tree)
-        values: list[Expr] = []
-        if tokens and name not in _QUOTING and self._macro_depth < MAX_MACRO_NESTING:
-            self._macro_depth += 1
-            values = self._macro_arguments(name, tokens, braced=self.text(node.children[-1].child(0)) == "{")
-            self._macro_depth -= 1
+        name, macro, tokens = self.head(head), self.named(head, keys.MACRO, "calls"), inside(tree)
+        if self.scope.holder is not None:
+            self._expansion(self.scope.holder, name, tokens)
+        with self._deeper() as allowed:
+            walked = tokens and allowed and name not in _QUOTING
+            values = self._macro_arguments(name, tokens, braced=opening(tree) == "{") if walked else []
         if name == "vec":
             return self.builtin("Vec", self.either(values))
         if name in _RESULTS:
             return self.builtin(_RESULTS[name])
         if values and name in ("try", "ready", "dbg", "pin"):
             return values[0] if name in ("dbg", "pin") else self.special("tried", values[0])
-        return NULL if name in _DIVERGING else UNKNOWN
+        return NULL if name in _DIVERGING else self.special("expanded", macro, *values[:1])
+
+    def _expansion(self, holder: int, name: str, tokens: list[Node]) -> None:
+        """Note a macro that may write items here, among them impls for the types that it is given."""
+        written = self._spelling(tokens)
+        expansion = self.special("expansion", self.reference(holder), text=f"{name} {written}")
+        self.add_member(holder, keys.EXPANSIONS, expansion)
+        if not any(token.type in _ITEM_WORDS for token in tokens):
+            for type_ in dict.fromkeys(_TYPE_NAME.findall(written)):
+                self.publish(keys.EXPANDED + type_, expansion)
+                self.publish(f"{keys.ALIASES}${name}", self.special("word", text=type_))
+
+    def _spelling(self, tokens: list[Node]) -> str:
+        """Tokens with a space between each two, and no space inside any."""
+        words: list[str] = []
+        pending, size = tokens[::-1], 0
+        while pending and size < MAX_KEPT_BYTES:
+            token = pending.pop()
+            if token.type in GROUPS:
+                pending += [each for each in reversed(token.children) if not each.is_extra]
+            else:
+                words.append("0" if token.type.endswith("_literal") else "".join(self.text(token).split()))
+                size += len(words[-1]) + 1
+        return " ".join(words) + " …" * bool(pending)
 
     def _macro_arguments(self, name: str, tokens: list[Node], *, braced: bool) -> list[Expr]:
+        reparser = self._reparser
         if name == "cfg_if":
             self._cfg_if(tokens)
-        elif name in _MATCHING and (arms := self._match(tokens)):
-            return [arms]
+        elif name in _MATCHING and self._match(tokens):
+            pass
         elif name in ("lazy_static", "thread_local"):
-            self.statics(tokens, lazy=name == "lazy_static")
+            self._statics(tokens, lazy=name == "lazy_static")
         elif (braced or self.scope.holder is not None) and self._body(tokens):
             pass
-        elif listed := self.reparse(tokens):
+        elif listed := reparser.expressions(tokens):
             values = self.visit_all(listed.named_children)
             return values[:1] if listed.child_by_field_name("length") else values
         elif not self._body(tokens):
-            self.fragments(tokens)
+            self._fragments(tokens)
         return []
 
-    def statics(self, tokens: list[Node], *, lazy: bool) -> None:
-        for piece in _split(tokens, (";",)):
-            # Without its `ref`, a lazy static reads as a plain one.
-            hidden = [token for token in piece if lazy and self.text(token) == "ref"][:1]
-            source = self.source
-            for token in hidden:
-                self.source = source[: token.start_byte] + b"   " + source[token.end_byte :]
-            block = self.reparse(piece, b"{", b";}")
-            self.source = source
-            count = len(self.definitions)
-            self.statements(block.named_children) if block else self.fragments(piece)
-            if not lazy and len(self.definitions) > count:
-                self.definitions[count].type = self.builtin("LocalKey", self.definitions[count].type)
-
     def _body(self, tokens: list[Node]) -> bool:
-        block = self.reparse(tokens, b"{", b"}") if tokens else None
-        if block is not None:
+        # Items with a few marks of the macro's own in them are still items.
+        items = self.scope.holder is not None and any(token.type in _ITEM_WORDS for token in tokens)
+        block = self._reparser.block(tokens, lenient=items)
+        if block is not None and self.scope.holder is None:
+            self.visit(block)
+        elif block is not None:
             self.statements(block.named_children)
         return block is not None
 
-    def _match(self, tokens: list[Node]) -> Expr:
-        pieces = _split(tokens, (",",))
-        subject = self.reparse(pieces[0]) if len(pieces) > 1 else None
-        match = subject and self.reparse(pieces[1], b"match a{", b"=>0}")
+    def _statics(self, tokens: list[Node], *, lazy: bool) -> None:
+        for piece in split(tokens, ";"):
+            for token in [each for each in piece if lazy and self.text(each) == "ref"][:1]:
+                self._reparser.blank(token.start_byte, token.end_byte)
+            block, first = self._reparser.parse(piece, b"{", b";}"), len(self.definitions)
+            if block is None:
+                self._fragments(piece)
+                continue
+            self.statements(block.named_children)
+            if not lazy and len(self.definitions) > first:
+                self.definitions[first].type = self.builtin("LocalKey", self.definitions[first].type)
+
+    def _match(self, tokens: list[Node]) -> bool:
+        pieces = split(tokens, ",")
+        subject = self._reparser.expressions(pieces[0]) if len(pieces) > 1 else None
+        match = subject and self._reparser.parse(pieces[1], b"match a{", b"=>0}")
         if subject is None or match is None:
-            return UNKNOWN
+            return False
         self.arms(match.child_by_field_name("body"), self.last_value(subject))
         for piece in pieces[2:]:
-            self.fragments(piece)
-        return self.builtin("bool")
+            self._fragments(piece)
+        return True
 
     def _cfg_if(self, tokens: list[Node]) -> None:
         outer, test = self.condition, ""
         failed: list[str] = []
         for token in tokens:
-            opening = self.text(token.child(0)) if token.type == "token_tree" else ""
-            if opening == "[":
+            if opening(token) == "[":
                 test = self.text(child_of_type(token, "token_tree"))[1:-1]
-            elif opening == "{":
+            elif opening(token) == "{":
                 self.condition = (*outer, *failed[-16:], *filter(None, [test]))
                 self._body(inside(token))
                 failed.append(f"not({test})")
                 test = ""
         self.condition = outer
 
-    def fragments(self, tokens: list[Node]) -> None:
+    def _fragments(self, tokens: list[Node]) -> None:
         """Find the calls among tokens that follow a syntax of the macro's own."""
-        for piece in _split(tokens, (",", ";", "=>")):
-            if not any(token.type in ("token_tree", "token_repetition") for token in piece):
+        for piece in split(tokens, ",", ";", "=>"):
+            if not any(token.type in GROUPS for token in piece) or self._expressions(piece):
                 continue
-            if listed := self.reparse(piece):
-                self.visit_all(listed.named_children)
-                continue
-            for run in self._chains(piece):
-                if len(run) > 1 and (listed := self.reparse(run)):
-                    self.visit_all(listed.named_children)
-                    continue
-                for token in run:
-                    if token.child_count > 2 and self._macro_depth < MAX_MACRO_NESTING:
-                        self._macro_depth += 1
-                        self.push()
-                        if self.text(token.child(0)) != "{" or not self._body(inside(token)):
-                            self.fragments(inside(token))
-                        self.pop()
-                        self._macro_depth -= 1
+            for run in chains(piece):
+                for token in () if len(run) > 1 and self._expressions(run) else run:
+                    with self._deeper() as allowed:
+                        if allowed and token.type in GROUPS:
+                            self.push()
+                            if opening(token) != "{" or not self._body(inside(token)):
+                                self._fragments(inside(token))
+                            self.pop()
 
-    def _chains(self, tokens: list[Node]) -> Iterator[list[Node]]:
-        """The runs such as `a::b(c).d()`, and the groups in brackets that belong to none."""
-        run: list[Node] = []
-        previous = ""
-        for token in tokens:
-            form = token.type
-            called = form == "token_tree" and (self.source[token.start_byte] != ord("{") or previous == "!")
-            if run and (called or form in (".", "::", "?", "!") or (form in _NAME_TOKENS and previous in (".", "::"))):
-                run.append(token)
-            else:
-                if any(each.type == "token_tree" for each in run):
-                    yield run
-                run = [token] if form in _NAME_TOKENS and previous not in _DECLARING else []
-                if form in ("token_tree", "token_repetition") and previous != "#":
-                    yield [token]
-            previous = form
-        if any(each.type == "token_tree" for each in run):
-            yield run
+    def _expressions(self, tokens: list[Node]) -> bool:
+        listed = self._reparser.expressions(tokens)
+        self.visit_all(children(listed))
+        return listed is not None
 
-    def transcribers(self, node: Node) -> None:
-        """Walk the bodies of a `macro_rules!`. Its names mean what they do where it is used, unless from `$crate`."""
-        first, definitions = len(self.uses), self.defining
-        self.defining = False
+    def rules(self, node: Node, macro: int) -> None:
+        """Walk the bodies of a `macro_rules!`. Each is a block, whose items appear wherever the macro is used."""
+        first, results = len(self.uses), []
         for rule in children(node):
-            if rule.type == "macro_rule":
-                self.push()
-                if not self._body(tokens := inside(rule.child_by_field_name("right"))):
-                    self.fragments(tokens)
-                self.pop()
-        self.defining = definitions
+            if (body := rule.child_by_field_name("right")) is None:
+                continue
+            label = self.outlines[macro].label
+            template = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, called="{}", label=label)
+            pattern = self._spelling(inside(rule.child_by_field_name("left")))
+            self.add_member(macro, keys.RULES, self.special("when", self.reference(template), text=pattern))
+            self._reparser.make_plain(body)
+            self.enter(template)
+            with self._deeper() as allowed:
+                if allowed and (block := self._reparser.block(inside(body), lenient=True)):
+                    results.append(self.statements(block.named_children))
+                elif allowed:
+                    self._fragments(inside(body))
+            self.pop()
+            if _UNWRAPPING.search(self.text(body)[:400]):
+                self.definitions[macro].flags |= keys.UNWRAPS
+        self.definitions[macro].value = self.union(filter(None, results))
         for use in self.uses[first:]:
             use.expr = self.special("unhygienic", use.expr)
-
-
-def inside(tree: Node | None) -> list[Node]:
-    """The tokens between a pair of brackets."""
-    tokens = [] if tree is None else [token for token in tree.children if not token.is_extra]
-    if tree is not None and tree.type == "token_repetition":
-        return tokens[2 : max((at for at, token in enumerate(tokens) if token.type == ")"), default=0)]
-    return tokens[1:-1]
-
-
-def _split(tokens: list[Node], separators: tuple[str, ...]) -> list[list[Node]]:
-    pieces: list[list[Node]] = [[]]
-    for token in tokens:
-        if token.type in separators:
-            pieces.append([])
-        else:
-            pieces[-1].append(token)
-    return [piece for piece in pieces if piece]

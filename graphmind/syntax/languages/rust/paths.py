@@ -32,7 +32,7 @@ class Paths(Walker):
 
     def _path(self, node: Node, space: str, kind: str) -> Expr:
         form = node.type
-        if form in NAMES:
+        if form in NAMES and self.text(node) != "$crate":
             return self._single(node, space, kind)
         if form in SCOPED:
             last = node.children[-1]
@@ -41,8 +41,8 @@ class Paths(Walker):
             if name[:1].isupper() and space == TYPE and self.text(node.children[0]) == "Self":
                 found = self.find(f"Self::{name}")
                 value = found[0].current if found else value
-            return value if name == "super" else self.use(kind, value, last, called=name)
-        if form in ANCHORS or (form == "metavariable" and self.text(node) == "$crate"):
+            return value if name == "super" or name.startswith("$") else self.use(kind, value, last, called=name)
+        if form in ANCHORS or form in NAMES:
             return self.special("anchor", self.home(), text=self.text(node).lstrip("$"))
         if form == "bracketed_type" and (inner := child_of_type(node, "qualified_type")):
             seen = [self.annotation(inner.child_by_field_name(field)) for field in ("type", "alias")]
@@ -64,7 +64,8 @@ class Paths(Walker):
         if found := self.find(name + space):
             value = found[0].current
             return self.use(kind, value, node) if space == VALUE and (kind == "calls" or found[0].named) else value
-        return self.use(kind, self.make(Op.NAME, self.scope.home, name + space), node, called=name)
+        value = self.make(Op.NAME, self.scope.home, name + space)
+        return value if name.startswith("$") else self.use(kind, value, node, called=name)
 
     def annotation(self, node: Node | None, kind: str = "references") -> Expr:
         """A value of the type that a node names. A trait stands for any type that implements it."""

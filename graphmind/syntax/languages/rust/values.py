@@ -31,7 +31,6 @@ class Values(Patterns):
     _wanted: tuple[Node, Callable[[], Expr]] | None = None
     _breaks: list[Expr] | None = None
     _called = ""  # The name in the call that was walked last.
-    defining = True  # False in the body of a macro, whose items do not exist until it is used.
     condition: tuple[str, ...] = ()  # The `cfg` predicates around the code in hand.
 
     def expect(self, node: Node | None, wanted: Wanted) -> Expr:
@@ -81,8 +80,10 @@ class Values(Patterns):
             callee = self.visit(function)
             return self.make(Op.CALL, callee, self.arguments(self._arguments(callee, nodes, types), (), types))
         name = self.name_of(function)
-        callee = self.named(function, VALUE, "calls")
-        self.uses.pop()
+        found = self.find(name + VALUE)
+        callee = found[0].current if found else self.make(Op.NAME, self.scope.home, name + VALUE)
+        if name == "Self":
+            callee = self.special("constructor", self.named(function, TYPE))
         if name in ("Some", "Ok") and wanted and len(nodes) == 1:
             values = [self.expect(nodes[0], lambda: self.special("tried", wanted()))]
         else:
@@ -93,7 +94,8 @@ class Values(Patterns):
         if self.condition:
             callee = self.special("under", callee, text="\n".join(self.condition))
         self._called = self.name_of(name)
-        self.use("calls", callee, name, arguments, self._called)
+        if not self._called.startswith("$"):
+            self.use("calls", callee, name, arguments, self._called)
         return self.make(Op.CALL, callee, arguments)
 
     def _method_call(self, function: Node, nodes: list[Node], types: list[Expr], wanted: Wanted) -> Expr:
@@ -178,7 +180,7 @@ class Values(Patterns):
         declared = self.annotation(written)
         self._called = ""
         name = node.child_by_field_name("pattern")
-        if given and name and (given.type, name.type) == ("closure_expression", "identifier") and self.defining:
+        if given and name and (given.type, name.type) == ("closure_expression", "identifier"):
             return self._named_closure(node, name, given, declared)
         value = self.expect(given, (lambda: declared) if declared else None)
         if written is not None:

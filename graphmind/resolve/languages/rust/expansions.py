@@ -1,0 +1,72 @@
+"""The items that a workspace's own `macro_rules!` write. Their definitions are those in the macro's body."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphmind.resolve.languages.rust.modules import Modules
+from graphmind.resolve.languages.rust.templates import match
+from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.values import UNKNOWN, Function, Value, Variable, merged
+from graphmind.syntax.facts import Expr
+from graphmind.syntax.languages.rust import keys
+
+
+class Expansion(Value, frozen=True):
+    """One use of a macro."""
+
+    scope: Symbol
+    template: Symbol
+    captures: tuple[tuple[str, str], ...]  # Each `$name`, with a name that it takes.
+
+
+class Expansions(Modules):
+    def special_expansion(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+        scope = self.scope_of(unit, exprs[0])
+        return self.ask(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
+
+    def _expand(self, scope: Symbol, text: str) -> Value:
+        name, _, written = text.partition(" ")
+        found = self.macro(scope.unit, name + keys.MACRO)
+        if not isinstance(found, Function):
+            return UNKNOWN
+        macro = next((each for each in found.symbols if self.is_built(each)), found.symbols[0])
+        for expr in self.entries(macro, keys.RULES):
+            _, _, (template,), pattern = macro.unit.expressions[expr]
+            if (captures := match(pattern, written)) is not None:
+                pairs = dict.fromkeys((variable, each) for variable, names in captures.items() for each in names)
+                return Expansion(scope, self.scope_of(macro.unit, template), tuple(pairs))
+        return UNKNOWN
+
+    def declared(self, scope: Symbol, key: str, *, private: bool = True) -> Value | None:
+        found = super().declared(scope, key, private=private)
+        if found is not None or key.endswith(keys.MACRO) or not self.entries(scope, keys.EXPANSIONS):
+            return found
+        nothing: dict[str, list[tuple[Symbol, str]]] = {}
+        places = self.ask(("written", scope), lambda: self._written_in(scope), nothing).get(key, ())
+        values = [it for template, name in places if (it := Modules.declared(self, template, name, private=private))]
+        return merged(values) if values and all(isinstance(it, Function) for it in values) else next(iter(values), None)
+
+    def _written_in(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
+        """For each key that macros declare in a scope, the templates that do, and its key there."""
+        written: dict[str, dict[tuple[Symbol, str], None]] = {}
+        for expr in self.entries(scope, keys.EXPANSIONS):
+            if isinstance(expansion := self.refer(scope.unit, expr), Expansion):
+                for stored in self.member_names(expansion.template):
+                    key = stored.removeprefix(keys.PRIVATE)
+                    word = keys.bare(key)
+                    names = [name for variable, name in expansion.captures if variable == word]
+                    for name in names if word.startswith("$") else [word]:
+                        written.setdefault(name + key[len(word) :], {})[expansion.template, key] = None
+        return {key: list(places) for key, places in written.items()}
+
+    def written_impls(self, name: str) -> list[tuple[Symbol, Symbol]]:
+        """The impls for `$type` that macros write for a name, each with the scope in which the name is given."""
+        found = []
+        for expansion in self.published(keys.EXPANDED + name):
+            if isinstance(expansion, Expansion):
+                template = expansion.template
+                for variable in [each for each, given in expansion.captures if given == name]:
+                    impls = [self.refer(template.unit, it) for it in self.entries(template, keys.IMPLS + variable)]
+                    found += [(each.symbol, expansion.scope) for each in impls if isinstance(each, Variable)]
+        return list(dict.fromkeys(found))
