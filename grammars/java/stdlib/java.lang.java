@@ -136,7 +136,7 @@ final class Class<T> implements Type, GenericDeclaration, Serializable {
 final class Package implements AnnotatedElement { String getName(); }
 class ClassLoader { Class<?> loadClass(String name); InputStream getResourceAsStream(String a); java.net.URL getResource(String a); }
 class Thread implements Runnable {
-    Thread(Runnable task); Thread(Runnable task, String name);
+    Thread(Runnable task) {} Thread(Runnable task, String name) {}
     static Thread currentThread(); void run(); String getName(); long getId(); ClassLoader getContextClassLoader(); StackTraceElement[] getStackTrace();
 }
 class ThreadLocal<T> { static <S> ThreadLocal<S> withInitial(Supplier<S> make); T get(); void set(T value); T initialValue(); }

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.function.*;
 
 class AtomicReference<V> implements Serializable {
-    AtomicReference(V value);
+    AtomicReference(V value) {}
     V get(); V getAndSet(V value); void set(V value); boolean compareAndSet(V old, V value); V updateAndGet(UnaryOperator<V> change); V getAndUpdate(UnaryOperator<V> change);
 }
 class AtomicReferenceArray<E> implements Serializable { E get(int at); E getAndSet(int at, E value); int length(); }

@@ -17,7 +17,7 @@ interface ScheduledExecutorService extends ExecutorService {
 interface Future<V> { V get(); V get(long time, TimeUnit unit); boolean cancel(boolean interrupt); boolean isDone(); boolean isCancelled(); }
 interface ScheduledFuture<V> extends Future<V>, Delayed {}
 interface RunnableFuture<V> extends Runnable, Future<V> {}
-class FutureTask<V> implements RunnableFuture<V> { FutureTask(Callable<V> task); }
+class FutureTask<V> implements RunnableFuture<V> { FutureTask(Callable<V> task) {} }
 interface CompletionStage<T> {
     <U> CompletableFuture<U> thenApply(Function<? super T, U> change); <U> CompletableFuture<U> thenApplyAsync(Function<? super T, U> change, Executor... a);
     <U> CompletableFuture<U> thenCompose(Function<? super T, CompletionStage<U>> change); <U> CompletableFuture<U> handle(BiFunction<? super T, Throwable, U> change);

@@ -61,17 +61,17 @@ class AbstractList<E> extends AbstractCollection<E> implements List<E> { int mod
 class AbstractSequentialList<E> extends AbstractList<E> {}
 class AbstractSet<E> extends AbstractCollection<E> implements Set<E> {}
 class AbstractQueue<E> extends AbstractCollection<E> implements Queue<E> {}
-class ArrayList<E> extends AbstractList<E> implements RandomAccess, Cloneable, Serializable { ArrayList(Collection<E> c); int size(); E get(int at); }
-class LinkedList<E> extends AbstractSequentialList<E> implements Deque<E>, Cloneable, Serializable { LinkedList(Collection<E> c); }
+class ArrayList<E> extends AbstractList<E> implements RandomAccess, Cloneable, Serializable { ArrayList(Collection<E> c) {} int size(); E get(int at); }
+class LinkedList<E> extends AbstractSequentialList<E> implements Deque<E>, Cloneable, Serializable { LinkedList(Collection<E> c) {} }
 class Vector<E> extends AbstractList<E> implements RandomAccess, Cloneable, Serializable { E elementAt(int at); E firstElement(); E lastElement(); Enumeration<E> elements(); }
 class Stack<E> extends Vector<E> { E push(E e); E pop(); E peek(); }
-class ArrayDeque<E> extends AbstractCollection<E> implements Deque<E>, Cloneable, Serializable { ArrayDeque(Collection<E> c); }
+class ArrayDeque<E> extends AbstractCollection<E> implements Deque<E>, Cloneable, Serializable { ArrayDeque(Collection<E> c) {} }
 class PriorityQueue<E> extends AbstractQueue<E> implements Serializable {
-    PriorityQueue(Collection<E> c); PriorityQueue(Comparator<? super E> order); PriorityQueue(int size, Comparator<? super E> order);
+    PriorityQueue(Collection<E> c) {} PriorityQueue(Comparator<? super E> order) {} PriorityQueue(int size, Comparator<? super E> order) {}
 }
-class HashSet<E> extends AbstractSet<E> implements Cloneable, Serializable { HashSet(Collection<E> c); }
-class LinkedHashSet<E> extends HashSet<E> { LinkedHashSet(Collection<E> c); }
-class TreeSet<E> extends AbstractSet<E> implements NavigableSet<E>, Cloneable, Serializable { TreeSet(Collection<E> c); TreeSet(Comparator<? super E> order); }
+class HashSet<E> extends AbstractSet<E> implements Cloneable, Serializable { HashSet(Collection<E> c) {} }
+class LinkedHashSet<E> extends HashSet<E> { LinkedHashSet(Collection<E> c) {} }
+class TreeSet<E> extends AbstractSet<E> implements NavigableSet<E>, Cloneable, Serializable { TreeSet(Collection<E> c) {} TreeSet(Comparator<? super E> order) {} }
 class EnumSet<E> extends AbstractSet<E> implements Cloneable, Serializable {
     static <E> EnumSet<E> of(E... items); static <E> EnumSet<E> allOf(Class<E> type); static <E> EnumSet<E> noneOf(Class<E> type); static <E> EnumSet<E> copyOf(Collection<E> c);
 }
@@ -99,17 +99,17 @@ interface NavigableMap<K, V> extends SortedMap<K, V> {
     NavigableMap<K, V> headMap(K to, boolean a); NavigableMap<K, V> tailMap(K from, boolean a); NavigableMap<K, V> subMap(K from, boolean a, K to, boolean b);
 }
 class AbstractMap<K, V> implements Map<K, V> {
-    static class SimpleEntry<K, V> implements Entry<K, V>, Serializable { SimpleEntry(K key, V value); }
-    static class SimpleImmutableEntry<K, V> implements Entry<K, V>, Serializable { SimpleImmutableEntry(K key, V value); }
+    static class SimpleEntry<K, V> implements Entry<K, V>, Serializable { SimpleEntry(K key, V value) {} }
+    static class SimpleImmutableEntry<K, V> implements Entry<K, V>, Serializable { SimpleImmutableEntry(K key, V value) {} }
     int size(); boolean isEmpty(); boolean containsKey(Object key); boolean containsValue(Object value); void clear(); void putAll(Map<K, V> other);
     V get(Object key); V put(K key, V value); V remove(Object key); Set<K> keySet(); Collection<V> values();
 }
-class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Serializable { HashMap(Map<K, V> other); }
-class LinkedHashMap<K, V> extends HashMap<K, V> { LinkedHashMap(Map<K, V> other); }
+class HashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Serializable { HashMap(Map<K, V> other) {} }
+class LinkedHashMap<K, V> extends HashMap<K, V> { LinkedHashMap(Map<K, V> other) {} }
 class IdentityHashMap<K, V> extends AbstractMap<K, V> implements Cloneable, Serializable {}
 class WeakHashMap<K, V> extends AbstractMap<K, V> {}
 class EnumMap<K, V> extends AbstractMap<K, V> implements Cloneable, Serializable {}
-class TreeMap<K, V> extends AbstractMap<K, V> implements NavigableMap<K, V>, Cloneable, Serializable { TreeMap(Map<K, V> other); TreeMap(Comparator<? super K> order); }
+class TreeMap<K, V> extends AbstractMap<K, V> implements NavigableMap<K, V>, Cloneable, Serializable { TreeMap(Map<K, V> other) {} TreeMap(Comparator<? super K> order) {} }
 class Dictionary<K, V> { Enumeration<K> keys(); Enumeration<V> elements(); V get(Object key); }
 class Hashtable<K, V> extends Dictionary<K, V> implements Map<K, V>, Cloneable, Serializable {}
 class Properties extends Hashtable<Object, Object> { String getProperty(String... a); Set<String> stringPropertyNames(); }

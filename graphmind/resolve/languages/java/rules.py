@@ -139,7 +139,7 @@ class Rules(Nominal):
 
     def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if isinstance(owner, Inherited):
-            return self.direct(self.find(owner.interface, name))
+            return self.undispatched(owner.interface, name)
         if isinstance(owner, Merged):
             found = [each for part in owner.parts if (each := self.find(part, name, receiver))]
             if functions := [each for each in found if isinstance(each, Function)]:
@@ -264,6 +264,12 @@ class Rules(Nominal):
             # Which of the two needs boxing depends on the argument.
             return UNSURE if is_vague(argument) and self.fit(theirs, ours) != MISFIT else MISFIT
         verdict = self.fit(theirs, ours)
+        if verdict == UNSURE and not is_vague(argument):
+            # Whatever else takes the argument is a supertype of the argument's own type.
+            if self._erasure(ours) == self._erasure(argument):
+                return FITS
+            if self._erasure(theirs) == self._erasure(argument):
+                return MISFIT
         if verdict > UNSURE or not isinstance(argument, Lambda | Group):
             return verdict
         first, second = self.signature_of(ours), self.signature_of(theirs)

@@ -175,6 +175,18 @@ class Classes(Evaluator):
             return self.member_type(type_.of.symbol, name) or outside
         return super().static_member(type_, name)
 
+    def superclass(self, class_: Symbol) -> Value:
+        return next((each for each in self.bases(class_) if not is_interface(each)), UNKNOWN)
+
+    def super_member(self, class_: Symbol, name: str) -> Value | None:
+        return self.undispatched(self.superclass(class_), name)
+
+    def undispatched(self, base: Value, name: str) -> Value | None:
+        found = self.find(base, name)
+        if isinstance(found, Foreign):
+            return Foreign(found.value)
+        return replace(found, direct=True) if isinstance(found, Function) else found
+
     def external_member(self, owner: External, name: str) -> Value | None:
         if isinstance(owner, Form):
             boxed = self.boxed(owner)

@@ -32,6 +32,7 @@ from graphmind.resolve.values import (
     TypeParameter,
     Union,
     Value,
+    inner_values,
     substitute,
     type_parameters_in,
     union,
@@ -169,8 +170,10 @@ class Inference(Conversions):
             return
         signature = given if isinstance(given, Lambda) else self.apply_group(given, known.inputs)
         if signature is not None:
+            # A lambda's parameters are of exactly the types wanted, while a method's may be of wider ones.
+            loose = given is not signature or any(inside(each, keys.LOWER_BOUND) for each in inner_values(wanted))
             for ours, theirs in zip(declared.inputs, signature.inputs, strict=False):
-                self._gather(ours, theirs, evidence, upper=True)
+                self._gather(ours, theirs, evidence, upper=loose or isinstance(theirs, Union))
             self._gather(declared.result, signature.result, evidence)
 
     def apply_group(self, group: Group | Function, inputs: tuple[Value, ...]) -> Lambda | None:

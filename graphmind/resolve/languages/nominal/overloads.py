@@ -93,7 +93,7 @@ class Overloads(Inference):
         left = [each for each in found if not beaten(each)] or found
         sure = [each for each in left if each.sure]
         kept = [it for it in left if it.sure or all(self.beats(it, other, given, perhaps=True) for other in sure)]
-        return kept
+        return kept or left
 
     def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
         if len(function.symbols) == 1:
@@ -143,6 +143,9 @@ class Overloads(Inference):
                 return FITS if isinstance(named, Type) and self.referenced(named, signature.inputs) else UNSURE
             return self._fit_group(signature, named)
         if len(signature.inputs) != len(given.inputs) or (given.valued and signature.result == VOID):
+            return MISFIT
+        pairs = zip(given.inputs, signature.inputs, strict=True)
+        if any(self.fit(ours, theirs) == MISFIT == self.fit(theirs, ours) for ours, theirs in pairs):
             return MISFIT
         return self.fit_result(signature, given)
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from graphmind.resolve.evaluator import Expression
-from graphmind.resolve.languages.nominal.forms import Form, Group, Lambda, inside, is_interface, is_vague
+from graphmind.resolve.languages.nominal.forms import Form, Group, Lambda, inside
 from graphmind.resolve.languages.nominal.overloads import Overloads
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.resolve.values import (
@@ -57,10 +55,6 @@ class Nominal(Overloads):
         distinct = list(dict.fromkeys(map(self.unboxed, values)))
         if all(map(self.is_primitive, distinct)) and len(set(values)) > 1:
             return self.common_type(distinct)
-        if any(map(is_vague, values)):
-            # Whatever the other branch is, one that is final leaves little choice in code that makes sense.
-            final = [each for each in values if self.is_primitive(each) or self.is_builtin(each, "String")]
-            return final[0] if final and self.is_builtin(final[0], "String") else UNKNOWN
         common = self.common_type(values)
         return self.as_type_argument(common) if len(set(values)) > 1 else common
 
@@ -100,9 +94,7 @@ class Nominal(Overloads):
     def made(self, unit: Unit, expr: Expr) -> Value:
         """The type that a constructor call builds. That of `super(...)` is the base class."""
         value = self.value(unit, expr)
-        if isinstance(value, Super):
-            return next((each for each in self.bases(value.symbol) if not is_interface(each)), UNKNOWN)
-        return value
+        return self.superclass(value.symbol) if isinstance(value, Super) else value
 
     def special_class(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
         made = self.made(unit, exprs[0])
@@ -118,6 +110,3 @@ class Nominal(Overloads):
 
     def special_diamond(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
         return self.completed_by(self.value(unit, exprs[0]), self.value(unit, exprs[1]))
-
-    def direct(self, found: Value | None) -> Value | None:
-        return replace(found, direct=True) if isinstance(found, Function) else found

@@ -15,6 +15,7 @@ _FLAGS = {"static": Flag.STATIC, "private": Flag.PRIVATE, "abstract": keys.ABSTR
 _FLAGS |= {"protected": keys.PROTECTED}
 _CLAUSES = {"superclass": "extends", "super_interfaces": "implements", "extends_interfaces": "extends"}
 _IMPLIED_BASES = {"enum_declaration": "Enum", "record_declaration": "Record"}
+_IMPLIED_BASES |= {"annotation_type_declaration": "java.lang.annotation.Annotation"}
 
 
 class Definitions(Statements):

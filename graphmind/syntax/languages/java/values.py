@@ -140,7 +140,7 @@ class Values(Declarations):
 
     def sketch(self, node: Node) -> Expr | None:
         if node.type == "lambda_expression":
-            return self.outline_of_lambda(len(self._lambda_parameters(node)))
+            return self.sketch_of_lambda(self._lambda_parameters(node))
         return UNKNOWN if _holds_lambda(node, _MAX_NESTED_CALLS) else None
 
     def may_name_methods(self, node: Node) -> bool:
@@ -190,16 +190,15 @@ class Values(Declarations):
         named = owner if name.type == "new" else self.member(owner, method_key(self.text(name)))
         return self.special("group", self.use("references", named, name))
 
-    def _lambda_parameters(self, node: Node) -> list[Node]:
-        listed = node.child_by_field_name("parameters")
-        return [listed] if listed is not None and listed.type == "identifier" else children(listed)
-
-    def on_lambda_expression(self, node: Node) -> Expr:
-        parameters = []
-        for each in self._lambda_parameters(node):
+    def _lambda_parameters(self, node: Node) -> list[tuple[str, Expr]]:
+        listed, parameters = node.child_by_field_name("parameters"), []
+        for each in [listed] if listed is not None and listed.type == "identifier" else children(listed):
             type_ = self.declared_type(each.child_by_field_name("type"))
             parameters.append((self.text(each.child_by_field_name("name") or each), self.dimensioned(type_, each)))
-        return self.closure(node, parameters, node.child_by_field_name("body"))
+        return parameters
+
+    def on_lambda_expression(self, node: Node) -> Expr:
+        return self.closure(node, self._lambda_parameters(node), node.child_by_field_name("body"))
 
     # Operators.
 

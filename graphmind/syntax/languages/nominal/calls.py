@@ -153,8 +153,8 @@ class Calls(Walker):
 
     # Lambdas.
 
-    def outline_of_lambda(self, count: int) -> Expr:
-        return self.special("lambda", UNKNOWN, *[UNKNOWN] * count)
+    def sketch_of_lambda(self, parameters: Sequence[tuple[str, Expr]]) -> Expr:
+        return self.special("lambda", UNKNOWN, *[type_ for _, type_ in parameters])
 
     def closure(
         self, node: Node, parameters: Sequence[tuple[str, Expr]], body: Node | None, *, asynchronous: bool = False

@@ -65,3 +65,13 @@ def imported_key(name: str) -> str:
 def explicit_key(key: str) -> str:
     """Holds the members that implement an interface's without being members of the class."""
     return f"explicit {key}"
+
+
+def nested_part_key(key: str) -> str:
+    """Finds the parts of the partial classes of this name that lie in other classes."""
+    return f"partial {key}"
+
+
+def namespace_key(name: str) -> str:
+    """Published by every file that opens a namespace."""
+    return f"namespace {name}"

@@ -1,0 +1,3 @@
+namespace System.Globalization;
+
+class CultureInfo : IFormatProvider, ICloneable { static CultureInfo InvariantCulture, CurrentCulture; string Name; }

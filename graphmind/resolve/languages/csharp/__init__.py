@@ -1,0 +1,5 @@
+"""C#'s rules."""
+
+from graphmind.resolve.languages.csharp.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,264 @@
+"""What a name means in C#: namespaces, `using` directives, partial classes and extension methods."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from graphmind.resolve.languages.nominal.forms import has_flag, is_interface
+from graphmind.resolve.languages.nominal.rules import Nominal
+from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.values import (
+    EXTERNAL,
+    UNKNOWN,
+    External,
+    Foreign,
+    Function,
+    Instance,
+    Package,
+    Type,
+    TypeParameter,
+    Value,
+    Variable,
+    substitute,
+)
+from graphmind.syntax.facts import CLASS_KINDS, Flag
+from graphmind.syntax.languages.nominal import keys
+from graphmind.syntax.languages.nominal.keys import bare, is_method_key, is_type_key, method_key, qualified, type_key
+
+# Taken as imported everywhere, as the SDK's implicit usings are. They come last, so they hide nothing.
+_IMPLICIT = ("System", "System.Collections.Generic", "System.IO", "System.Linq", "System.Threading")
+_IMPLICIT += ("System.Threading.Tasks",)
+_PROJECT_USING = re.compile(r'<Using\s+Include="([\w.]+)"\s*/>')
+
+
+class Namespaces(Nominal):
+    library = ("csharp", ".cs")
+    core_namespace = "System"
+
+    def project_of(self, unit: Unit) -> str:
+        """The file of the project that a file is compiled in, if one is named after its folder."""
+
+        def search() -> str:
+            named = (join(it, f"{posixpath.basename(it) or self.project.name}.csproj") for it in upwards(unit.folder))
+            return next(filter(self.project.is_file, named), "")
+
+        return "" if unit.external else self.ask(("csproj", unit.folder), search, "")
+
+    # Namespaces.
+
+    def type_in(self, namespace: str, key: str, origin: str) -> Value | None:
+        found = super().type_in(namespace, key, origin)
+        return self.primitive_named(found) if found else None
+
+    def primitive_named(self, type_: Value) -> Value:
+        """`System.Int32` is `int`."""
+        return Type(self.unboxed(type_.of)) if isinstance(type_, Type) else type_
+
+    def _inside(self, namespace: str, key: str, origin: str) -> Value | None:
+        """A type or a namespace that a namespace is known to hold."""
+        if is_method_key(key):
+            return None
+        if found := self.type_in(namespace, key if is_type_key(key) else type_key(key), origin):
+            return found
+        inner = qualified(namespace, bare(key))
+        known = self.project.publishers(keys.namespace_key(inner)) or inner == self.core_namespace
+        return Package(inner, origin) if known and (key.endswith("`0") or not is_type_key(key)) else None
+
+    def package_member(self, package: Package, name: str) -> Value | None:
+        if is_method_key(name):
+            return Foreign(EXTERNAL)
+        return self._inside(package.name, name, package.origin) or External(qualified(package.name, bare(name)))
+
+    def external_member(self, owner: External, name: str) -> Value | None:
+        # What is out of sight may be a namespace as well as a type.
+        if type(owner) is External and owner.name.startswith("System.") and not is_method_key(name):
+            found = self._inside(owner.name, name, "")
+            if found or owner.name.count(".") == 1:
+                return found or External(qualified(owner.name, bare(name)))
+        return super().external_member(owner, name)
+
+    def _directives(self, namespace: Symbol) -> list[Symbol]:
+        """The holders of the `using` directives that take effect in a namespace's declaration."""
+        if namespace.definition.parent != 0 or not self.inferred(namespace):
+            return [namespace]
+        project = self.project_of(namespace.unit)
+        shared = self.declarations("", keys.GLOBAL_USINGS)
+        return [namespace, *(each for each in shared if self.project_of(each.unit) == project)]
+
+    def _sources(self, namespace: Symbol) -> tuple[Value, ...]:
+        """The namespaces and the classes that those directives open."""
+
+        def collect() -> tuple[Value, ...]:
+            holders = self._directives(namespace)
+            found = [self.value(it.unit, each) for it in holders for each in it.definition.wildcards]
+            if namespace.definition.parent == 0 and self.inferred(namespace):
+                project = self.project_of(namespace.unit)
+                found += map(Package, _PROJECT_USING.findall(self.project.read(project)) if project else ())
+                found += map(Package, _IMPLICIT)
+            return tuple(found)
+
+        return self.ask(("usings", namespace), collect, ())
+
+    def _levels(self, namespace: Symbol) -> list[str]:
+        """`namespace A.B` opens both `A.B` and `A`."""
+        outer, names = self.parent(namespace), [namespace.definition.name]
+        stop = outer.definition.name if outer and outer.definition.kind == "namespace" else ""
+        while len(name := names[-1].rpartition(".")[0]) > len(stop):
+            names.append(name)
+        return names
+
+    def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
+        origin, (own, *outer) = namespace.unit.path.lstrip("/"), self._levels(namespace)
+        if found := self._inside(own, key, origin):
+            return found
+        for holder in () if is_method_key(key) else self._directives(namespace):
+            if found := self.declared_member(holder, key):
+                return found
+        sources, as_type = self._sources(namespace), key if is_type_key(key) else type_key(key)
+        for source in () if is_method_key(key) else sources:
+            if isinstance(source, Package | External):
+                found = self.type_in(source.name, as_type, origin)
+            elif isinstance(source, Type) and isinstance(source.of, Instance):
+                found = self.member_type(source.of.symbol, as_type)
+            if found:
+                return found
+        if not is_type_key(key) and (found := self.static_members([it for it in sources if isinstance(it, Type)], key)):
+            return found
+        return next(filter(None, (self._inside(name, key, origin) for name in outer)), None)
+
+    def undeclared(self, scope: Symbol, key: str, unseen: Value | None) -> Value:
+        if is_method_key(key):
+            return unseen or UNKNOWN
+        return unseen or External(bare(key))
+
+    def extensions(self, scope: Symbol, key: str) -> Iterator[list[Symbol]]:
+        """The extension methods of a name, in groups from the nearest namespace outwards."""
+        for namespace in self.surroundings(scope):
+            if namespace.definition.kind != "namespace":
+                continue
+            own, *outer = self._levels(namespace)
+            found = list(self.declarations(own, key))
+            for source in self._sources(namespace):
+                if isinstance(source, Package | External):
+                    found += self.declarations(source.name, key)
+                elif isinstance(static := self.find(source, key), Function):
+                    found += [each for each in static.symbols if has_flag(each, keys.EXTENSION)]
+            yield list(dict.fromkeys(found))
+            yield from (list(self.declarations(name, key)) for name in outer)
+
+    # Members.
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        if is_method_key(key):
+            return key, bare(key)
+        return (key,) if is_type_key(key) else (key, method_key(key), type_key(key))
+
+    def namesakes(self, values: Sequence[Value]) -> Value:
+        # A member that is spelled out comes after, and hides, a primary constructor's parameter.
+        return values[-1] if isinstance(values[-1], Variable) else super().namesakes(values)
+
+    def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
+        if isinstance(ancestor, Instance) and is_interface(ancestor) and not ancestor.symbol.unit.external:
+            # A class has only the members of its interfaces that it declares again.
+            if class_.definition.kind != "interface":
+                return None
+        return super().own_member(class_, ancestor, name)
+
+    def is_open(self, ancestor: Value, name: str) -> bool:
+        last = ancestor.name.rpartition(".")[2] if isinstance(ancestor, External) else ""
+        return super().is_open(ancestor, name) and not (last[:1] == "I" and last[1:2].isupper())
+
+    def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
+        unseen = is_interface(instance) and any(isinstance(it, External) for it in self.ancestors(instance.symbol))
+        return super().missing_member(instance, name, receiver) or (Foreign(UNKNOWN, receiver) if unseen else None)
+
+    def is_visible(self, member: Symbol, scope: Symbol) -> bool:
+        if has_flag(member, Flag.PRIVATE) and member.definition.kind != "function":
+            owner = self.parent(member)
+            return owner is None or any(each in self.parts(owner) for each in self.surroundings(scope))
+        return not has_flag(member, keys.PROTECTED) or self.is_within(scope, member)
+
+    # Partial classes.
+
+    def parts(self, class_: Symbol) -> Sequence[Symbol]:
+        if not has_flag(class_, keys.PARTIAL):
+            return (class_,)
+
+        def collect() -> Sequence[Symbol]:
+            definition, outer = class_.definition, self.parent(class_)
+            key = type_key(definition.name, len(definition.type_parameters))
+            if outer is not None and outer.definition.kind in CLASS_KINDS:
+                nested = self.declarations("", keys.nested_part_key(key))
+                found = [each for each in nested if self.parent(each) in self.parts(outer)]
+            else:
+                found = list(self.declarations(self.namespace_of(class_), key))
+            project = self.project_of(class_.unit)
+            found = [each for each in found if has_flag(each, keys.PARTIAL) and self.project_of(each.unit) == project]
+            # The part that names the bases stands for the class or else `Form.cs`, rather than `Form.Designer.cs`.
+            return sorted(found, key=lambda each: (-len(each.definition.bases), len(each.unit.path))) or [class_]
+
+        return self.ask(("parts", class_), collect, (class_,))
+
+    def denote(self, symbol: Symbol) -> Value:
+        whole = symbol.definition.flags & keys.PARTIAL and symbol.definition.kind in CLASS_KINDS
+        return super().denote(self.parts(symbol)[0] if whole else symbol)
+
+    def own_instance(self, class_: Symbol) -> Instance:
+        return Instance(self.parts(class_)[0], super().own_instance(class_).arguments)
+
+    def bases(self, class_: Symbol) -> list[Value]:
+        bases = super().bases(class_)
+        if len(parts := self.parts(class_)) > 1 and class_.definition.type_parameters:
+            own = [TypeParameter(each) for each in self.type_parameters(class_)]
+            bound = {a: b for part in parts for a, b in zip(self.type_parameters(part), own, strict=False)}
+            bases = [substitute(each, bound) for each in bases]
+        return bases
+
+    def superclass(self, class_: Symbol) -> Value:
+        classes = (each for each in self.bases(class_) if not isinstance(each, External) or self.is_open(each, ""))
+        return next((each for each in classes if not is_interface(each)), UNKNOWN)
+
+    def relations(self, unit: Unit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+        for part in unit.symbols:
+            if part.definition.kind in CLASS_KINDS:
+                class_ = self.parts(part)[0]
+                ancestors = [it for it in self.ancestors(class_)[1:] if isinstance(it, Instance)]
+                ancestors = [each for each in ancestors if not each.symbol.unit.external]
+                if ancestors:
+                    yield from self._implementations(part, class_, ancestors)
+                for base in [self.value(unit, each) for each in part.definition.bases] if part is not class_ else ():
+                    if isinstance(base, Instance):
+                        yield "implements" if is_interface(base) else "extends", class_, base.symbol, None
+
+    def _implementations(
+        self, part: Symbol, class_: Symbol, ancestors: list[Instance]
+    ) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+        # A member that the class inherits may implement an interface that the class adds.
+        inherited = [it for each in ancestors if not is_interface(each) for it in self.parts(each.symbol)]
+        for holder in [part, *(inherited if len(part.definition.bases) > 1 else ())]:
+            for stored in self.member_names(holder):
+                key = stored.removeprefix(keys.explicit_key(""))
+                members = () if key == self.constructor_name else _symbols(self.declared_member(holder, stored))
+                for member in members:
+                    named = [self.value(member.unit, each) for each in member.definition.bases]
+                    for ancestor in ancestors:
+                        if holder is not part and self.as_ancestor(self.own_instance(holder), ancestor.symbol):
+                            continue
+                        if named:
+                            takes_part = isinstance(named[0], Instance) and named[0].symbol is ancestor.symbol
+                        elif is_interface(ancestor):
+                            takes_part = not has_flag(member, Flag.PRIVATE | keys.PROTECTED)
+                        else:
+                            takes_part = holder is part and has_flag(member, keys.OVERRIDE)
+                        found = super().own_member(class_, ancestor, key) if takes_part else None
+                        for base in _symbols(found):
+                            if not isinstance(found, Function) or self.same_parameters(member, found, base):
+                                yield "overrides", member, base, class_
+
+
+def _symbols(member: Value | None) -> Sequence[Symbol]:
+    if isinstance(member, Variable) and member.symbol.definition.kind == "property":
+        return (member.symbol,)
+    return member.symbols if isinstance(member, Function) else ()

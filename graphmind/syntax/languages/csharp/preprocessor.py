@@ -1,0 +1,41 @@
+"""Makes `#if` branches parse. Which symbols a build defines is not known, so every branch is kept if it can be."""
+
+from __future__ import annotations
+
+import re
+
+_DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b([^\n]*)", re.MULTILINE)
+_NOT_CODE = re.compile(
+    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#[^\n]*|"(?:[^"\\\n]|\\.)*"|\'\\?.\'', re.MULTILINE | re.DOTALL
+)
+_MAX_NESTING = 20
+
+
+def without_rival_branches(source: bytes) -> bytes:
+    """Blank the directives and, where branches are parts of one statement or declaration, all but the first."""
+    if b"#" not in source:
+        return source
+    text = bytearray(source)
+    open_: list[list[re.Match[bytes]]] = []
+    blanked: list[tuple[int, int]] = []
+    for directive in _DIRECTIVE.finditer(source):
+        blanked.append(directive.span())
+        if directive[1] == b"if":
+            open_.append([])
+        if open_:
+            open_[-1].append(directive)
+        if directive[1] == b"endif" and open_ and len(marks := open_.pop()) > 2 and len(open_) < _MAX_NESTING:
+            spans = [(start.end(), end.start()) for start, end in zip(marks, marks[1:], strict=False)]
+            if not all(_stands_alone(bytes(text[start:end])) for start, end in spans):
+                spans.pop(1 if marks[0][2].strip() == b"false" else 0)
+                for start, end in spans:
+                    text[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
+    for start, end in blanked:
+        text[start:end] = b" " * (end - start)
+    return bytes(text)
+
+
+def _stands_alone(branch: bytes) -> bool:
+    code = _NOT_CODE.sub(b"", branch).strip()
+    balanced = code.count(b"{") == code.count(b"}") and code.count(b"(") == code.count(b")")
+    return not code or (balanced and code.endswith((b";", b"}")) and not code.startswith((b"{", b"=", b".", b"else")))
