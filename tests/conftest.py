@@ -4,9 +4,13 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+from graphmind import Workspace
+
 pytest.register_assert_rewrite("tests.projects")
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 
@@ -20,3 +24,22 @@ def _private_environment():
             patch.setenv(name, folder)
         patch.setenv("GRAPHMIND_DEBUG", "1")
         yield
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Writes a project in the format of `tests/projects.py`, and opens it."""
+    from tests.projects import write_project
+
+    opened = []
+
+    def make(text="", **options):
+        (tmp_path / "project").mkdir(exist_ok=True)
+        if text:
+            write_project(tmp_path / "project", text)
+        opened.append(Workspace(tmp_path / "project", **options))
+        return opened[-1]
+
+    yield make
+    for workspace in opened:
+        workspace.close()

@@ -87,4 +87,5 @@ def serve_http(session: Session, caller: Caller, port: int, token: str, *, show_
     print(f"graphmind: serving {address}" + f" with token {token}" * show_token, file=sys.stderr, flush=True)
     settings: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
     config = uvicorn.Config(Application(session, caller, token), log_level="error", access_log=False, **settings)
+    session.load_in_background()
     uvicorn.Server(config).run([listener])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 import time
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -28,22 +27,16 @@ _PROGRESS_SECONDS = 0.5
 class Tools:
     def __init__(self, session: Session, caller: Caller, wait_seconds: float) -> None:
         self._session, self._caller, self._wait_seconds = session, caller, wait_seconds
-        self._loader = threading.Thread(target=self._load, daemon=True)
+        self._loader: threading.Thread | None = None
         self._stage = "starting"
         session.keeper.progress = self._note
 
     def _note(self, stage: str, done: int, total: int) -> None:
         self._stage = f"{stage}, {done:,} of {total:,}" if total > 1 else stage
 
-    def _load(self) -> None:
-        # The first question meets the same failure, and can report it.
-        with suppress(Exception):
-            self._session.load()
-
     def _begin(self) -> None:
         """Only after the handshake, which indexing must never delay."""
-        if self._loader.ident is None:
-            self._loader.start()
+        self._loader = self._loader or self._session.load_in_background()
 
     async def listed(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         self._begin()
@@ -74,6 +67,7 @@ class Tools:
     def _answer(self, params: types.CallToolRequestParams) -> str:
         if len(msgspec.json.encode(params.arguments)) > MAX_REQUEST_BYTES:
             raise UsageError(TOO_LARGE)
+        assert self._loader is not None
         # Hosts give up on a call after a minute, so before that the model is told how far the first index has got.
         self._loader.join(self._wait_seconds)
         if self._loader.is_alive():

@@ -129,7 +129,7 @@ def _named(graph: Graph, written: str) -> list[Node]:
 def _spells(graph: Graph, node: Node, parts: Sequence[str]) -> bool:
     """Whether the parts occur, in order, in the definition's path or its qualified name."""
     folders = graph.files[node.file].path.replace("-", "_").split("/")[:-1]
-    whole = iter([*folders, *parts_of(node.qualified_name)])
+    whole = iter([graph.root.name, *folders, *parts_of(node.qualified_name)])
     return all(part in whole for part in parts if part not in ("crate", "self"))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,16 @@ class Session:
             import_module(module)
         # The index holds no cycles, and searching it for some would stall an answer now and then.
         gc.freeze()
+
+    def load_in_background(self) -> threading.Thread:
+        def attempt() -> None:
+            # The first question meets the same failure, and can report it.
+            with suppress(Exception):
+                self.load()
+
+        thread = threading.Thread(target=attempt, daemon=True)
+        thread.start()
+        return thread
 
     def names(self, prefix: str) -> list[str]:
         """Symbols that start so. For completion, which cannot wait for the index to be brought up to date."""
