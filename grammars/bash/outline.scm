@@ -10,6 +10,6 @@
 (for_statement variable: (variable_name) @local.value)
 
 ((command_name (word) @call)
- (#not-any-of? @call "." ":" "source" "return" "exit" "break" "continue" "shift" "set" "eval" "exec" "true" "false" "echo" "printf"))
+ (#not-match? @call "^([.]|:|source|return|exit|break|continue|shift|set|eval|exec|true|false|echo|printf)$"))
 ((command name: (command_name) @_trap . argument: (word) @reference) (#eq? @_trap "trap"))
 ((variable_name) @reference (#match? @reference "^\\D"))

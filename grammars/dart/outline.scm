@@ -48,9 +48,10 @@
 (function_expression) @scope
 (formal_parameter (identifier) @local)
 (initialized_variable_definition name: (identifier) @local)
-(for_loop_parts name: (identifier) @local)
+(_ name: (identifier) @local . "in")
 (type_parameter . (type_identifier) @local)
 (label) @ignore
+(extension_declaration name: (identifier) @ignore)
 (constructor_signature (identifier) @ignore . ".")
 
 (superclass (type_identifier) @extends)

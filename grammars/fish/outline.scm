@@ -6,4 +6,4 @@
  (#any-of? @_option "-d" "--description"))
 (function_definition name: (_) @name) @definition.function
 
-((command name: (word) @call) (#not-any-of? @call "set" "source" "test" "echo" "printf" "exit" "true" "false" "command" "builtin"))
+((command name: (word) @call) (#not-match? @call "^(set|source|test|echo|printf|exit|true|false|command|builtin)$"))

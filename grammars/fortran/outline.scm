@@ -13,10 +13,17 @@
 (interface (interface_statement (name) @name)) @definition.function
 (derived_type_definition (derived_type_statement (type_name) @name)) @definition.struct
 (procedure_statement declarator: [(binding (binding_name) @name) (method_name) @name]) @definition.method
-; Indexing looks just like a call, so every declared array is a local.
-(variable_declaration
-  declarator: [(identifier) @name (sized_declarator . (identifier) @name)
-               (init_declarator left: [(identifier) @name (sized_declarator . (identifier) @name)])]) @definition.variable
+(module
+  (variable_declaration
+    declarator: [(identifier) @name (_ . (identifier) @name) (_ . (_ . (identifier) @name))]) @definition.variable)
+(derived_type_definition
+  (variable_declaration
+    declarator: [(identifier) @name (_ . (identifier) @name) (_ . (_ . (identifier) @name))]) @definition.field)
+
+; Indexing looks just like a call, so a declared array hides calls. A plain name may be that of a function.
+((variable_declaration (type_qualifier) @_array declarator: (identifier) @local) (#match? @_array "(?i)^dimension"))
+(sized_declarator . (identifier) @local)
+(variable_declaration declarator: [(identifier) @local.value (init_declarator . (identifier) @local.value)])
 
 (base_type_specifier (identifier) @extends)
 (subroutine_call subroutine: [(identifier) @call (derived_type_member_expression (type_member) @call.member)])

@@ -22,4 +22,4 @@
 (fragment_spread (fragment_name) @call)
 (field (name) @reference.member)
 (directive (name) @reference)
-((named_type) @reference (#not-any-of? @reference "Int" "Float" "String" "Boolean" "ID"))
+((named_type) @reference (#not-match? @reference "^(Int|Float|String|Boolean|ID)$"))

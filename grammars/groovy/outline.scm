@@ -11,8 +11,8 @@
 ((command (unit) @_class . [(unit . (identifier) @name) (block . (unit . (identifier) @name))]) @definition.enum (#eq? @_class "enum"))
 ((command . (unit) @_task . (block . (unit . [(identifier) @name (func (identifier) @name)]))) @definition.function (#eq? @_task "task"))
 ((command (unit) @_type . (block . (unit . (func (identifier) @name) .) @head)) @definition.function
- (#not-any-of? @_type "else" "return" "new" "throw" "assert" "in")
- (#not-any-of? @name "if" "for" "while" "switch" "catch" "synchronized"))
+ (#not-match? @_type "^(else|return|new|throw|assert|in)$")
+ (#not-match? @name "^(if|for|while|switch|catch|synchronized)$"))
 
 ((func (identifier) @ignore) (#any-of? @ignore "if" "for" "while" "switch" "catch" "synchronized" "return" "super" "this"))
 (((unit) @_word . [(unit (identifier) @extends .) (block . (unit (identifier) @extends .))]) (#eq? @_word "extends"))

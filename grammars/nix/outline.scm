@@ -8,6 +8,7 @@
 (function_expression body: (_ (binding_set (binding (attrpath (_)* @qualifier . (identifier) @name .)) @definition.field)))
 (let_expression body: (_ (binding_set (binding (attrpath (_)* @qualifier . (identifier) @name .)) @definition.field)))
 
+; The file's own parameters are not locals: they are usually given the definitions of their names.
 (formal name: (identifier) @local)
 (function_expression universal: (identifier) @local)
 ((variable_expression (identifier) @ignore) (#any-of? @ignore "true" "false" "null" "import" "builtins"))

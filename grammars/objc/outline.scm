@@ -10,7 +10,7 @@
 (class_interface "@interface" . (identifier) @name) @definition.class
 (class_implementation "@implementation" . (identifier) @name) @definition.class
 (protocol_declaration "@protocol" . (identifier) @name) @definition.interface
-(method_definition (method_type) . (identifier) @name (compound_statement) @body) @definition.method
+(_ (method_type) . (identifier) @name (compound_statement) @body) @definition.method
 (method_declaration (method_type) . (identifier) @name) @definition.method
 (property_declaration
   (struct_declaration (struct_declarator [(identifier) @name (pointer_declarator declarator: (identifier) @name)]))) @definition.property
@@ -23,13 +23,13 @@
 (struct_specifier name: (type_identifier) @name body: (_)) @definition.struct
 (enum_specifier name: (type_identifier) @name body: (_)) @definition.enum
 (enumerator name: (identifier) @name) @definition.constant
-(declaration
+(_
   declarator: (init_declarator declarator: [(identifier) @name (pointer_declarator declarator: (identifier) @name)])) @definition.variable
 
 (method_parameter (identifier) @local)
 (parameter_declaration declarator: [(identifier) @local (pointer_declarator declarator: (identifier) @local)])
-(method_definition (identifier) @ignore)
-(method_declaration (identifier) @ignore)
+(_ category: (identifier) @ignore)
+((method_parameter) . (identifier) @ignore)
 ((identifier) @ignore (#any-of? @ignore "self" "super" "nil" "YES" "NO"))
 
 (class_interface superclass: (identifier) @extends)

@@ -10,8 +10,10 @@
 (class_binding (class_name) @name) @definition.class
 (method_specification (method_name) @name) @definition.method
 (external (value_name) @name) @definition.function
-(value_specification [(value_name) (parenthesized_operator)] @name (function_type) @head) @definition.function
-(value_specification (value_name) @name) @definition.variable
+; Here a doc comment usually follows.
+((value_specification [(value_name) (parenthesized_operator)] @name (function_type) @head) @definition.function
+ . (comment)? @doc)
+((value_specification (value_name) @name) @definition.variable . (comment)? @doc)
 
 (module_name) @reference.qualified
 [(type_constructor) (module_type_name)] @reference

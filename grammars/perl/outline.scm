@@ -19,6 +19,6 @@
 (refgen_expression (function (varname) @reference.qualified))
 (function (varname) @call.qualified)
 ((function) @call.qualified
- (#match? @call.qualified "^\\w") (#not-any-of? @call.qualified "print" "printf" "say" "die" "warn" "push" "bless"))
+ (#match? @call.qualified "^\\w") (#not-match? @call.qualified "^(print|printf|say|die|warn|push|bless)$"))
 ((method) @call.member (#match? @call.member "^\\w"))
 (bareword) @reference.qualified

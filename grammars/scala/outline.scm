@@ -43,12 +43,12 @@
   (tuple_pattern (identifier) @local)
   (typed_pattern pattern: (identifier) @local)]
  (#match? @local "^[a-z]"))
-((identifier) @ignore (#any-of? @ignore "this" "super"))
+((identifier) @ignore (#any-of? @ignore "this" "super" "_"))
 
 (extends_clause
-  type: [(type_identifier) @extends
-         (stable_type_identifier (type_identifier) @extends)
-         (generic_type type: [(type_identifier) @extends (stable_type_identifier (type_identifier) @extends)])])
+  [(type_identifier) @extends
+   (stable_type_identifier (type_identifier) @extends)
+   (generic_type type: [(type_identifier) @extends (stable_type_identifier (type_identifier) @extends)])])
 (call_expression function: [(identifier) @call (field_expression field: (_) @call.qualified)])
 (generic_function function: [(identifier) @call (field_expression field: (_) @call.qualified)])
 (instance_expression [(type_identifier) @call (generic_type type: (type_identifier) @call)])

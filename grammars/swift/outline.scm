@@ -17,8 +17,7 @@
 (function_declaration "func" . _ @name) @definition.function
 (protocol_function_declaration "func" . _ @name) @definition.method
 (protocol_property_declaration (pattern (simple_identifier) @name)) @definition.property
-(class_body (property_declaration (pattern (simple_identifier) @name) (computed_property)? @body) @definition.property)
-(enum_class_body (property_declaration (pattern (simple_identifier) @name) (computed_property)? @body) @definition.property)
+(_ body: (_ (property_declaration (pattern (simple_identifier) @name) (computed_property)? @body) @definition.property))
 (source_file (property_declaration (pattern (simple_identifier) @name)) @definition.variable)
 
 ; A variable hides a function of its name only if it can be called.
@@ -28,22 +27,20 @@
 (property_declaration (pattern (simple_identifier) @local) value: (lambda_literal))
 (parameter name: (simple_identifier) @local.value)
 (lambda_parameter (simple_identifier) @local.value)
-(pattern bound_identifier: (simple_identifier) @local.value)
-(if_statement bound_identifier: (simple_identifier) @local.value)
-(guard_statement bound_identifier: (simple_identifier) @local.value)
+(_ bound_identifier: (simple_identifier) @local.value)
 (type_parameter . (type_identifier) @local.value)
 (value_argument_label) @ignore
-((simple_identifier) @ignore (#match? @ignore "^([$][0-9]+|defer)$"))
+((simple_identifier) @ignore (#match? @ignore "^([$][0-9]+|defer|self)$"))
 
 (inheritance_specifier (user_type (type_identifier) @extends . (type_arguments)? .))
 ; Indexing is parsed as a call too.
 (call_expression . (simple_identifier) @call . (call_suffix . [(value_arguments "(") (lambda_literal)]))
 (call_expression
-  . [(navigation_expression (navigation_suffix (simple_identifier) @call.qualified))
-     (prefix_expression "." (simple_identifier) @call.qualified)
-     (prefix_expression (simple_identifier) @call)]
+  . [(_ suffix: (navigation_suffix (simple_identifier) @call.qualified))
+     (_ operation: "." (simple_identifier) @call.qualified)
+     (_ operation: _ target: (simple_identifier) @call)]
   . (call_suffix . [(value_arguments "(") (lambda_literal)]))
 (constructor_expression (user_type (type_identifier) @call . (type_arguments)? .))
 (navigation_suffix (simple_identifier) @reference.qualified)
-(prefix_expression "." (simple_identifier) @reference.qualified)
+(_ operation: "." (simple_identifier) @reference.qualified)
 [(simple_identifier) (type_identifier)] @reference

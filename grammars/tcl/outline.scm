@@ -8,4 +8,4 @@
 ((namespace (word_list . (simple_word) @_eval . (simple_word) @name)) @definition.namespace (#eq? @_eval "eval"))
 
 ((command name: (simple_word) @call)
- (#not-any-of? @call "return" "break" "continue" "for" "switch" "variable" "upvar" "uplevel" "incr" "source" "package" "default"))
+ (#not-match? @call "^(return|break|continue|for|switch|variable|upvar|uplevel|incr|source|package|default)$"))

@@ -1,17 +1,17 @@
 [(line_comment) (doc_comment)] @comment
 
-((SuffixExpr (BUILTINIDENTIFIER) @_import . (FnCallArguments (ErrorUnionExpr (SuffixExpr (STRINGLITERALSINGLE) @import.path))))
+((BUILTINIDENTIFIER) @_import . (FnCallArguments (_ (_ (STRINGLITERALSINGLE) @import.path)))
  (#eq? @_import "@import"))
 
-(VarDecl (IDENTIFIER) @name (ErrorUnionExpr (SuffixExpr . (ContainerDecl (ContainerDeclType "enum") @head)))) @definition.enum
-(VarDecl (IDENTIFIER) @name (ErrorUnionExpr (SuffixExpr . (ContainerDecl (ContainerDeclType) @head)))) @definition.struct
-(VarDecl (IDENTIFIER) @name (ErrorUnionExpr (SuffixExpr . (ErrorSetDecl)))) @definition.enum
-(Decl (FnProto function: (IDENTIFIER) @name) @head) @definition.function
+(_ "const" . (IDENTIFIER) @name (_ (_ . (ContainerDecl (ContainerDeclType "enum") @head)))) @definition.enum
+(_ "const" . (IDENTIFIER) @name (_ (_ . (ContainerDecl (ContainerDeclType) @head)))) @definition.struct
+(_ "const" . (IDENTIFIER) @name (_ (_ . (ErrorSetDecl)))) @definition.enum
+((FnProto function: (IDENTIFIER) @name) @definition.function . (Block)? @body)
 ((TestDecl (STRINGLITERALSINGLE) @name @head) @definition.function (#set! qualifier "test"))
 ; A name given to an import, or to a part of one, is not what a reader is looking for.
-((VarDecl (IDENTIFIER) @ignore) @_alias (#match? @_alias "^[^=]*= *(@import[(]|std[.][\\w.]+;)"))
-(Decl (VarDecl "const" (IDENTIFIER) @name) @_whole (#not-match? @_whole "^[^=]*= *(@import[(]|std[.][\\w.]+;)")) @definition.constant
-(Decl (VarDecl "var" (IDENTIFIER) @name)) @definition.variable
+((VarDecl "const" (IDENTIFIER) @name) @definition.constant
+ (#not-match? @definition.constant "^[^=]*= *(@import[(]|std[.][\\w.]+;)"))
+(VarDecl "var" (IDENTIFIER) @name) @definition.variable
 (ContainerField field_member: (IDENTIFIER) @name) @definition.field
 (ContainerField . (ErrorUnionExpr (SuffixExpr . (IDENTIFIER) @name .))) @definition.constant
 (ErrorSetDecl (IDENTIFIER) @name @definition.constant)
@@ -25,4 +25,4 @@
 (FieldOrFnCall function_call: (IDENTIFIER) @call.qualified)
 (FieldOrFnCall field_access: (IDENTIFIER) @reference.qualified)
 (FieldInit . (IDENTIFIER) @reference.member)
-(SuffixExpr (IDENTIFIER) @reference)
+((SuffixExpr (IDENTIFIER) @reference) (#not-eq? @reference "_"))

@@ -45,6 +45,8 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     separator: str = ""
     requires: str = ""
     blank: tuple[str, ...] = ()
+    risky: str = ""
+    fallback: tuple[str, ...] = ()
 
     @property
     def level(self) -> str:
@@ -76,7 +78,8 @@ def _by_pattern() -> dict[str, Language]:
     claimed: dict[str, Language] = {}
     for each in languages().values():
         for pattern in (*map(str.lower, each.extensions), *each.filenames, *(f"#!{it}" for it in each.interpreters)):
-            claimed[pattern] = each
+            if (owner := claimed.setdefault(pattern, each)) is not each:
+                raise LanguageError(each.name, "language.toml", f"{pattern} already belongs to {owner.name}")
     return claimed
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from graphmind.resolve.evaluator import Evaluator, Expression
 from graphmind.resolve.project import Symbol, Unit, join, upwards
 from graphmind.resolve.values import UNKNOWN, Value, Variable, union
 from graphmind.store.schema import CANDIDATE_KINDS
-from graphmind.syntax.facts import Expr
-from graphmind.syntax.languages.outline.keys import spelling_key
+from graphmind.syntax.facts import CLASS_KINDS, Expr
 
 
 class OutlineRules(Evaluator):
@@ -17,23 +16,24 @@ class OutlineRules(Evaluator):
         return int(expression[3].partition(" ")[0])
 
     def special_guess(self, unit: Unit, values: Sequence[Expr], text: str) -> Value:
-        """The text is the guess and then, where letter case is ignored, the family and the name as written."""
-        guess, *written = text.split(" ", 2)
+        """The text is the guess and then, where letter case is ignored, the name's key and the name as written."""
+        guess, _, written = text.partition(" ")
         if not written:
             return UNKNOWN
-        # A guess finds only the same spelling. The unknown beside the others keeps them from counting as resolved.
-        family, name = written
+        key, _, name = written.partition("\0")
         kinds = CANDIDATE_KINDS[int(guess)]
-        namesakes = self._spellings(spelling_key(family, name))
-        others = [it for it in namesakes if it.definition.name != name and it.definition.kind in kinds]
-        return union([UNKNOWN, *map(Variable, others)])
+        return _possibly(it for it in self._named(key) if it.definition.name != name and it.definition.kind in kinds)
 
-    def _spellings(self, key: str) -> tuple[Symbol, ...]:
+    def special_bases(self, unit: Unit, values: Sequence[Expr], text: str) -> Value:
+        """The text is the guess and the key of the base's name."""
+        return _possibly(it for it in self._named(text.partition(" ")[2]) if it.definition.kind in CLASS_KINDS)
+
+    def _named(self, key: str) -> tuple[Symbol, ...]:
         def collect() -> tuple[Symbol, ...]:
             units = filter(None, map(self.project.unit, self.project.publishers(key)))
             return tuple([self.symbol(it, it.expressions[expr][1]) for it in units for expr in it.facts.published[key]])
 
-        return self.ask(("spellings", key), collect, ())
+        return self.ask(("named", key), collect, ())
 
     def targets_through(self, variable: Variable) -> Value | None:
         return None
@@ -49,3 +49,8 @@ class OutlineRules(Evaluator):
             if (path := join(folder, written)) != unit.path and (module := self.module_at(path)):
                 return module
         return UNKNOWN
+
+
+def _possibly(symbols: Iterable[Symbol]) -> Value:
+    """The unknown among them keeps even a single one from counting as resolved."""
+    return union([UNKNOWN, *map(Variable, symbols)])

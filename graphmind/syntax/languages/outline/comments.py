@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from functools import cached_property
 from inspect import cleandoc
 
 from tree_sitter import Node
@@ -11,10 +13,13 @@ from graphmind.syntax.walker import MAX_DOC
 
 MAX_COMMENTS = 100
 
-_BLOCK_MARKS = re.compile(r"\A(?:/[*+]+!?|\(\*+|\{-\s?\|?|<#|--\[=*\[|#[=|]|\{)|(?:\*+/|\+/|\*+\)|-?\}|#>|\]=*\]|[=|]#)\Z")
+_BLOCK_MARKS = re.compile(
+    r"\A(?:/[*+]+!?|\(\*+|\{-\s?\|?|<#|--\[=*\[|#[=|]|\{)|(?:\*+/|\+/|\*+\)|-?\}|#>|\]=*\]|[=|]#)\Z"
+)
 _STARS = re.compile(r"^[ \t]*\*+(?: |$)", re.MULTILINE)
 _LINE_MARKS = re.compile(r"""^[ \t]*(?://+!?|--+(?: ?\|)?|#+'?|;+|%+|!+[>!]?|"+)[ \t]?""", re.MULTILINE)
 _STRING = re.compile(r"""(?:~?[a-zA-Z]{0,3})(\"\"\"|'''|"|')(.*?)(?:\1)?""", re.DOTALL)
+_RULES = re.compile(r"^[ \t]*(?:[-=*#~_/+] ?){3,}$", re.MULTILINE)
 _SPACE = re.compile(rb"\s*")
 
 
@@ -38,6 +43,25 @@ class Comments:
             start = skip_space(self._source, self._annotations[start])
         return start
 
+    def cover(self, offset: int) -> bool:
+        """Whether a place is inside a comment. Ask only once all have been added."""
+        at = bisect_right(self._ends, offset)
+        return at < len(self._ends) and self._ending[self._ends[at]][0] <= offset
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return sorted(self._ending)
+
+    def end_of_code(self, start: int, end: int) -> int:
+        """Where a stretch ends without its closing comments, which are about what follows."""
+        end = trimmed(self._source, start, end)
+        while end in self._ending and self._ending[end][0] > start and self._opens_line(self._ending[end][0]):
+            end = trimmed(self._source, start, self._ending[end][0])
+        return end
+
+    def _opens_line(self, offset: int) -> bool:
+        return not self._source[self._source.rfind(b"\n", 0, offset) + 1 : offset].strip()
+
     def above(self, start: int) -> str:
         """The comments that lead up to a place with no blank line between, without their marks."""
         source = self._source
@@ -48,12 +72,12 @@ class Comments:
                 break
             start, text = self._ending[end]
             if text is None:
-                if source[source.rfind(b"\n", 0, start) + 1 : start].strip() or source.startswith(b"#!", start):
+                if not self._opens_line(start) or source.startswith(b"#!", start):
                     break  # It trails the code before it, or names the interpreter.
                 found.append(_unmarked(source[start : min(end, start + 4 * MAX_DOC)].decode(errors="ignore")))
             elif text:
                 return text
-        return "\n".join(reversed(found)).strip()
+        return _RULES.sub("", "\n".join(reversed(found))).strip()
 
 
 def _unmarked(comment: str) -> str:
@@ -64,6 +88,8 @@ def _unmarked(comment: str) -> str:
 
 def docstring(source: bytes, node: Node) -> str:
     text = source[node.start_byte : min(node.end_byte, node.start_byte + 4 * MAX_DOC)].decode(errors="ignore")
+    if node.is_extra:
+        return _unmarked(text)
     quoted = _STRING.fullmatch(text)
     return cleandoc(quoted[2] if quoted else text).strip()
 

@@ -36,7 +36,6 @@ _CAPTURE = re.compile(r'"(?:\\.|[^"\\])*"|;.*|@([\w.-]+)')
 class Settings(NamedTuple):
     """What `#set!` says of one pattern."""
 
-    name: str = ""  # For a definition that has none in the text.
     qualifier: str = ""
     part: re.Pattern[str] | None = None  # Its first group is the name within the captured text.
     section: int = 0
@@ -47,18 +46,24 @@ class Recipe(NamedTuple):
     query: Query
     settings: list[Settings]
     requires: re.Pattern[str]
+    risky: re.Pattern[str]
     blank: list[re.Pattern[str]]
+    fallback: list[re.Pattern[bytes]]
 
 
 @cache
 def recipe_of(language: Language) -> Recipe:
     try:
         grammar = load_grammar(language.grammar)
-        requires, *blank = [re.compile(each, re.MULTILINE) for each in (language.requires, *language.blank)]
+        patterns = (language.requires, language.risky, *language.blank)
+        requires, risky, *blank = [re.compile(each, re.MULTILINE) for each in patterns]
+        fallback = [re.compile(each.encode(), re.MULTILINE) for each in language.fallback]
     except LookupError:
         raise LanguageError(language.name, "language.toml", f"no grammar is named {language.grammar!r}") from None
     except re.error as error:
         raise LanguageError(language.name, "language.toml", f"{error} in {error.pattern!r}") from None
+    if any(not each.groupindex or each.groupindex.keys() - KINDS - {"qualifier"} for each in fallback):
+        raise LanguageError(language.name, "language.toml", "each `fallback` needs groups named after kinds")
     try:
         source = (GRAMMARS / language.name / QUERY_FILE).read_text("utf-8-sig")
         query = Query(grammar, source)
@@ -74,10 +79,12 @@ def recipe_of(language: Language) -> Recipe:
         except (ValueError, re.error) as error:
             line = data.count(b"\n", 0, start) + 1
             raise LanguageError(language.name, QUERY_FILE, f"line {line}: {error}") from None
-    return Recipe(query, settings, requires, blank)
+    return Recipe(query, settings, requires, risky, blank, fallback)
 
 
 def _check_captures(pattern: str) -> None:
+    if "(#not-any-of?" in pattern:
+        raise ValueError("py-tree-sitter lets everything through #not-any-of?, so use #not-match?")
     captures = {capture for capture in _CAPTURE.findall(pattern) if capture and not capture.startswith("_")}
     if unknown := captures - _CAPTURES:
         raise ValueError(f"unknown capture @{min(unknown)}")
@@ -92,4 +99,4 @@ def _settings(written: dict[str, str]) -> Settings:
     if part and not part.groups:
         raise ValueError("`part` needs a group")
     section = int(written.get("section", 0))
-    return Settings(written.get("name", ""), written.get("qualifier", ""), part, section, "clause" in written)
+    return Settings(written.get("qualifier", ""), part, section, "clause" in written)

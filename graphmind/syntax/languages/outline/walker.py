@@ -14,13 +14,15 @@ from tree_sitter import Node
 from graphmind.store.schema import Guess
 from graphmind.syntax.catalog import Language
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, UNKNOWN, Expr, Flag, Import, Op, Use
-from graphmind.syntax.languages.outline.comments import skip_space, trimmed
-from graphmind.syntax.languages.outline.keys import module_key, spelling_key
+from graphmind.syntax.languages.outline.cleaning import cleaned
+from graphmind.syntax.languages.outline.comments import skip_space
+from graphmind.syntax.languages.outline.keys import module_key, name_key
 from graphmind.syntax.languages.outline.marks import Mark, Marks, is_too_deep
 from graphmind.syntax.languages.outline.query import DEFINITIONS, HEADING, LOCALS, USES, recipe_of
 from graphmind.syntax.walker import MAX_NAME, Walker
 
 _AS_MEMBER = {"function": "method", "variable": "field"}
+_BASES = ("extends", "implements")
 _DATA_KINDS = ("variable", "constant", "field")
 # Some grammars leave `pub` or `final` outside the definition's node.
 _MODIFIERS = re.compile(rb"[ \t]*([a-z][\w ]*)")
@@ -46,14 +48,7 @@ class _Region:
 class OutlineWalker(Walker):
     @classmethod
     def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
-        recipe = recipe_of(language)
-        text = source.decode()
-        if not recipe.requires.search(text):
-            return b"\n" * len(source.splitlines()), language.grammar
-        for pattern in recipe.blank:
-            text = pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
-        # Several grammars need the last line to be closed, and some scanners never find the end of one that is not.
-        return (text if text.endswith("\n") or not text else text + "\n").encode(), language.grammar
+        return cleaned(source.decode(), language).encode(), language.grammar
 
     def visit(self, node: Node | None) -> Expr:
         if node is not None and self.source.strip():
@@ -113,17 +108,21 @@ class OutlineWalker(Walker):
         if mark.capture.endswith(".member"):
             guess = Guess.MEMBER
         elif mark.capture not in ("call", "reference") or mark.name.qualifier:
-            guess = Guess.FREE if kind in ("extends", "implements") else Guess.ANY
+            guess = Guess.FREE if kind in _BASES else Guess.ANY
         else:
             folded = self._folded(name)
             if self._locals["local", folded] or (kind != "calls" and self._locals["local.value", folded]):
                 return
             guess = Guess.ANY if self.language.implicit_receiver else Guess.FREE
         owner = self.definitions[around.owner]
-        if kind in ("extends", "implements") and not (owner.is_node and owner.kind in CLASS_KINDS):
+        if kind in _BASES and not (owner.is_node and owner.kind in CLASS_KINDS):
             kind = "references"  # The type that has this base is no node here.
-        spelling = f" {self.language.family} {name}" if self.language.ignore_case else ""
-        value = self.special("guess", text=f"{guess}{spelling}")
+        # A guess finds only one spelling, and a hierarchy is walked by targets, so both need the namesakes.
+        key = name_key(self.language.family, self._folded(name))
+        if kind in _BASES:
+            value = self.special("bases", text=f"{guess} {key}")
+        else:
+            value = self.special("guess", text=f"{guess} {key}\0{name}" if self.language.ignore_case else f"{guess}")
         self.uses.append(Use(kind, value, name, *self._place(mark.name.start), around.owner))
 
     def _define(self, mark: Mark, around: _Region) -> _Region | None:
@@ -145,8 +144,9 @@ class OutlineWalker(Walker):
     def _add_definition(self, mark: Mark, kind: str, end: int, owner: int, flags: int) -> int:
         source, name = self.source, mark.name.text[:MAX_NAME]
         start = skip_space(source, mark.start)
-        label = ".".join(filter(None, (self.outlines[owner].label[-4 * MAX_NAME :], mark.name.qualifier, name)))
-        last_line = self._line(max(trimmed(source, start, end) - 1, mark.name.start))
+        outer = "" if mark.name.absolute else self.outlines[owner].label[-4 * MAX_NAME :]
+        label = ".".join(filter(None, (outer, mark.name.qualifier, name)))
+        last_line = self._line(max(self._found.comments.end_of_code(start, end) - 1, mark.name.start))
         latest = self._latest.get(owner)
         if mark.settings.clause and latest and self.outlines[latest].label == label:
             self.outlines[latest].line_end = last_line
@@ -160,8 +160,8 @@ class OutlineWalker(Walker):
         line, col = self._place(mark.name.start)
         span = (line, col, min(line, self._line(start)), last_line)
         position = self._latest[owner] = self._add(name, label, kind, owner, flags, span, signature, doc)
-        if self.language.ignore_case and not flags:
-            self.publish(spelling_key(self.language.family, name), self.reference(position))
+        if not flags and (self.language.ignore_case or kind in CLASS_KINDS):
+            self.publish(name_key(self.language.family, self._folded(name)), self.reference(position))
         return position
 
     def _signature(self, start: int, head_end: int, name_start: int, end: int) -> str:
