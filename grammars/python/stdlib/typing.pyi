@@ -1,5 +1,5 @@
 from builtins import Awaitable, ContextManager, Coroutine, Generator, Generic, IO, Iterable, Iterator
-from builtins import Mapping, NamedTuple, Protocol, Sequence
+from builtins import Mapping, NamedTuple, Protocol, Sequence, TypedDict
 from builtins import ContextManager as AsyncContextManager, Generator as AsyncGenerator
 from builtins import IO as BinaryIO, IO as TextIO
 from builtins import Iterable as AsyncIterable, Iterable as Collection, Iterable as Reversible

@@ -141,7 +141,9 @@ class Modules(Evaluator):
         if unit.external:
             outside = f"{posixpath.basename(unit.path).removesuffix('.pyi')}.{name}"
             return self.scope_member(module, name) or self._outside(outside)
-        found = self.declared_member(module, name) or self._submodule(module, name) or self.wildcard_member(module, name)
+        found = (
+            self.declared_member(module, name) or self._submodule(module, name) or self.wildcard_member(module, name)
+        )
         if found is None and self.imports_everything_external(module):
             return External(name)
         return found
@@ -170,7 +172,11 @@ class Modules(Evaluator):
     def special_from(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
         source = self.value(unit, exprs[0])
         # In a package's own `__init__.py`, `from . import tiles` is what makes `tiles` a member.
-        if isinstance(source, Module) and source.symbol.unit is unit and (found := self._submodule(source.symbol, name)):
+        if (
+            isinstance(source, Module)
+            and source.symbol.unit is unit
+            and (found := self._submodule(source.symbol, name))
+        ):
             return found
         return self.member(source, name)
 

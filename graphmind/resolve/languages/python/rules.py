@@ -30,7 +30,7 @@ from graphmind.resolve.values import (
     union,
 )
 from graphmind.syntax.facts import Expr
-from graphmind.syntax.languages.python import FIXTURE
+from graphmind.syntax.languages.python import FIXTURE, TWINNED
 
 # Bases that add no members of their own.
 _MARKERS = {"object", "Generic", "Protocol", "ABC"}
@@ -52,6 +52,17 @@ class Rules(Modules):
         if len(functions) == len(values) and len({each.symbols[0].unit for each in functions}) == 1:
             return merged(values)
         return union(values)
+
+    def twins(self, symbol: Symbol) -> Sequence[Symbol]:
+        holder = self.parent(symbol) if symbol.definition.flags & TWINNED else None
+        found = holder and self.declared_member(holder, f"twin {symbol.definition.name}")
+        twins: list[Symbol] = []
+        for each in options(found) if found else ():
+            if isinstance(each, Function):
+                twins += each.symbols
+            elif isinstance(each, Type) and isinstance(each.of, Instance):
+                twins.append(each.of.symbol)
+        return [each for each in twins if not each.unit.external]
 
     def global_name(self, unit: Unit, name: str) -> Value:
         found = self.builtin(name)
@@ -142,8 +153,9 @@ class Rules(Modules):
 
     def read_variable(self, variable: Variable) -> Value:
         value = super().read_variable(variable)
-        if variable.receiver is not None and isinstance(value, Instance) and not value.symbol.unit.external:
-            getter = self.find(value, "__get__") if variable.symbol.definition.kind == "field" else None
+        if variable.receiver is not None and isinstance(value, Instance):
+            possible = not value.symbol.unit.external or value.symbol.definition.name == "property"
+            getter = self.find(value, "__get__") if possible and variable.symbol.definition.kind == "field" else None
             if isinstance(getter, Function):
                 through_type = isinstance(variable.receiver, Type)
                 given = (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
@@ -178,6 +190,8 @@ class Rules(Modules):
     def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Instance) and wanted.symbol.definition.name == "Iterable" and wanted.arguments:
             return [(wanted.arguments[0], self.element(given))]
+        if isinstance(wanted, Instance) and wanted.symbol.definition.name == "ContextManager" and wanted.arguments:
+            return [(wanted.arguments[0], self._entered(given))]
         return super().aligned(wanted, given)
 
     def item(self, container: Value, position: int) -> Value:
@@ -210,6 +224,20 @@ class Rules(Modules):
 
         return self.each(unit, exprs[0], pick)
 
+    def special_keyed(self, unit: Unit, exprs: Sequence[Expr], key: str) -> Value:
+        def pick(container: Value) -> Value:
+            if self.argument_as(container, "TypedDict"):
+                return self.load(self.member(container, key))
+            return self.index(container, Arguments([self.builtin_instance("str")]))
+
+        return self.each(unit, exprs[0], pick)
+
+    def special_guarded(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        """The type that a function tests its argument for, if it is declared as a guard."""
+        guard = self.value(unit, exprs[0])
+        tested = self.declared_member(guard.symbols[-1], "guards") if isinstance(guard, Function) else None
+        return UNKNOWN if tested is None or type_parameters_in(tested) else tested
+
     def special_slice(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
         def cut(container: Value) -> Value:
             container = self.boxed(container)
@@ -220,14 +248,14 @@ class Rules(Modules):
         return self.each(unit, exprs[0], cut)
 
     def special_enter(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        def enter(manager: Value) -> Value:
-            if manager == EXTERNAL:
-                return manager
-            if isinstance(self.find(manager, "__enter__"), Function):
-                return self.invoke(manager, "__enter__")
-            return self.awaited(self.invoke(manager, "__aenter__"))
+        return self.each(unit, exprs[0], self._entered)
 
-        return self.each(unit, exprs[0], enter)
+    def _entered(self, manager: Value) -> Value:
+        if manager == EXTERNAL:
+            return manager
+        if isinstance(self.find(manager, "__enter__"), Function):
+            return self.invoke(manager, "__enter__")
+        return self.awaited(self.invoke(manager, "__aenter__"))
 
     def special_operator(self, unit: Unit, exprs: Sequence[Expr], method: str) -> Value:
         def apply(left: Value) -> Value:
@@ -264,11 +292,12 @@ class Rules(Modules):
         places = [holder, self.module_at(unit.path)]
         places += [self.module_at(join(folder, "conftest.py")) for folder in upwards(unit.folder)]
         for place in filter(None, places):
-            found = self.find(place, name)
-            if isinstance(found, Function) and found.symbols[0].definition.flags & FIXTURE:
-                # A fixture that asks for its own name gets the one further out.
-                if not (isinstance(asker, Function) and asker.symbols == found.symbols):
-                    return found
+            renamed = self.find(place, f"fixture {name}")
+            found = renamed if isinstance(renamed, Function) else self.find(place, name)
+            # A fixture that asks for its own name gets the one further out.
+            own = isinstance(asker, Function) and isinstance(found, Function) and asker.symbols == found.symbols
+            if isinstance(found, Function) and found.symbols[0].definition.flags & FIXTURE and not own:
+                return found
         return UNKNOWN
 
     def special_provided(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:

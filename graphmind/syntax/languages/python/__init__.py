@@ -1,6 +1,6 @@
 """The Python adapter."""
 
-from graphmind.syntax.languages.python.definitions import FIXTURE
+from graphmind.syntax.languages.python.assignments import FIXTURE, TWINNED
 from graphmind.syntax.languages.python.definitions import Definitions as Walker
 
-__all__ = ["FIXTURE", "Walker"]
+__all__ = ["FIXTURE", "TWINNED", "Walker"]

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from functools import cached_property, partial
 
 from tree_sitter import Node
 
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
+from graphmind.syntax.languages.python.assignments import FIXTURE
 from graphmind.syntax.languages.python.statements import Statements
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import MAX_DOC
 
-FIXTURE = Flag.LANGUAGE
-
+_FIXTURE_NAME = re.compile(r"""\bname\s*=\s*["'](\w+)""")
 _IMPLICIT_CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
 
 
@@ -32,6 +33,7 @@ class Definitions(Statements):
         return UNKNOWN
 
     def finish(self) -> None:
+        self.add_spare_members()
         for signatures in self._overloads.values():
             self.merge_overloads(signatures, signatures[0])
 
@@ -102,13 +104,24 @@ class Definitions(Statements):
         injected = bool(flags & FIXTURE) or (name.startswith("test") and "test" in self.path)
         given = self._parametrised(decorators) if injected else None
         inputs = self._parameters(node, function, receiver, holder, given)
-        self.definitions[function].type = self.annotation(node.child_by_field_name("return_type"))
+        if written := node.child_by_field_name("return_type"):
+            self._declare_result(function, written)
         self.defer(partial(self._body, node, function, inputs, marks))
         self.pop()
 
+        if flags & FIXTURE and (renamed := _FIXTURE_NAME.search(" ".join(map(self.text, decorators or ())))):
+            self.add_member(holder or 0, f"fixture {renamed[1]}", self.reference(function))
         if not marks & {"setter", "deleter"} and not (name == "_" and "register" in marks):
             self._bind_function(function, overload="overload" in marks)
         return UNKNOWN
+
+    def _declare_result(self, function: int, written: Node) -> None:
+        self.annotated = True
+        result = self.annotation(written)
+        if "TypeGuard[" in self.text(written) or "TypeIs[" in self.text(written):
+            self.add_member(function, "guards", result)
+            result = self.builtin("bool")
+        self.definitions[function].type = result
 
     def _role(self, name: str, marks: set[str]) -> tuple[str, int, Expr]:
         """A class member's kind and flags, and the value of its first parameter."""
@@ -133,13 +146,13 @@ class Definitions(Statements):
             self.merge_overloads(signatures, function)
             del self._overloads[definition.parent, definition.name]
 
-    def _parametrised(self, decorators: list[Node] | None) -> str:
-        """The text in which decorators name the parameters that they supply, which are then no fixtures."""
+    def _parametrised(self, decorators: list[Node] | None) -> set[str]:
+        """The words with which decorators may name the parameters that they supply, which are then no fixtures."""
         calls = [each for each in decorators or () if self.last_name(each) in ("parametrize", "given")]
-        return " ".join(self.text(each)[:300] for each in calls)
+        return {word for each in calls for word in re.findall(r"\w+", self.text(each)[:300])}
 
     def _parameters(
-        self, node: Node, function: int, receiver: Expr, holder: int | None, given: str | None
+        self, node: Node, function: int, receiver: Expr, holder: int | None, given: set[str] | None
     ) -> list[tuple[str, Expr, Expr]]:
         """Record the parameters, and return each one's name, declared type and first value."""
         inputs: list[tuple[str, Expr, Expr]] = []

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node, Parser
 
-from graphmind.syntax.facts import EXTERNAL, NULL, UNKNOWN, Expr, Op
+from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
 # Forms of `typing` that only wrap the type in their first argument.
 _WRAPPERS = {"Optional", "Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "InitVar"}
-_FORMS = {*_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal", "TypeGuard", "TypeIs"}
+_WRAPPERS |= {"TypeGuard", "TypeIs"}
+_FORMS = {*_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal"}
 _COMPREHENSIONS = {"list_comprehension": "list", "set_comprehension": "set", "generator_expression": "Generator"}
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "__pow__", "^": "__xor__"}
 _OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
+# It tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
+_CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
 
 
 class Values(Walker):
     # The type that the call being walked wants for the lambda in hand.
     _expected: Expr = UNKNOWN
+    annotated = False
 
     def store(self, target: Node, value: Expr, *, fresh: bool = False) -> None:
         """Assign to a name, an attribute or a pattern. `fresh` starts new variables, as a comprehension does."""
@@ -58,14 +64,19 @@ class Values(Walker):
         parts = node.children
         function, listed = parts[0], parts[-1]
         count = len(self.uses)
-        callee = self.named(function, "calls")
-        name = self.uses[-1].name if len(self.uses) > count else ""
+        if function.type == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
+            callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
+        else:
+            callee = self.named(function, "calls")
+            name = self.uses[-1].name if len(self.uses) > count else ""
         nodes = children(listed) if listed.type == "argument_list" else [listed]
         if name == "cast" and len(nodes) == 2:
             cast = self.annotation(nodes[0])
             self.visit(nodes[1])
             return cast
         values, keywords = self._arguments(callee, nodes)
+        if name == "__new__" and values:
+            return self.instance(values[0])
         if function.type == "identifier" and self.op(callee) == Op.NAME:
             if name == "super":
                 return self._super(values)
@@ -74,7 +85,16 @@ class Values(Walker):
             if name in ("isinstance", "issubclass") and len(values) == 2:
                 tested = self.instance(values[1])
                 self.test(node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested))
+        if len(values) == 1 and name.lstrip("_").startswith("is") and nodes[0].type == "identifier":
+            self.test(node, nodes[0], values[0], self.special("guarded", callee))
         return self.make(Op.CALL, callee, self.arguments(values, keywords))
+
+    def test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
+        if subject.type == "named_expression":
+            subject = subject.children[0]
+        while subject.type == "attribute" and self.op(value) in (Op.ASSIGNED, Op.NARROW, Op.EXCLUDE):
+            value = self.table[value][1]
+        super().test(condition, subject, value, tested)
 
     def _arguments(self, callee: Expr, nodes: list[Node]) -> tuple[list[Expr], list[str]]:
         values: list[Expr] = []
@@ -121,6 +141,9 @@ class Values(Walker):
             return self.special("slice", container)
         if len(indexes) == 1 and indexes[0].type == "integer" and (digits := self.text(indexes[0])[:6]).isdecimal():
             return self.special("subscript", container, text=digits)
+        # Only a declared type can be a `TypedDict`, and code that declares none need not pay for its keys.
+        if len(indexes) == 1 and indexes[0].type == "string" and self.annotated:
+            return self.special("keyed", container, text=self.text(indexes[0])[1:-1][:100])
         return self.make(Op.INDEX, container, self.arguments(values))
 
     def on_string(self, node: Node) -> Expr:
@@ -142,7 +165,13 @@ class Values(Walker):
         return NULL
 
     def on_comparison_operator(self, node: Node) -> Expr:
-        self.visit_all(node.named_children)
+        parts = node.named_children
+        values = self.visit_all(parts)
+        if len(values) == 2 and self.op(values[0]) == Op.TYPE and parts[0].type == "call":
+            subject, operator = children(parts[0].children[-1]), node.children[1].type
+            if subject and operator in ("is", "==", "is not", "!="):
+                self.test(node, subject[0], self.table[values[0]][1], self.instance(values[1]))
+                self.imply(node, node, negated=operator in ("is not", "!="))
         return self.builtin("bool")
 
     def on_not_operator(self, node: Node) -> Expr:
@@ -255,8 +284,8 @@ class Values(Walker):
     def _generic(self, head: Node, nodes: list[Node], kind: str) -> Expr:
         name, generic = self.last_name(head), self.named(head, kind)
         nodes = [node.children[0] if node.type == "type" else node for node in nodes]
-        if name in ("Literal", "TypeGuard", "TypeIs"):
-            return self.union(self.visit_all(nodes)) if name == "Literal" else EXTERNAL
+        if name == "Literal":
+            return self.union(self.visit_all(nodes))
         if name in _WRAPPERS and nodes:
             self.visit_all(nodes[1:])
             return self.annotation(nodes[0])

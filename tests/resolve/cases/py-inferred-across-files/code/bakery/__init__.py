@@ -1,0 +1,2 @@
+from .ovens import *
+from .shop import open_shop
