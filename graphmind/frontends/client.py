@@ -44,7 +44,7 @@ def identity(root: str) -> tuple[str, str, list[tuple[str, str]]]:
     return root, os.path.dirname(os.path.dirname(os.path.abspath(__file__))), settings
 
 
-def ask(root: str, action: str, *details: object) -> tuple[int, int, bytes] | None:
+def ask(root: str, action: str, *details: list[str] | str | bool) -> tuple[int, int, bytes] | None:
     """The outcome, the exit code and the output; or None if no worker answers."""
     path = socket_path(root)
     if path is None:

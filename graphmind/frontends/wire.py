@@ -23,7 +23,8 @@ TOO_LARGE = f"the request is larger than {MAX_REQUEST_BYTES >> 20} MB"
 
 def read_lines(stream: io.BufferedIOBase) -> Iterator[str | None]:
     """Each line as soon as it has come. None stands for one that is too long, which is never held whole."""
-    decoder, parts, size = webencodings.IncrementalDecoder("utf-8"), [], 0
+    decoder, size = webencodings.IncrementalDecoder("utf-8"), 0
+    parts: list[str] = []
     while True:
         data = stream.read1(2**16)
         *ends, rest = (decoder.decode(data, final=not data) + "\n" * (not data)).split("\n")

@@ -17,7 +17,12 @@ MAX_SUGGESTIONS = 5
 _LOCATION = re.compile(r"(.+?):([0-9]{1,9})(?::([0-9]{1,9}))?:?")
 _IN_FILE = re.compile(r"(.+?\.\w+)::?(\D.*)")
 _SEPARATOR = re.compile(r"::|->|[.#\\/]")
-_KIND_ORDER = {**dict.fromkeys((*CLASS_KINDS, *FUNCTION_KINDS, "property", "type"), 0), "module": 2, "prototype": 3}
+_KIND_ORDER = {
+    **dict.fromkeys((*CLASS_KINDS, *FUNCTION_KINDS, "property", "type"), 0),
+    "module": 2,
+    "prototype": 3,
+    "heading": 4,
+}
 
 Locate = Callable[[str], str]
 """Turns a path as written into the index's spelling."""
@@ -112,7 +117,8 @@ def _named(graph: Graph, written: str) -> list[Node]:
         namesakes = [
             node
             for node in namesakes
-            if node.parent or (node.qualified_name == last and graph.files[node.file].role == SOURCE)
+            if (node.parent and node.kind != "heading")
+            or (node.qualified_name == last and graph.files[node.file].role == SOURCE)
         ] or namesakes
         aliased = () if namesakes else graph.rows(ImportRow, "alias", [last])
         return ordered(graph, namesakes or graph.nodes(row.bound for row in aliased).values())

@@ -101,6 +101,10 @@ class Uses:
     def _dispatched(self, edges: Iterable[Edge], class_: int) -> list[Edge]:
         """The uses whose receiver could be an instance of the class."""
         edges = [edge for edge in edges if edge.receiver]
+        if not class_:
+            # An override for a type outside the workspace, as Rust's `impl Trait for Vec<T>` has.
+            receivers = self._graph.nodes(edge.receiver for edge in edges)
+            return [edge for edge in edges if receivers[edge.receiver].kind in ("trait", "interface")]
         if edges and class_ not in self._ancestors:
             self._ancestors[class_] = set(ancestors(self._graph, class_))
         return [edge for edge in edges if edge.receiver in self._ancestors[class_]]

@@ -98,7 +98,8 @@ def operation(
     request: Callable[Arguments, AnyRequest],
     *,
     command: str,
-    text: Callable[[AnyResult], list[str]] | Mapping[str, Renderer],
+    text: Callable[[AnyResult], list[str]],
+    formats: Mapping[str, Renderer] | None = None,
     positional: tuple[str, ...] = (),
     tool: str | None = None,
     writes: bool = False,
@@ -107,10 +108,10 @@ def operation(
 
     def declare(function: Callable[[Context, AnyRequest], Items[AnyResult]]) -> Operation[Arguments, AnyResult]:
         assert isinstance(request, type) and name not in OPERATIONS
-        formats = {"text": as_text(text), "llm": as_text(text)} if callable(text) else dict(text)
-        formats.setdefault("json", as_json)
-        OPERATIONS[name] = Operation(name, request, function, formats, command, positional, tool, writes)
-        return OPERATIONS[name]
+        forms = {"text": as_text(text), "llm": as_text(text), "json": as_json, **(formats or {})}
+        declared: Operation[Arguments, AnyResult]
+        OPERATIONS[name] = declared = Operation(name, request, function, forms, command, positional, tool, writes)
+        return declared
 
     return declare
 

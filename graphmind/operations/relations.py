@@ -172,6 +172,14 @@ def _related_text(rows: list[Related], result: Paged) -> list[str]:
     return lines or ([] if result["truncated"] else ["none in the workspace"])
 
 
+def _implementations_text(result: Implementations) -> list[str]:
+    return _related_text(result["implementations"], result)
+
+
+def _hierarchy_text(result: Hierarchy) -> list[str]:
+    return _related_text(result["hierarchy"], result)
+
+
 def _family(graph: Graph, node: Node, *, upwards: bool) -> list[Related]:
     """Depth first, so that each type follows the one through which it is related."""
     is_member = node.kind in ("method", "property", "field")
@@ -199,7 +207,7 @@ def _family(graph: Graph, node: Node, *, upwards: bool) -> list[Related]:
     command="implementations",
     positional=("name",),
     tool="related",
-    text=or_not_found(lambda result: _related_text(result["implementations"], result)),
+    text=or_not_found(_implementations_text),
 )
 def find_implementations(context: Context, request: OfSymbol) -> Items[Implementations]:
     """The subtypes of a type, or the overrides of a method."""
@@ -217,7 +225,7 @@ def find_implementations(context: Context, request: OfSymbol) -> Items[Implement
     command="hierarchy",
     positional=("name",),
     tool="related",
-    text=or_not_found(lambda result: _related_text(result["hierarchy"], result)),
+    text=or_not_found(_hierarchy_text),
 )
 def hierarchy(context: Context, request: OfSymbol) -> Items[Hierarchy]:
     """The supertypes and subtypes of a type, or the same for a method."""

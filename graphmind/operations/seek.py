@@ -16,7 +16,7 @@ from graphmind.operations.seek_request import EFFORTS, Seek
 from graphmind.render.budget import Items
 from graphmind.search import ranking
 from graphmind.search.filters import filter_for
-from graphmind.search.formats import FORMATS, FileCount, Sought
+from graphmind.search.formats import FORMATS, FileCount, Sought, text_lines
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
@@ -32,7 +32,7 @@ _SHOWN_ERRORS = 5
 _DEEP_NODES = 3
 
 
-@operation("seek", Seek, command="seek", positional=("pattern", "paths"), tool="seek", text=FORMATS)
+@operation("seek", Seek, command="seek", positional=("pattern", "paths"), tool="seek", text=text_lines, formats=FORMATS)
 def seek(context: Context, request: Seek) -> Items[Sought]:
     """Search the text, like ripgrep, but ranked: definitions first, each match with its enclosing symbol."""
     search = _Search(context, request)

@@ -171,7 +171,7 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
             "call_line": use.edge.line,
             "call_col": use.edge.col,
             "depth": use.depth,
-            **site,
+            **site,  # type: ignore[typeddict-item]
         }
         if use.depth > 1:
             row["calls"] = use.used.label

@@ -148,7 +148,12 @@ class _Linker:
             kind = use.kind
         targets = self._targets(kind, use.expr, use.arguments)
         receiver = targets.receiver
-        sure = not (targets.external or targets.unknown) and (targets.groups == 1 or len(targets.symbols) == 1)
+        sure = not (targets.external or targets.unknown)
+        if sure and targets.groups > 1 and len(targets.symbols) > 1:
+            try:
+                sure = self.rules.settles(self.unit, use, list(targets.symbols.values()))
+            except (TooDeepError, RecursionError):
+                sure = False
         links = [Link(kind, RESOLVED if sure else POSSIBLE, target, receiver) for target in targets.symbols]
         if targets.unknown:
             guess = self.rules.guess(self.unit.expressions[use.expr], use.name)

@@ -194,6 +194,10 @@ class Evaluator(Calls):
         """The kind of a use's edges, where syntax alone cannot tell: a conversion is written like a call."""
         return use.kind
 
+    def settles(self, unit: Unit, use: Use, symbols: Sequence[Symbol]) -> bool:
+        """Whether several targets all follow from the types, as a method's do on a receiver declared as a union."""
+        return False
+
     def twins(self, symbol: Symbol) -> Sequence[Symbol]:
         """Definitions that stand in this one's place in other builds."""
         return ()

@@ -170,7 +170,7 @@ class Names:
 
     def builtin(self, name: str) -> Value | None:
         unit = self.project.library(*self.prelude) if self.prelude else None
-        return unit and self.declared_member(unit.symbols[0], name)
+        return self.declared_member(unit.symbols[0], name) if unit else None
 
     # Modules.
 
@@ -180,7 +180,7 @@ class Names:
 
     def module_at(self, path: str) -> Module | None:
         unit = self.project.unit(path)
-        return unit and Module(self.symbol(unit, 0))
+        return Module(self.symbol(unit, 0)) if unit else None
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
         """What a module offers to others under a name."""

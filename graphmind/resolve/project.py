@@ -91,7 +91,7 @@ class Project:
         return self._units[path]
 
     def _load(self, path: str, facts: Facts | None, *, external: bool = False) -> None:
-        self._units[path] = facts and Unit(path, facts, len(self._units), external=external)
+        self._units[path] = Unit(path, facts, len(self._units), external=external) if facts else None
         self.size += len(facts.expressions) if facts else 0
 
     def is_file(self, path: str) -> bool:

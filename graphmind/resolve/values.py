@@ -27,9 +27,9 @@ class Constant(Value, frozen=True):
     name: str
 
 
-UNKNOWN: Final = Constant("unknown")
-NULL: Final = Constant("null")
-NEVER: Final = Constant("never")  # No value at all, as from a cycle that is still being evaluated.
+UNKNOWN: Final[Value] = Constant("unknown")
+NULL: Final[Value] = Constant("null")
+NEVER: Final[Value] = Constant("never")  # No value at all, as from a cycle that is still being evaluated.
 
 
 class External(Value, frozen=True):

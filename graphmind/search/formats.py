@@ -112,14 +112,14 @@ def _notes(result: Sought) -> list[str]:
         notes.append("no matches" + (f"; {result['next_suggestion']}" if "next_suggestion" in result else ""))
     if page := result.get("pagination"):
         notes.append(f"page {page['page']} of {page['total_pages']}")
-    return [_one_line(note) for note in (*notes, *left_out(result))]
+    return [_one_line(note) for note in notes]
 
 
-def _text(result: Sought, *, colour: bool = False) -> str:
+def text_lines(result: Sought, *, colour: bool = False) -> list[str]:
     lines = _listed(result)
     for path, blocks in _blocks(result["nodes"]):
         lines += [_paint(path, "35", colour), *_file_lines(blocks, colour=colour)]
-    return "\n".join([*lines, *_notes(result)])
+    return [*lines, *_notes(result)]
 
 
 def _llm(result: Sought) -> str:
@@ -129,7 +129,7 @@ def _llm(result: Sought) -> str:
     lines = [f'<seek status="{_status(result)}" matches="{result["total"]}">', *framed(_listed(result))]
     for path, blocks in _blocks(result["nodes"]):
         lines += [f'<seek-file path="{html.escape(path)}">', *framed(_file_lines(blocks)), "</seek-file>"]
-    return "\n".join([*lines, *framed(_notes(result)), "</seek>"])
+    return "\n".join([*lines, *framed(_notes(result)), *left_out(result), "</seek>"])
 
 
 def _markdown(result: Sought) -> str:
@@ -144,7 +144,7 @@ def _markdown(result: Sought) -> str:
     for path, blocks in _blocks(result["nodes"]):
         mark = ticks(path, 1) + " " * ("`" in path)
         lines += [f"### {mark}{path}{mark[::-1]}", *fenced(_file_lines(blocks))]
-    return "\n".join([*lines, *(re.sub(r"[\\`<*\[]", r"\\\g<0>", note) for note in _notes(result))])
+    return "\n".join([*lines, *(re.sub(r"[\\`<*\[]", r"\\\g<0>", note) for note in _notes(result)), *left_out(result)])
 
 
 def _status(result: Sought) -> str:
@@ -169,10 +169,8 @@ def _agent_json(result: Sought) -> str:
 
 
 FORMATS: dict[str, Renderer] = {
-    "text": _text,
-    "color": lambda result: _text(result, colour=True),
+    "color": lambda result: "\n".join([*text_lines(result, colour=True), *left_out(result)]),
     "llm": _llm,
     "markdown": _markdown,
-    "json": as_json,
     "agent-json": _agent_json,
 }

@@ -29,7 +29,7 @@ class Matcher:
         characters = [it.literal or "" if isinstance(it, Class) and not it.fold else "" for it in parts]
         self._literal = "".join(characters) if all(characters) else ""
         # Compiled now, so that a bad pattern is refused even if there is nothing to search.
-        self._ascii = None if self._literal else self._compile(lambda it: for_text(it, unicode=False))
+        self._ascii: Any = None if self._literal else self._compile(lambda it: for_text(it, unicode=False))
 
     def _compile(self, write: Any) -> Any:
         """The match proper is the last group: the first if it must be a word, else the whole."""

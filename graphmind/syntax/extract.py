@@ -24,7 +24,8 @@ MAX_PARSE_SECONDS = 20
 RECURSION_LIMIT = 30_000
 
 _LONG_LINE = re.compile(rb"^[^\n]{%d,}" % (MAX_LINE_BYTES + 1), re.MULTILINE)
-_CHUNK = 2**16
+# Every read of a node's text copies a whole chunk.
+_CHUNK = 2**9
 
 
 class Extraction(NamedTuple):

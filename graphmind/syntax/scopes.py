@@ -127,7 +127,8 @@ class Scopes(Expressions):
     def end_branch(self, mark: int) -> None:
         """Undo all that was assigned since `begin_branch`."""
         while len(self._trail) > mark:
-            variable, variable.current = self._trail.pop()
+            variable, before = self._trail.pop()
+            variable.current = before
         self.open_branches -= 1
 
     def join(self, branches: list[Changes]) -> None:
