@@ -81,11 +81,13 @@ class Modules(Evaluator):
     def scope_member(self, scope: Symbol, name: str) -> Value | None:
         if scope.definition.kind not in SCOPE_KINDS:
             return None
+        augmented = self.declared_member(scope, keys.AUGMENTED) if scope.definition.parent >= 0 else None
+        if isinstance(augmented, Module) and (exported := self.find(augmented, name)):
+            return exported
         found, parent = self.declared_member(scope, name), self.parent(scope)
         if found is None and parent is not None:
-            # Each block of a namespace sees what the others export, and an augmentation what its module does.
-            others = self.declared_member(scope, "module of") or self.name(parent, scope.definition.name)
-            for other in parts_of(others):
+            # Each block of a namespace sees what the others export.
+            for other in parts_of(self.scope_member(parent, scope.definition.name) or UNKNOWN):
                 if isinstance(other, Module) and (found := self.declared_member(other.symbol, keys.EXPORT + name)):
                     break
         if isinstance(found, Module) and parent is None and not scope.definition.flags & keys.IS_MODULE:
@@ -183,7 +185,8 @@ class Modules(Evaluator):
                 return module
             return merged([whole, module]) if symbol.definition.flags & keys.EXPANDED else whole
 
-        return self.ask(("required", symbol), compute, module)
+        in_cycle: Value = module
+        return self.ask(("required", symbol), compute, in_cycle)
 
     def special_template(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
         """A name in a template is a member of its component, or else a name of its script."""

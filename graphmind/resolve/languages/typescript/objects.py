@@ -32,6 +32,7 @@ from graphmind.resolve.values import (
     substitute,
     union,
 )
+from graphmind.syntax import facts
 from graphmind.syntax.facts import TYPE_PARAMETER, Expr, Op
 from graphmind.syntax.languages.typescript import keys
 
@@ -71,8 +72,8 @@ class Objects(Operators):
     def _augments(self, interface: Value, class_: Symbol) -> bool:
         symbol = symbol_of(interface)
         block = symbol and self.parent(symbol)
-        module = block and self.declared_member(block, "module of")
-        found = module and self.find(module, class_.definition.name)
+        module = self.declared_member(block, keys.AUGMENTED) if block else None
+        found = self.find(module, class_.definition.name) if module else None
         return found is not None and class_ in map(symbol_of, parts_of(found))
 
     def bases(self, class_: Symbol) -> list[Value]:
@@ -94,7 +95,7 @@ class Objects(Operators):
         default = self.inferred(parameter) if parameter.definition.kind == TYPE_PARAMETER else 0
         if not default:
             return super().fallback(parameter)
-        value = self.ask(("default", parameter), lambda: self.value(parameter.unit, default), UNKNOWN)
+        value: Value = self.ask(("default", parameter), lambda: self.value(parameter.unit, default), UNKNOWN)
         return super().fallback(parameter) if value is NULL and parameter.definition.type else value
 
     def instance(self, type_: Value, arguments: tuple[Value, ...] = ()) -> Value:
@@ -190,8 +191,17 @@ class Objects(Operators):
         if (found is UNKNOWN or isinstance(found, Foreign)) and owner is not UNKNOWN and type(owner) is not External:
             extensions = [it.items for it in self.published(keys.EXTENSION + name) if isinstance(it, Tuple)]
             if fitting := [member for target, member in extensions if self._is_extended(owner, target)]:
-                return union(fitting)
+                # What is added to a standard class may be a stand-in that is never needed.
+                boxed = self.boxed(owner.of if isinstance(owner, Type) else owner)
+                standard = found is not UNKNOWN and isinstance(boxed, Instance) and boxed.symbol.unit.external
+                return union([found, *fitting] if standard else fitting)
+        if isinstance(found, Union):
+            return union([it for it in found.options if not self._is_absent(it)] or found.options)
         return found
+
+    def _is_absent(self, member: Value) -> bool:
+        """`name?: never` says that an option of a union lacks the member."""
+        return isinstance(member, Variable) and member.symbol.definition.type == facts.NULL
 
     def _is_extended(self, owner: Value, target: Value) -> bool:
         if isinstance(target, Instance) and not target.exact:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, NO_ARGUMENTS, Arguments, Bound
 from graphmind.resolve.languages.typescript.modules import Modules
-from graphmind.resolve.project import Unit
+from graphmind.resolve.project import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     NULL,
@@ -79,8 +79,7 @@ class Operators(Modules):
         """The most that is known of a computed type inside the generic code that uses it."""
         if not isinstance(value, Operator) or value.name.startswith(_DESCRIPTIVE):
             return value
-        waiting = [each for each in type_parameters_in(value) if not each.definition.flags & keys.OF_SIGNATURE]
-        value = self.load(substitute(value, {each: self.bound(TypeParameter(each)) for each in waiting}))
+        value = self.load(substitute(value, {each: self.bound(TypeParameter(each)) for each in _free_in(value)}))
         return UNKNOWN if any(map(_is_waiting, options(value))) else value
 
     def boxed(self, value: Value) -> Value:
@@ -94,7 +93,8 @@ class Operators(Modules):
         subject = self.load(subject)
         if name == "index":
             others = [self.load(others[0])]
-        if any(map(_is_waiting, (*options(subject), *(others if name == "index" else ())))):
+        undecided = name == "if" and _free_in(Tuple((subject, others[0])))
+        if undecided or any(map(_is_waiting, (*options(subject), *(others if name == "index" else ())))):
             return replace(operator, arguments=(subject, *others))
         if subject is UNKNOWN or subject is NEVER:
             return subject
@@ -141,6 +141,9 @@ class Operators(Modules):
         """None where that cannot be told."""
         if wanted is UNKNOWN or isinstance(wanted, TypeParameter):
             return True
+        if isinstance(wanted, Tuple) and isinstance(value, Tuple):
+            each = [self.assignable(self.load(a), b) for a, b in zip(value.items, wanted.items, strict=False)]
+            return False if False in each or len(value.items) != len(wanted.items) else None if None in each else True
         if isinstance(wanted, Record):
             names = wanted.unit.expressions[wanted.expr][1]
             found = [(self.find(value, name), self.load(self.member(wanted, name))) for name in names]
@@ -201,6 +204,11 @@ def is_operator(value: Value, prefix: str) -> bool:
 
 def is_function(value: Value) -> bool:
     return isinstance(value, Function | Signature | Type)
+
+
+def _free_in(value: Value) -> list[Symbol]:
+    """The type parameters that something outside the value will settle."""
+    return [each for each in type_parameters_in(value) if not each.definition.flags & keys.OF_SIGNATURE]
 
 
 def _is_waiting(value: Value) -> bool:

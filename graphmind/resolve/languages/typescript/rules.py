@@ -34,7 +34,7 @@ from graphmind.resolve.values import (
     substitute,
     type_parameters_in,
 )
-from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter
+from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter, Use
 from graphmind.syntax.languages.typescript import keys
 
 _MAX_FIELDS = 24
@@ -66,6 +66,13 @@ class Rules(Objects):
         named_all = all(isinstance(it, Function) or (isinstance(it, Type) and op != Op.CALL) for it in options(value))
         return value if named_all and op != Op.CALL else None
 
+    def settles(self, unit: Unit, use: Use, symbols: Sequence[Symbol]) -> bool:
+        """A method of a union is that of each of its options."""
+        expression = unit.expressions[use.expr]
+        owners = {self.parent(symbol) for symbol in symbols if symbol.definition.kind == "method"}
+        on_union = expression[0] == Op.MEMBER and isinstance(self.bound(self.value(unit, expression[1])), Union)
+        return on_union and len(owners) == len(symbols)
+
     def called_module(self, module: Module) -> Value | None:
         whole = self.required(module)
         return None if module in parts_of(whole) and len(parts_of(whole)) == 1 else whole
@@ -92,6 +99,14 @@ class Rules(Objects):
             whole = self.required(callee)
             return self.call(self.load(merged([it for it in parts_of(whole) if not isinstance(it, Module)])), arguments)
         return super().call(callee, arguments)
+
+    def instantiate(self, value: Value, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
+        value = super().instantiate(value, function, symbol, arguments)
+        # A default may name the parameters before it.
+        own = self.type_parameters(symbol)
+        if len(own) > 1 and any(map(self.inferred, own)) and any(each in own for each in type_parameters_in(value)):
+            value = super().instantiate(value, function, symbol, arguments)
+        return value
 
     def _instantiated(self, value: Value, signature: Signature, arguments: Arguments) -> Value:
         """Part of a function type, with the type's own parameters as a call gives them."""
@@ -186,17 +201,17 @@ class Rules(Objects):
                     self.unify(wanted, arguments.value(position), inferred)
         if isinstance(arguments, InContext) and arguments.result is not UNKNOWN:
             hinted: Bound = {}
-            made, wanted = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
-            for ours, theirs in zip(made.inputs, wanted.inputs, strict=False) if made and wanted else ():
+            made, needed = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
+            for ours, theirs in zip(made.inputs, needed.inputs, strict=False) if made and needed else ():
                 self.unify(ours, theirs, hinted)
+            self.unify(self.type_of(symbol), arguments.result, hinted)
             return {**hinted, **inferred}
         return inferred
 
     def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
-        if isinstance(wanted, Union) and isinstance(given, Instance) and is_primitive(given):
-            if any(is_primitive(option) and self.is_subtype(given, option) for option in wanted.options):
-                return
-        super().unify(wanted, given, inferred)
+        """In `string | T`, a string says nothing of `T`."""
+        if not (is_primitive(given) and any(is_primitive(it) and self.is_subtype(given, it) for it in options(wanted))):
+            super().unify(wanted, given, inferred)
 
     def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Operator):
@@ -206,9 +221,8 @@ class Rules(Objects):
             return super().aligned(wanted, given) if same else []
         if isinstance(given, Merged):
             return next(filter(None, (self.aligned(wanted, part) for part in given.parts)), [])
-        if isinstance(wanted, Instance) and wanted.symbol.unit.external and wanted.arguments:
-            if wanted.symbol.definition.name == "Iterable":
-                return [(wanted.arguments[0], self.element(given))]
+        if isinstance(wanted, Instance) and wanted == self.builtin_instance("Iterable", *wanted.arguments):
+            return [(each, self.element(given)) for each in wanted.arguments]
         if isinstance(given, Type) and isinstance(wanted, Instance | Record):
             made = self.signature_of(self.load(self.member(wanted, keys.NEW)))
             return [(made.result, given.of)] if made else []
@@ -242,7 +256,8 @@ class Rules(Objects):
             arguments.result = self.value(unit, exprs[2])
             return self.expected(callee, arguments, position, arguments.count)
 
-        return self.ask(("wanted", unit, *exprs, position), compute, UNKNOWN)
+        wanted: Value = self.ask(("wanted", unit, *exprs, position), compute, UNKNOWN)
+        return wanted
 
     def expected(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
         function = None if isinstance(callee, Type) else self.callable_of(callee)

@@ -251,7 +251,7 @@ class Specifiers:
 
     def _target(self, package: str, targets: list[str], typed: bool) -> str | None:
         """The best of the files that a manifest offers for one import: source, rather than what is built from it."""
-        found = []
+        found: list[str] = []
         for target in targets:
             path = join(package, target)
             there = self._with_extension(path, typed) or self._with_extension(join(path, "index"), typed)

@@ -156,14 +156,11 @@ class Classes(Functions):
     def _parameter_properties(self, node: Node, class_: int, constructor: int) -> None:
         written = children(node.child_by_field_name("parameters"))
         for each, parameter in zip(written, self.definitions[constructor].parameters, strict=False):
-            name, default = each.child_by_field_name("pattern"), each.child_by_field_name("value")
+            name = each.child_by_field_name("pattern")
             if name is not None and any(child.type in _PROPERTY_MARKS for child in each.children):
                 field = self.define("field", name, each, signature=self.first_line(each), parent=class_)
                 self.definitions[field].type = parameter.type
-                if not parameter.type and default is not None and default.type in ("new_expression", "identifier"):
-                    made = default.child_by_field_name("constructor")
-                    value = self.path_value(made or default)
-                    self.definitions[field].type = self.special("base", value) if made else self.loosened(value)
+                self.properties[each.id] = field
                 self.add_member(class_, parameter.name, self.reference(field))
 
     def _field(self, node: Node, class_: int) -> None:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from graphmind.syntax.catalog import Language
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
+from graphmind.syntax.languages.typescript.preparation import restored
 from graphmind.syntax.scopes import Frame, Scope, Variable
 from graphmind.syntax.visitor import children
 from graphmind.syntax.walker import Walker
@@ -23,13 +24,16 @@ class Declarations(Walker):
     folder_modules = ("index",)
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
-        super().__init__(path, source, language, grammar)
+        super().__init__(path, restored(source), language, grammar)
         self.typed = language.name != "javascript" and grammar.id_for_node_kind("type_annotation", True) is not None
         self.declared: dict[tuple[int, str], int] = {}  # Definitions, by holder and key.
         self.fresh: list[str] = []  # The names declared in a module or namespace, in order, for `export` to find.
         self.constants: set[Variable] = set()
         self.frames: dict[int, Frame] = {0: self.scope.frame}  # Where each definition was made.
         self.wanted: dict[int, Expr] = {}  # By node, the type that its surroundings call for.
+        self.properties: dict[int, int] = {}  # By node, the field that a constructor's parameter declares.
+        self.receivers: dict[int, Expr] = {}  # By node, the object that a function is assigned to.
+        self.computed: set[int] = set()  # The nodes that name a member from between square brackets.
         self._extents: dict[int, Node] = {}
         self._overloads: dict[tuple[object, str], list[int]] = {}
 
@@ -64,6 +68,8 @@ class Declarations(Walker):
         if node is not None and node.type == "computed_property_name" and (inner := children(node)):
             node = inner[0] if inner[0].type == "string" else node
         text = self.text(node)
+        if node is not None and node.id in self.computed:
+            return f"[{text}]"
         return text[1:-1] if text[:1] in ("'", '"', "`") else text
 
     def unwrapped(self, node: Node) -> Node:

@@ -11,12 +11,14 @@ from tree_sitter import Node
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Parameter
 from graphmind.syntax.languages.typescript import keys
 from graphmind.syntax.languages.typescript.annotations import Input
+from graphmind.syntax.languages.typescript.declarations import FUNCTIONS
 from graphmind.syntax.languages.typescript.jsdoc import Comments, Tag
 from graphmind.syntax.scopes import Frame, Variable
 from graphmind.syntax.visitor import child_of_type, children
 
 _MAX_NARROWED = 12
-_PROTOTYPE = re.compile(rb"\.prototype(?:\.[\w$]+)?\s*=[^=]")
+_PROTOTYPE = re.compile(rb"\.prototype\b")
+_INHERITS = re.compile(rb"inherits\(([\w$]+),")
 _LAST_WORD = re.compile(rb"[\w$]*$")
 
 
@@ -37,10 +39,10 @@ class Functions(Comments):
 
     @cached_property
     def _prototyped(self) -> set[str]:
-        """The names whose `prototype` this file fills."""
+        """The names that this file gives a `prototype` or a base."""
         ends = (match.start() for match in _PROTOTYPE.finditer(self.source))
         words = (_LAST_WORD.search(self.source[max(0, end - 60) : end]) for end in ends)
-        return {word[0].decode() for word in words if word}
+        return {name.decode() for name in (*(word[0] for word in words if word), *_INHERITS.findall(self.source))}
 
     def decorate(self, node: Node) -> None:
         raise NotImplementedError
@@ -56,9 +58,11 @@ class Functions(Comments):
         self.name_definition(function)
         if len(group) > 1 and place.holder is None:
             self.name_value(text, self.make(Op.MERGED, tuple([self.reference(each) for each in group])))
-        elif not self.typed and place is not (outer := self.function_scope()) and text not in outer.variables:
+        elif not self.typed:
             # Outside strict mode, a function that is declared in a block can be called after it.
-            if outer.holder is None or self.top_level(outer.holder, text) is None:
+            outer = self.function_scope()
+            taken = text in outer.variables or (outer.holder is not None and (outer.holder, text) in self.declared)
+            if not taken:
                 self.name_definition(function, outer)
         return UNKNOWN
 
@@ -92,9 +96,8 @@ class Functions(Comments):
         self.push().owner = function
         if stated := self.tagged(tags, "type"):
             wanted, declared = stated, True
-        if node.type != "arrow_function" and (own_name := node.child_by_field_name("name")):
-            if node.type in ("function_expression", "generator_function"):
-                self.bind(self.text(own_name), self.reference(function), named=True)
+        if node.type in FUNCTIONS and (own_name := node.child_by_field_name("name")):
+            self.bind(self.text(own_name), self.reference(function), named=True)
         self.type_parameters(node, function)
         self.templates(tags, function)
         header = self._header(node, tags, self.make(Op.SELF, function) if kind == "class" else receiver, wanted)
@@ -151,7 +154,11 @@ class Functions(Comments):
             result = self.tag_type(tag, inputs=inputs) if tag else result
         if node.type != "arrow_function":
             stated = inputs[0].type if inputs and inputs[0].name == "this" else self.tagged(tags, "this")
-            self.scope.receiver = stated or receiver or (self.special("this", wanted) if wanted else UNKNOWN)
+            self.scope.receiver = (
+                stated
+                or receiver
+                or self.first(self.special("this", wanted) if wanted else UNKNOWN, self.receivers.get(node.id, UNKNOWN))
+            )
         # What a test has shown of a variable still holds inside a closure, unless the variable changes.
         for name, variable in list(self.tested.get(self.scope.frame, {}).items())[-_MAX_NARROWED:]:
             found = self.find(name) if self.op(variable.current) in (Op.NARROW, Op.EXCLUDE) else None
@@ -178,6 +185,8 @@ class Functions(Comments):
             given = self.special("input", wanted, text=str(position)) if wanted else UNKNOWN
             value = each.type or (self.builtin("Array", given) if each.rest else given)
             value = self.defaulted(value, each.default)
+            if not each.type and each.node.id in self.properties:
+                self.definitions[self.properties[each.node.id]].type = value
             if each.name:
                 variable = self.bind(each.name, value)
                 variable.declared = value if each.type else UNKNOWN

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Parser
 
 from graphmind.syntax.facts import ALIAS, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op
+from graphmind.syntax.languages.typescript import keys
 from graphmind.syntax.languages.typescript.annotations import Annotations, Input
 
 _MAX_COMMENT = 20_000
@@ -167,7 +168,7 @@ class Comments(Annotations):
     def _typedef(self, tag: Tag, parts: list[Tag], tags: list[Tag]) -> None:
         alias = self._define_tag(ALIAS, tag.name, tag)
         self.name_type(alias)
-        self.add_member(0, f"export {tag.name}", self.make(Op.NAME, 0, tag.name))
+        self.add_member(0, keys.EXPORT + tag.name, self.make(Op.NAME, 0, tag.name))
         self.push().owner = alias
         self.templates(tags, alias)
         if tag.word == "callback":

@@ -10,6 +10,7 @@ EXPORT: Final = "export "
 WHOLE_EXPORT: Final = "export ="  # `module.exports = ...` or `export = ...`.
 
 # Members that have no name.
+AUGMENTED: Final = "module of"  # Of `declare module "name"`: the module that it adds to.
 CALL: Final = "()"
 NEW: Final = "new()"
 INDEX: Final = "[]"

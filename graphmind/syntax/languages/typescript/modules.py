@@ -271,7 +271,7 @@ class Modules(Assignments):
             # In a module, the declaration adds to what the name already means.
             if self.definitions[0].flags & keys.IS_MODULE:
                 self._publish_members(holder, keys.AUGMENTATION)
-                self.add_member(holder, "module of", self.make(Op.IMPORT, self.key(name)))
+                self.add_member(holder, keys.AUGMENTED, self.make(Op.IMPORT, self.key(name)))
             else:
                 self.publish(keys.AMBIENT + self.key(name), self.reference(holder) if body else EXTERNAL)
             return UNKNOWN

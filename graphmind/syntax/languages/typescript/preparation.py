@@ -12,8 +12,20 @@ from graphmind.syntax.catalog import Language
 _MAX_EXPRESSION = 4_000
 # The grammar knows neither the variance of type parameters nor `export type *`.
 _GENERIC_HEAD = re.compile(rb"\b(?:interface|class|type) [\w$]+<[^{;]{1,600}")
-_VARIANCE = re.compile(rb"(?<=[<,\s])(?:in out|in|out) (?=[A-Z]\w*\s*(?:extends\b|[=,>]))")
+_VARIANCE = re.compile(rb"(?<=[<,\s])(?:in|out)(?= (?:out )?[A-Z]\w*\s*(?:extends\b|[=,>]))")
 _TYPE_STAR = re.compile(rb"(?<=^export )type(?= \*)", re.MULTILINE)
+
+# It takes `!a!.b` for `(!a)!.b`.
+_NON_NULL = re.compile(rb"!(?<=[\w)\]]!)(?=[.\[(])")
+# Without semicolons, it takes a generic call signature for the type arguments of the line before.
+_GENERIC_SIGNATURE = re.compile(rb"^([ \t]*)[ \t]<(?=[A-Z\n]|const )", re.MULTILINE)
+_ENDS_TYPE = re.compile(rb"(?:[\w\])}'\"]|(?<!=)>)(?<!return)(?<!extends)\Z")
+
+# JavaScript's grammar refuses `export { branch as if }`, which TypeScript's takes.
+_RESERVED = b"await|break|case|catch|class|const|delete|do|else|false|for|function|if|import|in|let|new|null|return"
+_RESERVED_EXPORT = re.compile(
+    rb" as (?:%b|switch|this|throw|true|try|typeof|var|void|while|with)(?:,\n|\s*})" % _RESERVED
+)
 
 _ATTRIBUTES = r"""(?:[^>"']|"[^"]*"|'[^']*'){0,2000}+"""
 _BLOCK = re.compile(rf"<!--.*?(?:-->|\Z)|<(script|style)(\s{_ATTRIBUTES})?(?<!/)>(.*?)(?:</\1|\Z)", re.DOTALL | re.I)
@@ -30,12 +42,25 @@ def prepared(source: bytes, language: Language) -> tuple[bytes, str]:
     grammar = language.grammar
     if language.name in ("vue", "svelte"):
         source, grammar = _component(source.decode(), language.name)
-    elif grammar == "javascript" and b"@flow" in source[:1000]:
+    elif grammar == "javascript" and (b"@flow" in source[:1000] or _RESERVED_EXPORT.search(source)):
         grammar = "tsx"
     if grammar != "javascript":
-        source = _GENERIC_HEAD.sub(lambda head: _VARIANCE.sub(_spaces, head[0]), source)
-        source = _TYPE_STAR.sub(_spaces, source)
+        source = _GENERIC_HEAD.sub(lambda head: _VARIANCE.sub(lambda word: b"\f" * len(word[0]), head[0]), source)
+        source = _NON_NULL.sub(b"\v", _TYPE_STAR.sub(_spaces, source))
+    if grammar == "typescript":
+        source = _GENERIC_SIGNATURE.sub(_separated, source)
     return source, grammar
+
+
+def restored(source: bytes) -> bytes:
+    """Put back what rare kinds of space have hidden from the parser, so that signatures read as they were written."""
+    return source.replace(b"\v", b"!").replace(b"\f\f\f", b"out").replace(b"\f\f", b"in")
+
+
+def _separated(match: re.Match[bytes]) -> bytes:
+    lines = (line.strip() for line in reversed(match.string[max(0, match.start() - 4000) : match.start()].split(b"\n")))
+    code = next((line for line in lines if line and not line.startswith((b"//", b"/*", b"*"))), b"")
+    return b";" + match[1] + b"<" if _ENDS_TYPE.search(code.partition(b" //")[0][-20:]) else match[0]
 
 
 def _spaces(match: re.Match[bytes]) -> bytes:

@@ -17,10 +17,9 @@ _HOISTED = {"function_declaration", "generator_function_declaration", "function_
 
 class Statements(Modules):
     def on_program(self, node: Node) -> Expr:
-        first = node.named_child(0) if node.named_child_count else None
-        if first is not None and first.type == "comment" and (second := first.next_named_sibling):
-            if second.start_point[0] > first.end_point[0] + 1 or second.type == "import_statement":
-                self.outlines[0].doc = " ".join(self.text(first)[:600].replace("*", " ").strip("/ ").split())
+        first, second, *_ = [*node.children[:2], None, None]
+        if first and second and first.type == "comment" and second.start_point[0] > first.end_point[0] + 1:
+            self.outlines[0].doc = " ".join(self.text(first)[:600].replace("*", " ").strip("/ ").split())
         self.declare_from_comments(node)
         self.statements(node)
         return UNKNOWN
