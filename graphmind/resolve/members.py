@@ -40,6 +40,9 @@ from graphmind.syntax.facts import CLASS_KINDS, TYPE_PARAMETER
 
 MAX_ANCESTORS = 200
 
+# A module that imports a name from itself adds nothing to what that name means.
+_IN_CYCLE: Value | None = NEVER
+
 
 class Members(Names):
     # Whether a class's overloads add to those it inherits, rather than hide them.
@@ -183,7 +186,7 @@ class Members(Names):
             case TypeParameter() | Tuple():
                 return self.find(self.boxed(owner), name, receiver or owner)
             case Module():
-                return self.ask((owner.symbol, name), lambda: self.module_member(owner.symbol, name), NEVER)
+                return self.ask((owner.symbol, name), lambda: self.module_member(owner.symbol, name), _IN_CYCLE)
             case Type():
                 return self.static_member(owner, name)
             case External():
