@@ -71,7 +71,7 @@ class Loading(Evaluator):
 
     def _autoloads(self, folder: str, key: str, path: str) -> bool:
         """Whether the composer.json in a folder would load this file for this name."""
-        for section in self.ask(("composer", folder), lambda: self._manifest(folder), []):
+        for section in self.ask(("composer", folder), lambda: self._manifest(folder), list[_Autoload]()):
             listed = [join(folder, each) for each in (*section.files, *section.classmap)]
             if any(f"{path}/".startswith(f"{each}/") for each in listed):
                 return True

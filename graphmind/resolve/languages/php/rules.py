@@ -27,13 +27,14 @@ from graphmind.resolve.values import (
     TypeParameter,
     Value,
     Variable,
+    clipped,
     options,
     substitute,
     union,
 )
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import Expr, Flag, Op
-from graphmind.syntax.languages.php import ABSTRACT, ARRAY, PARENT, SCALAR
+from graphmind.syntax.languages.php import ABSTRACT, ARRAY, PARENT, PUBLIC, SCALAR
 
 
 class Rules(Loading):
@@ -96,9 +97,22 @@ class Rules(Loading):
         if name.startswith("$") and self.inherited(instance.symbol, self.ancestors(instance.symbol), f"{name}="):
             return Foreign(self._given(instance.symbol, name))  # Assigned, but never declared.
         found = super().missing_member(instance, name, receiver)
+        if found is None and instance.symbol.definition.kind == "trait":
+            return self._through_users(instance.symbol, name)
         if found is None and not instance.exact and not _is_library(instance, ARRAY, SCALAR):
             return UNKNOWN  # A subclass may have it.
         return found
+
+    def _through_users(self, trait: Symbol, name: str) -> Value:
+        """A trait's code runs only in the classes that use it."""
+
+        def compute() -> Value:
+            classes = [it.of for it in self.published(f"use {trait.definition.name.lower()}") if isinstance(it, Type)]
+            users = [it for it in classes if isinstance(it, Instance) and self.as_ancestor(it, trait)]
+            found = [self.member(each, name) for each in users if each.symbol is not trait]
+            return union(found) if found else UNKNOWN
+
+        return self.ask(("users", trait, name), compute, UNKNOWN)
 
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
         return function if name == self.call_name else Foreign()
@@ -140,11 +154,7 @@ class Rules(Loading):
         declared = super().type_of(symbol)
         if symbol.definition.kind == "field" or not symbol.definition.type:
             return declared
-        if _is_bare(declared) and (expr := self.inferred(symbol)):
-            return self._filled(
-                declared, self.ask(("body", symbol), lambda: self.values(symbol.unit, [expr])[0], NEVER)
-            )
-        return declared
+        return self._filled(declared, self._values_of(symbol)) if _is_bare(declared) else declared
 
     def _filled(self, declared: Value, inferred: Value) -> Value:
         """A container declared without its contents holds what the code puts in it."""
@@ -208,12 +218,30 @@ class Rules(Loading):
             receiver = variable.receiver.of if isinstance(variable.receiver, Type) else variable.receiver
             receiver = self.bound(receiver or UNKNOWN)
             given = self._given(receiver.symbol if isinstance(receiver, Instance) else class_, f"${definition.name}")
-        given = substitute(given, dict(variable.bindings))
+        given = substitute(union((given, self._given_from_outside(variable.symbol, class_))), dict(variable.bindings))
         return given if declared is UNKNOWN else self._filled(declared, given)
 
-    def _values_of(self, field: Symbol) -> Value:
-        expr = self.inferred(field)
-        return self.ask(("body", field), lambda: self.values(field.unit, [expr])[0], NEVER)
+    def _values_of(self, symbol: Symbol) -> Value:
+        expr = self.inferred(symbol)
+        return self.ask(("body", symbol), lambda: self.values(symbol.unit, [expr])[0], NEVER)
+
+    def _given_from_outside(self, field: Symbol, class_: Symbol) -> Value:
+        """What is assigned through something other than `$this`. An object of unknown type may be of this class."""
+
+        def ours(owner: Value) -> bool:
+            owner = self.bound(owner.of if isinstance(owner, Type) else owner)
+            return bool(self.as_ancestor(owner, class_) or (owner is UNKNOWN and field.definition.flags & PUBLIC))
+
+        def compute() -> Value:
+            writes = [each.items for each in self.published(f"->{field.definition.name}") if isinstance(each, Tuple)]
+            return union([value for owner, value in writes if any(map(ours, options(owner)))])
+
+        return self.ask(("outside", field), compute, NEVER)
+
+    def special_global(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+        """All that any file assigns to a global variable."""
+        value = union([clipped(self.load(each)) for each in self.published(f"global {name}")])
+        return value if value is not NULL and self.project.publishers(f"global {name}") else UNKNOWN
 
     def _given(self, class_: Symbol, key: str) -> Value:
         """All that a class, its ancestors and its descendants assign to a property."""

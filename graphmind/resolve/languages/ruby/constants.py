@@ -152,7 +152,11 @@ class Constants(Evaluator):
     def constant_of(self, class_: Symbol, name: str) -> Value:
         namespace = self.full_name(class_)
         found = self.constant(namespace, name) if namespace else None
-        return found or self._inherited_constant(self.ancestors(class_), name) or self._outside(namespace, name)
+        found = found or self._inherited_constant(ancestors := self.ancestors(class_), name)
+        if found is None and class_.definition.kind == "class" and not class_.unit.external:
+            # A module is often shared with other gems, while a class has more only if it inherits from outside.
+            return self._outside(namespace, name) if EXTERNAL in ancestors else UNKNOWN
+        return found or self._outside(namespace, name)
 
     def special_superclass(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
         """In `class Error < Error`, the class does not exist yet, so the name means one further out."""

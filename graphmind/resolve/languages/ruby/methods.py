@@ -47,6 +47,8 @@ _CLOSED = {
     "Data",
 }
 
+_MAX_HOSTS = 12
+
 Step = tuple[Value, str]
 """An ancestor, and the side of it on which methods are looked up."""
 
@@ -144,6 +146,23 @@ class Methods(Constants):
         bindings = {**self.arguments_of(ancestor), ancestor.symbol: itself if side else receiver}
         return attached(found, tuple(bindings.items()), receiver)
 
+    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+        """A module that is prepended from outside the class is in force only once its file is loaded."""
+        patches: list[Value] = []
+        for position, ancestor in enumerate(ancestors):
+            if (found := self.own_member(class_, ancestor, name)) is not None:
+                if not (isinstance(found, Function) and self._is_patch(ancestor, ancestors[position + 1 :])):
+                    return union([*patches, found, UNKNOWN]) if patches else found
+                patches.append(found)
+        return union(patches) if patches else None
+
+    def _is_patch(self, module: Value, later: Sequence[Value]) -> bool:
+        if not isinstance(module, Instance) or module.symbol.definition.kind != keys.MODULE:
+            return False
+        class_ = next((it for it in later if isinstance(it, Instance) and it.symbol.definition.kind == "class"), None)
+        parts = [it for it in self.parts(class_.symbol) if it.unit is not class_.symbol.unit] if class_ else []
+        return any(module in self.listed(part, keys.PREPEND) for part in parts)
+
     def _along(self, class_: Symbol, steps: Sequence[Step], name: str) -> Value | None:
         return next(filter(None, (self.own_member(class_, it, name, side, on_class=True) for it, side in steps)), None)
 
@@ -179,13 +198,39 @@ class Methods(Constants):
         if name.startswith(("@", "::")):
             return UNKNOWN
         if class_.definition.kind == keys.MODULE:
-            if self.declared(class_, keys.MODULE_FUNCTIONS) or Instance(class_) in self.declared(class_, keys.EXTEND):
-                if found := self.own_member(class_, instance, name, SINGLETON, on_class=True):
-                    return found
+            # Its methods run on the module itself if they are module functions, or if it extends itself.
+            own = self.declared(class_, keys.MODULE_FUNCTIONS) or Instance(class_) in self.declared(class_, keys.EXTEND)
+            if own and (found := self.own_member(class_, instance, name, SINGLETON, on_class=True)):
+                return found
             # Whatever includes it is at least an object.
             if (found := self.find(self.builtin_instance("Object"), name, receiver)) is not UNKNOWN:
                 return found
+            if not class_.unit.external:
+                return self.ask(("hosts", class_, name), lambda: self._through_hosts(class_, name), UNKNOWN)
         return self._missing(class_, self.ancestors(class_), name, receiver)
+
+    def _through_hosts(self, module: Symbol, name: str) -> Value:
+        """A module's code runs only in the classes that mix it in."""
+        hosts = self._hosts(module)
+        return union([self.member(each, name) for each in hosts]) if 0 < len(hosts) <= _MAX_HOSTS else UNKNOWN
+
+    def _hosts(self, module: Symbol) -> list[Value]:
+        return self.ask(("hosts", module), lambda: self._find_hosts(module), list[Value]())
+
+    def _find_hosts(self, module: Symbol) -> list[Value]:
+        itself, hosts = Instance(module), list[Value]()
+        for each in dict.fromkeys(self.published(f"<{module.definition.name}")):
+            if isinstance(each, Type) and isinstance(each.of, Instance) and each.of != itself:
+                host = each.of.symbol
+                if itself in self.declared(host, keys.INCLUDE) + self.declared(host, keys.PREPEND):
+                    hosts.append(TypeParameter(host))
+                if itself in self.declared(host, keys.EXTEND):
+                    hosts.append(Type(TypeParameter(host)))
+        concern = self.parent(module)
+        if concern and concern.definition.kind == keys.MODULE and module.definition.name == "ClassMethods":
+            includers = self._hosts(self.whole(concern))
+            hosts += [Type(each) for each in includers if isinstance(each, TypeParameter)]
+        return hosts
 
     def _missing(self, class_: Symbol, ancestors: Sequence[Value], name: str, receiver: Value) -> Value:
         """Methods can be made at any time, so one that is not found is never ruled out."""
@@ -260,16 +305,12 @@ class Methods(Constants):
             after = self._after(self.ancestors(class_), self.whole(holder))
             for key in self.member_names(holder):
                 name, static = key.removeprefix(SINGLETON), key.startswith(SINGLETON)
-                if (
-                    name.startswith(("<", "@"))
-                    and name[1:2].isalpha()
-                    or name == "initialize"
-                    or (static and holder is not part)
-                ):
+                methods = _methods(self.declared_member(holder, key)) if key not in keys.UNREACHABLE else []
+                if not methods or name == "initialize" or (static and holder is not part):
                     continue
                 steps = self._singleton_steps(class_)[1:] if static else [(each, "") for each in after]
                 bases = [self.defined(it.symbol, side + name) for it, side in steps if isinstance(it, Instance)]
-                for method in _methods(self.declared_member(holder, key)):
+                for method in methods:
                     yield from (("overrides", method, base, class_) for each in bases for base in _methods(each))
 
 

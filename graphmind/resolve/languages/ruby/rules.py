@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.evaluator import Expression
@@ -163,12 +162,12 @@ class Rules(Methods):
         found = [
             substitute(each, dict(function.bindings))
             for symbol in function.symbols
-            for each in options(self.ask(("selves", symbol), partial(self._runs_on, symbol), NEVER))
+            for each in options(self._runs_on(symbol))
         ]
         return [each for each in found if each is not NEVER] or [_KEPT]
 
     def _runs_on(self, method: Symbol) -> Value:
-        return union(self.listed(method, keys.BLOCK_SELF))
+        return self.ask(("selves", method), lambda: union(self.listed(method, keys.BLOCK_SELF)), NEVER)
 
     def _block_inputs(self, function: Function, earlier: Arguments) -> tuple[Value, ...]:
         for symbol in function.symbols:
@@ -215,7 +214,7 @@ class Rules(Methods):
         ):
             owner, on_class = Instance(self.whole(holder)), False
         key = (keys.SINGLETON if on_class else "") + definition.name
-        value = self.ask((owner.symbol, key, "values"), lambda: self._given(owner.symbol, key), NEVER)
+        value: Value = self.ask((owner.symbol, key, "values"), lambda: self._given(owner.symbol, key), NEVER)
         return substitute(value, dict(variable.bindings))
 
     def _rebound(self, original: Value, alias: Variable) -> Value:

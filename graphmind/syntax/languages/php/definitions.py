@@ -14,6 +14,8 @@ from graphmind.syntax.languages.php.phpdoc import Tag, tags
 from graphmind.syntax.visitor import child_of_type, children
 
 ABSTRACT = Flag.LANGUAGE
+PUBLIC = Flag.LANGUAGE << 1
+_VISIBILITY = {"private": Flag.PRIVATE, "protected": 0}
 # The member that holds the class which a class extends.
 PARENT = "parent::"
 
@@ -43,8 +45,8 @@ class Definitions(Functions):
         if node.child_by_field_name("attributes") and parts:
             end = body.start_byte if body else node.end_byte
             signature = " ".join(self.source[parts[0].start_byte : end].decode()[:300].split()).rstrip(";")
-        private = any(part.type == "visibility_modifier" and self.text(part).lower() == "private" for part in parts)
-        flags = (Flag.PRIVATE if private else 0) | (ABSTRACT if kind == "method" and body is None else 0)
+        visibility = self.text(child_of_type(node, "visibility_modifier")).lower()
+        flags = _VISIBILITY.get(visibility, PUBLIC) | (ABSTRACT if kind == "method" and body is None else 0)
         doc = self.comment_above(node)
         made = self.define(kind, name, node, signature=signature, doc=doc, flags=flags, called=called, parent=parent)
         self._namespaces[self.definitions[made].id] = self.namespace
@@ -139,7 +141,9 @@ class Definitions(Functions):
                 if clause is not None and name.type in NAMES:
                     base = self.mention_class(name, "implements" if clause.type.startswith("class") else "extends")
                     bases.append(applied.get(base) or self.instance(base))
-                    if clause.type == "base_clause":
+                    if clause.type == "use_declaration" and self.op(base) == Op.IMPORT:
+                        self.publish("use " + self.table[base][1].rpartition("\\")[2], self.reference(class_))
+                    elif clause.type == "base_clause":
                         self.parent_class = base
                         self.add_member(class_, PARENT, bases[-1])
         if node.type == "enum_declaration":

@@ -32,7 +32,9 @@ class Functions(Statements):
         return tags(self.text(self.doc_comment(node)))
 
     def refined(self, declared: Expr, documented: Expr) -> Expr:
-        if declared and documented and declared not in (documented, self.scalar):
+        if declared == self.scalar:
+            return documented if self.op(documented) == Op.TYPE else declared  # A `class-string`.
+        if declared and documented and declared != documented:
             return self.special("refined", declared, documented)
         return declared or documented
 
@@ -124,17 +126,17 @@ class Functions(Statements):
         expected, self.expected = self.expected, UNKNOWN
         outer, arrow = self.scope, node.type == "arrow_function"
         captured = children(child_of_type(node, "anonymous_function_use_clause"))
+        copies = [UNKNOWN if each.type == "by_ref" else self.visit(each) for each in captured]
         mark = self.begin_branch()
         with self.apart(outer.owner) as frame:
             if arrow:
                 self.scope.variables.update(outer.variables)
-            for each in captured:
+            for each, copy in zip(captured, copies, strict=True):
                 name = self.text(each).lstrip("& ")
-                variable = outer.variables.get(name)
                 if each.type == "by_ref":
-                    self.scope.variables[name] = variable or self.declare(name, scope=outer)
+                    self.scope.variables[name] = outer.variables.get(name) or self.declare(name, scope=outer)
                 else:
-                    self.bind(name, self.read(variable, outer) if variable else UNKNOWN)
+                    self.bind(name, copy)
             inputs = tuple([each.type for each in self._parameters(node, [], expected)])
             declared, value = self.field(node, "return_type"), self.field(node, "body")
             result = declared or (value if arrow and not frame.yields else self._result(frame))

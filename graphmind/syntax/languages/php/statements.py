@@ -43,7 +43,7 @@ class Statements(Values):
                 if value > NULL:
                     self._hints[name] = (value, node.end_point[0] + 1)
                     if name:
-                        self._set(name, value)
+                        self.assign(self.scope.variables.get(name) or self.declare(name), value)
         return UNKNOWN
 
     # Assignments.
@@ -88,7 +88,10 @@ class Statements(Values):
             self.visit(target)
 
     def _set(self, name: str, value: Expr) -> None:
-        self.assign(self.scope.variables.get(name) or self.declare(name), value)
+        variable = self.scope.variables.get(name) or self.declare(name)
+        self.assign(variable, value)
+        if variable.named or self.scope.holder == 0:  # Only a variable that `global` has brought in is marked as named.
+            self.publish(f"global {name}", value)
 
     def store_element(self, container: Node, value: Expr) -> None:
         added = self.builtin(ARRAY, value)
@@ -121,6 +124,9 @@ class Statements(Values):
                     self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, called=key[1:])
                 )
             self.give(self.fields[self.class_, key], value)
+        elif self.op(member) == Op.MEMBER and value not in (NULL, self.scalar):
+            _, owner, key = self.table[member]
+            self.publish(f"->{key[1:]}", self.make(Op.TUPLE, (owner, value)))
         return member
 
     def add_field(self, field: int) -> None:
@@ -132,8 +138,9 @@ class Statements(Values):
             self.publish(key, self.reference(field))
 
     def on_global_declaration(self, node: Node) -> Expr:
-        for name in children(node):
-            self.store(name, UNKNOWN)
+        for name in map(self.text, children(node)):
+            hint, row = self._hints.get(name, (UNKNOWN, -1))
+            self.bind(name, hint if row >= node.start_point[0] else self.special("global", text=name), named=True)
         return UNKNOWN
 
     def on_static_variable_declaration(self, node: Node) -> Expr:

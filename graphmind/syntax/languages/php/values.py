@@ -59,7 +59,7 @@ class Values(Names):
         name = node.child_by_field_name("name")
         static = node.type == "scoped_property_access_expression"
         owner = self.class_of(node.children[0]) if static else self.field(node, "object")
-        if name is None or name.type != ("variable_name" if static else "name"):
+        if name is None or name.has_error or name.type != ("variable_name" if static else "name"):
             self.visit(name)
             return UNKNOWN
         name = name.children[-1] if static else name

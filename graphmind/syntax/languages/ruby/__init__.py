@@ -1,5 +1,5 @@
 """The Ruby adapter."""
 
-from graphmind.syntax.languages.ruby.macros import Macros as Walker
+from graphmind.syntax.languages.ruby.frameworks import Frameworks as Walker
 
 __all__ = ["Walker"]

@@ -113,7 +113,7 @@ class Definitions(Calls):
         for full_name in () if flags & keys.REOPENED else self._names[made]:
             self.publish(full_name, self.reference(made))
             if shared:
-                self.publish(f"{full_name.rpartition('::')[0]}::", NULL)
+                self.publish(f"{full_name.rpartition('::')[0]}::", self.reference(made))
             if self.path.startswith("/"):
                 self.add_member(0, full_name, self.reference(made))  # The library description is not indexed.
         return made

@@ -2,7 +2,8 @@
 
 A class's members are keyed `name` and `@name` for its instances, and with `SINGLETON` in front for the class itself.
 Published keys are `A::B` for a constant, `A::B#` for an opening of a class that adds to it, `A::` for whatever is named
-through `A`, `#name` for a top-level method, and the member's key for an instance variable.
+through `A`, `<B` for a class that mixes in a module called `B`, `#name` for a top-level method, and the member's
+key for an instance variable.
 """
 
 from graphmind.syntax.facts import Flag
@@ -21,6 +22,7 @@ EXTEND_INCLUDERS = "<extend includers>"
 MODULE_FUNCTIONS = "<module functions>"
 BLOCK_SELF = "<block self>"  # Of a method: what `self` is where it runs the block that it captures.
 REQUIRES = "<requires>"  # Of a file.
+UNREACHABLE = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_INCLUDERS, MODULE_FUNCTIONS})
 
 # The keyword under which a block is passed as an argument.
 BLOCK = "&"

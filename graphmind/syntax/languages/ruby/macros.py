@@ -20,9 +20,6 @@ _ATTRIBUTE = re.compile(r"attr|(?:thread_)?([cm]?)attr_(reader|writer|accessor)|
 _CALLBACK = re.compile(
     r"(?:skip_|prepend_|append_)?(?:before|after|around)_\w+|validate|helper_method|private|protected"
 )
-_GROUPS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
-_EXAMPLES = {"it", "specify", "scenario", "example", "before", "after", "around", "test", "setup", "teardown"}
-_MEMOS = {"let", "let!", "subject", "subject!"}
 _BESIDE = re.compile(
     r"File\.(?:expand_path|join)\((?:['\"]([^'\"#]+)['\"],(__dir__|__FILE__)|__dir__,['\"]([^'\"#]+)['\"])\)"
 )
@@ -32,22 +29,13 @@ Macro = Callable[[str, Node, list[Node]], Expr | None]
 
 class Macros(Definitions):
     @cached_property
-    def _groups(self) -> set[int]:
-        """The classes that stand for groups of examples in a test."""
-        return set()
-
-    @cached_property
     def _in_class(self) -> dict[str, Macro]:
         macros: dict[str, Macro] = dict.fromkeys(_MIXINS, self._mixin)
         macros |= dict.fromkeys(("delegate", "def_delegators", "def_delegator"), self._delegate)
         macros |= dict.fromkeys(("define_method", "define_singleton_method"), self._define_method)
-        macros |= dict.fromkeys(("included", "class_methods"), self._concern)
-        macros |= dict.fromkeys(_EXAMPLES | _MEMOS, self._example)
         return macros | {"alias_method": self._alias_method, "module_function": self._module_function, "sig": self._sig}
 
     def macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
-        if name in _GROUPS and self.place.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
-            return self._group(name, node, arguments)
         if receiver is not None:
             return self._sent(name, node, receiver, arguments)
         if name in ("require", "require_relative", "load", "autoload", "require_dependency") and arguments:
@@ -63,6 +51,9 @@ class Macros(Definitions):
 
     def _words(self, arguments: list[Node]) -> list[tuple[str, Node]]:
         return list(filter(None, map(self.word, arguments)))
+
+    def keywords(self, arguments: list[Node]) -> dict[str, Node]:
+        return {self.text(it.children[0]).strip(":"): it.children[-1] for it in arguments if it.type == "pair"}
 
     def _refer_to(self, arguments: list[Node]) -> None:
         receiver = self.receiver_in(self.place.holder, self.place.side)
@@ -84,8 +75,11 @@ class Macros(Definitions):
 
     def _sent(self, name: str, node: Node, receiver: Node, arguments: list[Node]) -> Expr | None:
         """Macros that are called on a class, and the factories of classes."""
-        if name in ("send", "__send__") and arguments and (word := self.word(arguments[0])) and word[0] in _MIXINS:
+        if name in ("send", "__send__") and arguments and (word := self.word(arguments[0])):
             name, arguments = word[0], arguments[1:]
+        if receiver.type == "identifier" and self.text(receiver) == "singleton_class":
+            with self.placed(self.place._replace(side=keys.SINGLETON)):
+                return self.macro(name, node, None, arguments)
         holder, block = self.place.holder, node.child_by_field_name("block")
         if name in _MIXINS and arguments and all(each.type in CONSTANTS for each in arguments):
             if holder and self.place.key == "self.included" and receiver.type == "identifier":
@@ -97,7 +91,7 @@ class Macros(Definitions):
             return None
         if name in ("class_eval", "module_eval", "class_exec") and block is not None and self.place.method is None:
             self.visit(receiver)
-            return self._class_block(self.reopened(receiver), block)
+            return self.class_block(self.reopened(receiver), block)
         if self.text(receiver) == "T" and name in ("must", "let", "cast") and arguments:
             values = self.visit_all(arguments)
             return (self.reader(self.text(arguments[-1])).read() if name != "must" else UNKNOWN) or values[0]
@@ -132,7 +126,7 @@ class Macros(Definitions):
                 for name, at in self._words(arguments):
                     self.hold(f"@{name}", "", UNKNOWN, at, at, Flag.HIDDEN)
         if block := call.child_by_field_name("block"):
-            self._class_block(class_, block)
+            self.class_block(class_, block)
         return self.reference(class_)
 
     def inherit(self, class_: int, superclass: Node | None) -> None:
@@ -146,10 +140,11 @@ class Macros(Definitions):
         else:
             # What an external call makes, such as `Migration[7.0]`, is external too.
             head = superclass.named_child(0) if superclass.type == "element_reference" else None
-            self.add_member(class_, keys.SUPERCLASS, self.instance(self.visit(head or superclass)))
+            base = self.use("extends", self.visit(head or superclass), superclass, called=self.first_line(superclass))
+            self.add_member(class_, keys.SUPERCLASS, self.instance(base))
         self.pop()
 
-    def _class_block(self, class_: int, block: Node) -> Expr:
+    def class_block(self, class_: int, block: Node) -> Expr:
         self.push().owner = class_
         with self.placed(Place(class_, fields=keys.SINGLETON)):
             outer, self.module_function = self.module_function, False
@@ -178,19 +173,9 @@ class Macros(Definitions):
                 applied = self._lines[argument.start_point[0]].partition(b" #[")[2].decode()
                 module = self.instance(self.constant(argument, kind, "mixin"), self.reader(applied).listed("]"))
             self.add_member(holder, key, module)
+            name = self.text(argument.child_by_field_name("name") or argument)[:200]
+            self.publish(f"<{name}", self.reference(holder))
         return UNKNOWN
-
-    def _concern(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        """The blocks of an `ActiveSupport::Concern`, which are about the classes that include it."""
-        holder, block = self.place.holder, node.child_by_field_name("block")
-        if not holder or block is None or self.definitions[holder].kind != keys.MODULE:
-            return None
-        if name == "included":
-            with self.placed(self.place._replace(key="included")):
-                return self.block(block, self.receiver_in(holder, keys.SINGLETON))
-        methods = self.anonymous_class(node, keys.MODULE)
-        self.add_member(holder, keys.EXTEND_INCLUDERS, self.instance(self.reference(methods)))
-        return self._class_block(methods, block)
 
     def _module_function(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         holder = self.place.holder or 0
@@ -250,7 +235,7 @@ class Macros(Definitions):
 
     def _delegate(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
         holder, side, names = self.place.holder, self.place.side, self._words(arguments)
-        pairs = {self.text(it.children[0]).strip(":"): it.children[-1] for it in arguments if it.type == "pair"}
+        pairs = self.keywords(arguments)
         to = pairs.get("to") if macro == "delegate" else next(iter(arguments), None)
         if to is None or "prefix" in pairs:
             return None
@@ -280,9 +265,9 @@ class Macros(Definitions):
             return None
         self.visit_all(arguments)
         side = self.place.side if macro == "define_method" else keys.SINGLETON
-        return self._method_block(node, block, side, word, "method")
+        return self.method_block(node, block, side, word, "method")
 
-    def _method_block(self, node: Node, block: Node, side: str, word: tuple[str, Node] | None, kind: str) -> Expr:
+    def method_block(self, node: Node, block: Node, side: str, word: tuple[str, Node] | None, kind: str) -> Expr:
         """Walk a block that is run as a method, which has a name if `word` gives one."""
         holder = self.place.holder
         method = self.add_method(*word, node, holder, side, kind=kind) if word else None
@@ -300,34 +285,3 @@ class Macros(Definitions):
         block = node.child_by_field_name("block")
         self.sig = block and (self.text(block), node.start_point[0])
         return UNKNOWN if block else None
-
-    # RSpec and Minitest: a group is a subclass of the group around it, and an example is one of its methods.
-
-    def _group(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        block, outer = node.child_by_field_name("block"), self.place.holder
-        if block is None or not (outer in self._groups or re.search(r"spec|test", self.path)):
-            return None
-        values, group = self.visit_all(arguments), self.anonymous_class(node)
-        self._groups.add(group)
-        nested = outer is not None and outer in self._groups
-        self.add_member(group, keys.SUPERCLASS, self.instance(self.reference(outer)) if outer and nested else UNKNOWN)
-        if arguments and arguments[0].type in CONSTANTS:
-            implied = {"described_class": values[0]} | ({} if nested else {"subject": self.call(values[0])})
-            for key, value in implied.items():
-                self.add_member(group, key, self.special("implied", value))
-        return self._class_block(group, block)
-
-    def _example(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        block = node.child_by_field_name("block")
-        if block is None or not (self.place.holder in self._groups or name in ("test", "setup", "teardown")):
-            return None
-        self.visit_all(arguments)
-        word = None
-        if name in _MEMOS and self.place.holder:
-            word = self.word(arguments[0]) if arguments else ("subject", node.children[0])
-            self.definitions[self.place.holder].members.pop("subject" if name.startswith("s") else "", None)
-        self._method_block(node, block, "", word, "function")
-        if word and name.startswith("s") and self.place.holder:
-            members = self.definitions[self.place.holder].members
-            members["subject"] = list(members[word[0]])
-        return UNKNOWN

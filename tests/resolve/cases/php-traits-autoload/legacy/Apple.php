@@ -1,0 +1,7 @@
+<?php
+namespace Orchard;
+
+class Apple
+{
+    public function peel() {}
+}

@@ -1,0 +1,4 @@
+<?php
+require __DIR__ . '/Apple.php';
+
+(new Orchard\Apple())->peel();

@@ -1,0 +1,9 @@
+<?php
+namespace Orchard;
+
+class Apple
+{
+    use Ripens;
+
+    public function peel() {}
+}

@@ -1,0 +1,10 @@
+<?php
+namespace Orchard;
+
+trait Ripens
+{
+    public function ripen()
+    {
+        return $this;
+    }
+}

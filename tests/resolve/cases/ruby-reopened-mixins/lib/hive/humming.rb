@@ -1,0 +1,11 @@
+module Hive
+  module Humming
+    def hum; end
+  end
+
+  class Bee
+    include Humming
+
+    def rest; end
+  end
+end
