@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from graphmind.resolve.languages.c.includes import Includes, preferred
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.syntax.languages.c import marks
-from graphmind.syntax.languages.c.conditions import PREDEFINED, evaluate
+from graphmind.syntax.languages.c.conditions import PREDEFINED, evaluate, is_for_another_platform
 
 _DEFINED = re.compile(r"(!\(?)?defined ?\(? ?(\w+) ?\)*")
-# What a makefile would define, such as `APP_USE_POSIX`.
-_THIS_PLATFORM = re.compile(r"(?:(?!NOT?_)[A-Z0-9]+_)*(?:LINUX|POSIX|UNIX)")
+# What a makefile would define, such as `APP_USE_POSIX`, and what the system's headers do.
+_THIS_PLATFORM = re.compile(
+    r"(?:(?!NOT?_)[A-Z0-9]+_)*(?:LINUX|POSIX|UNIX)|(?:PTHREAD|CLOCK|_SC|_POSIX|__NR|SYS|IPV6|AF|TCP)_\w+|PATH_MAX|va_copy"
+)
 
 
 class Builds(Includes):
@@ -27,8 +29,12 @@ class Builds(Includes):
 
     def holds(self, symbol: Symbol, viewer: Unit, site: str = "") -> bool:
         """Whether a definition is compiled along with a use that is under the conditions `site`."""
-        terms = self.terms(symbol)
-        if terms and symbol.unit.path not in self.sight(viewer).paths:
+        terms, sight = self.terms(symbol), self.sight(viewer)
+        if symbol.unit.path in sight.elsewhere and not any(
+            map(is_for_another_platform, filter(None, site.split("\n")))
+        ):
+            return False
+        if symbol.unit.path not in sight.paths:
             viewer = symbol.unit
         return all(self._is_true(term, viewer, site) for term in terms)
 

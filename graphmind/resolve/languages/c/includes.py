@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Symbol, Unit, join
 from graphmind.resolve.values import External, Value, union
+from graphmind.syntax.facts import Op
 from graphmind.syntax.languages.c import marks
 
 T = TypeVar("T")
@@ -25,12 +26,20 @@ _OTHER_PLATFORM = re.compile(
     r"|arm|arm64|aarch64|mips|powerpc|ppc|riscv|s390|sparc)(?=$|[/_.-])",
     re.IGNORECASE,
 )
+_THIS_PLATFORM = re.compile(r"(?:^|/)arch/x86/|(?:^|[/_.-])(?:linux|x86|x86_64)(?=[_.-][^/]*$)")
 
 
 class Sight(NamedTuple):
     paths: frozenset[str]  # The file, and all that it includes.
+    elsewhere: frozenset[str]  # Those that it includes only on other platforms.
     sources: tuple[str, ...]  # Those among them that are no headers, and so publish nothing that is theirs alone.
     complete: bool  # Every include in quotes was found.
+
+
+class _Included(NamedTuple):
+    here: list[str]
+    elsewhere: list[str]
+    complete: bool = True
 
 
 class Includes(Evaluator):
@@ -52,29 +61,42 @@ class Includes(Evaluator):
             found = preferred(found, lambda path: f"/{path}".endswith(f"/include{ending}"))
         return nearest(includer, on_this_platform(includer, found, str), str)
 
-    def _includes(self, path: str) -> tuple[tuple[str, ...], bool]:
-        def compute() -> tuple[tuple[str, ...], bool]:
-            unit = self.project.unit(path)
-            written = [unit.expressions[it][1] for it in self.symbol(unit, 0).definition.wildcards] if unit else []
-            found = [self._included(path, each) for each in written]
-            complete = all(paths or each[0] == "<" for each, paths in zip(written, found, strict=True))
-            return tuple([each for paths in found for each in paths]), complete
+    def _includes(self, path: str) -> _Included:
+        def compute() -> _Included:
+            unit, found = self.project.unit(path), _Included([], [])
+            for expr in self.symbol(unit, 0).definition.wildcards if unit else ():
+                assert unit is not None
+                op, *_, written = unit.expressions[expr]
+                paths = self._included(path, written)
+                (found.here if op == Op.IMPORT else found.elsewhere).extend(paths)
+                if op == Op.IMPORT and not paths and written[0] == '"':
+                    found = found._replace(complete=False)
+            return found
 
-        return self.ask(("includes", path), compute, ((), True))
+        return self.ask(("includes", path), compute, _Included([], []))
 
     def sight(self, unit: Unit) -> Sight:
         def compute() -> Sight:
-            paths, seen, complete = [unit.path], {unit.path}, True
-            for path in paths:
-                included, found = self._includes(path)
-                complete &= found
-                for each in included:
-                    if each not in seen:
-                        seen.add(each)
-                        paths.append(each)
-            return Sight(frozenset(seen), tuple([it for it in paths[1:] if not marks.is_header(it)]), complete)
+            seen: dict[str, None] = {}
+            later, complete = list[str](), True
 
-        alone = Sight(frozenset([unit.path]), (), True)
+            def follow(paths: list[str], *, everywhere: bool) -> None:
+                nonlocal complete
+                for path in paths:
+                    if path not in seen:
+                        seen[path] = None
+                        included = self._includes(path)
+                        complete &= included.complete or everywhere
+                        paths += included.here
+                        (paths if everywhere else later).extend(included.elsewhere)
+
+            follow([unit.path], everywhere=is_elsewhere(unit.path))
+            here = frozenset(seen)
+            follow(later, everywhere=True)
+            sources = tuple([it for it in seen if not marks.is_header(it) and it != unit.path])
+            return Sight(frozenset(seen), frozenset(seen.keys() - here), sources, complete)
+
+        alone = Sight(frozenset([unit.path]), frozenset(), (), True)
         return alone if unit.external else self.ask(("sight", unit), compute, alone)
 
     def offered_by(self, unit: Unit | None, key: str) -> list[Symbol]:
@@ -120,13 +142,14 @@ def is_elsewhere(path: str) -> bool:
 def on_this_platform(viewer: str, items: Sequence[T], path_of: Callable[[T], str]) -> Sequence[T]:
     if len(items) < 2:
         return items
-    ours = set(_OTHER_PLATFORM.findall(viewer))
-    words = {word.strip("/_.-") for word in ours}
+    if ours := _platforms(viewer):
+        return preferred(items, lambda item: _platforms(path_of(item)) & ours)
+    items = preferred(items, lambda item: not is_elsewhere(path_of(item)))
+    return preferred(items, lambda item: _THIS_PLATFORM.search(path_of(item)))
 
-    def platforms(item: T) -> set[str]:
-        return {word.strip("/_.-") for word in _OTHER_PLATFORM.findall(path_of(item))}
 
-    return preferred(items, lambda item: platforms(item) & words if words else not platforms(item))
+def _platforms(path: str) -> set[str]:
+    return {word.strip("/_.-").lower().rstrip("23469") for word in _OTHER_PLATFORM.findall(path)}
 
 
 def nearest(viewer: str, items: Sequence[T], path_of: Callable[[T], str]) -> Sequence[T]:

@@ -78,8 +78,8 @@ class Linking(Overloads):
             found = [it for it in found if it.unit.path in seen or not self._has_main(it.unit)]
         found = preferred(self.compiled(found, viewer, site), lambda it: it.unit.path in seen)
         headers = [it.unit.path for it in declared if it.unit is not viewer]
-        found = preferred(found, lambda it: not self.sight(it.unit).paths.isdisjoint(headers))
         found = on_this_platform(viewer.path, found, path_of)
+        found = preferred(found, lambda it: not self.sight(it.unit).paths.isdisjoint(headers))
         found = preferred(found, lambda it: _stem(it.unit.path) in map(_stem, headers))
         found = preferred(found, lambda it: not _strays(it, viewer))
         return preferred(nearest(viewer.path, found, path_of), lambda it: not self._has_main(it.unit))
@@ -89,15 +89,14 @@ class Linking(Overloads):
 
     def _is_sure(self, symbol: Symbol, declared: Sequence[Symbol], viewer: Unit, site: str) -> bool:
         it = symbol.definition
-        seen = symbol.unit.path in self.sight(viewer).paths
-        if (seen and not it.flags & marks.CONDITIONAL) or self.class_of(symbol) or self.namespace_of(symbol):
+        seen, holds = symbol.unit.path in self.sight(viewer).paths, self.holds(symbol, viewer, site)
+        if (seen and holds and not self.terms(symbol)) or self.class_of(symbol) or self.namespace_of(symbol):
             return True
-        holds = self.holds(symbol, viewer, site)
         if self.is_standard(it.name):
             # A stand-in for a function of the C library is built only where that is missing.
             if seen:
                 return holds and set(self.terms(symbol)) <= set(site.split("\n"))
-            return holds and any(not each.definition.flags & marks.CONDITIONAL for each in declared)
+            return holds and any(not self.terms(each) and self.holds(each, viewer, site) for each in declared)
         if any(self.holds(each, viewer, site) for each in declared):
             return True
         if seen or not it.flags & marks.UNTYPED and it.kind == "macro":

@@ -133,11 +133,9 @@ class Lookup(Builds):
             for class_ in (self.own_instance(scope) if it.kind in CLASS_KINDS else None, owner):
                 if class_ and (found := self._in_class(class_, name, prefix, const)) is not None:
                     return found
-            if it.flags & marks.QUALIFIED and owner is None and it.kind != "function" and not prefix:
-                # A member of a class that cannot be found may mean any other member of it.
-                return None
-            scope = owner.symbol if owner and not owner.symbol.definition.flags & marks.QUALIFIED else scope
-            scope = (owner.symbol if owner and scope is not owner.symbol else self.parent(scope)) or scope
+            if it.flags & marks.QUALIFIED and owner is None and it.kind != "function" and not (prefix or symbols):
+                return UNKNOWN  # It may be a member of a class that cannot be found.
+            scope = owner.symbol if owner else self.parent(scope) or scope
         symbols = [*symbols, *self._standard(viewer, name)]
         used = [each.name for each in opened if isinstance(each, Package)]
         while symbols and namespace is not None:

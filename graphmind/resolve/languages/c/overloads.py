@@ -119,7 +119,10 @@ class Overloads(Lookup):
         bound = dict(function.bindings)
         bound.update(zip(self.type_parameters(symbol), arguments.types, strict=False))
         own = [each for each in self.type_parameters(symbol) if each not in bound]
-        ranks = [(_receiver_rank(function.receiver, symbol), NULL if function.receiver else NEVER)]
+        taken: dict[Value, Value] = {}
+        ranks: list[tuple[int, Value]] = [
+            (_receiver_rank(function.receiver, symbol), NULL if function.receiver else NEVER)
+        ]
         for position in range(arguments.count):
             parameter = self.match(symbol.definition.parameters, position, "")
             if parameter is None or parameter.name == "...":
@@ -129,6 +132,10 @@ class Overloads(Lookup):
             rank = self.rank(wanted, given, own)
             if parameter.name.endswith("&") and rank != MISFIT and not (isinstance(wanted, TypeParameter) and own):
                 rank = self._by_reference(rank, parameter.name, given, self._is_temporary(arguments, position))
+            if isinstance(deduced := plain(wanted), TypeParameter) and deduced.symbol in own and not parameter.rest:
+                # One type parameter cannot stand for two types.
+                given = External("int") if number(given) == "zero" else plain(given)
+                rank = MISFIT if self._agree(taken.setdefault(deduced, given), given, ()) is False else rank
             ranks.append((rank, wanted))
         return ranks
 

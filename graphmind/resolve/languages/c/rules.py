@@ -49,11 +49,12 @@ class Rules(Linking):
 
     def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if is_const(owner):
-            return union([self.find(it, name, receiver or constant(it)) or NULL for it in options(plain(owner))])
-        if isinstance(owner, Instance) and (picked := self.specialised(owner)) != owner:
-            found = [super(Rules, self).find(each, name, receiver) for each in options(picked)]
-            return union(filter(None, found)) if any(found) else None
-        return super().find(owner, name, receiver)
+            found = [self.find(each, name, receiver or constant(each)) for each in options(plain(owner))]
+        elif isinstance(owner, Instance):
+            found = [super(Rules, self).find(each, name, receiver) for each in options(self.specialised(owner))]
+        else:
+            return super().find(owner, name, receiver)
+        return union(filter(None, found)) if any(found) else None
 
     def static_member(self, type_: Type, name: str) -> Value | None:
         found = self.find(plain(type_.of), name)

@@ -27,6 +27,8 @@ PREDEFINED = {
 
 _MAX_TOKENS = 300
 _TOKEN = re.compile(r"\w+|&&|\|\||[<>=!]=|<<|>>|\S")
+_NAME = re.compile(r"\b[A-Za-z_]\w*")
+_COMPILERS = re.compile(r"__\w+__|_?_?WIN\d*|_MSC_VER|_AIX|__sun|__hpux|_WINDOWS")
 _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {"||": lambda a, b: bool(a or b)},
     {"&&": lambda a, b: bool(a and b)},
@@ -43,6 +45,12 @@ _BINARY = {sign: (level, apply) for level, signs in enumerate(_LEVELS) for sign,
 def evaluate(condition: str, macros: Macros) -> int:
     """Whatever makes no sense counts as 0, as an undefined name does."""
     return _Reader(condition, macros).expression(0)
+
+
+def is_for_another_platform(condition: str) -> bool:
+    """Whether a condition fails, and asks only about the compiler's own macros, so that no option could change that."""
+    names = set(_NAME.findall(condition)) - {"defined"}
+    return all(_COMPILERS.fullmatch(name) for name in names) and not evaluate(condition, PREDEFINED.get)
 
 
 class _Reader:

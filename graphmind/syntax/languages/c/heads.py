@@ -49,7 +49,7 @@ class Heads(Tokens):
     def head(self, at: int, class_name: str = "", *, typed: bool = False) -> Head:
         head, tokens = Head(), self.tokens
         head.typed = typed
-        for _ in range(_MAX_WORDS):
+        while at < self.count and len(head.words) < _MAX_WORDS:
             token = tokens[at]
             if token in ("*", "&") or (token in SPECIFIERS and token in self.keywords and tokens[at + 1][:1] != '"'):
                 at += 1
@@ -104,15 +104,20 @@ class Heads(Tokens):
         if not names:
             return at
         defines = tokens[at] in ("{", ":", "final") or (head.tag == "class" and tokens[at] == ";")
-        if not defines or not any(name.macro_like for name in names):
-            head.tag_name = tokens[names[0].start]
+        if not defines or (len(names) > 1 and not any(name.macro_like for name in names)):
             return names[0].stop
         kept = next((name for name in names if not name.macro_like), names[-1])
         for name in names:
             if name is not kept:
                 self.drop(name.start, name.stop, "macro")
-        head.tag_name = tokens[kept.start]
+        head.tag_name = self._last_part(kept.start, kept.stop)
         return at + (tokens[at] == "final")
+
+    def _last_part(self, at: int, stop: int) -> str:
+        name = ""
+        while at < stop:
+            name, at = self.tokens[at], self.after_angles(at + 1)
+        return name
 
     def _after_name(self, at: int) -> int:
         tokens = self.tokens
@@ -132,6 +137,8 @@ class Heads(Tokens):
         if tokens[stop] == "(":
             name = tokens[at:stop]
             if stop == at + 1 and tokens[at] != class_name and self._decorates(at, head, macro_like):
+                if head.words and head.words[-1].applied and self.starts_line(at):
+                    self.drop(*head.words.pop()[:2], "macro")
                 head.words.append(Word(at, self.after(stop), True, applied=True))
                 return self.after(stop)
             converts = "operator" in name[:-1] and is_word(after := name[name.index("operator") + 1])
@@ -184,7 +191,12 @@ class Heads(Tokens):
             if not word.applied:
                 continue
             inner = tokens[word.start + 2 : word.stop - 1]
-            if len(plain) < room and inner and all(is_word(it) or it in ("*", "&", "::", "<", ">") for it in inner):
+            if (
+                0 < len(plain) + bracketed <= room
+                and len(plain) < room
+                and inner
+                and all(is_word(it) or it in ("*", "&", "::", "<", ">") for it in inner)
+            ):
                 # `EXPORTED(char *) name(...)` wraps the type.
                 self.drop(word.start, word.start + 2)
                 self.drop(word.stop - 1, word.stop)

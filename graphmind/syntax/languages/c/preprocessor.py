@@ -12,6 +12,7 @@ from tree_sitter import Node, Parser
 from graphmind.syntax.catalog import Language
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Import, Op, Use
 from graphmind.syntax.languages.c import marks
+from graphmind.syntax.languages.c.conditions import is_for_another_platform
 from graphmind.syntax.languages.c.directives import Conditions, Event, Text, blanked
 from graphmind.syntax.languages.c.repairs import Repaired, Repairs, repair
 from graphmind.syntax.languages.c.tokens import CPP_ONLY, KEYWORDS
@@ -135,7 +136,8 @@ class Preprocessor(Walker):
         if included := _INCLUDED.match(self.source, event.start, event.end):
             written = included[1].decode(errors="ignore")
             module = self.make(Op.IMPORT, written)
-            self.definitions[0].wildcards.append(module)
+            foreign = any(map(is_for_another_platform, self.conditions(event.start)))
+            self.definitions[0].wildcards.append(self.special("elsewhere", text=written) if foreign else module)
             self.imports.append(Import(self.place(event.start)[0], written[1:-1], None, None, module, module))
             self.use_at("imports", module, written[1:-1], included.start(1) + 1)
 

@@ -9,6 +9,7 @@ from graphmind.syntax.languages.c.heads import AFTER_PARAMETERS, Head, Heads
 from graphmind.syntax.languages.c.tokens import (
     ATTRIBUTES,
     PRIMITIVES,
+    SPECIFIERS,
     TAGS,
     TYPE_OPERATORS,
     is_macro_like,
@@ -61,10 +62,39 @@ class Repairs(Heads):
         self._pending: list[tuple[int, str]] = []  # Braces that hold declarations, each with its class's name.
 
     def file(self) -> None:
+        self.anywhere()
         self._declarations(0, self.count, "")
         while self._pending:
             opening, class_name = self._pending.pop()
             self._declarations(opening + 1, self.closers[opening], class_name)
+
+    def anywhere(self) -> None:
+        """Repair what can be told from its neighbours alone."""
+        tokens = self.tokens
+        for at, token in enumerate(tokens[: self.count]):
+            if token == "*":
+                self._star(at)
+            elif token[0] == '"':
+                # A macro beside a string is another string.
+                if self.is_name(at + 1) and self.starts[at + 1] > self.end(at) and tokens[at - 1] != "extern":
+                    if tokens[at - 1] != "operator" and self.starts[at + 2] > self.end(at + 1) - (
+                        tokens[at + 2][:1] != '"'
+                    ):
+                        self.drop(at + 1, self.after(at + 2) if tokens[at + 2] == "(" else at + 2, "loose")
+
+    def _star(self, at: int) -> None:
+        tokens = self.tokens
+        if tokens[at - 1] == "::":
+            # A pointer to a member becomes a plain pointer.
+            self.drop(at - 2 if self.is_name(at - 2) else at, at)
+        elif (
+            tokens[at - 2] == "(" and tokens[at + 2] == ")" and tokens[at + 3] == "(" and is_macro_like(tokens[at - 1])
+        ):
+            self.drop(at - 1, at, "loose")  # A calling convention.
+        elif tokens[at + 1] == "[" and self.cpp and "new" in tokens[max(at - 8, 0) : at]:
+            self.drop(at, at + 1)
+        elif tokens[at + 1] == "=" and self.text.parsed[self.end(at)] == ord(" "):
+            self.text.write(self.end(at), "_")  # A parameter with a default and no name.
 
     # Among declarations.
 
@@ -78,6 +108,9 @@ class Repairs(Heads):
                 colon = at + 1 + (tokens[at + 1] != ":")
                 self.drop(at, colon + 1)
                 at = colon + 1
+            elif token == "template" and self.cpp and tokens[at + 1] != "<":
+                start, at = at - (tokens[at - 1] == "extern"), self._initialiser(at, end, repair=False)
+                self.drop(start, at + 1)
             elif token == "template" and self.cpp:
                 at = self.after_angles(at + 1)
             elif token == "extern" and tokens[at + 1][:1] == '"':
@@ -119,9 +152,19 @@ class Repairs(Heads):
             while tokens[at] not in ("{", ";", ""):
                 at = self.after(at)
             if tokens[at] == "{":
-                at = self.after(at) if head.tag == "enum" else self._open(at, head.tag_name or "?")
+                at = self._enumerators(at) if head.tag == "enum" else self._open(at, head.tag_name or "?")
                 return self._after_body(at, end)
         return self._declarators(at, end)
+
+    def _enumerators(self, opening: int) -> int:
+        for at, stop in self.split(opening):
+            while at < stop and self.tokens[at + 1] == "(":
+                self.drop(at, at := self.after(at + 1), "loose")
+            if at >= stop:
+                self.drop(stop, stop + (self.tokens[stop] == ","))
+            elif self.is_name(at + 1):
+                self._trailing(at + 1)
+        return self.after(opening)
 
     def _after_body(self, at: int, end: int) -> int:
         head = self.head(at, typed=True)
@@ -146,8 +189,18 @@ class Repairs(Heads):
         body = after if tokens[after] == "{" else self.old_style_body(opening)
         for word in others:
             self.drop(word.start, word.stop, "macro")
+        if (
+            tokens[opening + 1] in SPECIFIERS | PRIMITIVES
+            and tokens[after - 2] == ")"
+            and len(self.split(opening)) == 1
+        ):
+            # `MAYBE_UNUSED(static int peek(void))` wraps a whole declaration.
+            self.drop(name.start, opening + 1)
+            self.drop(after - 1, after)
+            self.tokens[after - 1] = "const"
+            return opening + 1
         if not body:
-            stop = self._initialiser(after, self.count, repair=False) if tokens[after] == "=" else after
+            stop = self._initialiser(after, self.count, repair=False) if tokens[after] in ("=", "->", ".") else after
             self.drop(start, name.start)
             self.drop(name.start, stop + (tokens[stop] == ";"), "macro")
             return stop
@@ -236,9 +289,16 @@ class Repairs(Heads):
 
     def statements(self, start: int, end: int) -> None:
         tokens = self.tokens
+        resume = start
         for at in range(start, end):
             token = tokens[at]
-            if token == "(":
+            if at < resume:
+                continue
+            if token in TAGS and token in self.keywords and (body := self._local_class(at)):
+                resume = body
+            elif token == "throw" and tokens[at - 1] in ("(", ",", "?") and self.cpp:
+                self.drop(at, at + 1)
+            elif token == "(":
                 if self.is_name(at - 1):
                     self._call(at)
             elif token in ATTRIBUTES:
@@ -248,10 +308,22 @@ class Repairs(Heads):
             elif tokens[at - 1] in _BOUNDARIES and is_word(token) and tokens[at + 1] not in ("(", "=", "->", "."):
                 self._statement(at)
 
+    def _local_class(self, at: int) -> int:
+        """Where a class that is defined among statements ends, or 0 if none starts here."""
+        tokens, name = self.tokens, self.is_name(at + 1)
+        opening = at + 1 + name
+        if name and tokens[opening] in (":", "final") and tokens[at - 1] in _BOUNDARIES:
+            opening = next((it for it in range(opening, self.count) if tokens[it] in _BOUNDARIES), opening)
+        if tokens[opening] != "{":
+            return 0
+        return self._enumerators(opening) if "enum" in tokens[at - 1 : at + 1] else self._open(opening, tokens[at + 1])
+
     def _statement(self, at: int) -> None:
         tokens = self.tokens
-        if self.is_name(at) and is_macro_like(tokens[at]) and self.starts_line(at + 1):
-            if is_word(tokens[at + 1]) or (tokens[at + 1] == "}" and tokens[at - 1] == ";"):
+        if self.is_name(at) and is_macro_like(tokens[at]) and (self.starts_line(at + 1) or tokens[at + 1] == "{"):
+            if is_word(tokens[at + 1]) or (
+                tokens[at + 1] in ("{", "}") and tokens[at - 1] != "{" or tokens[at + 1] == "{" and self.starts_line(at)
+            ):
                 self.drop(at, at + 1, "macro")
                 return
         head = self.head(at)
@@ -296,7 +368,9 @@ class Repairs(Heads):
             tokens[start] not in _TYPE_STARTS and tokens[stop - 1] not in ("*", "&", "+", "-", "<", "=")
         ):
             return
-        if all(is_word(it) or it in ("*", "&", "+", "-", "<", "=", "::") for it in tokens[start:stop]):
+        if tokens[start - 1 : stop + 1] != ["(", "*", ")"] and all(
+            is_word(it) or it in ("*", "&", "+", "-", "<", "=", "::") for it in tokens[start:stop]
+        ):
             self.drop(start, stop)
             self.put(start, "0")
             self.text.events.append(Event(self.starts[start], self.end(stop - 1), "loose"))
