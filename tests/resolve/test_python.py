@@ -144,10 +144,13 @@ def test_annotations():
         rest[0].use()                  <~ use -> axe
         (await fetch()).use()          <~ use -> axe
         t.cast(Axe, belt).use()        <~ use -> axe
-    def more(either: Saw | Axe, sharp: Sharp, order: Order, vague: t.Any):
+    def more(either: Saw | Axe, sharp: Sharp, order: Order, vague: t.Any) -> t.Generator[Saw, Axe, None]:
         either.use()                   <~ use ~> saw axe
         sharp.use()                    <~ use -> axe
         order["second"].use()          <~ use -> axe
+        older = []  # type: t.List[Axe]
+        older[0].use()                 <~ use -> axe
+        (yield Saw()).use()            <~ use -> axe
         vague.use()                    <~ use ~> saw axe
     """)
 

@@ -172,7 +172,8 @@ class Rules(Modules):
             if not fitting or not isinstance(option, Instance):
                 return declared
             same = option.symbol.unit.external or identity(fitting[0]) is option.symbol
-            kept.append(fitting[0] if same and getattr(fitting[0], "arguments", ()) else option)
+            generic = isinstance(fitting[0], Instance) and fitting[0].arguments
+            kept.append(fitting[0] if same and generic else option)
         return union(kept)
 
     # Protocols.
@@ -237,6 +238,9 @@ class Rules(Modules):
         guard = self.value(unit, exprs[0])
         tested = self.declared_member(guard.symbols[-1], "guards") if isinstance(guard, Function) else None
         return UNKNOWN if tested is None or type_parameters_in(tested) else tested
+
+    def special_sent(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.argument_as(self.value(unit, exprs[0]), "Generator", 1) or UNKNOWN
 
     def special_slice(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
         def cut(container: Value) -> Value:

@@ -88,7 +88,7 @@ class Assignments(Values):
                 return self._alias(target, node, right)
             if self.scope.holder == 0 and self.text(target) == "__all__":
                 self._export(right, replace=True)
-        declared = self.annotation(written)
+        declared = self.annotation(written) if written else self.type_comment(node)
         value = NULL if right is None else self.visit(right)
         self._store(target, value, declared, node)
         return value

@@ -185,7 +185,7 @@ class Definitions(Statements):
         return inputs
 
     def _body(self, node: Node, function: int, inputs: list[tuple[str, Expr, Expr]], marks: set[str]) -> None:
-        frame = Frame()
+        frame = Frame(self.definitions[function].type)
         self.push(frame)
         for name, declared, value in inputs:
             self.bind(name, declared or value).declared = declared

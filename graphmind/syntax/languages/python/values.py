@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node, Parser, Range
 
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
@@ -20,6 +20,7 @@ _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "_
 _OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
 # It tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
 _CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
+_TYPE_COMMENT = re.compile(rb" +# type: (?!ignore)([^#\r\n]+)")
 
 
 class Values(Walker):
@@ -206,7 +207,11 @@ class Values(Walker):
     def on_yield(self, node: Node) -> Expr:
         value = self.last_value(node)
         self.scope.frame.yields.append(self.make(Op.ELEMENT, value) if child_of_type(node, "from") else value)
-        return UNKNOWN
+        return (
+            self.special("sent", self.scope.frame.expected)
+            if self.scope.frame.expected and not child_of_type(node, "from")
+            else UNKNOWN
+        )
 
     def on_keyword_argument(self, node: Node) -> Expr:
         return self.field(node, "value")
@@ -303,7 +308,19 @@ class Values(Walker):
 
     def _quoted(self, content: Node | None) -> Expr:
         """A forward reference is parsed where it stands, so that its names keep their positions."""
-        if content is None or content.end_byte - content.start_byte > 1000:
+        return UNKNOWN if content is None else self._parsed_type(content.range)
+
+    def type_comment(self, statement: Node) -> Expr:
+        """The type that `# type:` gives an assignment."""
+        found = _TYPE_COMMENT.match(self.source, statement.end_byte)
+        if found is None:
             return UNKNOWN
-        root = Parser(self.grammar, included_ranges=[content.range]).parse(self.source).root_node
+        row, column = statement.end_point
+        start, end = ((row, column + offset - statement.end_byte) for offset in found.span(1))
+        return self._parsed_type(Range(start, end, *found.span(1)))
+
+    def _parsed_type(self, place: Range) -> Expr:
+        if place.end_byte - place.start_byte > 1000:
+            return UNKNOWN
+        root = Parser(self.grammar, included_ranges=[place]).parse(self.source).root_node
         return UNKNOWN if root.has_error or root.child_count != 1 else self.annotation(root.children[0])
