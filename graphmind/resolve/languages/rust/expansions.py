@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.resolve.languages.rust.modules import Modules
+from graphmind.resolve.languages.rust.shapes import Named
 from graphmind.resolve.languages.rust.templates import match
 from graphmind.resolve.project import Symbol, Unit
-from graphmind.resolve.values import UNKNOWN, Function, Value, Variable, merged
+from graphmind.resolve.values import UNKNOWN, Function, Instance, Type, Value, Variable, merged
 from graphmind.syntax.facts import Expr
 from graphmind.syntax.languages.rust import keys
 
@@ -45,6 +46,8 @@ class Expansions(Modules):
         nothing: dict[str, list[tuple[Symbol, str]]] = {}
         places = self.ask(("written", scope), lambda: self._written_in(scope), nothing).get(key, ())
         values = [it for template, name in places if (it := Modules.declared(self, template, name, private=private))]
+        if values and isinstance(first := values[0], Type) and isinstance(first.of, Instance) and places[0][1] != key:
+            return Type(Named(first.of.symbol, name=key))
         return merged(values) if values and all(isinstance(it, Function) for it in values) else next(iter(values), None)
 
     def _written_in(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
@@ -59,6 +62,12 @@ class Expansions(Modules):
                     for name in names if word.startswith("$") else [word]:
                         written.setdefault(name + key[len(word) :], {})[expansion.template, key] = None
         return {key: list(places) for key, places in written.items()}
+
+    def given_names(self, symbol: Symbol) -> list[str]:
+        """All the names that a definition called `$name` is given."""
+        macros = [each.definition.name + keys.MACRO for each in self.scopes(symbol) if each.definition.kind == "macro"]
+        uses = [it for macro in macros for it in self.published(keys.EXPANDED + macro) if isinstance(it, Expansion)]
+        return [name for use in uses for variable, name in use.captures if variable == symbol.definition.name]
 
     def written_impls(self, name: str) -> list[tuple[Symbol, Symbol]]:
         """The impls for `$type` that macros write for a name, each with the scope in which the name is given."""

@@ -57,7 +57,11 @@ class Inference(Methods):
         ours = [each for each in symbols if not each.unit.external]
         # Impls never overlap, so one that surely fits rules out the rest.
         sure = [each for each in ours if fits[each] == FITS and arguments.count]
+        sure = [each for each in sure if not any(map(self.is_blanket, self._impls_around(each)))] or sure
         return sure or [each for each in symbols if fits[each] != MISFIT] or symbols
+
+    def _impls_around(self, symbol: Symbol) -> list[Symbol]:
+        return [each for each in self.scopes(symbol) if each.definition.kind == keys.IMPL]
 
     def _suits(self, function: Function, symbol: Symbol, arguments: Arguments) -> int:
         known, fits = dict(function.bindings), [FITS]
@@ -71,7 +75,7 @@ class Inference(Methods):
             else:
                 fits.append(compare(wanted, given, free))
         # A where clause on anything but a parameter is not checked.
-        fits += [UNSURE for each in self.scopes(symbol) if each is not symbol and self.entries(each, keys.WHERE)]
+        fits += [UNSURE for each in self._impls_around(symbol) if self.entries(each, keys.WHERE)]
         generic = [each for each, value in free.items() if value is not UNKNOWN and self.written_bounds(each)]
         return min([*fits, self.satisfied(free) if generic else FITS])
 

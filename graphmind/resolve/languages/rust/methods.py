@@ -118,7 +118,7 @@ class Methods(Traits):
         offers = [
             it for it in offers if not (foreign and isinstance(it.member, Function) and scope in it.member.symbols)
         ]
-        seen = [each for each in offers if each.origin <= _BOUND or self.in_scope(each.trait, scope)]
+        seen = [each for each in offers if self._is_seen(each, scope)]
         offers = seen or [each for each in offers if not _is_ours(each.trait)]
         if not offers:
             return None, False
@@ -136,6 +136,12 @@ class Methods(Traits):
             members += [each.member for each in self._from_traits(type_, outside[:1], _key(members[0]), _IMPL)]
         sure = bool(seen) and (first < _BLANKET or any(each.fit != UNSURE for each in kept))
         return merged(members) if all(isinstance(each, Function) for each in members) else union(members), sure
+
+    def _is_seen(self, offer: Offer, scope: Symbol) -> bool:
+        symbol = offer.member.symbols[0] if isinstance(offer.member, Function) else None
+        if symbol and symbol.definition.flags & Flag.PRIVATE and not symbol.unit.external:
+            return list(self.scopes(symbol))[-1] in self.surroundings(scope)
+        return offer.origin <= _BOUND or self.in_scope(offer.trait, scope)
 
     def _competes(self, offer: Offer, first: int) -> bool:
         """Impls of a generic trait differ by its arguments. References are not followed, so theirs may apply too."""
@@ -187,7 +193,8 @@ class Methods(Traits):
             member = found[0].member
             return replace(member, receiver=first) if isinstance(member, Function) else member
         declaring = [self.instance(each) for each in self.published(keys.EXTENSIONS + keys.bare(key))]
-        if any(self.in_scope(trait, scope) for trait in declaring) and not is_abstract(last):
+        itself = scope.definition.name == keys.bare(key) and _is_foreign(last)
+        if any(self.in_scope(trait, scope) for trait in declaring) and not (itself or is_abstract(last)):
             return UNKNOWN
         if is_abstract(last):
             traits: Sequence[Value | None] = self.bounds(last, scope)
@@ -223,6 +230,11 @@ class Methods(Traits):
             if trait_of(type_):
                 return found
             return _with_bindings(found, self.arguments_of(type_) if type_.arguments else {})
+        if isinstance(type_, Instance) and type_.symbol.definition.kind == "enum" and key[:1].isupper():
+            # The variants of an enum in a macro's body are given where the macro is used.
+            given = [each for each in self.member_names(type_.symbol) if each[0] == "$" and each.endswith(keys.VALUE)]
+            if given and isinstance(found := self.declared_member(type_.symbol, given[0]), Variable):
+                return Foreign(type_)
         if key.endswith(keys.MACRO):
             return None
         if not key.endswith(keys.VALUE):
@@ -231,11 +243,15 @@ class Methods(Traits):
                 return Type(projection(type_, key))
             if found := self.associated_type(type_, key):
                 return Type(found)
+            if is_abstract(type_):
+                return Type(projection(type_, key))
             return External(f"{type_.name}::{key}") if isinstance(type_, External) else None
         found, _ = self.best(type_, self._visible(type_, key, scope), scope)
         if found is not None:
             found = replace(found, receiver=Type(type_)) if isinstance(found, Function) else found
             return self._from_own_file(found, scope)
+        if head(type_) in PRIMITIVES and key.isupper():
+            return Foreign(type_)
         missing = self._missing([type_], key, scope)
         if isinstance(missing, Foreign) and keys.bare(key).partition("_")[0] in ("new", "default", "from", "with"):
             # By convention these make their type, unless they can fail, and then only `?` or `unwrap` follows.

@@ -172,7 +172,7 @@ class Modules(Evaluator):
             unit = importer.unit
             exprs = self.visible_entries(importer, keys.GLOBS, private=private)
             for expr in sorted(exprs, key=lambda each: not self._is_built_entry(unit, each)):
-                source = self.ask(("glob", unit, expr), lambda: self.value(unit, expr), NEVER)  # noqa: B023
+                source = self.value(unit, expr)
                 if not isinstance(source, Module):
                     yield source, False
                 elif source.symbol not in seen:
@@ -217,7 +217,7 @@ class Modules(Evaluator):
                 return found
         unit, word = scope.unit, keys.bare(name)
         if unit.external:
-            return self.builtin(name) or External(word)
+            return STD if name == "std" else self.builtin(name) or External(word)
         if name.endswith(keys.MACRO):
             return self.macro(unit, name) or External(word)
         if found := self.extern(unit, name) or self._from_prelude(name):

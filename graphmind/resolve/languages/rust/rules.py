@@ -270,11 +270,17 @@ class Rules(Inference):
             if is_vague(step):
                 return step
             if head(step) in ("Slice", "Str") and isinstance(step, Instance) and step.symbol.unit.external:
-                ranged = arguments.count and head(arguments.value(0)).startswith("Range")
-                return step if ranged or head(step) == "Str" else next(iter(step.arguments), UNKNOWN)
+                return step if _is_ranged(arguments) or head(step) == "Str" else next(iter(step.arguments), UNKNOWN)
             if found := self._overloaded(step, "index", arguments):
                 return found
         return UNKNOWN
+
+    def result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
+        receiver = function.receiver or UNKNOWN
+        if symbol.definition.name.startswith("get") and head(receiver) == "Slice" and _is_ranged(arguments):
+            # Given a range, these give a slice in the place of an item.
+            function = replace(function, bindings=tuple([(each, receiver) for each, _ in function.bindings]))
+        return super().result(function, symbol, arguments)
 
     def item(self, container: Value, position: int) -> Value:
         if isinstance(container, Tuple) and -len(container.items) <= position < len(container.items):
@@ -323,6 +329,10 @@ class Rules(Inference):
             method, base = self.declared_member(impl, key), self.declared_member(trait, key)
             if isinstance(method, Function) and isinstance(base, Function):
                 yield from [("overrides", each, base.symbols[0], class_) for each in method.symbols]
+
+
+def _is_ranged(arguments: Arguments) -> bool:
+    return arguments.count == 1 and head(arguments.value(0)).startswith("Range")
 
 
 def _gathered(target: Value, item: Value) -> Value:

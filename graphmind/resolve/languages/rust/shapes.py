@@ -30,6 +30,12 @@ _LITERALS = {"{integer}": _INTEGERS, "{float}": {"f32", "f64"}}
 PRIMITIVES = {*_INTEGERS, *_LITERALS, "f32", "f64", "bool", "char"}
 
 
+class Named(Instance, frozen=True):
+    """One of the types that a macro declares as `$name`. A plain `Instance` of that definition may be any of them."""
+
+    name: str = ""
+
+
 def binding(name: str, value: Value) -> Value:
     return External(_BINDING + name, (value,))
 
@@ -74,7 +80,7 @@ def has_holes(value: Value) -> bool:
 def head(value: Value) -> str:
     """The name under which the impls for a type are published."""
     if isinstance(value, Instance):
-        return value.symbol.definition.name
+        return value.name if isinstance(value, Named) else value.symbol.definition.name
     if isinstance(value, External):
         return value.name.rpartition(":")[2]
     return "Tuple" if isinstance(value, Tuple) else "Fn" if isinstance(value, Signature | Function) else ""
@@ -120,7 +126,9 @@ def compare(pattern: Value, value: Value, free: Bound) -> int:
 
 def _same_head(pattern: Value, value: Value) -> int:
     if isinstance(pattern, Instance) and isinstance(value, Instance) and pattern.symbol is value.symbol:
-        return FITS
+        return (
+            MISFIT if isinstance(pattern, Named) and isinstance(value, Named) and pattern.name != value.name else FITS
+        )
     if isinstance(pattern, External) and isinstance(value, External):
         if pattern.name == value.name:
             return FITS

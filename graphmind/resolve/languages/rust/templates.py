@@ -25,6 +25,9 @@ def _trees(text: str) -> list[Tree]:
         if word in "([{" and len(stack) < _MAX_NESTING:
             stack[-1].append(group := [])
             stack.append(group)
+        elif word == _CUT:
+            for level in stack:
+                level.append(word)
         elif word in ")]}" and len(stack) > 1:
             stack.pop()
         else:
@@ -60,7 +63,7 @@ def _sequence(pattern: list[Tree], tokens: list[Tree], at: int, captures: Captur
         if end is None:
             return None
         at = end
-    return at
+    return len(tokens) if tokens[at : at + 1] == [_CUT] else at
 
 
 def _repetition(pattern: list[Tree], tokens: list[Tree], at: int, captures: Captures) -> int:

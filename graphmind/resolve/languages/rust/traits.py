@@ -9,6 +9,7 @@ from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
 from graphmind.resolve.languages.rust.expansions import Expansions
 from graphmind.resolve.languages.rust.shapes import (
     PRIMITIVES,
+    Named,
     bindings_of,
     compare,
     filled,
@@ -134,10 +135,10 @@ class Traits(Expansions):
         name = head(type_.parts[0] if isinstance(type_, Merged) else type_)
         name = {"{integer}": "i32", "{float}": "f64"}.get(name, name)
         found = [*(self.impl_blocks(name) if name else ()), *self.impl_blocks(keys.ANY_TYPE)]
-        if name.startswith("$") and isinstance(type_, Instance):
-            # One definition stands for all the types that a macro declares, so their impls are pooled.
-            macros = [each for each in self.scopes(type_.symbol) if each.definition.kind == "macro"]
-            found += [each for macro in macros for each in self.impl_blocks(f"${macro.definition.name}")]
+        if isinstance(type_, Named):
+            found += self.impl_blocks(type_.symbol.definition.name)
+        elif name.startswith("$") and isinstance(type_, Instance):
+            found += [each for given in self.given_names(type_.symbol) for each in self.impl_blocks(given)]
         written = self.ask(("written impls", name), lambda: self.written_impls(name), []) if name else []
         return list(dict.fromkeys(found + [impl for impl, scope in written if self._means(scope, name, type_)]))
 

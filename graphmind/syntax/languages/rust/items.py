@@ -128,6 +128,8 @@ class Items(Imports):
         definition = self.definitions[function]
         if holder and self.definitions[holder].kind == "trait":
             self.publish(keys.EXTENSIONS + definition.name, self.reference(holder))
+        elif holder and not self.definitions[holder].bases and not child_of_type(node, "visibility_modifier"):
+            definition.flags |= Flag.PRIVATE
         with self._inside(function) as scope:
             self.generics(node, function)
             for parameter in children(node.child_by_field_name("parameters")):

@@ -18,7 +18,7 @@ from graphmind.syntax.visitor import child_of_type, children
 # Each level of macros parses all that is inside it once more.
 MAX_MACRO_NESTING = 16
 # How much of an invocation is kept, to tell which rule it takes and which types it names.
-MAX_KEPT_BYTES = 2000
+MAX_KEPT_BYTES = 4000
 
 _QUOTING = {"stringify", "quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "cfg", "env", "option_env"}
 _DIVERGING = {"panic", "unreachable", "todo", "unimplemented"}
@@ -67,10 +67,9 @@ class Macros(Values):
         written = self._spelling(tokens)
         expansion = self.special("expansion", self.reference(holder), text=f"{name} {written}")
         self.add_member(holder, keys.EXPANSIONS, expansion)
-        if not any(token.type in _ITEM_WORDS for token in tokens):
-            for type_ in dict.fromkeys(_TYPE_NAME.findall(written)):
-                self.publish(keys.EXPANDED + type_, expansion)
-                self.publish(f"{keys.ALIASES}${name}", self.special("word", text=type_))
+        if not any(token.type in ("fn", "impl", "trait", "mod", "use") for token in tokens):
+            for word in dict.fromkeys([name + keys.MACRO, *_TYPE_NAME.findall(written)]):
+                self.publish(keys.EXPANDED + word, expansion)
 
     def _spelling(self, tokens: list[Node]) -> str:
         """Tokens with a space between each two, and no space inside any."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -14,6 +15,7 @@ _NAME_TOKENS = {"identifier", "self", "super", "crate", "metavariable", "primiti
 _DECLARING = {"fn", "struct", "enum", "#", ".", "::", "'"}
 # Recovery from errors can be quadratic. The parser reports every hundred steps or so.
 _MAX_RECOVERY_REPORTS = 500
+_MARKER = re.compile(rb"^[ \t]*@[\w ]+$", re.MULTILINE)  # A line that speaks only to the macro.
 _CHUNK = 2**16
 
 
@@ -51,6 +53,7 @@ class Reparser:
         if start < 0 or row < 0:
             return None
         text = before + self._text[tokens[0].start_byte : tokens[-1].end_byte] + after
+        text = _MARKER.sub(lambda line: b" " * len(line[0]), text) if lenient else text
         end = (tokens[-1].end_point[0] + 1, 0)
         self._parser.included_ranges = [Range((row, column - len(before)), end, start, start + len(text))]
         reports, limit = count(), _MAX_RECOVERY_REPORTS if lenient else 0
