@@ -8,11 +8,6 @@ pub mod prelude {
     pub use std::{Iterator, IntoIterator, DoubleEndedIterator, ExactSizeIterator, Extend, FromIterator};
 }
 
-// Types of other crates, by their last name, that are used like a standard one.
-pub mod lookalikes {
-    pub type Result<T, E> = std::Result<T, E>;
-}
-
 // What is tried when nothing else has a method.
 pub trait AnyType {
     fn clone(&self) -> Self; fn to_owned(&self) -> Self; fn to_string(&self) -> String; fn default() -> Self;
@@ -107,12 +102,6 @@ impl<T, E> Result<T, E> {
     fn inspect(self, f: Fn(T)) -> Self; fn inspect_err(self, f: Fn(E)) -> Self;
     fn transpose(self) -> Option<Result<T::Item, E>>;
 }
-
-// The way in which error-handling crates add a message.
-pub trait Context<T> { fn context(self, why: _) -> Result<T, _>; fn with_context(self, why: _) -> Result<T, _>; }
-impl<T, E> Context<T> for Result<T, E> {}
-impl<T> Context<T> for Option<T> {}
-pub mod task { pub struct Context; }
 
 pub enum Poll<T> { Ready(T), Pending }
 impl<T> Poll<T> { fn map<U>(self, f: Fn(T) -> U) -> Poll<U>; }

@@ -63,11 +63,20 @@ class Expansions(Modules):
                         written.setdefault(name + key[len(word) :], {})[expansion.template, key] = None
         return {key: list(places) for key, places in written.items()}
 
+    def _uses(self, symbol: Symbol) -> list[Expansion]:
+        """The uses of the macro in whose body a definition stands."""
+        macros = [each.definition.name + keys.MACRO for each in self.scopes(symbol) if each.definition.kind == "macro"]
+        found = [it for macro in macros for it in self.published(keys.EXPANDED + macro) if isinstance(it, Expansion)]
+        return [each for each in found if each.template in self.scopes(symbol)]
+
     def given_names(self, symbol: Symbol) -> list[str]:
         """All the names that a definition called `$name` is given."""
-        macros = [each.definition.name + keys.MACRO for each in self.scopes(symbol) if each.definition.kind == "macro"]
-        uses = [it for macro in macros for it in self.published(keys.EXPANDED + macro) if isinstance(it, Expansion)]
-        return [name for use in uses for variable, name in use.captures if variable == symbol.definition.name]
+        return [name for use in self._uses(symbol) for it, name in use.captures if it == symbol.definition.name]
+
+    def from_call_site(self, scope: Symbol, name: str) -> Value | None:
+        places = dict.fromkeys(use.scope for use in self._uses(scope)) if not name.startswith("$") else ()
+        found = {self.name(place, name) for place in places}
+        return found.pop() if len(found) == 1 else None
 
     def written_impls(self, name: str) -> list[tuple[Symbol, Symbol]]:
         """The impls for `$type` that macros write for a name, each with the scope in which the name is given."""

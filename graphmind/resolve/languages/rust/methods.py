@@ -210,6 +210,8 @@ class Methods(Traits):
         return Foreign(UNKNOWN, last) if outside and UNKNOWN not in traits else UNKNOWN
 
     def select(self, owner: Value, key: str, scope: Symbol) -> Value | None:
+        if isinstance(owner, Package) and (last := owner.name.rpartition(":")[2]) in PRIMITIVES:
+            return self.associated(External(last), key, scope)  # `use std::i64` does not hide the type.
         if isinstance(owner, Module | Package):
             return self.find(owner, key)
         if isinstance(owner, Union):

@@ -28,7 +28,7 @@ from graphmind.syntax.languages.rust import keys
 
 STD = Package("std")
 
-_LIBRARY = ("core.rs", "iter.rs", "collections.rs", "pointers.rs", "text.rs", "system.rs")
+_LIBRARY = ("core.rs", "iter.rs", "collections.rs", "pointers.rs", "text.rs", "system.rs", "crates.rs")
 _STANDARD_CRATES = ("std", "core", "alloc")
 _ROOT_FOLDERS = ("tests", "examples", "benches", "bin")
 _MAX_NESTING = 64
@@ -222,8 +222,14 @@ class Modules(Evaluator):
             return self.macro(unit, name) or External(word)
         if found := self.extern(unit, name) or self._from_prelude(name):
             return found
+        if found := self.from_call_site(scope, name):
+            return found
         outside = (name == word and word[:1].islower()) or any(map(self._has_foreign_glob, scopes))
         return External(word) if outside else UNKNOWN
+
+    def from_call_site(self, scope: Symbol, name: str) -> Value | None:
+        """What a name in a macro's body means, if only the places that use the macro know it."""
+        raise NotImplementedError
 
     def macro(self, unit: Unit, name: str) -> Value | None:
         """A macro is seen from all the code after it, and `#[macro_use]` carries it across modules and crates."""

@@ -71,7 +71,8 @@ class Rules(Inference):
         # Other crates' versions of these keep the methods that matter here.
         lookalikes = self.builtin("lookalikes")
         found = self.find(lookalikes, name) if lookalikes and not type_.name.startswith("std::") else None
-        if isinstance(found, Variable) and (arguments or not found.symbol.definition.type_parameters):
+        # Without arguments, a `Result` may be anything, while the others are being named for a constructor.
+        if found is not None and (arguments or name != "Result"):
             return self.instance(found, arguments)
         return self.builtin_instance("Str") if name == "str" else External(type_.name, arguments)
 

@@ -45,6 +45,7 @@ _MAX_BOUNDS = 64
 _MAX_DEREFS = 8
 _MAX_ALIASES = 32
 _MAX_PROOF = 4  # How many impls deep a bound is checked.
+_CONVERSIONS = {"Into", "TryInto", "From", "TryFrom", "Borrow", "BorrowMut"}  # These have blanket impls.
 _AUTOMATIC = {"Sized", "Send", "Sync", "Unpin", "Any"}
 
 
@@ -124,7 +125,7 @@ class Traits(Expansions):
         def collect() -> tuple[Symbol, ...]:
             names = [name]
             for each in names:
-                aliases = [it.name for it in self.published(keys.ALIASES + each) if isinstance(it, Constant)]
+                aliases = [it.name for it in self._published(keys.ALIASES + each) if isinstance(it, Constant)]
                 names += [it for it in dict.fromkeys(aliases) if it not in names][: max(_MAX_ALIASES - len(names), 0)]
             found = [it for each in names for it in self._published(keys.IMPLS + each)]
             return tuple([it.symbol for it in found if isinstance(it, Variable)])
@@ -159,6 +160,9 @@ class Traits(Expansions):
         pattern, trait = self.type_of(impl), self.implemented(impl)
         if is_vague(pattern):
             return None
+        if isinstance(pattern, Instance) and isinstance(type_, Instance) and _is_given(pattern) > _is_given(type_):
+            # The macro's arguments read as a definition of their own, which stands for the one in its body.
+            pattern = Instance(type_.symbol, pattern.arguments)
         free: Bound = dict.fromkeys(self.type_parameters(impl), UNKNOWN)
         fit = compare(pattern, type_, free)
         if fit == MISFIT:
@@ -196,7 +200,7 @@ class Traits(Expansions):
         # Impls that cannot be seen: those of other crates, and those that macros write.
         symbol = trait_of(trait)
         foreign = not isinstance(type_, Instance | TypeParameter) or type_.symbol.unit.external
-        unseen = symbol is None or UNKNOWN in declared or (foreign and not isinstance(type_, TypeParameter))
+        unseen = symbol is None or (symbol.unit.external and head(trait) in _CONVERSIONS) or UNKNOWN in declared or (foreign and not isinstance(type_, TypeParameter))
         return max([*fits, UNSURE if unseen else MISFIT])
 
     def traits_without_impl(self, type_: Value) -> tuple[Value, ...]:
@@ -281,6 +285,10 @@ class Traits(Expansions):
                 return
             yield step
             step = None if is_vague(step) else self.dereferenced(step)
+
+
+def _is_given(type_: Instance) -> bool:
+    return type_.symbol.definition.name.startswith("$")
 
 
 def same_trait(first: Value | None, second: Value | None) -> bool:

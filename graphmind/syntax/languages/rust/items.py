@@ -255,9 +255,9 @@ class Items(Imports):
             self.fill(scope.receiver, definition.type)
             scope.receiver = definition.type
             definition.bases = [self.annotation(trait)] if trait else []
-            if head.startswith("$") and self.find(head):
+            if head.startswith("$"):
                 self.add_member(scope.home, keys.IMPLS + head, self.reference(impl))
-            else:
+            if not (head.startswith("$") and self.find(head)):
                 self.publish(keys.IMPLS + (keys.ANY_TYPE if self.find(head) else head), self.reference(impl))
             self._members(impl, node)
         return UNKNOWN

@@ -40,6 +40,15 @@ class Macros(Values):
     def _reparser(self) -> Reparser:
         return Reparser(self.source, self.grammar)
 
+    @cached_property
+    def _dissecting(self) -> set[str]:
+        """The file's macros that take what looks like a method call apart, to call it on something else."""
+        return set()
+
+    def _doubt(self, first: int) -> None:
+        for use in self.uses[first:]:
+            use.expr = self.special("unhygienic", use.expr)
+
     @contextmanager
     def _deeper(self) -> Iterator[bool]:
         self._macro_depth += 1
@@ -51,9 +60,12 @@ class Macros(Values):
         name, macro, tokens = self.head(head), self.named(head, keys.MACRO, "calls"), inside(tree)
         if self.scope.holder is not None:
             self._expansion(self.scope.holder, name, tokens)
+        first = len(self.uses)
         with self._deeper() as allowed:
             walked = tokens and allowed and name not in _QUOTING
             values = self._macro_arguments(name, tokens, braced=opening(tree) == "{") if walked else []
+        if name in self._dissecting:
+            self._doubt(first)
         if name == "vec":
             return self.builtin("Vec", self.either(values))
         if name in _RESULTS:
@@ -176,6 +188,8 @@ class Macros(Values):
             template = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, called="{}", label=label)
             pattern = self._spelling(inside(rule.child_by_field_name("left")))
             self.add_member(macro, keys.RULES, self.special("when", self.reference(template), text=pattern))
+            if ":ident . $" in pattern:
+                self._dissecting.add(self.definitions[macro].name)
             self._reparser.make_plain(body)
             self.enter(template)
             with self._deeper() as allowed:
@@ -187,5 +201,4 @@ class Macros(Values):
             if _UNWRAPPING.search(self.text(body)[:400]):
                 self.definitions[macro].flags |= keys.UNWRAPS
         self.definitions[macro].value = self.union(filter(None, results))
-        for use in self.uses[first:]:
-            use.expr = self.special("unhygienic", use.expr)
+        self._doubt(first)
