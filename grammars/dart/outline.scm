@@ -64,6 +64,7 @@
 ((unconditional_assignable_selector (identifier) @call.member) . [(argument_part) (selector (argument_part))])
 ((cascade_selector (identifier) @call.member) . (argument_part))
 (new_expression [(type_identifier) (identifier)] @call.qualified . (type_arguments)? . (arguments))
+(constructor_invocation (identifier) @call.qualified)
 (const_object_expression [(type_identifier) (identifier)] @call.qualified . (type_arguments)? . (arguments))
 (unconditional_assignable_selector (identifier) @reference.qualified)
 (conditional_assignable_selector (identifier) @reference.qualified)

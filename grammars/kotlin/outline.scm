@@ -45,6 +45,8 @@
 (explicit_delegation (user_type (type_identifier) @implements . (type_arguments)? .))
 (call_expression . (simple_identifier) @call)
 (call_expression . (navigation_expression (navigation_suffix (simple_identifier) @call.qualified)))
+; `1 + f<T>()` is parsed as a call of the sum.
+(call_expression . (_ [(simple_identifier) @call (navigation_expression (navigation_suffix (simple_identifier) @call.qualified))] .))
 (infix_expression . (_) . (simple_identifier) @call.member)
 (navigation_suffix (simple_identifier) @reference.qualified)
 (callable_reference (simple_identifier) @reference.qualified)

@@ -33,11 +33,12 @@
 ((simple_identifier) @ignore (#match? @ignore "^([$][0-9]+|defer|self)$"))
 
 (inheritance_specifier (user_type (type_identifier) @extends . (type_arguments)? .))
-; Indexing is parsed as a call too.
+; Indexing is parsed as a call too, and `1 + f()` as a call of the sum.
 (call_expression . (simple_identifier) @call . (call_suffix . [(value_arguments "(") (lambda_literal)]))
 (call_expression
   . [(_ suffix: (navigation_suffix (simple_identifier) @call.qualified))
      (_ operation: "." (simple_identifier) @call.qualified)
+     (_ rhs: [(simple_identifier) @call (_ suffix: (navigation_suffix (simple_identifier) @call.qualified))])
      (_ operation: _ target: (simple_identifier) @call)]
   . (call_suffix . [(value_arguments "(") (lambda_literal)]))
 (constructor_expression (user_type (type_identifier) @call . (type_arguments)? .))

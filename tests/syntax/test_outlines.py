@@ -123,6 +123,7 @@ def test_bases_are_possible_edges():
         fun Oven(size: Int) = Oven()
         === Kiln.kt
         class Kiln : Oven()
+        class Door : library.Door()
         === Pot.swift
         class Oven {}
     """
@@ -247,8 +248,10 @@ def test_deep_nesting_is_reported():
         ("a.md", "# kept\n" + "".join(f"{'  ' * depth}- a\n" for depth in range(400))),
         ("a.kt", "fun kept() {}\nval x = " + '"${a}${' * 1100),
         ("a.pl", "sub kept {}\n$x = " + '"$a{b}{' * 400),
+        ("a.md", "# kept\n> 12\U0010ffff"),
+        ("a.sh", "kept() { :; }\necho {1..\U0010ffff}"),
     ],
-    ids=["quotes", "carriage return", "lists", "kotlin", "perl"],
+    ids=["quotes", "carriage return", "lists", "kotlin", "perl", "list number", "range"],
 )
 def test_what_crashes_a_scanner_is_kept_from_it(path, text):
     program = (

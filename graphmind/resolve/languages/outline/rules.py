@@ -25,8 +25,9 @@ class OutlineRules(Evaluator):
         return _possibly(it for it in self._named(key) if it.definition.name != name and it.definition.kind in kinds)
 
     def special_bases(self, unit: Unit, values: Sequence[Expr], text: str) -> Value:
-        """The text is the guess and the key of the base's name."""
-        return _possibly(it for it in self._named(text.partition(" ")[2]) if it.definition.kind in CLASS_KINDS)
+        """The value is the type that has the base, and the text the guess and the key of the base's name."""
+        heir, namesakes = self.symbol(unit, unit.expressions[values[0]][1]), self._named(text.partition(" ")[2])
+        return _possibly(it for it in namesakes if it is not heir and it.definition.kind in CLASS_KINDS)
 
     def _named(self, key: str) -> tuple[Symbol, ...]:
         def collect() -> tuple[Symbol, ...]:

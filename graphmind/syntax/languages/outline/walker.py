@@ -120,7 +120,7 @@ class OutlineWalker(Walker):
         # A guess finds only one spelling, and a hierarchy is walked by targets, so both need the namesakes.
         key = name_key(self.language.family, self._folded(name))
         if kind in _BASES:
-            value = self.special("bases", text=f"{guess} {key}")
+            value = self.special("bases", self.reference(around.owner), text=f"{guess} {key}")
         else:
             value = self.special("guess", text=f"{guess} {key}\0{name}" if self.language.ignore_case else f"{guess}")
         self.uses.append(Use(kind, value, name, *self._place(mark.name.start), around.owner))
