@@ -14,7 +14,7 @@ from graphmind.search.semantic.evidence import Evidence
 from graphmind.search.semantic.lines import telling_line
 from graphmind.search.semantic.models import ModelError
 from graphmind.search.semantic.question import Question
-from graphmind.search.semantic.ranking import rank, shortlist
+from graphmind.search.semantic.ranking import Ranking
 from graphmind.search.semantic.searched import Searched
 from graphmind.search.semantic.vectors import Vectors
 
@@ -37,7 +37,7 @@ def semantic_hits(keeper: Keeper, scope: Scope, question: str, *, explain: bool)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
 
-    ranked = rank(evidence, likeness)
+    ranked = Ranking(evidence, likeness).chunks()
     documents = {file: searched.document(file) for file in {it.file for it in ranked}}
     hits = []
     for it in ranked:
@@ -57,9 +57,9 @@ def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> Float
     used = np.ones(len(keys), bool)
     if missing.sum() > MAX_ON_DEMAND:
         used[:] = False
-        used[shortlist(evidence, MAX_ON_DEMAND)] = True
+        used[Ranking(evidence).shortlist(MAX_ON_DEMAND)] = True
     vectors.add(dict(searched.passages(np.flatnonzero(missing & used))))
-    return np.where(used, vectors.likeness(evidence.question.text, keys), np.nan)
+    return np.where(used, vectors.likeness(evidence.question.text, keys), 0)
 
 
 def embed_all(keeper: Keeper) -> tuple[int, str | None]:

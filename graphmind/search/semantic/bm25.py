@@ -5,14 +5,14 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain, count, islice
+from itertools import count, islice
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmind.search.semantic.words import terms_of, tokens_of
+from graphmind.search.semantic.words import forms_of, stems, tokens_of
 
 Floats = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -57,19 +57,24 @@ def rarity(holders: int, total: int) -> float:
     return float(np.log(1 + (total - holders + 0.5) / (holders + 0.5)))
 
 
-def damping_for(lengths: NDArray[np.uint32] | Floats) -> Floats:
-    """The count at which a term earns half of its weight in each text. Empty texts do not count towards the mean."""
-    mean = max(1.0, float(lengths.sum()) / max(1, int(np.count_nonzero(lengths))))
-    return _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths.astype(np.float64) / mean)
+def relative(lengths: NDArray[np.uint32] | Floats) -> Floats:
+    """Lengths as multiples of their mean, towards which empty texts do not count."""
+    return lengths.astype(np.float64) / max(1.0, float(lengths.sum()) / max(1, int(np.count_nonzero(lengths))))
+
+
+def damping_for(lengths: NDArray[np.uint32]) -> Floats:
+    """The count at which a term earns half of its weight in each text."""
+    return _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative(lengths))
 
 
 class PostingsBuilder:
-    """Splits each distinct token once, and leaves the counting to numpy."""
+    """Splits each distinct token once, stems each distinct word once, and leaves the counting to numpy."""
 
-    def __init__(self, split: Callable[[bytes], list[str]] = terms_of) -> None:
+    def __init__(self, split: Callable[[bytes], list[str]] = forms_of) -> None:
         self._split = split
         self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
         self._hashes, self._ends = array("I"), array("q", [0])  # The terms of each distinct token.
+        self._stemmed: dict[str, int] = {}  # The hash of each word's stem.
         self._tokens: list[int] = []
         self._sizes: list[int] = []
         self._done = 0
@@ -83,10 +88,15 @@ class PostingsBuilder:
             self._count()
 
     def _count(self) -> None:
-        new = [self._split(token) for token in islice(self._numbers, len(self._ends) - 1, None)]
-        self._ends.extend((np.fromiter(map(len, new), np.int64).cumsum() + len(self._hashes)).tolist())
-        self._hashes.extend(map(crc32, map(str.encode, chain.from_iterable(new))))
-        ends, tokens = np.array(self._ends), np.array(self._tokens, np.intp)
+        forms: list[str] = []
+        known = len(self._hashes)
+        for token in islice(self._numbers, len(self._ends) - 1, None):
+            forms += self._split(token)
+            self._ends.append(known + len(forms))
+        new = list(set(forms).difference(self._stemmed))
+        self._stemmed.update(zip(new, map(crc32, map(str.encode, stems(new))), strict=True))
+        self._hashes.extend(map(self._stemmed.__getitem__, forms))
+        ends, tokens = np.array(self._ends), np.fromiter(self._tokens, np.intp, len(self._tokens))
         widths = np.diff(ends)[tokens]
         terms = np.array(self._hashes, np.uint64)[spread(ends[tokens], widths)]
         texts = np.arange(len(self._sizes)).repeat(self._sizes).repeat(widths)

@@ -6,53 +6,59 @@ import numpy as np
 
 from graphmind.search.semantic.bm25 import Floats, rarity
 from graphmind.search.semantic.corpus import Corpus
-from graphmind.search.semantic.question import Question
-from graphmind.search.semantic.words import words_in
+from graphmind.search.semantic.question import Name, Question
+from graphmind.search.semantic.segment import owner_key, whole_names
+
+# A file is about a word only if it says it several times, so its count saturates later than a chunk's.
+_FILE_SATURATION = 6
 
 
 class Evidence:
     def __init__(self, corpus: Corpus, question: Question) -> None:
         self.corpus, self.question = corpus, question
         self.rarities: dict[str, float] = {}
-        self.chunks, self.files = np.zeros(len(corpus.chunks)), np.zeros(len(corpus.rows))
+        # BM25 of each chunk, and of each file as one text.
+        self.chunks, self.files = np.zeros(len(corpus.chunks.rows)), np.zeros(len(corpus.rows))
         self._count_text()
-        total = sum(self.rarities[it] for it in question.stems) or 1.0
-        # How much of the question each of its stems is.
-        self.shares = {it: self.rarities[it] / total for it in question.stems}
-        self.described, self.vocabulary = np.zeros(len(corpus.names)), np.zeros(len(corpus.rows))
+        # How well the question describes each name, and how much each file's names use the question's words.
+        self.described, self.vocabulary = np.zeros(len(corpus.names.rows)), np.zeros(len(corpus.rows))
         self._count_names()
-        self.named = self._named()
+        # How surely the question asks for each definition by its name.
+        self.named = np.zeros(len(corpus.names.rows))
+        for name in question.names:
+            self._find(name)
 
     def _count_text(self) -> None:
-        """BM25 of each chunk, and of each file as one text."""
-        text = self.corpus.text
+        chunks = self.corpus.chunks
+        damping = _FILE_SATURATION * (0.4 + 0.6 * chunks.file_lengths)
         for term, weight in self.question.terms.items():
-            places, counts = text.find(term)
-            self.rarities[term] = rarity(max(1, len(places)), len(self.chunks))
-            self.chunks[places] += weight * self.rarities[term] * counts / (counts + text.damping[places])
-            totals = np.bincount(text.file[places], counts, len(self.files))
-            self.files += weight * self.rarities[term] * totals / (totals + 3 * text.file_damping)
+            places, counts = chunks.find(term)
+            worth = self.rarities[term] = weight * rarity(max(1, len(places)), len(self.chunks))
+            self.chunks[places] += worth * counts / (counts + chunks.damping[places])
+            totals = chunks.total(counts, places)
+            self.files += worth * totals / (totals + damping)
 
     def _count_names(self) -> None:
-        """How well the question describes each name, and how much each file's names use its words."""
-        spelling, names = self.corpus.spelling, self.corpus.names
-        matched = np.zeros(len(names))
-        for term, share in self.shares.items():
-            places, _ = spelling.find(term)
+        names, stems = self.corpus.names, self.question.stems
+        standing, damping = names.rows["standing"], 0.3 + 0.9 * names.file_lengths
+        matched, whole = np.zeros(len(standing)), sum(self.rarities[term] for term in stems)
+        for term in stems:
+            places, share = names.find(term)[0], self.rarities[term] / whole
             self.described[places] += share
             matched[places] += 1
-            totals = np.bincount(spelling.file[places], names["standing"][places], len(self.files))
-            self.vocabulary += share * totals / (totals + spelling.file_damping)
+            totals = names.total(standing[places], places)
+            self.vocabulary += share * totals / (totals + damping)
         places = np.flatnonzero(matched)
-        words = (spelling.lengths[places] - 2.0).clip(min=1)  # Two of a name's terms are the name itself.
-        self.described[places] *= (matched[places] / words).clip(max=1) * names["standing"][places]
+        words = (names.lengths[places] - 2.0).clip(min=1)  # Two of a name's terms are the whole name.
+        self.described[places] *= (matched[places] / words).clip(max=1) * standing[places]
 
-    def _named(self) -> Floats:
-        """For each definition, how surely the question names it."""
-        spelling, names = self.corpus.spelling, self.corpus.names
-        named = np.zeros(len(names))
-        for *owners, name in self.question.names:
-            for term, sureness in ((f"~{''.join(words_in(name))}", 0.5), (f"={name}", 1.0)):
-                places, _ = spelling.find(term)
-                named[places] = np.maximum(named[places], sureness * names["standing"][places])
-        return named
+    def _find(self, name: Name) -> None:
+        names = self.corpus.names
+        for term, sureness in zip(whole_names(name.name), (1.0, 0.5), strict=True):
+            places, _ = names.find(term)
+            rows = names.rows[places]
+            # Of namesakes, a long one is more likely the real thing than an alias or a declaration.
+            worth: Floats = rows["standing"] * (0.7 + 0.05 * np.log(rows["lines"].clip(1, 400)))
+            if name.owner:
+                worth = np.where(rows["owner"] == owner_key(name.owner), 1.0, worth / 3)
+            self.named[places] = np.maximum(self.named[places], name.weight * sureness * worth)

@@ -13,10 +13,12 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
+import numpy as np
+
 from graphmind.index.keeper import Keeper
 from graphmind.index.reading import digest_of
 from graphmind.search.semantic.chunks import Symbol
-from graphmind.search.semantic.corpus import Corpus, Part
+from graphmind.search.semantic.corpus import Corpus, Part, Uses
 from graphmind.search.semantic.packs import Packs
 from graphmind.search.semantic.segment import Segment, Source
 from graphmind.store.graph import Catalog
@@ -32,6 +34,12 @@ _RECENT_SHARE = 0.05
 _RECENT_BYTES = 200_000
 _FILES_AT_ONCE = 2000
 
+_USES = """
+SELECT e.file AS source_file, n.file AS target_file, count(*)
+FROM graph.raw.edges e JOIN graph.raw.nodes n ON n.id = e.target
+WHERE resolution = 'resolved' AND e.file <> n.file GROUP BY ALL ORDER BY ALL
+"""
+
 
 class Library:
     def __init__(self, keeper: Keeper) -> None:
@@ -39,19 +47,28 @@ class Library:
         self._segments: dict[str, Segment] = {}
         self._catalog: Catalog | None = None
         self._parts: list[Part] = []
+        self._uses: Uses | None = None
         self._corpus: Corpus | None = None
 
     def corpus(self) -> Corpus:
         parts = self.parts()
-        self._corpus = self._corpus or Corpus(parts)
+        self._corpus = self._corpus or Corpus(parts, self.uses())
         return self._corpus
+
+    def uses(self) -> Uses:
+        """Call `parts` first."""
+        if self._uses is None:
+            with self._keeper.database.reading() as connection:
+                self._uses = Uses(*map(np.asarray, connection.execute(_USES).fetchnumpy().values()))
+        return self._uses
 
     def parts(self) -> list[Part]:
         """Each searchable file of the index is in exactly one of them."""
         with self._keeper.graph() as graph:
             catalog = graph.catalog
         if catalog is not self._catalog:
-            self._corpus, (self._parts, settled) = None, self._update(catalog)
+            self._corpus = self._uses = None
+            self._parts, settled = self._update(catalog)
             self._catalog = catalog if settled else None
         return self._parts
 

@@ -18,7 +18,7 @@ _MAX_LINE = 2000
 
 def telling_line(lines: Sequence[str], chunk: Ranked, evidence: Evidence) -> tuple[int, list[Span]] | None:
     """None if the file has just lost those lines."""
-    numbers = [chunk.line] if chunk.line else range(chunk.start, min(chunk.stop, len(lines) + 1))
+    numbers = [chunk.line] if chunk.line else range(chunk.start, chunk.stop or len(lines) + 1)
     texts = {number: lines[number - 1][:_MAX_LINE] for number in numbers if number <= len(lines)}
     rarities = evidence.rarities
 

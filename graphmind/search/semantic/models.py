@@ -1,4 +1,4 @@
-"""Which model turns texts into vectors. Only the environment says so: a repository cannot send its readers elsewhere."""
+"""Which model turns texts into vectors. Only the environment says so, never a file that a repository could bring."""
 
 from __future__ import annotations
 

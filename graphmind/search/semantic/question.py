@@ -1,20 +1,27 @@
-"""A question, as the terms to look for."""
+"""A question, as the terms and names to look for."""
 
 from __future__ import annotations
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 from graphmind.errors import UsageError
-from graphmind.search.semantic.words import FILLERS, stem, words_in
+from graphmind.search.semantic.words import FILLERS, stem, terms_of, tokens_of, words_in
 
 MAX_CHARACTERS = 10_000
 
-_NAME = re.compile(r"\w+(?:(?:\.|::|#|->)\w+)*")
 _SEPARATOR = re.compile(r"\.|::|#|->")
+_NAME = re.compile(rf"\w+(?:(?:{_SEPARATOR.pattern})\w+)*")
 # Prose has no underscore or dot inside a word, and no capital after its first letter unless all are capitals.
-_CODE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w(?:\.|::|->)\w{2}")
-_PAIR_WEIGHT = 0.5
+_CODE = re.compile(rf"_|[a-z0-9][A-Z]|[A-Z]{{2}}[a-z]{{2}}|\w(?:{_SEPARATOR.pattern})\w\w")
+_COMPOUND_WEIGHT = 0.5
+
+
+class Name(NamedTuple):
+    owner: str  # `Model` in `Model.save`.
+    name: str
+    weight: float  # How likely it is that its definition is the whole answer.
 
 
 class Question:
@@ -23,13 +30,17 @@ class Question:
             raise UsageError(f"a question may have {MAX_CHARACTERS:,} characters, and this one has {len(text):,}")
         self.text = text
         said = list(words_in(text))
-        self.words = list(dict.fromkeys([word for word in said if word not in FILLERS] or said))
+        self.words = [word for word in said if word not in FILLERS] or said
         self.stems = list(dict.fromkeys(map(stem, self.words)))
-        pairs = [first + second for first, second in pairwise(said) if not {first, second} <= FILLERS]
-        self.terms = dict.fromkeys(map(stem, pairs), _PAIR_WEIGHT) | dict.fromkeys(self.stems, 1.0)
+        compounds = [stem(first + second) for first, second in pairwise(said) if not {first, second} <= FILLERS]
+        compounds += [terms_of(token)[-1] for token in tokens_of(text) if len(terms_of(token)) > 3]
+        self.terms = dict.fromkeys(compounds, _COMPOUND_WEIGHT) | dict.fromkeys(self.stems, 1.0)
 
-        written = _NAME.findall(text)
-        self.is_name = len(written) == 1
-        # The names that are written as code, each split at its dots.
-        self.names = [_SEPARATOR.split(name) for name in dict.fromkeys(written) if self.is_name or _CODE.search(name)]
-        self.capitalised = [name for name in written[1:] if name.istitle()]
+        written = list(dict.fromkeys(_NAME.findall(text)))
+        self.names = []
+        for each in written:
+            *_, owner, name = "", *_SEPARATOR.split(each)
+            if len(written) == 1:
+                self.names.append(Name(owner, name, 1.0 if _CODE.search(each) or not each.islower() else 0.4))
+            elif _CODE.search(each):
+                self.names.append(Name(owner, name, 0.5 if len(self.words) < 5 else 0.2))

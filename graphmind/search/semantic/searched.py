@@ -13,7 +13,7 @@ from graphmind.index.roles import role_of
 from graphmind.search.hits import Document, Scope
 from graphmind.search.semantic.bm25 import Places
 from graphmind.search.semantic.chunks import Symbol
-from graphmind.search.semantic.corpus import Corpus, Part
+from graphmind.search.semantic.corpus import NO_USES, Corpus, Part
 from graphmind.search.semantic.library import Library, indexed_sources
 from graphmind.search.semantic.segment import Segment, Source, passages_of
 from graphmind.store.schema import UNPOSTED, File
@@ -31,11 +31,11 @@ class Searched:
         if scope.uses_index and admits is None and not scope.others:
             self.corpus = library.corpus()
             return
-        parts = library.parts() if scope.uses_index else []
+        parts, uses = (library.parts(), library.uses()) if scope.uses_index else ([], NO_USES)
         if admits is not None:
             parts = [Part(segment, [row if row and admits(row) else None for row in rows]) for segment, rows in parts]
         rows = [_row_for(number, source) for number, source in enumerate(self._sources)]
-        self.corpus = Corpus([*parts, Part(Segment.build(self._sources), rows)])
+        self.corpus = Corpus([*parts, Part(Segment.build(self._sources), rows)], uses)
 
     def document(self, file: int) -> Document:
         row = self.corpus.rows[file]

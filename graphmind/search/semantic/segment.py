@@ -6,18 +6,19 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from graphmind.search.semantic.bm25 import Postings, PostingsBuilder
 from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut, summary, title_of
 from graphmind.search.semantic.packs import Arrays
-from graphmind.search.semantic.words import stem, words_of
+from graphmind.search.semantic.words import words_of
 
 # A `key` is that of the passage to embed. Chunks and names are in the order of their files and lines.
 FILE = np.dtype([("digest", "i8"), ("key", "i8"), ("chunks", "i4"), ("names", "i4")])
 CHUNK = np.dtype([("key", "i8"), ("start", "i4"), ("line", "i4")])
-NAME = np.dtype([("id", "i8"), ("line", "i4"), ("lines", "i4"), ("standing", "f4")])
+NAME = np.dtype([("owner", "u4"), ("line", "i4"), ("lines", "i4"), ("standing", "f4")])
 
 
 class Source(NamedTuple):
@@ -42,7 +43,7 @@ class Segment:
 
     @classmethod
     def build(cls, sources: Iterable[Source], version: str = "") -> Segment:
-        texts, spellings = PostingsBuilder(), PostingsBuilder(_name_terms)
+        texts, spellings = PostingsBuilder(), PostingsBuilder(_name_forms)
         paths, files = [], []
         chunks: list[tuple[int, int, int]] = []
         names: list[tuple[int, int, int, float]] = []
@@ -55,7 +56,9 @@ class Segment:
             defined = [symbol for symbol in symbols if symbol.parent and pieces]
             for it in defined:
                 spellings.add(it.name)
-                names.append((it.id, it.line, it.line_end - it.line_start + 1, _standing(it, kinds.get(it.parent))))
+                owner = it.label.rpartition(".")[0].rpartition(".")[2] or title.rpartition(" ")[2]
+                standing = _standing(it, kinds.get(it.parent))
+                names.append((owner_key(owner), it.line, it.line_end - it.line_start + 1, standing))
             paths.append(f"{path}\0")
             files.append((digest, key_of(summary(path, symbols, pieces)), len(pieces), len(defined)))
         arrays = {
@@ -80,11 +83,19 @@ def passages_of(source: Source) -> dict[int, str]:
     return {key_of(passage): passage for passage in passages}
 
 
-def _name_terms(token: bytes) -> list[str]:
-    """A name's stems, and then the name itself, both as it is spelt and whatever its case and underscores."""
+def owner_key(owner: str) -> int:
+    """Of the name of the type or file that holds a definition."""
+    return crc32(owner.casefold().encode(errors="replace"))
+
+
+def whole_names(name: str) -> tuple[str, str]:
+    """The terms for a name as it is spelt, and for it whatever its case and underscores. No stemmer cuts them."""
+    return f"{name}=", f"{name.replace('_', '').casefold()}~"
+
+
+def _name_forms(token: bytes) -> list[str]:
     name = token.decode()
-    words = words_of(name)
-    return [*map(stem, words), f"={name}", f"~{''.join(words)}"]
+    return [*words_of(name), *whole_names(name)]
 
 
 def _standing(symbol: Symbol, inside: str | None) -> float:

@@ -95,12 +95,12 @@ class Vectors:
         return sum(len(block.keys) for block in self._blocks.values())
 
     def likeness(self, question: str, keys: Keys) -> Floats:
-        """For each key, the cosine of its passage and the question, with 0 for unrelated. NaN if it has no vector."""
+        """For each key, the cosine of its passage and the question, with 0 for unrelated or for no vector."""
         if self._unrelated is None:
             self._unrelated = self._embed(_UNRELATED)
         asked = self._embed([question])[0].astype(np.float32)
         floor = max(0.0, float(_cosines(_Block.of(np.empty(0, np.int64), self._unrelated), asked).mean()))
-        cosines = np.concatenate([*(_cosines(block, asked) for block in self._blocks.values()), [np.nan]])
+        cosines = np.concatenate([*(_cosines(block, asked) for block in self._blocks.values()), [floor]])
         likeness: Floats = (cosines[self.locate(keys)] - floor) / max(1 - floor, 1e-6)
         return likeness
 

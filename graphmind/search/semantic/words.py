@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from operator import add
 
 from Stemmer import Stemmer
 
@@ -44,7 +44,7 @@ def tokens_of(text: str) -> list[bytes]:
 def words_of(token: str) -> list[str]:
     """`parseHTTPHeader` gives `parse`, `http` and `header`."""
     if token.isascii():
-        return [word.lower() for word in _WORD.findall(token)]
+        return " ".join(_WORD.findall(token)).lower().split()
     runs = _FOREIGN_WORD.findall(token)
     return [word for run in runs for word in (words_of(run) if run.isascii() else [run.casefold()])]
 
@@ -56,25 +56,33 @@ def words_in(text: str) -> Iterator[str]:
 
 
 def spoken(text: str) -> str:
-    """A text for a model, which knows `parse header` better than `def parseHeader(self`, and reads it in fewer tokens."""
+    """A text for a model, which knows `parse header` better than `def parseHeader(self`, and reads it faster."""
     return " ".join(words_in(_NOISE.sub(" ", text)))
 
 
-@lru_cache(2**16)
-def stem(word: str) -> str:
-    if not word.isascii():
-        return word
+def stems(words: list[str]) -> list[str]:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer("english", 0)
-    stemmed: str = _local.stemmer.stemWord(word)
+    stemmed: list[str] = _local.stemmer.stemWords(words)
     return stemmed
 
 
-def terms_of(token: bytes) -> list[str]:
-    """The stems of a token's words, and of each two neighbours run together, so that `WebSocket` meets `websocket`."""
+@lru_cache(2**14)
+def stem(word: str) -> str:
+    return stems([word])[0]
+
+
+def forms_of(token: bytes) -> list[str]:
+    """A token's words, then each two neighbours run together, then all of them: so `WebSocket` meets `websocket`."""
     if len(token) > MAX_TOKEN_BYTES:
         return []
+    if token.isalpha() and (token.islower() or token.istitle()):
+        return [token.decode().lower()]
     words = words_of(token.decode())
-    if len(words) > 1:
-        words += [first + second for first, second in pairwise(words)]
-    return list(map(stem, words))
+    if len(words) > 2:
+        return [*words, *map(add, words, words[1:]), "".join(words)]
+    return [*words, "".join(words)] if len(words) == 2 else words
+
+
+def terms_of(token: bytes) -> list[str]:
+    return stems(forms_of(token))

@@ -1,0 +1,169 @@
+import threading
+
+import httpx2
+import numpy as np
+import pytest
+
+from graphmind.errors import UsageError
+from graphmind.search.semantic import remote
+from graphmind.search.semantic.models import ModelError, Settings, open_model
+
+
+@pytest.fixture(params=["ollama", "openai"])
+def provider(request, server, monkeypatch):
+    monkeypatch.setenv("GRAPHMIND_EMBED", request.param)
+    monkeypatch.setenv("GRAPHMIND_EMBED_URL", server.url + ("/v1/" if request.param == "openai" else ""))
+    monkeypatch.setenv("GRAPHMIND_EMBED_MODEL", "small")
+    return request.param
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(remote, "sleep", pauses.append)
+    return pauses
+
+
+def embed(texts):
+    model = open_model(Settings.from_environment())
+    try:
+        return model.embed(texts)
+    finally:
+        model.close()
+
+
+def failing(status, message="try later", **more):
+    return lambda handler: handler.fail(status, message, **more)
+
+
+def test_texts_go_in_batches_and_come_back_in_order(provider, server):
+    texts = [f"text {number}" for number in range(150)]
+    assert np.array_equal(embed(texts), [server.vector("small", text) for text in texts])
+    assert [len(request["input"]) for request in server.requests] == [64, 64, 22]
+    assert {(it["path"], it["model"]) for it in server.requests} == {
+        ("/api/embed" if provider == "ollama" else "/v1/embeddings", "small")
+    }
+
+
+def test_the_server_decides_what_a_word_means(provider, server, shop):
+    answer = shop.ask("reimburse")
+    assert answer["nodes"][0]["match_text"] == "def refund(order):"
+    assert not answer.get("warning")
+
+
+def test_passing_failures_are_retried_with_growing_pauses(provider, server, pauses):
+    server.script = [None, failing(500), lambda handler: handler.connection.close(), failing(503)]
+    assert len(embed(["text"] * 65)) == 65
+    assert pauses == [0.25, 0.5, 1]
+    assert [len(request["input"]) for request in server.requests] == [64, 1, 1, 1, 1]
+
+
+def test_retry_after_is_obeyed_unless_it_is_too_long(provider, server, pauses):
+    server.script = [failing(429, Retry_After=3)]
+    embed(["text"])
+    server.script = [failing(429, "slow down", Retry_After=600)]
+    with pytest.raises(ModelError, match="429: slow down"):
+        embed(["text"])
+    assert pauses == [3]
+
+
+def test_retries_end(provider, server, pauses):
+    server.script = [failing(502, "no upstream")] * 9
+    with pytest.raises(ModelError, match="502: no upstream"):
+        embed(["text"])
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404])
+def test_a_refusal_is_not_retried(provider, server, status):
+    server.script = [failing(status, "not for you")]
+    with pytest.raises(ModelError, match=f"{status}: not for you"):
+        embed(["text"])
+    assert len(server.requests) == 1
+
+
+def test_an_empty_account_is_not_retried(provider, server):
+    server.script = [lambda it: it.reply(429, {"error": {"message": "over quota", "code": "insufficient_quota"}})]
+    with pytest.raises(ModelError, match="over quota"):
+        embed(["text"])
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("vectors", "message"),
+    [
+        ([[1.0]], "1 vectors for 2 texts"),
+        ([[1.0], [1.0, 2.0]], "different lengths"),
+        ([[], []], "empty"),
+        (["a", "b"], "not answer with"),
+    ],
+)
+def test_wrong_vectors_are_refused(provider, server, vectors, message):
+    body = {"embeddings": vectors, "data": [{"index": index, "embedding": it} for index, it in enumerate(vectors)]}
+    server.script = [lambda handler: handler.reply(200, body)]
+    with pytest.raises(ModelError, match=message):
+        embed(["one", "two"])
+
+
+def test_a_page_or_a_redirect_is_no_answer(provider, server):
+    server.script = [lambda it: it.reply(200, b"<html>"), lambda it: it.reply(307, b"", Location=f"{server.url}/other")]
+    for message in ("did not answer with embeddings", "307"):
+        with pytest.raises(ModelError, match=message):
+            embed(["text"])
+    assert len(server.requests) == 2
+
+
+def test_a_silent_server_times_out(provider, server, monkeypatch):
+    monkeypatch.setattr(remote, "TIMEOUT", httpx2.Timeout(0.2))
+    over = threading.Event()
+    server.script = [lambda handler: over.wait(10)]
+    with pytest.raises(ModelError, match="did not answer"):
+        embed(["text"])
+    over.set()
+
+
+def test_the_key_is_sent_and_never_shown(provider, server, monkeypatch):
+    server.key = "right-key"
+    monkeypatch.setenv("GRAPHMIND_EMBED_KEY", "right-key")
+    assert len(embed(["text"])) == 1
+    monkeypatch.setenv("GRAPHMIND_EMBED_KEY", "wrong-key")
+    with pytest.raises(ModelError, match="401: Incorrect API key") as raised:
+        embed(["text"])
+    assert "wrong-key" not in str(raised.value)
+
+
+def test_openais_key_goes_to_no_other_server_and_chooses_nothing(provider, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
+    embed(["text"])
+    assert server.requests[0]["authorization"] is None
+    monkeypatch.delenv("GRAPHMIND_EMBED_URL")
+    assert Settings.from_environment().key == ("for-openai" if provider == "openai" else "")
+    monkeypatch.delenv("GRAPHMIND_EMBED")
+    assert Settings.from_environment().provider == "local"
+
+
+def test_a_failure_gives_a_lexical_answer_and_is_not_repeated_at_once(provider, server, shop, monkeypatch):
+    monkeypatch.setenv("GRAPHMIND_EMBED_MODEL", "absent")
+    for _ in range(2):
+        answer = shop.ask("track a parcel")
+        assert answer["nodes"][0]["path"] == "shop/shipping.py"
+        assert "lexical" in answer["warning"] and "model 'absent' not found" in answer["warning"]
+    assert len(server.requests) == 1
+
+
+def test_a_server_that_is_down_is_named(provider, shop, monkeypatch, refusing_url):
+    monkeypatch.setenv("GRAPHMIND_EMBED_URL", refusing_url)
+    assert refusing_url in shop.ask("track a parcel")["warning"]
+    count, warning = shop.embed()
+    assert count == 0 and refusing_url in warning
+
+
+@pytest.mark.parametrize(
+    ("provider_name", "url", "message"),
+    [("olama", "", "must be one of"), ("", "http://", "which API"), ("ollama", "file:///models", "http or https")],
+)
+def test_bad_settings_are_named(shop, monkeypatch, provider_name, url, message):
+    monkeypatch.setenv("GRAPHMIND_EMBED", provider_name)
+    monkeypatch.setenv("GRAPHMIND_EMBED_URL", url)
+    with pytest.raises(UsageError, match=message):
+        shop.ask("track a parcel")
