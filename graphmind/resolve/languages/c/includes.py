@@ -15,6 +15,7 @@ from graphmind.syntax.languages.c import marks
 
 T = TypeVar("T")
 
+_MAX_INCLUDERS = 3
 _STANDARD_HEADER = re.compile(
     r"(?:assert|ctype|dirent|endian|err|errno|error|fcntl|features|float|getopt|glob|inttypes|limits|link|locale|malloc"
     r"|math|memory|poll|pthread|regex|sched|search|semaphore|setjmp|signal|std\w+|strings?|syslog|threads|time|unistd"
@@ -125,8 +126,29 @@ class Includes(Evaluator):
         """What other headers offer, for a file that counts on more than the includes that can be followed."""
         if viewer.external or (not marks.is_header(viewer.path) and self.sight(viewer).complete):
             return ()
+        if found := self._from_includers(viewer, key):
+            return found
         paths = nearest(viewer.path, on_this_platform(viewer.path, self.project.publishers(key), str), str)
         return self.offered_by(self.project.unit(paths[0]), key) if len(paths) == 1 else ()
+
+    def _from_includers(self, header: Unit, key: str) -> Sequence[Symbol]:
+        """A header that does not stand alone sees what the files that include it see."""
+        for _ in range(_MAX_INCLUDERS):
+            includer = self._includer(header)
+            if includer is None:
+                break
+            if found := self.visible(header := includer, key):
+                return found
+        return ()
+
+    def _includer(self, header: Unit) -> Unit | None:
+        def compute() -> Unit | None:
+            paths = self.project.publishers(marks.INCLUDERS + posixpath.basename(header.path))
+            paths = nearest(header.path, on_this_platform(header.path, paths, str), str)[:_MAX_INCLUDERS]
+            units = filter(None, map(self.project.unit, paths))
+            return next((unit for unit in units if header.path in self.sight(unit).paths), None)
+
+        return self.ask(("includer", header), compute, None) if marks.is_header(header.path) else None
 
 
 def preferred(items: Sequence[T], test: Callable[[T], object]) -> Sequence[T]:

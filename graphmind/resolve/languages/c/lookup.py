@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from graphmind.resolve.evaluator import names_type
 from graphmind.resolve.languages.c.builds import Builds
 from graphmind.resolve.languages.c.includes import nearest, on_this_platform, preferred
 from graphmind.resolve.languages.c.shapes import constant, plain
@@ -26,11 +27,16 @@ from graphmind.resolve.values import (
     merged,
     union,
 )
-from graphmind.syntax.facts import CLASS_KINDS, SCOPE_KINDS, Flag
+from graphmind.syntax.facts import ALIAS, CLASS_KINDS, SCOPE_KINDS, Flag
 from graphmind.syntax.languages.c import marks
 
 _MAX_NESTING = 64
-_PREFIXES = (marks.TAG, marks.NAMESPACE, marks.UNEXPANDED)
+_PREFIXES = (marks.TAG, marks.NAMESPACE, marks.SCOPE, marks.UNEXPANDED)
+_KINDS = {
+    marks.TAG: CLASS_KINDS,
+    marks.NAMESPACE: {"namespace", marks.USING},
+    marks.SCOPE: {"namespace", marks.USING, ALIAS, *CLASS_KINDS},
+}
 
 
 class Lookup(Builds):
@@ -97,19 +103,19 @@ class Lookup(Builds):
         prefix = next((each for each in _PREFIXES if name.startswith(each)), "")
         name = name.removeprefix(prefix)
         macros = [it for it in self.visible(viewer, name) if it.definition.kind == "macro"]
-        macros = macros if prefix in ("", marks.NAMESPACE) else []
+        macros = macros if prefix in ("", marks.NAMESPACE, marks.SCOPE) else []
         # The adapter has already given this file's own macros their turn.
         functional = [it for it in macros if it.definition.flags & marks.TAKES_ARGUMENTS and it.unit is not viewer]
         if any(self.holds(macro, viewer) for macro in functional):
             return Function(tuple(macros))
-        if macros and macros[0].definition.type:
-            opened = self.refer(macros[0].unit, self.compiled(macros, viewer, "")[0].definition.type)
+        for macro in self.compiled(macros, viewer, "")[:1]:
+            opened = self.refer(macro.unit, macro.definition.type)
             if isinstance(opened, Module):
                 return Package(self._inside(opened.symbol), viewer.path)
         found = self._outwards(scope, name, prefix, self.visible(viewer, name))
         if found is None and not macros and not self.is_standard(name):
             others = self.within_reach(viewer, name)
-            macros = [it for it in others if it.definition.kind == "macro" and not prefix]
+            macros = [it for it in others if it.definition.kind == "macro" and prefix in ("", marks.SCOPE)]
             found = self._outwards(scope, name, prefix, others) if others else None
         if found is None and macros:
             return Function(tuple(macros))
@@ -157,7 +163,11 @@ class Lookup(Builds):
                 it for it in self.lineage(class_) if isinstance(it, Instance) and it.symbol.definition.name == name
             )
             return next(map(Type, bases), None)
-        return found if prefix != marks.TAG or isinstance(found, Type) else None
+        return (
+            found
+            if prefix not in _KINDS or (isinstance(found, Type) if prefix == marks.TAG else names_type(found))
+            else None
+        )
 
     def _standard(self, viewer: Unit, name: str) -> list[Symbol]:
         if viewer.external or marks.is_plain_c(viewer.path):
@@ -175,7 +185,7 @@ class Lookup(Builds):
         found = [it for it in self.defined(viewer, marks.DEFINED + name) if not self.namespace_of(it)]
         if prefix == marks.TAG:
             return self._class(viewer, [it for it in found if it.definition.kind in CLASS_KINDS]) or External(name)
-        found = [it for it in found if it.definition.kind not in CLASS_KINDS]
+        found = [it for it in found if it.definition.kind not in CLASS_KINDS and prefix != marks.SCOPE]
         if found and (marks.is_plain_c(viewer.path) or marks.is_header(viewer.path)):
             return self._meaning(viewer, found) or UNKNOWN
         known = found or (self.project.publishers(name) and not self.is_standard(name))
@@ -212,9 +222,7 @@ class Lookup(Builds):
         return self._in_namespaces(viewer, namespaces, symbols, prefix)
 
     def _in_namespaces(self, viewer: Unit, names: list[str], symbols: Sequence[Symbol], prefix: str) -> Value | None:
-        kinds = (
-            CLASS_KINDS if prefix == marks.TAG else ("namespace", marks.USING) if prefix == marks.NAMESPACE else None
-        )
+        kinds = _KINDS.get(prefix)
         symbols = [it for it in symbols if it.definition.kind != "macro" and (not kinds or it.definition.kind in kinds)]
         if symbols and prefix != marks.NAMESPACE:
             directives = self._directives(viewer)
@@ -246,6 +254,8 @@ class Lookup(Builds):
         others = [it for it in symbols if it.definition.kind not in CLASS_KINDS]
         if not others:
             return self._class(viewer, symbols)
+        if any(it.definition.kind == marks.USING for it in others):
+            others = [*self.compiled(others, viewer, "")]
         values = {symbol: self.denote(symbol) for symbol in others}
         if functions := [value for value in values.values() if isinstance(value, Function)]:
             return merged(functions)

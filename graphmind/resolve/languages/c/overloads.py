@@ -47,6 +47,8 @@ class Overloads(Lookup):
         ours, theirs = first.definition, second.definition
         if (ours.flags ^ theirs.flags) & marks.CONST or len(ours.parameters) != len(theirs.parameters):
             return False
+        if [it.rest for it in ours.parameters] != [it.rest for it in theirs.parameters]:
+            return False
         if not (ours.flags | theirs.flags) & marks.QUALIFIED and len(ours.type_parameters) != len(
             theirs.type_parameters
         ):
@@ -277,6 +279,8 @@ class Overloads(Lookup):
         """The specialisation of a class template that its arguments pick, or those that they may."""
         class_ = instance.symbol
         if not instance.arguments or class_.unit.external or class_.definition.flags & marks.SPECIALISED:
+            return instance
+        if instance == self.own_instance(class_):
             return instance
         sure, unsure = list[tuple[int, Value]](), list[Value]()
         for symbol in self._specialisations(class_):

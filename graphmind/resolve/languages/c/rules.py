@@ -56,6 +56,17 @@ class Rules(Linking):
             return super().find(owner, name, receiver)
         return union(filter(None, found)) if any(found) else None
 
+    def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
+        """A method that a macro declares may still be defined in plain sight."""
+        class_ = instance.symbol
+        key = f"{marks.DEFINED}{class_.definition.name}::{name}"
+        if not class_.unit.external and self.project.publishers(key):
+            methods = [it for it in self.defined(class_.unit, key) if it.definition.kind == "method"]
+            methods = [it for it in methods if (owner := self.class_of(it)) and owner.symbol is class_]
+            if methods:
+                return Function(tuple(methods), (), receiver)
+        return super().missing_member(instance, name, receiver)
+
     def static_member(self, type_: Type, name: str) -> Value | None:
         found = self.find(plain(type_.of), name)
         # `Base::draw()` is never dispatched, and says nothing of whether the object is const.
@@ -226,8 +237,10 @@ class Rules(Linking):
             for group in groups:
                 symbols, sure = self.link(group, unit, site)
                 targets += [replace(value, symbols=(symbol,), bindings=()) for symbol in symbols]
-                targets += [] if symbols and sure else [EXTERNAL]
-            return union(targets)
+                # What the project declares and never defines may be generated, or written in assembly.
+                if not sure or (not symbols and self.is_standard(group[0].definition.name)):
+                    targets.append(EXTERNAL)
+            return union(targets or [NULL])
         if isinstance(value, Variable) and value.symbol.definition.flags & marks.DECLARED:
             return union([Variable(it) for it in self.link([value.symbol], unit, site).symbols] or [value])
         if isinstance(value, Type) and marks.is_plain_c(unit.path) and arguments:

@@ -158,7 +158,9 @@ class Heads(Tokens):
         if self.old_style_body(at + 1):
             return False
         if head.typed or any(not word.macro_like for word in head.words):
-            return macro_like and self.is_name(after) and not is_macro_like(following)
+            while is_macro_like(self.tokens[after]) and self.is_name(after + 1):
+                after += 1
+            return macro_like and self.is_name(after) and not is_macro_like(self.tokens[after])
         if head.words and not macro_like:
             return self.starts_line(after) and is_word(following) and not is_macro_like(following)
         return (is_word(following) or following in ("}", "", "~", "*")) and (macro_like or self.starts_line(after))

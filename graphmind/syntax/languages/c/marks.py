@@ -39,6 +39,8 @@ DIRECTIVES: Final = "using namespace"
 DEFINED: Final = "="  # What a linker sees: `=open`, or `=Door::open` for a definition written with a qualifier.
 TAG: Final = "struct "
 NAMESPACE: Final = "namespace "
+SCOPE: Final = "scope "  # A name before `::`, which no variable or function hides.
+INCLUDERS: Final = "#include "
 UNEXPANDED: Final = "#undef "  # A name that no macro can replace here.
 SPECIALISATIONS: Final = "<>"
 

@@ -18,7 +18,7 @@ from graphmind.syntax.languages.c.repairs import Repaired, Repairs, repair
 from graphmind.syntax.languages.c.tokens import CPP_ONLY, KEYWORDS
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE
-from graphmind.syntax.walker import MAX_NAME, Walker
+from graphmind.syntax.walker import MAX_DOC, MAX_NAME, Walker
 
 # A header with more is a generated table of registers. The rest are shown, but other files do not link to them.
 MAX_SHARED_NUMBERS = 5000
@@ -33,7 +33,6 @@ _QUALIFIED_NAME = re.compile(r"[A-Za-z_][\w:]*")
 _PASTED = re.compile(r"[ \t]*##[ \t]*")
 _STRINGIFIED = re.compile(r"#[ \t]*\w+")
 _LOOSE_WORD = re.compile(r"(\.|->|::|\bstruct|\bunion|\benum)?\s*+\b([A-Za-z_]\w*+)(\s*\(|::)?", re.ASCII)
-_COMMENT_ABOVE = re.compile(rb"\n[ \t]*(?:/\*+((?:(?!\*/).)*)\*/|((?://[^\n]*\s*?)+))[ \t\r]*\n[ \t]*\Z", re.DOTALL)
 _COMMENT_BESIDE = re.compile(rb"/[/*][*/!<]*(.*?)(?:\*/|$)")
 
 
@@ -136,6 +135,7 @@ class Preprocessor(Walker):
         if included := _INCLUDED.match(self.source, event.start, event.end):
             written = included[1].decode(errors="ignore")
             module = self.make(Op.IMPORT, written)
+            self.published[marks.INCLUDERS + written[1:-1].rpartition("/")[2]] = [NULL]
             foreign = any(map(is_for_another_platform, self.conditions(event.start)))
             self.definitions[0].wildcards.append(self.special("elsewhere", text=written) if foreign else module)
             self.imports.append(Import(self.place(event.start)[0], written[1:-1], None, None, module, module))
@@ -211,14 +211,19 @@ class Preprocessor(Walker):
         shown = source[named.start(1) : named.end()] if named[2] else line[: beside.start() if beside else None]
         words = shown.decode(errors="ignore").replace("\\\n", " ").rstrip("\\ \r").split()
         outline.signature = " ".join(["#define", *words])[:MAX_SIGNATURE]
-        start = source.rfind(b"\n", 0, event.start) + 1
-        above = source.rfind(b"\n", 0, max(start - 1, 0)) + 1
-        if beside:
-            outline.doc = beside[1].decode(errors="ignore").strip()
-        elif source[above:start].strip() and not self.repaired.text.bare[above:start].strip():
-            comment = _COMMENT_ABOVE.search(b"\n" + source[max(start - 600, 0) : start])
-            lines = (comment[1] or comment[2] or b"").decode(errors="ignore").splitlines() if comment else []
-            outline.doc = "\n".join(each.strip().lstrip("/*! ") for each in lines).strip()
+        comments = [beside[1]] if beside else self._comment_lines_above(event.start)
+        outline.doc = "\n".join(it.decode(errors="ignore").strip("/*! \t\r") for it in comments).strip()[:MAX_DOC]
+
+    def _comment_lines_above(self, offset: int) -> list[bytes]:
+        lines: list[bytes] = []
+        end = self.source.rfind(b"\n", 0, offset)
+        while end > 0 and len(lines) < 100:
+            start = self.source.rfind(b"\n", 0, end) + 1
+            if self.repaired.text.bare[start:end].strip() or not self.source[start:end].strip():
+                break
+            lines.append(self.source[start:end])
+            end = start - 1
+        return lines[::-1]
 
     def _names_namespace(self, macro: int, body: str, event: Event) -> bool:
         """Note the namespaces that a macro opens or stands for. Its type is the innermost."""

@@ -74,6 +74,8 @@ class Repairs(Heads):
         for at, token in enumerate(tokens[: self.count]):
             if token == "*":
                 self._star(at)
+            elif token == "const" and tokens[at - 1] == "new":
+                self.drop(at, at + 1)
             elif token[0] == '"':
                 # A macro beside a string is another string.
                 if self.is_name(at + 1) and self.starts[at + 1] > self.end(at) and tokens[at - 1] != "extern":
@@ -93,6 +95,8 @@ class Repairs(Heads):
             self.drop(at - 1, at, "loose")  # A calling convention.
         elif tokens[at + 1] == "[" and self.cpp and "new" in tokens[max(at - 8, 0) : at]:
             self.drop(at, at + 1)
+        elif tokens[at - 1] == "->":
+            self.put(at - 1, "+ ")
         elif tokens[at + 1] == "=" and self.text.parsed[self.end(at)] == ord(" "):
             self.text.write(self.end(at), "_")  # A parameter with a default and no name.
 
@@ -190,7 +194,7 @@ class Repairs(Heads):
         for word in others:
             self.drop(word.start, word.stop, "macro")
         if (
-            tokens[opening + 1] in SPECIFIERS | PRIMITIVES
+            tokens[opening + 1] in SPECIFIERS | PRIMITIVES | TAGS
             and tokens[after - 2] == ")"
             and len(self.split(opening)) == 1
         ):
@@ -253,6 +257,9 @@ class Repairs(Heads):
                     self.trim(head)
                 at = head.stop
             while at < end and tokens[at] != ",":
+                if tokens[at - 1 : at + 1] == ["=", "{"]:
+                    self.drop(at, self.after(at))
+                    self.put(at, "0")
                 at = self.after(at)
             at += 1
 

@@ -106,6 +106,8 @@ class Types(Preprocessor):
         if owner is not None:
             return self.member(owner, name), node, arguments
         found = self.find(name)
+        if node.type == "namespace_identifier" and not (found and (found[0].named or self.macro_start is not None)):
+            return self.make(Op.NAME, self.scope.home, marks.SCOPE + name), node, arguments
         return self.read(*found) if found else self.global_name(name, node.start_byte, called=called), node, arguments
 
     def qualifier(self, node: Node, owner: Expr | None = None) -> tuple[Expr | None, Node | None]:

@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.languages.c import marks
+from graphmind.syntax.languages.c.tokens import PRIMITIVES
 from graphmind.syntax.languages.c.types import TEMPLATES, Types
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import children
@@ -145,9 +146,9 @@ class Values(Types):
             function, bracketed = inner[-1] if inner else None, True
         if function is None:
             return self.last_value(node)
-        if function.type == "primitive_type":
+        if function.type == "primitive_type" or (function.type == "identifier" and self.text(function) in PRIMITIVES):
             self.visit(given)
-            return self.type(function)
+            return self.type(function) if function.type == "primitive_type" else self.primitive(self.text(function))
         if function.type in TEMPLATES and self.text(function.named_children[0]) in _CASTS:
             self.visit(given)
             return next(iter(self.template_arguments(function)), UNKNOWN)

@@ -1,0 +1,1 @@
+struct store { void (*sync)(void); };

@@ -1,0 +1,1 @@
+static inline void step(void) { REOPEN(); }

@@ -1,0 +1,2 @@
+#include <store.h>
+store *open_store(void) { return 0; }

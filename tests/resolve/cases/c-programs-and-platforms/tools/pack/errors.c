@@ -1,0 +1,2 @@
+#include "store.h"
+void die(void) {}

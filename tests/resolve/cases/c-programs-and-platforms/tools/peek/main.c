@@ -1,0 +1,3 @@
+#include "store.h"
+void die(void) {}
+int main(void) { die(); }
