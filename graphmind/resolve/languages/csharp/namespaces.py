@@ -36,6 +36,7 @@ _PROJECT_USING = re.compile(r'<Using\s+Include="([\w.]+)"\s*/>')
 class Namespaces(Nominal):
     library = ("csharp", ".cs")
     core_namespace = "System"
+    array_class = type_key("ArrayOf", 1)
 
     def project_of(self, unit: Unit) -> str:
         """The file of the project that a file is compiled in, if one is named after its folder."""
@@ -110,6 +111,16 @@ class Namespaces(Nominal):
         return names
 
     def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
+        found = self._declared_or_imported(namespace, key)
+        if isinstance(found, Type) and isinstance(found.of, Instance) and has_flag(found.of.symbol, keys.CONDITIONAL):
+            # A type that only some builds have stands in, on old platforms, for the standard one of its name.
+            standard = (
+                it for name in _IMPLICIT for it in self.declarations(name, key if is_type_key(key) else type_key(key))
+            )
+            return next((self.denote(each) for each in standard if each.unit.external), found)
+        return found
+
+    def _declared_or_imported(self, namespace: Symbol, key: str) -> Value | None:
         origin, (own, *outer) = namespace.unit.path.lstrip("/"), self._levels(namespace)
         if found := self._inside(own, key, origin):
             return found
@@ -180,6 +191,32 @@ class Namespaces(Nominal):
             return owner is None or any(each in self.parts(owner) for each in self.surroundings(scope))
         return not has_flag(member, keys.PROTECTED) or self.is_within(scope, member)
 
+    # A nested type has the type parameters of those around it, after its own.
+
+    def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
+        own = super().type_parameters(symbol)
+        outer = self.parent(symbol) if symbol.definition.kind in CLASS_KINDS else None
+        return [*own, *self.type_parameters(outer)] if outer and outer.definition.kind in CLASS_KINDS else own
+
+    def applied(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
+        if isinstance(generic, Instance) and len(generic.arguments) < len(self.type_parameters(generic.symbol)):
+            return Instance(generic.symbol, (*arguments, *generic.arguments))
+        return super().applied(generic, arguments)
+
+    def member_type(self, class_: Symbol, key: str) -> Value | None:
+        found = super().member_type(class_, key)
+        if isinstance(found, Type) and isinstance(found.of, Instance) and found.of.arguments:
+            outer = self.parent(found.of.symbol)
+            if outer and (seen := self.as_ancestor(self.own_instance(class_), self.parts(outer)[0])):
+                return Type(Instance(found.of.symbol, seen.arguments))
+        return found
+
+    def static_member(self, type_: Type, name: str) -> Value | None:
+        found = super().static_member(type_, name)
+        if is_type_key(name) and isinstance(found, Type) and isinstance(type_.of, Instance):
+            return substitute(found, self.arguments_of(type_.of))
+        return found
+
     # Partial classes.
 
     def parts(self, class_: Symbol) -> Sequence[Symbol]:
@@ -202,15 +239,17 @@ class Namespaces(Nominal):
         return self.ask(("parts", class_), collect, (class_,))
 
     def denote(self, symbol: Symbol) -> Value:
-        whole = symbol.definition.flags & keys.PARTIAL and symbol.definition.kind in CLASS_KINDS
-        return super().denote(self.parts(symbol)[0] if whole else symbol)
+        if symbol.definition.kind not in CLASS_KINDS:
+            return super().denote(symbol)
+        own = self.own_instance(symbol)
+        return Type(Instance(own.symbol, own.arguments[len(symbol.definition.type_parameters) :]))
 
     def own_instance(self, class_: Symbol) -> Instance:
         return Instance(self.parts(class_)[0], super().own_instance(class_).arguments)
 
     def bases(self, class_: Symbol) -> list[Value]:
         bases = super().bases(class_)
-        if len(parts := self.parts(class_)) > 1 and class_.definition.type_parameters:
+        if len(parts := self.parts(class_)) > 1 and self.type_parameters(class_):
             own = [TypeParameter(each) for each in self.type_parameters(class_)]
             bound = {a: b for part in parts for a, b in zip(self.type_parameters(part), own, strict=False)}
             bases = [substitute(each, bound) for each in bases]

@@ -7,6 +7,7 @@ from graphmind.resolve.languages.csharp.namespaces import Namespaces
 from graphmind.resolve.languages.nominal.forms import (
     INT,
     VOID,
+    WILDCARD,
     Form,
     Group,
     Lambda,
@@ -103,11 +104,13 @@ class Overloads(Namespaces):
             return EXACT if wanted == INT and given == LITERAL else super().fit(wanted, given, depth)
         if ours is None or theirs is None:
             return MISFIT
+        if theirs == WILDCARD:
+            return EXACT
         return min(super().fit(ours, theirs, depth), super().fit(theirs, ours, depth))
 
-    def fit_null(self, wanted: Value) -> int:
+    def fit_null(self, wanted: Value, depth: int) -> int:
         if self.is_value_type(wanted) and not self.underlying(wanted):
-            return MISFIT
+            return FITS if depth > 2 and self._converts(wanted, NULL) else MISFIT
         return UNSURE if type(wanted) is External else FITS
 
     def fit_type(self, wanted: Value, given: Value, depth: int) -> int:
@@ -123,13 +126,26 @@ class Overloads(Namespaces):
             same = len(wanted.arguments) == len(given.arguments)
             return min([self.fit(a, b, depth - 1) for a, b in pairs], default=EXACT) if same else MISFIT
         verdict = super().fit_type(wanted, given, depth)
+        if verdict == UNSURE and isinstance(given, Instance) and not self._may_inherit(given, wanted):
+            verdict = MISFIT
         if verdict != MISFIT:
             return verdict
+        if given == LITERAL and isinstance(wanted, Instance) and wanted.symbol.definition.kind == "enum":
+            return UNSURE  # It may be 0.
         if depth > 2 and self._converts(wanted, given):
             return FITS
         # What is out of sight may declare a conversion, though from nothing of ours.
         ours = isinstance(given, Instance) and not given.symbol.unit.external
         return UNSURE if type(wanted) is External and not ours and self.is_open(wanted, "") else MISFIT
+
+    def _may_inherit(self, given: Instance, wanted: Value) -> bool:
+        """Interfaces that are out of sight lead to no class."""
+        if type(wanted) is not External or not self.is_open(wanted, ""):
+            return True
+        return any(
+            not isinstance(each, Instance) and (is_vague(each) or self.is_open(each, ""))
+            for each in self.ancestors(given.symbol)
+        )
 
     def _converts(self, wanted: Value, given: Value) -> bool:
         """Whether either type declares an implicit conversion between the two."""
@@ -166,12 +182,23 @@ class Overloads(Namespaces):
             return None
         settled = self.settle(function, symbol, arguments) if own else {}
         bound = dict(function.bindings)
+        if len(settled) < len(own) and all(self._tells_all(arguments.value(at)) for at in range(arguments.count)):
+            return None
         for parameter, value in settled.items():
             limit = substitute(self.erased(self.type_of(parameter), own), bound)
             if value == VOID or self.fit(limit, value) == MISFIT:
                 return None
         free = [each for each in self.free_parameters(function, symbol) if each not in settled]
         return [substitute(each, bound | dict.fromkeys(free, UNKNOWN) | settled) for each in declared]
+
+    def _tells_all(self, argument: Value) -> bool:
+        """Whether nothing is out of sight that could give a type argument."""
+        argument = self.bound(argument)
+        if isinstance(argument, Instance):
+            return not has_gaps(argument) and all(isinstance(it, Instance) for it in self.ancestors(argument.symbol))
+        if isinstance(argument, Form):
+            return argument.name != keys.COLLECTION_LITERAL and not has_gaps(argument)
+        return argument is NULL
 
     def beats(self, first: Candidate, second: Candidate, given: list[Value], *, perhaps: bool = False) -> bool:
         for sign, nearer, farther in ((True, first, second), (False, second, first)):

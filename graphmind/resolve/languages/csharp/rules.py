@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.resolve.calls import EXACT, MISFIT, NO_ARGUMENTS, UNSURE, Arguments
 from graphmind.resolve.languages.csharp.overloads import Overloads
-from graphmind.resolve.languages.nominal.forms import VOID, Extension, Form, Lambda, inside, is_vague
+from graphmind.resolve.languages.nominal.forms import VOID, Extension, Form, Lambda, has_flag, inside, is_vague
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
@@ -64,29 +64,43 @@ class Rules(Overloads):
         return None if is_method_key(key) and isinstance(found, Variable) and not self._is_callable(found) else found
 
     def _extension(self, receiver: Value, key: str, arguments: Arguments, scope: Symbol) -> Value | None:
-        for symbols in self.extensions(scope, key):
-            function = Extension(tuple([each for each in symbols if self.is_visible(each, scope)]), (), receiver)
-            found = [each for each in self.applicable(function, arguments) if self._extends(each.types[0], receiver)]
-            if not found:
+        groups = self.extensions(scope, key)
+        for symbols in groups:
+            if not (chosen := self._extend(receiver, symbols, arguments, scope)):
                 continue
-            chosen = self.only(function, [each.symbol for each in found])
-            if all(each.fits[0] != UNSURE for each in found) and not self._may_have_own(receiver, found[0].types[0]):
-                return chosen
+            function, sure = chosen
+            if any(has_flag(each, keys.CONDITIONAL) for each in function.symbols):
+                # What only some builds have may stand in, on old platforms, for a standard method.
+                standard = [each for group in (symbols, *groups) for each in group if each.unit.external]
+                function, sure = self._extend(receiver, standard, arguments, scope) or (
+                    function,
+                    sure and not self._is_standard(receiver, key),
+                )
+            if sure:
+                return function
             # The receiver may be of another type, or have a method of that name itself.
-            ours = any(not each.symbol.unit.external for each in found)
-            return Union((chosen, UNKNOWN)) if ours else None
+            return None if all(each.unit.external for each in function.symbols) else Union((function, UNKNOWN))
         return None
+
+    def _extend(
+        self, receiver: Value, symbols: list[Symbol], arguments: Arguments, scope: Symbol
+    ) -> tuple[Extension, bool] | None:
+        """The best of some extension methods, and whether the receiver is certainly of the type that they extend."""
+        function = Extension(tuple([each for each in symbols if self.is_visible(each, scope)]), (), receiver)
+        found = [each for each in self.applicable(function, arguments) if self._extends(each.types[0], receiver)]
+        sure = not is_vague(receiver) and all(each.fits[0] != UNSURE for each in found)
+        chosen = tuple(dict.fromkeys([each.symbol for each in found]))
+        return (Extension(chosen, (), receiver), sure) if found else None
 
     def _extends(self, wanted: Value, receiver: Value) -> bool:
         """A receiver is not widened or converted, as an argument is."""
         if self.is_primitive(wanted) or self.underlying(wanted):
-            return self.fit(wanted, receiver) in (EXACT, UNSURE) or wanted == receiver
-        return type(wanted) is not External or (
-            not self.is_primitive(receiver) and not self.is_builtin(receiver, "String")
-        )
+            return self.fit(wanted, receiver) in (EXACT, UNSURE)
+        return type(wanted) is not External or not (self.is_primitive(receiver) or self.is_builtin(receiver, "String"))
 
-    def _may_have_own(self, receiver: Value, extended: Value) -> bool:
-        return is_vague(receiver) and not isinstance(receiver, Function)
+    def _is_standard(self, receiver: Value, key: str) -> bool:
+        """Whether the receiver is of a standard class, whose description lists only some of its methods."""
+        return isinstance(receiver, Instance) and receiver.symbol.unit.external and self.is_open(receiver, key)
 
     def _invoker(self, callee: Value) -> Value:
         """A delegate's `Invoke`."""

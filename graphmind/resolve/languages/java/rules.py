@@ -44,6 +44,7 @@ class Inherited(Value, frozen=True):
 class Rules(Nominal):
     library = ("java", ".java")
     core_namespace = "java.lang"
+    array_class = "ArrayOf"
     boxes = {name: name.capitalize() for name in (*_NUMBERS, "boolean")} | {"int": "Integer", "char": "Character"}
     widenings = {name: _NUMBERS[at + 1 :] for at, name in enumerate(_NUMBERS)} | {"char": _NUMBERS[2:]}
     unknown_argument = FITS

@@ -39,6 +39,7 @@ class Classes(Evaluator):
     # The folder in `grammars/`, whose `stdlib/` has a file for each namespace; and the extension of those files.
     library: ClassVar[tuple[str, str]]
     core_namespace: ClassVar[str]
+    array_class: ClassVar[str]
     # Each primitive with the class that gives it members.
     boxes: ClassVar[dict[str, str]]
 
@@ -201,8 +202,8 @@ class Classes(Evaluator):
         found = super().inherited(class_, ancestors, name)
         if not isinstance(found, Function) or len(found.symbols) == 1:
             return found
-        kept: list[tuple[Symbol | None, Symbol, tuple[object, ...]]] = []
-        owners = [self.parent(symbol) for symbol in found.symbols]
+        kept: list[tuple[Symbol, Symbol, tuple[object, ...]]] = []
+        owners = [self.parts(self.parent(symbol) or symbol)[0] for symbol in found.symbols]
         if len(set(owners)) == 1:
             return found
         # A method hides those that it overrides.
@@ -262,7 +263,7 @@ class Classes(Evaluator):
         if not isinstance(value, Form):
             return super().boxed(value)
         if value.name == keys.ARRAY:
-            return self.builtin_instance("ArrayOf", *value.arguments)
+            return self.builtin_instance(self.array_class, *value.arguments)
         return self.builtin_instance(self.boxes.get(value.name, "Object"))
 
     def as_ancestor(self, value: Value, class_: Symbol) -> Instance | None:

@@ -108,10 +108,10 @@ class Conversions(Classes):
                 return EXACT
             return min(FITS, self.fit(wanted, self.type_of(given.symbol), depth - 1))
         if given is NULL:
-            return self.fit_null(wanted)
+            return self.fit_null(wanted, depth)
         return self.fit_type(wanted, given, depth)
 
-    def fit_null(self, wanted: Value) -> int:
+    def fit_null(self, wanted: Value, depth: int) -> int:
         return MISFIT if self.is_primitive(wanted) else FITS
 
     def fit_function(self, wanted: Value, given: Lambda | Group | Function) -> int:

@@ -108,6 +108,8 @@ class Overloads(Inference):
             return union([self.pick(option, arguments, scope) or UNKNOWN for option in found.options])
         if isinstance(found, Merged) and isinstance(found.parts[-1], Foreign):
             return self.pick(found.parts[0], arguments, scope) or found.parts[-1]
+        if isinstance(found, Foreign) and isinstance(found.value, Function):
+            return found if self.applicable(found.value, arguments) else Foreign()
         if not isinstance(found, Function):
             return found
         visible = [each for each in found.symbols if self.is_visible(each, scope)] or found.symbols
@@ -152,7 +154,7 @@ class Overloads(Inference):
     def _fit_group(self, wanted: Signature, named: Function) -> int:
         applied = self.apply_group(named, wanted.inputs)
         if applied is None:
-            return UNSURE if named.symbols[0].unit.external else MISFIT
+            return UNSURE if any(it.unit.external or it.definition.type_parameters for it in named.symbols) else MISFIT
         return self.fit_result(wanted, applied)
 
     def fit_result(self, wanted: Signature, given: Lambda) -> int:

@@ -17,12 +17,14 @@ from graphmind.syntax.visitor import child_of_type, children
 _IMPLIED_BASES = {"enum": "Enum", "struct": "ValueType"}
 # A base list does not say which of its types are interfaces, but their names do.
 _INTERFACE = re.compile(r"(?:[\w:]+\.)*I[A-Z]")
+# The grammar cannot read a variable of this name.
+_ASYNC_VARIABLE = re.compile(rb"async(?<![\w@]async)(?=\s*[,);:?.=&|!])")
 
 
 class Definitions(Members):
     @classmethod
     def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
-        return without_rival_branches(source), language.grammar
+        return _ASYNC_VARIABLE.sub(b"Async", without_rival_branches(source)), language.grammar
 
     # Namespaces.
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from functools import cached_property
 
 from tree_sitter import Node
 
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
+from graphmind.syntax.languages.csharp.preprocessor import conditional_bounds
 from graphmind.syntax.languages.csharp.statements import Statements
 from graphmind.syntax.languages.nominal import keys
 from graphmind.syntax.languages.nominal.keys import BY_REFERENCE, CONSTRUCTOR, method_key, qualified
@@ -29,6 +31,10 @@ class Members(Statements):
         """The local functions of the open blocks, by node."""
         return {}
 
+    @cached_property
+    def _conditional_bounds(self) -> list[int]:
+        return conditional_bounds(self.source)
+
     def modifiers(self, node: Node) -> set[str]:
         return {self.text(each) for each in node.children if each.type == "modifier"}
 
@@ -38,6 +44,8 @@ class Members(Statements):
         flags = sum({_FLAGS.get(word, 0) for word in words})
         # Descriptions of the standard library list only what is public, without saying so.
         public = holder.kind in ("interface", "enum", "namespace") or self.path.startswith("/")
+        if bisect(self._conditional_bounds, name.start_byte) % 2:
+            flags |= keys.CONDITIONAL
         if "internal" in words:
             flags &= ~keys.PROTECTED
         if not (words & _ACCESS or public or child_of_type(node, "explicit_interface_specifier")):
@@ -104,7 +112,7 @@ class Members(Statements):
         returns = node.child_by_field_name("returns") or node.child_by_field_name("type")
         definition.type = self.written_type(returns) if result is None else result
         definition.parameters = inputs = self.parameters(node.child_by_field_name("parameters"))
-        if self.extended is not None and definition.kind == "method" and not definition.flags & Flag.STATIC:
+        if self.extended is not None and definition.flags & keys.EXTENSION:
             inputs.insert(0, self._parameter(child_of_type(self.extended, "receiver_parameter") or node))
         self.open_body(
             inputs, self.make(Op.AWAIT, definition.type) if "async" in self.modifiers(node) else definition.type

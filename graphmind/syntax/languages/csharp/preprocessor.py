@@ -9,6 +9,9 @@ _NOT_CODE = re.compile(
     rb'//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#[^\n]*|"(?:[^"\\\n]|\\.)*"|\'\\?.\'', re.MULTILINE | re.DOTALL
 )
 _MAX_NESTING = 20
+# Blanks that stay where an `#if` and its `#endif` were.
+_OPENS, _CLOSES = b"\f", b"\v"
+_MARKS = re.compile(rb"[\f\v]")
 
 
 def without_rival_branches(source: bytes) -> bytes:
@@ -17,9 +20,8 @@ def without_rival_branches(source: bytes) -> bytes:
         return source
     text = bytearray(source)
     open_: list[list[re.Match[bytes]]] = []
-    blanked: list[tuple[int, int]] = []
-    for directive in _DIRECTIVE.finditer(source):
-        blanked.append(directive.span())
+    directives = list(_DIRECTIVE.finditer(source))
+    for directive in directives:
         if directive[1] == b"if":
             open_.append([])
         if open_:
@@ -30,9 +32,20 @@ def without_rival_branches(source: bytes) -> bytes:
                 spans.pop(1 if marks[0][2].strip() == b"false" else 0)
                 for start, end in spans:
                     text[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
-    for start, end in blanked:
-        text[start:end] = b" " * (end - start)
+    for directive in directives:
+        mark = {b"if": _OPENS, b"endif": _CLOSES}.get(directive[1], b"")
+        text[directive.start() : directive.end()] = mark.ljust(len(directive[0]))
     return bytes(text)
+
+
+def conditional_bounds(prepared: bytes) -> list[int]:
+    """The offsets at which the text goes in and out of `#if`, by turns."""
+    bounds, depth = [], 0
+    for mark in _MARKS.finditer(prepared):
+        before, depth = depth, depth + 1 if mark[0] == _OPENS else max(depth - 1, 0)
+        if bool(before) != bool(depth):
+            bounds.append(mark.start())
+    return bounds
 
 
 def _stands_alone(branch: bytes) -> bool:

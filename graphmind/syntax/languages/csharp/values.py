@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.languages.csharp.types import NAMES, Types
-from graphmind.syntax.languages.nominal.keys import BY_REFERENCE, COLLECTION_LITERAL, method_key, type_key
+from graphmind.syntax.languages.nominal.keys import BY_REFERENCE, COLLECTION_LITERAL, WILDCARD, method_key, type_key
 from graphmind.syntax.visitor import child_of_type, children
 
 _LAMBDAS = ("lambda_expression", "anonymous_method_expression")
@@ -84,11 +84,11 @@ class Values(Types):
     def on_argument(self, node: Node) -> Expr:
         inner = node.children[-1]
         if inner.type == "declaration_expression":
-            type_ = self.type_field(inner) or self.make(Op.ELEMENT, self.target(node))
-            self.local(self.name_of(inner.children[-1]), type_)
-        else:
-            type_ = UNKNOWN if self.text(inner) == "_" and not self.find("_") else self.visit(inner)
-        return self.form(BY_REFERENCE, type_)
+            type_ = self.type_field(inner)
+            self.local(self.name_of(inner.children[-1]), type_ or self.make(Op.ELEMENT, self.target(node)))
+            return self.form(BY_REFERENCE, type_ or self.form(WILDCARD))
+        discarded = self.text(inner) == "_" and not self.find("_")
+        return self.form(BY_REFERENCE, self.form(WILDCARD) if discarded else self.visit(inner))
 
     def sketch(self, node: Node) -> Expr | None:
         kind = node.type
@@ -97,7 +97,7 @@ class Values(Types):
         if kind in _LAMBDAS:
             return self.sketch_of_lambda(self._lambda_parameters(node))
         if kind == "argument" and self.text(node.children[-1].child_by_field_name("type")) == "var":
-            return self.form(BY_REFERENCE, UNKNOWN)
+            return self.form(BY_REFERENCE, self.form(WILDCARD))
         if kind == "collection_expression":
             return self.form(COLLECTION_LITERAL)
         return UNKNOWN if kind == "implicit_object_creation_expression" else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
-from graphmind.syntax.languages.java.statements import Statements
+from graphmind.syntax.languages.java.generated import Generated
 from graphmind.syntax.languages.nominal import keys
 from graphmind.syntax.languages.nominal.keys import CONSTRUCTOR, imported_key, method_key, type_key
 from graphmind.syntax.visitor import child_of_type, children
@@ -18,7 +18,9 @@ _IMPLIED_BASES = {"enum_declaration": "Enum", "record_declaration": "Record"}
 _IMPLIED_BASES |= {"annotation_type_declaration": "java.lang.annotation.Annotation"}
 
 
-class Definitions(Statements):
+class Definitions(Generated):
+    _uses_lombok = False
+
     def on_program(self, node: Node) -> Expr:
         package = child_of_type(node, "package_declaration")
         names = _dotted(child_of_type(package, "identifier", "scoped_identifier"))
@@ -27,7 +29,7 @@ class Definitions(Statements):
         self.visit_all(node.named_children)
         return UNKNOWN
 
-    on_package_declaration = on_module_declaration = Statements.skip
+    on_package_declaration = on_module_declaration = Generated.skip
 
     def on_import_declaration(self, node: Node) -> Expr:
         names, home = _dotted(child_of_type(node, "identifier", "scoped_identifier")), self.scope.home
@@ -35,6 +37,7 @@ class Definitions(Statements):
             return UNKNOWN
         static, wildcard = child_of_type(node, "static"), child_of_type(node, "asterisk")
         path, last = (names, "*") if wildcard else (names[:-1], self.text(names[-1]))
+        self._uses_lombok |= self.text(names[0]) == "lombok"
         owner = self.make(Op.IMPORT, "")
         for name in path:
             owner = self.member(owner, type_key(self.text(name)))
@@ -96,7 +99,9 @@ class Definitions(Statements):
         components = self._components(node, class_) if node.type == "record_declaration" else []
         self.field(node, "body")
         if node.type == "record_declaration":
-            self._complete_record(name, class_, components)
+            self.complete_record(name, class_, components)
+        elif self._uses_lombok:
+            self.apply_lombok(node, name, class_)
         self.pop()
         self.pop()
         return UNKNOWN
@@ -163,20 +168,6 @@ class Definitions(Statements):
             self.add_member(record, parameter.name, self.reference(field))
             fields.append(field)
         return fields
-
-    def _complete_record(self, name: Node, record: int, components: list[int]) -> None:
-        """Add the accessors and the constructor that a record does not spell out."""
-        definition = self.definitions[record]
-
-        def declares(key: str, types: list[Expr]) -> bool:
-            found = (self.definitions[self.table[each][1]] for each in definition.members.get(key, ()))
-            return any([parameter.type for parameter in each.parameters] == types for each in found)
-
-        for field in components:
-            if not declares(key := method_key(self.definitions[field].name), []):
-                self.merge_overloads([self.implied_method(record, name, key, self.definitions[field].type)], field)
-        if not declares(CONSTRUCTOR, [each.type for each in definition.parameters]):
-            self.implied_method(record, name, CONSTRUCTOR, self.own_type(record), definition.parameters)
 
     # Members.
 

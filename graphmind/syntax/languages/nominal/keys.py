@@ -18,6 +18,7 @@ EXTENSION: Final = Flag.LANGUAGE << 5
 OVERRIDE: Final = Flag.LANGUAGE << 6
 DELEGATE: Final = Flag.LANGUAGE << 7
 CONTRAVARIANT: Final = Flag.LANGUAGE << 8
+CONDITIONAL: Final = Flag.LANGUAGE << 9  # Only some builds have it.
 
 CONSTRUCTOR: Final = "<init>"
 INDEXER: Final = "this[]"
