@@ -227,7 +227,7 @@ def test_language_of_a_file(path, text, expected):
     ("path", "text"),
     [
         ("weigh.m", "function y = weigh(x)\n  y = scale(x);\nend\n"),
-        ("kiln.d", "kiln.o: kiln.c clay.h\n"),
+        ("kiln.fs", "void main() { glow(); }\n"),
         ("kiln.v", "Definition fire (x : nat) := seal x.\n"),
     ],
 )
