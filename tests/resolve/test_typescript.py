@@ -56,7 +56,8 @@ def test_imports_in_every_form():
         spin();                                         <~ spin -> spin
         warp();                                         <~ warp -> external
         lost();                                         <~ lost -> unknown
-        async function late() {
+        async function late(shuttle: import("./loom").Shuttle<() => void>) {
+          shuttle.fly();                                <~ fly -> shuttle
           const { warp } = await import("./loom");
           warp();                                       <~ warp -> warp
         }
@@ -161,9 +162,12 @@ def test_generics_through_containers_promises_and_closures():
         === orchard.ts
         class Pear { peel() {} }                        <~ @peel
         class Plum { peel() {} stone() { return new Pear(); } }  <~ @plum
-        class Crate<T = Pear> { constructor(public item: T) {} map<R>(f: (it: T) => R) { return new Crate(f(this.item)); } }
+        class Crate<T = Pear> {
+          constructor(public item: T) {}
+          map<R>(f: (it: T) => R) { return new Crate(f(this.item)); }
+        }
         declare function fetchAs<T>(url: string): Promise<T>;
-        export async function pick(pears: Pear[], index: Map<string, Plum[]>, table: Record<string, Plum>, crate: Crate) {
+        async function pick(pears: Pear[], index: Map<string, Plum[]>, table: Record<string, Plum>, crate: Crate) {
           pears[0].peel();                              <~ peel -> peel
           for (const [, [plum]] of index) plum.peel();  <~ peel -> plum
           index.get("a")!.map((it) => it.stone()).forEach((it) => it.peel());  <~ peel -> peel
@@ -177,6 +181,8 @@ def test_generics_through_containers_promises_and_closures():
           const [first, second] = await Promise.all([fetchAs<Pear>("a"), fetchAs<Plum>("b")]);
           second.peel();                                <~ peel -> plum
           pears.reduce((total, it) => total.stone() && total, new Plum());  <~ stone -> plum
+          const present = <T>(it: T | undefined): it is T => true;
+          [new Plum(), undefined].filter(present)[0].peel();  <~ peel -> plum
           const found = [];
           found.push(new Plum());
           found[0].peel();                              <~ peel -> plum

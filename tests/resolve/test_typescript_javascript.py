@@ -83,11 +83,12 @@ def test_objects_closures_and_unknown_receivers():
         })();
         const base = { skim() {} };                     <~ @skim
         const net = { ...base, cast() { this.skim(); } };  <~ skim -> skim
-        export function visit(guest, spare = new Toad()) {
+        export function visit(guest, spare = new Toad(), skimmer = base) {
           pond.fill();                                  <~ fill -> fill
           pond.drain().hop();                           <~ hop -> frog
           guest.hop();                                  <~ hop ~> frog toad
-          spare.hop();                                  <~ hop !> toad
+          spare.hop();                                  <~ hop -> toad
+          skimmer.skim();                               <~ skim !> skim
           let it = new Frog();
           it = new Toad();
           it.hop();                                     <~ hop -> toad

@@ -28,7 +28,6 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import ALIAS, SCOPE_KINDS, Expr, Flag
 from graphmind.syntax.languages.typescript import keys
 
-_TYPED = (".ts", ".tsx", ".mts", ".cts")
 _ASSETS = (".json", ".css", ".scss", ".less", ".svg", ".png", ".node", ".wasm", ".html")
 # Packages that have a description in `stdlib/`.
 _DESCRIBED = {
@@ -99,7 +98,7 @@ class Modules(Evaluator):
             return External(name) if self._is_opaque(found) else found
         if unit.external:
             return External(name)
-        return self.shared(unit, name) or (External(name) if unit.path.endswith(_TYPED) else UNKNOWN)
+        return self.shared(unit, name) or (External(name) if is_typed(unit) else UNKNOWN)
 
     def _is_opaque(self, value: Value) -> bool:
         return (
@@ -124,7 +123,7 @@ class Modules(Evaluator):
 
     def import_module(self, unit: Unit, written: str, *, typed: bool = False) -> Value:
         if not written.startswith("node:"):
-            path = self.specifiers.resolve(unit.folder, written, typed=typed or unit.path.endswith(_TYPED))
+            path = self.specifiers.resolve(unit.folder, written, typed=typed or is_typed(unit))
             if path and (module := self.module_at(path)):
                 return module
         if self.specifiers.is_local(written):
@@ -192,6 +191,10 @@ class Modules(Evaluator):
         """A name in a template is a member of its component, or else a name of its script."""
         own = self.refer(unit, exprs[0])
         return own if isinstance(own, Function | Variable) else self.refer(unit, exprs[1])
+
+
+def is_typed(unit: Unit) -> bool:
+    return unit.path.endswith((".ts", ".tsx", ".mts", ".cts"))
 
 
 def parts_of(value: Value) -> tuple[Value, ...]:

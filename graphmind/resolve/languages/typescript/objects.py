@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.resolve.calls import NO_ARGUMENTS, Arguments
-from graphmind.resolve.languages.typescript.modules import is_type_only, parts_of, symbol_of
+from graphmind.resolve.languages.typescript.modules import is_type_only, is_typed, parts_of, symbol_of
 from graphmind.resolve.languages.typescript.operators import Operator, Operators, is_function, is_primitive, text_of
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.resolve.values import (
@@ -173,6 +173,8 @@ class Objects(Operators):
         if name in ("static call", "static apply", "static bind"):
             return Foreign(Signature((), receiver if name == "static bind" else UNKNOWN))
         found = super().missing_member(instance, name, receiver)
+        if isinstance(found, Foreign) and not is_typed(class_.unit):
+            return Foreign(UNKNOWN, receiver)
         if found is None and not name.startswith(keys.STATIC) and not class_.unit.external:
             return self.find(instance, keys.INDEX)
         return found
@@ -239,6 +241,8 @@ class Objects(Operators):
     def read_variable(self, variable: Variable) -> Value:
         value = super().read_variable(variable)
         if variable.symbol.definition.flags & keys.EXPANDED:
+            # Other code may put anything on such an object.
+            value = External("", (UNKNOWN,)) if type(value) is External else value
             return merged([Module(variable.symbol)] if value in (NULL, NEVER) else [value, Module(variable.symbol)])
         return value
 

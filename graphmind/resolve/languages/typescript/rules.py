@@ -25,6 +25,7 @@ from graphmind.resolve.values import (
     Signature,
     Tuple,
     Type,
+    TypeParameter,
     Union,
     Value,
     Variable,
@@ -59,7 +60,7 @@ class Rules(Objects):
             return None
         given = self.inferred(symbol)
         op, value = symbol.unit.expressions[given][0], self.type_of(symbol)
-        if op in (Op.NAME, Op.MEMBER) and definition.flags & keys.CONSTANT:
+        if op in (Op.NAME, Op.MEMBER):
             named = self.refer(symbol.unit, given)
             if isinstance(named, Variable | Foreign | External | Merged):
                 return named
@@ -230,9 +231,10 @@ class Rules(Objects):
             return self._fields(wanted, given, given)
         if isinstance(wanted, Record) and isinstance(given, Instance):
             return self._fields(wanted, given, wanted)
-        if isinstance(wanted, Signature) and is_operator(wanted.result, "is "):
-            signature = self.signature_of(given)
-            return [(wanted.result, signature.result)] if signature else []
+        if isinstance(wanted, Signature) and type_parameters_in(wanted.result):
+            # The given function may be generic itself.
+            inputs = [UNKNOWN if isinstance(each, TypeParameter) else each for each in wanted.inputs]
+            return [(wanted.result, self.load(self.call(given, Arguments(inputs))))]
         return super().aligned(wanted, given)
 
     def _fields(self, wanted: Value, given: Value, listing: Record) -> list[tuple[Value, Value]]:

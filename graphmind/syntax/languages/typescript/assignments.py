@@ -109,11 +109,9 @@ class Assignments(Prototypes):
         assert scope.holder is not None
         variable = self.declared.get((scope.holder, self.text(name)))
         if variable is None:
-            kind, flags = ("constant", keys.CONSTANT) if keyword == "const" else ("variable", 0)
+            kind = "constant" if keyword == "const" else "variable"
             signature = self.first_line(extent).removeprefix("export ")
-            variable = self.define(
-                kind, name, extent, signature=signature, doc=self.doc(extent), flags=flags, parent=scope.holder
-            )
+            variable = self.define(kind, name, extent, signature=signature, doc=self.doc(extent), parent=scope.holder)
             self.definitions[variable].type, self.definitions[variable].value = declared, NULL
             self.name_definition(variable, scope)
         value = self.initial(given, declared, variable)

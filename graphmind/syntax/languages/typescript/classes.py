@@ -186,7 +186,6 @@ class Classes(Functions):
             )
             self.scope.owner = field
         else:
-            flags |= keys.CONSTANT if "readonly" in marks else 0
             signature = self.first_line(node)
             field = self.define(
                 "field", name, node, signature=signature, doc=self.doc(node), flags=flags, called=called
@@ -195,20 +194,20 @@ class Classes(Functions):
             self.definitions[field].value = self.union(())
             self.scope.owner = field
             if value is not None:
-                self.defer(partial(self._initialise, field, value))
+                self.defer(partial(self._initialise, field, value, constant="readonly" in marks))
         self.decorate(node)
         self.pop()
         self.declared.setdefault((class_, key), field)
         self.add_member(class_, key, self.reference(field))
 
-    def _initialise(self, field: int, node: Node) -> None:
+    def _initialise(self, field: int, node: Node, *, constant: bool) -> None:
         definition = self.definitions[field]
         self.push(Frame())
         value = self.visit_as(node, definition.type)
-        if definition.flags & keys.CONSTANT and node.type == "string":
+        if constant and node.type == "string":
             value = self.literal_value(node)
         if self.typed and not definition.type:
-            definition.type = value if definition.flags & keys.CONSTANT else self.loosened(value)
+            definition.type = value if constant else self.loosened(value)
         elif not definition.type:
             self.give(field, value)
 

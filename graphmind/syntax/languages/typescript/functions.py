@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -17,6 +18,7 @@ from graphmind.syntax.scopes import Frame, Variable
 from graphmind.syntax.visitor import child_of_type, children
 
 _MAX_NARROWED = 12
+_MAX_OVERLOADS = 32
 _PROTOTYPE = re.compile(rb"\.prototype\b")
 _INHERITS = re.compile(rb"inherits\(([\w$]+),")
 _LAST_WORD = re.compile(rb"[\w$]*$")
@@ -29,6 +31,7 @@ class Body(NamedTuple):
     inputs: list[Input]
     wanted: Expr  # The function type that its surroundings call for.
     result: Expr  # As declared.
+    depth: int
 
 
 class Functions(Comments):
@@ -53,7 +56,7 @@ class Functions(Comments):
             return UNKNOWN
         place, text = self.scope, self.text(name)
         function = self.function(node, name, self.extent(node))
-        group = [*self.overloads(place, text), function]
+        group = [*self.overloads(place, text)[:_MAX_OVERLOADS], function]
         self.group_overloads(place, text, function, implemented=node.type != "function_signature")
         self.name_definition(function)
         if len(group) > 1 and place.holder is None:
@@ -160,11 +163,11 @@ class Functions(Comments):
                 or self.first(self.special("this", wanted) if wanted else UNKNOWN, self.receivers.get(node.id, UNKNOWN))
             )
         # What a test has shown of a variable still holds inside a closure, unless the variable changes.
-        for name, variable in list(self.tested.get(self.scope.frame, {}).items())[-_MAX_NARROWED:]:
+        for name, variable in islice(reversed(self.tested.get(self.scope.frame, {}).items()), _MAX_NARROWED):
             found = self.find(name) if self.op(variable.current) in (Op.NARROW, Op.EXCLUDE) else None
             if found and found[0] is variable and len(variable.assigned) <= 1:
                 self.constants.add(self.bind(name, variable.current))
-        return Body(node, inputs, wanted, result)
+        return Body(node, inputs, wanted, result, self.depth)
 
     def _infer(self, function: int, header: Body, *, declared: bool) -> None:
         value = self._body(header)
@@ -174,7 +177,7 @@ class Functions(Comments):
 
     def _body(self, header: Body) -> Expr:
         """Walk a function's body, and return its result."""
-        node, wanted = header.node, header.wanted
+        node, wanted, self.depth = header.node, header.wanted, header.depth
         is_async, is_generator = child_of_type(node, "async"), child_of_type(node, "*")
         expected = header.result or (self.make(Op.OUTPUT, wanted) if wanted else UNKNOWN)
         frame = Frame(self.make(Op.AWAIT, expected) if is_async and expected else expected)
@@ -203,11 +206,12 @@ class Functions(Comments):
         return self.builtin("Promise", self.make(Op.AWAIT, result)) if is_async else result
 
     def defaulted(self, value: Expr, default: Node | None) -> Expr:
-        """A value that has a default. In JavaScript, the default says nothing of what else may come."""
+        """A value that has a default. In JavaScript, only `new` says what else may come."""
         given = NULL if default is None else self.visit_as(default, value)
         if given == NULL:
             return value
-        return self.first(value, self.loosened(given) if self.typed else self.union((UNKNOWN, given)))
+        telling = self.typed or (default is not None and default.type == "new_expression")
+        return self.first(value, self.loosened(given) if telling else self.union((UNKNOWN, given)))
 
     def on_return_statement(self, node: Node) -> Expr:
         parts = children(node)

@@ -27,4 +27,3 @@ EXTENSION: Final = "extension "  # Members that are assigned to something from a
 EXPANDED: Final = Flag.LANGUAGE  # A variable or module that has members assigned to it.
 IS_MODULE: Final = Flag.LANGUAGE << 1  # A file that imports or exports.
 OF_SIGNATURE: Final = Flag.LANGUAGE << 2  # A type parameter of a function type or a closure.
-CONSTANT: Final = Flag.LANGUAGE << 3  # A variable that keeps the value that it was given.

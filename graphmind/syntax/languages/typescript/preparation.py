@@ -17,6 +17,9 @@ _TYPE_STAR = re.compile(rb"(?<=^export )type(?= \*)", re.MULTILINE)
 
 # It takes `!a!.b` for `(!a)!.b`.
 _NON_NULL = re.compile(rb"!(?<=[\w)\]]!)(?=[.\[(])")
+# It takes no type arguments after `import("module").Name`.
+_IMPORTED_GENERIC = re.compile(rb"""import\(["'][^"'\n]{1,300}["']\)(?:\.[\w$]+)+(?=<)""")
+_ANGLE = re.compile(rb"=>|[<>]")
 # Without semicolons, it takes a generic call signature for the type arguments of the line before.
 _GENERIC_SIGNATURE = re.compile(rb"^([ \t]*)[ \t]<(?=[A-Z\n]|const )", re.MULTILINE)
 _ENDS_TYPE = re.compile(rb"(?:[\w\])}'\"]|(?<!=)>)(?<!return)(?<!extends)\Z")
@@ -32,7 +35,7 @@ _BLOCK = re.compile(rf"<!--.*?(?:-->|\Z)|<(script|style)(\s{_ATTRIBUTES})?(?<!/)
 _LANG = re.compile(r"""\blang\s*=\s*["']?(\w+)""")
 _COMPONENT = re.compile(r"<([A-Z][\w.]*|[a-z]\w*(?:-\w+)+)(?=[\s/>])")
 _VUE = re.compile(r'\{\{([^{}]+)\}\}|\s(?:[:@]|v-)[^\s="<>]{1,100}="([^"]+)"')
-_SVELTE = re.compile(r"\{(?:[#:@](?:else if|if|each|await|key|html|render|const)\s)?")
+_SVELTE = re.compile(r"\{(?:[#:@](?:else if|if|each|await|key|html|render|const)\s|\.\.\.)?")
 _SVELTE_TAIL = re.compile(r"\s(?:as|then)\s.*", re.DOTALL)
 _BRACE = re.compile(r"[{}]")
 _VISIBLE = re.compile(r"[^\n]")
@@ -46,7 +49,7 @@ def prepared(source: bytes, language: Language) -> tuple[bytes, str]:
         grammar = "tsx"
     if grammar != "javascript":
         source = _GENERIC_HEAD.sub(lambda head: _VARIANCE.sub(lambda word: b"\f" * len(word[0]), head[0]), source)
-        source = _NON_NULL.sub(b"\v", _TYPE_STAR.sub(_spaces, source))
+        source = _NON_NULL.sub(b"\v", _TYPE_STAR.sub(_spaces, _without_imported_arguments(source)))
     if grammar == "typescript":
         source = _GENERIC_SIGNATURE.sub(_separated, source)
     return source, grammar
@@ -55,6 +58,19 @@ def prepared(source: bytes, language: Language) -> tuple[bytes, str]:
 def restored(source: bytes) -> bytes:
     """Put back what rare kinds of space have hidden from the parser, so that signatures read as they were written."""
     return source.replace(b"\v", b"!").replace(b"\f\f\f", b"out").replace(b"\f\f", b"in")
+
+
+def _without_imported_arguments(source: bytes) -> bytes:
+    parts, end = [], 0
+    for match in _IMPORTED_GENERIC.finditer(source):
+        start, depth = match.end(), 0
+        for angle in _ANGLE.finditer(source, start, start + _MAX_EXPRESSION) if start > end else ():
+            depth += {b"<": 1, b">": -1}.get(angle[0], 0)
+            if depth == 0:
+                parts += [source[end:start], _VISIBLE.sub(" ", source[start : angle.end()].decode()).encode()]
+                end = angle.end()
+                break
+    return b"".join([*parts, source[end:]])
 
 
 def _separated(match: re.Match[bytes]) -> bytes:
@@ -88,7 +104,7 @@ def _component(text: str, dialect: str) -> tuple[bytes, str]:
 
     parser, taken = Parser(load_grammar(grammar)), 0
     for start, statement in sorted([*_tags(markup), *(_vue(markup) if dialect == "vue" else _svelte(markup))]):
-        if start >= taken and not parser.parse(statement.encode()).root_node.has_error:
+        if start >= taken and not parser.parse(statement.encode() + b"{}" * (statement[0] == "{")).root_node.has_error:
             taken = start + len(statement)
             kept[start:taken] = statement
     return "".join(kept).encode(), grammar
@@ -118,3 +134,5 @@ def _svelte(markup: str) -> Iterator[tuple[int, str]]:
                     code = _SVELTE_TAIL.sub(lambda tail: _VISIBLE.sub(" ", tail[0]), code)
                 yield match.start(), "{" + _VISIBLE.sub(" ", match[0][1:]) + code + "}"
                 break
+        else:
+            end = max(end, match.start() + _MAX_EXPRESSION * (match.start() >= end))

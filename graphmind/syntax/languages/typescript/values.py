@@ -84,7 +84,9 @@ class Values(Conditions):
         owner = self.visit(parts[0])
         if name == "constructor":
             value = self.make(Op.TYPE, owner)
-            return value if kind == "references" else self.use(kind, value, parts[-1])
+            if kind != "references":
+                self.use(kind, self.union((value, UNKNOWN)), parts[-1])  # It may be any subclass.
+            return value
         value = self.make(Op.MEMBER, owner, name)
         return value if name == "prototype" else self.use(kind, value, parts[-1], called=name)
 

@@ -1,0 +1,3 @@
+var door = (exports = module.exports = {});
+
+exports.shut = function () {};

@@ -1,0 +1,3 @@
+Kitchen.time = function () {
+  chime();
+};

@@ -1,0 +1,6 @@
+<script setup>
+import Pier from "./Pier.vue";
+</script>
+<template>
+  <Pier />
+</template>

@@ -1,0 +1,1 @@
+declare function signal(flag: string): void;

@@ -1,0 +1,2 @@
+export * from "./ships.js";
+export { Dock as Berth } from "./dock.js";
