@@ -22,6 +22,9 @@ from graphmind.search.semantic.vectors import Vectors
 MAX_ON_DEMAND = 64
 # `index --embed` saves its work after this many, so little is lost if it is stopped.
 _SAVED_EVERY = 512
+_FEW_MISSING = 0.1
+# Vectors of passages that are gone are kept for a while, since switching branches brings them back.
+_SPARE = 5000
 
 
 def semantic_hits(keeper: Keeper, scope: Scope, question: str, *, explain: bool) -> tuple[list[Hit], str | None]:
@@ -30,14 +33,16 @@ def semantic_hits(keeper: Keeper, scope: Scope, question: str, *, explain: bool)
     searched = Searched(keeper, scope)
     if not asked.words or not searched.corpus.rows:
         return [], None
-    evidence, likeness, warning = Evidence(searched.corpus, asked), None, None
+    evidence, likeness, complete, warning = Evidence(searched.corpus, asked), None, True, None
     try:
         with keeper.kept(Embedder).vectors() as vectors:
-            likeness = _likeness(vectors, searched, evidence)
+            likeness, complete = _likeness(vectors, searched, evidence)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
 
     ranked = Ranking(evidence, likeness).chunks()
+    if not ranked and not complete and scope.uses_index:
+        warning = "only some of the code has vectors; `graphmind index --embed` lets meaning alone find the rest"
     documents = {file: searched.document(file) for file in {it.file for it in ranked}}
     hits = []
     for it in ranked:
@@ -47,19 +52,22 @@ def semantic_hits(keeper: Keeper, scope: Scope, question: str, *, explain: bool)
     return hits, warning
 
 
-def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> Floats:
-    """Of every passage if few lack a vector, and otherwise of a shortlist alone.
+def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> tuple[Floats, bool]:
+    """Of every passage if few lack a vector, and otherwise of a shortlist alone. Also say which.
 
-    Vectors that other questions happened to leave behind are not used, so the pages of an answer stay the same.
+    The few vectors that other questions left behind are not used, so the pages of an answer stay the same.
     """
     keys = searched.corpus.keys
     missing = vectors.locate(keys) < 0
-    used = np.ones(len(keys), bool)
+    wanted = used = np.ones(len(keys), bool)
     if missing.sum() > MAX_ON_DEMAND:
-        used[:] = False
-        used[Ranking(evidence).shortlist(MAX_ON_DEMAND)] = True
-    vectors.add(dict(searched.passages(np.flatnonzero(missing & used))))
-    return np.where(used, vectors.likeness(evidence.question.text, keys), 0)
+        wanted = np.zeros(len(keys), bool)
+        wanted[Ranking(evidence).shortlist(MAX_ON_DEMAND)] = True
+        used = used if missing.mean() <= _FEW_MISSING else wanted
+    vectors.add(dict(searched.passages(np.flatnonzero(missing & wanted))), saved=searched.uses_index)
+    if searched.is_workspace and len(vectors) > 2 * len(keys) + _SPARE:
+        vectors.keep_only(keys)
+    return np.where(used, vectors.likeness(evidence.question.text, keys), 0), bool(used.all())
 
 
 def embed_all(keeper: Keeper) -> tuple[int, str | None]:

@@ -16,6 +16,8 @@ from graphmind.search.semantic.words import forms_of, stems, tokens_of
 
 Floats = NDArray[np.float64]
 Places = NDArray[np.intp]
+# Sorted pairs of a term and a text, their counts, and the texts' lengths.
+_Batch = tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]
 
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.75
@@ -38,6 +40,17 @@ class Postings(NamedTuple):
         for text in texts:
             builder.add(text)
         return builder.finish()
+
+    @classmethod
+    def join(cls, parts: Iterable[Postings]) -> Postings:
+        """Number the texts of each part after those of the last."""
+        batches: list[_Batch] = []
+        before = 0
+        for part in parts:
+            terms = (part.terms.astype(np.uint64) << np.uint64(32)).repeat(np.diff(part.starts))
+            batches.append((terms + part.texts + np.uint64(before), part.counts, part.lengths))
+            before += len(part.lengths)
+        return _merged(batches)
 
     def find(self, term: str) -> tuple[Places, Floats]:
         key = np.uint32(crc32(term.encode()))
@@ -78,7 +91,7 @@ class PostingsBuilder:
         self._tokens: list[int] = []
         self._sizes: list[int] = []
         self._done = 0
-        self._batches: list[tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]] = []
+        self._batches: list[_Batch] = []
 
     def add(self, text: str) -> None:
         tokens = tokens_of(text)
@@ -98,7 +111,7 @@ class PostingsBuilder:
         self._hashes.extend(map(self._stemmed.__getitem__, forms))
         ends, tokens = np.array(self._ends), np.fromiter(self._tokens, np.intp, len(self._tokens))
         widths = np.diff(ends)[tokens]
-        terms = np.array(self._hashes, np.uint64)[spread(ends[tokens], widths)]
+        terms = np.array(self._hashes, np.uint64)[_spread(ends[tokens], widths)]
         texts = np.arange(len(self._sizes)).repeat(self._sizes).repeat(widths)
         pairs, counts = np.unique(terms << np.uint64(32) | (texts + self._done).astype(np.uint64), return_counts=True)
         lengths = np.bincount(texts, minlength=len(self._sizes))
@@ -108,16 +121,20 @@ class PostingsBuilder:
 
     def finish(self) -> Postings:
         self._count()
-        pairs, counts, lengths = (np.concatenate(column) for column in zip(*self._batches, strict=True))
-        self._batches.clear()
-        order = pairs.argsort(kind="stable")  # This sort merges runs that are already in order.
-        pairs = pairs[order]
-        terms = (pairs >> np.uint64(32)).astype(np.uint32)
-        starts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
-        return Postings(terms[starts], np.append(starts, len(terms)), pairs.astype(np.uint32), counts[order], lengths)
+        return _merged(self._batches)
 
 
-def spread(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Places:
+def _merged(batches: list[_Batch]) -> Postings:
+    pairs, counts, lengths = (np.concatenate(column) for column in zip(*batches, strict=True))
+    batches.clear()
+    order = pairs.argsort(kind="stable")  # This sort merges runs that are already in order.
+    pairs = pairs[order]
+    terms = (pairs >> np.uint64(32)).astype(np.uint32)
+    starts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
+    return Postings(terms[starts], np.append(starts, len(terms)), pairs.astype(np.uint32), counts[order], lengths)
+
+
+def _spread(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Places:
     """Every position of some ranges, one range after another."""
     positions: Places = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
     return positions

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
+from io import StringIO
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,7 +22,7 @@ _TRAILER = 80
 # The model reads only the start of a passage.
 _PASSAGE = 500
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[")
-_LEGAL = re.compile(r"copyright|licen[sc]e", re.IGNORECASE)
+_LEGAL = ("copyright", "license", "licence")
 
 
 class Symbol(NamedTuple):
@@ -51,8 +51,8 @@ class Chunk(NamedTuple):
 
 def cut(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chunk]:
     """The symbols must be sorted. What is only blank is left out."""
-    lines = text.split("\n")
-    offsets = [0, 0, *accumulate(len(line) + 1 for line in lines)]
+    lines = StringIO(text, "\n").readlines()
+    offsets = [0, 0, *accumulate(map(len, lines))]
     openings = _openings(lines, symbols)
     title, chunks = title_of(path), []
     for start, stop in pairwise([*openings, len(lines) + 1]):
@@ -97,7 +97,7 @@ def title_of(path: str) -> str:
 
 def _is_notice(text: str) -> bool:
     """One mention is a pointer to a licence, from a comment that may say something else too."""
-    return len(_LEGAL.findall(text)) > 1
+    return sum(map(text.lower().count, _LEGAL)) > 1
 
 
 def _without_notice(text: str) -> str:

@@ -6,9 +6,6 @@ the files that it covers, so what is out of date is simply left out.
 
 from __future__ import annotations
 
-import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -16,23 +13,17 @@ from pathlib import Path
 import numpy as np
 
 from graphmind.index.keeper import Keeper
-from graphmind.index.reading import digest_of
-from graphmind.search.semantic.chunks import Symbol
+from graphmind.search.semantic.building import MAX_FILE_BYTES, build_segment
 from graphmind.search.semantic.corpus import Corpus, Part, Uses
 from graphmind.search.semantic.packs import Packs
-from graphmind.search.semantic.segment import Segment, Source
+from graphmind.search.semantic.segment import Segment
 from graphmind.store.graph import Catalog
-from graphmind.store.schema import File, Node
-from graphmind.syntax.text import decode, open_regular
-
-# A larger file is data, which would drown the code.
-MAX_FILE_BYTES = 4 * 2**20
+from graphmind.store.schema import File
 
 _ALL, _RECENT = "all", "recent"
 # When the changed files outgrow this share of the whole, both segments become one again.
 _RECENT_SHARE = 0.05
 _RECENT_BYTES = 200_000
-_FILES_AT_ONCE = 2000
 
 _USES = """
 SELECT e.file AS source_file, n.file AS target_file, count(*)
@@ -91,7 +82,7 @@ class Library:
             name, parts, missing = _ALL, [], files
             self._segments.clear()
             self._packs.remove(_RECENT)
-        built = self._segments[name] = Segment.build(self._reported(sorted(missing.values())), version)
+        built = self._segments[name] = build_segment(self._keeper, sorted(missing.values()), version)
         self._packs.write(name, built.arrays)
         return [*parts, Part(built, [files[path] for path in built.paths])], bool(built.files["digest"].all())
 
@@ -106,39 +97,6 @@ class Library:
                 ]
                 parts.append(Part(segment, rows))
         return parts, missing
-
-    def _reported(self, files: Sequence[File]) -> Iterator[Source]:
-        for done, source in enumerate(indexed_sources(self._keeper, files)):
-            if done % 100 == 0:
-                self._keeper.progress("counting words", done, len(files))
-            yield source
-
-
-def indexed_sources(keeper: Keeper, files: Sequence[File]) -> Iterator[Source]:
-    """The text and symbols of files in the index. The read lock is held only while symbols are fetched."""
-    for start in range(0, len(files), _FILES_AT_ONCE):
-        batch = files[start : start + _FILES_AT_ONCE]
-        with keeper.graph() as graph:
-            nodes, current = graph.rows(Node, "file", [file.file for file in batch if file.language]), graph.files
-        symbols = defaultdict(list)
-        for node in nodes:
-            symbols[node.file].append(Symbol.of(node))
-        for file in batch:
-            data = _read(keeper.root, file.path)
-            digests = {
-                file.digest,
-                digest_of(data, len(data)),
-                current[file.file].digest if file.file in current else 0,
-            }
-            yield Source(file.path, file.digest if len(digests) == 1 else 0, decode(data), sorted(symbols[file.file]))
-
-
-def _read(root: Path, path: str) -> bytes:
-    try:
-        with open_regular(os.path.join(root, path)) as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES)) or b""
-    except OSError:
-        return b""
 
 
 @cache

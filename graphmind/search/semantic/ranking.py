@@ -108,8 +108,7 @@ class Ranking:
         for name, near, far in (("used", corpus.users, corpus.used), ("uses", corpus.used, corpus.users)):
             passed = np.bincount(far, leading[near] * corpus.use_weights, len(scores))
             # A few faint links are not made to look strong by being the only ones.
-            self.signals[name] = passed / max(1.0, float((passed * self._shares).max()))
-            self.signals[name] = self.signals[name].clip(max=1)
+            self.signals[name] = (passed / max(1.0, float((passed * self._shares).max()))).clip(max=1)
 
     def shortlist(self, size: int) -> Places:
         """The keys that are most worth a vector: the summaries and best chunks of the best files."""

@@ -12,9 +12,10 @@ from graphmind.index.keeper import Keeper
 from graphmind.index.roles import role_of
 from graphmind.search.hits import Document, Scope
 from graphmind.search.semantic.bm25 import Places
+from graphmind.search.semantic.building import indexed_sources
 from graphmind.search.semantic.chunks import Symbol
 from graphmind.search.semantic.corpus import NO_USES, Corpus, Part
-from graphmind.search.semantic.library import Library, indexed_sources
+from graphmind.search.semantic.library import Library
 from graphmind.search.semantic.segment import Segment, Source, passages_of
 from graphmind.store.schema import UNPOSTED, File
 from graphmind.syntax.catalog import language_of
@@ -28,7 +29,9 @@ class Searched:
         self._keeper, self._others = keeper, scope.others
         self._sources = list(_outside_sources(scope.others))
         library, admits = keeper.kept(Library), scope.admits
-        if scope.uses_index and admits is None and not scope.others:
+        self.uses_index = scope.uses_index
+        self.is_workspace = scope.uses_index and admits is None and not scope.others
+        if self.is_workspace:
             self.corpus = library.corpus()
             return
         parts, uses = (library.parts(), library.uses()) if scope.uses_index else ([], NO_USES)

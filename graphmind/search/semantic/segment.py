@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphmind.search.semantic.bm25 import Postings, PostingsBuilder
 from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut, summary, title_of
@@ -68,9 +69,20 @@ class Segment:
             "chunks": np.array(chunks, CHUNK),
             "names": np.array(names, NAME),
         }
-        for prefix, builder in (("text", texts), ("name", spellings)):
-            arrays.update(zip((f"{prefix}_{field}" for field in Postings._fields), builder.finish(), strict=True))
-        return cls(arrays)
+        return cls(arrays | _fields("text", texts.finish()) | _fields("name", spellings.finish()))
+
+    @classmethod
+    def join(cls, parts: Sequence[Segment]) -> Segment:
+        arrays = {
+            name: np.concatenate([it.arrays[name] for it in parts]) for name in ("paths", "files", "chunks", "names")
+        }
+        arrays |= _fields("text", Postings.join(it.text_postings for it in parts))
+        arrays |= _fields("name", Postings.join(it.name_postings for it in parts))
+        return cls({**arrays, "version": parts[0].arrays["version"]})
+
+
+def _fields(prefix: str, postings: Postings) -> dict[str, NDArray[Any]]:
+    return {f"{prefix}_{field}": values for field, values in postings._asdict().items()}
 
 
 def key_of(passage: str) -> int:

@@ -77,18 +77,17 @@ class Vectors:
             self._located = keys, np.where(np.append(held, 0)[places] == keys, places, -1)
         return self._located[1]
 
-    def add(self, passages: Mapping[int, str]) -> None:
+    def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:
+        """What is not saved lasts until the next `follow`."""
         if passages:
-            block = _Block.of(np.array(list(passages), np.int64), self._embed(list(passages.values())))
-            self._store(block)
-            if len(self._blocks) > _MAX_PACKS:
+            self._hold(_Block.of(np.array(list(passages), np.int64), self._embed(list(passages.values()))), saved=saved)
+            if saved and len(self._blocks) > _MAX_PACKS:
                 names = sorted(self._blocks, key=lambda name: len(self._blocks[name].keys))
                 self._merge(names[: _MAX_PACKS * 3 // 4])
 
     def keep_only(self, keys: Keys) -> None:
         """Forget the vectors of passages that are gone."""
-        held = sum(len(block.keys) for block in self._blocks.values())
-        if held > len(np.unique(keys)):
+        if len(self) > len(np.unique(keys)):
             self._merge(list(self._blocks), keys)
 
     def __len__(self) -> int:
@@ -116,9 +115,10 @@ class Vectors:
         rows: Rows = np.rint(vectors * scale).astype(np.int8)
         return rows
 
-    def _store(self, block: _Block) -> None:
+    def _hold(self, block: _Block, *, saved: bool = True) -> None:
         name = os.urandom(6).hex()
-        self._packs.write(name, {"keys": block.keys, "rows": block.rows})
+        if saved:
+            self._packs.write(name, {"keys": block.keys, "rows": block.rows})
         self._blocks, self._located = dict(sorted({**self._blocks, name: block}.items())), None
 
     def _drop(self, names: Sequence[str]) -> None:
@@ -133,7 +133,7 @@ class Vectors:
         if wanted is not None:
             kept = kept[np.isin(keys[kept], wanted)]
         if len(kept):
-            self._store(_Block(keys[kept], rows[kept], norms[kept]))
+            self._hold(_Block(keys[kept], rows[kept], norms[kept]))
         self._drop(names)
 
 

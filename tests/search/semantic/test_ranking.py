@@ -79,8 +79,8 @@ def test_a_file_name_may_be_an_abbreviation(shop):
 def test_a_scope_narrows_the_index_and_adds_to_it(shop):
     log = Document("cmd:log", lambda: "started\nthe card was declined\n", on_disk=False)
     code = Document("/elsewhere/cards.py", lambda: "import card\n\n\ndef decline_card():\n    pass\n")
-    found = hits(shop, "declined card", Scope(lambda file: file.path.startswith("tests/"), [log, code]))
-    assert {hit.document.path for hit in found} == {"cmd:log", "/elsewhere/cards.py", "tests/test_payments.py"}
+    found = hits(shop, "declined card", Scope(lambda file: file.path == "shop/payments.py", [log, code]))
+    assert {hit.document.path for hit in found} == {"cmd:log", "/elsewhere/cards.py", "shop/payments.py"}
     alone = hits(shop, "declined card", Scope(others=[log, code], uses_index=False))
     assert {(log, 2), (code, 4)} <= {(hit.document, hit.line) for hit in alone}
     assert hits(shop, "card", Scope(lambda file: False)) == []

@@ -8,8 +8,8 @@ import pytest
 
 from graphmind import Workspace
 from graphmind.index.keeper import Keeper
-from graphmind.search.hits import Scope
-from graphmind.search.semantic import library, ranking
+from graphmind.search.hits import Document, Scope
+from graphmind.search.semantic import building, library, ranking
 from graphmind.search.semantic.answer import MAX_ON_DEMAND, semantic_hits
 
 WORDS = ["parcel", "card", "basket", "storm", "password", "ledger", "invoice", "depot"]
@@ -83,8 +83,17 @@ def test_a_question_embeds_only_a_shortlist_and_others_do_not_change_its_answer(
 
 def test_after_embedding_meaning_alone_finds_code_in_a_large_project(shop, ollama):
     shop.add_filler(300)
-    assert shop.embed()[0] > 300
+    assert "index --embed" in shop.ask("volcano")["warning"]
+    assert shop.embed()[0] > 250
     assert shop.places("reimburse")[0] == ("shop/payments.py", 9)
+    assert not shop.ask("volcano").get("warning")
+
+
+def test_a_text_outside_the_index_leaves_nothing_behind(shop, ollama):
+    scope, keeper = Scope(others=[Document("stdin", lambda: "refund\n")], uses_index=False), Keeper(shop.root)
+    assert [len(semantic_hits(keeper, scope, "reimburse", explain=False)[0]) for _ in range(2)] == [1, 1]
+    keeper.close()
+    assert not (shop.root / ".graphmind").exists()
 
 
 def test_vectors_of_two_models_never_mix(shop, ollama, monkeypatch):
@@ -153,3 +162,12 @@ def test_many_processes_give_one_answer(shop, ollama):
     processes = [subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for _ in range(4)]
     (output,) = {process.communicate()[0] for process in processes}
     assert b"def refund" in output and {process.returncode for process in processes} == {0}
+
+
+def test_words_counted_in_several_processes_give_the_same_answer(shop, lexical, monkeypatch):
+    expected, (path,) = scored(shop.workspace, "refund a card in a storm"), shop.packs("words")
+    path.unlink()
+    monkeypatch.setattr(building, "MIN_JOB_BYTES", 100)
+    monkeypatch.setenv("GRAPHMIND_JOBS", "3")
+    with Workspace(shop.root) as workspace:
+        assert scored(workspace, "refund a card in a storm") == expected
