@@ -105,9 +105,13 @@ def test_an_override_is_a_possible_target_of_calls_through_its_base():
     def start(any_base: Base):
         any_base.run()
         Base().run()
+    class Outer:
+        def __run(self): self.__run()
+    class Inner(Outer):
+        def __run(self): ...
     """
-    rows = query(project, "SELECT line, target_line, resolution FROM calls WHERE name = 'run' ORDER BY ALL")
-    assert rows == [(7, 2, "resolved"), (7, 4, "possible"), (8, 2, "resolved")]
+    rows = query(project, "SELECT line, target_line, resolution FROM calls WHERE name LIKE '%run' ORDER BY ALL")
+    assert rows == [(7, 2, "resolved"), (7, 4, "possible"), (8, 2, "resolved"), (10, 10, "resolved")]
 
 
 def test_annotations():

@@ -70,8 +70,13 @@ def test_properties_descriptors_and_decorators():
     class Lent:
         def __get__(self, instance, owner):
             return Axe()
+        def use(self): ...             <~ @lent
+    class Pair:
+        def __new__(cls) -> tuple[Saw, Axe]: ...
     class Shed:
         lent = Lent()
+        def __init__(self):
+            self.kept = Lent()
         @property
         def best(self):                <~ @best
             return Saw()
@@ -90,6 +95,8 @@ def test_properties_descriptors_and_decorators():
     shed.best.use()                    <~ use -> saw; &best -> best
     shed.worst.use()                   <~ use -> axe
     shed.lent.use()                    <~ use -> axe
+    shed.kept.use()                    <~ use -> lent
+    Pair()[1].use()                    <~ use -> axe
     shed.old.use()                     <~ use -> axe
     shed.fetch().use()                 <~ fetch -> fetch; use -> saw
     shed.grab()                        <~ grab -> fetch

@@ -30,7 +30,7 @@ from graphmind.resolve.values import (
     union,
 )
 from graphmind.syntax.facts import Expr
-from graphmind.syntax.languages.python import FIXTURE, TWINNED
+from graphmind.syntax.languages.python import FIXTURE, OF_INSTANCE, TWINNED
 
 # Bases that add no members of their own.
 _MARKERS = {"object", "Generic", "Protocol", "ABC"}
@@ -143,6 +143,15 @@ class Rules(Modules):
             return UNKNOWN
         return found
 
+    def construct(self, made: Value, arguments: Arguments) -> Value:
+        """`__new__` may declare that it makes something else."""
+        maker = self.declared_member(made.symbol, "__new__") if isinstance(made, Instance) else None
+        if isinstance(maker, Function) and len(maker.symbols) == 1 and maker.symbols[0].definition.type:
+            result = self.type_of(maker.symbols[0])
+            if isinstance(result, Tuple | Instance) and not self.is_subtype(made, result):
+                return result
+        return super().construct(made, arguments)
+
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
         return UNKNOWN
 
@@ -153,9 +162,10 @@ class Rules(Modules):
 
     def read_variable(self, variable: Variable) -> Value:
         value = super().read_variable(variable)
-        if variable.receiver is not None and isinstance(value, Instance):
+        definition = variable.symbol.definition
+        if variable.receiver is not None and isinstance(value, Instance) and not definition.flags & OF_INSTANCE:
             possible = not value.symbol.unit.external or value.symbol.definition.name == "property"
-            getter = self.find(value, "__get__") if possible and variable.symbol.definition.kind == "field" else None
+            getter = self.find(value, "__get__") if possible and definition.kind == "field" else None
             if isinstance(getter, Function):
                 through_type = isinstance(variable.receiver, Type)
                 given = (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))

@@ -18,6 +18,7 @@ _SPLATS = {"list_splat_pattern", "list_splat"}
 # Bits of a definition's flags.
 FIXTURE = Flag.LANGUAGE
 TWINNED = Flag.LANGUAGE << 1  # Another platform defines its name too, as the member `twin <name>`.
+OF_INSTANCE = Flag.LANGUAGE << 2  # A field that the class itself does not hold, so it is never a descriptor.
 
 
 class Assignments(Values):
@@ -185,16 +186,19 @@ class Assignments(Values):
                 self.scope.frame.paths.setdefault(member, Variable(member)), self.make(Op.ASSIGNED, member, value)
             )
         owner = self.table[self.table[member][1]]
-        if owner[0] == Op.TYPE:
+        if of_class := owner[0] == Op.TYPE:
             owner = self.table[owner[1]]
         if owner[0] != Op.SELF:
             return
         holder, text = owner[1], self.text(name)
-        if (holder, text) not in self.variables:
+        if first := (holder, text) not in self.variables:
             if text in self.definitions[holder].members:
                 return  # It is a property or a method.
             del self.uses[max(count, len(self.uses) - 1) :]
-        self.add_member(holder, text, self.reference(self._hold(holder, name, value, declared, extent)))
+        field = self._hold(holder, name, value, declared, extent)
+        if first and not of_class:
+            self.definitions[field].flags |= OF_INSTANCE
+        self.add_member(holder, text, self.reference(field))
 
     def _type_variable(self, name: Node, call: Node) -> Expr:
         flags = Flag.HIDDEN if self.scope.holder is None else 0

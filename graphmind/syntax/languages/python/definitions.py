@@ -94,6 +94,8 @@ class Definitions(Statements):
         name, holder = self.text(name_node), self.scope.holder
         marks = {self.last_name(decorator) for decorator in decorators or ()}
         kind, flags, receiver = self._role(name, marks) if holder else ("function", 0, UNKNOWN)
+        # The class's name is made part of such a name, so no subclass overrides it.
+        flags |= Flag.PRIVATE if holder and name.startswith("__") and not name.endswith("__") else 0
         flags |= FIXTURE if "fixture" in marks else 0
         signature, doc = self._header(node), self._docstring(body)
         function = self.define(kind, name_node, extent or node, signature=signature, doc=doc, flags=flags)
