@@ -160,7 +160,8 @@ def test_methods_are_reached_through_pointers_and_deref():
     impl Clone for Mug {{ fn clone(&self) -> Mug {{ Mug }} }}   <~ @clone
     trait Ware {{ fn name(&self); }}               <~ @name
     impl<T: Ware> Ware for Box<T> {{ fn name(&self) {{ (**self).name() }} }}   <~ name -> name
-    fn run(a: Rc<RefCell<Pot>>, b: Arc<Mutex<Vec<Pot>>>, c: Rack<Box<Pot>>, d: Pin<&mut Pot>, e: *const Pot, m: Rc<Mug>) {{
+    fn run(a: Rc<RefCell<Pot>>, b: Arc<Mutex<Vec<Pot>>>, c: Rack<Box<Pot>>,
+           d: Pin<&mut Pot>, e: *const Pot, m: Rc<Mug>) {{
         a.borrow_mut().ring();                     <~ ring -> ring
         Arc::clone(&b).lock().unwrap()[0].ring();  <~ ring -> ring
         c.ring(); d.ring(); (*e).ring();           <~ ring -> ring

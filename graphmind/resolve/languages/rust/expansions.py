@@ -44,7 +44,7 @@ class Expansions(Modules):
         if found is not None or key.endswith(keys.MACRO) or not self.entries(scope, keys.EXPANSIONS):
             return found
         nothing: dict[str, list[tuple[Symbol, str]]] = {}
-        places = self.ask(("written", scope), lambda: self._written_in(scope), nothing).get(key, ())
+        places = self.ask(("written", scope), lambda: self._written_in(scope), nothing).get(key, [])
         values = [it for template, name in places if (it := Modules.declared(self, template, name, private=private))]
         if values and isinstance(first := values[0], Type) and isinstance(first.of, Instance) and places[0][1] != key:
             return Type(Named(first.of.symbol, name=key))
@@ -78,8 +78,11 @@ class Expansions(Modules):
         found = {self.name(place, name) for place in places}
         return found.pop() if len(found) == 1 else None
 
-    def written_impls(self, name: str) -> list[tuple[Symbol, Symbol]]:
+    def written_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
         """The impls for `$type` that macros write for a name, each with the scope in which the name is given."""
+        return self.ask(("written impls", name), lambda: self._written_impls(name), ())
+
+    def _written_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
         found = []
         for expansion in self.published(keys.EXPANDED + name):
             if isinstance(expansion, Expansion):
@@ -87,4 +90,4 @@ class Expansions(Modules):
                 for variable in [each for each, given in expansion.captures if given == name]:
                     impls = [self.refer(template.unit, it) for it in self.entries(template, keys.IMPLS + variable)]
                     found += [(each.symbol, expansion.scope) for each in impls if isinstance(each, Variable)]
-        return list(dict.fromkeys(found))
+        return tuple(dict.fromkeys(found))

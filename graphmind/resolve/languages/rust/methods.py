@@ -63,17 +63,12 @@ class Methods(Traits):
     def _offers(self, type_: Value, key: str) -> list[Offer]:
         origin = _BOUND if is_abstract(type_) else _IMPL
         found = self._from_traits(type_, self.traits_without_impl(type_), key, origin)
-        for impl in self.candidates(type_):
-            trait = self.implemented(impl)
-            symbol = trait and trait_of(trait)
-            own = self.declared(impl, key)
-            if not (own or (symbol and self.entries(symbol, key))) or self.only_forwards(impl):
+        for impl in self.candidates(type_, key):
+            if self.only_forwards(impl) or (applied := self.apply(impl, type_)) is None:
                 continue
-            if (applied := self.apply(impl, type_)) is None:
-                continue
-            origin = _BLANKET if self.is_blanket(impl) else _IMPL if trait else _INHERENT
+            origin = _BLANKET if self.is_blanket(impl) else _IMPL if applied.trait else _INHERENT
             origin = _BORROWED if impl.definition.flags & keys.BORROWED else origin
-            if own:
+            if own := self.declared(impl, key):
                 members = [_with_bindings(own, applied.bound)]
             else:
                 members = [each.member for each in self._from_traits(type_, [applied.trait or UNKNOWN], key, origin)]

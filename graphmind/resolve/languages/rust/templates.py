@@ -23,8 +23,8 @@ def _trees(text: str) -> list[Tree]:
     stack: list[list[Tree]] = [[]]
     for word in text.split():
         if word in "([{" and len(stack) < _MAX_NESTING:
-            stack[-1].append(group := [])
-            stack.append(group)
+            stack.append([])
+            stack[-2].append(stack[-1])
         elif word == _CUT:
             for level in stack:
                 level.append(word)

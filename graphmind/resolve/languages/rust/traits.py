@@ -46,6 +46,7 @@ _MAX_DEREFS = 8
 _MAX_ALIASES = 32
 _MAX_PROOF = 4  # How many impls deep a bound is checked.
 _CONVERSIONS = {"Into", "TryInto", "From", "TryFrom", "Borrow", "BorrowMut"}  # These have blanket impls.
+_UNSETTLED: Value | None = UNKNOWN
 _AUTOMATIC = {"Sized", "Send", "Sync", "Unpin", "Any"}
 
 
@@ -132,16 +133,33 @@ class Traits(Expansions):
 
         return self.ask(("impl blocks", name), collect, ())
 
-    def candidates(self, type_: Value) -> Sequence[Symbol]:
+    def candidates(self, type_: Value, key: str = "") -> Sequence[Symbol]:
+        """The impls that may be for a type; with a key, only those that give it such a member."""
         name = head(type_.parts[0] if isinstance(type_, Merged) else type_)
         name = {"{integer}": "i32", "{float}": "f64"}.get(name, name)
-        found = [*(self.impl_blocks(name) if name else ()), *self.impl_blocks(keys.ANY_TYPE)]
+        names = [name, keys.ANY_TYPE] if name else [keys.ANY_TYPE]
         if isinstance(type_, Named):
-            found += self.impl_blocks(type_.symbol.definition.name)
-        elif name.startswith("$") and isinstance(type_, Instance):
-            found += [each for given in self.given_names(type_.symbol) for each in self.impl_blocks(given)]
-        written = self.ask(("written impls", name), lambda: self.written_impls(name), []) if name else []
-        return list(dict.fromkeys(found + [impl for impl, scope in written if self._means(scope, name, type_)]))
+            names.append(type_.symbol.definition.name)
+        elif isinstance(type_, Instance) and _is_given(type_):
+            names += self.given_names(type_.symbol)
+        found = [impl for each in names for impl in self._impls_giving(each, key)]
+        written = self.written_impls(name) if name else ()
+        found += [impl for impl, scope in written if self._gives(impl, key) and self._means(scope, name, type_)]
+        return list(dict.fromkeys(found))
+
+    def _impls_giving(self, name: str, key: str) -> tuple[Symbol, ...]:
+        def select() -> tuple[Symbol, ...]:
+            return tuple([impl for impl in self.impl_blocks(name) if self._gives(impl, key)])
+
+        return self.ask(("impls giving", name, key), select, ())
+
+    def _gives(self, impl: Symbol, key: str) -> bool:
+        if not key or self.entries(impl, key):
+            return True
+        if not key.endswith(keys.VALUE):
+            return False
+        trait = trait_of(self.implemented(impl) or UNKNOWN)
+        return bool((trait and self.entries(trait, key)) or self.declared(impl, key))
 
     def _means(self, scope: Symbol, name: str, type_: Value) -> bool:
         named = External(name) if name in PRIMITIVES else self.instance(self.name(scope, name))
@@ -200,7 +218,12 @@ class Traits(Expansions):
         # Impls that cannot be seen: those of other crates, and those that macros write.
         symbol = trait_of(trait)
         foreign = not isinstance(type_, Instance | TypeParameter) or type_.symbol.unit.external
-        unseen = symbol is None or (symbol.unit.external and head(trait) in _CONVERSIONS) or UNKNOWN in declared or (foreign and not isinstance(type_, TypeParameter))
+        unseen = (
+            symbol is None
+            or (symbol.unit.external and head(trait) in _CONVERSIONS)
+            or UNKNOWN in declared
+            or (foreign and not isinstance(type_, TypeParameter))
+        )
         return max([*fits, UNSURE if unseen else MISFIT])
 
     def traits_without_impl(self, type_: Value) -> tuple[Value, ...]:
@@ -235,7 +258,7 @@ class Traits(Expansions):
         """`Type::Name`."""
         if is_vague(type_):
             return UNKNOWN
-        return self.ask(("project", type_, name, trait), lambda: self._project(type_, name, trait), UNKNOWN)
+        return self.ask(("project", type_, name, trait), lambda: self._project(type_, name, trait), _UNSETTLED)
 
     def _project(self, type_: Value, name: str, trait: Value | None) -> Value | None:
         bounds = self.bounds(type_) if is_abstract(type_) else ()
@@ -245,8 +268,8 @@ class Traits(Expansions):
         if any(isinstance(each, Instance) and self.entries(each.symbol, name) for each in bounds):
             return projection(type_, name)
         results: list[tuple[int, Value]] = []
-        for impl in self.candidates(type_):
-            if not self.entries(impl, name) or self.only_forwards(impl):
+        for impl in self.candidates(type_, name):
+            if self.only_forwards(impl):
                 continue
             applied, alias = self.apply(impl, type_), self.declared_member(impl, name)
             if applied and isinstance(alias, Variable) and (trait is None or agree(applied.trait, trait)):

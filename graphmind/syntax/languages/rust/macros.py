@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 
+from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
-from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag
+from graphmind.syntax.catalog import Language
+from graphmind.syntax.facts import NULL, Expr, Flag
 from graphmind.syntax.languages.rust import keys
 from graphmind.syntax.languages.rust.tokens import GROUPS, Reparser, chains, inside, opening, split
 from graphmind.syntax.languages.rust.values import Values
@@ -26,24 +27,28 @@ _MATCHING = {"matches", "assert_matches", "debug_assert_matches"}
 _RESULTS = {"format": "String", "concat": "Str", "include_str": "Str", "write": "Result", "writeln": "Result"}
 _ITEM_WORDS = {"trait", "impl", "struct", "enum", "fn", "mod"}
 _TYPE_NAME = re.compile(r"\b(?:[A-Z]\w*|[iuf](?:\d+|size)|bool|char)\b")
+_DOC = "# [ doc ]"
+_TRY, _TRY_DISGUISED = re.compile(rb"\btry!"), b"tRy!"
 _UNWRAPPING = re.compile(r"match\s+\$\w+\s*\{\s*[\w:$]*(?:Ok|Some|Ready)\((\w+)\)\s*=>\s*\1\s*,")
 
 
 class Macros(Values):
     _macro_depth = 0
 
+    def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
+        super().__init__(path, source.replace(_TRY_DISGUISED, b"try!"), language, grammar)
+        self._reparser = Reparser(source, grammar)
+        # The file's macros that take what looks like a method call apart, to call it on something else.
+        self._dissecting: set[str] = set()
+
+    @classmethod
+    def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
+        """The grammar takes the name of the old `try!` for a keyword."""
+        return _TRY.sub(_TRY_DISGUISED, source) if b"try!" in source else source, language.grammar
+
     def statements(self, nodes: Sequence[Node]) -> Expr:
         """Walk items and statements in the current scope."""
         raise NotImplementedError
-
-    @cached_property
-    def _reparser(self) -> Reparser:
-        return Reparser(self.source, self.grammar)
-
-    @cached_property
-    def _dissecting(self) -> set[str]:
-        """The file's macros that take what looks like a method call apart, to call it on something else."""
-        return set()
 
     def _doubt(self, first: int) -> None:
         for use in self.uses[first:]:
@@ -59,7 +64,7 @@ class Macros(Values):
         head, tree = node.child_by_field_name("macro"), child_of_type(node, "token_tree")
         name, macro, tokens = self.head(head), self.named(head, keys.MACRO, "calls"), inside(tree)
         if self.scope.holder is not None:
-            self._expansion(self.scope.holder, name, tokens)
+            self._expansion(self.scope.holder, name, tree)
         first = len(self.uses)
         with self._deeper() as allowed:
             walked = tokens and allowed and name not in _QUOTING
@@ -74,23 +79,26 @@ class Macros(Values):
             return values[0] if name in ("dbg", "pin") else self.special("tried", values[0])
         return NULL if name in _DIVERGING else self.special("expanded", macro, *values[:1])
 
-    def _expansion(self, holder: int, name: str, tokens: list[Node]) -> None:
+    def _expansion(self, holder: int, name: str, tree: Node | None) -> None:
         """Note a macro that may write items here, among them impls for the types that it is given."""
-        written = self._spelling(tokens)
+        written = self._spelling(tree)
         expansion = self.special("expansion", self.reference(holder), text=f"{name} {written}")
         self.add_member(holder, keys.EXPANSIONS, expansion)
-        if not any(token.type in ("fn", "impl", "trait", "mod", "use") for token in tokens):
+        if not any(token.type in ("fn", "impl", "trait", "mod", "use") for token in inside(tree)):
             for word in dict.fromkeys([name + keys.MACRO, *_TYPE_NAME.findall(written)]):
                 self.publish(keys.EXPANDED + word, expansion)
 
-    def _spelling(self, tokens: list[Node]) -> str:
-        """Tokens with a space between each two, and no space inside any."""
+    def _spelling(self, tree: Node | None) -> str:
+        """The tokens in a pair of brackets, with a space between each two, and no space inside any."""
         words: list[str] = []
-        pending, size = tokens[::-1], 0
+        pending, size = tree.children[-2:0:-1] if tree else [], 0
         while pending and size < MAX_KEPT_BYTES:
             token = pending.pop()
             if token.type in GROUPS:
-                pending += [each for each in reversed(token.children) if not each.is_extra]
+                pending += reversed(token.children)
+            elif token.is_extra:
+                # To a macro, a doc comment is an attribute.
+                words += [_DOC] if token.child_by_field_name("outer") and words[-1:] != [_DOC] else []
             else:
                 words.append("0" if token.type.endswith("_literal") else "".join(self.text(token).split()))
                 size += len(words[-1]) + 1
@@ -186,7 +194,7 @@ class Macros(Values):
                 continue
             label = self.outlines[macro].label
             template = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, called="{}", label=label)
-            pattern = self._spelling(inside(rule.child_by_field_name("left")))
+            pattern = self._spelling(rule.child_by_field_name("left"))
             self.add_member(macro, keys.RULES, self.special("when", self.reference(template), text=pattern))
             if ":ident . $" in pattern:
                 self._dissecting.add(self.definitions[macro].name)

@@ -1,4 +1,4 @@
-"""Token trees. The grammar leaves a macro's arguments and bodies as tokens, so they are parsed again where they stand."""
+"""The grammar leaves a macro's arguments and bodies as tokens, so they are parsed again where they stand."""
 
 from __future__ import annotations
 

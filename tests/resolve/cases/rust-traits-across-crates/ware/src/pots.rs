@@ -1,0 +1,7 @@
+use crate::Fire;
+
+pub struct Cup;
+pub struct Jug;
+pub type Mug = Cup;
+
+fired!(Jug);
