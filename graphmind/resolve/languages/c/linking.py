@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphmind.resolve.languages.c.includes import is_elsewhere, nearest, on_this_platform, preferred
 from graphmind.resolve.languages.c.lookup import path_of
-from graphmind.resolve.languages.c.overloads import Overloads
+from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS, Overloads
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 from graphmind.syntax.languages.c import marks
@@ -54,7 +54,7 @@ class Linking(Overloads):
         keys = [f"{marks.DEFINED}{outer}::{name}"] * bool(outer) + [marks.DEFINED + name] * (class_ is None)
         variable = bool(declaration.definition.flags & marks.OBJECT)
         found = []
-        for symbol in (symbol for key in keys for symbol in self.defined(viewer, key)):
+        for symbol in (symbol for key in keys for symbol in self._alike(declaration, viewer, key)):
             kind, owner = symbol.definition.kind, self.class_of(symbol)
             if kind in CLASS_KINDS or (kind in VARIABLE_KINDS) != variable:
                 continue
@@ -68,6 +68,19 @@ class Linking(Overloads):
                 found.append(symbol)
         shape = self.shape(declaration)[2:]
         return [*preferred(found, lambda it: self.shape(it)[2:] == shape or it.definition.flags & marks.UNTYPED)]
+
+    def _alike(self, declaration: Symbol, viewer: Unit, key: str) -> Sequence[Symbol]:
+        """The definitions under a key. Of very many overloads, only those written like the declaration are tried."""
+
+        def compute() -> tuple[list[Symbol], dict[object, list[Symbol]]]:
+            symbols, by_shape = self.defined(viewer, key), dict[object, list[Symbol]]()
+            for symbol in symbols:
+                by_shape.setdefault(self.shape(symbol)[2:], []).append(symbol)
+            return symbols, by_shape
+
+        nothing: tuple[list[Symbol], dict[object, list[Symbol]]] = ([], {})
+        symbols, by_shape = self.ask(("alike", viewer, key), compute, nothing)
+        return symbols if len(by_shape) <= MAX_OVERLOADS else by_shape.get(self.shape(declaration)[2:], ())
 
     def _in_program(
         self, found: Sequence[Symbol], declared: Sequence[Symbol], viewer: Unit, site: str
@@ -99,7 +112,7 @@ class Linking(Overloads):
             return holds and any(not self.terms(each) and self.holds(each, viewer, site) for each in declared)
         if any(self.holds(each, viewer, site) for each in declared):
             return True
-        if seen or not it.flags & marks.UNTYPED and it.kind == "macro":
+        if seen or (not it.flags & marks.UNTYPED and it.kind == "macro"):
             return holds or (bool(site) and symbol.unit is viewer)
         return holds and not _strays(symbol, viewer) and is_elsewhere(symbol.unit.path) <= is_elsewhere(viewer.path)
 

@@ -31,7 +31,7 @@ from graphmind.syntax.languages.c import marks
 # From worst to best. The gaps leave room for the tests that break ties.
 MISFIT, UNSURE, ELLIPSIS, CONSTRUCTED, TO_BOOL, CONVERTED, PROMOTED, EXACT = -1, 0, 10, 20, 30, 50, 60, 70
 
-_MAX_OVERLOADS = 100
+MAX_OVERLOADS = 100
 
 
 class Overloads(Lookup):
@@ -55,8 +55,10 @@ class Overloads(Lookup):
             return False
         return all(
             a.name == b.name
-            or (a.name.count("&") == b.name.count("&") and a.name.startswith("const ") == b.name.startswith("const "))
-            and _alike(self.parameter_type(first, a), self.parameter_type(second, b))
+            or (
+                (a.name.count("&") == b.name.count("&") and a.name.startswith("const ") == b.name.startswith("const "))
+                and _alike(self.parameter_type(first, a), self.parameter_type(second, b))
+            )
             for a, b in zip(ours.parameters, theirs.parameters, strict=True)
         )
 
@@ -66,7 +68,7 @@ class Overloads(Lookup):
         def compute() -> list[list[Symbol]]:
             groups: list[list[Symbol]] = []
             for symbol in sorted(symbols, key=lambda it: -sum(each.optional for each in it.definition.parameters)):
-                group = next((it for it in groups[:_MAX_OVERLOADS] if self._redeclares(it[0], symbol)), None)
+                group = next((it for it in groups[:MAX_OVERLOADS] if self._redeclares(it[0], symbol)), None)
                 if group is None:
                     groups.append(group := [])
                 group.append(symbol)
@@ -92,7 +94,7 @@ class Overloads(Lookup):
             groups = [it for it in groups if self.accepts(function, it[0], arguments.count)] or groups
         if len(groups) > 1 and arguments.types:
             groups = [it for it in groups if it[0].definition.type_parameters] or groups
-        if not 1 < len(groups) <= _MAX_OVERLOADS:
+        if not 1 < len(groups) <= MAX_OVERLOADS:
             return groups
         ranks = {group[0]: self._ranks(function, group[0], arguments) for group in groups}
         groups = [it for it in groups if all(rank != MISFIT for rank, _ in ranks[it[0]])] or groups
@@ -201,7 +203,7 @@ class Overloads(Lookup):
             return MISFIT
         cost = is_const(target) and not is_const(source)
         target, source = plain(target), plain(source)
-        if target == source and _is_known(target) or (isinstance(target, TypeParameter) and target.symbol in free):
+        if (target == source and _is_known(target)) or (isinstance(target, TypeParameter) and target.symbol in free):
             return EXACT - cost
         if target == External("void"):
             return (EXACT if source == target else TO_BOOL + 2) - cost if source is not UNKNOWN else UNSURE
@@ -233,11 +235,13 @@ class Overloads(Lookup):
 
     def _agree(self, wanted: Value, given: Value, free: Sequence[Symbol]) -> bool | None:
         """Whether two template arguments are the same, or None if that is not known."""
-        if wanted == given and wanted is not UNKNOWN or (isinstance(wanted, TypeParameter) and wanted.symbol in free):
+        if (wanted == given and wanted is not UNKNOWN) or (isinstance(wanted, TypeParameter) and wanted.symbol in free):
             return True
         if isinstance(wanted, External) and isinstance(given, External):
             if wanted.name != given.name:
-                return False if _is_known(wanted) and _is_known(given) or is_const(wanted) != is_const(given) else None
+                return (
+                    False if (_is_known(wanted) and _is_known(given)) or is_const(wanted) != is_const(given) else None
+                )
         elif isinstance(wanted, Instance) and isinstance(given, Instance):
             if wanted.symbol is not given.symbol:
                 return False

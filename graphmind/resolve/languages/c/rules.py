@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.linking import Linking
+from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS
 from graphmind.resolve.languages.c.shapes import NUMBERS, constant, is_const, number, plain, pointee, pointer
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.resolve.values import (
@@ -36,6 +37,7 @@ from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS, Expr, Op, Use
 from graphmind.syntax.languages.c import marks
 
 _MAX_ARROWS = 4
+_UNNAMED = (marks.CONSTRUCTOR, marks.CONVERSION, marks.CONDITION, marks.QUALIFIER)
 
 Operands = Sequence[Expr]
 
@@ -233,6 +235,8 @@ class Rules(Linking):
             value = operator if isinstance(operator, Function) else value
         if isinstance(value, Function):
             groups = self.best(value, self.arguments(unit, arguments)) if arguments else self.overloads(value.symbols)
+            if len(groups) > MAX_OVERLOADS:
+                return UNKNOWN
             targets: list[Value] = []
             for group in groups:
                 symbols, sure = self.link(group, unit, site)
@@ -310,6 +314,3 @@ class Rules(Linking):
         # A function that overrides a virtual one is virtual without saying so.
         virtual = [at for at, symbol in enumerate(found) if symbol.definition.flags & marks.VIRTUAL]
         return found[: virtual[-1] + 1] if virtual else []
-
-
-_UNNAMED = (marks.CONSTRUCTOR, marks.CONVERSION, marks.CONDITION, marks.QUALIFIER)

@@ -15,6 +15,8 @@ PREDEFINED = {
     **dict.fromkeys(("__EXCEPTIONS", "__cpp_exceptions", "__GXX_RTTI", "__SSE2__", "__GNUC_MINOR__"), 1),
     "__GNUC__": 12,
     "__GLIBC__": 2,
+    "__GLIBC_MINOR__": 36,
+    "_POSIX_VERSION": 200809,
     "CHAR_BIT": 8,
     "INT_MAX": 2**31 - 1,
     "UINT_MAX": 2**32 - 1,

@@ -137,8 +137,8 @@ class Heads(Tokens):
         if tokens[stop] == "(":
             name = tokens[at:stop]
             if stop == at + 1 and tokens[at] != class_name and self._decorates(at, head, macro_like):
-                if head.words and head.words[-1].applied and self.starts_line(at):
-                    self.drop(*head.words.pop()[:2], "macro")
+                if len(head.words) > 3 and head.words[0].applied:
+                    self.drop(*head.words.pop(0)[:2], "macro")
                 head.words.append(Word(at, self.after(stop), True, applied=True))
                 return self.after(stop)
             converts = "operator" in name[:-1] and is_word(after := name[name.index("operator") + 1])
@@ -187,6 +187,7 @@ class Heads(Tokens):
         bracketed = tokens[head.stop] == "(" and tokens[self.after(head.stop)] in ("(", "[")
         bracketed = bracketed and "operator" not in tokens[head.stop - 3 : head.stop]
         unnamed = bracketed or bool(head.tag and tokens[head.stop] in ("{", ":"))
+        unnamed |= tokens[head.stop - 1 : head.stop + 1] == ["*", ")"]
         room = (not (head.typed or head.typeless)) + (not unnamed)
         plain = [word for word in words if not word.applied]
         for word in reversed(words):
@@ -202,6 +203,7 @@ class Heads(Tokens):
                 # `EXPORTED(char *) name(...)` wraps the type.
                 self.drop(word.start, word.start + 2)
                 self.drop(word.stop - 1, word.stop)
+                self.trim(self.head(word.start + 2))
                 room -= 1
             else:
                 self.drop(word.start, word.stop, "macro")
@@ -213,6 +215,7 @@ class Heads(Tokens):
                 # `int open ARGS((char *path))`.
                 self.drop(last.start, head.stop + 1)
                 self.drop(self.after(head.stop) - 1, self.after(head.stop))
+                head.stop += 1
                 plain.pop()
             elif tokens[self.after(head.stop)] in (";", "=", ",") and plain[-2].stop == last.start:
                 self.drop(last.start, self.after(head.stop), "macro")

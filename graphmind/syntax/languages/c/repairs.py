@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 
-from graphmind.syntax.languages.c.directives import Event, Text, take_directives
-from graphmind.syntax.languages.c.heads import AFTER_PARAMETERS, Head, Heads
+from graphmind.syntax.languages.c.directives import Text, take_directives
+from graphmind.syntax.languages.c.heads import Head
+from graphmind.syntax.languages.c.statements import Statements
 from graphmind.syntax.languages.c.tokens import (
     ATTRIBUTES,
     PRIMITIVES,
     SPECIFIERS,
     TAGS,
-    TYPE_OPERATORS,
     is_macro_like,
-    is_word,
 )
 
 # Stands in for the head of a function that has no type, or that a macro defines.
@@ -26,8 +25,6 @@ _CPP_SIGNS = re.compile(
 _CPP_WORDS = re.compile(r"\b(?:class|new|delete|this|template|namespace|private|public|try|virtual|friend|operator)\b")
 _HEADER = re.compile(r"\s*+#\s*(?:pragma\s+once|if[^\n]*\n\s*#\s*define)")
 _INTRODUCERS = frozenset({"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""})
-_TYPE_STARTS = (PRIMITIVES | TAGS) - {"class"} | {"const", "volatile", "typename"}
-_BOUNDARIES = frozenset(";{}")
 
 
 class Repaired(bytes):
@@ -55,11 +52,10 @@ def repair(source: bytes, *, cpp: bool) -> Repaired:
     return repaired
 
 
-class Repairs(Heads):
+class Repairs(Statements):
     def __init__(self, text: Text, *, cpp: bool) -> None:
         super().__init__(text, cpp=cpp)
         self.heads: dict[int, int] = {}
-        self._pending: list[tuple[int, str]] = []  # Braces that hold declarations, each with its class's name.
 
     def file(self) -> None:
         self.anywhere()
@@ -67,40 +63,6 @@ class Repairs(Heads):
         while self._pending:
             opening, class_name = self._pending.pop()
             self._declarations(opening + 1, self.closers[opening], class_name)
-
-    def anywhere(self) -> None:
-        """Repair what can be told from its neighbours alone."""
-        tokens = self.tokens
-        for at, token in enumerate(tokens[: self.count]):
-            if token == "*":
-                self._star(at)
-            elif token == "const" and tokens[at - 1] == "new":
-                self.drop(at, at + 1)
-            elif token[0] == '"':
-                # A macro beside a string is another string.
-                if self.is_name(at + 1) and self.starts[at + 1] > self.end(at) and tokens[at - 1] != "extern":
-                    if tokens[at - 1] != "operator" and self.starts[at + 2] > self.end(at + 1) - (
-                        tokens[at + 2][:1] != '"'
-                    ):
-                        self.drop(at + 1, self.after(at + 2) if tokens[at + 2] == "(" else at + 2, "loose")
-
-    def _star(self, at: int) -> None:
-        tokens = self.tokens
-        if tokens[at - 1] == "::":
-            # A pointer to a member becomes a plain pointer.
-            self.drop(at - 2 if self.is_name(at - 2) else at, at)
-        elif (
-            tokens[at - 2] == "(" and tokens[at + 2] == ")" and tokens[at + 3] == "(" and is_macro_like(tokens[at - 1])
-        ):
-            self.drop(at - 1, at, "loose")  # A calling convention.
-        elif tokens[at + 1] == "[" and self.cpp and "new" in tokens[max(at - 8, 0) : at]:
-            self.drop(at, at + 1)
-        elif tokens[at - 1] == "->":
-            self.put(at - 1, "+ ")
-        elif tokens[at + 1] == "=" and self.text.parsed[self.end(at)] == ord(" "):
-            self.text.write(self.end(at), "_")  # A parameter with a default and no name.
-
-    # Among declarations.
 
     def _declarations(self, at: int, end: int, class_name: str) -> None:
         tokens = self.tokens
@@ -116,7 +78,7 @@ class Repairs(Heads):
                 start, at = at - (tokens[at - 1] == "extern"), self._initialiser(at, end, repair=False)
                 self.drop(start, at + 1)
             elif token == "template" and self.cpp:
-                at = self.after_angles(at + 1)
+                at = self._template_parameters(at + 1)
             elif token == "extern" and tokens[at + 1][:1] == '"':
                 at = self._open(at + 2, "") if tokens[at + 2] == "{" else at + 2
             elif token == "namespace" and self.cpp:
@@ -126,9 +88,13 @@ class Repairs(Heads):
             else:
                 at = max(self._declaration(at, end, class_name), at + 1)
 
-    def _open(self, opening: int, class_name: str) -> int:
-        self._pending.append((opening, class_name))
-        return self.after(opening)
+    def _template_parameters(self, opening: int) -> int:
+        end = self.after_angles(opening)
+        for at in range(opening + 1, end):
+            if self.tokens[at - 1] in ("<", ",") and self.tokens[at + 1] == "(" and is_macro_like(self.tokens[at]):
+                self.drop(at, self.after(at + 1), "loose")
+                self.put(at, "_")
+        return end
 
     def _namespace(self, at: int) -> int:
         tokens, start = self.tokens, at
@@ -159,16 +125,6 @@ class Repairs(Heads):
                 at = self._enumerators(at) if head.tag == "enum" else self._open(at, head.tag_name or "?")
                 return self._after_body(at, end)
         return self._declarators(at, end)
-
-    def _enumerators(self, opening: int) -> int:
-        for at, stop in self.split(opening):
-            while at < stop and self.tokens[at + 1] == "(":
-                self.drop(at, at := self.after(at + 1), "loose")
-            if at >= stop:
-                self.drop(stop, stop + (self.tokens[stop] == ","))
-            elif self.is_name(at + 1):
-                self._trailing(at + 1)
-        return self.after(opening)
 
     def _after_body(self, at: int, end: int) -> int:
         head = self.head(at, typed=True)
@@ -263,23 +219,6 @@ class Repairs(Heads):
                 at = self.after(at)
             at += 1
 
-    def _trailing(self, at: int) -> int:
-        """Hide the macros that follow a declarator."""
-        tokens = self.tokens
-        while True:
-            token = tokens[at]
-            stop = self.after(at + 1) if tokens[at + 1] == "(" else at + 1
-            if token in AFTER_PARAMETERS or token == "&":
-                if token == "requires":
-                    return at
-            elif token in ATTRIBUTES or token in ("asm", "__asm", "__asm__"):
-                self.drop(at, stop)
-            elif self.is_name(at) and (is_macro_like(token) or tokens[stop] in (";", "{")):
-                self.drop(at, stop, "macro")
-            else:
-                return at
-            at = stop
-
     def _initialiser(self, start: int, end: int, *, repair: bool = True) -> int:
         at = start
         while at < end and self.tokens[at] != ";":
@@ -291,93 +230,3 @@ class Repairs(Heads):
     def _body(self, opening: int) -> int:
         self.statements(opening + 1, self.closers[opening])
         return self.after(opening)
-
-    # Among statements.
-
-    def statements(self, start: int, end: int) -> None:
-        tokens = self.tokens
-        resume = start
-        for at in range(start, end):
-            token = tokens[at]
-            if at < resume:
-                continue
-            if token in TAGS and token in self.keywords and (body := self._local_class(at)):
-                resume = body
-            elif token == "throw" and tokens[at - 1] in ("(", ",", "?") and self.cpp:
-                self.drop(at, at + 1)
-            elif token == "(":
-                if self.is_name(at - 1):
-                    self._call(at)
-            elif token in ATTRIBUTES:
-                self.drop_attribute(at)
-            elif token in TYPE_OPERATORS:
-                self._type_operator(at)
-            elif tokens[at - 1] in _BOUNDARIES and is_word(token) and tokens[at + 1] not in ("(", "=", "->", "."):
-                self._statement(at)
-
-    def _local_class(self, at: int) -> int:
-        """Where a class that is defined among statements ends, or 0 if none starts here."""
-        tokens, name = self.tokens, self.is_name(at + 1)
-        opening = at + 1 + name
-        if name and tokens[opening] in (":", "final") and tokens[at - 1] in _BOUNDARIES:
-            opening = next((it for it in range(opening, self.count) if tokens[it] in _BOUNDARIES), opening)
-        if tokens[opening] != "{":
-            return 0
-        return self._enumerators(opening) if "enum" in tokens[at - 1 : at + 1] else self._open(opening, tokens[at + 1])
-
-    def _statement(self, at: int) -> None:
-        tokens = self.tokens
-        if self.is_name(at) and is_macro_like(tokens[at]) and (self.starts_line(at + 1) or tokens[at + 1] == "{"):
-            if is_word(tokens[at + 1]) or (
-                tokens[at + 1] in ("{", "}") and tokens[at - 1] != "{" or tokens[at + 1] == "{" and self.starts_line(at)
-            ):
-                self.drop(at, at + 1, "macro")
-                return
-        head = self.head(at)
-        words = len(head.words) + head.typed
-        if words > 2 and any(is_word(tokens[word.stop]) for word in head.words):
-            self.trim(head)
-        elif words == 2 and self.cpp and tokens[head.stop] == "(" and head.words and head.words[-1].stop == head.stop:
-            # `Lock held(mutex);` would parse as a function's declaration.
-            first, after = head.stop + 1, self.after(head.stop)
-            declares = tokens[first] in _TYPE_STARTS and tokens[first + 1] != "("
-            declares |= tokens[first] == ")" or (self.is_name(first) and self.is_name(first + 1))
-            if not declares and tokens[after] in (";", ","):
-                self.put(head.stop, "{")
-                self.put(after - 1, "}")
-
-    def _call(self, opening: int) -> None:
-        tokens, before, after = self.tokens, self.tokens[opening - 2], self.after(opening)
-        starts_statement = before in _BOUNDARIES or before in ("else", ")", ":")
-        following = tokens[after]
-        if starts_statement and (following in ("{", "}") or (is_word(following) and following not in AFTER_PARAMETERS)):
-            # A macro that opens a loop, or brings its own semicolon.
-            in_list = following == "}" and before == "{" and tokens[opening - 3] != ")"
-            if not in_list and (before != ":" or following != "{") and following not in ("and", "or"):
-                self._end_statement(after)
-        elif (is_word(before) and before not in ("return", "case", "else")) or before in ("*", "&", ">", "::", "~"):
-            if following in (";", "{", "const", ":"):
-                return
-        for start, stop in self.split(opening):
-            self._argument(start, stop)
-
-    def _end_statement(self, before: int) -> None:
-        gap = bytes(self.text.parsed[self.end(before - 1) : self.starts[before]])
-        if gap[-1:] in (b" ", b"\t"):
-            self.text.write(self.starts[before] - 1, ";")
-        elif gap[:1] in (b" ", b"\t"):
-            self.text.write(self.end(before - 1), ";")
-
-    def _argument(self, start: int, stop: int) -> None:
-        """Make an expression of a type or an operator that is passed to a macro."""
-        tokens = self.tokens
-        if start == stop or (
-            tokens[start] not in _TYPE_STARTS and tokens[stop - 1] not in ("*", "&", "+", "-", "<", "=")
-        ):
-            return
-        if tokens[start - 1 : stop + 1] != ["(", "*", ")"] and all(
-            is_word(it) or it in ("*", "&", "+", "-", "<", "=", "::") for it in tokens[start:stop]
-        ):
-            self.drop(start, stop)
-            self.put(start, "0")
-            self.text.events.append(Event(self.starts[start], self.end(stop - 1), "loose"))

@@ -69,7 +69,7 @@ class Types(Preprocessor):
                 return self.type(node.named_children[-1], kind)
             case "type_identifier" | "qualified_identifier" | "template_type" | "identifier":
                 value, name, arguments = self.named(node)
-                if name is not None and self.op(value) != Op.DEFINITION or kind != "references":
+                if (name is not None and self.op(value) != Op.DEFINITION) or kind != "references":
                     self.use(kind, value, name or node)
                 return self.instance(value, arguments)
             case "placeholder_type_specifier":

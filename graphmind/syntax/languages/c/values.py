@@ -37,7 +37,7 @@ class Values(Types):
 
     on_compound_statement = on_for_statement = on_if_statement = on_while_statement = block
     on_switch_statement = on_catch_clause = block
-    on_ERROR = on_case_statement = on_expression_statement = on_comma_expression = in_order  # noqa: N815
+    on_ERROR = on_case_statement = on_expression_statement = on_comma_expression = in_order
     on_parenthesized_expression = on_extension_expression = on_parameter_pack_expansion = Types.last_value
 
     def on_return_statement(self, node: Node) -> Expr:
