@@ -12,7 +12,7 @@ def test_namespaces_and_usings():
     namespace Sea.Boats {
         public class Ferry { public void Sail() {} }                 <~ @ferry
         public class Ferry<T> { public T Sail() => default; }        <~ @generic
-        public static class Tides { public static void Turn() {} public class Table { public void Read() {} } }   <~ @tides
+        static class Tides { public static void Turn() {} public class Table { public void Read() {} } }  <~ @tides
     }
     namespace Sea { namespace Gear { public class Rope { public void Coil() {} } } }   <~ @rope
     namespace Sea.Crew { class Mate { public void Wave() {} } }      <~ @mate
@@ -176,11 +176,14 @@ def test_linq_and_async():
         Task<Tree> Plant() => null;
         IAsyncEnumerable<Tree> Walk() => null;
         async Task Run(Tree[] trees, Dictionary<string, Tree> named) {
-            trees.Where(t => t.Age() > 1).SelectMany(t => t.Fruit).First().Ripe();   <~ Age -> tree; Ripe -> ripe; First -> external
+            trees.Where(t => t.Age() > 1)                             <~ Where -> external; Age -> tree
+                .SelectMany(t => t.Fruit).First().Ripe();            <~ Ripe -> ripe
             trees.GroupBy(t => t.Age()).Select(g => g.First().Fruit[0].Ripe());      <~ Ripe -> ripe
-            trees.Select((t, at) => new { t, Best = t.Fruit[at] }).Any(x => x.Best.Ripe() && x.t.Age() > 0);   <~ Ripe -> ripe; Age -> tree
+            trees.Select((t, at) => new { t, Best = t.Fruit[at] })
+                .Any(x => x.Best.Ripe() && x.t.Age() > 0);   <~ Ripe -> ripe; Age -> tree
             trees.ToDictionary(t => t.Age(), t => t.Fruit)[1][^1].Ripe();            <~ Ripe -> ripe
-            var picked = from t in trees from a in t.Fruit let same = a where same.Ripe() select (t, a);   <~ Ripe -> ripe
+            var picked = from t in trees from a in t.Fruit let same = a
+                where same.Ripe() select (t, a);   <~ Ripe -> ripe
             foreach (var (tree, apple) in picked) apple.Ripe();      <~ Ripe -> ripe
             foreach (var (name, tree) in named) tree.Age();          <~ Age -> tree
             if (named.TryGetValue("a", out var found)) found.Age();  <~ Age -> tree

@@ -225,7 +225,8 @@ def test_interfaces_enums_and_records():
             switch (bulb.mode()) { case OFF: break; }     <~ &OFF -> off
             if (thing instanceof Bulb(var m, Lamp l)) m.tune();   <~ tune -> tune
             if (crate instanceof Crate(var inside)) inside.lamp();   <~ lamp -> lamp
-            var found = switch (thing) { case Bulb b when b.lamp() != null -> b.mode(); default -> { yield Mode.OFF; } };
+            var found = switch (thing) { case Bulb b when b.lamp() != null -> b.mode();
+                default -> { yield Mode.OFF; } };
             found.tune();                    <~ tune -> tune
         }
     }
@@ -281,7 +282,8 @@ def test_generics_through_containers_streams_and_builders():
             grains.stream().map(Grain::grind).findFirst().orElseThrow().sift();   <~ &grind -> grain; sift -> flour
             grains.stream().collect(Collectors.toList()).get(0).grind();    <~ grind -> grain
             bins.values().stream().flatMap(List::stream).toList().get(0).grind();   <~ grind -> grain
-            var groups = grains.stream().collect(Collectors.groupingBy(g -> g.grind(), Collectors.toSet()));   <~ grind -> grain
+            var groups = grains.stream()
+                .collect(Collectors.groupingBy(g -> g.grind(), Collectors.toSet()));   <~ grind -> grain
             groups.keySet().iterator().next().sift();                       <~ sift -> flour
             groups.get(null).iterator().next().grind();                     <~ grind -> grain
             grains.sort(Comparator.comparing(g -> g.grind().weight()));     <~ weight -> flour
@@ -333,6 +335,12 @@ def test_lambdas_and_method_references_choose_and_are_chosen():
     """)
 
 
+def test_a_long_chain_keeps_its_type():
+    chain = ".link()\n" * 300
+    project = f"=== Chain.java\nclass Chain {{ Chain link() {{ return this{chain}; }} }}"
+    assert query(project, "SELECT resolution, count(*) FROM calls GROUP BY ALL") == [("resolved", 300)]
+
+
 def test_lombok_accessors_lead_to_their_fields():
     check("""
     === Order.java
@@ -368,7 +376,8 @@ def test_overrides_and_constructors():
         }
         """,
         """
-        SELECT e.kind, a.line, b.line FROM edges e JOIN symbols a ON a.id = e.source_id JOIN symbols b ON b.id = e.target_id
+        SELECT e.kind, a.line, b.line
+        FROM edges e JOIN symbols a ON a.id = e.source_id JOIN symbols b ON b.id = e.target_id
         WHERE e.kind IN ('overrides', 'constructs') ORDER BY ALL
         """,
     )

@@ -28,8 +28,8 @@ from graphmind.syntax.languages.nominal import keys
 from graphmind.syntax.languages.nominal.keys import bare, is_method_key, is_type_key, method_key, qualified, type_key
 
 # Taken as imported everywhere, as the SDK's implicit usings are. They come last, so they hide nothing.
-_IMPLICIT = ("System", "System.Collections.Generic", "System.IO", "System.Linq", "System.Threading")
-_IMPLICIT += ("System.Threading.Tasks",)
+_IMPLICIT = ["System", "System.Collections.Generic", "System.IO", "System.Linq", "System.Threading"]
+_IMPLICIT += ["System.Threading.Tasks"]
 _PROJECT_USING = re.compile(r'<Using\s+Include="([\w.]+)"\s*/>')
 
 
@@ -80,9 +80,13 @@ class Namespaces(Nominal):
                 return found or External(qualified(owner.name, bare(name)))
         return super().external_member(owner, name)
 
+    def _is_file_level(self, namespace: Symbol) -> bool:
+        """True for the global namespace, but not for the twin in which its directives are read."""
+        return namespace.definition.parent == 0 and bool(self.inferred(namespace))
+
     def _directives(self, namespace: Symbol) -> list[Symbol]:
         """The holders of the `using` directives that take effect in a namespace's declaration."""
-        if namespace.definition.parent != 0 or not self.inferred(namespace):
+        if not self._is_file_level(namespace):
             return [namespace]
         project = self.project_of(namespace.unit)
         shared = self.declarations("", keys.GLOBAL_USINGS)
@@ -94,7 +98,7 @@ class Namespaces(Nominal):
         def collect() -> tuple[Value, ...]:
             holders = self._directives(namespace)
             found = [self.value(it.unit, each) for it in holders for each in it.definition.wildcards]
-            if namespace.definition.parent == 0 and self.inferred(namespace):
+            if self._is_file_level(namespace):
                 project = self.project_of(namespace.unit)
                 found += map(Package, _PROJECT_USING.findall(self.project.read(project)) if project else ())
                 found += map(Package, _IMPLICIT)
@@ -171,10 +175,10 @@ class Namespaces(Nominal):
         return values[-1] if isinstance(values[-1], Variable) else super().namesakes(values)
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        if isinstance(ancestor, Instance) and is_interface(ancestor) and not ancestor.symbol.unit.external:
-            # A class has only the members of its interfaces that it declares again.
-            if class_.definition.kind != "interface":
-                return None
+        # A class has only the members of its interfaces that it declares again, which the library's do not bother to.
+        ours = isinstance(ancestor, Instance) and not ancestor.symbol.unit.external
+        if ours and is_interface(ancestor) and class_.definition.kind != "interface":
+            return None
         return super().own_member(class_, ancestor, name)
 
     def is_open(self, ancestor: Value, name: str) -> bool:

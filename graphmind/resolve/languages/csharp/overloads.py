@@ -15,6 +15,7 @@ from graphmind.resolve.languages.nominal.forms import (
     has_gaps,
     inside,
     is_vague,
+    short_name,
 )
 from graphmind.resolve.languages.nominal.overloads import Candidate
 from graphmind.resolve.project import Symbol
@@ -87,7 +88,7 @@ class Overloads(Namespaces):
 
     def signature_of(self, value: Value) -> Signature | None:
         if isinstance(value, Instance | External) and len(value.arguments) == 1:
-            name = value.symbol.definition.name if isinstance(value, Instance) else value.name.rpartition(".")[2]
+            name = value.symbol.definition.name if isinstance(value, Instance) else short_name(value)
             value = value.arguments[0] if name == "Expression" else value
         found = super().signature_of(value)
         return found and Signature(tuple([inside(it, keys.BY_REFERENCE) or it for it in found.inputs]), found.result)
@@ -247,9 +248,9 @@ class Overloads(Namespaces):
             if VOID in (first.result, second.result) and first.result != second.result:
                 return _WORSE if first.result == VOID else _BETTER
             return self._compare(first.result, second.result, applied.result)
-        if not is_vague(argument) and not has_gaps(argument) and argument is not NULL:
-            if _outline(argument) in (_outline(ours), _outline(theirs)):
-                return _BETTER if _outline(argument) == _outline(ours) else _WORSE
+        known = not (is_vague(argument) or has_gaps(argument))
+        if known and _outline(argument) in (_outline(ours), _outline(theirs)):
+            return _BETTER if _outline(argument) == _outline(ours) else _WORSE
         forward, backward = self.fit(theirs, ours), self.fit(ours, theirs)
         if (forward > UNSURE) != (backward > UNSURE):
             # An argument out of sight may be of exactly the wider type, but then the narrower does not apply.
@@ -268,7 +269,7 @@ def _outline(value: Value) -> object:
     """A type, less what differs between two spellings of it."""
     inner = tuple([_outline(each) for each in inner_values(value)])
     if isinstance(value, External):
-        return ("(" if value.name[:1] == "(" else value.name.rpartition(".")[2]), inner
+        return short_name(value), inner
     if isinstance(value, TypeParameter):
         return value.symbol.definition.name
     return (value.symbol, inner) if isinstance(value, Instance) else value

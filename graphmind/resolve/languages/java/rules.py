@@ -59,10 +59,9 @@ class Rules(Nominal):
 
     def external_member(self, owner: External, name: str) -> Value | None:
         # Against convention, a package's name may have a capital.
-        if type(owner) is External and owner.name and name[:1].isupper() and not is_method_key(name):
-            if found := self.type_in(owner.name, type_key(bare(name)), ""):
-                return found
-        return super().external_member(owner, name)
+        dotted = type(owner) is External and owner.name and not is_method_key(name)
+        found = self.type_in(owner.name, type_key(bare(name)), "") if dotted else None
+        return found or super().external_member(owner, name)
 
     def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
         unit, name = namespace.unit, bare(key)

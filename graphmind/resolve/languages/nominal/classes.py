@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
@@ -45,25 +47,28 @@ class Classes(Evaluator):
 
     # Namespaces.
 
-    def declarations(self, namespace: str, key: str) -> tuple[Symbol, ...]:
-        """The definitions published under a key: the workspace's or, failing those, the standard library's."""
-        full = qualified(namespace, key)
+    def declarations(self, namespace: str, key: str, within: str = "") -> tuple[Symbol, ...]:
+        """What is published under a key by the paths that start with `within` or, if none does, by the library."""
+        full, (language, extension) = qualified(namespace, key), self.library
 
         def collect() -> tuple[Symbol, ...]:
-            units = [self.project.unit(path) for path in self.project.publishers(full)]
-            units = units or [self.project.library(self.library[0], namespace + self.library[1])]
+            paths = self.project.publishers(full)
+            paths = paths[bisect_left(paths, within) : bisect_left(paths, within + chr(sys.maxunicode))]
+            units = [self.project.unit(path) for path in paths if path.lower().endswith(extension)]
+            units = units or [self.project.library(language, namespace + extension)]
             listed = ((unit, expr) for unit in units if unit for expr in unit.facts.published.get(full, ()))
-            found = [self.symbol(unit, unit.expressions[expr][1]) for unit, expr in listed]
-            return tuple([each for each in found if each.unit.path.endswith(self.library[1])] or found)
+            return tuple([self.symbol(unit, unit.expressions[expr][1]) for unit, expr in listed])
 
-        return self.ask((self, full), collect, ())
+        return self.ask((language, full, within), collect, ())
 
     def type_in(self, namespace: str, key: str, origin: str) -> Value | None:
         """A top-level type. Where several modules each have one of that name, the nearest to `origin` is meant."""
-        found = self.declarations(namespace, key)
-        if len(found) > 1:
-            shared = [len(posixpath.commonpath([origin, each.unit.path])) for each in found if not each.unit.external]
-            found = tuple([each for each, length in zip(found, shared, strict=False) if length == max(shared)] or found)
+        paths, within = self.project.publishers(qualified(namespace, key)), ""
+        if len(paths) > 1:
+            at = bisect_left(paths, origin)
+            shared = max((posixpath.commonpath([origin, path]) for path in paths[max(at - 1, 0) : at + 1]), key=len)
+            within = shared if shared in (origin, "") else f"{shared}/"
+        found = self.declarations(namespace, key, within) or self.declarations(namespace, key)
         return union([self.denote(each) for each in found]) if found else None
 
     def import_module(self, unit: Unit, written: str) -> Value:
@@ -273,5 +278,5 @@ class Classes(Evaluator):
         return super().as_ancestor(value, class_)
 
     def constructor(self, instance: Instance) -> Function | None:
-        found = self.own_member(instance.symbol, self.own_instance(instance.symbol), self.constructor_name)
-        return found if isinstance(found, Function) else None
+        # The adapters record a constructor as a use of its own, which stays unsure between overloads.
+        return None

@@ -52,6 +52,11 @@ def inside(value: Value, form: str) -> Value | None:
     return value.arguments[0] if isinstance(value, Form) and value.name == form and value.arguments else None
 
 
+def short_name(value: External) -> str:
+    """What every spelling of a type has in common: not its namespace, nor the names of a tuple's items."""
+    return "(" if value.name[:1] == "(" else value.name.rpartition(".")[2]
+
+
 def is_vague(value: Value) -> bool:
     """Whether not even the name of the value's type is known."""
     if isinstance(value, External):

@@ -12,13 +12,13 @@ from graphmind.resolve.languages.nominal.forms import (
     VOID,
     WILDCARD,
     Extension,
-    Form,
     Group,
     Lambda,
     array_of,
     has_gaps,
     inside,
     is_vague,
+    short_name,
 )
 from graphmind.resolve.project import Symbol
 from graphmind.resolve.values import (
@@ -135,7 +135,7 @@ class Inference(Conversions):
         return value
 
     def _gather(self, wanted: Value, given: Value, evidence: _Evidence, *, upper: bool = False) -> None:
-        if given is NULL or given is NEVER or given is UNKNOWN or given == VOID or given == WILDCARD:
+        if given in (NULL, NEVER, UNKNOWN, VOID, WILDCARD):
             return
         given = inside(given, keys.LOWER_BOUND) or self.plain(given)
         if lower := inside(wanted, keys.LOWER_BOUND):
@@ -151,10 +151,9 @@ class Inference(Conversions):
             for ours, (parameter, theirs) in zip(wanted.arguments, given_arguments, strict=False):
                 reversed_ = bool(parameter.definition.flags & keys.CONTRAVARIANT)
                 self._gather(ours, theirs, evidence, upper=upper or reversed_)
-        elif isinstance(wanted, External) and isinstance(given, External) and type(wanted) is type(given):
-            if wanted.name == given.name or (isinstance(wanted, Form) and wanted.name[0] == given.name[0] == "("):
-                for ours, theirs in zip(wanted.arguments, given.arguments, strict=False):
-                    self._gather(ours, theirs, evidence, upper=upper)
+        elif isinstance(wanted, External) and isinstance(given, External) and short_name(wanted) == short_name(given):
+            for ours, theirs in zip(wanted.arguments, given.arguments, strict=False):
+                self._gather(ours, theirs, evidence, upper=upper)
 
     def _gather_from_target(self, result: Value, target: Value, evidence: _Evidence) -> None:
         if isinstance(result, Instance) and isinstance(target, Instance):
@@ -231,9 +230,11 @@ class Inference(Conversions):
 
     def constructors(self, made: Instance) -> Function | None:
         """The constructors of a class, with its type parameters left free where no arguments are written."""
-        found = self.constructor(made)
+        found = self.own_member(made.symbol, self.own_instance(made.symbol), self.constructor_name)
+        if not isinstance(found, Function):
+            return None
         bound = [pair for part in self.parts(made.symbol) for pair in self.arguments_of(made, part).items()]
-        return found and replace(found, bindings=tuple(bound) if made.arguments else (), receiver=Type(made))
+        return replace(found, bindings=tuple(bound) if made.arguments else (), receiver=Type(made))
 
     def completed_by(self, made: Value, target: Value) -> Value:
         """A generic class with the type arguments that it lacks taken from the type that is called for."""

@@ -98,8 +98,6 @@ class Overloads(Inference):
     def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
         if len(function.symbols) == 1:
             return [function.symbols[0]]
-        if function.symbols[0].definition.kind == "constructor" and not isinstance(function.receiver, Type):
-            function = replace(function, bindings=())
         return list(dict.fromkeys([each.symbol for each in self.applicable(function, arguments)]))
 
     def pick(self, found: Value, arguments: Arguments, scope: Symbol) -> Value | None:

@@ -143,7 +143,8 @@ class Definitions(Members):
             self.implied_method(class_, listed, method_key("Deconstruct"), self.form("void"), outputs)
         if passed is not None:
             nodes, keywords = self.listed_arguments(passed)
-            self.select("constructor", self.make(Op.SUPER, class_), nodes, keywords=keywords)
+            constructor, _ = self.select("constructor", self.make(Op.SUPER, class_), nodes, keywords=keywords)
+            self.use("constructs", constructor, passed, called="base")
 
     def on_delegate_declaration(self, node: Node) -> Expr:
         name = node.child_by_field_name("name")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b([^\n]*)", re.MULTILINE)
 _NOT_CODE = re.compile(
@@ -27,7 +28,7 @@ def without_rival_branches(source: bytes) -> bytes:
         if open_:
             open_[-1].append(directive)
         if directive[1] == b"endif" and open_ and len(marks := open_.pop()) > 2 and len(open_) < _MAX_NESTING:
-            spans = [(start.end(), end.start()) for start, end in zip(marks, marks[1:], strict=False)]
+            spans = [(start.end(), end.start()) for start, end in pairwise(marks)]
             if not all(_stands_alone(bytes(text[start:end])) for start, end in spans):
                 spans.pop(1 if marks[0][2].strip() == b"false" else 0)
                 for start, end in spans:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from tree_sitter import Node
 
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
@@ -120,7 +122,7 @@ class Values(Types):
         key = text if not dotted and self.find(text) else method_key(text)
         callee = self.member(owner, key) if dotted else self.lookup(key)
         method, arguments = self.select("method", callee, nodes, keywords=keywords, types=types, text="." * dotted)
-        return self.make(Op.CALL, self.use("calls", method, name), arguments)
+        return self.result(self.use("calls", method, name), arguments)
 
     def on_object_creation_expression(self, node: Node) -> Expr:
         written = node.child_by_field_name("type")
@@ -165,7 +167,7 @@ class Values(Types):
     def on_anonymous_object_creation_expression(self, node: Node) -> Expr:
         names, values, name = [], [], ""
         parts = [each for each in node.children if not each.is_extra]
-        for part, after in zip(parts, parts[1:], strict=False):
+        for part, after in pairwise(parts):
             if after.type == "=":
                 name = self.name_of(part)
             elif part.is_named or part.type == "this":

@@ -157,7 +157,7 @@ class Values(Declarations):
         method, arguments = self.select(
             "method", callee, nodes, types=types, target=self.target(node), text="." * dotted
         )
-        return self.make(Op.CALL, self.use("calls", method, name), arguments)
+        return self.result(self.use("calls", method, name), arguments)
 
     def on_object_creation_expression(self, node: Node) -> Expr:
         written = node.child_by_field_name("type")

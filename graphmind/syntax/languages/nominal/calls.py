@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from graphmind.syntax.expressions import MAX_HEIGHT
 from graphmind.syntax.facts import UNKNOWN, Expr, Op, Use
 from graphmind.syntax.languages.nominal.keys import ARRAY
 from graphmind.syntax.scopes import Frame
@@ -143,12 +144,21 @@ class Calls(Walker):
             use.expr = self.special("overload", use.expr, self.special("wanted", *call, target, text=str(at)))
         return call
 
+    def result(self, method: Expr, arguments: Expr) -> Expr:
+        value = self.make(Op.CALL, method, arguments)
+        if self._heights[value] < MAX_HEIGHT // 2:
+            return value
+        # A builder's chain may be longer than an expression may be high, so it goes on from a fresh one.
+        self.fill(link := self.later(), value)
+        return link
+
     def construct(
         self, made: Expr, at: Node, name: str, nodes: Sequence[Node], keywords: Sequence[str] = (), target: Expr = 0
     ) -> Expr:
         """Call a constructor of a type. The result has the type arguments that the call implies."""
         constructor, arguments = self.select("constructor", made, nodes, keywords=keywords, target=target)
-        self.use("calls", self.special("class", made), at, arguments, called=name)
+        self.use("calls", self.special("class", made), at, called=name)
+        self.use("constructs", constructor, at, called=name)
         return self.make(Op.CALL, constructor, arguments)
 
     # Lambdas.

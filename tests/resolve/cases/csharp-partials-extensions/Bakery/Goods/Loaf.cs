@@ -1,0 +1,8 @@
+namespace Bakery.Goods;
+
+public record Loaf(int Grams)
+{
+    public void Slice()
+    {
+    }
+}

@@ -1,0 +1,8 @@
+namespace Bakery;
+
+public partial class Oven
+{
+    private void Heat(int degrees)
+    {
+    }
+}

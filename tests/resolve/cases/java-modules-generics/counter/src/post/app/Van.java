@@ -1,0 +1,6 @@
+package post.app;
+
+class Van {
+    void load(post.model.Parcel parcel) {
+    }
+}
