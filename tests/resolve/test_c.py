@@ -1,3 +1,4 @@
+from graphmind import Workspace
 from tests.projects import check, query
 
 
@@ -277,3 +278,36 @@ def test_outlines_have_signatures_and_comments():
         ("point", "struct", "typedef struct", ""),
         ("later", "prototype", "int later(void)", ""),
     ]
+
+
+def test_functions_that_a_macro_writes():
+    check("""
+    === bell.h
+    void ring_low(int times);
+    === bell.c
+    #define BELL(pitch) static int tune_##pitch(void) { if (1) { return 0; } } void ring_##pitch(int times) {}
+    BELL(low)                          <~ @low
+    BELL(high);                        <~ @high
+    int tune(void) { return tune_high(); }    <~ tune_high -> high
+    === main.c
+    #include "bell.h"
+    int main(void) {
+        ring_low(1);                   <~ ring_low -> low
+        tune_low();                    <~ tune_low !> low
+    }
+    """)
+
+
+def test_line_endings_a_byte_order_mark_and_wide_characters_keep_positions(tmp_path):
+    lines = [
+        "#include <stdio.h>",
+        *["// a long comment // with marks"] * 40,
+        "#define TWICE(x) /* größe */ \\",
+        "    (once(x) + 1)",
+        "API int once(int x) { return x; }",
+        'int main(void) { return /* é */ TWICE("ü"); }',
+    ]
+    (tmp_path / "a.c").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    with Workspace(tmp_path) as workspace:
+        rows = workspace.sql("SELECT name, line, col, target_line FROM calls ORDER BY line", all=True)["rows"]
+    assert [tuple(row.values()) for row in rows] == [("once", 43, 5, 44), ("TWICE", 45, 32, 42)]

@@ -120,7 +120,9 @@ class Linking(Overloads):
         """The node that stands for a member function."""
         if not declaration.definition.flags & marks.DECLARED:
             return declaration
-        found = self.ask(("definition", declaration), lambda: self.link([declaration], declaration.unit).symbols, ())
+        found = self.ask(
+            ("definition", declaration), lambda: self.link([declaration], declaration.unit), Linked(())
+        ).symbols
         return found[0] if found else declaration
 
     def twins(self, symbol: Symbol) -> Sequence[Symbol]:

@@ -250,12 +250,12 @@ class Lookup(Builds):
         for symbol in symbols:
             if symbol.definition.kind == "namespace":
                 return Package(self._inside(symbol), viewer.path)
+        if len({it.definition.kind for it in symbols} - {marks.PROTOTYPE}) > 1:
+            symbols = self.compiled(symbols, viewer, "")
         # Any other name hides a struct's.
         others = [it for it in symbols if it.definition.kind not in CLASS_KINDS]
         if not others:
             return self._class(viewer, symbols)
-        if any(it.definition.kind == marks.USING for it in others):
-            others = [*self.compiled(others, viewer, "")]
         values = {symbol: self.denote(symbol) for symbol in others}
         if functions := [value for value in values.values() if isinstance(value, Function)]:
             return merged(functions)

@@ -174,6 +174,8 @@ class Overloads(Lookup):
             return EXACT
         if wanted == given and wanted is not UNKNOWN and wanted != External():
             return EXACT
+        if wanted == External("va_list") and _is_known(given):
+            return MISFIT
         if not (_is_known(wanted) and _is_known(given)):
             return UNSURE
         if isinstance(given, Instance) and given.symbol.definition.kind != "enum":

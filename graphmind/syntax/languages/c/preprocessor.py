@@ -10,10 +10,11 @@ from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser
 
 from graphmind.syntax.catalog import Language
-from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Import, Op, Use
+from graphmind.syntax.facts import NULL, SCOPE_KINDS, UNKNOWN, Expr, Flag, Import, Op, Use
 from graphmind.syntax.languages.c import marks
 from graphmind.syntax.languages.c.conditions import is_for_another_platform
 from graphmind.syntax.languages.c.directives import Conditions, Event, Text, blanked
+from graphmind.syntax.languages.c.generated import generated_functions
 from graphmind.syntax.languages.c.repairs import Repaired, Repairs, repair
 from graphmind.syntax.languages.c.tokens import CPP_ONLY, KEYWORDS
 from graphmind.syntax.scopes import Frame
@@ -47,6 +48,7 @@ class Preprocessor(Walker):
         self._events = repaired.text.events[::-1]
         self._condition_starts = [start for start, _ in repaired.text.conditions]
         self._macros: dict[str, tuple[int | None, Conditions]] = {}  # The last #define or #undef of each name.
+        self._writers: dict[str, tuple[tuple[str, ...], str]] = {}  # The parameters and body of macros with braces.
         self._numbers = 0
 
     @classmethod
@@ -126,6 +128,7 @@ class Preprocessor(Walker):
                 self.read_loosely(event.start, event.end)
             elif event.kind == "macro":
                 self.read_loosely(event.start, event.end)
+                self._generate(event)
                 self._macro_among_declarations(event)
             elif named := _DEFINE.match(self.repaired.text.bare, event.start, event.end):
                 macro = self._define(event, named) if event.kind == "define" else None
@@ -159,6 +162,20 @@ class Preprocessor(Walker):
                 value = self.special("loose", self.target(value, UNKNOWN, word.start(2)))
             if after or before not in (".", "->", "::"):
                 self.use_at("calls" if after else "references", value, name, word.start(2))
+
+    def _generate(self, event: Event) -> None:
+        name, _, arguments = self.repaired.text.bare[event.start : event.end].partition("(")
+        holder, writer = self.scope.holder, self._writers.get(name.strip())
+        if holder is None or writer is None or self.definitions[holder].kind not in SCOPE_KINDS:
+            return
+        for called, static in generated_functions(*writer, arguments.rpartition(")")[0]):
+            flags = marks.UNTYPED | (marks.INTERNAL if static else 0)
+            function = self.define_at("function", called, event.start, event[:2], holder, flags)
+            written = self.source[event.start : event.end].decode(errors="ignore")
+            self.outlines[function].signature = " ".join(written.split())[:MAX_SIGNATURE]
+            self.note_conditions(function, event.start)
+            self.offer(called, function)
+            self.offer(marks.DEFINED + called, function, linked=not static)
 
     def _macro_among_declarations(self, event: Event) -> None:
         """Follow a macro that opens or closes a namespace."""
@@ -202,6 +219,8 @@ class Preprocessor(Walker):
         if not number and not self._names_namespace(macro, body, event):
             hidden = (*re.findall(r"\w+", parameters or ""), "__VA_ARGS__", "__VA_OPT__")
             self._body(macro, named.end(), event.end, hidden)
+            if parameters and "{" in body:
+                self._writers[name] = (hidden, body)
         return macro
 
     def _describe(self, macro: int, event: Event, named: re.Match[str]) -> None:
