@@ -53,7 +53,7 @@ class Control(Values):
         classes = self.visit_all(children(node.child_by_field_name("exceptions")))
         for target in children(node.child_by_field_name("variable")):
             self.store(target, self.union(map(self.instance, classes)) if classes else UNKNOWN)
-        return self.run(children(node.child_by_field_name("body")))
+        return self.visit(body) if (body := node.child_by_field_name("body")) else NULL
 
     def on_rescue_modifier(self, node: Node) -> Expr:
         return self.choose([(None, part) for part in children(node)], exhaustive=True)
@@ -117,7 +117,7 @@ class Control(Values):
         if subject is not None and matched != value and (found := self.find(self.text(subject))):
             self.set_current(found[0], matched)
         self.field(clause, "guard")
-        return self.run(children(clause.child_by_field_name("body")))
+        return self.visit(body) if (body := clause.child_by_field_name("body")) else NULL
 
     def _narrow(self, value: Expr, class_: Expr) -> Expr:
         return self.make(Op.NARROW, value, self.instance(class_))

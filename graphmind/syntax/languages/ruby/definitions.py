@@ -103,7 +103,7 @@ class Definitions(Calls):
         homes, shared = [home], "::" in written or flags & keys.REOPENED
         if shared:
             self.add_member(made, keys.PATH, self.special("path", text=written))
-            while homes[-1]:
+            while homes[-1] and len(homes) < _MAX_NAMES:
                 homes.append(self.definitions[homes[-1]].parent)
         prefixes = (
             [""] if written.startswith("::") else [it and f"{it}::" for each in homes for it in self._names[each]]
