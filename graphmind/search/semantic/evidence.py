@@ -58,7 +58,9 @@ class Evidence:
             places, _ = names.find(term)
             rows = names.rows[places]
             # Of namesakes, a long one is more likely the real thing than an alias or a declaration.
-            worth: Floats = rows["standing"] * (0.7 + 0.05 * np.log(rows["lines"].clip(1, 400)))
+            worth: Floats = rows["standing"] * (0.5 + 0.1 * np.log(rows["lines"].clip(1, 150)))
             if name.owner:
                 worth = np.where(rows["owner"] == owner_key(name.owner), 1.0, worth / 3)
+            elif name.is_code and name.weight == 1 and len(places):
+                worth /= worth.max()  # However slight the best definition is, nothing else was asked for.
             self.named[places] = np.maximum(self.named[places], name.weight * sureness * worth)

@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
@@ -66,7 +65,7 @@ class NameMatcher:
 
     def __init__(self, question: Question) -> None:
         self._stems = question.stems
-        self._whole = {*question.stems, *(stem(first + second) for first, second in pairwise(question.words))}
+        self._whole = question.terms
         self._known: dict[str, float] = {}
 
     def share(self, path: str) -> float:

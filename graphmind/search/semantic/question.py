@@ -22,6 +22,7 @@ class Name(NamedTuple):
     owner: str  # `Model` in `Model.save`.
     name: str
     weight: float  # How likely it is that its definition is the whole answer.
+    is_code: bool  # Rather than perhaps a plain word.
 
 
 class Question:
@@ -34,13 +35,22 @@ class Question:
         self.stems = list(dict.fromkeys(map(stem, self.words)))
         compounds = [stem(first + second) for first, second in pairwise(said) if not {first, second} <= FILLERS]
         compounds += [terms_of(token)[-1] for token in tokens_of(text) if len(terms_of(token)) > 3]
+        compounds += map(stem, _initials(said))
         self.terms = dict.fromkeys(compounds, _COMPOUND_WEIGHT) | dict.fromkeys(self.stems, 1.0)
 
         written = list(dict.fromkeys(_NAME.findall(text)))
         self.names = []
         for each in written:
             *_, owner, name = "", *_SEPARATOR.split(each)
+            is_code = bool(_CODE.search(each))
             if len(written) == 1:
-                self.names.append(Name(owner, name, 1.0 if _CODE.search(each) or not each.islower() else 0.4))
-            elif _CODE.search(each):
-                self.names.append(Name(owner, name, 0.5 if len(self.words) < 5 else 0.2))
+                self.names.append(Name(owner, name, 0.4 if each.islower() and not is_code else 1.0, is_code))
+            elif is_code:
+                self.names.append(Name(owner, name, 0.5 if len(self.words) < 5 else 0.2, is_code))
+
+
+def _initials(words: list[str]) -> list[str]:
+    """`cross-site request forgery` is `csrf` in code."""
+    letters = "".join(" " if word in FILLERS else word[0] for word in words)
+    runs = [letters[start : start + size] for size in (3, 4) for start in range(len(letters) - size + 1)]
+    return [run for run in runs if run.isalpha()]

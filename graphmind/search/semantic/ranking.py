@@ -5,6 +5,7 @@ A file's score is a weighted sum of signals, each between 0 and 1. `docs/semanti
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,15 +28,13 @@ WEIGHTS = {
     "pagerank": 0.5,
 }
 
-MAX_FILES = 40
+MAX_FILES = 30
 MAX_CHUNKS = 5  # From one file.
 
 # Only so many files have their names compared with the question.
 _CANDIDATES = 200
-# With none of the question's words, a passage must be this like it.
-_LIKE_ENOUGH = 0.25
 # A line is shown if it scores this share of the best line, and its chunk this share of its file's best chunk.
-_WORTH_SHOWING = 0.2
+_WORTH_SHOWING = 0.1
 _WORTH_FOLLOWING = 0.6
 # Each further chunk of a file keeps this share of the score, so that other files get a turn.
 _REPEAT = 0.9
@@ -90,7 +89,7 @@ class Ranking:
     def _add_meaning(self, likeness: Floats) -> None:
         chunks, passages = self._corpus.chunks, likeness[: len(self._like)]
         self._like = self._scaled(passages, chunks.file)
-        self._relevant |= passages >= _LIKE_ENOUGH
+        self._relevant |= passages >= _like_enough(len(passages))
         mass = self._scaled(np.sqrt(chunks.total(np.square(self._like**2))))
         self.signals["meaning"] = (chunks.best(self._like) + mass) / 2
         self.signals["summary"] = self._scaled(likeness[len(self._like) :])
@@ -149,3 +148,8 @@ class Ranking:
                 stop = int(starts[chunk + 1]) if chunk + 1 < len(starts) else None
                 explained = {**parts, "further": score - whole}
                 yield Ranked(file, int(lines[chunk]), int(starts[chunk]), stop, round(score, 4), explained)
+
+
+def _like_enough(passages: int) -> float:
+    """What a passage with none of the question's words needs. Among more passages, chance comes closer to nonsense."""
+    return 0.2 + 0.02 * math.log(passages)

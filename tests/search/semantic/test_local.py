@@ -40,7 +40,7 @@ def seek(shop, question, **environment):
     ("question", "line"),
     [
         ("authenticate someone's credentials", "def check_password(user, password):"),
-        ("package delivery status", "def track_parcel(number):"),
+        ("a firm that transports mail", "class Courier:"),
         ("reimbursement of a purchase", "def refund(order):"),
     ],
 )

@@ -71,6 +71,17 @@ def test_source_comes_before_its_copies(shop):
     assert "docs/vat.md" in [path for path, _ in shop.places("docs on adding tax")[:2]]
 
 
+def test_a_constant_is_found_where_it_is_defined(shop):
+    uses = "print(MAX_RETRIES, 'max retries')\n" * 9
+    write_project(shop.root, f"=== limits.py\nimport os\nMAX_RETRIES = 3\n=== retries.py\nfrom limits import *\n{uses}")
+    assert shop.places("MAX_RETRIES")[0] == ("limits.py", 2)
+
+
+def test_a_phrase_finds_its_initials(shop):
+    write_project(shop.root, "=== guard.py\ndef check_csrf():\n    pass")
+    assert shop.places("cross-site request forgery") == [("guard.py", 1)]
+
+
 def test_a_file_name_may_be_an_abbreviation(shop):
     write_project(shop.root, "=== app.py\n# the context\n=== ctx.py\n# the context")
     assert shop.places("context")[0][0] == "ctx.py"
@@ -79,7 +90,7 @@ def test_a_file_name_may_be_an_abbreviation(shop):
 def test_a_scope_narrows_the_index_and_adds_to_it(shop):
     log = Document("cmd:log", lambda: "started\nthe card was declined\n", on_disk=False)
     code = Document("/elsewhere/cards.py", lambda: "import card\n\n\ndef decline_card():\n    pass\n")
-    found = hits(shop, "declined card", Scope(lambda file: file.path == "shop/payments.py", [log, code]))
+    found = hits(shop, "card", Scope(lambda file: file.path == "shop/payments.py", [log, code]))
     assert {hit.document.path for hit in found} == {"cmd:log", "/elsewhere/cards.py", "shop/payments.py"}
     alone = hits(shop, "declined card", Scope(others=[log, code], uses_index=False))
     assert {(log, 2), (code, 4)} <= {(hit.document, hit.line) for hit in alone}
