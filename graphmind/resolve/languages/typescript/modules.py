@@ -94,16 +94,16 @@ class Modules(Evaluator):
         return found
 
     def global_name(self, unit: Unit, name: str) -> Value:
-        if found := self.builtin(name):
-            return External(name) if self._is_opaque(found) else found
+        if found := self.standard(name):
+            return found
         if unit.external:
             return External(name)
         return self.shared(unit, name) or (External(name) if is_typed(unit) else UNKNOWN)
 
-    def _is_opaque(self, value: Value) -> bool:
-        return (
-            isinstance(value, Variable) and value.symbol.definition.kind != ALIAS and not value.symbol.definition.type
-        )
+    def standard(self, name: str) -> Value | None:
+        """A global of the standard library. One that is declared without a type is simply external."""
+        found = self.builtin(name)
+        return External(name) if isinstance(found, Variable) and not found.symbol.definition.type else found
 
     def shared(self, unit: Unit | None, name: str) -> Value | None:
         """A global of the workspace. A script's own names reach only other scripts for certain."""

@@ -169,7 +169,7 @@ class Objects(Operators):
             return Foreign(EXTERNAL, receiver)
         class_ = instance.symbol
         if class_.unit.external and class_.definition.name == "Window":
-            return self.builtin(name) or self.shared(None, name) or Foreign()
+            return self.standard(name) or self.shared(None, name) or Foreign()
         if name in ("static call", "static apply", "static bind"):
             return Foreign(Signature((), receiver if name == "static bind" else UNKNOWN))
         found = super().missing_member(instance, name, receiver)
