@@ -54,7 +54,9 @@ class Rules(Modules):
         return union(values)
 
     def twins(self, symbol: Symbol) -> Sequence[Symbol]:
-        holder = self.parent(symbol) if symbol.definition.flags & TWINNED else None
+        if not symbol.definition.flags & TWINNED:
+            return ()
+        holder = self.parent(symbol)
         found = holder and self.declared_member(holder, f"twin {symbol.definition.name}")
         twins: list[Symbol] = []
         for each in options(found) if found else ():

@@ -86,7 +86,7 @@ class Values(Walker):
             if name in ("isinstance", "issubclass") and len(values) == 2:
                 tested = self.instance(values[1])
                 self.test(node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested))
-        if len(values) == 1 and name.lstrip("_").startswith("is") and nodes[0].type == "identifier":
+        if len(values) == 1 and name.startswith(("is", "_is")) and nodes[0].type == "identifier":
             self.test(node, nodes[0], values[0], self.special("guarded", callee))
         return self.make(Op.CALL, callee, self.arguments(values, keywords))
 
