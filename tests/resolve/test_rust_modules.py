@@ -198,7 +198,7 @@ def test_of_cfg_twins_the_default_build_is_resolved_and_the_rest_are_possible():
     === src/host.rs
     pub fn open() {}                               <~ @open
     === src/pane.rs
-    pub fn open() {}
+    pub fn open() { crate::vent() }                <~ vent -> window
     """
     check(project)
     rows = "SELECT target_line, resolution FROM calls WHERE name = 'burn' AND line = 12 ORDER BY 1"

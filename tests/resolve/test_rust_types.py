@@ -189,7 +189,7 @@ def test_types_flow_through_containers_iterators_and_closures():
         named.values().flatten().for_each(|it| {{ it.ring(); }});            <~ ring -> ring
         let lids: Vec<_> = all.iter().flat_map(|it| it.lid()).collect();
         lids.last().map(|it| it.ring());                                     <~ ring -> lid
-        some.map(Ok).collect::<Result<Vec<_>, ()>>();
+        some.map(|it| Ok(it)).collect::<Result<Vec<_>, ()>>()?[0].ring();    <~ ring -> lid
         if let Entry::Occupied(it) = named.entry(Lid) {{ it.get()[0].ring(); }}   <~ ring -> ring
         Row.zip(all).map(|(_, pot)| pot.ring());                             <~ ring -> ring
         with(|pot| pot.lid()).unwrap().ring();                               <~ ring -> lid
@@ -270,6 +270,7 @@ def test_calls_inside_macro_arguments_count():
         json!({{ "sound": [pot.ring()], "by": fire() }});     <~ ring -> ring; fire -> fire
         info!(target: "kiln", sound = %pot.ring(), "rang");   <~ ring -> ring
         need!(pot.lid()).ring(); SPARE.ring();                <~ need -> need; ring -> lid
+        try!(Ok::<Lid, ()>(Lid)).ring();                      <~ try -> external; ring -> lid
         OWN.with(|it| it.ring());                             <~ ring -> ring
         assert!(
     pot.ring());                                              <~ ring -> ring
@@ -298,11 +299,13 @@ def test_items_that_macros_write_are_those_in_their_bodies():
     numbered! { Batch }
     impl Shelf { fn show(&self) {} }               <~ @shelf
     impl Batch { fn show(&self) {} }               <~ @batch
+    listed! { pub enum Clay { Red } }
     pub fn log() {}                                <~ @log
     fn run(urn: Urn, shelf: Shelf) {
         Cup.grams(); 1u8.grams();                  <~ grams -> grams
         urn.grams();                               <~ grams !> grams
         Batch::first();                            <~ first -> first
+        Clay::Red.index();                         <~ index -> index
         shelf.show();                              <~ show -> shelf
     }
     === src/macros.rs
@@ -311,6 +314,12 @@ def test_items_that_macros_write_are_those_in_their_bodies():
             impl Weigh for $ware { fn grams(&self) { $crate::log() } }   <~ @grams; log -> log
         )* };
     }
+    macro_rules! listed {
+        (pub enum $name:ident { $($each:ident),* }) => {
+            pub enum $name { $($each),* }
+            impl $name { pub fn index(self) {} }                         <~ @index
+        };
+    }
     fn log() {}                                    <~ @near
     macro_rules! numbered {
         ($name:ident) => {
@@ -318,4 +327,18 @@ def test_items_that_macros_write_are_those_in_their_bodies():
             impl $name { pub fn first() -> Self { log(); $name(1) } }    <~ @first; log ~> near
         };
     }
+    """)
+
+
+def test_a_private_method_gives_way_outside_its_module():
+    check("""
+    === src/lib.rs
+    mod cup {
+        pub struct Cup;
+        impl Cup { fn rinse(&self) {} }            <~ @private
+        fn near() { Cup.rinse() }                  <~ rinse -> private
+    }
+    trait Wash { fn rinse(&self); }
+    impl Wash for cup::Cup { fn rinse(&self) {} }  <~ @public
+    fn far() { cup::Cup.rinse() }                  <~ rinse -> public
     """)

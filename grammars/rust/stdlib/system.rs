@@ -6,6 +6,15 @@ pub mod fmt {
     pub trait Write { fn write_str(&self, text: Str) -> Result; fn write_char(&self, it: char) -> Result; fn write_fmt(&self, it: _) -> Result; }
 }
 
+pub struct Formatter;
+pub struct DebugBuilder;
+impl Formatter {
+    fn debug_struct(self, name: Str) -> DebugBuilder; fn debug_tuple(self, name: Str) -> DebugBuilder;
+    fn debug_list(self) -> DebugBuilder; fn debug_set(self) -> DebugBuilder; fn debug_map(self) -> DebugBuilder;
+    fn write_str(self, text: Str) -> fmt::Result;
+}
+impl DebugBuilder { fn field(self) -> Self; fn entry(self) -> Self; fn entries(self) -> Self; }
+
 pub mod error {
     pub trait Error: Debug + Display {
         fn source(&self) -> Option<Error>; fn cause(&self) -> Option<Error>; fn description(&self) -> Str;

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, Bound
+from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, Bound, Written
 from graphmind.resolve.languages.rust.methods import Methods
 from graphmind.resolve.languages.rust.shapes import (
     bindings_of,
@@ -49,8 +49,7 @@ class Inference(Methods):
         if len(symbols) > 1:
             symbols = [each for each in symbols if self.accepts(function, each, arguments.count)] or symbols
         if len(symbols) > 1:
-            built = [each for each in symbols if each.unit.external or self.is_built(each)]
-            symbols = built if any(not each.unit.external for each in built) else symbols
+            symbols = self._built_with(symbols, arguments.unit if isinstance(arguments, Written) else None)
         if len(symbols) <= 1:
             return symbols
         fits = {each: self._suits(function, each, arguments) for each in symbols}
@@ -59,6 +58,18 @@ class Inference(Methods):
         sure = [each for each in ours if fits[each] == FITS and arguments.count]
         sure = [each for each in sure if not any(map(self.is_blanket, self._impls_around(each)))] or sure
         return sure or [each for each in symbols if fits[each] != MISFIT] or symbols
+
+    def _built_with(self, symbols: list[Symbol], caller: Unit | None) -> list[Symbol]:
+        """The twins that are built together with the calling file."""
+        module = caller and self.symbol(caller, 0)
+        if module is None or self.is_built(module):
+            built = [each for each in symbols if self.is_built(each)]
+        else:
+            built = [each for each in symbols if self._all_conditions(each) <= self._all_conditions(module)]
+        return built if any(not each.unit.external for each in built) else symbols
+
+    def _all_conditions(self, symbol: Symbol) -> set[str]:
+        return {line for each in self.surroundings(symbol) for line in self.conditions(each).splitlines()}
 
     def _impls_around(self, symbol: Symbol) -> list[Symbol]:
         return [each for each in self.scopes(symbol) if each.definition.kind == keys.IMPL]

@@ -166,18 +166,11 @@ class Methods(Traits):
             found, sure = self.best(step, offers, scope)
             found = replace(found, receiver=step) if isinstance(found, Function) else found
             if found is not None and sure:
-                return self._from_own_file(found, scope)
+                return found
             doubtful = doubtful or found
         if doubtful is not None:
             return union((doubtful, UNKNOWN)) if is_vague(steps[-1]) and not _is_described(doubtful) else doubtful
         return NEVER if receiver is NEVER else self._missing(steps, key, scope)
-
-    def _from_own_file(self, found: Value, scope: Symbol) -> Value:
-        """Code that only another platform builds means the twin beside it."""
-        if isinstance(found, Function) and len(found.symbols) > 1 and not self.is_built(self.symbol(scope.unit, 0)):
-            own = tuple([each for each in found.symbols if each.unit is scope.unit])
-            return replace(found, symbols=own or found.symbols)
-        return found
 
     def _missing(self, steps: Sequence[Value], key: str, scope: Symbol) -> Value:
         """A member that no impl in sight declares: it comes from another crate, or from a macro."""
@@ -198,7 +191,7 @@ class Methods(Traits):
         elif is_vague(last):
             return UNKNOWN
         else:
-            blocks = self.impl_blocks(head(last))
+            blocks = [each for each in self.candidates(last) if not self.is_blanket(each)]
             traits = [*self.traits_without_impl(last), *(it.trait for each in blocks if (it := self.apply(each, last)))]
             traits = [each for each in traits if isinstance(each, External) or head(each or UNKNOWN) == "Iterator"]
         outside = [each for each in traits if isinstance(each, Instance | External | Signature) and not _is_ours(each)]
@@ -245,8 +238,7 @@ class Methods(Traits):
             return External(f"{type_.name}::{key}") if isinstance(type_, External) else None
         found, _ = self.best(type_, self._visible(type_, key, scope), scope)
         if found is not None:
-            found = replace(found, receiver=Type(type_)) if isinstance(found, Function) else found
-            return self._from_own_file(found, scope)
+            return replace(found, receiver=Type(type_)) if isinstance(found, Function) else found
         if head(type_) in PRIMITIVES and key.isupper():
             return Foreign(type_)
         missing = self._missing([type_], key, scope)

@@ -135,23 +135,31 @@ class Traits(Expansions):
 
     def candidates(self, type_: Value, key: str = "") -> Sequence[Symbol]:
         """The impls that may be for a type; with a key, only those that give it such a member."""
-        name = head(type_.parts[0] if isinstance(type_, Merged) else type_)
-        name = {"{integer}": "i32", "{float}": "f64"}.get(name, name)
+        type_ = type_.parts[0] if isinstance(type_, Merged) else type_
+        name = {"{integer}": "i32", "{float}": "f64"}.get(head(type_), head(type_))
         names = [name, keys.ANY_TYPE] if name else [keys.ANY_TYPE]
         if isinstance(type_, Named):
             names.append(type_.symbol.definition.name)
         elif isinstance(type_, Instance) and _is_given(type_):
             names += self.given_names(type_.symbol)
-        found = [impl for each in names for impl in self._impls_giving(each, key)]
+        owners = (type_.symbol, None) if isinstance(type_, Instance) else (None,)
+        found = [impl for each in names for owner in owners for impl in self._impls_giving(each, key).get(owner, ())]
         written = self.written_impls(name) if name else ()
         found += [impl for impl, scope in written if self._gives(impl, key) and self._means(scope, name, type_)]
         return list(dict.fromkeys(found))
 
-    def _impls_giving(self, name: str, key: str) -> tuple[Symbol, ...]:
-        def select() -> tuple[Symbol, ...]:
-            return tuple([impl for impl in self.impl_blocks(name) if self._gives(impl, key)])
+    def _impls_giving(self, name: str, key: str) -> dict[Symbol | None, list[Symbol]]:
+        """By the definition of their type, since many types share a name."""
 
-        return self.ask(("impls giving", name, key), select, ())
+        def group() -> dict[Symbol | None, list[Symbol]]:
+            groups: dict[Symbol | None, list[Symbol]] = {}
+            for impl in self.impl_blocks(name):
+                if self._gives(impl, key):
+                    type_ = self.type_of(impl)
+                    groups.setdefault(type_.symbol if isinstance(type_, Instance) else None, []).append(impl)
+            return groups
+
+        return self.ask(("impls giving", name, key), group, {})
 
     def _gives(self, impl: Symbol, key: str) -> bool:
         if not key or self.entries(impl, key):

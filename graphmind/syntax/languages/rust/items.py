@@ -192,6 +192,8 @@ class Items(Imports):
         derived = [name for each in attributes for listed in _DERIVE.findall(each) for name in listed.split(",")]
         names = filter(None, [name.rpartition(":")[2].strip() for name in derived])
         definition.bases = [self.special("derived", self.home(), text=name) for name in names]
+        if self.macro_depth:
+            definition.bases.append(UNKNOWN)  # The macro around it may derive more.
         with self._inside(item) as scope:
             self.generics(node, item)
             own = [self.instance(self.reference(each)) for each in definition.type_parameters]

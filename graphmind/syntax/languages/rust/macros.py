@@ -33,7 +33,7 @@ _UNWRAPPING = re.compile(r"match\s+\$\w+\s*\{\s*[\w:$]*(?:Ok|Some|Ready)\((\w+)\
 
 
 class Macros(Values):
-    _macro_depth = 0
+    macro_depth = 0
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source.replace(_TRY_DISGUISED, b"try!"), language, grammar)
@@ -56,9 +56,9 @@ class Macros(Values):
 
     @contextmanager
     def _deeper(self) -> Iterator[bool]:
-        self._macro_depth += 1
-        yield self._macro_depth <= MAX_MACRO_NESTING
-        self._macro_depth -= 1
+        self.macro_depth += 1
+        yield self.macro_depth <= MAX_MACRO_NESTING
+        self.macro_depth -= 1
 
     def on_macro_invocation(self, node: Node) -> Expr:
         head, tree = node.child_by_field_name("macro"), child_of_type(node, "token_tree")
@@ -110,8 +110,8 @@ class Macros(Values):
             self._cfg_if(tokens)
         elif name in _MATCHING and self._match(tokens):
             pass
-        elif name in ("lazy_static", "thread_local"):
-            self._statics(tokens, lazy=name == "lazy_static")
+        elif name.endswith(("lazy_static", "thread_local")):
+            self._statics(tokens, lazy=name.endswith("lazy_static"))
         elif (braced or self.scope.holder is not None) and self._body(tokens):
             pass
         elif listed := reparser.expressions(tokens):
