@@ -23,6 +23,7 @@ from common import CACHE, GRAPHMIND, bare_parse, copy_of, django, measure, repor
 from graphmind import Workspace
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
+from graphmind.search.semantic.models import Settings, open_model
 
 QUESTIONS = """
 how are passwords hashed and verified
@@ -51,7 +52,7 @@ get_object_or_404
 def ndcg_at_10(workspace: Workspace, question: str, targets: list[str], *, lexical: bool) -> float:
     options = {"mode": "semantic", "effort": "scan", "max_nodes": 50, "max_tokens": 100_000}
     answer = workspace.call("seek", pattern=question, **options)
-    if "lexical" in answer.get("warning", "") and not lexical:
+    if "lexical" in (answer.get("warning") or "") and not lexical:
         sys.exit(answer["warning"])
     files = list(dict.fromkeys(node["path"] for node in answer["nodes"]))[:10]
     gain = sum(1 / math.log2(rank + 2) for rank, file in enumerate(files) if file in targets)
@@ -78,18 +79,16 @@ def ranking(data: Path) -> None:
 
 
 def speed() -> None:
+    open_model(Settings.from_environment()).close()  # So that it is cached.
     with copy_of(django()) as root:
         cold = [GRAPHMIND, "--warm", "off"]
         seek = [*cold, "seek", QUESTIONS[0], "--mode", "semantic"]
-        measure([*seek, "README.rst"], root)  # So that the model is cached.
         measure([*cold, "index"], root)
-        for path in (root / ".graphmind").glob("*.npz"):
-            path.unlink()
         floor = bare_parse(root)
         print(f"Django 5.2, where a bare parse takes {floor:.2f} s")
         for name, command in (("first answer after indexing", seek), ("index --embed", [*cold, "index", "--embed"])):
             cost = measure(command, root)
-            if "lexical" in cost.output or "not computed" in cost.output:
+            if "answer is lexical" in cost.output or "not computed" in cost.output:
                 sys.exit(cost.output)
             report(name, f"{cost.wall / floor:.2f} x the parse ({cost.wall:.1f} s, {cost.megabytes:.0f} MB)")
         report("a later answer, in a new process", f"{measure(seek, root).wall / floor:.2f} x the parse")
