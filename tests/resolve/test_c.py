@@ -156,7 +156,10 @@ def test_the_default_build_is_resolved_and_the_others_are_possible():
     === config.h
     #define LEVEL 2
     #ifdef _WIN32
-    #define snprintf _snprintf
+    #define snprintf _snprintf                 <~ @shim
+    #endif
+    #ifdef WITH_ALARMS
+    #define ARM() 1                            <~ @ARM
     #endif
     === a.c
     #include "config.h"
@@ -183,12 +186,13 @@ def test_the_default_build_is_resolved_and_the_others_are_possible():
     #endif
             nap();                             <~ nap -> high
         }
-        return snprintf(0, 0, "");             <~ snprintf !> high
+        ARM();                                 <~ ARM -> ARM
+        return snprintf(0, 0, "");             <~ snprintf ~> shim
     }
     """
     check(project)
-    rows = query(project, "SELECT target_line, resolution FROM calls WHERE line > 20 AND name <> 'rest' ORDER BY 1, 2")
-    assert rows == [(3, "possible"), (3, "possible"), (6, "resolved"), (8, "possible")]
+    rows = query(project, "SELECT target_line, resolution FROM calls WHERE line > 20 AND name = 'nap' ORDER BY 1")
+    assert rows == [(3, "possible"), (6, "resolved"), (8, "possible")]
 
 
 def test_files_for_other_platforms_and_stand_ins_for_the_c_library():

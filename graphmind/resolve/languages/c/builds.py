@@ -39,7 +39,16 @@ class Builds(Includes):
         return all(self._is_true(term, viewer, site) for term in terms)
 
     def compiled(self, symbols: Sequence[Symbol], viewer: Unit, site: str) -> Sequence[Symbol]:
-        return preferred(symbols, lambda symbol: self.holds(symbol, viewer, site))
+        """Those that hold or, if none does, those that some option could make hold."""
+        if len(symbols) < 2:
+            return symbols
+        held = [it for it in symbols if self.holds(it, viewer, site)]
+        return held or preferred(symbols, lambda it: self.is_optional(it, viewer))
+
+    def is_optional(self, symbol: Symbol, viewer: Unit) -> bool:
+        """Whether a build for this platform could have a definition."""
+        elsewhere = symbol.unit.path in self.sight(viewer).elsewhere
+        return not elsewhere and not any(map(is_for_another_platform, self.terms(symbol)))
 
     def _is_true(self, term: str, viewer: Unit, site: str) -> bool:
         assumed = site.split("\n")
@@ -59,6 +68,8 @@ class Builds(Includes):
     def _macro_value(self, name: str, viewer: Unit, asking: str) -> int | None:
         if name in PREDEFINED:
             return None if name == "__cplusplus" and marks.is_plain_c(viewer.path) else PREDEFINED[name]
+        if name == "__KERNEL__" and self.project.is_file("Kbuild"):
+            return 1
         for macro in self.visible(viewer, name):
             if macro.definition.kind != "macro":
                 continue

@@ -113,7 +113,7 @@ class Linking(Overloads):
         if any(self.holds(each, viewer, site) for each in declared):
             return True
         if seen or (not it.flags & marks.UNTYPED and it.kind == "macro"):
-            return holds or (bool(site) and symbol.unit is viewer)
+            return holds or self.is_optional(symbol, viewer) or (bool(site) and symbol.unit is viewer)
         return holds and not _strays(symbol, viewer) and is_elsewhere(symbol.unit.path) <= is_elsewhere(viewer.path)
 
     def definition(self, declaration: Symbol) -> Symbol:

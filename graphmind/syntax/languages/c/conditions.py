@@ -30,7 +30,7 @@ PREDEFINED = {
 _MAX_TOKENS = 300
 _TOKEN = re.compile(r"\w+|&&|\|\||[<>=!]=|<<|>>|\S")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
-_COMPILERS = re.compile(r"__\w+__|_?_?WIN\d*|_MSC_VER|_AIX|__sun|__hpux|_WINDOWS")
+_COMPILERS = re.compile(r"__(?!KERNEL)\w+__|_?_?WIN\d*|_MSC_VER|_AIX|__sun|__hpux|_WINDOWS")
 _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {"||": lambda a, b: bool(a or b)},
     {"&&": lambda a, b: bool(a and b)},
