@@ -3,11 +3,11 @@
 # The warm command line passes through here, so nothing may be imported yet, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from graphmind.errors import BusyError, GraphmindError, UsageError
+    from graphmind.errors import BusyError, GraphmindError, MemoryFileError, NotFoundError, UsageError
     from graphmind.workspace import Workspace
 
 __version__ = "0.1.0"
-__all__ = ["BusyError", "GraphmindError", "UsageError", "Workspace", "__version__"]
+__all__ = ["BusyError", "GraphmindError", "MemoryFileError", "NotFoundError", "UsageError", "Workspace", "__version__"]
 
 
 def __getattr__(name: str) -> object:

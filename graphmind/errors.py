@@ -25,3 +25,17 @@ class BusyError(GraphmindError):
     """Another process held a lock for longer than the time limit."""
 
     code = "BUSY"
+
+
+class NotFoundError(GraphmindError):
+    """The memory has no record or stash of that id or name."""
+
+    code = "NOT_FOUND"
+    exit_code = 4
+
+
+class MemoryFileError(GraphmindError):
+    """The memory file is damaged, or from a newer graphmind. It is left as it is."""
+
+    code = "MEMORY_UNREADABLE"
+    exit_code = 4

@@ -14,6 +14,7 @@ from graphmind.frontends import servers
 from graphmind.frontends.commands import command_for
 from graphmind.frontends.invocation import Invocation
 from graphmind.frontends.launch import wants_color
+from graphmind.frontends.review import review
 from graphmind.frontends.terminal import read_stdin, write
 from graphmind.operations.context import Caller
 from graphmind.operations.registry import OPERATIONS
@@ -21,6 +22,8 @@ from graphmind.operations.tools import Provider, as_object, tool_spec
 from graphmind.places import current_folder
 from graphmind.render.budget import as_json
 from graphmind.syntax.text import decode
+
+_GROUPS = {"memory": "Notes, facts and documents, tied to the code.", "palace": "Results kept under names: stashes."}
 
 
 def _version(asked: bool) -> None:
@@ -73,7 +76,7 @@ def call(
             operation, arguments | {it: flags[it] for it in flags if flags[it] is not None}, invocation.caller
         )
     invocation.write(answer.text)
-    raise typer.Exit(0 if answer.found else 1)
+    raise typer.Exit(answer.code)
 
 
 def print_tool_spec(
@@ -84,7 +87,8 @@ def print_tool_spec(
 
 
 @cache
-def command() -> Any:
+def command(only: frozenset[str] = frozenset()) -> Any:
+    """Building a command takes milliseconds, so a run builds only those that its words could name."""
     app = typer.Typer(
         name="graphmind",
         callback=options,
@@ -92,8 +96,14 @@ def command() -> Any:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
+    groups = {name: typer.Typer(name=name, help=text, no_args_is_help=True) for name, text in _GROUPS.items()}
     for operation in OPERATIONS.values():
-        app.command(operation.command)(command_for(operation))
+        *group, name = operation.command.split()
+        if not only or operation.command in only:
+            (groups[group[0]] if group else app).command(name)(command_for(operation))
+    groups["memory"].command()(review)
+    for each in groups.values():
+        app.add_typer(each)
     for function in (call, servers.batch, servers.serve, servers.mcp, servers.warm):
         app.command()(function)
     app.command("tool-spec")(print_tool_spec)
@@ -111,9 +121,14 @@ def execute(argv: list[str], invocation: Invocation) -> int:
 
 
 def run(argv: list[str]) -> int:
-    invocation = Invocation(Caller(current_folder(), stdin=read_stdin), write, wants_color())
+    invocation = Invocation(Caller(current_folder(), stdin=cache(read_stdin)), write, wants_color())
+    words = argv
+    while words and words[0].startswith(("-C", "--warm")):
+        words = words[2:] if words[0] in ("-C", "--warm") else words[1:]
+    named = {it.command for it in OPERATIONS.values()} & {" ".join(words[:1]), " ".join(words[:2])}
+    own = {words[0]} if words and words[0] in ("call", "batch", "serve", "mcp", "warm") else set()
     try:
-        command().main(argv, "graphmind", obj=invocation)
+        command(frozenset(named | own)).main(argv, "graphmind", obj=invocation)
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else 0
     return 0

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
+from msgspec import UNSET
 
-from graphmind.errors import GraphmindError
+from graphmind.errors import GraphmindError, UsageError
 from graphmind.frontends.invocation import Invocation
 from graphmind.operations.registry import Argument, Operation
 from graphmind.operations.session import Session
@@ -22,17 +24,28 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     """A function with the signature that Typer reads. Each argument's name gets a `_`, since one may be a keyword."""
 
     def command(
-        context: typer.Context, format: str | None, json: bool, color: bool | None = None, **values: Any
+        context: typer.Context,
+        format: str | None,
+        json: bool,
+        color: bool | None = None,
+        stash: str | None = None,
+        **values: Any,
     ) -> None:
         invocation: Invocation = context.obj
-        arguments = {name.removesuffix("_"): value for name, value in values.items()}
+        if stash is not None and invocation.session is not None:
+            raise UsageError("a stash is confirmed on stderr, which the worker does not have")
+        arguments = {name.removesuffix("_"): value for name, value in values.items() if value is not None}
         format = "json" if json else format or "text"
         if format == "text" and "color" in operation.formats and (invocation.color if color is None else color):
             format = "color"
         with invocation.opened() as session:
             answer = session.answer(operation.name, {**arguments, "format": format}, invocation.caller)
+            if stash is not None and not answer.code:
+                kept = {"name": stash, "operation": operation.name, "arguments": _given(operation, arguments)}
+                kept |= {name: arguments.get(name) for name in ("tenant_id", "palace")}
+                sys.stderr.write(session.answer("palace.stash", kept, invocation.caller).text)
         invocation.write(answer.text)
-        raise typer.Exit(0 if answer.found else 1)
+        raise typer.Exit(answer.code)
 
     formats = typer.Option("--format", help="The form of the answer.", metavar="|".join(operation.formats))
     parameters = [
@@ -41,6 +54,9 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         _parameter("format", Annotated[str | None, formats], None),
         _parameter("json", Annotated[bool, typer.Option("--json", help="The same as --format json.")], False),
     ]
+    if operation.spots:
+        stash = typer.Option(metavar="NAME", help="Also keep the whole result in this stash.")
+        parameters.append(_parameter("stash", Annotated[str | None, stash], None))
     if "color" in operation.formats:
         color = typer.Option("--color/--no-color", help="By default, only on a terminal.", show_default=False)
         parameters.append(_parameter("color", Annotated[bool | None, color], None))
@@ -50,13 +66,20 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     return command
 
 
+def _given(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        it.name: arguments[it.name] for it in operation.arguments if arguments.get(it.name, it.default) != it.default
+    }
+
+
 def _parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
 def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspect.Parameter:
     # The registry checks values, so that a mistake reads the same at every door.
-    type_: Any = list[argument.type] if argument.many else argument.type  # type: ignore[name-defined]
+    item = str if argument.type is dict else argument.type
+    type_: Any = list[item] if argument.many else item  # type: ignore[valid-type]
     described: dict[str, Any] = {"help": argument.description, "show_default": bool(argument.default)}
     if argument.choices:
         described |= {"metavar": "|".join(argument.choices), "autocompletion": lambda: list(argument.choices)}
@@ -68,7 +91,9 @@ def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspec
         info = typer.Option("--" + argument.name.replace("_", "-"), *argument.flags, **described)
     if argument.required:
         return _parameter(argument.name + "_", Annotated[type_, info])
-    return _parameter(argument.name + "_", Annotated[type_ | None, info], argument.default)
+    return _parameter(
+        argument.name + "_", Annotated[type_ | None, info], None if argument.default is UNSET else argument.default
+    )
 
 
 def _complete_symbol(ctx: typer.Context, incomplete: str) -> list[str]:

@@ -22,7 +22,7 @@ from graphmind.render.budget import as_json
 from graphmind.syntax.text import decode
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
-_STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "BUSY": 503}
+_STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503}
 
 
 def _json(body: Any, status: int = 200, **headers: str) -> Response:

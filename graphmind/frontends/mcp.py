@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import time
 from functools import partial
@@ -13,6 +14,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from graphmind import __version__
 from graphmind.errors import BusyError, UsageError
@@ -22,6 +24,7 @@ from graphmind.operations.session import Session
 from graphmind.operations.tools import INSTRUCTIONS, tools
 
 _PROGRESS_SECONDS = 0.5
+_NOT_JSON = re.compile(r"Invalid JSON: [^\[]*\w")
 
 
 class Tools:
@@ -95,7 +98,20 @@ def serve_mcp(session: Session, caller: Caller, wait_seconds: float) -> None:
     )
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        checked, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
+
+        async def relay() -> None:
+            """The SDK passes over a line that is not JSON in silence."""
+            async with checked:
+                async for message in incoming:
+                    if isinstance(message, Exception) and (cause := _NOT_JSON.search(str(message))):
+                        error = types.ErrorData(code=types.PARSE_ERROR, message=cause[0])
+                        await outgoing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=error)))
+                    else:
+                        await checked.send(message)
+
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as group:
+            group.start_soon(relay)
+            await server.run(messages, outgoing, server.create_initialization_options())
 
     anyio.run(run)

@@ -84,6 +84,15 @@ def enclosing(nodes: Iterable[Node], line: int) -> Node | None:
     return min(around, key=lambda it: (not it.parent, it.line_end - it.line_start, -it.line, it.col), default=None)
 
 
+def symbol_at(nodes: Iterable[Node], line: int) -> Node | None:
+    """The definition that a line belongs to, if it is in any but the file itself."""
+    around = [node for node in nodes if node.parent and node.line_start <= line <= node.line_end]
+    # A field that a method assigns belongs to the class, but the line belongs to the method.
+    if any(node.kind in (*FUNCTION_KINDS, "property") for node in around):
+        around = [node for node in around if node.kind not in ("field", "variable")]
+    return enclosing(around, line)
+
+
 def _at(graph: Graph, file: File, line: int, col: int | str | None) -> list[Node]:
     """With a column, whatever is named there. Otherwise what is defined on the line, or else around it."""
     if not 1 <= line <= max(file.lines, 1):

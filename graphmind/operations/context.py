@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 
 from graphmind.errors import UsageError
 from graphmind.index.keeper import Keeper
+from graphmind.memory.anchors import Locator
+from graphmind.memory.book import Book, Change
+from graphmind.memory.code import Code
 from graphmind.store.graph import Graph
 
 
@@ -25,8 +28,9 @@ class Caller:
 
 
 class Context(ExitStack):
-    def __init__(self, keeper: Keeper, caller: Caller) -> None:
+    def __init__(self, keeper: Keeper, caller: Caller, tenant: str | None = None) -> None:
         super().__init__()
+        self.tenant = tenant or os.environ.get("GRAPHMIND_TENANT") or "default"
         self.keeper, self.caller, self.root = keeper, caller, keeper.root
 
     @cached_property
@@ -35,10 +39,27 @@ class Context(ExitStack):
         self.keeper.refresh()
         return self.enter_context(self.keeper.graph())
 
+    @property
+    def book(self) -> Book:
+        """The memory as it is now."""
+        return self.keeper.kept(Book).follow()
+
+    @cached_property
+    def locator(self) -> Locator:
+        locator = Locator(Code(self.keeper, self.graph), self.keeper.kept(Book))
+        self.callback(locator.save)
+        return locator
+
+    def changing(self, author: str | None) -> AbstractContextManager[Change]:
+        """Look at the code first: while the memory is locked, nothing should wait for the index."""
+        author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.outside else "agent")
+        return self.keeper.kept(Book).changing(self.tenant, author)
+
     def release(self) -> None:
         """Let go of the index before slow work. `graph` takes it again."""
         self.close()
         vars(self).pop("graph", None)
+        vars(self).pop("locator", None)
 
     @property
     def folder(self) -> str:

@@ -10,14 +10,18 @@ from typing import Annotated, TypedDict
 from graphmind.navigate.outline import descendants
 from graphmind.navigate.symbols import file_order, find_files, modules_of, require_file
 from graphmind.operations.context import Context
-from graphmind.operations.registry import Request, about, operation
-from graphmind.operations.symbols import Definition, Lookup, Name, described, look_up, or_not_found
+from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.symbols import Definition, Lookup, Name, defined, described, look_up, or_not_found
 from graphmind.render.budget import Items
 from graphmind.render.lines import read_text, shortened, split_lines
 from graphmind.store.schema import Node
 
 # Up to this many definitions are shown with the start of their doc comments.
 _DOCUMENTED = 3
+
+
+def _spots(result: Definitions | Sources) -> list[Spot]:
+    return defined(result["definitions"])
 
 
 class FindDefinition(Request):
@@ -48,6 +52,7 @@ def _definitions_text(result: Definitions) -> list[str]:
     positional=("name",),
     tool="definition",
     text=or_not_found(_definitions_text),
+    spots=_spots,
 )
 def find_definition(context: Context, request: FindDefinition) -> Items[Definitions]:
     """Where a symbol is defined, with its signature."""
@@ -82,7 +87,9 @@ def _sources_text(result: Sources) -> list[str]:
     return lines
 
 
-@operation("code.show", Show, command="show", positional=("name",), tool="read", text=or_not_found(_sources_text))
+@operation(
+    "code.show", Show, command="show", positional=("name",), tool="read", text=or_not_found(_sources_text), spots=_spots
+)
 def show(context: Context, request: Show) -> Items[Sources]:
     """The source of one symbol."""
     graph = context.graph
@@ -129,6 +136,10 @@ class Outlined(Lookup):
     symbols: list[Entry]
 
 
+def _outline_spots(result: Outlined) -> list[Spot]:
+    return [Spot(it["file_path"], it["line"], defines=True) for it in result["symbols"]]
+
+
 def _outline_text(result: Outlined) -> list[str]:
     lines = []
     for path, entries in groupby(result["symbols"], lambda entry: entry["file_path"]):
@@ -141,7 +152,13 @@ def _outline_text(result: Outlined) -> list[str]:
 
 
 @operation(
-    "code.outline", Outline, command="outline", positional=("path",), tool="read", text=or_not_found(_outline_text)
+    "code.outline",
+    Outline,
+    command="outline",
+    positional=("path",),
+    tool="read",
+    text=or_not_found(_outline_text),
+    spots=_outline_spots,
 )
 def outline(context: Context, request: Outline) -> Items[Outlined]:
     """The definitions in a file, folder or class, with their lines and signatures."""

@@ -79,6 +79,11 @@ def _index(context: Context) -> str:
         return f"rebuilt ({error}); now {verify()}"
 
 
+def _memory(context: Context) -> str:
+    book = context.book
+    return f"{counted(len(book.records), 'record')} in {book.journal.path}" if book.changes else "empty"
+
+
 def _watcher(context: Context) -> str:
     if (watcher := watcher_for(context.root)) is None:
         return "none here, so servers check every file before each answer"
@@ -91,6 +96,7 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "grammars": _grammars,
     "workspace": _workspace,
     "index": _index,
+    "memory": _memory,
     "watcher": _watcher,
 }
 
@@ -109,4 +115,4 @@ def doctor(context: Context, request: Doctor) -> Items[Checked]:
         except Exception as error:
             checks.append(Check(name=name, ok=False, detail=str(error)[:300] or type(error).__name__))
     ok = all(check["ok"] for check in checks)
-    return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, found=ok)
+    return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, code=int(not ok))

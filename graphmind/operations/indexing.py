@@ -51,6 +51,10 @@ def index(context: Context, request: Index) -> Items[Indexed]:
         from graphmind.search.semantic.answer import embed_all
 
         embedded, warning = embed_all(context.keeper)
+        if not warning and context.book.records:
+            from graphmind.memory.recall import Recall
+
+            embedded += context.keeper.kept(Recall).embed_all(context.tenant, context.keeper.progress)
     files = context.enter_context(context.keeper.graph()).files.values()
     result: Indexed = {
         "files": sum(file.searchable for file in files),
@@ -148,4 +152,4 @@ def status(context: Context, request: Status) -> Items[State]:
             "problems": problems[max(0, start - len(shown)) : max(0, stop - len(shown))],
         }
 
-    return Items(len(shown) + len(problems), build, found=True)
+    return Items(len(shown) + len(problems), build, code=0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Generic, NamedTuple, ParamSpec, TypeVar
@@ -23,9 +23,12 @@ AnyResult = TypeVar("AnyResult", bound=Mapping[str, Any])
 MAX_COUNT = 10**9
 
 
-def about(description: str, *flags: str, rare: bool = False, **limits: Any) -> Meta:
-    """Describe an argument. `flags` are further spellings on the command line; tool schemas leave out a rare one."""
-    return Meta(description=description, extra={"flags": flags, "rare": rare}, **limits)
+def about(description: str, *flags: str, rare: bool = False, clears: bool = False, **limits: Any) -> Meta:
+    """Describe an argument. `flags` are further spellings on the command line; tool schemas leave out a rare one.
+
+    Null stands for an argument that is left out, unless it `clears` something.
+    """
+    return Meta(description=description, extra={"flags": flags, "rare": rare, "clears": clears}, **limits)
 
 
 class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -34,11 +37,21 @@ class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     max_tokens: Annotated[int, about("Budget for the answer; 2000 by default.", ge=1, le=MAX_COUNT)] | None = None
     offset: Annotated[int, about("Skip this many items, to get the next page.", ge=0, le=MAX_COUNT)] = 0
     all: Annotated[bool, about("Lift the budget and paging.", rare=True)] = False
+    tenant_id: Annotated[str, about("Whose memory to use.", rare=True, min_length=1, max_length=200)] | None = None
+    project_id: Annotated[str, about("A project within that memory.", rare=True, max_length=200)] | None = None
+
+
+class Spot(NamedTuple):
+    """A place in the code that a result shows."""
+
+    path: str
+    line: int
+    defines: bool = False  # The definition named on that line, rather than the line itself.
 
 
 class Argument(NamedTuple):
     name: str
-    type: type[Any]  # bool, int, float or str; of each item, if there are many.
+    type: type[Any]  # bool, int, float, str, or dict for any structure; of each item, if there are many.
     many: bool
     choices: tuple[str, ...]
     required: bool
@@ -58,6 +71,7 @@ class Operation(Generic[Arguments, AnyResult]):
     positional: tuple[str, ...]
     tool: str | None  # Its name as a tool of its own. The others are reached through `call`.
     writes: bool
+    spots: Callable[[Any], Iterable[Spot]] | None  # An answer with spots shows their notes, and can be stashed.
 
     @property
     def description(self) -> str:
@@ -75,14 +89,18 @@ class Operation(Generic[Arguments, AnyResult]):
 
     def parse(self, arguments: Mapping[str, Any]) -> Request:
         known = self.request.__struct_encode_fields__
+        # Python spells `from` and `in` with an underscore.
+        arguments = {name.removesuffix("_"): value for name, value in arguments.items()}
         if unknown := [name for name in arguments if name not in known]:
             raise UsageError(f"{self.name} has no argument {unknown[0]!r:.80}; it takes {', '.join(known)}, format")
         # Models write null for an argument that they mean to leave out.
-        given = {name: value for name, value in arguments.items() if value is not None}
-        for argument in self.arguments:
-            if argument.many and isinstance(given.get(argument.name), str):
-                given[argument.name] = [given[argument.name]]
+        nullable = [argument.name for argument in self.arguments if argument.default is msgspec.UNSET]
+        given = {name: value for name, value in arguments.items() if value is not None or name in nullable}
         try:
+            for argument in self.arguments:
+                # A command line and a flat schema can give a structure only as JSON in a string.
+                if isinstance(value := given.get(argument.name), str) and (argument.many or argument.type is dict):
+                    given[argument.name] = msgspec.json.decode(value) if argument.type is dict else [value]
             return msgspec.json.decode(msgspec.json.encode(given, enc_hook=_plain), type=self.request, strict=False)
         except UnicodeEncodeError:
             raise UsageError(f"{self.name}: an argument is not valid Unicode") from None
@@ -103,6 +121,7 @@ def operation(
     positional: tuple[str, ...] = (),
     tool: str | None = None,
     writes: bool = False,
+    spots: Callable[[AnyResult], Iterable[Spot]] | None = None,
 ) -> Callable[[Callable[[Context, AnyRequest], Items[AnyResult]]], Operation[Arguments, AnyResult]]:
     """Declare a function as an operation. Its docstring is what users and models read."""
 
@@ -110,7 +129,9 @@ def operation(
         assert isinstance(request, type) and name not in OPERATIONS
         forms = {"text": as_text(text), "llm": as_text(text), "json": as_json, **(formats or {})}
         declared: Operation[Arguments, AnyResult]
-        OPERATIONS[name] = declared = Operation(name, request, function, forms, command, positional, tool, writes)
+        OPERATIONS[name] = declared = Operation(
+            name, request, function, forms, command, positional, tool, writes, spots
+        )
         return declared
 
     return declare
@@ -142,7 +163,10 @@ def _argument(field: msgspec.inspect.Field) -> Argument:
         else:
             type_, many = type_.item_type, True
     plain = {types.BoolType: bool, types.IntType: int, types.FloatType: float}.get(type(type_), str)
+    if isinstance(type_, types.StructType | types.DictType | types.AnyType):
+        plain, many = dict, False
     choices = tuple(map(str, type_.values)) if isinstance(type_, types.LiteralType) else ()
     default = None if field.default is msgspec.NODEFAULT or many else field.default
+    default = msgspec.UNSET if default is None and not field.required and notes.get("clears") else default
     described = notes["description"], notes["flags"], notes["rare"]
     return Argument(field.encode_name, plain, many, choices, field.required, default, *described)

@@ -10,8 +10,8 @@ from graphmind.navigate.hierarchy import Relative, overriders, relatives
 from graphmind.navigate.imports import importers_of
 from graphmind.navigate.symbols import file_order, require_file
 from graphmind.operations.context import Context
-from graphmind.operations.registry import Request, about, operation
-from graphmind.operations.symbols import Definition, Lookup, Name, described, located, look_up, or_not_found
+from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.symbols import Definition, Lookup, Name, defined, described, located, look_up, or_not_found
 from graphmind.render.budget import Items, Paged
 from graphmind.store.graph import Graph
 from graphmind.store.schema import POSSIBLE, ImportRow, Node
@@ -47,6 +47,11 @@ def _target(graph: Graph, node: Node) -> Target:
     return {"label": node.label, "file_path": graph.files[node.file].path, "line": node.line}
 
 
+def _callee_spots(result: Callees) -> list[Spot]:
+    targets = (to for it in result["callees"] if it["resolution"] != POSSIBLE for to in it["targets"])
+    return [Spot(to["file_path"], to["line"], defines=True) for to in targets]
+
+
 def _callees_text(result: Callees) -> list[str]:
     lines = []
     for caller, calls in groupby(result["callees"], lambda it: it["caller"]):
@@ -72,6 +77,7 @@ def _callees_text(result: Callees) -> list[str]:
     positional=("name",),
     tool="related",
     text=or_not_found(_callees_text),
+    spots=_callee_spots,
 )
 def find_callees(context: Context, request: OfSymbol) -> Items[Callees]:
     """What a function or class calls."""
@@ -112,6 +118,10 @@ class Imports(Paged):
     imports: list[Import]
 
 
+def _import_spots(result: Imports) -> list[Spot]:
+    return [Spot(it["importing_file"], it["import_line"]) for it in result["imports"]]
+
+
 def _imports_text(result: Imports) -> list[str]:
     lines = []
     for target, imports in groupby(result["imports"], lambda it: it["target"]):
@@ -123,7 +133,13 @@ def _imports_text(result: Imports) -> list[str]:
 
 
 @operation(
-    "code.find_imports", FindImports, command="imports", positional=("module",), tool="related", text=_imports_text
+    "code.find_imports",
+    FindImports,
+    command="imports",
+    positional=("module",),
+    tool="related",
+    text=_imports_text,
+    spots=_import_spots,
 )
 def find_imports(context: Context, request: FindImports) -> Items[Imports]:
     """Which files import a module."""
@@ -172,6 +188,14 @@ def _related_text(rows: list[Related], result: Paged) -> list[str]:
     return lines or ([] if result["truncated"] else ["none in the workspace"])
 
 
+def _implementation_spots(result: Implementations) -> list[Spot]:
+    return defined(result["implementations"])
+
+
+def _hierarchy_spots(result: Hierarchy) -> list[Spot]:
+    return defined(result["hierarchy"])
+
+
 def _implementations_text(result: Implementations) -> list[str]:
     return _related_text(result["implementations"], result)
 
@@ -208,6 +232,7 @@ def _family(graph: Graph, node: Node, *, upwards: bool) -> list[Related]:
     positional=("name",),
     tool="related",
     text=or_not_found(_implementations_text),
+    spots=_implementation_spots,
 )
 def find_implementations(context: Context, request: OfSymbol) -> Items[Implementations]:
     """The subtypes of a type, or the overrides of a method."""
@@ -226,6 +251,7 @@ def find_implementations(context: Context, request: OfSymbol) -> Items[Implement
     positional=("name",),
     tool="related",
     text=or_not_found(_hierarchy_text),
+    spots=_hierarchy_spots,
 )
 def hierarchy(context: Context, request: OfSymbol) -> Items[Hierarchy]:
     """The supertypes and subtypes of a type, or the same for a method."""

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
 from graphmind.errors import UsageError
 from graphmind.navigate.symbols import suggestions
 from graphmind.operations.context import Context
-from graphmind.operations.registry import operation
+from graphmind.operations.registry import Spot, operation
 from graphmind.operations.seek_request import EFFORTS, Seek
 from graphmind.render.budget import Items
 from graphmind.search import ranking
-from graphmind.search.filters import filter_for
+from graphmind.search.filters import PathTest, filter_for
 from graphmind.search.formats import FORMATS, FileCount, Sought, text_lines
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
@@ -31,11 +31,31 @@ _SHOWN_ERRORS = 5
 # With `--strategy deep`, the budget is shared among this many matches.
 _DEEP_NODES = 3
 
+Regions = Mapping[str, Sequence[range]]
+"""For each path, the lines to search."""
 
-@operation("seek", Seek, command="seek", positional=("pattern", "paths"), tool="seek", text=text_lines, formats=FORMATS)
+
+def spots(result: Sought) -> list[Spot]:
+    return [Spot(node["path"], node["match_line"]) for node in result["nodes"]]
+
+
+@operation(
+    "seek",
+    Seek,
+    command="seek",
+    positional=("pattern", "paths"),
+    tool="seek",
+    text=text_lines,
+    formats=FORMATS,
+    spots=spots,
+)
 def seek(context: Context, request: Seek) -> Items[Sought]:
     """Search the text, like ripgrep, but ranked: definitions first, each match with its enclosing symbol."""
-    search = _Search(context, request)
+    return seek_within(context, request, None)
+
+
+def seek_within(context: Context, request: Seek, regions: Regions | None) -> Items[Sought]:
+    search = _Search(context, request, regions)
     if request.ls:
         return search.files(
             [{"path": path} for path in sorted(it.path for it in documents(search.graph, search.scope))]
@@ -50,8 +70,8 @@ def seek(context: Context, request: Seek) -> Items[Sought]:
 
 
 class _Search:
-    def __init__(self, context: Context, request: Seek) -> None:
-        self._context, self._request = context, request
+    def __init__(self, context: Context, request: Seek, regions: Regions | None) -> None:
+        self._context, self._request, self._regions = context, request, regions
         modes = {request.mode, *["literal"] * request.fixed_strings, *["fuzzy"] * request.fuzzy} - {"regex"}
         if len(modes) > 1:
             raise UsageError(f"choose one mode, not {' and '.join(sorted(modes))}")
@@ -61,6 +81,8 @@ class _Search:
         # Whatever can be refused is refused before a command runs or the index is built.
         self._matcher = self._text_matcher() if self._mode in ("regex", "literal") and not request.ls else None
         test = filter_for(globs_of(request.glob, request.include, request.exclude), request.type, request.type_not)
+        if regions is not None:
+            test = _and_within(test, regions)
         self._narrowed = bool(paths or test)
         self._gather(sources, paths)
         self._notes: Sought = {"nodes": [], "pattern": "|".join(self._patterns)[:100], "mode": self._mode}
@@ -134,6 +156,8 @@ class _Search:
                 found = fuzzy_find(context.keeper, self.graph, self.scope, words)
             hits = ranking.score(self.graph, found, explain=request.explain)
             hits.sort(key=lambda hit: (-hit.score, hit.document.path, hit.line))
+        if (regions := self._regions) is not None:
+            hits = [hit for hit in hits if any(hit.line in lines for lines in regions.get(hit.document.path, ()))]
         if request.sort != "rank":
             key = self._sort_key()
             hits.sort(key=lambda hit: (key(hit.document), hit.document.path, hit.line))
@@ -227,6 +251,10 @@ class _Search:
             window = max(window, (request.max_tokens or effort.tokens) // max(min(count, _DEEP_NODES), 1) // 3)
         before, after = (window if side is None else side for side in (request.before, request.after))
         return Shape(before, after, curve=request.window_curve)
+
+
+def _and_within(test: PathTest | None, regions: Regions) -> PathTest:
+    return lambda path: path in regions and (test is None or test(path))
 
 
 def _narrower(shape: Shape) -> Shape | None:

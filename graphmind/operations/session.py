@@ -13,6 +13,7 @@ from typing import Any
 from graphmind.errors import GraphmindError, UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.operations.context import Caller, Context
+from graphmind.operations.memory.annotations import annotated
 from graphmind.operations.tools import dispatch
 from graphmind.render.budget import Answer, as_json, fit
 from graphmind.store.database import DamagedIndexError
@@ -76,9 +77,11 @@ class Session:
         render = (lambda result: as_json({"text": plain(result) + "\n"})) if wrapped else plain
 
         def attempt() -> Answer:
-            with Context(self.keeper, caller) as context:
-                items = operation.function(context, request)
-                return fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=request.all)
+            with Context(self.keeper, caller, request.tenant_id) as context:
+                items = annotated(context, operation, request)
+                # What a write says is never cut, since asking for the rest would write again.
+                whole = request.all or operation.writes
+                return fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
 
         with self._lock:
             try:

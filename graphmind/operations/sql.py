@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from graphmind.memory.tables import tables_for
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json
@@ -35,11 +36,13 @@ def _cell(value: object) -> str:
 
 @operation("sql", Query, command="sql", positional=("query",), text=_text)
 def sql(context: Context, request: Query) -> Items[Rows]:
-    """Run read-only SQL on the views files, symbols, edges, calls and imports."""
+    """Run read-only SQL on the views files, symbols, edges, calls, imports, records, links, anchors and audit."""
+    extras = tables_for(request.query, context.tenant, lambda: context.book, lambda: context.locator)
+    context.release()
     context.keeper.refresh()
     # No row costs less than half a token.
     first, most = (0, MAX_ROWS) if request.all else (request.offset, 2 * (request.max_tokens or DEFAULT_TOKENS))
-    columns, rows, total = run_query(context.keeper.database, request.query, start=first, most=most)
+    columns, rows, total = run_query(context.keeper.database, request.query, extras, start=first, most=most)
 
     def build(start: int, stop: int) -> Rows:
         shown = [dict(zip(columns, row, strict=True)) for row in rows[start - first : stop - first]]

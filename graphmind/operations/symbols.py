@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
 from graphmind.navigate.symbols import find_symbols, suggestions
 from graphmind.operations.context import Context
-from graphmind.operations.registry import about
+from graphmind.operations.registry import Spot, about
 from graphmind.render.budget import Items, Paged
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
@@ -73,6 +73,10 @@ def or_not_found(text: Callable[[Found], list[str]]) -> Callable[[Found], list[s
         return [f"no definition of {result['not_found']} is known in the workspace{near}"]
 
     return lines
+
+
+def defined(definitions: Iterable[Definition]) -> list[Spot]:
+    return [Spot(it["file_path"], it["line"], defines=True) for it in definitions]
 
 
 def located(definition: Definition) -> str:

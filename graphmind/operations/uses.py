@@ -9,8 +9,8 @@ from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from graphmind.navigate.uses import REASONS, Doubt, Use, Wanted, is_call, is_mention, trace
 from graphmind.operations.context import Context
-from graphmind.operations.registry import Request, about, operation
-from graphmind.operations.symbols import Definition, Lookup, Name, described, located, look_up, or_not_found
+from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.symbols import Definition, Lookup, Name, defined, described, located, look_up, or_not_found
 from graphmind.render.budget import Items, counted
 from graphmind.render.lines import read_text, shortened, split_lines
 from graphmind.store.schema import Node
@@ -140,6 +140,10 @@ class Callers(Usage):
     callers: list[Caller]
 
 
+def _caller_spots(result: Callers) -> list[Spot]:
+    return defined(result["definitions"]) + [Spot(it["caller_file"], it["call_line"]) for it in result["callers"]]
+
+
 def _callers_text(result: Callers) -> list[str]:
     def line(it: Caller) -> _Line:
         label = it["caller_label"] + (f" -> {it['calls']}" if "calls" in it else "")
@@ -159,6 +163,7 @@ def _label(owner: Node) -> str:
     positional=("name",),
     tool="callers",
     text=or_not_found(_callers_text),
+    spots=_caller_spots,
 )
 def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
     """Who calls a function, method or class: resolved calls, then possible ones, then a count of unsettled ones."""
@@ -206,6 +211,10 @@ class References(Usage):
     references: list[Reference]
 
 
+def _reference_spots(result: References) -> list[Spot]:
+    return defined(result["definitions"]) + [Spot(it["file_path"], it["line"]) for it in result["references"]]
+
+
 def _references_text(result: References) -> list[str]:
     sites = [_Line(it, 1, it["file_path"], it["line"], f"{it['symbol']} {it['kind']}") for it in result["references"]]
     return _usage_text(result, sites, "use")
@@ -218,6 +227,7 @@ def _references_text(result: References) -> list[str]:
     positional=("name",),
     tool="related",
     text=or_not_found(_references_text),
+    spots=_reference_spots,
 )
 def find_references(context: Context, request: FindReferences) -> Items[References]:
     """Every use of a symbol: calls, imports, bases and other mentions."""

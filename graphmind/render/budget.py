@@ -17,13 +17,22 @@ DEFAULT_TOKENS = 2000
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 
+class Note(TypedDict):
+    chunk_id: str
+    symbol: str
+    state: str
+    text: str  # Its first line.
+
+
 class Paged(TypedDict):
-    """What the budget adds to every result."""
+    """What may be added to any result."""
 
     total: NotRequired[int]
     truncated: NotRequired[bool]
     next_offset: NotRequired[int]
     needs_tokens: NotRequired[int]  # Given when not even one item fits.
+    notes: NotRequired[list[Note]]  # From the memory, on the symbols shown.
+    aside: NotRequired[str]
 
 
 Result = TypeVar("Result", bound=Mapping[str, Any], covariant=True)
@@ -36,7 +45,7 @@ class Items(Generic[Result]):
 
     total: int
     build: Callable[[int, int], Result]  # The result that holds the items from one position up to another.
-    found: bool | None = None  # By default, whether there are any items.
+    code: int | None = None  # The exit code. By default 0, or 1 if there are no items.
     tokens: int = DEFAULT_TOKENS
     start: int = 0
     most: int | None = None
@@ -47,19 +56,19 @@ class Items(Generic[Result]):
 
 class Answer(NamedTuple):
     text: str  # All that is printed.
-    found: bool
+    code: int
 
 
 def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool) -> Answer:
     start = min(0 if whole else offset + items.start, items.total)
-    found = bool(items.total) if items.found is None else items.found
+    code = int(not items.total) if items.code is None else items.code
 
     def answer(count: int, **extra: int) -> Answer:
         result = {**items.build(start, start + count), "total": items.total, "truncated": start + count < items.total}
         if result["truncated"]:
             result["next_offset"] = start + count
         result |= extra
-        return Answer(render(result) + "\n", found)
+        return Answer(render(result) + "\n", code)
 
     if whole:
         return answer(items.total)
@@ -107,7 +116,15 @@ def as_json(result: object) -> str:
 
 
 def as_text(lines: Callable[[Any], list[str]]) -> Renderer:
-    return lambda result: printable("\n".join([*lines(result), *left_out(result)]))
+    return lambda result: printable("\n".join([*lines(result), *note_lines(result), *left_out(result)]))
+
+
+def note_lines(result: Paged) -> list[str]:
+    lines = []
+    for note in result.get("notes", ()):
+        state = " (changed)" * (note["state"] == "changed")
+        lines.append(f"note [{note['chunk_id'][-8:]}] on {note['symbol']}{state}: {note['text']}")
+    return [*lines, result["aside"]] if "aside" in result else lines
 
 
 def left_out(result: Paged) -> list[str]:

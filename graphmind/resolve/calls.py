@@ -131,7 +131,9 @@ class Calls(Members):
     def leftover(self, parameter: Symbol, function: Symbol) -> Value:
         """A type parameter that a call does not settle. One of an enclosing definition stays as it is."""
         owner = self.parent(parameter)
-        if parameter.definition.kind in CLASS_KINDS or (owner is not function and owner and owner.definition.parent >= 0):
+        if parameter.definition.kind in CLASS_KINDS or (
+            owner is not function and owner and owner.definition.parent >= 0
+        ):
             return TypeParameter(parameter)
         return self.fallback(parameter)
 
@@ -304,6 +306,8 @@ class Calls(Members):
         """The type that a call wants for its next argument. It gives a closure's parameters their types."""
         if isinstance(callee, Type) and isinstance(callee.of, Instance):
             return self._expected_by_constructor(callee.of, earlier, keyword, count)
+        if isinstance(callee, Union):
+            return union([self.expected(option, earlier, keyword, count) for option in callee.options])
         function = self.callable_of(callee)
         if isinstance(function, Signature):
             return function.inputs[earlier.count] if earlier.count < len(function.inputs) else UNKNOWN

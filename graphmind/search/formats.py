@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple, NotRequired, TypedDict
 
-from graphmind.render.budget import Paged, Renderer, as_json, left_out, printable
+from graphmind.render.budget import Paged, Renderer, as_json, left_out, note_lines, printable
 from graphmind.search.windows import SeekNode
 
 
@@ -105,7 +105,7 @@ def _listed(result: Sought) -> list[str]:
     return [_one_line(it["path"]) + (f":{it['count']}" if "count" in it else "") for it in result.get("files", ())]
 
 
-def _notes(result: Sought) -> list[str]:
+def _remarks(result: Sought) -> list[str]:
     notes = [f"error: {error}" for error in result.get("errors", ())]
     notes += [f"warning: {result['warning']}"] if "warning" in result else []
     if not result["total"]:
@@ -115,11 +115,15 @@ def _notes(result: Sought) -> list[str]:
     return [_one_line(note) for note in notes]
 
 
+def _stored(result: Sought) -> list[str]:
+    return [_one_line(line) for line in note_lines(result)]
+
+
 def text_lines(result: Sought, *, colour: bool = False) -> list[str]:
     lines = _listed(result)
     for path, blocks in _blocks(result["nodes"]):
         lines += [_paint(path, "35", colour), *_file_lines(blocks, colour=colour)]
-    return [*lines, *_notes(result)]
+    return [*lines, *_remarks(result)]
 
 
 def _llm(result: Sought) -> str:
@@ -129,7 +133,7 @@ def _llm(result: Sought) -> str:
     lines = [f'<seek status="{_status(result)}" matches="{result["total"]}">', *framed(_listed(result))]
     for path, blocks in _blocks(result["nodes"]):
         lines += [f'<seek-file path="{html.escape(path)}">', *framed(_file_lines(blocks)), "</seek-file>"]
-    return "\n".join([*lines, *framed(_notes(result)), *left_out(result), "</seek>"])
+    return "\n".join([*lines, *framed(_remarks(result) + _stored(result)), *left_out(result), "</seek>"])
 
 
 def _markdown(result: Sought) -> str:
@@ -144,7 +148,13 @@ def _markdown(result: Sought) -> str:
     for path, blocks in _blocks(result["nodes"]):
         mark = ticks(path, 1) + " " * ("`" in path)
         lines += [f"### {mark}{path}{mark[::-1]}", *fenced(_file_lines(blocks))]
-    return "\n".join([*lines, *(re.sub(r"[\\`<*\[]", r"\\\g<0>", note) for note in _notes(result)), *left_out(result)])
+    return "\n".join(
+        [
+            *lines,
+            *(re.sub(r"[\\`<*\[]", r"\\\g<0>", note) for note in _remarks(result) + _stored(result)),
+            *left_out(result),
+        ]
+    )
 
 
 def _status(result: Sought) -> str:
@@ -169,7 +179,7 @@ def _agent_json(result: Sought) -> str:
 
 
 FORMATS: dict[str, Renderer] = {
-    "color": lambda result: "\n".join([*text_lines(result, colour=True), *left_out(result)]),
+    "color": lambda result: "\n".join([*text_lines(result, colour=True), *_stored(result), *left_out(result)]),
     "llm": _llm,
     "markdown": _markdown,
     "agent-json": _agent_json,

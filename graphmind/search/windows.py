@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, NotRequired, TypedDict
 
-from graphmind.navigate.symbols import enclosing
+from graphmind.navigate.symbols import symbol_at
 from graphmind.render.budget import tokens_in
 from graphmind.render.lines import MAX_LINE, shortened
 from graphmind.search.hits import Document, Hit, Span
@@ -84,11 +84,7 @@ class Windows:
     def _symbol(self, hit: Hit) -> Node | None:
         key = (hit.document, hit.line)
         if key not in self._symbols:
-            around = [node for node in self._definitions(hit) if node.line_start <= hit.line <= node.line_end]
-            # A field that a method assigns belongs to the class, but the line belongs to the method.
-            if any(node.kind in (*FUNCTION_KINDS, "property") for node in around):
-                around = [node for node in around if node.kind not in ("field", "variable")]
-            self._symbols[key] = enclosing(around, hit.line)
+            self._symbols[key] = symbol_at(self._definitions(hit), hit.line)
         return self._symbols[key]
 
     def _edge(self, hit: Hit, step: int, size: float, in_lines: bool, used: set[int]) -> int:

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import threading
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from graphmind.errors import UsageError
 from graphmind.store.database import Database, attach, failure
+from graphmind.store.tables import register
 
 # A query holds the read lock, so it must end well before a waiting writer gives up.
 MAX_SECONDS = 30
 MAX_ROWS = 5_000_000
 
 
-def run_query(database: Database, query: str, *, start: int = 0, most: int = MAX_ROWS) -> tuple[list[str], list[Any], int]:
+class Extra(NamedTuple):
+    """A further view, on rows of text."""
+
+    name: str
+    columns: list[str]
+    select: str  # Gives the columns their types.
+    rows: list[list[str | None]]
+
+
+def run_query(
+    database: Database, query: str, extras: Sequence[Extra], *, start: int = 0, most: int = MAX_ROWS
+) -> tuple[list[str], list[Any], int]:
     """Return the columns, up to `most` rows from `start` on, and how many rows there are in all."""
     import duckdb
 
@@ -22,6 +35,15 @@ def run_query(database: Database, query: str, *, start: int = 0, most: int = MAX
             attach(connection, database.path, "graph", read_only=True)
         except duckdb.Error as error:
             raise failure(error) from error
+        for name, columns, select, texts in extras:
+            register(
+                connection,
+                "incoming",
+                dict.fromkeys(columns, str),
+                list(zip(*texts, strict=True)) or [()] * len(columns),
+            )
+            connection.execute(f"CREATE TEMP TABLE {name} AS SELECT {select} FROM incoming")
+            connection.unregister("incoming")
         connection.execute("USE graph; SET max_temp_directory_size = '4GB'")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         timer = threading.Timer(MAX_SECONDS, connection.interrupt)

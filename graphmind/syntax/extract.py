@@ -41,7 +41,7 @@ def extract(path: str, text: str, language: Language) -> Extraction:
     source, long_lines = _LONG_LINE.subn(b"", text.encode())
     if long_lines:
         problems.append(f"{long_lines} line(s) over {MAX_LINE_BYTES:,} bytes not parsed")
-    adapter: type[Walker] = import_module(f"graphmind.syntax.languages.{language.adapter}").Walker
+    adapter = _adapter(language)
     source, name = adapter.prepare(source, language) if len(source) <= MAX_SOURCE_BYTES else (source, language.grammar)
     grammar, tree = load_grammar(name), None
     if len(source) > MAX_SOURCE_BYTES:
@@ -57,6 +57,17 @@ def extract(path: str, text: str, language: Language) -> Extraction:
     if walker.too_deep:
         problems.append(f"code nested over {MAX_DEPTH:,} deep was skipped")
     return Extraction(facts, uses, outlines, "; ".join(problems) or None)
+
+
+def parse_text(text: str, language: Language) -> tuple[Tree | None, bytes]:
+    """The tree that a file's adapter walks, and the bytes that it is of."""
+    source, name = _adapter(language).prepare(text.encode(), language)
+    return parse(source, load_grammar(name)), source
+
+
+def _adapter(language: Language) -> type[Walker]:
+    adapter: type[Walker] = import_module(f"graphmind.syntax.languages.{language.adapter}").Walker
+    return adapter
 
 
 @cache

@@ -133,9 +133,13 @@ class Scopes(Expressions):
 
     def join(self, branches: list[Changes]) -> None:
         """Continue after the branches that reach their end. An empty one stands for a path that skips them all."""
-        for variable in {variable: None for changes in branches for variable in changes}:
-            values = [changes.get(variable, variable.current) for changes in branches]
-            self.set_current(variable, self._either(variable.current, values))
+        given: dict[Variable, list[Expr]] = {}
+        for changes in branches:
+            for variable, value in changes.items():
+                given.setdefault(variable, []).append(value)
+        for variable, values in given.items():
+            skipped = [variable.current] if len(values) < len(branches) else []
+            self.set_current(variable, self._either(variable.current, [*values, *skipped]))
 
     def _either(self, before: Expr, values: list[Expr]) -> Expr:
         # A test whose two sides meet again has taught nothing.

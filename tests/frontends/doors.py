@@ -44,7 +44,7 @@ def raw_mcp(root):
         yield server, exchange
 
 
-def tool_call(name, **arguments):
+def tool_call(name, /, **arguments):
     return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
 
 

@@ -1,0 +1,175 @@
+"""All the records as they now are, kept in step with the journal."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from graphmind.errors import NotFoundError, UsageError
+from graphmind.index.keeper import Keeper
+from graphmind.memory.records import SHORT_ID, Record, new_id, now_ms
+from graphmind.store.journal import Entry, Journal, append
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+_RECORD = msgspec.json.Decoder(Record)
+
+
+class Book:
+    def __init__(self, keeper: Keeper) -> None:
+        self.journal = Journal(keeper.root)
+        self._stamp: object = None
+        self._changing = False
+        self._forget()
+
+    def _forget(self) -> None:
+        self.records: dict[str, Record] = {}  # In the order in which they were made.
+        self._shelves: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
+        self._last: tuple[Any, ...] = (0,)
+        # The id of each record as it changes. A cache reads on from where it stopped, or starts again if this is
+        # another list.
+        self.changes: list[str] = []
+
+    def close(self) -> None:
+        self.journal.close()
+
+    def follow(self) -> Book:
+        """Take up what has been written since the last look."""
+        if not self._changing and self._stamp != self.journal.stamp():
+            if self.journal.stamp() is None:
+                self._stamp = None
+                self._forget()
+            else:
+                with self.journal.reading() as connection:
+                    self._catch_up(connection)
+                    self._stamp = self.journal.stamp()
+        return self
+
+    def _catch_up(self, connection: Connection) -> None:
+        query = "SELECT seq, at_ms, record_id, record FROM journal.entries WHERE seq >= {} ORDER BY seq"
+        rows = connection.execute(query.format(self._last[0])).fetchall()
+        if self._last[0]:
+            if not rows or rows.pop(0)[:3] != self._last:
+                # The file was put back from a copy.
+                self._forget()
+                rows = connection.execute(query.format(0)).fetchall()
+        try:
+            latest = {id_: text for _, _, id_, text in rows}
+            records = [(id_, _RECORD.decode(text) if text else None) for id_, text in latest.items()]
+        except msgspec.DecodeError as error:
+            raise self.journal.damaged(error) from None
+        self._apply(records)
+        self._last = rows[-1][:3] if rows else self._last
+
+    def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
+        for id_, record in records:
+            if record is not None:
+                self.records[id_] = self._shelves[record.tenant, record.kind][id_] = record
+            elif gone := self.records.pop(id_, None):
+                del self._shelves[gone.tenant, gone.kind][id_]
+            self.changes.append(id_)
+
+    def shelf(self, tenant: str, *kinds: str) -> list[Record]:
+        """A tenant's records of some kinds, the oldest of each kind first."""
+        return [record for kind in kinds for record in self._shelves.get((tenant, kind), {}).values()]
+
+    def find(self, tenant: str, id_: str) -> Record | None:
+        """By its id, or by the end of it. To a tenant, another's record does not exist."""
+        id_ = id_.strip().strip("[]").lower()
+        if (record := self.records.get(id_)) is not None or len(id_) < SHORT_ID:
+            return record if record and record.tenant == tenant else None
+        found = [it for key, it in self.records.items() if key.endswith(id_) and it.tenant == tenant]
+        if len(found) > 1:
+            raise UsageError(f"{id_} is the end of several ids: {', '.join(it.id for it in found[:3])}")
+        return found[0] if found else None
+
+    def require(self, tenant: str, id_: str, *kinds: str) -> Record:
+        record = self.find(tenant, id_)
+        if record is None or record.status == "deleted":
+            raise NotFoundError(f"no record has the id {id_[:80]}")
+        if kinds and record.kind not in kinds:
+            raise UsageError(f"{id_} is a {record.kind}, and this needs a {' or a '.join(kinds)}")
+        return record
+
+    @contextmanager
+    def changing(self, tenant: str, author: str, *, wait: bool = True) -> Iterator[Change]:
+        """Inside, the book is current and nobody else writes. The change applies whole, or not at all."""
+        with self.journal.writing(wait=wait) as connection:
+            self._catch_up(connection)
+            change = Change(tenant, author, self._last[0])
+            self._changing = True
+            try:
+                yield change
+            finally:
+                self._changing = False
+            append(connection, change.entries, [id_ for id_, record in change.records.items() if record is None])
+        self._apply(list(change.records.items()))
+        if change.entries:
+            self._last = change.entries[-1].seq, change.now, change.entries[-1].record_id
+        self._stamp = self.journal.written
+
+    def audit(self, tenant: str, record_id: str | None, start: int, most: int) -> tuple[list[Entry], int]:
+        """Some entries, the newest first and without their records, and how many there are in all."""
+        if self.journal.stamp() is None:
+            return [], 0
+        rows = "FROM journal.entries WHERE tenant = $1 AND ($2 IS NULL OR ends_with(record_id, $2))"
+        with self.journal.reading() as connection:
+            total = connection.execute(f"SELECT count(*) {rows}", [tenant, record_id]).fetchall()[0][0]
+            query = f"SELECT * REPLACE ('' AS record) {rows} ORDER BY seq DESC LIMIT {int(most)} OFFSET {int(start)}"
+            return [Entry(*row) for row in connection.execute(query, [tenant, record_id]).fetchall()], total
+
+
+class Change:
+    def __init__(self, tenant: str, author: str, seq: int) -> None:
+        self.tenant, self.author, self.now, self._seq = tenant, author, now_ms(), seq
+        self.entries: list[Entry] = []
+        self.records: dict[str, Record | None] = {}
+
+    def create(self, action: str, kind: str, status: str, reason: str = "", **values: Any) -> Record:
+        return self.put(
+            action, Record(new_id(), kind, self.tenant, self.author, self.now, self.now, status, **values), reason
+        )
+
+    def update(self, action: str, record: Record, reason: str = "", **values: Any) -> Record:
+        return self.put(action, replace(self.latest(record), updated_ms=self.now, **values), reason)
+
+    def latest(self, record: Record) -> Record:
+        """The record with what this change has already done to it."""
+        return self.records.get(record.id) or record
+
+    def put(self, action: str, record: Record, reason: str = "") -> Record:
+        text = msgspec.json.encode(record)
+        # As it will be read back, so that this process and every other hold the very same.
+        self.records[record.id] = stored = _RECORD.decode(text)
+        self._log(action, record, reason, text.decode())
+        return stored
+
+    def erase(self, action: str, record: Record, reason: str = "") -> None:
+        self.records[record.id] = None
+        self._log(action, record, reason, "")
+
+    def _log(self, action: str, record: Record, reason: str, text: str) -> None:
+        self._seq += 1
+        self.entries.append(Entry(self._seq, self.now, self.author, action, record.tenant, record.id, reason, text))
+
+
+class Follower:
+    """A cache that is derived from the records, and reads only what has changed."""
+
+    def __init__(self, keeper: Keeper) -> None:
+        self.book = keeper.kept(Book)
+        self._changes: list[str] | None = None
+        self._done = 0
+
+    def changed(self) -> tuple[bool, list[str]]:
+        """Whether to start again, and the ids of the records to take up."""
+        afresh = self._changes is not self.book.changes
+        ids = self.book.changes[0 if afresh else self._done :]
+        self._changes, self._done = self.book.changes, len(self.book.changes)
+        return afresh, list(dict.fromkeys(ids))

@@ -1,0 +1,76 @@
+"""Shortens prose by fixed rules. Code, numbers, negations and anything in quotes are never touched."""
+
+from __future__ import annotations
+
+import re
+
+_SHORTER = {
+    "due to the fact that": "because",
+    "in spite of the fact that": "although",
+    "at this point in time": "now",
+    "in the event that": "if",
+    "for the purpose of": "for",
+    "with regard to": "about",
+    "with respect to": "about",
+    "in order to": "to",
+    "as well as": "and",
+    "is able to": "can",
+    "are able to": "can",
+    "prior to": "before",
+    "for example": "e.g.",
+    "it is important to note that": "",
+    "it should be noted that": "",
+    "it is worth noting that": "",
+    "keep in mind that": "",
+    "as you can see": "",
+    "please note that": "",
+    "note that": "",
+    "of course": "",
+    "basically": "",
+    "actually": "",
+    "please": "",
+    "the": "",
+    "an": "",
+}
+_PHRASES = "|".join(f"[{phrase[0]}{phrase[0].upper()}]{phrase[1:]}" for phrase in _SHORTER)
+# Only between words: `the` in `a = the` is a name, and so is `a` in `a and b`. After a negation nothing goes, since
+# "not the only" and "not only" differ.
+_WORDY = re.compile(
+    rf"(?<!\S)(?<!not )(?<!n't )(?<!no )(?<!never )(?:({_PHRASES}),?|a(?! (?:and|or|is|to|in|if|as|few|little)\b)) (?=[^\W\d]|\0)"
+)
+_KEPT = re.compile(r"""(`+)[^`]*\1|"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)""")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_LIKE_CODE = re.compile(
+    r"^(?:    |\t|\s*[$>|]|\s*(?:def|class|import|from|return|for|if|while|let|const|var|fn|func|git|npm|pip|SELECT)\b)"
+    r"|[{};]\s*$|\s[-+*/|&<>!=]?=\s|\s--?\w|\w\([^)]*\)\s*:?\s*$|[`\"]"
+)
+
+
+def compress(text: str, *, fence: str = "") -> str:
+    """`fence` is the code fence that is open where the text starts."""
+    lines: list[str] = []
+    for line in text.split("\n"):
+        if fence or _FENCE.match(line):
+            lines.append(line)
+            fence = open_fence(line, fence)
+        elif line.strip() or (lines and lines[-1].strip()):
+            lines.append(_prose(line))
+    return "\n".join(lines).strip("\n")
+
+
+def open_fence(text: str, fence: str = "") -> str:
+    """The code fence that is open after a text."""
+    for mark in filter(None, map(_FENCE.match, text.split("\n"))):
+        fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
+    return fence
+
+
+def _prose(line: str) -> str:
+    kept = [match[0] for match in _KEPT.finditer(line)]
+    bare = _KEPT.sub("\0", line)
+    if "\0" in line or _LIKE_CODE.search(bare):
+        return line
+    indent = bare[: len(bare) - len(bare.lstrip())]
+    short = _WORDY.sub(lambda it: (_SHORTER[it[1].lower()] + " ").lstrip() if it[1] else "", " ".join(bare.split()))
+    pieces = short.split("\0")
+    return indent + "".join(piece + quoted for piece, quoted in zip(pieces, [*kept, ""], strict=True))

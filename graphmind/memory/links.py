@@ -1,0 +1,66 @@
+"""Typed links between records. Each is stored on the record that it leaves."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from graphmind.errors import UsageError
+from graphmind.memory.book import Change
+from graphmind.memory.records import Link, Record
+
+
+class Step(NamedTuple):
+    record: Record
+    via: Record
+    link: Link
+    direction: str  # outbound or inbound, as seen from `via`.
+    depth: int
+
+
+def same_type(first: str, second: str) -> bool:
+    """`BUILDS_ON` and `builds-on` are one type."""
+    return first.casefold().replace("-", "_") == second.casefold().replace("-", "_")
+
+
+def link(change: Change, source: Record, target: Record, type_: str, note: str = "") -> None:
+    """A second link of the same type takes the place of the first."""
+    if source.id == target.id:
+        raise UsageError("a record cannot be linked to itself")
+    kept = [it for it in change.latest(source).links if it.to != target.id or not same_type(it.type, type_)]
+    change.update("link", source, f"{type_} {target.id}", links=(*kept, Link(target.id, type_, change.now, note)))
+
+
+def unlink(change: Change, source: Record, target: Record, type_: str | None = None) -> int:
+    links = change.latest(source).links
+    kept = [it for it in links if it.to != target.id or (type_ and not same_type(it.type, type_))]
+    if len(kept) < len(links):
+        change.update("unlink", source, target.id, links=tuple(kept))
+    return len(links) - len(kept)
+
+
+def traverse(
+    start: Record, among: Iterable[Record], depth: int, direction: str, type_: str | None = None
+) -> list[Step]:
+    """Breadth first, with every link between the start and a neighbour, and beyond that each record once."""
+    records = {record.id: record for record in (*among, start)}
+    steps: dict[str, list[Step]] = defaultdict(list)
+    for record in records.values():
+        for each in record.links:
+            if each.to in records and (not type_ or same_type(each.type, type_)):
+                steps[record.id].append(Step(records[each.to], record, each, "outbound", 0))
+                steps[each.to].append(Step(record, records[each.to], each, "inbound", 0))
+    found, seen, frontier = [], {start.id}, [start.id]
+    for level in range(1, depth + 1):
+        reached, frontier = (
+            [step for id_ in frontier for step in steps[id_] if direction in ("both", step.direction)],
+            [],
+        )
+        for step in reached:
+            if step.record.id not in seen or level == 1:
+                found.append(step._replace(depth=level))
+            if step.record.id not in seen:
+                seen.add(step.record.id)
+                frontier.append(step.record.id)
+    return found

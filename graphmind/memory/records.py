@@ -1,0 +1,99 @@
+"""The one record model. These types are the memory's file format: to change a meaning, add a migration."""
+
+from __future__ import annotations
+
+import os
+import time
+import uuid
+from typing import Any, Final
+
+from msgspec import Struct
+
+CHUNK: Final = "chunk"
+FACT: Final = "fact"
+DOCUMENT: Final = "document"
+STASH: Final = "stash"
+POLICY: Final = "policy"
+
+SHORT_ID = 8
+
+
+class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A piece of code as it was once seen: enough to know it again."""
+
+    path: str
+    line: int
+    line_end: int
+    digest: int = 0  # Of the whole file. While that is the same, so is everything else.
+    label: str = ""  # The definition, or the one around the lines.
+    name: str = ""
+    kind: str = ""  # Empty for plain lines.
+
+    # Of a definition.
+    fingerprint: str = ""  # Of its syntax, without its layout, its comments or its own name.
+    size: int = 0  # How many different pairs of neighbouring tokens it has,
+    sample: tuple[int, ...] = ()  # and the hashes of some.
+    probes: tuple[str, ...] = ()  # Rare words in it, by which to find it in another file.
+    rivals: tuple[int, ...] = ()  # Hashes of the look-alikes that existed beside it, and so cannot be it.
+    namesakes: int = 0  # How many definitions had its label.
+
+    # Of lines.
+    text: str = ""
+    around: tuple[int, int] = (0, 0)  # Hashes of the lines above and below.
+    twins: int = 0  # How many other places in the file had the same text.
+
+
+class Anchor(Struct, frozen=True, omit_defaults=True, gc=False):
+    seen: Sighting  # What the record was written about.
+    # Where it has been found since. Keeping several suits branches and worktrees that disagree.
+    later: tuple[Sighting, ...] = ()
+    recognised: bool = False  # Found in the record's text, rather than given outright.
+
+
+class Link(Struct, frozen=True, omit_defaults=True, gc=False):
+    to: str
+    type: str
+    created_ms: int
+    note: str = ""
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    id: str
+    kind: str
+    tenant: str
+    author: str
+    created_ms: int
+    updated_ms: int
+    status: str
+    text: str = ""
+    type: str = ""
+    project: str = ""
+    tags: tuple[str, ...] = ()
+    expires_ms: int | None = None
+    review_ms: int | None = None
+    fields: dict[str, Any] = {}  # Particular to its kind.
+    anchors: tuple[Anchor, ...] = ()
+    links: tuple[Link, ...] = ()
+
+    def status_at(self, now: int) -> str:
+        expired = self.expires_ms is not None and self.expires_ms <= now
+        return "expired" if expired and self.status not in ("deleted", "superseded", "rejected") else self.status
+
+    def is_current(self, now: int) -> bool:
+        """Whether it may be shown unasked. A fact must have been confirmed."""
+        return self.status_at(now) in ("final", "draft", "confirmed") and self.fields.get("tier") != "history"
+
+    @property
+    def headline(self) -> str:
+        line = self.text.lstrip()[:1000].partition("\n")[0].strip()
+        return line if len(line) <= 160 else line[:159] + "…"
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def new_id() -> str:
+    """A version 7 UUID. Its end is random, so that serves as a short form."""
+    number = int.from_bytes(now_ms().to_bytes(6) + os.urandom(10))
+    return str(uuid.UUID(int=number & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))

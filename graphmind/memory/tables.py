@@ -1,0 +1,73 @@
+"""One tenant's memory as tables for `sql`. They are made for each query, so anchors are as the code now is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from graphmind.memory.anchors import Locator
+from graphmind.memory.book import Book
+from graphmind.memory.records import CHUNK, DOCUMENT, FACT, STASH, now_ms
+from graphmind.render.budget import as_json
+from graphmind.store.sandbox import Extra
+
+_COLUMNS = {
+    "records": "id, kind, type, status, project, author, text, tags::JSON::VARCHAR[] AS tags, fields::JSON AS fields, "
+    "epoch_ms(created::BIGINT) AS created, epoch_ms(updated::BIGINT) AS updated, epoch_ms(expires::BIGINT) AS expires",
+    "links": "source_id, target_id, type, note",
+    "anchors": "record_id, state, file, line::INT AS line, line_end::INT AS line_end, symbol, symbol_id::BIGINT AS symbol_id",
+    "audit": "seq::BIGINT AS seq, epoch_ms(time::BIGINT) AS time, author, action, record_id, reason",
+}
+
+
+def tables_for(query: str, tenant: str, book: Callable[[], Book], locator: Callable[[], Locator]) -> list[Extra]:
+    """A table that the query does not name is left empty, and costs nothing."""
+    extras = []
+    for name, columns in _COLUMNS.items():
+        rows = _rows(name, tenant, book(), locator) if re.search(rf"(?i)\b{name}\b", query) else iter(())
+        texts = [[None if value in (None, "") else str(value) for value in row] for row in rows]
+        extras.append(
+            Extra(
+                name,
+                [re.split(r"\W", column)[column.startswith("epoch_ms")] for column in columns.split(", ")],
+                columns,
+                texts,
+            )
+        )
+    return extras
+
+
+def _rows(table: str, tenant: str, book: Book, locator: Callable[[], Locator]) -> Iterator[tuple[Any, ...]]:
+    now = now_ms()
+    if table == "audit":
+        yield from ((*it[:4], it.record_id, it.reason) for it in reversed(book.audit(tenant, None, 0, 2**60)[0]))
+        return
+    for it in book.shelf(tenant, CHUNK, FACT, DOCUMENT, STASH):
+        if table == "records":
+            texts = it.text, as_json(it.tags), as_json(it.fields)
+            yield (
+                it.id,
+                it.kind,
+                it.type,
+                it.status_at(now),
+                it.project,
+                it.author,
+                *texts,
+                it.created_ms,
+                it.updated_ms,
+                it.expires_ms,
+            )
+        elif table == "links":
+            yield from ((it.id, link.to, link.type, link.note) for link in it.links if link.to in book.records)
+        elif it.anchors:
+            for at in locator().all_of(it):
+                yield (
+                    it.id,
+                    at.state,
+                    at.path,
+                    at.line,
+                    at.line_end,
+                    at.label,
+                    at.node.id if at.node and at.node.id > 0 else None,
+                )

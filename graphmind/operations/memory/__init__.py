@@ -1,0 +1,6 @@
+"""The operations on the memory."""
+
+# isort: off
+from graphmind.operations.memory import search, chunks, facts, documents, links, upkeep, palace, palace_sets
+
+__all__ = ["chunks", "documents", "facts", "links", "palace", "palace_sets", "search", "upkeep"]

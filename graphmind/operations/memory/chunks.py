@@ -1,0 +1,346 @@
+"""Chunks: notes that count as soon as they are written."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType, field
+
+from graphmind.errors import UsageError
+from graphmind.memory import anchors, links
+from graphmind.memory.book import Change
+from graphmind.memory.duplicates import duplicates_of
+from graphmind.memory.durations import duration_ms
+from graphmind.memory.records import CHUNK, DOCUMENT, FACT, Anchor, Record, now_ms
+from graphmind.operations.context import Context
+from graphmind.operations.memory.common import (
+    ChunkType,
+    Id,
+    Moment,
+    Noting,
+    Reason,
+    RecordView,
+    Symbols,
+    Tags,
+    Text,
+    Write,
+    Written,
+    anchors_for,
+    checked,
+    once,
+    pairs_text,
+    record_lines,
+    tags_of,
+    viewed,
+    written,
+    written_text,
+)
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import Items, Paged
+
+MAX_BATCH = 10_000
+# A long text is paged in pieces of so many characters.
+PIECE = 100
+
+
+class Source(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    uri: str | None = None
+    repo: str | None = None
+    commit: str | None = None
+    path: str | None = None
+    tool_name: str | None = None
+    tool_call_id: str | None = None
+
+
+class Dedupe(Struct, forbid_unknown_fields=True):
+    mode: Literal["exact", "fuzzy"] = "exact"
+    threshold: Annotated[float, msgspec.Meta(ge=0.1, le=1)] = 0.92
+    scope: Literal["project", "tenant"] = "project"
+
+
+Origin = Annotated[Source, about("Where it came from: uri, repo, commit, path, tool_name, tool_call_id.", rare=True)]
+Superseding = Annotated[
+    Dedupe | bool, about("Replace chunks that say the same: true, or {mode: exact|fuzzy, threshold, scope}.", rare=True)
+]
+Lifetime = Annotated[str, about("Expire after this long, such as 30m or 7d.", rare=True)]
+
+
+class Add(Noting):
+    text: Text
+    type: Annotated[ChunkType, about("What kind of thing it is.")] = "note"
+    source: Origin | None = None
+    episode_id: Annotated[str, about("The episode that it belongs to.", rare=True, max_length=200)] | None = None
+    ttl: Lifetime | None = None
+    expires_at_ms: Moment | None = None
+    review_after_ms: Moment | None = None
+    tier: Annotated[
+        Literal["working", "long_term", "history"], about("History is hidden unless asked for.", rare=True)
+    ] = "long_term"
+    mode: Annotated[Literal["document", "conversation"], about("How it was captured.", rare=True)] = "document"
+    supersede_near_duplicates: Superseding | None = None
+
+
+class Added(Written):
+    superseded_ids: NotRequired[list[str]]
+
+
+def _anchors(context: Context, request: Add) -> tuple[Anchor, ...]:
+    """Code and traces name many symbols that they are not about."""
+    recognise = not request.explicit_only and request.type not in ("code", "trace")
+    found = anchors_for(context, checked(request.text), request.symbols, recognise=recognise)
+    if not found and request.source and request.source.path:
+        with suppress(UsageError):
+            return tuple(anchors.on_symbol(context.locator.code, request.source.path, context.path))
+    return found
+
+
+def _add(context: Context, change: Change, request: Add, tied: tuple[Anchor, ...]) -> tuple[Record, list[str]]:
+    fields = {"source": msgspec.to_builtins(request.source), "episode_id": request.episode_id}
+    fields |= {
+        "tier": request.tier != "long_term" and request.tier,
+        "mode": request.mode != "document" and request.mode,
+    }
+    project, older = request.project_id or "", []
+    if request.supersede_near_duplicates:
+        how = Dedupe() if request.supersede_near_duplicates is True else request.supersede_near_duplicates
+        records = {
+            it.id: change.latest(it)
+            for it in (*context.book.shelf(change.tenant, CHUNK), *filter(None, change.records.values()))
+        }
+        rivals = [
+            it
+            for it in records.values()
+            if it.is_current(change.now) and (how.scope == "tenant" or it.project == project)
+        ]
+        older = [
+            record for record, _ in duplicates_of(request.text, rivals, how.threshold if how.mode == "fuzzy" else 1)
+        ]
+    record = change.create(
+        "add",
+        CHUNK,
+        "final",
+        text=request.text,
+        type=request.type,
+        project=project,
+        tags=tags_of(request.tags),
+        expires_ms=change.now + duration_ms(request.ttl) if request.ttl else request.expires_at_ms,
+        review_ms=request.review_after_ms,
+        fields={name: value for name, value in fields.items() if value},
+        anchors=tied,
+    )
+    for old in older:
+        _replace(change, old, record)
+    return record, [old.id for old in older]
+
+
+def _replace(change: Change, old: Record, new: Record) -> None:
+    change.update("supersede", old, new.id, status="superseded", fields={**old.fields, "superseded_by": new.id})
+    links.link(change, new, old, "SUPERSEDES")
+
+
+@operation(
+    "memory.add", Add, command="memory add", positional=("text",), tool="remember", text=written_text, writes=True
+)
+def add(context: Context, request: Add) -> Items[Added]:
+    """Store a note, tied to the code that it is about. It follows that code, and says when the code has changed."""
+    tied = _anchors(context, request)
+    with context.changing(request.author) as change:
+        record, older = _add(context, change, request, tied)
+    result: Added = {**written(context, record)}
+    return once({**result, "superseded_ids": older} if older else result)
+
+
+class AddBatch(Write):
+    chunks: Annotated[list[Add], about("A list of what memory.add takes.", min_length=1, max_length=MAX_BATCH)]
+    supersede_near_duplicates: Superseding | None = None
+
+
+class AddedBatch(Paged):
+    chunk_ids: list[str]
+    superseded_ids: list[str]
+
+
+@operation(
+    "memory.add_batch", AddBatch, command="memory add-batch", positional=("chunks",), text=pairs_text, writes=True
+)
+def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
+    """Store many notes: all of them, or if one is at fault, none."""
+    prepared = []
+    for number, chunk in enumerate(request.chunks):
+        chunk.project_id = chunk.project_id or request.project_id
+        chunk.supersede_near_duplicates = chunk.supersede_near_duplicates or request.supersede_near_duplicates
+        try:
+            if chunk.tenant_id not in (None, context.tenant):
+                raise UsageError("a batch belongs to one tenant")
+            prepared.append((chunk, _anchors(context, chunk)))
+        except UsageError as error:
+            raise UsageError(f"chunks[{number}]: {error}; nothing was stored") from None
+    with context.changing(request.author) as change:
+        added = [_add(context, change, chunk, tied) for chunk, tied in prepared]
+    return once(
+        {"chunk_ids": [record.id for record, _ in added], "superseded_ids": [it for _, older in added for it in older]}
+    )
+
+
+class Lifecycle(Request, kw_only=True):
+    include_superseded: Annotated[bool, about("Superseded records too.", rare=True)] = False
+    include_expired: Annotated[bool, about("Expired records too.", rare=True)] = False
+    include_history: Annotated[bool, about("Records of the history tier too.", rare=True)] = False
+
+    def hides(self, record: Record, now: int) -> str | None:
+        """Why a record is left out, if it is."""
+        status = record.status_at(now)
+        if status == "deleted" or not {"superseded": self.include_superseded, "expired": self.include_expired}.get(
+            status, True
+        ):
+            return status
+        return "history" if record.fields.get("tier") == "history" and not self.include_history else None
+
+
+class Get(Lifecycle):
+    chunk_id: Id
+
+
+class LinkView(TypedDict):
+    to: str
+    type: str
+
+
+class Whole(RecordView):
+    tenant_id: str
+    author: str
+    expires_at_ms: int | None
+    review_after_ms: int | None
+    links: list[LinkView]
+
+
+class Got(Paged):
+    found: bool
+    status: NotRequired[str]
+    hidden: NotRequired[bool]
+    hidden_reason: NotRequired[str]
+    chunk: NotRequired[Whole]  # With the fields of its kind, such as `source` or `importance`.
+
+
+def _got_text(result: Got) -> list[str]:
+    if "chunk" not in result:
+        hidden = f"hidden: add --include-{result['hidden_reason']} to see it" if result["found"] else ""
+        return [hidden or "no record has that id"]
+    chunk = result["chunk"]
+    return [*record_lines(chunk), *(f"{it['type']} -> {it['to']}" for it in chunk["links"])]
+
+
+@operation("memory.get", Get, command="memory get", positional=("chunk_id",), text=_got_text)
+def get(context: Context, request: Get) -> Items[Got]:
+    """One record in full, with where its code is now."""
+    record = context.book.find(context.tenant, request.chunk_id)
+    if record is None or record.status == "deleted":
+        return Items(0, lambda start, stop: {"found": False}, code=4)
+    status = record.status_at(now_ms())
+    if reason := request.hides(record, now_ms()):
+        return once({"found": True, "status": status, "hidden": True, "hidden_reason": reason})
+
+    def build(start: int, stop: int) -> Got:
+        own: Any = {name: value for name, value in record.fields.items() if name != "nodes"}
+        chunk: Whole = {
+            **own,
+            **viewed(context, record, record.text[start * PIECE : stop * PIECE]),
+            "tenant_id": record.tenant,
+            "author": record.author,
+            "expires_at_ms": record.expires_ms,
+            "review_after_ms": record.review_ms,
+            "links": [{"to": it.to, "type": it.type} for it in record.links if it.to in context.book.records],
+        }
+        return {"found": True, "status": status, "chunk": chunk}
+
+    return Items(max(1, -(-len(record.text) // PIECE)), build)
+
+
+class Delete(Write):
+    chunk_id: Id
+    reason: Reason = ""
+
+
+class Deleted(Paged):
+    chunk_id: str
+    deleted: bool
+
+
+@operation("memory.delete", Delete, command="memory delete", positional=("chunk_id",), text=pairs_text, writes=True)
+def delete(context: Context, request: Delete) -> Items[Deleted]:
+    """Hide a record for good. Its text stays in the file until `memory prune --status deleted`."""
+    with context.changing(request.author) as change:
+        record = context.book.require(context.tenant, request.chunk_id, CHUNK, FACT, DOCUMENT)
+        change.update("delete", record, request.reason, status="deleted")
+    return once({"chunk_id": record.id, "deleted": True})
+
+
+class Supersede(Write):
+    old_chunk_id: Id
+    new_text: Text
+    type: Annotated[ChunkType, about("By default, that of the old one.")] | None = None
+    source: Origin | None = None
+    tags: Tags = field(default_factory=list)
+    symbols: Symbols = field(default_factory=list)
+
+
+class Superseded(Paged):
+    new_chunk_id: str
+    old_chunk_id: str
+
+
+@operation(
+    "memory.supersede",
+    Supersede,
+    command="memory supersede",
+    positional=("old_chunk_id", "new_text"),
+    text=pairs_text,
+    writes=True,
+)
+def supersede(context: Context, request: Supersede) -> Items[Superseded]:
+    """Replace a chunk with a new text. Unless others are given, it keeps the tags and the code, as that now is."""
+    old = context.book.require(context.tenant, request.old_chunk_id, CHUNK)
+    type_: Any = request.type or old.type
+    new = Add(request.new_text, type_, request.source, tags=request.tags or list(old.tags), symbols=request.symbols)
+    new.project_id = request.project_id or old.project
+    kept = [] if request.symbols else [(anchor, context.locator.locate(old, anchor)) for anchor in old.anchors]
+    renewed = [anchors.afresh(context.locator.code, anchor, at) for anchor, at in kept if at.state != "gone"]
+    tied = anchors.distinct([*renewed, *_anchors(context, new)])
+    with context.changing(request.author) as change:
+        old = context.book.require(context.tenant, old.id)
+        if old.status == "superseded":
+            raise UsageError(f"{old.id} has already been superseded, by {old.fields['superseded_by']}")
+        record, _ = _add(context, change, new, tied)
+        _replace(change, old, record)
+    return once({"new_chunk_id": record.id, "old_chunk_id": old.id})
+
+
+Clearable = Annotated[int, about("Milliseconds since 1970; null or 0 clears it.", clears=True, ge=0, le=2**53)]
+
+
+class SetExpiry(Write):
+    chunk_id: Id
+    expires_at_ms: Clearable | None | UnsetType = UNSET
+    review_after_ms: Clearable | None | UnsetType = UNSET
+    ttl: Lifetime | None = None
+
+
+class Updated(Paged):
+    chunk_id: str
+    updated: bool
+
+
+@operation(
+    "memory.set_expiry", SetExpiry, command="memory set-expiry", positional=("chunk_id",), text=pairs_text, writes=True
+)
+def set_expiry(context: Context, request: SetExpiry) -> Items[Updated]:
+    """Say when a record expires, or when it is due for review."""
+    expires = now_ms() + duration_ms(request.ttl) if request.ttl else request.expires_at_ms
+    times = {"expires_ms": expires, "review_ms": request.review_after_ms}
+    if not (given := {name: value or None for name, value in times.items() if value is not UNSET}):
+        raise UsageError("give expires_at_ms, review_after_ms or ttl")
+    with context.changing(request.author) as change:
+        record = change.update("set_expiry", context.book.require(context.tenant, request.chunk_id), "", **given)
+    return once({"chunk_id": record.id, "updated": True})

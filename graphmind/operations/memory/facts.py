@@ -1,0 +1,257 @@
+"""Governed facts: proposed by anyone, and shown to nobody until a person or a policy confirms them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+import msgspec
+from msgspec import Struct, field
+
+from graphmind.errors import UsageError
+from graphmind.memory.code import CHANGED, GONE
+from graphmind.memory.compression import compress
+from graphmind.memory.duplicates import duplicates_of
+from graphmind.memory.records import FACT, POLICY, SHORT_ID, Record, now_ms
+from graphmind.operations.context import Context
+from graphmind.operations.memory.common import (
+    ChunkType,
+    Id,
+    Noting,
+    Reason,
+    Tags,
+    Text,
+    Write,
+    Written,
+    anchors_for,
+    checked,
+    once,
+    pairs_text,
+    tags_of,
+    written,
+    written_text,
+)
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import Items, Paged
+from graphmind.render.lines import shortened
+
+PACK_TOKENS = 1500
+MAX_FACT = 20_000
+# By trigram Jaccard.
+DUPLICATE = 0.75
+
+_PACKED_WIDTH = 600
+
+FactType = Literal["fact", "fix", "api", "command", "convention", "constraint", "preference", "pitfall", ChunkType]
+Importance = Annotated[int, about("From 1 to 10.", ge=1, le=10)]
+
+
+class Propose(Noting):
+    text: Annotated[str, about("The fact.", max_length=MAX_FACT)]
+    type: Annotated[FactType, about("What kind of fact it is.")] = "fact"
+    importance: Importance = 5
+    body_compressed: Annotated[str, about("A shorter wording, for the context pack.", max_length=MAX_FACT)] | None = (
+        None
+    )
+    force: Annotated[bool, about("Store it even if it repeats another.")] = False
+
+
+class Proposed(Written):
+    duplicate: bool  # If so, nothing was stored, and the id is that of the earlier fact.
+    similarity: NotRequired[float]
+
+
+class Policy(Struct, omit_defaults=True):
+    """A proposal is confirmed at once if it meets all the conditions that are set."""
+
+    types: list[str] = []
+    authors: list[str] = []
+    min_importance: int = 0
+    anchored: bool = False
+    reject_below: int = 0
+
+    def verdict(self, fact: Record) -> str | None:
+        if fact.fields["importance"] < self.reject_below:
+            return "rejected"
+        conditions = [
+            *([fact.type in self.types] if self.types else []),
+            *([fact.author in self.authors] if self.authors else []),
+            *([fact.fields["importance"] >= self.min_importance] if self.min_importance else []),
+            *([bool(fact.anchors)] if self.anchored else []),
+        ]
+        return "confirmed" if conditions and all(conditions) else None
+
+
+def _policy(context: Context) -> Policy:
+    return next((msgspec.convert(it.fields, Policy) for it in context.book.shelf(context.tenant, POLICY)), Policy())
+
+
+def _proposed_text(result: Proposed) -> list[str]:
+    return ["not stored, since it repeats this one; --force stores it anyway"] * result["duplicate"] + written_text(
+        result
+    )
+
+
+@operation("memory.propose", Propose, command="memory propose", positional=("text",), text=_proposed_text, writes=True)
+def propose(context: Context, request: Propose) -> Items[Proposed]:
+    """Propose a fact. It counts once it is confirmed."""
+    tied = anchors_for(context, checked(request.text), request.symbols, recognise=not request.explicit_only)
+    project = request.project_id or ""
+    with context.changing(request.author) as change:
+        facts = [
+            it
+            for it in context.book.shelf(context.tenant, FACT)
+            if it.status_at(change.now) not in ("deleted", "expired")
+        ]
+        repeated = (
+            []
+            if request.force
+            else duplicates_of(request.text, [it for it in facts if it.project == project], DUPLICATE)
+        )
+        if not repeated:
+            fields = {
+                "importance": request.importance,
+                **({"body_compressed": request.body_compressed} if request.body_compressed else {}),
+            }
+            values = {"text": request.text, "type": request.type, "project": project, "tags": tags_of(request.tags)}
+            fact = change.create("propose", FACT, "proposed", "", fields=fields, anchors=tied, **values)
+            if verdict := _policy(context).verdict(fact):
+                change.author = "policy"
+                fact = change.update(verdict.removesuffix("ed"), fact, status=verdict)
+    if repeated:
+        return once({**written(context, repeated[0][0]), "duplicate": True, "similarity": repeated[0][1]})
+    return once({**written(context, fact), "duplicate": False})
+
+
+class Decide(Write):
+    chunk_id: Id
+    reason: Reason = ""
+
+
+def _decide(context: Context, request: Decide, status: str) -> Items[Written]:
+    with context.changing(request.author) as change:
+        fact = context.book.require(context.tenant, request.chunk_id, FACT)
+        if fact.status != status:
+            fact = change.update(status.removesuffix("ed"), fact, request.reason, status=status)
+    return once(written(context, fact))
+
+
+@operation("memory.confirm", Decide, command="memory confirm", positional=("chunk_id",), text=written_text, writes=True)
+def confirm(context: Context, request: Decide) -> Items[Written]:
+    """Confirm a proposed fact, which puts it in the context pack."""
+    return _decide(context, request, "confirmed")
+
+
+@operation("memory.reject", Decide, command="memory reject", positional=("chunk_id",), text=written_text, writes=True)
+def reject(context: Context, request: Decide) -> Items[Written]:
+    """Reject a fact. It is kept, so that proposing it again is caught."""
+    return _decide(context, request, "rejected")
+
+
+class SetPolicy(Write, kw_only=True):
+    types: Annotated[list[FactType], about("Confirm only these types.", "--type")] = field(default_factory=list)
+    authors: Annotated[list[str], about("Confirm only these authors' proposals.")] = field(default_factory=list)
+    min_importance: Annotated[int, about("Confirm only from this importance; 1 confirms all.", ge=0, le=10)] = 0
+    anchored: Annotated[bool, about("Confirm only facts that are tied to code.")] = False
+    reject_below: Annotated[int, about("Reject proposals of less importance.", ge=0, le=10)] = 0
+    clear: Annotated[bool, about("Leave every proposal to a person again.")] = False
+
+
+class PolicyView(Paged):
+    policy: dict[str, object]
+
+
+def _policy_text(result: PolicyView) -> list[str]:
+    return pairs_text(result["policy"]) or ["every proposal waits for a person"]
+
+
+@operation("memory.policy", SetPolicy, command="memory policy", text=_policy_text, writes=True)
+def policy(context: Context, request: SetPolicy) -> Items[PolicyView]:
+    """Show or set which proposals are decided without a person. All the conditions given must hold."""
+    rules = Policy([*request.types], request.authors, request.min_importance, request.anchored, request.reject_below)
+    if request.clear or rules != Policy():
+        if not context.caller.outside:
+            raise UsageError("the policy is set by a person, with `graphmind memory policy`")
+        with context.changing(request.author) as change:
+            for old in context.book.shelf(context.tenant, POLICY):
+                change.erase("policy", old)
+            if rules != Policy():
+                change.create("policy", POLICY, "final", str(rules), fields=msgspec.to_builtins(rules))
+    return once({"policy": msgspec.to_builtins(_policy(context))})
+
+
+class Pack(Request):
+    query: Annotated[str, about("Put the facts about this first.", max_length=10_000)] | None = None
+    tags: Tags = field(default_factory=list)
+
+
+class Packed(TypedDict):
+    chunk_id: str
+    type: str
+    text: str
+    stale: NotRequired[list[str]]  # Which of its code has changed or gone.
+
+
+class ContextPack(Paged):
+    facts: list[Packed]
+
+
+def _pack_text(result: ContextPack) -> list[str]:
+    def line(it: Packed) -> str:
+        stale = f" (check: {', '.join(it['stale'])})" if "stale" in it else ""
+        return f"- {it['type']} [{it['chunk_id'][-SHORT_ID:]}]{stale}: " + "\n  ".join(it["text"].splitlines())
+
+    return ["## Confirmed facts", *map(line, result["facts"])] if result["total"] else ["no confirmed facts"]
+
+
+@operation("memory.context_pack", Pack, command="memory pack", positional=("query",), text=_pack_text)
+def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
+    """The confirmed facts within 1,500 tokens, the most important first. The same memory and code give the same pack."""
+    now, tags = now_ms(), {tag.casefold() for tag in tags_of(request.tags)}
+    facts = [it for it in context.book.shelf(context.tenant, FACT) if it.is_current(now)]
+    facts = [it for it in facts if not it.project or request.project_id in (None, it.project)]
+    scores = [0.0] * len(facts)
+    if request.query:
+        from graphmind.memory.recall import relevance
+
+        scores = relevance(facts, request.query)
+
+    def order(at: int) -> tuple[float, ...]:
+        tagged = len(tags & {tag.casefold() for tag in facts[at].tags})
+        return -tagged, -scores[at], -facts[at].fields["importance"], -at
+
+    ranked = [facts[at] for at in sorted(range(len(facts)), key=order)]
+
+    def packed(fact: Record) -> Packed:
+        text = (fact.fields.get("body_compressed") or fact.text).strip()
+        item: Packed = {
+            "chunk_id": fact.id,
+            "type": fact.type,
+            "text": text if request.all else shortened(text, _PACKED_WIDTH),
+        }
+        places = context.locator.all_of(fact) if fact.anchors else []
+        if stale := [f"{at.label or at.path} {at.state}" for at in places if at.state in (CHANGED, GONE)]:
+            item["stale"] = stale[:3]
+        return item
+
+    return Items(
+        len(ranked), lambda start, stop: {"facts": [packed(it) for it in ranked[start:stop]]}, tokens=PACK_TOKENS
+    )
+
+
+class Compress(Request):
+    text: Text
+
+
+class Compressed(Paged):
+    text: str
+    ratio: float
+
+
+@operation(
+    "memory.compress", Compress, command="memory compress", positional=("text",), text=lambda result: [result["text"]]
+)
+def compress_text(context: Context, request: Compress) -> Items[Compressed]:
+    """Shorten prose by fixed rules. Code, numbers and negations are never altered."""
+    short = compress(request.text)
+    lines, ratio = short.split("\n"), round(len(request.text) / max(len(short), 1), 2)
+    return Items(len(lines), lambda start, stop: {"text": "\n".join(lines[start:stop]), "ratio": ratio})
