@@ -61,7 +61,7 @@ class Inference(Methods):
 
     def _built_with(self, symbols: list[Symbol], caller: Unit | None) -> list[Symbol]:
         """The twins that are built together with the calling file."""
-        module = caller and self.symbol(caller, 0)
+        module = None if caller is None else self.symbol(caller, 0)
         if module is None or self.is_built(module):
             built = [each for each in symbols if self.is_built(each)]
         else:
