@@ -60,6 +60,8 @@ class Heads(Tokens):
             elif token in TYPE_OPERATORS:
                 head.typed, at = True, self._type_operator(at)
             elif token in TAGS and token in self.keywords and not head.tag:
+                while head.words and head.words[-1].macro_like:
+                    self.drop(*head.words.pop()[:2], "macro")
                 at = self._tag(at, head)
             elif (self.is_name(at) or (self.cpp and token in ("::", "~"))) and not self.is_access(at):
                 at = self._word(at, head, class_name)
