@@ -41,7 +41,11 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         with invocation.opened() as session:
             answer = session.answer(operation.name, {**arguments, "format": format}, invocation.caller)
             if stash is not None and not answer.code:
-                kept = {"name": stash, "operation": operation.name, "arguments": _given(operation, arguments)}
+                kept: dict[str, Any] = {
+                    "name": stash,
+                    "operation": operation.name,
+                    "arguments": _given(operation, arguments),
+                }
                 kept |= {name: arguments.get(name) for name in ("tenant_id", "palace")}
                 sys.stderr.write(session.answer("palace.stash", kept, invocation.caller).text)
         invocation.write(answer.text)

@@ -63,9 +63,8 @@ class Watcher:
         paths = set()
         for descriptor, mask, _, name in self._inotify.read(timeout=0):
             folder = self._folders.get(descriptor)
-            if mask & (flags.Q_OVERFLOW | flags.UNMOUNT) or name in IGNORE_FILES or (folder is not None and not name):
-                complete = False
-            elif name == ".git" and not mask & flags.ATTRIB:
+            new_rules = name in IGNORE_FILES or (name == ".git" and not mask & flags.ATTRIB)
+            if new_rules or mask & (flags.Q_OVERFLOW | flags.UNMOUNT) or (folder is not None and not name):
                 complete = False
             elif folder is not None and name != ".graphmind":
                 paths.add(f"{folder}/{name}" if folder else name)

@@ -54,11 +54,10 @@ class Book:
     def _catch_up(self, connection: Connection) -> None:
         query = "SELECT seq, at_ms, record_id, record FROM journal.entries WHERE seq >= {} ORDER BY seq"
         rows = connection.execute(query.format(self._last[0])).fetchall()
-        if self._last[0]:
-            if not rows or rows.pop(0)[:3] != self._last:
-                # The file was put back from a copy.
-                self._forget()
-                rows = connection.execute(query.format(0)).fetchall()
+        if self._last[0] and (not rows or rows.pop(0)[:3] != self._last):
+            # The file was put back from a copy.
+            self._forget()
+            rows = connection.execute(query.format(0)).fetchall()
         try:
             latest = {id_: text for _, _, id_, text in rows}
             records = [(id_, _RECORD.decode(text) if text else None) for id_, text in latest.items()]

@@ -36,7 +36,8 @@ _PHRASES = "|".join(f"[{phrase[0]}{phrase[0].upper()}]{phrase[1:]}" for phrase i
 # Only between words: `the` in `a = the` is a name, and so is `a` in `a and b`. After a negation nothing goes, since
 # "not the only" and "not only" differ.
 _WORDY = re.compile(
-    rf"(?<!\S)(?<!not )(?<!n't )(?<!no )(?<!never )(?:({_PHRASES}),?|a(?! (?:and|or|is|to|in|if|as|few|little)\b)) (?=[^\W\d]|\0)"
+    rf"(?<!\S)(?<!not )(?<!n't )(?<!no )(?<!never )"
+    rf"(?:({_PHRASES}),?|a(?! (?:and|or|is|to|in|if|as|few|little)\b)) (?=[^\W\d]|\0)"
 )
 _KEPT = re.compile(r"""(`+)[^`]*\1|"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)""")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")

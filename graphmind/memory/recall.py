@@ -37,7 +37,7 @@ class Match(NamedTuple):
 
 
 class _Shelf:
-    """The passages of one tenant's notes, or of its documents. A record's text never changes, so they are only added."""
+    """The passages of one tenant's notes or documents. A record's text never changes, so they are only added."""
 
     def __init__(self) -> None:
         self.passages: list[tuple[str, int, tuple[int, int]]] = []

@@ -16,7 +16,8 @@ _COLUMNS = {
     "records": "id, kind, type, status, project, author, text, tags::JSON::VARCHAR[] AS tags, fields::JSON AS fields, "
     "epoch_ms(created::BIGINT) AS created, epoch_ms(updated::BIGINT) AS updated, epoch_ms(expires::BIGINT) AS expires",
     "links": "source_id, target_id, type, note",
-    "anchors": "record_id, state, file, line::INT AS line, line_end::INT AS line_end, symbol, symbol_id::BIGINT AS symbol_id",
+    "anchors": "record_id, state, file, line::INT AS line, line_end::INT AS line_end, symbol, "
+    "symbol_id::BIGINT AS symbol_id",
     "audit": "seq::BIGINT AS seq, epoch_ms(time::BIGINT) AS time, author, action, record_id, reason",
 }
 

@@ -335,4 +335,4 @@ def widened(value: Value) -> Value:
 
 def _no_worse(first: list[int], second: list[int]) -> bool:
     """An argument whose fit is unsure decides nothing."""
-    return all(a == b or (a > b and b != UNSURE) or a == EXACT for a, b in zip(first, second, strict=True))
+    return all(a in (b, EXACT) or a > b != UNSURE for a, b in zip(first, second, strict=True))

@@ -56,9 +56,8 @@ class Sources:
                 (self._locate(os.path.expanduser(written[:cut])), glob_test(written[cut:], anchored="/" in written))
             )
         else:
-            self.errors.append(
-                f"{written[:200]}: {'not a regular file' if os.path.exists(self._root / path) else 'no such file or folder'}"
-            )
+            why = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
+            self.errors.append(f"{written[:200]}: {why}")
 
     def read(self, written: str) -> str:
         """The text of a list or a pattern file, or of stdin."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 MIGRATIONS: list[Callable[[Connection], None]] = []
-"""The first takes the attached `journal` from version 1 to 2, and so on. Each runs in the transaction that records it."""
+"""The first takes the attached `journal` from version 1 to 2, and so on. They run in one transaction."""
 
 # Every write is checkpointed, so that the one file holds everything. Small row groups keep that cheap.
 _OPTIONS = "ROW_GROUP_SIZE 2048"

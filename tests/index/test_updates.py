@@ -18,7 +18,8 @@ ROUNDS = int(os.environ.get("EDIT_ROUNDS", "5"))
 _CONTENTS = {
     "files": "SELECT * EXCLUDE (file, stamp, segment, generation, rank) FROM graph.raw.files",
     **{
-        table: f"SELECT path, t.* EXCLUDE (file{ranked}) FROM graph.raw.{table} t LEFT JOIN graph.raw.files USING (file)"
+        table: f"SELECT path, t.* EXCLUDE (file{ranked}) FROM graph.raw.{table} t "
+        "LEFT JOIN graph.raw.files USING (file)"
         for table, ranked in (("nodes", ", rank"), ("edges", ""), ("imports", ""), ("published", ""))
     },
 }

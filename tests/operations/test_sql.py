@@ -18,7 +18,8 @@ def test_the_calls_view(project):
 
 def test_the_other_views(project):
     workspace = project(KILN)
-    contained = "SELECT s.qualified_name AS name FROM edges e JOIN symbols s ON s.id = target_id WHERE e.kind = 'contains' ORDER BY 1"
+    contained = """SELECT s.qualified_name AS name FROM edges e JOIN symbols s ON s.id = target_id
+        WHERE e.kind = 'contains' ORDER BY 1"""
     assert workspace.sql(contained)["rows"] == [{"name": "kiln.Kiln"}, {"name": "kiln.Kiln.fire"}]
     assert workspace.sql("SELECT module, target_file FROM imports")["rows"] == [{"module": "os", "target_file": None}]
     assert workspace.sql("SELECT path, lines FROM files")["rows"] == [{"path": "kiln.py", "lines": 4}]

@@ -9,7 +9,9 @@ import pytest
 from graphmind import Workspace
 
 CASES = sorted((Path(__file__).parent / "cases").iterdir())
-RESOLVED = "SELECT file || ':' || line AS site, target_file || ':' || target_line AS target FROM calls WHERE resolution = 'resolved'"
+RESOLVED = """
+SELECT file || ':' || line AS site, target_file || ':' || target_line AS target FROM calls WHERE resolution = 'resolved'
+"""
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

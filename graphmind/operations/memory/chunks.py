@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
@@ -148,7 +148,7 @@ def add(context: Context, request: Add) -> Items[Added]:
     tied = _anchors(context, request)
     with context.changing(request.author) as change:
         record, older = _add(context, change, request, tied)
-    result: Added = {**written(context, record)}
+    result = cast(Added, written(context, record))
     return once({**result, "superseded_ids": older} if older else result)
 
 
@@ -322,8 +322,8 @@ Clearable = Annotated[int, about("Milliseconds since 1970; null or 0 clears it."
 
 class SetExpiry(Write):
     chunk_id: Id
-    expires_at_ms: Clearable | None | UnsetType = UNSET
-    review_after_ms: Clearable | None | UnsetType = UNSET
+    expires_at_ms: Clearable | UnsetType | None = UNSET
+    review_after_ms: Clearable | UnsetType | None = UNSET
     ttl: Lifetime | None = None
 
 

@@ -57,7 +57,8 @@ class Ingested(Paged):
 
 def _ingested_text(result: Ingested) -> list[str]:
     def line(it: Stored) -> str:
-        return f"{it['chunk_id']} {it['source']}: {'already stored' if it['duplicate'] else counted(it['passages'], 'passage')}"
+        said = "already stored" if it["duplicate"] else counted(it["passages"], "passage")
+        return f"{it['chunk_id']} {it['source']}: {said}"
 
     return [line(it) for it in result["documents"]]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict, cast
 
 import msgspec
 from msgspec import Struct, field
@@ -119,7 +119,7 @@ def propose(context: Context, request: Propose) -> Items[Proposed]:
                 fact = change.update(verdict.removesuffix("ed"), fact, status=verdict)
     if repeated:
         return once({**written(context, repeated[0][0]), "duplicate": True, "similarity": repeated[0][1]})
-    return once({**written(context, fact), "duplicate": False})
+    return once(cast(Proposed, {**written(context, fact), "duplicate": False}))
 
 
 class Decide(Write):
@@ -205,7 +205,7 @@ def _pack_text(result: ContextPack) -> list[str]:
 
 @operation("memory.context_pack", Pack, command="memory pack", positional=("query",), text=_pack_text)
 def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
-    """The confirmed facts within 1,500 tokens, the most important first. The same memory and code give the same pack."""
+    """The confirmed facts within 1,500 tokens, the most important first."""
     now, tags = now_ms(), {tag.casefold() for tag in tags_of(request.tags)}
     facts = [it for it in context.book.shelf(context.tenant, FACT) if it.is_current(now)]
     facts = [it for it in facts if not it.project or request.project_id in (None, it.project)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import groupby
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 from msgspec import field
 
@@ -236,7 +236,7 @@ def get(context: Context, request: Get) -> Items[Opened]:
             texts = {key: value for key, value in node.snippet.items() if request.with_nodes and key != "outside"}
             nodes.append({**anchor_view(node.anchor, at), **texts})
         shown = edges[max(0, start - len(located)) : max(0, stop - len(located))]
-        return {**_card(record), "origin": record.fields["origin"], "nodes": nodes, "edges": shown}
+        return cast(Opened, {**_card(record), "origin": record.fields["origin"], "nodes": nodes, "edges": shown})
 
     return Items(len(located) + len(edges), build, code=0)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 from msgspec import Struct, field
 
@@ -185,7 +186,7 @@ def search(context: Context, request: Search) -> Items[Results]:
             found[record.id][0]
             + NEAR * near.get(record.id, 0)
             + _FAVOUR * favoured
-            + RECENT * 0.5 ** (age / _HALF_LIFE_MS),
+            + RECENT * math.exp2(-age / _HALF_LIFE_MS),
             3,
         )
 
@@ -199,7 +200,7 @@ def search(context: Context, request: Search) -> Items[Results]:
         start = found[record.id][1] if len(record.text) > width else 0
         text = "" if request.include_text is False else record.text[start : start + width]
         own: Any = {name: record.fields[name] for name in ("source", "episode_id") if name in record.fields}
-        shown: Hit = {**viewed(context, record, text), "score": score, **own}
+        shown = cast(Hit, {**viewed(context, record, text), "score": score, **own})
         if request.expand_event_siblings and (events := {tag for tag in record.tags if tag.startswith("event:")}):
             siblings = (
                 it for it in book.shelf(context.tenant, CHUNK) if not events.isdisjoint(it.tags) and it is not record

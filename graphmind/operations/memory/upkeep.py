@@ -69,7 +69,7 @@ class Reaffirm(Write):
     "memory.reaffirm", Reaffirm, command="memory reaffirm", positional=("chunk_id",), text=written_text, writes=True
 )
 def reaffirm(context: Context, request: Reaffirm) -> Items[Written]:
-    """Say that a note still holds for its code as that now is. Anchors that are gone are dropped; symbols replace all."""
+    """Say that a note still holds for its code as that now is, or for other symbols. Gone anchors are dropped."""
     record = context.book.require(context.tenant, request.chunk_id, CHUNK, FACT, DOCUMENT)
     located = [] if request.symbols else [(anchor, context.locator.locate(record, anchor)) for anchor in record.anchors]
     kept = [anchors.afresh(context.locator.code, anchor, at) for anchor, at in located if at.state != GONE]
@@ -163,9 +163,8 @@ class Log(Paged):
 
 def _log_text(result: Log) -> list[str]:
     def line(it: Logged) -> str:
-        return " ".join(
-            f"{ago(it['at_ms'], now_ms())}: {it['author']} {it['action']} [{it['chunk_id'][-SHORT_ID:]}] {it['reason']}".split()
-        )
+        id_ = it["chunk_id"][-SHORT_ID:]
+        return " ".join(f"{ago(it['at_ms'], now_ms())}: {it['author']} {it['action']} [{id_}] {it['reason']}".split())
 
     return [line(it) for it in result["entries"]] or ["nothing has been written"] * (not result["total"])
 
