@@ -136,10 +136,15 @@ def test_overloads():
         void Do(Func<int> a) {}                      <~ @func
         void Do(Func<Task> a) {}                     <~ @task
         void Sort(double a) {}                       <~ @nearer
+        void Tally(uint a) {}                        <~ @uint
+        void Tally(long a) {}
+        public override void Weigh(int a) {}
+        void Weigh(double a) {}                      <~ @declared
         void Idle() {}
         void Run(int n, uint u, object o, List<string> names) {
             Send(1);                                 <~ Send -> int
             Send(u);                                 <~ Send -> long
+            Tally(u - 1);                            <~ Tally -> uint
             Send(ref n);                             <~ Send -> ref
             Send($"{n}");                            <~ Send -> string
             Send(b: 1, a: "x");                      <~ Send -> optional
@@ -158,6 +163,7 @@ def test_overloads():
             Do(() => n);                             <~ Do -> func
             Do(async () => await Task.Delay(1));     <~ Do -> task
             Sort(1);                                 <~ Sort -> nearer
+            Weigh(1);                                <~ Weigh -> declared
             Action<long> later = Send;               <~ &Send -> long
         }
     }
@@ -271,7 +277,13 @@ def test_preprocessor_branches():
     === Clock.cs
     using System.Collections.Generic;
     using System.Linq;
+    #if MODERN
+    using Part = Gear;
+    #else
+    using Part = Cog;
+    #endif
     class Gear { public void Turn() {} }         <~ @turn
+    class Cog { public void Turn() {} }          <~ @cog
     #if MODERN
     class Clock : Gear {
     #else
@@ -282,7 +294,8 @@ def test_preprocessor_branches():
     #else
         void Tick() { Turn(); }                  <~ @old; Turn -> turn
     #endif
-        void Run(List<Gear> gears) {
+        void Run(List<Gear> gears, Part part) {
+            part.Turn();                         <~ Turn ~> turn cog
             Tick();                              <~ Tick ~> modern old
             gears.First().Turn();                <~ First -> external; Turn -> turn
         }

@@ -13,4 +13,4 @@ class BinaryReader : IDisposable { byte ReadByte(); byte[] ReadBytes(int count);
 class BinaryWriter : IDisposable {}
 class IOException : Exception {}
 static class File { static string ReadAllText(params object[] a); static string[] ReadAllLines(params object[] a); static byte[] ReadAllBytes(string path); static FileStream OpenRead(string path); static bool Exists(string path); }
-static class Path { static string Combine(params string[] a); static string GetFileName(string a); static string GetDirectoryName(string a); static string GetFullPath(params string[] a); static string GetExtension(string a); }
+static class Path { static string Combine(params string[] a); static string GetFileName(string a); static string GetDirectoryName(string a); static string GetFullPath(params string[] a); static string GetExtension(string a); static string ChangeExtension(string a, string b); static string GetFileNameWithoutExtension(string a); }

@@ -48,6 +48,7 @@ class FilterWriter extends Writer { Writer out; }
 class BufferedWriter extends Writer {}
 class OutputStreamWriter extends Writer {}
 class FileWriter extends OutputStreamWriter {}
+class CharArrayWriter extends Writer { char[] toCharArray(); }
 class PrintWriter extends Writer {}
 class StringWriter extends Writer { StringBuffer getBuffer(); }
 class IOException extends Exception {}

@@ -103,7 +103,7 @@ final class Character implements Comparable<Character>, Serializable {
     static boolean isUpperCase(int a); static boolean isLowerCase(int a);
 }
 final class Math {
-    static double PI, E;
+    static double PI, E; static float signum(float a); static double signum(double a); static double hypot(double a, double b);
     static int min(int a, int b); static long min(long a, long b); static float min(float a, float b); static double min(double a, double b);
     static int max(int a, int b); static long max(long a, long b); static float max(float a, float b); static double max(double a, double b);
     static int abs(int a); static long abs(long a); static float abs(float a); static double abs(double a);
@@ -137,7 +137,7 @@ final class Package implements AnnotatedElement { String getName(); }
 class ClassLoader { Class<?> loadClass(String name); InputStream getResourceAsStream(String a); java.net.URL getResource(String a); }
 class Thread implements Runnable {
     Thread(Runnable task) {} Thread(Runnable task, String name) {}
-    static Thread currentThread(); void run(); String getName(); long getId(); ClassLoader getContextClassLoader(); StackTraceElement[] getStackTrace();
+    static int MIN_PRIORITY, MAX_PRIORITY; static Thread currentThread(); void run(); String getName(); long getId(); ClassLoader getContextClassLoader(); StackTraceElement[] getStackTrace();
 }
 class ThreadLocal<T> { static <S> ThreadLocal<S> withInitial(Supplier<S> make); T get(); void set(T value); T initialValue(); }
 class InheritableThreadLocal<T> extends ThreadLocal<T> {}
@@ -146,7 +146,7 @@ final class StackTraceElement implements Serializable { String getClassName(); S
 
 class Throwable implements Serializable {
     String getMessage(); String getLocalizedMessage(); Throwable getCause(); Throwable initCause(Throwable cause);
-    Throwable[] getSuppressed(); StackTraceElement[] getStackTrace();
+    void addSuppressed(Throwable other); Throwable[] getSuppressed(); StackTraceElement[] getStackTrace();
 }
 class Error extends Throwable {}
 class AssertionError extends Error {}

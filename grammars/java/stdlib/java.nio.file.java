@@ -8,6 +8,12 @@ interface Path extends Comparable<Path>, Iterable<Path> {
     static Path of(Object... a); Path resolve(Object other); Path resolveSibling(Object other); Path relativize(Path other);
     Path getParent(); Path getFileName(); Path toAbsolutePath(); Path normalize(); File toFile(); java.net.URI toUri();
 }
+interface CopyOption {}
+interface OpenOption {}
+enum StandardCopyOption implements CopyOption { REPLACE_EXISTING, COPY_ATTRIBUTES, ATOMIC_MOVE }
+enum StandardOpenOption implements OpenOption { READ, WRITE, APPEND, TRUNCATE_EXISTING, CREATE, CREATE_NEW }
+enum LinkOption implements CopyOption, OpenOption { NOFOLLOW_LINKS }
+interface DirectoryStream<T> extends Iterable<T>, Closeable {}
 final class Paths { static Path get(Object... a); }
 final class Files {
     static InputStream newInputStream(Object... a); static OutputStream newOutputStream(Object... a);

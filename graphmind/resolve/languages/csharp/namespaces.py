@@ -22,6 +22,7 @@ from graphmind.resolve.values import (
     Value,
     Variable,
     substitute,
+    union,
 )
 from graphmind.syntax.facts import CLASS_KINDS, Flag
 from graphmind.syntax.languages.nominal import keys
@@ -171,6 +172,8 @@ class Namespaces(Nominal):
         return (key,) if is_type_key(key) else (key, method_key(key), type_key(key))
 
     def namesakes(self, values: Sequence[Value]) -> Value:
+        if not isinstance(values[-1], Function | Variable):
+            return union(values)  # One for each branch of an `#if`.
         # A member that is spelled out comes after, and hides, a primary constructor's parameter.
         return values[-1] if isinstance(values[-1], Variable) else super().namesakes(values)
 

@@ -49,6 +49,8 @@ _WIDENINGS = {
     "ushort": ("int", "uint", "nint", "long", "ulong", *_REALS),
     "char": ("ushort", "int", "uint", "long", "ulong", *_REALS),
     "int": ("nint", "long", *_REALS),
+    "nint": ("long", *_REALS),
+    "nuint": ("ulong", *_REALS),
     "uint": ("long", "nuint", "ulong", *_REALS),
     "long": _REALS,
     "ulong": _REALS,
@@ -63,6 +65,7 @@ _BETTER, _SAME, _NEITHER, _WORSE, _OPEN = range(5)
 class Overloads(Namespaces):
     boxes = _BOXES
     widenings = _WIDENINGS
+    arithmetic = ("int", "uint", "nint", "nuint", "long", "ulong", *_REALS)
     unknown_argument = UNSURE
 
     def as_type_argument(self, value: Value) -> Value:
@@ -215,10 +218,12 @@ class Overloads(Namespaces):
     def _hides(self, nearer: Symbol, farther: Symbol) -> bool:
         """A method that applies hides all those of its bases, however well they fit. An override is its base's."""
         ours, theirs = self.parent(nearer), self.parent(farther)
-        if ours is None or theirs is None or ours is theirs or has_flag(nearer, keys.OVERRIDE) or nearer.unit.external:
+        if ours is None or theirs is None or has_flag(nearer, keys.OVERRIDE) or nearer.unit.external:
             return False
         ours, theirs = self.parts(ours)[0], self.parts(theirs)[0]
-        return ours is not theirs and self.as_ancestor(Instance(ours), theirs) is not None
+        if ours is theirs:
+            return has_flag(farther, keys.OVERRIDE)
+        return self.as_ancestor(Instance(ours), theirs) is not None
 
     def _spare(self, first: Candidate, second: Candidate) -> bool:
         return self._rank(first)[1:3] < self._rank(second)[1:3]

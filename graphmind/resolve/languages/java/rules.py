@@ -47,6 +47,7 @@ class Rules(Nominal):
     array_class = "ArrayOf"
     boxes = {name: name.capitalize() for name in (*_NUMBERS, "boolean")} | {"int": "Integer", "char": "Character"}
     widenings = {name: _NUMBERS[at + 1 :] for at, name in enumerate(_NUMBERS)} | {"char": _NUMBERS[2:]}
+    arithmetic = _NUMBERS[2:]
     unknown_argument = FITS
 
     # Names.

@@ -8,7 +8,6 @@ from typing import ClassVar
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE
 from graphmind.resolve.languages.nominal.classes import Classes
 from graphmind.resolve.languages.nominal.forms import (
-    INT,
     VOID,
     WILDCARD,
     Form,
@@ -46,8 +45,10 @@ _MAX_DEPTH = 5
 
 
 class Conversions(Classes):
-    # Each primitive with those that it widens to, narrowest first.
+    # Each primitive with those that it widens to.
     widenings: ClassVar[dict[str, tuple[str, ...]]]
+    # The primitives in which arithmetic is done, in the order tried.
+    arithmetic: ClassVar[tuple[str, ...]]
     # How well a type argument that is not known suits any other.
     unknown_argument: ClassVar[int]
 
@@ -214,10 +215,8 @@ class Conversions(Classes):
     def promoted(self, operands: Sequence[Value]) -> Value | None:
         """The type in which arithmetic on these is done, if they are all numbers."""
         names = [each.name if isinstance(each, Form) else "" for each in map(self.unboxed, operands)]
-        ranges = [(name, *self.widenings.get(name, ())) for name in (INT.name, *names)]
-        return next((Form(name) for name in ranges[0] if all(name in each for each in ranges)), None) or next(
-            (Form(name) for name in ranges[1] if name in self.widenings and all(name in it for it in ranges[1:])), None
-        )
+        ranges = [(name, *self.widenings.get(name, ())) for name in names]
+        return next((Form(name) for name in self.arithmetic if all(name in each for each in ranges)), None)
 
     def common_type(self, values: Sequence[Value]) -> Value:
         """The narrowest type that all the values have."""

@@ -145,6 +145,9 @@ class Inference(Conversions):
                 evidence.lower.setdefault(wanted.symbol, []).append(self.as_type_argument(given))
             elif wanted.symbol in evidence.free and not is_vague(given):
                 evidence.upper.setdefault(wanted.symbol, self.as_type_argument(given))
+        elif isinstance(given, Union):
+            for option in given.options:
+                self._gather(wanted, option, evidence, upper=upper)
         elif isinstance(wanted, Instance) and wanted.arguments:
             seen = self.as_ancestor(given, wanted.symbol)
             given_arguments = self.arguments_of(seen).items() if seen and seen.arguments else ()
