@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.memo import TooDeepError
@@ -25,13 +27,13 @@ from graphmind.resolve.values import (
     Value,
     Variable,
 )
-from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Edge, Guess, ImportRow
+from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Guess
 from graphmind.syntax.catalog import Language
 from graphmind.syntax.extract import RECURSION_LIMIT
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
 
 # Answers do not depend on what is cached, so past this many expressions everything is simply let go.
-MAX_LOADED = 250_000
+MAX_LOADED = 200_000
 
 
 class Link(NamedTuple):
@@ -45,8 +47,10 @@ class Link(NamedTuple):
 
 
 class Resolved(NamedTuple):
-    edges: list[Edge]
-    imports: list[ImportRow]
+    """The rows are plain tuples, laid out as `Edge` and `ImportRow`: those are several times faster to make and send."""
+
+    edges: list[tuple[Any, ...]]
+    imports: list[tuple[Any, ...]]
     consulted: list[int]
 
 
@@ -68,77 +72,79 @@ class Resolver:
         module = "outline" if language.level == "outline" else language.family
         if module not in self._rules:
             self._rules[module] = import_module(f"graphmind.resolve.languages.{module}").Rules(self._project)
-        self._project.memo.start_file()
-        unit = self._project.unit(path)
-        assert unit is not None
-        linker = _Linker(self._rules[module], unit, file)
-        edges, imports = linker.edges(uses), linker.imports(uses)
-        return Resolved(edges, imports, self.consulted())
+        with self._project.resolving(path) as unit:
+            linker = _Linker(self._rules[module], unit, file)
+            return Resolved(linker.edges(uses), linker.imports(uses), self.consulted())
 
     def consulted(self) -> list[int]:
         """The inputs of the file that was last resolved."""
         return sorted(self._project.memo.current.inputs())
 
 
-class _Targets:
+class _Targets(Struct, gc=False):
     """All that one use may mean."""
 
-    def __init__(self) -> None:
-        self.symbols: dict[int, Symbol] = {}
-        self.receivers: list[Value | None] = []
-        self.receiver = 0
-        self.besides: list[Link] = []
-        self.external = self.unknown = False
-        self.groups = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
+    symbols: dict[int, Symbol] = {}
+    receivers: list[Value | None] = []
+    receiver: int = 0
+    besides: list[Link] = []
+    external: bool = False
+    unknown: bool = False
+    groups: int = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
 
 
 class _Linker:
     def __init__(self, rules: Evaluator, unit: Unit, file: int) -> None:
         self.rules, self.unit, self.file = rules, unit, file
 
-    def edges(self, uses: Uses) -> list[Edge]:
+    def edges(self, uses: Uses) -> list[tuple[Any, ...]]:
         definitions, file = self.unit.facts.definitions, self.file
         owners = [node_id(definitions, position) for position in range(len(definitions))]
         known: dict[tuple[str, Expr, Expr, str], list[Link]] = {}
-        edges: list[Edge] = []
+        edges: dict[tuple[Any, ...], None] = {}
         for use in uses.uses:
             key = (use.kind, use.expr, use.arguments, use.name)
             links = known.get(key)
             if links is None:
                 links = known[key] = self._links(use)
             for kind, resolution, target, receiver, guess in links:
-                source = owners[use.owner]
-                edges.append(Edge(file, use.line, use.col, kind, use.name, source, target, resolution, receiver, guess))
+                edges[
+                    file, use.line, use.col, kind, use.name, owners[use.owner], target, resolution, receiver, guess
+                ] = None
         try:
             for kind, source_, target_, class_ in dict.fromkeys(self.rules.relations(self.unit)):
                 ends = source_.definition, target_.definition
                 if ends[0].is_node and ends[1].is_node and not target_.unit.external and ends[0].id != ends[1].id:
                     receiver = class_.definition.id if class_ else 0
-                    edges.append(Edge(file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0))
+                    edges[file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0] = None
         except (TooDeepError, RecursionError):
             pass  # The relations found so far are still true.
-        return list(dict.fromkeys(edges))
+        return list(edges)
 
-    def imports(self, uses: Uses) -> list[ImportRow]:
-        rows = []
-        for each in uses.imports:
-            source, bound = (next(iter(self._targets("imports", it).symbols), 0) for it in (each.source, each.bound))
-            rows.append(ImportRow(self.file, each.line, each.module, each.name or "", each.alias or "", source, bound))
-        return rows
+    def imports(self, uses: Uses) -> list[tuple[Any, ...]]:
+        exprs = dict.fromkeys([expr for each in uses.imports for expr in (each.source, each.bound)])
+        ids = {expr: next(iter(self._targets("imports", expr).symbols), 0) for expr in exprs}
+        return [
+            (self.file, it.line, it.module, it.name or "", it.alias or "", ids[it.source], ids[it.bound])
+            for it in uses.imports
+        ]
 
     def _targets(self, kind: str, expr: Expr, arguments: Expr = 0) -> _Targets:
         targets = _Targets()
         try:
-            self._collect(self.rules.refer(self.unit, expr), kind, arguments, targets)
+            if (value := self.rules.refer(self.unit, expr)) is UNKNOWN:
+                return _Targets(unknown=True)
+            self._collect(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
             for symbol in targets.symbols.values():
-                others = (twin.definition.id for twin in self.rules.twins(symbol))
-                targets.besides += [Link(kind, POSSIBLE, other) for other in others if other not in targets.symbols]
-            targets.receiver = self._dispatch_class(targets.receivers)
+                for twin in self.rules.twins(symbol):
+                    if twin.definition.id not in targets.symbols:
+                        targets.besides.append(Link(kind, POSSIBLE, twin.definition.id))
+            if any(targets.receivers):
+                targets.receiver = self._dispatch_class(targets.receivers)
         except (TooDeepError, RecursionError):
-            targets = _Targets()
-            targets.unknown = True
+            return _Targets(unknown=True)
         return targets
 
     def _links(self, use: Use) -> list[Link]:
@@ -188,8 +194,9 @@ class _Linker:
                     return
                 self._add(targets, made.symbol)
                 if calling and (constructor := rules.constructor(Instance(made.symbol))):
-                    for symbol in rules.choose(constructor, rules.arguments(self.unit, arguments)):
-                        self._beside(targets, "constructs", symbol)
+                    chosen = rules.choose(constructor, rules.arguments(self.unit, arguments))
+                    for symbol in chosen:
+                        self._beside(targets, "constructs", symbol, sure=len(chosen) == 1 or not rules.overloading)
             case Type(of=Union() as either):
                 for option in either.options:
                     self._collect(Type(option), kind, arguments, targets)
@@ -224,9 +231,9 @@ class _Linker:
             elif symbol.definition.is_node:
                 targets.symbols[symbol.definition.id] = symbol
 
-    def _beside(self, targets: _Targets, kind: str, symbol: Symbol) -> None:
+    def _beside(self, targets: _Targets, kind: str, symbol: Symbol, *, sure: bool = True) -> None:
         if not symbol.unit.external and symbol.definition.is_node:
-            targets.besides.append(Link(kind, RESOLVED, symbol.definition.id))
+            targets.besides.append(Link(kind, RESOLVED if sure else POSSIBLE, symbol.definition.id))
 
     def _drop_overrides(self, targets: _Targets) -> None:
         """A receiver that is a class or one of its subclasses is of that class, and the rest is dispatch."""

@@ -96,6 +96,8 @@ class Members(Names):
     def arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
         given = instance.arguments
         parameters = self.type_parameters(part or instance.symbol)
+        if not parameters:
+            return {}
         return {it: given[at] if at < len(given) else self.fallback(it) for at, it in enumerate(parameters)}
 
     def fallback(self, parameter: Symbol) -> Value:
@@ -233,9 +235,10 @@ class Members(Names):
             return self.record_member(ancestor, name)
         if not isinstance(ancestor, Instance):
             return None
-        found, itself = [], TypeParameter(class_)
+        found = []
         for part in self.parts(ancestor.symbol):
             if (value := self.declared_member(part, name)) is not None:
+                itself = TypeParameter(class_)
                 bindings = {**self.arguments_of(ancestor, part), part: itself}
                 found.append(attached(value, tuple(bindings.items()), itself))
         return merged(found) if found else None

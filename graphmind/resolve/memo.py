@@ -10,8 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from msgspec import Struct
+
 MAX_DEPTH = 120
-_MAX_COPIED = 64
 
 T = TypeVar("T")
 
@@ -20,48 +21,48 @@ class TooDeepError(Exception):
     """The question needs a longer chain of questions than the limit allows."""
 
 
-class Answer:
-    __slots__ = ("consulted", "cyclic", "height", "scratch", "shared", "value")
+class Answer(Struct, eq=False, gc=False):
+    value: Any
+    consulted: tuple[int, ...]
+    asked: tuple[Answer, ...]  # Their inputs count as well. Copying those would be quadratic.
+    cyclic: bool
+    height: int
 
-    def __init__(self) -> None:
-        self.value: Any = None
-        self.consulted: set[int] = set()
-        self.shared: set[Answer] | None = None  # Answers whose inputs are too many to copy, and count as well.
-        self.cyclic = False
-        self.height = 0
-        self.scratch: dict[int, Any] = {}  # The expressions evaluated on the way.
 
-    def absorb(self, other: Answer) -> None:
-        """Depend on all that another answer does."""
-        if len(other.consulted) + len(other.shared or ()) > _MAX_COPIED:
-            self.shared = self.shared or set()
-            self.shared.add(other)
-            return
-        self.consulted |= other.consulted
-        if other.shared:
-            self.shared = self.shared or set()
-            self.shared |= other.shared
+class Question(Struct, gc=False):
+    """One that is being answered."""
+
+    consulted: set[int] = set()
+    asked: set[Answer] = set()
+    scratch: dict[int, Any] = {}  # The expressions evaluated on the way.
+    cyclic: bool = False
+    height: int = 0
 
     def inputs(self) -> set[int]:
-        inputs, seen, pending = set(), {self}, [self]
-        while pending:
-            answer = pending.pop()
-            inputs |= answer.consulted
-            pending += (new := (answer.shared or set()) - seen)
-            seen |= new
+        inputs, seen, level = set(self.consulted), set(self.asked), self.asked
+        while level:
+            inputs.update(*[answer.consulted for answer in level])
+            level = set().union(*[answer.asked for answer in level]) - seen
+            seen |= level
         return inputs
 
 
 class Memo:
     def __init__(self) -> None:
-        self.current = Answer()
+        self.current = Question()
         self._lasting: dict[Hashable, Answer] = {}
         self._passing: dict[Hashable, Answer] = {}
         self._open: set[Hashable] = set()
+        self._kept = 0
 
     def start_file(self) -> None:
-        self.current = Answer()
+        self.current, self._kept = Question(), len(self._lasting)
         self._passing.clear()
+
+    def forget_file(self) -> None:
+        """Go back to the answers that there were at `start_file`."""
+        while len(self._lasting) > self._kept:
+            self._lasting.popitem()
 
     def ask(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:
         """Compute once per key. The key must hold everything that `compute` closes over."""
@@ -72,7 +73,8 @@ class Memo:
                 asker.cyclic = True
                 return in_cycle
             answer = self._compute(key, compute)
-        asker.absorb(answer)
+        if answer.consulted or answer.asked:
+            asker.asked.add(answer)
         if answer.cyclic:
             asker.cyclic = True
         if answer.height >= asker.height:
@@ -85,20 +87,18 @@ class Memo:
     def _compute(self, key: Hashable, compute: Callable[[], object]) -> Answer:
         if len(self._open) >= MAX_DEPTH:
             raise TooDeepError
-        asker, answer = self.current, Answer()
-        self.current = answer
+        asker = self.current
+        question = self.current = Question()
         self._open.add(key)
         try:
-            answer.value = compute()
+            value = compute()
         except TooDeepError:
-            asker.absorb(answer)
+            asker.consulted |= question.consulted
+            asker.asked |= question.asked
             raise
         finally:
             self.current = asker
             self._open.discard(key)
-        answer.scratch = _NO_SCRATCH
+        answer = Answer(value, tuple(question.consulted), tuple(question.asked), question.cyclic, question.height)
         (self._passing if answer.cyclic else self._lasting)[key] = answer
         return answer
-
-
-_NO_SCRATCH: dict[int, Any] = {}

@@ -71,8 +71,9 @@ class Names:
         exprs = holder.definition.members.get(name)
         if not exprs:
             return None
-        values = [self.refer(holder.unit, expr) for expr in exprs]
-        return values[0] if len(values) == 1 else self.namesakes(values)
+        if len(exprs) == 1:
+            return self.refer(holder.unit, exprs[0])
+        return self.namesakes([self.refer(holder.unit, expr) for expr in exprs])
 
     def namesakes(self, values: Sequence[Value]) -> Value:
         """What a name means when one scope declares it several times."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
@@ -70,6 +71,21 @@ class Project:
         self.size = 0  # Expressions loaded, as a measure of memory.
         self._sources = sources
         self._units: dict[str, Unit | None] = {}
+
+    @contextmanager
+    def resolving(self, path: str) -> Iterator[Unit]:
+        """Most files are needed by no other. One that brought in nothing else is let go, with all that it led to."""
+        self.memo.start_file()
+        count, size = len(self._units), self.size
+        known, unit = path in self._units, self.unit(path)
+        assert unit is not None
+        yield unit
+        if not known and len(self._units) == count + 1:
+            self.memo.forget_file()
+            del self._units[path]
+            self.size = size
+            # Without the cycle between a unit and its symbols, both are freed at once.
+            unit.symbols.clear()
 
     def _consult(self, name: str, scope: int) -> None:
         self.memo.current.consulted.add(input_of(name, scope))

@@ -145,6 +145,9 @@ def union(values: Iterable[Value]) -> Value:
 
 def merged(values: Iterable[Value]) -> Value:
     """All of the values. Functions become the overloads of one."""
+    if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], Merged):
+        only: Value = values[0]
+        return only
     parts = list(dict.fromkeys(part for it in values for part in (it.parts if isinstance(it, Merged) else (it,))))
     functions = [part for part in parts if isinstance(part, Function)]
     if len(functions) > 1:

@@ -11,14 +11,17 @@ from graphmind.syntax.facts import NULL, OPERANDS, UNKNOWN, Expr, Op
 MAX_HEIGHT = 250
 MAX_UNION = 16
 
-_SINGLE = {op: [at for at, kind in enumerate(layout, 1) if kind == "e"] for op, layout in OPERANDS.items()}
-_MANY = {op: [at for at, kind in enumerate(layout, 1) if kind == "E"] for op, layout in OPERANDS.items()}
+# For each operation, where it has an expression and where a list of them.
+_OPERANDS = [
+    [[at for at, it in enumerate(OPERANDS[op], 1) if it == kind] for kind in "eE"] for op in range(len(OPERANDS))
+]
 
 
 class Expressions:
     def __init__(self) -> None:
         self.table: list[Sequence[Any]] = [(Op.UNKNOWN,), (Op.NULL,), (Op.EXTERNAL,)]
         self._heights = [0, 0, 0]
+        self._plain: dict[str, Expr] = {}  # Every literal asks for one of these.
         self._positions: dict[tuple[Any, ...], Expr] = {}
 
     def make(self, *expression: Any) -> Expr:
@@ -26,11 +29,11 @@ class Expressions:
         position = self._positions.get(expression)
         if position is not None:
             return position
-        heights, height = self._heights, 0
-        for at in _SINGLE[expression[0]]:
+        heights, height, (single, many) = self._heights, 0, _OPERANDS[expression[0]]
+        for at in single:
             if heights[expression[at]] > height:
                 height = heights[expression[at]]
-        for at in _MANY[expression[0]]:
+        for at in many:
             for operand in expression[at]:
                 if heights[operand] > height:
                     height = heights[operand]
@@ -74,7 +77,12 @@ class Expressions:
 
     def builtin(self, name: str, *arguments: Expr) -> Expr:
         """A value of a standard-library type."""
-        return self.make(Op.INSTANCE, self.make(Op.BUILTIN, name), arguments)
+        if not arguments and name in self._plain:
+            return self._plain[name]
+        value = self.make(Op.INSTANCE, self.make(Op.BUILTIN, name), arguments)
+        if not arguments:
+            self._plain[name] = value
+        return value
 
     def arguments(self, values: Iterable[Expr] = (), keywords: Sequence[str] = (), types: Iterable[Expr] = ()) -> Expr:
         return self.make(Op.ARGUMENTS, tuple(values), tuple(keywords) if any(keywords) else (), tuple(types))

@@ -29,7 +29,7 @@ from graphmind.resolve.values import (
     type_parameters_in,
     union,
 )
-from graphmind.syntax.facts import Expr
+from graphmind.syntax.facts import Expr, Op
 from graphmind.syntax.languages.python import FIXTURE, OF_INSTANCE, TWINNED
 
 # Bases that add no members of their own.
@@ -87,8 +87,13 @@ class Rules(Modules):
     # Classes.
 
     def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
-        if symbol.definition.type_parameters or not symbol.definition.bases:
+        if symbol.definition.type_parameters:
             return super().type_parameters(symbol)
+        for base in symbol.definition.bases:
+            if symbol.unit.expressions[base][0] != Op.INSTANCE or symbol.unit.expressions[base][2]:
+                break
+        else:
+            return ()  # No base is given a type argument.
 
         def compute() -> tuple[Symbol, ...]:
             # `Generic[...]` gives the order; without it, the bases do.
@@ -96,6 +101,11 @@ class Rules(Modules):
             return tuple(dict.fromkeys([each for base in bases for each in type_parameters_in(base)]))
 
         return self.ask(("type parameters", symbol), compute, ())
+
+    def contested(self, class_: Symbol, keys: list[str]) -> list[str]:
+        ancestors = self.ancestors(class_)[1:]
+        inherited = {key for it in ancestors if isinstance(it, Instance) for key in self.member_names(it.symbol)}
+        return [key for key in keys if key in inherited]
 
     def bases(self, class_: Symbol) -> list[Value]:
         return [base for base in super().bases(class_) if not _is_marker(base)]
