@@ -110,10 +110,22 @@ def command(only: frozenset[str] = frozenset()) -> Any:
     return typer.main.get_command(app)
 
 
+def _plain_color(argv: list[str]) -> list[str]:
+    """`--color` takes no value, but ripgrep's takes one of three."""
+    flags = {"always": ["--color"], "never": ["--no-color"], "auto": []}
+    words: list[str] = []
+    for word in argv:
+        if "--" not in words and words[-1:] == ["--color"] and word in flags:
+            words[-1:] = flags[word]
+        else:
+            words += flags.get(word[8:], [word]) if word.startswith("--color=") and "--" not in words else [word]
+    return words
+
+
 def execute(argv: list[str], invocation: Invocation) -> int:
     """Raises what goes wrong, and prints nothing of it."""
     try:
-        with command().make_context("graphmind", list(argv), obj=invocation) as context:
+        with command().make_context("graphmind", _plain_color(argv), obj=invocation) as context:
             command().invoke(context)
     except typer.Exit as done:
         return done.exit_code
@@ -128,7 +140,7 @@ def run(argv: list[str]) -> int:
     named = {it.command for it in OPERATIONS.values()} & {" ".join(words[:1]), " ".join(words[:2])}
     own = {words[0]} if words and words[0] in ("call", "batch", "serve", "mcp", "warm") else set()
     try:
-        command(frozenset(named | own)).main(argv, "graphmind", obj=invocation)
+        command(frozenset(named | own)).main(_plain_color(argv), "graphmind", obj=invocation)
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else 0
     return 0

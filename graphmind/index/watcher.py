@@ -81,10 +81,10 @@ class Watcher:
 
 
 def _outer_rule_files(root: Path) -> list[str]:
-    """The files that say what is ignored, and lie where no watch sees them."""
+    """The files that say what is ignored, and lie, or may link to, where no watch sees them."""
     home = Path(os.path.expanduser("~"))
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git")
-    paths = [folder / name for folder in root.parents for name in IGNORE_FILES]
+    paths = [folder / name for folder in (root, *root.parents) for name in IGNORE_FILES]
     paths += [folder / ".git/info/exclude" for folder in (root, *root.parents)]
     paths += [home / ".gitconfig", home / ".gitignore_global", settings / "ignore", settings / "config"]
     return [str(path) for path in paths]

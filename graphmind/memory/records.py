@@ -36,11 +36,14 @@ class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
     probes: tuple[str, ...] = ()  # Rare words in it, by which to find it in another file.
     rivals: tuple[int, ...] = ()  # Hashes of the look-alikes that existed beside it, and so cannot be it.
     namesakes: int = 0  # How many definitions had its label.
+    siblings: tuple[str, ...] = ()  # Some of the other names in its class or file, by which to know that again.
 
     # Of lines.
     text: str = ""
-    around: tuple[int, int] = (0, 0)  # Hashes of the lines above and below.
-    twins: int = 0  # How many other places in the file had the same text.
+
+    # Of both.
+    around: tuple[int, int] = (0, 0)  # Hashes of the lines, or of the siblings' names, above and below.
+    twins: int = 0  # How many other places in the file had the same text, or other definitions much the same body.
 
 
 class Anchor(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -5,6 +5,7 @@ They stay out of the real index, so a stored copy can never pass for the code as
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections import defaultdict
@@ -31,7 +32,7 @@ class Snippets:
             if record.type == "code" and record.is_current(now) and project in (None, record.project):
                 path = _inside(record.fields.get("source", {}).get("path") or "")
                 # A chunk of a file that the workspace has is only an older copy of it.
-                if path and not (self._outer.root / path).is_file():
+                if path and not os.path.isfile(self._outer.root / path):
                     files[path].append(record.text.rstrip("\n") + "\n")
         if not files:
             return None

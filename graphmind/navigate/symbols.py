@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 
@@ -54,7 +55,9 @@ def find_files(graph: Graph, written: str, locate: Locate) -> list[File]:
 def require_file(graph: Graph, written: str, locate: Locate) -> File:
     files = find_files(graph, written, locate)
     if not files:
-        why = "it is ignored, hidden or outside the workspace" if (graph.root / written).exists() else "no such file"
+        why = (
+            "it is ignored, hidden or outside the workspace" if os.path.exists(graph.root / written) else "no such file"
+        )
         raise UsageError(f"{written} is not in the index: {why}")
     if len(files) > 1:
         raise UsageError(f"{written} could be {len(files)} files, such as {files[0].path} and {files[1].path}")

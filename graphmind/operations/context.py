@@ -71,6 +71,7 @@ class Context(ExitStack):
         if "\0" in written:
             raise UsageError("a path cannot hold a NUL character")
         root, folder = str(self.root), self.folder
+        written = written if os.path.lexists(os.path.join(root, written)) else os.path.expanduser(written)
         spellings = dict.fromkeys((written, written.replace("\\", "/")))
         starts = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
         options = [os.path.join(start, spelling) for start in starts for spelling in spellings]

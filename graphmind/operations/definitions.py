@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from functools import cache
 from itertools import groupby
@@ -190,7 +191,7 @@ def outline(context: Context, request: Outline) -> Items[Outlined]:
     if inside := [file for file in graph.files.values() if file.path.startswith(path and path + "/")]:
         modules = sorted(modules_of(graph, inside), key=lambda module: file_order(graph.files[module.file]))
         return answer(modules, request.depth or 1)
-    if (context.root / path).is_file() or ("/" in request.path and ":" not in request.path):
+    if os.path.isfile(context.root / path) or ("/" in request.path and ":" not in request.path):
         return answer(modules_of(graph, [require_file(graph, request.path, context.path)]))
     files = find_files(graph, request.path, context.path)
     return answer(modules_of(graph, files)) if files else look_up(context, request.path, answer)

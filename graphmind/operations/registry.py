@@ -101,11 +101,21 @@ class Operation(Generic[Arguments, AnyResult]):
                 # A command line and a flat schema can give a structure only as JSON in a string.
                 if isinstance(value := given.get(argument.name), str) and (argument.many or argument.type is dict):
                     given[argument.name] = msgspec.json.decode(value) if argument.type is dict else [value]
+                if argument.choices and argument.name in given:
+                    given[argument.name] = self._choice(argument, given[argument.name])
             return msgspec.json.decode(msgspec.json.encode(given, enc_hook=_plain), type=self.request, strict=False)
         except UnicodeEncodeError:
             raise UsageError(f"{self.name}: an argument is not valid Unicode") from None
         except (msgspec.MsgspecError, TypeError, RecursionError, OverflowError) as error:
             raise UsageError(f"{self.name}: {str(error).replace('`$.', '`')}") from None
+
+    def _choice(self, argument: Argument, value: object) -> object:
+        """In any letter case, and with `-` for `_`."""
+        if isinstance(value, list) and argument.many:
+            return [self._choice(argument._replace(many=False), each) for each in value]
+        if isinstance(value, str) and (choice := value.strip().lower().replace("-", "_")) in argument.choices:
+            return choice
+        raise UsageError(f"{self.name}: {argument.name} is one of {', '.join(argument.choices)}, not {value!r:.80}")
 
 
 OPERATIONS: dict[str, Operation[..., Any]] = {}

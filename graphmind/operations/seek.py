@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import count
 
 from graphmind.errors import UsageError
 from graphmind.navigate.symbols import suggestions
@@ -64,7 +65,7 @@ def seek_within(context: Context, request: Seek, regions: Regions | None) -> Ite
     if request.count or request.files_with_matches:
         counts = Counter(hit.document.path for hit in hits).items()
         return search.files(
-            [{"path": path, "count": count} if request.count else {"path": path} for path, count in counts]
+            [{"path": path, "count": lines} if request.count else {"path": path} for path, lines in counts]
         )
     return search.nodes(hits)
 
@@ -156,6 +157,9 @@ class _Search:
                 found = fuzzy_find(context.keeper, self.graph, self.scope, words)
             hits = ranking.score(self.graph, found, explain=request.explain)
             hits.sort(key=lambda hit: (-hit.score, hit.document.path, hit.line))
+        if request.max_count and not self._matcher:
+            counts: dict[Document, Iterator[int]] = defaultdict(count)
+            hits = [hit for hit in hits if next(counts[hit.document]) < request.max_count]
         if (regions := self._regions) is not None:
             hits = [hit for hit in hits if any(hit.line in lines for lines in regions.get(hit.document.path, ()))]
         if request.sort != "rank":
@@ -195,7 +199,11 @@ class _Search:
         pattern = self._patterns[0]
         if self.graph and pattern.replace(".", "_").isidentifier() and (near := suggestions(self.graph, pattern)):
             return f"did you mean {', '.join(near[:3])}?"
-        return "for a question in plain words, use --mode semantic" if " " in pattern.strip() else "try --mode fuzzy"
+        return (
+            "try --mode semantic for a question"
+            if " " in pattern.strip()
+            else "try --mode fuzzy, --hidden or --no-ignore"
+        )
 
     def _result(self, total: int) -> tuple[Sought, int, int | None]:
         """What every page has, where the page starts, and how many items it may hold."""
@@ -205,10 +213,11 @@ class _Search:
             result["errors"] = errors[:_SHOWN_ERRORS] + more
         if request.all or not (request.page or request.page_size):
             return result, 0, request.max_nodes
-        page, size = request.page or 1, request.page_size or _PAGE_SIZE
+        size = request.page_size or _PAGE_SIZE
+        page = request.offset // size + 1 if request.offset else request.page or 1
         pages = -(-total // size)
         result["pagination"] = {"page": page, "page_size": size, "total_pages": pages, "has_next": page < pages}
-        return result, (page - 1) * size, min(size, request.max_nodes or size)
+        return result, (page - 1) * size, min(size - request.offset % size, request.max_nodes or size)
 
     def files(self, files: list[FileCount]) -> Items[Sought]:
         result, first, most = self._result(len(files))

@@ -67,7 +67,7 @@ class Seek(Pattern, kw_only=True):
     )
     type_not: Annotated[list[str], about("No files of this type.", "-T", rare=True)] = field(default_factory=list)
     hidden: Annotated[bool, about("Hidden files too.", rare=True)] = False
-    no_ignore: Annotated[bool, about("Ignored files too.", rare=True)] = False
+    no_ignore: Annotated[bool, about("Ignored files too.", "-u", rare=True)] = False
     stdin: Annotated[bool, about("Search stdin.", rare=True)] = False
     cmd: Annotated[list[str], about("Search what a shell command prints.", rare=True)] = field(default_factory=list)
     url: Annotated[list[str], about("Search what a URL serves.", rare=True)] = field(default_factory=list)
@@ -98,4 +98,6 @@ class Seek(Pattern, kw_only=True):
     files_with_matches: Annotated[bool, about("Only name the files that match.", "-l")] = False
     count: Annotated[bool, about("Only count each file's matching lines.", "-c", rare=True)] = False
     ls: Annotated[bool, about("List the files that would be searched.", "--files", rare=True)] = False
-    line_number: Annotated[bool, about("Lines are always numbered; accepted from habit.", "-n", rare=True)] = False
+    line_number: Annotated[
+        bool, about("Lines and files are always named; accepted from habit.", "-n", "-H", "--no-heading", rare=True)
+    ] = False

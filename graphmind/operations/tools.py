@@ -95,7 +95,7 @@ def dispatch(name: str, arguments: Mapping[str, Any]) -> tuple[Operation[..., An
     """The operation and arguments that a call of an operation or of a tool stands for."""
     given = dict(arguments)
     if name == "call":
-        inner, describing = given.pop("operation", None), given.pop("describe", False)
+        inner, describing = given.pop("operation", None), given.pop("describe", False) in (True, "true")
         passed = given.pop("arguments", None) or {}
         given |= as_object(passed, "arguments") if isinstance(passed, str) else _object(passed, "arguments")
         if not inner or describing or inner == "call":

@@ -60,7 +60,9 @@ class Answer(NamedTuple):
 
 
 def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool) -> Answer:
-    start = min(0 if whole else offset + items.start, items.total)
+    if offset >= items.total > 0 and not whole:
+        raise UsageError(f"offset {offset} is past the last of the {items.total:,} items")
+    start = min(0 if whole else offset or items.start, items.total)
     code = int(not items.total) if items.code is None else items.code
 
     def answer(count: int, **extra: int) -> Answer:

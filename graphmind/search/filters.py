@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from graphmind.errors import UsageError
 from graphmind.syntax.catalog import languages
@@ -41,35 +42,45 @@ PathTest = Callable[[str], bool]
 
 
 def glob_test(pattern: str, *, anchored: bool = False) -> PathTest:
-    """Whether a path, or a folder above it, matches. Unless anchored, a glob with no slash matches at any depth."""
+    """Whether a path matches; a folder's must end with a slash. Unless anchored, a bare name matches at any depth."""
     from wcmatch import glob
 
     if pattern.replace("**", "*").count("*") > MAX_WILDCARDS:
         raise UsageError(f"the glob {pattern[:80]} has more than {MAX_WILDCARDS} wildcards")
-    body = pattern.removeprefix("./").rstrip("/")
-    body = body if anchored else body.lstrip("/") if "/" in body or pattern.startswith("./") else f"**/{body}"
+    if any(pattern.count(opening) > pattern.count(closing) + pattern.count("\\") for opening, closing in ("[]", "{}")):
+        raise UsageError(f"bad glob {pattern[:80]}: a bracket is never closed")
+    anchored = anchored or "/" in pattern.rstrip("/")
+    body = pattern.removeprefix("./").lstrip("/") if anchored else f"**/{pattern}"
     try:
-        patterns = [f"{body}/**/*"] if pattern.endswith("/") else [body, f"{body}/**/*"]
-        compiled = glob.compile(patterns, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX)
+        return glob.compile(body, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX).match
     except Exception as error:
         raise UsageError(f"bad glob {pattern[:80]}: {error}") from None
-    return lambda path: compiled.match(path if anchored else path.lstrip("/"))
+
+
+def folders_above(path: str) -> list[str]:
+    return [path[: at + 1] for at, character in enumerate(path) if character == "/" and at]
 
 
 def filter_for(globs: Sequence[str], types: Sequence[str], not_types: Sequence[str]) -> PathTest | None:
-    """The last glob that matches decides, and `!` excludes. None admits everything."""
+    """The last glob that matches decides, `!` excludes, and an excluded folder is not entered. None admits everything."""
     if not (globs or types or not_types):
         return None
+    # A folder that is named outright stands for all that it holds.
+    globs = [it for each in globs for it in (each, *[f"**/{each.strip('/')}/**"] * (not set(each) & set("!*?[{.")))]
     rules = [(not each.startswith("!"), glob_test(each.removeprefix("!"))) for each in reversed(globs)]
     otherwise = not any(include for include, _ in rules)
     wanted, unwanted = _endings(types), _endings(not_types)
+
+    @cache
+    def verdict(path: str, otherwise: bool) -> bool:
+        return next((include for include, matches in rules if matches(path)), otherwise)
 
     def admits(path: str) -> bool:
         name = posixpath.basename(path)
         keys = (name, posixpath.splitext(name)[1].lower())
         if (wanted and wanted.isdisjoint(keys)) or not unwanted.isdisjoint(keys):
             return False
-        return next((include for include, matches in rules if matches(path)), otherwise)
+        return all(verdict(folder, True) for folder in folders_above(path)) and verdict(path, otherwise)
 
     return admits
 

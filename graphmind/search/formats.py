@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.render.budget import Paged, Renderer, as_json, left_out, note_lines, printable
+from graphmind.search.hits import Span
 from graphmind.search.windows import SeekNode
 
 
@@ -72,8 +73,15 @@ def _paint(text: str, code: str, colour: bool) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if colour and text else text
 
 
+def _highlighted(text: str, spans: list[Span], indent: int) -> str:
+    for start, end in reversed(spans):
+        start, end = max(start, indent), max(end, indent)
+        text = text[:start] + _paint(text[start:end], "1;31", True) + text[end:]
+    return text[indent:]
+
+
 def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[str]:
-    """`12:` marks a match, `11-` its context, and `@` the symbol that the lines below are in."""
+    """`12:` marks a match, `11-` its context, and `@` the symbol that the next matches are in."""
     lines: list[str] = []
     symbol = None
     for block in blocks:
@@ -83,18 +91,12 @@ def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[s
         for node in block:
             if node["symbol"] != symbol:
                 symbol, signature = node["symbol"], node.get("signature") if node is block[0] else None
-                lines.append(
-                    _paint(_one_line(f"@{symbol or '(top level)'}{f': {signature}' if signature else ''}"), "2", colour)
-                )
+                heading = f"@{symbol or '(top level)'}" + f": {signature}" * bool(signature)
+                lines.append(_paint(_one_line(heading), "2", colour))
             first = node["start_line"] - rows[0].number
             for number, text, matched in rows[first : first + node["end_line"] - node["start_line"] + 1]:
-                for start, end in reversed(matched["match_spans"]) if matched and colour else ():
-                    text = (
-                        text[: max(start, indent)]
-                        + _paint(text[max(start, indent) : end], "1;31", True)
-                        + text[max(end, indent) :]
-                    )
-                lines.append(f"{_paint(str(number), '32', colour)}{':' if matched else '-'}{text[indent:]}")
+                shown = _highlighted(text, matched["match_spans"], indent) if matched and colour else text[indent:]
+                lines.append(f"{_paint(str(number), '32', colour)}{':' if matched else '-'}{shown}")
             if "explain" in node:
                 parts = ", ".join(f"{name} {value:g}" for name, value in node["explain"].items())
                 lines.append(_paint(f"= {node['score']:g}: {parts}", "2", colour))

@@ -84,6 +84,7 @@ _PROPERTY = re.compile(r"([pP])(?:([A-Za-z])|\{(?:\w+[=:])?([\w -]+)\})")
 _POSIX = re.compile(r"\[:\^?(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]")
 _IGNORED = re.compile(r"(?:\s|#.*)*")
 _LONG_NAMES = {"letter": "L", "uppercaseletter": "Lu", "lowercaseletter": "Ll", "mark": "M", "number": "N"}
+_LONG_NAMES |= {"alphabetic": "L", "alpha": "L", "uppercase": "Lu", "upper": "Lu", "lowercase": "Ll", "lower": "Ll"}
 _LONG_NAMES |= {"decimalnumber": "Nd", "punctuation": "P", "symbol": "S", "separator": "Z", "control": "Cc"}
 
 

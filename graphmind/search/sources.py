@@ -10,7 +10,7 @@ from pathlib import Path
 
 from graphmind.errors import UsageError
 from graphmind.index.walk import walk
-from graphmind.search.filters import PathTest, glob_test
+from graphmind.search.filters import PathTest, folders_above, glob_test
 from graphmind.search.hits import Document, Scope
 from graphmind.search.outside import Fetched
 from graphmind.store.graph import Graph
@@ -38,8 +38,8 @@ class Sources:
         if written == "-":
             self.add_text("stdin", Fetched(self.read("-")))
             return
-        path = self._locate(os.path.expanduser(written))
-        if (self._root / path).is_dir():
+        path = self._locate(written)
+        if os.path.isdir(self._root / path):
             self._folders.append((path, None))
         elif os.path.isfile(self._root / path):
             self._files[path] = None
@@ -52,9 +52,12 @@ class Sources:
                 self.add(part, listed=listed)
         elif wildcard := _WILDCARD.search(written := written.replace("\\", "/")):
             cut = written.rfind("/", 0, wildcard.start()) + 1
-            self._folders.append(
-                (self._locate(os.path.expanduser(written[:cut])), glob_test(written[cut:], anchored="/" in written))
-            )
+            folder, test = self._locate(written[:cut]), glob_test(written[cut:], anchored="/" in written)
+            if os.path.isdir(self._root / folder):
+                # As in a shell, a folder that matches is searched whole.
+                self._folders.append((folder, lambda path: any(map(test, (path, *folders_above(path))))))
+            else:
+                self.errors.append(f"{written[:cut][:200]}: no such folder")
         else:
             why = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
             self.errors.append(f"{written[:200]}: {why}")
@@ -66,7 +69,7 @@ class Sources:
                 raise UsageError("there is no stdin to read here")
             return decode(self._stdin())
         try:
-            return _read(self._root / self._locate(os.path.expanduser(written)), MAX_LIST_BYTES)
+            return _read(self._root / self._locate(written), MAX_LIST_BYTES)
         except OSError as error:
             raise UsageError(f"{written[:200]}: {error.strerror}") from None
 
@@ -90,8 +93,10 @@ class Sources:
         for prefix, matches in prefixes:
             if hidden or not ignore or (prefix and not any(path.startswith(prefix) for path in indexed)):
                 found = self._walk(prefix, hidden=hidden, ignore=ignore)
-                paths = (prefix + path for path in found if matches is None or matches(path))
-                loose |= dict.fromkeys(path for path in paths if path not in indexed and (test is None or test(path)))
+                # Globs start from the workspace, or else from the folder that was named.
+                start = "" if os.path.isabs(prefix) else prefix
+                paths = (it for it in found if (matches is None or matches(it)) and (test is None or test(start + it)))
+                loose |= dict.fromkeys(prefix + path for path in paths if prefix + path not in indexed)
 
         def admits(file: File) -> bool:
             if file.path in self._files:
@@ -106,11 +111,10 @@ class Sources:
         return Scope(None if everything else admits, [*others, *self._texts.values()], graph is not None, self.errors)
 
     def _walk(self, prefix: str, *, hidden: bool, ignore: bool) -> Iterable[str]:
-        if not (self._root / prefix).is_dir():
-            self.errors.append(f"{prefix}: no such folder")
-            return ()
-        walked = walk(self._root / prefix, hidden=hidden, ignore=ignore)
-        self.errors += [message for _, message in walked.problems]
+        walked = walk(
+            self._root / prefix, hidden=hidden, ignore=ignore, within=bool(prefix) and not os.path.isabs(prefix)
+        )
+        self.errors += [f"{prefix}{path}: {why.removeprefix(path + ': ')}" for path, why in walked.problems]
         return sorted(path for path in walked.stamps if not {".git", ".graphmind"} & set(path.split("/")))
 
     def _read_loose(self, path: str) -> str:

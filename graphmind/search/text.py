@@ -42,7 +42,8 @@ def matcher_for(
     tree = parsed(ignore_case)
     if smart_case and not ignore_case:
         items = [item for leaf in regex.leaves(tree) if isinstance(leaf, regex.Class) for item in leaf.items]
-        if not any(isinstance(item, regex.Range) and item.first.isupper() for item in items):
+        ranges = [item for item in items if isinstance(item, regex.Range) and item.first != "\n"]
+        if ranges and not any(item.first.isupper() for item in ranges):
             tree = parsed(True)
     if whole_line:
         tree = regex.Chain((regex.Look("^"), tree, regex.Look("$")))

@@ -64,7 +64,7 @@ def run_query(
             return _distinct([column[0] for column in cursor.description]), rows, total
         except duckdb.InterruptException:
             raise UsageError(f"the query was stopped after {MAX_SECONDS} s") from None
-        except duckdb.Error as error:
+        except (duckdb.Error, OverflowError, ValueError) as error:
             if isinstance(error, duckdb.IOException | duckdb.SerializationException) and "orrupt" in str(error):
                 raise failure(error) from error
             raise UsageError(str(error).partition("\n\nLINE")[0][:1000]) from None

@@ -66,7 +66,7 @@ def test_links_pipes_and_odd_names_never_stop_a_walk(project, tmp_path):
     os.mkfifo(workspace.path / "pipe.py")
     (workspace.path / os.fsdecode(b"bad\xff.py")).touch()
     assert [it["path"] for it in workspace.seek("needle")["nodes"]] == ["a/fine.py"]
-    assert len(problems(workspace)) == 1
+    assert problems(workspace) == {"bad\ufffd.py": "not read: its name is not UTF-8"}
 
 
 def test_unreadable_and_vanishing_files(project, monkeypatch):

@@ -33,8 +33,14 @@ def test_every_kind_of_change_shows_in_the_very_next_answer(project):
     assert len(names(workspace)) == 1
     (root / "a/one.py").write_text("def back(): ...\n")
     assert workspace.find_definition("back")["total"] == 1
+    (root / ".graphmind/index.duckdb").unlink()
+    assert len(names(workspace)) == 2
     shutil.rmtree(root / ".graphmind")
     assert len(names(workspace)) == 2
+    (root / "linked.py").hardlink_to(root / "a/one.py")
+    assert len(names(workspace)) == 3
+    (root / "linked.py").write_text("def both(): ...\n")
+    assert workspace.find_definition("both")["total"] == 2
 
 
 def test_rules_outside_the_watched_folders_count(project):

@@ -154,6 +154,8 @@ def test_numbered_pages(many):
     pages = [ask(many, page=page, page_size=15, effort="scan") for page in (1, 2, 3, 4)]
     assert [place for page in pages for place in places(page)] == places(ask(many, all=True))
     assert [page["pagination"]["has_next"] for page in pages] == [True, True, False, False]
+    rest = ask(many, page=2, page_size=15, effort="scan", offset=20)
+    assert places(rest) == places(pages[1])[5:]
 
 
 def shown(format_, text):

@@ -21,6 +21,8 @@ needle
 needle
 === .hidden/e.py
 needle
+=== src/build/g.ts
+needle
 === build/f.py
 needle
 """
@@ -44,10 +46,15 @@ def paths(found):
         ({"paths": ["src/*/*.ts"]}, VISIBLE[2:]),
         ({"glob": ["*.ts", "!*.test.ts"]}, ["src/deep/b.ts"]),
         ({"glob": ["!deep"]}, VISIBLE[:2]),
+        ({"glob": ["!deep/", "*.{ts,py}"]}, ["src/a.py"]),
+        ({"glob": ["src/*"]}, ["src/a.py"]),
+        ({"glob": ["deep"]}, VISIBLE[2:]),
+        ({"in": [",".join(["src/a.py"] * 5 + [".gitignore"] * 40)]}, ["src/a.py"]),
         ({"include": ["src/**"], "exclude": ["*.ts"]}, ["src/a.py"]),
         ({"type": ["py", "Markdown"]}, VISIBLE[:2]),
         ({"type_not": ["ts"]}, VISIBLE[:2]),
         ({"hidden": True, "type": "py"}, [".hidden/e.py", "src/a.py"]),
+        ({"hidden": True, "paths": ["src"]}, VISIBLE[1:]),
         ({"no_ignore": True, "type": "py"}, ["build/f.py", "src/a.py"]),
         ({"paths": ["build", ".hidden/e.py"]}, [".hidden/e.py", "build/f.py"]),
     ],
@@ -76,7 +83,9 @@ def test_files_outside_the_workspace_need_no_index(project, tmp_path):
     workspace = project(TREE)
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/a.log").write_text("hay\nneedle\n")
-    assert paths(workspace.seek("needle", [str(tmp_path / "logs")])) == [str(tmp_path / "logs/a.log")]
+    assert paths(workspace.seek("needle", [str(tmp_path / "logs")], glob=[f"!{tmp_path.name}"])) == [
+        str(tmp_path / "logs/a.log")
+    ]
     assert not (workspace.path / ".graphmind").exists()
 
 
