@@ -32,9 +32,6 @@ from graphmind.syntax.catalog import Language
 from graphmind.syntax.extract import RECURSION_LIMIT
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
 
-# Answers do not depend on what is cached, so past this many expressions everything is simply let go.
-MAX_LOADED = 200_000
-
 
 class Link(NamedTuple):
     """An edge, without the place of the use that it belongs to."""
@@ -57,18 +54,10 @@ class Resolved(NamedTuple):
 class Resolver:
     def __init__(self, sources: Sources) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        self._sources = sources
-        self._reset()
-
-    def _reset(self) -> None:
-        self._project = Project(self._sources)
+        self._project = Project(sources)
         self._rules: dict[str, Evaluator] = {}
-        self._needed = 0  # By the first file alone, which in C can take in a thousand headers.
 
     def resolve(self, file: int, path: str, language: Language, uses: Uses) -> Resolved:
-        self._needed = self._needed or self._project.size
-        if self._project.size > max(MAX_LOADED, 4 * self._needed):
-            self._reset()
         module = "outline" if language.level == "outline" else language.family
         if module not in self._rules:
             self._rules[module] = import_module(f"graphmind.resolve.languages.{module}").Rules(self._project)

@@ -53,15 +53,16 @@ class Memo:
         self._lasting: dict[Hashable, Answer] = {}
         self._passing: dict[Hashable, Answer] = {}
         self._open: set[Hashable] = set()
-        self._kept = 0
 
     def start_file(self) -> None:
-        self.current, self._kept = Question(), len(self._lasting)
+        self.current = Question()
         self._passing.clear()
 
-    def forget_file(self) -> None:
-        """Go back to the answers that there were at `start_file`."""
-        while len(self._lasting) > self._kept:
+    def __len__(self) -> int:
+        return len(self._lasting)
+
+    def forget_after(self, count: int) -> None:
+        while len(self._lasting) > count:
             self._lasting.popitem()
 
     def ask(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -19,6 +19,8 @@ from graphmind.syntax.facts import Definition, Facts
 from graphmind.syntax.text import decode
 
 MAX_MANIFEST_BYTES = 2**21
+# Expressions, which with the answers about them take some 500 bytes each.
+MAX_LOADED = 130_000
 
 _FACTS = msgspec.msgpack.Decoder(Facts)
 
@@ -64,28 +66,47 @@ class Symbol:
         return f"{self.unit.path}:{self.definition.name}"
 
 
+class _State(NamedTuple):
+    units: int
+    answers: int
+    size: int
+
+
 class Project:
     def __init__(self, sources: Sources) -> None:
         self.memo = Memo()
         self.name = Path(sources.root).name
         self.size = 0  # Expressions loaded, as a measure of memory.
         self._sources = sources
+        self._base: _State | None = None
+        self._most_needed = 0
         self._units: dict[str, Unit | None] = {}
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[Unit]:
-        """Most files are needed by no other. One that brought in nothing else is let go, with all that it led to."""
+        """Answers do not depend on what is cached, so memory is bounded by going back to an earlier state."""
+        # One file alone, in C, can take in a thousand headers.
+        if self._base and self.size > max(MAX_LOADED, self._base.size + 2 * self._most_needed):
+            self._go_back(self._base)
+        before = _State(len(self._units), len(self.memo), self.size)
+        # What the first files needed is likely to be what all the others do.
+        self._base = self._base or (before if self.size > MAX_LOADED // 2 else None)
         self.memo.start_file()
-        count, size = len(self._units), self.size
         known, unit = path in self._units, self.unit(path)
         assert unit is not None
         yield unit
-        if not known and len(self._units) == count + 1:
-            self.memo.forget_file()
-            del self._units[path]
-            self.size = size
-            # Without the cycle between a unit and its symbols, both are freed at once.
-            unit.symbols.clear()
+        self._most_needed = max(self._most_needed, self.size - before.size)
+        # Most files are needed by no other, so one that brought in nothing else is let go.
+        if not known and len(self._units) == before.units + 1:
+            self._go_back(before)
+
+    def _go_back(self, state: _State) -> None:
+        self.memo.forget_after(state.answers)
+        self.size = state.size
+        while len(self._units) > state.units:
+            if unit := self._units.popitem()[1]:
+                # Without the cycle between a unit and its symbols, both are freed at once.
+                unit.symbols.clear()
 
     def _consult(self, name: str, scope: int) -> None:
         self.memo.current.consulted.add(input_of(name, scope))

@@ -38,8 +38,9 @@ class Extraction(NamedTuple):
 def extract(path: str, text: str, language: Language) -> Extraction:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     problems = []
-    source, long_lines = _LONG_LINE.subn(b"", text.encode())
-    if long_lines:
+    source = text.encode()
+    if len(source) > MAX_LINE_BYTES and max(map(len, source.split(b"\n"))) > MAX_LINE_BYTES:
+        source, long_lines = _LONG_LINE.subn(b"", source)
         problems.append(f"{long_lines} line(s) over {MAX_LINE_BYTES:,} bytes not parsed")
     adapter = _adapter(language)
     source, name = adapter.prepare(source, language) if len(source) <= MAX_SOURCE_BYTES else (source, language.grammar)

@@ -37,10 +37,11 @@ class Visitor(Scopes):
     def visit(self, node: Node | None) -> Expr:
         if node is None:
             return UNKNOWN
-        if self.depth >= MAX_DEPTH:
+        depth = self.depth
+        if depth >= MAX_DEPTH:
             self.too_deep = True
             return UNKNOWN
-        self.depth += 1
+        self.depth = depth + 1
         handler = self._handlers.get(node.kind_id)
         if handler is None:
             value = UNKNOWN
@@ -48,7 +49,7 @@ class Visitor(Scopes):
                 self.visit(child)
         else:
             value = handler(self, node)
-        self.depth -= 1
+        self.depth = depth
         return value
 
     def within_depth(self, handler: Callable[..., Expr | None], *arguments: Any) -> Expr:
@@ -121,7 +122,10 @@ def children(node: Node | None) -> list[Node]:
 
 
 def child_of_type(node: Node | None, *types: str) -> Node | None:
-    return None if node is None else next((child for child in node.children if child.type in types), None)
+    for child in () if node is None else node.children:
+        if child.type in types:
+            return child
+    return None
 
 
 @cache

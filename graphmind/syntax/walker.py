@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 from typing import ClassVar
@@ -38,7 +37,7 @@ class Walker(Flow):
         self.imports: list[Import] = []
         self.published: dict[str, list[Expr]] = {}
         self.module_name = self._module_name()  # An adapter may replace it, say by a declared package.
-        self._ordinals: Counter[tuple[str, str]] = Counter()
+        self._ordinals: dict[tuple[str, str], int] = {}
         name = self.module_name.rpartition(".")[2]
         lines = source.count(b"\n") + (not source.endswith(b"\n"))
         self._add(name, "", "module", -1, 0, (1, 0, 1, lines), "", "")
@@ -111,7 +110,7 @@ class Walker(Flow):
         doc: str,
     ) -> int:
         # Namesakes in one file are told apart by their order, never by their line.
-        ordinal = self._ordinals[label, kind]
+        ordinal = self._ordinals.get((label, kind), 0)
         self._ordinals[label, kind] = ordinal + 1
         digest = blake2b(f"{self.path}\0{label}\0{kind}\0{ordinal}".encode(), digest_size=8).digest()
         id_ = int.from_bytes(digest) >> 1
@@ -166,7 +165,7 @@ class Walker(Flow):
         found = self.find(text)
         value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, text)
         if found is None or found[0].named or kind != "references":
-            self.use(kind, value, name, called=text)
+            self.use(kind, value, name, UNKNOWN, text)
         return value
 
     def add_import(

@@ -12,9 +12,49 @@ from graphmind.syntax.languages.python.platforms import settled
 from graphmind.syntax.scopes import Changes, Scope
 from graphmind.syntax.visitor import child_of_type, children
 
+_CONTAINERS = {"list", "tuple", "set", "dictionary", "pair"}
+_LITERALS = {"integer", "float", "true", "false", "none", "comment"}
+_MAX_DISCARDED = 20
+
 
 class Statements(Assignments):
     # Imports.
+
+    def on_block(self, node: Node) -> Expr:
+        for statement in node.named_children:
+            if statement.type == "call":
+                self._discarded(statement, 0)
+            else:
+                self.visit(statement)
+        return UNKNOWN
+
+    def _discarded(self, node: Node, depth: int) -> None:
+        """Record the uses in a value that nothing keeps. That is most of a test, and building the value is the cost."""
+        kind, inner = node.type, []
+        if depth > _MAX_DISCARDED:
+            self.visit(node)
+        elif kind == "call":
+            parts = node.named_children
+            callee, listed = parts[0], parts[-1]
+            inner = listed.named_children
+            if callee.type != "attribute" or listed.type != "argument_list" or self._needs_values(callee, listed):
+                self.visit(node)
+                return
+            self.attribute(callee, "calls")
+        elif kind == "keyword_argument":
+            inner = node.named_children[1:]
+        elif kind in _CONTAINERS:
+            inner = node.named_children
+        elif kind not in _LITERALS and (kind != "string" or self.source[node.start_byte] not in b"'\""):
+            self.visit(node)
+        for each in inner:
+            self._discarded(each, depth + 1)
+
+    def _needs_values(self, callee: Node, listed: Node) -> bool:
+        """A lambda takes its types from the other arguments, and `cast` takes a type."""
+        if self.source.find(b"lambda", listed.start_byte, listed.end_byte) >= 0:
+            return True
+        return self.source.endswith(b"cast", 0, callee.end_byte)
 
     def on_import_statement(self, node: Node) -> Expr:
         for item in children(node):

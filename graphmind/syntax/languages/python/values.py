@@ -14,6 +14,7 @@ from graphmind.syntax.walker import Walker
 _WRAPPERS = {"Optional", "Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "InitVar"}
 _WRAPPERS |= {"TypeGuard", "TypeIs"}
 _FORMS = {*_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal"}
+_KNOWN_CALLS = {"super", "type", "isinstance", "issubclass"}
 _COMPREHENSIONS = {"list_comprehension": "list", "set_comprehension": "set", "generator_expression": "Generator"}
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "__pow__", "^": "__xor__"}
@@ -48,24 +49,29 @@ class Values(Walker):
             return self.attribute(node, kind)
         return self.visit(node)
 
-    def on_identifier(self, node: Node) -> Expr:
-        return self.mention(node)
+    on_identifier = Walker.mention
 
     def on_attribute(self, node: Node) -> Expr:
-        return self.narrowed(self.attribute(node, "references"))
+        member = self.attribute(node, "references")
+        return self.narrowed(member) if self.scope.frame.paths else member
 
     def attribute(self, node: Node, kind: str) -> Expr:
-        parts = node.children
-        owner, name = self.visit(parts[0]), self.text(parts[-1])
+        parts = node.named_children
+        last = parts[-1]
+        owner, name = self.visit(parts[0]), self.source[last.start_byte : last.end_byte].decode()
         if name == "__class__":
             return self.make(Op.TYPE, owner)
-        return self.use(kind, self.make(Op.MEMBER, owner, name), parts[-1], called=name)
+        return self.use(kind, self.make(Op.MEMBER, owner, name), last, UNKNOWN, name)
 
     def on_call(self, node: Node) -> Expr:
         parts = node.children
         function, listed = parts[0], parts[-1]
         count = len(self.uses)
-        if function.type == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
+        form = function.type
+        if form == "attribute":
+            callee = self.attribute(function, "calls")
+            name = self.uses[-1].name if len(self.uses) > count else ""
+        elif form == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
             callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
         else:
             callee = self.named(function, "calls")
@@ -78,7 +84,7 @@ class Values(Walker):
         values, keywords = self._arguments(callee, nodes)
         if name == "__new__" and values:
             return self.instance(values[0])
-        if function.type == "identifier" and self.op(callee) == Op.NAME:
+        if name in _KNOWN_CALLS and form == "identifier" and self.op(callee) == Op.NAME:
             if name == "super":
                 return self._super(values)
             if name == "type" and len(values) == 1:
@@ -88,7 +94,8 @@ class Values(Walker):
                 self.test(node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested))
         if len(values) == 1 and name.startswith(("is", "_is")) and nodes[0].type == "identifier":
             self.test(node, nodes[0], values[0], self.special("guarded", callee))
-        return self.make(Op.CALL, callee, self.arguments(values, keywords))
+        arguments = self.make(Op.ARGUMENTS, tuple(values), tuple(keywords) if any(keywords) else (), ())
+        return self.make(Op.CALL, callee, arguments)
 
     def test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
         if subject.type == "named_expression":
@@ -148,8 +155,11 @@ class Values(Walker):
         return self.make(Op.INDEX, container, self.arguments(values))
 
     def on_string(self, node: Node) -> Expr:
-        prefix = self.source[node.start_byte : node.start_byte + 2].lower()
-        if prefix[0] not in b"'\"" and (b"f" in prefix or b"t" in prefix):
+        start = node.start_byte
+        if self.source[start] in b"'\"":
+            return self.builtin("str")
+        prefix = self.source[start : start + 2].lower()
+        if b"f" in prefix or b"t" in prefix:
             self.visit_all(node.named_children)
         return self.builtin("bytes" if prefix[0] == ord("b") else "str")
 
