@@ -50,7 +50,7 @@ def copy_of(source: Path) -> Iterator[Path]:
 
 
 def bare_parse(root: Path) -> float:
-    """The CPU seconds that tree-sitter needs for the Python files, once they are in memory: the best of three."""
+    """The CPU seconds that tree-sitter needs for the Python files, once they are in memory: the median of three."""
     from tree_sitter_language_pack import get_parser
 
     parser, sources = get_parser("python"), [path.read_bytes() for path in root.rglob("*.py")]
@@ -60,7 +60,7 @@ def bare_parse(root: Path) -> float:
         for source in sources:
             parser.parse(source)
         times.append(time.process_time() - started)
-    return min(times)
+    return median(times)
 
 
 def measure(command: Sequence[str], root: Path, **options: Any) -> Cost:

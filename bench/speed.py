@@ -7,8 +7,9 @@ import random
 import subprocess
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
 from bench import peers
 from bench.common import GRAPHMIND, bare_parse, copy_of, django, measure, megabytes_in, printed, report, seconds
@@ -26,8 +27,14 @@ def sample_names(root: Path, count: int) -> list[str]:
 
 
 def indexing(root: Path) -> None:
-    floor = bare_parse(root)
-    cost = measure([GRAPHMIND, "--warm", "off", "index", "--rebuild"], root)
+    # A shared machine's speed drifts, so each build is set against a parse just before it and one just after.
+    floors, costs = [bare_parse(root)], []
+    for _ in range(3):
+        costs.append(measure([GRAPHMIND, "--warm", "off", "index", "--rebuild"], root))
+        floors.append(bare_parse(root))
+    runs = sorted(zip(costs, map(mean, pairwise(floors)), strict=True), key=lambda run: run[0].cpu / run[1])
+    cost, floor = runs[1]
+    report("three builds, each over its parse", ", ".join(f"{each.cpu / parse:.1f}" for each, parse in runs))
     report("bare parse", f"{floor:.1f} s CPU")
     report("full index", f"{cost.cpu:.1f} s CPU ({cost.cpu / floor:.1f} x the parse), {cost.wall:.1f} s wall")
     report(

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.memo import TooDeepError
@@ -33,7 +34,7 @@ from graphmind.syntax.extract import RECURSION_LIMIT
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True, gc=False):
     """An edge, without the place of the use that it belongs to."""
 
     kind: str
@@ -89,13 +90,13 @@ class _Linker:
     def edges(self, uses: Uses) -> list[tuple[Any, ...]]:
         definitions, file = self.unit.facts.definitions, self.file
         owners = [node_id(definitions, position) for position in range(len(definitions))]
-        known: dict[tuple[str, Expr, Expr, str], list[Link]] = {}
+        known: dict[tuple[str, Expr, Expr, str], list[tuple[Any, ...]]] = {}
         edges: dict[tuple[Any, ...], None] = {}
         for use in uses.uses:
             key = (use.kind, use.expr, use.arguments, use.name)
             links = known.get(key)
             if links is None:
-                links = known[key] = self._links(use)
+                links = known[key] = list(map(astuple, self._links(use)))
             for kind, resolution, target, receiver, guess in links:
                 edges[
                     file, use.line, use.col, kind, use.name, owners[use.owner], target, resolution, receiver, guess
@@ -156,7 +157,9 @@ class _Linker:
                 links.append(Link(kind, UNSETTLED, guess=guess))
         elif not links and kind == "calls":
             links.append(Link(kind, EXTERNAL if targets.external else UNSETTLED, 0, receiver))
-        return links + [link if sure else link._replace(resolution=POSSIBLE) for link in targets.besides]
+        if not targets.besides:
+            return links
+        return links + [link if sure else replace(link, resolution=POSSIBLE) for link in targets.besides]
 
     def _collect(self, value: Value, kind: str, arguments: Expr, targets: _Targets) -> None:
         calling, rules = kind == "calls", self.rules

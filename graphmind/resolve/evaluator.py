@@ -168,7 +168,7 @@ class Evaluator(Calls):
         for holder in holders:
             keys = [key for key in self.member_names(holder) if key not in seen and not holder.unit.external]
             seen.update(keys)
-            for key in self.contested(class_, keys):
+            for key in self.contested(class_, holder, keys):
                 found = self.declared_member(holder, key)
                 methods = found.symbols if isinstance(found, Function) else ()
                 if isinstance(found, Variable) and found.symbol.definition.kind == "property":
@@ -179,8 +179,8 @@ class Evaluator(Calls):
                         if holder is class_ or not (owner and self.as_ancestor(Instance(holder), owner)):
                             yield "overrides", method, base, class_
 
-    def contested(self, class_: Symbol, keys: list[str]) -> list[str]:
-        """Those of a class's member keys that an ancestor may have too. Leaving some out only saves time."""
+    def contested(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
+        """Those of a holder's member keys that it may override within the class. Leaving some out only saves time."""
         return keys
 
     def targets_through(self, variable: Variable) -> Value | None:

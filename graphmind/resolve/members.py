@@ -216,7 +216,9 @@ class Members(Names):
         if found is None:
             return self.missing_member(instance, name, receiver)
         itself = receiver.of if isinstance(receiver, Type) else receiver
-        found = substitute(found, {**self.arguments_of(instance), class_: itself})
+        bound = self.arguments_of(instance)
+        bound[class_] = itself
+        found = substitute(found, bound)
         return with_receiver(found, receiver) if itself is not receiver else found
 
     def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:

@@ -123,6 +123,10 @@ class Merged(Value, frozen=True):
     parts: tuple[Value, ...]
 
 
+_BOUND = (Function, Variable)
+_COMPOUND = (Union, Type, Signature, Tuple, Merged)
+
+
 def options(value: Value) -> tuple[Value, ...]:
     return value.options if isinstance(value, Union) else (value,)
 
@@ -159,20 +163,18 @@ def merged(values: Iterable[Value]) -> Value:
 
 
 def inner_values(value: Value) -> tuple[Value, ...]:
+    if isinstance(value, (Instance, External)):
+        return value.arguments
+    if not isinstance(value, _COMPOUND):
+        return ()
     match value:
-        case Instance() | External():
-            return value.arguments
         case Union():
             return value.options
         case Type():
             return (value.of,)
         case Signature():
             return (*value.inputs, value.result)
-        case Tuple():
-            return value.items
-        case Merged():
-            return value.parts
-    return ()
+    return value.items if isinstance(value, Tuple) else value.parts
 
 
 def type_parameters_in(value: Value) -> list[Symbol]:
@@ -208,8 +210,11 @@ def substitute(value: Value, bound: Mapping[Symbol, Value], depth: int = MAX_NES
     """Replace type parameters by what they stand for."""
     if isinstance(value, TypeParameter):
         return clipped(bound.get(value.symbol, value), depth)
-    if isinstance(value, Function | Variable):
+    if isinstance(value, _BOUND):
         bindings = tuple([(symbol, substitute(each, bound, depth)) for symbol, each in value.bindings])
+        if bindings and value.receiver is value.bindings[-1][1]:
+            # The usual member, whose class is bound to its receiver.
+            return replace(value, bindings=bindings, receiver=bindings[-1][1])
         return replace(value, bindings=bindings, receiver=value.receiver and substitute(value.receiver, bound, depth))
     if isinstance(value, Record):
         if not bound or len(value.bindings) >= MAX_NESTING:

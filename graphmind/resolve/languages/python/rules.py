@@ -102,8 +102,10 @@ class Rules(Modules):
 
         return self.ask(("type parameters", symbol), compute, ())
 
-    def contested(self, class_: Symbol, keys: list[str]) -> list[str]:
-        ancestors = self.ancestors(class_)[1:]
+    def contested(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
+        # What a base overrides in its own ancestors is that base's edge.
+        own = {identity(each) for each in self.ancestors(holder)} if holder is not class_ else {class_}
+        ancestors = [each for each in self.ancestors(class_) if identity(each) not in own]
         inherited = {key for it in ancestors if isinstance(it, Instance) for key in self.member_names(it.symbol)}
         return [key for key in keys if key in inherited]
 
