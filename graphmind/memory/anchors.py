@@ -12,7 +12,7 @@ from graphmind.errors import GraphmindError, UsageError
 from graphmind.index.roles import SOURCE
 from graphmind.memory import definitions, lines
 from graphmind.memory.book import Book
-from graphmind.memory.code import Code, Location, whole_file
+from graphmind.memory.code import GONE, Code, Location, whole_file
 from graphmind.memory.records import Anchor, Record
 from graphmind.navigate.symbols import Locate, find_files, find_symbols, require_file, suggestions
 from graphmind.store.schema import Node
@@ -51,7 +51,7 @@ def on_lines(code: Code, written: str, locate: Locate) -> Anchor:
     source, first, last = code.source(require_file(code.graph, span[1], locate)), int(span[2]), int(span[3] or span[2])
     if not 1 <= first <= last <= len(source.lines):
         raise UsageError(f"{written} is not a range of that file, whose lines are 1 to {len(source.lines)}")
-    return Anchor(lines.sight(source, first, last))
+    return Anchor(lines.sight_closely(code, source, first, last))
 
 
 def _nodes(code: Code, written: str, locate: Locate) -> list[Node]:
@@ -101,7 +101,7 @@ def afresh(code: Code, anchor: Anchor, location: Location) -> Anchor:
         assert location.node is not None
         return Anchor(definitions.sight(code, location.node), recognised=anchor.recognised)
     source = code.source(code.graph.catalog.by_path[location.path])
-    return Anchor(lines.sight(source, location.line, location.line_end), recognised=anchor.recognised)
+    return Anchor(lines.sight_closely(code, source, location.line, location.line_end), recognised=anchor.recognised)
 
 
 class Locator:
@@ -113,15 +113,12 @@ class Locator:
         self._travelled: dict[str, dict[Anchor, Anchor]] = {}
 
     def locate(self, record: Record, anchor: Anchor) -> Location:
-        if not anchor.seen.kind:
-            if anchor not in self._found:
-                self._found[anchor] = lines.locate(self.code, anchor.seen)
-            return self._found[anchor]
+        kind = definitions if anchor.seen.kind else lines
         if anchor not in self._found:
-            self._found[anchor] = definitions.locate(self.code, anchor)
+            self._found[anchor] = kind.locate(self.code, anchor)
         location, travelled = self._found[anchor], self._travelled.get(record.id, {})
-        if location.node and anchor not in travelled and definitions.needs_sighting(self.code, anchor, location.node):
-            later = (*anchor.later, definitions.sight(self.code, location.node))[-_KEPT_SIGHTINGS:]
+        if location.state != GONE and anchor not in travelled and kind.needs_sighting(self.code, anchor, location):
+            later = (*anchor.later, afresh(self.code, anchor, location).seen)[-_KEPT_SIGHTINGS:]
             self._travelled.setdefault(record.id, {})[anchor] = replace(anchor, later=later)
         return location
 

@@ -40,6 +40,7 @@ class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
 
     # Of lines.
     text: str = ""
+    within: Sighting | None = None  # The definition around them, which takes them along.
 
     # Of both.
     around: tuple[int, int] = (0, 0)  # Hashes of the lines, or of the siblings' names, above and below.

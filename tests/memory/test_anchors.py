@@ -75,6 +75,13 @@ def test_it_is_found_when_moved_renamed_and_edited_all_at_once(project):
             "package a; func f(a int) int {\n\treturn a + 1\n}\n",
             "intact",
         ),
+        ("a", "def f():\n    return u'x', 0XFF\n", 'def f():\n    return "x", 0xff\n', "intact"),
+        ("a", "def f():\n    return b'x'\n", "def f():\n    return 'x'\n", "changed"),
+        ("a__ts", "type f = A | B;\n", "type f =\n  | A\n  | B\n", "intact"),
+        ("a__ts", "function f() { [1].map(g, {'a': 1}); }\n", "function f() {\n  ;[1].map(g, { a: 1 })\n}\n", "intact"),
+        ("a__ts", "interface A { é: 'é'; f: B; g: C }\n", "interface A {\n  é: 1\n  f: B\n  g: D\n}\n", "moved"),
+        ("a__ts", "interface A { ééé: 1; f: B }\n", "interface A { ééé: 1; f: C }\n", "changed"),
+        ("a__rs", "impl A {\n#[inline]\nfn f() {}\n}\n", "impl A {\n#[cold]\nfn f() {}\n}\n", "changed"),
         ("a", "def f(a, b):\n    return (a + b) * 2\n", "def f(a, b):\n    return a + b * 2\n", "changed"),
         (
             "a",
@@ -115,6 +122,158 @@ def test_a_look_alike_is_never_taken_for_it(project, before, after):
     assert where(workspace, note)[0][0] == "gone"
 
 
+def klass(name, *members):
+    return f"class {name}:\n" + "".join(f"    {it}\n" for it in members)
+
+
+def abstract(*names):
+    return [f"def {name}(self) -> bool: raise NotImplementedError()" for name in names]
+
+
+ENTER = "def __enter__(self): return self"
+LOGGER = "logger = get_logger(__name__)\n"
+METHOD = TOTAL.replace("\n", "\n    ").rstrip()
+FLOW = METHOD.replace("total(", "{}(self, ")
+GET = "def get_gate(self, most: int) -> Gate: return self.backend.get_gate(most)"
+LOCK = "def create_lock(self) -> Lock: return self.backend.create_lock()"
+
+
+@pytest.mark.parametrize(
+    ("symbol", "before", "after", "found"),
+    [
+        pytest.param(
+            "is_set",
+            {"a": klass("Event", *abstract("is_set"), "x = 1")},
+            {"a": klass("Event", "x = 1") + klass("Socket", *abstract("is_open"))},
+            None,
+            id="a stock body in another class",
+        ),
+        pytest.param(
+            "is_set",
+            {"a": klass("Event", *abstract("is_set", "wait", "clear"))},
+            {"a": klass("Event", *abstract("wait", "clear", "is_open"))},
+            None,
+            id="a stock body elsewhere in its class",
+        ),
+        pytest.param(
+            "wait",
+            {"a": klass("Event", *abstract("is_set", "wait", "clear"))},
+            {"a": klass("Event", *abstract("is_set", "block", "clear"))},
+            "a.py Event.block",
+            id="a stock body between the same neighbours",
+        ),
+        pytest.param(
+            "__enter__",
+            {"a": klass("Pool", "size = 1", ENTER), "b": klass("Client", "url = 2", ENTER.replace("enter", "iter"))},
+            {"a": None, "b": klass("Client", "url = 2", ENTER.replace("self", "it"))},
+            None,
+            id="a stock method of a deleted class",
+        ),
+        pytest.param(
+            "get_gate", {"a": klass("A", GET)}, {"a": klass("A", LOCK)}, None, id="another short wrapper in its place"
+        ),
+        pytest.param(
+            "a.total",
+            {"a": TOTAL + TOTAL.replace("total(", "gross(")},
+            {"a": "x = 1\n" + TOTAL.replace("total(", "net(")},
+            None,
+            id="a twin that is renamed",
+        ),
+        pytest.param(
+            "Cart.total",
+            {"a": klass("Cart", METHOD)},
+            {"a": None, "b": klass("Cart", METHOD.replace("5", "6")) + klass("Old", METHOD.replace("100", "9"))},
+            None,
+            id="split in two",
+        ),
+        pytest.param(
+            "a.logger",
+            {"a": LOGGER + TOTAL, "b": LOGGER + "x = 1\n", "c": LOGGER + "y = 1\n"},
+            {"a": None, "b": None, "c": None, "_a": LOGGER + TOTAL, "_b": LOGGER + "x = 1\n"},
+            "_a.py logger",
+            id="known by its siblings",
+        ),
+        pytest.param(
+            "a.logger",
+            {"a": LOGGER + TOTAL, "b": LOGGER},
+            {"a": TOTAL, "c": LOGGER + "y = 1\n"},
+            None,
+            id="every file has one",
+        ),
+        pytest.param(
+            "old_flow",
+            {"a": klass("Auth", "realm = 1", FLOW.format("old_flow"))},
+            {"a": None, "b": klass("Auth", "realm = 1", FLOW.format("new_flow").replace("subtotal", "s"))},
+            "b.py Auth.new_flow",
+            id="renamed and edited in a class that moved",
+        ),
+        pytest.param(
+            "PATH",
+            {"a": "BASE = 1\nPATH = BASE | USER\nQUERY = PATH | USER\n"},
+            {"a": "_BASE = 1\n_PATH = _BASE | _USER\n_QUERY = _PATH | _USER\n"},
+            "a.py _PATH",
+            id="all made private",
+        ),
+        pytest.param(
+            "info",
+            {"a": klass("Reply", "x = 1", "def info(self): return self.headers")},
+            {"a": klass("Base", "def info(self) -> H: return self.headers") + klass("Reply(Base)", "x = 1")},
+            "a.py Base.info",
+            id="pulled up",
+        ),
+        pytest.param("Late", {"a": klass("Late", "pass")}, {"a": "Late = b.Late\n"}, "a.py Late", id="now an alias"),
+        pytest.param(
+            "A.java:3",
+            {"A__java": "class A {\nint size;\nint size() { return 1; }\n}\n"},
+            {"A__java": "class A {\nint size;\n}\n"},
+            None,
+            id="a field of the same name",
+        ),
+    ],
+)
+def test_it_is_followed_only_on_evidence(project, symbol, before, after, found):
+    workspace = project()
+    write(workspace, **before)
+    note = workspace.memory_add("A note.", symbols=[symbol])["chunk_id"]
+    write(workspace, **after)
+    (anchor,) = workspace.memory_get(note)["chunk"]["anchors"]
+    assert (None if anchor["state"] == "gone" else f"{anchor['file_path']} {anchor['symbol']}") == found
+
+
+@pytest.mark.parametrize("read_between", [False, True])
+def test_lines_go_along_with_their_definition(project, read_between):
+    workspace = project()
+    write(workspace, cart=TOTAL)
+    note = workspace.memory_add("The discount.", symbols=["cart.py:4-4"])["chunk_id"]
+    renamed = TOTAL.replace("def total", "def due")
+    for files in ({"cart": "", "bill": TOTAL}, {"bill": renamed}):
+        write(workspace, **files)
+        assert not read_between or where(workspace, note) == [("moved", "bill.py", 4)]
+    write(workspace, bill=renamed.replace("-= 5", "-= 6"))
+    assert where(workspace, note) == [("changed", "bill.py", 4)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"cart": TOTAL, "copy": TOTAL}, {"cart": ""}, ("gone", "cart.py", 4)),
+        ({"cart": TOTAL + TOTAL.replace("total(", "gross(").replace("5", "6")}, None, ("gone", "cart.py", 4)),
+        ({"cart": TOTAL}, {"cart": TOTAL.replace("-= 5", "-= (\n5\n)")}, ("intact", "cart.py", 4)),
+        (
+            {"cart": TOTAL.replace("5", "(a + b) * 5")},
+            {"cart": TOTAL.replace("5", "a + b * 5")},
+            ("changed", "cart.py", 4),
+        ),
+    ],
+)
+def test_lines_ignore_copies_and_wrapping(project, before, after, expected):
+    workspace = project()
+    write(workspace, **before)
+    note = workspace.memory_add("The discount.", symbols=["cart.py:4-4"])["chunk_id"]
+    write(workspace, **(after or {"cart": before["cart"].removeprefix(TOTAL)}))
+    assert where(workspace, note) == [expected]
+
+
 def test_a_method_follows_its_renamed_class_and_an_overload_stays_itself(project):
     workspace = project()
     overloads = ["int add(int a) { return a + 1; }\n", "int add(String s) { return s.length(); }\n"]
@@ -142,7 +301,7 @@ def test_lines_are_followed_too(project):
         ({"cart": TOTAL.replace("> 100", ">100")}, ("intact", "cart.py", 3)),
         ({"cart": TOTAL.replace("-= 5", "-= 7")}, ("changed", "cart.py", 3)),
         ({"cart": None, "bill": TOTAL}, ("moved", "bill.py", 3)),
-        ({"bill": ""}, ("gone", "cart.py", 3)),
+        ({"bill": ""}, ("gone", "bill.py", 3)),
     ):
         write(workspace, **files)
         assert where(workspace, note) == [expected], files
