@@ -5,10 +5,16 @@ import sys
 from pathlib import Path
 
 import graphmind
-from bench import search, speed
+from bench import memory, search, speed
 from bench.common import copy_of, django
 
-BENCHMARKS = {"index": speed.indexing, "queries": speed.queries, "lines": search.same_lines, "fuzzy": search.fuzzy}
+BENCHMARKS = {
+    "index": speed.indexing,
+    "queries": speed.queries,
+    "lines": search.same_lines,
+    "fuzzy": search.fuzzy,
+    "memory": memory.scale,
+}
 
 
 def main(names: list[str]) -> None:

@@ -1,7 +1,7 @@
 """Semantic search: how well it ranks, with and without vectors, and how fast it answers on Django.
 
-python bench/semantic.py ranking DATA    DATA holds retrieval/corpora.json, and the questions for each corpus beside it
-python bench/semantic.py speed           embeds all of Django, which takes some minutes
+python -m bench.semantic ranking DATA    DATA holds retrieval/corpora.json, and the questions for each corpus beside it
+python -m bench.semantic speed           embeds all of Django, which takes some minutes
 """
 
 from __future__ import annotations
@@ -18,8 +18,7 @@ from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
 
-from common import CACHE, GRAPHMIND, bare_parse, copy_of, django, measure, report
-
+from bench.common import CACHE, GRAPHMIND, bare_parse, copy_of, django, measure, report
 from graphmind import Workspace
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session

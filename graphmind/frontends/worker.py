@@ -24,6 +24,8 @@ from graphmind.operations.session import Session
 from graphmind.render.budget import as_json
 
 IDLE_SECONDS = 1800
+# Rather than queue for longer behind a slow question, a client does better to run cold.
+_BUSY_SECONDS = 1
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -100,7 +102,7 @@ class Worker:
     def _reply(self, action: str, identity: object, details: tuple[Any, ...]) -> tuple[int, int, bytes]:
         if action == "status":
             return client.ANSWERED, 0, self._status()
-        if action == "run" and identity != self._identity:
+        if action == "run" and (identity != self._identity or not self._session.is_free(_BUSY_SECONDS)):
             return client.RUN_COLD, 0, b""
         try:
             if action == "load":

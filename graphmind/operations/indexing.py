@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from typing import Annotated, TypedDict
 
+from graphmind.index.walk import unreadable_rules
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
@@ -138,7 +139,8 @@ def status(context: Context, request: Status) -> Items[State]:
         shown.append(
             LanguageStatus(language=name, level=level, files=count, calls=sites, resolved=resolved, external=external)
         )
-    reasons = sorted([(file.path, file.problem) for file in files if file.problem] + keeper.unlisted)
+    unread = keeper.unlisted + unreadable_rules(context.root, keeper.folders)
+    reasons = sorted([(file.path, file.problem) for file in files if file.problem] + unread)
     problems = [Problem(file_path=path, reason=reason) for path, reason in reasons]
 
     def build(start: int, stop: int) -> State:

@@ -32,6 +32,12 @@ class Session:
         with self._lock:
             self.keeper.close()
 
+    def is_free(self, seconds: float) -> bool:
+        """Whether the question in hand, if there is one, ends within this time."""
+        if free := self._lock.acquire(timeout=seconds):
+            self._lock.release()
+        return free
+
     def load(self) -> None:
         """Do now what would make the first questions slow."""
         with self._lock:

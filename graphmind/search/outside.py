@@ -6,8 +6,9 @@ import os
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphmind.syntax.text import decode
 
@@ -25,49 +26,35 @@ class Fetched(NamedTuple):
 
 
 def run_command(command: str, folder: str) -> Fetched:
+    """Output goes to files rather than pipes, which a process left behind by the command could hold open."""
     import subprocess
-    import tempfile
+    from tempfile import TemporaryFile
 
-    with tempfile.TemporaryFile() as messages:
+    with TemporaryFile() as output, TemporaryFile() as messages:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": messages}
         try:
-            child = subprocess.Popen(
-                command,
-                shell=True,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=messages,
-                start_new_session=True,
-            )
+            child = subprocess.Popen(command, shell=True, cwd=folder, start_new_session=True, **streams)
         except (OSError, ValueError) as error:
             return Fetched(failure=str(error))
-        late = threading.Event()
-
-        def stop() -> None:
+        deadline, failure = time.monotonic() + COMMAND_SECONDS, None
+        try:
+            while failure is None and child.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.02)
+                if max(os.fstat(each.fileno()).st_size for each in (output, messages)) > MAX_COMMAND_BYTES:
+                    failure = f"stopped after {MAX_COMMAND_BYTES >> 20} MB of output"
+                elif child.returncode is None and time.monotonic() > deadline:
+                    failure = f"stopped after {COMMAND_SECONDS} s"
+        finally:
             with suppress(OSError):
                 child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
-
-        def give_up() -> None:
-            late.set()
-            stop()
-
-        timer = threading.Timer(COMMAND_SECONDS, give_up)
-        timer.start()
-        with child:
-            assert child.stdout is not None
-            try:
-                data = child.stdout.read(MAX_COMMAND_BYTES + 1)
-                if len(data) <= MAX_COMMAND_BYTES:
-                    child.wait()
-            finally:
-                timer.cancel()
-                stop()
+            child.wait()
+        output.seek(0)
         messages.seek(0)
-        said = " ".join(decode(messages.read(300)).split())
-    failure = f"exit status {child.returncode}{said and ': ' + said}" if child.returncode else None
-    if len(data) > MAX_COMMAND_BYTES:
-        failure = f"stopped after {MAX_COMMAND_BYTES >> 20} MB of output"
-    return Fetched(decode(data), f"stopped after {COMMAND_SECONDS} s" if late.is_set() else failure)
+        if failure is None and child.returncode:
+            said = " ".join(decode(messages.read(300)).split())
+            failure = f"exit status {child.returncode}{said and ': ' + said}"
+        return Fetched(decode(output.read(MAX_COMMAND_BYTES)), failure)
 
 
 def fetch_url(url: str) -> Fetched:

@@ -99,6 +99,8 @@ def test_ignore_files(project, name, repository):
     assert workspace.index()["files"] == 4
     (workspace.path / "sub" / name).write_bytes(b"\xef\xbb\xbfskip.py\r\n*.gen.py\r\n!but.gen.py\r\n")
     assert [it["path"] for it in workspace.seek(ls=True)["files"]] == ["keep.py", "sub/but.gen.py"]
+    (workspace.path / "sub" / name).write_bytes("skip.py\n".encode("utf-16"))
+    assert "UTF-8" in problems(workspace)[f"sub/{name}"]
 
 
 @pytest.mark.parametrize("damage", ["garbage", "empty", "cut", "middle", "missing", "folder", "log", "lock"])
