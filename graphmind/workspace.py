@@ -12,6 +12,7 @@ import msgspec
 from graphmind.operations import definitions, doctor, indexing, relations, seek, sql, tools, uses
 from graphmind.operations.context import Caller
 from graphmind.operations.memory import chunks, documents, facts, links, palace, palace_sets, search, upkeep
+from graphmind.operations.memory import palace_prune as pruning
 from graphmind.operations.registry import AnyResult, Arguments, Operation
 from graphmind.operations.session import Session
 from graphmind.places import find_workspace
@@ -108,7 +109,11 @@ class Workspace:
     palace_list = _method(palace.list_stashes)
     palace_get = _method(palace.get)
     palace_drop = _method(palace.drop)
-    palace_prune = _method(palace.prune)
+    palace_prune = _method(pruning.prune)
+    palace_prune_expired = _method(pruning.prune_expired)
+    palace_prune_tag = _method(pruning.prune_tag)
+    palace_prune_older_than = _method(pruning.prune_older_than)
+    palace_prune_keep = _method(pruning.prune_keep)
     palace_compose = _method(palace_sets.compose)
     palace_intersect = _method(palace_sets.intersect)
     palace_except = _method(palace_sets.except_)

@@ -92,7 +92,10 @@ def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspec
     if argument.name in operation.positional:
         info = typer.Argument(**{"metavar": argument.name.upper(), **described})
     else:
-        info = typer.Option("--" + argument.name.replace("_", "-"), *argument.flags, **described)
+        flag = argument.name.replace("_", "-")
+        info = typer.Option(
+            f"--{flag}/--no-{flag}" if argument.default is True else f"--{flag}", *argument.flags, **described
+        )
     if argument.required:
         return _parameter(argument.name + "_", Annotated[type_, info])
     return _parameter(

@@ -24,7 +24,7 @@ MAX_COUNT = 10**9
 
 
 def about(description: str, *flags: str, rare: bool = False, clears: bool = False, **limits: Any) -> Meta:
-    """Describe an argument. `flags` are further spellings on the command line; tool schemas leave out a rare one.
+    """Describe an argument. `flags` are further spellings, the long ones at every door. Tool schemas omit a rare one.
 
     Null stands for an argument that is left out, unless it `clears` something.
     """
@@ -87,10 +87,14 @@ class Operation(Generic[Arguments, AnyResult]):
         assert isinstance(described, msgspec.inspect.StructType)
         return [_argument(field) for field in described.fields]
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {flag[2:].replace("-", "_"): it.name for it in self.arguments for flag in it.flags if flag[1] == "-"}
+
     def parse(self, arguments: Mapping[str, Any]) -> Request:
         known = self.request.__struct_encode_fields__
         # Python spells `from` and `in` with an underscore.
-        arguments = {name.removesuffix("_"): value for name, value in arguments.items()}
+        arguments = {self._spellings.get(name, name.removesuffix("_")): value for name, value in arguments.items()}
         if unknown := [name for name in arguments if name not in known]:
             raise UsageError(f"{self.name} has no argument {unknown[0]!r:.80}; it takes {', '.join(known)}, format")
         # Models write null for an argument that they mean to leave out.
@@ -119,6 +123,7 @@ class Operation(Generic[Arguments, AnyResult]):
 
 
 OPERATIONS: dict[str, Operation[..., Any]] = {}
+_ALIASES: dict[str, str] = {}  # The names that other systems give to the same operations.
 
 
 def operation(
@@ -131,6 +136,7 @@ def operation(
     positional: tuple[str, ...] = (),
     tool: str | None = None,
     writes: bool = False,
+    alias: str | None = None,
     spots: Callable[[AnyResult], Iterable[Spot]] | None = None,
 ) -> Callable[[Callable[[Context, AnyRequest], Items[AnyResult]]], Operation[Arguments, AnyResult]]:
     """Declare a function as an operation. Its docstring is what users and models read."""
@@ -142,6 +148,8 @@ def operation(
         OPERATIONS[name] = declared = Operation(
             name, request, function, forms, command, positional, tool, writes, spots
         )
+        if alias:
+            _ALIASES[alias] = name
         return declared
 
     return declare
@@ -149,6 +157,7 @@ def operation(
 
 def find_operation(name: str) -> Operation[..., Any]:
     """By its name, or else by its command or tool."""
+    name = _ALIASES.get(name, name)
     found = OPERATIONS.get(name) or next((it for it in OPERATIONS.values() if name in (it.command, it.tool)), None)
     if found is None:
         near = difflib.get_close_matches(name[:100], OPERATIONS, 3, 0.5) or sorted(OPERATIONS)

@@ -44,9 +44,11 @@ class Sources:
         elif os.path.isfile(self._root / path):
             self._files[path] = None
         elif written.startswith("@") and not listed:
-            for line in self.read(written[1:]).splitlines():
-                if (line := line.strip().strip('"')) and not line.startswith("#"):
-                    self.add(line, listed=True)
+            lines = [line.strip().strip('"') for line in self.read(written[1:]).splitlines()]
+            paths = [line for line in lines if line and not line.startswith("#")]
+            self.errors += [f"{written}: the list names no file"] * (not paths)
+            for line in paths:
+                self.add(line, listed=True)
         elif len(parts := re.split(r",(?![^{]*\})", written)) > 1:
             for part in filter(None, map(str.strip, parts)):
                 self.add(part, listed=listed)

@@ -23,7 +23,7 @@ def problems(workspace):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_positions(project, encoding, newline):
     workspace = project()
     text = "\ufeff" * (encoding == "utf-16-be") + SOURCE.replace("\n", newline)

@@ -93,6 +93,13 @@ def test_palaces_lifetimes_and_prune_rules(project):
         ({"everything": True}, "dcba"),
     ):
         assert workspace.palace_prune(dry_run=True, **rule)["names"] == list(doomed)
+    for name, arguments, doomed in (
+        ("expired", {}, "b"),
+        ("tag", {"tag": "temp"}, "a"),
+        ("keep", {"n": 2}, "ba"),
+        ("older_than", {"duration": "1ms", "palace_path": "task"}, "e"),
+    ):
+        assert workspace.call(f"palace.prune_{name}", dry_run=True, **arguments)["names"] == list(doomed)
     for unconfirmed in ({}, {"everything": True}, {"keep": 0}):
         with pytest.raises(UsageError):
             workspace.palace_prune(**unconfirmed)

@@ -291,7 +291,7 @@ def test_documents(project):
     text = "\n\n".join(sections)
     (workspace.path / "design.md").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     document = workspace.memory_ingest(["design.md"])["chunk_id"]
-    assert workspace.memory_ingest(text=text)["documents"][0]["duplicate"]
+    assert workspace.call("memory.rag_ingest", text_raw=text)["documents"][0]["duplicate"]
     [best, *_] = workspace.memory_query("subject7", max_tokens=300)["passages"]
     assert "subject7 is topic here" in best["text"] and "noted" not in best["text"]
     assert workspace.memory_verbatim(best["passage_id"])["text"].strip() == sections[7].strip()

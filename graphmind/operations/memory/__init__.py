@@ -1,6 +1,16 @@
 """The operations on the memory."""
 
 # isort: off
-from graphmind.operations.memory import search, chunks, facts, documents, links, upkeep, palace, palace_sets
+from graphmind.operations.memory import (
+    search,
+    chunks,
+    facts,
+    documents,
+    links,
+    upkeep,
+    palace,
+    palace_sets,
+    palace_prune,
+)
 
-__all__ = ["chunks", "documents", "facts", "links", "palace", "palace_sets", "search", "upkeep"]
+__all__ = ["chunks", "documents", "facts", "links", "palace", "palace_prune", "palace_sets", "search", "upkeep"]

@@ -63,7 +63,15 @@ def _ingested_text(result: Ingested) -> list[str]:
     return [line(it) for it in result["documents"]]
 
 
-@operation("memory.ingest", Ingest, command="memory ingest", positional=("paths",), text=_ingested_text, writes=True)
+@operation(
+    "memory.ingest",
+    Ingest,
+    alias="memory.rag_ingest",
+    command="memory ingest",
+    positional=("paths",),
+    text=_ingested_text,
+    writes=True,
+)
 def ingest(context: Context, request: Ingest) -> Items[Ingested]:
     """Store long texts or files. A file that is stored again takes the place of its earlier text."""
     reader = Sources(context.root, context.path, context.caller.stdin)
@@ -141,7 +149,9 @@ def _passages_text(result: Passages) -> list[str]:
     return [*lines, ending, *filter(None, [result.get("warning")])]
 
 
-@operation("memory.query", Query, command="memory query", positional=("query",), text=_passages_text)
+@operation(
+    "memory.query", Query, alias="memory.rag_query", command="memory query", positional=("query",), text=_passages_text
+)
 def query(context: Context, request: Query) -> Items[Passages]:
     """The passages of stored documents that answer a question, compressed."""
     from graphmind.memory.recall import Recall
@@ -179,7 +189,12 @@ class Verbatim(Paged):
 
 
 @operation(
-    "memory.verbatim", Fetch, command="memory verbatim", positional=("chunk_id",), text=lambda result: [result["text"]]
+    "memory.verbatim",
+    Fetch,
+    alias="memory.rag_get_full",
+    command="memory verbatim",
+    positional=("chunk_id",),
+    text=lambda result: [result["text"]],
 )
 def verbatim(context: Context, request: Fetch) -> Items[Verbatim]:
     """A document or one of its passages, exactly as it was stored."""
@@ -199,7 +214,15 @@ class Forget(Write):
     chunk_id: Id
 
 
-@operation("memory.forget", Forget, command="memory forget", positional=("chunk_id",), text=pairs_text, writes=True)
+@operation(
+    "memory.forget",
+    Forget,
+    alias="memory.rag_delete",
+    command="memory forget",
+    positional=("chunk_id",),
+    text=pairs_text,
+    writes=True,
+)
 def forget(context: Context, request: Forget) -> Items[Deleted]:
     """Erase a document, or any other record, with all its versions. The audit log keeps only that it existed."""
     with context.changing(request.author) as change:

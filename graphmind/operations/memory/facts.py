@@ -203,7 +203,14 @@ def _pack_text(result: ContextPack) -> list[str]:
     return ["## Confirmed facts", *map(line, result["facts"])] if result["total"] else ["no confirmed facts"]
 
 
-@operation("memory.context_pack", Pack, command="memory pack", positional=("query",), text=_pack_text)
+@operation(
+    "memory.context_pack",
+    Pack,
+    alias="memory.get_context_pack",
+    command="memory pack",
+    positional=("query",),
+    text=_pack_text,
+)
 def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
     """The confirmed facts within 1,500 tokens, the most important first."""
     now, tags = now_ms(), {tag.casefold() for tag in tags_of(request.tags)}
@@ -248,7 +255,12 @@ class Compressed(Paged):
 
 
 @operation(
-    "memory.compress", Compress, command="memory compress", positional=("text",), text=lambda result: [result["text"]]
+    "memory.compress",
+    Compress,
+    alias="memory.compress_candidate",
+    command="memory compress",
+    positional=("text",),
+    text=lambda result: [result["text"]],
 )
 def compress_text(context: Context, request: Compress) -> Items[Compressed]:
     """Shorten prose by fixed rules. Code, numbers and negations are never altered."""

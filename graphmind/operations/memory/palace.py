@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from itertools import groupby
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
-from msgspec import field
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from graphmind.errors import UsageError
 from graphmind.memory.code import GONE, INTACT
-from graphmind.memory.durations import ago, duration_ms
+from graphmind.memory.durations import ago
 from graphmind.memory.records import Record, now_ms
 from graphmind.navigate.uses import is_call
 from graphmind.operations.context import Context
 from graphmind.operations.memory.chunks import Lifetime
 from graphmind.operations.memory.common import (
     AnchorView,
-    DryRun,
     Tags,
     Write,
     anchor_view,
@@ -39,8 +38,7 @@ from graphmind.operations.memory.stashes import (
     store,
     where,
 )
-from graphmind.operations.memory.upkeep import Pruned, pruned, pruned_text
-from graphmind.operations.registry import MAX_COUNT, Request, Spot, about, find_operation, operation
+from graphmind.operations.registry import Request, Spot, about, find_operation, operation
 from graphmind.render.budget import Items, Paged, as_json, counted
 from graphmind.store.schema import RESOLVED, Edge
 
@@ -49,14 +47,25 @@ class Changing(Write, kw_only=True):
     palace: InPalace | None = None
 
 
+class Given(Struct):
+    """A node as seek gave it."""
+
+    path: str
+    match_line: int
+    match_text: str = ""
+    context_before: list[str] = []
+    context_after: list[str] = []
+
+
 class Stash(Changing):
     name: StashName
     note: Annotated[str, about("What it is for.", max_length=10_000)] = ""
     pattern: Annotated[str, about("Stash what seek finds for this.")] | None = None
     in_: Annotated[list[str], about("Where seek looks.")] = field(default_factory=list, name="in")
+    effort: Annotated[str, about("How much context seek keeps.")] | None = None
     operation: Annotated[str, about("Or the result of this operation, such as callers.")] = "seek"
     arguments: Annotated[dict[str, Any], about("That operation's arguments.")] = field(default_factory=dict)
-    nodes: Annotated[list[dict[str, Any]], about("Or nodes from an earlier seek.", max_length=MAX_NODES)] | None = None
+    nodes: Annotated[list[Given], about("Or nodes from an earlier seek.", max_length=MAX_NODES)] | None = None
     tags: Tags = field(default_factory=list)
     replace: Annotated[bool, about("Replace a stash of that name, rather than merge with it.")] = False
     locations: Annotated[bool, about("Keep no context, only the places.")] = False
@@ -66,14 +75,14 @@ class Stash(Changing):
 def _found(context: Context, request: Stash) -> tuple[list[Spot], list[dict[str, Any]], str]:
     """The spots to stash, the search nodes that go with them, and where they came from."""
     if request.nodes is not None:
-        if not all(isinstance(it.get("path"), str) and isinstance(it.get("match_line"), int) for it in request.nodes):
-            raise UsageError("each node needs a path and a match_line")
-        return [Spot(it["path"], it["match_line"]) for it in request.nodes], request.nodes, ""
+        return [Spot(it.path, it.match_line) for it in request.nodes], list(map(asdict, request.nodes)), ""
     source = find_operation(request.operation)
     if source.spots is None:
         raise UsageError(f"{source.name} gives no places in the code, so it cannot be stashed")
     given = {
-        name: value for name, value in {"pattern": request.pattern, "in": request.in_}.items() if value
+        name: value
+        for name, value in {"pattern": request.pattern, "in": request.in_, "effort": request.effort}.items()
+        if value
     } | request.arguments
     asked = source.parse(given)
     items = source.function(context, asked)
@@ -255,40 +264,3 @@ def drop(context: Context, request: Drop) -> Items[Dropped]:
     with context.changing(request.author) as change:
         change.erase("drop", require_stash(context, request.palace, request.name), request.name)
     return once({"dropped": True})
-
-
-class Prune(Changing, kw_only=True):
-    older_than: Annotated[str, about("Those not updated for this long, such as 7d.", "--duration")] | None = None
-    keep: Annotated[int, about("All but this many of the latest.", ge=0, le=MAX_COUNT)] | None = None
-    tag: Annotated[str, about("Those with this tag.", min_length=1)] | None = None
-    expired: Annotated[bool, about("Those whose time has run out.")] = False
-    everything: Annotated[bool, about("The whole palace.")] = False
-    dry_run: DryRun = False
-    confirm: Annotated[bool, about("Needed with --everything or --keep 0.")] = False
-
-
-@operation("palace.prune", Prune, command="palace prune", text=pruned_text, writes=True)
-def prune(context: Context, request: Prune) -> Items[Pruned]:
-    """Erase the stashes that meet all the rules given."""
-    now, age = now_ms(), None if request.older_than is None else duration_ms(request.older_than)
-    rules: list[Callable[[Record, list[Record]], bool]] = []
-    rules += [lambda it, _: now - it.updated_ms >= (age or 0)] * (age is not None)
-    rules += [lambda it, live: it not in live[: request.keep]] * (request.keep is not None)
-    rules += [lambda it, _: has_tags(it, [request.tag or ""])] * (request.tag is not None)
-    rules += [lambda it, _: not it.is_current(now)] * request.expired
-    if not rules and not request.everything:
-        raise UsageError("give a rule: --older-than, --keep, --tag, --expired or --everything")
-    if (not rules or request.keep == 0 or age == 0) and not (request.confirm or request.dry_run):
-        raise UsageError("that would erase every stash; add --confirm, or look first with --dry-run")
-
-    def doomed() -> list[Record]:
-        live = stashes(context, request.palace)
-        return [it for it in stashes(context, request.palace, expired=True) if all(rule(it, live) for rule in rules)]
-
-    if request.dry_run:
-        records = doomed()
-    else:
-        with context.changing(request.author) as change:
-            for record in (records := doomed()):
-                change.erase("prune", record, record.fields["name"])
-    return pruned([record.fields["name"] for record in records], request.dry_run)

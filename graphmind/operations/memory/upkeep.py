@@ -169,7 +169,9 @@ def _log_text(result: Log) -> list[str]:
     return [line(it) for it in result["entries"]] or ["nothing has been written"] * (not result["total"])
 
 
-@operation("memory.log", Audit, command="memory log", positional=("chunk_id",), text=_log_text)
+@operation(
+    "memory.log", Audit, alias="memory.list_audit", command="memory log", positional=("chunk_id",), text=_log_text
+)
 def log(context: Context, request: Audit) -> Items[Log]:
     """The audit log: every change to the memory, or to one record, the newest first."""
     first, most = (
@@ -223,6 +225,7 @@ def stats(context: Context, request: Plain) -> Items[dict[str, Any]]:
 class Health(Request, kw_only=True):
     include_examples: Annotated[bool, about("Name some groups of duplicates.")] = False
     duplicate_limit: Annotated[int, about("How many groups to name.", ge=0, le=100)] = 10
+    include_recent: Annotated[bool, about("Count the last day's new records.")] = True
 
 
 @operation("memory.health", Health, command="memory health", text=pairs_text)
@@ -254,24 +257,31 @@ def health(context: Context, request: Health) -> Items[dict[str, Any]]:
             "duplicates": {"groups": len(repeated), "share": round(share, 3), **examples},
             "payload": {"median_bytes": sizes[len(sizes) // 2], "p95_bytes": large, "max_bytes": sizes[-1]},
             "anchors": states,
+            **({"last_day": sum(now - it.created_ms < _DAY_MS for it in records)} if request.include_recent else {}),
             "warnings": [warning for warning, applies in warnings.items() if applies],
         }
     )
 
 
-@operation("memory.metrics", Plain, command="memory metrics", text=pairs_text)
-def metrics(context: Context, request: Plain) -> Items[dict[str, Any]]:
+class Metrics(Request, kw_only=True):
+    include_recent: Annotated[bool, about("Count the last day's and week's changes.")] = True
+    include_tiered: Annotated[bool, about("Count the chunks of each tier.")] = True
+
+
+@operation("memory.metrics", Metrics, command="memory metrics", text=pairs_text)
+def metrics(context: Context, request: Metrics) -> Items[dict[str, Any]]:
     """How the memory has been written to: by action, by author and lately."""
     entries, total = context.book.audit(context.tenant, None, 0, MAX_COUNT)
-    now = now_ms()
+    now, spans = now_ms(), {"last_day": _DAY_MS, "last_week": 7 * _DAY_MS}
+    recent = {name: sum(now - entry.at_ms < span for entry in entries) for name, span in spans.items()}
+    tiers = _counts(it.fields.get("tier", "long_term") for it in _notes(context, request) if it.kind == CHUNK)
     return once(
         {
             "changes": total,
-            "last_day": sum(now - entry.at_ms < _DAY_MS for entry in entries),
-            "last_week": sum(now - entry.at_ms < 7 * _DAY_MS for entry in entries),
+            **(recent if request.include_recent else {}),
             "actions": _counts(entry.action for entry in entries),
             "authors": dict(Counter(entry.author for entry in entries).most_common(10)),
-            "tiers": _counts(it.fields.get("tier", "long_term") for it in _notes(context, request) if it.kind == CHUNK),
+            **({"tiers": tiers} if request.include_tiered else {}),
             "disk_bytes": _bytes(context),
         }
     )
