@@ -113,6 +113,9 @@ class Locator:
         self._travelled: dict[str, dict[Anchor, Anchor]] = {}
 
     def locate(self, record: Record, anchor: Anchor) -> Location:
+        if not anchor.seen.digest:
+            # It came from a command, a URL or a file outside the index.
+            return Location("unknown", anchor.seen.path, anchor.seen.line, anchor.seen.line_end, "")
         kind = definitions if anchor.seen.kind else lines
         if anchor not in self._found:
             self._found[anchor] = kind.locate(self.code, anchor)

@@ -45,7 +45,7 @@ class Link(Struct, frozen=True, gc=False):
 
 
 class Resolved(NamedTuple):
-    """The rows are plain tuples, laid out as `Edge` and `ImportRow`: those are several times faster to make and send."""
+    """The rows are plain tuples, laid out as `Edge` and `ImportRow`, which are slower to make."""
 
     edges: list[tuple[Any, ...]]
     imports: list[tuple[Any, ...]]

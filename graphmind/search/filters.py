@@ -62,7 +62,7 @@ def folders_above(path: str) -> list[str]:
 
 
 def filter_for(globs: Sequence[str], types: Sequence[str], not_types: Sequence[str]) -> PathTest | None:
-    """The last glob that matches decides, `!` excludes, and an excluded folder is not entered. None admits everything."""
+    """The last glob that matches decides, `!` excludes, and an excluded folder is not entered."""
     if not (globs or types or not_types):
         return None
     # A folder that is named outright stands for all that it holds.

@@ -36,7 +36,6 @@ from graphmind.operations.memory.stashes import (
     stashed_text,
     stashes,
     store,
-    where,
 )
 from graphmind.operations.registry import Request, Spot, about, find_operation, operation
 from graphmind.render.budget import Items, Paged, as_json, counted
@@ -124,7 +123,9 @@ class Grow(Changing):
 def grow(context: Context, request: Grow) -> Items[Stashed]:
     """Add the callers or the callees of a stash's symbols to it."""
     record, graph = require_stash(context, request.palace, request.name), context.graph
-    frontier = seen = {at.node.id: at.node for node in nodes_of(record) if (at := where(context, record, node)).node}
+    frontier = seen = {
+        at.node.id: at.node for node in nodes_of(record) if (at := context.locator.locate(record, node.anchor)).node
+    }
     known = set(seen)
     for _ in range(request.depth):
         if request.by == "callers":
@@ -231,7 +232,7 @@ def _opened_text(result: Opened) -> list[str]:
 def get(context: Context, request: Get) -> Items[Opened]:
     """A stash: where each node is now and whether it has changed, and the code's edges among them."""
     record = require_stash(context, request.palace, request.name)
-    located = [(node, where(context, record, node)) for node in nodes_of(record)]
+    located = [(node, context.locator.locate(record, node.anchor)) for node in nodes_of(record)]
     symbols = {at.node.id: at.node for _, at in located if at.node and at.state != GONE}
     among = (
         it for it in context.graph.rows(Edge, "source", symbols) if it.target in symbols and it.resolution == RESOLVED
@@ -242,7 +243,7 @@ def get(context: Context, request: Get) -> Items[Opened]:
     def build(start: int, stop: int) -> Opened:
         nodes: list[Any] = []
         for node, at in located[start:stop]:
-            texts = {key: value for key, value in node.snippet.items() if request.with_nodes and key != "outside"}
+            texts = node.snippet if request.with_nodes else {}
             nodes.append({**anchor_view(node.anchor, at), **texts})
         shown = edges[max(0, start - len(located)) : max(0, stop - len(located))]
         return cast(Opened, {**_card(record), "origin": record.fields["origin"], "nodes": nodes, "edges": shown})

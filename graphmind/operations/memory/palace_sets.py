@@ -22,7 +22,6 @@ from graphmind.operations.memory.stashes import (
     require_stash,
     stashed_text,
     store,
-    where,
 )
 from graphmind.operations.registry import MAX_COUNT, Request, Spot, about, operation
 from graphmind.operations.seek import seek_within, spots
@@ -40,7 +39,7 @@ _Members = dict[tuple[str, str], list[tuple[StashNode, Location]]]
 def _members(context: Context, palace: str | None, name: str, by: str) -> _Members:
     stash, members = require_stash(context, palace, name), defaultdict(list)
     for node in nodes_of(stash):
-        at = where(context, stash, node)
+        at = context.locator.locate(stash, node.anchor)
         # A file still belongs after the line has gone from it, but a symbol that has gone is no member.
         if at.state != GONE or (by == "file" and context.locator.code.file(at.path)):
             members[at.path, at.label if by == "symbol" else ""].append((node, at))

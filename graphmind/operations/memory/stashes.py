@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from graphmind.errors import NotFoundError, UsageError
 from graphmind.memory import definitions, lines
-from graphmind.memory.code import GONE, Location
+from graphmind.memory.code import GONE
 from graphmind.memory.durations import duration_ms
 from graphmind.memory.records import STASH, Anchor, Record, Sighting, now_ms
 from graphmind.operations.context import Context
@@ -26,7 +26,7 @@ _KEPT = ("match_text", "context_before", "context_after")
 
 class StashNode(NamedTuple):
     anchor: Anchor
-    snippet: dict[str, Any]  # The text as it was. With `outside`, it came from no file of the index.
+    snippet: dict[str, Any]  # The text as it was.
 
 
 class Stashed(Paged):
@@ -62,20 +62,13 @@ def nodes_of(stash: Record) -> list[StashNode]:
     return [StashNode(*pair) for pair in zip(stash.anchors, stash.fields["nodes"], strict=True)]
 
 
-def where(context: Context, stash: Record, node: StashNode) -> Location:
-    seen = node.anchor.seen
-    if node.snippet.get("outside"):
-        return Location("unknown", seen.path, seen.line, seen.line_end, "")
-    return context.locator.locate(stash, node.anchor)
-
-
 def node_at(context: Context, spot: Spot, shown: dict[str, Any], *, locations: bool) -> StashNode:
     """`shown` is the node as a search gave it, if it was a search."""
     code = context.locator.code
     snippet = {key: shown[key] for key in _KEPT[: 1 if locations else 3] if shown.get(key)}
     file = code.file(spot.path)
     if file is None or not 1 <= spot.line <= len((source := code.source(file)).lines):
-        return StashNode(Anchor(Sighting(spot.path, spot.line, spot.line)), {**snippet, "outside": True})
+        return StashNode(Anchor(Sighting(spot.path, spot.line, spot.line)), snippet)
     snippet.setdefault("match_text", shortened(source.lines[spot.line - 1]))
     named = sorted(
         (node for node in source.nodes if spot.defines and node.line == spot.line), key=lambda it: not it.parent
@@ -101,7 +94,9 @@ def store(
     lifetime = duration_ms(ttl) if ttl else None
     before = next((it for it in stashes(context, request.palace) if it.fields["name"] == name), None)
     located = (
-        ((node.anchor, where(context, before, node)) for node in nodes_of(before)) if before and not replace else ()
+        ((node.anchor, context.locator.locate(before, node.anchor)) for node in nodes_of(before))
+        if before and not replace
+        else ()
     )
     now_at = {anchor: (at.path, at.line) for anchor, at in located if at.state != GONE}
     nodes = list(nodes)
