@@ -222,7 +222,8 @@ class _Claim(NamedTuple):
 
     def beats(self, other: _Claim) -> bool:
         """A name does not decide between edited bodies that are about as alike: the code may have been split."""
-        ahead = self.likeness == _EQUAL or self.likeness - other.likeness >= _MARGIN
+        lead = self.likeness - other.likeness
+        ahead = self.likeness == _EQUAL or lead >= _MARGIN or (lead > 0 and self.likeness >= _VERY)
         return ahead and self.rating - other.rating >= _MARGIN
 
 
@@ -303,9 +304,11 @@ class _Search:
             return _EQUAL if neighbours == 2 else _NEVER
         if self.small:
             return _VERY if neighbours else _EQUAL
-        if _parts(node.name) & _parts(seen.name):
-            return _SOMEWHAT if neighbours else _FAIRLY
-        return _FAIRLY if seen.size >= 2 * _TELLING else _VERY
+        related = bool(_parts(node.name) & _parts(seen.name))
+        if seen.size < 2 * _TELLING:
+            # Much of it may be a header that any wrapper or setter has.
+            return _FAIRLY if related else _VERY
+        return _SOMEWHAT if related and neighbours else _FAIRLY
 
 
 def _stem(path: str) -> str:

@@ -173,6 +173,13 @@ LOCK = "def create_lock(self) -> Lock: return self.backend.create_lock()"
             "get_gate", {"a": klass("A", GET)}, {"a": klass("A", LOCK)}, None, id="another short wrapper in its place"
         ),
         pytest.param(
+            "set_proxies",
+            {"a": klass("A", "def set_proxies(self, value: bool) -> None: check(value, 20); self.proxies = value")},
+            {"a": klass("A", "def set_strict(self, value: bool) -> None: self.config.strict = bool(value)")},
+            None,
+            id="another setter in its place",
+        ),
+        pytest.param(
             "a.total",
             {"a": TOTAL + TOTAL.replace("total(", "gross(")},
             {"a": "x = 1\n" + TOTAL.replace("total(", "net(")},
