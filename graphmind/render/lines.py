@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
-from graphmind.syntax.text import decode, open_regular
+from graphmind.syntax.text import decode, read_regular
 
 # A longer line is minified code or data, which nobody reads whole.
 MAX_LINE = 400
 
 
-def read_text(root: Path, path: str) -> str:
-    """Nothing, for a file that has vanished or cannot be read."""
+def read_text(root: Path, path: str, size: int = 2**16, holding: str = "") -> str:
+    """Nothing, for a file that has vanished, cannot be read, or plainly does not hold some ASCII text."""
     try:
-        with open_regular(os.path.join(root, path)) as file:
-            return decode(file.read() or b"")
+        data = read_regular(f"{root}/{path}", size)
     except OSError:
         return ""
+    # Most of a search's candidates fail here, before the cost of decoding. Only UTF-16 starts with such a byte.
+    return decode(data) if holding.encode() in data or data[:1] >= b"\xfe" else ""
 
 
 def split_lines(text: str) -> list[str]:

@@ -89,7 +89,7 @@ class _Linker:
 
     def edges(self, uses: Uses) -> list[tuple[Any, ...]]:
         definitions, file = self.unit.facts.definitions, self.file
-        owners = [node_id(definitions, position) for position in range(len(definitions))]
+        owners = {position: node_id(definitions, position) for position in {use.owner for use in uses.uses}}
         known: dict[tuple[str, Expr, Expr, str], list[tuple[Any, ...]]] = {}
         edges: dict[tuple[Any, ...], None] = {}
         for use in uses.uses:

@@ -22,8 +22,8 @@ class Document:
         self.path, self.read, self.file, self.on_disk = path, read, file, on_disk
 
     @classmethod
-    def indexed(cls, root: Path, file: File) -> Document:
-        return cls(file.path, lambda: read_text(root, file.path), file)
+    def indexed(cls, root: Path, file: File, holding: str = "") -> Document:
+        return cls(file.path, lambda: read_text(root, file.path, file.size, holding), file)
 
     @cached_property
     def text(self) -> str:

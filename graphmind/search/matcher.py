@@ -28,6 +28,8 @@ class Matcher:
         parts = tree.parts if isinstance(tree, Chain) else ()
         characters = [it.literal or "" if isinstance(it, Class) and not it.fold else "" for it in parts]
         self._literal = "".join(characters) if all(characters) else ""
+        runs = "".join([it if it.isascii() and it.isprintable() and it else "\n" for it in characters])
+        self.required = max(runs.split("\n"), key=len)  # Text that every match holds.
         # Compiled now, so that a bad pattern is refused even if there is nothing to search.
         self._ascii: Any = None if self._literal else self._compile(lambda it: for_text(it, unicode=False))
 

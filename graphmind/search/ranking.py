@@ -32,9 +32,10 @@ def score(graph: Graph | None, found: Iterable[tuple[Document, Found]], *, expla
     """Add to the score that each hit already has."""
     found = list(found)
     defined: dict[tuple[int, int], list[Node]] = defaultdict(list)
-    for node in graph.rows(Node, "file", [it.file.file for it, _ in found if it.file]) if graph else ():
-        if node.parent:
-            defined[node.file, node.line].append(node)
+    numbers = {it.file.file: {hit.line for hit, _ in lines} for it, lines in found if it.file}
+    for id_, definitions in graph.definitions(numbers).items() if graph else ():
+        for node in [node for node in definitions if node.line in numbers[id_]]:
+            defined[id_, node.line].append(node)
     hits = []
     for document, lines in found:
         file = document.file

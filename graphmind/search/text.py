@@ -50,12 +50,12 @@ def matcher_for(
     return Matcher(tree, word=word and not whole_line, multiline=multiline)
 
 
-def documents(graph: Graph | None, scope: Scope, plan: Plan = ANYTHING) -> list[Document]:
+def documents(graph: Graph | None, scope: Scope, plan: Plan = ANYTHING, holding: str = "") -> list[Document]:
     """Those in scope that may satisfy a plan."""
     if graph is None:
         return scope.others
     files = filter(scope.admits, candidates(graph, plan))
-    return [*(Document.indexed(graph.root, file) for file in sorted(files)), *scope.others]
+    return [*(Document.indexed(graph.root, file, holding) for file in sorted(files)), *scope.others]
 
 
 def find(
@@ -63,8 +63,11 @@ def find(
 ) -> Iterator[tuple[Document, Found]]:
     """The documents with matching lines, and up to `most` of those lines for each."""
     room = MAX_HITS
-    for document in documents(graph, scope, ANYTHING if invert else plan_for(matcher.tree)):
-        text = document.read()
+    for document in (
+        documents(graph, scope) if invert else documents(graph, scope, plan_for(matcher.tree), matcher.required)
+    ):
+        if not (text := document.read()):
+            continue
         lines = matcher.lines(text)
         if invert:
             matching = {number for number, _, _ in lines}

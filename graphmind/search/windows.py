@@ -57,7 +57,8 @@ class Windows:
 
     def nodes(self, hits: Sequence[Hit], shape: Shape, first_rank: int, count: int) -> list[SeekNode]:
         """One node for each hit. Where windows meet, a line goes to the first that wants it."""
-        self._load({hit.document.file.file for hit in hits if hit.document.file})
+        if self._graph is not None:
+            self._nodes = self._graph.definitions(hit.document.file.file for hit in hits if hit.document.file)
         lines: dict[Document, list[int]] = defaultdict(list)
         for hit in hits:
             lines[hit.document].append(hit.line)
@@ -70,13 +71,6 @@ class Windows:
             used.update(range(start, end + 1))
             nodes.append(self._node(hit, start, end, shape))
         return nodes
-
-    def _load(self, files: set[int]) -> None:
-        if self._graph is not None and (missing := files - self._nodes.keys()):
-            self._nodes.update({file: [] for file in missing})
-            for node in self._graph.rows(Node, "file", missing):
-                if node.parent:
-                    self._nodes[node.file].append(node)
 
     def _definitions(self, hit: Hit) -> list[Node]:
         return self._nodes.get(hit.document.file.file, []) if hit.document.file else []
@@ -106,7 +100,8 @@ class Windows:
 
     def _seam(self, hit: Hit, step: int, edge: int) -> int:
         """Draw back from the middle of a neighbouring function, or else from the middle of a statement."""
-        for node in self._definitions(hit):
+        low, high = sorted((hit.line, edge))
+        for node in [it for it in self._definitions(hit) if it.line_start <= high and low <= it.line_end]:
             near, far = (node.line_start, node.line_end) if step > 0 else (node.line_end, node.line_start)
             if (
                 node.kind in FUNCTION_KINDS

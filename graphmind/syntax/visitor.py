@@ -88,7 +88,7 @@ class Visitor(Scopes):
     def header(self, node: Node, body: Node | None = None) -> str:
         """A definition's text up to its body, on one line."""
         end = min(body.start_byte if body else node.end_byte, node.start_byte + 4 * MAX_SIGNATURE)
-        words = " ".join(self.source[node.start_byte : end].decode(errors="ignore").split())
+        words = " ".join(self.source[node.start_byte : end].decode("utf-8", "ignore").split())
         if "( " in words or "[ " in words:
             words = _BRACKET_PADDING.sub("", words)
         words = words.rstrip(" :;{=,")

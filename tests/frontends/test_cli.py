@@ -23,7 +23,7 @@ KILN = "=== pottery/kiln.py\ndef fire(): ...\ndef bake():\n    fire()"
         (["seek", "absent"], 1, "no matches"),
         (["seek", "fire("], 2, "never closed"),
         (["seek", "fire", "--color", "never", "--sort", "PATH"], 0, "3:"),
-        (["seek", "fire", "--sort", "modified"], 2, "one of rank, recent"),
+        (["seek", "fire", "--sort", "modified"], 2, "rank, recent, not"),
         (["refs", "fire", "--offset", "9"], 2, "past the last"),
         (["outline", "x" * 300], 1, "no definition"),
         (["def", "fire", "--bogus"], 2, "--bogus"),

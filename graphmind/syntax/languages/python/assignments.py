@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from tree_sitter import Node
@@ -19,6 +20,7 @@ _SPLATS = {"list_splat_pattern", "list_splat"}
 FIXTURE = Flag.LANGUAGE
 TWINNED = Flag.LANGUAGE << 1  # Another platform defines its name too, as the member `twin <name>`.
 OF_INSTANCE = Flag.LANGUAGE << 2  # A field that the class itself does not hold, so it is never a descriptor.
+_TYPING_CALL = re.compile(rb"(?:\w+\.)?(?:TypeVar|ParamSpec|TypeVarTuple|NewType)\s*\(")
 
 
 class Assignments(Values):
@@ -77,12 +79,15 @@ class Assignments(Values):
                     self.definitions[self.table[member][1]].flags |= TWINNED
 
     def on_assignment(self, node: Node) -> Expr:
-        target, right = node.children[0], node.child_by_field_name("right")
-        written = node.child_by_field_name("type")
+        parts = node.children
+        target, right, written = parts[0], parts[-1] if len(parts) == 3 and parts[1].type == "=" else None, None
+        if right is None:
+            right, written = node.child_by_field_name("right"), node.child_by_field_name("type")
         if target.type == "identifier" and right is not None:
-            if right.type == "call" and self.last_name(right) in ("TypeVar", "ParamSpec", "TypeVarTuple"):
+            called = self.last_name(right) if _TYPING_CALL.match(self.source, right.start_byte) and right.type == "call" else ""
+            if called in ("TypeVar", "ParamSpec", "TypeVarTuple"):
                 return self._type_variable(target, right)
-            if right.type == "call" and self.last_name(right) == "NewType":
+            if called == "NewType":
                 return self._new_type(target, node, right)
             if written is not None and self.text(written).endswith("TypeAlias"):
                 self.annotation(written)
@@ -131,7 +136,7 @@ class Assignments(Values):
             for position, part in enumerate(children(target)):
                 after_splat |= part.type in _SPLATS
                 item = self.make(Op.ELEMENT, value) if after_splat else self.make(Op.ITEM, value, position)
-                self.store(part, item, fresh=fresh)
+                self.within_depth(self._store, part, item, UNKNOWN, extent, fresh)
         elif kind in (*_SPLATS, "parenthesized_expression", "as_pattern_target"):
             for part in children(target):
                 self.store(part, self.builtin("list", value) if kind in _SPLATS else value, fresh=fresh)

@@ -31,7 +31,9 @@ class Statements(Assignments):
     def _discarded(self, node: Node, depth: int) -> None:
         """Record the uses in a value that nothing keeps. That is most of a test, and building the value is the cost."""
         kind, inner = node.type, []
-        if depth > _MAX_DISCARDED:
+        if kind == "identifier":
+            self.on_identifier(node)
+        elif depth > _MAX_DISCARDED:
             self.visit(node)
         elif kind == "call":
             parts = node.named_children

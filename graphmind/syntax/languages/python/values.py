@@ -6,7 +6,7 @@ import re
 
 from tree_sitter import Node, Parser, Range
 
-from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
+from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Use
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
@@ -49,7 +49,14 @@ class Values(Walker):
             return self.attribute(node, kind)
         return self.visit(node)
 
-    on_identifier = Walker.mention
+    # Names and attributes are half of all that is walked, so these two do `mention`'s and `use`'s work themselves.
+
+    def on_identifier(self, node: Node) -> Expr:
+        name, scope = self.source[node.start_byte : node.end_byte].decode(), self.scope
+        variable = scope.variables.get(name)
+        if variable is not None and not variable.named and variable.current != NULL:
+            return variable.current
+        return self.mention(node)
 
     def on_attribute(self, node: Node) -> Expr:
         member = self.attribute(node, "references")
@@ -61,7 +68,10 @@ class Values(Walker):
         owner, name = self.visit(parts[0]), self.source[last.start_byte : last.end_byte].decode()
         if name == "__class__":
             return self.make(Op.TYPE, owner)
-        return self.use(kind, self.make(Op.MEMBER, owner, name), last, UNKNOWN, name)
+        member = self.make(Op.MEMBER, owner, name)
+        row, col = last.start_point
+        self.uses.append(Use(kind, member, name, row + 1, col if self._ascii else self.position(last)[1], self.scope.owner))
+        return member
 
     def on_call(self, node: Node) -> Expr:
         parts = node.children
