@@ -49,11 +49,11 @@ def copy_of(source: Path) -> Iterator[Path]:
         yield Path(shutil.copytree(source, Path(folder, source.name), symlinks=True))
 
 
-def bare_parse(root: Path) -> float:
-    """The CPU seconds that tree-sitter needs for the Python files, once they are in memory: the median of three."""
+def bare_parse(root: Path, grammar: Any = "python", pattern: str = "*.py") -> float:
+    """The CPU seconds that tree-sitter needs for some files, once they are in memory: the median of three."""
     from tree_sitter_language_pack import get_parser
 
-    parser, sources = get_parser("python"), [path.read_bytes() for path in root.rglob("*.py")]
+    parser, sources = get_parser(grammar), [path.read_bytes() for path in root.rglob(pattern)]
     times = []
     for _ in range(3):
         started = time.process_time()

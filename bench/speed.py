@@ -35,8 +35,12 @@ def indexing(root: Path) -> None:
     runs = sorted(zip(costs, map(mean, pairwise(floors)), strict=True), key=lambda run: run[0].cpu / run[1])
     cost, floor = runs[1]
     report("three builds, each over its parse", ", ".join(f"{each.cpu / parse:.1f}" for each, parse in runs))
-    report("bare parse", f"{floor:.1f} s CPU")
-    report("full index", f"{cost.cpu:.1f} s CPU ({cost.cpu / floor:.1f} x the parse), {cost.wall:.1f} s wall")
+    both = floor + bare_parse(root, "javascript", "*.js")
+    report("bare parse", f"{floor:.1f} s CPU for Python, {both:.1f} s with JavaScript")
+    report(
+        "full index",
+        f"{cost.cpu:.1f} s CPU ({cost.cpu / floor:.1f} x and {cost.cpu / both:.1f} x), {cost.wall:.1f} s wall",
+    )
     report(
         "memory over all processes, and disk", f"{cost.megabytes:.0f} MB, {megabytes_in(root / '.graphmind'):.0f} MB"
     )
