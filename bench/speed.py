@@ -42,7 +42,8 @@ def indexing(root: Path) -> None:
         f"{cost.cpu:.1f} s CPU ({cost.cpu / floor:.1f} x and {cost.cpu / both:.1f} x), {cost.wall:.1f} s wall",
     )
     report(
-        "memory over all processes, and disk", f"{cost.megabytes:.0f} MB, {megabytes_in(root / '.graphmind'):.0f} MB"
+        "memory over all processes, and disk",
+        f"{cost.megabytes:.0f} MB, {(root / '.graphmind/index.duckdb').stat().st_size / 1e6:.0f} MB",
     )
     _edit(root)
     done = json.loads(printed([GRAPHMIND, "--warm", "off", "index", "--json"], root))

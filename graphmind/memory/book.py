@@ -99,8 +99,9 @@ class Book:
     @contextmanager
     def changing(self, tenant: str, author: str, *, wait: bool = True) -> Iterator[Change]:
         """Inside, the book is current and nobody else writes. The change applies whole, or not at all."""
-        with self.journal.writing(wait=wait) as connection:
-            self._catch_up(connection)
+        with self.journal.writing(self._stamp, wait=wait) as (connection, unchanged):
+            if not unchanged:
+                self._catch_up(connection)
             change = Change(tenant, author, self._last[0])
             self._changing = True
             try:

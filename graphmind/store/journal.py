@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 MIGRATIONS: list[Callable[[Connection], None]] = []
 """The first takes the attached `journal` from version 1 to 2, and so on. They run in one transaction."""
 
-# Every write is checkpointed, so that the one file holds everything. Small row groups keep that cheap.
+# Every write is checkpointed, so that the one file holds everything. Small, uncompressed row groups keep that cheap.
 _OPTIONS = "ROW_GROUP_SIZE 2048"
 _VERSION_1 = """
 CREATE TABLE journal.format AS SELECT 'graphmind memory' AS name, 1 AS version;
 CREATE TABLE journal.entries (
-    seq BIGINT, at_ms BIGINT, author VARCHAR, action VARCHAR, tenant VARCHAR, record_id VARCHAR, reason VARCHAR,
-    record VARCHAR
+    seq BIGINT, at_ms BIGINT, author VARCHAR, action VARCHAR, tenant VARCHAR, record_id VARCHAR USING COMPRESSION uncompressed,
+    reason VARCHAR, record VARCHAR USING COMPRESSION uncompressed
 )
 """
 
@@ -50,18 +50,18 @@ class Journal:
     def __init__(self, root: Path) -> None:
         self._database = Database(main_checkout(root), "memory")
         self.path = self._database.path
-        self._checked: object = None
+        self.written: object = None  # The stamp as this process's last write left it.
 
     def close(self) -> None:
         self._database.close()
 
-    def stamp(self) -> object:
+    def stamp(self, written: bytes | None = None) -> object:
         """Differs after every write, and if the file is put back from a copy. None when there is no memory yet."""
         try:
             status = os.stat(self.path)
         except FileNotFoundError:
             return None
-        return self._database.stamp(), status.st_ino, status.st_size, status.st_ctime_ns
+        return self._database.stamp() if written is None else written, status.st_ino, status.st_size, status.st_ctime_ns
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -69,35 +69,28 @@ class Journal:
             if self._version(connection) == current_version():
                 yield connection
                 return
-        with self.writing() as connection:
+        with self.writing(None) as (connection, _):
             yield connection
 
     @contextmanager
-    def writing(self, *, wait: bool = True) -> Iterator[Connection]:
-        """One transaction, which is on disk by the time the block has ended."""
-        checked = self._checked is not None and self._checked == self.stamp()
-        with self._database.locked(write=True, wait=wait):
+    def writing(self, known: object, *, wait: bool = True) -> Iterator[tuple[Connection, bool]]:
+        """One transaction, on disk once the block has ended. Also yields whether the file still has a known stamp."""
+        with self._database.locked(write=True, wait=wait) as before:
+            unchanged = known is not None and known == self.stamp(before)
             if not self.path.exists():
                 self._create()
-            elif not checked:
+            elif not unchanged:
                 self._upgrade()
             with self._attached(self.path, read_only=False) as connection:
                 connection.begin()
                 try:
-                    if self._version(connection) != current_version():
-                        raise MemoryFileError(f"{self.path} was replaced while in use; try again")
-                    yield connection
+                    yield connection, unchanged
                 except BaseException:
                     with suppress(Exception):
                         connection.rollback()
                     raise
                 connection.commit()
-            self._checked = self.stamp()
-
-    @property
-    def written(self) -> object:
-        """The stamp as this process's last write left it."""
-        return self._checked
+            self.written = self.stamp()
 
     @contextmanager
     def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
