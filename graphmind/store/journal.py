@@ -29,7 +29,8 @@ _OPTIONS = "ROW_GROUP_SIZE 2048"
 _VERSION_1 = """
 CREATE TABLE journal.format AS SELECT 'graphmind memory' AS name, 1 AS version;
 CREATE TABLE journal.entries (
-    seq BIGINT, at_ms BIGINT, author VARCHAR, action VARCHAR, tenant VARCHAR, record_id VARCHAR USING COMPRESSION uncompressed,
+    seq BIGINT, at_ms BIGINT, author VARCHAR, action VARCHAR, tenant VARCHAR,
+    record_id VARCHAR USING COMPRESSION uncompressed,
     reason VARCHAR, record VARCHAR USING COMPRESSION uncompressed
 )
 """
