@@ -84,7 +84,11 @@ class Assignments(Values):
         if right is None:
             right, written = node.child_by_field_name("right"), node.child_by_field_name("type")
         if target.type == "identifier" and right is not None:
-            called = self.last_name(right) if _TYPING_CALL.match(self.source, right.start_byte) and right.type == "call" else ""
+            called = (
+                self.last_name(right)
+                if _TYPING_CALL.match(self.source, right.start_byte) and right.type == "call"
+                else ""
+            )
             if called in ("TypeVar", "ParamSpec", "TypeVarTuple"):
                 return self._type_variable(target, right)
             if called == "NewType":

@@ -49,7 +49,7 @@ class Values(Walker):
             return self.attribute(node, kind)
         return self.visit(node)
 
-    # Names and attributes are half of all that is walked, so these two do `mention`'s and `use`'s work themselves.
+    # Names and attributes are half of all that is walked, so their usual cases take no detour.
 
     def on_identifier(self, node: Node) -> Expr:
         name, scope = self.source[node.start_byte : node.end_byte].decode(), self.scope
@@ -70,7 +70,9 @@ class Values(Walker):
             return self.make(Op.TYPE, owner)
         member = self.make(Op.MEMBER, owner, name)
         row, col = last.start_point
-        self.uses.append(Use(kind, member, name, row + 1, col if self._ascii else self.position(last)[1], self.scope.owner))
+        self.uses.append(
+            Use(kind, member, name, row + 1, col if self._ascii else self.position(last)[1], self.scope.owner)
+        )
         return member
 
     def on_call(self, node: Node) -> Expr:
