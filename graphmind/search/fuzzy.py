@@ -29,7 +29,6 @@ EXACT, EDIT, CASE, PARTIAL = 1000, -900, -450, -1000
 
 _WORD = re.compile(r"\w+")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
-_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 
 
 class Vocabulary:
@@ -41,13 +40,15 @@ class Vocabulary:
         self._digests: set[int] = set()
 
     def learn(self, texts: Iterable[Document]) -> None:
+        from graphmind.search.semantic.words import tokens_of
+
         for document in texts:
             if document.file is not None:
                 if document.file.digest in self._digests:
                     continue
                 self._digests.add(document.file.digest)
             # Splitting bytes is several times faster than a regex, which then sees each token only once.
-            tokens = set(document.read().encode().translate(_SEPARATORS).split()) - self._seen
+            tokens = set(tokens_of(document.read())) - self._seen
             self._seen |= tokens
             for word in _WORD.findall(b" ".join(tokens).decode()):
                 if len(word) <= MAX_LENGTH:

@@ -9,11 +9,10 @@ from typing import Any
 from graphmind.errors import BusyError, MemoryFileError, UsageError
 from graphmind.memory.notes import AnchorIndex
 from graphmind.memory.snippets import Snippets
-from graphmind.navigate.symbols import symbol_at
+from graphmind.navigate.symbols import modules_of, symbol_at
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Operation, Request, Spot
 from graphmind.render.budget import Items, Note
-from graphmind.store.schema import Node
 
 MAX_NOTES = 8
 
@@ -68,16 +67,14 @@ def _with_notes(
     context: Context, operation: Operation[..., Any], items: Items[Any], index: AnchorIndex, most: int | None
 ) -> Items[Any]:
     @cache
-    def nodes_of(path: str) -> list[Node]:
-        file = context.graph.catalog.by_path.get(path)
-        return context.graph.rows(Node, "file", [file.file]) if file else []
-
-    @cache
     def label(spot: Spot) -> str:
-        named = [node for node in nodes_of(spot.path) if spot.defines and node.line == spot.line]
-        node = min(named, key=lambda it: (not it.parent, it.col), default=None) or symbol_at(
-            nodes_of(spot.path), spot.line
-        )
+        if (file := context.graph.catalog.by_path.get(spot.path)) is None:
+            return ""
+        nodes = context.graph.definitions([file.file])[file.file]
+        named = [node for node in nodes if spot.defines and node.line == spot.line]
+        if spot.defines and spot.line == 1 and not named:
+            named = modules_of(context.graph, [file])
+        node = min(named, key=lambda it: it.col, default=None) or symbol_at(nodes, spot.line)
         return node.label if node else ""
 
     def notes_on(spots: list[Spot]) -> list[Note]:
