@@ -13,7 +13,7 @@ from graphmind.errors import UsageError
 from graphmind.frontends import servers
 from graphmind.frontends.commands import command_for
 from graphmind.frontends.invocation import Invocation
-from graphmind.frontends.launch import wants_color
+from graphmind.frontends.launch import leading_options, wants_color
 from graphmind.frontends.review import review
 from graphmind.frontends.terminal import read_stdin, write
 from graphmind.operations.context import Caller
@@ -23,7 +23,16 @@ from graphmind.places import current_folder
 from graphmind.render.budget import as_json
 from graphmind.syntax.text import decode
 
-_GROUPS = {"memory": "Notes, facts and documents, tied to the code.", "palace": "Results kept under names: stashes."}
+_GROUPS = {
+    "memory": "Notes, facts and documents, tied to the code.",
+    "palace": "Results kept under names: stashes.",
+    "task": "Work that spans sessions: goals, progress, runs and evidence.",
+    "artifact": "Reviews, decisions and verifications of that work.",
+    "context": "What an agent should know before it starts.",
+    "trail": "Where an investigation has been, and what it found.",
+    "session": "What sessions are told at their start, and leave at their end.",
+    "report": "The project's risks, a session's summary, and tokens spent.",
+}
 
 
 def _version(asked: bool) -> None:
@@ -134,9 +143,7 @@ def execute(argv: list[str], invocation: Invocation) -> int:
 
 def run(argv: list[str]) -> int:
     invocation = Invocation(Caller(current_folder(), stdin=cache(read_stdin)), write, wants_color())
-    words = argv
-    while words and words[0].startswith(("-C", "--warm")):
-        words = words[2:] if words[0] in ("-C", "--warm") else words[1:]
+    words = leading_options(argv)[1]
     named = {it.command for it in OPERATIONS.values()} & {" ".join(words[:1]), " ".join(words[:2])}
     own = {words[0]} if words and words[0] in ("call", "batch", "serve", "mcp", "warm") else set()
     try:

@@ -11,15 +11,13 @@ from graphmind.places import current_folder, find_workspace
 
 # These keep running, or ask the workspace nothing.
 _OWN_PROCESS = ("mcp", "serve", "batch", "warm", "tool-spec")
+# These read their arguments, and choose their exit codes, by rules of their own.
+_OWN_COMMAND_LINE = {"hook": "graphmind.frontends.hooks.program", "mpg": "graphmind.frontends.mpg.program"}
 
 
 def main() -> None:
     try:
-        code = _warm(sys.argv[1:])
-        if code is None:
-            from graphmind.frontends.cli import run
-
-            code = run(sys.argv[1:])
+        code = _run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
         code = 0
@@ -38,8 +36,8 @@ def main() -> None:
     os._exit(code)
 
 
-def _warm(argv: list[str]) -> int | None:
-    """The exit code, or None if the command must run in this process."""
+def leading_options(argv: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The options that come before the command, and the rest."""
     options, rest = {"-C": "", "--warm": "auto"}, argv
     while rest and rest[0].startswith(("-C", "--warm")):
         if rest[0] in options and len(rest) > 1:
@@ -47,6 +45,23 @@ def _warm(argv: list[str]) -> int | None:
         else:
             name = "-C" if rest[0].startswith("-C") else "--warm"
             options[name], rest = rest[0][len(name) + (name == "--warm") :], rest[1:]
+    return options, rest
+
+
+def _run(argv: list[str]) -> int:
+    options, rest = leading_options(argv)
+    if rest and rest[0] in _OWN_COMMAND_LINE:
+        program = __import__(_OWN_COMMAND_LINE[rest[0]], fromlist=["main"])
+        return int(program.main(rest[1:], options["-C"] or None))
+    if (code := _warm(options, rest)) is not None:
+        return code
+    from graphmind.frontends.cli import run
+
+    return run(argv)
+
+
+def _warm(options: dict[str, str], rest: list[str]) -> int | None:
+    """The exit code, or None if the command must run in this process."""
     if options["--warm"] not in ("auto", "required") or not rest or rest[0] in _OWN_PROCESS or rest[0].startswith("-"):
         return None
     if "--help" in rest or "-h" in rest:

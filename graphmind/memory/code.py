@@ -36,13 +36,13 @@ class Location(NamedTuple):
 class Sources(OrderedDict[tuple[str, int], Source]):
     """The files last looked at, which a server keeps from one question to the next."""
 
-    def __init__(self, keeper: Keeper) -> None:
+    def __init__(self, keeper: Keeper | None = None) -> None:
         super().__init__()
 
 
 class Code:
-    def __init__(self, keeper: Keeper, graph: Graph) -> None:
-        self.graph, self._sources = graph, keeper.kept(Sources)
+    def __init__(self, graph: Graph, sources: Sources) -> None:
+        self.graph, self._sources = graph, sources
 
     def file(self, path: str) -> File | None:
         file = self.graph.catalog.by_path.get(path)

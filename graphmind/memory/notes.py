@@ -9,7 +9,7 @@ from graphmind.index.keeper import Keeper
 from graphmind.memory.anchors import Locator
 from graphmind.memory.book import Follower
 from graphmind.memory.code import GONE, Code, Location
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, Anchor, Record, now_ms
+from graphmind.memory.records import NOTES, Anchor, Record, now_ms
 from graphmind.store.schema import Node
 
 _Key = tuple[str, str]  # A path and a label.
@@ -32,7 +32,7 @@ class AnchorIndex(Follower):
         if afresh:
             self._by_path.clear()
         for record in filter(None, map(self.book.records.get, ids)):
-            for anchor in record.anchors if record.kind in (CHUNK, FACT, DOCUMENT) else ():
+            for anchor in record.anchors if record.kind in NOTES else ():
                 for seen in (anchor.seen, *anchor.later):
                     self._by_path[seen.path][seen.label].add(record.id)
                     self._digests[seen.path].add(seen.digest)

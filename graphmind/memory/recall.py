@@ -11,7 +11,7 @@ import numpy as np
 from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Follower
 from graphmind.memory.passages import passages
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, Record
+from graphmind.memory.records import DOCUMENT, SEARCHED, Record
 from graphmind.search.semantic.bm25 import Floats, Postings, damping_for, rarity
 from graphmind.search.semantic.embedder import Embedder
 from graphmind.search.semantic.models import ModelError
@@ -105,7 +105,7 @@ class Recall(Follower):
             records = [*(it for it in self.book.records.values() if it.tenant == tenant), *records]
         for record in records:
             shelf = self._shelves.get((record.tenant, record.kind == DOCUMENT))
-            if shelf and record.kind in (CHUNK, FACT, DOCUMENT) and record.id not in shelf.known:
+            if shelf and record.kind in (*SEARCHED, DOCUMENT) and record.id not in shelf.known:
                 shelf.add(record)
         self._shelves[tenant, documents].prepare()
         return self._shelves[tenant, documents]

@@ -14,6 +14,16 @@ FACT: Final = "fact"
 DOCUMENT: Final = "document"
 STASH: Final = "stash"
 POLICY: Final = "policy"
+ARTIFACT: Final = "artifact"  # One step of a task. Its type says which.
+TRAIL: Final = "trail"
+SESSION: Final = "session"  # A session's summary.
+
+SEARCHED: Final = (CHUNK, FACT, ARTIFACT, TRAIL, SESSION)
+"""The kinds that `memory search` finds. Documents have a search of their own."""
+NOTES: Final = (CHUNK, FACT, DOCUMENT, ARTIFACT)
+"""The kinds that show beside the code to which they are anchored."""
+CONTENT: Final = (*NOTES, TRAIL, SESSION, STASH)
+"""All that a user has stored, as opposed to settings."""
 
 SHORT_ID = 8
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphmind.memory.anchors import Locator
 from graphmind.memory.book import Book
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, STASH, now_ms
+from graphmind.memory.records import CONTENT, now_ms
 from graphmind.render.budget import as_json
 from graphmind.store.sandbox import Extra
 
@@ -44,7 +44,7 @@ def _rows(table: str, tenant: str, book: Book, locator: Callable[[], Locator]) -
     if table == "audit":
         yield from ((*it[:4], it.record_id, it.reason) for it in reversed(book.audit(tenant, None, 0, 2**60)[0]))
         return
-    for it in book.shelf(tenant, CHUNK, FACT, DOCUMENT, STASH):
+    for it in book.shelf(tenant, *CONTENT):
         if table == "records":
             texts = it.text, as_json(it.tags), as_json(it.fields)
             yield (

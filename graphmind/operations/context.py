@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 
+from graphmind.activity import Activity
 from graphmind.errors import UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.memory.anchors import Locator
 from graphmind.memory.book import Book, Change
-from graphmind.memory.code import Code
+from graphmind.memory.code import Code, Sources
+from graphmind.settings import setting
 from graphmind.store.graph import Graph
 
 
@@ -28,10 +30,20 @@ class Caller:
 
 
 class Context(ExitStack):
-    def __init__(self, keeper: Keeper, caller: Caller, tenant: str | None = None) -> None:
+    def __init__(self, keeper: Keeper, caller: Caller, tenant: str | None = None, project: str | None = None) -> None:
         super().__init__()
-        self.tenant = tenant or os.environ.get("GRAPHMIND_TENANT") or "default"
         self.keeper, self.caller, self.root = keeper, caller, keeper.root
+        self.activity = Activity(str(self.root))
+        self._tenant, self._project = tenant, project
+
+    @cached_property
+    def tenant(self) -> str:
+        return self._tenant or setting(str(self.root), "tenant") or "default"
+
+    @cached_property
+    def project(self) -> str:
+        """For a new record. A question is limited to a project only if it names one."""
+        return setting(str(self.root), "project") if self._project is None else self._project
 
     @cached_property
     def graph(self) -> Graph:
@@ -46,9 +58,18 @@ class Context(ExitStack):
 
     @cached_property
     def locator(self) -> Locator:
-        locator = Locator(Code(self.keeper, self.graph), self.keeper.kept(Book))
+        locator = Locator(Code(self.graph, self.keeper.kept(Sources)), self.keeper.kept(Book))
         self.callback(locator.save)
         return locator
+
+    def glance(self, paths: Iterable[str]) -> Locator:
+        """Locates anchors in a few files without the index, for a caller that cannot wait for one.
+
+        Code that has moved to any other file seems gone.
+        """
+        from graphmind.index.glance import glance
+
+        return Locator(Code(glance(self.root, paths), Sources()), self.keeper.kept(Book))
 
     def changing(self, author: str | None) -> AbstractContextManager[Change]:
         """Look at the code first: while the memory is locked, nothing should wait for the index."""

@@ -16,7 +16,7 @@ from graphmind.operations.context import Caller, Context
 from graphmind.operations.memory.annotations import annotated
 from graphmind.operations.tools import dispatch
 from graphmind.render.budget import Answer, as_json, fit
-from graphmind.store.database import DamagedIndexError
+from graphmind.store.database import DamagedIndexError, OvertakenError
 from graphmind.store.schema import Node
 
 _LATE_IMPORTS = ("re2", "pyroaring", "arro3.core", "graphmind.index.update", "graphmind.resolve.edges")
@@ -83,7 +83,7 @@ class Session:
         render = (lambda result: as_json({"text": plain(result) + "\n"})) if wrapped else plain
 
         def attempt() -> Answer:
-            with Context(self.keeper, caller, request.tenant_id) as context:
+            with Context(self.keeper, caller, request.tenant_id, request.project_id) as context:
                 items = annotated(context, operation, request)
                 # What a write says is never cut, since asking for the rest would write again.
                 whole = request.all or operation.writes
@@ -95,6 +95,8 @@ class Session:
                     return attempt()
                 except DamagedIndexError:
                     self.keeper.discard()
+                    return attempt()
+                except OvertakenError:
                     return attempt()
             except OSError as error:
                 raise GraphmindError(f"{error.filename or 'the system refused'}: {error.strerror or error}") from error

@@ -102,7 +102,7 @@ def _add(context: Context, change: Change, request: Add, tied: tuple[Anchor, ...
         "tier": request.tier != "long_term" and request.tier,
         "mode": request.mode != "document" and request.mode,
     }
-    project, older = request.project_id or "", []
+    project, older = context.project if request.project_id is None else request.project_id, []
     if request.supersede_near_duplicates:
         how = Dedupe() if request.supersede_near_duplicates is True else request.supersede_near_duplicates
         records = {
@@ -169,7 +169,7 @@ def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
     """Store many notes: all of them, or if one is at fault, none."""
     prepared = []
     for number, chunk in enumerate(request.chunks):
-        chunk.project_id = chunk.project_id or request.project_id
+        chunk.project_id = chunk.project_id or context.project
         chunk.supersede_near_duplicates = chunk.supersede_near_duplicates or request.supersede_near_duplicates
         try:
             if chunk.tenant_id not in (None, context.tenant):

@@ -83,7 +83,7 @@ def ingest(context: Context, request: Ingest) -> Items[Ingested]:
         texts.append((request.source or "stdin", text, False) if path == "-" else (context.path(path), text, True))
     if not texts:
         raise UsageError("give a text or some files")
-    tied, project = anchors_for(context, "", request.symbols), request.project_id or ""
+    tied, project = anchors_for(context, "", request.symbols), context.project
     stored: list[Stored] = []
     with context.changing(request.author) as change:
         known = [

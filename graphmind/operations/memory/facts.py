@@ -95,7 +95,7 @@ def _proposed_text(result: Proposed) -> list[str]:
 def propose(context: Context, request: Propose) -> Items[Proposed]:
     """Propose a fact. It counts once it is confirmed."""
     tied = anchors_for(context, checked(request.text), request.symbols, recognise=not request.explicit_only)
-    project = request.project_id or ""
+    project = context.project
     with context.changing(request.author) as change:
         facts = [
             it

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypedDict
 from msgspec import field
 
 from graphmind.memory import links
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, SHORT_ID, STASH, Record
+from graphmind.memory.records import CONTENT, SHORT_ID, STASH, Record
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import Depth, Id, Write, once, pairs_text
 from graphmind.operations.memory.stashes import InPalace, StashName, require_stash, stashes
@@ -149,11 +149,7 @@ class Traverse(Request):
 def traverse(context: Context, request: Traverse) -> Items[Walk]:
     """The records that links lead to from one, breadth first."""
     start = context.book.require(context.tenant, request.chunk_id)
-    among = [
-        it
-        for it in context.book.shelf(context.tenant, CHUNK, FACT, DOCUMENT, STASH)
-        if it.status not in ("deleted", "rejected")
-    ]
+    among = [it for it in context.book.shelf(context.tenant, *CONTENT) if it.status not in ("deleted", "rejected")]
     return _walk(links.traverse(start, among, request.depth, request.direction, request.type))
 
 

@@ -14,7 +14,7 @@ from graphmind.memory import anchors
 from graphmind.memory.durations import moment_ms
 from graphmind.memory.nearness import nearness
 from graphmind.memory.notes import AnchorIndex
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, Record, now_ms
+from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Record, now_ms
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.context import Context
 from graphmind.operations.memory.chunks import Lifecycle
@@ -164,7 +164,7 @@ def search(context: Context, request: Search) -> Items[Results]:
     near = _near(context, request.near, certain=True)
     if request.exact or request.mode == "substring":
         wanted = request.query.lower()
-        places = ((record, record.text.lower().find(wanted)) for record in book.shelf(context.tenant, CHUNK, FACT))
+        places = ((record, record.text.lower().find(wanted)) for record in book.shelf(context.tenant, *SEARCHED))
         found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
     elif book.records:
         from graphmind.memory.recall import Recall
@@ -220,7 +220,9 @@ def search(context: Context, request: Search) -> Items[Results]:
 
 
 class List(Filtered, kw_only=True):
-    kind: Annotated[Literal["chunk", "fact", "document"], about("Only this kind.")] | None = None
+    kind: (
+        Annotated[Literal["chunk", "fact", "document", "artifact", "trail", "session"], about("Only this kind.")] | None
+    ) = None
     status: (
         Annotated[
             Literal["final", "proposed", "confirmed", "rejected", "superseded", "expired", "deleted"],
@@ -252,7 +254,7 @@ def listing(context: Context, records: list[Record], *, whole: bool, most: int |
 @operation("memory.list", List, command="memory list", text=listed_text)
 def list_records(context: Context, request: List) -> Items[Listed]:
     """The stored records, the newest first."""
-    kinds = [request.kind] if request.kind else [CHUNK, FACT, DOCUMENT]
+    kinds = [request.kind] if request.kind else [*SEARCHED, DOCUMENT]
     records = sorted(
         filter(request.test(request.status), context.book.shelf(context.tenant, *kinds)), key=lambda it: it.created_ms
     )

@@ -1,0 +1,1 @@
+"""What the memory has to say of an edit or a commit."""

@@ -1,0 +1,1 @@
+"""Keeping the memory small and clean."""

@@ -1,0 +1,1 @@
+"""The project's risks, and the graph as a page or a diagram."""

@@ -1,0 +1,1 @@
+"""Trails, summaries and usage: what sessions leave for later ones."""

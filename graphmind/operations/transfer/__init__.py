@@ -1,0 +1,1 @@
+"""The memory's backups, exports and imports."""

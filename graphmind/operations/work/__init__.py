@@ -1,0 +1,1 @@
+"""Tasks, their artifacts, and the context that an agent is given."""
