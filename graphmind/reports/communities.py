@@ -1,6 +1,6 @@
 """Groups source files into subsystems that a newcomer would recognise.
 
-Communities of a whole file graph cut across folders and have no names. So large folders are opened, and Louvain's method
+Communities of a whole file graph cut across folders and have no names. So large folders are opened, and Louvain
 joins only the parts that lie side by side in one. Ranks play no part, since an update may leave them behind.
 """
 
