@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from graphmind.errors import NotFoundError, UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.memory.records import SHORT_ID, Record, new_id, now_ms
-from graphmind.store.journal import Entry, Journal, append
+from graphmind.store.journal import Entry, Journal, Sizes, append, position
+from graphmind.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -25,13 +26,13 @@ class Book:
     def __init__(self, keeper: Keeper) -> None:
         self.journal = Journal(keeper.root)
         self._stamp: object = None
-        self._changing = False
+        self._changing: Connection | None = None
         self._forget()
 
     def _forget(self) -> None:
         self.records: dict[str, Record] = {}  # In the order in which they were made.
         self._shelves: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
-        self._last: tuple[Any, ...] = (0,)
+        self._last: tuple[int, int, str] = (0, 0, "")
         # The id of each record as it changes. A cache reads on from where it stopped, or starts again if this is
         # another list.
         self.changes: list[str] = []
@@ -41,7 +42,7 @@ class Book:
 
     def follow(self) -> Book:
         """Take up what has been written since the last look."""
-        if not self._changing and self._stamp != self.journal.stamp():
+        if self._changing is None and self._stamp != self.journal.stamp():
             if self.journal.stamp() is None:
                 self._stamp = None
                 self._forget()
@@ -99,20 +100,43 @@ class Book:
     @contextmanager
     def changing(self, tenant: str, author: str, *, wait: bool = True) -> Iterator[Change]:
         """Inside, the book is current and nobody else writes. The change applies whole, or not at all."""
-        with self.journal.writing(self._stamp, wait=wait) as (connection, unchanged):
+
+        def committed() -> None:
+            before = self._last
+            self._apply(list(change.records.items()))
+            self._last = position(change.entries[-1]) if change.entries else before
+            erased = [entry for entry in change.entries if not entry.record]
+            # The snapshot that has been running then stands still, as the memory was before.
+            pruned = any(entry.action == "prune" for entry in erased)
+            self.journal.back_up(before, change.entries, len(self.records), afresh=pruned)
+            if forgotten := [entry.record_id for entry in erased if entry.action == "forget"]:
+                self.journal.scrub(forgotten)
+
+        with self.journal.writing(self._stamp, wait=wait, then=committed) as (connection, unchanged):
             if not unchanged:
                 self._catch_up(connection)
             change = Change(tenant, author, self._last[0])
-            self._changing = True
+            self._changing = connection
             try:
                 yield change
             finally:
-                self._changing = False
+                self._changing = None
             append(connection, change.entries, [id_ for id_, record in change.records.items() if record is None])
-        self._apply(list(change.records.items()))
-        if change.entries:
-            self._last = change.entries[-1].seq, change.now, change.entries[-1].record_id
         self._stamp = self.journal.written
+
+    def snapshot(self, reason: str) -> Snapshot | None:
+        """Keep a copy of the memory as it is, or inside a change as it was before. None if it is empty."""
+        if self._changing is not None:
+            return self.journal.snapshot(self._changing, reason)
+        if self.journal.stamp() is None:
+            return None
+        with self.changing("", ""):
+            return self.snapshot(reason)
+
+    def compact(self, *, drop_versions: bool = False) -> Sizes:
+        """Give back the file's free space, and optionally that of all but each record's latest version."""
+        assert self._changing is None
+        return self.journal.compact(drop_versions=drop_versions)
 
     def audit(self, tenant: str, record_id: str | None, start: int, most: int) -> tuple[list[Entry], int]:
         """Some entries, the newest first and without their records, and how many there are in all."""

@@ -2,20 +2,21 @@
 
 A row says who did what, and holds the whole record as it then was. So the audit log and the records are the same
 rows and cannot disagree, and a process catches up by reading the rows that it has not seen. Unlike the index, this
-file is never rebuilt or replaced.
+file is never rebuilt: it is replaced only by a whole copy of its rows, to compact or to restore it.
 """
 
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_type_hints
 
-from graphmind.errors import MemoryFileError
+from graphmind.errors import GraphmindError, MemoryFileError
+from graphmind.settings import is_on
 from graphmind.store.database import DamagedIndexError, Database, attach, failure
+from graphmind.store.snapshots import AUTOMATIC, Mark, Row, Snapshot, Snapshots, sync_folder
 from graphmind.store.tables import register
 
 if TYPE_CHECKING:
@@ -47,9 +48,20 @@ class Entry(NamedTuple):
     record: str  # As JSON. Empty once the record has been erased.
 
 
+class Sizes(NamedTuple):
+    before: int
+    after: int
+
+
+class DamagedMemoryError(MemoryFileError):
+    """The memory file is damaged, rather than from a newer graphmind."""
+
+
 class Journal:
     def __init__(self, root: Path) -> None:
-        self._database = Database(main_checkout(root), "memory")
+        self.root = main_checkout(root)
+        self._database = Database(self.root, "memory")
+        self.snapshots = Snapshots(self.root)
         self.path = self._database.path
         self.written: object = None  # The stamp as this process's last write left it.
 
@@ -64,9 +76,13 @@ class Journal:
             return None
         return self._database.stamp() if written is None else written, status.st_ino, status.st_size, status.st_ctime_ns
 
+    def size_and_time(self) -> tuple[int, int]:
+        status = os.stat(self.path)
+        return status.st_size, status.st_mtime_ns
+
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        with self._database.locked(), self._attached(self.path, read_only=True) as connection:
+    def reading(self, *, wait: bool = True) -> Iterator[Connection]:
+        with self._database.locked(wait=wait), self._attached(self.path, read_only=True) as connection:
             if self._version(connection) == current_version():
                 yield connection
                 return
@@ -74,8 +90,13 @@ class Journal:
             yield connection
 
     @contextmanager
-    def writing(self, known: object, *, wait: bool = True) -> Iterator[tuple[Connection, bool]]:
-        """One transaction, on disk once the block has ended. Also yields whether the file still has a known stamp."""
+    def writing(
+        self, known: object, *, wait: bool = True, then: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[Connection, bool]]:
+        """One transaction, on disk once the block has ended. Also yields whether the file still has a known stamp.
+
+        `then` runs once it is on disk, while the file is still locked.
+        """
         with self._database.locked(write=True, wait=wait) as before:
             unchanged = known is not None and known == self.stamp(before)
             if not self.path.exists():
@@ -91,19 +112,84 @@ class Journal:
                         connection.rollback()
                     raise
                 connection.commit()
+            then()
             self.written = self.stamp()
 
+    def back_up(self, after: tuple[int, int, str], entries: Sequence[Entry], records: int, *, afresh: bool) -> None:
+        """Bring the running snapshot up to date with a write, which stands whatever happens here."""
+        with suppress(OSError, GraphmindError):
+            last = position(entries[-1]) if entries else after
+            mark = Mark(last, current_version(), records, self.size_and_time())
+            if last[0] and (afresh or not self.snapshots.extend(after, entries, mark)):
+                self._start_snapshot()
+
+    def _start_snapshot(self) -> None:
+        if not is_on(str(self.root), "backups"):
+            return
+        with self._attached(self.path, read_only=True) as connection:
+            running = self.snapshots.running()
+            if running and (end := running.mark()) and not holds(connection, end.last):
+                self.snapshots.flag(running, "lost")
+            if mark := self._mark(connection):
+                self.snapshots.take(AUTOMATIC, _batches(connection), mark)
+
+    def snapshot(self, connection: Connection, reason: str) -> Snapshot | None:
+        """One that stands still. If the data folder will not take it, it goes beside the file."""
+        if (mark := self._mark(connection)) is None:
+            return None
+        with suppress(OSError):
+            if is_on(str(self.root), "backups"):
+                return self.snapshots.take(reason, _batches(connection), mark)
+        return self.beside.take(reason, _batches(connection), mark)
+
+    def scrub(self, ids: Sequence[str]) -> None:
+        for snapshot in (*self.snapshots.all(), *self.beside.all()):
+            with suppress(OSError, ValueError):
+                snapshot.scrub(ids)
+
+    @property
+    def beside(self) -> Snapshots:
+        return Snapshots(self.root, self.path.parent / "backups")
+
+    def _mark(self, connection: Connection) -> Mark | None:
+        last = connection.execute("SELECT seq, at_ms, record_id FROM journal.entries ORDER BY seq DESC LIMIT 1")
+        if (row := last.fetchone()) is None:
+            return None
+        kept = connection.execute("SELECT count(DISTINCT record_id) FROM journal.entries WHERE record != ''").fetchall()
+        return Mark(row, self._version(connection), kept[0][0], self.size_and_time())
+
+    def compact(self, *, drop_versions: bool = False) -> Sizes:
+        """Copy the rows to a new file, which is the only way that DuckDB gives space back."""
+        if not self.path.exists():
+            return Sizes(0, 0)
+        latest = "seq = max(seq) OVER (PARTITION BY record_id)"
+        kept = f"SELECT seq FROM old.entries QUALIFY {latest}"
+        record = f"CASE WHEN seq IN ({kept}) THEN record ELSE '' END" if drop_versions else "record"
+        with self._database.locked(write=True):
+            self._upgrade()
+            self._checkpoint()
+            before = self.path.stat().st_size
+            with self._draft() as draft, self._attached(draft, read_only=False) as connection:
+                _create_tables(connection, current_version())
+                with self._attached(self.path, read_only=True, name="old"):
+                    rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
+                    connection.execute(f"INSERT INTO journal.entries {rows}")
+                connection.execute("CHECKPOINT journal")
+            with suppress(OSError, GraphmindError):
+                self._start_snapshot()
+            return Sizes(before, self.path.stat().st_size)
+
     @contextmanager
-    def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
+    def _attached(self, path: Path, *, read_only: bool, name: str = "journal") -> Iterator[Connection]:
         import duckdb
 
         connection = self._database.connection
         try:
-            attach(connection, path, "journal", read_only=read_only, options=_OPTIONS)
+            attach(connection, path, name, read_only=read_only, options=_OPTIONS)
             try:
                 yield connection
             finally:
-                connection.execute("DETACH DATABASE IF EXISTS journal")
+                connection.execute(f"DETACH DATABASE IF EXISTS {name}")
         except duckdb.Error as error:
             self._database.close()
             cause = failure(error, "the memory")
@@ -111,9 +197,10 @@ class Journal:
 
     def damaged(self, cause: Exception) -> MemoryFileError:
         detail = str(cause).partition("\n")[0][:200]
-        return MemoryFileError(
-            f"{self.path} is damaged and was left as it is; put a copy back or move it away ({detail})"
+        cure = (
+            "`graphmind restore` brings back a snapshot" if self.snapshots.all() else "put a copy back or move it away"
         )
+        return DamagedMemoryError(f"{self.path} is damaged and was left as it is; {cure} ({detail})")
 
     def _version(self, connection: Connection) -> int:
         version: int = connection.execute("SELECT coalesce(max(version), 0) FROM journal.format").fetchall()[0][0]
@@ -130,46 +217,76 @@ class Journal:
         if (log := self.path.with_suffix(".duckdb.wal")).exists():
             raise self.damaged(ValueError(f"the file is missing, but its log {log.name} is there"))
         with self._draft() as draft, self._attached(draft, read_only=False) as connection:
-            connection.execute(_VERSION_1)
-            _migrate(connection, 1)
+            _create_tables(connection, current_version())
+            connection.execute("CHECKPOINT journal")
 
     def _upgrade(self) -> None:
         """Looks read-only first, since merely opening a file for writing can change it."""
         with self._attached(self.path, read_only=True) as connection:
             version = self._version(connection)
-        if version < current_version():
-            with self._attached(self.path, read_only=False) as connection:
-                connection.execute("CHECKPOINT journal")
-            shutil.copyfile(self.path, self.path.with_suffix(f".v{version}.duckdb"))
-            with self._attached(self.path, read_only=False) as connection:
-                _migrate(connection, version)
+            if version == current_version():
+                return
+            self.snapshot(connection, "migration")
+        with self._attached(self.path, read_only=False) as connection:
+            _migrate(connection, version, current_version())
+
+    def _checkpoint(self) -> None:
+        """A log left by a killed writer must not be played onto the file that takes this one's place."""
+        with self._attached(self.path, read_only=False) as connection:
+            connection.execute("CHECKPOINT journal")
 
     @contextmanager
     def _draft(self) -> Iterator[Path]:
         """A new file, which takes its place only once it is whole."""
         draft = self._database.scratch / "memory.duckdb"
-        for leftover in (draft, draft.with_suffix(".duckdb.wal")):
-            leftover.unlink(missing_ok=True)
-        yield draft
-        draft.replace(self.path)
-        if os.name == "posix":
-            for folder in (self.path.parent, self.path.parent.parent):
-                descriptor = os.open(folder, os.O_RDONLY)
-                with suppress(OSError):
-                    os.fsync(descriptor)
-                os.close(descriptor)
+
+        def clear() -> None:
+            for leftover in (draft, draft.with_suffix(".duckdb.wal")):
+                leftover.unlink(missing_ok=True)
+
+        clear()
+        try:
+            yield draft
+            with suppress(FileNotFoundError):
+                draft.chmod(self.path.stat().st_mode)
+            draft.replace(self.path)
+        finally:
+            clear()
+        sync_folder(self.path.parent)
+        sync_folder(self.root)
 
 
 def current_version() -> int:
     return len(MIGRATIONS) + 1
 
 
-def _migrate(connection: Connection, version: int) -> None:
+def position(entry: Entry) -> tuple[int, int, str]:
+    """Enough to tell a row from the one of the same number in another journal."""
+    return entry.seq, entry.at_ms, entry.record_id
+
+
+def holds(connection: Connection, row: tuple[int, int, str]) -> bool:
+    query = "SELECT 1 FROM journal.entries WHERE seq = ? AND at_ms = ? AND record_id = ?"
+    return bool(connection.execute(query, list(row)).fetchall())
+
+
+def _batches(connection: Connection) -> Iterator[list[Row]]:
+    rows = connection.execute("SELECT * FROM journal.entries ORDER BY seq")
+    while batch := rows.fetchmany(2048):
+        yield batch
+
+
+def _create_tables(connection: Connection, version: int) -> None:
+    connection.execute(_VERSION_1)
+    _migrate(connection, 1, version)
+
+
+def _migrate(connection: Connection, version: int, to: int) -> None:
     connection.begin()
     try:
-        for migration in MIGRATIONS[version - 1 :]:
+        for migration in MIGRATIONS[version - 1 : to - 1]:
             migration(connection)
-        connection.execute("UPDATE journal.format SET version = ?", [current_version()])
+        connection.execute("UPDATE journal.format SET version = ?", [to])
     except BaseException:
         connection.rollback()
         raise

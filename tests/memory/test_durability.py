@@ -94,7 +94,7 @@ def test_a_file_put_back_from_a_copy_is_noticed(project):
 
 
 def test_a_migration_keeps_a_copy_and_applies_whole_or_not_at_all(project, monkeypatch):
-    workspace, path = remembered(project)
+    workspace, _ = remembered(project)
     version = journal.current_version()
 
     def shout(connection):
@@ -107,7 +107,8 @@ def test_a_migration_keeps_a_copy_and_applies_whole_or_not_at_all(project, monke
     monkeypatch.setattr(journal, "MIGRATIONS", [*journal.MIGRATIONS, shout])
     with Workspace(workspace.path) as later:
         assert later.memory_list()["results"][0]["text"] == "HOT."
-    assert path.with_suffix(f".v{version}.duckdb").exists()
+    kept = [it for it in journal.Journal(workspace.path).snapshots.all() if it.reason == "migration"][-1]
+    assert kept.heading().version == version and "Hot." in kept.rows()[0][-1]
 
 
 @pytest.mark.parametrize("version", range(1, journal.current_version() + 1))
