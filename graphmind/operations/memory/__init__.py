@@ -11,6 +11,18 @@ from graphmind.operations.memory import (
     palace,
     palace_sets,
     palace_prune,
+    palace_import,
 )
 
-__all__ = ["chunks", "documents", "facts", "links", "palace", "palace_prune", "palace_sets", "search", "upkeep"]
+__all__ = [
+    "chunks",
+    "documents",
+    "facts",
+    "links",
+    "palace",
+    "palace_import",
+    "palace_prune",
+    "palace_sets",
+    "search",
+    "upkeep",
+]

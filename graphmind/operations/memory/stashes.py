@@ -17,8 +17,9 @@ from graphmind.render.budget import Paged, counted
 from graphmind.render.lines import shortened
 
 MAX_NODES = 5000
+MAX_NAME = 200
 
-StashName = Annotated[str, about("A stash's name.", min_length=1, max_length=200)]
+StashName = Annotated[str, about("A stash's name.", min_length=1, max_length=MAX_NAME)]
 InPalace = Annotated[str, about("A separate palace, such as one for each task.", "--palace-path", max_length=500)]
 
 _KEPT = ("match_text", "context_before", "context_after")
@@ -114,11 +115,7 @@ def store(
         if len(every) > MAX_NODES:
             raise UsageError(f"a stash may hold {MAX_NODES:,} nodes, and this would have {len(every):,}")
         base = old if old and not replace else None
-        fields = {
-            "name": name,
-            "palace": palace_of(request.palace),
-            "origin": base.fields["origin"] if base else origin,
-        }
+        fields = base.fields if base else {"name": name, "palace": palace_of(request.palace), "origin": origin}
         values: dict[str, Any] = {
             "text": note or (base.text if base else ""),
             "tags": tuple(dict.fromkeys([*(base.tags if base else ()), *tags])),
