@@ -94,6 +94,19 @@ class Activity:
             return []
         return [(name, nanoseconds // 10**6) for nanoseconds, name in found]
 
+    def mark_saved(self, session: str) -> None:
+        self.count(session, "saved")
+
+    def unsaved(self) -> list[str]:
+        """The sessions that have done something since their summary was stored, the latest first."""
+        marks = {name: self._path(name, ".saved") for name, _ in self.sessions()}
+        found = []
+        for name, mark in marks.items():
+            with suppress(OSError):
+                if not os.path.exists(mark) or os.path.getmtime(mark) <= os.path.getmtime(self._path(name)):
+                    found.append(name)
+        return found
+
     def events(self, session: str) -> list[dict[str, Any]]:
         """The oldest first."""
         events = []

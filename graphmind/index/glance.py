@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from graphmind.index.reading import Wanted, read_files
+from graphmind.index.reading import Wanted, digest_of, read_files
 from graphmind.store.graph import Catalog, Graph, Key, Row
 from graphmind.store.schema import Meta, Node
+from graphmind.syntax.text import read_regular
 
 
 class _Definitions:
@@ -24,14 +25,23 @@ class _Definitions:
 
 def glance(root: Path, paths: Iterable[str]) -> Graph:
     """A path that is missing, or lies outside the workspace, is left out."""
-    inside = [path for path in sorted(set(paths)) if path and "\0" not in path and _is_inside(root, path)]
+    inside = [path for path in sorted(set(paths)) if _is_inside(root, path)]
     reads = read_files((str(root), [Wanted(number, path, 0, False) for number, path in enumerate(inside, 1)]))
     rows = _Definitions([Node(*node) for read in reads for node in read.nodes])
     return Graph(root, Catalog(Meta("", "", 0, 0, 0), [read.row for read in reads]), rows, _no_tables)
 
 
+def digest_now(root: Path, path: str) -> tuple[int, int]:
+    """The digest that the index would give a file, and its size. Zeros if it cannot be read."""
+    try:
+        data = read_regular(str(root / path), 2**16) if _is_inside(root, path) else None
+    except OSError:
+        data = None
+    return (0, 0) if data is None else (digest_of(data, len(data)), len(data))
+
+
 def _is_inside(root: Path, path: str) -> bool:
-    return (root / path).resolve().is_relative_to(root)
+    return "\0" not in path and (root / path).resolve().is_relative_to(root)
 
 
 def _no_tables() -> NoReturn:

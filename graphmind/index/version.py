@@ -10,7 +10,7 @@ from pathlib import Path
 from graphmind.syntax.catalog import GRAMMARS
 
 _PACKAGE = Path(__file__).parent.parent
-_OF_THE_MEMORY = ("journal", "snapshots")
+_NOT_OF_THE_INDEX = ("journal", "snapshots", "glance")
 
 
 def version_for(root: Path) -> str:
@@ -23,7 +23,7 @@ def _code_digest() -> str:
     """A digest rather than a number, so that nobody has to remember to raise it."""
     digest = blake2b(repr(sys.version_info[:2]).encode(), digest_size=8)
     code = [path for package in ("store", "syntax", "resolve", "index") for path in (_PACKAGE / package).rglob("*.py")]
-    code = [path for path in code if not path.stem.startswith(_OF_THE_MEMORY)]
+    code = [path for path in code if not path.stem.startswith(_NOT_OF_THE_INDEX)]
     for path in sorted([*code, *GRAMMARS.glob("*/*.*"), *GRAMMARS.glob("*/stdlib/*.*")]):
         digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -156,9 +156,10 @@ def operation(
 
 
 def find_operation(name: str) -> Operation[..., Any]:
-    """By its name, or else by its command or tool."""
+    """By its name, or else by its command or tool. A command of the memory may leave out that word."""
     name = _ALIASES.get(name, name)
     found = OPERATIONS.get(name) or next((it for it in OPERATIONS.values() if name in (it.command, it.tool)), None)
+    found = found or next((it for it in OPERATIONS.values() if it.command == f"memory {name}"), None)
     if found is None:
         near = difflib.get_close_matches(name[:100], OPERATIONS, 3, 0.5) or sorted(OPERATIONS)
         raise UnknownOperationError(f"no operation is named {name!r:.80}; try {', '.join(near)}")

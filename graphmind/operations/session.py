@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
@@ -15,6 +16,7 @@ from graphmind.index.keeper import Keeper
 from graphmind.operations.context import Caller, Context
 from graphmind.operations.memory.annotations import annotated
 from graphmind.operations.tools import dispatch
+from graphmind.operations.usage import record_call
 from graphmind.render.budget import Answer, as_json, fit
 from graphmind.store.database import DamagedIndexError, OvertakenError
 from graphmind.store.schema import Node
@@ -74,6 +76,7 @@ class Session:
 
     def answer(self, name: str, arguments: Mapping[str, Any], caller: Caller, *, program: bool = False) -> Answer:
         """Answer a reader, in the operation's first format unless `arguments` names another."""
+        started = time.perf_counter()
         operation, arguments = dispatch(name, arguments)
         format_ = arguments.get("format") or ("json" if program else next(iter(operation.formats)))
         if not isinstance(format_, str) or format_ not in operation.formats:
@@ -87,7 +90,9 @@ class Session:
                 items = annotated(context, operation, request)
                 # What a write says is never cut, since asking for the rest would write again.
                 whole = request.all or operation.writes
-                return fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
+                answer = fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
+                record_call(context, operation, request, answer, time.perf_counter() - started)
+                return answer
 
         with self._lock:
             try:

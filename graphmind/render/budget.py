@@ -57,6 +57,7 @@ class Items(Generic[Result]):
 class Answer(NamedTuple):
     text: str  # All that is printed.
     code: int
+    result: Mapping[str, Any]
 
 
 def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool) -> Answer:
@@ -70,7 +71,7 @@ def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | N
         if result["truncated"]:
             result["next_offset"] = start + count
         result |= extra
-        return Answer(render(result) + "\n", code)
+        return Answer(render(result) + "\n", code, result)
 
     if whole:
         return answer(items.total)

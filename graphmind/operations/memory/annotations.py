@@ -13,6 +13,7 @@ from graphmind.navigate.symbols import modules_of, symbol_at
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Operation, Request, Spot
 from graphmind.render.budget import Items, Note
+from graphmind.store.graph import Graph
 
 MAX_NOTES = 8
 
@@ -63,19 +64,22 @@ def _in_snippets(context: Context, operation: Operation[..., Any], request: Requ
     )
 
 
+def label_at(graph: Graph, spot: Spot) -> str:
+    """The definition that a spot shows or lies in, if there is one."""
+    if (file := graph.catalog.by_path.get(spot.path)) is None:
+        return ""
+    nodes = graph.definitions([file.file])[file.file]
+    named = [node for node in nodes if spot.defines and node.line == spot.line]
+    if spot.defines and spot.line == 1 and not named:
+        named = modules_of(graph, [file])
+    node = min(named, key=lambda it: it.col, default=None) or symbol_at(nodes, spot.line)
+    return node.label if node else ""
+
+
 def _with_notes(
     context: Context, operation: Operation[..., Any], items: Items[Any], index: AnchorIndex, most: int | None
 ) -> Items[Any]:
-    @cache
-    def label(spot: Spot) -> str:
-        if (file := context.graph.catalog.by_path.get(spot.path)) is None:
-            return ""
-        nodes = context.graph.definitions([file.file])[file.file]
-        named = [node for node in nodes if spot.defines and node.line == spot.line]
-        if spot.defines and spot.line == 1 and not named:
-            named = modules_of(context.graph, [file])
-        node = min(named, key=lambda it: it.col, default=None) or symbol_at(nodes, spot.line)
-        return node.label if node else ""
+    label = cache(lambda spot: label_at(context.graph, spot))
 
     def notes_on(spots: list[Spot]) -> list[Note]:
         notes: dict[str, Note] = {}

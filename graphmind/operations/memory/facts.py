@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, NotRequired, TypedDict, cast
 
 import msgspec
@@ -203,6 +204,30 @@ def _pack_text(result: ContextPack) -> list[str]:
     return ["## Confirmed facts", *map(line, result["facts"])] if result["total"] else ["no confirmed facts"]
 
 
+def pack_order(
+    context: Context, project: str | None, query: str | None = None, tags: Sequence[str] = ()
+) -> list[Record]:
+    """The confirmed facts: those with the tags first, then those about the query, then the most important."""
+    now, wanted = now_ms(), {tag.casefold() for tag in tags}
+    facts = [it for it in context.book.shelf(context.tenant, FACT) if it.is_current(now)]
+    facts = [it for it in facts if not it.project or not project or project == it.project]
+    scores = [0.0] * len(facts)
+    if query:
+        from graphmind.memory.recall import relevance
+
+        scores = relevance(facts, query)
+
+    def order(at: int) -> tuple[float, ...]:
+        tagged = len(wanted & {tag.casefold() for tag in facts[at].tags})
+        return -tagged, -scores[at], -facts[at].fields["importance"], -at
+
+    return [facts[at] for at in sorted(range(len(facts)), key=order)]
+
+
+def packed_text(fact: Record) -> str:
+    return str(fact.fields.get("body_compressed") or fact.text).strip()
+
+
 @operation(
     "memory.context_pack",
     Pack,
@@ -213,23 +238,10 @@ def _pack_text(result: ContextPack) -> list[str]:
 )
 def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
     """The confirmed facts within 1,500 tokens, the most important first."""
-    now, tags = now_ms(), {tag.casefold() for tag in tags_of(request.tags)}
-    facts = [it for it in context.book.shelf(context.tenant, FACT) if it.is_current(now)]
-    facts = [it for it in facts if not it.project or request.project_id in (None, it.project)]
-    scores = [0.0] * len(facts)
-    if request.query:
-        from graphmind.memory.recall import relevance
-
-        scores = relevance(facts, request.query)
-
-    def order(at: int) -> tuple[float, ...]:
-        tagged = len(tags & {tag.casefold() for tag in facts[at].tags})
-        return -tagged, -scores[at], -facts[at].fields["importance"], -at
-
-    ranked = [facts[at] for at in sorted(range(len(facts)), key=order)]
+    ranked = pack_order(context, request.project_id, request.query, tags_of(request.tags))
 
     def packed(fact: Record) -> Packed:
-        text = (fact.fields.get("body_compressed") or fact.text).strip()
+        text = packed_text(fact)
         item: Packed = {
             "chunk_id": fact.id,
             "type": fact.type,

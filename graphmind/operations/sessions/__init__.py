@@ -1,1 +1,6 @@
 """Trails, summaries and usage: what sessions leave for later ones."""
+
+# isort: off
+from graphmind.operations.sessions import trail_save, trails, briefing, summaries, efficiency
+
+__all__ = ["briefing", "efficiency", "summaries", "trail_save", "trails"]
