@@ -25,18 +25,26 @@ class Fetched(NamedTuple):
     failure: str | None = None
 
 
-def run_command(command: str, folder: str) -> Fetched:
-    """Output goes to files rather than pipes, which a process left behind by the command could hold open."""
+def run_command(command: str | list[str], folder: str, given: bytes = b"", seconds: float | None = None) -> Fetched:
+    """A string goes through the shell, and a list does not. `given` is its input.
+
+    Output goes to files rather than pipes, which a process left behind by the command could hold open.
+    """
     import subprocess
     from tempfile import TemporaryFile
 
-    with TemporaryFile() as output, TemporaryFile() as messages:
-        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": messages}
+    seconds = seconds or COMMAND_SECONDS
+    with TemporaryFile() as source, TemporaryFile() as output, TemporaryFile() as messages:
+        source.write(given)
+        source.seek(0)
+        streams: dict[str, Any] = {"stdin": source, "stdout": output, "stderr": messages}
         try:
-            child = subprocess.Popen(command, shell=True, cwd=folder, start_new_session=True, **streams)
+            child = subprocess.Popen(
+                command, shell=isinstance(command, str), cwd=folder, start_new_session=True, **streams
+            )
         except (OSError, ValueError) as error:
             return Fetched(failure=str(error))
-        deadline, failure = time.monotonic() + COMMAND_SECONDS, None
+        deadline, failure = time.monotonic() + seconds, None
         try:
             while failure is None and child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
@@ -44,7 +52,7 @@ def run_command(command: str, folder: str) -> Fetched:
                 if max(os.fstat(each.fileno()).st_size for each in (output, messages)) > MAX_COMMAND_BYTES:
                     failure = f"stopped after {MAX_COMMAND_BYTES >> 20} MB of output"
                 elif child.returncode is None and time.monotonic() > deadline:
-                    failure = f"stopped after {COMMAND_SECONDS} s"
+                    failure = f"stopped after {seconds} s"
         finally:
             with suppress(OSError):
                 child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
