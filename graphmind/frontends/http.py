@@ -1,12 +1,12 @@
-"""`serve --http`: the requests of `wire.py` over loopback, for a client that holds the token."""
+"""The requests of `wire.py` over loopback, for `serve --http` and `mpg --serve-http`."""
 
 from __future__ import annotations
 
 import hmac
 import re
 import socket
-import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import uvicorn
 from starlette.concurrency import run_in_threadpool
@@ -15,14 +15,26 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from graphmind.errors import UsageError
-from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, health, reply
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, Perform, health, reply
 from graphmind.render.budget import as_json
 from graphmind.syntax.text import decode
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
 _STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503}
+
+
+class Service(NamedTuple):
+    answer: Callable[[str], tuple[dict[str, Any], int]]  # From a request's text to a reply and its status.
+    health: Callable[[], dict[str, Any]]
+    token: str | None  # Without one, any local process is answered, but no page at all.
+
+
+def with_token(perform: Perform, token: str) -> Service:
+    def answer(text: str) -> tuple[dict[str, Any], int]:
+        body, failure = reply(perform, text)
+        return body, _STATUS.get(failure.code, 500) if failure else 200
+
+    return Service(answer, health, token)
 
 
 def _json(body: Any, status: int = 200, **headers: str) -> Response:
@@ -35,8 +47,8 @@ def _refusal(status: int, code: str, message: str, **headers: str) -> Response:
 
 
 class Application:
-    def __init__(self, session: Session, caller: Caller, token: str) -> None:
-        self._session, self._caller, self._token = session, caller, token.encode()
+    def __init__(self, service: Service) -> None:
+        self._service = service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -51,12 +63,12 @@ class Application:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not _LOOPBACK.fullmatch(host):
             return _refusal(403, "FORBIDDEN", "the Host header must be 127.0.0.1 or localhost")
-        if origin is not None and origin.lower() != f"http://{host.lower()}":
+        token = self._service.token
+        if origin is not None and (token is None or origin.lower() != f"http://{host.lower()}"):
             return _refusal(403, "FORBIDDEN", "requests from another Origin are not allowed")
         if (request.method, request.scope["path"]) == ("GET", "/health"):
-            return _json(health())
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(token.strip().encode("latin-1"), self._token):
+            return _json(self._service.health())
+        if token is not None and not _holds(request, token):
             return _refusal(
                 401, "UNAUTHORIZED", "send the token as `Authorization: Bearer TOKEN`", www_authenticate="Bearer"
             )
@@ -72,20 +84,23 @@ class Application:
             body += chunk
             if len(body) > MAX_REQUEST_BYTES:
                 return _refusal(413, "BAD_PARAMS", TOO_LARGE)
-        answer = await run_in_threadpool(reply, self._session, self._caller, decode(bytes(body)))
-        return _json(answer, _STATUS.get(answer["error"]["code"], 500) if "error" in answer else 200)
+        return _json(*await run_in_threadpool(self._service.answer, decode(bytes(body))))
 
 
-def serve_http(session: Session, caller: Caller, port: int, token: str, *, show_token: bool) -> None:
+def _holds(request: Request, token: str) -> bool:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
+
+
+def serve_http(service: Service, port: int, listening: Callable[[str], None]) -> None:
+    """`listening` is given the address, once requests can be sent to it."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise UsageError(f"cannot listen on port {port}: {error.strerror}; --port 0 takes a free one") from None
     # Otherwise a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    print(f"graphmind: serving {address}" + f" with token {token}" * show_token, file=sys.stderr, flush=True)
     settings: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
-    config = uvicorn.Config(Application(session, caller, token), log_level="error", access_log=False, **settings)
-    session.load_in_background()
+    config = uvicorn.Config(Application(service), log_level="error", access_log=False, **settings)
+    listening(f"http://127.0.0.1:{listener.getsockname()[1]}")
     uvicorn.Server(config).run([listener])

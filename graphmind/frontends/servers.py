@@ -57,12 +57,18 @@ def serve(
     invocation: Invocation = context.obj
     session, caller = Session(invocation.root, resident=True), Caller("", allow_outside, allow_commands, allow_urls)
     if not http:
-        wire.serve_lines(session, caller, _stdin(), invocation.write)
+        wire.serve_lines(wire.performer(session, caller), _stdin(), invocation.write)
         return
-    from graphmind.frontends.http import serve_http
+    from graphmind.frontends.http import serve_http, with_token
 
-    token = (token or "").strip()
-    serve_http(session, caller, port, token or secrets.token_urlsafe(24), show_token=not token)
+    given = (token or "").strip()
+    secret = given or secrets.token_urlsafe(24)
+
+    def listening(address: str) -> None:
+        print(f"graphmind: serving {address}" + f" with token {secret}" * (not given), file=sys.stderr, flush=True)
+        session.load_in_background()
+
+    serve_http(with_token(wire.performer(session, caller), secret), port, listening)
 
 
 def batch(

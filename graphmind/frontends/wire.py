@@ -1,4 +1,4 @@
-"""Requests and replies as JSON, for `serve` and `batch`."""
+"""Requests and replies as JSON, for `serve`, `batch` and `mpg --serve`."""
 
 from __future__ import annotations
 
@@ -19,6 +19,13 @@ from graphmind.render.budget import as_json
 
 MAX_REQUEST_BYTES = 8 * 2**20
 TOO_LARGE = f"the request is larger than {MAX_REQUEST_BYTES >> 20} MB"
+
+Perform = Callable[[dict[str, Any]], Any]
+"""From a request to its result."""
+
+
+class MalformedError(UsageError):
+    """The request is not JSON, or names no method."""
 
 
 def read_lines(stream: io.BufferedIOBase) -> Iterator[str | None]:
@@ -43,16 +50,28 @@ def as_failure(error: Exception) -> GraphmindError:
 
 def _request(text: str | None) -> dict[str, Any]:
     if text is None:
-        raise UsageError(TOO_LARGE)
-    return as_object(text, "the request")
+        raise MalformedError(TOO_LARGE)
+    try:
+        return as_object(text, "the request")
+    except UsageError as error:
+        raise MalformedError(error) from None
+
+
+def call_of(request: dict[str, Any], name_key: str, arguments_key: str) -> tuple[str, dict[str, Any]]:
+    name, arguments = request.get(name_key), request.get(arguments_key)
+    if not isinstance(name, str):
+        raise MalformedError(f'the request needs "{name_key}", the name of an operation')
+    if not isinstance(arguments := {} if arguments is None else arguments, dict):
+        raise UsageError(f'"{arguments_key}" must be a JSON object')
+    return name, arguments
+
+
+def performer(session: Session, caller: Caller) -> Perform:
+    return lambda request: _perform(session, caller, request, "method", "params")
 
 
 def _perform(session: Session, caller: Caller, request: dict[str, Any], name_key: str, arguments_key: str) -> Any:
-    name, arguments = request.get(name_key), request.get(arguments_key)
-    if not isinstance(name, str):
-        raise UsageError(f'the request needs "{name_key}", the name of an operation')
-    if not isinstance(arguments := {} if arguments is None else arguments, dict):
-        raise UsageError(f'"{arguments_key}" must be a JSON object')
+    name, arguments = call_of(request, name_key, arguments_key)
     if unknown := sorted(request.keys() - {name_key, arguments_key, "id", "jsonrpc"}):
         raise UsageError(f'the request has an unknown key {unknown[0]!r:.80}; arguments go under "{arguments_key}"')
     if name == "health":
@@ -68,21 +87,21 @@ def health() -> dict[str, Any]:
     return {"ok": True, "version": __version__}
 
 
-def reply(session: Session, caller: Caller, text: str | None) -> dict[str, Any]:
-    """Answer `{id, method, params}` with `{id, result}` or `{id, error}`."""
+def reply(perform: Perform, text: str | None) -> tuple[dict[str, Any], GraphmindError | None]:
+    """Answer `{id, method, params}` with `{id, result}`, or with `{id, error}` and the failure itself."""
     request: dict[str, Any] = {}
     try:
         request = _request(text)
-        return {"id": request.get("id"), "result": _perform(session, caller, request, "method", "params")}
+        return {"id": request.get("id"), "result": perform(request)}, None
     except Exception as error:
         failure = as_failure(error)
-        return {"id": request.get("id"), "error": {"code": failure.code, "message": str(failure)}}
+        return {"id": request.get("id"), "error": {"code": failure.code, "message": str(failure)}}, failure
 
 
-def serve_lines(session: Session, caller: Caller, stream: io.BufferedIOBase, write: Callable[[str], None]) -> None:
+def serve_lines(perform: Perform, stream: io.BufferedIOBase, write: Callable[[str], None]) -> None:
     for line in read_lines(stream):
         if line is None or line.strip():
-            write(as_json(reply(session, caller, line)) + "\n")
+            write(as_json(reply(perform, line)[0]) + "\n")
 
 
 def batch(session: Session, caller: Caller, stream: io.BufferedIOBase) -> Iterator[tuple[str, GraphmindError | None]]:

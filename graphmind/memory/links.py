@@ -41,9 +41,12 @@ def unlink(change: Change, source: Record, target: Record, type_: str | None = N
 
 
 def traverse(
-    start: Record, among: Iterable[Record], depth: int, direction: str, type_: str | None = None
+    start: Record, among: Iterable[Record], depth: int, direction: str, type_: str | None = None, *, onward: str = ""
 ) -> list[Step]:
-    """Breadth first, with every link between the start and a neighbour, and beyond that each record once."""
+    """Breadth first, with every link between the start and a neighbour, and beyond that each record once.
+
+    `onward` is the direction after the first step, if it differs.
+    """
     records = {record.id: record for record in (*among, start)}
     steps: dict[str, list[Step]] = defaultdict(list)
     for record in records.values():
@@ -53,10 +56,10 @@ def traverse(
                 steps[each.to].append(Step(record, records[each.to], each, "inbound", 0))
     found, seen, frontier = [], {start.id}, [start.id]
     for level in range(1, depth + 1):
-        reached, frontier = (
-            [step for id_ in frontier for step in steps[id_] if direction in ("both", step.direction)],
-            [],
-        )
+        reached = [step for id_ in frontier for step in steps[id_] if direction in ("both", step.direction)]
+        if not reached:
+            break
+        frontier, direction = [], onward or direction
         for step in reached:
             if step.record.id not in seen or level == 1:
                 found.append(step._replace(depth=level))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import count
 
@@ -86,6 +84,8 @@ class _Search:
             test = _and_within(test, regions)
         self._narrowed = bool(paths or test)
         self._gather(sources, paths)
+        if sources.errors and sources.is_empty:
+            raise UsageError("; ".join(sources.errors[:_SHOWN_ERRORS]))
         self._notes: Sought = {"nodes": [], "pattern": "|".join(self._patterns)[:100], "mode": self._mode}
         graph = context.graph if sources.uses_index else None
         self.scope: Scope = sources.scope(graph, test, hidden=request.hidden, ignore=not request.no_ignore)
@@ -163,24 +163,11 @@ class _Search:
         if (regions := self._regions) is not None:
             hits = [hit for hit in hits if any(hit.line in lines for lines in regions.get(hit.document.path, ()))]
         if request.sort != "rank":
-            key = self._sort_key()
+            key = cache(lambda it: 0 if request.sort == "path" else it.time_key(context.root, request.sort))
             hits.sort(key=lambda hit: (key(hit.document), hit.document.path, hit.line))
         if not hits and (suggestion := self._suggestion()):
             self._notes["next_suggestion"] = suggestion
         return hits
-
-    def _sort_key(self) -> Callable[[Document], float]:
-        @cache
-        def key(document: Document) -> float:
-            if self._request.sort == "path":
-                return 0
-            with suppress(OSError):
-                if document.on_disk:
-                    changed = os.stat(self._context.root / document.path).st_mtime_ns
-                    return -changed if self._request.sort == "recent" else changed
-            return float("inf")
-
-        return key
 
     def _suggestion(self) -> str | None:
         """What would find something. Each is tried first."""
@@ -239,7 +226,7 @@ class _Search:
                 return {**result, "nodes": windows.nodes(hits[start:stop], shape, start, ranked)}
 
             def smaller() -> Items[Sought] | None:
-                narrower = _narrower(shape)
+                narrower = shape.narrower()
                 return narrower and items(narrower)
 
             fill = request.strategy == "fill" and not shape.in_lines and shape.before + shape.after > 0
@@ -264,14 +251,3 @@ class _Search:
 
 def _and_within(test: PathTest | None, regions: Regions) -> PathTest:
     return lambda path: path in regions and (test is None or test(path))
-
-
-def _narrower(shape: Shape) -> Shape | None:
-    """First the context goes, and then the ends of the line."""
-    if shape.before + shape.after > 0:
-        least = 1 if shape.in_lines else 8
-        before, after = (int(min(side, 10**5) * 0.6) if side > least else 0 for side in shape[:2])
-        return shape._replace(before=before, after=after)
-    return (
-        None if shape.clip == 0 else Shape(clip=next(it for it in (40, 15, 0) if shape.clip is None or it < shape.clip))
-    )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +35,14 @@ class Document:
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text)
+
+    def time_key(self, root: Path, order: str) -> float:
+        """Sorts files by when they were changed, `recent` or `oldest` first, and other texts last."""
+        with suppress(OSError):
+            if self.on_disk:
+                changed = os.stat(root / self.path).st_mtime_ns
+                return -changed if order == "recent" else changed
+        return float("inf")
 
 
 @dataclass

@@ -74,6 +74,15 @@ class Matcher:
                 number, counted = number + data.count(newline, counted, start), start
                 yield number, line, spans
 
+    def whole_matches(self, text: str) -> Iterator[tuple[int, Span]]:
+        """For a multiline pattern: each line on which a match starts, and that match counted from the line's start."""
+        number, counted, last = 1, 0, 0
+        for start, end in self._spans(text, len(text) + 1):
+            number, counted = number + text.count("\n", counted, start), start
+            if number != last and (start < len(text) or text[-1:] not in "\n"):
+                last, margin = number, text.rfind("\n", 0, start) + 1
+                yield number, (start - margin, end - margin)
+
     def _spans(self, text: str, most: int) -> list[Span]:
         if self._literal:
             return self._literal_spans(text, most)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -26,9 +27,12 @@ _WILDCARD = re.compile(r"[*?\[{]")
 class Sources:
     """Gathers places. One that fails is named in `errors`, and the others still answer."""
 
-    def __init__(self, root: Path, locate: Callable[[str], str], stdin: Callable[[], bytes] | None) -> None:
-        self._root, self._locate, self._stdin = root, locate, stdin
-        self._files: dict[str, None] = {}
+    def __init__(
+        self, root: Path, locate: Callable[[str], str], stdin: Callable[[], bytes] | None, *, shell_globs: bool = False
+    ) -> None:
+        """With `shell_globs` a glob starts from the root and heeds no ignore file, as a shell's does."""
+        self._root, self._locate, self._stdin, self._shell_globs = root, locate, stdin, shell_globs
+        self.files: dict[str, bool] = {}  # Whether each was named outright, rather than by a glob.
         self._folders: list[tuple[str, PathTest | None]] = []
         self._texts: dict[str, Document] = {}
         self.errors: list[str] = []
@@ -42,7 +46,7 @@ class Sources:
         if os.path.isdir(self._root / path):
             self._folders.append((path, None))
         elif os.path.isfile(self._root / path):
-            self._files[path] = None
+            self.files[path] = True
         elif written.startswith("@") and not listed:
             lines = [line.strip().strip('"') for line in self.read(written[1:]).splitlines()]
             paths = [line for line in lines if line and not line.startswith("#")]
@@ -55,14 +59,27 @@ class Sources:
         elif wildcard := _WILDCARD.search(written := written.replace("\\", "/")):
             cut = written.rfind("/", 0, wildcard.start()) + 1
             folder, test = self._locate(written[:cut]), glob_test(written[cut:], anchored="/" in written)
-            if os.path.isdir(self._root / folder):
+            if not os.path.isdir(self._root / folder):
+                self.errors.append(f"{written[:cut][:200]}: no such folder")
+            elif self._shell_globs:
+                self._expand(self._root / folder, written[cut:])
+            else:
                 # As in a shell, a folder that matches is searched whole.
                 self._folders.append((folder, lambda path: any(map(test, (path, *folders_above(path))))))
-            else:
-                self.errors.append(f"{written[:cut][:200]}: no such folder")
         else:
             why = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
             self.errors.append(f"{written[:200]}: {why}")
+
+    def _expand(self, folder: Path, pattern: str) -> None:
+        from wcmatch import glob
+
+        for found in sorted(glob.iglob(pattern, root_dir=folder, flags=glob.GLOBSTAR | glob.BRACE)):
+            # A link that leads where the caller may not go is passed over, unnamed.
+            with suppress(UsageError):
+                if os.path.isfile(self._root / (path := self._locate(str(folder / found)))):
+                    self.files.setdefault(path, False)
+                elif os.path.isdir(self._root / path) and "**" not in pattern:
+                    self._folders.append((path, None))
 
     def read(self, written: str) -> str:
         """The text of a list or a pattern file, or of stdin."""
@@ -82,18 +99,26 @@ class Sources:
             self._texts.setdefault(name, Document(name, lambda: fetched.text, on_disk=False))
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.files or self._folders or self._texts)
+
+    @property
     def uses_index(self) -> bool:
-        return not all(map(os.path.isabs, (*self._files, *(folder for folder, _ in self._folders))))
+        return not all(map(os.path.isabs, (*self.files, *(folder for folder, _ in self._folders))))
 
     def scope(self, graph: Graph | None, test: PathTest | None, *, hidden: bool, ignore: bool) -> Scope:
         """A file that is named outright is searched whatever the filters say."""
-        if self.errors and not (self._files or self._folders or self._texts):
-            raise UsageError("; ".join(self.errors[:5]))
         indexed = graph.catalog.by_path if graph else {}
-        loose = dict.fromkeys(path for path in self._files if path not in indexed or not indexed[path].searchable)
+        files = dict.fromkeys(path for path, named in self.files.items() if named or test is None or test(path))
+        loose = dict.fromkeys(path for path in files if path not in indexed or not indexed[path].searchable)
         prefixes = [(folder and folder.rstrip("/") + "/", matches) for folder, matches in self._folders]
         for prefix, matches in prefixes:
-            if hidden or not ignore or (prefix and not any(path.startswith(prefix) for path in indexed)):
+            if (
+                graph is None
+                or hidden
+                or not ignore
+                or (prefix and not any(path.startswith(prefix) for path in indexed))
+            ):
                 found = self._walk(prefix, hidden=hidden, ignore=ignore)
                 # Globs start from the workspace, or else from the folder that was named.
                 start = "" if os.path.isabs(prefix) else prefix
@@ -101,7 +126,7 @@ class Sources:
                 loose |= dict.fromkeys(prefix + path for path in paths if prefix + path not in indexed)
 
         def admits(file: File) -> bool:
-            if file.path in self._files:
+            if file.path in files:
                 return True
             for prefix, matches in prefixes:
                 if file.path.startswith(prefix) and (matches is None or matches(file.path[len(prefix) :])):
@@ -125,7 +150,7 @@ class Sources:
         except OSError as error:
             text, failure = "", f"{path}: {error.strerror}"
         else:
-            text, failure = ("", f"{path}: a binary file" * (path in self._files)) if "\0" in text else (text, "")
+            text, failure = ("", f"{path}: a binary file" * self.files.get(path, False)) if "\0" in text else (text, "")
         if failure and failure not in self.errors:
             self.errors.append(failure)
         return text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.navigate.symbols import symbol_at
@@ -48,6 +48,27 @@ class Shape(NamedTuple):
             return max(0.1, 1 - 0.9 * rank / max(count - 1, 1))
         return 1 / math.log2(rank + 2) if self.curve == "log" else 1
 
+    def narrower(self) -> Shape | None:
+        """First the context goes, and then the ends of the line."""
+        if self.before + self.after > 0:
+            least = 1 if self.in_lines else 8
+            before, after = (int(min(side, 10**5) * 0.6) if side > least else 0 for side in self[:2])
+            return self._replace(before=before, after=after)
+        if self.clip == 0:
+            return None
+        return Shape(clip=next(it for it in (40, 15, 0) if self.clip is None or it < self.clip))
+
+
+def reach(
+    lines: Sequence[str], line: int, step: int, size: float, cost: Callable[[str], int], used: Container[int] = ()
+) -> tuple[int, bool]:
+    """How far whole lines of this size go to one side of a line, and whether it was the size that ended them."""
+    while 1 <= line + step <= len(lines) and line + step not in used:
+        if (size := size - cost(lines[line + step - 1])) < 0:
+            return line, True
+        line += step
+    return line, False
+
 
 class Windows:
     def __init__(self, graph: Graph | None) -> None:
@@ -85,16 +106,12 @@ class Windows:
         """The furthest line of the window on one side."""
         if size <= 0:
             return hit.line
-        lines, edge = hit.document.lines, hit.line
-        while 1 <= edge + step <= len(lines) and edge + step not in used:
-            size -= 1 if in_lines else tokens_in(lines[edge + step - 1]) or 1
-            if size < 0:
-                edge = edge if in_lines else self._seam(hit, step, edge)
-                break
-            edge += step
-        else:
+        lines = hit.document.lines
+        edge, cut = reach(lines, hit.line, step, size, lambda it: 1 if in_lines else tokens_in(it) or 1, used)
+        if in_lines or not cut:
             return edge
-        while not in_lines and edge != hit.line and not lines[edge - 1].strip():
+        edge = self._seam(hit, step, edge)
+        while edge != hit.line and not lines[edge - 1].strip():
             edge -= step
         return edge
 
@@ -108,8 +125,8 @@ class Windows:
                 and 0 < (near - hit.line) * step <= (edge - hit.line) * step < (far - hit.line) * step
             ):
                 edge = near - step
-        lines, reach = hit.document.lines, abs(edge - hit.line)
-        for line in range(edge, hit.line + step * (reach // 2), -step):
+        lines, distance = hit.document.lines, abs(edge - hit.line)
+        for line in range(edge, hit.line + step * (distance // 2), -step):
             above, below = lines[line - 1 - (step < 0) : line + (step > 0)] if line > (step < 0) else ("", "")
             if not above.rstrip().endswith((*_OPEN_ENDS, ":")) and not below.lstrip().startswith(tuple(")]}.")):
                 return line
@@ -136,13 +153,13 @@ class Windows:
         return node
 
 
-def clipped(line: str, spans: Sequence[Span], clip: int | None) -> tuple[str, list[Span]]:
+def clipped(line: str, spans: Sequence[Span], clip: int | None, most: int = MAX_LINE) -> tuple[str, list[Span]]:
     """The line, or its first match with `clip` characters on each side, and the spans as they then lie."""
-    if clip is None and len(line) <= MAX_LINE:
+    if clip is None and len(line) <= most:
         return line, list(spans)
     clip = LONG_LINE_CLIP if clip is None else clip
     first, last = spans[0] if spans else (len(line) - len(line.lstrip()), len(line) - len(line.lstrip()) + clip)
-    start, end = max(0, first - clip), min(len(line), min(last, first + MAX_LINE) + clip)
+    start, end = max(0, first - clip), min(len(line), min(last, first + most) + clip)
     shift = start - (start > 0)
     inside = [(left - shift, min(right, end) - shift) for left, right in spans if left < end or left == first]
     return "…" * (start > 0) + line[start:end] + "…" * (end < len(line)), inside

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from graphmind.errors import UsageError
 from graphmind.memory.durations import duration_ms
+from graphmind.memory.palace_rules import Rules
 from graphmind.memory.records import Record, now_ms
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import DryRun, has_tags
@@ -33,20 +33,15 @@ class Prune(Pruning, kw_only=True):
 @operation("palace.prune", Prune, command="palace prune", text=pruned_text, writes=True)
 def prune(context: Context, request: Prune) -> Items[Pruned]:
     """Erase the stashes that meet all the rules given."""
-    now, age = now_ms(), None if request.older_than is None else duration_ms(request.older_than)
-    rules: list[Callable[[Record, list[Record]], bool]] = []
-    rules += [lambda it, _: now - it.updated_ms >= (age or 0)] * (age is not None)
-    rules += [lambda it, live: it not in live[: request.keep]] * (request.keep is not None)
-    rules += [lambda it, _: has_tags(it, [request.tag or ""])] * (request.tag is not None)
-    rules += [lambda it, _: not it.is_current(now)] * request.expired
-    if not rules and not request.everything:
+    tag, age = request.tag, None if request.older_than is None else duration_ms(request.older_than)
+    rules = Rules(age, request.keep, (lambda it: has_tags(it, [tag])) if tag else None, request.expired)
+    if rules == Rules() and not request.everything:
         raise UsageError("give a rule: --older-than, --keep, --tag, --expired or --everything")
-    if (not rules or request.keep == 0 or age == 0) and not (request.confirm or request.dry_run):
+    if (rules == Rules() or request.keep == 0 or age == 0) and not (request.confirm or request.dry_run):
         raise UsageError("that would erase every stash; add --confirm, or look first with --dry-run")
 
     def doomed() -> list[Record]:
-        live = stashes(context, request.palace)
-        return [it for it in stashes(context, request.palace, expired=True) if all(rule(it, live) for rule in rules)]
+        return rules.doomed(stashes(context, request.palace, expired=True), now_ms())
 
     if request.dry_run:
         records = doomed()

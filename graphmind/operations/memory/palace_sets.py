@@ -9,6 +9,7 @@ from msgspec import field
 
 from graphmind.errors import UsageError
 from graphmind.memory.code import GONE, Location
+from graphmind.memory.palace_rules import combine
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import once
 from graphmind.operations.memory.palace import Changing
@@ -50,10 +51,7 @@ def combined(context: Context, palace: str | None, names: list[str], how: str, b
     if not names:
         raise UsageError("name at least one stash")
     sets = [_members(context, palace, name, by) for name in names]
-    keys = set(sets[0])
-    for other in sets[1:]:
-        keys = keys | set(other) if how == "compose" else keys & set(other) if how == "intersect" else keys - set(other)
-    return {key: [pair for each in sets for pair in each.get(key, ())] for key in sorted(keys)}
+    return {key: [pair for each in sets for pair in each.get(key, ())] for key in sorted(combine(sets, how))}
 
 
 class Combine(Request):
