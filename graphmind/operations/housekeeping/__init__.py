@@ -1,1 +1,5 @@
 """Keeping the memory small and clean."""
+
+from graphmind.operations.housekeeping import audit, cleanup_plan, consolidate, counterfactual, maintenance, purge
+
+__all__ = ["audit", "cleanup_plan", "consolidate", "counterfactual", "maintenance", "purge"]

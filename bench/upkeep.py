@@ -1,0 +1,54 @@
+"""`python -m bench.upkeep`: how the cost of upkeep grows from 10,000 notes to 100,000."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench.common import GRAPHMIND, measure, report
+from graphmind import Workspace
+
+SIZES = (10_000, 100_000)
+COMMANDS = (
+    ["stats"],  # The floor: it only loads the memory.
+    ["audit"],
+    ["cleanup-plan"],
+    ["consolidate"],
+    ["purge", "--older-than=0", "--limit=10000", "--apply", "--archive=archive.json"],
+    ["maintenance"],
+)
+
+
+def notes(count: int) -> list[str]:
+    """One in ten repeats another with a word left out. A small vocabulary and no numbers make it a hard case."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices("bcdfgklmnprtvz", k=6)) for _ in range(2000)]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    texts = [chance.choices(words, weights, k=chance.randint(10, 25)) for _ in range(count * 9 // 10)]
+    return [" ".join(it) for it in (*texts, *(it[:4] + it[5:] for it in texts[: count // 10]))]
+
+
+def main() -> None:
+    for size in SIZES:
+        with TemporaryDirectory() as folder:
+            os.environ["XDG_DATA_HOME"], root, texts = f"{folder}/data", Path(folder, "project"), notes(size)
+            root.mkdir()
+            with Workspace(root) as workspace:
+                for start in range(0, size, 10_000):
+                    workspace.call("memory.add_batch", chunks=[{"text": it} for it in texts[start : start + 10_000]])
+            print(f"{size:,} notes")
+            floor = 0.0
+            for words in COMMANDS:
+                cost = measure([GRAPHMIND, "-C", str(root), "--warm", "off", "memory", *words, "--json"], root)
+                floor, lessons = floor or cost.cpu, json.loads(cost.output).get("lesson_count")
+                found = f", {lessons:,} of {size // 10:,} planted pairs" if lessons is not None else ""
+                report(
+                    words[0], f"{cost.cpu:.1f} CPU s ({cost.cpu / floor:.1f}x stats), {cost.megabytes:.0f} MB{found}"
+                )
+
+
+if __name__ == "__main__":
+    main()

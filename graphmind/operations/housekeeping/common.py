@@ -1,0 +1,83 @@
+"""What the housekeeping operations share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from graphmind.errors import UsageError
+from graphmind.memory.durations import duration_ms
+from graphmind.memory.records import CONTENT, SHORT_ID, Record
+from graphmind.memory.retention import DAY_MS
+from graphmind.operations.context import Context
+from graphmind.operations.registry import Request, about
+from graphmind.render.budget import Items, Renderer, as_json, as_text
+from graphmind.settings import setting
+
+File = Annotated[str, about("A file.", min_length=1, max_length=4096)]
+Output = Annotated[str, about("Also write it all to this file, as JSON if it ends in .json.", min_length=1)]
+ProjectDir = Annotated[str, about("Must be the workspace; -C chooses another.", rare=True, min_length=1)]
+Days = Annotated[int, about("Only records hidden for this many days; at least 1.", ge=0, le=10**5)]
+Age = Annotated[str, about("In place of --older-than-days: any length of time, such as 2h or 0.")]
+ForMemd = Annotated[bool, about("Taken for memd's scripts; it changes nothing.", rare=True)]
+PageSize = Annotated[int, about("Taken for memd's scripts; it changes nothing.", rare=True)]
+
+R = TypeVar("R", bound=Mapping[str, Any])
+
+
+def markdown(text: Callable[[Any], list[str]]) -> dict[str, Renderer]:
+    return {"markdown": as_text(text)}
+
+
+def scoped(context: Context, request: Request, tenant: str | None = None) -> list[Record]:
+    records = context.book.shelf(tenant or context.tenant, *CONTENT)
+    return records if request.project_id is None else [it for it in records if it.project == request.project_id]
+
+
+def tenants_for(context: Context, request: Request) -> list[str]:
+    """A person who has chosen none surveys them all. A server's client never does."""
+    if request.tenant_id or setting(str(context.root), "tenant") or not context.caller.outside:
+        return [context.tenant]
+    return sorted({it.tenant for it in context.book.records.values()}) or [context.tenant]
+
+
+def grace_ms(days: int, age: str | None) -> int:
+    return max(days, 1) * DAY_MS if age is None else duration_ms(age)
+
+
+def path_of(context: Context, written: str) -> Path:
+    return context.root / context.path(written)
+
+
+def check_project_dir(context: Context, written: str | None) -> None:
+    if written is not None and (os.path.isabs(path := context.path(written)) or not (context.root / path).is_dir()):
+        raise UsageError(f"{written} is not in the workspace {context.root}; use `graphmind -C {written} ...`")
+
+
+def saved(context: Context, output: str | None, items: Items[R], text: Callable[[R], list[str]]) -> Items[R]:
+    """A report that is also written, whole, to a file."""
+    if output is not None:
+        if not context.caller.outside:
+            raise UsageError("a server writes no report; leave out output")
+        path, result = path_of(context, output), {**items.build(0, items.total), "total": items.total}
+        render = as_json if path.suffix.lower() == ".json" else as_text(text)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(render({**result, "truncated": False}) + "\n", "utf-8")
+    return items
+
+
+def one_line(text: str) -> str:
+    """Stored text, such as a project's name, cannot then pass for a line of ours."""
+    return " ".join(text.split())
+
+
+def short(id_: str) -> str:
+    return f"[{id_[-SHORT_ID:]}]"
+
+
+def amount(size: int) -> str:
+    return (
+        f"{size / 1e6:,.1f} MB" if abs(size) >= 10**6 else f"{size / 1e3:,.1f} kB" if abs(size) >= 1000 else f"{size} B"
+    )

@@ -1,0 +1,142 @@
+"""Whether lessons make a difference to what searches find."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, NotRequired, TypedDict
+
+import msgspec
+
+from graphmind.errors import UsageError
+from graphmind.memory.lessons import LESSON
+from graphmind.operations.context import Context
+from graphmind.operations.housekeeping.common import (
+    Output,
+    ProjectDir,
+    check_project_dir,
+    markdown,
+    one_line,
+    path_of,
+    saved,
+    short,
+)
+from graphmind.operations.memory.search import search
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import Items, Paged
+from graphmind.syntax.text import decode
+
+QUERIES = "evals/bench/queries/counterfactual_queries.jsonl"
+MAX_QUERIES, MAX_BYTES = 10_000, 2**24
+
+
+class Counterfactual(Request, kw_only=True):
+    queries: Annotated[str, about('A file of lines like {"query": "...", "label": "..."}.', min_length=1)] = QUERIES
+    k: Annotated[int, about("How many results of each search to compare.", ge=1, le=100)] = 5
+    output: Output | None = None
+    project_dir: ProjectDir | None = None
+
+
+class _Query(msgspec.Struct):
+    query: Annotated[str, msgspec.Meta(max_length=10_000)]
+    label: str | int | None = None
+
+
+class Compared(TypedDict):
+    query: str
+    label: str | None
+    full: list[str]
+    filtered: list[str]  # Without the lessons.
+    overlap_at_k: int
+    avg_rank_shift: float
+
+
+class Evaluation(Paged):
+    queries: int
+    k: int
+    queries_with_lessons: int
+    mean_overlap_loss_at_k: float
+    mean_rank_shift: float
+    results: list[Compared]
+    warning: NotRequired[str]
+
+
+def _queries(path: Path) -> list[_Query]:
+    if not path.is_file():
+        raise UsageError(f"{path} is not a file; give the queries as --queries FILE")
+    if path.stat().st_size > MAX_BYTES:
+        raise UsageError(f"{path} is over {MAX_BYTES >> 20} MB")
+    queries = []
+    for number, line in enumerate(map(str.strip, decode(path.read_bytes()).split("\n")), 1):
+        try:
+            queries += [msgspec.json.decode(line, type=_Query)] if line and line[0] != "#" else []
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise UsageError(f'{path}:{number}: not a line like {{"query": "..."}}: {error}') from None
+    queries = [it for it in queries if it.query.strip()]
+    if not 0 < len(queries) <= MAX_QUERIES:
+        raise UsageError(f"{path} has {len(queries):,} queries; it must have from 1 to {MAX_QUERIES:,}")
+    return queries
+
+
+def _text(result: Evaluation) -> list[str]:
+    def row(it: Compared) -> str:
+        query = one_line(f"{it['label']}: {it['query']}" if it["label"] else it["query"]).replace("|", "\\|")
+        gained = " ".join(short(id_) for id_ in it["full"] if id_ not in it["filtered"])
+        return f"| {query} | {it['overlap_at_k']}/{len(it['full'])} | {it['avg_rank_shift']:g} | {gained} |"
+
+    return [
+        f"lessons are in the top {result['k']} for {result['queries_with_lessons']} of {result['queries']} queries; "
+        f"mean overlap loss {result['mean_overlap_loss_at_k']:g}, mean rank shift {result['mean_rank_shift']:g}",
+        *filter(None, [result.get("warning")]),
+        "",
+        "| Query | Overlap | Rank shift | Lessons |",
+        "| --- | --- | --- | --- |",
+        *map(row, result["results"]),
+    ]
+
+
+@operation(
+    "memory.eval_counterfactual",
+    Counterfactual,
+    command="memory eval-counterfactual",
+    text=_text,
+    formats=markdown(_text),
+)
+def eval_counterfactual(context: Context, request: Counterfactual) -> Items[Evaluation]:
+    """Run a file of searches with and without the consolidated lessons, and compare the results."""
+    check_project_dir(context, request.project_dir)
+    k, rows, warning = request.k, [], None
+    lessons = {it.id for it in context.book.records.values() if LESSON in it.tags}
+    for each in _queries(path_of(context, request.queries)):
+        asked = {"query": each.query, "k": k + len(lessons), "project_id": request.project_id, "include_text": False}
+        hits = search.function(context, search.parse(asked))
+        ranked: list[str] = []
+        # Only as far down as it takes to find k that are not lessons.
+        while len(ranked) < hits.total and sum(it not in lessons for it in ranked) < k:
+            page = hits.build(len(ranked), len(ranked) + k)
+            ranked += [it["chunk_id"] for it in page["results"]]
+            warning = page.get("warning") or warning
+        full, filtered = ranked[:k], [it for it in ranked if it not in lessons][:k]
+        shifts = [at - filtered.index(it) for at, it in enumerate(full) if it in filtered]
+        row: Compared = {
+            "query": each.query[:200],
+            "label": None if each.label is None else str(each.label)[:80],
+            "full": full,
+            "filtered": filtered,
+            "overlap_at_k": len(shifts),
+            "avg_rank_shift": round(fmean(shifts or [0]), 3),
+        }
+        rows.append(row)
+    losses = [len(it["full"]) - it["overlap_at_k"] for it in rows]
+    summary: Evaluation = {
+        "queries": len(rows),
+        "k": k,
+        "queries_with_lessons": sum(map(bool, losses)),
+        "mean_overlap_loss_at_k": round(fmean(losses), 3),
+        "mean_rank_shift": round(fmean(it["avg_rank_shift"] for it in rows), 3),
+        "results": [],
+    }
+    if warning:
+        summary["warning"] = warning
+    items: Items[Evaluation] = Items(len(rows), lambda start, stop: {**summary, "results": rows[start:stop]})
+    return saved(context, request.output, items, _text)

@@ -1,0 +1,42 @@
+import time
+from contextlib import contextmanager
+from unittest import mock
+
+from graphmind.operations.context import Caller
+
+SERVER = Caller("", outside=False, commands=False, urls=False)
+
+
+def add(workspace, *chunks, **scope):
+    chunks = [{"text": it} if isinstance(it, str) else it for it in chunks]
+    return workspace.call("memory.add_batch", chunks=chunks, **scope)["chunk_ids"]
+
+
+def get(workspace, id_, **scope):
+    return workspace.call("memory.get", chunk_id=id_, include_superseded=True, include_expired=True, **scope)
+
+
+def listed(workspace, **arguments):
+    return workspace.call("memory.list", all=True, **arguments)["results"]
+
+
+def texts(workspace, **arguments):
+    return sorted(it["text"] for it in listed(workspace, **arguments))
+
+
+def stored(workspace):
+    """Every record of every tenant, whole."""
+    from graphmind.memory.book import Book
+
+    return dict(workspace._session.keeper.kept(Book).follow().records)
+
+
+def answer(workspace, name, caller=None, **arguments):
+    return workspace._session.answer(name, arguments, caller or Caller()).text
+
+
+@contextmanager
+def days_ago(days):
+    real = time.time_ns
+    with mock.patch("graphmind.memory.records.time", mock.Mock(time_ns=lambda: real() - days * 86_400 * 10**9)):
+        yield
