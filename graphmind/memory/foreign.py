@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from graphmind.memory import lines
 from graphmind.memory.code import CHANGED, GONE, Code, whole_file
 from graphmind.memory.fingerprints import Source
-from graphmind.memory.palace_file import FiledNode
+from graphmind.memory.palace_file import FiledNode, is_line
 from graphmind.memory.records import Anchor, Sighting
 from graphmind.store.schema import File
 
@@ -86,12 +86,10 @@ class Checkout:
         """What was seen of a line, and where in a file it stands unchanged, if it does."""
         source, seen, line = self._code.source(file), _remembered(file.path, node), node["match_line"]
         text = node["match_text"].strip()
-        part = text.removeprefix("…").removesuffix("…")
-        here = "".join(source.lines[line - 1 : line])
-        if line <= len(source.lines) and (here.strip() == text or (part and part != text and part in here)):
+        if line <= len(source.lines) and is_line(text, source.lines[line - 1]):
             return seen, line
-        if part != text:
-            holding = [at for at, each in enumerate(source.lines, 1) if part in each]
+        if "…" in (text[:1], text[-1:]):
+            holding = [at for at, each in enumerate(source.lines, 1) if is_line(text, each)]
             return seen, holding[0] if len(holding) == 1 else None
         at = lines.locate(self._code, Anchor(seen))
         return seen, at.line if at.state not in (GONE, CHANGED) and at.path == file.path else None

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 import msgspec
 
@@ -26,6 +26,7 @@ STALE_LOCK_SECONDS = 30
 
 _VERSION = 2  # The first had no `source_mtime_ms` or `match_line_hash`.
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_MS = 253_402_300_799_999  # The end of the year 9999.
 # mpg cuts text in UTF-16 units, which can leave half of a character.
 _HALF = re.compile("[\ud800-\udfff]")
 
@@ -119,8 +120,7 @@ def parse(text: str, name: str) -> Palace:
         except (msgspec.ValidationError, UsageError) as error:
             why = str(error).replace("`$.", "`")
             raise CorruptPalaceError(f"{name}:{_line_of(key, text)}: stash {key!r:.80}: {why}") from None
-    checked: Palace = palace
-    return checked
+    return cast(Palace, palace)
 
 
 def _line_of(key: str, text: str) -> int:
@@ -147,19 +147,26 @@ def _check(name: str, stash: Any) -> None:
         _complete(stash["search"], pattern="", effort="", sources_count=0)
         stash["name"] = name
         for node in _objects(stash, "nodes"):
-            complete_node(node)
+            _complete_node(node)
         for relation in _objects(stash, "relations"):
             _complete(relation, type="related-to", note="", created_at=then)
-    as_record(msgspec.convert(whole_characters(stash), FiledStash))
+    as_record(msgspec.convert(stash, FiledStash))
 
 
-def complete_node(node: dict[str, Any]) -> None:
+def _complete_node(node: dict[str, Any]) -> None:
     _complete(node, source=node.get("file_path"), match_text="", context_before=[], context_after=[], tokens=0)
     source = str(node["source"])
     other = "command" if source.startswith("cmd:") else "url" if source.startswith(("http://", "https://")) else None
     _complete(node, source_type=other or ("stdin" if source == "stdin" else "file"))
     _complete(node, start_line=node.get("match_line"), end_line=node.get("match_line"))
     _complete(node, file_path=node["source"] if node["source_type"] == "file" else None)
+
+
+def is_line(match_text: str, line: str) -> bool:
+    """Whether a node's text, which may have been clipped, is that of a line."""
+    text = match_text.partition("\n")[0].strip()
+    part = text.removeprefix("…").removesuffix("…")
+    return line.strip() == text or ("" != part != text and part in line)
 
 
 def whole_characters(value: Any) -> Any:
@@ -188,7 +195,7 @@ def as_record(stash: FiledStash) -> Record:
 
 def timestamp(ms: int) -> str:
     """As JavaScript writes one."""
-    return (_EPOCH + timedelta(milliseconds=ms)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (_EPOCH + timedelta(milliseconds=min(ms, _LAST_MS))).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def keep_copy(path: Path) -> Path:
@@ -215,6 +222,9 @@ def changing(path: Path, *, reset: bool = False) -> Iterator[Palace]:
                 advice = f"A copy is at {copy}. Repair the file, or set MPG_FORCE_RESET=1 to start afresh"
                 raise MemoryFileError(f"refusing to save over a corrupt palace ({error}). {advice}") from None
         yield palace
+        nodes = (node for stash in palace["stashes"].values() for node in stash["nodes"])
+        if palace["version"] == 1 and any("match_line_hash" in node for node in nodes):
+            palace["version"] = _VERSION
         _write(path.resolve(), palace)
 
 

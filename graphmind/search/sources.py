@@ -70,6 +70,13 @@ class Sources:
             why = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
             self.errors.append(f"{written[:200]}: {why}")
 
+    def add_file(self, written: str) -> None:
+        """A path that once was a file's, and so is no glob or list even if it is gone."""
+        if os.path.isfile(self._root / (path := self._locate(written))):
+            self.files[path] = True
+        else:
+            self.errors.append(f"{written[:200]}: no such file")
+
     def _expand(self, folder: Path, pattern: str) -> None:
         from wcmatch import glob
 

@@ -1,0 +1,134 @@
+"""What a command line or a request asks for, under the names that mpg's server gives its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from graphmind.errors import UsageError
+from graphmind.memory.durations import duration_ms
+from graphmind.operations.registry import MAX_COUNT
+
+Size = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Count = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
+Name = Annotated[str, Meta(min_length=1)]
+
+
+class Source(Struct, omit_defaults=True):
+    id: str
+    type: Literal["file", "command", "url", "stdin"]
+    label: str | None = None
+
+
+class Node(Struct, kw_only=True):
+    id: int = 0
+    source: Source
+    match_line: Count
+    start_line: Count
+    end_line: Count
+    context_before: list[str] = []
+    match_text: str
+    context_after: list[str] = []
+    match_spans: list[tuple[int, int]] = []
+    tokens: int = 0
+
+
+class Options(Struct, kw_only=True):
+    """As in mpg, a parameter that is not known is ignored."""
+
+    pattern: str = ""
+    pattern_file: str | None = None
+    fuzzy: bool = False
+    ignore_case: bool = False
+    word: bool = False
+    fixed_strings: bool = False
+    multiline: bool = False
+
+    in_: list[str] = field(default_factory=list, name="in")
+    cmd: str = ""
+    url: str = ""
+    stdin: bool = False
+    hidden: bool = False
+    no_ignore: bool = False
+    include: list[str] = []
+    exclude: list[str] = []  # Globs or, for `palace.except`, stashes.
+    type: str = ""  # Of files or, for `palace.link`, of the link.
+    mp_from: Name | None = None
+    mp_compose: list[str] = []
+    mp_intersect: list[str] = []
+    mp_except: list[str] = []
+
+    effort: Literal["scan", "quick", "normal", "deep", "auto"] = "quick"
+    before: Size | None = None
+    after: Size | None = None
+    max_nodes: Count | None = None
+    max_tokens: Size | None = None
+    strategy: Literal["fill", "deep"] = "fill"
+    clip_chars: Size | None = None
+    sort: Literal["default", "relevance", "recent", "oldest"] = "default"
+    window_curve: Literal["flat", "linear", "log"] = "flat"
+    no_auto_tune: bool = False
+
+    format: str = ""
+    color: bool | None = None
+    no_fill: bool = False
+    page: Size = 0
+    page_size: Count | None = None
+    all: bool = False
+
+    palace_path: Name | None = None
+    mp_stash: Name | None = None
+    name: str = ""
+    note: str = ""
+    tags: list[str] = []
+    tag_filter: list[str] = []
+    nodes: list[Node] | None = None
+    replace: bool = False
+    locations: bool = False
+    ttl: str | None = None
+    with_nodes: bool = False
+    names: list[str] = []
+    base: str = ""
+    from_: str = field(default="", name="from")
+    to: str = ""
+    depth: Size = 3
+
+    duration: str | None = None
+    n: Size | None = None
+    tag: Name | None = None
+    expired: bool = False
+    everything: bool = False
+    confirm: bool = False
+    dry_run: bool = False
+
+    port: Annotated[int, Meta(ge=0, le=65535)] = 17317
+    http: bool = False
+    allow_outside: bool = False
+    allow_urls: bool = False
+
+    @property
+    def uses_stashes(self) -> bool:
+        return bool(self.mp_from or self.mp_compose or self.mp_intersect or self.mp_except)
+
+    @property
+    def names_a_source(self) -> bool:
+        return bool(self.in_ or self.cmd or self.url or self.stdin or self.uses_stashes)
+
+
+LISTS = {it.encode_name for it in msgspec.structs.fields(Options) if it.type == list[str]}
+
+
+def options_of(given: Mapping[str, Any]) -> Options:
+    """Whatever can be refused is refused here, before a command runs or a file changes."""
+    values = {key: [it] if key in LISTS and isinstance(it, str) else it for key, it in given.items() if it is not None}
+    try:
+        options = msgspec.convert(values, Options, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(str(error).replace("`$.", "`")) from None
+    for written in (options.ttl, options.duration):
+        if written is not None:
+            duration_ms(written)
+    return options
