@@ -1,0 +1,268 @@
+"""`report panoramic`: the riskiest modules, import cycles, subsystems and unused code."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
+
+from graphmind.index.roles import SOURCE
+from graphmind.operations.context import Context
+from graphmind.operations.pictures.common import Scope, files_in, own_code
+from graphmind.operations.registry import MAX_COUNT, Request, about, operation
+from graphmind.render.budget import Items, Paged, counted, left_out
+from graphmind.reports.notations import one_line
+
+if TYPE_CHECKING:
+    from graphmind.reports.cycles import Cycle
+    from graphmind.reports.risk import Risk
+    from graphmind.reports.structure import Structure
+    from graphmind.reports.unused import Unused
+    from graphmind.store.schema import File
+
+Section = Literal["modules", "cycles", "subsystems", "unused"]
+
+# How many rows of each section are taken in turn to fill the budget.
+_TURNS = {"modules": 3, "cycles": 1, "subsystems": 2, "unused": 2}
+_CYCLE_KINDS = {
+    "load": "on loading",
+    "deferred": "closed by an import that runs later",
+    "types": "closed by an import for types only",
+    "names": "of names only",
+}
+_STEP_KINDS = {"deferred": " (later)", "types": " (types)"}
+_MAX_STEPS = 12
+_USES = 3
+
+
+class Panoramic(Request):
+    scope: Scope | None = None
+    top_n: (
+        Annotated[int, about("At most this many modules, ahead of the other sections.", ge=1, le=MAX_COUNT)] | None
+    ) = None
+    sections: Annotated[list[Section], about("Only these sections.", "--section")] = []  # noqa: RUF012
+
+
+class Module(TypedDict):
+    file_path: str
+    combined_risk: float
+    is_critical: bool
+    blast_backward: int  # Files that depend on it, directly or not.
+    blast_forward: int  # Files that it depends on.
+    centrality: float
+    churn: int  # Commits.
+    reason: str
+
+
+class Import(TypedDict):
+    file_path: str
+    line: int
+    kind: str
+
+
+class ImportCycle(TypedDict):
+    kind: str
+    imports: list[Import]  # Each leads to the file of the next, and the last to the first.
+    length: int  # More than are listed, for a very long one.
+    tangled_files: int
+
+
+class Part(TypedDict):
+    key: str
+    name: str
+    files: int
+    lines: int
+    uses: list[str]  # The keys of those that it uses most.
+
+
+class Unreferenced(TypedDict):
+    label: str
+    kind: str
+    file_path: str
+    line: int
+    lines: int
+    certainty: str
+    reason: str
+
+
+class Report(Paged):
+    modules: list[Module]
+    cycles: list[ImportCycle]
+    subsystems: list[Part]
+    unused: list[Unreferenced]
+    total_modules: int
+    totals: dict[str, dict[str, int]]  # For each section that was asked for, how many there are of each sort.
+    set_apart: dict[str, int]  # Files, by their role.
+    history: str
+
+
+def _cycle_row(cycle: ImportCycle) -> str:
+    steps = [f"{it['file_path']}:{it['line']}{_STEP_KINDS.get(it['kind'], '')}" for it in cycle["imports"]]
+    steps += [f"{cycle['length'] - len(steps)} more"] * (cycle["length"] > len(steps))
+    tangle = f"; in a tangle of {cycle['tangled_files']:,} files" * (cycle["tangled_files"] > cycle["length"])
+    return f"{_CYCLE_KINDS[cycle['kind']]}: {' -> '.join(steps)} -> back{tangle}"
+
+
+def _part_row(part: Part) -> str:
+    uses = f"; uses {', '.join(part['uses'])}" * bool(part["uses"])
+    return f"[{part['key']}] {part['name']}: {counted(part['files'], 'file')}, {counted(part['lines'], 'line')}{uses}"
+
+
+_ROWS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "modules": ("Modules by risk", lambda it: f"{it['combined_risk']:.2f} {it['file_path']}: {it['reason']}"),
+    "cycles": ("Import cycles", _cycle_row),
+    "subsystems": ("Subsystems", _part_row),
+    "unused": (
+        "Unreferenced code",
+        lambda it: f"{it['certainty']}: {it['label']} {it['file_path']}:{it['line']} ({it['lines']}L) {it['reason']}",
+    ),
+}
+
+
+def _written(result: Any, heading: Callable[[str], str], row: Callable[[str], str]) -> list[str]:
+    lines = []
+    for section, sorts in result["totals"].items() if result["total_modules"] else ():
+        (title, text), shown, total = _ROWS[section], len(result[section]), sum(sorts.values())
+        count = f"{shown:,} of {total:,}" if shown < total else f"{total:,}" if total else "none"
+        named = ", ".join(f"{number:,} {sort}" for sort, number in sorts.items() if sort != "other")
+        notes = "; ".join(filter(None, (named, result["history"] * (section == "modules"))))
+        lines.append(heading(f"{title}: {count}{f' ({notes})' * bool(notes)}"))
+        lines += [row(one_line(text(it))) for it in result[section]]
+    if not result["total_modules"]:
+        cause = "no file here is in a language that is parsed" if result["set_apart"] else "the workspace has no files"
+        lines.append(heading(f"No modules to rank: {cause}"))
+        lines += [row(one_line(_part_row(it))) for it in result["subsystems"]]
+    if apart := ", ".join(f"{count:,} {role}" for role, count in result["set_apart"].items()):
+        lines.append(heading(f"Files set apart: {apart}"))
+    return lines
+
+
+def _markdown(result: Report) -> str:
+    def plain(text: str) -> str:
+        return re.sub(r"[\\`*_<>\[\]&#|~!$@]|^[+-]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+
+    lines = _written(result, lambda text: f"\n## {plain(text)}\n", lambda text: f"- {plain(text)}")
+    return "\n".join([*lines, *(f"\n{it}" for it in left_out(result))]).strip()
+
+
+@operation(
+    "report.panoramic",
+    Panoramic,
+    command="report panoramic",
+    positional=("scope",),
+    text=lambda result: _written(result, str, " {}".format),
+    formats={"markdown": _markdown},
+)
+def panoramic(context: Context, request: Panoramic) -> Items[Report]:
+    """The riskiest modules, import cycles, subsystems, and code that nothing refers to."""
+    from graphmind.reports.churn import History
+    from graphmind.reports.panorama import Panoramas
+    from graphmind.reports.risk import CRITICAL, risks
+    from graphmind.reports.structure import is_code, structure_of
+
+    churn, graph = context.keeper.kept(History).churn(context.root), context.graph
+    structure = structure_of(context.keeper, graph)
+    scoped = files_in(context, structure, request.scope)
+    chosen = {file.file for file in own_code(structure, scoped)}
+    # A scope chooses what is shown. What depends on its files is still counted in the whole project.
+    whole = chosen | {file.file for file in own_code(structure, files_in(context, structure, None))}
+    found = context.keeper.kept(Panoramas).of(graph, structure, sorted(graph.files[id_] for id_ in whole))
+
+    ranked = [it for it in risks(found.standings, churn.commits) if it.standing.file.file in chosen]
+    cycles, unused = found.imports.cycles(chosen), [it for it in found.unused if it.node.file in chosen]
+    parts = _parts(structure, [file for file in scoped if file.file in chosen or not chosen])
+    totals = {
+        "modules": Counter("critical" if it.combined >= CRITICAL else "other" for it in ranked),
+        "cycles": Counter(it.kind for it in cycles),
+        "subsystems": Counter("other" for _ in parts),
+        "unused": Counter(it.certainty for it in unused),
+    }
+    totals = {section: sorts for section, sorts in totals.items() if section in (request.sections or totals)}
+    sizes = {section: sorts.total() for section, sorts in totals.items()}
+    order = _in_turn(sizes, request.top_n)
+    roles = ((structure.subsystem_of[it.file].role, is_code(it)) for it in scoped if it.file not in chosen)
+    apart = Counter(
+        role if role not in (SOURCE, "other") else "examples or scripts" if code else "not code" for role, code in roles
+    )
+
+    def build(start: int, stop: int) -> Report:
+        rows = {section: [at for of, at in order[start:stop] if of == section] for section in _TURNS}
+        return {
+            "modules": [_module(ranked[at], critical=ranked[at].combined >= CRITICAL) for at in rows["modules"]],
+            "cycles": [_cycle(cycles[at]) for at in rows["cycles"]],
+            "subsystems": [parts[at] for at in rows["subsystems"]],
+            "unused": [_unreferenced(graph.files, unused[at]) for at in rows["unused"]],
+            "total_modules": len(ranked),
+            "totals": {section: dict(sorts) for section, sorts in totals.items()},
+            "set_apart": dict(apart.most_common()),
+            "history": churn.basis,
+        }
+
+    return Items(len(order), build, code=0)
+
+
+def _in_turn(sizes: dict[str, int], top_n: int | None) -> list[tuple[str, int]]:
+    """Every row as its section and place, so that any budget holds something of each section."""
+
+    def turn(row: tuple[str, int]) -> float:
+        return 0.01 if top_n and row[0] == "modules" and row[1] else row[1] / _TURNS[row[0]]
+
+    limits = {section: min(size, top_n) if top_n and section == "modules" else size for section, size in sizes.items()}
+    return sorted(((section, at) for section, size in limits.items() for at in range(size)), key=turn)
+
+
+def _module(risk: Risk, *, critical: bool) -> Module:
+    it = risk.standing
+    further = f" and {it.upstream - it.dependents:,} through them" * (it.upstream > it.dependents)
+    reasons = [f"used by {counted(it.dependents, 'file')}{further}" if it.dependents else "used by no other file"]
+    reasons += [f"#{it.place:,} in centrality"] * bool(it.dependents)
+    reasons += [f"changed in {counted(risk.commits, 'commit')}"] * bool(risk.commits)
+    return {
+        "file_path": it.file.path,
+        "combined_risk": risk.combined,
+        "is_critical": critical,
+        "blast_backward": it.upstream,
+        "blast_forward": it.downstream,
+        "centrality": round(it.centrality, 3),
+        "churn": risk.commits,
+        "reason": ", ".join(reasons),
+    }
+
+
+def _cycle(cycle: Cycle) -> ImportCycle:
+    imports = [Import(file_path=it.file.path, line=it.line, kind=it.kind) for it in cycle.steps[:_MAX_STEPS]]
+    return {"kind": cycle.kind, "imports": imports, "length": len(cycle.steps), "tangled_files": len(cycle.tangle)}
+
+
+def _unreferenced(files: dict[int, File], unused: Unused) -> Unreferenced:
+    node = unused.node
+    return {
+        "label": node.label,
+        "kind": node.kind,
+        "file_path": files[node.file].path,
+        "line": node.line,
+        "lines": node.line_end - node.line_start + 1,
+        "certainty": unused.certainty,
+        "reason": unused.reason,
+    }
+
+
+def _parts(structure: Structure, files: Sequence[File]) -> list[Part]:
+    """The subsystems that hold some files, as far as they consist of those."""
+    owners, ids = structure.subsystem_of, {file.file for file in files}
+    uses: dict[str, Counter[str]] = {it.key: Counter() for it in structure.subsystems}
+    for source, target in zip(structure.links.sources.tolist(), structure.links.targets.tolist(), strict=True):
+        if source in ids and owners[source] is not owners[target] and owners[target].role == SOURCE:
+            uses[owners[source].key][owners[target].key] += 1
+    return [
+        Part(
+            key=it.key,
+            name=it.name,
+            files=len(own),
+            lines=sum(file.lines for file in own),
+            uses=[key for key, _ in sorted(uses[it.key].items(), key=lambda use: (-use[1], use[0]))[:_USES]],
+        )
+        for it in structure.subsystems
+        if (own := [file for file in it.files if file.file in ids])
+    ]

@@ -1,0 +1,75 @@
+"""`view`: the project as one HTML file."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from graphmind.errors import BusyError, MemoryFileError
+from graphmind.operations.context import Context
+from graphmind.operations.pictures.common import Scope, destination, files_in, own_code, write
+from graphmind.operations.registry import Request, about, operation
+from graphmind.places import FOLDER
+from graphmind.render.budget import Items, Paged, counted
+from graphmind.reports.notations import one_line
+
+
+class View(Request):
+    scope: Scope | None = None
+    out: Annotated[str, about("The file to write; .graphmind/view.html by default.", "-o", min_length=1)] | None = None
+    memory: Annotated[bool, about("Include notes, stashes and trails.")] = True
+
+
+class Viewed(Paged):
+    path: str
+    bytes: int
+    files: int
+    symbols: int
+    records: int  # Notes, stashes and trails.
+    left_out: dict[str, int]  # How many files, symbols, links or records are past the limits.
+
+
+def _text(result: Viewed) -> list[str]:
+    held = f"{counted(result['files'], 'file')}, {counted(result['symbols'], 'symbol')}"
+    held += f", {counted(result['records'], 'record')} of the memory" * bool(result["records"])
+    lines = [one_line(f"wrote {result['path']} ({result['bytes'] / 1e6:.1f} MB): {held}")]
+    if result["left_out"]:
+        counts = ", ".join(f"{count:,} {what}" for what, count in result["left_out"].items())
+        lines.append(f"left out, as the least important: {counts}; a narrower scope holds more")
+    return lines
+
+
+@operation("graph.view", View, command="view", positional=("scope",), text=_text, writes=True)
+def view(context: Context, request: View) -> Items[Viewed]:
+    """Write one HTML file, which works offline, to explore subsystems, files, symbols and memory."""
+    from graphmind.reports.structure import structure_of
+    from graphmind.reports.view.assemble import assemble
+    from graphmind.reports.view.contents import Contents
+    from graphmind.reports.view.remembered import remembered
+
+    path = destination(context, request.out, (".html", ".htm")) if request.out else None
+    graph = context.graph
+    structure = structure_of(context.keeper, graph)
+    files = files_in(context, structure, request.scope)
+    contents = Contents(graph, structure, files, {file.file for file in own_code(structure, files)})
+    records, aside = [], ""
+    try:
+        if request.memory:
+            records = remembered(context.book, context.locator, context.tenant, contents, scoped=bool(request.scope))
+    except (MemoryFileError, BusyError) as error:
+        aside = f"no notes, stashes or trails: {error}"
+    data = {"project": context.root.name, "scope": request.scope or "", "records": records, **contents.tables()}
+    if path is None:
+        # A repository could bring along a link of this name, which leads anywhere.
+        (path := context.root / FOLDER / "view.html").unlink(missing_ok=True)
+    shown, size = write(context, path, assemble(context.root.name, data))
+    result: Viewed = {
+        "path": shown,
+        "bytes": size,
+        "files": len(contents.files),
+        "symbols": len(contents.symbols),
+        "records": len(records),
+        "left_out": {what: count for what, count in contents.left_out.items() if count},
+    }
+    if aside:
+        result["aside"] = aside
+    return Items(1, lambda start, stop: result)

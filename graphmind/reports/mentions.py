@@ -1,0 +1,160 @@
+"""Uses of a name that no edge shows: in strings, templates and configuration, or put together at run time."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from functools import reduce
+from operator import and_
+from typing import TYPE_CHECKING
+
+from graphmind.index.postings import read_postings, slot_of
+from graphmind.index.roles import ROLE_ORDER
+from graphmind.render.lines import read_text
+from graphmind.reports.notations import MARK
+from graphmind.search.plan import candidates, plan_for
+from graphmind.search.regex import Choice, literal
+from graphmind.store.schema import UNPOSTED, File
+
+if TYPE_CHECKING:
+    from graphmind.store.graph import Graph
+
+MAX_BYTES = 256 * 2**20
+
+# With more names than this to look for in one file, it is quicker to list its words.
+_FEW = 30
+_WORD = re.compile(r"\w+")
+# By family: the words that every way of reaching a definition by a computed name starts with, and what must follow.
+_REFLECTION = {
+    "python": (
+        ("getattr(", "globals(", "locals(", "vars(", "dir(", "eval(", "exec(", "getmembers", "__dict__", "attrgetter"),
+        r"""getattr\((?![^,()]+,\s*(['"])\w+\1\s*[,)])|\b(?:globals|locals|vars|dir|eval|exec|attrgetter)\(|getmembers"""
+        r"|__dict__(?:\[|\.(?:items|values|keys|get)\()",
+    ),
+    "typescript": (("this[", "any)[", "eval(", "Reflect.", "getOwnPropertyNames"), ""),
+    "java": (("getDeclared", "MethodHandles", "forName("), ""),
+    "csharp": (("BindingFlags", "GetMethod", "GetNestedType", "GetRuntimeMethod", "DeclaredMethods"), ""),
+    "php": (("->$", "->{", "::$", "::{", "call_user_func", "Reflection", "method_exists", "get_class_methods"), ""),
+    "ruby": (("send(", "send ", "const_get", "method(", "constantize"), ""),
+    "c": (("#define", "# define"), r"##"),
+    "rust": (("paste!", "concat_idents!", "format_ident!"), ""),
+}
+# A piece of a name in quotes, with something computed after it or before it.
+_PREFIX = re.compile(r"""['"`](\w{2,})(?:%[s(]|[#$]?\{|['"`]\s*(?:\+|\.\s*\$))""")
+_SUFFIX = re.compile(r"""(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(_\w{2,}|[A-Z]\w{2,})['"`]""")
+
+Place = tuple[File, int]
+
+
+class Text:
+    """Reads the workspace's files until a limit, past which `complete` is false."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._room = graph, MAX_BYTES
+
+    @property
+    def complete(self) -> bool:
+        return self._room >= 0
+
+    def _read(self, file: File) -> str:
+        self._room -= file.size
+        text = read_text(self._graph.root, file.path) if self.complete else ""
+        # A picture of the project names everything in it.
+        return "" if MARK in text[:200] else text
+
+    def mentions(
+        self, defined: Mapping[str, Collection[tuple[int, int]]], *, fold: Collection[str]
+    ) -> dict[str, Place]:
+        """For each name, a line that holds it as a word, other than the files and lines where it is defined.
+
+        The names in `fold` are found in any letter case.
+        """
+        wanted, found = self._holders(defined), dict[str, Place]()
+        for file in sorted(map(self._graph.files.__getitem__, wanted), key=lambda it: (ROLE_ORDER[it.role], it.path)):
+            if not (names := [name for name in wanted[file.file] if name not in found]):
+                continue
+            text = self._read(file)
+            folded = text.lower() if fold else ""
+            words = set(_WORD.findall(text)) if len(names) > _FEW else None
+            for name in names:
+                own = {line for id_, line in defined[name] if id_ == file.file}
+                if name in fold:
+                    line = _line_of(name.lower(), folded, own)
+                else:
+                    line = _line_of(name, text, own) if words is None or name in words or not name.isidentifier() else 0
+                if line:
+                    found[name] = file, line
+        return found
+
+    def _holders(self, names: Collection[str]) -> dict[int, list[str]]:
+        """The names that each file may hold. The postings are read once for all of them."""
+        slots = {}
+        for name in names:
+            data = name.casefold().encode()
+            slots[name] = {slot_of(data[at : at + 3]) for at in range(len(data) - 2)}
+        postings = read_postings(self._graph, set().union(*slots.values()))
+        holders = defaultdict(list)
+        for segment, files in self._graph.catalog.segments.items():
+            posted = postings.get(segment, {})
+            for name, its in slots.items():
+                if segment == UNPOSTED or not its:
+                    held: Collection[int] = files
+                else:
+                    held = (
+                        files.intersection(reduce(and_, map(posted.__getitem__, its))) if its <= posted.keys() else ()
+                    )
+                for file in held:
+                    holders[file].append(name)
+        return holders
+
+    def reflection(self, family: str) -> Reflection:
+        found = Reflection()
+        if family in _REFLECTION:
+            words, then = _REFLECTION[family]
+            pattern = re.compile(then or "|".join(map(re.escape, words)))
+            files = candidates(self._graph, plan_for(Choice(tuple(map(literal, words)))))
+            for file in sorted(
+                (it for it in files if it.family == family and it.role != "test"), key=lambda it: it.path
+            ):
+                if pattern.search(text := self._read(file)):
+                    found.add(file, text)
+        return found
+
+
+class Reflection:
+    """The files of one family of languages that reach definitions by computed names, and the pieces that they use."""
+
+    def __init__(self) -> None:
+        self.files: set[int] = set()
+        self._starts: dict[str, Place] = {}
+        self._ends: dict[str, Place] = {}
+
+    def add(self, file: File, text: str) -> None:
+        self.files.add(file.file)
+        for pattern, pieces in ((_PREFIX, self._starts), (_SUFFIX, self._ends)):
+            for match in pattern.finditer(text):
+                if match[1] not in pieces and match[1].strip("_"):
+                    pieces[match[1]] = file, text.count("\n", 0, match.start()) + 1
+
+    def piece_of(self, name: str) -> tuple[str, Place] | None:
+        """The longest piece from which the name could be put together."""
+        cuts = [at for at in range(1, len(name)) if name[at - 1] == "_" or name[at] == "_" or name[at].isupper()]
+        found = [(name[:at], self._starts.get(name[:at])) for at in cuts]
+        found += [(name[at:], self._ends.get(name[at:])) for at in cuts]
+        return max(((piece, place) for piece, place in found if place), key=lambda it: len(it[0]), default=None)
+
+
+def _line_of(word: str, text: str, own: set[int]) -> int:
+    """The first line with the word, or 0. A line that defines it counts only if it has the word twice."""
+    start, line, counted = -1, 1, 0
+    while (start := text.find(word, start + 1)) >= 0:
+        end = start + len(word)
+        # What stands before the word may be an escape, as in "\nword".
+        opens = not start or not _WORD.match(text, start - 1) or text[start - 2 : start - 1] == "\\"
+        if opens and not _WORD.match(text, end):
+            line, counted = line + text.count("\n", counted, start), start
+            if line not in own:
+                return line
+            own.remove(line)
+    return 0

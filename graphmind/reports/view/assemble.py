@@ -1,0 +1,38 @@
+"""Puts the page, its library and its data into one file, with a policy that lets it fetch and run nothing else."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from string import Template
+
+import msgspec
+
+from graphmind.reports.notations import MARK, one_line
+
+LIBRARY = "cytoscape-3.35.1.min.js"
+
+# In the order in which they need each other.
+_SCRIPTS = ("model.js", "elements.js", "layout.js", "stage.js", "code.js", "memory.js", "search.js", "main.js")
+
+
+def assemble(title: str, data: object) -> str:
+    def read(*parts: str) -> str:
+        return files(__package__).joinpath(*parts).read_text("utf-8")
+
+    style, library = read("page", "style.css"), read("vendor", LIBRARY)
+    script = "\n".join(read("page", name) for name in _SCRIPTS)
+    policy = (
+        f"default-src 'none'; script-src {_hash(library)} {_hash(script)}; style-src {_hash(style)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    # Without a `<`, no text can end the element that holds the data.
+    text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
+    parts = {"style": style, "library": library, "script": script, "policy": policy, "data": text}
+    return Template(read("page", "page.html")).substitute(parts, title=escape(one_line(title)), mark=MARK)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,137 @@
+// The diagram. Cytoscape.js draws the arrows, pans and zooms. The cards above it are real links, so that a keyboard
+// and a screen reader can use them.
+
+const MARGIN = 26;
+const LARGEST_FIT = 1.15;
+
+const cy = cytoscape({
+  container: byId("canvas"),
+  minZoom: 0.2,
+  maxZoom: 2.5,
+  autoungrabify: true,
+  autounselectify: true,
+  boxSelectionEnabled: false,
+});
+let shownCards = [];
+
+function paint() {
+  const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+  const stroke = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
+  const count = {
+    label: "data(label)", "font-size": 11, color: colour("--text"), "z-index": 2, display: "element",
+    "text-background-color": colour("--ground"), "text-background-opacity": 1, "text-background-padding": 2,
+  };
+  cy.style([
+    { selector: "node", style: { shape: "rectangle", width: "data(width)", height: "data(height)", "background-opacity": 0, events: "no" } },
+    { selector: "edge", style: { width: "data(width)", "curve-style": "bezier", "target-arrow-shape": "triangle", "arrow-scale": 0.9, events: "no", ...stroke("--line") } },
+    { selector: "edge.sideways", style: { "curve-style": "straight", "source-endpoint": "50% 0", "target-endpoint": "-50% 0" } },
+    { selector: "edge.possible", style: { "line-style": "dashed" } },
+    { selector: "edge.faint, edge.dim", style: { display: "none" } },
+    { selector: "edge.uses", style: { ...stroke("--uses"), ...count } },
+    { selector: "edge.used", style: { ...stroke("--used"), ...count } },
+  ]);
+}
+
+const card = (part, lines, options) => ({ part, lines, width: 250, height: 46, ...options });
+
+function cardElement({ part, lines: [title, ...rest], x, y, width, height, main, possible, share }) {
+  const last = rest.length - 1;
+  const made = element("a.card", { href: part.route, tabindex: -1, title: [part.title, ...rest].join("\n") },
+    element("b", {}, title),
+    rest.map((line, at) => element(at === last ? "small" : "span", {}, line)),
+    part.records?.length > 0 && element("i.noted", { role: "img", "aria-label": "has notes" }));
+  if (share) made.appendChild(element("i.bar", {})).style.width = `${100 * share}%`;
+  made.classList.toggle("main", Boolean(main));
+  made.classList.toggle("possible", Boolean(possible));
+  Object.assign(made.style, { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` });
+  return tinted(made, part.subsystem);
+}
+
+/** `arrange` takes the shape of the stage, places the cards, and returns captions. */
+function draw({ cards = [], arrows = [], arrange = () => [] }) {
+  const { clientWidth, clientHeight } = byId("stage");
+  const captions = arrange(clientWidth / Math.max(clientHeight, 1)).map(({ text, x, y }) => {
+    const caption = element("div.caption", {}, text);
+    Object.assign(caption.style, { left: `${x}px`, top: `${y}px` });
+    return caption;
+  });
+  shownCards = [...cards].sort((a, b) => (a.sideways ? a.x - b.x : 0) || a.y - b.y || a.x - b.x);
+  const heaviest = Math.max(8, ...arrows.map((arrow) => arrow.count));
+  cy.batch(() => {
+    cy.elements().remove();
+    for (const each of shownCards) {
+      each.node = cy.add({ data: { width: each.width, height: each.height }, position: { x: each.x, y: each.y } });
+      each.element = cardElement(each);
+      for (const event of ["mouseenter", "focus"]) each.element.addEventListener(event, () => light(each));
+      for (const event of ["mouseleave", "blur"]) each.element.addEventListener(event, () => light(null));
+      each.element.addEventListener("focus", () => enter(each));
+    }
+    for (const arrow of arrows) {
+      const { from, to, count, label = number(count) } = arrow;
+      const sideways = from.sideways && from.x < to.x;
+      cy.add({
+        data: { source: from.node.id(), target: to.node.id(), label, width: 1 + 2.2 * Math.sqrt(count / heaviest) },
+        classes: ["faint", "possible"].filter((name) => arrow[name]).concat(sideways ? "sideways" : []),
+      });
+    }
+  });
+  (shownCards.find((each) => each.main) ?? shownCards[0])?.element.setAttribute("tabindex", 0);
+  byId("cards").replaceChildren(...captions, ...shownCards.map((each) => each.element));
+  fit();
+}
+
+/** Shows all of one card's arrows, and dims the cards that they do not touch. */
+function light(chosen) {
+  cy.batch(() => {
+    cy.edges().removeClass("uses used").toggleClass("dim", Boolean(chosen));
+    chosen?.node.outgoers("edge").addClass("uses");
+    chosen?.node.incomers("edge").addClass("used");
+  });
+  const near = chosen?.node.closedNeighborhood();
+  for (const each of shownCards) {
+    each.element.classList.toggle("lit", each === chosen);
+    each.element.classList.toggle("dim", Boolean(near) && !near.contains(each.node));
+  }
+}
+
+/** Only one card is a tab stop, and it is kept in sight. */
+function enter(chosen) {
+  for (const each of shownCards) each.element.tabIndex = each === chosen ? 0 : -1;
+  const box = chosen.node.renderedBoundingBox();
+  const hidden = box.x1 < 0 || box.y1 < 0 || box.x2 > cy.width() || box.y2 > cy.height();
+  if (hidden && chosen.element.matches(":focus-visible")) cy.center(chosen.node);
+}
+
+function fit() {
+  cy.resize();
+  if (!shownCards.length) return;
+  cy.fit(cy.nodes(), MARGIN);
+  cy.zoom(Math.min(cy.zoom(), LARGEST_FIT));
+  cy.center(cy.nodes());
+}
+
+function zoom(factor, at = { x: cy.width() / 2, y: cy.height() / 2 }) {
+  cy.zoom({ level: cy.zoom() * factor, renderedPosition: at });
+}
+
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+byId("cards").addEventListener("keydown", (event) => {
+  const from = shownCards.find((each) => each.element === event.target);
+  if (!from || event.altKey || !Object.hasOwn(DIRECTIONS, event.key)) return;
+  event.preventDefault();
+  const [dx, dy] = DIRECTIONS[event.key];
+  const ahead = (to) => (to.x - from.x) * dx + (to.y - from.y) * dy;
+  const aside = (to) => Math.abs((to.x - from.x) * dy + (to.y - from.y) * dx);
+  const nearest = largest(shownCards.filter((to) => ahead(to) > 1), (to) => -ahead(to) - (dx ? 4 : 0.5) * aside(to));
+  nearest[0]?.element.focus({ preventScroll: true });
+});
+byId("cards").addEventListener("wheel", (event) => {
+  event.preventDefault();
+  const { left, top } = byId("stage").getBoundingClientRect();
+  zoom(event.deltaY < 0 ? 1.1 : 1 / 1.1, { x: event.clientX - left, y: event.clientY - top });
+}, { passive: false });
+cy.on("viewport", () => {
+  byId("cards").style.transform = `translate(${cy.pan().x}px, ${cy.pan().y}px) scale(${cy.zoom()})`;
+});
+new ResizeObserver(fit).observe(byId("stage"));
