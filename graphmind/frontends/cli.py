@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,7 +11,7 @@ import typer
 
 from graphmind import __version__
 from graphmind.errors import UsageError
-from graphmind.frontends import servers
+from graphmind.frontends import installing, servers
 from graphmind.frontends.commands import command_for
 from graphmind.frontends.invocation import Invocation
 from graphmind.frontends.launch import leading_options, wants_color
@@ -95,6 +96,28 @@ def print_tool_spec(
     context.obj.write(as_json(tool_spec(format_)) + "\n")
 
 
+def _launched(context: typer.Context) -> None:
+    raise UsageError(f"only -C and --warm may come before {context.info_name}")
+
+
+_OTHERS: dict[str, Callable[..., None]] = {
+    "call": call,
+    "batch": servers.batch,
+    "serve": servers.serve,
+    "mcp": servers.mcp,
+    "warm": servers.warm,
+    "tool-spec": print_tool_spec,
+    "init": installing.init,
+    "install": installing.install,
+    "uninstall": installing.uninstall,
+}
+# `launch.py` starts these itself. They are here to be listed.
+_LAUNCHED = {
+    "hook": "Answer one event of an agent or editor, read from stdin.",
+    "mpg": "Take mpg's whole command line.",
+}
+
+
 @cache
 def command(only: frozenset[str] = frozenset()) -> Any:
     """Building a command takes milliseconds, so a run builds only those that its words could name."""
@@ -113,9 +136,11 @@ def command(only: frozenset[str] = frozenset()) -> Any:
     groups["memory"].command()(review)
     for each in groups.values():
         app.add_typer(each)
-    for function in (call, servers.batch, servers.serve, servers.mcp, servers.warm):
-        app.command()(function)
-    app.command("tool-spec")(print_tool_spec)
+    for name, function in _OTHERS.items():
+        if not only or name in only:
+            app.command(name)(function)
+    for name, text in _LAUNCHED.items():
+        app.command(name, help=text)(_launched)
     return typer.main.get_command(app)
 
 
@@ -145,9 +170,8 @@ def run(argv: list[str]) -> int:
     invocation = Invocation(Caller(current_folder(), stdin=cache(read_stdin)), write, wants_color())
     words = leading_options(argv)[1]
     named = {it.command for it in OPERATIONS.values()} & {" ".join(words[:1]), " ".join(words[:2])}
-    own = {words[0]} if words and words[0] in ("call", "batch", "serve", "mcp", "warm") else set()
     try:
-        command(frozenset(named | own)).main(_plain_color(argv), "graphmind", obj=invocation)
+        command(frozenset(named | (_OTHERS.keys() & words[:1]))).main(_plain_color(argv), "graphmind", obj=invocation)
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else 0
     return 0

@@ -10,7 +10,7 @@ from graphmind.frontends import client
 from graphmind.places import current_folder, find_workspace
 
 # These keep running, or ask the workspace nothing.
-_OWN_PROCESS = ("mcp", "serve", "batch", "warm", "tool-spec")
+_OWN_PROCESS = ("mcp", "serve", "batch", "warm", "tool-spec", "init", "install", "uninstall")
 # These read their arguments, and choose their exit codes, by rules of their own.
 _OWN_COMMAND_LINE = {"hook": "graphmind.frontends.hooks.program", "mpg": "graphmind.frontends.mpg.program"}
 

@@ -14,6 +14,7 @@ from graphmind.index.watcher import watcher_for
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, operation
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.settings import is_on, setting
 from graphmind.store.database import DamagedIndexError
 from graphmind.store.schema import TABLES
 from graphmind.syntax.catalog import languages
@@ -91,6 +92,27 @@ def _watcher(context: Context) -> str:
     return "inotify"
 
 
+def _settings(context: Context) -> str:
+    root = str(context.root)
+    for name in ("nudge_every", "session_tokens"):
+        if (value := setting(root, name)) and not value.isdecimal() and is_on(root, name):
+            raise GraphmindError(f"{name} must be a whole number or off, not {value!r:.80}")
+    capture = "on" if is_on(root, "capture") else "off"
+    return f"tenant {context.tenant}, project {context.project or '(none)'}, capture {capture}"
+
+
+def _hosts(context: Context) -> list[Check]:
+    """A server's caller is told of the workspace's files only."""
+    from graphmind.hosts.wiring import wirings
+
+    checks = []
+    for it in wirings(context.root, user=False) + (wirings(context.root, user=True) if context.caller.outside else []):
+        name = it.host + " --user" * it.user
+        detail = f"{'; '.join(it.problems)}; see `graphmind install {name}`" if it.problems else ", ".join(it.parts)
+        checks.append(Check(name=name, ok=not it.problems, detail=detail))
+    return checks or [Check(name="hosts", ok=True, detail="none is wired up; see `graphmind install --help`")]
+
+
 _CHECKS: dict[str, Callable[[Context], str]] = {
     "install": _install,
     "grammars": _grammars,
@@ -98,6 +120,7 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "index": _index,
     "memory": _memory,
     "watcher": _watcher,
+    "settings": _settings,
 }
 
 
@@ -107,12 +130,13 @@ def _text(result: Checked) -> list[str]:
 
 @operation("doctor", Doctor, command="doctor", text=_text)
 def doctor(context: Context, request: Doctor) -> Items[Checked]:
-    """Check the install, the workspace and the whole index, and rebuild the index if it is damaged."""
+    """Check the install, the workspace, the agents' wiring and the whole index, which is rebuilt if it is damaged."""
     checks = []
     for name, check in _CHECKS.items():
         try:
             checks.append(Check(name=name, ok=True, detail=check(context)))
         except Exception as error:
             checks.append(Check(name=name, ok=False, detail=str(error)[:300] or type(error).__name__))
+    checks += _hosts(context)
     ok = all(check["ok"] for check in checks)
     return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, code=int(not ok))
