@@ -156,10 +156,18 @@ def _plain_color(argv: list[str]) -> list[str]:
     return words
 
 
+def _in_full(argv: list[str]) -> list[str]:
+    """A command of the memory may leave out that word, unless another has its name."""
+    words, commands = leading_options(argv)[1], {it.command for it in OPERATIONS.values()}
+    taken = {*_OTHERS, *_LAUNCHED, *_GROUPS, *(it.split()[0] for it in commands)}
+    short = bool(words) and words[0] not in taken and f"memory {words[0]}" in commands
+    return _plain_color([*argv[: len(argv) - len(words)], *["memory"] * short, *words])
+
+
 def execute(argv: list[str], invocation: Invocation) -> int:
     """Raises what goes wrong, and prints nothing of it."""
     try:
-        with command().make_context("graphmind", _plain_color(argv), obj=invocation) as context:
+        with command().make_context("graphmind", _in_full(argv), obj=invocation) as context:
             command().invoke(context)
     except typer.Exit as done:
         return done.exit_code
@@ -168,10 +176,11 @@ def execute(argv: list[str], invocation: Invocation) -> int:
 
 def run(argv: list[str]) -> int:
     invocation = Invocation(Caller(current_folder(), stdin=cache(read_stdin)), write, wants_color())
+    argv = _in_full(argv)
     words = leading_options(argv)[1]
     named = {it.command for it in OPERATIONS.values()} & {" ".join(words[:1]), " ".join(words[:2])}
     try:
-        command(frozenset(named | (_OTHERS.keys() & words[:1]))).main(_plain_color(argv), "graphmind", obj=invocation)
+        command(frozenset(named | (_OTHERS.keys() & words[:1]))).main(argv, "graphmind", obj=invocation)
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else 0
     return 0

@@ -18,7 +18,8 @@ _OWN_COMMAND_LINE = {"hook": "graphmind.frontends.hooks.program", "mpg": "graphm
 def main() -> None:
     try:
         code = _run(sys.argv[1:])
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
     except BrokenPipeError:
         code = 0
     except KeyboardInterrupt:
@@ -31,9 +32,12 @@ def main() -> None:
             sys.excepthook(type(error), error, error.__traceback__)
         print(f"graphmind: unexpected {type(error).__name__}: {error} (GRAPHMIND_DEBUG=1 shows where)", file=sys.stderr)
         code = 99
-    sys.stderr.flush()
-    # All is written, and neither a server's threads nor freeing a large index should delay the exit.
-    os._exit(code)
+    try:
+        sys.stderr.flush()
+    finally:
+        # All is written, and neither a server's threads nor freeing a large index should delay the exit. Nor may a
+        # closed stream change a hook's exit code.
+        os._exit(code)
 
 
 def leading_options(argv: list[str]) -> tuple[dict[str, str], list[str]]:

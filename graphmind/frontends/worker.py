@@ -21,11 +21,12 @@ from graphmind.frontends.invocation import Invocation
 from graphmind.frontends.wire import MAX_REQUEST_BYTES
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
+from graphmind.operations.tools import as_object
 from graphmind.render.budget import as_json
 
 IDLE_SECONDS = 1800
-# Rather than queue for longer behind a slow question, a client does better to run cold.
-_BUSY_SECONDS = 1
+# Rather than queue for longer behind a slow question, a client does better to run cold. A hook needs no index.
+_BUSY_SECONDS = {"run": 1, "answer": 0.1}
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -102,25 +103,34 @@ class Worker:
     def _reply(self, action: str, identity: object, details: tuple[Any, ...]) -> tuple[int, int, bytes]:
         if action == "status":
             return client.ANSWERED, 0, self._status()
-        if action == "run" and (identity != self._identity or not self._session.is_free(_BUSY_SECONDS)):
+        if action in _BUSY_SECONDS and (identity != self._identity or not self._session.is_free(_BUSY_SECONDS[action])):
             return client.RUN_COLD, 0, b""
         try:
             if action == "load":
                 cli.command()
                 self._session.load()
                 return client.ANSWERED, 0, b""
-            argv, folder, color = details
-            output: list[str] = []
             # Whatever needs the client's own stdin or environment fails here, and so does a mistake. The client
             # then runs the command itself, which also leaves one place that words every error.
-            caller = Caller(folder, commands=False, urls=False)
-            code = cli.execute(argv, Invocation(caller, output.append, color, session=self._session))
+            text, code = self._run(*details) if action == "run" else self._answer(*details)
         except Exception:
             return client.RUN_COLD, 0, b""
         finally:
             self._last_asked = time.monotonic()
         self._answered += 1
-        return client.ANSWERED, code, "".join(output).encode(errors="replace")
+        return client.ANSWERED, code, text.encode(errors="replace")
+
+    def _run(self, argv: list[str], folder: str, color: bool) -> tuple[str, int]:
+        output: list[str] = []
+        caller = Caller(folder, commands=False, urls=False)
+        code = cli.execute(argv, Invocation(caller, output.append, color, session=self._session))
+        return "".join(output), code
+
+    def _answer(self, operation: str, arguments: str) -> tuple[str, int]:
+        """For a hook, which has no command line to parse."""
+        caller = Caller(self._root, commands=False, urls=False)
+        answer = self._session.answer(operation, as_object(arguments, "arguments"), caller)
+        return answer.text, answer.code
 
     def _status(self) -> bytes:
         status = {

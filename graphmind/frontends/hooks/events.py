@@ -1,0 +1,171 @@
+"""What graphmind does on each event."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from graphmind.activity import COMPACT, EDIT, END, PROMPT, START, Activity, session_key
+from graphmind.errors import GraphmindError
+from graphmind.frontends.hooks import marks
+from graphmind.frontends.hooks.asking import ask, detach
+from graphmind.frontends.hooks.edited import edits_in
+from graphmind.frontends.hooks.nudges import NUDGES, REMINDER, UNREADABLE, nudges_for
+from graphmind.frontends.hooks.payloads import TOOL, Event
+from graphmind.places import FOLDER, find_workspace
+from graphmind.settings import is_on, setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NUDGE_EVERY = 10
+MAX_PROMPT = 300
+
+# How long a hook waits for a summary to be stored. Some hosts allow little more at a session's end.
+_SAVE_SECONDS = {COMPACT: 5, END: 0.9}
+# Gemini CLI announces an automatic compaction before every request, whether or not one follows.
+_FALSE_ALARMS = 20
+_IDENTIFYING = ("tool_use_id", "tool_name", "tool_input", "file_path", "edits", "prompt", "source", "generation_id")
+
+
+def respond(payload: dict[str, Any], host: str, directory: str | None, *, user: bool = False) -> str:
+    event = Event(payload, host)
+    if not event.name or not (root := _workspace(directory, event.folders, user=user)):
+        return ""
+    hook = _Hook(event, root)
+    hook.activity.heard_from(hook.session)
+    if not event.kind:
+        return ""
+    same = repr([hook.session, event.kind, *map(payload.get, _IDENTIFYING)])
+    if marks.is_echo(hook.activity, f"{host} {user}", same):
+        if event.kind == END:
+            hook.activity.record(hook.session, END)
+        return ""
+    handlers = {START: hook.start, PROMPT: hook.prompt, TOOL: hook.tool, EDIT: hook.edit}
+    return event.reply("\n".join(filter(None, handlers.get(event.kind, hook.save)())))
+
+
+def committed(directory: str | None, *, user: bool = False) -> None:
+    """Proposed in the background, so that the commit does not wait."""
+    import subprocess
+
+    if not (root := _workspace(directory, [], user=user)) or not _captures(root):
+        return
+    # Git's variables are relative to where it ran the hook.
+    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"):
+        os.environ.pop(name, None)
+    words = ["git", "rev-parse", "HEAD", "--git-path", "rebase-merge", "--git-path", "rebase-apply"]
+    commit, *rebases = subprocess.run(words, cwd=root, capture_output=True, check=True).stdout.splitlines()
+    # A rebase only makes the same commits again.
+    if not any(os.path.exists(os.path.join(root, os.fsdecode(it))) for it in rebases):
+        detach(root, 0, "memory", "propose-commit", commit.decode())
+
+
+def _workspace(directory: str | None, folders: list[str], *, user: bool) -> str:
+    """Empty where no state may be made: a `.graphmind` there would claim every folder below it."""
+    if folder := next(filter(os.path.isdir, folders), None):
+        directory = directory and os.path.abspath(os.path.expanduser(directory))
+        os.chdir(folder)
+    root, home = find_workspace(directory), os.path.realpath(os.path.expanduser("~"))
+    marked = any(os.path.exists(os.path.join(root, mark)) for mark in (FOLDER, ".git"))
+    # Cursor runs a user's hooks in its own folder.
+    own = os.path.dirname(root) == home and os.path.basename(root).startswith(".")
+    return "" if root in (home, os.path.dirname(root)) or ((user or own) and not marked) else root
+
+
+def _captures(root: str) -> bool:
+    """Settings that cannot be read may have been meant to switch it off."""
+    try:
+        return is_on(root, "capture")
+    except GraphmindError:
+        return False
+
+
+def _has_memory(root: str) -> bool:
+    """A worktree's is in the main checkout."""
+    folder = root
+    while not os.path.exists(git := os.path.join(folder, ".git")) and folder != (folder := os.path.dirname(folder)):
+        pass
+    return os.path.isfile(git) or os.path.exists(os.path.join(root, FOLDER, "memory.duckdb"))
+
+
+class _Hook:
+    def __init__(self, event: Event, root: str) -> None:
+        self.event, self.root, self.activity = event, root, Activity(root)
+        current = None if event.kind == START else self.activity.current()
+        self.session = session_key(event.session or current or f"{event.host}-{os.urandom(4).hex()}")
+
+    def start(self) -> list[str]:
+        self.activity.record(self.session, START, host=self.event.host, source=self.event.text("source")[:20])
+        marks.settle(self.activity, self.session, "brief")
+        return [self._brief()]
+
+    def prompt(self) -> list[str]:
+        from graphmind.redaction import without_secrets
+
+        prompt = self.event.text("prompt")
+        if prompt.strip() and _captures(self.root):
+            text = " ".join(without_secrets(prompt.lstrip()[: 10 * MAX_PROMPT]).split())[:MAX_PROMPT]
+            self.activity.record(self.session, PROMPT, text=text.encode(errors="replace").decode())
+        for name in nudges_for(prompt):
+            marks.owe(self.activity, self.session, name)
+        # Cursor does not promise to pass this reply on, and a briefing is too much to lose.
+        return self._owed(brief=self.event.host != "cursor") if self.event.is_heard else []
+
+    def tool(self) -> list[str]:
+        owed = self._owed()
+        if "graphmind" in self.event.tool.lower():
+            return owed
+        every = self._number("nudge_every", NUDGE_EVERY)
+        count = self.activity.count(self.session, "tools")
+        # What was owed may fill the reply.
+        due = every and count and count % every == 0 and not owed
+        return [*owed, *self.edit(notes=not owed), *[REMINDER] * bool(due)]
+
+    def edit(self, *, notes: bool = True) -> list[str]:
+        if not (edits := edits_in(self.event, self.root)):
+            return []
+        if _captures(self.root):
+            self.activity.record(self.session, EDIT, paths=list(dict.fromkeys(it["path"] for it in edits)))
+        if not (notes and self.event.is_heard and _has_memory(self.root)):
+            return []
+        return [self._ask("session.edited", edits=edits)]
+
+    def save(self) -> list[str]:
+        event = self.event
+        if event.host == "gemini" and event.kind == COMPACT and event.text("trigger") != "manual":
+            if self.activity.count(self.session, "alarms") % _FALSE_ALARMS != 1:
+                return []
+        else:
+            self.activity.record(self.session, event.kind)
+            if event.kind == COMPACT and not event.restarts_after_compaction:
+                marks.owe(self.activity, self.session, "brief")
+        if _captures(self.root):
+            detach(self.root, _SAVE_SECONDS[event.kind], "session", "save", "--", self.session)
+        return []
+
+    def _owed(self, *, brief: bool = True) -> list[str]:
+        """The briefing fills a reply by itself, so nothing else is settled with it."""
+        if brief and marks.settle(self.activity, self.session, "brief"):
+            return [self._brief()]
+        return [text for name, text in NUDGES.items() if marks.settle(self.activity, self.session, name)]
+
+    def _brief(self) -> str:
+        tokens = self._number("session_tokens", None)
+        return "" if tokens == 0 else self._ask("session.brief", max_tokens=tokens)
+
+    def _number(self, name: str, default: int | None) -> int | None:
+        """0 if it is switched off. `doctor` reports a value that cannot be read."""
+        try:
+            value = setting(self.root, name)
+            return 0 if not is_on(self.root, name) else int(value) if value.isdecimal() else default
+        except GraphmindError:
+            return default
+
+    def _ask(self, operation: str, **arguments: object) -> str:
+        try:
+            return ask(self.root, operation, session_id=self.session, **arguments)
+        except GraphmindError as error:
+            print(f"graphmind: {error}", file=sys.stderr)
+            return UNREADABLE if operation == "session.brief" else ""

@@ -1,0 +1,130 @@
+"""`session edited`: the notes on the code that an edit has just changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from os.path import commonprefix
+from typing import Annotated
+
+from msgspec import Struct
+
+from graphmind.activity import COMPACT, START
+from graphmind.memory.anchors import Locator
+from graphmind.memory.code import CHANGED, GONE, Location
+from graphmind.memory.notes import AnchorIndex
+from graphmind.memory.records import SHORT_ID, Anchor, Record, now_ms
+from graphmind.operations.context import Context
+from graphmind.operations.registry import about, operation
+from graphmind.operations.sessions.summaries import OfSession
+from graphmind.render.budget import Items, Note, Paged
+from graphmind.render.frames import framed, one_line
+from graphmind.render.lines import read_text
+
+MAX_NOTES = 8
+TOKENS = 1000
+
+_TOLD = "told"
+_WIDTH = 300
+_STATES = {CHANGED: " (changed)", GONE: " (moved or gone)"}
+
+
+class Edit(Struct, forbid_unknown_fields=True):
+    path: str
+    old: str = ""
+    new: str = ""
+
+
+class Edited(OfSession, kw_only=True):
+    edits: Annotated[list[Edit], about("Each {path, old, new}. The two texts may be left out.", max_length=1000)]
+
+
+class EditedNotes(Paged):
+    touched: list[Note]
+    more: int  # Those that the next edit brings.
+
+
+def _text(result: EditedNotes) -> list[str]:
+    lines = [
+        f"- [{it['chunk_id'][-SHORT_ID:]}] on {one_line(it['symbol'])}{_STATES.get(it['state'], '')}: {it['text']}"
+        for it in result["touched"]
+    ]
+    if not lines:
+        return ["no further notes on this code"]
+    more = [f"{result['more']} more: `graphmind memory list --symbol NAME`"] * bool(result["more"])
+    advice = "[graphmind] Notes on the code just edited. If one no longer holds, supersede it: memory.supersede."
+    return [advice, *framed(lines), *more]
+
+
+class _Touch:
+    """Which part of one file was edited."""
+
+    def __init__(self, text: str, edits: Sequence[Edit]) -> None:
+        spans = [_span(text, it.old.replace("\r\n", "\n"), it.new.replace("\r\n", "\n")) for it in edits]
+        self.spans = [it for it in spans if it]
+        self.is_known = all(spans)
+        self.removed = "\n".join(it.old for it in edits)
+
+    def reaches(self, anchor: Anchor, at: Location, *, unsaved: bool) -> bool:
+        if at.state == GONE:
+            return (
+                not self.is_known or (anchor.seen.name or anchor.seen.text.strip().partition("\n")[0]) in self.removed
+            )
+        if any(first <= at.line_end and at.line <= last for first, last in self.spans):
+            return True
+        return not self.is_known and (at.state == CHANGED or unsaved)
+
+
+def _span(text: str, old: str, new: str) -> tuple[int, int] | None:
+    """The lines that differ, if the text is there just once. An editor may not have saved the new one yet."""
+    found = next((it for it in (new, old) if it.strip() and it in text), "")
+    if not found or text.count(found) > 1:
+        return None
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    part = found[head : len(found) - tail]
+    # Line breaks around it belong to no definition. Where text was only taken out, the line before stands for it.
+    start = text.index(found) + (head + len(part) - len(part.lstrip()) if part.strip() else len(found[:head].rstrip()))
+    first = text.count("\n", 0, start) + 1
+    return first, first + part.strip().count("\n")
+
+
+def _told(context: Context, session: str | None) -> set[str]:
+    """Since the session last lost its context."""
+    events = reversed(context.activity.events(session)) if session else ()
+    lately = takewhile(lambda it: it["event"] not in (START, COMPACT), events)
+    return {str(id_) for it in lately if it["event"] == _TOLD and isinstance(it.get("ids"), list) for id_ in it["ids"]}
+
+
+def _notes(locator: Locator, records: Sequence[Record], touches: dict[str, _Touch]) -> Iterator[Note]:
+    for record in records:
+        for anchor in record.anchors:
+            if not any(seen.path in touches for seen in (anchor.seen, *anchor.later)):
+                continue
+            at = locator.locate(record, anchor)
+            unsaved = (file := locator.code.file(at.path)) is not None and file.digest == anchor.seen.digest
+            if at.path in touches and touches[at.path].reaches(anchor, at, unsaved=unsaved):
+                symbol = at.label or f"{at.path}:{at.line}"
+                yield Note(chunk_id=record.id, symbol=symbol, state=at.state, text=one_line(record.text, _WIDTH))
+                break
+
+
+@operation("session.edited", Edited, command="session edited", text=_text)
+def edited(context: Context, request: Edited) -> Items[EditedNotes]:
+    """The notes on code that has just been edited. With a `session_id`, each is given once. Hooks ask this."""
+    by_path: dict[str, list[Edit]] = {}
+    for edit in request.edits:
+        by_path.setdefault(context.path(edit.path), []).append(edit)
+    book, index, now = context.book, context.keeper.kept(AnchorIndex), now_ms()
+    ids = index.in_files(by_path) if index.follow() else set()
+    records = [it for it in map(book.records.get, ids) if it and it.tenant == context.tenant and it.is_current(now)]
+    told = _told(context, request.session_id) if records else set()
+    notes = []
+    if records := sorted((it for it in records if it.id not in told), key=lambda it: it.id, reverse=True):
+        touches = {path: _Touch(read_text(context.root, path), edits) for path, edits in by_path.items()}
+        notes = list(_notes(context.glance(by_path), records, touches))
+    shown = notes[: None if request.all else MAX_NOTES]
+    if shown and request.session_id:
+        context.activity.record(request.session_id, _TOLD, ids=[it["chunk_id"] for it in shown])
+    more = len(notes) - len(shown)
+    return Items(len(shown), lambda start, stop: {"touched": shown[start:stop], "more": more}, tokens=TOKENS)
