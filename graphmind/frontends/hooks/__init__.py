@@ -1,1 +1,1 @@
-"""`graphmind hook`. It runs after every tool call, so at the top its modules import only `json` and what is built in."""
+"""`graphmind hook`. It runs after every tool call, so its modules import little more than `json` at the top."""

@@ -26,6 +26,8 @@ MAX_PROMPT = 300
 _SAVE_SECONDS = {COMPACT: 5, END: 0.9}
 # Gemini CLI announces an automatic compaction before every request, whether or not one follows.
 _FALSE_ALARMS = 20
+# Beside a briefing of so many characters, notes could take a reply past what a host accepts.
+_CROWDED = 3500
 _IDENTIFYING = ("tool_use_id", "tool_name", "tool_input", "file_path", "edits", "prompt", "source", "generation_id")
 
 
@@ -119,9 +121,8 @@ class _Hook:
             return owed
         every = self._number("nudge_every", NUDGE_EVERY)
         count = self.activity.count(self.session, "tools")
-        # What was owed may fill the reply.
-        due = every and count and count % every == 0 and not owed
-        return [*owed, *self.edit(notes=not owed), *[REMINDER] * bool(due)]
+        room = sum(map(len, owed)) < _CROWDED
+        return [*owed, *self.edit(notes=room), *[REMINDER] * bool(room and every and count and count % every == 0)]
 
     def edit(self, *, notes: bool = True) -> list[str]:
         if not (edits := edits_in(self.event, self.root)):

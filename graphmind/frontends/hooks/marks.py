@@ -1,4 +1,4 @@
-"""What one run of a hook leaves for the next, beside the sessions' logs. Losing any of it only repeats or drops a hint."""
+"""What one run of a hook leaves for the next, beside the sessions' logs. Losing it only repeats or drops a hint."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from itertools import pairwise
 
 from graphmind.frontends.hooks.events import committed, respond
 
@@ -27,7 +28,7 @@ def main(argv: list[str], directory: str | None) -> int:
     read: list[object] = []
     try:
         words = [part for word in argv for part in word.lower().split("=")]
-        host = dict(zip(words, words[1:], strict=False)).get("--host", "")  # noqa: RUF007
+        host = dict(pairwise(words)).get("--host", "")
         _thread.start_new_thread(_keep_time, (read,))
         if "--help" in words or "-h" in words:
             _write(_USAGE)

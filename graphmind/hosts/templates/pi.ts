@@ -93,7 +93,7 @@ export default function (pi: ExtensionAPI) {
       await call(ctx, "memory.delete", { chunk_id: id });
       return `Deleted ${id.slice(-8)}.`;
     }
-    const notes: Note[] = (await call(ctx, "memory.list", { kind: "chunk", all: true })).chunks;
+    const notes: Note[] = (await call(ctx, "memory.list", { kind: "chunk", all: true })).results;
     if (!notes.length || !(await ctx.ui.confirm("Delete every note?", `There are ${notes.length}.`))) {
       return "Nothing was deleted.";
     }
@@ -116,7 +116,7 @@ export default function (pi: ExtensionAPI) {
       }
       case "list": {
         const found = await call(ctx, "memory.list", { tags });
-        return numbered(found.chunks, found.total);
+        return numbered(found.results, found.total);
       }
       case "store":
         return `Stored ${(await call(ctx, "memory.add", { text, tags })).chunk_id.slice(-8)}.`;

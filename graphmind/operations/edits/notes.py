@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from os.path import commonprefix
 from typing import Annotated
 
 from msgspec import Struct
@@ -46,7 +45,7 @@ class EditedNotes(Paged):
 
 def _text(result: EditedNotes) -> list[str]:
     lines = [
-        f"- [{it['chunk_id'][-SHORT_ID:]}] on {one_line(it['symbol'])}{_STATES.get(it['state'], '')}: {it['text']}"
+        f"- [{it['chunk_id'][-SHORT_ID:]}] on {one_line(it['symbol'], 100)}{_STATES.get(it['state'], '')}: {it['text']}"
         for it in result["touched"]
     ]
     if not lines:
@@ -80,13 +79,18 @@ def _span(text: str, old: str, new: str) -> tuple[int, int] | None:
     found = next((it for it in (new, old) if it.strip() and it in text), "")
     if not found or text.count(found) > 1:
         return None
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
     part = found[head : len(found) - tail]
     # Line breaks around it belong to no definition. Where text was only taken out, the line before stands for it.
     start = text.index(found) + (head + len(part) - len(part.lstrip()) if part.strip() else len(found[:head].rstrip()))
     first = text.count("\n", 0, start) + 1
     return first, first + part.strip().count("\n")
+
+
+def _shared(first: str, second: str) -> int:
+    """The length of the start that they have in common."""
+    return sum(takewhile(bool, map(str.__eq__, first, second)))
 
 
 def _told(context: Context, session: str | None) -> set[str]:
