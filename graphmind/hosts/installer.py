@@ -112,7 +112,10 @@ def install(edits: Sequence[Edit], receipt: Receipt) -> None:
         with files.blaming(edit.path, "run the command again, or uninstall"):
             if edit.aside:
                 edit.path.rename(edit.aside)
-            files.write(edit.path, new, 0o777 if isinstance(edit.parts[0], git.PostCommit) else 0o666)
+            files.write(edit.path, new)
+    for path in [it.path for it in edits if isinstance(it.parts[0], git.PostCommit)]:
+        with files.blaming(path, "make it executable"):
+            path.chmod((mode := path.stat().st_mode) | (mode & 0o444) >> 2)
 
 
 def uninstall(edits: Sequence[Edit], receipt: Receipt) -> None:

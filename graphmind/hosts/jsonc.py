@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
 
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-_COMMENT = r"//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+# A string, or a comment that never ends, which is left to be refused.
+_KEPT = r'"(?:[^"\\\n]++|\\.)*+"?|/\*(?![\s\S]*?\*/)[\s\S]*'
+_COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _SPACE = re.compile(r"\s*")
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -83,7 +84,7 @@ def newline_of(text: str) -> str:
 
 
 def _blanked(pattern: str, text: str) -> str:
-    return re.sub(f"({_STRING})|{pattern}", lambda it: it[1] or re.sub(r"[^\n]", " ", it[0]), text)
+    return re.sub(f"({_KEPT})|{pattern}", lambda it: it[1] or re.sub(r"[^\n]", " ", it[0]), text)
 
 
 def _uncommented(text: str) -> str:

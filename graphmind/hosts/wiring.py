@@ -42,7 +42,7 @@ def _wiring(host: str, root: Path, user: bool) -> Wiring:
         try:
             text = files.read(path) or ""
             for part in parts:
-                if found := part.find(text):
+                if NAME in text and (found := part.find(text)):
                     wiring.parts.append(part.name)
                     faults = [f"runs {it}, which is not there" for it in set(found.programs) if not _exists(it, root)]
                     faults += [f"has no hook for {', '.join(found.missing)}"] * bool(found.missing)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec.structs import replace
@@ -52,13 +53,14 @@ def _text(result: ProposedCommit) -> list[str]:
     ]
 
 
-def _subjects(changes: list[FileChange]) -> list[Node]:
+def _subjects(code: Code, changes: list[FileChange]) -> list[Node]:
     """Of a new file, only its outermost definitions. A whole file only if no definition has changed."""
     nodes = []
     for change in changes:
         modules = {it.id for it in change.symbols if not it.parent}
         nodes += [it for it in change.symbols if it.parent and (change.lines or it.parent in modules)]
-    return (nodes or [it for change in changes for it in change.symbols])[:MAX_ANCHORS]
+    files = filter(None, (code.file(change.diff.path) for change in changes))
+    return (nodes or [code.source(file).nodes[0] for file in islice(files, MAX_ANCHORS)])[:MAX_ANCHORS]
 
 
 def _anchor(code: Code, node: Node) -> Anchor:
@@ -93,7 +95,7 @@ def propose_commit(context: Context, request: ProposeCommit) -> Items[ProposedCo
 
     diffs = sorted(diffs, key=lambda it: role_of(it.path, "") != SOURCE)[:MAX_FILES]
     locator = context.glance(it.path for it in diffs)
-    nodes = _subjects(changed_symbols(locator.code.graph, diffs))
+    nodes = _subjects(locator.code, changed_symbols(locator.code.graph, diffs))
     anchors = tuple(_anchor(locator.code, node) for node in nodes)
     names = list(dict.fromkeys([it.label for it in nodes] or [it.path for it in diffs]))
     text = f"{message}\n\nChanged: {', '.join(names[:_NAMED])}{', …' * (len(names) > _NAMED)}"
