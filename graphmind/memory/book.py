@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from msgspec.structs import replace
 
 from graphmind.errors import NotFoundError, UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.memory.records import SHORT_ID, Record, new_id, now_ms
-from graphmind.store.journal import Entry, Journal, Sizes, append, position
-from graphmind.store.snapshots import Snapshot
+from graphmind.store.journal import Entry, Journal, Sizes, append, current_version
+from graphmind.store.journal_backups import position
+from graphmind.store.snapshots import Position, Snapshot
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -30,9 +31,9 @@ class Book:
         self._forget()
 
     def _forget(self) -> None:
-        self.records: dict[str, Record] = {}  # In the order in which they were made.
+        self.records: dict[str, Record] = {}
         self._shelves: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
-        self._last: tuple[int, int, str] = (0, 0, "")
+        self._last: Position = (0, 0, "")
         # The id of each record as it changes. A cache reads on from where it stopped, or starts again if this is
         # another list.
         self.changes: list[str] = []
@@ -68,12 +69,19 @@ class Book:
         self._last = rows[-1][:3] if rows else self._last
 
     def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
+        disordered = set()
         for id_, record in records:
             if record is not None:
-                self.records[id_] = self._shelves[record.tenant, record.kind][id_] = record
+                shelf = self._shelves[record.tenant, record.kind]
+                if shelf and id_ not in shelf and record.created_ms < next(reversed(shelf.values())).created_ms:
+                    disordered.add((record.tenant, record.kind))
+                self.records[id_] = shelf[id_] = record
             elif gone := self.records.pop(id_, None):
                 del self._shelves[gone.tenant, gone.kind][id_]
             self.changes.append(id_)
+        # Only an import or a restore brings records that are older than some already here.
+        for key in disordered:
+            self._shelves[key] = dict(sorted(self._shelves[key].items(), key=lambda it: it[1].created_ms))
 
     def shelf(self, tenant: str, *kinds: str) -> list[Record]:
         """A tenant's records of some kinds, the oldest of each kind first."""
@@ -106,11 +114,13 @@ class Book:
             self._apply(list(change.records.items()))
             self._last = position(change.entries[-1]) if change.entries else before
             erased = [entry for entry in change.entries if not entry.record]
-            # The snapshot that has been running then stands still, as the memory was before.
-            pruned = any(entry.action == "prune" for entry in erased)
-            self.journal.back_up(before, change.entries, len(self.records), afresh=pruned)
+            if any(entry.action == "prune" for entry in erased):
+                # The snapshot that has been running is left as the memory was before.
+                self.journal.backups.start_afresh()
+            else:
+                self.journal.backups.follow(before, change.entries, len(self.records), current_version())
             if forgotten := [entry.record_id for entry in erased if entry.action == "forget"]:
-                self.journal.scrub(forgotten)
+                self.journal.backups.scrub(forgotten)
 
         with self.journal.writing(self._stamp, wait=wait, then=committed) as (connection, unchanged):
             if not unchanged:
@@ -127,7 +137,7 @@ class Book:
     def snapshot(self, reason: str) -> Snapshot | None:
         """Keep a copy of the memory as it is, or inside a change as it was before. None if it is empty."""
         if self._changing is not None:
-            return self.journal.snapshot(self._changing, reason)
+            return self.journal.backups.take(self._changing, reason)
         if self.journal.stamp() is None:
             return None
         with self.changing("", ""):
@@ -137,6 +147,21 @@ class Book:
         """Give back the file's free space, and optionally that of all but each record's latest version."""
         assert self._changing is None
         return self.journal.compact(drop_versions=drop_versions)
+
+    def set_aside_if_damaged(self) -> Path | None:
+        self._stamp = None
+        self._forget()
+        if aside := self.journal.set_aside_if_damaged(self._catch_up):
+            self._forget()
+        return aside
+
+    def erased(self) -> dict[str, Entry]:
+        """The last entry of each record that has been erased."""
+        if self.journal.stamp() is None:
+            return {}
+        with nullcontext(self._changing) if self._changing else self.journal.reading() as connection:
+            rows = connection.execute("SELECT * FROM journal.entries WHERE record = '' ORDER BY seq").fetchall()
+        return {entry.record_id: entry for entry in map(Entry._make, rows) if entry.record_id not in self.records}
 
     def audit(self, tenant: str, record_id: str | None, start: int, most: int) -> tuple[list[Entry], int]:
         """Some entries, the newest first and without their records, and how many there are in all."""
@@ -161,7 +186,7 @@ class Change:
         )
 
     def update(self, action: str, record: Record, reason: str = "", **values: Any) -> Record:
-        return self.put(action, replace(self.latest(record), updated_ms=self.now, **values), reason)
+        return self.put(action, self.latest(record).revised(self.now, **values), reason)
 
     def latest(self, record: Record) -> Record:
         """The record with what this change has already done to it."""
@@ -173,6 +198,17 @@ class Change:
         self.records[record.id] = stored = _RECORD.decode(text)
         self._log(action, record, reason, text.decode())
         return stored
+
+    def adopt(self, action: str, record: Record, reason: str = "") -> None:
+        """Put a record that has itself been read from JSON, without the memory that a second copy would take."""
+        self.records[record.id] = record
+        self._log(action, record, reason, msgspec.json.encode(record).decode())
+
+    def replay(self, entry: Entry, record: Record | None) -> None:
+        """An entry from another journal, and what its record has since become."""
+        self._seq += 1
+        self.entries.append(entry._replace(seq=self._seq))
+        self.records[entry.record_id] = record
 
     def erase(self, action: str, record: Record, reason: str = "") -> None:
         self.records[record.id] = None

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import time
 import uuid
 from typing import Any, Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 CHUNK: Final = "chunk"
 FACT: Final = "fact"
@@ -26,6 +28,7 @@ CONTENT: Final = (*NOTES, TRAIL, SESSION, STASH)
 """All that a user has stored, as opposed to settings."""
 
 SHORT_ID = 8
+KEPT_PAST = 32
 
 
 class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -88,6 +91,14 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     fields: dict[str, Any] = {}  # Particular to its kind.
     anchors: tuple[Anchor, ...] = ()
     links: tuple[Link, ...] = ()
+    # When its last few earlier versions were written. By these an import tells a stale copy from a rival edit.
+    past: tuple[int, ...] = ()
+
+    def revised(self, now: int, **values: Any) -> Record:
+        """The next version, which counts as the newer whatever the clock says."""
+        past = self.past if self.updated_ms in (self.created_ms, now) else (*self.past, self.updated_ms)[-KEPT_PAST:]
+        updated = now if now >= self.updated_ms else self.updated_ms + 1
+        return replace(self, **{"updated_ms": updated, "past": past, **values})
 
     def status_at(self, now: int) -> str:
         expired = self.expires_ms is not None and self.expires_ms <= now
@@ -107,7 +118,20 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
+_last_tick = 0
+
+
 def new_id() -> str:
-    """A version 7 UUID. Its end is random, so that serves as a short form."""
-    number = int.from_bytes(now_ms().to_bytes(6) + os.urandom(10))
-    return str(uuid.UUID(int=number & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))
+    """A version 7 UUID. Its end is random, so that serves as a short form, and one process's ids rise."""
+    global _last_tick
+    _last_tick = tick = max(time.time_ns() * 4096 // 1_000_000, _last_tick + 1)
+    return _uuid(tick >> 12, (tick & 0xFFF) << 64 | int.from_bytes(os.urandom(8)))
+
+
+def derived_id(created_ms: int, *parts: str) -> str:
+    """The id that every checkout gives to the same thing."""
+    return _uuid(created_ms, int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=10).digest()))
+
+
+def _uuid(ms: int, rest: int) -> str:
+    return str(uuid.UUID(int=(ms << 80 | rest) & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))

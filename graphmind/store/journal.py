@@ -8,15 +8,16 @@ file is never rebuilt: it is replaced only by a whole copy of its rows, to compa
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_type_hints
 
-from graphmind.errors import GraphmindError, MemoryFileError
-from graphmind.settings import is_on
+from graphmind.errors import MemoryFileError
 from graphmind.store.database import DamagedIndexError, Database, attach, failure
-from graphmind.store.snapshots import AUTOMATIC, Mark, Row, Snapshot, Snapshots, sync_folder
+from graphmind.store.journal_backups import Backups, batches
+from graphmind.store.snapshots import Row, sync_folder
 from graphmind.store.tables import register
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ MIGRATIONS: list[Callable[[Connection], None]] = []
 
 # Every write is checkpointed, so that the one file holds everything. Small, uncompressed row groups keep that cheap.
 _OPTIONS = "ROW_GROUP_SIZE 2048"
+_BATCH = 8 * 2048
 _VERSION_1 = """
 CREATE TABLE journal.format AS SELECT 'graphmind memory' AS name, 1 AS version;
 CREATE TABLE journal.entries (
@@ -61,8 +63,8 @@ class Journal:
     def __init__(self, root: Path) -> None:
         self.root = main_checkout(root)
         self._database = Database(self.root, "memory")
-        self.snapshots = Snapshots(self.root)
         self.path = self._database.path
+        self.backups = Backups(self.root, self.path, lambda: self._attached(self.path, read_only=True))
         self.written: object = None  # The stamp as this process's last write left it.
 
     def close(self) -> None:
@@ -75,10 +77,6 @@ class Journal:
         except FileNotFoundError:
             return None
         return self._database.stamp() if written is None else written, status.st_ino, status.st_size, status.st_ctime_ns
-
-    def size_and_time(self) -> tuple[int, int]:
-        status = os.stat(self.path)
-        return status.st_size, status.st_mtime_ns
 
     @contextmanager
     def reading(self, *, wait: bool = True) -> Iterator[Connection]:
@@ -115,49 +113,6 @@ class Journal:
             then()
             self.written = self.stamp()
 
-    def back_up(self, after: tuple[int, int, str], entries: Sequence[Entry], records: int, *, afresh: bool) -> None:
-        """Bring the running snapshot up to date with a write, which stands whatever happens here."""
-        with suppress(OSError, GraphmindError):
-            last = position(entries[-1]) if entries else after
-            mark = Mark(last, current_version(), records, self.size_and_time())
-            if last[0] and (afresh or not self.snapshots.extend(after, entries, mark)):
-                self._start_snapshot()
-
-    def _start_snapshot(self) -> None:
-        if not is_on(str(self.root), "backups"):
-            return
-        with self._attached(self.path, read_only=True) as connection:
-            running = self.snapshots.running()
-            if running and (end := running.mark()) and not holds(connection, end.last):
-                self.snapshots.flag(running, "lost")
-            if mark := self._mark(connection):
-                self.snapshots.take(AUTOMATIC, _batches(connection), mark)
-
-    def snapshot(self, connection: Connection, reason: str) -> Snapshot | None:
-        """One that stands still. If the data folder will not take it, it goes beside the file."""
-        if (mark := self._mark(connection)) is None:
-            return None
-        with suppress(OSError):
-            if is_on(str(self.root), "backups"):
-                return self.snapshots.take(reason, _batches(connection), mark)
-        return self.beside.take(reason, _batches(connection), mark)
-
-    def scrub(self, ids: Sequence[str]) -> None:
-        for snapshot in (*self.snapshots.all(), *self.beside.all()):
-            with suppress(OSError, ValueError):
-                snapshot.scrub(ids)
-
-    @property
-    def beside(self) -> Snapshots:
-        return Snapshots(self.root, self.path.parent / "backups")
-
-    def _mark(self, connection: Connection) -> Mark | None:
-        last = connection.execute("SELECT seq, at_ms, record_id FROM journal.entries ORDER BY seq DESC LIMIT 1")
-        if (row := last.fetchone()) is None:
-            return None
-        kept = connection.execute("SELECT count(DISTINCT record_id) FROM journal.entries WHERE record != ''").fetchall()
-        return Mark(row, self._version(connection), kept[0][0], self.size_and_time())
-
     def compact(self, *, drop_versions: bool = False) -> Sizes:
         """Copy the rows to a new file, which is the only way that DuckDB gives space back."""
         if not self.path.exists():
@@ -175,9 +130,38 @@ class Journal:
                     rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
                     connection.execute(f"INSERT INTO journal.entries {rows}")
                 connection.execute("CHECKPOINT journal")
-            with suppress(OSError, GraphmindError):
-                self._start_snapshot()
+            self.backups.start_afresh()
             return Sizes(before, self.path.stat().st_size)
+
+    def migrated(self, rows: list[Row], version: int) -> list[Row]:
+        """The rows of a snapshot, as this version of the format has them."""
+        if version == current_version():
+            return rows
+        connection = self._database.connect()
+        with connection:
+            connection.execute("ATTACH ':memory:' AS journal")
+            _create_tables(connection, version)
+            append(connection, rows, ())
+            _migrate(connection, version, current_version())
+            return [row for batch in batches(connection) for row in batch]
+
+    def set_aside_if_damaged(self, read: Callable[[Connection], None]) -> Path | None:
+        """Reads every block, since DuckDB checks only those that a query touches. Returns the file's new name."""
+        log = self.path.with_suffix(".duckdb.wal")
+        with self._database.locked(write=True):
+            if self.path.exists():
+                with suppress(DamagedMemoryError), self._attached(self.path, read_only=True) as connection:
+                    if self._version(connection) == current_version():
+                        read(connection)
+                    connection.execute("SELECT max(hash(COLUMNS(*))) FROM journal.entries").fetchall()
+                    return None
+            elif not log.exists():
+                return None
+            aside = self.path.with_name(f"memory.damaged-{time.time_ns()}.duckdb")
+            for path, to in ((self.path, aside), (log, aside.with_suffix(".duckdb.wal"))):
+                with suppress(FileNotFoundError):
+                    path.rename(to)
+            return aside
 
     @contextmanager
     def _attached(self, path: Path, *, read_only: bool, name: str = "journal") -> Iterator[Connection]:
@@ -197,9 +181,7 @@ class Journal:
 
     def damaged(self, cause: Exception) -> MemoryFileError:
         detail = str(cause).partition("\n")[0][:200]
-        cure = (
-            "`graphmind restore` brings back a snapshot" if self.snapshots.all() else "put a copy back or move it away"
-        )
+        cure = "`graphmind restore` brings back a snapshot" if self.backups.all() else "put a copy back or move it away"
         return DamagedMemoryError(f"{self.path} is damaged and was left as it is; {cure} ({detail})")
 
     def _version(self, connection: Connection) -> int:
@@ -226,7 +208,7 @@ class Journal:
             version = self._version(connection)
             if version == current_version():
                 return
-            self.snapshot(connection, "migration")
+            self.backups.take(connection, "migration")
         with self._attached(self.path, read_only=False) as connection:
             _migrate(connection, version, current_version())
 
@@ -260,22 +242,6 @@ def current_version() -> int:
     return len(MIGRATIONS) + 1
 
 
-def position(entry: Entry) -> tuple[int, int, str]:
-    """Enough to tell a row from the one of the same number in another journal."""
-    return entry.seq, entry.at_ms, entry.record_id
-
-
-def holds(connection: Connection, row: tuple[int, int, str]) -> bool:
-    query = "SELECT 1 FROM journal.entries WHERE seq = ? AND at_ms = ? AND record_id = ?"
-    return bool(connection.execute(query, list(row)).fetchall())
-
-
-def _batches(connection: Connection) -> Iterator[list[Row]]:
-    rows = connection.execute("SELECT * FROM journal.entries ORDER BY seq")
-    while batch := rows.fetchmany(2048):
-        yield batch
-
-
 def _create_tables(connection: Connection, version: int) -> None:
     connection.execute(_VERSION_1)
     _migrate(connection, 1, version)
@@ -293,7 +259,7 @@ def _migrate(connection: Connection, version: int, to: int) -> None:
     connection.commit()
 
 
-def append(connection: Connection, entries: Sequence[Entry], erased: Sequence[str]) -> None:
+def append(connection: Connection, entries: Sequence[Row], erased: Sequence[str]) -> None:
     """The earlier rows of an erased record keep who did what, and lose what it said."""
     if erased:
         connection.execute(
@@ -301,8 +267,9 @@ def append(connection: Connection, entries: Sequence[Entry], erased: Sequence[st
         )
     if len(entries) == 1:
         connection.execute("INSERT INTO journal.entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", list(entries[0]))
-    elif entries:
-        register(connection, "incoming", get_type_hints(Entry), list(zip(*entries, strict=True)))
+        return
+    for at in range(0, len(entries), _BATCH):
+        register(connection, "incoming", get_type_hints(Entry), list(zip(*entries[at : at + _BATCH], strict=True)))
         connection.execute("INSERT INTO journal.entries FROM incoming")
         connection.unregister("incoming")
 

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -24,6 +24,8 @@ from graphmind.errors import MemoryFileError
 from graphmind.store.snapshots_origin import Origin, origin_of
 
 AUTOMATIC = "automatic"
+# Flags on a snapshot: its memory has been replaced by another; the user has restored or dismissed it.
+LOST, SETTLED = "lost", "settled"
 MOST, MOST_BYTES = 10, 500_000_000
 RUNS_MS = 86_400_000
 
@@ -31,6 +33,7 @@ _NAME = re.compile(r"(\d{8}-\d{6}-\d{3})-([a-z0-9-]+)\.jsonl")
 _lines = msgspec.json.Encoder().encode_lines
 
 Row = tuple[int, int, str, str, str, str, str, str]
+Position = tuple[int, int, str]  # A row's number, time and record, which tell it from that of another journal.
 _ROW = msgspec.json.Decoder(Row)
 
 
@@ -40,7 +43,7 @@ class Heading(Struct, tag="graphmind snapshot", tag_field="format"):
 
 
 class Mark(Struct):
-    last: tuple[int, int, str]  # The number, time and record of the row before it.
+    last: Position  # Of the row before it.
     version: int
     records: int
     file: tuple[int, int] = (0, 0)  # The memory file's size and time, once it held that row.
@@ -61,27 +64,26 @@ class Snapshot(NamedTuple):
     def mark(self, *, at_end: bool = False) -> Mark | None:
         """Its last mark. One is `at_end` unless a writer was cut short."""
         with suppress(OSError, ValueError), self._mapped() as data:
-            stop = data.rfind(b"}\n", max(0, len(data) - 2) if at_end else 0)
-            return msgspec.json.decode(data[data.rfind(b"\n", 0, stop) + 1 : stop + 1], type=Mark)
+            stop = data.rfind(b"}\n")
+            if not at_end or stop == len(data) - 2:
+                return msgspec.json.decode(data[data.rfind(b"\n", 0, stop) + 1 : stop + 1], type=Mark)
         return None
 
-    def rows(self) -> list[Row]:
-        """Those of its whole changes."""
+    def rows(self) -> tuple[list[Row], list[int]]:
+        """Those of its whole changes, and the numbers of the lines that are damaged."""
         rows: list[Row] = []
-        whole = 0
+        damaged, whole = [], 0
         with self.path.open("rb") as file:
             file.readline()
             for number, line in enumerate(file, 2):
-                if line.startswith(b"{"):
+                if line.startswith(b'{"last"'):
                     whole = len(rows)
                 elif line.endswith(b"\n"):
                     try:
                         rows.append(_ROW.decode(line))
-                    except ValueError as error:
-                        raise MemoryFileError(f"{self.path}:{number}: the snapshot is damaged: {error}") from None
-        if not whole:
-            raise MemoryFileError(f"{self.path}: the snapshot is damaged: it is cut short")
-        return rows[:whole]
+                    except ValueError:
+                        damaged.append(number)
+        return rows[:whole], damaged
 
     def scrub(self, ids: Sequence[str]) -> None:
         """Blank what these records said."""
@@ -121,12 +123,12 @@ class Snapshots:
         return snapshots_in(self.folder)
 
     def running(self) -> Snapshot | None:
-        return next((it for it in reversed(self.all()) if it.reason == AUTOMATIC), None)
+        return next((it for it in reversed(self.all()) if it.reason == AUTOMATIC and it.mark()), None)
 
-    def extend(self, after: tuple[Any, ...], rows: Sequence[Row], mark: Mark) -> bool:
+    def extend(self, after: Position, rows: Sequence[Row], mark: Mark) -> bool:
         """Append to the running snapshot, if it is recent and ends with the row before these."""
         running = self.running()
-        if running is None or running.id < _id(_now() - RUNS_MS) or self.has(running, "settled"):
+        if running is None or running.id < _id(_now() - RUNS_MS) or self.has(running, SETTLED):
             return False
         end = running.mark(at_end=True)
         if end is None or (end.last, end.version) != (after, mark.version):
@@ -163,13 +165,12 @@ class Snapshots:
 
     def lost(self) -> list[Snapshot]:
         """Those that were running when their memory was replaced by another."""
-        return [it for it in self.all() if self.has(it, "lost") and not self.has(it, "settled")]
+        return [it for it in self.all() if self.has(it, LOST) and not self.has(it, SETTLED)]
 
     def has(self, snapshot: Snapshot, flag: str) -> bool:
         return os.path.exists(os.path.join(self.folder, f"{snapshot.id}.{flag}"))
 
     def flag(self, snapshot: Snapshot, flag: str) -> None:
-        """`lost`, or `settled` once it has been restored or dismissed."""
         self._prepare()
         (self.folder / f"{snapshot.id}.{flag}").touch(0o600)
 

@@ -20,6 +20,9 @@ class Origin(Struct, frozen=True):
     repository: tuple[str, ...]  # See `repository_marks`.
     files: tuple[str, ...]  # A few, by which to know a project that is in no repository.
 
+    def exists(self) -> bool:
+        return os.path.isdir(self.path)
+
     def is_at(self, root: Path) -> bool:
         """Whether this folder holds the same project."""
         if self.repository and (marks := repository_marks(root)):

@@ -107,8 +107,8 @@ def test_a_migration_keeps_a_copy_and_applies_whole_or_not_at_all(project, monke
     monkeypatch.setattr(journal, "MIGRATIONS", [*journal.MIGRATIONS, shout])
     with Workspace(workspace.path) as later:
         assert later.memory_list()["results"][0]["text"] == "HOT."
-    kept = [it for it in journal.Journal(workspace.path).snapshots.all() if it.reason == "migration"][-1]
-    assert kept.heading().version == version and "Hot." in kept.rows()[0][-1]
+    kept = [it for it in journal.Journal(workspace.path).backups.all() if it.reason == "migration"][-1]
+    assert kept.heading().version == version and "Hot." in kept.rows()[0][0][-1]
 
 
 @pytest.mark.parametrize("version", range(1, journal.current_version() + 1))

@@ -20,7 +20,7 @@ def test_compaction_frees_space_and_keeps_who_did_what(book):
             change.create("add", "chunk", "final", text=os.urandom(20_000).hex(), type="note") for _ in range(60)
         ]
     with book.changing("default", "bob") as change:
-        assert len(book.snapshot("purge").rows()) == 60
+        assert len(book.snapshot("purge").rows()[0]) == 60
         for record in records[:30]:
             change.erase("purge", record)
         for record in records[30:]:
@@ -33,4 +33,4 @@ def test_compaction_frees_space_and_keeps_who_did_what(book):
         assert follower.call("memory.stats") == {**before, "disk_bytes": second.after}
         assert book.follow().records == held and book.audit("default", None, 0, 1000) == log
         follower.memory_add("Afterwards.")
-    assert len(book.follow().records) == book.journal.snapshots.running().mark().records == 31
+    assert len(book.follow().records) == book.journal.backups.snapshots.running().mark().records == 31

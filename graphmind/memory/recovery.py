@@ -1,0 +1,165 @@
+"""Notices that a snapshot holds what the memory has lost, and brings that back."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from graphmind.errors import GraphmindError, MemoryFileError
+from graphmind.index.keeper import Keeper
+from graphmind.memory.book import Book, Change
+from graphmind.memory.records import Record
+from graphmind.render.budget import counted
+from graphmind.store.journal import DamagedMemoryError, Entry, current_version
+from graphmind.store.journal_backups import holds
+from graphmind.store.snapshots import SETTLED, Snapshot, Snapshots, home
+from graphmind.store.snapshots_origin import repository_marks
+
+
+class Contents(NamedTuple):
+    entries: list[Entry]
+    records: dict[str, Record]
+    damaged: list[str]  # Where it could not be read.
+
+
+class Recovery:
+    def __init__(self, keeper: Keeper) -> None:
+        self._book = keeper.kept(Book)
+        self._journal = self._book.journal
+        self._own = self._journal.backups.snapshots
+        self._sound: object = None  # The stamp at which the memory last lacked nothing.
+        self._told = ""
+
+    def notice(self) -> str:
+        """Empty unless something has been lost. Usually this costs a look at one folder, and in a server less."""
+        with suppress(GraphmindError, OSError):
+            stamp = self._journal.stamp()
+            if stamp is not None and stamp == self._sound:
+                return ""
+            waiting = self.waiting(wait=False) or ([] if stamp or self._own.all() else self._unsettled(self._orphans))
+            if waiting:
+                return self._worded(waiting)
+            self._sound = stamp
+        return ""
+
+    def news(self) -> str:
+        """The notice, once."""
+        told, self._told = self._told, self.notice()
+        return "" if told == self._told else self._told
+
+    def _worded(self, waiting: list[Snapshot]) -> str:
+        records = sum(mark.records for it in waiting if (mark := it.mark()))
+        state = "is missing" if self._journal.stamp() is None else "has been damaged or replaced"
+        found = f"the memory {state}, and a snapshot of {counted(records, 'record')} exists"
+        if not all(map(self.is_ours, waiting)):
+            found = "a snapshot exists of a memory that was at this path, perhaps another project's"
+        return f"{found}: run `graphmind restore`, or `graphmind restore --dismiss`"
+
+    def waiting(self, *, wait: bool = True) -> list[Snapshot]:
+        """This path's snapshots that hold what the memory lacks, the oldest first."""
+        lost, running = self._own.lost(), self._own.running()
+        if running and running not in lost and self._unsettled([running]) and self._is_ahead(running, wait):
+            lost.append(running)
+        return [it for it in lost if (mark := it.mark()) and mark.records]
+
+    def strays(self) -> list[Snapshot]:
+        """Those that this repository left at other paths. A checkout that is still there counts only for a new one."""
+        found = self._unsettled(self._orphans) or ([] if self._book.follow().records else self._unsettled(self.kin()))
+        return [it for it in found if self._is_ahead(it, True)][-1:]
+
+    def _unsettled(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+        return [it for it in snapshots if it.path.exists() and not self._own.has(it, SETTLED)]
+
+    def _is_ahead(self, snapshot: Snapshot, wait: bool) -> bool:
+        mark = snapshot.mark()
+        if mark is None or self._journal.stamp() is None:
+            return bool(mark)
+        if mark.file == self._journal.backups.size_and_time():
+            return False
+        try:
+            with self._journal.reading(wait=wait) as connection:
+                if not holds(connection, mark.last):
+                    return True
+            self._book.follow()
+        except DamagedMemoryError:
+            return True
+        return False
+
+    def elsewhere(self) -> list[Snapshot]:
+        """The running snapshot of every other path, the oldest first."""
+        folders = [it for it in home().glob("*") if it != self._own.folder]
+        return sorted(filter(None, (Snapshots(it, it).running() for it in folders)), key=lambda it: it.id)
+
+    def kin(self) -> list[Snapshot]:
+        return [it for it in self.elsewhere() if self.is_ours(it)] if repository_marks(self._journal.root) else []
+
+    @cached_property
+    def _orphans(self) -> list[Snapshot]:
+        return [it for it in self.kin() if not it.heading().origin.exists()][-1:]
+
+    def is_ours(self, snapshot: Snapshot) -> bool:
+        with suppress(MemoryFileError, OSError):
+            return snapshot.heading().origin.is_at(self._journal.root)
+        return False
+
+    def settle(self, snapshots: list[Snapshot]) -> None:
+        for snapshot in snapshots:
+            self._own.flag(snapshot, SETTLED)
+
+    def read(self, snapshot: Snapshot) -> Contents:
+        """All that can be read of it."""
+        version = snapshot.heading().version
+        if not 1 <= version <= current_version():
+            raise MemoryFileError(f"{snapshot.path} is from a newer graphmind than this one; upgrade graphmind")
+        rows, lines = snapshot.rows()
+        if not rows:
+            raise MemoryFileError(f"{snapshot.path} is damaged; `graphmind restore --list` shows the others")
+        entries, damaged = list(map(Entry._make, self._journal.migrated(rows, version))), [f"line {it}" for it in lines]
+        decoder = msgspec.json.Decoder(Record)
+        records: dict[str, Record] = {}
+        kept: list[Entry] = []
+        gone: set[str] = set()
+        # From the end, so that only the latest version of each is decoded.
+        for entry in reversed(entries):
+            if entry.record_id not in records and entry.record_id not in gone:
+                try:
+                    if entry.record:
+                        records[entry.record_id] = decoder.decode(entry.record)
+                    else:
+                        gone.add(entry.record_id)
+                except ValueError:
+                    damaged.append(f"entry {entry.seq}")
+                    continue
+            kept.append(entry._replace(record="") if entry.record_id in gone else entry)
+        return Contents(kept[::-1], records, damaged)
+
+
+def bring_back(book: Book, change: Change, contents: Contents, reason: str, *, revive: bool) -> tuple[int, list[str]]:
+    """Add a snapshot to the memory. Returns how many records that changed, and the stashes that it renamed."""
+    from graphmind.memory.merging import plan
+
+    erased = book.erased()
+    erased_at = {id_: it.at_ms for id_, it in erased.items() if not revive}
+    merge = plan(book, contents.records.values(), erased_at)
+    count = len(merge.records)
+    # A record that this journal never had comes with its history.
+    for entry in contents.entries:
+        if entry.record_id not in book.records and entry.record_id not in erased:
+            change.replay(entry, contents.records.get(entry.record_id))
+    merge.records = {id_: it for id_, it in merge.records.items() if change.records.get(id_) is not it}
+    merge.apply(change, "restore", reason)
+    return count, list(merge.renamed)
+
+
+def go_back(book: Book, change: Change, contents: Contents, reason: str) -> int:
+    """Make the records those of the snapshot. The audit log goes on."""
+    for record in book.records.values():
+        if record.id not in contents.records:
+            change.erase("restore", record, reason)
+    for record in reversed(contents.records.values()):
+        if (ours := book.records.get(record.id)) != record:
+            change.adopt("restore", msgspec.structs.replace(record, tenant=(ours or record).tenant), reason)
+    return len(change.records)

@@ -1,0 +1,231 @@
+"""The memory as files: its own lossless text, OMF, Markdown or an Obsidian vault."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+import msgspec
+from msgspec import field
+
+from graphmind.errors import UsageError
+from graphmind.memory.code import Location
+from graphmind.memory.records import CONTENT, DOCUMENT, STASH, Record, now_ms
+from graphmind.operations.context import Context
+from graphmind.operations.memory.common import once
+from graphmind.operations.registry import MAX_COUNT, Request, about, operation
+from graphmind.operations.transfer import files
+from graphmind.places import FOLDER
+from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json, counted
+
+_MARKDOWN_MARK = "<!-- Written by graphmind, and written over by its next export. -->"
+
+
+class Selection(Request, kw_only=True):
+    include_superseded: Annotated[bool, about("In OMF: superseded records too.", rare=True)] = True
+    include_expired: Annotated[bool, about("In OMF: expired records too.", rare=True)] = True
+    include_history: Annotated[bool, about("In OMF and Markdown: the history tier too.", rare=True)] = False
+
+    def for_omf(self, records: Iterable[Record], now: int) -> list[Record]:
+        """Another system would take a fact that nobody has confirmed for a true one."""
+        statuses = {"final", "draft", "confirmed", *["superseded"] * self.include_superseded}
+        statuses |= {"expired"} if self.include_expired else set()
+        kept = (it for it in _shown(records, self.include_history) if it.kind != STASH and it.status != "proposed")
+        return [it for it in kept if it.status_at(now) in statuses and it.text.strip()]
+
+
+def _shown(records: Iterable[Record], history: bool) -> list[Record]:
+    kept = (it for it in records if it.kind in CONTENT and it.status not in ("deleted", "rejected"))
+    return sorted((it for it in kept if history or it.fields.get("tier") != "history"), key=lambda it: it.created_ms)
+
+
+def _records(context: Context, request: Request, tenant: str | None) -> list[Record]:
+    every = context.book.records.values()
+    return [it for it in every if tenant in (None, it.tenant) and request.project_id in (None, it.project)]
+
+
+def _places(context: Context, record: Record) -> Sequence[Location]:
+    return context.locator.all_of(record) if record.anchors else ()
+
+
+class Export(Selection):
+    file: Annotated[str, about("Where to write: a file, a vault's folder, or - for stdout.", max_length=4096)]
+    as_: (
+        Annotated[
+            Literal["lines", "omf", "markdown", "obsidian"],
+            about("By default the lossless lines, unless the name ends in .omf.json or .md."),
+        ]
+        | None
+    ) = field(default=None, name="as")
+    include_rag: Annotated[bool, about("Documents too.", "--include-documents")] = True
+    all_tenants: files.AllTenants = False
+    force: Annotated[bool, about("Write over a file that holds anything else.")] = False
+
+
+class Exported(Paged):
+    path: str
+    format: str
+    records: int
+    other_tenants: NotRequired[int]  # Records that were left out.
+    files: NotRequired[int]
+    kept: NotRequired[list[str]]  # Files of the user's, where a page would have gone.
+    text: NotRequired[str]  # What `-` asks for.
+
+
+def _exported_text(result: Exported) -> list[str]:
+    if "text" in result:
+        return [result["text"].removesuffix("\n")]
+    lines = [f"wrote {counted(result['records'], 'record')} to {result['path']}"]
+    if others := result.get("other_tenants"):
+        lines.append(f"{counted(others, 'record')} of other tenants left out; --all-tenants takes them too")
+    return [*lines, *(f"left as it is, since it has been edited: {it}" for it in result.get("kept", ()))]
+
+
+@operation("memory.export", Export, command="memory export", positional=("file",), text=_exported_text, writes=True)
+def export(context: Context, request: Export) -> Items[Exported]:
+    """Write the whole memory as text that a team can commit and merge, or as OMF, Markdown or an Obsidian vault."""
+    from graphmind.memory import vault
+    from graphmind.memory.whole_files import written_whole
+
+    name, now = request.file.lower(), now_ms()
+    usual = "omf" if name.endswith((".omf", ".omf.json")) else "markdown" if name.endswith(".md") else "lines"
+    format_ = request.as_ or usual
+    # Only the lossless form keeps tenants apart.
+    is_mixed = format_ == "lines" or request.all_tenants
+    tenant = files.only_tenant(context, request, request.all_tenants) if is_mixed else context.tenant
+    records = [it for it in _records(context, request, tenant) if request.include_rag or it.kind != DOCUMENT]
+    if format_ != "lines":
+        records = request.for_omf(records, now) if format_ == "omf" else _shown(records, request.include_history)
+    result: Exported = {"path": request.file, "format": format_, "records": len(records)}
+    if context.caller.outside and (
+        others := sum(tenant not in (None, it.tenant) for it in context.book.records.values())
+    ):
+        result["other_tenants"] = others
+    if request.file == "-" and format_ != "obsidian":
+        files.for_a_person(context, "exporting to stdout")
+        return once({**result, "text": b"".join(_content(context, format_, records, now)).decode()})
+    path = _destination(context, request, format_)
+    if format_ == "obsidian":
+        written = vault.write(path, dict(vault.pages(records, lambda it: _places(context, it), now)))
+        return once({**result, "files": written.files, "kept": written.kept})
+    with written_whole(path) as file:
+        file.writelines(_content(context, format_, records, now))
+    return once(result)
+
+
+def _content(context: Context, format_: str, records: list[Record], now: int) -> Iterable[bytes]:
+    from graphmind.memory import export_file, markdown, omf
+
+    if format_ == "lines":
+        return export_file.lines_of(records)
+    if format_ == "omf":
+        document = omf.document((omf.item_of(it, now) for it in records), now)
+        return msgspec.json.format(msgspec.json.encode(document)), b"\n"
+    page = markdown.page(f"Memory of {context.root.name}", records, lambda it: _places(context, it), now)
+    return f"{_MARKDOWN_MARK}\n".encode(), *(f"\n{it}\n".encode() for it in page)
+
+
+def _destination(context: Context, request: Export, format_: str) -> Path:
+    if request.file in ("", "-"):
+        raise UsageError("name a file, or for a vault a folder")
+    path = files.path_of(context, request.file)
+    parts = {it.lower() for it in Path(os.path.relpath(path, context.root)).parts}
+    if request.force or not parts.isdisjoint((".git", FOLDER)):
+        files.for_a_person(context, "writing over a file" if request.force else "writing there")
+    if blocked := next((it for it in path.parents if it.exists() and not it.is_dir()), None):
+        raise UsageError(f"{blocked} is not a folder")
+    if format_ == "obsidian":
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{request.file} is not a folder")
+    elif request.file.endswith("/") or (path.exists() and not path.is_file()):
+        raise UsageError(f"{request.file} is not a regular file; name one, or for a vault add --as obsidian")
+    elif path == context.book.journal.path:
+        raise UsageError(f"{request.file} is the memory itself")
+    elif path.exists() and path.stat().st_size and not request.force:
+        _spare(context, str(path), request.file, format_)
+    return path
+
+
+def _spare(context: Context, path: str, name: str, format_: str) -> None:
+    """A file is written over only if it is an earlier export, and holds nothing that would be lost."""
+    from graphmind.memory import export_file
+    from graphmind.memory.merging import unseen
+
+    with files.opened(context, path) as file:
+        start = file.read(300)
+        file.seek(0)
+        if format_ == "lines" and files.format_of(file) == files.OURS:
+            try:
+                lacking = unseen(context.book, export_file.records_in(file, name))
+            except UsageError as error:
+                raise UsageError(f"{error}; mend and import it first, or add --force to write over it") from None
+            if lacking:
+                news = f"{name} has {counted(lacking, 'record')} that this memory lacks or has an older version of"
+                raise UsageError(f"{news}; `memory import` it first, or add --force to write over it")
+        elif format_ == "lines" or ('"app": "graphmind"' if format_ == "omf" else _MARKDOWN_MARK) not in start:
+            raise UsageError(f"{name} exists, and is not an earlier export in this format; --force writes over it")
+
+
+def _budget(context: Context) -> int:
+    """A person or a program wants the whole document. An agent must ask for that."""
+    return MAX_COUNT if context.caller.outside else DEFAULT_TOKENS
+
+
+class OmfDocument(Paged):
+    document: dict[str, Any]
+
+
+@operation(
+    "memory.export_omf", Selection, command="memory export-omf", text=lambda result: [as_json(result["document"])]
+)
+def export_omf(context: Context, request: Selection) -> Items[OmfDocument]:
+    """The notes as an OMF 1.0 document, the oldest first. `memory export --as omf` writes it to a file."""
+    from graphmind.memory import omf
+
+    now = now_ms()
+    records = request.for_omf(_records(context, request, context.tenant), now)
+
+    def build(start: int, stop: int) -> OmfDocument:
+        return {"document": omf.document((omf.item_of(it, now) for it in records[start:stop]), now)}
+
+    return Items(len(records), build, code=0, tokens=_budget(context))
+
+
+class ExportMarkdown(Request, kw_only=True):
+    limit: Annotated[int, about("At most this many records, the newest.", ge=1, le=MAX_COUNT)] = MAX_COUNT
+    include_history: Annotated[bool, about("The history tier too.")] = False
+
+
+class Page(TypedDict):
+    path: str
+    content: str
+
+
+class Pages(Paged):
+    files: list[Page]
+
+
+@operation(
+    "memory.export_markdown",
+    ExportMarkdown,
+    command="memory export-markdown",
+    text=lambda result: [it["content"] for it in result["files"]],
+)
+def export_markdown(context: Context, request: ExportMarkdown) -> Items[Pages]:
+    """The memory as Markdown, a page for each project and type. `memory export --as markdown` writes a file."""
+    from graphmind.memory import markdown, vault
+
+    now, groups = now_ms(), defaultdict(list)
+    for record in _shown(_records(context, request, context.tenant), request.include_history)[-request.limit :]:
+        groups[record.project, record.type or record.kind].append(record)
+    keys = sorted(groups)
+
+    def page(project: str, type_: str) -> Page:
+        folder = f"by_project/{vault.folder_name(project)}" if project else "no_project"
+        parts = markdown.page(f"{project} {type_}", groups[project, type_], lambda it: _places(context, it), now)
+        return {"path": f"{folder}/{vault.folder_name(type_)}.md", "content": "\n\n".join(parts) + "\n"}
+
+    return Items(len(keys), lambda start, stop: {"files": [page(*it) for it in keys[start:stop]]}, 0, _budget(context))

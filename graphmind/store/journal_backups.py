@@ -1,0 +1,85 @@
+"""When the journal is copied to a snapshot, and to where."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from graphmind.errors import GraphmindError
+from graphmind.settings import is_on
+from graphmind.store.snapshots import AUTOMATIC, LOST, Mark, Position, Row, Snapshot, Snapshots
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+
+class Backups:
+    """For the holder of the write lock."""
+
+    def __init__(self, root: Path, file: Path, attached: Callable[[], AbstractContextManager[Connection]]) -> None:
+        self._root, self._file, self._attached = root, file, attached
+        self.snapshots = Snapshots(root)
+        self.beside = Snapshots(root, file.parent / "backups")
+
+    def all(self) -> list[Snapshot]:
+        return sorted((*self.snapshots.all(), *self.beside.all()), key=lambda it: it.id)
+
+    def size_and_time(self) -> tuple[int, int]:
+        status = os.stat(self._file)
+        return status.st_size, status.st_mtime_ns
+
+    def follow(self, after: Position, rows: Sequence[Row], records: int, version: int) -> None:
+        """Bring the running snapshot up to date with a write, which stands whatever happens here."""
+        with suppress(OSError, GraphmindError):
+            mark = Mark(position(rows[-1]) if rows else after, version, records, self.size_and_time())
+            if mark.last[0] and is_on(str(self._root), "backups") and not self.snapshots.extend(after, rows, mark):
+                self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Begin another running snapshot. The last then stands still."""
+        with suppress(OSError, GraphmindError), self._attached() as connection:
+            if is_on(str(self._root), "backups") and (mark := self._mark(connection)):
+                running = self.snapshots.running()
+                if running and (end := running.mark()) and not holds(connection, end.last):
+                    self.snapshots.flag(running, LOST)
+                self.snapshots.take(AUTOMATIC, batches(connection), mark)
+
+    def take(self, connection: Connection, reason: str) -> Snapshot | None:
+        """One that stands still. If the data folder will not take it, it goes beside the file."""
+        if (mark := self._mark(connection)) is None:
+            return None
+        with suppress(OSError):
+            if is_on(str(self._root), "backups"):
+                return self.snapshots.take(reason, batches(connection), mark)
+        return self.beside.take(reason, batches(connection), mark)
+
+    def scrub(self, ids: Sequence[str]) -> None:
+        for snapshot in self.all():
+            with suppress(OSError, ValueError):
+                snapshot.scrub(ids)
+
+    def _mark(self, connection: Connection) -> Mark | None:
+        last = connection.execute("SELECT seq, at_ms, record_id FROM journal.entries ORDER BY seq DESC LIMIT 1")
+        if not (rows := last.fetchall()):
+            return None
+        figures = "SELECT (SELECT max(version) FROM journal.format), count(DISTINCT record_id) FROM journal.entries"
+        version, records = connection.execute(f"{figures} WHERE record != ''").fetchall()[0]
+        return Mark(rows[0], version, records, self.size_and_time())
+
+
+def position(row: Row) -> Position:
+    return row[0], row[1], row[5]
+
+
+def holds(connection: Connection, row: Position) -> bool:
+    query = "SELECT 1 FROM journal.entries WHERE seq = ? AND at_ms = ? AND record_id = ?"
+    return bool(connection.execute(query, list(row)).fetchall())
+
+
+def batches(connection: Connection) -> Iterator[list[Row]]:
+    rows = connection.execute("SELECT * FROM journal.entries ORDER BY seq")
+    while batch := rows.fetchmany(2048):
+        yield batch
