@@ -12,13 +12,24 @@ from graphmind.memory.records import CONTENT, now_ms
 from graphmind.render.budget import as_json
 from graphmind.store.sandbox import Extra
 
+# Every value arrives as text. Each column says how it gets its type, with `{}` for its name.
+_TEXT, _INT, _BIGINT, _TIME = "{}", "{}::INT", "{}::BIGINT", "epoch_ms({}::BIGINT)"
 _COLUMNS = {
-    "records": "id, kind, type, status, project, author, text, tags::JSON::VARCHAR[] AS tags, fields::JSON AS fields, "
-    "epoch_ms(created::BIGINT) AS created, epoch_ms(updated::BIGINT) AS updated, epoch_ms(expires::BIGINT) AS expires",
-    "links": "source_id, target_id, type, note",
-    "anchors": "record_id, state, file, line::INT AS line, line_end::INT AS line_end, symbol, "
-    "symbol_id::BIGINT AS symbol_id",
-    "audit": "seq::BIGINT AS seq, epoch_ms(time::BIGINT) AS time, author, action, record_id, reason",
+    "records": {
+        **dict.fromkeys(("id", "kind", "type", "status", "project", "author", "text"), _TEXT),
+        "tags": "{}::JSON::VARCHAR[]",
+        "fields": "{}::JSON",
+        **dict.fromkeys(("created", "updated", "expires"), _TIME),
+    },
+    "links": dict.fromkeys(("source_id", "target_id", "type", "note"), _TEXT),
+    "anchors": {
+        **dict.fromkeys(("record_id", "state", "file"), _TEXT),
+        "line": _INT,
+        "line_end": _INT,
+        "symbol": _TEXT,
+        "symbol_id": _BIGINT,
+    },
+    "audit": {"seq": _BIGINT, "time": _TIME, **dict.fromkeys(("author", "action", "record_id", "reason"), _TEXT)},
 }
 
 
@@ -28,14 +39,8 @@ def tables_for(query: str, tenant: str, book: Callable[[], Book], locator: Calla
     for name, columns in _COLUMNS.items():
         rows = _rows(name, tenant, book(), locator) if re.search(rf"(?i)\b{name}\b", query) else iter(())
         texts = [[None if value in (None, "") else str(value) for value in row] for row in rows]
-        extras.append(
-            Extra(
-                name,
-                [re.split(r"\W", column)[column.startswith("epoch_ms")] for column in columns.split(", ")],
-                columns,
-                texts,
-            )
-        )
+        select = ", ".join(f"{typed.format(column)} AS {column}" for column, typed in columns.items())
+        extras.append(Extra(name, list(columns), select, texts))
     return extras
 
 

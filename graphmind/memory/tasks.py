@@ -19,8 +19,10 @@ REVISION: Final = "revision"
 VERIFICATION: Final = "verification"
 DECISION: Final = "decision"
 FINISH: Final = "task_finish"
+DIGEST: Final = "digest"
 
 IN_PROGRESS: Final = "in_progress"
+FAILURE_FIELDS: Final = ("failed_attempts", "what_failed", "blockers")
 
 # A status is any word. These are the ones that mean something here.
 _OPEN = {IN_PROGRESS, "open", "active", "pending", "blocked", "paused"}
@@ -37,8 +39,8 @@ class Task:
 
     @property
     def goal(self) -> str:
-        first = self.latest(START) or self.artifacts[0]
-        return one_line(first.fields.get("goal") or first.headline)
+        stated = next((it for it in reversed(self.artifacts) if role_of(it) == START), self.artifacts[0])
+        return one_line(stated.fields.get("goal") or stated.fields.get("summary") or stated.headline)
 
     @property
     def status(self) -> str:
@@ -94,6 +96,25 @@ def task_id_of(artifact: Record) -> str:
     return str(artifact.fields.get("task_id", artifact.id))
 
 
+def role_of(record: Record) -> str:
+    """A revision stands in for what it revises."""
+    return str(record.fields.get("revises", record.type))
+
+
+def find_task(book: Book, tenant: str, id_: str) -> Task | None:
+    """By its id, or by that of any of its artifacts, or by the end of either."""
+    artifacts = artifacts_of(book, tenant)
+
+    def steps(task_id: str) -> Task | None:
+        found = [it for it in artifacts if task_id_of(it) == task_id]
+        return Task(task_id, found) if found else None
+
+    if task := steps(id_.strip()):
+        return task
+    step = book.find(tenant, id_)
+    return steps(task_id_of(step)) if step and step.kind == ARTIFACT else None
+
+
 def tasks_of(book: Book, tenant: str) -> list[Task]:
     """The tasks that were started, the latest activity first."""
     steps: dict[str, list[Record]] = {}
@@ -123,7 +144,7 @@ def is_marked(record: Record, marks: set[str]) -> bool:
 
 def what_was_decided(record: Record) -> str:
     """Empty if the record holds no decision."""
-    if not is_marked(record, _DECISION_TAGS) and record.fields.get("revises") != DECISION:
+    if not is_marked(record, _DECISION_TAGS) and role_of(record) != DECISION:
         return ""
     said, why = record.fields.get("summary"), record.fields.get("why_chosen")
     if record.kind != ARTIFACT or not (said or why):
@@ -134,11 +155,10 @@ def what_was_decided(record: Record) -> str:
 def what_failed(record: Record) -> str:
     """Empty if the record holds no failure."""
     fields = record.fields if record.kind == ARTIFACT else {}
-    parts = [*fields.get("failed_attempts", ()), *fields.get("what_failed", ())]
-    parts += [f"blocked: {it}" for it in fields.get("blockers", ())]
+    parts = ["blocked: " * (name == "blockers") + it for name in FAILURE_FIELDS for it in fields.get(name, ())]
     ended_badly = record.type in (RUN_FINISH, FINISH) and plain_status(fields.get("status", "")) in _FAILED
     if not parts and (ended_badly or is_marked(record, _FAILURE_TAGS)):
-        return record.headline
+        return one_line(record.headline + f" ({fields.get('notes')})" * ("notes" in fields))
     return one_line("; ".join(parts))
 
 
