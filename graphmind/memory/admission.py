@@ -9,7 +9,9 @@ ROUTINE_MS = 14 * 86_400_000
 
 _PRIORITY = re.compile(r"(?i)(?:priority|importance): ?([0-9]{1,6})")
 _LASTING_TAGS = {"kind:decision", "kind:evidence", "kind:finish", "kind:failure", "kind:consolidated"}
-_LASTING_WORDS = re.compile(r"(?i)\b(?:decid|decision|root cause|because|fail|fix|block|pitfall|never|must|agent action)")
+_LASTING_WORDS = re.compile(
+    r"(?i)\b(?:decid|decision|root cause|because|fail|fix|block|pitfall|never|must|agent action)"
+)
 
 
 def priority_of(tags: Iterable[str]) -> int:

@@ -67,11 +67,11 @@ class Digests:
         opened = [it for it in self.tasks if it.is_open]
         decided, failed = (self.entries(role, notes=True) for role in (DECISIONS, FAILURES))
         decided = [it for it in decided if it.details["explicit"]]
-        counts = {"open task": opened, "finished task": [it for it in self.tasks if not it.is_open]}
-        counts_of = [counted(len(some), noun) for noun, some in (*counts.items(), ("decision", decided), ("failure", failed))]
+        counts = {"open task": len(opened), "finished task": len(self.tasks) - len(opened)}
+        counts |= {"decision": len(decided), "failure": len(failed)}
         lines = [(it.artifacts[-1], f"Open: {it.goal}") for it in opened[: _LINES // 3]]
         lines += [(it.record, it.summary) for some in (decided, failed) for it in some[: _LINES // 3]]
-        return self._digest(BRIEF, ", ".join(counts_of), lines)
+        return self._digest(BRIEF, ", ".join(counted(count, noun) for noun, count in counts.items()), lines)
 
     def resume(self, task: Task) -> Record:
         lines = [(it, it.headline) for it in reversed(task.standing)]

@@ -44,6 +44,13 @@ def bearings(claim: str, artifacts: Iterable[Record], trust: Trust) -> list[Bear
     return sorted(found, key=lambda it: -it.overlap)
 
 
+def closest_line(claim: str, lines: Iterable[str]) -> tuple[str, float] | None:
+    """The line that is most about a claim, if any is, and the share of the claim's words that it holds."""
+    wanted = _terms(claim)
+    shares = ((line, len(wanted & _terms(line)) / max(len(wanted), 1)) for line in lines)
+    return max((it for it in shares if it[1] >= ABOUT), key=lambda it: it[1], default=None)
+
+
 def _statements(artifact: Record) -> Iterator[tuple[str, str]]:
     for name, text in prose_of(artifact.fields):
         if (name in _ASSERTING or name in _DENYING) and tasks.role_of(artifact) != tasks.START:

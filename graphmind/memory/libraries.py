@@ -87,7 +87,9 @@ def highlights(records: Sequence[Record], trust: Trust) -> list[Entry]:
         )
         reasons = [f"in {task_count} task{'s' * (task_count > 1)}", trust.promotion(best), *["validated"] * validated]
         details = {"category": category, "rationale": ", ".join(reasons), "support_count": len(sources)}
-        found.append(Entry(best, line, details | {"score": round(score, 2), "confidence": round(score / _BEST_SCORE, 2)}))
+        found.append(
+            Entry(best, line, details | {"score": round(score, 2), "confidence": round(score / _BEST_SCORE, 2)})
+        )
     return sorted(found, key=lambda it: -it.details["score"])
 
 

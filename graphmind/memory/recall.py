@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Follower
@@ -36,6 +37,20 @@ class Match(NamedTuple):
     score: float
 
 
+def _embedded(record: Record, start: int, end: int) -> str:
+    return " ".join([record.text[start:end], *record.tags])
+
+
+def _keys(texts: Iterable[str]) -> NDArray[np.int64]:
+    return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<i8")
+
+
+def keys_of(records: Iterable[Record]) -> NDArray[np.int64]:
+    """Those of the vectors that a search of these records could use."""
+    searched = (it for it in records if it.kind in (*SEARCHED, DOCUMENT))
+    return _keys(_embedded(record, *span) for record in searched for span in passages(record.text))
+
+
 class _Shelf:
     """The passages of one tenant's notes or documents. A record's text never changes, so they are only added."""
 
@@ -51,15 +66,12 @@ class _Shelf:
         self.known.add(record.id)
         for number, (start, end) in enumerate(passages(record.text)):
             self.passages.append((record.id, number, (start, end)))
-            self.texts.append(
-                " ".join([record.text[start:end], *record.tags]) if record.tags else record.text[start:end]
-            )
+            self.texts.append(_embedded(record, start, end))
 
     def prepare(self) -> None:
         if len(self.keys) == len(self.texts):
             return
-        digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in self.texts[len(self.keys) :]])
-        self.keys = np.append(self.keys, np.frombuffer(digests, "<i8"))
+        self.keys = np.append(self.keys, _keys(self.texts[len(self.keys) :]))
         if self._parts and len(self._parts[-1].lengths) < _MAX_RECENT:
             self._parts.pop()
         # Merging the small parts now and then keeps their number down.
@@ -154,7 +166,10 @@ def _embed(vectors: Vectors, shelf: _Shelf, positions: Sequence[int]) -> None:
 
 
 def relevance(records: Sequence[Record], query: str) -> list[float]:
+    return text_relevance([" ".join([record.text, *record.tags]) for record in records], query)
+
+
+def text_relevance(texts: Sequence[str], query: str) -> list[float]:
     """By words alone, so that it is the same on every machine."""
-    postings = Postings.of(" ".join([record.text, *record.tags]) for record in records)
-    scores: list[float] = postings.scores(Question(query).terms).round(6).tolist() if records else []
+    scores: list[float] = Postings.of(texts).scores(Question(query).terms).round(6).tolist() if texts else []
     return scores

@@ -75,7 +75,7 @@ def takeaways(book: Book, tenant: str, project: str, limits: dict[str, int]) -> 
         components["open_task"] = 15 * (record.id in opened)
         components["verification"] = 15 * (digests.trust.tier(record) == VERIFIED)
         if digests.trust.verdicts(record).refuting:
-            text, components["verification"] = f"(disputed) {text}", -15
+            components["verification"] = -15
         return Takeaway(record, scope, category, tasks.one_line(text, _WIDTH), list(sources[record.id]), components)
 
     ranked = sorted(map(candidate, records), key=lambda it: -it.score)

@@ -23,6 +23,7 @@ __all__ = [
     "palace_import",
     "palace_prune",
     "palace_sets",
+    "reading",
     "search",
     "upkeep",
 ]

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
 from graphmind.errors import UsageError
 from graphmind.memory import anchors, links
+from graphmind.memory.admission import ROUTINE_MS, is_routine
 from graphmind.memory.book import Change
 from graphmind.memory.duplicates import duplicates_of
 from graphmind.memory.durations import duration_ms
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, Anchor, Record, now_ms
+from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Anchor, Record, now_ms
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import (
     ChunkType,
@@ -21,7 +22,6 @@ from graphmind.operations.memory.common import (
     Moment,
     Noting,
     Reason,
-    RecordView,
     Symbols,
     Tags,
     Text,
@@ -31,18 +31,17 @@ from graphmind.operations.memory.common import (
     checked,
     once,
     pairs_text,
-    record_lines,
+    renewed_anchors,
     tags_of,
-    viewed,
     written,
     written_text,
 )
-from graphmind.operations.registry import Request, about, operation
+from graphmind.operations.memory.reading import PIECE as PIECE
+from graphmind.operations.memory.reading import get as get
+from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged
 
 MAX_BATCH = 10_000
-# A long text is paged in pieces of so many characters.
-PIECE = 100
 
 
 class Source(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -83,7 +82,27 @@ class Add(Noting):
 
 
 class Added(Written):
+    admission_decision: str  # durable, or for routine progress ephemeral.
+    admission_reason: NotRequired[str]
+    lifecycle_tier: str
+    expires_at_ms: NotRequired[int]
+    dedupe_decision: NotRequired[str]  # inserted or superseded.
     superseded_ids: NotRequired[list[str]]
+
+
+def _admission(request: Add) -> str:
+    routine = not request.symbols and is_routine(request.text, request.type, tags_of(request.tags))
+    return "ephemeral" if routine else "durable"
+
+
+def _expiry(request: Add, now: int) -> int | None:
+    if request.ttl:
+        return now + duration_ms(request.ttl)
+    return (
+        now + ROUTINE_MS
+        if request.expires_at_ms is None and _admission(request) != "durable"
+        else request.expires_at_ms
+    )
 
 
 def _anchors(context: Context, request: Add) -> tuple[Anchor, ...]:
@@ -125,31 +144,43 @@ def _add(context: Context, change: Change, request: Add, tied: tuple[Anchor, ...
         type=request.type,
         project=project,
         tags=tags_of(request.tags),
-        expires_ms=change.now + duration_ms(request.ttl) if request.ttl else request.expires_at_ms,
+        expires_ms=_expiry(request, change.now),
         review_ms=request.review_after_ms,
         fields={name: value for name, value in fields.items() if value},
         anchors=tied,
     )
     for old in older:
-        _replace(change, old, record)
+        replace_record(change, old, record)
     return record, [old.id for old in older]
 
 
-def _replace(change: Change, old: Record, new: Record) -> None:
+def replace_record(change: Change, old: Record, new: Record) -> None:
     change.update("supersede", old, new.id, status="superseded", fields={**old.fields, "superseded_by": new.id})
     links.link(change, new, old, "SUPERSEDES")
 
 
+def _added_text(result: Added) -> list[str]:
+    return [*written_text(result), *filter(None, [result.get("admission_reason")])]
+
+
 @operation(
-    "memory.add", Add, command="memory add", positional=("text",), tool="remember", text=written_text, writes=True
+    "memory.add", Add, command="memory add", positional=("text",), tool="remember", text=_added_text, writes=True
 )
 def add(context: Context, request: Add) -> Items[Added]:
     """Store a note, tied to the code that it is about. It follows that code, and says when the code has changed."""
     tied = _anchors(context, request)
     with context.changing(request.author) as change:
         record, older = _add(context, change, request, tied)
-    result = cast(Added, written(context, record))
-    return once({**result, "superseded_ids": older} if older else result)
+    lapses = record.expires_ms and not request.ttl and request.expires_at_ms is None
+    more = {
+        "admission_decision": _admission(request),
+        "admission_reason": lapses and "routine progress expires in 14 days; `memory set-expiry` changes that",
+        "lifecycle_tier": request.tier,
+        "expires_at_ms": record.expires_ms,
+        "dedupe_decision": request.supersede_near_duplicates and ("superseded" if older else "inserted"),
+        "superseded_ids": older,
+    }
+    return once(cast(Added, {**written(context, record), **{name: it for name, it in more.items() if it}}))
 
 
 class AddBatch(Write):
@@ -159,11 +190,17 @@ class AddBatch(Write):
 
 class AddedBatch(Paged):
     chunk_ids: list[str]
+    admission_decisions: list[str]
+    dedupe_decisions: list[str]
     superseded_ids: list[str]
 
 
+def _batch_text(result: AddedBatch) -> list[str]:
+    return pairs_text({name: it for name, it in result.items() if name.endswith("_ids")})
+
+
 @operation(
-    "memory.add_batch", AddBatch, command="memory add-batch", positional=("chunks",), text=pairs_text, writes=True
+    "memory.add_batch", AddBatch, command="memory add-batch", positional=("chunks",), text=_batch_text, writes=True
 )
 def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
     """Store many notes: all of them, or if one is at fault, none."""
@@ -180,82 +217,13 @@ def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
     with context.changing(request.author) as change:
         added = [_add(context, change, chunk, tied) for chunk, tied in prepared]
     return once(
-        {"chunk_ids": [record.id for record, _ in added], "superseded_ids": [it for _, older in added for it in older]}
-    )
-
-
-class Lifecycle(Request, kw_only=True):
-    include_superseded: Annotated[bool, about("Superseded records too.", rare=True)] = False
-    include_expired: Annotated[bool, about("Expired records too.", rare=True)] = False
-    include_history: Annotated[bool, about("Records of the history tier too.", rare=True)] = False
-
-    def hides(self, record: Record, now: int) -> str | None:
-        """Why a record is left out, if it is."""
-        status = record.status_at(now)
-        if status == "deleted" or not {"superseded": self.include_superseded, "expired": self.include_expired}.get(
-            status, True
-        ):
-            return status
-        return "history" if record.fields.get("tier") == "history" and not self.include_history else None
-
-
-class Get(Lifecycle):
-    chunk_id: Id
-
-
-class LinkView(TypedDict):
-    to: str
-    type: str
-
-
-class Whole(RecordView):
-    tenant_id: str
-    author: str
-    expires_at_ms: int | None
-    review_after_ms: int | None
-    links: list[LinkView]
-
-
-class Got(Paged):
-    found: bool
-    status: NotRequired[str]
-    hidden: NotRequired[bool]
-    hidden_reason: NotRequired[str]
-    chunk: NotRequired[Whole]  # With the fields of its kind, such as `source` or `importance`.
-
-
-def _got_text(result: Got) -> list[str]:
-    if "chunk" not in result:
-        hidden = f"hidden: add --include-{result['hidden_reason']} to see it" if result["found"] else ""
-        return [hidden or "no record has that id"]
-    chunk = result["chunk"]
-    return [*record_lines(chunk), *(f"{it['type']} -> {it['to']}" for it in chunk["links"])]
-
-
-@operation("memory.get", Get, command="memory get", positional=("chunk_id",), text=_got_text)
-def get(context: Context, request: Get) -> Items[Got]:
-    """One record in full, with where its code is now."""
-    record = context.book.find(context.tenant, request.chunk_id)
-    if record is None or record.status == "deleted":
-        return Items(0, lambda start, stop: {"found": False}, code=4)
-    status = record.status_at(now_ms())
-    if reason := request.hides(record, now_ms()):
-        return once({"found": True, "status": status, "hidden": True, "hidden_reason": reason})
-
-    def build(start: int, stop: int) -> Got:
-        own: Any = {name: value for name, value in record.fields.items() if name != "nodes"}
-        chunk: Whole = {
-            **own,
-            **viewed(context, record, record.text[start * PIECE : stop * PIECE]),
-            "tenant_id": record.tenant,
-            "author": record.author,
-            "expires_at_ms": record.expires_ms,
-            "review_after_ms": record.review_ms,
-            "links": [{"to": it.to, "type": it.type} for it in record.links if it.to in context.book.records],
+        {
+            "chunk_ids": [record.id for record, _ in added],
+            "admission_decisions": [_admission(chunk) for chunk in request.chunks],
+            "dedupe_decisions": ["superseded" if older else "inserted" for _, older in added],
+            "superseded_ids": [it for _, older in added for it in older],
         }
-        return {"found": True, "status": status, "chunk": chunk}
-
-    return Items(max(1, -(-len(record.text) // PIECE)), build)
+    )
 
 
 class Delete(Write):
@@ -272,7 +240,7 @@ class Deleted(Paged):
 def delete(context: Context, request: Delete) -> Items[Deleted]:
     """Hide a record for good. Its text stays in the file until `memory prune --status deleted`."""
     with context.changing(request.author) as change:
-        record = context.book.require(context.tenant, request.chunk_id, CHUNK, FACT, DOCUMENT)
+        record = context.book.require(context.tenant, request.chunk_id, *SEARCHED, DOCUMENT)
         change.update("delete", record, request.reason, status="deleted")
     return once({"chunk_id": record.id, "deleted": True})
 
@@ -305,15 +273,13 @@ def supersede(context: Context, request: Supersede) -> Items[Superseded]:
     type_: Any = request.type or old.type
     new = Add(request.new_text, type_, request.source, tags=request.tags or list(old.tags), symbols=request.symbols)
     new.project_id = request.project_id or old.project
-    kept = [] if request.symbols else [(anchor, context.locator.locate(old, anchor)) for anchor in old.anchors]
-    renewed = [anchors.afresh(context.locator.code, anchor, at) for anchor, at in kept if at.state != "gone"]
-    tied = anchors.distinct([*renewed, *_anchors(context, new)])
+    tied = anchors.distinct([*([] if request.symbols else renewed_anchors(context, old)), *_anchors(context, new)])
     with context.changing(request.author) as change:
         old = context.book.require(context.tenant, old.id)
         if old.status == "superseded":
             raise UsageError(f"{old.id} has already been superseded, by {old.fields['superseded_by']}")
         record, _ = _add(context, change, new, tied)
-        _replace(change, old, record)
+        replace_record(change, old, record)
     return once({"new_chunk_id": record.id, "old_chunk_id": old.id})
 
 

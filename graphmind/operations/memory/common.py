@@ -10,16 +10,19 @@ from msgspec import field
 
 from graphmind.errors import UsageError
 from graphmind.memory import anchors
-from graphmind.memory.code import INTACT, Location
-from graphmind.memory.records import SHORT_ID, Anchor, Record, now_ms
+from graphmind.memory.code import GONE, INTACT, Location
+from graphmind.memory.records import ARTIFACT, SESSION, SHORT_ID, TRAIL, Anchor, Record, now_ms
+from graphmind.memory.tasks import one_line, task_id_of
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about
 from graphmind.render.budget import Items, Paged
 
 MAX_TEXT = 1_000_000
 MAX_ANCHORS = 100
+# A trail or a session's summary is anchored to all that it visited. So many are shown with it.
+_SHOWN_VISITS = 3
 
-Id = Annotated[str, about("A record's id, or its last 8 characters.", max_length=100)]
+Id = Annotated[str, about("A record's id, or its last 8 characters.", max_length=300)]
 Text = Annotated[str, about("What to remember. Its first line shows beside the code.", max_length=MAX_TEXT)]
 Tags = Annotated[list[str], about("Tags.", "--tag", max_length=100)]
 Symbols = Annotated[
@@ -46,6 +49,21 @@ class Noting(Write, kw_only=True):
     explicit_only: Annotated[bool, about("Do not also tie it to the symbols that its text names.", rare=True)] = False
 
 
+class Lifecycle(Request, kw_only=True):
+    include_superseded: Annotated[bool, about("Superseded records too.", rare=True)] = False
+    include_expired: Annotated[bool, about("Expired records too.", rare=True)] = False
+    include_history: Annotated[bool, about("Records of the history tier too.", rare=True)] = False
+
+    def hides(self, record: Record, now: int) -> str | None:
+        """Why a record is left out, if it is."""
+        status = record.status_at(now)
+        if status == "deleted" or not {"superseded": self.include_superseded, "expired": self.include_expired}.get(
+            status, True
+        ):
+            return status
+        return "history" if record.fields.get("tier") == "history" and not self.include_history else None
+
+
 class AnchorView(TypedDict):
     symbol: str | None
     file_path: str
@@ -65,6 +83,10 @@ class RecordView(TypedDict):
     timestamp_created: int
     anchors: list[AnchorView]
     project_id: NotRequired[str]
+    task_id: NotRequired[str]
+    verified_by: NotRequired[list[str]]
+    disputed_by: NotRequired[list[str]]
+    superseded_by: NotRequired[str]
     clipped: NotRequired[bool]  # `memory.get` has the whole text.
 
 
@@ -107,6 +129,12 @@ def anchors_for(context: Context, text: str, symbols: Sequence[str], *, recognis
     return anchors.distinct(found)
 
 
+def renewed_anchors(context: Context, record: Record) -> list[Anchor]:
+    """Anchors to a record's code as that now is, without what is gone."""
+    located = [(anchor, context.locator.locate(record, anchor)) for anchor in record.anchors]
+    return [anchors.afresh(context.locator.code, anchor, at) for anchor, at in located if at.state != GONE]
+
+
 def anchor_view(anchor: Anchor, location: Location) -> AnchorView:
     seen = anchor.seen
     view: AnchorView = {
@@ -126,7 +154,8 @@ def anchor_view(anchor: Anchor, location: Location) -> AnchorView:
 
 
 def anchor_views(context: Context, record: Record) -> list[AnchorView]:
-    return [anchor_view(anchor, context.locator.locate(record, anchor)) for anchor in record.anchors]
+    shown = record.anchors[:_SHOWN_VISITS] if record.kind in (TRAIL, SESSION) else record.anchors
+    return [anchor_view(anchor, context.locator.locate(record, anchor)) for anchor in shown]
 
 
 def written(context: Context, record: Record) -> Written:
@@ -146,6 +175,8 @@ def viewed(context: Context, record: Record, text: str) -> RecordView:
     }
     if record.project:
         view["project_id"] = record.project
+    if record.kind == ARTIFACT:
+        view["task_id"] = task_id_of(record)
     if len(text) < len(record.text):
         view["clipped"] = True
     return view
@@ -165,13 +196,28 @@ def anchor_text(view: AnchorView) -> str:
     return f"{view['symbol'] or ''} {view['file_path']}:{view['line']}{state}".strip()
 
 
-def record_lines(view: RecordView) -> list[str]:
+def short(id_: str) -> str:
+    """An id that a caller chose, or a digest's, is only known whole."""
+    return id_[-SHORT_ID:] if len(id_) == 36 and id_[13:15] == "-7" else one_line(id_)
+
+
+def marks_of(view: Mapping[str, Any]) -> list[str]:
+    """What a reader must know before relying on a record."""
+    marks = [f"({side} by {', '.join(by)})" for side in ("verified", "disputed") if (by := view.get(f"{side}_by"))]
+    marks += [f"(see {short(newer)})"] if (newer := view.get("superseded_by")) else []
+    return marks + ["on", "; ".join(map(anchor_text, view.get("anchors", ())))] * bool(view.get("anchors"))
+
+
+def entry_lines(marks: Iterable[str], text: str) -> list[str]:
     """Stored text is indented, so that it cannot pass for another record."""
-    marks = [f"[{view['chunk_id'][-SHORT_ID:]}]", view["chunk_type"], *(f"#{tag}" for tag in view["tags"])]
-    marks += [f"({view['status']})"] * (view["status"] != "final")
-    marks += ["on", "; ".join(map(anchor_text, view["anchors"]))] * bool(view["anchors"])
-    text = view["text"].strip("\n") + "…" * view.get("clipped", False)
     return [" ".join(" ".join(marks).split()), *(f"  {line}".rstrip() for line in text.splitlines())]
+
+
+def record_lines(view: RecordView) -> list[str]:
+    marks = [f"[{short(view['chunk_id'])}]", view["chunk_type"] or view["kind"], *(f"#{tag}" for tag in view["tags"])]
+    marks += [f"in {short(task)}"] if (task := view.get("task_id", view["chunk_id"])) != view["chunk_id"] else []
+    marks += [f"({view['status']})"] * (view["status"] != "final")
+    return entry_lines([*marks, *marks_of(view)], view["text"].strip("\n") + "…" * view.get("clipped", False))
 
 
 def written_text(result: Written) -> list[str]:

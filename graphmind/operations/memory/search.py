@@ -2,43 +2,47 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import islice
 from typing import Annotated, Any, Literal, NotRequired, cast
 
 from msgspec import Struct, field
 
 from graphmind.errors import UsageError
-from graphmind.memory import anchors
 from graphmind.memory.durations import moment_ms
-from graphmind.memory.nearness import nearness
-from graphmind.memory.notes import AnchorIndex
-from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.memory.trust import Trust
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.context import Context
-from graphmind.operations.memory.chunks import Lifecycle
-from graphmind.operations.memory.common import RecordView, Tags, has_tags, record_lines, shrinking, tags_of, viewed
+from graphmind.operations.memory.common import (
+    Lifecycle,
+    RecordView,
+    Tags,
+    has_tags,
+    record_lines,
+    shrinking,
+    tags_of,
+    viewed,
+)
+from graphmind.operations.memory.ranking import Found, Mode, near_to, rank, without_repeats
+from graphmind.operations.memory.trusted import (
+    ArtifactView,
+    BudgetInfo,
+    Trusted,
+    artifact_view,
+    budget_info,
+    standing,
+    trusted,
+)
+from graphmind.operations.overview.derived import derived_notes
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
 
-# What a match adds to a score, beside its words' and its meaning's share of about 1.
-NEAR = 0.5
-RECENT = 0.03
-_HALF_LIFE_MS = 7 * 86_400_000
+WIDTH, COMPACT_WIDTH = 1200, 300
+# Where texts must be cut shorter than this, hits lose the fields that only explain them.
+LEAN_WIDTH = 150
+EXPLAINING = ("verification_hint", "grounding_refs")
 _SIBLINGS = 4
-_WIDTH = 1200
-
-# The modes that say what is wanted, and the types and tags that then count for more.
-_FAVOURED = {
-    "brief_project": ("summary", "decision", "doc"),
-    "resume_task": ("plan", "kind:progress"),
-    "find_failures": ("fix", "pitfall", "trace", "kind:failure"),
-    "find_decisions": ("decision", "kind:decision"),
-    "find_evidence": ("research", "kind:evidence"),
-    "find_highlights": ("summary", "kind:consolidated"),
-}
-_FAVOUR = 0.2
 
 
 class TimeRange(Struct, forbid_unknown_fields=True):
@@ -86,7 +90,7 @@ class Filtered(Lifecycle, kw_only=True):
 
 
 class Asked(Filtered):
-    query: Annotated[str, about("Words or a question.", min_length=1, max_length=10_000)]
+    query: Annotated[str, about("Words or a question. With tags, it may be left out.", max_length=10_000)] = ""
 
 
 class Search(Asked, kw_only=True):
@@ -95,37 +99,42 @@ class Search(Asked, kw_only=True):
     )
     k: Annotated[int, about("At most this many.", "--limit", rare=True, ge=1, le=MAX_COUNT)] = 20
     mode: Annotated[
-        Literal[
-            "generic",
-            "substring",
-            "brief_project",
-            "resume_task",
-            "find_failures",
-            "find_decisions",
-            "find_evidence",
-            "find_highlights",
-        ],
-        about("substring matches the exact text, in any case. The others favour some types.", rare=True),
+        Mode, about("substring matches the exact text, in any case. The others favour some types.", rare=True)
     ] = "generic"
     exact: Annotated[bool, about("The same as --mode substring.", "--substring", "-F", rare=True)] = False
     expand_event_siblings: Annotated[bool, about("Attach chunks that share an event: tag.", rare=True)] = False
-    compact: Annotated[bool, about("Cut each text to 300 characters.", rare=True)] = False
+    compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False
     token_budget: (
         Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)] | None
     ) = None
     include_text: Annotated[bool, about("False leaves the texts out.", rare=True)] | None = None
+    include_artifact: Annotated[bool, about("Attach the fields of each artifact found.", rare=True)] = False
 
 
-class Hit(RecordView):
+class Hit(RecordView, Trusted):
     score: float
+    tenant_id: NotRequired[str]
     source: NotRequired[dict[str, str]]
     episode_id: NotRequired[str]
+    artifact: NotRequired[ArtifactView]
     expanded_siblings: NotRequired[list[RecordView]]
 
 
 class Results(Paged):
     results: list[Hit]
+    budget_info: NotRequired[BudgetInfo]
     warning: NotRequired[str]
+
+
+def hit_of(context: Context, trust: Trust, found: Found, width: int) -> Hit:
+    record = found.record
+    start = found.start if len(record.text) > width else 0
+    view = viewed(context, record, record.text[start : start + width])
+    own: dict[str, Any] = {name: record.fields[name] for name in ("source", "episode_id") if name in record.fields}
+    hit = {**view, "score": found.score, **trusted(trust, record, view["anchors"], [record]), **standing(trust, record)}
+    if width < LEAN_WIDTH:
+        return cast(Hit, {name: it for name, it in hit.items() if name not in EXPLAINING} | own)
+    return cast(Hit, hit | {"tenant_id": record.tenant, "source": {}} | own)
 
 
 def _results_text(result: Results) -> list[str]:
@@ -141,82 +150,53 @@ def _results_text(result: Results) -> list[str]:
     ]
 
 
-def _near(context: Context, written: Iterable[str], *, certain: bool) -> dict[str, float]:
-    """How close each note is to some code. A name that is only guessed from a question must be rare to count."""
-    index, written = context.keeper.kept(AnchorIndex), list(written)
-    if not written or not index.follow():
-        return {}
-    found = {
-        name: find_symbols(context.graph, name, context.path) if certain or ":" not in name.replace("::", "") else []
-        for name in written
-    }
-    paths = [context.path(name) for name, nodes in found.items() if certain and not any(node.parent for node in nodes)]
-    nodes = [node for each in found.values() if certain or len(each) <= 3 for node in each]
-    return nearness(context.locator, index, context.tenant, nodes, paths)
-
-
 @operation("memory.search", Search, command="memory search", positional=("query",), tool="recall", text=_results_text)
 def search(context: Context, request: Search) -> Items[Results]:
-    """Search stored notes and confirmed facts, by words and by meaning."""
-    book, admits, now, warning = context.book, request.test(), now_ms(), None
-    most = len(book.records) if request.all else request.k
-    found: dict[str, tuple[float, int]] = {}  # A score, and where in the text the match is.
-    near = _near(context, request.near, certain=True)
-    if request.exact or request.mode == "substring":
-        wanted = request.query.lower()
-        places = ((record, record.text.lower().find(wanted)) for record in book.shelf(context.tenant, *SEARCHED))
-        found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
-    elif book.records:
-        from graphmind.memory.recall import Recall
+    """Search stored notes, confirmed facts and tasks, by words and by meaning."""
+    mode, admits, tags = "substring" if request.exact else request.mode, request.test(), tags_of(request.tags)
+    if not (request.query if mode == "substring" else request.query.strip()) and not tags:
+        raise UsageError("memory.search needs a query, or tags")
+    most, trust = MAX_COUNT if request.all else request.k, Trust(context.book, context.tenant)
+    ranked, warning = rank(context, request.query, admits, most, mode=mode, near=request.near)
+    if mode != "substring" and len(ranked) < most:
+        # What is computed from the code takes only the places that stored notes leave.
+        floor = min([1.0, *(it.score for it in ranked)])
+        derived = filter(admits, derived_notes(context, request.query, tags, request.project_id))
+        ranked += [Found(record, floor) for record in islice(derived, most - len(ranked))]
+    compact = request.compact or request.token_budget
+    kept = without_repeats(ranked) if compact else ranked
 
-        near = _near(context, anchors.mentions(request.query), certain=False) | near
-        context.release()
-        matches, warning = context.keeper.kept(Recall).matches(context.tenant, request.query)
-        for match in islice((match for match in matches if admits(match.record)), 4 * most + 200):
-            found.setdefault(match.record.id, (match.score, match.span[0]))
-        for id_ in near:
-            if near[id_] == 1 and book.records[id_].kind != DOCUMENT and admits(book.records[id_]):
-                found.setdefault(id_, (0, 0))
-
-    def score(record: Record) -> float:
-        favoured = not {record.type, *record.tags}.isdisjoint(_FAVOURED.get(request.mode, ()))
-        # In whole days, so that the same question gets the same answer.
-        age = max(0, now - record.created_ms) // 86_400_000 * 86_400_000
-        return round(
-            found[record.id][0]
-            + NEAR * near.get(record.id, 0)
-            + _FAVOUR * favoured
-            + RECENT * math.exp2(-age / _HALF_LIFE_MS),
-            3,
-        )
-
-    ranked = sorted(
-        ((score(it), it) for it in map(book.records.__getitem__, found)),
-        key=lambda it: (it[0], it[1].created_ms, it[1].id),
-        reverse=True,
-    )[:most]
-
-    def hit(score: float, record: Record, width: int) -> Hit:
-        start = found[record.id][1] if len(record.text) > width else 0
-        text = "" if request.include_text is False else record.text[start : start + width]
-        own: Any = {name: record.fields[name] for name in ("source", "episode_id") if name in record.fields}
-        shown = cast(Hit, {**viewed(context, record, text), "score": score, **own})
-        if request.expand_event_siblings and (events := {tag for tag in record.tags if tag.startswith("event:")}):
-            siblings = (
-                it for it in book.shelf(context.tenant, CHUNK) if not events.isdisjoint(it.tags) and it is not record
-            )
-            visible = (it for it in siblings if it.project == record.project and not request.hides(it, now))
-            shown["expanded_siblings"] = [
-                viewed(context, it, it.text[: min(width, 300)]) for it in islice(visible, _SIBLINGS)
-            ]
+    def hit(found: Found, width: int) -> Hit:
+        shown = hit_of(context, trust, found, width)
+        if request.include_text is False:
+            shown["text"] = ""
+        if request.include_artifact and found.record.kind == ARTIFACT and width >= LEAN_WIDTH:
+            shown["artifact"] = artifact_view(context, trust, found.record, width)
+        if request.expand_event_siblings and (siblings := _siblings(context, request, found.record)) is not None:
+            shown["expanded_siblings"] = [viewed(context, it, it.text[: min(width, COMPACT_WIDTH)]) for it in siblings]
         return shown
 
     def build(start: int, stop: int, width: int) -> Results:
-        result: Results = {"results": [hit(*each, width) for each in ranked[start:stop]]}
+        result: Results = {"results": [hit(found, width) for found in kept[start:stop]]}
+        if compact:
+            omitted = [*EXPLAINING, *["artifact"] * request.include_artifact] if width < LEAN_WIDTH else []
+            omitted += ["text"] * (request.include_text is False)
+            dropped, repeats = len(kept) - stop, len(ranked) - len(kept)
+            result["budget_info"] = budget_info(result, request.token_budget, omitted, dropped, repeats)
         return {**result, "warning": warning} if warning else result
 
-    width = 300 if request.compact or request.token_budget else MAX_COUNT if request.all else _WIDTH
-    return shrinking(len(ranked), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
+    width = COMPACT_WIDTH if compact else MAX_COUNT if request.all else WIDTH
+    return shrinking(len(kept), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
+
+
+def _siblings(context: Context, request: Search, record: Record) -> list[Record] | None:
+    """None if the record belongs to no event."""
+    if not (events := {tag for tag in record.tags if tag.startswith("event:")}):
+        return None
+    others = (it for it in context.book.shelf(context.tenant, CHUNK) if not events.isdisjoint(it.tags))
+    now = now_ms()
+    visible = (it for it in others if it is not record and it.project == record.project and not request.hides(it, now))
+    return list(islice(visible, _SIBLINGS))
 
 
 class List(Filtered, kw_only=True):
@@ -261,6 +241,6 @@ def list_records(context: Context, request: List) -> Items[Listed]:
     if request.symbols:
         if missing := [name for name in request.symbols if not find_symbols(context.graph, name, context.path)]:
             raise UsageError(f"nothing is named {missing[0][:100]}")
-        near = _near(context, request.symbols, certain=True)
+        near = near_to(context, request.symbols, certain=True)
         records = [record for record in records if near.get(record.id) == 1]
     return listing(context, records[::-1], whole=request.all, most=request.limit)

@@ -8,11 +8,23 @@ from typing import Annotated, Any, Literal, TypedDict
 from msgspec import field
 
 from graphmind.errors import UsageError
-from graphmind.memory import anchors
+from graphmind.memory import anchors, tasks
 from graphmind.memory.code import CHANGED, GONE
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.durations import ago, duration_ms
-from graphmind.memory.records import CHUNK, DOCUMENT, FACT, SHORT_ID, STASH, Record, now_ms
+from graphmind.memory.records import (
+    ARTIFACT,
+    CHUNK,
+    DOCUMENT,
+    FACT,
+    NOTES,
+    SESSION,
+    SHORT_ID,
+    STASH,
+    TRAIL,
+    Record,
+    now_ms,
+)
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import (
     DryRun,
@@ -26,6 +38,7 @@ from graphmind.operations.memory.common import (
     has_tags,
     once,
     pairs_text,
+    renewed_anchors,
     tags_of,
     written,
     written_text,
@@ -38,9 +51,12 @@ _NAMED = 50
 _DAY_MS = 86_400_000
 
 
+def _records(context: Context, request: Request, *kinds: str) -> list[Record]:
+    return [it for it in context.book.shelf(context.tenant, *kinds) if request.project_id in (None, it.project)]
+
+
 def _notes(context: Context, request: Request, *more: str) -> list[Record]:
-    records = context.book.shelf(context.tenant, CHUNK, FACT, DOCUMENT, *more)
-    return [record for record in records if request.project_id in (None, record.project)]
+    return _records(context, request, CHUNK, FACT, DOCUMENT, *more)
 
 
 class Plain(Request):
@@ -51,12 +67,23 @@ class Plain(Request):
 def stale(context: Context, request: Plain) -> Items[Listed]:
     """The notes that need review: their code is gone or has changed, or their review date has come."""
     now, found = now_ms(), []
-    for record in _notes(context, request):
-        if record.is_current(now):
+    for record in _notes(context, request, ARTIFACT):
+        if record.is_current(now) and not _only_marks_time(record):
             states = {location.state for location in context.locator.all_of(record)} if record.anchors else set()
             reasons = (GONE in states, CHANGED in states, record.review_ms is not None and record.review_ms <= now)
             found += [(reasons.index(True), record)] if any(reasons) else []
     return listing(context, [record for _, record in sorted(found, key=lambda it: it[0])], whole=request.all)
+
+
+def _only_marks_time(record: Record) -> bool:
+    """A step that only names the code being worked on is not outdated by that work."""
+    return (
+        record.kind == ARTIFACT
+        and record.type in (tasks.START, tasks.PROGRESS, tasks.RUN_START, tasks.RUN_FINISH)
+        and record.review_ms is None
+        and all(anchor.recognised for anchor in record.anchors)
+        and not tasks.what_failed(record)
+    )
 
 
 class Reaffirm(Write):
@@ -70,9 +97,8 @@ class Reaffirm(Write):
 )
 def reaffirm(context: Context, request: Reaffirm) -> Items[Written]:
     """Say that a note still holds for its code as that now is, or for other symbols. Gone anchors are dropped."""
-    record = context.book.require(context.tenant, request.chunk_id, CHUNK, FACT, DOCUMENT)
-    located = [] if request.symbols else [(anchor, context.locator.locate(record, anchor)) for anchor in record.anchors]
-    kept = [anchors.afresh(context.locator.code, anchor, at) for anchor, at in located if at.state != GONE]
+    record = context.book.require(context.tenant, request.chunk_id, *NOTES)
+    kept = [] if request.symbols else renewed_anchors(context, record)
     tied = anchors.distinct([*kept, *anchors_for(context, "", request.symbols)])
     with context.changing(request.author) as change:
         record = context.book.require(context.tenant, record.id)
@@ -119,8 +145,12 @@ def prune(context: Context, request: Prune) -> Items[Pruned]:
     age, matching = duration_ms(request.older_than or "0"), (request.matching or "").casefold()
 
     def doomed(now: int) -> list[Record]:
+        # A task keeps its history: of it, as of trails and summaries, only what has been deleted can be pruned.
+        others = [it for it in _records(context, request, ARTIFACT, TRAIL, SESSION) if it.status == "deleted"]
         records = (
-            it for it in _notes(context, request) if it.status_at(now) in statuses and now - it.updated_ms >= age
+            it
+            for it in _notes(context, request) + others
+            if it.status_at(now) in statuses and now - it.updated_ms >= age
         )
         return [it for it in records if matching in it.text.casefold() and has_tags(it, tags)]
 
@@ -201,10 +231,14 @@ def _bytes(context: Context) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-@operation("memory.stats", Plain, command="memory stats", text=pairs_text)
+def _stats_text(result: dict[str, Any]) -> list[str]:
+    return pairs_text({name: it for name, it in result.items() if not name.startswith("chunk_types_")})
+
+
+@operation("memory.stats", Plain, command="memory stats", text=_stats_text)
 def stats(context: Context, request: Plain) -> Items[dict[str, Any]]:
     """How many records there are, by kind, type and status."""
-    records, now = _notes(context, request, STASH), now_ms()
+    records, now = _notes(context, request, ARTIFACT, TRAIL, SESSION, STASH), now_ms()
     chunks = [record for record in records if record.kind == CHUNK]
     kept = [record for record in chunks if record.status != "deleted"]
     return once(
@@ -213,6 +247,9 @@ def stats(context: Context, request: Plain) -> Items[dict[str, Any]]:
             "active_chunks": len(kept),
             "deleted_chunks": len(chunks) - len(kept),
             "chunk_types": _counts(record.type for record in kept),
+            "chunk_types_active": _counts(record.type for record in kept),
+            "chunk_types_deleted": _counts(record.type for record in chunks if record.status == "deleted"),
+            "chunk_types_all": _counts(record.type for record in chunks),
             "kinds": _counts(record.kind for record in records),
             "statuses": _counts(record.status_at(now) for record in records),
             "anchors": sum(len(record.anchors) for record in records),
@@ -242,7 +279,7 @@ def health(context: Context, request: Health) -> Items[dict[str, Any]]:
     share, large = (len(current) - len(groups)) / max(len(current), 1), sizes[len(sizes) * 95 // 100]
     stale, waiting = states.get(CHANGED, 0) + states.get(GONE, 0), sum(it.status == "proposed" for it in records)
     warnings = {
-        "this scope is empty": not records,
+        "this scope is empty": not records and not _records(context, request, ARTIFACT, TRAIL, SESSION),
         f"{share:.0%} of the notes repeat another": share > 0.2,
         "over one note in twenty is longer than 8,000 bytes; `memory ingest` suits those": large > 8000,
         f"{stale} anchors have changed or gone: see `memory stale`": stale,

@@ -1,0 +1,121 @@
+"""Orders records for a question. Every search of the memory comes through here."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from graphmind.memory import anchors, libraries, tasks
+from graphmind.memory.duplicates import canonical
+from graphmind.memory.nearness import ON_IT, nearness
+from graphmind.memory.notes import AnchorIndex
+from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.navigate.symbols import find_symbols
+from graphmind.operations.context import Context
+
+# What a match adds to a score, beside its words' and its meaning's share of about 1.
+NEAR = 0.5
+RECENT = 0.03
+_FAVOUR = 0.2
+_DAY_MS = 86_400_000
+_HALF_LIFE_DAYS = 7
+
+Mode = Literal[
+    "generic",
+    "substring",
+    "brief_project",
+    "resume_task",
+    "find_failures",
+    "find_decisions",
+    "find_evidence",
+    "find_highlights",
+]
+
+# The modes that say what is wanted: the types and tags that then count for more, and what else does.
+_FAVOURED: dict[str, tuple[set[str], Callable[[Record], object]]] = {
+    "brief_project": ({"summary", "doc", tasks.START, tasks.FINISH}, tasks.what_was_decided),
+    "resume_task": ({"plan", "kind:progress", tasks.START, tasks.PROGRESS}, lambda it: it.fields.get("followups")),
+    "find_failures": ({"fix", "trace"}, tasks.what_failed),
+    "find_decisions": (set(), tasks.what_was_decided),
+    "find_evidence": ({"research"}, libraries.what_was_shown),
+    "find_highlights": (
+        {"summary", "kind:consolidated"},
+        lambda it: it.fields.get("what_worked") or tasks.what_was_decided(it),
+    ),
+}
+
+
+class Found(NamedTuple):
+    record: Record
+    score: float
+    start: int = 0  # Where in its text the match is.
+
+
+def near_to(context: Context, written: Iterable[str], *, certain: bool) -> dict[str, float]:
+    """How close each note is to some code. A name that is only guessed from a question must be rare to count."""
+    index, written = context.keeper.kept(AnchorIndex), list(written)
+    if not written or not index.follow():
+        return {}
+    found = {
+        name: find_symbols(context.graph, name, context.path) if certain or ":" not in name.replace("::", "") else []
+        for name in written
+    }
+    paths = [context.path(name) for name, nodes in found.items() if certain and not any(node.parent for node in nodes)]
+    nodes = [node for each in found.values() if certain or len(each) <= 3 for node in each]
+    return nearness(context.locator, index, context.tenant, nodes, paths)
+
+
+def rank(
+    context: Context,
+    query: str,
+    admits: Callable[[Record], bool],
+    most: int,
+    *,
+    mode: Mode = "generic",
+    near: Sequence[str] = (),
+) -> tuple[list[Found], str | None]:
+    """The best first, and a warning if the search was less than it could be. Without a query, all are matches."""
+    book, now, warning = context.book, now_ms(), None
+    closeness = near_to(context, near, certain=True)
+    found: dict[str, tuple[float, int]] = {}
+    if mode == "substring" or not query.strip():
+        wanted = query.lower() if mode == "substring" else ""
+        places = ((it, it.text.lower().find(wanted)) for it in book.shelf(context.tenant, *SEARCHED))
+        found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
+    elif book.records:
+        from graphmind.memory.recall import Recall
+
+        closeness = near_to(context, anchors.mentions(query), certain=False) | closeness
+        context.release()
+        matches, warning = context.keeper.kept(Recall).matches(context.tenant, query)
+        for match in islice((match for match in matches if admits(match.record)), 4 * most + 200):
+            found.setdefault(match.record.id, (match.score, match.span[0]))
+        on_it = (book.records[id_] for id_ in closeness if closeness[id_] == ON_IT)
+        # Whoever asks for failures wants the latest ones, even where they share no word with the question.
+        latest = reversed(book.shelf(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
+        for record in (*on_it, *islice((it for it in latest if _is_favoured(it, mode) and admits(it)), most)):
+            if record.kind != DOCUMENT and admits(record):
+                found.setdefault(record.id, (0, 0))
+
+    def scored(record: Record) -> Found:
+        # In whole days, so that the same question gets the same answer.
+        days = max(0, now - record.created_ms) // _DAY_MS
+        score, start = found[record.id]
+        score += NEAR * closeness.get(record.id, 0) + _FAVOUR * _is_favoured(record, mode)
+        return Found(record, round(score + RECENT * math.exp2(-days / _HALF_LIFE_DAYS), 3), start)
+
+    every = map(scored, map(book.records.__getitem__, found))
+    return sorted(every, key=lambda it: (it.score, it.record.created_ms, it.record.id), reverse=True)[:most], warning
+
+
+def _is_favoured(record: Record, mode: Mode) -> bool:
+    return mode in _FAVOURED and bool(tasks.is_marked(record, _FAVOURED[mode][0]) or _FAVOURED[mode][1](record))
+
+
+def without_repeats(ranked: Iterable[Found]) -> list[Found]:
+    first: dict[str, Found] = {}
+    for found in ranked:
+        first.setdefault(canonical(found.record.text), found)
+    return list(first.values())
