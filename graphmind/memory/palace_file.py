@@ -195,9 +195,8 @@ def as_record(stash: FiledStash) -> Record:
 
 def timestamp(ms: int) -> str:
     """As JavaScript writes one."""
-    return (
-        (_EPOCH + timedelta(milliseconds=min(ms, _LAST_MS))).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    )
+    moment = _EPOCH + timedelta(milliseconds=min(ms, _LAST_MS))
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def keep_copy(path: Path) -> Path:

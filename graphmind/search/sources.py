@@ -95,7 +95,7 @@ class Sources:
                 raise UsageError("there is no stdin to read here")
             return decode(self._stdin())
         try:
-            return _read(self._root / self._locate(written), MAX_LIST_BYTES)
+            return _read(os.path.join(self._root, self._locate(written)), MAX_LIST_BYTES)
         except OSError as error:
             raise UsageError(f"{written[:200]}: {error.strerror}") from None
 
@@ -153,7 +153,7 @@ class Sources:
 
     def _read_loose(self, path: str) -> str:
         try:
-            text = _read(self._root / path, MAX_FILE_BYTES, binary=False)
+            text = _read(os.path.join(self._root, path), MAX_FILE_BYTES, binary=False)
         except OSError as error:
             text, failure = "", f"{path}: {error.strerror}"
         else:
@@ -163,9 +163,9 @@ class Sources:
         return text
 
 
-def _read(path: Path, limit: int, *, binary: bool = True) -> str:
+def _read(path: str, limit: int, *, binary: bool = True) -> str:
     """Without `binary`, only the start of a binary file is read."""
-    with open_regular(str(path)) as file:
+    with open_regular(path) as file:
         start = file.read(1024) or b""
         if not binary and "\0" in (text := decode(start)):
             return text

@@ -91,7 +91,7 @@ def gather(
     if options.stdin:
         sources.add("-")
     scope = sources.scope(None, test, hidden=options.hidden, ignore=not options.no_ignore)
-    scope.others = [it for it in scope.others if str(context.root / it.path) not in without]
+    scope.others = [it for it in scope.others if not without or str(context.root / it.path) not in without]
     return sources, scope
 
 

@@ -14,7 +14,7 @@ from graphmind.errors import GraphmindError, UnknownOperationError, UsageError
 from graphmind.frontends import wire
 from graphmind.frontends.mpg import MPG_VERSION
 from graphmind.frontends.mpg.options import Options, options_of
-from graphmind.frontends.mpg.palace import Palace
+from graphmind.frontends.mpg.palace import Palace, palace_path
 from graphmind.frontends.mpg.search import Found, envelope, paged, search
 from graphmind.frontends.mpg.tools import SEARCH_ALIASES, described
 from graphmind.memory.palace_file import is_palace, whole_characters
@@ -132,7 +132,9 @@ class Server:
         context = self._context
         if written is None:
             return self._palace
-        path = Path(os.path.realpath(context.root / os.path.expanduser(written.replace("\0", "?"))))
+        if "\0" in written:
+            raise UsageError("a path cannot hold a NUL character")
+        path = Path(os.path.realpath(palace_path(context.root, written)))
         if context.caller.commands or path == self._palace.resolve():
             return path
         if path.parent.name != ".mpg" or path.parent != self._palace.parent.resolve():
