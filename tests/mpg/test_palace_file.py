@@ -105,7 +105,7 @@ def test_listing_getting_and_dropping(palace):
     assert '\n  $/src/auth/login.ts\n\n--- RELATIONS ---\n  --> perf  [depends-on] "shared db"  (just now)\n' in card
     assert ">>" not in card and "\n  3 >>   // TODO: add a rate limit\n" in palace("--mp-get auth --with-nodes").out
     second = palace("--mp-get auth --full --page 2 --page-size 1").out
-    assert "[2/2] $/src/db.ts:1  (~12t)" in second and "[1/2]" not in second
+    assert "[2/2] $/src/auth/login.ts:3  (~34t)" in second and "[1/2]" not in second
     assert palace("--mp-drop perf") == (0, "", 'mpg: dropped stash "perf"\n')
     assert list(palace.stashes) == ["auth", "deprecated"]
     assert "No relationships" in palace("--mp-related auth").out

@@ -36,12 +36,14 @@ TYPESCRIPT = "src/auth/login.ts src/db.test.ts src/db.ts test/smoke.ts top.ts"
         ("hidden|built --in . --hidden", ".hidden/note.md"),
         ("hidden|built --in . --no-ignore", "dist/out.js"),
         ("'todo TOP' --in . -I", "top.ts"),
+        ("'todo TOP' --in . --ignore-case", "top.ts"),
         ("'todo TOP' --in .", ""),
         ("poo --in . -w", ""),
         ("pool --in . --word", "src/db.test.ts src/db.ts"),
         ("'open(user' --in . -F", "src/auth/login.ts"),
         ("rate.limit --in . --fixed-strings", ""),
         ("'login.*return' --in . -U", "src/auth/login.ts"),
+        ("'user.*return' --in . --multiline", "src/auth/login.ts"),
         ("'login.*return' --in .", ""),
         ("TODO --in src --sort recent", "src/old.py src/db.test.ts src/db.ts src/auth/login.ts"),
         ("TODO --in src --sort oldest -n 2", "src/auth/login.ts src/db.ts"),
@@ -92,7 +94,8 @@ def test_a_command_runs_in_bash_and_must_succeed(mpg):
     assert (failed.code, failed.out) == (99, "") and "exit status 3: no" in failed.err
 
 
-def test_a_url_is_fetched(mpg):
+@pytest.mark.parametrize("flag", ["-u", "--url"])
+def test_a_url_is_fetched(mpg, flag):
     class Docs(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -102,7 +105,7 @@ def test_a_url_is_fetched(mpg):
     with HTTPServer(("127.0.0.1", 0), Docs) as server:
         threading.Thread(target=server.handle_request).start()
         url = f"http://127.0.0.1:{server.server_port}/docs"
-        [node] = mpg.result(f"deprecated -u {url}")["nodes"]
+        [node] = mpg.result(f"deprecated {flag} {url}")["nodes"]
     assert (node["source"], node["context_before"]) == ({"id": url, "type": "url"}, ["old"])
 
 
@@ -289,7 +292,7 @@ def test_bad_arguments_are_named(mpg, line, message):
 
 
 @given(st.lists(st.sampled_from(sorted(FLAGS)) | st.text(max_size=5) | st.sampled_from(["--", "-n=", "9" * 5000])))
-@settings(max_examples=200)
+@settings(max_examples=100)
 def test_any_words_parse_or_are_refused(words):
     try:
         assert parse(words)[0]

@@ -110,12 +110,9 @@ class Options(Struct, kw_only=True):
     allow_urls: bool = False
 
     @property
-    def uses_stashes(self) -> bool:
-        return bool(self.mp_from or self.mp_compose or self.mp_intersect or self.mp_except)
-
-    @property
     def names_a_source(self) -> bool:
-        return bool(self.in_ or self.cmd or self.url or self.stdin or self.uses_stashes)
+        stashes = self.mp_from or self.mp_compose or self.mp_intersect or self.mp_except
+        return bool(self.in_ or self.cmd or self.url or self.stdin or stashes)
 
 
 LISTS = {it.encode_name for it in msgspec.structs.fields(Options) if it.type == list[str]}

@@ -57,6 +57,7 @@ class Palace:
     def __init__(self, context: Context, path: Path, warn: Callable[[str], None] | None = None) -> None:
         """With someone to `warn`, a corrupt file reads as an empty palace. Otherwise it is an error."""
         self.path, self._warn, self._files = path, warn, Files(context)
+        # Whoever may not run a command, which is any caller over HTTP, may not discard a file either.
         self._may_reset = context.caller.commands and bool(os.environ.get("MPG_FORCE_RESET"))
 
     @contextmanager

@@ -17,11 +17,12 @@ from graphmind.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.frontends import wire
 from graphmind.frontends.launch import wants_color
 from graphmind.frontends.mpg import MPG_VERSION, flags, frames
+from graphmind.frontends.mpg.envelope import envelope, refusal
 from graphmind.frontends.mpg.frames import harmless
 from graphmind.frontends.mpg.options import Options
 from graphmind.frontends.mpg.palace import Palace, palace_path
-from graphmind.frontends.mpg.search import envelope, gather, paged, refusal
-from graphmind.frontends.mpg.server import Server, search_with
+from graphmind.frontends.mpg.search import gather, paged, search_with
+from graphmind.frontends.mpg.server import Server
 from graphmind.frontends.mpg.tools import described
 from graphmind.frontends.terminal import read_stdin, write
 from graphmind.index.keeper import Keeper
@@ -159,9 +160,10 @@ class _Command:
         self._show(result, lambda it: frames.stash(it, count, harmless(str(palace.path)), page, self._paint))
 
     def _ls(self) -> None:
-        """With no pattern to give, a first word is a path too."""
+        """A first word may be a pattern, which is ignored, or a path."""
         options = self._options
-        paths = [*filter(None, [options.pattern]), *options.in_] if not options.in_ else options.in_
+        is_path = bool(options.pattern) and os.path.lexists(self._context.root / options.pattern)
+        paths = [options.pattern] * is_path + options.in_
         _, scope = gather(self._context, replace(options, in_=paths or ["."], cmd="", url="", stdin=False))
         if files := [str(self._context.root / it.path) for it in scope.others]:
             self._show(files, list)

@@ -13,10 +13,12 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from graphmind.errors import GraphmindError, UsageError
 from graphmind.frontends.mpg.nodes import within_budget
 from graphmind.frontends.mpg.options import Node, Options, Source
+from graphmind.frontends.mpg.palace import Palace
 from graphmind.operations.context import Context
 from graphmind.search.filters import filter_for
 from graphmind.search.fuzzy import fuzzy_find
@@ -32,7 +34,6 @@ EFFORTS = {"scan": (20, 100_000), "quick": (200, 10), "normal": (500, 30), "auto
 # Lines longer than this are records, such as those of a log, and their neighbours explain nothing.
 _WIDE_LINE = 500
 _REGEX = re.compile(r"[\\^$.()\[\]{}|*+?]")
-_MANY_MATCHES = 50
 
 T = TypeVar("T")
 
@@ -101,7 +102,16 @@ def _whole(name: str, fetched: Fetched) -> Fetched:
     return fetched
 
 
-def search(context: Context, options: Options, files: Sequence[str] = (), without: Collection[str] = ()) -> Found:
+def search_with(context: Context, palace: Palace, options: Options) -> tuple[Found, str | None]:
+    """Search, in some stashes' files if that was asked. Also says how the result was stashed, if it was."""
+    # To leave out one stash names nothing to search.
+    if not (replace(options, mp_except=[]) if len(options.mp_except) == 1 else options).names_a_source:
+        options = replace(options, in_=["."])
+    found = _search(context, options, *palace.scope(options))
+    return found, palace.stash(options, options.mp_stash, found.nodes)["action"] if options.mp_stash else None
+
+
+def _search(context: Context, options: Options, files: Sequence[str], without: Collection[str]) -> Found:
     started, pattern = time.monotonic(), options.pattern
     fuzzy = options.fuzzy and not _REGEX.search(pattern)
     if fuzzy and len(pattern := pattern.strip()) < 2:
@@ -188,42 +198,3 @@ def _source(context: Context, document: Document) -> Source:
     if document.path.startswith("cmd:"):
         return Source(document.path, "command", f"$ {document.path.removeprefix('cmd:')}")
     return Source(document.path, "stdin" if document.path == "stdin" else "url")
-
-
-def envelope(found: Found, *, served: bool = False, no_fill: bool = False) -> dict[str, Any]:
-    """`agent-json`. Only mpg's server tells of a fuzzy search, or heeds `no_fill`."""
-    result, count, fuzzy = found.result, len(found.nodes), served and found.fuzzy
-    warning = suggestion = None
-    if not found.matched:
-        suggestion = "no matches; try a simpler pattern, -I or --fuzzy, or check the paths"
-    elif not count:
-        warning = "the budget is too small for even one match; raise max_tokens"
-    elif found.matched > _MANY_MATCHES and result["truncated"]:
-        warning = f"pattern matched {found.matched} lines, more than the budget holds; narrow it"
-    elif no_fill and count < result["max_nodes"]:
-        warning = f"strict mode: only {count} of max_nodes={result['max_nodes']} were found"
-    failed = found.errors and ("partial" if found.searched else "error")
-    return refusal(result["pattern"], found.errors) | {
-        "status": failed or result["status"],
-        "n_literal_matches": 0 if fuzzy else count,
-        "n_fuzzy_matches": count if fuzzy else 0,
-        "fallback_used": "fuzzy" if fuzzy else "fill" if count == result["max_nodes"] and not no_fill else None,
-        "warning": warning,
-        "nodes": result["nodes"],
-        "next_suggestion": suggestion,
-    }
-
-
-def refusal(pattern: str, errors: Sequence[str]) -> dict[str, Any]:
-    """The envelope of a search that could not run."""
-    return {
-        "status": "error",
-        "pattern": pattern,
-        "n_literal_matches": 0,
-        "n_fuzzy_matches": 0,
-        "fallback_used": None,
-        "warning": None,
-        "nodes": [],
-        "next_suggestion": None,
-        "errors": [{"message": error} for error in errors],
-    }

@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from graphmind.errors import GraphmindError, UnknownOperationError, UsageError
 from graphmind.frontends import wire
 from graphmind.frontends.mpg import MPG_VERSION
+from graphmind.frontends.mpg.envelope import envelope
 from graphmind.frontends.mpg.options import Options, options_of
 from graphmind.frontends.mpg.palace import Palace, palace_path
-from graphmind.frontends.mpg.search import Found, envelope, paged, search
+from graphmind.frontends.mpg.search import paged, search_with
 from graphmind.frontends.mpg.tools import SEARCH_ALIASES, described
 from graphmind.memory.palace_file import is_palace, whole_characters
 from graphmind.operations.context import Context
@@ -39,16 +40,6 @@ _REQUIRED = {
     "palace.prune_older_than": "duration",
     "palace.prune_keep": "n",
 }
-
-
-def search_with(context: Context, palace: Palace, options: Options) -> tuple[Found, str | None]:
-    """Search, in some stashes' files if that was asked. Also says how the result was stashed, if it was."""
-    files, without = palace.scope(options)
-    if not (options.in_ or options.cmd or options.url or options.stdin or options.mp_from or options.mp_compose):
-        everywhere = not options.mp_intersect and len(options.mp_except) < 2
-        options = replace(options, in_=["."] * everywhere)
-    found = search(context, options, files, without)
-    return found, palace.stash(options, options.mp_stash, found.nodes)["action"] if options.mp_stash else None
 
 
 class Server:
