@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 # Shares of the project's lines of code.
 _LARGE = 0.2  # A folder that holds more is opened.
 _FLAT = 0.5  # Files that hold more, directly in one folder, are grouped one by one.
-_TINY = 0.01
+_SMALL = 0.01  # A smaller folder may join what it uses.
+_TINY = 0.002
 
 _FEW_FILES = 8
 _MOST_FILES = 2000  # That are grouped one by one.
@@ -31,7 +32,8 @@ _NAMELESS = frozenset({"__init__", "__main__", "index", "mod", "lib", "package-i
 
 class Group(NamedTuple):
     name: str
-    paths: tuple[str, ...]
+    folder: str
+    whole: list[str]  # The folders whose code is all in it.
     files: list[File]
 
 
@@ -65,12 +67,16 @@ def communities(files: list[File], links: Links) -> list[Group]:
     for number, part in enumerate(parts):
         siblings[part.parent].append(number)
 
-    # The folders above all of the code, such as `src/main/java/org`, tell no two subsystems apart.
-    shared = posixpath.dirname(posixpath.commonpath([posixpath.dirname(file.path) for file in files]))
     groups = []
     for parent, numbers in siblings.items():
-        joined = [[parts[it] for it in community] for community in _louvain(numbers, ties[parent])]
-        groups += [_group(members, used, len(shared and f"{shared}/")) for members in _swept(joined, total)]
+        tied = {number for pair in ties[parent] if pair[0] != pair[1] for number in pair}
+        joined = [[parts[it] for it in community] for community in _louvain(sorted(tied), ties[parent])]
+        joined += [[parts[it]] for it in numbers if it not in tied and parts[it].folder]
+        strays = [parts[it] for it in numbers if it not in tied and not parts[it].folder]
+        strays += [members[0] for members in joined if _is_stray(members, total)]
+        kept = [members for members in joined if not _is_stray(members, total)] + [strays] * bool(strays)
+        alone = len(kept) == 1 and parent and not any(it != parent and it.startswith(parent) for it in siblings)
+        groups += [_group([_merged(parent, members)] if alone else members, used) for members in kept]
     return groups
 
 
@@ -109,39 +115,44 @@ def _is_flat(files: list[File], total: int) -> bool:
 def _ties(parts: list[_Part], uses: dict[tuple[int, int], float], total: int) -> dict[str, Counter[tuple[int, int]]]:
     """For each folder, how closely its parts are tied.
 
-    Forms are no part of the utilities that they use. So a folder of any size is tied only as far as the use is mutual.
+    Forms are no part of the utilities that they use. So a folder is tied to another only as far as the use is mutual,
+    unless it is small. One that most of its neighbours use is tied to none.
     """
-    whole = [bool(part.folder) and _lines(part.files) >= _TINY * total for part in parts]
+    uses = {pair: weight for pair, weight in uses.items() if parts[pair[0]].parent == parts[pair[1]].parent}
+    users, siblings = Counter(used for user, used in uses if user != used), Counter(part.parent for part in parts)
+    large = [bool(part.folder) and _lines(part.files) >= _SMALL * total for part in parts]
+    common = {it for it, count in users.items() if parts[it].folder and count > max(2, siblings[parts[it].parent] / 2)}
     ties: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
     for (user, used), weight in uses.items():
-        if parts[user].parent == parts[used].parent:
-            one_way = whole[user] or (whole[used] and not parts[user].folder)
-            if tie := int(min(weight, uses.get((used, user), 0)) if one_way else weight):
-                ties[parts[user].parent][min(user, used), max(user, used)] += tie
+        if user != used and not common.isdisjoint((user, used)):
+            continue
+        mutual = large[user] or (large[used] and not parts[user].folder)
+        if tie := int(min(weight, uses.get((used, user), 0)) if mutual else weight):
+            ties[parts[user].parent][min(user, used), max(user, used)] += tie
     return ties
 
 
 def _louvain(nodes: list[int], ties: Counter[tuple[int, int]]) -> list[list[int]]:
     """A part's ties to itself count, so one that mostly keeps to itself stays alone."""
-    if all(one == other for one, other in ties):
-        return [[node] for node in nodes]
+    if not nodes:
+        return []
     import networkx as nx
 
     graph: nx.Graph[int] = nx.Graph()
     graph.add_nodes_from(nodes)
-    graph.add_weighted_edges_from((*pair, tie) for pair, tie in ties.items())
+    graph.add_weighted_edges_from((*pair, tie) for pair, tie in ties.items() if pair[0] in graph)
     return sorted(map(sorted, nx.community.louvain_communities(graph, resolution=_RESOLUTION, seed=0)))
 
 
-def _swept(joined: list[list[_Part]], total: int) -> list[list[_Part]]:
-    """Stray files make one subsystem, rather than one each."""
-    kept, strays = [], []
-    for parts in joined:
-        if len(parts) == 1 and not parts[0].folder and _lines(parts[0].files) < _TINY * total:
-            strays += parts
-        else:
-            kept.append(parts)
-    return [*kept, strays] if strays else kept
+def _is_stray(parts: list[_Part], total: int) -> bool:
+    """Odds and ends make one subsystem, rather than one each."""
+    first, share = parts[0], _lines(parts[0].files) / total
+    return len(parts) == 1 and (share < _TINY and len(first.files) < 3 if first.folder else share < _SMALL)
+
+
+def _merged(folder: str, parts: list[_Part]) -> _Part:
+    """A folder that was opened for nothing."""
+    return _Part(folder[: folder.rfind("/", 0, -1) + 1], folder, [file for part in parts for file in part.files])
 
 
 def _stem(file: File) -> str:
@@ -149,22 +160,23 @@ def _stem(file: File) -> str:
     return name[0] + name[1:].partition(".")[0]
 
 
-def _group(parts: list[_Part], used: list[float], shared: int) -> Group:
-    """Named as a shell would write it: `django/{http,views,urls}`, the most used first."""
+def _group(parts: list[_Part], used: list[float]) -> Group:
+    """Named as a shell would write it: `django/{views,urls,middleware}`, the most used first."""
     parent, files = parts[0].parent, [file for part in parts for file in part.files]
+    whole = [part.folder for part in parts if part.folder]
+    if len(parts) == 1 and whole:
+        folder = posixpath.commonpath([posixpath.dirname(file.path) for file in files])
+        return Group(folder, f"{folder}/", whole, files)
+    if len(files) == 1:
+        return Group(files[0].path, parent, whole, files)
     labels: Counter[str] = Counter()
-    paths: Counter[str] = Counter()
     for part in parts:
         for file in part.files:
             weight = int(used[file.file]) + file.lines // 10
-            paths[part.folder or file.path] += weight
-            if part.folder or _stem(file) not in _NAMELESS:
-                labels[part.folder[len(parent) : -1] or _stem(file)] += weight
-    names = [label for label, _ in labels.most_common()]
+            nameless = not part.folder and _stem(file) in _NAMELESS
+            labels[part.folder[len(parent) : -1] or _stem(file)] += -1 if nameless else weight
+    names = [label for label, weight in labels.most_common() if weight >= 0] or list(labels)
     if len(names) > _NAMED + 1:
         names[_NAMED:] = ["…"]
-    if len(paths) == 1 or not names:
-        name = next(iter(paths)).rstrip("/")[shared:]
-    else:
-        name = parent[shared:] + (f"{{{','.join(names)}}}" if len(names) > 1 else names[0])
-    return Group(name, tuple(path for path, _ in paths.most_common()), files)
+    last = f"{{{','.join(names)}}}" if len(names) > 1 else names[0] + ".*" * (not whole)
+    return Group(parent + last, parent, whole, files)

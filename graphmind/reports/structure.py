@@ -20,22 +20,28 @@ if TYPE_CHECKING:
     from graphmind.store.schema import File
 
 OTHER = "other"
-TOP_LEVEL = "(top level)"
 _ROLES = (SOURCE, "test", OTHER, "generated", "vendored")
 _NOT_CODE = frozenset({"", "markdown", "make", "cmake", "dockerfile"})
 
 # A name alone proves nothing: `com/example` holds a whole product. These are set apart if the rest hardly uses them.
 _BESIDE = {
     "test": re.compile(
-        r"(?:^|/)_*(?:tests?|testing|test[_-]?(?:utils?|helpers?|support)|fixtures|mocks|fuzz)_*/", re.I
+        r"(?i)(?:^|/)_*(?:tests?|testing|test[_-]?(?:utils?|helpers?|support)|fixtures|mocks|fuzz)_*/"
+        r"|(?:^|/)(?:test[_-]?(?:utils?|helpers?|support)|testing)\.\w+$"
     ),
     OTHER: re.compile(
-        r"^(?:(?!(?:src|lib|app|java|kotlin|scala|com|org)/)[^/]+/){0,2}?"
-        r"(?:\.[^/]+|_?(?:docs?|documentation|website|examples?|samples?|demos?|bench(?:es|marks?)?|scripts|(?<=_)tools))/",
-        re.I,
+        r"(?i)^(?:(?!(?:src|lib|app|java|kotlin|scala|com|org)/)[^/]+/){0,2}?"
+        r"(?:_?(?:docs?|documentation|website|example|samples?|demos?|bench(?:es|marks?)?|scripts)|_tools)/"
+        r"|(?:^|/)examples/|\.d\.[cm]?ts$|\.gemspec$|\.gradle(?:\.kts)?$|\.config\.[cm]?[jt]s$"
+        r"|^(?:setup\.py|noxfile\.py|(?:grunt|gulp)file\.\w+|build\.rs)$|(?:^|/)(?:rake|gem)file$"
     ),
 }
 _HARDLY = 0.2
+# Such a folder is often the project's own. One with a licence of its own is not.
+_LICENSED_APART = re.compile(
+    r"(?i)((?:.*/)?(?:deps|dependencies|extern(?:als?)?|3rd[_-]?party|subprojects|submodules)/[^/]+/)"
+    r"(?:licen[sc]e|copying|copyright)[^/]*"
+)
 
 
 class Links(NamedTuple):
@@ -52,15 +58,14 @@ class Subsystem:
     name: str
     role: str  # source, or for those set apart: test, vendored, generated or other.
     files: list[File] = field(repr=False)  # By rank.
-    paths: tuple[
-        str, ...
-    ] = ()  # The folders, each ending in `/`, and the files that make it up; the leading one first.
+    folder: str = ""  # The deepest that its name spells out, ending in `/`. It holds all of the code.
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
     links: Links
     subsystems: list[Subsystem]  # The most important first, and those set apart last.
+    above: str = ""  # The folders above all of the source, such as `src/main/java/org/`, which its names leave out.
 
     @cached_property
     def dependencies(self) -> dict[tuple[int, int], int]:
@@ -71,6 +76,15 @@ class Structure:
     @cached_property
     def subsystem_of(self) -> dict[int, Subsystem]:
         return {file.file: subsystem for subsystem in self.subsystems for file in subsystem.files}
+
+    def has_source(self, folder: str) -> bool:
+        """Whether source code lies at or below a folder. The top always counts."""
+        return not folder or f"{folder}/" in self._source_folders
+
+    @cached_property
+    def _source_folders(self) -> set[str]:
+        files = (file for it in self.subsystems if it.role == SOURCE for file in it.files if is_code(file))
+        return {folder for path in {it.path[: it.path.rfind("/") + 1] for it in files} for folder in folders_of(path)}
 
 
 class _Latest:
@@ -95,36 +109,41 @@ def _structure(graph: Graph) -> Structure:
     files = sorted(graph.files.values(), key=lambda file: file.path)
     links = _links(graph)
     roles = _roles(files, links)
-    groups = communities([file for file in files if roles[file.file] == SOURCE and is_code(file)], links)
+    code = [file for file in files if roles[file.file] == SOURCE and is_code(file)]
+    groups, above = communities(code, links), _common_folder(code)
+    above = above[: above.rfind("/", 0, -1) + 1]
 
     # Templates, translations and the like belong with the code that they lie among.
-    owners = {path: group for group in groups for path in group.paths}
-    owners |= {file.path: group for group in groups for file in group.files}
+    owners = {folder: group for group in groups for folder in group.whole}
     apart: dict[tuple[str, str], list[File]] = defaultdict(list)
     for file in files:
-        role = roles[file.file]
-        if role == SOURCE and (owner := next((owners[it] for it in folders_of(file.path) if it in owners), None)):
-            if file.path not in owners:
-                owner.files.append(file)
-        elif file.path not in owners:
-            apart[OTHER if role == SOURCE else role, "".join(file.path.partition("/")[:2]) * ("/" in file.path)].append(
-                file
-            )
+        role, top = roles[file.file], file.path[: file.path.find("/") + 1]
+        if role != SOURCE:
+            apart[role, top].append(file)
+        elif not is_code(file):
+            owner = next((owners[folder] for folder in folders_of(file.path) if folder in owners), None)
+            (owner.files if owner else apart[OTHER, top]).append(file)
 
-    named = [(SOURCE, group.name, group.files, group.paths) for group in groups]
+    named = [(SOURCE, group.name.removeprefix(above), group.files, group.folder) for group in groups]
+    with_source = {folder for group in groups for folder in folders_of(group.folder)}
     for (role, _), members in apart.items():
-        folder = posixpath.commonpath([posixpath.dirname(file.path) for file in members])
-        said = role == OTHER or role[:4] in folder.lower()
-        name = (folder or TOP_LEVEL) if said else f"{folder or '.'} ({role})"
-        named.append((role, name, members, (f"{folder}/",) if folder else ()))
+        folder = _common_folder(members)
+        plain = folder not in with_source and (role == OTHER or role[:4] in folder.lower())
+        named.append((role, (folder[:-1] or "top level") + f" ({role})" * (not plain), members, folder))
     named.sort(key=lambda it: (_ROLES.index(it[0]), it[1]))
     keys = _keys([name for _, name, _, _ in named])
     subsystems = [
-        Subsystem(key, name, role, sorted(members, key=lambda file: (-file.rank, file.path)), paths)
-        for key, (role, name, members, paths) in zip(keys, named, strict=True)
+        Subsystem(key, name, role, sorted(members, key=lambda file: (-file.rank, file.path)), folder)
+        for key, (role, name, members, folder) in zip(keys, named, strict=True)
     ]
     subsystems.sort(key=lambda it: (_ROLES.index(it.role), -sum(file.rank for file in it.files), -len(it.files)))
-    return Structure(links, subsystems)
+    return Structure(links, subsystems, above)
+
+
+def _common_folder(files: list[File]) -> str:
+    """The files come in the order of their paths."""
+    start = posixpath.commonprefix([file.path for file in files[:1] + files[-1:]])
+    return start[: start.rfind("/") + 1]
 
 
 def folders_of(path: str) -> list[str]:
@@ -144,14 +163,17 @@ def _links(graph: Graph) -> Links:
 
 
 def _roles(files: list[File], links: Links) -> dict[int, str]:
-    """Each file's own role, but for examples, documentation and the code that only serves tests."""
+    """Each file's own role, but for what it takes the whole project to tell."""
     import numpy as np
 
     roles = {file.file: file.role for file in files}
     suspects: dict[tuple[str, str], list[int]] = defaultdict(list)
     product = []
+    foreign = tuple({licence[1] for file in files if (licence := _LICENSED_APART.fullmatch(file.path))})
     for file in files:
-        if file.role == SOURCE:
+        if file.path.startswith(foreign):
+            roles[file.file] = "vendored"
+        elif file.role == SOURCE:
             found = next(((role, it) for role, rule in _BESIDE.items() if (it := rule.search(file.path))), None)
             if found:
                 suspects[found[0], file.path[: found[1].end()]].append(file.file)
