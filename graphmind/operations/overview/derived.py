@@ -33,17 +33,17 @@ _TAG = re.compile(
 # What is left of a question without the words that only frame it, and the tag that answers it.
 _TOPICS = {
     "project:overview": "architecture|overview|subsystems|(?:main|key) (?:modules|components)|architecture overview",
-    "project:structure": "(?:architecture )?(?:(?:directory|folder|file) )?(?:structure|layout)|(?:directory|folder|file) tree"
-    "|files|folders|directories",
+    "project:structure": "(?:architecture |directory |folder )?(?:structure|layout)|directory tree|files|folders",
     "project:manifest": "(?:package |dev )?(?:dependenc(?:y|ies)|deps|manifests?)|depend|packages",
     "project:readme": "readme",
     "project:entry": "(?:main )?entry ?points?",
     "project:config": "configuration|config(?:uration)? files?",
     "project:build": "(?:build|test|build test) commands?|run tests|build test",
 }
-_FRAMING = frozenset(
-    ["a", "about", "all", "an", "and", "are", "code", "codebase", "describe", "do", "does", "explain", "file", "for", "give", "has", "have", "how", "i", "in", "is", "it", "its", "list", "me", "of", "on", "our", "project", "repo", "repository", "s", "show", "summarise", "summarize", "summary", "the", "there", "this", "to", "use", "uses", "what", "whats", "which"]
-)
+_FRAMING = """
+    a about all an and are code codebase describe do does explain file for give has have how i in is it its list me of
+    on our project repo repository s show summarise summarize summary the there this to use uses what whats which
+"""
 _WORDS = 12
 
 
@@ -54,7 +54,7 @@ def derived_notes(context: Context, query: str, tags: Sequence[str], project: st
     written = [word for word in written if word.casefold() not in wanted]
     paths = [word for word in written if _is_path(context, word)] if len(written) <= _WORDS else []
     words = re.findall(r"\w+", " ".join(word for word in written if word not in paths).casefold())
-    subject = [word for word in words if word not in _FRAMING]
+    subject = [word for word in words if word not in _FRAMING.split()]
     if not any(map(_TAG.fullmatch, wanted)):
         topics = {tag for tag, pattern in _TOPICS.items() if re.fullmatch(pattern, " ".join(subject))}
         if not (topics or (paths and not subject)):

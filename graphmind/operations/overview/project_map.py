@@ -128,7 +128,7 @@ class _Pages:
         result: dict[str, Any] = {key: value for part in shown["about"] for key, value in part.items()}
         subsystems = self._subsystems(shown)
         manifests = _manifests(shown["manifests"], shown["dependencies"] + shown["extras"], self.sections["manifests"])
-        parts = {
+        parts: dict[str, Any] = {
             "focus": self._request.focus if self._focus and self._focus.weights else None,
             "warning": self._focus and self._focus.warning,
             "manifests": manifests,

@@ -30,16 +30,15 @@ _SIGNS = {
         + r"(?:sqlite3?|psycopg2?|asyncpg|pymysql|mysql2?|duckdb|sqlx|rusqlite)\b"
     ),
     "db:orm": (
-        _IMPORTS
-        + r"(?:sqlalchemy|peewee|prisma|typeorm|sequelize|mongoose|drizzle|diesel|hibernate|EntityFrameworkCore)\b"
-        r"|\bmodels\.Model\b|\bActiveRecord::|< ApplicationRecord|\bgorm\.|@Entity\b|Eloquent"
+        _IMPORTS + r"(?:sqlalchemy|peewee|prisma|typeorm|sequelize|mongoose|drizzle|diesel|hibernate)\b"
+        r"|\bmodels\.Model\b|\bActiveRecord::|< ApplicationRecord|\bgorm\.|@Entity\b|Eloquent|EntityFramework"
     ),
-    "config:env": r"process\.env|import\.meta\.env|os\.environ|[gG]et[eE]nv\(|env::var|\bENV\[|GetEnvironmentVariable|dotenv",
+    "config:env": r"process\.env|import\.meta\.env|os\.environ|[gG]et[eE]nv\(|env::var|\bENV\[|GetEnvironmentVariable",
     "auth": r"[aA]uthenticat|[aA]uthoriz|OAuth|oauth|\bjwt\b|JWT|bcrypt|\blogin\b",
     "async": r"\bawait\b|\basync (?:def|fn|function)\b|\bPromise\.|\bgo func\(|CompletableFuture|\bsuspend fun\b",
     "ui:component": r"className=|React\.(?:Component|FC)\b|defineComponent\(|@Composable|StatelessWidget|^<template>",
     "state": r"\buse(?:State|Reducer)\b|\b(?:create|define|configure)Store\b|createSlice|\bsetState\(|zustand",
-    "types": r"^\s*(?:export |public |pub )?(?:interface|trait|typedef) |^(?:export )?type \w+|\((?:TypedDict|Protocol)\)",
+    "types": r"^\s*(?:export |public |pub )?(?:interface|trait|typedef) |^(?:export )?type \w+|\(TypedDict\)",
 }
 _ALSO = {"tsx": "typescript", "bash": "shell"}
 _EXTENSION = re.compile(r"\.(\w{1,10})$")

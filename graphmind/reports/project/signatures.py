@@ -32,6 +32,7 @@ _HOLDERS = ("class", "interface", "struct", "trait", "enum", "type")
 _PRIVATE = 0.1
 _MEMBER = 0.5
 _DULL = 0.3  # An error's class, or a method that every class has.
+_DULL_NAME = "(Error|Exception|Warning)$|^(toString|ToString|String|equals|hashCode|fmt)$"
 _ELSEWHERE = 0.4  # The share of a walk that starts in a test or an example, which show what the users use.
 _OWN_FILE = 0.3
 _BACKWARDS = 0.4  # From a focus, the walk also visits what uses it,
@@ -42,7 +43,7 @@ SELECT n.id, n.parent, n.file, (n.line_end - n.line_start + 1) AS lines,
        n.kind IN {_HOLDERS} AS holder, n.kind IN ('module', 'namespace') AS scope,
        (CASE n.kind {" ".join(f"WHEN '{kind}' THEN {tells}" for kind, tells in _TELLS.items())} ELSE 0 END)::DOUBLE
        * if(n.name[1] IN ('_', '#') OR n.signature LIKE 'private %', {_PRIVATE}, 1)
-       * if(regexp_matches(n.name, '(Error|Exception|Warning)$|^(toString|ToString|String|equals|hashCode|fmt)$'), {_DULL}, 1)
+       * if(regexp_matches(n.name, '{_DULL_NAME}'), {_DULL}, 1)
        AS tells
 FROM graph.raw.nodes n JOIN graph.raw.files f USING (file) ORDER BY f.path, n.line, n.col, n.id
 """
@@ -88,7 +89,7 @@ class Ranking:
 
     def _at(self, ids: object) -> NDArray[np.intp]:
         found = self.ids.searchsorted(np.asarray(ids, np.int64), sorter=self._by_id)
-        return self._by_id[found.clip(max=len(self.ids) - 1)]
+        return self._by_id.take(found, mode="clip")
 
     def scores(self, focus: Mapping[int, float] | None = None) -> NDArray[np.float64]:
         """Zero for what is never shown. `focus` weighs some nodes, by their ids."""
@@ -97,7 +98,8 @@ class Ranking:
         sources, targets, weights = self._sources, self._targets, self._weights
         tells = self._tells * self._in_source
         if focus:
-            prior = np.bincount(self._at(list(focus)), list(focus.values()), len(self.ids))
+            prior = np.zeros(len(self.ids))
+            prior[self._at(list(focus))] = list(focus.values())
             backwards = weights * _BACKWARDS * np.where(self._in_source[sources], 1, _TEST_CALLER)
             sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
             weights = np.concatenate([weights, backwards])
@@ -109,12 +111,12 @@ class Ranking:
             inside, outside = prior[self._in_source].sum(), prior[~self._in_source].sum()
             prior[~self._in_source] *= min(1, _ELSEWHERE * inside / outside) if inside and outside else 1
         ranks = pagerank(prior, sources, targets, weights)
-        own = ranks * tells
+        own: NDArray[np.float64] = ranks * tells
         if focus:
             # A member is shown under its class, which therefore comes no later.
             np.maximum.at(own, self.tops, own.copy())
             return own
-        whole = np.bincount(self.tops, ranks, len(ranks)) * tells
+        whole: NDArray[np.float64] = np.bincount(self.tops, ranks, len(ranks)) * tells
         return np.where(self._is_top, whole, np.minimum(_MEMBER * own, whole[self.tops]))
 
     def order(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
