@@ -35,8 +35,9 @@ Kind = Literal[
 class Artifact(Step, kw_only=True):
     """memd's four tools are `artifact.create` with the kind fixed, so each takes all of this."""
 
-    summary: said.Summary | None = None
+    artifact_kind: Annotated[Kind, about("Its kind. A digest cannot be written.", rare=True)] | None = None
     reply_to_artifact_id: Annotated[str, name("The artifact that it is about.", "--reply-to")] | None = None
+    summary: said.Summary | None = None
     task_id: TaskId | None = None
     why_chosen: said.Why | None = None
     alternatives: Annotated[list[str], lines("What was not chosen.", "--instead-of")] = field(default_factory=list)
@@ -47,7 +48,6 @@ class Artifact(Step, kw_only=True):
     validation: said.Validation = field(default_factory=list)
     confidence: said.Confidence | None = None
 
-    artifact_kind: Annotated[Kind, about("Its kind. A digest cannot be written.", rare=True)] | None = None
     artifact_role: Annotated[str, name("Any word for the part that it plays.", rare=True)] | None = None
     thread_id: Annotated[str, name("By default, that of what it replies to, or its task.", rare=True)] | None = None
     relation_kind: Annotated[str, name("Any word for how it bears on what it replies to.", rare=True)] | None = None

@@ -1,4 +1,4 @@
-"""Files that graphmind writes on request. It replaces only those that it wrote itself, and that nobody has edited."""
+"""Files that graphmind writes on request. It replaces only its own, and of those no page that has been edited."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from graphmind.syntax.text import decode
 
 _MARK = "<!-- Written by graphmind, which replaces it unless it is edited. {:08x} -->\n"
 _JSON_MARK = re.compile(r'\{\s*"generated_by":\s*"graphmind"')
-_SUFFIXES = (".md", ".markdown", ".txt", ".json", ".jsonl")
+_SUFFIXES = (".md", ".markdown", ".txt", ".json")
 _MAX_BYTES = 2**28
 
 MARK_CHARACTERS = len(_MARK.format(0))
