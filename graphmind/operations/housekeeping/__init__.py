@@ -1,5 +1,13 @@
 """Keeping the memory small and clean."""
 
-from graphmind.operations.housekeeping import audit, cleanup_plan, consolidate, counterfactual, maintenance, purge
+from graphmind.operations.housekeeping import (
+    audit,
+    cleanup_plan,
+    consolidate,
+    counterfactual,
+    dream,
+    maintenance,
+    purge,
+)
 
-__all__ = ["audit", "cleanup_plan", "consolidate", "counterfactual", "maintenance", "purge"]
+__all__ = ["audit", "cleanup_plan", "consolidate", "counterfactual", "dream", "maintenance", "purge"]
