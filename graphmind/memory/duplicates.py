@@ -11,13 +11,13 @@ from typing import NamedTuple
 from graphmind.memory.records import Record
 
 # The share of a text's words that a shorter one must have, to be taken for the same.
-NEAR = 0.7
+NEAR = 0.75
 # In a merged text, this comes before each wording but the first.
 ALSO = "\nAlso worded: "
 
 _TOKEN = re.compile(
     r"`[^`\n]*`|(?:(?<!\w)[-+./~]{1,3})?\w+(?:(?:::|[-./'’])\w+)*(?:\(\))?"  # Code, or a word.
-    r"|[!=<>]=|[.!](?=\s)|[^\w\s.,;:!'\"‘’“”()—–-]"  # The end of a sentence, or a sign.
+    r"|[!=<>]=|[.!]\s|(?<=\S)[.,;:!](?=[\w%])|[^\w\s.,;:!'\"‘’“”—–-]"  # The end of a sentence, or a sign.
 )
 _CODE = re.compile(r"[_./:(]|[a-z][A-Z]|\d|^\W")
 _FILLERS = "a an the please that is are be just really very"
@@ -29,6 +29,8 @@ _DECISIVE = """
 """
 _SAME = {"each": "every", "cannot": "can not", "can't": "can not", "won't": "will not"}
 _FILLER_WORDS, _DECISIVE_WORDS = frozenset(_FILLERS.split()), frozenset(_DECISIVE.split())
+# In a shorter text, one word or ending more is another statement.
+_MIN_WORDS = 4
 # How many longer texts with all of its words a text is compared with.
 _MAX_TRIES = 20
 
@@ -48,6 +50,8 @@ def canonical(text: str) -> str:
 @lru_cache(2**16)
 def _read(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A token's words, and those of them that are decisive."""
+    if token in "()":
+        return (token,), ()
     if token[0] == "`" or _CODE.search(token):
         return (code := token.strip("`"),), (code,)
     word = token.casefold().replace("’", "'")
@@ -61,7 +65,7 @@ def wording(text: str) -> Wording:
     names: list[str] = []
     begins = True
     for token in _TOKEN.findall(text):
-        if token in ".!":
+        if token[-1].isspace():
             begins = True
             continue
         plain, marked = _read(token)
@@ -111,21 +115,28 @@ def groups_of(records: Iterable[Record], near: float = NEAR) -> list[list[Record
     alike: dict[tuple[str, ...], dict[tuple[str, ...], list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         words, decisive, _ = _first_wording(record)
-        alike[decisive][tuple(map(root, words)) or (record.text,)].append(record)
+        roots = tuple(map(root, words)) if len(words) >= _MIN_WORDS else words
+        alike[decisive][roots or (record.text,)].append(record)
     groups = (group for same in alike.values() for group in (_absorbed(same, near) if len(same) > 1 else same.values()))
-    return [part for group in groups for part in (_by_names(group) if len(group) > 1 else [group])]
+    return [part for group in groups for part in (_told_apart(group) if len(group) > 1 else [group])]
 
 
 def _first_wording(record: Record) -> Wording:
     return wording(record.text.partition(ALSO)[0])
 
 
-def _by_names(group: list[Record]) -> Iterable[list[Record]]:
-    """What one text gives a capital, the others must have in the same form, though in any case."""
-    wordings, parts = list(map(_first_wording, group)), defaultdict(list)
+def _told_apart(group: list[Record]) -> Iterable[list[Record]]:
+    """What one text gives a capital, the others must have in the same form, though in any case.
+
+    Texts that are worded differently and tied to different code are about different things.
+    """
+    wordings, code, parts = list(map(_first_wording, group)), defaultdict(set), defaultdict(list)
     names = frozenset().union(*(it.names for it in wordings))
     for record, it in zip(group, wordings, strict=True):
-        parts[names.intersection(it.words)].append(record)
+        code[it.words].update((anchor.seen.path, anchor.seen.label) for anchor in record.anchors)
+    is_mixed = len({frozenset(places) for places in code.values() if places}) > 1
+    for record, it in zip(group, wordings, strict=True):
+        parts[names.intersection(it.words), it.words if is_mixed else ()].append(record)
     return parts.values()
 
 
@@ -142,7 +153,7 @@ def _absorbed(groups: dict[tuple[str, ...], list[Record]], near: float) -> list[
         while too_long < longer and len(kept[too_long]) * near > len(words):
             too_long += 1
         bitmaps = [holding[word] for word in set(words)]
-        found = BitMap(range(too_long, longer))
+        found = BitMap(range(too_long, longer if len(words) >= _MIN_WORDS else 0))
         for bitmap in bitmaps:
             if not (found := found & bitmap):
                 break

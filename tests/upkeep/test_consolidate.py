@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from graphmind import GraphmindError, UsageError
 from graphmind.memory import consolidator, lessons
 from graphmind.memory.duplicates import NEAR, groups_of, wording
-from graphmind.memory.records import Record
+from graphmind.memory.records import Anchor, Record, Sighting
 from tests.processes import wait_until
 from tests.upkeep.helpers import SERVER, add, answer, get, listed, stored, texts
 
@@ -58,6 +58,7 @@ def test_these_say_the_same(first, second):
         ("plan A", "plan"),
         ("fails", "fails on Windows"),
         ("C", "C++"),
+        ("%H:%M", "%H.%M"),
         ("before", "after"),
         ("enable", "disable"),
         ("parser calls lexer", "lexer calls parser"),
@@ -67,6 +68,13 @@ def test_these_say_the_same(first, second):
 def test_these_do_not_however_alike_the_rest_is(first, second):
     frame = "When the nightly release job runs on the build server, {} is what the deployment checklist asks for."
     assert len(groups_of(notes(frame.format(first), frame.format(second)))) == 2
+
+
+def test_a_word_more_counts_in_a_short_text_and_on_other_code():
+    assert len(groups_of(notes("Clear cached relations.", "Clear cached private relations."))) == 2
+    texts = "Default short formatting for dates.", "Default formatting for dates."
+    tied = [notes(it, anchors=(Anchor(Sighting("a.py", 1, 1, label=it)),))[0] for it in texts]
+    assert (len(groups_of(notes(*texts))), len(groups_of(tied))) == (1, 2)
 
 
 _WORDS = st.sampled_from(["run", "runs", "tests", "slow", "the", "cache", "not", "3", "Bob", "deploy", "."])
