@@ -10,4 +10,4 @@ from graphmind.operations.housekeeping import (
     purge,
 )
 
-__all__ = ["audit", "cleanup_plan", "consolidate", "counterfactual", "dream", "maintenance", "purge"]
+__all__ = ["audit", "cleanup_plan", "consolidate", "counterfactual", "dream", "maintenance", "purge", "session_start"]

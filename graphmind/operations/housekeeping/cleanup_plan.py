@@ -84,7 +84,7 @@ class _Planner:
     def command(self, *words: str, tenant: str | None = None, project: str | None = None) -> str:
         scope = {"tenant-id": tenant, "project-id": project}
         flags = [f"--{name}={value}" for name, value in scope.items() if value is not None]
-        return shlex.join(["graphmind", "-C", str(self.root), "memory", *words, *flags])
+        return shlex.join(["graphmind", "-C", str(self.root), *words, *flags])
 
     def item(self, action: str, tenant: str, project: str | None, reason: str, *words: str, batch: int = 0) -> Approval:
         return {
@@ -107,23 +107,23 @@ class _Planner:
         if drafts := lessons.drafts((it for it in records if lessons.may_merge(it, self.now)), NEAR):
             merged = sum(len(it.sources) for it in drafts)
             reason = f"{counted(merged, 'note')} could be {counted(len(drafts), 'lesson')}"
-            words = ("consolidate", "--force", "--consolidator=builtin")
+            words = ("memory", "consolidate", "--force", "--consolidator=builtin")
             item = self.item("review_duplicates", tenant, project, reason, *words, "--dry-run")
             yield {**item, "destructive_command_preview": self.command(*words, tenant=tenant, project=project)}
         shape = shape_of(records, self.now)
         if count := shape["unbounded_progress_older_30d"]:
             reason = f"{counted(count, 'progress note')} over 30 days old with no expiry: see `memory set-expiry`"
-            words = ("list", "--tag=kind:progress")
+            words = ("memory", "list", "--tag=kind:progress")
             yield self.item("review_legacy_progress_retention", tenant, project, reason, *words)
         if count := max(shape["generated_digest_chunks"], shape["generated_wrapper_chunks"]):
             reason = f"{counted(count, 'generated digest')} from memd, which graphmind works out afresh"
-            yield self.item("review_generated_noise", tenant, project, reason, "dream")
+            yield self.item("review_generated_noise", tenant, project, reason, "memory", "dream")
         if (count := shape["unscoped_chunks"]) and len(projects) > 1:
             reason = f"{counted(count, 'record')} in no project, which a search of one project misses"
-            yield self.item("review_missing_scope", tenant, "", reason, "list")
+            yield self.item("review_missing_scope", tenant, "", reason, "memory", "list")
         for group in alias_groups(projects)[: self.request.top_projects]:
             reason = f"{', '.join(group['variants'][:5])} may be one project"
-            yield self.item("review_project_aliases", tenant, group["variants"][0], reason, "list")
+            yield self.item("review_project_aliases", tenant, group["variants"][0], reason, "memory", "list")
         whole = list(self.archive_review("review_tenant_archive", tenant, project, records))
         yield from whole
         for name in [] if whole else list(filter(None, projects))[: self.request.top_projects]:
@@ -139,7 +139,7 @@ class _Planner:
         }
         if records and (found := [reason for reason, applies in reasons.items() if applies]):
             reason = f"{counted(len(records), 'record')}, {' and '.join(found)}"
-            yield self.item(action, tenant, project, reason, "export", self.file(tenant, project, ".jsonl"))
+            yield self.item(action, tenant, project, reason, "memory", "export", self.file(tenant, project, ".jsonl"))
 
     def purges(self, tenant: str, records: list[Record]) -> Iterator[Approval]:
         due, project = retention.purgeable(records, self.now, self.cutoff), self.request.project_id
@@ -148,14 +148,14 @@ class _Planner:
         batches = [due[start : start + limit] for start in range(0, len(due), limit)]
         for number, batch in enumerate(batches, 1):
             reason = f"{counted(len(batch), 'hidden record')}, {amount(retention.size_of(batch))}"
-            words = ("purge", self.age, f"--limit={len(batch)}")
+            words = ("memory", "purge", self.age, f"--limit={len(batch)}")
             archive = f"--archive={self.file(tenant, project, f'-{number}.json')}"
             expected = [f"--expect-tenant-id={tenant}", *[f"--expect-project-id={project}"] * (project is not None)]
             yield {
                 **self.item("review_hidden_purge", tenant, project, reason, *words, batch=number),
                 "destructive_command_preview": self.command(*words, "--apply", archive, tenant=tenant, project=project),
                 "verification_command_preview": self.command(
-                    "purge-archive", archive, *expected, f"--min-records={len(batch)}"
+                    "memory", "purge-archive", archive, *expected, f"--min-records={len(batch)}"
                 ),
                 "batch": number,
                 "estimated_batches": len(batches),
@@ -163,13 +163,13 @@ class _Planner:
 
     def checks(self) -> list[Check]:
         checks = {
-            ("audit",): "active counts fell only by the notes that were merged",
-            ("cleanup-plan", self.age): "the approved items are gone",
-            ("health",): "no new warning",
+            ("memory", "audit"): "active counts fell only by the notes that were merged",
+            ("memory", "cleanup-plan", self.age): "the approved items are gone",
+            ("memory", "health"): "no new warning",
             ("memory-md", f"--output={self.folder / 'memory.md'}"): "the takeaways that matter are still there",
         }
         if (self.root / QUERIES).is_file():
-            checks["eval-counterfactual",] = "every query still finds something"
+            checks["memory", "eval-counterfactual"] = "every query still finds something"
         tenant, project = self.request.tenant_id, self.request.project_id
         return [
             {"command": self.command(*words, tenant=tenant, project=project), "pass_criteria": criteria}

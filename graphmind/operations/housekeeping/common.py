@@ -13,8 +13,9 @@ from graphmind.memory.records import CONTENT, SHORT_ID, Record
 from graphmind.memory.retention import DAY_MS
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about
-from graphmind.render.budget import Items, Renderer, as_json, as_text
-from graphmind.settings import setting
+from graphmind.operations.transfer.files import only_tenant
+from graphmind.operations.work import generated
+from graphmind.render.budget import Items, Renderer, as_text
 
 File = Annotated[str, about("A file.", min_length=1, max_length=4096)]
 Output = Annotated[str, about("Also write it all to this file, as JSON if it ends in .json.", min_length=1)]
@@ -38,7 +39,7 @@ def scoped(context: Context, request: Request, tenant: str | None = None) -> lis
 
 def tenants_for(context: Context, request: Request) -> list[str]:
     """A person who has chosen none surveys them all. A server's client never does."""
-    if request.tenant_id or setting(str(context.root), "tenant") or not context.caller.outside:
+    if only_tenant(context, request, all_tenants=False):
         return [context.tenant]
     return sorted({it.tenant for it in context.book.records.values()}) or [context.tenant]
 
@@ -61,10 +62,11 @@ def saved(context: Context, output: str | None, items: Items[R], text: Callable[
     if output is not None:
         if not context.caller.outside:
             raise UsageError("a server writes no report; leave out output")
-        path, result = path_of(context, output), {**items.build(0, items.total), "total": items.total}
-        render = as_json if path.suffix.lower() == ".json" else as_text(text)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(render({**result, "truncated": False}) + "\n", "utf-8")
+        path, result = generated.target(context, output), {**items.build(0, items.total), "total": items.total}
+        if path.suffix.lower() == ".json":
+            generated.write_json(path, result, indent=2)
+        else:
+            generated.write_text(path, as_text(text)({**result, "truncated": False}) + "\n")
     return items
 
 

@@ -207,8 +207,6 @@ def purge_archive(context: Context, request: Check) -> Items[Verification]:
             raise ArchiveError(f"{path} fails verification: its {name} is {found[:80]!r}, not {wanted!r:.80}")
     if (count := verified.archive.record_count) < request.min_records:
         raise ArchiveError(f"{path} fails verification: it holds {count:,}, not at least {request.min_records:,}")
-    if request.output and path_of(context, request.output) == path:
-        raise UsageError("the report would overwrite the archive")
     return saved(context, request.output, once(_verification(path, verified)), _verified_text)
 
 
