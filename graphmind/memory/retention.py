@@ -8,13 +8,12 @@ from collections.abc import Iterable
 
 import msgspec
 
+from graphmind.memory.admission import is_routine
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, CHUNK, Record
 
 DAY_MS = 86_400_000
 
-_DURABLE = ("priority:", "importance:", "retention:durable")
-_DURABLE_KINDS = {"kind:evidence", "kind:decision", "kind:finish", "kind:consolidated"}
 _WRAPPER = re.compile(
     r"\Atask digest status generated|(?:highlight|failure|decision|evidence)(?:_library| library for )"
 )
@@ -45,11 +44,7 @@ def size_of(records: Iterable[Record]) -> int:
 
 
 def is_routine_progress(record: Record) -> bool:
-    return (
-        record.kind == CHUNK
-        and "kind:progress" in record.tags
-        and not any(tag in _DURABLE_KINDS or tag.startswith(_DURABLE) for tag in record.tags)
-    )
+    return record.kind == CHUNK and is_routine(record.text, record.type, record.tags)
 
 
 def is_generated_digest(record: Record) -> bool:

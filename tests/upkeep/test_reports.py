@@ -24,7 +24,8 @@ def cluttered(project):
         add(workspace, "Forgotten.", tenant_id="idle")
     with days_ago(40):
         add(workspace, *({"text": f"Brief {at}", "ttl": "1h"} for at in range(5)), tenant_id=ODD)
-        add(workspace, *({"text": it, "tags": ["kind:progress", it]} for it in ("halfway", "priority:8")))
+        routine, _ = add(workspace, *({"text": it, "tags": ["kind:progress", it]} for it in ("halfway", "priority:8")))
+        workspace.call("memory.set_expiry", chunk_id=routine, expires_at_ms=None)
     add(workspace, "Use UTC.", "use utc", digest, digest, project_id="web-shop")
     add(workspace, "Prices are in cents.", project_id="Web_Shop")
     add(workspace, "Trying it out.", project_id="tmp-1")
@@ -88,6 +89,35 @@ def test_the_commands_of_a_plan_run(cluttered):
     assert {"review_hidden_purge", "review_duplicates"}.isdisjoint(
         cluttered.call("memory.cleanup_plan")["approval_summary"]
     )
+
+
+def test_a_dream_retires_only_repeats_that_add_nothing(cluttered):
+    add(cluttered, {"text": "Prices are in cents.", "tags": ["money"]}, "Prices are in cents.", project_id="q")
+    before = stored(cluttered)
+    counts = [
+        cluttered.call("memory.dream", **arguments)["action_count"]
+        for arguments in ({}, {"duplicate_strategy": "none"}, {"duplicate_strategy": "exact_safe"}, {"max_actions": 0})
+    ]
+    assert counts == [1, 0, 2, 0] and stored(cluttered) == before
+    result = cluttered.call("memory.dream", dry_run=False, duplicate_strategy="exact_safe")
+    assert (result["before"]["duplicate_chunks"], result["after"]["duplicate_chunks"]) == (3, 1)
+    for action in result["applied_actions"]:
+        assert stored(cluttered)[action["chunk_id"]].fields["superseded_by"] == action["survivor_chunk_id"]
+    report = cluttered.call("artifact.get", artifact_id=result["summary_artifacts"][0]["artifact_id"])["artifact"]
+    assert (report["artifact_role"], len(report["notes"])) == ("dream_report", 2)
+    assert not cluttered.call("memory.dream", dry_run=False)["summary_artifacts"]
+
+
+def test_a_session_starts_with_lessons_once_they_are_due(project):
+    workspace = project()
+    page, decision = workspace.path / "memory.md", {"text": "Keep prices in cents.", "type": "decision"}
+    add(workspace, *[decision] * 9)
+    assert workspace.call("memory.session_start")["consolidation"]["skipped"] == "below_threshold"
+    add(workspace, decision)
+    [lesson] = workspace.call("memory.session_start")["consolidation"]["lessons"]
+    assert lesson["chunk_id"][-8:] in page.read_text()
+    page.write_text("Mine.")
+    assert "memory.md" in workspace.call("memory.session_start")["warnings"][0] and page.read_text() == "Mine."
 
 
 def test_an_empty_workspace_needs_no_upkeep(project):

@@ -17,15 +17,15 @@ from graphmind.operations.housekeeping.common import (
     PageSize,
     amount,
     markdown,
-    one_line,
+    marked,
     saved,
     scoped,
-    short,
     tenants_for,
 )
 from graphmind.operations.housekeeping.maintenance import memory_vectors
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.frames import one_line
 
 _AGES = {"last_24h": DAY_MS, "last_7d": 7 * DAY_MS, "last_30d": 30 * DAY_MS, "older_30d": 2**62}
 # How the counts that call for attention are put to a reader.
@@ -177,8 +177,8 @@ def _text(result: Audited) -> list[str]:
             lines += [f"- project {row['project_id'] or '(none)'}: {_figures(row)}" for row in it["projects"]]
             lines += [f"- {more:,} more projects" for more in [it["project_count"] - len(it["projects"])] if more]
         lines += [f"- one project? {', '.join(group['variants'])}" for group in it["project_alias_groups"]]
-        lines += [f"- the same text: {' '.join(map(short, ids))}" for ids in it["duplicate_examples"]]
-    return list(map(one_line, lines))
+        lines += [f"- the same text: {' '.join(map(marked, ids))}" for ids in it["duplicate_examples"]]
+    return [one_line(it, 1000) for it in lines]
 
 
 @operation("memory.audit", Audit, command="memory audit", text=_text, formats=markdown(_text))

@@ -24,7 +24,6 @@ from graphmind.operations.housekeeping.common import (
     check_project_dir,
     grace_ms,
     markdown,
-    one_line,
     path_of,
     saved,
     scoped,
@@ -35,6 +34,7 @@ from graphmind.operations.housekeeping.purge import MAX_PURGED
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.places import FOLDER
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.frames import one_line
 
 IDLE_DAYS = 180
 _SCRATCH = re.compile(r"(?:^|[\W_])(?:te?mp|tests?|smoke|scratch|bench|demo)(?:$|[\W_\d])", re.IGNORECASE)
@@ -187,7 +187,7 @@ def _text(result: Plan) -> list[str]:
     for it in result["approval_items"]:
         scope = it["tenant_id"] + (f"/{it['project_id']}" if it["project_id"] else "")
         batch = f", batch {it['batch']} of {it['estimated_batches']}" if it.get("estimated_batches", 0) > 1 else ""
-        lines += ["", one_line(f"## {it['approval_id']} in {scope}{batch}: {it['reason']}")]
+        lines += ["", one_line(f"## {it['approval_id']} in {scope}{batch}: {it['reason']}", 1000)]
         lines.append(step("look", it["command_preview"]))
         lines += [step("apply", it["destructive_command_preview"])] if "destructive_command_preview" in it else []
         lines += [step("verify", it["verification_command_preview"])] if "verification_command_preview" in it else []

@@ -9,9 +9,10 @@ from typing import Annotated, Any, TypeVar
 
 from graphmind.errors import UsageError
 from graphmind.memory.durations import duration_ms
-from graphmind.memory.records import CONTENT, SHORT_ID, Record
+from graphmind.memory.records import CONTENT, Record
 from graphmind.memory.retention import DAY_MS
 from graphmind.operations.context import Context
+from graphmind.operations.memory.common import short
 from graphmind.operations.registry import Request, about
 from graphmind.operations.transfer.files import only_tenant
 from graphmind.operations.work import generated
@@ -70,13 +71,8 @@ def saved(context: Context, output: str | None, items: Items[R], text: Callable[
     return items
 
 
-def one_line(text: str) -> str:
-    """Stored text, such as a project's name, cannot then pass for a line of ours."""
-    return " ".join(text.split())
-
-
-def short(id_: str) -> str:
-    return f"[{id_[-SHORT_ID:]}]"
+def marked(id_: str) -> str:
+    return f"[{short(id_)}]"
 
 
 def amount(size: int) -> str:

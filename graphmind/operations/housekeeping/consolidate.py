@@ -12,10 +12,11 @@ from graphmind.memory.lessons import Draft
 from graphmind.memory.records import CHUNK, Record, now_ms
 from graphmind.memory.runs import Runs
 from graphmind.operations.context import Context
-from graphmind.operations.housekeeping.common import ProjectDir, check_project_dir, one_line, scoped, short
+from graphmind.operations.housekeeping.common import ProjectDir, check_project_dir, marked, scoped
 from graphmind.operations.memory.common import Write, once
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.render.budget import Items, Paged, as_json, counted
+from graphmind.render.frames import one_line
 from graphmind.settings import setting
 
 BUILTIN = "builtin"
@@ -78,7 +79,7 @@ def consolidated_text(result: Consolidated) -> list[str]:
         sources = counted(result["superseded_count"], "note")
         lines = [f"{counted(count, 'lesson')} {'would supersede' if would else 'superseded'} {sources}"]
         for it in result["lessons"]:
-            id_ = short(it["chunk_id"]) if it["chunk_id"] else ""
+            id_ = marked(it["chunk_id"]) if it["chunk_id"] else ""
             lines.append("  " + one_line(f"{id_} {it['source_count']}× {it['text']}"))
         lines += [f"  and {count - _SHOWN:,} more"] * (count > _SHOWN)
     else:

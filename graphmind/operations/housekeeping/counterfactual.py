@@ -16,18 +16,21 @@ from graphmind.operations.housekeeping.common import (
     ProjectDir,
     check_project_dir,
     markdown,
-    one_line,
+    marked,
     path_of,
     saved,
-    short,
 )
-from graphmind.operations.memory.search import search
+from graphmind.operations.memory.ranking import rank
+from graphmind.operations.memory.search import Filtered
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.frames import one_line
 from graphmind.syntax.text import decode
 
 QUERIES = "evals/bench/queries/counterfactual_queries.jsonl"
 MAX_QUERIES, MAX_BYTES = 10_000, 2**24
+# How many lessons may rank above the last of the other results.
+_MAX_LESSONS = 200
 
 
 class Counterfactual(Request, kw_only=True):
@@ -81,7 +84,7 @@ def _queries(path: Path) -> list[_Query]:
 def _text(result: Evaluation) -> list[str]:
     def row(it: Compared) -> str:
         query = one_line(f"{it['label']}: {it['query']}" if it["label"] else it["query"]).replace("|", "\\|")
-        gained = " ".join(short(id_) for id_ in it["full"] if id_ not in it["filtered"])
+        gained = " ".join(marked(id_) for id_ in it["full"] if id_ not in it["filtered"])
         return f"| {query} | {it['overlap_at_k']}/{len(it['full'])} | {it['avg_rank_shift']:g} | {gained} |"
 
     return [
@@ -106,16 +109,11 @@ def eval_counterfactual(context: Context, request: Counterfactual) -> Items[Eval
     """Run a file of searches with and without the consolidated lessons, and compare the results."""
     check_project_dir(context, request.project_dir)
     k, rows, warning = request.k, [], None
+    admits = Filtered(project_id=request.project_id).test()
     lessons = {it.id for it in context.book.records.values() if LESSON in it.tags}
     for each in _queries(path_of(context, request.queries)):
-        asked = {"query": each.query, "k": k + len(lessons), "project_id": request.project_id, "include_text": False}
-        hits = search.function(context, search.parse(asked))
-        ranked: list[str] = []
-        # Only as far down as it takes to find k that are not lessons.
-        while len(ranked) < hits.total and sum(it not in lessons for it in ranked) < k:
-            page = hits.build(len(ranked), len(ranked) + k)
-            ranked += [it["chunk_id"] for it in page["results"]]
-            warning = page.get("warning") or warning
+        found, warning = rank(context, each.query, admits, k + min(len(lessons), _MAX_LESSONS))
+        ranked = [it.record.id for it in found]
         full, filtered = ranked[:k], [it for it in ranked if it not in lessons][:k]
         shifts = [at - filtered.index(it) for at, it in enumerate(full) if it in filtered]
         row: Compared = {

@@ -14,11 +14,12 @@ from graphmind.memory.records import ARTIFACT, CHUNK, Record, now_ms
 from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
 from graphmind.operations.housekeeping.audit import Shape, shape_of
-from graphmind.operations.housekeeping.common import ForMemd, amount, one_line, scoped, short
+from graphmind.operations.housekeeping.common import ForMemd, amount, marked, scoped
 from graphmind.operations.housekeeping.maintenance import JournalSizes, compacted, journal_line, unused_vectors
 from graphmind.operations.memory.common import Write, once
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.frames import one_line
 
 _ROLES = {
     "brief_project": digests.BRIEF,
@@ -145,7 +146,9 @@ class Dreamt(Paged):
 def _dreamt_text(result: Dreamt) -> list[str]:
     count, planned = result["action_count"], result["status"] == "dry_run"
     lines = [f"{'would retire' if planned else 'retired'} {counted(count, 'repeat')}"]
-    lines += [f"  {short(it['chunk_id'])} repeats {short(it['survivor_chunk_id'])}" for it in result["planned_actions"]]
+    lines += [
+        f"  {marked(it['chunk_id'])} repeats {marked(it['survivor_chunk_id'])}" for it in result["planned_actions"]
+    ]
     lines += [f"  and {count - _LISTED:,} more"] * (count > _LISTED)
     lines += (
         ["to do it, add --no-dry-run"] * bool(count) if planned else [f"freed: {amount(result['reclaimed']['bytes'])}"]

@@ -23,15 +23,15 @@ from graphmind.operations.housekeeping.common import (
     amount,
     grace_ms,
     markdown,
-    one_line,
+    marked,
     path_of,
     saved,
     scoped,
-    short,
 )
 from graphmind.operations.memory.common import Write, once, pairs_text
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.frames import one_line
 
 if TYPE_CHECKING:
     from graphmind.memory.archive import Verified
@@ -88,7 +88,7 @@ def _purged_text(result: Purged) -> list[str]:
     verified, count = result["archive_verification"], result["candidate_count"]
     if verified is None:
         lines = [f"would purge {counted(count, 'record')}, {amount(result['estimated_payload_bytes'])}"]
-        lines += [one_line(f"{short(it['chunk_id'])} {it['status']}: {it['text']}") for it in result["examples"]]
+        lines += [one_line(f"{marked(it['chunk_id'])} {it['status']}: {it['text']}") for it in result["examples"]]
         lines[1:] = [f"  {line}" for line in lines[1:]] + [f"  and {count - _SHOWN:,} more"] * (count > _SHOWN)
         lines += ["to do it, add --apply --archive FILE"] * bool(count)
     else:
@@ -186,7 +186,9 @@ class Check(Request, kw_only=True):
 
 
 def _verified_text(result: Verification) -> list[str]:
-    return [one_line(line) for line in pairs_text({key: value for key, value in result.items() if value is not None})]
+    return [
+        one_line(line, 5000) for line in pairs_text({key: value for key, value in result.items() if value is not None})
+    ]
 
 
 @operation(
