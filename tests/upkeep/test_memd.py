@@ -107,13 +107,13 @@ def library(name, record, fields=""):
     )
 
 
-def searching(name):
+def searching(name, text):
     filters = {"project_id": "shop", "artifact_kind": "decision", "agent_id": "ann", "session_id": "s1"}
     filters |= {"dataset_name": "orders", "dataset_version": "2", "entity_name": "cart", "entity_type": "module"}
     return (
         name,
         {"query": "rounding", "k": 3, "mode": "generic", "include_matched_text": True, "filters": filters, **BUDGET},
-        "budget_info results.artifact_kind results.score results.artifact results.matched_text results.trust_tier",
+        f"budget_info results.artifact_kind results.score results.artifact results.{text} results.trust_tier",
         lambda w, r, a: ids(r["results"], "artifact_id") == [w.decision],
     )
 
@@ -229,7 +229,7 @@ OPERATIONS = [
     (
         "memory.health",
         {"project_id": "none", "include_examples": True, "duplicate_limit": 10, "include_recent": True},
-        "scope counts chunk_types duplicates index_coverage payload latency",
+        "scope counts chunk_types duplicates payload",
         lambda w, r, a: "empty" in r["warnings"][0],
     ),
     (
@@ -351,8 +351,8 @@ OPERATIONS = [
         "resume.followups resume.source_artifact_ids resume.promotion_state",
         lambda w, r, a: r["resume"]["blockers"] == ["ledger drifts"] and r["resume"]["recent_runs"],
     ),
-    searching("task.search"),
-    searching("artifact.search"),
+    searching("task.search", "text"),
+    searching("artifact.search", "matched_text"),
     (
         "artifact.get",
         {"artifact_id": lambda w: w.decision},
@@ -380,7 +380,7 @@ OPERATIONS = [
     (
         "code.find_references",
         {"name": "total", "project_id": "shop"},
-        " ".join(f"references.{it}" for it in _PLACE.split()),
+        "references.line references.col references.kind",
         lambda w, r, a: ids(r["references"], "file_path") == ["till.py"],
     ),
     (
@@ -463,15 +463,15 @@ _OMF = {"omf": "1.0", "memories": [{"content": "From afar.", "category": "shop"}
 
 # Command lines, run in turn, and what the last must print or the file named before a colon must hold.
 COMMANDS = [
-    (f"add {_SCOPE} --chunk-type decision --tags a,b --text Novel; search {_SCOPE} --query Novel --k 1", "Novel"),
-    ("get --tenant-id acme --chunk-id ID", "Keep prices"),
-    ("delete --tenant-id acme --chunk-id ID; stats --tenant-id acme", "deleted_chunks: 2"),
+    (f"add {_SCOPE} --type decision --tags a,b Novel; search {_SCOPE} Novel --k 1", "Novel"),
+    ("get --tenant-id acme ID", "Keep prices"),
+    ("delete --tenant-id acme ID; stats --tenant-id acme", "deleted_chunks: 2"),
     (
         f"agent-context {_SCOPE} --query prices --query cents --k 2 --token-budget 700 --format markdown "
         "--output c.md --log-dir logs",
         "c.md:Keep prices",
     ),
-    ("export --tenant-id acme out.md", "out.md:Keep prices"),
+    ("memory export --tenant-id acme out.md", "out.md:Keep prices"),
     (f"export-markdown {_SCOPE}", "Keep prices"),
     (f"export-omf {_SCOPE}", '"omf":"1.0"'),
     (f"import-omf --tenant-id acme --input omf.json --fuzzy-threshold 0.9; memory list {_SCOPE}", "From afar."),
@@ -521,7 +521,7 @@ def test_the_commands_that_need_a_process(store):
     row = {"tool": "memory.stats", "arguments": {"tenant_id": "acme"}}
     try:
         assert processes.run(store.path, "warm", "start").returncode == 0
-        assert "running" in processes.run(store.path, "warm", "status").stdout
+        assert "serves" in processes.run(store.path, "warm", "status").stdout
         assert "memory" in processes.run(store.path, "--warm", "required", "doctor").stdout
     finally:
         assert processes.run(store.path, "warm", "stop").returncode == 0

@@ -65,7 +65,9 @@ def test_what_is_purged_can_be_brought_back(aged):
     assert result["hard_deleted_metadata_rows"] == 3 and stored(workspace).keys() == before.keys() - set(due)
     assert result["archive_verification"]["archive_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert b"Replaced." not in (workspace.path / ".graphmind/memory.duckdb").read_bytes()
-    [snapshot] = [it for it in workspace._session.keeper.kept(Book).journal.snapshots.all() if it.reason == "purge"]
+    [snapshot] = [
+        it for it in workspace._session.keeper.kept(Book).journal.backups.snapshots.all() if it.reason == "purge"
+    ]
     assert snapshot.id == result["snapshot"] and "Replaced." in snapshot.path.read_text()
 
     with pytest.raises(UsageError, match="--tenant-id"):

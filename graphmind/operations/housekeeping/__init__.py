@@ -8,6 +8,7 @@ from graphmind.operations.housekeeping import (
     dream,
     maintenance,
     purge,
+    session_start,
 )
 
 __all__ = ["audit", "cleanup_plan", "consolidate", "counterfactual", "dream", "maintenance", "purge", "session_start"]

@@ -190,7 +190,11 @@ def audit(context: Context, request: Audit) -> Items[Audited]:
         for it in tenants_for(context, request)
     ]
     totals = {"tenant_count": len(tenants), **summed(tenants)}
-    places = {"memory": journal.path, "vectors": memory_vectors(context).folder, "snapshots": journal.snapshots.folder}
+    places = {
+        "memory": journal.path,
+        "vectors": memory_vectors(context).folder,
+        "snapshots": journal.backups.snapshots.folder,
+    }
     storage = {f"{name}_bytes": size_on_disk(path) for name, path in places.items()}
 
     def items(rows: int) -> Items[Audited]:

@@ -103,6 +103,6 @@ def maintenance(context: Context, request: Maintenance) -> Items[Maintained]:
         "journal": journal,
         "vectors": {"count": vectors.items, "freed_bytes": vectors.size},
         "leftovers": {"count": leftovers.items, "freed_bytes": leftovers.size},
-        "snapshots_bytes": size_on_disk(book.journal.snapshots.folder),
+        "snapshots_bytes": size_on_disk(book.journal.backups.snapshots.folder),
     }
     return once({**result, "snapshot": snapshot.id} if snapshot else result)
