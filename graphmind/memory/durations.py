@@ -22,7 +22,7 @@ _MAX_MS = 1000 * 365 * _UNITS["d"]
 
 def duration_ms(written: str) -> int:
     """`30m`, `1.5 hours` or `1d 12h`. A bare number counts milliseconds, as it does in mpg."""
-    text = written.strip().lower()[:100]
+    text = written.strip().lower() if len(written) <= 100 else ""
     parts = [(number, unit if unit in _UNITS else unit.removesuffix("s")) for number, unit in _PART.findall(text)]
     if (
         not parts

@@ -17,7 +17,7 @@ from graphmind.search.semantic.bm25 import Floats, Postings, damping_for, rarity
 from graphmind.search.semantic.embedder import Embedder
 from graphmind.search.semantic.models import ModelError
 from graphmind.search.semantic.question import Question
-from graphmind.search.semantic.vectors import Vectors
+from graphmind.search.semantic.vectors import Keys, Vectors
 from graphmind.store.database import Database
 
 # Without a word in common, a passage must be at least this like the question.
@@ -159,6 +159,18 @@ class Recall(Follower):
                         _embed(vectors, shelf, missing[start : start + _EMBED_AT_ONCE])
                     done += len(missing)
         return done
+
+
+def _keys(texts: Sequence[str]) -> Keys:
+    return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<i8")
+
+
+def keys_of(records: Iterable[Record]) -> Keys:
+    """Those of the vectors that these records use."""
+    shelf = _Shelf()
+    for record in records:
+        shelf.add(record)
+    return _keys(shelf.texts)
 
 
 def _embed(vectors: Vectors, shelf: _Shelf, positions: Sequence[int]) -> None:

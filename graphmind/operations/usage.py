@@ -20,7 +20,7 @@ from graphmind.settings import is_on
 _DEFINITIONS = 5
 _BEST_MATCHES = 3
 _NAMED_FILES = 200
-_UNRECORDED = ("session.save", "report.session", "report.efficiency")
+_UNRECORDED = ("session.save", "session.edited", "memory.propose_commit", "report.session", "report.efficiency")
 
 
 def record_call(

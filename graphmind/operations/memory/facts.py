@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NotRequired, TypedDict, cast
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 import msgspec
 from msgspec import Struct, field
 
 from graphmind.errors import UsageError
+from graphmind.memory.book import Change
 from graphmind.memory.code import CHANGED, GONE
 from graphmind.memory.compression import compress
 from graphmind.memory.duplicates import duplicates_of
@@ -86,6 +87,15 @@ def _policy(context: Context) -> Policy:
     return next((msgspec.convert(it.fields, Policy) for it in context.book.shelf(context.tenant, POLICY)), Policy())
 
 
+def add_proposal(context: Context, change: Change, **values: Any) -> Record:
+    """With the policy's verdict, if it has one."""
+    fact = change.create("propose", FACT, "proposed", "", **values)
+    if verdict := _policy(context).verdict(fact):
+        change.author = "policy"
+        fact = change.update(verdict.removesuffix("ed"), fact, status=verdict)
+    return fact
+
+
 def _proposed_text(result: Proposed) -> list[str]:
     return ["not stored, since it repeats this one; --force stores it anyway"] * result["duplicate"] + written_text(
         result
@@ -114,10 +124,7 @@ def propose(context: Context, request: Propose) -> Items[Proposed]:
                 **({"body_compressed": request.body_compressed} if request.body_compressed else {}),
             }
             values = {"text": request.text, "type": request.type, "project": project, "tags": tags_of(request.tags)}
-            fact = change.create("propose", FACT, "proposed", "", fields=fields, anchors=tied, **values)
-            if verdict := _policy(context).verdict(fact):
-                change.author = "policy"
-                fact = change.update(verdict.removesuffix("ed"), fact, status=verdict)
+            fact = add_proposal(context, change, fields=fields, anchors=tied, **values)
     if repeated:
         return once({**written(context, repeated[0][0]), "duplicate": True, "similarity": repeated[0][1]})
     return once(cast(Proposed, {**written(context, fact), "duplicate": False}))
