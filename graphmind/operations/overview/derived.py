@@ -5,12 +5,12 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from graphmind.errors import UsageError
-from graphmind.index.roles import ROLE_ORDER
+from graphmind.index.roles import SOURCE
 from graphmind.memory.records import Record, now_ms
 from graphmind.navigate.symbols import find_files
 from graphmind.operations.context import Context
@@ -47,7 +47,13 @@ _FRAMING = """
 _WORDS = 12
 
 
-def derived_notes(context: Context, query: str, tags: Sequence[str], project: str | None = None) -> Iterator[Record]:
+def derived_notes(
+    context: Context,
+    query: str,
+    tags: Sequence[str],
+    project: str | None = None,
+    admits: Callable[[Record], bool] = lambda record: True,
+) -> Iterator[Record]:
     """The best first. An ordinary question has none, and does not touch the index."""
     written = [word.strip("\"'`?,;()") for word in query.split()]
     wanted = {tag.casefold() for tag in tags} | {it.casefold() for it in written if _TAG.fullmatch(it.casefold())}
@@ -60,10 +66,13 @@ def derived_notes(context: Context, query: str, tags: Sequence[str], project: st
         if not (topics or (paths and not subject)):
             return
         wanted |= {"project:file"} if paths else topics
+    # A filter on types or times refuses them all alike.
+    if not admits(_record(context, "", tags, (), project)):
+        return
     # Stored notes are worth finding even where the workspace cannot be indexed.
     with suppress(UsageError):
         for digest in _digests(context, wanted - {"project", DERIVED}, paths, subject):
-            yield _record(context, digest, project)
+            yield from filter(admits, [_record(context, digest.key, digest.tags, digest.lines(), project)])
 
 
 def derived_note(context: Context, id_: str) -> Record | None:
@@ -74,7 +83,7 @@ def derived_note(context: Context, id_: str) -> Record | None:
     survey = _survey(context)
     files = (file_digest(survey, it) for it in survey.graph.files.values() if _short_id(f"file {it.path}") == short[1])
     digest = next((it for it in project_digests(survey) if _short_id(it.key) == short[1]), None) or next(files, None)
-    return _record(context, digest, None) if digest else None
+    return _record(context, digest.key, digest.tags, digest.lines(), None) if digest else None
 
 
 def _survey(context: Context) -> Survey:
@@ -104,12 +113,12 @@ def _digests(context: Context, wanted: set[str], paths: list[str], words: list[s
         among = named if paths else set(graph.files)
         for tag in sorted(wanted, key=CONTENT_TAGS.__contains__):
             among = with_tag(graph, tag, among)
-        yield from (file_digest(survey, file) for file in _ranked(context, among, words))
+        yield from (file_digest(survey, file) for file in _ranked(survey, among, words))
 
 
-def _ranked(context: Context, among: set[int], words: list[str]) -> list[File]:
+def _ranked(survey: Survey, among: set[int], words: list[str]) -> list[File]:
     """If the words name some of the files, or what they define, only those."""
-    graph, words = context.graph, words[:_WORDS]
+    graph, subsystems, words = survey.graph, survey.structure.subsystem_of, words[:_WORDS]
     scores = {id_: sum(2 * (word in graph.files[id_].path.casefold()) for word in words) for id_ in among}
     names = (
         name
@@ -121,25 +130,27 @@ def _ranked(context: Context, among: set[int], words: list[str]) -> list[File]:
         if id_ in scores:
             scores[id_] += 1
     files = [graph.files[id_] for id_ in [id_ for id_ in among if scores[id_]] or among]
-    return sorted(files, key=lambda file: (-scores[file.file], ROLE_ORDER[file.role], -file.rank, file.path))
+    return sorted(
+        files, key=lambda file: (-scores[file.file], subsystems[file.file].role != SOURCE, -file.rank, file.path)
+    )
 
 
 def _short_id(key: str) -> str:
     return "_" + base64.b32encode(hashlib.sha256(key.encode()).digest())[:7].decode().lower()
 
 
-def _record(context: Context, digest: Digest, project: str | None) -> Record:
+def _record(context: Context, key: str, tags: Sequence[str], lines: Iterable[str], project: str | None) -> Record:
     now = now_ms()
     return Record(
-        DERIVED + _short_id(digest.key),
+        DERIVED + _short_id(key),
         DERIVED,
         context.tenant,
         "graphmind",
         now,
         now,
         "final",
-        text="\n".join(filter(None, digest.lines())),
+        text="\n".join(filter(None, lines)),
         type=DERIVED,
         project=project or "",
-        tags=("project", *digest.tags),
+        tags=("project", *tags),
     )

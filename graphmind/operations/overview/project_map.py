@@ -20,6 +20,7 @@ from graphmind.operations.overview.map_views import (
 )
 from graphmind.operations.registry import Request, Spot, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items
+from graphmind.render.frames import one_line
 from graphmind.render.sections import in_sections
 from graphmind.store.schema import Node
 
@@ -65,7 +66,7 @@ class _Pages:
         self._survey, self._request, self._focus = survey, request, focus
         ranking, subsystems = survey.ranking, survey.structure.subsystems
         if focus and focus.weights:
-            order = ranking.order(ranking.scores(focus.weights))
+            order = ranking.around(focus.weights)
             sections: dict[str, list[Any]] = {"about": self._about()[:1]}
             self._order = [subsystems[at] for at in dict.fromkeys(ranking.subsystems[order].tolist())]
         else:
@@ -193,7 +194,7 @@ def _manifests(
 ) -> list[ManifestView]:
     views: dict[str, dict[str, Any]] = {}
     for it in shown:
-        members = it.members[:_MEMBERS] + ["…"] * (len(it.members) > _MEMBERS)
+        members = [one_line(each, 100) for each in it.members[:_MEMBERS]] + ["…"] * (len(it.members) > _MEMBERS)
         named = {"name": it.name, "version": it.version} if it.folder else {}
         views[it.path] = {
             key: value for key, value in {**named, "problem": it.problem, "members": members}.items() if value

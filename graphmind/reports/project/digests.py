@@ -80,17 +80,19 @@ def _architecture(survey: Survey) -> Iterator[str]:
     name, version, description = survey.identity
     yield f"Architecture of {name} {version}".strip() + f": {description}" * bool(description)
     yield from _listed("Languages", list(survey.languages), 5)
-    ranking, structure = survey.ranking, survey.structure
-    order, leading = ranking.plain[0], {}
-    for at, subsystem in enumerate(structure.subsystems):
-        if subsystem in survey.by_weight[:_LINES]:
-            leading[subsystem] = ranking.ids[order[ranking.subsystems[order] == at][:3]].tolist()
+    ranking, structure, (order, _) = survey.ranking, survey.structure, survey.ranking.plain
+    leading = {
+        it: ranking.ids[order[ranking.subsystems[order] == structure.subsystems.index(it)][:3]].tolist()
+        for it in survey.by_weight[:_SIGNATURES]
+    }
     nodes = survey.graph.nodes(id_ for ids in leading.values() for id_ in ids)
-    lines = [
-        f"{structure.above}{it.name}: {', '.join(nodes[id_].label for id_ in leading.get(it, ()))}".removesuffix(": ")
-        for it in survey.by_weight
-    ]
-    yield from _limited("Subsystems, with their leading definitions (`map` says more):", lines) if lines else ()
+    yield f"Subsystems{f' in {structure.above}' * bool(structure.above)}, with their leading definitions:" * bool(
+        leading
+    )
+    for subsystem, ids in leading.items():
+        yield f"{subsystem.name}: {', '.join(nodes[id_].label for id_ in ids)}".removesuffix(": ")
+    yield from _listed("Others", [it.name for it in survey.by_weight[_SIGNATURES:]])
+    yield from _listed("Set apart", sorted(it.name for it in structure.subsystems if it.role != SOURCE), _SIGNATURES)
 
 
 def _tree(survey: Survey) -> Iterator[str]:

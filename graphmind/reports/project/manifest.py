@@ -115,7 +115,8 @@ def _version(value: object) -> str:
 
 
 def _text(value: object, most: int) -> str:
-    return one_line(value, most) if isinstance(value, str) else ""
+    """An escape in a manifest can spell half a character, which no output could hold."""
+    return one_line(value, most).encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def table(value: object, *keys: str) -> Mapping[str, Any]:

@@ -77,11 +77,12 @@ class Ranking:
         scope, holder = np.asarray(nodes["scope"], bool), np.asarray(nodes["holder"], bool)
         self._parents = np.where(np.asarray(nodes["parent"]) == 0, np.arange(len(self.ids)), self._at(nodes["parent"]))
         # The definition at the top of its file or namespace that each lies in.
-        self.tops = np.where(scope[self._parents], np.arange(len(self.ids)), self._parents)
-        while (self.tops != (higher := self.tops[self.tops])).any():
-            self.tops = higher
-        self._is_top = self.tops == np.arange(len(self.ids))
-        shown = self._is_top | (holder[self._parents] & (self._parents == self.tops))
+        self._tops = np.where(scope[self._parents], np.arange(len(self.ids)), self._parents)
+        while (self._tops != (higher := self._tops[self._tops])).any():
+            self._tops = higher
+        self._is_scope = scope
+        self._is_top = self._tops == np.arange(len(self.ids))
+        shown = self._is_top | (holder[self._parents] & (self._parents == self._tops))
         self._tells = np.asarray(nodes["tells"], float) * shown * code[self.files]
         self._starts = np.where(scope, 0.2, np.sqrt(lines.clip(1, 100)) * np.maximum(self._tells, 0.05))
         # A one-line helper that everything calls is no landmark.
@@ -91,35 +92,36 @@ class Ranking:
         found = self.ids.searchsorted(np.asarray(ids, np.int64), sorter=self._by_id)
         return self._by_id.take(found, mode="clip")
 
-    def scores(self, focus: Mapping[int, float] | None = None) -> NDArray[np.float64]:
-        """Zero for what is never shown. `focus` weighs some nodes, by their ids."""
-        if not len(self.ids):
-            return np.zeros(0)
-        sources, targets, weights = self._sources, self._targets, self._weights
+    def _scores(self) -> NDArray[np.float64]:
+        """Zero for what is never shown. A class has its members' ranks too."""
+        prior = self._starts.copy()
+        inside, outside = prior[self._in_source].sum(), prior[~self._in_source].sum()
+        prior[~self._in_source] *= min(1, _ELSEWHERE * inside / outside) if inside and outside else 1
+        ranks = pagerank(prior, self._sources, self._targets, self._weights) if len(prior) else prior
         tells = self._tells * self._in_source
-        if focus:
-            prior = np.zeros(len(self.ids))
-            prior[self._at(list(focus))] = list(focus.values())
-            backwards = weights * _BACKWARDS * np.where(self._in_source[sources], 1, _TEST_CALLER)
-            sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
-            weights = np.concatenate([weights, backwards])
-            # What everything uses would be near any focus.
-            tells = np.sqrt(tells) / (1 + np.bincount(self._targets, minlength=len(self.ids))) ** 0.25
-            tells = np.where(prior > 0, 2 * np.maximum(np.sqrt(self._tells), 0.2 * (prior == prior.max())), tells)
-        else:
-            prior = self._starts.copy()
-            inside, outside = prior[self._in_source].sum(), prior[~self._in_source].sum()
-            prior[~self._in_source] *= min(1, _ELSEWHERE * inside / outside) if inside and outside else 1
-        ranks = pagerank(prior, sources, targets, weights)
-        own: NDArray[np.float64] = ranks * tells
-        if focus:
-            # A member is shown under its class, which therefore comes no later.
-            np.maximum.at(own, self.tops, own.copy())
-            return own
-        whole: NDArray[np.float64] = np.bincount(self.tops, ranks, len(ranks)) * tells
-        return np.where(self._is_top, whole, np.minimum(_MEMBER * own, whole[self.tops]))
+        whole = np.bincount(self._tops, ranks, len(ranks)) * tells
+        return np.where(self._is_top, whole, np.minimum(_MEMBER * ranks * tells, whole[self._tops]))
 
-    def order(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
+    def around(self, focus: Mapping[int, float]) -> NDArray[np.intp]:
+        """An order for a walk that starts at some nodes, each given by its id and with a weight."""
+        prior = np.zeros(len(self.ids))
+        prior[self._at(list(focus))] = list(focus.values())
+        # What everything uses would be near any focus, and would lead on to everything.
+        common = (1 + np.bincount(self._targets, minlength=len(self.ids))) ** 0.25
+        forwards = self._weights / common[self._targets] ** 2
+        backwards = forwards * _BACKWARDS * np.where(self._in_source[self._sources], 1, _TEST_CALLER)
+        ends = np.concatenate([self._sources, self._targets]), np.concatenate([self._targets, self._sources])
+        ranks = pagerank(prior, *ends, np.concatenate([forwards, backwards]))
+        tells = np.sqrt(self._tells)
+        asked = np.maximum(tells, 0.2 * (prior == prior.max()) * ~self._is_scope)
+        scores = ranks * np.where(prior > 0, 2 * asked, tells * self._in_source / common)
+        # What was asked for leads, however much it all leans on something else.
+        scores[(scores * (prior > 0)).argmax()] = 2 * scores.max()
+        # A member is shown under its class, which therefore comes no later.
+        np.maximum.at(scores, self._tops, scores.copy())
+        return self._order(scores)
+
+    def _order(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
         """The best first, and a class before its members."""
         shown = np.flatnonzero(scores > 0)
         return shown[np.lexsort((shown, ~self._is_top[shown], -scores[shown].astype(np.float32)))]
@@ -127,7 +129,7 @@ class Ranking:
     @cached_property
     def plain(self) -> tuple[NDArray[np.intp], list[float]]:
         """With no focus: an order in which every subsystem soon has a turn, and how much each one matters."""
-        order = self.order(scores := self.scores())
+        order = self._order(scores := self._scores())
         groups = self.subsystems[order]
         weights = np.bincount(groups, scores[order], self._count)
         grouped = np.argsort(groups, kind="stable")

@@ -1,0 +1,111 @@
+import pytest
+
+from graphmind.index.keeper import Keeper
+from graphmind.reports.structure import structure_of
+from tests.projects import write_project
+
+
+def module(path, *uses, lines=30):
+    """A Python file whose one function calls those of the modules that it uses."""
+    name = path.removesuffix(".py").replace("/", "_")
+    imports = "".join(f"from {it.replace('/', '.')} import {it.replace('/', '_')}\n" for it in uses)
+    calls = "".join(f"    {it.replace('/', '_')}()\n" * 3 for it in uses)
+    return f"=== {path}\n{imports}def {name}():\n{calls}" + "    pass\n" * lines
+
+
+def structure_in(root, text=""):
+    root.mkdir(exist_ok=True)
+    if text:
+        write_project(root, text)
+    keeper = Keeper(root)
+    keeper.refresh()
+    with keeper.graph() as graph:
+        structure = structure_of(keeper, graph)
+        assert structure_of(keeper, graph) is structure
+        assert structure.subsystem_of.keys() == graph.files.keys()
+        assert sum(len(it.files) for it in structure.subsystems) == len(graph.files)
+        assert len({it.key for it in structure.subsystems}) == len(structure.subsystems)
+        paths = {id_: file.path for id_, file in graph.files.items()}
+    keeper.close()
+    return structure, paths
+
+
+def members(structure):
+    return {it.name: (it.role, sorted(file.path for file in it.files)) for it in structure.subsystems}
+
+
+SHOP = "".join(
+    [
+        module("shop/util/text.py"),
+        module("shop/db/rows.py", "shop/util/text"),
+        module("shop/db/query.py", "shop/db/rows", "shop/util/text"),
+        module("shop/web/views.py", "shop/db/query", "shop/util/text"),
+        "=== shop/web/templates/page.html\n<p>\n",
+        module("shop/testing/cases.py", "shop/web/views"),
+        module("tests/test_views.py", "shop/testing/cases"),
+        module("examples/demo.py", "shop/web/views"),
+        module("scripts/needed.py"),
+        module("shop/web/jobs.py", "scripts/needed"),
+        module("deps/zip/zip.py"),
+        "=== deps/zip/LICENSE\nMIT\n=== README.md\n# Shop\n",
+    ]
+)
+
+
+def test_folders_stay_whole_and_what_only_serves_them_is_set_apart(tmp_path):
+    structure, paths = structure_in(tmp_path, SHOP)
+    assert members(structure) == {
+        "shop/util": ("source", ["shop/util/text.py"]),
+        "shop/db": ("source", ["shop/db/query.py", "shop/db/rows.py"]),
+        "shop/web": ("source", ["shop/web/jobs.py", "shop/web/templates/page.html", "shop/web/views.py"]),
+        "scripts": ("source", ["scripts/needed.py"]),
+        "shop/testing": ("test", ["shop/testing/cases.py"]),
+        "tests": ("test", ["tests/test_views.py"]),
+        "examples": ("other", ["examples/demo.py"]),
+        "top level": ("other", ["README.md"]),
+        "deps/zip (vendored)": ("vendored", ["deps/zip/LICENSE", "deps/zip/zip.py"]),
+    }
+    assert [it.role for it in structure.subsystems][:4] == ["source"] * 4
+    counts = {(paths[user], paths[used]): count for (user, used), count in structure.dependencies.items()}
+    assert counts["shop/db/query.py", "shop/db/rows.py"] == 4
+    assert ("shop/db/rows.py", "shop/db/query.py") not in counts
+
+
+def clique(*names):
+    return [module(f"{name}.py", *(other for other in names if other != name)) for name in names]
+
+
+FLAT = [*clique("lexer", "parser", "tokens", "tree", "grammar"), *clique("heap", "sweep", "mark", "roots", "pages")]
+
+
+def test_a_flat_folder_falls_into_the_files_that_use_each_other(tmp_path):
+    structure, _ = structure_in(tmp_path, "".join(FLAT))
+    assert set(members(structure)) == {"{grammar,lexer,parser,tokens,tree}", "{heap,mark,pages,roots,sweep}"}
+
+
+def test_an_updated_index_gives_the_subsystems_of_a_rebuilt_one(tmp_path):
+    structure_in(tmp_path / "updated", "".join(FLAT[6:]))
+    updated, _ = structure_in(tmp_path / "updated", "".join(FLAT[:6]))
+    rebuilt, _ = structure_in(tmp_path / "rebuilt", "".join(FLAT))
+    assert members(updated) == members(rebuilt)
+    assert {it.name: it.key for it in updated.subsystems} == {it.name: it.key for it in rebuilt.subsystems}
+
+
+def test_names_leave_out_the_folders_above_everything(tmp_path):
+    root = "src/main/java/com/example/shop"
+    text = "".join(f"=== {root}/{it}/A.java\npackage com.example.shop.{it};\nclass A {{}}\n" for it in ("cart", "pay"))
+    structure, _ = structure_in(tmp_path, text)
+    assert structure.above == "src/main/java/com/example/"
+    assert {(it.name, it.role) for it in structure.subsystems} == {("shop/cart", "source"), ("shop/pay", "source")}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", {}),
+        ("=== notes/a.txt\nhello", {"notes": ("other", ["notes/a.txt"])}),
+        ("=== examples/a.py\nx = 1", {"examples": ("source", ["examples/a.py"])}),
+    ],
+)
+def test_a_workspace_with_little_in_it(tmp_path, text, expected):
+    assert members(structure_in(tmp_path, text)[0]) == expected
