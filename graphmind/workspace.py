@@ -11,7 +11,7 @@ import msgspec
 
 from graphmind.operations import definitions, doctor, indexing, relations, seek, sql, tools, uses
 from graphmind.operations.context import Caller
-from graphmind.operations.memory import chunks, documents, facts, links, palace, palace_sets, search, upkeep
+from graphmind.operations.memory import chunks, documents, facts, links, palace, palace_sets, reading, search, upkeep
 from graphmind.operations.memory import palace_prune as pruning
 from graphmind.operations.registry import AnyResult, Arguments, Operation
 from graphmind.operations.session import Session
@@ -74,7 +74,7 @@ class Workspace:
 
     memory_add = _method(chunks.add)
     memory_add_batch = _method(chunks.add_batch)
-    memory_get = _method(chunks.get)
+    memory_get = _method(reading.get)
     memory_delete = _method(chunks.delete)
     memory_supersede = _method(chunks.supersede)
     memory_set_expiry = _method(chunks.set_expiry)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from graphmind.errors import UsageError
 from graphmind.frontends.terminal import progress_bar
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
@@ -27,9 +29,16 @@ class Invocation:
     @contextmanager
     def opened(self, *, resident: bool = False) -> Iterator[Session]:
         if self.session is not None:
+            if self.session.notice():
+                raise UsageError("a lost memory is reported on stderr, which the worker does not have")
             yield self.session
             return
         session = Session(self.root, resident=resident)
-        with progress_bar() as session.keeper.progress:
-            yield session
+        session.has_stderr = not resident
+        try:
+            with progress_bar() as session.keeper.progress:
+                yield session
+        finally:
+            if not resident and (notice := session.notice()):
+                print(f"graphmind: {notice}", file=sys.stderr)
         session.close()

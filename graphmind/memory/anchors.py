@@ -71,6 +71,8 @@ def mentions(text: str) -> list[str]:
     """What a text writes as code. A plain word never counts, even if something has that name."""
     text = text[:20_000]
     found = [*_QUOTED.findall(text), *(word for word in _MENTION.findall(text) if _LIKE_CODE.search(word))]
+    # Every Python class has these, whether or not it spells them out.
+    found = [word for word in found if not re.fullmatch(r"__\w+__(?:\(\))?", word)]
     return list(dict.fromkeys(found))[: 4 * MAX_RECOGNISED]
 
 

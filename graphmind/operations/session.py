@@ -13,9 +13,11 @@ from typing import Any
 
 from graphmind.errors import GraphmindError, UsageError
 from graphmind.index.keeper import Keeper
+from graphmind.memory.recovery import Recovery
 from graphmind.operations.context import Caller, Context
 from graphmind.operations.memory.annotations import annotated
 from graphmind.operations.tools import dispatch
+from graphmind.operations.transfer.notices import with_notice
 from graphmind.operations.usage import record_call
 from graphmind.render.budget import Answer, as_json, fit
 from graphmind.store.database import DamagedIndexError, OvertakenError
@@ -28,7 +30,13 @@ class Session:
     def __init__(self, root: str, *, resident: bool = False) -> None:
         """A resident session watches the files and keeps the index in memory."""
         self.keeper = Keeper(Path(root), resident=resident)
+        self.has_stderr = False  # If so, its owner prints `notice`. If not, that comes once, as an aside.
         self._lock = threading.RLock()
+
+    def notice(self) -> str:
+        """That a snapshot holds what the memory has lost, if one does."""
+        with self._lock:
+            return self.keeper.kept(Recovery).notice()
 
     def close(self) -> None:
         with self._lock:
@@ -88,6 +96,7 @@ class Session:
         def attempt() -> Answer:
             with Context(self.keeper, caller, request.tenant_id, request.project_id) as context:
                 items = annotated(context, operation, request)
+                items = items if self.has_stderr else with_notice(context, items)
                 # What a write says is never cut, since asking for the rest would write again.
                 whole = request.all or operation.writes
                 answer = fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)

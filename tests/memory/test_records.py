@@ -90,7 +90,7 @@ def test_event_siblings_and_budgets(project):
     )
     [hit] = workspace.memory_search("kiln", expand_event_siblings=True)["results"]
     assert [it["text"] for it in hit["expanded_siblings"]] == ["Ana was there."] and hit["clipped"]
-    assert 0 < len(texts(workspace.memory_search("kiln", token_budget=110))[0]) < 300
+    assert 0 < len(texts(workspace.memory_search("kiln", token_budget=170))[0]) < 300
 
 
 def test_a_batch_applies_whole_or_not_at_all(project):

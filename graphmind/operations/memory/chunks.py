@@ -36,8 +36,6 @@ from graphmind.operations.memory.common import (
     written,
     written_text,
 )
-from graphmind.operations.memory.reading import PIECE as PIECE
-from graphmind.operations.memory.reading import get as get
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged
 
@@ -277,7 +275,7 @@ def supersede(context: Context, request: Supersede) -> Items[Superseded]:
     with context.changing(request.author) as change:
         old = context.book.require(context.tenant, old.id)
         if old.status == "superseded":
-            raise UsageError(f"{old.id} has already been superseded, by {old.fields['superseded_by']}")
+            raise UsageError(f"{old.id} has already been superseded, by {old.fields.get('superseded_by', 'another')}")
         record, _ = _add(context, change, new, tied)
         replace_record(change, old, record)
     return once({"new_chunk_id": record.id, "old_chunk_id": old.id})

@@ -12,7 +12,7 @@ from graphmind.memory.compression import compress, open_fence
 from graphmind.memory.passages import PASSAGE, passages
 from graphmind.memory.records import DOCUMENT, SHORT_ID, now_ms
 from graphmind.operations.context import Context
-from graphmind.operations.memory.chunks import PIECE, Deleted
+from graphmind.operations.memory.chunks import Deleted
 from graphmind.operations.memory.common import (
     Id,
     Noting,
@@ -26,6 +26,7 @@ from graphmind.operations.memory.common import (
     shrinking,
     tags_of,
 )
+from graphmind.operations.memory.reading import PIECE
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.lines import shortened

@@ -84,7 +84,9 @@ class Policy(Struct, omit_defaults=True):
 
 
 def _policy(context: Context) -> Policy:
-    return next((msgspec.convert(it.fields, Policy) for it in context.book.shelf(context.tenant, POLICY)), Policy())
+    """The newest, since an import can bring a second."""
+    newest = max(context.book.shelf(context.tenant, POLICY), key=lambda it: it.created_ms, default=None)
+    return msgspec.convert(newest.fields, Policy) if newest else Policy()
 
 
 def add_proposal(context: Context, change: Change, **values: Any) -> Record:
