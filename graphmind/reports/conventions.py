@@ -37,6 +37,7 @@ _NO_BASE = frozenset(
 )
 _DECLARATION = re.compile(r"(?:async\s+)?(?:function\s*\*?|(?:abstract\s+)?class|const|let|interface|type|enum)\s")
 _ES_MODULE = re.compile(r"(?:import|export)\s|(?:module\.)?exports\b|(?:const|var|let)\s.*\brequire\(")
+_VALUE = re.compile(r"(?:[(\[,=:?!&|]|=>|\breturn|\bdefault)\s*(?:async\s+)?(?:function\s*\*?|class)\s*$")
 _IMPL = re.compile(r"(?:unsafe\s+)?impl\b")
 
 
@@ -47,10 +48,20 @@ def is_implicit(node: Node, file: File, lines: Sequence[str]) -> bool:
     marks = {it.rpartition("::")[2].rpartition(".")[2].lower() for it in attributes(node, lines)}
     if marks & {"override", "test", "bench"} or re.search(r"\boverride\b", node.signature.replace(node.name, "", 1)):
         return True
+    if file.family == "typescript" and node.kind in ("function", "class"):
+        return _is_value(node, lines)
     if file.family == "rust":
         return bool(re.match(r"(?:\w+\.)*tests?\.", node.label)) or _implements_trait(node, lines)
     # A method that names its interface, as in `void IDisposable.Dispose()`.
     return file.family == "csharp" and f".{node.name}" in node.signature.partition("(")[0]
+
+
+def _is_value(node: Node, lines: Sequence[str]) -> bool:
+    """A function that is passed on where it is written, as in `use(function name() {})`, is in use."""
+    before = " ".join(
+        [*lines[max(node.line - 2, 0) : node.line - 1], "".join(lines[node.line - 1 : node.line])[: node.col]]
+    )
+    return bool(_VALUE.search(before[-200:]))
 
 
 def _implements_trait(node: Node, lines: Sequence[str]) -> bool:
@@ -111,11 +122,14 @@ def is_private(node: Node, parent: Node, file: File, lines: Sequence[str]) -> bo
 
 
 def _is_local_to_module(node: Node, file: File, lines: Sequence[str]) -> bool:
-    """A script's functions are global, and a function that is a value, as in `use(function name() {})`, is in use."""
-    before = next((line.rstrip() for line in reversed(lines[: node.line - 1]) if line.strip()), "")
-    return (
-        not file.path.endswith(".d.ts")
-        and any(map(_DECLARATION.match, lines[node.line - 1 : node.line]))
-        and not before.endswith(("(", ",", "=", "=>", "default", "export", "!"))
-        and any(map(_ES_MODULE.match, lines))
-    )
+    """A script's functions are global."""
+    declared = any(map(_DECLARATION.match, lines[node.line - 1 : node.line]))
+    return declared and not file.path.endswith(".d.ts") and any(map(_ES_MODULE.match, lines))
+
+
+def own_lines(node: Node, lines: Sequence[str]) -> range:
+    """With the comment above it, which often starts with its name."""
+    first = node.line_start
+    while 1 < first <= len(lines) and re.match(r"\s*(?:/[/*]|\*|#[ \[]|@)", lines[first - 2]):
+        first -= 1
+    return range(first, node.line_end + 1)

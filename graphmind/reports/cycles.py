@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
+from tree_sitter import Language, Query, QueryCursor
 
 from graphmind.render.lines import read_text, split_lines
+from graphmind.syntax.catalog import languages
+from graphmind.syntax.extract import parse_text
 from graphmind.syntax.facts import FUNCTION_KINDS
 
 if TYPE_CHECKING:
@@ -25,14 +29,15 @@ _LOADING = frozenset({"python", "typescript", "c", "ruby", "php", "lua", "perl",
 # How many of a tangle's imports are tried as the start of its shortest cycle.
 _TRIED = 200
 
-_GUARD = re.compile(r"(\s*)(?:el)?if\b[^:#]*?(?:(?<!not )\b(?:\w+\.)?TYPE_CHECKING\b|\bMYPY\b|(__name__\s*==))")
+_GUARD = re.compile(r"(\s*)(?:el)?if\b[^:#]*?(?:\b(?:\w+\.)?TYPE_CHECKING\b|\bMYPY\b|(__name__\s*==))")
 _STATEMENT = re.compile(r"\s*(?:import|export)\b")
 _FOR_TYPES = re.compile(r"\s*(?:import|export)\s+type\s+(?!from\b)")
 _LATER = re.compile(r"\bimport\s*\(|\bautoload\b|(?:=>|\bfunction\b).*\brequire\b")
 _FUNCTIONS = ", ".join(f"'{kind}'" for kind in (*FUNCTION_KINDS, "property"))
 # `from package import module` leads to that module, and not to the package.
 _IMPORTS = f"""
-SELECT i.file, if(b.parent = 0, b.file, s.file) AS target, i.line, i.name, coalesce(b.kind, ''), EXISTS (
+SELECT i.file, if(b.parent = 0, b.file, s.file) AS target, i.line,
+coalesce(nullif(i.alias, ''), i.name), coalesce(b.kind, ''), EXISTS (
     FROM graph.raw.nodes f
     WHERE f.file = i.file AND f.kind IN ({_FUNCTIONS}) AND i.line BETWEEN f.line_start AND f.line_end
 )
@@ -67,14 +72,11 @@ class Imports:
                 by_file[row[0]].append(row)
         # For each pair of files, the strongest import and its line.
         self._strongest: dict[tuple[int, int], tuple[int, int]] = {}
-        for file in files:
-            if file.file in by_file:
-                lines = split_lines(read_text(graph.root, file.path)) if file.family in _LOADING else []
-                guarded = dict(_guarded(lines)) if file.family == "python" else {}
-                for _, target, line, name, bound, inside in by_file[file.file]:
-                    kind = guarded.get(line) or _kind(file, lines, line, name, bound, inside=inside)
-                    found = KINDS.index(kind), line
-                    self._strongest[file.file, target] = min(found, self._strongest.get((file.file, target), found))
+        for file, its in by_file.items():
+            source = _Source(graph, self._files[file])
+            for _, target, line, name, bound, inside in its:
+                found = KINDS.index(source.kind_of(line, name, bound, inside=inside)), line
+                self._strongest[file, target] = min(found, self._strongest.get((file, target), found))
 
     def cycles(self, through: set[int]) -> list[Cycle]:
         """One short cycle for each tangle and kind that involves any of these files, the strongest kinds first."""
@@ -104,27 +106,59 @@ def _tangles(imports: Any) -> list[set[int]]:
     return [files for files in nx.strongly_connected_components(imports) if len(files) > 1]
 
 
-def _guarded(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Python's lines that run only for a type checker, or only when the file is the program."""
-    depth, kind = 0, ""
-    for number, line in enumerate(lines, 1):
-        if kind and line.strip()[:1] not in ("", "#", ")") and len(line) - len(line.lstrip()) <= depth:
-            kind = ""
-        if not kind and (guard := _GUARD.match(line)) and not re.search(r"\bnot\b|\bor\b", line.partition(":")[0]):
-            depth, kind = len(guard[1]), DEFERRED if guard[2] else TYPES
-        if kind:
-            yield number, kind
+class _Source:
+    def __init__(self, graph: Graph, file: File) -> None:
+        self._file, self._text = file, read_text(graph.root, file.path) if file.family in _LOADING else ""
+        self._lines = split_lines(self._text)
 
-
-def _kind(file: File, lines: Sequence[str], number: int, name: str, bound: str, *, inside: bool) -> str:
-    line = lines[number - 1] if number <= len(lines) else ""
-    if file.family not in _LOADING or (file.family == "php" and not re.search(r"\b(?:require|include)", line)):
-        return NAMES
-    if file.family == "typescript":
-        start = next((it for it in reversed(lines[max(number - 200, 0) : number]) if _STATEMENT.match(it)), "")
-        marked = (_FOR_TYPES.match(start) and "require" not in line) or re.search(
-            rf"\btype\s+{re.escape(name)}\b", line
-        )
-        if marked or bound in ("interface", "type") or file.path.endswith(".d.ts"):
+    def kind_of(self, number: int, name: str, bound: str, *, inside: bool) -> str:
+        """`bound` is the kind of definition that the import brings in."""
+        family, line = self._file.family, "".join(self._lines[number - 1 : number])
+        if family not in _LOADING or (family == "php" and not re.search(r"\b(?:require|include)", line)):
+            return NAMES
+        if family == "python":
+            return self._guarded.get(number, DEFERRED if inside else LOAD)
+        if family == "typescript" and self._is_for_types(number, line, name, bound):
             return TYPES
-    return DEFERRED if inside or (file.family != "python" and _LATER.search(line)) else LOAD
+        return DEFERRED if inside or _LATER.search(line) else LOAD
+
+    @cached_property
+    def _guarded(self) -> dict[int, str]:
+        """Python's lines that run only for a type checker, or only when the file is the program."""
+        found, depth, kind = {}, 0, ""
+        for number, line in enumerate(self._lines, 1):
+            if kind and line.strip()[:1] not in ("", "#", ")") and len(line) - len(line.lstrip()) <= depth:
+                kind = ""
+            if not kind and (guard := _GUARD.match(line)) and not re.search(r"\b(?:not|or)\b", line.partition(":")[0]):
+                depth, kind = len(guard[1]), DEFERRED if guard[2] else TYPES
+            if kind:
+                found[number] = kind
+        return found
+
+    def _is_for_types(self, number: int, line: str, name: str, bound: str) -> bool:
+        """TypeScript also drops an import that is not marked, if the name is never used as a value."""
+        if bound in ("interface", "type") or self._file.path.endswith(".d.ts"):
+            return True
+        start = next((it for it in reversed(self._lines[max(number - 200, 0) : number]) if _STATEMENT.match(it)), "")
+        if not name or "require" in line or _LATER.search(line):
+            return False
+        if _FOR_TYPES.match(start) or re.search(rf"\btype\s+(?:\w+\s+as\s+)?{re.escape(name)}\b", line):
+            return True
+        # A decorator may keep the types of parameters as values.
+        kept = re.search(rf"(?:new|extends|instanceof) {re.escape(name)}\b|^\s*@\w", self._text, re.MULTILINE)
+        plain = self._file.language in ("typescript", "tsx") and start.lstrip().startswith("import")
+        return plain and bound in ("class", "enum") and not kept and self._values[name] <= 1
+
+    @cached_property
+    def _values(self) -> Counter[str]:
+        """How often each name is written other than as a type. Its import counts once."""
+        tree, source = parse_text(self._text, languages()[self._file.language])
+        if tree is None:
+            return Counter(re.findall(r"\w+", self._text))
+        nodes = QueryCursor(_values_query(tree.language)).captures(tree.root_node).get("value", ())
+        return Counter(source[node.start_byte : node.end_byte].decode() for node in nodes)
+
+
+@cache
+def _values_query(grammar: Language) -> Query:
+    return Query(grammar, "[(identifier) (shorthand_property_identifier)] @value")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
 from typing import TYPE_CHECKING
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 256 * 2**20
 
 # With more names than this to look for in one file, it is quicker to list its words.
-_FEW = 30
+_FEW = 100
 _WORD = re.compile(r"\w+")
 # By family: the words that every way of reaching a definition by a computed name starts with, and what must follow.
 _REFLECTION = {
@@ -47,6 +48,14 @@ _SUFFIX = re.compile(r"""(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(_\w{2,}|[A-Z]\w{2,}
 Place = tuple[File, int]
 
 
+@dataclass
+class Own:
+    """The lines of one file on which a name does not count as a mention."""
+
+    heads: set[int] = field(default_factory=set)  # Where it is defined. Written twice there, it counts.
+    body: range = range(0)
+
+
 class Text:
     """Reads the workspace's files until a limit, past which `complete` is false."""
 
@@ -63,14 +72,12 @@ class Text:
         # A picture of the project names everything in it.
         return "" if MARK in text[:200] else text
 
-    def mentions(
-        self, defined: Mapping[str, Collection[tuple[int, int]]], *, fold: Collection[str]
-    ) -> dict[str, Place]:
-        """For each name, a line that holds it as a word, other than the files and lines where it is defined.
+    def mentions(self, own: Mapping[str, Mapping[int, Own]], *, fold: Collection[str]) -> dict[str, Place]:
+        """For each name, a line that holds it as a word, other than its own lines in each file.
 
         The names in `fold` are found in any letter case.
         """
-        wanted, found = self._holders(defined), dict[str, Place]()
+        wanted, found = self._holders(own), dict[str, Place]()
         for file in sorted(map(self._graph.files.__getitem__, wanted), key=lambda it: (ROLE_ORDER[it.role], it.path)):
             if not (names := [name for name in wanted[file.file] if name not in found]):
                 continue
@@ -78,13 +85,10 @@ class Text:
             folded = text.lower() if fold else ""
             words = set(_WORD.findall(text)) if len(names) > _FEW else None
             for name in names:
-                own = {line for id_, line in defined[name] if id_ == file.file}
-                if name in fold:
-                    line = _line_of(name.lower(), folded, own)
-                else:
-                    line = _line_of(name, text, own) if words is None or name in words or not name.isidentifier() else 0
-                if line:
-                    found[name] = file, line
+                if name in fold or words is None or name in words or not name.isidentifier():
+                    word, within = (name.lower(), folded) if name in fold else (name, text)
+                    if line := _line_of(word, within, own[name].get(file.file, Own())):
+                        found[name] = file, line
         return found
 
     def _holders(self, names: Collection[str]) -> dict[int, list[str]]:
@@ -145,16 +149,16 @@ class Reflection:
         return max(((piece, place) for piece, place in found if place), key=lambda it: len(it[0]), default=None)
 
 
-def _line_of(word: str, text: str, own: set[int]) -> int:
-    """The first line with the word, or 0. A line that defines it counts only if it has the word twice."""
-    start, line, counted = -1, 1, 0
+def _line_of(word: str, text: str, own: Own) -> int:
+    """The first line that mentions the word, or 0."""
+    start, line, counted, heads = -1, 1, 0, set(own.heads)
     while (start := text.find(word, start + 1)) >= 0:
         end = start + len(word)
         # What stands before the word may be an escape, as in "\nword".
         opens = not start or not _WORD.match(text, start - 1) or text[start - 2 : start - 1] == "\\"
         if opens and not _WORD.match(text, end):
             line, counted = line + text.count("\n", counted, start), start
-            if line not in own:
+            if line not in heads and line not in own.body:
                 return line
-            own.remove(line)
+            heads.discard(line)
     return 0

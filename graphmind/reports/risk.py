@@ -39,6 +39,10 @@ class Risk(NamedTuple):
     commits: int
     combined: float
 
+    @property
+    def is_critical(self) -> bool:
+        return self.combined >= CRITICAL
+
 
 def standings(files: Sequence[File], links: Links) -> list[Standing]:
     """Among these files alone: a test that uses a file does not make it central."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,10 +11,10 @@ import networkx as nx
 
 from graphmind.render.lines import read_text, split_lines
 from graphmind.reports import conventions
-from graphmind.reports.mentions import Text
+from graphmind.reports.mentions import Own, Text
 from graphmind.store.schema import File, Node
 from graphmind.syntax.catalog import languages
-from graphmind.syntax.facts import CLASS_KINDS
+from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS
 
 if TYPE_CHECKING:
     from graphmind.reports.structure import Links
@@ -43,6 +43,7 @@ LEFT JOIN unsettled u ON u.name = n.name AND u.family = f.family
 WHERE f.role = 'source' AND n.kind IN ({_KINDS})
 AND NOT EXISTS (FROM used WHERE used.file = n.file AND used.label = n.label)
 AND n.id NOT IN (SELECT parent FROM used WHERE outside)
+AND n.id NOT IN (SELECT parent FROM graph.raw.nodes WHERE name IN ('main', 'Main'))
 AND n.id NOT IN (SELECT source FROM graph.raw.edges WHERE kind = 'overrides')
 """
 _BASES = (
@@ -117,8 +118,6 @@ class _Judge:
         return min(filter(None, bases), default=None)
 
     def _own_outside_base(self, class_: Node) -> str | None:
-        if "partial" in class_.signature.split():
-            return "its other parts"
         return conventions.outside_base(class_, self._graph.files[class_.file], self._names.get(class_.id, ()))
 
     def doubt(self, node: Node, unsettled: int) -> str | None:
@@ -129,10 +128,14 @@ class _Judge:
         if mark := conventions.registered_by(node, self.lines(node.file)):
             return f"{mark} may register it"
         if node.kind in CLASS_KINDS:
-            if bases := sorted(self._names.get(node.id, ())) or self._own_outside_base(node):
-                return f"may be found as a subtype of {bases if isinstance(bases, str) else bases[0]}"
+            if base := min(self._names.get(node.id, ()), default=None) or self._own_outside_base(node):
+                return f"may be found as a subtype of {base}"
         elif parent.kind in CLASS_KINDS and (base := self._outside(parent.id)):
             return f"may be called by {base}"
+        if "partial" in f"{node.signature} {parent.signature}".split() and file.family == "csharp":
+            return "generated code may use it, in another part of the class"
+        if file.family == "typescript" and node.kind in ("method", "property") and parent.kind not in CLASS_KINDS:
+            return "may be called through the object that holds it"
         if file.family == "go" and node.kind == "method" and node.name[0].isupper():
             return "may satisfy an interface from outside"
         if built := self._reflection(file.family).piece_of(node.name):
@@ -143,10 +146,15 @@ class _Judge:
     def by_text(self, nodes: Sequence[Node]) -> Iterable[Unused]:
         files = self._graph.files
         searched = sorted(nodes, key=lambda node: _longest_first(self._graph, node))[:MAX_SEARCHED]
-        defined = defaultdict(set)
+        defined: dict[str, dict[int, Own]] = defaultdict(lambda: defaultdict(Own))
         for namesake in self._graph.rows(Node, "name", [node.name for node in searched]):
             if namesake.parent and namesake.kind != "heading":
-                defined[namesake.name].add((namesake.file, namesake.line))
+                defined[namesake.name][namesake.file].heads.add(namesake.line)
+        # What a definition says of itself cannot make it run, but it could be said of a namesake.
+        namesakes = Counter(node.name for node in nodes)
+        for node in nodes:
+            if node.name in defined and namesakes[node.name] == 1:
+                defined[node.name][node.file].body = conventions.own_lines(node, self.lines(node.file))
         mentions = self._text.mentions(defined, fold={it.name for it in searched if files[it.file].family == "php"})
         for node in nodes:
             file, parent = files[node.file], self._parents[node.parent]
@@ -168,6 +176,8 @@ class _Judge:
         near = {file.file, *self._links.sources[self._links.targets == file.file].tolist()}
         if parent.kind in CLASS_KINDS:
             near.update(it.file for it in self._lineage(parent.id))
+        elif parent.kind in FUNCTION_KINDS:
+            near = {file.file}
         elif file.family == "c":
             # A macro that pastes names may come from any header, and only this file can use what is static in it.
             near = {file.file, *self._links.targets[self._links.sources == file.file].tolist()}

@@ -63,7 +63,8 @@ class Browser:
     def _receive(self):
         while b"\0" not in self._unread:
             assert select([self._process.stdout], [], [], 120)[0], "Chromium does not answer"
-            assert (chunk := self._process.stdout.read(2**20)), "Chromium has ended"
+            chunk = self._process.stdout.read(2**20)
+            assert chunk, "Chromium has ended"
             self._unread += chunk
         text, _, self._unread = self._unread.partition(b"\0")
         if "method" in (message := json.loads(text)):

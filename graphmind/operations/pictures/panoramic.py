@@ -12,6 +12,7 @@ from graphmind.operations.context import Context
 from graphmind.operations.pictures.common import Scope, files_in, own_code
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted, left_out
+from graphmind.render.sections import in_sections
 from graphmind.reports.notations import one_line
 
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
 
 Section = Literal["modules", "cycles", "subsystems", "unused"]
 
-# How many rows of each section are taken in turn to fill the budget.
-_TURNS = {"modules": 3, "cycles": 1, "subsystems": 2, "unused": 2}
+_SHARES = {"modules": 3, "cycles": 1, "subsystems": 1.5, "unused": 1.5}
 _CYCLE_KINDS = {
     "load": "on loading",
     "deferred": "closed by an import that runs later",
@@ -92,7 +92,7 @@ class Report(Paged):
     subsystems: list[Part]
     unused: list[Unreferenced]
     total_modules: int
-    totals: dict[str, dict[str, int]]  # For each section that was asked for, how many there are of each sort.
+    totals: dict[str, dict[str, int]]  # For each section that was asked for, how many in all and of each sort.
     set_apart: dict[str, int]  # Files, by their role.
     history: str
 
@@ -109,23 +109,25 @@ def _part_row(part: Part) -> str:
     return f"[{part['key']}] {part['name']}: {counted(part['files'], 'file')}, {counted(part['lines'], 'line')}{uses}"
 
 
+def _unused_row(it: Unreferenced) -> str:
+    place = f"{it['file_path']}:{it['line']}"
+    return f"{it['certainty']}: {it['label']} {place}, {counted(it['lines'], 'line')}: {it['reason']}"
+
+
 _ROWS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "modules": ("Modules by risk", lambda it: f"{it['combined_risk']:.2f} {it['file_path']}: {it['reason']}"),
     "cycles": ("Import cycles", _cycle_row),
     "subsystems": ("Subsystems", _part_row),
-    "unused": (
-        "Unreferenced code",
-        lambda it: f"{it['certainty']}: {it['label']} {it['file_path']}:{it['line']} ({it['lines']}L) {it['reason']}",
-    ),
+    "unused": ("Unreferenced code", _unused_row),
 }
 
 
 def _written(result: Any, heading: Callable[[str], str], row: Callable[[str], str]) -> list[str]:
     lines = []
     for section, sorts in result["totals"].items() if result["total_modules"] else ():
-        (title, text), shown, total = _ROWS[section], len(result[section]), sum(sorts.values())
+        (title, text), shown, total = _ROWS[section], len(result[section]), sorts["all"]
         count = f"{shown:,} of {total:,}" if shown < total else f"{total:,}" if total else "none"
-        named = ", ".join(f"{number:,} {sort}" for sort, number in sorts.items() if sort != "other")
+        named = ", ".join(f"{number:,} {sort}" for sort, number in sorts.items() if sort != "all")
         notes = "; ".join(filter(None, (named, result["history"] * (section == "modules"))))
         lines.append(heading(f"{title}: {count}{f' ({notes})' * bool(notes)}"))
         lines += [row(one_line(text(it))) for it in result[section]]
@@ -158,8 +160,8 @@ def panoramic(context: Context, request: Panoramic) -> Items[Report]:
     """The riskiest modules, import cycles, subsystems, and code that nothing refers to."""
     from graphmind.reports.churn import History
     from graphmind.reports.panorama import Panoramas
-    from graphmind.reports.risk import CRITICAL, risks
-    from graphmind.reports.structure import is_code, structure_of
+    from graphmind.reports.risk import risks
+    from graphmind.reports.structure import structure_of
 
     churn, graph = context.keeper.kept(History).churn(context.root), context.graph
     structure = structure_of(context.keeper, graph)
@@ -172,47 +174,45 @@ def panoramic(context: Context, request: Panoramic) -> Items[Report]:
     ranked = [it for it in risks(found.standings, churn.commits) if it.standing.file.file in chosen]
     cycles, unused = found.imports.cycles(chosen), [it for it in found.unused if it.node.file in chosen]
     parts = _parts(structure, [file for file in scoped if file.file in chosen or not chosen])
-    totals = {
-        "modules": Counter("critical" if it.combined >= CRITICAL else "other" for it in ranked),
-        "cycles": Counter(it.kind for it in cycles),
-        "subsystems": Counter("other" for _ in parts),
-        "unused": Counter(it.certainty for it in unused),
+    sections: dict[str, Sequence[Any]] = {
+        "modules": ranked[: request.top_n],
+        "cycles": cycles,
+        "subsystems": parts,
+        "unused": unused,
     }
-    totals = {section: sorts for section, sorts in totals.items() if section in (request.sections or totals)}
-    sizes = {section: sorts.total() for section, sorts in totals.items()}
-    order = _in_turn(sizes, request.top_n)
-    roles = ((structure.subsystem_of[it.file].role, is_code(it)) for it in scoped if it.file not in chosen)
-    apart = Counter(
-        role if role not in (SOURCE, "other") else "examples or scripts" if code else "not code" for role, code in roles
-    )
+    totals = {
+        "modules": (len(ranked), Counter("critical" for it in ranked if it.is_critical)),
+        "cycles": (len(cycles), Counter(it.kind for it in cycles)),
+        "subsystems": (len(parts), Counter()),
+        "unused": (len(unused), Counter(it.certainty for it in unused)),
+    }
+    wanted = [section for section in sections if section in (request.sections or sections)]
+    apart = Counter(_why_apart(structure, file) for file in scoped if file.file not in chosen)
 
-    def build(start: int, stop: int) -> Report:
-        rows = {section: [at for of, at in order[start:stop] if of == section] for section in _TURNS}
+    def build(rows: dict[str, list[Any]]) -> Report:
         return {
-            "modules": [_module(ranked[at], critical=ranked[at].combined >= CRITICAL) for at in rows["modules"]],
-            "cycles": [_cycle(cycles[at]) for at in rows["cycles"]],
-            "subsystems": [parts[at] for at in rows["subsystems"]],
-            "unused": [_unreferenced(graph.files, unused[at]) for at in rows["unused"]],
+            "modules": [_module(it) for it in rows.get("modules", ())],
+            "cycles": [_cycle(it) for it in rows.get("cycles", ())],
+            "subsystems": rows.get("subsystems", []),
+            "unused": [_unreferenced(graph.files, it) for it in rows.get("unused", ())],
             "total_modules": len(ranked),
-            "totals": {section: dict(sorts) for section, sorts in totals.items()},
+            "totals": {section: {"all": totals[section][0], **totals[section][1]} for section in wanted},
             "set_apart": dict(apart.most_common()),
             "history": churn.basis,
         }
 
-    return Items(len(order), build, code=0)
+    shares = {**_SHARES, "modules": MAX_COUNT} if request.top_n else _SHARES
+    return in_sections({section: sections[section] for section in wanted}, build, shares, code=0)
 
 
-def _in_turn(sizes: dict[str, int], top_n: int | None) -> list[tuple[str, int]]:
-    """Every row as its section and place, so that any budget holds something of each section."""
+def _why_apart(structure: Structure, file: File) -> str:
+    from graphmind.reports.structure import OTHER, is_code
 
-    def turn(row: tuple[str, int]) -> float:
-        return 0.01 if top_n and row[0] == "modules" and row[1] else row[1] / _TURNS[row[0]]
-
-    limits = {section: min(size, top_n) if top_n and section == "modules" else size for section, size in sizes.items()}
-    return sorted(((section, at) for section, size in limits.items() for at in range(size)), key=turn)
+    role = structure.subsystem_of[file.file].role
+    return role if role not in (SOURCE, OTHER) else "examples or scripts" if is_code(file) else "not code"
 
 
-def _module(risk: Risk, *, critical: bool) -> Module:
+def _module(risk: Risk) -> Module:
     it = risk.standing
     further = f" and {it.upstream - it.dependents:,} through them" * (it.upstream > it.dependents)
     reasons = [f"used by {counted(it.dependents, 'file')}{further}" if it.dependents else "used by no other file"]
@@ -221,7 +221,7 @@ def _module(risk: Risk, *, critical: bool) -> Module:
     return {
         "file_path": it.file.path,
         "combined_risk": risk.combined,
-        "is_critical": critical,
+        "is_critical": risk.is_critical,
         "blast_backward": it.upstream,
         "blast_forward": it.downstream,
         "centrality": round(it.centrality, 3),

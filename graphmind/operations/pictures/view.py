@@ -34,7 +34,7 @@ def _text(result: Viewed) -> list[str]:
     lines = [one_line(f"wrote {result['path']} ({result['bytes'] / 1e6:.1f} MB): {held}")]
     if result["left_out"]:
         counts = ", ".join(f"{count:,} {what}" for what, count in result["left_out"].items())
-        lines.append(f"left out, as the least important: {counts}; a narrower scope holds more")
+        lines.append(f"left out, tests first: {counts}; a narrower scope holds more")
     return lines
 
 

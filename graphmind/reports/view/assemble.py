@@ -15,7 +15,17 @@ from graphmind.reports.notations import MARK, one_line
 LIBRARY = "cytoscape-3.35.1.min.js"
 
 # In the order in which they need each other.
-_SCRIPTS = ("model.js", "elements.js", "layout.js", "stage.js", "code.js", "memory.js", "search.js", "main.js")
+_SCRIPTS = (
+    "model.js",
+    "elements.js",
+    "layout.js",
+    "stage.js",
+    "overview.js",
+    "neighbours.js",
+    "memory.js",
+    "search.js",
+    "main.js",
+)
 
 
 def assemble(title: str, data: object) -> str:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 MAX_FILES = 20_000
 MAX_SYMBOLS = 60_000
 MAX_LINKS = 150_000
+# Past this many symbols in all, tests and other people's code are held as files, which stand for their symbols.
+MAX_WITH_TESTS = 25_000
 
 _MAX_TEXT = 200
 
@@ -36,16 +38,17 @@ class Contents:
         self.left_out["files"] = len(files) - len(self.files)
         self._all, self._own = files, own
         self.places = {file.file: at for at, file in enumerate(self.files)}
-        self._chosen = _chosen([file.file for file in self.files], own)
-        self._symbols = _table(graph, f"WITH {self._chosen}, {_symbols()} {_SYMBOL_ROWS}")
-        self.symbols = {id_: at for at, id_ in enumerate(self._symbols.pop("id"))}
         ids = ",".join(str(file.file) for file in files) or "NULL"
         defined = graph.query(f"SELECT count(*) FROM graph.raw.nodes WHERE file IN ({ids})")[0][0]
+        self._whole = defined <= MAX_WITH_TESTS
+        self._start = f"WITH {_chosen(list(self.places), own)}, {_symbols(whole=self._whole)}"
+        self._symbols = _table(graph, f"{self._start} {_SYMBOL_ROWS}")
+        self.symbols = {id_: at for at, id_ in enumerate(self._symbols.pop("id"))}
         self.left_out["symbols"] = defined - len(self.symbols)
 
     def tables(self) -> dict[str, object]:
-        graph, start = self._graph, f"WITH {self._chosen}, {_symbols()}"
-        links, guesses = _table(graph, f"{start}, {_links()}"), _table(graph, f"{start} {_guesses()}")
+        links = _table(self._graph, f"{self._start}, {_links(whole=self._whole)}")
+        guesses = _table(self._graph, f"{self._start} {_guesses()}")
         self.left_out["links"] = sum(it["total"][0] - len(it["total"]) for it in (links, guesses) if it["total"])
         del links["total"], guesses["total"]
         owners = self._structure.subsystem_of
@@ -122,29 +125,39 @@ def _chosen(files: Sequence[int], own: set[int]) -> str:
         FROM (SELECT string_split(unnest(string_split(nullif('{rows}', ''), ',')), ' ') AS row))"""
 
 
-def _symbols() -> str:
-    return f"""kept AS (
-        FROM graph.raw.nodes JOIN chosen USING (file)
+def _symbols(*, whole: bool) -> str:
+    """`users` gives every node the symbol that stands for it as a user of others: itself, or else its module."""
+    return f"""
+    kept AS (
+        FROM graph.raw.nodes JOIN chosen USING (file) WHERE own OR parent = 0 OR {whole}
         ORDER BY parent <> 0, NOT own, kind IN ('field', 'variable', 'heading'), -round(rank, 2), place, line, col, id
         LIMIT {MAX_SYMBOLS}),
-    symbols AS MATERIALIZED (SELECT *, row_number() OVER (ORDER BY place, parent <> 0, line, col, id) - 1 AS n FROM kept)"""
+    symbols AS MATERIALIZED (
+        SELECT *, row_number() OVER (ORDER BY place, parent <> 0, line, col, id) - 1 AS n FROM kept),
+    users AS (
+        SELECT x.id, coalesce(s.n, m.n) AS n, m.own FROM graph.raw.nodes x
+        JOIN symbols m ON m.file = x.file AND m.parent = 0 LEFT JOIN symbols s ON s.id = x.id)"""
 
 
-# A label is stored only where it is not the parent's label and the name. `users` counts those outside the page too.
+def _shortened(text: str) -> str:
+    return f"if(length({text}) > {_MAX_TEXT}, left({text}, {_MAX_TEXT}) || '…', {text})"
+
+
+_FIRST_PARAGRAPH = "replace(split_part(s.doc, chr(10) || chr(10), 1), chr(10), ' ')"
+# A label is stored only where it is not the parent's label and the name. `sites` counts uses outside the page too.
 _SYMBOL_ROWS = f"""
 SELECT s.id, s.place AS file, if(p.parent <> 0, s.n - p.n, 0) AS parent, if(s.parent = 0, '', s.name) AS name,
     if(s.parent = 0 OR s.label = if(p.parent <> 0, p.label || '.', '') || s.name, '', s.label) AS label,
-    s.kind, s.line, round(s.rank * 10)::INT AS rank, coalesce(u.users, 0) AS users,
-    if(s.own, left(s.signature, {_MAX_TEXT}), '') AS signature, if(s.own, left(s.doc, {_MAX_TEXT}), '') AS doc
+    s.kind, s.line, round(s.rank * 10)::INT AS rank, coalesce(u.sites, 0) AS sites,
+    {_shortened("s.signature")} AS signature, {_shortened(_FIRST_PARAGRAPH)} AS doc
 FROM symbols s LEFT JOIN symbols p ON p.id = s.parent LEFT JOIN (
-    SELECT target, count(DISTINCT source) AS users FROM graph.raw.edges
-    WHERE resolution = 'resolved' AND target <> 0 GROUP BY ALL
+    SELECT target, count(*) AS sites FROM graph.raw.edges WHERE resolution = 'resolved' AND target <> 0 GROUP BY ALL
 ) u ON u.target = s.id
 ORDER BY s.n
 """
 
 
-def _links() -> str:
+def _links(*, whole: bool) -> str:
     """One for each pair of symbols, kind and receiver. A receiver matters only where an override could answer."""
     kinds = ", ".join(f"'{kind}'" for kind in EDGE_KINDS)
     return f"""
@@ -154,8 +167,8 @@ def _links() -> str:
             (e.resolution <> 'resolved')::INT AS possible,
             if(e.target IN (FROM overridden), coalesce(r.n, 0), 0) AS receiver,
             min(e.line) AS line, count(*) AS count, s.own::INT * 2 + t.own::INT AS standing, any_value(t.rank) AS rank
-        FROM graph.raw.edges e JOIN symbols s ON s.id = e.source JOIN symbols t ON t.id = e.target
-        LEFT JOIN symbols r ON r.id = e.receiver GROUP BY ALL)
+        FROM graph.raw.edges e JOIN users s ON s.id = e.source JOIN symbols t ON t.id = e.target
+        LEFT JOIN symbols r ON r.id = e.receiver WHERE t.own OR {whole} GROUP BY ALL)
     SELECT * EXCLUDE (standing, rank) FROM (
         SELECT *, count(*) OVER () AS total FROM links
         ORDER BY -standing, possible, -round(rank, 2), source, target, kind, receiver LIMIT {MAX_LINKS}
@@ -166,6 +179,6 @@ def _guesses() -> str:
     """The calls that may mean any definition of their name."""
     return f"""
     SELECT s.n AS source, e.name, e.guess, min(e.line) AS line, count(*) OVER () AS total
-    FROM graph.raw.edges e JOIN symbols s ON s.id = e.source
+    FROM graph.raw.edges e JOIN users s ON s.id = e.source
     WHERE e.target = 0 AND e.kind = 'calls' AND e.guess <> 0 AND e.name IN (SELECT name FROM symbols)
     GROUP BY s.own, s.n, e.name, e.guess ORDER BY NOT s.own, s.n, e.name, e.guess LIMIT {MAX_LINKS // 4}"""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, TypedDict
 
 from graphmind.memory.records import NOTES, STASH, TRAIL, Record, now_ms
+from graphmind.memory.trails import trail_of
 from graphmind.render.lines import shortened
 from graphmind.reports.anchored import symbol_of
 
@@ -18,6 +19,7 @@ MAX_RECORDS = 2000
 MAX_PLACES = 20_000
 
 _MAX_TEXT = 2000
+_MAX_REMARK = 200
 _RETIRED = ("deleted", "expired", "superseded", "rejected")
 
 
@@ -28,6 +30,7 @@ class Place(TypedDict):
     state: str
     file: int  # Its position in the page, or -1.
     symbol: int
+    remark: str  # What a trail says of it, or the line that a stash kept.
 
 
 class Shown(TypedDict):
@@ -48,7 +51,7 @@ def remembered(book: Book, locator: Locator, tenant: str, contents: Contents, *,
     records += [it for it in book.shelf(tenant, TRAIL) if it.status_at(now) not in _RETIRED]
     records.sort(key=lambda it: (-it.updated_ms, it.id))
 
-    def place(location: Location) -> Place:
+    def place(location: Location, remark: str) -> Place:
         node, file = symbol_of(graph, location), graph.catalog.by_path.get(location.path)
         return {
             "path": location.path,
@@ -57,6 +60,7 @@ def remembered(book: Book, locator: Locator, tenant: str, contents: Contents, *,
             "state": location.state,
             "file": contents.places.get(file.file, -1) if file else -1,
             "symbol": contents.symbols.get(node.id, -1) if node and node.parent else -1,
+            "remark": shortened(remark.strip(), _MAX_REMARK),
         }
 
     shown: list[Shown] = []
@@ -65,10 +69,18 @@ def remembered(book: Book, locator: Locator, tenant: str, contents: Contents, *,
         if len(shown) == MAX_RECORDS or (room := room - len(record.anchors)) < 0:
             contents.left_out["records"] = len(records) - done
             break
-        places = [place(location) for location in locator.all_of(record)]
+        places = list(map(place, locator.all_of(record), _remarks(record)))
         if not scoped or any(it["file"] >= 0 for it in places):
             shown.append(_shown(record, places))
     return shown
+
+
+def _remarks(record: Record) -> list[str]:
+    if record.kind == TRAIL:
+        return [visit.annotation for visit in trail_of(record).visits]
+    if record.kind == STASH:
+        return [node.get("match_text", "") for node in record.fields["nodes"]]
+    return [""] * len(record.anchors)
 
 
 def _shown(record: Record, places: list[Place]) -> Shown:

@@ -1,26 +1,48 @@
 // Places cards, by setting the `x` and `y` of their centres. Each layout returns the captions that go with it.
 
 const CAPTION_HEIGHT = 22;
+const GAP = 26;
+const FEW_ARROWS = 8;
 
 /** Rows in which a card stands above what it uses, as far as cycles allow. */
 function layers(cards, arrows, aspect) {
   if (!cards.length) return [];
-  const [width, height] = [cards[0].width + 30, cards[0].height + 50];
-  const fits = (columns) => Math.min(aspect / (columns * width), 1 / (Math.ceil(cards.length / columns) * height));
+  const [narrowest, height] = [cards[0].width + GAP, cards[0].height + 52];
+  const fits = (columns) => Math.min(aspect / (columns * narrowest), 1 / (Math.ceil(cards.length / columns) * height));
   const widest = largest(cards.map((_, at) => at + 1), fits)[0];
   const count = Math.max(Math.ceil(cards.length / widest), Math.min(cards.length, arrows.length ? 3 : 1));
+  // Cards take up what is left of the stage's width, so that fewer names are cut.
+  const width = Math.max(narrowest, Math.min(1.3 * narrowest, (aspect * (count * height - 52) + GAP) / Math.ceil(cards.length / count)));
   const levels = levelsOf(cards, arrows);
   const sorted = largest(cards, (card) => levels.get(card));
   const edge = (at) => Math.ceil((at * cards.length) / count);
   const lines = Array.from({ length: count }, (_, at) => sorted.slice(edge(at), edge(at + 1)));
   lines.forEach((line, down) => line.forEach((card, across) => {
-    Object.assign(card, { x: (across - (line.length - 1) / 2) * width, y: down * height });
+    Object.assign(card, { x: (across - (line.length - 1) / 2) * width, y: down * height, width: width - GAP });
   }));
-  untangle(lines, arrows.filter((arrow) => !arrow.faint));
+  untangle(lines, mainArrows(arrows, height));
+  // An arrow that runs behind a card would seem to start there.
+  const clear = arrows.filter((arrow) => !cards.some((card) => crosses(arrow, card)));
+  const main = new Set(arrows.length > FEW_ARROWS ? mainArrows(clear, height) : arrows);
+  for (const arrow of arrows) arrow.faint = !main.has(arrow);
   return [];
 }
 
-/** Trophic levels: each card is pulled to one step above what it uses, and one below what uses it. */
+/** Each card's main arrow out and in: heavy, downwards and short enough to follow. */
+function mainArrows(arrows, height) {
+  const worth = ({ from, to, count }) => count / ((to.y - from.y) / height) ** 2;
+  const down = arrows.filter(({ from, to }) => to.y > from.y);
+  const groups = ["from", "to"].flatMap((end) => [...grouped(down, (arrow) => arrow[end]).values()]);
+  return [...new Set(groups.map((same) => largest(same, worth)[0]))];
+}
+
+function crosses({ from, to }, card) {
+  if (card.y <= Math.min(from.y, to.y) || card.y >= Math.max(from.y, to.y)) return false;
+  const slope = (to.x - from.x) / (to.y - from.y);
+  return Math.abs(from.x + slope * (card.y - from.y) - card.x) < (card.width + Math.abs(slope) * card.height) / 2;
+}
+
+/** Trophic/** Trophic levels: each card is pulled to one step above what it uses, and one below what uses it. */
 function levelsOf(cards, arrows) {
   const levels = new Map(cards.map((card) => [card, 0]));
   for (let round = 0; round < 100; round++) {
@@ -36,9 +58,9 @@ function levelsOf(cards, arrows) {
   return levels;
 }
 
-/** Swaps cards within their rows while that shortens the arrows. One that would run behind its row costs most. */
+/** Swaps cards within their rows while that shortens the arrows. */
 function untangle(lines, arrows) {
-  const length = ({ from, to }) => Math.abs(from.x - to.x) ** 1.5 * (from.y === to.y ? 4 : 1);
+  const length = ({ from, to }) => Math.abs(from.x - to.x) ** 1.5;
   const swap = (a, b) => ([a.x, b.x] = [b.x, a.x]);
   let best = total(arrows, length);
   for (let improved = true; improved;) {

@@ -40,8 +40,8 @@ function recordPage(record) {
   } else if (record.kind === "stash" && parts.length) {
     Object.assign(page, { diagram: layered(parts.map((part) => placeCard(part))), legend: legend("What the stash holds.") });
   }
-  const placeRow = ({ part, path, line, label, state }) => {
-    const detail = `${path}:${line}${state === "intact" ? "" : ` · ${state}`}`;
+  const placeRow = ({ part, path, line, label, state, remark }) => {
+    const detail = `${path}:${line}${state === "intact" ? "" : ` · ${state}`}${remark && ` · ${remark}`}`;
     return part && state !== "gone" ? row(part, detail) : element("li", {}, label || path, element("small", {}, detail));
   };
   const text = record.text.trim().startsWith(record.title) ? record.text.trim().slice(record.title.length).trim() : record.text;

@@ -1,7 +1,7 @@
 // The diagram. Cytoscape.js draws the arrows, pans and zooms. The cards above it are real links, so that a keyboard
 // and a screen reader can use them.
 
-const MARGIN = 26;
+const MARGIN = 32;
 const LARGEST_FIT = 1.15;
 
 const cy = cytoscape({
@@ -34,10 +34,10 @@ function paint() {
 
 const card = (part, lines, options) => ({ part, lines, width: 250, height: 46, ...options });
 
-function cardElement({ part, lines: [title, ...rest], x, y, width, height, main, possible, share }) {
+function cardElement({ part, lines: [title, ...rest], x, y, width, height, main, possible, share, folder }) {
   const last = rest.length - 1;
   const made = element("a.card", { href: part.route, tabindex: -1, title: [part.title, ...rest].join("\n") },
-    element("b", {}, title),
+    element("div", {}, folder && element("span.quiet", {}, folder), element("b", {}, title)),
     rest.map((line, at) => element(at === last ? "small" : "span", {}, line)),
     part.records?.length > 0 && element("i.noted", { role: "img", "aria-label": "has notes" }));
   if (share) made.appendChild(element("i.bar", {})).style.width = `${100 * share}%`;
