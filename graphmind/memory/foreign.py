@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from graphmind.memory import lines
-from graphmind.memory.code import CHANGED, GONE, Code, whole_file
+from graphmind.memory.code import Code, whole_file
 from graphmind.memory.fingerprints import Source
 from graphmind.memory.palace_file import FiledNode, is_line
 from graphmind.memory.records import Anchor, Sighting
+from graphmind.render.lines import read_text, split_lines
 from graphmind.store.schema import File
 
 # Stands for the digest of a file that we never saw. Unlike 0, it lets the lines be searched for.
 _UNSEEN = -1
+# A shorter text that has moved needs a neighbour to vouch for it.
+_TELLING = 8
+_COMPARED = 10
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
@@ -34,7 +40,7 @@ class Checkout:
     """Maps a file's paths onto the workspace. A shared name is not enough: the text must be there too."""
 
     def __init__(self, code: Code, nodes: Iterable[FiledNode], root: str | None) -> None:
-        self._code = code
+        self._code, self._lines = code, lru_cache(16)(self._read)
         self._by_case = {path.casefold(): path for path in code.graph.catalog.by_path}
         by_path = defaultdict(list)
         for node in nodes:
@@ -54,7 +60,7 @@ class Checkout:
         found: dict[str, int] = defaultdict(int)
         for path, nodes in by_path.items():
             for cut in (at + 1 for at, character in enumerate(path) if character == "/"):
-                if (file := self._file(path[cut:])) and any(self._find(file, node)[1] for node in nodes[:20]):
+                if (file := self._file(path[cut:])) and any(self._find(file, node) for node in nodes[:20]):
                     found[path[:cut]] += 1
         likely = [it for it in found if 2 * found[it] >= sum(path.startswith(it) for path in by_path)]
         return sorted(likely, key=lambda it: (-found[it], len(it)))
@@ -77,22 +83,29 @@ class Checkout:
         """Lines that are not found keep what was seen of them, and so read as changed or gone."""
         path, line = self.path(node), node["match_line"]
         file = self._file(path) if path else None
-        if path is None or (file is None and (self._code.graph.root / path).exists()):
+        if path is None or (file is None and os.path.exists(self._code.graph.root / path)):
             return Anchor(Sighting(path or node["source"], line, line))
-        seen, found = self._find(file, node) if file else (_remembered(path, node), None)
-        return Anchor(lines.sight(self._code.source(file), found, found) if file and found else seen)
+        found = file and self._find(file, node)
+        return Anchor(lines.sight(self._code.source(file), found, found) if file and found else _remembered(path, node))
 
-    def _find(self, file: File, node: FiledNode) -> tuple[Sighting, int | None]:
-        """What was seen of a line, and where in a file it stands unchanged, if it does."""
-        source, seen, line = self._code.source(file), _remembered(file.path, node), node["match_line"]
-        text = node["match_text"].strip()
-        if line <= len(source.lines) and is_line(text, source.lines[line - 1]):
-            return seen, line
-        if "…" in (text[:1], text[-1:]):
-            holding = [at for at, each in enumerate(source.lines, 1) if is_line(text, each)]
-            return seen, holding[0] if len(holding) == 1 else None
-        at = lines.locate(self._code, Anchor(seen))
-        return seen, at.line if at.state not in (GONE, CHANGED) and at.path == file.path else None
+    def _read(self, path: str) -> list[str]:
+        return [line.strip() for line in split_lines(read_text(self._code.graph.root, path))]
+
+    def _find(self, file: File, node: FiledNode) -> int | None:
+        """Where a line stands unchanged. Among twins the lines below decide, and then its old number."""
+        texts, text, line = self._lines(file.path), node["match_text"].partition("\n")[0].strip(), node["match_line"]
+        below = [it.strip() for it in (*node["match_text"].split("\n")[1:], *node["context_after"])][:_COMPARED]
+        part = text.strip("…").strip()
+        agreeing = {
+            at: sum(
+                bool(ours) and ours == theirs for ours, theirs in zip(texts[at : at + _COMPARED], below, strict=False)
+            )
+            for at, each in enumerate(texts, 1)
+            if part in each and is_line(text, each)
+        }
+        most = max(agreeing.values(), default=0)
+        best = min((at for at in agreeing if agreeing[at] == most), key=lambda at: abs(at - line), default=None)
+        return best if best == line or most or len(part) >= _TELLING else None
 
 
 def _starts_like(path: str, root: str) -> bool:

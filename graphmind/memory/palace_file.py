@@ -104,7 +104,7 @@ def read(path: Path) -> Palace:
 
 def parse(text: str, name: str) -> Palace:
     try:
-        palace: Any = json.loads(text) if text.strip() else {}
+        palace: Any = json.loads(text, parse_float=_number) if text.strip() else {}
     except json.JSONDecodeError as error:
         raise CorruptPalaceError(f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
@@ -121,6 +121,11 @@ def parse(text: str, name: str) -> Palace:
             why = str(error).replace("`$.", "`")
             raise CorruptPalaceError(f"{name}:{_line_of(key, text)}: stash {key!r:.80}: {why}") from None
     return cast(Palace, palace)
+
+
+def _number(written: str) -> float:
+    """To JavaScript, 2.0 is 2."""
+    return int(written[:-2]) if written.endswith(".0") else float(written)
 
 
 def _line_of(key: str, text: str) -> int:
@@ -165,7 +170,7 @@ def _complete_node(node: dict[str, Any]) -> None:
 def is_line(match_text: str, line: str) -> bool:
     """Whether a node's text, which may have been clipped, is that of a line."""
     text = match_text.partition("\n")[0].strip()
-    part = text.removeprefix("…").removesuffix("…")
+    part = text.removeprefix("…").removesuffix("…").strip()
     return line.strip() == text or ("" != part != text and part in line)
 
 

@@ -55,7 +55,7 @@ def sample(root="/home/ann/shop", slash="/"):
         relations=relations,
     )
     log = {"source": "cmd:git log", "file_path": None, "source_type": "command", "match_line": 1, "match_text": "fix"}
-    flow = stash(node(shop, 9, "…urn total…"), log, expires_at="2999-01-01T00:00:00.000Z")
+    flow = stash(node(shop, 9, "…  return total…"), log, expires_at="2999-01-01T00:00:00.000Z")
     return {"version": 2, "stashes": {"todo": todo, "flow": flow}}
 
 
@@ -74,7 +74,13 @@ def places(workspace, name):
     [
         ("/home/ann/shop", "/", str.encode),
         ("C:/Users/Ann/shop", "\\", lambda text: text.replace("\n", "\r\n\r\n").encode("utf-8-sig")),
-        ("//?/c:/shop", "\\", lambda text: text.replace("src", "SRC").replace('"version": 2,', "").encode("utf-16")),
+        (
+            "//?/c:/shop",
+            "\\",
+            lambda text: (
+                text.replace("src", "SRC").replace('"version": 2,', "").replace(": 4,", ": 4.0,").encode("utf-16")
+            ),
+        ),
         (".", "\\", str.encode),
     ],
 )
@@ -126,6 +132,15 @@ def test_lines_that_are_no_longer_there_say_so(project):
     assert places(workspace, "s")[1:] == [("src/cart.py", 4, "price", "changed"), ("src/old.py", 7, None, "gone")]
     gone = workspace.palace_get("s", with_nodes=True)["nodes"][2]
     assert gone["match_text"] == "half \ufffd" and "context_before" not in gone
+
+
+def test_twins_that_have_moved_are_told_apart_by_the_lines_below(project):
+    workspace = project("=== a.py\ndef one():\n    check()\n    first()\ndef two():\n    check()\n    second()\n")
+    twins = [
+        node("a.py", line, "check()", context_after=[f"    {name}()"]) for line, name in ((5, "first"), (8, "second"))
+    ]
+    imported(workspace, {"stashes": {"s": stash(*twins)}})
+    assert places(workspace, "s") == [("a.py", 2, "one", "intact"), ("a.py", 5, "two", "intact")]
 
 
 def test_a_shared_file_name_alone_does_not_map_a_path(project):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from graphmind.errors import UsageError
 from graphmind.memory.book import Change
-from graphmind.memory.code import CHANGED, GONE, Location
+from graphmind.memory.code import CHANGED, GONE, INTACT, Location
 from graphmind.memory.links import same_type
 from graphmind.memory.records import Anchor, Record, new_id, now_ms
 from graphmind.operations.context import Context
@@ -70,16 +70,17 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
     known = {it.fields["name"]: it for it in stashes(context, request.palace, expired=True)}
     digests = {name: _digest(stash) for name, stash in filed.items()}
     due = [name for name in filed if not _has_taken(known.get(name), digests[name])]
-    checkout = Checkout(context.locator.code, (it for stash in filed.values() for it in stash["nodes"]), request.root)
-    records = {name: _record(context, checkout, filed[name], request.palace, digests[name]) for name in due}
-    states = Counter(_state(at.state) for record in records.values() for at in _located(context, record))
-    # Where each node is now, so that merging knows two sightings of one line.
+    records: dict[str, Record] = {}
+    roots: set[str] = set()
+    if due:
+        nodes = (it for stash in filed.values() for it in stash["nodes"])
+        checkout = Checkout(context.locator.code, nodes, request.root)
+        records = {name: _record(context, checkout, filed[name], request.palace, digests[name]) for name in due}
+        roots = checkout.used_roots - {context.root.as_posix()}
+    # Merging goes by where nodes are now, so that it knows two sightings of one line.
     both = [*records.values(), *(known[name] for name in due if name in known)]
-    places = {
-        it: (at.path, at.line)
-        for record in both
-        for it, at in zip(record.anchors, _located(context, record), strict=True)
-    }
+    places = {anchor: _locate(context, record, anchor) for record in both for anchor in record.anchors}
+    states = Counter(_state(places[anchor].state) for record in records.values() for anchor in record.anchors)
 
     def apply(change: Change) -> dict[str, int]:
         old = {it.fields["name"]: it for it in stashes(context, request.palace, expired=True)}
@@ -101,8 +102,7 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
     else:
         with context.changing(request.author) as change:
             counts = apply(change)
-    roots = sorted(checkout.used_roots - {context.root.as_posix()})
-    result: Any = {**counts, "nodes": dict(states.most_common()), "roots": roots, "dry_run": request.dry_run}
+    result: Any = {**counts, "nodes": dict(states.most_common()), "roots": sorted(roots), "dry_run": request.dry_run}
     return once(result)
 
 
@@ -128,9 +128,13 @@ def _has_taken(stash: Record | None, digest: str) -> bool:
     return stash is not None and digest in stash.fields.get("imported", ())
 
 
-def _located(context: Context, record: Record) -> list[Location]:
+def _locate(context: Context, record: Record, anchor: Anchor) -> Location:
+    seen, file = anchor.seen, context.locator.code.file(anchor.seen.path)
+    if file and file.digest == seen.digest:
+        # This spares reading each file's definitions again.
+        return Location(INTACT, seen.path, seen.line, seen.line_end, seen.label)
     # Under no id, so that a dry run has nothing to write afterwards.
-    return context.locator.all_of(replace(record, id=""))
+    return context.locator.locate(replace(record, id=""), anchor)
 
 
 def _state(state: str) -> str:
@@ -141,7 +145,6 @@ def _record(context: Context, checkout: Checkout, stash: FiledStash, palace: str
     from graphmind.memory.palace_file import as_record
 
     nodes = [_node(context, checkout, node) for node in stash["nodes"]]
-    nodes = list({(it.anchor.seen.path, it.anchor.seen.line): it for it in nodes}.values())
     asked = {key: value for key, value in stash["search"].items() if key in ("pattern", "effort")}
     fields = {
         "name": stash["name"],
@@ -165,16 +168,19 @@ def _node(context: Context, checkout: Checkout, node: FiledNode) -> StashNode:
     return StashNode(anchor, {key: value for key, value in snippet.items() if value})
 
 
-def _merged(old: Record, new: Record, places: dict[Anchor, tuple[str, int]]) -> Record:
+def _merged(old: Record, new: Record, places: dict[Anchor, Location]) -> Record:
     """Nothing of either is lost: both notes are kept, the later first, and so is the longer life."""
-    taken = {places.get(it, (it.seen.path, it.seen.line)) for it in old.anchors}
-    nodes = [*nodes_of(old), *(it for it in nodes_of(new) if places[it.anchor] not in taken)]
+
+    def place(anchor: Anchor) -> tuple[str, int]:
+        # A node that another process has added meanwhile is still where it was seen.
+        at = places.get(anchor) or anchor.seen
+        return at.path, at.line
+
+    taken = set(map(place, old.anchors))
+    nodes = [*nodes_of(old), *(it for it in nodes_of(new) if place(it.anchor) not in taken)]
     earlier, later = sorted((old, new), key=lambda it: it.updated_ms)
-    notes = (
-        [earlier.text]
-        if later.text in earlier.text
-        else [later.text] + [earlier.text] * (earlier.text not in later.text)
-    )
+    notes = [earlier.text] if later.text in earlier.text else [later.text]
+    notes += [earlier.text] * (earlier.text not in notes[0])
     links = [
         it for it in new.links if not any(it.to == each.to and same_type(it.type, each.type) for each in old.links)
     ]
