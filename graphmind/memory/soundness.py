@@ -10,8 +10,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from graphmind.errors import UsageError
+from graphmind.memory.digests import PREFIX
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, POLICY, SESSION, STASH, TRAIL, Record, Sighting
 from graphmind.memory.summaries import Summary
+from graphmind.memory.tasks import DIGEST
 from graphmind.memory.trails import trail_of
 
 MAX_TEXT = 8_000_000
@@ -98,7 +100,8 @@ def _stash(record: Record) -> None:
 
 
 def _artifact(record: Record) -> None:
-    if record.type == "digest":
+    names = (record.id, record.fields.get("task_id", ""), record.fields.get("thread_id", ""))
+    if record.type == DIGEST or any(it.lower().startswith(PREFIX) for it in names):
         raise UsageError("a digest is worked out from the other records, and cannot be imported")
 
 

@@ -10,11 +10,11 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_type_hints
 
-from graphmind.errors import MemoryFileError
+from graphmind.errors import GraphmindError, MemoryFileError
 from graphmind.store.database import DamagedIndexError, Database, attach, failure
 from graphmind.store.journal_backups import Backups, batches
 from graphmind.store.snapshots import Row, sync_folder
@@ -101,7 +101,8 @@ class Journal:
                 self._create()
             elif not unchanged:
                 self._upgrade()
-            with self._attached(self.path, read_only=False) as connection:
+            with ExitStack() as attached:
+                connection = attached.enter_context(self._attached(self.path, read_only=False))
                 connection.begin()
                 try:
                     yield connection, unchanged
@@ -110,6 +111,9 @@ class Journal:
                         connection.rollback()
                     raise
                 connection.commit()
+                # The write is in the log, and stands even if the disk has no room to move it to the file.
+                with suppress(GraphmindError):
+                    attached.close()
             then()
             self.written = self.stamp()
 
@@ -176,7 +180,8 @@ class Journal:
                 connection.execute(f"DETACH DATABASE IF EXISTS {name}")
         except duckdb.Error as error:
             self._database.close()
-            cause = failure(error, "the memory")
+            # DuckDB may give the cause on a later line.
+            cause = failure(Exception(" ".join(str(error).split())), "the memory")
             raise (self.damaged(error) if isinstance(cause, DamagedIndexError) else cause) from error
 
     def damaged(self, cause: Exception) -> MemoryFileError:

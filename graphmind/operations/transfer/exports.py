@@ -13,7 +13,8 @@ from msgspec import field
 
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
-from graphmind.memory.records import CONTENT, DOCUMENT, STASH, Record, now_ms
+from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, STASH, Record, now_ms
+from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import once
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
@@ -43,7 +44,8 @@ def _shown(records: Iterable[Record], history: bool) -> list[Record]:
 
 
 def _records(context: Context, request: Request, tenant: str | None) -> list[Record]:
-    every = context.book.records.values()
+    """A digest, such as the report of a `dream`, speaks for this memory alone."""
+    every = (it for it in context.book.records.values() if it.kind != ARTIFACT or it.type != DIGEST)
     return [it for it in every if tenant in (None, it.tenant) and request.project_id in (None, it.project)]
 
 
