@@ -34,17 +34,19 @@ class _Any(Struct, kw_only=True):
     tier: str = ""
     superseded_by: str = ""
     session_id: str = ""
+    episode_id: str = ""
+    importance: int = 0
+    source_count: int = 0
     # A view of a record is laid over its fields, and sets this only when it has cut the text.
     clipped: None = None
 
 
 class _Chunk(_Any):
     source: _Source = msgspec.field(default_factory=_Source)
-    episode_id: str = ""
 
 
 class _Fact(_Any):
-    importance: Annotated[int, Meta(ge=1, le=10)]
+    importance: Annotated[int, Meta(ge=1, le=10)] = msgspec.field()
     body_compressed: str = ""
 
 
@@ -75,23 +77,23 @@ class _Policy(_Any):
     reject_below: int = 0
 
 
-class _Artifact(_Any):
-    task_id: str = ""
-    thread_id: str = ""
-    reply_to_artifact_id: str = ""
-    agent_id: str = ""
-    artifact_role: str = ""
-    revises: str = ""
-    goal: str = ""
-    summary: str = ""
-    status: str = ""
-    next_step: str = ""
-    why_chosen: str = ""
-    supports_claim: bool = False
-    confidence: float = 0
-    failed_attempts: list[str] = []
-    what_failed: list[str] = []
-    blockers: list[str] = []
+_ARTIFACT_TEXTS = """task_id thread_id parent_task_id reply_to_artifact_id agent_id artifact_role revises relation_kind
+    challenge_id status goal summary next_step why_chosen motivation hypothesis scientific_question method_summary
+    requested_action notes tool_name tool_version command evidence_kind metric_name"""
+_ARTIFACT_LISTS = """failed_attempts blockers what_worked what_failed validation uncertainty followups alternatives
+    expected_outputs inputs outputs related_artifact_ids policy_tags"""
+_Artifact = msgspec.defstruct(
+    "Artifact",
+    [
+        *((name, str, "") for name in _ARTIFACT_TEXTS.split()),
+        *((name, list[str], []) for name in _ARTIFACT_LISTS.split()),
+        *((name, list[dict[str, str]], []) for name in ("dataset_refs", "entity_refs")),
+        ("provenance", dict[str, str], {}),
+        ("supports_claim", bool, False),
+        ("confidence", float, 0),
+    ],
+    bases=(_Any,),
+)
 
 
 def _stash(record: Record) -> None:
