@@ -130,10 +130,9 @@ class Journal:
             before = self.path.stat().st_size
             with self._draft() as draft, self._attached(draft, read_only=False) as connection:
                 _create_tables(connection, current_version())
-                with self._attached(self.path, read_only=True, name="old"):
-                    rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
-                    connection.execute(f"INSERT INTO journal.entries {rows}")
-                connection.execute("CHECKPOINT journal")
+                attach(connection, self.path, "old", read_only=True)
+                rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
+                connection.execute(f"INSERT INTO journal.entries {rows}; DETACH old; CHECKPOINT journal")
             self.backups.start_afresh()
             return Sizes(before, self.path.stat().st_size)
 
@@ -168,16 +167,20 @@ class Journal:
             return aside
 
     @contextmanager
-    def _attached(self, path: Path, *, read_only: bool, name: str = "journal") -> Iterator[Connection]:
+    def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
         import duckdb
 
         connection = self._database.connection
         try:
-            attach(connection, path, name, read_only=read_only, options=_OPTIONS)
+            attach(connection, path, "journal", read_only=read_only, options=_OPTIONS)
             try:
                 yield connection
-            finally:
-                connection.execute(f"DETACH DATABASE IF EXISTS {name}")
+            except BaseException:
+                # The first failure is the one that names the cause.
+                with suppress(duckdb.Error):
+                    connection.execute("DETACH DATABASE IF EXISTS journal")
+                raise
+            connection.execute("DETACH journal")
         except duckdb.Error as error:
             self._database.close()
             # DuckDB may give the cause on a later line.

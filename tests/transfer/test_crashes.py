@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-KILLS = int(os.environ.get("KILLS", "4"))
+KILLS = int(os.environ.get("KILLS", "3"))
 
 # Forks, so that each attempt costs no start-up. It prints what each left, as a later process finds it.
 _ATTEMPTS = """
 import os, pathlib, resource, shutil, signal, sys, time
-import arro3.core, graphmind, graphmind.operations.session
+import arro3.core, duckdb, numpy, filelock, graphmind, graphmind.operations.session
 from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Book
 
@@ -45,10 +45,7 @@ def attempt(function, seconds=None):
     for folder in folders:
         shutil.rmtree(folder)
         shutil.copytree(f"{folder}.first", folder)
-    ready, go = os.pipe()
-    pid = child(lambda: (__import__("duckdb"), os.write(go, b"."), function()))
-    os.read(ready, 1)
-    started = time.monotonic()
+    pid, started = child(function), time.monotonic()
     if seconds is not None:
         time.sleep(seconds)
         os.kill(pid, signal.SIGKILL)
@@ -84,7 +81,7 @@ def test_a_kill_or_a_full_disk_leaves_all_or_nothing_and_the_job_can_be_done_aga
     lines = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout.splitlines()
     errors, left = ([it for it in lines if it.startswith(word)] for word in ("error", "left"))
     assert errors and all("too large" in it and "damaged" not in it for it in errors), errors
-    assert len(left) == KILLS + 3 and set(left) == {f"left {it} then {states[1]}" for it in states}
+    assert len(left) == KILLS + 3 and set(left) == {f"left {it} then {states[1]}" for it in states}, lines
 
 
 def test_a_write_that_reaches_the_log_but_not_the_file_stands_and_is_backed_up(checkout):

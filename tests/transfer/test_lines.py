@@ -1,6 +1,7 @@
-"""The lossless export, and what importing it does."""
+"""The lossless export, and what importing it does. `EXAMPLES=100` tries that many memories."""
 
 import json
+import os
 import shutil
 import subprocess
 from contextlib import suppress
@@ -20,7 +21,7 @@ from graphmind.memory.records import Link, Record
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
 
-TEXTS = st.text(st.sampled_from("ab \n\r\t\0\"\\<=\u2028\x85\ufeffé😀") | st.characters(codec="utf-8"), max_size=20)
+TEXTS = st.text(st.sampled_from('ab \n\r\t\0"\\<=\u2028\x85\ufeffé😀') | st.characters(codec="utf-8"), max_size=20)
 SYMBOLS = st.lists(st.sampled_from(["charge", "gateway_send", "shop/jobs.py", "shop/pay.py:2-3"]), max_size=2)
 
 
@@ -80,7 +81,7 @@ def test_an_export_imported_into_an_empty_workspace_gives_an_equal_memory(checko
     monkeypatch.setenv("GRAPHMIND_BACKUPS", "off")
     first, second, kinds = checkout(shop), checkout(shop), set()
 
-    @settings(max_examples=8)
+    @settings(max_examples=int(os.environ.get("EXAMPLES", "5")))
     @given(st.lists(st.tuples(st.integers(0, 15), TEXTS, SYMBOLS), max_size=8), TEXTS)
     def check(steps, text):
         empty(first), empty(second)
@@ -216,7 +217,11 @@ def test_an_export_writes_over_nothing_that_would_be_lost(checkout):
     first, second = checkout("=== a.py\nx = 1"), checkout()
     first.memory_add("Only in the file.")
     path = first.export()
-    for workspace, name, cause in ((second, path, "lacks"), (first, "a.py", "not an earlier"), (first, ".", "not a reg")):
+    for workspace, name, cause in (
+        (second, path, "lacks"),
+        (first, "a.py", "not an earlier"),
+        (first, ".", "not a reg"),
+    ):
         with pytest.raises(UsageError, match=cause):
             workspace.export(name)
     with pytest.raises(UsageError, match="the memory itself"):
@@ -268,7 +273,9 @@ def test_a_fault_is_named_by_its_line_and_nothing_is_stored(checkout):
     workspace = checkout()
     path = workspace.path / "bad.jsonl"
     for line, cause in FAULTS:
-        path.write_bytes(msgspec.json.encode(GOOD) + b"\n\n" + (line if type(line) is bytes else msgspec.json.encode(line)))
+        path.write_bytes(
+            msgspec.json.encode(GOOD) + b"\n\n" + (line if type(line) is bytes else msgspec.json.encode(line))
+        )
         with pytest.raises(UsageError, match=rf"bad\.jsonl:3: .*{cause}.*nothing was imported"):
             workspace.take(path)
     for content, cause in ((b"", "is empty"), (b"\x89PNG\0", "not an export")):

@@ -15,7 +15,7 @@ from graphmind.memory import anchors
 from graphmind.memory.book import Change
 from graphmind.memory.records import CONTENT, POLICY, SHORT_ID, STASH, Anchor, Record, Sighting, now_ms
 from graphmind.operations.context import Context
-from graphmind.operations.memory.common import Write, once
+from graphmind.operations.memory.common import Write
 from graphmind.operations.memory.palace_import import ImportPalace, import_palace, imported_text
 from graphmind.operations.registry import about, operation
 from graphmind.operations.transfer import files
@@ -82,7 +82,12 @@ def import_(context: Context, request: Import) -> Items[dict[str, Any]]:
             result = _READERS[format_](context, request, file, name)
         except UsageError as error:
             raise UsageError(f"{error}; nothing was imported") from None
-    return once({"format": format_, **result, "dry_run": request.dry_run})
+    return _answer({"format": format_, **result, "dry_run": request.dry_run})
+
+
+def _answer(result: dict[str, Any]) -> Items[dict[str, Any]]:
+    """Its `total` counts what the file holds."""
+    return Items(result.get("total", 1), lambda start, stop: result, code=0)
 
 
 @contextmanager
@@ -113,6 +118,7 @@ def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[st
         if not request.dry_run:
             merge.apply(change, "import", os.path.basename(name))
     return {
+        "total": len({it.id for it in given}),
         "imported": merge.added,
         "updated": merge.updated,
         "unchanged": merge.unchanged,
@@ -204,7 +210,7 @@ def _take(
         return {**result, "imported": len(new), "skipped": len(items) - len(wanted), "dry_run": False}
     projects = Counter(it.project for it in new)
     counts = {"to_import": len(new), "filtered": len(items) - len(wanted), "unscoped": projects.pop("", 0)}
-    return {**result, **counts, "by_project": dict(projects.most_common(1000)), "dry_run": True}
+    return {**result, **counts, "by_project": dict(projects.most_common(100)), "dry_run": True}
 
 
 class PreviewOmf(Deduplicated, kw_only=True):
@@ -226,7 +232,7 @@ def _take_omf(context: Context, request: PreviewOmf, *, dry_run: bool) -> Items[
     else:
         with files.opened(context, request.file) as file:
             items = omf.parse(file.read().lstrip("\ufeff"), request.file, context.tenant, now_ms())
-    return once(_take(context, request, items, "OMF", dry_run=dry_run))
+    return _answer(_take(context, request, items, "OMF", dry_run=dry_run))
 
 
 @operation("memory.import_omf", ImportOmf, command="memory import-omf", text=_imported_text, writes=True)
