@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 _RECORD = msgspec.json.Decoder(Record)
+_BATCH = 8192
 
 
 class Book:
@@ -55,18 +56,20 @@ class Book:
 
     def _catch_up(self, connection: Connection) -> None:
         query = "SELECT seq, at_ms, record_id, record FROM journal.entries WHERE seq >= {} ORDER BY seq"
-        rows = connection.execute(query.format(self._last[0])).fetchall()
-        if self._last[0] and (not rows or rows.pop(0)[:3] != self._last):
+        result, last = connection.execute(query.format(self._last[0])), self._last
+        if last[0] and (result.fetchone() or ())[:3] != last:
             # The file was put back from a copy.
             self._forget()
-            rows = connection.execute(query.format(0)).fetchall()
+            result, last = connection.execute(query.format(0)), self._last
+        records: dict[str, Record | None] = {}
         try:
-            latest = {id_: text for _, _, id_, text in rows}
-            records = [(id_, _RECORD.decode(text) if text else None) for id_, text in latest.items()]
+            while rows := result.fetchmany(_BATCH):
+                latest, last = {id_: text for _, _, id_, text in rows}, rows[-1][:3]
+                records.update((id_, _RECORD.decode(text) if text else None) for id_, text in latest.items())
         except msgspec.DecodeError as error:
             raise self.journal.damaged(error) from None
-        self._apply(records)
-        self._last = rows[-1][:3] if rows else self._last
+        self._apply(list(records.items()))
+        self._last = last
 
     def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
         disordered = set()
@@ -86,6 +89,10 @@ class Book:
     def shelf(self, tenant: str, *kinds: str) -> list[Record]:
         """A tenant's records of some kinds, the oldest of each kind first."""
         return [record for kind in kinds for record in self._shelves.get((tenant, kind), {}).values()]
+
+    def shared(self, record: Record) -> Record:
+        """The book's own copy if that is equal, so that a large import holds most records only once."""
+        return held if (held := self.records.get(record.id)) == record else record
 
     def find(self, tenant: str, id_: str) -> Record | None:
         """By its id, or by the end of it. To a tenant, another's record does not exist."""

@@ -53,8 +53,8 @@ def lines_of(records: Iterable[Record]) -> Iterator[bytes]:
         yield line
 
 
-def records_in(file: TextIO, name: str) -> list[Record]:
-    return [record for record in parsed_lines(file, name, _parse) if record]
+def records_in(file: TextIO, name: str) -> Iterator[Record]:
+    return filter(None, parsed_lines(file, name, _parse))
 
 
 def _parse(line: str) -> Record | None:

@@ -127,7 +127,7 @@ class Recovery:
             if entry.record_id not in records and entry.record_id not in gone:
                 try:
                     if entry.record:
-                        records[entry.record_id] = decoder.decode(entry.record)
+                        records[entry.record_id] = self._book.shared(decoder.decode(entry.record))
                     else:
                         gone.add(entry.record_id)
                 except ValueError:

@@ -77,7 +77,7 @@ def test_a_kill_or_a_full_disk_leaves_all_or_nothing_and_the_job_can_be_done_aga
         workspace.memory_add("Already here.")
     elif job == "restore":
         (workspace.path / ".graphmind/memory.duckdb").unlink()
-    arguments = [sys.executable, "-Pc", _ATTEMPTS, workspace.path, job, str(KILLS)]
+    arguments = [sys.executable, "-BPc", _ATTEMPTS, workspace.path, job, str(KILLS)]
     lines = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout.splitlines()
     errors, left = ([it for it in lines if it.startswith(word)] for word in ("error", "left"))
     assert errors and all("too large" in it and "damaged" not in it for it in errors), errors

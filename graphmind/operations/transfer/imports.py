@@ -105,12 +105,12 @@ def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[st
     from graphmind.memory.merging import plan
 
     tenant = files.only_tenant(context, request, request.all_tenants)
-    given = [_respelt(context, it) for it in export_file.records_in(file, name)]
+    book = context.book
+    given = [book.shared(_respelt(context, it)) for it in export_file.records_in(file, name)]
     if tenant and len({it.tenant for it in given}) == 1:
         given = [replace(it, tenant=tenant) for it in given]
     allowed = [it for it in given if context.caller.outside or it.kind != POLICY]
     with _changing(context, request, request.dry_run) as change:
-        book = context.book
         records = [
             it for it in allowed if tenant in (None, book.records.get(it.id, it).tenant) and tenant in (None, it.tenant)
         ]
