@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from graphmind.store.schema import File
 
 # Shares of the project's lines of code.
-_LARGE = 0.2  # A folder that holds more is opened.
+_LARGE = 0.2  # A folder that holds more is opened, if it has many lines too.
 _FLAT = 0.5  # Files that hold more, directly in one folder, are grouped one by one.
 _SMALL = 0.01  # A smaller folder may join what it uses.
 _TINY = 0.002
 
+_MANY_LINES = 20_000
 _FEW_FILES = 8
 _MOST_FILES = 2000  # That are grouped one by one.
 _RESOLUTION = 1.3
@@ -101,8 +102,8 @@ def _parts(files: list[File], total: int) -> Iterator[_Part]:
             yield _Part(folder, "", loose)
         for child, members in below.items():
             nested = any("/" in file.path[len(child) :] for file in members)
-            large = _lines(members) > _LARGE * total and len(members) > _FEW_FILES
-            if (nested and (large or _lines(members) > _FLAT * total)) or _is_flat(members, total):
+            large = _lines(members) > min(max(_LARGE * total, _MANY_LINES), _FLAT * total)
+            if (nested and large) or _is_flat(members, total):
                 waiting.append((child, members))
             else:
                 yield _Part(folder, child, members)

@@ -102,7 +102,12 @@ _SCOPES = {
     "dev_dependencies": "dev",
     "members": "members",
 }
-_NOUNS = {"entry_points": "entry points", "configuration": "config files"}
+_NOUNS = {
+    **{f"{noun}s": (noun, f"{noun}s") for noun in ("symbol", "subsystem", "manifest", "command")},
+    "dependencies": ("dependency", "dependencies"),
+    "entry_points": ("entry point", "entry points"),
+    "configuration": ("config file", "config files"),
+}
 _KINDS_SAID = 3
 
 
@@ -188,6 +193,6 @@ def _left_out(result: Map) -> list[str]:
         return []
     if "needs_tokens" in result:
         return [f"… the next needs --max-tokens {result['needs_tokens']}"]
-    counts = [f"{count:,} {_NOUNS.get(name, name)}" for name, count in result.get("left_out", {}).items()]
+    counts = [f"{count:,} {_NOUNS[name][count > 1]}" for name, count in result.get("left_out", {}).items()]
     counts[_KINDS_SAID:] = ["and more"] * (len(counts) > _KINDS_SAID)
     return [f"… left out: {', '.join(counts) or 'details'}: --offset {result['next_offset']}"]

@@ -31,7 +31,8 @@ _TELLS = {
 _HOLDERS = ("class", "interface", "struct", "trait", "enum", "type")
 _PRIVATE = 0.1
 _MEMBER = 0.5
-_DULL = 0.3  # An error's class, or a method that every class has.
+_DULL = 0.3  # An error's class, a method that every class has, or one of many namesakes.
+_NAMESAKES = 3
 _DULL_NAME = "(Error|Exception|Warning)$|^(toString|ToString|String|equals|hashCode|fmt)$"
 _ELSEWHERE = 0.4  # The share of a walk that starts in a test or an example, which show what the users use.
 _OWN_FILE = 0.3
@@ -44,6 +45,7 @@ SELECT n.id, n.parent, n.file, (n.line_end - n.line_start + 1) AS lines,
        (CASE n.kind {" ".join(f"WHEN '{kind}' THEN {tells}" for kind, tells in _TELLS.items())} ELSE 0 END)::DOUBLE
        * if(n.name[1] IN ('_', '#') OR n.signature LIKE 'private %', {_PRIVATE}, 1)
        * if(regexp_matches(n.name, '{_DULL_NAME}'), {_DULL}, 1)
+       * if(count_if(f.role = '{SOURCE}') OVER (PARTITION BY n.label, n.kind) > {_NAMESAKES}, {_DULL}, 1)
        AS tells
 FROM graph.raw.nodes n JOIN graph.raw.files f USING (file) ORDER BY f.path, n.line, n.col, n.id
 """
