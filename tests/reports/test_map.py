@@ -158,6 +158,11 @@ def test_a_focus_that_names_nothing_says_so(shop):
         shop.call("report.map", focus="Ordre")
 
 
+def test_the_command_takes_a_focus_with_or_without_its_flag(shop):
+    command = [sys.executable, "-m", "graphmind", "-C", shop.path, "--warm", "off", "map", "main", "--focus", "Order"]
+    assert "focus: main, Order\n" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
 def test_a_plain_map_loads_no_model(tmp_path):
     (tmp_path / "a.py").write_text("def f(): pass\n")
     script = (

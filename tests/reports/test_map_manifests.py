@@ -157,7 +157,7 @@ def test_a_malformed_manifest_is_named_and_fails_nothing(tmp_path):
         "setup.cfg": (b"password = hunter2", "malformed at line 1"),
         "setup.py": (b"setup(", "malformed at line 1"),
         "package.json": (b"[" * 100_000, "malformed"),
-        "composer.json": (b"", "malformed"),
+        "composer.json": (b'{\n"a": 1,\n}', "malformed at line 3"),
         "pom.xml": (b"<project>", "malformed at line 1"),
         "deno.json": (b"{", "malformed"),
         "go.mod": (b"\0\1\2", "not read: it is not text"),

@@ -48,7 +48,7 @@ _SHARES = {
 _COUNTED = ("symbols", "subsystems", "dependencies", "manifests", "commands", "entry_points", "configuration")
 _MAIN_LANGUAGES = 4
 _DESCRIPTION = 200
-_MEMBERS = 12
+_SOME = 12
 # No signature takes fewer tokens, so more than a budget's worth of them need never be looked at.
 _LEAST_TOKENS = 2
 
@@ -57,6 +57,7 @@ class MapRequest(Request):
     focus: Annotated[list[str], about("Files, folders, symbols or a question to centre on.", max_length=100)] = field(
         default_factory=list
     )
+    on: Annotated[list[str], about("The same as --focus.", rare=True, max_length=100)] = field(default_factory=list)
 
 
 class _Pages:
@@ -130,7 +131,7 @@ class _Pages:
         subsystems = self._subsystems(shown)
         manifests = _manifests(shown["manifests"], shown["dependencies"] + shown["extras"], self.sections["manifests"])
         parts: dict[str, Any] = {
-            "focus": self._request.focus if self._focus and self._focus.weights else None,
+            "focus": self._focus and self._focus.weights and _some(self._request.focus),
             "warning": self._focus and self._focus.warning,
             "manifests": manifests,
             "commands": [
@@ -194,15 +195,18 @@ def _manifests(
 ) -> list[ManifestView]:
     views: dict[str, dict[str, Any]] = {}
     for it in shown:
-        members = [one_line(each, 100) for each in it.members[:_MEMBERS]] + ["…"] * (len(it.members) > _MEMBERS)
         named = {"name": it.name, "version": it.version} if it.folder else {}
         views[it.path] = {
-            key: value for key, value in {**named, "problem": it.problem, "members": members}.items() if value
+            key: value for key, value in {**named, "problem": it.problem, "members": _some(it.members)}.items() if value
         }
     for manifest, (name, version, scope) in needs:
         key = "dependencies" if scope == "runtime" else f"{scope}_dependencies"
         views.setdefault(manifest.path, {}).setdefault(key, {})[name] = version
     return [cast(ManifestView, {"file_path": it.path, **views[it.path]}) for it in every if it.path in views]
+
+
+def _some(texts: list[str]) -> list[str]:
+    return [one_line(text, 100) for text in texts[:_SOME]] + ["…"] * (len(texts) > _SOME)
 
 
 def _spots(result: Map) -> Iterator[Spot]:
@@ -215,7 +219,7 @@ def _spots(result: Map) -> Iterator[Spot]:
     MapRequest,
     command="map",
     tool="map",
-    positional=("focus",),
+    positional=("on",),
     text=lambda result: [],
     formats={"text": map_text, "llm": map_text, "markdown": map_markdown},
     spots=_spots,
@@ -225,7 +229,7 @@ def project_map(context: Context, request: MapRequest) -> Items[Map]:
     from graphmind.operations.overview.map_focus import focus_on
     from graphmind.reports.project.survey import Survey
 
-    request.focus = [it.strip() for it in request.focus if it.strip()]
+    request.focus = [it.strip() for it in (*request.on, *request.focus) if it.strip()]
     focus = focus_on(context, request.focus) if request.focus else None
     pages = _Pages(Survey(context.keeper, context.graph), request, focus)
     return replace(in_sections(pages.sections, pages.build, _SHARES), total=sum(pages.totals.values()))

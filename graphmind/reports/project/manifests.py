@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-import msgspec
-
 from graphmind.index.roles import SOURCE
 from graphmind.render.lines import read_text
 from graphmind.reports.project import build_files as build
@@ -76,7 +74,7 @@ _KINDS = (
 _ANY = re.compile("|".join(f"({kind.pattern})" for kind in _KINDS))
 # The files further down are parts of the one above.
 _RECURSIVE = frozenset({"make", "cmake", "meson"})
-_MALFORMED = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, configparser.Error, msgspec.MsgspecError)
+_MALFORMED = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, configparser.Error)
 
 
 def manifests_of(graph: Graph, structure: Structure) -> list[Manifest]:

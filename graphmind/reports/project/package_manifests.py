@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 import re
 import tomllib
+from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree
-
-import msgspec
 
 from graphmind.reports.project.manifest import Manifest, as_argument, strings, table
 
@@ -16,8 +16,8 @@ _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": 
 _HOOK = re.compile(r"(?:pre|post)(?:pare|pack|publish\w*|install|version|build|test|start|-.*-(?:cmd|dump))|install")
 
 
-def _json(manifest: Manifest, text: str) -> dict[str, Any]:
-    data = msgspec.json.decode(text, type=dict[str, Any])
+def _json(manifest: Manifest, text: str) -> Mapping[str, Any]:
+    data = table(json.loads(text))  # Its errors give the line.
     manifest.describe(data.get("name"), data.get("version"), data.get("description"))
     return data
 

@@ -99,9 +99,11 @@ class Ranking:
         prior = self._starts.copy()
         inside, outside = prior[self._in_source].sum(), prior[~self._in_source].sum()
         prior[~self._in_source] *= min(1, _ELSEWHERE * inside / outside) if inside and outside else 1
-        ranks = pagerank(prior, self._sources, self._targets, self._weights) if len(prior) else prior
+        ranks: NDArray[np.float64] = (
+            pagerank(prior, self._sources, self._targets, self._weights) if len(prior) else prior
+        )
         tells = self._tells * self._in_source
-        whole = np.bincount(self._tops, ranks, len(ranks)) * tells
+        whole: NDArray[np.float64] = np.bincount(self._tops, ranks, len(ranks)) * tells
         return np.where(self._is_top, whole, np.minimum(_MEMBER * ranks * tells, whole[self._tops]))
 
     def around(self, focus: Mapping[int, float]) -> NDArray[np.intp]:
