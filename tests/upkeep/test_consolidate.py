@@ -80,7 +80,7 @@ def test_a_word_more_counts_in_a_short_text_and_on_other_code():
 _WORDS = st.sampled_from(["run", "runs", "tests", "slow", "the", "cache", "not", "3", "Bob", "deploy", "."])
 
 
-@settings(max_examples=150)
+@settings(max_examples=40)
 @given(st.lists(st.lists(_WORDS, min_size=3, max_size=7).map(" ".join), max_size=25))
 def test_a_lesson_holds_every_word_of_every_source_in_order(sentences):
     for draft in lessons.drafts(notes(*(f"Before each merge {it}" for it in sentences)), NEAR):

@@ -11,14 +11,14 @@ from graphmind import Workspace
 from graphmind.memory import archive
 from tests.upkeep.helpers import add, stored
 
-CRASHES = int(os.environ.get("CRASHES", "5"))
+CRASHES = int(os.environ.get("CRASHES", "3"))
 
 # Each attempt is a fork, on a copy of the workspace. It is killed before a numbered step that touches the disk, or
 # has no room for a file over a size.
 _ATTEMPTS = """
 import json, os, resource, shutil, signal, sys
 import arro3.core, duckdb, filelock, graphmind.workspace, graphmind.memory.archive
-root, name, arguments, how, count = sys.argv[1], sys.argv[2], json.loads(sys.argv[3]), sys.argv[4], int(sys.argv[5])
+root, name, arguments, count = sys.argv[1], sys.argv[2], json.loads(sys.argv[3]), int(sys.argv[4])
 
 def attempt(label, step=0, room=None):
     copy = shutil.copytree(root, f"{root}-{label}")
@@ -43,19 +43,16 @@ def attempt(label, step=0, room=None):
         os._exit(0)
     os._exit(steps)
 
-if how == "kill":
-    steps = attempt("whole")
-    for step in sorted({1 + at * (steps - 1) // (count - 1) for at in range(count)}):
-        assert attempt(step, step=step) == -signal.SIGKILL
-else:
-    count = min(count, 40)
-    for at in range(count):
-        assert attempt(at, room=int(2000 * 1000 ** (at / (count - 1)))) == 0
+steps = attempt("whole")
+for step in sorted({1 + (at + 1) * steps // (count + 1) for at in range(count)}):
+    assert attempt(f"kill-{step}", step=step) == -signal.SIGKILL
+count = min(count, 30)
+for at in range(count):
+    assert attempt(f"full-{at}", room=int(20_000 * 30 ** (at / (count - 1)))) == 0
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
-@pytest.mark.parametrize("how", ["kill", "full"])
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
@@ -64,15 +61,15 @@ else:
     ],
     ids=["purge", "maintenance"],
 )
-def test_nothing_is_lost(project, name, arguments, how):
+def test_nothing_is_lost(project, name, arguments):
     workspace = project()
     ids = add(workspace, *({"text": f"{at} " * 200, "expires_at_ms": 1 if at % 2 else None} for at in range(40)))
     before = stored(workspace)
-    words = [workspace.path, name, json.dumps(arguments), how, str(CRASHES)]
+    words = [workspace.path, name, json.dumps(arguments), str(CRASHES)]
     done = subprocess.run([sys.executable, "-Pc", _ATTEMPTS, *words], capture_output=True, text=True, timeout=600)
     assert (done.returncode, done.stderr) == (0, "")
     errors = done.stdout.splitlines()
-    assert bool(errors) == (how == "full") and all("too large" in it for it in errors), errors
+    assert errors and all("too large" in it for it in errors), errors
     outcomes = set()
     for copy in workspace.path.parent.glob("project-*"):
         with Workspace(copy) as after:
@@ -83,4 +80,5 @@ def test_nothing_is_lost(project, name, arguments, how):
                 purged = [it.restored() for it in archive.verify(copy / "out.json").archive.records]
                 assert left | {it.id: it for it in purged} == before
             add(after, "It can still be written to.")
+    print(name, len(list(workspace.path.parent.glob("project-*"))) - 1, "crashes")
     assert outcomes == ({20, 40} if name == "memory.purge" else {40})

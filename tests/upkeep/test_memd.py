@@ -10,7 +10,6 @@ from graphmind import Workspace
 from graphmind.frontends import cli
 from graphmind.frontends.invocation import Invocation
 from graphmind.operations.context import Caller
-from tests import processes
 from tests.projects import write_project
 from tests.upkeep.helpers import add, days_ago
 
@@ -179,7 +178,8 @@ OPERATIONS = [
         },
         "results.tenant_id results.project_id results.text results.score results.chunk_type results.promotion_state "
         "results.source results.timestamp_created results.tags results.episode_id results.trust_tier "
-        "results.verification_hint budget_info.estimated_output_tokens budget_info.truncated budget_info.omitted_fields "
+        "results.verification_hint budget_info.estimated_output_tokens budget_info.truncated "
+        "budget_info.omitted_fields "
         "budget_info.requested_budget budget_info.dropped_result_count budget_info.duplicate_drop_count",
         lambda w, r, a: ids(r["results"]) == [w.cents] and ids(r["results"][0]["expanded_siblings"]) == [w.sibling],
     ),
@@ -499,6 +499,9 @@ COMMANDS = [
         f"consolidate {_SCOPE} --force; eval-counterfactual {_SCOPE} --project-dir . --queries q.jsonl --k 5",
         "for 1 of 1 queries",
     ),
+    ("doctor", "memory"),
+    ("batch --jsonl ROOT/rows.jsonl --stream", '"active_chunks":2'),
+    ("warm start --idle 20; warm status; warm stop", "stopped"),
     ("maintenance --tenant-id acme --aggressive", "freed: "),
     ("""call memory.stats --json '{"tenant_id": "acme"}'""", '"active_chunks":2'),
 ]
@@ -508,23 +511,11 @@ COMMANDS = [
 def test_a_command(store, lines, expected):
     (store.path / "omf.json").write_text(json.dumps(_OMF))
     (store.path / "q.jsonl").write_text('{"query": "prices"}')
+    (store.path / "rows.jsonl").write_text('{"tool": "memory.stats", "arguments": {"tenant_id": "acme"}}')
     id_ = store.call("memory.list", tenant_id="acme")["results"][0]["chunk_id"]
-    for line in lines.replace("ID", id_).split("; "):
+    for line in lines.replace("ID", id_).replace("ROOT", str(store.path)).split("; "):
         printed = []
         invocation = Invocation(Caller(str(store.path)), printed.append, False, session=store._session)
         assert cli.execute(["-C", str(store.path), *shlex.split(line)], invocation) == 0
     name, _, text = expected.partition(":")
     assert text in (store.path / name).read_text() if name.endswith(".md") else expected in "".join(printed)
-
-
-def test_the_commands_that_need_a_process(store):
-    row = {"tool": "memory.stats", "arguments": {"tenant_id": "acme"}}
-    try:
-        assert processes.run(store.path, "warm", "start").returncode == 0
-        assert "serves" in processes.run(store.path, "warm", "status").stdout
-        assert "memory" in processes.run(store.path, "--warm", "required", "doctor").stdout
-    finally:
-        assert processes.run(store.path, "warm", "stop").returncode == 0
-    done = processes.run(store.path, "batch", "--jsonl", "-", "--stream", stdin=json.dumps(row))
-    answered = json.loads(done.stdout)
-    assert not lacking(answered, "ok index line tool elapsed_ms") and answered["result"]["active_chunks"] == 2

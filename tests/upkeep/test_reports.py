@@ -128,7 +128,7 @@ def test_an_empty_workspace_needs_no_upkeep(project):
 
 
 def size(folder):
-    return sum(it.stat().st_size for it in folder.rglob("*") if it.is_file())
+    return sum(it.stat().st_size for it in folder.rglob("*") if it.is_file() and it.parent.name != "sessions")
 
 
 def test_maintenance_frees_what_it_reports_and_keeps_what_is_used(project, tmp_path):
