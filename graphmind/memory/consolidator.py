@@ -8,13 +8,14 @@ import shlex
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
-from graphmind.errors import GraphmindError, UsageError
+from graphmind.errors import BusyError, GraphmindError, UsageError
 from graphmind.memory.duplicates import wording
 from graphmind.memory.lessons import Draft
 from graphmind.memory.records import Record
@@ -89,13 +90,19 @@ def prompt_for(region: Sequence[Record]) -> str:
     return _PROMPT.format(most=math.ceil(len(region) / 4), notes=msgspec.json.encode(notes).decode())
 
 
-def ask(command: list[str], folder: str, region: Sequence[Record]) -> list[Draft]:
+def ask(command: list[str], folder: str, region: Sequence[Record], own_folder: Path) -> list[Draft]:
+    """One at a time: sessions start together, and the agent that is asked may have a hook that consolidates."""
+    from filelock import FileLock, Timeout
+
     from graphmind.search.outside import run_command
 
-    # An agent that started in the workspace would load the hooks and instructions that it found there.
-    with TemporaryDirectory() as empty:
-        start = empty if command in PRESETS.values() else folder
-        reply, failure = run_command(command, start, prompt_for(region).encode(), SECONDS)
+    try:
+        with FileLock(own_folder / "consolidate.lock", timeout=0), TemporaryDirectory() as empty:
+            # An agent that started in the workspace would load the hooks and instructions that it found there.
+            start = empty if command in PRESETS.values() else folder
+            reply, failure = run_command(command, start, prompt_for(region).encode(), SECONDS)
+    except Timeout:
+        raise BusyError("another process is asking the consolidator already") from None
     if failure:
         raise ConsolidatorError(f"{command[0]} failed: {failure}")
     return drafts_in(reply, region)

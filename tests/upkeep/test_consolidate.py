@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -225,6 +226,14 @@ def test_a_failed_command_changes_nothing(project, command):
     with pytest.raises(GraphmindError, match="the consolidator"):
         workspace.call("memory.consolidate", consolidator=command, force=True)
     assert stored(workspace) == before
+
+
+def test_one_command_runs_at_a_time(project):
+    workspace = project()
+    add(workspace, "one")
+    with FileLock(workspace.path / ".graphmind/consolidate.lock"), pytest.raises(GraphmindError, match="already"):
+        workspace.call("memory.consolidate", consolidator="echo []", force=True)
+    assert workspace.call("memory.consolidate", consolidator="echo []", force=True)["status"] == "completed"
 
 
 def test_a_preset_starts_outside_the_workspace(project, tmp_path, monkeypatch):

@@ -121,6 +121,11 @@ def test_an_archive_is_verified(aged):
         for name in ("memory.purge_archive", "memory.unpurge"):
             with pytest.raises(archive.ArchiveError, match=cause):
                 workspace.call(name, archive=path)
+    for forged in ({"status": "final"}, {"kind": "policy"}, {"kind": "fact"}):
+        (document := json.loads(good))["records"][1]["record"].update(forged)
+        path.write_text(json.dumps(document))
+        with pytest.raises(archive.ArchiveError, match="nothing was restored"):
+            workspace.call("memory.unpurge", archive=path)
     path.write_text(good[:-20], "utf-8")
     with pytest.raises(archive.ArchiveError, match="not a whole"):
         workspace.call("memory.purge_archive", archive=path)

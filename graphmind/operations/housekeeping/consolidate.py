@@ -23,7 +23,7 @@ BUILTIN = "builtin"
 # So many new notes make a run worth while.
 THRESHOLD = 10
 MAX_REGION = 500
-_SHOWN = 20
+_SHOWN = 10
 
 
 class Consolidate(Write, kw_only=True):
@@ -55,7 +55,7 @@ class Consolidated(Paged):
     region_size: int
     lesson_count: int
     superseded_count: int
-    lessons: list[LessonView]  # The first 20.
+    lessons: list[LessonView]  # The 10 with most sources.
     skipped: NotRequired[str]
     prompt: NotRequired[str]
     promoted: NotRequired[int]
@@ -110,7 +110,8 @@ def run(context: Context, request: Consolidate) -> Consolidated:
     if request.promote_to_shared and shared == context.tenant:
         raise UsageError(f"{shared} is the shared tenant itself; give another --shared-tenant")
     notes = [it for it in scoped(context, request) if lessons.may_merge(it, now)]
-    runs = Runs(context.book.journal.path.parent, context.tenant, request.project_id, name == BUILTIN)
+    own_folder = context.book.journal.path.parent
+    runs = Runs(own_folder, context.tenant, request.project_id, name == BUILTIN)
     if name == BUILTIN:
         region = unseen = runs.unseen(notes, again=request.force)
     else:
@@ -139,7 +140,7 @@ def run(context: Context, request: Consolidate) -> Consolidated:
     elif request.dry_run:
         result["prompt"] = consolidator.prompt_for(region)
     elif region:
-        drafts = consolidator.ask(consolidator.command_for(name), context.folder, region)
+        drafts = consolidator.ask(consolidator.command_for(name), context.folder, region, own_folder)
     _store(context, request, drafts, result)
     if result["status"] == "completed":
         runs.saw(region, all_older=len(region) == len(unseen))
@@ -149,6 +150,7 @@ def run(context: Context, request: Consolidate) -> Consolidated:
 
 
 def _store(context: Context, request: Consolidate, drafts: list[Draft], result: Consolidated) -> None:
+    drafts = sorted(drafts, key=lambda it: -len(it.sources))
     ids: list[str | None] = [None] * len(drafts)
     if drafts and not request.dry_run:
         with context.changing(request.author) as change:
@@ -165,7 +167,7 @@ def _store(context: Context, request: Consolidate, drafts: list[Draft], result: 
     result["lessons"] = [
         {
             "chunk_id": id_,
-            "text": draft.text.partition("\n")[0][:160],
+            "text": one_line(draft.text.partition("\n")[0], 120),
             "source_count": len(draft.sources),
             "supersedes": [it.id for it in draft.replaces[:10]],
         }

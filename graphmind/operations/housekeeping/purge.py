@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NotRequired, TypedDict
 
 from msgspec import field
-from msgspec.structs import replace
 
 from graphmind.errors import GraphmindError, NotFoundError, UsageError
-from graphmind.memory.records import FACT, SHORT_ID, Record, now_ms
-from graphmind.memory.retention import purgeable, size_of
+from graphmind.memory.book import Change
+from graphmind.memory.records import CONTENT, FACT, SHORT_ID, Record, now_ms
+from graphmind.memory.retention import hidden_since, purgeable, size_of
 from graphmind.operations.context import Context
 from graphmind.operations.housekeeping.common import (
     Age,
@@ -119,7 +119,7 @@ def purge(context: Context, request: Purge) -> Items[Purged]:
         "candidate_count": len(records),
         "candidate_ids": [it.id for it in records[:_NAMED]],
         "examples": [
-            {"chunk_id": it.id, "status": it.status_at(now), "text": it.headline[:60]} for it in records[:_SHOWN]
+            {"chunk_id": it.id, "status": it.status_at(now), "text": one_line(it.text, 60)} for it in records[:_SHOWN]
         ],
         "estimated_payload_bytes": size_of(records),
         "hard_deleted_metadata_rows": 0,
@@ -227,7 +227,8 @@ class Unpurged(Paged):
 @operation("memory.unpurge", Unpurge, command="memory unpurge", positional=("archive",), text=pairs_text, writes=True)
 def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     """Bring back the records of a purge's archive: as they were, and so hidden, unless --revive."""
-    from graphmind.memory.archive import verify
+    from graphmind.memory import soundness
+    from graphmind.memory.archive import ArchiveError, verify
 
     archive = verify(path_of(context, request.archive)).archive
     if archive.tenant_id != context.tenant:
@@ -238,19 +239,29 @@ def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
         if len(ending) < SHORT_ID or not any(it.metadata.chunk_id.endswith(ending) for it in entries):
             raise NotFoundError(f"no record of the archive has the id {ending[:80]}")
     records = [record for it in entries if (record := it.restored())]
+    for record in records:
+        try:
+            soundness.check(record)
+            if hidden_since(record, now_ms()) is None or record.kind not in CONTENT:
+                raise UsageError("no purge takes such a record")
+        except UsageError as error:
+            raise ArchiveError(f"{request.archive}: {record.id[:80]}: {error}; nothing was restored") from None
     with context.changing(request.author) as change:
         restored = 0
         for record in records:
             held = context.book.records.get(record.id)
-            if held is None or (request.revive and held == record):
-                change.put("unpurge", _revived(record, change.now) if request.revive else record)
-                restored += 1
+            if held is None:
+                change.put("unpurge", record)
+            if request.revive and held in (None, record):
+                _revive(change, record)
+            restored += record.id in change.records
     return once(
         {"restored": restored, "already_present": len(records) - restored, "without_text": len(entries) - len(records)}
     )
 
 
-def _revived(record: Record, now: int) -> Record:
+def _revive(change: Change, record: Record) -> None:
     fields = {name: value for name, value in record.fields.items() if name not in ("superseded_by", "tier")}
-    status = "proposed" if record.kind == FACT else "final"
-    return replace(record, status=status, updated_ms=now, expires_ms=None, fields=fields)
+    change.update(
+        "revive", record, status="proposed" if record.kind == FACT else "final", expires_ms=None, fields=fields
+    )
