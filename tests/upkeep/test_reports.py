@@ -138,8 +138,10 @@ def test_maintenance_frees_what_it_reports_and_keeps_what_is_used(project, tmp_p
     for tenant in ("default", "t"):
         assert "warning" not in workspace.call("memory.search", query="boat", tenant_id=tenant)
     workspace.call("memory.forget", chunk_id=gone)
-    add(workspace, *({"text": os.urandom(50_000).hex(), "expires_at_ms": 1} for _ in range(20)), tenant_id="large")
-    workspace.call("memory.purge", apply=True, archive=tmp_path / "archive.json", tenant_id="large")
+    # What comes after the purged records keeps DuckDB from just cutting the file short.
+    chunks = [{"text": os.urandom(500).hex(), "expires_at_ms": 1 if at < 2100 else None} for at in range(4200)]
+    add(workspace, *chunks, tenant_id="large")
+    workspace.call("memory.purge", apply=True, archive=tmp_path / "archive.json", tenant_id="large", limit=5000)
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside/precious").write_text("kept")
     (own / "tmp/link").symlink_to(tmp_path / "outside")
