@@ -9,7 +9,7 @@ from graphmind.store.schema import File, Node
 
 _ANYWHERE = r"main|__\w+__|_|\W.*"
 _IMPLICIT = {
-    "python": r"_[a-z]\w*_|_(?:asdict|replace|make)",
+    "python": r"_[a-z]\w*_|_(?:asdict|replace|make)|pytest_\w+",
     "go": r"init",
     "java": r"(?:read|write)Object\w*|readResolve|writeReplace|finalize|toString|equals|hashCode|clone",
     "csharp": r"Main|Dispose(?:Async)?|Get(?:Async)?Enumerator|GetAwaiter|Deconstruct|this|operator\b.*",
@@ -19,7 +19,6 @@ _IMPLICIT = {
     "ruby": r"initialize\w*|method_missing|respond_to_missing\?|included|extended|inherited|prepended|to_\w+|inspect"
     r"|each|call|hash|eql\?|coerce|const_missing|marshal_\w+",
 }
-_IMPLICIT_NAMES = {family: re.compile(f"{_ANYWHERE}|{names}") for family, names in _IMPLICIT.items()}
 _ATTRIBUTE = re.compile(r"@([\w.]+)|#\[\s*([\w:]+)|^\s*\[\s*([\w.]+)|//(export|go:\w+)|(__attribute__|__declspec)")
 # These hand the definition to nobody.
 _HARMLESS = frozenset(
@@ -43,13 +42,15 @@ _IMPL = re.compile(r"(?:unsafe\s+)?impl\b")
 
 def is_implicit(node: Node, file: File, lines: Sequence[str]) -> bool:
     """Whether the language, a base type or a test runner calls it, so that nothing has to name it."""
-    if _IMPLICIT_NAMES.get(file.family, re.compile(_ANYWHERE)).fullmatch(node.name):
+    if re.fullmatch(f"{_ANYWHERE}|{_IMPLICIT.get(file.family, '')}", node.name):
         return True
     marks = {it.rpartition("::")[2].rpartition(".")[2].lower() for it in attributes(node, lines)}
     if marks & {"override", "test", "bench"} or re.search(r"\boverride\b", node.signature.replace(node.name, "", 1)):
         return True
     if file.family == "typescript" and node.kind in ("function", "class"):
         return _is_value(node, lines)
+    if file.family == "c" and node.kind == "type":
+        return node.label != node.name  # Templates look for a member such as `value_type`.
     if file.family == "rust":
         return bool(re.match(r"(?:\w+\.)*tests?\.", node.label)) or _implements_trait(node, lines)
     # A method that names its interface, as in `void IDisposable.Dispose()`.
@@ -95,7 +96,8 @@ def outside_base(class_: Node, file: File, known: Collection[str]) -> str | None
     """A base that is not among those found in the workspace. The index keeps no edge to one."""
     if file.family in ("go", "rust"):
         return None
-    bases = re.split(rf"\b{re.escape(class_.name)}\b", class_.signature, maxsplit=1)[-1]
+    named = (word.end() for word in re.finditer(r"[\w$]+", class_.signature) if word[0] == class_.name)
+    bases = class_.signature[next(named, 0) :]
     while (shorter := _NESTED.sub("", bases)) != bases:
         bases = shorter
     written = re.findall(r"\w+(?:(?:\.|::|\\)\w+)*", bases)

@@ -29,9 +29,11 @@ _LOADING = frozenset({"python", "typescript", "c", "ruby", "php", "lua", "perl",
 # How many of a tangle's imports are tried as the start of its shortest cycle.
 _TRIED = 200
 
+_GUARDS = ("TYPE_CHECKING", "MYPY", "__main__")
 _GUARD = re.compile(r"(\s*)(?:el)?if\b[^:#]*?(?:\b(?:\w+\.)?TYPE_CHECKING\b|\bMYPY\b|(__name__\s*==))")
 _STATEMENT = re.compile(r"\s*(?:import|export)\b")
 _FOR_TYPES = re.compile(r"\s*(?:import|export)\s+type\s+(?!from\b)")
+_TYPE_NAMES = re.compile(r"\btype\s+(?:\w+\s+as\s+)?(\w+)")
 _LATER = re.compile(r"\bimport\s*\(|\bautoload\b|(?:=>|\bfunction\b).*\brequire\b")
 _FUNCTIONS = ", ".join(f"'{kind}'" for kind in (*FUNCTION_KINDS, "property"))
 # `from package import module` leads to that module, and not to the package.
@@ -126,7 +128,7 @@ class _Source:
     def _guarded(self) -> dict[int, str]:
         """Python's lines that run only for a type checker, or only when the file is the program."""
         found, depth, kind = {}, 0, ""
-        for number, line in enumerate(self._lines, 1):
+        for number, line in enumerate(self._lines if any(map(self._text.__contains__, _GUARDS)) else (), 1):
             if kind and line.strip()[:1] not in ("", "#", ")") and len(line) - len(line.lstrip()) <= depth:
                 kind = ""
             if not kind and (guard := _GUARD.match(line)) and not re.search(r"\b(?:not|or)\b", line.partition(":")[0]):
@@ -142,12 +144,14 @@ class _Source:
         start = next((it for it in reversed(self._lines[max(number - 200, 0) : number]) if _STATEMENT.match(it)), "")
         if not name or "require" in line or _LATER.search(line):
             return False
-        if _FOR_TYPES.match(start) or re.search(rf"\btype\s+(?:\w+\s+as\s+)?{re.escape(name)}\b", line):
+        if _FOR_TYPES.match(start) or name in _TYPE_NAMES.findall(line):
             return True
-        # A decorator may keep the types of parameters as values.
-        kept = re.search(rf"(?:new|extends|instanceof) {re.escape(name)}\b|^\s*@\w", self._text, re.MULTILINE)
         plain = self._file.language in ("typescript", "tsx") and start.lstrip().startswith("import")
-        return plain and bound in ("class", "enum") and not kept and self._values[name] <= 1
+        if not plain or bound not in ("class", "enum"):
+            return False
+        # The first spares a parse. A decorator may keep the types of parameters as values.
+        kept = re.search(rf"(?:new|extends|instanceof) {re.escape(name)}\b|^\s*@\w", self._text, re.MULTILINE)
+        return not kept and self._values[name] <= 1
 
     @cached_property
     def _values(self) -> Counter[str]:

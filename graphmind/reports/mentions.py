@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
 from typing import TYPE_CHECKING
+
+import re2
 
 from graphmind.index.postings import read_postings, slot_of
 from graphmind.index.roles import ROLE_ORDER
@@ -26,24 +28,27 @@ MAX_BYTES = 256 * 2**20
 # With more names than this to look for in one file, it is quicker to list its words.
 _FEW = 100
 _WORD = re.compile(r"\w+")
-# By family: the words that every way of reaching a definition by a computed name starts with, and what must follow.
+# By family, the ways of reaching a definition by a computed name.
 _REFLECTION = {
     "python": (
-        ("getattr(", "globals(", "locals(", "vars(", "dir(", "eval(", "exec(", "getmembers", "__dict__", "attrgetter"),
-        r"""getattr\((?![^,()]+,\s*(['"])\w+\1\s*[,)])|\b(?:globals|locals|vars|dir|eval|exec|attrgetter)\(|getmembers"""
-        r"|__dict__(?:\[|\.(?:items|values|keys|get)\()",
+        *("getattr(", "globals(", "locals(", "vars(", " dir(", "(dir(", "eval(", "exec("),
+        *("getmembers", "attrgetter", "methodcaller", "__dict__[", "__dict__.", "__getattribute__("),
     ),
-    "typescript": (("this[", "any)[", "eval(", "Reflect.", "getOwnPropertyNames"), ""),
-    "java": (("getDeclared", "MethodHandles", "forName("), ""),
-    "csharp": (("BindingFlags", "GetMethod", "GetNestedType", "GetRuntimeMethod", "DeclaredMethods"), ""),
-    "php": (("->$", "->{", "::$", "::{", "call_user_func", "Reflection", "method_exists", "get_class_methods"), ""),
-    "ruby": (("send(", "send ", "const_get", "method(", "constantize"), ""),
-    "c": (("#define", "# define"), r"##"),
-    "rust": (("paste!", "concat_idents!", "format_ident!"), ""),
+    "typescript": ("this[", "any)[", "eval(", "Reflect.", "getOwnPropertyNames"),
+    "java": ("getDeclared", "MethodHandles", "forName("),
+    "csharp": ("BindingFlags", "GetMethod", "GetNestedType", "GetRuntimeMethod", "DeclaredMethods"),
+    "php": ("->$", "->{", "::$", "::{", "call_user_func", "Reflection", "method_exists", "get_class_methods", "$this,"),
+    "ruby": ("send(", "send ", "const_get", "method(", "constantize"),
+    "c": ("##",),
+    "rust": ("paste!", "concat_idents!", "format_ident!"),
 }
+# These only look like one.
+_PLAIN = re.compile(r"""getattr\([^,()]+,\s*(['"])\w+\1\s*[,)]|__dict__(?:\[['"]\w+['"]\]|\.(?:update|copy|pop)\()""")
 # A piece of a name in quotes, with something computed after it or before it.
-_PREFIX = re.compile(r"""['"`](\w{2,})(?:%[s(]|[#$]?\{|['"`]\s*(?:\+|\.\s*\$))""")
-_SUFFIX = re.compile(r"""(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(_\w{2,}|[A-Z]\w{2,})['"`]""")
+_PREFIX = re2.compile(rb"""['"`](\w{2,})(?:%[s(]|[#$]?\{|['"`]\s*(?:\+|\.\s*\$))""")
+_SUFFIX = re2.compile(rb"""(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(_\w{2,}|[A-Z]\w{2,})['"`]""")
+# The same, where C's preprocessor pastes tokens.
+_PASTED = re2.compile(rb"(\w{2,})[ \t]*##"), re2.compile(rb"##[ \t]*(_\w{2,}|[A-Z]\w{2,})")
 
 Place = tuple[File, int]
 
@@ -114,15 +119,12 @@ class Text:
 
     def reflection(self, family: str) -> Reflection:
         found = Reflection()
-        if family in _REFLECTION:
-            words, then = _REFLECTION[family]
-            pattern = re.compile(then or "|".join(map(re.escape, words)))
+        if words := _REFLECTION.get(family):
             files = candidates(self._graph, plan_for(Choice(tuple(map(literal, words)))))
-            for file in sorted(
-                (it for it in files if it.family == family and it.role != "test"), key=lambda it: it.path
-            ):
-                if pattern.search(text := self._read(file)):
-                    found.add(file, text)
+            for file in sorted((it for it in files if it.family == family), key=lambda it: it.path):
+                text = self._read(file) if file.role != "test" else ""
+                if any(not _PLAIN.match(text, start) for word in words for start in _starts(word, text)):
+                    found.add(file, text.encode())
         return found
 
 
@@ -134,12 +136,13 @@ class Reflection:
         self._starts: dict[str, Place] = {}
         self._ends: dict[str, Place] = {}
 
-    def add(self, file: File, text: str) -> None:
+    def add(self, file: File, text: bytes) -> None:
         self.files.add(file.file)
-        for pattern, pieces in ((_PREFIX, self._starts), (_SUFFIX, self._ends)):
+        patterns = _PASTED if file.family == "c" else (_PREFIX, _SUFFIX)
+        for pattern, pieces in zip(patterns, (self._starts, self._ends), strict=True):
             for match in pattern.finditer(text):
-                if match[1] not in pieces and match[1].strip("_"):
-                    pieces[match[1]] = file, text.count("\n", 0, match.start()) + 1
+                if (piece := match[1].decode()) not in pieces and piece.strip("_"):
+                    pieces[piece] = file, text.count(b"\n", 0, match.start()) + 1
 
     def piece_of(self, name: str) -> tuple[str, Place] | None:
         """The longest piece from which the name could be put together."""
@@ -149,10 +152,16 @@ class Reflection:
         return max(((piece, place) for piece, place in found if place), key=lambda it: len(it[0]), default=None)
 
 
+def _starts(word: str, text: str) -> Iterator[int]:
+    start = -1
+    while (start := text.find(word, start + 1)) >= 0:
+        yield start
+
+
 def _line_of(word: str, text: str, own: Own) -> int:
     """The first line that mentions the word, or 0."""
-    start, line, counted, heads = -1, 1, 0, set(own.heads)
-    while (start := text.find(word, start + 1)) >= 0:
+    line, counted, heads = 1, 0, set(own.heads)
+    for start in _starts(word, text):
         end = start + len(word)
         # What stands before the word may be an escape, as in "\nword".
         opens = not start or not _WORD.match(text, start - 1) or text[start - 2 : start - 1] == "\\"

@@ -28,9 +28,12 @@ _KINDS = ", ".join(f"'{kind}'" for kind in ("function", "method", "property", "t
 # Overloads, and a property's getter and setter, share a label. A use of a member from outside is a use of its type.
 _UNREFERENCED = f"""
 WITH
+judged AS NOT MATERIALIZED (
+    FROM graph.raw.nodes WHERE file IN (SELECT file FROM graph.raw.files WHERE role = 'source')
+),
 used AS (
     SELECT t.file, t.label, t.parent, e.file <> t.file OR e.line NOT BETWEEN p.line_start AND p.line_end AS outside
-    FROM graph.raw.edges e JOIN graph.raw.nodes t ON t.id = e.target JOIN graph.raw.nodes p ON p.id = t.parent
+    FROM graph.raw.edges e JOIN judged t ON t.id = e.target JOIN graph.raw.nodes p ON p.id = t.parent
     WHERE e.source <> e.target AND NOT (e.file = t.file AND e.line BETWEEN t.line_start AND t.line_end)
     GROUP BY ALL
 ),
@@ -88,13 +91,13 @@ class _Judge:
         self._reflection = cache(self._text.reflection)
         self._parents = graph.nodes(node.parent for node in nodes)
         self._lines: tuple[int, list[str]] = (-1, [])
-        self._bases, names = nx.DiGraph(), defaultdict(set)
+        self._bases = nx.DiGraph()
+        self._names: dict[int, set[str]] = defaultdict(set)  # Of each class's bases.
         for source, target, name in graph.query(_BASES):
             self._bases.add_edge(source, target)
-            names[source].add(name)
-        self._classes = graph.nodes([*self._bases, *(it.id for it in self._parents.values() if it.kind in CLASS_KINDS)])
-        self._names = names
-        self._outside = cache(self._outside_base)
+            self._names[source].add(name)
+        self._classes = graph.nodes([*self._bases, *self._parents])
+        self._outside, self._own_outside = cache(self._outside_base), cache(self._own_outside_base)
 
     def lines(self, file: int) -> list[str]:
         """Only the last file is kept, so ask in the order of files."""
@@ -114,7 +117,7 @@ class _Judge:
         return [self._classes[id_] for id_ in ids if id_ in self._classes]
 
     def _outside_base(self, class_: int) -> str | None:
-        bases = (self._own_outside_base(it) for it in self._lineage(class_))
+        bases = (self._own_outside(it) for it in self._lineage(class_))
         return min(filter(None, bases), default=None)
 
     def _own_outside_base(self, class_: Node) -> str | None:
@@ -128,7 +131,7 @@ class _Judge:
         if mark := conventions.registered_by(node, self.lines(node.file)):
             return f"{mark} may register it"
         if node.kind in CLASS_KINDS:
-            if base := min(self._names.get(node.id, ()), default=None) or self._own_outside_base(node):
+            if base := min(self._names.get(node.id, ()), default=None) or self._own_outside(node):
                 return f"may be found as a subtype of {base}"
         elif parent.kind in CLASS_KINDS and (base := self._outside(parent.id)):
             return f"may be called by {base}"

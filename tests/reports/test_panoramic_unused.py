@@ -126,7 +126,8 @@ static void __attribute__((constructor)) boot(void) {}  <~ unsure
 int main(void) { return 0; }
 === pasted.c
 #define CALL(x) do_##x()
-static void do_pasted(void) {}         <~ likely
+static void do_pasted(void) {}         <~ unsure
+static void beside(void) {}            <~ likely
 int main(void) { CALL(pasted); }
 === module.ts
 import { app } from "outside";

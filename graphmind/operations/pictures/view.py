@@ -10,6 +10,7 @@ from graphmind.operations.pictures.common import Scope, destination, files_in, o
 from graphmind.operations.registry import Request, about, operation
 from graphmind.places import FOLDER
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.lines import shortened
 from graphmind.reports.notations import one_line
 
 
@@ -41,14 +42,15 @@ def _text(result: Viewed) -> list[str]:
 @operation("graph.view", View, command="view", positional=("scope",), text=_text, writes=True)
 def view(context: Context, request: View) -> Items[Viewed]:
     """Write one HTML file, which works offline, to explore subsystems, files, symbols and memory."""
-    from graphmind.reports.structure import structure_of
+    from graphmind.reports.project.survey import Survey
     from graphmind.reports.view.assemble import assemble
     from graphmind.reports.view.contents import Contents
     from graphmind.reports.view.remembered import remembered
 
     path = destination(context, request.out, (".html", ".htm")) if request.out else None
     graph = context.graph
-    structure = structure_of(context.keeper, graph)
+    survey = Survey(context.keeper, graph)
+    structure, (name, _, description) = survey.structure, survey.identity
     files = files_in(context, structure, request.scope)
     contents = Contents(graph, structure, files, {file.file for file in own_code(structure, files)})
     records, aside = [], ""
@@ -57,11 +59,12 @@ def view(context: Context, request: View) -> Items[Viewed]:
             records = remembered(context.book, context.locator, context.tenant, contents, scoped=bool(request.scope))
     except (MemoryFileError, BusyError) as error:
         aside = f"no notes, stashes or trails: {error}"
-    data = {"project": context.root.name, "scope": request.scope or "", "records": records, **contents.tables()}
+    project = {"project": name, "description": shortened(description), "scope": request.scope or ""}
+    data = {**project, "records": records, **contents.tables()}
     if path is None:
         # A repository could bring along a link of this name, which leads anywhere.
         (path := context.root / FOLDER / "view.html").unlink(missing_ok=True)
-    shown, size = write(context, path, assemble(context.root.name, data))
+    shown, size = write(context, path, assemble(name, data))
     result: Viewed = {
         "path": shown,
         "bytes": size,

@@ -38,8 +38,8 @@ class Contents:
         self.left_out["files"] = len(files) - len(self.files)
         self._all, self._own = files, own
         self.places = {file.file: at for at, file in enumerate(self.files)}
-        ids = ",".join(str(file.file) for file in files) or "NULL"
-        defined = graph.query(f"SELECT count(*) FROM graph.raw.nodes WHERE file IN ({ids})")[0][0]
+        sizes = dict(graph.query("SELECT file, count(*) FROM graph.raw.nodes GROUP BY file"))
+        defined = sum(sizes.get(file.file, 0) for file in files)
         self._whole = defined <= MAX_WITH_TESTS
         self._start = f"WITH {_chosen(list(self.places), own)}, {_symbols(whole=self._whole)}"
         self._symbols = _table(graph, f"{self._start} {_SYMBOL_ROWS}")

@@ -7,7 +7,7 @@ const SHELVES = {
 };
 const onShelf = (shelf) => records.filter((record) => record.kind === shelf.kind);
 const partsOf = (record) => [...new Set(record.places.filter((it) => it.state !== "gone").map((it) => it.part).filter(Boolean))];
-const placeCard = (part, prefix = "") => card(part, part.file ? [prefix + part.title, part.detail] : [prefix + part.title, "file"]);
+const placeCard = (part, prefix = "") => card(part, [prefix + part.title, part.detail], { width: 300 });
 
 /** Records beside the code that they are about. */
 function anchoredDiagram(among) {

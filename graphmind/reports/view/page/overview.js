@@ -5,7 +5,7 @@ const MOST_FILES = 24;
 const MOST_IN_COLUMN = 12;
 
 const legend = (text) => [
-  `${text} Point at a card for all that it `, element("span.uses", {}, "uses"), " and ", element("span.used", {}, "is used by"), ".",
+  `${text} Arrows are the main uses: point at a card for all that it `, element("span.uses", {}, "uses"), " and ", element("span.used", {}, "is used by"), ".",
 ];
 const ofMany = (caption, shown, all) => (shown.length < all.length ? `${caption} · ${shown.length} of ${number(all.length)}` : caption);
 
@@ -57,8 +57,9 @@ function projectPage() {
   return {
     title: data.scope ? `${data.project}: ${data.scope}` : data.project,
     diagram: layered(bigCards(shown)),
-    legend: own.length ? legend("Each subsystem builds mostly on those below it.") : [],
+    legend: own.length ? legend("Subsystems build mostly on those below.") : [],
     details: [
+      paragraph(data.description, "text"),
       paragraph(languages.slice(0, 5).map(([language]) => language).join(", ")),
       !files.length && paragraph("The workspace has no files."),
       files.length > 0 && !own.length && paragraph("No file here is in a language that is parsed, so only folders and files are shown."),

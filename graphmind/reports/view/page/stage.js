@@ -39,7 +39,7 @@ function cardElement({ part, lines: [title, ...rest], x, y, width, height, main,
   const made = element("a.card", { href: part.route, tabindex: -1, title: [part.title, ...rest].join("\n") },
     element("div", {}, folder && element("span.quiet", {}, folder), element("b", {}, title)),
     rest.map((line, at) => element(at === last ? "small" : "span", {}, line)),
-    part.records?.length > 0 && element("i.noted", { role: "img", "aria-label": "has notes" }));
+    part.records?.some((it) => it.kind === "note") && element("i.noted", { role: "img", title: "Has notes" }));
   if (share) made.appendChild(element("i.bar", {})).style.width = `${100 * share}%`;
   made.classList.toggle("main", Boolean(main));
   made.classList.toggle("possible", Boolean(possible));
