@@ -46,6 +46,7 @@ class FileChange(NamedTuple):
     symbols: list[Node]
     removed: list[Node]  # Of the old text, and no longer in that file. Their `file` is 0.
     lines: dict[int, list[int]]  # By symbol, about where its changed lines now are. Empty if all of the file changed.
+    top_level: Sequence[str] = ()  # The added and removed lines that lie outside any definition.
 
 
 def working_diff(root: Path, base: str | None = None) -> list[FileDiff]:
@@ -181,16 +182,18 @@ def _change(root: Path, diff: FileDiff, current: list[Node]) -> FileChange:
     old = _outline(diff.old_path, diff.old_text) if diff.removed else []
     now, kept = _by_key(current), _by_key(new)
     lines: dict[int, list[int]] = {}
+    top_level = []
     removed = [node for key, node in _by_key(old).items() if key not in kept or diff.status == "deleted"]
     for nodes, text, numbers in ((new, new_text, diff.added), (old, diff.old_text, diff.removed)):
-        keys = {node.id: key for key, node in _by_key(nodes).items()}
+        keys, written = {node.id: key for key, node in _by_key(nodes).items()}, split_lines(text)
         for node, line in _owners(nodes, _code_lines(diff.path, text, numbers)):
+            top_level += [] if node.parent else [written[line - 1].strip()]
             if there := now.get(keys[node.id]):
                 moved = line - node.line_start + there.line_start
                 lines.setdefault(there.id, []).append(min(moved, there.line_end))
     if diff.status == "renamed" and current:
         lines.setdefault(current[0].id, [1])
-    return FileChange(diff, [node for node in current if node.id in lines], removed, lines)
+    return FileChange(diff, [node for node in current if node.id in lines], removed, lines, top_level)
 
 
 def _outline(path: str, text: str) -> list[Node]:

@@ -1,0 +1,165 @@
+"""The answer of `impact`, and its forms as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import Any, NotRequired, TypedDict
+
+from graphmind.operations.registry import Spot
+from graphmind.operations.symbols import Lookup
+from graphmind.render.budget import counted, left_out, printable
+from graphmind.render.frames import one_line
+from graphmind.store.schema import POSSIBLE, RESOLVED
+
+_STOPPED = "the reach is wide, so the search stopped early; --all searches further"
+
+
+class Place(TypedDict):
+    file_path: str
+    line: int
+    label: str  # Empty for a whole file.
+
+
+class Change(Place):
+    kind: str
+    status: str  # named, added, modified, removed, deleted or renamed.
+
+
+class Reached(TypedDict):
+    file_path: str
+    resolution: str
+    depth: int
+    reason: NotRequired[str]  # The least likely step on the way.
+
+
+class Caller(Reached):
+    label: str
+    line: int  # Of the call or other use.
+    via: str  # What it uses there.
+
+
+class Test(Reached):
+    id: str  # The arguments that make its runner run it alone.
+    name: str
+    line: int
+    runner: str
+
+
+class TestFile(Reached):
+    tests: int  # 0 if they cannot be told apart.
+
+
+class Importer(Reached):
+    line: int
+
+
+class Count(TypedDict):
+    resolved: int
+    possible: int
+
+
+class Impact(Lookup):
+    subject: str
+    totals: dict[str, Count]  # Of each list, before it was cut.
+    complete: bool  # False if the walk stopped at its limit.
+    changed: list[Change]
+    callers: list[Caller]
+    tests: list[Test]
+    test_files: list[TestFile]
+    importers: list[Importer]
+    noted: list[Place]  # What is changed or certainly reached, and has notes.
+
+
+def spots(result: Impact) -> list[Spot]:
+    there = (it for it in (*result["changed"], *result["noted"]) if it.get("status") not in ("removed", "deleted"))
+    certain = (it for it in result["callers"] if it["resolution"] == RESOLVED)
+    return [
+        *(Spot(it["file_path"], it["line"], defines=True) for it in there),
+        *(Spot(it["file_path"], it["line"]) for it in certain),
+    ]
+
+
+def text(result: Impact) -> list[str]:
+    totals = result["totals"]
+    if not totals["changed"]["resolved"]:
+        return [f"no code is changed in {result['subject']}"]
+    lines = [f"changed in {result['subject']}" if result["subject"] else "changed"]
+    lines[0] += _shown(len(result["changed"]), totals["changed"]["resolved"])
+    lines += _by_file(result["changed"], _change)
+    sections: list[tuple[str, Sequence[Any], Callable[[Sequence[Any]], list[str]]]] = [
+        ("callers", result["callers"], lambda rows: _by_file(rows, _caller)),
+        ("tests", result["tests"], lambda rows: [f" {it['id']}" for it in rows]),
+        (
+            "test_files",
+            result["test_files"],
+            lambda rows: [f" {it['file_path']} ({it['tests'] or 'whole'})" for it in rows],
+        ),
+        ("importers", result["importers"], lambda rows: _by_file(rows, lambda it: "")),
+    ]
+    for name, rows, show in sections:
+        if name in totals:
+            lines += _section(
+                name.replace("_", " "), totals[name], rows, show, result["complete"] or name == "importers"
+            )
+    if "noted" in totals and (noted := totals["noted"]["resolved"]):
+        lines.append(f"notes are anchored to {counted(noted, 'symbol')} changed or certainly reached")
+    if not result["complete"]:
+        lines.append(_STOPPED)
+    return lines
+
+
+def _section(
+    title: str, total: Count, rows: Sequence[Any], show: Callable[[Sequence[Any]], list[str]], complete: bool
+) -> list[str]:
+    lines = []
+    for resolution, word, count in (
+        (RESOLVED, "certain", total["resolved"]),
+        (POSSIBLE, "possible", total["possible"]),
+    ):
+        alike = [it for it in rows if it["resolution"] == resolution]
+        lines += [f"{word} {title}{_shown(len(alike), count, complete or resolution == RESOLVED)}"] * bool(count)
+        if title == "test files":
+            lines += show(alike)
+            continue
+        for (depth, reason), group in groupby(alike, lambda it: (it["depth"], it.get("reason"))):
+            lines += [f"depth {depth}{f', {reason}' if reason else ''}" if depth else "changed", *show(list(group))]
+    return lines or ([] if title == "test files" else [f"{title}: none found"])
+
+
+def _shown(shown: int, total: int, complete: bool = True) -> str:
+    return f" ({'' if shown == total else f'{shown:,} of '}{total:,}{'' if complete else ' or more'}):"
+
+
+def _change(it: Change) -> str:
+    status = "" if it["status"] in ("named", "modified") else f" ({it['status']})"
+    return (
+        f" {one_line(it['label'])}{status}"
+        if it["label"]
+        else status + " (not code: its reach is not known)" * (not it["kind"])
+    )
+
+
+def _caller(it: Caller) -> str:
+    return f" {it['label']} -> {it['via']}"
+
+
+def _by_file(rows: Iterable[Any], rest: Callable[[Any], str]) -> list[str]:
+    """A row that starts with a colon is in the file above."""
+    lines, last = [], None
+    for it in rows:
+        number = f":{it['line']}" if it.get("label") != "" else ""
+        lines.append(f" {' ' if it['file_path'] == last and number else it['file_path']}{number}{rest(it)}")
+        last = it["file_path"]
+    return lines
+
+
+def listing(section: str, field: str) -> Callable[[Any], str]:
+    """One on each line, for a runner. A list that was cut ends in a line that no runner accepts."""
+
+    def render(result: Any) -> str:
+        rows, total = result[section], sum(result["totals"].get(section, {}).values())
+        cut = left_out(result) if len(rows) < total else [] if result["complete"] else [f"… {_STOPPED}"]
+        return printable("\n".join([*(it[field] for it in rows), *cut]))
+
+    return render

@@ -1,0 +1,245 @@
+"""`impact`: what a change can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+from graphmind.errors import BusyError, MemoryFileError, UsageError
+from graphmind.memory.notes import AnchorIndex
+from graphmind.navigate.symbols import find_symbols, modules_of
+from graphmind.operations.context import Context
+from graphmind.operations.reach import answer
+from graphmind.operations.reach.answer import Count, Impact, Place, Reached
+from graphmind.operations.registry import Request, about, operation
+from graphmind.operations.symbols import not_found, or_not_found
+from graphmind.render.budget import Items
+from graphmind.render.sections import in_sections
+from graphmind.store.schema import POSSIBLE, RESOLVED, Node
+from graphmind.syntax.text import decode
+
+if TYPE_CHECKING:
+    from graphmind.reports.diffs import FileDiff
+    from graphmind.reports.impact.analysis import Analysis
+    from graphmind.reports.impact.walk import Limits, Reach
+
+MAX_PATCH_BYTES = 32 * 2**20
+
+_SECTIONS = ("changed", "callers", "tests", "test_files", "importers", "noted")
+# What is certain gets more of the budget than what is possible.
+_SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "noted": 3.0, "possible tests": 2.0}
+# Unless more is asked for, an answer is only this many rows longer than what is certain needs.
+_FURTHER = 50
+
+
+class FindImpact(Request):
+    targets: Annotated[
+        tuple[str, ...],
+        about("Symbols, files or folders. With none, the uncommitted changes.", "--name", max_length=1000),
+    ] = ()
+    staged: Annotated[bool, about("The staged changes.", "--cached", rare=True)] = False
+    commit: Annotated[str, about("A commit, or a range such as main..HEAD.", min_length=1, max_length=500)] | None = (
+        None
+    )
+    base: (
+        Annotated[
+            str, about("All changes since forking from this branch, committed or not.", min_length=1, max_length=500)
+        ]
+        | None
+    ) = None
+    patch: Annotated[str, about("A unified diff: its text, its file, or - for stdin.", rare=True)] | None = None
+    depth: Annotated[int, about("Follow callers and importers only this far.", ge=1, le=1000, rare=True)] | None = None
+    certain: Annotated[bool, about("Leave out what is only possible.", rare=True)] = False
+    only: Annotated[Literal["callers", "tests", "test_files", "importers"], about("Show one section.")] | None = None
+
+
+@operation(
+    "code.impact",
+    FindImpact,
+    command="impact",
+    positional=("targets",),
+    text=or_not_found(answer.text),
+    formats={"tests": answer.listing("tests", "id"), "files": answer.listing("test_files", "file_path")},
+    spots=answer.spots,
+)
+def impact(context: Context, request: FindImpact) -> Items[Impact]:
+    """What a change to symbols, files or a git diff reaches: callers, importers, tests and notes.
+
+    Certain and possible reach are kept apart, the nearest first.
+    """
+    from graphmind.reports.diffs import changed_symbols
+    from graphmind.reports.impact.analysis import Analysis
+
+    subject, diffs = _diff(context, request)
+    analysis = Analysis(context.graph, limits(request, request.depth, possible=not request.certain))
+    analysis.changes.add_diff(changed_symbols(context.graph, diffs))
+    empty = cast(Impact, {"subject": "", "totals": {}, "complete": True, **{name: [] for name in _SECTIONS}})
+    for target in dict.fromkeys(request.targets):
+        if not (nodes := _named(context, target)):
+            return not_found(context, target, Items(0, lambda start, stop: empty))
+        analysis.changes.add_named(nodes)
+    analysis.run()
+    return _Report(context, analysis).items(subject, request)
+
+
+def limits(request: Request, depth: int | None = None, *, possible: bool) -> Limits:
+    from graphmind.reports.impact.walk import MAX_ROWS, QUICK_ROWS, Limits
+
+    return Limits(depth, possible, MAX_ROWS if request.all else QUICK_ROWS)
+
+
+def _diff(context: Context, request: FindImpact) -> tuple[str, list[FileDiff]]:
+    from graphmind.reports import diffs
+    from graphmind.reports.git import GitError
+
+    root = context.root
+    given = [name for name in ("targets", "staged", "commit", "base") if getattr(request, name)]
+    if len(given := given + ["patch"] * (request.patch is not None)) > 1:
+        raise UsageError(f"give {given[0]} or {given[1]}, not both")
+    if request.targets:
+        return "", []
+    if request.patch is not None:
+        return "the patch", diffs.patch_diff(root, _patch_text(context, request.patch))
+    if request.commit:
+        return request.commit, diffs.revision_diff(root, request.commit)
+    if request.staged:
+        return "the staged files", diffs.staged_diff(root)
+    if request.base:
+        return f"the working tree since {request.base}", diffs.working_diff(root, request.base)
+    try:
+        return "the working tree", diffs.working_diff(root)
+    except GitError as error:
+        raise UsageError(f"{error}; name a symbol or a file, or give --patch") from None
+
+
+def _patch_text(context: Context, patch: str) -> str:
+    if "\n" in patch or not patch:
+        data = patch.encode()
+    elif patch == "-":
+        if context.caller.stdin is None:
+            raise UsageError("there is no stdin to read here")
+        data = context.caller.stdin()
+    else:
+        path = context.root / context.path(patch)
+        try:
+            if path.exists() and not path.is_file():
+                raise UsageError(f"{patch:.200} is not a regular file; give - to read a pipe")
+            with open(path, "rb") as file:
+                data = file.read(MAX_PATCH_BYTES + 1)
+        except OSError as error:
+            raise UsageError(f"{patch:.200}: {error.strerror}") from None
+    if len(data) > MAX_PATCH_BYTES:
+        raise UsageError(f"the patch is larger than {MAX_PATCH_BYTES >> 20} MB")
+    return decode(data)
+
+
+def _named(context: Context, target: str) -> list[Node]:
+    graph = context.graph
+    # A bare word is a symbol before it is a folder.
+    if "/" not in target and target != "." and (nodes := find_symbols(graph, target, context.path)):
+        return nodes
+    folder = context.path(target)
+    if (file := graph.catalog.by_path.get(folder)) and not file.language:
+        raise UsageError(f"{file.path} is not code, so its reach is not known; `seek` finds where it is named")
+    inside = [file for file in graph.files.values() if file.path.startswith(folder and f"{folder}/")]
+    return modules_of(graph, inside) or find_symbols(graph, target, context.path)
+
+
+def label_of(node: Node) -> str:
+    return node.label if node.parent or not node.file else "(top level)"
+
+
+class _Report:
+    """Rows are built only for what is shown."""
+
+    def __init__(self, context: Context, analysis: Analysis) -> None:
+        self._context, self._analysis, self._region = context, analysis, analysis.region
+
+    def items(self, subject: str, request: FindImpact) -> Items[Impact]:
+        analysis = self._analysis
+        tests, callers = cache(analysis.tests), cache(analysis.callers)
+        parts: dict[str, tuple[Callable[[], Sequence[Any]], Callable[[Any], object], Callable[[Any], Any]]] = {
+            "changed": (lambda: analysis.changes.listed, lambda it: False, self._change),
+            "callers": (callers, lambda it: it[1].doubt, self._caller),
+            "tests": (tests, lambda it: it[1].doubt, self._test),
+            "test_files": (lambda: analysis.test_files(tests()), lambda it: it[1].doubt, self._test_file),
+            "importers": (analysis.importers, lambda it: not it.certain, self._importer),
+            "noted": (lambda: self._noted(callers()), lambda it: False, lambda it: it),
+        }
+        sections: dict[str, list[Any]] = {}
+        totals: dict[str, Count] = {}
+        for name, (find, is_doubtful, _) in parts.items():
+            if request.only is None or name in (request.only, "changed"):
+                rows = find()
+                sections[name] = certain = [it for it in rows if not is_doubtful(it)]
+                sections[f"possible {name}"] = [it for it in rows if is_doubtful(it)]
+                totals[name] = {"resolved": len(certain), "possible": len(rows) - len(certain)}
+
+        def build(shown: dict[str, list[Any]]) -> Impact:
+            lists = {
+                name: [row(it) for it in (*shown.get(name, ()), *shown.get(f"possible {name}", ()))]
+                for name, (_, _, row) in parts.items()
+            }
+            return cast(Impact, {"subject": subject, "totals": totals, "complete": analysis.walk.complete, **lists})
+
+        asked = request.max_tokens or request.offset or request.only
+        sure = sum(len(sections.get(name, ())) for name in ("changed", "callers", "tests", "test_files", "noted"))
+        return in_sections(sections, build, _SHARES, most=None if asked else sure + _FURTHER)
+
+    def _change(self, changed: Any) -> answer.Change:
+        path, node, status = changed
+        if node is None:
+            file = self._region.graph.catalog.by_path.get(path)
+            kind = "module" if status == "deleted" or (file and file.language) else ""
+            return {"file_path": path, "line": 1, "label": "", "kind": kind, "status": status}
+        return {"file_path": path, "line": node.line, "label": label_of(node), "kind": node.kind, "status": status}
+
+    def _reached(self, file: int, reach: Reach) -> Reached:
+        path = self._region.files[file].path
+        if reach.doubt:
+            return {"file_path": path, "resolution": POSSIBLE, "depth": reach.depth, "reason": reach.doubt.reason}
+        return {"file_path": path, "resolution": RESOLVED, "depth": reach.depth}
+
+    def _caller(self, found: tuple[Node, Reach]) -> answer.Caller:
+        node, reach = found
+        via, edge = self._region.nodes[reach.via], reach.edge
+        reached = self._reached(edge.file if edge else node.file, reach)
+        return {"label": label_of(node), "line": edge.line if edge else node.line, "via": via.label, **reached}
+
+    def _test(self, found: tuple[Any, Reach]) -> answer.Test:
+        test, reach = found
+        runner, id_ = self._analysis.suite.identify(test)
+        line = (test.node if test.node.file == test.scope.file else test.scope).line
+        return {
+            "id": id_,
+            "name": test.node.name,
+            "line": line,
+            "runner": runner,
+            **self._reached(test.scope.file, reach),
+        }
+
+    def _test_file(self, found: tuple[int, Reach, int]) -> answer.TestFile:
+        return {**self._reached(found[0], found[1]), "tests": found[2]}
+
+    def _importer(self, importer: Any) -> answer.Importer:
+        path, resolution = self._region.files[importer.file].path, RESOLVED if importer.certain else POSSIBLE
+        return {"file_path": path, "line": importer.line, "resolution": resolution, "depth": importer.depth}
+
+    def _noted(self, callers: Sequence[tuple[Node, Reach]]) -> list[Place]:
+        """So that a note is shown even if its symbol is too far down to be."""
+        context, region = self._context, self._region
+        nodes = [
+            *(region.nodes[id_] for id_ in self._analysis.changes.starts),
+            *(it for it, reach in callers if not reach.doubt),
+        ]
+        keys = {(region.files[node.file].path, node.label): node for node in nodes if node.file}
+        # What is wrong with the memory is said once, where the notes are added.
+        with suppress(MemoryFileError, BusyError):
+            if context.book.records and (index := context.keeper.kept(AnchorIndex)).follow():
+                places = dict.fromkeys(
+                    (at.path, at.label) for _, _, at in index.on(context.locator, context.tenant, keys)
+                )
+                return [{"file_path": path, "line": keys[path, label].line, "label": label} for path, label in places]
+        return []

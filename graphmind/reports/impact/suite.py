@@ -1,0 +1,233 @@
+"""Which definitions are tests, which ones run around them, and what each test's runner calls it."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from graphmind.reports.impact.blocks import FAMILIES, GROUP, TEST, blocks_in
+from graphmind.reports.impact.region import Region, closure
+from graphmind.store.schema import File, Node
+from graphmind.syntax.facts import CLASS_KINDS
+
+_PYTHON_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
+_TESTS_FILE = re.compile(
+    r"(?:^|/)(?:test_(?!helper|util)[^/]*|tests/\w+\.rs|(?:[^/]*[._-])?(?:test|spec)s?\.\w+|\w+(?:Test|Spec)s?\.\w+)$"
+)
+_GO_NAME = re.compile(r"(?:Test|Example|Fuzz)(?![a-z])")
+_MACRO = re.compile(r"(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?\s*\(\s*(\"(?:[^\"\\]|\\.)*\")?")
+_MARKS = {
+    "java": re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property)\b"),
+    "csharp": re.compile(r"[\[,]\s*(?:[\w.]+\.)?(?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\b"),
+    "rust": re.compile(r"#\[\s*(?:[\w:]+::)?(?:\w*test|test_case|quickcheck)\b"),
+    "php": re.compile(r"@test\b|#\[[\w\\]*Test\]"),
+}
+_HOOK_NAME = re.compile(
+    r"(?:async|do)?_?(?:set_?up|tear_?down)\w*|pytest_\w+|load_tests|TestMain|Dispose|(?:Initialize|Dispose)Async",
+    re.IGNORECASE,
+)
+_HOOK_MARK = re.compile(r"autouse\s*=\s*True|[@\[]\w*(?:Before|After|SetUp|TearDown|Initialize|Cleanup|Rule\b)")
+# What a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
+_PLACEHOLDER = re.compile(r"\$\{.*?\}|%[sdifjop#]|\$\w+")
+
+
+class Test(NamedTuple):
+    node: Node  # Its code.
+    scope: Node  # The class that it runs in, which may only inherit it; or else what holds it.
+
+
+class Suite:
+    def __init__(self, region: Region) -> None:
+        self._region = region
+        self._blocks: dict[int, list[Node]] = {}
+        self._holders: dict[int, set[int]] = {}
+        self._is_test: dict[int, bool] = {}
+
+    def blocks(self, file: int) -> list[Node]:
+        """They join the region's nodes."""
+        if file not in self._blocks:
+            row, module = self._region.files[file], self._region.modules.get(file)
+            wanted = row.role == "test" and row.family in FAMILIES
+            text = self._region.text(file, 1, row.lines) if wanted else ""
+            self._blocks[file] = blocks_in(module, row.path, text) if module and text else []
+            self._region.nodes.update({block.id: block for block in self._blocks[file]})
+        return self._blocks[file]
+
+    def is_test(self, node: Node) -> bool:
+        """Whether it is written as a test. That of a mixin runs only in the classes that inherit it."""
+        if node.kind not in ("function", "method"):
+            return node.kind == TEST
+        if (known := self._is_test.get(node.id)) is None:
+            known = self._is_test[node.id] = self._looks_like_test(node)
+        return known
+
+    def _looks_like_test(self, node: Node) -> bool:
+        file = self._region.files[node.file]
+        if file.role != "test" and file.family != "rust":
+            return False
+        if file.family == "go":
+            return bool(_GO_NAME.match(node.name)) and node.name != "TestMain" and file.path.endswith("_test.go")
+        if file.family == "c" and _MACRO.match(node.signature):
+            return True
+        if (mark := _MARKS.get(file.family)) and mark.search(self.marks(node)):
+            return True
+        if file.family in ("rust", "typescript") or not node.name.startswith(("test", "Test")):
+            return False
+        parent = self._region.nodes.get(node.parent)
+        if file.family == "python":
+            is_fixture = node.line_start < node.line and "fixture" in self.marks(node).replace("usefixtures", "")
+            return node.name[0] == "t" and not is_fixture and parent is not None and parent.kind in ("module", "class")
+        return "private " not in node.signature and (node.kind == "method" or file.family not in _MARKS)
+
+    def holds_tests(self, node: Node) -> bool:
+        """Whether it is a class of tests, which its runner finds."""
+        if node.kind not in CLASS_KINDS or self._region.files[node.file].role != "test":
+            return False
+        if node.file not in self._holders:
+            self._holders[node.file] = {it.parent for it in self._region.by_file[node.file] if self.is_test(it)}
+        lineage = (self._region.nodes[id_] for id_ in self._region.ancestors(node.id))
+        return node.id in self._holders[node.file] or any("Test" in it.signature for it in lineage)
+
+    def is_script(self, file: int) -> bool:
+        """Whether a file is named as one of tests, yet holds none that is known."""
+        row = self._region.files[file]
+        if row.role != "test" or not is_named_as_tests(row.path):
+            return False
+        return not self.blocks(file) and not any(map(self.is_test, self._region.by_file[file]))
+
+    def marks(self, node: Node) -> str:
+        """Its decorators, annotations or attributes, and the comment above it."""
+        lines, first = self._region.lines(node.file), node.line_start
+        if self._region.files[node.file].family in ("rust", "php"):
+            while 1 < first <= len(lines) and lines[first - 2].lstrip().startswith(("#[", "/", "*")):
+                first -= 1
+        return (
+            self._region.text(node.file, first, node.line - 1)
+            + self._region.text(node.file, node.line, node.line)[: node.col]
+        )
+
+    def is_hook(self, node: Node) -> bool:
+        """Whether the runner calls it for every test of the class or file that holds it."""
+        in_tests = self._region.files[node.file].role == "test"
+        return in_tests and bool(_HOOK_NAME.fullmatch(node.name) or _HOOK_MARK.search(self.marks(node)))
+
+    def tests_near(self, nodes: Iterable[Node]) -> list[Test]:
+        """At least every test that one of these is, holds or runs before."""
+        region, files = self._region, set()
+        for node in nodes:
+            if region.files[node.file].role == "test" or self.is_test(node):
+                files.add(node.file)
+            if not node.parent:
+                files.update(self._governed(region.files[node.file]))
+        region.load(files)
+        classes = [node.id for file in files for node in region.by_file[file] if node.kind in CLASS_KINDS]
+        heirs = closure(region.heirs, classes)
+        region.load_around(closure(region.bases, heirs))
+        files.update(region.nodes[id_].file for id_ in heirs)
+        members = defaultdict(list)
+        for file in {*files, *(region.nodes[id_].file for id_ in closure(region.bases, heirs))}:
+            for node in (*region.by_file[file], *self.blocks(file)):
+                if self.is_test(node):
+                    members[node.parent].append(node)
+        tests = []
+        region.load_around(members)
+        for id_ in {*heirs, *(id_ for id_ in members if region.nodes[id_].file in files)}:
+            if (scope := region.nodes[id_]).kind not in CLASS_KINDS:
+                tests += [Test(node, scope) for node in members[id_]] if self._runs(scope) else []
+            elif inherited := {it.name: it for base in region.ancestors(id_)[::-1] for it in members.get(base, ())}:
+                tests += [Test(node, scope) for node in inherited.values()] if self._runs(scope) else []
+        return tests
+
+    def _runs(self, scope: Node) -> bool:
+        region = self._region
+        if region.files[scope.file].family != "python":
+            return not re.search(r"\b(?:abstract|interface|trait) ", scope.signature)
+        if scope.kind != "class":
+            return bool(_PYTHON_FILE.search(region.files[scope.file].path))
+        lineage = (region.nodes[id_].signature.partition("(")[2] for id_ in region.ancestors(scope.id))
+        is_case = scope.name.startswith("Test") or any("TestCase" in bases for bases in lineage)
+        return is_case and (parent := region.nodes[scope.parent]).kind in ("module", "class") and self._runs(parent)
+
+    def _governed(self, file: File) -> list[int]:
+        """The other test files that the runner loads this one for."""
+        folder, name = posixpath.split(file.path)
+        if name != "conftest.py" and file.family != "go":
+            return []
+        files, folders = self._region.files, self._region.folders
+        inside = (
+            [folder] if file.family == "go" else [it for it in folders if f"{it}/".startswith(folder and f"{folder}/")]
+        )
+        return [id_ for it in inside for id_ in folders[it] if files[id_].role == "test"]
+
+    def runners(self, tests: list[Test], nodes: Iterable[Node]) -> dict[int, list[int]]:
+        """For each definition, the positions of the tests that run it without calling it."""
+        region, by_scope = self._region, defaultdict(list)
+        found: dict[int, list[int]] = defaultdict(list)
+        for position, test in enumerate(tests):
+            found[test.node.id].append(position)
+            by_scope[test.scope.id].append(position)
+        for id_, positions in by_scope.items():
+            module = region.modules[region.nodes[id_].file].id
+            while id_ != module and id_ in region.nodes:
+                found[id_] += positions
+                id_ = region.nodes[id_].parent
+            found[module] += positions
+        modules = [node for node in nodes if not node.parent]
+        own = {file: list(found.get(module.id, ())) for file, module in region.modules.items()}
+        for node in modules:
+            found[node.id] += [it for file in self._governed(region.files[node.file]) for it in own.get(file, ())]
+        return found
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        """Its runner, and the arguments that make the runner run it alone."""
+        node, scope = test
+        file = self._region.files[scope.file]
+        in_class = scope.kind in CLASS_KINDS
+        match file.family:
+            case "python":
+                return "pytest", "::".join([file.path, *(scope.label.split(".") if in_class else ()), node.name])
+            case "go":
+                pattern = f"/^{node.name}$" if in_class else f"^{node.name}$"
+                return "go test", shlex.join([f"./{posixpath.dirname(file.path)}".rstrip("/"), "-run", pattern])
+            case "rust":
+                return "cargo test", "::".join(node.qualified_name.split(".")[1:])
+            case "java" if in_class:
+                package = scope.qualified_name.removesuffix(scope.label)
+                return "junit", f"{package}{scope.label.replace('.', '$')}#{node.name}"
+            case "csharp":
+                package = scope.qualified_name.removesuffix(scope.label)
+                return (
+                    "dotnet test",
+                    f"--filter FullyQualifiedName={package}{scope.label.replace('.', '+')}.{node.name}",
+                )
+            case "php":
+                return "phpunit", shlex.join([file.path, "--filter", rf"/::{node.name}\b/"])
+            case "ruby" if node.kind == TEST:
+                return "rspec" if "spec" in file.path else "rails test", shlex.quote(f"{file.path}:{node.line}")
+            case "ruby":
+                return "minitest", shlex.join(
+                    [file.path, "-n", f"{scope.qualified_name.replace('.', '::')}#{node.name}"]
+                )
+            case "typescript":
+                parts = (re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", part) for part in _PLACEHOLDER.split(node.label))
+                return "jest", shlex.join([file.path, "-t", ".*".join(parts)])
+            case "c" if (macro := _MACRO.match(node.signature)) and macro[1]:
+                return "catch2", macro[1]
+            case "c" if node.signature.startswith(("TEST(", "TEST_F(", "TEST_P(", "TYPED_TEST")):
+                generated = node.signature.startswith(("TEST_P", "TYPED"))
+                pattern = f"*{node.label.replace('.', '*.')}*" if generated else node.label
+                return "googletest", shlex.quote(f"--gtest_filter={pattern}")
+        return "", f"{file.path}:{node.line}"
+
+
+def is_named_as_tests(path: str) -> bool:
+    """Rather than as what helps them. Cargo runs every file that lies directly in `tests`."""
+    return bool(_TESTS_FILE.search(path))
+
+
+def is_block(node: Node) -> bool:
+    return node.kind in (TEST, GROUP)

@@ -1,0 +1,469 @@
+import pytest
+
+from graphmind import Workspace
+from graphmind.errors import UsageError
+from graphmind.operations.context import Caller
+from graphmind.operations.session import Session
+from graphmind.reports.impact import walk
+from tests.projects import write_project
+from tests.reports.test_diffs import commit, edit, run
+
+SHOP = """
+=== shop/__init__.py
+=== shop/money.py
+import functools
+
+RATE = 2
+
+def convert(amount):
+    return amount * RATE
+
+def total(amounts):
+    return sum(convert(each) for each in amounts)
+
+def rounded(amount):
+    return round(amount)
+
+def all_rounded(amounts):
+    return list(map(rounded, amounts))
+
+def unused():
+    pass
+
+def parse(text):
+    return int(text)
+
+PARSERS = {"int": parse}
+
+def read(kind, text):
+    return PARSERS[kind](text)
+
+def logged(function):
+    def wrapper(*arguments):
+        return function(*arguments)
+    return wrapper
+
+def main():
+    pass
+
+if __name__ == "__main__":
+    main()
+=== shop/goods.py
+import json
+from shop.money import logged
+
+class Item:
+    def __init__(self):
+        self.weight = 1
+
+    def price(self):
+        return 0
+
+    @property
+    def heavy(self):
+        return self.weight > 1
+
+    @heavy.setter
+    def heavy(self, value):
+        self.weight = 2
+
+class Book(Item):
+    def price(self):
+        return 5
+
+class Pen(Item):
+    def price(self):
+        return 1
+
+    def __add__(self, other):
+        return 2
+
+class Printer:
+    def show(self, kind):
+        return getattr(self, "show_" + kind)()
+
+    def show_book(self):
+        return "book"
+
+    def reset(self):
+        pass
+
+class Encoder(json.JSONEncoder):
+    def default(self, value):
+        return 0
+
+def bill(item: Item):
+    return item.price()
+
+@logged
+def ship():
+    pass
+=== tests/conftest.py
+import pytest
+from shop.money import total
+
+@pytest.fixture
+def basket():
+    return total([1])
+
+@pytest.fixture
+def idle():
+    return total([2])
+=== tests/test_money.py
+import pytest
+from shop.money import all_rounded, convert, read
+
+def test_convert():
+    convert(1)
+
+def test_basket(basket):
+    pass
+
+@pytest.mark.usefixtures("basket")
+def test_marked():
+    pass
+
+def test_rounded():
+    all_rounded([1])
+
+def test_read():
+    read("int", "1")
+=== tests/test_goods.py
+import json
+from shop.goods import Book, Encoder, Pen, Printer, bill, ship
+
+def test_book():
+    bill(Book())
+
+def test_pen():
+    bill(Pen())
+
+def test_sum():
+    Pen() + 1
+
+def test_heavy():
+    Book().heavy = Book().heavy
+
+def test_show():
+    Printer().show("book")
+
+def test_reset():
+    Printer().reset()
+
+def test_encode():
+    json.dumps(1, cls=Encoder)
+
+def test_ship():
+    ship()
+=== tests/test_cases.py
+import unittest
+from shop.till import close, count, start
+
+class Shared:
+    def test_count(self):
+        count()
+
+class Morning(Shared, unittest.TestCase):
+    def setUp(self):
+        start()
+
+    def test_own(self):
+        pass
+
+class Evening(Shared, unittest.TestCase):
+    def test_count(self):
+        close()
+
+class Late(Morning):
+    pass
+=== shop/till.py
+def start(): pass
+def count(): pass
+def close(): pass
+def wipe(): pass
+=== tests/slow/conftest.py
+import pytest
+from shop.till import wipe
+
+@pytest.fixture(autouse=True)
+def clean():
+    wipe()
+=== tests/slow/test_slow.py
+def test_slow():
+    pass
+"""
+
+OTHERS = """
+=== js/a.ts
+export function add(a: number) { return a }
+export function setup() {}
+function hidden() {}
+export { hidden }
+=== js/a.test.ts
+import { add, setup } from "./a"
+describe("sums (small)", () => {
+  beforeEach(() => { setup() })
+  function twice() { add(3) }
+  it("adds", () => { add(1) })
+  it.each([1])(`doubles %d`, function (x) { twice() })
+  it("idles", () => {})
+})
+test("alone", () => {})
+=== rs/Cargo.toml
+[package]
+name = "sums"
+=== rs/src/lib.rs
+pub fn add() {}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    fn helper() { add() }
+    #[test]
+    #[should_panic]
+    fn adds() { helper() }
+    #[test]
+    fn idles() {}
+}
+=== go/go.mod
+module sums
+=== go/a.go
+package sums
+func Add() {}
+func Prepare() {}
+=== go/a_test.go
+package sums
+func TestAdd(t *testing.T) { t.Run("one", func(t *testing.T) { Add() }) }
+func TestIdle(t *testing.T) {}
+=== go/main_test.go
+package sums
+func TestMain(m *testing.M) { Prepare() }
+=== java/src/main/java/p/A.java
+package p;
+class A { void add() {} static void open() {} }
+=== java/src/test/java/p/ATest.java
+package p;
+class ATest {
+  @BeforeEach void before() { A.open(); }
+  @Test
+  void adds() { new A().add(); }
+  @Nested class Inner { @Test void idles() {} }
+}
+=== cs/A.cs
+namespace N;
+class A { public void Add() {} }
+=== cs/SumTests.cs
+namespace N;
+class SumTests {
+  [Fact] public void Adds() { new A().Add(); }
+  [Fact] public void Idles() {}
+}
+=== rb/lib/a.rb
+class A
+  def add; end
+end
+=== rb/spec/a_spec.rb
+RSpec.describe A do
+  let(:a) { A.new }
+  it "adds" do
+    a.add
+  end
+  it("idles") { 1 }
+end
+=== php/A.php
+<?php class A { function add() {} }
+=== php/tests/ATest.php
+<?php class ATest extends TestCase {
+  /** @test */
+  public function adds() { (new A())->add(); }
+  public function testIdles() {}
+}
+=== c/a.h
+inline int add() { return 1; }
+=== c/a_test.cpp
+#include "a.h"
+TEST(Sums, Adds) { add(); }
+TEST(Sums, Idles) { }
+=== c/test_plain.c
+#include "a.h"
+int main(void) { return add(); }
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    write_project(root := tmp_path_factory.mktemp("shop"), SHOP + OTHERS.lstrip("\n"))
+    with Workspace(root, watch=True) as workspace:
+        yield workspace
+
+
+def names(rows, field):
+    """What is only possible gets a `?`."""
+    return {it[field].partition("::")[2] or it[field] for it in rows if it["resolution"] == "resolved"} | {
+        (it[field].partition("::")[2] or it[field]) + "?" for it in rows if it["resolution"] == "possible"
+    }
+
+
+def printed(root, name, **arguments):
+    session = Session(str(root))
+    try:
+        return session.answer(name, arguments, Caller()).text
+    finally:
+        session.close()
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("convert", "test_convert test_basket test_marked?"),
+        ("RATE", "test_convert test_basket test_marked?"),
+        ("rounded", "test_rounded?"),
+        ("parse", "test_read?"),
+        ("unused", ""),
+        ("shop/money.py::main", ""),
+        ("logged.wrapper", "test_ship?"),
+        ("Item.__init__", "test_book test_pen test_sum test_heavy"),
+        # `bill` may call any item's price, but only one test gives it a book.
+        ("Book.price", "test_book?"),
+        ("Pen.__add__", "test_pen? test_sum?"),
+        ("shop/goods.py:12", "test_heavy"),
+        ("shop/goods.py:16", "test_heavy?"),
+        ("show_book", "test_show?"),
+        ("Encoder.default", "test_encode?"),
+        ("Printer", "test_show test_reset"),
+        ("start", "Morning::test_count Morning::test_own Late::test_count Late::test_own"),
+        ("count", "Morning::test_count Late::test_count"),
+        ("wipe", "test_slow"),
+        ("test_convert", "test_convert"),
+    ],
+)
+def test_how_python_code_is_reached(shop, target, expected):
+    assert names(shop.call("code.impact", targets=[target], all=True)["tests"], "id") == set(expected.split())
+
+
+def test_what_runs_at_import_reaches_every_importer(shop):
+    tests = shop.call("code.impact", targets=["logged"], all=True)["tests"]
+    assert [it["name"] for it in tests if it["resolution"] == "resolved"] == ["test_ship"]
+    assert {(it["file_path"], it.get("reason")) for it in tests[1:]} == {("tests/test_goods.py", "runs at import")}
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("js/a.ts::add", [r"js/a.test.ts -t 'sums \(small\) adds'", r"js/a.test.ts -t 'sums \(small\) doubles .*'"]),
+        ("js/a.ts::hidden", []),
+        ("rs/src/lib.rs::add", ["tests::adds"]),
+        ("go/a.go::Add", ["./go -run '^TestAdd$'"]),
+        ("Prepare", ["./go -run '^TestAdd$'", "./go -run '^TestIdle$'"]),
+        ("p.A.add", ["p.ATest#adds"]),
+        ("A.open", ["p.ATest#adds", "p.ATest$Inner#idles"]),
+        ("N.A.Add", ["--filter FullyQualifiedName=N.SumTests.Adds"]),
+        ("rb/lib/a.rb::add", ["rb/spec/a_spec.rb:3"]),
+        ("php/A.php::add", [r"php/tests/ATest.php --filter '/::adds\b/'"]),
+        ("c/a.h::add", ["--gtest_filter=Sums.Adds"]),
+    ],
+)
+def test_tests_are_named_as_their_runner_wants(shop, target, expected):
+    tests = shop.call("code.impact", targets=[target], all=True)["tests"]
+    assert [(it["id"], it["resolution"]) for it in tests] == [(id_, "resolved") for id_ in expected]
+
+
+def test_a_hook_reaches_its_group_and_a_script_is_run_whole(shop):
+    assert [it["name"] for it in shop.call("code.impact", targets="setup")["tests"]] == ["adds", "doubles %d", "idles"]
+    files = shop.call("code.impact", targets="c/a.h::add")["test_files"]
+    assert [(it["file_path"], it["tests"]) for it in files] == [("c/a_test.cpp", 1), ("c/test_plain.c", 0)]
+
+
+def test_callers_and_importers(shop):
+    result = shop.call("code.impact", targets="RATE")
+    callers = [(it["label"], it["line"], it["via"], it["depth"]) for it in result["callers"]]
+    assert callers == [
+        ("convert", 6, "RATE", 1),
+        ("total", 9, "convert", 2),
+        ("basket", 6, "total", 3),
+        ("idle", 10, "total", 3),
+    ]
+    assert names(shop.call("code.impact", targets="RATE", depth=1)["callers"], "label") == {"convert"}
+    assert names(shop.call("code.impact", targets="Book.price")["callers"], "label") == {"bill?"}
+    assert shop.call("code.impact", targets="Book.price", certain=True)["callers"] == []
+    importers = shop.call("code.impact", targets="logged")["importers"]
+    assert [(it["file_path"], it["depth"]) for it in importers] == [("shop/goods.py", 1), ("tests/test_goods.py", 2)]
+    assert names(shop.call("code.impact", targets="shop/till.py")["test_files"], "file_path") == {
+        "tests/test_cases.py",
+        "tests/slow/test_slow.py",
+    }
+
+
+def test_bad_requests(shop):
+    assert shop.call("code.impact", targets=["convert", "convrt"])["suggestions"][0] == "convert"
+    for arguments, cause in [
+        ({}, "not in a git repository; name a symbol"),
+        ({"targets": "convert", "staged": True}, "not both"),
+        ({"targets": "rs/Cargo.toml"}, "is not code"),
+        ({"patch": "missing.diff"}, "No such file"),
+        ({"patch": "shop"}, "not a regular file"),
+    ]:
+        with pytest.raises(UsageError, match=cause):
+            shop.call("code.impact", **arguments)
+
+
+def test_a_wide_reach_keeps_every_section_and_its_notes_within_budget(project, monkeypatch):
+    callers = "".join(f"def user_{n}():\n    core()\n" for n in range(300))
+    tests = "".join(f"def test_{n}():\n    users.user_{n}()\n" for n in range(300))
+    users = f"=== users.py\nfrom lib import core\n{callers}def passer():\n    map(core)\ndef top():\n    passer()\n"
+    workspace = project(f"=== lib.py\ndef core(): pass\n{users}=== test_users.py\nimport users\n{tests}")
+    workspace.call("memory.add", text="Needs the lock.", symbols=["user_299"])
+    text = printed(workspace.path, "code.impact", targets="core", max_tokens=300)
+    assert len(text) <= 1200
+    for part in (
+        "of 300):",
+        "certain tests",
+        "possible callers",
+        "test_users.py (300)",
+        "importers",
+        "Needs the lock.",
+    ):
+        assert part in text
+    assert "\n… " in printed(workspace.path, "code.impact", targets="core", format="tests", max_tokens=99)
+    listed = printed(workspace.path, "code.impact", targets="core", format="tests", all=True).splitlines()
+    assert listed == [f"test_users.py::test_{n}" for n in range(300)]
+    monkeypatch.setattr(walk, "QUICK_ROWS", 10)
+    quick, whole = (workspace.call("code.impact", targets="core", all=each) for each in (False, True))
+    assert (quick["complete"], quick["totals"]["callers"]) == (False, {"resolved": 300, "possible": 1})
+    assert (whole["complete"], whole["totals"]["callers"]) == (True, {"resolved": 300, "possible": 2})
+
+
+def test_the_impact_of_diffs(project):
+    workspace = project(SHOP)
+    run(root := workspace.path, "init", "-q")
+    commit(root)
+    assert printed(root, "code.impact") == "no code is changed in the working tree\n"
+
+    def after(path, old, new):
+        run(root, "checkout", "-q", ".")
+        edit(root / path, old, new)
+        result = workspace.call("code.impact", all=True)
+        changed = [(it["label"], it["status"]) for it in result["changed"]]
+        return changed, names(result["callers"], "label"), names(result["tests"], "id")
+
+    assert after("shop/money.py", "round(amount)", "amount") == (
+        [("rounded", "modified")],
+        {"all_rounded?"},
+        {"test_rounded?"},
+    )
+    assert after("shop/goods.py", "import json", "import simplejson as json")[2] == {"test_encode?"}
+    changed, callers, tests = after("shop/money.py", "def convert(amount):\n    return amount * RATE\n", "")
+    assert changed == [("convert", "removed")]
+    assert {"total", "basket"} <= callers and {"test_convert", "test_basket", "test_read"} <= tests
+    assert after("shop/goods.py", "    def price(self):\n        return 5\n", "    pass\n")[2] >= {"test_book"}
+    assert after("shop/goods.py", "def reset", "def clear")[2] == {"test_reset?", "test_show?"}
+
+    run(root, "checkout", "-q", ".")
+    run(root, "rm", "-q", "shop/till.py")
+    result = workspace.call("code.impact", staged=True, all=True)
+    assert [(it["file_path"], it["status"]) for it in result["changed"]] == [("shop/till.py", "deleted")]
+    assert {"Morning.setUp", "clean"} <= names(result["callers"], "label")
+    assert names(result["importers"], "file_path") == {"tests/test_cases.py?", "tests/slow/conftest.py?"}
+    patch = run(root, "diff", "--cached")
+    commit(root)
+    for arguments in ({"commit": "HEAD"}, {"base": "HEAD~1"}, {"patch": patch}):
+        assert workspace.call("code.impact", **arguments, all=True)["tests"] == result["tests"]
