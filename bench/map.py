@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import sys
 import time
 from statistics import median
 from typing import Any
 
-from bench.common import bare_parse, copy_of, django, measure, report
+from bench.common import GRAPHMIND, bare_parse, copy_of, django, measure, report
 from graphmind import Workspace
 
 _EXPECTED = {
@@ -41,7 +40,7 @@ def main() -> None:
         )
         report("least of a budget used, 200 to 20,000 tokens", f"{min(used):.0%}")
         parse = bare_parse(root)
-        command = [sys.executable, "-m", "graphmind", "--warm", "off", "map"]
+        command = [GRAPHMIND, "--warm", "off", "map"]
         for name, seconds in (
             ("map, warm", _cpu_seconds(workspace)),
             ("map with a symbol as focus, warm", _cpu_seconds(workspace, focus="Model.save")),
