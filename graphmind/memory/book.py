@@ -74,13 +74,14 @@ class Book:
     def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
         disordered = set()
         for id_, record in records:
+            old = self.records.get(id_)
+            if old and (record is None or (old.tenant, old.kind) != (record.tenant, record.kind)):
+                del self.records[id_], self._shelves[old.tenant, old.kind][id_]
             if record is not None:
                 shelf = self._shelves[record.tenant, record.kind]
                 if shelf and id_ not in shelf and record.created_ms < next(reversed(shelf.values())).created_ms:
                     disordered.add((record.tenant, record.kind))
                 self.records[id_] = shelf[id_] = record
-            elif gone := self.records.pop(id_, None):
-                del self._shelves[gone.tenant, gone.kind][id_]
             self.changes.append(id_)
         # Only an import or a restore brings records that are older than some already here.
         for key in disordered:
@@ -120,7 +121,7 @@ class Book:
             before = self._last
             self._apply(list(change.records.items()))
             self._last = position(change.entries[-1]) if change.entries else before
-            erased = [entry for entry in change.entries if not entry.record]
+            erased = [entry for entry in change.entries if entry.record_id not in self.records]
             if any(entry.action == "prune" for entry in erased):
                 # The snapshot that has been running is left as the memory was before.
                 self.journal.backups.start_afresh()

@@ -7,16 +7,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from graphmind.errors import GraphmindError, MemoryFileError
 from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Book, Change
+from graphmind.memory.merging import plan
 from graphmind.memory.records import Record
 from graphmind.render.budget import counted
 from graphmind.store.journal import DamagedMemoryError, Entry, current_version
 from graphmind.store.journal_backups import holds
-from graphmind.store.snapshots import SETTLED, Snapshot, Snapshots, home
-from graphmind.store.snapshots_origin import repository_marks
+from graphmind.store.snapshots import SETTLED, Snapshot
 
 
 class Contents(NamedTuple):
@@ -52,8 +53,9 @@ class Recovery:
 
     def _worded(self, waiting: list[Snapshot]) -> str:
         records = sum(mark.records for it in waiting if (mark := it.mark()))
-        state = "is missing" if self._journal.stamp() is None else "has been damaged or replaced"
-        found = f"the memory {state}, and a snapshot of {counted(records, 'record')} exists"
+        state = "the memory is missing" if self._journal.stamp() is None else "the memory is damaged or incomplete"
+        state = "an earlier memory was lost" if waiting == self._own.lost() else state
+        found = f"{state}, and a snapshot of {counted(records, 'record')} exists"
         if not all(map(self.is_ours, waiting)):
             found = "a snapshot exists of a memory that was at this path, perhaps another project's"
         return f"{found}: run `graphmind restore`, or `graphmind restore --dismiss`"
@@ -88,13 +90,8 @@ class Recovery:
             return True
         return False
 
-    def elsewhere(self) -> list[Snapshot]:
-        """The running snapshot of every other path, the oldest first."""
-        folders = [it for it in home().glob("*") if it != self._own.folder]
-        return sorted(filter(None, (Snapshots(it, it).running() for it in folders)), key=lambda it: it.id)
-
     def kin(self) -> list[Snapshot]:
-        return [it for it in self.elsewhere() if self.is_ours(it)] if repository_marks(self._journal.root) else []
+        return [it for it in self._own.elsewhere(of_any_project=False) if self.is_ours(it)]
 
     @cached_property
     def _orphans(self) -> list[Snapshot]:
@@ -139,8 +136,6 @@ class Recovery:
 
 def bring_back(book: Book, change: Change, contents: Contents, reason: str, *, revive: bool) -> tuple[int, list[str]]:
     """Add a snapshot to the memory. Returns how many records that changed, and the stashes that it renamed."""
-    from graphmind.memory.merging import plan
-
     erased = book.erased()
     erased_at = {id_: it.at_ms for id_, it in erased.items() if not revive}
     merge = plan(book, contents.records.values(), erased_at)
@@ -161,5 +156,5 @@ def go_back(book: Book, change: Change, contents: Contents, reason: str) -> int:
             change.erase("restore", record, reason)
     for record in reversed(contents.records.values()):
         if (ours := book.records.get(record.id)) != record:
-            change.adopt("restore", msgspec.structs.replace(record, tenant=(ours or record).tenant), reason)
+            change.adopt("restore", replace(record, tenant=(ours or record).tenant), reason)
     return len(change.records)

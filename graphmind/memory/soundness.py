@@ -35,10 +35,14 @@ class _Any(Struct, kw_only=True):
     superseded_by: str = ""
     session_id: str = ""
     episode_id: str = ""
+    task_id: str = ""
     importance: int = 0
     source_count: int = 0
-    # A view of a record is laid over its fields, and sets this only when it has cut the text.
+    # A view of a record is laid over its fields. It works these out, and no file may claim them.
     clipped: None = None
+    verified_by: None = None
+    disputed_by: None = None
+    trust_tier: None = None
 
 
 class _Chunk(_Any):
@@ -77,7 +81,7 @@ class _Policy(_Any):
     reject_below: int = 0
 
 
-_ARTIFACT_TEXTS = """task_id thread_id parent_task_id reply_to_artifact_id agent_id artifact_role revises relation_kind
+_ARTIFACT_TEXTS = """run_id thread_id parent_task_id reply_to_artifact_id agent_id artifact_role revises relation_kind
     challenge_id status goal summary next_step why_chosen motivation hypothesis scientific_question method_summary
     requested_action notes tool_name tool_version command evidence_kind metric_name"""
 _ARTIFACT_LISTS = """failed_attempts blockers what_worked what_failed validation uncertainty followups alternatives
@@ -132,8 +136,7 @@ def check(record: Record) -> None:
             _sighting(seen, anchor.seen)
     _nesting(record.fields, MAX_DEPTH)
     try:
-        if record.kind in _FIELDS or record.kind in _RULES:
-            msgspec.convert(record.fields, _FIELDS.get(record.kind, _Any))
+        msgspec.convert(record.fields, _FIELDS.get(record.kind, _Any))
         if rule := _RULES.get(record.kind):
             rule(record)
     except msgspec.ValidationError as error:

@@ -21,7 +21,7 @@ import msgspec
 from msgspec import Struct
 
 from graphmind.errors import MemoryFileError
-from graphmind.store.snapshots_origin import Origin, origin_of
+from graphmind.store.snapshots_origin import Origin, origin_of, repository_marks
 
 AUTOMATIC = "automatic"
 # Flags on a snapshot: its memory has been replaced by another; the user has restored or dismissed it.
@@ -29,6 +29,8 @@ LOST, SETTLED = "lost", "settled"
 MOST, MOST_BYTES = 10, 500_000_000
 RUNS_MS = 86_400_000
 
+# Names the checkouts of each repository, so that finding them takes no look at any other project.
+_REPOSITORIES = "by-repository"
 _NAME = re.compile(r"(\d{8}-\d{6}-\d{3})-([a-z0-9-]+)\.jsonl")
 _lines = msgspec.json.Encoder().encode_lines
 
@@ -120,10 +122,20 @@ class Snapshots:
 
     def all(self) -> list[Snapshot]:
         """The oldest first."""
-        return snapshots_in(self.folder)
+        try:
+            names = sorted(os.listdir(self.folder))
+        except OSError:
+            return []
+        return [Snapshot(self.folder / name, *named.groups()) for name in names if (named := _NAME.fullmatch(name))]
 
     def running(self) -> Snapshot | None:
         return next((it for it in reversed(self.all()) if it.reason == AUTOMATIC and it.mark()), None)
+
+    def elsewhere(self, *, of_any_project: bool) -> list[Snapshot]:
+        """The running snapshots of this repository at other paths, the oldest first."""
+        lists = [home()] if of_any_project else [home() / _REPOSITORIES / it for it in repository_marks(self.root)]
+        names = {path.name for each in lists for path in each.glob("*")} - {self.folder.name}
+        return sorted(filter(None, (Snapshots(self.root, home() / it).running() for it in names)), key=lambda it: it.id)
 
     def extend(self, after: Position, rows: Sequence[Row], mark: Mark) -> bool:
         """Append to the running snapshot, if it is recent and ends with the row before these."""
@@ -145,10 +157,14 @@ class Snapshots:
         id_ = max([_id(_now()), *(_after(it.id) for it in self.all()[-1:])])
         reason = re.sub(r"[^a-z0-9]+", "-", reason.lower())[:40].strip("-") or "manual"
         snapshot = Snapshot(self.folder / f"{id_}-{reason}.jsonl", id_, reason)
+        origin = origin_of(self.root)
         with _drafted(snapshot.path) as file:
-            file.write(_lines([Heading(mark.version, origin_of(self.root))]))
+            file.write(_lines([Heading(mark.version, origin)]))
             file.writelines(map(_lines, batches))
             file.write(_lines([mark]))
+        for each in origin.repository if self._folder is None else ():
+            (home() / _REPOSITORIES / each).mkdir(parents=True, exist_ok=True)
+            (home() / _REPOSITORIES / each / self.folder.name).touch()
         self._rotate(snapshot)
         return snapshot
 
@@ -183,14 +199,6 @@ def home() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("graphmind", appauthor=False) / "backups"
-
-
-def snapshots_in(folder: Path) -> list[Snapshot]:
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError:
-        return []
-    return [Snapshot(folder / name, *named.groups()) for name in names if (named := _NAME.fullmatch(name))]
 
 
 def sync_folder(folder: Path) -> None:

@@ -43,7 +43,7 @@ def writes(workspace, text, symbols, one, other):
     def unknown():
         book = Book(Keeper(workspace.path))
         with book.changing("default", "later") as change:
-            change.create("add", "sketch", "inked", text=text, fields={"tier": 3, "strokes": [[0.1, text]]})
+            change.create("add", "sketch", "inked", text=text, fields={"name": 3, "strokes": [[0.1, text]]})
         book.close()
 
     return [
@@ -193,6 +193,9 @@ def test_what_was_erased_stays_erased_unless_asked_for(checkout):
     assert "1 record left out, having been erased here" in workspace.text("memory.import", file=path)
     assert workspace.take(path, revive=True, dry_run=True)["imported"] == 1 and not workspace.texts()
     assert workspace.take(path, revive=True)["imported"] == 1 and workspace.texts() == ["Secret."]
+    for _ in range(2):
+        empty(workspace)
+        assert workspace.call("restore")["restored"] == 1 and workspace.texts() == ["Secret."]
 
 
 def test_a_selected_tenant_or_a_server_carries_only_its_own(checkout):
@@ -203,6 +206,7 @@ def test_a_selected_tenant_or_a_server_carries_only_its_own(checkout):
     first.call("memory.add", text="Theirs.", tenant_id="other")
     assert b"Mine" not in first.export("one", tenant_id="other").read_bytes()
     assert b"manual" not in first.export("short", include_rag=False).read_bytes()
+    assert first.call("memory.export", file="some", kinds=["Policy,document"])["records"] == 2
     shutil.copy(first.export(), second.path)
     server = Session(str(second.path))
     taken = json.loads(server.call("memory.import", {"file": "memory.jsonl"}, Caller(outside=False)).text)
@@ -259,6 +263,8 @@ FAULTS = [
     (replace(GOOD, created_ms=-1), "milliseconds"),
     (replace(GOOD, type="note\nnote [1] on x"), "one word"),
     (replace(GOOD, fields={"source": "x"}), "`source`"),
+    (replace(GOOD, kind="sketch", fields={"task_id": 7}), "`task_id`"),
+    (replace(GOOD, fields={"verified_by": ["bob"]}), "`verified_by`"),
     (replace(GOOD, kind="fact"), "`importance`"),
     (replace(GOOD, kind="document"), "`title`"),
     (replace(GOOD, kind="stash", fields=STASH), "one anchor for each"),

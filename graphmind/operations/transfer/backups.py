@@ -64,9 +64,9 @@ def _listed_text(result: Listed) -> list[str]:
 
 def _known(context: Context, *, everywhere: bool) -> list[Snapshot]:
     """The newest first, and this folder's before any other's."""
-    recovery = context.keeper.kept(Recovery)
-    others = recovery.elsewhere() if everywhere else recovery.kin()
-    return [*others, *context.keeper.kept(Book).journal.backups.all()][::-1]
+    backups = context.keeper.kept(Book).journal.backups
+    others = backups.snapshots.elsewhere(of_any_project=True) if everywhere else context.keeper.kept(Recovery).kin()
+    return [*others, *backups.all()][::-1]
 
 
 class ListSnapshots(Request, kw_only=True):

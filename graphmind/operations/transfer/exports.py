@@ -13,10 +13,10 @@ from msgspec import field
 
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
-from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, STASH, Record, now_ms
+from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, STASH, Record, now_ms
 from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
-from graphmind.operations.memory.common import once
+from graphmind.operations.memory.common import once, tags_of
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.transfer import files
 from graphmind.places import FOLDER
@@ -62,6 +62,9 @@ class Export(Selection):
         ]
         | None
     ) = field(default=None, name="as")
+    kinds: Annotated[list[str], about("Only these kinds, such as chunk, fact or stash.", "--kind")] = field(
+        default_factory=list
+    )
     include_rag: Annotated[bool, about("Documents too.", "--include-documents")] = True
     all_tenants: files.AllTenants = False
     force: Annotated[bool, about("Write over a file that holds anything else.")] = False
@@ -99,6 +102,10 @@ def export(context: Context, request: Export) -> Items[Exported]:
     is_mixed = format_ == "lines" or request.all_tenants
     tenant = files.only_tenant(context, request, request.all_tenants) if is_mixed else context.tenant
     records = [it for it in _records(context, request, tenant) if request.include_rag or it.kind != DOCUMENT]
+    if kinds := {it.lower() for it in tags_of(request.kinds)}:
+        if unknown := kinds.difference(CONTENT, [POLICY], (it.kind for it in records)):
+            raise UsageError(f"no record is of the kind {min(unknown)[:80]}; there are {', '.join(CONTENT)}, {POLICY}")
+        records = [it for it in records if it.kind in kinds]
     if format_ != "lines":
         records = request.for_omf(records, now) if format_ == "omf" else _shown(records, request.include_history)
     result: Exported = {"path": request.file, "format": format_, "records": len(records)}
