@@ -60,7 +60,8 @@ HOSTS = {
                 ),
                 ".codex/hooks.json",
             ),
-            Place(_SKILL, f".agents/{_SKILL_PATH}"),
+            # Other hosts read `.agents/skills` too, and would warn of a second skill with this name.
+            Place(_SKILL, f".codex/{_SKILL_PATH}"),
         ),
         "Restart Codex, trust the project, and trust the new hooks in /hooks.",
         ("CODEX_HOME", ".codex/"),

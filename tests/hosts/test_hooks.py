@@ -81,6 +81,12 @@ def test_gemini_is_not_briefed_again_at_each_false_alarm(root, saved):
     assert saved == ["s1"]
 
 
+def test_the_briefing_is_not_taken_for_the_users_prompt(root):
+    prompt = f"<hook_context>{told(root, 'start', 'gemini')}</hook_context>\n\nWhat is this?"
+    assert told(root, "prompt", "gemini", prompt=prompt) == ""
+    assert [it["text"] for it in logged(root, "prompt")] == ["What is this?"]
+
+
 @pytest.mark.parametrize(
     ("prompt", "wanted"),
     [

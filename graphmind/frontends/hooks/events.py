@@ -106,9 +106,9 @@ class _Hook:
     def prompt(self) -> list[str]:
         from graphmind.redaction import without_secrets
 
-        prompt = self.event.text("prompt")
-        if prompt.strip() and _captures(self.root):
-            text = " ".join(without_secrets(prompt.lstrip()[: 10 * MAX_PROMPT]).split())[:MAX_PROMPT]
+        prompt = self.event.prompt
+        if prompt and _captures(self.root):
+            text = " ".join(without_secrets(prompt[: 10 * MAX_PROMPT]).split())[:MAX_PROMPT]
             self.activity.record(self.session, PROMPT, text=text.encode(errors="replace").decode())
         for name in nudges_for(prompt):
             marks.owe(self.activity, self.session, name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from graphmind.activity import COMPACT, EDIT, END, PROMPT, START
 
@@ -31,6 +32,7 @@ _KINDS = {
     "sessionend": END,
     "sessionshutdown": END,
 }
+_PREFACE = r"(?s)\A(?:\s*<(hook_context|system-reminder|task-notification|ide_\w+)>.*?</\1>)+"
 _USUAL = {START: "SessionStart", PROMPT: "UserPromptSubmit", TOOL: "PostToolUse"}
 # The events whose reply reaches the model, and their names in it.
 _HEARD = {
@@ -80,6 +82,11 @@ class Event:
         roots = self.payload.get("workspace_roots")
         folders = [*(roots if isinstance(roots, list) else ()), self.text("cwd")]
         return [it for it in folders if it and isinstance(it, str)]
+
+    @property
+    def prompt(self) -> str:
+        """Without what the host has put before it, which in Gemini CLI is graphmind's own briefing."""
+        return re.sub(_PREFACE, "", self.text("prompt")).strip()
 
     @property
     def is_heard(self) -> bool:

@@ -61,13 +61,17 @@ export default function (pi: ExtensionAPI) {
   });
   pi.on("before_agent_start", async (event, ctx) => {
     await briefing;
-    const content = await withBriefing(hook(ctx, "UserPromptSubmit", { prompt: event.prompt }));
+    const prompt = "prompt" in event ? event.prompt : "";
+    const content = await withBriefing(hook(ctx, "UserPromptSubmit", { prompt }));
     return content ? { message: { customType: "graphmind", content, display: false } } : undefined;
   });
   pi.on("tool_result", async (event, ctx) => {
     const fields = { tool_name: event.toolName, tool_input: event.isError ? {} : event.input };
     const text = await withBriefing(hook(ctx, "PostToolUse", { ...fields, tool_use_id: event.toolCallId }));
-    return text ? { content: [...event.content, { type: "text" as const, text }] } : undefined;
+    if (!text) return;
+    // The result of a call that a script made goes to that script, and not to the model.
+    if (event.parentToolCallId) return pi.sendMessage({ customType: "graphmind", content: text, display: false });
+    return { content: [...event.content, { type: "text" as const, text }], structuredContent: event.structuredContent };
   });
   pi.on("session_before_compact", async (_, ctx) => {
     await hook(ctx, "PreCompact");
