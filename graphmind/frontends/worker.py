@@ -130,7 +130,7 @@ class Worker:
         """For a hook, which has no command line to parse."""
         caller = Caller(self._root, commands=False, urls=False)
         answer = self._session.answer(operation, as_object(arguments, "arguments"), caller)
-        return answer.text, answer.code
+        return f"{self._session.notice()}\n{answer.text}", answer.code
 
     def _status(self) -> bytes:
         status = {

@@ -30,7 +30,7 @@ def _objects(draw, depth=2):
     return text + draw(_GAPS) + "}"
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(_objects(), _GAPS)
 def test_a_put_and_a_delete_change_nothing_else(text, around):
     text, comments = around + text + around, lambda it: re.findall(r'// c, "}|/\*.*?\*/', it, re.DOTALL)

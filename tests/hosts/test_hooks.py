@@ -1,5 +1,7 @@
 """The hook's work, in this process."""
 
+import shutil
+
 import pytest
 
 from graphmind.activity import Activity
@@ -39,7 +41,7 @@ def logged(root, event):
 
 def test_each_hosts_payloads_get_its_replies(root, shop, saved):
     (root / "cart.py").write_text(CART.replace(OLD, NEW))
-    for host, entry in [(it, entry) for it in EVENTS for entry in ("", it)]:
+    for host, entry in [*((it, "") for it in EVENTS), ("kiro", "kiro"), ("vscode", "claude")]:
         session = f"{host}-{entry}"
 
         def say(kind, host=host, entry=entry, session=session, **more):
@@ -56,7 +58,8 @@ def test_each_hosts_payloads_get_its_replies(root, shop, saved):
         assert ("Counts pieces." in say("tool")) == (host in ("cursor", "gemini", "vscode")), host
         assert say("tool") == say("end") == ""
         assert saved.count(session) == {"kiro": 0, "vscode": 1}.get(host, 2)
-    assert {it["host"] for it in logged(root, "start")} == set(EVENTS)
+    # Nothing in their payloads tells these two from Claude Code, and they take the same replies.
+    assert {it["host"] for it in logged(root, "start")} == EVENTS.keys() - {"codex", "pi"}
     assert {tuple(it["paths"]) for it in logged(root, "edit")} == {("cart.py",)}
 
 
@@ -129,6 +132,33 @@ def test_only_the_notes_on_what_changed_are_given(root, shop, old, new, wanted, 
     assert [it for it in ("Rounds", "Counts") if it in said] == wanted
 
 
+def test_a_server_follows_a_run_of_edits(root, shop):
+    def edit(old, new):
+        (root / "cart.py").write_text((root / "cart.py").read_text().replace(old, new))
+        touched = shop.call("session.edited", edits=[{"path": "cart.py", "old": old, "new": new}])["touched"]
+        return [(it["symbol"], it["state"]) for it in touched]
+
+    assert edit("def total", "A = 1\nB = 2\ndef total") == []
+    assert edit("A = 1", "A = (\n" + "0,\n" * 5 + "1,\n)") == edit("1,", "3,") == []
+    assert edit("len(items)", "len(items) + 1") == [("weight", "changed")]
+    assert edit("+ 1\n", "+ 1\n\n    unreached()\n") == [("weight", "changed")]
+
+
+def test_the_memory_is_loaded_only_for_a_file_that_has_notes(root, shop, monkeypatch):
+    asked, ask, other = [], events.ask, {"file_path": "other.py"}
+    monkeypatch.setattr(events, "ask", lambda *words, **more: asked.append(words) or ask(*words, **more))
+    (root / "other.py").write_text("def fresh(): pass\n")
+    assert [told(root, "edit", tool_input=other) for _ in range(3)] == [""] * 3 and len(asked) == 1
+    shop.call("memory.add", text="Just noted.", symbols=["fresh"])
+    assert "Just noted." in told(root, "edit", tool_input=other)
+
+
+def test_a_lost_memory_is_announced(root, shop):
+    shop.close()
+    shutil.rmtree(root / ".graphmind")
+    assert "restore" in told(root, "start")
+
+
 def test_a_note_is_given_again_after_compaction_and_needs_no_index(root, shop):
     shop.close()
     (root / ".graphmind/index.duckdb").unlink()
@@ -176,7 +206,7 @@ def test_no_state_is_made_outside_a_project(root, home, tmp_path):
     assert logged(root, "edit") == []
 
 
-def test_fields_of_the_wrong_type_are_passed_over(root, shop):
+def test_fields_of_the_wrong_type_are_passed_over(root):
     edit = payload("claude", root, "edit")
     for odd in (None, 7, [], [None, {}], {"a": 1}, "\ud83d\0/../x"):
         for name in ("session_id", "tool_name", "tool_input", "workspace_roots", "cwd", "source"):
@@ -184,4 +214,4 @@ def test_fields_of_the_wrong_type_are_passed_over(root, shop):
         for name in ("file_path", "old_string", "edits", "files"):
             respond(edit | {"tool_input": edit["tool_input"] | {name: odd}}, "", str(root))
         assert told(root, "prompt", prompt=odd) == ""
-    assert "Rounds once" in told(root, "start")
+    assert {path for it in logged(root, "edit") for path in it["paths"]} == {"cart.py"}

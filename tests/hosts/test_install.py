@@ -10,6 +10,7 @@ from graphmind.frontends import installing
 from graphmind.hosts import jsonc
 from graphmind.hosts.installer import layout
 from graphmind.hosts.table import HOSTS, NAMES
+from graphmind.hosts.wiring import wirings
 from tests.hosts.documented import tree
 
 JSON = '\ufeff// mine\r\n{\r\n\t"mcpServers": {"other": {"command": "x"},}, /* kept */\r\n\t"servers": {\r\n\t},\r\n}'
@@ -201,7 +202,7 @@ def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):
         graphmind("install", host)
     (root / ".vscode").mkdir()
     (root / ".vscode/mcp.json").write_text("broken, and none of graph mind's business")
-    assert failures(root) == {}
+    assert [(it.host, it.problems) for it in wirings(root, user=False)] == [("claude", []), ("gemini", []), ("git", [])]
 
     graphmind("install", "pi", "--user", "--command", "/nowhere/graphmind")
     (root / ".mcp.json").write_text("{}")
@@ -215,4 +216,4 @@ def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):
     assert "not valid JSON" in found["gemini"] and "often" in found["settings"]
     for host in ("claude", "git"):
         graphmind("install", host)
-    assert failures(root).keys() == {"gemini", "pi --user", "settings"}
+    assert [it.host for it in wirings(root, user=False) if it.problems] == ["gemini"]

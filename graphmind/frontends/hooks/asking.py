@@ -24,8 +24,9 @@ def ask(root: str, operation: str, **arguments: object) -> str:
     from graphmind.operations.session import Session
 
     os.environ["GRAPHMIND_LOCK_TIMEOUT"] = _LOCK_SECONDS
-    answer = Session(root).answer(operation, arguments, Caller(root, commands=False, urls=False))
-    return "" if answer.code else answer.text.strip()
+    session = Session(root)
+    answer = session.answer(operation, arguments, Caller(root, commands=False, urls=False))
+    return "" if answer.code else f"{session.notice()}\n{answer.text}".strip()
 
 
 def detach(root: str, seconds: float, *words: str) -> None:

@@ -12,6 +12,7 @@ from graphmind.frontends.hooks.asking import ask, detach
 from graphmind.frontends.hooks.edited import edits_in
 from graphmind.frontends.hooks.nudges import NUDGES, REMINDER, UNREADABLE, nudges_for
 from graphmind.frontends.hooks.payloads import TOOL, Event
+from graphmind.hosts.noted import noted_files
 from graphmind.places import FOLDER, find_workspace
 from graphmind.settings import is_on, setting
 
@@ -131,7 +132,9 @@ class _Hook:
             self.activity.record(self.session, EDIT, paths=list(dict.fromkeys(it["path"] for it in edits)))
         if not (notes and self.event.is_heard and _has_memory(self.root)):
             return []
-        return [self._ask("session.edited", edits=edits)]
+        if (noted := noted_files(self.root)) is not None:
+            edits = [it for it in edits if it["path"] in noted]
+        return [self._ask("session.edited", edits=edits)] if edits else []
 
     def save(self) -> list[str]:
         event = self.event

@@ -15,7 +15,7 @@ from graphmind.memory.code import Code
 from graphmind.memory.records import FACT, Anchor
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import AnchorView, Write, anchor_text, anchor_view, once
-from graphmind.operations.memory.facts import _policy
+from graphmind.operations.memory.facts import add_proposal
 from graphmind.operations.registry import about, operation
 from graphmind.redaction import without_secrets
 from graphmind.render.budget import Items, Paged
@@ -109,10 +109,6 @@ def propose_commit(context: Context, request: ProposeCommit) -> Items[ProposedCo
     with context.changing(request.author or "git") as change:
         # The same words on the same code are the same commit, amended or picked.
         fact = next((it for it in context.book.shelf(context.tenant, FACT) if it.text == text), None)
-        if fact is None:
-            fact = change.create("propose", FACT, "proposed", "", anchors=anchors, **values)
-            if verdict := _policy(context).verdict(fact):
-                change.author = "policy"
-                fact = change.update(verdict.removesuffix("ed"), fact, status=verdict)
+        fact = fact or add_proposal(context, change, anchors=anchors, **values)
     views = [anchor_view(it, locator.locate(fact, it)) for it in fact.anchors]
     return once({"commit": commit, "chunk_id": fact.id, "status": fact.status, "anchors": views})

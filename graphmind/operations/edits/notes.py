@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Annotated
 
 from msgspec import Struct
 
 from graphmind.activity import COMPACT, START
-from graphmind.memory.anchors import Locator
+from graphmind.hosts.noted import keep_noted_files, noted_files, stamp_of
+from graphmind.memory.book import Book
 from graphmind.memory.code import CHANGED, GONE, Location
 from graphmind.memory.notes import AnchorIndex
-from graphmind.memory.records import SHORT_ID, Anchor, Record, now_ms
+from graphmind.memory.records import NOTES, SHORT_ID, Anchor, Record, now_ms
 from graphmind.operations.context import Context
+from graphmind.operations.edits.places import Places, shared
 from graphmind.operations.registry import about, operation
 from graphmind.operations.sessions.summaries import OfSession
 from graphmind.render.budget import Items, Note, Paged
@@ -79,18 +81,13 @@ def _span(text: str, old: str, new: str) -> tuple[int, int] | None:
     found = next((it for it in (new, old) if it.strip() and it in text), "")
     if not found or text.count(found) > 1:
         return None
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = shared(old, new)
+    tail = shared(old[head:][::-1], new[head:][::-1])
     part = found[head : len(found) - tail]
     # Line breaks around it belong to no definition. Where text was only taken out, the line before stands for it.
     start = text.index(found) + (head + len(part) - len(part.lstrip()) if part.strip() else len(found[:head].rstrip()))
     first = text.count("\n", 0, start) + 1
     return first, first + part.strip().count("\n")
-
-
-def _shared(first: str, second: str) -> int:
-    """The length of the start that they have in common."""
-    return sum(takewhile(bool, map(str.__eq__, first, second)))
 
 
 def _told(context: Context, session: str | None) -> set[str]:
@@ -100,17 +97,36 @@ def _told(context: Context, session: str | None) -> set[str]:
     return {str(id_) for it in lately if it["event"] == _TOLD and isinstance(it.get("ids"), list) for id_ in it["ids"]}
 
 
-def _notes(locator: Locator, records: Sequence[Record], touches: dict[str, _Touch]) -> Iterator[Note]:
-    for record in records:
-        for anchor in record.anchors:
-            if not any(seen.path in touches for seen in (anchor.seen, *anchor.later)):
-                continue
-            at = locator.locate(record, anchor)
-            unsaved = (file := locator.code.file(at.path)) is not None and file.digest == anchor.seen.digest
-            if at.path in touches and touches[at.path].reaches(anchor, at, unsaved=unsaved):
-                symbol = at.label or f"{at.path}:{at.line}"
-                yield Note(chunk_id=record.id, symbol=symbol, state=at.state, text=one_line(record.text, _WIDTH))
-                break
+def _anchored(context: Context, paths: Iterable[str]) -> list[Record]:
+    """The current notes that have been seen in these files, the newest first."""
+    root, memory = str(context.root), str(context.keeper.kept(Book).journal.path)
+    stamp, book, index, now = stamp_of(memory), context.book, context.keeper.kept(AnchorIndex), now_ms()
+    if stamp and noted_files(root) is None:
+        anchors = (anchor for it in book.records.values() if it.kind in NOTES for anchor in it.anchors)
+        keep_noted_files(root, memory, stamp, {seen.path for it in anchors for seen in (it.seen, *it.later)})
+    records = map(book.records.get, sorted(index.in_files(paths) if index.follow() else (), reverse=True))
+    return [it for it in records if it and it.tenant == context.tenant and it.is_current(now)]
+
+
+def _notes(context: Context, path: str, edits: Sequence[Edit], records: Sequence[Record]) -> Iterator[Note]:
+    from graphmind.index.glance import digest_now
+
+    pairs = [
+        (it, anchor)
+        for it in records
+        for anchor in it.anchors
+        if path in (at.path for at in (anchor.seen, *anchor.later))
+    ]
+    if not pairs:
+        return
+    text, digest = read_text(context.root, path), digest_now(context.root, path)[0]
+    places = context.keeper.kept(Places).find(context, path, text, {anchor: it for it, anchor in pairs})
+    touch = _Touch(text, edits)
+    for record, anchor in pairs:
+        at = places[anchor]
+        if at.path == path and touch.reaches(anchor, at, unsaved=digest == anchor.seen.digest):
+            symbol = at.label or f"{path}:{at.line}"
+            yield Note(chunk_id=record.id, symbol=symbol, state=at.state, text=one_line(record.text, _WIDTH))
 
 
 @operation("session.edited", Edited, command="session edited", text=_text)
@@ -119,14 +135,11 @@ def edited(context: Context, request: Edited) -> Items[EditedNotes]:
     by_path: dict[str, list[Edit]] = {}
     for edit in request.edits:
         by_path.setdefault(context.path(edit.path), []).append(edit)
-    book, index, now = context.book, context.keeper.kept(AnchorIndex), now_ms()
-    ids = index.in_files(by_path) if index.follow() else set()
-    records = [it for it in map(book.records.get, ids) if it and it.tenant == context.tenant and it.is_current(now)]
+    records = _anchored(context, by_path)
     told = _told(context, request.session_id) if records else set()
-    notes = []
-    if records := sorted((it for it in records if it.id not in told), key=lambda it: it.id, reverse=True):
-        touches = {path: _Touch(read_text(context.root, path), edits) for path, edits in by_path.items()}
-        notes = list(_notes(context.glance(by_path), records, touches))
+    records = [it for it in records if it.id not in told]
+    found = (note for path, edits in by_path.items() for note in _notes(context, path, edits, records))
+    notes = list({it["chunk_id"]: it for it in found}.values())
     shown = notes[: None if request.all else MAX_NOTES]
     if shown and request.session_id:
         context.activity.record(request.session_id, _TOLD, ids=[it["chunk_id"] for it in shown])
