@@ -37,6 +37,7 @@ _DATA = {
     "inputs": "Input",
     "outputs": "Output",
     "metric_name": "Metric",
+    "metric_value": "Value",
     "metrics": "Metrics",
     "confidence": "Confidence",
     "dataset_refs": "Data",
@@ -58,7 +59,9 @@ def prose_of(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 def text_of(kind: str, fields: Mapping[str, Any]) -> str:
     """The first line stands alone, since it is all that shows beside the code."""
     title, leads = _opening(kind, fields)
-    told = {name: [_said(name, it, fields) for it in values_of(fields, name)] for name in PROSE | _DATA}
+    told = {name: [_said(name, it) for it in values_of(fields, name)] for name in PROSE | _DATA}
+    if told["metric_name"] and told["metric_value"]:
+        told["metric_name"][0] += f" = {told['metric_value'].pop()}"
     lead = next((name for name in (*leads, *told) if told[name]), None)
     first = told[lead].pop(0) if lead else ""
     if lead and lead not in leads:
@@ -87,9 +90,7 @@ def _opening(kind: str, fields: Mapping[str, Any]) -> tuple[str, tuple[str, ...]
     return kind.removeprefix("task_").capitalize() + verdict, ("summary",)
 
 
-def _said(name: str, value: Any, fields: Mapping[str, Any]) -> str:
-    if name == "metric_name" and "metric_value" in fields:
-        return f"{value} = {_said('', fields['metric_value'], fields)}"
+def _said(name: str, value: Any) -> str:
     if name.endswith("_refs") and isinstance(value, dict):
         return " ".join(map(str, value.values()))
     return value.strip() if isinstance(value, str) else as_json(value)

@@ -13,7 +13,6 @@ from graphmind.memory.book import Book
 from graphmind.memory.digests import HIGHLIGHTS, LIBRARIES, Digests
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, CHUNK, FACT, Record, now_ms
-from graphmind.memory.trust import VERIFIED
 
 PROJECT, TENANT, CROSS_TENANT = "project", "tenant", "cross_tenant"
 SHOWN = "displayed"
@@ -72,10 +71,9 @@ def takeaways(book: Book, tenant: str, project: str, limits: dict[str, int]) -> 
         if task := opened.get(record.id):
             category, text = FOLLOW_UPS, task.goal + f". Next: {task.next_step}" * bool(task.next_step)
         components = _components(record, sources[record.id], shared.__getitem__, now)
+        verdicts = digests.trust.verdicts(record)
         components["open_task"] = 15 * (record.id in opened)
-        components["verification"] = 15 * (digests.trust.tier(record) == VERIFIED)
-        if digests.trust.verdicts(record).refuting:
-            components["verification"] = -15
+        components["verification"] = -15 if verdicts.refuting else 15 * bool(verdicts.supporting)
         return Takeaway(record, scope, category, tasks.one_line(text, _WIDTH), list(sources[record.id]), components)
 
     ranked = sorted(map(candidate, records), key=lambda it: -it.score)

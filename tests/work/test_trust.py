@@ -110,7 +110,7 @@ def test_what_the_artifacts_say_about_a_claim(call):
     id_ = claim(call)
     assert status(said) == "canonically_grounded"
     verify(call, id_)
-    assert status(said) == VERIFIED
+    assert (status(said), status("checked")) == (VERIFIED, "canonically_grounded")
     assert (
         status("sessions aren't cached for 30 minutes") == status("sessions are cached for 60 minutes") == "conflicted"
     )

@@ -123,14 +123,14 @@ def _candidates(context: Context, request: FindRelated, digests: Digests) -> lis
 
 
 def _status(found: list[Bearing], trust: Trust) -> tuple[str, float] | None:
-    """A verified artifact lends its standing only to a claim that says what it does."""
+    """A verified artifact vouches only for a claim that says the same. Nobody has verified a verifier's words."""
     from graphmind.memory.grounding import SAME
 
     if not found:
         return None
     if not all(it.supports for it in found):
         return "conflicted", found[0].overlap
-    verified = [it for it in found if it.overlap >= SAME and trust.tier(it.artifact) == VERIFIED]
+    verified = [it for it in found if it.overlap >= SAME and trust.verdicts(it.artifact).supporting]
     return (VERIFIED, verified[0].overlap) if verified else ("canonically_grounded", found[0].overlap)
 
 
