@@ -7,7 +7,6 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Follower
@@ -41,11 +40,11 @@ def _embedded(record: Record, start: int, end: int) -> str:
     return " ".join([record.text[start:end], *record.tags])
 
 
-def _keys(texts: Iterable[str]) -> NDArray[np.int64]:
+def _keys(texts: Iterable[str]) -> Keys:
     return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<i8")
 
 
-def keys_of(records: Iterable[Record]) -> NDArray[np.int64]:
+def keys_of(records: Iterable[Record]) -> Keys:
     """Those of the vectors that a search of these records could use."""
     searched = (it for it in records if it.kind in (*SEARCHED, DOCUMENT))
     return _keys(_embedded(record, *span) for record in searched for span in passages(record.text))
@@ -159,18 +158,6 @@ class Recall(Follower):
                         _embed(vectors, shelf, missing[start : start + _EMBED_AT_ONCE])
                     done += len(missing)
         return done
-
-
-def _keys(texts: Sequence[str]) -> Keys:
-    return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<i8")
-
-
-def keys_of(records: Iterable[Record]) -> Keys:
-    """Those of the vectors that these records use."""
-    shelf = _Shelf()
-    for record in records:
-        shelf.add(record)
-    return _keys(shelf.texts)
 
 
 def _embed(vectors: Vectors, shelf: _Shelf, positions: Sequence[int]) -> None:

@@ -66,7 +66,7 @@ Lifetime = Annotated[str, about("Expire after this long, such as 30m or 7d.", ra
 
 class Add(Noting):
     text: Text
-    type: Annotated[ChunkType, about("What kind of thing it is.")] = "note"
+    type: Annotated[ChunkType, about("What kind of thing it is.", "--chunk-type")] = "note"
     source: Origin | None = None
     episode_id: Annotated[str, about("The episode that it belongs to.", rare=True, max_length=200)] | None = None
     ttl: Lifetime | None = None

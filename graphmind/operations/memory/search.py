@@ -161,7 +161,7 @@ def search(context: Context, request: Search) -> Items[Results]:
     if mode != "substring" and len(ranked) < most:
         # What is computed from the code takes only the places that stored notes leave.
         floor = min([1.0, *(it.score for it in ranked)])
-        derived = filter(admits, derived_notes(context, request.query, tags, request.project_id))
+        derived = derived_notes(context, request.query, tags, request.project_id, admits)
         ranked += [Found(record, floor) for record in islice(derived, most - len(ranked))]
     compact = request.compact or request.token_budget
     kept = without_repeats(ranked) if compact else ranked

@@ -255,6 +255,7 @@ def stats(context: Context, request: Plain) -> Items[dict[str, Any]]:
             "anchors": sum(len(record.anchors) for record in records),
             "links": sum(link.to in context.book.records for record in records for link in record.links),
             "disk_bytes": _bytes(context),
+            "path": str(context.book.journal.path),
         }
     )
 

@@ -14,12 +14,11 @@ from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import anchor_views, marks_of, once, short
 from graphmind.operations.memory.trusted import standing
-from graphmind.operations.registry import Request, about, operation
+from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.work import generated
 from graphmind.operations.work.agent_context import Output
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, counted, printable, tokens_in
 
-_EXPLAINED = 1000
 _ANCHORS = 2
 _SECTIONS = {TENANT: "Tenant-Wide Takeaways", CROSS_TENANT: "Cross-Tenant Takeaways"}
 
@@ -33,6 +32,7 @@ class MemoryMd(Request):
         ]
         | None
     ) = None
+    candidate_k: Annotated[int, about("How many candidates to explain.", rare=True, ge=1, le=MAX_COUNT)] = 1000
     cross_tenant: Annotated[bool, about("Add other tenants' consolidated lessons of priority 8 or more.")] = False
     project_limit: Annotated[int, about("How many of the project's takeaways.", ge=0, le=1000)] = 10
     global_limit: Annotated[int, about("How many from the rest of the tenant.", ge=0, le=1000)] = 2
@@ -82,7 +82,9 @@ def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
         "tokens": tokens_in(text),
     }
     if explain:
-        listed = [it for at, it in enumerate(candidates) if at < _EXPLAINED or request.all or it.decision == SHOWN]
+        listed = [
+            it for at, it in enumerate(candidates) if at < request.candidate_k or request.all or it.decision == SHOWN
+        ]
         report = {
             "tenant_id": context.tenant,
             "project_id": context.project or None,
