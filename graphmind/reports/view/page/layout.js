@@ -9,17 +9,25 @@ function layers(cards, arrows, aspect) {
   if (!cards.length) return [];
   const [narrowest, height] = [cards[0].width + GAP, cards[0].height + 52];
   const fits = (columns) => Math.min(aspect / (columns * narrowest), 1 / (Math.ceil(cards.length / columns) * height));
-  const widest = largest(cards.map((_, at) => at + 1), fits)[0];
+  const widest = largest(
+    cards.map((_, at) => at + 1),
+    fits,
+  )[0];
   const count = Math.max(Math.ceil(cards.length / widest), Math.min(cards.length, arrows.length ? 3 : 1));
   // Cards take up what is left of the stage's width, so that fewer names are cut.
-  const width = Math.max(narrowest, Math.min(1.3 * narrowest, (aspect * (count * height - 52) + GAP) / Math.ceil(cards.length / count)));
+  const width = Math.max(
+    narrowest,
+    Math.min(1.3 * narrowest, (aspect * (count * height - 52) + GAP) / Math.ceil(cards.length / count)),
+  );
   const levels = levelsOf(cards, arrows);
   const sorted = largest(cards, (card) => levels.get(card));
   const edge = (at) => Math.ceil((at * cards.length) / count);
   const lines = Array.from({ length: count }, (_, at) => sorted.slice(edge(at), edge(at + 1)));
-  lines.forEach((line, down) => line.forEach((card, across) => {
-    Object.assign(card, { x: (across - (line.length - 1) / 2) * width, y: down * height, width: width - GAP });
-  }));
+  lines.forEach((line, down) =>
+    line.forEach((card, across) => {
+      Object.assign(card, { x: (across - (line.length - 1) / 2) * width, y: down * height, width: width - GAP });
+    }),
+  );
   untangle(lines, mainArrows(arrows, height));
   // An arrow that runs behind a card would seem to start there.
   const clear = arrows.filter((arrow) => !cards.some((card) => crosses(arrow, card)));
@@ -48,7 +56,10 @@ function levelsOf(cards, arrows) {
   for (let round = 0; round < 100; round++) {
     const pulls = new Map(cards.map((card) => [card, { sum: levels.get(card), weight: 1 }]));
     for (const { from, to, count } of arrows) {
-      for (const [card, level] of [[from, levels.get(to) + 1], [to, levels.get(from) - 1]]) {
+      for (const [card, level] of [
+        [from, levels.get(to) + 1],
+        [to, levels.get(from) - 1],
+      ]) {
         pulls.get(card).sum += level * Math.sqrt(count);
         pulls.get(card).weight += Math.sqrt(count);
       }
@@ -65,12 +76,14 @@ function untangle(lines, arrows) {
   let best = total(arrows, length);
   for (let improved = true; improved;) {
     improved = false;
-    for (const line of lines) for (const a of line) for (const b of line) {
-      swap(a, b);
-      const cost = total(arrows, length);
-      if (cost < best - 1) [best, improved] = [cost, true];
-      else swap(a, b);
-    }
+    for (const line of lines)
+      for (const a of line)
+        for (const b of line) {
+          swap(a, b);
+          const cost = total(arrows, length);
+          if (cost < best - 1) [best, improved] = [cost, true];
+          else swap(a, b);
+        }
   }
 }
 

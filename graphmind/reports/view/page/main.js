@@ -42,7 +42,8 @@ function show() {
     ...steps.slice(0, -1).map((step) => linkTo(step, brief(step))),
     element("span", { "aria-current": "page" }, brief(part)),
   );
-  const section = [...byId("sections").children].find((link) => link.hash === steps[1]?.route) ?? byId("sections").firstChild;
+  const section =
+    [...byId("sections").children].find((link) => link.hash === steps[1]?.route) ?? byId("sections").firstChild;
   for (const link of byId("sections").children) link.ariaCurrent = link === section ? "true" : null;
   byId("legend").replaceChildren(...legend);
   byId("details").replaceChildren(element("h1", { tabindex: -1 }, title), ...[lost, ...details].filter(Boolean));
@@ -98,8 +99,8 @@ prefersDark.addEventListener("change", () => setTheme(prefersDark.matches ? "dar
 setTheme(prefersDark.matches ? "dark" : "light");
 byId("sections").append(
   linkTo(PROJECT, "Code"),
-  ...Object.entries(SHELVES).map(([name, shelf]) => (
-    element("a", { href: route(name) }, shelf.title, " ", element("small", {}, number(onShelf(shelf).length)))
-  )),
+  ...Object.entries(SHELVES).map(([name, shelf]) =>
+    element("a", { href: route(name) }, shelf.title, " ", element("small", {}, number(onShelf(shelf).length))),
+  ),
 );
 show();

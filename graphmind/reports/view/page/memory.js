@@ -6,7 +6,14 @@ const SHELVES = {
   trails: { kind: "trail", title: "Trails", how: "graphmind trail save" },
 };
 const onShelf = (shelf) => records.filter((record) => record.kind === shelf.kind);
-const partsOf = (record) => [...new Set(record.places.filter((it) => it.state !== "gone").map((it) => it.part).filter(Boolean))];
+const partsOf = (record) => [
+  ...new Set(
+    record.places
+      .filter((it) => it.state !== "gone")
+      .map((it) => it.part)
+      .filter(Boolean),
+  ),
+];
 const placeCard = (part, prefix = "") => card(part, [prefix + part.title, part.detail], { width: 300 });
 
 /** Records beside the code that they are about. */
@@ -18,7 +25,11 @@ function anchoredDiagram(among) {
     const about = new Set(partsOf(from.part));
     return right.filter((to) => about.has(to.part)).map((to) => ({ from, to, count: 1, label: "" }));
   });
-  return { cards: [...left, ...right], arrows, arrange: () => columns([ofMany("Memory", left, among), left], [ofMany("About", right, parts), right]) };
+  return {
+    cards: [...left, ...right],
+    arrows,
+    arrange: () => columns([ofMany("Memory", left, among), left], [ofMany("About", right, parts), right]),
+  };
 }
 
 function shelfPage(shelf) {
@@ -26,7 +37,10 @@ function shelfPage(shelf) {
   return {
     title: shelf.title,
     diagram: anchoredDiagram(held),
-    details: [listing("Latest first", held, (it) => recordRow(it), 30) ?? paragraph(`None in this page. ${shelf.how} makes one.`)],
+    details: [
+      listing("Latest first", held, (it) => recordRow(it), 30) ??
+        paragraph(`None in this page. ${shelf.how} makes one.`),
+    ],
   };
 }
 
@@ -36,15 +50,25 @@ function recordPage(record) {
   if (record.kind === "trail" && parts.length) {
     const cards = parts.map((part, at) => placeCard(part, `${at + 1}. `));
     const arrows = cards.slice(1).map((to, at) => ({ from: cards[at], to, count: 4, label: "" }));
-    Object.assign(page, { diagram: { cards, arrows, arrange: () => winding(cards) }, legend: ["In the order visited."] });
+    Object.assign(page, {
+      diagram: { cards, arrows, arrange: () => winding(cards) },
+      legend: ["In the order visited."],
+    });
   } else if (record.kind === "stash" && parts.length) {
-    Object.assign(page, { diagram: layered(parts.map((part) => placeCard(part))), legend: legend("What the stash holds.") });
+    Object.assign(page, {
+      diagram: layered(parts.map((part) => placeCard(part))),
+      legend: legend("What the stash holds."),
+    });
   }
   const placeRow = ({ part, path, line, label, state, remark }) => {
     const detail = `${path}:${line}${state === "intact" ? "" : ` · ${state}`}${remark && ` · ${remark}`}`;
-    return part && state !== "gone" ? row(part, detail) : element("li", {}, label || path, element("small", {}, detail));
+    return part && state !== "gone"
+      ? row(part, detail)
+      : element("li", {}, label || path, element("small", {}, detail));
   };
-  const text = record.text.trim().startsWith(record.title) ? record.text.trim().slice(record.title.length).trim() : record.text;
+  const text = record.text.trim().startsWith(record.title)
+    ? record.text.trim().slice(record.title.length).trim()
+    : record.text;
   page.details = [
     paragraph([record.detail, ...record.tags].join(" · ")),
     paragraph(text, "text"),

@@ -40,29 +40,53 @@ class Part {
 
 class Subsystem extends Part {
   files = [];
-  get subsystem() { return this; }
-  get title() { return this.name; }
-  get route() { return route("subsystem", this.key); }
+  get subsystem() {
+    return this;
+  }
+  get title() {
+    return this.name;
+  }
+  get route() {
+    return route("subsystem", this.key);
+  }
   get detail() {
     return this.code ? `${counted(this.code, "file")} · ${counted(this.lines, "line")}` : counted(this.size, "file");
   }
-  get symbols() { return this.files.flatMap((file) => file.symbols); }
+  get symbols() {
+    return this.files.flatMap((file) => file.symbols);
+  }
 }
 
 class SourceFile extends Part {
   symbols = [];
-  get up() { return this.subsystem; }
-  get title() { return this.path; }
-  get route() { return route("file", this.path); }
-  get detail() { return counted(this.lines, "line"); }
+  get up() {
+    return this.subsystem;
+  }
+  get title() {
+    return this.path;
+  }
+  get route() {
+    return route("file", this.path);
+  }
+  get detail() {
+    return counted(this.lines, "line");
+  }
 }
 
 class Definition extends Part {
   members = [];
-  get subsystem() { return this.file.subsystem; }
-  get up() { return this.parent ?? this.file; }
-  get title() { return this.label || this.file.path; }
-  get detail() { return `${this.file.path}:${this.line}`; }
+  get subsystem() {
+    return this.file.subsystem;
+  }
+  get up() {
+    return this.parent ?? this.file;
+  }
+  get title() {
+    return this.label || this.file.path;
+  }
+  get detail() {
+    return `${this.file.path}:${this.line}`;
+  }
   /** By name rather than by line, so that a link outlasts edits. Only later namesakes need their line. */
   get route() {
     if (!this.label) return this.file.route;
@@ -72,8 +96,12 @@ class Definition extends Part {
 }
 
 class Remembered {
-  get route() { return route(this.kind, this.id); }
-  get detail() { return `${this.type} · ${new Date(this.updated).toISOString().slice(0, 10)}`; }
+  get route() {
+    return route(this.kind, this.id);
+  }
+  get detail() {
+    return `${this.type} · ${new Date(this.updated).toISOString().slice(0, 10)}`;
+  }
 }
 
 function connect(table, parts) {
@@ -108,7 +136,10 @@ for (const link of connect(data.links, symbols)) {
   link.kind = data.links.kinds[link.kind];
   link.receiver = link.receiver ? symbols[link.receiver] : null;
 }
-const guesses = grouped(rows(data.guesses, () => ({})), (guess) => guess.name);
+const guesses = grouped(
+  rows(data.guesses, () => ({})),
+  (guess) => guess.name,
+);
 for (const record of records) {
   for (const place of record.places) {
     place.part = symbols[place.symbol] ?? files[place.file];
@@ -135,22 +166,29 @@ function ancestorsOf(type) {
 
 /** One link for each symbol at the other end: the first, with the count of them all. The product's own code leads. */
 function byEnd(links, end) {
-  const merged = [...grouped(links, (link) => link[end]).values()].map((same) => (
-    { ...same[0], part: same[0][end], count: total(same, (link) => link.count) }
-  ));
+  const merged = [...grouped(links, (link) => link[end]).values()].map((same) => ({
+    ...same[0],
+    part: same[0][end],
+    count: total(same, (link) => link.count),
+  }));
   return largest(merged, (link) => Number(link.part.subsystem.own));
 }
 
 /** Who calls a symbol for certain, who may, and who only mentions it. */
 function callersOf(symbol) {
   const runs = (link) => CALLS.has(link.kind) || (link.kind === "references" && symbol.kind === "property");
-  const resolved = byEnd(symbol.usedBy.filter((link) => runs(link) && !link.possible), "source");
+  const resolved = byEnd(
+    symbol.usedBy.filter((link) => runs(link) && !link.possible),
+    "source",
+  );
   const doubted = (why) => (link) => ({ ...link, possible: true, why });
-  const dispatched = symbol.uses.filter((link) => link.kind === "overrides").flatMap((override) => {
-    const bases = override.receiver && ancestorsOf(override.receiver);
-    const fits = (type) => (bases ? bases.has(type) : ["trait", "interface"].includes(type.kind));
-    return override.target.usedBy.filter((link) => runs(link) && link.receiver && fits(link.receiver));
-  });
+  const dispatched = symbol.uses
+    .filter((link) => link.kind === "overrides")
+    .flatMap((override) => {
+      const bases = override.receiver && ancestorsOf(override.receiver);
+      const fits = (type) => (bases ? bases.has(type) : ["trait", "interface"].includes(type.kind));
+      return override.target.usedBy.filter((link) => runs(link) && link.receiver && fits(link.receiver));
+    });
   const namesakes = (guesses.get(symbol.name) ?? [])
     .filter((it) => data.guesses.kinds[it.guess].includes(symbol.kind))
     .map((it) => ({ source: symbols[it.source], line: it.line, count: 1, kind: "calls" }))
@@ -162,5 +200,12 @@ function callersOf(symbol) {
     ...namesakes.map(doubted("same name only")),
   ];
   const others = symbol.usedBy.filter((link) => !runs(link) && !sure.has(link.source));
-  return { resolved, possible: byEnd(doubts.filter((link) => !sure.has(link.source)), "source"), others };
+  return {
+    resolved,
+    possible: byEnd(
+      doubts.filter((link) => !sure.has(link.source)),
+      "source",
+    ),
+    others,
+  };
 }

@@ -43,12 +43,19 @@ function search() {
   results = found.slice(0, MOST_RESULTS);
   const options = results.map((part, at) => {
     const kind = part instanceof Definition ? `${part.kind} · ` : "";
-    const option = element("li", { id: `result-${at}`, role: "option" }, part.title, element("small", {}, kind + part.detail));
+    const option = element(
+      "li",
+      { id: `result-${at}`, role: "option" },
+      part.title,
+      element("small", {}, kind + part.detail),
+    );
     // Before the box loses the focus, which closes the list.
     option.addEventListener("mousedown", (event) => (event.preventDefault(), choose(part)));
     return option;
   });
-  resultList.replaceChildren(...(options.length ? options : [element("li", { role: "option", "aria-disabled": true }, "Nothing matches")]));
+  resultList.replaceChildren(
+    ...(options.length ? options : [element("li", { role: "option", "aria-disabled": true }, "Nothing matches")]),
+  );
   showResults(Boolean(searchBox.value.trim()));
   select(0);
   byId("status").textContent = searchBox.value.trim() && counted(found.length, "result");

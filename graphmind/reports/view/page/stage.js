@@ -18,13 +18,41 @@ function paint() {
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
   const stroke = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
   const count = {
-    label: "data(label)", "font-size": 11, color: colour("--text"), "z-index": 2, display: "element",
-    "text-background-color": colour("--ground"), "text-background-opacity": 1, "text-background-padding": 2,
+    label: "data(label)",
+    "font-size": 11,
+    color: colour("--text"),
+    "z-index": 2,
+    display: "element",
+    "text-background-color": colour("--ground"),
+    "text-background-opacity": 1,
+    "text-background-padding": 2,
   };
   cy.style([
-    { selector: "node", style: { shape: "rectangle", width: "data(width)", height: "data(height)", "background-opacity": 0, events: "no" } },
-    { selector: "edge", style: { width: "data(width)", "curve-style": "bezier", "target-arrow-shape": "triangle", "arrow-scale": 0.9, events: "no", ...stroke("--line") } },
-    { selector: "edge.sideways", style: { "curve-style": "straight", "source-endpoint": "50% 0", "target-endpoint": "-50% 0" } },
+    {
+      selector: "node",
+      style: {
+        shape: "rectangle",
+        width: "data(width)",
+        height: "data(height)",
+        "background-opacity": 0,
+        events: "no",
+      },
+    },
+    {
+      selector: "edge",
+      style: {
+        width: "data(width)",
+        "curve-style": "bezier",
+        "target-arrow-shape": "triangle",
+        "arrow-scale": 0.9,
+        events: "no",
+        ...stroke("--line"),
+      },
+    },
+    {
+      selector: "edge.sideways",
+      style: { "curve-style": "straight", "source-endpoint": "50% 0", "target-endpoint": "-50% 0" },
+    },
     { selector: "edge.possible", style: { "line-style": "dashed" } },
     { selector: "edge.faint, edge.dim", style: { display: "none" } },
     { selector: "edge.uses", style: { ...stroke("--uses"), ...count } },
@@ -36,14 +64,22 @@ const card = (part, lines, options) => ({ part, lines, width: 250, height: 46, .
 
 function cardElement({ part, lines: [title, ...rest], x, y, width, height, main, possible, share, folder }) {
   const last = rest.length - 1;
-  const made = element("a.card", { href: part.route, tabindex: -1, title: [part.title, ...rest].join("\n") },
+  const made = element(
+    "a.card",
+    { href: part.route, tabindex: -1, title: [part.title, ...rest].join("\n") },
     element("div", {}, folder && element("span.quiet", {}, folder), element("b", {}, title)),
     rest.map((line, at) => element(at === last ? "small" : "span", {}, line)),
-    part.records?.some((it) => it.kind === "note") && element("i.noted", { role: "img", title: "Has notes" }));
+    part.records?.some((it) => it.kind === "note") && element("i.noted", { role: "img", title: "Has notes" }),
+  );
   if (share) made.appendChild(element("i.bar", {})).style.width = `${100 * share}%`;
   made.classList.toggle("main", Boolean(main));
   made.classList.toggle("possible", Boolean(possible));
-  Object.assign(made.style, { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` });
+  Object.assign(made.style, {
+    left: `${x - width / 2}px`,
+    top: `${y - height / 2}px`,
+    width: `${width}px`,
+    height: `${height}px`,
+  });
   return tinted(made, part.subsystem);
 }
 
@@ -123,14 +159,21 @@ byId("cards").addEventListener("keydown", (event) => {
   const [dx, dy] = DIRECTIONS[event.key];
   const ahead = (to) => (to.x - from.x) * dx + (to.y - from.y) * dy;
   const aside = (to) => Math.abs((to.x - from.x) * dy + (to.y - from.y) * dx);
-  const nearest = largest(shownCards.filter((to) => ahead(to) > 1), (to) => -ahead(to) - (dx ? 4 : 0.5) * aside(to));
+  const nearest = largest(
+    shownCards.filter((to) => ahead(to) > 1),
+    (to) => -ahead(to) - (dx ? 4 : 0.5) * aside(to),
+  );
   nearest[0]?.element.focus({ preventScroll: true });
 });
-byId("cards").addEventListener("wheel", (event) => {
-  event.preventDefault();
-  const { left, top } = byId("stage").getBoundingClientRect();
-  zoom(event.deltaY < 0 ? 1.1 : 1 / 1.1, { x: event.clientX - left, y: event.clientY - top });
-}, { passive: false });
+byId("cards").addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    const { left, top } = byId("stage").getBoundingClientRect();
+    zoom(event.deltaY < 0 ? 1.1 : 1 / 1.1, { x: event.clientX - left, y: event.clientY - top });
+  },
+  { passive: false },
+);
 cy.on("viewport", () => {
   byId("cards").style.transform = `translate(${cy.pan().x}px, ${cy.pan().y}px) scale(${cy.zoom()})`;
 });
