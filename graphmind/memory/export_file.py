@@ -64,7 +64,7 @@ def _parse(line: str) -> Record | None:
         heading = msgspec.json.decode(line)
         if not isinstance(heading, dict) or heading.get("format") != _FORMAT:
             raise
-        if heading.get("version") != VERSION:
+        if msgspec.convert(heading, _Heading, strict=False).version > VERSION:
             raise UsageError("it is from a newer graphmind than this one; upgrade graphmind") from None
         return None
     check(record)

@@ -62,6 +62,7 @@ def _record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Recor
     fields: dict[str, object] = {"source": {"tool_name": "pi-memoir", **({"path": locate(path)} if path else {})}}
     if not text.strip().startswith(summary.rstrip(".…")):
         fields["summary"] = summary
+    scope = (memory.scope or "").strip()
     record = Record(
         derived_id(min(max(created, 0), 2**48 - 1), tenant, memory.id, text),
         CHUNK,
@@ -72,7 +73,7 @@ def _record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Recor
         "final",
         text,
         "summary" if memory.source == "auto" and "session-end" in tags else "doc" if "project" in tags else "note",
-        "" if memory.scope in (None, "global") else memory.scope or "",
+        "" if scope.lower() == "global" else scope,
         tags,
         fields=fields,
     )

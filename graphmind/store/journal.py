@@ -133,7 +133,7 @@ class Journal:
                 attach(connection, self.path, "old", read_only=True)
                 rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
                 connection.execute(f"INSERT INTO journal.entries {rows}; DETACH old; CHECKPOINT journal")
-            self.backups.start_afresh()
+            self.backups.follow_copy()
             return Sizes(before, self.path.stat().st_size)
 
     def migrated(self, rows: list[Row], version: int) -> list[Row]:

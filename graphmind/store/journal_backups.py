@@ -38,6 +38,14 @@ class Backups:
             if mark.last[0] and is_on(str(self._root), "backups") and not self.snapshots.extend(after, rows, mark):
                 self.start_afresh()
 
+    def follow_copy(self) -> None:
+        """The file is a new one, with the same rows."""
+        with suppress(OSError, GraphmindError):
+            with self._attached() as connection:
+                mark = self._mark(connection)
+            if mark:
+                self.follow(mark.last, (), mark.records, mark.version)
+
     def start_afresh(self) -> None:
         """Begin another running snapshot. The last then stands still."""
         with suppress(OSError, GraphmindError), self._attached() as connection:

@@ -34,3 +34,4 @@ def test_compaction_frees_space_and_keeps_who_did_what(book):
         assert book.follow().records == held and book.audit("default", None, 0, 1000) == log
         follower.memory_add("Afterwards.")
     assert len(book.follow().records) == book.journal.backups.snapshots.running().mark().records == 31
+    assert [it.reason for it in book.journal.backups.all()] == ["automatic", "purge"]

@@ -90,7 +90,7 @@ def test_omf_export_leaves_out_what_nobody_should_take_for_true_and_comes_back(c
 
 def test_pi_memoir_comes_in_once_with_its_files(checkout, shop):
     workspace = checkout(shop)
-    common = {"timestamp": "2026-01-05T10:00:00.000Z", "scope": "global", "source": "tool"}
+    common = {"timestamp": "2026-01-05T10:00:00.000Z", "scope": " Global", "source": "tool"}
     harvested = {**common, "content": "File: shop\\pay.py\ndef charge", "tags": ["project", "file:shop:pay:py"]}
     lines = [
         {**harvested, "id": "mk0-0001", "summary": "pay.py (7 lines)"},
@@ -106,7 +106,7 @@ def test_pi_memoir_comes_in_once_with_its_files(checkout, shop):
     by_text = {it.text[:4]: it for it in workspace.records().values()}
     assert [by_text[it].anchors[0].seen.path for it in ("File", "Jobs")] == ["shop/pay.py", "shop/jobs.py"]
     assert (by_text["File"].fields["summary"], by_text["File"].created_ms) == ("pay.py (8 lines)", 1767607200000)
-    assert (by_text["Cut "].text, by_text["Cut "].project) == ("Cut \ufffd", "shop")
+    assert (by_text["Cut "].text, by_text["Cut "].project, by_text["File"].project) == ("Cut \ufffd", "shop", "")
     path.write_text(json.dumps({**common, "content": "Good."}) + '\n{"content": "No time."}')
     with pytest.raises(UsageError, match=r"memories\.jsonl:2: .*`timestamp`"):
         workspace.take(path)
