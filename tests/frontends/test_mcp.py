@@ -36,7 +36,8 @@ def test_the_sdk_s_client_gets_callers_from_an_unindexed_repository(project, opt
             assert "2-3 def bake()" in await said(client, "read", action="outline", name="studio.py")
 
             listing = await said(client, "call")
-            assert [name for name in OPERATIONS if f"{name}: " not in listing] == []
+            assert "more: --offset" not in listing and all(name.rpartition(".")[2] in listing for name in OPERATIONS)
+            assert "task.start: " in await said(client, "call", operation="task")
             assert "depth: (integer" in await said(client, "call", operation="code.find_callers", describe=True)
             assert await said(client, "call", operation="sql", arguments='{"query": "SELECT 7 AS n"}') == "n\n7\n"
             assert re.match("error: .*no argument 'nam'", await said(client, "callers", nam="fire"))

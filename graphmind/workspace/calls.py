@@ -1,0 +1,48 @@
+"""Calling operations from Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Concatenate, Self
+
+import msgspec
+
+from graphmind.operations.context import Caller
+from graphmind.operations.registry import AnyResult, Arguments, Operation
+from graphmind.operations.session import Session
+from graphmind.places import find_workspace
+
+
+class Calls:
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> None:
+        self.path = Path(find_workspace(None if path is None else os.fspath(path) or "."))
+        self._session = Session(str(self.path), resident=watch)
+
+    def call(self, operation: str, /, **arguments: Any) -> dict[str, Any]:
+        """Run any operation by name. Bad arguments raise `UsageError`."""
+        result: dict[str, Any] = msgspec.json.decode(self._session.call(operation, arguments, Caller()).text)
+        return result
+
+    def close(self) -> None:
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def method(operation: Operation[Arguments, AnyResult]) -> Callable[Concatenate[Calls, Arguments], AnyResult]:
+    """A method that takes what the operation's request does."""
+
+    def call(self: Calls, /, *values: Any, **arguments: Any) -> Any:
+        fields = operation.request.__match_args__
+        if len(values) > len(fields) or not arguments.keys().isdisjoint(fields[: len(values)]):
+            raise TypeError(f"{operation.name} takes ({', '.join(fields)}) by position, each at most once")
+        return self.call(operation.name, **dict(zip(fields, values, strict=False)), **arguments)
+
+    call.__doc__ = operation.description
+    return call

@@ -1,0 +1,31 @@
+"""The methods that ask about the code."""
+
+from graphmind.operations import definitions, doctor, indexing, relations, seek, sql, tools, uses
+from graphmind.operations.overview import project_map
+from graphmind.operations.pictures import export, panoramic, view
+from graphmind.operations.reach import impact, path
+from graphmind.workspace.calls import Calls, method
+
+
+class CodeMethods(Calls):
+    find_definition = method(definitions.find_definition)
+    show = method(definitions.show)
+    outline = method(definitions.outline)
+    find_callers = method(uses.find_callers)
+    find_references = method(uses.find_references)
+    find_callees = method(relations.find_callees)
+    find_imports = method(relations.find_imports)
+    find_implementations = method(relations.find_implementations)
+    hierarchy = method(relations.hierarchy)
+    report_map = method(project_map.project_map)
+    graph_export = method(export.export)
+    report_panoramic = method(panoramic.panoramic)
+    graph_view = method(view.view)
+    index = method(indexing.index)
+    status = method(indexing.status)
+    describe = method(tools.describe)
+    seek = method(seek.seek)
+    impact = method(impact.impact)
+    find_path = method(path.find_path)
+    sql = method(sql.sql)
+    doctor = method(doctor.doctor)
