@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
@@ -53,9 +52,8 @@ def _groups() -> dict[str, list[Operation[..., Any]]]:
 
 
 def tools() -> list[Tool]:
-    names = (each.name for each in OPERATIONS.values() if not each.tool and each.name != "describe")
-    rare = ", ".join(dict.fromkeys(re.sub(r"\..*", ".*", name) for name in names))
-    description = f"Run, list or describe any operation, with all of its arguments. Only here: {rare}."
+    groups = ", ".join(dict.fromkeys(name.partition(".")[0] for name in OPERATIONS if "." in name))
+    description = f"Run, list or describe any operation, with all of its arguments. Groups: {groups}."
     call = Tool(
         "call", description, {"type": "object", "properties": _CALL}, not any(it.writes for it in OPERATIONS.values())
     )
@@ -70,11 +68,13 @@ def _tool(name: str, group: list[Operation[..., Any]]) -> Tool:
         properties["action"] = {"type": "string", "enum": [each.command for each in group], "description": "Which."}
     for each in group:
         for argument in each.arguments:
-            if not argument.rare:
+            # What a write says is never cut.
+            if not argument.rare and not (each.writes and argument.name in Request.__struct_fields__):
                 properties.setdefault(
                     subject if argument.name == each.positional[0] else argument.name, _schema(argument)
                 )
-    schema = {"type": "object", "properties": properties, "required": ["action"] * (len(group) > 1) + [subject]}
+    required = ["action"] * (len(group) > 1) + [subject] * (properties.get(subject, {}).get("type") == "string")
+    schema = {"type": "object", "properties": properties, **({"required": required} if required else {})}
     return Tool(name, description, schema, not any(each.writes for each in group))
 
 

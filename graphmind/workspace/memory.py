@@ -18,12 +18,12 @@ from graphmind.operations.memory import (
     links,
     palace,
     palace_import,
-    palace_prune,
     palace_sets,
     reading,
     search,
     upkeep,
 )
+from graphmind.operations.memory import palace_prune as pruning
 from graphmind.operations.transfer import backups, exports, imports
 from graphmind.workspace.calls import Calls, method
 
@@ -93,9 +93,9 @@ class MemoryMethods(Calls):
     palace_except = method(palace_sets.except_)
     palace_derive = method(palace_sets.derive)
     palace_seek = method(palace_sets.seek_in_stashes)
-    palace_prune = method(palace_prune.prune)
-    palace_prune_expired = method(palace_prune.prune_expired)
-    palace_prune_tag = method(palace_prune.prune_tag)
-    palace_prune_older_than = method(palace_prune.prune_older_than)
-    palace_prune_keep = method(palace_prune.prune_keep)
+    palace_prune = method(pruning.prune)
+    palace_prune_expired = method(pruning.prune_expired)
+    palace_prune_tag = method(pruning.prune_tag)
+    palace_prune_older_than = method(pruning.prune_older_than)
+    palace_prune_keep = method(pruning.prune_keep)
     palace_import = method(palace_import.import_palace)

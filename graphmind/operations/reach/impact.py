@@ -60,6 +60,7 @@ class FindImpact(Request):
     FindImpact,
     command="impact",
     positional=("targets",),
+    tool="impact",
     text=or_not_found(answer.text),
     formats={"tests": answer.listing("tests", "id"), "files": answer.listing("test_files", "file_path")},
     spots=answer.spots,
