@@ -34,8 +34,8 @@ def about(description: str, *flags: str, rare: bool = False, clears: bool = Fals
 class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """The arguments of every operation."""
 
-    max_tokens: Annotated[int, about("Budget; 2000 by default.", ge=1, le=MAX_COUNT)] | None = None
-    offset: Annotated[int, about("Items to skip, for the next page.", ge=0, le=MAX_COUNT)] = 0
+    max_tokens: Annotated[int, about("Budget; default 2000.", ge=1, le=MAX_COUNT)] | None = None
+    offset: Annotated[int, about("Items to skip.", ge=0, le=MAX_COUNT)] = 0
     all: Annotated[bool, about("Lift the budget and paging.", rare=True)] = False
     tenant_id: Annotated[str, about("Whose memory to use.", rare=True, min_length=1, max_length=200)] | None = None
     project_id: Annotated[str, about("A project within that memory.", rare=True, max_length=200)] | None = None

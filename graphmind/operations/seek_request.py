@@ -84,7 +84,7 @@ class Seek(Pattern, kw_only=True):
     clip: (
         Annotated[int, about("No context, and only this many characters around the match.", rare=True, **_SIZE)] | None
     ) = None
-    max_nodes: Annotated[int, about("At most this many matches.", **_COUNT)] | None = None
+    max_nodes: Annotated[int, about("At most this many matches.", rare=True, **_COUNT)] | None = None
     strategy: Annotated[
         Literal["fill", "deep"], about("Spend the budget on more matches, or on more context for the best.", rare=True)
     ] = "fill"

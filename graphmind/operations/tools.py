@@ -27,7 +27,7 @@ _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", 
 _CALL = {
     "operation": {
         "type": "string",
-        "description": "Its name. Leave out to list them all; give a group, such as task, to list that.",
+        "description": "Its name, or a group to list. Leave out to list them all.",
     },
     "arguments": {"type": "string", "description": "A JSON object."},
     "describe": {"type": "boolean", "description": "List its arguments rather than run it."},
