@@ -31,6 +31,8 @@ class FindDefinition(Request):
 
 class Documented(Definition):
     doc: str  # Its first paragraph.
+    col_start: int  # Of the name.
+    col_end: int
 
 
 class Definitions(Lookup):
@@ -59,7 +61,13 @@ def find_definition(context: Context, request: FindDefinition) -> Items[Definiti
     """Where a symbol is defined, with its signature."""
 
     def documented(node: Node) -> Documented:
-        return {**described(context.graph, node), "doc": shortened(" ".join(node.doc.split("\n\n")[0].split()), 200)}
+        doc = shortened(" ".join(node.doc.split("\n\n")[0].split()), 200)
+        return {
+            **described(context.graph, node),
+            "doc": doc,
+            "col_start": node.col,
+            "col_end": node.col + len(node.name),
+        }
 
     def answer(nodes: list[Node]) -> Items[Definitions]:
         return Items(len(nodes), lambda start, stop: {"definitions": [documented(it) for it in nodes[start:stop]]})

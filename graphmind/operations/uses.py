@@ -129,6 +129,7 @@ class FindCallers(Request):
 class Caller(Site):
     caller_name: str
     caller_label: str  # With its class.
+    caller_kind: str
     caller_file: str
     call_line: int
     call_col: int
@@ -172,6 +173,7 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
         row: Caller = {
             "caller_name": owner.name,
             "caller_label": _label(owner),
+            "caller_kind": owner.kind,
             "caller_file": path,
             "call_line": use.edge.line,
             "call_col": use.edge.col,

@@ -52,7 +52,7 @@ def parse_patch(text: str) -> list[FilePatch]:
         if line.startswith(("diff --cc ", "diff --combined ")):
             raise UsageError("a combined diff, as of a merge, cannot be read: compare with one parent")
         if line.startswith("diff --git "):
-            patches.append(FilePatch(*_paths_in_title(line[11:])))
+            patches.append(FilePatch(*_paths_in_title(line[11:].rstrip(" "))))
             in_header = True
         elif line.startswith("+++ ") and previous.startswith("--- "):
             patches += [] if in_header else [FilePatch()]
@@ -99,7 +99,7 @@ def _path(written: str) -> str:
     """Git quotes an unusual name as C does, and `diff` puts a date after a tab."""
     if quoted := _QUOTED.match(written):
         return codecs.decode(quoted[1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
-    path = written.partition("\t")[0]
+    path = written.rstrip(" ").partition("\t")[0]
     return "" if path == "/dev/null" else path
 
 

@@ -95,6 +95,7 @@ def test_a_patch_need_not_be_applied(root):
     edit(root / "oven.py", "def heat(degrees):\n    return degrees + LIMIT\n\n\n", "")
     edit(root / "oven.py", "heat(1)", "1")
     patches = [run(root, "diff", *flags) for flags in ([], ["--no-prefix"], ["--color=always"])]
+    patches.append(patches[0].replace("\n", "  \n"))
     run(root, "checkout", ".")
     for patch in patches:
         assert summary(root, patch_diff(root, patch)) == {"oven.py": ["heat", "Oven.bake", "-heat"]}

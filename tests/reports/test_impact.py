@@ -209,6 +209,19 @@ describe("sums (small)", () => {
   it("idles", () => {})
 })
 test("alone", () => {})
+=== old/package.json
+{"devDependencies": {"mocha": "10"}}
+=== old/b.js
+function halve() {}
+function other() {}
+module.exports = {
+  halve,
+  other,
+}
+=== old/b.spec.js
+const { halve, other } = require("./b")
+it("halves", function () { halve() })
+it("does not", function () { other() })
 === rs/Cargo.toml
 [package]
 name = "sums"
@@ -351,6 +364,7 @@ def test_what_runs_at_import_reaches_every_importer(shop):
     [
         ("js/a.ts::add", [r"js/a.test.ts -t 'sums \(small\) adds'", r"js/a.test.ts -t 'sums \(small\) doubles .*'"]),
         ("js/a.ts::hidden", []),
+        ("halve", ["old/b.spec.js -g halves"]),
         ("rs/src/lib.rs::add", ["tests::adds"]),
         ("go/a.go::Add", ["./go -run '^TestAdd$'"]),
         ("Prepare", ["./go -run '^TestAdd$'", "./go -run '^TestIdle$'"]),
@@ -404,6 +418,15 @@ def test_bad_requests(shop):
     ]:
         with pytest.raises(UsageError, match=cause):
             shop.call("code.impact", **arguments)
+
+
+def test_a_workspace_without_code(project):
+    workspace = project()
+    assert workspace.call("code.impact", targets=".")["not_found"] == "."
+    run(workspace.path, "init", "-q")
+    (workspace.path / "notes.txt").write_text("hello")
+    assert "notes.txt (added) (not indexed as code" in printed(workspace.path, "code.impact")
+    assert printed(workspace.path, "code.impact", targets="nothing", format="tests").startswith("no definition")
 
 
 def test_a_wide_reach_keeps_every_section_and_its_notes_within_budget(project, monkeypatch):

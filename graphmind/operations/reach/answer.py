@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 from graphmind.operations.registry import Spot
-from graphmind.operations.symbols import Lookup
-from graphmind.render.budget import counted, left_out, printable
+from graphmind.operations.symbols import Lookup, or_not_found
+from graphmind.render.budget import as_text, counted, left_out, printable
 from graphmind.render.frames import one_line
 from graphmind.store.schema import POSSIBLE, RESOLVED
 
@@ -136,7 +136,7 @@ def _change(it: Change) -> str:
     return (
         f" {one_line(it['label'])}{status}"
         if it["label"]
-        else status + " (not code: its reach is not known)" * (not it["kind"])
+        else status + " (not indexed as code, so its reach is not known)" * (not it["kind"])
     )
 
 
@@ -158,8 +158,10 @@ def listing(section: str, field: str) -> Callable[[Any], str]:
     """One on each line, for a runner. A list that was cut ends in a line that no runner accepts."""
 
     def render(result: Any) -> str:
+        if "not_found" in result:
+            return as_text(or_not_found(text))(result)
         rows, total = result[section], sum(result["totals"].get(section, {}).values())
         cut = left_out(result) if len(rows) < total else [] if result["complete"] else [f"… {_STOPPED}"]
-        return printable("\n".join([*(it[field] for it in rows), *cut]))
+        return printable("\n".join([*dict.fromkeys(it[field] for it in rows), *cut]))
 
     return render

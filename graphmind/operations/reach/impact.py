@@ -30,8 +30,8 @@ MAX_PATCH_BYTES = 32 * 2**20
 _SECTIONS = ("changed", "callers", "tests", "test_files", "importers", "noted")
 # What is certain gets more of the budget than what is possible.
 _SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "noted": 3.0, "possible tests": 2.0}
-# Unless more is asked for, an answer is only this many rows longer than what is certain needs.
-_FURTHER = 50
+# Unless more is asked for. The far end of a long list is seldom worth its tokens.
+_ROWS = 80
 
 
 class FindImpact(Request):
@@ -186,8 +186,7 @@ class _Report:
             return cast(Impact, {"subject": subject, "totals": totals, "complete": analysis.walk.complete, **lists})
 
         asked = request.max_tokens or request.offset or request.only
-        sure = sum(len(sections.get(name, ())) for name in ("changed", "callers", "tests", "test_files", "noted"))
-        return in_sections(sections, build, _SHARES, most=None if asked else sure + _FURTHER)
+        return in_sections(sections, build, _SHARES, most=None if asked else _ROWS)
 
     def _change(self, changed: Any) -> answer.Change:
         path, node, status = changed
@@ -210,8 +209,10 @@ class _Report:
         return {"label": label_of(node), "line": edge.line if edge else node.line, "via": via.label, **reached}
 
     def _test(self, found: tuple[Any, Reach]) -> answer.Test:
+        from graphmind.reports.impact.runners import identify
+
         test, reach = found
-        runner, id_ = self._analysis.suite.identify(test)
+        runner, id_ = identify(self._region, test)
         line = (test.node if test.node.file == test.scope.file else test.scope).line
         return {
             "id": id_,

@@ -54,6 +54,7 @@ _CALLABLE = frozenset({*FUNCTION_KINDS, "property"})
 _MADE_BY_CALL = ("python", "typescript", "java", "csharp", "php")
 _PARAMETER = re.compile(r"[(,] ?(\w+)")
 _NOT_A_DEFAULT = re.compile(r"= ?[\w.]+|(\w+)")
+_BODY_OPENS = re.compile(r"[:{]\s*(?:#.*)?$", re.MULTILINE)
 _TYPE_TEST = re.compile(r"\b(?:isinstance|issubclass|instanceof|except|catch)\b|^\s*(?:self\.|let |const )\w+: [^=]*$")
 
 
@@ -171,7 +172,7 @@ class Links:
             return False
         declared = holder.signature if holder.kind in _CALLABLE else ""
         if edge.name in declared and edge.name in _NOT_A_DEFAULT.findall(declared):
-            return True
+            return not _BODY_OPENS.search(region.text(edge.file, holder.line, edge.line - 1))
         is_source = region.files[edge.file].role != "test"
         return is_source and bool(_TYPE_TEST.search(region.text(edge.file, edge.line, edge.line)[: edge.col]))
 

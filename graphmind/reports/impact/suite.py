@@ -1,10 +1,9 @@
-"""Which definitions are tests, which ones run around them, and what each test's runner calls it."""
+"""Which definitions are tests, and which ones run around them."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -19,7 +18,7 @@ _TESTS_FILE = re.compile(
     r"(?:^|/)(?:test_(?!helper|util)[^/]*|tests/\w+\.rs|(?:[^/]*[._-])?(?:test|spec)s?\.\w+|\w+(?:Test|Spec)s?\.\w+)$"
 )
 _GO_NAME = re.compile(r"(?:Test|Example|Fuzz)(?![a-z])")
-_MACRO = re.compile(r"(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?\s*\(\s*(\"(?:[^\"\\]|\\.)*\")?")
+TEST_MACRO = re.compile(r"(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?\s*\(\s*(\"(?:[^\"\\]|\\.)*\")?")
 _MARKS = {
     "java": re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property)\b"),
     "csharp": re.compile(r"[\[,]\s*(?:[\w.]+\.)?(?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\b"),
@@ -31,8 +30,6 @@ _HOOK_NAME = re.compile(
     re.IGNORECASE,
 )
 _HOOK_MARK = re.compile(r"autouse\s*=\s*True|[@\[]\w*(?:Before|After|SetUp|TearDown|Initialize|Cleanup|Rule\b)")
-# What a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
-_PLACEHOLDER = re.compile(r"\$\{.*?\}|%[sdifjop#]|\$\w+")
 
 
 class Test(NamedTuple):
@@ -71,7 +68,7 @@ class Suite:
             return False
         if file.family == "go":
             return bool(_GO_NAME.match(node.name)) and node.name != "TestMain" and file.path.endswith("_test.go")
-        if file.family == "c" and _MACRO.match(node.signature):
+        if file.family == "c" and TEST_MACRO.match(node.signature):
             return True
         if (mark := _MARKS.get(file.family)) and mark.search(self.marks(node)):
             return True
@@ -181,47 +178,6 @@ class Suite:
         for node in modules:
             found[node.id] += [it for file in self._governed(region.files[node.file]) for it in own.get(file, ())]
         return found
-
-    def identify(self, test: Test) -> tuple[str, str]:
-        """Its runner, and the arguments that make the runner run it alone."""
-        node, scope = test
-        file = self._region.files[scope.file]
-        in_class = scope.kind in CLASS_KINDS
-        match file.family:
-            case "python":
-                return "pytest", "::".join([file.path, *(scope.label.split(".") if in_class else ()), node.name])
-            case "go":
-                pattern = f"/^{node.name}$" if in_class else f"^{node.name}$"
-                return "go test", shlex.join([f"./{posixpath.dirname(file.path)}".rstrip("/"), "-run", pattern])
-            case "rust":
-                return "cargo test", "::".join(node.qualified_name.split(".")[1:])
-            case "java" if in_class:
-                package = scope.qualified_name.removesuffix(scope.label)
-                return "junit", f"{package}{scope.label.replace('.', '$')}#{node.name}"
-            case "csharp":
-                package = scope.qualified_name.removesuffix(scope.label)
-                return (
-                    "dotnet test",
-                    f"--filter FullyQualifiedName={package}{scope.label.replace('.', '+')}.{node.name}",
-                )
-            case "php":
-                return "phpunit", shlex.join([file.path, "--filter", rf"/::{node.name}\b/"])
-            case "ruby" if node.kind == TEST:
-                return "rspec" if "spec" in file.path else "rails test", shlex.quote(f"{file.path}:{node.line}")
-            case "ruby":
-                return "minitest", shlex.join(
-                    [file.path, "-n", f"{scope.qualified_name.replace('.', '::')}#{node.name}"]
-                )
-            case "typescript":
-                parts = (re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", part) for part in _PLACEHOLDER.split(node.label))
-                return "jest", shlex.join([file.path, "-t", ".*".join(parts)])
-            case "c" if (macro := _MACRO.match(node.signature)) and macro[1]:
-                return "catch2", macro[1]
-            case "c" if node.signature.startswith(("TEST(", "TEST_F(", "TEST_P(", "TYPED_TEST")):
-                generated = node.signature.startswith(("TEST_P", "TYPED"))
-                pattern = f"*{node.label.replace('.', '*.')}*" if generated else node.label
-                return "googletest", shlex.quote(f"--gtest_filter={pattern}")
-        return "", f"{file.path}:{node.line}"
 
 
 def is_named_as_tests(path: str) -> bool:
