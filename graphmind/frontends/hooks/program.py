@@ -79,5 +79,6 @@ def _parsed(data: bytearray) -> object:
 def _write(text: str) -> None:
     """Past Python's buffer, which would fail again at exit if the host has gone."""
     data = text.encode(errors="replace")
-    while data:
+    # If it was closed from the start, its number may by now be some file's.
+    while data and sys.stdout:
         data = data[os.write(1, data) :]
