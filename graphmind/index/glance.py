@@ -26,9 +26,9 @@ class _Definitions:
 def glance(root: Path, paths: Iterable[str]) -> Graph:
     """A path that is missing, or lies outside the workspace, is left out."""
     inside = [path for path in sorted(set(paths)) if _is_inside(root, path)]
-    reads = read_files((str(root), [Wanted(number, path, 0, False) for number, path in enumerate(inside, 1)]))
+    reads = read_files((str(root), [Wanted(number, path) for number, path in enumerate(inside, 1)]))
     rows = _Definitions([Node(*node) for read in reads for node in read.nodes])
-    return Graph(root, Catalog(Meta("", "", 0, 0, 0), [read.row for read in reads]), rows, _no_tables)
+    return Graph(root, Catalog(Meta("", "", "", 0, 0, 0), [read.row for read in reads]), rows, _no_tables)
 
 
 def digest_now(root: Path, path: str) -> tuple[int, int]:

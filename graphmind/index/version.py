@@ -13,13 +13,8 @@ _PACKAGE = Path(__file__).parent.parent
 _NOT_OF_THE_INDEX = ("journal", "snapshots", "glance")
 
 
-def version_for(root: Path) -> str:
-    # A Python package can be imported by the name of the workspace's folder.
-    return f"{_code_digest()} {root.name!a}"
-
-
 @cache
-def _code_digest() -> str:
+def code_digest() -> str:
     """A digest rather than a number, so that nobody has to remember to raise it."""
     digest = blake2b(repr(sys.version_info[:2]).encode(), digest_size=8)
     code = [path for package in ("store", "syntax", "resolve", "index") for path in (_PACKAGE / package).rglob("*.py")]

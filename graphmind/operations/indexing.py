@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, TypedDict
 
+from graphmind.errors import UsageError
+from graphmind.index.cluster import Cluster
 from graphmind.index.walk import unreadable_rules
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about, operation
@@ -17,6 +21,9 @@ class Index(Request, kw_only=True):
     rebuild: Annotated[bool, about("Build it afresh, rather than update it.")] = False
     embed: Annotated[bool, about("Also compute every vector for semantic search now.")] = False
     force: Annotated[bool, about("Index even the root of the file system or a home folder.")] = False
+    scheduler: (
+        Annotated[str, about("Extract and embed on the Dask cluster at this address.", max_length=500)] | None
+    ) = None
 
 
 class Indexed(Paged):
@@ -24,6 +31,8 @@ class Indexed(Paged):
     parsed: int
     resolved: int
     removed: int
+    resumed: int  # Files that an interrupted build had already read.
+    cluster_jobs: int
     problems: int
     seconds: float
     embedded: int
@@ -33,6 +42,10 @@ class Indexed(Paged):
 def _index_text(result: Indexed) -> list[str]:
     work = f"{result['parsed']:,} parsed, {result['resolved']:,} resolved, {result['removed']:,} removed"
     lines = [f"{counted(result['files'], 'file')} up to date in {result['seconds']} s: {work}"]
+    if result["resumed"]:
+        lines.append(f"{counted(result['resumed'], 'file')} taken from an interrupted build")
+    if result["cluster_jobs"]:
+        lines.append(f"{counted(result['cluster_jobs'], 'job')} done on the cluster")
     if result["embedded"]:
         lines.append(f"{counted(result['embedded'], 'vector')} computed")
     if result["warning"]:
@@ -42,10 +55,24 @@ def _index_text(result: Indexed) -> list[str]:
     return lines
 
 
+@contextmanager
+def _on_cluster(context: Context, address: str) -> Iterator[Cluster]:
+    # The code goes to that address, and what comes back is unpickled.
+    if not context.caller.commands:
+        raise UsageError("a scheduler can be named only where commands are allowed: on the command line, or in Python")
+    context.keeper.cluster = cluster = Cluster(address)
+    try:
+        yield cluster
+    finally:
+        context.keeper.cluster = None
+        cluster.close()
+
+
 @operation("index", Index, command="index", text=_index_text)
 def index(context: Context, request: Index) -> Items[Indexed]:
     """Bring the index up to date now. Every other command does so by itself."""
     started = time.monotonic()
+    cluster = context.enter_context(_on_cluster(context, request.scheduler)) if request.scheduler else None
     outcome = context.keeper.refresh(rebuild=request.rebuild, anywhere=request.force and context.caller.outside)
     embedded, warning = 0, None
     if request.embed:
@@ -56,12 +83,16 @@ def index(context: Context, request: Index) -> Items[Indexed]:
             from graphmind.memory.recall import Recall
 
             embedded += context.keeper.kept(Recall).embed_all(context.tenant, context.keeper.progress)
+    if cluster and cluster.abandoned:
+        warning = "; ".join(filter(None, ["the cluster was left without workers, so the rest was done here", warning]))
     files = context.enter_context(context.keeper.graph()).files.values()
     result: Indexed = {
         "files": sum(file.searchable for file in files),
         "parsed": outcome.parsed if outcome else 0,
         "resolved": outcome.resolved if outcome else 0,
         "removed": outcome.removed if outcome else 0,
+        "resumed": outcome.resumed if outcome else 0,
+        "cluster_jobs": cluster.jobs_done if cluster else 0,
         "problems": sum(bool(file.problem) for file in files),
         "seconds": round(time.monotonic() - started, 1),
         "embedded": embedded,

@@ -49,7 +49,6 @@ class Resolved(NamedTuple):
 
     edges: list[tuple[Any, ...]]
     imports: list[tuple[Any, ...]]
-    consulted: list[int]
 
 
 class Resolver:
@@ -64,11 +63,11 @@ class Resolver:
             self._rules[module] = import_module(f"graphmind.resolve.languages.{module}").Rules(self._project)
         with self._project.resolving(path) as unit:
             linker = _Linker(self._rules[module], unit, file)
-            return Resolved(linker.edges(uses), linker.imports(uses), self.consulted())
+            return Resolved(linker.edges(uses), linker.imports(uses))
 
-    def consulted(self) -> list[int]:
+    def consulted(self) -> set[int]:
         """The inputs of the file that was last resolved."""
-        return sorted(self._project.memo.current.inputs())
+        return self._project.memo.current.inputs()
 
 
 class _Targets(Struct, gc=False):

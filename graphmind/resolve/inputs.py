@@ -14,7 +14,7 @@ from zlib import crc32
 from graphmind.syntax.facts import OPERANDS, Definition, Expr, Facts
 
 # Inputs outside any one file.
-PATH, TEXT, NAMED, PUBLISHED = 1, 2, 3, 4
+PATH, TEXT, NAMED, PUBLISHED, HEAD = 1, 2, 3, 4, 5
 
 # Within a file, a name covers its declarations; these suffixes cover the rest.
 INFERRED = "\0value"
@@ -51,6 +51,8 @@ def _meanings(path: str, facts: Facts | None) -> dict[int, list[Any]]:
         meanings[input_of(definition.name + MEMBER_NAMES, scope)].append(list(definition.members))
         for name, values in definition.members.items():
             meanings[input_of(name, scope)].append((definition.id, name, digest.of(values)))
+    if facts.definitions[0].wildcards:
+        meanings[input_of(path, HEAD)].append(digest.of(facts.definitions[0].wildcards))
     for key, values in facts.published.items():
         meanings[input_of(key, PUBLISHED)].append(digest.of(values))
     return meanings

@@ -51,6 +51,7 @@ class Memo:
     def __init__(self) -> None:
         self.current = Question()
         self._lasting: dict[Hashable, Answer] = {}
+        self._kept: dict[Hashable, Answer] = {}
         self._passing: dict[Hashable, Answer] = {}
         self._open: set[Hashable] = set()
 
@@ -83,6 +84,14 @@ class Memo:
         if len(self._open) + answer.height >= MAX_DEPTH:
             raise TooDeepError
         value: T = answer.value
+        return value
+
+    def keep(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:
+        """Ask for something small that holds no unit and asks nothing else. It is computed once, whatever is let go."""
+        if key in self._kept:
+            self._lasting.setdefault(key, self._kept[key])
+        value = self.ask(key, compute, in_cycle)
+        self._kept[key] = self._lasting[key]
         return value
 
     def _compute(self, key: Hashable, compute: Callable[[], object]) -> Answer:

@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from graphmind.resolve.inputs import NAMED, PATH, PUBLISHED, TEXT, file_scope, input_of
+from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, file_scope, input_of
 from graphmind.resolve.memo import Memo
 from graphmind.syntax.catalog import GRAMMARS, language_of
-from graphmind.syntax.facts import Definition, Facts
+from graphmind.syntax.facts import Definition, Facts, Head
 from graphmind.syntax.text import decode
 
 MAX_MANIFEST_BYTES = 2**21
@@ -23,6 +23,7 @@ MAX_MANIFEST_BYTES = 2**21
 MAX_LOADED = 130_000
 
 _FACTS = msgspec.msgpack.Decoder(Facts)
+_HEAD = msgspec.msgpack.Decoder(Head)
 
 
 class Sources(Protocol):
@@ -32,6 +33,8 @@ class Sources(Protocol):
     paths: Collection[str]  # Every text file of the workspace.
 
     def facts(self, path: str) -> bytes | None: ...
+
+    def head(self, path: str) -> bytes | None: ...
 
     def publishers(self, key: str) -> Sequence[str]:
         """The files that publish a key, sorted."""
@@ -75,7 +78,6 @@ class _State(NamedTuple):
 class Project:
     def __init__(self, sources: Sources) -> None:
         self.memo = Memo()
-        self.name = Path(sources.root).name
         self.size = 0  # Expressions loaded, as a measure of memory.
         self._sources = sources
         self._base: _State | None = None
@@ -111,6 +113,12 @@ class Project:
     def _consult(self, name: str, scope: int) -> None:
         self.memo.current.consulted.add(input_of(name, scope))
 
+    @property
+    def name(self) -> str:
+        """Of the workspace's own folder."""
+        self._consult("", NAMED)
+        return Path(self._sources.root).name
+
     def unit(self, path: str) -> Unit | None:
         """A parsed file."""
         if not self.is_file(path):
@@ -119,6 +127,12 @@ class Project:
             data = self._sources.facts(path)
             self._load(path, _FACTS.decode(data) if data else None)
         return self._units[path]
+
+    def wildcards(self, path: str) -> Sequence[Sequence[Any]]:
+        """The expressions of a file's own wildcards, at a fraction of the cost of its unit."""
+        self._consult(path, HEAD)
+        data = self._sources.head(path) if path in self._sources.paths else None
+        return _HEAD.decode(data).wildcards if data else ()
 
     def library(self, language: str, name: str) -> Unit | None:
         """A file of `grammars/<language>/stdlib/`."""

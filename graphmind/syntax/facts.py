@@ -157,6 +157,17 @@ class Facts(Struct, array_like=True, gc=False):
     published: dict[str, list[Expr]]  # Found from anywhere by key, without knowing the file.
 
 
+class Head(Struct, array_like=True, gc=False):
+    """The expressions of a file's own wildcards: enough to follow includes without loading the rest."""
+
+    wildcards: list[Sequence[Any]]
+
+
+def head_of(facts: Facts) -> Head | None:
+    module = facts.definitions[0]
+    return Head([facts.expressions[it] for it in module.wildcards]) if module.wildcards else None
+
+
 class Use(Struct, array_like=True, gc=False):
     """One mention of a name."""
 

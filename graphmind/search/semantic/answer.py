@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
 
+from graphmind.index.cluster import Cluster
 from graphmind.index.keeper import Keeper
 from graphmind.search.hits import Hit, Scope
 from graphmind.search.semantic.bm25 import Floats
@@ -70,16 +73,31 @@ def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> tuple
     return np.where(used, vectors.likeness(evidence.question.text, keys), 0), bool(used.all())
 
 
+@contextmanager
+def _spread(vectors: Vectors, cluster: Cluster | None) -> Iterator[int]:
+    """Have a local model run on the cluster, if there is one. Yields how many texts to give it at once."""
+    from graphmind.search.semantic.local import LocalModel
+    from graphmind.search.semantic.spread import SpreadModel
+
+    model = vectors.model
+    try:
+        if cluster is not None and isinstance(model, LocalModel):
+            vectors.model = SpreadModel(model, cluster)
+        yield _SAVED_EVERY * max(1, cluster.workers if cluster else 1)
+    finally:
+        vectors.model = model
+
+
 def embed_all(keeper: Keeper) -> tuple[int, str | None]:
     """Compute every vector that is missing. Return how many that was, and a warning if there is one."""
     done = 0
     try:
-        with keeper.kept(Embedder).vectors(insist=True) as vectors:
+        with keeper.kept(Embedder).vectors(insist=True) as vectors, _spread(vectors, keeper.cluster) as batch_size:
             searched = Searched(keeper, Scope())
             keys = searched.corpus.keys
             missing = np.flatnonzero(vectors.locate(keys) < 0)
             total, passages = len(np.unique(keys[missing])), searched.passages(missing)
-            while batch := dict(islice(passages, _SAVED_EVERY)):
+            while batch := dict(islice(passages, batch_size)):
                 keeper.progress("embedding", done, total)
                 vectors.add(batch)
                 done += len(batch)

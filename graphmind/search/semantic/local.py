@@ -25,7 +25,7 @@ _CONNECT_SECONDS = 3
 class LocalModel:
     def __init__(self, name: str) -> None:
         with _failing(f"the model {name} could not be fetched"):
-            files = _in_folder(name) or _in_cache(name) or _download(name)
+            self.files = files = _in_folder(name) or _in_cache(name) or _download(name)
         with _failing(f"the model in {files[0].parent} could not be loaded"):
             import onnxruntime
             from tokenizers import Tokenizer

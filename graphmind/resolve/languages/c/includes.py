@@ -64,17 +64,15 @@ class Includes(Evaluator):
 
     def _includes(self, path: str) -> _Included:
         def compute() -> _Included:
-            unit, found = self.project.unit(path), _Included([], [])
-            for expr in self.symbol(unit, 0).definition.wildcards if unit else ():
-                assert unit is not None
-                op, *_, written = unit.expressions[expr]
+            found = _Included([], [])
+            for op, *_, written in self.project.wildcards(path):
                 paths = self._included(path, written)
                 (found.here if op == Op.IMPORT else found.elsewhere).extend(paths)
                 if op == Op.IMPORT and not paths and written[0] == '"':
                     found = found._replace(complete=False)
             return found
 
-        return self.ask(("includes", path), compute, _Included([], []))
+        return self.memo.keep(("includes", path), compute, _Included([], []))
 
     def sight(self, unit: Unit) -> Sight:
         def compute() -> Sight:

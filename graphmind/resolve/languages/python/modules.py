@@ -54,7 +54,7 @@ class Modules(Evaluator):
         mapped = self._package_folders().longest_prefix(name)
         if mapped and (found := self._at(join(mapped.value, *parts[mapped.key.count(".") + 1 :]))):
             return found
-        if parts[0] == self.project.name and self._is_package("") and (found := self._at(join("", *parts[1:]))):
+        if self._is_package("") and parts[0] == self.project.name and (found := self._at(join("", *parts[1:]))):
             return found
         # Another project of the same repository, installed beside this one.
         others = [posixpath.dirname(path) for it in (parts[0], parts[0] + ".py") for path in self.project.named(it)]

@@ -1,0 +1,124 @@
+"""Runs jobs on a Dask cluster. A job carries all that it needs, so the workers share no disk with this machine."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from graphmind.errors import UsageError
+from graphmind.index.version import code_digest
+
+CONNECT_SECONDS = 10
+# For so long a cluster may have no worker, before the rest is done here.
+PATIENCE_SECONDS = 30
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Python runs one thread at a time anyway, and the adapters were not written for more.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise UsageError("--scheduler needs Dask: install graphmind with its `cluster` extra") from None
+        import logging
+
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        try:
+            connect: Any = distributed.Client
+            self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"no Dask scheduler answers at {address[:200]}: {str(error)[:200]}") from None
+        self.jobs_done = 0
+        self.abandoned = False
+        try:
+            digests = self._client.run(code_digest, on_error="return")
+        except Exception as error:
+            digests = {"a worker": error}
+        if others := [worker for worker, digest in digests.items() if digest != code_digest()]:
+            self.close()
+            raise UsageError(
+                f"{others[0]} needs the same graphmind and the same minor version of Python as this machine"
+            )
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self._client.close(timeout=CONNECT_SECONDS)
+
+    @property
+    def workers(self) -> int:
+        try:
+            return 0 if self.abandoned or self._client.status != "running" else len(self._client.nthreads())
+        except OSError:
+            return 0
+
+    def map(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job], here: Callable[[Job], Result]
+    ) -> Iterator[Result]:
+        """Yield results in order. Dask gives a dead worker's jobs to others; `here` does any that it gives up on."""
+        pending: deque[tuple[Job, Any]] = deque()
+        ahead = 0
+        for number, job in enumerate(jobs):
+            if number % 64 == 0:
+                ahead = 4 * max(self.workers, 1)
+            pending.append((job, self._submit(function, job)))
+            while len(pending) > ahead:
+                yield self._result(*pending.popleft(), here)
+        while pending:
+            yield self._result(*pending.popleft(), here)
+
+    def _submit(self, function: Callable[[Job], Result], job: Job) -> Any:
+        with suppress(Exception):
+            if not self.abandoned:
+                return self._client.submit(_Task(code_digest(), function, job), pure=False)
+        return None
+
+    def _result(self, job: Job, future: Any, here: Callable[[Job], Result]) -> Result:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while future is not None and not self.abandoned:
+            try:
+                result: Result = future.result(timeout=1)
+            except TimeoutError:
+                deadline = time.monotonic() + PATIENCE_SECONDS if self.workers else deadline
+                self.abandoned = time.monotonic() > deadline
+            except Exception:  # A fault of the job itself will show again here.
+                self.abandoned = not self.workers
+                break
+            else:
+                self.jobs_done += 1
+                return result
+        return here(job)
+
+    def on_every_worker(self, function: Callable[[Job], object], job: Job) -> None:
+        """Now, and on each worker that joins later."""
+        import distributed
+
+        task = _Task(code_digest(), function, job)
+
+        class Preparation(distributed.WorkerPlugin):
+            def setup(self, worker: Any) -> None:
+                task()
+
+        with suppress(Exception):
+            self._client.register_plugin(Preparation(), name=f"graphmind-{function.__name__}")
+
+
+class _Task:
+    """Opaque to Dask, which would search a job's lists and tuples for tasks of its own."""
+
+    def __init__(self, digest: str, function: Callable[[Any], Any], job: Any) -> None:
+        self._digest, self._function, self._job = digest, function, job
+
+    def __call__(self) -> Any:
+        if code_digest() != self._digest:
+            raise RuntimeError("this worker has another version of graphmind")
+        with _ONE_AT_A_TIME:
+            return self._function(self._job)

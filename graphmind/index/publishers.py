@@ -1,0 +1,28 @@
+"""Which files publish a key. A large C project has millions of keys, so they are held as sorted hashes."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+
+_KEPT_ANSWERS = 100_000
+
+
+def key_hash(key: str) -> bytes:
+    """Wide enough that two keys never share one."""
+    return blake2b(key.encode(), digest_size=8).digest()
+
+
+class Publishers:
+    def __init__(self, keys: Sequence[int], files: Sequence[int], paths: Mapping[int, str]) -> None:
+        self._keys, self._files, self._paths = keys, files, paths
+        self.of = lru_cache(_KEPT_ANSWERS)(self._of)
+
+    def _of(self, key: str) -> Sequence[str]:
+        hashed, keys = int.from_bytes(key_hash(key), "little", signed=True), self._keys
+        start = end = bisect_left(keys, hashed)
+        while end < len(keys) and keys[end] == hashed:
+            end += 1
+        return sorted([self._paths[file] for file in self._files[start:end]])

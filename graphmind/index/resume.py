@@ -1,0 +1,81 @@
+"""The log of a first build, from which a later one takes up the work if this one is interrupted.
+
+A build is a fixed series of jobs whose results come in order, so resuming is replaying those that were logged. It
+finishes the build of the files as they were listed, and an ordinary update then catches up.
+"""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_FRAME = struct.Struct("<QI")  # The length and checksum of what follows.
+
+
+class Plan(NamedTuple):
+    """All that decides what the jobs are."""
+
+    version: str
+    name: str
+    cores: int
+    sizes: dict[str, int]  # Of each file.
+
+
+class BuildLog:
+    def __init__(self, path: Path, plan: Plan) -> None:
+        """`plan` is for a new build. One that was begun by the same code keeps its own."""
+        self._path, self._file = path, path.open("r+b" if path.is_file() and not path.is_symlink() else "xb+")
+        self._size = path.stat().st_size
+        earlier = self._read(Plan)
+        self.resumed = earlier is not None and earlier[:2] == plan[:2]
+        self.plan: Plan = earlier if self.resumed else plan
+        if not self.resumed:
+            self._cut(0)
+            self._write(plan)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def results(
+        self, type_: Any, jobs: Iterable[Job], run: Callable[[Iterable[Job]], Iterator[Result]]
+    ) -> Iterator[tuple[Result, bool]]:
+        """Each job's result, and whether it came from the log."""
+        jobs = iter(jobs)
+        for job in jobs:
+            if (logged := self._read(type_)) is None:
+                for result in run(chain([job], jobs)):
+                    self._write(result)
+                    yield result, False
+                return
+            yield logged, True
+
+    def _read(self, type_: Any) -> Any:
+        """The next result. Whatever a crash has cut short or spoilt is dropped, with all that follows it."""
+        start, head = self._file.tell(), self._file.read(_FRAME.size)
+        length, checksum = _FRAME.unpack(head) if len(head) == _FRAME.size else (0, 1)
+        if start + length <= self._size and zlib.crc32(data := self._file.read(length)) == checksum:
+            try:
+                return msgspec.msgpack.decode(data, type=type_)
+            except msgspec.DecodeError:
+                pass
+        self._cut(start)
+        return None
+
+    def _cut(self, size: int) -> None:
+        self._file.seek(size)
+        self._size = self._file.truncate()
+
+    def _write(self, result: object) -> None:
+        data = msgspec.msgpack.encode(result)
+        self._file.write(_FRAME.pack(len(data), zlib.crc32(data)))
+        self._file.write(data)
+        self._file.flush()

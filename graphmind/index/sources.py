@@ -1,0 +1,107 @@
+"""Where the resolver gets the facts of files: from the database, or in other processes from a spool."""
+
+from __future__ import annotations
+
+import mmap
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from graphmind.index.publishers import Publishers
+from graphmind.store.schema import File
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+# A query costs as much as fetching the facts of this much source, so they are fetched for neighbours too.
+_BLOCK_BYTES = 2**20
+
+
+class StoredSources:
+    """The workspace as it now is, from the views `current_parses` and `current_published`."""
+
+    def __init__(self, root: Path, files: Mapping[str, File], connection: Connection) -> None:
+        self.root = str(root)
+        self._ids = {path: file.file for path, file in files.items() if file.searchable}
+        self.paths: Collection[str] = self._ids.keys()
+        self._files, self._connection = files, connection
+        self._block_size = max(1, _BLOCK_BYTES * len(files) // (1 + sum(file.size for file in files.values())))
+        self._block = lru_cache(64)(self._read_block)
+
+    def facts(self, path: str) -> bytes | None:
+        file = self._files[path]
+        data = self._block(file.file // self._block_size).get(file.file) if file.language else None
+        return zlib.decompress(data) if data else None
+
+    def _read_block(self, block: int) -> dict[int, bytes]:
+        first = block * self._block_size
+        query = f"SELECT file, facts FROM current_parses WHERE file >= {first} AND file < {first + self._block_size}"
+        return dict(self._connection.execute(query).fetchall())
+
+    def head(self, path: str) -> bytes | None:
+        return self._heads.get(self._ids[path])
+
+    @cached_property
+    def _heads(self) -> dict[int, bytes]:
+        return dict(self._connection.execute("SELECT file, head FROM current_parses WHERE head <> ''").fetchall())
+
+    def publishers(self, key: str) -> Sequence[str]:
+        return self._publishers.of(key)
+
+    @cached_property
+    def _publishers(self) -> Publishers:
+        return Publishers(*self._published(), {file.file: path for path, file in self._files.items()})
+
+    def _published(self) -> tuple[memoryview, memoryview]:
+        columns = self._connection.execute("SELECT key, file FROM current_published").fetchnumpy()
+        keys, files = (np.asarray(columns[name], np.int64) for name in ("key", "file"))
+        # The index holds them sorted but for the latest, which this kind of sort is quick to see.
+        order = keys.argsort(kind="stable")
+        return keys[order].data, files[order].data
+
+    def spool(self, path: Path) -> None:
+        """Write everything to a file that other processes can read while this one keeps the database."""
+        places: dict[int, tuple[int, int, int]] = {}
+        with path.open("wb") as spool:
+            keys, files = self._published()
+            spool.writelines((keys, files, b"\0"))
+            cursor = self._connection.execute("SELECT file, head, facts FROM current_parses")
+            while rows := cursor.fetchmany(256):
+                for file, head, facts in rows:
+                    places[file] = spool.tell(), spool.write(head), spool.write(facts)
+        contents = {name: (file, *places.get(file, (0, 0, 0))) for name, file in self._ids.items()}
+        path.with_suffix(".contents").write_bytes(msgspec.msgpack.encode((self.root, len(keys), contents)))
+
+
+class SpooledSources:
+    def __init__(self, path: Path) -> None:
+        contents = path.with_suffix(".contents").read_bytes()
+        root, count, places = msgspec.msgpack.decode(contents, type=tuple[str, int, dict[str, tuple[int, ...]]])
+        self.root: str = root
+        self._places: dict[str, tuple[int, ...]] = places
+        self.paths: Collection[str] = self._places.keys()
+        self._spool = path.open("rb", buffering=0)
+        published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
+        self._publishers = Publishers(
+            published[:count], published[count:], {it[0]: name for name, it in places.items()}
+        )
+
+    def _read(self, start: int, size: int) -> bytes:
+        self._spool.seek(start)
+        return self._spool.read(size)
+
+    def facts(self, path: str) -> bytes | None:
+        _, start, head, size = self._places[path]
+        return zlib.decompress(self._read(start + head, size)) if size else None
+
+    def head(self, path: str) -> bytes | None:
+        _, start, size, _ = self._places[path]
+        return self._read(start, size) if size else None
+
+    def publishers(self, key: str) -> Sequence[str]:
+        return self._publishers.of(key)
