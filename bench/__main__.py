@@ -1,19 +1,20 @@
-"""Run the benchmarks named on the command line, or all of them, on a fresh copy of Django 5.2."""
+"""Run the benchmarks named on the command line, or else the one beside the peers, on a fresh copy of Django 5.2."""
 
 import compileall
 import sys
 from pathlib import Path
 
 import graphmind
-from bench import memory, search, speed
+from bench import memory, scale, search, side_by_side
 from bench.common import copy_of, django
 
 BENCHMARKS = {
-    "index": speed.indexing,
-    "queries": speed.queries,
+    "peers": side_by_side.compare,
     "lines": search.same_lines,
     "fuzzy": search.fuzzy,
     "memory": memory.scale,
+    "copies": scale.copies,
+    "linux": scale.linux,
 }
 
 
@@ -23,7 +24,7 @@ def main(names: list[str]) -> None:
     # As an install would have it.
     compileall.compile_dir(Path(graphmind.__file__).parent, quiet=1)
     with copy_of(django()) as root:
-        for name in names or BENCHMARKS:
+        for name in names or ["peers"]:
             print(name, flush=True)
             BENCHMARKS[name](root)
 

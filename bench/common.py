@@ -30,17 +30,17 @@ class Cost(NamedTuple):
     output: str
 
 
-def django() -> Path:
-    """Django 5.2's source distribution, downloaded once. Index a copy of it."""
-    if not (CACHE / "Django-5.2").is_dir():
+def django(version: str = "5.2") -> Path:
+    """Django's source distribution, downloaded once. Index a copy of it."""
+    if not (kept := CACHE / f"Django-{version}").is_dir():
         CACHE.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=CACHE) as folder:
-            download = ["download", "--quiet", "--no-deps", "--no-binary", "django", "--dest", folder, "django==5.2"]
-            subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+            download = ["download", "--quiet", "--no-deps", "--no-binary", "django", "--dest", folder]
+            subprocess.run([sys.executable, "-m", "pip", *download, f"django=={version}"], check=True)
             with tarfile.open(next(Path(folder).glob("*.tar.gz"))) as archive:
                 archive.extractall(folder, filter="data")
-            next(path for path in Path(folder).iterdir() if path.is_dir()).rename(CACHE / "Django-5.2")
-    return CACHE / "Django-5.2"
+            next(path for path in Path(folder).iterdir() if path.is_dir()).rename(kept)
+    return kept
 
 
 @contextmanager
@@ -49,13 +49,13 @@ def copy_of(source: Path) -> Iterator[Path]:
         yield Path(shutil.copytree(source, Path(folder, source.name), symlinks=True))
 
 
-def bare_parse(root: Path, grammar: Any = "python", pattern: str = "*.py") -> float:
-    """The CPU seconds that tree-sitter needs for some files, once they are in memory: the median of three."""
+def bare_parse(root: Path, grammar: Any = "python", pattern: str = "*.py", rounds: int = 3) -> float:
+    """The CPU seconds that tree-sitter needs for some files, once they are in memory: the median of some rounds."""
     from tree_sitter_language_pack import get_parser
 
-    parser, sources = get_parser(grammar), [path.read_bytes() for path in root.rglob(pattern)]
+    parser, sources = get_parser(grammar), [path.read_bytes() for path in root.rglob(pattern) if path.is_file()]
     times = []
-    for _ in range(3):
+    for _ in range(rounds):
         started = time.process_time()
         for source in sources:
             parser.parse(source)
@@ -100,7 +100,7 @@ def seconds(commands: Sequence[Sequence[str]], root: Path, **options: Any) -> fl
 
 
 def megabytes_in(folder: Path) -> float:
-    return sum(os.path.getsize(path) for path in folder.rglob("*") if path.is_file()) / 1e6
+    return sum(os.path.getsize(path) for path in (folder, *folder.rglob("*")) if path.is_file()) / 1e6
 
 
 def report(name: str, figure: str) -> None:

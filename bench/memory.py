@@ -12,7 +12,7 @@ from statistics import median
 import duckdb
 
 from bench.common import report
-from bench.speed import sample_names
+from bench.side_by_side import sample_names
 from graphmind import Workspace
 
 

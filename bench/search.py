@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import peers
 from bench.common import GRAPHMIND, printed, report
-from bench.speed import sample_names
+from bench.side_by_side import sample_names
 from graphmind import Workspace
 
 _FLAGS = {"-i": "ignore_case", "-w": "word", "-F": "fixed_strings", "-U": "multiline", "-S": "smart_case"}
