@@ -26,7 +26,7 @@ SELECT name FROM symbols WHERE kind = 'function' AND language = 'c' AND length(n
 # In each file, the line after which a call is added.
 _EDITS = {
     "kernel/fork.c": "\tint pidfd = -1, retval;\n",
-    "fs/ext4/inode.c": "\tunsigned int blocksize;\n",
+    "fs/ext4/inode.c": "\tint ret = 0;\n",
     "net/ipv4/tcp.c": "\tstruct tcp_sock *tp = tcp_sk(sk);\n",
     "mm/slub.c": "\tvoid *object;\n",
     "drivers/net/ethernet/intel/e1000/e1000_main.c": "\tstruct e1000_hw *hw = &adapter->hw;\n",
