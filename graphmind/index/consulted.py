@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from graphmind.index.standby import Standby
 from graphmind.store.schema import Consulted, File
 from graphmind.store.tables import listed
 
@@ -47,18 +48,19 @@ def _live(block: int, files: bytes, catalog: Mapping[int, File]) -> dict[int, in
     return {1 << at: id_ for at, id_ in ids if (file := catalog.get(id_)) and file.generation == block >> 32}
 
 
-def dependants(connection: Connection, catalog: Mapping[int, File], changed: Collection[int]) -> set[int]:
-    wanted, hits = np.array(sorted(changed), np.uint32), {}
-    cursor = connection.execute("SELECT block, inputs FROM graph.raw.consulted")
-    while rows := cursor.fetchmany(64):
-        for block, packed in rows:
-            inputs = np.frombuffer(packed, "<u4")
-            places = inputs.searchsorted(wanted).clip(max=len(inputs) - 1)
-            if len(inputs) and len(found := places[inputs[places] == wanted]):
-                hits[block] = found
+def dependants(
+    connection: Connection, catalog: Mapping[int, File], changed: Collection[int], standby: Standby
+) -> set[int]:
+    wanted = np.array(sorted(changed), np.uint32)
+
+    def places(inputs: NDArray[np.uint32]) -> NDArray[np.intp]:
+        found = inputs.searchsorted(wanted).clip(max=len(inputs) - 1)
+        return found[inputs[found] == wanted] if len(inputs) else found[:0]
+
     stale: set[int] = set()
-    for block, files, _, bits in _rows(connection, list(hits)):
-        mask = int(np.bitwise_or.reduce(np.frombuffer(bits, "<u8")[hits[block]]))
+    hits = [block for block, inputs in standby.inputs(connection).items() if len(places(inputs))]
+    for block, files, inputs, bits in _rows(connection, hits):
+        mask = int(np.bitwise_or.reduce(np.frombuffer(bits, "<u8")[places(np.frombuffer(inputs, "<u4"))]))
         stale.update(file for bit, file in _live(block, files, catalog).items() if bit & mask)
     return stale
 

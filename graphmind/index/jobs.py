@@ -13,11 +13,8 @@ from graphmind.index.reading import Loaded, Read, Wanted, analyse_files, load_fi
 from graphmind.index.resume import BuildLog
 from graphmind.index.sources import StoredSources
 from graphmind.store.schema import File
-from graphmind.store.tables import listed
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Connection
-
     from graphmind.index.cluster import Cluster
 
 # Below this many files, starting processes costs more than it saves.
@@ -78,15 +75,10 @@ class Jobs:
 
         return self._results(list[Read], batches(wanted, _BATCH, _READ_BYTES, lambda it: sizes[it.path]), run)
 
-    def links(
-        self, connection: Connection, every: Mapping[str, File], files: Sequence[File], generation: int
-    ) -> Iterator[Linked]:
+    def links(self, sources: StoredSources, files: Sequence[File], generation: int) -> Iterator[Linked]:
         def with_uses(groups: Iterable[list[File]]) -> Iterator[list[Unlinked]]:
             for group in groups:
-                span = (
-                    f"file BETWEEN {group[0].file} AND {group[-1].file} AND file IN {listed([it.file for it in group])}"
-                )
-                uses = dict(connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
+                uses = sources.uses(group)
                 yield [Unlinked(it.file, it.path, it.language, uses[it.file]) for it in group]
 
         def retry(job: tuple[str, int, list[Unlinked]]) -> Linked:
@@ -96,7 +88,6 @@ class Jobs:
                 raise GraphmindError(f"could not resolve {job[2][0].path} and its neighbours: {error}") from None
 
         def run(groups: Iterable[list[File]]) -> Iterator[Linked]:
-            sources = StoredSources(self._root, every, connection)
             if len(files) >= MIN_POOLED:
                 sources.spool(spool := self._scratch / "update-facts")
                 jobs = ((str(spool), generation, batch) for batch in with_uses(groups))

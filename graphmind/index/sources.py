@@ -10,38 +10,45 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
 
 from graphmind.index.publishers import Publishers
+from graphmind.index.standby import Standby
 from graphmind.store.schema import File
+from graphmind.store.tables import listed
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-# A query costs as much as fetching the facts of this much source, so they are fetched for neighbours too.
-_BLOCK_BYTES = 2**20
+# A query costs as much as fetching the facts of this many files, so they are fetched for neighbours too.
+_BLOCK = 64
 
 
 class StoredSources:
-    """The workspace as it now is, from the views `current_parses` and `current_published`."""
+    """The workspace as it now is: the files that are `staged`, and the rest from the index."""
 
-    def __init__(self, root: Path, files: Mapping[str, File], connection: Connection) -> None:
+    def __init__(
+        self, root: Path, files: Mapping[str, File], staged: Collection[int], connection: Connection, standby: Standby
+    ) -> None:
         self.root = str(root)
         self._ids = {path: file.file for path, file in files.items() if file.searchable}
         self.paths: Collection[str] = self._ids.keys()
-        self._files, self._connection = files, connection
-        self._block_size = max(1, _BLOCK_BYTES * len(files) // (1 + sum(file.size for file in files.values())))
+        self._files, self._staged, self._connection, self._standby = files, staged, connection, standby
         self._block = lru_cache(64)(self._read_block)
 
     def facts(self, path: str) -> bytes | None:
         file = self._files[path]
-        data = self._block(file.file // self._block_size).get(file.file) if file.language else None
+        database = "stage" if file.file in self._staged else "graph"
+        data = self._block(database, file.file // _BLOCK).get(file.file) if file.language else None
         return zlib.decompress(data) if data else None
 
-    def _read_block(self, block: int) -> dict[int, bytes]:
-        first = block * self._block_size
-        query = f"SELECT file, facts FROM current_parses WHERE file >= {first} AND file < {first + self._block_size}"
-        return dict(self._connection.execute(query).fetchall())
+    def _read_block(self, database: str, block: int) -> dict[int, bytes]:
+        span = f"file >= {block * _BLOCK} AND file < {(block + 1) * _BLOCK}"
+        return dict(self._connection.execute(f"SELECT file, facts FROM {database}.raw.parses WHERE {span}").fetchall())
+
+    def uses(self, files: Sequence[File]) -> dict[int, bytes]:
+        """Of files that are in order."""
+        span = f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {listed([it.file for it in files])}"
+        return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
 
     def head(self, path: str) -> bytes | None:
         return self._heads.get(self._ids[path])
@@ -58,11 +65,7 @@ class StoredSources:
         return Publishers(*self._published(), {file.file: path for path, file in self._files.items()})
 
     def _published(self) -> tuple[memoryview, memoryview]:
-        columns = self._connection.execute("SELECT key, file FROM current_published").fetchnumpy()
-        keys, files = (np.asarray(columns[name], np.int64) for name in ("key", "file"))
-        # The index holds them sorted but for the latest, which this kind of sort is quick to see.
-        order = keys.argsort(kind="stable")
-        return keys[order].data, files[order].data
+        return self._standby.published(self._connection, "current_published")
 
     def spool(self, path: Path) -> None:
         """Write everything to a file that other processes can read while this one keeps the database."""

@@ -54,6 +54,7 @@ class Session:
             self.keeper.refresh()
             with self.keeper.graph() as graph:
                 graph.prepare()
+            self.keeper.stand_by()
         for module in _LATE_IMPORTS:
             import_module(module)
         # The index holds no cycles, and searching it for some would stall an answer now and then.
