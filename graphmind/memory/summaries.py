@@ -85,7 +85,8 @@ def latest(items: Iterable[T], most: int = MAX_LISTED) -> list[T]:
 
 def summarise(session: str, events: Sequence[Event]) -> Summary:
     prompts = [it.text for it in events if it.event == activity.PROMPT]
-    queries = [f"{it.op.rpartition('.')[2].removeprefix('find_')} {it.about}" for it in events if it.about]
+    asked = [it for it in events if it.about and it.op != "describe"]
+    queries = [f"{it.op.rpartition('.')[2].removeprefix('find_')} {it.about}" for it in asked]
     marks = [it.event for it in events if it.event in (activity.START, activity.PROMPT, activity.END)]
     return Summary(
         session,

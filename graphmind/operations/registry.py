@@ -111,7 +111,12 @@ class Operation(Generic[Arguments, AnyResult]):
         except UnicodeEncodeError:
             raise UsageError(f"{self.name}: an argument is not valid Unicode") from None
         except (msgspec.MsgspecError, TypeError, RecursionError, OverflowError) as error:
-            raise UsageError(f"{self.name}: {str(error).replace('`$.', '`')}") from None
+            cause = str(error).replace("`$.", "`")
+            if (
+                missing := [it for it in self.arguments if it.required and it.name not in given]
+            ) and "missing" in cause:
+                cause = "it needs " + " ".join(f"`{it.name}`: {it.description}" for it in missing)
+            raise UsageError(f"{self.name}: {cause}") from None
 
     def _choice(self, argument: Argument, value: object) -> object:
         """In any letter case, and with `-` for `_`."""

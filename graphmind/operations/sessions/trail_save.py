@@ -214,9 +214,7 @@ def save(context: Context, request: Save) -> Items[Saved]:
         "created_at_ms": record.created_ms,
     }
     if loose := sum(not trail.rests_on(it) for it in conclusions):
-        result["warning"] = (
-            f"{loose} of the conclusions name no symbol, so any change in the trail will cast doubt on them"
-        )
+        result["warning"] = f"no symbol is named in {counted(loose, 'conclusion')}, so any change here will cast doubt"
     return once(result)
 
 
