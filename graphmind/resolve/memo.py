@@ -7,7 +7,7 @@ cycle is kept only until the end of the file in hand, and a kept answer counts a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -51,7 +51,6 @@ class Memo:
     def __init__(self) -> None:
         self.current = Question()
         self._lasting: dict[Hashable, Answer] = {}
-        self._kept: dict[Hashable, Answer] = {}
         self._passing: dict[Hashable, Answer] = {}
         self._open: set[Hashable] = set()
 
@@ -86,13 +85,17 @@ class Memo:
         value: T = answer.value
         return value
 
-    def keep(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:
-        """Ask for something small that holds no unit and asks nothing else. It is computed once, whatever is let go."""
-        if key in self._kept:
-            self._lasting.setdefault(key, self._kept[key])
-        value = self.ask(key, compute, in_cycle)
-        self._kept[key] = self._lasting[key]
-        return value
+    def traced(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
+        """A value that asks nothing, and its inputs. Whoever keeps it must pass those to `depend` at each use."""
+        asker = self.current
+        question = self.current = Question()
+        try:
+            return compute(), tuple(question.consulted)
+        finally:
+            self.current = asker
+
+    def depend(self, inputs: Iterable[int]) -> None:
+        self.current.consulted.update(inputs)
 
     def _compute(self, key: Hashable, compute: Callable[[], object]) -> Answer:
         if len(self._open) >= MAX_DEPTH:

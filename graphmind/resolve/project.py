@@ -21,6 +21,9 @@ from graphmind.syntax.text import decode
 MAX_MANIFEST_BYTES = 2**21
 # Expressions, which with the answers about them take some 500 bytes each.
 MAX_LOADED = 130_000
+# For a project in which most files need more than that.
+MAX_LOADED_WIDE = 1_200_000
+_DEFINITION_WEIGHT = 3
 
 _FACTS = msgspec.msgpack.Decoder(Facts)
 _HEAD = msgspec.msgpack.Decoder(Head)
@@ -82,13 +85,16 @@ class Project:
         self._sources = sources
         self._base: _State | None = None
         self._most_needed = 0
+        self._wide = False
         self._units: dict[str, Unit | None] = {}
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[Unit]:
         """Answers do not depend on what is cached, so memory is bounded by going back to an earlier state."""
-        # One file alone, in C, can take in a thousand headers.
-        if self._base and self.size > max(MAX_LOADED, self._base.size + 2 * self._most_needed):
+        if self._wide:
+            if self.size > MAX_LOADED_WIDE:
+                self._go_back(_State(0, 0, 0))
+        elif self._base and self.size > max(MAX_LOADED, self._base.size + 2 * self._most_needed):
             self._go_back(self._base)
         before = _State(len(self._units), len(self.memo), self.size)
         # What the first files needed is likely to be what all the others do.
@@ -101,6 +107,10 @@ class Project:
         # Most files are needed by no other, so one that brought in nothing else is let go.
         if not known and len(self._units) == before.units + 1:
             self._go_back(before)
+
+    def widen(self) -> None:
+        """Keep far more loaded from now on, since the files share too much to load it again every few files."""
+        self._wide = True
 
     def _go_back(self, state: _State) -> None:
         self.memo.forget_after(state.answers)
@@ -121,7 +131,8 @@ class Project:
 
     def unit(self, path: str) -> Unit | None:
         """A parsed file."""
-        if not self.is_file(path):
+        self.memo.current.consulted.add(input_of(path, PATH))
+        if path not in self._sources.paths:
             return None
         if path not in self._units:
             data = self._sources.facts(path)
@@ -143,7 +154,9 @@ class Project:
 
     def _load(self, path: str, facts: Facts | None, *, external: bool = False) -> None:
         self._units[path] = Unit(path, facts, len(self._units), external=external) if facts else None
-        self.size += len(facts.expressions) if facts else 0
+        if facts:
+            # In a header that only names registers, the definitions are what takes the room.
+            self.size += max(len(facts.expressions), _DEFINITION_WEIGHT * len(facts.definitions))
 
     def is_file(self, path: str) -> bool:
         self._consult(path, PATH)
@@ -181,15 +194,16 @@ class Project:
     def _by_name(self) -> dict[str, list[str]]:
         names = defaultdict(list)
         for path in (*self._sources.paths, *self._folders):
-            names[path[path.rfind("/") + 1 :]].append(path)
+            names[path.rpartition("/")[2]].append(path)
         return names
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
     folders = {""}
-    for path in paths:
-        while (path := path[: max(path.rfind("/"), 0)]) not in folders:
-            folders.add(path)
+    for folder in {path.rpartition("/")[0] for path in paths}:
+        while folder not in folders:
+            folders.add(folder)
+            folder = folder.rpartition("/")[0]
     return folders
 
 

@@ -1,4 +1,6 @@
 from graphmind import Workspace
+from graphmind.resolve import project
+from graphmind.resolve.languages.c import graph
 from tests.projects import check, query
 
 
@@ -315,3 +317,42 @@ def test_line_endings_a_byte_order_mark_and_wide_characters_keep_positions(tmp_p
     with Workspace(tmp_path) as workspace:
         rows = workspace.sql("SELECT name, line, col, target_line FROM calls ORDER BY line", all=True)["rows"]
     assert [tuple(row.values()) for row in rows] == [("once", 43, 5, 44), ("TWICE", 45, 32, 42)]
+
+
+def write_files(root, files):
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+
+
+def targets(root):
+    with Workspace(root) as workspace:
+        rows = workspace.sql("SELECT file, target_file FROM calls ORDER BY ALL", all=True)["rows"]
+    return [tuple(row.values()) for row in rows]
+
+
+WARM = "static inline int warm(void) { return 1; }\n"
+KILN = {
+    "include/heat.h": WARM,
+    "src/one.h": "#include <heat.h>\n",
+    "src/two.h": "#include <heat.h>\n",
+    "src/a.c": '#include "one.h"\nint a(void) { return warm(); }\n',
+    "src/b.c": '#include "two.h"\nint b(void) { return warm(); }\n',
+    "src/c.c": '#include "two.h"\nint c(void) { return warm(); }\n',
+}
+
+
+def test_a_nearer_header_reaches_every_file_that_shared_the_choice_of_the_old_one(tmp_path):
+    write_files(tmp_path, KILN)
+    assert targets(tmp_path) == [(f"src/{name}.c", "include/heat.h") for name in "abc"]
+    write_files(tmp_path, {"src/include/heat.h": WARM})
+    assert targets(tmp_path) == [(f"src/{name}.c", "src/include/heat.h") for name in "abc"]
+
+
+def test_letting_everything_go_after_each_file_changes_no_answer_and_loses_no_input(tmp_path, monkeypatch):
+    monkeypatch.setattr(graph, "_MANY_HEADERS", 0)
+    monkeypatch.setattr(project, "MAX_LOADED_WIDE", 0)
+    write_files(tmp_path, {**KILN, "lib/fire.h": WARM})
+    assert targets(tmp_path) == [(f"src/{name}.c", "include/heat.h") for name in "abc"]
+    write_files(tmp_path, {"src/two.h": "#include <fire.h>\n"})
+    assert targets(tmp_path) == [("src/a.c", "include/heat.h"), ("src/b.c", "lib/fire.h"), ("src/c.c", "lib/fire.h")]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from graphmind.resolve.languages.c.includes import Includes, preferred
+from graphmind.resolve.languages.c.includes import Includes
+from graphmind.resolve.languages.c.places import preferred
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.syntax.languages.c import marks
 from graphmind.syntax.languages.c.conditions import PREDEFINED, evaluate, is_for_another_platform
@@ -15,6 +17,8 @@ _DEFINED = re.compile(r"(!\(?)?defined ?\(? ?(\w+) ?\)*")
 _THIS_PLATFORM = re.compile(
     r"(?:(?!NOT?_)[A-Z0-9]+_)*(?:LINUX|POSIX|UNIX)|(?:PTHREAD|CLOCK|_SC|_POSIX|__NR|SYS|IPV6|AF|TCP)_\w+|PATH_MAX|va_copy"
 )
+
+_is_foreign = lru_cache(10_000)(is_for_another_platform)
 
 
 class Builds(Includes):
@@ -30,10 +34,10 @@ class Builds(Includes):
     def holds(self, symbol: Symbol, viewer: Unit, site: str = "") -> bool:
         """Whether a definition is compiled along with a use that is under the conditions `site`."""
         terms, sight = self.terms(symbol), self.sight(viewer)
-        if symbol.unit.path in sight.elsewhere and not any(
-            map(is_for_another_platform, filter(None, site.split("\n")))
-        ):
+        if symbol.unit.path in sight.elsewhere and not any(map(_is_foreign, filter(None, site.split("\n")))):
             return False
+        if not terms:
+            return True
         if symbol.unit.path not in sight.paths:
             viewer = symbol.unit
         return all(self._is_true(term, viewer, site) for term in terms)
@@ -48,7 +52,7 @@ class Builds(Includes):
     def is_optional(self, symbol: Symbol, viewer: Unit) -> bool:
         """Whether a build for this platform could have a definition."""
         elsewhere = symbol.unit.path in self.sight(viewer).elsewhere
-        return not elsewhere and not any(map(is_for_another_platform, self.terms(symbol)))
+        return not elsewhere and not any(map(_is_foreign, self.terms(symbol)))
 
     def _is_true(self, term: str, viewer: Unit, site: str) -> bool:
         assumed = site.split("\n")

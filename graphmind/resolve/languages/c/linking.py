@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphmind.resolve.languages.c.includes import is_elsewhere, nearest, on_this_platform, preferred
 from graphmind.resolve.languages.c.lookup import path_of
 from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS, Overloads
+from graphmind.resolve.languages.c.places import is_elsewhere, nearest, on_this_platform, preferred
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 from graphmind.syntax.languages.c import marks
@@ -26,7 +26,7 @@ class Linking(Overloads):
     def link(self, declarations: Sequence[Symbol], viewer: Unit, site: str = "") -> Linked:
         """The definitions of one function, variable or macro, as a use in a file, under some conditions, has them."""
         first = declarations[0]
-        if first.unit.external:
+        if first.unit.external or (len(declarations) == 1 and self.needs_no_linking(first, viewer)):
             return Linked([first])
         declared = [it for it in declarations if it.definition.flags & marks.DECLARED]
         found: Sequence[Symbol] = [it for it in declarations if it not in declared]
@@ -44,6 +44,15 @@ class Linking(Overloads):
         if not found:
             return Linked([it for it in declared if self.class_of(it) and it.definition.is_node][:1])
         return Linked(found, self._is_sure(found[0], declared, viewer, site))
+
+    def needs_no_linking(self, symbol: Symbol, viewer: Unit) -> bool:
+        """Whether it is a definition that every build compiles into the file."""
+        if symbol.definition.flags & (marks.DECLARED | marks.CONDITIONAL):
+            return False
+        if symbol.unit is viewer:
+            return True
+        sight = self.sight(viewer)
+        return symbol.unit.path in sight.paths and symbol.unit.path not in sight.elsewhere
 
     def _definitions(self, declaration: Symbol, viewer: Unit) -> list[Symbol]:
         name, class_ = declaration.definition.name, self.class_of(declaration)
@@ -66,6 +75,8 @@ class Linking(Overloads):
                 together = owner is None and (bool(in_c) or self.namespace_of(symbol) == namespace)
             if together and (variable or self.same_function(declaration, symbol)):
                 found.append(symbol)
+        if len(found) < 2:
+            return found
         shape = self.shape(declaration)[2:]
         return [*preferred(found, lambda it: self.shape(it)[2:] == shape or it.definition.flags & marks.UNTYPED)]
 
@@ -74,7 +85,7 @@ class Linking(Overloads):
 
         def compute() -> tuple[list[Symbol], dict[object, list[Symbol]]]:
             symbols, by_shape = self.defined(viewer, key), dict[object, list[Symbol]]()
-            for symbol in symbols:
+            for symbol in symbols if len(symbols) > MAX_OVERLOADS else ():
                 by_shape.setdefault(self.shape(symbol)[2:], []).append(symbol)
             return symbols, by_shape
 
@@ -89,6 +100,8 @@ class Linking(Overloads):
         seen = self.sight(viewer).paths
         if self._has_main(viewer):
             found = [it for it in found if it.unit.path in seen or not self._has_main(it.unit)]
+        if len(found) < 2:
+            return found
         found = preferred(self.compiled(found, viewer, site), lambda it: it.unit.path in seen)
         headers = [it.unit.path for it in declared if it.unit is not viewer]
         found = on_this_platform(viewer.path, found, path_of)
@@ -128,6 +141,8 @@ class Linking(Overloads):
     def twins(self, symbol: Symbol) -> Sequence[Symbol]:
         it = symbol.definition
         if it.kind not in ("function", "method", "macro"):
+            return ()
+        if not it.flags & marks.CONDITIONAL and (it.kind == "macro" or it.flags & marks.INTERNAL):
             return ()
 
         def compute() -> Sequence[Symbol]:

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphmind.resolve.evaluator import names_type
+from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.builds import Builds
-from graphmind.resolve.languages.c.includes import nearest, on_this_platform, preferred
+from graphmind.resolve.languages.c.places import is_header, nearest, on_this_platform, preferred
 from graphmind.resolve.languages.c.shapes import constant, plain
 from graphmind.resolve.project import Symbol, Unit
 from graphmind.resolve.values import (
+    NEVER,
     UNKNOWN,
     External,
     Foreign,
@@ -27,11 +28,13 @@ from graphmind.resolve.values import (
     merged,
     union,
 )
-from graphmind.syntax.facts import ALIAS, CLASS_KINDS, SCOPE_KINDS, Flag
+from graphmind.syntax.facts import ALIAS, CLASS_KINDS, SCOPE_KINDS, Expr, Flag
 from graphmind.syntax.languages.c import marks
 
 _MAX_NESTING = 64
 _PREFIXES = (marks.TAG, marks.NAMESPACE, marks.SCOPE, marks.UNEXPANDED)
+_HOLDERS = CLASS_KINDS | SCOPE_KINDS
+_INDIRECT = ("namespace", marks.USING)
 _KINDS = {
     marks.TAG: CLASS_KINDS,
     marks.NAMESPACE: {"namespace", marks.USING},
@@ -62,6 +65,8 @@ class Lookup(Builds):
         return self.ask(("qualifier", symbol), compute, None) if symbol.definition.flags & marks.QUALIFIED else None
 
     def class_of(self, symbol: Symbol) -> Instance | None:
+        if _is_global(symbol):
+            return None
         owner, parent = self.qualifier(symbol), self.parent(symbol)
         if parent is not None and parent.definition.kind in CLASS_KINDS:
             return self.own_instance(parent)
@@ -69,6 +74,8 @@ class Lookup(Builds):
 
     def namespace_of(self, symbol: Symbol) -> str:
         """The namespace that holds a definition, as `outer::inner`."""
+        if _is_global(symbol):
+            return ""
         owner, parent = self.qualifier(symbol), self.parent(symbol)
         if isinstance(owner, Package):
             return owner.name
@@ -98,11 +105,21 @@ class Lookup(Builds):
 
     # Unqualified names.
 
+    def _name(self, unit: Unit, expr: Expr, it: Expression) -> Value:
+        scope = self.symbol(unit, it[1])
+        # A function of C adds nothing to the scope of its file, so all of them share one answer.
+        if _is_global(scope) and scope.definition.kind not in _HOLDERS and not scope.definition.wildcards:
+            scope = unit.symbols[0]
+        return self.ask(("name", scope, it[2]), lambda: self.name(scope, it[2]), NEVER)
+
     def name(self, scope: Symbol, name: str) -> Value:
         viewer = scope.unit
-        prefix = next((each for each in _PREFIXES if name.startswith(each)), "")
+        prefix = name[: name.index(" ") + 1] if name.startswith(_PREFIXES) else ""
         name = name.removeprefix(prefix)
-        macros = [it for it in self.visible(viewer, name) if it.definition.kind == "macro"]
+        symbols = self.visible(viewer, name)
+        if symbols and scope.definition.parent < 0 and (found := self._plainly(viewer, name, prefix, symbols)):
+            return found
+        macros = [it for it in symbols if it.definition.kind == "macro"]
         macros = macros if prefix in ("", marks.NAMESPACE, marks.SCOPE) else []
         # The adapter has already given this file's own macros their turn.
         functional = [it for it in macros if it.definition.flags & marks.TAKES_ARGUMENTS and it.unit is not viewer]
@@ -112,7 +129,7 @@ class Lookup(Builds):
             opened = self.refer(macro.unit, macro.definition.type)
             if isinstance(opened, Module):
                 return Package(self._inside(opened.symbol), viewer.path)
-        found = self._outwards(scope, name, prefix, self.visible(viewer, name))
+        found = self._outwards(scope, name, prefix, symbols)
         if found is None and not macros and not self.is_standard(name):
             others = self.within_reach(viewer, name)
             macros = [it for it in others if it.definition.kind == "macro" and prefix in ("", marks.SCOPE)]
@@ -120,6 +137,18 @@ class Lookup(Builds):
         if found is None and macros:
             return Function(tuple(macros))
         return found or self._undeclared(viewer, name, prefix)
+
+    def _plainly(self, viewer: Unit, name: str, prefix: str, symbols: Sequence[Symbol]) -> Value | None:
+        """The meaning, at the top of a file, of a name that is only macros or only global. Most names in C are."""
+        if prefix not in ("", marks.TAG) or self._standard(viewer, name):
+            return None
+        if not prefix and all(it.definition.kind == "macro" and not it.definition.type for it in symbols):
+            return Function(tuple(symbols))
+        for symbol in symbols:
+            kind = symbol.definition.kind
+            if not _is_global(symbol) or (kind not in CLASS_KINDS if prefix else kind == "macro"):
+                return None
+        return self._meaning(viewer, symbols)
 
     def _outwards(self, scope: Symbol, name: str, prefix: str, symbols: Sequence[Symbol]) -> Value | None:
         viewer, const, opened = scope.unit, False, list[Value]()
@@ -176,7 +205,8 @@ class Lookup(Builds):
 
     def is_standard(self, name: str) -> bool:
         """Whether the C library has a function of this name."""
-        return bool(self.offered_by(self.project.library("c", "libc.c"), name))
+        library = self.project.library("c", "libc.c")
+        return library is not None and name in library.symbols[0].definition.members
 
     def _undeclared(self, viewer: Unit, name: str, prefix: str) -> Value:
         """C lets a function be called, and a struct be pointed to, that nothing has declared."""
@@ -186,18 +216,28 @@ class Lookup(Builds):
         if prefix == marks.TAG:
             return self._class(viewer, [it for it in found if it.definition.kind in CLASS_KINDS]) or External(name)
         found = [it for it in found if it.definition.kind not in CLASS_KINDS and prefix != marks.SCOPE]
-        if found and (marks.is_plain_c(viewer.path) or marks.is_header(viewer.path)):
+        if found and (marks.is_plain_c(viewer.path) or is_header(viewer.path)):
             return self._meaning(viewer, found) or UNKNOWN
         known = found or (self.project.publishers(name) and not self.is_standard(name))
         return UNKNOWN if known else External(name)
 
     def defined(self, viewer: Unit, key: str) -> list[Symbol]:
         """All the definitions under a key that a file could link to."""
-        paths = dict.fromkeys([viewer.path, *self.sight(viewer).sources, *self.project.publishers(key)])
-        symbols = [symbol for path in paths for symbol in self.offered_by(self.project.unit(path), key)]
-        return [
-            it for it in symbols if not it.definition.flags & marks.INTERNAL or it.unit.path in self.sight(viewer).paths
-        ]
+
+        def published() -> Sequence[Symbol]:
+            units = map(self.project.unit, self.project.publishers(key))
+            return [symbol for unit in units for symbol in self.offered_by(unit, key)]
+
+        sight, found = self.sight(viewer), self.offered_by(viewer, key)
+        for path in sight.sources:
+            found += self.offered_by(self.project.unit(path), key)
+        anywhere: Sequence[Symbol] = self.ask(("defined", key), published, ())
+        for symbol in anywhere:
+            path = symbol.unit.path
+            linkable = not symbol.definition.flags & marks.INTERNAL or path in sight.paths
+            if linkable and path != viewer.path and path not in sight.sources:
+                found.append(symbol)
+        return found
 
     # Namespaces.
 
@@ -247,6 +287,10 @@ class Lookup(Builds):
         """What the declarations that one scope has of a name come to."""
         if not symbols:
             return None
+        if len(symbols) == 1 and symbols[0].definition.kind not in _INDIRECT:
+            it = symbols[0].definition
+            if it.kind not in CLASS_KINDS or not it.flags & marks.DECLARED:
+                return self.denote(symbols[0])
         for symbol in symbols:
             if symbol.definition.kind == "namespace":
                 return Package(self._inside(symbol), viewer.path)
@@ -304,6 +348,11 @@ class Lookup(Builds):
 
 def path_of(symbol: Symbol) -> str:
     return symbol.unit.path
+
+
+def _is_global(symbol: Symbol) -> bool:
+    """Whether a definition is outside every class and namespace."""
+    return symbol.definition.parent == 0 and not symbol.definition.flags & marks.QUALIFIED
 
 
 def _joined(outer: str, inner: str) -> str:

@@ -49,6 +49,13 @@ class Rules(Linking):
 
     # Members.
 
+    def member(self, owner: Value, name: str) -> Value:
+        class_ = plain(owner)
+        if isinstance(class_, Instance) and not class_.arguments and not class_.symbol.definition.bases:
+            # The fields of a struct are the same from every file.
+            return self.ask(("member", owner, name), lambda: self.find(owner, name) or UNKNOWN, UNKNOWN)
+        return super().member(owner, name)
+
     def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if is_const(owner):
             found = [self.find(each, name, receiver or constant(each)) for each in options(plain(owner))]
@@ -225,7 +232,14 @@ class Rules(Linking):
 
     def special_free(self, unit: Unit, operands: Operands, site: str) -> Value:
         found = self.refer(unit, operands[0])
-        return union([self._target(option, unit, operands[1], site) for option in options(found)])
+        if isinstance(found, Function) and not found.bindings and found.receiver is None:
+            if len(found.symbols) == 1 and self.needs_no_linking(found.symbols[0], unit):
+                return found
+            if not operands[1]:
+                return self.ask(("target", found, unit, site), lambda: self._target(found, unit, 0, site), UNKNOWN)
+        if not isinstance(found, Union):
+            return self._target(found, unit, operands[1], site)
+        return union([self._target(option, unit, operands[1], site) for option in found.options])
 
     special_member = special_local = special_free
 
