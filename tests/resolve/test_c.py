@@ -333,7 +333,9 @@ def targets(root):
 
 WARM = "static inline int warm(void) { return 1; }\n"
 KILN = {
-    "include/heat.h": WARM,
+    "lib/coal.h": WARM,
+    "lib/fire.h": WARM,
+    "include/heat.h": "#include <coal.h>\n",
     "src/one.h": "#include <heat.h>\n",
     "src/two.h": "#include <heat.h>\n",
     "src/a.c": '#include "one.h"\nint a(void) { return warm(); }\n',
@@ -344,15 +346,15 @@ KILN = {
 
 def test_a_nearer_header_reaches_every_file_that_shared_the_choice_of_the_old_one(tmp_path):
     write_files(tmp_path, KILN)
-    assert targets(tmp_path) == [(f"src/{name}.c", "include/heat.h") for name in "abc"]
-    write_files(tmp_path, {"src/include/heat.h": WARM})
-    assert targets(tmp_path) == [(f"src/{name}.c", "src/include/heat.h") for name in "abc"]
+    assert targets(tmp_path) == [(f"src/{name}.c", "lib/coal.h") for name in "abc"]
+    write_files(tmp_path, {"src/include/heat.h": "#include <fire.h>\n"})
+    assert targets(tmp_path) == [(f"src/{name}.c", "lib/fire.h") for name in "abc"]
 
 
 def test_letting_everything_go_after_each_file_changes_no_answer_and_loses_no_input(tmp_path, monkeypatch):
     monkeypatch.setattr(graph, "_MANY_HEADERS", 0)
     monkeypatch.setattr(project, "MAX_LOADED_WIDE", 0)
-    write_files(tmp_path, {**KILN, "lib/fire.h": WARM})
-    assert targets(tmp_path) == [(f"src/{name}.c", "include/heat.h") for name in "abc"]
-    write_files(tmp_path, {"src/two.h": "#include <fire.h>\n"})
-    assert targets(tmp_path) == [("src/a.c", "include/heat.h"), ("src/b.c", "lib/fire.h"), ("src/c.c", "lib/fire.h")]
+    write_files(tmp_path, KILN)
+    assert targets(tmp_path) == [(f"src/{name}.c", "lib/coal.h") for name in "abc"]
+    write_files(tmp_path, {"include/heat.h": "#include <fire.h>\n"})
+    assert targets(tmp_path) == [(f"src/{name}.c", "lib/fire.h") for name in "abc"]
