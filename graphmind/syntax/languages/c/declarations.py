@@ -63,7 +63,7 @@ class Declarations(Classes):
         else:
             if not self.has(node, "extern"):
                 self.hold(self.text(declarator.name), declarator.type)
-            self.initialise(initial, declarator.type)
+            self.fill_with(initial, declarator.type)
 
     def _variable(self, node: Node, declarator: Declarator, initial: Node | None) -> None:
         assert declarator.name is not None
@@ -143,7 +143,8 @@ class Declarations(Classes):
         flags = self._linkage(words) | (0 if defined else marks.DECLARED)
         flags |= (marks.CONST if "const" in trailing else 0) | (marks.EXPLICIT if "explicit" in words else 0)
         flags |= marks.VIRTUAL if pure or {"virtual", "override", "final"} & {*words, *trailing} else 0
-        signature = self.header(node, child_of_type(node, "field_initializer_list") or body)
+        initialisers = child_of_type(node, "field_initializer_list") if self.repaired.grammar == "cpp" else None
+        signature = self.header(node, initialisers or body)
         signature += ")" * (signature.count("(") == signature.count(")") + 1)
         flags |= marks.GIVES_REFERENCE if declarator.shape.endswith("&") and "&&" not in declarator.shape else 0
         flags |= (0 if self.cpp else marks.UNTYPED) | (marks.FRIEND if self.friendly else 0)
@@ -153,7 +154,7 @@ class Declarations(Classes):
         self._place(function, class_, owner, written, marks.CONSTRUCTOR if constructs else text)
         if name.type == "operator_cast" and class_ is not None:
             self.add_member(class_, marks.CONVERSION, self.reference(function))
-        self.friendly, frame = False, Frame()
+        self.friendly, frame = False, Frame(declarator.type)
         scope = self.push(frame)
         scope.owner = scope.home = function
         if not defined:
@@ -161,8 +162,8 @@ class Declarations(Classes):
         self._parameters(function, declarator.function)
         self.definitions[function].type = declarator.type
         if body is not None:
-            self.visit(child_of_type(node, "field_initializer_list"))
-            self.visit(body)
+            self.visit(initialisers)
+            self.within_depth(self.body if body.type == "compound_statement" else self.visit, body)
             if not declarator.type and frame.returns:
                 self.definitions[function].value = frame.returns[0]
         self.scope = scope.outer or scope
@@ -186,21 +187,25 @@ class Declarations(Classes):
         listed = node.child_by_field_name("parameters") if node else None
         parameters = self.definitions[function].parameters
         for parameter in listed.children if listed else ():
-            if parameter.type in ("...", "variadic_parameter"):
+            kind = parameter.type
+            if kind in ("...", "variadic_parameter"):
                 parameters.append(Parameter("...", rest=True))
-            elif parameter.type.endswith("parameter_declaration"):
+            elif kind.endswith("parameter_declaration"):
                 name, value, inner, shape, _ = self.declarator(
                     parameter.child_by_field_name("declarator"), self.type_of(parameter)
                 )
                 value = self.make(Op.SIGNATURE, (), value) if inner else value
                 if name is not None:
                     self.hold(self.text(name), value)
-                self.field(parameter, "default_value")
+                if kind == "optional_parameter_declaration":
+                    self.field(parameter, "default_value")
+                if not self.cpp:
+                    continue
                 # A definition need not use its declaration's names, so a parameter goes by its type as written.
                 written = _QUALIFIERS.sub("", self.text(parameter.child_by_field_name("type"))[:200])
                 written = f"{'const ' * (bool(shape) and self.has(parameter, 'const'))}{written}{shape}"
-                if written != "void" and self.cpp:
-                    optional, rest = parameter.type.startswith("optional"), parameter.type.startswith("variadic")
+                if written != "void":
+                    optional, rest = kind.startswith("optional"), kind.startswith("variadic")
                     parameters.append(Parameter(written, value, optional, rest))
 
     def on_field_initializer(self, node: Node) -> Expr:
@@ -254,7 +259,8 @@ class Declarations(Classes):
             if definition.kind in ("function", "method", "constructor") and definition.is_node:
                 defined[outline.label, tuple([each.name for each in definition.parameters])].append(outline)
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
-            key = (outline.label, tuple([each.name for each in definition.parameters]))
-            if definition.kind == marks.PROTOTYPE and key in defined:
+            if definition.kind != marks.PROTOTYPE:
+                continue
+            if (key := (outline.label, tuple([each.name for each in definition.parameters]))) in defined:
                 definition.flags |= Flag.HIDDEN
                 defined[key][0].doc = defined[key][0].doc or outline.doc

@@ -12,14 +12,21 @@ from graphmind.syntax.languages.c.conditions import PREDEFINED, evaluate
 
 _MAX_CONDITIONS = 12
 
-_COMMENT = r"/\*.*?(?:\*/|\Z)|//(?:\\\r?\n|[^\n])*+"
-_STRING = r""""(?:\\.|[^"\\\n])*+"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n]){1,8}+'"""
+# Each alternative starts with a plain character, which lets a search skip to the next of them.
+_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|//(?:[^\n\\]++|\\\r?\n|\\)*+"
+_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?<![0-9A-Fa-f]')(?:\\.|[^'\\\n]){1,8}+'"""
 _RAW_STRING = r'"(?<=R")(?P<mark>[^\s()\\"]{0,16})\(.*?(?:\)(?P=mark)"|\Z)'
 _PROSE = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}", re.DOTALL)
-_DIRECTIVE = re.compile(
-    r"^[ \t\f]*+(?P<hash>#)[ \t]*(?P<name>\w*)(?P<rest>(?:\\[ \t\r]*\n|\v\n|[^\n])*+)", re.MULTILINE
+# Most macros are one of these, and they come in runs, so a run is taken as part of the `#define` before it.
+NUMBER_MACRO = (
+    r"\n[ \t]*+#[ \t]*+define[ \t]++([A-Za-z_]\w{0,150}+)[ \t]++([-(~]{0,4}+\d\w{0,60}+\){0,4}+)[ \t\r]*+(?=\n)"
 )
-_VISIBLE = re.compile(r"[^\n]")
+_LINE = (
+    r"[ \t\f]*+(?P<hash>#)[ \t]*(?P<name>(?P<define>define\b)|\w*)(?P<rest>(?:[^\n\\\v]++|\\[ \t\r]*\n|\v\n|.)*+)"
+    rf"(?(define)(?a:(?:\n[ \t\r\v]*+(?=\n))*+{NUMBER_MACRO})*+)"
+)
+_FIRST_DIRECTIVE, _DIRECTIVE = re.compile(_LINE), re.compile(rf"\n{_LINE}")
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _GUARD = re.compile(r"! ?defined ?\(? ?(\w+) ?\)?")
 _NAME = re.compile(r"\s*([\w$]+)")
 _BARE_IF = re.compile(r"(?:else|if)\b")
@@ -32,7 +39,9 @@ class Event(NamedTuple):
 
     start: int
     end: int
-    kind: str  # include, define, undef, loose (code to read word by word), or macro (one used among declarations).
+    # include, define, numbers (a run of `NUMBER_MACRO`), undef, loose (code to read word by word), or macro (one
+    # used among declarations).
+    kind: str
 
 
 class Branch(NamedTuple):
@@ -42,7 +51,7 @@ class Branch(NamedTuple):
 
 
 def blanked(text: str) -> str:
-    return _VISIBLE.sub(" ", text) if "\n" in text else " " * len(text)
+    return text.encode("latin-1").translate(_BLANKS).decode() if "\n" in text else " " * len(text)
 
 
 class Text:
@@ -56,7 +65,7 @@ class Text:
         self.conditions: list[tuple[int, Conditions]] = [(0, ())]  # From which offset each holds.
 
     def blank(self, start: int, end: int) -> None:
-        self.write(start, blanked(self.bare[start:end]))
+        self.parsed[start:end] = self.code[start:end] = self.code[start:end].translate(_BLANKS)
 
     def write(self, start: int, text: str) -> None:
         self.parsed[start : start + len(text)] = self.code[start : start + len(text)] = text.encode()
@@ -71,19 +80,24 @@ def _masked(match: re.Match[str]) -> str:
 
 
 def take_directives(text: Text, *, plain_c: bool) -> None:
-    directives = list(_DIRECTIVE.finditer(text.bare))
+    first = _FIRST_DIRECTIVE.match(text.bare)
+    directives = [first] if first else []
+    directives += _DIRECTIVE.finditer(text.bare, first.end() if first else 0)
     groups: list[list[Branch]] = []
     dead: list[tuple[int, int]] = []
     for at, directive in enumerate(directives):
-        name, (start, end) = directive["name"], directive.span()
-        text.blank(directive.start("hash"), end)
+        name, (rest, end) = directive["name"], directive.span("rest")
+        text.blank(directive.start("hash"), directive.end())
         if name in ("include", "include_next", "import", "define", "undef"):
-            text.events.append(Event(directive.start("rest"), end, name if name in ("define", "undef") else "include"))
-        elif name in ("if", "ifdef", "ifndef"):
+            text.events.append(Event(rest, end, name if name in ("define", "undef") else "include"))
+            if directive.end() > end:
+                text.events.append(Event(end, directive.end(), "numbers"))
+            continue
+        if name in ("if", "ifdef", "ifndef"):
             test = _test(directive)
             groups.append([Branch(end, end, _unguarded(test, directives[at + 1 : at + 2]))])
         elif groups and name in ("elif", "elifdef", "elifndef", "else", "endif"):
-            groups[-1][-1] = groups[-1][-1]._replace(end=start)
+            groups[-1][-1] = groups[-1][-1]._replace(end=directive.start() + 1)
             if name == "endif":
                 dead += _settle(text, groups.pop(), plain_c)
             else:

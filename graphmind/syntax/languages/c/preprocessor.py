@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from functools import cached_property
+import sys
+from functools import lru_cache
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser
 
 from graphmind.syntax.catalog import Language
-from graphmind.syntax.facts import NULL, SCOPE_KINDS, UNKNOWN, Expr, Flag, Import, Op, Use
+from graphmind.syntax.facts import NULL, SCOPE_KINDS, UNKNOWN, Flag, Import, Op
 from graphmind.syntax.languages.c import marks
 from graphmind.syntax.languages.c.conditions import is_for_another_platform
-from graphmind.syntax.languages.c.directives import Conditions, Event, Text, blanked
+from graphmind.syntax.languages.c.directives import NUMBER_MACRO, Event, Text, blanked
 from graphmind.syntax.languages.c.generated import generated_functions
-from graphmind.syntax.languages.c.repairs import Repaired, Repairs, repair
+from graphmind.syntax.languages.c.places import Places
+from graphmind.syntax.languages.c.repairs import Repairs
 from graphmind.syntax.languages.c.tokens import CPP_ONLY, KEYWORDS
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE
-from graphmind.syntax.walker import MAX_DOC, MAX_NAME, Walker
+from graphmind.syntax.walker import MAX_DOC
 
 # A header with more is a generated table of registers. The rest are shown, but other files do not link to them.
 MAX_SHARED_NUMBERS = 5000
 _MAX_PARSED_BODY = 4000
+_MAX_SHORT_BODY = 40
+_NEVER = sys.maxsize
 
 _INCLUDED = re.compile(rb'\s*("[^"\n]+"|<[^>\n]+>)')
 _DEFINE = re.compile(r"[\s\\]*([A-Za-z_$][\w$]*)(\([^)]*\))?", re.ASCII)
 _NUMBER = re.compile(r"[-(~ ]*\d\w*[) ]*|")
+_NUMBER_MACRO = re.compile(NUMBER_MACRO, re.ASCII)
 _NAMESPACE_OPENING = re.compile(r"(inline\s+)?namespace\s+([\w:]+)[^{;]*\{")
 _NAMESPACE_MACRO = re.compile(r"NAMESPACE|(?:^|_)NS(?:_|$)")
 _QUALIFIED_NAME = re.compile(r"[A-Za-z_][\w:]*")
@@ -37,93 +41,24 @@ _LOOSE_WORD = re.compile(r"(\.|->|::|\bstruct|\bunion|\benum)?\s*+\b([A-Za-z_]\w
 _COMMENT_BESIDE = re.compile(rb"/[/*][*/!<]*(.*?)(?:\*/|$)")
 
 
-class Preprocessor(Walker):
+class Preprocessor(Places):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
-        repaired = source if isinstance(source, Repaired) else repair(b"", cpp=False)
-        super().__init__(path, repaired.original or source, language, grammar)
-        self.repaired, self.module_name = repaired, ""
-        self.header_file = marks.is_header(path)
-        self.cpp = repaired.grammar == "cpp" and not marks.is_plain_c(path)
-        self.macro_start: int | None = None  # While a macro's body is walked, what turns its offsets into the file's.
-        self._events = repaired.text.events[::-1]
-        self._condition_starts = [start for start, _ in repaired.text.conditions]
-        self._macros: dict[str, tuple[int | None, Conditions]] = {}  # The last #define or #undef of each name.
+        super().__init__(path, source, language, grammar)
+        self._events = self.repaired.text.events[::-1]
+        self.due = self._events[-1].start if self._events else _NEVER  # Where the next event starts.
         self._writers: dict[str, tuple[tuple[str, ...], str]] = {}  # The parameters and body of macros with braces.
         self._numbers = 0
-
-    @classmethod
-    def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
-        repaired = repair(source, cpp=language.name == "cpp")
-        return repaired, repaired.grammar
-
-    # Places.
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer(b"\n", self.repaired.original))]
-
-    def place(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._line_starts, offset)
-        return line, len(self.repaired.original[self._line_starts[line - 1] : offset].decode(errors="ignore"))
-
-    def position(self, node: Node) -> tuple[int, int]:
-        return super().position(node) if self.macro_start is None else self.place(self.macro_start + node.start_byte)
-
-    def text(self, node: Node | None) -> str:
-        return "" if node is None else self.source[node.start_byte : node.end_byte].decode(errors="ignore")
-
-    def conditions(self, offset: int) -> Conditions:
-        at = bisect_right(self._condition_starts, offset + (self.macro_start or 0))
-        return self.repaired.text.conditions[at - 1][1]
-
-    def use_at(self, kind: str, value: Expr, name: str, offset: int) -> None:
-        self.uses.append(Use(kind, value, name, *self.place(offset), self.scope.owner))
-
-    def define_at(self, kind: str, name: str, at: int, span: tuple[int, int], parent: int, flags: int = 0) -> int:
-        """Add a definition whose name the parser did not see."""
-        outer = self.outlines[parent].label[-4 * MAX_NAME :]
-        lines = (*self.place(at), self.place(span[0])[0], self.place(max(span[1] - 1, at))[0])
-        name = name[:MAX_NAME]
-        return self._add(name, f"{outer}.{name}" if outer else name, kind, parent, flags, lines, "", "")
-
-    # Names.
-
-    def offer(self, key: str, definition: int, *, linked: bool = False) -> None:
-        """Make a definition visible to this file, and to those that include it or, if `linked`, link to it."""
-        self.definitions[0].members.setdefault(key, []).append(self.reference(definition))
-        if linked or self.header_file:
-            self.published[key] = [NULL]
-
-    def note_conditions(self, definition: int, offset: int) -> None:
-        if terms := self.conditions(offset):
-            self.definitions[definition].flags |= marks.CONDITIONAL
-            self.add_member(definition, marks.CONDITION, self.special("text", text="\n".join(terms)))
-
-    def global_name(self, name: str, offset: int, *, called: bool = False) -> Expr:
-        """A name that is not local. What this file has just defined or undefined decides whether it is a macro."""
-        if name in self._macros and self.macro_start is None:
-            macro, terms = self._macros[name]
-            if terms == self.conditions(offset)[: len(terms)]:
-                if macro is None:
-                    name = marks.UNEXPANDED + name
-                elif called == bool(self.definitions[macro].flags & marks.TAKES_ARGUMENTS):
-                    return self.reference(macro)
-        return self.make(Op.NAME, self.scope.home, name)
-
-    def target(self, callee: Expr, arguments: Expr, offset: int) -> Expr:
-        """The definition that a use stands for, which may depend on the `#if` that it is in."""
-        it = self.table[callee]
-        free = it[0] in (Op.NAME, Op.DEFINITION) or (it[0] == Op.SPECIAL and it[1] == "associated")
-        rule = "free" if free else "member" if it[0] == Op.MEMBER else "local"
-        return self.special(rule, callee, arguments, text="\n".join(self.conditions(offset)))
 
     # Events.
 
     def catch_up(self, offset: int) -> None:
-        while self._events and self._events[-1].start < offset and self.macro_start is None:
+        while self.due < offset and self.macro_start is None:
             event = self._events.pop()
+            self.due = self._events[-1].start if self._events else _NEVER
             if event.kind == "include":
                 self._include(event)
+            elif event.kind == "numbers":
+                self._define_numbers(event)
             elif event.kind == "loose":
                 self.read_loosely(event.start, event.end)
             elif event.kind == "macro":
@@ -208,7 +143,7 @@ class Preprocessor(Walker):
             return None
         flags = marks.TAKES_ARGUMENTS if parameters else 0
         macro = self.define_at("macro", name, named.start(1), (event.start, event.end), 0, flags)
-        self._describe(macro, event, named)
+        self._describe(macro, named.start(1), event.end, named.end() if parameters else 0)
         self.note_conditions(macro, event.start)
         number = not parameters and _NUMBER.fullmatch(body)
         self._numbers += bool(number)
@@ -223,14 +158,34 @@ class Preprocessor(Walker):
                 self._writers[name] = (hidden, body)
         return macro
 
-    def _describe(self, macro: int, event: Event, named: re.Match[str]) -> None:
+    def _define_numbers(self, event: Event) -> None:
+        """What `_define` would do for each macro of a run. Headers of registers hold them by the million."""
+        terms, text = self.conditions(event.start), self.condition_text(event.start)
+        flags, condition = (marks.CONDITIONAL, self.special("text", text=text)) if text else (0, UNKNOWN)
+        previous = 0
+        for line in _NUMBER_MACRO.finditer(self.repaired.text.bare, event.start, event.end + 1):
+            (name, body), start, end = line.groups(), line.start(1), line.end()
+            row, column = self.place(start)
+            macro = self._add(name, name, "macro", 0, flags, (row, column, row, row), f"#define {name} {body}", "")
+            if not previous or self.source.find(b"/", previous, end) >= 0:
+                self._describe(macro, start, end)
+            members, previous = self.definitions[macro].members, end
+            if condition:
+                members[marks.CONDITION] = [condition]
+            members[marks.BODY] = [self.make(Op.SPECIAL, "text", (), body)]
+            self._macros[name] = (macro, terms)
+            self._numbers += 1
+            if self._numbers <= MAX_SHARED_NUMBERS:
+                self.offer(name, macro)
+
+    def _describe(self, macro: int, start: int, end: int, parameters_end: int = 0) -> None:
         outline, source = self.outlines[macro], self.source
-        line = source[named.start(1) : event.end].partition(b"\n")[0]
+        line = source[start:end].partition(b"\n")[0]
         beside = _COMMENT_BESIDE.search(line)
-        shown = source[named.start(1) : named.end()] if named[2] else line[: beside.start() if beside else None]
+        shown = source[start:parameters_end] if parameters_end else line[: beside.start() if beside else None]
         words = shown.decode(errors="ignore").replace("\\\n", " ").rstrip("\\ \r").split()
         outline.signature = " ".join(["#define", *words])[:MAX_SIGNATURE]
-        comments = [beside[1]] if beside else self._comment_lines_above(event.start)
+        comments = [beside[1]] if beside else self._comment_lines_above(start)
         outline.doc = "\n".join(it.decode(errors="ignore").strip("/*! \t\r") for it in comments).strip()[:MAX_DOC]
 
     def _comment_lines_above(self, offset: int) -> list[bytes]:
@@ -263,8 +218,11 @@ class Preprocessor(Walker):
         while self.scope.outer is not None:
             self.scope = self.scope.outer
         self.push(Frame()).owner = macro
-        code = self.repaired.text.bare[start:end]
-        parsed = self._parse_body(code) if "(" in code or ">" in code or "." in code else None
+        code = self.repaired.text.bare[start:end].rstrip(" \t")
+        start, code = start + len(code) - len(code.lstrip(" \t")), code.lstrip(" \t")
+        parse = _parse_short_body if len(code) <= _MAX_SHORT_BODY else _parse_body
+        is_code = "(" in code or ">" in code or "." in code
+        parsed = parse(code, self.grammar, self.repaired.grammar == "cpp") if is_code else None
         if parsed is None:
             self.read_loosely(start, end, parameters)
             if _QUALIFIED_NAME.fullmatch(code.strip()) and code.strip() not in parameters:
@@ -282,18 +240,19 @@ class Preprocessor(Walker):
             self.source, self.macro_start = source, None
         self.scope = outer
 
-    def _parse_body(self, code: str) -> tuple[Node, Text] | None:
-        """A macro's body as a block, if it is an expression or statements."""
-        if len(code) > _MAX_PARSED_BODY:
-            return None
-        code = _PASTED.sub(lambda it: "$" * len(it[0]), code.replace("\\", " ").replace("\v", " "))
-        code = _STRINGIFIED.sub(lambda it: f'"{blanked(it[0][2:])}"', code)
-        text = Text(f"{{{code};}}".encode("latin-1"))
-        repairs = Repairs(text, cpp=self.repaired.grammar == "cpp")
-        repairs.statements(1, repairs.count)
-        root = self._parser.parse(bytes(text.parsed)).root_node
-        return None if root.has_error or root.child_count != 1 else (root.children[0], text)
 
-    @cached_property
-    def _parser(self) -> Parser:
-        return Parser(self.grammar)
+def _parse_body(code: str, grammar: Grammar, cpp: bool) -> tuple[Node, Text] | None:
+    """A macro's body as a block, if it is an expression or statements."""
+    if len(code) > _MAX_PARSED_BODY:
+        return None
+    code = _PASTED.sub(lambda it: "$" * len(it[0]), code.replace("\\", " ").replace("\v", " "))
+    code = _STRINGIFIED.sub(lambda it: f'"{blanked(it[0][2:])}"', code)
+    text = Text(f"{{{code};}}".encode("latin-1"))
+    repairs = Repairs(text, cpp=cpp)
+    repairs.statements(1, repairs.count)
+    root = Parser(grammar).parse(bytes(text.parsed)).root_node
+    return None if root.has_error or root.child_count != 1 else (root.children[0], text)
+
+
+# Such as `BIT(3)`, which thousands of macros share.
+_parse_short_body = lru_cache(maxsize=1024)(_parse_body)

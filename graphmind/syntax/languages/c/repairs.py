@@ -9,6 +9,7 @@ from graphmind.syntax.languages.c.heads import Head
 from graphmind.syntax.languages.c.statements import Statements
 from graphmind.syntax.languages.c.tokens import (
     ATTRIBUTES,
+    PLAIN_TYPE,
     PRIMITIVES,
     SPECIFIERS,
     TAGS,
@@ -18,13 +19,46 @@ from graphmind.syntax.languages.c.tokens import (
 # Stands in for the head of a function that has no type, or that a macro defines.
 PLACEHOLDER = "_ _()"
 
-_CPP_SIGNS = re.compile(
-    r"::(?<=[\w>]::)[A-Za-z_~]|\b(?:template\s*<|(?:class|namespace)\s+\w[^;(){}=]{0,200}\{|public\s*:|using\s+\w"
-    r"|operator\s*[^\w\s,;)]+\s*\(|virtual\s+[\w~]|namespace\s*\{)|\nclass \w+;"
-)
-_CPP_WORDS = re.compile(r"\b(?:class|new|delete|this|template|namespace|private|public|try|virtual|friend|operator)\b")
+# One pattern for each word, since a search for a pattern that starts with plain text is many times faster.
+_CPP_SIGNS = [
+    re.compile(r"::(?<=[\w>]::)[A-Za-z_~]"),
+    re.compile(r"\nclass \w+;"),
+    *(
+        re.compile(rf"{word}(?<!\w{word})(?:{rest})")
+        for word, rest in {
+            "template": r"\s*<",
+            "class": r"\s+\w[^;(){}=]{0,200}\{",
+            "namespace": r"\s+\w[^;(){}=]{0,200}\{|\s*\{",
+            "public": r"\s*:",
+            "using": r"\s+\w",
+            "operator": r"\s*[^\w\s,;)]+\s*\(",
+            "virtual": r"\s+[\w~]",
+        }.items()
+    ),
+]
+_CPP_WORDS = [
+    re.compile(rf"{word}(?<!\w{word})\b")
+    for word in (
+        "class",
+        "new",
+        "delete",
+        "this",
+        "template",
+        "namespace",
+        "private",
+        "public",
+        "try",
+        "virtual",
+        "friend",
+        "operator",
+    )
+]
 _HEADER = re.compile(r"\s*+#\s*(?:pragma\s+once|if[^\n]*\n\s*#\s*define)")
 _INTRODUCERS = frozenset({"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""})
+
+# Over `Tokens.kinds`: most declarations have no word to spare.
+_PLAIN_HEAD = re.compile(rf"{PLAIN_TYPE}n(?=[;=,(]|\[(?!\[))")
+_PLAIN_PARAMETERS = re.compile(rf"(?:{PLAIN_TYPE}n?[,)])++")
 
 
 class Repaired(bytes):
@@ -39,14 +73,15 @@ class Repaired(bytes):
 
 def repair(source: bytes, *, cpp: bool) -> Repaired:
     text = Text(source)
-    cpp = cpp or bool(_CPP_SIGNS.search(text.bare))
+    cpp = cpp or any(sign.search(text.bare) for sign in _CPP_SIGNS)
     # A header may be C++ without showing it, and that grammar reads C too, unless its keywords are used as names.
-    as_cpp = cpp or bool(_HEADER.match(text.bare) and not _CPP_WORDS.search(text.bare))
+    as_cpp = cpp or bool(_HEADER.match(text.bare) and not any(word.search(text.bare) for word in _CPP_WORDS))
     take_directives(text, plain_c=not as_cpp)
     repairs = Repairs(text, cpp=as_cpp)
     repairs.file()
     text.events.sort()
-    repaired = Repaired(text.parsed)
+    # Blanks cost the parser as much as code, and a header of macros ends as little else.
+    repaired = Repaired(text.parsed[: len(text.parsed.rstrip()) + 2])
     repaired.text, repaired.original, repaired.heads = text, source, repairs.heads
     repaired.cpp, repaired.grammar = cpp, "cpp" if as_cpp else "c"
     return repaired
@@ -107,7 +142,12 @@ class Repairs(Statements):
         return self._open(at, "") if tokens[at] == "{" else self._initialiser(at, self.count)
 
     def _declaration(self, start: int, end: int, class_name: str) -> int:
-        tokens, head = self.tokens, self.head(start, class_name)
+        tokens = self.tokens
+        if plain := _PLAIN_HEAD.match(self.kinds, start):
+            at = plain.end()
+            if tokens[at] != "(" or not (class_name or tokens[self.after(at)] in ("(", "[")):
+                return self._declarators(at, end)
+        head = self.head(start, class_name)
         at = head.stop
         if not head.typed and head.words and (tokens[at] in _INTRODUCERS or self.is_access(at)):
             for word in head.words:
@@ -206,6 +246,8 @@ class Repairs(Statements):
 
     def _parameters(self, opening: int) -> None:
         tokens, at, end = self.tokens, opening + 1, self.after(opening) - 1
+        if _PLAIN_PARAMETERS.fullmatch(self.kinds, at, end + 1):
+            return
         while at < end:
             if tokens[at + 1] not in (",", ")"):
                 head = self.head(at)

@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_left
+
 from graphmind.syntax.languages.c.directives import Event, Text
 from graphmind.syntax.languages.c.heads import AFTER_PARAMETERS, Heads
-from graphmind.syntax.languages.c.tokens import ATTRIBUTES, PRIMITIVES, TAGS, TYPE_OPERATORS, is_macro_like, is_word
+from graphmind.syntax.languages.c.tokens import (
+    ATTRIBUTES,
+    PLAIN_TYPE,
+    PRIMITIVES,
+    TAGS,
+    TYPE_OPERATORS,
+    is_macro_like,
+    is_word,
+)
 
 _TYPE_STARTS = (PRIMITIVES | TAGS) - {"class"} | {"const", "volatile", "typename"}
 _BOUNDARIES = frozenset(";{}")
+
+# Patterns over `Tokens.kinds`. Each finds all the tokens that a repair could apply to, and few others.
+_ODD_ANYWHERE = re.compile(r'[*c0"](?:(?<=[QAM]\*)|(?<=\*)(?=[\[=])|(?<=kc)|(?<=[0"])(?=[nMo]))')
+_ODD_ARGUMENT = re.compile(r"[(,](?=[ptc])|[-+*&<=](?=[,)])")
+_ODD_IN_STATEMENTS = re.compile(
+    r"[(awtnMopsc](?:(?<=[nMo]\()(?![nM0,.A]*+\)[;,)])"  # A call, unless it is plainly only that.
+    r"|(?<=[aw])|(?<=t)(?=.?[{:o])"  # An attribute, a `throw` or a local class.
+    r"|(?<=[;{}].)(?=[a-zM{}*&<Q~]|\[\[))"  # A statement that may start with a head.
+)
+_PLAIN_LOCAL = re.compile(rf"{PLAIN_TYPE}n(?:[;=,]|\[(?!\[))")
 
 
 class Statements(Heads):
     def __init__(self, text: Text, *, cpp: bool) -> None:
         super().__init__(text, cpp=cpp)
         self._pending: list[tuple[int, str]] = []  # Braces that hold declarations, each with its class's name.
+        self._odd_arguments = [*map(re.Match.start, _ODD_ARGUMENT.finditer(self.kinds)), len(self.kinds)]
 
     def anywhere(self) -> None:
         """Repair what can be told from its neighbours alone."""
         tokens = self.tokens
-        for at, token in enumerate(tokens[: self.count]):
+        for at in map(re.Match.start, _ODD_ANYWHERE.finditer(self.kinds)):
+            token = tokens[at]
             if token == "*":
                 self._star(at)
             elif token == "const" and tokens[at - 1] == "new":
@@ -91,8 +114,10 @@ class Statements(Heads):
     def statements(self, start: int, end: int) -> None:
         tokens = self.tokens
         resume = start
-        for at in range(start, end):
+        for at in map(re.Match.start, _ODD_IN_STATEMENTS.finditer(self.kinds, start, end + 2)):
             token = tokens[at]
+            if at >= end:
+                break
             if at < resume:
                 continue
             if token in TAGS and token in self.keywords and (body := self._local_class(at)):
@@ -130,6 +155,8 @@ class Statements(Heads):
 
     def _statement(self, at: int) -> None:
         tokens = self.tokens
+        if _PLAIN_LOCAL.match(self.kinds, at):
+            return
         if self._is_lone_macro(at):
             self.drop(at, at + 1, "macro")
             return
@@ -159,8 +186,9 @@ class Statements(Heads):
             (is_word(before) and before not in ("return", "case", "else")) or before in ("*", "&", ">", "::", "~")
         ):
             return  # These may be a declaration's parameters.
-        for start, stop in self.split(opening):
-            self._argument(start, stop)
+        if self._odd_arguments[bisect_left(self._odd_arguments, opening)] < after:
+            for start, stop in self.split(opening):
+                self._argument(start, stop)
 
     def _end_statement(self, before: int) -> None:
         gap = bytes(self.text.parsed[self.end(before - 1) : self.starts[before]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import accumulate, repeat
 
 from graphmind.syntax.languages.c.directives import Event, Text
 
@@ -31,11 +32,34 @@ CPP_ONLY = _words(
     "public private protected requires not and or"
 )
 
+_C_KEYWORDS = KEYWORDS - CPP_ONLY
 _MAX_TEMPLATE_TOKENS = 400
 _PADDING = 8
-_TOKEN = re.compile(r'[A-Za-z_$\x80-\xff][\w$\x80-\xff]*|\d[\w.\']*|"[^"]*"|::|->|[^\s\\]', re.ASCII)
+_GAP = " \t\n\r\f\v\\"
+_TOKEN_AND_GAP = re.compile(
+    r'(?:[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+|\d[\w.\']*+|"[^"]*+"|::|->|[^\s\\])[\s\\]*+', re.ASCII
+)
 _MACRO_LIKE = re.compile(r"(?:_?[A-Za-z]+_)?[A-Z_][A-Z0-9_]+|__\w+|_[A-Z]\w*_")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
+_BRACKET = re.compile(r"[][(){}]")
+
+# `Tokens.kinds` has one character for each token, so that a regular expression can find the few that need a look.
+# Punctuation stands for itself, `0` for a number, `"` for a string, `n` for a name and `M` for one like a macro's.
+_CPP_KINDS = {
+    **dict.fromkeys(STATEMENT_WORDS, "k"),
+    **dict.fromkeys(PRIMITIVES, "p"),
+    **dict.fromkeys(TAGS, "t"),
+    **dict.fromkeys(SPECIFIERS, "s"),
+    **dict.fromkeys(ATTRIBUTES | TYPE_OPERATORS, "a"),
+    **dict.fromkeys(("const", "volatile", "typename"), "c"),
+    **dict.fromkeys(("operator", "auto", "final"), "o"),  # Names that may be more than that.
+    "throw": "w",
+    "::": "Q",
+    "->": "A",
+}
+_C_KINDS = {token: kind for token, kind in _CPP_KINDS.items() if token not in CPP_ONLY}
+# A type of one word or of keywords, which no macro can be hiding in.
+PLAIN_TYPE = r"[sc]*+(?:p++|tn|n)[sc*]*+"
 
 
 def is_word(token: str) -> bool:
@@ -46,24 +70,40 @@ def is_macro_like(word: str) -> bool:
     return _MACRO_LIKE.fullmatch(word) is not None
 
 
+class _Kinds(dict[str, str]):
+    def __missing__(self, token: str) -> str:
+        if is_word(token):
+            kind = "M" if _MACRO_LIKE.fullmatch(token) else "n"
+        else:
+            kind = "0" if token[0].isdigit() else token[0]
+        self[token] = kind
+        return kind
+
+
 class Tokens:
     def __init__(self, text: Text, *, cpp: bool) -> None:
         self.text, self.cpp = text, cpp
-        self.keywords = KEYWORDS if cpp else KEYWORDS - CPP_ONLY
-        matches = list(_TOKEN.finditer(text.code.decode("latin-1")))
-        self.count = len(matches)
+        self.keywords = KEYWORDS if cpp else _C_KEYWORDS
+        code = text.code.decode("latin-1").lstrip(_GAP)
+        pieces = _TOKEN_AND_GAP.findall(code)
+        self.count = len(pieces)
+        self.tokens: list[str] = list(map(str.rstrip, pieces, repeat(_GAP)))
+        self.starts = list(accumulate(map(len, pieces), initial=len(text.code) - len(code)))
+        self.kinds = "".join(map(_Kinds(_CPP_KINDS if cpp else _C_KINDS).__getitem__, self.tokens))
         # The padding lets any rule look a little past either end.
-        self.tokens: list[str] = [match[0] for match in matches] + [""] * _PADDING
-        self.starts = [match.start() for match in matches] + [len(text.code)] * _PADDING
+        self.tokens += [""] * _PADDING
+        self.starts += [len(text.code)] * _PADDING
+        self.kinds += " " * _PADDING
         self.closers = self._match_brackets()
 
     def _match_brackets(self) -> dict[int, int]:
         closers: dict[int, int] = {}
         opened: dict[str, list[int]] = {"(": [], "[": [], "{": []}
-        for at, token in enumerate(self.tokens):
+        for at in map(re.Match.start, _BRACKET.finditer(self.kinds)):
+            token = self.kinds[at]
             if token in opened:
                 opened[token].append(at)
-            elif token in _CLOSERS and opened[_CLOSERS[token]]:
+            elif opened[_CLOSERS[token]]:
                 closers[opened[_CLOSERS[token]].pop()] = at
         return closers | dict.fromkeys(opened["{"], self.count)
 
@@ -85,7 +125,7 @@ class Tokens:
         return at
 
     def is_name(self, at: int) -> bool:
-        return is_word(self.tokens[at]) and self.tokens[at] not in self.keywords
+        return self.kinds[at] in "nMo"
 
     def end(self, at: int) -> int:
         return self.starts[at] + len(self.tokens[at])

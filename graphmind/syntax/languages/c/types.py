@@ -15,6 +15,10 @@ TEMPLATES = ("template_type", "template_function", "template_method")
 
 _INDIRECT = ("pointer_declarator", "array_declarator", "pointer_type_declarator")
 _WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator", "variadic_declarator")
+_TAGGED = ("struct_specifier", "union_specifier", "enum_specifier")
+_SPECIFIERS = frozenset(
+    {"type_qualifier", "storage_class_specifier", "virtual", "virtual_specifier", "explicit_function_specifier"}
+)
 _MAX_LAYERS = 32
 _SYNONYMS = {"size_t": "unsigned long", "uint64_t": "unsigned long", "int64_t": "long", "ssize_t": "long"}
 _SYNONYMS |= {"uint32_t": "unsigned", "int32_t": "int", "uint8_t": "unsigned char", "uint16_t": "unsigned short"}
@@ -34,25 +38,30 @@ class Types(Preprocessor):
         return self.special("primitive", text=name) if self.cpp else EXTERNAL
 
     def pointer(self, to: Expr) -> Expr:
-        return self.special("pointer", to)
+        return self.make(Op.SPECIAL, "pointer", (to,), "")
 
     def type_of(self, declaration: Node) -> Expr:
         """A value of the type that a declaration starts with."""
-        value = self.type(declaration.child_by_field_name("type"))
+        node = declaration.child_by_field_name("type")
+        if node is None:
+            return UNKNOWN
+        kind = node.type
+        if not self.cpp and kind in ("primitive_type", "sized_type_specifier"):
+            return EXTERNAL
+        if kind in _TAGGED and node.child_count == 2 and declaration.child_by_field_name("declarator"):
+            # The general way has to look for the node's parent, which is slow.
+            name = node.child_by_field_name("name")
+            value = self.tag(name) if name else self.type(node)
+        else:
+            value = self.within_depth(self._type, node, "references")
         return self.special("const", value) if value and self.cpp and self.has(declaration, "const") else value
 
     def has(self, node: Node, word: str) -> bool:
-        return word in self.specifiers(node)
+        written = self.source.find(word.encode(), node.start_byte, node.end_byte) >= 0
+        return written and word in self.specifiers(node)
 
     def specifiers(self, node: Node) -> list[str]:
-        kinds = (
-            "type_qualifier",
-            "storage_class_specifier",
-            "virtual",
-            "virtual_specifier",
-            "explicit_function_specifier",
-        )
-        return [self.text(child) for child in node.children if child.type in kinds]
+        return [self.text(child) for child in node.children if child.type in _SPECIFIERS]
 
     def type(self, node: Node | None, kind: str = "references") -> Expr:
         return UNKNOWN if node is None else self.within_depth(self._type, node, kind)
@@ -90,6 +99,10 @@ class Types(Preprocessor):
         self, node: Node, owner: Expr | None = None, *, called: bool = False
     ) -> tuple[Expr, Node | None, tuple[Expr, ...]]:
         """A name, qualified or not: its meaning, the node of its last part, and that part's template arguments."""
+        if owner is None and self.macro_start is None and node.type in ("identifier", "type_identifier"):
+            name = self.text(node)
+            found = self.find(name)
+            return self.read(*found) if found else self.global_name(name, node.start_byte, called=called), node, ()
         if node.type == "qualified_identifier":
             owner, last = self.qualifier(node, owner)
             if last is None:
@@ -129,12 +142,13 @@ class Types(Preprocessor):
         return owner, last
 
     def spelling(self, name: Node) -> str:
-        if name.type == "operator_cast":
+        kind = name.type
+        if kind == "operator_cast":
             return f"operator {' '.join(self.text(name.child_by_field_name('type')).split())}"
         text = self.text(name)
-        if name.type in ("operator_name", "destructor_name"):
+        if kind in ("operator_name", "destructor_name"):
             text = "".join(text.split())
-            return f"operator {text[8:]}" if text[8:9].isalpha() and name.type == "operator_name" else text
+            return f"operator {text[8:]}" if text[8:9].isalpha() and kind == "operator_name" else text
         return text
 
     def declarator(self, node: Node | None, value: Expr) -> Declarator:
@@ -144,6 +158,8 @@ class Types(Preprocessor):
             if node is None:
                 break
             kind = node.type.removeprefix("abstract_")
+            if kind in ("identifier", "field_identifier"):
+                break
             if kind == "init_declarator":
                 initial = node.child_by_field_name("value")
             elif kind in _INDIRECT or kind == "reference_declarator":
@@ -181,4 +197,5 @@ class Types(Preprocessor):
         text = self.text(name)
         found = self.find(marks.TAG + text) or (self.find(text) if self.macro_start is not None else None)
         value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, marks.TAG + text)
-        return self.instance(self.use("references", value, name))
+        self.use_at("references", value, text, name.start_byte + (self.macro_start or 0))
+        return self.make(Op.INSTANCE, value, ())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node
 
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
@@ -15,25 +17,94 @@ _CASTS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
 _TESTS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||", "and", "or", "!", "not"})
 _NAMES = ("identifier", "qualified_identifier", "template_function", "type_identifier", "template_type")
 _TEMPORARIES = ("call_expression", "string_literal", "number_literal", "compound_literal_expression", "new_expression")
+_WORD_START = re.compile(r"[A-Za-z_$\x80-\xff](?<!\w.)", re.ASCII)
+
+# For `scan`: nodes that name nothing, and nodes that only combine what is inside them.
+_SILENT = frozenset(
+    {
+        "number_literal",
+        "string_literal",
+        "char_literal",
+        "comment",
+        "true",
+        "false",
+        "null",
+        "break_statement",
+        "continue_statement",
+        "goto_statement",
+        "statement_identifier",
+    }
+)
+_COMBINING = frozenset(
+    {
+        "expression_statement",
+        "binary_expression",
+        "unary_expression",
+        "pointer_expression",
+        "update_expression",
+        "parenthesized_expression",
+        "subscript_expression",
+        "conditional_expression",
+        "sizeof_expression",
+        "concatenated_string",
+        "else_clause",
+        "labeled_statement",
+        "case_statement",
+        "do_statement",
+    }
+)
+# In C++, a condition can declare a variable, and a list can be assigned.
+_COMBINING_IN_C = _COMBINING | {"if_statement", "while_statement", "switch_statement", "assignment_expression"}
 
 
 class Values(Types):
-    def in_order(self, node: Node | None) -> Expr:
-        """Walk a node's children, with the directives that lie between them."""
-        value = UNKNOWN
-        for child in children(node) if node is None or not node.has_error else node.named_children:
-            self.catch_up(child.start_byte)
-            value = self.visit(child)
-        if node is not None:
-            self.catch_up(node.end_byte)
+    def in_order(self, node: Node, *, valued: bool = True) -> Expr:
+        """Walk a node's children, with the directives that lie between them. Its value is that of the last."""
+        value, broken = UNKNOWN, node.has_error
+        if not (valued or broken) and self.due >= node.end_byte:
+            self.scan(node.named_children)
+            return value
+        parts = node.named_children if broken else children(node)
+        for child in parts:
+            if self.due < child.start_byte:
+                self.catch_up(child.start_byte)
+            if broken or self.due < child.end_byte or (valued and child is parts[-1]):
+                value = self.visit(child)
+            else:
+                self.scan([child])
+        self.catch_up(node.end_byte)
         return value
 
-    def block(self, node: Node) -> Expr:
+    def scan(self, nodes: list[Node]) -> None:
+        """Record the uses in code whose value nothing needs. That is most code, and it is far less work than `visit`."""
+        combining, pending = _COMBINING_IN_C if self.repaired.grammar == "c" else _COMBINING, nodes[::-1]
+        while pending:
+            node = pending.pop()
+            kind = node.type
+            if kind in combining:
+                pending += node.named_children[::-1]
+            elif kind == "identifier":
+                self.on_identifier(node)
+            elif kind in _SILENT:
+                continue
+            elif kind == "call_expression" and (given := self._plain_call(node)) is not None:
+                pending += given[::-1]
+            elif kind == "compound_statement":
+                self.within_depth(self.body, node)
+            elif kind == "return_statement" and self.scope.frame.expected:
+                pending += node.named_children[::-1]
+            else:
+                self.visit(node)
+
+    def block(self, node: Node, *, valued: bool = True) -> Expr:
         outer = self.scope
         self.push()
-        value = self.in_order(node)
+        value = self.in_order(node, valued=valued)
         self.scope = outer
         return value
+
+    def body(self, node: Node) -> Expr:
+        return self.block(node, valued=False)
 
     on_compound_statement = on_for_statement = on_if_statement = on_while_statement = block
     on_switch_statement = on_catch_clause = block
@@ -99,15 +170,28 @@ class Values(Types):
     # Names and members.
 
     def on_identifier(self, node: Node) -> Expr:
-        found = self.find(self.text(node))
+        start = node.start_byte
+        name = self.source[start : node.end_byte].decode("utf-8", "ignore")
+        found = self.find(name)
         if found and not found[0].named:
             return self.read(*found)
+        if found or self.macro_start is not None:
+            return self.on_qualified_identifier(node)
+        value = self.global_name(name, start)
+        self.use_at("references", self._free(value, UNKNOWN, start), name, start)
+        return value
+
+    def _free(self, name: Expr, arguments: Expr, offset: int) -> Expr:
+        """The `target` of a global name."""
+        return self.make(Op.SPECIAL, "free", (name, arguments), self.condition_text(offset))
+
+    def on_qualified_identifier(self, node: Node) -> Expr:
         value, name, _ = self.named(node)
         if name is not None:
             self.use("references", self.target(value, UNKNOWN, node.start_byte), name)
         return value
 
-    on_qualified_identifier = on_template_function = on_identifier
+    on_template_function = on_qualified_identifier
 
     def on_type_descriptor(self, node: Node) -> Expr:
         return self.type(node)
@@ -116,6 +200,17 @@ class Values(Types):
         return self.special("this", self.reference(self.scope.home))
 
     def on_field_expression(self, node: Node) -> Expr:
+        parts = node.children
+        if len(parts) == 3 and self.macro_start is None and parts[2].type == "field_identifier":
+            owner, sign, field = parts[0], parts[1].type, parts[2]
+            if sign in ("->", "."):
+                value, start = self.visit(owner), field.start_byte
+                text = self.source[start : field.end_byte].decode("utf-8", "ignore")
+                if value and sign == "->":
+                    value = self.make(Op.SPECIAL, "arrow", (value,), "")
+                value = self.make(Op.MEMBER, value, text)
+                self.use_at("references", value, text, start)
+                return value
         value, name, _ = self._member(node)
         return value if name is None else self.use("references", value, name)
 
@@ -133,6 +228,21 @@ class Values(Types):
         return self.named(name, self.special("arrow", owner) if sign == "->" and owner else owner)
 
     # Calls.
+
+    def _plain_call(self, node: Node) -> list[Node] | None:
+        """Record a C call of a global name, and return its arguments, still to be walked. None for any other call."""
+        if self.cpp or self.macro_start is not None:
+            return None
+        parts, start = node.children, node.start_byte
+        if len(parts) != 2 or parts[0].type != "identifier":
+            return None
+        name = self.source[start : parts[0].end_byte].decode("utf-8", "ignore")
+        if name in PRIMITIVES or self.find(name):
+            return None
+        arguments = self.make(Op.ARGUMENTS, (), (), ())
+        callee = self._free(self.global_name(name, start, called=True), arguments, start)
+        self.use_at("calls", callee, name, start, arguments)
+        return parts[1].named_children
 
     def on_call_expression(self, node: Node) -> Expr:
         function, given = node.child_by_field_name("function"), node.child_by_field_name("arguments")
@@ -169,10 +279,13 @@ class Values(Types):
 
     def given(self, node: Node | None, types: tuple[Expr, ...] = ()) -> Expr:
         """A call's arguments. C has no overloads, so there they are left out."""
+        if not self.cpp:
+            self.scan(node.named_children if node else [])
+            return self.make(Op.ARGUMENTS, (), (), types)
         values = []
         for argument in children(node) if node is None or not node.has_error else node.named_children:
             value = self.visit(argument)
-            if self.cpp and argument.type != "comment":
+            if argument.type != "comment":
                 pack = argument.type == "parameter_pack_expansion" or self.text(argument)[:11] == "__VA_ARGS__"
                 wrapper = "pack" if pack else "temporary" if argument.type in _TEMPORARIES else ""
                 values.append(self.special(wrapper, value) if wrapper else value)
@@ -208,22 +321,39 @@ class Values(Types):
         """Walk an initial value. In a list, `.name =` is a field of the type."""
         if node is None or node.type != "initializer_list":
             return self.visit(node)
+        shift = self.macro_start or 0
+        if not _WORD_START.search(self.repaired.text.bare, node.start_byte + shift, node.end_byte + shift):
+            return UNKNOWN  # A table of numbers.
         for item in node.named_children:
-            self.catch_up(item.start_byte)
-            if item.type != "initializer_pair":
-                listed = item.type == "initializer_list"
-                self.within_depth(self.initialise, item, self.special("listed", type_) if listed else UNKNOWN)
+            kind = item.type
+            if self.due < item.start_byte:
+                self.catch_up(item.start_byte)
+            if kind in _SILENT:
+                continue
+            if kind == "initializer_list":
+                self.within_depth(self.initialise, item, self.make(Op.SPECIAL, "listed", (type_,), ""))
+                continue
+            if kind != "initializer_pair":
+                self.scan([item])
                 continue
             part = type_
             for designator in item.children_by_field_name("designator"):
                 if designator.type == "field_designator":
                     name = designator.named_children[-1]
-                    part = self.use("references", self.member(part, self.text(name)), name)
+                    part = self.make(Op.MEMBER, part, text := self.text(name))
+                    self.use_at("references", part, text, name.start_byte + shift)
                 else:
                     self.visit(designator)
                     part = self.special("listed", part)
-            self.within_depth(self.initialise, item.child_by_field_name("value"), part)
+            self.fill_with(item.child_by_field_name("value"), part)
         return UNKNOWN
+
+    def fill_with(self, node: Node | None, type_: Expr) -> None:
+        """As `initialise`, where the value is not needed."""
+        if node is not None and node.type == "initializer_list":
+            self.within_depth(self.initialise, node, type_)
+        elif node is not None:
+            self.scan([node])
 
     def on_initializer_list(self, node: Node) -> Expr:
         return self.initialise(node, UNKNOWN)
