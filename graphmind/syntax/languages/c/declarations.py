@@ -32,15 +32,13 @@ class Declarations(Classes):
         return UNKNOWN
 
     def on_declaration(self, node: Node) -> Expr:
-        declarators, type_ = node.children_by_field_name("declarator"), node.child_by_field_name("type")
+        declarators = node.children_by_field_name("declarator")
         given = declarators[0].child_by_field_name("value") if len(declarators) == 1 and self.cpp else None
         # `Lock held(mutex)` and `Point origin{0, 0}` call a constructor.
-        if given is not None and given.prev_sibling == given.prev_named_sibling and not self.has(node, "const"):
-            base, walked = self.construct_here(type_, given), True
-        elif given is not None and given.prev_sibling == given.prev_named_sibling:
-            base, walked = self.special("const", self.construct_here(type_, given)), True
-        else:
-            base, walked = self.type_of(node), False
+        walked = given is not None and given.prev_sibling == given.prev_named_sibling
+        base = self.construct_here(node.child_by_field_name("type"), given) if walked else self.type_of(node)
+        if walked and self.has(node, "const"):
+            base = self.special("const", base)
         for declarator in declarators:
             self._declare(node, declarator, base, walked)
         return UNKNOWN
@@ -53,7 +51,7 @@ class Declarations(Classes):
             return
         initial = None if walked else declarator.value or node.child_by_field_name("default_value")
         initial = initial or (None if walked else node.child_by_field_name("value"))
-        if declarator.function is not None or self._conversion(declarator.name) is not None:
+        if declarator.function is not None or (self.repaired.grammar == "cpp" and self._conversion(declarator.name)):
             if self.scope.holder is not None:
                 self._function(node, declarator, pure=initial is not None and self.text(initial) == "0")
         elif self.scope.holder is not None:

@@ -27,6 +27,7 @@ class Places(Walker):
         self._condition_starts = [start for start, _ in repaired.text.conditions]
         self._macros: dict[str, tuple[int | None, Conditions]] = {}  # The last #define or #undef of each name.
         self._condition_texts = ["\n".join(terms) for _, terms in repaired.text.conditions]
+        self._conditional = any(self._condition_texts)
         self._line_starts = [0, *accumulate([len(line) + 1 for line in repaired.original.split(b"\n")])]
         self._byte_columns = repaired.original.isascii()
 
@@ -64,7 +65,8 @@ class Places(Walker):
         return self._condition_texts[bisect_right(self._condition_starts, offset + (self.macro_start or 0)) - 1]
 
     def use_at(self, kind: str, value: Expr, name: str, offset: int, arguments: Expr = UNKNOWN) -> None:
-        line, column = self.place(offset)
+        line = bisect_right(self._line_starts, offset)
+        column = offset - self._line_starts[line - 1] if self._byte_columns else self.place(offset)[1]
         self.uses.append(Use(kind, value, name, line, column, self.scope.owner, arguments))
 
     def define_at(self, kind: str, name: str, at: int, span: tuple[int, int], parent: int, flags: int = 0) -> int:
@@ -98,9 +100,15 @@ class Places(Walker):
                     return self.reference(macro)
         return self.make(Op.NAME, self.scope.home, name)
 
+    def free(self, name: Expr, arguments: Expr, offset: int) -> Expr:
+        """The `target` of a name that is neither local nor a member."""
+        text = self.condition_text(offset) if self._conditional else ""
+        return self.make(Op.SPECIAL, "free", (name, arguments), text)
+
     def target(self, callee: Expr, arguments: Expr, offset: int) -> Expr:
         """The definition that a use stands for, which may depend on the `#if` that it is in."""
         it = self.table[callee]
-        free = it[0] in (Op.NAME, Op.DEFINITION) or (it[0] == Op.SPECIAL and it[1] == "associated")
-        rule = "free" if free else "member" if it[0] == Op.MEMBER else "local"
+        if it[0] in (Op.NAME, Op.DEFINITION) or (it[0] == Op.SPECIAL and it[1] == "associated"):
+            return self.free(callee, arguments, offset)
+        rule = "member" if it[0] == Op.MEMBER else "local"
         return self.make(Op.SPECIAL, rule, (callee, arguments), self.condition_text(offset))

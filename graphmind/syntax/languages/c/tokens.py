@@ -36,8 +36,10 @@ _C_KEYWORDS = KEYWORDS - CPP_ONLY
 _MAX_TEMPLATE_TOKENS = 400
 _PADDING = 8
 _GAP = " \t\n\r\f\v\\"
+# A list of numbers is one token, since no repair looks inside it and tables are long.
 _TOKEN_AND_GAP = re.compile(
-    r'(?:[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+|\d[\w.\']*+|"[^"]*+"|::|->|[^\s\\])[\s\\]*+', re.ASCII
+    r"""(?:[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+|\d[\w.']*+(?:,\s*+\d[\w.']*+)*+|"[^"]*+"|::|->|[^\s\\])[\s\\]*+""",
+    re.ASCII,
 )
 _MACRO_LIKE = re.compile(r"(?:_?[A-Za-z]+_)?[A-Z_][A-Z0-9_]+|__\w+|_[A-Z]\w*_")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
@@ -45,6 +47,7 @@ _BRACKET = re.compile(r"[][(){}]")
 
 # `Tokens.kinds` has one character for each token, so that a regular expression can find the few that need a look.
 # Punctuation stands for itself, `0` for a number, `"` for a string, `n` for a name and `M` for one like a macro's.
+# The rest are here.
 _CPP_KINDS = {
     **dict.fromkeys(STATEMENT_WORDS, "k"),
     **dict.fromkeys(PRIMITIVES, "p"),
@@ -72,10 +75,11 @@ def is_macro_like(word: str) -> bool:
 
 class _Kinds(dict[str, str]):
     def __missing__(self, token: str) -> str:
-        if is_word(token):
+        kind = token[0]
+        if kind.isalpha() or kind in "_$" or kind > "\x7f":
             kind = "M" if _MACRO_LIKE.fullmatch(token) else "n"
-        else:
-            kind = "0" if token[0].isdigit() else token[0]
+        elif kind.isdigit():
+            kind = "0"
         self[token] = kind
         return kind
 

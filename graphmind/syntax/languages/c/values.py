@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -55,6 +56,7 @@ _COMBINING = frozenset(
 )
 # In C++, a condition can declare a variable, and a list can be assigned.
 _COMBINING_IN_C = _COMBINING | {"if_statement", "while_statement", "switch_statement", "assignment_expression"}
+_BLOCKS = frozenset({"compound_statement", "for_statement", "if_statement", "while_statement", "switch_statement"})
 
 
 class Values(Types):
@@ -76,7 +78,7 @@ class Values(Types):
         return value
 
     def scan(self, nodes: list[Node]) -> None:
-        """Record the uses in code whose value nothing needs. That is most code, and it is far less work than `visit`."""
+        """Record the uses in code whose value nothing needs. That is most code, and takes less than `visit`."""
         combining, pending = _COMBINING_IN_C if self.repaired.grammar == "c" else _COMBINING, nodes[::-1]
         while pending:
             node = pending.pop()
@@ -89,7 +91,7 @@ class Values(Types):
                 continue
             elif kind == "call_expression" and (given := self._plain_call(node)) is not None:
                 pending += given[::-1]
-            elif kind == "compound_statement":
+            elif kind in _BLOCKS:
                 self.within_depth(self.body, node)
             elif kind == "return_statement" and self.scope.frame.expected:
                 pending += node.named_children[::-1]
@@ -178,12 +180,8 @@ class Values(Types):
         if found or self.macro_start is not None:
             return self.on_qualified_identifier(node)
         value = self.global_name(name, start)
-        self.use_at("references", self._free(value, UNKNOWN, start), name, start)
+        self.use_at("references", self.free(value, UNKNOWN, start), name, start)
         return value
-
-    def _free(self, name: Expr, arguments: Expr, offset: int) -> Expr:
-        """The `target` of a global name."""
-        return self.make(Op.SPECIAL, "free", (name, arguments), self.condition_text(offset))
 
     def on_qualified_identifier(self, node: Node) -> Expr:
         value, name, _ = self.named(node)
@@ -239,10 +237,13 @@ class Values(Types):
         name = self.source[start : parts[0].end_byte].decode("utf-8", "ignore")
         if name in PRIMITIVES or self.find(name):
             return None
-        arguments = self.make(Op.ARGUMENTS, (), (), ())
-        callee = self._free(self.global_name(name, start, called=True), arguments, start)
-        self.use_at("calls", callee, name, start, arguments)
+        callee = self.free(self.global_name(name, start, called=True), self._no_arguments, start)
+        self.use_at("calls", callee, name, start, self._no_arguments)
         return parts[1].named_children
+
+    @cached_property
+    def _no_arguments(self) -> Expr:
+        return self.arguments()
 
     def on_call_expression(self, node: Node) -> Expr:
         function, given = node.child_by_field_name("function"), node.child_by_field_name("arguments")
@@ -323,7 +324,8 @@ class Values(Types):
             return self.visit(node)
         shift = self.macro_start or 0
         if not _WORD_START.search(self.repaired.text.bare, node.start_byte + shift, node.end_byte + shift):
-            return UNKNOWN  # A table of numbers.
+            self.catch_up(node.end_byte)
+            return UNKNOWN  # A table of literals.
         for item in node.named_children:
             kind = item.type
             if self.due < item.start_byte:
@@ -398,7 +400,7 @@ class Values(Types):
         return self.special("either", first, second) if self.cpp else first if first > NULL else second
 
     def on_cast_expression(self, node: Node) -> Expr:
-        self.field(node, "value")
+        self.fill_with(node.child_by_field_name("value"), UNKNOWN)
         return self.type(node.child_by_field_name("type"))
 
     def on_sizeof_expression(self, node: Node) -> Expr:
