@@ -21,7 +21,9 @@ class Classes(Values):
         return UNKNOWN
 
     def finish(self) -> None:
+        # The tree ends with the last code, and the macros after that have variables too.
         self.catch_up(len(self.source) + 1)
+        self.close_variables()
 
     on_declaration_list = on_field_declaration_list = on_translation_unit
 
