@@ -420,6 +420,24 @@ def test_bad_requests(shop):
             shop.call("code.impact", **arguments)
 
 
+def test_defining_a_class_runs_its_metaclass_and_its_base(project):
+    workspace = project("""
+        === kinds.py
+        class Meta(type):
+            def __new__(cls, *parts): pass
+        class Base(metaclass=Meta):
+            def __init_subclass__(cls): pass
+        === made.py
+        from kinds import Base
+        class Made(Base): pass
+        === test_made.py
+        import made
+        def test_anything(): pass
+    """)
+    for target in ("Meta.__new__", "__init_subclass__"):
+        assert [it["reason"] for it in workspace.call("code.impact", targets=target)["tests"]] == ["runs at import"]
+
+
 def test_a_workspace_without_code(project):
     workspace = project()
     assert workspace.call("code.impact", targets=".")["not_found"] == "."

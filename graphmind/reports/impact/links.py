@@ -134,6 +134,9 @@ class Links:
             # Uses of a property lead to its getter.
             getters = (it for it in self._region.by_file[node.file] if it.label == node.label and it.kind == "property")
             links += [(getter.id, SEVERAL, None, 0) for getter in getters]
+        if certain and node.kind == "method":
+            made = (it for it in self._unseen.classes_set_up_by(node) if not self._region.nodes[it.parent].parent)
+            links += [(class_.parent, LOADS, None, 0) for class_ in made]
         if any(self._guesses(namesakes := Namesakes(node.name, node.kind, family))):
             links.append((namesakes, NAME, None, gate))
         if node.kind in _CALLABLE and (sites := self._unseen.reflections(node.name, family)):

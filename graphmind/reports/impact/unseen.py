@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from graphmind.reports.impact.region import Region
+from graphmind.reports.impact.region import Region, closure
 from graphmind.store.schema import Edge, Node
 
 _SPECIAL = re.compile(r"__\w+|operator\W.*|\W.*|this\[\]")
@@ -27,6 +27,7 @@ _PROTOCOLS = {
 _PROTOCOL_NAMES = {(family, name) for family, names in _PROTOCOLS.items() for name in names.split()}
 # Bases that never call a method of their own choosing, or only those of tests.
 _PASSIVE = re.compile(r"object|Object|ABC|Generic|Protocol|NamedTuple|TypedDict|\w*(?:Enum|Error|Exception|TestCase)")
+_METACLASS = re.compile(r"\((?:\w+\.)?(?:type|ABCMeta|EnumMeta|EnumType)\)")
 _BRACKETS = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\w+\s*=\s*[\w.]+")
 _BASES = re.compile(r"(?:\(|\bextends\b|\bimplements\b|(?<!:):(?!:)|\s<\s)(.*)")
 _REFLECTIVE = {
@@ -61,6 +62,23 @@ class Unseen:
             if family != "python" or any(f"{base.label}.{name}" in self._labels(base.file) for base in bases):
                 return True
         return name[0] != "_" and any(map(self._has_foreign_base, lineage))
+
+    def classes_set_up_by(self, method: Node) -> list[Node]:
+        """Those whose very definition runs it: a metaclass's constructor, or `__init_subclass__`."""
+        region = self._region
+        if method.name == "__init_subclass__":
+            firsts = region.heirs.get(method.parent, [])
+        elif method.name in ("__new__", "__init__", "__prepare__") and self._is_metaclass(method.parent):
+            edges = region.edges("target", closure(region.heirs, [method.parent]))
+            region.load(edge.file for edge in edges)
+            firsts = [it.source for it in edges if "metaclass=" in region.nodes[it.source].signature]
+        else:
+            return []
+        region.load_around(classes := closure(region.heirs, firsts))
+        return [region.nodes[id_] for id_ in classes]
+
+    def _is_metaclass(self, class_: int) -> bool:
+        return any(_METACLASS.search(self._region.nodes[it].signature) for it in self._region.ancestors(class_))
 
     def _labels(self, file: int) -> set[str]:
         if file not in self._defined:
