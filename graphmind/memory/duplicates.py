@@ -130,7 +130,8 @@ def _told_apart(group: list[Record]) -> Iterable[list[Record]]:
 
     Texts that are worded differently and tied to different code are about different things.
     """
-    wordings, code, parts = list(map(_first_wording, group)), defaultdict(set), defaultdict(list)
+    wordings, parts = list(map(_first_wording, group)), defaultdict(list)
+    code: dict[tuple[str, ...], set[tuple[str, str]]] = defaultdict(set)
     names = frozenset().union(*(it.names for it in wordings))
     for record, it in zip(group, wordings, strict=True):
         code[it.words].update((anchor.seen.path, anchor.seen.label) for anchor in record.anchors)

@@ -11,6 +11,7 @@ import msgspec
 from graphmind.memory.admission import is_routine
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, CHUNK, Record
+from graphmind.memory.tasks import DIGEST
 
 DAY_MS = 86_400_000
 
@@ -23,7 +24,10 @@ def hidden_since(record: Record, now: int) -> int | None:
     """None for a record that a purge must leave.
 
     A rejected fact stays, so that proposing it again is caught, and so does a revised step of a task's history.
+    So does a dream's report, which could not be brought back, since no digest is ever taken from a file.
     """
+    if record.kind == ARTIFACT and record.type == DIGEST:
+        return None
     status = record.status_at(now)
     if status == "expired":
         return record.updated_ms if record.status == "expired" else record.expires_ms

@@ -113,8 +113,8 @@ class _Planner:
         shape = shape_of(records, self.now)
         if count := shape["unbounded_progress_older_30d"]:
             reason = f"{counted(count, 'progress note')} over 30 days old with no expiry: see `memory set-expiry`"
-            words = ("memory", "list", "--tag=kind:progress")
-            yield self.item("review_legacy_progress_retention", tenant, project, reason, *words)
+            listing = ("memory", "list", "--tag=kind:progress")
+            yield self.item("review_legacy_progress_retention", tenant, project, reason, *listing)
         if count := max(shape["generated_digest_chunks"], shape["generated_wrapper_chunks"]):
             reason = f"{counted(count, 'generated digest')} from memd, which graphmind works out afresh"
             yield self.item("review_generated_noise", tenant, project, reason, "memory", "dream")

@@ -49,7 +49,8 @@ def _view(digest: Record) -> DigestView:
 
 
 def _digests(context: Context, request: Request, modes: Sequence[str]) -> list[DigestView]:
-    own, found = digests.Digests(context.book, context.tenant, request.project_id), []
+    own = digests.Digests(context.book, context.tenant, request.project_id)
+    found: list[Record] = []
     for role in (role for mode, role in _ROLES.items() if mode in modes):
         if role == digests.RESUME:
             found += map(own.resume, [task for task in own.tasks if task.is_open][:_RESUMED])
