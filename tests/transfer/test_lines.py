@@ -80,6 +80,7 @@ def empty(workspace):
 def test_an_export_imported_into_an_empty_workspace_gives_an_equal_memory(checkout, shop, monkeypatch):
     monkeypatch.setenv("GRAPHMIND_BACKUPS", "off")
     first, second, kinds = checkout(shop), checkout(shop), set()
+    first.index()  # It raises the recursion limit, which Hypothesis would warn of.
 
     @settings(max_examples=int(os.environ.get("EXAMPLES", "5")))
     @given(st.lists(st.tuples(st.integers(0, 15), TEXTS, SYMBOLS), max_size=8), TEXTS)
