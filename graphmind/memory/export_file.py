@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 from typing import BinaryIO, TextIO, TypeVar
 
 import msgspec
@@ -24,6 +25,8 @@ VERSION = 1
 MAX_LINE = 64 * 2**20
 
 _FORMAT = "graphmind memory"
+_DEEPEST = 1000
+_NOT_BRACKETS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[^\[\]{}"]++')
 _CONFLICT = re.compile(r"(?:<{7}|={7}|>{7}|\|{7})(?:\s|$)")
 # JSON allows these in a string, but many programs take them for the end of a line.
 _BREAKS = {it.encode(): b"\\u%04x" % ord(it) for it in "\x85\u2028\u2029"}
@@ -90,9 +93,18 @@ def parsed_lines(file: TextIO, name: str, parse: Callable[[str], T]) -> Iterator
             if _CONFLICT.match(line):
                 raise UsageError("a merge conflict: delete the marker lines, and keep the lines of both sides")
             if line:
-                yield parse(line)
+                yield parse(shallow(line))
         except (UsageError, ValueError, RecursionError) as error:
             raise UsageError(f"{name}:{number}: {fault(error)}") from None
+
+
+def shallow(text: str) -> str:
+    """Indexing raises the recursion limit so far that a JSON parser would run out of stack before it met it."""
+    if text.count("[") + text.count("{") > _DEEPEST:
+        steps = (1 if it in "[{" else -1 for it in _NOT_BRACKETS.sub("", text))
+        if any(depth > _DEEPEST for depth in accumulate(steps)):
+            raise RecursionError
+    return text
 
 
 def fault(error: Exception) -> str:

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from graphmind.errors import UsageError
 from graphmind.memory.durations import moment_ms
-from graphmind.memory.export_file import fault
+from graphmind.memory.export_file import fault, shallow
 from graphmind.memory.records import CHUNK, DOCUMENT, Record, new_id
 from graphmind.memory.soundness import LAST_MS, check
 
@@ -91,7 +91,7 @@ def item_of(record: Record, now: int) -> dict[str, Any]:
 
 def parse(text: str, name: str, tenant: str, now: int) -> list[Incoming]:
     try:
-        parsed = json.loads(text)
+        parsed = json.loads(shallow(text))
     except json.JSONDecodeError as error:
         raise UsageError(f"{name}:{error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:

@@ -245,7 +245,7 @@ def test_an_export_writes_over_nothing_that_would_be_lost(checkout):
 )
 def test_a_file_as_people_save_it_imports_like_a_clean_one(checkout, save):
     first, second = checkout(), checkout()
-    first.call("memory.add_batch", chunks=[{"text": "Café\r\n😀"}, {"text": "C:\\new"}])
+    first.call("memory.add_batch", chunks=[{"text": "Café\r\n😀"}, {"text": 'C:\\"' + "[" * 2000}])
     path = first.export()
     path.write_bytes(save(path.read_text("utf-8")))
     assert second.take(path)["imported"] == 2 and second.records() == first.records()
@@ -259,6 +259,7 @@ FAULTS = [
     (msgspec.json.encode(GOOD).replace(b"Fine", b"Caf\xe9"), "not UTF-8"),
     (msgspec.json.encode(GOOD).replace(b'"text"', b'"txet"'), "unknown field `txet`"),
     (msgspec.json.encode(GOOD)[:-1] + b',"fields":{"a":' + b"[" * 500 + b"]" * 500 + b"}}", "nest"),
+    (b'{"fields":{"a":' + b"[" * 10**6, "nests too deeply"),
     (b'{"format":"graphmind memory","version":2}', "newer graphmind"),
     (replace(GOOD, id="../A"), "not an id"),
     (replace(GOOD, created_ms=-1), "milliseconds"),
