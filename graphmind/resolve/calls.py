@@ -56,8 +56,8 @@ class Arguments:
 class Written(Arguments):
     def __init__(self, resolver: Names, unit: Unit, expr: Expr) -> None:
         _, self.exprs, keywords, types = unit.expressions[expr]
-        super().__init__((), keywords, [resolver.value(unit, each) for each in types])
-        self.count = len(self.exprs)
+        self.types = [resolver.value(unit, each) for each in types] if types else []
+        self.keywords, self.count = keywords, len(self.exprs)
         self.unit, self._resolver = unit, resolver
 
     def value(self, position: int) -> Value:
@@ -113,7 +113,7 @@ class Calls(Members):
 
     def result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         result = self.type_of(symbol)
-        if not inner_values(result) and not isinstance(result, TypeParameter | Record | Function):
+        if not inner_values(result) and not isinstance(result, (TypeParameter, Record, Function)):
             return result
         return self.instantiate(result, function, symbol, arguments)
 

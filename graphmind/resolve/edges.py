@@ -82,6 +82,9 @@ class _Targets(Struct, gc=False):
     groups: int = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
 
 
+_NOTHING_KNOWN = _Targets(unknown=True)
+
+
 class _Linker:
     def __init__(self, rules: Evaluator, unit: Unit, file: int) -> None:
         self.rules, self.unit, self.file = rules, unit, file
@@ -119,10 +122,10 @@ class _Linker:
         ]
 
     def _targets(self, kind: str, expr: Expr, arguments: Expr = 0) -> _Targets:
-        targets = _Targets()
         try:
             if (value := self.rules.refer(self.unit, expr)) is UNKNOWN:
-                return _Targets(unknown=True)
+                return _NOTHING_KNOWN
+            targets = _Targets()
             self._collect(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
@@ -133,7 +136,7 @@ class _Linker:
             if any(targets.receivers):
                 targets.receiver = self._dispatch_class(targets.receivers)
         except (TooDeepError, RecursionError):
-            return _Targets(unknown=True)
+            return _NOTHING_KNOWN
         return targets
 
     def _links(self, use: Use) -> list[Link]:
@@ -179,8 +182,11 @@ class _Linker:
                 else:
                     self._collect(through, kind, arguments, targets)
                     self._beside(targets, "references", value.symbol)
+            case Foreign():
+                targets.external = True
+                targets.receivers.append(value.receiver)
             case Type(of=Instance() | TypeParameter() as made):
-                if calling and isinstance(made, TypeParameter) and made.symbol.definition.kind not in CLASS_KINDS:
+                if calling and type(made) is TypeParameter and made.symbol.definition.kind not in CLASS_KINDS:
                     targets.unknown = True
                     return
                 self._add(targets, made.symbol)
@@ -206,9 +212,9 @@ class _Linker:
                     self._collect(option, kind, arguments, targets)
             case Merged():
                 self._collect(rules.meaning(value, kind), kind, arguments, targets)
-            case External() | Foreign() | Type(of=External()):
+            case External() | Type(of=External()):
                 targets.external = True
-                targets.receivers.append(value.receiver if isinstance(value, Foreign) else None)
+                targets.receivers.append(None)
             case Package():
                 pass
             case _:
@@ -246,7 +252,7 @@ class _Linker:
             base = next(common, None)
             receivers = [Instance(base.symbol)] if isinstance(base, Instance) else []
         receiver = receivers[0] if receivers else None
-        if isinstance(receiver, Type):
+        if type(receiver) is Type:
             receiver = receiver.of if isinstance(receiver.of, TypeParameter) else None
         receiver = receiver and self.rules.bound(receiver)
         if isinstance(receiver, Instance) and not receiver.exact and not receiver.symbol.unit.external:

@@ -64,7 +64,7 @@ class Evaluator(Calls):
         return value
 
     def values(self, unit: Unit, exprs: Sequence[Expr]) -> tuple[Value, ...]:
-        return tuple([clipped(self.value(unit, expr)) for expr in exprs])
+        return tuple([clipped(self.value(unit, expr)) for expr in exprs]) if exprs else ()
 
     def arguments(self, unit: Unit, expr: Expr) -> Arguments:
         return Written(self, unit, expr) if expr else NO_ARGUMENTS

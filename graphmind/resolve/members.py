@@ -59,11 +59,12 @@ class Members(Names):
         return (class_,)
 
     def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
-        return [self.symbol(symbol.unit, position) for position in symbol.definition.type_parameters]
+        positions = symbol.definition.type_parameters
+        return [self.symbol(symbol.unit, position) for position in positions] if positions else ()
 
     def own_instance(self, class_: Symbol) -> Instance:
         """The class as its own methods see it."""
-        return Instance(class_, tuple([TypeParameter(each) for each in self.type_parameters(class_)]))
+        return Instance(class_, tuple(map(TypeParameter, self.type_parameters(class_))))
 
     def bases(self, class_: Symbol) -> list[Value]:
         """The direct bases, in terms of the class's own type parameters."""
@@ -75,7 +76,7 @@ class Members(Names):
         def compute() -> tuple[Value, ...]:
             lines: list[list[Value]] = []
             for base in self.bases(class_):
-                for part in base.parts if isinstance(base, Merged) else options(base):
+                for part in base.parts if type(base) is Merged else options(base):
                     part = self.boxed(part)
                     lines.append(self.lineage(part) if isinstance(part, Instance) else [part])
             inherited = [each for each in self.linearise(lines) if identity(each) is not class_]
@@ -109,7 +110,7 @@ class Members(Names):
     def bound(self, value: Value) -> Value:
         """The most that is known of a value whose type is a parameter."""
         for _ in range(8):
-            if not isinstance(value, TypeParameter):
+            if type(value) is not TypeParameter:
                 return value
             symbol = value.symbol
             if symbol.definition.kind in CLASS_KINDS:
@@ -119,15 +120,15 @@ class Members(Names):
 
     def boxed(self, value: Value) -> Value:
         """A value as an instance of a class, where it has one."""
-        if isinstance(value, Tuple):
+        if type(value) is Tuple:
             return self.builtin_instance(self.tuple_class, union(value.items))
         return self.bound(value)
 
     def builtin_instance(self, name: str, *arguments: Value) -> Value:
         found = self.builtin(name)
-        if isinstance(found, Merged):
+        if type(found) is Merged:
             found = found.parts[0]
-        if isinstance(found, Type) and isinstance(found.of, Instance):
+        if type(found) is Type and isinstance(found.of, Instance):
             return Instance(found.of.symbol, arguments)
         return External("", arguments)
 
@@ -145,12 +146,12 @@ class Members(Names):
 
     def is_subtype(self, value: Value, other: Value) -> bool:
         """Whether the value is certainly of the other's type."""
-        if isinstance(other, Union):
+        if type(other) is Union:
             return any([self.is_subtype(value, option) for option in other.options])  # noqa: C419
         if isinstance(other, Instance):
             return self.as_ancestor(value, other.symbol) is not None
-        if isinstance(other, Type):
-            return isinstance(value, Type) and self.is_subtype(value.of, other.of)
+        if type(other) is Type:
+            return type(value) is Type and self.is_subtype(value.of, other.of)
         if isinstance(other, Signature):
             return isinstance(value, Signature | Function)
         if isinstance(other, External):
@@ -163,9 +164,9 @@ class Members(Names):
         def collect() -> dict[object, list[Symbol]]:
             below: dict[object, list[Symbol]] = {}
             for field in self.published(key):
-                if isinstance(field, Variable) and (holder := self.parent(field.symbol)):
+                if type(field) is Variable and (holder := self.parent(field.symbol)):
                     owner = self.denote(holder)
-                    whole = owner.of.symbol if isinstance(owner, Type) and isinstance(owner.of, Instance) else holder
+                    whole = owner.of.symbol if type(owner) is Type and isinstance(owner.of, Instance) else holder
                     for ancestor in self.ancestors(whole):
                         below.setdefault(identity(ancestor), []).append(field.symbol)
             return below
@@ -182,9 +183,11 @@ class Members(Names):
 
     def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         """A member of a value, or None if the value is known and has no such member."""
+        if owner is UNKNOWN:
+            return UNKNOWN
+        if isinstance(owner, Instance):
+            return self.instance_member(owner, name, receiver or owner)
         match owner:
-            case Instance():
-                return self.instance_member(owner, name, receiver or owner)
             case TypeParameter() | Tuple():
                 return self.find(self.boxed(owner), name, receiver or owner)
             case Module():
@@ -215,8 +218,11 @@ class Members(Names):
         found = self.ask((class_, name), lambda: self.inherited(class_, self.ancestors(class_), name), None)
         if found is None:
             return self.missing_member(instance, name, receiver)
-        itself = receiver.of if isinstance(receiver, Type) else receiver
+        itself = receiver.of if type(receiver) is Type else receiver
         bound = self.arguments_of(instance)
+        own = not bound and type(receiver) is TypeParameter and receiver.symbol is class_
+        if own and isinstance(found, (Function, Variable)) and len(found.bindings) == 1:
+            return found  # Through its own class's receiver, which it is already in terms of.
         bound[class_] = itself
         found = substitute(found, bound)
         return with_receiver(found, receiver) if itself is not receiver else found
@@ -233,7 +239,7 @@ class Members(Names):
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
         """What one ancestor itself declares, as `class_` inherits it."""
-        if isinstance(ancestor, Record):
+        if type(ancestor) is Record:
             return self.record_member(ancestor, name)
         if not isinstance(ancestor, Instance):
             return None
@@ -248,8 +254,9 @@ class Members(Names):
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         """A member that no ancestor in the workspace or the described standard library declares."""
         ancestors = self.ancestors(instance.symbol)
-        if any(each is UNKNOWN or each is NEVER for each in ancestors):
-            return UNKNOWN
+        for each in ancestors:
+            if each is UNKNOWN or each is NEVER:
+                return UNKNOWN
         if any(self.is_open(each, name) for each in ancestors):
             outside = self.statically_typed and all(is_outside(each) for each in self.lineage(instance))
             return Foreign(EXTERNAL if outside else UNKNOWN, receiver)
@@ -268,7 +275,7 @@ class Members(Names):
         found = self.inherited(class_, self.ancestors(class_)[1:], name)
         if found is None:
             found = self.missing_member(self.own_instance(class_), name, TypeParameter(class_))
-        if isinstance(found, Foreign):
+        if type(found) is Foreign:
             return Foreign(found.value)
         return replace(found, direct=True) if isinstance(found, Function) else found
 
@@ -312,11 +319,11 @@ def is_outside(value: Value) -> bool:
 
 def attached(value: Value, bindings: Bindings, receiver: Value) -> Value:
     """A member as reached through a receiver."""
-    if isinstance(value, Function | Variable):
+    if isinstance(value, (Function, Variable)):
         return replace(value, bindings=bindings, receiver=receiver)
-    if isinstance(value, Union):
+    if type(value) is Union:
         return union([attached(option, bindings, receiver) for option in value.options])
-    if isinstance(value, Merged):
+    if type(value) is Merged:
         return Merged(tuple([attached(part, bindings, receiver) for part in value.parts]))
     return value
 

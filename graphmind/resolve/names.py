@@ -107,13 +107,13 @@ class Names:
         return self.load(self.refer(unit, expr))
 
     def load(self, value: Value) -> Value:
-        if isinstance(value, Variable):
+        if type(value) is Variable:
             return self.read_variable(value)
-        if isinstance(value, Foreign):
+        if type(value) is Foreign:
             return value.value
-        if isinstance(value, Union):
+        if type(value) is Union:
             return union([self.load(option) for option in value.options])
-        if isinstance(value, Merged):
+        if type(value) is Merged:
             return merged([self.load(part) for part in value.parts])
         return value
 
@@ -151,7 +151,7 @@ class Names:
             return self.declared_member(scope, name) or self.wildcard_member(scope, name)
         if self.implicit_receiver and kind in CLASS_KINDS:
             found = self.find(TypeParameter(scope), name)
-            return None if isinstance(found, Foreign) else found
+            return None if type(found) is Foreign else found
         return None
 
     def wildcard_member(self, scope: Symbol, name: str) -> Value | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Final
+from typing import Final, final
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ MAX_NESTING = 6
 
 
 class Value(Struct, frozen=True, cache_hash=True, gc=False):
-    pass
+    """A struct's metaclass makes a failing `isinstance` slow, so hot code tests a final kind with `type() is`."""
 
 
 Bindings = tuple[tuple[Symbol, Value], ...]
@@ -42,6 +42,7 @@ class External(Value, frozen=True):
 EXTERNAL: Final = External()
 
 
+@final
 class Foreign(Value, frozen=True):
     """A member of something external. Using it is external, though the value it gives may be anything."""
 
@@ -66,12 +67,14 @@ class Instance(Value, frozen=True):
     exact: bool = False  # Just constructed, so it is of no subclass.
 
 
+@final
 class TypeParameter(Value, frozen=True):
     """A value whose type is a parameter. With a class as its symbol, the receiver in that class."""
 
     symbol: Symbol
 
 
+@final
 class Type(Value, frozen=True):
     of: Value
 
@@ -87,6 +90,7 @@ class Function(Value, frozen=True):
     direct: bool = False  # Named through `super`, so no override can take its place.
 
 
+@final
 class Variable(Value, frozen=True):
     """A variable, field or alias before it is read: a reference stops here, while a receiver goes on to its value."""
 
@@ -101,10 +105,12 @@ class Signature(Value, frozen=True):
     result: Value
 
 
+@final
 class Tuple(Value, frozen=True):
     items: tuple[Value, ...]
 
 
+@final
 class Record(Value, frozen=True):
     """An object literal or its type. Its fields are evaluated when they are asked for."""
 
@@ -113,22 +119,25 @@ class Record(Value, frozen=True):
     bindings: tuple[Bindings, ...] = ()  # Applied in order.
 
 
+@final
 class Union(Value, frozen=True):
     options: tuple[Value, ...]
 
 
+@final
 class Merged(Value, frozen=True):
     """All of its parts at once: an intersection, or declarations that share a name."""
 
     parts: tuple[Value, ...]
 
 
+_SIMPLE = frozenset({Constant, TypeParameter, Function, Variable, Module, Foreign})
 _BOUND = (Function, Variable)
 _COMPOUND = (Union, Type, Signature, Tuple, Merged)
 
 
 def options(value: Value) -> tuple[Value, ...]:
-    return value.options if isinstance(value, Union) else (value,)
+    return value.options if type(value) is Union else (value,)
 
 
 def union(values: Iterable[Value]) -> Value:
@@ -136,7 +145,7 @@ def union(values: Iterable[Value]) -> Value:
     flat: dict[Value, None] = {}
     empty: Value = NEVER
     for value in values:
-        if isinstance(value, Union):
+        if type(value) is Union:
             flat.update(dict.fromkeys(value.options))
         elif value is NULL:
             empty = NULL
@@ -152,7 +161,7 @@ def merged(values: Iterable[Value]) -> Value:
     if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], Merged):
         only: Value = values[0]
         return only
-    parts = list(dict.fromkeys(part for it in values for part in (it.parts if isinstance(it, Merged) else (it,))))
+    parts = list(dict.fromkeys(part for it in values for part in (it.parts if type(it) is Merged else (it,))))
     functions = [part for part in parts if isinstance(part, Function)]
     if len(functions) > 1:
         symbols = dict.fromkeys(symbol for function in functions for symbol in function.symbols)
@@ -163,6 +172,8 @@ def merged(values: Iterable[Value]) -> Value:
 
 
 def inner_values(value: Value) -> tuple[Value, ...]:
+    if type(value) in _SIMPLE:
+        return ()
     if isinstance(value, (Instance, External)):
         return value.arguments
     if not isinstance(value, _COMPOUND):
@@ -174,11 +185,11 @@ def inner_values(value: Value) -> tuple[Value, ...]:
             return (value.of,)
         case Signature():
             return (*value.inputs, value.result)
-    return value.items if isinstance(value, Tuple) else value.parts
+    return value.items if type(value) is Tuple else value.parts
 
 
 def type_parameters_in(value: Value) -> list[Symbol]:
-    if isinstance(value, TypeParameter):
+    if type(value) is TypeParameter:
         return [value.symbol]
     return list(dict.fromkeys([symbol for inner in inner_values(value) for symbol in type_parameters_in(inner)]))
 
@@ -208,7 +219,7 @@ def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
 
 def substitute(value: Value, bound: Mapping[Symbol, Value], depth: int = MAX_NESTING) -> Value:
     """Replace type parameters by what they stand for."""
-    if isinstance(value, TypeParameter):
+    if type(value) is TypeParameter:
         return clipped(bound.get(value.symbol, value), depth)
     if isinstance(value, _BOUND):
         bindings = tuple([(symbol, substitute(each, bound, depth)) for symbol, each in value.bindings])
@@ -216,7 +227,7 @@ def substitute(value: Value, bound: Mapping[Symbol, Value], depth: int = MAX_NES
             # The usual member, whose class is bound to its receiver.
             return replace(value, bindings=bindings, receiver=bindings[-1][1])
         return replace(value, bindings=bindings, receiver=value.receiver and substitute(value.receiver, bound, depth))
-    if isinstance(value, Record):
+    if type(value) is Record:
         if not bound or len(value.bindings) >= MAX_NESTING:
             return value
         return replace(value, bindings=(*value.bindings, tuple(bound.items())))

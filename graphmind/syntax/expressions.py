@@ -66,11 +66,21 @@ class Expressions:
             elif value != NULL:
                 flat[value] = None
         if len(flat) <= 1:
-            return next(iter(flat), NULL)
+            return flat.popitem()[0] if flat else NULL
         return self.make(Op.UNION, tuple(flat)) if len(flat) <= MAX_UNION else UNKNOWN
 
     def member(self, owner: Expr, name: str) -> Expr:
-        return self.make(Op.MEMBER, owner, name)
+        """As `make`, for the commonest expression."""
+        expression = (Op.MEMBER, owner, name)
+        position = self._positions.get(expression)
+        if position is None:
+            heights = self._heights
+            if heights[owner] >= MAX_HEIGHT:
+                return UNKNOWN
+            position = self._positions[expression] = len(heights)
+            self.table.append(expression)
+            heights.append(heights[owner] + 1)
+        return position
 
     def instance(self, type_: Expr, arguments: Iterable[Expr] = ()) -> Expr:
         return self.make(Op.INSTANCE, type_, tuple(arguments))

@@ -151,7 +151,9 @@ class Flow(Visitor):
         return value
 
     def assume(self, condition: Node | None, *, holds: bool) -> None:
-        for variable, tested, positive in self._implications(condition)[not holds]:
+        if condition is None or (implied := self._implied.get(condition.id)) is None:
+            return
+        for variable, tested, positive in implied[not holds]:
             before = UNKNOWN if variable.current == NULL else variable.current
             self.set_current(variable, self.make(Op.NARROW if positive else Op.EXCLUDE, before, tested))
 

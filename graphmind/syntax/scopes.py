@@ -73,7 +73,7 @@ class Scopes(Expressions):
 
     def bind(self, name: str, value: Expr, *, named: bool = False) -> Variable:
         """Start a new variable that holds a value."""
-        variable = self.declare(name)
+        variable = self.scope.variables[name] = Variable()
         variable.current, variable.named = value, named
         variable.assigned.append(value)
         return variable
@@ -122,6 +122,8 @@ class Scopes(Expressions):
         return len(self._trail)
 
     def changes_since(self, mark: int) -> Changes:
+        if len(self._trail) == mark:
+            return {}
         return {variable: variable.current for variable, _ in self._trail[mark:]}
 
     def end_branch(self, mark: int) -> None:
@@ -133,6 +135,8 @@ class Scopes(Expressions):
 
     def join(self, branches: list[Changes]) -> None:
         """Continue after the branches that reach their end. An empty one stands for a path that skips them all."""
+        if not any(branches):
+            return
         given: dict[Variable, list[Expr]] = {}
         for changes in branches:
             for variable, value in changes.items():
@@ -142,6 +146,11 @@ class Scopes(Expressions):
             self.set_current(variable, self._either(variable.current, [*values, *skipped]))
 
     def _either(self, before: Expr, values: list[Expr]) -> Expr:
+        for value in values:
+            if self.table[value][0] in (Op.NARROW, Op.EXCLUDE):
+                break
+        else:
+            return self.union([before, *values] if before in values else values)
         # A test whose two sides meet again has taught nothing.
         tested = {value for value in values if self._untested(value, before)}
         if before in tested or {self.op(value) for value in tested} == {Op.NARROW, Op.EXCLUDE}:

@@ -73,8 +73,11 @@ class Visitor(Scopes):
 
     def last_value(self, node: Node) -> Expr:
         """The handler for a node that only wraps another."""
-        values = self.visit_all(node.named_children)
-        return values[-1] if values else UNKNOWN
+        value = UNKNOWN
+        for child in node.named_children:
+            if not child.is_extra or child.is_error:
+                value = self.visit(child)
+        return value
 
     def text(self, node: Node | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode()

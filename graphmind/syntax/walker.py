@@ -64,7 +64,8 @@ class Walker(Flow):
         for outline, definition in zip(self.outlines, self.definitions, strict=True):
             if not definition.flags & Flag.HIDDEN:
                 outline.parent = node_id(self.definitions, definition.parent) if definition.parent >= 0 else 0
-                outline.qualified_name = ".".join(filter(None, (self.module_name, outline.label)))
+                module, label = self.module_name, outline.label
+                outline.qualified_name = f"{module}.{label}" if module and label else module or label
                 shown.append(outline)
         shown[0].label = shown[0].qualified_name = self.module_name or shown[0].name
         return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), shown

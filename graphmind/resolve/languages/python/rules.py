@@ -128,14 +128,23 @@ class Rules(Modules):
         return order + list(dict.fromkeys(opaque))
 
     def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
-        found = super().inherited(class_, ancestors, name)
-        if isinstance(found, Variable) and found.symbol.definition.kind == "field" and not found.symbol.definition.type:
-            # Assigning to a field does not undo the type or the property that a base declares for it.
-            for ancestor in ancestors:
-                other = self.own_member(class_, ancestor, name)
-                if isinstance(other, Variable) and other.symbol.definition.type:
-                    return other
-        return found
+        field = None
+        for ancestor in ancestors:
+            if not isinstance(ancestor, Instance):
+                continue
+            if name not in ancestor.symbol.definition.members:
+                self.consult(ancestor.symbol.unit, name)
+                continue
+            found = self.own_member(class_, ancestor, name)
+            variable = found.symbol.definition if type(found) is Variable else None
+            if variable and variable.type:
+                return found
+            if field is None and found is not None:
+                if variable is None or variable.kind != "field":
+                    return found
+                # Assigning to a field does not undo the type or the property that a base declares for it.
+                field = found
+        return field
 
     def is_open(self, ancestor: Value, name: str) -> bool:
         if isinstance(ancestor, Instance) and ancestor.symbol.unit.external:
@@ -318,7 +327,7 @@ class Rules(Modules):
     def special_fixture(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
         holder, asker = self.refer(unit, exprs[0]), self.refer(unit, exprs[1])
         places = [holder, self.module_at(unit.path)]
-        places += [self.module_at(join(folder, "conftest.py")) for folder in upwards(unit.folder)]
+        places += self.ask(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
         for place in filter(None, places):
             renamed = self.find(place, f"fixture {name}")
             found = renamed if isinstance(renamed, Function) else self.find(place, name)
@@ -327,6 +336,9 @@ class Rules(Modules):
             if isinstance(found, Function) and found.symbols[0].definition.flags & FIXTURE and not own:
                 return found
         return UNKNOWN
+
+    def _conftests(self, start: str) -> tuple[Value | None, ...]:
+        return tuple([self.module_at(join(folder, "conftest.py")) for folder in upwards(start)])
 
     def special_provided(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
         fixture = self.value(unit, exprs[0])

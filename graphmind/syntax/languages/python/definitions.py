@@ -44,7 +44,7 @@ class Definitions(Statements):
         if first is None or first.type != "string":
             return ""
         head, _, rest = self.text(child_of_type(first, "string_content"))[: 2 * MAX_DOC].partition("\n")
-        return f"{head}\n{textwrap.dedent(rest)}".strip()[:MAX_DOC]
+        return (f"{head}\n{textwrap.dedent(rest)}" if rest else head).strip()[:MAX_DOC]
 
     def on_decorated_definition(self, node: Node) -> Expr:
         definition = node.children[-1]
@@ -92,7 +92,7 @@ class Definitions(Statements):
         if name_node is None:
             return UNKNOWN
         name, holder = self.text(name_node), self.scope.holder
-        marks = {self.last_name(decorator) for decorator in decorators or ()}
+        marks = set(map(self.last_name, decorators or ()))
         kind, flags, receiver = self._role(name, marks) if holder else ("function", 0, UNKNOWN)
         # The class's name is made part of such a name, so no subclass overrides it.
         flags |= Flag.PRIVATE if holder and name.startswith("__") and not name.endswith("__") else 0
@@ -130,13 +130,17 @@ class Definitions(Statements):
         receiver = self.scope.receiver
         if "staticmethod" in marks:
             return "method", Flag.STATIC, UNKNOWN
-        kind = "property" if any(mark.lower().endswith(("property", "_attr", "reify")) for mark in marks) else "method"
+        computed = marks and any(mark.lower().endswith(("property", "_attr", "reify")) for mark in marks)
+        kind = "property" if computed else "method"
         if "classmethod" in marks or "classproperty" in marks or name in _IMPLICIT_CLASS_METHODS:
             return kind, 0, self.make(Op.TYPE, receiver)
         return kind, Flag.RECEIVER, receiver
 
     def _bind_function(self, function: int, *, overload: bool) -> None:
         definition = self.definitions[function]
+        if not overload and not self._overloads:
+            self.rebind(definition.name, self.reference(function))
+            return
         signatures = self._overloads.setdefault((definition.parent, definition.name), [])
         if overload:
             definition.flags |= Flag.OVERLOAD
@@ -150,7 +154,9 @@ class Definitions(Statements):
 
     def _parametrised(self, decorators: list[Node] | None) -> set[str]:
         """The words with which decorators may name the parameters that they supply, which are then no fixtures."""
-        calls = [each for each in decorators or () if self.last_name(each) in ("parametrize", "given")]
+        if not decorators:
+            return set()
+        calls = [each for each in decorators if self.last_name(each) in ("parametrize", "given")]
         return {word for each in calls for word in re.findall(r"\w+", self.text(each)[:300])}
 
     def _parameters(

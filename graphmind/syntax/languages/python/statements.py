@@ -23,34 +23,36 @@ class Statements(Assignments):
     def on_block(self, node: Node) -> Expr:
         for statement in node.named_children:
             if statement.type == "call":
-                self._discarded(statement, 0)
+                self._discarded([statement], 0)
             else:
                 self.visit(statement)
         return UNKNOWN
 
-    def _discarded(self, node: Node, depth: int) -> None:
-        """Record the uses in a value that nothing keeps. That is most of a test, and building the value is the cost."""
-        kind, inner = node.type, []
-        if kind == "identifier":
-            self.on_identifier(node)
-        elif depth > _MAX_DISCARDED:
-            self.visit(node)
-        elif kind == "call":
-            parts = node.named_children
-            callee, listed = parts[0], parts[-1]
-            inner = listed.named_children
-            if callee.type != "attribute" or listed.type != "argument_list" or self._needs_values(callee, listed):
+    def _discarded(self, nodes: list[Node], depth: int) -> None:
+        """Record the uses in values that nothing keeps. That is most of a test, and building a value is the cost."""
+        for node in nodes:
+            kind = node.type
+            if kind == "identifier":
+                self.on_identifier(node)
+            elif depth > _MAX_DISCARDED:
                 self.visit(node)
-                return
-            self.attribute(callee, "calls")
-        elif kind == "keyword_argument":
-            inner = node.named_children[1:]
-        elif kind in _CONTAINERS:
-            inner = node.named_children
-        elif kind not in _LITERALS and (kind != "string" or self.source[node.start_byte] not in b"'\""):
-            self.visit(node)
-        for each in inner:
-            self._discarded(each, depth + 1)
+            elif kind == "string":
+                if self.source[node.start_byte] not in b"'\"":
+                    self.visit(node)
+            elif kind == "call":
+                parts = node.named_children
+                callee, listed = parts[0], parts[-1]
+                if callee.type != "attribute" or listed.type != "argument_list" or self._needs_values(callee, listed):
+                    self.visit(node)
+                else:
+                    self.attribute(callee, "calls")
+                    self._discarded(listed.named_children, depth + 1)
+            elif kind == "keyword_argument":
+                self._discarded(node.named_children[1:], depth + 1)
+            elif kind in _CONTAINERS:
+                self._discarded(node.named_children, depth + 1)
+            elif kind not in _LITERALS:
+                self.visit(node)
 
     def _needs_values(self, callee: Node, listed: Node) -> bool:
         """A lambda takes its types from the other arguments, and `cast` takes a type."""
@@ -78,9 +80,10 @@ class Statements(Assignments):
             self.definitions[0].wildcards.append(module)
         for item in node.children_by_field_name("name"):
             name, alias = item.child_by_field_name("name") or item, item.child_by_field_name("alias")
-            value = self.special("from", module, text=self.text(name))
-            self.add_import(node, path, module, self.text(name), self.text(alias) or None, value)
-            self.rebind(self.text(alias or name), self.use("imports", value, name))
+            text, renamed = self.text(name), self.text(alias)
+            value = self.special("from", module, text=text)
+            self.add_import(node, path, module, text, renamed or None, value)
+            self.rebind(renamed if alias else text, self.use("imports", value, name, called=text))
         return UNKNOWN
 
     on_future_import_statement = Assignments.skip

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
+from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser, Range
 
+from graphmind.syntax.catalog import Language
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Use
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
@@ -21,6 +23,7 @@ _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "_
 _OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
 # It tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
 _CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
+_MAX_LOCAL = 40
 _TYPE_COMMENT = re.compile(rb" +# type: (?!ignore)([^#\r\n]+)")
 
 
@@ -29,6 +32,10 @@ class Values(Walker):
     _expected: Expr = UNKNOWN
     annotated = False
 
+    def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
+        super().__init__(path, source, language, grammar)
+        self._characters = source.decode("latin-1")  # One for each byte, so that ASCII is sliced without decoding.
+
     def store(self, target: Node, value: Expr, *, fresh: bool = False) -> None:
         """Assign to a name, an attribute or a pattern. `fresh` starts new variables, as a comprehension does."""
         raise NotImplementedError
@@ -36,7 +43,7 @@ class Values(Walker):
     def last_name(self, node: Node | None) -> str:
         """`Optional` for both `Optional` and `typing.Optional`."""
         if node is not None and node.type == "call":
-            node = node.child_by_field_name("function")
+            node = node.child(0)
         if node is not None and node.type == "attribute":
             node = node.child_by_field_name("attribute")
         return self.text(node) if node is not None and node.type == "identifier" else ""
@@ -56,23 +63,37 @@ class Values(Walker):
         variable = scope.variables.get(name)
         if variable is not None and not variable.named and variable.current != NULL:
             return variable.current
-        return self.mention(node)
+        found = self.find(name)
+        value = self.read(*found) if found else self.make(Op.NAME, scope.home, name)
+        if found is None or found[0].named:
+            line, col = self.position(node)
+            self.uses.append(Use("references", value, name, line, col, scope.owner))
+        return value
 
     def on_attribute(self, node: Node) -> Expr:
         member = self.attribute(node, "references")
         return self.narrowed(member) if self.scope.frame.paths else member
 
     def attribute(self, node: Node, kind: str) -> Expr:
-        parts = node.named_children
-        last = parts[-1]
-        owner, name = self.visit(parts[0]), self.source[last.start_byte : last.end_byte].decode()
+        # `local.name` is read from the text, since making its two nodes would cost more than all the rest.
+        characters, start, end = self._characters, node.start_byte, node.end_byte
+        dot = characters.rfind(".", start, end)
+        name, (row, column) = characters[dot + 1 : end], node.end_point
+        if name.isidentifier() and (self._ascii or characters[end - column : end].isascii()):
+            variable = self.scope.variables.get(characters[start:dot]) if dot - start < _MAX_LOCAL else None
+            if variable is not None and not variable.named and variable.current != NULL:
+                owner = variable.current
+            else:
+                owner = self.visit(node.child(0))
+            line, col = row + 1, column - len(name)
+        else:
+            parts = node.named_children
+            owner, name = self.visit(parts[0]), self.text(parts[-1])
+            line, col = self.position(parts[-1])
         if name == "__class__":
             return self.make(Op.TYPE, owner)
-        member = self.make(Op.MEMBER, owner, name)
-        row, col = last.start_point
-        self.uses.append(
-            Use(kind, member, name, row + 1, col if self._ascii else self.position(last)[1], self.scope.owner)
-        )
+        member = self.member(owner, name)
+        self.uses.append(Use(kind, member, name, line, col, self.scope.owner))
         return member
 
     def on_call(self, node: Node) -> Expr:
@@ -86,7 +107,7 @@ class Values(Walker):
         elif form == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
             callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
         else:
-            callee = self.named(function, "calls")
+            callee = self.mention(function, "calls") if form == "identifier" else self.visit(function)
             name = self.uses[-1].name if len(self.uses) > count else ""
         nodes = children(listed) if listed.type == "argument_list" else [listed]
         if name == "cast" and len(nodes) == 2:
@@ -291,7 +312,8 @@ class Values(Walker):
         return UNKNOWN if node is None else self.within_depth(self._annotation, node, kind)
 
     def _annotation(self, node: Node, kind: str) -> Expr:
-        form, parts = node.type, children(node)
+        form = node.type
+        parts = [] if form in ("identifier", "attribute") else children(node)
         if form in ("type", "parenthesized_expression") and parts:
             return self.annotation(parts[0], kind)
         if form in ("identifier", "attribute"):
