@@ -12,6 +12,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from graphmind.index.repositories import repositories
 from graphmind.index.walk import IGNORE_FILES
 
 
@@ -54,7 +55,15 @@ class Watcher:
             with suppress(OSError):
                 self._inotify.rm_watch(descriptor)
         added, self._folders = bool(watched.items() - self._folders.items()), watched
+        if added:
+            self._follow_clones()
         return added
+
+    def _follow_clones(self) -> None:
+        """Each clone in the workspace keeps rules in its `.git`, which is not watched."""
+        paths = (os.path.join(self._root, folder, ".git/info/exclude") for folder in repositories(self._root))
+        # The stamps are left as they were, so that the next question walks once more.
+        self._rule_files = [*_outer_rule_files(self._root), *paths]
 
     def changes(self) -> set[str] | None:
         """The paths touched since the last call, up to this moment. None if there may be others."""

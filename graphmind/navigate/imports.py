@@ -18,7 +18,7 @@ def importers_of(graph: Graph, written: str, locate: Locate) -> list[tuple[str, 
     inner = tuple(written + separator for separator in _SEPARATORS)
     spellings = [it for it in graph.distinct(ImportRow, "module") if it == written or it.startswith(inner)]
     spelled = graph.rows(ImportRow, "module", spellings)
-    targets = _targets(graph, written, locate, exact_only=any(not row.source for row in spelled))
+    targets = _targets(graph.whole, written, locate, exact_only=any(not row.source for row in spelled))
     rows = {*spelled, *graph.rows(ImportRow, "source", targets), *graph.rows(ImportRow, "bound", targets)}
     sources = graph.nodes(row.source for row in rows)
     places = {id_: place for place, id_ in enumerate(targets)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from graphmind.errors import UsageError
 from graphmind.index.roles import ROLE_ORDER, SOURCE
@@ -44,6 +45,20 @@ def find_symbols(graph: Graph, written: str, locate: Locate) -> list[Node]:
     return _named(graph, written) or modules_of(graph, find_files(graph, written, locate))
 
 
+def find_used(graph: Graph, written: str, locate: Locate) -> list[Node]:
+    """For a question about uses. A repository also uses its siblings' definitions, which come after its own."""
+    if not graph.folder:
+        return find_symbols(graph, written, locate)
+    own: list[Node] = []
+    with suppress(UsageError):
+        own = find_symbols(graph, written, locate)
+    if own and _LOCATION.fullmatch(written.strip()):
+        return own
+    others = [node for node in find_symbols(graph.whole, written, locate) if node.file not in graph.files]
+    used = {edge.target for edge in graph.rows(Edge, "target", [node.id for node in others])}
+    return own + [node for node in others if node.id in used] or others
+
+
 def find_files(graph: Graph, written: str, locate: Locate) -> list[File]:
     """The file at a path or, failing that, those whose paths end with it."""
     if file := graph.catalog.by_path.get(locate(written)):
@@ -58,6 +73,8 @@ def require_file(graph: Graph, written: str, locate: Locate) -> File:
         why = (
             "it is ignored, hidden or outside the workspace" if os.path.exists(graph.root / written) else "no such file"
         )
+        if find_files(graph.whole, written, locate):
+            raise UsageError(f"{written} is not in the repository {graph.folder}")
         raise UsageError(f"{written} is not in the index: {why}")
     if len(files) > 1:
         raise UsageError(f"{written} could be {len(files)} files, such as {files[0].path} and {files[1].path}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -88,10 +88,11 @@ class Uses:
         add((edge for edge in self._unsettled(node) if node.kind in CANDIDATE_KINDS.get(edge.guess, ())), Doubt.NAME)
         return list(found.values())
 
-    def unsettled(self, nodes: Iterable[Node]) -> int:
-        """How many uses of these names may mean anything."""
+    def unsettled(self, nodes: Iterable[Node], files: Container[int]) -> int:
+        """How many uses of these names, in these files, may mean anything."""
         kinds = {(node.name, node.kind, self._graph.files[node.file].family): node for node in nodes}
-        return len({edge[:3] for node in kinds.values() for edge in self._unsettled(node) if self._wanted(edge, node)})
+        edges = (edge for node in kinds.values() for edge in self._unsettled(node) if self._wanted(edge, node))
+        return len({edge[:3] for edge in edges if edge.file in files})
 
     def _unsettled(self, node: Node) -> list[Edge]:
         files = self._graph.files
@@ -120,11 +121,13 @@ def _grouped(edges: Iterable[Edge], key: Callable[[Edge], int | str]) -> dict[in
 
 def trace(graph: Graph, nodes: Sequence[Node], wanted: Wanted, depth: int = 1) -> tuple[list[list[Use]], int]:
     """For each definition its uses, then the uses of those, in reading order; and the unsettled count."""
-    uses = Uses(graph, nodes, wanted)
-    found, unsettled = [uses.of(node) for node in nodes], uses.unsettled(nodes)
+    # A chain of calls may pass through another repository on its way to the one that is asked about.
+    uses = Uses(graph.whole if depth > 1 else graph, nodes, wanted)
+    found, unsettled = [uses.of(node) for node in nodes], uses.unsettled(nodes, graph.files)
     for node, reached in zip(nodes, found, strict=True):
         if depth > 1:
-            reached += _further(graph, node, reached, wanted, depth)
+            reached += _further(graph.whole, node, reached, wanted, depth)
+            reached[:] = [use for use in reached if use.edge.file in graph.files]
         reached.sort(key=_reading_order(graph, node, reached))
     return found, unsettled
 

@@ -11,11 +11,12 @@ from functools import cached_property
 from graphmind.activity import Activity
 from graphmind.errors import UsageError
 from graphmind.index.keeper import Keeper
+from graphmind.index.repositories import find_repository
 from graphmind.memory.anchors import Locator
 from graphmind.memory.book import Book, Change
 from graphmind.memory.code import Code, Sources
 from graphmind.settings import setting
-from graphmind.store.graph import Graph
+from graphmind.store.graph import Graph, LimitedGraph
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class Context(ExitStack):
         self.keeper, self.caller, self.root = keeper, caller, keeper.root
         self.activity = Activity(str(self.root))
         self._tenant, self._project = tenant, project
+        self.repo = ""  # The folder of the repository that the question is limited to.
+
+    def limit_to(self, repository: str) -> None:
+        self.release()
+        self.repo = find_repository(self.root, repository, self.folder)
+
+    def covers(self, path: str) -> bool:
+        """Whether a path is within the limit, if there is one."""
+        return not self.repo or f"{path}/".startswith(f"{self.repo}/")
 
     @cached_property
     def tenant(self) -> str:
@@ -47,9 +57,14 @@ class Context(ExitStack):
 
     @cached_property
     def graph(self) -> Graph:
-        """The index, brought up to date."""
+        """The index, brought up to date, and limited as the question is."""
         self.keeper.refresh()
-        return self.enter_context(self.keeper.graph())
+        whole = self.enter_context(self.keeper.graph())
+        if not self.repo:
+            return whole
+        if not (graph := LimitedGraph(whole, self.repo)).files:
+            raise UsageError(f"no file of {self.repo} is in the index: it is empty or ignored")
+        return graph
 
     @property
     def book(self) -> Book:
@@ -58,7 +73,7 @@ class Context(ExitStack):
 
     @cached_property
     def locator(self) -> Locator:
-        locator = Locator(Code(self.graph, self.keeper.kept(Sources)), self.keeper.kept(Book))
+        locator = Locator(Code(self.graph.whole, self.keeper.kept(Sources)), self.keeper.kept(Book))
         self.callback(locator.save)
         return locator
 
@@ -96,6 +111,11 @@ class Context(ExitStack):
         spellings = dict.fromkeys((written, written.replace("\\", "/")))
         starts = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
         options = [os.path.join(start, spelling) for start in starts for spelling in spellings]
+        if self.repo:
+            # A path may also start from the repository, and a reading that lies in it comes first.
+            home = os.path.join(root, self.repo)
+            options += [os.path.join(home, spelling) for spelling in spellings]
+            options.sort(key=lambda it: not (os.path.lexists(it) and _is_within(os.path.normpath(it), home)))
         real = os.path.realpath(next(filter(os.path.lexists, options), options[0]))
         if _is_within(real, root):
             return real[len(os.path.join(root, "")) :].replace(os.sep, "/")

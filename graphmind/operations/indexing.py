@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Annotated, TypedDict
 
 from graphmind.errors import UsageError
 from graphmind.index.cluster import Cluster
+from graphmind.index.repositories import repositories
 from graphmind.index.walk import unreadable_rules
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about, operation
@@ -119,8 +121,14 @@ class Problem(TypedDict):
     reason: str
 
 
+class Repository(TypedDict):
+    path: str
+    files: int
+
+
 class State(Paged):
     workspace: str
+    repositories: list[Repository]  # In a folder of clones.
     files: int
     symbols: int
     edges: int
@@ -132,6 +140,7 @@ class State(Paged):
 def _status_text(result: State) -> list[str]:
     sizes = (counted(result["files"], "file"), counted(result["symbols"], "symbol"), counted(result["edges"], "edge"))
     lines = [f"{result['workspace']}: {', '.join(sizes)}, {result['index_bytes'] / 1e6:.1f} MB"]
+    lines += [f"repository {it['path']}: {counted(it['files'], 'file')}" for it in result["repositories"]]
     for it in result["languages"]:
         line = f"{it['language']} ({it['level']} level): {counted(it['files'], 'file')}"
         if it["calls"]:
@@ -154,14 +163,17 @@ _SIZES = "SELECT (SELECT count(*) FROM graph.raw.nodes), (SELECT count(*) FROM g
 @operation("status", Status, command="status", text=_status_text)
 def status(context: Context, request: Status) -> Items[State]:
     """What the index holds, how well each language resolves, and which files were not fully parsed."""
-    keeper = context.keeper
-    keeper.refresh()
-    with keeper.graph() as graph:
-        files = [file for file in graph.files.values() if file.searchable or file.problem]
-    with keeper.database.reading() as connection:
-        calls = {language: figures for language, *figures in connection.execute(_CALLS).fetchall()}
-        symbols, edges = connection.execute(_SIZES).fetchall()[0]
-        size = keeper.database.path.stat().st_size
+    keeper, graph = context.keeper, context.graph
+    files = [file for file in graph.files.values() if file.searchable or file.problem]
+    calls = {language: figures for language, *figures in graph.query(_CALLS)}
+    (symbols, edges), size = graph.query(_SIZES)[0], keeper.database.path.stat().st_size
+    paths = sorted(file.path for file in files if file.searchable)
+    # `0` is the character after `/`.
+    clones = [
+        Repository(path=folder, files=count)
+        for folder in ([context.repo] if context.repo else repositories(context.root))
+        if (count := bisect_left(paths, f"{folder}0") - bisect_left(paths, f"{folder}/"))
+    ]
     shown: list[LanguageStatus] = []
     for name, count in Counter(sorted(file.language for file in files if file.language)).most_common():
         sites, *shares = calls.get(name, (0, None, None))
@@ -172,17 +184,19 @@ def status(context: Context, request: Status) -> Items[State]:
         )
     unread = keeper.unlisted + unreadable_rules(context.root, keeper.folders)
     reasons = sorted([(file.path, file.problem) for file in files if file.problem] + unread)
-    problems = [Problem(file_path=path, reason=reason) for path, reason in reasons]
+    problems = [Problem(file_path=path, reason=reason) for path, reason in reasons if context.covers(path)]
+    listed = len(shown) + len(clones)
 
     def build(start: int, stop: int) -> State:
         return {
             "workspace": str(context.root),
-            "files": sum(file.searchable for file in files),
+            "repositories": clones[max(0, start - len(shown)) : max(0, stop - len(shown))],
+            "files": len(paths),
             "symbols": symbols,
             "edges": edges,
             "index_bytes": size,
             "languages": shown[start:stop],
-            "problems": problems[max(0, start - len(shown)) : max(0, stop - len(shown))],
+            "problems": problems[max(0, start - listed) : max(0, stop - listed)],
         }
 
-    return Items(len(shown) + len(problems), build, code=0)
+    return Items(listed + len(problems), build, code=0)

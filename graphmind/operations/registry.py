@@ -39,6 +39,9 @@ class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     all: Annotated[bool, about("Lift the budget and paging.", rare=True)] = False
     tenant_id: Annotated[str, about("Whose memory to use.", rare=True, min_length=1, max_length=200)] | None = None
     project_id: Annotated[str, about("A project within that memory.", rare=True, max_length=200)] | None = None
+    repo: Annotated[str, about("Only this repository, in a folder of clones.", rare=True, max_length=4096)] | None = (
+        None
+    )
 
 
 class Spot(NamedTuple):

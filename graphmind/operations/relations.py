@@ -207,7 +207,7 @@ def _hierarchy_text(result: Hierarchy) -> list[str]:
 def _family(graph: Graph, node: Node, *, upwards: bool) -> list[Related]:
     """Depth first, so that each type follows the one through which it is related."""
     is_member = node.kind in ("method", "property", "field")
-    found = (overriders if is_member else relatives)(graph, [node.id], upwards=upwards)
+    found = (overriders if is_member else relatives)(graph.whole, [node.id], upwards=upwards)
     relation = (("subtype", "supertype"), ("override", "overridden"))[is_member][upwards]
     nodes = graph.nodes(relative.id for relative in found)
     if is_member or not upwards:
@@ -220,7 +220,9 @@ def _family(graph: Graph, node: Node, *, upwards: bool) -> list[Related]:
     while pending:
         it = pending.pop()
         relative_ = described(graph, nodes[it.id])
-        rows.append({**relative_, "of": of, "relation": relation, "depth": it.depth, "resolution": it.resolution})
+        # What a repository's types inherit from is part of them, wherever it is.
+        if upwards or nodes[it.id].file in graph.files:
+            rows.append({**relative_, "of": of, "relation": relation, "depth": it.depth, "resolution": it.resolution})
         pending += reached.pop(it.id, [])
     return rows
 
@@ -241,7 +243,7 @@ def find_implementations(context: Context, request: OfSymbol) -> Items[Implement
         rows = [row for node in nodes for row in _family(context.graph, node, upwards=False)]
         return Items(len(rows), lambda start, stop: {"implementations": rows[start:stop]})
 
-    return look_up(context, request.name, answer)
+    return look_up(context, request.name, answer, used=True)
 
 
 @operation(
@@ -260,4 +262,4 @@ def hierarchy(context: Context, request: OfSymbol) -> Items[Hierarchy]:
         rows = [row for node in nodes for up in (True, False) for row in _family(context.graph, node, upwards=up)]
         return Items(len(rows), lambda start, stop: {"hierarchy": rows[start:stop]})
 
-    return look_up(context, request.name, answer)
+    return look_up(context, request.name, answer, used=True)

@@ -134,8 +134,12 @@ class _Search:
             raise UsageError("cmd is not allowed here; the server must be started with --allow-commands")
         if request.url and not caller.urls:
             raise UsageError("url is not allowed here; the server must be started with --allow-urls")
+        if (repo := self._context.repo) and (request.cmd or request.url or "-" in paths):
+            raise UsageError("only files can be limited to a repository, not a command, a URL or stdin")
         for path in paths if paths or request.cmd or request.url else [""]:
             sources.add(path)
+        if outside := [place for place in sources.places if not self._context.covers(place)]:
+            raise UsageError(f"{outside[0] or '.'} is not in the repository {repo}")
         for command in request.cmd:
             sources.add_text(f"cmd:{command[:100]}", run_command(command, self._context.folder))
         for url in request.url:

@@ -15,6 +15,7 @@ from graphmind.errors import GraphmindError, UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.memory.recovery import Recovery
 from graphmind.operations.context import Caller, Context
+from graphmind.operations.limits import limit
 from graphmind.operations.memory.annotations import annotated
 from graphmind.operations.tools import dispatch
 from graphmind.operations.transfer.notices import with_notice
@@ -96,6 +97,7 @@ class Session:
 
         def attempt() -> Answer:
             with Context(self.keeper, caller, request.tenant_id, request.project_id) as context:
+                limit(context, operation, request)
                 items = annotated(context, operation, request)
                 items = items if self.has_stderr else with_notice(context, items)
                 # What a write says is never cut, since asking for the rest would write again.

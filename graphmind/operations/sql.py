@@ -8,9 +8,10 @@ import msgspec
 
 from graphmind.memory.tables import tables_for
 from graphmind.operations.context import Context
+from graphmind.operations.limits import anchored_elsewhere
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json
-from graphmind.store.sandbox import MAX_ROWS, run_query
+from graphmind.store.sandbox import MAX_ROWS, Extra, run_query
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 
@@ -34,15 +35,24 @@ def _cell(value: object) -> str:
     return value.replace("\t", "\\t").replace("\n", "\\n") if isinstance(value, str) else as_json(value)
 
 
+def _without(extra: Extra, records: set[str]) -> Extra:
+    ids = [at for at, column in enumerate(extra.columns) if column in ("id", "record_id", "source_id", "target_id")]
+    return extra._replace(rows=[row for row in extra.rows if not any(row[at] in records for at in ids)])
+
+
 @operation("sql", Query, command="sql", positional=("query",), text=_text)
 def sql(context: Context, request: Query) -> Items[Rows]:
     """Run read-only SQL on the views files, symbols, edges, calls, imports, records, links, anchors and audit."""
     extras = tables_for(request.query, context.tenant, lambda: context.book, lambda: context.locator)
+    if any(extra.rows for extra in extras) and (hidden := anchored_elsewhere(context)):
+        extras = [_without(extra, hidden) for extra in extras]
     context.release()
     context.keeper.refresh()
     # No row costs less than half a token.
     first, most = (0, MAX_ROWS) if request.all else (request.offset, 2 * (request.max_tokens or DEFAULT_TOKENS))
-    columns, rows, total = run_query(context.keeper.database, request.query, extras, start=first, most=most)
+    columns, rows, total = run_query(
+        context.keeper.database, request.query, extras, folder=context.repo, start=first, most=most
+    )
 
     def build(start: int, stop: int) -> Rows:
         shown = [dict(zip(columns, row, strict=True)) for row in rows[start - first : stop - first]]

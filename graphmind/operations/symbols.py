@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
-from graphmind.navigate.symbols import find_symbols, suggestions
+from graphmind.navigate.symbols import find_symbols, find_used, suggestions
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Spot, about
 from graphmind.render.budget import Items, Paged
@@ -30,6 +30,7 @@ class Definition(TypedDict):
 
 class Lookup(Paged):
     not_found: NotRequired[str]  # The name, if nothing has it.
+    repo: NotRequired[str]  # Where it was looked for, if not everywhere.
     suggestions: NotRequired[list[str]]
 
 
@@ -52,16 +53,21 @@ def described(graph: Graph, node: Node) -> Definition:
     }
 
 
-def look_up(context: Context, name: str, answer: Callable[[list[Node]], Items[Found]]) -> Items[Found]:
-    """Answer for the definitions that a name means. If there are none, the empty answer suggests near names."""
-    nodes = find_symbols(context.graph, name, context.path)
+def look_up(
+    context: Context, name: str, answer: Callable[[list[Node]], Items[Found]], *, used: bool = False
+) -> Items[Found]:
+    """Answer for the definitions that a name means. If there are none, the empty answer suggests near names.
+
+    `used` says that the question is about their uses, so that a limit to one repository does not hide them.
+    """
+    nodes = (find_used if used else find_symbols)(context.graph, name, context.path)
     return answer(nodes) if nodes else not_found(context, name, answer([]))
 
 
 def not_found(context: Context, name: str, empty: Items[Found]) -> Items[Found]:
-    near = suggestions(context.graph, name)
+    near, limit = suggestions(context.graph, name), {"repo": context.repo} if context.repo else {}
     return Items(
-        0, lambda start, stop: cast(Found, {**empty.build(0, 0), "not_found": name[:100], "suggestions": near})
+        0, lambda start, stop: cast(Found, {**empty.build(0, 0), "not_found": name[:100], "suggestions": near, **limit})
     )
 
 
@@ -70,7 +76,7 @@ def or_not_found(text: Callable[[Found], list[str]]) -> Callable[[Found], list[s
         if "not_found" not in result:
             return text(result)
         near = f"; did you mean {', '.join(result['suggestions'])}?" if result["suggestions"] else ""
-        return [f"no definition of {result['not_found']} is known in the workspace{near}"]
+        return [f"no definition of {result['not_found']} is known in {result.get('repo', 'the workspace')}{near}"]
 
     return lines
 

@@ -193,7 +193,7 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
 
         return Items(len(found.uses), build, most=found.most(request))
 
-    return look_up(context, request.name, answer)
+    return look_up(context, request.name, answer, used=True)
 
 
 class FindReferences(Request):
@@ -254,4 +254,4 @@ def find_references(context: Context, request: FindReferences) -> Items[Referenc
 
         return Items(len(found.uses), build, most=found.most(request))
 
-    return look_up(context, request.name, answer)
+    return look_up(context, request.name, answer, used=True)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from graphmind.index.repositories import git_folders
 from graphmind.reports.git import GitError, commit_id, git, is_shallow
 
 MAX_COMMITS = 1000
@@ -25,19 +27,32 @@ class History:
     """Reads the log again only when it has changed."""
 
     def __init__(self, _: object) -> None:
-        self._latest: tuple[object, Churn] | None = None
+        self._latest: dict[Path, tuple[object, Churn]] = {}
 
-    def churn(self, root: Path) -> Churn:
+    def churn(self, root: Path, repository: str = "") -> Churn:
+        """In a folder of clones, each has its own history."""
+        parts = {folder: self._of(root / folder) for folder in git_folders(root, repository)}
+        commits = {
+            posixpath.join(folder, path): count for folder, it in parts.items() for path, count in it.commits.items()
+        }
+        if len(parts) == 1:
+            return Churn(commits, parts.popitem()[1].basis)
+        changed = sum(bool(it.commits) for it in parts.values())
+        return Churn(
+            commits, f"churn from {changed} of {len(parts)} repositories" if changed else "no churn in any repository"
+        )
+
+    def _of(self, root: Path) -> Churn:
         try:
             shallow = is_shallow(root)
             if (head := commit_id(root, "HEAD")) is None:
                 return Churn({}, "no churn: there is no commit yet")
             # A shallow clone can be deepened under the same head, and its log is short.
-            if shallow or self._latest is None or self._latest[0] != head:
-                self._latest = None if shallow else head, _read(root, head, shallow=shallow)
+            if shallow or root not in self._latest or self._latest[root][0] != head:
+                self._latest[root] = None if shallow else head, _read(root, head, shallow=shallow)
         except GitError as error:
             return Churn({}, f"no churn: {error}")
-        return self._latest[1]
+        return self._latest[root][1]
 
 
 def _read(root: Path, head: str, *, shallow: bool) -> Churn:

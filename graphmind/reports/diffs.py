@@ -6,7 +6,8 @@ definitions are then found in the graph by name.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,10 @@ MAX_FILES = 5000
 
 _FORMAT = ("-U0", "-M", "--relative", "--full-index", "--ignore-cr-at-eol", "--src-prefix=a/", "--dst-prefix=b/")
 _HASH_COMMENTS = ("python", "ruby", "bash", "perl", "r", "elixir", "julia")
+
+
+class _NoCommitError(GitError):
+    """A revision names nothing in a repository."""
 
 
 class FileDiff(NamedTuple):
@@ -47,6 +52,21 @@ class FileChange(NamedTuple):
     removed: list[Node]  # Of the old text, and no longer in that file. Their `file` is 0.
     lines: dict[int, list[int]]  # By symbol, about where its changed lines now are. Empty if all of the file changed.
     top_level: Sequence[str] = ()  # The added and removed lines that lie outside any definition.
+
+
+def in_each(root: Path, folders: Sequence[str], read: Callable[[Path], list[FileDiff]]) -> list[FileDiff]:
+    """The diffs of several clones as one. A revision need not be in them all."""
+    diffs, lacking = [], []
+    for folder in folders:
+        try:
+            for it in read(root / folder):
+                old_path = it.old_path and posixpath.join(folder, it.old_path)
+                diffs.append(it._replace(path=posixpath.join(folder, it.path), old_path=old_path))
+        except _NoCommitError as error:
+            lacking.append(error)
+    if len(lacking) == len(folders):
+        raise lacking[0]
+    return _limited(diffs)
 
 
 def working_diff(root: Path, base: str | None = None) -> list[FileDiff]:
@@ -88,7 +108,7 @@ def _commit(root: Path, revision: str) -> str:
     if found := commit_id(root, revision):
         return found
     why = ", which is a shallow clone" if is_shallow(root) else "" if commit_id(root, "HEAD") else ", which has none"
-    raise GitError(f"{revision!r:.80} is not a commit of this repository{why}")
+    raise _NoCommitError(f"{revision!r:.80} is not a commit of this repository{why}")
 
 
 def _fork(root: Path, first: str, second: str) -> str:

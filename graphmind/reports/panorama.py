@@ -28,6 +28,6 @@ class Panoramas:
     def of(self, graph: Graph, structure: Structure, files: Sequence[File]) -> Panorama:
         if self._latest is None or self._latest[0] is not structure or self._latest[1] != files:
             links = structure.links
-            found = Panorama(standings(files, links), Imports(graph, files), find_unused(graph, files, links))
+            found = Panorama(standings(files, links), Imports(graph, files), find_unused(graph.whole, files, links))
             self._latest = structure, files, found
         return self._latest[2]

@@ -110,8 +110,12 @@ class Sources:
         return not (self.files or self._folders or self._texts)
 
     @property
+    def places(self) -> list[str]:
+        return [*self.files, *(folder for folder, _ in self._folders)]
+
+    @property
     def uses_index(self) -> bool:
-        return not all(map(os.path.isabs, (*self.files, *(folder for folder, _ in self._folders))))
+        return not all(map(os.path.isabs, self.places))
 
     def scope(self, graph: Graph | None, test: PathTest | None, *, hidden: bool, ignore: bool) -> Scope:
         """A file that is named outright is searched whatever the filters say."""

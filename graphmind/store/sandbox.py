@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from graphmind.errors import UsageError
 from graphmind.store.database import Database, attach, failure
 from graphmind.store.tables import register
+from graphmind.store.views import limited_views
 
 # A query holds the read lock, so it must end well before a waiting writer gives up.
 MAX_SECONDS = 30
@@ -25,7 +26,7 @@ class Extra(NamedTuple):
 
 
 def run_query(
-    database: Database, query: str, extras: Sequence[Extra], *, start: int = 0, most: int = MAX_ROWS
+    database: Database, query: str, extras: Sequence[Extra], *, folder: str = "", start: int = 0, most: int = MAX_ROWS
 ) -> tuple[list[str], list[Any], int]:
     """Return the columns, up to `most` rows from `start` on, and how many rows there are in all."""
     import duckdb
@@ -44,6 +45,8 @@ def run_query(
             )
             connection.execute(f"CREATE TEMP TABLE {name} AS SELECT {select} FROM incoming")
             connection.unregister("incoming")
+        if folder:
+            connection.execute(limited_views(folder))
         connection.execute("USE graph; SET max_temp_directory_size = '4GB'")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         timer = threading.Timer(MAX_SECONDS, connection.interrupt)

@@ -30,7 +30,7 @@ def annotated(context: Context, operation: Operation[..., Any], request: Request
     items = operation.function(context, request)
     if not has_records:
         return items
-    if operation.name.startswith("code.") and _knows_nothing(items):
+    if operation.name.startswith("code.") and not context.repo and _knows_nothing(items):
         return _in_snippets(context, operation, request) or items
     index = context.keeper.kept(AnchorIndex)
     return (
@@ -79,7 +79,7 @@ def label_at(graph: Graph, spot: Spot) -> str:
 def _with_notes(
     context: Context, operation: Operation[..., Any], items: Items[Any], index: AnchorIndex, most: int | None
 ) -> Items[Any]:
-    label = cache(lambda spot: label_at(context.graph, spot))
+    label = cache(lambda spot: label_at(context.graph.whole, spot))
 
     def notes_on(spots: list[Spot]) -> list[Note]:
         notes: dict[str, Note] = {}

@@ -14,6 +14,7 @@ from graphmind.memory.durations import ago
 from graphmind.memory.records import Record, now_ms
 from graphmind.navigate.uses import is_call
 from graphmind.operations.context import Context
+from graphmind.operations.limits import limit
 from graphmind.operations.memory.chunks import Lifetime
 from graphmind.operations.memory.common import (
     AnchorView,
@@ -84,6 +85,7 @@ def _found(context: Context, request: Stash) -> tuple[list[Spot], list[dict[str,
         if value
     } | request.arguments
     asked = source.parse(given)
+    limit(context, source, asked)
     items = source.function(context, asked)
     # The budget limits what is printed, not what is kept.
     count = min(items.total, getattr(asked, "max_nodes", None) or items.total)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from itertools import islice
 from typing import Annotated, Any, Literal, NotRequired, cast
 
@@ -14,6 +14,7 @@ from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED, Record
 from graphmind.memory.trust import Trust
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.context import Context
+from graphmind.operations.limits import anchored_elsewhere
 from graphmind.operations.memory.common import (
     Lifecycle,
     RecordView,
@@ -62,7 +63,7 @@ class Filtered(Lifecycle, kw_only=True):
     filters: Annotated[Filters, about("types, episode_id, and time_range {from, to}.", rare=True)] | None = None
     include_proposed: Annotated[bool, about("Facts that nobody has confirmed too.", rare=True)] = False
 
-    def test(self, status: str | None = None) -> Callable[[Record], bool]:
+    def test(self, status: str | None = None, *, without: Container[str] = ()) -> Callable[[Record], bool]:
         filters, now, tags = self.filters or Filters(), now_ms(), tags_of(self.tags)
         types, times = (
             {it.lower() for it in tags_of([*self.types, *(filters.types or ())])},
@@ -79,6 +80,7 @@ class Filtered(Lifecycle, kw_only=True):
                     if status
                     else not self.hides(record, now) and record.status not in withheld
                 )
+                and record.id not in without
                 and self.project_id in (None, record.project)
                 and (not types or record.type in types)
                 and filters.episode_id in (None, record.fields.get("episode_id"))
@@ -153,7 +155,8 @@ def _results_text(result: Results) -> list[str]:
 @operation("memory.search", Search, command="memory search", positional=("query",), tool="recall", text=_results_text)
 def search(context: Context, request: Search) -> Items[Results]:
     """Search stored notes, confirmed facts and tasks, by words and by meaning."""
-    mode, admits, tags = "substring" if request.exact else request.mode, request.test(), tags_of(request.tags)
+    mode, tags = "substring" if request.exact else request.mode, tags_of(request.tags)
+    admits = request.test(without=anchored_elsewhere(context))
     if not (request.query if mode == "substring" else request.query.strip()) and not tags:
         raise UsageError("memory.search needs a query, or tags")
     most, trust = MAX_COUNT if request.all else request.k, Trust(context.book, context.tenant)
@@ -235,9 +238,8 @@ def listing(context: Context, records: list[Record], *, whole: bool, most: int |
 def list_records(context: Context, request: List) -> Items[Listed]:
     """The stored records, the newest first."""
     kinds = [request.kind] if request.kind else [*SEARCHED, DOCUMENT]
-    records = sorted(
-        filter(request.test(request.status), context.book.shelf(context.tenant, *kinds)), key=lambda it: it.created_ms
-    )
+    admits = request.test(request.status, without=anchored_elsewhere(context))
+    records = sorted(filter(admits, context.book.shelf(context.tenant, *kinds)), key=lambda it: it.created_ms)
     if request.symbols:
         if missing := [name for name in request.symbols if not find_symbols(context.graph, name, context.path)]:
             raise UsageError(f"nothing is named {missing[0][:100]}")

@@ -40,7 +40,10 @@ def focus_on(context: Context, written: list[str]) -> Focus:
 
         context.release()
         answers = [
-            semantic_hits(context.keeper, Scope(lambda it: bool(it.language)), it, explain=False) for it in questions
+            semantic_hits(
+                context.keeper, Scope(lambda it: bool(it.language) and context.covers(it.path)), it, explain=False
+            )
+            for it in questions
         ]
     for question, (hits, warning) in zip(questions, answers, strict=True):
         found.append(_around(context, hits[:_HITS]))

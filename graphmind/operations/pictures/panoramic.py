@@ -163,7 +163,7 @@ def panoramic(context: Context, request: Panoramic) -> Items[Report]:
     from graphmind.reports.risk import risks
     from graphmind.reports.structure import structure_of
 
-    churn, graph = context.keeper.kept(History).churn(context.root), context.graph
+    churn, graph = context.keeper.kept(History).churn(context.root, context.repo), context.graph
     structure = structure_of(context.keeper, graph)
     scoped = files_in(context, structure, request.scope)
     chosen = {file.file for file in own_code(structure, scoped)}

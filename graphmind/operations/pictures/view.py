@@ -56,7 +56,9 @@ def view(context: Context, request: View) -> Items[Viewed]:
     records, aside = [], ""
     try:
         if request.memory:
-            records = remembered(context.book, context.locator, context.tenant, contents, scoped=bool(request.scope))
+            records = remembered(
+                context.book, context.locator, context.tenant, contents, scoped=bool(request.scope or context.repo)
+            )
     except (MemoryFileError, BusyError) as error:
         aside = f"no notes, stashes or trails: {error}"
     project = {"project": name, "description": shortened(description), "scope": request.scope or ""}

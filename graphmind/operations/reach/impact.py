@@ -8,8 +8,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from graphmind.errors import BusyError, MemoryFileError, UsageError
+from graphmind.index.repositories import git_folders
 from graphmind.memory.notes import AnchorIndex
-from graphmind.navigate.symbols import find_symbols, modules_of
+from graphmind.navigate.symbols import find_used, modules_of
 from graphmind.operations.context import Context
 from graphmind.operations.reach import answer
 from graphmind.operations.reach.answer import Count, Impact, Place, Reached
@@ -74,7 +75,7 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
     from graphmind.reports.impact.analysis import Analysis
 
     subject, diffs = _diff(context, request)
-    analysis = Analysis(context.graph, limits(request, request.depth, possible=not request.certain))
+    analysis = Analysis(context.graph.whole, limits(request, request.depth, possible=not request.certain))
     analysis.changes.add_diff(changed_symbols(context.graph, diffs))
     empty = cast(Impact, {"subject": "", "totals": {}, "complete": True, **{name: [] for name in _SECTIONS}})
     for target in dict.fromkeys(request.targets):
@@ -95,22 +96,23 @@ def _diff(context: Context, request: FindImpact) -> tuple[str, list[FileDiff]]:
     from graphmind.reports import diffs
     from graphmind.reports.git import GitError
 
-    root = context.root
+    root, folders = context.root, [] if request.targets else git_folders(context.root, context.repo)
     given = [name for name in ("targets", "staged", "commit", "base") if getattr(request, name)]
     if len(given := given + ["patch"] * (request.patch is not None)) > 1:
         raise UsageError(f"give {given[0]} or {given[1]}, not both")
     if request.targets:
         return "", []
     if request.patch is not None:
-        return "the patch", diffs.patch_diff(root, _patch_text(context, request.patch))
-    if request.commit:
-        return request.commit, diffs.revision_diff(root, request.commit)
+        text = _patch_text(context, request.patch)
+        return "the patch", diffs.in_each(root, [context.repo], lambda it: diffs.patch_diff(it, text))
+    if commit := request.commit:
+        return commit, diffs.in_each(root, folders, lambda it: diffs.revision_diff(it, commit))
     if request.staged:
-        return "the staged files", diffs.staged_diff(root)
-    if request.base:
-        return f"the working tree since {request.base}", diffs.working_diff(root, request.base)
+        return "the staged files", diffs.in_each(root, folders, diffs.staged_diff)
+    if base := request.base:
+        return f"the working tree since {base}", diffs.in_each(root, folders, lambda it: diffs.working_diff(it, base))
     try:
-        return "the working tree", diffs.working_diff(root)
+        return "the working tree", diffs.in_each(root, folders, diffs.working_diff)
     except GitError as error:
         raise UsageError(f"{error}; name a symbol or a file, or give --patch") from None
 
@@ -139,13 +141,13 @@ def _patch_text(context: Context, patch: str) -> str:
 def _named(context: Context, target: str) -> list[Node]:
     graph = context.graph
     # A bare word is a symbol before it is a folder.
-    if "/" not in target and target != "." and (nodes := find_symbols(graph, target, context.path)):
+    if "/" not in target and target != "." and (nodes := find_used(graph, target, context.path)):
         return nodes
     folder = context.path(target)
     if (file := graph.catalog.by_path.get(folder)) and not file.language:
         raise UsageError(f"{file.path} is not code, so its reach is not known; `seek` finds where it is named")
-    inside = [file for file in graph.files.values() if file.path.startswith(folder and f"{folder}/")]
-    return modules_of(graph, inside) or find_symbols(graph, target, context.path)
+    inside = [file for file in graph.whole.files.values() if file.path.startswith(folder and f"{folder}/")]
+    return modules_of(graph, inside) or find_used(graph, target, context.path)
 
 
 def label_of(node: Node) -> str:
@@ -171,9 +173,11 @@ class _Report:
         }
         sections: dict[str, list[Any]] = {}
         totals: dict[str, Count] = {}
-        for name, (find, is_doubtful, _) in parts.items():
+        for name, (find, is_doubtful, row) in parts.items():
             if request.only is None or name in (request.only, "changed"):
                 rows = find()
+                if self._context.repo and name != "changed":
+                    rows = [it for it in rows if self._context.covers(row(it)["file_path"])]
                 sections[name] = certain = [it for it in rows if not is_doubtful(it)]
                 sections[f"possible {name}"] = [it for it in rows if is_doubtful(it)]
                 totals[name] = {"resolved": len(certain), "possible": len(rows) - len(certain)}

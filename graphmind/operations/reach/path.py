@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Annotated, NotRequired, TypedDict
 
-from graphmind.navigate.symbols import find_symbols
+from graphmind.navigate.symbols import find_symbols, find_used
 from graphmind.operations.context import Context
 from graphmind.operations.reach.impact import label_of, limits
 from graphmind.operations.registry import Request, Spot, about, operation
@@ -71,7 +71,10 @@ def find_path(context: Context, request: FindPath) -> Items[Path]:
     from graphmind.reports.impact.analysis import chain
 
     graph = context.graph
-    sources, targets = ends = [find_symbols(graph, name, context.path) for name in (request.source, request.target)]
+    sources, targets = ends = (
+        find_symbols(graph, request.source, context.path),
+        find_used(graph, request.target, context.path),
+    )
     if not all(ends):
         empty: Path = {"found": False, "steps": [], "complete": True}
         return not_found(context, request.target if sources else request.source, Items(0, lambda start, stop: empty))

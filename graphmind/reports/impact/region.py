@@ -37,7 +37,7 @@ class Region:
         self._homes: dict[int, int] = {}
         self._ancestors: dict[int, list[int]] = {}
         self._lines: dict[int, list[str]] = {}
-        for overriding, source, target, class_, _, _, *homes in graph.query(_RELATIONS):
+        for overriding, source, target, class_, _, _, *homes in graph.whole.query(_RELATIONS):
             self._homes[source], self._homes[target] = homes
             if overriding:
                 self.overrides[source].append((target, class_))

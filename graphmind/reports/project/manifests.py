@@ -113,7 +113,7 @@ def _found(graph: Graph, structure: Structure) -> list[tuple[File, Kind]]:
         folder, _, name = file.path.rpartition("/")
         if match := _ANY.fullmatch(f"requirements/{name}" if folder.endswith("requirements") else name):
             kind, role = _KINDS[(match.lastindex or 1) - 1], structure.subsystem_of[file.file].role
-            shallow = folder.count("/") < (2 if kind.ecosystem == "dotnet" else 1)
+            shallow = folder.removeprefix(f"{graph.folder}/").count("/") < (2 if kind.ecosystem == "dotnet" else 1)
             if role != "vendored" and (shallow or (role != "test" and kind.ecosystem != "script")):
                 found.append((file, kind))
     return found

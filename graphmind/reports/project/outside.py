@@ -69,7 +69,11 @@ class Readme(NamedTuple):
 
 
 def readme_of(graph: Graph) -> Readme | None:
-    files = [file for file in graph.files.values() if _README.fullmatch(file.path) and file.searchable]
+    files = [
+        file
+        for file in graph.files.values()
+        if _README.fullmatch(file.path.removeprefix(f"{graph.folder}/")) and file.searchable
+    ]
     if not files:
         return None
     file = min(files, key=lambda it: (it.path.count("/"), -it.size, it.path))

@@ -48,12 +48,12 @@ class Survey:
     @cached_property
     def identity(self) -> tuple[str, str, str]:
         """The name, version and description. A manifest that serves a little of the code does not speak for it all."""
-        top = [it for it in self.manifests if not it.folder]
+        top = [it for it in self.manifests if it.folder == self.graph.folder]
         leading = [it for it in top if it.ecosystem == next((it.ecosystem for it in top if it.packages), "")]
         name, version, description = (
             next(filter(None, (getattr(it, key) for it in leading)), "") for key in ("name", "version", "description")
         )
-        name = name or self.graph.root.name
+        name = name or (self.graph.root / self.graph.folder).name
         if self.readme and not description:
             description = self.readme.about(name) or "".join(self.readme.paragraphs[:1])
         return name, version, description

@@ -9,6 +9,7 @@ import msgspec
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.siblings import clone_of
 from graphmind.resolve.values import EXTERNAL, External, Function, Instance, Module, Type, Value, Variable, union
 from graphmind.syntax.facts import Expr
 
@@ -44,7 +45,8 @@ class Loading(Evaluator):
         for folder in upwards(unit.folder):
             if found := [value for place, value in places if self._autoloads(folder, key, place)]:
                 return union(found)
-        return union(namesakes)
+        clone = clone_of(self.project, unit.folder, "composer.json")
+        return union([value for place, value in places if clone and place.startswith(f"{clone}/")] or namesakes)
 
     def namesakes(self, values: Sequence[Value]) -> Value:
         return super().namesakes(values) if all(isinstance(it, Function) for it in values) else union(values)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Symbol, Unit, join
+from graphmind.resolve.siblings import clone_of
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,
@@ -80,7 +82,35 @@ class Constants(Evaluator):
         exprs = unit.facts.definitions[0].members.get(full_name) if unit else None
         return unit.symbols[unit.expressions[exprs[0]][1]] if unit and exprs else None
 
-    def _defining(self, full_name: str) -> tuple[Symbol, ...]:
+    def _clone(self, path: str) -> str:
+        """The folder of the project that a file is in, where several lie side by side."""
+        found = clone_of(self.project, posixpath.dirname(path), "Gemfile", "Rakefile") if path[0] != "/" else ""
+        if found is not None:
+            return found
+        # Without a Gemfile, what lies beside a gem's `lib` belongs to it.
+        top = path[: max(path.find("/"), 0)]
+        return top if top not in ("", "test", "spec") and self.project.is_folder(f"{top}/lib") else ""
+
+    def _defining(self, full_name: str, unit: Unit | None) -> tuple[Symbol, ...]:
+        """What a file's own clone defines, or else what each of the others does."""
+        clones = self._by_clone(full_name)
+        own = self._clone(unit.path) if unit and len(clones) > 1 else None
+        chosen = [own] if own is not None and own in clones else list(clones) or [""]
+        return tuple(dict.fromkeys(it for clone in chosen for it in self._defining_in(full_name, clone)))
+
+    def _by_clone(self, key: str) -> dict[str, list[str]]:
+        def compute() -> dict[str, list[str]]:
+            paths = self.project.publishers(key)
+            if clone_of(self.project, "", "Gemfile", "Rakefile") is not None:
+                return {"": list(paths)}
+            found: dict[str, list[str]] = {}
+            for path in paths:
+                found.setdefault(self._clone(path), []).append(path)
+            return found
+
+        return self.ask(("by clone", key), compute, {})
+
+    def _defining_in(self, full_name: str, clone: str) -> tuple[Symbol, ...]:
         """The whole of a class, or every assignment to another constant."""
 
         def compute() -> tuple[Symbol, ...]:
@@ -94,22 +124,29 @@ class Constants(Evaluator):
                 return bool({"test", "spec"} & set(path.split("/"))), not named, path not in adding, path.count("/")
 
             # A namespace may be opened by thousands of files, so stop at the first.
-            openings = self._openings(full_name, sorted(self.project.publishers(full_name), key=rank))
+            openings = self._openings(full_name, sorted(self._by_clone(full_name).get(clone, ()), key=rank))
             first = next(openings, None)
             if first is None or first.definition.kind in CLASS_KINDS:
                 return (first,) if first else ()
             return (first, *openings)
 
-        return self.ask(("defining", full_name), compute, ())
+        return self.ask(("defining", full_name, clone), compute, ())
 
     def whole(self, class_: Symbol) -> Symbol:
-        found = () if class_.unit.external else self._defining(self.full_name(class_))
+        found = () if class_.unit.external else self._defining(self.full_name(class_), class_.unit)
         return found[0] if found and found[0].definition.kind in CLASS_KINDS else class_
 
     def parts(self, class_: Symbol) -> Sequence[Symbol]:
         def compute() -> tuple[Symbol, ...]:
             key = f"{self.full_name(class_)}#"
-            others = self._openings(key, self.project.publishers(key)) if self.whole(class_) is class_ else ()
+            own, name = self._clone(class_.unit.path), "/" + posixpath.basename(class_.unit.path)
+            # Another clone may add to the class, but one with a file of the same name has a class of its own.
+            clones = [
+                paths
+                for clone, paths in self._by_clone(key).items()
+                if clone == own or class_.unit.external or not any(path.endswith(name) for path in paths)
+            ]
+            others = self._openings(key, sorted(chain(*clones))) if self.whole(class_) is class_ else ()
             return tuple(dict.fromkeys([class_, *others]))
 
         return self.ask(("parts", class_), compute, (class_,))
@@ -121,9 +158,9 @@ class Constants(Evaluator):
 
     # Lookup.
 
-    def constant(self, namespace: str, name: str) -> Value | None:
+    def constant(self, namespace: str, name: str, unit: Unit | None = None) -> Value | None:
         full_name = _joined(namespace, name)
-        if found := self._defining(full_name):
+        if found := self._defining(full_name, unit):
             return union([self.denote(symbol) for symbol in found])
         # `class Admin::User` needs no `module Admin` where an autoloader makes one from the folder.
         return Package(full_name) if self._exists(f"{full_name}::") and not namespace else None
@@ -137,21 +174,21 @@ class Constants(Evaluator):
         return Package(full_name) if self._exists(f"{full_name}::") else External(full_name)
 
     def _lexical(self, scope: Symbol | None, name: str) -> Iterator[Value]:
-        return filter(None, (self.constant(self.full_name(each), name) for each in self._nesting(scope)))
+        return filter(None, (self.constant(self.full_name(each), name, each.unit) for each in self._nesting(scope)))
 
     def _inherited_constant(self, ancestors: Sequence[Value], name: str) -> Value | None:
-        names = (self.full_name(each.symbol) for each in ancestors if isinstance(each, Instance))
-        return next(filter(None, (self.constant(each, name) for each in names if each)), None)
+        names = ((self.full_name(each.symbol), each.symbol.unit) for each in ancestors if isinstance(each, Instance))
+        return next(filter(None, (self.constant(each, name, unit) for each, unit in names if each)), None)
 
     def name(self, scope: Symbol, name: str) -> Value:
         found, innermost = next(self._lexical(scope, name), None), next(self._nesting(scope), None)
         if found is None and innermost and not scope.unit.external:
             found = self._inherited_constant(self.ancestors(self.whole(innermost)), name)
-        return found or self.constant("", name) or External(name)
+        return found or self.constant("", name, scope.unit) or External(name)
 
     def constant_of(self, class_: Symbol, name: str) -> Value:
         namespace = self.full_name(class_)
-        found = self.constant(namespace, name) if namespace else None
+        found = self.constant(namespace, name, class_.unit) if namespace else None
         found = found or self._inherited_constant(ancestors := self.ancestors(class_), name)
         if found is None and class_.definition.kind == "class" and not class_.unit.external:
             # A module is often shared with other gems, while a class has more only if it inherits from outside.
@@ -163,9 +200,9 @@ class Constants(Evaluator):
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
         itself, home = self.denote(class_), next(self._nesting(self.parent(class_)), None)
         found = next((each for each in self._lexical(home, name) if each != itself), None)
-        if found is None and home and self.constant("", name) in (None, itself):
+        if found is None and home and self.constant("", name, unit) in (None, itself):
             found = self._inherited_constant(self.ancestors(self.whole(home)), name)
-        found = found or self.constant("", name)
+        found = found or self.constant("", name, unit)
         return External(name) if found is None or found == itself else found
 
     def special_mixin(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
@@ -176,7 +213,7 @@ class Constants(Evaluator):
             found = (
                 self._inherited_constant(self.ancestors(parent.symbol), name) if isinstance(parent, Instance) else None
             )
-        return found or self.constant("", name) or External(name)
+        return found or self.constant("", name, unit) or External(name)
 
     def special_documented(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
         """Nothing checks a comment, so a name in one that cannot be found says nothing."""
@@ -194,6 +231,8 @@ class Constants(Evaluator):
             for each in self.project.named(posixpath.basename(path))
             if f"/{each}".endswith(f"/{path}") and posixpath.basename(each[: -len(path)].rstrip("/")) in _LOAD_PATH
         ]
+        if len(clones := {self._clone(each) for each in found}) > 1 and self._clone(unit.path) not in clones:
+            return UNKNOWN
         nearest = max(found, key=lambda each: len(posixpath.commonprefix([each, unit.path])), default=None)
         return (self.module_at(nearest) if nearest else None) or EXTERNAL
 

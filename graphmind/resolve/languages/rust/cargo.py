@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import tomllib
 from typing import Any, NamedTuple
 
 from graphmind.resolve.project import Project, join, upwards
+from graphmind.resolve.siblings import sibling
 
 # A test build for 64-bit Linux, whatever machine the index is made on.
 _BUILD = frozenset(
@@ -25,7 +27,7 @@ class Crate(NamedTuple):
     name: str  # That of its library, as code spells it.
     library: str
     old_paths: bool  # Edition 2015, whose imports start at the crate's root.
-    dependencies: dict[str, str | None]  # The folder of each, if it is given by path.
+    dependencies: dict[str, str | None]  # The folder of each, if it is given by path or lies in another clone.
     settings: frozenset[str]
 
 
@@ -87,7 +89,19 @@ class Cargo:
         for patches in _table(self._manifest(top), "patch").values():
             if path := _text(_table(patches, _text(entry, "package") or key), "path"):
                 return join(top, path)
-        return None
+        # All that lies under one manifest at the top is one clone, so the other manifests need not be read.
+        if self._project.is_file("Cargo.toml"):
+            return None
+        return sibling(self._project, base, self._packages().get(_text(entry, "package") or key, ()), "Cargo.toml")
+
+    def _packages(self) -> dict[str, list[str]]:
+        def collect() -> dict[str, list[str]]:
+            found: dict[str, list[str]] = {}
+            for folder in map(posixpath.dirname, self._project.named("Cargo.toml")):
+                found.setdefault(_text(_table(self._manifest(folder), "package"), "name"), []).append(folder)
+            return found
+
+        return self._project.memo.ask("cargo packages", collect, {})
 
 
 def holds(condition: str, settings: frozenset[str]) -> bool:

@@ -12,6 +12,7 @@ import pyjson5
 from pygtrie import CharTrie
 
 from graphmind.resolve.project import Project, join, upwards
+from graphmind.resolve.siblings import clone_of, sibling
 
 _SOURCES = (".ts", ".tsx")
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte")
@@ -30,6 +31,11 @@ _ENTRY_FIELDS = ("source", "module", "main", "types", "typings")
 # Frameworks set these up in configuration that is code, or is generated.
 _CONVENTIONS = {"@/": ("src", ""), "~/": ("src", "app", ""), "$lib": ("src/lib",)}
 _LOCAL_VERSIONS = ("workspace:", "file:", "link:", "portal:")
+# Packages have these names too, but mean Node's own modules to a project that does not list them.
+_NODE_MODULES = re.compile(
+    "assert|buffer|cluster|console|constants|crypto|dns|domain|events|fs|http[s2]?|module|net|os|path|process"
+    "|punycode|querystring|readline|stream|string_decoder|timers|tls|tty|url|util|v8|vm|zlib"
+)
 _LISTED = re.compile(r"""^\s*-\s*["']?([^"'#\s]+)""", re.MULTILINE)
 _MAX_JSON_DEPTH = 32
 
@@ -222,8 +228,21 @@ class Specifiers:
             for folder in folders:
                 if folder == above or any(fnmatchcase(folder, join(above, pattern)) for pattern in patterns):
                     return folder
-        trusted = version.startswith(_LOCAL_VERSIONS) or name.startswith("@")
-        return folders[0] if trusted and len(folders) == 1 and "fixtures" not in folders[0] else None
+        if version.startswith("npm:"):
+            folders = self._packages().get(version[4:5] + version[5:].partition("@")[0], [])
+        elif version.startswith(_LOCAL_VERSIONS) or name.startswith("@"):
+            if len(folders) > 1 and (clone := clone_of(self.project, package, "package.json")):
+                folders = [it for it in folders if it.startswith(f"{clone}/")] or folders
+            if len(folders) == 1 and "fixtures" not in folders[0]:
+                return folders[0]
+        elif not version and _NODE_MODULES.fullmatch(name):
+            return None
+        return sibling(self.project, package, [it for it in folders if self._is_offered(it)], "package.json")
+
+    def _is_offered(self, package: str) -> bool:
+        """Whether a package is its clone's own, or one of that clone's workspaces."""
+        clone = clone_of(self.project, package, "package.json") or ""
+        return package == clone or any(fnmatchcase(package, join(clone, it)) for it in self._workspaces(clone))
 
     def _workspaces(self, folder: str) -> list[str]:
         listed = self._manifest(folder).get("workspaces")
