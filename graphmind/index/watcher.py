@@ -12,7 +12,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from graphmind.index.repositories import repositories
+from graphmind.index.repositories import MAX_DEPTH
 from graphmind.index.walk import IGNORE_FILES
 
 
@@ -55,14 +55,14 @@ class Watcher:
             with suppress(OSError):
                 self._inotify.rm_watch(descriptor)
         added, self._folders = bool(watched.items() - self._folders.items()), watched
-        if added:
-            self._follow_clones()
+        self._follow_clones(folders)
         return added
 
-    def _follow_clones(self) -> None:
+    def _follow_clones(self, folders: set[str]) -> None:
         """Each clone in the workspace keeps rules in its `.git`, which is not watched."""
-        paths = (os.path.join(self._root, folder, ".git/info/exclude") for folder in repositories(self._root))
-        # The stamps are left as they were, so that the next question walks once more.
+        marks = (os.path.join(self._root, it, ".git") for it in folders if it and it.count("/") < MAX_DEPTH)
+        paths = sorted(f"{mark}/info/exclude" for mark in marks if os.access(mark, os.F_OK))
+        # The stamps are left as they were, so that a new clone makes the next question walk once more.
         self._rule_files = [*_outer_rule_files(self._root), *paths]
 
     def changes(self) -> set[str] | None:

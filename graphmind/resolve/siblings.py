@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from graphmind.resolve.project import Project, join, upwards
@@ -17,6 +18,11 @@ def clone_of(project: Project, folder: str, *manifests: str) -> str | None:
         return next((it for it in above if any(project.is_file(join(it, name)) for name in manifests)), None)
 
     return project.memo.ask(("clone", folder, manifests), find, None)
+
+
+def within(clone: str | None, paths: Sequence[str]) -> Sequence[str]:
+    """Those of some sorted paths that lie in a clone, found without looking at the others. `0` follows `/`."""
+    return paths[bisect_left(paths, f"{clone}/") : bisect_left(paths, f"{clone}0")] if clone else ()
 
 
 def sibling(project: Project, folder: str, namesakes: Sequence[str], manifest: str) -> str | None:

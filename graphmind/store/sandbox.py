@@ -45,9 +45,8 @@ def run_query(
             )
             connection.execute(f"CREATE TEMP TABLE {name} AS SELECT {select} FROM incoming")
             connection.unregister("incoming")
-        if folder:
-            connection.execute(limited_views(folder))
-        connection.execute("USE graph; SET max_temp_directory_size = '4GB'")
+        connection.execute(limited_views(folder) if folder else "USE graph")
+        connection.execute("SET max_temp_directory_size = '4GB'")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         timer = threading.Timer(MAX_SECONDS, connection.interrupt)
         timer.start()

@@ -77,7 +77,7 @@ def session(root):
 
 @pytest.fixture
 def ask(session):
-    return lambda operation, **arguments: json.loads(session.call(operation, arguments, Caller()).text)
+    return lambda name, /, **arguments: json.loads(session.call(name, arguments, Caller()).text)
 
 
 def files(rows, key="file_path"):

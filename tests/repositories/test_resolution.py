@@ -1,8 +1,7 @@
 """Imports between clones, whose folders are not named after their packages."""
 
-import pytest
-
-from tests.projects import check
+from graphmind import Workspace
+from tests.projects import check, write_project
 
 
 def test_python():
@@ -196,12 +195,64 @@ def clone(language, name, *, library=True, claim=""):
     return text.replace("NAME", name).replace("PACKAGE", "wheels" if library else name).replace("CLAIM", claim)
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_a_sibling_is_found(language):
-    check(clone(language, "one") + clone(language, "app", library=False, claim="-> one"))
+def siblings(language):
+    return clone(language, f"one-{language}") + clone(language, language, library=False, claim=f"-> one-{language}")
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_copies_resolve_within_themselves_and_offer_others_no_proof(language):
-    copies = "".join(clone(language, name, claim=f"-> {name}") for name in ("one", "wheels"))
-    check(copies + clone(language, "app", library=False, claim="!> one wheels"))
+def copies(language):
+    names = f"one-{language}", f"two-{language}"
+    own = "".join(clone(language, name, claim=f"-> {name}") for name in names)
+    return own + clone(language, language, library=False, claim=f"!> {' '.join(names)}")
+
+
+def test_a_sibling_is_found():
+    check("".join(map(siblings, LANGUAGES)))
+
+
+def test_copies_resolve_within_themselves_and_offer_others_no_proof():
+    check("".join(map(copies, LANGUAGES)))
+
+
+def test_a_copy_with_several_packages_keeps_to_itself():
+    copy = """
+        === NAME/go.mod
+        module example.com/top
+        === NAME/main.go
+        package main
+        import "example.com/part"
+        func main() { part.Spin() }  <~ Spin -> go-NAME
+        === NAME/part/go.mod
+        module example.com/part
+        === NAME/part/part.go
+        package part
+        func Spin() {}  <~ @go-NAME
+        === NAME/composer.json
+        {}
+        === NAME/helpers.php
+        <?php function spin() {}  <~ @php-NAME
+        === NAME/use.php
+        <?php spin();  <~ spin -> php-NAME
+        === NAME/package.json
+        {"name": "top"}
+        === NAME/part/package.json
+        {"name": "@acme/part"}
+        === NAME/part/index.js
+        export function spin() {}  <~ @js-NAME
+        === NAME/use.js
+        import {spin} from "@acme/part"
+        spin()  <~ spin -> js-NAME
+    """
+    check(copy.replace("NAME", "one").rstrip() + copy.replace("NAME", "two"))
+
+
+def test_a_clone_that_arrives_changes_the_others_as_a_rebuild_would(tmp_path):
+    def calls():
+        return workspace.sql("FROM calls ORDER BY ALL", all=True)["rows"]
+
+    with Workspace(tmp_path) as workspace:
+        write_project(tmp_path, "".join(map(siblings, LANGUAGES)))
+        before = calls()
+        write_project(tmp_path, "".join(clone(language, f"two-{language}") for language in LANGUAGES))
+        updated = calls()
+        workspace.call("index", rebuild=True)
+        assert before != updated == calls()

@@ -11,6 +11,7 @@ from pygtrie import StringTrie
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Unit, join, upwards
+from graphmind.resolve.siblings import clone_of
 from graphmind.resolve.values import UNKNOWN, Constant, Module, Package, Value
 from graphmind.syntax.languages.go import keys
 
@@ -50,6 +51,8 @@ class Modules(Evaluator):
                 yield from self._gopath(folder, path)
             return
         # A module of the workspace that nothing links is still the code that was meant, in some version.
+        if clone := clone_of(self.project, folder, "go.mod", "go.work"):
+            yield from _below(self._all_modules(clone), path)
         yield from _below(self._all_modules(), path)
         if home is None:
             yield from self._gopath(folder, path)
@@ -95,14 +98,20 @@ class Modules(Evaluator):
 
         return self.ask(("go links", home), compute, StringTrie())
 
-    def _all_modules(self) -> StringTrie:
+    def _all_modules(self, clone: str = "") -> StringTrie:
+        """Of one clone, or of the workspace. A path that two modules have means neither."""
+
         def compute() -> StringTrie:
-            folders = [posixpath.dirname(path) for path in self.project.named("go.mod")]
+            folders = [
+                posixpath.dirname(path)
+                for path in self.project.named("go.mod")
+                if path.startswith(clone and f"{clone}/")
+            ]
             paths = {each: self._module_path(each) for each in folders if "testdata" not in each.split("/")}
             counts = Counter(paths.values())
             return StringTrie({path: folder for folder, path in paths.items() if counts[path] == 1})
 
-        return self.ask("go modules", compute, StringTrie())
+        return self.ask(("go modules", clone), compute, StringTrie())
 
     def _module_path(self, folder: str) -> str:
         return next((words[1] for words in self._directives(join(folder, "go.mod")) if words[0] == "module"), "")

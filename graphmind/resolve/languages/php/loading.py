@@ -9,7 +9,7 @@ import msgspec
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Symbol, Unit, join, upwards
-from graphmind.resolve.siblings import clone_of
+from graphmind.resolve.siblings import clone_of, within
 from graphmind.resolve.values import EXTERNAL, External, Function, Instance, Module, Type, Value, Variable, union
 from graphmind.syntax.facts import Expr
 
@@ -32,9 +32,21 @@ class Loading(Evaluator):
 
     def import_module(self, unit: Unit, written: str) -> Value:
         for key in written.split():
-            if found := self.published(key):
+            if found := self._own(unit, key) or self.published(key):
                 return found[0] if len(found) == 1 else self._loaded(unit, key, found)
         return self.builtin(written.rpartition(" ")[2]) or External(written)
+
+    def _own(self, unit: Unit, key: str) -> tuple[Value, ...]:
+        """What the file's own clone defines, where several define a name."""
+        paths = self.project.publishers(key)
+        if len(paths) < 2 or unit.external or not (clone := clone_of(self.project, unit.folder, "composer.json")):
+            return ()
+
+        def collect() -> tuple[Value, ...]:
+            units = filter(None, map(self.project.unit, within(clone, paths)))
+            return tuple([self.refer(each, expr) for each in units for expr in each.facts.published.get(key, ())])
+
+        return self.ask(("own", clone, key), collect, ())
 
     def _loaded(self, unit: Unit, key: str, namesakes: Sequence[Value]) -> Value:
         """The namesake that this file would run with, or all that it might."""
@@ -45,8 +57,7 @@ class Loading(Evaluator):
         for folder in upwards(unit.folder):
             if found := [value for place, value in places if self._autoloads(folder, key, place)]:
                 return union(found)
-        clone = clone_of(self.project, unit.folder, "composer.json")
-        return union([value for place, value in places if clone and place.startswith(f"{clone}/")] or namesakes)
+        return union(namesakes)
 
     def namesakes(self, values: Sequence[Value]) -> Value:
         return super().namesakes(values) if all(isinstance(it, Function) for it in values) else union(values)
