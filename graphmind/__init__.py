@@ -1,6 +1,12 @@
 """One graph of a codebase, for coding agents and the people who work with them."""
 
-# The warm command line passes through here, so nothing may be imported yet, not even `typing`.
+# The warm command line passes through here, so only what Python has loaded already may be imported, not even `typing`.
+import os
+
+if os.name == "nt":
+    # Windows would look for `git` in the current folder first, and so run a program that a repository brought.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from graphmind.errors import BusyError, GraphmindError, MemoryFileError, NotFoundError, UsageError

@@ -73,7 +73,10 @@ class Activity:
             if self.current() == key:
                 os.utime(self._pointer)
             elif self._append(draft, key.encode()):
-                os.replace(draft, self._pointer)
+                try:
+                    os.replace(draft, self._pointer)
+                except PermissionError:  # Windows replaces no file that is being read.
+                    os.unlink(draft)
 
     def current(self) -> str | None:
         """The session that was last heard from, unless it has ended or long been silent."""

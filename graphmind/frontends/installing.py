@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -51,7 +52,7 @@ def install(
     root = _root(context, user)
     receipt, setup = (
         Receipt(root, user=user),
-        Setup(host, (command,) if command else installer.this_program(), root, user),
+        Setup(host, (command.replace(os.sep, "/"),) if command else installer.this_program(), root, user),
     )
     edits = installer.plan_install(installer.layout(host, root, user=user), setup, receipt)
     if not dry_run:

@@ -16,7 +16,8 @@ def stamp_of(memory: str) -> str:
         status = os.stat(memory)
     except (OSError, ValueError):
         return ""
-    return f"{status.st_ino} {status.st_size} {status.st_ctime_ns}"
+    # On Windows, ctime is when the file was made.
+    return f"{status.st_ino} {status.st_size} {status.st_ctime_ns} {status.st_mtime_ns}"
 
 
 def noted_files(root: str) -> list[str] | None:

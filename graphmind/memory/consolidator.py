@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import shlex
 import shutil
@@ -77,7 +78,7 @@ def command_for(name: str) -> list[str]:
     if preset == "auto" and not (preset := next(filter(shutil.which, PRESETS), "")):
         raise UsageError(f"the consolidator is auto, but neither {' nor '.join(PRESETS)} is installed")
     try:
-        return PRESETS.get(preset) or shlex.split(name)
+        return PRESETS.get(preset) or shlex.split(name.replace(os.sep, "/"))
     except ValueError as error:
         raise UsageError(f"the consolidator {name[:200]!r} is not a command line: {error}") from None
 
@@ -97,10 +98,15 @@ def ask(command: list[str], folder: str, region: Sequence[Record], own_folder: P
     from graphmind.search.outside import run_command
 
     try:
-        with FileLock(own_folder / "consolidate.lock", timeout=0), TemporaryDirectory() as empty:
+        with (
+            FileLock(own_folder / "consolidate.lock", timeout=0),
+            TemporaryDirectory(ignore_cleanup_errors=True) as empty,
+        ):
             # An agent that started in the workspace would load the hooks and instructions that it found there.
             start = empty if command in PRESETS.values() else folder
-            reply, failure = run_command(command, start, prompt_for(region).encode(), SECONDS)
+            # npm installs the presets as .cmd files, which only the shell finds.
+            shell = ["cmd", "/c"] if os.name == "nt" and start == empty else []
+            reply, failure = run_command([*shell, *command], start, prompt_for(region).encode(), SECONDS)
     except Timeout:
         raise BusyError("another process is asking the consolidator already") from None
     if failure:

@@ -57,6 +57,8 @@ class Snippets:
 
 
 def _inside(path: str) -> str:
+    if os.name == "nt":
+        path = re.sub(r'[<>"|?*\x01-\x1f]', "_", path)
     parts = [part.lstrip(".")[:100] for part in re.split(r"[\\/:\0]", path)]
     return "/".join([part for part in parts if part][-30:])
 

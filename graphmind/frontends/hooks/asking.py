@@ -35,6 +35,10 @@ def detach(root: str, seconds: float, *words: str) -> None:
     from contextlib import suppress
 
     command, null = [sys.executable, "-P", "-m", "graphmind", "-C", root, *words], subprocess.DEVNULL
-    child = subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd=root, start_new_session=True)
+    # On Windows a console of its own does what a new session does elsewhere.
+    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    child = subprocess.Popen(
+        command, stdin=null, stdout=null, stderr=null, cwd=root, start_new_session=True, creationflags=flags
+    )
     with suppress(subprocess.TimeoutExpired):
         child.wait(seconds)

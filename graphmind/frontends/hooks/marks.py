@@ -38,11 +38,12 @@ def is_echo(activity: Activity, entry: str, event: str) -> bool:
         b"%s %08x" % (name, zlib.crc32(entry.encode(errors="replace"))),
         os.path.join(activity.folder, ".heard"),
     )
-    with suppress(OSError), open(path, "a+b", buffering=0, opener=_no_links) as file:
-        file.write(line + b"\n")
-        end = file.tell()
-        start = file.seek(max(0, end - _RECENT_BYTES))
-        runs = [it for it in (file.read(end - start) or b"").split(b"\n") if it.startswith(name)]
+    with suppress(OSError):
+        with open(path, "a+b", buffering=0, opener=_no_links) as file:
+            file.write(line + b"\n")
+            end = file.tell()
+            start = file.seek(max(0, end - _RECENT_BYTES))
+            runs = [it for it in (file.read(end - start) or b"").split(b"\n") if it.startswith(name)]
         if end > _MAX_BYTES:
             os.unlink(path)
         return any(runs.count(other) >= runs.count(line) for other in set(runs) - {line})

@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 from graphmind.errors import UsageError
 from graphmind.memory.palace_file import FiledNode, is_line
@@ -24,7 +25,7 @@ class Files:
         self._lines, self._changed_ms = cache(self._read), cache(self._stat)
 
     def _read(self, path: str) -> list[str]:
-        return split_lines(read_text(self._context.root, os.path.relpath(path, self._context.root)))
+        return split_lines(read_text(Path(path).parent, Path(path).name))
 
     def _stat(self, path: str) -> float | None:
         return os.stat(path).st_mtime_ns / 10**6 if os.path.isfile(path) else None

@@ -206,5 +206,6 @@ def _in_background(context: Context, request: Consolidate, result: Consolidated)
             stderr=file,
             cwd=context.folder,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     return {**result, "status": "started", "pid": child.pid, "log": str(log)}

@@ -141,7 +141,9 @@ def _destination(context: Context, request: Export, format_: str) -> Path:
     if request.file in ("", "-"):
         raise UsageError("name a file, or for a vault a folder")
     path = files.path_of(context, request.file)
-    parts = {it.lower() for it in Path(os.path.relpath(path, context.root)).parts}
+    # No relative path leads to another drive.
+    relative = Path(os.path.relpath(path, context.root)) if path.drive == context.root.drive else path
+    parts = {it.lower() for it in relative.parts}
     if request.force or not parts.isdisjoint((".git", FOLDER)):
         files.for_a_person(context, "writing over a file" if request.force else "writing there")
     if blocked := next((it for it in path.parents if it.exists() and not it.is_dir()), None):
