@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -53,6 +54,8 @@ def leading_options(argv: list[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def _run(argv: list[str]) -> int:
+    # Imports and rows make many objects and almost no garbage, so looking for it often is wasted time.
+    gc.set_threshold(100_000, 20, 100)
     options, rest = leading_options(argv)
     if rest and rest[0] in _OWN_COMMAND_LINE:
         program = __import__(_OWN_COMMAND_LINE[rest[0]], fromlist=["main"])

@@ -19,7 +19,7 @@ _OPERANDS = [
 
 class Expressions:
     def __init__(self) -> None:
-        self.table: list[Sequence[Any]] = [(Op.UNKNOWN,), (Op.NULL,), (Op.EXTERNAL,)]
+        self.table: list[tuple[Any, ...]] = [(Op.UNKNOWN,), (Op.NULL,), (Op.EXTERNAL,)]
         self._heights = [0, 0, 0]
         self._plain: dict[str, Expr] = {}  # Every literal asks for one of these.
         self._positions: dict[tuple[Any, ...], Expr] = {}

@@ -153,7 +153,7 @@ class Facts(Struct, array_like=True, gc=False):
     """All that other files can learn from a file. Definition 0 is the file itself."""
 
     definitions: list[Definition]
-    expressions: list[Sequence[Any]]
+    expressions: list[tuple[Any, ...]]
     published: dict[str, list[Expr]]  # Found from anywhere by key, without knowing the file.
 
 
