@@ -29,9 +29,17 @@ def file_scope(path: str) -> int:
     return crc32(path.encode())
 
 
+def glob_of(path: str) -> str:
+    """What stands for all the files in this one's folder that have its extension."""
+    return f"{posixpath.dirname(path)}/*.{path.rpartition('.')[2]}"
+
+
 def changed_paths(paths: Iterable[str]) -> set[int]:
     """The inputs that change when these files or folders appear or vanish."""
-    return {key for path in paths for key in (input_of(path, PATH), input_of(posixpath.basename(path), NAMED))}
+    inputs = set()
+    for path in paths:
+        inputs |= {input_of(path, PATH), input_of(posixpath.basename(path), NAMED), input_of(glob_of(path), NAMED)}
+    return inputs
 
 
 def changed_facts(path: str, old: Facts | None, new: Facts | None) -> set[int]:

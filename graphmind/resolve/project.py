@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, file_scope, input_of
+from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, file_scope, glob_of, input_of
 from graphmind.resolve.memo import Memo
 from graphmind.syntax.catalog import GRAMMARS, language_of
 from graphmind.syntax.facts import Definition, Facts, Head
@@ -87,6 +87,7 @@ class Project:
         self._most_needed = 0
         self._wide = False
         self._units: dict[str, Unit | None] = {}
+        self._by_extension: dict[str, dict[str, list[str]]] = {}
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[Unit]:
@@ -170,6 +171,15 @@ class Project:
         """The files and folders with exactly this last component, sorted."""
         self._consult(name, NAMED)
         return sorted(self._by_name.get(name, ()))
+
+    def with_extension(self, folder: str, extension: str) -> Sequence[str]:
+        """The files in a folder whose names end so, sorted."""
+        self._consult(glob_of(join(folder, extension)), NAMED)
+        if extension not in self._by_extension:
+            found = self._by_extension[extension] = defaultdict(list)
+            for path in sorted(it for it in self._sources.paths if it.endswith(extension)):
+                found[posixpath.dirname(path)].append(path)
+        return self._by_extension[extension].get(folder, ())
 
     def publishers(self, key: str) -> Sequence[str]:
         self._consult(key, PUBLISHED)

@@ -234,7 +234,7 @@ QUESTIONS = [
     ("show", {"name": "save"}),
     ("hierarchy", {"name": "User"}),
     ("status", {}),
-    ("describe", {}),
+    ("describe", {"name": "memory"}),
 ]
 
 

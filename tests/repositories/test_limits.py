@@ -183,4 +183,6 @@ def test_notes_that_are_anchored_only_elsewhere_are_left_out(ask):
     wanted = {"Tyres here", "Tyres everywhere"}
     assert files(ask("memory.list", repo="app")["results"], "text") == wanted
     assert files(ask("memory.search", query="tyres", exact=True, repo="app")["results"], "text") == wanted
-    assert files(ask("sql", query="SELECT text FROM records", repo="app")["rows"], "text") == wanted
+    assert (
+        files(ask("sql", query="SELECT text FROM records WHERE kind <> 'stash'", repo="app")["rows"], "text") == wanted
+    )

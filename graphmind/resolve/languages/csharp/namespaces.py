@@ -40,11 +40,14 @@ class Namespaces(Nominal):
     array_class = type_key("ArrayOf", 1)
 
     def project_of(self, unit: Unit) -> str:
-        """The file of the project that a file is compiled in, if one is named after its folder."""
+        """The nearest project file. Of several in one folder, it is the one that is named after the folder."""
 
         def search() -> str:
-            named = (join(it, f"{posixpath.basename(it) or self.project.name}.csproj") for it in upwards(unit.folder))
-            return next(filter(self.project.is_file, named), "")
+            for folder in upwards(unit.folder):
+                if found := self.project.with_extension(folder, ".csproj"):
+                    named = join(folder, f"{posixpath.basename(folder) or self.project.name}.csproj")
+                    return named if named in found else found[0]
+            return ""
 
         return "" if unit.external else self.ask(("csproj", unit.folder), search, "")
 
