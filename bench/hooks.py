@@ -18,6 +18,7 @@ from graphmind import Workspace
 
 _NOTED, _PLAIN = "django/db/models/base.py", "django/__main__.py"
 _LINE = 'self._prepare_related_fields_for_save(operation_name="save")'
+_HEADER = "\n    def save("
 _HOOK = (GRAPHMIND, "hook", "--host", "claude", "--project")
 
 
@@ -57,9 +58,9 @@ def hooks(root: Path) -> None:
     def tool(name: str, **given: str) -> dict[str, Any]:
         return {"hook_event_name": "PostToolUse", "tool_name": name, "tool_input": given}
 
-    def edit(path: str, old: str, *, afresh: bool = False) -> Callable[[int], dict[str, Any]]:
+    def edit(path: str, old: str, form: str = "{}; {}", *, afresh: bool = False) -> Callable[[int], dict[str, Any]]:
         def payload(number: int) -> dict[str, Any]:
-            new = f"{old}; {time.time_ns()}"
+            new = form.format(old, time.time_ns())
             (root / path).write_text(texts[path].replace(old, new, 1), "utf-8")
             session = {"session_id": os.urandom(4).hex()} if afresh else {}
             return tool("Edit", file_path=str(root / path), old_string=old, new_string=new) | session
@@ -80,6 +81,9 @@ def hooks(root: Path) -> None:
         _measure("an edit, with the worker", root, edit(_PLAIN, plain), "")
         _measure("  in a 2,400-line file with notes", root, edit(_NOTED, _LINE), "")
         _measure("  that brings a note", root, edit(_NOTED, _LINE, afresh=True), noted)
+        _measure(
+            "  at the edge of its code, so parsed", root, edit(_NOTED, _HEADER, "{}unused_{},", afresh=True), noted
+        )
         _measure("session start, with the worker", root, start, noted, 7)
     finally:
         printed([GRAPHMIND, "warm", "stop"], root)

@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 
+from graphmind import Workspace
 from graphmind.activity import Activity
 from graphmind.frontends.hooks import events
 from graphmind.frontends.hooks.events import respond
 from graphmind.frontends.hooks.nudges import REMINDER, nudges_for
+from graphmind.operations.context import Context
 from graphmind.render.frames import CLOSING, OPENING
 from tests.hosts.documented import CART, EVENTS, NEW, OLD, context_in, payload, tree
 
@@ -142,6 +144,37 @@ def test_a_server_follows_a_run_of_edits(root, shop):
     assert edit("A = 1", "A = (\n" + "0,\n" * 5 + "1,\n)") == edit("1,", "3,") == []
     assert edit("len(items)", "len(items) + 1") == [("weight", "changed")]
     assert edit("+ 1\n", "+ 1\n\n    unreached()\n") == [("weight", "changed")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "parses"),
+    [
+        (OLD, NEW, 0),
+        (OLD, f"{OLD}  # Exact.", 0),
+        (OLD, f"items = list(items)\n\n    {NEW}", 0),
+        (OLD, f"pass\n\n\ndef split_off(items):\n    {NEW}", 1),
+        ("def total(items)", "def total(items, tax)", 1),
+    ],
+)
+def test_an_edit_inside_a_body_is_answered_without_a_parse(root, shop, monkeypatch, old, new, parses):
+    def touched(workspace, old, new):
+        return workspace.call("session.edited", edits=[{"path": "cart.py", "old": old, "new": new}])["touched"]
+
+    touched(shop, OLD, OLD)
+    glances, glance = [], Context.glance
+    monkeypatch.setattr(Context, "glance", lambda *given: glances.append(given) or glance(*given))
+    (root / "cart.py").write_text(text := CART.replace(old, new))
+    warm = [touched(shop, old, new)]
+    (root / "cart.py").write_text(text.replace("len(", "max("))
+    warm.append(touched(shop, "len(", "max("))
+    assert len(glances) == parses
+    assert [[(it["symbol"], it["state"]) for it in each] for each in warm] == [
+        [("total", "changed")],
+        [("weight", "changed")],
+    ]
+    (root / "cart.py").write_text(text)
+    with Workspace(root) as fresh:
+        assert touched(fresh, old, new) == warm[0]
 
 
 def test_the_memory_is_loaded_only_for_a_file_that_has_notes(root, shop, monkeypatch):

@@ -66,14 +66,15 @@ class _Touch:
         self.is_known = all(spans)
         self.removed = "\n".join(it.old for it in edits)
 
+    def overlaps(self, at: Location) -> bool:
+        return at.state != GONE and any(first <= at.line_end and at.line <= last for first, last in self.spans)
+
     def reaches(self, anchor: Anchor, at: Location, *, unsaved: bool) -> bool:
         if at.state == GONE:
             return (
                 not self.is_known or (anchor.seen.name or anchor.seen.text.strip().partition("\n")[0]) in self.removed
             )
-        if any(first <= at.line_end and at.line <= last for first, last in self.spans):
-            return True
-        return not self.is_known and (at.state == CHANGED or unsaved)
+        return self.overlaps(at) or (not self.is_known and (at.state == CHANGED or unsaved))
 
 
 def _span(text: str, old: str, new: str) -> tuple[int, int] | None:
@@ -126,7 +127,9 @@ def _notes(context: Context, path: str, edits: Sequence[Edit], records: Sequence
         at = places[anchor]
         if at.path == path and touch.reaches(anchor, at, unsaved=digest == anchor.seen.digest):
             symbol = at.label or f"{path}:{at.line}"
-            yield Note(chunk_id=record.id, symbol=symbol, state=at.state, text=one_line(record.text, _WIDTH))
+            # Its text has changed, if only in a comment. A server that does not parse can say no more, so nobody does.
+            state = CHANGED if touch.overlaps(at) and digest != anchor.seen.digest else at.state
+            yield Note(chunk_id=record.id, symbol=symbol, state=state, text=one_line(record.text, _WIDTH))
 
 
 @operation("session.edited", Edited, command="session edited", text=_text)
