@@ -2,7 +2,7 @@
 
 from graphmind.operations.edits import notes
 from graphmind.operations.sessions import briefing as sessions_briefing
-from graphmind.operations.sessions import efficiency, summaries, trail_save, trails
+from graphmind.operations.sessions import efficiency, summaries, trail_merge, trail_resume, trail_save, trails
 from graphmind.operations.work import (
     agent_context,
     artifact_steps,
@@ -62,5 +62,5 @@ class WorkMethods(Calls):
 
     trail_save = method(trail_save.save)
     trail_list = method(trails.list_trails)
-    trail_resume = method(trails.resume)
-    trail_merge = method(trails.merge_trails)
+    trail_resume = method(trail_resume.resume)
+    trail_merge = method(trail_merge.merge_trails)

@@ -19,7 +19,8 @@ from graphmind.operations.context import Context
 from graphmind.operations.memory.facts import pack_order, packed_text
 from graphmind.operations.registry import operation
 from graphmind.operations.sessions.summaries import OfSession, recent, save_sessions
-from graphmind.operations.sessions.trails import claim_view, current_trails, doubt_text
+from graphmind.operations.sessions.trail_resume import claim_view, doubt_text
+from graphmind.operations.sessions.trails import current_trails
 from graphmind.render.budget import Items, Paged
 from graphmind.render.frames import framed, one_line
 from graphmind.render.sections import heading, in_sections
