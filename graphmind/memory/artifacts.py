@@ -7,6 +7,7 @@ from typing import Any
 
 from graphmind.memory import tasks
 from graphmind.render.budget import as_json
+from graphmind.render.frames import one_line
 
 # The fields that hold sentences, in the order in which they are told, each with its label.
 PROSE = {
@@ -67,7 +68,7 @@ def text_of(kind: str, fields: Mapping[str, Any]) -> str:
     if lead and lead not in leads:
         first = f"{(PROSE | _DATA)[lead].lower()}: {first}"
     rest = [f"{label}: {value}" for name, label in (PROSE | _DATA).items() for value in told[name]]
-    return "\n".join([f"{tasks.one_line(title)}: {first}".removesuffix(": "), *rest])
+    return "\n".join([f"{one_line(title)}: {first}".removesuffix(": "), *rest])
 
 
 def _opening(kind: str, fields: Mapping[str, Any]) -> tuple[str, tuple[str, ...]]:

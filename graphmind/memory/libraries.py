@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from graphmind.memory import tasks
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, Record
-from graphmind.memory.tasks import one_line, task_id_of
+from graphmind.memory.tasks import task_id_of
 from graphmind.memory.trust import Trust
+from graphmind.render.frames import one_line
 
 _CATEGORIES = {"decision": 2.6, "tactic": 2.3, "warning": 1.7}
 _PROMOTIONS = {"verified": 1.6, "canonical": 1.0, "summarized": 0.4, "raw": 0.0}

@@ -13,6 +13,7 @@ from graphmind.memory.book import Book
 from graphmind.memory.digests import HIGHLIGHTS, LIBRARIES, Digests
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, CHUNK, FACT, Record, now_ms
+from graphmind.render.frames import one_line
 
 PROJECT, TENANT, CROSS_TENANT = "project", "tenant", "cross_tenant"
 SHOWN = "displayed"
@@ -74,7 +75,7 @@ def takeaways(book: Book, tenant: str, project: str, limits: dict[str, int]) -> 
         verdicts = digests.trust.verdicts(record)
         components["open_task"] = 15 * (record.id in opened)
         components["verification"] = -15 if verdicts.refuting else 15 * bool(verdicts.supporting)
-        return Takeaway(record, scope, category, tasks.one_line(text, _WIDTH), list(sources[record.id]), components)
+        return Takeaway(record, scope, category, one_line(text, _WIDTH), list(sources[record.id]), components)
 
     ranked = sorted(map(candidate, records), key=lambda it: -it.score)
     seen, shown = set(), Counter[str]()
@@ -148,7 +149,7 @@ def _artifact_told(artifact: Record) -> tuple[str, str]:
 def _note_told(note: Record) -> tuple[str, str]:
     action = _ACTION.search(note.text)
     # What to do about it must outlast any cut.
-    text = f"{tasks.one_line(note.text[: action.start()], _WIDTH // 2)} {action[0]}" if action else note.text
+    text = f"{one_line(note.text[: action.start()], _WIDTH // 2)} {action[0]}" if action else note.text
     tags = _tags(note)
     categories = {
         DECISIONS: tasks.what_was_decided(note),

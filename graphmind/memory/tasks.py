@@ -8,6 +8,7 @@ from typing import Final
 
 from graphmind.memory.book import Book
 from graphmind.memory.records import ARTIFACT, CHUNK, FACT, Record, now_ms
+from graphmind.render.frames import one_line
 
 START: Final = "task_start"
 PROGRESS: Final = "task_progress"
@@ -29,7 +30,6 @@ _OPEN = {IN_PROGRESS, "open", "active", "pending", "blocked", "paused"}
 _FAILED = {"failed", "failure", "fail", "error", "errored", "crashed", "timeout", "timed_out", "aborted", "killed"}
 _DECISION_TAGS = {"decision", "kind:decision"}
 _FAILURE_TAGS = {"failure", "pitfall", "kind:failure", "kind:pitfall"}
-_LINE = 240
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,6 @@ class Task:
 
     def latest(self, *types: str) -> Record | None:
         return next((it for it in reversed(self.artifacts) if it.type in types), None)
-
-
-def one_line(text: str, width: int = _LINE) -> str:
-    line = " ".join(text[: 4 * width].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def plain_status(status: str) -> str:

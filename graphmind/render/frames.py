@@ -19,7 +19,7 @@ def framed(lines: list[str]) -> list[str]:
     return [OPENING, *inside, CLOSING] if inside else []
 
 
-def one_line(text: str, most: int = 200) -> str:
+def one_line(text: str, most: int = 240) -> str:
     """So that stored text cannot pass for a heading or for another item."""
     line = " ".join(text[: 4 * most].split())
     return line if len(line) <= most else line[: most - 1] + "…"

@@ -12,10 +12,11 @@ from graphmind.errors import UsageError
 from graphmind.memory import anchors
 from graphmind.memory.code import GONE, INTACT, Location
 from graphmind.memory.records import ARTIFACT, SESSION, SHORT_ID, TRAIL, Anchor, Record, now_ms
-from graphmind.memory.tasks import one_line, task_id_of
+from graphmind.memory.tasks import task_id_of
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about
 from graphmind.render.budget import Items, Paged
+from graphmind.render.frames import one_line
 
 MAX_TEXT = 1_000_000
 MAX_ANCHORS = 100

@@ -13,7 +13,7 @@ from graphmind.memory.trails import Located, merge
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import Write, once, tags_of
 from graphmind.operations.registry import about, operation
-from graphmind.operations.sessions.trail_save import Label, store
+from graphmind.operations.sessions.trail_save import MAX_LABEL, Label, store
 from graphmind.operations.sessions.trails import conflict_text, find_trail, locate
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.frames import one_line
@@ -78,7 +78,7 @@ def merge_trails(context: Context, request: Merge) -> Items[Merged]:
     if len(records) < 2:
         raise UsageError("a merge needs two different trails")
     sources = [locate(context, it) for it in records]
-    label = one_line(request.label or "") or one_line(" + ".join(it.trail.label for it in sources))
+    label = one_line(request.label or "") or one_line(" + ".join(it.trail.label for it in sources), MAX_LABEL)
     trail, tied = merge(label, sources)
     connections = _connections(context, sources)
     record = store(context, request, trail, tied, tags_of(tag for it in records for tag in it.tags), records)

@@ -23,11 +23,12 @@ from graphmind.render.budget import Items, Paged, counted
 # Of the symbols that the session looked at, the latest so many are kept.
 MAX_VISITED = 60
 MAX_NAMED = 200
+MAX_LABEL = 200
 
 Statement = Annotated[str, Meta(min_length=1, max_length=10_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Symbols = Annotated[list[str], Meta(max_length=MAX_NAMED)]
-Label = Annotated[str, about("What was investigated.", max_length=200)]
+Label = Annotated[str, about("What was investigated.", max_length=MAX_LABEL)]
 SessionId = Annotated[str, about("A session; by default the current one.", "--session", rare=True, max_length=200)]
 
 

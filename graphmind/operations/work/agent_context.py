@@ -9,7 +9,6 @@ from typing import Annotated, NotRequired, cast
 from graphmind.errors import UsageError
 from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import SEARCHED, now_ms
-from graphmind.memory.tasks import one_line
 from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import RecordView, once, record_lines, viewed
@@ -19,6 +18,7 @@ from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.work import generated
 from graphmind.redaction import without_secrets
 from graphmind.render.budget import CHARACTERS_PER_TOKEN, Items, Paged, as_json, as_text, counted, printable, tokens_in
+from graphmind.render.frames import one_line
 
 LOG = "agent-context.jsonl"
 

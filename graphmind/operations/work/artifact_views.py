@@ -36,6 +36,7 @@ from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.work.digested import K
 from graphmind.operations.work.steps import ArtifactId, TaskId, name, require_artifact
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
+from graphmind.render.frames import one_line
 
 
 class Get(Request):
@@ -222,7 +223,7 @@ def _search(context: Context, request: Search, id_name: str, text_name: str) -> 
             "artifact_id": record.id,
             "task_id": tasks.task_id_of(record),
             "artifact_kind": record.type,
-            "summary": tasks.one_line(record.fields.get("summary") or record.headline, min(width, COMPACT_WIDTH)),
+            "summary": one_line(record.fields.get("summary") or record.headline, min(width, COMPACT_WIDTH)),
             "score": found.score,
             id_name: record.id,
             text_name: record.text[start : start + width],

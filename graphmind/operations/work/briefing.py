@@ -11,7 +11,7 @@ from graphmind.errors import UsageError
 from graphmind.index.roles import SOURCE
 from graphmind.memory import context_tags, digests
 from graphmind.memory.records import ARTIFACT, Record
-from graphmind.memory.tasks import one_line, tasks_of
+from graphmind.memory.tasks import tasks_of
 from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import record_lines, shrinking
@@ -25,6 +25,7 @@ from graphmind.operations.work.steps import lines
 from graphmind.operations.work.subsystems import graph_subsystem, shown_records
 from graphmind.operations.work.task_views import task_line, task_view
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.frames import one_line
 from graphmind.store.schema import Node
 
 _HOT = 5

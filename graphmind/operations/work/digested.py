@@ -7,7 +7,7 @@ from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
 from graphmind.memory.durations import ago
 from graphmind.memory.records import ARTIFACT, Record, now_ms
-from graphmind.memory.tasks import one_line, task_id_of
+from graphmind.memory.tasks import task_id_of
 from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import AnchorView, anchor_views, marks_of, short
@@ -15,6 +15,7 @@ from graphmind.operations.memory.search import LEAN_WIDTH
 from graphmind.operations.memory.trusted import ArtifactView, Trusted, artifact_view, standing, trusted
 from graphmind.operations.registry import MAX_COUNT, about
 from graphmind.render.budget import Paged
+from graphmind.render.frames import one_line
 
 T = TypeVar("T")
 

@@ -9,7 +9,6 @@ from graphmind.errors import UsageError
 from graphmind.memory import takeaways
 from graphmind.memory.code import CHANGED, GONE
 from graphmind.memory.takeaways import CROSS_TENANT, PROJECT, SHOWN, TENANT, Takeaway
-from graphmind.memory.tasks import one_line
 from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import anchor_views, marks_of, once, short
@@ -18,6 +17,7 @@ from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.work import generated
 from graphmind.operations.work.agent_context import Output
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, counted, printable, tokens_in
+from graphmind.render.frames import one_line
 
 _ANCHORS = 2
 _SECTIONS = {TENANT: "Tenant-Wide Takeaways", CROSS_TENANT: "Cross-Tenant Takeaways"}

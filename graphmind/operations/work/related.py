@@ -19,6 +19,7 @@ from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.operations.work.digested import K, item_line, item_of
 from graphmind.operations.work.steps import Step, TaskId, append, lines, name, require_artifact, require_task
 from graphmind.render.budget import DEFAULT_TOKENS, Items, as_json, printable, tokens_in
+from graphmind.render.frames import one_line
 
 if TYPE_CHECKING:
     from graphmind.memory.grounding import Bearing
@@ -84,7 +85,7 @@ def find_related(context: Context, request: FindRelated) -> Items[dict[str, Any]
         sides = [[it for it in found if it.supports is side] for side in (True, False)]
         left_out = sum(len(side[count:]) for side in sides)
         return {
-            "claim": tasks.one_line(request.claim, width),
+            "claim": one_line(request.claim, width),
             "grounding_status": status or "insufficient_grounding",
             "confidence": round(_CEILINGS.get(status, 0) * overlap, 2),
             **{

@@ -12,12 +12,12 @@ from graphmind.memory import context_tags, tasks
 from graphmind.memory.code import GONE
 from graphmind.memory.digests import Digests
 from graphmind.memory.records import Record
-from graphmind.memory.tasks import one_line
 from graphmind.operations.context import Context
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.work.digested import K
 from graphmind.operations.work.steps import name
 from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.frames import one_line
 from graphmind.store.schema import File
 
 if TYPE_CHECKING:

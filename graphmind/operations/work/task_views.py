@@ -11,7 +11,7 @@ from graphmind.memory.code import CHANGED, GONE
 from graphmind.memory.digests import Digests, gathered
 from graphmind.memory.durations import ago
 from graphmind.memory.records import ARTIFACT, Record, now_ms
-from graphmind.memory.tasks import Task, one_line, task_id_of
+from graphmind.memory.tasks import Task, task_id_of
 from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import AnchorView, anchor_text, anchor_views, short, shrinking
@@ -21,6 +21,7 @@ from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.work.digested import Digested, Item, K, Query, by_relevance, digested, item_line, item_of
 from graphmind.operations.work.steps import TaskId, name, require_task
 from graphmind.render.budget import Items, Paged
+from graphmind.render.frames import one_line
 
 _RUNS = 5
 
