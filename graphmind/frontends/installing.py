@@ -133,8 +133,9 @@ def init(
             if new != old:
                 files.write(path, new)
         (installer.install if guidance else installer.uninstall)(edits, receipt)
-    notes = [f"Tenant {settings['tenant']}, project {settings['project'] or '(none)'}."]
-    if settings["tenant"] != (before := stored.get("tenant", "default")):
+    before, now = (it.get("tenant") or "default" for it in (stored, settings))
+    notes = [f"Tenant {now}, project {settings['project'] or '(none)'}."]
+    if now != before:
         notes.append(f"What tenant {before} stored is kept, and shows only with --tenant-id {before}.")
     _report(context.obj, [installer.Edit(path, (), old, new), *edits], notes, dry_run, json_ or format_ == "json")
 

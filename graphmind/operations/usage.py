@@ -49,7 +49,9 @@ def record_call(
 
 def _subject(operation: Operation[..., Any], request: Request) -> str:
     """What was asked. What was written is in the memory, which alone decides whether it may be shown."""
-    subject = getattr(request, operation.positional[0], "") if operation.positional and not operation.writes else ""
+    name = operation.positional[0] if operation.positional and not operation.writes else ""
+    # Fetching a record is no question, and its id would tell a later reader nothing.
+    subject = "" if name.endswith("_id") else getattr(request, name, "")
     subject = " ".join(map(str, subject[:5])) if isinstance(subject, list) else subject
     return without_secrets(subject[:1000])[:200] if isinstance(subject, str) else ""
 

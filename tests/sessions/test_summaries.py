@@ -18,6 +18,7 @@ def first_session(shop):
 
 def test_a_summary_says_what_was_asked_visited_edited_and_decided(shop):
     first_session(shop)
+    shop.call("task.get", task_id=shop.call("task.start", goal="Debit once")["task_id"])
     report = shop.call("report.session")
     assert report["questions"] == ["why are cards debited twice?", "show gateway_send"]
     assert (report["symbols"], report["files_edited"]) == (["gateway_send (shop/pay.py)"], ["shop/jobs.py"])
@@ -54,6 +55,13 @@ def test_the_briefing_tells_of_changes_while_the_index_is_locked(shop):
     assert "Keep the retries in `gateway_send`. (since then: gateway_send in shop/pay.py changed)" in text
     assert "concluded: gateway_send repeats itself (in doubt: gateway_send changed)" in text
     assert "The loop has no limit" not in text
+
+
+def test_an_open_task_says_that_the_code_of_a_later_step_has_changed(shop):
+    task = shop.call("task.start", goal="Debit once")["task_id"]
+    shop.call("task.progress", task_id=task, summary="Halfway through gateway_send")
+    shop.edit("shop/pay.py", "retries=3", "retries=0")
+    assert "Debit once (since then: gateway_send in shop/pay.py changed)" in shop.text("session.brief")
 
 
 def test_only_confirmed_facts_are_injected(shop):

@@ -46,6 +46,12 @@ def test_context_follows_the_tags(call):
     ]
 
 
+def test_hot_code_puts_what_explains_before_what_is_only_named(project):
+    uses = "".join(f"def f{at}(a: T) -> T:\n    return T\n" for at in range(5))
+    code = project(f"=== a.py\nT = int\n{uses}").call("context.get_hot_context")["code"]
+    assert [it["symbol"] for it in code] == ["f0", "f1", "f2", "f3", "f4", "T"]
+
+
 def test_without_tags_the_graph_answers(shop):
     shop.call("memory.add", text="Rates change in April", symbols=["tax_on"], agent_id="ann")
     shop.call("memory.add", text="Plain text only", symbols=["send_receipt"], agent_id="bo")

@@ -48,6 +48,7 @@ _TITLES = {
 _SHARES = {"facts": 3, "trails": 0.5}
 _CONSIDERED = {"facts": 100, "trails": 3, "changed": 300}
 _UNSAVED = 10
+_LATEST_STEPS = 10
 _ELSEWHERE = "moved or gone"
 
 
@@ -60,9 +61,8 @@ class Brief(Paged):
 def _brief_text(result: Brief) -> list[str]:
     lines = []
     for name, items in result["sections"].items():
-        lines += [heading(_TITLES[name], len(items), result["counts"][name]), *(f"- {it}" for it in items)] * bool(
-            items
-        )
+        if items:
+            lines += [heading(_TITLES[name], len(items), result["counts"][name]), *(f"- {it}" for it in items)]
     more = ["The rest is in `graphmind session brief`:"] * result["truncated"]
     return [*filter(None, [result["guidance"]]), *framed(lines), *more]
 
@@ -112,9 +112,15 @@ class _Item(NamedTuple):
         return f"[{self.record.id[-SHORT_ID:]}] {one_line(self.line, 400)}{changes.of(self.record)}"
 
 
+def _telling_steps(task: Task) -> list[Record]:
+    """Those whose code a session would go back to: the goal, and where the work had got to."""
+    first, *rest = task.standing or task.artifacts
+    return [first, *rest[-_LATEST_STEPS:]]
+
+
 def _task_text(task: Task, changes: _Changes) -> str:
     step = f"; next: {one_line(task.next_step)}" if task.next_step else ""
-    return f"[{task.id[-SHORT_ID:]}] {one_line(task.goal)}{step}{changes.of(*task.artifacts[:1])}"
+    return f"[{task.id[-SHORT_ID:]}] {one_line(task.goal)}{step}{changes.of(*_telling_steps(task))}"
 
 
 def _trail_text(record: Record, changes: _Changes) -> str:
@@ -169,7 +175,7 @@ def _sections(context: Context, project: str | None) -> tuple[dict[str, list[str
     shown = {it.id for it in listed}
     notes = (it for it in reversed(book.shelf(tenant, CHUNK)) if it.anchors and it.id not in shown)
     others = list(islice((it for it in notes if it.is_current(now) and ours(it)), _CONSIDERED["changed"]))
-    changes = _Changes(context, [*trails, *listed, *(it for task in tasks for it in task.artifacts[:1]), *others])
+    changes = _Changes(context, [*trails, *listed, *(it for task in tasks for it in _telling_steps(task)), *others])
 
     sections = {name: [it.text(changes) for it in each] for name, each in items.items()}
     sections["open_tasks"] = [_task_text(it, changes) for it in tasks]

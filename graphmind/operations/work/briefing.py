@@ -27,6 +27,7 @@ from graphmind.operations.work.task_views import task_line, task_view
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.frames import one_line
 from graphmind.store.schema import Node
+from graphmind.syntax.facts import VARIABLE_KINDS
 
 _HOT = 5
 _PLACES = 5
@@ -226,7 +227,8 @@ def get_hot_context(context: Context, request: GetHot) -> Items[Relevant]:
     found = [Found(it, round(value / (warm[0][0] or 1), 3)) for value, it in warm if value >= 0][:most]
     files = sorted((it for it in graph.files.values() if it.role == SOURCE), key=lambda it: (-it.rank, it.path))
     nodes = [it for it in graph.rows(Node, "file", [file.file for file in files[: 4 * _PLACES]]) if it.parent]
-    nodes.sort(key=lambda it: (-it.rank, graph.files[it.file].path, it.line))
+    # A type variable or an alias is named everywhere, and explains nothing.
+    nodes.sort(key=lambda it: (it.kind in VARIABLE_KINDS, -it.rank, graph.files[it.file].path, it.line))
     code = [
         Place(file_path=graph.files[it.file].path, line=it.line, symbol=it.label, text=one_line(it.signature, 160))
         for it in nodes[: min(2 * _PLACES, most)]
