@@ -64,7 +64,11 @@ class Activity:
 
     def count(self, session: str, what: str) -> int:
         """Add one to a counter of the session's, and return it."""
-        return self._append(self._path(session, f".{what}"), b".")
+        return self.keep(session, what, b".")
+
+    def keep(self, session: str, what: str, data: bytes) -> int:
+        """Add to a file that lasts as long as the session's log, and return its size."""
+        return self._append(self._path(session, f".{what}"), data)
 
     def heard_from(self, session: str) -> None:
         """Make it the current session. A host does not tell its MCP servers or its shell which one they serve."""

@@ -11,6 +11,12 @@ import os
 from graphmind.errors import UsageError
 from graphmind.places import FOLDER
 
+_SWITCHES = ("capture", "backups")
+_NUMBERS = ("nudge_every", "session_tokens")
+_NAMES = ("tenant", "project", "shared_tenant", *_SWITCHES, *_NUMBERS)
+_ON = ("", "on", "1", "true", "yes", "enabled")
+_OFF = ("off", "0", "false", "no", "disabled")
+
 
 def settings_path(root: str) -> str:
     return os.path.join(root, FOLDER, "settings.json")
@@ -38,4 +44,14 @@ def setting(root: str, name: str) -> str:
 
 def is_on(root: str, name: str) -> bool:
     """For a switch that is on unless it has been turned off."""
-    return setting(root, name).lower() not in ("off", "0", "false", "no")
+    return setting(root, name).lower() not in _OFF
+
+
+def mistakes(root: str) -> list[str]:
+    """What has been set to no effect. It stops nothing, since the file may be meant for a later graphmind."""
+    found = [f"{it!r:.80} is not one of {', '.join(_NAMES)}" for it in stored_settings(root) if it not in _NAMES]
+    for name in (*_SWITCHES, *_NUMBERS):
+        value = setting(root, name)
+        if value.lower() not in (*_ON, *_OFF) and not (name in _NUMBERS and value.isdecimal()):
+            found.append(f"{name} must be {'a whole number' if name in _NUMBERS else 'on'} or off, not {value!r:.80}")
+    return found

@@ -14,7 +14,7 @@ from graphmind.index.watcher import watcher_for
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, operation
 from graphmind.render.budget import Items, Paged, counted
-from graphmind.settings import is_on, setting
+from graphmind.settings import is_on, mistakes
 from graphmind.store.database import DamagedIndexError
 from graphmind.store.schema import TABLES
 from graphmind.syntax.catalog import languages
@@ -94,9 +94,8 @@ def _watcher(context: Context) -> str:
 
 def _settings(context: Context) -> str:
     root = str(context.root)
-    for name in ("nudge_every", "session_tokens"):
-        if (value := setting(root, name)) and not value.isdecimal() and is_on(root, name):
-            raise GraphmindError(f"{name} must be a whole number or off, not {value!r:.80}")
+    if found := mistakes(root):
+        raise GraphmindError("; ".join(found[:5]))
     capture = "on" if is_on(root, "capture") else "off"
     return f"tenant {context.tenant}, project {context.project or '(none)'}, capture {capture}"
 

@@ -65,6 +65,15 @@ def test_each_hosts_payloads_get_its_replies(root, shop, saved):
     assert {tuple(it["paths"]) for it in logged(root, "edit")} == {("cart.py",)}
 
 
+def test_cursor_is_given_the_notes_on_a_file_edit_with_its_next_tool_call(root, shop):
+    (root / "cart.py").write_text(CART.replace(OLD, NEW))
+    edit = {"file_path": str(root / "cart.py"), "edits": [{"old_string": OLD, "new_string": NEW}]}
+    assert told(root, "prompt", "cursor", hook_event_name="afterFileEdit", **edit) == ""
+    said = told(root, "tool", "cursor")
+    assert "on total (changed): Rounds once." in said and "Counts pieces" not in said
+    assert told(root, "tool", "cursor") == ""
+
+
 def test_every_tenth_call_brings_a_reminder(root, monkeypatch):
     told(root, "tool", tool_name="mcp__graphmind__seek")
     assert [told(root, "tool") for _ in range(20)] == ([""] * 9 + [REMINDER]) * 2

@@ -11,6 +11,7 @@ from graphmind.hosts import jsonc
 from graphmind.hosts.installer import layout
 from graphmind.hosts.table import HOSTS, NAMES
 from graphmind.hosts.wiring import wirings
+from graphmind.settings import is_on, mistakes
 from tests.hosts.documented import tree
 
 JSON = '\ufeff// mine\r\n{\r\n\t"mcpServers": {"other": {"command": "x"},}, /* kept */\r\n\t"servers": {\r\n\t},\r\n}'
@@ -195,6 +196,16 @@ def test_init_sets_the_scope_and_one_block(graphmind, root):
     (root / "AGENTS.md").write_text("<!-- graphmind:start -->\nmine\n")
     with pytest.raises(UsageError, match="not one pair"):
         graphmind("init")
+
+
+def test_a_setting_that_has_no_effect_is_reported(root):
+    (root / ".graphmind").mkdir()
+    (file := root / ".graphmind/settings.json").write_text('{"Capture": "Disabled", "nudge-every": 3, "backups": true}')
+    assert mistakes(str(root)) == [] and not is_on(str(root), "capture")
+    file.write_text('{"tenant_id": "acme", "capture": "never", "nudge_every": "ten"}')
+    unknown, *values = mistakes(str(root))
+    assert unknown.startswith("'tenant_id' is not one of tenant, project")
+    assert values == ["capture must be on or off, not 'never'", "nudge_every must be a whole number or off, not 'ten'"]
 
 
 def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):

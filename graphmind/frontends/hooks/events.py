@@ -9,7 +9,7 @@ from graphmind.activity import COMPACT, EDIT, END, PROMPT, START, Activity, sess
 from graphmind.errors import GraphmindError
 from graphmind.frontends.hooks import marks
 from graphmind.frontends.hooks.asking import ask, detach
-from graphmind.frontends.hooks.edited import edits_in
+from graphmind.frontends.hooks.edited import MAX_EDITS, edits_in
 from graphmind.frontends.hooks.nudges import NUDGES, REMINDER, UNREADABLE, nudges_for
 from graphmind.frontends.hooks.payloads import TOOL, Event
 from graphmind.hosts.noted import noted_files
@@ -126,11 +126,17 @@ class _Hook:
         return [*owed, *self.edit(notes=room), *[REMINDER] * bool(room and every and count and count % every == 0)]
 
     def edit(self, *, notes: bool = True) -> list[str]:
-        if not (edits := edits_in(self.event, self.root)):
+        edits = edits_in(self.event, self.root)
+        paths = list(dict.fromkeys(it["path"] for it in edits))
+        if paths and _captures(self.root):
+            self.activity.record(self.session, EDIT, paths=paths)
+        if not (notes and self.event.is_heard):
+            if paths:
+                marks.owe_notes(self.activity, self.session, paths)
             return []
-        if _captures(self.root):
-            self.activity.record(self.session, EDIT, paths=list(dict.fromkeys(it["path"] for it in edits)))
-        if not (notes and self.event.is_heard and _has_memory(self.root)):
+        owed = dict.fromkeys(marks.settle_notes(self.activity, self.session))
+        edits += [{"path": it} for it in owed if it not in paths][:MAX_EDITS]
+        if not (edits and _has_memory(self.root)):
             return []
         if (noted := noted_files(self.root)) is not None:
             edits = [it for it in edits if it["path"] in noted]

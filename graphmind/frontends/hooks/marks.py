@@ -20,10 +20,29 @@ def owe(activity: Activity, session: str, what: str) -> None:
 def settle(activity: Activity, session: str, what: str) -> bool:
     """Whether it was owed. Of two hooks that run at once, one is told so."""
     try:
-        os.unlink(os.path.join(activity.folder, f"{session_key(session)}.owed-{what}"))
+        os.unlink(_owed(activity, session, what))
     except OSError:
         return False
     return True
+
+
+def owe_notes(activity: Activity, session: str, paths: list[str]) -> None:
+    """Only the paths are kept, since what an edit wrote may be a secret."""
+    activity.keep(session, "owed-notes", "".join(f"{path}\n" for path in paths).encode())
+
+
+def settle_notes(activity: Activity, session: str) -> list[str]:
+    """The edited files whose notes are owed."""
+    try:
+        with open(_owed(activity, session, "notes"), "rb", buffering=0, opener=_no_links) as file:
+            data = file.read(_MAX_BYTES) or b""
+    except OSError:
+        return []
+    return data.decode(errors="replace").splitlines() if settle(activity, session, "notes") else []
+
+
+def _owed(activity: Activity, session: str, what: str) -> str:
+    return os.path.join(activity.folder, f"{session_key(session)}.owed-{what}")
 
 
 def is_echo(activity: Activity, entry: str, event: str) -> bool:
