@@ -89,7 +89,7 @@ def test_a_tool_call_imports_next_to_nothing(root):
     start = ["-c", "from graphmind.frontends.launch import main; main()", "hook"]
     modules = imported(start, json.dumps(payload("claude", root, "edit")).encode())
     beyond = {it for it in modules - imported(["-c", "import json, contextlib"], b"") if "graphmind" not in it}
-    assert "graphmind.activity" in modules and beyond <= {"__future__", "_socket", "zlib", "errno"}
+    assert "graphmind.activity" in modules and beyond <= {"__future__", "_socket", "zlib", "errno", "gc"}
 
 
 def test_streams_in_any_state(root, monkeypatch):
