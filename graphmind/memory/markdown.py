@@ -2,30 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from graphmind.memory.code import INTACT, Location
 from graphmind.memory.omf import timestamp
 from graphmind.memory.records import SHORT_ID, STASH, Record
-from graphmind.render.budget import printable
+from graphmind.render.markdown import fenced, plain
 
 Places = Callable[[Record], Sequence[Location]]
-
-# Obsidian gives `%%`, `==`, `$` and `^` a meaning too. The last two keep a bare address from becoming a link.
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&!$%=^{}]|:(?=//)|(?<=www)\.")
-_TICKS = re.compile("`+")
-
-
-def plain(text: str) -> str:
-    """For the middle of a line."""
-    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
-
-
-def fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(it) + 1 for it in _TICKS.findall(text))])
-    return "\n".join([f"{fence}text", printable(text.replace("\r\n", "\n")).strip("\n"), fence])
 
 
 def title_of(record: Record) -> str:
@@ -39,7 +24,7 @@ def place_text(at: Location) -> str:
 
 def body(record: Record, anchors: Sequence[str], links: Sequence[str]) -> list[str]:
     """Its paragraphs. `anchors` and `links` are already Markdown."""
-    parts = [fenced(record.text)] if record.text.strip() else []
+    parts = [fenced(record.text, "text")] if record.text.strip() else []
     if record.kind == STASH:
         matches = (node.get("match_text", "") for node in record.fields["nodes"])
         anchors = [f"{at}: {plain(it)}".removesuffix(": ") for at, it in zip(anchors, matches, strict=True)]

@@ -19,11 +19,12 @@ from typing import NamedTuple
 import msgspec
 
 from graphmind.errors import UsageError
-from graphmind.memory.markdown import Places, body, place_text, plain, title_of
+from graphmind.memory.markdown import Places, body, place_text, title_of
 from graphmind.memory.omf import timestamp
 from graphmind.memory.records import SHORT_ID, Record
 from graphmind.memory.whole_files import written_whole
 from graphmind.render.budget import printable
+from graphmind.render.markdown import plain
 
 LIST = ".graphmind-vault.json"
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from graphmind.render.budget import printable
+from graphmind.render.markdown import fenced
 from graphmind.store.schema import POSSIBLE
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def mermaid(vertices: Sequence[Vertex], arcs: Sequence[Arc], remarks: Sequence[s
 
 
 def markdown(vertices: Sequence[Vertex], arcs: Sequence[Arc], remarks: Sequence[str]) -> str:
-    return f"```mermaid\n{mermaid(vertices, arcs, remarks)}\n```"
+    return fenced(mermaid(vertices, arcs, remarks), "mermaid")
 
 
 NOTATIONS: dict[str, Notation] = {"mermaid": mermaid, "dot": dot, "graphml": graphml, "markdown": markdown}

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple, NotRequired, TypedDict
 
+from graphmind.render import markdown
 from graphmind.render.budget import Paged, Renderer, as_json, left_out, note_lines, printable
 from graphmind.search.hits import Span
 from graphmind.search.windows import SeekNode
@@ -139,24 +140,10 @@ def _llm(result: Sought) -> str:
 
 
 def _markdown(result: Sought) -> str:
-    def ticks(text: str, least: int) -> str:
-        return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-    def fenced(lines: list[str]) -> list[str]:
-        fence = ticks("\n".join(lines), 3)
-        return [fence, *lines, fence] if lines else []
-
-    lines = fenced(_listed(result))
+    lines = [markdown.fenced("\n".join(listed))] if (listed := _listed(result)) else []
     for path, blocks in _blocks(result["nodes"]):
-        mark = ticks(path, 1) + " " * ("`" in path)
-        lines += [f"### {mark}{path}{mark[::-1]}", *fenced(_file_lines(blocks))]
-    return "\n".join(
-        [
-            *lines,
-            *(re.sub(r"[\\`<*\[]", r"\\\g<0>", note) for note in _remarks(result) + _stored(result)),
-            *left_out(result),
-        ]
-    )
+        lines += [f"### {markdown.code(path)}", markdown.fenced("\n".join(_file_lines(blocks)))]
+    return "\n".join([*lines, *map(markdown.plain, _remarks(result) + _stored(result)), *left_out(result)])
 
 
 def _status(result: Sought) -> str:

@@ -191,5 +191,5 @@ def test_names_stay_text(project, tmp_path):
     workspace = project('=== package.json\n{"name": "<b>*x*", "description": "[a](b)\\n# c", "scripts": {"a;rm": ""}}')
     (tmp_path / "project/a`\n# b.py").write_text("def f(): pass\n")
     text = printed(workspace, "markdown")
-    assert "# \\<b>\\*x\\*\n" in text and "- \\[a](b) \\# c\n" in text
+    assert "# \\<b\\>\\*x\\*\n" in text and "- \\[a\\](b) \\# c\n" in text
     assert "`` a`\\n# b.py:1 def f() ``" in text and "rm" not in text

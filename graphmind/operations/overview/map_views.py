@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, NotRequired, TypedDict
 
+from graphmind.render import markdown
 from graphmind.render.budget import Paged, counted, note_lines, printable
 
 
@@ -85,17 +86,8 @@ def _one_line(text: str) -> str:
     return text.replace("\n", "\\n")
 
 
-def _span(text: str) -> str:
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0)) + " " * ("`" in text)
-    return f"{ticks}{_one_line(text)}{ticks[::-1]}"
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`<*\[_&#|~]|^[-+>=]", r"\\\g<0>", _one_line(text))
-
-
 _TEXT = _Style(_one_line, _one_line, "{}", "{}:", "")
-_MARKDOWN = _Style(_escaped, _span, "# {}\n", "\n## {}", "- ")
+_MARKDOWN = _Style(markdown.plain, markdown.code, "# {}\n", "\n## {}", "- ")
 _SCOPES = {
     "dependencies": "needs",
     "optional_dependencies": "optional",
@@ -159,7 +151,7 @@ def _lines(result: Map, style: _Style) -> Iterator[str]:
         for depth, place, symbol in _placed(subsystem, above):
             said = f" — {prose(symbol['summary'])}" if "summary" in symbol else ""
             yield item(depth + bool(style.bullet), code(f"{place} {symbol['signature']}") + said)
-    yield from inline("set apart", [f"{code(it['name'])} {it['files']:,}" for it in result.get("set_apart", ())])
+    yield from inline("files set apart", [f"{code(it['name'])} {it['files']:,}" for it in result.get("set_apart", ())])
     last = [*map(prose, [*note_lines(result), *filter(None, [result.get("warning")])]), *_left_out(result)]
     yield from ("\n" * bool(style.bullet) + line for line in last)
 

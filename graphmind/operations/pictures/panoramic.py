@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
@@ -12,6 +11,7 @@ from graphmind.operations.context import Context
 from graphmind.operations.pictures.common import Scope, files_in, own_code
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted, left_out
+from graphmind.render.markdown import plain
 from graphmind.render.sections import in_sections
 from graphmind.reports.notations import one_line
 
@@ -141,9 +141,6 @@ def _written(result: Any, heading: Callable[[str], str], row: Callable[[str], st
 
 
 def _markdown(result: Report) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"[\\`*_<>\[\]&#|~!$@]|^[+-]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
-
     lines = _written(result, lambda text: f"\n## {plain(text)}\n", lambda text: f"- {plain(text)}")
     return "\n".join([*lines, *(f"\n{it}" for it in left_out(result))]).strip()
 
@@ -209,7 +206,7 @@ def _why_apart(structure: Structure, file: File) -> str:
     from graphmind.reports.structure import OTHER, is_code
 
     role = structure.subsystem_of[file.file].role
-    return role if role not in (SOURCE, OTHER) else "examples or scripts" if is_code(file) else "not code"
+    return role if role not in (SOURCE, OTHER) else "example or script" if is_code(file) else "not code"
 
 
 def _module(risk: Risk) -> Module:
