@@ -23,7 +23,8 @@ def reference():
     lines = [
         "# Reference",
         "",
-        "Generated from the registry by `./dev reference`. Every operation takes `format`, and these:",
+        "Generated from the registry by `./dev reference`. A positional argument may also be given as a flag of its name.",
+        "Every operation takes `format`, and these:",
     ]
     lines += table(OPERATIONS["status"].arguments)
     for it in OPERATIONS.values():

@@ -157,11 +157,18 @@ def _plain_color(argv: list[str]) -> list[str]:
 
 
 def _in_full(argv: list[str]) -> list[str]:
-    """A command of the memory may leave out that word, unless another has its name."""
+    """A command may be spelt as its operation is named. One of the memory may leave out that word, if it is free."""
     words, commands = leading_options(argv)[1], {it.command for it in OPERATIONS.values()}
+    options = argv[: len(argv) - len(words)]
+    if (
+        words[1:]
+        and " ".join(words[:2]) not in commands
+        and (named := OPERATIONS.get(".".join(words[:2]).replace("-", "_")))
+    ):
+        words = [*named.command.split(), *words[2:]]
     taken = {*_OTHERS, *_LAUNCHED, *_GROUPS, *(it.split()[0] for it in commands)}
     short = bool(words) and words[0] not in taken and f"memory {words[0]}" in commands
-    return _plain_color([*argv[: len(argv) - len(words)], *["memory"] * short, *words])
+    return _plain_color([*options, *["memory"] * short, *words])
 
 
 def execute(argv: list[str], invocation: Invocation) -> int:

@@ -22,6 +22,7 @@ _MAX_COMPLETIONS = 200
 
 def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     """A function with the signature that Typer reads. Each argument's name gets a `_`, since one may be a keyword."""
+    positionals = [argument for argument in operation.arguments if argument.name in operation.positional]
 
     def command(
         context: typer.Context,
@@ -35,6 +36,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         if stash is not None and invocation.session is not None:
             raise UsageError("a stash is confirmed on stderr, which the worker does not have")
         arguments = {name.removesuffix("_"): value for name, value in values.items() if value is not None}
+        _place_words(arguments, positionals)
         format = "json" if json else format or "text"
         if format == "text" and "color" in operation.formats and (invocation.color if color is None else color):
             format = "color"
@@ -55,6 +57,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     parameters = [
         _parameter("context", typer.Context),
         *(_from_argument(argument, operation) for argument in operation.arguments),
+        *map(_as_flag, positionals),
         _parameter("format", Annotated[str | None, formats], None),
         _parameter("json", Annotated[bool, typer.Option("--json", help="The same as --format json.")], False),
     ]
@@ -70,6 +73,21 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     return command
 
 
+def _place_words(arguments: dict[str, Any], positionals: list[Argument]) -> None:
+    """Where some positional arguments are given by their flags, the bare words are for the others."""
+    flagged = {it.name: arguments.pop(key) for it in positionals if (key := f"{it.name}_flag") in arguments}
+    if not flagged:
+        return
+    given = [(it, arguments.pop(it.name)) for it in positionals if it.name in arguments]
+    words = [word for it, value in given for word in (value if it.many else [value])]
+    for argument in positionals:
+        if words and argument.name not in flagged:
+            arguments[argument.name], words = (words, []) if argument.many else (words[0], words[1:])
+    if words:
+        raise UsageError(f"{words[0]!r:.80} is one argument too many, since a flag gives {' and '.join(flagged)}")
+    arguments |= flagged
+
+
 def _given(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
     return {
         it.name: arguments[it.name] for it in operation.arguments if arguments.get(it.name, it.default) != it.default
@@ -80,11 +98,25 @@ def _parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empt
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspect.Parameter:
-    # The registry checks values, so that a mistake reads the same at every door.
+def _type(argument: Argument) -> Any:
+    """The registry checks values, and what is required, so that a mistake reads the same at every door."""
     item = str if argument.type is dict else argument.type
-    type_: Any = list[item] if argument.many else item  # type: ignore[valid-type]
-    described: dict[str, Any] = {"help": argument.description, "show_default": bool(argument.default)}
+    return (list[item] if argument.many else item) | None  # type: ignore[valid-type]
+
+
+def _flag(argument: Argument) -> str:
+    return f"--{argument.name.replace('_', '-')}"
+
+
+def _as_flag(argument: Argument) -> inspect.Parameter:
+    """A positional argument may also be given by its name, as at the other doors."""
+    info = typer.Option(_flag(argument), *argument.flags, hidden=True)
+    return _parameter(f"{argument.name}_flag", Annotated[_type(argument), info], None)
+
+
+def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspect.Parameter:
+    text = argument.description + " [required]" * argument.required
+    described: dict[str, Any] = {"help": text, "show_default": bool(argument.default)}
     if argument.choices:
         described |= {"metavar": "|".join(argument.choices), "autocompletion": lambda: list(argument.choices)}
     elif argument.name == "name" and operation.name.startswith("code."):
@@ -92,15 +124,12 @@ def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspec
     if argument.name in operation.positional:
         info = typer.Argument(**{"metavar": argument.name.upper(), **described})
     else:
-        flag = argument.name.replace("_", "-")
+        flag = _flag(argument)
         info = typer.Option(
-            f"--{flag}/--no-{flag}" if argument.default is True else f"--{flag}", *argument.flags, **described
+            f"{flag}/--no-{flag[2:]}" if argument.default is True else flag, *argument.flags, **described
         )
-    if argument.required:
-        return _parameter(argument.name + "_", Annotated[type_, info])
-    return _parameter(
-        argument.name + "_", Annotated[type_ | None, info], None if argument.default is UNSET else argument.default
-    )
+    default = None if argument.default is UNSET or argument.name in operation.positional else argument.default
+    return _parameter(f"{argument.name}_", Annotated[_type(argument), info], default)
 
 
 def _complete_symbol(ctx: typer.Context, incomplete: str) -> list[str]:

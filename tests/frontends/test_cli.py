@@ -19,6 +19,10 @@ KILN = "=== pottery/kiln.py\ndef fire(): ...\ndef bake():\n    fire()"
     [
         (["callers", "fire"], 0, "pottery/kiln.py:3 bake"),
         (["seek", "-iF", "-e", "FIRE(", "-g", "*.py", "-A0", "pottery"], 0, "3:fire()"),
+        (["code", "find_callers", "--name", "fire"], 0, "pottery/kiln.py:3 bake"),
+        (["seek", "--pattern", "bake", "pottery"], 0, "2:def bake"),
+        (["def", "fire", "--name", "bake"], 2, "'fire' is one argument too many"),
+        (["def"], 2, "it needs `name`"),
         (["def", "fyre"], 1, "did you mean fire?"),
         (["seek", "absent"], 1, "no matches"),
         (["seek", "fire("], 2, "never closed"),
