@@ -424,8 +424,10 @@ def test_defining_a_class_runs_its_metaclass_and_its_base(project):
     workspace = project("""
         === kinds.py
         class Meta(type):
-            def __new__(cls, *parts): pass
+            def __new__(cls, *parts): made().OPTIONS()
+        class Options: pass
         class Base(metaclass=Meta):
+            OPTIONS = Options
             def __init_subclass__(cls): pass
         === made.py
         from kinds import Base
@@ -434,7 +436,7 @@ def test_defining_a_class_runs_its_metaclass_and_its_base(project):
         import made
         def test_anything(): pass
     """)
-    for target in ("Meta.__new__", "__init_subclass__"):
+    for target in ("Meta.__new__", "__init_subclass__", "Options"):
         assert [it["reason"] for it in workspace.call("code.impact", targets=target)["tests"]] == ["runs at import"]
 
 
@@ -508,3 +510,34 @@ def test_the_impact_of_diffs(project):
     commit(root)
     for arguments in ({"commit": "HEAD"}, {"base": "HEAD~1"}, {"patch": patch}):
         assert workspace.call("code.impact", **arguments, all=True)["tests"] == result["tests"]
+
+
+def test_a_rust_test_is_named_from_the_root_of_its_crate(project):
+    test = "#[test]\nfn checks() { sums::add() }\n"
+    places = ["src/net/mod.rs", "src/bin/tool.rs", "cli/core/config.rs", "tests/whole.rs", "tests/it/part.rs"]
+    workspace = project(
+        '=== Cargo.toml\n[package]\nname = "sums"\n=== src/lib.rs\n=== cli/core/main.rs\n=== tests/it/main.rs\n'
+        + "".join(f"=== {it}\n{test}" for it in places)
+    )
+    ids = [workspace.call("code.impact", targets=it)["tests"][0]["id"] for it in places]
+    assert ids == ["net::checks", "checks", "config::checks", "checks", "part::checks"]
+
+
+def test_a_prototype_is_no_caller_and_a_tuples_field_no_base(project):
+    workspace = project("""
+        === a.h
+        int add(void);
+        === a.c
+        #include "a.h"
+        int add(void) { return 1; }
+        int twice(void) { return add() + add(); }
+        === lib.rs
+        pub struct Args(other::Matches);
+        impl Args {
+            pub fn look(&self) {}
+        }
+        pub fn reads(args: Args) { args.look() }
+        pub fn holds(args: Args) {}
+    """)
+    for target, caller in (("add", "twice"), ("Args.look", "reads")):
+        assert [it["label"] for it in workspace.call("code.impact", targets=target)["callers"]] == [caller]

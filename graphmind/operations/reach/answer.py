@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict
 
 from graphmind.operations.registry import Spot
 from graphmind.operations.symbols import Lookup, or_not_found
-from graphmind.render.budget import as_text, counted, left_out, printable
+from graphmind.render.budget import as_text, counted, printable
 from graphmind.render.frames import one_line
 from graphmind.store.schema import POSSIBLE, RESOLVED
 
@@ -161,7 +161,10 @@ def listing(section: str, field: str) -> Callable[[Any], str]:
         if "not_found" in result:
             return as_text(or_not_found(text))(result)
         rows, total = result[section], sum(result["totals"].get(section, {}).values())
-        cut = left_out(result) if len(rows) < total else [] if result["complete"] else [f"… {_STOPPED}"]
+        if len(rows) < total:
+            cut = [f"… {len(rows):,} of {total:,} shown: --all gives every one"]
+        else:
+            cut = [] if result["complete"] else [f"… {_STOPPED}"]
         return printable("\n".join([*dict.fromkeys(it[field] for it in rows), *cut]))
 
     return render

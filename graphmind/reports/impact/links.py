@@ -134,7 +134,7 @@ class Links:
             # Uses of a property lead to its getter.
             getters = (it for it in self._region.by_file[node.file] if it.label == node.label and it.kind == "property")
             links += [(getter.id, SEVERAL, None, 0) for getter in getters]
-        if certain and node.kind == "method":
+        if node.kind == "method":
             made = (it for it in self._unseen.classes_set_up_by(node) if not self._region.nodes[it.parent].parent)
             links += [(class_.parent, LOADS, None, 0) for class_ in made]
         if any(self._guesses(namesakes := Namesakes(node.name, node.kind, family))):
@@ -155,6 +155,8 @@ class Links:
             kind, holder = edge.kind, nodes.get(edge.source)
             if kind == "imports" or holder is None:
                 continue
+            if (holder.name, holder.line, holder.col) == (node.name, edge.line, edge.col):
+                continue  # A prototype.
             how = CALLS if kind in ("calls", "constructs") else USES
             if how is USES and types_aside and kind == "references" and self._is_type(edge, holder):
                 continue

@@ -39,7 +39,7 @@ def identify(region: Region, test: Test) -> tuple[str, str]:
             pattern = f"/^{node.name}$" if in_class else f"^{node.name}$"
             return "go test", shlex.join([f"./{posixpath.dirname(file.path)}".rstrip("/"), "-run", pattern])
         case "rust":
-            return "cargo test", "::".join(node.qualified_name.split(".")[1:])
+            return "cargo test", "::".join([*_rust_module(region, file), *node.label.split(".")])
         case "java" if in_class:
             package = scope.qualified_name.removesuffix(scope.label)
             return "junit", f"{package}{scope.label.replace('.', '$')}#{node.name}"
@@ -64,6 +64,19 @@ def identify(region: Region, test: Test) -> tuple[str, str]:
             pattern = f"*{node.label.replace('.', '*.')}*" if generated else node.label
             return "googletest", shlex.quote(f"--gtest_filter={pattern}")
     return "", f"{file.path}:{node.line}"
+
+
+def _rust_module(region: Region, file: File) -> list[str]:
+    """Its path from the crate's root, or none if it may be a root itself. Cargo takes any part of a test's name."""
+    path, known = PurePosixPath(file.path).with_suffix(""), region.graph.catalog.by_path
+    for folder in path.parents:
+        if str(folder / "lib.rs") in known or str(folder / "main.rs") in known:
+            parts = path.relative_to(folder).parts
+            is_root = parts in (("lib",), ("main",)) or parts[0] == "bin"
+            return [] if is_root else [it for it in parts if it != "mod"]
+        if str(folder / "Cargo.toml") in known:
+            break
+    return []
 
 
 def _in_javascript(region: Region, file: File, title: str) -> tuple[str, str]:

@@ -29,6 +29,7 @@ _PROTOCOL_NAMES = {(family, name) for family, names in _PROTOCOLS.items() for na
 _PASSIVE = re.compile(r"object|Object|ABC|Generic|Protocol|NamedTuple|TypedDict|\w*(?:Enum|Error|Exception|TestCase)")
 _METACLASS = re.compile(r"\((?:\w+\.)?(?:type|ABCMeta|EnumMeta|EnumType)\)")
 _BRACKETS = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\w+\s*=\s*[\w.]+")
+_PARENTHESES = re.compile(r"\([^()]*\)")
 _BASES = re.compile(r"(?:\(|\bextends\b|\bimplements\b|(?<!:):(?!:)|\s<\s)(.*)")
 _REFLECTIVE = {
     "python": ("getattr", "methodcaller", "attrgetter", "usefixtures", "getfixturevalue"),
@@ -92,6 +93,9 @@ class Unseen:
             written, count = nodes[class_].signature if class_ in nodes else "", 1
             while count:
                 written, count = _BRACKETS.subn("", written)
+            # Outside Python, parentheses hold the fields of a tuple or a record.
+            if class_ in nodes and self._region.files[nodes[class_].file].family != "python":
+                written = _PARENTHESES.sub("", written)
             listed = found[1] if (found := _BASES.search(written)) else ""
             names = re.findall(
                 r"\b(?!(?:extends|implements|public|private|protected|virtual)\b)(\w+)\b(?![.:\\])", listed
