@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphmind.index.roles import SOURCE
@@ -27,16 +28,17 @@ _NOT_CODE = frozenset({"", "markdown", "make", "cmake", "dockerfile"})
 _BESIDE = {
     "test": re.compile(
         r"(?i)(?:^|/)_*(?:tests?|testing|test[_-]?(?:utils?|helpers?|support)|fixtures|mocks|fuzz)_*/"
-        r"|(?:^|/)(?:test[_-]?(?:utils?|helpers?|support)|testing)\.\w+$"
+        r"|(?:^|/)(?:test[_-]?(?:utils?|helpers?|support)|testing)\.\w+$|\.test-d\.tsx?$"
     ),
     OTHER: re.compile(
         r"(?i)^(?:(?!(?:src|lib|app|java|kotlin|scala|com|org)/)[^/]+/){0,2}?"
-        r"(?:_?(?:docs?|documentation|website|example|samples?|demos?|bench(?:es|marks?)?|scripts)|_tools)/"
+        r"(?:_?(?:docs?|documentation|website|example|samples?|demos?|bench(?:es|marks?)?|scripts|ci)|_tools)/"
         r"|(?:^|/)examples/|\.d\.[cm]?ts$|\.gemspec$|\.gradle(?:\.kts)?$|\.config\.[cm]?[jt]s$"
         r"|^(?:setup\.py|noxfile\.py|(?:grunt|gulp)file\.\w+|build\.rs)$|(?:^|/)(?:rake|gem)file$"
     ),
 }
 _HARDLY = 0.2
+_SCRIPT = re.compile(r"\.(?:[cm]?js|d\.[cm]?ts)$")
 # Such a folder is often the project's own. One with a licence of its own is not.
 _LICENSED_APART = re.compile(
     r"(?i)((?:.*/)?(?:deps|dependencies|extern(?:als?)?|3rd[_-]?party|subprojects|submodules)/[^/]+/)"
@@ -170,9 +172,12 @@ def _roles(files: list[File], links: Links) -> dict[int, str]:
     suspects: dict[tuple[str, str], list[int]] = defaultdict(list)
     product = []
     foreign = tuple({licence[1] for file in files if (licence := _LICENSED_APART.fullmatch(file.path))})
+    built = _built(files)
     for file in files:
         if file.path.startswith(foreign):
             roles[file.file] = "vendored"
+        elif file.path.startswith(built):
+            roles[file.file] = "generated"
         elif file.role == SOURCE:
             found = next(((role, it) for role, rule in _BESIDE.items() if (it := rule.search(file.path))), None)
             if found:
@@ -184,10 +189,26 @@ def _roles(files: list[File], links: Links) -> dict[int, str]:
     size = max(roles) + 1
     uses = np.bincount(links.targets, minlength=size)
     product_uses = np.bincount(links.targets[np.isin(links.sources, product)], minlength=size)
+    # What leans on the product far more than the product does on it is no part of it either.
+    leanings = np.bincount(links.sources[np.isin(links.targets, product)], minlength=size)
     for (role, _), members in suspects.items():
-        if product_uses[members].sum() <= _HARDLY * uses[members].sum():
+        if product_uses[members].sum() <= _HARDLY * max(uses[members].sum(), leanings[members].sum()):
             roles |= dict.fromkeys(members, role)
     return roles
+
+
+def _built(files: list[File]) -> tuple[str, ...]:
+    """The folders of JavaScript made from a `src/` beside them: `dist/`, and any whose scripts all have maps."""
+    paths = {file.path for file in files}
+    homes = {it.path[: it.path.rfind("src/")] for it in files if it.family == "typescript" and "/src/" in f"/{it.path}"}
+    mapped: dict[str, list[bool]] = defaultdict(list)
+    for path in filter(_SCRIPT.search, paths):
+        folders = [*folders_of(path), ""]
+        if folder := next((it for it, home in pairwise(folders) if home in homes), ""):
+            name = posixpath.basename(folder[:-1])
+            if name == "dist" or (name != "src" and not path.endswith("ts")):
+                mapped[folder].append(name == "dist" or f"{path}.map" in paths)
+    return tuple(folder for folder, each in mapped.items() if all(each))
 
 
 def _keys(names: list[str]) -> list[str]:

@@ -166,7 +166,7 @@ class _Judge:
             elif node.name not in defined or not self._text.complete:
                 yield Unused(node, UNSURE, "the project is too large to search its text for every name")
             elif not conventions.is_private(node, parent, file, self.lines(node.file)):
-                yield Unused(node, LIKELY, "named nowhere else, but public")
+                yield Unused(node, LIKELY, "named nowhere else, but not private")
             elif file.problem:
                 yield Unused(node, LIKELY, "private and named nowhere else, but its file was not fully parsed")
             elif near := self._reflective_neighbour(file, parent):

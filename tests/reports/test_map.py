@@ -193,3 +193,28 @@ def test_names_stay_text(project, tmp_path):
     text = printed(workspace, "markdown")
     assert "# \\<b\\>\\*x\\*\n" in text and "- \\[a\\](b) \\# c\n" in text
     assert "`` a`\\n# b.py:1 def f() ``" in text and "rm" not in text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("=== a.go\npackage a\nfunc inner() {}\nfunc Outer() { inner() }", ["Outer", "inner"]),
+        ("=== a.c\nstatic void inner(void) {}\nvoid outer(void) { inner(); }", ["outer", "inner"]),
+        (
+            "=== lib.rs\nfn inner() {}\npub fn outer() { inner() }\nmod tests {\n#[test]\nfn checks() {}\n}",
+            ["outer", "inner"],
+        ),
+    ],
+)
+def test_what_is_exported_leads_and_tests_in_the_source_stay_out(project, text, expected):
+    assert symbols(project(text).call("report.map", all=True)) == expected
+
+
+def test_overloads_are_no_namesakes_and_the_source_is_the_entry_point(project):
+    overloads = "".join(f"export function merge(a: {it}): void;\n" for it in ("string", "number", "boolean"))
+    result = project(
+        '=== package.json\n{"main": "dist/index.js"}\n=== dist/index.js\nfunction merge() {}\n=== src/index.ts\n'
+        f"{overloads}export function merge(a: any) {{}}\nexport enum Mode {{ A }}\n"
+    ).call("report.map")
+    assert symbols(result)[0] == "merge"
+    assert [it["target"] for it in result["entry_points"]] == ["src/index.ts", "dist/index.js"]

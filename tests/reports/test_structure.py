@@ -109,3 +109,17 @@ def test_names_leave_out_the_folders_above_everything(tmp_path):
 )
 def test_a_workspace_with_little_in_it(tmp_path, text, expected):
     assert members(structure_in(tmp_path, text)[0]) == expected
+
+
+def test_what_a_build_made_from_the_source_is_set_apart(tmp_path):
+    paths = "src/a.ts src/a.test-d.ts dist/cjs/a.js lib/a.js lib/a.js.map lib/a.d.ts bin/run.js ci/x.sh only/dist/b.js"
+    structure, ids = structure_in(tmp_path, "".join(f"=== {it}\n\n" for it in paths.split()))
+    roles = {path: structure.subsystem_of[id_].role for id_, path in ids.items()}
+    assert sorted(path for path in roles if roles[path] == "source") == ["bin/run.js", "only/dist/b.js", "src/a.ts"]
+    assert {roles[it] for it in ("dist/cjs/a.js", "lib/a.js", "lib/a.d.ts")} == {"generated"}
+
+
+def test_one_stray_link_does_not_make_samples_part_of_the_product(tmp_path):
+    samples = [module(f"docs/code/sample{n}.py", "lib/core") for n in range(6)]
+    structure, _ = structure_in(tmp_path, "".join([module("lib/core.py", "docs/code/sample0"), *samples]))
+    assert {it.name: it.role for it in structure.subsystems} == {"lib": "source", "docs/code": "other"}

@@ -48,6 +48,7 @@ _SHARES = {
 _COUNTED = ("symbols", "subsystems", "dependencies", "manifests", "commands", "entry_points", "configuration")
 _MAIN_LANGUAGES = 4
 _DESCRIPTION = 200
+_SAME_WORDS = 12
 _SOME = 12
 # No signature takes fewer tokens, so more than a budget's worth of them need never be looked at.
 _LEAST_TOKENS = 2
@@ -88,7 +89,8 @@ class _Pages:
         whole = sum(survey.languages.values())
         main = {name: lines for name, lines in survey.languages.items() if lines * 100 >= whole}
         # A README often opens with the very words of the manifest.
-        adds = len(set(readme.lower().split()) - set(description.lower().split())) > 8
+        words, said = set(readme.lower().split()), set(description.lower().split())
+        adds = len(words - said) > 8 and len(words & said) < _SAME_WORDS
         first = {
             "name": name,
             "version": version,

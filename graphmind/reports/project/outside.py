@@ -127,7 +127,10 @@ def configuration_of(graph: Graph, structure: Structure, manifests: list[Manifes
 
 
 def entries_of(graph: Graph, structure: Structure, manifests: list[Manifest]) -> list[Entry]:
-    """Those that a manifest declares, then those that convention marks, the ones that use the most code first."""
+    """Those that a manifest declares, then those that convention marks, the ones that use the most code first.
+
+    A built file comes last, since its source is the place to read.
+    """
     import numpy as np
 
     source = {file.file: file for it in structure.subsystems if it.role == SOURCE for file in it.files}
@@ -142,7 +145,9 @@ def entries_of(graph: Graph, structure: Structure, manifests: list[Manifest]) ->
     uses = Counter(sources[np.isin(sources, list(found))].tolist())
     by_use = sorted(found, key=lambda id_: (-uses[id_] / (1 + source[id_].path.count("/")), source[id_].path))
     declared = (entry for it in manifests if structure.has_source(it.folder) for entry in it.entries)
-    return list(_distinct([*declared, *(found[id_] for id_ in by_use)]))
+    built = {file.path for it in structure.subsystems if it.role == "generated" for file in it.files}
+    entries = _distinct([*declared, *(found[id_] for id_ in by_use)])
+    return sorted(entries, key=lambda entry: not entry.name and entry.target in built)
 
 
 def _distinct(entries: list[Entry]) -> Iterator[Entry]:

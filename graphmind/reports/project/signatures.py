@@ -30,6 +30,7 @@ _TELLS = {
 }
 _HOLDERS = ("class", "interface", "struct", "trait", "enum", "type")
 _PRIVATE = 0.1
+_INTERNAL = 0.3  # Hidden from other packages or files. In a program, rather than a library, that may be everything.
 _MEMBER = 0.5
 _DULL = 0.3  # An error's class, a method that every class has, or one of many namesakes.
 _NAMESAKES = 3
@@ -39,14 +40,22 @@ _OWN_FILE = 0.3
 _BACKWARDS = 0.4  # From a focus, the walk also visits what uses it,
 _TEST_CALLER = 0.1  # though seldom a test.
 
+_IS_INTERNAL = """n.name <> 'main' AND CASE f.family
+    WHEN 'go' THEN n.name[1] <> upper(n.name[1])
+    WHEN 'rust' THEN n.kind <> 'method' AND n.kind <> 'macro' AND n.signature NOT LIKE 'pub%'
+    WHEN 'c' THEN n.kind = 'function' AND n.signature LIKE 'static %' AND NOT regexp_matches(f.path, '[.]h\\w*$')
+    ELSE false END"""
+# Rust keeps unit tests in the file that they test.
+_IS_TEST = "f.family = 'rust' AND regexp_matches(n.label, '(^|[.])tests?[.]')"
 _NODES = f"""
 SELECT n.id, n.parent, n.file, (n.line_end - n.line_start + 1) AS lines,
        n.kind IN {_HOLDERS} AS holder, n.kind IN ('module', 'namespace') AS scope,
        (CASE n.kind {" ".join(f"WHEN '{kind}' THEN {tells}" for kind, tells in _TELLS.items())} ELSE 0 END)::DOUBLE
        * if(n.name[1] IN ('_', '#') OR n.signature LIKE 'private %', {_PRIVATE}, 1)
+       * if({_IS_INTERNAL}, {_INTERNAL}, 1) * if({_IS_TEST}, 0, 1)
        * if(regexp_matches(n.name, '{_DULL_NAME}'), {_DULL}, 1)
-       * if(count_if(f.role = '{SOURCE}') OVER (PARTITION BY n.label, n.kind) > {_NAMESAKES}, {_DULL}, 1)
-       AS tells
+       AS tells,
+       dense_rank() OVER (ORDER BY hash(n.label, n.kind)) AS namesake
 FROM graph.raw.nodes n JOIN graph.raw.files f USING (file) ORDER BY f.path, n.line, n.col, n.id
 """
 _LINKS = f"""
@@ -86,6 +95,10 @@ class Ranking:
         self._is_top = self._tops == np.arange(len(self.ids))
         shown = self._is_top | (holder[self._parents] & (self._parents == self._tops))
         self._tells = np.asarray(nodes["tells"], float) * shown * code[self.files]
+        # Overloads share a file, and count once.
+        names = np.asarray(nodes["namesake"], np.int64)
+        homes = np.unique((names * len(code) + self.files)[self._in_source]) // len(code)
+        self._tells[np.bincount(homes, minlength=len(names) + 1)[names] > _NAMESAKES] *= _DULL
         self._starts = np.where(scope, 0.2, np.sqrt(lines.clip(1, 100)) * np.maximum(self._tells, 0.05))
         # A one-line helper that everything calls is no landmark.
         self._tells *= np.log2(2 + lines.clip(1, 500)) / 9
@@ -158,6 +171,6 @@ def signature_of(node: Node) -> str:
         cut = text.rfind(", ", 0, MAX_SIGNATURE)
         text = f"{text[:cut]}, …" if cut > 0 else f"{text[:MAX_SIGNATURE]}…"
         text += ")" * (text.count("(") > text.count(")"))
-    if node.name in text:
+    if node.name in text or text.startswith("module.exports"):
         return text
     return f"{node.name}{text}" if text.startswith("(") else node.name if "{" in text else f"{text} {node.name}"
