@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from graphmind.errors import GraphmindError, UsageError
 from graphmind.memory.duplicates import canonical
+from graphmind.memory.json_files import fault, shallow
 from graphmind.memory.records import CHUNK, Record
 from graphmind.store.snapshots import sync_folder
 from graphmind.syntax.text import decode
@@ -144,15 +145,15 @@ def verify(path: Path) -> Verified:
         raise UsageError(f"{path} is over {MAX_BYTES >> 30} GB")
     data = path.read_bytes()
     try:
-        archive = msgspec.json.decode(decode(data), type=Archive)
+        archive = msgspec.json.decode(shallow(decode(data)), type=Archive)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise ArchiveError(f"{path} is not a whole purge archive: {error}") from None
-    if fault := _fault(archive):
-        raise ArchiveError(f"{path} fails verification: {fault}")
+        raise ArchiveError(f"{path} is not a whole purge archive: {fault(error)}") from None
+    if flaw := _flaw(archive):
+        raise ArchiveError(f"{path} fails verification: {flaw}")
     return Verified(archive, sha256(data).hexdigest(), len(data))
 
 
-def _fault(archive: Archive) -> str | None:
+def _flaw(archive: Archive) -> str | None:
     if archive.archive_format != FORMAT:
         return f"its format is {archive.archive_format[:80]!r}, not {FORMAT}"
     if archive.record_count != len(archive.records):
@@ -161,7 +162,7 @@ def _fault(archive: Archive) -> str | None:
     for number, it in enumerate(archive.records):
         id_, tenant = it.metadata.chunk_id, it.metadata.tenant_id
         payload, record = it.payload or Payload(), it.record
-        faults = {
+        flaws = {
             "has no id": not id_.strip(),
             "has the id of another": counts[id_] > 1,
             "has no known reason": it.reason not in _REASONS,
@@ -172,6 +173,6 @@ def _fault(archive: Archive) -> str | None:
             "has the record of another": record and (record.id, record.tenant) != (id_, tenant),
             "has a text that does not match its hash": record and _digest(payload.text) != it.metadata.hash,
         }
-        if fault := next((fault for fault, applies in faults.items() if applies), None):
-            return f"records[{number}] {fault}"
+        if flaw := next((flaw for flaw, applies in flaws.items() if applies), None):
+            return f"records[{number}] {flaw}"
     return None

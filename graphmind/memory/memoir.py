@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from graphmind.errors import UsageError
 from graphmind.memory.durations import moment_ms
-from graphmind.memory.export_file import parsed_lines
+from graphmind.memory.json_files import parsed_lines
 from graphmind.memory.palace_file import whole_characters
 from graphmind.memory.records import CHUNK, Record, derived_id
 from graphmind.memory.soundness import check

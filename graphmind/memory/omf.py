@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from graphmind.errors import UsageError
 from graphmind.memory.durations import moment_ms
-from graphmind.memory.export_file import fault, shallow
+from graphmind.memory.json_files import fault, shallow
 from graphmind.memory.records import CHUNK, DOCUMENT, Record, new_id
 from graphmind.memory.soundness import LAST_MS, check
 

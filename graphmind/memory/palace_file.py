@@ -17,7 +17,9 @@ import msgspec
 
 from graphmind.errors import BusyError, MemoryFileError, UsageError
 from graphmind.memory.durations import moment_ms
+from graphmind.memory.json_files import shallow
 from graphmind.memory.records import STASH, Link, Record
+from graphmind.memory.whole_files import written_whole
 from graphmind.syntax.text import decode, open_regular
 
 MAX_BYTES = 256 * 2**20
@@ -104,7 +106,7 @@ def read(path: Path) -> Palace:
 
 def parse(text: str, name: str) -> Palace:
     try:
-        palace: Any = json.loads(text, parse_float=_number) if text.strip() else {}
+        palace: Any = json.loads(shallow(text), parse_float=_number) if text.strip() else {}
     except json.JSONDecodeError as error:
         raise CorruptPalaceError(f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
@@ -231,22 +233,9 @@ def changing(path: Path, *, reset: bool = False) -> Iterator[Palace]:
         nodes = (node for stash in palace["stashes"].values() for node in stash["nodes"])
         if palace["version"] == 1 and any("match_line_hash" in node for node in nodes):
             palace["version"] = _VERSION
-        _write(path.resolve(), palace)
-
-
-def _write(path: Path, palace: Palace) -> None:
-    draft = path.with_name(f"{path.name}.tmp.{os.getpid()}.{os.urandom(4).hex()}")
-    try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
+        with written_whole(path.resolve()) as file:
             # Half of a character becomes the JSON escape that it was read from.
             file.write(json.dumps(palace, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

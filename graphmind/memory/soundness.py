@@ -100,6 +100,11 @@ _Artifact = msgspec.defstruct(
 )
 
 
+def _note(record: Record) -> None:
+    if not record.text.strip():
+        raise UsageError("its `text` is blank")
+
+
 def _stash(record: Record) -> None:
     if len(record.fields["nodes"]) != len(record.anchors):
         raise UsageError("a stash must have one anchor for each of its nodes")
@@ -117,7 +122,14 @@ def _session(record: Record) -> None:
 
 
 _FIELDS = {CHUNK: _Chunk, FACT: _Fact, DOCUMENT: _Document, STASH: _Stash, POLICY: _Policy, ARTIFACT: _Artifact}
-_RULES: dict[str, Callable[[Record], object]] = {STASH: _stash, ARTIFACT: _artifact, TRAIL: trail_of, SESSION: _session}
+_RULES: dict[str, Callable[[Record], object]] = {
+    CHUNK: _note,
+    FACT: _note,
+    STASH: _stash,
+    ARTIFACT: _artifact,
+    TRAIL: trail_of,
+    SESSION: _session,
+}
 
 
 def check(record: Record) -> None:

@@ -132,9 +132,9 @@ def write(folder: Path, pages: dict[str, str]) -> Written:
 
 
 def _digest_of(path: Path) -> str:
-    """Empty if nothing is there."""
+    """Empty if nothing is there. Line ends that git has changed are no edit."""
     if path.is_file() and not path.is_symlink():
-        return _digest(path.read_bytes())
+        return _digest(path.read_bytes().replace(b"\r\n", b"\n"))
     return "not a page" if os.path.lexists(path) else ""
 
 

@@ -175,3 +175,13 @@ def test_a_fault_is_named_and_nothing_is_imported(project, spoil, message):
 
 def test_an_empty_file_is_an_empty_palace(project):
     assert imported(project(), b"\xef\xbb\xbf\r\n")["created"] == 0
+
+
+def test_a_merged_stash_is_a_new_version_that_an_earlier_export_cannot_undo(project):
+    workspace = project(SHOP)
+    workspace.palace_stash("todo", "Mine", "import math")
+    workspace.call("memory.export", file="before.jsonl")
+    imported(workspace, sample())
+    merged = workspace.palace_get("todo")
+    assert workspace.call("memory.import", file="before.jsonl")["updated"] == 0
+    assert workspace.palace_get("todo") == merged and len(merged["nodes"]) == 3

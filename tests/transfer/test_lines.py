@@ -218,6 +218,14 @@ def test_a_selected_tenant_or_a_server_carries_only_its_own(checkout):
     assert {it.tenant for it in second.records().values()} == {"default", "guest"}
 
 
+def test_records_that_arrive_in_a_tenant_that_is_not_selected_are_pointed_out(checkout):
+    first, second = checkout(), checkout()
+    first.call("memory.add", text="Theirs.", tenant_id="acme")
+    assert "the tenant 'acme' has 1 record" in second.text("memory.import", file=first.export())
+    empty(first)
+    assert "the tenant 'acme' has 1 record" in first.text("restore")
+
+
 def test_an_export_writes_over_nothing_that_would_be_lost(checkout):
     first, second = checkout("=== a.py\nx = 1"), checkout()
     first.memory_add("Only in the file.")
@@ -261,6 +269,7 @@ FAULTS = [
     (msgspec.json.encode(GOOD)[:-1] + b',"fields":{"a":' + b"[" * 500 + b"]" * 500 + b"}}", "nest"),
     (b'{"fields":{"a":' + b"[" * 10**6, "nests too deeply"),
     (b'{"format":"graphmind memory","version":2}', "newer graphmind"),
+    (replace(GOOD, text=" "), "`text` is blank"),
     (replace(GOOD, id="../A"), "not an id"),
     (replace(GOOD, created_ms=-1), "milliseconds"),
     (replace(GOOD, type="note\nnote [1] on x"), "one word"),

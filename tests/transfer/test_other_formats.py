@@ -161,6 +161,8 @@ def test_a_vault_is_brought_up_to_date_and_spares_what_the_user_wrote(checkout, 
     (edited,) = vault.glob("chunk/Edited*")
     edited.write_text("My words.")
     (vault / "chunk/Mine.md").write_text("Mine.")
+    (checked_out,) = vault.glob("chunk/Gone*")
+    checked_out.write_bytes(checked_out.read_bytes().replace(b"\n", b"\r\n"))
     workspace.memory_delete(gone)
     for _ in range(2):
         assert workspace.call("memory.export", file="vault", as_="obsidian")["kept"] == [f"chunk/{edited.name}"]

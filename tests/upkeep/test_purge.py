@@ -1,11 +1,15 @@
+import errno
 import hashlib
 import json
+from unittest import mock
 
 import pytest
 
 from graphmind import GraphmindError, UsageError, Workspace
 from graphmind.memory import archive
 from graphmind.memory.book import Book
+from graphmind.operations.context import Caller
+from graphmind.store.snapshots import Snapshots
 from tests.upkeep.helpers import SERVER, add, answer, days_ago, get, stored, texts
 
 
@@ -39,7 +43,7 @@ def test_a_dry_run_selects_and_changes_nothing(aged):
     result = workspace.call("memory.purge", archive="out.json")
     assert (result["status"], result["candidate_ids"], result["hard_deleted_metadata_rows"]) == ("dry_run", due, 0)
     for arguments, count in [
-        ({"limit": 2}, 2),
+        ({"limit": 2, "dry_run": True}, 2),
         ({"project_id": "p"}, 1),
         ({"older_than_days": 55}, 1),
         ({"older_than_days": 0}, 4),
@@ -47,7 +51,11 @@ def test_a_dry_run_selects_and_changes_nothing(aged):
     ]:
         assert workspace.call("memory.purge", **arguments)["candidate_count"] == count, arguments
     (workspace.path / "taken.json").write_text("mine")
-    for arguments, cause in [({}, "needs --archive"), ({"archive": "taken.json"}, "never overwritten")]:
+    for arguments, cause in [
+        ({}, "needs --archive"),
+        ({"archive": "taken.json"}, "never overwritten"),
+        ({"archive": "out.json", "dry_run": True}, "not both"),
+    ]:
         with pytest.raises(UsageError, match=cause):
             workspace.call("memory.purge", apply=True, **arguments)
     with pytest.raises(UsageError, match="outside the workspace"):
@@ -126,9 +134,10 @@ def test_an_archive_is_verified(aged):
         path.write_text(json.dumps(document))
         with pytest.raises(archive.ArchiveError, match="nothing was restored"):
             workspace.call("memory.unpurge", archive=path)
-    path.write_text(good[:-20], "utf-8")
-    with pytest.raises(archive.ArchiveError, match="not a whole"):
-        workspace.call("memory.purge_archive", archive=path)
+    for text in (good[:-20], '{"records": [{"record": {"fields": {"a": ' + "[" * 10**6):
+        path.write_text(text, "utf-8")
+        with pytest.raises(archive.ArchiveError, match="not a whole"):
+            workspace.call("memory.purge_archive", archive=path)
 
 
 def test_an_archive_from_memd_is_read(project):
@@ -145,3 +154,32 @@ def test_an_archive_from_memd_is_read(project):
     assert workspace.call("memory.purge_archive", archive="memd.json")["payload_missing_count"] == 2
     assert workspace.call("memory.unpurge", archive="memd.json", revive=True)["without_text"] == 1
     assert texts(workspace) == ["Whole.", "lowered"]
+
+
+def test_a_stash_that_comes_back_does_not_hide_a_newer_one_of_its_name(project):
+    workspace = project("=== a.py\nold = 1\nnew = 2")
+    with days_ago(60):
+        workspace.call("palace.stash", name="todo", note="Old.", pattern="old", ttl="1d")
+    workspace.call("memory.purge", apply=True, archive="out.json")
+    workspace.call("palace.stash", name="todo", note="New.", pattern="new")
+    assert workspace.call("memory.unpurge", archive="out.json", revive=True)["restored"] == 1
+    stashes = workspace.call("palace.list")["stashes"]
+    assert {it["name"][:5]: it["note"] for it in stashes} == {"todo": "New.", "todo~": "Old."}
+
+
+def test_without_room_for_the_snapshot_nothing_is_removed_and_the_same_command_works_later(aged, monkeypatch):
+    workspace, _ = aged
+    before = stored(workspace)
+    with monkeypatch.context() as patch, pytest.raises(GraphmindError, match="No space left; nothing was removed"):
+        patch.setattr(Snapshots, "take", mock.Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+        workspace.call("memory.purge", apply=True, archive="out.json")
+    assert stored(workspace) == before
+    assert workspace.call("memory.purge", apply=True, archive="out.json")["hard_deleted_metadata_rows"] == 3
+
+
+def test_files_are_named_from_the_current_folder(aged):
+    workspace, _ = aged
+    (folder := workspace.path / "sub").mkdir()
+    answer(workspace, "memory.purge", Caller(str(folder)), apply=True, archive="out.json")
+    answer(workspace, "memory.purge_archive", Caller(str(folder)), archive="out.json", output="report.md")
+    assert sorted(it.name for it in folder.iterdir()) == ["out.json", "report.md"]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from graphmind.errors import UsageError
@@ -14,7 +13,7 @@ from graphmind.memory.retention import DAY_MS
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import short
 from graphmind.operations.registry import Request, about
-from graphmind.operations.transfer.files import only_tenant
+from graphmind.operations.transfer.files import from_here, only_tenant
 from graphmind.operations.work import generated
 from graphmind.render.budget import Items, Renderer, as_text
 
@@ -49,10 +48,6 @@ def grace_ms(days: int, age: str | None) -> int:
     return max(days, 1) * DAY_MS if age is None else duration_ms(age)
 
 
-def path_of(context: Context, written: str) -> Path:
-    return context.root / context.path(written)
-
-
 def check_project_dir(context: Context, written: str | None) -> None:
     if written is not None and (os.path.isabs(path := context.path(written)) or not (context.root / path).is_dir()):
         raise UsageError(f"{written} is not in the workspace {context.root}; use `graphmind -C {written} ...`")
@@ -63,7 +58,8 @@ def saved(context: Context, output: str | None, items: Items[R], text: Callable[
     if output is not None:
         if not context.caller.outside:
             raise UsageError("a server writes no report; leave out output")
-        path, result = generated.target(context, output), {**items.build(0, items.total), "total": items.total}
+        path = generated.target(context, from_here(context, output))
+        result = {**items.build(0, items.total), "total": items.total}
         if path.suffix.lower() == ".json":
             generated.write_json(path, result, indent=2)
         else:

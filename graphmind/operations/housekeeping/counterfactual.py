@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from statistics import fmean
 from typing import Annotated, NotRequired, TypedDict
 
@@ -17,15 +16,14 @@ from graphmind.operations.housekeeping.common import (
     check_project_dir,
     markdown,
     marked,
-    path_of,
     saved,
 )
 from graphmind.operations.memory.ranking import rank
 from graphmind.operations.memory.search import Filtered
 from graphmind.operations.registry import Request, about, operation
+from graphmind.operations.transfer import files
 from graphmind.render.budget import Items, Paged
 from graphmind.render.frames import one_line
-from graphmind.syntax.text import decode
 
 QUERIES = "evals/bench/queries/counterfactual_queries.jsonl"
 MAX_QUERIES, MAX_BYTES = 10_000, 2**24
@@ -64,20 +62,19 @@ class Evaluation(Paged):
     warning: NotRequired[str]
 
 
-def _queries(path: Path) -> list[_Query]:
-    if not path.is_file():
-        raise UsageError(f"{path} is not a file; give the queries as --queries FILE")
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{path} is over {MAX_BYTES >> 20} MB")
-    queries = []
-    for number, line in enumerate(map(str.strip, decode(path.read_bytes()).split("\n")), 1):
-        try:
-            queries += [msgspec.json.decode(line, type=_Query)] if line and line[0] != "#" else []
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise UsageError(f'{path}:{number}: not a line like {{"query": "..."}}: {error}') from None
-    queries = [it for it in queries if it.query.strip()]
+def _queries(context: Context, written: str) -> list[_Query]:
+    from graphmind.memory.json_files import parsed_lines
+
+    def parse(line: str) -> _Query | None:
+        return None if line.startswith("#") else msgspec.json.decode(line, type=_Query)
+
+    try:
+        with files.opened(context, written, MAX_BYTES) as file:
+            queries = [it for it in parsed_lines(file, written, parse) if it and it.query.strip()]
+    except UsageError as error:
+        raise UsageError(f'{error}; --queries takes a file of lines like {{"query": "..."}}') from None
     if not 0 < len(queries) <= MAX_QUERIES:
-        raise UsageError(f"{path} has {len(queries):,} queries; it must have from 1 to {MAX_QUERIES:,}")
+        raise UsageError(f"{written} has {len(queries):,} queries; it must have from 1 to {MAX_QUERIES:,}")
     return queries
 
 
@@ -111,7 +108,7 @@ def eval_counterfactual(context: Context, request: Counterfactual) -> Items[Eval
     k, rows, warning = request.k, [], None
     admits = Filtered(project_id=request.project_id).test()
     lessons = {it.id for it in context.book.records.values() if LESSON in it.tags}
-    for each in _queries(path_of(context, request.queries)):
+    for each in _queries(context, request.queries):
         found, warning = rank(context, each.query, admits, k + min(len(lessons), _MAX_LESSONS))
         ranked = [it.record.id for it in found]
         full, filtered = ranked[:k], [it for it in ranked if it not in lessons][:k]

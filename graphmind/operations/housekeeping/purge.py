@@ -24,12 +24,12 @@ from graphmind.operations.housekeeping.common import (
     grace_ms,
     markdown,
     marked,
-    path_of,
     saved,
     scoped,
 )
 from graphmind.operations.memory.common import Write, once, pairs_text
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
+from graphmind.operations.transfer.files import found, path_of
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.frames import one_line
 
@@ -46,6 +46,7 @@ class Purge(Write, kw_only=True):
     limit: Annotated[int, about("At most this many, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
     archive: Annotated[str, about("A new file, for the records that go.", min_length=1, max_length=4096)] | None = None
     apply: Annotated[bool, about("Really remove them. Needs --archive.")] = False
+    dry_run: Annotated[bool, about("Only say which, as without --apply.", rare=True)] = False
     vacuum_metadata: Annotated[bool, about("Then give back the file's free space.", "--rewrite-segments")] = False
     include_unreadable_active: ForMemd = False
 
@@ -102,6 +103,8 @@ def _purged_text(result: Purged) -> list[str]:
 @operation("memory.purge", Purge, command="memory purge", text=_purged_text, writes=True)
 def purge(context: Context, request: Purge) -> Items[Purged]:
     """Remove records that have long been deleted, superseded or expired. Without --apply, only say which."""
+    if request.apply and request.dry_run:
+        raise UsageError("give --apply or --dry-run, not both")
     if request.apply and request.archive is None:
         raise UsageError("--apply needs --archive, a new file that will hold what is removed")
     now = now_ms()
@@ -144,7 +147,12 @@ def _apply(context: Context, request: Purge, path: Path, records: list[Record], 
     if records:
         with context.changing(request.author) as change:
             unchanged = [it for it in records if context.book.records.get(it.id) == it]
-            if snapshot := context.book.snapshot("purge"):
+            try:
+                snapshot = context.book.snapshot("purge")
+            except OSError as error:
+                path.unlink(missing_ok=True)
+                raise GraphmindError(f"could not take a snapshot: {error.strerror}; nothing was removed") from error
+            if snapshot:
                 result["snapshot"] = snapshot.id
             for record in unchanged:
                 change.erase("purge", record, f"archived in {path}")
@@ -198,15 +206,15 @@ def purge_archive(context: Context, request: Check) -> Items[Verification]:
     """Verify an archive that a purge wrote, here or in memd. It fails with exit code 4."""
     from graphmind.memory.archive import ArchiveError, verify
 
-    path = path_of(context, request.archive)
+    path = found(context, request.archive)
     verified = verify(path)
     expected = {
         "tenant": (request.expect_tenant_id, verified.archive.tenant_id),
         "project": (request.expect_project_id, verified.archive.project_id or ""),
     }
-    for name, (wanted, found) in expected.items():
-        if wanted not in (None, found):
-            raise ArchiveError(f"{path} fails verification: its {name} is {found[:80]!r}, not {wanted!r:.80}")
+    for name, (wanted, actual) in expected.items():
+        if wanted not in (None, actual):
+            raise ArchiveError(f"{path} fails verification: its {name} is {actual[:80]!r}, not {wanted!r:.80}")
     if (count := verified.archive.record_count) < request.min_records:
         raise ArchiveError(f"{path} fails verification: it holds {count:,}, not at least {request.min_records:,}")
     return saved(context, request.output, once(_verification(path, verified)), _verified_text)
@@ -229,8 +237,9 @@ def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     """Bring back the records of a purge's archive: as they were, and so hidden, unless --revive."""
     from graphmind.memory import soundness
     from graphmind.memory.archive import ArchiveError, verify
+    from graphmind.memory.merging import plan
 
-    archive = verify(path_of(context, request.archive)).archive
+    archive = verify(found(context, request.archive)).archive
     if archive.tenant_id != context.tenant:
         raise UsageError(f"the archive is of the tenant {archive.tenant_id[:200]!r}; give that as --tenant-id")
     endings = tuple(it.strip(" []").lower() for it in request.chunk_ids)
@@ -247,14 +256,13 @@ def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
         except UsageError as error:
             raise ArchiveError(f"{request.archive}: {record.id[:80]}: {error}; nothing was restored") from None
     with context.changing(request.author) as change:
-        restored = 0
+        held = context.book.records
+        # As in an import, a stash whose name has since been taken gets another.
+        plan(context.book, [it for it in records if it.id not in held], {}).apply(change, "unpurge", "")
         for record in records:
-            held = context.book.records.get(record.id)
-            if held is None:
-                change.put("unpurge", record)
-            if request.revive and held in (None, record):
-                _revive(change, record)
-            restored += record.id in change.records
+            if request.revive and held.get(record.id) in (None, record):
+                _revive(change, change.latest(record))
+        restored = sum(it.id in change.records for it in records)
     return once(
         {"restored": restored, "already_present": len(records) - restored, "without_text": len(entries) - len(records)}
     )

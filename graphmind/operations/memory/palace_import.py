@@ -187,12 +187,11 @@ def _merged(old: Record, new: Record, places: dict[Anchor, Location]) -> Record:
     # A stash that has run out would have been erased, had anything been stashed under its name.
     lives = [it.expires_ms for it in (old, new) if it is new or it.is_current(now_ms())]
     imported = [*old.fields.get("imported", ()), *new.fields["imported"]]
-    return replace(
-        old,
+    # A new version, or an import of the earlier one from a teammate could undo the merge.
+    return old.revised(
+        max(new.updated_ms, old.updated_ms + 1),
         text="\n".join(notes),
         tags=tuple(dict.fromkeys([*old.tags, *new.tags])),
-        created_ms=min(old.created_ms, new.created_ms),
-        updated_ms=later.updated_ms,
         expires_ms=None if None in lives else max(it or 0 for it in lives),
         fields={**old.fields, "nodes": [it.snippet for it in nodes], "imported": imported},
         anchors=tuple([it.anchor for it in nodes]),

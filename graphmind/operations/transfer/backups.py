@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, NotRequired, TypedDict
 
 from msgspec import field
@@ -15,7 +14,7 @@ from graphmind.memory.recovery import Recovery, bring_back, go_back
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import Write, once
 from graphmind.operations.registry import Request, about, operation
-from graphmind.operations.transfer.files import for_a_person
+from graphmind.operations.transfer.files import for_a_person, found, unselected, unselected_text
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.store.snapshots import AUTOMATIC, Snapshot
 
@@ -78,8 +77,8 @@ def snapshots(context: Context, request: ListSnapshots) -> Items[Listed]:
     """The snapshots that `restore` can bring back, the newest first."""
     if request.everywhere:
         for_a_person(context, "looking at other projects")
-    found = _known(context, everywhere=request.everywhere)
-    return Items(len(found), lambda start, stop: {"snapshots": [_view(context, it) for it in found[start:stop]]})
+    known = _known(context, everywhere=request.everywhere)
+    return Items(len(known), lambda start, stop: {"snapshots": [_view(context, it) for it in known[start:stop]]})
 
 
 class Backup(Request):
@@ -119,11 +118,11 @@ def _restored_text(result: Restored) -> list[str]:
 
 def _named(context: Context, name: str) -> Snapshot:
     known = _known(context, everywhere=context.caller.outside)
-    if found := next((it for it in known if name.strip() in (it.id, it.path.name, it.path.stem)), None):
-        if not context.keeper.kept(Recovery).is_ours(found):
+    if named := next((it for it in known if name.strip() in (it.id, it.path.name, it.path.stem)), None):
+        if not context.keeper.kept(Recovery).is_ours(named):
             for_a_person(context, "restoring another project's snapshot")
-        return found
-    if not (path := Path(context.root, context.path(name))).is_file():
+        return named
+    if not (path := found(context, name)).is_file():
         raise NotFoundError(f"no snapshot has the id {name[:80]}; `restore --list` shows them")
     for_a_person(context, "restoring from a file")
     return Snapshot(path, path.stem, "file")
@@ -166,6 +165,8 @@ def restore(context: Context, request: Restore) -> Items[Restored]:
         )
     result = answer("restored" if ours else "nothing_lost", ours)
     _restore(context, request, ours, result)
+    if result["restored"]:
+        result["warnings"] += unselected_text(unselected(context, context.book.records.values()))
     return once(result)
 
 

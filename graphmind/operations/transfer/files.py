@@ -5,18 +5,22 @@ from __future__ import annotations
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, TextIO
 
 from graphmind.errors import UsageError
+from graphmind.memory.records import Record
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about
+from graphmind.render.budget import counted
 from graphmind.settings import setting
 from graphmind.syntax.text import open_regular
 
 MAX_BYTES = 2**30
+_NAMED_TENANTS = 5
 
 OURS, OMF, MEMOIR, PALACE = "graphmind", "omf", "pi-memoir", "mpg"
 
@@ -36,16 +40,31 @@ def only_tenant(context: Context, request: Request, all_tenants: bool) -> str | 
     return context.tenant if selected and not all_tenants else None
 
 
-def path_of(context: Context, written: str) -> Path:
+def unselected(context: Context, records: Iterable[Record]) -> dict[str, int]:
+    """The tenants that will not be shown unasked. The choice of one is a setting, which no export or snapshot holds."""
+    others = Counter(it.tenant for it in records if it.tenant != context.tenant)
+    return dict(others.most_common(_NAMED_TENANTS)) if context.caller.outside else {}
+
+
+def unselected_text(tenants: Mapping[str, int]) -> list[str]:
+    advice = "to see that, give --tenant-id, or select it with `graphmind init --tenant-id`"
+    return [f"the tenant {name!r:.80} has {counted(count, 'record')}; {advice}" for name, count in tenants.items()]
+
+
+def from_here(context: Context, written: str) -> str:
     """As with any program, a person's relative path starts from the current folder if that is in the workspace."""
-    here = os.path.join(context.folder, written)
     is_plain = not written.startswith("~") and "\0" not in written and "\\" not in written
-    return Path(context.root, context.path(here if is_plain else written))
+    return os.path.join(context.folder, written) if is_plain else written
+
+
+def path_of(context: Context, written: str) -> Path:
+    """For a file to be written."""
+    return Path(context.root, context.path(from_here(context, written)))
 
 
 @contextmanager
-def opened(context: Context, written: str) -> Iterator[TextIO]:
-    from graphmind.memory.export_file import as_text
+def opened(context: Context, written: str, most: int = MAX_BYTES) -> Iterator[TextIO]:
+    from graphmind.memory.json_files import as_text
 
     if written == "-":
         if context.caller.stdin is None:
@@ -55,8 +74,8 @@ def opened(context: Context, written: str) -> Iterator[TextIO]:
     path = found(context, written)
     if not path.is_file():
         raise UsageError(f"{written[:200]}: {'not a regular file' if path.exists() else 'no such file'}")
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{written[:200]} is larger than {MAX_BYTES >> 20:,} MB")
+    if path.stat().st_size > most:
+        raise UsageError(f"{written[:200]} is larger than {most >> 20:,} MB")
     try:
         file = open_regular(str(path))
     except OSError as error:
@@ -66,6 +85,7 @@ def opened(context: Context, written: str) -> Iterator[TextIO]:
 
 
 def found(context: Context, written: str) -> Path:
+    """For a file to be read, which may also be named from the top of the workspace."""
     path = path_of(context, written)
     return path if os.path.exists(path) else Path(context.root, context.path(written))
 

@@ -65,6 +65,7 @@ def _imported_text(result: Any) -> list[str]:
             for it in result.get("conflicts", ())
         ),
         *(f"two stashes were named {old}; the older is {new}" for new, old in result.get("renamed", {}).items()),
+        *files.unselected_text(result.get("unselected_tenants", {})),
     ]
 
 
@@ -124,6 +125,7 @@ def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[st
         "unchanged": merge.unchanged,
         "erased": merge.erased,
         "other_tenants": len(allowed) - len(records),
+        "unselected_tenants": files.unselected(context, merge.records.values()),
         "policies": len(given) - len(allowed),
         "conflicts": merge.conflicts[:_NAMED],
         "renamed": dict(list(merge.renamed.items())[:_NAMED]),
