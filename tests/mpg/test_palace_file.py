@@ -178,6 +178,7 @@ def test_links_and_the_graph(palace):
         ("--mp-prune-tag TEMP", []),
         ("--mp-prune-tag temp --mp-prune-older-than 7d", []),
         ("--mp-prune-expired", []),
+        ("--mp-prune-expired --mp-prune-tag temp", []),
         ("--mp-prune-all --mp-prune-confirm", ["deprecated", "perf", "auth"]),
     ],
 )

@@ -282,6 +282,7 @@ def test_discovery(mpg):
         ("x --in @nowhere", "nowhere"),
         ("x --cmd 'touch ran' --mp-stash a b --mp-ttl soon", "not a length of time"),
         ("--mp-list --mp-drop a", "cannot be given together"),
+        ("x . --mp-stash a b --mp-prune-keep 5", "--mp-prune-keep and --mp-stash cannot be given together"),
         ("tool-spec --format xml", "must be openai|anthropic|gemini"),
     ],
 )

@@ -170,6 +170,8 @@ def parse(argv: list[str]) -> tuple[str, Options]:
     given |= {"pattern": plain[0] if plain else None, "in": [*given.get("in", ()), *plain[1:]]}
     if action := next((it for it in ("help", "version", "entry") if it in actions), None):
         return action, Options()
+    if actions and "mp_stash" in given:
+        actions["search"] = "--mp-stash"
     if len(actions) > 1:
         raise UsageError(f"{' and '.join(actions.values())} cannot be given together")
     # Every other use of the palace takes the expired stashes too, so their flag needs an action only when alone.

@@ -233,9 +233,7 @@ class Palace:
 
     def prune(self, options: Options) -> dict[str, Any]:
         age = None if options.duration is None else duration_ms(options.duration)
-        rules = Rules(age, options.n, (lambda it: options.tag in it.tags) if options.tag else None)
-        if rules == Rules() and not options.everything:
-            rules = Rules(expired=True)
+        rules = Rules(age, options.n, (lambda it: options.tag in it.tags) if options.tag else None, options.expired)
 
         def doomed(stashes: Stashes) -> list[str]:
             return [it.id for it in rules.doomed(_latest_first(stashes), now_ms())]

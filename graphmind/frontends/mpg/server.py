@@ -64,6 +64,7 @@ class Server:
         elif method.startswith("palace.prune"):
             # Each method applies its own rule, and no other.
             params = {key: params.get(key) for key in (*required, "dry_run", "palace_path")}
+            params["expired"] = method == "palace.prune_expired"
         try:
             with self._lock:
                 return whole_characters(self._answer(method, options_of(params)))
