@@ -12,17 +12,17 @@ from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Follower
 from graphmind.memory.passages import passages
 from graphmind.memory.records import DOCUMENT, SEARCHED, Record
+from graphmind.memory.space import memory_vectors
 from graphmind.search.semantic.bm25 import Floats, Postings, damping_for, rarity
 from graphmind.search.semantic.embedder import Embedder
 from graphmind.search.semantic.models import ModelError
 from graphmind.search.semantic.question import Question
 from graphmind.search.semantic.vectors import Keys, Vectors
-from graphmind.store.database import Database
 
 # Without a word in common, a passage must be at least this like the question.
 MIN_LIKENESS = 0.25
 # A search computes all missing vectors if there are no more than this, and otherwise only a few for its best matches.
-_EMBED_ALL = 300
+EMBED_ALL = 300
 _EMBED_BEST = 4
 _EMBED_AT_ONCE = 2000
 # New passages get postings of their own, which are built again at each addition until there are this many.
@@ -97,7 +97,7 @@ class _MemoryEmbedder(Embedder):
 
     def __init__(self, keeper: Keeper) -> None:
         super().__init__(keeper)
-        self._database = Database(keeper.database.folder, folder="memory-vectors")
+        self._database = memory_vectors(keeper.database)
 
 
 class Recall(Follower):
@@ -130,7 +130,7 @@ class Recall(Follower):
         try:
             with self._embedder.vectors() as vectors:
                 missing = np.flatnonzero(vectors.locate(shelf.keys) < 0)
-                if len(missing) > _EMBED_ALL:
+                if len(missing) > EMBED_ALL:
                     warning = f"{len(missing):,} passages have no vector yet; `graphmind index --embed` computes them"
                     missing = np.intersect1d(np.argpartition(-lexical, _EMBED_BEST)[:_EMBED_BEST], missing)
                 _embed(vectors, shelf, missing.tolist())

@@ -1,4 +1,4 @@
-"""Gives back the disk space of files that nothing uses any more."""
+"""What is on disk beside the records, and giving back the space of what nothing uses any more."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphmind.store.database import Database
 
 if TYPE_CHECKING:
+    from graphmind.search.semantic.packs import Arrays, Packs
     from graphmind.search.semantic.vectors import Keys
 
 # Nothing that is still being written goes untouched for so long.
@@ -60,22 +61,40 @@ def sweep_leftovers(index: Database, *others: Path, dry_run: bool) -> Swept:
     return Swept(len(gone), sum(gone))
 
 
+def memory_vectors(index: Database) -> Database:
+    return Database(index.folder, folder="memory-vectors")
+
+
 def vector_files(database: Database) -> list[Path]:
     return [] if database.folder.is_symlink() else sorted(database.folder.glob("vectors-*-*.npz"))
+
+
+def count_embedded(database: Database, wanted: Keys) -> int:
+    """How many have a vector, of any model. No model is loaded."""
+    import numpy as np
+
+    held = [arrays["keys"] for _, _, _, arrays in _packs(database)]
+    return int(np.isin(wanted, np.concatenate(held)).sum()) if held else 0
+
+
+def _packs(database: Database) -> Iterator[tuple[Path, Packs, str, Arrays]]:
+    import numpy as np
+
+    from graphmind.search.semantic.packs import Packs
+
+    for path in vector_files(database):
+        kind, _, name = path.stem.rpartition("-")
+        packs = Packs(database, kind)
+        yield path, packs, name, packs.read(name) or {"keys": np.empty(0, np.int64)}
 
 
 def sweep_vectors(database: Database, wanted: Keys, *, dry_run: bool) -> Swept:
     """The vectors, of any model, whose passages are gone. No model is loaded."""
     import numpy as np
 
-    from graphmind.search.semantic.packs import Packs
-
     count = estimate = 0
     before = sum(map(size_on_disk, vector_files(database)))
-    for path in vector_files(database):
-        kind, _, name = path.stem.rpartition("-")
-        packs = Packs(database, kind)
-        arrays = packs.read(name) or {"keys": np.empty(0, np.int64)}
+    for path, packs, name, arrays in _packs(database):
         kept = np.isin(arrays["keys"], wanted)
         if kept.all() and len(kept):
             continue

@@ -15,6 +15,7 @@ from graphmind.operations.memory import (
     chunks,
     documents,
     facts,
+    figures,
     links,
     palace,
     palace_import,
@@ -53,10 +54,10 @@ class MemoryMethods(Calls):
     memory_stale = method(upkeep.stale)
     memory_reaffirm = method(upkeep.reaffirm)
     memory_prune = method(upkeep.prune)
-    memory_log = method(upkeep.log)
-    memory_stats = method(upkeep.stats)
-    memory_health = method(upkeep.health)
-    memory_metrics = method(upkeep.metrics)
+    memory_log = method(figures.log)
+    memory_stats = method(figures.stats)
+    memory_health = method(figures.health)
+    memory_metrics = method(figures.metrics)
     memory_propose_commit = method(commits.propose_commit)
     memory_snapshots = method(backups.snapshots)
     memory_backup = method(backups.backup)

@@ -303,11 +303,20 @@ def test_documents(project):
     assert workspace.memory_query("only now")["total"] == 0
 
 
-def test_health(project):
+def test_health(project, monkeypatch):
+    monkeypatch.delenv("GRAPHMIND_EMBED")
     workspace = project()
     assert workspace.memory_health()["warnings"] == ["this scope is empty"]
     workspace.call("memory.add_batch", chunks=[{"text": "Same."}] * 3)
     assert workspace.memory_health()["warnings"] == ["67% of the notes repeat another"]
+    workspace.memory_search("same")
+    workspace.call("memory.add_batch", chunks=[{"text": f"Note {it}."} for it in range(397)])
+    health = workspace.memory_health()
+    assert health["index_coverage"] == {"indexed": 3, "pending": 397, "indexed_percentage": 0.8}
+    assert health["warnings"][0].startswith("397 passages have no vector")
+    assert health["latency"]["searches"] == 1 and health["latency"]["p95_ms"] > 0
+    monkeypatch.setenv("GRAPHMIND_EMBED", "off")
+    assert "vector" not in str(workspace.memory_health()["warnings"])
 
 
 def test_durations_and_dates():

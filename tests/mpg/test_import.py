@@ -185,3 +185,10 @@ def test_a_merged_stash_is_a_new_version_that_an_earlier_export_cannot_undo(proj
     merged = workspace.palace_get("todo")
     assert workspace.call("memory.import", file="before.jsonl")["updated"] == 0
     assert workspace.palace_get("todo") == merged and len(merged["nodes"]) == 3
+
+
+def test_a_stash_that_no_export_could_carry_is_refused(project):
+    palace = sample()
+    palace["stashes"]["todo"]["created_at"] = "0001-01-01T00:00:00Z"
+    with pytest.raises(UsageError, match="stash 'todo': a time must be"):
+        imported(project(SHOP), palace)

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from graphmind import Workspace
+from graphmind.memory import soundness
 from tests.projects import write_project
-from tests.upkeep.helpers import add
+from tests.upkeep.helpers import add, stored
 
 LATER = 4 * 10**12
 SOURCE = {"uri": "u", "repo": "r", "commit": "c", "path": "shop.py", "tool_name": "t", "tool_call_id": "1"}
@@ -224,7 +225,7 @@ OPERATIONS = [
     (
         "memory.health",
         {"project_id": "none", "include_examples": True, "duplicate_limit": 10, "include_recent": True},
-        "scope counts chunk_types duplicates payload",
+        "scope counts chunk_types duplicates index_coverage payload latency",
         lambda w, r, a: "empty" in r["warnings"][0],
     ),
     (
@@ -442,3 +443,7 @@ def test_an_operation(world, name, arguments, fields, holds):
     result = world.call(name, **given)
     assert not lacking(result, fields)
     assert holds(world, result, given), result
+    # Whatever it stored, an import must take.
+    for record in stored(world.workspace).values():
+        if record.type != "digest":
+            soundness.check(record)

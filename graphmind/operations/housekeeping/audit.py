@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypedDict, cast
 from graphmind.memory import retention
 from graphmind.memory.records import CHUNK, FACT, Record, now_ms
 from graphmind.memory.retention import DAY_MS
-from graphmind.memory.space import size_on_disk
+from graphmind.memory.space import memory_vectors, size_on_disk
 from graphmind.operations.context import Context
 from graphmind.operations.housekeeping.common import (
     ForMemd,
@@ -22,7 +22,6 @@ from graphmind.operations.housekeeping.common import (
     scoped,
     tenants_for,
 )
-from graphmind.operations.housekeeping.maintenance import memory_vectors
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.frames import one_line
@@ -192,7 +191,7 @@ def audit(context: Context, request: Audit) -> Items[Audited]:
     totals = {"tenant_count": len(tenants), **summed(tenants)}
     places = {
         "memory": journal.path,
-        "vectors": memory_vectors(context).folder,
+        "vectors": memory_vectors(context.keeper.database).folder,
         "snapshots": journal.backups.snapshots.folder,
     }
     storage = {f"{name}_bytes": size_on_disk(path) for name, path in places.items()}

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated, NotRequired, TypedDict
 
-from graphmind.memory.space import Swept, size_on_disk, sweep_leftovers, sweep_vectors, vector_files
+from graphmind.memory.space import Swept, memory_vectors, size_on_disk, sweep_leftovers, sweep_vectors, vector_files
 from graphmind.operations.context import Context
 from graphmind.operations.housekeeping.common import amount
 from graphmind.operations.memory.common import DryRun, once
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
-from graphmind.store.database import Database
 
 
 class Maintenance(Request, kw_only=True):
@@ -62,13 +61,9 @@ def compacted(context: Context, *, dry_run: bool, drop_versions: bool = False) -
     return {"before_bytes": before, "after_bytes": after}
 
 
-def memory_vectors(context: Context) -> Database:
-    return Database(context.keeper.database.folder, folder="memory-vectors")
-
-
 def unused_vectors(context: Context, *, dry_run: bool) -> Swept:
     """Those of every tenant, which share the files."""
-    if not vector_files(database := memory_vectors(context)):
+    if not vector_files(database := memory_vectors(context.keeper.database)):
         return Swept()
     from graphmind.memory.recall import keys_of
 
@@ -90,7 +85,9 @@ def maintenance(context: Context, request: Maintenance) -> Items[Maintained]:
     """Free disk space: the memory file's free blocks, unused vectors, and what killed processes left behind."""
     dry_run, book = request.dry_run, context.book
     # These come first, to make room for the copy of the memory file.
-    leftovers = sweep_leftovers(context.keeper.database, memory_vectors(context).folder, dry_run=dry_run)
+    leftovers = sweep_leftovers(
+        context.keeper.database, memory_vectors(context.keeper.database).folder, dry_run=dry_run
+    )
     swept = [unused_vectors(context, dry_run=dry_run)]
     swept += [_unused_code_vectors(context, dry_run=dry_run)] if request.aggressive else []
     vectors = Swept(*map(sum, zip(*swept, strict=True)))

@@ -11,7 +11,7 @@ from msgspec import field
 from graphmind.errors import UsageError
 from graphmind.memory import anchors
 from graphmind.memory.code import GONE, INTACT, Location
-from graphmind.memory.records import ARTIFACT, SESSION, SHORT_ID, TRAIL, Anchor, Record, now_ms
+from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, SESSION, SHORT_ID, TRAIL, Anchor, Record, now_ms
 from graphmind.memory.tasks import task_id_of
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about
@@ -100,6 +100,15 @@ class Written(Paged):
 def once(result: R, code: int = 0) -> Items[R]:
     """An answer that is not a list."""
     return Items(1, lambda start, stop: result, code=code)
+
+
+def in_scope(context: Context, request: Request, *kinds: str) -> list[Record]:
+    """The tenant's records of some kinds, in the project if one was named."""
+    return [it for it in context.book.shelf(context.tenant, *kinds) if request.project_id in (None, it.project)]
+
+
+def notes_in_scope(context: Context, request: Request, *more: str) -> list[Record]:
+    return in_scope(context, request, CHUNK, FACT, DOCUMENT, *more)
 
 
 def tags_of(written: Iterable[str]) -> tuple[str, ...]:

@@ -65,6 +65,7 @@ def imported_text(result: ImportedPalace) -> list[str]:
 def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPalace]:
     """Take in an mpg palace file, and tie its nodes to the code. Stashes of the same name are merged."""
     from graphmind.memory.foreign import Checkout
+    from graphmind.memory.soundness import check
 
     filed = _read(context, request.file)
     known = {it.fields["name"]: it for it in stashes(context, request.palace, expired=True)}
@@ -76,6 +77,11 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
         nodes = (it for stash in filed.values() for it in stash["nodes"])
         checkout = Checkout(context.locator.code, nodes, request.root)
         records = {name: _record(context, checkout, filed[name], request.palace, digests[name]) for name in due}
+        for name, record in records.items():
+            try:
+                check(record)
+            except UsageError as error:
+                raise UsageError(f"{request.file[:200]}: stash {name!r:.80}: {error}") from None
         roots = checkout.used_roots - {context.root.as_posix()}
     # Merging goes by where nodes are now, so that it knows two sightings of one line.
     both = [*records.values(), *(known[name] for name in due if name in known)]
@@ -91,7 +97,7 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
             links = tuple([replace(it, to=ids[it.to]) for it in record.links if it.to in ids and it.to != name])
             counts["links"] += len(links)
             counts["dangling_links"] += len(record.links) - len(links)
-            record = replace(record, tenant=change.tenant, author=change.author, links=links)
+            record = replace(record, author=change.author, links=links)
             record = change.put("import", _merged(old[name], record, places) if name in old else record, name)
             counts["merged" if name in old else "created"] += 1
             counts["expired"] += not record.is_current(change.now)
@@ -153,7 +159,9 @@ def _record(context: Context, checkout: Checkout, stash: FiledStash, palace: str
         "nodes": [it.snippet for it in nodes],
         "imported": [digest],
     }
-    return replace(as_record(stash), id=new_id(), fields=fields, anchors=tuple([it.anchor for it in nodes]))
+    return replace(
+        as_record(stash), id=new_id(), tenant=context.tenant, fields=fields, anchors=tuple([it.anchor for it in nodes])
+    )
 
 
 def _node(context: Context, checkout: Checkout, node: FiledNode) -> StashNode:

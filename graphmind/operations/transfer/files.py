@@ -41,9 +41,9 @@ def only_tenant(context: Context, request: Request, all_tenants: bool) -> str | 
 
 
 def unselected(context: Context, records: Iterable[Record]) -> dict[str, int]:
-    """The tenants that will not be shown unasked. The choice of one is a setting, which no export or snapshot holds."""
-    others = Counter(it.tenant for it in records if it.tenant != context.tenant)
-    return dict(others.most_common(_NAMED_TENANTS)) if context.caller.outside else {}
+    """The tenants that have more of them than the selected one. No export or snapshot holds that setting."""
+    counts = Counter(it.tenant for it in records if context.caller.outside)
+    return {name: count for name, count in counts.most_common(_NAMED_TENANTS) if count > counts[context.tenant]}
 
 
 def unselected_text(tenants: Mapping[str, int]) -> list[str]:
