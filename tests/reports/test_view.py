@@ -102,7 +102,7 @@ def test_the_keyboard_alone_leads_from_the_overview_to_a_symbol_and_back(page):
     page.press("ArrowRight", "Enter")
     assert title(page) == "Gift"
     page.press("u")
-    assert title(page) == "shop/pay.py"
+    assert (title(page), page.texts(":focus b")) == ("shop/pay.py", ["Gift"])
     page.press("d", "Tab")
     assert page.run("document.activeElement.closest('#details a') !== null")
 

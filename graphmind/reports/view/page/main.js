@@ -1,7 +1,8 @@
 // The address decides what is shown, so every page can be linked to and the browser's Back works.
 
 const PROJECT = { title: "Overview", route: "#/" };
-let upwards = PROJECT;
+let current = PROJECT;
+let upFrom = null;
 
 /** What an address names, and the function that makes its page. */
 function addressed(hash) {
@@ -35,7 +36,7 @@ function show() {
   const { title = part.title, diagram, legend = [], details } = makePage(part);
   const steps = lineage(part);
   const brief = (step) => (step instanceof SourceFile ? splitPath(step.path)[0] : (step.name ?? step.title));
-  upwards = steps.at(-2) ?? PROJECT;
+  current = part;
 
   document.title = part === PROJECT ? title : `${title} · ${data.project}`;
   byId("crumbs").replaceChildren(
@@ -54,6 +55,11 @@ function show() {
 const focusDiagram = () => byId("cards").querySelector('[tabindex="0"]')?.focus({ preventScroll: true });
 const focusDetails = () => byId("details").querySelector("h1").focus();
 
+function goUp() {
+  upFrom = current;
+  location.hash = (lineage(current).at(-2) ?? PROJECT).route;
+}
+
 function setTheme(theme) {
   document.documentElement.dataset.theme = theme;
   byId("theme").textContent = theme === "dark" ? "Light" : "Dark";
@@ -66,7 +72,7 @@ const switchTheme = () => setTheme(document.documentElement.dataset.theme === "d
 const ACTIONS = [
   [null, "/", () => searchBox.focus()],
   [null, "g", focusDiagram],
-  [null, "u", () => (location.hash = upwards.route)],
+  [null, "u", goUp],
   ["skip", "d", focusDetails],
   ["zoom-in", "+=", () => zoom(1.25)],
   ["zoom-out", "-", () => zoom(0.8)],
@@ -86,10 +92,13 @@ document.addEventListener("keydown", (event) => {
 });
 
 window.addEventListener("hashchange", () => {
-  // Someone who is moving through the diagram by keyboard stays in it.
+  // Someone who is moving through the diagram by keyboard stays in it, and on going up is on the card just left.
   const inDiagram = document.activeElement?.matches(".card:focus-visible");
   show();
-  if (inDiagram && shownCards.length) focusDiagram();
+  const left = shownCards.find((each) => each.part === upFrom);
+  upFrom = null;
+  if (inDiagram && left) left.element.focus({ preventScroll: true });
+  else if (inDiagram && shownCards.length) focusDiagram();
   else focusDetails();
   byId("status").textContent = document.title;
 });

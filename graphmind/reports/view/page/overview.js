@@ -117,7 +117,7 @@ function projectPage() {
 
 function subsystemPage(subsystem) {
   const all = largest(subsystem.files, (file) => file.rank + Number(Boolean(file.language)));
-  const code = all.filter((file) => file.language);
+  const code = all.filter((file) => file.language && file.lines);
   const shown = (code.length ? code : all).slice(0, MOST_FILES);
   return {
     diagram: layered(bigCards(shown)),
