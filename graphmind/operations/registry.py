@@ -73,8 +73,11 @@ class Operation(Generic[Arguments, AnyResult]):
     command: str
     positional: tuple[str, ...]
     tool: str | None  # Its name as a tool of its own. The others are reached through `call`.
-    writes: bool
+    writes: bool | str  # Or the argument without which it only reads.
     spots: Callable[[Any], Iterable[Spot]] | None  # An answer with spots shows their notes, and can be stashed.
+
+    def writes_for(self, request: Request) -> bool:
+        return bool(getattr(request, self.writes) if isinstance(self.writes, str) else self.writes)
 
     @property
     def description(self) -> str:
@@ -143,7 +146,7 @@ def operation(
     formats: Mapping[str, Renderer] | None = None,
     positional: tuple[str, ...] = (),
     tool: str | None = None,
-    writes: bool = False,
+    writes: bool | str = False,
     alias: str | None = None,
     spots: Callable[[AnyResult], Iterable[Spot]] | None = None,
 ) -> Callable[[Callable[[Context, AnyRequest], Items[AnyResult]]], Operation[Arguments, AnyResult]]:

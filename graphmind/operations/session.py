@@ -101,7 +101,7 @@ class Session:
                 items = annotated(context, operation, request)
                 items = items if self.has_stderr else with_notice(context, items)
                 # What a write says is never cut, since asking for the rest would write again.
-                whole = request.all or operation.writes
+                whole = request.all or operation.writes_for(request)
                 answer = fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
                 record_call(context, operation, request, answer, time.perf_counter() - started)
                 return answer

@@ -33,7 +33,7 @@ def record_call(
         if is_on(str(context.root), "capture"):
             details = {
                 "about": _subject(operation, request),
-                "wrote": operation.writes and _written(answer.result),
+                "wrote": operation.writes_for(request) and _written(answer.result),
                 **_shown(context, operation, answer.result),
             }
             context.activity.record(
@@ -49,7 +49,7 @@ def record_call(
 
 def _subject(operation: Operation[..., Any], request: Request) -> str:
     """What was asked. What was written is in the memory, which alone decides whether it may be shown."""
-    name = operation.positional[0] if operation.positional and not operation.writes else ""
+    name = operation.positional[0] if operation.positional and not operation.writes_for(request) else ""
     # Fetching a record is no question, and its id would tell a later reader nothing.
     subject = "" if name.endswith("_id") else getattr(request, name, "")
     subject = " ".join(map(str, subject[:5])) if isinstance(subject, list) else subject

@@ -150,7 +150,7 @@ def test_names_stay_text(hostile):
 
 
 def test_a_file_gets_the_whole_graph(shop, tmp_path):
-    written = shop.call("graph.export", level="symbols", out=tmp_path / "new/all.GraphML", max_tokens=100)["written"]
+    written = shop.call("graph.export", level="symbols", out=tmp_path / "new/all.GraphML", max_tokens=1)["written"]
     graph = nx.read_graphml(tmp_path / "new/all.GraphML")
     assert (len(graph), len(graph.edges)) == (written["nodes"], written["edges"])
     assert written["edges"] == len(shop.call("graph.export", level="symbols", all=True)["edges"])
@@ -169,6 +169,9 @@ def test_a_servers_caller_cannot_replace_a_users_file(project):
     root = project("=== a.py\nx = 1\n=== README.md\nmine\n=== index.html\nmine").path
     session, caller = Session(str(root)), Caller(outside=False)
     refused = {"README.md": "did not write it", "../out.dot": "outside the workspace", "a.py": "must end in"}
+    (root / "link").symlink_to(root.parent)
+    (root / "link.dot").symlink_to(root.parent / "out.dot")
+    refused |= dict.fromkeys(("link/new/out.dot", "link.dot", "~/out.dot", "new/../../out.dot"), "outside the work")
     for out, message in refused.items():
         with pytest.raises(UsageError, match=message):
             session.call("graph.export", {"out": out}, caller)

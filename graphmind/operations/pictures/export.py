@@ -61,7 +61,9 @@ def _render(notation: str, result: Exported) -> str:
     if written := result.get("written"):
         sizes = f"{counted(written['nodes'], 'node')} and {counted(written['edges'], 'edge')}"
         return one_line(f"wrote {written['path']}: {sizes}")
-    return NOTATIONS[notation](result["nodes"], result["edges"], left_out(result))
+    return NOTATIONS[notation](
+        result["nodes"], result["edges"], left_out(result) if result["total"] else ["nothing to draw"]
+    )
 
 
 _FORMATS = {name: partial(_render, name) for name in NOTATIONS}
@@ -74,6 +76,7 @@ _FORMATS = {name: partial(_render, name) for name in NOTATIONS}
     positional=("symbols",),
     text=lambda result: [],
     formats={"text": _FORMATS["mermaid"], "llm": _FORMATS["mermaid"], "json": as_json, **_FORMATS},
+    writes="out",
 )
 def export(context: Context, request: Export) -> Items[Exported]:
     """Print a part of the graph as Mermaid, DOT or GraphML, or write it to a file.
