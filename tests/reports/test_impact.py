@@ -541,3 +541,9 @@ def test_a_prototype_is_no_caller_and_a_tuples_field_no_base(project):
     """)
     for target, caller in (("add", "twice"), ("Args.look", "reads")):
         assert [it["label"] for it in workspace.call("code.impact", targets=target)["callers"]] == [caller]
+
+
+@pytest.mark.parametrize("target", ["HEAD~1", "main..HEAD", "origin/main...topic", "1fd10a3"])
+def test_a_revision_without_its_flag_is_told_which_to_take(shop, target):
+    with pytest.raises(UsageError, match="give --commit or --base"):
+        shop.call("code.impact", targets=target)

@@ -218,3 +218,10 @@ def test_overloads_are_no_namesakes_and_the_source_is_the_entry_point(project):
     ).call("report.map")
     assert symbols(result)[0] == "merge"
     assert [it["target"] for it in result["entry_points"]] == ["src/index.ts", "dist/index.js"]
+
+
+def test_commands_stand_apart_and_a_deep_folder_is_not_repeated(project):
+    text = "=== Makefile\ntest:\n\ttrue\n=== go.mod\nmodule m\n=== main.go\npackage main\n"
+    text += '=== a/b/c/pay/pay.go\npackage pay\nimport "m/a/b/c/db"\nfunc Pay() { db.Save() }\n'
+    text = printed(project(text + "=== a/b/c/db/db.go\npackage db\nfunc Save() {}\n"))
+    assert "  test: `go test ./...`, `make test`\n" in text and "a/b/c/pay (1 file) uses …/db\n" in text

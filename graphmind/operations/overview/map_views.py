@@ -101,6 +101,7 @@ _NOUNS = {
     "configuration": ("config file", "config files"),
 }
 _KINDS_SAID = 3
+_DEEP = 2
 
 
 def map_text(result: Map) -> str:
@@ -132,9 +133,10 @@ def _lines(result: Map, style: _Style) -> Iterator[str]:
     yield from inline("focus", [code(it) for it in result.get("focus", ())])
     yield from listed("manifests", [_manifest(it, style) for it in result.get("manifests", ())])
     purposes: dict[str, list[str]] = {}
+    # Any sign between two bare commands would read as shell.
     for command in result.get("commands", ()):
-        purposes.setdefault(command["purpose"], []).append(code(command["command"]))
-    yield from listed("commands", [f"{purpose}: {' | '.join(commands)}" for purpose, commands in purposes.items()])
+        purposes.setdefault(command["purpose"], []).append(markdown.code(command["command"]))
+    yield from listed("commands", [f"{purpose}: {', '.join(commands)}" for purpose, commands in purposes.items()])
     entries = (" = ".join(filter(None, (it.get("name"), it["target"]))) for it in result.get("entry_points", ()))
     yield from inline("entry points", [code(it) for it in entries])
     yield from inline("configuration", [code(it) for it in result.get("configuration", ())])
@@ -145,7 +147,8 @@ def _lines(result: Map, style: _Style) -> Iterator[str]:
     for subsystem in result.get("subsystems", ()):
         about = [prose(subsystem["summary"].rstrip("."))] if "summary" in subsystem else []
         about += [f"holds {code(' '.join(subsystem['folders']))}"] if "folders" in subsystem else []
-        about += [f"uses {', '.join(code(_brief(it)) for it in subsystem['uses'])}"] if "uses" in subsystem else []
+        used = [code(_brief(it, subsystem["name"])) for it in subsystem.get("uses", ())]
+        about += [f"uses {', '.join(used)}"] if used else []
         head = f"{code(subsystem['name'])} ({counted(subsystem['files'], 'file')})"
         yield item(bool(style.bullet), f"{head} {'; '.join(about)}".rstrip())
         for depth, place, symbol in _placed(subsystem, above):
@@ -156,8 +159,11 @@ def _lines(result: Map, style: _Style) -> Iterator[str]:
     yield from ("\n" * bool(style.bullet) + line for line in last)
 
 
-def _brief(name: str) -> str:
-    """The leading member is enough to know a subsystem again."""
+def _brief(name: str, user: str) -> str:
+    """The leading member is enough to know a subsystem again, and a deep folder that its user is in goes unsaid."""
+    folder = user[: user.rfind("/") + 1]
+    if folder.count("/") > _DEEP and name.startswith(folder):
+        name = f"…/{name.removeprefix(folder)}"
     return re.sub(r",.*\}$", ",…}", name)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 MAX_PATCH_BYTES = 32 * 2**20
 
+_REVISION = re.compile(r"HEAD|\w[\w./-]{0,200}(?:[~^]|\.\.)[\w./~^-]{0,200}|[0-9a-f]{7,40}")
 _SECTIONS = ("changed", "callers", "tests", "test_files", "importers", "noted")
 # What is certain gets more of the budget than what is possible.
 _SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "noted": 3.0, "possible tests": 2.0}
@@ -80,6 +82,8 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
     empty = cast(Impact, {"subject": "", "totals": {}, "complete": True, **{name: [] for name in _SECTIONS}})
     for target in dict.fromkeys(request.targets):
         if not (nodes := _named(context, target)):
+            if _REVISION.fullmatch(target):
+                raise UsageError(f"{target} is no symbol or file; for a revision, give --commit or --base before it")
             return not_found(context, target, Items(0, lambda start, stop: empty))
         analysis.changes.add_named(nodes)
     analysis.run()
