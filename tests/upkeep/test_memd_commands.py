@@ -26,7 +26,8 @@ _OMF = {"omf": "1.0", "memories": [{"content": "From afar.", "category": "shop"}
 # Command lines, run in turn, and what the last must print or the file named before a colon must hold.
 COMMANDS = [
     (f"add {_SCOPE} --type decision --tags a,b Novel; search {_SCOPE} Novel --k 1", "Novel"),
-    ("get --tenant-id acme ID", "Keep prices"),
+    (f"add {_SCOPE} --text Novel --chunk-type decision; search {_SCOPE} --query Novel", "Novel"),
+    ("get --tenant-id acme --chunk-id ID", "Keep prices"),
     ("delete --tenant-id acme ID; stats --tenant-id acme", "deleted_chunks: 2"),
     (
         f"agent-context {_SCOPE} --query prices --query cents --k 2 --token-budget 700 --format markdown "
@@ -37,6 +38,7 @@ COMMANDS = [
     (f"export-markdown {_SCOPE}", "Keep prices"),
     (f"export-omf {_SCOPE}", '"omf":"1.0"'),
     (f"import-omf --tenant-id acme --input omf.json --fuzzy-threshold 0.9; memory list {_SCOPE}", "From afar."),
+    ("import-omf omf.json; purge --apply --archive a; purge-archive a; eval-counterfactual q.jsonl", "0 of 1"),
     (f"init {_SCOPE}; memory list", "Keep prices"),
     (f"memory-md {_SCOPE} --project-dir . --output m.md --explain-output e.json --cross-tenant", "m.md:Keep prices"),
     (f"audit {_SCOPE} --format markdown --strict --page-size 9 --duplicate-examples 1 --top-projects 3", "1 repeat"),

@@ -99,6 +99,7 @@ def _text(result: Evaluation) -> list[str]:
     "memory.eval_counterfactual",
     Counterfactual,
     command="memory eval-counterfactual",
+    positional=("queries",),
     text=_text,
     formats=markdown(_text),
 )

@@ -200,7 +200,12 @@ def _verified_text(result: Verification) -> list[str]:
 
 
 @operation(
-    "memory.purge_archive", Check, command="memory purge-archive", text=_verified_text, formats=markdown(_verified_text)
+    "memory.purge_archive",
+    Check,
+    command="memory purge-archive",
+    positional=("archive",),
+    text=_verified_text,
+    formats=markdown(_verified_text),
 )
 def purge_archive(context: Context, request: Check) -> Items[Verification]:
     """Verify an archive that a purge wrote, here or in memd. It fails with exit code 4."""

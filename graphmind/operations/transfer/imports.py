@@ -237,7 +237,9 @@ def _take_omf(context: Context, request: PreviewOmf, *, dry_run: bool) -> Items[
     return _answer(_take(context, request, items, "OMF", dry_run=dry_run))
 
 
-@operation("memory.import_omf", ImportOmf, command="memory import-omf", text=_imported_text, writes=True)
+@operation(
+    "memory.import_omf", ImportOmf, command="memory import-omf", positional=("file",), text=_imported_text, writes=True
+)
 def import_omf(context: Context, request: ImportOmf) -> Items[dict[str, Any]]:
     """Store the items of an OMF document under new ids, but for texts that their project already has."""
     return _take_omf(context, request, dry_run=request.dry_run)
