@@ -547,3 +547,23 @@ def test_a_prototype_is_no_caller_and_a_tuples_field_no_base(project):
 def test_a_revision_without_its_flag_is_told_which_to_take(shop, target):
     with pytest.raises(UsageError, match="give --commit or --base"):
         shop.call("code.impact", targets=target)
+
+
+def test_a_built_name_must_end_as_its_string_does(project):
+    workspace = project("""
+        === a.py
+        class Row:
+            def get_page(self): pass
+            def get_size_display(self): pass
+        def old(row, name): return getattr(row, "get_%s_display" % name)()
+        def new(row, name): return getattr(row, f"get_{name}_display")()
+        def any_(row, name): return getattr(row, "get_%s" % name)()
+    """)
+    for target, callers in (("get_page", {"any_"}), ("get_size_display", {"old", "new", "any_"})):
+        assert {it["label"] for it in workspace.call("code.impact", targets=target)["callers"]} == callers
+
+
+def test_far_importers_do_not_fill_a_short_answer(project):
+    users = "".join(f"=== user{n}.py\nimport near\n" for n in range(30))
+    result = project(f"=== a.py\ndef f(): pass\n=== near.py\nfrom a import f\n{users}").call("code.impact", targets="f")
+    assert (len(result["importers"]), result["totals"]["importers"]["resolved"]) == (11, 31)

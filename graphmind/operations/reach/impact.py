@@ -35,6 +35,7 @@ _SECTIONS = ("changed", "callers", "tests", "test_files", "importers", "noted")
 _SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "noted": 3.0, "possible tests": 2.0}
 # Unless more is asked for. The far end of a long list is seldom worth its tokens.
 _ROWS = 80
+_FAR_IMPORTERS = 10
 
 
 class FindImpact(Request):
@@ -194,7 +195,10 @@ class _Report:
             return cast(Impact, {"subject": subject, "totals": totals, "complete": analysis.walk.complete, **lists})
 
         asked = request.max_tokens or request.offset or request.only
-        return in_sections(sections, build, _SHARES, most=None if asked else _ROWS)
+        # Importers of importers run to the whole project, and must not be what fills a short answer.
+        far = sum(it.depth > 1 for name in ("importers", "possible importers") for it in sections.get(name, ()))
+        most = min(_ROWS, sum(map(len, sections.values())) - far + _FAR_IMPORTERS)
+        return in_sections(sections, build, _SHARES, most=None if asked else most)
 
     def _change(self, changed: Any) -> answer.Change:
         path, node, status = changed

@@ -39,8 +39,8 @@ _REFLECTIVE = {
     "go": ("MethodByName",),
     "php": ("call_user_func", "call_user_func_array", "method_exists"),
 }
-# A whole name in quotes, or the start of one that goes on with `+`, `%s` or `{}`.
-_QUOTED = re.compile(r"""["']([A-Za-z_]\w+)(?:(["']\s*\+|%|#?\{)|["'])""")
+# A whole name in quotes, or the start of one that goes on with `+`, `%s` or `{}`, and its end if that follows.
+_QUOTED = re.compile(r"""["']([A-Za-z_]\w+)(?:((?:%s|#?\{[^{}]*\})(\w+)["']|["']\s*\+|%|#?\{)|["'])""")
 # The name is often put together just above the call.
 _LINES_ABOVE = 4
 
@@ -107,29 +107,29 @@ class Unseen:
 
     def reflections(self, name: str, family: str) -> list[Edge]:
         """The calls that look up this name in a string."""
-        names, starts = self._strings
+        names, patterns = self._strings
         found = names.get((family, name), [])
         if name.startswith(self._starts):
-            found = found + [
-                it for (kin, start), each in starts.items() if kin == family and name.startswith(start) for it in each
-            ]
+            for (kin, start, end), sites in patterns.items():
+                if kin == family and name.startswith(start) and name[len(start) :].endswith(end):
+                    found = found + sites
         return found
 
     @cached_property
     def _starts(self) -> tuple[str, ...]:
-        return tuple(start for _, start in self._strings[1])
+        return tuple(start for _, start, _ in self._strings[1])
 
     @cached_property
-    def _strings(self) -> tuple[dict[tuple[str, str], list[Edge]], ...]:
+    def _strings(self) -> tuple[dict[tuple[str, ...], list[Edge]], ...]:
         region = self._region
-        names: dict[tuple[str, str], list[Edge]] = defaultdict(list)
-        starts: dict[tuple[str, str], list[Edge]] = defaultdict(list)
+        names: dict[tuple[str, ...], list[Edge]] = defaultdict(list)
+        patterns: dict[tuple[str, ...], list[Edge]] = defaultdict(list)
         for edge in region.edges("name", [name for each in _REFLECTIVE.values() for name in each]):
             family = region.files[edge.file].family
             if edge.kind == "calls" and not edge.target and edge.name in _REFLECTIVE.get(family, ()):
                 own = _QUOTED.findall(region.text(edge.file, edge.line, edge.line)[edge.col :])
-                for name, goes_on in own or _QUOTED.findall(
+                for name, goes_on, end in own or _QUOTED.findall(
                     region.text(edge.file, edge.line - _LINES_ABOVE, edge.line + 1)
                 ):
-                    (starts if goes_on else names)[family, name].append(edge)
-        return names, starts
+                    (patterns[family, name, end] if goes_on else names[family, name]).append(edge)
+        return names, patterns
