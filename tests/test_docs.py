@@ -23,7 +23,7 @@ def reference():
     lines = [
         "# Reference",
         "",
-        "Generated from the registry by `./dev reference`. A positional argument may also be given as a flag of its name.",
+        "Generated from the registry by `./dev reference`. A positional argument may also be given as a flag.",
         "Every operation takes `format`, and these:",
     ]
     lines += table(OPERATIONS["status"].arguments)

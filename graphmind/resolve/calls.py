@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from graphmind.resolve.members import Members, is_outside
 from graphmind.resolve.names import Names
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -11,7 +11,8 @@ from msgspec.structs import astuple, replace
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.memo import TooDeepError
-from graphmind.resolve.project import Project, Sources, Symbol, Unit
+from graphmind.resolve.project import Project, Sources
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     UNKNOWN,
     External,
@@ -90,7 +91,7 @@ class _Linker:
         self.rules, self.unit, self.file = rules, unit, file
 
     def edges(self, uses: Uses) -> list[tuple[Any, ...]]:
-        definitions, file = self.unit.facts.definitions, self.file
+        definitions, file = [it.definition for it in self.unit.symbols], self.file
         owners = {position: node_id(definitions, position) for position in {use.owner for use in uses.uses}}
         known: dict[tuple[str, Expr, Expr, str], list[tuple[Any, ...]]] = {}
         edges: dict[tuple[Any, ...], None] = {}

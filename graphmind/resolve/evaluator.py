@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import NO_ARGUMENTS, Arguments, Calls, Written
-from graphmind.resolve.project import Project, Symbol, Unit
+from graphmind.resolve.project import Project
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -8,7 +8,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from graphmind.resolve.names import Names
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -7,7 +7,8 @@ from typing import ClassVar
 from zlib import crc32
 
 from graphmind.resolve.inputs import INFERRED, MEMBER_NAMES
-from graphmind.resolve.project import Project, Symbol, Unit
+from graphmind.resolve.project import Project
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
@@ -88,7 +89,7 @@ class Names:
 
         def collect() -> tuple[Value, ...]:
             units = filter(None, [self.project.unit(path) for path in self.project.publishers(key)])
-            return tuple([self.refer(unit, expr) for unit in units for expr in unit.facts.published.get(key, ())])
+            return tuple([self.refer(unit, expr) for unit in units for expr in unit.published(key)])
 
         return self.ask(("published", key), collect, ())
 

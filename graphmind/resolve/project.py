@@ -12,20 +12,21 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, file_scope, glob_of, input_of
+from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, glob_of, input_of
 from graphmind.resolve.memo import Memo
+from graphmind.resolve.units import Unit
 from graphmind.syntax.catalog import GRAMMARS, language_of
-from graphmind.syntax.facts import Definition, Facts, Head
+from graphmind.syntax.facts import Head
 from graphmind.syntax.text import decode
 
 MAX_MANIFEST_BYTES = 2**21
-# Expressions, which with the answers about them take some 500 bytes each.
-MAX_LOADED = 130_000
+# Bytes of facts, which unpacked and with the answers about them take some 40 times as much.
+MAX_LOADED = 1_600_000
 # For a project in which most files need more than that.
-MAX_LOADED_WIDE = 1_200_000
-_DEFINITION_WEIGHT = 3
+MAX_LOADED_WIDE = 14_000_000
+# What a file takes that is only looked into, as a part of that.
+_LOOKED_INTO = 4
 
-_FACTS = msgspec.msgpack.Decoder(Facts)
 _HEAD = msgspec.msgpack.Decoder(Head)
 
 
@@ -43,35 +44,6 @@ class Sources(Protocol):
         """The files that publish a key, sorted."""
 
 
-class Unit:
-    """One file's facts."""
-
-    __slots__ = ("expressions", "external", "facts", "offset", "path", "scope", "symbols")
-
-    def __init__(self, path: str, facts: Facts, number: int, *, external: bool = False) -> None:
-        self.path, self.facts, self.expressions = path, facts, facts.expressions
-        self.external = external  # It describes a standard library.
-        self.scope = file_scope(path)
-        self.offset = number << 32  # Added to an expression, it gives a key that is unique across files.
-        self.symbols = [Symbol(self, definition) for definition in facts.definitions]
-
-    @property
-    def folder(self) -> str:
-        return posixpath.dirname(self.path)
-
-
-class Symbol:
-    """A definition, with the file that it is in."""
-
-    __slots__ = ("definition", "unit")
-
-    def __init__(self, unit: Unit, definition: Definition) -> None:
-        self.unit, self.definition = unit, definition
-
-    def __repr__(self) -> str:
-        return f"{self.unit.path}:{self.definition.name}"
-
-
 class _State(NamedTuple):
     units: int
     answers: int
@@ -81,7 +53,7 @@ class _State(NamedTuple):
 class Project:
     def __init__(self, sources: Sources) -> None:
         self.memo = Memo()
-        self.size = 0  # Expressions loaded, as a measure of memory.
+        self.size = 0  # Of the facts that are loaded, as a measure of memory.
         self._sources = sources
         self._base: _State | None = None
         self._most_needed = 0
@@ -103,6 +75,8 @@ class Project:
         self.memo.start_file()
         known, unit = path in self._units, self.unit(path)
         assert unit is not None
+        unit.unpack()
+        self.size += unit.size
         yield unit
         self._most_needed = max(self._most_needed, self.size - before.size)
         # Most files are needed by no other, so one that brought in nothing else is let go.
@@ -118,8 +92,7 @@ class Project:
         self.size = state.size
         while len(self._units) > state.units:
             if unit := self._units.popitem()[1]:
-                # Without the cycle between a unit and its symbols, both are freed at once.
-                unit.symbols.clear()
+                unit.discard()
 
     def _consult(self, name: str, scope: int) -> None:
         self.memo.current.consulted.add(input_of(name, scope))
@@ -136,8 +109,7 @@ class Project:
         if path not in self._sources.paths:
             return None
         if path not in self._units:
-            data = self._sources.facts(path)
-            self._load(path, _FACTS.decode(data) if data else None)
+            self._load(path, self._sources.facts(path))
         return self._units[path]
 
     def wildcards(self, path: str) -> Sequence[Sequence[Any]]:
@@ -153,11 +125,9 @@ class Project:
             self._load(path, _library_facts(path), external=True)
         return self._units[path]
 
-    def _load(self, path: str, facts: Facts | None, *, external: bool = False) -> None:
+    def _load(self, path: str, facts: bytes | None, *, external: bool = False) -> None:
         self._units[path] = Unit(path, facts, len(self._units), external=external) if facts else None
-        if facts:
-            # In a header that only names registers, the definitions are what takes the room.
-            self.size += max(len(facts.expressions), _DEFINITION_WEIGHT * len(facts.definitions))
+        self.size += len(facts or b"") // _LOOKED_INTO
 
     def is_file(self, path: str) -> bool:
         self._consult(path, PATH)
@@ -232,14 +202,14 @@ def join(folder: str, *parts: str) -> str:
 
 
 @cache
-def _library_facts(path: str) -> Facts | None:
+def _library_facts(path: str) -> bytes | None:
     from graphmind.syntax.extract import extract
 
     file, language = GRAMMARS / path[1:], language_of(path)
     # The listing decides, so that letter case means the same on every file system.
     if language is None or file.name not in _library_files(file.parent):
         return None
-    return extract(path, file.read_text("utf-8"), language).facts
+    return msgspec.msgpack.encode(extract(path, file.read_text("utf-8"), language).facts)
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Final, final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 
 MAX_UNION = 12
 # Recursive types would otherwise grow with every substitution.

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from graphmind.resolve.languages.c.includes import Includes
 from graphmind.resolve.languages.c.places import preferred
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.syntax.languages.c import marks
 from graphmind.syntax.languages.c.conditions import PREDEFINED, evaluate, is_for_another_platform
 

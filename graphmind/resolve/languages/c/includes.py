@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.languages.c.graph import IncludeGraph, Sight
 from graphmind.resolve.languages.c.places import is_header, nearest, on_this_platform
-from graphmind.resolve.project import Project, Symbol, Unit
+from graphmind.resolve.project import Project
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import External, Value, union
 from graphmind.syntax.languages.c import marks
 

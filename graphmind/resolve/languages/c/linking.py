@@ -10,7 +10,7 @@ from typing import NamedTuple
 from graphmind.resolve.languages.c.lookup import path_of
 from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS, Overloads
 from graphmind.resolve.languages.c.places import is_elsewhere, nearest, on_this_platform, preferred
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 from graphmind.syntax.languages.c import marks
 

@@ -12,7 +12,7 @@ from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.builds import Builds
 from graphmind.resolve.languages.c.places import is_header, nearest, on_this_platform, preferred
 from graphmind.resolve.languages.c.shapes import constant, plain
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
@@ -93,7 +93,7 @@ class Lookup(Builds):
                 for macro in self.compiled(macros, scope.unit, ""):
                     if isinstance(opened := self.refer(macro.unit, macro.definition.type), Module):
                         return _joined(outer, self._inside(opened.symbol))
-                if it.flags & Flag.HIDDEN and it.name not in scope.unit.facts.definitions[0].members:
+                if it.flags & Flag.HIDDEN and it.name not in scope.unit.symbols[0].definition.members:
                     self.consult(scope.unit, it.name)
                     return outer
             return _joined(outer, it.name)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graphmind.resolve.calls import Arguments, Bound, Written
 from graphmind.resolve.languages.c.lookup import Lookup
 from graphmind.resolve.languages.c.shapes import SMALL, is_const, number, plain, pointee
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
     NULL,

@@ -11,7 +11,7 @@ from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.linking import Linking
 from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS
 from graphmind.resolve.languages.c.shapes import NUMBERS, constant, is_const, number, plain, pointee, pointer
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NULL,

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from graphmind.resolve.languages.nominal.forms import has_flag, is_interface
 from graphmind.resolve.languages.nominal.rules import Nominal
-from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.project import join, upwards
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,

@@ -18,7 +18,7 @@ from graphmind.resolve.languages.nominal.forms import (
     short_name,
 )
 from graphmind.resolve.languages.nominal.overloads import Candidate
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NULL,
     UNKNOWN,

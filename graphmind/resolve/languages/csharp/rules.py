@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graphmind.resolve.calls import EXACT, MISFIT, NO_ARGUMENTS, UNSURE, Arguments
 from graphmind.resolve.languages.csharp.overloads import Overloads
 from graphmind.resolve.languages.nominal.forms import VOID, Extension, Form, Lambda, has_flag, inside, is_vague
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NULL,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from graphmind.resolve.languages.go.packages import symbols_of
 from graphmind.resolve.languages.go.selectors import Selectors, is_interface
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from pygtrie import StringTrie
 
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.project import Unit, join, upwards
+from graphmind.resolve.project import join, upwards
 from graphmind.resolve.siblings import clone_of
+from graphmind.resolve.units import Unit
 from graphmind.resolve.values import UNKNOWN, Constant, Module, Package, Value
 from graphmind.syntax.languages.go import keys
 

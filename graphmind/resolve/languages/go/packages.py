@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.resolve.languages.go.builds import DEFAULT, Build, build_for, constraint_of, includes
 from graphmind.resolve.languages.go.modules import OUTSIDE, Modules, is_standard, likely_name
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,

@@ -12,7 +12,7 @@ from graphmind.resolve.languages.go.interfaces import Interfaces
 from graphmind.resolve.languages.go.modules import is_standard
 from graphmind.resolve.languages.go.selectors import is_interface
 from graphmind.resolve.members import is_outside
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphmind.resolve.languages.go.builds import DEFAULT, Build
 from graphmind.resolve.languages.go.packages import Packages, symbols_of
 from graphmind.resolve.members import MAX_ANCESTORS, is_outside
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

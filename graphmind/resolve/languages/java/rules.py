@@ -8,7 +8,7 @@ from graphmind.resolve.calls import FITS, MISFIT, UNSURE
 from graphmind.resolve.languages.nominal.forms import VOID, Group, Lambda, has_flag, inside, is_interface, is_vague
 from graphmind.resolve.languages.nominal.overloads import Candidate
 from graphmind.resolve.languages.nominal.rules import Nominal
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,

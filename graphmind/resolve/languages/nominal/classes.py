@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.languages.nominal.forms import WILDCARD, Form, has_flag, inside, is_interface
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     UNKNOWN,
     External,
@@ -56,7 +56,7 @@ class Classes(Evaluator):
             paths = paths[bisect_left(paths, within) : bisect_left(paths, within + chr(sys.maxunicode))]
             units = [self.project.unit(path) for path in paths if path.lower().endswith(extension)]
             units = units or [self.project.library(language, namespace + extension)]
-            listed = ((unit, expr) for unit in units if unit for expr in unit.facts.published.get(full, ()))
+            listed = ((unit, expr) for unit in units if unit for expr in unit.published(full))
             return tuple([self.symbol(unit, unit.expressions[expr][1]) for unit, expr in listed])
 
         return self.ask((language, full, within), collect, ())

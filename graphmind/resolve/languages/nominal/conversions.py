@@ -20,7 +20,7 @@ from graphmind.resolve.languages.nominal.forms import (
     is_vague,
 )
 from graphmind.resolve.members import identity
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NULL,
     UNKNOWN,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,

@@ -20,7 +20,7 @@ from graphmind.resolve.languages.nominal.forms import (
     is_vague,
     short_name,
 )
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
     NULL,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments
 from graphmind.resolve.languages.nominal.forms import VOID, Group, Lambda, array_of, has_flag, is_vague
 from graphmind.resolve.languages.nominal.inference import Inference
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
     External,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.nominal.forms import Form, Group, Lambda, inside
 from graphmind.resolve.languages.nominal.overloads import Overloads
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     UNKNOWN,
     External,

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from graphmind.resolve.evaluator import Evaluator, Expression
-from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.project import join, upwards
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import UNKNOWN, Value, Variable, union
 from graphmind.store.schema import CANDIDATE_KINDS
 from graphmind.syntax.facts import CLASS_KINDS, Expr
@@ -32,7 +33,7 @@ class OutlineRules(Evaluator):
     def _named(self, key: str) -> tuple[Symbol, ...]:
         def collect() -> tuple[Symbol, ...]:
             units = filter(None, map(self.project.unit, self.project.publishers(key)))
-            return tuple([self.symbol(it, it.expressions[expr][1]) for it in units for expr in it.facts.published[key]])
+            return tuple([self.symbol(it, it.expressions[expr][1]) for it in units for expr in it.published(key)])
 
         return self.ask(("named", key), collect, ())
 

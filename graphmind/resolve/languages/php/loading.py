@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.project import join, upwards
 from graphmind.resolve.siblings import clone_of, within
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import EXTERNAL, External, Function, Instance, Module, Type, Value, Variable, union
 from graphmind.syntax.facts import Expr
 
@@ -44,7 +45,7 @@ class Loading(Evaluator):
 
         def collect() -> tuple[Value, ...]:
             units = filter(None, map(self.project.unit, within(clone, paths)))
-            return tuple([self.refer(each, expr) for each in units for expr in each.facts.published.get(key, ())])
+            return tuple([self.refer(each, expr) for each in units for expr in each.published(key)])
 
         return self.ask(("own", clone, key), collect, ())
 

@@ -10,7 +10,7 @@ from graphmind.resolve.calls import Arguments
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.php.loading import Loading
 from graphmind.resolve.members import identity
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     NULL,

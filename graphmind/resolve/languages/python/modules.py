@@ -11,7 +11,8 @@ from typing import Any
 from pygtrie import StringTrie
 
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.project import join, upwards
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import UNKNOWN, External, Module, Package, Value, union
 from graphmind.syntax.facts import Expr
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.languages.python.modules import Modules
 from graphmind.resolve.members import identity
-from graphmind.resolve.project import Symbol, Unit, join, upwards
+from graphmind.resolve.project import join, upwards
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NULL,

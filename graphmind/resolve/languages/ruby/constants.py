@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.project import Symbol, Unit, join
+from graphmind.resolve.project import join
 from graphmind.resolve.siblings import clone_of
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,
@@ -72,14 +73,14 @@ class Constants(Evaluator):
 
     def _openings(self, key: str, paths: Sequence[str]) -> Iterator[Symbol]:
         for unit in filter(None, map(self.project.unit, paths)):
-            for expr in unit.facts.published.get(key, ()):
+            for expr in unit.published(key):
                 symbol = self.symbol(unit, unit.expressions[expr][1])
                 if self.full_name(symbol) == key.removesuffix("#"):
                     yield symbol
 
     def _library(self, full_name: str) -> Symbol | None:
         unit = self.project.library(*self.prelude)
-        exprs = unit.facts.definitions[0].members.get(full_name) if unit else None
+        exprs = unit.symbols[0].definition.members.get(full_name) if unit else None
         return unit.symbols[unit.expressions[exprs[0]][1]] if unit and exprs else None
 
     def _clone(self, path: str) -> str:

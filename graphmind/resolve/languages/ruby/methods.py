@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.ruby.constants import Constants
 from graphmind.resolve.members import MAX_ANCESTORS, attached, identity
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
@@ -289,8 +289,8 @@ class Methods(Constants):
     # Overrides.
 
     def relations(self, unit: Unit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
-        for position, definition in enumerate(unit.facts.definitions):
-            if definition.kind in CLASS_KINDS and definition.members:
+        for position, part in enumerate(unit.symbols):
+            if part.definition.kind in CLASS_KINDS and part.definition.members:
                 yield from self._relations_of(self.symbol(unit, position))
 
     def _relations_of(self, part: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:

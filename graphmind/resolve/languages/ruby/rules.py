@@ -8,7 +8,7 @@ from graphmind.resolve.calls import Arguments
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.ruby.methods import Methods
 from graphmind.resolve.members import attached
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     NULL,

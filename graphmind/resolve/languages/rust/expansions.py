@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graphmind.resolve.languages.rust.modules import Modules
 from graphmind.resolve.languages.rust.shapes import Named
 from graphmind.resolve.languages.rust.templates import match
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import UNKNOWN, Function, Instance, Type, Value, Variable, merged
 from graphmind.syntax.facts import Expr
 from graphmind.syntax.languages.rust import keys

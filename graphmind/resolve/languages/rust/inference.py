@@ -19,7 +19,7 @@ from graphmind.resolve.languages.rust.shapes import (
     is_vague,
     trait_of,
 )
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     UNKNOWN,
     External,

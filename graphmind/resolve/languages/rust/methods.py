@@ -18,7 +18,7 @@ from graphmind.resolve.languages.rust.shapes import (
 )
 from graphmind.resolve.languages.rust.traits import Traits, agree, same_trait
 from graphmind.resolve.members import is_outside
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.languages.rust.cargo import Cargo, Crate, holds
-from graphmind.resolve.project import Project, Symbol, Unit, join
+from graphmind.resolve.project import Project, join
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,

@@ -20,7 +20,7 @@ from graphmind.resolve.languages.rust.shapes import (
     trait_of,
 )
 from graphmind.resolve.members import is_outside
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

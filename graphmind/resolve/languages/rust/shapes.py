@@ -9,7 +9,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     Constant,
     External,

@@ -22,7 +22,7 @@ from graphmind.resolve.languages.rust.shapes import (
     trait_of,
     with_inner,
 )
-from graphmind.resolve.project import Symbol
+from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
     Constant,
@@ -117,7 +117,7 @@ class Traits(Expansions):
     # Impls.
 
     def _published(self, key: str) -> list[Value]:
-        own = [self.refer(unit, expr) for unit in self.libraries() for expr in unit.facts.published.get(key, ())]
+        own = [self.refer(unit, expr) for unit in self.libraries() for expr in unit.published(key)]
         return [*self.published(key), *own]
 
     def impl_blocks(self, name: str) -> tuple[Symbol, ...]:

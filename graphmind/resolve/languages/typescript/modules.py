@@ -7,7 +7,7 @@ from functools import cached_property
 
 from graphmind.resolve.evaluator import Evaluator, names_type
 from graphmind.resolve.languages.typescript.specifiers import Specifiers
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graphmind.resolve.calls import NO_ARGUMENTS, Arguments
 from graphmind.resolve.languages.typescript.modules import is_type_only, is_typed, parts_of, symbol_of
 from graphmind.resolve.languages.typescript.operators import Operator, Operators, is_function, is_primitive, text_of
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, NO_ARGUMENTS, Arguments, Bound
 from graphmind.resolve.languages.typescript.modules import Modules
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     NULL,

@@ -9,7 +9,7 @@ from graphmind.resolve.languages.typescript.modules import parts_of
 from graphmind.resolve.languages.typescript.objects import Objects
 from graphmind.resolve.languages.typescript.operators import Operator, is_function, is_operator, is_primitive, text_of
 from graphmind.resolve.members import is_outside
-from graphmind.resolve.project import Symbol, Unit
+from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,

@@ -1,0 +1,98 @@
+"""One file's facts in memory. Other files use little of them, so each part is unpacked when it is first asked for."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar, cast
+
+from msgspec import Raw, Struct
+from msgspec.msgpack import Decoder
+
+from graphmind.resolve.inputs import file_scope
+from graphmind.syntax.facts import Definition, Expr
+
+T = TypeVar("T")
+
+
+class _Packed(Struct, array_like=True, gc=False):
+    """Laid out as `Facts`."""
+
+    definitions: Raw
+    expressions: Raw
+    published: Raw
+
+
+_PACKED, _ITEMS, _PUBLISHED = Decoder(_Packed), Decoder(list[Raw]), Decoder(dict[str, list[Expr]])
+_DEFINITION, _DEFINITIONS = Decoder(Definition), Decoder(list[Definition])
+_EXPRESSION, _EXPRESSIONS = Decoder(tuple[Any, ...]), Decoder(list[tuple[Any, ...]])
+
+
+class _Unpacking(dict[int, T]):
+    """Stands in for a list. It is a dictionary, so that reading an item again runs no Python."""
+
+    __slots__ = ("_items", "_packed", "_unpack")
+
+    def __init__(self, packed: Raw, unpack: Callable[[Raw], T]) -> None:
+        self._packed, self._unpack = packed, unpack
+        self._items: list[Raw] = []
+
+    def _split(self) -> list[Raw]:
+        self._items = _ITEMS.decode(self._packed)
+        return self._items
+
+    def __missing__(self, position: int) -> T:
+        item = self[position] = self._unpack((self._items or self._split())[position])
+        return item
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self._items or self._split())))
+
+
+class Unit:
+    __slots__ = ("_packed", "_published", "expressions", "external", "offset", "path", "scope", "size", "symbols")
+
+    def __init__(self, path: str, facts: bytes, number: int, *, external: bool = False) -> None:
+        self.path, self.size = path, len(facts)
+        self.external = external  # It describes a standard library.
+        self.scope = file_scope(path)
+        self.offset = number << 32  # Added to an expression, it gives a key that is unique across files.
+        self._packed = packed = _PACKED.decode(facts)
+        self._published: dict[str, list[Expr]] | None = None
+        self.expressions = cast("Sequence[Sequence[Any]]", _Unpacking(packed.expressions, _EXPRESSION.decode))
+        self.symbols = cast("Sequence[Symbol]", _Unpacking(packed.definitions, self._symbol))
+
+    def _symbol(self, packed: Raw) -> Symbol:
+        return Symbol(self, _DEFINITION.decode(packed))
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    def published(self, key: str) -> Sequence[Expr]:
+        if self._published is None:
+            self._published = _PUBLISHED.decode(self._packed.published)
+        return self._published.get(key, ())
+
+    def unpack(self) -> None:
+        """All at once, which is quicker for the file that is being resolved."""
+        if isinstance(known := self.symbols, _Unpacking):
+            definitions = enumerate(_DEFINITIONS.decode(self._packed.definitions))
+            self.symbols = [known.get(position) or Symbol(self, it) for position, it in definitions]
+            self.expressions = _EXPRESSIONS.decode(self._packed.expressions)
+
+    def discard(self) -> None:
+        """Without the cycle between a unit and its symbols, both are freed at once."""
+        self.symbols = ()
+
+
+class Symbol:
+    """A definition, with the file that it is in."""
+
+    __slots__ = ("definition", "unit")
+
+    def __init__(self, unit: Unit, definition: Definition) -> None:
+        self.unit, self.definition = unit, definition
+
+    def __repr__(self) -> str:
+        return f"{self.unit.path}:{self.definition.name}"
