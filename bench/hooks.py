@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from bench.common import GRAPHMIND, copy_of, django, printed, report
-from bench.speed import sample_names
+from bench.common import GRAPHMIND, printed, report
+from bench.side_by_side import sample_names
 from graphmind import Workspace
 
 _NOTED, _PLAIN = "django/db/models/base.py", "django/__main__.py"
@@ -89,8 +89,3 @@ def hooks(root: Path) -> None:
         printed([GRAPHMIND, "warm", "stop"], root)
         for path, text in texts.items():
             (root / path).write_text(text, "utf-8")
-
-
-if __name__ == "__main__":
-    with copy_of(Path(sys.argv[1]) if sys.argv[1:] else django()) as copy:
-        hooks(copy)

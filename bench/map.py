@@ -1,13 +1,14 @@
-"""What Django's map names in 1,500 tokens, and what a map costs beside a bare parse: `python -m bench.map`."""
+"""What Django's map names in 1,500 tokens, and what a map costs beside a bare parse."""
 
 from __future__ import annotations
 
 import re
 import time
+from pathlib import Path
 from statistics import median
 from typing import Any
 
-from bench.common import GRAPHMIND, bare_parse, copy_of, django, measure, report
+from bench.common import GRAPHMIND, bare_parse, measure, report
 from graphmind import Workspace
 
 _EXPECTED = {
@@ -28,8 +29,8 @@ def _cpu_seconds(workspace: Workspace, **arguments: Any) -> float:
     return median(times)
 
 
-def main() -> None:
-    with copy_of(django()) as root, Workspace(root, watch=True) as workspace:
+def overview(root: Path) -> None:
+    with Workspace(root, watch=True) as workspace:
         text = workspace.call("report.map", format="text", max_tokens=1500)["text"]
         report("named in 1,500 tokens", ", ".join(name for name, sign in _EXPECTED.items() if sign in text))
         report("test classes named", str(len(re.findall(r"class \w*Test", text))))
@@ -47,7 +48,3 @@ def main() -> None:
             ("map, in a new process", median(measure(command, root).cpu for _ in range(3))),
         ):
             report(name, f"{seconds:.2f} CPU s, {seconds / parse:.2f} of a bare parse")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,11 @@
-"""Each report on Django, warm, as a ratio to a bare parse: `python -m bench.reports`."""
+"""Each report on Django, warm, as a ratio to a bare parse."""
 
 from __future__ import annotations
 
 import subprocess
 from pathlib import Path
 
-from bench.common import GRAPHMIND, bare_parse, copy_of, django, printed, report, seconds
+from bench.common import GRAPHMIND, bare_parse, printed, report, seconds
 
 COMMANDS = (
     ["map"],
@@ -53,8 +53,3 @@ def reports(root: Path) -> None:
     finally:
         printed([GRAPHMIND, "warm", "stop"], root)
     report("the view's size", f"{(root / '.graphmind/view.html').stat().st_size / 1e6:.1f} MB")
-
-
-if __name__ == "__main__":
-    with copy_of(django()) as copy:
-        reports(copy)

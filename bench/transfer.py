@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import random
 import shutil
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -83,16 +82,10 @@ def adds(folder: Path) -> None:
     report("an add, with and without backups", f"{with_:.1f} ms, {without:.1f} ms")
 
 
-def main() -> None:
+def transfer(_: Path) -> None:
     with TemporaryDirectory() as name:
-        os.environ["XDG_DATA_HOME"] = os.path.join(name, "data")
-        sizes = [int(it) for it in sys.argv[1:]] or SIZES
-        small, *_, large = (costs(Path(name), count) for count in sizes)
-        print(f"Growth for {sizes[-1] / sizes[0]:g} times the records")
+        small, *_, large = (costs(Path(name), count) for count in SIZES)
+        print(f"Growth for {SIZES[-1] / SIZES[0]:g} times the records")
         for job in small:
             report(job, f"{large[job].cpu / small[job].cpu:.1f} times the CPU")
         adds(Path(name))
-
-
-if __name__ == "__main__":
-    main()

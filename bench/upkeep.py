@@ -1,9 +1,8 @@
-"""`python -m bench.upkeep`: how the cost of upkeep grows from 10,000 notes to 100,000."""
+"""How the cost of upkeep grows from 10,000 notes to 100,000."""
 
 from __future__ import annotations
 
 import json
-import os
 import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,10 +30,10 @@ def notes(count: int) -> list[str]:
     return [" ".join(it) for it in (*texts, *(it[:4] + it[5:] for it in texts[: count // 10]))]
 
 
-def main() -> None:
+def upkeep(_: Path) -> None:
     for size in SIZES:
         with TemporaryDirectory() as folder:
-            os.environ["XDG_DATA_HOME"], root, texts = f"{folder}/data", Path(folder, "project"), notes(size)
+            root, texts = Path(folder, "project"), notes(size)
             root.mkdir()
             with Workspace(root) as workspace:
                 for start in range(0, size, 10_000):
@@ -48,7 +47,3 @@ def main() -> None:
                 report(
                     words[0], f"{cost.cpu:.1f} CPU s ({cost.cpu / floor:.1f}x stats), {cost.megabytes:.0f} MB{found}"
                 )
-
-
-if __name__ == "__main__":
-    main()

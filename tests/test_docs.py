@@ -53,3 +53,10 @@ def test_the_views_are_as_documented(project):
 
 if __name__ == "__main__":
     (ROOT / "docs/reference.md").write_text(reference())
+
+
+def test_the_benchmarks_load_and_each_is_documented():
+    from bench.__main__ import BENCHMARKS
+
+    page = (ROOT / "docs/benchmarks.md").read_text("utf-8")
+    assert [name for name in BENCHMARKS if f"`./dev bench {name}`" not in page] == []

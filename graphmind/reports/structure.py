@@ -185,7 +185,8 @@ def _roles(files: list[File], links: Links) -> dict[int, str]:
             elif is_code(file):
                 product.append(file.file)
     if not product:
-        return roles
+        # A published package may hold nothing but what was built.
+        return {file: SOURCE if role == "generated" else role for file, role in roles.items()}
     size = max(roles) + 1
     uses = np.bincount(links.targets, minlength=size)
     product_uses = np.bincount(links.targets[np.isin(links.sources, product)], minlength=size)
@@ -198,16 +199,15 @@ def _roles(files: list[File], links: Links) -> dict[int, str]:
 
 
 def _built(files: list[File]) -> tuple[str, ...]:
-    """The folders of JavaScript made from a `src/` beside them: `dist/`, and any whose scripts all have maps."""
+    """The folders of JavaScript made from a `src/` beside them: those whose scripts all have maps."""
     paths = {file.path for file in files}
     homes = {it.path[: it.path.rfind("src/")] for it in files if it.family == "typescript" and "/src/" in f"/{it.path}"}
     mapped: dict[str, list[bool]] = defaultdict(list)
     for path in filter(_SCRIPT.search, paths):
         folders = [*folders_of(path), ""]
-        if folder := next((it for it, home in pairwise(folders) if home in homes), ""):
-            name = posixpath.basename(folder[:-1])
-            if name == "dist" or (name != "src" and not path.endswith("ts")):
-                mapped[folder].append(name == "dist" or f"{path}.map" in paths)
+        folder = next((it for it, home in pairwise(folders) if home in homes), "")
+        if folder and posixpath.basename(folder[:-1]) != "src" and not path.endswith("ts"):
+            mapped[folder].append(f"{path}.map" in paths)
     return tuple(folder for folder, each in mapped.items() if all(each))
 
 

@@ -115,8 +115,13 @@ def test_what_a_build_made_from_the_source_is_set_apart(tmp_path):
     paths = "src/a.ts src/a.test-d.ts dist/cjs/a.js lib/a.js lib/a.js.map lib/a.d.ts bin/run.js ci/x.sh only/dist/b.js"
     structure, ids = structure_in(tmp_path, "".join(f"=== {it}\n\n" for it in paths.split()))
     roles = {path: structure.subsystem_of[id_].role for id_, path in ids.items()}
-    assert sorted(path for path in roles if roles[path] == "source") == ["bin/run.js", "only/dist/b.js", "src/a.ts"]
+    assert sorted(path for path in roles if roles[path] == "source") == ["bin/run.js", "src/a.ts"]
     assert {roles[it] for it in ("dist/cjs/a.js", "lib/a.js", "lib/a.d.ts")} == {"generated"}
+
+
+def test_a_package_that_holds_only_its_build_is_still_described(tmp_path):
+    structure, _ = structure_in(tmp_path, "=== dist/index.js\nexport function merge() {}")
+    assert [it.role for it in structure.subsystem_of.values()] == ["source"]
 
 
 def test_one_stray_link_does_not_make_samples_part_of_the_product(tmp_path):

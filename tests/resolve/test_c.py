@@ -358,3 +358,18 @@ def test_letting_everything_go_after_each_file_changes_no_answer_and_loses_no_in
     assert targets(tmp_path) == [(f"src/{name}.c", "lib/coal.h") for name in "abc"]
     write_files(tmp_path, {"include/heat.h": "#include <fire.h>\n"})
     assert targets(tmp_path) == [(f"src/{name}.c", "lib/fire.h") for name in "abc"]
+
+
+def test_a_name_that_nothing_declares_is_no_proof_of_another_programs_global():
+    check("""
+        === tool/main.c
+        int queue;  <~ @queue
+        void idle(void) {}  <~ @idle
+        === lib/lib.c
+        #define OWNER(it, field) ((char *) (it) - offsetof(struct task, field))
+        void run(void *it) {
+            OWNER(it, queue);  <~ &queue !> queue
+            OWNER(it, idle);  <~ &idle !> idle
+            idle();  <~ idle -> idle
+        }
+    """)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from graphmind.errors import UsageError
+from graphmind.memory.whole_files import written_whole
 from graphmind.operations.context import Context
 from graphmind.syntax.text import decode
 
@@ -66,13 +67,8 @@ def _write(path: Path, data: bytes) -> None:
     """A reader never sees half a file, and a watcher is not woken for the same one."""
     if path.exists() and path.read_bytes() == data:
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with written_whole(path, durable=False) as file:
+        file.write(data)
 
 
 def shown(context: Context, path: Path) -> str:

@@ -14,7 +14,9 @@ from graphmind.resolve.units import Symbol, Unit
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 from graphmind.syntax.languages.c import marks
 
-_BESIDE_THE_PRODUCT = re.compile(r"(?:^|[/_.-])(?:test|mock|stub|fake|fuzz|example|sample|demo|bench)", re.IGNORECASE)
+_BESIDE_THE_PRODUCT = re.compile(
+    r"(?:^|[/_.-])(?:test|mock|stub|fake|fuzz|example|sample|demo|bench|docs?/)", re.IGNORECASE
+)
 
 
 class Linked(NamedTuple):

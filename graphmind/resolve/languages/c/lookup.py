@@ -217,7 +217,9 @@ class Lookup(Builds):
             return self._class(viewer, [it for it in found if it.definition.kind in CLASS_KINDS]) or External(name)
         found = [it for it in found if it.definition.kind not in CLASS_KINDS and prefix != marks.SCOPE]
         if found and (marks.is_plain_c(viewer.path) or is_header(viewer.path)):
-            return self._meaning(viewer, found) or UNKNOWN
+            meaning = self._meaning(viewer, found) or UNKNOWN
+            # A macro may have declared that variable, but the name may as well be a field's that is passed to one.
+            return meaning if isinstance(meaning, Function) else union([meaning, UNKNOWN])
         known = found or (self.project.publishers(name) and not self.is_standard(name))
         return UNKNOWN if known else External(name)
 

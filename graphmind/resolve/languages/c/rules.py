@@ -10,6 +10,7 @@ from graphmind.resolve.calls import Arguments
 from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.linking import Linking
 from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS
+from graphmind.resolve.languages.c.places import is_header
 from graphmind.resolve.languages.c.shapes import NUMBERS, constant, is_const, number, plain, pointee, pointer
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
@@ -254,6 +255,8 @@ class Rules(Linking):
             targets: list[Value] = []
             for group in groups:
                 symbols, sure = self.link(group, unit, site)
+                # Only a call declares a function by itself.
+                sure = sure and bool(arguments or not self._is_undeclared(group, unit))
                 targets += [replace(value, symbols=(symbol,), bindings=()) for symbol in symbols]
                 # What the project declares and never defines may be generated, or written in assembly.
                 if not sure or (not symbols and self.is_standard(group[0].definition.name)):
@@ -264,6 +267,12 @@ class Rules(Linking):
         if isinstance(value, Type) and marks.is_plain_c(unit.path) and arguments:
             return EXTERNAL
         return value
+
+    def _is_undeclared(self, symbols: Sequence[Symbol], viewer: Unit) -> bool:
+        seen = self.sight(viewer).paths
+        return not any(
+            it.unit.path in seen or it.unit.external or is_header(it.unit.path) or self.class_of(it) for it in symbols
+        )
 
     def special_loose(self, unit: Unit, operands: Operands, text: str) -> Value:
         """A name in code that was not parsed. If it names a variable, a local one may well hide that."""
