@@ -13,6 +13,7 @@ import msgspec
 
 from graphmind.index.publishers import Publishers
 from graphmind.index.standby import Standby
+from graphmind.resolve.paths import Paths
 from graphmind.store.schema import File
 from graphmind.store.tables import listed
 
@@ -30,15 +31,16 @@ class StoredSources:
         self, root: Path, files: Mapping[str, File], staged: Collection[int], connection: Connection, standby: Standby
     ) -> None:
         self.root = str(root)
-        self._ids = {path: file.file for path, file in files.items() if file.searchable}
-        self.paths: Collection[str] = self._ids.keys()
+        self.paths = standby.paths(files.values())
         self._files, self._staged, self._connection, self._standby = files, staged, connection, standby
         self._block = lru_cache(64)(self._read_block)
 
     def facts(self, path: str) -> bytes | None:
         file = self._files[path]
         database = "stage" if file.file in self._staged else "graph"
-        data = self._block(database, file.file // _BLOCK).get(file.file) if file.language else None
+        if not file.language:
+            return None
+        data = self._standby.facts(file.file, lambda: self._block(database, file.file // _BLOCK).get(file.file, b""))
         return zlib.decompress(data) if data else None
 
     def _read_block(self, database: str, block: int) -> dict[int, bytes]:
@@ -51,11 +53,7 @@ class StoredSources:
         return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
 
     def head(self, path: str) -> bytes | None:
-        return self._heads.get(self._ids[path])
-
-    @cached_property
-    def _heads(self) -> dict[int, bytes]:
-        return dict(self._connection.execute("SELECT file, head FROM current_parses WHERE head <> ''").fetchall())
+        return self._standby.heads(self._connection, "current_parses").get(self._files[path].file)
 
     def publishers(self, key: str) -> Sequence[str]:
         return self._publishers.of(key)
@@ -77,7 +75,7 @@ class StoredSources:
             while rows := cursor.fetchmany(256):
                 for file, head, facts in rows:
                     places[file] = spool.tell(), spool.write(head), spool.write(facts)
-        contents = {name: (file, *places.get(file, (0, 0, 0))) for name, file in self._ids.items()}
+        contents = {it.path: (it.file, *places.get(it.file, (0, 0, 0))) for it in self._files.values() if it.searchable}
         path.with_suffix(".contents").write_bytes(msgspec.msgpack.encode((self.root, len(keys), contents)))
 
 
@@ -87,7 +85,7 @@ class SpooledSources:
         root, count, places = msgspec.msgpack.decode(contents, type=tuple[str, int, dict[str, tuple[int, ...]]])
         self.root: str = root
         self._places: dict[str, tuple[int, ...]] = places
-        self.paths: Collection[str] = self._places.keys()
+        self.paths = Paths(self._places.keys())
         self._spool = path.open("rb", buffering=0)
         published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
         self._publishers = Publishers(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import re2
 
-from graphmind.index.postings import read_postings, slot_of
+from graphmind.index.postings import grams_of, read_postings, slot_of
 from graphmind.index.roles import ROLE_ORDER
 from graphmind.render.lines import read_text
 from graphmind.reports.notations import MARK
@@ -101,7 +101,7 @@ class Text:
         slots = {}
         for name in names:
             data = name.casefold().encode()
-            slots[name] = {slot_of(data[at : at + 3]) for at in range(len(data) - 2)}
+            slots[name] = {slot_of(gram) for grams in grams_of(data) for gram in grams}
         postings = read_postings(self._graph, set().union(*slots.values()))
         holders = defaultdict(list)
         for segment, files in self._graph.catalog.segments.items():

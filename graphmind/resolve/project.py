@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -14,6 +13,7 @@ import msgspec
 
 from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, glob_of, input_of
 from graphmind.resolve.memo import Memo
+from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import Unit
 from graphmind.syntax.catalog import GRAMMARS, language_of
 from graphmind.syntax.facts import Head
@@ -34,7 +34,7 @@ class Sources(Protocol):
     """Where the facts of the files come from."""
 
     root: str
-    paths: Collection[str]  # Every text file of the workspace.
+    paths: Paths
 
     def facts(self, path: str) -> bytes | None: ...
 
@@ -54,12 +54,11 @@ class Project:
     def __init__(self, sources: Sources) -> None:
         self.memo = Memo()
         self.size = 0  # Of the facts that are loaded, as a measure of memory.
-        self._sources = sources
+        self._sources, self._files = sources, sources.paths.files
         self._base: _State | None = None
         self._most_needed = 0
         self._wide = False
         self._units: dict[str, Unit | None] = {}
-        self._by_extension: dict[str, dict[str, list[str]]] = {}
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[Unit]:
@@ -106,7 +105,7 @@ class Project:
     def unit(self, path: str) -> Unit | None:
         """A parsed file."""
         self.memo.current.consulted.add(input_of(path, PATH))
-        if path not in self._sources.paths:
+        if path not in self._files:
             return None
         if path not in self._units:
             self._load(path, self._sources.facts(path))
@@ -115,7 +114,7 @@ class Project:
     def wildcards(self, path: str) -> Sequence[Sequence[Any]]:
         """The expressions of a file's own wildcards, at a fraction of the cost of its unit."""
         self._consult(path, HEAD)
-        data = self._sources.head(path) if path in self._sources.paths else None
+        data = self._sources.head(path) if path in self._files else None
         return _HEAD.decode(data).wildcards if data else ()
 
     def library(self, language: str, name: str) -> Unit | None:
@@ -131,25 +130,21 @@ class Project:
 
     def is_file(self, path: str) -> bool:
         self._consult(path, PATH)
-        return path in self._sources.paths
+        return path in self._files
 
     def is_folder(self, path: str) -> bool:
         self._consult(path, PATH)
-        return path in self._folders
+        return path in self._sources.paths.folders
 
     def named(self, name: str) -> Sequence[str]:
         """The files and folders with exactly this last component, sorted."""
         self._consult(name, NAMED)
-        return sorted(self._by_name.get(name, ()))
+        return self._sources.paths.named(name)
 
     def with_extension(self, folder: str, extension: str) -> Sequence[str]:
         """The files in a folder whose names end so, sorted."""
         self._consult(glob_of(join(folder, extension)), NAMED)
-        if extension not in self._by_extension:
-            found = self._by_extension[extension] = defaultdict(list)
-            for path in sorted(it for it in self._sources.paths if it.endswith(extension)):
-                found[posixpath.dirname(path)].append(path)
-        return self._by_extension[extension].get(folder, ())
+        return self._sources.paths.with_extension(folder, extension)
 
     def publishers(self, key: str) -> Sequence[str]:
         self._consult(key, PUBLISHED)
@@ -165,26 +160,6 @@ class Project:
                 return decode(file.read(MAX_MANIFEST_BYTES))
         except OSError:
             return ""
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        return folders_of(self._sources.paths)
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        names = defaultdict(list)
-        for path in (*self._sources.paths, *self._folders):
-            names[path.rpartition("/")[2]].append(path)
-        return names
-
-
-def folders_of(paths: Iterable[str]) -> set[str]:
-    folders = {""}
-    for folder in {path.rpartition("/")[0] for path in paths}:
-        while folder not in folders:
-            folders.add(folder)
-            folder = folder.rpartition("/")[0]
-    return folders
 
 
 def upwards(folder: str) -> list[str]:

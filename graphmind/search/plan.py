@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphmind.index.postings import read_postings, slot_of
+from graphmind.index.postings import grams_of, read_postings, slot_of
 from graphmind.search.regex import Chain, Choice, Class, Look, Range, Tree
 from graphmind.store.graph import Graph
 from graphmind.store.schema import UNPOSTED, File
@@ -81,9 +81,9 @@ def _required(pieces: list[_Piece]) -> Plan:
 
 
 def _holding(text: str) -> Plan:
-    data = text.encode()
-    trigrams = list(dict.fromkeys(data[at : at + 3] for at in range(len(data) - 2)))
-    return Plan(True, tuple(trigrams[:: len(trigrams) // _MAX_TRIGRAMS + 1]))
+    return Plan(
+        True, tuple(it for grams in grams_of(text.encode()) for it in grams[:: len(grams) // _MAX_TRIGRAMS + 1])
+    )
 
 
 def _combine(every: bool, plans: Iterable[Plan]) -> Plan:

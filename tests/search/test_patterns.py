@@ -4,12 +4,14 @@ import random
 import re
 import shutil
 import subprocess
+from array import array
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import UsageError, Workspace
+from graphmind.index.postings import grams_of, slot_of, slots_in
 from graphmind.search.plan import plan_for
 from graphmind.search.regex import parse
 from graphmind.search.text import matcher_for
@@ -176,3 +178,12 @@ def test_flags_agree_with_ripgrep(corpus, pattern, flag):
     ).stdout.decode()
     expected = sorted((line.split(":")[0][2:], int(line.split(":")[1])) for line in printed.splitlines())
     assert lines_found(workspace, pattern, **{flag: True}) == expected
+
+
+def test_a_text_has_the_slots_of_its_trigrams_and_joints_and_no_others():
+    chance = random.Random(0)
+    for length in range(40):
+        text = "".join(chance.choices("ab_é", k=length))
+        expected = {slot_of(gram) for grams in grams_of(text.encode()) for gram in grams}
+        assert set(array("H", slots_in(text))) == expected
+    assert grams_of(b"ab_kiln_fire")[1] == [b"iln_fir"]
