@@ -9,8 +9,9 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from bench.common import CACHE, GRAPHMIND
 
@@ -19,7 +20,8 @@ CODEGRAPH = "@colbymchenry/codegraph@1.6.1"
 _QUIET = ("NO_UPDATE_CHECK", "NO_DOWNLOAD", "NO_DAEMON", "NO_INSTALL_REFRESH")
 
 
-class Tool(NamedTuple):
+@dataclass(eq=False)
+class Tool:
     """Its command lines, to be run in the workspace."""
 
     name: str
