@@ -9,7 +9,7 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 from bench import peers
@@ -40,15 +40,19 @@ def _index(root: Path) -> Cost:
 
 
 def copies(root: Path) -> None:
+    """One copy is built three times before the many and three times after, since a shared machine's speed drifts."""
+
     def built(count: int) -> Cost:
         with TemporaryDirectory() as folder:
             for number in range(count):
                 (shutil.copytree(django(), Path(folder, f"copy{number}")) / ".git").mkdir()
+            os.sync()  # Or the copies would go to the disk during the build.
             return _index(Path(folder))
 
-    before, many, after = built(1), built(COPIES), built(1)
-    report("one copy, before and after", f"{before.wall:.1f} and {after.wall:.1f} s, {before.megabytes:.0f} MB")
-    wall, cpu = (2 * getattr(many, it) / (getattr(before, it) + getattr(after, it)) for it in ("wall", "cpu"))
+    ones = [built(count) for count in (1, 1, 1, COPIES, 1, 1, 1)]
+    many = ones.pop(3)
+    report("one copy", f"{', '.join(f'{it.wall:.1f}' for it in ones)} s, {ones[0].megabytes:.0f} MB")
+    wall, cpu = many.wall / mean(it.wall for it in ones), many.cpu / mean(it.cpu for it in ones)
     report(f"{COPIES} copies", f"{many.wall:.0f} s ({wall:.1f} x, and {cpu:.1f} x in CPU), {many.megabytes:.0f} MB")
 
 
