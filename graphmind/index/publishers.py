@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -16,8 +16,8 @@ def key_hash(key: str) -> bytes:
 
 
 class Publishers:
-    def __init__(self, keys: Sequence[int], files: Sequence[int], paths: Mapping[int, str]) -> None:
-        self._keys, self._files, self._paths = keys, files, paths
+    def __init__(self, keys: Sequence[int], files: Sequence[int], path_of: Callable[[int], str]) -> None:
+        self._keys, self._files, self._path_of = keys, files, path_of
         self.of = lru_cache(_KEPT_ANSWERS)(self._of)
 
     def _of(self, key: str) -> Sequence[str]:
@@ -25,4 +25,4 @@ class Publishers:
         start = end = bisect_left(keys, hashed)
         while end < len(keys) and keys[end] == hashed:
             end += 1
-        return sorted([self._paths[file] for file in self._files[start:end]])
+        return sorted(map(self._path_of, self._files[start:end]))

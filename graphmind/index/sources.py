@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import mmap
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ import msgspec
 from graphmind.index.publishers import Publishers
 from graphmind.index.standby import Standby
 from graphmind.resolve.paths import Paths
+from graphmind.store.graph import Catalog
 from graphmind.store.schema import File
 from graphmind.store.tables import listed
 
@@ -28,11 +29,12 @@ class StoredSources:
     """The workspace as it now is: the files that are `staged`, and the rest from the index."""
 
     def __init__(
-        self, root: Path, files: Mapping[str, File], staged: Collection[int], connection: Connection, standby: Standby
+        self, root: Path, catalog: Catalog, staged: Collection[int], connection: Connection, standby: Standby
     ) -> None:
         self.root = str(root)
-        self.paths = standby.paths(files.values())
-        self._files, self._staged, self._connection, self._standby = files, staged, connection, standby
+        self.paths = standby.paths(catalog.by_id.values())
+        self._files, self._by_id = catalog.by_path, catalog.by_id
+        self._staged, self._connection, self._standby = staged, connection, standby
         self._block = lru_cache(64)(self._read_block)
 
     def facts(self, path: str) -> bytes | None:
@@ -60,7 +62,8 @@ class StoredSources:
 
     @cached_property
     def _publishers(self) -> Publishers:
-        return Publishers(*self._published(), {file.file: path for path, file in self._files.items()})
+        files = self._by_id
+        return Publishers(*self._published(), lambda id_: files[id_].path)
 
     def _published(self) -> tuple[memoryview, memoryview]:
         return self._standby.published(self._connection, "current_published")
@@ -88,9 +91,8 @@ class SpooledSources:
         self.paths = Paths(self._places.keys())
         self._spool = path.open("rb", buffering=0)
         published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
-        self._publishers = Publishers(
-            published[:count], published[count:], {it[0]: name for name, it in places.items()}
-        )
+        paths = {it[0]: name for name, it in places.items()}
+        self._publishers = Publishers(published[:count], published[count:], paths.__getitem__)
 
     def _read(self, start: int, size: int) -> bytes:
         self._spool.seek(start)

@@ -1,8 +1,11 @@
 """What only a large index does, tried on a small one."""
 
 import shutil
+from copy import deepcopy
 
+from graphmind.index.keeper import Keeper
 from graphmind.store import holders, mirror
+from graphmind.store.graph import Catalog
 from tests.processes import run
 
 KILN = """
@@ -45,3 +48,27 @@ def test_a_server_that_keeps_a_large_index_open_lets_other_processes_write(proje
     assert [server.find_callers("Kiln.fire")["total"] for _ in range(2)] == [3] * 2
     shutil.rmtree(server.path / ".graphmind")
     assert server.find_callers("Kiln.fire")["total"] == 3
+
+
+def test_the_catalog_that_an_update_copies_equals_the_one_that_it_wrote(tmp_path):
+    for number in range(100):
+        (tmp_path / f"pot{number}.py").write_text(f"def fire{number}(): ...")
+    keeper = Keeper(tmp_path, resident=True)
+    keeper.refresh()
+    changes = [
+        lambda: (tmp_path / "pot1.py").write_text("def glaze(): ..."),
+        lambda: (tmp_path / "pot1.py").write_bytes(b"\0"),
+        lambda: (tmp_path / "pot2.py").rename(tmp_path / "jug.py"),
+        (tmp_path / "jug.py").unlink,
+    ]
+    for change in changes:
+        with keeper.graph() as graph:
+            before, segments = graph.catalog, deepcopy(graph.catalog.segments)
+        change()
+        keeper.refresh()
+        with keeper.graph() as graph, keeper.database.reading() as connection:
+            now, stored = graph.catalog, Catalog.read(connection)
+        assert now.meta == stored.meta
+        assert (now.by_id, now.by_path, now.segments) == (stored.by_id, stored.by_path, stored.segments)
+        assert before.segments == segments and before.by_id != now.by_id
+    keeper.close()
