@@ -49,8 +49,9 @@ def copies(root: Path) -> None:
             os.sync()  # Or the copies would go to the disk during the build.
             return _index(Path(folder))
 
-    ones = [built(count) for count in (1, 1, 1, COPIES, 1, 1, 1)]
-    many = ones.pop(3)
+    ones = [built(1) for _ in range(3)]
+    many = built(COPIES)
+    ones += [built(1) for _ in range(3)]
     report("one copy", f"{', '.join(f'{it.wall:.1f}' for it in ones)} s, {ones[0].megabytes:.0f} MB")
     wall, cpu = many.wall / mean(it.wall for it in ones), many.cpu / mean(it.cpu for it in ones)
     report(f"{COPIES} copies", f"{many.wall:.0f} s ({wall:.1f} x, and {cpu:.1f} x in CPU), {many.megabytes:.0f} MB")

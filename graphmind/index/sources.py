@@ -33,12 +33,11 @@ class StoredSources:
     ) -> None:
         self.root = str(root)
         self.paths = standby.paths(catalog.by_id.values())
-        self._files, self._by_id = catalog.by_path, catalog.by_id
-        self._staged, self._connection, self._standby = staged, connection, standby
+        self._catalog, self._staged, self._connection, self._standby = catalog, staged, connection, standby
         self._block = lru_cache(64)(self._read_block)
 
     def facts(self, path: str) -> bytes | None:
-        file = self._files[path]
+        file = self._catalog.by_path[path]
         database = "stage" if file.file in self._staged else "graph"
         if not file.language:
             return None
@@ -55,15 +54,14 @@ class StoredSources:
         return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
 
     def head(self, path: str) -> bytes | None:
-        return self._standby.heads(self._connection, "current_parses").get(self._files[path].file)
+        return self._standby.heads(self._connection, "current_parses").get(self._catalog.by_path[path].file)
 
     def publishers(self, key: str) -> Sequence[str]:
         return self._publishers.of(key)
 
     @cached_property
     def _publishers(self) -> Publishers:
-        files = self._by_id
-        return Publishers(*self._published(), lambda id_: files[id_].path)
+        return Publishers(*self._published(), lambda id_: self._catalog.by_id[id_].path)
 
     def _published(self) -> tuple[memoryview, memoryview]:
         return self._standby.published(self._connection, "current_published")
@@ -78,7 +76,8 @@ class StoredSources:
             while rows := cursor.fetchmany(256):
                 for file, head, facts in rows:
                     places[file] = spool.tell(), spool.write(head), spool.write(facts)
-        contents = {it.path: (it.file, *places.get(it.file, (0, 0, 0))) for it in self._files.values() if it.searchable}
+        searchable = (it for it in self._catalog.by_id.values() if it.searchable)
+        contents = {it.path: (it.file, *places.get(it.file, (0, 0, 0))) for it in searchable}
         path.with_suffix(".contents").write_bytes(msgspec.msgpack.encode((self.root, len(keys), contents)))
 
 
