@@ -69,7 +69,7 @@ def _is_local(root: Path) -> bool:
 
 
 def _git(root: Path, *words: str) -> str:
-    """Empty if git has no answer. `reports.git` will not do, since it hides where the hooks are."""
+    """Empty if git has no answer. `git.run` will not do, since it hides where the hooks are."""
     import subprocess
 
     try:

@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from graphmind.git.run import GitError, commit_id, git, is_shallow
 from graphmind.index.repositories import git_folders
-from graphmind.reports.git import GitError, commit_id, git, is_shallow
 
 MAX_COMMITS = 1000
 # A commit that touches more files than this reformats, moves or imports them, which says nothing about any one.

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphmind.errors import UsageError
+from graphmind.git.run import GitError, blobs, commit_id, empty_tree, git, is_shallow
 from graphmind.render.lines import read_text, split_lines
-from graphmind.reports.git import GitError, blobs, commit_id, empty_tree, git, is_shallow
 from graphmind.reports.patches import FilePatch, other_side, parse_patch
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node

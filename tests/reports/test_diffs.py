@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from graphmind.errors import UsageError
+from graphmind.git.run import GitError, git
 from graphmind.index.glance import glance
 from graphmind.reports.diffs import changed_symbols, patch_diff, revision_diff, staged_diff, working_diff
-from graphmind.reports.git import GitError, git
 
 OVEN = """import os
 

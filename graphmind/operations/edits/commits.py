@@ -80,8 +80,8 @@ def _anchor(code: Code, node: Node) -> Anchor:
 )
 def propose_commit(context: Context, request: ProposeCommit) -> Items[ProposedCommit]:
     """Propose a commit's message as a fact, without secrets, on the symbols that it changed. Git's hook does this."""
+    from graphmind.git.run import commit_id, git
     from graphmind.reports.diffs import changed_symbols, revision_diff
-    from graphmind.reports.git import commit_id, git
 
     if (commit := commit_id(context.root, request.commit)) is None:
         raise UsageError(f"{request.commit!r:.80} is not a commit of this repository")

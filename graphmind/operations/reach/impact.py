@@ -98,8 +98,8 @@ def limits(request: Request, depth: int | None = None, *, possible: bool) -> Lim
 
 
 def _diff(context: Context, request: FindImpact) -> tuple[str, list[FileDiff]]:
+    from graphmind.git.run import GitError
     from graphmind.reports import diffs
-    from graphmind.reports.git import GitError
 
     root, folders = context.root, [] if request.targets else git_folders(context.root, context.repo)
     given = [name for name in ("targets", "staged", "commit", "base") if getattr(request, name)]

@@ -1,0 +1,1 @@
+"""The one way to run git, and to find its folders."""
