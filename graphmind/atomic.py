@@ -1,0 +1,57 @@
+"""Writes a file so that it appears whole or not at all. Hooks use this, so it imports almost nothing."""
+
+from __future__ import annotations
+
+import os
+import stat
+from contextlib import contextmanager, suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import BinaryIO
+
+PRIVATE = 0o600
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str], *, mode: int = 0o666, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield a temporary file that takes the place of `path` once the block has ended.
+
+    A new file gets `mode`, and one that exists keeps its own. A `durable` file also survives a power cut, which is too
+    slow for many small files. A symbolic link at `path` is replaced, not followed.
+    """
+    folder = os.path.dirname(path) or "."
+    temporary = os.path.join(folder, f".graphmind-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with suppress(FileNotFoundError):
+                os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
+            yield file
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+    if durable:
+        sync_folder(folder)
+
+
+def write_private(path: str, data: bytes) -> None:
+    """Replace a small file that only its owner may read."""
+    with atomic_write(path, mode=PRIVATE, durable=False) as file:
+        file.write(data)
+
+
+def sync_folder(folder: str | os.PathLike[str]) -> None:
+    """Make a rename in this folder survive a power cut, where the system allows that."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

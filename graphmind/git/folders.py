@@ -1,0 +1,125 @@
+"""Finds git's folders, and the checkouts of a repository, without running git.
+
+Hooks use this, so it imports almost nothing. Every path given and returned is absolute and has no symbolic links.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+from contextlib import suppress
+
+from graphmind.atomic import write_private
+
+# The files read here hold one path.
+_MAX_BYTES = 8192
+_MAIN_CHECKOUT = "main-checkout"
+
+
+def checkout_top(folder: str) -> str | None:
+    """The nearest folder, from this one upwards, that has a `.git`."""
+    while not os.path.lexists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
+
+
+def git_folder(top: str) -> str:
+    """The folder with this checkout's HEAD and index: `.git`, or the one that a `.git` file names."""
+    named = _path_in(os.path.join(top, ".git"), prefix="gitdir:")
+    if named is None:
+        return os.path.realpath(os.path.join(top, ".git"))
+    if not os.path.isdir(named) and (outer := checkout_top(os.path.dirname(top))) and outer != top:
+        # A worktree inside its main checkout still names the old place after the two were moved together.
+        record = os.path.join(outer, ".git", "worktrees", os.path.basename(named))
+        if os.path.isdir(record):
+            return record
+    return named
+
+
+def common_folder(top: str) -> str:
+    """The folder with the objects and the configuration, which all worktrees of a repository share."""
+    own = git_folder(top)
+    common = _path_in(os.path.join(own, "commondir"))
+    if common is None or os.path.dirname(os.path.dirname(own)) != common:
+        return own
+    # An unpacked archive can hold a `.git` file that names any repository. So git's record must name this checkout,
+    # unless the checkout has been moved and the record names a place that no longer is that worktree.
+    recorded = _recorded_top(own)
+    is_moved = recorded is not None and git_folder(recorded) != own
+    return common if recorded == top or is_moved else own
+
+
+def main_checkout(root: str) -> str:
+    """In a git worktree, the same folder in the main checkout. Anywhere else, the folder itself.
+
+    A bare repository has no main checkout, so its own folder stands in for one.
+    """
+    top = checkout_top(root)
+    if top is None or (common := common_folder(top)) == git_folder(top):
+        return root
+    same_folder = os.path.normpath(os.path.join(_main_top(common), os.path.relpath(root, top)))
+    return same_folder if os.path.isdir(same_folder) else root
+
+
+def other_checkouts(root: str) -> list[str]:
+    """The same folder in the main checkout and in each other worktree, where it exists."""
+    if (top := checkout_top(root)) is None:
+        return []
+    records, main = os.path.join(common_folder(top), "worktrees"), main_checkout(root)
+    found = [main]
+    for name in sorted(os.listdir(records)) if os.path.isdir(records) else ():
+        if recorded := _recorded_top(os.path.join(records, name)):
+            found.append(os.path.normpath(os.path.join(recorded, os.path.relpath(root, top))))
+    return [folder for folder in found if folder != root and os.path.isdir(folder) and main_checkout(folder) == main]
+
+
+def remember_main_checkout(top: str) -> None:
+    """Note where a checkout with a separate git folder is. Git keeps no such record, and its worktrees need one."""
+    own = git_folder(top)
+    if own != os.path.join(top, ".git") and os.path.isdir(own) and not os.path.exists(os.path.join(own, "commondir")):
+        folder = repository_data_folder(own)
+        with suppress(OSError):
+            os.makedirs(folder, 0o700, exist_ok=True)
+            write_private(os.path.join(folder, _MAIN_CHECKOUT), os.fsencode(top))
+
+
+def repository_data_folder(common: str) -> str:
+    """A repository's place in the user's data folder. Moving the repository keeps it, and copying or cloning does not."""
+    from platformdirs import user_data_dir
+
+    try:
+        # Git writes this file once, when it makes the repository.
+        made = os.stat(os.path.join(common, "description"))
+        name = f"{made.st_ino:x}-{made.st_mtime_ns:x}"
+    except OSError:
+        name = f"{zlib.crc32(os.fsencode(common)):08x}{zlib.adler32(os.fsencode(common)):08x}"
+    return os.path.join(user_data_dir("graphmind", appauthor=False), "repositories", name)
+
+
+def _main_top(common: str) -> str:
+    parent, name = os.path.split(common)
+    if name == ".git" and os.path.isdir(os.path.join(parent, ".graphmind")):
+        return parent
+    remembered = _path_in(os.path.join(repository_data_folder(common), _MAIN_CHECKOUT))
+    if remembered and git_folder(remembered) == common:
+        return remembered
+    return parent if name == ".git" else common
+
+
+def _recorded_top(worktree_folder: str) -> str | None:
+    """Where git believes a worktree to be."""
+    dot_git = _path_in(os.path.join(worktree_folder, "gitdir"))
+    return dot_git and os.path.dirname(dot_git)
+
+
+def _path_in(file_path: str, *, prefix: str = "") -> str | None:
+    """The path that a file holds, which may be relative to the file's folder. None if it is no such file."""
+    if not os.path.isfile(file_path):
+        return None
+    try:
+        with open(file_path, "rb") as file:
+            written = os.fsdecode(file.read(_MAX_BYTES)).removeprefix(prefix).lstrip(" ").rstrip("\r\n")
+        return os.path.realpath(os.path.join(os.path.dirname(file_path), written))
+    except (OSError, ValueError):
+        return None
