@@ -7,19 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import msgspec
 
-from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, TEXT, glob_of, input_of
+from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, glob_of, input_of
+from graphmind.resolve.manifests import KeyRead, Manifest, load_document
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import Unit
 from graphmind.syntax.catalog import GRAMMARS, language_of
 from graphmind.syntax.facts import Head
-from graphmind.syntax.text import decode
 
-MAX_MANIFEST_BYTES = 2**21
 # Bytes of facts, which unpacked and with the answers about them take some 40 times as much.
 MAX_LOADED = 1_600_000
 # For a project in which most files need more than that.
@@ -59,6 +58,7 @@ class Project:
         self._most_needed = 0
         self._wide = False
         self._units: dict[str, Unit | None] = {}
+        self._key_reads: list[KeyRead] = []
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[Unit]:
@@ -150,16 +150,22 @@ class Project:
         self._consult(key, PUBLISHED)
         return self._sources.publishers(key)
 
-    def read(self, path: str) -> str:
-        """The text of a manifest, or nothing if it is missing."""
-        self._consult(path, TEXT)
-        if not self.is_file(path):
-            return ""
-        try:
-            with Path(self._sources.root, path).open("rb") as file:
-                return decode(file.read(MAX_MANIFEST_BYTES))
-        except OSError:
-            return ""
+    def manifest(self, path: str) -> Manifest:
+        """One that does not exist has no keys, and its readers are stale when it appears."""
+
+        def load() -> Manifest:
+            if not self.is_file(path):
+                return Manifest(path, {}, self.memo, [])
+            return Manifest(path, load_document(self._sources.root, path), self.memo, self._key_reads)
+
+        # Loading asks nothing, so it cannot meet a cycle.
+        return self.memo.ask(("manifest", path), load, cast("Manifest", None))
+
+    def take_key_reads(self) -> list[KeyRead]:
+        """The looks into manifests since the last call, which the index must keep."""
+        reads = self._key_reads.copy()
+        self._key_reads.clear()
+        return reads
 
 
 def upwards(folder: str) -> list[str]:

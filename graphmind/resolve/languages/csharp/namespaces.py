@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 
 from graphmind.resolve.languages.nominal.forms import has_flag, is_interface
@@ -32,7 +31,6 @@ from graphmind.syntax.languages.nominal.keys import bare, is_method_key, is_type
 # Taken as imported everywhere, as the SDK's implicit usings are. They come last, so they hide nothing.
 _IMPLICIT = ["System", "System.Collections.Generic", "System.IO", "System.Linq", "System.Threading"]
 _IMPLICIT += ["System.Threading.Tasks"]
-_PROJECT_USING = re.compile(r'<Using\s+Include="([\w.]+)"\s*/>')
 
 
 class Namespaces(Nominal):
@@ -105,7 +103,7 @@ class Namespaces(Nominal):
             found = [self.value(it.unit, each) for it in holders for each in it.definition.wildcards]
             if self._is_file_level(namespace):
                 project = self.project_of(namespace.unit)
-                found += map(Package, _PROJECT_USING.findall(self.project.read(project)) if project else ())
+                found += map(Package, self.project.manifest(project).strings("Using") if project else ())
                 found += map(Package, _IMPLICIT)
             return tuple(found)
 

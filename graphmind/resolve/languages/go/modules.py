@@ -89,11 +89,11 @@ class Modules(Evaluator):
             work = self._nearest(home, "go.work")
             manifests = [(home, "go.mod"), *([] if work is None else [(work, "go.work")])]
             for folder, name in manifests:
-                for verb, *words in self._directives(join(folder, name)):
-                    if verb == "use":
-                        trie[self._module_path(join(folder, words[0]))] = join(folder, words[0])
-                    elif verb == "replace" and "=>" in words[1:-1] and words[-1].startswith("."):
+                for words in self._directives(join(folder, name), "replace"):
+                    if "=>" in words[1:-1] and words[-1].startswith("."):
                         trie[words[0]] = join(folder, words[-1].replace("\\", "/"))
+                for words in self._directives(join(folder, name), "use"):
+                    trie[self._module_path(join(folder, words[0]))] = join(folder, words[0])
             trie[self._module_path(home)] = home
             return trie
 
@@ -115,23 +115,11 @@ class Modules(Evaluator):
         return self.ask(("go modules", clone), compute, StringTrie())
 
     def _module_path(self, folder: str) -> str:
-        return next((words[1] for words in self._directives(join(folder, "go.mod")) if words[0] == "module"), "")
+        return next((words[0] for words in self._directives(join(folder, "go.mod"), "module")), "")
 
-    def _directives(self, path: str) -> list[list[str]]:
-        """The lines of a manifest as words, with those of a block led by its verb."""
-
-        def compute() -> list[list[str]]:
-            directives: list[list[str]] = []
-            block: list[str] = []
-            for line in self.project.read(path).splitlines():
-                words = [word.strip('"`') for word in re.findall(r'"[^"]*"|[()]|[^\s()]+', line.partition("//")[0])]
-                if words[-1:] in (["("], [")"]):
-                    block = words[:1] if words[-1] == "(" else []
-                elif words and len(block + words) > 1:
-                    directives.append(block + words)
-            return directives
-
-        return self.ask(("go manifest", path), compute, [])
+    def _directives(self, path: str, verb: str) -> list[list[str]]:
+        """The words that follow each use of a verb in `go.mod` or `go.work`."""
+        return self.project.manifest(path).get(verb) or []
 
     def main_file(self, package: Package) -> Module | None:
         """The file that stands for a package where an edge needs a single target."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -21,11 +22,6 @@ class _Autoload(msgspec.Struct, rename="kebab"):
     psr_4: dict[str, str | list[str]] | list[Any] = {}
     classmap: list[str] = []
     files: list[str] = []
-
-
-class _Manifest(msgspec.Struct, rename="kebab"):
-    autoload: _Autoload | list[Any] = []
-    autoload_dev: _Autoload | list[Any] = []
 
 
 class Loading(Evaluator):
@@ -97,11 +93,11 @@ class Loading(Evaluator):
         return False
 
     def _manifest(self, folder: str) -> list[_Autoload]:
-        try:
-            manifest = msgspec.json.decode(self.project.read(join(folder, "composer.json")), type=_Manifest)
-        except (msgspec.DecodeError, RecursionError):
-            return []
-        return [each for each in (manifest.autoload, manifest.autoload_dev) if isinstance(each, _Autoload)]
+        manifest, sections = self.project.manifest(join(folder, "composer.json")), []
+        for key in ("autoload", "autoload-dev"):
+            with suppress(msgspec.ValidationError):
+                sections.append(msgspec.convert(manifest.get(key), _Autoload))
+        return sections
 
 
 def symbol_of(value: Value) -> Symbol | None:

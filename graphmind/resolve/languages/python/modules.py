@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import sys
-import tomllib
 from collections.abc import Sequence
-from typing import Any
 
 from pygtrie import StringTrie
 
 from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.manifests import strings
 from graphmind.resolve.project import join, upwards
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import UNKNOWN, External, Module, Package, Value, union
@@ -96,19 +95,16 @@ class Modules(Evaluator):
         """Package prefixes and their folders, from `pyproject.toml`. The prefix "" lists source roots."""
 
         def compute() -> dict[str, list[str]]:
-            try:
-                tool = tomllib.loads(self.project.read(join(folder, "pyproject.toml"))).get("tool")
-            except (ValueError, RecursionError):
-                return {}
-            mapping = _lookup(tool, "setuptools", "package-dir")
-            declared = {key: _strings(value) for key, value in mapping.items()} if isinstance(mapping, dict) else {}
+            manifest = self.project.manifest(join(folder, "pyproject.toml"))
+            mapping = manifest.get("tool", "setuptools", "package-dir")
+            declared = {key: strings(value) for key, value in mapping.items()} if isinstance(mapping, dict) else {}
             roots = declared.setdefault("", [])
-            roots += _strings(_lookup(tool, "setuptools", "packages", "find", "where"))
-            roots += _strings(_lookup(tool, "pytest", "ini_options", "pythonpath"))
-            roots += _strings(_lookup(tool, "pyright", "extraPaths")) + _strings(_lookup(tool, "mypy", "mypy_path"))
-            packages = _lookup(tool, "poetry", "packages")
+            roots += manifest.strings("tool", "setuptools", "packages", "find", "where")
+            roots += manifest.strings("tool", "pytest", "ini_options", "pythonpath")
+            roots += manifest.strings("tool", "pyright", "extraPaths") + manifest.strings("tool", "mypy", "mypy_path")
+            packages = manifest.get("tool", "poetry", "packages")
             for package in packages if isinstance(packages, list) else ():
-                roots += _strings(_lookup(package, "from"))
+                roots += strings(package.get("from")) if isinstance(package, dict) else []
             return declared
 
         return self.ask(("python manifest", folder), compute, {})
@@ -180,13 +176,3 @@ class Modules(Evaluator):
         ):
             return found
         return self.member(source, name)
-
-
-def _lookup(table: Any, *keys: str) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
-
-
-def _strings(value: Any) -> list[str]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-import tomllib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from graphmind.resolve.manifests import Manifest
 from graphmind.resolve.project import Project, join, upwards
 from graphmind.resolve.siblings import sibling
 
@@ -42,63 +42,60 @@ class Cargo:
         """The package that a folder belongs to."""
 
         def nearest() -> Crate:
-            found = next((each for each in upwards(folder) if "package" in self._manifest(each)), None)
+            found = next((above for above in upwards(folder) if _is_package(self._manifest(above))), None)
             if found is None:
                 return NO_CRATE
             return self._project.memo.ask(("package", found), lambda: self._read(found), NO_CRATE)
 
         return self._project.memo.ask(("crate", folder), nearest, NO_CRATE)
 
-    def _manifest(self, folder: str) -> dict[str, Any]:
-        def read() -> dict[str, Any]:
-            try:
-                return tomllib.loads(self._project.read(join(folder, "Cargo.toml")))
-            except (ValueError, RecursionError):
-                return {"package": {"edition": "2021"}}  # Still a package, though one that says nothing.
-
-        return self._project.memo.ask(("Cargo.toml", folder), read, {})
+    def _manifest(self, folder: str) -> Manifest:
+        return self._project.manifest(join(folder, "Cargo.toml"))
 
     def _read(self, folder: str) -> Crate:
         manifest = self._manifest(folder)
-        package, library = _table(manifest, "package"), _table(manifest, "lib")
-        pointed = [join(folder, path)] if (path := _text(package, "workspace")) else []
-        top = next((each for each in pointed + upwards(folder) if "workspace" in self._manifest(each)), folder)
-        shared = _table(self._manifest(top), "workspace")
-        edition = _table(shared, "package") if isinstance(package.get("edition"), dict) else package
+        pointed = [join(folder, path)] if (path := manifest.text("package", "workspace")) else []
+        top = next((above for above in pointed + upwards(folder) if self._manifest(above).has("workspace")), folder)
+        edition = manifest.text("package", "edition")
+        if manifest.names("package", "edition"):
+            edition = self._manifest(top).text("workspace", "package", "edition")
 
+        name = (manifest.text("lib", "name") or manifest.text("package", "name")).replace("-", "_")
+        root = join(folder, manifest.text("lib", "path") or "src/lib.rs")
+        old_paths = edition in ("", "2015") and not manifest.is_broken
+        settings = _BUILD | _default_features(manifest)
+        return Crate(folder, name, root, old_paths, self._dependencies(folder, top), settings)
+
+    def _dependencies(self, folder: str, top: str) -> dict[str, str | None]:
+        manifest = self._manifest(folder)
+        sections = [(), *(("target", target) for target in manifest.names("target"))]
         dependencies: dict[str, str | None] = {}
-        for section in (manifest, *_table(manifest, "target").values()):
-            for table in [_table(section, kind) for kind in _DEPENDENCY_TABLES]:
-                for key in table:
-                    inherited = _table(table, key).get("workspace")
-                    entry, base = (
-                        (_table(shared, "dependencies", key), top) if inherited else (_table(table, key), folder)
-                    )
-                    place = self._place(key, entry, base, top)
-                    own = _text(_table(self._manifest(place), "lib"), "name") if place is not None else ""
-                    dependencies[(key if "package" in entry else own or key).replace("-", "_")] = place
+        for table in [(*section, kind) for section in sections for kind in _DEPENDENCY_TABLES]:
+            for key in manifest.names(*table):
+                base, entry = folder, (*table, key)
+                if manifest.get(*entry, "workspace"):
+                    base, entry = top, ("workspace", "dependencies", key)
+                renamed, path = (self._manifest(base).text(*entry, field) for field in ("package", "path"))
+                place = join(base, path) if path else self._place(renamed or key, base, top)
+                own = self._manifest(place).text("lib", "name") if place is not None else ""
+                dependencies[(key if renamed else own or key).replace("-", "_")] = place
+        return dependencies
 
-        name = (_text(library, "name") or _text(package, "name")).replace("-", "_")
-        root = join(folder, _text(library, "path") or "src/lib.rs")
-        old_paths = _text(edition, "edition") in ("", "2015")
-        return Crate(folder, name, root, old_paths, dependencies, _BUILD | _default_features(manifest))
-
-    def _place(self, key: str, entry: dict[str, Any], base: str, top: str) -> str | None:
-        if path := _text(entry, "path"):
-            return join(base, path)
-        for patches in _table(self._manifest(top), "patch").values():
-            if path := _text(_table(patches, _text(entry, "package") or key), "path"):
+    def _place(self, package: str, base: str, top: str) -> str | None:
+        """The folder of a dependency that gives no path."""
+        for registry in self._manifest(top).names("patch"):
+            if path := self._manifest(top).text("patch", registry, package, "path"):
                 return join(top, path)
         # All that lies under one manifest at the top is one clone, so the other manifests need not be read.
         if self._project.is_file("Cargo.toml"):
             return None
-        return sibling(self._project, base, self._packages().get(_text(entry, "package") or key, ()), "Cargo.toml")
+        return sibling(self._project, base, self._packages().get(package, ()), "Cargo.toml")
 
     def _packages(self) -> dict[str, list[str]]:
         def collect() -> dict[str, list[str]]:
             found: dict[str, list[str]] = {}
             for folder in map(posixpath.dirname, self._project.named("Cargo.toml")):
-                found.setdefault(_text(_table(self._manifest(folder), "package"), "name"), []).append(folder)
+                found.setdefault(self._manifest(folder).text("package", "name"), []).append(folder)
             return found
 
         return self._project.memo.ask("cargo packages", collect, {})
@@ -118,24 +115,17 @@ def holds(condition: str, settings: frozenset[str]) -> bool:
     return all(stack[0][1])
 
 
-def _default_features(manifest: dict[str, Any]) -> set[str]:
-    table, found = _table(manifest, "features"), ["default"]
+def _is_package(manifest: Manifest) -> bool:
+    """One that cannot be parsed is still a package, though one that says nothing."""
+    return manifest.has("package") or manifest.is_broken
+
+
+def _default_features(manifest: Manifest) -> set[str]:
+    found = ["default"]
     seen = set(found)
     for feature in found:
-        listed = table.get(feature)
-        for each in listed if isinstance(listed, list) else ():
-            if isinstance(each, str) and (name := each.partition("/")[0]) not in seen:
+        for enabled in manifest.strings("features", feature):
+            if (name := enabled.partition("/")[0]) not in seen:
                 seen.add(name)
                 found.append(name)
     return {f'feature="{name}"' for name in found}
-
-
-def _table(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def _text(table: dict[str, Any], key: str) -> str:
-    value = table.get(key)
-    return value if isinstance(value, str) else ""

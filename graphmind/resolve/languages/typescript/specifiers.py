@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-import pyjson5
 from pygtrie import CharTrie
 
+from graphmind.resolve.manifests import Manifest, strings
 from graphmind.resolve.project import Project, join, upwards
 from graphmind.resolve.siblings import clone_of, sibling
 
@@ -36,8 +36,6 @@ _NODE_MODULES = re.compile(
     "assert|buffer|cluster|console|constants|crypto|dns|domain|events|fs|http[s2]?|module|net|os|path|process"
     "|punycode|querystring|readline|stream|string_decoder|timers|tls|tty|url|util|v8|vm|zlib"
 )
-_LISTED = re.compile(r"""^\s*-\s*["']?([^"'#\s]+)""", re.MULTILINE)
-_MAX_JSON_DEPTH = 32
 
 Json = dict[str, Any]
 
@@ -129,31 +127,21 @@ class Specifiers:
 
     # tsconfig.json.
 
-    def _json(self, path: str) -> Json:
-        def load() -> Json:
-            try:
-                data = pyjson5.decode(self.project.read(path), maxdepth=_MAX_JSON_DEPTH)
-            except pyjson5.Json5Exception:
-                return {}
-            return data if isinstance(data, dict) else {}
-
-        return self.ask(("json", path), load, {})
-
     def _configs(self, folder: str) -> list[Config]:
         """The nearest configuration, and those beside it that it only refers to."""
         for each in upwards(folder):
             for path in (join(each, "tsconfig.json"), join(each, "jsconfig.json"), join(each, "tsconfig.base.json")):
                 if self.project.is_file(path):
-                    listed = self._json(path).get("references")
+                    listed = self.project.manifest(path).get("references")
                     others = [_object(it).get("path") for it in (listed if isinstance(listed, list) else ())]
-                    beside = [join(each, it) for it in _strings(others) if it.endswith(".json")]
+                    beside = [join(each, it) for it in strings(others) if it.endswith(".json")]
                     return [self._config(it) for it in (path, *beside) if posixpath.dirname(it) == each]
         return []
 
     def _config(self, path: str) -> Config:
         def load() -> Config:
-            data, folder, config = self._json(path), posixpath.dirname(path), Config()
-            for written in _strings(data.get("extends")):
+            manifest, folder, config = self.project.manifest(path), posixpath.dirname(path), Config()
+            for written in manifest.strings("extends"):
                 base = self._extended(folder, written)
                 inherited = self._config(base) if base else Config()
                 if inherited.paths is not None:
@@ -161,12 +149,12 @@ class Specifiers:
                 if inherited.base_url is not None:
                     config = config._replace(base_url=inherited.base_url)
                 config = config._replace(root_dirs=inherited.root_dirs or config.root_dirs)
-            options = _object(data.get("compilerOptions"))
-            if isinstance(base_url := options.get("baseUrl"), str):
+            if isinstance(base_url := manifest.get("compilerOptions", "baseUrl"), str):
                 config = config._replace(base_url=join(folder, base_url))
-            if "paths" in options:
-                config = config._replace(paths=_patterns(_object(options["paths"])), paths_folder=folder)
-            roots = tuple([join(folder, each) for each in _strings(options.get("rootDirs"))])
+            if manifest.has("compilerOptions", "paths"):
+                paths = _patterns(_object(manifest.get("compilerOptions", "paths")))
+                config = config._replace(paths=paths, paths_folder=folder)
+            roots = tuple([join(folder, root) for root in manifest.strings("compilerOptions", "rootDirs")])
             return config._replace(root_dirs=roots or config.root_dirs)
 
         return self.ask(("tsconfig", path), load, Config())
@@ -187,7 +175,7 @@ class Specifiers:
         for config in self._configs(folder):
             base = config.paths_folder if config.base_url is None else config.base_url
             targets, star = _match(config.paths, written) if config.paths else (None, "")
-            for target in _strings(targets):
+            for target in strings(targets):
                 yield join(base, target.replace("*", star).replace("${configDir}", "."))
             if config.base_url is not None:
                 yield join(config.base_url, written)
@@ -200,8 +188,8 @@ class Specifiers:
 
     # package.json.
 
-    def _manifest(self, folder: str) -> Json:
-        return self._json(join(folder, "package.json"))
+    def _manifest(self, folder: str) -> Manifest:
+        return self.project.manifest(join(folder, "package.json"))
 
     def _packages(self) -> dict[str, list[str]]:
         def collect() -> dict[str, list[str]]:
@@ -217,7 +205,7 @@ class Specifiers:
         """The folder of a package. One that merely has the name, such as a test's fixture, is not it."""
         manifest = self._manifest(package)
         fields = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
-        version = next(iter(_strings([_object(manifest.get(field)).get(name) for field in fields])), "")
+        version = next(iter(strings([manifest.get(field, name) for field in fields])), "")
         if version.startswith(("file:", "link:")) and self.project.is_folder(linked := join(package, version[5:])):
             return linked
         if manifest.get("name") == name and not version:
@@ -246,9 +234,9 @@ class Specifiers:
 
     def _workspaces(self, folder: str) -> list[str]:
         listed = self._manifest(folder).get("workspaces")
-        patterns = _strings(listed.get("packages") if isinstance(listed, dict) else listed)
-        patterns += _strings(self._json(join(folder, "lerna.json")).get("packages"))
-        return patterns + _LISTED.findall(self.project.read(join(folder, "pnpm-workspace.yaml")))
+        patterns = strings(listed.get("packages") if isinstance(listed, dict) else listed)
+        patterns += self.project.manifest(join(folder, "lerna.json")).strings("packages")
+        return patterns + self.project.manifest(join(folder, "pnpm-workspace.yaml")).strings("packages")
 
     def _entry(self, package: str, subpath: str, typed: bool) -> str | None:
         manifest = self._manifest(package)
@@ -261,7 +249,7 @@ class Specifiers:
             return self._target(package, [subpath], typed) or self._with_extension(
                 join(package, subpath, "index"), typed
             )
-        fields = _strings([manifest.get(field) for field in _ENTRY_FIELDS])
+        fields = strings([manifest.get(field) for field in _ENTRY_FIELDS])
         return self._target(package, fields, typed) or self._target(package, ["index"], typed)
 
     def _mapped(self, package: str, table: object, written: str, typed: bool) -> str | None:
@@ -288,15 +276,11 @@ def _object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def _strings(value: object) -> list[str]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
-
-
 def _targets(conditions: object) -> list[str]:
     if isinstance(conditions, dict | list):
         nested = conditions.values() if isinstance(conditions, dict) else conditions
         return [target for each in nested for target in _targets(each)]
-    return _strings(conditions)
+    return strings(conditions)
 
 
 def _patterns(table: Json) -> CharTrie:
