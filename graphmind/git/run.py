@@ -1,22 +1,56 @@
-"""Runs git to read a repository, which may be a stranger's: nothing that its configuration names is ever run."""
+"""Runs git to read a repository, which may be a stranger's.
+
+No program that the configuration names is ever run, and no setting changes the form of what git prints. Settings are
+passed with `-c`, which every version obeys: git ignores `GIT_CONFIG_COUNT` before 2.31.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Literal
 
 from graphmind.errors import UsageError
 
 MAX_SECONDS = 30
 
-_SETTINGS = {
-    "core.fsmonitor": "false",
+_SAFETY_SETTINGS = {
+    "core.fsmonitor": "",  # Before 2.36, "false" would be the name of a program.
     "core.hooksPath": os.devnull,
     "core.bigFileThreshold": "8m",  # A larger file counts as binary.
     "diff.autoRefreshIndex": "false",
     "log.showSignature": "false",
+}
+# Git's own defaults, for the settings that change what it prints.
+_OUTPUT_SETTINGS = {
+    "color.ui": "false",
+    "core.quotePath": "true",
+    "core.safecrlf": "false",
+    "diff.algorithm": "myers",
+    "diff.context": "3",
+    "diff.interHunkContext": "0",
+    "diff.mnemonicPrefix": "false",
+    "diff.noprefix": "false",
+    "diff.orderFile": os.devnull,
+    "diff.relative": "false",
+    "diff.renameLimit": "1000",
+    "diff.renames": "true",
+    "diff.submodule": "short",
+    "diff.suppressBlankEmpty": "false",
+    "format.pretty": "medium",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.abbrevCommit": "false",
+    "log.date": "default",
+    "log.decorate": "false",
+    "log.follow": "false",
+    "log.showRoot": "true",
+    "status.branch": "false",
+    "status.relativePaths": "true",
+    "status.showUntrackedFiles": "normal",
 }
 _SAFE_ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
@@ -26,41 +60,110 @@ _SAFE_ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "LC_ALL": "C",
 }
-# Git gives its hooks others, which point at a repository by a relative path.
-_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES")
-_COMPARING = ("diff", "log", "show")
-_NO_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=all")
+# The user's configuration is kept. The other variables that git gives its hooks point at one repository.
+_INHERITED = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
+# To see whether a submodule is dirty, git would run `status` there, with the submodule's own filters.
+_NO_SUBMODULE_STATUS = "--ignore-submodules=dirty"
+_NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--no-color", _NO_SUBMODULE_STATUS)
+_GUARDS = {
+    "diff": _NO_DIFF_PROGRAMS,
+    "log": _NO_DIFF_PROGRAMS,
+    "show": _NO_DIFF_PROGRAMS,
+    "status": (_NO_SUBMODULE_STATUS,),
+}
+# These read working files, and so would run filters.
+_FILTERING = ("diff", "status", "blame")
 
 
 class GitError(UsageError):
     """There is no git, no repository or no such revision, or git took too long."""
 
 
-def git(root: Path, command: str, *arguments: str, stdin: bytes = b"", seconds: float = MAX_SECONDS) -> bytes:
-    """What a command prints. Pass a user's revision through `commit_id` first, and paths after `--`."""
-    settings = dict(_SETTINGS)
-    if command in ("diff", "status"):
-        # Only these read working files, and so would run filters. No option turns them all off.
-        for key in _run(root, ["config", "-z", "--list", "--name-only"], settings, b"", seconds).split(b"\0"):
-            if key.startswith(b"filter."):
-                driver = os.fsdecode(key).rpartition(".")[0]
-                settings |= {f"{driver}.clean": "", f"{driver}.process": "", f"{driver}.required": "false"}
-    guards = _NO_PROGRAMS if command in _COMPARING else _NO_PROGRAMS[-1:] if command == "status" else ()
-    return _run(root, [command, *guards, *arguments], settings, stdin, seconds)
+def git(
+    root: Path,
+    command: str,
+    *arguments: str,
+    stdin: bytes = b"",
+    seconds: float = MAX_SECONDS,
+    index: Path | None = None,
+) -> bytes:
+    """What a command prints. Pass a user's revision through `commit_id` first, and paths after `--`.
+
+    `index` is a file to read in place of the repository's own index.
+    """
+    with ExitStack() as stack:
+        settings = {**_SAFETY_SETTINGS, **_OUTPUT_SETTINGS}
+        if command in _FILTERING and (filters := _filter_names(root, seconds)):
+            settings["include.path"] = stack.enter_context(_file_that_disables(filters))
+        options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
+        return _checked(_run(root, options, [command, *_GUARDS.get(command, ()), *arguments], stdin, seconds, index))
 
 
-def _run(root: Path, arguments: list[str], settings: dict[str, str], stdin: bytes, seconds: float) -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in _INHERITED}
-    environment |= {**_SAFE_ENVIRONMENT, "GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+def query(root: Path, command: Literal["config", "rev-parse"], *arguments: str) -> str:
+    """Reads a setting or a location as the user's own git sees it, such as `core.hooksPath`, which `git` overrides.
+
+    These two commands start no program. The answer has no final line end, and is empty if git has none, as outside a
+    repository. Raises `GitError` only if git cannot be run.
+    """
+    done = _run(root, [], [command, *arguments])
+    return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def index_being_committed(root: Path) -> Path | None:
+    """The index that `GIT_INDEX_FILE` names, if it is this repository's. `git commit -a` gives one to its hooks."""
+    if not (named := os.environ.get("GIT_INDEX_FILE")):
+        return None
+    # Git reads a relative path from the top of the checkout in which the hook runs.
+    top = query(Path.cwd(), "rev-parse", "--show-toplevel")
+    index = Path(top, named).resolve()
+    # An index outside any git folder is for the repository of the current folder.
+    is_in_git_folder = (index.parent / "HEAD").is_file()
+    owner = str(index.parent) if is_in_git_folder else query(Path.cwd(), "rev-parse", "--absolute-git-dir")
+    return index if index.is_file() and owner == query(root, "rev-parse", "--absolute-git-dir") else None
+
+
+def _filter_names(root: Path, seconds: float) -> set[bytes]:
+    keys = _checked(_run(root, [], ["config", "-z", "--list", "--name-only"], seconds=seconds)).split(b"\0")
+    return {match[1] for key in keys if (match := re.fullmatch(rb"filter\.(.*)\.[^.]+", key, re.DOTALL))}
+
+
+@contextmanager
+def _file_that_disables(filters: Iterable[bytes]) -> Iterator[str]:
+    """No option turns all filters off, and `-c` cannot spell a name that holds `=`. A configuration file can."""
+    import tempfile
+
+    with tempfile.NamedTemporaryFile(prefix="graphmind-git-") as file:
+        for name in filters:
+            escaped = re.sub(rb'["\\]', rb"\\\g<0>", name)
+            file.write(b'[filter "%b"]\nclean =\nsmudge =\nprocess =\nrequired = false\n' % escaped)
+        file.flush()
+        yield file.name
+
+
+def _run(
+    root: Path,
+    options: Sequence[str],
+    arguments: Sequence[str],
+    stdin: bytes = b"",
+    seconds: float = MAX_SECONDS,
+    index: Path | None = None,
+) -> subprocess.CompletedProcess[bytes]:
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name.startswith(_INHERITED)
+    }
+    environment |= _SAFE_ENVIRONMENT
+    if index:
+        environment["GIT_INDEX_FILE"] = str(index)
+    command = ["git", "--no-pager", *options, *arguments]
     try:
-        command = ["git", "--no-pager", *arguments]
-        done = subprocess.run(command, cwd=root, env=environment, input=stdin, capture_output=True, timeout=seconds)
+        return subprocess.run(command, cwd=root, env=environment, input=stdin, capture_output=True, timeout=seconds)
     except (FileNotFoundError, NotADirectoryError):
         raise GitError("git is not installed") from None
     except subprocess.TimeoutExpired:
         raise GitError(f"git {arguments[0]} took over {seconds:g} s") from None
+
+
+def _checked(done: subprocess.CompletedProcess[bytes]) -> bytes:
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitError(

@@ -6,18 +6,20 @@ definitions are then found in the graph by name.
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from graphmind.errors import UsageError
-from graphmind.git.run import GitError, blobs, commit_id, empty_tree, git, is_shallow
+from graphmind.git.run import GitError, blobs, commit_id, empty_tree, git, index_being_committed, is_shallow
 from graphmind.render.lines import read_text, split_lines
-from graphmind.reports.patches import FilePatch, other_side, parse_patch
+from graphmind.reports.patches import SUBMODULE_MODE, FilePatch, other_side, parse_patch
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
-from graphmind.syntax.catalog import language_of
+from graphmind.syntax.catalog import Language, language_of
 from graphmind.syntax.facts import FUNCTION_KINDS
 from graphmind.syntax.text import decode
 
@@ -59,9 +61,7 @@ def in_each(root: Path, folders: Sequence[str], read: Callable[[Path], list[File
     diffs, lacking = [], []
     for folder in folders:
         try:
-            for it in read(root / folder):
-                old_path = it.old_path and posixpath.join(folder, it.old_path)
-                diffs.append(it._replace(path=posixpath.join(folder, it.path), old_path=old_path))
+            diffs += _below(folder, read(root / folder))
         except _NoCommitError as error:
             lacking.append(error)
     if len(lacking) == len(folders):
@@ -69,17 +69,61 @@ def in_each(root: Path, folders: Sequence[str], read: Callable[[Path], list[File
     return _limited(diffs)
 
 
+def _below(folder: str, diffs: list[FileDiff]) -> list[FileDiff]:
+    return [
+        diff._replace(
+            path=posixpath.join(folder, diff.path), old_path=diff.old_path and posixpath.join(folder, diff.old_path)
+        )
+        for diff in diffs
+    ]
+
+
 def working_diff(root: Path, base: str | None = None) -> list[FileDiff]:
     """The working tree, with untracked files, against HEAD, or against where it forked from another revision."""
     head = commit_id(root, "HEAD")
     start = _fork(root, _commit(root, base), head or "HEAD") if base else head or empty_tree(root)
+    return _on_disk_since(root, start)
+
+
+def _on_disk_since(root: Path, start: str) -> list[FileDiff]:
     untracked = git(root, "ls-files", "-z", "--others", "--exclude-standard").decode(errors="replace").split("\0")
     added = {path: FileDiff(path, "", "added", whole=True) for path in untracked if path and path[-1] != "/"}
-    return _limited([*(it for it in _compared(root, start, on_disk=True) if it.path not in added), *added.values()])
+    patches = _patches(root, start)
+    diffs = [diff for diff in _with_texts(root, patches, on_disk=True) if diff.path not in added]
+    # Git lists a clone that is no submodule as an untracked folder. Another worktree has a file for its `.git`.
+    clones = [path[:-1] for path in untracked if path.endswith("/") and (root / path / ".git").is_dir()]
+    moved = {patch.new_path or patch.old_path: patch for patch in patches if patch.submodule}
+    for folder in dict.fromkeys([*moved, *_submodules(root), *clones]):
+        if folder in moved:
+            diffs += _in_submodule(root, moved[folder], on_disk=True)
+        elif _is_checked_out(root / folder):
+            diffs += _below(folder, working_diff(root / folder))
+    return _limited([*diffs, *added.values()])
+
+
+def _submodules(root: Path) -> list[str]:
+    entries = git(root, "ls-files", "-z", "--stage").split(b"\0")
+    mode = SUBMODULE_MODE.encode()
+    return [os.fsdecode(entry.partition(b"\t")[2]) for entry in entries if entry.startswith(mode)]
+
+
+def _is_checked_out(folder: Path) -> bool:
+    """In the folder of a submodule that is not, git would answer for the repository around it."""
+    return not folder.is_symlink() and ((folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file())
+
+
+def _in_submodule(root: Path, patch: FilePatch, *, on_disk: bool) -> list[FileDiff]:
+    """Its own files' diffs. If it lacks one of the two commits, the folder stands as one change of unknown content."""
+    folder = root / patch.new_path
+    if patch.old_path == patch.new_path and _is_checked_out(folder):
+        with suppress(GitError):
+            old, new = patch.blobs
+            return _below(patch.new_path, _on_disk_since(folder, old) if on_disk else _compared(folder, old, new))
+    return [_described(patch)._replace(added=(), removed=(), whole=True)]
 
 
 def staged_diff(root: Path) -> list[FileDiff]:
-    return _compared(root, "--cached", commit_id(root, "HEAD") or empty_tree(root))
+    return _compared(root, "--cached", commit_id(root, "HEAD") or empty_tree(root), index=index_being_committed(root))
 
 
 def revision_diff(root: Path, revision: str) -> list[FileDiff]:
@@ -125,10 +169,20 @@ def _limited(diffs: list[FileDiff]) -> list[FileDiff]:
     return sorted(diffs, key=lambda diff: diff.path)
 
 
-def _compared(root: Path, *sides: str, on_disk: bool = False) -> list[FileDiff]:
-    patches = parse_patch(git(root, "diff", *_FORMAT, *sides, "--").decode(errors="replace"))
+def _compared(root: Path, *sides: str, index: Path | None = None) -> list[FileDiff]:
+    patches = _patches(root, *sides, index=index)
+    inner = [diff for patch in patches if patch.submodule for diff in _in_submodule(root, patch, on_disk=False)]
+    return [*_with_texts(root, patches, on_disk=False), *inner]
+
+
+def _patches(root: Path, *sides: str, index: Path | None = None) -> list[FilePatch]:
+    patches = parse_patch(git(root, "diff", *_FORMAT, *sides, "--", index=index).decode(errors="replace"))
     # Without hunks, only the mode or the line ends changed.
-    patches = [it for it in patches if it.hunks or it.binary or it.old_path != it.new_path]
+    return [patch for patch in patches if patch.hunks or patch.binary or patch.old_path != patch.new_path]
+
+
+def _with_texts(root: Path, patches: list[FilePatch], *, on_disk: bool) -> list[FileDiff]:
+    patches = [patch for patch in patches if not patch.submodule]
     _limited([_described(patch) for patch in patches])
     code = [it for it in patches if not it.binary and language_of(it.new_path or it.old_path)]
     texts = blobs(root, [id_ for patch in code for id_ in patch.blobs[: 1 if on_disk else 2] if id_])
@@ -243,13 +297,30 @@ def _code_lines(path: str, text: str, numbers: Sequence[int]) -> list[int]:
     language, lines = language_of(path, text), split_lines(text)
     hashes = language is not None and language.name in _HASH_COMMENTS
     comments = ("#",) if hashes else ("// ", "///", "//!", "/*", "*/", "* @")
-    stripped = ((number, lines[number - 1].strip()) for number in numbers if number <= len(lines))
+    stripped = {number: lines[number - 1].strip() for number in numbers if number <= len(lines)}
     # What follows the end of a comment is code.
-    return [
+    idle = {
         number
-        for number, line in stripped
-        if line not in ("", "*", "//") and (not line.startswith(comments) or (not hashes and "*/" in line[:-2]))
-    ]
+        for number, line in stripped.items()
+        if line in ("", "*", "//") or (line.startswith(comments) and (hashes or "*/" not in line[:-2]))
+    }
+    if idle and language:
+        idle -= _inside_strings(text, language, idle)
+    return [number for number in stripped if number not in idle]
+
+
+def _inside_strings(text: str, language: Language, numbers: set[int]) -> set[int]:
+    """Those of these lines that start inside a string, where a blank line or a `#` is data."""
+    from graphmind.syntax.extract import parse_text
+
+    tree, _ = parse_text(text, language)
+    inside = set()
+    for number in numbers if tree else ():
+        assert tree is not None
+        node = tree.root_node.descendant_for_point_range((number - 1, 0), (number - 1, 0))
+        if node and any(word in node.type for word in ("string", "heredoc", "nowdoc", "text_block")):
+            inside.add(number)
+    return inside
 
 
 def _owners(nodes: list[Node], numbers: Sequence[int]) -> list[tuple[Node, int]]:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from graphmind.errors import UsageError
 
+SUBMODULE_MODE = "160000"
+
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])*)"')
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -30,6 +32,7 @@ class FilePatch:
     new_path: str = ""  # Empty for a deleted one.
     blobs: tuple[str, str] = ("", "")
     binary: bool = False
+    submodule: bool = False  # If so, `blobs` are its commits.
     hunks: list[Hunk] = field(default_factory=list)
 
     def changed(self, *, new: bool) -> list[int]:
@@ -67,6 +70,8 @@ def parse_patch(text: str) -> list[FilePatch]:
 
 
 def _read_header(patch: FilePatch, line: str) -> None:
+    if line.startswith(("index ", "new file ", "deleted file ")) and line.endswith(f" {SUBMODULE_MODE}"):
+        patch.submodule = True
     if line.startswith(("new file ", "copy from ")):
         patch.old_path = ""
     elif line.startswith("deleted file "):

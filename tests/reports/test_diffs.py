@@ -202,3 +202,34 @@ def test_a_patch_reads_nothing_outside_the_workspace(root, tmp_path):
     (tmp_path / "secret.py").write_text("def secret():\n    return 1\n")
     (diff,) = patch_diff(root, "--- ../secret.py\n+++ ../secret.py\n@@ -2 +2 @@\n-    return 0\n+    return 1\n")
     assert diff.whole and not diff.old_text
+
+
+def test_edits_in_a_submodule(root, tmp_path):
+    (outer := tmp_path / "outer").mkdir()
+    run(outer, "init", "-q")
+    run(outer, "-c", "protocol.file.allow=always", "submodule", "add", "-q", root, "kit")
+    commit(outer)
+    assert working_diff(outer) == []
+    run(outer / "kit", "config", "filter.mark.clean", f"touch {tmp_path}/ran; cat")
+    (attributes := outer / ".git/modules/kit/info/attributes").write_text("* filter=mark\n")
+    edit(outer / "kit/oven.py", "= 3", "= 4")
+    expected = {"kit/oven.py": ["LIMIT"]}
+    assert summary(outer, working_diff(outer)) == expected and not (tmp_path / "ran").exists()
+    attributes.unlink()
+    commit(outer / "kit")
+    assert summary(outer, working_diff(outer)) == expected
+    run(outer, "add", "kit")
+    assert summary(outer, staged_diff(outer)) == expected
+    commit(outer)
+    assert summary(outer, revision_diff(outer, "HEAD")) == expected
+    run(outer, "submodule", "deinit", "-q", "kit")
+    assert working_diff(outer) == []
+    assert [(diff.path, diff.whole) for diff in revision_diff(outer, "HEAD")] == [("kit", True)]
+
+
+@pytest.mark.parametrize("line", ["# Title\n", "\n"])
+def test_a_line_of_a_string_is_no_comment(root, line):
+    (root / "page.py").write_text('def page():\n    return """\nfirst\nlast\n"""\n')
+    commit(root)
+    edit(root / "page.py", "last", f"{line}last")
+    assert summary(root, working_diff(root)) == {"page.py": ["page"]}
