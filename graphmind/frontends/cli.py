@@ -22,7 +22,7 @@ from graphmind.operations.registry import OPERATIONS
 from graphmind.operations.tools import Provider, as_object, tool_spec
 from graphmind.places import current_folder
 from graphmind.render.budget import as_json
-from graphmind.syntax.text import decode
+from graphmind.syntax.text import decode_exactly
 
 _GROUPS = {
     "memory": "Notes, facts and documents, tied to the code.",
@@ -76,9 +76,10 @@ def call(
             raise UsageError("give the arguments with --json or with --input, not both")
         stdin = invocation.caller.stdin
         try:
-            json = decode(stdin() if input_ == "-" and stdin else Path(invocation.caller.folder, input_).read_bytes())
+            data = stdin() if input_ == "-" and stdin else Path(invocation.caller.folder, input_).read_bytes()
         except OSError as error:
             raise UsageError(f"{input_}: {error.strerror}") from None
+        json = decode_exactly(data, "stdin" if input_ == "-" else input_)
     flags = {"all": all_ or None, "max_tokens": max_tokens, "format": format_}
     arguments = as_object("{}" if json is None else json, "--input" if input_ else "--json")
     with invocation.opened() as session:

@@ -15,6 +15,7 @@ from graphmind.memory.book import Book
 from graphmind.memory.code import GONE, Code, Location, whole_file
 from graphmind.memory.records import Anchor, Record
 from graphmind.navigate.symbols import Locate, find_files, find_symbols, require_file, suggestions
+from graphmind.spelling import composed
 from graphmind.store.schema import Node
 
 MAX_RECOGNISED = 8
@@ -69,7 +70,7 @@ def _is_one(nodes: Sequence[Node]) -> bool:
 
 def mentions(text: str) -> list[str]:
     """What a text writes as code. A plain word never counts, even if something has that name."""
-    text = text[:20_000]
+    text = composed(text[:20_000])
     found = [*_QUOTED.findall(text), *(word for word in _MENTION.findall(text) if _LIKE_CODE.search(word))]
     # Every Python class has these, whether or not it spells them out.
     found = [word for word in found if not re.fullmatch(r"__\w+__(?:\(\))?", word)]

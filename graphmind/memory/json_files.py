@@ -11,6 +11,7 @@ from typing import BinaryIO, TextIO, TypeVar
 import webencodings
 
 from graphmind.errors import UsageError
+from graphmind.syntax.text import MARK_UNDECODABLE, NOT_UTF8
 
 MAX_LINE = 64 * 2**20
 
@@ -25,9 +26,7 @@ def as_text(file: BinaryIO) -> TextIO:
     """Bytes that are not text come through, so that the line which holds them can be named."""
     encoding = webencodings.decode(file.read(4), "utf-8")[1]
     file.seek(0)
-    return io.TextIOWrapper(
-        file, encoding.codec_info.name, "surrogateescape" if encoding.name == "utf-8" else "replace"
-    )
+    return io.TextIOWrapper(file, encoding.codec_info.name, MARK_UNDECODABLE)
 
 
 def parsed_lines(file: TextIO, name: str, parse: Callable[[str], T]) -> Iterator[T]:
@@ -56,5 +55,5 @@ def shallow(text: str) -> str:
 
 def fault(error: Exception) -> str:
     if isinstance(error, UnicodeError):
-        return "it is not UTF-8; save the file as that"
+        return NOT_UTF8
     return "it nests too deeply" if isinstance(error, RecursionError) else str(error).replace("`$.", "`")[:300]

@@ -20,7 +20,7 @@ from graphmind.memory.durations import moment_ms
 from graphmind.memory.json_files import shallow
 from graphmind.memory.records import STASH, Link, Record
 from graphmind.memory.whole_files import written_whole
-from graphmind.syntax.text import decode, open_regular
+from graphmind.syntax.text import decode, decode_exactly, open_regular
 
 MAX_BYTES = 256 * 2**20
 LOCK_SECONDS = 2
@@ -101,7 +101,7 @@ def read(path: Path) -> Palace:
             raise UsageError(f"{path} is not a regular file")
         if os.fstat(file.fileno()).st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MB")
-        return parse(decode(file.read()), str(path))
+        return parse(decode_exactly(file.read(), str(path)), str(path))
 
 
 def parse(text: str, name: str) -> Palace:

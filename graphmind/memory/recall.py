@@ -18,6 +18,7 @@ from graphmind.search.semantic.embedder import Embedder
 from graphmind.search.semantic.models import ModelError
 from graphmind.search.semantic.question import Question
 from graphmind.search.semantic.vectors import Keys, Vectors
+from graphmind.spelling import composed
 
 # Without a word in common, a passage must be at least this like the question.
 MIN_LIKENESS = 0.25
@@ -37,7 +38,7 @@ class Match(NamedTuple):
 
 
 def _embedded(record: Record, start: int, end: int) -> str:
-    return " ".join([record.text[start:end], *record.tags])
+    return composed(" ".join([record.text[start:end], *record.tags]))
 
 
 def _keys(texts: Iterable[str]) -> Keys:
@@ -126,6 +127,7 @@ class Recall(Follower):
         shelf, warning = self._shelf(tenant, documents), None
         if not shelf.texts:
             return iter(()), None
+        query = composed(query)
         scores = lexical = shelf.lexical(Question(query))
         try:
             with self._embedder.vectors() as vectors:
@@ -170,5 +172,8 @@ def relevance(records: Sequence[Record], query: str) -> list[float]:
 
 def text_relevance(texts: Sequence[str], query: str) -> list[float]:
     """By words alone, so that it is the same on every machine."""
-    scores: list[float] = Postings.of(texts).scores(Question(query).terms).round(6).tolist() if texts else []
+    if not texts:
+        return []
+    postings = Postings.of(list(map(composed, texts)))
+    scores: list[float] = postings.scores(Question(composed(query)).terms).round(6).tolist()
     return scores

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -57,6 +57,8 @@ class _Fact(_Any):
 class _Document(_Any):
     title: str
     text_compressed: str = ""
+    line_end: Literal["\n", "\r\n", "\r"] = "\n"
+    copies: list[str] = []
 
 
 class _Node(Struct):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from graphmind.errors import UsageError
 from graphmind.index.roles import ROLE_ORDER, SOURCE
 from graphmind.navigate.hierarchy import ancestors
+from graphmind.spelling import accent_forms, composed
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Edge, File, ImportRow, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS
@@ -64,6 +65,12 @@ def find_files(graph: Graph, written: str, locate: Locate) -> list[File]:
     if file := graph.catalog.by_path.get(locate(written)):
         return [file]
     ending = "/" + written.replace("\\", "/")
+    if not ending.isascii():
+        # Where the file system takes either form of an accent for the other, the index holds only one.
+        whole, ending = composed(locate(written)), composed(ending)
+        paths = [(composed(path), file) for path, file in graph.catalog.by_path.items()]
+        exact = [file for path, file in paths if path == whole]
+        return sorted(exact or (file for path, file in paths if path.endswith(ending)), key=file_order)
     return sorted((file for path, file in graph.catalog.by_path.items() if path.endswith(ending)), key=file_order)
 
 
@@ -135,6 +142,11 @@ def parts_of(written: str) -> list[str]:
 
 
 def _named(graph: Graph, written: str) -> list[Node]:
+    """With its accents in either form. Those as written come first."""
+    return list({node.id: node for form in accent_forms(written) for node in _spelt(graph, form)}.values())
+
+
+def _spelt(graph: Graph, written: str) -> list[Node]:
     parts = parts_of(written)
     dotted, last = ".".join(parts), parts[-1]
     namesakes = graph.rows(Node, "name", [written, last, last.lstrip("$@") or last])
@@ -186,7 +198,7 @@ def suggestions(graph: Graph, written: str) -> list[str]:
 
     if _LOCATION.fullmatch(written):
         return []
-    parts = parts_of(written[:200])
+    parts = parts_of(composed(written[:200]))
     names = sorted(graph.distinct(Node, "name"))
     near = process.extract(parts[-1], names, scorer=OSA.normalized_similarity, processor=str.lower, score_cutoff=0.6)
     longer = [name for name in names if parts[-1].lower() in name.lower()] if len(parts[-1]) > 3 else []

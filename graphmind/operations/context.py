@@ -16,6 +16,7 @@ from graphmind.memory.anchors import Locator
 from graphmind.memory.book import Book, Change
 from graphmind.memory.code import Code, Sources
 from graphmind.settings import setting
+from graphmind.spelling import as_on_disk
 from graphmind.store.graph import Graph, LimitedGraph
 
 
@@ -116,7 +117,7 @@ class Context(ExitStack):
             home = os.path.join(root, self.repo)
             options += [os.path.join(home, spelling) for spelling in spellings]
             options.sort(key=lambda it: not (os.path.lexists(it) and _is_within(os.path.normpath(it), home)))
-        real = os.path.realpath(next(filter(os.path.lexists, options), options[0]))
+        real = os.path.realpath(next(filter(os.path.lexists, map(as_on_disk, options)), options[0]))
         if _is_within(real, root):
             return real[len(os.path.join(root, "")) :].replace(os.sep, "/")
         if not self.caller.outside:

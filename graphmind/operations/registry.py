@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,11 @@ AnyRequest = TypeVar("AnyRequest", bound="Request")
 AnyResult = TypeVar("AnyResult", bound=Mapping[str, Any])
 
 MAX_COUNT = 10**9
+
+# A list of strings or objects, in JSON or as Python prints one. `[id].tsx` and `[WIP]` are not.
+_WRITTEN_LIST = re.compile(r"""\s*\[\s*(?:["'{].*["'}][\s,]*)?\]\s*""", re.DOTALL)
+# In a pattern, `["a"]` is a class of characters.
+_PATTERN_ARGUMENTS = ("regexp",)
 
 
 def about(description: str, *flags: str, rare: bool = False, clears: bool = False, **limits: Any) -> Meta:
@@ -109,13 +115,16 @@ class Operation(Generic[Arguments, AnyResult]):
         try:
             for argument in self.arguments:
                 # A command line and a flat schema can give a structure only as JSON in a string.
-                if isinstance(value := given.get(argument.name), str) and (argument.many or argument.type is dict):
-                    given[argument.name] = msgspec.json.decode(value) if argument.type is dict else [value]
+                value = given.get(argument.name)
+                if argument.type is dict and isinstance(value, str):
+                    given[argument.name] = msgspec.json.decode(value)
+                elif argument.many and isinstance(value, str | list):
+                    given[argument.name] = as_list(value, argument.name)
                 if argument.choices and argument.name in given:
                     given[argument.name] = self._choice(argument, given[argument.name])
             return msgspec.json.decode(msgspec.json.encode(given, enc_hook=_plain), type=self.request, strict=False)
         except UnicodeEncodeError:
-            raise UsageError(f"{self.name}: an argument is not valid Unicode") from None
+            raise UsageError(f"{self.name}: an argument is not valid Unicode; give it as UTF-8") from None
         except (msgspec.MsgspecError, TypeError, RecursionError, OverflowError) as error:
             cause = str(error).replace("`$.", "`")
             if (
@@ -175,6 +184,20 @@ def find_operation(name: str) -> Operation[..., Any]:
         near = difflib.get_close_matches(name[:100], OPERATIONS, 3, 0.5) or sorted(OPERATIONS)
         raise UnknownOperationError(f"no operation is named {name!r:.80}; try {', '.join(near)}")
     return found
+
+
+def as_list(value: str | list[Any], name: str) -> list[Any]:
+    """The items of a list argument. Models and shells often give the whole list as JSON in one string."""
+    items = []
+    for item in [value] if isinstance(value, str) else value:
+        if not isinstance(item, str) or name in _PATTERN_ARGUMENTS or not _WRITTEN_LIST.fullmatch(item):
+            items.append(item)
+            continue
+        try:
+            items += msgspec.json.decode(item)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise UsageError(f'{name} looks like a list, but is not JSON such as ["a", "b"]: {error}') from None
+    return items
 
 
 def _plain(value: object) -> str:

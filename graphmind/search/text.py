@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -12,10 +13,21 @@ from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
 from graphmind.search.plan import ANYTHING, Plan, candidates, plan_for
 from graphmind.search.ranking import Found
+from graphmind.spelling import accent_forms
 from graphmind.store.graph import Graph
 
 MAX_PATTERN = 100_000
 MAX_HITS = 3_000_000
+
+# In a class, or before a quantifier, a letter and its accent do not act as the one character would.
+_COUNTS_CHARACTERS = re.compile(r"\[|[^\x00-\x7f][*+?{]")
+
+
+def _with_accent_forms(pattern: str, *, literal: bool) -> list[str]:
+    """Composed and separate accents look the same, so a pattern in either form finds both."""
+    forms = accent_forms(pattern)
+    # A pattern in neither form holds a look-alike, such as the Kelvin sign, and is after just that.
+    return forms if len(forms) == 2 and (literal or not _COUNTS_CHARACTERS.search(pattern)) else [pattern]
 
 
 def matcher_for(
@@ -34,8 +46,9 @@ def matcher_for(
 
     def parsed(fold: bool) -> regex.Tree:
         trees = [
-            regex.literal(it, fold=fold) if literal else regex.parse(it, fold=fold, multiline=multiline)
-            for it in patterns
+            regex.literal(form, fold=fold) if literal else regex.parse(form, fold=fold, multiline=multiline)
+            for pattern in patterns
+            for form in _with_accent_forms(pattern, literal=literal)
         ]
         return trees[0] if len(trees) == 1 else regex.Choice(tuple(trees))
 

@@ -234,7 +234,7 @@ def test_the_pack_fits_any_budget_and_is_deterministic(facts, tokens, format_, n
 
 def test_compression_shortens_prose():
     assert compress("Please note that the  cache is able to grow, due to the fact that a key is never freed.") == (
-        "cache can grow, because key is never freed."
+        "cache can grow, because a key is never freed."
     )
     assert compress("It is not the only way, and a few disagree.") == "It is not the only way, and a few disagree."
 
@@ -293,9 +293,11 @@ def test_documents(project):
     document = workspace.memory_ingest(["design.md"])["chunk_id"]
     assert workspace.call("memory.rag_ingest", text_raw=text)["documents"][0]["duplicate"]
     [best, *_] = workspace.memory_query("subject7", max_tokens=300)["passages"]
-    assert "subject7 is topic here" in best["text"] and "noted" not in best["text"]
-    assert workspace.memory_verbatim(best["passage_id"])["text"].strip() == sections[7].strip()
-    assert workspace.memory_verbatim(document, all=True)["text"] == text
+    assert best["text"].strip() == sections[7].strip().replace("\n", "\r\n")
+    assert workspace.memory_verbatim(best["passage_id"])["text"] == best["text"]
+    assert workspace.memory_verbatim(document, all=True)["text"] == text.replace("\n", "\r\n")
+    [shorter, *_] = workspace.call("memory.query", query="subject7", compress=True)["passages"]
+    assert "subject7 is topic here" in shorter["text"] and "noted" not in shorter["text"] and shorter["compressed"]
     (workspace.path / "design.md").write_text("Only subject8 now.")
     newer = workspace.memory_ingest(["design.md"])["chunk_id"]
     assert workspace.memory_query("topic")["total"] == 0
@@ -320,7 +322,7 @@ def test_health(project, monkeypatch):
 
 
 def test_durations_and_dates():
-    assert [duration_ms(it) for it in ("500", "1.5h", "2 Days", "1m 30s", "7ms")] == [
+    assert [duration_ms(it) for it in ("500ms", "1.5h", "2 Days", "1m 30s", "7ms")] == [
         500,
         5_400_000,
         172_800_000,
@@ -330,7 +332,7 @@ def test_durations_and_dates():
     assert {
         moment_ms(it) for it in ("1970-01-03", "1970/01/03", "1970-01-03 01:00+01:00", "172800000", 172_800_000)
     } == {172_800_000}
-    for bad in ("", "soon", "-1d", "1y", "1 2", "1,5h"):
+    for bad in ("", "soon", "-1d", "1y", "1 2", "1,5h", "30", "1.5"):
         with pytest.raises(UsageError):
             duration_ms(bad)
     with pytest.raises(UsageError, match="not a date"):

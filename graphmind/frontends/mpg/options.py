@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from graphmind.errors import UsageError
 from graphmind.memory.durations import duration_ms
-from graphmind.operations.registry import MAX_COUNT
+from graphmind.operations.registry import MAX_COUNT, as_list
 
 Size = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Count = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
@@ -120,12 +120,13 @@ LISTS = {it.encode_name for it in msgspec.structs.fields(Options) if it.type == 
 
 def options_of(given: Mapping[str, Any]) -> Options:
     """Whatever can be refused is refused here, before a command runs or a file changes."""
-    values = {key: [it] if key in LISTS and isinstance(it, str) else it for key, it in given.items() if it is not None}
+    values = {key: value for key, value in given.items() if value is not None}
+    values |= {key: as_list(value, key) for key, value in values.items() if key in LISTS and isinstance(value, str)}
     try:
         options = msgspec.convert(values, Options, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(str(error).replace("`$.", "`")) from None
     for written in (options.ttl, options.duration):
         if written is not None:
-            duration_ms(written)
+            duration_ms(written, bare_is_ms=True)
     return options

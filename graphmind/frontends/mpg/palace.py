@@ -125,7 +125,7 @@ class Palace:
                 "tags": list(dict.fromkeys(options.tags)),
                 "created_at": old["created_at"] if old else timestamp(now),
                 "updated_at": timestamp(now),
-                "expires_at": timestamp(now + duration_ms(options.ttl)) if options.ttl else None,
+                "expires_at": timestamp(now + duration_ms(options.ttl, bare_is_ms=True)) if options.ttl else None,
                 "search": {"pattern": options.pattern, "effort": options.effort, "sources_count": len(sources)},
                 "sources": sources,
                 "nodes": filed,
@@ -232,7 +232,7 @@ class Palace:
         ]
 
     def prune(self, options: Options) -> dict[str, Any]:
-        age = None if options.duration is None else duration_ms(options.duration)
+        age = None if options.duration is None else duration_ms(options.duration, bare_is_ms=True)
         rules = Rules(age, options.n, (lambda it: options.tag in it.tags) if options.tag else None, options.expired)
 
         def doomed(stashes: Stashes) -> list[str]:

@@ -13,7 +13,7 @@ from graphmind.memory import anchors, links
 from graphmind.memory.admission import ROUTINE_MS, is_routine
 from graphmind.memory.book import Change
 from graphmind.memory.duplicates import duplicates_of
-from graphmind.memory.durations import duration_ms
+from graphmind.memory.durations import checked_epoch_ms, duration_ms
 from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Anchor, Record, now_ms
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import (
@@ -93,7 +93,13 @@ def _admission(request: Add) -> str:
     return "ephemeral" if routine else "durable"
 
 
+def _check_times(request: Add | SetExpiry) -> None:
+    for name in ("expires_at_ms", "review_after_ms"):
+        checked_epoch_ms(getattr(request, name) or 0, name)
+
+
 def _expiry(request: Add, now: int) -> int | None:
+    _check_times(request)
     if request.ttl:
         return now + duration_ms(request.ttl)
     return (
@@ -169,10 +175,14 @@ def add(context: Context, request: Add) -> Items[Added]:
     tied = _anchors(context, request)
     with context.changing(request.author) as change:
         record, older = _add(context, change, request, tied)
-    lapses = record.expires_ms and not request.ttl and request.expires_at_ms is None
+    reason = None
+    if record.status_at(now_ms()) == "expired":
+        reason = "it has expired already; `memory set-expiry` changes that"
+    elif record.expires_ms and not request.ttl and request.expires_at_ms is None:
+        reason = "routine progress expires in 14 days; `memory set-expiry` changes that"
     more = {
         "admission_decision": _admission(request),
-        "admission_reason": lapses and "routine progress expires in 14 days; `memory set-expiry` changes that",
+        "admission_reason": reason,
         "lifecycle_tier": request.tier,
         "expires_at_ms": record.expires_ms,
         "dedupe_decision": request.supersede_near_duplicates and ("superseded" if older else "inserted"),
@@ -301,6 +311,7 @@ class Updated(Paged):
 )
 def set_expiry(context: Context, request: SetExpiry) -> Items[Updated]:
     """Say when a record expires, or when it is due for review."""
+    _check_times(request)
     expires = now_ms() + duration_ms(request.ttl) if request.ttl else request.expires_at_ms
     times = {"expires_ms": expires, "review_ms": request.review_after_ms}
     if not (given := {name: value or None for name, value in times.items() if value is not UNSET}):

@@ -17,6 +17,7 @@ from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, about
 from graphmind.render.budget import Items, Paged
 from graphmind.render.frames import one_line
+from graphmind.spelling import composed, folded
 
 MAX_TEXT = 1_000_000
 MAX_ANCHORS = 100
@@ -113,14 +114,18 @@ def notes_in_scope(context: Context, request: Request, *more: str) -> list[Recor
 
 def tags_of(written: Iterable[str]) -> tuple[str, ...]:
     """Each may be a comma list."""
-    tags = tuple(dict.fromkeys(tag for each in written for part in each.split(",") if (tag := part.strip())))
+    lists = [composed(text).strip() for text in written]
+    for text in lists:
+        if text.startswith("[") and "]" not in text.partition(",")[0] and "," in text:
+            raise UsageError(f'{text[:80]!r} is neither a comma list of tags nor JSON such as ["a", "b"]')
+    tags = tuple(dict.fromkeys(tag for text in lists for part in text.split(",") if (tag := part.strip())))
     if any(len(tag) > 500 for tag in tags):
         raise UsageError("a tag may have 500 characters")
     return tags
 
 
 def has_tags(record: Record, tags: Iterable[str]) -> bool:
-    return {tag.casefold() for tag in tags} <= {tag.casefold() for tag in record.tags}
+    return set(map(folded, tags)) <= set(map(folded, record.tags))
 
 
 def checked(text: str) -> str:

@@ -1,16 +1,20 @@
-"""Documents: long texts that are searched by the passage, and read compressed."""
+"""Documents: long texts that are searched and read by the passage."""
 
 from __future__ import annotations
 
+import os
 from itertools import islice
-from typing import Annotated, NotRequired, TypedDict
+from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from msgspec import field
 
 from graphmind.errors import NotFoundError, UsageError
+from graphmind.memory import anchors
+from graphmind.memory.book import Change
 from graphmind.memory.compression import compress, open_fence
+from graphmind.memory.lessons import retire
 from graphmind.memory.passages import PASSAGE, passages
-from graphmind.memory.records import DOCUMENT, SHORT_ID, now_ms
+from graphmind.memory.records import DOCUMENT, SHORT_ID, Anchor, Record, now_ms
 from graphmind.operations.context import Context
 from graphmind.operations.memory.chunks import Deleted
 from graphmind.operations.memory.common import (
@@ -28,11 +32,13 @@ from graphmind.operations.memory.common import (
 )
 from graphmind.operations.memory.reading import PIECE
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, counted, left_out, note_lines, printable
 from graphmind.render.lines import shortened
-from graphmind.search.sources import Sources
+from graphmind.syntax.text import decode_exactly, open_regular
 
 MAX_DOCUMENT = 8_000_000
+# A character takes up to four bytes.
+_MAX_BYTES = 4 * MAX_DOCUMENT
 
 
 class Ingest(Noting):
@@ -75,62 +81,120 @@ def _ingested_text(result: Ingested) -> list[str]:
 )
 def ingest(context: Context, request: Ingest) -> Items[Ingested]:
     """Store long texts or files. A file that is stored again takes the place of its earlier text."""
-    reader = Sources(context.root, context.path, context.caller.stdin)
-    texts = [] if request.text is None else [(request.source, checked(request.text), False)]
-    for path in request.paths:
-        text = reader.read(path)
-        if "\0" in text or not text.strip() or len(text) > MAX_DOCUMENT:
-            raise UsageError(f"{path} is empty, binary or longer than {MAX_DOCUMENT:,} characters; nothing was stored")
-        texts.append((request.source or "stdin", text, False) if path == "-" else (context.path(path), text, True))
-    if not texts:
+    sources = [] if request.text is None else [_Source(request.source, checked(request.text), is_file=False)]
+    sources += [_read(context, path, request.source) for path in request.paths]
+    if not sources:
         raise UsageError("give a text or some files")
-    tied, project = anchors_for(context, "", request.symbols), context.project
+    tied = anchors_for(context, "", request.symbols)
     stored: list[Stored] = []
     with context.changing(request.author) as change:
-        known = [
-            it
-            for it in context.book.shelf(context.tenant, DOCUMENT)
-            if it.is_current(change.now) and it.project == project
-        ]
-        for source, text, is_file in texts:
-            record = same = next((it for it in known if it.text == text), None)
-            if record is None:
-                summary = {"text_compressed": request.text_compressed} if request.text_compressed else {}
-                values = {
-                    "text": text,
-                    "type": "doc",
-                    "project": project,
-                    "tags": tags_of(request.tags),
-                    "anchors": tied,
-                }
-                record = change.create(
-                    "ingest", DOCUMENT, "final", source, fields={"title": source, **summary}, **values
-                )
-                for old in [it for it in known if is_file and it.fields["title"] == source]:
-                    known.remove(old)
-                    change.update(
-                        "supersede",
-                        old,
-                        record.id,
-                        status="superseded",
-                        fields={**old.fields, "superseded_by": record.id},
-                    )
-                known.append(record)
-            stored.append(Stored(chunk_id=record.id, source=source, passages=len(passages(text)), duplicate=bool(same)))
+        documents = context.book.shelf(context.tenant, DOCUMENT)
+        known = {old.id: old for old in documents if old.is_current(change.now) and old.project == context.project}
+        for source in sources:
+            text, line_end = _split_line_ends(source.text)
+            same = next((old for old in known.values() if old.text == text), None)
+            if same:
+                record = _store_again(change, same, source, tags_of(request.tags), tied)
+            else:
+                fields = {"title": source.name}
+                if request.text_compressed:
+                    fields["text_compressed"] = request.text_compressed
+                if line_end != "\n":
+                    fields["line_end"] = line_end
+                values = {"type": "doc", "project": context.project, "tags": tags_of(request.tags), "anchors": tied}
+                record = change.create("ingest", DOCUMENT, "final", source.name, text=text, fields=fields, **values)
+            known[record.id] = record
+            if source.is_file:
+                _retire_earlier_text(change, known, source.name, record)
+            count = len(passages(text))
+            stored.append(Stored(chunk_id=record.id, source=source.name, passages=count, duplicate=bool(same)))
     return once({"chunk_id": stored[0]["chunk_id"], "documents": stored})
+
+
+class _Source(NamedTuple):
+    name: str
+    text: str
+    is_file: bool
+
+
+def _read(context: Context, written: str, stdin_name: str) -> _Source:
+    try:
+        if written != "-":
+            name = context.path(written)
+            with open_regular(os.path.join(context.root, name)) as file:
+                data = file.read(_MAX_BYTES + 1) or b""
+        elif context.caller.stdin:
+            name, data = stdin_name or "stdin", context.caller.stdin()
+        else:
+            raise UsageError("there is no stdin to read here")
+    except OSError as error:
+        raise UsageError(f"{written[:200]}: {error.strerror}") from None
+    if len(data) > _MAX_BYTES or len(text := decode_exactly(data, name)) > MAX_DOCUMENT:
+        raise UsageError(f"{name} is longer than {MAX_DOCUMENT:,} characters; nothing was stored")
+    if "\0" in text:
+        raise UsageError(f"{name} is binary, or text that is not UTF-8; nothing was stored")
+    if not text.strip():
+        raise UsageError(f"{name} is empty; nothing was stored")
+    return _Source(name, text, is_file=written != "-")
+
+
+def _split_line_ends(text: str) -> tuple[str, str]:
+    """The text with LF, and the line end that gives it back exactly. So a file is cut alike however it was saved."""
+    for line_end in ("\r\n", "\r"):
+        plain = text.replace(line_end, "\n")
+        if plain != text and plain.replace("\n", line_end) == text:
+            return plain, line_end
+    return text, "\n"
+
+
+def _exact_text(document: Record, start: int, end: int) -> str:
+    return document.text[start:end].replace("\n", document.fields.get("line_end", "\n"))
+
+
+def _names_of(document: Record) -> list[str]:
+    return [document.fields["title"], *document.fields.get("copies", ())]
+
+
+def _store_again(
+    change: Change, document: Record, source: _Source, tags: tuple[str, ...], tied: tuple[Anchor, ...]
+) -> Record:
+    """The text is kept once, and gains the tags, the anchors and the file that it now comes with."""
+    fields = document.fields
+    if source.is_file and source.name not in _names_of(document):
+        fields = {**fields, "copies": [*fields.get("copies", ()), source.name]}
+    values = {
+        "tags": tuple(dict.fromkeys((*document.tags, *tags))),
+        "anchors": anchors.distinct((*document.anchors, *tied)),
+        "fields": fields,
+    }
+    if all(getattr(document, name) == value for name, value in values.items()):
+        return document
+    return change.update("ingest", document, source.name, **values)
+
+
+def _retire_earlier_text(change: Change, known: dict[str, Record], name: str, successor: Record) -> None:
+    """A file's earlier text is superseded, unless another file has it too."""
+    for old in [old for old in known.values() if old.id != successor.id and name in _names_of(old)]:
+        if others := [other for other in _names_of(old) if other != name]:
+            fields = {**old.fields, "title": others[0], "copies": others[1:]}
+            known[old.id] = change.update("ingest", old, name, fields=fields)
+        else:
+            retire(change, known.pop(old.id), successor)
 
 
 class Query(Request):
     query: Annotated[str, about("Words or a question.", min_length=1, max_length=10_000)]
     k: Annotated[int, about("At most this many passages.", ge=1, le=MAX_COUNT)] = 10
     tags: Tags = field(default_factory=list)
+    compress: Annotated[bool, about("Shorten the prose, as `memory compress` does.")] = False
 
 
 class Passage(TypedDict):
     passage_id: str
     source: str
-    text: str  # Compressed, so not to be quoted.
+    text: str
     score: float
+    compressed: NotRequired[bool]  # If so, it is not to be quoted.
 
 
 class Passages(Paged):
@@ -144,17 +208,20 @@ def _passages_text(result: Passages) -> list[str]:
         id_, _, number = it["passage_id"].partition("#")
         lines += [
             f"[{id_[-SHORT_ID:]}#{number}] {it['source']}".rstrip(),
-            *(f"  {line}" for line in it["text"].splitlines() if line),
+            *(f"  {line}" if line else "" for line in it["text"].strip("\r\n").splitlines()),
         ]
-    ending = "compressed: `memory verbatim ID` has the exact words" if result["total"] else "no passage matches"
-    return [*lines, ending, *filter(None, [result.get("warning")])]
+    if not result["total"]:
+        lines.append("no passage matches")
+    if any(passage.get("compressed") for passage in result["passages"]):
+        lines.append("compressed: `memory verbatim ID` has the exact words")
+    return [*lines, *filter(None, [result.get("warning")])]
 
 
 @operation(
     "memory.query", Query, alias="memory.rag_query", command="memory query", positional=("query",), text=_passages_text
 )
 def query(context: Context, request: Query) -> Items[Passages]:
-    """The passages of stored documents that answer a question, compressed."""
+    """The passages of stored documents that answer a question, word for word."""
     from graphmind.memory.recall import Recall
 
     now, tags, _ = now_ms(), tags_of(request.tags), context.book
@@ -166,18 +233,20 @@ def query(context: Context, request: Query) -> Items[Passages]:
         shown: list[Passage] = []
         for record, number, (first, last), score in found[start:stop]:
             summary = record.fields.get("text_compressed") if len(record.text) <= PASSAGE else None
-            text = shortened(summary or compress(record.text[first:last], fence=open_fence(record.text[:first])), width)
-            shown.append(
-                Passage(
-                    passage_id=f"{record.id}#{number + 1}",
-                    source=record.fields["title"],
-                    text=text,
-                    score=round(score, 3),
-                )
+            if request.compress and not summary:
+                summary = compress(record.text[first:last], fence=open_fence(record.text[:first]))
+            passage = Passage(
+                passage_id=f"{record.id}#{number + 1}",
+                source=record.fields["title"],
+                text=shortened(summary or _exact_text(record, first, last), width),
+                score=round(score, 3),
             )
+            if summary:
+                passage["compressed"] = True
+            shown.append(passage)
         return {"passages": shown, "warning": warning} if warning else {"passages": shown}
 
-    return shrinking(len(found), build, PASSAGE)
+    return shrinking(len(found), build, MAX_COUNT)
 
 
 class Fetch(Request):
@@ -189,6 +258,12 @@ class Verbatim(Paged):
     source: str
 
 
+def _verbatim_text(result: Verbatim) -> str:
+    """A CRLF cannot steer the terminal, so it stays. The final line end is the one that every answer gets."""
+    text = "\r\n".join(map(printable, result["text"].split("\r\n"))).removesuffix("\n")
+    return "\n".join([text, *map(printable, (*note_lines(result), *left_out(result)))])
+
+
 @operation(
     "memory.verbatim",
     Fetch,
@@ -196,6 +271,7 @@ class Verbatim(Paged):
     command="memory verbatim",
     positional=("chunk_id",),
     text=lambda result: [result["text"]],
+    formats=dict.fromkeys(("text", "llm"), _verbatim_text),
 )
 def verbatim(context: Context, request: Fetch) -> Items[Verbatim]:
     """A document or one of its passages, exactly as it was stored."""
@@ -204,7 +280,7 @@ def verbatim(context: Context, request: Fetch) -> Items[Verbatim]:
     spans = {str(at): span for at, span in enumerate(passages(record.text), 1)} | {"": (0, len(record.text))}
     if number not in spans:
         raise NotFoundError(f"that document has passages 1 to {len(spans) - 1}")
-    text = record.text[slice(*spans[number])]
+    text = _exact_text(record, *spans[number])
     return Items(
         -(-len(text) // PIECE),
         lambda start, stop: {"text": text[start * PIECE : stop * PIECE], "source": record.fields["title"]},

@@ -35,6 +35,7 @@ from graphmind.operations.memory.common import (
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 from graphmind.render.lines import shortened
+from graphmind.spelling import folded
 
 PACK_TOKENS = 1500
 MAX_FACT = 20_000
@@ -217,7 +218,7 @@ def pack_order(
     context: Context, project: str | None, query: str | None = None, tags: Sequence[str] = ()
 ) -> list[Record]:
     """The confirmed facts: those with the tags first, then those about the query, then the most important."""
-    now, wanted = now_ms(), {tag.casefold() for tag in tags}
+    now, wanted = now_ms(), set(map(folded, tags))
     facts = [it for it in context.book.shelf(context.tenant, FACT) if it.is_current(now)]
     facts = [it for it in facts if not it.project or not project or project == it.project]
     scores = [0.0] * len(facts)
@@ -227,7 +228,7 @@ def pack_order(
         scores = relevance(facts, query)
 
     def order(at: int) -> tuple[float, ...]:
-        tagged = len(wanted & {tag.casefold() for tag in facts[at].tags})
+        tagged = len(wanted & set(map(folded, facts[at].tags)))
         return -tagged, -scores[at], -facts[at].fields["importance"], -at
 
     return [facts[at] for at in sorted(range(len(facts)), key=order)]

@@ -14,6 +14,7 @@ from graphmind.memory.notes import AnchorIndex
 from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED, Record, now_ms
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.context import Context
+from graphmind.spelling import composed
 
 # What a match adds to a score, beside its words' and its meaning's share of about 1.
 NEAR = 0.5
@@ -81,8 +82,8 @@ def rank(
     closeness = near_to(context, near, certain=True)
     found: dict[str, tuple[float, int]] = {}
     if mode == "substring" or not query.strip():
-        wanted = query.lower() if mode == "substring" else ""
-        places = ((it, it.text.lower().find(wanted)) for it in book.shelf(context.tenant, *SEARCHED))
+        wanted = composed(query).lower() if mode == "substring" else ""
+        places = ((it, composed(it.text).lower().find(wanted)) for it in book.shelf(context.tenant, *SEARCHED))
         found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
     elif book.records:
         from graphmind.memory.recall import Recall

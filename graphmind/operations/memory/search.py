@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NotRequired, cast
 from msgspec import Struct, field
 
 from graphmind.errors import UsageError
-from graphmind.memory.durations import moment_ms
+from graphmind.memory.durations import time_bound_ms
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED, Record, now_ms
 from graphmind.memory.trust import Trust
 from graphmind.navigate.symbols import find_symbols
@@ -69,8 +69,8 @@ class Filtered(Lifecycle, kw_only=True):
             {it.lower() for it in tags_of([*self.types, *(filters.types or ())])},
             filters.time_range or TimeRange(),
         )
-        first = 0 if times.from_ is None else moment_ms(times.from_)
-        last = 2**62 if times.to is None else moment_ms(times.to, end_of_day=True)
+        first = 0 if times.from_ is None else time_bound_ms(times.from_, upper=False)
+        last = 2**62 if times.to is None else time_bound_ms(times.to, upper=True)
         withheld = ("rejected",) if self.include_proposed else ("rejected", "proposed")
 
         def admits(record: Record) -> bool:

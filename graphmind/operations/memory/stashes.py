@@ -15,6 +15,7 @@ from graphmind.operations.context import Context
 from graphmind.operations.registry import Spot, about
 from graphmind.render.budget import Paged, counted
 from graphmind.render.lines import shortened
+from graphmind.spelling import composed
 
 MAX_NODES = 5000
 MAX_NAME = 200
@@ -47,16 +48,23 @@ def palace_of(given: str | None) -> str:
 
 def stashes(context: Context, palace: str | None, *, expired: bool = False) -> list[Record]:
     """The latest first."""
-    now, name = now_ms(), palace_of(palace)
-    found = [it for it in context.book.shelf(context.tenant, STASH) if it.fields["palace"] == name]
+    now, name = now_ms(), composed(palace_of(palace))
+    found = [it for it in context.book.shelf(context.tenant, STASH) if composed(it.fields["palace"]) == name]
     return sorted((it for it in found if expired or it.is_current(now)), key=lambda it: it.updated_ms)[::-1]
 
 
 def require_stash(context: Context, palace: str | None, name: str) -> Record:
-    known = {record.fields["name"]: record for record in stashes(context, palace)}
-    if name not in known:
-        raise NotFoundError(f"no stash is named {name}" + f"; there are {', '.join(list(known)[:10])}" * bool(known))
-    return known[name]
+    known = stashes(context, palace)
+    if stash := _named(known, name):
+        return stash
+    names = ", ".join(stash.fields["name"] for stash in known[:10])
+    raise NotFoundError(f"no stash is named {name}; there are {names}" if known else f"no stash is named {name}")
+
+
+def _named(among: Sequence[Record], name: str) -> Record | None:
+    """With its accents in either form. If both exist, the one as written."""
+    alike = [stash for stash in among if composed(stash.fields["name"]) == composed(name)]
+    return max(alike, key=lambda stash: stash.fields["name"] == name, default=None)
 
 
 def nodes_of(stash: Record) -> list[StashNode]:
@@ -93,7 +101,7 @@ def store(
 ) -> Stashed:
     """Merging keeps the older of two nodes for one place, even if that place has moved."""
     lifetime = duration_ms(ttl) if ttl else None
-    before = next((it for it in stashes(context, request.palace) if it.fields["name"] == name), None)
+    before = _named(stashes(context, request.palace), name)
     located = (
         ((node.anchor, context.locator.locate(before, node.anchor)) for node in nodes_of(before))
         if before and not replace
@@ -102,7 +110,7 @@ def store(
     now_at = {anchor: (at.path, at.line) for anchor, at in located if at.state != GONE}
     nodes = list(nodes)
     with context.changing(request.author) as change:
-        old = next((it for it in stashes(context, request.palace, expired=True) if it.fields["name"] == name), None)
+        old = _named(stashes(context, request.palace, expired=True), name)
         if old and not old.is_current(change.now):
             change.erase("expire", old, name)
             old = None

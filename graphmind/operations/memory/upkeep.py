@@ -42,6 +42,7 @@ from graphmind.operations.memory.common import (
 from graphmind.operations.memory.search import Listed, listed_text, listing
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.spelling import folded
 
 _NAMED = 50
 
@@ -125,7 +126,7 @@ def pruned_text(result: Pruned) -> list[str]:
 def prune(context: Context, request: Prune) -> Items[Pruned]:
     """Erase old proposals, or other records by status, age, text or tag."""
     statuses, tags = set(request.status or ("proposed", "rejected")), tags_of(request.tags)
-    age, matching = duration_ms(request.older_than or "0"), (request.matching or "").casefold()
+    age, matching = duration_ms(request.older_than or "0"), folded(request.matching or "")
 
     def doomed(now: int) -> list[Record]:
         # A task keeps its history: of it, as of trails and summaries, only what has been deleted can be pruned.
@@ -135,7 +136,7 @@ def prune(context: Context, request: Prune) -> Items[Pruned]:
             for it in notes_in_scope(context, request) + others
             if it.status_at(now) in statuses and now - it.updated_ms >= age
         )
-        return [it for it in records if matching in it.text.casefold() and has_tags(it, tags)]
+        return [it for it in records if matching in folded(it.text) and has_tags(it, tags)]
 
     if request.dry_run:
         records = doomed(now_ms())

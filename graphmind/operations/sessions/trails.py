@@ -16,6 +16,7 @@ from graphmind.operations.memory.common import tags_of
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.frames import one_line
+from graphmind.spelling import folded
 
 
 def current_trails(context: Context) -> list[Record]:
@@ -29,7 +30,7 @@ def find_trail(context: Context, named: str) -> Record:
     if (record := context.book.find(context.tenant, named)) is not None:
         return context.book.require(context.tenant, record.id, TRAIL)
     for record in current_trails(context):
-        if not named or str(record.fields.get("label")).casefold() == " ".join(named.casefold().split()):
+        if not named or folded(str(record.fields.get("label"))) == " ".join(folded(named).split()):
             return record
     raise NotFoundError(f"no trail has the id or label {named[:80]}" if named else "no trail has been saved")
 
@@ -110,13 +111,13 @@ class Trails(Paged):
 )
 def list_trails(context: Context, request: List) -> Items[Trails]:
     """The saved trails, the latest first. One is stale if any of its symbols has changed."""
-    tags = {tag.casefold() for tag in tags_of(request.filter_tags)}
+    tags = set(map(folded, tags_of(request.filter_tags)))
     records = [
         it
         for it in current_trails(context)
         if request.filter_agent_id in (None, it.author)
         and request.project_id in (None, it.project)
-        and (not tags or not tags.isdisjoint(map(str.casefold, it.tags)))
+        and (not tags or not tags.isdisjoint(map(folded, it.tags)))
     ]
     if request.filter_status:
         records = [it for it in records if trail_view(locate(context, it))["status"] == request.filter_status]
