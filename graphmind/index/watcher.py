@@ -12,8 +12,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from graphmind.index.repositories import MAX_DEPTH
-from graphmind.index.walk import IGNORE_FILES
+from graphmind.index.ignore_rules import IGNORE_FILES
+from graphmind.index.stamps import StampedFiles
 
 
 def watcher_for(root: Path) -> Watcher | None:
@@ -34,14 +34,18 @@ class Watcher:
         self._mask = changes | moves | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
         self._folders: dict[int, str] = {}
         self._exhausted = False
-        self._rule_files = _outer_rule_files(root)
-        self._rules = self._rule_stamps()
+        self._rule_sources = StampedFiles()
+        self._place = _place_of(root)
 
     def close(self) -> None:
         self._inotify.close()
 
-    def watch(self, folders: set[str]) -> bool:
-        """Follow exactly these folders. Return whether any is new, since a change in it may have been missed."""
+    def watch(self, folders: set[str], rule_sources: StampedFiles) -> bool:
+        """Follow exactly these folders, and the files outside them that say what is ignored.
+
+        Return whether any folder is new, since a change in it may have been missed.
+        """
+        self._rule_sources = rule_sources
         watched: dict[int, str] = {}
         for folder in () if self._exhausted else folders:
             try:
@@ -55,20 +59,13 @@ class Watcher:
             with suppress(OSError):
                 self._inotify.rm_watch(descriptor)
         added, self._folders = bool(watched.items() - self._folders.items()), watched
-        self._follow_clones(folders)
         return added
-
-    def _follow_clones(self, folders: set[str]) -> None:
-        """Each clone in the workspace keeps rules in its `.git`, which is not watched."""
-        marks = (os.path.join(self._root, it, ".git") for it in folders if it and it.count("/") < MAX_DEPTH)
-        paths = sorted(f"{mark}/info/exclude" for mark in marks if os.access(mark, os.F_OK))
-        # The stamps are left as they were, so that a new clone makes the next question walk once more.
-        self._rule_files = [*_outer_rule_files(self._root), *paths]
 
     def changes(self) -> set[str] | None:
         """The paths touched since the last call, up to this moment. None if there may be others."""
-        flags, rules = self._flags, self._rule_stamps()
-        complete, self._rules = rules == self._rules and not self._exhausted, rules
+        flags, place = self._flags, _place_of(self._root)
+        complete = place == self._place and not self._exhausted and not self._rule_sources.may_have_changed()
+        self._place = place
         paths = set()
         for descriptor, mask, _, name in self._inotify.read(timeout=0):
             folder = self._folders.get(descriptor)
@@ -79,24 +76,14 @@ class Watcher:
                 paths.add(f"{folder}/{name}" if folder else name)
         return paths if complete else None
 
-    def _rule_stamps(self) -> list[tuple[int, int, int]]:
-        stamps = []
-        for path in self._rule_files:
-            if os.access(path, os.F_OK):
-                with suppress(OSError):
-                    status = os.stat(path)
-                    stamps.append((status.st_ino, status.st_size, status.st_ctime_ns))
-        return stamps
 
-
-def _outer_rule_files(root: Path) -> list[str]:
-    """The files that say what is ignored, and lie, or may link to, where no watch sees them."""
-    home = Path(os.path.expanduser("~"))
-    settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git")
-    paths = [folder / name for folder in (root, *root.parents) for name in IGNORE_FILES]
-    paths += [folder / ".git/info/exclude" for folder in (root, *root.parents)]
-    paths += [home / ".gitconfig", home / ".gitignore_global", settings / "ignore", settings / "config"]
-    return [str(path) for path in paths]
+def _place_of(root: Path) -> tuple[str, int, int] | None:
+    """Which folder the path leads to now. A watch follows its folder away, and sends no event if one above is moved."""
+    try:
+        status = os.stat(root)
+    except OSError:
+        return None
+    return os.path.realpath(root), status.st_dev, status.st_ino
 
 
 def _is_remote(root: Path) -> bool:

@@ -1,0 +1,149 @@
+"""Finds the ignore files that git applies to a whole repository: `info/exclude`, and the one in `core.excludesFile`.
+
+Only git knows all the places of its configuration and the conditions of its includes, so it is asked. The answer is
+kept until one of those files changes, and clones that add nothing of their own share one.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from graphmind.git.folders import git_folder
+from graphmind.git.run import GitError, git
+from graphmind.index.stamps import StampedFiles
+
+# Git itself refuses an ignore file that is larger.
+_MAX_FILE_BYTES = 100 * 2**20
+# More repositories than one workspace holds. Past it the answers are dropped and asked for again.
+_MAX_KEPT_ANSWERS = 4096
+
+_INCLUDE_KEY = re.compile(r"include(?:if\..*)?\.path")
+_SETTING_LINE = re.compile(rb'^[ \t]*(excludesfile|ignorecase)[ \t]*(?:=[ \t]*"?([^"#;\r\n]*))?', re.I | re.M)
+_NOT_SHAREABLE = re.compile(rb"\[include|excludesfile|worktreeconfig", re.I)
+_FALSE = ("", "0", "false", "no", "off")
+
+
+class Excludes(NamedTuple):
+    files: list[str]  # The one that wins comes first.
+    ignore_case: bool
+
+
+class _Configuration(NamedTuple):
+    values: dict[str, str]
+    sources: StampedFiles
+    is_conditional: bool  # It has an `includeIf`, so it may differ with the repository or the branch.
+
+
+_answers: dict[object, _Configuration] = {}
+
+
+def is_repository(top: str, sources: StampedFiles) -> bool:
+    """Whether git takes a folder that has a `.git` for a repository. One that was copied out of another may not be."""
+    head = os.path.join(git_folder(top), "HEAD")
+    if not (found := os.path.lexists(head)):
+        sources.add(head)
+    return found
+
+
+def excludes_of(top: str, sources: StampedFiles) -> Excludes:
+    """Adds to `sources` every file that could change the answer."""
+    own = git_folder(top)
+    common = os.path.join(own, os.fsdecode(read_rules(os.path.join(own, "commondir")).rstrip(b"\r\n")))
+    configuration = _configuration(top, own, common, sources)
+    sources.include(configuration.sources)
+    files = [os.path.join(common, "info", "exclude")]
+    if named := configuration.values.get("core.excludesfile", _in_user_folder("ignore")):
+        files.append(os.path.join(top, os.path.expanduser(named)))
+    sources.add(*files)
+    return Excludes(files, configuration.values.get("core.ignorecase", "").lower() not in _FALSE)
+
+
+def read_rules(path: str) -> bytes:
+    """Nothing, if it is missing, unreadable or no regular file: a pipe would never open."""
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(min(os.fstat(file.fileno()).st_size, _MAX_FILE_BYTES))
+    except OSError:
+        pass
+    return b""
+
+
+def _configuration(top: str, own: str, common: str, sources: StampedFiles) -> _Configuration:
+    local_files = [os.path.join(common, "config")]
+    local_text = read_rules(local_files[0])
+    if b"worktreeconfig" in local_text.lower():
+        local_files.append(os.path.join(own, "config.worktree"))
+    sources.add(*local_files)
+
+    environment = tuple(_config_environment())
+    own_key = environment, top, own, *map(read_rules, local_files)
+    shared_key = own_key if _NOT_SHAREABLE.search(local_text) else (environment, *_SETTING_LINE.findall(local_text))
+    for key in (own_key, shared_key):
+        if (known := _answers.get(key)) and not known.sources.may_have_changed():
+            return known
+    try:
+        answer = _ask_git(top, own)
+    except GitError:
+        return _read_without_git(local_files)
+    if len(_answers) >= _MAX_KEPT_ANSWERS:
+        _answers.clear()
+    _answers[own_key if answer.is_conditional else shared_key] = answer
+    return answer
+
+
+def _ask_git(top: str, own: str) -> _Configuration:
+    values, sources, is_conditional = {}, StampedFiles(), False
+    sources.add(*_outer_config_files())
+    fields = os.fsdecode(git(Path(top), "config", "-z", "--show-origin", "--list")).split("\0")
+    for origin, entry in zip(fields[::2], fields[1::2], strict=False):
+        key, has_value, value = entry.partition("\n")
+        origin_file = os.path.join(top, origin.removeprefix("file:"))
+        if origin.startswith("file:"):
+            sources.add(origin_file)
+        if _INCLUDE_KEY.fullmatch(key):
+            # A file that is missing or empty is the origin of nothing yet.
+            sources.add(os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
+            is_conditional |= key != "include.path"
+        elif key in ("core.excludesfile", "core.ignorecase"):
+            values[key] = value if has_value else "true"
+    if values.get("core.excludesfile", "").startswith("%(prefix)/"):
+        expanded = git(Path(top), "config", "-z", "--type=path", "--get", "core.excludesfile")
+        values["core.excludesfile"] = os.fsdecode(expanded.rstrip(b"\0"))
+    if is_conditional:
+        # These say which branch is checked out.
+        sources.add(os.path.join(own, "HEAD"), os.path.join(own, "reftable", "tables.list"))
+    return _Configuration(values, sources, is_conditional)
+
+
+def _read_without_git(local_files: list[str]) -> _Configuration:
+    """Where git is not installed, or refuses the repository: the plain settings, without includes."""
+    values, sources = {}, StampedFiles()
+    for path in (*_outer_config_files(), *local_files):
+        sources.add(path)
+        for name, value in _SETTING_LINE.findall(read_rules(path)):
+            values[f"core.{name.decode().lower()}"] = os.fsdecode(value.strip())
+    return _Configuration(values, sources, False)
+
+
+def _config_environment() -> list[tuple[str, str]]:
+    names = (name for name in os.environ if name.startswith("GIT_CONFIG") or name in ("HOME", "XDG_CONFIG_HOME"))
+    return [(name, os.environ[name]) for name in names]
+
+
+def _outer_config_files() -> list[str]:
+    """The system's and the user's, whether or not they exist. The one that wins comes last."""
+    program_prefix = os.path.dirname(os.path.dirname(shutil.which("git") or "/bin/git"))
+    defaults = {
+        "GIT_CONFIG_SYSTEM": ["/etc/gitconfig", os.path.join(program_prefix, "etc", "gitconfig")],
+        "GIT_CONFIG_GLOBAL": [_in_user_folder("config"), os.path.expanduser("~/.gitconfig")],
+    }
+    return [path for name, paths in defaults.items() for path in ([os.environ[name]] if name in os.environ else paths)]
+
+
+def _in_user_folder(name: str) -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", name)
