@@ -9,13 +9,17 @@ import stat
 import sys
 import zlib
 
+from graphmind.environment import VARIABLES
+
 ANSWERED, RUN_COLD, OUTDATED = range(3)
 # A worker answers in milliseconds unless it is indexing, and then it says so this often.
 HEARTBEAT_SECONDS = 1
 
 _PATIENCE_SECONDS = 10
 _MAX_SOCKET_PATH = 100
-_SETTINGS = ("GRAPHMIND_", "HF_", "OLLAMA_", "OPENAI_")
+_SETTING_PREFIXES = ("GRAPHMIND_", "HF_", "OLLAMA_", "OPENAI_")
+# HOME is where the folders lie by default, and TZ says what a bare date means. Git names the index for its hooks.
+_SETTINGS = frozenset((*VARIABLES, "HOME", "TZ", "GIT_INDEX_FILE"))
 
 
 def socket_path(root: str, *, create: bool = False) -> str | None:
@@ -40,7 +44,11 @@ def socket_path(root: str, *, create: bool = False) -> str | None:
 
 def identity(root: str) -> tuple[str, str, list[tuple[str, str]]]:
     """What must be equal for a worker's answer to be the one that this process would give."""
-    settings = sorted(it for it in os.environ.items() if it[0].startswith(_SETTINGS) and it[0] != "GRAPHMIND_WORKSPACE")
+    settings = sorted(
+        (name, value)
+        for name, value in os.environ.items()
+        if (name in _SETTINGS or name.startswith(_SETTING_PREFIXES)) and name != "GRAPHMIND_WORKSPACE"
+    )
     return root, os.path.dirname(os.path.dirname(os.path.abspath(__file__))), settings
 
 

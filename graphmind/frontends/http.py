@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import hmac
 import re
 import socket
@@ -14,13 +15,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from graphmind.cancellation import cancellable
 from graphmind.errors import UsageError
 from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, Perform, health, reply
 from graphmind.render.budget import as_json
 from graphmind.syntax.text import decode
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
-_STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503}
+_STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503, "UPGRADED": 503}
 
 
 class Service(NamedTuple):
@@ -84,7 +86,13 @@ class Application:
             body += chunk
             if len(body) > MAX_REQUEST_BYTES:
                 return _refusal(413, "BAD_PARAMS", TOO_LARGE)
-        return _json(*await run_in_threadpool(self._service.answer, decode(bytes(body))))
+        # Once the body has been read, the only message left to receive is that the client has gone.
+        disconnection = asyncio.ensure_future(request.receive())
+        try:
+            with cancellable(disconnection.done):
+                return _json(*await run_in_threadpool(self._service.answer, decode(bytes(body))))
+        finally:
+            disconnection.cancel()
 
 
 def _holds(request: Request, token: str) -> bool:

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 
+from graphmind.environment import drop_unset_references
 from graphmind.errors import GraphmindError, UsageError
 from graphmind.frontends import client
 from graphmind.places import current_folder, find_workspace
@@ -35,6 +36,9 @@ def main() -> None:
         code = 99
     try:
         sys.stderr.flush()
+        if code > 1 and "\0--format\0commands\0" in "\0".join([*sys.argv, ""]).replace("=", "\0"):
+            # A shell that reads the commands sees only stdout, and would take no output for success.
+            os.write(1, f"exit {code}\n".encode())
     finally:
         # All is written, and neither a server's threads nor freeing a large index should delay the exit. Nor may a
         # closed stream change a hook's exit code.
@@ -57,6 +61,8 @@ def _run(argv: list[str]) -> int:
     # Imports and rows make many objects and almost no garbage, so looking for it often is wasted time.
     gc.set_threshold(100_000, 20, 100)
     options, rest = leading_options(argv)
+    if rest[:1] == ["mcp"]:
+        drop_unset_references()
     if rest and rest[0] in _OWN_COMMAND_LINE:
         program = __import__(_OWN_COMMAND_LINE[rest[0]], fromlist=["main"])
         return int(program.main(rest[1:], options["-C"] or None))

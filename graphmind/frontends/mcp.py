@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 import threading
 import time
-from functools import partial
 from typing import Any
 
 import anyio
@@ -17,73 +17,117 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from graphmind import __version__
+from graphmind.cancellation import cancellable
 from graphmind.errors import BusyError, UsageError
 from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, as_failure
+from graphmind.operations.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, worktrees_beside
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
 from graphmind.operations.tools import INSTRUCTIONS, tools
+from graphmind.render.budget import as_json
 
 _PROGRESS_SECONDS = 0.5
+# Each holds an index in memory, and watches its folders. One that was let go is loaded again when it is asked about.
+_MAX_OTHER_CHECKOUTS = 4
 _NOT_JSON = re.compile(r"Invalid JSON: [^\[]*\w")
+
+
+class _Checkout:
+    """One checkout's session, which starts to load at once."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.stage = session, "starting"
+        session.keeper.progress = self._note
+        self._loader = session.load_in_background()
+
+    def _note(self, stage: str, done: int, total: int) -> None:
+        self.stage = f"{stage}, {done:,} of {total:,}" if total > 1 else stage
+
+    def wait_until_loaded(self, seconds: float) -> None:
+        """Hosts give up on a call after a minute, so before that the model is told how far the first index has got."""
+        self._loader.join(seconds)
+        if self._loader.is_alive():
+            raise BusyError(f"No answer yet: the workspace is still being indexed ({self.stage}). Ask again shortly.")
+        self.stage = "working"
 
 
 class Tools:
     def __init__(self, session: Session, caller: Caller, wait_seconds: float) -> None:
         self._session, self._caller, self._wait_seconds = session, caller, wait_seconds
-        self._loader: threading.Thread | None = None
-        self._stage = "starting"
-        session.keeper.progress = self._note
+        self._root = str(session.keeper.root)
+        self._own: _Checkout | None = None
+        self._others: dict[str, _Checkout] = {}  # The one that was used last comes last.
 
-    def _note(self, stage: str, done: int, total: int) -> None:
-        self._stage = f"{stage}, {done:,} of {total:,}" if total > 1 else stage
-
-    def _begin(self) -> None:
+    def _checkout(self, root: str) -> _Checkout:
         """Only after the handshake, which indexing must never delay."""
-        self._loader = self._loader or self._session.load_in_background()
+        if root == self._root:
+            self._own = self._own or _Checkout(self._session)
+            return self._own
+        self._others[root] = self._others.pop(root, None) or _Checkout(Session(root, resident=True))
+        if len(self._others) > _MAX_OTHER_CHECKOUTS:
+            oldest = self._others.pop(next(iter(self._others)))
+            # Closing waits for the call that it may still be answering.
+            threading.Thread(target=oldest.session.close, daemon=True).start()
+        return self._others[root]
 
     async def listed(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        self._begin()
+        self._checkout(self._root)
+        # Every tool always takes it. It is worth its tokens only where there is another checkout to name.
+        extra = {CHECKOUT: CHECKOUT_SCHEMA} if worktrees_beside(self._root) else {}
         listed = []
         for name, description, schema, read_only in tools():
             # `call` reaches whatever the server's flags allow.
             harmless = read_only and not (name in ("seek", "call") and self._caller.commands)
             hints = types.ToolAnnotations(read_only_hint=harmless, open_world_hint=self._caller.urls)
+            schema = {**schema, "properties": schema["properties"] | extra}
             listed.append(types.Tool(name=name, description=description, input_schema=schema, annotations=hints))
         return types.ListToolsResult(tools=listed)
 
     async def called(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        self._begin()
-        async with anyio.create_task_group() as group:
-            group.start_soon(self._report, context)
-            try:
-                text, failed = (
-                    await anyio.to_thread.run_sync(partial(self._answer, params), abandon_on_cancel=True),
-                    False,
-                )
-            except Exception as error:
-                text, failed = str(as_failure(error)), True
-            group.cancel_scope.cancel()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        aside = ""
+        try:
+            if len(msgspec.json.encode(params.arguments)) > MAX_REQUEST_BYTES:
+                raise UsageError(TOO_LARGE)
+            routed = route(self._root, params.name, params.arguments or {})
+            aside = routed.aside
+            text = await self._answer(context, routed)
+        except Exception as error:
+            return _result(f"{as_failure(error)}\n{aside}".rstrip(), is_error=True)
+        # A format such as a list of commands has no place for a remark.
+        is_said = aside in text or as_json(aside)[1:-1] in text
+        return _result(text) if is_said else _result(text, aside)
 
-    def _answer(self, params: types.CallToolRequestParams) -> str:
-        if len(msgspec.json.encode(params.arguments)) > MAX_REQUEST_BYTES:
-            raise UsageError(TOO_LARGE)
-        assert self._loader is not None
-        # Hosts give up on a call after a minute, so before that the model is told how far the first index has got.
-        self._loader.join(self._wait_seconds)
-        if self._loader.is_alive():
-            raise BusyError(f"No answer yet: the workspace is still being indexed ({self._stage}). Ask again shortly.")
-        self._stage = "working"
-        return self._session.answer(params.name, params.arguments or {}, self._caller).text
+    async def _answer(self, context: ServerRequestContext[Any], routed: Route) -> str:
+        checkout, abandoned = self._checkout(routed.root), threading.Event()
 
-    async def _report(self, context: ServerRequestContext[Any]) -> None:
-        """Progress must only ever rise, so it counts seconds and the message says the rest."""
-        started = time.monotonic()
-        while True:
-            await anyio.sleep(_PROGRESS_SECONDS)
-            await context.session.report_progress(round(time.monotonic() - started, 1), None, self._stage)
+        def answer() -> str:
+            checkout.wait_until_loaded(self._wait_seconds)
+            with cancellable(abandoned.is_set):
+                return checkout.session.answer(routed.name, routed.arguments, self._caller, aside=routed.aside).text
+
+        reporting = asyncio.ensure_future(_report_progress(context, checkout))
+        try:
+            return await anyio.to_thread.run_sync(answer, abandon_on_cancel=True)
+        finally:
+            # If the client cancelled the call or left, its thread is still running.
+            abandoned.set()
+            reporting.cancel()
+
+
+def _result(*texts: str, is_error: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text) for text in texts], is_error=is_error
+    )
+
+
+async def _report_progress(context: ServerRequestContext[Any], checkout: _Checkout) -> None:
+    """Progress must only ever rise, so it counts seconds and the message says the rest."""
+    started = time.monotonic()
+    while True:
+        await anyio.sleep(_PROGRESS_SECONDS)
+        await context.session.report_progress(round(time.monotonic() - started, 1), None, checkout.stage)
 
 
 def serve_mcp(session: Session, caller: Caller, wait_seconds: float) -> None:

@@ -29,7 +29,11 @@ def spawn(root: str, idle_seconds: float | None = None) -> bool:
         return True
     command = [*python_command("graphmind.frontends.worker"), root, str(idle_seconds or "")]
     null = subprocess.DEVNULL
-    child = subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd="/", start_new_session=True)
+    # Inside a git hook it names the index of one commit, which the worker outlives.
+    environment = {name: value for name, value in os.environ.items() if name != "GIT_INDEX_FILE"}
+    child = subprocess.Popen(
+        command, stdin=null, stdout=null, stderr=null, cwd="/", env=environment, start_new_session=True
+    )
     deadline = time.monotonic() + _START_SECONDS
     while not (running := bool(status(root)["running"])) and child.poll() is None and time.monotonic() < deadline:
         time.sleep(0.02)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import select
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, get_args
@@ -11,7 +13,9 @@ import msgspec
 import webencodings
 
 from graphmind import __version__
+from graphmind.cancellation import cancellable
 from graphmind.errors import GraphmindError, UsageError
+from graphmind.installation import UpgradedError, was_upgraded
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
 from graphmind.operations.tools import Provider, as_object, tool_spec
@@ -45,7 +49,11 @@ def read_lines(stream: io.BufferedIOBase) -> Iterator[str | None]:
 
 
 def as_failure(error: Exception) -> GraphmindError:
-    return error if isinstance(error, GraphmindError) else GraphmindError(f"unexpected {type(error).__name__}: {error}")
+    if isinstance(error, GraphmindError):
+        return error
+    if was_upgraded(thorough=True):
+        return UpgradedError()
+    return GraphmindError(f"unexpected {type(error).__name__}: {error}")
 
 
 def _request(text: str | None) -> dict[str, Any]:
@@ -84,7 +92,8 @@ def _perform(session: Session, caller: Caller, request: dict[str, Any], name_key
 
 
 def health() -> dict[str, Any]:
-    return {"ok": True, "version": __version__}
+    """The version is that which the server was started with."""
+    return {"ok": True, "version": __version__, **({"upgraded": True} if was_upgraded() else {})}
 
 
 def reply(perform: Perform, text: str | None) -> tuple[dict[str, Any], GraphmindError | None]:
@@ -99,9 +108,19 @@ def reply(perform: Perform, text: str | None) -> tuple[dict[str, Any], Graphmind
 
 
 def serve_lines(perform: Perform, stream: io.BufferedIOBase, write: Callable[[str], None]) -> None:
-    for line in read_lines(stream):
-        if line is None or line.strip():
-            write(as_json(reply(perform, line)[0]) + "\n")
+    with cancellable(_stdout_has_no_reader):
+        for line in read_lines(stream):
+            if line is None or line.strip():
+                write(as_json(reply(perform, line)[0]) + "\n")
+
+
+def _stdout_has_no_reader() -> bool:
+    """The end of stdin says nothing: a client may close that, and still wait for its answers."""
+    if sys.platform == "win32":
+        return False
+    poller = select.poll()
+    poller.register(1, select.POLLERR | select.POLLHUP)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poller.poll(0))
 
 
 def batch(session: Session, caller: Caller, stream: io.BufferedIOBase) -> Iterator[tuple[str, GraphmindError | None]]:

@@ -16,9 +16,11 @@ from typing import Any, NoReturn
 from filelock import FileLock, Timeout
 
 from graphmind import __version__
+from graphmind.cancellation import cancellable
 from graphmind.frontends import cli, client
 from graphmind.frontends.invocation import Invocation
 from graphmind.frontends.wire import MAX_REQUEST_BYTES
+from graphmind.installation import was_upgraded
 from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
 from graphmind.operations.tools import as_object
@@ -28,26 +30,16 @@ IDLE_SECONDS = 1800
 # Rather than queue for longer behind a slow question, a client does better to run cold. A hook needs no index.
 _BUSY_SECONDS = {"run": 1, "answer": 0.1}
 
-_PACKAGE = Path(__file__).parent.parent
-
 
 class Worker:
     def __init__(self, root: str, path: str, idle_seconds: float) -> None:
         self._root, self._path, self._idle_seconds = root, path, idle_seconds
         self._identity = client.identity(root)
-        self._sources = [str(source) for source in _PACKAGE.rglob("*.py")]
-        self._code = self._code_stamps()
         self._session = Session(root, resident=True)
         self._started = self._last_asked = time.monotonic()
         self._answered = 0
         self._open: set[socket.socket] = set()
         self._sending = threading.Lock()
-
-    def _code_stamps(self) -> list[tuple[int, int]] | None:
-        try:
-            return [(status.st_ino, status.st_mtime_ns) for status in map(os.stat, self._sources)]
-        except OSError:
-            return None
 
     def serve(self) -> NoReturn:
         Path(self._path).unlink(missing_ok=True)
@@ -84,7 +76,7 @@ class Worker:
                 action, identity, details = marshal.loads(incoming.read(MAX_REQUEST_BYTES))
             if identity[0] != self._root:
                 return
-            outdated = identity[1] != self._identity[1] or self._code_stamps() != self._code
+            outdated = identity[1] != self._identity[1] or was_upgraded()
             if outdated or action == "stop":
                 # Unlinked first, so that the client does not find this worker again.
                 Path(self._path).unlink(missing_ok=True)
@@ -94,7 +86,8 @@ class Worker:
             with self._sending:
                 self._open.add(connection)
             try:
-                reply = self._reply(action, identity, details)
+                with cancellable(lambda: _has_left(connection)):
+                    reply = self._reply(action, identity, details)
             finally:
                 with self._sending:
                     self._open.remove(connection)
@@ -145,6 +138,15 @@ class Worker:
             "idle_limit_seconds": self._idle_seconds,
         }
         return as_json(status).encode()
+
+
+def _has_left(connection: socket.socket) -> bool:
+    """A waiting client has closed its sending side too, so only a heartbeat that fails shows that it has gone."""
+    try:
+        connection.send(b"\0", socket.MSG_DONTWAIT)
+    except OSError:
+        return True
+    return False
 
 
 def main() -> None:

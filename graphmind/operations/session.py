@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import gc
+import logging
+import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from graphmind.errors import GraphmindError, UsageError
+from graphmind.cancellation import raise_if_cancelled
+from graphmind.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.index.keeper import Keeper
+from graphmind.installation import UpgradedError, was_upgraded
 from graphmind.memory.recovery import Recovery
 from graphmind.operations.context import Caller, Context
 from graphmind.operations.limits import limit
 from graphmind.operations.memory.annotations import annotated
+from graphmind.operations.successor import Call, NotBegunError, Successor, serve
 from graphmind.operations.tools import dispatch
 from graphmind.operations.transfer.notices import with_notice
 from graphmind.operations.usage import record_call
-from graphmind.render.budget import Answer, as_json, fit
+from graphmind.render.budget import Answer, as_json, fit, with_aside
+from graphmind.render.forms import implied_arguments
 from graphmind.store.database import DamagedIndexError, OvertakenError
 from graphmind.store.schema import Node
 
+_UPGRADED_IN_A_WRITE = "graphmind was upgraded in the middle of this call; if it did not take effect, ask again"
 _LATE_IMPORTS = ("re2", "pyroaring", "arro3.core", "graphmind.index.update", "graphmind.resolve.edges")
 
 
@@ -33,6 +40,7 @@ class Session:
         self.keeper = Keeper(Path(root), resident=resident)
         self.has_stderr = False  # If so, its owner prints `notice`. If not, that comes once, as an aside.
         self._lock = threading.RLock()
+        self._successor: Successor | None = None
 
     def notice(self) -> str:
         """That a snapshot holds what the memory has lost, if one does."""
@@ -42,6 +50,8 @@ class Session:
     def close(self) -> None:
         with self._lock:
             self.keeper.close()
+            if self._successor is not None:
+                self._successor.close()
 
     def is_free(self, seconds: float) -> bool:
         """Whether the question in hand, if there is one, ends within this time."""
@@ -52,6 +62,8 @@ class Session:
     def load(self) -> None:
         """Do now what would make the first questions slow."""
         with self._lock:
+            if was_upgraded():
+                return
             self.keeper.refresh()
             with self.keeper.graph() as graph:
                 graph.prepare()
@@ -84,14 +96,42 @@ class Session:
         """Answer a program, always in JSON. A format meant for a reader comes as `{"text": ...}`."""
         return self.answer(name, arguments, caller, program=True)
 
-    def answer(self, name: str, arguments: Mapping[str, Any], caller: Caller, *, program: bool = False) -> Answer:
+    def answer(
+        self, name: str, arguments: Mapping[str, Any], caller: Caller, *, program: bool = False, aside: str = ""
+    ) -> Answer:
         """Answer a reader, in the operation's first format unless `arguments` names another."""
-        started = time.perf_counter()
-        operation, arguments = dispatch(name, arguments)
+        call = Call(name=name, arguments=dict(arguments), program=program, aside=aside)
+        try:
+            return self.answer_here(call, caller)
+        except NotBegunError:
+            # A single command is simply run again. Its stdin could not be passed on.
+            if caller.stdin is not None:
+                raise
+        with self._lock:
+            return self._handed_over().answer(call, caller)
+
+    def _handed_over(self) -> Successor:
+        """The new code takes over for good, so the index in memory and the watches are let go."""
+        if self._successor is None:
+            logging.getLogger("graphmind").warning("graphmind was upgraded; a process of the new version now answers")
+            old = self.keeper
+            self._successor = Successor(str(old.root), resident=old.resident)
+            self.keeper = Keeper(old.root)
+            old.close()
+            gc.unfreeze()
+        return self._successor
+
+    def answer_here(self, call: Call, caller: Caller) -> Answer:
+        """Answer with the code of this process, or raise `UpgradedError` if that is no longer what is installed."""
+        started, program = time.perf_counter(), call["program"]
+        if was_upgraded():
+            raise NotBegunError
+        operation, arguments = dispatch(call["name"], call["arguments"])
         format_ = arguments.get("format") or ("json" if program else next(iter(operation.formats)))
         if not isinstance(format_, str) or format_ not in operation.formats:
             raise UsageError(f"{operation.name} has no format {format_!r:.80}; it has {', '.join(operation.formats)}")
-        request = operation.parse({key: value for key, value in arguments.items() if key != "format"})
+        given = {key: value for key, value in arguments.items() if key != "format"}
+        request = operation.parse({**given, **implied_arguments(operation.formats[format_])})
         plain, wrapped = operation.formats[format_], program and not format_.endswith("json")
         render = (lambda result: as_json({"text": plain(result) + "\n"})) if wrapped else plain
 
@@ -100,6 +140,7 @@ class Session:
                 limit(context, operation, request)
                 items = annotated(context, operation, request)
                 items = items if self.has_stderr else with_notice(context, items)
+                items = with_aside(items, call["aside"]) if call["aside"] else items
                 # What a write says is never cut, since asking for the rest would write again.
                 whole = request.all or operation.writes_for(request)
                 answer = fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
@@ -107,13 +148,36 @@ class Session:
                 return answer
 
         with self._lock:
+            # Either may have happened while the call waited for its turn.
+            raise_if_cancelled()
+            if was_upgraded():
+                raise NotBegunError
             try:
-                try:
-                    return attempt()
-                except DamagedIndexError:
-                    self.keeper.discard()
-                    return attempt()
-                except OvertakenError:
-                    return attempt()
-            except OSError as error:
-                raise GraphmindError(f"{error.filename or 'the system refused'}: {error.strerror or error}") from error
+                return self._with_one_retry(attempt)
+            except (UsageError, NotFoundError):
+                raise
+            except Exception as error:
+                # A mixture of two versions can fail in any way.
+                if not was_upgraded(thorough=True):
+                    raise
+                if operation.writes_for(request):
+                    raise UpgradedError(_UPGRADED_IN_A_WRITE) from error
+                raise NotBegunError from error
+
+    def _with_one_retry(self, attempt: Callable[[], Answer]) -> Answer:
+        try:
+            try:
+                return attempt()
+            except DamagedIndexError:
+                self.keeper.discard()
+                return attempt()
+            except OvertakenError:
+                return attempt()
+        except OSError as error:
+            raise GraphmindError(f"{error.filename or 'the system refused'}: {error.strerror or error}") from error
+
+
+def main() -> None:
+    """Runs in the child of an older version's process: see `successor.py`."""
+    root, resident = sys.argv[1:3]
+    serve(Session(root, resident=bool(resident)).answer_here)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import msgspec
@@ -58,6 +58,19 @@ class Answer(NamedTuple):
     text: str  # All that is printed.
     code: int
     result: Mapping[str, Any]
+
+
+def with_aside(items: Items[Any], aside: str) -> Items[Any]:
+    """The same answer with a remark at its end, which counts against the budget."""
+
+    def build(start: int, stop: int) -> Any:
+        result = items.build(start, stop)
+        return {**result, "aside": "; ".join(filter(None, (result.get("aside"), aside)))}
+
+    def smaller() -> Items[Any] | None:
+        return with_aside(less, aside) if (less := items.smaller()) else None
+
+    return replace(items, build=build, smaller=smaller)
 
 
 def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool) -> Answer:
