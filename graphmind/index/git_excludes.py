@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphmind.git.folders import git_folder
-from graphmind.git.run import GitError, git
+from graphmind.git.run import GitError, query
 from graphmind.index.stamps import StampedFiles
 
 # Git itself refuses an ignore file that is larger.
@@ -89,6 +89,8 @@ def _configuration(top: str, own: str, common: str, sources: StampedFiles) -> _C
     try:
         answer = _ask_git(top, own)
     except GitError:
+        answer = None
+    if answer is None:
         return _read_without_git(local_files)
     if len(_answers) >= _MAX_KEPT_ANSWERS:
         _answers.clear()
@@ -96,10 +98,13 @@ def _configuration(top: str, own: str, common: str, sources: StampedFiles) -> _C
     return answer
 
 
-def _ask_git(top: str, own: str) -> _Configuration:
+def _ask_git(top: str, own: str) -> _Configuration | None:
+    """None if git refuses, or has nothing to say."""
     values, sources, is_conditional = {}, StampedFiles(), False
     sources.add(*_outer_config_files())
-    fields = os.fsdecode(git(Path(top), "config", "-z", "--show-origin", "--list")).split("\0")
+    fields = query(Path(top), "config", "-z", "--show-origin", "--list").split("\0")
+    if len(fields) < 2:
+        return None
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = entry.partition("\n")
         origin_file = os.path.join(top, origin.removeprefix("file:"))
@@ -112,8 +117,7 @@ def _ask_git(top: str, own: str) -> _Configuration:
         elif key in ("core.excludesfile", "core.ignorecase"):
             values[key] = value if has_value else "true"
     if values.get("core.excludesfile", "").startswith("%(prefix)/"):
-        expanded = git(Path(top), "config", "-z", "--type=path", "--get", "core.excludesfile")
-        values["core.excludesfile"] = os.fsdecode(expanded.rstrip(b"\0"))
+        values["core.excludesfile"] = query(Path(top), "config", "--type=path", "--get", "core.excludesfile")
     if is_conditional:
         # These say which branch is checked out.
         sources.add(os.path.join(own, "HEAD"), os.path.join(own, "reftable", "tables.list"))

@@ -10,6 +10,7 @@ import json
 import posixpath
 import re
 import tomllib
+import weakref
 from collections.abc import Callable
 from hashlib import blake2b
 from pathlib import Path
@@ -54,7 +55,9 @@ class Manifest:
     """A parsed manifest that records each look into it. Nested keys are given from the outside in."""
 
     def __init__(self, path: str, document: object, memo: Memo, reads: list[KeyRead]) -> None:
-        self._path, self._document, self._memo, self._reads = path, document, memo, reads
+        self._path, self._document, self._reads = path, document, reads
+        # The memo holds this object in an answer, and a cycle through an answer is never collected.
+        self._memo: Memo = weakref.proxy(memo)
         self._answers: dict[tuple[str, ...], tuple[Any, int]] = {}
 
     def get(self, *keys: str) -> Any:

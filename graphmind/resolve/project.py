@@ -60,6 +60,11 @@ class Project:
         self._units: dict[str, Unit | None] = {}
         self._key_reads: list[KeyRead] = []
 
+    def __del__(self) -> None:
+        """Answers are hidden from the collector, so it would take the units that they point to for live ones."""
+        self.memo.start_file()
+        self._go_back(_State(0, 0, 0))
+
     @contextmanager
     def resolving(self, path: str) -> Iterator[Unit]:
         """Answers do not depend on what is cached, so memory is bounded by going back to an earlier state."""

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from graphmind.git.run import query
 from graphmind.index import git_excludes, keeper, stamps
 from graphmind.index.keeper import Keeper
 from graphmind.index.walk import walk
@@ -233,10 +234,18 @@ def test_each_clone_has_its_own_rules_and_plain_ones_share_one_answer(tmp_path, 
     put(clones[0] / ".git/config", "[core]\nexcludesFile =\n")
     put(clones[1] / ".git/info/exclude", "!secret.py\nkeep.py")
     asked = []
-    monkeypatch.setattr(git_excludes, "git", lambda *words: asked.append(words) or git(*words))
+    monkeypatch.setattr(git_excludes, "query", lambda *words: asked.append(words) or query(*words))
     expected = {f"host/owner/{clone.name}/{path}" for clone in clones for path in listed_by_git(clone)}
     assert walked(tmp_path / "all") == walked(tmp_path / "all") == expected
     assert (len(expected), len(asked)) == (6, 2)
+
+
+def test_a_setting_in_the_environment_counts(tmp_path, home, monkeypatch):
+    root = repository(tmp_path / "app")
+    put(home / "never", "secret.py")
+    for name, value in {"COUNT": "1", "KEY_0": "core.excludesFile", "VALUE_0": "~/never"}.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    assert walked(root) == listed_by_git(root) == {"keep.py"}
 
 
 def test_without_git_the_plain_settings_still_count(tmp_path, home, monkeypatch):
