@@ -11,8 +11,11 @@ import os
 import time
 import zlib
 from contextlib import suppress
+from functools import cached_property
 
-from graphmind.places import FOLDER
+from graphmind.atomic import write_private
+from graphmind.git.folders import main_checkout
+from graphmind.state import make_state_folder, state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +29,9 @@ MAX_LOG_BYTES = 2**20
 # After so long a silence, a call that names no session begins a new one.
 IDLE_SECONDS = 2 * 3600
 
+SESSIONS = "sessions"
+# A shorter text turns up in a prompt by chance. The start of a longer one is enough to know it by.
+_MIN_QUOTE, _QUOTED_START = 8, 40
 _LOG = ".jsonl"
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
@@ -38,8 +44,26 @@ def session_key(name: str) -> str:
 
 class Activity:
     def __init__(self, root: str) -> None:
-        self.folder = os.path.join(root, FOLDER, "sessions")
-        self._pointer = os.path.join(self.folder, ".current")
+        """The checkouts of a repository share the logs, since an agent can move between them in one session."""
+        self._root = root
+
+    @cached_property
+    def _main(self) -> str:
+        return main_checkout(self._root)
+
+    @property
+    def folder(self) -> str:
+        return os.path.join(state_folder(self._main), SESSIONS)
+
+    @property
+    def _pointer(self) -> str:
+        """Names the current session, which differs between checkouts."""
+        return self.checkout_file("current")
+
+    def checkout_file(self, name: str) -> str:
+        """The path of a file beside the logs that is this checkout's alone."""
+        suffix = "" if self._root == self._main else f"-{zlib.crc32(os.fsencode(self._root)):08x}"
+        return os.path.join(self.folder, f".{name}{suffix}")
 
     def _path(self, session: str, ending: str = _LOG) -> str:
         return os.path.join(self.folder, session_key(session) + ending)
@@ -72,15 +96,13 @@ class Activity:
 
     def heard_from(self, session: str) -> None:
         """Make it the current session. A host does not tell its MCP servers or its shell which one they serve."""
-        key, draft = session_key(session), f"{self._pointer}.{os.getpid()}"
+        key = session_key(session)
         with suppress(OSError):
             if self.current() == key:
                 os.utime(self._pointer)
-            elif self._append(draft, key.encode()):
-                try:
-                    os.replace(draft, self._pointer)
-                except PermissionError:  # Windows replaces no file that is being read.
-                    os.unlink(draft)
+            else:
+                self._make_folder()
+                write_private(self._pointer, key.encode())
 
     def current(self) -> str | None:
         """The session that was last heard from, unless it has ended or long been silent."""
@@ -131,12 +153,7 @@ class Activity:
     def _append(self, path: str, data: bytes) -> int:
         """Return the file's size afterwards, or 0 if it could not be written."""
         try:
-            if os.path.islink(self.folder) or os.path.islink(own := os.path.dirname(self.folder)):
-                return 0
-            if not os.path.isdir(self.folder):
-                os.makedirs(self.folder, exist_ok=True)
-                if not os.path.exists(ignore := os.path.join(own, ".gitignore")):
-                    self._append(ignore, b"*\n")
+            self._make_folder()
             descriptor = os.open(path, _APPEND, 0o600)
             try:
                 os.write(descriptor, data)
@@ -146,9 +163,51 @@ class Activity:
         except OSError:
             return 0
 
+    def _make_folder(self) -> None:
+        if not os.path.isdir(self.folder):
+            make_state_folder(self._main)
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+
     def _drop_oldest(self) -> None:
         if old := {name for name, _ in self.sessions()[MAX_SESSIONS:]}:
             with suppress(OSError):
                 for entry in os.scandir(self.folder):
                     if entry.name.partition(".")[0] in old:
                         os.unlink(entry.path)
+
+
+def forget_in_logs(folder: str, texts: set[str]) -> None:
+    """Drop each recorded prompt or query that quotes one of these texts, or that one of them quotes."""
+    plain_texts = [_plain(text) for text in texts]
+    quotable = [text for text in plain_texts if len(text) >= _MIN_QUOTE]
+    everything = "\0".join(plain_texts)
+
+    def without_text(line: bytes) -> bytes:
+        try:
+            event = json.loads(line)
+            for name in ("text", "about"):
+                said = _plain(event.get(name, ""))
+                if said and (said in everything or _quotes(said, quotable)):
+                    return json.dumps({**event, name: ""}, separators=(",", ":")).encode()
+        except (ValueError, AttributeError, RecursionError):
+            return b""
+        return line
+
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.endswith((_LOG, ".old")):
+            with suppress(FileNotFoundError):
+                with open(path := os.path.join(folder, name), "rb") as file:
+                    lines = file.read().split(b"\n")
+                if (kept := list(map(without_text, lines))) != lines:
+                    status = os.stat(path)
+                    write_private(path, b"\n".join(kept))
+                    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _quotes(said: str, texts: list[str]) -> bool:
+    """A recorded prompt is cut short, so it may hold only the start of a text."""
+    return any(text[:_QUOTED_START] in said for text in texts)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -8,24 +8,38 @@ from graphmind.errors import UsageError
 
 FOLDER = ".graphmind"
 
-_VARIABLES = ("GRAPHMIND_WORKSPACE", "CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
+# A host sets one of these to where the agent was started, which may be below the top of the repository.
+_HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
 
 def find_workspace(given: str | None = None) -> str:
-    """The real path of the folder given, or named by the environment, or else found from the current folder."""
-    for origin, folder in (("the workspace", given), *((name, os.environ.get(name)) for name in _VARIABLES)):
-        if folder:
-            folder = os.path.expanduser(folder)
-            if not os.path.isdir(folder):
-                raise UsageError(f"{origin} {folder} is not a folder")
-            return os.path.realpath(folder)
-    start = folder = current_folder()
+    """The real path of the folder that was named, or else of the nearest one upwards with `.graphmind` or `.git`."""
+    named = _folder("the workspace", given) or _folder("GRAPHMIND_WORKSPACE", os.environ.get("GRAPHMIND_WORKSPACE"))
+    if named:
+        return named
+    from_host = next(filter(None, (_folder(name, os.environ.get(name)) for name in _HOST_VARIABLES)), "")
+    start = folder = from_host or current_folder()
     if not start:
         raise UsageError("the current folder no longer exists; name a workspace with -C")
-    while not any(os.path.exists(os.path.join(folder, mark)) for mark in (FOLDER, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+    home = os.path.realpath(os.path.expanduser("~"))
+    while not is_workspace(folder):
+        # A home folder that keeps its dotfiles in git is not the project of everything below it.
+        if folder == (folder := os.path.dirname(folder)) or folder == home:
             return start
     return folder
+
+
+def is_workspace(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in (FOLDER, ".git"))
+
+
+def _folder(origin: str, written: str | None) -> str:
+    if not written:
+        return ""
+    folder = os.path.expanduser(written)
+    if not os.path.isdir(folder):
+        raise UsageError(f"{origin} {folder} is not a folder")
+    return os.path.realpath(folder)
 
 
 def current_folder() -> str:

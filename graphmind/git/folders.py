@@ -85,7 +85,7 @@ def remember_main_checkout(top: str) -> None:
 
 
 def repository_data_folder(common: str) -> str:
-    """A repository's place in the user's data folder. Moving the repository keeps it, and copying or cloning does not."""
+    """A repository's place in the user's data folder. A move keeps it, and a copy or a clone gets another."""
     from platformdirs import user_data_dir
 
     try:

@@ -1,13 +1,15 @@
 """A list of the files that have notes, so that a hook need not load the memory after an edit to any other.
 
-It holds for one state of the memory file. Hooks need this, so it imports only `os`.
+It holds for one state of the memory file. Hooks need this, so it imports almost nothing.
 """
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
-from graphmind.places import FOLDER
+from graphmind.activity import Activity
+from graphmind.atomic import write_private
 
 
 def stamp_of(memory: str) -> str:
@@ -31,15 +33,9 @@ def noted_files(root: str) -> list[str] | None:
 
 
 def keep_noted_files(root: str, memory: str, stamp: str, paths: set[str]) -> None:
-    draft = f"{_path(root)}.{os.getpid()}"
-    try:
-        if os.path.realpath(draft) == draft:
-            with open(draft, "wb") as file:
-                file.write(os.fsencode("\0".join([memory, stamp, *paths])))
-            os.replace(draft, _path(root))
-    except OSError:
-        return
+    with suppress(OSError):
+        write_private(_path(root), os.fsencode("\0".join([memory, stamp, *paths])))
 
 
 def _path(root: str) -> str:
-    return os.path.join(root, FOLDER, "sessions", ".noted")
+    return Activity(root).checkout_file("noted")

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from graphmind.errors import NotFoundError, UsageError
+from graphmind.errors import GraphmindError, NotFoundError, UsageError
+from graphmind.git.folders import main_checkout
 from graphmind.index.keeper import Keeper
 from graphmind.memory.records import SHORT_ID, Record, new_id, now_ms
+from graphmind.memory.wipe import FORGET, begin_wipe, finish_wipe
 from graphmind.store.journal import Entry, Journal, Sizes, append, current_version
 from graphmind.store.journal_backups import position
 from graphmind.store.snapshots import Position, Snapshot
@@ -26,7 +28,7 @@ _BATCH = 8192
 
 class Book:
     def __init__(self, keeper: Keeper) -> None:
-        self.journal = Journal(keeper.root)
+        self.journal = Journal(Path(main_checkout(str(keeper.root))))
         self._stamp: object = None
         self._changing: Connection | None = None
         self._forget()
@@ -127,8 +129,9 @@ class Book:
                 self.journal.backups.start_afresh()
             else:
                 self.journal.backups.follow(before, change.entries, len(self.records), current_version())
-            if forgotten := [entry.record_id for entry in erased if entry.action == "forget"]:
-                self.journal.backups.scrub(forgotten)
+            # An earlier forget that cannot be finished must not make this write seem to have failed.
+            with nullcontext() if forgotten else suppress(GraphmindError):
+                finish_wipe(self.journal, self.records)
 
         with self.journal.writing(self._stamp, wait=wait, then=committed) as (connection, unchanged):
             if not unchanged:
@@ -139,6 +142,8 @@ class Book:
                 yield change
             finally:
                 self._changing = None
+            if forgotten := [entry.record_id for entry in change.entries if entry.action == FORGET]:
+                begin_wipe(self.journal, connection, forgotten)
             append(connection, change.entries, [id_ for id_, record in change.records.items() if record is None])
         self._stamp = self.journal.written
 

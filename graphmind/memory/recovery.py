@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+import os
+from contextlib import closing, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from graphmind.errors import GraphmindError, MemoryFileError
+from graphmind.git.folders import checkout_top, common_folder, other_checkouts
 from graphmind.index.keeper import Keeper
 from graphmind.memory.book import Book, Change
 from graphmind.memory.merging import plan
 from graphmind.memory.records import Record
+from graphmind.places import FOLDER
 from graphmind.render.budget import counted
-from graphmind.store.journal import DamagedMemoryError, Entry, current_version
+from graphmind.state import MEMORY
+from graphmind.store.journal import DamagedMemoryError, Entry, Journal, current_version
 from graphmind.store.journal_backups import holds
-from graphmind.store.snapshots import SETTLED, Snapshot
+from graphmind.store.snapshots import SETTLED, Row, Snapshot
 
 
 class Contents(NamedTuple):
@@ -33,9 +38,38 @@ class Recovery:
         self._own = self._journal.backups.snapshots
         self._sound: object = None  # The stamp at which the memory last lacked nothing.
         self._told = ""
+        self._unmerged = ""
+        self._merge_strays(str(keeper.root))
+
+    def _merge_strays(self, root: str) -> None:
+        """A worktree that could not find its main checkout, as after a move, began a memory of its own."""
+        if (top := checkout_top(root)) is None:
+            return
+        for checkout in {root, common_folder(top), *other_checkouts(root)} - {str(self._journal.root)}:
+            try:
+                if os.path.exists(os.path.join(checkout, FOLDER, MEMORY)):
+                    self._merge(Journal(Path(checkout)))
+            except (GraphmindError, OSError) as error:
+                self._unmerged = f"{checkout} has a memory of its own, which could not be added to this one: {error}"
+
+    def _merge(self, stray: Journal) -> None:
+        if stray.stamp() is None:
+            return
+        with closing(stray), stray.handing_over() as rows:
+            contents = self.contents_of(rows)
+            if contents.damaged:
+                raise MemoryFileError(f"{stray.path} is damaged at {contents.damaged[0]}")
+            with self._book.changing("", "") as change:
+                bring_back(self._book, change, contents, "another checkout's memory", revive=False)
+            with suppress(OSError):
+                self.settle(stray.backups.snapshots.all()[-1:])
 
     def notice(self) -> str:
-        """Empty unless something has been lost. Usually this costs a look at one folder, and in a server less."""
+        """Empty unless something has been lost, or could be."""
+        return "; ".join(filter(None, (self._loss(), self._journal.backups.failure, self._unmerged)))
+
+    def _loss(self) -> str:
+        """Usually this costs a look at one folder, and in a server less."""
         with suppress(GraphmindError, OSError):
             stamp = self._journal.stamp()
             if stamp is not None and stamp == self._sound:
@@ -49,6 +83,7 @@ class Recovery:
     def news(self) -> str:
         """The notice, once."""
         told, self._told = self._told, self.notice()
+        self._journal.backups.failure = self._unmerged = ""
         return "" if told == self._told else self._told
 
     def _worded(self, waiting: list[Snapshot]) -> str:
@@ -114,7 +149,13 @@ class Recovery:
         rows, lines = snapshot.rows()
         if not rows:
             raise MemoryFileError(f"{snapshot.path} is damaged; `graphmind restore --list` shows the others")
-        entries, damaged = list(map(Entry._make, self._journal.migrated(rows, version))), [f"line {it}" for it in lines]
+        contents = self.contents_of(self._journal.migrated(rows, version))
+        return contents._replace(damaged=[*(f"line {number}" for number in lines), *contents.damaged])
+
+    def contents_of(self, rows: list[Row]) -> Contents:
+        """The records that a journal's rows leave."""
+        entries = list(map(Entry._make, rows))
+        damaged: list[str] = []
         decoder = msgspec.json.Decoder(Record)
         records: dict[str, Record] = {}
         kept: list[Entry] = []

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from graphmind.store.snapshots import sync_folder
+from graphmind.atomic import sync_folder
 
 
 @contextmanager

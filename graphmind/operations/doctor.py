@@ -10,11 +10,14 @@ from typing import TypedDict
 
 from graphmind import __version__
 from graphmind.errors import GraphmindError
+from graphmind.git.folders import checkout_top
 from graphmind.index.watcher import watcher_for
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, operation
+from graphmind.places import FOLDER
 from graphmind.render.budget import Items, Paged, counted
 from graphmind.settings import is_on, mistakes
+from graphmind.state import MEMORY, SETTINGS, foreign_file
 from graphmind.store.database import DamagedIndexError
 from graphmind.store.schema import TABLES
 from graphmind.syntax.catalog import languages
@@ -82,7 +85,29 @@ def _index(context: Context) -> str:
 
 def _memory(context: Context) -> str:
     book = context.book
-    return f"{counted(len(book.records), 'record')} in {book.journal.path}" if book.changes else "empty"
+    found = [f"{counted(len(book.records), 'record')} in {book.journal.path}" if book.changes else "empty"]
+    root = str(book.journal.root)
+    if foreign := foreign_file(root, MEMORY):
+        found.append(f"{foreign} is in git and is not used; if you trust it, `graphmind memory import` takes it")
+    if (top := checkout_top(root)) and top != root and os.path.exists(os.path.join(top, FOLDER, MEMORY)):
+        found.append(f"this folder is a workspace of its own, so the memory of {top} is not seen here")
+    return "; ".join(found)
+
+
+def _backups(context: Context) -> str:
+    """Brings the running snapshot up to date, if a write could not."""
+    book = context.book
+    backups = book.journal.backups
+    if not is_on(str(book.journal.root), "backups"):
+        return "switched off"
+    if not book.changes:
+        return "nothing to back up yet"
+    with book.changing("", ""):
+        pass
+    if failure := backups.failure:
+        backups.failure = ""
+        raise GraphmindError(failure)
+    return f"up to date in {backups.snapshots.folder}"
 
 
 def _watcher(context: Context) -> str:
@@ -97,7 +122,9 @@ def _settings(context: Context) -> str:
     if found := mistakes(root):
         raise GraphmindError("; ".join(found[:5]))
     capture = "on" if is_on(root, "capture") else "off"
-    return f"tenant {context.tenant}, project {context.project or '(none)'}, capture {capture}"
+    chosen = f"tenant {context.tenant}, project {context.project or '(none)'}, capture {capture}"
+    foreign = foreign_file(root, SETTINGS)
+    return f"{chosen}; {foreign} is in git, so it can only switch capture off" if foreign else chosen
 
 
 def _hosts(context: Context) -> list[Check]:
@@ -118,6 +145,7 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "workspace": _workspace,
     "index": _index,
     "memory": _memory,
+    "backups": _backups,
     "watcher": _watcher,
     "settings": _settings,
 }

@@ -8,16 +8,20 @@ file is never rebuilt: it is replaced only by a whole copy of its rows, to compa
 from __future__ import annotations
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_type_hints
 
+from graphmind.atomic import PRIVATE, sync_folder
+from graphmind.cancellation import raise_if_cancelled
 from graphmind.errors import GraphmindError, MemoryFileError
-from graphmind.store.database import DamagedIndexError, Database, attach, failure
+from graphmind.state import note_memory_written
+from graphmind.store.database import DamagedIndexError, Database, attach, duckdb_can_open, failure
 from graphmind.store.journal_backups import Backups, batches
-from graphmind.store.snapshots import Row, sync_folder
+from graphmind.store.snapshots import Row
 from graphmind.store.tables import register
 
 if TYPE_CHECKING:
@@ -29,6 +33,8 @@ MIGRATIONS: list[Callable[[Connection], None]] = []
 # Every write is checkpointed, so that the one file holds everything. Small, uncompressed row groups keep that cheap.
 _OPTIONS = "ROW_GROUP_SIZE 2048"
 _BATCH = 8 * 2048
+# How DuckDB words its refusal of a file from a later release of its own.
+_NEWER_STORAGE = ("database file with storage version number", "database file with version number", "newer version")
 _VERSION_1 = """
 CREATE TABLE journal.format AS SELECT 'graphmind memory' AS name, 1 AS version;
 CREATE TABLE journal.entries (
@@ -61,7 +67,8 @@ class DamagedMemoryError(MemoryFileError):
 
 class Journal:
     def __init__(self, root: Path) -> None:
-        self.root = main_checkout(root)
+        """`root` is the folder whose memory this is: for a worktree, the main checkout."""
+        self.root = root
         self._database = Database(self.root, "memory")
         self.path = self._database.path
         self.backups = Backups(self.root, self.path, lambda: self._attached(self.path, read_only=True))
@@ -69,6 +76,9 @@ class Journal:
 
     def close(self) -> None:
         self._database.close()
+
+    def has_moved(self) -> bool:
+        return self._database.has_moved()
 
     def stamp(self, written: bytes | None = None) -> object:
         """Differs after every write, and if the file is put back from a copy. None when there is no memory yet."""
@@ -106,35 +116,59 @@ class Journal:
                 connection.begin()
                 try:
                     yield connection, unchanged
+                    raise_if_cancelled()
                 except BaseException:
                     with suppress(Exception):
                         connection.rollback()
                     raise
                 connection.commit()
                 # The write is in the log, and stands even if the disk has no room to move it to the file.
-                with suppress(GraphmindError):
+                with suppress(GraphmindError) if duckdb_can_open(self.path) else nullcontext():
                     attached.close()
             then()
+            note_memory_written(str(self.path.parent))
             self.written = self.stamp()
 
     def compact(self, *, drop_versions: bool = False) -> Sizes:
         """Copy the rows to a new file, which is the only way that DuckDB gives space back."""
         if not self.path.exists():
             return Sizes(0, 0)
-        latest = "seq = max(seq) OVER (PARTITION BY record_id)"
-        kept = f"SELECT seq FROM old.entries QUALIFY {latest}"
-        record = f"CASE WHEN seq IN ({kept}) THEN record ELSE '' END" if drop_versions else "record"
         with self._database.locked(write=True):
             self._upgrade()
-            self._checkpoint()
             before = self.path.stat().st_size
-            with self._draft() as draft, self._attached(draft, read_only=False) as connection:
-                _create_tables(connection, current_version())
-                attach(connection, self.path, "old", read_only=True)
-                rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
-                connection.execute(f"INSERT INTO journal.entries {rows}; DETACH old; CHECKPOINT journal")
-            self.backups.follow_copy()
+            latest = "SELECT seq FROM old.entries QUALIFY seq = max(seq) OVER (PARTITION BY record_id)"
+            self.rewrite(f"CASE WHEN seq IN ({latest}) THEN record ELSE '' END" if drop_versions else "record")
             return Sizes(before, self.path.stat().st_size)
+
+    def rewrite(self, record: str = "record") -> None:
+        """Replace the file by a copy of its rows, with an SQL expression for their records. Hold the write lock."""
+        self._checkpoint()
+        with (
+            self._draft() as draft,
+            self._openable(self.path, read_only=True) as old,
+            self._attached(draft, read_only=False) as connection,
+        ):
+            _create_tables(connection, current_version())
+            attach(connection, old, "old", read_only=True)
+            rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
+            connection.execute(f"INSERT INTO journal.entries {rows}; DETACH old; CHECKPOINT journal")
+        note_memory_written(str(self.path.parent))
+        self.backups.follow_copy()
+
+    @contextmanager
+    def handing_over(self) -> Iterator[list[Row]]:
+        """Yield all the rows, and delete the file once the block has stored them elsewhere."""
+        with self._database.locked(write=True):
+            yield self.rows_of(self.path) if self.path.exists() else []
+            _remove(self.path)
+
+    def rows_of(self, other: Path) -> list[Row]:
+        """The rows of another memory file, which is left as it is."""
+        self._database.prepare()
+        with self._attached(other, read_only=True) as connection:
+            version = self._version(connection, other)
+            rows = [row for batch in batches(connection) for row in batch]
+        return self.migrated(rows, version)
 
     def migrated(self, rows: list[Row], version: int) -> list[Row]:
         """The rows of a snapshot, as this version of the format has them."""
@@ -150,7 +184,7 @@ class Journal:
 
     def set_aside_if_damaged(self, read: Callable[[Connection], None]) -> Path | None:
         """Reads every block, since DuckDB checks only those that a query touches. Returns the file's new name."""
-        log = self.path.with_suffix(".duckdb.wal")
+        log = _log_of(self.path)
         with self._database.locked(write=True):
             if self.path.exists():
                 with suppress(DamagedMemoryError), self._attached(self.path, read_only=True) as connection:
@@ -161,7 +195,7 @@ class Journal:
             elif not log.exists():
                 return None
             aside = self.path.with_name(f"memory.damaged-{time.time_ns()}.duckdb")
-            for path, to in ((self.path, aside), (log, aside.with_suffix(".duckdb.wal"))):
+            for path, to in ((self.path, aside), (log, _log_of(aside))):
                 with suppress(FileNotFoundError):
                     path.rename(to)
             return aside
@@ -172,39 +206,59 @@ class Journal:
 
         connection = self._database.connection
         try:
-            attach(connection, path, "journal", read_only=read_only, options=_OPTIONS)
-            try:
-                yield connection
-            except BaseException:
-                # The first failure is the one that names the cause.
-                with suppress(duckdb.Error):
-                    connection.execute("DETACH DATABASE IF EXISTS journal")
-                raise
-            connection.execute("DETACH journal")
+            with self._openable(path, read_only=read_only) as openable:
+                attach(connection, openable, "journal", read_only=read_only, options=_OPTIONS)
+                try:
+                    yield connection
+                except BaseException:
+                    # The first failure is the one that names the cause.
+                    with suppress(duckdb.Error):
+                        connection.execute("DETACH DATABASE IF EXISTS journal")
+                    raise
+                connection.execute("DETACH journal")
         except duckdb.Error as error:
             self._database.close()
             # DuckDB may give the cause on a later line.
-            cause = failure(Exception(" ".join(str(error).split())), "the memory")
-            raise (self.damaged(error) if isinstance(cause, DamagedIndexError) else cause) from error
+            message = " ".join(str(error).split())
+            if any(words in message for words in _NEWER_STORAGE):
+                raise _newer(path, "was written by a newer DuckDB") from error
+            cause = failure(Exception(message), "the memory")
+            raise (self.damaged(error, path) if isinstance(cause, DamagedIndexError) else cause) from error
 
-    def damaged(self, cause: Exception) -> MemoryFileError:
+    @contextmanager
+    def _openable(self, path: Path, *, read_only: bool) -> Iterator[Path]:
+        """The file itself or, if the connection cannot reach it, a copy. A copy that was written takes its place."""
+        if duckdb_can_open(path) and (path == self.path or path.parent == self._database.scratch):
+            yield path
+            return
+        copy = self._database.scratch / f"memory-{os.urandom(6).hex()}.duckdb"
+        try:
+            shutil.copyfile(path, copy)
+            with suppress(FileNotFoundError):
+                shutil.copyfile(_log_of(path), _log_of(copy))
+            yield copy
+            if not read_only:
+                self._install(copy)
+        finally:
+            _remove(copy)
+
+    def damaged(self, cause: Exception, path: Path | None = None) -> MemoryFileError:
         detail = str(cause).partition("\n")[0][:200]
+        if path is not None and path != self.path:
+            return MemoryFileError(f"{path} is not a whole memory file ({detail})")
         cure = "`graphmind restore` brings back a snapshot" if self.backups.all() else "put a copy back or move it away"
         return DamagedMemoryError(f"{self.path} is damaged and was left as it is; {cure} ({detail})")
 
-    def _version(self, connection: Connection) -> int:
+    def _version(self, connection: Connection, path: Path | None = None) -> int:
         version: int = connection.execute("SELECT coalesce(max(version), 0) FROM journal.format").fetchall()[0][0]
         if version > current_version():
-            raise MemoryFileError(
-                f"{self.path} has format version {version}, from a newer graphmind than this one, which reads up to "
-                f"{current_version()}; upgrade graphmind"
-            )
+            raise _newer(path or self.path, f"has format version {version}, where this reads up to {current_version()}")
         if version < 1:
-            raise self.damaged(ValueError("it has no format version"))
+            raise self.damaged(ValueError("it has no format version"), path)
         return version
 
     def _create(self) -> None:
-        if (log := self.path.with_suffix(".duckdb.wal")).exists():
+        if (log := _log_of(self.path)).exists():
             raise self.damaged(ValueError(f"the file is missing, but its log {log.name} is there"))
         with self._draft() as draft, self._attached(draft, read_only=False) as connection:
             _create_tables(connection, current_version())
@@ -229,21 +283,39 @@ class Journal:
     def _draft(self) -> Iterator[Path]:
         """A new file, which takes its place only once it is whole."""
         draft = self._database.scratch / "memory.duckdb"
-
-        def clear() -> None:
-            for leftover in (draft, draft.with_suffix(".duckdb.wal")):
-                leftover.unlink(missing_ok=True)
-
-        clear()
+        _remove(draft)
         try:
             yield draft
-            with suppress(FileNotFoundError):
-                draft.chmod(self.path.stat().st_mode)
-            draft.replace(self.path)
+            self._install(draft)
         finally:
-            clear()
+            _remove(draft)
+
+    def _install(self, new: Path) -> None:
+        """Put a finished file in the memory file's place. It may lie on another file system."""
+        if _log_of(new).exists():
+            raise GraphmindError(f"could not write the memory: {new} was left unfinished")
+        beside = Path(shutil.move(new, self.path.with_name("memory.next")))
+        beside.chmod(PRIVATE)
+        with beside.open("r+b") as file:
+            os.fsync(file.fileno())
+        beside.replace(self.path)
+        _log_of(self.path).unlink(missing_ok=True)
         sync_folder(self.path.parent)
         sync_folder(self.root)
+
+
+def _log_of(path: Path) -> Path:
+    """DuckDB's write-ahead log."""
+    return path.with_name(f"{path.name}.wal")
+
+
+def _remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _log_of(path).unlink(missing_ok=True)
+
+
+def _newer(path: Path, sign: str) -> MemoryFileError:
+    return MemoryFileError(f"{path} is from a newer graphmind than this one: it {sign}; upgrade graphmind")
 
 
 def current_version() -> int:
@@ -280,18 +352,3 @@ def append(connection: Connection, entries: Sequence[Row], erased: Sequence[str]
         register(connection, "incoming", get_type_hints(Entry), list(zip(*entries[at : at + _BATCH], strict=True)))
         connection.execute("INSERT INTO journal.entries FROM incoming")
         connection.unregister("incoming")
-
-
-def main_checkout(root: Path) -> Path:
-    """For a git worktree, the same folder in the main checkout, so that all share one memory."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    with suppress(OSError, ValueError):
-        if top is not None and (top / ".git").is_file():
-            own = top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
-            # Git's own record must point back here: a `.git` file alone could send the memory anywhere.
-            if (own / (own / "gitdir").read_text("utf-8").strip()).resolve() == (top / ".git").resolve():
-                common = (own / (own / "commondir").read_text("utf-8").strip()).resolve()
-                shared = (common.parent if common.name == ".git" else common) / root.relative_to(top)
-                if own.resolve().parent.parent == common:
-                    return shared if shared.is_dir() else root
-    return root

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphmind.errors import GraphmindError
 from graphmind.settings import is_on
-from graphmind.store.snapshots import AUTOMATIC, LOST, Mark, Position, Row, Snapshot, Snapshots
+from graphmind.store.snapshots import AUTOMATIC, DRAFT, LOST, Mark, Position, Row, Snapshot, Snapshots
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -23,6 +23,7 @@ class Backups:
         self._root, self._file, self._attached = root, file, attached
         self.snapshots = Snapshots(root)
         self.beside = Snapshots(root, file.parent / "backups")
+        self.failure = ""  # Why the last write is in no snapshot, if it is not.
 
     def all(self) -> list[Snapshot]:
         return sorted((*self.snapshots.all(), *self.beside.all()), key=lambda it: it.id)
@@ -33,14 +34,14 @@ class Backups:
 
     def follow(self, after: Position, rows: Sequence[Row], records: int, version: int) -> None:
         """Bring the running snapshot up to date with a write, which stands whatever happens here."""
-        with suppress(OSError, GraphmindError):
+        with self._noting_failure():
             mark = Mark(position(rows[-1]) if rows else after, version, records, self.size_and_time())
             if mark.last[0] and is_on(str(self._root), "backups") and not self.snapshots.extend(after, rows, mark):
                 self.start_afresh()
 
     def follow_copy(self) -> None:
         """The file is a new one, with the same rows."""
-        with suppress(OSError, GraphmindError):
+        with self._noting_failure():
             with self._attached() as connection:
                 mark = self._mark(connection)
             if mark:
@@ -48,7 +49,7 @@ class Backups:
 
     def start_afresh(self) -> None:
         """Begin another running snapshot. The last then stands still."""
-        with suppress(OSError, GraphmindError), self._attached() as connection:
+        with self._noting_failure(), self._attached() as connection:
             if is_on(str(self._root), "backups") and (mark := self._mark(connection)):
                 running = self.snapshots.running()
                 if running and (end := running.mark()) and not holds(connection, end.last):
@@ -65,9 +66,26 @@ class Backups:
         return self.beside.take(reason, batches(connection), mark)
 
     def scrub(self, ids: Sequence[str]) -> None:
-        for snapshot in self.all():
-            with suppress(OSError, ValueError):
+        """Blank these records in this memory's snapshots, also in those that it left at an earlier path."""
+        snapshots = [*self.all(), *self.snapshots.abandoned()]
+        for snapshot in snapshots:
+            with suppress(FileNotFoundError):
                 snapshot.scrub(ids)
+        for folder in (self.snapshots.folder, self.beside.folder):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                (folder / DRAFT).unlink()
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        self.failure = ""
+        try:
+            yield
+        except (OSError, GraphmindError) as error:
+            cause = getattr(error, "strerror", None) or error
+            self.failure = (
+                f"the memory is not backed up, since no snapshot could be written to {self.snapshots.folder.parent}: "
+                f"{cause}. `git clean` would delete the only copy"
+            )
 
     def _mark(self, connection: Connection) -> Mark | None:
         last = connection.execute("SELECT seq, at_ms, record_id FROM journal.entries ORDER BY seq DESC LIMIT 1")

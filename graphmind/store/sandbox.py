@@ -31,7 +31,7 @@ def run_query(
     """Return the columns, up to `most` rows from `start` on, and how many rows there are in all."""
     import duckdb
 
-    with database.locked(), database.connect() as connection:
+    with database.locked(), database.connect(confined=False) as connection:
         try:
             attach(connection, database.path, "graph", read_only=True)
         except duckdb.Error as error:

@@ -20,12 +20,15 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from graphmind.atomic import sync_folder
 from graphmind.errors import MemoryFileError
 from graphmind.store.snapshots_origin import Origin, origin_of, repository_marks
 
 AUTOMATIC = "automatic"
 # Flags on a snapshot: its memory has been replaced by another; the user has restored or dismissed it.
 LOST, SETTLED = "lost", "settled"
+# One name for every unfinished snapshot, so that what a killed process leaves is written over.
+DRAFT = "draft"
 MOST, MOST_BYTES = 10, 500_000_000
 RUNS_MS = 86_400_000
 
@@ -90,6 +93,8 @@ class Snapshot(NamedTuple):
     def scrub(self, ids: Sequence[str]) -> None:
         """Blank what these records said."""
         quoted = [msgspec.json.encode(id_) for id_ in ids]
+        if not self.path.stat().st_size:
+            return
         with self._mapped() as data:
             if all(data.find(each) < 0 for each in quoted):
                 return
@@ -100,7 +105,7 @@ class Snapshot(NamedTuple):
                         row = _ROW.decode(line)
                     except ValueError:
                         continue
-                    line = _lines([(*row[:7], "")]) if row[5] in ids else line
+                    line = _lines([(*row[:6], "", "")]) if row[5] in ids else line
                 draft.write(line)
 
     @contextmanager
@@ -136,6 +141,18 @@ class Snapshots:
         lists = [home()] if of_any_project else [home() / _REPOSITORIES / it for it in repository_marks(self.root)]
         names = {path.name for each in lists for path in each.glob("*")} - {self.folder.name}
         return sorted(filter(None, (Snapshots(self.root, home() / it).running() for it in names)), key=lambda it: it.id)
+
+    def abandoned(self) -> list[Snapshot]:
+        """Those at other paths whose memory is no longer there, as after this folder was moved."""
+        found = []
+        for folder in home().glob("*"):
+            other = Snapshots(self.root, folder)
+            replaced = max((snapshot.id for snapshot in other.all() if other.has(snapshot, LOST)), default="")
+            for snapshot in other.all() if folder != self.folder else ():
+                with suppress(MemoryFileError, OSError):
+                    if snapshot.id <= replaced or not snapshot.heading().origin.has_memory():
+                        found.append(snapshot)
+        return found
 
     def extend(self, after: Position, rows: Sequence[Row], mark: Mark) -> bool:
         """Append to the running snapshot, if it is recent and ends with the row before these."""
@@ -201,19 +218,9 @@ def home() -> Path:
     return user_data_path("graphmind", appauthor=False) / "backups"
 
 
-def sync_folder(folder: Path) -> None:
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 @contextmanager
 def _drafted(path: Path) -> Iterator[BinaryIO]:
-    # One name for all, so that what a killed process leaves is written over.
-    draft = path.with_name("draft")
+    draft = path.with_name(DRAFT)
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file

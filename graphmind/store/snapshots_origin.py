@@ -11,6 +11,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from graphmind.git.folders import checkout_top, common_folder
+from graphmind.places import FOLDER
+from graphmind.state import MEMORY
+
 _SAMPLE = 20
 _URL = re.compile(r"^\s*url\s*=\s*(?:\w+://)?(?:[^@/\s]*@)?(.+?)(?:\.git)?/*\s*$", re.MULTILINE)
 
@@ -22,6 +26,10 @@ class Origin(Struct, frozen=True):
 
     def exists(self) -> bool:
         return os.path.isdir(self.path)
+
+    def has_memory(self) -> bool:
+        home = Path(self.path, FOLDER)
+        return (home / MEMORY).exists() or any(home.glob(f"local-*/{MEMORY}"))
 
     def is_at(self, root: Path) -> bool:
         """Whether this folder holds the same project."""
@@ -41,12 +49,10 @@ def origin_of(root: Path) -> Origin:
 
 def repository_marks(root: Path) -> tuple[str, ...]:
     """Hashes of when the repository was made, which a move keeps, and of its remotes, which a fresh clone shares."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if top is None:
+    if (top := checkout_top(str(root))) is None:
         return ()
-    git, marks = top / ".git", []
+    git, marks = Path(common_folder(top)), []
     with suppress(OSError, ValueError):
-        git = top / git.read_text("utf-8").removeprefix("gitdir:").strip() if git.is_file() else git
         urls = _URL.findall(re.sub(r"\[submodule [^\[]*", "", (git / "config").read_text("utf-8")))
         marks += [url.replace(":", "/").lower() for url in urls]
         # Git writes this file once. An image may give every file the same round time.

@@ -87,6 +87,9 @@ def test_a_tool_call_imports_next_to_nothing(root):
         return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
 
     start = ["-c", "from graphmind.frontends.launch import main; main()", "hook"]
+    # The first runs make the state folder, and ask git about it.
+    for _ in range(2):
+        imported(start, json.dumps(payload("claude", root, "tool")).encode())
     modules = imported(start, json.dumps(payload("claude", root, "edit")).encode())
     beyond = {it for it in modules - imported(["-c", "import json, contextlib"], b"") if "graphmind" not in it}
     assert "graphmind.activity" in modules and beyond <= {"__future__", "_socket", "zlib", "errno", "gc"}

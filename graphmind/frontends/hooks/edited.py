@@ -27,6 +27,24 @@ _FILE_LINES = ("*** Update File:", "*** Add File:", "*** Delete File:", "*** Mov
 
 def edits_in(event: Event, root: str) -> list[dict[str, str]]:
     """Each has a `path` within the workspace, and `old` and `new`, which are empty if they are not known."""
+    edits = []
+    for path, old, new in _edits_as_given(event)[:MAX_EDITS]:
+        if within := _within(root, event.text("cwd"), path):
+            texts = (old, new) if len(old) + len(new) <= MAX_CHARACTERS else ("", "")
+            # Half of a surrogate pair cannot be passed on.
+            old, new = (it.encode(errors="replace").decode() for it in texts)
+            edits.append({"path": within, "old": old, "new": new})
+    return edits
+
+
+def edited_folder(event: Event) -> str:
+    """The folder of the first edited file, if the tool named that by its whole path."""
+    edits = _edits_as_given(event)
+    return os.path.dirname(edits[0][0]) if edits and os.path.isabs(edits[0][0]) else ""
+
+
+def _edits_as_given(event: Event) -> list[tuple[str, str, str]]:
+    """The path, the old text and the new text of each edit."""
     tool = event.tool.lower().replace("_", "")
     if event.kind != EDIT and not any(word in tool for word in _EDITORS):
         return []
@@ -39,15 +57,7 @@ def edits_in(event: Event, root: str) -> list[dict[str, str]]:
     if not isinstance(given, dict) or given.get("command") == "view":
         return []
     patch = next(filter(None, map(given.get, _PATCHES)), "") if "patch" in tool else ""
-    found = _in_patch("\n".join(map(str, patch)) if isinstance(patch, list) else str(patch)) or _in_fields(given)
-    edits = []
-    for path, old, new in found[:MAX_EDITS]:
-        if within := _within(root, event.text("cwd"), path):
-            texts = (old, new) if len(old) + len(new) <= MAX_CHARACTERS else ("", "")
-            # Half of a surrogate pair cannot be passed on.
-            old, new = (it.encode(errors="replace").decode() for it in texts)
-            edits.append({"path": within, "old": old, "new": new})
-    return edits
+    return _in_patch("\n".join(map(str, patch)) if isinstance(patch, list) else str(patch)) or _in_fields(given)
 
 
 def _in_fields(given: dict[str, Any]) -> list[tuple[str, str, str]]:

@@ -9,12 +9,14 @@ from graphmind.activity import COMPACT, EDIT, END, PROMPT, START, Activity, sess
 from graphmind.errors import GraphmindError
 from graphmind.frontends.hooks import marks
 from graphmind.frontends.hooks.asking import ask, detach
-from graphmind.frontends.hooks.edited import MAX_EDITS, edits_in
+from graphmind.frontends.hooks.edited import MAX_EDITS, edited_folder, edits_in
 from graphmind.frontends.hooks.nudges import NUDGES, REMINDER, UNREADABLE, nudges_for
 from graphmind.frontends.hooks.payloads import TOOL, Event
+from graphmind.git.folders import checkout_top, common_folder, git_folder, main_checkout
 from graphmind.hosts.noted import noted_files
-from graphmind.places import FOLDER, find_workspace
+from graphmind.places import find_workspace, is_workspace
 from graphmind.settings import is_on, setting
+from graphmind.state import MEMORY, state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ def respond(payload: dict[str, Any], host: str, directory: str | None, *, user: 
     event = Event(payload, host)
     if not event.name or not (root := _workspace(directory, event.folders, user=user)):
         return ""
-    hook = _Hook(event, root)
+    hook = _Hook(event, _checkout_in_use(root, event))
     hook.activity.heard_from(hook.session)
     if not event.kind:
         return ""
@@ -51,18 +53,16 @@ def respond(payload: dict[str, Any], host: str, directory: str | None, *, user: 
 
 def committed(directory: str | None, *, user: bool = False) -> None:
     """Proposed in the background, so that the commit does not wait."""
-    import subprocess
+    from pathlib import Path
 
-    if not (root := _workspace(directory, [], user=user)) or not _captures(root):
+    from graphmind.git.run import commit_id
+
+    if not (root := _workspace(directory, [], user=user)) or not _captures(root) or not (top := checkout_top(root)):
         return
-    # Git's variables are relative to where it ran the hook.
-    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"):
-        os.environ.pop(name, None)
-    words = ["git", "rev-parse", "HEAD", "--git-path", "rebase-merge", "--git-path", "rebase-apply"]
-    commit, *rebases = subprocess.run(words, cwd=root, capture_output=True, check=True).stdout.splitlines()
     # A rebase only makes the same commits again.
-    if not any(os.path.exists(os.path.join(root, os.fsdecode(it))) for it in rebases):
-        detach(root, 0, "memory", "propose-commit", commit.decode())
+    is_rebasing = any(os.path.exists(os.path.join(git_folder(top), name)) for name in ("rebase-merge", "rebase-apply"))
+    if not is_rebasing and (commit := commit_id(Path(root), "HEAD")):
+        detach(root, 0, "memory", "propose-commit", commit)
 
 
 def _workspace(directory: str | None, folders: list[str], *, user: bool) -> str:
@@ -71,10 +71,21 @@ def _workspace(directory: str | None, folders: list[str], *, user: bool) -> str:
         directory = directory and os.path.abspath(os.path.expanduser(directory))
         os.chdir(folder)
     root, home = find_workspace(directory), os.path.realpath(os.path.expanduser("~"))
-    marked = any(os.path.exists(os.path.join(root, mark)) for mark in (FOLDER, ".git"))
     # Cursor runs a user's hooks in its own folder.
     own = os.path.dirname(root) == home and os.path.basename(root).startswith(".")
-    return "" if root in (home, os.path.dirname(root)) or ((user or own) and not marked) else root
+    return "" if root in (home, os.path.dirname(root)) or ((user or own) and not is_workspace(root)) else root
+
+
+def _checkout_in_use(root: str, event: Event) -> str:
+    """An agent that enters a worktree keeps its project folder. Only its edits and its `cwd` say where it is."""
+    if (top := checkout_top(root)) is None:
+        return root
+    for folder in filter(os.path.isdir, (edited_folder(event), event.text("cwd"))):
+        other = checkout_top(os.path.realpath(folder))
+        if other and (other == top or common_folder(other) == common_folder(top)):
+            same_folder = os.path.normpath(os.path.join(other, os.path.relpath(root, top)))
+            return same_folder if os.path.isdir(same_folder) else root
+    return root
 
 
 def _captures(root: str) -> bool:
@@ -86,11 +97,7 @@ def _captures(root: str) -> bool:
 
 
 def _has_memory(root: str) -> bool:
-    """A worktree's is in the main checkout."""
-    folder = root
-    while not os.path.exists(git := os.path.join(folder, ".git")) and folder != (folder := os.path.dirname(folder)):
-        pass
-    return os.path.isfile(git) or os.path.exists(os.path.join(root, FOLDER, "memory.duckdb"))
+    return os.path.exists(os.path.join(state_folder(main_checkout(root)), MEMORY))
 
 
 class _Hook:

@@ -50,8 +50,6 @@ def is_echo(activity: Activity, entry: str, event: str) -> bool:
 
     The same event may truly happen again, so each entry's runs are counted, and only the one that leads answers.
     """
-    if os.path.realpath(activity.folder) != activity.folder:
-        return False
     name = b"%08x" % zlib.crc32(event.encode(errors="replace"))
     line, path = (
         b"%s %08x" % (name, zlib.crc32(entry.encode(errors="replace"))),
