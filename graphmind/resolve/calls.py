@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from graphmind.resolve.members import Members, is_outside
@@ -35,6 +35,9 @@ from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Parameter
 
 # How well an argument suits a parameter.
 MISFIT, UNSURE, FITS, EXACT = -1, 0, 1, 2
+
+# A closure takes its types from the first few overloads that fit. More would make a union too wide to keep.
+_MAX_EXPECTED = 4
 
 Bound = dict[Symbol, Value]
 
@@ -189,15 +192,31 @@ class Calls(Members):
         """The overloads that a call may pick: several if the arguments do not decide."""
         if len(function.symbols) == 1:
             return [function.symbols[0]]
+        if self.ordered_overloads:
+            return self._first_fitting(function, arguments)
         candidates = self.signatures(function, arguments.count)
         if len(candidates) == 1:
             return candidates
         fits = {symbol: self.fits(function, symbol, arguments) for symbol in candidates}
         candidates = [symbol for symbol in candidates if MISFIT not in fits[symbol]] or candidates
-        if self.ordered_overloads:
-            return candidates[:1] if candidates[0].definition.flags & Flag.OVERLOAD else candidates
         beaten = {b for a in candidates for b in candidates if fits[a] != fits[b] and _no_worse(fits[a], fits[b])}
         return self.most_specific(function, [each for each in candidates if each not in beaten], arguments)
+
+    def _first_fitting(self, function: Function, arguments: Arguments) -> list[Symbol]:
+        """The first declared signature that fits. Definitions that merely share a name may each be the one in force."""
+        candidates = self.signatures(function, arguments.count)
+        if len(candidates) == 1:
+            return candidates
+        fitting = self.fitting(function, arguments, arguments.count)
+        if candidates[0].definition.flags & Flag.OVERLOAD:
+            return [next(fitting, candidates[0])]
+        return list(fitting) or candidates
+
+    def fitting(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
+        """The overloads, in order, that take `count` arguments and that none of the given ones rules out."""
+        for symbol in self.signatures(function, count):
+            if MISFIT not in self._argument_fits(function, symbol, arguments):
+                yield symbol
 
     def most_specific(self, function: Function, candidates: list[Symbol], arguments: Arguments) -> list[Symbol]:
         """Break a tie between overloads that fit equally. An override comes before, and hides, what it overrides."""
@@ -218,12 +237,14 @@ class Calls(Members):
         return tuple([substitute(self.parameter_type(symbol, it), bound) for it in self.parameters(function, symbol)])
 
     def fits(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[int]:
-        parameters, bound, fits = self.parameters(function, symbol), dict(function.bindings), []
+        return list(self._argument_fits(function, symbol, arguments))
+
+    def _argument_fits(self, function: Function, symbol: Symbol, arguments: Arguments) -> Iterator[int]:
+        parameters, bound = self.parameters(function, symbol), dict(function.bindings)
         for position in range(arguments.count):
             parameter = self.match(parameters, position, arguments.keyword(position))
             wanted = substitute(self.parameter_type(symbol, parameter), bound) if parameter else UNKNOWN
-            fits.append(self.fit(wanted, arguments.value(position)))
-        return fits
+            yield self.fit(wanted, arguments.value(position))
 
     def fit(self, wanted: Value, given: Value) -> int:
         if isinstance(given, Union):
@@ -312,12 +333,14 @@ class Calls(Members):
         if isinstance(function, Signature):
             return function.inputs[earlier.count] if earlier.count < len(function.inputs) else UNKNOWN
         wanted: list[Value] = []
-        for symbol in self.signatures(function, count) if function else ():
+        for symbol in self.fitting(function, earlier, count) if function else ():
             assert function is not None
             parameter = self.match(self.parameters(function, symbol), earlier.count, keyword)
-            if parameter and MISFIT not in self.fits(function, symbol, earlier):
+            if parameter:
                 wanted.append(self.instantiate(self.parameter_type(symbol, parameter), function, symbol, earlier))
-        return union(wanted[:4]) if wanted else UNKNOWN
+                if len(wanted) == _MAX_EXPECTED:
+                    break
+        return union(wanted) if wanted else UNKNOWN
 
     def _expected_by_constructor(self, made: Instance, earlier: Arguments, keyword: str, count: int) -> Value:
         constructor = self.constructor(made)

@@ -28,6 +28,7 @@ from graphmind.resolve.values import (
     Union,
     Value,
     Variable,
+    clear_caches,
 )
 from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Guess
 from graphmind.syntax.catalog import Language
@@ -64,7 +65,10 @@ class Resolver:
             self._rules[module] = import_module(f"graphmind.resolve.languages.{module}").Rules(self._project)
         with self._project.resolving(path) as unit:
             linker = _Linker(self._rules[module], unit, file)
-            return Resolved(linker.edges(uses), linker.imports(uses))
+            try:
+                return Resolved(linker.edges(uses), linker.imports(uses))
+            finally:
+                clear_caches()
 
     def consulted(self) -> set[int]:
         """The inputs of the file that was last resolved."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Final, final
 
 from msgspec import Struct
@@ -13,6 +14,9 @@ from graphmind.resolve.units import Symbol, Unit
 MAX_UNION = 12
 # Recursive types would otherwise grow with every substitution.
 MAX_NESTING = 6
+# Room for the types of one large file. The caches are cleared between files.
+_CACHED_VALUES = 2**15
+_CACHED_SUBSTITUTIONS = 2**11
 
 
 class Value(Struct, frozen=True, cache_hash=True, gc=False):
@@ -188,18 +192,56 @@ def inner_values(value: Value) -> tuple[Value, ...]:
     return value.items if type(value) is Tuple else value.parts
 
 
-def type_parameters_in(value: Value) -> list[Symbol]:
+class _Summary(Struct, gc=False):
+    """What a value holds at any depth, so that a walk can skip the parts that it would not change."""
+
+    type_parameters: tuple[Symbol, ...] = ()
+    height: int = 0
+    keeps_bindings: bool = False  # It holds a record, function or variable, whose type parameters are not in sight.
+
+
+_PLAIN, _KEEPS_BINDINGS = _Summary(), _Summary(keeps_bindings=True)
+
+
+def _summary(value: Value) -> _Summary:
+    kind = type(value)
+    if kind is Constant:
+        return _PLAIN
+    if kind is Record or kind is Function or kind is Variable:
+        return _KEEPS_BINDINGS
+    return _summarise(value)
+
+
+@lru_cache(_CACHED_VALUES)
+def _summarise(value: Value) -> _Summary:
     if type(value) is TypeParameter:
-        return [value.symbol]
-    return list(dict.fromkeys([symbol for inner in inner_values(value) for symbol in type_parameters_in(inner)]))
+        return _Summary((value.symbol,))
+    parts = inner_values(value)
+    if not parts:
+        return _KEEPS_BINDINGS if isinstance(value, _BOUND) else _PLAIN
+    symbols: tuple[Symbol, ...] = ()
+    height, keeps_bindings = 0, False
+    for part in parts:
+        summary = _summary(part)
+        symbols += summary.type_parameters
+        keeps_bindings |= summary.keeps_bindings
+        if summary.height > height:
+            height = summary.height
+    return _Summary(tuple(dict.fromkeys(symbols)) if len(symbols) > 1 else symbols, height + 1, keeps_bindings)
+
+
+def type_parameters_in(value: Value) -> tuple[Symbol, ...]:
+    return _summary(value).type_parameters
 
 
 def clipped(value: Value, depth: int = MAX_NESTING) -> Value:
     """The value, with whatever lies deeper than `depth` made unknown."""
-    inner = inner_values(value)
-    if not inner:
-        return value
-    return _rebuilt(value, tuple([clipped(each, depth - 1) for each in inner])) if depth > 0 else UNKNOWN
+    return value if _summary(value).height <= depth else _clip(value, depth)
+
+
+@lru_cache(_CACHED_VALUES)
+def _clip(value: Value, depth: int) -> Value:
+    return _rebuilt(value, tuple([clipped(part, depth - 1) for part in inner_values(value)])) if depth > 0 else UNKNOWN
 
 
 def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
@@ -217,21 +259,53 @@ def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
     return Merged(inner)
 
 
-def substitute(value: Value, bound: Mapping[Symbol, Value], depth: int = MAX_NESTING) -> Value:
+def substitute(value: Value, bound: Mapping[Symbol, Value]) -> Value:
     """Replace type parameters by what they stand for."""
-    if type(value) is TypeParameter:
-        return clipped(bound.get(value.symbol, value), depth)
-    if isinstance(value, _BOUND):
-        bindings = tuple([(symbol, substitute(each, bound, depth)) for symbol, each in value.bindings])
-        if bindings and value.receiver is value.bindings[-1][1]:
-            # The usual member, whose class is bound to its receiver.
-            return replace(value, bindings=bindings, receiver=bindings[-1][1])
-        return replace(value, bindings=bindings, receiver=value.receiver and substitute(value.receiver, bound, depth))
-    if type(value) is Record:
-        if not bound or len(value.bindings) >= MAX_NESTING:
-            return value
-        return replace(value, bindings=(*value.bindings, tuple(bound.items())))
-    inner = inner_values(value)
-    if not inner:
+    if _summary(value) is _PLAIN:
         return value
-    return _rebuilt(value, tuple([substitute(each, bound, depth - 1) for each in inner])) if depth > 0 else UNKNOWN
+    return _substitution(tuple(bound.items())).apply(value, MAX_NESTING)
+
+
+class _Substitution:
+    """One set of bindings, and its results so far. Types share their parts, and calls share their bindings."""
+
+    __slots__ = ("_bindings", "_bound", "_results")
+
+    def __init__(self, bindings: Bindings) -> None:
+        self._bindings, self._bound = bindings, dict(bindings)
+        self._results: dict[tuple[Value, int], Value] = {}
+
+    def apply(self, value: Value, depth: int) -> Value:
+        if type(value) is TypeParameter:
+            return clipped(self._bound.get(value.symbol, value), depth)
+        summary = _summary(value)
+        if not summary.keeps_bindings and self._bound.keys().isdisjoint(summary.type_parameters):
+            return value if summary.height <= depth else _clip(value, depth)
+        result = self._results.get((value, depth))
+        if result is None:
+            result = self._results[value, depth] = self._rebuild(value, depth)
+        return result
+
+    def _rebuild(self, value: Value, depth: int) -> Value:
+        if type(value) is Record:
+            if not self._bindings or len(value.bindings) >= MAX_NESTING:
+                return value
+            return Record(value.unit, value.expr, (*value.bindings, self._bindings))
+        if isinstance(value, _BOUND):
+            bindings = tuple([(symbol, self.apply(given, depth)) for symbol, given in value.bindings])
+            if bindings and value.receiver is value.bindings[-1][1]:
+                # The usual member, whose class is bound to its receiver.
+                return replace(value, bindings=bindings, receiver=bindings[-1][1])
+            return replace(value, bindings=bindings, receiver=value.receiver and self.apply(value.receiver, depth))
+        if depth == 0:
+            return UNKNOWN
+        return _rebuilt(value, tuple([self.apply(part, depth - 1) for part in inner_values(value)]))
+
+
+_substitution = lru_cache(_CACHED_SUBSTITUTIONS)(_Substitution)
+
+
+def clear_caches() -> None:
+    """Let go of the values that were kept to save time. They hold on to the files that they came from."""
+    for cache in (_summarise, _clip, _substitution):
+        cache.cache_clear()

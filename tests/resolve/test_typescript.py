@@ -390,3 +390,24 @@ def test_definitions_carry_their_signature_and_comment():
         ("tides.Gauge.level", "field", "@unit() level = base!.level", "In metres."),
         ("tides.Gauge.read", "method", "read(at: Date): T", ""),
     ]
+
+
+def test_a_rest_parameter_of_tuple_type_declares_one_parameter_for_each_item():
+    check("""
+        === app.ts
+        class Request { read() {} }                     <~ @read
+        class Reply { send() {} }                       <~ @send
+        class Failure { log() {} }                      <~ @log
+        type Step<T> = (given: T) => void;
+        interface Route {
+          <M>(...steps: [Step<Failure> & M, Step<Failure>]): Failure;
+          (path: string, ...steps: [Step<Request>, Step<Reply>?]): Request;
+          (path: string, ...steps: [first: Step<Reply>, second: Step<Reply>, third: Step<Failure>]): Reply;
+        }
+        declare const get: Route;
+        get('/', (a) => a.read())                       <~ read -> read
+          .read();                                      <~ read -> read
+        get('/', (a) => a.read(), (b) => b.send());     <~ read -> read; send -> send
+        get('/', () => {}, () => {}, (c) => c.log())    <~ log -> log
+          .send();                                      <~ send -> send
+    """)

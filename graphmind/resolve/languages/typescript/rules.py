@@ -168,6 +168,8 @@ class Rules(Objects):
             return super().fit(wanted, given)
         if given is NULL:
             return EXACT if wanted is NULL else UNSURE
+        if isinstance(wanted, Merged) and is_primitive(given) and any(map(_is_function_type, wanted.parts)):
+            return MISFIT
         if is_operator(wanted, "keyof"):
             name = text_of(given)
             return MISFIT if name and self.find(inner_values(wanted)[0], name) is None else UNSURE
@@ -297,6 +299,10 @@ class Rules(Objects):
             return self.load(self.member(component.of, "props"))
         signature = self.signature_of(component)
         return self.input(signature, 0) if signature else UNKNOWN
+
+
+def _is_function_type(value: Value) -> bool:
+    return all(isinstance(option, Signature) for option in options(value))
 
 
 def _is_simple(value: Value) -> bool:

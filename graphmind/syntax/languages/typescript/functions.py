@@ -106,6 +106,9 @@ class Functions(Comments):
         header = self._header(node, tags, self.make(Op.SELF, function) if kind == "class" else receiver, wanted)
 
         for position, each in enumerate([it for it in header.inputs if it.name != "this"]):
+            if each.rest and self.op(each.type) == Op.TUPLE:
+                definition.parameters += self._tuple_parameters(each)
+                continue
             type_ = self.make(Op.ELEMENT, each.type) if each.rest and each.type else each.type
             type_ = type_ or (self.special("input", wanted, text=str(position)) if declared else UNKNOWN)
             definition.parameters.append(Parameter(each.name, type_, each.optional, each.rest))
@@ -116,6 +119,15 @@ class Functions(Comments):
             self.defer(partial(self._infer, function, header, declared=declared))
         self.pop()
         return function
+
+    def _tuple_parameters(self, rest: Input) -> list[Parameter]:
+        """`...rest: [A, B?]` declares one parameter for each item, so the count of arguments tells overloads apart."""
+        written = rest.node.child_by_field_name("type")
+        while written is not None and written.type != "tuple_type":
+            written = next(reversed(children(written)), None)
+        required = sum(item.type not in ("optional_type", "optional_parameter") for item in children(written))
+        items = self.table[rest.type][1]
+        return [Parameter(rest.name, item, optional=position >= required) for position, item in enumerate(items)]
 
     def _is_constructor(self, node: Node, name: str, tags: list[Tag]) -> bool:
         """Whether a function is a class written the old way."""
