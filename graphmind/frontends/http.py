@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import uvicorn
+import webencodings
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -19,7 +20,7 @@ from graphmind.cancellation import cancellable
 from graphmind.errors import UsageError
 from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, Perform, health, reply
 from graphmind.render.budget import as_json
-from graphmind.syntax.text import decode
+from graphmind.syntax.text import MARK_UNDECODABLE
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
 _STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503, "UPGRADED": 503}
@@ -86,11 +87,12 @@ class Application:
             body += chunk
             if len(body) > MAX_REQUEST_BYTES:
                 return _refusal(413, "BAD_PARAMS", TOO_LARGE)
+        text = webencodings.decode(bytes(body), "utf-8", MARK_UNDECODABLE)[0]
         # Once the body has been read, the only message left to receive is that the client has gone.
         disconnection = asyncio.ensure_future(request.receive())
         try:
             with cancellable(disconnection.done):
-                return _json(*await run_in_threadpool(self._service.answer, decode(bytes(body))))
+                return _json(*await run_in_threadpool(self._service.answer, text))
         finally:
             disconnection.cancel()
 

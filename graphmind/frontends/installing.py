@@ -55,13 +55,18 @@ def install(
         Setup(host, (command.replace(os.sep, "/"),) if command else installer.this_program(), root, user),
     )
     edits = installer.plan_install(installer.layout(host, root, user=user), setup, receipt)
+    notes = [] if host in HOSTS else installer.git_notes(setup)
+    removals = installer.plan_uninstall(installer.leftovers(host, root, receipt, user=user), receipt)
     if not dry_run:
         installer.install(edits, receipt)
+        if removals:
+            installer.uninstall(removals, receipt)
     then = (
         HOSTS[host].then if host in HOSTS else "Each commit is now proposed as a fact: see `graphmind memory review`."
     )
     changed = any(it.old != it.new for it in edits) and not dry_run
-    _report(context.obj, edits, [then] * changed, dry_run, json_ or format_ == "json")
+    edits += [edit for edit in removals if edit.old != edit.new]
+    _report(context.obj, edits, [then, *notes] if changed else notes, dry_run, json_ or format_ == "json")
 
 
 def uninstall(
@@ -78,7 +83,8 @@ def uninstall(
 
     root = _root(context, user)
     receipt = Receipt(root, user=user)
-    edits = installer.plan_uninstall(installer.layout(host, root, user=user), receipt)
+    places = {**installer.layout(host, root, user=user), **installer.leftovers(host, root, receipt, user=user)}
+    edits = installer.plan_uninstall(places, receipt)
     if not dry_run:
         installer.uninstall(edits, receipt)
     earlier = [it.path for it in edits if it.new != it.old and any(part.find(it.new or "") for part in it.parts)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,9 @@ class Invocation:
     def root(self) -> str:
         return find_workspace(self.directory)
 
+    def new_session(self, *, resident: bool) -> Session:
+        return Session(self.root, resident=resident, named=self.directory or os.environ.get("GRAPHMIND_WORKSPACE"))
+
     @contextmanager
     def opened(self, *, resident: bool = False) -> Iterator[Session]:
         if self.session is not None:
@@ -33,7 +37,7 @@ class Invocation:
                 raise UsageError("a lost memory is reported on stderr, which the worker does not have")
             yield self.session
             return
-        session = Session(self.root, resident=resident)
+        session = self.new_session(resident=resident)
         session.has_stderr = not resident
         try:
             with progress_bar() as session.keeper.progress:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import re
 import threading
 import time
-from typing import Any
+from typing import Any, TextIO
 
 import anyio
 import msgspec
@@ -25,6 +26,7 @@ from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
 from graphmind.operations.tools import INSTRUCTIONS, tools
 from graphmind.render.budget import as_json
+from graphmind.syntax.text import MARK_UNDECODABLE
 
 _PROGRESS_SECONDS = 0.5
 # Each holds an index in memory, and watches its folders. One that was let go is loaded again when it is asked about.
@@ -54,13 +56,12 @@ class _Checkout:
 class Tools:
     def __init__(self, session: Session, caller: Caller, wait_seconds: float) -> None:
         self._session, self._caller, self._wait_seconds = session, caller, wait_seconds
-        self._root = str(session.keeper.root)
         self._own: _Checkout | None = None
         self._others: dict[str, _Checkout] = {}  # The one that was used last comes last.
 
     def _checkout(self, root: str) -> _Checkout:
         """Only after the handshake, which indexing must never delay."""
-        if root == self._root:
+        if root == self._session.root:
             self._own = self._own or _Checkout(self._session)
             return self._own
         self._others[root] = self._others.pop(root, None) or _Checkout(Session(root, resident=True))
@@ -71,9 +72,9 @@ class Tools:
         return self._others[root]
 
     async def listed(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        self._checkout(self._root)
+        self._checkout(root := self._session.root)
         # Every tool always takes it. It is worth its tokens only where there is another checkout to name.
-        extra = {CHECKOUT: CHECKOUT_SCHEMA} if worktrees_beside(self._root) else {}
+        extra = {CHECKOUT: CHECKOUT_SCHEMA} if worktrees_beside(root) else {}
         listed = []
         for name, description, schema, read_only in tools():
             # `call` reaches whatever the server's flags allow.
@@ -90,7 +91,7 @@ class Tools:
         try:
             if len(msgspec.json.encode(params.arguments)) > MAX_REQUEST_BYTES:
                 raise UsageError(TOO_LARGE)
-            routed = route(self._root, params.name, params.arguments or {})
+            routed = route(self._session.root, params.name, params.arguments or {})
             aside = routed.aside
             text = await self._answer(context, routed)
         except Exception as error:
@@ -130,6 +131,15 @@ async def _report_progress(context: ServerRequestContext[Any], checkout: _Checko
         await context.session.report_progress(round(time.monotonic() - started, 1), None, checkout.stage)
 
 
+def _take_stdin() -> TextIO:
+    """The SDK would replace bytes that are not UTF-8, and a note would be stored so. Marked, their line is refused."""
+    wire = os.dup(0)
+    # A command that a call runs must not read the client's messages.
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return open(wire, encoding="utf-8", errors=MARK_UNDECODABLE, closefd=False)
+
+
 def serve_mcp(session: Session, caller: Caller, wait_seconds: float) -> None:
     """Returns when the client closes its end, however it ends."""
     handlers = Tools(session, caller, wait_seconds)
@@ -154,7 +164,10 @@ def serve_mcp(session: Session, caller: Caller, wait_seconds: float) -> None:
                     else:
                         await checked.send(message)
 
-        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as group:
+        async with (
+            stdio_server(anyio.wrap_file(_take_stdin())) as (incoming, outgoing),
+            anyio.create_task_group() as group,
+        ):
             group.start_soon(relay)
             await server.run(messages, outgoing, server.create_initialization_options())
 

@@ -14,7 +14,6 @@ from graphmind.errors import UsageError
 from graphmind.frontends import client, wire
 from graphmind.frontends.invocation import Invocation
 from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
 from graphmind.render.budget import as_json
 
 AllowOutside = Annotated[bool, typer.Option("--allow-outside", help="Let requests name paths outside the workspace.")]
@@ -38,7 +37,7 @@ def mcp(
     """Serve the Model Context Protocol on stdio."""
     from graphmind.frontends.mcp import serve_mcp
 
-    serve_mcp(Session(context.obj.root, resident=True), Caller("", allow_outside, allow_commands, allow_urls), wait)
+    serve_mcp(context.obj.new_session(resident=True), Caller("", allow_outside, allow_commands, allow_urls), wait)
 
 
 def serve(
@@ -55,7 +54,7 @@ def serve(
 ) -> None:
     """Answer {"id", "method", "params"} requests: one on each line of stdin, or over HTTP."""
     invocation: Invocation = context.obj
-    session, caller = Session(invocation.root, resident=True), Caller("", allow_outside, allow_commands, allow_urls)
+    session, caller = invocation.new_session(resident=True), Caller("", allow_outside, allow_commands, allow_urls)
     if not http:
         wire.serve_lines(wire.performer(session, caller), _stdin(), invocation.write)
         return

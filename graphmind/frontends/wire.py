@@ -20,6 +20,7 @@ from graphmind.operations.context import Caller
 from graphmind.operations.session import Session
 from graphmind.operations.tools import Provider, as_object, tool_spec
 from graphmind.render.budget import as_json
+from graphmind.syntax.text import MARK_UNDECODABLE
 
 MAX_REQUEST_BYTES = 8 * 2**20
 TOO_LARGE = f"the request is larger than {MAX_REQUEST_BYTES >> 20} MB"
@@ -34,7 +35,7 @@ class MalformedError(UsageError):
 
 def read_lines(stream: io.BufferedIOBase) -> Iterator[str | None]:
     """Each line as soon as it has come. None stands for one that is too long, which is never held whole."""
-    decoder, size = webencodings.IncrementalDecoder("utf-8"), 0
+    decoder, size = webencodings.IncrementalDecoder("utf-8", MARK_UNDECODABLE), 0
     parts: list[str] = []
     while True:
         data = stream.read1(2**16)

@@ -6,10 +6,12 @@ import os
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from graphmind.hosts import files, git
+from graphmind.errors import UsageError
+from graphmind.hosts import files, git, hook_managers
 from graphmind.hosts.parts import Part, Setup
 from graphmind.hosts.receipt import Receipt
 from graphmind.hosts.table import GIT, HOSTS
@@ -36,7 +38,7 @@ def this_program() -> tuple[str, ...]:
 
 def layout(host: str, root: Path, *, user: bool) -> Layout:
     if host == GIT:
-        return {git.hook_path(root, user=user): [git.PostCommit()]}
+        return {path: [part] for path, part in hook_managers.placement(root, user=user).places.items()}
     found: dict[Path, list[Part]] = {}
     variable, prefix = HOSTS[host].moved_by
     for place in HOSTS[host].places:
@@ -49,12 +51,31 @@ def layout(host: str, root: Path, *, user: bool) -> Layout:
     return found
 
 
+def leftovers(host: str, root: Path, receipt: Receipt, *, user: bool) -> Layout:
+    """What an earlier install has left where it no longer belongs."""
+    found = {}
+    for path, part in hook_managers.other_places(root, user=user).items() if host == GIT else ():
+        with suppress(OSError, ValueError):
+            if receipt.knows(path) or part.find(files.read(path) or ""):
+                found[path] = [part]
+    return found
+
+
+def git_notes(setup: Setup) -> list[str]:
+    """What the user should know of how long the hook will last. Raises if it cannot be installed at all."""
+    placement = hook_managers.placement(setup.root, user=setup.user)
+    note = (placement.refusal or placement.note).replace(hook_managers.COMMAND, git.hook_command(setup))
+    if placement.refusal:
+        raise UsageError(note)
+    return [note] if note else []
+
+
 def plan_install(places: Layout, setup: Setup, receipt: Receipt) -> list[Edit]:
     edits = []
     for path, parts in places.items():
         with files.blaming(path):
             old, aside = files.read(path), None
-            if setup.host == GIT and git.must_be_set_aside(path, old or ""):
+            if isinstance(parts[0], git.PostCommit) and git.must_be_set_aside(path, old or ""):
                 old, aside = None, path.with_name(git.CHAINED)
                 if os.path.lexists(aside):
                     raise ValueError(f"it would be renamed {aside.name}, and that exists")
@@ -113,7 +134,12 @@ def install(edits: Sequence[Edit], receipt: Receipt) -> None:
             if edit.aside:
                 edit.path.rename(edit.aside)
             files.write(edit.path, new)
-    for path in [it.path for it in edits if isinstance(it.parts[0], git.PostCommit)]:
+    for edit in edits:
+        # A script of husky's that was there keeps its mode, which git tracks.
+        script = git.HuskyScript if edit.old is None else git.PostCommit
+        if not isinstance(edit.parts[0], script):
+            continue
+        path = edit.path
         with files.blaming(path, "make it executable"):
             path.chmod((mode := path.stat().st_mode) | (mode & 0o444) >> 2)
 

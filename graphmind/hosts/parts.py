@@ -37,6 +37,7 @@ class Setup(NamedTuple):
 class Found(NamedTuple):
     programs: list[str]  # What it runs.
     missing: Sequence[str] = ()
+    withheld: Sequence[str] = ()  # Variables that matter here, and that the host will not pass to the server.
 
 
 class Part(ABC):

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphmind.environment import VARIABLES
 from graphmind.hosts import jsonc
 from graphmind.hosts.parts import NAME, Found, Part, Setup, appended, tidied
+
+# Without these a server uses another memory than the hooks do, or records what it must not. They may be set any day.
+_ALWAYS_NEEDED = ("GRAPHMIND_TENANT", "GRAPHMIND_CAPTURE")
 
 
 @dataclass
@@ -17,6 +22,8 @@ class Server(Part):
     key: str
     extra: Mapping[str, Any] = field(default_factory=dict)
     folder: str = ""  # For a host that does not start it in the workspace.
+    # For a host that filters a server's environment: how `env` refers to the host's own variable NAME.
+    reference: str = ""
     name = "server"
 
     def _entry(self, settings: Mapping[str, Any]) -> Any:
@@ -31,13 +38,27 @@ class Server(Part):
         values |= {"command": setup.program[0], "args": [*setup.program[1:], *folder, "mcp", *flags]}
         return {key: value for key, value in values.items() if old.get(key) != value}
 
+    def _withheld(self, entry: Mapping[str, Any]) -> list[str]:
+        """The variables that the entry would have to name for the server to get them."""
+        named = jsonc.get(entry, ["env"]) or {}
+        return [name for name in VARIABLES if name not in named] if self.reference else []
+
     def _found(self, settings: Mapping[str, Any]) -> Found | None:
         entry = self._entry(settings)
-        return None if entry is None else Found([str(entry["command"])] if "command" in entry else [])
+        if entry is None:
+            return None
+        needed = [name for name in self._withheld(entry) if name in _ALWAYS_NEEDED or os.environ.get(name)]
+        return Found([str(entry["command"])] if "command" in entry else [], withheld=needed)
 
     def add(self, text: str, setup: Setup) -> str:
-        for key, value in self._wanted(self._entry(jsonc.load(text)) or {}, setup).items():
+        old = self._entry(jsonc.load(text)) or {}
+        for key, value in self._wanted(old, setup).items():
             text = jsonc.put(text, (self.key, NAME, key), value)
+        references = {name: self.reference.replace("NAME", name) for name in self._withheld(old)}
+        if references and not old.get("env"):
+            return jsonc.put(text, (self.key, NAME, "env"), references)
+        for name, reference in references.items():
+            text = jsonc.put(text, (self.key, NAME, "env", name), reference)
         return text
 
     def remove(self, text: str, original: str) -> str:
@@ -51,14 +72,28 @@ class Server(Part):
 
 @dataclass
 class TomlServer(Server):
+    """Codex's entry. A server gets a few variables such as HOME, and those that `env_vars` names."""
+
     key: str = "mcp_servers"
+
+    def _withheld(self, entry: Mapping[str, Any]) -> list[str]:
+        passed = jsonc.get(entry, ["env_vars"], list) or []
+        # An item may also be a table that says where the variable comes from.
+        named = [item.get("name") if isinstance(item, dict) else item for item in passed]
+        named += jsonc.get(entry, ["env"]) or {}
+        return [name for name in VARIABLES if name not in named]
 
     def add(self, text: str, setup: Setup) -> str:
         import tomlkit
 
         settings = _toml(text)
         old = self._entry(settings)
-        if not (values := self._wanted(old or {}, setup)):
+        values = self._wanted(old or {}, setup)
+        if withheld := self._withheld(old or {}):
+            names = tomlkit.array()
+            names.extend([*(old or {}).get("env_vars", ()), *withheld])
+            values["env_vars"] = names
+        if not values:
             return text
         if old is None:
             # At the end, where it comes between nothing and its comment. An inline table cannot be added to there.

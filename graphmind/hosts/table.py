@@ -45,7 +45,7 @@ HOSTS = {
     ),
     "cursor": Host(
         (
-            Place(Server("mcpServers", _STDIO, "${workspaceFolder}"), ".cursor/mcp.json"),
+            Place(Server("mcpServers", _STDIO, "${workspaceFolder}", "${env:NAME}"), ".cursor/mcp.json"),
             Place(FlatHooks(dict.fromkeys(_CURSOR, _WAIT), version=1), ".cursor/hooks.json"),
             Place(_SKILL, f".cursor/{_SKILL_PATH}"),
         ),
@@ -68,7 +68,7 @@ HOSTS = {
     ),
     "gemini": Host(
         (
-            Place(Server("mcpServers"), ".gemini/settings.json"),
+            Place(Server("mcpServers", reference="${NAME}"), ".gemini/settings.json"),
             Place(
                 NestedHooks(dict.fromkeys(_GEMINI, _COMMAND | {"timeout": _SECONDS * 1000})), ".gemini/settings.json"
             ),
@@ -97,11 +97,16 @@ HOSTS = {
     "kiro": Host(
         (
             # Kiro does not say in which folder it starts a server.
-            Place(Server("mcpServers", folder="{root}"), ".kiro/settings/mcp.json", "", Server("mcpServers")),
+            Place(
+                Server("mcpServers", folder="{root}", reference="${NAME}"),
+                ".kiro/settings/mcp.json",
+                "",
+                Server("mcpServers", reference="${NAME}"),
+            ),
             Place(TriggerHooks(dict.fromkeys(_TURN, _WAIT)), ".kiro/hooks/graphmind.json"),
             Place(OwnFile("steering", "steering.md"), ".kiro/steering/graphmind.md"),
         ),
-        "Restart Kiro.",
+        "Restart Kiro, and approve the server's environment variables if it asks.",
     ),
     "pi": Host(
         (

@@ -12,7 +12,7 @@ from graphmind.errors import UsageError
 from graphmind.hosts import files, jsonc
 from graphmind.hosts.git import PostCommit
 from graphmind.hosts.hooks import Hooks
-from graphmind.hosts.installer import layout
+from graphmind.hosts.installer import layout, leftovers
 from graphmind.hosts.parts import NAME, Part
 from graphmind.hosts.receipt import Receipt
 from graphmind.hosts.table import NAMES
@@ -46,6 +46,8 @@ def _wiring(host: str, root: Path, user: bool) -> Wiring:
                     wiring.parts.append(part.name)
                     faults = [f"runs {it}, which is not there" for it in set(found.programs) if not _exists(it, root)]
                     faults += [f"has no hook for {', '.join(found.missing)}"] * bool(found.missing)
+                    if found.withheld:
+                        faults.append(f"does not pass {', '.join(found.withheld)} to the server")
                     wiring.problems.extend(f"{shown} {it}" for it in (*faults, *_switched_off(part, path, text)))
                 # A server that was set up by hand is not expected to have the rest.
                 elif receipt.knows(path):
@@ -53,6 +55,10 @@ def _wiring(host: str, root: Path, user: bool) -> Wiring:
         except (OSError, ValueError) as error:
             if NAME in text or receipt.knows(path):
                 wiring.problems.append(f"{shown} cannot be read: {getattr(error, 'strerror', None) or error}")
+    # Where the hook is also in its right place, what is left elsewhere does no harm.
+    if not wiring.parts:
+        for path in leftovers(host, root, receipt, user=user):
+            wiring.problems.append(f"{os.path.relpath(path, root)} is no longer run, or will be written over")
     return wiring
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import logging
+import os
 import sys
 import threading
 import time
@@ -35,12 +36,33 @@ _LATE_IMPORTS = ("re2", "pyroaring", "arro3.core", "graphmind.index.update", "gr
 
 
 class Session:
-    def __init__(self, root: str, *, resident: bool = False) -> None:
-        """A resident session watches the files and keeps the index in memory."""
+    def __init__(self, root: str, *, resident: bool = False, named: str | None = None) -> None:
+        """A resident session watches the files and keeps the index in memory.
+
+        `named` is the workspace as the user wrote it. A symbolic link in that is followed afresh for each call.
+        """
+        named = os.path.abspath(os.path.expanduser(named or root))
+        self._link = named if named != root and os.path.realpath(named) == root else None
         self.keeper = Keeper(Path(root), resident=resident)
         self.has_stderr = False  # If so, its owner prints `notice`. If not, that comes once, as an aside.
+        self._resident = resident
         self._lock = threading.RLock()
         self._successor: Successor | None = None
+
+    @property
+    def root(self) -> str:
+        """The folder that the next call will be answered from."""
+        return os.path.realpath(self._link) if self._link else str(self.keeper.root)
+
+    def _follow_link(self) -> None:
+        with self._lock:
+            if (root := self.root) != str(self.keeper.root):
+                if not os.path.isdir(root):
+                    raise UsageError(f"the workspace {self._link} is no longer a folder")
+                self.close()
+                old, self._successor = self.keeper, None
+                self.keeper = Keeper(Path(root), resident=self._resident)
+                self.keeper.progress = old.progress
 
     def notice(self) -> str:
         """That a snapshot holds what the memory has lost, if one does."""
@@ -101,6 +123,8 @@ class Session:
     ) -> Answer:
         """Answer a reader, in the operation's first format unless `arguments` names another."""
         call = Call(name=name, arguments=dict(arguments), program=program, aside=aside)
+        if self._link:
+            self._follow_link()
         try:
             return self.answer_here(call, caller)
         except NotBegunError:
@@ -115,7 +139,7 @@ class Session:
         if self._successor is None:
             logging.getLogger("graphmind").warning("graphmind was upgraded; a process of the new version now answers")
             old = self.keeper
-            self._successor = Successor(str(old.root), resident=old.resident)
+            self._successor = Successor(str(old.root), resident=self._resident)
             self.keeper = Keeper(old.root)
             old.close()
             gc.unfreeze()

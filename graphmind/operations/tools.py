@@ -120,7 +120,9 @@ def dispatch(name: str, arguments: Mapping[str, Any]) -> tuple[Operation[..., An
 def as_object(text: str, what: str) -> dict[str, Any]:
     try:
         return _object(msgspec.json.decode(text), what)
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+    except UnicodeError:
+        raise UsageError(f"{what} is not UTF-8") from None
+    except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{what} is not valid JSON: {error}") from None
 
 

@@ -18,7 +18,7 @@ from graphmind.places import find_workspace
 class Calls:
     def __init__(self, path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> None:
         self.path = Path(find_workspace(None if path is None else os.fspath(path) or "."))
-        self._session = Session(str(self.path), resident=watch)
+        self._session = Session(str(self.path), resident=watch, named=None if path is None else os.fspath(path))
 
     def call(self, operation: str, /, **arguments: Any) -> dict[str, Any]:
         """Run any operation by name. Bad arguments raise `UsageError`."""

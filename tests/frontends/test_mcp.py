@@ -112,6 +112,8 @@ def test_the_server_survives_bad_requests_and_ends_with_its_client(project):
         assert "error" in exchange("{not json")
         assert "error" in exchange({"jsonrpc": "2.0", "id": 1, "method": "nonsense"})
         assert "larger than" in json.dumps(exchange(tool_call("seek", pattern="x" * 9_000_000)))
+        server.stdin.buffer.write(json.dumps(tool_call("remember", text="Café"), ensure_ascii=False).encode("cp1252"))
+        assert exchange("").keys() == {"jsonrpc", "id", "error"}
         assert "kiln.py:1" in json.dumps(exchange(tool_call("definition", name="fire")))
         server.stdin.close()
         assert (server.stdout.read(), server.wait(30)) == ("", 0)

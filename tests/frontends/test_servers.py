@@ -108,3 +108,16 @@ def test_every_door_gives_the_same_answers(project):
             assert (await client.call_tool("callers", QUESTIONS[0][1])).content[0].text == text
 
     anyio.run(through_mcp)
+
+
+def test_a_server_follows_the_link_by_which_its_workspace_was_named(tmp_path):
+    for release in ("one", "two"):
+        (tmp_path / release).mkdir()
+        (tmp_path / release / f"{release}.py").write_text("def fire(): ...\n")
+    (current := tmp_path / "current").symlink_to("one")
+    request = {"method": "code.find_definition", "params": {"name": "fire"}}
+    with piped(current, "serve") as (_, exchange):
+        assert exchange(request)["result"]["definitions"][0]["file_path"] == "one.py"
+        current.unlink()
+        current.symlink_to("two")
+        assert exchange(request)["result"]["definitions"][0]["file_path"] == "two.py"

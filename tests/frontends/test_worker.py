@@ -38,6 +38,18 @@ def test_the_worker_is_private_fresh_and_reached_without_heavy_imports(project):
     assert is_gone(status["pid"]) and not socket.exists()
 
 
+def test_a_command_s_own_settings_hold_beside_a_worker_that_has_others(project, tmp_path):
+    workspace = project(KILN)
+    root = workspace.path
+    with worker(root):
+        result(root, "memory", "add", "Acme pays late", env=os.environ | {"GRAPHMIND_TENANT": "acme"})
+        result(root, "seek", "UNRECORDED", env=os.environ | {"GRAPHMIND_CAPTURE": "off"})
+        result(root, "def", "fire", env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)})
+        assert result(root, "warm", "status")["answered"] == 0
+    assert [workspace.call("memory.list", tenant_id=name)["total"] for name in ("acme", "default")] == [1, 0]
+    assert not any("UNRECORDED" in log.read_text() for log in root.glob(".graphmind/sessions/*.jsonl"))
+
+
 def test_a_killed_worker_and_its_stale_socket_are_recovered_from(project):
     root = project(KILN).path
     with worker(root) as status:

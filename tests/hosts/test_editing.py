@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphmind.environment import VARIABLES
 from graphmind.hosts import jsonc
 from graphmind.hosts.parts import Setup
 from graphmind.hosts.servers import TomlServer
@@ -75,7 +76,7 @@ def test_null_and_repeated_keys_are_read_as_a_host_reads_them():
 def test_toml_keeps_everything_else(text):
     added = TomlServer().add(text, SETUP)
     servers = tomllib.loads(added.lstrip("\ufeff"))["mcp_servers"]
-    assert servers["graphmind"] == {"command": "/a b/graphmind", "args": ["mcp"]}
+    assert servers["graphmind"] == {"command": "/a b/graphmind", "args": ["mcp"], "env_vars": list(VARIABLES)}
     assert TomlServer().add(added, SETUP) == added
     assert TomlServer().remove(added, "").replace(" ", "") == text.replace(" ", "")
 
