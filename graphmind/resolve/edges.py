@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.manifests import KeyRead
 from graphmind.resolve.memo import TooDeepError
 from graphmind.resolve.project import Project, Sources
 from graphmind.resolve.units import Symbol, Unit
@@ -73,6 +74,9 @@ class Resolver:
     def consulted(self) -> set[int]:
         """The inputs of the file that was last resolved."""
         return self._project.memo.current.inputs()
+
+    def take_key_reads(self) -> list[KeyRead]:
+        return self._project.take_key_reads()
 
 
 class _Targets(Struct, gc=False):

@@ -14,7 +14,7 @@ from zlib import crc32
 from graphmind.syntax.facts import OPERANDS, Definition, Expr, Facts
 
 # Inputs outside any one file.
-PATH, TEXT, NAMED, PUBLISHED, HEAD, MANIFEST_KEY = 1, 2, 3, 4, 5, 6
+PATH, MANIFEST_KEY, NAMED, PUBLISHED, HEAD = 1, 2, 3, 4, 5
 
 # Within a file, a name covers its declarations; these suffixes cover the rest.
 INFERRED = "\0value"

@@ -16,7 +16,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graphmind.resolve.inputs import MANIFEST_KEY, TEXT, input_of
+from graphmind.resolve.inputs import MANIFEST_KEY, input_of
 from graphmind.resolve.memo import Memo
 from graphmind.syntax.text import decode
 
@@ -93,7 +93,6 @@ class Manifest:
             self._answers[question] = answer, read.input
         answer, input_ = self._answers[question]
         self._memo.current.consulted.add(input_)
-        self._memo.current.consulted.add(input_of(self._path, TEXT))
         return answer
 
 

@@ -1,0 +1,31 @@
+"""Works out which of the keys that the resolver read in manifests have been changed by an edit."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from graphmind.resolve.manifests import KeyRead, load_document, still_holds
+from graphmind.store.schema import File, ManifestKey
+from graphmind.store.tables import listed
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+
+def recheck_keys(
+    connection: Connection, root: Path, before: Mapping[int, File], replaced: Collection[int], now: Mapping[str, File]
+) -> tuple[set[int], list[ManifestKey]]:
+    """Of the files whose text is new or gone: the inputs that changed, and the rows that are still true."""
+    query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {listed([*replaced])} ORDER BY file"
+    document = lru_cache(1)(partial(load_document, str(root)))
+    changed, unchanged = set(), []
+    for row in map(ManifestKey._make, connection.execute(query).fetchall()):
+        read = KeyRead(before[row.file].path, row.key, row.digest)
+        if read.path in now and still_holds(read, document(read.path)):
+            unchanged.append(row)
+        else:
+            changed.add(read.input)
+    return changed, unchanged
