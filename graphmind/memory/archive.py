@@ -15,9 +15,9 @@ from msgspec.structs import replace
 
 from graphmind.atomic import sync_folder
 from graphmind.errors import GraphmindError, UsageError
-from graphmind.memory.duplicates import canonical
 from graphmind.memory.json_files import fault, shallow
 from graphmind.memory.records import CHUNK, Record
+from graphmind.memory.wording import canonical
 from graphmind.syntax.text import decode
 
 FORMAT = "memd_purge_archive_v1"

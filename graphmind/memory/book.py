@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from graphmind.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.git.folders import main_checkout
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 
 _RECORD = msgspec.json.Decoder(Record)
 _BATCH = 8192
+
+
+def plain_id(written: str) -> str:
+    """An id as it is printed, without its brackets. A passage's id stands for its document."""
+    return written.strip().strip("[]").lower().partition("#")[0]
 
 
 class Book:
@@ -93,13 +99,16 @@ class Book:
         """A tenant's records of some kinds, the oldest of each kind first."""
         return [record for kind in kinds for record in self._shelves.get((tenant, kind), {}).values()]
 
+    def newest_first(self, tenant: str, kind: str) -> Iterator[Record]:
+        return reversed(self._shelves.get((tenant, kind), {}).values())
+
     def shared(self, record: Record) -> Record:
         """The book's own copy if that is equal, so that a large import holds most records only once."""
         return held if (held := self.records.get(record.id)) == record else record
 
     def find(self, tenant: str, id_: str) -> Record | None:
         """By its id, or by the end of it. To a tenant, another's record does not exist."""
-        id_ = id_.strip().strip("[]").lower()
+        id_ = plain_id(id_)
         if (record := self.records.get(id_)) is not None or len(id_) < SHORT_ID:
             return record if record and record.tenant == tenant else None
         found = [it for key, it in self.records.items() if key.endswith(id_) and it.tenant == tenant]
@@ -197,6 +206,11 @@ class Change:
         return self.put(
             action, Record(new_id(), kind, self.tenant, self.author, self.now, self.now, status, **values), reason
         )
+
+    def draft(self, kind: str, status: str, **values: Any) -> Record:
+        """A new record as it would be read back. It is not stored until it is put."""
+        record = Record(new_id(), kind, self.tenant, self.author, self.now, self.now, status, **values)
+        return replace(record, fields=msgspec.json.decode(msgspec.json.encode(record.fields)))
 
     def update(self, action: str, record: Record, reason: str = "", **values: Any) -> Record:
         return self.put(action, self.latest(record).revised(self.now, **values), reason)

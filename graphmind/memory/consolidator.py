@@ -17,9 +17,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from graphmind.errors import BusyError, GraphmindError, UsageError
-from graphmind.memory.duplicates import wording
 from graphmind.memory.lessons import Draft
 from graphmind.memory.records import Record
+from graphmind.memory.wording import wording
 from graphmind.redaction import without_secrets
 
 # Each reads its prompt from stdin, and may change nothing.

@@ -12,11 +12,11 @@ from typing import Final
 from graphmind.memory import libraries, tasks
 from graphmind.memory.artifacts import values_of
 from graphmind.memory.book import Book
-from graphmind.memory.duplicates import canonical
 from graphmind.memory.libraries import Entry, Library
 from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.tasks import DIGEST, Task
 from graphmind.memory.trust import Trust
+from graphmind.memory.wording import canonical
 from graphmind.render.budget import counted
 
 PREFIX: Final = "digest:"

@@ -5,92 +5,53 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple
 
-from graphmind.memory.records import Record
+from graphmind.memory.records import Anchor, Record
+from graphmind.memory.wording import Wording, added_words, canonical, only_add_detail, singular, wording
 
 # The share of a text's words that a shorter one must have, to be taken for the same.
 NEAR = 0.75
 # In a merged text, this comes before each wording but the first.
 ALSO = "\nAlso worded: "
 
-_TOKEN = re.compile(
-    r"`[^`\n]*`|(?:(?<!\w)[-+./~]{1,3})?\w+(?:(?:::|[-./'’])\w+)*(?:\(\))?"  # Code, or a word.
-    r"|[!=<>]=|[.!]\s|(?<=\S)[.,;:!](?=[\w%])|[^\w\s.,;:!'\"‘’“”—–-]"  # The end of a sentence, or a sign.
-)
-_CODE = re.compile(r"[_./:(]|[a-z][A-Z]|\d|^\W")
-_FILLERS = "a an the please that is are be just really very"
-# However alike the rest is, texts that differ in one of these say different things.
-_DECISIVE = """
-    no not never none nor neither nobody nothing without avoid except unless only rarely seldom stop stopped wrong false
-    untrue obsolete deprecated nicht kein keine nie pas jamais não nunca non не нет
-    zero one two three four five six seven eight nine ten eleven twelve twenty hundred thousand million once twice half
-"""
-_SAME = {"each": "every", "cannot": "can not", "can't": "can not", "won't": "will not"}
-_FILLER_WORDS, _DECISIVE_WORDS = frozenset(_FILLERS.split()), frozenset(_DECISIVE.split())
 # In a shorter text, one word or ending more is another statement.
 _MIN_WORDS = 4
 # How many longer texts with all of its words a text is compared with.
 _MAX_TRIES = 20
+_INDENTATION = re.compile(r"\n[ \t]+\S+")
 
 
-class Wording(NamedTuple):
-    """A text without what changes nothing: articles, punctuation, spacing, and letter case outside code."""
-
-    words: tuple[str, ...]
-    decisive: tuple[str, ...]  # Its numbers, negations, operators and code.
-    names: frozenset[str]  # The words that it gives a capital, other than to begin a sentence.
+def comparable_text(text: str, type_: str) -> str:
+    """In code, every character counts."""
+    return text if type_ == "code" else canonical(text)
 
 
-def canonical(text: str) -> str:
-    return " ".join(text.casefold().split()).rstrip(".!")
+def places_of(anchors: Iterable[Anchor]) -> frozenset[tuple[str, str]]:
+    return frozenset((anchor.seen.path, anchor.seen.label) for anchor in anchors)
 
 
-@lru_cache(2**16)
-def _read(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """A token's words, and those of them that are decisive."""
-    if token in "()":
-        return (token,), ()
-    if token[0] == "`" or _CODE.search(token):
-        return (code := token.strip("`"),), (code,)
-    word = token.casefold().replace("’", "'")
-    words = _SAME.get(word, word).replace("n't", " not").replace("-", " ").split()
-    return tuple(it for it in words if it not in _FILLER_WORDS), tuple(it for it in words if it in _DECISIVE_WORDS)
-
-
-def wording(text: str) -> Wording:
-    words: list[str] = []
-    decisive: list[str] = []
-    names: list[str] = []
-    begins = True
-    for token in _TOKEN.findall(text):
-        if token[-1].isspace():
-            begins = True
-            continue
-        plain, marked = _read(token)
-        if token[0].isupper() and not begins:
-            # "Plan A" is not "plan".
-            plain = plain if plain or token != "A" else ("a",)
-            names += plain
-        words += plain
-        decisive += marked
-        begins = False
-    return Wording(tuple(words), tuple(decisive), frozenset(names))
+def repeat_key(record: Record) -> tuple[str, frozenset[tuple[str, str]]]:
+    """Equal for records that say the same about the same code."""
+    return comparable_text(record.text, record.type), places_of(record.anchors)
 
 
 def _trigrams(text: str) -> set[str]:
     return {text[at : at + 3] for at in range(len(text) - 2)}
 
 
-def duplicates_of(text: str, records: Sequence[Record], threshold: float = 1) -> list[tuple[Record, float]]:
-    """Equal but for case and spacing or, below a threshold of 1, that alike by trigram Jaccard. The closest first."""
+def duplicates_of(
+    text: str, type_: str, records: Sequence[Record], threshold: float = 1, *, detail_may_differ: bool = False
+) -> list[tuple[Record, float]]:
+    """The records that repeat a text, the closest first, each with its likeness by trigram Jaccard.
+
+    Below a threshold of 1 their wordings need not be equal, but likeness alone never makes a repeat.
+    """
     from rapidfuzz import fuzz, process
 
-    wanted, texts = canonical(text), [canonical(record.text) for record in records]
+    wanted, texts = comparable_text(text, type_), [comparable_text(record.text, record.type) for record in records]
     found = {at: 1.0 for at, other in enumerate(texts) if other == wanted}
-    if threshold < 1:
-        trigrams, decisive = _trigrams(wanted), sorted(wording(text).decisive)
+    if threshold < 1 and type_ != "code":
+        trigrams = _trigrams(wanted)
         # A cheap sieve first, on the texts' beginnings.
         near = process.extract(
             wanted[:300], [it[:300] for it in texts], scorer=fuzz.ratio, score_cutoff=threshold * 70, limit=200
@@ -98,25 +59,40 @@ def duplicates_of(text: str, records: Sequence[Record], threshold: float = 1) ->
         for _, _, at in near:
             others = _trigrams(texts[at])
             likeness = len(trigrams & others) / max(len(trigrams | others), 1)
-            if likeness >= threshold and sorted(wording(records[at].text).decisive) == decisive:
+            is_alike = likeness >= threshold and records[at].type != "code"
+            if is_alike and _say_the_same(text, records[at].text, detail_may_differ):
                 found.setdefault(at, min(likeness, 0.999))
     return [(records[at], round(found[at], 3)) for at in sorted(found, key=lambda at: (-found[at], at))]
+
+
+def _say_the_same(first: str, second: str, detail_may_differ: bool) -> bool:
+    (shorter, _), (longer, text) = sorted(((wording(text), text) for text in (first, second)), key=_word_count)
+    if shorter.decisive != longer.decisive or _layout(first) != _layout(second):
+        return False
+    added = added_words(longer.words, shorter.words)
+    return added == [] or (detail_may_differ and added is not None and only_add_detail(added, text))
+
+
+def _word_count(worded: tuple[Wording, str]) -> int:
+    return len(worded[0].words)
+
+
+def _layout(text: str) -> tuple[str, ...]:
+    """The indentation of its lines, which in code, YAML and lists says what belongs to what."""
+    return tuple(_INDENTATION.findall(text.strip()))
 
 
 def groups_of(records: Iterable[Record], near: float = NEAR) -> list[list[Record]]:
     """The records in groups that say the same, with the fullest text first. Most groups have one record.
 
-    A text joins a longer one that has all its words, in their order, and adds nothing decisive. So one word in place
+    A text joins a longer one that has all its words, in their order, and only adds detail. So one word in place
     of another always keeps two texts apart, since a synonym cannot be told from an opposite or from another name.
     """
-    from graphmind.search.semantic.words import stem
-
-    root = lru_cache(None)(lambda word: word if _CODE.search(word) else stem(word))
     alike: dict[tuple[str, ...], dict[tuple[str, ...], list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         words, decisive, _ = _first_wording(record)
-        roots = tuple(map(root, words)) if len(words) >= _MIN_WORDS else words
-        alike[decisive][roots or (record.text,)].append(record)
+        roots = tuple(map(singular, words)) if len(words) >= _MIN_WORDS else words
+        alike[(*decisive, *_layout(record.text))][roots or (record.text,)].append(record)
     groups = (group for same in alike.values() for group in (_absorbed(same, near) if len(same) > 1 else same.values()))
     return [part for group in groups for part in (_told_apart(group) if len(group) > 1 else [group])]
 
@@ -159,7 +135,7 @@ def _absorbed(groups: dict[tuple[str, ...], list[Record]], near: float) -> list[
             if not (found := found & bitmap):
                 break
         fuller = (kept[at] for at in found[:_MAX_TRIES])
-        if host := next((it for it in fuller if _holds(it, words)), None):
+        if host := next((other for other in fuller if _holds(other, words, groups[other][0].text)), None):
             groups[host] += groups[words]
         else:
             for bitmap in bitmaps:
@@ -168,6 +144,6 @@ def _absorbed(groups: dict[tuple[str, ...], list[Record]], near: float) -> list[
     return [groups[words] for words in kept]
 
 
-def _holds(longer: tuple[str, ...], shorter: tuple[str, ...]) -> bool:
-    remaining = iter(longer)
-    return all(word in remaining for word in shorter)
+def _holds(longer: tuple[str, ...], shorter: tuple[str, ...], text: str) -> bool:
+    added = added_words(longer, shorter)
+    return added is not None and only_add_detail(added, text)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from graphmind.memory import anchors
 from graphmind.memory.book import Change
-from graphmind.memory.duplicates import ALSO, canonical, groups_of, wording
+from graphmind.memory.duplicates import ALSO, groups_of
 from graphmind.memory.records import CHUNK, FACT, Link, Record
+from graphmind.memory.wording import canonical, wording
 
 LESSON = "kind:consolidated"
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from graphmind.memory import tasks
-from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.tasks import task_id_of
 from graphmind.memory.trust import Trust
+from graphmind.memory.wording import canonical
 from graphmind.render.frames import one_line
 
 _CATEGORIES = {"decision": 2.6, "tactic": 2.3, "warning": 1.7}
@@ -44,7 +44,7 @@ def _implied(artifact: Record) -> str:
     if artifact.type == tasks.FINISH:
         return one_line("; ".join(artifact.fields.get("what_worked", ())) or artifact.fields.get("summary", ""))
     judges = artifact.type in (tasks.REVIEW, tasks.VERIFICATION) and "summary" in artifact.fields
-    return artifact.headline if judges else ""
+    return artifact.headline if judges and not tasks.is_claim_check(artifact) else ""
 
 
 def evidence(records: Sequence[Record], trust: Trust) -> list[Entry]:

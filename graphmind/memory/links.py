@@ -28,7 +28,10 @@ def link(change: Change, source: Record, target: Record, type_: str, note: str =
     """A second link of the same type takes the place of the first."""
     if source.id == target.id:
         raise UsageError("a record cannot be linked to itself")
-    kept = [it for it in change.latest(source).links if it.to != target.id or not same_type(it.type, type_)]
+    links = change.latest(source).links
+    if any((old.to, old.type, old.note) == (target.id, type_, note) for old in links):
+        return
+    kept = [old for old in links if old.to != target.id or not same_type(old.type, type_)]
     change.update("link", source, f"{type_} {target.id}", links=(*kept, Link(target.id, type_, change.now, note)))
 
 

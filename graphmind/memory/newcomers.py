@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from graphmind.errors import UsageError
-from graphmind.memory.duplicates import canonical, duplicates_of
+from graphmind.memory.duplicates import comparable_text, duplicates_of
 from graphmind.memory.records import Record
 
 MAX_COMPARISONS = 100_000_000
@@ -18,19 +18,20 @@ def newcomers(incoming: Sequence[Record], known: Iterable[Record], threshold: fl
     """Texts repeat only within a project. Of those that repeat each other, one that is current and new is kept."""
     texts: dict[str, dict[str, Record]] = defaultdict(dict)
     for record in known:
-        texts[record.project][canonical(record.text)] = record
+        texts[record.project][comparable_text(record.text, record.type)] = record
     starts = {project: [it[:_SIEVED] for it in texts[project]] for project in texts} if threshold else {}
     pools = {project: list(texts[project].values()) for project in starts}
     if threshold and len(incoming) * (sum(map(len, starts.values())) + len(incoming) // 2) > MAX_COMPARISONS:
         raise UsageError(f"fuzzy_threshold allows {MAX_COMPARISONS:,} pairs of texts; import fewer, or leave it out")
     kept = set()
     for record in sorted(incoming, key=lambda it: (not it.is_current(now), -it.updated_ms)):
-        text = canonical(record.text)
+        text = comparable_text(record.text, record.type)
         if text in texts[record.project]:
             continue
         if threshold:
             sieved, pool = starts.setdefault(record.project, []), pools.setdefault(record.project, [])
-            if duplicates_of(record.text, [pool[at] for at in _alike(text, sieved, threshold)], threshold):
+            alike = [pool[at] for at in _alike(text, sieved, threshold)]
+            if duplicates_of(record.text, record.type, alike, threshold, detail_may_differ=True):
                 continue
             sieved.append(text[:_SIEVED])
             pool.append(record)

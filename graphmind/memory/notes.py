@@ -9,10 +9,16 @@ from graphmind.index.keeper import Keeper
 from graphmind.memory.anchors import Locator
 from graphmind.memory.book import Follower
 from graphmind.memory.code import GONE, Code, Location
-from graphmind.memory.records import NOTES, Anchor, Record, now_ms
+from graphmind.memory.records import NOTES, Anchor, Record, Sighting, now_ms
+from graphmind.spelling import folded
 from graphmind.store.schema import Node
 
 _Key = tuple[str, str]  # A path and a label.
+
+
+def _names_in(seen: Sighting) -> list[str]:
+    """A method's own name, and its class's."""
+    return folded(seen.label).split(".") if seen.label != seen.path else []
 
 
 class AnchorIndex(Follower):
@@ -21,6 +27,7 @@ class AnchorIndex(Follower):
     def __init__(self, keeper: Keeper) -> None:
         super().__init__(keeper)
         self._by_path: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._by_name: dict[str, set[str]] = defaultdict(set)
         self._digests: dict[str, set[int]] = defaultdict(set)
         # For each path, the digest at which it was last looked at, and the labels that it then lacked.
         self._lacking: dict[str, tuple[int, set[str]]] = {}
@@ -31,10 +38,13 @@ class AnchorIndex(Follower):
         afresh, ids = self.changed()
         if afresh:
             self._by_path.clear()
+            self._by_name.clear()
         for record in filter(None, map(self.book.records.get, ids)):
             for anchor in record.anchors if record.kind in NOTES else ():
                 for seen in (anchor.seen, *anchor.later):
                     self._by_path[seen.path][seen.label].add(record.id)
+                    for name in _names_in(seen):
+                        self._by_name[name].add(record.id)
                     self._digests[seen.path].add(seen.digest)
                     self._lacking.pop(seen.path, None)
                     self._strays = (None, set())
@@ -85,6 +95,18 @@ class AnchorIndex(Follower):
                     if location.state != GONE and (location.path, location.label) in order:
                         found.append((record, anchor, location))
         return sorted(found, key=lambda it: (order[it[2].path, it[2].label], -it[0].created_ms, it[0].id, it[2].line))
+
+    def named(self, names: set[str]) -> set[str]:
+        """The ids of the notes that have been seen on or in a definition with one of these folded names."""
+        records = filter(
+            None, map(self.book.records.get, {id_ for name in names for id_ in self._by_name.get(name, ())})
+        )
+        return {
+            record.id
+            for record in records
+            for anchor in record.anchors
+            if any(not names.isdisjoint(_names_in(seen)) for seen in (anchor.seen, *anchor.later))
+        }
 
     def in_files(self, paths: Iterable[str]) -> set[str]:
         """The ids of the notes that have been seen in these files."""

@@ -13,6 +13,7 @@ from graphmind.memory.book import Follower
 from graphmind.memory.passages import passages
 from graphmind.memory.records import DOCUMENT, SEARCHED, Record
 from graphmind.memory.space import memory_vectors
+from graphmind.memory.summaries import searched_text
 from graphmind.search.semantic.bm25 import Floats, Postings, damping_for, rarity
 from graphmind.search.semantic.embedder import Embedder
 from graphmind.search.semantic.models import ModelError
@@ -37,8 +38,10 @@ class Match(NamedTuple):
     score: float
 
 
-def _embedded(record: Record, start: int, end: int) -> str:
-    return composed(" ".join([record.text[start:end], *record.tags]))
+def _passages_of(record: Record) -> Iterator[tuple[tuple[int, int], str]]:
+    """Where each lies, and what a search sees of it."""
+    text = searched_text(record)
+    return ((span, composed(" ".join([text[slice(*span)], *record.tags]))) for span in passages(text))
 
 
 def _keys(texts: Iterable[str]) -> Keys:
@@ -48,7 +51,7 @@ def _keys(texts: Iterable[str]) -> Keys:
 def keys_of(records: Iterable[Record]) -> Keys:
     """Those of the vectors that a search of these records could use."""
     searched = (it for it in records if it.kind in (*SEARCHED, DOCUMENT))
-    return _keys(_embedded(record, *span) for record in searched for span in passages(record.text))
+    return _keys(text for record in searched for _, text in _passages_of(record))
 
 
 class _Shelf:
@@ -64,9 +67,9 @@ class _Shelf:
 
     def add(self, record: Record) -> None:
         self.known.add(record.id)
-        for number, (start, end) in enumerate(passages(record.text)):
-            self.passages.append((record.id, number, (start, end)))
-            self.texts.append(_embedded(record, start, end))
+        for number, (span, text) in enumerate(_passages_of(record)):
+            self.passages.append((record.id, number, span))
+            self.texts.append(text)
 
     def prepare(self) -> None:
         if len(self.keys) == len(self.texts):
@@ -109,7 +112,9 @@ class Recall(Follower):
 
     def _shelf(self, tenant: str, documents: bool) -> _Shelf:
         afresh, ids = self.changed()
-        if afresh:
+        # An erased text must leave the words, and must not get a vector again.
+        erased = [id_ for id_ in ids if id_ not in self.book.records]
+        if afresh or any(not shelf.known.isdisjoint(erased) for shelf in self._shelves.values()):
             self._shelves.clear()
         records = [record for record in map(self.book.records.get, ids) if record]
         if (tenant, documents) not in self._shelves:

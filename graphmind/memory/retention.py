@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import msgspec
 
 from graphmind.memory.admission import is_routine
-from graphmind.memory.duplicates import canonical
+from graphmind.memory.duplicates import comparable_text
 from graphmind.memory.records import ARTIFACT, CHUNK, Record
 from graphmind.memory.tasks import DIGEST
 
@@ -65,6 +65,6 @@ def repeats(records: Iterable[Record]) -> list[list[Record]]:
     """Those of one project that are equal but for case and spacing. The largest group, and its newest, come first."""
     groups = defaultdict(list)
     for it in records:
-        groups[it.kind, it.project, it.text if it.type == "code" else canonical(it.text)].append(it)
+        groups[it.kind, it.project, comparable_text(it.text, it.type)].append(it)
     repeated = (sorted(group, key=lambda it: it.created_ms)[::-1] for group in groups.values() if len(group) > 1)
     return sorted(repeated, key=len, reverse=True)

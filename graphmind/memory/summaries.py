@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
@@ -12,11 +13,17 @@ from msgspec import Struct
 from graphmind import activity
 from graphmind.memory.book import Book, Change
 from graphmind.memory.records import FACT, SESSION, SHORT_ID, Record
-from graphmind.memory.tasks import decisions, failures, tasks_of
+from graphmind.memory.tasks import decisions, failures, is_claim_check, tasks_of
 from graphmind.render.frames import one_line
 
 # Of each list, the latest so many are kept.
 MAX_LISTED = 100
+
+# How `summarise` begins the operations that search the memory.
+_MEMORY_SEARCH = re.compile(
+    r"(?:search|query|context_pack|relevant_context|brief_project|suggest_agent"
+    r"|failures|decisions|evidence|highlights) "
+)
 
 T = TypeVar("T")
 
@@ -151,16 +158,45 @@ def stored(book: Book, tenant: str) -> list[tuple[Record, Summary]]:
     return sorted(found, key=lambda it: -it[1].last_ms)
 
 
+def text_of(summary: Summary, book: Book, tenant: str, *, without: Sequence[str] = ()) -> str:
+    """`without` holds the beginnings of items to leave out."""
+    lines = [summary.title]
+    # A fact may yet be rejected, and must then not live on in this text.
+    for name, items in sections(summary, book, tenant, facts=False).items():
+        if kept := [item for item in items if not item.startswith(tuple(without))]:
+            lines.append(f"{TITLES[name]}: {'; '.join(kept[:20])}")
+    return "\n".join(lines)
+
+
+def searched_text(record: Record) -> str:
+    """A record's text as a search sees it. A summary's own searches are left out, or each would find itself."""
+    text = record.text
+    if record.kind == SESSION:
+        searches = [question for question in record.fields.get("questions", ()) if _MEMORY_SEARCH.match(question)]
+        for search in sorted(searches, key=len, reverse=True):
+            text = text.replace(one_line(search), "", 1)
+    return text
+
+
+def is_recording(record: Record) -> bool:
+    """Whether it says what was asked, rather than what is known. It may repeat a question word for word."""
+    return (
+        record.kind == SESSION or is_claim_check(record) or (record.type == "summary" and "session-end" in record.tags)
+    )
+
+
 def store(change: Change, book: Book, summary: Summary, project: str) -> Record:
     """It takes the place of the same session's earlier summary."""
     fields: dict[str, Any] = msgspec.to_builtins(summary)
     earlier = [pair for pair in stored(book, change.tenant) if pair[1].session_id == summary.session_id]
     if earlier and earlier[0][1] == summary:
         return earlier[0][0]
-    # A fact may yet be rejected, and must then not live on in this text.
-    parts = sections(summary, book, change.tenant, facts=False)
-    lines = [summary.title, *(f"{TITLES[name]}: {'; '.join(items[:20])}" for name, items in parts.items() if items)]
-    values = {"text": "\n".join(lines), "type": "summary", "tags": ("session",), "project": project}
+    values = {
+        "text": text_of(summary, book, change.tenant),
+        "type": "summary",
+        "tags": ("session",),
+        "project": project,
+    }
     record = change.create("summarise", SESSION, "final", "", fields=fields, **values)
     for old, _ in earlier:
         change.update("supersede", old, record.id, status="superseded")

@@ -11,8 +11,8 @@ from graphmind.memory import libraries, tasks
 from graphmind.memory.admission import is_routine, priority_of
 from graphmind.memory.book import Book
 from graphmind.memory.digests import HIGHLIGHTS, LIBRARIES, Digests
-from graphmind.memory.duplicates import canonical
 from graphmind.memory.records import ARTIFACT, CHUNK, FACT, Record, now_ms
+from graphmind.memory.wording import canonical
 from graphmind.render.frames import one_line
 
 PROJECT, TENANT, CROSS_TENANT = "project", "tenant", "cross_tenant"

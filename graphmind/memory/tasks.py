@@ -96,6 +96,11 @@ def role_of(record: Record) -> str:
     return str(record.fields.get("revises", record.type))
 
 
+def is_claim_check(record: Record) -> bool:
+    """Whether it is the stored outcome of `artifact.find_related`, which only repeats the claim."""
+    return record.fields.get("artifact_role") == "claim_grounding"
+
+
 def find_task(book: Book, tenant: str, id_: str) -> Task | None:
     """By its id, or by that of any of its artifacts, or by the end of either."""
     artifacts = artifacts_of(book, tenant)

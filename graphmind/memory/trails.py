@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
 from graphmind.memory.records import Anchor, Record
+from graphmind.memory.wording import canonical
 
 # Two claims are at odds if they say different things and this much of their evidence is the same.
 CONFLICT_SHARE = 0.3
@@ -139,7 +140,7 @@ def _renumbered(claim: Claim, symbols: Sequence[int], hypotheses: Sequence[int])
 
 
 def wording(claim: Claim) -> str:
-    return " ".join(claim.statement.casefold().split()).rstrip(".")
+    return canonical(claim.statement)
 
 
 def _add(claims: list[Claim], new: Claim) -> int:

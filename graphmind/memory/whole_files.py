@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from graphmind.atomic import sync_folder
+from graphmind.cancellation import raise_if_cancelled
 
 
 @contextmanager
@@ -25,6 +26,7 @@ def written_whole(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             file.flush()
             if durable:
                 os.fsync(file.fileno())
+        raise_if_cancelled()
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

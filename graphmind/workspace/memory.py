@@ -16,6 +16,7 @@ from graphmind.operations.memory import (
     documents,
     facts,
     figures,
+    forget,
     links,
     palace,
     palace_import,
@@ -47,7 +48,7 @@ class MemoryMethods(Calls):
     memory_ingest = method(documents.ingest)
     memory_query = method(documents.query)
     memory_verbatim = method(documents.verbatim)
-    memory_forget = method(documents.forget)
+    memory_forget = method(forget.forget)
     memory_link = method(links.link)
     memory_unlink = method(links.unlink)
     memory_traverse = method(links.traverse)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from graphmind import GraphmindError, UsageError
 from graphmind.memory import consolidator, lessons
-from graphmind.memory.duplicates import NEAR, groups_of, wording
+from graphmind.memory.duplicates import NEAR, groups_of
 from graphmind.memory.records import Anchor, Record, Sighting
+from graphmind.memory.wording import wording
 from tests.processes import wait_until
 from tests.upkeep.helpers import SERVER, add, answer, get, listed, stored, texts
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, NotRequired, TypedDict
 
 from msgspec import field
 
-from graphmind.errors import GraphmindError, NotFoundError, UsageError
+from graphmind.cancellation import CancelledCallError
+from graphmind.errors import BusyError, GraphmindError, NotFoundError, UsageError
 from graphmind.memory.book import Change
 from graphmind.memory.records import CONTENT, FACT, SHORT_ID, Record, now_ms
 from graphmind.memory.retention import hidden_since, purgeable, size_of
@@ -145,17 +146,12 @@ def _apply(context: Context, request: Purge, path: Path, records: list[Record], 
         raise GraphmindError(f"could not write {path}: {error.strerror}; nothing was removed") from error
     result["archive_verification"] = _verification(path, verified)
     if records:
-        with context.changing(request.author) as change:
-            unchanged = [it for it in records if context.book.records.get(it.id) == it]
-            try:
-                snapshot = context.book.snapshot("purge")
-            except OSError as error:
-                path.unlink(missing_ok=True)
-                raise GraphmindError(f"could not take a snapshot: {error.strerror}; nothing was removed") from error
-            if snapshot:
-                result["snapshot"] = snapshot.id
-            for record in unchanged:
-                change.erase("purge", record, f"archived in {path}")
+        try:
+            unchanged = _erase(context, request, path, records, result)
+        except (BusyError, CancelledCallError):
+            # Both come before the commit, and an archive that is left would have the retry refused.
+            path.unlink(missing_ok=True)
+            raise
         result["hard_deleted_metadata_rows"] = len(unchanged)
         if kept := len(records) - len(unchanged):
             result["warnings"].append(f"{kept:,} changed while the archive was being written, and stayed")
@@ -165,6 +161,22 @@ def _apply(context: Context, request: Purge, path: Path, records: list[Record], 
             result["freed_bytes"] = before - after
         except (GraphmindError, OSError) as error:
             result["warnings"].append(f"the purge stands, but no space was freed: {error}")
+
+
+def _erase(context: Context, request: Purge, path: Path, records: list[Record], result: Purged) -> list[Record]:
+    """Those that have not changed since they were archived."""
+    with context.changing(request.author) as change:
+        unchanged = [record for record in records if context.book.records.get(record.id) == record]
+        try:
+            snapshot = context.book.snapshot("purge")
+        except OSError as error:
+            path.unlink(missing_ok=True)
+            raise GraphmindError(f"could not take a snapshot: {error.strerror}; nothing was removed") from error
+        if snapshot:
+            result["snapshot"] = snapshot.id
+        for record in unchanged:
+            change.erase("purge", record, f"archived in {path}")
+    return unchanged
 
 
 def _verification(path: Path, verified: Verified) -> Verification:

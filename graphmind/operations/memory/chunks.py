@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NotRequired, cast
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, cast
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
@@ -12,9 +12,10 @@ from graphmind.errors import UsageError
 from graphmind.memory import anchors, links
 from graphmind.memory.admission import ROUTINE_MS, is_routine
 from graphmind.memory.book import Change
-from graphmind.memory.duplicates import duplicates_of
+from graphmind.memory.duplicates import duplicates_of, places_of
 from graphmind.memory.durations import checked_epoch_ms, duration_ms
 from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Anchor, Record, now_ms
+from graphmind.memory.retries import RecentWrites
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import (
     ChunkType,
@@ -84,7 +85,7 @@ class Added(Written):
     admission_reason: NotRequired[str]
     lifecycle_tier: str
     expires_at_ms: NotRequired[int]
-    dedupe_decision: NotRequired[str]  # inserted or superseded.
+    dedupe_decision: NotRequired[str]  # inserted, superseded, or for a retry duplicate.
     superseded_ids: NotRequired[list[str]]
 
 
@@ -119,43 +120,66 @@ def _anchors(context: Context, request: Add) -> tuple[Anchor, ...]:
     return found
 
 
-def _add(context: Context, change: Change, request: Add, tied: tuple[Anchor, ...]) -> tuple[Record, list[str]]:
+class _Outcome(NamedTuple):
+    record: Record
+    superseded: list[str]
+    is_retry: bool = False
+
+    @property
+    def decision(self) -> str:
+        return "duplicate" if self.is_retry else "superseded" if self.superseded else "inserted"
+
+
+def _draft(context: Context, change: Change, request: Add, tied: tuple[Anchor, ...]) -> Record:
     fields = {"source": msgspec.to_builtins(request.source), "episode_id": request.episode_id}
     fields |= {
         "tier": request.tier != "long_term" and request.tier,
         "mode": request.mode != "document" and request.mode,
     }
-    project, older = context.project if request.project_id is None else request.project_id, []
-    if request.supersede_near_duplicates:
-        how = Dedupe() if request.supersede_near_duplicates is True else request.supersede_near_duplicates
-        records = {
-            it.id: change.latest(it)
-            for it in (*context.book.shelf(change.tenant, CHUNK), *filter(None, change.records.values()))
-        }
-        rivals = [
-            it
-            for it in records.values()
-            if it.is_current(change.now) and (how.scope == "tenant" or it.project == project)
-        ]
-        older = [
-            record for record, _ in duplicates_of(request.text, rivals, how.threshold if how.mode == "fuzzy" else 1)
-        ]
-    record = change.create(
-        "add",
+    return change.draft(
         CHUNK,
         "final",
         text=request.text,
         type=request.type,
-        project=project,
+        project=context.project if request.project_id is None else request.project_id,
         tags=tags_of(request.tags),
         expires_ms=_expiry(request, change.now),
         review_ms=request.review_after_ms,
         fields={name: value for name, value in fields.items() if value},
         anchors=tied,
     )
-    for old in older:
-        replace_record(change, old, record)
-    return record, [old.id for old in older]
+
+
+def _add_all(context: Context, change: Change, prepared: list[tuple[Add, tuple[Anchor, ...]]]) -> list[_Outcome]:
+    recent = RecentWrites(context.book, change, CHUNK, {request.text for request, _ in prepared})
+    outcomes = []
+    for request, tied in prepared:
+        draft, how = _draft(context, change, request, tied), request.supersede_near_duplicates
+        # Whoever asks to replace repeats gets that, which leaves one note too.
+        if not how and (earlier := recent.take(draft)):
+            outcomes.append(_Outcome(earlier, [], is_retry=True))
+            continue
+        older = _repeated_by(context, change, draft, Dedupe() if how is True else how) if how else []
+        record = change.put("add", draft)
+        for old in older:
+            replace_record(change, old, record)
+        outcomes.append(_Outcome(record, [old.id for old in older]))
+    return outcomes
+
+
+def _repeated_by(context: Context, change: Change, new: Record, how: Dedupe) -> list[Record]:
+    """The same words about other code are another note."""
+    chunks = (*context.book.shelf(change.tenant, CHUNK), *filter(None, change.records.values()))
+    places = places_of(new.anchors)
+    rivals = [
+        chunk
+        for chunk in {chunk.id: change.latest(chunk) for chunk in chunks}.values()
+        if chunk.is_current(change.now)
+        and (how.scope == "tenant" or chunk.project == new.project)
+        and places_of(chunk.anchors) <= places
+    ]
+    threshold = how.threshold if how.mode == "fuzzy" else 1
+    return [record for record, _ in duplicates_of(new.text, new.type, rivals, threshold, detail_may_differ=True)]
 
 
 def replace_record(change: Change, old: Record, new: Record) -> None:
@@ -164,7 +188,8 @@ def replace_record(change: Change, old: Record, new: Record) -> None:
 
 
 def _added_text(result: Added) -> list[str]:
-    return [*written_text(result), *filter(None, [result.get("admission_reason")])]
+    retried = "it was stored a moment ago" if result.get("dedupe_decision") == "duplicate" else None
+    return [*written_text(result), *filter(None, [retried, result.get("admission_reason")])]
 
 
 @operation(
@@ -174,7 +199,8 @@ def add(context: Context, request: Add) -> Items[Added]:
     """Store a note, tied to the code that it is about. It follows that code, and says when the code has changed."""
     tied = _anchors(context, request)
     with context.changing(request.author) as change:
-        record, older = _add(context, change, request, tied)
+        [outcome] = _add_all(context, change, [(request, tied)])
+    record = outcome.record
     reason = None
     if record.status_at(now_ms()) == "expired":
         reason = "it has expired already; `memory set-expiry` changes that"
@@ -185,8 +211,8 @@ def add(context: Context, request: Add) -> Items[Added]:
         "admission_reason": reason,
         "lifecycle_tier": request.tier,
         "expires_at_ms": record.expires_ms,
-        "dedupe_decision": request.supersede_near_duplicates and ("superseded" if older else "inserted"),
-        "superseded_ids": older,
+        "dedupe_decision": (request.supersede_near_duplicates or outcome.is_retry) and outcome.decision,
+        "superseded_ids": outcome.superseded,
     }
     return once(cast(Added, {**written(context, record), **{name: it for name, it in more.items() if it}}))
 
@@ -223,13 +249,13 @@ def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
         except UsageError as error:
             raise UsageError(f"chunks[{number}]: {error}; nothing was stored") from None
     with context.changing(request.author) as change:
-        added = [_add(context, change, chunk, tied) for chunk, tied in prepared]
+        added = _add_all(context, change, prepared)
     return once(
         {
-            "chunk_ids": [record.id for record, _ in added],
+            "chunk_ids": [outcome.record.id for outcome in added],
             "admission_decisions": [_admission(chunk) for chunk in request.chunks],
-            "dedupe_decisions": ["superseded" if older else "inserted" for _, older in added],
-            "superseded_ids": [it for _, older in added for it in older],
+            "dedupe_decisions": [outcome.decision for outcome in added],
+            "superseded_ids": [id_ for outcome in added for id_ in outcome.superseded],
         }
     )
 
@@ -284,10 +310,16 @@ def supersede(context: Context, request: Supersede) -> Items[Superseded]:
     tied = anchors.distinct([*([] if request.symbols else renewed_anchors(context, old)), *_anchors(context, new)])
     with context.changing(request.author) as change:
         old = context.book.require(context.tenant, old.id)
-        if old.status == "superseded":
-            raise UsageError(f"{old.id} has already been superseded, by {old.fields.get('superseded_by', 'another')}")
-        record, _ = _add(context, change, new, tied)
-        replace_record(change, old, record)
+        draft = _draft(context, change, new, tied)
+        if old.status != "superseded":
+            record = change.put("add", draft)
+            replace_record(change, old, record)
+        else:
+            successor = old.fields.get("superseded_by", "another")
+            earlier = RecentWrites(context.book, change, CHUNK, {draft.text}).take(draft)
+            if earlier is None or earlier.id != successor:
+                raise UsageError(f"{old.id} has already been superseded, by {successor}")
+            record = earlier
     return once({"new_chunk_id": record.id, "old_chunk_id": old.id})
 
 

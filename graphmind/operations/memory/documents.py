@@ -16,17 +16,13 @@ from graphmind.memory.lessons import retire
 from graphmind.memory.passages import PASSAGE, passages
 from graphmind.memory.records import DOCUMENT, SHORT_ID, Anchor, Record, now_ms
 from graphmind.operations.context import Context
-from graphmind.operations.memory.chunks import Deleted
 from graphmind.operations.memory.common import (
-    Id,
     Noting,
     Tags,
-    Write,
     anchors_for,
     checked,
     has_tags,
     once,
-    pairs_text,
     shrinking,
     tags_of,
 )
@@ -285,24 +281,3 @@ def verbatim(context: Context, request: Fetch) -> Items[Verbatim]:
         -(-len(text) // PIECE),
         lambda start, stop: {"text": text[start * PIECE : stop * PIECE], "source": record.fields["title"]},
     )
-
-
-class Forget(Write):
-    chunk_id: Id
-
-
-@operation(
-    "memory.forget",
-    Forget,
-    alias="memory.rag_delete",
-    command="memory forget",
-    positional=("chunk_id",),
-    text=pairs_text,
-    writes=True,
-)
-def forget(context: Context, request: Forget) -> Items[Deleted]:
-    """Erase a document, or any other record, with all its versions. The audit log keeps only that it existed."""
-    with context.changing(request.author) as change:
-        record = context.book.require(context.tenant, request.chunk_id)
-        change.erase("forget", record)
-    return once({"chunk_id": record.id, "deleted": True})

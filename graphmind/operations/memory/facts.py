@@ -12,8 +12,9 @@ from graphmind.errors import UsageError
 from graphmind.memory.book import Change
 from graphmind.memory.code import CHANGED, GONE
 from graphmind.memory.compression import compress
-from graphmind.memory.duplicates import duplicates_of
+from graphmind.memory.duplicates import duplicates_of, places_of
 from graphmind.memory.records import FACT, POLICY, SHORT_ID, Record, now_ms
+from graphmind.memory.retries import RecentWrites
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import (
     ChunkType,
@@ -26,6 +27,7 @@ from graphmind.operations.memory.common import (
     Written,
     anchors_for,
     checked,
+    has_tags,
     once,
     pairs_text,
     tags_of,
@@ -39,8 +41,8 @@ from graphmind.spelling import folded
 
 PACK_TOKENS = 1500
 MAX_FACT = 20_000
-# By trigram Jaccard.
-DUPLICATE = 0.75
+# Only facts this alike by trigram Jaccard have their wording compared. It is low, since articles weigh on a short text.
+DUPLICATE = 0.5
 
 _PACKED_WIDTH = 600
 
@@ -109,28 +111,36 @@ def _proposed_text(result: Proposed) -> list[str]:
 def propose(context: Context, request: Propose) -> Items[Proposed]:
     """Propose a fact. It counts once it is confirmed."""
     tied = anchors_for(context, checked(request.text), request.symbols, recognise=not request.explicit_only)
-    project = context.project
+    fields: dict[str, Any] = {"importance": request.importance}
+    if request.body_compressed:
+        fields["body_compressed"] = request.body_compressed
+    if request.force:
+        # This tells a retry of a forced proposal from the first one, which is meant to repeat another.
+        fields["forced"] = True
+    values = {"text": request.text, "type": request.type, "project": context.project, "tags": tags_of(request.tags)}
     with context.changing(request.author) as change:
-        facts = [
-            it
-            for it in context.book.shelf(context.tenant, FACT)
-            if it.status_at(change.now) not in ("deleted", "expired")
-        ]
-        repeated = (
-            []
-            if request.force
-            else duplicates_of(request.text, [it for it in facts if it.project == project], DUPLICATE)
-        )
+        draft = change.draft(FACT, "proposed", fields=fields, anchors=tied, **values)
+        if request.force:
+            earlier = RecentWrites(context.book, change, FACT, {draft.text}).take(draft)
+            repeated = [(earlier, 1.0)] if earlier else []
+        else:
+            facts = [fact for fact in context.book.shelf(context.tenant, FACT) if _covers(fact, draft, change.now)]
+            repeated = duplicates_of(draft.text, draft.type, facts, DUPLICATE)
         if not repeated:
-            fields = {
-                "importance": request.importance,
-                **({"body_compressed": request.body_compressed} if request.body_compressed else {}),
-            }
-            values = {"text": request.text, "type": request.type, "project": project, "tags": tags_of(request.tags)}
             fact = add_proposal(context, change, fields=fields, anchors=tied, **values)
     if repeated:
         return once({**written(context, repeated[0][0]), "duplicate": True, "similarity": repeated[0][1]})
     return once(cast(Proposed, {**written(context, fact), "duplicate": False}))
+
+
+def _covers(fact: Record, proposal: Record, now: int) -> bool:
+    """Whether nothing would be lost by answering with this fact, if their texts agree. No tag lifts a rejection."""
+    if fact.project != proposal.project or fact.status_at(now) in ("deleted", "expired"):
+        return False
+    named = places_of(anchor for anchor in proposal.anchors if not anchor.recognised)
+    if named and not named <= places_of(fact.anchors):
+        return False
+    return fact.status == "rejected" or (proposal.type in ("fact", fact.type) and has_tags(fact, proposal.tags))
 
 
 class Decide(Write):

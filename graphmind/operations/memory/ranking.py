@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from graphmind.errors import UsageError
 from graphmind.memory import anchors, libraries, tasks
-from graphmind.memory.duplicates import canonical
-from graphmind.memory.nearness import ON_IT, nearness
+from graphmind.memory.duplicates import repeat_key
+from graphmind.memory.nearness import NEIGHBOUR, ON_IT, SAME_FILE, nearness
 from graphmind.memory.notes import AnchorIndex
 from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.memory.summaries import is_recording, searched_text
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.context import Context
-from graphmind.spelling import composed
+from graphmind.spelling import composed, folded
 
 # What a match adds to a score, beside its words' and its meaning's share of about 1.
 NEAR = 0.5
@@ -22,6 +26,7 @@ RECENT = 0.03
 _FAVOUR = 0.2
 _DAY_MS = 86_400_000
 _HALF_LIFE_DAYS = 7
+_NAME = re.compile(r"\w+")
 
 Mode = Literal[
     "generic",
@@ -83,17 +88,26 @@ def rank(
     found: dict[str, tuple[float, int]] = {}
     if mode == "substring" or not query.strip():
         wanted = composed(query).lower() if mode == "substring" else ""
-        places = ((it, composed(it.text).lower().find(wanted)) for it in book.shelf(context.tenant, *SEARCHED))
+        places = (
+            (it, composed(searched_text(it)).lower().find(wanted)) for it in book.shelf(context.tenant, *SEARCHED)
+        )
         found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
     elif book.records:
         from graphmind.memory.recall import Recall
 
-        closeness = near_to(context, anchors.mentions(query), certain=False) | closeness
+        named = _anchored_by_name(context, query)
+        closeness = named | near_to(context, anchors.mentions(query), certain=False) | closeness
         context.release()
         matches, warning = context.keeper.kept(Recall).matches(context.tenant, query)
-        for match in islice((match for match in matches if admits(match.record)), 4 * most + 200):
-            found.setdefault(match.record.id, (match.score, match.span[0]))
-        on_it = (book.records[id_] for id_ in closeness if closeness[id_] == ON_IT)
+        room = 4 * most + 200
+        for match in matches:
+            if admits(match.record):
+                found.setdefault(match.record.id, (match.score, match.span[0]))
+                # However many recordings match, they take no note's place.
+                room -= 0 if is_recording(match.record) else 1
+                if not room:
+                    break
+        on_it = (book.records[id_] for id_ in closeness if closeness[id_] == ON_IT or id_ in named)
         # Whoever asks for failures wants the latest ones, even where they share no word with the question.
         latest = reversed(book.shelf(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
         for record in (*on_it, *islice((it for it in latest if _is_favoured(it, mode) and admits(it)), most)):
@@ -108,7 +122,34 @@ def rank(
         return Found(record, round(score + RECENT * math.exp2(-days / _HALF_LIFE_DAYS), 3), start)
 
     every = map(scored, map(book.records.__getitem__, found))
-    return sorted(every, key=lambda it: (it.score, it.record.created_ms, it.record.id), reverse=True)[:most], warning
+    ranked = sorted(every, key=lambda it: (it.score, it.record.created_ms, it.record.id), reverse=True)
+    return recordings_last(ranked)[:most], warning
+
+
+def recordings_last(ranked: Sequence[Found]) -> list[Found]:
+    """What records a question matches it better than any answer does. It is put, and scored, below them all."""
+    answers = [found for found in ranked if not is_recording(found.record)]
+    ceiling = min((found.score for found in answers), default=math.inf)
+    recordings = (found for found in ranked if is_recording(found.record))
+    return [*answers, *(found._replace(score=min(found.score, ceiling)) for found in recordings)]
+
+
+def _anchored_by_name(context: Context, query: str) -> dict[str, float]:
+    """The notes on symbols that a query names in plain words. A name is surely meant only if it stands alone."""
+    from graphmind.search.semantic.words import FILLERS
+
+    index = context.keeper.kept(AnchorIndex)
+    if not index.follow():
+        return {}
+    words = _NAME.findall(folded(query))
+    if len(words) != 1:
+        return dict.fromkeys(index.named(set(words) - FILLERS), SAME_FILE)
+    named = dict.fromkeys(index.named(set(words)), NEIGHBOUR)
+    # Only the graph knows that a note's code has been given this name since.
+    with suppress(UsageError):
+        near = near_to(context, _NAME.findall(composed(query)), certain=True)
+        named |= {id_: closeness for id_, closeness in near.items() if closeness == ON_IT}
+    return named
 
 
 def _is_favoured(record: Record, mode: Mode) -> bool:
@@ -116,7 +157,7 @@ def _is_favoured(record: Record, mode: Mode) -> bool:
 
 
 def without_repeats(ranked: Iterable[Found]) -> list[Found]:
-    first: dict[str, Found] = {}
+    first: dict[object, Found] = {}
     for found in ranked:
-        first.setdefault(canonical(found.record.text), found)
+        first.setdefault(repeat_key(found.record), found)
     return list(first.values())

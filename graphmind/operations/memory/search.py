@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from graphmind.errors import UsageError
 from graphmind.memory.durations import time_bound_ms
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.memory.summaries import is_recording
 from graphmind.memory.trust import Trust
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.context import Context
@@ -25,7 +26,7 @@ from graphmind.operations.memory.common import (
     tags_of,
     viewed,
 )
-from graphmind.operations.memory.ranking import Found, Mode, near_to, rank, without_repeats
+from graphmind.operations.memory.ranking import Found, Mode, near_to, rank, recordings_last, without_repeats
 from graphmind.operations.memory.trusted import (
     ArtifactView,
     BudgetInfo,
@@ -161,11 +162,13 @@ def search(context: Context, request: Search) -> Items[Results]:
         raise UsageError("memory.search needs a query, or tags")
     most, trust = MAX_COUNT if request.all else request.k, Trust(context.book, context.tenant)
     ranked, warning = rank(context, request.query, admits, most, mode=mode, near=request.near)
-    if mode != "substring" and len(ranked) < most:
+    answers = [found for found in ranked if not is_recording(found.record)]
+    if mode != "substring" and len(answers) < most:
         # What is computed from the code takes only the places that stored notes leave.
-        floor = min([1.0, *(it.score for it in ranked)])
+        floor = min([1.0, *(it.score for it in answers)])
         derived = derived_notes(context, request.query, tags, request.project_id, admits)
-        ranked += [Found(record, floor) for record in islice(derived, most - len(ranked))]
+        ranked += [Found(record, floor) for record in islice(derived, most - len(answers))]
+        ranked = recordings_last(ranked)[:most]
     compact = request.compact or request.token_budget
     kept = without_repeats(ranked) if compact else ranked
 

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct, field
 from graphmind.errors import UsageError
 from graphmind.memory import anchors, definitions
 from graphmind.memory.records import SHORT_ID, TRAIL, Anchor, Record
+from graphmind.memory.retries import RecentWrites
 from graphmind.memory.summaries import events_of, latest
 from graphmind.memory.trails import Claim, Trail, Visit, wording
 from graphmind.operations.context import Context
@@ -229,7 +230,10 @@ def store(
 ) -> Record:
     with context.changing(request.author) as change:
         values = {"text": trail.text, "type": "trail", "project": context.project, "tags": tags, "anchors": tied}
-        record = change.create("save", TRAIL, "final", "", fields=msgspec.to_builtins(trail), **values)
+        draft = change.draft(TRAIL, "final", fields=msgspec.to_builtins(trail), **values)
+        if earlier := RecentWrites(context.book, change, TRAIL, {draft.text}).take(draft):
+            return earlier
+        record = change.put("save", draft)
         for source in (context.book.require(context.tenant, it.id) for it in merged):
             change.update("merge", source, record.id[-SHORT_ID:], fields={**source.fields, "merged_into": record.id})
     return record

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Annotated, NotRequired, cast
 
 from graphmind.errors import UsageError
-from graphmind.memory.duplicates import canonical
-from graphmind.memory.records import SEARCHED, now_ms
+from graphmind.memory.duplicates import repeat_key
+from graphmind.memory.records import now_ms
+from graphmind.memory.summaries import is_recording
 from graphmind.memory.trust import Trust
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import RecordView, once, record_lines, viewed
@@ -100,13 +101,13 @@ def agent_context(context: Context, request: AgentContext) -> Items[Fetched]:
         raise UsageError(
             f"{tokens} tokens are too few for this answer, which needs at least {tokens_in('.' * _size(result))}"
         )
-    seen: set[str] = set()
+    seen: set[object] = set()
     for number, query in enumerate(queries):
         found = _best(context, request, query, seen)
         # What one question leaves unspent is the next one's.
         room = tokens * CHARACTERS_PER_TOKEN - spare * (len(queries) - number - 1) // len(queries)
         given = _fitted(context, result, found, number, room)
-        seen |= {canonical(it.record.text) for it in found[: len(given)]}
+        seen |= {repeat_key(it.record) for it in found[: len(given)]}
         result["results"] += given
         result["left_out"] += len(found) - len(given)
     text = printable("\n".join(_markdown(result))) + "\n"
@@ -120,16 +121,16 @@ def agent_context(context: Context, request: AgentContext) -> Items[Fetched]:
     return once(result, int(not result["results"] and not output))
 
 
-def _best(context: Context, request: AgentContext, query: str, seen: set[str]) -> list[Found]:
+def _best(context: Context, request: AgentContext, query: str, seen: set[object]) -> list[Found]:
     now = now_ms()
     ranked, _ = rank(
         context,
         query,
-        lambda it: it.kind in SEARCHED and it.is_current(now) and request.project_id in (None, it.project),
+        lambda it: not is_recording(it) and it.is_current(now) and request.project_id in (None, it.project),
         request.k + len(seen) + 10,
         mode=request.mode,
     )
-    return [it for it in without_repeats(ranked)[: request.k] if canonical(it.record.text) not in seen]
+    return [it for it in without_repeats(ranked)[: request.k] if repeat_key(it.record) not in seen]
 
 
 def _size(result: Fetched) -> int:

@@ -119,7 +119,7 @@ def _candidates(context: Context, request: FindRelated, digests: Digests) -> lis
         and request.thread_id in (None, it.fields.get("thread_id"))
         and (not named or it.id in named)
         # The record of an earlier look repeats the claim, and must not become its support.
-        and it.fields.get("artifact_role") != "claim_grounding"
+        and not tasks.is_claim_check(it)
     ]
 
 

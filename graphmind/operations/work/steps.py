@@ -12,8 +12,10 @@ from msgspec import Meta, Struct, field
 from graphmind.errors import NotFoundError, UsageError
 from graphmind.memory import anchors, tasks
 from graphmind.memory.artifacts import prose_of, text_of
+from graphmind.memory.book import Change
 from graphmind.memory.digests import PREFIX, digest_of
 from graphmind.memory.records import ARTIFACT, Anchor, Link, Record, new_id
+from graphmind.memory.retries import RecentWrites
 from graphmind.memory.tasks import Task, task_id_of
 from graphmind.memory.trust import VERIFIED, Trust
 from graphmind.operations.context import Context
@@ -36,6 +38,18 @@ MAX_PROSE = 100_000
 MAX_NAME = 300
 MAX_LINES = 1000
 MAX_DEPTH = 32
+
+# After one of these, the same step again is news: a second run, a task that is opened again, a change of mind.
+_RENEWED_BY = {
+    tasks.START: (tasks.FINISH,),
+    tasks.PROGRESS: (tasks.PROGRESS, tasks.FINISH),
+    tasks.FINISH: (tasks.PROGRESS, tasks.FINISH),
+    tasks.RUN_START: (tasks.RUN_FINISH,),
+    tasks.RUN_FINISH: (tasks.RUN_START,),
+    tasks.EVIDENCE: (tasks.RUN_START, tasks.RUN_FINISH),
+    tasks.DECISION: (tasks.DECISION,),
+    tasks.VERIFICATION: (tasks.VERIFICATION,),
+}
 
 
 def prose(description: str, *flags: str) -> Meta:
@@ -183,10 +197,28 @@ def append(
             anchors=tied,
             links=() if revised else links,
         )
-        record = change.put(kind, record)
-        if revised:
-            replace_record(change, _standing(context, revised), record)
+        if earlier := _first_try(context, change, record, has_session=request.session_id is not None):
+            record = earlier
+        else:
+            record = change.put(kind, record)
+            if revised:
+                replace_record(change, _standing(context, revised), record)
     return once(_stored(context, record))
+
+
+def _first_try(context: Context, change: Change, step: Record, *, has_session: bool) -> Record | None:
+    """The step that this one is a retry of, if the task has not moved on in a way that gives it a new meaning."""
+    opens_task = step.fields["task_id"] == step.id
+    made_up = [name for name in ("task_id", "thread_id") if step.fields[name] == step.id]
+    recent = RecentWrites(context.book, change, ARTIFACT, {step.text})
+    while earlier := recent.take(step, ignoring=made_up if has_session else [*made_up, "session_id"]):
+        if opens_task and task_id_of(earlier) != earlier.id:
+            continue
+        steps = require_task(context, earlier.id).artifacts
+        later = steps[steps.index(earlier) + 1 :]
+        if not any(other.type in _RENEWED_BY.get(step.type, ()) for other in later):
+            return earlier
+    return None
 
 
 def _standing(context: Context, revised: Record) -> Record:

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from msgspec import field
 
 from graphmind.memory import tasks
-from graphmind.memory.records import Record
+from graphmind.memory.records import Record, now_ms
+from graphmind.memory.retries import is_recent
 from graphmind.operations.context import Context
 from graphmind.operations.registry import about, operation
 from graphmind.operations.work.steps import (
@@ -135,10 +136,21 @@ class RunFinish(Step):
 def run_finish(context: Context, request: RunFinish) -> Items[Stored]:
     """Record how a run ended. It takes the tool and the command of the run that it ends."""
     fields = fields_of(request, "task_id", "status")
-    if begun := _run_ended_by(require_task(context, request.task_id).artifacts, fields):
+    artifacts = require_task(context, request.task_id).artifacts
+    if begun := _run_just_ended_by(artifacts, fields) or _run_ended_by(artifacts, fields):
         own = {name: begun.fields[name] for name in ("tool_name", "tool_version", "command") if name in begun.fields}
         fields = own | fields | {"run_id": begun.id}
     return append(context, request, tasks.RUN_FINISH, fields)
+
+
+def _run_just_ended_by(artifacts: list[Record], fields: dict[str, Any]) -> Record | None:
+    """A retry is about the run that its first try ended."""
+    last = next((step for step in reversed(artifacts) if step.type in (tasks.RUN_START, tasks.RUN_FINISH)), None)
+    if last is None or last.type != tasks.RUN_FINISH or not is_recent(last, now_ms()):
+        return None
+    if any(last.fields.get(name) != value for name, value in fields.items() if name != "task_id"):
+        return None
+    return next((step for step in artifacts if step.id == last.fields.get("run_id")), None)
 
 
 def _run_ended_by(artifacts: list[Record], fields: dict[str, Any]) -> Record | None:
