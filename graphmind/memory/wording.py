@@ -107,6 +107,8 @@ def wording(text: str) -> Wording:
     words: list[str] = []
     decisive: list[str] = []
     names: list[str] = []
+    plain: tuple[str, ...]
+    marked: tuple[str, ...]
     begins, before = True, ""
     for token in _TOKEN.findall(composed(text).strip().removesuffix("。")):
         negated = bool(words) and words[-1] in _NEGATIONS

@@ -243,7 +243,7 @@ OPERATIONS = [
     (
         "memory.dream",
         {
-            "project_id": lambda w: w.note("Again.", "dream") and w.note("Again.", "dream") and "dream",
+            "project_id": lambda w: w.note("Again.", "dream") and w.note("again", "dream") and "dream",
             "dry_run": False,
             "retention_profile": "aggressive",
             "duplicate_strategy": "exact_safe",

@@ -113,7 +113,7 @@ def test_a_session_starts_with_lessons_once_they_are_due(project):
     page, decision = workspace.path / "memory.md", {"text": "Keep prices in cents.", "type": "decision"}
     add(workspace, *[decision] * 9)
     assert workspace.call("memory.session_start")["consolidation"]["skipped"] == "below_threshold"
-    add(workspace, decision)
+    add(workspace, decision, author="bo")
     [lesson] = workspace.call("memory.session_start")["consolidation"]["lessons"]
     assert lesson["chunk_id"][-8:] in page.read_text()
     page.write_text("Mine.")
@@ -137,7 +137,8 @@ def test_maintenance_frees_what_it_reports_and_keeps_what_is_used(project, tmp_p
     add(workspace, "Another tenant's note.", tenant_id="t")
     for tenant in ("default", "t"):
         assert "warning" not in workspace.call("memory.search", query="boat", tenant_id=tenant)
-    workspace.call("memory.forget", chunk_id=gone)
+    workspace.call("memory.delete", chunk_id=gone)
+    workspace.call("memory.prune", status=["deleted"])
     # What comes after the purged records keeps DuckDB from just cutting the file short.
     chunks = [{"text": os.urandom(500).hex(), "expires_at_ms": 1 if at < 2100 else None} for at in range(4200)]
     add(workspace, *chunks, tenant_id="large")

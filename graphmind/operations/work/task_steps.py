@@ -137,7 +137,7 @@ def run_finish(context: Context, request: RunFinish) -> Items[Stored]:
     """Record how a run ended. It takes the tool and the command of the run that it ends."""
     fields = fields_of(request, "task_id", "status")
     artifacts = require_task(context, request.task_id).artifacts
-    if begun := _run_just_ended_by(artifacts, fields) or _run_ended_by(artifacts, fields):
+    if begun := _run_ended_by(artifacts, fields) or _run_just_ended_by(artifacts, fields):
         own = {name: begun.fields[name] for name in ("tool_name", "tool_version", "command") if name in begun.fields}
         fields = own | fields | {"run_id": begun.id}
     return append(context, request, tasks.RUN_FINISH, fields)
