@@ -52,7 +52,7 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 class _LoadedFiles:
     def __init__(self) -> None:
-        self._stamps = {path: _stamp(path) for path in _installed_files()}
+        self.stamps = {path: _stamp(path) for path in _installed_files()}
         self._checked_at = time.monotonic()
         self._replaced = False
 
@@ -60,14 +60,20 @@ class _LoadedFiles:
         """Once true it stays so, since a module may have been imported before the old files were put back."""
         if not self._replaced:
             if thorough or time.monotonic() - self._checked_at > _FULL_CHECK_SECONDS:
-                self._replaced |= any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+                self._replaced |= any(_stamp(path) != stamp for path, stamp in self.stamps.items())
                 self._checked_at = time.monotonic()
             else:
-                self._replaced |= _stamp(_VERSION_FILE) != self._stamps.get(_VERSION_FILE)
+                self._replaced |= _stamp(_VERSION_FILE) != self.stamps.get(_VERSION_FILE)
         return self._replaced
 
 
 _loaded_files = _LoadedFiles()
+
+
+def files_in(folder: str) -> list[str]:
+    """The files that were installed anywhere under a folder of the package, or of its grammars, in order."""
+    prefix = os.path.join(os.path.abspath(folder), "")
+    return sorted(path for path, stamp in _loaded_files.stamps.items() if stamp and path.startswith(prefix))
 
 
 def was_upgraded(*, thorough: bool = False) -> bool:

@@ -12,8 +12,10 @@ import typer
 
 from graphmind.errors import UsageError
 from graphmind.frontends.invocation import Invocation
+from graphmind.git.folders import main_checkout
 from graphmind.render.budget import as_json, printable
 from graphmind.settings import settings_path, stored_settings
+from graphmind.state import make_state_folder
 
 if TYPE_CHECKING:
     from graphmind.hosts.installer import Edit
@@ -121,7 +123,11 @@ def init(
     if (tenant is not None and not tenant.strip()) or max(len(tenant or ""), len(project or "")) > _MAX_NAME:
         raise UsageError(f"a tenant must have a name, and it and a project may have {_MAX_NAME} characters")
     given = {"tenant": tenant, "project": project, "capture": capture}
-    settings = {"tenant": "default", "project": root.name} | stored | {k: v for k, v in given.items() if v is not None}
+    settings = (
+        {"tenant": "default", "project": Path(main_checkout(str(root))).name}
+        | stored
+        | {k: v for k, v in given.items() if v is not None}
+    )
 
     names = file or [name for name in _READ_BY_AGENTS if name == "AGENTS.md" or (root / name).exists()]
     # One is often a link to another.
@@ -135,9 +141,11 @@ def init(
     new = json.dumps(settings, indent=2) + "\n" if settings != stored else old or ""
     if not dry_run:
         with files.blaming(path):
-            receipt.ignore()
+            make_state_folder(main_checkout(str(root)))
             if new != old:
                 files.write(path, new)
+            # Reading them also copies them to where `git clean` cannot reach.
+            stored_settings(str(root))
         (installer.install if guidance else installer.uninstall)(edits, receipt)
     before, now = (it.get("tenant") or "default" for it in (stored, settings))
     notes = [f"Tenant {now}, project {settings['project'] or '(none)'}."]

@@ -64,7 +64,7 @@ class Tools:
         if root == self._session.root:
             self._own = self._own or _Checkout(self._session)
             return self._own
-        self._others[root] = self._others.pop(root, None) or _Checkout(Session(root, resident=True))
+        self._others[root] = self._others.pop(root) if root in self._others else _Checkout(Session(root, resident=True))
         if len(self._others) > _MAX_OTHER_CHECKOUTS:
             oldest = self._others.pop(next(iter(self._others)))
             # Closing waits for the call that it may still be answering.

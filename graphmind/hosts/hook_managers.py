@@ -105,7 +105,7 @@ def _note_on_lasting(root: Path, top: Path, folder: Path, text: str) -> str:
         cause, remedy = "husky next generates its hooks", "run `graphmind uninstall git` and install again"
     elif is_of_husky_4(text):
         return _HUSKY_4_NOTE
-    elif _SAYS_IT_IS_GENERATED.search(text) or _is_ignored(top, folder):
+    elif _SAYS_IT_IS_GENERATED.search(text) or _holds_ignored_files(top, folder):
         return f"{folder} looks generated. If it is written anew this hook will be lost, so have it run `{COMMAND}`."
     else:
         return ""
@@ -147,13 +147,15 @@ def _lefthook_local_file(top: Path) -> Path | None:
     return None
 
 
-def _is_ignored(top: Path, folder: Path) -> bool:
+def _holds_ignored_files(top: Path, folder: Path) -> bool:
     if not folder.is_relative_to(top) or ".git" in folder.relative_to(top).parts:
         return False
     try:
-        return bool(git(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--", str(folder)))
+        listed = git(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", str(folder))
     except GitError:
         return False
+    # husky 5 to 8 generate only a folder within theirs.
+    return any((top / os.fsdecode(path)).parent == folder for path in listed.split(b"\0") if path)
 
 
 def _top(root: Path) -> Path:

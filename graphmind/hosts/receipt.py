@@ -9,9 +9,11 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from graphmind.errors import UsageError
 from graphmind.hosts import files
-from graphmind.places import FOLDER
+from graphmind.state import make_state_folder, state_folder
+
+# All that a state folder holds while nothing but the receipt has been kept in it.
+_BARE_STATE = {".gitignore", "checked"}
 
 
 class Receipt:
@@ -21,9 +23,7 @@ class Receipt:
         from platformdirs import user_data_path
 
         self._base, self._user = Path.home() if user else root, user
-        self.path = (user_data_path("graphmind") if user else root / FOLDER) / "installed.json"
-        if not user and (self.path.parent.is_symlink() or self.path.is_symlink()):
-            raise UsageError(f"{self.path} is behind a symbolic link; remove that")
+        self.path = (user_data_path("graphmind") if user else Path(state_folder(str(root)))) / "installed.json"
         self._files: dict[str, tuple[str | None, str]] = {}
         self._folders: set[str] = set()
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -59,21 +59,18 @@ class Receipt:
         elif self.path.exists():
             self.path.unlink()
             emptied += [it for it in self.path.parents if self._key(it) in self._folders]
-            if self.path.parent in emptied and os.listdir(self.path.parent) == [".gitignore"]:
-                self.path.with_name(".gitignore").unlink()
+            if self.path.parent in emptied and _BARE_STATE.issuperset(os.listdir(self.path.parent)):
+                for name in _BARE_STATE:
+                    self.path.with_name(name).unlink(missing_ok=True)
         for folder in sorted(emptied, key=lambda it: -len(it.parts)):
             with suppress(OSError):
                 folder.rmdir()
 
     def save(self) -> None:
-        self.ignore()
+        if not self._user:
+            make_state_folder(str(self._base))
         # Private, since a configuration file may hold keys.
         files.write(self.path, json.dumps({"files": self._files, "folders": sorted(self._folders)}), 0o600)
-
-    def ignore(self) -> None:
-        """Keep the workspace's own folder out of git."""
-        if not self._user and not os.path.lexists(ignore := self.path.with_name(".gitignore")):
-            files.write(ignore, "*\n")
 
 
 def _digest(text: str) -> str:

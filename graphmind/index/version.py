@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
-from pathlib import Path
 
+from graphmind.installation import files_in
 from graphmind.syntax.catalog import GRAMMARS
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _NOT_OF_THE_INDEX = ("journal", "snapshots", "glance")
 
 
@@ -17,8 +19,11 @@ _NOT_OF_THE_INDEX = ("journal", "snapshots", "glance")
 def code_digest() -> str:
     """A digest rather than a number, so that nobody has to remember to raise it."""
     digest = blake2b(repr(sys.version_info[:2]).encode(), digest_size=8)
-    code = [path for package in ("store", "syntax", "resolve", "index") for path in (_PACKAGE / package).rglob("*.py")]
-    code = [path for path in code if not path.stem.startswith(_NOT_OF_THE_INDEX)]
-    for path in sorted([*code, *GRAMMARS.glob("*/*.*"), *GRAMMARS.glob("*/stdlib/*.*")]):
-        digest.update(path.read_bytes())
+    packages = (os.path.join(_PACKAGE, name) for name in ("store", "syntax", "resolve", "index"))
+    code = [path for package in packages for path in files_in(package) if path.endswith(".py")]
+    code = [path for path in code if not os.path.basename(path).startswith(_NOT_OF_THE_INDEX)]
+    for path in (*code, *files_in(str(GRAMMARS))):
+        # A file that has gone is an upgrade, and this digest is then never stored.
+        with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
+            digest.update(file.read())
     return digest.hexdigest()

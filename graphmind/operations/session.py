@@ -18,6 +18,7 @@ from graphmind.cancellation import raise_if_cancelled
 from graphmind.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.index.keeper import Keeper
 from graphmind.installation import UpgradedError, was_upgraded
+from graphmind.memory.book import Book
 from graphmind.memory.recovery import Recovery
 from graphmind.operations.context import Caller, Context
 from graphmind.operations.limits import limit
@@ -60,9 +61,19 @@ class Session:
                 if not os.path.isdir(root):
                     raise UsageError(f"the workspace {self._link} is no longer a folder")
                 self.close()
-                old, self._successor = self.keeper, None
-                self.keeper = Keeper(Path(root), resident=self._resident)
-                self.keeper.progress = old.progress
+                self._successor = None
+                self._replace_keeper(Path(root), resident=self._resident)
+
+    def _follow_state(self) -> None:
+        """A pull can bring files into the state folder, and the user's own then move aside."""
+        if self.keeper.database.has_moved() or self.keeper.kept(Book).journal.has_moved():
+            self._replace_keeper(self.keeper.root, resident=self._resident)
+        self.keeper.kept(Recovery)  # Making it takes in any memory that a worktree began by itself.
+
+    def _replace_keeper(self, root: Path, *, resident: bool) -> None:
+        old, self.keeper = self.keeper, Keeper(root, resident=resident)
+        self.keeper.progress = old.progress
+        old.close()
 
     def notice(self) -> str:
         """That a snapshot holds what the memory has lost, if one does."""
@@ -138,10 +149,8 @@ class Session:
         """The new code takes over for good, so the index in memory and the watches are let go."""
         if self._successor is None:
             logging.getLogger("graphmind").warning("graphmind was upgraded; a process of the new version now answers")
-            old = self.keeper
-            self._successor = Successor(str(old.root), resident=self._resident)
-            self.keeper = Keeper(old.root)
-            old.close()
+            self._successor = Successor(str(self.keeper.root), resident=self._resident)
+            self._replace_keeper(self.keeper.root, resident=False)
             gc.unfreeze()
         return self._successor
 
@@ -190,6 +199,7 @@ class Session:
 
     def _with_one_retry(self, attempt: Callable[[], Answer]) -> Answer:
         try:
+            self._follow_state()
             try:
                 return attempt()
             except DamagedIndexError:

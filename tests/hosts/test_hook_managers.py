@@ -27,6 +27,7 @@ def husky_9(root):
 
 
 def husky_8(root):
+    write(root / ".husky/_/.gitignore", "*", 0o644)
     write(root / ".husky/_/husky.sh", '[ -n "$again" ] || { again=1 sh -e "$0"; exit; }\n', 0o644)
     git(root, "config", "core.hooksPath", ".husky")
 
