@@ -53,7 +53,7 @@ def _index_text(result: Indexed) -> list[str]:
     if result["warning"]:
         lines.append(f"warning: {result['warning']}")
     if result["problems"]:
-        lines.append(f"{result['problems']:,} not fully parsed: `graphmind status` says why")
+        lines.append(f"{result['problems']:,} not fully parsed or resolved: `graphmind status` says why")
     return lines
 
 
@@ -147,7 +147,10 @@ def _status_text(result: State) -> list[str]:
             line += f", {counted(it['calls'], 'call')}: {it['resolved']:.0%} resolved, {it['external']:.0%} external"
         lines.append(line)
     if result["problems"]:
-        lines += ["not fully parsed:", *(f"  {it['file_path']}: {it['reason']}" for it in result["problems"])]
+        lines += [
+            "not fully parsed or resolved:",
+            *(f"  {it['file_path']}: {it['reason']}" for it in result["problems"]),
+        ]
     return lines
 
 
@@ -162,7 +165,7 @@ _SIZES = "SELECT (SELECT count(*) FROM graph.raw.nodes), (SELECT count(*) FROM g
 
 @operation("status", Status, command="status", text=_status_text)
 def status(context: Context, request: Status) -> Items[State]:
-    """What the index holds, how well each language resolves, and which files were not fully parsed."""
+    """What the index holds, how well each language resolves, and which files were not fully parsed or resolved."""
     keeper, graph = context.keeper, context.graph
     files = [file for file in graph.files.values() if file.searchable or file.problem]
     calls = {language: figures for language, *figures in graph.query(_CALLS)}

@@ -78,6 +78,7 @@ class Calls(Members):
     ordered_overloads: ClassVar[bool] = False
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
+        self.memo.spend()
         match callee:
             case Function():
                 return union([self.result(callee, symbol, arguments) for symbol in self.choose(callee, arguments)])
@@ -166,6 +167,7 @@ class Calls(Members):
         return definition.parameters
 
     def parameter_type(self, symbol: Symbol, parameter: Parameter) -> Value:
+        self.memo.spend()
         if not parameter.type:
             return UNKNOWN
         return self.ask((symbol.unit, parameter.type), lambda: self.value(symbol.unit, parameter.type), UNKNOWN)
@@ -285,6 +287,7 @@ class Calls(Members):
 
     def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
         """Find what the type parameters in `wanted` must be for `given` to fit it."""
+        self.memo.spend()
         if given is NULL or given is NEVER:
             return
         if isinstance(wanted, TypeParameter):

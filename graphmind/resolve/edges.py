@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import KeyRead
-from graphmind.resolve.memo import TooDeepError
+from graphmind.resolve.memo import OverBudgetError, TooDeepError
 from graphmind.resolve.project import Project, Sources
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
@@ -52,6 +52,7 @@ class Resolved(NamedTuple):
 
     edges: list[tuple[Any, ...]]
     imports: list[tuple[Any, ...]]
+    problem: str  # What was left unsure because it passed the budget of work.
 
 
 class Resolver:
@@ -67,7 +68,7 @@ class Resolver:
         with self._project.resolving(path) as unit:
             linker = _Linker(self._rules[module], unit, file)
             try:
-                return Resolved(linker.edges(uses), linker.imports(uses))
+                return Resolved(linker.edges(uses), linker.imports(uses), linker.problem())
             finally:
                 clear_caches()
 
@@ -88,6 +89,7 @@ class _Targets(Struct, gc=False):
     besides: list[Link] = []
     external: bool = False
     unknown: bool = False
+    choosing: bool = True  # Whether the arguments choose between a class's constructors.
     groups: int = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
 
 
@@ -97,21 +99,44 @@ _NOTHING_KNOWN = _Targets(unknown=True)
 class _Linker:
     def __init__(self, rules: Evaluator, unit: Unit, file: int) -> None:
         self.rules, self.unit, self.file = rules, unit, file
+        self._lines_over_budget: list[int] = []
+        self._relations_over_budget = False
+
+    def problem(self) -> str:
+        """For `status`. An update knows it from the problems of parsing by its first two words."""
+        reasons = []
+        if lines := self._lines_over_budget:
+            reasons.append(f"{len(lines):,} use(s), the first at line {min(lines)}, have only possible targets")
+        if self._relations_over_budget:
+            reasons.append("some overrides may be missing")
+        return f"not resolved within the budget of work: {' and '.join(reasons)}" if reasons else ""
 
     def edges(self, uses: Uses) -> list[tuple[Any, ...]]:
         definitions, file = [it.definition for it in self.unit.symbols], self.file
         owners = {position: node_id(definitions, position) for position in {use.owner for use in uses.uses}}
         known: dict[tuple[str, Expr, Expr, str], list[tuple[Any, ...]]] = {}
+        over_budget: set[tuple[str, Expr, Expr, str]] = set()
         edges: dict[tuple[Any, ...], None] = {}
+        memo = self.rules.memo
+        memo.start_budget(len(uses.uses))
         for use in uses.uses:
             key = (use.kind, use.expr, use.arguments, use.name)
             links = known.get(key)
             if links is None:
-                links = known[key] = list(map(astuple, self._links(use)))
+                memo.start_use()
+                try:
+                    links = known[key] = list(map(astuple, self._links(use)))
+                except OverBudgetError:
+                    links = known[key] = list(map(astuple, self._possible_links(use)))
+                    over_budget.add(key)
+            if over_budget and key in over_budget:
+                self._lines_over_budget.append(use.line)
             for kind, resolution, target, receiver, guess in links:
                 edges[
                     file, use.line, use.col, kind, use.name, owners[use.owner], target, resolution, receiver, guess
                 ] = None
+        # An override that is left out would hide callers, so relations are outside the file's budget.
+        memo.end_budget()
         try:
             for kind, source_, target_, class_ in dict.fromkeys(self.rules.relations(self.unit)):
                 ends = source_.definition, target_.definition
@@ -120,21 +145,40 @@ class _Linker:
                     edges[file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0] = None
         except (TooDeepError, RecursionError):
             pass  # The relations found so far are still true.
+        except OverBudgetError:
+            self._relations_over_budget = True
         return list(edges)
 
     def imports(self, uses: Uses) -> list[tuple[Any, ...]]:
         exprs = dict.fromkeys([expr for each in uses.imports for expr in (each.source, each.bound)])
-        ids = {expr: next(iter(self._targets("imports", expr).symbols), 0) for expr in exprs}
+        ids = {expr: self._imported(expr) for expr in exprs}
         return [
             (self.file, it.line, it.module, it.name or "", it.alias or "", ids[it.source], ids[it.bound])
             for it in uses.imports
         ]
 
-    def _targets(self, kind: str, expr: Expr, arguments: Expr = 0) -> _Targets:
+    def _imported(self, expr: Expr) -> int:
+        try:
+            return next(iter(self._targets("imports", expr).symbols), 0)
+        except OverBudgetError:
+            return 0  # The import is a use as well, and is reported as one.
+
+    def _possible_links(self, use: Use) -> list[Link]:
+        """For a use that passed the budget: every definition of its name, and whatever the name is seen to stand for."""
+        self.rules.memo.start_use()
+        try:
+            targets = self._targets(use.kind, use.expr, choosing=False)
+        except OverBudgetError:
+            targets = _NOTHING_KNOWN
+        links = [Link(use.kind, POSSIBLE, target, targets.receiver) for target in targets.symbols]
+        links += [replace(link, resolution=POSSIBLE) for link in targets.besides]
+        return [*links, Link(use.kind, UNSETTLED, guess=Guess.ANY)]
+
+    def _targets(self, kind: str, expr: Expr, arguments: Expr = 0, *, choosing: bool = True) -> _Targets:
         try:
             if (value := self.rules.refer(self.unit, expr)) is UNKNOWN:
                 return _NOTHING_KNOWN
-            targets = _Targets()
+            targets = _Targets(choosing=choosing)
             self._collect(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
@@ -200,7 +244,9 @@ class _Linker:
                     return
                 self._add(targets, made.symbol)
                 if calling and (constructor := rules.constructor(Instance(made.symbol))):
-                    chosen = rules.choose(constructor, rules.arguments(self.unit, arguments))
+                    chosen = list(constructor.symbols)
+                    if targets.choosing:
+                        chosen = rules.choose(constructor, rules.arguments(self.unit, arguments))
                     for symbol in chosen:
                         self._beside(targets, "constructs", symbol, sure=len(chosen) == 1 or not rules.overloading)
             case Type(of=Union() as either):

@@ -3,16 +3,34 @@
 An updated index must equal a rebuilt one, so an answer may not depend on which files were resolved before. Two things
 could make it: a cycle, whose result depends on where it was entered, and the depth limit. So an answer that met a
 cycle is kept only until the end of the file in hand, and a kept answer counts as deep as it was to compute.
+
+The budget of work follows the same rule. It is counted in steps, never in time. A step is one call evaluated, one
+parameter of an overload tried, two types matched, or one computed type worked out. A question's steps are its own,
+without those of the questions that it asks, so their number is the same whatever was kept. Each file pays once for each
+costly question that it needs, whether the answer is computed for it or was kept from another file.
 """
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
 MAX_DEPTH = 120
+
+# Nearly every question takes fewer steps than this. Such a one is answered even after its file has spent its budget.
+FREE_STEPS = 200
+# For one question or use: about a second of work. The most seen in real projects is a few thousand.
+MAX_QUESTION_STEPS = 100_000
+# For all the costly questions of a file. The part for each use lets a long file take longer.
+FILE_STEPS = 300_000
+FILE_STEPS_PER_USE = 50
+
+# Stands for the value of a question that passed its limit, so that no other file has to find that out again.
+_GAVE_UP = object()
 
 T = TypeVar("T")
 
@@ -21,12 +39,18 @@ class TooDeepError(Exception):
     """The question needs a longer chain of questions than the limit allows."""
 
 
+class OverBudgetError(Exception):
+    """The question needs more steps than one question may take, or than its file has left."""
+
+
 class Answer(Struct, eq=False, gc=False):
     value: Any
     consulted: tuple[int, ...]
     asked: tuple[Answer, ...]  # Their inputs count as well. Copying those would be quadratic.
     cyclic: bool
     height: int
+    steps: int
+    costly: bool  # It, or a question that it asked, took more than the free steps.
 
 
 class Question(Struct, gc=False):
@@ -37,6 +61,8 @@ class Question(Struct, gc=False):
     scratch: dict[int, Any] = {}  # The expressions evaluated on the way.
     cyclic: bool = False
     height: int = 0
+    steps: int = 0
+    costly: bool = False
 
     def inputs(self) -> set[int]:
         inputs, seen, level = set(self.consulted), set(self.asked), self.asked
@@ -53,10 +79,36 @@ class Memo:
         self._lasting: dict[Hashable, Answer] = {}
         self._passing: dict[Hashable, Answer] = {}
         self._open: set[Hashable] = set()
+        self._steps_left: float = FILE_STEPS
+        self._paid: set[Answer] = set()  # The costly answers that the file in hand has paid for.
 
     def start_file(self) -> None:
         self.current = Question()
         self._passing.clear()
+        self._paid.clear()
+
+    def start_budget(self, uses: int) -> None:
+        """Give the file in hand the budget for this many uses."""
+        self._steps_left = FILE_STEPS + FILE_STEPS_PER_USE * uses
+
+    def start_use(self) -> None:
+        """The file is the outermost question. Its steps are counted afresh for each use."""
+        self.current.steps = 0
+
+    def end_budget(self) -> None:
+        """Let the rest of the file take any number of steps. Each question that it asks keeps its own limit."""
+        self._steps_left = math.inf
+        self.current.steps = -sys.maxsize
+
+    def spend(self) -> None:
+        """Count one step. No cache but this memo may decide whether a step is taken."""
+        question = self.current
+        question.steps += 1
+        if question.steps > FREE_STEPS:
+            question.costly = True
+            self._steps_left -= 1
+            if self._steps_left < 0 or question.steps > MAX_QUESTION_STEPS:
+                raise OverBudgetError
 
     def __len__(self) -> int:
         return len(self._lasting)
@@ -74,7 +126,10 @@ class Memo:
                 asker.cyclic = True
                 return in_cycle
             answer = self._compute(key, compute)
-        if answer.consulted or answer.asked:
+        elif answer.costly and len(self._open) + answer.height >= MAX_DEPTH:
+            # This fails as it would have with nothing kept, and so after the same number of steps.
+            answer = self._compute(key, compute)
+        if answer.consulted or answer.asked or answer.costly:
             asker.asked.add(answer)
         if answer.cyclic:
             asker.cyclic = True
@@ -82,8 +137,21 @@ class Memo:
             asker.height = answer.height + 1
         if len(self._open) + answer.height >= MAX_DEPTH:
             raise TooDeepError
+        if answer.costly:
+            asker.costly = True
+            self._pay(answer)
+            if self._steps_left < 0 or answer.value is _GAVE_UP:
+                raise OverBudgetError
         value: T = answer.value
         return value
+
+    def _pay(self, answer: Answer) -> None:
+        """Charge the file for the steps that a kept answer has saved it."""
+        if answer.costly and answer not in self._paid:
+            self._paid.add(answer)
+            self._steps_left -= max(0, answer.steps - FREE_STEPS)
+            for asked in answer.asked:
+                self._pay(asked)
 
     def traced(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
         """A value that asks nothing, and its inputs. Whoever keeps it must pass those to `depend` at each use."""
@@ -105,13 +173,18 @@ class Memo:
         self._open.add(key)
         try:
             value = compute()
-        except TooDeepError:
-            asker.consulted |= question.consulted
-            asker.asked |= question.asked
-            raise
+        except (TooDeepError, OverBudgetError):
+            if question.steps <= MAX_QUESTION_STEPS:
+                asker.consulted |= question.consulted
+                asker.asked |= question.asked
+                raise
+            value = _GAVE_UP
         finally:
             self.current = asker
             self._open.discard(key)
-        answer = Answer(value, tuple(question.consulted), tuple(question.asked), question.cyclic, question.height)
+        consulted, asked = tuple(question.consulted), tuple(question.asked)
+        answer = Answer(value, consulted, asked, question.cyclic, question.height, question.steps, question.costly)
+        if answer.costly:
+            self._paid.add(answer)
         (self._passing if answer.cyclic else self._lasting)[key] = answer
         return answer

@@ -89,6 +89,7 @@ class Operators(Modules):
         name = operator.name
         if name.startswith(_DESCRIPTIVE) or not operator.arguments:
             return operator
+        self.memo.spend()
         subject, *others = operator.arguments
         subject = self.load(subject)
         if name == "index":
