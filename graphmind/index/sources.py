@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+import os
 import zlib
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
@@ -78,14 +79,15 @@ class StoredSources:
                     places[file] = spool.tell(), spool.write(head), spool.write(facts)
         searchable = (it for it in self._catalog.by_id.values() if it.searchable)
         contents = {it.path: (it.file, *places.get(it.file, (0, 0, 0))) for it in searchable}
-        path.with_suffix(".contents").write_bytes(msgspec.msgpack.encode((self.root, len(keys), contents)))
+        packed = msgspec.msgpack.encode((os.fsencode(self.root), len(keys), contents))
+        path.with_suffix(".contents").write_bytes(packed)
 
 
 class SpooledSources:
     def __init__(self, path: Path) -> None:
         contents = path.with_suffix(".contents").read_bytes()
-        root, count, places = msgspec.msgpack.decode(contents, type=tuple[str, int, dict[str, tuple[int, ...]]])
-        self.root: str = root
+        root, count, places = msgspec.msgpack.decode(contents, type=tuple[bytes, int, dict[str, tuple[int, ...]]])
+        self.root = os.fsdecode(root)
         self._places: dict[str, tuple[int, ...]] = places
         self.paths = Paths(self._places.keys())
         self._spool = path.open("rb", buffering=0)

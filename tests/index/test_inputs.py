@@ -70,10 +70,11 @@ CASES = {
         import { go } from "./lib"; go()
         """,
     "a folder": """
-        === +lib/index.ts
-        export function go() {}
-        === main.ts
-        import { go } from "./lib"; go()
+        === +parts/lib.py
+        def go(): ...
+        === main.py
+        from .parts import lib
+        lib.go()
         """,
     "the paths with a name": """
         === +other/src/lib.py
@@ -122,6 +123,13 @@ CASES = {
         #include "outer.h"
         void run(void) { go(); }
         """,
+    "the file that an include means": """
+        === +part.c
+        static void go(void) {}
+        === main.c
+        #include "part.c"
+        void run(void) { go(); }
+        """,
     "what a C file offers": """
         === part.c
         static void «stay¦go»(void) {}
@@ -160,13 +168,13 @@ CASES = {
         package shop
         func run() { Make().Go() }
         """,
-    "the imports of a Java file": """
-        === one/Kit.java
-        package one; public class Kit { public void go() {} }
-        === two/Kit.java
-        package two; public class Kit { public void go() {} }
+    "the static imports of a Java file": """
+        === one/Outer.java
+        package one; public class Outer { public static class Kit { public void go() {} } }
+        === two/Outer.java
+        package two; public class Outer { public static class Kit { public void go() {} } }
         === Lib.java
-        import «one¦two».Kit;
+        import static «one¦two».Outer.Kit;
         class Lib { static Kit make() { return null; } }
         === main.java
         class Main { void run() { Lib.make().go(); } }
