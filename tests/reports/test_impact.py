@@ -366,10 +366,10 @@ def test_what_runs_at_import_reaches_every_importer(shop):
         ("js/a.ts::hidden", []),
         ("halve", ["old/b.spec.js -g halves"]),
         ("rs/src/lib.rs::add", ["tests::adds"]),
-        ("go/a.go::Add", ["./go -run '^TestAdd$'"]),
-        ("Prepare", ["./go -run '^TestAdd$'", "./go -run '^TestIdle$'"]),
+        ("go/a.go::Add", ["-C go . -run '^TestAdd$'"]),
+        ("Prepare", ["-C go . -run '^TestAdd$'", "-C go . -run '^TestIdle$'"]),
         ("p.A.add", ["p.ATest#adds"]),
-        ("A.open", ["p.ATest#adds", "p.ATest$Inner#idles"]),
+        ("A.open", ["p.ATest#adds", "'p.ATest$Inner#idles'"]),
         ("N.A.Add", ["--filter FullyQualifiedName=N.SumTests.Adds"]),
         ("rb/lib/a.rb::add", ["rb/spec/a_spec.rb:3"]),
         ("php/A.php::add", [r"php/tests/ATest.php --filter '/::adds\b/'"]),
@@ -567,3 +567,114 @@ def test_far_importers_do_not_fill_a_short_answer(project):
     users = "".join(f"=== user{n}.py\nimport near\n" for n in range(30))
     result = project(f"=== a.py\ndef f(): pass\n=== near.py\nfrom a import f\n{users}").call("code.impact", targets="f")
     assert (len(result["importers"]), result["totals"]["importers"]["resolved"]) == (11, 31)
+
+
+def test_every_call_site_of_a_direct_caller_is_listed(project):
+    workspace = project("""
+        === cart.py
+        def total(x): return x
+        def fee(): return 1
+        === shop.py
+        from cart import fee, total
+        def checkout(a, b):
+            first = total(a)
+            print(fee())
+            return total(b)
+        if __name__ == "__main__":
+            total(1)
+            total(2)
+    """)
+    text = printed(root := workspace.path, "code.impact", targets="total", only="callers")
+    assert "shop.py:7,8 (top level) -> total" in text and ":3,5 checkout -> total" in text
+    assert ":3,4,5 checkout -> " in printed(root, "code.impact", targets=["total", "fee"])
+    run(root, "init", "-q")
+    commit(root)
+    edit(root / "cart.py", "total(x)", "total(x, rate)")
+    edit(root / "shop.py", "total(a)", "total(a, 2)")
+    assert ":3,5 checkout -> total" in printed(root, "code.impact")
+
+
+def test_the_list_of_tests_is_quoted_and_says_what_it_lacks(project):
+    workspace = project("""
+        === cart.py
+        def total(x): return x
+        def pay(): return total(1)
+        === rates.json
+        {"vat": 20}
+        === README.md
+        One.
+        === unit tests/conftest.py
+        import cart
+        DEFAULT = cart.total(0)
+        === unit tests/test_é.py
+        from cart import pay
+        def test_pay(): pay()
+        === unit tests/signin.spec.ts
+        test("signs in", async () => {});
+        === test_made.py
+        from cart import total
+        def make(n): return lambda: total(n)
+        test_two = make(2)
+        def test_other(): pass
+    """)
+    run(root := workspace.path, "init", "-q")
+    commit(root)
+    edit(root / "cart.py", "return x", "return -x")
+    edit(root / "README.md", "One", "Two")
+    assert printed(root, "code.impact", format="tests") == "'unit tests/test_é.py::test_pay'\ntest_made.py\n"
+    assert printed(root, "code.impact", format="tests", depth=1).endswith("… the search stopped at depth 1\n")
+    edit(root / "rates.json", "20", "21")
+    assert "\n… the reach of rates.json is not known" in printed(root, "code.impact", format="tests")
+
+
+def test_ids_that_a_runner_would_read_as_patterns_or_options(project):
+    workspace = project(r"""
+        === lib.js
+        export function net() {}
+        === (shop)/[id].test.js
+        import { net } from "../lib"
+        it("--force  it", () => { net() })
+        it("joins " + "two", () => { net() })
+        it("on \t", () => { net() })
+        it("on \n", () => { net() })
+        === sum.h
+        inline int sum() { return 1; }
+        === tests/sum_test.cpp
+        #include "../sum.h"
+        TEST_CASE("$5, `or` less") { sum(); }
+    """)
+    file = "--runTestsByPath '(shop)/[id].test.js'"
+    ids = printed(workspace.path, "code.impact", targets="net", format="tests").splitlines()
+    assert ids == [f"{file} -t '[-]-force  it'", f"{file} -t '.*'", f"{file} -t 'on .*'", file]
+    assert printed(workspace.path, "code.impact", targets="sum.h::sum", format="tests") == "'$5\\, `or` less'\n"
+
+
+def test_a_dropped_import_reaches_importers_only_where_it_ran_something(project):
+    workspace = project("""
+        === go.mod
+        module kiln
+        === fire.go
+        package kiln
+        import (
+            "log"
+        )
+        func Fire() {
+            log.Print("hot")
+            print("hot")
+        }
+        === glaze_test.go
+        package kiln
+        func TestGlaze(t *testing.T) {}
+        === app.py
+        import plugins
+        def start(): pass
+        === test_app.py
+        import app
+        def test_app(): pass
+    """)
+    run(root := workspace.path, "init", "-q")
+    commit(root)
+    for old, new in (('    "log"\n', ""), ('    log.Print("hot")\n', ""), ("hot", "warm")):
+        edit(root / "fire.go", old, new)
+    edit(root / "app.py", "import plugins\n", "")
+    assert names(workspace.call("code.impact")["tests"], "id") == {"test_app?"}

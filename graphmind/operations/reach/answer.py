@@ -37,6 +37,8 @@ class Caller(Reached):
     label: str
     line: int  # Of the call or other use.
     via: str  # What it uses there.
+    lines: NotRequired[list[int]]  # Of all its uses of what changed, if it is a direct caller and has several.
+    also_via: NotRequired[list[str]]  # What else it uses on those lines.
 
 
 class Test(Reached):
@@ -48,6 +50,7 @@ class Test(Reached):
 
 class TestFile(Reached):
     tests: int  # 0 if they cannot be told apart.
+    id: NotRequired[str]  # If so, the arguments that make its runner run it whole.
 
 
 class Importer(Reached):
@@ -69,6 +72,9 @@ class Impact(Lookup):
     test_files: list[TestFile]
     importers: list[Importer]
     noted: list[Place]  # What is changed or certainly reached, and has notes.
+    # With `only`: why the tests that are listed may not be all, or the shell commands that run all that must run.
+    doubts: NotRequired[list[str]]
+    commands: NotRequired[list[str]]
 
 
 def spots(result: Impact) -> list[Spot]:
@@ -82,6 +88,8 @@ def spots(result: Impact) -> list[Spot]:
 
 def text(result: Impact) -> list[str]:
     totals = result["totals"]
+    if "commands" in result:
+        return result["commands"]
     if not totals["changed"]["resolved"]:
         return [f"no code is changed in {result['subject']}"]
     lines = [f"changed in {result['subject']}" if result["subject"] else "changed"]
@@ -106,7 +114,7 @@ def text(result: Impact) -> list[str]:
         lines.append(f"notes are anchored to {counted(noted, 'symbol')} changed or certainly reached")
     if not result["complete"]:
         lines.append(_STOPPED)
-    return lines
+    return [*lines, *result.get("doubts", ())]
 
 
 def _section(
@@ -141,30 +149,50 @@ def _change(it: Change) -> str:
 
 
 def _caller(it: Caller) -> str:
-    return f" {it['label']} -> {it['via']}"
+    return f" {it['label']} -> {', '.join([it['via'], *it.get('also_via', ())])}"
 
 
 def _by_file(rows: Iterable[Any], rest: Callable[[Any], str]) -> list[str]:
     """A row that starts with a colon is in the file above."""
     lines, last = [], None
     for it in rows:
-        number = f":{it['line']}" if it.get("label") != "" else ""
+        number = f":{','.join(map(str, it.get('lines', [it['line']])))}" if it.get("label") != "" else ""
         lines.append(f" {' ' if it['file_path'] == last and number else it['file_path']}{number}{rest(it)}")
         last = it["file_path"]
     return lines
 
 
-def listing(section: str, field: str) -> Callable[[Any], str]:
-    """One on each line, for a runner. A list that was cut ends in a line that no runner accepts."""
+def as_test_ids(result: Impact) -> str:
+    whole = {file["file_path"]: file["id"] for file in result["test_files"] if "id" in file}
+    ids = [test["id"] for test in result["tests"] if test["file_path"] not in whole]
+    return _listing(result, [*ids, *whole.values()])
 
-    def render(result: Any) -> str:
-        if "not_found" in result:
-            return as_text(or_not_found(text))(result)
-        rows, total = result[section], sum(result["totals"].get(section, {}).values())
-        if len(rows) < total:
-            cut = [f"… {len(rows):,} of {total:,} shown: --all gives every one"]
-        else:
-            cut = [] if result["complete"] else [f"… {_STOPPED}"]
-        return printable("\n".join([*dict.fromkeys(it[field] for it in rows), *cut]))
 
-    return render
+def as_files(result: Impact) -> str:
+    return _listing(result, [file["file_path"] for file in result["test_files"]])
+
+
+def _listing(result: Impact, rows: list[str]) -> str:
+    """One on each line, for a runner. A list that may lack some ends in a line that starts with an ellipsis."""
+    if "not_found" in result:
+        return as_text(or_not_found(text))(result)
+    shown = len(result["tests"]) + len(result["test_files"])
+    counts = (result["totals"].get(section) for section in ("tests", "test_files"))
+    total = sum(count["resolved"] + count["possible"] for count in counts if count)
+    if shown < total:
+        doubts = [f"{shown:,} of {total:,} shown: --all gives every one"]
+    else:
+        doubts = [] if result["complete"] else [_STOPPED]
+    doubts += result.get("doubts", ())
+    return printable("\n".join([*dict.fromkeys(rows), *([f"… {'; '.join(doubts)}"] if doubts else [])]))
+
+
+def as_commands(result: Impact) -> str:
+    """A shell runs every line of this, so whatever went wrong must be a command that fails."""
+    from graphmind.reports.impact.commands import failure
+
+    if "not_found" in result:
+        return failure(or_not_found(text)(result)[0])
+    if "commands" not in result:
+        return failure("the commands do not fit the budget: add --all")
+    return "\n".join(result["commands"]) or "# no test is affected"

@@ -17,7 +17,8 @@ from graphmind.operations.reach import answer
 from graphmind.operations.reach.answer import Count, Impact, Place, Reached
 from graphmind.operations.registry import Request, about, operation
 from graphmind.operations.symbols import not_found, or_not_found
-from graphmind.render.budget import Items
+from graphmind.render.budget import Items, counted
+from graphmind.render.forms import Form
 from graphmind.render.sections import in_sections
 from graphmind.store.schema import POSSIBLE, RESOLVED, Node
 from graphmind.syntax.text import decode
@@ -36,6 +37,8 @@ _SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "not
 # Unless more is asked for. The far end of a long list is seldom worth its tokens.
 _ROWS = 80
 _FAR_IMPORTERS = 10
+# When a whole class is named, one caller may use most of its members.
+_OTHER_TARGETS = 3
 
 
 class FindImpact(Request):
@@ -56,7 +59,9 @@ class FindImpact(Request):
     patch: Annotated[str, about("A unified diff: its text, its file, or - for stdin.", rare=True)] | None = None
     depth: Annotated[int, about("Follow callers and importers only this far.", ge=1, le=1000, rare=True)] | None = None
     certain: Annotated[bool, about("Leave out what is only possible.", rare=True)] = False
-    only: Annotated[Literal["callers", "tests", "test_files", "importers"], about("Show one section.")] | None = None
+    only: (
+        Annotated[Literal["callers", "tests", "test_files", "importers", "commands"], about("Show one section.")] | None
+    ) = None
 
 
 @operation(
@@ -66,7 +71,11 @@ class FindImpact(Request):
     positional=("targets",),
     tool="impact",
     text=or_not_found(answer.text),
-    formats={"tests": answer.listing("tests", "id"), "files": answer.listing("test_files", "file_path")},
+    formats={
+        "tests": Form(answer.as_test_ids, {"only": "tests"}),
+        "files": Form(answer.as_files, {"only": "test_files"}),
+        "commands": Form(answer.as_commands, {"only": "commands"}),
+    },
     spots=answer.spots,
 )
 def impact(context: Context, request: FindImpact) -> Items[Impact]:
@@ -76,9 +85,14 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
     """
     from graphmind.reports.diffs import changed_symbols
     from graphmind.reports.impact.analysis import Analysis
+    from graphmind.reports.impact.walk import Limits
 
     subject, diffs = _diff(context, request)
-    analysis = Analysis(context.graph.whole, limits(request, request.depth, possible=not request.certain))
+    if request.only == "commands":
+        # They must cover the whole reach, whatever the depth and the budget.
+        analysis = Analysis(context.graph.whole, Limits(possible=not request.certain))
+    else:
+        analysis = Analysis(context.graph.whole, limits(request, request.depth, possible=not request.certain))
     analysis.changes.add_diff(changed_symbols(context.graph, diffs))
     empty = cast(Impact, {"subject": "", "totals": {}, "complete": True, **{name: [] for name in _SECTIONS}})
     for target in dict.fromkeys(request.targets):
@@ -88,7 +102,27 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
             return not_found(context, target, Items(0, lambda start, stop: empty))
         analysis.changes.add_named(nodes)
     analysis.run()
+    if request.only == "commands":
+        return _commands(context, analysis, {**empty, "subject": subject})
     return _Report(context, analysis).items(subject, request)
+
+
+def _commands(context: Context, analysis: Analysis, empty: Impact) -> Items[Impact]:
+    """All are one item, which is never cut. To fit a budget they name files, and then suites, and so run more."""
+    from graphmind.reports.impact.commands import Detail, shell_lines
+    from graphmind.reports.impact.coverage import Coverage
+
+    coverage = Coverage(analysis)
+
+    def at(detail: Detail) -> Items[Impact]:
+        lines = shell_lines(coverage, detail, context.covers)
+        return Items(
+            1,
+            lambda start, stop: {**empty, "commands": lines} if stop > start else empty,
+            smaller=lambda: None if detail == max(Detail) else at(Detail(detail + 1)),
+        )
+
+    return at(Detail.TESTS)
 
 
 def limits(request: Request, depth: int | None = None, *, possible: bool) -> Limits:
@@ -167,31 +201,36 @@ class _Report:
 
     def items(self, subject: str, request: FindImpact) -> Items[Impact]:
         analysis = self._analysis
-        tests, callers = cache(analysis.tests), cache(analysis.callers)
+        callers = cache(analysis.callers)
         parts: dict[str, tuple[Callable[[], Sequence[Any]], Callable[[Any], object], Callable[[Any], Any]]] = {
             "changed": (lambda: analysis.changes.listed, lambda it: False, self._change),
             "callers": (callers, lambda it: it[1].doubt, self._caller),
-            "tests": (tests, lambda it: it[1].doubt, self._test),
-            "test_files": (lambda: analysis.test_files(tests()), lambda it: it[1].doubt, self._test_file),
+            "tests": (lambda: analysis.tests, lambda it: it[1].doubt, self._test),
+            "test_files": (analysis.test_files, lambda it: it[1].doubt, self._test_file),
             "importers": (analysis.importers, lambda it: not it.certain, self._importer),
             "noted": (lambda: self._noted(callers()), lambda it: False, lambda it: it),
         }
         sections: dict[str, list[Any]] = {}
         totals: dict[str, Count] = {}
         for name, (find, is_doubtful, row) in parts.items():
-            if request.only is None or name in (request.only, "changed"):
-                rows = find()
+            # A file that can only be run whole stands for its tests.
+            stands_in = (request.only, name) == ("tests", "test_files")
+            if request.only is None or name in (request.only, "changed") or stands_in:
+                rows = [row for row in find() if not row[2]] if stands_in else find()
                 if self._context.repo and name != "changed":
                     rows = [it for it in rows if self._context.covers(row(it)["file_path"])]
                 sections[name] = certain = [it for it in rows if not is_doubtful(it)]
                 sections[f"possible {name}"] = [it for it in rows if is_doubtful(it)]
                 totals[name] = {"resolved": len(certain), "possible": len(rows) - len(certain)}
 
+        doubts = self._doubts() if request.only in ("tests", "test_files") else []
+
         def build(shown: dict[str, list[Any]]) -> Impact:
             lists = {
                 name: [row(it) for it in (*shown.get(name, ()), *shown.get(f"possible {name}", ()))]
                 for name, (_, _, row) in parts.items()
             }
+            lists |= {"doubts": doubts} if doubts else {}
             return cast(Impact, {"subject": subject, "totals": totals, "complete": analysis.walk.complete, **lists})
 
         asked = request.max_tokens or request.offset or request.only
@@ -199,6 +238,18 @@ class _Report:
         far = sum(it.depth > 1 for name in ("importers", "possible importers") for it in sections.get(name, ()))
         most = min(_ROWS, sum(map(len, sections.values())) - far + _FAR_IMPORTERS)
         return in_sections(sections, build, _SHARES, most=None if asked else most)
+
+    def _doubts(self) -> list[str]:
+        """Why tests that are not listed may be reached too."""
+        from graphmind.reports.impact.unknown import unknown_reach
+
+        analysis, doubts = self._analysis, []
+        if unknown := list(unknown_reach(analysis.toolchains, analysis.changes.paths)):
+            others = f" and {counted(len(unknown) - 1, 'other file')}" if unknown[1:] else ""
+            doubts.append(f"the reach of {unknown[0]}{others} is not known; --format commands covers it")
+        if analysis.walk.stopped_at_depth:
+            doubts.append(f"the search stopped at depth {analysis.limits.depth}")
+        return doubts
 
     def _change(self, changed: Any) -> answer.Change:
         path, node, status = changed
@@ -215,16 +266,25 @@ class _Report:
         return {"file_path": path, "resolution": RESOLVED, "depth": reach.depth}
 
     def _caller(self, found: tuple[Node, Reach]) -> answer.Caller:
+        from graphmind.reports.impact.links import NAME
+
         node, reach = found
         via, edge = self._region.nodes[reach.via], reach.edge
         reached = self._reached(edge.file if edge else node.file, reach)
-        return {"label": label_of(node), "line": edge.line if edge else node.line, "via": via.label, **reached}
+        line = edge.line if edge else node.line
+        caller = cast(answer.Caller, {"label": label_of(node), "line": line, "via": via.label, **reached})
+        uses = self._analysis.direct_uses.get(node.id, []) if reach.depth == 1 and edge else []
+        # A certain caller's namesakes are only guesses.
+        sites = [(site.line, start) for start, (_, how, site, _) in uses if site and (reach.doubt or how is not NAME)]
+        if len(lines := sorted({line for line, _ in sites})) > 1:
+            caller["lines"] = lines
+        if others := sorted({self._region.nodes[start].label for _, start in sites} - {via.label}):
+            caller["also_via"] = others[:_OTHER_TARGETS] + (["…"] if others[_OTHER_TARGETS:] else [])
+        return caller
 
     def _test(self, found: tuple[Any, Reach]) -> answer.Test:
-        from graphmind.reports.impact.runners import identify
-
         test, reach = found
-        runner, id_ = identify(self._region, test)
+        runner, id_ = self._analysis.toolchains.of(self._region.files[test.scope.file].family).identify(test)
         line = (test.node if test.node.file == test.scope.file else test.scope).line
         return {
             "id": id_,
@@ -235,7 +295,11 @@ class _Report:
         }
 
     def _test_file(self, found: tuple[int, Reach, int]) -> answer.TestFile:
-        return {**self._reached(found[0], found[1]), "tests": found[2]}
+        file, reach, tests = self._region.files[found[0]], found[1], found[2]
+        row = cast(answer.TestFile, {**self._reached(file.file, reach), "tests": tests})
+        if not tests:
+            row["id"] = self._analysis.toolchains.of(file.family).identify_file(file.path)
+        return row
 
     def _importer(self, importer: Any) -> answer.Importer:
         path, resolution = self._region.files[importer.file].path, RESOLVED if importer.certain else POSSIBLE

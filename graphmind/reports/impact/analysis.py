@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from graphmind.index.roles import ROLE_ORDER
 from graphmind.reports.impact.changes import Changes
-from graphmind.reports.impact.links import IMPLICIT, LOADS, RUNS, Links
+from graphmind.reports.impact.links import CALLS, IMPLICIT, LOADS, RUNS, Link, Links, Namesakes
 from graphmind.reports.impact.region import Region
+from graphmind.reports.impact.runners import Toolchains
+from graphmind.reports.impact.runners.base import Project
 from graphmind.reports.impact.selection import select
 from graphmind.reports.impact.suite import Suite, Test, is_block
 from graphmind.reports.impact.walk import Limits, Reach, Walk
@@ -32,16 +36,41 @@ class Chain(NamedTuple):
 class Analysis:
     """Add to `changes`, call `run`, and then read the rest."""
 
-    def __init__(self, graph: Graph, limits: Limits) -> None:
-        self.region = Region(graph)
-        self.suite = Suite(self.region)
-        self._links = Links(self.region, self.suite)
-        self.changes = Changes(self.region, self.suite, self._links)
-        self.walk = Walk(self.region, self._links, limits)
-        self._limits = limits
+    def __init__(self, graph: Graph, limits: Limits, earlier: Analysis | None = None) -> None:
+        self.region: Region = earlier.region if earlier else Region(graph)
+        self.suite: Suite = earlier.suite if earlier else Suite(self.region)
+        self.toolchains: Toolchains = earlier.toolchains if earlier else Toolchains(Project(self.region, self.suite))
+        self.links = Links(self.region, self.suite)
+        self.changes = Changes(self.region, self.suite, self.links)
+        self.walk = Walk(self.region, self.links, limits)
+        self.limits = limits
 
     def run(self) -> None:
         self.walk.run(self.changes.starts)
+
+    def afresh(self) -> Analysis:
+        """For another change, with what this one has loaded."""
+        return Analysis(self.region.graph, self.limits, self)
+
+    @cached_property
+    def reached(self) -> list[Node]:
+        """The definitions that the walk found, the changed ones included."""
+        nodes = (self.region.nodes[id_] for id_ in self.walk.found if isinstance(id_, int))
+        return [node for node in nodes if node.file]
+
+    @cached_property
+    def direct_uses(self) -> dict[int, list[tuple[int, Link]]]:
+        """For each definition, every place where it uses a changed one, with the id of that one."""
+        known, uses = self.links.known, defaultdict(list)
+        for start in self.changes.starts:
+            idle = [(edge.source, CALLS, edge, 0) for edge in self.links.idle_calls.get(start, ())]
+            for link in (*known.get(start, ()), *idle):
+                for use in known.get(link[0], ()) if isinstance(link[0], Namesakes) else [link]:
+                    holder, how, edge, _ = use
+                    is_wanted = self.limits.possible or not how.reason
+                    if isinstance(holder, int) and holder != start and edge and how is not LOADS and is_wanted:
+                        uses[holder].append((start, use))
+        return uses
 
     def callers(self) -> list[tuple[Node, Reach]]:
         """The nearest first, source before tests. Tests, what is inside them, and mere importers are left out."""
@@ -57,6 +86,7 @@ class Analysis:
                     continue
             if reach.how not in (LOADS, IMPLICIT, RUNS) and not self._is_in_test(node):
                 found.append((node, reach))
+        found += self._other_direct_callers({node.id for node, _ in found})
 
         def order(it: tuple[Node, Reach]) -> tuple[object, ...]:
             node, file = it[0], region.files[it[0].file]
@@ -64,11 +94,25 @@ class Analysis:
 
         return sorted(found, key=order)
 
+    def _other_direct_callers(self, listed: set[int]) -> list[tuple[Node, Reach]]:
+        """Those that the walk does not step to: a script's main block, and a caller that was itself edited."""
+        edited = {changed.node.id for changed in self.changes.listed if changed.node and changed.status == "modified"}
+        found = []
+        for id_, uses in self.direct_uses.items():
+            calls = [(start, edge) for start, (_, how, edge, _) in uses if how is CALLS and edge]
+            node = self.region.nodes[id_]
+            is_passed_over = id_ not in listed and (id_ in edited or id_ not in self.changes.starts)
+            if calls and is_passed_over and not self._is_in_test(node):
+                start, edge = min(calls, key=lambda call: call[1].line)
+                found.append((node, Reach(1, 1, None, start, CALLS, edge)))
+        return found
+
     def _is_in_test(self, node: Node | None) -> bool:
         while node and node.parent and not (self.suite.is_test(node) or is_block(node)):
             node = self.region.nodes.get(node.parent)
         return bool(node and node.parent)
 
+    @cached_property
     def tests(self) -> list[tuple[Test, Reach]]:
         files = self.region.files
 
@@ -76,21 +120,37 @@ class Analysis:
             (node, scope), reach = it
             return *reach.nearness, files[scope.file].path, scope.line, node.line, node.label
 
-        return sorted(select(self.region, self.suite, self._links, self.walk, self._limits).items(), key=order)
+        return sorted(select(self.region, self.suite, self.links, self.walk, self.limits).items(), key=order)
 
-    def test_files(self, tests: Sequence[tuple[Test, Reach]]) -> list[tuple[int, Reach, int]]:
+    @cached_property
+    def unlisted_tests(self) -> dict[int, Reach]:
+        """The reached files that hold tests which cannot be told apart: scripts, and tests that code generates."""
+        found: dict[int, Reach] = {}
+        is_unknown: dict[int, bool] = {}
+        listed = {test.scope.file for test, _ in self.tests}
+        for node in self.reached:
+            file = self.region.files[node.file]
+            if node.file not in is_unknown:
+                is_test_file = self.toolchains.of(file.family).is_test_file(file)
+                has_known = node.file in listed or self.suite.has_known_tests(node.file)
+                is_unknown[node.file] = is_test_file and not has_known
+            is_generated = file.role == "test" and node.kind in ("variable", "field") and node.name.startswith("test")
+            if is_unknown[node.file] or (is_generated and self.toolchains.of(file.family).is_test_file(file)):
+                found.setdefault(node.file, self.walk.found[node.id])
+        return found
+
+    def test_files(self) -> list[tuple[int, Reach, int]]:
         """Each as sure and as near as its first test, with the number of its tests that are as sure."""
         region = self.region
         by_file: dict[int, list[Reach]] = {}
-        for test, reach in tests:
+        for test, reach in self.tests:
             by_file.setdefault(test.scope.file, []).append(reach)
-        found = [(file, each[0], sum(not it.doubt for it in each) or len(each)) for file, each in by_file.items()]
-        # A script, or the tests of a framework that is not known, can only be run whole.
-        others: dict[int, Reach] = {}
-        for id_, reach in self.walk.found.items():
-            if isinstance(id_, int) and (file := region.nodes[id_].file) and file not in by_file:
-                others.setdefault(file, reach)
-        found += [(file, reach, 0) for file, reach in others.items() if self.suite.is_script(file)]
+        found = [
+            (file, reaches[0], sum(not reach.doubt for reach in reaches) or len(reaches))
+            for file, reaches in by_file.items()
+            if file not in self.unlisted_tests
+        ]
+        found += [(file, reach, 0) for file, reach in self.unlisted_tests.items()]
         return sorted(found, key=lambda it: (it[1].nearness, region.files[it[0]].path))
 
     def importers(self) -> list[Importer]:
@@ -112,9 +172,7 @@ class Analysis:
             if region.files[file].family == "go":
                 first |= region.importers[file]
         found = {
-            file: Importer(file, line, 1, False)
-            for file, line in self.changes.stranded.items()
-            if self._limits.possible
+            file: Importer(file, line, 1, False) for file, line in self.changes.stranded.items() if self.limits.possible
         }
         found |= {file: Importer(file, line, 1, True) for file, line in first.items() if file not in homes}
         queue = sorted(found.values(), key=lambda it: (not it.certain, region.files[it.file].path))
@@ -122,7 +180,7 @@ class Analysis:
             for file, line in sorted(
                 region.importers.get(importer.file, {}).items(), key=lambda it: region.files[it[0]].path
             ):
-                if line and file not in found and file not in homes and importer.depth != self._limits.depth:
+                if line and file not in found and file not in homes and importer.depth != self.limits.depth:
                     found[file] = Importer(file, line, importer.depth + 1, importer.certain)
                     queue.append(found[file])
         files = region.files

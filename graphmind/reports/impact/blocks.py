@@ -15,6 +15,7 @@ _OPENING = re.compile(
     rb"(?:([fx]?(?:describe|context)|suite|feature|shared_examples\w*)|[fx]?it|test|specify|scenario))\b",
     re.MULTILINE,
 )
+_ESCAPE = re.compile(r"\\(?:(\W)|u\{\w+\}|u\w{4}|x\w{2}|\w)")
 _CALLS = ("call_expression", "call")
 _WRAPPERS = (*_CALLS, "member_expression")
 
@@ -43,9 +44,7 @@ def blocks_in(module: Node, path: str, text: str) -> list[Node]:
         parent = around[-1][1] if around else module
         if parent.kind == TEST:
             continue
-        written = " ".join(source[given[0].start_byte : given[0].end_byte].decode().split()) if given else ""
-        is_text = written[:1] in ("'", '"', "`") and written[0] == written[-1]
-        title = re.sub(r"\\(.)", r"\1", written[1:-1]) if is_text else f"${{{written[:80]}}}"
+        title = _title(given[0].type, source[given[0].start_byte : given[0].end_byte].decode()) if given else "${}"
         label = f"{parent.label} {title}" if around else title
         (line, col), last = call.start_point, call.end_point[0] + 1
         id_, kind = hash((module.id, call.start_byte)), GROUP if match[2] else TEST
@@ -53,3 +52,10 @@ def blocks_in(module: Node, path: str, text: str) -> list[Node]:
         blocks.append(block)
         around.append((call.end_byte, block))
     return blocks
+
+
+def _title(node_type: str, written: str) -> str:
+    """What only the runner can work out, such as an expression or a character's code, is put in `${...}`."""
+    if node_type in ("string", "template_string") and written[0] in "'\"`" and "\n" not in written:
+        return _ESCAPE.sub(lambda escape: escape[1] or f"${{{escape[0]}}}", written[1:-1])
+    return f"${{{' '.join(written.split())[:80]}}}"

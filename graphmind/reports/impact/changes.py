@@ -11,7 +11,7 @@ from graphmind.navigate.outline import descendants
 from graphmind.navigate.symbols import symbol_at
 from graphmind.reports.diffs import FileChange
 from graphmind.reports.impact.holders import Holders
-from graphmind.reports.impact.links import DISPATCH, NAME, REBOUND, STILL_USES, Link, Links
+from graphmind.reports.impact.links import DISPATCH, LOADS, NAME, REBOUND, STILL_USES, Link, Links
 from graphmind.reports.impact.region import Region
 from graphmind.reports.impact.suite import Suite
 from graphmind.store.schema import UNSETTLED, Edge, Guess, ImportRow, Node
@@ -21,6 +21,8 @@ from graphmind.syntax.facts import CLASS_KINDS, SCOPE_KINDS
 # An import, or one line of a long one.
 _IMPORT = re.compile(r"""(?:import|from|(?:pub )?use|using|\} from)\b.*|[\w."'/-]+(?: as \w+| "[^"]+")?,?|[)}];?""")
 _NOT_BOUND = re.compile(r"\bfrom\s+\S+|[\w.]+ as |[\w.-]+(?:/|::)|\b(?:import|static|type|pub|use|using)\b")
+# In the other languages an import only makes a name known, and others cannot take it from there.
+_IMPORTS_RUN = ("python", "typescript", "rust")
 _WORD = re.compile(r"\w+")
 _PACKAGE_FILES = ("__init__", "index", "mod")
 
@@ -37,6 +39,10 @@ class Changes:
         self.listed: list[Changed] = []
         self.starts: dict[int, None] = {}
         self.stranded: dict[int, int] = {}  # The files that import one that is gone, with the line.
+        self.paths: list[str] = []  # Of all that is changed or named.
+        self.gone: list[str] = []  # The paths that deleted and renamed files had.
+        self.only_comments: list[str] = []  # The files of code in which nothing else changed.
+        self.invented: dict[str, list[int]] = {}  # By path, the starts that stand for its removals and its imports.
 
     def add_named(self, nodes: Sequence[Node]) -> None:
         """A class or a file stands for all that is in it."""
@@ -44,6 +50,7 @@ class Changes:
         region.load(node.file for node in nodes)
         for node in nodes:
             self.listed.append(Changed(region.files[node.file].path, node if node.parent else None, "named"))
+            self.paths.append(region.files[node.file].path)
             inside = region.by_file[node.file]
             if node.parent:
                 inside = (
@@ -56,6 +63,9 @@ class Changes:
         region.load(node.file for change in changes for node in change.symbols)
         for change in changes:
             diff = change.diff
+            self.paths.append(diff.path)
+            if not change.symbols and not change.removed and diff.path in region.graph.catalog.by_path:
+                self.only_comments.append(diff.path)
             if not change.lines:
                 self._start(change.symbols)
             if diff.status != "modified" or (not change.lines and (change.symbols or not language_of(diff.path))):
@@ -66,6 +76,7 @@ class Changes:
                 elif change.top_level:
                     self._top_level(node, change)
             if diff.status in ("deleted", "renamed"):
+                self.gone.append(diff.old_path)
                 self._strand(diff.old_path)
         self._removed(changes)
 
@@ -89,27 +100,38 @@ class Changes:
         self.listed.append(Changed(path, module, "modified"))
         if not all(map(_IMPORT.fullmatch, change.top_level)):
             self._start([module])
-        elif edges := self._mentions(module, change.top_level):
-            self._invent(module._replace(label=f"imports of {path}"), self._links.sites(edges, REBOUND))
-        elif change.diff.added:
-            # Nothing uses it, so it is there to be run, or to be passed on.
-            self._start([module])
+            return
+        bound = {line: set(_WORD.findall(_NOT_BOUND.sub("", line))) for line in change.top_level}
+        names = set().union(*bound.values())
+        edges = self._mentions(module, names)
+        links = self._links.sites(edges, REBOUND)
+        # An import that the file does not use is there to be run, and one that others take from it to be passed on.
+        used = {edge.name for edge in edges}
+        unused = [line for line, words in bound.items() if words and used.isdisjoint(words)]
+        is_run = any(region.files[module.file].family in _IMPORTS_RUN or '_ "' in line for line in unused)
+        if is_run or any(row.name in names for row in region.graph.rows(ImportRow, "source", [module.id])):
+            links.append((module.id, LOADS, None, 0))
+        if links:
+            self._invent(path, module._replace(label=f"imports of {path}"), links)
+        elif len(change.symbols) == 1:
+            self.invented.setdefault(path, [])
 
-    def _mentions(self, module: Node, imports: Sequence[str]) -> list[Edge]:
+    def _mentions(self, module: Node, names: set[str]) -> list[Edge]:
         """By text, since a use of what lies outside the workspace leaves no edge."""
         region = self._region
-        names = {word for line in imports for word in _WORD.findall(_NOT_BOUND.sub("", line))}
         nodes, edges = region.by_file[module.file], []
         for number, line in enumerate(region.lines(module.file), 1):
-            if not names.isdisjoint(_WORD.findall(line)):
+            if found := names.intersection(_WORD.findall(line)):
                 holder = symbol_at(nodes, number)
                 if holder or not _IMPORT.fullmatch(line.strip()):
-                    edges.append(Edge(module.file, number, 0, "references", "", (holder or module).id, 0, "", 0, 0))
+                    source = (holder or module).id
+                    edges += [Edge(module.file, number, 0, "references", name, source, 0, "", 0, 0) for name in found]
         return edges
 
-    def _invent(self, node: Node, links: list[Link]) -> None:
+    def _invent(self, path: str, node: Node, links: list[Link]) -> None:
         """Start from something that the graph does not hold."""
         id_ = -1 - len(self.starts)
+        self.invented.setdefault(path, []).append(id_)
         self._region.nodes[id_] = node._replace(id=id_, file=0)
         self._links.known[id_] = links
         self.starts[id_] = None
@@ -149,12 +171,14 @@ class Changes:
             if change.diff.status != "deleted" and not outer:
                 self.listed.append(Changed(change.diff.path, node, "removed"))
             if links := self._remaining(change, node, strays[node.name], [it for it in rows if it.name == node.name]):
-                self._invent(node, links)
+                self._invent(change.diff.path, node, links)
+            else:
+                self.invented.setdefault(change.diff.path, [])
         if self.stranded:
             region.load(self.stranded)
             imports = [Edge(file, line, 0, "imports", "", 0, 0, "", 0, 0) for file, line in self.stranded.items()]
             stranded: list[Link] = [(region.modules[it.file].id, NAME, it, 0) for it in imports]
-            self._invent(region.modules[imports[0].file]._replace(label="a file that is gone"), stranded)
+            self._invent("", region.modules[imports[0].file]._replace(label="a file that is gone"), stranded)
 
     def _remaining(self, change: FileChange, node: Node, strays: list[Edge], imports: list[ImportRow]) -> list[Link]:
         """The uses that a removed definition leaves behind: certain where they could have meant nothing else."""

@@ -67,6 +67,7 @@ class Links:
         self._by_name: dict[str, list[Edge]] = {}  # Those with no target.
         self._holders = Holders(region, suite)
         self.known: dict[Vertex, list[Link]] = {}
+        self.idle_calls: dict[int, list[Edge]] = {}  # By target, those that no import runs, as under `if __name__`.
         self.unmentioned: set[int] = set()  # Classes that something must make by a way that the graph cannot see.
 
     def fetch(self, vertices: Iterable[Vertex], *, certain: bool) -> None:
@@ -118,7 +119,8 @@ class Links:
         file, found = region.files[module.file], region.importers.get(module.file, {})
         if found or file.role != "test" or is_named_as_tests(file.path) or self._suite.blocks(module.file):
             return found
-        return dict.fromkeys(region.folders[posixpath.dirname(file.path)], 0)
+        beside = region.folders[posixpath.dirname(file.path)]
+        return {other: 0 for other in beside if region.files[other].family == file.family}
 
     def _of(self, node: Node, certain: bool) -> list[Link]:
         edges = self._by_target.get(node.id, [])
@@ -167,6 +169,8 @@ class Links:
             id_ = holder.id if holder.kind in _CALLABLE else self._holders.of(edge)
             if id_:
                 links.append((id_, how, edge, node.parent if how is SEVERAL and edge.receiver else 0))
+            elif how is CALLS:
+                self.idle_calls.setdefault(node.id, []).append(edge)
             if certain and how is CALLS and id_ and self._runs_on_loading(edge, holder):
                 links.append((self._region.modules[edge.file].id, LOADS, edge, 0))
         return links

@@ -89,12 +89,8 @@ class Suite:
         lineage = (self._region.nodes[id_] for id_ in self._region.ancestors(node.id))
         return node.id in self._holders[node.file] or any("Test" in it.signature for it in lineage)
 
-    def is_script(self, file: int) -> bool:
-        """Whether a file is named as one of tests, yet holds none that is known."""
-        row = self._region.files[file]
-        if row.role != "test" or not is_named_as_tests(row.path):
-            return False
-        return not self.blocks(file) and not any(map(self.is_test, self._region.by_file[file]))
+    def has_known_tests(self, file: int) -> bool:
+        return any(map(self.is_test, (*self.blocks(file), *self._region.by_file[file])))
 
     def marks(self, node: Node) -> str:
         """Its decorators, annotations or attributes, and the comment above it."""
@@ -119,7 +115,7 @@ class Suite:
             if region.files[node.file].role == "test" or self.is_test(node):
                 files.add(node.file)
             if not node.parent:
-                files.update(self._governed(region.files[node.file]))
+                files.update(self.governed(region.files[node.file]))
         region.load(files)
         classes = [node.id for file in files for node in region.by_file[file] if node.kind in CLASS_KINDS]
         heirs = closure(region.heirs, classes)
@@ -149,7 +145,7 @@ class Suite:
         is_case = scope.name.startswith("Test") or any("TestCase" in bases for bases in lineage)
         return is_case and (parent := region.nodes[scope.parent]).kind in ("module", "class") and self._runs(parent)
 
-    def _governed(self, file: File) -> list[int]:
+    def governed(self, file: File) -> list[int]:
         """The other test files that the runner loads this one for."""
         folder, name = posixpath.split(file.path)
         if name != "conftest.py" and file.family != "go":
@@ -158,7 +154,8 @@ class Suite:
         inside = (
             [folder] if file.family == "go" else [it for it in folders if f"{it}/".startswith(folder and f"{folder}/")]
         )
-        return [id_ for it in inside for id_ in folders[it] if files[id_].role == "test"]
+        tests = (files[id_] for path in inside for id_ in folders[path])
+        return [test.file for test in tests if test.role == "test" and test.family == file.family]
 
     def runners(self, tests: list[Test], nodes: Iterable[Node]) -> dict[int, list[int]]:
         """For each definition, the positions of the tests that run it without calling it."""
@@ -176,7 +173,7 @@ class Suite:
         modules = [node for node in nodes if not node.parent]
         own = {file: list(found.get(module.id, ())) for file, module in region.modules.items()}
         for node in modules:
-            found[node.id] += [it for file in self._governed(region.files[node.file]) for it in own.get(file, ())]
+            found[node.id] += [it for file in self.governed(region.files[node.file]) for it in own.get(file, ())]
         return found
 
 

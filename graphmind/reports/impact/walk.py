@@ -46,6 +46,7 @@ class Walk:
         self._region, self._links, self._limits = region, links, limits
         self.found: dict[Vertex, Reach] = {}
         self.complete = True
+        self.stopped_at_depth = False
         self._waiting: dict[tuple[bool, int], dict[Vertex, Reach]] = defaultdict(dict)
 
     def run(self, starts: Iterable[int], goals: Collection[int] = ()) -> None:
@@ -57,6 +58,7 @@ class Walk:
             self.found |= step
             # Ids do not depend on how the index was built, so neither does the choice between equal ways.
             onward = sorted((it for it in step if step[it].depth != self._limits.depth), key=_order)
+            self.stopped_at_depth |= len(onward) < len(step)
             for first in range(0, len(onward), _BATCH):
                 if self._region.rows > (self._limits.rows if doubtful else MAX_ROWS):
                     self.complete = False
