@@ -164,7 +164,7 @@ class _Linker:
             return 0  # The import is a use as well, and is reported as one.
 
     def _possible_links(self, use: Use) -> list[Link]:
-        """For a use that passed the budget: every definition of its name, and whatever the name is seen to stand for."""
+        """For a use past the budget: every definition of its name, and whatever the name is seen to stand for."""
         self.rules.memo.start_use()
         try:
             targets = self._targets(use.kind, use.expr, choosing=False)

@@ -23,7 +23,8 @@ MAX_DEPTH = 120
 
 # Nearly every question takes fewer steps than this. Such a one is answered even after its file has spent its budget.
 FREE_STEPS = 200
-# For one question or use: about a second of work. The most seen in real projects is a few thousand.
+# For one question or use: about a second of work. The most seen in real projects is a few hundred, and an index of
+# candidates takes a step or two for each.
 MAX_QUESTION_STEPS = 100_000
 # For all the costly questions of a file. The part for each use lets a long file take longer.
 FILE_STEPS = 300_000

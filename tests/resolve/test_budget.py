@@ -80,16 +80,17 @@ def test_with_no_budget_left_a_call_keeps_every_target_that_it_may_have(monkeypa
           void fill(String grade) {}                <~ @grade
           void run() { fill(1); }                   <~ fill ~> litres grade
         }
-        === pump.ts
-        export class Pump {                         <~ @pump
-          constructor(litres: number);
-          constructor(grade: string);
-          constructor(given: unknown) {}
+        === Well.cs
+        using Spring = Water.Well;
+        namespace Water {
+          class Well {                              <~ @well
+            Well(int depth) {}
+            Well(string name) {}
+            static void Dig() { new Spring(1); }    <~ Spring ~> well
+          }
         }
-        export function stop() {}                   <~ @stop
-        === use.ts
-        import { Pump as Engine, stop } from './pump';
-        new Engine(1);                              <~ Engine ~> pump
+        === stop.ts
+        function stop() {}                          <~ @stop
         stop();                                     <~ stop -> stop
     """)
 
