@@ -24,6 +24,8 @@ _MAX_KEPT_ANSWERS = 4096
 _INCLUDE_KEY = re.compile(r"include(?:if\..*)?\.path")
 _SETTING_LINE = re.compile(rb'^[ \t]*(excludesfile|ignorecase)[ \t]*(?:=[ \t]*"?([^"#;\r\n]*))?', re.I | re.M)
 _NOT_SHAREABLE = re.compile(rb"\[include|excludesfile|worktreeconfig", re.I)
+_RELEVANT = re.compile(rb"\[include|excludesfile|ignorecase", re.I)
+_GIT_PREFIX = "%(prefix)/"  # Stands for the folder that git is installed in.
 _FALSE = ("", "0", "false", "no", "off")
 
 
@@ -35,7 +37,7 @@ class Excludes(NamedTuple):
 class _Configuration(NamedTuple):
     values: dict[str, str]
     sources: StampedFiles
-    is_conditional: bool  # It has an `includeIf`, so it may differ with the repository or the branch.
+    is_conditional: bool  # An `includeIf` may make these values differ with the repository or the branch.
 
 
 _answers: dict[object, _Configuration] = {}
@@ -112,11 +114,12 @@ def _ask_git(top: str, own: str) -> _Configuration | None:
             sources.add(origin_file)
         if _INCLUDE_KEY.fullmatch(key):
             # A file that is missing or empty is the origin of nothing yet.
-            sources.add(os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
-            is_conditional |= key != "include.path"
+            sources.add(included := os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
+            may_matter = value.startswith(_GIT_PREFIX) or _RELEVANT.search(read_rules(included)) is not None
+            is_conditional |= may_matter and key != "include.path"
         elif key in ("core.excludesfile", "core.ignorecase"):
             values[key] = value if has_value else "true"
-    if values.get("core.excludesfile", "").startswith("%(prefix)/"):
+    if values.get("core.excludesfile", "").startswith(_GIT_PREFIX):
         values["core.excludesfile"] = query(Path(top), "config", "--type=path", "--get", "core.excludesfile")
     if is_conditional:
         # These say which branch is checked out.

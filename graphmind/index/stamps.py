@@ -11,7 +11,7 @@ _TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_500_000_000
 
 # In place of a stamp. No hash is -1, and `stamp_of` never gives 0.
-_UNSURE, _MISSING, _NOT_A_FILE = 0, -1, 2
+_UNSURE, _MISSING = 0, -1
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -55,5 +55,6 @@ def _stamp_at(path: str, at_ns: int | None) -> int:
     if status is None:
         return _MISSING
     if not stat.S_ISREG(status.st_mode):
-        return _NOT_A_FILE
+        # The times of a folder, such as `.git`, change with all that happens in it.
+        return status.st_ino or 1
     return stamp_of(status) if is_settled(status, at_ns) else _UNSURE

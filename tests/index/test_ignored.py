@@ -229,7 +229,8 @@ def test_worktrees_submodules_and_separate_git_folders(tmp_path):
 
 def test_each_clone_has_its_own_rules_and_plain_ones_share_one_answer(tmp_path, home, settled, monkeypatch):
     clones = [repository(tmp_path / f"all/host/owner/{number}") for number in range(5)]
-    put(home / ".gitconfig", NAMING)
+    put(home / ".gitconfig", NAMING + '[includeIf "gitdir:3/"]\npath = work\n')
+    put(home / "work", "[user]\nname = t\n")
     put(home / "never", "secret.py")
     put(clones[0] / ".git/config", "[core]\nexcludesFile =\n")
     put(clones[1] / ".git/info/exclude", "!secret.py\nkeep.py")
@@ -238,6 +239,8 @@ def test_each_clone_has_its_own_rules_and_plain_ones_share_one_answer(tmp_path, 
     expected = {f"host/owner/{clone.name}/{path}" for clone in clones for path in listed_by_git(clone)}
     assert walked(tmp_path / "all") == walked(tmp_path / "all") == expected
     assert (len(expected), len(asked)) == (6, 2)
+    put(home / "work", "[core]\nexcludesFile =\n")
+    assert walked(tmp_path / "all") == expected | {"host/owner/3/secret.py"}
 
 
 def test_a_setting_in_the_environment_counts(tmp_path, home, monkeypatch):
