@@ -80,15 +80,13 @@ def test_with_no_budget_left_a_call_keeps_every_target_that_it_may_have(monkeypa
           void fill(String grade) {}                <~ @grade
           void run() { fill(1); }                   <~ fill ~> litres grade
         }
-        === Well.cs
-        using Spring = Water.Well;
-        namespace Water {
-          class Well {                              <~ @well
-            Well(int depth) {}
-            Well(string name) {}
-            static void Dig() { new Spring(1); }    <~ Spring ~> well
-          }
-        }
+        === well.cpp
+        struct Well {                               <~ @well
+          Well(int depth) {}
+          Well(const char *name) {}
+        };
+        using Spring = Well;                        <~ @alias
+        void dig() { Spring(1); }                   <~ Spring ~> well alias
         === stop.ts
         function stop() {}                          <~ @stop
         stop();                                     <~ stop -> stop
