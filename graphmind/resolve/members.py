@@ -58,6 +58,10 @@ class Members(Names):
         """The definitions that together make a class, where a language lets it be written in several places."""
         return (class_,)
 
+    def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
+        """The parts of a class that may declare a name. Leaving the others out only saves time."""
+        return self.parts(class_)
+
     def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
         positions = symbol.definition.type_parameters
         return [self.symbol(symbol.unit, position) for position in positions] if positions else ()
@@ -244,7 +248,7 @@ class Members(Names):
         if not isinstance(ancestor, Instance):
             return None
         found = []
-        for part in self.parts(ancestor.symbol):
+        for part in self.parts_declaring(ancestor.symbol, name):
             if (value := self.declared_member(part, name)) is not None:
                 itself = TypeParameter(class_)
                 bindings = {**self.arguments_of(ancestor, part), part: itself}

@@ -57,6 +57,7 @@ class Project:
         self._base: _State | None = None
         self._most_needed = 0
         self._wide = False
+        self._keeping = False
         self._units: dict[str, Unit | None] = {}
         self._key_reads: list[KeyRead] = []
 
@@ -77,6 +78,7 @@ class Project:
         # What the first files needed is likely to be what all the others do.
         self._base = self._base or (before if self.size > MAX_LOADED // 2 else None)
         self.memo.start_file()
+        self._keeping = False
         known, unit = path in self._units, self.unit(path)
         assert unit is not None
         unit.unpack()
@@ -84,8 +86,12 @@ class Project:
         yield unit
         self._most_needed = max(self._most_needed, self.size - before.size)
         # Most files are needed by no other, so one that brought in nothing else is let go.
-        if not known and len(self._units) == before.units + 1:
+        if not known and len(self._units) == before.units + 1 and not self._keeping:
             self._go_back(before)
+
+    def keep(self) -> None:
+        """Keep the answers of the file in hand, since one of them is about many definitions and dear to make again."""
+        self._keeping = True
 
     def widen(self) -> None:
         """Keep far more loaded from now on, since the files share too much to load it again every few files."""

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
+from graphmind.resolve.candidates import (
+    FEW,
+    once_if_many,
+)
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.languages.c.graph import IncludeGraph, Sight
 from graphmind.resolve.languages.c.places import is_header, nearest, on_this_platform
@@ -39,7 +43,13 @@ class Includes(Evaluator):
         unit = holder.unit
         self.consult(unit, key)
         exprs = holder.definition.members.get(key)
-        return [self.symbol(unit, unit.expressions[it][1]) for it in exprs] if exprs else []
+        if not exprs:
+            return []
+
+        def collect() -> list[Symbol]:
+            return [self.symbol(unit, unit.expressions[expr][1]) for expr in exprs]
+
+        return list(once_if_many(self.project, ("listed", holder, key), len(exprs), collect))
 
     def visible(self, viewer: Unit, key: str) -> Sequence[Symbol]:
         """What the file and its includes offer under a key, in any namespace."""
@@ -51,12 +61,31 @@ class Includes(Evaluator):
             sight = self.sight(viewer)
             for path in sight.sources:
                 found += self.offered_by(self.project.unit(path), key)
-            for path in filter(sight.paths.__contains__, self.project.publishers(key)):
-                if path != viewer.path and is_header(path):
-                    found += self.offered_by(self.project.unit(path), key)
-            return found
+            paths = list(filter(sight.paths.__contains__, self.project.publishers(key)))
+            if viewer.path in paths:
+                paths.remove(viewer.path)
+            return found + once_if_many(self.project, ("headers", key, *paths), len(paths), lambda: offered(paths))
+
+        def offered(paths: list[str]) -> list[Symbol]:
+            headers = map(self.project.unit, filter(is_header, paths))
+            symbols = [symbol for header in headers for symbol in self.offered_by(header, key)]
+            if len(paths) <= FEW:
+                return symbols
+            # A namespace is the same one, however many headers open it.
+            firsts: dict[Hashable, Symbol] = {}
+            return [symbol for symbol in symbols if firsts.setdefault(self._opening(symbol), symbol) is symbol]
 
         return self.ask(("visible", viewer, key), compute, ())
+
+    def _opening(self, symbol: Symbol) -> Hashable:
+        """Equal for two openings of a namespace that are written alike. Anything else stands for itself."""
+        definition, outer = symbol.definition, self.parent(symbol)
+        if outer is None:
+            return ()
+        # A name in capitals may be a macro's, and so mean something else in another file.
+        if definition.kind != "namespace" or definition.name.isupper():
+            return symbol
+        return self._opening(outer), definition.name, definition.flags
 
     def within_reach(self, viewer: Unit, key: str) -> Sequence[Symbol]:
         """What other headers offer, for a file that counts on more than the includes that can be followed."""

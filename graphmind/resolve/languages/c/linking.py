@@ -5,12 +5,18 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
+from graphmind.resolve.candidates import (
+    FEW,
+    once_if_many,
+)
 from graphmind.resolve.languages.c.lookup import path_of
-from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS, Overloads
+from graphmind.resolve.languages.c.overloads import Overloads
 from graphmind.resolve.languages.c.places import is_elsewhere, nearest, on_this_platform, preferred
 from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.values import Instance
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 from graphmind.syntax.languages.c import marks
 
@@ -64,8 +70,20 @@ class Linking(Overloads):
         outer = class_.symbol.definition.name if class_ else namespace.rpartition("::")[2]
         keys = [f"{marks.DEFINED}{outer}::{name}"] * bool(outer) + [marks.DEFINED + name] * (class_ is None)
         variable = bool(declaration.definition.flags & marks.OBJECT)
+        narrow = None if variable else partial(self.redeclarations, declaration)
+        if any(len(self.project.publishers(key)) > FEW for key in keys):
+            # Many programs may each define the name. A file that defines it itself needs none of the others.
+            own = [symbol for key in keys for symbol in self.offered_by(viewer, key)]
+            found = self._defining(declaration, class_, narrow(own) if narrow else own)
+            if any(not self.terms(symbol) for symbol in found):
+                return found
+        return self._defining(declaration, class_, [it for key in keys for it in self.defined(viewer, key, narrow)])
+
+    def _defining(self, declaration: Symbol, class_: Instance | None, symbols: Sequence[Symbol]) -> list[Symbol]:
+        """Those of some namesakes that define what is declared, in a class or in none."""
+        namespace, variable = self.namespace_of(declaration), bool(declaration.definition.flags & marks.OBJECT)
         found = []
-        for symbol in (symbol for key in keys for symbol in self._alike(declaration, viewer, key)):
+        for symbol in symbols:
             kind, owner = symbol.definition.kind, self.class_of(symbol)
             if kind in CLASS_KINDS or (kind in VARIABLE_KINDS) != variable:
                 continue
@@ -81,19 +99,6 @@ class Linking(Overloads):
             return found
         shape = self.shape(declaration)[2:]
         return [*preferred(found, lambda it: self.shape(it)[2:] == shape or it.definition.flags & marks.UNTYPED)]
-
-    def _alike(self, declaration: Symbol, viewer: Unit, key: str) -> Sequence[Symbol]:
-        """The definitions under a key. Of very many overloads, only those written like the declaration are tried."""
-
-        def compute() -> tuple[list[Symbol], dict[object, list[Symbol]]]:
-            symbols, by_shape = self.defined(viewer, key), dict[object, list[Symbol]]()
-            for symbol in symbols if len(symbols) > MAX_OVERLOADS else ():
-                by_shape.setdefault(self.shape(symbol)[2:], []).append(symbol)
-            return symbols, by_shape
-
-        nothing: tuple[list[Symbol], dict[object, list[Symbol]]] = ([], {})
-        symbols, by_shape = self.ask(("alike", viewer, key), compute, nothing)
-        return symbols if len(by_shape) <= MAX_OVERLOADS else by_shape.get(self.shape(declaration)[2:], ())
 
     def _in_program(
         self, found: Sequence[Symbol], declared: Sequence[Symbol], viewer: Unit, site: str
@@ -155,13 +160,20 @@ class Linking(Overloads):
                 found = self.listed(parent, it.name) if it.flags & marks.CONDITIONAL else []
             else:
                 key = marks.DEFINED + (f"{owner.symbol.definition.name}::" if owner else "") + it.name
-                paths = () if it.flags & marks.INTERNAL else self.project.publishers(key)
-                others = [path for path in paths if path != symbol.unit.path and is_elsewhere(path)]
+                paths = () if it.flags & marks.INTERNAL else self._published_elsewhere(key)
+                others = [path for path in paths if path != symbol.unit.path]
                 found = self.offered_by(symbol.unit, key) if it.flags & marks.CONDITIONAL else []
                 found += [each for path in others for each in self.offered_by(self.project.unit(path), key)]
             return [each for each in found if self._is_twin(symbol, each)]
 
         return self.ask(("twins", symbol), compute, ())
+
+    def _published_elsewhere(self, key: str) -> list[str]:
+        """The files for other platforms that publish a key."""
+        count = len(self.project.publishers(key))
+        return once_if_many(
+            self.project, ("elsewhere", key), count, lambda: list(filter(is_elsewhere, self.project.publishers(key)))
+        )
 
     def _is_twin(self, symbol: Symbol, other: Symbol) -> bool:
         it = other.definition

@@ -6,8 +6,15 @@ Files offer their names unqualified, since a macro may have opened the namespace
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
 
+from graphmind.resolve.candidates import (
+    FEW,
+    once_if_many,
+    one_of,
+    shortlist,
+)
 from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.builds import Builds
 from graphmind.resolve.languages.c.places import is_header, nearest, on_this_platform, preferred
@@ -34,12 +41,15 @@ from graphmind.syntax.languages.c import marks
 _MAX_NESTING = 64
 _PREFIXES = (marks.TAG, marks.NAMESPACE, marks.SCOPE, marks.UNEXPANDED)
 _HOLDERS = CLASS_KINDS | SCOPE_KINDS
+_MACROS = frozenset({"macro"})
 _INDIRECT = ("namespace", marks.USING)
 _KINDS = {
     marks.TAG: CLASS_KINDS,
     marks.NAMESPACE: {"namespace", marks.USING},
     marks.SCOPE: {"namespace", marks.USING, ALIAS, *CLASS_KINDS},
 }
+
+T = TypeVar("T")
 
 
 class Lookup(Builds):
@@ -119,8 +129,7 @@ class Lookup(Builds):
         symbols = self.visible(viewer, name)
         if symbols and scope.definition.parent < 0 and (found := self._plainly(viewer, name, prefix, symbols)):
             return found
-        macros = [it for it in symbols if it.definition.kind == "macro"]
-        macros = macros if prefix in ("", marks.NAMESPACE, marks.SCOPE) else []
+        macros = self._of_kinds(symbols, _MACROS) if prefix in ("", marks.NAMESPACE, marks.SCOPE) else []
         # The adapter has already given this file's own macros their turn.
         functional = [it for it in macros if it.definition.flags & marks.TAKES_ARGUMENTS and it.unit is not viewer]
         if any(self.holds(macro, viewer) for macro in functional):
@@ -144,11 +153,24 @@ class Lookup(Builds):
             return None
         if not prefix and all(it.definition.kind == "macro" and not it.definition.type for it in symbols):
             return Function(tuple(symbols))
-        for symbol in symbols:
-            kind = symbol.definition.kind
-            if not _is_global(symbol) or (kind not in CLASS_KINDS if prefix else kind == "macro"):
-                return None
-        return self._meaning(viewer, symbols)
+
+        def are_global() -> bool:
+            for symbol in symbols:
+                kind = symbol.definition.kind
+                if not _is_global(symbol) or (kind not in CLASS_KINDS if prefix else kind == "macro"):
+                    return False
+            return True
+
+        return self._meaning(viewer, symbols) if self._once(("global", prefix), symbols, are_global) else None
+
+    def _once(self, question: Hashable, symbols: Sequence[Symbol], compute: Callable[[], T]) -> T:
+        """An answer about some symbols, which all the files and scopes that see the same ones may share."""
+        if len(symbols) <= FEW:
+            return compute()
+        return once_if_many(self.project, (question, *symbols), len(symbols), compute)
+
+    def _of_kinds(self, symbols: Sequence[Symbol], kinds: frozenset[str]) -> list[Symbol]:
+        return self._once(kinds, symbols, lambda: [symbol for symbol in symbols if symbol.definition.kind in kinds])
 
     def _outwards(self, scope: Symbol, name: str, prefix: str, symbols: Sequence[Symbol]) -> Value | None:
         viewer, const, opened = scope.unit, False, list[Value]()
@@ -223,8 +245,10 @@ class Lookup(Builds):
         known = found or (self.project.publishers(name) and not self.is_standard(name))
         return UNKNOWN if known else External(name)
 
-    def defined(self, viewer: Unit, key: str) -> list[Symbol]:
-        """All the definitions under a key that a file could link to."""
+    def defined(
+        self, viewer: Unit, key: str, narrow: Callable[[Sequence[Symbol]], Sequence[Symbol]] | None = None
+    ) -> list[Symbol]:
+        """All the definitions under a key that a file could link to. `narrow` may drop those that are not wanted."""
 
         def published() -> Sequence[Symbol]:
             units = map(self.project.unit, self.project.publishers(key))
@@ -234,6 +258,8 @@ class Lookup(Builds):
         for path in sight.sources:
             found += self.offered_by(self.project.unit(path), key)
         anywhere: Sequence[Symbol] = self.ask(("defined", key), published, ())
+        if narrow:
+            found, anywhere = list(narrow(found)), narrow(anywhere)
         for symbol in anywhere:
             path = symbol.unit.path
             linkable = not symbol.definition.flags & marks.INTERNAL or path in sight.paths
@@ -265,12 +291,28 @@ class Lookup(Builds):
 
     def _in_namespaces(self, viewer: Unit, names: list[str], symbols: Sequence[Symbol], prefix: str) -> Value | None:
         kinds = _KINDS.get(prefix)
-        symbols = [it for it in symbols if it.definition.kind != "macro" and (not kinds or it.definition.kind in kinds)]
-        if symbols and prefix != marks.NAMESPACE:
+
+        def of_right_kind() -> list[Symbol]:
+            return [
+                it for it in symbols if it.definition.kind != "macro" and (not kinds or it.definition.kind in kinds)
+            ]
+
+        def inside() -> list[Symbol]:
+            likely = shortlist(
+                self.project,
+                ("namespaces", *named),
+                named,
+                lambda symbol: one_of([self.namespace_of(symbol)]),
+                lambda: one_of(names),
+            )
+            return [symbol for symbol in likely if self.namespace_of(symbol) in names]
+
+        named = self._once(("kind", prefix), symbols, of_right_kind)
+        if named and prefix != marks.NAMESPACE:
             directives = self._directives(viewer)
             for name in names:
                 names += [each for each in directives.get(name, ()) if each not in names]
-        return self._meaning(viewer, [it for it in symbols if self.namespace_of(it) in names])
+        return self._meaning(viewer, self._once(("inside", *names), named, inside))
 
     def _directives(self, viewer: Unit) -> dict[str, list[str]]:
         """For each namespace, those that `using namespace` opens in it."""
@@ -293,6 +335,8 @@ class Lookup(Builds):
             it = symbols[0].definition
             if it.kind not in CLASS_KINDS or not it.flags & marks.DECLARED:
                 return self.denote(symbols[0])
+        if len(symbols) > FEW and (overloads := self._once("overloads", symbols, lambda: self._as_overloads(symbols))):
+            return overloads
         for symbol in symbols:
             if symbol.definition.kind == "namespace":
                 return Package(self._inside(symbol), viewer.path)
@@ -311,6 +355,13 @@ class Lookup(Builds):
             return Package(value.name, viewer.path)
         return value if len(chosen) == len(others) or chosen[0].unit is viewer or len(chosen) == 1 else UNKNOWN
 
+    def _as_overloads(self, symbols: Sequence[Symbol]) -> Value | None:
+        """The function that the symbols declare, if they declare nothing else. It is the same from every file."""
+        if not {symbol.definition.kind for symbol in symbols} <= {"function", marks.PROTOTYPE}:
+            return None
+        functions = [value for value in map(self.denote, symbols) if isinstance(value, Function)]
+        return merged(functions) if functions else None
+
     def _class(self, viewer: Unit, symbols: Sequence[Symbol]) -> Value | None:
         """A class, which for a forward declaration is defined somewhere else."""
         found: Sequence[Symbol] = [it for it in symbols if not it.definition.flags & marks.DECLARED]
@@ -328,7 +379,8 @@ class Lookup(Builds):
         return union([self.denote(symbol) for symbol in found]) if found else None
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
-        found = super().declared_member(holder, name)
+        count, declared = len(holder.definition.members.get(name, ())), super().declared_member
+        found = once_if_many(self.project, ("declared", holder, name), count, lambda: declared(holder, name))
         if isinstance(found, Type) and isinstance(found.of, Instance) and name != marks.QUALIFIER:
             return self._nested(holder, found.of.symbol)
         return found

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from graphmind.resolve.calls import Arguments, Bound, Written
-from graphmind.resolve.languages.c.lookup import Lookup
+from graphmind.resolve.candidates import (
+    FEW,
+    Shape,
+    all_of,
+    once_if_many,
+    shortlist,
+)
 from graphmind.resolve.languages.c.shapes import SMALL, is_const, number, plain, pointee
+from graphmind.resolve.languages.c.shortlists import Shortlists, exact_shape, is_c
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -34,7 +41,7 @@ MISFIT, UNSURE, ELLIPSIS, CONSTRUCTED, TO_BOOL, CONVERTED, PROMOTED, EXACT = -1,
 MAX_OVERLOADS = 100
 
 
-class Overloads(Lookup):
+class Overloads(Shortlists):
     def shape(self, symbol: Symbol) -> tuple[object, ...]:
         """What tells a function from its overloads, as written."""
         it = symbol.definition
@@ -42,7 +49,7 @@ class Overloads(Lookup):
 
     def same_function(self, first: Symbol, second: Symbol) -> bool:
         """Whether two declarations of a name, in one scope, are of the same overload."""
-        if self.shape(first) == self.shape(second) or any(_is_c(it) for it in (first, second)):
+        if self.shape(first) == self.shape(second) or any(is_c(it) for it in (first, second)):
             return True
         ours, theirs = first.definition, second.definition
         if (ours.flags ^ theirs.flags) & marks.CONST or len(ours.parameters) != len(theirs.parameters):
@@ -66,19 +73,19 @@ class Overloads(Lookup):
         """Group the declarations of each overload. The one that gives default arguments comes first."""
 
         def compute() -> list[list[Symbol]]:
-            groups: list[list[Symbol]] = []
-            for symbol in sorted(symbols, key=lambda it: -sum(each.optional for each in it.definition.parameters)):
-                group = next((it for it in groups[:MAX_OVERLOADS] if self._redeclares(it[0], symbol)), None)
-                if group is None:
-                    groups.append(group := [])
-                group.append(symbol)
-            return groups
+            groups: dict[Symbol, list[Symbol]] = {}
+            ordered = sorted(symbols, key=lambda it: -sum(each.optional for each in it.definition.parameters))
+            for symbol in ordered:
+                likely = groups if len(groups) <= FEW else self.redeclarations(symbol, ordered)
+                first = next((other for other in likely if other in groups and self._redeclares(other, symbol)), symbol)
+                groups.setdefault(first, []).append(symbol)
+            return list(groups.values())
 
         return self.ask(("overloads", *symbols), compute, []) if len(symbols) > 1 else [[*symbols]]
 
     def _redeclares(self, first: Symbol, second: Symbol) -> bool:
         flags = first.definition.flags | second.definition.flags
-        if not flags & (marks.DECLARED | marks.CONDITIONAL) and not _is_c(first):
+        if not flags & (marks.DECLARED | marks.CONDITIONAL) and not is_c(first):
             return False
         if (first.definition.flags & second.definition.flags) & marks.CONSTRAINED and not flags & marks.CONDITIONAL:
             return False
@@ -89,17 +96,65 @@ class Overloads(Lookup):
 
     def best(self, function: Function, arguments: Arguments) -> list[list[Symbol]]:
         """The overloads that a call may pick."""
-        groups = self.overloads(function.symbols)
-        if len(groups) > 1 and not _spreads(arguments):
-            groups = [it for it in groups if self.accepts(function, it[0], arguments.count)] or groups
-        if len(groups) > 1 and arguments.types:
-            groups = [it for it in groups if it[0].definition.type_parameters] or groups
-        if not 1 < len(groups) <= MAX_OVERLOADS:
+        count = None if _spreads(arguments) else arguments.count
+        key = "callable", function.symbols, count, bool(arguments.types)
+
+        def callable_so() -> list[list[Symbol]]:
+            groups = self.overloads(function.symbols)
+            if len(groups) > 1 and count is not None:
+                groups = [it for it in groups if self.accepts(function, it[0], count)] or groups
+            if len(groups) > 1 and arguments.types:
+                groups = [it for it in groups if it[0].definition.type_parameters] or groups
             return groups
-        ranks = {group[0]: self._ranks(function, group[0], arguments) for group in groups}
-        groups = [it for it in groups if all(rank != MISFIT for rank, _ in ranks[it[0]])] or groups
+
+        groups = once_if_many(self.project, key, len(function.symbols), callable_so)
+        if len(groups) <= 1:
+            return groups
+        likely = self._likely(function, arguments, key, groups) or groups
+        if len(likely) > MAX_OVERLOADS:
+            return groups
+        ranks = {group[0]: self._ranks(function, group[0], arguments) for group in likely}
+        groups = [it for it in likely if all(rank != MISFIT for rank, _ in ranks[it[0]])] or list(likely)
         kept = [b for b in groups if not any(self._beats(a[0], b[0], ranks) for a in groups if a is not b)]
         return kept or groups
+
+    def _likely(
+        self, function: Function, arguments: Arguments, key: Hashable, groups: list[list[Symbol]]
+    ) -> Sequence[list[Symbol]]:
+        """Those of many overloads that may win, or none if no overload takes the arguments."""
+        if len(groups) <= FEW:
+            return groups
+
+        def of_overload(group: list[Symbol]) -> Shape:
+            shapes = []
+            for position in range(arguments.count):
+                parameter = self.match(group[0].definition.parameters, position, "")
+                if parameter is None or parameter.name == "...":
+                    break
+                shapes.append(self.wanted_shape(self.parameter_type(group[0], parameter)))
+            return all_of(shapes)
+
+        def matching(shape_of: Callable[[Value], Shape]) -> Sequence[list[Symbol]]:
+            values = map(arguments.value, range(arguments.count))
+            index = key, arguments.count
+            return shortlist(self.project, index, groups, of_overload, lambda: all_of(map(shape_of, values)))
+
+        def fits_exactly(symbol: Symbol) -> bool:
+            if symbol.definition.type_parameters or symbol.definition.flags & marks.CONSTRAINED:
+                return False
+            (receiver, _), *ranks = self._ranks(function, symbol, arguments)
+            # Adding `const` to what a pointer points to costs 1.
+            return receiver != MISFIT and all(rank >= EXACT - 1 for rank, _ in ranks)
+
+        def fits(symbol: Symbol) -> bool:
+            return all(rank != MISFIT for rank, _ in self._ranks(function, symbol, arguments))
+
+        # An exact fit beats every overload that needs a conversion, or that wants a type out of sight.
+        exact = matching(exact_shape)
+        if any(fits_exactly(group[0]) for group in exact[:MAX_OVERLOADS]):
+            return exact
+        loose = matching(self.given_shape)
+        return loose if len(loose) > MAX_OVERLOADS or any(fits(group[0]) for group in loose) else ()
 
     def _beats(self, a: Symbol, b: Symbol, ranks: dict[Symbol, list[tuple[int, Value]]]) -> bool:
         better = False
@@ -258,7 +313,10 @@ class Overloads(Lookup):
         constructor, rank = self.constructor(wanted), MISFIT
         if constructor is None:
             return UNSURE if wanted.symbol.unit.external else MISFIT
-        for symbol in constructor.symbols:
+        symbols = constructor.symbols
+        for symbol in shortlist(
+            self.project, ("converting", symbols), symbols, self.constructor_shape, lambda: self.inherited_shape(given)
+        ):
             it = symbol.definition
             if it.parameters and not it.flags & marks.EXPLICIT and self.accepts(constructor, symbol, 1):
                 taken = substitute(self.parameter_type(symbol, it.parameters[0]), self.arguments_of(wanted))
@@ -289,7 +347,13 @@ class Overloads(Lookup):
         if instance == self.own_instance(class_):
             return instance
         sure, unsure = list[tuple[int, Value]](), list[Value]()
-        for symbol in self._specialisations(class_):
+        for symbol in shortlist(
+            self.project,
+            ("specialisations", class_),
+            self._specialisations(class_),
+            lambda symbol: all_of(map(self.declared_shape, inner_values(self.type_of(symbol)))),
+            lambda: all_of(map(self.inherited_shape, instance.arguments)),
+        ):
             pattern, free = self.type_of(symbol), self.type_parameters(symbol)
             pairs = list(zip(pattern.items if isinstance(pattern, Tuple) else (), instance.arguments, strict=False))
             agreed = [self._agree(a, b, free) for a, b in pairs]
@@ -310,10 +374,6 @@ class Overloads(Lookup):
             return [it for it in found if self.namespace_of(it) == self.namespace_of(class_)]
 
         return self.ask(("specialisations", class_), compute, ())
-
-
-def _is_c(symbol: Symbol) -> bool:
-    return bool(symbol.definition.flags & marks.UNTYPED) or symbol.definition.kind == "macro"
 
 
 def _spreads(arguments: Arguments) -> bool:

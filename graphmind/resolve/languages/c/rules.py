@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import Arguments
+from graphmind.resolve.candidates import (
+    shortlist,
+)
 from graphmind.resolve.evaluator import Expression, names_type
 from graphmind.resolve.languages.c.linking import Linking
 from graphmind.resolve.languages.c.overloads import MAX_OVERLOADS
@@ -219,7 +223,7 @@ class Rules(Linking):
         elif found is not UNKNOWN and not isinstance(found, External):
             return found
         known = found.symbols if isinstance(found, Function) else ()
-        if all(symbol in known for symbol in self.visible(unit, name)):
+        if set(known).issuperset(self.visible(unit, name)):
             return found
         values, namespaces = list(self.values(unit, unit.expressions[operands[1]][1])), list[str]()
         for value in values:
@@ -328,10 +332,14 @@ class Rules(Linking):
         found = []
         for ancestor in self.ancestors(class_)[1:]:
             inherited = self.own_member(class_, ancestor, method.definition.name)
-            for symbol in inherited.symbols if isinstance(inherited, Function) else ():
-                assert isinstance(inherited, Function)
+            if not isinstance(inherited, Function):
+                continue
+            symbols, in_template = inherited.symbols, bool(inherited.bindings[:-1])
+            shape_of_method = partial(self.signature_shape, method)
+            likely = shortlist(self.project, ("overridable", symbols), symbols, self.signature_shape, shape_of_method)
+            for symbol in symbols if in_template else likely:
                 constness = (symbol.definition.flags ^ method.definition.flags) & marks.CONST
-                generic = bool(inherited.bindings[:-1]) and self.same_parameters(method, inherited, symbol)
+                generic = in_template and self.same_parameters(method, inherited, symbol)
                 if not constness and (generic or self.same_function(method, symbol)):
                     found.append(symbol)
         # A function that overrides a virtual one is virtual without saying so.

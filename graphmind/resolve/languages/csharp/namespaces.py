@@ -5,6 +5,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Sequence
 
+from graphmind.resolve.candidates import (
+    declaring,
+    once_if_many,
+)
 from graphmind.resolve.languages.nominal.forms import has_flag, is_interface
 from graphmind.resolve.languages.nominal.rules import Nominal
 from graphmind.resolve.project import join, upwards
@@ -151,7 +155,7 @@ class Namespaces(Nominal):
             return unseen or UNKNOWN
         return unseen or External(bare(key))
 
-    def extensions(self, scope: Symbol, key: str) -> Iterator[list[Symbol]]:
+    def extensions(self, scope: Symbol, key: str) -> Iterator[tuple[Symbol, ...]]:
         """The extension methods of a name, in groups from the nearest namespace outwards."""
         for namespace in self.surroundings(scope):
             if namespace.definition.kind != "namespace":
@@ -162,9 +166,15 @@ class Namespaces(Nominal):
                 if isinstance(source, Package | External):
                     found += self.declarations(source.name, key)
                 elif isinstance(static := self.find(source, key), Function):
-                    found += [each for each in static.symbols if has_flag(each, keys.EXTENSION)]
-            yield list(dict.fromkeys(found))
-            yield from (list(self.declarations(name, key)) for name in outer)
+                    found += self._extension_methods(static.symbols)
+            yield tuple(dict.fromkeys(found))
+            yield from (self.declarations(name, key) for name in outer)
+
+    def _extension_methods(self, methods: tuple[Symbol, ...]) -> list[Symbol]:
+        def collect() -> list[Symbol]:
+            return [method for method in methods if has_flag(method, keys.EXTENSION)]
+
+        return once_if_many(self.project, ("extension methods", methods), len(methods), collect)
 
     # Members.
 
@@ -197,7 +207,9 @@ class Namespaces(Nominal):
     def is_visible(self, member: Symbol, scope: Symbol) -> bool:
         if has_flag(member, Flag.PRIVATE) and member.definition.kind != "function":
             owner = self.parent(member)
-            return owner is None or any(each in self.parts(owner) for each in self.surroundings(scope))
+            return owner is None or any(
+                self.parts(each)[0] is self.parts(owner)[0] for each in self.surroundings(scope)
+            )
         return not has_flag(member, keys.PROTECTED) or self.is_within(scope, member)
 
     # A nested type has the type parameters of those around it, after its own.
@@ -236,16 +248,43 @@ class Namespaces(Nominal):
             definition, outer = class_.definition, self.parent(class_)
             key = type_key(definition.name, len(definition.type_parameters))
             if outer is not None and outer.definition.kind in CLASS_KINDS:
-                nested = self.declarations("", keys.nested_part_key(key))
-                found = [each for each in nested if self.parent(each) in self.parts(outer)]
+                namespace, key, holder = "", keys.nested_part_key(key), self.parts(outer)[0]
             else:
-                found = list(self.declarations(self.namespace_of(class_), key))
-            project = self.project_of(class_.unit)
-            found = [each for each in found if has_flag(each, keys.PARTIAL) and self.project_of(each.unit) == project]
-            # The part that names the bases stands for the class or else `Form.cs`, rather than `Form.Designer.cs`.
-            return sorted(found, key=lambda each: (-len(each.definition.bases), len(each.unit.path))) or [class_]
+                namespace, holder = self.namespace_of(class_), None
+            namesakes = self.declarations(namespace, key)
+            classes = once_if_many(
+                self.project, ("partial", namespace, key), len(namesakes), lambda: self._partial_classes(namesakes)
+            )
+            return classes.get((self.project_of(class_.unit), holder)) or [class_]
 
         return self.ask(("parts", class_), collect, (class_,))
+
+    def _partial_classes(self, namesakes: Sequence[Symbol]) -> dict[tuple[str, Symbol | None], list[Symbol]]:
+        """The parts of each class that has one name, by its project and the class that it is nested in."""
+        classes: dict[tuple[str, Symbol | None], list[Symbol]] = {}
+        # The part that names the bases stands for the class or else `Form.cs`, rather than `Form.Designer.cs`.
+        for part in sorted(namesakes, key=lambda part: (-len(part.definition.bases), len(part.unit.path))):
+            if has_flag(part, keys.PARTIAL):
+                outer = self.parent(part)
+                holder = self.parts(outer)[0] if outer and outer.definition.kind in CLASS_KINDS else None
+                classes.setdefault((self.project_of(part.unit), holder), []).append(part)
+        return classes
+
+    def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
+        parts = self.parts(class_)
+        if len(parts) == 1:
+            return parts
+        return declaring(self.project, ("parts", parts[0]), parts, self.member_names, *self.spellings(name))
+
+    def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
+        whole = self.parts(class_)[0]
+        if whole is class_:
+            return super().ancestors(class_)
+        # The parts share their ancestors, but each has its own copy of the type parameters.
+        own = dict(zip(self.type_parameters(whole), map(TypeParameter, self.type_parameters(class_)), strict=False))
+        return (
+            tuple([substitute(ancestor, own) for ancestor in self.ancestors(whole)]) if own else self.ancestors(whole)
+        )
 
     def denote(self, symbol: Symbol) -> Value:
         if symbol.definition.kind not in CLASS_KINDS:
@@ -301,9 +340,8 @@ class Namespaces(Nominal):
                         else:
                             takes_part = holder is part and has_flag(member, keys.OVERRIDE)
                         found = super().own_member(class_, ancestor, key) if takes_part else None
-                        for base in _symbols(found):
-                            if not isinstance(found, Function) or self.same_parameters(member, found, base):
-                                yield "overrides", member, base, class_
+                        for base in self.overridable(member, found) if isinstance(found, Function) else _symbols(found):
+                            yield "overrides", member, base, class_
 
 
 def _symbols(member: Value | None) -> Sequence[Symbol]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
-from graphmind.resolve.languages.csharp.namespaces import Namespaces
+from graphmind.resolve.languages.csharp.shortlists import Shortlists
 from graphmind.resolve.languages.nominal.forms import (
     INT,
     VOID,
@@ -62,7 +62,7 @@ _WIDENINGS = {
 _BETTER, _SAME, _NEITHER, _WORSE, _OPEN = range(5)
 
 
-class Overloads(Namespaces):
+class Overloads(Shortlists):
     boxes = _BOXES
     widenings = _WIDENINGS
     arithmetic = ("int", "uint", "nint", "nuint", "long", "ulong", *_REALS)
@@ -77,14 +77,6 @@ class Overloads(Namespaces):
         if isinstance(value, Form):
             return self.is_primitive(value) or value.name[0] == "("
         return isinstance(value, Instance) and value.symbol.definition.kind in ("struct", "enum")
-
-    def underlying(self, value: Value) -> Value | None:
-        """The `T` of a `T?` that is a value type."""
-        return (
-            value.arguments[0]
-            if isinstance(value, Instance) and value.arguments and self.is_builtin(value, "Nullable")
-            else None
-        )
 
     def functional_method(self, class_: Symbol) -> str:
         return method_key("Invoke") if has_flag(class_, keys.DELEGATE) else ""
@@ -154,11 +146,8 @@ class Overloads(Namespaces):
     def _converts(self, wanted: Value, given: Value) -> bool:
         """Whether either type declares an implicit conversion between the two."""
         for owner in (wanted, given):
-            found = self.find(owner, method_key(keys.CONVERSION)) if isinstance(owner, Instance) else None
-            for symbol in found.symbols if isinstance(found, Function) else ():
-                assert isinstance(found, Function)
-                result, inputs = substitute(self.type_of(symbol), dict(found.bindings)), self.inputs(found, symbol)
-                if inputs and min(self.fit(inputs[0], given, 2), self.fit(wanted, result, 2)) > UNSURE:
+            for source, result in self.conversions_between(owner, wanted, given):
+                if min(self.fit(source, given, 2), self.fit(wanted, result, 2)) > UNSURE:
                     return True
         return False
 

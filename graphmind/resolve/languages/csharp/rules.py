@@ -71,7 +71,7 @@ class Rules(Overloads):
             function, sure = chosen
             if any(has_flag(each, keys.CONDITIONAL) for each in function.symbols):
                 # What only some builds have may stand in, on old platforms, for a standard method.
-                standard = [each for group in (symbols, *groups) for each in group if each.unit.external]
+                standard = tuple([each for group in (symbols, *groups) for each in group if each.unit.external])
                 function, sure = self._extend(receiver, standard, arguments, scope) or (
                     function,
                     sure and not self._is_standard(receiver, key),
@@ -83,11 +83,11 @@ class Rules(Overloads):
         return None
 
     def _extend(
-        self, receiver: Value, symbols: list[Symbol], arguments: Arguments, scope: Symbol
+        self, receiver: Value, symbols: tuple[Symbol, ...], arguments: Arguments, scope: Symbol
     ) -> tuple[Extension, bool] | None:
         """The best of some extension methods, and whether the receiver is certainly of the type that they extend."""
-        function = Extension(tuple([each for each in symbols if self.is_visible(each, scope)]), (), receiver)
-        found = [each for each in self.applicable(function, arguments) if self._extends(each.types[0], receiver)]
+        candidates = self.applicable(Extension(symbols, (), receiver), arguments, scope)
+        found = [each for each in candidates if self._extends(each.types[0], receiver)]
         sure = not is_vague(receiver) and all(each.fits[0] != UNSURE for each in found)
         chosen = tuple(dict.fromkeys([each.symbol for each in found]))
         return (Extension(chosen, (), receiver), sure) if found else None

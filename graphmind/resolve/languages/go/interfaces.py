@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
 
+from graphmind.resolve.candidates import (
+    ANYTHING,
+    NOTHING,
+    SHAPE_DEPTH,
+    Shape,
+    shortlist,
+)
 from graphmind.resolve.languages.go.packages import symbols_of
 from graphmind.resolve.languages.go.selectors import Selectors, is_interface
 from graphmind.resolve.units import Symbol, Unit
@@ -40,10 +49,19 @@ class Interfaces(Selectors):
 
     def _implemented(self, type_: Symbol) -> Iterator[Relation]:
         methods = self.method_set(type_)
-        pending = [it for name in methods for it in symbols_of(self.published(keys.requires_key(name)))]
+
+        @cache
+        def shape() -> Shape:
+            return {
+                self._method_name(method): (_type_shape(self.method_type(method)) if len(twins) == 1 else ANYTHING,)
+                for twins in methods.values()
+                for method in twins
+            }
+
+        pending = [it for name in methods for it in self._listed(keys.requires_key(name), shape)]
         described = self._described()
         bases = [base for name in methods for base in described.get(name, ())]
-        pending += [it for base in bases for it in symbols_of(self.published(keys.embeds_key(base)))]
+        pending += [it for base in bases for it in self._listed(keys.embeds_key(base), shape)]
         seen = set()
         for interface in pending:
             if interface in seen:
@@ -52,7 +70,34 @@ class Interfaces(Selectors):
             if pairs := self._matching(methods, interface):
                 yield "implements", type_, interface, None
                 yield from (("overrides", method, required, type_) for method, required in pairs)
-                pending += symbols_of(self.published(keys.embeds_key(interface.definition.name)))
+                pending += self._listed(keys.embeds_key(interface.definition.name), shape)
+
+    def _listed(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
+        """Those of the interfaces under a key that a type may implement. Each is indexed by its rarest method."""
+        published = self.published(key)
+
+        @cache
+        def counts() -> Counter[tuple[Hashable, Value]]:
+            return Counter(method for interface in symbols_of(published) for method in self._required(interface))
+
+        def shape_of(interface: Value) -> Shape:
+            required = [method for symbol in symbols_of([interface]) for method in self._required(symbol)]
+            if not required:
+                return NOTHING
+            name, signature = min(required, key=counts().__getitem__)
+            return {name: (_type_shape(signature),)}
+
+        return symbols_of(shortlist(self.project, key, published, shape_of, shape_of_type))
+
+    def _required(self, interface: Symbol) -> list[tuple[Hashable, Value]]:
+        methods = [twins[0] for twins in self.method_set(interface).values()]
+        return [(self._method_name(method), self.method_type(method)) for method in methods]
+
+    def _method_name(self, method: Function) -> Hashable:
+        """A name that is not exported is another name in another package."""
+        symbol = method.symbols[0]
+        name = symbol.definition.name
+        return name if name[:1].isupper() else (name, self.package_of(symbol.unit))
 
     def _described(self) -> dict[str, list[str]]:
         """The names of the standard library's interfaces, by one of their methods."""
@@ -101,7 +146,7 @@ class Interfaces(Selectors):
 
     def _stands_for(self, method: Function, wanted: Function) -> bool:
         ours, theirs = method.symbols[0], wanted.symbols[0]
-        if not ours.definition.name[:1].isupper() and self.package_of(ours.unit) != self.package_of(theirs.unit):
+        if self._method_name(method) != self._method_name(wanted):
             return False
         if [each.rest for each in ours.definition.parameters] != [each.rest for each in theirs.definition.parameters]:
             return False
@@ -115,7 +160,7 @@ class Interfaces(Selectors):
 
 def _identical(first: Value, second: Value) -> bool:
     """Whether two types can be the same one. What is unknown or generic may be anything."""
-    if any(it in (UNKNOWN, NEVER, EXTERNAL) or isinstance(it, TypeParameter) for it in (first, second)):
+    if _is_open(first) or _is_open(second):
         return True
     if len(options(first)) + len(options(second)) > 2:
         return any(_identical(one, other) for one in options(first) for other in options(second))
@@ -127,12 +172,23 @@ def _identical(first: Value, second: Value) -> bool:
     return all(map(_identical, ours, theirs))
 
 
-def _type_name(value: Value) -> object:
+def _is_open(type_: Value) -> bool:
+    return type_ in (UNKNOWN, NEVER, EXTERNAL) or isinstance(type_, TypeParameter)
+
+
+def _type_shape(type_: Value, depth: int = SHAPE_DEPTH + 2) -> Shape:
+    """Overlaps for any two identical types. A signature and its tuple of results take two levels themselves."""
+    if not depth or _is_open(type_) or len(options(type_)) > 1:
+        return ANYTHING
+    return {(type(type_), _type_name(type_)): tuple([_type_shape(inner, depth - 1) for inner in inner_values(type_)])}
+
+
+def _type_name(value: Value) -> Hashable:
     if isinstance(value, Instance):
         definition = value.symbol.definition
         # Twins of different builds are one type, and so are two equal literals.
         return (
-            list(definition.members)
+            tuple(definition.members)
             if definition.flags & keys.ANONYMOUS
             else (value.symbol.unit.folder, definition.name)
         )

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE
+from graphmind.resolve.candidates import (
+    Shape,
+    once_if_many,
+)
 from graphmind.resolve.languages.nominal.forms import VOID, Group, Lambda, has_flag, inside, is_interface, is_vague
 from graphmind.resolve.languages.nominal.overloads import Candidate
 from graphmind.resolve.languages.nominal.rules import Nominal
@@ -134,9 +140,15 @@ class Rules(Nominal):
         found = super().own_member(class_, ancestor, name)
         if isinstance(found, Function) and isinstance(ancestor, Instance) and is_interface(ancestor):
             # The static methods of an interface are not inherited.
-            kept = [each for each in found.symbols if ancestor.symbol is class_ or not has_flag(each, Flag.STATIC)]
-            return Function(tuple(kept), found.bindings, found.receiver) if kept else None
+            kept = found.symbols if ancestor.symbol is class_ else self._instance_methods(found.symbols)
+            return Function(kept, found.bindings, found.receiver) if kept else None
         return found
+
+    def _instance_methods(self, methods: tuple[Symbol, ...]) -> tuple[Symbol, ...]:
+        def collect() -> tuple[Symbol, ...]:
+            return tuple([method for method in methods if not has_flag(method, Flag.STATIC)])
+
+        return once_if_many(self.project, ("instance methods", methods), len(methods), collect)
 
     def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if isinstance(owner, Inherited):
@@ -214,6 +226,12 @@ class Rules(Nominal):
 
     def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
         return tuple([self._erasure(each) for each in self.inputs(function, symbol)])
+
+    def type_shape(self, type_: Value) -> Shape:
+        # An override may leave out the type arguments, or give others.
+        if isinstance(type_, Instance | External) and not inside(type_, keys.ARRAY):
+            type_ = replace(type_, arguments=())
+        return super().type_shape(type_)
 
     def _erasure(self, value: Value) -> object:
         value = self.bound(value)

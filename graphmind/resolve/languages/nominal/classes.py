@@ -10,8 +10,16 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from graphmind.resolve.candidates import (
+    ANYTHING,
+    FEW,
+    Shape,
+    all_of,
+    once_if_many,
+    shortlist,
+)
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.languages.nominal.forms import WILDCARD, Form, has_flag, inside, is_interface
+from graphmind.resolve.languages.nominal.forms import WILDCARD, Form, has_flag, inside, is_interface, short_name
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -105,9 +113,15 @@ class Classes(Evaluator):
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
         for key in self.spellings(name):
-            if (found := super().declared_member(holder, key)) is not None:
+            if (found := self._declared_as(holder, key)) is not None:
                 return found
         return None
+
+    def _declared_as(self, holder: Symbol, key: str) -> Value | None:
+        count, declared = len(holder.definition.members.get(key, ())), super().declared_member
+        if count <= FEW:
+            return declared(holder, key)
+        return once_if_many(self.project, ("declared", holder, key), count, lambda: declared(holder, key))
 
     def name(self, scope: Symbol, name: str) -> Value:
         unseen: Value | None = None
@@ -162,7 +176,8 @@ class Classes(Evaluator):
 
     def member_type(self, class_: Symbol, key: str) -> Value | None:
         def declared(holder: Symbol) -> Value | None:
-            return next(filter(None, [self.declared_member(part, key) for part in self.parts(holder)]), None)
+            parts = self.parts_declaring(holder, key)
+            return next(filter(None, [self.declared_member(part, key) for part in parts]), None)
 
         def inherited() -> Value | None:
             for ancestor in self.ancestors(class_)[1:]:
@@ -207,16 +222,14 @@ class Classes(Evaluator):
         found = super().inherited(class_, ancestors, name)
         if not isinstance(found, Function) or len(found.symbols) == 1:
             return found
-        kept: list[tuple[Symbol, Symbol, tuple[object, ...]]] = []
         owners = [self.parts(self.parent(symbol) or symbol)[0] for symbol in found.symbols]
         if len(set(owners)) == 1:
             return found
         # A method hides those that it overrides.
-        for owner, symbol in zip(owners, found.symbols, strict=True):
-            shape = self.shape(found, symbol)
-            if not any(shape == other and owner is not holder for holder, _, other in kept):
-                kept.append((owner, symbol, shape))
-        return replace(found, symbols=tuple([symbol for _, symbol, _ in kept]))
+        nearest: dict[tuple[object, ...], Symbol] = {}
+        pairs = zip(owners, found.symbols, strict=True)
+        kept = [symbol for owner, symbol in pairs if nearest.setdefault(self.shape(found, symbol), owner) is owner]
+        return replace(found, symbols=tuple(kept))
 
     def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
         """Equal for two methods if one would override the other."""
@@ -231,6 +244,33 @@ class Classes(Evaluator):
         seen = owner and receiver and self.as_ancestor(receiver, self.own_instance(owner).symbol)
         bindings = tuple(self.arguments_of(seen, owner).items()) if isinstance(seen, Instance) else ()
         return self.shape(Function((method,), bindings), method) == self.shape(inherited, symbol)
+
+    def overridable(self, method: Symbol, inherited: Function) -> list[Symbol]:
+        """Those of an ancestor's overloads that have the method's parameters."""
+        similar = shortlist(
+            self.project,
+            ("overridable", inherited.symbols),
+            inherited.symbols,
+            self._parameters_shape,
+            lambda: self._parameters_shape(method),
+        )
+        return [symbol for symbol in similar if self.same_parameters(method, inherited, symbol)]
+
+    def overridden(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
+        for ancestor in self.ancestors(class_)[1:]:
+            if isinstance(inherited := self.own_member(class_, ancestor, key), Function):
+                yield from self.overridable(method, inherited)
+
+    def _parameters_shape(self, method: Symbol) -> Shape:
+        return all_of(map(self.type_shape, self.inputs(Function((method,)), method)))
+
+    def type_shape(self, type_: Value) -> Shape:
+        """Overlaps for two types that overriding takes for the same, whatever their type parameters stand for."""
+        if isinstance(type_, Instance):
+            return {type_.symbol: tuple(map(self.type_shape, type_.arguments))}
+        if isinstance(type_, External):
+            return {short_name(type_): tuple(map(self.type_shape, type_.arguments))}
+        return ANYTHING
 
     def is_open(self, ancestor: Value, name: str) -> bool:
         # The descriptions of interfaces and of the implied bases leave out nothing that a class would inherit.

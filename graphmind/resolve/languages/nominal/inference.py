@@ -236,7 +236,8 @@ class Inference(Conversions):
         found = self.own_member(made.symbol, self.own_instance(made.symbol), self.constructor_name)
         if not isinstance(found, Function):
             return None
-        bound = [pair for part in self.parts(made.symbol) for pair in self.arguments_of(made, part).items()]
+        parts = self.parts_declaring(made.symbol, self.constructor_name)
+        bound = [pair for part in (made.symbol, *parts) for pair in self.arguments_of(made, part).items()]
         return replace(found, bindings=tuple(bound) if made.arguments else (), receiver=Type(made))
 
     def completed_by(self, made: Value, target: Value) -> Value:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments
-from graphmind.resolve.languages.nominal.forms import VOID, Group, Lambda, array_of, has_flag, is_vague
-from graphmind.resolve.languages.nominal.inference import Inference
+from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
+from graphmind.resolve.candidates import (
+    FEW,
+    once_if_many,
+)
+from graphmind.resolve.languages.nominal.forms import VOID, Extension, Group, Lambda, array_of, has_flag, is_vague
+from graphmind.resolve.languages.nominal.shortlists import Shortlists
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -41,7 +46,7 @@ class Candidate(NamedTuple):
         return UNSURE not in self.fits
 
 
-class Overloads(Inference):
+class Overloads(Shortlists):
     def provisional_types(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Value] | None:
         """The type of each parameter, to test the arguments against. None if the type arguments rule it out."""
         free, bound = self.free_parameters(function, symbol), dict(function.bindings)
@@ -77,18 +82,43 @@ class Overloads(Inference):
                 found.append(Candidate(symbol, tuple(wanted), fits, expanded))
         return found
 
-    def applicable(self, function: Function, arguments: Arguments) -> list[Candidate]:
-        """The candidates that may win. Code that compiles is never ambiguous, which rules many out."""
+    def _fitting(self, function: Function, arguments: Arguments, scope: Symbol | None) -> list[Candidate]:
+        def among(symbols: Sequence[Symbol]) -> list[Candidate]:
+            visible = [symbol for symbol in symbols if scope is None or self.is_visible(symbol, scope)]
+            return [candidate for symbol in visible for candidate in self.candidates(function, symbol, arguments)]
+
+        if len(function.symbols) > FEW and self._none_hides(function):
+            # An exact fit beats every overload that is only a candidate because some type is out of sight.
+            found = among(self.shortlisted(function, arguments, exact=True))
+            if any(not candidate.expanded and set(candidate.fits) == {EXACT} for candidate in found):
+                return found
+        return among(self.shortlisted(function, arguments))
+
+    def _none_hides(self, function: Function) -> bool:
+        """Whether none of the overloads is of a subclass of another's class, which in C# would come first."""
+        symbols = function.symbols
+
+        def have_one_class() -> bool:
+            return len({self.parts(self.parent(symbol) or symbol)[0] for symbol in symbols}) == 1
+
+        if isinstance(function, Extension):
+            return True
+        return once_if_many(self.project, ("one class", symbols), len(symbols), have_one_class)
+
+    def applicable(self, function: Function, arguments: Arguments, scope: Symbol | None = None) -> list[Candidate]:
+        """The candidates that may win, of those that the scope sees.
+
+        Code that compiles is never ambiguous, which rules many out.
+        """
         arguments = self.effective(function, arguments)
-        found = [each for symbol in function.symbols for each in self.candidates(function, symbol, arguments)]
+        found = self._fitting(function, arguments, scope)
         if len(found) <= 1:
             return found
         given = [self.plain(arguments.value(at)) for at in range(arguments.count)]
+        rivals = _Rivals(found)
 
         def beaten(loser: Candidate) -> bool:
-            # A rival that is unsure only where it wants the same as the loser applies whenever the loser does.
-            rivals = (each for each in found if each is not loser and (each.sure or _implies(loser, each)))
-            return any(self.beats(rival, loser, given) for rival in rivals)
+            return any(self.beats(rival, loser, given) for rival in rivals.of(loser))
 
         left = [each for each in found if not beaten(each)] or found
         sure = [each for each in left if each.sure]
@@ -110,8 +140,8 @@ class Overloads(Inference):
             return found if self.applicable(found.value, arguments) else Foreign()
         if not isinstance(found, Function):
             return found
-        visible = [each for each in found.symbols if self.is_visible(each, scope)] or found.symbols
-        candidates = self.applicable(replace(found, symbols=tuple(visible)), arguments)
+        sees_any = any(self.is_visible(symbol, scope) for symbol in found.symbols)
+        candidates = self.applicable(found, arguments, scope if sees_any else None)
         return self.only(found, [each.symbol for each in candidates]) if candidates else None
 
     def only(self, function: Function, symbols: list[Symbol]) -> Value:
@@ -200,5 +230,18 @@ class Overloads(Inference):
         return Lambda(written if len(written) == len(inputs) else (), self.call(function, arguments))
 
 
-def _implies(loser: Candidate, rival: Candidate) -> bool:
-    return all(fit != UNSURE or a == b for fit, a, b in zip(rival.fits, rival.types, loser.types, strict=True))
+class _Rivals:
+    """The candidates that apply whenever a given one does, since they are unsure only where they want the same."""
+
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        # By the positions at which they are unsure, and then by the types that they want there.
+        self._groups: dict[tuple[int, ...], dict[tuple[Value, ...], list[Candidate]]] = {}
+        for candidate in candidates:
+            unsure = tuple([position for position, fit in enumerate(candidate.fits) if fit == UNSURE])
+            wanted = tuple([candidate.types[position] for position in unsure])
+            self._groups.setdefault(unsure, {}).setdefault(wanted, []).append(candidate)
+
+    def of(self, loser: Candidate) -> Iterator[Candidate]:
+        for unsure, by_types in self._groups.items():
+            wanted = tuple([loser.types[position] for position in unsure])
+            yield from (rival for rival in by_types.get(wanted, ()) if rival is not loser)

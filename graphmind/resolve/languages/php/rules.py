@@ -7,6 +7,12 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import Arguments
+from graphmind.resolve.candidates import (
+    NOTHING,
+    Shape,
+    one_of,
+    shortlist,
+)
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.php.loading import Loading
 from graphmind.resolve.members import identity
@@ -107,12 +113,22 @@ class Rules(Loading):
         """A trait's code runs only in the classes that use it."""
 
         def compute() -> Value:
-            classes = [it.of for it in self.published(f"use {trait.definition.name.lower()}") if isinstance(it, Type)]
+            key = f"use {trait.definition.name.lower()}"
+            likely = shortlist(self.project, key, self.published(key), self._classes_of, lambda: one_of([trait]))
+            classes = [it.of for it in likely if isinstance(it, Type)]
             users = [it for it in classes if isinstance(it, Instance) and self.as_ancestor(it, trait)]
             found = [self.member(each, name) for each in users if each.symbol is not trait]
             return union(found) if found else UNKNOWN
 
         return self.ask(("users", trait, name), compute, UNKNOWN)
+
+    def _classes_of(self, owner: Value) -> Shape:
+        """All that an object, or a class named by itself, is an instance of."""
+        classes: list[object] = []
+        for option in options(owner):
+            option = self.boxed(option.of if isinstance(option, Type) else option)
+            classes += map(identity, self.ancestors(option.symbol)) if isinstance(option, Instance) else [option]
+        return one_of(classes)
 
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
         return function if name == self.call_name else Foreign()
@@ -233,7 +249,15 @@ class Rules(Loading):
             return bool(self.as_ancestor(owner, class_) or (owner is UNKNOWN and field.definition.flags & PUBLIC))
 
         def compute() -> Value:
-            writes = [each.items for each in self.published(f"->{field.definition.name}") if isinstance(each, Tuple)]
+            key = f"->{field.definition.name}"
+            likely = shortlist(
+                self.project,
+                key,
+                self.published(key),
+                lambda write: self._classes_of(write.items[0]) if isinstance(write, Tuple) else NOTHING,
+                lambda: one_of([class_, UNKNOWN] if field.definition.flags & PUBLIC else [class_]),
+            )
+            writes = [each.items for each in likely if isinstance(each, Tuple)]
             return union([value for owner, value in writes if any(map(ours, options(owner)))])
 
         return self.ask(("outside", field), compute, NEVER)

@@ -6,6 +6,9 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from graphmind.resolve.candidates import (
+    declaring,
+)
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import join
 from graphmind.resolve.siblings import clone_of
@@ -151,6 +154,9 @@ class Constants(Evaluator):
             return tuple(dict.fromkeys([class_, *others]))
 
         return self.ask(("parts", class_), compute, (class_,))
+
+    def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
+        return declaring(self.project, ("parts", class_), self.parts(class_), self.member_names, name)
 
     def denote(self, symbol: Symbol) -> Value:
         if symbol.definition.flags & keys.ALIASED:

@@ -7,6 +7,9 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
+from graphmind.resolve.candidates import (
+    once_if_many,
+)
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.ruby.constants import Constants
 from graphmind.resolve.members import MAX_ANCESTORS, attached, identity
@@ -64,7 +67,11 @@ class Methods(Constants):
     # Ancestors.
 
     def declared(self, class_: Symbol, key: str) -> list[Value]:
-        return list(dict.fromkeys([value for part in self.parts(class_) for value in self.listed(part, key)]))
+        def collect() -> list[Value]:
+            parts = self.parts_declaring(class_, key)
+            return list(dict.fromkeys([value for part in parts for value in self.listed(part, key)]))
+
+        return once_if_many(self.project, ("declared", class_, key), len(self.parts(class_)), collect)
 
     def superclasses(self, class_: Symbol) -> Sequence[Value]:
         def compute() -> tuple[Value, ...]:
@@ -128,7 +135,8 @@ class Methods(Constants):
         """What a class itself defines. Of definitions in several files, only the one loaded last counts."""
 
         def compute() -> Value | None:
-            found = [value for part in self.parts(holder) if (value := self.declared_member(part, key)) is not None]
+            parts = self.parts_declaring(holder, key)
+            found = [value for part in parts if (value := self.declared_member(part, key)) is not None]
             if "@" in key[:6] or not found:
                 return next(iter(found), None)
             return union(found[1:] if holder.unit.external and found[1:] else found)
@@ -160,8 +168,10 @@ class Methods(Constants):
         if not isinstance(module, Instance) or module.symbol.definition.kind != keys.MODULE:
             return False
         class_ = next((it for it in later if isinstance(it, Instance) and it.symbol.definition.kind == "class"), None)
-        parts = [it for it in self.parts(class_.symbol) if it.unit is not class_.symbol.unit] if class_ else []
-        return any(module in self.listed(part, keys.PREPEND) for part in parts)
+        if class_ is None:
+            return False
+        parts = self.parts_declaring(class_.symbol, keys.PREPEND)
+        return any(part.unit is not class_.symbol.unit and module in self.listed(part, keys.PREPEND) for part in parts)
 
     def _along(self, class_: Symbol, steps: Sequence[Step], name: str) -> Value | None:
         return next(filter(None, (self.own_member(class_, it, name, side, on_class=True) for it, side in steps)), None)
@@ -279,7 +289,8 @@ class Methods(Constants):
     def special_earlier(self, unit: Unit, exprs: Sequence[Expr], key: str) -> Value:
         """What an alias names, when this opening of the class has not defined it so far."""
         part = self.symbol(unit, unit.expressions[exprs[0]][1])
-        others = (self.declared_member(each, key) for each in self.parts(self.whole(part)) if each is not part)
+        parts = self.parts_declaring(self.whole(part), key)
+        others = (self.declared_member(each, key) for each in parts if each is not part)
         found = [each for each in others if each is not None]
         return union(found) if found else self.special_super(unit, exprs, key)
 

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.resolve.calls import Arguments
+from graphmind.resolve.candidates import (
+    one_of,
+    shortlist,
+)
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.ruby.methods import Methods
 from graphmind.resolve.members import attached
@@ -68,11 +72,21 @@ class Rules(Methods):
             return found
         functions = self.published(f"#{name}")
         for file in self.required(unit) if functions else ():
-            if loaded := [each for each in functions if _unit_of(each) is file]:
+            if loaded := self._defined_by(file, name, functions):
                 return merged(loaded)
         if self._universal("Kernel", name):
             return Foreign() if UNKNOWN in options(found) else found
         return union([found, *functions])
+
+    def _defined_by(self, file: Unit, name: str, functions: Sequence[Value]) -> list[Value]:
+        likely = shortlist(
+            self.project,
+            ("top level", name),
+            functions,
+            lambda function: one_of([_unit_of(function)]),
+            lambda: one_of([file]),
+        )
+        return [function for function in likely if _unit_of(function) is file]
 
     def _universal(self, module: str, name: str) -> bool:
         """Whether the library description lists a name in this module."""
@@ -228,8 +242,9 @@ class Rules(Methods):
         """All that a class, its ancestors and its descendants assign to an instance variable."""
         fields = list(self.fields_below(class_, key))
         for ancestor in self.ancestors(class_):
-            for part in self.parts(ancestor.symbol) if isinstance(ancestor, Instance) else ():
-                found = (self.declared_member(part, each) for each in (key, f"{key}="))
+            for name in (key, f"{key}="):
+                parts = self.parts_declaring(ancestor.symbol, name) if isinstance(ancestor, Instance) else ()
+                found = (self.declared_member(part, name) for part in parts)
                 fields += [each.symbol for each in found if isinstance(each, Variable)]
         return self._grown([each for field in dict.fromkeys(fields) for each in options(self.type_of(field))])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from graphmind.resolve.languages.rust.globs import Globs
 from graphmind.resolve.languages.rust.modules import Modules
 from graphmind.resolve.languages.rust.shapes import Named
 from graphmind.resolve.languages.rust.templates import match
@@ -21,7 +22,7 @@ class Expansion(Value, frozen=True):
     captures: tuple[tuple[str, str], ...]  # Each `$name`, with a name that it takes.
 
 
-class Expansions(Modules):
+class Expansions(Globs):
     def special_expansion(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
         scope = self.scope_of(unit, exprs[0])
         return self.ask(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
@@ -43,12 +44,19 @@ class Expansions(Modules):
         found = super().declared(scope, key, private=private)
         if found is not None or key.endswith(keys.MACRO) or not self.entries(scope, keys.EXPANSIONS):
             return found
-        nothing: dict[str, list[tuple[Symbol, str]]] = {}
-        places = self.ask(("written", scope), lambda: self._written_in(scope), nothing).get(key, [])
+        places = self._written(scope).get(key, [])
         values = [it for template, name in places if (it := Modules.declared(self, template, name, private=private))]
         if values and isinstance(first := values[0], Type) and isinstance(first.of, Instance) and places[0][1] != key:
             return Type(Named(first.of.symbol, name=key))
         return merged(values) if values and all(isinstance(it, Function) for it in values) else next(iter(values), None)
+
+    def stored_keys(self, scope: Symbol) -> list[str]:
+        written = self._written(scope) if self.entries(scope, keys.EXPANSIONS) else {}
+        return [*super().stored_keys(scope), *written]
+
+    def _written(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
+        nothing: dict[str, list[tuple[Symbol, str]]] = {}
+        return self.ask(("written", scope), lambda: self._written_in(scope), nothing)
 
     def _written_in(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
         """For each key that macros declare in a scope, the templates that do, and its key there."""

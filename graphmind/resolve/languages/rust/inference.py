@@ -7,6 +7,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, Bound, Written
+from graphmind.resolve.candidates import (
+    ANYTHING,
+    Shape,
+    all_of,
+    once_if_many,
+    shortlist,
+)
 from graphmind.resolve.languages.rust.methods import Methods
 from graphmind.resolve.languages.rust.shapes import (
     bindings_of,
@@ -17,6 +24,7 @@ from graphmind.resolve.languages.rust.shapes import (
     is_abstract,
     is_binding,
     is_vague,
+    shape_of,
     trait_of,
 )
 from graphmind.resolve.units import Symbol, Unit
@@ -45,27 +53,47 @@ class Inference(Methods):
     # Choosing.
 
     def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        symbols = list(function.symbols)
-        if len(symbols) > 1:
-            symbols = [each for each in symbols if self.accepts(function, each, arguments.count)] or symbols
-        if len(symbols) > 1:
-            symbols = self._built_with(symbols, arguments.unit if isinstance(arguments, Written) else None)
-        if len(symbols) <= 1:
-            return symbols
-        fits = {each: self._suits(function, each, arguments) for each in symbols}
-        ours = [each for each in symbols if not each.unit.external]
+        if len(function.symbols) <= 1:
+            return list(function.symbols)
+        conditions = self._unmet_conditions(arguments.unit) if isinstance(arguments, Written) else None
+        by_path = function.receiver is None or isinstance(function.receiver, Type)
+        key = "callable", function.symbols, by_path, arguments.count, conditions
+
+        def callable_here() -> list[Symbol]:
+            accepting = [each for each in function.symbols if self.accepts(function, each, arguments.count)]
+            return self._built_with(accepting or list(function.symbols), conditions)
+
+        def of_function(symbol: Symbol) -> Shape:
+            types = [self.parameter_type(symbol, parameter) for parameter in self.parameters(function, symbol)]
+            return all_of(ANYTHING if trait_of(wanted) else shape_of(wanted) for wanted in types)
+
+        def of_call() -> Shape:
+            return all_of(shape_of(arguments.value(position)) for position in range(arguments.count))
+
+        symbols = once_if_many(self.project, key, len(function.symbols), callable_here)
+        if len(symbols) == 1:
+            return [symbols[0]]
+        likely = shortlist(self.project, key, symbols, of_function, of_call)
+        fits = {each: self._suits(function, each, arguments) for each in likely}
+        ours = [each for each in likely if not each.unit.external]
         # Impls never overlap, so one that surely fits rules out the rest.
         sure = [each for each in ours if fits[each] == FITS and arguments.count]
         sure = [each for each in sure if not any(map(self.is_blanket, self._impls_around(each)))] or sure
-        return sure or [each for each in symbols if fits[each] != MISFIT] or symbols
+        return sure or [each for each in likely if fits[each] != MISFIT] or list(symbols)
 
-    def _built_with(self, symbols: list[Symbol], caller: Unit | None) -> list[Symbol]:
+    def _unmet_conditions(self, caller: Unit) -> frozenset[str] | None:
+        """The conditions of a file that the default build leaves out."""
+        module = self.symbol(caller, 0)
+        return None if self.is_built(module) else frozenset(self._all_conditions(module))
+
+    def _built_with(self, symbols: list[Symbol], conditions: frozenset[str] | None) -> list[Symbol]:
         """The twins that are built together with the calling file."""
-        module = None if caller is None else self.symbol(caller, 0)
-        if module is None or self.is_built(module):
+        if len(symbols) == 1:
+            return symbols
+        if conditions is None:
             built = [each for each in symbols if self.is_built(each)]
         else:
-            built = [each for each in symbols if self._all_conditions(each) <= self._all_conditions(module)]
+            built = [each for each in symbols if self._all_conditions(each) <= conditions]
         return built if any(not each.unit.external for each in built) else symbols
 
     def _all_conditions(self, symbol: Symbol) -> set[str]:
@@ -110,6 +138,11 @@ class Inference(Methods):
         callee = self.refer(unit, exprs[0])
         if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_true(unit, text):
             return callee
+        return once_if_many(
+            self.project, ("under", callee, text), len(callee.symbols), lambda: self._under(callee, text)
+        )
+
+    def _under(self, callee: Function, text: str) -> Value:
         conditions = {each: set(filter(None, self.conditions(each).split("\n"))) for each in callee.symbols}
         if not any(conditions.values()):
             return callee

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
+from graphmind.resolve.candidates import (
+    FEW,
+    once_if_many,
+    shortlist,
+)
 from graphmind.resolve.languages.rust.shapes import (
     PRIMITIVES,
     head,
     is_abstract,
     is_vague,
     projection,
+    shape_of,
     trait_of,
 )
 from graphmind.resolve.languages.rust.traits import Traits, agree, same_trait
@@ -96,7 +102,7 @@ class Methods(Traits):
             return trait_of(trait) is scope
 
         def find() -> bool:
-            sources = [(Module(scope), True), *self.globbed(scope)]
+            sources = [(Module(scope), True), *self.globbed(scope, keys.UNNAMED)]
             named = [self.name(scope, head(trait))]
             for source, private in sources:
                 if isinstance(source, Module):
@@ -106,13 +112,51 @@ class Methods(Traits):
 
         return self.ask(("in scope", scope, trait), find, False)
 
-    def best(self, type_: Value, offers: Sequence[Offer], scope: Symbol) -> tuple[Value | None, bool]:
+    def best(
+        self, type_: Value, key: str, scope: Symbol, *, trait: Value | None = None, takes_self: bool = False
+    ) -> tuple[Value | None, bool]:
         """The member that is meant, and whether nothing further on could be meant instead."""
-        foreign = _is_foreign(type_)
+        offers = self._visible(type_, key, scope)
+        many = len(offers) > FEW and not is_abstract(type_)
         # In `impl Trait for f64 { fn abs(self) { self.abs() } }`, the call is to a method that is not described.
-        offers = [
-            it for it in offers if not (foreign and isinstance(it.member, Function) and scope in it.member.symbols)
-        ]
+        # Among many impls of a generic trait, it is the arguments that rule the caller out.
+        is_own = _is_foreign(type_) and scope.definition.name == keys.bare(key)
+        caller = scope if is_own and not (many and _is_generic(self.implemented(self.parent(scope) or scope))) else None
+
+        def compute() -> tuple[Value | None, bool]:
+            kept = offers if trait is None else self._of_trait(type_, key, offers, trait)
+            kept = [offer for offer in kept if not takes_self or _takes_self(offer.member)]
+            if caller:
+                kept = [it for it in kept if not (isinstance(it.member, Function) and caller in it.member.symbols)]
+            return self._best_of(type_, kept, scope)
+
+        if not many:
+            return compute()
+        # Scopes that see the same offers share an answer.
+        samples = once_if_many(self.project, ("samples", type_, key), len(offers), lambda: self._samples(offers))
+        seen = [self._is_seen(offer, scope) for offer in samples]
+        return once_if_many(self.project, ("best", type_, key, trait, takes_self, caller, *seen), len(offers), compute)
+
+    def _of_trait(self, type_: Value, key: str, offers: Sequence[Offer], trait: Value) -> list[Offer]:
+        if not is_abstract(type_):
+            index = "offers", type_, key
+            offers = shortlist(
+                self.project, index, offers, lambda offer: shape_of(offer.trait), lambda: shape_of(trait)
+            )
+        agreeing = [offer for offer in offers if agree(offer.trait, trait)]
+        # The trait is named, so it need not be in scope.
+        return [offer._replace(trait=None) if _is_ours(offer.trait) else offer for offer in agreeing]
+
+    def _samples(self, offers: Sequence[Offer]) -> list[Offer]:
+        """One offer from each group of those that any scope sees all or none of."""
+        samples: dict[Hashable, Offer] = {}
+        for offer in offers:
+            trait = replace(offer.trait, arguments=()) if isinstance(offer.trait, Instance | External) else None
+            samples.setdefault((self._private_to(offer), offer.origin, trait), offer)
+        return list(samples.values())
+
+    def _best_of(self, type_: Value, offers: Sequence[Offer], scope: Symbol) -> tuple[Value | None, bool]:
+        foreign = _is_foreign(type_)
         seen = [each for each in offers if self._is_seen(each, scope)]
         offers = seen or [each for each in offers if not _is_ours(each.trait)]
         if not offers:
@@ -132,10 +176,16 @@ class Methods(Traits):
         sure = bool(seen) and (first < _BLANKET or any(each.fit != UNSURE for each in kept))
         return merged(members) if all(isinstance(each, Function) for each in members) else union(members), sure
 
-    def _is_seen(self, offer: Offer, scope: Symbol) -> bool:
+    def _private_to(self, offer: Offer) -> Symbol | None:
+        """The module outside which a member cannot be seen."""
         symbol = offer.member.symbols[0] if isinstance(offer.member, Function) else None
         if symbol and symbol.definition.flags & Flag.PRIVATE and not symbol.unit.external:
-            return list(self.scopes(symbol))[-1] in self.surroundings(scope)
+            return list(self.scopes(symbol))[-1]
+        return None
+
+    def _is_seen(self, offer: Offer, scope: Symbol) -> bool:
+        if module := self._private_to(offer):
+            return module in self.surroundings(scope)
         return offer.origin <= _BOUND or self.in_scope(offer.trait, scope)
 
     def _competes(self, offer: Offer, first: int) -> bool:
@@ -144,12 +194,12 @@ class Methods(Traits):
             return False
         if offer.origin == _BORROWED and first == _IMPL and isinstance(offer.member, Function):
             return not offer.member.symbols[0].definition.flags & keys.BORROWED
-        return isinstance(offer.trait, Instance | External) and bool(offer.trait.arguments)
+        return _is_generic(offer.trait)
 
-    def _visible(self, type_: Value, key: str, scope: Symbol) -> list[Offer]:
-        offers = list(self.offers(type_, key))
+    def _visible(self, type_: Value, key: str, scope: Symbol) -> Sequence[Offer]:
+        offers = self.offers(type_, key)
         if is_abstract(type_) and not any(each.origin <= _BOUND for each in offers):
-            offers += self._from_traits(type_, self.bounds(type_, scope), key, _BOUND)
+            return [*offers, *self._from_traits(type_, self.bounds(type_, scope), key, _BOUND)]
         return offers
 
     def method(self, receiver: Value, key: str, scope: Symbol) -> Value:
@@ -162,8 +212,7 @@ class Methods(Traits):
             steps.append(step)
             if is_vague(step):
                 break
-            offers = [each for each in self._visible(step, key, scope) if _takes_self(each.member)]
-            found, sure = self.best(step, offers, scope)
+            found, sure = self.best(step, key, scope, takes_self=True)
             found = replace(found, receiver=step) if isinstance(found, Function) else found
             if found is not None and sure:
                 return found
@@ -191,11 +240,16 @@ class Methods(Traits):
         elif is_vague(last):
             return UNKNOWN
         else:
-            blocks = [each for each in self.candidates(last) if not self.is_blanket(each)]
-            traits = [*self.traits_without_impl(last), *(it.trait for each in blocks if (it := self.apply(each, last)))]
-            traits = [each for each in traits if isinstance(each, External) or head(each or UNKNOWN) == "Iterator"]
+            count = len(self.impl_blocks(head(last)))
+            traits = once_if_many(self.project, ("open traits", last), count, lambda: self._open_traits(last))
         outside = [each for each in traits if isinstance(each, Instance | External | Signature) and not _is_ours(each)]
         return Foreign(UNKNOWN, last) if outside and UNKNOWN not in traits else UNKNOWN
+
+    def _open_traits(self, type_: Value) -> list[Value]:
+        """Those of a type's traits that have methods which are not described."""
+        applied = [self.apply(impl, type_) for impl in self.candidates(type_) if not self.is_blanket(impl)]
+        traits = [*self.traits_without_impl(type_), *(impl.trait for impl in applied if impl and impl.trait)]
+        return list({head(it): it for it in traits if isinstance(it, External) or head(it) == "Iterator"}.values())
 
     def select(self, owner: Value, key: str, scope: Symbol) -> Value | None:
         if isinstance(owner, Package) and (last := owner.name.rpartition(":")[2]) in PRIMITIVES:
@@ -236,7 +290,7 @@ class Methods(Traits):
             if is_abstract(type_):
                 return Type(projection(type_, key))
             return External(f"{type_.name}::{key}") if isinstance(type_, External) else None
-        found, _ = self.best(type_, self._visible(type_, key, scope), scope)
+        found, _ = self.best(type_, key, scope)
         if found is not None:
             return replace(found, receiver=Type(type_)) if isinstance(found, Function) else found
         if head(type_) in PRIMITIVES and key.isupper():
@@ -253,9 +307,7 @@ class Methods(Traits):
             found = projection(type_, key) if is_abstract(type_) else self.associated_type(type_, key, trait)
             return Type(found or UNKNOWN)
         for step in self.derefs(type_):
-            offers = [] if is_vague(step) else [it for it in self._visible(step, key, scope) if agree(it.trait, trait)]
-            # The trait is named, so it need not be in scope.
-            member, _ = self.best(step, [it._replace(trait=None) if _is_ours(it.trait) else it for it in offers], scope)
+            member = None if is_vague(step) else self.best(step, key, scope, trait=trait)[0]
             if member is not None:
                 return replace(member, receiver=Type(step)) if isinstance(member, Function) else member
             if not _is_ours(trait):
@@ -306,6 +358,10 @@ def _takes_self(member: Value) -> bool:
 
 def _is_described(member: Value) -> bool:
     return isinstance(member, Function) and member.symbols[0].unit.external
+
+
+def _is_generic(trait: Value | None) -> bool:
+    return isinstance(trait, Instance | External) and bool(trait.arguments)
 
 
 def _is_ours(trait: Value | None) -> bool:

@@ -28,6 +28,8 @@ from graphmind.syntax.facts import SCOPE_KINDS, Expr, Op
 from graphmind.syntax.languages.rust import keys
 
 STD = Package("std")
+# The key by which `globbed` finds the globs of other crates.
+FOREIGN_GLOBS = "#foreign"
 
 _LIBRARY = ("core.rs", "iter.rs", "collections.rs", "pointers.rs", "text.rs", "system.rs", "crates.rs")
 _STANDARD_CRATES = ("std", "core", "alloc")
@@ -151,7 +153,7 @@ class Modules(Evaluator):
             return found[0][1] if found else None
         if all(isinstance(value, Function) for _, value in found):
             return merged([value for _, value in found])  # The call picks among them.
-        built = [value for expr, value in found if self._is_built_entry(unit, expr)] or [value for _, value in found]
+        built = [value for expr, value in found if self.is_built_entry(unit, expr)] or [value for _, value in found]
         # An import from outside is offered in every namespace, though it is most likely in one.
         sure = [value for value in built if value is not UNKNOWN and not isinstance(value, External | Package)]
         return union(sure or built)
@@ -159,33 +161,18 @@ class Modules(Evaluator):
     def visible_entries(self, scope: Symbol, key: str, *, private: bool) -> list[Expr]:
         return [*self.entries(scope, key), *(self.entries(scope, keys.PRIVATE + key) if private else ())]
 
-    def _is_built_entry(self, unit: Unit, expr: Expr) -> bool:
+    def is_built_entry(self, unit: Unit, expr: Expr) -> bool:
         it = unit.expressions[expr]
         return it[0] != Op.SPECIAL or it[1] != "when" or self.is_true(unit, it[3])
 
-    def globbed(self, scope: Symbol) -> Iterator[tuple[Value, bool]]:
-        """All that a scope's globs lead to, nearest first, and whether its private names come too.
-
-        Globs commonly form cycles, so this is one search rather than a question for each module.
-        """
-        queue, seen = [(scope, True)], {scope}
-        for importer, private in queue:
-            unit = importer.unit
-            exprs = self.visible_entries(importer, keys.GLOBS, private=private)
-            for expr in sorted(exprs, key=lambda each: not self._is_built_entry(unit, each)):
-                source = self.value(unit, expr)
-                if not isinstance(source, Module):
-                    yield source, False
-                elif source.symbol not in seen:
-                    seen.add(source.symbol)
-                    inside = private and source.symbol in self.surroundings(importer)
-                    queue.append((source.symbol, inside))
-                    yield source, inside
+    def globbed(self, scope: Symbol, key: str) -> Iterator[tuple[Value, bool]]:
+        """What a scope's globs lead to that may have a key, nearest first, and whether its private names come too."""
+        raise NotImplementedError
 
     def scope_member(self, scope: Symbol, name: str) -> Value | None:
         if (found := self.declared(scope, name)) is not None:
             return found
-        for source, private in self.globbed(scope):
+        for source, private in self.globbed(scope, name):
             if isinstance(source, Module):
                 found = self.declared(source.symbol, name, private=private)
             elif isinstance(source, Type) and isinstance(source.of, Instance):
@@ -206,7 +193,7 @@ class Modules(Evaluator):
         return found
 
     def _has_foreign_glob(self, scope: Symbol) -> bool:
-        return any(isinstance(source, External | Package) for source, _ in self.globbed(scope))
+        return any(isinstance(source, External | Package) for source, _ in self.globbed(scope, FOREIGN_GLOBS))
 
     def name(self, scope: Symbol, name: str) -> Value:
         return self.ask(("name", scope, name), lambda: self._look_up(scope, name), NEVER)

@@ -7,6 +7,9 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import Arguments, Bound
+from graphmind.resolve.candidates import (
+    once_if_many,
+)
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.rust.inference import Inference, common_type
 from graphmind.resolve.languages.rust.shapes import (
@@ -262,8 +265,12 @@ class Rules(Inference):
 
     def _overloaded(self, owner: Value, name: str, arguments: Arguments) -> Value | None:
         """The result of the trait method that an operator stands for."""
-        offers = [each for each in self.offers(owner, name + keys.VALUE) if each.trait]
-        found = self.namesakes([each.member for each in offers]) if offers else None
+        offers = self.offers(owner, name + keys.VALUE)
+
+        def from_traits() -> Value:
+            return self.namesakes([offer.member for offer in offers if offer.trait])
+
+        found = once_if_many(self.project, ("operator", owner, name), len(offers), from_traits)
         return self.call(replace(found, receiver=owner), arguments) if isinstance(found, Function) else None
 
     def index(self, container: Value, arguments: Arguments) -> Value:

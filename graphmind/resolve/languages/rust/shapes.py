@@ -9,6 +9,11 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
+from graphmind.resolve.candidates import (
+    ANYTHING,
+    SHAPE_DEPTH,
+    Shape,
+)
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     Constant,
@@ -122,6 +127,17 @@ def compare(pattern: Value, value: Value, free: Bound) -> int:
         return MISFIT
     inner = [compare(a, b, free) for a, b in zip(inner_values(pattern), inner_values(value), strict=False)]
     return min([same, *inner, UNSURE if inner_values(pattern) and not inner else FITS])
+
+
+def shape_of(type_: Value | None, depth: int = SHAPE_DEPTH) -> Shape:
+    """Two types whose shapes do not overlap are a misfit for `compare`."""
+    if not depth or not isinstance(type_, Instance | External | Tuple) or is_vague(type_) or projected(type_):
+        return ANYTHING
+    parts = tuple([shape_of(inner, depth - 1) for inner in inner_values(type_)])
+    if isinstance(type_, Instance):
+        # What a macro declares as `$name` may stand for another definition.
+        return ANYTHING if type_.symbol.definition.name.startswith("$") else {type_.symbol: parts}
+    return dict.fromkeys([head(type_), *_LITERALS.get(head(type_), ())], parts)
 
 
 def _same_head(pattern: Value, value: Value) -> int:

@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
+from graphmind.resolve.candidates import (
+    all_of,
+    declaring,
+    once_if_many,
+    shortlist,
+)
 from graphmind.resolve.languages.rust.expansions import Expansions
 from graphmind.resolve.languages.rust.shapes import (
     PRIMITIVES,
@@ -19,6 +28,7 @@ from graphmind.resolve.languages.rust.shapes import (
     is_vague,
     projected,
     projection,
+    shape_of,
     trait_of,
     with_inner,
 )
@@ -133,8 +143,8 @@ class Traits(Expansions):
 
         return self.ask(("impl blocks", name), collect, ())
 
-    def candidates(self, type_: Value, key: str = "") -> Sequence[Symbol]:
-        """The impls that may be for a type; with a key, only those that give it such a member."""
+    def candidates(self, type_: Value, key: str = "", trait: Value | None = None) -> Sequence[Symbol]:
+        """The impls that may be for a type, and of a trait; with a key, only those that give it such a member."""
         type_ = type_.parts[0] if isinstance(type_, Merged) else type_
         name = {"{integer}": "i32", "{float}": "f64"}.get(head(type_), head(type_))
         names = [name, keys.ANY_TYPE] if name else [keys.ANY_TYPE]
@@ -143,7 +153,16 @@ class Traits(Expansions):
         elif isinstance(type_, Instance) and _is_given(type_):
             names += self.given_names(type_.symbol)
         owners = (type_.symbol, None) if isinstance(type_, Instance) else (None,)
-        found = [impl for each in names for owner in owners for impl in self._impls_giving(each, key).get(owner, ())]
+        found: list[Symbol] = []
+        for group in product(names, owners):
+            if impls := self._impls_giving(group[0], key).get(group[1]):
+                found += shortlist(
+                    self.project,
+                    ("impls", group, key),
+                    impls,
+                    lambda impl: all_of([shape_of(self.type_of(impl)), shape_of(self.implemented(impl))]),
+                    lambda: all_of([shape_of(type_), shape_of(trait)]),
+                )
         written = self.written_impls(name) if name else ()
         found += [impl for impl, scope in written if self._gives(impl, key) and self._means(scope, name, type_)]
         return list(dict.fromkeys(found))
@@ -153,13 +172,23 @@ class Traits(Expansions):
 
         def group() -> dict[Symbol | None, list[Symbol]]:
             groups: dict[Symbol | None, list[Symbol]] = {}
-            for impl in self.impl_blocks(name):
+            impls: Sequence[Symbol] = self.impl_blocks(name)
+            if key:
+                is_value = key.endswith(keys.VALUE)
+                index = "impl members", name, is_value
+                impls = declaring(self.project, index, impls, lambda impl: self._keys_given(impl, is_value), key)
+            for impl in impls:
                 if self._gives(impl, key):
                     type_ = self.type_of(impl)
                     groups.setdefault(type_.symbol if isinstance(type_, Instance) else None, []).append(impl)
             return groups
 
         return self.ask(("impls giving", name, key), group, {})
+
+    def _keys_given(self, impl: Symbol, with_defaults: bool) -> list[str]:
+        trait = trait_of(self.implemented(impl) or UNKNOWN) if with_defaults else None
+        stored = [*self.stored_keys(impl), *(self.member_names(trait) if trait else ())]
+        return [key.removeprefix(keys.PRIVATE) for key in stored]
 
     def _gives(self, impl: Symbol, key: str) -> bool:
         if not key or self.entries(impl, key):
@@ -214,13 +243,15 @@ class Traits(Expansions):
         if isinstance(trait, Signature):
             callable_ = any(isinstance(it, Signature | Function) for it in (type_, *self.bounds(type_)))
             return FITS if callable_ else MISFIT
-        return self.ask(("implements", type_, trait, proof), lambda: self._implements(type_, trait, proof), MISFIT)
+        # A trait's arguments are not checked, so `From<A>` and `From<B>` share an answer.
+        bare = replace(trait, arguments=()) if isinstance(trait, Instance | External) else trait
+        return self.ask(("implements", type_, bare, proof), lambda: self._implements(type_, bare, proof), MISFIT)
 
     def _implements(self, type_: Value, trait: Value, proof: int) -> int:
         declared = self.traits_without_impl(type_)
         if any(same_trait(each, trait) for each in declared):
             return FITS
-        impls = [each for each in self.candidates(type_) if same_trait(self.implemented(each), trait)]
+        impls = [each for each in self.candidates(type_, trait=trait) if same_trait(self.implemented(each), trait)]
         applied = [self.apply(each, type_, proof - 1) for each in impls if not self.only_forwards(each)]
         fits = [min(each.fit, self.satisfied(each.bound, proof - 1)) for each in applied if each]
         # Impls that cannot be seen: those of other crates, and those that macros write.
@@ -254,9 +285,14 @@ class Traits(Expansions):
 
     def as_trait(self, type_: Value, trait: Symbol) -> Value | None:
         """The one way in which a type implements a trait."""
+        count = len(self.impl_blocks(head(type_)))
+        return once_if_many(self.project, ("as trait", type_, trait), count, lambda: self._as_trait(type_, trait))
+
+    def _as_trait(self, type_: Value, trait: Symbol) -> Value | None:
         found = [each for each in self.traits_without_impl(type_) if trait_of(each) is trait]
         if not found and not is_vague(type_):
-            impls = [each for each in self.candidates(type_) if trait_of(self.implemented(each) or UNKNOWN) is trait]
+            possible = self.candidates(type_, trait=Instance(trait))
+            impls = [each for each in possible if trait_of(self.implemented(each) or UNKNOWN) is trait]
             found = [it.trait for each in impls if (it := self.apply(each, type_)) and it.trait]
         return found[0] if len(set(found)) == 1 else None
 
@@ -276,7 +312,7 @@ class Traits(Expansions):
         if any(isinstance(each, Instance) and self.entries(each.symbol, name) for each in bounds):
             return projection(type_, name)
         results: list[tuple[int, Value]] = []
-        for impl in self.candidates(type_, name):
+        for impl in self.candidates(type_, name, trait):
             if self.only_forwards(impl):
                 continue
             applied, alias = self.apply(impl, type_), self.declared_member(impl, name)
@@ -286,7 +322,8 @@ class Traits(Expansions):
                 rank = 2 * blanket + bool(impl.definition.flags & keys.BORROWED)
                 if not blanket or applied.fit == FITS:
                     results.append((rank, self.normal(substitute(self.type_of(alias.symbol), bound))))
-        best = {value for rank, value in results if rank == min(rank for rank, _ in results)}
+        first = min([rank for rank, _ in results], default=0)
+        best = {value for rank, value in results if rank == first}
         return None if not best else best.pop() if len(best) == 1 else UNKNOWN
 
     def normal(self, value: Value) -> Value:

@@ -33,6 +33,7 @@ _CPP_SIGNS = [
             "using": r"\s+\w",
             "operator": r"\s*[^\w\s,;)]+\s*\(",
             "virtual": r"\s+[\w~]",
+            "const": r"\s+\w+\s*&\s*\w*\s*[,)]",
         }.items()
     ),
 ]
