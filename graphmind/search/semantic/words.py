@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from operator import add
 
-from Stemmer import Stemmer
+from snowballstemmer import stemmer
 
 # A longer run of letters is a hash or encoded data.
 MAX_TOKEN_BYTES = 200
@@ -62,7 +62,9 @@ def spoken(text: str) -> str:
 
 def stems(words: list[str]) -> list[str]:
     if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer("english", 0)
+        # This is PyStemmer's where that is installed, and its cache is slower than stemming again.
+        _local.stemmer = stemmer("english")
+        _local.stemmer.maxCacheSize = 0
     stemmed: list[str] = _local.stemmer.stemWords(words)
     return stemmed
 
