@@ -1,8 +1,13 @@
-"""Takes credentials out of text that is stored without anyone having asked. It errs towards taking too much."""
+"""Removes secrets from text that is stored without anyone having asked, or that is sent to a server.
+
+A secret is a credential, a card, bank account or social security number, or a span marked `<private>`. The rules err
+towards taking too much.
+"""
 
 from __future__ import annotations
 
 import re
+from itertools import accumulate
 
 HIDDEN = "[secret]"
 # What follows is cut off unread, so that the cost is bounded.
@@ -12,6 +17,9 @@ _PASSWORD = r"(?:pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pass)"
 _NAME = rf"(?:{_PASSWORD}|secret|token|credentials?|(?:api|access|private|auth|account|secret|license)[ _-]?key)"
 _NAMES = ("pass", "pwd", "secret", "token", "credential", "key", "_dsn")
 _VALUE = r"""(?:\\?"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?|\S+)"""
+_STRING = r"""(?:"{3}[^"]*"{0,3}|"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?)"""
+# In `credentials: password: x` the second name is no value, and taking it for one would leave the `x`.
+_NOT_A_NAME = rf"(?![\w.-]{{0,60}}(?:{_NAME}|_key)[ \t]*[:=])"
 _ODD = r"""(?=["'`]|\S{0,100}[\d!@#$%^&*])"""
 _STATE = r"(?:wrong|right|correct|incorrect|invalid|valid|empty|blank|null|none|weak|set|\w+ed|\w+ing)\b"
 _PREFIXES = (
@@ -29,11 +37,21 @@ _PATTERNS = (
     (("bearer", "basic"), r"(?i)(\b(?:bearer|basic)[ \t]+)(?=\S{0,100}[\d=])[\w.~+/=-]{12,}"),
     (("curl",), r"(\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?[^\s:]{1,100}:)\S+"),
     (("mysql", "sshpass"), rf"(\bmysql\w*\b[^\n]{{0,300}}? -p|\bsshpass -p ?){_VALUE}"),
+    # A literal in code, after a type or as an argument: `token: str = "..."`, `getenv("TOKEN", "...")`.
+    (
+        _NAMES,
+        rf"(?i)((?:{_NAME}|_key|_dsn)\w{{0,30}}+"
+        rf"(?:[^\n\"'`=(),;]{{0,40}}+={{1,3}}|[\"'](?:,|\]?[ \t]*+(?:=|\|\||\?\?))|\()"
+        rf"[\s(]{{0,40}}+[bru@]?){_STRING}",
+    ),
+    (("#define",), rf"(?i)(#define[ \t]+\w{{0,60}}(?:{_NAME}|_key)\w{{0,30}}[ \t]+){_VALUE}"),
+    (("cvv", "cvc", "pin"), r"(?i)(\b(?:cv[vc]2?|pin(?: code| number)?)(?: is |[ \t]*[:=][ \t]*| ))\d{3,8}\b"),
+    (("-",), r"()(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])"),  # A US social security number.
     (_NAMES, rf"(?i)(<\w{{0,30}}{_NAME}>)[^<\n]+"),
     (
         _NAMES,
         rf"(?i)((?:{_NAME}|_key|_dsn)(?:[_-]\w{{1,30}})?[\\\"'*]{{0,2}}[ \t]*+(?::=|=>|[:=：](?![:=]))(?:\*\*)?"
-        rf"(?:[ \t]*+\r?\n\s*+{_ODD}|[ \t]*+))(?!(?:true|false|none|null)\b){_VALUE}",
+        rf"(?:[ \t]*+\r?\n\s*+{_ODD}|[ \t]*+))(?!(?:true|false|none|null)\b){_NOT_A_NAME}{_VALUE}",
     ),
     (_NAMES, rf"(?i)(--[\w-]{{0,30}}{_NAME}[ \t]+(?!-)){_VALUE}"),
     # In prose only what does not look like a word, or ends the sentence: "the token is expired" holds no secret.
@@ -45,15 +63,80 @@ _PATTERNS = (
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
 )
 _LONG_WORD = r"[\w+/=-]{28,}"
+_PRIVATE_TAG = r"(?i)<(/?)private(?:\s[^<>]{0,100})?>"
+_DIGIT_GROUPS = r"(?<![^\W_])(?<!\d\.)\d{4,19}(?:(?:\s{1,2}|[.\u2010-\u2013-])\d{3,6})*(?![^\W_])"
+_IBAN = r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"
+# A string, the rest of a line such as `NAME=value`, or a long word with a digit in it.
+_CODE_VALUE = rf"(?m){_STRING}|(?<=[A-Z]=)\S+$|(?<![\w+/-])(?=[\w+/-]{{0,100}}\d)[\w+/-]{{7,}}"
+_CARD_LENGTHS = range(13, 20)
+# Norway's are the shortest.
+_MIN_IBAN_LENGTH = 15
 
 
 def without_secrets(text: str) -> str:
-    text = text[:MAX_CHARACTERS]
+    text = _without_private_spans(text[:MAX_CHARACTERS])
+    text = re.sub(_IBAN, lambda number: HIDDEN if _starts_with_iban(number[0]) else number[0], text)
+    text = re.sub(_DIGIT_GROUPS, lambda number: HIDDEN if _holds_card_number(number[0]) else number[0], text)
     lowered = text.lower()
     for words, pattern in _PATTERNS:
         if any(word.lower() in lowered for word in words):
             text = re.sub(pattern, rf"\1{HIDDEN}", text)
     return re.sub(_LONG_WORD, lambda word: HIDDEN if _looks_random(word[0]) else word[0], text)
+
+
+def without_secret_literals(code: str) -> str:
+    """For code that must stay recognisable: only values go, and `token = next_token()` stays as it is."""
+    redacted = without_secrets(code)
+    if redacted == code:
+        return code
+
+    def hidden_if_secret(value: re.Match[str]) -> str:
+        return value[0] if value[0] in redacted else HIDDEN
+
+    return re.sub(_CODE_VALUE, hidden_if_secret, code)
+
+
+def _without_private_spans(text: str) -> str:
+    """Spans may nest. The text may have been cut, so a tag without its partner hides all on that side of it."""
+    kept: list[str] = []
+    depth = start = 0
+    for tag in re.finditer(_PRIVATE_TAG, text):
+        if not tag[1]:
+            if depth == 0:
+                kept += [text[start : tag.start()], HIDDEN]
+            depth += 1
+        elif depth:
+            depth -= 1
+        else:
+            kept = [HIDDEN]
+        start = tag.end()
+    return "".join(kept) + ("" if depth else text[start:])
+
+
+def _holds_card_number(number: str) -> bool:
+    """Other numbers, such as a year or the card's code, may stand right before or after it."""
+    groups = re.findall(r"\d+", number)
+    for first, digits in enumerate(groups):
+        # Cards start with 2 to 6, which spares timestamps, and are written in at most five groups.
+        if len(digits) >= 4 and 2 <= int(digits[0]) <= 6:
+            candidates = accumulate(groups[first : first + 5])
+            if any(len(candidate) in _CARD_LENGTHS and _passes_luhn(candidate) for candidate in candidates):
+                return True
+    return False
+
+
+def _passes_luhn(digits: str) -> bool:
+    doubled = "".join(str(2 * int(digit)) for digit in digits[-2::-2])
+    return sum(map(int, digits[-1::-2] + doubled)) % 10 == 0
+
+
+def _starts_with_iban(number: str) -> bool:
+    """A word in capitals may follow it, and looks like one more group."""
+    for candidate in accumulate(number.split()):
+        rearranged = "".join(str(int(character, 36)) for character in candidate[4:] + candidate[:4])
+        if len(candidate) >= _MIN_IBAN_LENGTH and int(rearranged) % 97 == 1:
+            return True
+    return False
 
 
 def _looks_random(word: str) -> bool:

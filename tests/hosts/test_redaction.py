@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from graphmind.redaction import HIDDEN, MAX_CHARACTERS, without_secrets
+from graphmind.redaction import HIDDEN, MAX_CHARACTERS, without_secret_literals, without_secrets
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):
@@ -42,6 +42,22 @@ def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):
         ("-----BEGIN RSA PRIVATE KEY-----\n{}", "abc\ndef"),
         ("https://hooks.slack.com/services/{}", "T01/B02/abcdefgh"),
         *[("try {} now", prefix + "a" * 24) for prefix in ("sk-ant-", "ghp_", "xoxb-", "sk_live_", "whsec_", "glpat-")],
+        ('const API_TOKEN: &str = "{}";', "hunter"),
+        ('os.getenv("DB_PASSWORD", "{}")', "hunter"),
+        ("user.setPassword('{}')", "hunter"),
+        ('if password == "{}":', "hunter"),
+        ('#define WIFI_PASS "{}"', "hunter"),
+        ("credentials: password: {}", "hunter"),
+        ("fix <private>{}</private> now", "orchard\nplans"),
+        ("<PRIVATE>a <private>b</private> {}</Private>", "orchard"),
+        ("fix <private>{}", "never closed"),
+        ("{}</private> now", "never opened"),
+        *[("card {} 12/27", gap.join(["4111", "1111", "1111", "1111"])) for gap in ("", " ", "-", "\xa0", ".")],
+        ("in 2024 {} 123", "5555 5555 5555 4444"),
+        ("amex {}.", "3782 822463 10005"),
+        ("cvv {}", "7373"),
+        ("pay {} EUR", "DE89 3704 0044 0532 0130 00"),
+        ("ssn {}", "219-09-9999"),
         ("try {} now", "AKIA" + "A" * 16),
         ("try {} now", "eyJ" + "a" * 9 + "." + "b" * 9 + ".c"),
         ("try {} now", noise(32, "0123456789abcdef")),
@@ -66,6 +82,8 @@ def test_a_secret_is_taken_out(form, secret):
         "See 01a2ae39-8b52-7a69-8dec-bacdb63c6f26 and https://example.org:8080/a/b@c",
         "django/contrib/auth/migrations/0012_alter_user_first_name_max_length.py",
         "test_parse_http2_frames_with_utf8_and_sha256 in AbstractBaseUserV2ManagerFactoryImpl",
+        "At 1700000000004 on 2024-01-15, order 4111 1111 1111 1112 used ports 8080 8081 and pi 3.4111111111111111",
+        "Make private methods stay",
         "mkdir -p build && Token::new() with max_tokens=500",
     ],
 )
@@ -78,6 +96,13 @@ def test_random_keys_with_no_name_are_taken_out():
     assert sum(key in without_secrets(f"try {key}") for key in keys) <= 3
 
 
-@pytest.mark.parametrize("piece", ["a", "token ", "://a:", "password", "-----BEGIN ", "eyJ-", "--a", " ", "mysql "])
+@pytest.mark.parametrize(
+    "piece", ["a", "token ", "://a:", "password", "-----BEGIN ", "eyJ-", "--a", " ", "mysql ", "4111 ", "token("]
+)
 def test_repetitive_text_is_cut_and_finishes(piece):
     assert len(without_secrets(piece * 10**6)) <= 2 * MAX_CHARACTERS
+
+
+def test_code_loses_only_its_secret_values():
+    code = 'def check(token: str):\n    headers["token"] = token\n    password = "{}"\nDB_PASS={}'
+    assert without_secret_literals(code.format("hunter", "hunter")) == code.replace('"{}"', "{}").format(HIDDEN, HIDDEN)

@@ -13,8 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmind.index.pool import cores
-from graphmind.search.semantic.models import ModelError
+from graphmind.search.semantic.models import DEFAULT_LOCAL_MODEL, ModelError
 
+# Both libraries read these as they are imported, which happens only in this module. Without them ONNX Runtime stores a
+# device id and uploads events, and the hub's client reports which coding agent it runs under.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+# A commit, so that every user gets the files that were measured, whatever is later pushed to the model's repository.
+_PINNED_REVISIONS = {DEFAULT_LOCAL_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 # Time grows with length, and a passage says what it is about at its start.
@@ -23,11 +30,15 @@ _CONNECT_SECONDS = 3
 
 
 class LocalModel:
+    is_remote = False
+
     def __init__(self, name: str) -> None:
-        with _failing(f"the model {name} could not be fetched"):
-            self.files = files = _in_folder(name) or _in_cache(name) or _download(name)
-        with _failing(f"the model in {files[0].parent} could not be loaded"):
+        # First, so that nothing is downloaded where it could not be run.
+        with _failing("the local model needs ONNX Runtime, which is not available for every Python and platform"):
             import onnxruntime
+        with _failing(f"the model {name} could not be fetched"):
+            self.files = files = _in_folder(name) or _from_hub(name)
+        with _failing(f"the model in {files[0].parent} could not be loaded"):
             from tokenizers import Tokenizer
 
             self._tokenizer = Tokenizer.from_file(str(files[0]))
@@ -86,27 +97,38 @@ def _in_folder(name: str) -> tuple[Path, Path] | None:
     return folder / _TOKENIZER, weights[0]
 
 
-def _in_cache(name: str) -> tuple[Path, Path] | None:
+def _from_hub(name: str) -> tuple[Path, Path]:
+    repository, _, revision = name.partition("@")
+    revision = revision or _PINNED_REVISIONS.get(repository, "main")
+    return _in_cache(repository, revision) or _download(repository, revision)
+
+
+def _in_cache(repository: str, revision: str) -> tuple[Path, Path] | None:
     from huggingface_hub import try_to_load_from_cache
 
-    tokenizer = try_to_load_from_cache(name, _TOKENIZER)
-    for each in _WEIGHTS:
-        if isinstance(tokenizer, str) and isinstance(weights := try_to_load_from_cache(name, each), str):
+    tokenizer = try_to_load_from_cache(repository, _TOKENIZER, revision=revision)
+    for name in _WEIGHTS:
+        weights = try_to_load_from_cache(repository, name, revision=revision)
+        if isinstance(tokenizer, str) and isinstance(weights, str):
             return Path(tokenizer), Path(weights)
     return None
 
 
-def _download(name: str) -> tuple[Path, Path]:
+def _download(repository: str, revision: str) -> tuple[Path, Path]:
     import httpx2
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
-    patience = httpx2.Timeout(constants.HF_HUB_ETAG_TIMEOUT, connect=_CONNECT_SECONDS)
-    for each in _WEIGHTS:
+    # The default model is public, and the user's token would tell the hub who runs graphmind.
+    token = False if repository == DEFAULT_LOCAL_MODEL else None
+    timeout = httpx2.Timeout(constants.HF_HUB_ETAG_TIMEOUT, connect=_CONNECT_SECONDS)
+    for name in _WEIGHTS:
+        url = hf_hub_url(repository, name, revision=revision)
         try:
             # This fails at once without a network, where a download would keep trying.
-            get_hf_file_metadata(hf_hub_url(name, each), timeout=patience)  # type: ignore[arg-type]
+            get_hf_file_metadata(url, token=token, timeout=timeout)  # type: ignore[arg-type]
         except EntryNotFoundError:
             continue
-        return Path(hf_hub_download(name, _TOKENIZER)), Path(hf_hub_download(name, each))
+        tokenizer = hf_hub_download(repository, _TOKENIZER, revision=revision, token=token)
+        return Path(tokenizer), Path(hf_hub_download(repository, name, revision=revision, token=token))
     raise ModelError("it has no ONNX weights")

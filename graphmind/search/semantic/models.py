@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+DEFAULT_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+
 _DEFAULT_MODELS = {
-    "local": "Xenova/all-MiniLM-L6-v2",
+    "local": DEFAULT_LOCAL_MODEL,
     "ollama": "all-minilm",
     "openai": "text-embedding-3-small",
     "off": "",
@@ -27,6 +29,7 @@ class ModelError(GraphmindError):
 
 class Model(Protocol):
     identity: str  # Two models with one identity give the same vectors.
+    is_remote: bool  # Whether texts are sent to a server, and so must be redacted first.
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each text, of any scale."""
@@ -52,7 +55,8 @@ class Settings(NamedTuple):
         if provider not in _DEFAULT_MODELS:
             raise UsageError(f"GRAPHMIND_EMBED must be one of {', '.join(_DEFAULT_MODELS)}, not {provider!r:.80}")
         if provider == "openai" and not url:
-            # OpenAI's own key goes to OpenAI alone.
+            # These two are a pair, as in OpenAI's own clients. That key goes to no other address.
+            url = os.environ.get("OPENAI_BASE_URL", "").strip()
             key = key or os.environ.get("OPENAI_API_KEY", "").strip()
         return cls(provider, model or _DEFAULT_MODELS[provider], url or _DEFAULT_URLS.get(provider, ""), key)
 

@@ -19,6 +19,8 @@ _MODELS: dict[str, LocalModel] = {}
 
 
 class SpreadModel:
+    is_remote = False  # The cluster is the user's, and must give the vectors that this machine would.
+
     def __init__(self, local: LocalModel, cluster: Cluster) -> None:
         self._local, self._cluster, self.identity = local, cluster, local.identity
         cluster.on_every_worker(load_model, [path.read_bytes() for path in local.files])

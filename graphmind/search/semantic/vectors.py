@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphmind.redaction import without_secrets
 from graphmind.search.semantic.bm25 import Floats, Places
 from graphmind.search.semantic.models import Model, ModelError
 from graphmind.search.semantic.packs import Packs
@@ -104,6 +105,9 @@ class Vectors:
         return likeness
 
     def _embed(self, texts: Sequence[str]) -> Rows:
+        if self.model.is_remote:
+            # Before `spoken`, which drops the punctuation by which a secret is known.
+            texts = [without_secrets(text) for text in texts]
         vectors = self.model.embed([spoken(text) or "nothing" for text in texts])  # Servers refuse an empty text.
         if not np.isfinite(vectors).all():
             raise ModelError("the model gave a vector that is not made of numbers")

@@ -129,6 +129,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.fail(404, "model 'absent' not found")
         if not 0 < len(texts) <= 2048 or "" in texts:
             return self.fail(400, "invalid input")
+        if len(texts) > server.max_texts or max(map(len, texts)) > server.max_characters:
+            return self.fail(server.refusal, "input is too large to process")
         vectors = [server.vector(body["model"], text) for text in texts]
         if self.path == "/api/embed":
             return self.reply(200, {"model": body["model"], "embeddings": vectors, "prompt_eval_count": 1})
@@ -137,7 +139,7 @@ class Handler(BaseHTTPRequestHandler):
         return self.reply(200, {"object": "list", "data": data[::-1], "model": body["model"], "usage": {}})
 
     def do_HEAD(self):
-        self.server.requests.append({"path": self.path})
+        self.server.requests.append({"path": self.path, "authorization": self.headers["Authorization"]})
         self.reply(500, b"")
 
     do_GET = do_HEAD
@@ -163,6 +165,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.key, self.dimensions = [], None, 1000
+        self.max_texts, self.max_characters, self.refusal = 2048, 10**6, 400
         self.script = []  # What to do with the next requests instead; None answers as usual.
 
     def vector(self, model, text):

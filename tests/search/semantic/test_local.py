@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,11 +20,9 @@ def model():
 
 @pytest.fixture
 def folder(model, tmp_path):
-    from huggingface_hub import try_to_load_from_cache
-
     (tmp_path / "model").mkdir()
-    for name, copy in (("tokenizer.json", "tokenizer.json"), ("onnx/model_quantized.onnx", "model.onnx")):
-        shutil.copy(try_to_load_from_cache(Settings.from_environment().model, name), tmp_path / "model" / copy)
+    for path, copy in zip(model.files, ("tokenizer.json", "model.onnx"), strict=True):
+        shutil.copy(path, tmp_path / "model" / copy)
     return tmp_path / "model"
 
 
@@ -69,9 +68,22 @@ def test_without_a_network_the_answer_is_lexical(shop, tmp_path, refusing_url):
     assert "lexical" in answer["warning"] and "could not be fetched" in answer["warning"]
 
 
-def test_a_failing_hub_is_asked_once(shop, tmp_path, server):
-    answer = seek(shop, "track a parcel", HF_ENDPOINT=server.url, HF_HUB_CACHE=str(tmp_path / "empty"))
-    assert "lexical" in answer["warning"] and sum("/resolve/" in it["path"] for it in server.requests) == 1
+def test_a_failing_hub_is_asked_once_for_a_commit_and_told_nothing_else(shop, tmp_path, server):
+    hub = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "empty")}
+    answer = seek(shop, "track a parcel", HF_TOKEN="hf_mine", HF_HUB_DISABLE_TELEMETRY="", **hub)
+    (request,) = server.requests
+    assert "lexical" in answer["warning"] and request["authorization"] is None
+    assert re.fullmatch(r"/Xenova/all-MiniLM-L6-v2/resolve/[0-9a-f]{40}/onnx/model_quantized.onnx", request["path"])
+
+
+def test_without_the_runtime_search_is_by_words_and_says_so(shop, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    answer = shop.ask("track a parcel")
+    assert answer["nodes"][0]["path"] == "shop/shipping.py"
+    assert "lexical" in answer["warning"] and "ONNX Runtime" in answer["warning"]
+    shop.workspace.call("memory.add", text="Parcels leave at noon.")
+    found = shop.workspace.call("memory.search", query="parcels")
+    assert len(found["results"]) == 1 and "ONNX Runtime" in json.dumps(found)
 
 
 def test_a_folder_is_known_by_its_files_and_not_its_name(model, folder, shop, monkeypatch):

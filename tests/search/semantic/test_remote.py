@@ -1,3 +1,5 @@
+import os
+import socket
 import threading
 
 import httpx2
@@ -92,7 +94,7 @@ def test_an_empty_account_is_not_retried(provider, server):
 @pytest.mark.parametrize(
     ("vectors", "message"),
     [
-        ([[1.0]], "1 vectors for 2 texts"),
+        ([[1.0]] * 3, "3 vectors for 2 texts"),
         ([[1.0], [1.0, 2.0]], "different lengths"),
         ([[], []], "empty"),
         (["a", "b"], "not answer with"),
@@ -167,3 +169,95 @@ def test_bad_settings_are_named(shop, monkeypatch, provider_name, url, message):
     monkeypatch.setenv("GRAPHMIND_EMBED_URL", url)
     with pytest.raises(UsageError, match=message):
         shop.ask("track a parcel")
+
+
+def test_openais_base_url_gets_the_key_unless_our_own_url_is_set(server, monkeypatch, refusing_url):
+    monkeypatch.setenv("GRAPHMIND_EMBED", "openai")
+    monkeypatch.setenv("OPENAI_API_KEY", "for-the-gateway")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("https_proxy", refusing_url)
+    embed(["text"])
+    monkeypatch.setenv("OPENAI_BASE_URL", refusing_url)
+    monkeypatch.setenv("GRAPHMIND_EMBED_URL", f"{server.url}/v1")
+    embed(["text"])
+    assert [request["authorization"] for request in server.requests] == ["Bearer for-the-gateway", None]
+
+
+def test_no_secret_in_code_notes_or_questions_is_sent(ollama, shop):
+    (shop.root / "local.py").write_text('# The vault.\nDB_PASSWORD: str = "marmalade"\n')
+    (shop.root / "credentials.yaml").write_text("password: gooseberry\n")
+    shop.workspace.call("memory.add", text="Staging is slow. <private>orchard</private> Card 4111 1111 1111 1111.")
+    shop.workspace.call("memory.search", query="staging with token=rhubarb")
+    shop.ask("where is password=quince checked")
+    sent = " ".join(ollama.texts)
+    assert all(word in sent for word in ("vault", "credentials", "slow", "checked"))
+    assert [word for word in ("marmalade", "gooseberry", "orchard", "4111", "rhubarb", "quince") if word in sent] == []
+
+
+@pytest.mark.parametrize("status", [400, 413, 422, 500])
+def test_a_limit_on_the_batch_is_found_once(provider, server, status):
+    server.max_texts, server.refusal = 10, status
+    texts = [f"text {number}" for number in range(100)]
+    assert np.array_equal(embed(texts), [server.vector("small", text) for text in texts])
+    assert [len(request["input"]) for request in server.requests] == [64, 32, 16, *[8] * 12, 4]
+
+
+def test_texts_that_a_server_drops_silently_are_sent_again(provider, server):
+    server.script = [lambda handler: handler.reply(200, {"embeddings": [[1.0]], "data": [{"embedding": [1.0]}]})]
+    assert np.array_equal(embed(["one", "two"]), [server.vector("small", "one"), server.vector("small", "two")])
+
+
+def test_a_limit_on_length_cuts_long_texts_and_keeps_batches_large(provider, server):
+    server.max_characters = 300
+    texts = [f"text {number}" + " long" * 200 * (number % 50 == 7) for number in range(500)]
+    vectors = embed(texts)
+    assert np.array_equal(vectors[:7], [server.vector("small", text) for text in texts[:7]])
+    assert np.array_equal(vectors[7], server.vector("small", texts[7][: len(texts[7]) // 4]))
+    assert len(vectors) == 500 and len(server.requests) < 30
+
+
+def test_a_server_that_refuses_everything_is_given_up(provider, server, shop):
+    server.max_texts = 0
+    count, warning = shop.embed()
+    assert count == 0 and "400: input is too large" in warning and len(server.requests) < 12
+
+
+@pytest.fixture
+def behind_proxy(monkeypatch):
+    """Every request goes to the proxy, so the server's name is never looked up."""
+
+    def configure(url):
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("ALL_PROXY", url)
+        monkeypatch.setenv("GRAPHMIND_EMBED", "ollama")
+        monkeypatch.setenv("GRAPHMIND_EMBED_URL", "http://embedder.invalid")
+
+    return configure
+
+
+@pytest.mark.parametrize("speaks_socks", [True, False])
+def test_a_socks_proxy_is_used_or_its_failure_named(server, behind_proxy, speaks_socks):
+    def serve(listener):
+        connection, address = listener.accept()
+        with connection:
+            connection.recv(100)
+            connection.sendall(b"\x05\x00" if speaks_socks else b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            if speaks_socks and b"embedder.invalid" in connection.recv(300):
+                connection.sendall(b"\x05\x00\x00\x01" + bytes(6))
+                server.finish_request(connection, address)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, args=(listener,), daemon=True).start()
+        behind_proxy(f"socks5h://127.0.0.1:{listener.getsockname()[1]}")
+        if speaks_socks:
+            assert np.array_equal(embed(["text"]), [server.vector("all-minilm", "text")])
+        else:
+            with pytest.raises(ModelError, match="did not answer"):
+                embed(["text"])
+
+
+def test_a_proxy_of_an_unknown_kind_gives_a_lexical_answer(shop, behind_proxy, refusing_url):
+    behind_proxy(refusing_url.replace("http://", "socks4://me:marmalade@"))
+    warning = shop.ask("track a parcel")["warning"]
+    assert "lexical" in warning and "ALL_PROXY" in warning and "marmalade" not in warning
