@@ -1,7 +1,9 @@
 import pytest
 
 from graphmind import Workspace
+from graphmind.errors import UsageError
 from graphmind.reports.view import contents
+from graphmind.reports.view.signatures import without_values
 from tests.projects import write_project
 from tests.reports.browser import find_chromium, started
 
@@ -54,7 +56,7 @@ def shop(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def file(shop):
-    return shop.path / shop.call("graph.view")["path"]
+    return shop.path / shop.call("graph.view", out=shop.path.parent / "all.html", memory=True, values=True)["path"]
 
 
 @pytest.fixture
@@ -78,7 +80,7 @@ def title(page):
 
 
 def test_it_asks_for_nothing_and_is_allowed_to_run_nothing_else(browser, file):
-    assert file.parent.name == ".graphmind" and "secret" not in file.read_text()
+    assert "secret" not in file.read_text()
     browser.open(file)
     assert browser.problems() == []
     requests = [it["request"]["url"] for it in browser.happened("Network.requestWillBeSent")]
@@ -205,3 +207,45 @@ def test_a_workspace_without_code(browser, project, text, said):
     browser.open(workspace.path / workspace.call("graph.view")["path"])
     assert said in browser.texts("#details")[0] and len(browser.texts(".card")) == bool(text)
     assert browser.problems() == []
+
+
+def test_by_default_a_page_holds_no_note_and_no_value(project):
+    workspace = project("=== a.py\nLIMIT = 'quince'\ndef pay(user='rhubarb'):\n    '''Use password=marmalade here.'''")
+    workspace.call("memory.add", text="About gooseberry.", symbols=["pay"])
+    private = ["quince", "rhubarb", "marmalade", "gooseberry"]
+
+    def shown(**arguments):
+        text = (workspace.path / workspace.call("graph.view", **arguments)["path"]).read_text()
+        return [word for word in private if word in text]
+
+    assert workspace.call("graph.view")["path"] == ".graphmind/view.html"
+    assert shown() == shown(out="page.html") == []
+    assert shown(out="page.html", memory=True) == ["gooseberry"]
+    assert shown(values=True) == private[:3]
+    assert "--memory" in workspace.call("graph.view", format="text")["text"]
+    for out in (None, ".graphmind/notes.html"):
+        with pytest.raises(UsageError, match="--out"):
+            shown(memory=True, out=out)
+
+
+@pytest.mark.parametrize(
+    ("language", "kind", "name", "signature", "expected"),
+    [
+        ("python", "variable", "T", 'T: dict[str, int] = {"a": 1}', "T: dict[str, int] = …"),
+        ("python", "method", "m", "def m(p='a, b)', *, q=f(1, x), r) -> int", "def m(p=…, *, q=…, r) -> int"),
+        ("python", "function", "m", 'def m(p="cut sho', "def m(p=…"),
+        ("typescript", "function", "f", "f = (a: (b) => void = g, c = /x/): A", "f = (a: (b) => void = …, c = …): A"),
+        ("typescript", "type", "T", 'type T<X = Y> = "a" | X', "type T<X = Y> = … | X"),
+        ("go", "field", "F", 'F string `default:"a"`', "F string …"),
+        ("c", "macro", "K", "#define K word", "#define K"),
+        ("cpp", "variable", "n", "int32_t n{0x1F}", "int32_t n{…}"),
+        ("cpp", "method", "operator=", "S& operator=(const S& o)", "S& operator=(const S& o)"),
+        ("java", "constant", "A", 'A("a", 9)', "A(…, …)"),
+        ("ruby", "method", "n", "def n a = :b, c: %q(d), e:", "def n a = …, c: …, e:"),
+        ("php", "constant", "K", "define('K', 'a')", "define(…, …)"),
+        ("rust", "function", "f", "fn f<'a>(x: &'a dyn I<T = u8>)", "fn f<'a>(x: &'a dyn I<T = u8>)"),
+        ("bash", "variable", "P", "export P=word", "export P=…"),
+    ],
+)
+def test_a_signature_loses_its_values_and_keeps_its_shape(language, kind, name, signature, expected):
+    assert without_values(signature, name, kind, language) == expected

@@ -83,6 +83,10 @@ def export(context: Context, request: Export) -> Items[Exported]:
 
     Without arguments, the subsystems. With a scope, its files. With symbols or a stash, what is around them.
     """
+    names_a_part = request.symbols or request.scope or request.from_stash or request.level
+    if (request.tenant_id or request.project_id) and not names_a_part:
+        # This is how memd's users back up, and a diagram in place of their notes would go unnoticed.
+        raise UsageError("`export` draws the code, which has no tenant or project; for notes, run `memory export FILE`")
     path = destination(context, request.out, _SUFFIXES) if request.out else None
     if path and path.suffix.lower() not in _SUFFIXES:
         raise UsageError(f"the name of the file chooses its format, so it must end in one of {', '.join(_SUFFIXES)}")

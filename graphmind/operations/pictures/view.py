@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from graphmind.errors import BusyError, MemoryFileError
+from graphmind.errors import BusyError, MemoryFileError, UsageError
 from graphmind.operations.context import Context
 from graphmind.operations.pictures.common import Scope, destination, files_in, own_code, write
 from graphmind.operations.registry import Request, about, operation
@@ -17,7 +17,8 @@ from graphmind.reports.notations import one_line
 class View(Request):
     scope: Scope | None = None
     out: Annotated[str, about("The file to write; .graphmind/view.html by default.", "-o", min_length=1)] | None = None
-    memory: Annotated[bool, about("Include notes, stashes and trails.")] = True
+    memory: Annotated[bool, about("Include notes, stashes and trails. It needs --out.")] = False
+    values: Annotated[bool, about("Include the values of constants and defaults.")] = False
 
 
 class Viewed(Paged):
@@ -27,6 +28,10 @@ class Viewed(Paged):
     symbols: int
     records: int  # Notes, stashes and trails.
     left_out: dict[str, int]  # How many files, symbols, links or records are past the limits.
+    withheld: list[str]  # Of `memory` and `values`, those that were not asked for.
+
+
+_WITHHELD = {"memory": "notes (--memory adds them)", "values": "values of constants and defaults (--values)"}
 
 
 def _text(result: Viewed) -> list[str]:
@@ -36,23 +41,30 @@ def _text(result: Viewed) -> list[str]:
     if result["left_out"]:
         counts = ", ".join(f"{count:,} {what}" for what, count in result["left_out"].items())
         lines.append(f"left out, tests first: {counts}; a narrower scope holds more")
+    if result["withheld"]:
+        lines.append(f"it holds no {' and no '.join(_WITHHELD[name] for name in result['withheld'])}")
     return lines
 
 
 @operation("graph.view", View, command="view", positional=("scope",), text=_text, writes=True)
 def view(context: Context, request: View) -> Items[Viewed]:
-    """Write one HTML file, which works offline, to explore subsystems, files, symbols and memory."""
+    """Write one HTML file, which works offline, to explore subsystems, files and symbols, and if asked the memory."""
     from graphmind.reports.project.survey import Survey
     from graphmind.reports.view.assemble import assemble
     from graphmind.reports.view.contents import Contents
     from graphmind.reports.view.remembered import remembered
 
     path = destination(context, request.out, (".html", ".htm")) if request.out else None
+    if request.memory and (path is None or FOLDER in path.parts):
+        # `memory forget` promises that no file in graphmind's own folder keeps the text.
+        raise UsageError(f"a page with notes is yours to keep or share, so name a file outside {FOLDER} with --out")
     graph = context.graph
     survey = Survey(context.keeper, graph)
     structure, (name, _, description) = survey.structure, survey.identity
     files = files_in(context, structure, request.scope)
-    contents = Contents(graph, structure, files, {file.file for file in own_code(structure, files)})
+    contents = Contents(
+        graph, structure, files, {file.file for file in own_code(structure, files)}, values=request.values
+    )
     records, aside = [], ""
     try:
         if request.memory:
@@ -74,6 +86,7 @@ def view(context: Context, request: View) -> Items[Viewed]:
         "symbols": len(contents.symbols),
         "records": len(records),
         "left_out": {what: count for what, count in contents.left_out.items() if count},
+        "withheld": [name for name in _WITHHELD if not getattr(request, name)],
     }
     if aside:
         result["aside"] = aside

@@ -14,6 +14,7 @@ from msgspec import field
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
 from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, STASH, Record, now_ms
+from graphmind.memory.sharing import for_sharing, is_private
 from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import once, tags_of
@@ -25,7 +26,13 @@ from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json, count
 _MARKDOWN_MARK = "<!-- Written by graphmind, and written over by its next export. -->"
 
 
+IncludePrivate = Annotated[
+    bool, about("For a backup: also session summaries, which hold prompts and searches, and secrets in quoted code.")
+]
+
+
 class Selection(Request, kw_only=True):
+    include_private: IncludePrivate = False
     include_superseded: Annotated[bool, about("In OMF: superseded records too.", rare=True)] = True
     include_expired: Annotated[bool, about("In OMF: expired records too.", rare=True)] = True
     include_history: Annotated[bool, about("In OMF and Markdown: the history tier too.", rare=True)] = False
@@ -49,8 +56,23 @@ def _records(context: Context, request: Request, tenant: str | None) -> list[Rec
     return [it for it in every if tenant in (None, it.tenant) and request.project_id in (None, it.project)]
 
 
+def _shareable(records: list[Record], include_private: bool) -> tuple[list[Record], str]:
+    """Also says what was left out, if anything was."""
+    if include_private:
+        return records, ""
+    public = [record for record in records if not is_private(record)]
+    shared = list(map(for_sharing, public))
+    omissions = []
+    if sessions := len(records) - len(public):
+        omissions.append(f"the prompts and searches in {counted(sessions, 'session')}")
+    if redacted := sum(before != after for before, after in zip(public, shared, strict=True)):
+        omissions.append(f"values in the code that {counted(redacted, 'record')} quoted")
+    return shared, f"left out: {', and '.join(omissions)}; --include-private keeps them" if omissions else ""
+
+
 def _places(context: Context, record: Record) -> Sequence[Location]:
-    return context.locator.all_of(record) if record.anchors else ()
+    """By the stored record, since a copy for sharing may have lost what its anchors are found by."""
+    return context.locator.all_of(context.book.records[record.id]) if record.anchors else ()
 
 
 class Export(Selection):
@@ -75,6 +97,7 @@ class Exported(Paged):
     format: str
     records: int
     other_tenants: NotRequired[int]  # Records that were left out.
+    withheld: NotRequired[str]  # What is private, and was left out.
     files: NotRequired[int]
     kept: NotRequired[list[str]]  # Files of the user's, where a page would have gone.
     text: NotRequired[str]  # What `-` asks for.
@@ -86,12 +109,14 @@ def _exported_text(result: Exported) -> list[str]:
     lines = [f"wrote {counted(result['records'], 'record')} to {result['path']}"]
     if others := result.get("other_tenants"):
         lines.append(f"{counted(others, 'record')} of other tenants left out; --all-tenants takes them too")
+    if "withheld" in result:
+        lines.append(result["withheld"])
     return [*lines, *(f"left as it is, since it has been edited: {it}" for it in result.get("kept", ()))]
 
 
 @operation("memory.export", Export, command="memory export", positional=("file",), text=_exported_text, writes=True)
 def export(context: Context, request: Export) -> Items[Exported]:
-    """Write the whole memory as text that a team can commit and merge, or as OMF, Markdown or an Obsidian vault."""
+    """Write the memory as text that a team can commit and merge, or as OMF, Markdown or an Obsidian vault."""
     from graphmind.memory import vault
     from graphmind.memory.whole_files import written_whole
 
@@ -108,13 +133,18 @@ def export(context: Context, request: Export) -> Items[Exported]:
         records = [it for it in records if it.kind in kinds]
     if format_ != "lines":
         records = request.for_omf(records, now) if format_ == "omf" else _shown(records, request.include_history)
+    records, withheld = _shareable(records, request.include_private)
     result: Exported = {"path": request.file, "format": format_, "records": len(records)}
+    if withheld:
+        result["withheld"] = withheld
     if context.caller.outside and (
         others := sum(tenant not in (None, it.tenant) for it in context.book.records.values())
     ):
         result["other_tenants"] = others
     if request.file == "-" and format_ != "obsidian":
         files.for_a_person(context, "exporting to stdout")
+        if withheld:
+            result["aside"] = withheld
         return once({**result, "text": b"".join(_content(context, format_, records, now)).decode()})
     path = _destination(context, request, format_)
     if format_ == "obsidian":
@@ -198,9 +228,11 @@ def export_omf(context: Context, request: Selection) -> Items[OmfDocument]:
 
     now = now_ms()
     records = request.for_omf(_records(context, request, context.tenant), now)
+    records, withheld = _shareable(records, request.include_private)
 
     def build(start: int, stop: int) -> OmfDocument:
-        return {"document": omf.document((omf.item_of(it, now) for it in records[start:stop]), now)}
+        document = omf.document((omf.item_of(record, now) for record in records[start:stop]), now)
+        return {"document": document, "aside": withheld} if withheld else {"document": document}
 
     return Items(len(records), build, code=0, tokens=_budget(context))
 
@@ -208,6 +240,7 @@ def export_omf(context: Context, request: Selection) -> Items[OmfDocument]:
 class ExportMarkdown(Request, kw_only=True):
     limit: Annotated[int, about("At most this many records, the newest.", ge=1, le=MAX_COUNT)] = MAX_COUNT
     include_history: Annotated[bool, about("The history tier too.")] = False
+    include_private: IncludePrivate = False
 
 
 class Page(TypedDict):
@@ -230,7 +263,9 @@ def export_markdown(context: Context, request: ExportMarkdown) -> Items[Pages]:
     from graphmind.memory import markdown, vault
 
     now, groups = now_ms(), defaultdict(list)
-    for record in _shown(_records(context, request, context.tenant), request.include_history)[-request.limit :]:
+    records = _shown(_records(context, request, context.tenant), request.include_history)
+    records, withheld = _shareable(records, request.include_private)
+    for record in records[-request.limit :]:
         groups[record.project, record.type or record.kind].append(record)
     keys = sorted(groups)
 
@@ -239,4 +274,8 @@ def export_markdown(context: Context, request: ExportMarkdown) -> Items[Pages]:
         parts = markdown.page(f"{project} {type_}", groups[project, type_], lambda it: _places(context, it), now)
         return {"path": f"{folder}/{vault.folder_name(type_)}.md", "content": "\n\n".join(parts) + "\n"}
 
-    return Items(len(keys), lambda start, stop: {"files": [page(*it) for it in keys[start:stop]]}, 0, _budget(context))
+    def build(start: int, stop: int) -> Pages:
+        pages = [page(*key) for key in keys[start:stop]]
+        return {"files": pages, "aside": withheld} if withheld else {"files": pages}
+
+    return Items(len(keys), build, 0, _budget(context))

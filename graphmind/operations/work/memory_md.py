@@ -18,6 +18,7 @@ from graphmind.operations.work import generated
 from graphmind.operations.work.agent_context import Output
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, counted, printable, tokens_in
 from graphmind.render.frames import one_line
+from graphmind.render.markdown import plain
 
 _ANCHORS = 2
 _SECTIONS = {TENANT: "Tenant-Wide Takeaways", CROSS_TENANT: "Cross-Tenant Takeaways"}
@@ -96,13 +97,14 @@ def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
 
 
 def _line(context: Context, trust: Trust, takeaway: Takeaway) -> str:
-    """One line, so that no stored text can start a heading or an item."""
+    """One line, in which stored text stays text."""
     record = takeaway.record
     if takeaway.scope == CROSS_TENANT:
-        return f"- {takeaway.text} (tenant {one_line(record.tenant)})"
+        return f"- {plain(takeaway.text)} (tenant {plain(one_line(record.tenant))})"
     anchors = sorted(anchor_views(context, record), key=lambda it: it["state"] not in (CHANGED, GONE))[:_ANCHORS]
     marks = marks_of({"anchors": anchors, **standing(trust, record)})
-    return " ".join(["-", f"[{short(record.id)}]", takeaway.text, *["—"] * bool(marks), *" ".join(marks).split()])
+    line = f"- [{plain(short(record.id))}] {plain(takeaway.text)}"
+    return f"{line} — {plain(' '.join(marks))}" if marks else line
 
 
 def _markdown(shown: list[tuple[Takeaway, str]], cross_tenant: bool) -> str:

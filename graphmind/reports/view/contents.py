@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphmind.redaction import without_secrets
 from graphmind.reports.structure import is_code
 from graphmind.reports.subgraph import EDGE_KINDS
+from graphmind.reports.view.signatures import without_values
 from graphmind.store.schema import CANDIDATE_KINDS
 
 if TYPE_CHECKING:
@@ -30,7 +32,9 @@ Table = dict[str, list[Any]]
 
 
 class Contents:
-    def __init__(self, graph: Graph, structure: Structure, files: Sequence[File], own: set[int]) -> None:
+    def __init__(
+        self, graph: Graph, structure: Structure, files: Sequence[File], own: set[int], *, values: bool
+    ) -> None:
         self._graph, self._structure = graph, structure
         self.left_out: dict[str, int] = {}
         ranked = sorted(files, key=lambda it: (it.file not in own, not is_code(it), -round(it.rank, 2), it.path))
@@ -45,6 +49,16 @@ class Contents:
         self._symbols = _table(graph, f"{self._start} {_SYMBOL_ROWS}")
         self.symbols = {id_: at for at, id_ in enumerate(self._symbols.pop("id"))}
         self.left_out["symbols"] = defined - len(self.symbols)
+        if not values:
+            self._remove_values()
+
+    def _remove_values(self) -> None:
+        symbols = self._symbols
+        rows = zip(symbols["signature"], symbols["name"], symbols["kind"], symbols["file"], strict=True)
+        symbols["signature"] = [
+            without_values(signature, name, kind, self.files[file].language) for signature, name, kind, file in rows
+        ]
+        symbols["doc"] = [doc and without_secrets(doc) for doc in symbols["doc"]]
 
     def tables(self) -> dict[str, object]:
         links = _table(self._graph, f"{self._start}, {_links(whole=self._whole)}")
