@@ -17,6 +17,7 @@ _UNITS = {
     **dict.fromkeys(("w", "wk", "week"), 604_800_000),
 }
 _PART = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})\s*([a-z]*)\s*")
+_MONTHS = re.compile(r"[0-9]\s*M\b")
 _MAX_MS = 1000 * 365 * _UNITS["d"]
 # As milliseconds these lie in 1970 to 1973. Smaller numbers pass, since programs write 1 or 1000 for "long ago".
 _NOT_EPOCH_MS = range(10**7, 10**11)
@@ -34,6 +35,8 @@ def duration_ms(written: str, *, bare_is_ms: bool = False) -> int:
         raise UsageError(f"{written[:80]!r} is not a length of time such as 30m, 2h, 7d or 1w")
     if not parts[0][1] and float(text) and not bare_is_ms:
         raise UsageError(f"the length of time {text} needs a unit: {text}d for days, or w, h, m, s or ms")
+    if _MONTHS.search(written) and not bare_is_ms:
+        raise UsageError(f"{written!r} could be minutes or months; write minutes as m, and months in days, as in 90d")
     return min(round(sum(float(number) * _UNITS[unit] for number, unit in parts)), _MAX_MS)
 
 

@@ -16,7 +16,7 @@ from graphmind.memory.book import Book, Change
 from graphmind.memory.duplicates import ALSO
 from graphmind.memory.lessons import LESSON
 from graphmind.memory.records import ARTIFACT, DOCUMENT, FACT, SESSION, SHORT_ID, TRAIL, Record, new_id
-from graphmind.memory.wording import wording
+from graphmind.memory.wording import canonical, wording
 from graphmind.spelling import folded
 
 _WORD = re.compile(r"\w+")
@@ -38,7 +38,7 @@ class Quotations:
 
     @cached_property
     def _remaining_text(self) -> str:
-        return "\n".join(folded(record.text) for record in self._remaining if record.kind != SESSION)
+        return "\n".join(folded(record.text) for record in self._remaining if not summaries.is_recording(record))
 
     def found_in(self, line: str) -> bool:
         """Whether it holds a run of the forgotten words, or one that the memory no longer has anywhere else."""
@@ -60,7 +60,12 @@ def forget(change: Change, book: Book, record: Record) -> list[Record]:
         change.erase("forget", doomed)
     _reinstate_sources(change, book, erased)
     _clean_steps(change, book, erased)
-    _clean_summaries(change, book, erased)
+    remaining = [other for other in book.records.values() if other.id not in erased]
+    quotations = Quotations(erased.values(), remaining)
+    for check in filter(tasks.is_claim_check, book.shelf(change.tenant, ARTIFACT)):
+        if check.id not in erased and quotations.found_in(check.fields.get("summary", "").partition(": ")[2]):
+            change.erase("forget", erased.setdefault(check.id, check))
+    _clean_summaries(change, book, erased, quotations)
     return list(erased.values())
 
 
@@ -88,7 +93,12 @@ def _with_copies(book: Book, record: Record) -> dict[str, Record]:
 
     def says_it(other: Record) -> bool:
         """An earlier text of a file is a version of the same document."""
-        return other.kind == DOCUMENT or not said.isdisjoint(_wordings(other))
+        if other.kind == DOCUMENT:
+            return True
+        # A lesson leaves out a wording that is a sentence of a fuller one.
+        if _is_made_from(record, other) and canonical(other.text) in canonical(record.text):
+            return True
+        return not said.isdisjoint(_wordings(other))
 
     found, pending = {}, [record, *filter(says_it, shared)]
     while pending:
@@ -146,9 +156,8 @@ def _redirect(change: Change, book: Book, old_id: str, new_id_: str) -> None:
                 change.update("relink", record, new_id_, links=links, fields=fields)
 
 
-def _clean_summaries(change: Change, book: Book, erased: dict[str, Record]) -> None:
+def _clean_summaries(change: Change, book: Book, erased: dict[str, Record], quotations: Quotations) -> None:
     """A summary quotes decisions, failures and tasks, each after its id, and what was asked."""
-    quotations = Quotations(erased.values(), [record for record in book.records.values() if record.id not in erased])
     ids = {*change.records, *(tasks.task_id_of(record) for record in erased.values())}
     marks = [f"[{id_[-SHORT_ID:]}]" for id_ in ids]
     for record in book.shelf(change.tenant, SESSION):

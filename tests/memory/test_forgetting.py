@@ -62,6 +62,15 @@ def test_the_other_sources_of_a_lesson_count_again(project):
     assert "zebra" not in journal_text(workspace) and texts(workspace) == [plain]
 
 
+def test_a_forgotten_lesson_takes_a_source_that_is_one_of_its_sentences(project):
+    workspace = project()
+    text = f"Log in to the staging box with the key {SECRET}."
+    add(workspace, text, f"{text} Thanks.")
+    [lesson] = workspace.call("memory.consolidate", force=True)["lessons"]
+    workspace.memory_forget(lesson["chunk_id"])
+    assert SECRET not in journal_text(workspace)
+
+
 def test_a_correction_outlives_what_it_corrected_and_a_files_versions_do_not(project):
     workspace = project()
     old = workspace.memory_add(f"The key is {SECRET}.")["chunk_id"]
@@ -81,7 +90,8 @@ def test_summaries_lose_the_text_and_the_searches_for_it(project):
     for query in (SECRET, "glaze"):
         workspace.memory_search(query)
         workspace.call("session.save")
-    assert sum(SECRET in record.text for record in stored(workspace).values()) == 3
+    workspace.call("artifact.find_related", claim=f"Is it {SECRET}?", create_artifact=True)
+    assert sum(SECRET in record.text for record in stored(workspace).values()) == 4
     workspace.memory_forget(note)
     assert SECRET not in journal_text(workspace)
     [summary] = texts(workspace, kind="session")

@@ -155,6 +155,15 @@ def test_arguments_that_are_not_utf8_are_refused(project):
         assert done.returncode == 2 and "UTF-8" in done.stderr
 
 
+def test_a_batch_refuses_only_the_row_that_is_not_utf8(project):
+    workspace = project()
+    rows = [{"tool": "memory.add", "arguments": {"text": text}} for text in ("Ask Ann.", "Ask José.")]
+    lines = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+    (workspace.path / "rows.jsonl").write_bytes(lines.encode("cp1252"))
+    assert "not UTF-8" in run(workspace.path, "batch", "--jsonl", workspace.path / "rows.jsonl").stdout
+    assert texts(workspace) == ["Ask Ann."]
+
+
 def test_a_text_that_two_files_share_outlives_a_change_to_one(project):
     workspace = project()
     for name in ("a.md", "b.md"):

@@ -332,7 +332,7 @@ def test_durations_and_dates():
     assert {
         moment_ms(it) for it in ("1970-01-03", "1970/01/03", "1970-01-03 01:00+01:00", "172800000", 172_800_000)
     } == {172_800_000}
-    for bad in ("", "soon", "-1d", "1y", "1 2", "1,5h", "30", "1.5"):
+    for bad in ("", "soon", "-1d", "1y", "1 2", "1,5h", "30", "1.5", "3M"):
         with pytest.raises(UsageError):
             duration_ms(bad)
     with pytest.raises(UsageError, match="not a date"):
