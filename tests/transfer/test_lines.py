@@ -87,10 +87,10 @@ def test_an_export_imported_into_an_empty_workspace_gives_an_equal_memory(checko
     def check(steps, text):
         empty(first), empty(second)
         fill(first, steps if kinds else [(which, text, ["charge"]) for which in range(15)])
-        exported, records = first.export(force=True), first.records()
+        exported, records = first.export(force=True, include_private=True), first.records()
         second.take(exported)
         assert second.records() == records
-        assert second.export(force=True).read_bytes() == exported.read_bytes()
+        assert second.export(force=True, include_private=True).read_bytes() == exported.read_bytes()
         assert first.memory_list(all=True) == second.memory_list(all=True)
         lines = exported.read_text("utf-8").splitlines()
         assert lines == sorted(lines) and len(lines) == len(records) + 1
