@@ -35,7 +35,6 @@ class Watcher:
         self._folders: dict[int, str] = {}
         self._exhausted = False
         self._rule_sources = StampedFiles()
-        self._place = _place_of(root)
 
     def close(self) -> None:
         self._inotify.close()
@@ -63,9 +62,8 @@ class Watcher:
 
     def changes(self) -> set[str] | None:
         """The paths touched since the last call, up to this moment. None if there may be others."""
-        flags, place = self._flags, _place_of(self._root)
-        complete = place == self._place and not self._exhausted and not self._rule_sources.may_have_changed()
-        self._place = place
+        flags = self._flags
+        complete = not self._exhausted and not self._rule_sources.may_have_changed()
         paths = set()
         for descriptor, mask, _, name in self._inotify.read(timeout=0):
             folder = self._folders.get(descriptor)
@@ -75,15 +73,6 @@ class Watcher:
             elif folder is not None and name != ".graphmind":
                 paths.add(f"{folder}/{name}" if folder else name)
         return paths if complete else None
-
-
-def _place_of(root: Path) -> tuple[str, int, int] | None:
-    """Which folder the path leads to now. A watch follows its folder away, and sends no event if one above is moved."""
-    try:
-        status = os.stat(root)
-    except OSError:
-        return None
-    return os.path.realpath(root), status.st_dev, status.st_ino
 
 
 def _is_remote(root: Path) -> bool:
