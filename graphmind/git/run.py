@@ -93,6 +93,9 @@ def git(
     """
     with ExitStack() as stack:
         settings = {**_SAFETY_SETTINGS, **_OUTPUT_SETTINGS}
+        if command == "ls-files":
+            # Listing runs nothing, and must work where another user owns the repository, as in a container.
+            settings["safe.directory"] = "*"
         if command in _FILTERING and (filters := _filter_names(root, seconds)):
             settings["include.path"] = stack.enter_context(_file_that_disables(filters))
         options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]

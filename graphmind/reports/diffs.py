@@ -97,7 +97,10 @@ def _on_disk_since(root: Path, start: str) -> list[FileDiff]:
         if folder in moved:
             diffs += _in_submodule(root, moved[folder], on_disk=True)
         elif _is_checked_out(root / folder):
-            diffs += _below(folder, working_diff(root / folder))
+            try:
+                diffs += _below(folder, working_diff(root / folder))
+            except GitError:
+                diffs.append(FileDiff(folder, folder, "modified", whole=True))
     return _limited([*diffs, *added.values()])
 
 
@@ -305,22 +308,30 @@ def _code_lines(path: str, text: str, numbers: Sequence[int]) -> list[int]:
         if line in ("", "*", "//") or (line.startswith(comments) and (hashes or "*/" not in line[:-2]))
     }
     if idle and language:
-        idle -= _inside_strings(text, language, idle)
+        idle -= _more_than_comments(text, language, idle, set(numbers))
     return [number for number in stripped if number not in idle]
 
 
-def _inside_strings(text: str, language: Language, numbers: set[int]) -> set[int]:
-    """Those of these lines that start inside a string, where a blank line or a `#` is data."""
+def _more_than_comments(text: str, language: Language, numbers: set[int], changed: set[int]) -> set[int]:
+    """Those of these lines that only look like a comment or a blank, or that put other lines in or out of a comment."""
     from graphmind.syntax.extract import parse_text
 
-    tree, _ = parse_text(text, language)
-    inside = set()
+    tree, source = parse_text(text, language)
+    lines, found = source.split(b"\n"), set()
     for number in numbers if tree else ():
         assert tree is not None
-        node = tree.root_node.descendant_for_point_range((number - 1, 0), (number - 1, 0))
-        if node and any(word in node.type for word in ("string", "heredoc", "nowdoc", "text_block")):
-            inside.add(number)
-    return inside
+        line = lines[number - 1] if number <= len(lines) else b""
+        point = (number - 1, len(line) - len(line.lstrip()))
+        if (node := tree.root_node.descendant_for_point_range(point, point)) is None:
+            continue
+        if any(word in node.type for word in ("string", "heredoc", "nowdoc", "text_block")):
+            found.add(number)
+        elif (b"/*" in line) != (b"*/" in line) and line.lstrip().startswith((b"/*", b"*/")):
+            comment = node.parent if node.parent and "comment" in node.parent.type else node
+            span = range(comment.start_point[0] + 1, comment.end_point[0] + 2)
+            if "comment" not in comment.type or not changed.issuperset(span):
+                found.add(number)
+    return found
 
 
 def _owners(nodes: list[Node], numbers: Sequence[int]) -> list[tuple[Node, int]]:

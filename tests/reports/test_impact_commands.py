@@ -142,7 +142,10 @@ MODULES = "-pl core -am -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=
             "(cd ./web && env TZ=UTC npx --no-install jest -c unit.json -t '(shouts)$' --runTestsByPath user.test.ts)",
         ),
         ("login", r"(cd ./web && npx --no-install playwright test -g '(signs in)' 'e2e/\[id\]\.spec\.ts')"),
-        ("Plus", "(cd ./go && go test -count=1 -run '^(TestPlus)$' .)"),
+        (
+            "Plus",
+            "(cd ./go && go test -count=1 -run '^(TestPlus)$' .)  # go/a_plan9_test.go cannot run on this machine",
+        ),
     ],
 )
 def test_each_runner_gets_its_own_command(projects, target, expected):
@@ -227,3 +230,102 @@ def test_with_nothing_to_run_the_commands_fail_and_say_why(project, files, cause
     text = printed(project(files).path, "code.impact", targets="add", format="commands")
     done = subprocess.run(["sh", "-e"], input=text, text=True, capture_output=True)
     assert done.returncode == 1 and cause in done.stderr
+
+
+HIDDEN = """
+=== cart.py
+def total(): return 1
+def fee(): return 2
+def tip(): return 3
+def vat(): return 4
+class Item:
+    def price(self): return 5
+=== jobs.py
+def nightly(): return load("app.cart.total")
+=== report.py
+from elsewhere.cart import fee
+def report(): return fee()
+=== page.html
+{{ item.price }}
+=== plugin.py
+import pytest, cart
+@pytest.fixture
+def tipped(): return cart.tip()
+=== test_cart.py
+import cart
+def test_all(): cart.total(), cart.fee(), cart.tip(), cart.Item().price()
+def test_idle(): pass
+=== test_jobs.py
+from jobs import nightly
+def test_nightly(): nightly()
+=== test_report.py
+from report import report
+def test_report(): report()
+=== test_pages.py
+def test_page(client): client.get("/")
+=== test_tips.py
+def test_tip(tipped): pass
+=== test_script.py
+import cart
+assert cart.vat() == 4
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("total", "pytest test_cart.py::test_all test_jobs.py::test_nightly test_pages.py"),
+        ("fee", "pytest test_cart.py::test_all test_pages.py test_report.py::test_report"),
+        ("price", "pytest test_cart.py::test_all test_pages.py"),
+        ("tip", "pytest test_cart.py::test_all test_pages.py test_tips.py"),
+        ("vat", "test_script"),
+        ("page.html", "pytest"),
+    ],
+)
+def test_a_test_of_its_own_does_not_hide_the_other_ways_to_a_function(project, target, expected):
+    assert commands_for(project(HIDDEN).path, targets=target) == [f"python3 -m {expected}"]
+
+
+def test_code_that_is_commented_out_or_left_unparsable_is_tested(project):
+    workspace = project("""
+        === package.json
+        {"devDependencies": {"jest": "29"}}
+        === a.js
+        export function add() {
+          check()
+          return 1
+        }
+        === a.test.js
+        import { add } from "./a"
+        it("adds", () => { add() })
+    """)
+    run(root := workspace.path, "init", "-q")
+    commit(root)
+    for new, is_tested in (
+        ("/*\n  check()\n*/", True),
+        ("/*\n  why\n*/\n  check()", True),
+        ("// why\n  check()", False),
+        ("check(((", True),
+    ):
+        edit(root / "a.js", "  check()", new)
+        assert ("jest" in commands_for(root)[0]) == is_tested
+        run(root, "checkout", "-q", ".")
+
+
+def test_a_django_application_without_a_script(project):
+    workspace = project("""
+        === cart.py
+        def total(): pass
+        === tests/settings.py
+        INSTALLED_APPS = []
+        === tests/test_cart.py
+        from django.test import TestCase
+        from cart import total
+        class Cart(TestCase):
+            def test_total(self): total()
+    """)
+    label = "tests.test_cart.Cart.test_total"
+    assert printed(workspace.path, "code.impact", targets="total", format="tests") == f"{label}\n"
+    assert commands_for(workspace.path, targets="total") == [
+        f"python3 -m django test --noinput --settings=tests.settings {label}"
+    ]

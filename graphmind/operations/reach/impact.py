@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -96,6 +97,12 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
     analysis.changes.add_diff(changed_symbols(context.graph, diffs))
     empty = cast(Impact, {"subject": "", "totals": {}, "complete": True, **{name: [] for name in _SECTIONS}})
     for target in dict.fromkeys(request.targets):
+        if request.only == "commands" and (paths := _files_named(context, target)):
+            # These may be data or configuration too, which the commands cover by running more.
+            analysis.changes.paths += paths
+            files = map(context.graph.catalog.by_path.get, paths)
+            analysis.changes.add_named(modules_of(context.graph, [file for file in files if file and file.language]))
+            continue
         if not (nodes := _named(context, target)):
             if _REVISION.fullmatch(target):
                 raise UsageError(f"{target} is no symbol or file; for a revision, give --commit or --base before it")
@@ -177,6 +184,16 @@ def _patch_text(context: Context, patch: str) -> str:
     return decode(data)
 
 
+def _files_named(context: Context, target: str) -> list[str]:
+    """The file that a target names, or those in its folder. A bare word is a symbol before it is either."""
+    if "/" not in target and target != "." and find_used(context.graph, target, context.path):
+        return []
+    path = context.path(target)
+    if os.path.isfile(context.root / path):
+        return [path]
+    return [file.path for file in context.graph.whole.files.values() if file.path.startswith(path and f"{path}/")]
+
+
 def _named(context: Context, target: str) -> list[Node]:
     graph = context.graph
     # A bare word is a symbol before it is a folder.
@@ -206,7 +223,7 @@ class _Report:
             "changed": (lambda: analysis.changes.listed, lambda it: False, self._change),
             "callers": (callers, lambda it: it[1].doubt, self._caller),
             "tests": (lambda: analysis.tests, lambda it: it[1].doubt, self._test),
-            "test_files": (analysis.test_files, lambda it: it[1].doubt, self._test_file),
+            "test_files": (lambda: self._test_files(request), lambda it: it[1].doubt, self._test_file),
             "importers": (analysis.importers, lambda it: not it.certain, self._importer),
             "noted": (lambda: self._noted(callers()), lambda it: False, lambda it: it),
         }
@@ -238,6 +255,17 @@ class _Report:
         far = sum(it.depth > 1 for name in ("importers", "possible importers") for it in sections.get(name, ()))
         most = min(_ROWS, sum(map(len, sections.values())) - far + _FAR_IMPORTERS)
         return in_sections(sections, build, _SHARES, most=None if asked else most)
+
+    def _test_files(self, request: FindImpact) -> list[tuple[int, Reach, int]]:
+        """Finding those that only spell a reached name means reading all tests, so it is done only on request."""
+        from graphmind.reports.impact.spellings import files_with_unresolved_uses
+
+        found = self._analysis.test_files()
+        if request.only is None or request.certain:
+            return found
+        listed = {file for file, _, _ in found}
+        spelling = files_with_unresolved_uses(self._analysis)
+        return [*found, *((file, reach, 0) for file, reach in spelling.items() if file not in listed)]
 
     def _doubts(self) -> list[str]:
         """Why tests that are not listed may be reached too."""

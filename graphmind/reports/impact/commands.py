@@ -47,6 +47,10 @@ def shell_lines(coverage: Coverage, detail: Detail, covers: Callable[[str], bool
     if not lines and not problems and (coverage.suites or coverage.tests):
         reason = next(iter(coverage.suites.values()), "the tests that are reached cannot run on this machine")
         problems.append(f"{reason}, and no test was found to run")
+    if lines and (skipped := coverage.unrunnable()):
+        last = next(reversed(lines))
+        others = f" and {len(skipped) - 1} more" if skipped[1:] else ""
+        lines[last] = "; ".join(filter(None, [lines[last], f"{skipped[0]}{others} cannot run on this machine"]))
     written = []
     for position, (line, remark) in enumerate(lines.items(), 1):
         # The shell reads these lines from its input, so a test that read from there would swallow the rest.
@@ -68,28 +72,46 @@ def _commands(
     for path, tests in sorted(coverage.tests.items()):
         if files[path].family in toolchain.families and covers(path) and (runner := toolchain.runner(path)):
             selections[runner][path] = tests
-    reason = coverage.suites.get(toolchain, "")
-    whole = [runner for runner, paths in toolchain.suites.items() if any(map(covers, paths))] if reason else []
+    whole: dict[Runner, str] = {}  # With the reason.
+    for runner, paths in toolchain.suites.items() if toolchain in coverage.suites or coverage.runners else ():
+        if (reason := coverage.suites.get(toolchain) or coverage.runners.get(runner)) and any(map(covers, paths)):
+            whole[runner] = reason
     runners = sorted({*selections, *whole})
     wanted = [runner for runner in runners if not _is_untouched_sample(coverage, runner.folder)]
     for runner in wanted or runners:
-        if runner in whole:
-            commands = _within_limit(toolchain, runner, dict.fromkeys(toolchain.suites[runner], ()), Detail.SUITES)
-            yield from ((command, f"all, since {reason}") for command in commands)
-        else:
+        if runner not in whole:
             yield from ((command, "") for command in _within_limit(toolchain, runner, selections[runner], detail))
+            continue
+        try:
+            commands = _whole_suite(toolchain, runner, selections.get(runner, {}))
+        except NoRunnerError:
+            # Stray files that look like tests, and that nothing runs, must not fail a change to another language.
+            changed = (files[path].family for path in coverage.changed if path in files)
+            if runner in selections or not set(toolchain.families).isdisjoint(changed):
+                raise
+        else:
+            yield from ((command, f"all, since {whole[runner]}") for command in commands)
     sources = [path for path in coverage.sources if files[path].family in toolchain.families and covers(path)]
     if sources:
         selected = [
             path for runner in runners for path in (toolchain.suites if runner in whole else selections)[runner]
         ]
-        for command in toolchain.run_besides(sources, selected, whole=bool(whole)):
+        for command in toolchain.run_besides(sources, selected, whole=bool(whole) and toolchain in coverage.suites):
             if not _is_untouched_sample(coverage, command.folder):
                 yield command, ""
 
 
 def _is_untouched_sample(coverage: Coverage, folder: str) -> bool:
     return bool(_SAMPLE_PROJECT.search(folder)) and not any(path.startswith(f"{folder}/") for path in coverage.changed)
+
+
+def _whole_suite(toolchain: Toolchain, runner: Runner, reached: Selection) -> list[Command]:
+    """With the reached files that the runner would not find by itself."""
+    commands, paths = toolchain.run_all(runner), toolchain.suites[runner]
+    if not _fit(commands):
+        return _within_limit(toolchain, runner, dict.fromkeys([*paths, *reached], ()), Detail.FILES)
+    others = {path: () for path in reached if not commands or path not in paths}
+    return [*commands, *_within_limit(toolchain, runner, others, Detail.FILES)] if others else commands
 
 
 def _within_limit(toolchain: Toolchain, runner: Runner, selection: Selection, detail: Detail) -> list[Command]:
@@ -101,7 +123,8 @@ def _within_limit(toolchain: Toolchain, runner: Runner, selection: Selection, de
     if detail != Detail.SUITES and _fit(by_file):
         return by_file
     # Running all would miss a file that the runner does not find by itself.
-    if set(paths) <= set(toolchain.suites.get(runner, ())) and _fit(commands := toolchain.run_all(runner)):
+    is_found = set(paths) <= set(toolchain.suites.get(runner, ()))
+    if is_found and (commands := toolchain.run_all(runner)) and _fit(commands):
         return commands
     if _fit(by_file):
         return by_file

@@ -11,11 +11,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from graphmind.navigate.symbols import symbol_at
 from graphmind.reports.impact.analysis import Analysis
 from graphmind.reports.impact.blocks import GROUP
-from graphmind.reports.impact.links import IMPLICIT, Vertex
-from graphmind.reports.impact.runners.base import Toolchain
+from graphmind.reports.impact.drivers import find_drivers
+from graphmind.reports.impact.links import Vertex
+from graphmind.reports.impact.runners.base import Runner, Toolchain
 from graphmind.reports.impact.spellings import unresolved_uses
 from graphmind.reports.impact.suite import Test
 from graphmind.reports.impact.unknown import is_resolved, unknown_reach
@@ -27,13 +27,14 @@ _TEST_MACRO = re.compile(r"^\s*(?:macro_rules!|proptest!|quickcheck!)", re.MULTI
 
 
 class Coverage:
-    """`tests` and `suites` together are what must run."""
+    """`tests`, `suites` and `runners` together are what must run."""
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._region, self.toolchains = analysis, analysis.region, analysis.toolchains
         self._project = self.toolchains.project
         self.tests: dict[str, list[Test]] = {}  # By file. With none, the file runs whole.
         self.suites: dict[Toolchain, str] = {}  # The languages of which every test runs, and why.
+        self.runners: dict[Runner, str] = {}  # The same for single suites.
         self.sources: set[str] = set()  # The reached files that are not just tests.
         self.changed = analysis.changes.paths
         self._spelled: set[int] = set()  # The definitions that a test uses by a way that was not resolved.
@@ -49,17 +50,22 @@ class Coverage:
         if analysis.limits.possible:
             self._take_unseen()
 
+    def unrunnable(self) -> list[str]:
+        """The reached test files that are for another platform."""
+        return sorted(path for path in self.tests if not self._toolchain(path).runner(path))
+
     def _take(self, analysis: Analysis) -> None:
         """Adds the tests that a walk reached."""
         found: dict[str, list[Test]] = defaultdict(list)
         for test, _ in analysis.tests:
             found[self._path(test.scope)].append(test)
         whole = {self._region.files[file].path for file in analysis.unlisted_tests}
+        for path in sorted({self._path(node) for node in analysis.reached}):
+            if self._toolchain(path).is_configuration(path):
+                self._run_suites_around(path, self._toolchain(path))
         for node in analysis.reached:
             file = self._region.files[node.file]
             toolchain = self.toolchains.of(file.family)
-            if toolchain.is_configuration(file.path):
-                self._widen(file.path, "is loaded for every test")
             # Nothing in the graph uses it, so the runner may.
             is_dead_end = not analysis.links.known.get(node.id) and not analysis.suite.is_test(node)
             if is_dead_end and file.role == "test" and node.kind == "function" and file.path in toolchain.test_files:
@@ -95,7 +101,12 @@ class Coverage:
         for path in analysis.changes.only_comments:
             self.sources.add(path)
             self._run_whole([path] if path in self._toolchain(path).test_files else [])
-        helpers = self._take_black_box_tests()
+        helpers: list[Node] = []
+        for toolchain in self.toolchains.all:
+            if toolchain not in self.suites:
+                drivers = find_drivers(analysis, toolchain)
+                self._run_whole(drivers.test_files)
+                helpers += drivers.definitions
         if not untested and not helpers:
             return
         # "No test reaches it" may be wrong, so the tests of its file run, and failing those, all of its language.
@@ -141,32 +152,6 @@ class Coverage:
                 queue += dependencies[vertex]
         return tested
 
-    def _take_black_box_tests(self) -> list[Node]:
-        """If the reach ends at an entry point, runs the tests that drive the program from outside.
-
-        Returns the helpers that do so for other tests.
-        """
-        region, links = self._region, self._analysis.links
-        helpers: list[Node] = []
-        families = {
-            region.files[node.file].family
-            for node in self._analysis.reached
-            if region.files[node.file].role != "test"
-            and not self._analysis.suite.is_test(node)
-            and (node.id in links.idle_calls or all(link[1] is IMPLICIT for link in links.known.get(node.id, ())))
-        }
-        for toolchain in {self.toolchains.of(family) for family in families} - self.suites.keys():
-            for file in toolchain.code_files():
-                if file.path in toolchain.test_files:
-                    self._run_whole([file.path] if toolchain.black_box.search(self._project.text(file.path)) else [])
-                elif file.role == "test":
-                    text = self._project.text(file.path)
-                    for match in toolchain.black_box.finditer(text):
-                        region.load([file.file])
-                        holder = symbol_at(region.by_file[file.file], text.count("\n", 0, match.start()) + 1)
-                        helpers += filter(None, [holder or region.modules.get(file.file)])
-        return helpers
-
     def _naming_changed_files(self) -> Iterable[str]:
         """The test files of another language that name a changed file, to run it or to read it."""
         files = [file for path in self.changed if (file := self._project.files.get(path)) and is_resolved(file)]
@@ -180,6 +165,14 @@ class Coverage:
     def _run_whole(self, paths: Iterable[str]) -> None:
         for path in list(paths):
             self.tests[path] = []
+
+    def _run_suites_around(self, path: str, toolchain: Toolchain) -> None:
+        """For code that a runner loads before any test: the nearest suite above it, and those beside and below it."""
+        above = [runner.folder for runner in toolchain.suites if path.startswith(runner.folder and f"{runner.folder}/")]
+        top = max(above, key=len, default="")
+        for runner in toolchain.suites:
+            if f"{runner.folder}/".startswith(top and f"{top}/"):
+                self.runners.setdefault(runner, f"{path} is loaded for every test")
 
     def _widen(self, path: str, reason: str) -> None:
         """Runs every test of a file's language. Any test may read a file that is of none, or whose own has no tests."""

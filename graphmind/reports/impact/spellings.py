@@ -11,7 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graphmind.reports.impact.analysis import Analysis
+from graphmind.reports.impact.links import NAME
 from graphmind.reports.impact.runners.base import Toolchain
+from graphmind.reports.impact.walk import Reach
 from graphmind.store.schema import UNSETTLED, Node
 from graphmind.syntax.facts import SCOPE_KINDS
 
@@ -22,9 +24,21 @@ _PACKAGE_FILES = ("__init__", "index", "mod", "lib", "main")
 _COMMENTS = ("#", "//", "*")
 
 
+def files_with_unresolved_uses(analysis: Analysis) -> dict[int, Reach]:
+    """In the order of their paths, each as one step beyond the nearest definition that it spells."""
+    files, found = analysis.toolchains.project.files, analysis.walk.found
+    uses = [use for toolchain in analysis.toolchains.all for use in unresolved_uses(analysis, toolchain)]
+    reaches: dict[int, Reach] = {}
+    for path, node in sorted(uses, key=lambda use: (use[0], found[use[1].id].nearness)):
+        reach = found[node.id]
+        step = Reach(reach.distance + NAME.distance, reach.depth + 1, NAME, node.id, NAME, None)
+        reaches.setdefault(files[path].file, step)
+    return reaches
+
+
 def unresolved_uses(analysis: Analysis, toolchain: Toolchain) -> Iterator[tuple[str, Node]]:
     """Each test file's path, with the definition. The file must spell the definition's module too."""
-    region, definitions = analysis.region, _top_level_by_name(analysis, toolchain)
+    region, definitions = analysis.region, top_level_by_name(analysis, toolchain)
     suspects: dict[tuple[int, int, str], list[Node]] = {}
     for path, file in toolchain.test_files.items() if definitions else ():
         text, line, counted = toolchain.project.text(path), 1, 0
@@ -46,7 +60,7 @@ def unresolved_uses(analysis: Analysis, toolchain: Toolchain) -> Iterator[tuple[
         yield from ((region.files[place[0]].path, node) for node in suspects[place])
 
 
-def _top_level_by_name(analysis: Analysis, toolchain: Toolchain) -> dict[str, list[tuple[Node, str]]]:
+def top_level_by_name(analysis: Analysis, toolchain: Toolchain) -> dict[str, list[tuple[Node, str]]]:
     """The reached definitions outside tests, each with the name of its module."""
     region, found = analysis.region, defaultdict(list)
     for node in analysis.reached:

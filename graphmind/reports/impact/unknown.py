@@ -19,7 +19,11 @@ _FOR_PEOPLE = re.compile(
     r"|^\.(?:github|vscode|idea|claude|cursor|graphmind)/|(?:^|/)(?:\.gitignore|\.editorconfig|\.mailmap|\.DS_Store)$"
 )
 # What a run of the tests leaves behind, in a project that does not tell git to ignore it.
-_LEFT_BY_TOOLS = re.compile(r"(?:^|/)(?:__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache)/")
+_LEFT_BY_TOOLS = re.compile(
+    r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.coverage|\.phpunit(?:\.result)?\.cache"
+    r"|node_modules|\.venv|\.gradle|target/(?:debug|tmp|CACHEDIR\.TAG|\.rustc_info\.json|\.rustdoc_fingerprint\.json))"
+    r"(?:/|$)"
+)
 _AMONG_TESTS = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|testdata|fixtures)/")
 _DOCTESTS_IN_PROSE = re.compile(r"--doctest-glob|--markdown-docs|\bsybil\b")
 

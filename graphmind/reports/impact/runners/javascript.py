@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
+import shutil
 from typing import NamedTuple
 
 from graphmind.reports.impact.runners.base import (
@@ -56,6 +57,7 @@ _BROWSER_TOOLS = {
     "cypress": re.compile(r"\bcy\.\w"),
 }
 _MAIN_SCRIPTS = ("test", "test:unit", "unit")
+_OTHER_RUNTIMES = ("bun:test", "deno")
 _GLOBAL_PROGRAMS = ("node", "bun", "deno")
 _IMPORT = re.compile(r"""(?:\bfrom\s+|\brequire\(\s*|\bimport\s+)["']([\w@:/-]+)["']""")
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|[/._-])(?:test|spec|cy|e2e)s?[._-][^/]*$")
@@ -96,7 +98,20 @@ class JavaScript(Toolchain):
         # A helper may declare tests for the files that call it.
         return bool(_TEST_NAME.search(file.path) or (_DECLARES_TESTS.search(text) and not _HELPER.search(text)))
 
-    def runner(self, path: str) -> Runner:
+    def runner(self, path: str) -> Runner | None:
+        runner = self._runner(path)
+        if runner.name not in _OTHER_RUNTIMES:
+            return runner
+        # A package that is tested on Node may also have tests for other runtimes, with scripts of their own.
+        program, scripts = _TOOLS[runner.name].program.split()[0], self._scripts(runner.folder)
+        titles = [title for title in sorted(scripts, key=_script_order) if scripts[title].startswith(f"{program} test")]
+        if "test" not in scripts or "test" in titles:
+            return runner
+        if not shutil.which(program):
+            return None
+        return Runner(SCRIPT, runner.folder, ("run", titles[0])) if titles else runner
+
+    def _runner(self, path: str) -> Runner:
         """The one that the file imports, or else the nearest that is set up, or else the nearest that is installed."""
         names = self._claimants(path)
         folders = list(folders_above(path))
@@ -169,7 +184,7 @@ class JavaScript(Toolchain):
             if not self._scripts(runner.folder).get("test"):
                 manifest = posixpath.join(runner.folder, "package.json")
                 raise NoRunnerError(f"{manifest} names no test runner and has no test script")
-            return [Command(runner.folder, ["env", "CI=true", "npm", "test"])]
+            return [Command(runner.folder, ["env", "CI=true", "npm", *(runner.options or ["test"])])]
         if runner.name in (JEST, VITEST, PLAYWRIGHT, "cypress"):
             strict = ["--passWithNoTests=false"] if "passWithNoTests" in self._settings(runner) else []
             return [Command(runner.folder, [*self._program(runner), *strict])]
@@ -177,7 +192,7 @@ class JavaScript(Toolchain):
         return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
 
     def _name_for_ids(self, path: str) -> str:
-        name = self.runner(path).name
+        name = self._runner(path).name
         return JEST if name == SCRIPT else name
 
     def _claimants(self, path: str) -> list[str]:

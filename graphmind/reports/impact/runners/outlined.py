@@ -14,7 +14,10 @@ _PACKAGES = {
     "erlang": ("rebar.config", "rebar3 do eunit, ct"),
     "gleam": ("gleam.toml", "gleam test"),
     "haskell": ("stack.yaml", "stack test"),
+    "julia": ("Project.toml", "julia --project test/runtests.jl"),
+    "lua": (".busted", "busted"),
     "ocaml": ("dune-project", "dune test"),
+    "r": ("DESCRIPTION", "Rscript -e testthat::test_local()"),
     "solidity": ("foundry.toml", "forge test"),
     "swift": ("Package.swift", "swift test"),
     "zig": ("build.zig", "zig build test"),
@@ -25,7 +28,8 @@ class Outlined(Toolchain):
     families = tuple(_PACKAGES)
 
     def is_test_file(self, file: File) -> bool:
-        is_named = file.role == "test" and is_named_as_tests(file.path)
+        is_among_tests = file.role == "test" or "test" in file.path.lower().split("/")
+        is_named = is_among_tests and (is_named_as_tests(file.path) or file.family in _PACKAGES)
         return is_named or (file.family == "zig" and 'test "' in self.project.text(file.path))
 
     def runner(self, path: str) -> Runner | None:

@@ -23,13 +23,14 @@ from graphmind.reports.impact.suite import Test
 from graphmind.store.schema import File
 from graphmind.syntax.facts import CLASS_KINDS
 
-PYTEST, UNITTEST, DJANGO = "pytest", "unittest", "django"
+PYTEST, UNITTEST, DJANGO, SCRIPT = "pytest", "unittest", "django", "script"
 
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SETTINGS_FILES = (*_PYTEST_FILES, "pyproject.toml", "tox.ini", "setup.cfg")
 _PROJECT_FILES = (*_SETTINGS_FILES, "setup.py", "manage.py")
 _DEPENDENCY_FILE = re.compile(r".*requirements.*\.(?:txt|in)|Pipfile|setup\.py|noxfile\.py|Makefile|conftest\.py")
-_DJANGO_SCRIPTS = ("manage.py", "runtests.py")
+_DJANGO_SCRIPTS = {"manage.py": ("test", "--noinput"), "runtests.py": ()}
+_TEST_SETTINGS = ("tests/settings.py", "tests/test_settings.py", "test_settings.py", "testproject/settings.py")
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
 _FILE_PATTERNS = re.compile(r"^python_files\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _CUSTOM_NAMES = re.compile(r"^python_(?:functions|classes)\s*=", re.MULTILINE)
@@ -37,6 +38,7 @@ _DJANGO_SETTINGS = re.compile(r"DJANGO_SETTINGS_MODULE|--ds\b|settings\.configur
 _DEFAULT_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
 # A file that `startapp` left empty has none of these, and Django would pass it without running anything.
 _HOLDS_TESTS = re.compile(r"\bdef (?:test|load_tests)|^\s*test\w* *=|^class \w+\(|^class Test|\bglobals\(\)", re.M)
+_IS_SCRIPT = re.compile(r"^(?:assert |if __name__ ?==)", re.MULTILINE)
 _NEEDS_PYTEST = re.compile(r"^(?:(?:import|from) pytest\b|(?:async )?def test|test\w* *=)", re.MULTILINE)
 _DERIVED_CLASS = re.compile(r"^\s*class \w+\((?!object\))", re.MULTILINE)
 # Any other decorator may replace a test with several of other names, as `parameterized.expand` does.
@@ -75,7 +77,8 @@ class Python(Toolchain):
         if self._is_collected(file.path, home) and _CUSTOM_NAMES.search(self._settings(home)):
             return True
         is_named = self._is_collected(file.path, home) or (file.role == "test" and name.startswith("test"))
-        return is_named and bool(_HOLDS_TESTS.search(self.project.text(file.path)))
+        text = self.project.text(file.path) if is_named else ""
+        return bool(_HOLDS_TESTS.search(text) or _IS_SCRIPT.search(text))
 
     def is_configuration(self, path: str) -> bool:
         # A folder named `apps` holds a project's applications, and only the module of that name configures one.
@@ -86,22 +89,37 @@ class Python(Toolchain):
 
     def runner(self, path: str) -> Runner:
         home, text = self._home(path), self.project.text(path)
-        needs_pytest = bool(_NEEDS_PYTEST.search(text)) or not _DERIVED_CLASS.search(text)
+        if not _HOLDS_TESTS.search(text) and _IS_SCRIPT.search(text) and not _CUSTOM_NAMES.search(self._settings(home)):
+            return Runner(SCRIPT, home)
         declared = self._settings(home) + self._dependencies(home)
         uses_pytest = "pytest" in declared or self.project.nearest(path, "conftest.py", *_PYTEST_FILES) is not None
-        folder = self.project.nearest(path, *_DJANGO_SCRIPTS)
-        if folder is not None:
-            script = next(name for name in _DJANGO_SCRIPTS if self.project.exists(folder, name))
-            source = self.project.text(folder, script)
-            conftests = "".join(self.project.text(above, "conftest.py") for above in folders_above(path))
-            is_set_up = uses_pytest and _DJANGO_SETTINGS.search(self._settings(home) + conftests)
-            if "django" in source.lower() and "pytest" not in source and not is_set_up:
-                if not needs_pytest:
-                    return Runner(DJANGO, folder, (script,))
-                if re.search("pytest.django", declared) and (settings := _DEFAULT_SETTINGS.search(source)):
-                    return Runner(PYTEST, home, (f"--ds={settings[1]}",))
+        needs_pytest = bool(_NEEDS_PYTEST.search(text)) or not _DERIVED_CLASS.search(text)
+        conftests = "".join(self.project.text(folder, "conftest.py") for folder in folders_above(path))
+        is_set_up = uses_pytest and _DJANGO_SETTINGS.search(self._settings(home) + conftests)
+        if not is_set_up and (found := self._django(path, home)):
+            django, settings = found
+            # Without pytest, a function named as a test is only a helper.
+            if not needs_pytest or (not uses_pytest and "pytest" not in text and _DERIVED_CLASS.search(text)):
+                return django
+            if settings and re.search("pytest.django", declared):
+                return Runner(PYTEST, home, (f"--ds={settings}",))
         is_importable = "." not in relative(path, home).removesuffix(".py")
         return Runner(PYTEST if uses_pytest or needs_pytest or not is_importable else UNITTEST, home)
+
+    def _django(self, path: str, home: str) -> tuple[Runner, str] | None:
+        """Django's own runner, and the module of settings if that is known."""
+        for folder in folders_above(path):
+            for script, arguments in _DJANGO_SCRIPTS.items():
+                source = self.project.text(folder, script)
+                if "django" in source.lower() and "import pytest" not in source:
+                    settings = _DEFAULT_SETTINGS.search(source)
+                    return Runner(DJANGO, folder, (script, *arguments)), settings[1] if settings else ""
+        # A reusable application has no script, only settings for its tests.
+        for name in _TEST_SETTINGS:
+            if "INSTALLED_APPS" in self.project.text(home, name):
+                module = _module(name, "")
+                return Runner(DJANGO, home, ("-m", "django", "test", "--noinput", f"--settings={module}")), module
+        return None
 
     def identify(self, test: Test) -> tuple[str, str]:
         """pytest runs unittest's tests too, so only Django's have ids of their own."""
@@ -119,11 +137,14 @@ class Python(Toolchain):
         path, marks = self.path_of(test), self.project.suite.marks
         is_decorated = _RENAMING_DECORATOR.search(f"{marks(test.node)}\n{marks(test.scope)}")
         # A function under an `if` may not be defined.
-        is_conditional = test.node.col > test.scope.col + len("async def ") and test.scope.kind != "class"
+        is_conditional = test.scope.kind != "class" and test.node.col not in (len("def "), len("async def "))
         has_custom_names = _CUSTOM_NAMES.search(self._settings(self._home(path)))
         return not (is_decorated or is_conditional or has_custom_names or "[" in path)
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        if runner.name == SCRIPT:
+            python = self._interpreter(runner)
+            return [Command(runner.folder, [python, "-m", _module(path, runner.folder)]) for path in selection]
         arguments = []
         for path, tests in selection.items():
             if runner.name == PYTEST:
@@ -138,6 +159,12 @@ class Python(Toolchain):
 
     def run_all(self, runner: Runner) -> list[Command]:
         paths = self.suites.get(runner, [])
+        if runner.name == SCRIPT:
+            # Beside a suite, these are as often tools to be run by hand, so they run only when they are reached.
+            is_alone = all(other.name == SCRIPT for other in self.suites)
+            return self.run_selected(runner, dict.fromkeys(paths, ())) if is_alone else []
+        if "runtests.py" in runner.options:
+            return [Command(runner.folder, self._program(runner))]
         if runner.name != PYTEST:
             # Discovery passes over folders that are no packages, and succeeds when it finds nothing.
             missed = [path for path in paths if not self._is_discovered(path, runner.folder)]
@@ -145,11 +172,14 @@ class Python(Toolchain):
             if missed or (others and runner.name == UNITTEST):
                 return self.run_selected(runner, dict.fromkeys(paths, ()))
             return [Command(runner.folder, self._program(runner))]
-        siblings = [other for other in self.suites if other != runner and other.folder == runner.folder]
-        if siblings or not all(self._is_collected(path, runner.folder) for path in paths):
+        siblings = [
+            other for other in self.suites if other.folder == runner.folder and other.name in (DJANGO, UNITTEST)
+        ]
+        passed_over = [path for path in paths if not self._is_collected(path, runner.folder)]
+        if siblings or passed_over == paths or any(posixpath.basename(path) == "tests.py" for path in passed_over):
             return self.run_selected(runner, dict.fromkeys(paths, ()))
         inside = runner.folder and f"{runner.folder}/"
-        nested = {other.folder for other in self.suites if other != runner and other.folder.startswith(inside)}
+        nested = {other.folder for other in self.suites if other.folder.startswith(inside)} - {runner.folder}
         # A nested project runs from its own folder, with its own settings.
         ignored = [
             f"--ignore={relative(folder, runner.folder)}"
@@ -176,12 +206,14 @@ class Python(Toolchain):
         if runner.name != DJANGO:
             # `-m` puts the folder on the path, as a project that is not installed needs.
             return [python, "-m", runner.name, *runner.options]
-        script = runner.options[0]
-        return [python, script, "test", "--noinput"] if script == "manage.py" else [python, script]
+        return [python, *runner.options]
 
     def _interpreter(self, runner: Runner) -> str:
         """That of the project's own virtual environment, if it has one with the runner in it."""
-        program = {PYTEST: "pytest", DJANGO: "django-admin", UNITTEST: "python"}[runner.name]
+        program = {
+            PYTEST: "pytest",
+            DJANGO: "django-admin",
+        }.get(runner.name, "python")
         for folder in folders_above(posixpath.join(runner.folder, "_")):
             for name in (".venv", "venv"):
                 if self.project.exists(folder, name, "bin", program):

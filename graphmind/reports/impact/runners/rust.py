@@ -25,7 +25,9 @@ from graphmind.reports.impact.suite import Test
 from graphmind.store.schema import File
 
 _MANIFEST = "Cargo.toml"
-_TEST_ATTRIBUTE = re.compile(r"^\s*#\[\s*(?:[\w:]+::)?(?:\w*test|test_case|quickcheck|cfg\(test\))[\](]", re.MULTILINE)
+_TEST_ATTRIBUTE = re.compile(
+    r"^\s*#\[\s*(?:(?:[\w:]+::)?(?:\w*test|test_case|quickcheck)[\](]|cfg\(test\)\]\s*mod \w+ \{)", re.MULTILINE
+)
 _ATTRIBUTE = re.compile(r"#\[\s*([\w:]+)")
 # Any other attribute may rename a test, multiply it or leave it out.
 _PLAIN_ATTRIBUTES = frozenset({"test", "tokio::test", "async_std::test", "should_panic", "allow"})
