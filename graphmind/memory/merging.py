@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from graphmind.memory.book import Book, Change
 from graphmind.memory.records import KEPT_PAST, SHORT_ID, STASH, Record, derived_id
+from graphmind.memory.sharing import for_sharing
 
 # Of two rival edits, the one that has taken the record further decides its status. Any other status counts 1.
 _PROGRESS = {"proposed": 0, "draft": 0, "superseded": 2, "deleted": 3}
@@ -92,7 +93,9 @@ def includes(record: Record, other: Record) -> bool:
 
 def _newness(record: Record) -> tuple[Any, ...]:
     followed = sum(len(anchor.later) for anchor in record.anchors)
-    return record.updated_ms, len(record.past), record.past, followed, msgspec.json.encode(record)
+    # An export for others holds the same version with less in it, and must not take the full one's place.
+    is_full = for_sharing(record) != record
+    return record.updated_ms, len(record.past), record.past, followed, is_full, msgspec.json.encode(record)
 
 
 def _age(record: Record) -> tuple[int, str]:

@@ -56,3 +56,11 @@ def test_a_name_finds_the_notes_on_it(project):
     (workspace.path / "cart.py").write_text(source.replace("total", "amount"))
     for query in ("amount", "total"):
         assert found(workspace, "memory.search", query=query) == ["Rounds once."], query
+
+
+def test_a_note_stays_text_in_the_context_for_an_agent(project):
+    workspace = project()
+    workspace.memory_add("Refunds:\n# <img src=x> [here](y)", tags=["<b>"])
+    page = workspace.call("context.agent_context", query="<i>refunds", format="markdown")["text"]
+    assert "## \\<i\\>refunds" in page and "\\#\\<b\\>" in page
+    assert "  > ```\n  > Refunds:\n  > # <img src=x> [here](y)\n  > ```\n" in page

@@ -140,7 +140,8 @@ class _Planner:
         }
         if records and (found := [reason for reason, applies in reasons.items() if applies]):
             reason = f"{counted(len(records), 'record')}, {' and '.join(found)}"
-            yield self.item(action, tenant, project, reason, "memory", "export", self.file(tenant, project, ".jsonl"))
+            backup = ("memory", "export", self.file(tenant, project, ".jsonl"), "--include-private")
+            yield self.item(action, tenant, project, reason, *backup)
 
     def purges(self, tenant: str, records: list[Record]) -> Iterator[Approval]:
         due, project = retention.purgeable(records, self.now, self.cutoff), self.request.project_id

@@ -16,6 +16,7 @@ from graphmind.operations.registry import Request, about
 from graphmind.operations.transfer.files import from_here, only_tenant
 from graphmind.operations.work import generated
 from graphmind.render.budget import Items, Renderer, as_text
+from graphmind.render.markdown import fenced
 
 File = Annotated[str, about("A file.", min_length=1, max_length=4096)]
 Output = Annotated[str, about("Also write it all to this file, as JSON if it ends in .json.", min_length=1)]
@@ -63,7 +64,11 @@ def saved(context: Context, output: str | None, items: Items[R], text: Callable[
         if path.suffix.lower() == ".json":
             generated.write_json(path, result, indent=2)
         else:
-            generated.write_text(path, as_text(text)({**result, "truncated": False}) + "\n")
+            report = as_text(text)({**result, "truncated": False})
+            # It quotes notes, which must not become markup.
+            generated.write_text(
+                path, (fenced(report) if path.suffix.lower() in (".md", ".markdown") else report) + "\n"
+            )
     return items
 
 

@@ -20,6 +20,7 @@ from graphmind.operations.work import generated
 from graphmind.redaction import without_secrets
 from graphmind.render.budget import CHARACTERS_PER_TOKEN, Items, Paged, as_json, as_text, counted, printable, tokens_in
 from graphmind.render.frames import one_line
+from graphmind.render.markdown import fenced, plain
 
 LOG = "agent-context.jsonl"
 
@@ -60,12 +61,20 @@ def _markdown(result: Fetched) -> list[str]:
     lines = [*_HEADING]
     for number, query in enumerate(result["queries"]):
         entries = [record_lines(it) for it in result["results"] if it["query_index"] == number]
-        lines += ["", f"## {query}", *["", "Nothing more."] * (not entries)]
+        lines += ["", f"## {plain(query)}", *["", "Nothing more."] * (not entries)]
         for heading, *text in entries:
-            lines += ["", f"- {heading}", *(f"  >{line[1:]}" for line in text)]
+            id_mark, _, marks = heading.partition(" ")
+            lines += ["", f"- {id_mark} {plain(marks)}", *_quoted([line[2:] for line in text])]
     return lines + ["", f"{result['left_out']} more did not fit: see `graphmind memory search`."] * bool(
         result["left_out"]
     )
+
+
+def _quoted(text: list[str]) -> list[str]:
+    """A text that could be read as markup is fenced rather than escaped, so that an agent gets its code unaltered."""
+    if any(plain(line) != line for line in text):
+        text = fenced("\n".join(text)).split("\n")
+    return [f"  > {line}".rstrip() for line in text]
 
 
 def _fetched_text(result: Fetched) -> list[str]:
