@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import ClassVar
 
-from graphmind.resolve.members import Members, is_outside
+from graphmind.resolve.candidates import ANYTHING, FEW, Shape, all_of, either, once_if_many, one_of, shortlist
+from graphmind.resolve.members import Members, identity, is_outside
 from graphmind.resolve.names import Names
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
@@ -187,8 +188,17 @@ class Calls(Members):
 
     def signatures(self, function: Function, count: int) -> list[Symbol]:
         """The overloads that take this many arguments. Where there are declared signatures, only those count."""
-        symbols = [each for each in function.symbols if each.definition.flags & Flag.OVERLOAD] or [*function.symbols]
-        return [each for each in symbols if self.accepts(function, each, count)] or symbols
+
+        def compute() -> list[Symbol]:
+            symbols = [symbol for symbol in function.symbols if symbol.definition.flags & Flag.OVERLOAD]
+            symbols = symbols or [*function.symbols]
+            return [symbol for symbol in symbols if self.accepts(function, symbol, count)] or symbols
+
+        if not self.ordered_overloads:
+            return compute()  # Which parameters a call fills may depend on more than the key holds.
+        return once_if_many(
+            self.project, ("signatures", _overload_key(function), count), len(function.symbols), compute
+        )
 
     def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
         """The overloads that a call may pick: several if the arguments do not decide."""
@@ -216,9 +226,45 @@ class Calls(Members):
 
     def fitting(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
         """The overloads, in order, that take `count` arguments and that none of the given ones rules out."""
-        for symbol in self.signatures(function, count):
+        for symbol in self._likely_overloads(function, arguments, count):
             if MISFIT not in self._argument_fits(function, symbol, arguments):
                 yield symbol
+
+    def _likely_overloads(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
+        """Most calls are settled by the first few, so only the rest are indexed."""
+        candidates = self.signatures(function, count)
+        if len(candidates) <= FEW or not self.ordered_overloads:
+            yield from candidates
+            return
+        yield from candidates[:FEW]
+        keywords = tuple(map(arguments.keyword, range(arguments.count)))
+
+        def shape_of(symbol: Symbol) -> Shape:
+            parameters = self.parameters(function, symbol)
+            matched = [self.match(parameters, position, keyword) for position, keyword in enumerate(keywords)]
+            types = [self.parameter_type(symbol, parameter) if parameter else UNKNOWN for parameter in matched]
+            return all_of([either(map(self.overload_parameter_shape, options(wanted))) for wanted in types])
+
+        def shape_of_call() -> Shape:
+            values = map(arguments.value, range(arguments.count))
+            return all_of(
+                [either([self.overload_argument_shape(self.boxed(one)) for one in options(value)]) for value in values]
+            )
+
+        key = ("ordered overloads", _overload_key(function), count, keywords)
+        yield from shortlist(self.project, key, candidates[FEW:], shape_of, shape_of_call)
+
+    def overload_parameter_shape(self, wanted: Value) -> Shape:
+        """For ordered overloads. It must overlap the shape of every argument that `fit` does not call a misfit."""
+        is_nominal = isinstance(wanted, Instance) and not self.is_structural(wanted.symbol)
+        return one_of([identity(wanted)]) if is_nominal else ANYTHING
+
+    def overload_argument_shape(self, given: Value) -> Shape:
+        if not isinstance(given, Instance):
+            return ANYTHING
+        ancestors = self.ancestors(given.symbol)
+        all_seen = all(isinstance(ancestor, Instance) for ancestor in ancestors)
+        return one_of(map(identity, ancestors)) if all_seen else ANYTHING
 
     def most_specific(self, function: Function, candidates: list[Symbol], arguments: Arguments) -> list[Symbol]:
         """Break a tie between overloads that fit equally. An override comes before, and hides, what it overrides."""
@@ -357,6 +403,11 @@ def widened(value: Value) -> Value:
     if isinstance(value, Foreign):
         return value.value
     return union([Instance(it.symbol, it.arguments) if isinstance(it, Instance) else it for it in options(value)])
+
+
+def _overload_key(function: Function) -> Hashable:
+    """All that decides which parameters of which overloads a call fills."""
+    return function.symbols, function.receiver is None or isinstance(function.receiver, Type)
 
 
 def _no_worse(first: list[int], second: list[int]) -> bool:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from graphmind.resolve.candidates import FEW, once_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import KeyRead
-from graphmind.resolve.memo import OverBudgetError, TooDeepError
+from graphmind.resolve.memo import Inputs, OverBudgetError, TooDeepError
 from graphmind.resolve.project import Project, Sources
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
@@ -72,7 +74,7 @@ class Resolver:
             finally:
                 clear_caches()
 
-    def consulted(self) -> set[int]:
+    def consulted(self) -> Inputs:
         """The inputs of the file that was last resolved."""
         return self._project.memo.current.inputs()
 
@@ -225,7 +227,7 @@ class _Linker:
                     symbols = tuple(rules.choose(value, rules.arguments(self.unit, arguments)))
                 static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
                 targets.receivers.append(None if static else value.receiver)
-                self._add(targets, *symbols)
+                self._add(targets, *self._distinct(symbols))
                 targets.groups += rules.overloading and len(symbols) > 1
             case Variable():
                 through = rules.targets_through(value) if calling or kind in ("extends", "implements") else None
@@ -274,6 +276,16 @@ class _Linker:
                 pass
             case _:
                 targets.unknown |= calling or value is UNKNOWN
+
+    def _distinct(self, symbols: tuple[Symbol, ...]) -> Iterable[Symbol]:
+        """Overloads that share an id are one target, however many they are."""
+        if len(symbols) <= FEW:
+            return symbols
+
+        def compute() -> Iterable[Symbol]:
+            return {(symbol.definition.id, symbol.definition.is_node): symbol for symbol in symbols}.values()
+
+        return once_if_many(self.rules.project, ("distinct", symbols), len(symbols), compute)
 
     def _add(self, targets: _Targets, *symbols: Symbol) -> None:
         targets.groups += 1

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from graphmind.resolve.candidates import ANYTHING, Shape, one_of, shortlist
 from graphmind.resolve.names import Names
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -39,6 +40,8 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import CLASS_KINDS, TYPE_PARAMETER
 
 MAX_ANCESTORS = 200
+# A scan of this many fields of a record costs less than an index of them.
+_FEW_FIELDS = 32
 
 # A module that imports a name from itself adds nothing to what that name means.
 _IN_CYCLE: Value | None = NEVER
@@ -289,13 +292,26 @@ class Members(Names):
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
         return None
 
+    def spread_shape(self, source: Value) -> Shape:
+        """The names that spreading a value may give to a record."""
+        return ANYTHING
+
     def record_member(self, record: Record, name: str) -> Value | None:
         unit = record.unit
         _, names, exprs = unit.expressions[record.expr]
 
+        def shape_of(position: int) -> Shape:
+            key = names[position]
+            return self.spread_shape(self.value(unit, exprs[position])) if key == "..." else one_of([key])
+
         def compute() -> Value | None:
+            positions: Sequence[int] = range(len(names))
+            if len(names) > _FEW_FIELDS:
+                fields = ("record", unit, record.expr)
+                positions = shortlist(self.project, fields, positions, shape_of, lambda: one_of([name]))
             # Later fields replace earlier ones, and "..." spreads another value's fields.
-            for key, expr in zip(reversed(names), reversed(exprs), strict=True):
+            for position in reversed(positions):
+                key, expr = names[position], exprs[position]
                 if key == name:
                     return self.refer(unit, expr)
                 if key == "..." and (spread := self.find(self.value(unit, expr), name)) not in (None, UNKNOWN):

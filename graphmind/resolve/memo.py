@@ -14,8 +14,9 @@ from __future__ import annotations
 
 import math
 import sys
+from array import array
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -29,6 +30,9 @@ MAX_QUESTION_STEPS = 100_000
 # For all the costly questions of a file. The part for each use lets a long file take longer.
 FILE_STEPS = 300_000
 FILE_STEPS_PER_USE = 50
+
+# An answer with more direct inputs than this, such as an index of a barrel, gathers them once for all files.
+_WIDE = 200
 
 # Stands for the value of a question that passed its limit, so that no other file has to find that out again.
 _GAVE_UP = object()
@@ -52,6 +56,7 @@ class Answer(Struct, eq=False, gc=False):
     height: int
     steps: int
     costly: bool  # It, or a question that it asked, took more than the free steps.
+    packed_inputs: bytes = b""  # All the inputs of a wide answer, once a file has needed them.
 
 
 class Question(Struct, gc=False):
@@ -65,13 +70,32 @@ class Question(Struct, gc=False):
     steps: int = 0
     costly: bool = False
 
-    def inputs(self) -> set[int]:
-        inputs, seen, level = set(self.consulted), set(self.asked), self.asked
-        while level:
-            inputs.update(*[answer.consulted for answer in level])
-            level = set().union(*[answer.asked for answer in level]) - seen
-            seen |= level
-        return inputs
+    def inputs(self) -> Inputs:
+        wide: list[Answer] = []
+        own = _inputs_below(self.consulted, self.asked, wide)
+        for answer in wide:
+            if not answer.packed_inputs:
+                answer.packed_inputs = array("I", _inputs_below(answer.consulted, answer.asked, None)).tobytes()
+        return Inputs(own, [answer.packed_inputs for answer in wide])
+
+
+class Inputs(NamedTuple):
+    own: set[int]
+    shared: list[bytes]  # Arrays of 32-bit inputs. Every file that needs one gets the same object.
+
+
+def _inputs_below(consulted: Iterable[int], asked: Iterable[Answer], wide: list[Answer] | None) -> set[int]:
+    """If `wide` is given, the wide answers are put there instead of being followed."""
+    inputs, level, seen = set(consulted), set(asked), set(asked)
+    while level:
+        if wide is not None:
+            found = [answer for answer in level if len(answer.consulted) + len(answer.asked) > _WIDE]
+            wide += found
+            level.difference_update(found)
+        inputs.update(*[answer.consulted for answer in level])
+        level = set().union(*[answer.asked for answer in level]) - seen
+        seen |= level
+    return inputs
 
 
 class Memo:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from typing import ClassVar
 from zlib import crc32
 
+from graphmind.resolve.candidates import FEW, once_if_many
 from graphmind.resolve.inputs import INFERRED, MEMBER_NAMES
 from graphmind.resolve.project import Project
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
+    Constant,
     External,
     Foreign,
     Function,
@@ -19,6 +21,8 @@ from graphmind.resolve.values import (
     Merged,
     Module,
     Package,
+    Record,
+    Signature,
     Type,
     TypeParameter,
     Union,
@@ -29,7 +33,11 @@ from graphmind.resolve.values import (
     substitute,
     union,
 )
+from graphmind.resolve.wildcards import WildcardIndex
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS, TYPE_PARAMETER, Expr
+
+# The commonest kinds of value that `load` leaves as they are, in every language.
+ALREADY_READ = frozenset({Constant, Instance, Function, Type, TypeParameter, Module, External, Record, Signature})
 
 
 class Names:
@@ -37,6 +45,8 @@ class Names:
     prelude: ClassVar[tuple[str, str] | None] = None
     # Whether a bare name inside a class can mean one of its members.
     implicit_receiver: ClassVar[bool] = False
+    # Up to this many wildcards are tried in turn. An index in every file that has two or three would be quadratic.
+    few_wildcards: ClassVar[int] = FEW
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -74,7 +84,17 @@ class Names:
             return None
         if len(exprs) == 1:
             return self.refer(holder.unit, exprs[0])
-        return self.namesakes([self.refer(holder.unit, expr) for expr in exprs])
+        return self._declared_several_times(holder, name, exprs)
+
+    def _declared_several_times(self, holder: Symbol, name: str, exprs: Sequence[Expr]) -> Value:
+        def compute() -> Value:
+            return self.namesakes([self.refer(holder.unit, expr) for expr in exprs])
+
+        return once_if_many(self.project, ("namesakes", holder, name), len(exprs), compute)
+
+    def declares(self, holder: Symbol, name: str) -> bool:
+        self.consult(holder.unit, name)
+        return name in holder.definition.members
 
     def namesakes(self, values: Sequence[Value]) -> Value:
         """What a name means when one scope declares it several times."""
@@ -105,7 +125,8 @@ class Names:
 
     def value(self, unit: Unit, expr: Expr) -> Value:
         """What an expression gives when it is read."""
-        return self.load(self.refer(unit, expr))
+        value = self.refer(unit, expr)
+        return value if type(value) in ALREADY_READ else self.load(value)
 
     def load(self, value: Value) -> Value:
         if type(value) is Variable:
@@ -156,11 +177,27 @@ class Names:
         return None
 
     def wildcard_member(self, scope: Symbol, name: str) -> Value | None:
-        for expr in reversed(scope.definition.wildcards):
+        for expr in reversed(self.wildcards_for(scope, name)):
             source = self.value(scope.unit, expr)
             if not isinstance(source, External) and (found := self.offered(source, name)) not in (None, NEVER):
                 return found
         return None
+
+    def wildcards_for(self, scope: Symbol, name: str) -> Sequence[Expr]:
+        """The wildcards of a scope that may bring in a name, in their order."""
+        if len(scope.definition.wildcards) <= self.few_wildcards:
+            return scope.definition.wildcards
+
+        def build() -> WildcardIndex:
+            self.project.keep()
+            return WildcardIndex(scope, lambda holder, expr: self.value(holder.unit, expr), self.offers_unlisted_names)
+
+        index = self.ask(("wildcards", scope), build, None)
+        return index.wildcards_for(name, self.memo) if index else scope.definition.wildcards
+
+    def offers_unlisted_names(self, source: Value) -> bool:
+        """Whether a wildcard import of `source` may bring in more than the top-level names of files."""
+        return False
 
     def offered(self, source: Value, name: str) -> Value | None:
         """What a wildcard import of `source` brings in under a name."""

@@ -205,7 +205,7 @@ _PLAIN, _KEEPS_BINDINGS = _Summary(), _Summary(keeps_bindings=True)
 
 def _summary(value: Value) -> _Summary:
     kind = type(value)
-    if kind is Constant:
+    if kind is Constant or (type(value) is Instance and not value.arguments):
         return _PLAIN
     if kind is Record or kind is Function or kind is Variable:
         return _KEEPS_BINDINGS
@@ -261,6 +261,8 @@ def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
 
 def substitute(value: Value, bound: Mapping[Symbol, Value]) -> Value:
     """Replace type parameters by what they stand for."""
+    if type(value) is TypeParameter:
+        return clipped(bound.get(value.symbol, value))
     if _summary(value) is _PLAIN:
         return value
     return _substitution(tuple(bound.items())).apply(value, MAX_NESTING)

@@ -1,5 +1,6 @@
 """Runs the resolver on files that are held in memory, in any order, and counts its work."""
 
+import gc
 import sys
 from collections import defaultdict
 
@@ -66,8 +67,11 @@ def counting_calls(function):
         nonlocal count
         count += event in ("call", "c_call")
 
+    # The collector would count the freeing of earlier resolvers.
+    gc.disable()
     sys.setprofile(note)
     try:
         return function(), count
     finally:
         sys.setprofile(None)
+        gc.enable()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from pygtrie import StringTrie
 
+from graphmind.resolve.candidates import once_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import strings
 from graphmind.resolve.project import join, upwards
@@ -150,8 +151,16 @@ class Modules(Evaluator):
         return self._inside(module.unit.folder, name) if is_package else None
 
     def imports_everything_external(self, module: Symbol) -> bool:
-        sources = [self.value(module.unit, expr) for expr in module.definition.wildcards]
-        return any(isinstance(it, External) or (isinstance(it, Module) and it.symbol.unit.external) for it in sources)
+        wildcards = module.definition.wildcards
+
+        def compute() -> bool:
+            sources = [self.value(module.unit, expr) for expr in wildcards]
+            return any(
+                isinstance(source, External) or (isinstance(source, Module) and source.symbol.unit.external)
+                for source in sources
+            )
+
+        return bool(wildcards) and once_if_many(self.project, ("external wildcards", module), len(wildcards), compute)
 
     def offered(self, source: Value, name: str) -> Value | None:
         if not isinstance(source, Module):

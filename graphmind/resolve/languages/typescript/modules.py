@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from graphmind.resolve.candidates import FEW, declaring, once_if_many
 from graphmind.resolve.evaluator import Evaluator, names_type
 from graphmind.resolve.languages.typescript.specifiers import Specifiers
 from graphmind.resolve.units import Symbol, Unit
@@ -18,6 +19,7 @@ from graphmind.resolve.values import (
     Instance,
     Merged,
     Module,
+    Package,
     Type,
     Value,
     Variable,
@@ -39,9 +41,17 @@ _DESCRIBED = {
 }
 
 
+class Blocks(Package, frozen=True):
+    """The further blocks of a namespace that is written in very many places, as one part of the merged whole."""
+
+    symbols: tuple[Symbol, ...] = ()
+
+
 class Modules(Evaluator):
     prelude = ("typescript", "globals.d.ts")
     open_globals = True
+    # Only barrels have wildcards, and a tree of narrow ones hides as many modules as one wide one.
+    few_wildcards = 2
 
     @cached_property
     def specifiers(self) -> Specifiers:
@@ -51,22 +61,51 @@ class Modules(Evaluator):
         """Overloads, types and namespaces merge. Of other declarations of one name, only one is in force."""
         parts = list(dict.fromkeys(part for value in values for part in parts_of(value)))
         rivals = [part for part in parts if not _merges(part)]
-        return merged([union(rivals), *filter(_merges, parts)] if len(rivals) > 1 else parts)
+        return self._merged_blocks([union(rivals), *filter(_merges, parts)] if len(rivals) > 1 else parts)
+
+    def _merged_blocks(self, parts: list[Value]) -> Value:
+        """As `merged`, but the blocks of a namespace after the first few become one part, which has an index."""
+        blocks = [part for part in parts if isinstance(part, Module) and self._is_plain_block(part.symbol)]
+        if len(blocks) <= FEW:
+            return merged(parts)
+        further = dict.fromkeys(blocks[FEW:])
+        symbols = tuple([block.symbol for block in further])
+        return merged([*(part for part in parts if part not in further), Blocks("", symbols=symbols)])
+
+    def _is_plain_block(self, symbol: Symbol) -> bool:
+        """Whether it is a namespace that offers only what it declares."""
+        definition = symbol.definition
+        return definition.kind == "namespace" and not (definition.wildcards or self.declares(symbol, keys.WHOLE_EXPORT))
+
+    def declared_names(self, scope: Symbol) -> list[str]:
+        return [key.removeprefix(keys.EXPORT) for key in self.member_names(scope)]
+
+    def _blocks_declaring(self, part: Value, name: str) -> Sequence[Symbol]:
+        if isinstance(part, Blocks):
+            return declaring(self.project, part, part.symbols, self.declared_names, name)
+        return (part.symbol,) if isinstance(part, Module) else ()
+
+    def package_member(self, package: Package, name: str) -> Value | None:
+        found = (self.find(Module(block), name) for block in self._blocks_declaring(package, name))
+        return next(filter(None, found), None)
 
     def load(self, value: Value) -> Value:
-        if isinstance(value, Merged) and any(map(is_type_only, value.parts)):
+        if type(value) is Merged and any(map(is_type_only, value.parts)):
             value = merged([part for part in value.parts if not is_type_only(part)] or value.parts)
         return super().load(value)
 
     def meaning(self, namesakes: Merged, kind: str) -> Value:
         parts = [part for part in namesakes.parts if not is_type_only(part)]
-        return next((part for part in parts if not isinstance(part, Module)), (*parts, *namesakes.parts)[0])
+        return next((part for part in parts if not isinstance(part, Module | Blocks)), (*parts, *namesakes.parts)[0])
 
     def special_type(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
         """What a name means as a type. A class stands for the interfaces that merge with it."""
         value = self.refer(unit, exprs[0])
-        types = [part for part in parts_of(value) if names_type(part)]
-        return min(types, key=is_type_only, default=value)
+
+        def compute() -> Value:
+            return min(filter(names_type, parts_of(value)), key=is_type_only, default=value)
+
+        return once_if_many(self.project, ("as type", value), len(parts_of(value)), compute)
 
     def special_qualified(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
         owner = self.value(unit, exprs[0])
@@ -86,12 +125,21 @@ class Modules(Evaluator):
         found, parent = self.declared_member(scope, name), self.parent(scope)
         if found is None and parent is not None:
             # Each block of a namespace sees what the others export.
-            for other in parts_of(self.scope_member(parent, scope.definition.name) or UNKNOWN):
-                if isinstance(other, Module) and (found := self.declared_member(other.symbol, keys.EXPORT + name)):
-                    break
+            whole = self.scope_member(parent, scope.definition.name) or UNKNOWN
+            blocks = (block for part in parts_of(whole) for block in self._blocks_declaring(part, name))
+            found = next(filter(None, (self.declared_member(block, keys.EXPORT + name) for block in blocks)), None)
         if isinstance(found, Module) and parent is None and not scope.definition.flags & keys.IS_MODULE:
-            return merged([found, *self.published(keys.SCRIPT + name), *self.published(keys.GLOBAL + name)])
+            return merged([found, *self._in_all_scripts(name)])
         return found
+
+    def _in_all_scripts(self, name: str) -> tuple[Value, ...]:
+        scripts, declared = self.published(keys.SCRIPT + name), self.published(keys.GLOBAL + name)
+
+        def compute() -> tuple[Value, ...]:
+            parts = [part for value in (*scripts, *declared) for part in parts_of(value)]
+            return (self._merged_blocks(parts),) if parts else ()
+
+        return once_if_many(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
 
     def global_name(self, unit: Unit, name: str) -> Value:
         if found := self.standard(name):
@@ -107,17 +155,21 @@ class Modules(Evaluator):
 
     def shared(self, unit: Unit | None, name: str) -> Value | None:
         """A global of the workspace. A script's own names reach only other scripts for certain."""
-        values = list(self.published(keys.GLOBAL + name))
-        if unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE:
-            scripts = self.published(keys.SCRIPT + name)
-            near = [it for it in scripts if unit is None or self._same_package(unit, it)]
-            values += near
-        return self.namesakes(values) if values else None
+        declared = self.published(keys.GLOBAL + name)
+        in_script = unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE
+        scripts = self.published(keys.SCRIPT + name) if in_script else ()
+        package = self.specifiers.package_folder(unit.folder) if unit and scripts else None
 
-    def _same_package(self, unit: Unit, value: Value) -> bool:
-        other = symbol_of(value)
-        package = self.specifiers.package_folder
-        return other is not None and package(other.unit.folder) == package(unit.folder)
+        def compute() -> Value | None:
+            values = [*declared, *(value for value in scripts if unit is None or self._is_in_package(value, package))]
+            return self.namesakes(values) if values else None
+
+        key = ("shared", name, in_script, unit is None, package)
+        return once_if_many(self.project, key, len(declared) + len(scripts), compute)
+
+    def _is_in_package(self, value: Value, package: str | None) -> bool:
+        symbol = symbol_of(value)
+        return symbol is not None and self.specifiers.package_folder(symbol.unit.folder) == package
 
     # Modules.
 
@@ -146,7 +198,7 @@ class Modules(Evaluator):
             found = self.find(self.load(whole), name)
             return None if name == "default" and (found is UNKNOWN or isinstance(found, Foreign)) else found
         outside = module.unit.external
-        for expr in definition.wildcards if name != "default" else ():
+        for expr in self.wildcards_for(module, name) if name != "default" else ():
             source = self.value(module.unit, expr)
             if isinstance(source, External):
                 outside = True
@@ -160,6 +212,13 @@ class Modules(Evaluator):
             if found is not None:
                 return found
         return External(name) if outside and name != "default" else None
+
+    def offers_unlisted_names(self, source: Value) -> bool:
+        if not isinstance(source, Module):
+            return source is not UNKNOWN
+        module = source.symbol
+        is_own_file = module.definition.parent < 0 and not module.unit.external
+        return not is_own_file or self.declares(module, keys.WHOLE_EXPORT)
 
     def special_import(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
         module = self.value(unit, exprs[0])
@@ -198,7 +257,7 @@ def is_typed(unit: Unit) -> bool:
 
 
 def parts_of(value: Value) -> tuple[Value, ...]:
-    return value.parts if isinstance(value, Merged) else (value,)
+    return value.parts if type(value) is Merged else (value,)
 
 
 def symbol_of(value: Value) -> Symbol | None:
@@ -219,4 +278,5 @@ def is_type_only(value: Value) -> bool:
 def _merges(value: Value) -> bool:
     if isinstance(value, Function):
         return bool(value.symbols[0].definition.flags & (Flag.OVERLOAD | Flag.HIDDEN))
-    return is_type_only(value) or (isinstance(value, Module) and value.symbol.definition.kind == "namespace")
+    is_namespace = isinstance(value, Module) and value.symbol.definition.kind == "namespace"
+    return is_namespace or isinstance(value, Blocks) or is_type_only(value)

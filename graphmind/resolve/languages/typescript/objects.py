@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.resolve.calls import NO_ARGUMENTS, Arguments
+from graphmind.resolve.candidates import ANYTHING, Shape, declaring, one_of
 from graphmind.resolve.languages.typescript.modules import is_type_only, is_typed, parts_of, symbol_of
 from graphmind.resolve.languages.typescript.operators import Operator, Operators, is_function, is_primitive, text_of
 from graphmind.resolve.units import Symbol, Unit
@@ -65,6 +66,9 @@ class Objects(Operators):
             return tuple(dict.fromkeys((class_, *kept)))
 
         return self.ask(("parts", class_), collect, (class_,))
+
+    def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
+        return declaring(self.project, ("parts", class_), self.parts(class_), self.member_names, name)
 
     def _in_module(self, symbol: Symbol) -> bool:
         return bool(self.symbol(symbol.unit, 0).definition.flags & keys.IS_MODULE)
@@ -227,6 +231,16 @@ class Objects(Operators):
                 return Foreign(EXTERNAL)
             return super().record_member(record, keys.INDEX)
         return found
+
+    def spread_shape(self, source: Value) -> Shape:
+        if isinstance(source, Record):
+            names = source.unit.expressions[source.expr][1]
+            return ANYTHING if "..." in names or keys.INDEX in names else one_of([*names, *_OF_EVERY_OBJECT])
+        if isinstance(source, Module) and not (
+            source.symbol.definition.wildcards or self.offers_unlisted_names(source)
+        ):
+            return one_of(self.declared_names(source.symbol))
+        return ANYTHING
 
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
         for symbol in function.symbols if isinstance(function, Function) else ():

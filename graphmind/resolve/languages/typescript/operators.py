@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import final
 
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, NO_ARGUMENTS, Arguments, Bound
 from graphmind.resolve.languages.typescript.modules import Modules
+from graphmind.resolve.names import ALREADY_READ
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     NEVER,
@@ -36,6 +38,7 @@ PRIMITIVES = ("String", "Number", "Boolean")
 _DESCRIPTIVE = ("keyof", "map", "Omit", "this", "...", "callable", "is ", "has ", "where ")
 
 
+@final
 class Operator(External, frozen=True):
     """A computed type. It waits, with its operands as arguments, until their type parameters are known."""
 
@@ -72,12 +75,14 @@ class Operators(Modules):
         return UNKNOWN if value is NULL else value
 
     def load(self, value: Value) -> Value:
+        if type(value) in ALREADY_READ:
+            return value
         value = super().load(value)
-        return self._reduced(value) if isinstance(value, Operator) else value
+        return self._reduced(value) if type(value) is Operator else value
 
     def forced(self, value: Value) -> Value:
         """The most that is known of a computed type inside the generic code that uses it."""
-        if not isinstance(value, Operator) or value.name.startswith(_DESCRIPTIVE):
+        if type(value) is not Operator or value.name.startswith(_DESCRIPTIVE):
             return value
         value = self.load(substitute(value, {each: self.bound(TypeParameter(each)) for each in _free_in(value)}))
         return UNKNOWN if any(map(_is_waiting, options(value))) else value

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments, Bound, Written
+from graphmind.resolve.candidates import ANYTHING, Shape, either, one_of
 from graphmind.resolve.languages.typescript.modules import parts_of
 from graphmind.resolve.languages.typescript.objects import Objects
 from graphmind.resolve.languages.typescript.operators import Operator, is_function, is_operator, is_primitive, text_of
@@ -39,6 +40,8 @@ from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter, Use
 from graphmind.syntax.languages.typescript import keys
 
 _MAX_FIELDS = 24
+# In the shape of an argument, the head that every instance of a class has.
+_ANY_OBJECT = "object"
 
 
 class InContext(Written):
@@ -187,6 +190,19 @@ class Rules(Objects):
         if isinstance(given, Function | Signature) and self._has_fields(wanted) and not self.callable_of(wanted):
             return MISFIT
         return super().fit(wanted, given)
+
+    def overload_parameter_shape(self, wanted: Value) -> Shape:
+        """A literal rules out every other primitive, but no object."""
+        if text_of(wanted) is not None:
+            return one_of([wanted, _ANY_OBJECT])
+        return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANYTHING
+
+    def overload_argument_shape(self, given: Value) -> Shape:
+        return (
+            one_of([given])
+            if is_primitive(given)
+            else either([super().overload_argument_shape(given), one_of([_ANY_OBJECT])])
+        )
 
     def _has_fields(self, value: Value) -> bool:
         if isinstance(value, Record):

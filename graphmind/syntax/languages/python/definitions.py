@@ -17,6 +17,8 @@ from graphmind.syntax.walker import MAX_DOC
 
 _FIXTURE_NAME = re.compile(r"""\bname\s*=\s*["'](\w+)""")
 _IMPLICIT_CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
+# Each further overload would list all those before it again, so past this many they are listed once, at the end.
+_MAX_LISTED_OVERLOADS = 16
 
 
 class Definitions(Statements):
@@ -25,6 +27,11 @@ class Definitions(Statements):
     @cached_property
     def _overloads(self) -> dict[tuple[int, str], list[int]]:
         """Signatures that still wait for their implementation."""
+        return {}
+
+    @cached_property
+    def _long_groups(self) -> dict[int, tuple[Expr, list[int]]]:
+        """By its first signature, each long run of overloads and the expression that will list them all."""
         return {}
 
     def on_module(self, node: Node) -> Expr:
@@ -36,6 +43,8 @@ class Definitions(Statements):
         self.add_spare_members()
         for signatures in self._overloads.values():
             self.merge_overloads(signatures, signatures[0])
+        for group, functions in self._long_groups.values():
+            self.fill(group, self.make(Op.MERGED, tuple(map(self.reference, functions))))
 
     def _docstring(self, body: Node | None) -> str:
         first = body.named_child(0) if body is not None and body.named_child_count else None
@@ -144,11 +153,17 @@ class Definitions(Statements):
         signatures = self._overloads.setdefault((definition.parent, definition.name), [])
         if overload:
             definition.flags |= Flag.OVERLOAD
-        group = [self.reference(each) for each in (*signatures, function)]
-        self.rebind(definition.name, self.make(Op.MERGED, tuple(group)) if signatures else group[0])
-        if overload:
-            signatures.append(function)
+        if not signatures:
+            group = self.reference(function)
+        elif len(signatures) < _MAX_LISTED_OVERLOADS:
+            group = self.make(Op.MERGED, tuple(map(self.reference, (*signatures, function))))
         else:
+            if signatures[0] not in self._long_groups:
+                self._long_groups[signatures[0]] = self.later(), signatures
+            group = self._long_groups[signatures[0]][0]
+        self.rebind(definition.name, group)
+        signatures.append(function)
+        if not overload:
             self.merge_overloads(signatures, function)
             del self._overloads[definition.parent, definition.name]
 

@@ -1,0 +1,83 @@
+"""Finds which of a module's wildcards (`export *`, `from x import *`) may bring in a name, without trying each.
+
+The index is built from every name that the modules behind the wildcards declare. If those were all its inputs, a new
+function in one of them would make every user of the barrel stale. So a look-up depends instead on one input for its own
+name, which changes when any file gains or loses that name at its top level.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from graphmind.resolve.inputs import PUBLISHED, input_of
+from graphmind.resolve.memo import Memo
+from graphmind.resolve.units import Symbol
+from graphmind.resolve.values import Module, Value
+from graphmind.syntax.facts import Definition, Expr, Facts, Op
+
+
+class WildcardIndex:
+    def __init__(
+        self,
+        barrel: Symbol,
+        source_of: Callable[[Symbol, Expr], Value],
+        offers_unlisted_names: Callable[[Value], bool],
+    ) -> None:
+        self._wildcards = barrel.definition.wildcards
+        # A module, or the position of one of the barrel's own wildcards, leads to each module that it imports from.
+        self._importers: dict[Symbol, list[Symbol | int]] = defaultdict(list)
+        self._declaring: dict[str, list[Symbol]] = defaultdict(list)
+        unlisted: list[Symbol | int] = []
+        pending: list[tuple[Symbol | int, Symbol, Expr]] = [
+            (position, barrel, wildcard) for position, wildcard in enumerate(self._wildcards)
+        ]
+        for importer, holder, wildcard in pending:
+            # Anything but an import may itself need a name from the barrel.
+            source = source_of(holder, wildcard) if holder.unit.expressions[wildcard][0] == Op.IMPORT else None
+            if source is None or offers_unlisted_names(source):
+                unlisted.append(importer)
+            elif isinstance(source, Module) and source.symbol is not barrel:
+                module = source.symbol
+                if module not in self._importers:
+                    for name in _top_level_names(module.definition):
+                        self._declaring[name].append(module)
+                    pending += [(module, module, inner) for inner in module.definition.wildcards]
+                self._importers[module].append(importer)
+        self._always = self._positions_leading_to(unlisted)
+
+    def wildcards_for(self, name: str, memo: Memo) -> list[Expr]:
+        """The barrel's wildcards that may bring in the name, in their order."""
+        name = _without_prefix(name)
+        memo.depend([_input_of_name(name)])
+        positions = self._always | self._positions_leading_to(self._declaring.get(name, ()))
+        return [self._wildcards[position] for position in sorted(positions)]
+
+    def _positions_leading_to(self, modules: Iterable[Symbol | int]) -> set[int]:
+        reached = set(modules)
+        pending = list(reached)
+        for place in pending:
+            if isinstance(place, Symbol):
+                importers = set(self._importers[place]) - reached
+                reached |= importers
+                pending += importers
+        return {place for place in reached if isinstance(place, int)}
+
+
+def changed_top_level_names(old: Facts | None, new: Facts | None) -> set[int]:
+    """The inputs of the names that a file has gained or lost."""
+    before, after = (_top_level_names(facts.definitions[0]) if facts else set() for facts in (old, new))
+    return set(map(_input_of_name, before ^ after))
+
+
+def _top_level_names(module: Definition) -> set[str]:
+    return set(map(_without_prefix, module.members))
+
+
+def _without_prefix(key: str) -> str:
+    """A language may also declare a name under keys such as `export name` or `__all__ name`."""
+    return key.rpartition(" ")[2]
+
+
+def _input_of_name(name: str) -> int:
+    return input_of(f"top-level name {name}", PUBLISHED)
