@@ -39,7 +39,7 @@ class Snippets:
         # Named for its contents, so that it is never changed while another process reads it.
         shelf = self._outer.database.folder / "snippets" / _digest((tenant, project))
         root = shelf / _digest(files)
-        if not (root / ".git").is_dir():
+        if not (root / ".graphmindignore").is_file():
             self._outer.database.prepare()
             for old in shelf.glob("*"):
                 if old != root:
@@ -48,8 +48,10 @@ class Snippets:
                 if not any(other.startswith(path + "/") for other in files):
                     (root / path).parent.mkdir(parents=True, exist_ok=True)
                     (root / path).write_text("".join(texts), "utf-8", newline="")
-            # It marks the folder as whole, and keeps the ignore rules above it from applying.
+            # With this it is no part of the checkout around it.
             (root / ".git").mkdir(exist_ok=True)
+            # This marks the folder as whole, and lifts the ignore rules above it.
+            (root / ".graphmindignore").write_text("!*\n", "utf-8")
         if self._keeper is None or self._keeper.root != root:
             self.close()
             self._keeper = Keeper(root)
