@@ -11,6 +11,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from graphmind.reports.project.manifest import Manifest, as_argument, strings, table
+from graphmind.syntax import jsonc
 
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 _HOOK = re.compile(r"(?:pre|post)(?:pare|pack|publish\w*|install|version|build|test|start|-.*-(?:cmd|dump))|install")
@@ -66,12 +67,7 @@ def pnpm_workspace(manifest: Manifest, text: str) -> None:
 
 
 def deno(manifest: Manifest, text: str) -> None:
-    import pyjson5
-
-    try:
-        data = table(pyjson5.decode(text))
-    except pyjson5.Json5Exception as error:
-        raise ValueError from error
+    data = table(jsonc.loads(text))
     manifest.describe(data.get("name"), data.get("version"))
     manifest.need_all(dict.fromkeys(name.rstrip("/") for name in table(data, "imports")))
     manifest.offer_each("deno task", table(data, "tasks"))

@@ -29,11 +29,13 @@ def without_values(signature: str, name: str, kind: str, language: str) -> str:
     if head := _MACRO_HEAD.match(signature):
         return head[0]
     text = (_RUST_LITERAL if language == "rust" else _LITERAL).sub(OMITTED, signature)
+    assignment = _ASSIGNMENTS.get(language, _EQUALS)
+    if not re.search(assignment, text):
+        return text
     # An operator's or a setter's name may hold a `=` of its own.
     start = text.find(name) + len(name) if name in text else 0
     kept, depth = [text[:start]], 0
     value_depth: int | None = None  # Of the value that is being skipped.
-    assignment = _ASSIGNMENTS.get(language, _EQUALS)
     for token in re.compile(rf"(?P<assignment>{assignment}) ?|\w+|.", re.DOTALL).finditer(text, start):
         if value_depth == depth and token[0] in (",", *_CLOSING):
             value_depth = None

@@ -15,7 +15,7 @@ from graphmind.search.semantic.bm25 import Floats
 from graphmind.search.semantic.embedder import Embedder
 from graphmind.search.semantic.evidence import Evidence
 from graphmind.search.semantic.lines import telling_line
-from graphmind.search.semantic.models import ModelError
+from graphmind.search.semantic.models import ModelError, Settings
 from graphmind.search.semantic.question import Question
 from graphmind.search.semantic.ranking import Ranking
 from graphmind.search.semantic.searched import Searched
@@ -89,7 +89,10 @@ def _spread(vectors: Vectors, cluster: Cluster | None) -> Iterator[int]:
 
 
 def embed_all(keeper: Keeper) -> tuple[int, str | None]:
-    """Compute every vector that is missing. Return how many that was, and a warning if there is one."""
+    """Compute every vector that is missing. Return how many that was, and a warning if there is one.
+
+    Having no local model is a supported way to run. A server that the user named and that fails raises `ModelError`.
+    """
     done = 0
     try:
         with keeper.kept(Embedder).vectors(insist=True) as vectors, _spread(vectors, keeper.cluster) as batch_size:
@@ -104,5 +107,8 @@ def embed_all(keeper: Keeper) -> tuple[int, str | None]:
             keeper.progress("embedding", done, total)
             vectors.keep_only(keys)
     except ModelError as error:
-        return done, f"{'some' if done else 'the'} vectors were not computed: {error}"
+        problem = f"{'some' if done else 'the'} vectors were not computed: {error}"
+        if Settings.from_environment().url:
+            raise ModelError(f"the index is up to date, but {problem}") from error
+        return done, problem
     return done, None

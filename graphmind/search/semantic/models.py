@@ -26,6 +26,9 @@ _DEFAULT_URLS = {"ollama": "http://127.0.0.1:11434", "openai": "https://api.open
 class ModelError(GraphmindError):
     """No vectors are to be had just now. A search goes on without them."""
 
+    code = "MODEL_UNAVAILABLE"
+    exit_code = 1
+
 
 class Model(Protocol):
     identity: str  # Two models with one identity give the same vectors.
@@ -40,7 +43,7 @@ class Model(Protocol):
 class Settings(NamedTuple):
     provider: str
     model: str
-    url: str
+    url: str  # Empty unless the provider is a server.
     key: str
 
     @classmethod
@@ -58,7 +61,8 @@ class Settings(NamedTuple):
             # These two are a pair, as in OpenAI's own clients. That key goes to no other address.
             url = os.environ.get("OPENAI_BASE_URL", "").strip()
             key = key or os.environ.get("OPENAI_API_KEY", "").strip()
-        return cls(provider, model or _DEFAULT_MODELS[provider], url or _DEFAULT_URLS.get(provider, ""), key)
+        url = (url or _DEFAULT_URLS[provider]) if provider in _DEFAULT_URLS else ""
+        return cls(provider, model or _DEFAULT_MODELS[provider], url, key)
 
 
 def open_model(settings: Settings) -> Model:

@@ -9,6 +9,7 @@ import pytest
 from graphmind.errors import UsageError
 from graphmind.search.semantic import remote
 from graphmind.search.semantic.models import ModelError, Settings, open_model
+from tests.processes import run
 
 
 @pytest.fixture(params=["ollama", "openai"])
@@ -156,8 +157,8 @@ def test_a_failure_gives_a_lexical_answer_and_is_not_repeated_at_once(provider, 
 def test_a_server_that_is_down_is_named(provider, shop, monkeypatch, refusing_url):
     monkeypatch.setenv("GRAPHMIND_EMBED_URL", refusing_url)
     assert refusing_url in shop.ask("track a parcel")["warning"]
-    count, warning = shop.embed()
-    assert count == 0 and refusing_url in warning
+    with pytest.raises(ModelError, match=refusing_url):
+        shop.embed()
 
 
 @pytest.mark.parametrize(
@@ -218,8 +219,8 @@ def test_a_limit_on_length_cuts_long_texts_and_keeps_batches_large(provider, ser
 
 def test_a_server_that_refuses_everything_is_given_up(provider, server, shop):
     server.max_texts = 0
-    count, warning = shop.embed()
-    assert count == 0 and "400: input is too large" in warning and len(server.requests) < 12
+    done = run(shop.root, "index", "--embed")
+    assert done.returncode == 1 and "400: input is too large" in done.stderr and len(server.requests) < 12
 
 
 @pytest.fixture
