@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from graphmind.store.graph import Graph
@@ -39,7 +39,30 @@ def relatives(graph: Graph, types: Iterable[int], *, upwards: bool) -> list[Rela
 
 
 def ancestors(graph: Graph, class_: int) -> list[int]:
+    """The nearest first."""
     return [relative.id for relative in relatives(graph, [class_], upwards=True)]
+
+
+def ancestors_by_class(graph: Graph, classes: Collection[int]) -> dict[int, set[int]]:
+    """The supertypes of each class. It takes one look-up for each level, however many the classes are."""
+    bases: dict[int, list[int]] = {}
+    level = set(classes)
+    while level:
+        bases |= {class_: [] for class_ in level}
+        edges = [edge for edge in graph.rows(Edge, "source", level) if edge.kind in _INHERITS and edge.target]
+        for edge in edges:
+            bases[edge.source].append(edge.target)
+        level = {edge.target for edge in edges if edge.target not in bases}
+
+    def above(class_: int) -> set[int]:
+        found, pending = {class_}, [class_]
+        while pending:
+            new = set(bases[pending.pop()]) - found
+            found |= new
+            pending += new
+        return found - {class_}
+
+    return {class_: above(class_) for class_ in classes}
 
 
 def overriders(graph: Graph, methods: Iterable[int], *, upwards: bool) -> list[Relative]:

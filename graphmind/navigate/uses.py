@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from graphmind.index.roles import ROLE_ORDER
-from graphmind.navigate.hierarchy import ancestors
+from graphmind.navigate.hierarchy import ancestors_by_class
 from graphmind.store.graph import Graph
 from graphmind.store.schema import CANDIDATE_KINDS, POSSIBLE, RESOLVED, UNSETTLED, Edge, ImportRow, Node
 
@@ -43,6 +45,9 @@ class Use(NamedTuple):
 
 
 Wanted = Callable[[Edge, Node], bool]
+"""Whether an edge counts as a use of a definition. Of the definition, only its kind may matter."""
+
+Key = TypeVar("Key")
 
 
 def is_call(edge: Edge, node: Node) -> bool:
@@ -54,39 +59,76 @@ def is_mention(edge: Edge, node: Node) -> bool:
     return edge.line > 0
 
 
+Site = tuple[int, int, int]
+"""A file, a line and a column."""
+
+
+@dataclass(frozen=True, eq=False)
+class SharedUses:
+    """The uses that do not name a definition but may reach it. All the overrides of a method often have the same."""
+
+    dispatched: dict[Site, Edge]
+    named: dict[Site, Edge]
+
+
+class UsesOf(NamedTuple):
+    """The uses of one definition: each site once, under its strongest reason."""
+
+    node: Node
+    direct: dict[Site, Use]
+    shared: SharedUses
+
+    def listed(self) -> list[Use]:
+        uses = list(self.direct.values())
+        for edges, doubt in ((self.shared.dispatched, Doubt.DISPATCH), (self.shared.named, Doubt.NAME)):
+            uses += [Use(edge, self.node, doubt) for site, edge in edges.items() if site not in self.direct]
+        return uses
+
+    def counts(self) -> Counter[Doubt]:
+        """How many there are for each reason, without listing them."""
+        counts = Counter(use.doubt for use in self.direct.values())
+        for edges, doubt in ((self.shared.dispatched, Doubt.DISPATCH), (self.shared.named, Doubt.NAME)):
+            counts[doubt] = len(edges) - sum(site in edges for site in self.direct)
+        return counts
+
+
 class Uses:
     """The uses of some definitions, fetched together."""
 
     def __init__(self, graph: Graph, nodes: Sequence[Node], wanted: Wanted) -> None:
-        self._graph, self._wanted = graph, wanted
+        self._graph, self._nodes, self._wanted = graph, nodes, wanted
         members = [node.id for node in nodes if node.kind in ("method", "property")]
         overrides = [edge for edge in graph.rows(Edge, "source", members) if edge.kind == "overrides"]
         self._overrides = _grouped(overrides, lambda edge: edge.source)
         targets = [*(node.id for node in nodes), *(edge.target for edge in overrides)]
-        self._by_target = _grouped(graph.rows(Edge, "target", targets), lambda edge: edge.target)
-        untargeted = (edge for edge in graph.rows(Edge, "name", [node.name for node in nodes]) if not edge.target)
+        targeted = graph.rows(Edge, "target", targets)
+        self._by_target = _grouped(targeted, lambda edge: edge.target)
+        untargeted = [edge for edge in graph.rows(Edge, "name", [node.name for node in nodes]) if not edge.target]
         self._by_name = _grouped(untargeted, lambda edge: edge.name)
-        self._ancestors: dict[int, set[int]] = {}
+        # An edge without a target stands under its name, since the method that it means may lie outside the workspace.
+        received = (edge for edge in (*targeted, *untargeted) if edge.receiver)
+        self._by_receiver = {
+            method: _grouped(edges, lambda edge: edge.receiver)
+            for method, edges in _grouped(received, lambda edge: edge.target or edge.name).items()
+        }
+        self._shared: dict[Hashable, SharedUses] = {}
 
     def of(self, node: Node) -> list[Use]:
         """Each site once, under its strongest reason."""
-        found: dict[tuple[int, int, int], Use] = {}
+        return self.gather(node).listed()
 
-        def add(edges: Iterable[Edge], doubt: Doubt) -> None:
-            for edge in edges:
-                if self._wanted(edge, node):
-                    found.setdefault(edge[:3], Use(edge, node, doubt))
-
-        direct, named = self._by_target.get(node.id, ()), self._by_name.get(node.name, ())
-        add((edge for edge in direct if edge.resolution == RESOLVED), Doubt.NONE)
-        add(direct, Doubt.SEVERAL)
-        for override in self._overrides.get(node.id, ()):
-            add(self._dispatched(self._by_target.get(override.target, ()), override.receiver), Doubt.DISPATCH)
-        if node.kind == "method":
-            # The method that it overrides may lie outside the workspace.
-            add(self._dispatched(named, node.parent), Doubt.DISPATCH)
-        add((edge for edge in self._unsettled(node) if node.kind in CANDIDATE_KINDS.get(edge.guess, ())), Doubt.NAME)
-        return list(found.values())
+    def gather(self, node: Node) -> UsesOf:
+        edges = [edge for edge in self._by_target.get(node.id, ()) if self._wanted(edge, node)]
+        direct: dict[Site, Use] = {}
+        for edge in sorted(edges, key=lambda edge: edge.resolution != RESOLVED):
+            direct.setdefault(edge[:3], Use(edge, node, Doubt.NONE if edge.resolution == RESOLVED else Doubt.SEVERAL))
+        routes = [
+            (method, receiver) for method, class_ in self._bases(node) for receiver in self._receivers(method, class_)
+        ]
+        key = node.name, node.kind, self._graph.files[node.file].family, *routes
+        if key not in self._shared:
+            self._shared[key] = self._reaching(node, routes)
+        return UsesOf(node, direct, self._shared[key])
 
     def unsettled(self, nodes: Iterable[Node], files: Container[int]) -> int:
         """How many uses of these names, in these files, may mean anything."""
@@ -99,19 +141,44 @@ class Uses:
         family, named = files[node.file].family, self._by_name.get(node.name, ())
         return [edge for edge in named if edge.resolution == UNSETTLED and files[edge.file].family == family]
 
-    def _dispatched(self, edges: Iterable[Edge], class_: int) -> list[Edge]:
-        """The uses whose receiver could be an instance of the class."""
-        edges = [edge for edge in edges if edge.receiver]
-        if not class_:
-            # An override for a type outside the workspace, as Rust's `impl Trait for Vec<T>` has.
-            receivers = self._graph.nodes(edge.receiver for edge in edges)
-            return [edge for edge in edges if receivers[edge.receiver].kind in ("trait", "interface")]
-        if edges and class_ not in self._ancestors:
-            self._ancestors[class_] = set(ancestors(self._graph, class_))
-        return [edge for edge in edges if edge.receiver in self._ancestors[class_]]
+    def _bases(self, node: Node) -> list[tuple[int | str, int]]:
+        """The methods through which some use may be dispatched to a definition, each with the class that it is for."""
+        bases: list[tuple[int | str, int]] = [(edge.target, edge.receiver) for edge in self._overrides.get(node.id, ())]
+        if node.kind == "method":
+            bases.append((node.name, node.parent))
+        return [(method, class_) for method, class_ in bases if method in self._by_receiver]
+
+    @cached_property
+    def _ancestors(self) -> dict[int, set[int]]:
+        return ancestors_by_class(
+            self._graph, {class_ for node in self._nodes for _, class_ in self._bases(node) if class_}
+        )
+
+    @cached_property
+    def _interfaces(self) -> set[int]:
+        receivers = self._graph.nodes(receiver for groups in self._by_receiver.values() for receiver in groups)
+        return {node.id for node in receivers.values() if node.kind in ("trait", "interface")}
+
+    def _receivers(self, method: int | str, class_: int) -> list[int]:
+        """Of the types that a method is used on, those that an instance of the class could be."""
+        # Without a class, it is an override for a type outside the workspace, as Rust's `impl Trait for Vec<T>` has.
+        possible = self._ancestors[class_] if class_ else self._interfaces
+        return sorted(self._by_receiver[method].keys() & possible)
+
+    def _reaching(self, node: Node, routes: Iterable[tuple[int | str, int]]) -> SharedUses:
+        shared = SharedUses({}, {})
+        for method, receiver in dict.fromkeys(routes):
+            for edge in self._by_receiver[method][receiver]:
+                if self._wanted(edge, node):
+                    shared.dispatched.setdefault(edge[:3], edge)
+        for edge in self._unsettled(node):
+            may_mean = node.kind in CANDIDATE_KINDS.get(edge.guess, ()) and self._wanted(edge, node)
+            if may_mean and edge[:3] not in shared.dispatched:
+                shared.named.setdefault(edge[:3], edge)
+        return shared
 
 
-def _grouped(edges: Iterable[Edge], key: Callable[[Edge], int | str]) -> dict[int | str, list[Edge]]:
+def _grouped(edges: Iterable[Edge], key: Callable[[Edge], Key]) -> dict[Key, list[Edge]]:
     groups = defaultdict(list)
     # A site can have several kinds of edge to one target, and the choice among them must not depend on storage.
     for edge in sorted(edges, key=lambda it: it.kind):
@@ -119,38 +186,7 @@ def _grouped(edges: Iterable[Edge], key: Callable[[Edge], int | str]) -> dict[in
     return groups
 
 
-def trace(graph: Graph, nodes: Sequence[Node], wanted: Wanted, depth: int = 1) -> tuple[list[list[Use]], int]:
-    """For each definition its uses, then the uses of those, in reading order; and the unsettled count."""
-    # A chain of calls may pass through another repository on its way to the one that is asked about.
-    uses = Uses(graph.whole if depth > 1 else graph, nodes, wanted)
-    found, unsettled = [uses.of(node) for node in nodes], uses.unsettled(nodes, graph.files)
-    for node, reached in zip(nodes, found, strict=True):
-        if depth > 1:
-            reached += _further(graph.whole, node, reached, wanted, depth)
-            reached[:] = [use for use in reached if use.edge.file in graph.files]
-        reached.sort(key=_reading_order(graph, node, reached))
-    return found, unsettled
-
-
-def _further(graph: Graph, start: Node, first: list[Use], wanted: Wanted, depth: int) -> list[Use]:
-    """Certain calls are followed first, so that a caller is only possible if no certain chain reaches it."""
-    found: list[Use] = []
-    levels = {1: list(first)}
-    seen = {start.id}
-    for certain in (True, False):
-        for level in range(1, depth):
-            # A shared name is too weak to build on.
-            steps = [it for it in levels.get(level, ()) if (not it.doubt if certain else it.doubt < Doubt.NAME)]
-            callers = list(graph.nodes({use.edge.source for use in steps} - seen).values())
-            seen.update(node.id for node in callers)
-            uses, floor = Uses(graph, callers, wanted), Doubt.NONE if certain else Doubt.INDIRECT
-            more = [Use(it.edge, node, max(it.doubt, floor), level + 1) for node in callers for it in uses.of(node)]
-            levels.setdefault(level + 1, []).extend(more)
-            found += more
-    return found
-
-
-def _reading_order(graph: Graph, node: Node, uses: Sequence[Use]) -> Callable[[Use], tuple[object, ...]]:
+def reading_order(graph: Graph, node: Node, uses: Sequence[Use]) -> Callable[[Use], tuple[object, ...]]:
     """By strength, then source before tests. A guess is likelier in a file that knows the definition's own."""
     home = graph.files[node.file].path
     near = {node.file}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import groupby
 from typing import Annotated, TypedDict
 
-from graphmind.navigate.callees import Callee, callees_of
+from graphmind.navigate.callees import Callee, callees_of, likeliest_first
 from graphmind.navigate.hierarchy import Relative, overriders, relatives
 from graphmind.navigate.imports import importers_of
 from graphmind.navigate.symbols import file_order, require_file
@@ -83,19 +84,21 @@ def find_callees(context: Context, request: OfSymbol) -> Items[Callees]:
     """What a function or class calls."""
     graph = context.graph
 
-    def called(caller: Node, callee: Callee) -> Called:
+    def called(callee: Callee) -> Called:
+        likeliest = likeliest_first(graph, callee.caller, callee.targets)[:_CANDIDATES]
         return {
-            "caller": located(described(graph, caller)),
+            "caller": located(described(graph, callee.caller)),
             "name": callee.name,
             "resolution": callee.resolution,
             "call_lines": callee.lines,
-            "targets": [_target(graph, node) for node in callee.targets[:_CANDIDATES]],
+            "targets": [_target(graph, node) for node in likeliest],
             "candidates": len(callee.targets),
         }
 
     def answer(nodes: list[Node]) -> Items[Callees]:
-        rows = [(node, callee) for node in nodes for callee in callees_of(graph, node)]
-        return Items(len(rows), lambda start, stop: {"callees": [called(*row) for row in rows[start:stop]]})
+        callees = callees_of(graph, nodes)
+        row = cache(lambda position: called(callees[position]))
+        return Items(len(callees), lambda start, stop: {"callees": list(map(row, range(len(callees))[start:stop]))})
 
     return look_up(context, request.name, answer)
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
-from graphmind.navigate.uses import REASONS, Doubt, Use, Wanted, is_call, is_mention, trace
+from graphmind.navigate.chains import trace
+from graphmind.navigate.uses import REASONS, Doubt, Use, Wanted, is_call, is_mention
 from graphmind.operations.context import Context
 from graphmind.operations.registry import Request, Spot, about, operation
 from graphmind.operations.symbols import Definition, Lookup, Name, defined, described, located, look_up, or_not_found
@@ -53,18 +54,38 @@ class _Found:
         classes = {node.id for node in nodes}
         self._nodes = [node for node in nodes if node.kind != "constructor" or node.parent not in classes]
         self._groups, self._unsettled = trace(self._graph, self._nodes, wanted, depth)
-        uses = [(group, use) for group, each in enumerate(self._groups) for use in each]
-        self.uses = sorted(uses, key=lambda it: (it[1].doubt > Doubt.NONE) + (it[1].doubt == Doubt.NAME))
+        self.total = sum(traced.counts.total() for traced in self._groups)
         self._lines = cache(lambda path: split_lines(read_text(context.root, path)))
 
     def most(self, request: Request) -> int | None:
-        strong = sum(use.doubt < Doubt.NAME for _, use in self.uses)
+        strong = self.total - sum(traced.counts[Doubt.NAME] for traced in self._groups)
         return None if request.max_tokens or request.offset else strong + _GUESSES
+
+    @cached_property
+    def _runs(self) -> list[tuple[int, range]]:
+        """The list, as runs of positions among the uses of one definition."""
+        resolved, possible, named = [], [], []
+        for group, traced in enumerate(self._groups):
+            sure, total = traced.counts[Doubt.NONE], traced.counts.total()
+            strong = total - traced.counts[Doubt.NAME]
+            resolved.append((group, range(sure)))
+            possible.append((group, range(sure, strong)))
+            named.append((group, range(strong, total)))
+        return resolved + possible + named
+
+    def _uses(self, start: int, stop: int) -> list[tuple[int, Use]]:
+        positions, before = list[tuple[int, int]](), 0
+        for group, run in self._runs:
+            if before >= stop:
+                break
+            positions += [(group, position) for position in run[max(start - before, 0) : stop - before]]
+            before += len(run)
+        return [(group, self._groups[group].uses[position]) for group, position in positions]
 
     def page(self, start: int, stop: int) -> tuple[Usage, list[tuple[Use, Node, str, Site]]]:
         """Each use comes with the definition and the file that it is in."""
-        graph, uses = self._graph, self.uses[start:stop]
-        unused = [] if start else [group for group, each in enumerate(self._groups) if not each]
+        graph, uses = self._graph, self._uses(start, stop)
+        unused = [] if start else [group for group, each in enumerate(self._groups) if not each.counts]
         groups = sorted({*(group for group, _ in uses), *(unused if self._whole else unused[:_LISTED])})
         positions = {group: position for position, group in enumerate(groups)}
         owners, rows = graph.nodes(use.edge.source for _, use in uses), []
@@ -80,8 +101,8 @@ class _Found:
         return {"definitions": definitions, "matches": len(self._nodes), "unsettled": self._unsettled}, rows
 
     def _used(self, group: int) -> Used:
-        resolved = sum(not use.doubt for use in self._groups[group])
-        possible = len(self._groups[group]) - resolved
+        counts = self._groups[group].counts
+        resolved, possible = counts[Doubt.NONE], counts.total() - counts[Doubt.NONE]
         return {**described(self._graph, self._nodes[group]), "resolved": resolved, "possible": possible}
 
 
@@ -191,7 +212,7 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
             usage, rows = found.page(start, stop)
             return {"callers": [caller(*row) for row in rows], **usage}
 
-        return Items(len(found.uses), build, most=found.most(request))
+        return Items(found.total, build, most=found.most(request))
 
     return look_up(context, request.name, answer, used=True)
 
@@ -252,6 +273,6 @@ def find_references(context: Context, request: FindReferences) -> Items[Referenc
             usage, rows = found.page(start, stop)
             return {"references": [reference(*row) for row in rows], **usage}
 
-        return Items(len(found.uses), build, most=found.most(request))
+        return Items(found.total, build, most=found.most(request))
 
     return look_up(context, request.name, answer, used=True)
