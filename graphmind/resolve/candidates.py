@@ -29,8 +29,8 @@ NOTHING: Final[Shape] = {}
 
 # Up to this many candidates, trying each costs no more than an index, and depends on fewer inputs.
 FEW = 8
-# Higher, because with an index of names a new member of any holder makes every user of the class stale.
-_FEW_HOLDERS = 32
+# Higher, because with an index of names a new member of any holder makes every user of the index stale.
+FEW_HOLDERS = 32
 # How many levels of a type a shape describes: enough to tell `Task<List<A>>` from `Task<List<B>>`.
 SHAPE_DEPTH = 3
 
@@ -61,7 +61,7 @@ def declaring(
     project: Project, key: Hashable, holders: Sequence[T], names_of: Callable[[T], Iterable[str]], *names: str
 ) -> Sequence[T]:
     """Those of the parts or impls of a class that may declare one of the names."""
-    if len(holders) <= _FEW_HOLDERS:
+    if len(holders) <= FEW_HOLDERS:
         return holders
     return shortlist(project, key, holders, lambda holder: one_of(names_of(holder)), lambda: one_of(names))
 

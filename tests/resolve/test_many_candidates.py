@@ -4,6 +4,7 @@ In these projects, a line or a file with `#N` is repeated for each number, and `
 """
 
 import cProfile
+import gc
 import textwrap
 
 import pytest
@@ -46,6 +47,24 @@ PROJECTS = {
         }
         === Node#N.java
         class Node#N { void accept(Visitor visitor) { visitor.visit(this); } }  <~ visit -> visit#N
+        """,
+    "java wildcard imports": """
+        === p#N/T#N.java
+        package p#N; public class T#N { public static void make#N() {} }     <~ @t#N
+        === Shop.java
+        import p#N.*; import static p#N.T#N.*;
+        import java.util.*;
+        class Shop {
+            void a#N(T#N item, List<String> names) { make#N(); names.size(); }  <~ &T#N -> t#N; make#N -> t#N
+        }
+        """,
+    "c# global usings": """
+        === Usings.cs
+        global using N#N;
+        === T#N.cs
+        namespace N#N;
+        class T#N {} static class X { public static void Send#N(this T#N item) {} }  <~ @send#N
+        class Use { void Run(T#NEXT item) { item.Send#NEXT(); } }            <~ Send#NEXT -> send#NEXT
         """,
     "c# overloads": """
         === Shop.cs
@@ -145,8 +164,10 @@ PROJECTS = {
         function follow#N(T#N $item) { $item->next->run(); }                 <~ run -> run#NEXT
         """,
 }
-# The parts of a class are indexed only when there are more of them.
-SIZES = dict.fromkeys(["c# partial class", "ruby reopened class", "rust impls"], 33)
+# Imports and the parts of a class are indexed only when there are more of them.
+SIZES = dict.fromkeys(
+    ["java wildcard imports", "c# global usings", "c# partial class", "ruby reopened class", "rust impls"], 33
+)
 
 
 def project(name, size):
@@ -168,7 +189,15 @@ def test_twice_the_candidates_take_twice_the_work(name, monkeypatch):
 
     def calls_made(size):
         profile = cProfile.Profile()
-        monkeypatch.setattr(Resolver, "resolve", lambda *arguments: profile.runcall(resolve, *arguments))
+
+        def profiled(*arguments):
+            gc.disable()  # Or what earlier tests left behind would be finalised on this count.
+            try:
+                return profile.runcall(resolve, *arguments)
+            finally:
+                gc.enable()
+
+        monkeypatch.setattr(Resolver, "resolve", profiled)
         check(project(name, size))
         return sum(entry.callcount for entry in profile.getstats())
 
@@ -186,6 +215,7 @@ def test_each_go_type_implements_its_own_interface():
 # Each edit makes a candidate that the index had ruled out the right one, for a file that is not edited.
 EDITS = [
     ("java visitor", "Visitor.java", "visit(Node0 node);", "visit(Node3 node);"),
+    ("c# global usings", "T0.cs", "class T0 {}", "class T0 {} class T5 {}"),
     ("c# partial class", "Part7.cs", "void M7()", "void M3() {} void M7()"),
     ("c++ overloads in one header", "save.h", "struct T5 {};", "struct T5 {}; inline void save(T3& item) {}"),
     ("rust barrel", "src/m0.rs", "pub fn f0() {}", "pub fn f0() {} pub fn f5() {}"),

@@ -379,8 +379,7 @@ class Lookup(Builds):
         return union([self.denote(symbol) for symbol in found]) if found else None
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
-        count, declared = len(holder.definition.members.get(name, ())), super().declared_member
-        found = once_if_many(self.project, ("declared", holder, name), count, lambda: declared(holder, name))
+        found = super().declared_member(holder, name)
         if isinstance(found, Type) and isinstance(found.of, Instance) and name != marks.QUALIFIER:
             return self._nested(holder, found.of.symbol)
         return found

@@ -91,27 +91,43 @@ class Namespaces(Nominal):
         """True for the global namespace, but not for the twin in which its directives are read."""
         return namespace.definition.parent == 0 and bool(self.inferred(namespace))
 
-    def _directives(self, namespace: Symbol) -> list[Symbol]:
-        """The holders of the `using` directives that take effect in a namespace's declaration."""
+    def _global_usings(self, project: str) -> list[Symbol]:
+        """The holders of a project's `global using` directives."""
+        holders = self.declarations("", keys.GLOBAL_USINGS)
+
+        def by_project() -> dict[str, list[Symbol]]:
+            found: dict[str, list[Symbol]] = {}
+            for holder in holders:
+                found.setdefault(self.project_of(holder.unit), []).append(holder)
+            return found
+
+        return once_if_many(self.project, "global usings", len(holders), by_project).get(project, [])
+
+    def _directives(self, namespace: Symbol, key: str) -> list[Symbol]:
+        """The holders of the `using` directives that take effect in a namespace's declaration, and may alias a name."""
         if not self._is_file_level(namespace):
             return [namespace]
         project = self.project_of(namespace.unit)
-        shared = self.declarations("", keys.GLOBAL_USINGS)
-        return [namespace, *(each for each in shared if self.project_of(each.unit) == project)]
+        holders, names = self._global_usings(project), self.spellings(key)
+        return [namespace, *declaring(self.project, ("aliases", project), holders, self.member_names, *names)]
 
-    def _sources(self, namespace: Symbol) -> tuple[Value, ...]:
-        """The namespaces and the classes that those directives open."""
+    def _sources(self, namespace: Symbol, key: str) -> list[Value]:
+        """The namespaces and the classes that those directives open, and that may have something under a key."""
 
-        def collect() -> tuple[Value, ...]:
-            holders = self._directives(namespace)
-            found = [self.value(it.unit, each) for it in holders for each in it.definition.wildcards]
-            if self._is_file_level(namespace):
-                project = self.project_of(namespace.unit)
-                found += map(Package, self.project.manifest(project).strings("Using") if project else ())
-                found += map(Package, _IMPLICIT)
-            return tuple(found)
+        def opened_by(holders: Sequence[Symbol]) -> tuple[Value, ...]:
+            return tuple([self.value(holder.unit, expr) for holder in holders for expr in holder.definition.wildcards])
 
-        return self.ask(("usings", namespace), collect, ())
+        def opened_everywhere(project: str) -> tuple[Value, ...]:
+            listed = self.project.manifest(project).strings("Using") if project else ()
+            return (*opened_by(self._global_usings(project)), *map(Package, (*listed, *_IMPLICIT)))
+
+        own: tuple[Value, ...] = self.ask(("usings", namespace), lambda: opened_by([namespace]), ())
+        sources = list(self.offering(namespace, own, key))
+        if self._is_file_level(namespace):
+            project = self.project_of(namespace.unit)
+            shared: tuple[Value, ...] = self.ask(("usings", project), lambda: opened_everywhere(project), ())
+            sources += self.offering(project, shared, key)
+        return sources
 
     def _levels(self, namespace: Symbol) -> list[str]:
         """`namespace A.B` opens both `A.B` and `A`."""
@@ -135,10 +151,10 @@ class Namespaces(Nominal):
         origin, (own, *outer) = namespace.unit.path.lstrip("/"), self._levels(namespace)
         if found := self._inside(own, key, origin):
             return found
-        for holder in () if is_method_key(key) else self._directives(namespace):
+        for holder in () if is_method_key(key) else self._directives(namespace, key):
             if found := self.declared_member(holder, key):
                 return found
-        sources, as_type = self._sources(namespace), key if is_type_key(key) else type_key(key)
+        sources, as_type = self._sources(namespace, key), key if is_type_key(key) else type_key(key)
         for source in () if is_method_key(key) else sources:
             if isinstance(source, Package | External):
                 found = self.type_in(source.name, as_type, origin)
@@ -162,7 +178,7 @@ class Namespaces(Nominal):
                 continue
             own, *outer = self._levels(namespace)
             found = list(self.declarations(own, key))
-            for source in self._sources(namespace):
+            for source in self._sources(namespace, key):
                 if isinstance(source, Package | External):
                     found += self.declarations(source.name, key)
                 elif isinstance(static := self.find(source, key), Function):

@@ -87,7 +87,7 @@ class Rules(Nominal):
             found = self.declared_member(namespace, key)
             if found := found or self.type_in(namespace.definition.name, type_key(name), origin):
                 return found
-        sources = [self.value(unit, each) for each in namespace.definition.wildcards]
+        sources = self.offering(namespace, self._wildcards(namespace), key)
         if not is_type_key(key) and (found := self.static_members(sources, key)):
             return found
         for source in () if is_method_key(key) else (*sources, Package(self.core_namespace)):
@@ -98,6 +98,12 @@ class Rules(Nominal):
             if found is not None and all(self._is_imported(each, namespace) for each in options(found)):
                 return found
         return None
+
+    def _wildcards(self, namespace: Symbol) -> list[Value]:
+        unit, exprs = namespace.unit, namespace.definition.wildcards
+        return once_if_many(
+            self.project, ("wildcards", namespace), len(exprs), lambda: [self.value(unit, expr) for expr in exprs]
+        )
 
     def _nested_type(self, owner: Value, key: str) -> Value | None:
         return (
@@ -114,7 +120,7 @@ class Rules(Nominal):
         if not is_method_key(key):
             return _by_convention(bare(key), scope.unit.path.lstrip("/"))
         namespace = next(each for each in self.surroundings(scope) if each.definition.kind in ("namespace", "module"))
-        sources = [self.value(scope.unit, each) for each in namespace.definition.wildcards]
+        sources = self.offering(namespace, self._wildcards(namespace), key)
         imported = any(isinstance(source, External) or _is_described(source) for source in sources)
         return unseen or (Foreign(EXTERNAL) if imported else UNKNOWN)
 

@@ -12,10 +12,8 @@ from msgspec.structs import replace
 
 from graphmind.resolve.candidates import (
     ANYTHING,
-    FEW,
     Shape,
     all_of,
-    once_if_many,
     shortlist,
 )
 from graphmind.resolve.evaluator import Evaluator
@@ -113,15 +111,9 @@ class Classes(Evaluator):
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
         for key in self.spellings(name):
-            if (found := self._declared_as(holder, key)) is not None:
+            if (found := super().declared_member(holder, key)) is not None:
                 return found
         return None
-
-    def _declared_as(self, holder: Symbol, key: str) -> Value | None:
-        count, declared = len(holder.definition.members.get(key, ())), super().declared_member
-        if count <= FEW:
-            return declared(holder, key)
-        return once_if_many(self.project, ("declared", holder, key), count, lambda: declared(holder, key))
 
     def name(self, scope: Symbol, name: str) -> Value:
         unseen: Value | None = None

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE
-from graphmind.resolve.languages.nominal.classes import Classes
 from graphmind.resolve.languages.nominal.forms import (
     VOID,
     WILDCARD,
@@ -19,6 +18,7 @@ from graphmind.resolve.languages.nominal.forms import (
     is_interface,
     is_vague,
 )
+from graphmind.resolve.languages.nominal.imports import Imports
 from graphmind.resolve.members import identity
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -44,7 +44,7 @@ from graphmind.syntax.languages.nominal import keys
 _MAX_DEPTH = 5
 
 
-class Conversions(Classes):
+class Conversions(Imports):
     # Each primitive with those that it widens to.
     widenings: ClassVar[dict[str, tuple[str, ...]]]
     # The primitives in which arithmetic is done, in the order tried.

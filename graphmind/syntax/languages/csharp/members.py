@@ -12,7 +12,7 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.languages.csharp.preprocessor import conditional_bounds
 from graphmind.syntax.languages.csharp.statements import Statements
 from graphmind.syntax.languages.nominal import keys
-from graphmind.syntax.languages.nominal.keys import BY_REFERENCE, CONSTRUCTOR, method_key, qualified
+from graphmind.syntax.languages.nominal.keys import BY_REFERENCE, CONSTRUCTOR, method_key
 from graphmind.syntax.visitor import child_of_type, children
 
 _FLAGS = {"static": Flag.STATIC, "const": Flag.STATIC, "sealed": keys.FINAL, "protected": keys.PROTECTED}
@@ -153,7 +153,7 @@ class Members(Statements):
         if in_block or (first is not None and "this" in self.modifiers(first)):
             definition.flags |= keys.EXTENSION | Flag.STATIC
             outer = self.definitions[max(self.definitions[self.scope.home].parent, 0)]
-            self.publish(qualified(outer.name, key), self.reference(method))
+            self.publish_in(outer.name, key, method)
         self._function(method, node)
         return UNKNOWN
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from graphmind.syntax.facts import TYPE_PARAMETER, Expr, Facts, Flag, Outline, Parameter, Uses
+from graphmind.syntax.facts import TYPE_PARAMETER, Expr, Facts, Flag, Op, Outline, Parameter, Uses
 from graphmind.syntax.languages.nominal.calls import Calls
-from graphmind.syntax.languages.nominal.keys import ARRAY, qualified, type_key
+from graphmind.syntax.languages.nominal.keys import ARRAY, homes_key, qualified, type_key
 from graphmind.syntax.scopes import Frame
 
 
@@ -41,9 +41,13 @@ class Declarations(Calls):
     def declare_type(self, class_: int, key: str) -> None:
         holder = self.scope.holder
         if holder is not None and self.definitions[holder].kind == "namespace":
-            self.publish(qualified(self.definitions[holder].name, key), self.reference(class_))
+            self.publish_in(self.definitions[holder].name, key, class_)
         else:
             self.introduce(key, self.reference(class_))
+
+    def publish_in(self, namespace: str, key: str, definition: int) -> None:
+        self.publish(qualified(namespace, key), self.reference(definition))
+        self.publish(homes_key(key), self.make(Op.IMPORT, namespace))
 
     def declare_type_parameters(self, names: Sequence[Node], owner: int) -> list[int]:
         """Make them visible in the current scope. Their bounds are the caller's to fill in."""

@@ -73,6 +73,11 @@ def nested_part_key(key: str) -> str:
     return f"partial {key}"
 
 
+def homes_key(key: str) -> str:
+    """Finds the namespaces that have a type or an extension method of this name."""
+    return f"homes {key}"
+
+
 def namespace_key(name: str) -> str:
     """Published by every file that opens a namespace."""
     return f"namespace {name}"
