@@ -33,8 +33,8 @@ class Location(NamedTuple):
     node: Node | None = None  # The definition, or the one around the lines.
 
 
-class Sources(OrderedDict[tuple[str, int], Source]):
-    """The files last looked at, which a server keeps from one question to the next."""
+class Sources(OrderedDict[str, Source]):
+    """The latest version of the files last looked at, which a server keeps from one question to the next."""
 
     def __init__(self, keeper: Keeper | None = None) -> None:
         super().__init__()
@@ -49,9 +49,9 @@ class Code:
         return file if file and file.searchable else None
 
     def source(self, file: File) -> Source:
-        key = (file.path, file.digest)
+        key, kept = file.path, self._sources.get(file.path)
         # Another build of the index numbers its files differently.
-        if key not in self._sources or self._sources[key].file.file != file.file:
+        if kept is None or (kept.file.digest, kept.file.file) != (file.digest, file.file):
             nodes = sorted(self.graph.rows(Node, "file", [file.file]), key=lambda it: (it.line, it.col, it.id))
             self._sources[key] = Source(file, read_text(self.graph.root, file.path), nodes or [whole_file(file)])
             if len(self._sources) > _KEPT_SOURCES:
