@@ -1,7 +1,7 @@
-"""Decides what an export that is meant for other people leaves out of the memory.
+"""Prepares a record for an export that is meant for other people.
 
-What a user wrote is always kept. What graphmind captured beside it is not: a session's summary holds prompts and
-searches, and an anchor or a stash holds pieces of code, perhaps from a file that was never committed.
+What a user wrote is always kept. But an anchor or a stash also quotes code, perhaps from a file that was never
+committed.
 """
 
 from __future__ import annotations
@@ -10,14 +10,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from graphmind.memory.records import SESSION, STASH, Record, Sighting
+from graphmind.memory.records import STASH, Record, Sighting
 from graphmind.redaction import without_secret_literals
 
 _VALUE_KINDS = ("constant", "variable", "field", "macro")
-
-
-def is_private(record: Record) -> bool:
-    return record.kind == SESSION
 
 
 def for_sharing(record: Record) -> Record:

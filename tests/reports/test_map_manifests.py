@@ -159,7 +159,7 @@ def test_a_malformed_manifest_is_named_and_fails_nothing(tmp_path):
         "package.json": (b"[" * 100_000, "malformed"),
         "composer.json": (b'{\n"a": 1,\n}', "malformed at line 3"),
         "pom.xml": (b"<project>", "malformed at line 1"),
-        "deno.json": (b"{", "malformed"),
+        "deno.json": (b"{", "malformed at line 1"),
         "go.mod": (b"\0\1\2", "not read: it is not text"),
         "Gemfile": (b"#" * 1_000_001, "not read: it is over 1,000,000 bytes"),
     }

@@ -6,6 +6,7 @@ import pytest
 
 from graphmind.activity import PROMPT, Activity
 from graphmind.errors import UsageError
+from tests.processes import run
 
 CODE = """
 === local.py
@@ -49,8 +50,14 @@ def test_an_export_holds_what_is_private_only_if_asked(used, tmp_path, form):
 @pytest.mark.parametrize("operation", ["memory.export_omf", "memory.export_markdown"])
 def test_so_does_one_that_is_printed(used, operation):
     result = used.call(operation)
-    assert private_words(json.dumps(result)) == [] and "--include-private" in result["aside"]
+    assert private_words(json.dumps(result)) == [] and "--include-private" in result["withheld"]
     assert "orchard" in json.dumps(used.call(operation, include_private=True))
+
+
+def test_stdout_holds_the_export_alone_and_stderr_says_what_it_lacks(used):
+    done = run(used.path, "memory", "export", "-")
+    assert done.stdout == used.export().read_text() and "--include-private" in done.stderr
+    assert json.loads(used.text("memory.export_omf"))["omf"] == "1.0"
 
 
 def test_a_backup_carries_everything(used, checkout):

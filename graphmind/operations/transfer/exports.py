@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,7 +15,8 @@ from msgspec import field
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
 from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, STASH, Record, now_ms
-from graphmind.memory.sharing import for_sharing, is_private
+from graphmind.memory.sharing import for_sharing
+from graphmind.memory.summaries import is_recording
 from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import once, tags_of
@@ -60,7 +62,7 @@ def _shareable(records: list[Record], include_private: bool) -> tuple[list[Recor
     """Also says what was left out, if anything was."""
     if include_private:
         return records, ""
-    public = [record for record in records if not is_private(record)]
+    public = [record for record in records if not is_recording(record)]
     shared = list(map(for_sharing, public))
     omissions = []
     if sessions := len(records) - len(public):
@@ -68,6 +70,12 @@ def _shareable(records: list[Record], include_private: bool) -> tuple[list[Recor
     if redacted := sum(before != after for before, after in zip(public, shared, strict=True)):
         omissions.append(f"values in the code that {counted(redacted, 'record')} quoted")
     return shared, f"left out: {', and '.join(omissions)}; --include-private keeps them" if omissions else ""
+
+
+def _warn_beside_document(context: Context, withheld: str) -> None:
+    """On stderr, since what is printed is redirected to a file, and must be the document alone."""
+    if withheld and context.caller.outside:
+        logging.getLogger(__name__).warning("graphmind: %s", withheld)
 
 
 def _places(context: Context, record: Record) -> Sequence[Location]:
@@ -143,8 +151,7 @@ def export(context: Context, request: Export) -> Items[Exported]:
         result["other_tenants"] = others
     if request.file == "-" and format_ != "obsidian":
         files.for_a_person(context, "exporting to stdout")
-        if withheld:
-            result["aside"] = withheld
+        _warn_beside_document(context, withheld)
         return once({**result, "text": b"".join(_content(context, format_, records, now)).decode()})
     path = _destination(context, request, format_)
     if format_ == "obsidian":
@@ -217,6 +224,7 @@ def _budget(context: Context) -> int:
 
 class OmfDocument(Paged):
     document: dict[str, Any]
+    withheld: NotRequired[str]
 
 
 @operation(
@@ -229,10 +237,11 @@ def export_omf(context: Context, request: Selection) -> Items[OmfDocument]:
     now = now_ms()
     records = request.for_omf(_records(context, request, context.tenant), now)
     records, withheld = _shareable(records, request.include_private)
+    _warn_beside_document(context, withheld)
 
     def build(start: int, stop: int) -> OmfDocument:
         document = omf.document((omf.item_of(record, now) for record in records[start:stop]), now)
-        return {"document": document, "aside": withheld} if withheld else {"document": document}
+        return {"document": document, "withheld": withheld} if withheld else {"document": document}
 
     return Items(len(records), build, code=0, tokens=_budget(context))
 
@@ -250,6 +259,7 @@ class Page(TypedDict):
 
 class Pages(Paged):
     files: list[Page]
+    withheld: NotRequired[str]
 
 
 @operation(
@@ -265,6 +275,7 @@ def export_markdown(context: Context, request: ExportMarkdown) -> Items[Pages]:
     now, groups = now_ms(), defaultdict(list)
     records = _shown(_records(context, request, context.tenant), request.include_history)
     records, withheld = _shareable(records, request.include_private)
+    _warn_beside_document(context, withheld)
     for record in records[-request.limit :]:
         groups[record.project, record.type or record.kind].append(record)
     keys = sorted(groups)
@@ -276,6 +287,6 @@ def export_markdown(context: Context, request: ExportMarkdown) -> Items[Pages]:
 
     def build(start: int, stop: int) -> Pages:
         pages = [page(*key) for key in keys[start:stop]]
-        return {"files": pages, "aside": withheld} if withheld else {"files": pages}
+        return {"files": pages, "withheld": withheld} if withheld else {"files": pages}
 
     return Items(len(keys), build, 0, _budget(context))
