@@ -24,6 +24,8 @@ _BATCH = 32
 # A job's result takes many times the memory of its files, and several results may be waiting.
 _READ_BYTES = 2**20
 _LINK_BYTES = 4 * 2**20
+# Each job costs a query and a row of inputs, which a smaller one would not repay.
+_MIN_LINK_BYTES = 2**17
 
 T = TypeVar("T")
 Job = TypeVar("Job")
@@ -99,7 +101,9 @@ class Jobs:
 
         # Neighbours need the same modules, which each process that gets one of them must load.
         size = min(max(_BATCH, len(files) // (10 * self._cores)), 8 * _BATCH)
-        groups = batches(sorted(files), size, _LINK_BYTES, lambda it: it.size)
+        # The other cores are idle while the last job runs, so a few large files may not make one job long.
+        room = min(max(_MIN_LINK_BYTES, sum(file.size for file in files) // (10 * self._cores)), _LINK_BYTES)
+        groups = batches(sorted(files), size, room, lambda file: file.size)
         return (linked for linked, _ in self._results(Linked, groups, run))
 
 

@@ -26,6 +26,7 @@ from graphmind.resolve.values import (
     TypeParameter,
     Union,
     Value,
+    hides_type_parameters,
     inner_values,
     options,
     substitute,
@@ -127,8 +128,10 @@ class Calls(Members):
         bound = dict(function.bindings)
         own = self.type_parameters(symbol)
         bound.update(zip(own, arguments.types, strict=False))
-        free = [each for each in (*type_parameters_in(value), *own) if each not in bound]
-        if free:
+        needed = type_parameters_in(value)
+        if hides_type_parameters(value):
+            needed += tuple(own)
+        if free := [parameter for parameter in needed if parameter not in bound]:
             inferred = self.infer(function, symbol, arguments)
             bound.update({each: inferred.get(each) or self.leftover(each, symbol) for each in free})
         return substitute(value, bound)
@@ -291,8 +294,9 @@ class Calls(Members):
         parameters, bound = self.parameters(function, symbol), dict(function.bindings)
         for position in range(arguments.count):
             parameter = self.match(parameters, position, arguments.keyword(position))
-            wanted = substitute(self.parameter_type(symbol, parameter), bound) if parameter else UNKNOWN
-            yield self.fit(wanted, arguments.value(position))
+            wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
+            given = arguments.value(position)
+            yield self.fit(wanted if given is UNKNOWN else substitute(wanted, bound), given)
 
     def fit(self, wanted: Value, given: Value) -> int:
         if isinstance(given, Union):
@@ -327,8 +331,8 @@ class Calls(Members):
         for position in range(arguments.count):
             parameter = self.match(parameters, position, arguments.keyword(position))
             wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
-            if type_parameters_in(wanted):
-                self.unify(substitute(wanted, bound), arguments.value(position), inferred)
+            if type_parameters_in(wanted) and (given := arguments.value(position)) is not UNKNOWN:
+                self.unify(substitute(wanted, bound), given, inferred)
         return inferred
 
     def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:

@@ -281,7 +281,7 @@ class Evaluator(Calls):
         return Tuple(self.values(unit, it[1]))
 
     def _record(self, unit: Unit, expr: Expr, it: Expression) -> Value:
-        return Record(unit, expr)
+        return Record(unit, expr, closed=not it[1])
 
     def _signature(self, unit: Unit, expr: Expr, it: Expression) -> Value:
         return Signature(self.values(unit, it[1]), clipped(self.value(unit, it[2])))

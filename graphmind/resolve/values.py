@@ -121,6 +121,7 @@ class Record(Value, frozen=True):
     unit: Unit
     expr: int
     bindings: tuple[Bindings, ...] = ()  # Applied in order.
+    closed: bool = False  # It is known to have no type parameters, so it needs no bindings.
 
 
 @final
@@ -207,7 +208,9 @@ def _summary(value: Value) -> _Summary:
     kind = type(value)
     if kind is Constant or (type(value) is Instance and not value.arguments):
         return _PLAIN
-    if kind is Record or kind is Function or kind is Variable:
+    if type(value) is Record:
+        return _PLAIN if value.closed else _KEEPS_BINDINGS
+    if kind is Function or kind is Variable:
         return _KEEPS_BINDINGS
     return _summarise(value)
 
@@ -232,6 +235,11 @@ def _summarise(value: Value) -> _Summary:
 
 def type_parameters_in(value: Value) -> tuple[Symbol, ...]:
     return _summary(value).type_parameters
+
+
+def hides_type_parameters(value: Value) -> bool:
+    """Whether it may have more of them than `type_parameters_in` can see."""
+    return _summary(value).keeps_bindings
 
 
 def clipped(value: Value, depth: int = MAX_NESTING) -> Value:

@@ -13,7 +13,7 @@ _MAX_EXPRESSION = 4_000
 # The grammar knows neither the variance of type parameters nor `export type *`.
 _GENERIC_HEAD = re.compile(rb"\b(?:interface|class|type) [\w$]+<[^{;]{1,600}")
 _VARIANCE = re.compile(rb"(?<=[<,\s])(?:in|out)(?= (?:out )?[A-Z]\w*\s*(?:extends\b|[=,>]))")
-_TYPE_STAR = re.compile(rb"(?<=^export )type(?= \*)", re.MULTILINE)
+_TYPE_STAR = re.compile(rb"type(?<=^export type)(?= \*)", re.MULTILINE)
 
 # It takes `!a!.b` for `(!a)!.b`.
 _NON_NULL = re.compile(rb"!(?<=[\w)\]]!)(?=[.\[(])")
