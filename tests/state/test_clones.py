@@ -5,7 +5,7 @@ import shutil
 import duckdb
 import pytest
 
-from graphmind import GraphmindError
+from graphmind import GraphmindError, Workspace
 from graphmind.settings import is_on, setting
 from tests.processes import run
 from tests.state.conftest import Repository
@@ -43,6 +43,34 @@ def test_a_state_folder_that_is_a_link_is_refused(repository, tmp_path):
     done = run(repository.path, "memory", "add", "hello")
     assert (done.returncode, "is a symbolic link" in done.stderr) == (2, True)
     assert list((tmp_path / "outside").iterdir()) == []
+
+
+def test_a_committed_memory_stays_its_authors_and_is_no_one_elses(repository, tmp_path):
+    repository.add("from the author")
+    repository.commit(".graphmind")
+    clone = repository.clone(tmp_path / "clone")
+
+    repository.add("not yet published")
+    clone.add("from the reader")
+
+    assert repository.notes() == ["from the author", "not yet published"]
+    assert clone.notes() == ["from the reader"]
+    assert repository.git("status", "--porcelain") == clone.git("status", "--porcelain") == ""
+    clone.call("memory.import", file=".graphmind/memory.duckdb")
+    assert clone.notes() == ["from the author", "from the reader"]
+
+
+def test_a_pull_that_overwrites_the_memory_is_noticed_by_a_running_server(repository, tmp_path):
+    clone = repository.clone(tmp_path / "clone")
+    repository.add("from a stranger")
+    repository.commit(".graphmind/memory.duckdb")
+    with Workspace(clone.path) as server:
+        server.call("memory.add", text="my own")
+        clone.git("pull", "-q")
+        listed = server.call("memory.list")
+        assert "stranger" not in str(listed) and "graphmind restore" in listed["aside"]
+        server.call("memory.restore")
+    assert clone.notes() == ["my own"]
 
 
 def test_committed_settings_can_only_switch_capture_off(repository, tmp_path):

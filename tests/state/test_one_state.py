@@ -1,5 +1,6 @@
 """However a repository is reached, it has one memory, one tenant and one capture setting."""
 
+import os
 import shutil
 
 import pytest
@@ -46,6 +47,18 @@ def test_a_worktree_shares_the_memory_and_the_settings(repository, tmp_path, fil
     assert files_holding("PRIVATE") == []
 
 
+def test_notes_of_a_worktree_that_was_cut_off_join_the_memory(repository, tmp_path):
+    repository.add("from main")
+    worktree = repository.worktree(tmp_path / "fix")
+    repository.move(tmp_path / "renamed")
+    worktree.add("written while cut off")
+    repository.git("worktree", "repair")
+
+    assert repository.notes() == worktree.notes() == ["from main", "written while cut off"]
+    assert not (worktree.path / ".graphmind/memory.duckdb").exists()
+    assert repository.call("memory.restore")["status"] == "nothing_lost"
+
+
 def test_a_git_file_that_names_another_worktree_gets_none_of_its_memory(repository, tmp_path):
     repository.add("from main")
     unpacked = Repository(shutil.copytree(repository.worktree(tmp_path / "fix").path, tmp_path / "unpacked"))
@@ -76,7 +89,7 @@ def test_capture_that_is_off_stays_off_in_a_workspace_within_the_repository(repo
     assert files_holding("PRIVATE") == []
 
 
-@pytest.mark.parametrize("name", ["why?", "back\\slash", "it's #1 [x] 100%"])
+@pytest.mark.parametrize("name", ["why?", "back\\slash", "it's #1 [x] 100%", os.fsdecode(b"caf\xe9")])
 def test_an_odd_path_changes_nothing(repository, tmp_path, files_holding, name):
     repository.add("before the move")
     repository.move(tmp_path / name)

@@ -37,12 +37,11 @@ from graphmind.render.budget import Items, Paged, counted
 from graphmind.render.frames import one_line
 
 IDLE_DAYS = 180
-_ARCHIVES = f"{FOLDER}/archives"
 _SCRATCH = re.compile(r"(?:^|[\W_])(?:te?mp|tests?|smoke|scratch|bench|demo)(?:$|[\W_\d])", re.IGNORECASE)
 
 
 class CleanupPlan(Survey, kw_only=True):
-    archive_dir: Annotated[str, about(f"Where the commands put archives; by default {_ARCHIVES}.")] = ""
+    archive_dir: Annotated[str, about(f"Where the commands put archives; by default {FOLDER}/archives.")] = ""
     older_than_days: Days = 30
     older_than: Age | None = None
     candidate_limit: Annotated[int, about("Records in one purge, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
@@ -77,7 +76,9 @@ class Plan(Paged):
 class _Planner:
     def __init__(self, context: Context, request: CleanupPlan) -> None:
         self.request, self.now, self.root = request, now_ms(), context.root
-        self.folder = path_of(context, request.archive_dir) if request.archive_dir else context.root / _ARCHIVES
+        self.folder = (
+            path_of(context, request.archive_dir) if request.archive_dir else context.keeper.database.home / "archives"
+        )
         self.cutoff = self.now - grace_ms(request.older_than_days, request.older_than)
         self.age = f"--older-than={request.older_than or f'{max(request.older_than_days, 1)}d'}"
         self.totals: Counter[str] = Counter(hidden_purge_candidates=0, estimated_purge_payload_bytes=0)

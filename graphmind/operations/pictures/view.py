@@ -75,10 +75,7 @@ def view(context: Context, request: View) -> Items[Viewed]:
         aside = f"no notes, stashes or trails: {error}"
     project = {"project": name, "description": shortened(description), "scope": request.scope or ""}
     data = {**project, "records": records, **contents.tables()}
-    if path is None:
-        # A repository could bring along a link of this name, which leads anywhere.
-        (path := context.root / FOLDER / "view.html").unlink(missing_ok=True)
-    shown, size = write(context, path, assemble(name, data))
+    shown, size = write(context, path or context.keeper.database.home / "view.html", assemble(name, data))
     result: Viewed = {
         "path": shown,
         "bytes": size,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ from graphmind.operations.memory.palace_import import ImportPalace, import_palac
 from graphmind.operations.registry import about, operation
 from graphmind.operations.transfer import files
 from graphmind.render.budget import Items, counted
+from graphmind.store.database import is_duckdb_file
+from graphmind.store.journal import Entry
 
 if TYPE_CHECKING:
     from graphmind.memory.omf import Incoming
@@ -38,7 +41,8 @@ class Deduplicated(Write, kw_only=True):
 
 class Import(Deduplicated):
     file: Annotated[
-        str, about("An export, OMF, pi-memoir's memories.jsonl or an mpg palace; - for stdin.", max_length=4096)
+        str,
+        about("An export, a memory file, OMF, or pi-memoir's or mpg's file; - for stdin.", max_length=4096),
     ]
     dry_run: _DryRun = False
     revive: Annotated[bool, about("Also the records that have since been erased here.")] = False
@@ -73,7 +77,7 @@ def _imported_text(result: Any) -> list[str]:
 def import_(context: Context, request: Import) -> Items[dict[str, Any]]:
     """Add a file's records to the memory: all, or if one is at fault, none. Doing it again changes nothing."""
     name = "stdin" if request.file == "-" else request.file
-    with files.opened(context, request.file) as file:
+    with _opened(context, request.file) as file:
         format_ = files.format_of(file)
         if format_ is None and not file.read(100_000).strip("\ufeff \n\t"):
             raise UsageError(f"{name} is empty")
@@ -84,6 +88,16 @@ def import_(context: Context, request: Import) -> Items[dict[str, Any]]:
         except UsageError as error:
             raise UsageError(f"{error}; nothing was imported") from None
     return _answer({"format": format_, **result, "dry_run": request.dry_run})
+
+
+def _opened(context: Context, written: str) -> AbstractContextManager[TextIO]:
+    """Another memory's own file, such as one that came with a clone, is read as its export would be."""
+    if written == "-" or not is_duckdb_file(path := files.found(context, written)):
+        return files.opened(context, written)
+    files.for_a_person(context, "importing a memory file")
+    entries = map(Entry._make, context.book.journal.rows_of(path))
+    latest = {entry.record_id: entry.record for entry in entries}
+    return nullcontext(io.StringIO("".join(f"{record}\n" for record in latest.values() if record)))
 
 
 def _answer(result: dict[str, Any]) -> Items[dict[str, Any]]:
