@@ -22,7 +22,7 @@ PRIVATE = ["orchard", "rhubarb", "quincequince", "marmalade"]
 def used(checkout, monkeypatch):
     monkeypatch.setenv("GRAPHMIND_EMBED", "off")
     workspace = checkout(CODE)
-    workspace.call("memory.add", text="Renew it yearly.", symbols=["LICENCE"])
+    workspace.call("memory.add", text="Renew it yearly.", type="summary", tags=["session-end"], symbols=["LICENCE"])
     workspace.call("palace.stash", name="logins", operation="seek", arguments={"pattern": "DB_PASS", "context": 0})
     Activity(str(workspace.path)).record("one", PROMPT, text="orchard plans")
     workspace.call("seek", pattern="rhubarb")

@@ -14,9 +14,8 @@ from msgspec import field
 
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
-from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, STASH, Record, now_ms
+from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, SESSION, STASH, Record, now_ms
 from graphmind.memory.sharing import for_sharing
-from graphmind.memory.summaries import is_recording
 from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import once, tags_of
@@ -62,7 +61,7 @@ def _shareable(records: list[Record], include_private: bool) -> tuple[list[Recor
     """Also says what was left out, if anything was."""
     if include_private:
         return records, ""
-    public = [record for record in records if not is_recording(record)]
+    public = [record for record in records if record.kind != SESSION]
     shared = list(map(for_sharing, public))
     omissions = []
     if sessions := len(records) - len(public):
