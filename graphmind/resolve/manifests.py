@@ -18,12 +18,11 @@ from typing import Any, NamedTuple
 
 from graphmind.resolve.inputs import MANIFEST_KEY, input_of
 from graphmind.resolve.memo import Memo
+from graphmind.syntax import jsonc
 from graphmind.syntax.text import decode
 
 # Far above any manifest that people write. The rest of a larger file is not read.
 MAX_MANIFEST_BYTES = 2**21
-# Conditional exports, the deepest thing that is read, nest about five levels.
-_MAX_JSON_DEPTH = 32
 
 _GO_WORD = re.compile(r'"[^"]*"|[()]|[^\s()]+')
 _YAML_LIST_ITEM = re.compile(r"""^\s*-\s*["']?([^"'#\s]+)""", re.MULTILINE)
@@ -104,7 +103,7 @@ def load_document(root: str, path: str) -> object:
     """The contents of a manifest, in the format that its name stands for."""
     try:
         with Path(root, path).open("rb") as file:
-            return _PARSERS.get(posixpath.splitext(path)[1], _parse_json)(decode(file.read(MAX_MANIFEST_BYTES)))
+            return _PARSERS.get(posixpath.splitext(path)[1], jsonc.loads)(decode(file.read(MAX_MANIFEST_BYTES)))
     except (OSError, ValueError, RecursionError):
         return _MISSING
 
@@ -128,16 +127,6 @@ def _digest(answer: object) -> int:
     except (ValueError, RecursionError):
         written = "too large"
     return int.from_bytes(blake2b(written.encode(), digest_size=7).digest())
-
-
-def _parse_json(text: str) -> object:
-    """With comments and trailing commas, which `tsconfig.json` allows."""
-    import pyjson5
-
-    try:
-        return pyjson5.decode(text, maxdepth=_MAX_JSON_DEPTH)
-    except pyjson5.Json5Exception as error:
-        raise ValueError(error.message) from None
 
 
 def _parse_go(text: str) -> dict[str, list[list[str]]]:
