@@ -22,7 +22,8 @@ PRIVATE = ["orchard", "rhubarb", "quincequince", "marmalade"]
 def used(checkout, monkeypatch):
     monkeypatch.setenv("GRAPHMIND_EMBED", "off")
     workspace = checkout(CODE)
-    workspace.call("memory.add", text="Renew it yearly.", type="summary", tags=["session-end"], symbols=["LICENCE"])
+    workspace.call("memory.add", text="Renew it yearly.", symbols=["LICENCE"])
+    workspace.call("memory.add", text="Asked: orchard", type="summary", tags=["session-end"])  # As pi-memoir does.
     workspace.call("palace.stash", name="logins", operation="seek", arguments={"pattern": "DB_PASS", "context": 0})
     Activity(str(workspace.path)).record("one", PROMPT, text="orchard plans")
     workspace.call("seek", pattern="rhubarb")
@@ -42,7 +43,7 @@ def test_an_export_holds_what_is_private_only_if_asked(used, tmp_path, form):
 
     said, shared = export("shared")
     assert "Renew it yearly" in shared and private_words(shared) == []
-    assert "1 session" in said and "--include-private" in said
+    assert "2 sessions" in said and "--include-private" in said
     said, backup = export("backup", include_private=True)
     assert "orchard" in backup and "left out" not in said
 

@@ -14,8 +14,9 @@ from msgspec import field
 
 from graphmind.errors import UsageError
 from graphmind.memory.code import Location
-from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, SESSION, STASH, Record, now_ms
+from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, STASH, Record, now_ms
 from graphmind.memory.sharing import for_sharing
+from graphmind.memory.summaries import is_recording
 from graphmind.memory.tasks import DIGEST
 from graphmind.operations.context import Context
 from graphmind.operations.memory.common import once, tags_of
@@ -61,7 +62,8 @@ def _shareable(records: list[Record], include_private: bool) -> tuple[list[Recor
     """Also says what was left out, if anything was."""
     if include_private:
         return records, ""
-    public = [record for record in records if record.kind != SESSION]
+    # A checked claim is a step of its task, which would not be whole without it.
+    public = [record for record in records if record.kind == ARTIFACT or not is_recording(record)]
     shared = list(map(for_sharing, public))
     omissions = []
     if sessions := len(records) - len(public):
