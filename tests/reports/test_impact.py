@@ -678,3 +678,13 @@ def test_a_dropped_import_reaches_importers_only_where_it_ran_something(project)
         edit(root / "fire.go", old, new)
     edit(root / "app.py", "import plugins\n", "")
     assert names(workspace.call("code.impact")["tests"], "id") == {"test_app?"}
+
+
+def test_links_grow_with_overrides_plus_calls_not_with_their_product(project, monkeypatch):
+    overrides = "".join(f"class Kind{n}(Base):\n    def accept(self): pass\n" for n in range(40))
+    calls = "".join(f"def use{n}(node: Base): node.accept()\n" for n in range(40))
+    workspace = project(f"=== a.py\nclass Base:\n    def accept(self): pass\n{overrides}{calls}")
+    counts, follow = [], walk.Walk.follow
+    monkeypatch.setattr(walk.Walk, "follow", lambda *arguments: counts.append(len(arguments[3])) or follow(*arguments))
+    assert len(workspace.call("code.impact", targets="accept", all=True)["callers"]) == 40
+    assert 80 <= sum(counts) < 200

@@ -300,6 +300,7 @@ def test_cargo(checkout):
         /// assert_eq!(the_sums::mul(), 3);
         /// ```
         pub fn mul() -> u8 { 3 }
+        pub fn div() -> u8 { 4 }
         #[cfg(test)]
         mod tests {
             use super::*;
@@ -314,11 +315,20 @@ def test_cargo(checkout):
         #![cfg(feature = "wide")]
         #[test]
         fn subtracts() { assert_eq!(the_sums::sub(), 2) }
+        === crates/sums/tests/mixed.rs
+        #[cfg(feature = "wide")]
+        #[test]
+        fn wide() { assert!(the_sums::div() > 2) }
+        #[cfg(not(feature = "wide"))]
+        #[test]
+        fn narrow() { assert!(the_sums::div() < 6) }
     """)
     assert len(farm.passes("add", "sub", "mul")) == 3
     farm.catches("crates/sums/src/lib.rs", "{ 1 }", "{ 0 }", "adds ... FAILED")
     farm.catches("crates/sums/src/lib.rs", "{ 2 }", "{ 0 }", "subtracts ... FAILED")
     farm.catches("crates/sums/src/lib.rs", "{ 3 }", "{ 0 }", "mul (line 3) ... FAILED")
+    farm.catches("crates/sums/src/lib.rs", "{ 4 }", "{ 0 }", "wide ... FAILED")
+    farm.catches("crates/sums/src/lib.rs", "{ 4 }", "{ 9 }", "narrow ... FAILED")
 
 
 def test_a_test_that_reads_its_input_does_not_swallow_the_next_command(checkout):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphmind.index.roles import ROLE_ORDER
 from graphmind.reports.impact.changes import Changes
-from graphmind.reports.impact.links import CALLS, IMPLICIT, LOADS, RUNS, Link, Links, Namesakes
+from graphmind.reports.impact.links import CALLS, IMPLICIT, LOADS, RUNS, Link, Links, Vertex
 from graphmind.reports.impact.region import Region
 from graphmind.reports.impact.runners import Toolchains
 from graphmind.reports.impact.runners.base import Project
@@ -62,10 +62,15 @@ class Analysis:
     def direct_uses(self) -> dict[int, list[tuple[int, Link]]]:
         """For each definition, every place where it uses a changed one, with the id of that one."""
         known, uses = self.links.known, defaultdict(list)
+        shared: set[Vertex] = set()  # Uses that may mean many changed definitions are given for the first.
         for start in self.changes.starts:
             idle = [(edge.source, CALLS, edge, 0) for edge in self.links.idle_calls.get(start, ())]
             for link in (*known.get(start, ()), *idle):
-                for use in known.get(link[0], ()) if isinstance(link[0], Namesakes) else [link]:
+                if link[0] in shared:
+                    continue
+                if not isinstance(link[0], int):
+                    shared.add(link[0])
+                for use in [link] if isinstance(link[0], int) else known.get(link[0], ()):
                     holder, how, edge, _ = use
                     is_wanted = self.limits.possible or not how.reason
                     if isinstance(holder, int) and holder != start and edge and how is not LOADS and is_wanted:

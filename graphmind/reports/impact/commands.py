@@ -92,7 +92,7 @@ def _commands(
         else:
             yield from ((command, f"all, since {whole[runner]}") for command in commands)
     sources = [path for path in coverage.sources if files[path].family in toolchain.families and covers(path)]
-    if sources:
+    if sources or runners:
         selected = [
             path for runner in runners for path in (toolchain.suites if runner in whole else selections)[runner]
         ]

@@ -45,7 +45,15 @@ class Namesakes(NamedTuple):
     family: str
 
 
-Vertex = int | Namesakes
+class Dispatchers(NamedTuple):
+    """Stands in the same way between a method's overrides and the calls that are made of it on one class."""
+
+    name: str
+    base: int  # The method, or 0 if it lies outside the workspace.
+    receiver: int
+
+
+Vertex = int | Namesakes | Dispatchers
 # What depends, how, the place where it does, and the class of which an object must exist for it, or 0.
 Link = tuple[Vertex, How, Edge | None, int]
 
@@ -65,6 +73,8 @@ class Links:
         self._unseen = Unseen(region)
         self._by_target: dict[int, list[Edge]] = {}
         self._by_name: dict[str, list[Edge]] = {}  # Those with no target.
+        self._by_receiver: dict[tuple[str, int], dict[int, list[Edge]]] = {}  # By a method's name and id.
+        self._dispatchers: dict[Dispatchers, list[Link]] = {}
         self._holders = Holders(region, suite)
         self.known: dict[Vertex, list[Link]] = {}
         self.idle_calls: dict[int, list[Edge]] = {}  # By target, those that no import runs, as under `if __name__`.
@@ -87,6 +97,8 @@ class Links:
             if isinstance(vertex, Namesakes):
                 region.load(edge.file for edge in self._guesses(vertex))
                 self.known[vertex] = self.sites(self._guesses(vertex), NAME)
+            elif isinstance(vertex, Dispatchers):
+                self.known[vertex] = self._dispatchers[vertex]
         for node in nodes:
             self.known[node.id] = self._of(node, certain) if node.parent else self._of_module(node)
 
@@ -200,16 +212,27 @@ class Links:
         return not holder.parent and self._region.files[edge.file].family == "python"
 
     def _dispatched(self, method: Node) -> list[Link]:
-        region, links = self._region, []
-        for base, class_ in region.overrides.get(method.id, ()):
-            lineage = region.ancestors(class_)
+        region = self._region
+        links: list[Link] = []
+        # The method that it overrides may also lie outside the workspace.
+        for base, class_ in (*region.overrides.get(method.id, ()), (0, method.parent)):
+            name = "" if base else method.name
+            calls = self._calls_by_receiver(name, base)
             # An override for a type outside the workspace, as Rust's `impl Trait for Vec<T>` is, has no class.
-            edges = [it for it in self._by_target[base] if it.receiver and (not class_ or it.receiver in lineage)]
-            links += self.sites(edges, DISPATCH, class_)
-        # The method that it overrides may lie outside the workspace.
-        lineage = region.ancestors(method.parent)
-        edges = [edge for edge in self._by_name[method.name] if edge.receiver in lineage]
-        return links + self.sites(edges, DISPATCH, method.parent)
+            for receiver in region.ancestors(class_) if class_ else calls:
+                if receiver in calls:
+                    if (vertex := Dispatchers(name, base, receiver)) not in self._dispatchers:
+                        self._dispatchers[vertex] = self.sites(calls[receiver], DISPATCH)
+                    links += [(vertex, DISPATCH, None, class_)] if self._dispatchers[vertex] else []
+        return links
+
+    def _calls_by_receiver(self, name: str, base: int) -> dict[int, list[Edge]]:
+        if (name, base) not in self._by_receiver:
+            calls = self._by_receiver[name, base] = {}
+            for edge in self._by_target[base] if base else self._by_name[name]:
+                if edge.receiver:
+                    calls.setdefault(edge.receiver, []).append(edge)
+        return self._by_receiver[name, base]
 
     def _guesses(self, namesakes: Namesakes) -> Iterator[Edge]:
         files, (name, kind, family) = self._region.files, namesakes

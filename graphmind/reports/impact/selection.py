@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from graphmind.reports.impact.links import Link, Links, Vertex
+from graphmind.reports.impact.links import Dispatchers, Link, Links, Vertex
 from graphmind.reports.impact.region import Region
 from graphmind.reports.impact.suite import Suite, Test
 from graphmind.reports.impact.walk import Limits, Reach, Walk
@@ -34,7 +34,7 @@ def select(region: Region, suite: Suite, links: Links, walk: Walk, limits: Limit
         unseen = [id_ for id_ in links.unmentioned if region.files[region.nodes[id_].file].role != "test"]
         able, chosen = _tests_of(links.known, runners, unseen), 0
         for vertex, reach in walk.found.items():
-            chosen |= 0 if reach.depth else able[vertex]
+            chosen |= 0 if reach.depth or isinstance(vertex, Dispatchers) else able[vertex]
         best = {position: reach for position, reach in best.items() if not reach.doubt or chosen >> position & 1}
     return {tests[position]: reach for position, reach in best.items()}
 

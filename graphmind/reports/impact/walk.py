@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from graphmind.reports.impact.links import RUNS, How, Link, Links, Namesakes, Vertex
+from graphmind.reports.impact.links import RUNS, How, Link, Links, Vertex
 from graphmind.reports.impact.region import Region
 from graphmind.store.schema import Edge
 
@@ -69,7 +69,7 @@ class Walk:
 
     def follow(self, vertex: Vertex, reach: Reach, links: Iterable[Link]) -> None:
         found, waiting = self.found, self._waiting
-        via = reach.via if isinstance(vertex, Namesakes) else vertex
+        via = vertex if isinstance(vertex, int) else reach.via
         for dependent, how, edge, _ in links:
             if dependent in found:
                 continue
@@ -78,7 +78,7 @@ class Walk:
                 doubt = how
             if doubt and not self._limits.possible:
                 continue
-            is_step = not isinstance(dependent, Namesakes)
+            is_step = isinstance(dependent, int)
             distance = reach.distance + how.distance * is_step
             step = waiting[doubt is not None, distance]
             rival = step.get(dependent)
@@ -86,5 +86,5 @@ class Walk:
                 step[dependent] = Reach(distance, reach.depth + is_step, doubt, via, how, edge)
 
 
-def _order(vertex: Vertex) -> tuple[bool, Vertex]:
-    return isinstance(vertex, int), vertex
+def _order(vertex: Vertex) -> tuple[bool, str, Vertex]:
+    return isinstance(vertex, int), type(vertex).__name__, vertex

@@ -14,7 +14,6 @@ from graphmind.reports.impact.runners.base import (
     entry,
     join,
     relative,
-    selected_tests,
     unique,
 )
 from graphmind.reports.impact.suite import Test
@@ -22,8 +21,6 @@ from graphmind.store.schema import File
 
 _SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
 _ABSTRACT = re.compile(r"^abstract class ", re.MULTILINE)
-# Before these major versions, every path but the first is passed over in silence.
-_TAKES_SEVERAL_PATHS = {"phpunit": ("phpunit/phpunit", 11), "pest": ("pestphp/pest", 3)}
 
 
 class Php(Toolchain):
@@ -54,23 +51,28 @@ class Php(Toolchain):
         return "depends" not in self.project.suite.marks(test.node).lower()
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
-        package, least = _TAKES_SEVERAL_PATHS[runner.name]
-        versions = re.findall(r"(?<![\d.])\d+", self._required(runner.folder, package))
-        is_recent = min(map(int, versions), default=0) >= least
-        groups = [selection] if is_recent else [{path: tests} for path, tests in selection.items()]
+        """Older versions pass over every path but the first in silence, so they get a folder and a filter."""
+        groups: dict[str, list[str]] = {}
+        for path in selection:
+            # A folder is searched only for files of this ending, and the project's own would take in `vendor`.
+            top = relative(path, runner.folder).partition("/")[0]
+            groups.setdefault(top if path.endswith("Test.php") else path, []).append(path)
         commands = []
-        for group in groups:
-            names = unique(test.node.name for test in selected_tests(group))
-            filter_ = ["--filter", rf"/::({'|'.join(names)})\b/"] if names else []
-            paths = [as_argument(path, runner.folder) for path in group]
-            commands.append(Command(runner.folder, [self._program(runner), *filter_, *paths]))
+        for paths in groups.values():
+            names = []
+            for path in paths:
+                class_ = re.escape(posixpath.basename(path).removesuffix(".php"))
+                names += [f"{test.scope.name}::{test.node.name}" for test in selection[path]] or [f"{class_}(?=::)"]
+            is_one_file = len(paths) == 1 and not selection[paths[0]]
+            filter_ = [] if is_one_file else ["--filter", rf"/\b({'|'.join(unique(names))})\b/"]
+            place = as_argument(posixpath.commonpath(paths), runner.folder)
+            commands.append(Command(runner.folder, [self._program(runner), *filter_, place]))
         return commands
 
     def run_all(self, runner: Runner) -> list[Command]:
         if not self.project.names(runner.folder).isdisjoint(_SETTINGS):
             return [Command(runner.folder, [self._program(runner)])]
-        common = posixpath.commonpath(self.suites[runner])
-        return [Command(runner.folder, [self._program(runner), as_argument(common, runner.folder)])]
+        return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
 
     def _required(self, home: str, package: str) -> str:
         """The versions of a package that the project accepts, if it needs it."""

@@ -12,7 +12,7 @@ from graphmind.store.schema import File
 
 RSPEC, RAILS, MINITEST = "rspec", "rails test", "minitest"
 
-_TEST_FILE = re.compile(r"(?:_(?:spec|test)|(?:^|/)test_(?!helper)[^/]*)\.rb$")
+_TEST_FILE = re.compile(r"(?:_(?:spec|test)|(?:^|/)(?:test|spec)_(?!helper)[^/]*)\.rb$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:spec|tests?)/")
 # Ruby runs one script, so this one loads the files. Minitest would read what is left in ARGV as its options.
 _LOAD_FILES = "ARGV.shift(ARGV.size).each { |file| require File.expand_path(file) }"

@@ -54,8 +54,7 @@ class Rust(Toolchain):
 
     def runner(self, path: str) -> Runner:
         package = self._package(path)
-        features = [f"{self._name(package)}/{feature}" for feature in self._features(path, package)]
-        return Runner("cargo test", self._workspace(package), ("--features", ",".join(features)) if features else ())
+        return Runner("cargo test", self._workspace(package), _enabling(self._features(path, inner=False)))
 
     def identify(self, test: Test) -> tuple[str, str]:
         path = self.path_of(test)
@@ -85,9 +84,22 @@ class Rust(Toolchain):
         ]
 
     def run_besides(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
+        return [*self._run_optional(selected), *([] if whole else self._run_doctests(sources))]
+
+    def _run_optional(self, selected: Collection[str]) -> list[Command]:
+        """Files in which only some tests need features run twice: as they are by default, and with those."""
+        optional: dict[str, dict[str, set[str]]] = {}
+        for path in selected:
+            if (features := self._features(path, inner=True)) != self._features(path, inner=False):
+                optional.setdefault(self.runner(path).folder, {})[path] = features
+        commands = []
+        for workspace, by_path in sorted(optional.items()):
+            runner = Runner("cargo test", workspace, _enabling(set().union(*by_path.values())))
+            commands += self.run_selected(runner, dict.fromkeys(by_path, ()))
+        return commands
+
+    def _run_doctests(self, sources: Collection[str]) -> list[Command]:
         """The graph does not read doctests, so those of a reached package all run, and those of its dependents."""
-        if whole:
-            return []
         reached = {self._package(path) for path in sources}
         names = {self._name(package) for package in reached}
         documented: dict[str, dict[str, None]] = {}
@@ -140,7 +152,7 @@ class Rust(Toolchain):
         """Without `-p`, Cargo looks only in a workspace's default members, and passes if it finds nothing."""
         package, runner = self._package(path), self.runner(path)
         is_member = package != runner.folder or "workspace" in self._manifest(package)
-        return [*(["-p", self._name(package)] if is_member else []), *runner.options]
+        return [*(["-p", self._name(package)] if is_member else []), *_enabling(self._features(path, inner=True))]
 
     def _targets(self, path: str) -> list[str]:
         """Cargo's options for the targets that may compile a file."""
@@ -160,13 +172,15 @@ class Rust(Toolchain):
         targets = [option for option, root in roots.items() if self.project.exists(package, root)]
         return ["--lib"] if parts == ("src", "lib") else targets or ["--tests"]
 
-    def _features(self, path: str, package: str) -> list[str]:
-        """Those without which a file's tests are not compiled."""
+    def _features(self, path: str, *, inner: bool) -> set[str]:
+        """Those without which a file is not compiled, or with `inner`, some of its tests."""
+        package = self._package(path)
         manifest, text = self._manifest(package), self.project.text(path)
         if not manifest.get("features") and "optional" not in self.project.text(package, _MANIFEST):
-            return []
+            return set()
         conditions = _FILE_CONDITION.findall(text)
-        conditions += [marks for marks, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", marks)]
+        if inner:
+            conditions += [marks for marks, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", marks)]
         modules = PurePosixPath(path).with_suffix("").parts
         for folder in (folder for folder in folders_above(path) if len(folder) > len(package)):
             for parent in (f"{folder}.rs", f"{folder}/mod.rs", f"{folder}/lib.rs", f"{folder}/main.rs"):
@@ -181,7 +195,8 @@ class Rust(Toolchain):
         gates = " ".join(re.findall(r"#!?\[cfg\([^\]]*\]", " ".join(conditions)))
         features = {*_FEATURE.findall(_NEGATION.sub("", gates)), *required}
         defaults = map(str, entry(manifest, "features", "default") or ())
-        return sorted(feature for feature in features.difference(defaults) if not _UNSTABLE.search(feature))
+        wanted = (feature for feature in features.difference(defaults) if not _UNSTABLE.search(feature))
+        return {f"{self._name(package)}/{feature}" for feature in wanted}
 
     def _module(self, file: str) -> list[str]:
         """Its path from the crate's root, or none if it may be a root itself."""
@@ -194,3 +209,7 @@ class Rust(Toolchain):
             if str(folder / _MANIFEST) in known:
                 break
         return []
+
+
+def _enabling(features: Collection[str]) -> tuple[str, ...]:
+    return ("--features", ",".join(sorted(features))) if features else ()
