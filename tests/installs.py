@@ -3,6 +3,7 @@
     python -m tests.installs [PYTHON...]
 
 The Python that runs this gets the lowest versions that `pyproject.toml` allows. Each one named gets the newest.
+Nothing may be compiled, since many users have no compiler.
 """
 
 import json
@@ -47,7 +48,19 @@ def install(python: str, wheel: Path, folder: Path, resolution: str) -> Path:
     # Only requirements that are named outright count as direct, and a wheel's are not.
     requirements = ["-r", ROOT / "pyproject.toml", wheel]
     subprocess.run(
-        ["uv", "pip", "install", "--quiet", "--python", folder, "--resolution", resolution, *requirements], check=True
+        [
+            "uv",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-build",
+            "--python",
+            folder,
+            "--resolution",
+            resolution,
+            *requirements,
+        ],
+        check=True,
     )
     return folder / ("Scripts" if os.name == "nt" else "bin")
 
