@@ -104,6 +104,7 @@ class Memo:
         self._lasting: dict[Hashable, Answer] = {}
         self._passing: dict[Hashable, Answer] = {}
         self._open: set[Hashable] = set()
+        self._depth = 0  # How many of the open questions count towards the limit.
         self._steps_left: float = FILE_STEPS
         self._paid: set[Answer] = set()  # The costly answers that the file in hand has paid for.
 
@@ -142,25 +143,28 @@ class Memo:
         while len(self._lasting) > count:
             self._lasting.popitem()
 
-    def ask(self, key: Hashable, compute: Callable[[], T], in_cycle: T) -> T:
-        """Compute once per key. The key must hold everything that `compute` closes over."""
+    def ask(self, key: Hashable, compute: Callable[[], T], in_cycle: T, levels: int = 1) -> T:
+        """Compute once per key. The key must hold everything that `compute` closes over.
+
+        A question that only saves evaluating part of an expression again takes 0 `levels` of the depth limit.
+        """
         asker = self.current
         answer = self._lasting.get(key) or self._passing.get(key)
         if answer is None:
             if key in self._open:
                 asker.cyclic = True
                 return in_cycle
-            answer = self._compute(key, compute)
-        elif answer.costly and len(self._open) + answer.height >= MAX_DEPTH:
+            answer = self._compute(key, compute, levels)
+        elif answer.costly and self._depth + answer.height >= MAX_DEPTH:
             # This fails as it would have with nothing kept, and so after the same number of steps.
-            answer = self._compute(key, compute)
+            answer = self._compute(key, compute, levels)
         if answer.consulted or answer.asked or answer.costly:
             asker.asked.add(answer)
         if answer.cyclic:
             asker.cyclic = True
         if answer.height >= asker.height:
             asker.height = answer.height + 1
-        if len(self._open) + answer.height >= MAX_DEPTH:
+        if self._depth + answer.height >= MAX_DEPTH:
             raise TooDeepError
         if answer.costly:
             asker.costly = True
@@ -190,12 +194,13 @@ class Memo:
     def depend(self, inputs: Iterable[int]) -> None:
         self.current.consulted.update(inputs)
 
-    def _compute(self, key: Hashable, compute: Callable[[], object]) -> Answer:
-        if len(self._open) >= MAX_DEPTH:
+    def _compute(self, key: Hashable, compute: Callable[[], object], levels: int) -> Answer:
+        if self._depth + levels > MAX_DEPTH:
             raise TooDeepError
         asker = self.current
         question = self.current = Question()
         self._open.add(key)
+        self._depth += levels
         try:
             value = compute()
         except (TooDeepError, OverBudgetError):
@@ -207,8 +212,9 @@ class Memo:
         finally:
             self.current = asker
             self._open.discard(key)
-        consulted, asked = tuple(question.consulted), tuple(question.asked)
-        answer = Answer(value, consulted, asked, question.cyclic, question.height, question.steps, question.costly)
+            self._depth -= levels
+        consulted, asked, height = tuple(question.consulted), tuple(question.asked), question.height + levels - 1
+        answer = Answer(value, consulted, asked, question.cyclic, height, question.steps, question.costly)
         if answer.costly:
             self._paid.add(answer)
         (self._passing if answer.cyclic else self._lasting)[key] = answer

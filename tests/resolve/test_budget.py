@@ -134,7 +134,7 @@ def test_what_is_kept_changes_no_outcome_among_cycles_and_both_limits(seed, monk
                     store.spend()
                 return total
 
-            return store.ask(key, compute, 0)
+            return store.ask(key, compute, 0, levels=int(key % 4 > 0))
 
         store.start_file()
         store.start_budget(len(uses))

@@ -28,6 +28,13 @@ PROJECTS = {
         === use#N.ts
         import { Bus } from './bus'; new Bus().on('e#N', (item) => item.go());
         """,
+    "overloads by the bound of a type parameter": """
+        === bus.ts
+        class T#N { go() {} }
+        function on<K extends 'e#N'>(event: K, listener: (item: T#N) => void): void;
+        function on(event: any, listener: any) {}
+        on('e#N', (item) => item.go());
+        """,
     "overloads by class": """
         === shop.ts
         class T#N { go() {} } class Sub#N extends T#N {}
@@ -104,6 +111,12 @@ PROJECTS = {
         import { Shop } from './shop'; declare module './shop' { interface Shop { go#N(): void } }
         export function use(shop: Shop) { shop.go#N() }
         """,
+    "ambient module": """
+        === part#N.d.ts
+        declare module 'shop' { export function go#N(): void }
+        === use#N.ts
+        import { go#N } from 'shop'; go#N();
+        """,
     "namespace in one file": """
         === shop.ts
         namespace Shop { export function go#N() {} }
@@ -159,6 +172,18 @@ def test_three_times_the_code_takes_three_times_the_work(name):
     MemorySources(project(name, 1)).resolve()  # This parses the description of the standard library.
     # The first few candidates are the cheapest, so a little over three is still in proportion.
     assert work(3 * SIZE) <= 3.25 * work(SIZE)
+
+
+def test_a_chain_of_calls_with_closures_takes_work_in_proportion_to_its_length():
+    def work(links):
+        declarations = "class Context { go() {} }\nclass App<S> { get<R>(handler: (c: Context) => R): App<R> {} }\n"
+        sources = MemorySources({"app.ts": declarations + "new App()\n" + ".get((c) => c.go())\n" * links})
+        results, count = counting_calls(sources.resolve)
+        assert sum(call[2] == "go" for call in sources.resolved_calls(results)) == links
+        return count
+
+    work(1)
+    assert work(54) <= 3.25 * work(18)
 
 
 def test_the_first_overload_that_fits_wins_among_many():

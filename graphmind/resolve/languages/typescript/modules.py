@@ -63,7 +63,7 @@ class Modules(Evaluator):
         rivals = [part for part in parts if not _merges(part)]
         return self._merged_blocks([union(rivals), *filter(_merges, parts)] if len(rivals) > 1 else parts)
 
-    def _merged_blocks(self, parts: list[Value]) -> Value:
+    def _merged_blocks(self, parts: Sequence[Value]) -> Value:
         """As `merged`, but the blocks of a namespace after the first few become one part, which has an index."""
         blocks = [part for part in parts if isinstance(part, Module) and self._is_plain_block(part.symbol)]
         if len(blocks) <= FEW:
@@ -181,7 +181,7 @@ class Modules(Evaluator):
         if self.specifiers.is_local(written):
             return EXTERNAL if written.partition("?")[0].endswith(_ASSETS) else UNKNOWN
         if ambient := self.published(keys.AMBIENT + written):
-            return merged(ambient)
+            return once_if_many(self.project, ("ambient", written), len(ambient), lambda: self._merged_blocks(ambient))
         library = self.project.library("typescript", f"{_DESCRIBED[written]}.d.ts") if written in _DESCRIBED else None
         return Module(library.symbols[0]) if library else External(written)
 

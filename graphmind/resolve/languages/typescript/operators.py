@@ -151,11 +151,13 @@ class Operators(Modules):
             each = [self.assignable(self.load(a), b) for a, b in zip(value.items, wanted.items, strict=False)]
             return False if False in each or len(value.items) != len(wanted.items) else None if None in each else True
         if isinstance(wanted, Record):
-            names = wanted.unit.expressions[wanted.expr][1]
-            found = [(self.find(value, name), self.load(self.member(wanted, name))) for name in names]
-            if any(have is None or self.fit(want, self.load(have)) == MISFIT for have, want in found):
-                return False
-            return None if any(have is UNKNOWN for have, _ in found) else True
+            sure = True
+            for name in wanted.unit.expressions[wanted.expr][1]:
+                field = self.find(value, name)
+                if field is None or self.fit(self.load(self.member(wanted, name)), self.load(field)) == MISFIT:
+                    return False
+                sure = sure and field is not UNKNOWN
+            return True if sure else None
         fit = self.fit(wanted, value)
         return False if fit == MISFIT else True if fit >= FITS else None
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments, Bound, Written
 from graphmind.resolve.candidates import ANYTHING, Shape, either, one_of
+from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.languages.typescript.modules import parts_of
 from graphmind.resolve.languages.typescript.objects import Objects
 from graphmind.resolve.languages.typescript.operators import Operator, is_function, is_operator, is_primitive, text_of
@@ -40,6 +41,8 @@ from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter, Use
 from graphmind.syntax.languages.typescript import keys
 
 _MAX_FIELDS = 24
+# The arguments whose types may come from the call that they are in: closures and object literals.
+_TAKE_CONTEXT = (Op.SIGNATURE, Op.RECORD)
 # In the shape of an argument, the head that every instance of a class has.
 _ANY_OBJECT = "object"
 
@@ -92,6 +95,15 @@ class Rules(Objects):
         return self.load(result.arguments[0]) if isinstance(result, Operator) and result.name == subject else UNKNOWN
 
     # Results.
+
+    def _call(self, unit: Unit, expr: Expr, expression: Expression) -> Value:
+        """Each closure in a chain of calls needs all the calls before it, so a call that takes one is kept."""
+        evaluate = super()._call
+        given = unit.expressions[expression[2]][1] if expression[2] else ()
+        if not any(unit.expressions[argument][0] in _TAKE_CONTEXT for argument in given):
+            return evaluate(unit, expr, expression)
+        kept = self.ask(unit.offset + expr, lambda: evaluate(unit, expr, expression), None, levels=0)
+        return kept or evaluate(unit, expr, expression)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         callee = self.forced(callee)
@@ -193,8 +205,8 @@ class Rules(Objects):
 
     def overload_parameter_shape(self, wanted: Value) -> Shape:
         """A literal rules out every other primitive, but no object."""
-        if text_of(wanted) is not None:
-            return one_of([wanted, _ANY_OBJECT])
+        if text_of(literal := self.bound(wanted)) is not None:
+            return one_of([literal, _ANY_OBJECT])
         return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANYTHING
 
     def overload_argument_shape(self, given: Value) -> Shape:
