@@ -171,6 +171,8 @@ def alone(): return 1
 from cart import pay
 def test_pay(): pay()
 def test_idle(): pass
+=== commands/test.py
+class Command(BaseCommand): pass
 === examples/demo/pyproject.toml
 === examples/demo/test_demo.py
 def test_demo(): pass
@@ -203,6 +205,7 @@ def test_what_the_graph_cannot_follow_is_covered_by_a_wider_run(project):
         edit(root / path, old, new)
         assert commands_for(root, depth=1) == expected, path
         run(root, "checkout", "-q", ".")
+    assert commands_for(root, targets="alone", certain=True) == [PYTEST]
     (root / "lonely.py").unlink()
     assert commands_for(root) == [PYTEST]
 

@@ -49,6 +49,9 @@ class Coverage:
             self.suites |= dict.fromkeys(self.toolchains.all, "the reach is too wide to follow")
         if analysis.limits.possible:
             self._take_unseen()
+        elif not self.tests:
+            for path in self._untested(analysis):
+                self._widen(path, "is certainly reached by no test")
 
     def unrunnable(self) -> list[str]:
         """The reached test files that are for another platform."""

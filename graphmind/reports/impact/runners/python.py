@@ -78,6 +78,14 @@ class Python(Toolchain):
             return True
         is_named = self._is_collected(file.path, home) or (file.role == "test" and name.startswith("test"))
         text = self.project.text(file.path) if is_named else ""
+        if text and "def test" not in text and not self._is_collected(file.path, home) and "load_tests" not in text:
+            # A `tests.py` may hold only base classes, and a `test.py` be a command.
+            region = self.project.region
+            region.load([file.file])
+            inherits = any(
+                test.scope.file == file.file for test in self.project.suite.tests_near(region.by_file[file.file])
+            )
+            return inherits or bool(re.search(r"^assert |\btest_\w* *=|\bsetattr\(", text, re.MULTILINE))
         return bool(_HOLDS_TESTS.search(text) or _IS_SCRIPT.search(text))
 
     def is_configuration(self, path: str) -> bool:
