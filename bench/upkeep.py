@@ -27,7 +27,9 @@ def notes(count: int) -> list[str]:
     words = ["".join(chance.choices("bcdfgklmnprtvz", k=6)) for _ in range(2000)]
     weights = [1 / rank for rank in range(1, len(words) + 1)]
     texts = [chance.choices(words, weights, k=chance.randint(10, 25)) for _ in range(count * 9 // 10)]
-    return [" ".join(it) for it in (*texts, *(it[:4] + it[5:] for it in texts[: count // 10]))]
+    repeats = [text[:4] + text[5:] for text in texts[: count // 10]]
+    # Only in English text does a missing word count as a repeat.
+    return ["The " + " ".join(text) for text in (*texts, *repeats)]
 
 
 def upkeep(_: Path) -> None:

@@ -6,6 +6,7 @@ is resolved again gets a bit in a new row, and its generation says which row cou
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -22,13 +23,19 @@ if TYPE_CHECKING:
 _FILES_IN_A_ROW = 64
 
 
-def consulted_rows(generation: int, inputs: Mapping[int, NDArray[np.uint32]]) -> list[Consulted]:
-    """`inputs` holds those of each file."""
+def consulted_rows(generation: int, inputs: Mapping[int, Sequence[NDArray[np.uint32]]]) -> list[Consulted]:
+    """`inputs` holds those of each file, in arrays. An array that several files share is handled once in a row."""
     files, rows = list(inputs), []
     for start in range(0, len(files), _FILES_IN_A_ROW):
         some = files[start : start + _FILES_IN_A_ROW]
-        every = np.concatenate([inputs[file] for file in some])
-        bits = np.repeat(np.uint64(1) << np.arange(len(some), dtype=np.uint64), [len(inputs[file]) for file in some])
+        arrays: dict[int, NDArray[np.uint32]] = {}
+        masks: dict[int, int] = defaultdict(int)
+        for position, file in enumerate(some):
+            for array in inputs[file]:
+                arrays[id(array)] = array
+                masks[id(array)] |= 1 << position
+        every = np.concatenate([*arrays.values()])
+        bits = np.repeat(np.array([*masks.values()], np.uint64), [len(array) for array in arrays.values()])
         order = every.argsort()
         every, bits = every[order], bits[order]
         firsts = np.flatnonzero(np.diff(every.astype(np.int64), prepend=-1))
@@ -79,7 +86,7 @@ def thinned(
     rest = []
     for block, _, packed, bits in _rows(connection, [block for block in staying if staying[block]]):
         inputs, masks = np.frombuffer(packed, "<u4"), np.frombuffer(bits, "<u8")
-        each = {file: inputs[masks & np.uint64(bit) > 0] for bit, file in staying[block].items()}
+        each = {file: [inputs[masks & np.uint64(bit) > 0]] for bit, file in staying[block].items()}
         rest += consulted_rows(block >> 32, each)
     return list(staying), rest
 

@@ -56,7 +56,8 @@ class Answer(Struct, eq=False, gc=False):
     height: int
     steps: int
     costly: bool  # It, or a question that it asked, took more than the free steps.
-    packed_inputs: bytes = b""  # All the inputs of a wide answer, once a file has needed them.
+    costly_asked: tuple[Answer, ...] = ()
+    gathered: tuple[bytes, list[Answer]] | None = None  # Of a wide answer: its inputs, and the wide answers below it.
 
 
 class Question(Struct, gc=False):
@@ -71,12 +72,16 @@ class Question(Struct, gc=False):
     costly: bool = False
 
     def inputs(self) -> Inputs:
-        wide: list[Answer] = []
-        own = _inputs_below(self.consulted, self.asked, wide)
+        own, wide = _inputs_below(self.consulted, self.asked)
+        seen, shared = set(wide), []
         for answer in wide:
-            if not answer.packed_inputs:
-                answer.packed_inputs = array("I", _inputs_below(answer.consulted, answer.asked, None)).tobytes()
-        return Inputs(own, [answer.packed_inputs for answer in wide])
+            if answer.gathered is None:
+                inputs, below = _inputs_below(answer.consulted, answer.asked)
+                answer.gathered = array("I", inputs).tobytes(), below
+            shared.append(answer.gathered[0])
+            wide += [below for below in answer.gathered[1] if below not in seen]
+            seen.update(answer.gathered[1])
+        return Inputs(own, shared)
 
 
 class Inputs(NamedTuple):
@@ -84,18 +89,18 @@ class Inputs(NamedTuple):
     shared: list[bytes]  # Arrays of 32-bit inputs. Every file that needs one gets the same object.
 
 
-def _inputs_below(consulted: Iterable[int], asked: Iterable[Answer], wide: list[Answer] | None) -> set[int]:
-    """If `wide` is given, the wide answers are put there instead of being followed."""
+def _inputs_below(consulted: Iterable[int], asked: Iterable[Answer]) -> tuple[set[int], list[Answer]]:
+    """The inputs as far as the nearest wide answers, and those answers."""
     inputs, level, seen = set(consulted), set(asked), set(asked)
+    wide: list[Answer] = []
     while level:
-        if wide is not None:
-            found = [answer for answer in level if len(answer.consulted) + len(answer.asked) > _WIDE]
+        if found := [answer for answer in level if len(answer.consulted) + len(answer.asked) > _WIDE]:
             wide += found
             level.difference_update(found)
         inputs.update(*[answer.consulted for answer in level])
         level = set().union(*[answer.asked for answer in level]) - seen
         seen |= level
-    return inputs
+    return inputs, wide
 
 
 class Memo:
@@ -176,10 +181,10 @@ class Memo:
 
     def _pay(self, answer: Answer) -> None:
         """Charge the file for the steps that a kept answer has saved it."""
-        if answer.costly and answer not in self._paid:
+        if answer not in self._paid:
             self._paid.add(answer)
             self._steps_left -= max(0, answer.steps - FREE_STEPS)
-            for asked in answer.asked:
+            for asked in answer.costly_asked:
                 self._pay(asked)
 
     def traced(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
@@ -216,6 +221,7 @@ class Memo:
         consulted, asked, height = tuple(question.consulted), tuple(question.asked), question.height + levels - 1
         answer = Answer(value, consulted, asked, question.cyclic, height, question.steps, question.costly)
         if answer.costly:
+            answer.costly_asked = tuple([below for below in asked if below.costly])
             self._paid.add(answer)
         (self._passing if answer.cyclic else self._lasting)[key] = answer
         return answer

@@ -210,7 +210,7 @@ def test_the_users_of_a_barrel_share_its_inputs():
         found.append(resolver.consulted())
     assert len(found[1].own) < 50
     assert found[1].shared
-    assert all(first is second for first, second in zip(found[0].shared, found[1].shared, strict=True))
+    assert set(map(id, found[0].shared)) == set(map(id, found[1].shared))
 
 
 def write(root, files):
@@ -243,6 +243,16 @@ def test_an_edit_behind_an_index_leaves_what_a_rebuild_would(edit, tmp_path):
         after = contents(keeper)
     assert after == rebuilt(root, tmp_path / "rebuilt")
     assert any(edge[0] not in edited for edge in set(after["edges"]) - set(before["edges"]))
+
+
+def test_an_input_of_a_wide_index_reaches_every_file_that_shares_it(tmp_path):
+    write(root := tmp_path / "project", project("barrel", 90) | {"more.ts": "export function missing80() {}"})
+    with closing(Keeper(root)) as keeper:
+        before = contents(keeper)
+        write(root, {"ui/c1.ts": "export * from '../more'; export function go1() {}"})
+        after = contents(keeper)
+    assert after == rebuilt(root, tmp_path / "rebuilt")
+    assert any(edge[0] == "use80.ts" for edge in set(after["edges"]) - set(before["edges"]))
 
 
 def test_a_new_export_behind_a_barrel_redoes_only_the_files_that_look_for_it(tmp_path):
