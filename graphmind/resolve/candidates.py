@@ -9,11 +9,12 @@ An index is an answer of the memo. Whatever was consulted to build it is an inpu
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from typing import Final, Generic, TypeAlias, TypeVar
 
+from graphmind.resolve.memo import OverBudgetError
 from graphmind.resolve.project import Project
 
 T = TypeVar("T")
@@ -31,6 +32,8 @@ NOTHING: Final[Shape] = {}
 FEW = 8
 # Higher, because with an index of names a new member of any holder makes every user of the index stale.
 FEW_HOLDERS = 32
+# Each overload that a call leaves open is an edge. A generated visitor has about a hundred.
+MAX_UNDECIDED = 256
 # How many levels of a type a shape describes: enough to tell `Task<List<A>>` from `Task<List<B>>`.
 SHAPE_DEPTH = 3
 
@@ -41,8 +44,13 @@ def shortlist(
     candidates: Sequence[T],
     shape_of: Callable[[T], Shape],
     shape_of_use: Callable[[], Shape],
+    *,
+    most: int | None = None,
 ) -> Sequence[T]:
-    """The candidates that may suit a use, in their order. The key must hold all that decides them and their shapes."""
+    """The candidates that may suit a use, in their order. The key must hold all that decides them and their shapes.
+
+    With `most`, the search may stop as soon as it has found more than that many.
+    """
     if len(candidates) <= FEW:
         return candidates
 
@@ -54,7 +62,14 @@ def shortlist(
     index = project.memo.ask(("shortlist", key, len(candidates)), build, None)
     if index is None:
         return candidates  # The index is being built, and a shape depends on this very use.
-    return index.overlapping(shape_of_use())
+    return list(islice(index.overlapping(shape_of_use()), None if most is None else most + 1))
+
+
+def within_budget(overloads: Sequence[T]) -> Sequence[T]:
+    """Gives up on a call whose arguments leave too many overloads open. It is then only known by its name."""
+    if len(overloads) > MAX_UNDECIDED:
+        raise OverBudgetError
+    return overloads
 
 
 def declaring(
@@ -113,9 +128,9 @@ class _Index(Generic[T]):
         self._candidates, self._shapes = candidates, list(map(shape_of, candidates))
         self._root = _Node(enumerate(self._shapes))
 
-    def overlapping(self, shape: Shape) -> list[T]:
+    def overlapping(self, shape: Shape) -> Iterator[T]:
         positions = sorted(set(chain.from_iterable(self._root.groups(shape))))
-        return [self._candidates[position] for position in positions if _overlap(self._shapes[position], shape)]
+        return (self._candidates[position] for position in positions if _overlap(self._shapes[position], shape))
 
 
 class _Node:

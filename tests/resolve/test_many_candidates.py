@@ -9,7 +9,9 @@ import textwrap
 
 import pytest
 
+from graphmind import Workspace
 from graphmind.index.keeper import Keeper
+from graphmind.resolve.candidates import MAX_UNDECIDED
 from graphmind.resolve.edges import Resolver
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import check, query, write_project
@@ -78,6 +80,8 @@ PROJECTS = {
             void Put(int count, T#N item) {}                                 <~ @put#N
             void Take(ref S#N value) {}                                      <~ @ref#N
             void Take(S#N? value) {}                                         <~ @nullable#N
+            void On(System.Action<T#N> handler) {}                           <~ @on#N
+            void E#N(System.Action<T#N> handler) { On(handler); }            <~ On -> on#N
             void A#N(Id#N id) { Put(item: id, count: 1); }                   <~ Put -> put#N
             void B#N(S#N value) { Take(ref value); }                         <~ Take -> ref#N
             void C#N(S#N value) { Take(value); Open(value); }                <~ Take -> nullable#N; Open -> open
@@ -156,6 +160,16 @@ PROJECTS = {
           end
         end
         """,
+    "ruby helper module": """
+        === lib/part#N.rb
+        module Helpers
+          def help#N; end                                                    <~ @help#N
+        end
+        class Page#N
+          include Helpers
+          def show; help#NEXT; end                                           <~ help#NEXT -> help#NEXT
+        end
+        """,
     "php properties": """
         === T#N.php
         <?php
@@ -166,7 +180,15 @@ PROJECTS = {
 }
 # Imports and the parts of a class are indexed only when there are more of them.
 SIZES = dict.fromkeys(
-    ["java wildcard imports", "c# global usings", "c# partial class", "ruby reopened class", "rust impls"], 33
+    [
+        "java wildcard imports",
+        "c# global usings",
+        "c# partial class",
+        "ruby reopened class",
+        "ruby helper module",
+        "rust impls",
+    ],
+    33,
 )
 
 
@@ -210,6 +232,17 @@ def test_each_go_type_implements_its_own_interface():
     sql = "SELECT s.name AS type, e.name FROM edges e JOIN symbols s ON s.id = e.source_id WHERE e.kind = 'implements'"
     found = query(project("go interfaces", 12), sql)
     assert sorted(found) == sorted((f"Server{number}", f"Service{number}") for number in range(12))
+
+
+@pytest.mark.parametrize("count", [MAX_UNDECIDED, MAX_UNDECIDED + 1])
+def test_a_call_that_leaves_too_many_overloads_open_is_known_by_its_name(count, tmp_path):
+    overloads = "".join(f"class T{number} {{}} void put(T{number} item) {{}}\n" for number in range(count))
+    (tmp_path / "Shop.java").write_text(f"class Shop {{ void run(Unseen it) {{ put(it.get(this)); }}\n{overloads}}}")
+    with Workspace(tmp_path) as workspace:
+        (caller,) = workspace.find_callers("put")["callers"][:1]
+        edges = workspace.sql("SELECT count(target_id) AS n FROM edges WHERE name = 'put' AND kind = 'calls'")["rows"]
+    assert (caller["caller_name"], caller["resolution"]) == ("run", "possible")
+    assert edges == [{"n": count if count <= MAX_UNDECIDED else 0}]
 
 
 # Each edit makes a candidate that the index had ruled out the right one, for a file that is not edited.

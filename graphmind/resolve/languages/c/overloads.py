@@ -137,7 +137,9 @@ class Overloads(Shortlists):
         def matching(shape_of: Callable[[Value], Shape]) -> Sequence[list[Symbol]]:
             values = map(arguments.value, range(arguments.count))
             index = key, arguments.count
-            return shortlist(self.project, index, groups, of_overload, lambda: all_of(map(shape_of, values)))
+            return shortlist(
+                self.project, index, groups, of_overload, lambda: all_of(map(shape_of, values)), most=MAX_OVERLOADS
+            )
 
         def fits_exactly(symbol: Symbol) -> bool:
             if symbol.definition.type_parameters or symbol.definition.flags & marks.CONSTRAINED:
@@ -151,7 +153,7 @@ class Overloads(Shortlists):
 
         # An exact fit beats every overload that needs a conversion, or that wants a type out of sight.
         exact = matching(exact_shape)
-        if any(fits_exactly(group[0]) for group in exact[:MAX_OVERLOADS]):
+        if len(exact) > MAX_OVERLOADS or any(fits_exactly(group[0]) for group in exact):
             return exact
         loose = matching(self.given_shape)
         return loose if len(loose) > MAX_OVERLOADS or any(fits(group[0]) for group in loose) else ()

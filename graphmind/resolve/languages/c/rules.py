@@ -337,7 +337,7 @@ class Rules(Linking):
             symbols, in_template = inherited.symbols, bool(inherited.bindings[:-1])
             shape_of_method = partial(self.signature_shape, method)
             likely = shortlist(self.project, ("overridable", symbols), symbols, self.signature_shape, shape_of_method)
-            for symbol in symbols if in_template else likely:
+            for symbol in likely:
                 constness = (symbol.definition.flags ^ method.definition.flags) & marks.CONST
                 generic = in_template and self.same_parameters(method, inherited, symbol)
                 if not constness and (generic or self.same_function(method, symbol)):

@@ -5,7 +5,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from graphmind.resolve.candidates import (
+    FEW,
     declaring,
     once_if_many,
 )
@@ -210,7 +213,12 @@ class Namespaces(Nominal):
         ours = isinstance(ancestor, Instance) and not ancestor.symbol.unit.external
         if ours and is_interface(ancestor) and class_.definition.kind != "interface":
             return None
-        return super().own_member(class_, ancestor, name)
+        found = super().own_member(class_, ancestor, name)
+        if isinstance(found, Function) and len(found.bindings) > FEW:
+            # Each part that adds an overload binds itself to the receiver. No signature can mention that.
+            parameters = [pair for pair in found.bindings[:-1] if pair[0].definition.kind not in CLASS_KINDS]
+            return replace(found, bindings=(*parameters, found.bindings[-1]))
+        return found
 
     def is_open(self, ancestor: Value, name: str) -> bool:
         last = ancestor.name.rpartition(".")[2] if isinstance(ancestor, External) else ""

@@ -146,15 +146,9 @@ class Rules(Nominal):
         found = super().own_member(class_, ancestor, name)
         if isinstance(found, Function) and isinstance(ancestor, Instance) and is_interface(ancestor):
             # The static methods of an interface are not inherited.
-            kept = found.symbols if ancestor.symbol is class_ else self._instance_methods(found.symbols)
+            kept = found.symbols if ancestor.symbol is class_ else self.methods_among(found.symbols, static=False)
             return Function(kept, found.bindings, found.receiver) if kept else None
         return found
-
-    def _instance_methods(self, methods: tuple[Symbol, ...]) -> tuple[Symbol, ...]:
-        def collect() -> tuple[Symbol, ...]:
-            return tuple([method for method in methods if not has_flag(method, Flag.STATIC)])
-
-        return once_if_many(self.project, ("instance methods", methods), len(methods), collect)
 
     def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if isinstance(owner, Inherited):

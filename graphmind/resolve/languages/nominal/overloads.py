@@ -96,14 +96,9 @@ class Overloads(Shortlists):
 
     def _none_hides(self, function: Function) -> bool:
         """Whether none of the overloads is of a subclass of another's class, which in C# would come first."""
-        symbols = function.symbols
-
-        def have_one_class() -> bool:
-            return len({self.parts(self.parent(symbol) or symbol)[0] for symbol in symbols}) == 1
-
-        if isinstance(function, Extension):
-            return True
-        return once_if_many(self.project, ("one class", symbols), len(symbols), have_one_class)
+        # The overloads of one class stand together.
+        first, last = (self.parts(self.parent(it) or it)[0] for it in (function.symbols[0], function.symbols[-1]))
+        return first is last or isinstance(function, Extension)
 
     def applicable(self, function: Function, arguments: Arguments, scope: Symbol | None = None) -> list[Candidate]:
         """The candidates that may win, of those that the scope sees.
@@ -198,7 +193,7 @@ class Overloads(Shortlists):
         ways = [(named, arguments)]
         if isinstance(named.receiver, Type) and named.symbols[0].definition.kind != "constructor":
             # Named through its class, an instance method takes its receiver as the first argument.
-            static = tuple([each for each in named.symbols if has_flag(each, Flag.STATIC)])
+            static = self.methods_among(named.symbols, static=True)
             ways = [(replace(named, symbols=static), arguments)]
             if inputs and (unbound := self._on_first(named, named.receiver.of, inputs[0])):
                 ways.append((unbound, Arguments([arguments.value(at) for at in range(1, len(inputs))])))
@@ -207,11 +202,19 @@ class Overloads(Shortlists):
                 return replace(function, symbols=tuple(dict.fromkeys([each.symbol for each in candidates]))), given
         return None
 
+    def methods_among(self, methods: tuple[Symbol, ...], *, static: bool) -> tuple[Symbol, ...]:
+        """The static ones, or the others."""
+
+        def collect() -> tuple[Symbol, ...]:
+            return tuple([method for method in methods if has_flag(method, Flag.STATIC) == static])
+
+        return once_if_many(self.project, ("methods", methods, static), len(methods), collect)
+
     def _on_first(self, named: Function, owner: Value, first: Value) -> Function | None:
         if isinstance(owner, Instance) and not owner.arguments and (seen := self.as_ancestor(first, owner.symbol)):
             found = self.find(seen, method_key(named.symbols[0].definition.name))
             named = found if isinstance(found, Function) else named
-        symbols = tuple([each for each in named.symbols if not has_flag(each, Flag.STATIC)])
+        symbols = self.methods_among(named.symbols, static=False)
         return replace(named, symbols=symbols, receiver=owner) if symbols else None
 
     def apply_group(self, group: Group | Function, inputs: tuple[Value, ...]) -> Lambda | None:

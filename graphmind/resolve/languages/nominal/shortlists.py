@@ -8,7 +8,17 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from graphmind.resolve.calls import Arguments
-from graphmind.resolve.candidates import ANYTHING, NOTHING, SHAPE_DEPTH, Shape, all_of, either, shortlist
+from graphmind.resolve.candidates import (
+    ANYTHING,
+    MAX_UNDECIDED,
+    NOTHING,
+    SHAPE_DEPTH,
+    Shape,
+    all_of,
+    either,
+    shortlist,
+    within_budget,
+)
 from graphmind.resolve.languages.nominal.forms import Form, array_of, has_flag, inside, is_vague, short_name
 from graphmind.resolve.languages.nominal.inference import Inference
 from graphmind.resolve.units import Symbol
@@ -34,7 +44,7 @@ class Shortlists(Inference):
             return all_of(self.given_shape(value, SHAPE_DEPTH, exact=exact) for value in values)
 
         key = "overloads", function.symbols, arguments.count, *arguments.keywords
-        return shortlist(self.project, key, function.symbols, of_overload, of_call)
+        return within_budget(shortlist(self.project, key, function.symbols, of_overload, of_call, most=MAX_UNDECIDED))
 
     def _parameter_shape(self, symbol: Symbol, parameter: Parameter | None) -> Shape:
         if parameter is None:
@@ -58,10 +68,7 @@ class Shortlists(Inference):
             return {OUTSIDE: ({short_name(wanted): tuple(parts)},)}
         if not isinstance(wanted, Instance):
             return ANYTHING
-        parts = [
-            ANYTHING if has_flag(parameter, keys.CONTRAVARIANT) else self.wanted_shape(argument, depth - 1)
-            for parameter, argument in zip(self.type_parameters(wanted.symbol), wanted.arguments, strict=False)
-        ]
+        parts = [self.wanted_shape(argument, depth - 1) for argument in wanted.arguments]
         return {_origin(wanted.symbol): ({wanted.symbol: tuple(parts)},)}
 
     def given_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
@@ -101,7 +108,12 @@ class Shortlists(Inference):
                 return ANYTHING
             if isinstance(ancestor, Instance):
                 seen = self.as_ancestor(given, ancestor.symbol) or ancestor
-                parts = [self.given_shape(argument, depth - 1, exact=exact) for argument in seen.arguments]
+                parts = [
+                    ANYTHING
+                    if has_flag(parameter, keys.CONTRAVARIANT) and not exact
+                    else self.given_shape(argument, depth - 1, exact=exact)
+                    for parameter, argument in zip(self.type_parameters(seen.symbol), seen.arguments, strict=False)
+                ]
                 class_shape: dict[Hashable, tuple[Shape, ...]] = {ancestor.symbol: tuple(parts)}
                 shapes.append({_origin(ancestor.symbol): (class_shape,)})
             elif not exact:

@@ -310,19 +310,38 @@ class Methods(Constants):
         for base in (*self.listed(part, keys.SUPERCLASS), *mixins) if part is not class_ else ():
             if isinstance(base, Instance):
                 yield "implements" if base in mixins else "extends", class_, base.symbol, None
+        overrides = self._overrides_in(part, class_, self._after(self.ancestors(class_), class_), own=True)
         # A module's method takes the place of whatever comes after it in this class.
-        modules = [each.symbol for each in self._lineages(mixins) if isinstance(each, Instance)]
-        for holder in (part, *(it for module in modules for it in self.parts(module) if not it.unit.external)):
-            after = self._after(self.ancestors(class_), self.whole(holder))
-            for key in self.member_names(holder):
-                name, static = key.removeprefix(SINGLETON), key.startswith(SINGLETON)
-                methods = _methods(self.declared_member(holder, key)) if key not in keys.UNREACHABLE else []
-                if not methods or name == "initialize" or (static and holder is not part):
-                    continue
-                steps = self._singleton_steps(class_)[1:] if static else [(each, "") for each in after]
-                bases = [self.defined(it.symbol, side + name) for it, side in steps if isinstance(it, Instance)]
-                for method in methods:
-                    yield from (("overrides", method, base, class_) for each in bases for base in _methods(each))
+        for module in self._lineages(mixins):
+            if isinstance(module, Instance):
+                overrides += self._overrides_by_module(module.symbol, class_)
+        yield from (("overrides", method, base, class_) for method, base in overrides)
+
+    def _overrides_by_module(self, module: Symbol, class_: Symbol) -> list[tuple[Symbol, Symbol]]:
+        """Most classes that include a module have the same ancestors after it, and so share this answer."""
+        parts, after = self.parts(module), self._after(self.ancestors(class_), self.whole(module))
+
+        def collect() -> list[tuple[Symbol, Symbol]]:
+            ours = [part for part in parts if not part.unit.external]
+            return [pair for part in ours for pair in self._overrides_in(part, class_, after, own=False)]
+
+        size = len(parts) + len(module.definition.members)
+        return once_if_many(self.project, ("module overrides", module, *after), size, collect)
+
+    def _overrides_in(
+        self, holder: Symbol, class_: Symbol, after: Sequence[Value], *, own: bool
+    ) -> list[tuple[Symbol, Symbol]]:
+        """Each method of an opening, with those that it overrides. Singleton methods count only in the class's own."""
+        pairs = []
+        for key in self.member_names(holder):
+            name, static = key.removeprefix(SINGLETON), key.startswith(SINGLETON)
+            methods = _methods(self.declared_member(holder, key)) if key not in keys.UNREACHABLE else []
+            if not methods or name == "initialize" or (static and not own):
+                continue
+            steps = self._singleton_steps(class_)[1:] if static else [(each, "") for each in after]
+            bases = [self.defined(it.symbol, side + name) for it, side in steps if isinstance(it, Instance)]
+            pairs += [(method, base) for method in methods for found in bases for base in _methods(found)]
+        return pairs
 
 
 def _methods(value: Value | None) -> list[Symbol]:

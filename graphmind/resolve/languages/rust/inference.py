@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, Bound, Written
 from graphmind.resolve.candidates import (
     ANYTHING,
+    MAX_UNDECIDED,
     Shape,
     all_of,
     once_if_many,
     shortlist,
+    within_budget,
 )
 from graphmind.resolve.languages.rust.methods import Methods
 from graphmind.resolve.languages.rust.shapes import (
@@ -73,13 +75,13 @@ class Inference(Methods):
         symbols = once_if_many(self.project, key, len(function.symbols), callable_here)
         if len(symbols) == 1:
             return [symbols[0]]
-        likely = shortlist(self.project, key, symbols, of_function, of_call)
+        likely = within_budget(shortlist(self.project, key, symbols, of_function, of_call, most=MAX_UNDECIDED))
         fits = {each: self._suits(function, each, arguments) for each in likely}
         ours = [each for each in likely if not each.unit.external]
         # Impls never overlap, so one that surely fits rules out the rest.
         sure = [each for each in ours if fits[each] == FITS and arguments.count]
         sure = [each for each in sure if not any(map(self.is_blanket, self._impls_around(each)))] or sure
-        return sure or [each for each in likely if fits[each] != MISFIT] or list(symbols)
+        return sure or [each for each in likely if fits[each] != MISFIT] or list(within_budget(symbols))
 
     def _unmet_conditions(self, caller: Unit) -> frozenset[str] | None:
         """The conditions of a file that the default build leaves out."""
