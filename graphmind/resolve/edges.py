@@ -95,7 +95,9 @@ class _Targets(Struct, gc=False):
     groups: int = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
 
 
+# The two commonest outcomes, which are made once.
 _NOTHING_KNOWN = _Targets(unknown=True)
+_OUTSIDE = _Targets(external=True)
 
 
 class _Linker:
@@ -180,6 +182,8 @@ class _Linker:
         try:
             if (value := self.rules.refer(self.unit, expr)) is UNKNOWN:
                 return _NOTHING_KNOWN
+            if type(value) is External or (type(value) is Foreign and value.receiver is None):
+                return _OUTSIDE
             targets = _Targets(choosing=choosing)
             self._collect(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
@@ -207,7 +211,9 @@ class _Linker:
                 sure = self.rules.settles(self.unit, use, list(targets.symbols.values()))
             except (TooDeepError, RecursionError):
                 sure = False
-        links = [Link(kind, RESOLVED if sure else POSSIBLE, target, receiver) for target in targets.symbols]
+        links = []
+        for target in targets.symbols:
+            links.append(Link(kind, RESOLVED if sure else POSSIBLE, target, receiver))
         if targets.unknown:
             guess = self.rules.guess(self.unit.expressions[use.expr], use.name)
             if guess or (kind == "calls" and not links):
@@ -227,7 +233,7 @@ class _Linker:
                     symbols = tuple(rules.choose(value, rules.arguments(self.unit, arguments)))
                 static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
                 targets.receivers.append(None if static else value.receiver)
-                self._add(targets, *self._distinct(symbols))
+                self._add(targets, *(symbols if len(symbols) <= FEW else self._distinct(symbols)))
                 targets.groups += rules.overloading and len(symbols) > 1
             case Variable():
                 through = rules.targets_through(value) if calling or kind in ("extends", "implements") else None
@@ -279,8 +285,6 @@ class _Linker:
 
     def _distinct(self, symbols: tuple[Symbol, ...]) -> Iterable[Symbol]:
         """Overloads that share an id are one target, however many they are."""
-        if len(symbols) <= FEW:
-            return symbols
 
         def compute() -> Iterable[Symbol]:
             return {(symbol.definition.id, symbol.definition.is_node): symbol for symbol in symbols}.values()

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import NO_ARGUMENTS, Arguments, Calls, Written
+from graphmind.resolve.names import ALREADY_READ
 from graphmind.resolve.project import Project
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
@@ -250,7 +251,8 @@ class Evaluator(Calls):
         return self.ask(unit.offset + expr, lambda: self.import_module(unit, it[1]), UNKNOWN)
 
     def _member(self, unit: Unit, expr: Expr, it: Expression) -> Value:
-        return self.member(self.value(unit, it[1]), it[2])
+        owner = self.refer(unit, it[1])
+        return self.member(owner if type(owner) in ALREADY_READ else self.load(owner), it[2])
 
     def _call(self, unit: Unit, expr: Expr, it: Expression) -> Value:
         callee = self.value(unit, it[1])

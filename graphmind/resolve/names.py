@@ -70,7 +70,8 @@ class Names:
 
     def symbol(self, unit: Unit, position: int) -> Symbol:
         symbol = unit.symbols[position]
-        self.consult(unit, symbol.definition.name)
+        if not unit.external:  # As `consult`, which is too often needed here to be called.
+            self.memo.current.consulted.add(crc32(symbol.definition.name.encode(), unit.scope))
         return symbol
 
     def parent(self, symbol: Symbol) -> Symbol | None:

@@ -271,6 +271,10 @@ def substitute(value: Value, bound: Mapping[Symbol, Value]) -> Value:
     """Replace type parameters by what they stand for."""
     if type(value) is TypeParameter:
         return clipped(bound.get(value.symbol, value))
+    if isinstance(value, _BOUND) and len(value.bindings) == 1 and value.receiver is value.bindings[0][1]:
+        # A member of a class that is not generic is too quickly done to be worth keeping.
+        receiver = substitute(value.receiver, bound)
+        return replace(value, bindings=((value.bindings[0][0], receiver),), receiver=receiver)
     if _summary(value) is _PLAIN:
         return value
     return _substitution(tuple(bound.items())).apply(value, MAX_NESTING)
@@ -287,7 +291,10 @@ class _Substitution:
 
     def apply(self, value: Value, depth: int) -> Value:
         if type(value) is TypeParameter:
-            return clipped(self._bound.get(value.symbol, value), depth)
+            value = self._bound.get(value.symbol, value)
+            return value if _summary(value).height <= depth else _clip(value, depth)
+        if type(value) is Constant:
+            return value
         summary = _summary(value)
         if not summary.keeps_bindings and self._bound.keys().isdisjoint(summary.type_parameters):
             return value if summary.height <= depth else _clip(value, depth)
