@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from graphmind.resolve.candidates import FEW, once_if_many
+from graphmind.resolve.candidates import FEW, MAX_UNDECIDED, once_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import KeyRead
 from graphmind.resolve.memo import Inputs, OverBudgetError, TooDeepError
@@ -85,6 +85,7 @@ class Resolver:
 class _Targets(Struct, gc=False):
     """All that one use may mean."""
 
+    name: str = ""  # As the use spells it.
     symbols: dict[int, Symbol] = {}
     receivers: list[Value | None] = []
     receiver: int = 0
@@ -171,20 +172,22 @@ class _Linker:
         """For a use past the budget: every definition of its name, and whatever the name is seen to stand for."""
         self.rules.memo.start_use()
         try:
-            targets = self._targets(use.kind, use.expr, choosing=False)
+            targets = self._targets(use.kind, use.expr, name=use.name, choosing=False)
         except OverBudgetError:
             targets = _NOTHING_KNOWN
         links = [Link(use.kind, POSSIBLE, target, targets.receiver) for target in targets.symbols]
         links += [replace(link, resolution=POSSIBLE) for link in targets.besides]
         return [*links, Link(use.kind, UNSETTLED, guess=Guess.ANY)]
 
-    def _targets(self, kind: str, expr: Expr, arguments: Expr = 0, *, choosing: bool = True) -> _Targets:
+    def _targets(
+        self, kind: str, expr: Expr, arguments: Expr = 0, *, name: str = "", choosing: bool = True
+    ) -> _Targets:
         try:
             if (value := self.rules.refer(self.unit, expr)) is UNKNOWN:
                 return _NOTHING_KNOWN
             if type(value) is External or (type(value) is Foreign and value.receiver is None):
                 return _OUTSIDE
-            targets = _Targets(choosing=choosing)
+            targets = _Targets(name=name, choosing=choosing)
             self._collect(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
@@ -203,7 +206,7 @@ class _Linker:
             kind = self.rules.kind_of(self.unit, use)
         except (TooDeepError, RecursionError):
             kind = use.kind
-        targets = self._targets(kind, use.expr, use.arguments)
+        targets = self._targets(kind, use.expr, use.arguments, name=use.name)
         receiver = targets.receiver
         sure = not (targets.external or targets.unknown)
         if sure and targets.groups > 1 and len(targets.symbols) > 1:
@@ -231,6 +234,10 @@ class _Linker:
                 symbols = value.symbols
                 if calling and arguments and len(symbols) > 1:
                     symbols = tuple(rules.choose(value, rules.arguments(self.unit, arguments)))
+                first, last = symbols[0].definition, symbols[-1].definition
+                # Overloads that share a node make one edge, and those behind an alias cannot be found by name.
+                if len(symbols) > MAX_UNDECIDED and first.id != last.id and first.name == targets.name:
+                    raise OverBudgetError
                 static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
                 targets.receivers.append(None if static else value.receiver)
                 self._add(targets, *(symbols if len(symbols) <= FEW else self._distinct(symbols)))

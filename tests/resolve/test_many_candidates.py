@@ -245,6 +245,16 @@ def test_a_call_that_leaves_too_many_overloads_open_is_known_by_its_name(count, 
     assert edges == [{"n": count if count <= MAX_UNDECIDED else 0}]
 
 
+def test_a_function_with_too_many_impls_is_passed_on_by_its_name(tmp_path):
+    impl = "struct T{0}; impl From<T{0}> for Error {{ fn from(it: T{0}) -> Error {{ Error }} }}\n"
+    impls = "".join(map(impl.format, range(MAX_UNDECIDED + 1)))
+    write_project(tmp_path, f"{CARGO}=== src/lib.rs\nstruct Error; fn run() {{ out::map(Error::from); }}\n{impls}")
+    with Workspace(tmp_path) as workspace:
+        use = workspace.find_references("from")["references"][0]
+        edges = workspace.sql("SELECT count(target_id) AS n FROM edges WHERE name = 'from' AND line = 1")["rows"]
+    assert (use["symbol"], use["resolution"], edges) == ("run", "possible", [{"n": 0}])
+
+
 # Each edit makes a candidate that the index had ruled out the right one, for a file that is not edited.
 EDITS = [
     ("java visitor", "Visitor.java", "visit(Node0 node);", "visit(Node3 node);"),

@@ -258,7 +258,8 @@ class Rules(Linking):
                 return UNKNOWN
             targets: list[Value] = []
             for group in groups:
-                symbols, sure = self.link(group, unit, site)
+                link = partial(self.link, group, unit, site)
+                symbols, sure = self.ask(("link", unit, site, *group), link, None) or link()
                 # Only a call declares a function by itself.
                 sure = sure and bool(arguments or not self._is_undeclared(group, unit))
                 targets += [replace(value, symbols=(symbol,), bindings=()) for symbol in symbols]
