@@ -1,7 +1,4 @@
-"""Edits JSON with comments in place, so that every character outside the edit stays.
-
-Comments and trailing commas are overwritten with spaces. What is left is plain JSON, with everything where it was.
-"""
+"""Edits JSON with comments in place, so that every character outside the edit stays."""
 
 from __future__ import annotations
 
@@ -10,11 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from graphmind.syntax.jsonc import as_json, without_comments
+
 Keys = Sequence[str | int]
 
-# A string, or a comment that never ends, which is left to be refused.
-_KEPT = r'"(?:[^"\\\n]++|\\.)*+"?|/\*(?![\s\S]*?\*/)[\s\S]*'
-_COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _SPACE = re.compile(r"\s*")
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -30,7 +26,7 @@ class _Member(NamedTuple):
 def load(text: str) -> dict[str, Any]:
     """Raises ValueError, with the line at fault. A file that is blank, or all comments, holds nothing yet."""
     try:
-        value = json.loads(_blanked(r",(?=\s*[]}])", _uncommented(text)).rstrip() or "{}")
+        value = json.loads(as_json(text).rstrip() or "{}")
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not valid JSON at line {error.lineno}: {error.msg}") from None
     except RecursionError:
@@ -53,7 +49,7 @@ def get(value: Any, keys: Sequence[str], kind: type = dict) -> Any:
 
 def put(text: str, keys: Keys, value: object) -> str:
     """Set a value, and make what leads to it. An index past the end of a list appends."""
-    if not _uncommented(text).strip():
+    if not without_comments(text).strip():
         text += newline_of(text) * (text[-1:] not in "\n\ufeff") + "{}" + newline_of(text)
     plain, members, depth = _descend(text, keys)
     member = members[-1]
@@ -68,7 +64,7 @@ def put(text: str, keys: Keys, value: object) -> str:
 def delete(text: str, keys: Keys) -> str:
     """Take out a member with its comma and its lines. Comments around it stay."""
     _, (*_, parent, member), _ = _descend(text, keys)
-    code = _uncommented(text)
+    code = without_comments(text)
     before, after = len(code[: member.start].rstrip()) - 1, _skip(_SPACE, code, member.end)
     cuts = [(at, at + 1) for at in (after, before) if code[at] == ","][:1]
     start = len(text[: member.start].rstrip())
@@ -81,14 +77,6 @@ def delete(text: str, keys: Keys) -> str:
 
 def newline_of(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
-
-
-def _blanked(pattern: str, text: str) -> str:
-    return re.sub(f"({_KEPT})|{pattern}", lambda it: it[1] or re.sub(r"[^\n]", " ", it[0]), text)
-
-
-def _uncommented(text: str) -> str:
-    return _blanked(rf"\A\ufeff|{_COMMENT}", text)
 
 
 def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
@@ -107,7 +95,7 @@ def _members(plain: str, opening: int) -> list[_Member]:
 
 def _descend(text: str, keys: Keys) -> tuple[str, list[_Member], int]:
     """The plain JSON, the members from the root down as far as they exist, and how many keys that took."""
-    plain = _blanked(r",(?=\s*[]}])", _uncommented(text))
+    plain = as_json(text)
     start = _skip(_SPACE, plain, 0)
     path = [_Member("", start, start, len(plain.rstrip()))]
     for key in keys:
@@ -135,7 +123,7 @@ def _appended(text: str, plain: str, parent: _Member, key: str | int, value: obj
     members, closing, outer = _members(plain, parent.value), parent.end - 1, _indent_at(plain, parent.start)
     name = "" if isinstance(key, int) else f"{json.dumps(key)}: "
     end = members[-1].end if members else parent.value + 1
-    trailing = "," in _uncommented(text[end:closing])
+    trailing = "," in without_comments(text[end:closing])
     # After the comments, which belong to what is already there.
     at = len(text[:closing].rstrip())
     if members and "\n" not in text[parent.value : closing]:

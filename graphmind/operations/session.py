@@ -43,7 +43,7 @@ class Session:
         `named` is the workspace as the user wrote it. A symbolic link in that is followed afresh for each call.
         """
         named = os.path.abspath(os.path.expanduser(named or root))
-        self._link = named if named != root and os.path.realpath(named) == root else None
+        self._named_root = named if os.path.realpath(named) == root else root
         self.keeper = Keeper(Path(root), resident=resident)
         self.has_stderr = False  # If so, its owner prints `notice`. If not, that comes once, as an aside.
         self._resident = resident
@@ -53,13 +53,13 @@ class Session:
     @property
     def root(self) -> str:
         """The folder that the next call will be answered from."""
-        return os.path.realpath(self._link) if self._link else str(self.keeper.root)
+        return os.path.realpath(self._named_root)
 
-    def _follow_link(self) -> None:
+    def _follow_named_root(self) -> None:
         with self._lock:
             if (root := self.root) != str(self.keeper.root):
                 if not os.path.isdir(root):
-                    raise UsageError(f"the workspace {self._link} is no longer a folder")
+                    raise UsageError(f"the workspace {self._named_root} is no longer a folder")
                 self.close()
                 self._successor = None
                 self._replace_keeper(Path(root), resident=self._resident)
@@ -134,8 +134,7 @@ class Session:
     ) -> Answer:
         """Answer a reader, in the operation's first format unless `arguments` names another."""
         call = Call(name=name, arguments=dict(arguments), program=program, aside=aside)
-        if self._link:
-            self._follow_link()
+        self._follow_named_root()
         try:
             return self.answer_here(call, caller)
         except NotBegunError:
