@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import UsageError, Workspace
-from graphmind.memory.durations import duration_ms, moment_ms
+from graphmind.memory.durations import duration_ms, moment_ms, time_bound_ms
 from graphmind.search.plan import plan_for
 from graphmind.search.regex import parse
 from tests.projects import write_project
@@ -113,7 +113,9 @@ def test_any_time_is_read_or_refused(written):
     with suppress(UsageError):
         assert 0 <= duration_ms(written) < 2**53
     with suppress(UsageError):
-        assert abs(moment_ms(written, end_of_day=True)) < 2**53
+        assert abs(moment_ms(written)) < 2**53
+    with suppress(UsageError):
+        assert abs(time_bound_ms(written, upper=True)) < 2**53
 
 
 def test_a_duration_is_never_cut_short():

@@ -29,6 +29,8 @@ FORGET = "forget"
 _PENDING = "memory.forgetting"
 # So many bytes of a record are enough to find it by in a damaged file.
 _SEED_BYTES = 32
+# Far less than a block of the file, so that every run in the middle of a record holds a seed.
+_SEED_SPACING = 4096
 
 
 def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str]) -> None:
@@ -110,12 +112,13 @@ def _blank(data: mmap.mmap, record: bytes) -> None:
     """The file's blocks cut a long record into runs. Each run is found by a seed, and blanked as far as it matches."""
     from rapidfuzz.distance import Postfix, Prefix
 
-    start = 0
-    while start + _SEED_BYTES <= len(record):
+    start, last = 0, len(record) - _SEED_BYTES
+    while start <= last:
         seed, lengths = record[start : start + _SEED_BYTES], []
-        while (position := data.find(seed, 0)) >= 0 and seed.strip():
+        while seed.strip() and (position := data.find(seed, 0)) >= 0:
             lengths.append(Prefix.similarity(record[start:], data[position : position + len(record) - start]))
-            before = data[max(0, position - _SEED_BYTES) : position]
-            first = position - Postfix.similarity(record[:start], before)
+            first = position - Postfix.similarity(record[:start], data[max(0, position - start) : position])
             data[first : position + lengths[-1]] = b" " * (position + lengths[-1] - first)
-        start += min(lengths, default=_SEED_BYTES)
+        if start == last or start + min(lengths, default=0) == len(record):
+            return
+        start = min(start + min(lengths, default=_SEED_SPACING), last)

@@ -74,7 +74,8 @@ def _index(context: Context) -> str:
             if dangling := connection.execute(_DANGLING).fetchall()[0][0]:
                 raise DamagedIndexError(f"{counted(dangling, 'edge')} lead nowhere")
             problems = connection.execute("SELECT count(*) FROM graph.raw.files WHERE problem <> ''").fetchall()[0][0]
-        return "sound and up to date" + f"; {counted(problems, 'file')} not fully parsed, see `status`" * bool(problems)
+        unsettled = f"; {counted(problems, 'file')} not fully parsed or resolved, see `status`" if problems else ""
+        return f"sound and up to date{unsettled}"
 
     try:
         return verify()

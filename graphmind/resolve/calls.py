@@ -331,8 +331,10 @@ class Calls(Members):
         for position in range(arguments.count):
             parameter = self.match(parameters, position, arguments.keyword(position))
             wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
-            if type_parameters_in(wanted) and (given := arguments.value(position)) is not UNKNOWN:
-                self.unify(substitute(wanted, bound), given, inferred)
+            if type_parameters_in(wanted):
+                # Against an unknown argument the bindings decide nothing, and substituting them is slow.
+                given = arguments.value(position)
+                self.unify(wanted if given is UNKNOWN else substitute(wanted, bound), given, inferred)
         return inferred
 
     def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
