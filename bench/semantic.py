@@ -20,9 +20,9 @@ from unittest.mock import patch
 
 from bench.common import CACHE, GRAPHMIND, bare_parse, copy_of, django, measure, report
 from graphmind import Workspace
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
-from graphmind.search.semantic.models import Settings, open_model
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
+from graphmind.retrieval.models import Settings, open_model
 
 QUESTIONS = """
 how are passwords hashed and verified

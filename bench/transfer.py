@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from bench.common import GRAPHMIND, Cost, django, measure, report
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
-from graphmind.memory.book import Book
+from graphmind.index.manager import IndexManager
 from graphmind.memory.records import CHUNK, FACT, Link
+from graphmind.memory.store import RecordStore
 
 SIZES = (10_000, 100_000)
 
@@ -27,9 +27,9 @@ def fill(root: Path, count: int) -> None:
         names = workspace.sql("SELECT file, line FROM symbols WHERE kind = 'method' LIMIT 100", all=True)["rows"]
         chunks = [{"text": "A note.", "symbols": [f"{it['file']}:{it['line']}"]} for it in names]
         workspace.call("memory.add_batch", chunks=chunks)
-    book = Book(Keeper(root))
-    real = list(book.follow().records.values())
-    with book.changing("default", "bench") as change:
+    store = RecordStore(IndexManager(root))
+    real = list(store.follow().records.values())
+    with store.changing("default", "bench") as change:
         for number in range(count - len(real)):
             kind, status, fields = (FACT, "confirmed", {"importance": 5}) if number % 5 == 0 else (CHUNK, "final", {})
             change.create(
@@ -43,7 +43,7 @@ def fill(root: Path, count: int) -> None:
                 anchors=chance.choice(real).anchors * (number % 2),
                 links=(Link(chance.choice(real).id, "RELATED_TO", change.now),) * (number % 10 == 0),
             )
-    book.close()
+    store.close()
 
 
 def costs(folder: Path, count: int) -> dict[str, Cost]:

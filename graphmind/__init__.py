@@ -9,7 +9,7 @@ if os.name == "nt":
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from graphmind.errors import BusyError, GraphmindError, MemoryFileError, NotFoundError, UsageError
+    from graphmind.base.errors import BusyError, GraphmindError, MemoryFileError, NotFoundError, UsageError
     from graphmind.workspace import Workspace
 
 __version__ = "0.1.0"
@@ -21,4 +21,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'graphmind' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("graphmind.workspace" if name == "Workspace" else "graphmind.errors"), name)
+    return getattr(import_module("graphmind.workspace" if name == "Workspace" else "graphmind.base.errors"), name)

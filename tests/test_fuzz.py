@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from graphmind import UsageError, Workspace
 from graphmind.memory.durations import duration_ms, moment_ms, time_bound_ms
-from graphmind.search.plan import plan_for
 from graphmind.search.regex import parse
+from graphmind.search.trigram_query import plan_for
 from tests.projects import write_project
 
 

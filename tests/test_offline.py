@@ -62,7 +62,7 @@ def use_graphmind():
 def test_indexing_searching_and_hooks_try_no_connection(tmp_path):
     if sys.platform != "linux" or subprocess.run([*NAMESPACE, "true"], capture_output=True).returncode:
         pytest.skip("this system gives no network namespace")
-    from graphmind.search.semantic.models import Settings, open_model
+    from graphmind.retrieval.models import Settings, open_model
 
     tokenizer = open_model(Settings.from_environment()).files[0]
     (home := tmp_path / "home").mkdir()

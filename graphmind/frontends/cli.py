@@ -10,19 +10,20 @@ from typing import Annotated, Any, Literal
 import typer
 
 from graphmind import __version__
-from graphmind.errors import UsageError
-from graphmind.frontends import installing, servers
-from graphmind.frontends.commands import command_for
+from graphmind.base.errors import UsageError
+from graphmind.base.text import decode_exactly
+from graphmind.frontends import install_commands as installing
+from graphmind.frontends import server_commands as servers
 from graphmind.frontends.invocation import Invocation
 from graphmind.frontends.launch import leading_options, wants_color
+from graphmind.frontends.operation_commands import command_for
 from graphmind.frontends.review import review
 from graphmind.frontends.terminal import read_stdin, write
-from graphmind.operations.context import Caller
+from graphmind.index.context import Caller
 from graphmind.operations.registry import OPERATIONS
 from graphmind.operations.tools import Provider, as_object, tool_spec
-from graphmind.places import current_folder
 from graphmind.render.budget import as_json
-from graphmind.syntax.text import decode_exactly
+from graphmind.state.workspace_root import current_folder
 
 _GROUPS = {
     "memory": "Notes, facts and documents, tied to the code.",

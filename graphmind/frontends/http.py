@@ -16,11 +16,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from graphmind.cancellation import cancellable
-from graphmind.errors import UsageError
-from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, Perform, health, reply
+from graphmind.base.cancellation import cancellable
+from graphmind.base.errors import UsageError
+from graphmind.base.text import MARK_UNDECODABLE
+from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, Perform, health, reply
 from graphmind.render.budget import as_json
-from graphmind.syntax.text import MARK_UNDECODABLE
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
 _STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503, "UPGRADED": 503}

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
+from graphmind.dispatch.session import Session
 from graphmind.frontends.terminal import progress_bar
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
-from graphmind.places import find_workspace
+from graphmind.index.context import Caller
+from graphmind.state.workspace_root import find_workspace
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Invocation:
         session = self.new_session(resident=resident)
         session.has_stderr = not resident
         try:
-            with progress_bar() as session.keeper.progress:
+            with progress_bar() as session.index_manager.progress:
                 yield session
         finally:
             if not resident and (notice := session.notice()):

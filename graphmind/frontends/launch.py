@@ -6,15 +6,15 @@ import gc
 import os
 import sys
 
-from graphmind.environment import drop_unset_references
-from graphmind.errors import GraphmindError, UsageError
-from graphmind.frontends import client
-from graphmind.places import current_folder, find_workspace
+from graphmind.base.environment import drop_unset_references
+from graphmind.base.errors import GraphmindError, UsageError
+from graphmind.frontends import worker_client as client
+from graphmind.state.workspace_root import current_folder, find_workspace
 
 # These keep running, or ask the workspace nothing.
 _OWN_PROCESS = ("mcp", "serve", "batch", "warm", "tool-spec", "init", "install", "uninstall")
 # These read their arguments, and choose their exit codes, by rules of their own.
-_OWN_COMMAND_LINE = {"hook": "graphmind.frontends.hooks.program", "mpg": "graphmind.frontends.mpg.program"}
+_OWN_COMMAND_LINE = {"hook": "graphmind.frontends.hooks.main", "mpg": "graphmind.frontends.mpg.program"}
 
 
 def main() -> None:
@@ -85,7 +85,7 @@ def _warm(options: dict[str, str], rest: list[str]) -> int | None:
     reply = client.ask(root, *request)
     killed = reply is None and os.path.exists(client.socket_path(root) or "")
     if (reply and reply[0] == client.OUTDATED) or (killed and required):
-        from graphmind.frontends.warm import spawn
+        from graphmind.frontends.worker_control import spawn
 
         reply = client.ask(root, *request) if spawn(root) else None
     if reply is None and required:

@@ -18,15 +18,15 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from graphmind import __version__
-from graphmind.cancellation import cancellable
-from graphmind.errors import BusyError, UsageError
-from graphmind.frontends.wire import MAX_REQUEST_BYTES, TOO_LARGE, as_failure
-from graphmind.operations.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, worktrees_beside
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.base.cancellation import cancellable
+from graphmind.base.errors import BusyError, UsageError
+from graphmind.base.text import MARK_UNDECODABLE
+from graphmind.dispatch.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, worktrees_beside
+from graphmind.dispatch.session import Session
+from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, as_failure
+from graphmind.index.context import Caller
 from graphmind.operations.tools import INSTRUCTIONS, tools
 from graphmind.render.budget import as_json
-from graphmind.syntax.text import MARK_UNDECODABLE
 
 _PROGRESS_SECONDS = 0.5
 # Each holds an index in memory, and watches its folders. One that was let go is loaded again when it is asked about.
@@ -39,7 +39,7 @@ class _Checkout:
 
     def __init__(self, session: Session) -> None:
         self.session, self.stage = session, "starting"
-        session.keeper.progress = self._note
+        session.index_manager.progress = self._note
         self._loader = session.load_in_background()
 
     def _note(self, stage: str, done: int, total: int) -> None:

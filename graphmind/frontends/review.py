@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from graphmind.errors import NotFoundError, UsageError
+from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.frontends.invocation import Invocation
 from graphmind.operations.memory.common import record_lines
 from graphmind.render.budget import counted, printable

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -16,13 +16,14 @@ from typing import Any, NoReturn
 from filelock import FileLock, Timeout
 
 from graphmind import __version__
-from graphmind.cancellation import cancellable
-from graphmind.frontends import cli, client
+from graphmind.base.cancellation import cancellable
+from graphmind.base.installation import was_upgraded
+from graphmind.dispatch.session import Session
+from graphmind.frontends import cli
+from graphmind.frontends import worker_client as client
 from graphmind.frontends.invocation import Invocation
-from graphmind.frontends.wire import MAX_REQUEST_BYTES
-from graphmind.installation import was_upgraded
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES
+from graphmind.index.context import Caller
 from graphmind.operations.tools import as_object
 from graphmind.render.budget import as_json
 
@@ -132,7 +133,7 @@ class Worker:
             "pid": os.getpid(),
             "version": __version__,
             "socket": self._path,
-            "watching": self._session.keeper.watcher is not None,
+            "watching": self._session.index_manager.watcher is not None,
             "answered": self._answered,
             "uptime_seconds": round(time.monotonic() - self._started),
             "idle_limit_seconds": self._idle_seconds,

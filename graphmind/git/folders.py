@@ -9,7 +9,7 @@ import os
 import zlib
 from contextlib import suppress
 
-from graphmind.atomic import write_private
+from graphmind.base.atomic import write_private
 
 # The files read here hold one path.
 _MAX_BYTES = 8192

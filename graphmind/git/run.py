@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 MAX_SECONDS = 30
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 MAX_BYTES = 64 * 2**20
 

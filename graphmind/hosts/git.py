@@ -12,7 +12,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.git.run import query
 from graphmind.hosts.parts import Block, Found, Setup
 

@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.hosts import files, git, hook_managers
+from graphmind.hosts.catalog import GIT, HOSTS
 from graphmind.hosts.parts import Part, Setup
 from graphmind.hosts.receipt import Receipt
-from graphmind.hosts.table import GIT, HOSTS
 
 Layout = Mapping[Path, Sequence[Part]]
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphmind.syntax.jsonc import as_json, without_comments
+from graphmind.base.jsonc import as_json, without_comments
 
 Keys = Sequence[str | int]
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from graphmind.hosts import files
-from graphmind.state import make_state_folder, state_folder
+from graphmind.state.folder import make_state_folder, state_folder
 
 # All that a state folder holds while nothing but the receipt has been kept in it.
 _BARE_STATE = {".gitignore", "checked"}

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphmind.environment import VARIABLES
+from graphmind.base.environment import VARIABLES
 from graphmind.hosts import jsonc
 from graphmind.hosts.parts import NAME, Found, Part, Setup, appended, tidied
 

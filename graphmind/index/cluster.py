@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.index.version import code_digest
 
 CONNECT_SECONDS = 10

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from graphmind.errors import GraphmindError
-from graphmind.index.linking import Linked, Unlinked, link_files, link_spooled
+from graphmind.base.errors import GraphmindError
+from graphmind.index.extraction import Loaded, Read, Wanted, analyse_files, load_files, read_files
+from graphmind.index.facts_source import StoredSources
 from graphmind.index.pool import Pool
-from graphmind.index.reading import Loaded, Read, Wanted, analyse_files, load_files, read_files
+from graphmind.index.resolution import Linked, Unlinked, link_files, link_spooled
 from graphmind.index.resume import BuildLog
-from graphmind.index.sources import StoredSources
 from graphmind.store.schema import File
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Jobs:
                 sources.spool(spool := self._scratch / "update-facts")
                 jobs = ((str(spool), generation, batch) for batch in with_uses(groups))
                 return self._pool_for(len(files)).map(link_spooled, jobs, retry)
-            from graphmind.resolve.edges import Resolver
+            from graphmind.languages.resolver import Resolver
 
             resolver = Resolver(sources)
             return (link_files(resolver, generation, batch) for batch in with_uses(groups))

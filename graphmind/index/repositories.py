@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 # Deep enough for clones that are filed by host, group and owner.
 MAX_DEPTH = 4

@@ -9,7 +9,7 @@ import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
-from graphmind.errors import GraphmindError
+from graphmind.base.errors import GraphmindError
 from graphmind.git.folders import other_checkouts
 from graphmind.store.database import Database
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from datetime import UTC, datetime, timedelta
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 _UNITS = {
     "": 1,

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from graphmind.errors import UsageError
-from graphmind.memory.book import Change
+from graphmind.base.errors import UsageError
 from graphmind.memory.records import Link, Record
+from graphmind.memory.store import Transaction
 
 
 class Step(NamedTuple):
@@ -24,7 +24,7 @@ def same_type(first: str, second: str) -> bool:
     return first.casefold().replace("-", "_") == second.casefold().replace("-", "_")
 
 
-def link(change: Change, source: Record, target: Record, type_: str, note: str = "") -> None:
+def link(change: Transaction, source: Record, target: Record, type_: str, note: str = "") -> None:
     """A second link of the same type takes the place of the first."""
     if source.id == target.id:
         raise UsageError("a record cannot be linked to itself")
@@ -35,7 +35,7 @@ def link(change: Change, source: Record, target: Record, type_: str, note: str =
     change.update("link", source, f"{type_} {target.id}", links=(*kept, Link(target.id, type_, change.now, note)))
 
 
-def unlink(change: Change, source: Record, target: Record, type_: str | None = None) -> int:
+def unlink(change: Transaction, source: Record, target: Record, type_: str | None = None) -> int:
     links = change.latest(source).links
     kept = [it for it in links if it.to != target.id or (type_ and not same_type(it.type, type_))]
     if len(kept) < len(links):

@@ -7,8 +7,8 @@ from collections.abc import Container, Iterable, Mapping
 from itertools import takewhile
 from typing import Any
 
-from graphmind.memory.book import Book, Change
 from graphmind.memory.records import Anchor, Record
+from graphmind.memory.store import RecordStore, Transaction
 
 # Hosts give up on a call after a minute or so, and a model may take some more before it tries again.
 RETRY_MS = 10 * 60_000
@@ -21,10 +21,10 @@ def is_recent(record: Record, now: int) -> bool:
 class RecentWrites:
     """The records of one kind, and with one of some texts, that the author of a change wrote a moment ago."""
 
-    def __init__(self, book: Book, change: Change, kind: str, texts: Container[str]) -> None:
+    def __init__(self, store: RecordStore, change: Transaction, kind: str, texts: Container[str]) -> None:
         self._now = change.now
         self._by_content: dict[object, list[Record]] = defaultdict(list)
-        for record in takewhile(lambda record: is_recent(record, change.now), book.newest_first(change.tenant, kind)):
+        for record in takewhile(lambda record: is_recent(record, change.now), store.newest_first(change.tenant, kind)):
             if record.text in texts and record.author == change.author:
                 self._by_content[_content(record)].append(record)
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from graphmind.atomic import sync_folder
-from graphmind.cancellation import raise_if_cancelled
+from graphmind.base.atomic import sync_folder
+from graphmind.base.cancellation import raise_if_cancelled
 
 
 @contextmanager

@@ -14,10 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from graphmind.activity import SESSIONS, forget_in_logs
-from graphmind.atomic import PRIVATE, atomic_write
-from graphmind.errors import GraphmindError
+from graphmind.base.atomic import PRIVATE, atomic_write
+from graphmind.base.errors import GraphmindError
 from graphmind.git.folders import other_checkouts
+from graphmind.state.session_log import SESSIONS, forget_in_logs
 from graphmind.store.database import Database
 from graphmind.store.journal import Journal
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphmind.spelling import composed
+from graphmind.base.unicode import composed
 
 _QUOTED = r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
 # A fenced block, a quotation or an indentation, in which spacing and case count; or else a run of non-blanks.

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
+from graphmind.base.unicode import accent_forms, composed
 from graphmind.index.roles import ROLE_ORDER, SOURCE
 from graphmind.navigate.hierarchy import ancestors
-from graphmind.spelling import accent_forms, composed
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Edge, File, ImportRow, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS

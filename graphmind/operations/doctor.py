@@ -9,18 +9,18 @@ from collections.abc import Callable
 from typing import TypedDict
 
 from graphmind import __version__
-from graphmind.errors import GraphmindError
+from graphmind.base.errors import GraphmindError
 from graphmind.git.folders import checkout_top
 from graphmind.index.watcher import watcher_for
-from graphmind.operations.context import Context
+from graphmind.memory.context import Context
 from graphmind.operations.registry import Request, operation
-from graphmind.places import FOLDER
 from graphmind.render.budget import Items, Paged, counted
-from graphmind.settings import is_on, mistakes
-from graphmind.state import MEMORY, SETTINGS, foreign_file
+from graphmind.state.folder import MEMORY, SETTINGS, foreign_file
+from graphmind.state.settings import is_on, mistakes
+from graphmind.state.workspace_root import FOLDER
 from graphmind.store.database import DamagedIndexError
 from graphmind.store.schema import TABLES
-from graphmind.syntax.catalog import languages
+from graphmind.syntax.grammars import languages
 
 _DANGLING = "SELECT count(*) FROM graph.raw.edges WHERE target <> 0 AND target NOT IN (SELECT id FROM graph.raw.nodes)"
 
@@ -48,7 +48,7 @@ def _install(context: Context) -> str:
 
 
 def _grammars(context: Context) -> str:
-    from graphmind.syntax.extract import extract
+    from graphmind.languages.extract import extract
 
     for language in languages().values():
         extract("empty", "", language)
@@ -56,7 +56,7 @@ def _grammars(context: Context) -> str:
 
 
 def _workspace(context: Context) -> str:
-    folder = context.keeper.database.folder
+    folder = context.index_manager.database.folder
     if not os.access(folder if folder.exists() else context.root, os.W_OK):
         raise GraphmindError(f"{folder} cannot be written; change its permissions")
     return f"{context.root}, {shutil.disk_usage(context.root).free / 1e9:.1f} GB free"
@@ -64,11 +64,11 @@ def _workspace(context: Context) -> str:
 
 def _index(context: Context) -> str:
     """Reads every block, since DuckDB checks only those that a query touches."""
-    keeper = context.keeper
+    index_manager = context.index_manager
 
     def verify() -> str:
-        keeper.refresh()
-        with keeper.database.reading() as connection:
+        index_manager.refresh()
+        with index_manager.database.reading() as connection:
             for table in TABLES.values():
                 connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM graph.raw.{table}").fetchall()
             if dangling := connection.execute(_DANGLING).fetchall()[0][0]:
@@ -80,14 +80,14 @@ def _index(context: Context) -> str:
     try:
         return verify()
     except DamagedIndexError as error:
-        keeper.discard()
+        index_manager.discard()
         return f"rebuilt ({error}); now {verify()}"
 
 
 def _memory(context: Context) -> str:
-    book = context.book
-    found = [f"{counted(len(book.records), 'record')} in {book.journal.path}" if book.changes else "empty"]
-    root = str(book.journal.root)
+    store = context.store
+    found = [f"{counted(len(store.records), 'record')} in {store.journal.path}" if store.changes else "empty"]
+    root = str(store.journal.root)
     if foreign := foreign_file(root, MEMORY):
         found.append(f"{foreign} is in git and is not used; if you trust it, `graphmind memory import` takes it")
     if (top := checkout_top(root)) and top != root and os.path.exists(os.path.join(top, FOLDER, MEMORY)):
@@ -97,13 +97,13 @@ def _memory(context: Context) -> str:
 
 def _backups(context: Context) -> str:
     """Brings the running snapshot up to date, if a write could not."""
-    book = context.book
-    backups = book.journal.backups
-    if not is_on(str(book.journal.root), "backups"):
+    store = context.store
+    backups = store.journal.backups
+    if not is_on(str(store.journal.root), "backups"):
         return "switched off"
-    if not book.changes:
+    if not store.changes:
         return "nothing to back up yet"
-    with book.changing("", ""):
+    with store.changing("", ""):
         pass
     if failure := backups.failure:
         backups.failure = ""
@@ -130,7 +130,7 @@ def _settings(context: Context) -> str:
 
 def _hosts(context: Context) -> list[Check]:
     """A server's caller is told of the workspace's files only."""
-    from graphmind.hosts.wiring import wirings
+    from graphmind.hosts.status import wirings
 
     checks = []
     for it in wirings(context.root, user=False) + (wirings(context.root, user=True) if context.caller.outside else []):

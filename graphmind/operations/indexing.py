@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, TypedDict
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.index.cluster import Cluster
 from graphmind.index.repositories import repositories
 from graphmind.index.walk import unreadable_rules
-from graphmind.operations.context import Context
+from graphmind.memory.context import Context
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, counted
-from graphmind.syntax.catalog import languages
+from graphmind.syntax.grammars import languages
 
 
 class Index(Request, kw_only=True):
@@ -62,11 +62,11 @@ def _on_cluster(context: Context, address: str) -> Iterator[Cluster]:
     # The code goes to that address, and what comes back is unpickled.
     if not context.caller.commands:
         raise UsageError("a scheduler can be named only where commands are allowed: on the command line, or in Python")
-    context.keeper.cluster = cluster = Cluster(address)
+    context.index_manager.cluster = cluster = Cluster(address)
     try:
         yield cluster
     finally:
-        context.keeper.cluster = None
+        context.index_manager.cluster = None
         cluster.close()
 
 
@@ -75,19 +75,21 @@ def index(context: Context, request: Index) -> Items[Indexed]:
     """Bring the index up to date now. Every other command does so by itself."""
     started = time.monotonic()
     cluster = context.enter_context(_on_cluster(context, request.scheduler)) if request.scheduler else None
-    outcome = context.keeper.refresh(rebuild=request.rebuild, anywhere=request.force and context.caller.outside)
+    outcome = context.index_manager.refresh(rebuild=request.rebuild, anywhere=request.force and context.caller.outside)
     embedded, warning = 0, None
     if request.embed:
-        from graphmind.search.semantic.answer import embed_all
+        from graphmind.search.semantic.search import embed_all
 
-        embedded, warning = embed_all(context.keeper)
-        if not warning and context.book.records:
-            from graphmind.memory.recall import Recall
+        embedded, warning = embed_all(context.index_manager)
+        if not warning and context.store.records:
+            from graphmind.memory.search.index import RecordIndex
 
-            embedded += context.keeper.kept(Recall).embed_all(context.tenant, context.keeper.progress)
+            embedded += context.index_manager.kept(RecordIndex).embed_all(
+                context.tenant, context.index_manager.progress
+            )
     if cluster and cluster.abandoned:
         warning = "; ".join(filter(None, ["the cluster was left without workers, so the rest was done here", warning]))
-    files = context.enter_context(context.keeper.graph()).files.values()
+    files = context.enter_context(context.index_manager.graph()).files.values()
     result: Indexed = {
         "files": sum(file.searchable for file in files),
         "parsed": outcome.parsed if outcome else 0,
@@ -166,10 +168,10 @@ _SIZES = "SELECT (SELECT count(*) FROM graph.raw.nodes), (SELECT count(*) FROM g
 @operation("status", Status, command="status", text=_status_text)
 def status(context: Context, request: Status) -> Items[State]:
     """What the index holds, how well each language resolves, and which files were not fully parsed or resolved."""
-    keeper, graph = context.keeper, context.graph
+    index_manager, graph = context.index_manager, context.graph
     files = [file for file in graph.files.values() if file.searchable or file.problem]
     calls = {language: figures for language, *figures in graph.query(_CALLS)}
-    (symbols, edges), size = graph.query(_SIZES)[0], keeper.database.path.stat().st_size
+    (symbols, edges), size = graph.query(_SIZES)[0], index_manager.database.path.stat().st_size
     paths = sorted(file.path for file in files if file.searchable)
     # `0` is the character after `/`.
     clones = [
@@ -185,7 +187,7 @@ def status(context: Context, request: Status) -> Items[State]:
         shown.append(
             LanguageStatus(language=name, level=level, files=count, calls=sites, resolved=resolved, external=external)
         )
-    unread = keeper.unlisted + unreadable_rules(context.root, keeper.folders)
+    unread = index_manager.unlisted + unreadable_rules(context.root, index_manager.folders)
     reasons = sorted([(file.path, file.problem) for file in files if file.problem] + unread)
     problems = [Problem(file_path=path, reason=reason) for path, reason in reasons if context.covers(path)]
     listed = len(shown) + len(clones)

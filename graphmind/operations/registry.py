@@ -13,8 +13,8 @@ from typing import Annotated, Any, Generic, NamedTuple, ParamSpec, TypeVar
 import msgspec
 from msgspec import Meta
 
-from graphmind.errors import UnknownOperationError, UsageError
-from graphmind.operations.context import Context
+from graphmind.base.errors import UnknownOperationError, UsageError
+from graphmind.memory.context import Context
 from graphmind.render.budget import Items, Renderer, as_json, as_text
 
 Arguments = ParamSpec("Arguments")

@@ -7,19 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import count
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
+from graphmind.memory.context import Context
 from graphmind.navigate.symbols import suggestions
-from graphmind.operations.context import Context
 from graphmind.operations.registry import Spot, operation
 from graphmind.operations.seek_request import EFFORTS, Seek
 from graphmind.render.budget import Items
 from graphmind.search import ranking
+from graphmind.search.external_sources import fetch_url, run_command
 from graphmind.search.filters import PathTest, filter_for
 from graphmind.search.formats import FORMATS, FileCount, Sought, text_lines
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
-from graphmind.search.outside import fetch_url, run_command
 from graphmind.search.sources import Sources, globs_of
 from graphmind.search.text import documents, find, matcher_for
 from graphmind.search.windows import Shape, Windows
@@ -149,16 +149,16 @@ class _Search:
         """All of them, in the order asked for, so that nothing is cut before it is ranked."""
         request, context, words = self._request, self._context, " ".join(self._patterns)
         if self._mode == "semantic":
-            from graphmind.search.semantic.answer import semantic_hits
+            from graphmind.search.semantic.search import semantic_hits
 
             context.release()
-            hits, warning = semantic_hits(context.keeper, self.scope, words, explain=request.explain)
+            hits, warning = semantic_hits(context.index_manager, self.scope, words, explain=request.explain)
             self._notes |= {"warning": warning} if warning else {}
         else:
             if self._matcher:
                 found = find(self.graph, self.scope, self._matcher, invert=request.invert_match, most=request.max_count)
             else:
-                found = fuzzy_find(context.keeper, self.graph, self.scope, words)
+                found = fuzzy_find(context.index_manager, self.graph, self.scope, words)
             hits = ranking.score(self.graph, found, explain=request.explain)
             hits.sort(key=lambda hit: (-hit.score, hit.document.path, hit.line))
         if request.max_count and not self._matcher:

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from graphmind.memory.tables import tables_for
-from graphmind.operations.context import Context
-from graphmind.operations.limits import anchored_elsewhere
+from graphmind.memory.context import Context
+from graphmind.memory.sql_tables import tables_for
 from graphmind.operations.registry import Request, about, operation
+from graphmind.operations.repository_scope import anchored_elsewhere
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json
 from graphmind.store.sandbox import MAX_ROWS, Extra, run_query
 
@@ -43,15 +43,15 @@ def _without(extra: Extra, records: set[str]) -> Extra:
 @operation("sql", Query, command="sql", positional=("query",), text=_text)
 def sql(context: Context, request: Query) -> Items[Rows]:
     """Run read-only SQL on the views files, symbols, edges, calls, imports, records, links, anchors and audit."""
-    extras = tables_for(request.query, context.tenant, lambda: context.book, lambda: context.locator)
+    extras = tables_for(request.query, context.tenant, lambda: context.store, lambda: context.locator)
     if any(extra.rows for extra in extras) and (hidden := anchored_elsewhere(context)):
         extras = [_without(extra, hidden) for extra in extras]
     context.release()
-    context.keeper.refresh()
+    context.index_manager.refresh()
     # No row costs less than half a token.
     first, most = (0, MAX_ROWS) if request.all else (request.offset, 2 * (request.max_tokens or DEFAULT_TOKENS))
     columns, rows, total = run_query(
-        context.keeper.database, request.query, extras, folder=context.repo, start=first, most=most
+        context.index_manager.database, request.query, extras, folder=context.repo, start=first, most=most
     )
 
     def build(start: int, stop: int) -> Rows:

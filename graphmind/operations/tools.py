@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 import msgspec
 
-from graphmind.errors import UsageError
-from graphmind.operations.context import Context
+from graphmind.base.errors import UsageError
+from graphmind.memory.context import Context
 from graphmind.operations.registry import OPERATIONS, Argument, Operation, Request, about, find_operation, operation
 from graphmind.render.budget import Items, Paged
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import msgspec
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 CHARACTERS_PER_TOKEN = 4
 DEFAULT_TOKENS = 2000

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from graphmind.index.keeper import Keeper
+    from graphmind.index.manager import IndexManager
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
@@ -90,12 +90,12 @@ class Structure:
 
 
 class _Latest:
-    def __init__(self, _: Keeper) -> None:
+    def __init__(self, _: IndexManager) -> None:
         self.found: tuple[object, Structure] | None = None
 
 
-def structure_of(keeper: Keeper, graph: Graph) -> Structure:
-    latest = keeper.kept(_Latest)
+def structure_of(index_manager: IndexManager, graph: Graph) -> Structure:
+    latest = index_manager.kept(_Latest)
     if latest.found is None or latest.found[0] is not graph.catalog:
         latest.found = graph.catalog, _structure(graph)
     return latest.found[1]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -12,9 +10,7 @@ from msgspec.structs import astuple, replace
 
 from graphmind.resolve.candidates import FEW, MAX_UNDECIDED, once_if_many
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.manifests import KeyRead
-from graphmind.resolve.memo import Inputs, OverBudgetError, TooDeepError
-from graphmind.resolve.project import Project, Sources
+from graphmind.resolve.memo import OverBudgetError, TooDeepError
 from graphmind.resolve.units import Symbol, Unit
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -31,11 +27,8 @@ from graphmind.resolve.values import (
     Union,
     Value,
     Variable,
-    clear_caches,
 )
 from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Guess
-from graphmind.syntax.catalog import Language
-from graphmind.syntax.extract import RECURSION_LIMIT
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
 
 
@@ -57,31 +50,6 @@ class Resolved(NamedTuple):
     problem: str  # What was left unsure because it passed the budget of work.
 
 
-class Resolver:
-    def __init__(self, sources: Sources) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        self._project = Project(sources)
-        self._rules: dict[str, Evaluator] = {}
-
-    def resolve(self, file: int, path: str, language: Language, uses: Uses) -> Resolved:
-        module = "outline" if language.level == "outline" else language.family
-        if module not in self._rules:
-            self._rules[module] = import_module(f"graphmind.resolve.languages.{module}").Rules(self._project)
-        with self._project.resolving(path) as unit:
-            linker = _Linker(self._rules[module], unit, file)
-            try:
-                return Resolved(linker.edges(uses), linker.imports(uses), linker.problem())
-            finally:
-                clear_caches()
-
-    def consulted(self) -> Inputs:
-        """The inputs of the file that was last resolved."""
-        return self._project.memo.current.inputs()
-
-    def take_key_reads(self) -> list[KeyRead]:
-        return self._project.take_key_reads()
-
-
 class _Targets(Struct, gc=False):
     """All that one use may mean."""
 
@@ -101,7 +69,7 @@ _NOTHING_KNOWN = _Targets(unknown=True)
 _OUTSIDE = _Targets(external=True)
 
 
-class _Linker:
+class Linker:
     def __init__(self, rules: Evaluator, unit: Unit, file: int) -> None:
         self.rules, self.unit, self.file = rules, unit, file
         self._lines_over_budget: list[int] = []

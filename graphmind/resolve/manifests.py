@@ -16,10 +16,10 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from graphmind.base import jsonc
+from graphmind.base.text import decode
 from graphmind.resolve.inputs import MANIFEST_KEY, input_of
 from graphmind.resolve.memo import Memo
-from graphmind.syntax import jsonc
-from graphmind.syntax.text import decode
 
 # Far above any manifest that people write. The rest of a larger file is not read.
 MAX_MANIFEST_BYTES = 2**21

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -16,7 +15,6 @@ from graphmind.resolve.manifests import KeyRead, Manifest, load_document
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import Unit
-from graphmind.syntax.catalog import GRAMMARS, language_of
 from graphmind.syntax.facts import Head
 
 # Bytes of facts, which unpacked and with the answers about them take some 40 times as much.
@@ -50,7 +48,9 @@ class _State(NamedTuple):
 
 
 class Project:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, standard_library: Callable[[str], bytes | None]) -> None:
+        """`standard_library` gives the packed facts of a stub under `grammars/`."""
+        self._standard_library = standard_library
         self.memo = Memo()
         self.size = 0  # Of the facts that are loaded, as a measure of memory.
         self._sources, self._files = sources, sources.paths.files
@@ -132,7 +132,7 @@ class Project:
         """A file of `grammars/<language>/stdlib/`."""
         path = f"/{language}/stdlib/{name}"
         if path not in self._units:
-            self._load(path, _library_facts(path), external=True)
+            self._load(path, self._standard_library(path), external=True)
         return self._units[path]
 
     def _load(self, path: str, facts: bytes | None, *, external: bool = False) -> None:
@@ -191,19 +191,3 @@ def join(folder: str, *parts: str) -> str:
     """Join and normalise workspace paths. The workspace itself is ""."""
     path = posixpath.normpath(posixpath.join(folder, *parts))
     return "" if path == "." else path
-
-
-@cache
-def _library_facts(path: str) -> bytes | None:
-    from graphmind.syntax.extract import extract
-
-    file, language = GRAMMARS / path[1:], language_of(path)
-    # The listing decides, so that letter case means the same on every file system.
-    if language is None or file.name not in _library_files(file.parent):
-        return None
-    return msgspec.msgpack.encode(extract(path, file.read_text("utf-8"), language).facts)
-
-
-@cache
-def _library_files(folder: Path) -> set[str]:
-    return {file.name for file in folder.glob("*")}

@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from graphmind.errors import UsageError
-from graphmind.syntax.catalog import languages
+from graphmind.base.errors import UsageError
+from graphmind.syntax.grammars import languages
 
 # Matching a glob backtracks, once for each wildcard.
 MAX_WILDCARDS = 12

@@ -10,11 +10,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from graphmind.errors import UsageError
-from graphmind.index.keeper import Keeper
-from graphmind.search.dialect import escaped
+from graphmind.base.errors import UsageError
+from graphmind.index.manager import IndexManager
 from graphmind.search.hits import Document, Scope
 from graphmind.search.ranking import Found
+from graphmind.search.re2_pattern import escaped
 from graphmind.search.text import documents, find, matcher_for
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
@@ -34,13 +34,13 @@ _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 class Vocabulary:
     """Every word seen so far, by length. A word that has since gone is harmless: searching for it finds nothing."""
 
-    def __init__(self, keeper: Keeper | None = None) -> None:
+    def __init__(self, index_manager: IndexManager | None = None) -> None:
         self.by_length: dict[int, list[str]] = defaultdict(list)
         self._seen: set[bytes] = set()
         self._digests: set[int] = set()
 
     def learn(self, texts: Iterable[Document]) -> None:
-        from graphmind.search.semantic.words import tokens_of
+        from graphmind.retrieval.tokenize import tokens_of
 
         for document in texts:
             if document.file is not None:
@@ -58,12 +58,14 @@ class Vocabulary:
         return [word for length in range(shortest, longest + 1) for word in self.by_length.get(length, ())]
 
 
-def fuzzy_find(keeper: Keeper, graph: Graph | None, scope: Scope, pattern: str) -> Iterator[tuple[Document, Found]]:
+def fuzzy_find(
+    index_manager: IndexManager, graph: Graph | None, scope: Scope, pattern: str
+) -> Iterator[tuple[Document, Found]]:
     pattern = pattern.strip()
     words = _WORD.findall(pattern)
     if not 2 <= len("".join(words)) <= MAX_LENGTH:
         raise UsageError(f"a fuzzy pattern needs between 2 and {MAX_LENGTH} letters or digits")
-    indexed, others = keeper.kept(Vocabulary), Vocabulary()
+    indexed, others = index_manager.kept(Vocabulary), Vocabulary()
     indexed.learn(documents(graph, Scope(scope.admits)))
     others.learn(scope.others)
 

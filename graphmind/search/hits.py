@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from graphmind.render.lines import read_text, split_lines
+from graphmind.render.source_lines import read_text, split_lines
 from graphmind.store.schema import File
 
 Span = tuple[int, int]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from graphmind.errors import UsageError
-from graphmind.render.lines import split_lines
-from graphmind.search.dialect import compile_re2, for_marked, for_text, is_word, marked
+from graphmind.base.errors import UsageError
+from graphmind.render.source_lines import split_lines
 from graphmind.search.hits import Span
+from graphmind.search.re2_pattern import compile_re2, for_marked, for_text, is_word, marked
 from graphmind.search.regex import Chain, Choice, Class, Look, Named, Tree, leaves
 
 # Later matches on a line are not marked.

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import NoReturn
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 
 MAX_NESTING = 100
 MAX_REPEAT = 1000

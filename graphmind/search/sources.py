@@ -9,14 +9,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
+from graphmind.base.text import decode, open_regular
 from graphmind.index.walk import walk
+from graphmind.search.external_sources import Fetched
 from graphmind.search.filters import PathTest, folders_above, glob_test
 from graphmind.search.hits import Document, Scope
-from graphmind.search.outside import Fetched
 from graphmind.store.graph import Graph
 from graphmind.store.schema import File
-from graphmind.syntax.text import decode, open_regular
 
 MAX_FILE_BYTES = 2**30
 MAX_LIST_BYTES = 16 * 2**20

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from graphmind.errors import UsageError
-from graphmind.render.lines import split_lines
+from graphmind.base.errors import UsageError
+from graphmind.base.unicode import accent_forms
+from graphmind.render.source_lines import split_lines
 from graphmind.search import regex
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
-from graphmind.search.plan import ANYTHING, Plan, candidates, plan_for
 from graphmind.search.ranking import Found
-from graphmind.spelling import accent_forms
+from graphmind.search.trigram_query import ANYTHING, Plan, candidates, plan_for
 from graphmind.store.graph import Graph
 
 MAX_PATTERN = 100_000

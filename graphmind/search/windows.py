@@ -9,7 +9,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.navigate.symbols import symbol_at
 from graphmind.render.budget import tokens_in
-from graphmind.render.lines import MAX_LINE, shortened
+from graphmind.render.source_lines import MAX_LINE, shortened
 from graphmind.search.hits import Document, Hit, Span
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node

@@ -15,10 +15,10 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_type_hints
 
-from graphmind.atomic import PRIVATE, sync_folder
-from graphmind.cancellation import raise_if_cancelled
-from graphmind.errors import GraphmindError, MemoryFileError
-from graphmind.state import note_memory_written
+from graphmind.base.atomic import PRIVATE, sync_folder
+from graphmind.base.cancellation import raise_if_cancelled
+from graphmind.base.errors import GraphmindError, MemoryFileError
+from graphmind.state.folder import note_memory_written
 from graphmind.store.database import DamagedIndexError, Database, attach, duckdb_can_open, failure
 from graphmind.store.journal_backups import Backups, batches
 from graphmind.store.snapshots import Row

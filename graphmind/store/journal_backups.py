@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from graphmind.errors import GraphmindError
-from graphmind.settings import is_on
+from graphmind.base.errors import GraphmindError
+from graphmind.state.settings import is_on
 from graphmind.store.snapshots import AUTOMATIC, DRAFT, LOST, Mark, Position, Row, Snapshot, Snapshots
 
 if TYPE_CHECKING:

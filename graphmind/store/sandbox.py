@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.store.database import Database, attach, failure
 from graphmind.store.tables import register
 from graphmind.store.views import limited_views

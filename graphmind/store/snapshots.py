@@ -20,9 +20,9 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from graphmind.atomic import sync_folder
-from graphmind.errors import MemoryFileError
-from graphmind.store.snapshots_origin import Origin, origin_of, repository_marks
+from graphmind.base.atomic import sync_folder
+from graphmind.base.errors import MemoryFileError
+from graphmind.store.snapshot_origin import Origin, origin_of, repository_marks
 
 AUTOMATIC = "automatic"
 # Flags on a snapshot: its memory has been replaced by another; the user has restored or dismissed it.

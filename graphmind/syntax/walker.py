@@ -10,9 +10,9 @@ from typing import ClassVar
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
-from graphmind.syntax.catalog import Language
 from graphmind.syntax.facts import UNKNOWN, Definition, Expr, Facts, Flag, Import, Op, Outline, Use, Uses, node_id
 from graphmind.syntax.flow import Flow
+from graphmind.syntax.grammars import Language
 from graphmind.syntax.scopes import Scope
 
 MAX_DOC = 600

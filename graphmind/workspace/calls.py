@@ -9,10 +9,10 @@ from typing import Any, Concatenate, Self
 
 import msgspec
 
-from graphmind.operations.context import Caller
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
 from graphmind.operations.registry import AnyResult, Arguments, Operation
-from graphmind.operations.session import Session
-from graphmind.places import find_workspace
+from graphmind.state.workspace_root import find_workspace
 
 
 class Calls:

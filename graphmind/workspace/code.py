@@ -1,9 +1,10 @@
 """The methods that ask about the code."""
 
-from graphmind.operations import definitions, doctor, indexing, relations, seek, sql, tools, uses
-from graphmind.operations.overview import project_map
-from graphmind.operations.pictures import export, panoramic, view
-from graphmind.operations.reach import impact, path
+from graphmind.operations import doctor, indexing, seek, sql, tools
+from graphmind.operations.code import definitions, impact, path, relations, uses
+from graphmind.operations.graph import export, view
+from graphmind.operations.report import map as project_map
+from graphmind.operations.report import panoramic
 from graphmind.workspace.calls import Calls, method
 
 

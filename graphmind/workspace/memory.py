@@ -1,32 +1,25 @@
 """The methods on notes, facts, documents and stashes, and on the memory as a whole."""
 
-from graphmind.operations.edits import commits
-from graphmind.operations.housekeeping import (
+from graphmind.operations.memory import chunks, documents, facts, forget, links, search
+from graphmind.operations.memory import get as reading
+from graphmind.operations.memory import propose_commit as commits
+from graphmind.operations.memory import stale as upkeep
+from graphmind.operations.memory import statistics as figures
+from graphmind.operations.memory.maintenance import (
     audit,
     cleanup_plan,
     consolidate,
     counterfactual,
     dream,
-    maintenance,
     purge,
     session_start,
 )
-from graphmind.operations.memory import (
-    chunks,
-    documents,
-    facts,
-    figures,
-    forget,
-    links,
-    palace,
-    palace_import,
-    palace_sets,
-    reading,
-    search,
-    upkeep,
-)
-from graphmind.operations.memory import palace_prune as pruning
-from graphmind.operations.transfer import backups, exports, imports
+from graphmind.operations.memory.maintenance import disk_space as maintenance
+from graphmind.operations.memory.transfer import backups, exports, imports
+from graphmind.operations.palace import mpg_import as palace_import
+from graphmind.operations.palace import prune as pruning
+from graphmind.operations.palace import sets as palace_sets
+from graphmind.operations.palace import stash as palace
 from graphmind.workspace.calls import Calls, method
 
 

@@ -1,20 +1,20 @@
 """The methods that carry work from one session to the next."""
 
-from graphmind.operations.edits import notes
-from graphmind.operations.sessions import briefing as sessions_briefing
-from graphmind.operations.sessions import efficiency, summaries, trail_merge, trail_resume, trail_save, trails
-from graphmind.operations.work import (
-    agent_context,
-    artifact_steps,
-    artifact_views,
-    libraries,
-    memory_md,
-    related,
-    subsystems,
-    task_steps,
-    task_views,
-)
-from graphmind.operations.work import briefing as work_briefing
+from graphmind.operations.artifact import libraries, related
+from graphmind.operations.artifact import read as artifact_views
+from graphmind.operations.artifact import write as artifact_steps
+from graphmind.operations.context import agent_context, memory_md, subsystems
+from graphmind.operations.context import briefing as work_briefing
+from graphmind.operations.report import efficiency
+from graphmind.operations.session import brief as sessions_briefing
+from graphmind.operations.session import edited as notes
+from graphmind.operations.session import summary as summaries
+from graphmind.operations.task import read as task_views
+from graphmind.operations.task import write as task_steps
+from graphmind.operations.trail import listing as trails
+from graphmind.operations.trail import merge as trail_merge
+from graphmind.operations.trail import resume as trail_resume
+from graphmind.operations.trail import save as trail_save
 from graphmind.workspace.calls import Calls, method
 
 

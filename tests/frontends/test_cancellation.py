@@ -13,8 +13,8 @@ import psutil
 import pytest
 from filelock import FileLock, ReadWriteLock
 
-from graphmind.cancellation import CancelledCallError, cancellable
-from graphmind.memory.book import Change
+from graphmind.base.cancellation import CancelledCallError, cancellable
+from graphmind.memory.store import Transaction
 from tests.frontends.doors import mcp_client, piped, worker
 from tests.processes import command, result, wait_until
 
@@ -50,8 +50,8 @@ def index_being_updated(workspace):
 
 
 def test_a_call_that_is_cancelled_in_its_transaction_is_rolled_back(workspace, monkeypatch):
-    written, put = [], Change.put
-    monkeypatch.setattr(Change, "put", lambda *arguments: written.append(1) or put(*arguments))
+    written, put = [], Transaction.put
+    monkeypatch.setattr(Transaction, "put", lambda *arguments: written.append(1) or put(*arguments))
     with cancellable(lambda: bool(written)), pytest.raises(CancelledCallError):
         workspace.call("memory.add", text="Cancelled")
     workspace.call("memory.add", text="Later")

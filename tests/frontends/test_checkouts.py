@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from graphmind import UsageError
-from graphmind.operations.checkouts import route
+from graphmind.dispatch.checkouts import route
 from tests.frontends.doors import mcp_client
 
 

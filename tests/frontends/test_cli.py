@@ -8,7 +8,7 @@ import pytest
 
 from graphmind import UsageError, Workspace
 from graphmind.operations.registry import OPERATIONS
-from graphmind.places import find_workspace
+from graphmind.state.workspace_root import find_workspace
 from tests.processes import PROGRAM, command, result, run, write_many
 
 KILN = "=== pottery/kiln.py\ndef fire(): ...\ndef bake():\n    fire()"

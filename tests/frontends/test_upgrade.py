@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 import graphmind
-from graphmind import installation
-from graphmind.index.keeper import Keeper
+from graphmind.base import installation
+from graphmind.index.manager import IndexManager
 from graphmind.index.pool import Pool
-from graphmind.syntax.catalog import GRAMMARS
+from graphmind.syntax.grammars import GRAMMARS
 from tests.frontends.doors import mcp_client, piped
 from tests.frontends.test_cancellation import SETTLE_SECONDS, memory_locked, notes
 from tests.processes import is_gone, run, wait_until
@@ -120,15 +120,20 @@ def test_two_installs_in_turn_each_answer_from_an_index_of_their_own(project, in
 
 
 def test_old_code_neither_writes_the_index_nor_starts_a_child(project, monkeypatch):
-    keeper = Keeper(project(KILN).path)
-    keeper.refresh()
-    before, pool = keeper.database.stamp(), Pool(1)
-    (keeper.root / "kiln.py").write_text("def burn(): ...")
+    index_manager = IndexManager(project(KILN).path)
+    index_manager.refresh()
+    before, pool = index_manager.database.stamp(), Pool(1)
+    (index_manager.root / "kiln.py").write_text("def burn(): ...")
     monkeypatch.setattr(installation._loaded_files, "_replaced", True)
-    for attempt in (keeper.refresh, lambda: keeper.refresh(rebuild=True), keeper.discard, lambda: pool.run(abs, 1)):
+    for attempt in (
+        index_manager.refresh,
+        lambda: index_manager.refresh(rebuild=True),
+        index_manager.discard,
+        lambda: pool.run(abs, 1),
+    ):
         with pytest.raises(installation.UpgradedError):
             attempt()
-    assert keeper.database.stamp() == before
+    assert index_manager.database.stamp() == before
 
 
 def test_calls_in_quick_succession_look_at_one_file_each(monkeypatch):

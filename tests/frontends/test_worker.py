@@ -13,7 +13,7 @@ import psutil
 from filelock import ReadWriteLock
 
 import graphmind
-from graphmind.syntax.catalog import GRAMMARS
+from graphmind.syntax.grammars import GRAMMARS
 from tests.frontends.doors import piped, raw_mcp, tool_call, worker
 from tests.processes import command, is_gone, result, run, wait_until
 
@@ -30,7 +30,7 @@ def test_the_worker_is_private_fresh_and_reached_without_heavy_imports(project):
         (root / "kiln.py").write_text("def burn(): ...\n")
         done = run(root, "def", "burn", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        assert "kiln.py:1" in done.stdout and "graphmind.frontends.client" in imported
+        assert "kiln.py:1" in done.stdout and "graphmind.frontends.worker_client" in imported
         assert not imported & {"duckdb", "typer", "numpy", "msgspec"}
         assert result(root, "warm", "start")["pid"] == status["pid"]
         assert result(root, "seek", "x", "-", stdin="x\n")["total"] == 1

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from graphmind.git.run import git, query
-from graphmind.reports.churn import History
-from graphmind.reports.diffs import revision_diff, staged_diff, working_diff
+from graphmind.impact.diffs import revision_diff, staged_diff, working_diff
+from graphmind.reports.health.churn import History
 from tests.reports.test_diffs import commit, edit, root, run, summary  # noqa: F401
 
 # ruff: noqa: F811

@@ -4,7 +4,7 @@ import pytest
 
 from graphmind.frontends import cli
 from graphmind.frontends.invocation import Invocation
-from graphmind.operations.context import Caller
+from graphmind.index.context import Caller
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphmind.environment import VARIABLES
+from graphmind.base.environment import VARIABLES
 from graphmind.hosts import jsonc
 from graphmind.hosts.parts import Setup
 from graphmind.hosts.servers import TomlServer

@@ -12,8 +12,8 @@ from mcp import Client, StdioServerParameters
 
 import graphmind as package
 from graphmind import Workspace
-from graphmind.environment import VARIABLES, drop_unset_references
-from graphmind.hosts.wiring import wirings
+from graphmind.base.environment import VARIABLES, drop_unset_references
+from graphmind.hosts.status import wirings
 
 FILES = {
     "codex": ".codex/config.toml",

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from graphmind import UsageError
-from graphmind.hosts.wiring import wirings
+from graphmind.hosts.status import wirings
 from tests.hosts.documented import git, tree
 
 

@@ -5,12 +5,12 @@ import shutil
 import pytest
 
 from graphmind import Workspace
-from graphmind.activity import Activity
 from graphmind.frontends.hooks import events
 from graphmind.frontends.hooks.events import respond
 from graphmind.frontends.hooks.nudges import REMINDER, nudges_for
-from graphmind.operations.context import Context
-from graphmind.render.frames import CLOSING, OPENING
+from graphmind.memory.context import Context
+from graphmind.render.untrusted import CLOSING, OPENING
+from graphmind.state.session_log import SessionLog
 from tests.hosts.documented import CART, EVENTS, NEW, OLD, context_in, payload, tree
 
 
@@ -37,7 +37,7 @@ def told(root, kind, host="claude", entry="", **more):
 
 
 def logged(root, event):
-    activity = Activity(str(root))
+    activity = SessionLog(str(root))
     return [it for session, _ in activity.sessions() for it in activity.events(session) if it["event"] == event]
 
 

@@ -6,12 +6,12 @@ import typing
 import pytest
 
 from graphmind import UsageError, Workspace
-from graphmind.frontends import installing
+from graphmind.frontends import install_commands as installing
 from graphmind.hosts import jsonc
+from graphmind.hosts.catalog import HOSTS, NAMES
 from graphmind.hosts.installer import layout
-from graphmind.hosts.table import HOSTS, NAMES
-from graphmind.hosts.wiring import wirings
-from graphmind.settings import is_on, mistakes
+from graphmind.hosts.status import wirings
+from graphmind.state.settings import is_on, mistakes
 from tests.hosts.documented import tree
 
 JSON = '\ufeff// mine\r\n{\r\n\t"mcpServers": {"other": {"command": "x"},}, /* kept */\r\n\t"servers": {\r\n\t},\r\n}'

@@ -9,7 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from graphmind.frontends import warm
+from graphmind.frontends import worker_control as warm
 from tests.hosts.documented import CART, NEW, OLD, context_in, payload
 from tests.processes import PROGRAM, wait_until
 
@@ -92,7 +92,7 @@ def test_a_tool_call_imports_next_to_nothing(root):
         imported(start, json.dumps(payload("claude", root, "tool")).encode())
     modules = imported(start, json.dumps(payload("claude", root, "edit")).encode())
     beyond = {it for it in modules - imported(["-c", "import json, contextlib"], b"") if "graphmind" not in it}
-    assert "graphmind.activity" in modules and beyond <= {"__future__", "_socket", "zlib", "errno", "gc"}
+    assert "graphmind.state.session_log" in modules and beyond <= {"__future__", "_socket", "zlib", "errno", "gc"}
 
 
 def test_streams_in_any_state(root, monkeypatch):

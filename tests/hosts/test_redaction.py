@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from graphmind.redaction import HIDDEN, MAX_CHARACTERS, without_secret_literals, without_secrets
+from graphmind.base.redaction import HIDDEN, MAX_CHARACTERS, without_secret_literals, without_secrets
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):

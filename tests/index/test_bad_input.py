@@ -70,7 +70,7 @@ def test_links_pipes_and_odd_names_never_stop_a_walk(project, tmp_path):
 
 
 def test_unreadable_and_vanishing_files(project, monkeypatch):
-    from graphmind.index import reading
+    from graphmind.index import extraction as reading
 
     workspace = project("=== locked.py\nx = 1\n=== brief.py\ny = 1\n=== fine.py\nz = 1")
     real = reading.open_regular

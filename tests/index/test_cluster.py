@@ -8,13 +8,13 @@ import pytest
 from distributed import LocalCluster
 
 from graphmind import UsageError, Workspace
+from graphmind.dispatch.session import Session
 from graphmind.index import cluster
-from graphmind.index.keeper import Keeper
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
-from graphmind.search.semantic.local import LocalModel
-from graphmind.search.semantic.models import Settings
-from graphmind.search.semantic.spread import SpreadModel
+from graphmind.index.context import Caller
+from graphmind.index.manager import IndexManager
+from graphmind.retrieval.cluster_model import SpreadModel
+from graphmind.retrieval.local_model import LocalModel
+from graphmind.retrieval.models import Settings
 from tests.index.test_updates import contents, rebuilt
 from tests.processes import wait_until
 
@@ -35,10 +35,12 @@ def test_a_cluster_build_equals_a_local_one_whoever_dies(tmp_path, monkeypatch):
         session = Session(str(root))
         try:
             wait_until(lambda: len(scheduler.scheduler.workers) == 2)
-            session.keeper.progress = lambda stage, done, _: stage == "reading" and done > 100 and workers[0].kill()
+            session.index_manager.progress = lambda stage, done, _: (
+                stage == "reading" and done > 100 and workers[0].kill()
+            )
             answer = session.call("index", {"scheduler": address}, Caller()).result
             assert workers[0].wait(5) == -9 and (answer["cluster_jobs"], answer["warning"]) == (19, None)
-            assert contents(session.keeper) == local
+            assert contents(session.index_manager) == local
 
             model, texts = LocalModel(Settings.from_environment().model), ["fire the kiln", "glaze a pot"] * 40
             connected = cluster.Cluster(address)
@@ -47,11 +49,11 @@ def test_a_cluster_build_equals_a_local_one_whoever_dies(tmp_path, monkeypatch):
 
             # With no worker left, the rest is done here.
             monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0)
-            keeper = Keeper(root)
-            keeper.cluster, keeper.progress = connected, lambda *_: workers[1].kill()
-            keeper.refresh(rebuild=True)
-            assert connected.abandoned and contents(keeper) == local
-            keeper.close()
+            index_manager = IndexManager(root)
+            index_manager.cluster, index_manager.progress = connected, lambda *_: workers[1].kill()
+            index_manager.refresh(rebuild=True)
+            assert connected.abandoned and contents(index_manager) == local
+            index_manager.close()
             connected.close()
         finally:
             session.close()

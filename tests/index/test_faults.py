@@ -11,7 +11,7 @@ import time
 import pytest
 
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from tests.index.test_updates import contents, rebuilt
 from tests.processes import command, run
 
@@ -46,11 +46,11 @@ def write_chain(root):
 
 
 def refreshed(root):
-    keeper = Keeper(root)
+    index_manager = IndexManager(root)
     try:
-        return keeper.refresh(), contents(keeper)
+        return index_manager.refresh(), contents(index_manager)
     finally:
-        keeper.close()
+        index_manager.close()
 
 
 def change(root):
@@ -85,11 +85,11 @@ def test_a_build_that_is_killed_is_resumed(tmp_path, changed, stage):
 
 @pytest.mark.parametrize("stage", ["reading", "resolving"])
 def test_files_that_change_during_a_build(tmp_path, changed, stage):
-    keeper = Keeper(root := write_chain(tmp_path / "chain"))
-    keeper.progress = lambda now, *_: now == stage and (root / "m7.py").exists() and change(root)
-    keeper.refresh()
-    assert contents(keeper) == changed
-    keeper.close()
+    index_manager = IndexManager(root := write_chain(tmp_path / "chain"))
+    index_manager.progress = lambda now, *_: now == stage and (root / "m7.py").exists() and change(root)
+    index_manager.refresh()
+    assert contents(index_manager) == changed
+    index_manager.close()
 
 
 @pytest.mark.parametrize("room", [2000, 300_000])

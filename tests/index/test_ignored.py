@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from graphmind.git.run import query
-from graphmind.index import git_excludes, keeper, stamps
-from graphmind.index.keeper import Keeper
+from graphmind.index import git_excludes, manager, stamps
+from graphmind.index.manager import IndexManager
 from graphmind.index.walk import walk
 from tests.projects import write_project
 
@@ -120,11 +120,11 @@ PLACES = {
 
 class Server:
     def __init__(self, root):
-        self.keeper = Keeper(root, resident=True)
+        self.index_manager = IndexManager(root, resident=True)
 
     def files(self):
-        self.keeper.refresh()
-        with self.keeper.graph() as graph:
+        self.index_manager.refresh()
+        with self.index_manager.graph() as graph:
             return set(graph.catalog.by_path)
 
 
@@ -133,7 +133,7 @@ def serve(settled):
     servers = []
     yield lambda root: servers.append(Server(root)) or servers[-1]
     for server in servers:
-        server.keeper.close()
+        server.index_manager.close()
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -200,7 +200,7 @@ def test_a_server_walks_only_after_a_change(tmp_path, serve, monkeypatch):
     server = serve(repository(tmp_path / "app"))
     server.files()
     server.files()
-    monkeypatch.setattr(keeper, "walk", None)
+    monkeypatch.setattr(manager, "walk", None)
     assert len(server.files()) == 2
 
 

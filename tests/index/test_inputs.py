@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import write_project
 
@@ -239,18 +239,18 @@ def edges_of_main(tables):
 @pytest.mark.parametrize("kind", CASES)
 def test_a_change_to_an_input_reaches_the_file_that_consulted_it(kind, tmp_path):
     write_project(root := tmp_path / "project", version(CASES[kind], edited=False))
-    keeper = Keeper(root)
-    before = contents(keeper)
+    index_manager = IndexManager(root)
+    before = contents(index_manager)
     write_project(root, version(CASES[kind], edited=True))
     expected = rebuilt(root, tmp_path / "rebuilt")
     assert edges_of_main(before) != edges_of_main(expected)
-    assert contents(keeper) == expected
-    keeper.close()
+    assert contents(index_manager) == expected
+    index_manager.close()
 
 
 def test_the_name_of_the_workspace_is_an_input(tmp_path):
     write_project(tmp_path / "old", "=== __init__.py\ndef go(): ...\n=== main.py\nfrom shop import go\ngo()")
-    with closing(Keeper(tmp_path / "old")) as keeper:
-        before = contents(keeper)
-    with closing(Keeper((tmp_path / "old").rename(tmp_path / "shop"))) as keeper:
-        assert before != contents(keeper) == rebuilt(keeper.root, tmp_path / "rebuilt")
+    with closing(IndexManager(tmp_path / "old")) as index_manager:
+        before = contents(index_manager)
+    with closing(IndexManager((tmp_path / "old").rename(tmp_path / "shop"))) as index_manager:
+        assert before != contents(index_manager) == rebuilt(index_manager.root, tmp_path / "rebuilt")

@@ -3,8 +3,9 @@
 import shutil
 from copy import deepcopy
 
-from graphmind.index.keeper import Keeper
-from graphmind.store import holders, mirror
+from graphmind.index.manager import IndexManager
+from graphmind.store import file_lookup as holders
+from graphmind.store import mirror
 from graphmind.store.graph import Catalog
 from tests.processes import run
 
@@ -53,8 +54,8 @@ def test_a_server_that_keeps_a_large_index_open_lets_other_processes_write(proje
 def test_the_catalog_that_an_update_copies_equals_the_one_that_it_wrote(tmp_path):
     for number in range(100):
         (tmp_path / f"pot{number}.py").write_text(f"def fire{number}(): ...")
-    keeper = Keeper(tmp_path, resident=True)
-    keeper.refresh()
+    index_manager = IndexManager(tmp_path, resident=True)
+    index_manager.refresh()
     changes = [
         lambda: (tmp_path / "pot1.py").write_text("def glaze(): ..."),
         lambda: (tmp_path / "pot1.py").write_bytes(b"\0"),
@@ -62,13 +63,13 @@ def test_the_catalog_that_an_update_copies_equals_the_one_that_it_wrote(tmp_path
         (tmp_path / "jug.py").unlink,
     ]
     for change in changes:
-        with keeper.graph() as graph:
+        with index_manager.graph() as graph:
             before, segments = graph.catalog, deepcopy(graph.catalog.segments)
         change()
-        keeper.refresh()
-        with keeper.graph() as graph, keeper.database.reading() as connection:
+        index_manager.refresh()
+        with index_manager.graph() as graph, index_manager.database.reading() as connection:
             now, stored = graph.catalog, Catalog.read(connection)
         assert now.meta == stored.meta
         assert (now.by_id, now.by_path, now.segments) == (stored.by_id, stored.by_path, stored.segments)
         assert before.segments == segments and before.by_id != now.by_id
-    keeper.close()
+    index_manager.close()

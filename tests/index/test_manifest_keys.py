@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import write_project
 
@@ -190,34 +190,34 @@ def replace(path, old, new):
 def test_only_a_key_that_was_read_makes_files_stale(language, tmp_path):
     text, unread, read = EDITS[language]
     write_project(root := tmp_path / "project", text)
-    keeper = Keeper(root)
-    original = contents(keeper)["edges"]
+    index_manager = IndexManager(root)
+    original = contents(index_manager)["edges"]
     for path, old, new in unread:
         replace(root / path, old, new)
-        outcome = keeper.refresh()
+        outcome = index_manager.refresh()
         assert outcome.resolved == outcome.parsed, (path, new)
     for path, old, new in read:
         before = (root / path).read_text()
         replace(root / path, old, new)
-        updated = contents(keeper)
+        updated = contents(index_manager)
         assert updated["edges"] != original, (path, new)
         assert updated == rebuilt(root, tmp_path / "rebuilt"), (path, new)
         (root / path).write_text(before)
-        assert contents(keeper)["edges"] == original, (path, new)
-    keeper.close()
+        assert contents(index_manager)["edges"] == original, (path, new)
+    index_manager.close()
 
 
 def test_a_manifest_that_goes_and_comes_back_is_followed_again(tmp_path):
     write_project(tmp_path, PHP)
-    keeper, manifest = Keeper(tmp_path), tmp_path / "composer.json"
-    original, text = contents(keeper)["edges"], manifest.read_text()
+    index_manager, manifest = IndexManager(tmp_path), tmp_path / "composer.json"
+    original, text = contents(index_manager)["edges"], manifest.read_text()
     manifest.unlink()
-    assert contents(keeper)["edges"] != original
+    assert contents(index_manager)["edges"] != original
     manifest.write_text(text.replace("one", "two"))
-    assert contents(keeper)["edges"] != original
+    assert contents(index_manager)["edges"] != original
     manifest.write_text(text)
-    assert contents(keeper)["edges"] == original
-    keeper.close()
+    assert contents(index_manager)["edges"] == original
+    index_manager.close()
 
 
 def test_reading_the_same_keys_again_adds_no_rows(project):

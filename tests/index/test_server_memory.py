@@ -7,8 +7,8 @@ import weakref
 
 import pytest
 
-from graphmind.index import garbage
-from graphmind.index.keeper import Keeper
+from graphmind.index import garbage_collection as garbage
+from graphmind.index.manager import IndexManager
 from graphmind.resolve import project, units
 from tests.index.test_updates import CASES
 
@@ -33,10 +33,10 @@ def test_nothing_of_the_resolver_outlives_an_update(language, tmp_path, monkeypa
 
     monkeypatch.setattr(project, "Unit", Unit)
     monkeypatch.setattr(garbage, "_GROWTH", 1000)
-    keeper = Keeper(shutil.copytree(ONE_CASE_A_LANGUAGE[language], tmp_path / "project"), resident=True)
-    keeper.refresh()
+    index_manager = IndexManager(shutil.copytree(ONE_CASE_A_LANGUAGE[language], tmp_path / "project"), resident=True)
+    index_manager.refresh()
     assert loaded and not [unit().path for unit in loaded if unit()]
-    keeper.close()
+    index_manager.close()
 
 
 def test_old_cycles_go_once_the_heap_has_grown():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from tests.projects import write_project
 
 CASES = sorted((Path(__file__).parents[1] / "resolve" / "cases").iterdir())
@@ -25,19 +25,21 @@ _CONTENTS = {
 }
 
 
-def contents(keeper):
-    keeper.refresh()
-    with keeper.database.reading() as connection:
+def contents(index_manager):
+    index_manager.refresh()
+    with index_manager.database.reading() as connection:
         return {table: sorted(connection.execute(query).fetchall()) for table, query in _CONTENTS.items()}
 
 
 def rebuilt(root, scratch):
     shutil.rmtree(scratch, ignore_errors=True)
-    keeper = Keeper(shutil.copytree(root, scratch / root.name, ignore=shutil.ignore_patterns(".graphmind")))
+    index_manager = IndexManager(
+        shutil.copytree(root, scratch / root.name, ignore=shutil.ignore_patterns(".graphmind"))
+    )
     try:
-        return contents(keeper)
+        return contents(index_manager)
     finally:
-        keeper.close()
+        index_manager.close()
 
 
 def edit(root, originals, chance):
@@ -83,14 +85,14 @@ def test_random_edits_leave_what_a_rebuild_would(case, tmp_path):
     root = shutil.copytree(case, tmp_path / case.name, ignore=shutil.ignore_patterns("expect.json"))
     originals = {path: path.read_text() for path in sorted(root.rglob("*")) if path.is_file()}
     chance, history = random.Random(case.name), []
-    keeper = Keeper(root, resident=chance.random() < 0.5)
-    assert contents(keeper)["edges"]
+    index_manager = IndexManager(root, resident=chance.random() < 0.5)
+    assert contents(index_manager)["edges"]
     for _ in range(ROUNDS):
         for _ in range(2):
             history.append(edit(root, originals, chance))
-            keeper.refresh()
-        assert contents(keeper) == rebuilt(root, tmp_path / "rebuilt"), history
-    keeper.close()
+            index_manager.refresh()
+        assert contents(index_manager) == rebuilt(root, tmp_path / "rebuilt"), history
+    index_manager.close()
 
 
 SHOP = """

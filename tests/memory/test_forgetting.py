@@ -3,9 +3,9 @@
 import pytest
 
 from graphmind import NotFoundError, UsageError
-from graphmind.memory.book import Book
-from graphmind.memory.recall import keys_of
-from graphmind.memory.space import count_embedded, memory_vectors
+from graphmind.memory.maintenance.disk_space import count_embedded, memory_vectors
+from graphmind.memory.search.index import keys_of
+from graphmind.memory.store import RecordStore
 from tests.upkeep.helpers import add, stored, texts
 
 SECRET = "zebra7z"
@@ -18,7 +18,7 @@ def _words_alone(monkeypatch):
 
 def journal_text(workspace):
     """Every version of every record."""
-    with workspace._session.keeper.kept(Book).journal.reading() as connection:
+    with workspace._session.index_manager.kept(RecordStore).journal.reading() as connection:
         return str(connection.execute("SELECT record FROM journal.entries").fetchall()).lower()
 
 
@@ -125,7 +125,7 @@ def test_its_vector_goes_and_is_not_made_again(project, monkeypatch):
     monkeypatch.delenv("GRAPHMIND_EMBED")
     workspace = project()
     note, _ = add(workspace, f"The key is {SECRET}.", "Glaze twice.")
-    keys, vectors = keys_of([stored(workspace)[note]]), memory_vectors(workspace._session.keeper.database)
+    keys, vectors = keys_of([stored(workspace)[note]]), memory_vectors(workspace._session.index_manager.database)
     workspace.memory_search("key")
     assert count_embedded(vectors, keys) == 1
     workspace.memory_forget(note)

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import pytest
 
 from graphmind import UsageError
-from graphmind.memory.compression import compress
+from graphmind.index.context import Caller
 from graphmind.memory.durations import time_bound_ms
-from graphmind.operations.context import Caller
+from graphmind.memory.search.compression import compress
 from graphmind.operations.registry import OPERATIONS
 from tests.processes import run
 from tests.upkeep.helpers import answer, texts

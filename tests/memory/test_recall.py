@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphmind.activity import PROMPT, Activity
+from graphmind.state.session_log import PROMPT, SessionLog
 
 QUESTION = "how are refunds handled"
 ANSWER = "Refunds go through the ledger service, or the books stop balancing."
@@ -21,7 +21,7 @@ def test_recorded_questions_never_outrank_their_answer(project):
     workspace = project()
     workspace.memory_add(ANSWER)
     for session in ("one", "two", "three"):
-        Activity(str(workspace.path)).record(session, PROMPT, text=QUESTION)
+        SessionLog(str(workspace.path)).record(session, PROMPT, text=QUESTION)
         workspace.memory_search(QUESTION)
         workspace.call("session.save")
     workspace.call("artifact.find_related", claim=QUESTION, create_artifact=True)

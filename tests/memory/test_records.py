@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import NotFoundError, UsageError, Workspace
-from graphmind.memory.compression import compress
 from graphmind.memory.durations import duration_ms, moment_ms
+from graphmind.memory.search.compression import compress
 from tests.processes import result, run
 
 

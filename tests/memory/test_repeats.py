@@ -2,9 +2,9 @@
 
 import pytest
 
-from graphmind.memory import retention
 from graphmind.memory.duplicates import duplicates_of, groups_of, repeat_key
-from graphmind.memory.newcomers import newcomers
+from graphmind.memory.formats.deduplicate import newcomers
+from graphmind.memory.maintenance import retention
 from graphmind.memory.records import Record
 from tests.upkeep.helpers import texts
 

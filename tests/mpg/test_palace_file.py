@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from graphmind import Workspace
-from graphmind.memory import palace_file
+from graphmind.memory.palace import mpg_file as palace_file
 
 LONG_AGO = "2020-01-01T00:00:00.000Z"
 

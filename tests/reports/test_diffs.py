@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.git.run import GitError, git
-from graphmind.index.glance import glance
-from graphmind.reports.diffs import changed_symbols, patch_diff, revision_diff, staged_diff, working_diff
+from graphmind.impact.diffs import changed_symbols, patch_diff, revision_diff, staged_diff, working_diff
+from graphmind.index.unindexed import parse_unindexed
 
 OVEN = """import os
 
@@ -43,7 +43,7 @@ def edit(path, old, new):
 
 
 def summary(root, diffs):
-    changes = changed_symbols(glance(root, [diff.path for diff in diffs]), diffs)
+    changes = changed_symbols(parse_unindexed(root, [diff.path for diff in diffs]), diffs)
     return {
         it.diff.path: [node.label if node.parent else "top" for node in it.symbols]
         + [f"-{node.label}" for node in it.removed if node.parent]

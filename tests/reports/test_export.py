@@ -6,9 +6,9 @@ import networkx as nx
 import pytest
 
 from graphmind import Workspace
-from graphmind.errors import NotFoundError, UsageError
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.base.errors import NotFoundError, UsageError
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
 from tests.projects import write_project
 
 SHOP = """

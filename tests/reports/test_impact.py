@@ -1,10 +1,10 @@
 import pytest
 
 from graphmind import Workspace
-from graphmind.errors import UsageError
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
-from graphmind.reports.impact import walk
+from graphmind.base.errors import UsageError
+from graphmind.dispatch.session import Session
+from graphmind.impact import walk
+from graphmind.index.context import Caller
 from tests.projects import write_project
 from tests.reports.test_diffs import commit, edit, run
 

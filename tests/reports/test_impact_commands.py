@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from graphmind import Workspace
-from graphmind.reports.impact import commands
+from graphmind.impact import commands
 from tests.projects import write_project
 from tests.reports.test_diffs import commit, edit, run
 from tests.reports.test_impact import printed

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from graphmind import Workspace
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from tests.projects import write_project
 
 FILLER = "".join(

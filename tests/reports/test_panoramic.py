@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphmind import Workspace
-from graphmind.errors import UsageError
-from graphmind.reports import churn, risk
+from graphmind.base.errors import UsageError
+from graphmind.reports.health import churn, risk
 from graphmind.reports.structure import Links
 from graphmind.store.schema import File
 from tests.projects import write_project

@@ -3,7 +3,8 @@
 import pytest
 
 from graphmind import Workspace
-from graphmind.reports import mentions, unused
+from graphmind.reports.health import dead_code as unused
+from graphmind.reports.health import mentions
 from tests.projects import write_project
 
 LANGUAGES = """

@@ -1,6 +1,6 @@
 import pytest
 
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from graphmind.reports.structure import structure_of
 from tests.projects import write_project
 
@@ -17,16 +17,16 @@ def structure_in(root, text=""):
     root.mkdir(exist_ok=True)
     if text:
         write_project(root, text)
-    keeper = Keeper(root)
-    keeper.refresh()
-    with keeper.graph() as graph:
-        structure = structure_of(keeper, graph)
-        assert structure_of(keeper, graph) is structure
+    index_manager = IndexManager(root)
+    index_manager.refresh()
+    with index_manager.graph() as graph:
+        structure = structure_of(index_manager, graph)
+        assert structure_of(index_manager, graph) is structure
         assert structure.subsystem_of.keys() == graph.files.keys()
         assert sum(len(it.files) for it in structure.subsystems) == len(graph.files)
         assert len({it.key for it in structure.subsystems}) == len(structure.subsystems)
         paths = {id_: file.path for id_, file in graph.files.items()}
-    keeper.close()
+    index_manager.close()
     return structure, paths
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from graphmind import Workspace
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.reports.view import contents
 from graphmind.reports.view.signatures import without_values
 from tests.projects import write_project

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from graphmind.errors import UsageError
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.base.errors import UsageError
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
 from tests.projects import write_project
 
 CLONES = """

@@ -6,12 +6,12 @@ from collections import defaultdict
 
 import msgspec
 
-from graphmind.resolve.edges import Resolver
+from graphmind.languages.extract import extract
+from graphmind.languages.resolver import Resolver
 from graphmind.resolve.paths import Paths
 from graphmind.store.schema import Edge
-from graphmind.syntax.catalog import language_of
-from graphmind.syntax.extract import extract
 from graphmind.syntax.facts import head_of
+from graphmind.syntax.grammars import language_of
 
 
 class MemorySources:

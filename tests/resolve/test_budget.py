@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from graphmind.resolve import memo
 from graphmind.resolve.memo import Memo, OverBudgetError, TooDeepError
 from tests.index.test_updates import contents, rebuilt
@@ -59,15 +59,15 @@ def test_an_update_equals_a_rebuild_as_another_file_crosses_the_budget(tmp_path,
     root = tmp_path / "project"
     root.mkdir()
     (root / "user.ts").write_text(USER)
-    keeper, over_budget = Keeper(root), []
+    index_manager, over_budget = IndexManager(root), []
     try:
         for levels in (2, 12, 3):
             (root / "types.ts").write_text(doubling_types(levels))
-            updated = contents(keeper)
+            updated = contents(index_manager)
             assert updated == rebuilt(root, tmp_path / "copy")
             over_budget.append(any(row[0] == "user.ts" and "budget" in str(row) for row in updated["files"]))
     finally:
-        keeper.close()
+        index_manager.close()
     assert over_budget == [False, True, False]
 
 

@@ -1,6 +1,6 @@
 from graphmind import Workspace
+from graphmind.languages.c.resolve import graph
 from graphmind.resolve import project
-from graphmind.resolve.languages.c import graph
 from tests.projects import check, query
 
 

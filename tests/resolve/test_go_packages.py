@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphmind.resolve.languages.go.builds import DEFAULT, build_for, constraint_of, includes
+from graphmind.languages.go.resolve.builds import DEFAULT, build_for, constraint_of, includes
 from tests.projects import check, query
 
 

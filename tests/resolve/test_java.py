@@ -1,7 +1,7 @@
 import pytest
 
-from graphmind.syntax.catalog import GRAMMARS, language_of
-from graphmind.syntax.extract import extract
+from graphmind.languages.extract import extract
+from graphmind.syntax.grammars import GRAMMARS, language_of
 from tests.projects import check, query
 
 

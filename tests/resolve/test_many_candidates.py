@@ -10,9 +10,9 @@ import textwrap
 import pytest
 
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
+from graphmind.languages.resolver import Resolver
 from graphmind.resolve.candidates import MAX_UNDECIDED
-from graphmind.resolve.edges import Resolver
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import check, query, write_project
 
@@ -271,13 +271,13 @@ EDITS = [
 def test_an_edit_to_a_candidate_that_was_ruled_out_leaves_what_a_rebuild_would(name, path, old, new, tmp_path):
     root = tmp_path / "project"
     write_project(root, project(name, SIZES.get(name, 12)))
-    keeper = Keeper(root)
+    index_manager = IndexManager(root)
 
     def edges_elsewhere():
-        return [edge for edge in contents(keeper)["edges"] if edge[0] != path]
+        return [edge for edge in contents(index_manager)["edges"] if edge[0] != path]
 
     before = edges_elsewhere()
     (root / path).write_text((root / path).read_text().replace(old, new, 1))
     assert edges_elsewhere() != before
-    assert contents(keeper) == rebuilt(root, tmp_path / "rebuilt")
-    keeper.close()
+    assert contents(index_manager) == rebuilt(root, tmp_path / "rebuilt")
+    index_manager.close()

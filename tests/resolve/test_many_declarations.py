@@ -10,9 +10,9 @@ from contextlib import closing
 
 import pytest
 
-from graphmind.index.keeper import Keeper
-from graphmind.resolve.edges import Resolver
-from graphmind.syntax.catalog import language_of
+from graphmind.index.manager import IndexManager
+from graphmind.languages.resolver import Resolver
+from graphmind.syntax.grammars import language_of
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import check
 from tests.resolve.in_memory import MemorySources, counting_calls
@@ -237,27 +237,27 @@ EDITS = {
 def test_an_edit_behind_an_index_leaves_what_a_rebuild_would(edit, tmp_path):
     name, edited = EDITS[edit]
     write(root := tmp_path / "project", project(name, 34))
-    with closing(Keeper(root)) as keeper:
-        before = contents(keeper)
+    with closing(IndexManager(root)) as index_manager:
+        before = contents(index_manager)
         write(root, edited)
-        after = contents(keeper)
+        after = contents(index_manager)
     assert after == rebuilt(root, tmp_path / "rebuilt")
     assert any(edge[0] not in edited for edge in set(after["edges"]) - set(before["edges"]))
 
 
 def test_an_input_of_a_wide_index_reaches_every_file_that_shares_it(tmp_path):
     write(root := tmp_path / "project", project("barrel", 90) | {"more.ts": "export function missing80() {}"})
-    with closing(Keeper(root)) as keeper:
-        before = contents(keeper)
+    with closing(IndexManager(root)) as index_manager:
+        before = contents(index_manager)
         write(root, {"ui/c1.ts": "export * from '../more'; export function go1() {}"})
-        after = contents(keeper)
+        after = contents(index_manager)
     assert after == rebuilt(root, tmp_path / "rebuilt")
     assert any(edge[0] == "use80.ts" for edge in set(after["edges"]) - set(before["edges"]))
 
 
 def test_a_new_export_behind_a_barrel_redoes_only_the_files_that_look_for_it(tmp_path):
     write(tmp_path, project("barrel", 20))
-    with closing(Keeper(tmp_path)) as keeper:
-        keeper.refresh()
+    with closing(IndexManager(tmp_path)) as index_manager:
+        index_manager.refresh()
         write(tmp_path, {"ui/c7.ts": "export function go7() {} export function missing3() {}"})
-        assert keeper.refresh().resolved == 2
+        assert index_manager.refresh().resolved == 2

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from graphmind import UsageError, Workspace
 from graphmind.index.postings import grams_of, slot_of, slots_in
-from graphmind.search.plan import plan_for
 from graphmind.search.regex import parse
 from graphmind.search.text import matcher_for
+from graphmind.search.trigram_query import plan_for
 
 
 def matches(pattern, text, **options):

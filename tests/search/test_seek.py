@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import UsageError, Workspace
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
 from tests.projects import write_project
 
 POTTERY = '''
@@ -144,8 +144,8 @@ def test_the_only_node_shrinks_rather_than_goes(many):
 
 
 def test_sorting_comes_before_cutting(many):
-    os.utime(many.keeper.root / "log7.txt", (4e9, 4e9))
-    os.utime(many.keeper.root / "log3.txt", (1, 1))
+    os.utime(many.index_manager.root / "log7.txt", (4e9, 4e9))
+    os.utime(many.index_manager.root / "log3.txt", (1, 1))
     firsts = [ask(many, sort=each, max_nodes=1)["nodes"][0]["path"] for each in ("recent", "oldest", "path", "rank")]
     assert firsts == ["log7.txt", "log3.txt", "log0.txt", "pottery/glaze.py"]
 

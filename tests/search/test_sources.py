@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from graphmind import UsageError
-from graphmind.search import outside
+from graphmind.search import external_sources as outside
 from tests.processes import command, result
 
 TREE = """

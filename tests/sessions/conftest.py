@@ -1,6 +1,6 @@
 import pytest
 
-from graphmind.activity import Activity
+from graphmind.state.session_log import SessionLog
 
 SHOP = """
 === shop/pay.py
@@ -23,7 +23,7 @@ def retry_failed(orders):
 def shop(project):
     workspace = project(SHOP)
     workspace.index()
-    workspace.log = Activity(str(workspace.path))
+    workspace.log = SessionLog(str(workspace.path))
 
     def edit(path, old, new):
         file = workspace.path / path

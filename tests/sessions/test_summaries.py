@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from graphmind import activity
-from graphmind.render.frames import CLOSING, framed
+from graphmind.render.untrusted import CLOSING, framed
+from graphmind.state import session_log as activity
 from graphmind.store.database import Database
 
 

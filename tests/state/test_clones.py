@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from graphmind import GraphmindError, Workspace
-from graphmind.settings import is_on, setting
+from graphmind.state.settings import is_on, setting
 from tests.processes import run
 from tests.state.conftest import Repository
 

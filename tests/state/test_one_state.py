@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from graphmind.activity import Activity
 from graphmind.frontends.hooks.events import respond
-from graphmind.places import find_workspace
-from graphmind.settings import setting
+from graphmind.state.session_log import SessionLog
+from graphmind.state.settings import setting
+from graphmind.state.workspace_root import find_workspace
 from tests.state.conftest import Repository
 
 
@@ -116,5 +116,5 @@ def test_a_hook_follows_the_agent_into_a_worktree(repository, monkeypatch, told_
     reply = respond({**payload, "cwd": str((worktree if told_by == "cwd" else repository).path)}, "claude", None)
 
     assert "Never round here." in reply
-    events = Activity(str(repository.path)).events("s")
+    events = SessionLog(str(repository.path)).events("s")
     assert [event.get("text") or event["paths"] for event in events[:2]] == ["make total round", ["cart.py"]]

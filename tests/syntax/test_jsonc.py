@@ -1,6 +1,6 @@
 import pytest
 
-from graphmind.syntax import jsonc
+from graphmind.base import jsonc
 
 
 def test_comments_and_trailing_commas_go_and_strings_stay():

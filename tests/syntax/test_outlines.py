@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from graphmind import Workspace
-from graphmind.syntax import catalog
-from graphmind.syntax.catalog import LanguageError, language_of, languages
-from graphmind.syntax.extract import extract
-from graphmind.syntax.languages.outline import query as queries
+from graphmind.languages.extract import extract
+from graphmind.languages.outline.syntax import query as queries
+from graphmind.syntax import grammars as catalog
+from graphmind.syntax.grammars import LanguageError, language_of, languages
 from tests.projects import check, query, write_project
 
 SAMPLES = Path(__file__).with_name("outlines")

@@ -3,19 +3,19 @@ import itertools
 import pytest
 
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
-from graphmind.memory.book import Book
+from graphmind.index.manager import IndexManager
+from graphmind.memory.store import RecordStore
 from tests.projects import write_project
 
 
 class Checkout(Workspace):
     def records(self):
         """As a process that has just started reads them."""
-        book = Book(Keeper(self.path))
+        store = RecordStore(IndexManager(self.path))
         try:
-            return dict(book.follow().records)
+            return dict(store.follow().records)
         finally:
-            book.close()
+            store.close()
 
     def texts(self):
         return sorted(it.text for it in self.records().values())

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from graphmind import MemoryFileError, NotFoundError, UsageError
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
 from graphmind.store import journal, snapshots
 from tests.processes import run
 

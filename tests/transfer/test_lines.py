@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from graphmind import NotFoundError, UsageError
-from graphmind.activity import Activity
-from graphmind.index.keeper import Keeper
-from graphmind.memory.book import Book
-from graphmind.memory.merging import joined
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
+from graphmind.index.manager import IndexManager
+from graphmind.memory.formats.merge import joined
 from graphmind.memory.records import Link, Record
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.memory.store import RecordStore
+from graphmind.state.session_log import SessionLog
 
 TEXTS = st.text(st.sampled_from('ab \n\r\t\0"\\<=\u2028\x85\ufeffé😀') | st.characters(codec="utf-8"), max_size=20)
 SYMBOLS = st.lists(st.sampled_from(["charge", "gateway_send", "shop/jobs.py", "shop/pay.py:2-3"]), max_size=2)
@@ -30,7 +30,7 @@ def writes(workspace, text, symbols, one, other):
     call, anchored = workspace.call, {"symbols": symbols, "tags": [text]}
 
     def session():
-        Activity(str(workspace.path)).record("one", "prompt", text=text)
+        SessionLog(str(workspace.path)).record("one", "prompt", text=text)
         call("session.save", session_id="one")
 
     def task():
@@ -41,10 +41,10 @@ def writes(workspace, text, symbols, one, other):
         call("task.finish", task_id=task_id, what_failed=[text], confidence=1)
 
     def unknown():
-        book = Book(Keeper(workspace.path))
-        with book.changing("default", "later") as change:
+        store = RecordStore(IndexManager(workspace.path))
+        with store.changing("default", "later") as change:
             change.create("add", "sketch", "inked", text=text, fields={"name": 3, "strokes": [[0.1, text]]})
-        book.close()
+        store.close()
 
     return [
         lambda: call("memory.add", text=text, ttl="1d", project_id="p", source={"uri": text}, **anchored),

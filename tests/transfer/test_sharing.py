@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from graphmind.activity import PROMPT, Activity
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
+from graphmind.state.session_log import PROMPT, SessionLog
 from tests.processes import run
 
 CODE = """
@@ -25,7 +25,7 @@ def used(checkout, monkeypatch):
     workspace.call("memory.add", text="Renew it yearly.", symbols=["LICENCE"])
     workspace.call("memory.add", text="Asked: orchard", type="summary", tags=["session-end"])  # As pi-memoir does.
     workspace.call("palace.stash", name="logins", operation="seek", arguments={"pattern": "DB_PASS", "context": 0})
-    Activity(str(workspace.path)).record("one", PROMPT, text="orchard plans")
+    SessionLog(str(workspace.path)).record("one", PROMPT, text="orchard plans")
     workspace.call("seek", pattern="rhubarb")
     workspace.call("session.save", session_id="one")
     return workspace

@@ -2,7 +2,7 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
-from graphmind.operations.context import Caller
+from graphmind.index.context import Caller
 
 SERVER = Caller("", outside=False, commands=False, urls=False)
 
@@ -26,9 +26,9 @@ def texts(workspace, **arguments):
 
 def stored(workspace):
     """Every record of every tenant, whole."""
-    from graphmind.memory.book import Book
+    from graphmind.memory.store import RecordStore
 
-    return dict(workspace._session.keeper.kept(Book).follow().records)
+    return dict(workspace._session.index_manager.kept(RecordStore).follow().records)
 
 
 def answer(workspace, name, caller=None, **arguments):

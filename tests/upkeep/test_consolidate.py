@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import GraphmindError, UsageError
-from graphmind.memory import consolidator, lessons
 from graphmind.memory.duplicates import NEAR, groups_of
+from graphmind.memory.maintenance import consolidator, lessons
 from graphmind.memory.records import Anchor, Record, Sighting
 from graphmind.memory.wording import wording
 from tests.processes import wait_until

@@ -1,7 +1,7 @@
 import pytest
 
 from graphmind import Workspace
-from graphmind.memory import archive
+from graphmind.memory.maintenance import archive
 from tests.crashes import aftermaths, forks
 from tests.upkeep.helpers import add, stored
 

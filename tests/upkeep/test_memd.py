@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from graphmind import Workspace
-from graphmind.memory import soundness
+from graphmind.memory.formats import validate as soundness
 from tests.projects import write_project
 from tests.upkeep.helpers import add, stored
 

@@ -7,7 +7,7 @@ import pytest
 
 from graphmind.frontends import cli
 from graphmind.frontends.invocation import Invocation
-from graphmind.operations.context import Caller
+from graphmind.index.context import Caller
 from tests.upkeep.helpers import add, days_ago
 
 

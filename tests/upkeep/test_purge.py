@@ -6,9 +6,9 @@ from unittest import mock
 import pytest
 
 from graphmind import GraphmindError, UsageError, Workspace
-from graphmind.memory import archive
-from graphmind.memory.book import Book
-from graphmind.operations.context import Caller
+from graphmind.index.context import Caller
+from graphmind.memory.maintenance import archive
+from graphmind.memory.store import RecordStore
 from graphmind.store.snapshots import Snapshots
 from tests.upkeep.helpers import SERVER, add, answer, days_ago, get, stored, texts
 
@@ -74,7 +74,9 @@ def test_what_is_purged_can_be_brought_back(aged):
     assert result["archive_verification"]["archive_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert b"Replaced." not in (workspace.path / ".graphmind/memory.duckdb").read_bytes()
     [snapshot] = [
-        it for it in workspace._session.keeper.kept(Book).journal.backups.snapshots.all() if it.reason == "purge"
+        it
+        for it in workspace._session.index_manager.kept(RecordStore).journal.backups.snapshots.all()
+        if it.reason == "purge"
     ]
     assert snapshot.id == result["snapshot"] and "Replaced." in snapshot.path.read_text()
 

@@ -10,7 +10,7 @@ import pytest
 from graphmind import UsageError
 from graphmind.frontends import cli
 from graphmind.frontends.invocation import Invocation
-from graphmind.operations.context import Caller
+from graphmind.index.context import Caller
 from tests.upkeep.helpers import SERVER, add, answer, days_ago, stored, texts
 
 ODD = "-o'dd $(name)/.."

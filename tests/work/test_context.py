@@ -3,8 +3,8 @@ import json
 import pytest
 
 from graphmind import UsageError, Workspace
-from graphmind.operations.context import Caller
-from graphmind.operations.session import Session
+from graphmind.dispatch.session import Session
+from graphmind.index.context import Caller
 
 
 def texts(found):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from graphmind.activity import EDIT
 from graphmind.frontends.hooks.payloads import Event, first_text
+from graphmind.state.session_log import EDIT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 import sys
 
-from graphmind.activity import COMPACT, EDIT, END, PROMPT, START, Activity, session_key
-from graphmind.errors import GraphmindError
-from graphmind.frontends.hooks import marks
-from graphmind.frontends.hooks.asking import ask, detach
+from graphmind.base.errors import GraphmindError
+from graphmind.frontends.hooks import pending as marks
 from graphmind.frontends.hooks.edited import MAX_EDITS, edited_folder, edits_in
 from graphmind.frontends.hooks.nudges import NUDGES, REMINDER, UNREADABLE, nudges_for
+from graphmind.frontends.hooks.operation_calls import ask, detach
 from graphmind.frontends.hooks.payloads import TOOL, Event
 from graphmind.git.folders import checkout_top, common_folder, git_folder, main_checkout
-from graphmind.hosts.noted import noted_files
-from graphmind.places import find_workspace, is_workspace
-from graphmind.settings import is_on, setting
-from graphmind.state import MEMORY, state_folder
+from graphmind.state.folder import MEMORY, state_folder
+from graphmind.state.noted_files import noted_files
+from graphmind.state.session_log import COMPACT, EDIT, END, PROMPT, START, SessionLog, session_key
+from graphmind.state.settings import is_on, setting
+from graphmind.state.workspace_root import find_workspace, is_workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _has_memory(root: str) -> bool:
 
 class _Hook:
     def __init__(self, event: Event, root: str) -> None:
-        self.event, self.root, self.activity = event, root, Activity(root)
+        self.event, self.root, self.activity = event, root, SessionLog(root)
         current = None if event.kind == START else self.activity.current()
         self.session = session_key(event.session or current or f"{event.host}-{os.urandom(4).hex()}")
 
@@ -112,7 +112,7 @@ class _Hook:
         return [self._brief()]
 
     def prompt(self) -> list[str]:
-        from graphmind.redaction import without_secrets
+        from graphmind.base.redaction import without_secrets
 
         prompt = self.event.prompt
         if prompt and _captures(self.root):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from graphmind.activity import COMPACT, EDIT, END, PROMPT, START
+from graphmind.state.session_log import COMPACT, EDIT, END, PROMPT, START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import textwrap
 from collections import deque
 from typing import Any, NamedTuple
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.frontends.mpg.options import LISTS, Options, options_of
 from graphmind.operations.registry import MAX_COUNT
 

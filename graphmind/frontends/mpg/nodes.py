@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.frontends.mpg.options import Node, Source
 from graphmind.render.budget import CHARACTERS_PER_TOKEN
-from graphmind.render.lines import shortened
+from graphmind.render.source_lines import shortened
 from graphmind.search.hits import Hit
 from graphmind.search.windows import Shape, clipped, reach
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.memory.durations import duration_ms
 from graphmind.operations.registry import MAX_COUNT, as_list
 

@@ -9,15 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from graphmind.errors import BusyError, MemoryFileError, NotFoundError, UsageError
+from graphmind.base.errors import BusyError, MemoryFileError, NotFoundError, UsageError
 from graphmind.frontends.mpg.options import Node, Options
 from graphmind.frontends.mpg.staleness import Files
-from graphmind.memory import links, palace_file
+from graphmind.memory import links
+from graphmind.memory.context import Context
 from graphmind.memory.durations import duration_ms
-from graphmind.memory.palace_file import CorruptPalaceError, FiledNode, FiledStash, Relation, as_record, timestamp
-from graphmind.memory.palace_rules import Rules, combine
+from graphmind.memory.palace import mpg_file as palace_file
+from graphmind.memory.palace.mpg_file import CorruptPalaceError, FiledNode, FiledStash, Relation, as_record, timestamp
+from graphmind.memory.palace.rules import Rules, combine
 from graphmind.memory.records import Record, now_ms
-from graphmind.operations.context import Context
 
 _DEFAULT = ".mpg/mind-palace.json"
 

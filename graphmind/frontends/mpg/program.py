@@ -13,8 +13,8 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from graphmind import __version__
-from graphmind.errors import GraphmindError, NotFoundError, UsageError
-from graphmind.frontends import wire
+from graphmind.base.errors import GraphmindError, NotFoundError, UsageError
+from graphmind.frontends import json_protocol as wire
 from graphmind.frontends.launch import wants_color
 from graphmind.frontends.mpg import MPG_VERSION, flags, frames
 from graphmind.frontends.mpg.envelope import envelope, refusal
@@ -25,10 +25,11 @@ from graphmind.frontends.mpg.search import gather, paged, search_with
 from graphmind.frontends.mpg.server import Server
 from graphmind.frontends.mpg.tools import described
 from graphmind.frontends.terminal import read_stdin, write
-from graphmind.index.keeper import Keeper
-from graphmind.operations.context import Caller, Context
-from graphmind.places import current_folder, find_workspace
+from graphmind.index.context import Caller
+from graphmind.index.manager import IndexManager
+from graphmind.memory.context import Context
 from graphmind.search.sources import Sources
+from graphmind.state.workspace_root import current_folder, find_workspace
 
 _FORMATS = (*frames.RESULTS, "json", "agent-json")
 _SHOWN_ERRORS = 20
@@ -65,7 +66,7 @@ def _write_json(value: Any) -> None:
 class _Command:
     def __init__(self, folder: Path, options: Options) -> None:
         self._options = options
-        self._context = Context(Keeper(folder), Caller(str(folder), stdin=read_stdin))
+        self._context = Context(IndexManager(folder), Caller(str(folder), stdin=read_stdin))
         self._palace = Palace(self._context, palace_path(folder, options.palace_path), _say)
         self._paint = frames.in_color if (wants_color() if options.color is None else options.color) else frames.plain
 
@@ -172,7 +173,7 @@ class _Command:
     def _serve(self) -> None:
         options, folder = self._options, str(self._context.root)
         caller = Caller(folder, options.allow_outside, False, options.allow_urls) if options.http else Caller(folder)
-        server = Server(Context(self._context.keeper, caller), self._palace.path)
+        server = Server(Context(self._context.index_manager, caller), self._palace.path)
         if not options.http:
             wire.serve_lines(server.perform, cast(io.BufferedIOBase, sys.stdin.buffer), write)
             return

@@ -15,16 +15,16 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from graphmind.errors import GraphmindError, UsageError
+from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.frontends.mpg.nodes import within_budget
 from graphmind.frontends.mpg.options import Node, Options, Source
 from graphmind.frontends.mpg.palace import Palace
-from graphmind.operations.context import Context
+from graphmind.memory.context import Context
+from graphmind.search.external_sources import Fetched, fetch_url, run_command
 from graphmind.search.filters import filter_for
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
-from graphmind.search.outside import Fetched, fetch_url, run_command
 from graphmind.search.sources import Sources, globs_of
 from graphmind.search.text import find, matcher_for
 from graphmind.search.windows import Shape
@@ -188,7 +188,7 @@ def _exact(scope: Scope, matcher: Matcher, most: int, multiline: bool) -> Iterat
 def _near(context: Context, scope: Scope, pattern: str, exact: Sequence[Hit]) -> list[Hit]:
     """The other lines that hold the pattern but for some typos, the nearest first."""
     taken = {(hit.document, hit.line) for hit in exact}
-    hits = (hit for _, found in fuzzy_find(context.keeper, None, scope, pattern) for hit, _ in found)
+    hits = (hit for _, found in fuzzy_find(context.index_manager, None, scope, pattern) for hit, _ in found)
     return sorted((hit for hit in hits if (hit.document, hit.line) not in taken), key=lambda hit: -hit.score)
 
 

@@ -10,16 +10,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from graphmind.errors import GraphmindError, UnknownOperationError, UsageError
-from graphmind.frontends import wire
+from graphmind.base.errors import GraphmindError, UnknownOperationError, UsageError
+from graphmind.frontends import json_protocol as wire
 from graphmind.frontends.mpg import MPG_VERSION
 from graphmind.frontends.mpg.envelope import envelope
 from graphmind.frontends.mpg.options import Options, options_of
 from graphmind.frontends.mpg.palace import Palace, palace_path
 from graphmind.frontends.mpg.search import paged, search_with
 from graphmind.frontends.mpg.tools import SEARCH_ALIASES, described
-from graphmind.memory.palace_file import is_palace, whole_characters
-from graphmind.operations.context import Context
+from graphmind.memory.context import Context
+from graphmind.memory.palace.mpg_file import is_palace, whole_characters
 
 # What each method needs. A note may be empty, and a count 0.
 _REQUIRED = {

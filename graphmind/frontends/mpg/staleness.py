@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from graphmind.errors import UsageError
-from graphmind.memory.palace_file import FiledNode, is_line
-from graphmind.operations.context import Context
-from graphmind.render.lines import read_text, split_lines
+from graphmind.base.errors import UsageError
+from graphmind.memory.context import Context
+from graphmind.memory.palace.mpg_file import FiledNode, is_line
+from graphmind.render.source_lines import read_text, split_lines
 
 # JavaScript and Python round a time differently.
 _ROUNDING_MS = 0.002

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, get_args
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
 from graphmind.frontends.mpg.flags import FLAGS
 from graphmind.frontends.mpg.options import LISTS
 from graphmind.operations.tools import Provider

@@ -8,15 +8,16 @@ from typing import Annotated, Any, Literal, NamedTuple, NotRequired, cast
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
-from graphmind.errors import UsageError
-from graphmind.memory import anchors, links
-from graphmind.memory.admission import ROUTINE_MS, is_routine
-from graphmind.memory.book import Change
+from graphmind.base.errors import UsageError
+from graphmind.memory import links
+from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.context import Context
 from graphmind.memory.duplicates import duplicates_of, places_of
 from graphmind.memory.durations import checked_epoch_ms, duration_ms
+from graphmind.memory.lifetimes import ROUTINE_MS, is_routine
 from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Anchor, Record, now_ms
 from graphmind.memory.retries import RecentWrites
-from graphmind.operations.context import Context
+from graphmind.memory.store import Transaction
 from graphmind.operations.memory.common import (
     ChunkType,
     Id,
@@ -130,7 +131,7 @@ class _Outcome(NamedTuple):
         return "duplicate" if self.is_retry else "superseded" if self.superseded else "inserted"
 
 
-def _draft(context: Context, change: Change, request: Add, tied: tuple[Anchor, ...]) -> Record:
+def _draft(context: Context, change: Transaction, request: Add, tied: tuple[Anchor, ...]) -> Record:
     fields = {"source": msgspec.to_builtins(request.source), "episode_id": request.episode_id}
     fields |= {
         "tier": request.tier != "long_term" and request.tier,
@@ -150,8 +151,8 @@ def _draft(context: Context, change: Change, request: Add, tied: tuple[Anchor, .
     )
 
 
-def _add_all(context: Context, change: Change, prepared: list[tuple[Add, tuple[Anchor, ...]]]) -> list[_Outcome]:
-    recent = RecentWrites(context.book, change, CHUNK, {request.text for request, _ in prepared})
+def _add_all(context: Context, change: Transaction, prepared: list[tuple[Add, tuple[Anchor, ...]]]) -> list[_Outcome]:
+    recent = RecentWrites(context.store, change, CHUNK, {request.text for request, _ in prepared})
     outcomes = []
     for request, tied in prepared:
         draft, how = _draft(context, change, request, tied), request.supersede_near_duplicates
@@ -167,9 +168,9 @@ def _add_all(context: Context, change: Change, prepared: list[tuple[Add, tuple[A
     return outcomes
 
 
-def _repeated_by(context: Context, change: Change, new: Record, how: Dedupe) -> list[Record]:
+def _repeated_by(context: Context, change: Transaction, new: Record, how: Dedupe) -> list[Record]:
     """The same words about other code are another note."""
-    chunks = (*context.book.shelf(change.tenant, CHUNK), *filter(None, change.records.values()))
+    chunks = (*context.store.shelf(change.tenant, CHUNK), *filter(None, change.records.values()))
     places = places_of(new.anchors)
     rivals = [
         chunk
@@ -182,7 +183,7 @@ def _repeated_by(context: Context, change: Change, new: Record, how: Dedupe) -> 
     return [record for record, _ in duplicates_of(new.text, new.type, rivals, threshold, detail_may_differ=True)]
 
 
-def replace_record(change: Change, old: Record, new: Record) -> None:
+def replace_record(change: Transaction, old: Record, new: Record) -> None:
     change.update("supersede", old, new.id, status="superseded", fields={**old.fields, "superseded_by": new.id})
     links.link(change, new, old, "SUPERSEDES")
 
@@ -274,7 +275,7 @@ class Deleted(Paged):
 def delete(context: Context, request: Delete) -> Items[Deleted]:
     """Hide a record for good. Its text stays in the file until `memory prune --status deleted`."""
     with context.changing(request.author) as change:
-        record = context.book.require(context.tenant, request.chunk_id, *SEARCHED, DOCUMENT)
+        record = context.store.require(context.tenant, request.chunk_id, *SEARCHED, DOCUMENT)
         change.update("delete", record, request.reason, status="deleted")
     return once({"chunk_id": record.id, "deleted": True})
 
@@ -303,20 +304,20 @@ class Superseded(Paged):
 )
 def supersede(context: Context, request: Supersede) -> Items[Superseded]:
     """Replace a chunk with a new text. Unless others are given, it keeps the tags and the code, as that now is."""
-    old = context.book.require(context.tenant, request.old_chunk_id, CHUNK)
+    old = context.store.require(context.tenant, request.old_chunk_id, CHUNK)
     type_: Any = request.type or old.type
     new = Add(request.new_text, type_, request.source, tags=request.tags or list(old.tags), symbols=request.symbols)
     new.project_id = request.project_id or old.project
     tied = anchors.distinct([*([] if request.symbols else renewed_anchors(context, old)), *_anchors(context, new)])
     with context.changing(request.author) as change:
-        old = context.book.require(context.tenant, old.id)
+        old = context.store.require(context.tenant, old.id)
         draft = _draft(context, change, new, tied)
         if old.status != "superseded":
             record = change.put("add", draft)
             replace_record(change, old, record)
         else:
             successor = old.fields.get("superseded_by", "another")
-            earlier = RecentWrites(context.book, change, CHUNK, {draft.text}).take(draft)
+            earlier = RecentWrites(context.store, change, CHUNK, {draft.text}).take(draft)
             if earlier is None or earlier.id != successor:
                 raise UsageError(f"{old.id} has already been superseded, by {successor}")
             record = earlier
@@ -349,5 +350,5 @@ def set_expiry(context: Context, request: SetExpiry) -> Items[Updated]:
     if not (given := {name: value or None for name, value in times.items() if value is not UNSET}):
         raise UsageError("give expires_at_ms, review_after_ms or ttl")
     with context.changing(request.author) as change:
-        record = change.update("set_expiry", context.book.require(context.tenant, request.chunk_id), "", **given)
+        record = change.update("set_expiry", context.store.require(context.tenant, request.chunk_id), "", **given)
     return once({"chunk_id": record.id, "updated": True})

@@ -8,16 +8,16 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, TypeVar
 
 from msgspec import field
 
-from graphmind.errors import UsageError
-from graphmind.memory import anchors
-from graphmind.memory.code import GONE, INTACT, Location
+from graphmind.base.errors import UsageError
+from graphmind.base.unicode import composed, folded
+from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.code import GONE, INTACT, Location
+from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, SESSION, SHORT_ID, TRAIL, Anchor, Record, now_ms
-from graphmind.memory.tasks import task_id_of
-from graphmind.operations.context import Context
+from graphmind.memory.tasks.model import task_id_of
 from graphmind.operations.registry import Request, about
 from graphmind.render.budget import Items, Paged
-from graphmind.render.frames import one_line
-from graphmind.spelling import composed, folded
+from graphmind.render.untrusted import one_line
 
 MAX_TEXT = 1_000_000
 MAX_ANCHORS = 100
@@ -105,7 +105,7 @@ def once(result: R, code: int = 0) -> Items[R]:
 
 def in_scope(context: Context, request: Request, *kinds: str) -> list[Record]:
     """The tenant's records of some kinds, in the project if one was named."""
-    return [it for it in context.book.shelf(context.tenant, *kinds) if request.project_id in (None, it.project)]
+    return [it for it in context.store.shelf(context.tenant, *kinds) if request.project_id in (None, it.project)]
 
 
 def notes_in_scope(context: Context, request: Request, *more: str) -> list[Record]:

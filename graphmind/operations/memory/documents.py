@@ -8,14 +8,15 @@ from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from msgspec import field
 
-from graphmind.errors import NotFoundError, UsageError
-from graphmind.memory import anchors
-from graphmind.memory.book import Change
-from graphmind.memory.compression import compress, open_fence
-from graphmind.memory.lessons import retire
-from graphmind.memory.passages import PASSAGE, passages
+from graphmind.base.errors import NotFoundError, UsageError
+from graphmind.base.text import decode_exactly, open_regular
+from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.context import Context
+from graphmind.memory.maintenance.lessons import retire
 from graphmind.memory.records import DOCUMENT, SHORT_ID, Anchor, Record, now_ms
-from graphmind.operations.context import Context
+from graphmind.memory.search.compression import compress, open_fence
+from graphmind.memory.search.passages import PASSAGE, passages
+from graphmind.memory.store import Transaction
 from graphmind.operations.memory.common import (
     Noting,
     Tags,
@@ -26,11 +27,10 @@ from graphmind.operations.memory.common import (
     shrinking,
     tags_of,
 )
-from graphmind.operations.memory.reading import PIECE
+from graphmind.operations.memory.get import PIECE
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, counted, left_out, note_lines, printable
-from graphmind.render.lines import shortened
-from graphmind.syntax.text import decode_exactly, open_regular
+from graphmind.render.source_lines import shortened
 
 MAX_DOCUMENT = 8_000_000
 # A character takes up to four bytes.
@@ -84,7 +84,7 @@ def ingest(context: Context, request: Ingest) -> Items[Ingested]:
     tied = anchors_for(context, "", request.symbols)
     stored: list[Stored] = []
     with context.changing(request.author) as change:
-        documents = context.book.shelf(context.tenant, DOCUMENT)
+        documents = context.store.shelf(context.tenant, DOCUMENT)
         known = {old.id: old for old in documents if old.is_current(change.now) and old.project == context.project}
         for source in sources:
             text, line_end = _split_line_ends(source.text)
@@ -152,7 +152,7 @@ def _names_of(document: Record) -> list[str]:
 
 
 def _store_again(
-    change: Change, document: Record, source: _Source, tags: tuple[str, ...], tied: tuple[Anchor, ...]
+    change: Transaction, document: Record, source: _Source, tags: tuple[str, ...], tied: tuple[Anchor, ...]
 ) -> Record:
     """The text is kept once, and gains the tags, the anchors and the file that it now comes with."""
     fields = document.fields
@@ -168,7 +168,7 @@ def _store_again(
     return change.update("ingest", document, source.name, **values)
 
 
-def _retire_earlier_text(change: Change, known: dict[str, Record], name: str, successor: Record) -> None:
+def _retire_earlier_text(change: Transaction, known: dict[str, Record], name: str, successor: Record) -> None:
     """A file's earlier text is superseded, unless another file has it too."""
     for old in [old for old in known.values() if old.id != successor.id and name in _names_of(old)]:
         if others := [other for other in _names_of(old) if other != name]:
@@ -218,10 +218,10 @@ def _passages_text(result: Passages) -> list[str]:
 )
 def query(context: Context, request: Query) -> Items[Passages]:
     """The passages of stored documents that answer a question, word for word."""
-    from graphmind.memory.recall import Recall
+    from graphmind.memory.search.index import RecordIndex
 
-    now, tags, _ = now_ms(), tags_of(request.tags), context.book
-    matches, warning = context.keeper.kept(Recall).matches(context.tenant, request.query, documents=True)
+    now, tags, _ = now_ms(), tags_of(request.tags), context.store
+    matches, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, request.query, documents=True)
     current = (it for it in matches if it.record.is_current(now) and request.project_id in (None, it.record.project))
     found = list(islice((it for it in current if has_tags(it.record, tags)), None if request.all else request.k))
 
@@ -272,7 +272,7 @@ def _verbatim_text(result: Verbatim) -> str:
 def verbatim(context: Context, request: Fetch) -> Items[Verbatim]:
     """A document or one of its passages, exactly as it was stored."""
     id_, _, number = request.chunk_id.strip("[] ").partition("#")
-    record = context.book.require(context.tenant, id_, DOCUMENT)
+    record = context.store.require(context.tenant, id_, DOCUMENT)
     spans = {str(at): span for at, span in enumerate(passages(record.text), 1)} | {"": (0, len(record.text))}
     if number not in spans:
         raise NotFoundError(f"that document has passages 1 to {len(spans) - 1}")

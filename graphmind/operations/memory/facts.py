@@ -8,14 +8,15 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 import msgspec
 from msgspec import Struct, field
 
-from graphmind.errors import UsageError
-from graphmind.memory.book import Change
-from graphmind.memory.code import CHANGED, GONE
-from graphmind.memory.compression import compress
+from graphmind.base.errors import UsageError
+from graphmind.base.unicode import folded
+from graphmind.memory.anchors.code import CHANGED, GONE
+from graphmind.memory.context import Context
 from graphmind.memory.duplicates import duplicates_of, places_of
 from graphmind.memory.records import FACT, POLICY, SHORT_ID, Record, now_ms
 from graphmind.memory.retries import RecentWrites
-from graphmind.operations.context import Context
+from graphmind.memory.search.compression import compress
+from graphmind.memory.store import Transaction
 from graphmind.operations.memory.common import (
     ChunkType,
     Id,
@@ -36,8 +37,7 @@ from graphmind.operations.memory.common import (
 )
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
-from graphmind.render.lines import shortened
-from graphmind.spelling import folded
+from graphmind.render.source_lines import shortened
 
 PACK_TOKENS = 1500
 MAX_FACT = 20_000
@@ -88,11 +88,11 @@ class Policy(Struct, omit_defaults=True):
 
 def _policy(context: Context) -> Policy:
     """The newest, since an import can bring a second."""
-    newest = max(context.book.shelf(context.tenant, POLICY), key=lambda it: it.created_ms, default=None)
+    newest = max(context.store.shelf(context.tenant, POLICY), key=lambda it: it.created_ms, default=None)
     return msgspec.convert(newest.fields, Policy) if newest else Policy()
 
 
-def add_proposal(context: Context, change: Change, **values: Any) -> Record:
+def add_proposal(context: Context, change: Transaction, **values: Any) -> Record:
     """With the policy's verdict, if it has one."""
     fact = change.create("propose", FACT, "proposed", "", **values)
     if verdict := _policy(context).verdict(fact):
@@ -121,10 +121,10 @@ def propose(context: Context, request: Propose) -> Items[Proposed]:
     with context.changing(request.author) as change:
         draft = change.draft(FACT, "proposed", fields=fields, anchors=tied, **values)
         if request.force:
-            earlier = RecentWrites(context.book, change, FACT, {draft.text}).take(draft)
+            earlier = RecentWrites(context.store, change, FACT, {draft.text}).take(draft)
             repeated = [(earlier, 1.0)] if earlier else []
         else:
-            facts = [fact for fact in context.book.shelf(context.tenant, FACT) if _covers(fact, draft, change.now)]
+            facts = [fact for fact in context.store.shelf(context.tenant, FACT) if _covers(fact, draft, change.now)]
             repeated = duplicates_of(draft.text, draft.type, facts, DUPLICATE)
         if not repeated:
             fact = add_proposal(context, change, fields=fields, anchors=tied, **values)
@@ -150,7 +150,7 @@ class Decide(Write):
 
 def _decide(context: Context, request: Decide, status: str) -> Items[Written]:
     with context.changing(request.author) as change:
-        fact = context.book.require(context.tenant, request.chunk_id, FACT)
+        fact = context.store.require(context.tenant, request.chunk_id, FACT)
         if fact.status != status:
             fact = change.update(status.removesuffix("ed"), fact, request.reason, status=status)
     return once(written(context, fact))
@@ -193,7 +193,7 @@ def policy(context: Context, request: SetPolicy) -> Items[PolicyView]:
         if not context.caller.outside:
             raise UsageError("the policy is set by a person, with `graphmind memory policy`")
         with context.changing(request.author) as change:
-            for old in context.book.shelf(context.tenant, POLICY):
+            for old in context.store.shelf(context.tenant, POLICY):
                 change.erase("policy", old)
             if rules != Policy():
                 change.create("policy", POLICY, "final", str(rules), fields=msgspec.to_builtins(rules))
@@ -229,11 +229,11 @@ def pack_order(
 ) -> list[Record]:
     """The confirmed facts: those with the tags first, then those about the query, then the most important."""
     now, wanted = now_ms(), set(map(folded, tags))
-    facts = [it for it in context.book.shelf(context.tenant, FACT) if it.is_current(now)]
+    facts = [it for it in context.store.shelf(context.tenant, FACT) if it.is_current(now)]
     facts = [it for it in facts if not it.project or not project or project == it.project]
     scores = [0.0] * len(facts)
     if query:
-        from graphmind.memory.recall import relevance
+        from graphmind.memory.search.index import relevance
 
         scores = relevance(facts, query)
 

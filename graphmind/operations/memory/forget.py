@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Annotated, NotRequired
 
-from graphmind.errors import NotFoundError, UsageError
-from graphmind.memory import forgetting
-from graphmind.memory.book import Change, plain_id
-from graphmind.memory.digests import digest_of
-from graphmind.memory.passages import passages
+from graphmind.base.errors import NotFoundError, UsageError
+from graphmind.memory.context import Context
+from graphmind.memory.maintenance import forget as forgetting
+from graphmind.memory.maintenance.disk_space import memory_vectors, sweep_vectors, vector_files
 from graphmind.memory.records import CHUNK, DOCUMENT, SHORT_ID, Record
-from graphmind.memory.space import memory_vectors, sweep_vectors, vector_files
-from graphmind.operations.context import Context
+from graphmind.memory.search.passages import passages
+from graphmind.memory.store import Transaction, plain_id
+from graphmind.memory.tasks.digests import digest_of
 from graphmind.operations.memory.chunks import Deleted
 from graphmind.operations.memory.common import Write, once, pairs_text
-from graphmind.operations.overview.derived import derived_note
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, counted
+from graphmind.reports.map.derived_notes import derived_note
 
 
 class Forget(Write):
@@ -39,17 +39,17 @@ class Forgotten(Deleted):
 def forget(context: Context, request: Forget) -> Items[Forgotten]:
     """Erase a document, or any other record, with all its versions and copies. The audit log keeps that it existed."""
     written = request.chunk_id.strip("[] ")
-    if digest_of(context.book, context.tenant, written) or derived_note(context, written):
+    if digest_of(context.store, context.tenant, written) or derived_note(context, written):
         raise UsageError(
             f"{written[:80]} is worked out on each read, and not stored; forget or edit what it comes from"
         )
     with context.changing(request.author) as change:
-        record = context.book.find(context.tenant, written) or _already_erased(context, change, written)
+        record = context.store.find(context.tenant, written) or _already_erased(context, change, written)
         count = len(passages(record.text))
         number = written.partition("#")[2]
         if number and record.kind == DOCUMENT and number not in map(str, range(1, count + 1)):
             raise NotFoundError(f"that document has passages 1 to {count}")
-        erased = forgetting.forget(change, context.book, record)
+        erased = forgetting.forget(change, context.store, record)
     _clear_caches(context)
     result: Forgotten = {"chunk_id": record.id, "deleted": True}
     if copies := [copy.id for copy in erased if copy.id != record.id]:
@@ -59,10 +59,10 @@ def forget(context: Context, request: Forget) -> Items[Forgotten]:
     return once(result)
 
 
-def _already_erased(context: Context, change: Change, written: str) -> Record:
+def _already_erased(context: Context, change: Transaction, written: str) -> Record:
     """A stand-in for a record that was purged or pruned, whose text snapshots still hold."""
     ending = plain_id(written)
-    erased = [entry for entry in context.book.erased().values() if entry.tenant == context.tenant]
+    erased = [entry for entry in context.store.erased().values() if entry.tenant == context.tenant]
     entries = [entry for entry in erased if len(ending) >= SHORT_ID and entry.record_id.endswith(ending)]
     if len(entries) != 1:
         raise NotFoundError(f"no record has the id {written[:80]}")
@@ -73,8 +73,8 @@ def _already_erased(context: Context, change: Change, written: str) -> Record:
 
 def _clear_caches(context: Context) -> None:
     """A vector says much of its text, and a background consolidation logs the first lines of its lessons."""
-    context.book.journal.path.with_name("consolidate.log").unlink(missing_ok=True)
-    if vector_files(database := memory_vectors(context.keeper.database)):
-        from graphmind.memory.recall import keys_of
+    context.store.journal.path.with_name("consolidate.log").unlink(missing_ok=True)
+    if vector_files(database := memory_vectors(context.index_manager.database)):
+        from graphmind.memory.search.index import keys_of
 
-        sweep_vectors(database, keys_of(context.book.records.values()), dry_run=False)
+        sweep_vectors(database, keys_of(context.store.records.values()), dry_run=False)

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, TypedDict
 from msgspec import field
 
 from graphmind.memory import links
+from graphmind.memory.context import Context
 from graphmind.memory.records import CONTENT, SHORT_ID, STASH, Record
-from graphmind.operations.context import Context
 from graphmind.operations.memory.common import Depth, Id, Write, once, pairs_text
-from graphmind.operations.memory.stashes import InPalace, StashName, require_stash, stashes
+from graphmind.operations.palace.common import InPalace, StashName, require_stash, stashes
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 
@@ -50,7 +50,7 @@ def _change(context: Context, request: Unlink, find: Callable[[str], Record]) ->
 @operation("memory.link", Link, command="memory link", positional=("from", "to", "type"), text=pairs_text, writes=True)
 def link(context: Context, request: Link) -> Items[Changed]:
     """Link one record to another."""
-    return _change(context, request, lambda id_: context.book.require(context.tenant, id_))
+    return _change(context, request, lambda id_: context.store.require(context.tenant, id_))
 
 
 @operation(
@@ -58,7 +58,7 @@ def link(context: Context, request: Link) -> Items[Changed]:
 )
 def unlink(context: Context, request: Unlink) -> Items[Changed]:
     """Remove the links from one record to another: those of one type, or all."""
-    return _change(context, request, lambda id_: context.book.require(context.tenant, id_))
+    return _change(context, request, lambda id_: context.store.require(context.tenant, id_))
 
 
 class LinkStashes(Link, kw_only=True):
@@ -148,8 +148,8 @@ class Traverse(Request):
 @operation("memory.traverse", Traverse, command="memory traverse", positional=("chunk_id",), text=_walk_text)
 def traverse(context: Context, request: Traverse) -> Items[Walk]:
     """The records that links lead to from one, breadth first."""
-    start = context.book.require(context.tenant, request.chunk_id)
-    among = [it for it in context.book.shelf(context.tenant, *CONTENT) if it.status not in ("deleted", "rejected")]
+    start = context.store.require(context.tenant, request.chunk_id)
+    among = [it for it in context.store.shelf(context.tenant, *CONTENT) if it.status not in ("deleted", "rejected")]
     return _walk(links.traverse(start, among, request.depth, request.direction, request.type))
 
 

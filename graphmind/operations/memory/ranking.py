@@ -9,16 +9,18 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from graphmind.errors import UsageError
-from graphmind.memory import anchors, libraries, tasks
+from graphmind.base.errors import UsageError
+from graphmind.base.unicode import composed, folded
+from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.index import AnchorIndex
+from graphmind.memory.anchors.proximity import NEIGHBOUR, ON_IT, SAME_FILE, nearness
+from graphmind.memory.context import Context
 from graphmind.memory.duplicates import repeat_key
-from graphmind.memory.nearness import NEIGHBOUR, ON_IT, SAME_FILE, nearness
-from graphmind.memory.notes import AnchorIndex
 from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED, Record, now_ms
-from graphmind.memory.summaries import is_recording, searched_text
+from graphmind.memory.sessions.summaries import is_recording, searched_text
+from graphmind.memory.tasks import libraries
+from graphmind.memory.tasks import model as tasks
 from graphmind.navigate.symbols import find_symbols
-from graphmind.operations.context import Context
-from graphmind.spelling import composed, folded
 
 # What a match adds to a score, beside its words' and its meaning's share of about 1.
 NEAR = 0.5
@@ -61,7 +63,7 @@ class Found(NamedTuple):
 
 def near_to(context: Context, written: Iterable[str], *, certain: bool) -> dict[str, float]:
     """How close each note is to some code. A name that is only guessed from a question must be rare to count."""
-    index, written = context.keeper.kept(AnchorIndex), list(written)
+    index, written = context.index_manager.kept(AnchorIndex), list(written)
     if not written or not index.follow():
         return {}
     found = {
@@ -83,22 +85,22 @@ def rank(
     near: Sequence[str] = (),
 ) -> tuple[list[Found], str | None]:
     """The best first, and a warning if the search was less than it could be. Without a query, all are matches."""
-    book, now, warning = context.book, now_ms(), None
+    store, now, warning = context.store, now_ms(), None
     closeness = near_to(context, near, certain=True)
     found: dict[str, tuple[float, int]] = {}
     if mode == "substring" or not query.strip():
         wanted = composed(query).lower() if mode == "substring" else ""
         places = (
-            (it, composed(searched_text(it)).lower().find(wanted)) for it in book.shelf(context.tenant, *SEARCHED)
+            (it, composed(searched_text(it)).lower().find(wanted)) for it in store.shelf(context.tenant, *SEARCHED)
         )
         found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
-    elif book.records:
-        from graphmind.memory.recall import Recall
+    elif store.records:
+        from graphmind.memory.search.index import RecordIndex
 
         named = _anchored_by_name(context, query)
         closeness = named | near_to(context, anchors.mentions(query), certain=False) | closeness
         context.release()
-        matches, warning = context.keeper.kept(Recall).matches(context.tenant, query)
+        matches, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, query)
         room = 4 * most + 200
         for match in matches:
             if admits(match.record):
@@ -107,9 +109,9 @@ def rank(
                 room -= 0 if is_recording(match.record) else 1
                 if not room:
                     break
-        on_it = (book.records[id_] for id_ in closeness if closeness[id_] == ON_IT or id_ in named)
+        on_it = (store.records[id_] for id_ in closeness if closeness[id_] == ON_IT or id_ in named)
         # Whoever asks for failures wants the latest ones, even where they share no word with the question.
-        latest = reversed(book.shelf(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
+        latest = reversed(store.shelf(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
         for record in (*on_it, *islice((it for it in latest if _is_favoured(it, mode) and admits(it)), most)):
             if record.kind != DOCUMENT and admits(record):
                 found.setdefault(record.id, (0, 0))
@@ -121,7 +123,7 @@ def rank(
         score += NEAR * closeness.get(record.id, 0) + _FAVOUR * _is_favoured(record, mode)
         return Found(record, round(score + RECENT * math.exp2(-days / _HALF_LIFE_DAYS), 3), start)
 
-    every = map(scored, map(book.records.__getitem__, found))
+    every = map(scored, map(store.records.__getitem__, found))
     ranked = sorted(every, key=lambda it: (it.score, it.record.created_ms, it.record.id), reverse=True)
     return recordings_last(ranked)[:most], warning
 
@@ -136,9 +138,9 @@ def recordings_last(ranked: Sequence[Found]) -> list[Found]:
 
 def _anchored_by_name(context: Context, query: str) -> dict[str, float]:
     """The notes on symbols that a query names in plain words. A name is surely meant only if it stands alone."""
-    from graphmind.search.semantic.words import FILLERS
+    from graphmind.retrieval.tokenize import FILLERS
 
-    index = context.keeper.kept(AnchorIndex)
+    index = context.index_manager.kept(AnchorIndex)
     if not index.follow():
         return {}
     words = _NAME.findall(folded(query))

@@ -8,14 +8,13 @@ from typing import Annotated, Any, Literal, NotRequired, cast
 
 from msgspec import Struct, field
 
-from graphmind.errors import UsageError
+from graphmind.base.errors import UsageError
+from graphmind.memory.context import Context
 from graphmind.memory.durations import time_bound_ms
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED, Record, now_ms
-from graphmind.memory.summaries import is_recording
-from graphmind.memory.trust import Trust
+from graphmind.memory.sessions.summaries import is_recording
+from graphmind.memory.tasks.trust import Trust
 from graphmind.navigate.symbols import find_symbols
-from graphmind.operations.context import Context
-from graphmind.operations.limits import anchored_elsewhere
 from graphmind.operations.memory.common import (
     Lifecycle,
     RecordView,
@@ -36,9 +35,10 @@ from graphmind.operations.memory.trusted import (
     standing,
     trusted,
 )
-from graphmind.operations.overview.derived import derived_notes
 from graphmind.operations.registry import MAX_COUNT, about, operation
+from graphmind.operations.repository_scope import anchored_elsewhere
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
+from graphmind.reports.map.derived_notes import derived_notes
 
 WIDTH, COMPACT_WIDTH = 1200, 300
 # Where texts must be cut shorter than this, hits lose the fields that only explain them.
@@ -160,7 +160,7 @@ def search(context: Context, request: Search) -> Items[Results]:
     admits = request.test(without=anchored_elsewhere(context))
     if not (request.query if mode == "substring" else request.query.strip()) and not tags:
         raise UsageError("memory.search needs a query, or tags")
-    most, trust = MAX_COUNT if request.all else request.k, Trust(context.book, context.tenant)
+    most, trust = MAX_COUNT if request.all else request.k, Trust(context.store, context.tenant)
     ranked, warning = rank(context, request.query, admits, most, mode=mode, near=request.near)
     answers = [found for found in ranked if not is_recording(found.record)]
     if mode != "substring" and len(answers) < most:
@@ -199,7 +199,7 @@ def _siblings(context: Context, request: Search, record: Record) -> list[Record]
     """None if the record belongs to no event."""
     if not (events := {tag for tag in record.tags if tag.startswith("event:")}):
         return None
-    others = (it for it in context.book.shelf(context.tenant, CHUNK) if not events.isdisjoint(it.tags))
+    others = (it for it in context.store.shelf(context.tenant, CHUNK) if not events.isdisjoint(it.tags))
     now = now_ms()
     visible = (it for it in others if it is not record and it.project == record.project and not request.hides(it, now))
     return list(islice(visible, _SIBLINGS))
@@ -242,7 +242,7 @@ def list_records(context: Context, request: List) -> Items[Listed]:
     """The stored records, the newest first."""
     kinds = [request.kind] if request.kind else [*SEARCHED, DOCUMENT]
     admits = request.test(request.status, without=anchored_elsewhere(context))
-    records = sorted(filter(admits, context.book.shelf(context.tenant, *kinds)), key=lambda it: it.created_ms)
+    records = sorted(filter(admits, context.store.shelf(context.tenant, *kinds)), key=lambda it: it.created_ms)
     if request.symbols:
         if missing := [name for name in request.symbols if not find_symbols(context.graph, name, context.path)]:
             raise UsageError(f"nothing is named {missing[0][:100]}")

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
-from graphmind.memory.artifacts import text_of
-from graphmind.memory.code import CHANGED, GONE
+from graphmind.memory.anchors.code import CHANGED, GONE
+from graphmind.memory.context import Context
 from graphmind.memory.durations import ago
 from graphmind.memory.records import ARTIFACT, Record, now_ms
-from graphmind.memory.tasks import DIGEST, VERIFICATION, task_id_of
-from graphmind.memory.trust import CANDIDATE, HINT, PROMOTIONS, VERIFIED, Trust
-from graphmind.operations.context import Context
+from graphmind.memory.tasks.artifacts import text_of
+from graphmind.memory.tasks.model import DIGEST, VERIFICATION, task_id_of
+from graphmind.memory.tasks.trust import CANDIDATE, HINT, PROMOTIONS, VERIFIED, Trust
 from graphmind.operations.memory.common import AnchorView, anchor_views, entry_lines, marks_of, short
 from graphmind.render.budget import as_json, tokens_in
-from graphmind.render.lines import shortened
+from graphmind.render.source_lines import shortened
 
 # The fields of its kind, beside `artifact_id`, `artifact_kind`, `timestamp_created`, its trust and its anchors.
 ArtifactView = dict[str, Any]

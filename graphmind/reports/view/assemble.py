@@ -10,7 +10,7 @@ from string import Template
 
 import msgspec
 
-from graphmind.reports.notations import MARK, one_line
+from graphmind.reports.diagrams.formats import MARK, one_line
 
 LIBRARY = "cytoscape-3.35.1.min.js"
 

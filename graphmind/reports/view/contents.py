@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphmind.redaction import without_secrets
+from graphmind.base.redaction import without_secrets
+from graphmind.reports.diagrams.subgraph import EDGE_KINDS
 from graphmind.reports.structure import is_code
-from graphmind.reports.subgraph import EDGE_KINDS
 from graphmind.reports.view.signatures import without_values
 from graphmind.store.schema import CANDIDATE_KINDS
 

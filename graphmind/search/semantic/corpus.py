@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmind.search.semantic.bm25 import Floats, Places, Postings, damping_for, relative
-from graphmind.search.semantic.paths import Purposes
+from graphmind.retrieval.bm25 import Floats, Places, Postings, damping_for, relative
+from graphmind.search.semantic.path_signals import Purposes
 from graphmind.search.semantic.segment import Segment
 from graphmind.store.schema import File
 

@@ -6,8 +6,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphmind.errors import UsageError
-from graphmind.search.semantic.words import FILLERS, stem, terms_of, tokens_of, words_in
+from graphmind.base.errors import UsageError
+from graphmind.retrieval.tokenize import FILLERS, stem, terms_of, tokens_of, words_in
 
 MAX_CHARACTERS = 10_000
 

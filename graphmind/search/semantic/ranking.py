@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmind.search.semantic.bm25 import Floats, Places
-from graphmind.search.semantic.evidence import Evidence
-from graphmind.search.semantic.paths import NameMatcher
+from graphmind.retrieval.bm25 import Floats, Places
+from graphmind.search.semantic.matches import Evidence
+from graphmind.search.semantic.path_signals import NameMatcher
 
 WEIGHTS = {
     "words": 3.0,

@@ -11,10 +11,10 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmind.search.semantic.bm25 import Postings, PostingsBuilder
+from graphmind.retrieval.array_files import Arrays
+from graphmind.retrieval.bm25 import Postings, PostingsBuilder
+from graphmind.retrieval.tokenize import words_of
 from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut, summary, title_of
-from graphmind.search.semantic.packs import Arrays
-from graphmind.search.semantic.words import words_of
 
 # A `key` is that of the passage to embed. Chunks and names are in the order of their files and lines.
 FILE = np.dtype([("digest", "i8"), ("key", "i8"), ("chunks", "i4"), ("names", "i4")])

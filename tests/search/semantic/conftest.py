@@ -72,15 +72,15 @@ class Project:
         return [(node["path"], node["match_line"]) for node in self.ask(question, **options)["nodes"]]
 
     def embed(self):
-        from graphmind.index.keeper import Keeper
-        from graphmind.search.semantic.answer import embed_all
+        from graphmind.index.manager import IndexManager
+        from graphmind.search.semantic.search import embed_all
 
-        keeper = Keeper(self.root)
+        index_manager = IndexManager(self.root)
         try:
-            keeper.refresh()
-            return embed_all(keeper)
+            index_manager.refresh()
+            return embed_all(index_manager)
         finally:
-            keeper.close()
+            index_manager.close()
 
     def packs(self, kind):
         return sorted((self.root / ".graphmind").glob(f"{kind}-*.npz"))

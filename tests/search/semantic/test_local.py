@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pytest
 
-from graphmind.search.semantic.models import Settings, open_model
+from graphmind.retrieval.models import Settings, open_model
 
 
 @pytest.fixture(scope="module")

@@ -1,21 +1,21 @@
 import pytest
 
-from graphmind.errors import UsageError
-from graphmind.index.keeper import Keeper
+from graphmind.base.errors import UsageError
+from graphmind.index.manager import IndexManager
 from graphmind.search.hits import Document, Scope
-from graphmind.search.semantic.answer import semantic_hits
+from graphmind.search.semantic.search import semantic_hits
 from tests.projects import write_project
 
 pytestmark = pytest.mark.usefixtures("lexical")
 
 
 def hits(shop, question, scope=None):
-    keeper = Keeper(shop.root)
-    keeper.refresh()
+    index_manager = IndexManager(shop.root)
+    index_manager.refresh()
     try:
-        return semantic_hits(keeper, scope or Scope(), question, explain=True)[0]
+        return semantic_hits(index_manager, scope or Scope(), question, explain=True)[0]
     finally:
-        keeper.close()
+        index_manager.close()
 
 
 @pytest.mark.parametrize(

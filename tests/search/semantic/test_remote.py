@@ -6,9 +6,9 @@ import httpx2
 import numpy as np
 import pytest
 
-from graphmind.errors import UsageError
-from graphmind.search.semantic import remote
-from graphmind.search.semantic.models import ModelError, Settings, open_model
+from graphmind.base.errors import UsageError
+from graphmind.retrieval import remote_model as remote
+from graphmind.retrieval.models import ModelError, Settings, open_model
 from tests.processes import run
 
 

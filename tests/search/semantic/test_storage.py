@@ -7,10 +7,12 @@ import threading
 import pytest
 
 from graphmind import Workspace
-from graphmind.index.keeper import Keeper
+from graphmind.index.manager import IndexManager
 from graphmind.search.hits import Document, Scope
-from graphmind.search.semantic import building, library, ranking
-from graphmind.search.semantic.answer import MAX_ON_DEMAND, semantic_hits
+from graphmind.search.semantic import ranking
+from graphmind.search.semantic import segment_builder as building
+from graphmind.search.semantic import word_index as library
+from graphmind.search.semantic.search import MAX_ON_DEMAND, semantic_hits
 
 WORDS = ["parcel", "card", "basket", "storm", "password", "ledger", "invoice", "depot"]
 
@@ -62,14 +64,14 @@ def test_an_edit_costs_that_file_alone(shop, ollama):
 
 
 def test_a_file_edited_during_a_question_is_read_again(shop, lexical):
-    keeper, path = Keeper(shop.root), shop.root / "shop/login.py"
+    index_manager, path = IndexManager(shop.root), shop.root / "shop/login.py"
     original = path.read_text()
-    keeper.refresh()
+    index_manager.refresh()
     path.write_text("lantern = 1\n")
-    semantic_hits(keeper, Scope(), "lantern", explain=False)
+    semantic_hits(index_manager, Scope(), "lantern", explain=False)
     path.write_text(original)
-    assert semantic_hits(keeper, Scope(), "password", explain=False)[0][0].document.path == "shop/login.py"
-    keeper.close()
+    assert semantic_hits(index_manager, Scope(), "password", explain=False)[0][0].document.path == "shop/login.py"
+    index_manager.close()
     assert shop.places("lantern") == []
 
 
@@ -90,9 +92,12 @@ def test_after_embedding_meaning_alone_finds_code_in_a_large_project(shop, ollam
 
 
 def test_a_text_outside_the_index_leaves_nothing_behind(shop, ollama):
-    scope, keeper = Scope(others=[Document("stdin", lambda: "refund\n")], uses_index=False), Keeper(shop.root)
-    assert [len(semantic_hits(keeper, scope, "reimburse", explain=False)[0]) for _ in range(2)] == [1, 1]
-    keeper.close()
+    scope, index_manager = (
+        Scope(others=[Document("stdin", lambda: "refund\n")], uses_index=False),
+        IndexManager(shop.root),
+    )
+    assert [len(semantic_hits(index_manager, scope, "reimburse", explain=False)[0]) for _ in range(2)] == [1, 1]
+    index_manager.close()
     assert not (shop.root / ".graphmind").exists()
 
 

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphmind.search.semantic import bm25
-from graphmind.search.semantic.bm25 import Postings
+from graphmind.retrieval import bm25
+from graphmind.retrieval.bm25 import Postings
+from graphmind.retrieval.tokenize import terms_of, tokens_of, words_in
 from graphmind.search.semantic.chunks import Symbol, cut
 from graphmind.search.semantic.question import Question
-from graphmind.search.semantic.words import terms_of, tokens_of, words_in
 
 
 @pytest.mark.parametrize(

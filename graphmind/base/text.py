@@ -1,0 +1,55 @@
+"""The one way a file's bytes become text, so that parsing, searching and showing agree on lines and columns."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from typing import BinaryIO
+
+import webencodings
+
+from graphmind.base.errors import UsageError
+
+# A file that was listed may since have become a link out of the workspace, or a pipe that would never open.
+_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+# An error handler for a stream of JSON lines. It leaves a character that no JSON parser accepts, so that only the line
+# with the bad bytes is refused.
+MARK_UNDECODABLE = "graphmind-mark-undecodable"
+codecs.register_error(MARK_UNDECODABLE, lambda error: ("\udcff", getattr(error, "end", 0)))
+
+NOT_UTF8 = "it is not UTF-8; save the file as that"
+
+
+def open_regular(path: str) -> BinaryIO:
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _FLAGS))
+
+
+def read_regular(path: str, size: int) -> bytes:
+    """The whole of a file that is thought to be of this size, in fewer system calls than `open` makes."""
+    descriptor = os.open(path, os.O_RDONLY | _FLAGS | getattr(os, "O_BINARY", 0))
+    try:
+        parts = [os.read(descriptor, size + 1)]
+        while parts[-1] and (len(parts) > 1 or len(parts[0]) != size):
+            parts.append(os.read(descriptor, 2**24))
+        return b"".join(parts)
+    finally:
+        os.close(descriptor)
+
+
+def decode_exactly(data: bytes, name: str) -> str:
+    """For text that is stored: UTF-8, or UTF-16 with a BOM. Line ends are kept, and bad bytes refused by their line."""
+    text: str = webencodings.decode(data, webencodings.UTF8, MARK_UNDECODABLE)[0]
+    before, mark, _ = text.partition("\udcff")
+    if mark:
+        line = before.count("\n") + 1
+        raise UsageError(f"{name[:200]}:{line}: {NOT_UTF8}")
+    return text
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    text: str = webencodings.decode(data, (declared and webencodings.lookup(declared)) or webencodings.UTF8)[0]
+    if "\r" not in text:
+        return text
+    # A stray CR is no line end to ripgrep, but a file with nothing else must mean it as one.
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")

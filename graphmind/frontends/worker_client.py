@@ -1,0 +1,73 @@
+"""Reaches the warm worker. Start-up is most of a warm command's time, so this imports only what is built in."""
+
+from __future__ import annotations
+
+import _socket
+import marshal
+import os
+import stat
+import sys
+import zlib
+
+from graphmind.base.environment import VARIABLES
+
+ANSWERED, RUN_COLD, OUTDATED = range(3)
+# A worker answers in milliseconds unless it is indexing, and then it says so this often.
+HEARTBEAT_SECONDS = 1
+
+_PATIENCE_SECONDS = 10
+_MAX_SOCKET_PATH = 100
+_SETTING_PREFIXES = ("GRAPHMIND_", "HF_", "OLLAMA_", "OPENAI_")
+# HOME is where the folders lie by default, and TZ says what a bare date means. Git names the index for its hooks.
+_SETTINGS = frozenset((*VARIABLES, "HOME", "TZ", "GIT_INDEX_FILE"))
+
+
+def socket_path(root: str, *, create: bool = False) -> str | None:
+    """In a folder that only this user can enter. None where there can be no such socket."""
+    if sys.platform == "win32":
+        return None
+    data, user = os.fsencode(root), os.getuid()
+    for base in (os.environ.get("XDG_RUNTIME_DIR"), os.environ.get("TMPDIR"), "/tmp"):
+        folder = f"{base}/graphmind-{user}"
+        path = f"{folder}/{zlib.crc32(data):08x}{zlib.adler32(data):08x}.sock"
+        if not base or len(os.fsencode(path)) > _MAX_SOCKET_PATH or not os.access(base, os.W_OK):
+            continue
+        try:
+            if create:
+                os.makedirs(folder, 0o700, exist_ok=True)
+            status = os.lstat(folder)
+        except OSError:
+            return None
+        return path if stat.S_ISDIR(status.st_mode) and status.st_uid == user and not status.st_mode & 0o077 else None
+    return None
+
+
+def identity(root: str) -> tuple[str, str, list[tuple[str, str]]]:
+    """What must be equal for a worker's answer to be the one that this process would give."""
+    settings = sorted(
+        (name, value)
+        for name, value in os.environ.items()
+        if (name in _SETTINGS or name.startswith(_SETTING_PREFIXES)) and name != "GRAPHMIND_WORKSPACE"
+    )
+    return root, os.path.dirname(os.path.dirname(os.path.abspath(__file__))), settings
+
+
+def ask(root: str, action: str, *details: list[str] | str | bool) -> tuple[int, int, bytes] | None:
+    """The outcome, the exit code and the output; or None if no worker answers."""
+    path = socket_path(root)
+    if path is None:
+        return None
+    try:
+        connection = _socket.socket(_socket.AF_UNIX)
+        try:
+            connection.settimeout(_PATIENCE_SECONDS)
+            connection.connect(path)
+            connection.sendall(marshal.dumps((action, identity(root), details)))
+            connection.shutdown(_socket.SHUT_WR)
+            reply = b"".join(iter(lambda: connection.recv(2**20), b""))
+        finally:
+            connection.close()
+        answer: tuple[int, int, bytes] = marshal.loads(reply.lstrip(b"\0"))
+    except (OSError, EOFError, ValueError):
+        return None
+    return answer

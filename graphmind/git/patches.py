@@ -1,0 +1,152 @@
+"""Reads a unified diff, as git or `diff -u` writes it."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphmind.base.errors import UsageError
+
+SUBMODULE_MODE = "160000"
+
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])*)"')
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_BLOBS = re.compile(r"index ([0-9a-f]+)\.\.([0-9a-f]+)")
+
+
+class Hunk(NamedTuple):
+    starts: tuple[int, int]  # How many lines come before it, in the old text and in the new.
+    lines: list[str]  # Each behind its sign: a space, `-` or `+`.
+
+    def side(self, *, new: bool) -> list[str]:
+        return [line[1:] for line in self.lines if line[0] != "+-"[new]]
+
+
+@dataclass
+class FilePatch:
+    old_path: str = ""  # Empty for a new file.
+    new_path: str = ""  # Empty for a deleted one.
+    blobs: tuple[str, str] = ("", "")
+    binary: bool = False
+    submodule: bool = False  # If so, `blobs` are its commits.
+    hunks: list[Hunk] = field(default_factory=list)
+
+    def changed(self, *, new: bool) -> list[int]:
+        """The numbers of the lines that were added, or of those that were removed."""
+        numbers = []
+        for hunk in self.hunks:
+            signs = [line[0] for line in hunk.lines if line[0] != "+-"[new]]
+            numbers += [hunk.starts[new] + place for place, sign in enumerate(signs, 1) if sign != " "]
+        return numbers
+
+
+def parse_patch(text: str) -> list[FilePatch]:
+    """Whatever stands between the files, such as a commit's message, is skipped."""
+    coloured = re.search(r"^\x1b\[[0-9;]*m@@ ", text, re.MULTILINE)
+    text = _COLOUR.sub("", text) if coloured else text
+    lines = (line.removesuffix("\r") for line in text.removesuffix("\n").split("\n"))
+    patches: list[FilePatch] = []
+    previous, in_header = "", False
+    for line in lines:
+        if line.startswith(("diff --cc ", "diff --combined ")):
+            raise UsageError("a combined diff, as of a merge, cannot be read: compare with one parent")
+        if line.startswith("diff --git "):
+            patches.append(FilePatch(*_paths_in_title(line[11:].rstrip(" "))))
+            in_header = True
+        elif line.startswith("+++ ") and previous.startswith("--- "):
+            patches += [] if in_header else [FilePatch()]
+            patches[-1].old_path, patches[-1].new_path = _unprefixed(_path(previous[4:]), _path(line[4:]))
+            in_header = False
+        elif patches and (header := _HUNK.match(line)):
+            patches[-1].hunks.append(_hunk(header, lines))
+        elif in_header:
+            _read_header(patches[-1], line)
+        previous = line
+    return patches
+
+
+def _read_header(patch: FilePatch, line: str) -> None:
+    if line.startswith(("index ", "new file ", "deleted file ")) and line.endswith(f" {SUBMODULE_MODE}"):
+        patch.submodule = True
+    if line.startswith(("new file ", "copy from ")):
+        patch.old_path = ""
+    elif line.startswith("deleted file "):
+        patch.new_path = ""
+    elif line.startswith("rename from "):
+        patch.old_path = _path(line[12:])
+    elif line.startswith(("rename to ", "copy to ")):
+        patch.new_path = _path(line.split(" ", 2)[2])
+    elif line.startswith(("Binary files ", "GIT binary patch")):
+        patch.binary = True
+    elif ids := _BLOBS.match(line):
+        patch.blobs = ids[1], ids[2]
+
+
+def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
+    old, new = int(header[2] or 1), int(header[4] or 1)
+    hunk = Hunk((max(int(header[1]) - bool(old), 0), max(int(header[3]) - bool(new), 0)), [])
+    while old > 0 or new > 0:
+        # Editors strip the space from an empty line of context, and drop such lines from the end.
+        line = next(lines, "" if old == new <= 3 else "?") or " "
+        if line[0] not in " +-\\":
+            raise UsageError(f"the patch is damaged: the hunk {header[0]} has fewer lines than it says")
+        if line[0] != "\\":
+            old, new = old - (line[0] != "+"), new - (line[0] != "-")
+            hunk.lines.append(line)
+    return hunk
+
+
+def _path(written: str) -> str:
+    """Git quotes an unusual name as C does, and `diff` puts a date after a tab."""
+    if quoted := _QUOTED.match(written):
+        return codecs.decode(quoted[1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+    path = written.rstrip(" ").partition("\t")[0]
+    return "" if path == "/dev/null" else path
+
+
+def _paths_in_title(title: str) -> tuple[str, str]:
+    """Names may hold spaces. If they differ, which makes the middle the wrong place to cut, later lines give them."""
+    middle = len(title) // 2
+    return _unprefixed(_path(title[:middle]), _path(title[middle + 1 :]))
+
+
+def _unprefixed(old: str, new: str) -> tuple[str, str]:
+    """Without `a/` and `b/`, or the letters that `diff.mnemonicPrefix` gives."""
+    if old != new and all(not path or re.match("[abciow12]/", path) for path in (old, new)):
+        return old[2:], new[2:]
+    return old, new
+
+
+def other_side(patch: FilePatch, lines: Sequence[str], *, new: bool) -> tuple[FilePatch, list[str]] | None:
+    """Given the file on one side, the patch with its hunks where they really lie, and the file on the other side.
+
+    Nothing, if these lines are not that side.
+    """
+    other: list[str] = []
+    hunks, done, shift = [], 0, 0
+    for hunk in patch.hunks:
+        block, expected = hunk.side(new=new), hunk.starts[new] + shift
+        start = _nearest(lines, block, done, expected)
+        if start is None:
+            return None
+        other += lines[done:start]
+        hunks.append(Hunk((len(other), start) if new else (start, len(other)), hunk.lines))
+        other += hunk.side(new=not new)
+        done, shift = start + len(block), start - hunk.starts[new]
+    return FilePatch(patch.old_path, patch.new_path, hunks=hunks), [*other, *lines[done:]]
+
+
+def _nearest(lines: Sequence[str], block: list[str], first: int, expected: int) -> int | None:
+    block = [line.strip("\ufeff").rstrip() for line in block]
+
+    def fits(start: int) -> bool:
+        return all(lines[start + place].rstrip() == line for place, line in enumerate(block))
+
+    starts = range(first, len(lines) - len(block) + 1)
+    if expected in starts and fits(expected):
+        return expected
+    return min(filter(fits, starts), key=lambda start: abs(start - expected), default=None)

@@ -1,0 +1,84 @@
+"""Test commands for C and C++: CTest, Meson or Make.
+
+Only the build knows which program holds a test, and under what name it is registered. So the project is built, which
+recompiles only what changed, and all of its tests are run.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from graphmind.impact.runners.base import (
+    Command,
+    NoRunnerError,
+    Runner,
+    Selection,
+    Toolchain,
+    folders_above,
+    quote,
+)
+from graphmind.impact.suite import TEST_MACRO, Test, is_named_as_tests
+from graphmind.store.schema import File
+
+_HEADERS = (".h", ".hh", ".hpp", ".hxx")
+_MAKE_TARGET = re.compile(r"^(check|test) *:", re.MULTILINE)
+
+
+class C(Toolchain):
+    families = ("c",)
+    configuration = re.compile(r"(?:^|/)(?:CMakeLists\.txt|CMakePresets\.json|[^/]*\.cmake|meson\.build)$")
+
+    def is_test_file(self, file: File) -> bool:
+        is_test = file.role == "test" or "test" in posixpath.dirname(file.path).split("/")
+        if not is_test or file.path.endswith(_HEADERS):
+            return False
+        return is_named_as_tests(file.path) or bool(re.search(r"\bmain\(|TEST", self.project.text(file.path)))
+
+    def runner(self, path: str) -> Runner:
+        # The outermost build takes in the others.
+        for folder in reversed(list(folders_above(path))):
+            if self.project.exists(folder, "CMakeLists.txt"):
+                return Runner("ctest", folder)
+            if self.project.exists(folder, "meson.build"):
+                return Runner("meson", folder)
+            if target := _MAKE_TARGET.search(self.project.text(folder, "Makefile")):
+                return Runner("make", folder, (target[1],))
+        return Runner("", "")
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        node = test.node
+        if (macro := TEST_MACRO.match(node.signature)) and macro[1]:
+            title = re.sub(r"\\(.)", r"\1", macro[1][1:-1])
+            # Catch2 reads these as a list, a tag or a wildcard.
+            return "catch2", quote(re.sub(r'[\\,\[\]*"]|^[~-]', r"\\\g<0>", title))
+        if node.signature.startswith(("TEST(", "TEST_F(", "TEST_P(", "TYPED_TEST")):
+            is_generated = node.signature.startswith(("TEST_P", "TYPED"))
+            pattern = f"*{node.label.replace('.', '*.')}*" if is_generated else node.label
+            return "googletest", quote(f"--gtest_filter={pattern}")
+        return super().identify(test)
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        return self.run_all(runner)
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        folder = runner.folder
+        if runner.name == "ctest":
+            build = self._build_folder(folder, "CMakeCache.txt")
+            steps = [] if build else [["cmake", "-S", ".", "-B", "build"]]
+            steps.append(["cmake", "--build", build or "build"])
+            steps.append(["ctest", "--test-dir", build or "build", "--output-on-failure", "--no-tests=error"])
+        elif runner.name == "meson":
+            build = self._build_folder(folder, "meson-info")
+            steps = [*([] if build else [["meson", "setup", "build"]]), ["meson", "test", "-C", build or "build"]]
+        elif runner.name == "make":
+            steps = [["make", *runner.options]]
+        else:
+            raise NoRunnerError("no CMakeLists.txt, meson.build or Makefile says how to run the C and C++ tests")
+        return [Command(folder, words) for words in steps]
+
+    def _build_folder(self, folder: str, mark: str) -> str:
+        """One that is configured already, with the options that the user chose."""
+        names = sorted(self.project.names(folder))
+        inner = [f"build/{name}" for name in sorted(self.project.names(posixpath.join(folder, "build")))]
+        return next((name for name in (*names, *inner) if self.project.exists(folder, name, mark)), "")

@@ -1,0 +1,79 @@
+"""Test commands for C# and F#: `dotnet test`, for each project of tests."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from graphmind.impact.runners.base import (
+    Command,
+    NoRunnerError,
+    Runner,
+    Selection,
+    Toolchain,
+    as_argument,
+    folders_above,
+    join,
+    unique,
+)
+from graphmind.impact.suite import Test
+from graphmind.store.schema import File
+
+_TEST_ATTRIBUTE = re.compile(r"[\[,]<?\s*(?:[\w.]+\.)?(?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\s*[\](,>]")
+_PLAIN_ATTRIBUTE = re.compile(r"\s*\[(?:Fact|Test|TestMethod)\][\w\s<>]*")
+# Otherwise a filter that matches nothing passes.
+_FAIL_IF_EMPTY = ("--", "RunConfiguration.TreatNoTestsAsError=true")
+
+
+class Dotnet(Toolchain):
+    families = ("csharp", "fsharp")
+    configuration = re.compile(r"\.(?:[cf]sproj|slnx?|props|targets|runsettings)$|(?:^|/)global\.json$")
+    black_box = re.compile(r"\bWebApplicationFactory\b|\bTestServer\b|\bProcess\.Start\(|\bActivator\.")
+
+    def is_test_file(self, file: File) -> bool:
+        return "test" in file.path.lower() and bool(_TEST_ATTRIBUTE.search(self.project.text(file.path)))
+
+    def runner(self, path: str) -> Runner:
+        for folder in folders_above(path):
+            if names := sorted(name for name in self.project.names(folder) if name.endswith((".csproj", ".fsproj"))):
+                return Runner("dotnet test", "", (as_argument(posixpath.join(folder, names[0])),))
+        return Runner("dotnet test", "")
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        # NUnit adds a case's arguments to its name.
+        operator = "=" if self.is_selectable(test) else "~"
+        return "dotnet test", join(["--filter", f"FullyQualifiedName{operator}{_full_name(test)}"])
+
+    def identify_file(self, path: str) -> str:
+        return join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self._classes(path))])
+
+    def is_selectable(self, test: Test) -> bool:
+        marks = self.project.suite.marks
+        is_generic = "<" in test.scope.signature.partition(":")[0] or "TestFixture" in marks(test.scope).replace(
+            "TestFixture]", ""
+        )
+        return bool(_PLAIN_ATTRIBUTE.fullmatch(marks(test.node))) and not is_generic
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        if any(not tests and not self.project.classes(path) for path, tests in selection.items()):
+            return self.run_all(runner)
+        names = [name for path, tests in selection.items() for name in [*map(_full_name, tests)] or self._classes(path)]
+        filter_ = "|".join(f"FullyQualifiedName~{name}" for name in unique(names))
+        return [Command("", [*_program(runner), "--filter", filter_, *_FAIL_IF_EMPTY])]
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        return [Command("", [*_program(runner), *_FAIL_IF_EMPTY])]
+
+    def _classes(self, path: str) -> list[str]:
+        return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
+
+
+def _program(runner: Runner) -> list[str]:
+    if not runner.options:
+        raise NoRunnerError("no .csproj or .fsproj holds the .NET tests")
+    return ["dotnet", "test", *runner.options]
+
+
+def _full_name(test: Test) -> str:
+    scope = test.scope
+    return f"{scope.qualified_name.removesuffix(scope.label)}{scope.label.replace('.', '+')}.{test.node.name}"

@@ -1,0 +1,301 @@
+"""Test commands for JavaScript and TypeScript: jest, vitest, mocha, Playwright, `node --test` and a few more."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+import shutil
+from typing import NamedTuple
+
+from graphmind.impact.runners.base import (
+    Command,
+    NoRunnerError,
+    Runner,
+    Selection,
+    Toolchain,
+    as_argument,
+    entry,
+    folders_above,
+    join,
+    relative,
+    selected_tests,
+    unique,
+)
+from graphmind.impact.suite import Test
+from graphmind.store.schema import File
+
+JEST, VITEST, MOCHA, PLAYWRIGHT, NODE = "jest", "vitest", "mocha", "@playwright/test", "node:test"
+# A runner that is not known is reached through the package's `test` script, and always runs everything.
+SCRIPT = "npm test"
+
+
+class _Tool(NamedTuple):
+    program: str  # With its subcommand.
+    invoked: str  # A pattern for it in a script.
+    module: str = ""  # What a test imports from it, if that differs from its name.
+    settings: str = "(?!)"  # A pattern for the name of its file of settings.
+    title_flag: str = ""
+
+
+_TOOLS = {
+    VITEST: _Tool("vitest run", "vitest", settings=r"vitest\.(?:config|workspace)\.", title_flag="-t"),
+    JEST: _Tool("jest", r"jest(?:\.js)?|react-scripts|craco", "@jest/globals", r"jest\.config\.", "-t"),
+    MOCHA: _Tool("mocha", r"_?mocha|ts-mocha", settings=r"\.mocharc\b", title_flag="-g"),
+    NODE: _Tool("node --test", "--test"),
+    "ava": _Tool("ava", "ava", settings=r"ava\.config\."),
+    "tape": _Tool("tape", "tape"),
+    "jasmine": _Tool("jasmine", "jasmine"),
+    "bun:test": _Tool("bun test", "(?!)"),
+    "deno": _Tool("deno test -A", "(?!)"),
+    "cypress": _Tool("cypress run", "cypress", settings=r"cypress\.config\."),
+    PLAYWRIGHT: _Tool("playwright test", "playwright", settings=r"playwright\.config\.", title_flag="-g"),
+}
+# These are in most projects beside the runner of unit tests, so a test file must show that it is theirs.
+_BROWSER_TOOLS = {
+    PLAYWRIGHT: re.compile(r"\(\s*\{[^}]*\bpage\b[^}]*\}[^)]*\)\s*=>"),
+    "cypress": re.compile(r"\bcy\.\w"),
+}
+_MAIN_SCRIPTS = ("test", "test:unit", "unit")
+_OTHER_RUNTIMES = ("bun:test", "deno")
+_GLOBAL_PROGRAMS = ("node", "bun", "deno")
+_IMPORT = re.compile(r"""(?:\bfrom\s+|\brequire\(\s*|\bimport\s+)["']([\w@:/-]+)["']""")
+_TEST_PATH = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|[/._-])(?:test|spec|cy|e2e)s?[._-][^/]*$")
+_TEST_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
+_DECLARES_TESTS = re.compile(r"^\s*(?:await )?(?:Deno\.|QUnit\.)?(?:describe|suite|it|test)\b[\w.]*[(`]", re.MULTILINE)
+_HELPER = re.compile(r"^(?:export |module\.exports|exports\.)", re.MULTILINE)
+# What a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
+_PLACEHOLDER = re.compile(r"\$\{.*\}|%[sdifjoOpc#$%]|\$[\w.#]+")
+_PLAIN_TEST = re.compile(r"(?:it|test|specify)(?:\.(?:concurrent|only))?\(")
+_SPECIAL = re.compile(r"[\\^$.*+?()[\]{}|]")
+_SPECIAL_IN_PATH = re.compile(r"[\\^$*+?()[\]{}|]")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*")
+# The options of a script that say how tests are loaded. Those that watch, measure or choose tests are left out.
+_OPTIONS_WITH_VALUE = re.compile(
+    r"-[cru]|--(?:config|require|import|loader|experimental-loader|env|env-file|environment|rootDir|root|timeout"
+    r"|testTimeout|ui|file|extension|conditions|node-option|setupFiles\w*|preset|mode|pool)"
+)
+_OPTIONS_ALONE = re.compile(r"-i|--(?:experimental-(?!test-coverage)[\w-]+|runInBand|exit|forceExit|globals|dom)")
+
+
+class JavaScript(Toolchain):
+    families = ("typescript",)
+    configuration = re.compile(
+        r"(?:^|/)(?:package(?:-lock)?\.json|yarn\.lock|pnpm-(?:lock|workspace)\.yaml|bun\.lockb?|[tj]sconfig[\w.-]*\.json"
+        r"|\.(?:babelrc|swcrc|mocharc)[\w.]*|(?:jest|vitest|vite|babel|playwright|cypress|ava)[\w.-]*\.config\.\w+"
+        r"|(?:[\w.-]*[.-])?(?:setup-?[tT]ests?|(?:jest|vitest|tests?|global)[.-]?[sS]etup)\.[cm]?[jt]sx?"
+        r"|(?:tests?|__tests__)/setup\.[cm]?[jt]sx?|__mocks__/.*|[^/]*\.snap)$"
+    )
+    black_box = re.compile(
+        r"child_process|\bexeca\b|new Worker\(|\bpage\.goto\(|\bcy\.visit\(|import\.meta\.glob|\brequireActual\("
+        r"""|\bimportActual\b|\b(?:require|import)\(\s*[^"'\s)]"""
+    )
+
+    def is_test_file(self, file: File) -> bool:
+        if file.path.endswith(".d.ts") or not _TEST_PATH.search(file.path):
+            return False
+        text = self.project.text(file.path)
+        # A helper may declare tests for the files that call it.
+        return bool(_TEST_NAME.search(file.path) or (_DECLARES_TESTS.search(text) and not _HELPER.search(text)))
+
+    def runner(self, path: str) -> Runner | None:
+        runner = self._runner(path)
+        if runner.name not in _OTHER_RUNTIMES:
+            return runner
+        # A package that is tested on Node may also have tests for other runtimes, with scripts of their own.
+        program, scripts = _TOOLS[runner.name].program.split()[0], self._scripts(runner.folder)
+        titles = [title for title in sorted(scripts, key=_script_order) if scripts[title].startswith(f"{program} test")]
+        if "test" not in scripts or "test" in titles:
+            return runner
+        if not shutil.which(program):
+            return None
+        return Runner(SCRIPT, runner.folder, ("run", titles[0])) if titles else runner
+
+    def _runner(self, path: str) -> Runner:
+        """The one that the file imports, or else the nearest that is set up, or else the nearest that is installed."""
+        names = self._claimants(path)
+        folders = list(folders_above(path))
+        for is_used in (self._is_set_up, self._is_dependency):
+            for folder in folders:
+                if name := next((name for name in names if is_used(name, folder)), None):
+                    return Runner(name, folder)
+                if len(names) > 1 and is_used == self._is_set_up and self._has_other_script(folder):
+                    return Runner(SCRIPT, folder)
+        return Runner(names[0] if len(names) == 1 else SCRIPT, self.project.nearest(path, "package.json") or "")
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        path, label = self.path_of(test), test.node.label
+        name = self._name_for_ids(path)
+        if not _TOOLS[name].title_flag or not label.isprintable() or "\\n" in label:
+            return name, self.identify_file(path)
+        pattern = ".*".join(map(_escaped, _PLACEHOLDER.split(label)))
+        return name, f"{self.identify_file(path)} {join([_TOOLS[name].title_flag, _no_option(pattern)])}"
+
+    def identify_file(self, path: str) -> str:
+        name, argument = self._name_for_ids(path), as_argument(path)
+        if _SPECIAL_IN_PATH.search(path) and name in (JEST, PLAYWRIGHT):
+            return join(["--runTestsByPath", argument] if name == JEST else [_escaped(argument)])
+        return join([argument])
+
+    def is_selectable(self, test: Test) -> bool:
+        node = test.node
+        written = self.project.region.text(node.file, node.line, node.line).encode()[node.col :].decode(errors="ignore")
+        return bool(_PLAIN_TEST.match(written) and node.name.strip() == node.name != "") and not (
+            _PLACEHOLDER.search(node.name)
+        )
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        name, folder = runner.name, runner.folder
+        if name == SCRIPT:
+            return self.run_all(runner)
+        program, paths = self._program(runner), [as_argument(path, folder) for path in selection]
+        # A test's own title is enough, whatever groups are around it and however the runner joins their titles.
+        titles = unique(_escaped(test.node.name) for test in selected_tests(selection))
+        if titles and _TOOLS[name].title_flag:
+            # Playwright puts a test's tags after its title.
+            program += [_TOOLS[name].title_flag, f"({'|'.join(titles)}){'' if name == PLAYWRIGHT else '$'}"]
+        if name in (JEST, VITEST):
+            settings = self._settings(runner)
+            program += ["--passWithNoTests=false"] if "passWithNoTests" in settings else []
+            # A part of the suite would miss the project's threshold of coverage.
+            if re.search("[tT]hreshold", settings):
+                program.append("--coverage=false" if name == JEST else "--coverage.enabled=false")
+        match name:
+            case "jest":
+                paths.insert(0, "--runTestsByPath")
+            case "mocha":
+                paths.append("--fail-zero")
+            case "@playwright/test":
+                paths = [_escaped(path) for path in paths]
+            case "bun:test":
+                paths = [f"./{path}" for path in paths]
+            case "cypress":
+                paths = ["--spec", ",".join(paths)]
+            case "node:test":
+                # From Node 21 on these are patterns, and one that matches nothing passes. A file also runs by itself.
+                odd = [path for path in paths if _SPECIAL_IN_PATH.search(path)]
+                alone = [Command(folder, [*(word for word in program if word != "--test"), path]) for path in odd]
+                plain = [path for path in paths if path not in odd]
+                return [Command(folder, [*program, *plain]), *alone] if plain else alone
+        return [Command(folder, [*program, *paths])]
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        if runner.name == SCRIPT:
+            if not self._scripts(runner.folder).get("test"):
+                manifest = posixpath.join(runner.folder, "package.json")
+                raise NoRunnerError(f"{manifest} names no test runner and has no test script")
+            return [Command(runner.folder, ["env", "CI=true", "npm", *(runner.options or ["test"])])]
+        if runner.name in (JEST, VITEST, PLAYWRIGHT, "cypress"):
+            strict = ["--passWithNoTests=false"] if "passWithNoTests" in self._settings(runner) else []
+            return [Command(runner.folder, [*self._program(runner), *strict])]
+        # The others look in only a few places unless they are told.
+        return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
+
+    def _name_for_ids(self, path: str) -> str:
+        name = self._runner(path).name
+        return JEST if name == SCRIPT else name
+
+    def _claimants(self, path: str) -> list[str]:
+        """The runners whose test a file may be."""
+        text = self.project.text(path)
+        imported = set(_IMPORT.findall(text))
+        for name, tool in _TOOLS.items():
+            if (tool.module or name) in imported:
+                return [name]
+        if "Deno.test" in text:
+            return ["deno"]
+        for name, sign in _BROWSER_TOOLS.items():
+            if sign.search(text) and any(self._is_dependency(name, folder) for folder in folders_above(path)):
+                return [name]
+        return [name for name in _TOOLS if name not in _BROWSER_TOOLS]
+
+    def _is_set_up(self, name: str, folder: str) -> bool:
+        has_settings = any(re.match(_TOOLS[name].settings, file) for file in self.project.names(folder))
+        return has_settings or name in self.project.table(folder, "package.json") or bool(self._script(name, folder))
+
+    def _is_dependency(self, name: str, folder: str) -> bool:
+        manifest = self.project.table(folder, "package.json")
+        return any(entry(manifest, kind, name) is not None for kind in ("devDependencies", "dependencies"))
+
+    def _has_other_script(self, folder: str) -> bool:
+        """Whether the package's tests are run by something of which nothing is known here, such as `ng test`."""
+        script = self._scripts(folder).get("test", "")
+        is_known = any(self._is_dependency(name, folder) for name in _TOOLS if name not in _BROWSER_TOOLS)
+        return bool(script) and "no test specified" not in script and not is_known
+
+    def _scripts(self, folder: str) -> dict[str, str]:
+        scripts = entry(self.project.table(folder, "package.json"), "scripts")
+        return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
+
+    def _script(self, name: str, folder: str) -> list[str]:
+        """The words of the command with which the package's scripts start a runner. The plainest script counts."""
+        scripts = self._scripts(folder)
+        for title in sorted((title for title in scripts if re.search("test|e2e|unit", title)), key=_script_order):
+            for command in re.split(r"&&|\|\||[;|]", scripts[title]):
+                try:
+                    words = shlex.split(command)
+                except ValueError:
+                    continue
+                if any(re.fullmatch(_TOOLS[name].invoked, posixpath.basename(word)) for word in words):
+                    # Another script's options are for only some of the tests.
+                    return words if _script_order(title)[0] < len(_MAIN_SCRIPTS) else [_TOOLS[name].program]
+        return []
+
+    def _settings(self, runner: Runner) -> str:
+        names = (
+            name for name in self.project.names(runner.folder) if re.match(r"(?:jest|vitest|vite)\.config\.", name)
+        )
+        inline = self.project.table(runner.folder, "package.json").get("jest", "")
+        return "".join(self.project.text(runner.folder, name) for name in names) + str(inline)
+
+    def _program(self, runner: Runner) -> list[str]:
+        """The runner, with the variables and the options that the project's own script gives it."""
+        tool, words = _TOOLS[runner.name], self._script(runner.name, runner.folder)
+        program, *subcommand = tool.program.split()
+        start = next((at for at, word in enumerate(words) if re.fullmatch(tool.invoked, posixpath.basename(word))), 0)
+        variables = [word for word in words[:start] if _ASSIGNMENT.fullmatch(word) and "$" not in word]
+        if runner.name == NODE:
+            program, options = "tsx" if "tsx" in words[:1] else program, _loading_options(words)
+        else:
+            options = _loading_options(words[start + 1 :])
+            if "node" in words[:start] and (for_node := _loading_options(words[:start])):
+                variables.append(f"NODE_OPTIONS={' '.join(for_node)}")
+            if words[start : start + 1] in (["react-scripts"], ["craco"]):
+                program, subcommand = words[start], ["test", "--watchAll=false"]
+            elif words[start : start + 1] == ["ts-mocha"]:
+                program = words[start]
+        launcher = [program] if program in _GLOBAL_PROGRAMS else self._launcher(program, runner.folder)
+        return [*(["env", *variables] if variables else []), *launcher, *subcommand, *options]
+
+    def _launcher(self, program: str, home: str) -> list[str]:
+        """The installed program. Nothing is ever downloaded."""
+        for folder in folders_above(posixpath.join(home, "_")):
+            if self.project.exists(path := posixpath.join(folder, "node_modules/.bin", program)):
+                return [relative(path, home)]
+            if self.project.exists(folder, ".pnp.cjs"):
+                return ["yarn", program]
+        return ["npx", "--no-install", program]
+
+
+def _script_order(title: str) -> tuple[int, str]:
+    return _MAIN_SCRIPTS.index(title) if title in _MAIN_SCRIPTS else len(_MAIN_SCRIPTS), title
+
+
+def _loading_options(words: list[str]) -> list[str]:
+    options = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        name, equals, _ = word.partition("=")
+        if _OPTIONS_WITH_VALUE.fullmatch(name):
+            if equals or following[:1] not in ("", "-"):
+                options += [word] if equals else [word, following]
+        elif _OPTIONS_ALONE.fullmatch(name):
+            options.append(word)
+    return options
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def _no_option(pattern: str) -> str:
+    return f"[-]{pattern[1:]}" if pattern.startswith("-") else pattern

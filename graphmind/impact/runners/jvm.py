@@ -1,0 +1,164 @@
+"""Test commands for Java, Kotlin, Scala and Groovy: Maven, Gradle and sbt."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from graphmind.impact.runners.base import (
+    Command,
+    NoRunnerError,
+    Runner,
+    Selection,
+    Toolchain,
+    folders_above,
+    quote,
+    relative,
+    selected_tests,
+    unique,
+)
+from graphmind.impact.suite import Test
+from graphmind.store.schema import File, Node
+from graphmind.syntax.facts import CLASS_KINDS
+
+MAVEN, GRADLE, SBT = "maven", "gradle", "sbt"
+
+_GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
+_GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
+_SOURCE_SET = re.compile(r"(?:^|/)src/(test|it|\w+Test)/")
+_HOLDS_TESTS = re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith|Suite)\b")
+_TEST_CLASS = re.compile(r"(?:Tests?|TestCase|Spec|Suite|IT)\.\w+$")
+_ABSTRACT = re.compile(r"^(?:public )?(?:abstract class|interface|@interface) ", re.MULTILINE)
+# These run a method under other names.
+_RENAMING = re.compile(r"@(?:RunWith|ParameterizedClass|Factory)\b")
+
+
+class Jvm(Toolchain):
+    families = ("java",)
+    configuration = re.compile(
+        r"(?:^|/)(?:pom\.xml|[\w.-]*\.gradle(?:\.kts)?|gradle\.properties|[\w.]*\.sbt|gradle/.*)$"
+    )
+    black_box = re.compile(
+        r"@(?:SpringBootTest|WebMvcTest|WebFluxTest|Data\w+Test|QuarkusTest|MicronautTest|ContextConfiguration)\b"
+        r"|\bMockMvc\b|\bProcessBuilder\b|\bServiceLoader\b|\bClass\.forName\("
+    )
+
+    def is_test_file(self, file: File) -> bool:
+        if file.role != "test" and not _SOURCE_SET.search(file.path):
+            return False
+        text = self.project.text(file.path)
+        return bool(_HOLDS_TESTS.search(text) or _TEST_CLASS.search(file.path)) and not _ABSTRACT.search(text)
+
+    def runner(self, path: str) -> Runner | None:
+        project, module = self.project, self._module(path)
+        if project.exists(module, "pom.xml"):
+            root = module
+            for folder in folders_above(module):
+                listed = re.findall(r"<module>\s*([^<\s]+)", project.text(folder, "pom.xml"))
+                root = folder if relative(root, folder) in map(posixpath.normpath, listed) else root
+            return Runner(MAVEN, root)
+        if project.exists(module, "build.sbt"):
+            return Runner(SBT, module)
+        if project.names(module).isdisjoint((*_GRADLE_BUILDS, *_GRADLE_SETTINGS)) and (
+            project.nearest(path, *_GRADLE_SETTINGS) is None
+        ):
+            return Runner("", "")
+        if "/src/androidTest/" in f"/{path}":
+            return None  # It needs a device.
+        build = project.nearest(path, *_GRADLE_SETTINGS)
+        settings = "".join(project.text(build or "", name) for name in _GRADLE_SETTINGS)
+        # Where a project's name does not follow from its folder, Gradle is started in that folder.
+        is_named_by_folder = not re.search(r"projectDir|(?<!rootProject)\.name\s*=", settings)
+        return Runner(GRADLE, build if build is not None and is_named_by_folder else module)
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        if test.scope.kind not in CLASS_KINDS:
+            return super().identify(test)
+        return "junit", quote(f"{_binary_name(test.scope)}#{test.node.name}")
+
+    def identify_file(self, path: str) -> str:
+        return quote(",".join(self._classes(path)))
+
+    def is_selectable(self, test: Test) -> bool:
+        path = self.path_of(test)
+        is_plain = (
+            re.findall(r"@(\w+)", self.project.suite.marks(test.node)) == ["Test"] and "." not in test.scope.label
+        )
+        return is_plain and path.endswith(".java") and not _RENAMING.search(self.project.text(path))
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        if runner.name == MAVEN:
+            return [Command(runner.folder, [*self._program(runner), "test", *self._surefire(runner, selection)])]
+        if runner.name != GRADLE:
+            return self.run_all(runner)
+        filters: dict[str, list[str]] = {}
+        for path, tests in selection.items():
+            names = [f"{_binary_name(test.scope)}.{test.node.name}" for test in tests]
+            names = names or [f"*{name}*" for name in self._classes(path)]
+            filters.setdefault(self._task(runner, path), []).extend(
+                word for name in names for word in ("--tests", name)
+            )
+        words = [word for task, options in filters.items() for word in (task, *options)]
+        return [Command(runner.folder, [*self._program(runner), *words])]
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        paths = self.suites.get(runner, [])
+        if runner.name == MAVEN:
+            goal = "verify" if any(path.endswith("IT.java") for path in paths) else "test"
+            return [Command(runner.folder, [*self._program(runner), goal])]
+        if runner.name == GRADLE:
+            return [
+                Command(runner.folder, [*self._program(runner), *unique(self._task(runner, path) for path in paths)])
+            ]
+        if runner.name == SBT:
+            return [Command(runner.folder, ["sbt", "test"])]
+        raise NoRunnerError("no pom.xml, build.gradle or build.sbt says how to run the JVM tests")
+
+    def _surefire(self, runner: Runner, selection: Selection) -> list[str]:
+        methods: dict[str, list[str]] = {}
+        for test in selected_tests(selection):
+            methods.setdefault(test.scope.name, []).append(test.node.name)
+        # The star takes in nested classes.
+        names = [f"{name}#{'+'.join(tests)}" for name, tests in methods.items()]
+        names = names or unique(f"{name}*" for path in selection for name in self._classes(path))
+        options = [f"-Dtest={','.join(names)}"]
+        if "<module>" in self.project.text(runner.folder, "pom.xml"):
+            # What the modules depend on is built too, and holds none of these tests.
+            modules = unique(relative(self._module(path), runner.folder) for path in selection)
+            options += ["-pl", ",".join(modules), "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]
+            options.append("-DfailIfNoTests=false")
+        return options
+
+    def _module(self, path: str) -> str:
+        nearest = self.project.nearest(path, "pom.xml", "build.sbt", *_GRADLE_BUILDS, *_GRADLE_SETTINGS) or ""
+        source_set = _SOURCE_SET.search(path)
+        # A Gradle project may be configured wholly by its parent.
+        if source_set and self.project.names(nearest).isdisjoint(("pom.xml", "build.sbt")):
+            folder = path[: source_set.start()]
+            settings = "".join(self.project.text(nearest, name) for name in _GRADLE_SETTINGS)
+            return folder if len(folder) > len(nearest) and posixpath.basename(folder) in settings else nearest
+        return nearest
+
+    def _task(self, runner: Runner, path: str) -> str:
+        module, source_set = self._module(path), _SOURCE_SET.search(path)
+        task = source_set[1] if source_set else "test"
+        if any(re.search(r"^android\s*\{", self.project.text(module, name), re.M) for name in _GRADLE_BUILDS):
+            task = "testDebugUnitTest"
+        elif task == "commonTest":
+            task = "jvmTest"
+        if module != runner.folder:
+            return f":{relative(module, runner.folder).replace('/', ':')}:{task}"
+        # At the root, a bare name would mean the task of every project.
+        return task if self.project.names(module).isdisjoint(_GRADLE_SETTINGS) else f":{task}"
+
+    def _program(self, runner: Runner) -> list[str]:
+        wrapper, program = ("mvnw", "mvn") if runner.name == MAVEN else ("gradlew", "gradle")
+        folder = self.project.nearest(posixpath.join(runner.folder, wrapper), wrapper)
+        return [program if folder is None else f"{relative(folder, runner.folder)}/{wrapper}"]
+
+    def _classes(self, path: str) -> list[str]:
+        return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
+
+
+def _binary_name(class_: Node) -> str:
+    return class_.qualified_name.removesuffix(class_.label) + class_.label.replace(".", "$")

@@ -1,0 +1,278 @@
+"""Test commands for Python: pytest, unittest, and Django's `manage.py test` and `runtests.py`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection
+from fnmatch import fnmatch
+from functools import cached_property
+
+from graphmind.impact.runners.base import (
+    Command,
+    Project,
+    Runner,
+    Selection,
+    Toolchain,
+    as_argument,
+    folders_above,
+    quote,
+    relative,
+)
+from graphmind.impact.suite import Test
+from graphmind.store.schema import File
+from graphmind.syntax.facts import CLASS_KINDS
+
+PYTEST, UNITTEST, DJANGO, SCRIPT = "pytest", "unittest", "django", "script"
+
+_PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+_SETTINGS_FILES = (*_PYTEST_FILES, "pyproject.toml", "tox.ini", "setup.cfg")
+_PROJECT_FILES = (*_SETTINGS_FILES, "setup.py", "manage.py")
+_DEPENDENCY_FILE = re.compile(r".*requirements.*\.(?:txt|in)|Pipfile|setup\.py|noxfile\.py|Makefile|conftest\.py")
+_DJANGO_SCRIPTS = {"manage.py": ("test", "--noinput"), "runtests.py": ()}
+_TEST_SETTINGS = ("tests/settings.py", "tests/test_settings.py", "test_settings.py", "testproject/settings.py")
+_DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
+_FILE_PATTERNS = re.compile(r"^python_files\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_CUSTOM_NAMES = re.compile(r"^python_(?:functions|classes)\s*=", re.MULTILINE)
+_DJANGO_SETTINGS = re.compile(r"DJANGO_SETTINGS_MODULE|--ds\b|settings\.configure\(|django_find_project")
+_DEFAULT_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
+# A file that `startapp` left empty has none of these, and Django would pass it without running anything.
+_HOLDS_TESTS = re.compile(r"\bdef (?:test|load_tests)|^\s*test\w* *=|^class \w+\(|^class Test|\bglobals\(\)", re.M)
+_IS_SCRIPT = re.compile(r"^(?:assert |if __name__ ?==)", re.MULTILINE)
+_NEEDS_PYTEST = re.compile(r"^(?:(?:import|from) pytest\b|(?:async )?def test|test\w* *=)", re.MULTILINE)
+_DERIVED_CLASS = re.compile(r"^\s*class \w+\((?!object\))", re.MULTILINE)
+# Any other decorator may replace a test with several of other names, as `parameterized.expand` does.
+_RENAMING_DECORATOR = re.compile(
+    r"^\s*@(?!(?:\w+\.)*(?:mark\.(?!parametrize|skip)|patch\b|override_settings|modify_settings|tag\b|freeze_time))",
+    re.MULTILINE,
+)
+# Django imports these by their names, for every test.
+_LOADED_BY_DJANGO = re.compile(
+    r"(?:^|/)(?:\w*settings\w*|apps|signals|receivers|middlewares?|context_processors|backends|migrations|templatetags)"
+    r"(?:/.*)?\.py$"
+)
+
+
+class Python(Toolchain):
+    families = ("python",)
+    configuration = re.compile(
+        r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|\.?pytest\.(?:ini|toml)|tox\.ini|(?:uv|poetry|pdm)\.lock"
+        r"|Pipfile(?:\.lock)?|[\w-]*requirements[\w/-]*\.(?:txt|in)|manage\.py|runtests\.py|sitecustomize\.py)$"
+    )
+    black_box = re.compile(
+        r"\b(?:subprocess\.|from subprocess|os\.(?:system|popen)|runpy\.|import_module\(|__import__\(|pkgutil\."
+        r"|spec_from_file_location|call_command\(|client\.(?:get|post|put|patch|delete|head|options|generic|request)\("
+        r"|live_server|render_to_string\(|get_template\(|pytester|doctest\.|entry_points\()"
+    )
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._settings_by_folder: dict[str, str] = {}
+        self._dependencies_by_folder: dict[str, str] = {}
+
+    def is_test_file(self, file: File) -> bool:
+        name, home = posixpath.basename(file.path), self._home(file.path)
+        if name == "conftest.py" or not name.endswith(".py"):
+            return False
+        if self._is_collected(file.path, home) and _CUSTOM_NAMES.search(self._settings(home)):
+            return True
+        is_named = self._is_collected(file.path, home) or (file.role == "test" and name.startswith("test"))
+        text = self.project.text(file.path) if is_named else ""
+        if text and "def test" not in text and not self._is_collected(file.path, home) and "load_tests" not in text:
+            # A `tests.py` may hold only base classes, and a `test.py` be a command.
+            region = self.project.region
+            region.load([file.file])
+            inherits = any(
+                test.scope.file == file.file for test in self.project.suite.tests_near(region.by_file[file.file])
+            )
+            return inherits or bool(re.search(r"^assert |\btest_\w* *=|\bsetattr\(", text, re.MULTILINE))
+        return bool(_HOLDS_TESTS.search(text) or _IS_SCRIPT.search(text))
+
+    def is_configuration(self, path: str) -> bool:
+        # A folder named `apps` holds a project's applications, and only the module of that name configures one.
+        module = path.replace("apps/", "")
+        return super().is_configuration(path) or bool(
+            _LOADED_BY_DJANGO.search(module) and self.project.nearest(path, "manage.py") is not None
+        )
+
+    def runner(self, path: str) -> Runner:
+        home, text = self._home(path), self.project.text(path)
+        if not _HOLDS_TESTS.search(text) and _IS_SCRIPT.search(text) and not _CUSTOM_NAMES.search(self._settings(home)):
+            return Runner(SCRIPT, home)
+        declared = self._settings(home) + self._dependencies(home)
+        uses_pytest = "pytest" in declared or self.project.nearest(path, "conftest.py", *_PYTEST_FILES) is not None
+        needs_pytest = bool(_NEEDS_PYTEST.search(text)) or not _DERIVED_CLASS.search(text)
+        conftests = "".join(self.project.text(folder, "conftest.py") for folder in folders_above(path))
+        is_set_up = uses_pytest and _DJANGO_SETTINGS.search(self._settings(home) + conftests)
+        if not is_set_up and (found := self._django(path, home)):
+            django, settings = found
+            # Without pytest, a function named as a test is only a helper.
+            if not needs_pytest or (not uses_pytest and "pytest" not in text and _DERIVED_CLASS.search(text)):
+                return django
+            if settings and re.search("pytest.django", declared):
+                return Runner(PYTEST, home, (f"--ds={settings}",))
+        is_importable = "." not in relative(path, home).removesuffix(".py")
+        return Runner(PYTEST if uses_pytest or needs_pytest or not is_importable else UNITTEST, home)
+
+    def _django(self, path: str, home: str) -> tuple[Runner, str] | None:
+        """Django's own runner, and the module of settings if that is known."""
+        for folder in folders_above(path):
+            for script, arguments in _DJANGO_SCRIPTS.items():
+                source = self.project.text(folder, script)
+                if "django" in source.lower() and "import pytest" not in source:
+                    settings = _DEFAULT_SETTINGS.search(source)
+                    return Runner(DJANGO, folder, (script, *arguments)), settings[1] if settings else ""
+        # A reusable application has no script, only settings for its tests.
+        for name in _TEST_SETTINGS:
+            if "INSTALLED_APPS" in self.project.text(home, name):
+                module = _module(name, "")
+                return Runner(DJANGO, home, ("-m", "django", "test", "--noinput", f"--settings={module}")), module
+        return None
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        """pytest runs unittest's tests too, so only Django's have ids of their own."""
+        path = self.path_of(test)
+        runner = self.runner(path)
+        if runner.name == DJANGO:
+            return DJANGO, quote(".".join([_module(path, runner.folder), *_names(test)]))
+        return PYTEST, quote("::".join([as_argument(path), *_names(test)]))
+
+    def identify_file(self, path: str) -> str:
+        runner = self.runner(path)
+        return quote(_module(path, runner.folder) if runner.name == DJANGO else as_argument(path))
+
+    def is_selectable(self, test: Test) -> bool:
+        path, marks = self.path_of(test), self.project.suite.marks
+        is_decorated = _RENAMING_DECORATOR.search(f"{marks(test.node)}\n{marks(test.scope)}")
+        # A function under an `if` may not be defined.
+        is_conditional = test.scope.kind != "class" and test.node.col not in (len("def "), len("async def "))
+        has_custom_names = _CUSTOM_NAMES.search(self._settings(self._home(path)))
+        return not (is_decorated or is_conditional or has_custom_names or "[" in path)
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        if runner.name == SCRIPT:
+            python = self._interpreter(runner)
+            return [Command(runner.folder, [python, "-m", _module(path, runner.folder)]) for path in selection]
+        arguments = []
+        for path, tests in selection.items():
+            if runner.name == PYTEST:
+                # pytest reads `[` as the start of a test's parameters, so such a file can only be found.
+                file, separator = as_argument(_before_bracket(path), runner.folder), "::"
+            else:
+                file, separator = _module(path, runner.folder), "."
+            arguments += [separator.join([file, *_names(test)]) for test in tests] or [file]
+        # A part of the suite would miss the project's threshold of coverage.
+        measures = runner.name == PYTEST and re.search(r"addopts[^\]]*?--cov\b", self._settings(runner.folder))
+        return [Command(runner.folder, [*self._program(runner), *(["--no-cov"] if measures else []), *arguments])]
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        paths = self.suites.get(runner, [])
+        if runner.name == SCRIPT:
+            # Beside a suite, these are as often tools to be run by hand, so they run only when they are reached.
+            is_alone = all(other.name == SCRIPT for other in self.suites)
+            return self.run_selected(runner, dict.fromkeys(paths, ())) if is_alone else []
+        if "runtests.py" in runner.options:
+            return [Command(runner.folder, self._program(runner))]
+        if runner.name != PYTEST:
+            # Discovery passes over folders that are no packages, and succeeds when it finds nothing.
+            missed = [path for path in paths if not self._is_discovered(path, runner.folder)]
+            others = [other for other in self.suites if other != runner and other.folder.startswith(runner.folder)]
+            if missed or (others and runner.name == UNITTEST):
+                return self.run_selected(runner, dict.fromkeys(paths, ()))
+            return [Command(runner.folder, self._program(runner))]
+        siblings = [
+            other for other in self.suites if other.folder == runner.folder and other.name in (DJANGO, UNITTEST)
+        ]
+        passed_over = [path for path in paths if not self._is_collected(path, runner.folder)]
+        if siblings or passed_over == paths or any(posixpath.basename(path) == "tests.py" for path in passed_over):
+            return self.run_selected(runner, dict.fromkeys(paths, ()))
+        inside = runner.folder and f"{runner.folder}/"
+        nested = {other.folder for other in self.suites if other.folder.startswith(inside)} - {runner.folder}
+        # A nested project runs from its own folder, with its own settings.
+        ignored = [
+            f"--ignore={relative(folder, runner.folder)}"
+            for folder in sorted(nested)
+            if not any(path.startswith(f"{folder}/") for path in paths)
+        ]
+        return [Command(runner.folder, [*self._program(runner), *ignored])]
+
+    def run_besides(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
+        homes = {self._home(path) for path in sources}
+        commands = []
+        for home in sorted(home for home in homes if "--doctest-modules" in self._settings(home)):
+            # A doctest in any module may call what was reached.
+            modules = [path for path in self._documented if self._home(path) == home]
+            commands += self.run_selected(Runner(PYTEST, home), dict.fromkeys(modules, ())) if modules else []
+        return commands
+
+    @cached_property
+    def _documented(self) -> list[str]:
+        return sorted(file.path for file in self.code_files() if ">>> " in self.project.text(file.path))
+
+    def _program(self, runner: Runner) -> list[str]:
+        python = self._interpreter(runner)
+        if runner.name != DJANGO:
+            # `-m` puts the folder on the path, as a project that is not installed needs.
+            return [python, "-m", runner.name, *runner.options]
+        return [python, *runner.options]
+
+    def _interpreter(self, runner: Runner) -> str:
+        """That of the project's own virtual environment, if it has one with the runner in it."""
+        program = {
+            PYTEST: "pytest",
+            DJANGO: "django-admin",
+        }.get(runner.name, "python")
+        for folder in folders_above(posixpath.join(runner.folder, "_")):
+            for name in (".venv", "venv"):
+                if self.project.exists(folder, name, "bin", program):
+                    return relative(posixpath.join(folder, name, "bin/python"), runner.folder)
+        return "python3"
+
+    def _home(self, path: str) -> str:
+        return self.project.nearest(path, *_PROJECT_FILES) or ""
+
+    def _settings(self, home: str) -> str:
+        """The text of the files in which pytest looks for its settings, the nearest first."""
+        if home not in self._settings_by_folder:
+            folders = folders_above(posixpath.join(home, "_"))
+            texts = (self.project.text(folder, name) for folder in folders for name in _SETTINGS_FILES)
+            self._settings_by_folder[home] = "\n".join(texts)
+        return self._settings_by_folder[home]
+
+    def _dependencies(self, home: str) -> str:
+        if home not in self._dependencies_by_folder:
+            project, texts = self.project, []
+            for folder in folders_above(posixpath.join(home, "_")):
+                lists = posixpath.join(folder, "requirements")
+                texts += [project.text(folder, name) for name in project.names(folder) if _DEPENDENCY_FILE.match(name)]
+                texts += [project.text(lists, name) for name in project.names(lists)]
+            self._dependencies_by_folder[home] = "\n".join(texts)
+        return self._dependencies_by_folder[home]
+
+    def _is_collected(self, path: str, home: str) -> bool:
+        """Whether pytest finds it without being told."""
+        settings = self._settings(home)
+        custom = _FILE_PATTERNS.search(settings) if "python_files" in settings else None
+        patterns = re.findall(r"[\w*?./-]+", custom[1]) if custom else _DEFAULT_PATTERNS
+        return any(
+            fnmatch(f"/{path}", f"*/{glob}") if "/" in glob else fnmatch(posixpath.basename(path), glob)
+            for glob in patterns
+        )
+
+    def _is_discovered(self, path: str, home: str) -> bool:
+        """Whether unittest finds it without being told."""
+        between = (folder for folder in folders_above(path) if len(folder) > len(home))
+        is_named = posixpath.basename(path).startswith("test")
+        return is_named and all(self.project.exists(folder, "__init__.py") for folder in between)
+
+
+def _names(test: Test) -> list[str]:
+    return [*(test.scope.label.split(".") if test.scope.kind in CLASS_KINDS else ()), test.node.name]
+
+
+def _module(path: str, folder: str) -> str:
+    return relative(path, folder).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _before_bracket(path: str) -> str:
+    return posixpath.dirname(path.partition("[")[0]) if "[" in path else path

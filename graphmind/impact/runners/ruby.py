@@ -1,0 +1,79 @@
+"""Test commands for Ruby: RSpec, Rails and plain minitest."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from graphmind.impact.runners.base import Command, Runner, Selection, Toolchain, as_argument, join, quote
+from graphmind.impact.suite import Test
+from graphmind.impact.test_blocks import TEST
+from graphmind.store.schema import File
+
+RSPEC, RAILS, MINITEST = "rspec", "rails test", "minitest"
+
+_TEST_FILE = re.compile(r"(?:_(?:spec|test)|(?:^|/)(?:test|spec)_(?!helper)[^/]*)\.rb$")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:spec|tests?)/")
+# Ruby runs one script, so this one loads the files. Minitest would read what is left in ARGV as its options.
+_LOAD_FILES = "ARGV.shift(ARGV.size).each { |file| require File.expand_path(file) }"
+
+
+class Ruby(Toolchain):
+    families = ("ruby",)
+    configuration = re.compile(
+        r"(?:^|/)(?:Gemfile(?:\.lock)?|[^/]*\.gemspec|\.rspec|Rakefile|(?:spec|rails|test)_helper\.rb"
+        r"|(?:config|db|(?:spec|test)/(?:support|factories))/.*\.rb)$"
+    )
+    black_box = re.compile(
+        r"""^\s*(?:get|post|put|patch|delete|visit)[ (][:"'\w]|\bOpen3\.|\bsystem\(|\bconstantize\b|\bconst_get\b"""
+        r"|\b(?:create|build)[ (]:\w",
+        re.MULTILINE,
+    )
+
+    def is_test_file(self, file: File) -> bool:
+        return bool(_TEST_FILE.search(file.path))
+
+    def runner(self, path: str) -> Runner:
+        home = self.project.nearest(path, "Gemfile", ".rspec")
+        if home is None:
+            home = path[: found.start()] if (found := _TEST_FOLDER.search(path)) else ""
+        is_minitest = re.search(r"[mM]initest|must_equal", self.project.text(path))
+        if path.endswith("_spec.rb") and not is_minitest:
+            return Runner(RSPEC, home)
+        return Runner(RAILS if self.project.exists(home, "bin/rails") else MINITEST, home)
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        path = self.path_of(test)
+        if test.node.kind == TEST:
+            return RSPEC if "spec" in path else RAILS, quote(f"{path}:{test.node.line}")
+        return MINITEST, join([path, "-n", f"{test.scope.qualified_name.replace('.', '::')}#{test.node.name}"])
+
+    def is_selectable(self, test: Test) -> bool:
+        """By its line. A shared example runs only in the groups that include it."""
+        return test.node.kind == TEST and "shared_examples" not in self.project.text(self.path_of(test))
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        arguments = []
+        for path, tests in selection.items():
+            lines = [str(test.node.line) for test in tests] if runner.name == RSPEC else []
+            arguments.append(":".join([as_argument(path, runner.folder), *lines]))
+        return [Command(runner.folder, [*self._program(runner), *arguments])]
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        paths = self.suites[runner]
+        default = posixpath.join(runner.folder, "spec/" if runner.name == RSPEC else "test/")
+        if runner.name != MINITEST and all(path.startswith(default) for path in paths):
+            # Rails leaves out its system tests unless it is given their folder.
+            return [Command(runner.folder, [*self._program(runner), *(["test"] if runner.name == RAILS else [])])]
+        return self.run_selected(runner, dict.fromkeys(paths, ()))
+
+    def _program(self, runner: Runner) -> list[str]:
+        if runner.name == RAILS:
+            return ["bin/rails", "test"]
+        bundler = ["bundle", "exec"] if self.project.exists(runner.folder, "Gemfile") else []
+        if runner.name == RSPEC:
+            return [*bundler, "rspec"]
+        # Without this, a file that leaves it to Rake would define its tests and run none.
+        uses_test_unit = any("Test::Unit" in self.project.text(path) for path in self.suites.get(runner, ()))
+        autorun = "-rtest/unit" if uses_test_unit else "-rminitest/autorun"
+        return [*bundler, "ruby", "-Ilib", "-Itest", "-Ispec", autorun, "-e", _LOAD_FILES]

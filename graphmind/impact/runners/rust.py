@@ -1,0 +1,215 @@
+"""Test commands for Rust: `cargo test`, for the right members of a workspace, targets and features, and doctests."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
+from typing import Any
+
+from graphmind.impact.runners.base import (
+    Command,
+    NoRunnerError,
+    Runner,
+    Selection,
+    Toolchain,
+    entry,
+    folders_above,
+    join,
+    relative,
+    selected_tests,
+    unique,
+)
+from graphmind.impact.suite import Test
+from graphmind.store.schema import File
+
+_MANIFEST = "Cargo.toml"
+_TEST_ATTRIBUTE = re.compile(
+    r"^\s*#\[\s*(?:(?:[\w:]+::)?(?:\w*test|test_case|quickcheck)[\](]|cfg\(test\)\]\s*mod \w+ \{)", re.MULTILINE
+)
+_ATTRIBUTE = re.compile(r"#\[\s*([\w:]+)")
+# Any other attribute may rename a test, multiply it or leave it out.
+_PLAIN_ATTRIBUTES = frozenset({"test", "tokio::test", "async_std::test", "should_panic", "allow"})
+# The attributes of a module or a function, and its name.
+_ITEM = re.compile(r"((?:#\[[^\]]*\]\s*){1,20})(?:pub(?:\(\w+\))? )?(?:async )?(mod|fn) (\w+)")
+_FILE_CONDITION = re.compile(r"#!\[cfg\([^\]]*\]")
+_NEGATION = re.compile(r"not\((?:[^()]|\([^()]*\))*\)")
+_FEATURE = re.compile(r'feature\s*=\s*"([^"]+)"')
+# These need a compiler that most users do not have.
+_UNSTABLE = re.compile("nightly|unstable")
+_FENCE = re.compile(r"^\s*//[/!]\s*(?:```|~~~)+(.*)", re.MULTILINE)
+_RUST_FENCE = re.compile(r"(?:rust|should_panic|no_run|compile_fail|edition\d+|[\s,])*")
+
+
+class Rust(Toolchain):
+    families = ("rust",)
+    configuration = re.compile(r"(?:^|/)(?:Cargo\.(?:toml|lock)|build\.rs|rust-toolchain[\w.]*|\.cargo/[^/]*)$")
+    black_box = re.compile(r"CARGO_BIN_EXE|\bcargo_bin|\bCommand::new\(|\btrybuild::|\btrycmd::")
+
+    def is_test_file(self, file: File) -> bool:
+        folder = posixpath.dirname(file.path)
+        is_target = posixpath.basename(folder) == "tests" and self.project.exists(posixpath.dirname(folder), _MANIFEST)
+        return is_target or bool(_TEST_ATTRIBUTE.search(self.project.text(file.path)))
+
+    def runner(self, path: str) -> Runner:
+        package = self._package(path)
+        return Runner("cargo test", self._workspace(package), _enabling(self._features(path, inner=False)))
+
+    def identify(self, test: Test) -> tuple[str, str]:
+        path = self.path_of(test)
+        name = "::".join([*self._module(path), *test.node.label.split(".")])
+        return "cargo test", join([*self._scope(path), name])
+
+    def identify_file(self, path: str) -> str:
+        return join([*self._scope(path), *" ".join(self._targets(path)).split()])
+
+    def is_selectable(self, test: Test) -> bool:
+        return _PLAIN_ATTRIBUTES.issuperset(_ATTRIBUTE.findall(self.project.suite.marks(test.node)))
+
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        targets = unique(target for path in selection for target in self._targets(path))
+        # Cargo takes any part of a name, so the path within the file is enough, wherever its module is mounted.
+        names = unique(test.node.label.replace(".", "::") for test in selected_tests(selection))
+        words = ["cargo", "test", *self._members(map(self._package, selection)), *runner.options]
+        words += [word for target in targets for word in target.split(" ", 1)]
+        return [Command(runner.folder, [*words, "--", *names] if names else words)]
+
+    def run_all(self, runner: Runner) -> list[Command]:
+        members = self._members(map(self._package, self.suites[runner]))
+        return [
+            Command(
+                runner.folder, ["cargo", "test", *([*members, *runner.options] if runner.options else ["--workspace"])]
+            )
+        ]
+
+    def run_besides(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
+        return [*self._run_optional(selected), *([] if whole else self._run_doctests(sources))]
+
+    def _run_optional(self, selected: Collection[str]) -> list[Command]:
+        """Files in which only some tests need features run twice: as they are by default, and with those."""
+        optional: dict[str, dict[str, set[str]]] = {}
+        for path in selected:
+            if (features := self._features(path, inner=True)) != self._features(path, inner=False):
+                optional.setdefault(self.runner(path).folder, {})[path] = features
+        commands = []
+        for workspace, by_path in sorted(optional.items()):
+            runner = Runner("cargo test", workspace, _enabling(set().union(*by_path.values())))
+            commands += self.run_selected(runner, dict.fromkeys(by_path, ()))
+        return commands
+
+    def _run_doctests(self, sources: Collection[str]) -> list[Command]:
+        """The graph does not read doctests, so those of a reached package all run, and those of its dependents."""
+        reached = {self._package(path) for path in sources}
+        names = {self._name(package) for package in reached}
+        documented: dict[str, dict[str, None]] = {}
+        for file in self.code_files():
+            package = self._package(file.path)
+            manifest = self._manifest(package)
+            uses = {name for kind in ("dependencies", "dev-dependencies") for name in manifest.get(kind) or ()}
+            if (package in reached or uses & names) and self._has_doctests(file.path, package):
+                documented.setdefault(self._workspace(package), {})[package] = None
+        return [
+            Command(workspace, ["cargo", "test", *self._members(sorted(packages)), "--doc"])
+            for workspace, packages in sorted(documented.items())
+        ]
+
+    def _has_doctests(self, path: str, package: str) -> bool:
+        library = self._manifest(package).get("lib")
+        has_library = library is not None or self.project.exists(package, "src/lib.rs")
+        if not has_library or entry(library, "doctest") is False or self._targets(path)[0] not in ("--lib", "--tests"):
+            return False
+        text = self.project.text(path)
+        openings = _FENCE.findall(text)[::2]
+        return any(map(_RUST_FENCE.fullmatch, openings)) or bool(re.search(r"doc\s*=\s*include_str!", text))
+
+    def _package(self, path: str) -> str:
+        return self.project.nearest(path, _MANIFEST) or ""
+
+    def _manifest(self, package: str) -> dict[str, Any]:
+        return self.project.table(package, _MANIFEST)
+
+    def _name(self, package: str) -> str:
+        return str(entry(self._manifest(package), "package", "name") or "")
+
+    def _members(self, packages: Iterable[str]) -> list[str]:
+        words = []
+        for package in unique(packages):
+            if not (name := self._name(package)):
+                raise NoRunnerError(f"{posixpath.join(package, _MANIFEST)} is missing, damaged or names no package")
+            words += ["-p", name]
+        return words
+
+    def _workspace(self, package: str) -> str:
+        for folder in folders_above(posixpath.join(package, _MANIFEST)):
+            if "workspace" in (manifest := self._manifest(folder)):
+                excluded = (posixpath.normpath(str(path)) for path in entry(manifest, "workspace", "exclude") or ())
+                is_excluded = any(f"{relative(package, folder)}/".startswith(f"{path}/") for path in excluded)
+                return package if is_excluded else folder
+        return package
+
+    def _scope(self, path: str) -> list[str]:
+        """Without `-p`, Cargo looks only in a workspace's default members, and passes if it finds nothing."""
+        package, runner = self._package(path), self.runner(path)
+        is_member = package != runner.folder or "workspace" in self._manifest(package)
+        return [*(["-p", self._name(package)] if is_member else []), *_enabling(self._features(path, inner=True))]
+
+    def _targets(self, path: str) -> list[str]:
+        """Cargo's options for the targets that may compile a file."""
+        package = self._package(path)
+        manifest, parts = self._manifest(package), PurePosixPath(relative(path, package)).with_suffix("").parts
+        if parts[0] in ("examples", "benches"):
+            return [f"--{parts[0]}"]
+        if parts[0] == "tests" and len(parts) > 1 and "test" not in manifest:
+            is_target = len(parts) == 2 or self.project.exists(package, "tests", parts[1], "main.rs")
+            is_found = entry(manifest, "package", "autotests") is not False
+            return [f"--test {parts[1]}" if is_target and is_found else "--tests"]
+        if parts[0] != "src" or "bin" in manifest or entry(manifest, "lib", "path"):
+            return ["--tests"]
+        if parts[1:2] in (("bin",), ("main",)):
+            return ["--bins"]
+        roots = {"--lib": "src/lib.rs", "--bins": "src/main.rs"}
+        targets = [option for option, root in roots.items() if self.project.exists(package, root)]
+        return ["--lib"] if parts == ("src", "lib") else targets or ["--tests"]
+
+    def _features(self, path: str, *, inner: bool) -> set[str]:
+        """Those without which a file is not compiled, or with `inner`, some of its tests."""
+        package = self._package(path)
+        manifest, text = self._manifest(package), self.project.text(path)
+        if not manifest.get("features") and "optional" not in self.project.text(package, _MANIFEST):
+            return set()
+        conditions = _FILE_CONDITION.findall(text)
+        if inner:
+            conditions += [marks for marks, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", marks)]
+        modules = PurePosixPath(path).with_suffix("").parts
+        for folder in (folder for folder in folders_above(path) if len(folder) > len(package)):
+            for parent in (f"{folder}.rs", f"{folder}/mod.rs", f"{folder}/lib.rs", f"{folder}/main.rs"):
+                items = _ITEM.findall(self.project.text(parent))
+                conditions += [marks for marks, kind, name in items if kind == "mod" and name in modules]
+        required = [
+            str(feature)
+            for target in manifest.get("test") or ()
+            if entry(target, "name") in modules or entry(target, "path") == relative(path, package)
+            for feature in entry(target, "required-features") or ()
+        ]
+        gates = " ".join(re.findall(r"#!?\[cfg\([^\]]*\]", " ".join(conditions)))
+        features = {*_FEATURE.findall(_NEGATION.sub("", gates)), *required}
+        defaults = map(str, entry(manifest, "features", "default") or ())
+        wanted = (feature for feature in features.difference(defaults) if not _UNSTABLE.search(feature))
+        return {f"{self._name(package)}/{feature}" for feature in wanted}
+
+    def _module(self, file: str) -> list[str]:
+        """Its path from the crate's root, or none if it may be a root itself."""
+        path, known = PurePosixPath(file).with_suffix(""), self.project.files
+        for folder in path.parents:
+            if str(folder / "lib.rs") in known or str(folder / "main.rs") in known:
+                parts = path.relative_to(folder).parts
+                is_root = parts in (("lib",), ("main",)) or parts[0] == "bin"
+                return [] if is_root else [part for part in parts if part != "mod"]
+            if str(folder / _MANIFEST) in known:
+                break
+        return []
+
+
+def _enabling(features: Collection[str]) -> tuple[str, ...]:
+    return ("--features", ",".join(sorted(features))) if features else ()

@@ -1,0 +1,113 @@
+"""Where the resolver gets the facts of files: from the database, or in other processes from a spool."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import zlib
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from graphmind.index.published_keys import Publishers
+from graphmind.index.update_cache import UpdateCache
+from graphmind.resolve.paths import Paths
+from graphmind.store.graph import Catalog
+from graphmind.store.schema import File
+from graphmind.store.tables import listed
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+# A query costs as much as fetching the facts of this many files, so they are fetched for neighbours too.
+_BLOCK = 64
+
+
+class StoredSources:
+    """The workspace as it now is: the files that are `staged`, and the rest from the index."""
+
+    def __init__(
+        self, root: Path, catalog: Catalog, staged: Collection[int], connection: Connection, update_cache: UpdateCache
+    ) -> None:
+        self.root = str(root)
+        self.paths = update_cache.paths(catalog.by_id.values())
+        self._catalog, self._staged, self._connection, self._update_cache = catalog, staged, connection, update_cache
+        self._block = lru_cache(64)(self._read_block)
+
+    def facts(self, path: str) -> bytes | None:
+        file = self._catalog.by_path[path]
+        database = "stage" if file.file in self._staged else "graph"
+        if not file.language:
+            return None
+        data = self._update_cache.facts(
+            file.file, lambda: self._block(database, file.file // _BLOCK).get(file.file, b"")
+        )
+        return zlib.decompress(data) if data else None
+
+    def _read_block(self, database: str, block: int) -> dict[int, bytes]:
+        span = f"file >= {block * _BLOCK} AND file < {(block + 1) * _BLOCK}"
+        return dict(self._connection.execute(f"SELECT file, facts FROM {database}.raw.parses WHERE {span}").fetchall())
+
+    def uses(self, files: Sequence[File]) -> dict[int, bytes]:
+        """Of files that are in order."""
+        span = f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {listed([it.file for it in files])}"
+        return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
+
+    def head(self, path: str) -> bytes | None:
+        return self._update_cache.heads(self._connection, "current_parses").get(self._catalog.by_path[path].file)
+
+    def publishers(self, key: str) -> Sequence[str]:
+        return self._publishers.of(key)
+
+    @cached_property
+    def _publishers(self) -> Publishers:
+        return Publishers(*self._published(), lambda id_: self._catalog.by_id[id_].path)
+
+    def _published(self) -> tuple[memoryview, memoryview]:
+        return self._update_cache.published(self._connection, "current_published")
+
+    def spool(self, path: Path) -> None:
+        """Write everything to a file that other processes can read while this one keeps the database."""
+        places: dict[int, tuple[int, int, int]] = {}
+        with path.open("wb") as spool:
+            keys, files = self._published()
+            spool.writelines((keys, files, b"\0"))
+            cursor = self._connection.execute("SELECT file, head, facts FROM current_parses")
+            while rows := cursor.fetchmany(256):
+                for file, head, facts in rows:
+                    places[file] = spool.tell(), spool.write(head), spool.write(facts)
+        searchable = (it for it in self._catalog.by_id.values() if it.searchable)
+        contents = {it.path: (it.file, *places.get(it.file, (0, 0, 0))) for it in searchable}
+        packed = msgspec.msgpack.encode((os.fsencode(self.root), len(keys), contents))
+        path.with_suffix(".contents").write_bytes(packed)
+
+
+class SpooledSources:
+    def __init__(self, path: Path) -> None:
+        contents = path.with_suffix(".contents").read_bytes()
+        root, count, places = msgspec.msgpack.decode(contents, type=tuple[bytes, int, dict[str, tuple[int, ...]]])
+        self.root = os.fsdecode(root)
+        self._places: dict[str, tuple[int, ...]] = places
+        self.paths = Paths(self._places.keys())
+        self._spool = path.open("rb", buffering=0)
+        published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
+        paths = {it[0]: name for name, it in places.items()}
+        self._publishers = Publishers(published[:count], published[count:], paths.__getitem__)
+
+    def _read(self, start: int, size: int) -> bytes:
+        self._spool.seek(start)
+        return self._spool.read(size)
+
+    def facts(self, path: str) -> bytes | None:
+        _, start, head, size = self._places[path]
+        return zlib.decompress(self._read(start + head, size)) if size else None
+
+    def head(self, path: str) -> bytes | None:
+        _, start, size, _ = self._places[path]
+        return self._read(start, size) if size else None
+
+    def publishers(self, key: str) -> Sequence[str]:
+        return self._publishers.of(key)

@@ -1,0 +1,48 @@
+"""The definitions in a few files, parsed on the spot. It needs no index, takes no lock, and has no edges."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from graphmind.base.text import read_regular
+from graphmind.index.extraction import Wanted, digest_of, read_files
+from graphmind.store.graph import Catalog, Graph, Key, Row
+from graphmind.store.schema import Meta, Node
+
+
+class _Definitions:
+    def __init__(self, nodes: list[Node]) -> None:
+        self._rows: dict[type[Any], list[Any]] = {Node: nodes}
+
+    def select(self, row_type: type[Row], column: str, keys: Collection[Key]) -> list[Row]:
+        return [row for row in self._rows.get(row_type, ()) if getattr(row, column) in keys]
+
+    def distinct(self, row_type: type[Row], column: str) -> list[Any]:
+        return list({getattr(row, column) for row in self._rows.get(row_type, ())})
+
+
+def parse_unindexed(root: Path, paths: Iterable[str]) -> Graph:
+    """A path that is missing, or lies outside the workspace, is left out."""
+    inside = [path for path in sorted(set(paths)) if _is_inside(root, path)]
+    reads = read_files((str(root), [Wanted(number, path) for number, path in enumerate(inside, 1)]))
+    rows = _Definitions([Node(*node) for read in reads for node in read.nodes])
+    return Graph(root, Catalog(Meta("", "", "", 0, 0, 0), [read.row for read in reads]), rows, _no_tables)
+
+
+def digest_now(root: Path, path: str) -> tuple[int, int]:
+    """The digest that the index would give a file, and its size. Zeros if it cannot be read."""
+    try:
+        data = read_regular(str(root / path), 2**16) if _is_inside(root, path) else None
+    except OSError:
+        data = None
+    return (0, 0) if data is None else (digest_of(data, len(data)), len(data))
+
+
+def _is_inside(root: Path, path: str) -> bool:
+    return "\0" not in path and (root / path).resolve().is_relative_to(root)
+
+
+def _no_tables() -> NoReturn:
+    raise NotImplementedError("a glance has no tables")

@@ -1,0 +1,86 @@
+"""What every update reads of the whole index. A server keeps it from one to the next, which matters on a large one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING, Any
+
+from graphmind.resolve.paths import Paths
+from graphmind.store.schema import File
+from graphmind.store.tables import listed
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+    from numpy.typing import NDArray
+
+_KEPT_FACTS_BYTES = 32 * 2**20
+_HEADS = "SELECT file, head FROM {} WHERE head <> ''"
+
+
+class UpdateCache:
+    """Lasts only as long as no other process writes the index."""
+
+    def __init__(self) -> None:
+        self._published: tuple[memoryview, memoryview] | None = None
+        self._inputs: dict[int, NDArray[Any]] = {}
+        self._paths: Paths | None = None
+        self._heads: dict[int, bytes] | None = None
+        self._facts: dict[int, bytes] = {}
+        self._facts_bytes = 0
+
+    def follow(self, connection: Connection, replaced: Collection[int]) -> None:
+        """Call once the files whose text is new are in `stage`."""
+        for file in replaced:
+            self._facts.pop(file, None)
+            if self._heads is not None:
+                self._heads.pop(file, None)
+        if self._heads is not None:
+            self._heads.update(connection.execute(_HEADS.format("stage.raw.parses")).fetchall())
+
+    def paths(self, files: Iterable[File]) -> Paths:
+        self._paths = self._paths or Paths({file.path for file in files if file.searchable})
+        return self._paths
+
+    def forget_paths(self) -> None:
+        self._paths = None
+
+    def heads(self, connection: Connection, table: str = "graph.raw.parses") -> dict[int, bytes]:
+        if self._heads is None:
+            self._heads = dict(connection.execute(_HEADS.format(table)).fetchall())
+        return self._heads
+
+    def facts(self, file: int, fetch: Callable[[], bytes]) -> bytes:
+        """Most edits need the same headers."""
+        if file not in self._facts:
+            if self._facts_bytes > _KEPT_FACTS_BYTES:
+                self._facts, self._facts_bytes = {}, 0
+            self._facts[file] = fetch()
+            self._facts_bytes += len(self._facts[file])
+        return self._facts[file]
+
+    def published(self, connection: Connection, table: str = "graph.raw.published") -> tuple[memoryview, memoryview]:
+        """Keys and their files, in the order of the keys."""
+        if self._published is None:
+            import numpy as np
+
+            columns = connection.execute(f"SELECT key, file FROM {table}").fetchnumpy()
+            keys, files = (np.asarray(columns[name], np.int64) for name in ("key", "file"))
+            # The index holds them sorted but for the latest, which this kind of sort is quick to see.
+            order = keys.argsort(kind="stable")
+            self._published = keys[order].data, files[order].data
+        return self._published
+
+    def forget_published(self) -> None:
+        self._published = None
+
+    def inputs(self, connection: Connection) -> dict[int, NDArray[Any]]:
+        """Those of each row of `consulted`, or more: a row only ever loses some."""
+        import numpy as np
+
+        blocks = {block for (block,) in connection.execute("SELECT block FROM graph.raw.consulted").fetchall()}
+        self._inputs = {block: inputs for block, inputs in self._inputs.items() if block in blocks}
+        missing = f"WHERE block IN {listed([*blocks - self._inputs.keys()])}" * bool(self._inputs)
+        cursor = connection.execute(f"SELECT block, inputs FROM graph.raw.consulted {missing}")
+        while rows := cursor.fetchmany(64):
+            self._inputs |= {block: np.frombuffer(packed, "<u4") for block, packed in rows}
+        return self._inputs

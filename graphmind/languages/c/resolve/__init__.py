@@ -1,0 +1,5 @@
+"""The rules of C and C++."""
+
+from graphmind.languages.c.resolve.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,5 @@
+"""C#'s rules."""
+
+from graphmind.languages.csharp.resolve.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,64 @@
+"""One file's text to its facts: a pure function, so it can run in any process."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import NamedTuple
+
+from tree_sitter import Node, Parser, Tree
+
+from graphmind.languages.registry import walker_of
+from graphmind.syntax.facts import Facts, Outline, Uses
+from graphmind.syntax.grammars import Language
+from graphmind.syntax.parser import MAX_PARSE_SECONDS, RECURSION_LIMIT, load_grammar, parse
+from graphmind.syntax.visitor import MAX_DEPTH
+
+MAX_SOURCE_BYTES = 4 * 2**20
+MAX_LINE_BYTES = 20_000
+
+_LONG_LINE = re.compile(rb"^[^\n]{%d,}" % (MAX_LINE_BYTES + 1), re.MULTILINE)
+
+
+class Extraction(NamedTuple):
+    facts: Facts
+    uses: Uses
+    outlines: list[Outline]
+    problem: str | None  # Why the file was not parsed in full.
+
+
+def extract(path: str, text: str, language: Language) -> Extraction:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    problems = []
+    source = text.encode()
+    if len(source) > MAX_LINE_BYTES and max(map(len, source.split(b"\n"))) > MAX_LINE_BYTES:
+        source, long_lines = _LONG_LINE.subn(b"", source)
+        problems.append(f"{long_lines} line(s) over {MAX_LINE_BYTES:,} bytes not parsed")
+    adapter = walker_of(language)
+    source, name = adapter.prepare(source, language) if len(source) <= MAX_SOURCE_BYTES else (source, language.grammar)
+    grammar, tree = load_grammar(name), None
+    if len(source) > MAX_SOURCE_BYTES:
+        problems.append(f"not parsed: larger than {MAX_SOURCE_BYTES >> 20} MB")
+    elif (tree := parse(source, grammar)) is None:
+        problems.append(f"not parsed: took over {MAX_PARSE_SECONDS} s")
+    # An unparsed file is still a module that others can import.
+    root = (tree or Parser(grammar).parse(b"")).root_node
+    walker = adapter(path, source, language, grammar)
+    facts, uses, outlines = walker.walk(root)
+    if root.has_error:
+        problems.append(f"syntax error at line {_first_error(root).start_point[0] + 1}")
+    if walker.too_deep:
+        problems.append(f"code nested over {MAX_DEPTH:,} deep was skipped")
+    return Extraction(facts, uses, outlines, "; ".join(problems) or None)
+
+
+def parse_text(text: str, language: Language) -> tuple[Tree | None, bytes]:
+    """The tree that a file's adapter walks, and the bytes that it is of."""
+    source, name = walker_of(language).prepare(text.encode(), language)
+    return parse(source, load_grammar(name)), source
+
+
+def _first_error(node: Node) -> Node:
+    while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):
+        node = broken
+    return node

@@ -1,0 +1,1 @@
+"""All that graphmind knows about PHP."""

@@ -1,0 +1,5 @@
+"""PHP's rules."""
+
+from graphmind.languages.php.resolve.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,252 @@
+"""PHP statements: assignments, included files and control flow. A variable belongs to its whole function."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+
+from tree_sitter import Node
+
+from graphmind.languages.php.syntax.names import ARRAY
+from graphmind.languages.php.syntax.phpdoc import TypeReader, tags
+from graphmind.languages.php.syntax.values import Values
+from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
+from graphmind.syntax.flow import Body
+from graphmind.syntax.visitor import child_of_type, children
+
+_PROPERTIES = ("member_access_expression", "scoped_property_access_expression")
+_MAX_PATH = 300
+
+
+class Statements(Values):
+    @cached_property
+    def templates(self) -> dict[str, Expr]:
+        """The type parameters and aliases that doc comments have declared around the code in hand."""
+        return {}
+
+    @cached_property
+    def fields(self) -> dict[tuple[int, str], int]:
+        """The definition of each property, by class and key."""
+        return {}
+
+    @cached_property
+    def _hints(self) -> dict[str, tuple[Expr, int]]:
+        """What a `@var` comment says of a variable, and the last row on which an assignment takes it."""
+        return {}
+
+    def reader(self, text: str) -> TypeReader:
+        return TypeReader(self, self.templates, text)
+
+    def on_comment(self, node: Node) -> Expr:
+        for tag in tags(self.text(node)):
+            if tag.name == "var":
+                value, name = self.reader(tag.text).typed_variable()
+                if value > NULL:
+                    self._hints[name] = (value, node.end_point[0] + 1)
+                    if name:
+                        self.assign(self.scope.variables.get(name) or self.declare(name), value)
+        return UNKNOWN
+
+    # Assignments.
+
+    def on_assignment_expression(self, node: Node) -> Expr:
+        value = self.field(node, "right")
+        self.store(node.children[0], value)
+        return value
+
+    on_reference_assignment_expression = on_assignment_expression
+
+    def on_augmented_assignment_expression(self, node: Node) -> Expr:
+        target, operator = node.children[0], self.text(node.child_by_field_name("operator"))
+        before, given = self.visit(target), self.choose([(None, node.child_by_field_name("right"))])
+        if operator not in ("??=", "+="):
+            return self.scalar
+        value = self.union((before, given))
+        self.store(target, value if target.type == "variable_name" else given)
+        return value
+
+    def store(self, target: Node, value: Expr) -> None:
+        self.within_depth(self._store, target, value)
+
+    def _store(self, target: Node, value: Expr) -> None:
+        kind = target.type
+        if kind == "variable_name":
+            name = self.text(target)
+            hint, row = self._hints.get(name, (UNKNOWN, -1))
+            if row < target.start_point[0]:
+                hint, row = self._hints.pop("", (UNKNOWN, -1))
+            self._set(name, hint if row >= target.start_point[0] else value)
+        elif kind in _PROPERTIES:
+            self.forget_tests(self._store_property(target, value))
+        elif kind == "subscript_expression":
+            self.visit_all(target.named_children[1:])
+            self.store_element(target.children[0], value)
+        elif kind == "list_literal":
+            self._unpack(target, value)
+        elif kind == "by_ref":
+            self.store(target.children[-1], value)
+        else:
+            self.visit(target)
+
+    def _set(self, name: str, value: Expr) -> None:
+        variable = self.scope.variables.get(name) or self.declare(name)
+        self.assign(variable, value)
+        if variable.named or self.scope.holder == 0:  # Only a variable that `global` has brought in is marked as named.
+            self.publish(f"global {name}", value)
+
+    def store_element(self, container: Node, value: Expr) -> None:
+        added = self.builtin(ARRAY, value)
+        if container.type == "variable_name":
+            variable = self.scope.variables.get(self.text(container))
+            self._set(self.text(container), self.union((variable.current if variable else NULL, added)))
+        else:
+            self.store(container, added)
+
+    def _unpack(self, pattern: Node, value: Expr) -> None:
+        position, key = 0, None
+        parts = [part for part in pattern.children if not part.is_extra]
+        for part, following in zip(parts, parts[1:], strict=False):  # noqa: RUF007
+            if part.type == ",":
+                position, key = position + 1, None
+            elif following.type == "=>":
+                self.visit(part)
+                key = self.literal(part)
+            elif part.is_named:
+                self.store(part, self.special("subscript", value, text=str(position) if key is None else key))
+
+    def _store_property(self, target: Node, value: Expr) -> Expr:
+        member = self.property(target)
+        own = self.text(target.children[0]).lower() in ("$this", "self", "static")
+        if own and self.class_ is not None and self.op(member) == Op.MEMBER:
+            key = self.table[member][2]
+            if (self.class_, key) not in self.fields:
+                # An ancestor may declare it, so this only carries the value.
+                self.add_field(
+                    self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, called=key[1:])
+                )
+            self.give(self.fields[self.class_, key], value)
+        elif self.op(member) == Op.MEMBER and value not in (NULL, self.scalar):
+            _, owner, key = self.table[member]
+            self.publish(f"->{key[1:]}", self.make(Op.TUPLE, (owner, value)))
+        return member
+
+    def add_field(self, field: int) -> None:
+        definition = self.definitions[field]
+        key = f"${definition.name}"
+        self.fields[definition.parent, key], definition.value = field, NULL
+        self.add_member(definition.parent, f"{key}=" if definition.flags & Flag.HIDDEN else key, self.reference(field))
+        if definition.flags & Flag.HIDDEN or not definition.flags & Flag.PRIVATE:
+            self.publish(key, self.reference(field))
+
+    def on_global_declaration(self, node: Node) -> Expr:
+        for name in map(self.text, children(node)):
+            hint, row = self._hints.get(name, (UNKNOWN, -1))
+            self.bind(name, hint if row >= node.start_point[0] else self.special("global", text=name), named=True)
+        return UNKNOWN
+
+    def on_static_variable_declaration(self, node: Node) -> Expr:
+        self.store(node.children[0], self.field(node, "value") if node.child_count > 1 else NULL)
+        return UNKNOWN
+
+    # Included files.
+
+    def on_include_expression(self, node: Node) -> Expr:
+        self.visit_all(node.named_children)
+        path = self._path(node.children[-1]) if node.end_byte - node.start_byte < _MAX_PATH else None
+        if path:
+            file = self.special("file", text=path)
+            self.add_import(node, path, file)
+            self.add_member(0, "include", file)
+        return UNKNOWN
+
+    on_include_once_expression = on_require_expression = on_require_once_expression = on_include_expression
+
+    def _path(self, node: Node) -> str | None:
+        """A path that can be worked out without running anything. `./` starts one from this file's folder."""
+        parts, written = children(node), "".join(self.text(node).split()).lstrip("\\")
+        if written in ("__DIR__", "dirname(__FILE__)"):
+            return "."
+        if node.type == "name":
+            return "/" if written == "DIRECTORY_SEPARATOR" else None
+        if node.type == "function_call_expression" and written.startswith("dirname("):
+            given = children(parts[-1])
+            inner, levels = given and self._path(given[0]), self.text(given[1]) if len(given) > 1 else "1"
+            return inner + "/.." * int(levels) if inner and levels in set("123456789") else None
+        if node.type in ("parenthesized_expression", "argument") or child_of_type(node, "."):
+            pieces = [self._path(part) for part in parts]
+            return "".join(filter(None, pieces)) if all(pieces) else None
+        return self.literal(node) or None
+
+    # Control flow.
+
+    def on_if_statement(self, node: Node) -> Expr:
+        clauses = [node, *node.children_by_field_name("alternative")]
+        arms = [(clause.child_by_field_name("condition"), clause.child_by_field_name("body")) for clause in clauses]
+        self.choose(arms, exhaustive=arms[-1][0] is None)
+        return UNKNOWN
+
+    def _run(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            self.visit(node)
+
+    def on_foreach_statement(self, node: Node) -> Expr:
+        parts = children(node)
+        if len(parts) < 2:
+            return self.last_value(node)
+        element, target = self.make(Op.ELEMENT, self.visit(parts[0])), parts[1]
+        if target.type == "pair":
+            self.store(target.children[0], UNKNOWN)
+            target = target.children[-1]
+        self.store(target, element)
+        return self.loop(None, partial(self._run, parts[2:]))
+
+    def on_while_statement(self, node: Node) -> Expr:
+        return self.loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
+
+    def on_do_statement(self, node: Node) -> Expr:
+        return self.loop(None, partial(self._run, node.named_children))
+
+    def on_for_statement(self, node: Node) -> Expr:
+        self.field(node, "initialize")
+        steps = [*node.children_by_field_name("body"), *node.children_by_field_name("update")]
+        return self.loop(node.child_by_field_name("condition"), partial(self._run, steps))
+
+    def on_switch_statement(self, node: Node) -> Expr:
+        self.field(node, "condition")
+        arms: list[tuple[Node | None, Body]] = []
+        falls_through = False
+        for case in children(node.child_by_field_name("body")):
+            value = case.child_by_field_name("value")
+            body = [part for part in case.named_children if part != value]
+            # Several labels lead to one body, so the test of the last one alone proves nothing there.
+            arms.append(
+                (None, partial(self._run, case.named_children)) if falls_through else (value, partial(self._run, body))
+            )
+            falls_through = not body
+        return self.loop(None, partial(self.choose, arms))
+
+    def on_match_expression(self, node: Node) -> Expr:
+        self.field(node, "condition")
+        arms = []
+        for arm in children(node.child_by_field_name("body")):
+            conditions = arm.child_by_field_name("conditional_expressions")
+            single = conditions is not None and conditions.named_child_count == 1
+            arms.append(
+                (children(conditions)[0] if single else conditions, arm.child_by_field_name("return_expression"))
+            )
+        return self.choose(arms, exhaustive=True) if arms else UNKNOWN
+
+    def on_try_statement(self, node: Node) -> Expr:
+        self.choose([(None, part) for part in children(node) if part.type != "finally_clause"], exhaustive=True)
+        return self.visit(child_of_type(node, "finally_clause"))
+
+    def on_catch_clause(self, node: Node) -> Expr:
+        caught = self.field(node, "type")
+        if name := node.child_by_field_name("name"):
+            self.store(name, caught)
+        return self.field(node, "body")
+
+    def on_return_statement(self, node: Node) -> Expr:
+        return self.give_back(self.last_value(node) if node.named_child_count else NULL)
+
+    on_exit_statement = Values.leave
+    on_break_statement = on_continue_statement = Values.jump

@@ -1,0 +1,254 @@
+"""PHP expressions."""
+
+from __future__ import annotations
+
+from tree_sitter import Node
+
+from graphmind.languages.php.syntax.names import ARRAY, NAMES, Names, last_name
+from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
+from graphmind.syntax.visitor import child_of_type, children
+
+_CLOSURES = ("anonymous_function", "arrow_function")
+_STRINGS = ("string", "encapsed_string")
+_MAX_TUPLE = 8
+# Where the interpreter's own functions take a callback, which may be a function's name in a string.
+_CALLBACKS = dict.fromkeys(("array_map", "call_user_func", "call_user_func_array", "spl_autoload_register"), 0)
+_CALLBACKS |= dict.fromkeys(("set_error_handler", "set_exception_handler", "register_shutdown_function", "ob_start"), 0)
+_CALLBACKS |= dict.fromkeys(("usort", "uasort", "uksort", "array_filter", "array_walk", "array_walk_recursive"), 1)
+_CALLBACKS |= dict.fromkeys(("array_reduce", "preg_replace_callback"), 1)
+
+
+class Values(Names):
+    # The type that the call being walked wants for the closure in hand.
+    expected: Expr = UNKNOWN
+
+    def store(self, target: Node, value: Expr) -> None:
+        """Assign to a variable, a property, an element or a pattern."""
+        raise NotImplementedError
+
+    def anonymous_class(self, node: Node) -> Expr:
+        raise NotImplementedError
+
+    def literal(self, node: Node | None) -> str:
+        """The text of a string without variables in it."""
+        plain = node is not None and node.type in _STRINGS and node.named_child_count == 1
+        return self.text(child_of_type(node, "string_content")) if plain else ""
+
+    # Names.
+
+    def on_variable_name(self, node: Node) -> Expr:
+        variable = self.scope.variables.get(self.text(node))
+        return self.read(variable, self.scope) if variable else UNKNOWN
+
+    def on_name(self, node: Node) -> Expr:
+        return self.use("references", self.global_named("const", self.text(node)), last_name(node))
+
+    on_qualified_name = on_relative_name = on_name
+    on_named_label_statement = on_goto_statement = on_declare_directive = Names.skip
+
+    def class_of(self, node: Node, kind: str = "references") -> Expr:
+        """The class that a name, an object or a class's name in a variable stands for."""
+        return self.mention_class(node, kind) if node.type in NAMES else self.special("class", self.visit(node))
+
+    # Members.
+
+    def on_member_access_expression(self, node: Node) -> Expr:
+        return self.narrowed(self.property(node))
+
+    def property(self, node: Node) -> Expr:
+        name = node.child_by_field_name("name")
+        static = node.type == "scoped_property_access_expression"
+        owner = self.class_of(node.children[0]) if static else self.field(node, "object")
+        if name is None or name.has_error or name.type != ("variable_name" if static else "name"):
+            self.visit(name)
+            return UNKNOWN
+        name = name.children[-1] if static else name
+        return self.use("references", self.member(owner, f"${self.text(name)}"), name)
+
+    on_nullsafe_member_access_expression = on_scoped_property_access_expression = on_member_access_expression
+
+    def on_class_constant_access_expression(self, node: Node) -> Expr:
+        owner, name = self.class_of(node.children[0]), node.children[-1]
+        if self.text(name).lower() == "class":
+            return owner
+        return self.use("references", self.member(owner, self.text(name)), name)
+
+    def on_subscript_expression(self, node: Node) -> Expr:
+        parts = children(node)
+        container, *_ = self.visit_all(parts) or [UNKNOWN]
+        key = "" if len(parts) < 2 else self.text(parts[1]) if parts[1].type == "integer" else self.literal(parts[1])
+        return container and self.special("subscript", container, text=key[:50])
+
+    # Calls.
+
+    def on_function_call_expression(self, node: Node) -> Expr:
+        function, listed = node.children[0], node.child_by_field_name("arguments")
+        if function.type not in NAMES:
+            callee = self.special("callable", self.visit(function))
+            return self._call(callee, function.children[-1] if function.type == "variable_name" else None, listed)
+        name = self.text(function).lstrip("\\").lower()
+        nodes = [each.children[-1] for each in children(listed) if each.type == "argument"]
+        if name in ("isset", "empty"):
+            self.visit_all(nodes)
+            return self.scalar
+        result = self._call(self.global_named("function", self.text(function)), last_name(function), listed)
+        if nodes and self.op(result) == Op.CALL:
+            self._after_builtin(name, nodes, self.table[self.table[result][2]][1])
+        return result
+
+    def _after_builtin(self, name: str, nodes: list[Node], values: tuple[Expr, ...]) -> None:
+        if name == "assert":
+            self.assume(nodes[0], holds=True)
+        elif name in ("array_push", "array_unshift"):
+            self.store_element(nodes[0], self.union(values[1:]))
+        elif name == "define":
+            self.define_constant(nodes[0], values[-1])
+        elif _CALLBACKS.get(name, len(nodes)) < len(nodes):
+            callback = nodes[_CALLBACKS[name]]
+            if self.literal(callback).isidentifier():
+                self.use(
+                    "references", self.global_named("function", f"\\{self.literal(callback)}"), callback.children[1]
+                )
+
+    def store_element(self, container: Node, value: Expr) -> None:
+        raise NotImplementedError
+
+    def define_constant(self, name: Node, value: Expr) -> None:
+        raise NotImplementedError
+
+    def on_member_call_expression(self, node: Node) -> Expr:
+        return self._method_call(self.field(node, "object"), node)
+
+    on_nullsafe_member_call_expression = on_member_call_expression
+
+    def on_scoped_call_expression(self, node: Node) -> Expr:
+        scope = node.children[0]
+        if self.class_ is not None and self.text(scope).lower() == "parent":
+            return self._method_call(self.make(Op.SUPER, self.class_), node)
+        return self._method_call(self.class_of(scope), node)
+
+    def _method_call(self, owner: Expr, node: Node) -> Expr:
+        name, listed = node.child_by_field_name("name"), node.child_by_field_name("arguments")
+        if name is None or name.type != "name":
+            self.visit(name)
+            return self._call(UNKNOWN, None, listed)
+        return self._call(self.member(owner, f"{self.text(name).lower()}()"), name, listed)
+
+    def _call(self, callee: Expr, name: Node | None, listed: Node | None) -> Expr:
+        first_class = child_of_type(listed, "variadic_placeholder") is not None
+        if name is not None:
+            self.use("references" if first_class else "calls", callee, name)
+        return callee if first_class else self.make(Op.CALL, callee, self.listed_arguments(callee, listed))
+
+    def listed_arguments(self, callee: Expr, listed: Node | None) -> Expr:
+        values: list[Expr] = []
+        keywords: list[str] = []
+        closures = []
+        for argument in children(listed):
+            node = argument.children[-1] if argument.type == "argument" else argument
+            if node.type in _CLOSURES and len(values) < _MAX_TUPLE:
+                closures.append((len(values), node))
+            values.append(NULL if closures and closures[-1][1] is node else self.visit(node))
+            keywords.append(self.text(argument.child_by_field_name("name")))
+        # Closures come last, since an argument after one may type its parameters, as in `array_map`.
+        others = self.arguments(values, keywords) if closures else UNKNOWN
+        for position, node in closures:
+            self.expected = self.special("expected", callee, others, text=str(position))
+            values[position] = self.visit(node)
+        return self.arguments(values, keywords)
+
+    def on_object_creation_expression(self, node: Node) -> Expr:
+        parts = children(node)
+        if not parts:
+            return UNKNOWN
+        if parts[0].type == "anonymous_class":
+            return self.anonymous_class(parts[0])
+        class_ = self.class_of(parts[0], "calls")
+        if parts[0].type == "variable_name":
+            self.use("calls", class_, parts[0].children[-1])
+        return self.make(Op.CALL, class_, self.listed_arguments(class_, child_of_type(node, "arguments")))
+
+    on_attribute = on_object_creation_expression
+
+    # Literals and operators.
+
+    def on_string(self, node: Node) -> Expr:
+        return self.scalar
+
+    def on_encapsed_string(self, node: Node) -> Expr:
+        self.visit_all(node.named_children)
+        return self.scalar
+
+    def on_null(self, node: Node) -> Expr:
+        return NULL
+
+    on_integer = on_float = on_nowdoc = on_string
+    on_heredoc = on_update_expression = on_encapsed_string
+    on_boolean = on_null
+
+    def on_array_creation_expression(self, node: Node) -> Expr:
+        items = [each for each in children(node) if each.child_count]
+        values = [self.last_value(item) for item in items]
+        plain = all(item.child_count == 1 and item.children[0].type != "variadic_unpacking" for item in items)
+        if plain and len(items) == 2 and (method := self.literal(items[1].children[0])).isidentifier():
+            owner = self.class_named("self") if self.text(items[0]) == "__CLASS__" else values[0]
+            if owner not in (UNKNOWN, self.scalar):
+                callback = self.special("callback", self.member(owner, f"{method.lower()}()"))
+                self.use("references", callback, items[1].children[0].children[1])
+        if plain and 1 < len(values) <= _MAX_TUPLE and len(set(values)) > 1:
+            return self.make(Op.TUPLE, tuple(values))
+        return self.builtin(ARRAY, self.union(values))
+
+    def on_variadic_unpacking(self, node: Node) -> Expr:
+        return self.make(Op.ELEMENT, self.last_value(node))
+
+    def on_cast_expression(self, node: Node) -> Expr:
+        value, type_ = self.field(node, "value"), self.text(node.child_by_field_name("type")).lower()
+        return self.special("array", value) if type_ == "array" else UNKNOWN if type_ == "object" else self.scalar
+
+    def on_unary_op_expression(self, node: Node) -> Expr:
+        argument = node.child_by_field_name("argument")
+        self.visit(argument)
+        if node.children[0].type == "!":
+            self.imply(node, argument, negated=True)
+        return self.scalar
+
+    def on_binary_expression(self, node: Node) -> Expr:
+        left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+        operator = self.text(node.child_by_field_name("operator")).lower()
+        if operator in ("&&", "and", "||", "or"):
+            exited = self.exited
+            self.short_circuit(node, left, right, conjunction=operator in ("&&", "and"))
+            self.exited = exited
+            return self.scalar
+        if operator == "??":
+            return self.union((self.visit(left), self.choose([(None, right)])))
+        first = self.visit(left)
+        if operator == "instanceof" and left is not None and right is not None:
+            self._test_class(node, left, first, self.class_of(right))
+            return self.scalar
+        second = self.visit(right)
+        return self.union((first, second)) if operator == "+" else self.scalar
+
+    def _test_class(self, condition: Node, subject: Node, value: Expr, class_: Expr) -> None:
+        while subject.type in ("parenthesized_expression", "assignment_expression") and subject.named_child_count:
+            subject = subject.named_children[0]
+        if subject.type == "variable_name" and self.text(subject) not in self.scope.variables:
+            self.bind(self.text(subject), UNKNOWN)
+        self.test(condition, subject, value, self.instance(class_))
+
+    def on_conditional_expression(self, node: Node) -> Expr:
+        condition, body, other = (node.child_by_field_name(name) for name in ("condition", "body", "alternative"))
+        if body is None:
+            return self.union((self.visit(condition), self.choose([(None, other)])))
+        return self.choose([(condition, body), (None, other)], exhaustive=True)
+
+    def on_yield_expression(self, node: Node) -> Expr:
+        value = self.last_value(node)
+        delegates = node.named_child_count and node.named_children[0].type != "array_element_initializer"
+        self.scope.frame.yields.append(self.make(Op.ELEMENT, value) if delegates else value)
+        return UNKNOWN
+
+    on_clone_expression = on_error_suppression_expression = on_by_ref = on_array_element_initializer = Names.last_value
+    on_parenthesized_expression = Names.brackets
+    on_throw_expression = Names.leave

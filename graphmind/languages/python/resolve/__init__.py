@@ -1,0 +1,5 @@
+"""Python's rules."""
+
+from graphmind.languages.python.resolve.rules import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,370 @@
+"""Python expressions and annotations."""
+
+from __future__ import annotations
+
+import re
+
+from tree_sitter import Language as Grammar
+from tree_sitter import Node, Parser, Range
+
+from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Use
+from graphmind.syntax.grammars import Language
+from graphmind.syntax.visitor import child_of_type, children
+from graphmind.syntax.walker import Walker
+
+# Forms of `typing` that only wrap the type in their first argument.
+_WRAPPERS = {"Optional", "Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "InitVar"}
+_WRAPPERS |= {"TypeGuard", "TypeIs"}
+_FORMS = {*_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal"}
+_KNOWN_CALLS = {"super", "type", "isinstance", "issubclass"}
+_COMPREHENSIONS = {"list_comprehension": "list", "set_comprehension": "set", "generator_expression": "Generator"}
+_OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
+_OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "__pow__", "^": "__xor__"}
+_OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
+# It tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
+_CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
+_MAX_LOCAL = 40
+_TYPE_COMMENT = re.compile(rb" +# type: (?!ignore)([^#\r\n]+)")
+
+
+class Values(Walker):
+    # The type that the call being walked wants for the lambda in hand.
+    _expected: Expr = UNKNOWN
+    annotated = False
+
+    def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
+        super().__init__(path, source, language, grammar)
+        self._characters = source.decode("latin-1")  # One for each byte, so that ASCII is sliced without decoding.
+
+    def store(self, target: Node, value: Expr, *, fresh: bool = False) -> None:
+        """Assign to a name, an attribute or a pattern. `fresh` starts new variables, as a comprehension does."""
+        raise NotImplementedError
+
+    def last_name(self, node: Node | None) -> str:
+        """`Optional` for both `Optional` and `typing.Optional`."""
+        if node is not None and node.type == "call":
+            node = node.child(0)
+        if node is not None and node.type == "attribute":
+            node = node.child_by_field_name("attribute")
+        return self.text(node) if node is not None and node.type == "identifier" else ""
+
+    def named(self, node: Node | None, kind: str) -> Expr:
+        """Visit a name or an attribute, recording it as that kind of use."""
+        if node is not None and node.type == "identifier":
+            return self.mention(node, kind)
+        if node is not None and node.type == "attribute":
+            return self.attribute(node, kind)
+        return self.visit(node)
+
+    # Names and attributes are half of all that is walked, so their usual cases take no detour.
+
+    def on_identifier(self, node: Node) -> Expr:
+        name, scope = self.source[node.start_byte : node.end_byte].decode(), self.scope
+        variable = scope.variables.get(name)
+        if variable is not None and not variable.named and variable.current != NULL:
+            return variable.current
+        found = self.find(name)
+        value = self.read(*found) if found else self.make(Op.NAME, scope.home, name)
+        if found is None or found[0].named:
+            line, col = self.position(node)
+            self.uses.append(Use("references", value, name, line, col, scope.owner))
+        return value
+
+    def on_attribute(self, node: Node) -> Expr:
+        member = self.attribute(node, "references")
+        return self.narrowed(member) if self.scope.frame.paths else member
+
+    def attribute(self, node: Node, kind: str) -> Expr:
+        # `local.name` is read from the text, since making its two nodes would cost more than all the rest.
+        characters, start, end = self._characters, node.start_byte, node.end_byte
+        dot = characters.rfind(".", start, end)
+        name, (row, column) = characters[dot + 1 : end], node.end_point
+        if name.isidentifier() and (self._ascii or characters[end - column : end].isascii()):
+            variable = self.scope.variables.get(characters[start:dot]) if dot - start < _MAX_LOCAL else None
+            if variable is not None and not variable.named and variable.current != NULL:
+                owner = variable.current
+            else:
+                owner = self.visit(node.child(0))
+            line, col = row + 1, column - len(name)
+        else:
+            parts = node.named_children
+            owner, name = self.visit(parts[0]), self.text(parts[-1])
+            line, col = self.position(parts[-1])
+        if name == "__class__":
+            return self.make(Op.TYPE, owner)
+        member = self.member(owner, name)
+        self.uses.append(Use(kind, member, name, line, col, self.scope.owner))
+        return member
+
+    def on_call(self, node: Node) -> Expr:
+        parts = node.children
+        function, listed = parts[0], parts[-1]
+        count = len(self.uses)
+        form = function.type
+        if form == "attribute":
+            callee = self.attribute(function, "calls")
+            name = self.uses[-1].name if len(self.uses) > count else ""
+        elif form == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
+            callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
+        else:
+            callee = self.mention(function, "calls") if form == "identifier" else self.visit(function)
+            name = self.uses[-1].name if len(self.uses) > count else ""
+        nodes = children(listed) if listed.type == "argument_list" else [listed]
+        if name == "cast" and len(nodes) == 2:
+            cast = self.annotation(nodes[0])
+            self.visit(nodes[1])
+            return cast
+        values, keywords = self._arguments(callee, nodes)
+        if name == "__new__" and values:
+            return self.instance(values[0])
+        if name in _KNOWN_CALLS and form == "identifier" and self.op(callee) == Op.NAME:
+            if name == "super":
+                return self._super(values)
+            if name == "type" and len(values) == 1:
+                return self.make(Op.TYPE, values[0])
+            if name in ("isinstance", "issubclass") and len(values) == 2:
+                tested = self.instance(values[1])
+                self.test(node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested))
+        if len(values) == 1 and name.startswith(("is", "_is")) and nodes[0].type == "identifier":
+            self.test(node, nodes[0], values[0], self.special("guarded", callee))
+        arguments = self.make(Op.ARGUMENTS, tuple(values), tuple(keywords) if any(keywords) else (), ())
+        return self.make(Op.CALL, callee, arguments)
+
+    def test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
+        if subject.type == "named_expression":
+            subject = subject.children[0]
+        while subject.type == "attribute" and self.op(value) in (Op.ASSIGNED, Op.NARROW, Op.EXCLUDE):
+            value = self.table[value][1]
+        super().test(condition, subject, value, tested)
+
+    def _arguments(self, callee: Expr, nodes: list[Node]) -> tuple[list[Expr], list[str]]:
+        values: list[Expr] = []
+        keywords: list[str] = []
+        for node in nodes:
+            kind, keyword = node.type, ""
+            if kind == "keyword_argument":
+                parts = node.children
+                keyword, node = self.text(parts[0]), parts[-1]
+                kind = node.type
+            elif kind in ("list_splat", "dictionary_splat"):
+                keyword = "*"
+            if kind == "lambda":
+                self._expected = self.make(Op.EXPECTED, callee, self.arguments(values, keywords), keyword, len(nodes))
+            values.append(self.visit(node))
+            keywords.append(keyword)
+        return values, keywords
+
+    def _super(self, values: list[Expr]) -> Expr:
+        if values and self.op(values[0]) != Op.TYPE:
+            return self.special("super", values[0])
+        receiver = self.table[self.scope.receiver]
+        return self.make(Op.SUPER, receiver[1]) if receiver[0] == Op.SELF else UNKNOWN
+
+    def on_lambda(self, node: Node) -> Expr:
+        expected, self._expected = self._expected, UNKNOWN
+        inputs = []
+        for parameter in children(node.child_by_field_name("parameters")):
+            self.field(parameter, "value")
+            inputs.append(parameter if parameter.type == "identifier" else child_of_type(parameter, "identifier"))
+        self.push()
+        for position, name in enumerate(inputs):
+            self.bind(self.text(name), self.make(Op.INPUT, expected, position) if expected else UNKNOWN)
+        result = self.field(node, "body")
+        self.pop()
+        return self.make(Op.SIGNATURE, (UNKNOWN,) * len(inputs), result)
+
+    def on_subscript(self, node: Node) -> Expr:
+        owner, *indexes = children(node)
+        if self.last_name(owner) in _FORMS:
+            return self.make(Op.TYPE, self.annotation(node))
+        container, values = self.visit(owner), self.visit_all(indexes)
+        if len(indexes) == 1 and indexes[0].type == "slice":
+            return self.special("slice", container)
+        if len(indexes) == 1 and indexes[0].type == "integer" and (digits := self.text(indexes[0])[:6]).isdecimal():
+            return self.special("subscript", container, text=digits)
+        # Only a declared type can be a `TypedDict`, and code that declares none need not pay for its keys.
+        if len(indexes) == 1 and indexes[0].type == "string" and self.annotated:
+            return self.special("keyed", container, text=self.text(indexes[0])[1:-1][:100])
+        return self.make(Op.INDEX, container, self.arguments(values))
+
+    def on_string(self, node: Node) -> Expr:
+        start = node.start_byte
+        if self.source[start] in b"'\"":
+            return self.builtin("str")
+        prefix = self.source[start : start + 2].lower()
+        if b"f" in prefix or b"t" in prefix:
+            self.visit_all(node.named_children)
+        return self.builtin("bytes" if prefix[0] == ord("b") else "str")
+
+    def on_integer(self, node: Node) -> Expr:
+        return self.builtin("int")
+
+    def on_float(self, node: Node) -> Expr:
+        return self.builtin("float")
+
+    def on_true(self, node: Node) -> Expr:
+        return self.builtin("bool")
+
+    def on_none(self, node: Node) -> Expr:
+        return NULL
+
+    def on_comparison_operator(self, node: Node) -> Expr:
+        parts = node.named_children
+        values = self.visit_all(parts)
+        if len(values) == 2 and self.op(values[0]) == Op.TYPE and parts[0].type == "call":
+            subject, operator = children(parts[0].children[-1]), node.children[1].type
+            if subject and operator in ("is", "==", "is not", "!="):
+                self.test(node, subject[0], self.table[values[0]][1], self.instance(values[1]))
+                self.imply(node, node, negated=operator in ("is not", "!="))
+        return self.builtin("bool")
+
+    def on_not_operator(self, node: Node) -> Expr:
+        argument = node.child_by_field_name("argument")
+        self.visit(argument)
+        self.imply(node, argument, negated=True)
+        return self.builtin("bool")
+
+    def on_boolean_operator(self, node: Node) -> Expr:
+        left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+        return self.short_circuit(node, left, right, conjunction=child_of_type(node, "and") is not None)
+
+    def on_binary_operator(self, node: Node) -> Expr:
+        left, right = self.field(node, "left"), self.field(node, "right")
+        method = _OPERATORS.get(self.text(node.child_by_field_name("operator")), "")
+        return self.special("operator", left, right, text=method) if left else UNKNOWN
+
+    def on_conditional_expression(self, node: Node) -> Expr:
+        parts = children(node)
+        if len(parts) != 3:
+            return self.last_value(node)
+        return self.choose([(parts[1], parts[0]), (None, parts[2])], exhaustive=True)
+
+    def on_named_expression(self, node: Node) -> Expr:
+        value = self.field(node, "value")
+        self.store(node.children[0], value)
+        return value
+
+    def on_await(self, node: Node) -> Expr:
+        return self.make(Op.AWAIT, self.last_value(node))
+
+    def on_yield(self, node: Node) -> Expr:
+        value = self.last_value(node)
+        self.scope.frame.yields.append(self.make(Op.ELEMENT, value) if child_of_type(node, "from") else value)
+        return (
+            self.special("sent", self.scope.frame.expected)
+            if self.scope.frame.expected and not child_of_type(node, "from")
+            else UNKNOWN
+        )
+
+    def on_keyword_argument(self, node: Node) -> Expr:
+        return self.field(node, "value")
+
+    def on_list_splat(self, node: Node) -> Expr:
+        return self.make(Op.ELEMENT, self.last_value(node))
+
+    def on_list(self, node: Node) -> Expr:
+        return self._container("list" if node.type == "list" else "set", self.visit_all(node.named_children))
+
+    def on_tuple(self, node: Node) -> Expr:
+        values = self.visit_all(node.named_children)
+        if len(values) > 16 or child_of_type(node, "list_splat"):
+            return self._container("tuple", values)
+        return self.make(Op.TUPLE, tuple(values))
+
+    def _container(self, name: str, values: list[Expr]) -> Expr:
+        return self.builtin(name, self.union(values)) if values else self.builtin(name)
+
+    def on_dictionary(self, node: Node) -> Expr:
+        keys, values = [], []
+        for pair in children(node):
+            parts = self.visit_all(pair.named_children)
+            key, value = parts if len(parts) == 2 else (UNKNOWN, UNKNOWN)
+            keys.append(key)
+            values.append(value)
+        return self.builtin("dict", self.union(keys), self.union(values)) if keys else self.builtin("dict")
+
+    def on_list_comprehension(self, node: Node) -> Expr:
+        body, *clauses = children(node)
+        self.push()
+        mark = self.begin_branch()
+        for clause in clauses:
+            if clause.type == "for_in_clause" and (target := clause.child_by_field_name("left")):
+                self.store(target, self.make(Op.ELEMENT, self.field(clause, "right")), fresh=True)
+            else:
+                self.visit(clause)
+                self.assume(next(iter(children(clause)), None), holds=True)
+        parts = self.visit_all(body.named_children if body.type == "pair" else [body])
+        self.end_branch(mark)
+        self.pop()
+        return self.builtin(_COMPREHENSIONS.get(node.type, "dict"), *parts)
+
+    on_false = on_true
+    on_set = on_list
+    on_expression_list = on_tuple
+    on_set_comprehension = on_generator_expression = on_dictionary_comprehension = on_list_comprehension
+    on_concatenated_string = on_unary_operator = Walker.last_value
+    on_parenthesized_expression = Walker.brackets
+
+    # Annotations.
+
+    def annotation(self, node: Node | None, kind: str = "references") -> Expr:
+        """A value of the type that a node names."""
+        return UNKNOWN if node is None else self.within_depth(self._annotation, node, kind)
+
+    def _annotation(self, node: Node, kind: str) -> Expr:
+        form = node.type
+        parts = [] if form in ("identifier", "attribute") else children(node)
+        if form in ("type", "parenthesized_expression") and parts:
+            return self.annotation(parts[0], kind)
+        if form in ("identifier", "attribute"):
+            value, name = self.named(node, kind), self.last_name(node)
+            if name == "Self" and self.scope.receiver:
+                return self.scope.receiver
+            return UNKNOWN if name in ("Any", "Final", "TypeAlias", "ClassVar") else self.instance(value)
+        if form in ("union_type", "binary_operator"):
+            return self.union([self.annotation(part) for part in parts])
+        if form in ("generic_type", "subscript") and len(parts) > 1:
+            return self._generic(parts[0], children(parts[1]) if form == "generic_type" else parts[1:], kind)
+        if form == "string":
+            return self._quoted(child_of_type(node, "string_content"))
+        value = self.visit(node)
+        return value if form == "none" else self.instance(value)
+
+    def _generic(self, head: Node, nodes: list[Node], kind: str) -> Expr:
+        name, generic = self.last_name(head), self.named(head, kind)
+        nodes = [node.children[0] if node.type == "type" else node for node in nodes]
+        if name == "Literal":
+            return self.union(self.visit_all(nodes))
+        if name in _WRAPPERS and nodes:
+            self.visit_all(nodes[1:])
+            return self.annotation(nodes[0])
+        if name == "Callable" and len(nodes) == 2:
+            inputs = tuple([self.annotation(each) for each in children(nodes[0])])
+            return self.make(Op.SIGNATURE, inputs, self.annotation(nodes[1]))
+        values = [self.annotation(node) for node in nodes]
+        if name == "Union":
+            return self.union(values)
+        if name in ("Type", "type") and values:
+            return self.make(Op.TYPE, values[0])
+        if name in ("Tuple", "tuple") and values:
+            return self.builtin("tuple", values[0]) if nodes[-1].type == "ellipsis" else self.make(Op.TUPLE, (*values,))
+        return self.instance(generic, values)
+
+    def _quoted(self, content: Node | None) -> Expr:
+        """A forward reference is parsed where it stands, so that its names keep their positions."""
+        return UNKNOWN if content is None else self._parsed_type(content.range)
+
+    def type_comment(self, statement: Node) -> Expr:
+        """The type that `# type:` gives an assignment."""
+        found = _TYPE_COMMENT.match(self.source, statement.end_byte)
+        if found is None:
+            return UNKNOWN
+        row, column = statement.end_point
+        start, end = ((row, column + offset - statement.end_byte) for offset in found.span(1))
+        return self._parsed_type(Range(start, end, *found.span(1)))
+
+    def _parsed_type(self, place: Range) -> Expr:
+        if place.end_byte - place.start_byte > 1000:
+            return UNKNOWN
+        root = Parser(self.grammar, included_ranges=[place]).parse(self.source).root_node
+        return UNKNOWN if root.has_error or root.child_count != 1 else self.annotation(root.children[0])

@@ -1,0 +1,61 @@
+"""Resolves files one at a time, each with the rules of its language."""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from graphmind.languages.extract import extract
+from graphmind.languages.registry import rules_of
+from graphmind.resolve.edges import Linker, Resolved
+from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.manifests import KeyRead
+from graphmind.resolve.memo import Inputs
+from graphmind.resolve.project import Project, Sources
+from graphmind.resolve.values import (
+    clear_caches,
+)
+from graphmind.syntax.facts import Uses
+from graphmind.syntax.grammars import GRAMMARS, Language, language_of
+from graphmind.syntax.parser import RECURSION_LIMIT
+
+
+class Resolver:
+    def __init__(self, sources: Sources) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+        self._project = Project(sources, _library_facts)
+        self._rules: dict[str, Evaluator] = {}
+
+    def resolve(self, file: int, path: str, language: Language, uses: Uses) -> Resolved:
+        if language.adapter not in self._rules:
+            self._rules[language.adapter] = rules_of(language)(self._project)
+        with self._project.resolving(path) as unit:
+            linker = Linker(self._rules[language.adapter], unit, file)
+            try:
+                return Resolved(linker.edges(uses), linker.imports(uses), linker.problem())
+            finally:
+                clear_caches()
+
+    def consulted(self) -> Inputs:
+        """The inputs of the file that was last resolved."""
+        return self._project.memo.current.inputs()
+
+    def take_key_reads(self) -> list[KeyRead]:
+        return self._project.take_key_reads()
+
+
+@cache
+def _library_facts(path: str) -> bytes | None:
+    file, language = GRAMMARS / path[1:], language_of(path)
+    # The listing decides, so that letter case means the same on every file system.
+    if language is None or file.name not in _library_files(file.parent):
+        return None
+    return msgspec.msgpack.encode(extract(path, file.read_text("utf-8"), language).facts)
+
+
+@cache
+def _library_files(folder: Path) -> set[str]:
+    return {file.name for file in folder.glob("*")}

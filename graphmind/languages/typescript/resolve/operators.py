@@ -1,0 +1,223 @@
+"""Types that are computed from others: lookups, mapped and conditional types, and literals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import final
+
+from msgspec.structs import replace
+
+from graphmind.languages.typescript.resolve.modules import Modules
+from graphmind.languages.typescript.syntax import keys
+from graphmind.resolve.calls import FITS, MISFIT, NO_ARGUMENTS, Arguments, Bound
+from graphmind.resolve.names import ALREADY_READ
+from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.values import (
+    NEVER,
+    NULL,
+    UNKNOWN,
+    External,
+    Function,
+    Instance,
+    Record,
+    Signature,
+    Tuple,
+    Type,
+    TypeParameter,
+    Value,
+    merged,
+    options,
+    substitute,
+    type_parameters_in,
+    union,
+)
+from graphmind.syntax.facts import Expr
+
+PRIMITIVES = ("String", "Number", "Boolean")
+# Operators that only describe a value, and are taken apart by the rule that meets them.
+_DESCRIPTIVE = ("keyof", "map", "Omit", "this", "...", "callable", "is ", "has ", "where ")
+
+
+@final
+class Operator(External, frozen=True):
+    """A computed type. It waits, with its operands as arguments, until their type parameters are known."""
+
+
+class Operators(Modules):
+    def special_operator(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+        operands = self.values(unit, exprs)
+        return merged(operands) if name == "&" else self.load(Operator(name, operands))
+
+    def special_literal(self, unit: Unit, _: Sequence[Expr], text: str) -> Value:
+        return self.builtin_instance("String", External(text))
+
+    def special_number(self, unit: Unit, _: Sequence[Expr], text: str) -> Value:
+        return self.builtin_instance("Number", External(text))
+
+    def special_flag(self, unit: Unit, _: Sequence[Expr], text: str) -> Value:
+        return self.builtin_instance("Boolean", External(text))
+
+    def special_typeof(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.value(unit, exprs[0])
+
+    def special_first(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        values = (self.value(unit, expr) for expr in exprs)
+        return next((value for value in values if value not in (UNKNOWN, NEVER, NULL)), UNKNOWN)
+
+    def special_loosened(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.each(unit, exprs[0], self._loosened)
+
+    def _loosened(self, value: Value) -> Value:
+        if isinstance(value, Function):
+            return self.signature_of(value) or UNKNOWN
+        if isinstance(value, Instance):
+            return Instance(value.symbol, () if is_primitive(value) else value.arguments)
+        return UNKNOWN if value is NULL else value
+
+    def load(self, value: Value) -> Value:
+        if type(value) in ALREADY_READ:
+            return value
+        value = super().load(value)
+        return self._reduced(value) if type(value) is Operator else value
+
+    def forced(self, value: Value) -> Value:
+        """The most that is known of a computed type inside the generic code that uses it."""
+        if type(value) is not Operator or value.name.startswith(_DESCRIPTIVE):
+            return value
+        value = self.load(substitute(value, {each: self.bound(TypeParameter(each)) for each in _free_in(value)}))
+        return UNKNOWN if any(map(_is_waiting, options(value))) else value
+
+    def boxed(self, value: Value) -> Value:
+        return super().boxed(self.forced(value))
+
+    def _reduced(self, operator: Operator) -> Value:
+        name = operator.name
+        if name.startswith(_DESCRIPTIVE) or not operator.arguments:
+            return operator
+        self.memo.spend()
+        subject, *others = operator.arguments
+        subject = self.load(subject)
+        if name == "index":
+            others = [self.load(others[0])]
+        undecided = name == "if" and _free_in(Tuple((subject, others[0])))
+        if undecided or any(map(_is_waiting, (*options(subject), *(others if name == "index" else ())))):
+            return replace(operator, arguments=(subject, *others))
+        if subject is UNKNOWN or subject is NEVER:
+            return subject
+        if name == "if":
+            return union([self._branch(option, subject, *others) for option in options(subject)])
+        return union([self._computed(name, option, others) for option in options(subject)])
+
+    def _computed(self, name: str, subject: Value, others: list[Value]) -> Value:
+        match name:
+            case "index":
+                return self.index(subject, Arguments(others))
+            case "Awaited":
+                return self.awaited(subject)
+            case "AwaitedEach" if isinstance(subject, Tuple):
+                return Tuple(tuple([self.awaited(item) for item in subject.items]))
+            case "AwaitedEach":
+                return self.builtin_instance("Array", self.awaited(self.element(subject)))
+            case "Values":
+                return self.index(subject, Arguments([UNKNOWN]))
+            case "ReturnType":
+                return self.load(self.call(subject, NO_ARGUMENTS))
+            case "Parameters":
+                signature = self.signature_of(subject)
+                return Tuple(signature.inputs) if signature else UNKNOWN
+            case "InstanceType":
+                return self.instance_of(subject)
+            case "Exclude":
+                return NULL if self.assignable(subject, others[0]) else subject
+            case "Extract":
+                return NULL if self.assignable(subject, others[0]) is False else subject
+        return UNKNOWN
+
+    def _branch(self, option: Value, subject: Value, wanted: Value, then: Value, otherwise: Value) -> Value:
+        holds = self.assignable(option, wanted)
+        if holds is None:
+            return UNKNOWN
+        inferred: Bound = {}
+        self.unify(wanted, option, inferred)
+        unsettled = {each: UNKNOWN for each in type_parameters_in(wanted) if each.definition.flags & keys.OF_SIGNATURE}
+        result = substitute(then, {**unsettled, **inferred}) if holds else otherwise
+        return option if result == subject else self.load(result)
+
+    def assignable(self, value: Value, wanted: Value) -> bool | None:
+        """None where that cannot be told."""
+        if wanted is UNKNOWN or isinstance(wanted, TypeParameter):
+            return True
+        if isinstance(wanted, Tuple) and isinstance(value, Tuple):
+            each = [self.assignable(self.load(a), b) for a, b in zip(value.items, wanted.items, strict=False)]
+            return False if False in each or len(value.items) != len(wanted.items) else None if None in each else True
+        if isinstance(wanted, Record):
+            sure = True
+            for name in wanted.unit.expressions[wanted.expr][1]:
+                field = self.find(value, name)
+                if field is None or self.fit(self.load(self.member(wanted, name)), self.load(field)) == MISFIT:
+                    return False
+                sure = sure and field is not UNKNOWN
+            return True if sure else None
+        fit = self.fit(wanted, value)
+        return False if fit == MISFIT else True if fit >= FITS else None
+
+    def instance_of(self, class_: Value, arguments: tuple[Value, ...] = ()) -> Value:
+        raise NotImplementedError
+
+    # Members.
+
+    def computed_member(self, operator: Operator, name: str) -> Value | None:
+        if operator.name == "Omit":
+            subject, omitted = operator.arguments
+            return None if name in map(text_of, options(omitted)) else self.find(self.load(subject), name)
+        if operator.name == "map":
+            return self._mapped(operator, name)
+        if operator.name.startswith(_DESCRIPTIVE):
+            return self.find(self.builtin_instance("String"), name)
+        return self.find(self.forced(operator), name)
+
+    def _mapped(self, operator: Operator, name: str) -> Value | None:
+        names, key, value = operator.arguments
+        names = self.load(names)
+        if not isinstance(key, TypeParameter):
+            return UNKNOWN
+        if name == keys.INDEX:
+            return self.load(substitute(value, {key.symbol: UNKNOWN}))
+        if isinstance(names, Operator) and names.name == "keyof":
+            found = self.find(self.load(names.arguments[0]), name)
+            if found is None or value == Operator("index", (names.arguments[0], key)):
+                return found
+        texts = [text_of(each) for each in options(names)]
+        if name not in texts and all(text is not None and "." not in text for text in texts):
+            return None
+        if isinstance(value, Operator) and value.name == "index" and value.arguments[1] == key:
+            return self.find(self.load(value.arguments[0]), name)
+        return self.load(substitute(value, {key.symbol: self.builtin_instance("String", External(name))}))
+
+
+def is_primitive(value: Value) -> bool:
+    return isinstance(value, Instance) and value.symbol.unit.external and value.symbol.definition.name in PRIMITIVES
+
+
+def text_of(value: Value) -> str | None:
+    """What a literal type says."""
+    if isinstance(value, Instance) and value.arguments and is_primitive(value):
+        return value.arguments[0].name if isinstance(value.arguments[0], External) else None
+    return None
+
+
+def is_operator(value: Value, prefix: str) -> bool:
+    return isinstance(value, Operator) and value.name.startswith(prefix)
+
+
+def is_function(value: Value) -> bool:
+    return isinstance(value, Function | Signature | Type)
+
+
+def _free_in(value: Value) -> list[Symbol]:
+    """The type parameters that something outside the value will settle."""
+    return [each for each in type_parameters_in(value) if not each.definition.flags & keys.OF_SIGNATURE]
+
+
+def _is_waiting(value: Value) -> bool:
+    return isinstance(value, TypeParameter) or (isinstance(value, Operator) and not value.name.startswith(_DESCRIPTIVE))

@@ -1,0 +1,98 @@
+"""Elements: JSX, and the templates of Vue and Svelte components. An element is a call of its component."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from tree_sitter import Node
+
+from graphmind.languages.typescript.syntax import keys
+from graphmind.languages.typescript.syntax.declarations import CONTEXTUAL
+from graphmind.languages.typescript.syntax.preparation import prepared
+from graphmind.languages.typescript.syntax.statements import Statements
+from graphmind.syntax.facts import EXTERNAL, UNKNOWN, Expr, Op
+from graphmind.syntax.grammars import Language
+from graphmind.syntax.visitor import children
+
+
+class Markup(Statements):
+    _in_template = False
+
+    @classmethod
+    def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
+        return prepared(source, language)
+
+    def on_jsx_element(self, node: Node) -> Expr:
+        parts = children(node)
+        props = self._opening(parts[0]) if parts else UNKNOWN
+        for part in parts[1:-1]:
+            self._embedded(part, props, "children")
+        return EXTERNAL
+
+    def on_jsx_self_closing_element(self, node: Node) -> Expr:
+        self._opening(node)
+        return EXTERNAL
+
+    def _opening(self, node: Node) -> Expr:
+        """Walk a tag, and return the type of its component's properties."""
+        name, props = node.child_by_field_name("name"), UNKNOWN
+        # A name in lower case is an element of the host, whatever is in scope.
+        if name is not None and (name.type == "member_expression" or not self.text(name)[:1].islower()):
+            props = self.special("props", self.named(name, "calls"))
+        elif name is not None:
+            props = EXTERNAL
+        self.field(node, "type_arguments")
+        for attribute in node.children_by_field_name("attribute"):
+            if attribute.type != "jsx_attribute":
+                self.visit(attribute)
+            elif attribute.child_count > 1:
+                self._embedded(attribute.children[-1], props, self.text(attribute.children[0]))
+        return props
+
+    def _embedded(self, node: Node, props: Expr, name: str) -> None:
+        for part in children(node) if node.type == "jsx_expression" else [node]:
+            self.visit_as(part, self.member(props, name) if props and part.type in CONTEXTUAL else UNKNOWN)
+
+    # Components that are files.
+
+    @cached_property
+    def _component(self) -> int:
+        module = self.outlines[0]
+        span = (1, 0, 1, module.line_end)
+        return self._add(module.name, module.name, "class", 0, 0, span, f"component {module.name}", "")
+
+    def on_program(self, node: Node) -> Expr:
+        if self.is_component:
+            self.definitions[0].flags |= keys.IS_MODULE
+            super().export_default(self.reference(self._component))
+        return super().on_program(node)
+
+    def export_default(self, value: Expr) -> None:
+        if not self.is_component:
+            super().export_default(value)
+            return
+        if self.op(value) == Op.CALL:
+            value = next(iter(self.table[self.table[value][2]][1]), UNKNOWN)
+        self.definitions[self._component].bases.append(self.special("object", value, UNKNOWN))
+
+    def on_expression_statement(self, node: Node) -> Expr:
+        """`prepare` has turned each tag into `;Name`, and each of Vue's expressions into `;(expression)`."""
+        start = node.start_byte
+        if not self.is_component or self.scope.holder != 0 or self.source[start - 1 : start] != b";":
+            return super().on_expression_statement(node)
+        inner = node.children[0]
+        if inner.type == "identifier":
+            written = self.text(inner)
+            name = "".join(word[:1].upper() + word[1:] for word in written.split("_"))
+            called = written.replace("_", "-")
+            return self.use("calls", self.make(Op.NAME, 0, name), inner, called=called)
+        self._in_template = inner.type == "parenthesized_expression"
+        self.named(inner, "calls" if inner.type == "member_expression" else "references")
+        self._in_template = False
+        return UNKNOWN
+
+    def mention(self, name: Node, kind: str = "references") -> Expr:
+        if not self._in_template or self.find(text := self.text(name)):
+            return super().mention(name, kind)
+        own = self.member(self.instance(self.reference(self._component)), text)
+        return self.use(kind, self.special("template", own, self.make(Op.NAME, 0, text)), name)

@@ -1,0 +1,145 @@
+"""Blocks and control flow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from tree_sitter import Node
+
+from graphmind.languages.typescript.syntax.modules import Modules
+from graphmind.syntax.facts import UNKNOWN, Expr, Op
+from graphmind.syntax.flow import Body
+from graphmind.syntax.visitor import child_of_type, children
+
+_HOISTED = {"function_declaration", "generator_function_declaration", "function_signature"}
+
+
+class Statements(Modules):
+    def on_program(self, node: Node) -> Expr:
+        first, second, *_ = [*node.children[:2], None, None]
+        if first and second and first.type == "comment" and second.start_point[0] > first.end_point[0] + 1:
+            self.outlines[0].doc = " ".join(self.text(first)[:600].replace("*", " ").strip("/ ").split())
+        self.declare_from_comments(node)
+        self.statements(node)
+        return UNKNOWN
+
+    def statements(self, block: Node | None) -> None:
+        self._sequence(children(block))
+
+    def _sequence(self, parts: list[Node]) -> None:
+        """A function can be called above its declaration, so functions come first."""
+        later = []
+        for part in parts:
+            inner = part.children[-1] if part.type == "export_statement" else part
+            if inner.type in _HOISTED and (not self.typed or self.scope.holder is None):
+                self.visit(part)
+            else:
+                later.append(part)
+        for part in later:
+            self.visit(part)
+
+    def on_statement_block(self, node: Node) -> Expr:
+        self.push()
+        self.statements(node)
+        self.pop()
+        return UNKNOWN
+
+    def on_expression_statement(self, node: Node) -> Expr:
+        inner = node.children[0]
+        if inner.type in ("assignment_expression", "internal_module"):
+            self.wrap(inner, node)
+        elif inner.type == "member_expression" and self.tags(node):
+            # `/** @type {Wheel} */ this.wheel;` declares a field.
+            self.assign_to(inner, None, node)
+            return UNKNOWN
+        self.visit(inner)
+        return UNKNOWN
+
+    def on_if_statement(self, node: Node) -> Expr:
+        clauses: list[tuple[Node | None, Node | None]] = []
+        current: Node | None = node
+        while current is not None and current.type == "if_statement":
+            clauses.append((current.child_by_field_name("condition"), current.child_by_field_name("consequence")))
+            otherwise = current.child_by_field_name("alternative")
+            current = otherwise.children[-1] if otherwise is not None else None
+        if current is not None:
+            clauses.append((None, current))
+        self.choose(((self.condition(test), body) for test, body in clauses), exhaustive=current is not None)
+        return UNKNOWN
+
+    def on_while_statement(self, node: Node) -> Expr:
+        return self.loop(self.condition(node.child_by_field_name("condition")), node.child_by_field_name("body"))
+
+    def on_do_statement(self, node: Node) -> Expr:
+        self.loop(None, node.child_by_field_name("body"))
+        return self.field(node, "condition")
+
+    def on_for_statement(self, node: Node) -> Expr:
+        self.push()
+        self.field(node, "initializer")
+        self.on_while_statement(node)
+        self.field(node, "increment")
+        self.pop()
+        return UNKNOWN
+
+    def on_for_in_statement(self, node: Node) -> Expr:
+        element = self.make(Op.ELEMENT, self.field(node, "right"))
+        if child_of_type(node, "in"):
+            element = self.builtin("String")
+        elif child_of_type(node, "await"):
+            element = self.make(Op.AWAIT, element)
+        self.push()
+        if target := node.child_by_field_name("left"):
+            self.store(target, element, self.text(node.child_by_field_name("kind")))
+        self.loop(None, node.child_by_field_name("body"))
+        self.pop()
+        return UNKNOWN
+
+    def on_switch_statement(self, node: Node) -> Expr:
+        written = node.child_by_field_name("value")
+        if written is None:
+            return UNKNOWN
+        subject, value = self.compared(written)
+        cases = children(node.child_by_field_name("body"))
+
+        def arms() -> Iterator[tuple[None, Body]]:
+            alone = True  # No other label leads to the next case.
+            for case in cases:
+                yield None, partial(self._case, case, written, subject if alone else None, value)
+                body = case.children_by_field_name("body")
+                alone = bool(body) and body[-1].type not in ("expression_statement", "lexical_declaration")
+
+        self.push()
+        exhaustive = any(case.type == "switch_default" for case in cases)
+        self.loop(None, lambda: self.choose(arms(), exhaustive=exhaustive))
+        self.pop()
+        return UNKNOWN
+
+    def _case(self, case: Node, written: Node, subject: Node | None, value: Expr) -> None:
+        if label := case.child_by_field_name("value"):
+            self.test_equal(case, written, subject, value, label)
+            self.assume(case, holds=True)
+        self._sequence(case.children_by_field_name("body"))
+
+    def on_try_statement(self, node: Node) -> Expr:
+        arms = [(None, part) for part in children(node) if part.type != "finally_clause"]
+        self.choose(arms, exhaustive=True)
+        exited, self.exited = self.exited, False
+        self.field(node, "finalizer")
+        self.exited |= exited
+        return UNKNOWN
+
+    def on_catch_clause(self, node: Node) -> Expr:
+        self.push()
+        if parameter := node.child_by_field_name("parameter"):
+            self.store(parameter, UNKNOWN, "let")
+        self.field(node, "body")
+        self.pop()
+        return UNKNOWN
+
+    def on_labeled_statement(self, node: Node) -> Expr:
+        return self.loop(None, node.child_by_field_name("body"))
+
+    on_throw_statement = Modules.leave
+    on_break_statement = on_continue_statement = Modules.jump

@@ -1,0 +1,18 @@
+"""The node of the graph that stands for an anchor."""
+
+from __future__ import annotations
+
+from graphmind.memory.anchors.code import GONE, Location
+from graphmind.navigate.symbols import enclosing
+from graphmind.store.graph import Graph
+from graphmind.store.schema import Node
+
+
+def symbol_of(graph: Graph, location: Location) -> Node | None:
+    """The definition or the one around the lines, or else their module. None if it is gone or was never parsed."""
+    file = graph.catalog.by_path.get(location.path)
+    if location.state == GONE or file is None:
+        return None
+    if location.node and location.node.id in graph.nodes([location.node.id]):
+        return location.node
+    return enclosing(graph.rows(Node, "file", [file.file]), location.line)

@@ -1,0 +1,69 @@
+"""Makes `code` chunks navigable: they are written out as a small workspace of their own, which is derived.
+
+They stay out of the real index, so a stored copy can never pass for the code as it now is.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections import defaultdict
+from hashlib import blake2b
+
+from graphmind.index.manager import IndexManager
+from graphmind.memory.records import CHUNK, now_ms
+from graphmind.memory.store import RecordStore
+
+
+class Snippets:
+    def __init__(self, index_manager: IndexManager) -> None:
+        self._outer, self._store = index_manager, index_manager.kept(RecordStore)
+        self._index_manager: IndexManager | None = None
+
+    def close(self) -> None:
+        if self._index_manager is not None:
+            self._index_manager.close()
+
+    def keeper_for(self, tenant: str, project: str | None) -> IndexManager | None:
+        """Chunks with one path make one file, in the order in which they were added."""
+        files, now = defaultdict(list), now_ms()
+        for record in self._store.shelf(tenant, CHUNK):
+            if record.type == "code" and record.is_current(now) and project in (None, record.project):
+                path = _inside(record.fields.get("source", {}).get("path") or "")
+                # A chunk of a file that the workspace has is only an older copy of it.
+                if path and not os.path.isfile(self._outer.root / path):
+                    files[path].append(record.text.rstrip("\n") + "\n")
+        if not files:
+            return None
+        # Named for its contents, so that it is never changed while another process reads it.
+        shelf = self._outer.database.folder / "snippets" / _digest((tenant, project))
+        root = shelf / _digest(files)
+        if not (root / ".graphmindignore").is_file():
+            self._outer.database.prepare()
+            for old in shelf.glob("*"):
+                if old != root:
+                    shutil.rmtree(old, ignore_errors=True)
+            for path, texts in files.items():
+                if not any(other.startswith(path + "/") for other in files):
+                    (root / path).parent.mkdir(parents=True, exist_ok=True)
+                    (root / path).write_text("".join(texts), "utf-8", newline="")
+            # With this it is no part of the checkout around it.
+            (root / ".git").mkdir(exist_ok=True)
+            # This marks the folder as whole, and lifts the ignore rules above it.
+            (root / ".graphmindignore").write_text("!*\n", "utf-8")
+        if self._index_manager is None or self._index_manager.root != root:
+            self.close()
+            self._index_manager = IndexManager(root)
+        return self._index_manager
+
+
+def _inside(path: str) -> str:
+    if os.name == "nt":
+        path = re.sub(r'[<>"|?*\x01-\x1f]', "_", path)
+    parts = [part.lstrip(".")[:100] for part in re.split(r"[\\/:\0]", path)]
+    return "/".join([part for part in parts if part][-30:])
+
+
+def _digest(value: object) -> str:
+    return blake2b(repr(value).encode(), digest_size=8).hexdigest()

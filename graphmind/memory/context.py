@@ -1,0 +1,65 @@
+"""What an operation may use while it runs: the code, and the memory of one tenant."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from graphmind.index.context import Caller, CodeContext
+from graphmind.index.manager import IndexManager
+from graphmind.memory.anchors.code import Code, Sources
+from graphmind.memory.anchors.locator import Locator
+from graphmind.memory.store import RecordStore, Transaction
+from graphmind.state.session_log import SessionLog
+from graphmind.state.settings import setting
+
+
+class Context(CodeContext):
+    def __init__(
+        self, index_manager: IndexManager, caller: Caller, tenant: str | None = None, project: str | None = None
+    ) -> None:
+        super().__init__(index_manager, caller)
+        self.activity = SessionLog(str(self.root))
+        self._tenant, self._project = tenant, project
+
+    @cached_property
+    def tenant(self) -> str:
+        return self._tenant or setting(str(self.root), "tenant") or "default"
+
+    @cached_property
+    def project(self) -> str:
+        """For a new record. A question is limited to a project only if it names one."""
+        return setting(str(self.root), "project") if self._project is None else self._project
+
+    @property
+    def store(self) -> RecordStore:
+        """The memory as it is now."""
+        return self.index_manager.kept(RecordStore).follow()
+
+    @cached_property
+    def locator(self) -> Locator:
+        locator = Locator(
+            Code(self.graph.whole, self.index_manager.kept(Sources)), self.index_manager.kept(RecordStore)
+        )
+        self.callback(locator.save)
+        return locator
+
+    def glance(self, paths: Iterable[str]) -> Locator:
+        """Locates anchors in a few files without the index, for a caller that cannot wait for one.
+
+        Code that has moved to any other file seems gone.
+        """
+        from graphmind.index.unindexed import parse_unindexed
+
+        return Locator(Code(parse_unindexed(self.root, paths), Sources()), self.index_manager.kept(RecordStore))
+
+    def changing(self, author: str | None) -> AbstractContextManager[Transaction]:
+        """Look at the code first: while the memory is locked, nothing should wait for the index."""
+        author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.outside else "agent")
+        return self.index_manager.kept(RecordStore).changing(self.tenant, author)
+
+    def release(self) -> None:
+        super().release()
+        vars(self).pop("locator", None)

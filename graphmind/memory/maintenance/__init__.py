@@ -1,0 +1,1 @@
+"""Keeps the memory small and safe: consolidating, purging, forgetting and restoring."""

@@ -1,0 +1,1 @@
+"""Stashes: named sets of search results, as in mpg's mind palace."""

@@ -1,0 +1,1 @@
+"""What a session leaves for later ones: summaries, trails and the briefing."""

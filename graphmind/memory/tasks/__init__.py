@@ -1,0 +1,1 @@
+"""Tasks and their artifacts, and the digests that are computed from them."""

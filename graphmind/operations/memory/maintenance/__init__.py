@@ -1,0 +1,1 @@
+"""Declares the operations that keep the memory small and clean."""

@@ -1,0 +1,1 @@
+"""Declares the memory's backups, exports and imports."""

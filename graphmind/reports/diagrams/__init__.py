@@ -1,0 +1,1 @@
+"""Writes a part of the graph as GraphML, DOT or Mermaid."""

@@ -1,0 +1,1 @@
+"""Finds what may need attention in a project: risky modules, import cycles and dead code."""

@@ -1,1 +1,0 @@
-"""What differs between languages. Each module offers a `Rules`, named after a `family` in `grammars/`."""

@@ -1,5 +1,0 @@
-"""Java's rules."""
-
-from graphmind.resolve.languages.java.rules import Rules
-
-__all__ = ["Rules"]

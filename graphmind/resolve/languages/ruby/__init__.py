@@ -1,5 +1,0 @@
-"""Ruby's rules."""
-
-from graphmind.resolve.languages.ruby.rules import Rules
-
-__all__ = ["Rules"]

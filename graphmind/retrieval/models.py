@@ -1,0 +1,77 @@
+"""Which model turns texts into vectors. Only the environment says so, never a file that a repository could bring."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from graphmind.base.errors import GraphmindError, UsageError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+DEFAULT_LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_DEFAULT_MODELS = {
+    "local": DEFAULT_LOCAL_MODEL,
+    "ollama": "all-minilm",
+    "openai": "text-embedding-3-small",
+    "off": "",
+}
+_DEFAULT_URLS = {"ollama": "http://127.0.0.1:11434", "openai": "https://api.openai.com/v1"}
+
+
+class ModelError(GraphmindError):
+    """No vectors are to be had just now. A search goes on without them."""
+
+    code = "MODEL_UNAVAILABLE"
+    exit_code = 1
+
+
+class Model(Protocol):
+    identity: str  # Two models with one identity give the same vectors.
+    is_remote: bool  # Whether texts are sent to a server, and so must be redacted first.
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One row for each text, of any scale."""
+
+    def close(self) -> None: ...
+
+
+class Settings(NamedTuple):
+    provider: str
+    model: str
+    url: str  # Empty unless the provider is a server.
+    key: str
+
+    @classmethod
+    def from_environment(cls) -> Settings:
+        names = ("EMBED", "EMBED_MODEL", "EMBED_URL", "EMBED_KEY")
+        provider, model, url, key = (os.environ.get(f"GRAPHMIND_{name}", "").strip() for name in names)
+        if not provider and url:
+            raise UsageError(
+                "GRAPHMIND_EMBED_URL is set, so GRAPHMIND_EMBED must say which API it has: ollama or openai"
+            )
+        provider = provider.lower() or "local"
+        if provider not in _DEFAULT_MODELS:
+            raise UsageError(f"GRAPHMIND_EMBED must be one of {', '.join(_DEFAULT_MODELS)}, not {provider!r:.80}")
+        if provider == "openai" and not url:
+            # These two are a pair, as in OpenAI's own clients. That key goes to no other address.
+            url = os.environ.get("OPENAI_BASE_URL", "").strip()
+            key = key or os.environ.get("OPENAI_API_KEY", "").strip()
+        url = (url or _DEFAULT_URLS[provider]) if provider in _DEFAULT_URLS else ""
+        return cls(provider, model or _DEFAULT_MODELS[provider], url, key)
+
+
+def open_model(settings: Settings) -> Model:
+    if settings.provider == "off":
+        raise ModelError("GRAPHMIND_EMBED is off")
+    if settings.provider == "local":
+        from graphmind.retrieval.local_model import LocalModel
+
+        return LocalModel(settings.model)
+    from graphmind.retrieval.remote_model import Ollama, OpenAI
+
+    return Ollama(settings) if settings.provider == "ollama" else OpenAI(settings)

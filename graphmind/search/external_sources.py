@@ -1,0 +1,105 @@
+"""Text that no file holds: what a command prints, and what a URL serves."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from graphmind.base.text import decode
+
+COMMAND_SECONDS = 60
+URL_SECONDS = 30
+MAX_COMMAND_BYTES = 64 * 2**20
+MAX_URL_BYTES = 16 * 2**20
+
+
+class Fetched(NamedTuple):
+    """A source that failed part of the way still gives what it had."""
+
+    text: str = ""
+    failure: str | None = None
+
+
+def run_command(command: str | list[str], folder: str, given: bytes = b"", seconds: float | None = None) -> Fetched:
+    """A string goes through the shell, and a list does not. `given` is its input.
+
+    Output goes to files rather than pipes, which a process left behind by the command could hold open.
+    """
+    import subprocess
+    from tempfile import TemporaryFile
+
+    seconds = seconds or COMMAND_SECONDS
+    with TemporaryFile() as source, TemporaryFile() as output, TemporaryFile() as messages:
+        source.write(given)
+        source.seek(0)
+        streams: dict[str, Any] = {"stdin": source, "stdout": output, "stderr": messages}
+        try:
+            child = subprocess.Popen(
+                command, shell=isinstance(command, str), cwd=folder, start_new_session=True, **streams
+            )
+        except (OSError, ValueError) as error:
+            return Fetched(failure=str(error))
+        deadline, failure = time.monotonic() + seconds, None
+        try:
+            while failure is None and child.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.02)
+                if max(os.fstat(each.fileno()).st_size for each in (output, messages)) > MAX_COMMAND_BYTES:
+                    failure = f"stopped after {MAX_COMMAND_BYTES >> 20} MB of output"
+                elif child.returncode is None and time.monotonic() > deadline:
+                    failure = f"stopped after {seconds} s"
+        finally:
+            with suppress(OSError):
+                child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+        output.seek(0)
+        messages.seek(0)
+        if failure is None and child.returncode:
+            said = " ".join(decode(messages.read(300)).split())
+            failure = f"exit status {child.returncode}{said and ': ' + said}"
+        return Fetched(decode(output.read(MAX_COMMAND_BYTES)), failure)
+
+
+def fetch_url(url: str) -> Fetched:
+    """In a thread, since a server that drips bytes never trips a socket's timeout."""
+    results: list[Fetched] = []
+    thread = threading.Thread(target=lambda: results.append(_download(url)), daemon=True)
+    thread.start()
+    thread.join(URL_SECONDS)
+    return results[0] if results else Fetched(failure=f"no complete answer within {URL_SECONDS} s")
+
+
+def _download(url: str) -> Fetched:
+    from http.client import HTTPException
+    from urllib import request
+    from urllib.parse import quote
+
+    # No handler for `file:` or `ftp:`, so not even a redirect reaches one.
+    opener = request.OpenerDirector()
+    handlers = (request.ProxyHandler, request.UnknownHandler, request.HTTPHandler, request.HTTPSHandler)
+    for handler in (
+        *handlers,
+        request.HTTPDefaultErrorHandler,
+        request.HTTPRedirectHandler,
+        request.HTTPErrorProcessor,
+    ):
+        opener.add_handler(handler())
+    opener.addheaders = [("User-Agent", "graphmind")]
+    if not url.lower().startswith(("http://", "https://")):
+        return Fetched(failure="a URL must start with http:// or https://")
+    try:
+        with opener.open(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=URL_SECONDS) as response:
+            type_, charset = response.headers.get_content_type(), response.headers.get_content_charset()
+            if not type_.startswith("text/") and not type_.endswith(
+                ("json", "xml", "script", "yaml", "toml", "sh", "sql")
+            ):
+                return Fetched(failure=f"it is {type_}, not text")
+            data = response.read(MAX_URL_BYTES + 1)
+    except (OSError, ValueError, HTTPException) as error:
+        return Fetched(failure=str(error)[:200])
+    return Fetched(decode(data, charset), f"cut at {MAX_URL_BYTES >> 20} MB" if len(data) > MAX_URL_BYTES else None)

@@ -1,0 +1,78 @@
+"""The texts that one question covers, in the index or outside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+
+import numpy as np
+
+from graphmind.index.manager import IndexManager
+from graphmind.index.roles import role_of
+from graphmind.retrieval.bm25 import Places
+from graphmind.search.hits import Document, Scope
+from graphmind.search.semantic.chunks import Symbol
+from graphmind.search.semantic.corpus import NO_USES, Corpus, Part
+from graphmind.search.semantic.segment import Segment, Source, passages_of
+from graphmind.search.semantic.segment_builder import indexed_sources
+from graphmind.search.semantic.word_index import Library
+from graphmind.store.schema import UNPOSTED, File
+from graphmind.syntax.grammars import language_of
+
+# Texts outside the index are parsed for each question, up to this many characters in all.
+_PARSED = 2_000_000
+
+
+class Searched:
+    def __init__(self, index_manager: IndexManager, scope: Scope) -> None:
+        self._index_manager, self._others = index_manager, scope.others
+        self._sources = list(_outside_sources(scope.others))
+        library, admits = index_manager.kept(Library), scope.admits
+        self.uses_index = scope.uses_index
+        self.is_workspace = scope.uses_index and admits is None and not scope.others
+        if self.is_workspace:
+            self.corpus = library.corpus()
+            return
+        parts, uses = (library.parts(), library.uses()) if scope.uses_index else ([], NO_USES)
+        if admits is not None:
+            parts = [Part(segment, [row if row and admits(row) else None for row in rows]) for segment, rows in parts]
+        rows = [_row_for(number, source) for number, source in enumerate(self._sources)]
+        self.corpus = Corpus([*parts, Part(Segment.build(self._sources), rows)], uses)
+
+    def document(self, file: int) -> Document:
+        row = self.corpus.rows[file]
+        return self._others[~row.file] if row.file < 0 else Document.indexed(self._index_manager.root, row)
+
+    def passages(self, places: Places) -> Iterator[tuple[int, str]]:
+        """The passages of some of the corpus's keys, each once, but for those whose file has just changed."""
+        wanted = set(self.corpus.keys[places].tolist())
+        rows = [self.corpus.rows[file] for file in np.unique(self.corpus.key_files[places]).tolist()]
+        outside = [self._sources[~row.file] for row in rows if row.file < 0]
+        for source in chain(outside, indexed_sources(self._index_manager, [row for row in rows if row.file >= 0])):
+            for key, passage in passages_of(source).items():
+                if key in wanted:
+                    wanted.remove(key)
+                    yield key, passage
+
+
+def _outside_sources(documents: Sequence[Document]) -> Iterator[Source]:
+    allowance = _PARSED
+    for document in documents:
+        symbols: list[Symbol] = []
+        if len(document.text) <= allowance and (language := language_of(document.path)):
+            from graphmind.languages.extract import extract
+
+            allowance -= len(document.text)
+            # As in the index, a file that an adapter cannot handle is still searched.
+            with suppress(Exception):
+                symbols = sorted(map(Symbol.of, extract(document.path, document.text, language).outlines))
+        yield Source(document.path, 0, document.text, symbols)
+
+
+def _row_for(number: int, source: Source) -> File:
+    """A negative id tells it from the files of the index."""
+    language = language_of(source.path)
+    name, family = (language.name, language.family) if language else ("", "")
+    role = role_of(source.path, source.text)
+    return File(~number, source.path, name, family, role, len(source.text), 0, True, "", 0, 0, UNPOSTED, 0, 0.0)

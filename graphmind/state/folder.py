@@ -1,0 +1,201 @@
+"""Finds the folder that holds a workspace's state, and keeps what a repository brings out of it.
+
+The folder is `.graphmind/`. But a repository can track files there, so that a clone or a pull brings a stranger's
+memory, settings or symbolic links, and a commit would publish the user's. Such foreign entries are never read or
+written: the state then lives beside them, in `.graphmind/local-1/`.
+
+Hooks use this, so it imports almost nothing, and asks git only when git's index has changed.
+"""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from graphmind.base.atomic import write_private
+from graphmind.base.errors import GraphmindError, UsageError
+from graphmind.git.folders import checkout_top, git_folder, remember_main_checkout
+from graphmind.state.workspace_root import FOLDER
+
+MEMORY, SETTINGS = "memory.duckdb", "settings.json"
+
+_LOCAL = "local-"
+# Holds the stamp of git's index as it was when git last said that it tracks nothing in the folder.
+_CHECKED = "checked"
+# Holds the stamp of the memory file as graphmind last left it.
+_MEMORY_WRITTEN = "memory.written"
+_OWNER_ONLY = 0o700
+
+# For each workspace: the path of git's index, its stamp when the folder was found, and the folder.
+_found: dict[str, tuple[str, str, str]] = {}
+
+
+def state_folder(root: str) -> str:
+    """The folder need not exist yet. Asking again costs one `stat`, until git's index changes."""
+    git_index, stamp, folder = _found.get(root, ("", "", ""))
+    if not folder or stamp != file_stamp(git_index):
+        top = checkout_top(root)
+        git_index = os.path.join(git_folder(top), "index") if top else ""
+        stamp = file_stamp(git_index)
+        folder = _find(root, top, stamp)
+        _found[root] = git_index, stamp, folder
+    return folder
+
+
+def make_state_folder(root: str) -> str:
+    """Create the folder if it is missing, and return it."""
+    folder = state_folder(root)
+    if not os.path.exists(os.path.join(folder, ".gitignore")):
+        del _found[root]
+        make_private_folder(state_folder(root))
+        del _found[root]
+    return state_folder(root)
+
+
+def make_private_folder(folder: str) -> None:
+    """A folder that only its owner can enter, and that git ignores."""
+    os.makedirs(folder, _OWNER_ONLY, exist_ok=True)
+    with suppress(FileExistsError), open(os.path.join(folder, ".gitignore"), "x") as file:
+        file.write("*\n")
+
+
+def foreign_file(root: str, name: str) -> str | None:
+    """The path of a regular file of this name that came with the repository, if there is one."""
+    home = os.path.join(root, FOLDER)
+    path = os.path.join(home, name)
+    return path if state_folder(root) != home and os.path.isfile(path) and not os.path.islink(path) else None
+
+
+def note_memory_written(folder: str) -> None:
+    """Leave proof that the memory file is the user's own, in case they go on to commit it."""
+    with suppress(OSError):
+        write_private(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY)).encode())
+
+
+def file_stamp(path: str) -> str:
+    """Differs once the file is written or replaced. Empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def _find(root: str, top: str | None, git_stamp: str) -> str:
+    home = os.path.join(root, FOLDER)
+    if os.path.islink(home) or os.path.isfile(home):
+        what = "a symbolic link" if os.path.islink(home) else "a file"
+        raise UsageError(f"{home} is {what}; remove it, so that graphmind can keep its state in a folder there")
+    folders = [os.path.join(home, name) for name in _names(home) if name.startswith(_LOCAL)] + [home]
+    for folder in folders:
+        if git_stamp and _holds(os.path.join(folder, _CHECKED), git_stamp) and not _links(folder):
+            return folder
+    tracked = _tracked(root) if git_stamp else set()
+    if tracked and "" in tracked:
+        raise UsageError(f"git tracks {home} as a link, a file or a submodule; remove it with `git rm`")
+    folder = _choose(home, folders[:-1], (tracked or set()) | _links(home))
+    if os.path.isdir(folder):
+        with suppress(OSError):
+            if (mode := os.stat(folder).st_mode) & 0o077:
+                os.chmod(folder, mode & _OWNER_ONLY)
+            if git_stamp and tracked is not None:
+                write_private(os.path.join(folder, _CHECKED), git_stamp.encode())
+        if top:
+            remember_main_checkout(top)
+    return folder
+
+
+def _choose(home: str, local_folders: list[str], foreign: set[str]) -> str:
+    """`foreign` has paths within `home`, in small letters. Once a local folder is in use, it stays in use."""
+    foreign_names = {path.partition("/")[0] for path in foreign}
+    for folder in local_folders:
+        if os.path.basename(folder).lower() not in foreign_names and os.path.isdir(folder):
+            return folder
+    if not foreign:
+        return home
+    number = 1
+    while f"{_LOCAL}{number}" in foreign_names or os.path.isfile(os.path.join(home, f"{_LOCAL}{number}")):
+        number += 1
+    folder = os.path.join(home, f"{_LOCAL}{number}")
+    if os.access(home, os.W_OK):
+        make_private_folder(folder)
+        for earlier in [*filter(_is_plain_folder, local_folders), home]:
+            prefix = "" if earlier == home else f"{os.path.basename(earlier).lower()}/"
+            names = {path.removeprefix(prefix).partition("/")[0] for path in foreign if path.startswith(prefix)}
+            _move_own_entries(earlier, folder, names)
+    return folder
+
+
+def _move_own_entries(source: str, target: str, foreign_names: set[str]) -> None:
+    import shutil
+
+    names = _names(source)
+    for name in _own_but_tracked(source, names, foreign_names):
+        path = os.path.join(source, name)
+        if name in names and not os.path.islink(path) and not os.path.exists(os.path.join(target, name)):
+            shutil.copy2(path, os.path.join(target, name))
+    for name in names:
+        # A file such as `memory.duckdb.wal` belongs with the one whose name it extends.
+        is_foreign = not foreign_names.isdisjoint((name.lower(), name.lower().rpartition(".")[0]))
+        if not is_foreign and not name.startswith(_LOCAL) and name != ".gitignore":
+            with suppress(OSError):
+                if not os.path.exists(os.path.join(target, name)):
+                    os.rename(os.path.join(source, name), os.path.join(target, name))
+
+
+def _own_but_tracked(folder: str, names: list[str], foreign_names: set[str]) -> set[str]:
+    """The user's own files, which they have committed. These are copied, so that later writes are not published."""
+    own = set()
+    if _holds(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY))):
+        own = {MEMORY}
+    elif "memory.stamp" in set(names) - foreign_names and _CHECKED not in names:
+        # The memory was written to, under these settings, by a graphmind that made no check and left no proof.
+        own = {MEMORY, SETTINGS}
+    return own & foreign_names
+
+
+def _tracked(root: str) -> set[str] | None:
+    """The paths within the folder that git tracks, with "" for the folder itself. None if git cannot say."""
+    from pathlib import Path
+
+    from graphmind.git.run import git
+
+    # Where the file system ignores case, a clone can bring the folder in another spelling.
+    spellings = {FOLDER, *(name for name in _names(root) if name.lower() == FOLDER)}
+    try:
+        listed = git(Path(root), "ls-files", "-z", "--", *spellings)
+    except GraphmindError:
+        return None
+    return {os.fsdecode(path).lower().partition("/")[2] for path in listed.split(b"\0") if path}
+
+
+def _links(folder: str) -> set[str]:
+    """The paths within a folder, in small letters, of all that is neither a regular file nor a folder."""
+    found = set()
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                found |= {f"{entry.name.lower()}/{path}" for path in _links(entry.path)}
+            elif not entry.is_file(follow_symlinks=False):
+                found.add(entry.name.lower())
+    return found
+
+
+def _is_plain_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def _holds(path: str, stamp: str) -> bool:
+    """Whether a regular file, reached through no link, holds this stamp. No clone can know a stamp in advance."""
+    if not stamp or not os.path.isfile(path) or os.path.islink(path) or os.path.islink(os.path.dirname(path)):
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(len(stamp) + 1) == stamp.encode()
+    return False

@@ -1,0 +1,41 @@
+"""A list of the files that have notes, so that a hook need not load the memory after an edit to any other.
+
+It holds for one state of the memory file. Hooks need this, so it imports almost nothing.
+"""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from graphmind.base.atomic import write_private
+from graphmind.state.session_log import SessionLog
+
+
+def stamp_of(memory: str) -> str:
+    """Take it before the memory is read, so that a write in between outdates the list."""
+    try:
+        status = os.stat(memory)
+    except (OSError, ValueError):
+        return ""
+    # On Windows, ctime is when the file was made.
+    return f"{status.st_ino} {status.st_size} {status.st_ctime_ns} {status.st_mtime_ns}"
+
+
+def noted_files(root: str) -> list[str] | None:
+    """None if that is not known."""
+    try:
+        with open(_path(root), "rb") as file:
+            memory, stamp, *paths = os.fsdecode(file.read()).split("\0")
+    except (OSError, ValueError):
+        return None
+    return paths if stamp and stamp == stamp_of(memory) else None
+
+
+def keep_noted_files(root: str, memory: str, stamp: str, paths: set[str]) -> None:
+    with suppress(OSError):
+        write_private(_path(root), os.fsencode("\0".join([memory, stamp, *paths])))
+
+
+def _path(root: str) -> str:
+    return SessionLog(root).checkout_file("noted")

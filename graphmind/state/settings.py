@@ -1,0 +1,121 @@
+"""The settings that a user has chosen for a workspace. Hooks use this, so it imports almost nothing.
+
+They are kept in the main checkout's state folder, so that all worktrees share them. The user's data folder has a copy,
+from which they come back after `git clean`. An unpacked archive can bring a settings file along, so nothing that runs
+a command or reaches out may be set there.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from contextlib import suppress
+
+from graphmind.base.atomic import write_private
+from graphmind.base.errors import UsageError
+from graphmind.git.folders import checkout_top, common_folder, main_checkout, repository_data_folder
+from graphmind.state.folder import SETTINGS, foreign_file, make_state_folder, state_folder
+
+_SWITCHES = ("capture", "backups")
+_NUMBERS = ("nudge_every", "session_tokens")
+_NAMES = ("tenant", "project", "shared_tenant", *_SWITCHES, *_NUMBERS)
+_ON = ("", "on", "1", "true", "yes", "enabled")
+_OFF = ("off", "0", "false", "no", "disabled")
+# Holds the settings as they were when they were last copied, so that most runs need not look in the data folder.
+_COPIED = f"{SETTINGS}.copied"
+
+
+def settings_path(root: str) -> str:
+    """The file to edit: the main checkout's, unless a worktree has one of its own."""
+    own = os.path.join(state_folder(root), SETTINGS)
+    return own if os.path.exists(own) else os.path.join(state_folder(main_checkout(root)), SETTINGS)
+
+
+def stored_settings(root: str) -> dict[str, object]:
+    """Those of the main checkout, and over them any of this worktree's own."""
+    main = main_checkout(root)
+    stored = _parse(_read_and_keep_copy(main), os.path.join(state_folder(main), SETTINGS))
+    if main != root:
+        stored |= _parse_file(os.path.join(state_folder(root), SETTINGS))
+    if "capture" not in stored and _capture_is_off_around(root):
+        stored["capture"] = False
+    return stored
+
+
+def setting(root: str, name: str) -> str:
+    """From `GRAPHMIND_<NAME>`, or else from the file. Empty if it is in neither."""
+    value = os.environ.get(f"GRAPHMIND_{name.upper()}") or stored_settings(root).get(name)
+    return "" if value is None else str(value).strip()
+
+
+def is_on(root: str, name: str) -> bool:
+    """For a switch that is on unless it has been turned off."""
+    return not _is_off(setting(root, name))
+
+
+def mistakes(root: str) -> list[str]:
+    """What has been set to no effect. It stops nothing, since the file may be meant for a later graphmind."""
+    unknown = [name for name in stored_settings(root) if name not in _NAMES]
+    found = [f"{name!r:.80} is not one of {', '.join(_NAMES)}" for name in unknown]
+    for name in (*_SWITCHES, *_NUMBERS):
+        value = setting(root, name)
+        if value.lower() not in (*_ON, *_OFF) and not (name in _NUMBERS and value.isdecimal()):
+            found.append(f"{name} must be {'a whole number' if name in _NUMBERS else 'on'} or off, not {value!r:.80}")
+    return found
+
+
+def _is_off(value: object) -> bool:
+    return str(value).strip().lower() in _OFF
+
+
+def _capture_is_off_around(root: str) -> bool:
+    """Switching capture off is safe, so it also counts from a committed file, and from the top of the repository."""
+    with suppress(UsageError):
+        if (committed := foreign_file(root, SETTINGS)) and _is_off(_parse_file(committed).get("capture")):
+            return True
+    top = checkout_top(root)
+    return top is not None and top != root and _is_off(stored_settings(top).get("capture"))
+
+
+def _read_and_keep_copy(root: str) -> bytes:
+    """The settings file's content. An edit goes to the copy, and a new state folder gets the copy back."""
+    folder = state_folder(root)
+    content, copied = _read(os.path.join(folder, SETTINGS)), _read(os.path.join(folder, _COPIED))
+    if (content or b"") == copied or (top := checkout_top(root)) is None:
+        return content or b""
+    name = f"settings-{zlib.crc32(os.fsencode(os.path.relpath(root, top))):08x}.json"
+    copy = os.path.join(repository_data_folder(common_folder(top)), name)
+    with suppress(OSError):
+        if content is None and copied is None:
+            if content := _read(copy):
+                write_private(os.path.join(make_state_folder(root), SETTINGS), content)
+        else:
+            os.makedirs(os.path.dirname(copy), 0o700, exist_ok=True)
+            write_private(copy, content or b"")
+        write_private(os.path.join(folder, _COPIED), content or b"")
+    return content or b""
+
+
+def _read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def _parse_file(path: str) -> dict[str, object]:
+    return _parse(_read(path) or b"", path)
+
+
+def _parse(content: bytes, path: str) -> dict[str, object]:
+    try:
+        stored = json.loads(content.strip() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} cannot be read as JSON: {error}") from None
+    if not isinstance(stored, dict):
+        raise UsageError(f"{path} must hold a JSON object")
+    return {name.lower().replace("-", "_"): value for name, value in stored.items()}

@@ -1,1 +1,0 @@
-"""One adapter for each fully resolved language. Each module offers a `Walker`."""

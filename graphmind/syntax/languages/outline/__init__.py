@@ -1,5 +1,0 @@
-"""The adapter of every language that has only a query: see docs/languages/outlines.md."""
-
-from graphmind.syntax.languages.outline.walker import OutlineWalker as Walker
-
-__all__ = ["Walker"]
