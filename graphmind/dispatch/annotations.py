@@ -11,8 +11,9 @@ from graphmind.memory.anchors.index import AnchorIndex
 from graphmind.memory.code_chunks import Snippets
 from graphmind.memory.context import Context
 from graphmind.navigate.symbols import modules_of, symbol_at
-from graphmind.operations.registry import Operation, Request, Spot
+from graphmind.operations.registry import Operation, Request
 from graphmind.render.budget import Items, Note
+from graphmind.render.positions import Position
 from graphmind.store.graph import Graph
 
 MAX_NOTES = 8
@@ -20,7 +21,7 @@ MAX_NOTES = 8
 
 def annotated(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any]:
     """Run an operation. Whatever is wrong with the memory, questions about code are answered."""
-    if operation.spots is None:
+    if operation.positions is None:
         return operation.function(context, request)
     try:
         has_records = bool(context.store.records)
@@ -64,27 +65,27 @@ def _in_snippets(context: Context, operation: Operation[..., Any], request: Requ
     )
 
 
-def label_at(graph: Graph, spot: Spot) -> str:
-    """The definition that a spot shows or lies in, if there is one."""
-    if (file := graph.catalog.by_path.get(spot.path)) is None:
+def label_at(graph: Graph, position: Position) -> str:
+    """The definition that a position shows or lies in, if there is one."""
+    if (file := graph.catalog.by_path.get(position.path)) is None:
         return ""
     nodes = graph.definitions([file.file])[file.file]
-    named = [node for node in nodes if spot.defines and node.line == spot.line]
-    if spot.defines and spot.line == 1 and not named:
+    named = [node for node in nodes if position.defines and node.line == position.line]
+    if position.defines and position.line == 1 and not named:
         named = modules_of(graph, [file])
-    node = min(named, key=lambda it: it.col, default=None) or symbol_at(nodes, spot.line)
+    node = min(named, key=lambda it: it.col, default=None) or symbol_at(nodes, position.line)
     return node.label if node else ""
 
 
 def _with_notes(
     context: Context, operation: Operation[..., Any], items: Items[Any], index: AnchorIndex, most: int | None
 ) -> Items[Any]:
-    label = cache(lambda spot: label_at(context.graph.whole, spot))
+    label = cache(lambda position: label_at(context.graph.whole, position))
 
-    def notes_on(spots: list[Spot]) -> list[Note]:
+    def notes_on(positions: list[Position]) -> list[Note]:
         notes: dict[str, Note] = {}
-        for record, _, at in index.on(context.locator, context.tenant, [(it.path, label(it)) for it in spots]):
-            if at.label or any(it.path == at.path and at.line <= it.line <= at.line_end for it in spots):
+        for record, _, at in index.on(context.locator, context.tenant, [(it.path, label(it)) for it in positions]):
+            if at.label or any(it.path == at.path and at.line <= it.line <= at.line_end for it in positions):
                 symbol = at.label or f"{at.path}:{at.line}"
                 notes.setdefault(
                     record.id, Note(chunk_id=record.id, symbol=symbol, state=at.state, text=record.headline)
@@ -94,10 +95,10 @@ def _with_notes(
     def noted(items: Items[Any], most: int | None) -> Items[Any]:
         def build(start: int, stop: int) -> Any:
             result = items.build(start, stop)
-            assert operation.spots is not None
+            assert operation.positions is not None
             # What lies outside the workspace has no notes, and should not cause it to be indexed.
-            spots = list(operation.spots(result)) if "graph" in vars(context) else []
-            if not spots or not (notes := notes_on(spots)):
+            positions = list(operation.positions(result)) if "graph" in vars(context) else []
+            if not positions or not (notes := notes_on(positions)):
                 return result
             more = len(notes) - len(notes[:most])
             aside = {"aside": f"{more} more notes: `memory list --symbol NAME`"} if more and most else {}

@@ -28,7 +28,7 @@ from graphmind.memory.maintenance.recovery import Recovery
 from graphmind.memory.store import RecordStore
 from graphmind.operations.repository_scope import limit
 from graphmind.operations.tools import dispatch
-from graphmind.render.budget import Answer, as_json, fit, with_aside
+from graphmind.render.budget import Answer, as_json, fit_to_budget, with_remark
 from graphmind.render.formats import implied_arguments
 from graphmind.store.database import DamagedIndexError, OvertakenError
 from graphmind.store.schema import Node
@@ -173,10 +173,10 @@ class Session:
                 limit(context, operation, request)
                 items = annotated(context, operation, request)
                 items = items if self.has_stderr else with_notice(context, items)
-                items = with_aside(items, call["aside"]) if call["aside"] else items
+                items = with_remark(items, call["aside"]) if call["aside"] else items
                 # What a write says is never cut, since asking for the rest would write again.
                 whole = request.all or operation.writes_for(request)
-                answer = fit(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
+                answer = fit_to_budget(items, render, offset=request.offset, tokens=request.max_tokens, whole=whole)
                 record_call(context, operation, request, answer, time.perf_counter() - started)
                 return answer
 

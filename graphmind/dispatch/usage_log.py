@@ -11,8 +11,9 @@ from graphmind.base.errors import UsageError
 from graphmind.base.redaction import without_secrets
 from graphmind.dispatch.annotations import label_at
 from graphmind.memory.context import Context
-from graphmind.operations.registry import Operation, Request, Spot
+from graphmind.operations.registry import Operation, Request
 from graphmind.render.budget import Answer, tokens_in
+from graphmind.render.positions import Position
 from graphmind.state.session_log import CALL
 from graphmind.state.settings import is_on
 
@@ -62,22 +63,24 @@ def _written(result: Mapping[str, Any]) -> list[str]:
 
 
 def _shown(context: Context, operation: Operation[..., Any], result: Mapping[str, Any]) -> dict[str, Any]:
-    if operation.spots is None or "graph" not in vars(context):
+    if operation.positions is None or "graph" not in vars(context):
         return {}
     known = context.graph.catalog.by_path
-    spots = [spot for spot in operation.spots(result) if spot.path in known]
-    paths = list(dict.fromkeys(spot.path for spot in spots))
+    positions = [position for position in operation.positions(result) if position.path in known]
+    paths = list(dict.fromkeys(position.path for position in positions))
     # A file's name matters only for counting it once, and a hash is shorter.
     sizes = {f"{zlib.crc32(path.encode()):x}": known[path].size for path in paths[:_NAMED_FILES]}
     return {
-        "seen": list(dict.fromkeys((spot.path, label_at(context.graph, spot)) for spot in _looked_at(spots))),
+        "seen": list(
+            dict.fromkeys((position.path, label_at(context.graph, position)) for position in _looked_at(positions))
+        ),
         "files": sizes,
         "more_bytes": sum(known[path].size for path in paths[_NAMED_FILES:]),
     }
 
 
-def _looked_at(spots: list[Spot]) -> list[Spot]:
-    defined = [spot for spot in spots if spot.defines]
+def _looked_at(positions: list[Position]) -> list[Position]:
+    defined = [position for position in positions if position.defines]
     if len(defined) > _DEFINITIONS:
-        return [Spot(defined[0].path, 0)] * (len({spot.path for spot in defined}) == 1)
-    return defined or spots[:_BEST_MATCHES]
+        return [Position(defined[0].path, 0)] * (len({position.path for position in defined}) == 1)
+    return defined or positions[:_BEST_MATCHES]

@@ -61,7 +61,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         _parameter("format", Annotated[str | None, formats], None),
         _parameter("json", Annotated[bool, typer.Option("--json", help="The same as --format json.")], False),
     ]
-    if operation.spots:
+    if operation.positions:
         stash = typer.Option(metavar="NAME", help="Also keep the whole result in this stash.")
         parameters.append(_parameter("stash", Annotated[str | None, stash], None))
     if "color" in operation.formats:

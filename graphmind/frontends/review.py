@@ -11,7 +11,7 @@ import typer
 from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.frontends.invocation import Invocation
 from graphmind.operations.memory.common import record_lines
-from graphmind.render.budget import counted, printable
+from graphmind.render.budget import pluralize, printable
 
 _QUEUES: list[tuple[str, dict[str, Any], dict[str, str]]] = [
     ("memory.list", {"status": "proposed"}, {"confirm": "memory.confirm", "reject": "memory.reject"}),
@@ -50,7 +50,7 @@ def review(
                     decided += 1
                 except NotFoundError as error:
                     print(error, file=sys.stderr)
-    invocation.write(f"{counted(decided, 'decision')}\n")
+    invocation.write(f"{pluralize(decided, 'decision')}\n")
 
 
 def _ask(choices: list[str]) -> str:

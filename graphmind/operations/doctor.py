@@ -14,7 +14,7 @@ from graphmind.git.folders import checkout_top
 from graphmind.index.watcher import watcher_for
 from graphmind.memory.context import Context
 from graphmind.operations.registry import Request, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.state.folder import MEMORY, SETTINGS, foreign_file
 from graphmind.state.settings import is_on, mistakes
 from graphmind.state.workspace_root import FOLDER
@@ -52,7 +52,7 @@ def _grammars(context: Context) -> str:
 
     for language in languages().values():
         extract("empty", "", language)
-    return f"{counted(len(languages()), 'language')} load"
+    return f"{pluralize(len(languages()), 'language')} load"
 
 
 def _workspace(context: Context) -> str:
@@ -72,9 +72,9 @@ def _index(context: Context) -> str:
             for table in TABLES.values():
                 connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM graph.raw.{table}").fetchall()
             if dangling := connection.execute(_DANGLING).fetchall()[0][0]:
-                raise DamagedIndexError(f"{counted(dangling, 'edge')} lead nowhere")
+                raise DamagedIndexError(f"{pluralize(dangling, 'edge')} lead nowhere")
             problems = connection.execute("SELECT count(*) FROM graph.raw.files WHERE problem <> ''").fetchall()[0][0]
-        unsettled = f"; {counted(problems, 'file')} not fully parsed or resolved, see `status`" if problems else ""
+        unsettled = f"; {pluralize(problems, 'file')} not fully parsed or resolved, see `status`" if problems else ""
         return f"sound and up to date{unsettled}"
 
     try:
@@ -86,7 +86,7 @@ def _index(context: Context) -> str:
 
 def _memory(context: Context) -> str:
     store = context.store
-    found = [f"{counted(len(store.records), 'record')} in {store.journal.path}" if store.changes else "empty"]
+    found = [f"{pluralize(len(store.records), 'record')} in {store.journal.path}" if store.changes else "empty"]
     root = str(store.journal.root)
     if foreign := foreign_file(root, MEMORY):
         found.append(f"{foreign} is in git and is not used; if you trust it, `graphmind memory import` takes it")
@@ -167,4 +167,4 @@ def doctor(context: Context, request: Doctor) -> Items[Checked]:
             checks.append(Check(name=name, ok=False, detail=str(error)[:300] or type(error).__name__))
     checks += _hosts(context)
     ok = all(check["ok"] for check in checks)
-    return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, code=int(not ok))
+    return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, exit_code=int(not ok))

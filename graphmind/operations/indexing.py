@@ -15,7 +15,7 @@ from graphmind.index.repositories import repositories
 from graphmind.index.walk import unreadable_rules
 from graphmind.memory.context import Context
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.syntax.grammars import languages
 
 
@@ -43,13 +43,13 @@ class Indexed(Paged):
 
 def _index_text(result: Indexed) -> list[str]:
     work = f"{result['parsed']:,} parsed, {result['resolved']:,} resolved, {result['removed']:,} removed"
-    lines = [f"{counted(result['files'], 'file')} up to date in {result['seconds']} s: {work}"]
+    lines = [f"{pluralize(result['files'], 'file')} up to date in {result['seconds']} s: {work}"]
     if result["resumed"]:
-        lines.append(f"{counted(result['resumed'], 'file')} taken from an interrupted build")
+        lines.append(f"{pluralize(result['resumed'], 'file')} taken from an interrupted build")
     if result["cluster_jobs"]:
-        lines.append(f"{counted(result['cluster_jobs'], 'job')} done on the cluster")
+        lines.append(f"{pluralize(result['cluster_jobs'], 'job')} done on the cluster")
     if result["embedded"]:
-        lines.append(f"{counted(result['embedded'], 'vector')} computed")
+        lines.append(f"{pluralize(result['embedded'], 'vector')} computed")
     if result["warning"]:
         lines.append(f"warning: {result['warning']}")
     if result["problems"]:
@@ -140,13 +140,17 @@ class State(Paged):
 
 
 def _status_text(result: State) -> list[str]:
-    sizes = (counted(result["files"], "file"), counted(result["symbols"], "symbol"), counted(result["edges"], "edge"))
+    sizes = (
+        pluralize(result["files"], "file"),
+        pluralize(result["symbols"], "symbol"),
+        pluralize(result["edges"], "edge"),
+    )
     lines = [f"{result['workspace']}: {', '.join(sizes)}, {result['index_bytes'] / 1e6:.1f} MB"]
-    lines += [f"repository {it['path']}: {counted(it['files'], 'file')}" for it in result["repositories"]]
+    lines += [f"repository {it['path']}: {pluralize(it['files'], 'file')}" for it in result["repositories"]]
     for it in result["languages"]:
-        line = f"{it['language']} ({it['level']} level): {counted(it['files'], 'file')}"
+        line = f"{it['language']} ({it['level']} level): {pluralize(it['files'], 'file')}"
         if it["calls"]:
-            line += f", {counted(it['calls'], 'call')}: {it['resolved']:.0%} resolved, {it['external']:.0%} external"
+            line += f", {pluralize(it['calls'], 'call')}: {it['resolved']:.0%} resolved, {it['external']:.0%} external"
         lines.append(line)
     if result["problems"]:
         lines += [
@@ -204,4 +208,4 @@ def status(context: Context, request: Status) -> Items[State]:
             "problems": problems[max(0, start - listed) : max(0, stop - listed)],
         }
 
-    return Items(listed + len(problems), build, code=0)
+    return Items(listed + len(problems), build, exit_code=0)

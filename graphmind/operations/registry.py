@@ -16,6 +16,7 @@ from msgspec import Meta
 from graphmind.base.errors import UnknownOperationError, UsageError
 from graphmind.memory.context import Context
 from graphmind.render.budget import Items, Renderer, as_json, as_text
+from graphmind.render.positions import Position
 
 Arguments = ParamSpec("Arguments")
 AnyRequest = TypeVar("AnyRequest", bound="Request")
@@ -50,14 +51,6 @@ class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     )
 
 
-class Spot(NamedTuple):
-    """A place in the code that a result shows."""
-
-    path: str
-    line: int
-    defines: bool = False  # The definition named on that line, rather than the line itself.
-
-
 class Argument(NamedTuple):
     name: str
     type: type[Any]  # bool, int, float, str, or dict for any structure; of each item, if there are many.
@@ -80,7 +73,9 @@ class Operation(Generic[Arguments, AnyResult]):
     positional: tuple[str, ...]
     tool: str | None  # Its name as a tool of its own. The others are reached through `call`.
     writes: bool | str  # Or the argument without which it only reads.
-    spots: Callable[[Any], Iterable[Spot]] | None  # An answer with spots shows their notes, and can be stashed.
+    positions: (
+        Callable[[Any], Iterable[Position]] | None
+    )  # Lets an answer show notes and be stashed.
 
     def writes_for(self, request: Request) -> bool:
         return bool(getattr(request, self.writes) if isinstance(self.writes, str) else self.writes)
@@ -157,7 +152,7 @@ def operation(
     tool: str | None = None,
     writes: bool | str = False,
     alias: str | None = None,
-    spots: Callable[[AnyResult], Iterable[Spot]] | None = None,
+    positions: Callable[[AnyResult], Iterable[Position]] | None = None,
 ) -> Callable[[Callable[[Context, AnyRequest], Items[AnyResult]]], Operation[Arguments, AnyResult]]:
     """Declare a function as an operation. Its docstring is what users and models read."""
 
@@ -166,7 +161,7 @@ def operation(
         forms = {"text": as_text(text), "llm": as_text(text), "json": as_json, **(formats or {})}
         declared: Operation[Arguments, AnyResult]
         OPERATIONS[name] = declared = Operation(
-            name, request, function, forms, command, positional, tool, writes, spots
+            name, request, function, forms, command, positional, tool, writes, positions
         )
         if alias:
             _ALIASES[alias] = name

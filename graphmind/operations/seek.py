@@ -10,9 +10,10 @@ from itertools import count
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.navigate.symbols import suggestions
-from graphmind.operations.registry import Spot, operation
+from graphmind.operations.registry import operation
 from graphmind.operations.seek_request import EFFORTS, Seek
 from graphmind.render.budget import Items
+from graphmind.render.positions import Position
 from graphmind.search import ranking
 from graphmind.search.external_sources import fetch_url, run_command
 from graphmind.search.filters import PathTest, filter_for
@@ -34,8 +35,8 @@ Regions = Mapping[str, Sequence[range]]
 """For each path, the lines to search."""
 
 
-def spots(result: Sought) -> list[Spot]:
-    return [Spot(node["path"], node["match_line"]) for node in result["nodes"]]
+def positions(result: Sought) -> list[Position]:
+    return [Position(node["path"], node["match_line"]) for node in result["nodes"]]
 
 
 @operation(
@@ -46,7 +47,7 @@ def spots(result: Sought) -> list[Spot]:
     tool="seek",
     text=text_lines,
     formats=FORMATS,
-    spots=spots,
+    positions=positions,
 )
 def seek(context: Context, request: Seek) -> Items[Sought]:
     """Search the text, like ripgrep, but ranked: definitions first, each match with its enclosing symbol."""
@@ -212,7 +213,7 @@ class _Search:
 
     def files(self, files: list[FileCount]) -> Items[Sought]:
         result, first, most = self._result(len(files))
-        return Items(len(files), lambda start, stop: {**result, "files": files[start:stop]}, start=first, most=most)
+        return Items(len(files), lambda start, stop: {**result, "files": files[start:stop]}, start=first, limit=most)
 
     def nodes(self, hits: list[Hit]) -> Items[Sought]:
         request, effort = self._request, EFFORTS[self._request.effort]
@@ -234,7 +235,7 @@ class _Search:
                 return narrower and items(narrower)
 
             fill = request.strategy == "fill" and not shape.in_lines and shape.before + shape.after > 0
-            return Items(len(hits), build, tokens=effort.tokens, start=first, most=most, smaller=smaller, fill=fill)
+            return Items(len(hits), build, tokens=effort.tokens, start=first, limit=most, smaller=smaller, fill=fill)
 
         return items(self._shape(len(hits)))
 

@@ -59,4 +59,4 @@ def sql(context: Context, request: Query) -> Items[Rows]:
         # Through JSON, so that dates, decimals and blobs are the same at every door.
         return {"rows": msgspec.json.decode(_ENCODER.encode(shown))}
 
-    return Items(total, build, most=len(rows))
+    return Items(total, build, limit=len(rows))

@@ -45,10 +45,10 @@ class Items(Generic[Result]):
 
     total: int
     build: Callable[[int, int], Result]  # The result that holds the items from one position up to another.
-    code: int | None = None  # The exit code. By default 0, or 1 if there are no items.
+    exit_code: int | None = None  # By default 0, or 1 if there are no items.
     tokens: int = DEFAULT_TOKENS
     start: int = 0
-    most: int | None = None
+    limit: int | None = None
     # The same items at smaller sizes, to try in turn when not even one fits.
     smaller: Callable[[], Items[Result] | None] = lambda: None
     fill: bool = False  # Turn to the smaller ones unless all fit.
@@ -60,7 +60,7 @@ class Answer(NamedTuple):
     result: Mapping[str, Any]
 
 
-def with_aside(items: Items[Any], aside: str) -> Items[Any]:
+def with_remark(items: Items[Any], aside: str) -> Items[Any]:
     """The same answer with a remark at its end, which counts against the budget."""
 
     def build(start: int, stop: int) -> Any:
@@ -68,16 +68,18 @@ def with_aside(items: Items[Any], aside: str) -> Items[Any]:
         return {**result, "aside": "; ".join(filter(None, (result.get("aside"), aside)))}
 
     def smaller() -> Items[Any] | None:
-        return with_aside(less, aside) if (less := items.smaller()) else None
+        return with_remark(less, aside) if (less := items.smaller()) else None
 
     return replace(items, build=build, smaller=smaller)
 
 
-def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool) -> Answer:
+def fit_to_budget(
+    items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool
+) -> Answer:
     if offset >= items.total > 0 and not whole:
         raise UsageError(f"offset {offset} is past the last of the {items.total:,} items")
     start = min(0 if whole else offset or items.start, items.total)
-    code = int(not items.total) if items.code is None else items.code
+    code = int(not items.total) if items.exit_code is None else items.exit_code
 
     def answer(count: int, **extra: int) -> Answer:
         result = {**items.build(start, start + count), "total": items.total, "truncated": start + count < items.total}
@@ -90,7 +92,7 @@ def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | N
         return answer(items.total)
     tokens = tokens or items.tokens
     room = tokens * CHARACTERS_PER_TOKEN
-    most = min(items.total - start, items.total if items.most is None else items.most)
+    most = min(items.total - start, items.total if items.limit is None else items.limit)
     if items.fill:
         # No item is shorter than a token, which spares building a huge answer only to measure it.
         if most <= tokens and len((every := answer(most)).text) <= room:
@@ -98,7 +100,7 @@ def fit(items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | N
     elif best := _most_that_fit(answer, most, room):
         return best
     if smaller := items.smaller():
-        return fit(smaller, render, offset=offset, tokens=tokens, whole=False)
+        return fit_to_budget(smaller, render, offset=offset, tokens=tokens, whole=False)
     needed = tokens_in(answer(min(most, 1)).text)
     if most and len((empty := answer(0, needs_tokens=needed)).text) <= room:
         return empty
@@ -132,7 +134,7 @@ def as_json(result: object) -> str:
 
 
 def as_text(lines: Callable[[Any], list[str]]) -> Renderer:
-    return lambda result: printable("\n".join([*lines(result), *note_lines(result), *left_out(result)]))
+    return lambda result: printable("\n".join([*lines(result), *note_lines(result), *truncation_lines(result)]))
 
 
 def note_lines(result: Paged) -> list[str]:
@@ -143,7 +145,7 @@ def note_lines(result: Paged) -> list[str]:
     return [*lines, result["aside"]] if "aside" in result else lines
 
 
-def left_out(result: Paged) -> list[str]:
+def truncation_lines(result: Paged) -> list[str]:
     """The line that says what was cut and how to get it, if anything was."""
     if not result["truncated"]:
         return []
@@ -158,5 +160,5 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

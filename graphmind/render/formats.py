@@ -10,7 +10,7 @@ from graphmind.render.budget import Renderer
 
 
 @dataclass(frozen=True)
-class Form:
+class Format:
     """A renderer, with the arguments that asking for its format implies."""
 
     render: Renderer
@@ -21,4 +21,4 @@ class Form:
 
 
 def implied_arguments(renderer: Renderer) -> Mapping[str, Any]:
-    return renderer.arguments if isinstance(renderer, Form) else {}
+    return renderer.arguments if isinstance(renderer, Format) else {}

@@ -24,5 +24,5 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def shortened(line: str, most: int = MAX_LINE) -> str:
+def shorten(line: str, most: int = MAX_LINE) -> str:
     return line if len(line) <= most else line[:most] + "…"

@@ -13,7 +13,7 @@ CLOSING = "</stored-data>"
 _TAG = re.compile(r"(?i)<(?=\W{0,20}?/|\W{0,20}stored)")
 
 
-def framed(lines: list[str]) -> list[str]:
+def frame_as_data(lines: list[str]) -> list[str]:
     """Whatever the lines hold, only the last line returned ends the frame. No lines need no frame."""
     inside = [_TAG.sub("‹", printable(part)) for line in lines for part in line.splitlines()]
     return [OPENING, *inside, CLOSING] if inside else []

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.render import markdown
-from graphmind.render.budget import Paged, Renderer, as_json, left_out, note_lines, printable
+from graphmind.render.budget import Paged, Renderer, as_json, note_lines, printable, truncation_lines
 from graphmind.search.hits import Span
 from graphmind.search.windows import SeekNode
 
@@ -136,14 +136,14 @@ def _llm(result: Sought) -> str:
     lines = [f'<seek status="{_status(result)}" matches="{result["total"]}">', *framed(_listed(result))]
     for path, blocks in _blocks(result["nodes"]):
         lines += [f'<seek-file path="{html.escape(path)}">', *framed(_file_lines(blocks)), "</seek-file>"]
-    return "\n".join([*lines, *framed(_remarks(result) + _stored(result)), *left_out(result), "</seek>"])
+    return "\n".join([*lines, *framed(_remarks(result) + _stored(result)), *truncation_lines(result), "</seek>"])
 
 
 def _markdown(result: Sought) -> str:
     lines = [markdown.fenced("\n".join(listed))] if (listed := _listed(result)) else []
     for path, blocks in _blocks(result["nodes"]):
         lines += [f"### {markdown.code(path)}", markdown.fenced("\n".join(_file_lines(blocks)))]
-    return "\n".join([*lines, *map(markdown.plain, _remarks(result) + _stored(result)), *left_out(result)])
+    return "\n".join([*lines, *map(markdown.plain, _remarks(result) + _stored(result)), *truncation_lines(result)])
 
 
 def _status(result: Sought) -> str:
@@ -161,14 +161,14 @@ def _agent_json(result: Sought) -> str:
         f"n_{counted}_matches": result["total"],
         "fallback_used": False,
         "warning": None,
-        "next_suggestion": "".join(left_out(result)).removeprefix("… ") or None,
+        "next_suggestion": "".join(truncation_lines(result)).removeprefix("… ") or None,
         "errors": [],
     }
     return as_json(envelope | result)
 
 
 FORMATS: dict[str, Renderer] = {
-    "color": lambda result: "\n".join([*text_lines(result, colour=True), *_stored(result), *left_out(result)]),
+    "color": lambda result: "\n".join([*text_lines(result, colour=True), *_stored(result), *truncation_lines(result)]),
     "llm": _llm,
     "markdown": _markdown,
     "agent-json": _agent_json,

@@ -9,7 +9,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.navigate.symbols import symbol_at
 from graphmind.render.budget import tokens_in
-from graphmind.render.source_lines import MAX_LINE, shortened
+from graphmind.render.source_lines import MAX_LINE, shorten
 from graphmind.search.hits import Document, Hit, Span
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
@@ -140,14 +140,14 @@ class Windows:
             "match_line": hit.line,
             "start_line": start,
             "end_line": end,
-            "context_before": [shortened(line) for line in lines[start - 1 : hit.line - 1]],
+            "context_before": [shorten(line) for line in lines[start - 1 : hit.line - 1]],
             "match_text": text,
-            "context_after": [shortened(line) for line in lines[hit.line : end]],
+            "context_after": [shorten(line) for line in lines[hit.line : end]],
             "match_spans": spans,
             "symbol": symbol.label if symbol else None,
         }
         if symbol and symbol.signature and symbol.line < start < end:
-            node["signature"] = shortened(symbol.signature, 100)
+            node["signature"] = shorten(symbol.signature, 100)
         if hit.parts is not None:
             node["score"], node["explain"] = round(hit.score, 4), {it: round(hit.parts[it], 4) for it in hit.parts}
         return node

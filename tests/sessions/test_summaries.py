@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from graphmind.render.untrusted import CLOSING, framed
+from graphmind.render.untrusted import CLOSING, frame_as_data
 from graphmind.state import session_log as activity
 from graphmind.store.database import Database
 
@@ -88,7 +88,7 @@ def test_a_full_memory_stays_within_budget_and_inside_its_frame(shop, budget):
 
 
 def test_a_frame_needs_something_in_it():
-    assert framed([]) == [] and framed(["a\u2028b"])[1:] == ["a", "b", CLOSING]
+    assert frame_as_data([]) == [] and frame_as_data(["a\u2028b"])[1:] == ["a", "b", CLOSING]
 
 
 def test_efficiency_counts_what_was_printed_and_each_file_once(shop):

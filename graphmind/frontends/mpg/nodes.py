@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.frontends.mpg.options import Node, Source
 from graphmind.render.budget import CHARACTERS_PER_TOKEN
-from graphmind.render.source_lines import shortened
+from graphmind.render.source_lines import shorten
 from graphmind.search.hits import Hit
 from graphmind.search.windows import Shape, clipped, reach
 
@@ -46,7 +46,7 @@ def _node(hit: Hit, source: Source, shape: Shape, share: float) -> Node:
     if shape.clip is None:
         start, end = _edge(lines, start, -1, shape, share), _edge(lines, last, 1, shape, share)
     before, after = (
-        [shortened(it, MAX_LINE) for it in side] for side in (lines[start - 1 : hit.line - 1], lines[last:end])
+        [shorten(it, MAX_LINE) for it in side] for side in (lines[start - 1 : hit.line - 1], lines[last:end])
     )
     return Node(
         source=source,

@@ -17,7 +17,7 @@ from graphmind.index.manager import IndexManager
 from graphmind.memory.formats.merge import plan
 from graphmind.memory.records import Record
 from graphmind.memory.store import RecordStore, Transaction
-from graphmind.render.budget import counted
+from graphmind.render.budget import pluralize
 from graphmind.state.folder import MEMORY
 from graphmind.state.workspace_root import FOLDER
 from graphmind.store.journal import DamagedMemoryError, Entry, Journal, current_version
@@ -90,7 +90,7 @@ class Recovery:
         records = sum(mark.records for it in waiting if (mark := it.mark()))
         state = "the memory is missing" if self._journal.stamp() is None else "the memory is damaged or incomplete"
         state = "an earlier memory was lost" if waiting == self._own.lost() else state
-        found = f"{state}, and a snapshot of {counted(records, 'record')} exists"
+        found = f"{state}, and a snapshot of {pluralize(records, 'record')} exists"
         if not all(map(self.is_ours, waiting)):
             found = "a snapshot exists of a memory that was at this path, perhaps another project's"
         return f"{found}: run `graphmind restore`, or `graphmind restore --dismiss`"

@@ -18,7 +18,7 @@ from graphmind.memory.tasks.libraries import Entry, Library
 from graphmind.memory.tasks.model import DIGEST, Task
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.wording import canonical
-from graphmind.render.budget import counted
+from graphmind.render.budget import pluralize
 
 PREFIX: Final = "digest:"
 BRIEF: Final = "project_brief"
@@ -61,7 +61,7 @@ class Digests:
 
     def library(self, role: str) -> Record:
         entries = self.entries(role)
-        summary = f"{role.replace('_', ' ').capitalize()}: {counted(len(entries), 'item')}"
+        summary = f"{role.replace('_', ' ').capitalize()}: {pluralize(len(entries), 'item')}"
         return self._digest(role, summary, [(it.record, it.summary) for it in entries])
 
     def brief(self) -> Record:
@@ -72,7 +72,7 @@ class Digests:
         counts |= {"decision": len(decided), "failure": len(failed)}
         lines = [(it.artifacts[-1], f"Open: {it.goal}") for it in opened[: _LINES // 3]]
         lines += [(it.record, it.summary) for some in (decided, failed) for it in some[: _LINES // 3]]
-        return self._digest(BRIEF, ", ".join(counted(count, noun) for noun, count in counts.items()), lines)
+        return self._digest(BRIEF, ", ".join(pluralize(count, noun) for noun, count in counts.items()), lines)
 
     def resume(self, task: Task) -> Record:
         lines = [(it, it.headline) for it in reversed(task.standing)]

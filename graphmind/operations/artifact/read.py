@@ -58,7 +58,7 @@ def get(context: Context, request: Get) -> Items[dict[str, Any]]:
     store, trust = context.store, Trust(context.store, context.tenant)
     record = digest_of(store, context.tenant, request.artifact_id) or store.find(context.tenant, request.artifact_id)
     if record is None or record.kind != ARTIFACT or record.status == "deleted":
-        return Items(0, lambda start, stop: {"artifact": None}, code=4)
+        return Items(0, lambda start, stop: {"artifact": None}, exit_code=4)
 
     def build(start: int, stop: int, width: int) -> dict[str, Any]:
         view = artifact_view(context, trust, record, width)

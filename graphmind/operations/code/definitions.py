@@ -12,16 +12,17 @@ from graphmind.memory.context import Context
 from graphmind.navigate.outline import descendants
 from graphmind.navigate.symbols import file_order, find_files, modules_of, require_file
 from graphmind.operations.code.symbols import Definition, Lookup, Name, defined, described, look_up, or_not_found
-from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items
-from graphmind.render.source_lines import read_text, shortened, split_lines
+from graphmind.render.positions import Position
+from graphmind.render.source_lines import read_text, shorten, split_lines
 from graphmind.store.schema import Node
 
 # Up to this many definitions are shown with the start of their doc comments.
 _DOCUMENTED = 3
 
 
-def _spots(result: Definitions | Sources) -> list[Spot]:
+def _positions(result: Definitions | Sources) -> list[Position]:
     return defined(result["definitions"])
 
 
@@ -55,13 +56,13 @@ def _definitions_text(result: Definitions) -> list[str]:
     positional=("name",),
     tool="definition",
     text=or_not_found(_definitions_text),
-    spots=_spots,
+    positions=_positions,
 )
 def find_definition(context: Context, request: FindDefinition) -> Items[Definitions]:
     """Where a symbol is defined, with its signature."""
 
     def documented(node: Node) -> Documented:
-        doc = shortened(" ".join(node.doc.split("\n\n")[0].split()), 200)
+        doc = shorten(" ".join(node.doc.split("\n\n")[0].split()), 200)
         return {
             **described(context.graph, node),
             "doc": doc,
@@ -97,7 +98,13 @@ def _sources_text(result: Sources) -> list[str]:
 
 
 @operation(
-    "code.show", Show, command="show", positional=("name",), tool="read", text=or_not_found(_sources_text), spots=_spots
+    "code.show",
+    Show,
+    command="show",
+    positional=("name",),
+    tool="read",
+    text=or_not_found(_sources_text),
+    positions=_positions,
 )
 def show(context: Context, request: Show) -> Items[Sources]:
     """The source of one symbol."""
@@ -106,7 +113,7 @@ def show(context: Context, request: Show) -> Items[Sources]:
     @cache
     def lines_of(file: int) -> list[str]:
         lines = split_lines(read_text(context.root, graph.files[file].path))
-        return lines if request.all else [shortened(line) for line in lines]
+        return lines if request.all else [shorten(line) for line in lines]
 
     def answer(nodes: list[Node]) -> Items[Sources]:
         def build(start: int, stop: int) -> Sources:
@@ -145,8 +152,8 @@ class Outlined(Lookup):
     symbols: list[Entry]
 
 
-def _outline_spots(result: Outlined) -> list[Spot]:
-    return [Spot(it["file_path"], it["line"], defines=True) for it in result["symbols"]]
+def _outline_positions(result: Outlined) -> list[Position]:
+    return [Position(it["file_path"], it["line"], defines=True) for it in result["symbols"]]
 
 
 def _outline_text(result: Outlined) -> list[str]:
@@ -155,7 +162,7 @@ def _outline_text(result: Outlined) -> list[str]:
         lines.append(path)
         for it in entries:
             span = f"{it['line_start']}-{it['line_end']}" if it["line_end"] > it["line_start"] else it["line"]
-            signature = shortened(it["signature"], 120) if it["name"] in it["signature"] else ""
+            signature = shorten(it["signature"], 120) if it["name"] in it["signature"] else ""
             lines.append(f"{'  ' * (it['depth'] - 1)}{span} {signature or it['kind'] + ' ' + it['name']}")
     return lines or ([] if result["truncated"] else ["no definitions"])
 
@@ -167,7 +174,7 @@ def _outline_text(result: Outlined) -> list[str]:
     positional=("path",),
     tool="read",
     text=or_not_found(_outline_text),
-    spots=_outline_spots,
+    positions=_outline_positions,
 )
 def outline(context: Context, request: Outline) -> Items[Outlined]:
     """The definitions in a file, folder or class, with their lines and signatures."""

@@ -19,8 +19,8 @@ from graphmind.operations.code import impact_result as answer
 from graphmind.operations.code.impact_result import Count, Impact, Place, Reached
 from graphmind.operations.code.symbols import not_found, or_not_found
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, counted
-from graphmind.render.formats import Form
+from graphmind.render.budget import Items, pluralize
+from graphmind.render.formats import Format
 from graphmind.render.sections import in_sections
 from graphmind.store.schema import POSSIBLE, RESOLVED, Node
 
@@ -73,11 +73,11 @@ class FindImpact(Request):
     tool="impact",
     text=or_not_found(answer.text),
     formats={
-        "tests": Form(answer.as_test_ids, {"only": "tests"}),
-        "files": Form(answer.as_files, {"only": "test_files"}),
-        "commands": Form(answer.as_commands, {"only": "commands"}),
+        "tests": Format(answer.as_test_ids, {"only": "tests"}),
+        "files": Format(answer.as_files, {"only": "test_files"}),
+        "commands": Format(answer.as_commands, {"only": "commands"}),
     },
-    spots=answer.spots,
+    positions=answer.positions,
 )
 def impact(context: Context, request: FindImpact) -> Items[Impact]:
     """What a change to symbols, files or a git diff reaches: callers, importers, tests and notes.
@@ -254,7 +254,7 @@ class _Report:
         # Importers of importers run to the whole project, and must not be what fills a short answer.
         far = sum(it.depth > 1 for name in ("importers", "possible importers") for it in sections.get(name, ()))
         most = min(_ROWS, sum(map(len, sections.values())) - far + _FAR_IMPORTERS)
-        return in_sections(sections, build, _SHARES, most=None if asked else most)
+        return in_sections(sections, build, _SHARES, limit=None if asked else most)
 
     def _test_files(self, request: FindImpact) -> list[tuple[int, Reach, int]]:
         """Finding those that only spell a reached name means reading all tests, so it is done only on request."""
@@ -273,7 +273,7 @@ class _Report:
 
         analysis, doubts = self._analysis, []
         if unknown := list(unknown_reach(analysis.toolchains, analysis.changes.paths)):
-            others = f" and {counted(len(unknown) - 1, 'other file')}" if unknown[1:] else ""
+            others = f" and {pluralize(len(unknown) - 1, 'other file')}" if unknown[1:] else ""
             doubts.append(f"the reach of {unknown[0]}{others} is not known; --format commands covers it")
         if analysis.walk.stopped_at_depth:
             doubts.append(f"the search stopped at depth {analysis.limits.depth}")

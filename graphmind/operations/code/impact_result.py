@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 from graphmind.operations.code.symbols import Lookup, or_not_found
-from graphmind.operations.registry import Spot
-from graphmind.render.budget import as_text, counted, printable
+from graphmind.render.budget import as_text, pluralize, printable
+from graphmind.render.positions import Position
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import POSSIBLE, RESOLVED
 
@@ -77,12 +77,12 @@ class Impact(Lookup):
     commands: NotRequired[list[str]]
 
 
-def spots(result: Impact) -> list[Spot]:
+def positions(result: Impact) -> list[Position]:
     there = (it for it in (*result["changed"], *result["noted"]) if it.get("status") not in ("removed", "deleted"))
     certain = (it for it in result["callers"] if it["resolution"] == RESOLVED)
     return [
-        *(Spot(it["file_path"], it["line"], defines=True) for it in there),
-        *(Spot(it["file_path"], it["line"]) for it in certain),
+        *(Position(it["file_path"], it["line"], defines=True) for it in there),
+        *(Position(it["file_path"], it["line"]) for it in certain),
     ]
 
 
@@ -111,7 +111,7 @@ def text(result: Impact) -> list[str]:
                 name.replace("_", " "), totals[name], rows, show, result["complete"] or name == "importers"
             )
     if "noted" in totals and (noted := totals["noted"]["resolved"]):
-        lines.append(f"notes are anchored to {counted(noted, 'symbol')} changed or certainly reached")
+        lines.append(f"notes are anchored to {pluralize(noted, 'symbol')} changed or certainly reached")
     if not result["complete"]:
         lines.append(_STOPPED)
     return [*lines, *result.get("doubts", ())]

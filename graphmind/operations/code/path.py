@@ -9,8 +9,9 @@ from graphmind.memory.context import Context
 from graphmind.navigate.symbols import find_symbols, find_used
 from graphmind.operations.code.impact import label_of, limits
 from graphmind.operations.code.symbols import Definition, Lookup, defined, described, located, not_found, or_not_found
-from graphmind.operations.registry import Request, Spot, about, operation
-from graphmind.render.budget import Items, counted
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import Items, pluralize
+from graphmind.render.positions import Position
 from graphmind.store.schema import POSSIBLE, RESOLVED
 
 
@@ -40,9 +41,9 @@ class Path(Lookup):
     reverse: NotRequired[bool]  # There is no path, but a certain one leads the other way.
 
 
-def _spots(result: Path) -> list[Spot]:
+def _positions(result: Path) -> list[Position]:
     ends = [result["source"], result["target"]] if result["found"] else []
-    return [*(Spot(it["file_path"], it["line"]) for it in result["steps"]), *defined(ends)]
+    return [*(Position(it["file_path"], it["line"]) for it in result["steps"]), *defined(ends)]
 
 
 def _text(result: Path) -> list[str]:
@@ -56,7 +57,7 @@ def _text(result: Path) -> list[str]:
     if not result["total"]:
         return [f"{source} is, or is part of, the target"]
     sure = "certain path" if result["resolution"] == RESOLVED else "no certain path; a possible one"
-    lines = [f"{sure} to {target}, in {counted(result['total'], 'step')}:"]
+    lines = [f"{sure} to {target}, in {pluralize(result['total'], 'step')}:"]
     for it in result["steps"]:
         reason = f" (possible: {it['reason']})" if "reason" in it else ""
         lines.append(f"{it['file_path']}:{it['line']} {it['caller']} {it['relation']} {it['callee']}{reason}")
@@ -64,7 +65,12 @@ def _text(result: Path) -> list[str]:
 
 
 @operation(
-    "code.path", FindPath, command="path", positional=("source", "target"), text=or_not_found(_text), spots=_spots
+    "code.path",
+    FindPath,
+    command="path",
+    positional=("source", "target"),
+    text=or_not_found(_text),
+    positions=_positions,
 )
 def find_path(context: Context, request: FindPath) -> Items[Path]:
     """The shortest chain of calls from one symbol to another: a certain one if there is any."""
@@ -103,4 +109,4 @@ def find_path(context: Context, request: FindPath) -> Items[Path]:
             "resolution": POSSIBLE if reach.how.reason else RESOLVED,
         }
         steps.append({**step, "reason": reach.how.reason} if reach.how.reason else step)
-    return Items(len(steps), lambda start, stop: {**result, "steps": steps[start:stop]}, code=int(not found))
+    return Items(len(steps), lambda start, stop: {**result, "steps": steps[start:stop]}, exit_code=int(not found))

@@ -21,8 +21,9 @@ from graphmind.operations.code.symbols import (
     look_up,
     or_not_found,
 )
-from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.positions import Position
 from graphmind.store.graph import Graph
 from graphmind.store.schema import POSSIBLE, ImportRow, Node
 
@@ -57,9 +58,9 @@ def _target(graph: Graph, node: Node) -> Target:
     return {"label": node.label, "file_path": graph.files[node.file].path, "line": node.line}
 
 
-def _callee_spots(result: Callees) -> list[Spot]:
+def _callee_positions(result: Callees) -> list[Position]:
     targets = (to for it in result["callees"] if it["resolution"] != POSSIBLE for to in it["targets"])
-    return [Spot(to["file_path"], to["line"], defines=True) for to in targets]
+    return [Position(to["file_path"], to["line"], defines=True) for to in targets]
 
 
 def _callees_text(result: Callees) -> list[str]:
@@ -87,7 +88,7 @@ def _callees_text(result: Callees) -> list[str]:
     positional=("name",),
     tool="related",
     text=or_not_found(_callees_text),
-    spots=_callee_spots,
+    positions=_callee_positions,
 )
 def find_callees(context: Context, request: OfSymbol) -> Items[Callees]:
     """What a function or class calls."""
@@ -130,8 +131,8 @@ class Imports(Paged):
     imports: list[Import]
 
 
-def _import_spots(result: Imports) -> list[Spot]:
-    return [Spot(it["importing_file"], it["import_line"]) for it in result["imports"]]
+def _import_positions(result: Imports) -> list[Position]:
+    return [Position(it["importing_file"], it["import_line"]) for it in result["imports"]]
 
 
 def _imports_text(result: Imports) -> list[str]:
@@ -151,7 +152,7 @@ def _imports_text(result: Imports) -> list[str]:
     positional=("module",),
     tool="related",
     text=_imports_text,
-    spots=_import_spots,
+    positions=_import_positions,
 )
 def find_imports(context: Context, request: FindImports) -> Items[Imports]:
     """Which files import a module."""
@@ -200,11 +201,11 @@ def _related_text(rows: list[Related], result: Paged) -> list[str]:
     return lines or ([] if result["truncated"] else ["none in the workspace"])
 
 
-def _implementation_spots(result: Implementations) -> list[Spot]:
+def _implementation_positions(result: Implementations) -> list[Position]:
     return defined(result["implementations"])
 
 
-def _hierarchy_spots(result: Hierarchy) -> list[Spot]:
+def _hierarchy_positions(result: Hierarchy) -> list[Position]:
     return defined(result["hierarchy"])
 
 
@@ -246,7 +247,7 @@ def _family(graph: Graph, node: Node, *, upwards: bool) -> list[Related]:
     positional=("name",),
     tool="related",
     text=or_not_found(_implementations_text),
-    spots=_implementation_spots,
+    positions=_implementation_positions,
 )
 def find_implementations(context: Context, request: OfSymbol) -> Items[Implementations]:
     """The subtypes of a type, or the overrides of a method."""
@@ -265,7 +266,7 @@ def find_implementations(context: Context, request: OfSymbol) -> Items[Implement
     positional=("name",),
     tool="related",
     text=or_not_found(_hierarchy_text),
-    spots=_hierarchy_spots,
+    positions=_hierarchy_positions,
 )
 def hierarchy(context: Context, request: OfSymbol) -> Items[Hierarchy]:
     """The supertypes and subtypes of a type, or the same for a method."""

@@ -7,8 +7,9 @@ from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
 from graphmind.memory.context import Context
 from graphmind.navigate.symbols import find_symbols, find_used, suggestions
-from graphmind.operations.registry import Spot, about
+from graphmind.operations.registry import about
 from graphmind.render.budget import Items, Paged
+from graphmind.render.positions import Position
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
@@ -81,8 +82,8 @@ def or_not_found(text: Callable[[Found], list[str]]) -> Callable[[Found], list[s
     return lines
 
 
-def defined(definitions: Iterable[Definition]) -> list[Spot]:
-    return [Spot(it["file_path"], it["line"], defines=True) for it in definitions]
+def defined(definitions: Iterable[Definition]) -> list[Position]:
+    return [Position(it["file_path"], it["line"], defines=True) for it in definitions]
 
 
 def located(definition: Definition) -> str:

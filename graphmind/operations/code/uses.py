@@ -20,9 +20,10 @@ from graphmind.operations.code.symbols import (
     look_up,
     or_not_found,
 )
-from graphmind.operations.registry import Request, Spot, about, operation
-from graphmind.render.budget import Items, counted
-from graphmind.render.source_lines import read_text, shortened, split_lines
+from graphmind.operations.registry import Request, about, operation
+from graphmind.render.budget import Items, pluralize
+from graphmind.render.positions import Position
+from graphmind.render.source_lines import read_text, shorten, split_lines
 from graphmind.store.schema import Node
 
 MAX_DEPTH = 50
@@ -104,7 +105,7 @@ class _Found:
             if use.doubt:
                 site["reason"] = REASONS[use.doubt]
             if self._source:
-                site["text"] = shortened("".join(self._lines(path)[line - 1 : line]).strip(), 200)
+                site["text"] = shorten("".join(self._lines(path)[line - 1 : line]).strip(), 200)
             rows.append((use, owners[use.edge.source], path, site))
         definitions = [self._used(group) for group in groups]
         return {"definitions": definitions, "matches": len(self._nodes), "unsettled": self._unsettled}, rows
@@ -137,7 +138,7 @@ def _usage_text(result: Usage, sites: Sequence[_Line], noun: str) -> list[str]:
             lines += [", ".join(notes) + ":"] * bool(notes) + _site_lines(alike)
     shown = {line.site["definition"] for line in sites}
     unused = [heading(it) for position, it in enumerate(definitions) if position not in shown]
-    return [*lines, *unused, f"unsettled: {counted(result['unsettled'], noun)} of this name with no certain target"]
+    return [*lines, *unused, f"unsettled: {pluralize(result['unsettled'], noun)} of this name with no certain target"]
 
 
 def _site_lines(sites: Iterable[_Line]) -> list[str]:
@@ -171,8 +172,8 @@ class Callers(Usage):
     callers: list[Caller]
 
 
-def _caller_spots(result: Callers) -> list[Spot]:
-    return defined(result["definitions"]) + [Spot(it["caller_file"], it["call_line"]) for it in result["callers"]]
+def _caller_positions(result: Callers) -> list[Position]:
+    return defined(result["definitions"]) + [Position(it["caller_file"], it["call_line"]) for it in result["callers"]]
 
 
 def _callers_text(result: Callers) -> list[str]:
@@ -194,7 +195,7 @@ def _label(owner: Node) -> str:
     positional=("name",),
     tool="callers",
     text=or_not_found(_callers_text),
-    spots=_caller_spots,
+    positions=_caller_positions,
 )
 def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
     """Who calls a function, method or class: resolved calls, then possible ones, then a count of unsettled ones."""
@@ -221,7 +222,7 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
             usage, rows = found.page(start, stop)
             return {"callers": [caller(*row) for row in rows], **usage}
 
-        return Items(found.total, build, most=found.most(request))
+        return Items(found.total, build, limit=found.most(request))
 
     return look_up(context, request.name, answer, used=True)
 
@@ -243,8 +244,8 @@ class References(Usage):
     references: list[Reference]
 
 
-def _reference_spots(result: References) -> list[Spot]:
-    return defined(result["definitions"]) + [Spot(it["file_path"], it["line"]) for it in result["references"]]
+def _reference_positions(result: References) -> list[Position]:
+    return defined(result["definitions"]) + [Position(it["file_path"], it["line"]) for it in result["references"]]
 
 
 def _references_text(result: References) -> list[str]:
@@ -259,7 +260,7 @@ def _references_text(result: References) -> list[str]:
     positional=("name",),
     tool="related",
     text=or_not_found(_references_text),
-    spots=_reference_spots,
+    positions=_reference_positions,
 )
 def find_references(context: Context, request: FindReferences) -> Items[References]:
     """Every use of a symbol: calls, imports, bases and other mentions."""
@@ -282,6 +283,6 @@ def find_references(context: Context, request: FindReferences) -> Items[Referenc
             usage, rows = found.page(start, stop)
             return {"references": [reference(*row) for row in rows], **usage}
 
-        return Items(found.total, build, most=found.most(request))
+        return Items(found.total, build, limit=found.most(request))
 
     return look_up(context, request.name, answer, used=True)

@@ -18,7 +18,16 @@ from graphmind.operations.memory.common import RecordView, once, record_lines, v
 from graphmind.operations.memory.ranking import Found, Mode, rank, without_repeats
 from graphmind.operations.memory.trusted import standing
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import CHARACTERS_PER_TOKEN, Items, Paged, as_json, as_text, counted, printable, tokens_in
+from graphmind.render.budget import (
+    CHARACTERS_PER_TOKEN,
+    Items,
+    Paged,
+    as_json,
+    as_text,
+    pluralize,
+    printable,
+    tokens_in,
+)
 from graphmind.render.markdown import fenced, plain
 from graphmind.render.untrusted import one_line
 
@@ -81,7 +90,7 @@ def _fetched_text(result: Fetched) -> list[str]:
     if "output" not in result:
         return _markdown(result)
     logged = f", and logged it in {result.get('log')}" * ("log" in result)
-    return [f"wrote {counted(len(result['results']), 'record')} to {result['output']}{logged}"]
+    return [f"wrote {pluralize(len(result['results']), 'record')} to {result['output']}{logged}"]
 
 
 @operation(

@@ -25,7 +25,7 @@ from graphmind.operations.seek import seek_within
 from graphmind.operations.seek_request import Seek
 from graphmind.operations.task.read import task_line, task_view
 from graphmind.operations.task.steps import lines
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import VARIABLE_KINDS
@@ -94,7 +94,7 @@ def brief_project(context: Context, request: Brief) -> Items[Briefed]:
                 name: [item_of(context, own.trust, it.record, it.summary, width, **it.details) for it in some]
                 for name, some in shown.items()
             },
-            "related_projects": [{"project_id": name, "summary": counted(count, "task")} for name, count in related],
+            "related_projects": [{"project_id": name, "summary": pluralize(count, "task")} for name, count in related],
             "source_task_ids": [it.id for some in tasks.values() for it in some[start:stop]],
             "source_artifact_ids": list(dict.fromkeys(it.id for it in sources if it.kind == ARTIFACT)),
             "updated_at_ms": max((it.created_ms for it in own.records[:1]), default=0),
@@ -117,7 +117,7 @@ def _code_overview(context: Context) -> str:
         return ""
     languages = ", ".join(name for name, _ in Counter(it.language for it in files).most_common(3))
     leading = ", ".join(it.path for it in sorted(files, key=lambda it: (-it.rank, it.path))[:3])
-    return one_line(f"{counted(len(files), 'source file')} in {languages}, led by {leading}")
+    return one_line(f"{pluralize(len(files), 'source file')} in {languages}, led by {leading}")
 
 
 class Place(TypedDict):

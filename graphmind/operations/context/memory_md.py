@@ -16,7 +16,7 @@ from graphmind.operations.context.agent_context import Output
 from graphmind.operations.memory.common import anchor_views, marks_of, once, short
 from graphmind.operations.memory.trusted import standing
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, counted, printable, tokens_in
+from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, pluralize, printable, tokens_in
 from graphmind.render.markdown import plain
 from graphmind.render.untrusted import one_line
 
@@ -50,7 +50,7 @@ class Refreshed(Paged):
 
 def _refreshed_text(result: Refreshed) -> list[str]:
     explained = f", and why to {result.get('explain_output')}" * ("explain_output" in result)
-    return [f"wrote {counted(result['takeaways'], 'takeaway')} to {result['output']}{explained}"]
+    return [f"wrote {pluralize(result['takeaways'], 'takeaway')} to {result['output']}{explained}"]
 
 
 @operation("context.memory_md", MemoryMd, command="memory-md", text=_refreshed_text, writes=True)

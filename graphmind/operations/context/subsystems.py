@@ -17,7 +17,7 @@ from graphmind.memory.tasks.digests import Digests
 from graphmind.operations.artifact.digests import K
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.task.steps import name
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import File
 
@@ -77,8 +77,8 @@ def _subsystems_text(result: Subsystems) -> list[str]:
         name = f" ({it.get('name')})" * (
             it.get("name", it["key"]).strip("/").replace("/", "-") != it["key"] and "name" in it
         )
-        notes = f", {counted(it['chunk_count'], 'note')}" * bool(it["chunk_count"])
-        return one_line(f"{it['key']}{name}: {counted(it['file_count'], 'file')}{notes}")
+        notes = f", {pluralize(it['chunk_count'], 'note')}" * bool(it["chunk_count"])
+        return one_line(f"{it['key']}{name}: {pluralize(it['file_count'], 'file')}{notes}")
 
     return [*map(line, result["subsystems"]), *["no subsystems"] * (not result["total"])]
 
@@ -108,7 +108,7 @@ def list_subsystems(context: Context, request: ListSubsystems) -> Items[Subsyste
     prefix = request.prefix.strip().casefold()
     found = sorted((it for it in found if it["key"].casefold().startswith(prefix)), key=lambda it: it["key"].casefold())
     return Items(
-        len(found), lambda start, stop: {"subsystems": found[start:stop], "source": source}, most=request.limit
+        len(found), lambda start, stop: {"subsystems": found[start:stop], "source": source}, limit=request.limit
     )
 
 
@@ -144,7 +144,7 @@ def get_files_for_subsystem(context: Context, request: GetFiles) -> Items[Files]
     return Items(
         len(files),
         lambda start, stop: {"subsystem_key": key, "files": files[start:stop], "source": source},
-        most=request.limit,
+        limit=request.limit,
     )
 
 

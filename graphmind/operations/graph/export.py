@@ -12,7 +12,7 @@ from graphmind.navigate.symbols import find_symbols, suggestions
 from graphmind.operations.graph.output import Scope, destination, files_in, own_code, write
 from graphmind.operations.palace.common import InPalace, require_stash
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, Paged, as_json, counted, left_out
+from graphmind.render.budget import Items, Paged, as_json, pluralize, truncation_lines
 from graphmind.reports.diagrams import subgraph
 from graphmind.reports.diagrams.formats import MARK, NOTATIONS, one_line
 from graphmind.reports.diagrams.subgraph import Arc, Choice, Subgraph, Vertex
@@ -59,10 +59,10 @@ class Exported(Paged):
 
 def _render(notation: str, result: Exported) -> str:
     if written := result.get("written"):
-        sizes = f"{counted(written['nodes'], 'node')} and {counted(written['edges'], 'edge')}"
+        sizes = f"{pluralize(written['nodes'], 'node')} and {pluralize(written['edges'], 'edge')}"
         return one_line(f"wrote {written['path']}: {sizes}")
     return NOTATIONS[notation](
-        result["nodes"], result["edges"], left_out(result) if result["total"] else ["nothing to draw"]
+        result["nodes"], result["edges"], truncation_lines(result) if result["total"] else ["nothing to draw"]
     )
 
 
@@ -101,7 +101,7 @@ def export(context: Context, request: Export) -> Items[Exported]:
     nodes, edges = chosen.page(0, len(chosen.parts))
     shown, size = write(context, path, NOTATIONS[_SUFFIXES[path.suffix.lower()]](nodes, edges, [MARK]) + "\n")
     written = Written(path=shown, bytes=size, nodes=len(nodes), edges=len(edges))
-    return Items(0, lambda start, stop: {"nodes": [], "edges": [], "written": written}, code=0)
+    return Items(0, lambda start, stop: {"nodes": [], "edges": [], "written": written}, exit_code=0)
 
 
 def _subgraph(context: Context, request: Export) -> Subgraph:

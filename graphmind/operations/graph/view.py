@@ -8,8 +8,8 @@ from graphmind.base.errors import BusyError, MemoryFileError, UsageError
 from graphmind.memory.context import Context
 from graphmind.operations.graph.output import Scope, destination, files_in, own_code, write
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
-from graphmind.render.source_lines import shortened
+from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.source_lines import shorten
 from graphmind.reports.diagrams.formats import one_line
 from graphmind.state.workspace_root import FOLDER
 
@@ -35,8 +35,8 @@ _WITHHELD = {"memory": "notes (--memory adds them)", "values": "values of consta
 
 
 def _text(result: Viewed) -> list[str]:
-    held = f"{counted(result['files'], 'file')}, {counted(result['symbols'], 'symbol')}"
-    held += f", {counted(result['records'], 'record')} of the memory" * bool(result["records"])
+    held = f"{pluralize(result['files'], 'file')}, {pluralize(result['symbols'], 'symbol')}"
+    held += f", {pluralize(result['records'], 'record')} of the memory" * bool(result["records"])
     lines = [one_line(f"wrote {result['path']} ({result['bytes'] / 1e6:.1f} MB): {held}")]
     if result["left_out"]:
         counts = ", ".join(f"{count:,} {what}" for what, count in result["left_out"].items())
@@ -73,7 +73,7 @@ def view(context: Context, request: View) -> Items[Viewed]:
             )
     except (MemoryFileError, BusyError) as error:
         aside = f"no notes, stashes or trails: {error}"
-    project = {"project": name, "description": shortened(description), "scope": request.scope or ""}
+    project = {"project": name, "description": shorten(description), "scope": request.scope or ""}
     data = {**project, "records": records, **contents.tables()}
     shown, size = write(context, path or context.index_manager.database.home / "view.html", assemble(name, data))
     result: Viewed = {

@@ -100,7 +100,7 @@ class Written(Paged):
 
 def once(result: R, code: int = 0) -> Items[R]:
     """An answer that is not a list."""
-    return Items(1, lambda start, stop: result, code=code)
+    return Items(1, lambda start, stop: result, exit_code=code)
 
 
 def in_scope(context: Context, request: Request, *kinds: str) -> list[Record]:

@@ -29,8 +29,8 @@ from graphmind.operations.memory.common import (
 )
 from graphmind.operations.memory.get import PIECE
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import Items, Paged, counted, left_out, note_lines, printable
-from graphmind.render.source_lines import shortened
+from graphmind.render.budget import Items, Paged, note_lines, pluralize, printable, truncation_lines
+from graphmind.render.source_lines import shorten
 
 MAX_DOCUMENT = 8_000_000
 # A character takes up to four bytes.
@@ -60,7 +60,7 @@ class Ingested(Paged):
 
 def _ingested_text(result: Ingested) -> list[str]:
     def line(it: Stored) -> str:
-        said = "already stored" if it["duplicate"] else counted(it["passages"], "passage")
+        said = "already stored" if it["duplicate"] else pluralize(it["passages"], "passage")
         return f"{it['chunk_id']} {it['source']}: {said}"
 
     return [line(it) for it in result["documents"]]
@@ -234,7 +234,7 @@ def query(context: Context, request: Query) -> Items[Passages]:
             passage = Passage(
                 passage_id=f"{record.id}#{number + 1}",
                 source=record.fields["title"],
-                text=shortened(summary or _exact_text(record, first, last), width),
+                text=shorten(summary or _exact_text(record, first, last), width),
                 score=round(score, 3),
             )
             if summary:
@@ -257,7 +257,7 @@ class Verbatim(Paged):
 def _verbatim_text(result: Verbatim) -> str:
     """A CRLF cannot steer the terminal, so it stays. The final line end is the one that every answer gets."""
     text = "\r\n".join(map(printable, result["text"].split("\r\n"))).removesuffix("\n")
-    return "\n".join([text, *map(printable, (*note_lines(result), *left_out(result)))])
+    return "\n".join([text, *map(printable, (*note_lines(result), *truncation_lines(result)))])
 
 
 @operation(

@@ -37,7 +37,7 @@ from graphmind.operations.memory.common import (
 )
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
-from graphmind.render.source_lines import shortened
+from graphmind.render.source_lines import shorten
 
 PACK_TOKENS = 1500
 MAX_FACT = 20_000
@@ -265,7 +265,7 @@ def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
         item: Packed = {
             "chunk_id": fact.id,
             "type": fact.type,
-            "text": text if request.all else shortened(text, _PACKED_WIDTH),
+            "text": text if request.all else shorten(text, _PACKED_WIDTH),
         }
         places = context.locator.all_of(fact) if fact.anchors else []
         if stale := [f"{at.label or at.path} {at.state}" for at in places if at.state in (CHANGED, GONE)]:

@@ -15,7 +15,7 @@ from graphmind.memory.tasks.digests import digest_of
 from graphmind.operations.memory.chunks import Deleted
 from graphmind.operations.memory.common import Write, once, pairs_text
 from graphmind.operations.registry import about, operation
-from graphmind.render.budget import Items, counted
+from graphmind.render.budget import Items, pluralize
 from graphmind.reports.map.derived_notes import derived_note
 
 
@@ -55,7 +55,7 @@ def forget(context: Context, request: Forget) -> Items[Forgotten]:
     if copies := [copy.id for copy in erased if copy.id != record.id]:
         result["also_erased"] = copies
     if number and count > 1:
-        result["aside"] = f"the whole document was erased: {counted(count, 'passage')}"
+        result["aside"] = f"the whole document was erased: {pluralize(count, 'passage')}"
     return once(result)
 
 

@@ -60,7 +60,7 @@ def get(context: Context, request: Get) -> Items[Got]:
     store, id_ = context.store, request.chunk_id
     record = derived_note(context, id_) or digest_of(store, context.tenant, id_) or store.find(context.tenant, id_)
     if record is None or record.status == "deleted":
-        return Items(0, lambda start, stop: {"found": False}, code=4)
+        return Items(0, lambda start, stop: {"found": False}, exit_code=4)
     status, tier = record.status_at(now_ms()), record.fields.get("tier", "long_term")
     if reason := request.hides(record, now_ms()):
         return once({"found": True, "status": status, "tier": tier, "hidden": True, "hidden_reason": reason})

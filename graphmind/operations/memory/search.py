@@ -234,7 +234,7 @@ def listing(context: Context, records: list[Record], *, whole: bool, most: int |
     def build(start: int, stop: int, width: int) -> Listed:
         return {"results": [viewed(context, record, record.text[:width]) for record in records[start:stop]]}
 
-    return shrinking(len(records), build, MAX_COUNT if whole else 300, most=most)
+    return shrinking(len(records), build, MAX_COUNT if whole else 300, limit=most)
 
 
 @operation("memory.list", List, command="memory list", text=listed_text)

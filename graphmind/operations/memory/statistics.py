@@ -30,7 +30,7 @@ from graphmind.operations.memory.common import (
     pairs_text,
 )
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, counted
+from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, pluralize
 
 _RECENT_SESSIONS = 10
 _EXAMPLE_IDS = 5
@@ -82,7 +82,7 @@ def log(context: Context, request: Entries) -> Items[Log]:
         )
         for it in rows
     ]
-    return Items(total, lambda start, stop: {"entries": entries[start - first : stop - first]}, most=len(entries))
+    return Items(total, lambda start, stop: {"entries": entries[start - first : stop - first]}, limit=len(entries))
 
 
 def _counts(values: Any) -> dict[str, int]:
@@ -179,8 +179,8 @@ def health(context: Context, request: Health) -> Items[dict[str, Any]]:
         f"{coverage['pending']:,} passages have no vector: see `graphmind index --embed`": lags,
         "over one note in twenty is longer than 8,000 bytes; `memory ingest` suits those": large > 8000,
         "over one search in twenty took more than 5 s: see `graphmind warm`": latency["p95_ms"] > 5000,
-        f"{counted(stale, 'anchor')} changed or gone: see `memory stale`": stale,
-        f"{counted(waiting, 'proposal')} waiting for `memory review`": waiting,
+        f"{pluralize(stale, 'anchor')} changed or gone: see `memory stale`": stale,
+        f"{pluralize(waiting, 'proposal')} waiting for `memory review`": waiting,
     }
     examples = {"examples": [ids[:_EXAMPLE_IDS] for ids in repeated[: request.duplicate_limit]]}
     return once(

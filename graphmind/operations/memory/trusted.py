@@ -14,7 +14,7 @@ from graphmind.memory.tasks.model import DIGEST, VERIFICATION, task_id_of
 from graphmind.memory.tasks.trust import CANDIDATE, HINT, PROMOTIONS, VERIFIED, Trust
 from graphmind.operations.memory.common import AnchorView, anchor_views, entry_lines, marks_of, short
 from graphmind.render.budget import as_json, tokens_in
-from graphmind.render.source_lines import shortened
+from graphmind.render.source_lines import shorten
 
 # The fields of its kind, beside `artifact_id`, `artifact_kind`, `timestamp_created`, its trust and its anchors.
 ArtifactView = dict[str, Any]
@@ -115,8 +115,8 @@ def _clipped(value: Any, width: int) -> Any:
     if isinstance(value, list):
         return [_clipped(it, width) for it in value[: max(1, width // 40)]]
     if isinstance(value, dict):
-        return value if len(text := as_json(value)) <= width else shortened(text, width)
-    return shortened(value, width) if isinstance(value, str) else value
+        return value if len(text := as_json(value)) <= width else shorten(text, width)
+    return shorten(value, width) if isinstance(value, str) else value
 
 
 def artifact_lines(view: ArtifactView, *, with_task: bool = False) -> list[str]:

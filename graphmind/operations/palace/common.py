@@ -13,9 +13,10 @@ from graphmind.memory.anchors.code import GONE
 from graphmind.memory.context import Context
 from graphmind.memory.durations import duration_ms
 from graphmind.memory.records import STASH, Anchor, Record, Sighting, now_ms
-from graphmind.operations.registry import Spot, about
-from graphmind.render.budget import Paged, counted
-from graphmind.render.source_lines import shortened
+from graphmind.operations.registry import about
+from graphmind.render.budget import Paged, pluralize
+from graphmind.render.positions import Position
+from graphmind.render.source_lines import shorten
 
 MAX_NODES = 5000
 MAX_NAME = 200
@@ -39,7 +40,7 @@ class Stashed(Paged):
 
 
 def stashed_text(result: Stashed) -> list[str]:
-    return [f"{result['action']} stash {result['name']}: {counted(result['nodes'], 'node')}, {result['added']:,} new"]
+    return [f"{result['action']} stash {result['name']}: {pluralize(result['nodes'], 'node')}, {result['added']:,} new"]
 
 
 def palace_of(given: str | None) -> str:
@@ -71,19 +72,20 @@ def nodes_of(stash: Record) -> list[StashNode]:
     return [StashNode(*pair) for pair in zip(stash.anchors, stash.fields["nodes"], strict=True)]
 
 
-def node_at(context: Context, spot: Spot, shown: dict[str, Any], *, locations: bool) -> StashNode:
+def node_at(context: Context, position: Position, shown: dict[str, Any], *, locations: bool) -> StashNode:
     """`shown` is the node as a search gave it, if it was a search."""
     code = context.locator.code
     snippet = {key: shown[key] for key in _KEPT[: 1 if locations else 3] if shown.get(key)}
-    file = code.file(spot.path)
-    if file is None or not 1 <= spot.line <= len((source := code.source(file)).lines):
-        return StashNode(Anchor(Sighting(spot.path, spot.line, spot.line)), snippet)
-    snippet.setdefault("match_text", shortened(source.lines[spot.line - 1]))
+    file = code.file(position.path)
+    if file is None or not 1 <= position.line <= len((source := code.source(file)).lines):
+        return StashNode(Anchor(Sighting(position.path, position.line, position.line)), snippet)
+    snippet.setdefault("match_text", shorten(source.lines[position.line - 1]))
     named = sorted(
-        (node for node in source.nodes if spot.defines and node.line == spot.line), key=lambda it: not it.parent
+        (node for node in source.nodes if position.defines and node.line == position.line), key=lambda it: not it.parent
     )
     return StashNode(
-        Anchor(definitions.sight(code, named[0]) if named else lines.sight(source, spot.line, spot.line)), snippet
+        Anchor(definitions.sight(code, named[0]) if named else lines.sight(source, position.line, position.line)),
+        snippet,
     )
 
 

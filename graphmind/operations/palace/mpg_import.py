@@ -19,8 +19,8 @@ from graphmind.operations.memory.common import once
 from graphmind.operations.palace.common import MAX_NAME, StashNode, nodes_of, palace_of, stashes
 from graphmind.operations.palace.stash import Changing
 from graphmind.operations.registry import about, operation
-from graphmind.render.budget import Items, Paged, as_json, counted
-from graphmind.render.source_lines import shortened
+from graphmind.render.budget import Items, Paged, as_json, pluralize
+from graphmind.render.source_lines import shorten
 
 if TYPE_CHECKING:
     from graphmind.memory.palace.mpg_file import FiledNode, FiledStash
@@ -50,12 +50,12 @@ class ImportedPalace(Paged):
 def imported_text(result: ImportedPalace) -> list[str]:
     verb, nodes = "would import" if result["dry_run"] else "imported", result["nodes"]
     kinds = f"{result['created']:,} created, {result['merged']:,} merged, {result['unchanged']:,} unchanged"
-    lines = [f"{verb} stashes: {kinds}; {counted(result['links'], 'link')}"]
+    lines = [f"{verb} stashes: {kinds}; {pluralize(result['links'], 'link')}"]
     lines += ["nodes: " + ", ".join(f"{count:,} {state}" for state, count in nodes.items())] * bool(nodes)
     lines += [f"took {root} to be this workspace" for root in result["roots"]]
     lines += ["outside means a command, a URL or a file not in the index; see --root"] * ("outside" in nodes)
     lines += [f"{result['expired']:,} had expired, and will not be listed"] * bool(result["expired"])
-    dangling = f"left out {counted(result['dangling_links'], 'link')} to stashes that had been dropped"
+    dangling = f"left out {pluralize(result['dangling_links'], 'link')} to stashes that had been dropped"
     return lines + [dangling] * bool(result["dangling_links"])
 
 
@@ -171,7 +171,7 @@ def _node(context: Context, checkout: Checkout, node: FiledNode) -> StashNode:
     if node["start_line"] > 1:
         file = context.locator.code.file(seen.path)
         above = context.locator.code.source(file).lines[: seen.line - 1] if file and file.digest == seen.digest else []
-        before = [shortened(line) for line in above[max(0, len(above) - len(before)) :]]
+        before = [shorten(line) for line in above[max(0, len(above) - len(before)) :]]
     snippet = {"match_text": node["match_text"], "context_before": before, "context_after": node["context_after"]}
     return StashNode(anchor, {key: value for key, value in snippet.items() if value})
 

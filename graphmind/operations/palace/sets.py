@@ -24,10 +24,11 @@ from graphmind.operations.palace.common import (
     store,
 )
 from graphmind.operations.palace.stash import Changing
-from graphmind.operations.registry import MAX_COUNT, Request, Spot, about, operation
-from graphmind.operations.seek import seek_within, spots
+from graphmind.operations.registry import MAX_COUNT, Request, about, operation
+from graphmind.operations.seek import positions, seek_within
 from graphmind.operations.seek_request import Seek
 from graphmind.render.budget import Items, Paged
+from graphmind.render.positions import Position
 from graphmind.search.formats import FORMATS, Sought, text_lines
 
 Names = Annotated[list[str], about("Stashes.", max_length=1000)]
@@ -140,8 +141,8 @@ def derive(context: Context, request: Derive) -> Items[Stashed]:
     members = combined(context, request.palace, request.names, request.how, request.by)
     nodes = []
     for node, at in (pair for pairs in members.values() for pair in pairs):
-        spot = Spot(at.path, at.line, bool(node.anchor.seen.kind))
-        nodes.append(node if at.state in (GONE, "unknown") else node_at(context, spot, {}, locations=True))
+        position = Position(at.path, at.line, bool(node.anchor.seen.kind))
+        nodes.append(node if at.state in (GONE, "unknown") else node_at(context, position, {}, locations=True))
     origin = f"{request.how} {' '.join(request.names)}"[:300]
     return once(store(context, request, request.name, nodes, replace=True, origin=origin))
 
@@ -161,7 +162,7 @@ class SeekWithin(Seek, kw_only=True):
     positional=("pattern", "paths"),
     text=text_lines,
     formats=FORMATS,
-    spots=spots,
+    positions=positions,
 )
 def seek_in_stashes(context: Context, request: SeekWithin) -> Items[Sought]:
     """Search afresh, as seek does, in the files or symbols of some stashes."""

@@ -37,9 +37,10 @@ from graphmind.operations.palace.common import (
     stashes,
     store,
 )
-from graphmind.operations.registry import Request, Spot, about, find_operation, operation
+from graphmind.operations.registry import Request, about, find_operation, operation
 from graphmind.operations.repository_scope import limit
-from graphmind.render.budget import Items, Paged, as_json, counted
+from graphmind.render.budget import Items, Paged, as_json, pluralize
+from graphmind.render.positions import Position
 from graphmind.store.schema import RESOLVED, Edge
 
 
@@ -72,12 +73,12 @@ class Stash(Changing):
     ttl: Lifetime | None = None
 
 
-def _found(context: Context, request: Stash) -> tuple[list[Spot], list[dict[str, Any]], str]:
-    """The spots to stash, the search nodes that go with them, and where they came from."""
+def _found(context: Context, request: Stash) -> tuple[list[Position], list[dict[str, Any]], str]:
+    """The positions to stash, the search nodes that go with them, and where they came from."""
     if request.nodes is not None:
-        return [Spot(it.path, it.match_line) for it in request.nodes], list(map(asdict, request.nodes)), ""
+        return [Position(it.path, it.match_line) for it in request.nodes], list(map(asdict, request.nodes)), ""
     source = find_operation(request.operation)
-    if source.spots is None:
+    if source.positions is None:
         raise UsageError(f"{source.name} gives no places in the code, so it cannot be stashed")
     given = {
         name: value
@@ -96,15 +97,16 @@ def _found(context: Context, request: Stash) -> tuple[list[Spot], list[dict[str,
     result = items.build(0, count)
     if "not_found" in result:
         raise UsageError(f"nothing is named {result['not_found']}, so nothing was stashed")
-    return list(source.spots(result)), result.get("nodes", []), f"{source.command} {as_json(given)}"[:300]
+    return list(source.positions(result)), result.get("nodes", []), f"{source.command} {as_json(given)}"[:300]
 
 
 @operation("palace.stash", Stash, command="palace stash", positional=("name", "note"), text=stashed_text, writes=True)
 def stash(context: Context, request: Stash) -> Items[Stashed]:
     """Keep the result of a search or a navigation under a name. Those commands also take --stash NAME."""
-    spots, shown, origin = _found(context, request)
+    positions, shown, origin = _found(context, request)
     nodes = [
-        node_at(context, spot, shown[at] if shown else {}, locations=request.locations) for at, spot in enumerate(spots)
+        node_at(context, position, shown[at] if shown else {}, locations=request.locations)
+        for at, position in enumerate(positions)
     ]
     options: dict[str, Any] = {
         "note": request.note,
@@ -137,10 +139,16 @@ def grow(context: Context, request: Grow) -> Items[Stashed]:
         ends = {it.source if request.by == "callers" else it.target for it in edges if it.resolution == RESOLVED}
         frontier = graph.nodes(ends - seen.keys())
         seen = seen | frontier
-    spots = sorted(Spot(graph.files[it.file].path, it.line, defines=True) for it in seen.values() if it.id not in known)
-    if len(spots) > MAX_NODES:
-        raise UsageError(f"that reaches {len(spots):,} symbols, and a stash may hold {MAX_NODES:,}")
-    return once(store(context, request, request.name, [node_at(context, spot, {}, locations=True) for spot in spots]))
+    positions = sorted(
+        Position(graph.files[it.file].path, it.line, defines=True) for it in seen.values() if it.id not in known
+    )
+    if len(positions) > MAX_NODES:
+        raise UsageError(f"that reaches {len(positions):,} symbols, and a stash may hold {MAX_NODES:,}")
+    return once(
+        store(
+            context, request, request.name, [node_at(context, position, {}, locations=True) for position in positions]
+        )
+    )
 
 
 class Card(TypedDict):
@@ -166,7 +174,7 @@ def _card(record: Record) -> Card:
 
 
 def _card_text(card: Card) -> str:
-    size = f"{counted(card['nodes_count'], 'node')} in {counted(card['files_count'], 'file')}"
+    size = f"{pluralize(card['nodes_count'], 'node')} in {pluralize(card['files_count'], 'file')}"
     words = [f"{card['name']}: {size}, {ago(card['updated_ms'], now_ms())}", *(f"#{tag}" for tag in card["tags"])]
     return " ".join([*words, *["(expires)"] * bool(card["expires_at_ms"]), *[f"- {card['note']}"] * bool(card["note"])])
 
@@ -250,7 +258,7 @@ def get(context: Context, request: Get) -> Items[Opened]:
         shown = edges[max(0, start - len(located)) : max(0, stop - len(located))]
         return cast(Opened, {**_card(record), "origin": record.fields["origin"], "nodes": nodes, "edges": shown})
 
-    return Items(len(located) + len(edges), build, code=0)
+    return Items(len(located) + len(edges), build, exit_code=0)
 
 
 class Drop(Changing):

@@ -106,4 +106,4 @@ def efficiency(context: Context, request: Efficiency) -> Items[Costs]:
     def build(shown: dict[str, list[Any]]) -> Any:
         return {**head, **shown, **off}
 
-    return in_sections(sections, build, code=0)
+    return in_sections(sections, build, exit_code=0)

@@ -10,7 +10,7 @@ from msgspec import field
 
 from graphmind.index.roles import SOURCE
 from graphmind.memory.context import Context
-from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.registry import Request, about, operation
 from graphmind.operations.report.map_result import (
     ManifestView,
     Map,
@@ -20,6 +20,7 @@ from graphmind.operations.report.map_result import (
     map_text,
 )
 from graphmind.render.budget import DEFAULT_TOKENS, Items
+from graphmind.render.positions import Position
 from graphmind.render.sections import in_sections
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import Node
@@ -211,9 +212,9 @@ def _some(texts: list[str]) -> list[str]:
     return [one_line(text, 100) for text in texts[:_SOME]] + ["…"] * (len(texts) > _SOME)
 
 
-def _spots(result: Map) -> Iterator[Spot]:
+def _positions(result: Map) -> Iterator[Position]:
     for subsystem in result.get("subsystems", ()):
-        yield from (Spot(it["file_path"], it["line"], defines=True) for it in subsystem.get("symbols", ()))
+        yield from (Position(it["file_path"], it["line"], defines=True) for it in subsystem.get("symbols", ()))
 
 
 @operation(
@@ -224,7 +225,7 @@ def _spots(result: Map) -> Iterator[Spot]:
     positional=("on",),
     text=lambda result: [],
     formats={"text": map_text, "llm": map_text, "markdown": map_markdown},
-    spots=_spots,
+    positions=_positions,
 )
 def project_map(context: Context, request: MapRequest) -> Items[Map]:
     """The project at a glance: manifests, commands, entry points, subsystems and key signatures."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.render import markdown
-from graphmind.render.budget import Paged, counted, note_lines, printable
+from graphmind.render.budget import Paged, note_lines, pluralize, printable
 
 
 class SymbolView(TypedDict):
@@ -128,7 +128,7 @@ def _lines(result: Map, style: _Style) -> Iterator[str]:
         yield style.title.format(prose(f"{result['name']} {result.get('version', '')}".strip()))
     yield from (item(1, prose(text)) for text in (result.get("description"), result.get("readme")) if text)
     if "languages" in result:
-        sizes = (f"{name} {counted(lines, 'line')}" for name, lines in result["languages"].items())
+        sizes = (f"{name} {pluralize(lines, 'line')}" for name, lines in result["languages"].items())
         yield item(1, ", ".join(sizes) or "no source code in a language that graphmind parses")
     yield from inline("focus", [code(it) for it in result.get("focus", ())])
     yield from listed("manifests", [_manifest(it, style) for it in result.get("manifests", ())])
@@ -149,7 +149,7 @@ def _lines(result: Map, style: _Style) -> Iterator[str]:
         about += [f"holds {code(' '.join(subsystem['folders']))}"] if "folders" in subsystem else []
         used = [code(_brief(it, subsystem["name"])) for it in subsystem.get("uses", ())]
         about += [f"uses {', '.join(used)}"] if used else []
-        head = f"{code(subsystem['name'])} ({counted(subsystem['files'], 'file')})"
+        head = f"{code(subsystem['name'])} ({pluralize(subsystem['files'], 'file')})"
         yield item(bool(style.bullet), f"{head} {'; '.join(about)}".rstrip())
         for depth, place, symbol in _placed(subsystem, above):
             said = f" — {prose(symbol['summary'])}" if "summary" in symbol else ""

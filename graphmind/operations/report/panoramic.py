@@ -10,7 +10,7 @@ from graphmind.index.roles import SOURCE
 from graphmind.memory.context import Context
 from graphmind.operations.graph.output import Scope, files_in, own_code
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import Items, Paged, counted, left_out
+from graphmind.render.budget import Items, Paged, pluralize, truncation_lines
 from graphmind.render.markdown import plain
 from graphmind.render.sections import in_sections
 from graphmind.reports.diagrams.formats import one_line
@@ -106,12 +106,14 @@ def _cycle_row(cycle: ImportCycle) -> str:
 
 def _part_row(part: Part) -> str:
     uses = f"; uses {', '.join(part['uses'])}" * bool(part["uses"])
-    return f"[{part['key']}] {part['name']}: {counted(part['files'], 'file')}, {counted(part['lines'], 'line')}{uses}"
+    return (
+        f"[{part['key']}] {part['name']}: {pluralize(part['files'], 'file')}, {pluralize(part['lines'], 'line')}{uses}"
+    )
 
 
 def _unused_row(it: Unreferenced) -> str:
     place = f"{it['file_path']}:{it['line']}"
-    return f"{it['certainty']}: {it['label']} {place}, {counted(it['lines'], 'line')}: {it['reason']}"
+    return f"{it['certainty']}: {it['label']} {place}, {pluralize(it['lines'], 'line')}: {it['reason']}"
 
 
 _ROWS: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -142,7 +144,7 @@ def _written(result: Any, heading: Callable[[str], str], row: Callable[[str], st
 
 def _markdown(result: Report) -> str:
     lines = _written(result, lambda text: f"\n## {plain(text)}\n", lambda text: f"- {plain(text)}")
-    return "\n".join([*lines, *(f"\n{it}" for it in left_out(result))]).strip()
+    return "\n".join([*lines, *(f"\n{it}" for it in truncation_lines(result))]).strip()
 
 
 @operation(
@@ -199,7 +201,7 @@ def panoramic(context: Context, request: Panoramic) -> Items[Report]:
         }
 
     shares = {**_SHARES, "modules": MAX_COUNT} if request.top_n else _SHARES
-    return in_sections({section: sections[section] for section in wanted}, build, shares, code=0)
+    return in_sections({section: sections[section] for section in wanted}, build, shares, exit_code=0)
 
 
 def _why_apart(structure: Structure, file: File) -> str:
@@ -212,9 +214,9 @@ def _why_apart(structure: Structure, file: File) -> str:
 def _module(risk: Risk) -> Module:
     it = risk.standing
     further = f" and {it.upstream - it.dependents:,} through them" * (it.upstream > it.dependents)
-    reasons = [f"used by {counted(it.dependents, 'file')}{further}" if it.dependents else "used by no other file"]
+    reasons = [f"used by {pluralize(it.dependents, 'file')}{further}" if it.dependents else "used by no other file"]
     reasons += [f"#{it.place:,} in centrality"] * bool(it.dependents)
-    reasons += [f"changed in {counted(risk.commits, 'commit')}"] * bool(risk.commits)
+    reasons += [f"changed in {pluralize(risk.commits, 'commit')}"] * bool(risk.commits)
     return {
         "file_path": it.file.path,
         "combined_risk": risk.combined,

@@ -22,7 +22,7 @@ from graphmind.operations.trail.listing import current_trails
 from graphmind.operations.trail.resume import claim_view, doubt_text
 from graphmind.render.budget import Items, Paged
 from graphmind.render.sections import heading, in_sections
-from graphmind.render.untrusted import framed, one_line
+from graphmind.render.untrusted import frame_as_data, one_line
 from graphmind.state.session_log import session_key
 
 # Just under 8,000 characters, which every host takes whole.
@@ -64,7 +64,7 @@ def _brief_text(result: Brief) -> list[str]:
         if items:
             lines += [heading(_TITLES[name], len(items), result["counts"][name]), *(f"- {it}" for it in items)]
     more = ["The rest is in `graphmind session brief`:"] * result["truncated"]
-    return [*filter(None, [result["guidance"]]), *framed(lines), *more]
+    return [*filter(None, [result["guidance"]]), *frame_as_data(lines), *more]
 
 
 class _Changes:
@@ -208,4 +208,4 @@ def brief(context: Context, request: OfSession) -> Items[Brief]:
     def build(shown: dict[str, list[Any]]) -> Brief:
         return {"guidance": guidance, "sections": shown, "counts": counts}
 
-    return in_sections({name: found[name] for name in _TITLES}, build, _SHARES, code=0, tokens=BRIEF_TOKENS)
+    return in_sections({name: found[name] for name in _TITLES}, build, _SHARES, exit_code=0, tokens=BRIEF_TOKENS)

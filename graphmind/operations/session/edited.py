@@ -18,7 +18,7 @@ from graphmind.operations.registry import about, operation
 from graphmind.operations.session.summary import OfSession
 from graphmind.render.budget import Items, Note, Paged
 from graphmind.render.source_lines import read_text
-from graphmind.render.untrusted import framed, one_line
+from graphmind.render.untrusted import frame_as_data, one_line
 from graphmind.state.noted_files import keep_noted_files, noted_files, stamp_of
 from graphmind.state.session_log import COMPACT, START
 
@@ -54,7 +54,7 @@ def _text(result: EditedNotes) -> list[str]:
         return ["no further notes on this code"]
     more = [f"{result['more']} more: `graphmind memory list --symbol NAME`"] * bool(result["more"])
     advice = "[graphmind] Notes on the code just edited. If one no longer holds, supersede it: memory.supersede."
-    return [advice, *framed(lines), *more]
+    return [advice, *frame_as_data(lines), *more]
 
 
 class _Touch:

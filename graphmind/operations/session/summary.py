@@ -13,7 +13,7 @@ from graphmind.memory.store import RecordStore
 from graphmind.operations.memory.common import once
 from graphmind.operations.registry import Request, operation
 from graphmind.operations.trail.save import SessionId
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.sections import heading, in_sections
 from graphmind.state.session_log import session_key
 from graphmind.state.settings import is_on
@@ -64,7 +64,7 @@ class SessionReport(Paged):
 
 def _report_text(result: SessionReport) -> list[str]:
     shown: Any = result
-    lines = [f"{result['title']}, {counted(result['calls'], 'call')}" if result["session_id"] else result["title"]]
+    lines = [f"{result['title']}, {pluralize(result['calls'], 'call')}" if result["session_id"] else result["title"]]
     for name, title in TITLES.items():
         if items := shown[name]:
             lines += [heading(title, len(items), result["counts"][name]), *(f"- {it}" for it in items)]
@@ -96,7 +96,7 @@ def report(context: Context, request: OfSession) -> Items[SessionReport]:
     def build(shown: dict[str, list[Any]]) -> Any:
         return {**head, **shown, "counts": counts}
 
-    return in_sections(sections, build, code=0)
+    return in_sections(sections, build, exit_code=0)
 
 
 class SessionSaved(Paged):

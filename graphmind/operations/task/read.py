@@ -86,7 +86,7 @@ def list_tasks(context: Context, request: List) -> Items[Listed]:
     def build(start: int, stop: int, width: int) -> Listed:
         return {"tasks": [task_view(task, width) for task in found[start:stop]]}
 
-    return shrinking(len(found), build, WIDTH, most=request.limit)
+    return shrinking(len(found), build, WIDTH, limit=request.limit)
 
 
 class Get(Request):

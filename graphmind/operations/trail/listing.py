@@ -15,7 +15,7 @@ from graphmind.memory.sessions.summaries import moment
 from graphmind.memory.sessions.trails import Located, trail_of
 from graphmind.operations.memory.common import tags_of
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 
 
@@ -78,7 +78,7 @@ def trail_view(located: Located) -> TrailView:
 def trail_title(view: TrailView) -> str:
     changed = f"{view['changed_count']} changed or gone" if view["changed_count"] else "none changed"
     marks = [f"[{view['trail_id'][-SHORT_ID:]}]", view["label"], *(f"#{tag}" for tag in view["tags"])]
-    details = f"{view['status']}, {moment(view['created_at_ms'])}; {counted(view['node_count'], 'symbol')}, {changed}"
+    details = f"{view['status']}, {moment(view['created_at_ms'])}; {pluralize(view['node_count'], 'symbol')}, {changed}"
     return one_line(f"{' '.join(marks)} ({details})", 600)
 
 

@@ -15,7 +15,7 @@ from graphmind.operations.memory.common import Write, once, tags_of
 from graphmind.operations.registry import about, operation
 from graphmind.operations.trail.listing import conflict_text, find_trail, locate
 from graphmind.operations.trail.save import MAX_LABEL, Label, store
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import RESOLVED, Edge
 
@@ -45,7 +45,7 @@ class Merged(Paged):
 
 
 def _merged_text(result: Merged) -> list[str]:
-    counts = f"{counted(result['nodes_merged'], 'symbol')}, {counted(result['conflict_count'], 'conflict')}"
+    counts = f"{pluralize(result['nodes_merged'], 'symbol')}, {pluralize(result['conflict_count'], 'conflict')}"
     lines = [f"{result['merged_trail_id']} merged from {len(result['source_trails'])} trails: {counts}"]
     lines += [f"conflict: {conflict_text(it)}" for it in result["conflicts"]]
     for it in result["connections_discovered"]:

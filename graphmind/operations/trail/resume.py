@@ -11,9 +11,10 @@ from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
 from graphmind.memory.sessions.trails import Claim, Located
 from graphmind.operations.memory.common import AnchorView, anchor_text, anchor_view
-from graphmind.operations.registry import Request, Spot, about, operation
+from graphmind.operations.registry import Request, about, operation
 from graphmind.operations.trail.listing import TrailView, conflict_text, find_trail, locate, trail_title, trail_view
 from graphmind.render.budget import Items, Paged
+from graphmind.render.positions import Position
 from graphmind.render.sections import heading, in_sections
 from graphmind.render.untrusted import one_line
 
@@ -84,13 +85,18 @@ def _resumed_text(result: Resumed) -> list[str]:
     return lines
 
 
-def _resumed_spots(result: Resumed) -> list[Spot]:
+def _resumed_positions(result: Resumed) -> list[Position]:
     symbols = (*result["changed"], *result["unchanged"])
-    return [Spot(it["file_path"], it["line"], defines=True) for it in symbols if it["state"] != GONE]
+    return [Position(it["file_path"], it["line"], defines=True) for it in symbols if it["state"] != GONE]
 
 
 @operation(
-    "trail.resume", Resume, command="trail resume", positional=("trail_id",), text=_resumed_text, spots=_resumed_spots
+    "trail.resume",
+    Resume,
+    command="trail resume",
+    positional=("trail_id",),
+    text=_resumed_text,
+    positions=_resumed_positions,
 )
 def resume(context: Context, request: Resume) -> Items[Resumed]:
     """Take up a trail: which of its symbols have changed since, and which of its conclusions rested on them."""
@@ -123,4 +129,4 @@ def resume(context: Context, request: Resume) -> Items[Resumed]:
     def build(shown: dict[str, list[Any]]) -> Any:
         return {**head, **shown, "counts": counts}
 
-    return in_sections(sections, build, {"changed": 3, "conclusions": 3, "unchanged": 0.5}, code=0)
+    return in_sections(sections, build, {"changed": 3, "conclusions": 3, "unchanged": 0.5}, exit_code=0)

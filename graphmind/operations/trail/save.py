@@ -20,7 +20,7 @@ from graphmind.memory.sessions.summaries import events_of, latest
 from graphmind.memory.sessions.trails import Claim, Trail, Visit, wording
 from graphmind.operations.memory.common import Tags, Write, checked, once, tags_of
 from graphmind.operations.registry import about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 
 # Of the symbols that the session looked at, the latest so many are kept.
 MAX_VISITED = 60
@@ -91,8 +91,12 @@ class Saved(Paged):
 
 def _saved_text(result: Saved) -> list[str]:
     hypotheses = f"{result['hypotheses_saved']} hypothes{'i' if result['hypotheses_saved'] == 1 else 'e'}s"
-    parts = [counted(result["nodes_saved"], "symbol"), hypotheses, counted(result["conclusions_saved"], "conclusion")]
-    parts.append(counted(result["open_questions_saved"], "open question"))
+    parts = [
+        pluralize(result["nodes_saved"], "symbol"),
+        hypotheses,
+        pluralize(result["conclusions_saved"], "conclusion"),
+    ]
+    parts.append(pluralize(result["open_questions_saved"], "open question"))
     return [f"{result['trail_id']} saved: {', '.join(parts)}", *filter(None, [result.get("warning")])]
 
 
@@ -217,7 +221,9 @@ def save(context: Context, request: Save) -> Items[Saved]:
         "created_at_ms": record.created_ms,
     }
     if loose := sum(not trail.rests_on(it) for it in conclusions):
-        result["warning"] = f"no symbol is named in {counted(loose, 'conclusion')}, so any change here will cast doubt"
+        result["warning"] = (
+            f"no symbol is named in {pluralize(loose, 'conclusion')}, so any change here will cast doubt"
+        )
     return once(result)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from graphmind.index.roles import SOURCE
-from graphmind.render.budget import counted
+from graphmind.render.budget import pluralize
 from graphmind.render.source_lines import read_text
 from graphmind.render.untrusted import one_line
 from graphmind.reports.map.file_tags import content_tags, path_tag, plain_tags
@@ -101,7 +101,7 @@ def _tree(survey: Survey) -> Iterator[str]:
     sizes = Counter(folder for path in paths for folder in folders_of(path)[-4:])
     code = Counter(it for part in survey.source for file in part.files if is_code(file) for it in folders_of(file.path))
     chosen = sorted(sizes, key=lambda it: (it.count("/") > 1, -code[it], -sizes[it], it))[: _LISTED + 10]
-    yield f"Project structure: {counted(len(paths), 'file')}"
+    yield f"Project structure: {pluralize(len(paths), 'file')}"
     for folder in sorted(chosen):
         yield f"{'  ' * (folder.count('/') - 1)}{folder.split('/')[-2]}/ {sizes[folder]:,}"
     yield from _listed("At the top", [path for path in paths if "/" not in path])
@@ -129,7 +129,7 @@ def _file(survey: Survey, file: File, text: str) -> Iterator[str]:
     graph, links, subsystem = survey.graph, survey.structure.links, survey.structure.subsystem_of[file.file]
     facts = (
         file.language,
-        counted(file.lines, "line"),
+        pluralize(file.lines, "line"),
         f"in {subsystem.name}" if subsystem.role == SOURCE else subsystem.role,
     )
     yield f"File: {file.path} ({', '.join(filter(None, facts))})"

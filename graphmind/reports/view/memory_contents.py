@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict
 from graphmind.memory.anchors.nodes import symbol_of
 from graphmind.memory.records import NOTES, STASH, TRAIL, Record, now_ms
 from graphmind.memory.sessions.trails import trail_of
-from graphmind.render.source_lines import shortened
+from graphmind.render.source_lines import shorten
 
 if TYPE_CHECKING:
     from graphmind.memory.anchors.code import Location
@@ -60,7 +60,7 @@ def remembered(store: RecordStore, locator: Locator, tenant: str, contents: Cont
             "state": location.state,
             "file": contents.places.get(file.file, -1) if file else -1,
             "symbol": contents.symbols.get(node.id, -1) if node and node.parent else -1,
-            "remark": shortened(remark.strip(), _MAX_REMARK),
+            "remark": shorten(remark.strip(), _MAX_REMARK),
         }
 
     shown: list[Shown] = []
@@ -89,7 +89,7 @@ def _shown(record: Record, places: list[Place]) -> Shown:
         "kind": record.kind if record.kind in (STASH, TRAIL) else "note",
         "type": record.type or record.kind,
         "title": record.fields["name"] if record.kind == STASH else record.headline,
-        "text": shortened(record.text, _MAX_TEXT),
+        "text": shorten(record.text, _MAX_TEXT),
         "tags": record.tags,
         "updated": record.updated_ms,
         "places": places,

@@ -23,7 +23,7 @@ from graphmind.operations.memory.maintenance.common import (
     tenants_for,
 )
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 
 _AGES = {"last_24h": DAY_MS, "last_7d": 7 * DAY_MS, "last_30d": 30 * DAY_MS, "older_30d": 2**62}
@@ -166,7 +166,7 @@ def _text(result: Audited) -> list[str]:
     sizes = [f"{name.removesuffix('_bytes')} {amount(size)}" for name, size in result["storage"].items()]
     lines = [f"on disk: {', '.join(sizes)}"]
     if result["total"] > 1:
-        lines.append(f"{counted(result['total'], 'tenant')}: {_figures(result['totals'])}")
+        lines.append(f"{pluralize(result['total'], 'tenant')}: {_figures(result['totals'])}")
     for it in result["tenants"]:
         lines += ["", f"## {it['tenant_id']}: {_figures(it)}"]
         for name in ("statuses", "kinds", "chunk_types", "kind_tags", "age_buckets"):

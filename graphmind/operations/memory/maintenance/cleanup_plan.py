@@ -32,7 +32,7 @@ from graphmind.operations.memory.maintenance.counterfactual import QUERIES
 from graphmind.operations.memory.maintenance.purge import MAX_PURGED
 from graphmind.operations.memory.transfer.files import path_of
 from graphmind.operations.registry import MAX_COUNT, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.state.workspace_root import FOLDER
 
@@ -110,20 +110,20 @@ class _Planner:
         yield from self.purges(tenant, records)
         if drafts := lessons.drafts((it for it in records if lessons.may_merge(it, self.now)), NEAR):
             merged = sum(len(it.sources) for it in drafts)
-            reason = f"{counted(merged, 'note')} could be {counted(len(drafts), 'lesson')}"
+            reason = f"{pluralize(merged, 'note')} could be {pluralize(len(drafts), 'lesson')}"
             words = ("memory", "consolidate", "--force", "--consolidator=builtin")
             item = self.item("review_duplicates", tenant, project, reason, *words, "--dry-run")
             yield {**item, "destructive_command_preview": self.command(*words, tenant=tenant, project=project)}
         shape = shape_of(records, self.now)
         if count := shape["unbounded_progress_older_30d"]:
-            reason = f"{counted(count, 'progress note')} over 30 days old with no expiry: see `memory set-expiry`"
+            reason = f"{pluralize(count, 'progress note')} over 30 days old with no expiry: see `memory set-expiry`"
             listing = ("memory", "list", "--tag=kind:progress")
             yield self.item("review_legacy_progress_retention", tenant, project, reason, *listing)
         if count := max(shape["generated_digest_chunks"], shape["generated_wrapper_chunks"]):
-            reason = f"{counted(count, 'generated digest')} from memd, which graphmind works out afresh"
+            reason = f"{pluralize(count, 'generated digest')} from memd, which graphmind works out afresh"
             yield self.item("review_generated_noise", tenant, project, reason, "memory", "dream")
         if (count := shape["unscoped_chunks"]) and len(projects) > 1:
-            reason = f"{counted(count, 'record')} in no project, which a search of one project misses"
+            reason = f"{pluralize(count, 'record')} in no project, which a search of one project misses"
             yield self.item("review_missing_scope", tenant, "", reason, "memory", "list")
         for group in alias_groups(projects)[: self.request.top_projects]:
             reason = f"{', '.join(group['variants'][:5])} may be one project"
@@ -142,7 +142,7 @@ class _Planner:
             "named like a trial": _SCRATCH.search(project or tenant),
         }
         if records and (found := [reason for reason, applies in reasons.items() if applies]):
-            reason = f"{counted(len(records), 'record')}, {' and '.join(found)}"
+            reason = f"{pluralize(len(records), 'record')}, {' and '.join(found)}"
             backup = ("memory", "export", self.file(tenant, project, ".jsonl"), "--include-private")
             yield self.item(action, tenant, project, reason, *backup)
 
@@ -152,7 +152,7 @@ class _Planner:
         limit = min(self.request.candidate_limit, MAX_PURGED)
         batches = [due[start : start + limit] for start in range(0, len(due), limit)]
         for number, batch in enumerate(batches, 1):
-            reason = f"{counted(len(batch), 'hidden record')}, {amount(retention.size_of(batch))}"
+            reason = f"{pluralize(len(batch), 'hidden record')}, {amount(retention.size_of(batch))}"
             words = ("memory", "purge", self.age, f"--limit={len(batch)}")
             archive = f"--archive={self.file(tenant, project, f'-{number}.json')}"
             expected = [f"--expect-tenant-id={tenant}", *[f"--expect-project-id={project}"] * (project is not None)]
@@ -188,7 +188,7 @@ def _text(result: Plan) -> list[str]:
 
     if not result["total"]:
         return ["nothing to clean up"]
-    lines = [f"{counted(result['total'], 'item')} to approve. Nothing has been changed."]
+    lines = [f"{pluralize(result['total'], 'item')} to approve. Nothing has been changed."]
     for it in result["approval_items"]:
         scope = it["tenant_id"] + (f"/{it['project_id']}" if it["project_id"] else "")
         batch = f", batch {it['batch']} of {it['estimated_batches']}" if it.get("estimated_batches", 0) > 1 else ""
@@ -213,5 +213,7 @@ def cleanup_plan(context: Context, request: CleanupPlan) -> Items[Plan]:
         "approval_items": [],
         "post_cleanup_verification": planner.checks(),
     }
-    items: Items[Plan] = Items(len(found), lambda start, stop: {**plan, "approval_items": found[start:stop]}, code=0)
+    items: Items[Plan] = Items(
+        len(found), lambda start, stop: {**plan, "approval_items": found[start:stop]}, exit_code=0
+    )
     return saved(context, request.output, items, _text)

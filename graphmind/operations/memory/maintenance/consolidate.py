@@ -15,7 +15,7 @@ from graphmind.memory.records import CHUNK, Record, now_ms
 from graphmind.operations.memory.common import Write, once
 from graphmind.operations.memory.maintenance.common import ProjectDir, check_project_dir, marked, scoped
 from graphmind.operations.registry import MAX_COUNT, about, operation
-from graphmind.render.budget import Items, Paged, as_json, counted
+from graphmind.render.budget import Items, Paged, as_json, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.state.settings import setting
 
@@ -76,8 +76,8 @@ def consolidated_text(result: Consolidated) -> list[str]:
             f"not consolidated: {result['region_size']} of the {THRESHOLD} new notes that it waits for; see --force"
         ]
     elif count := result["lesson_count"]:
-        sources = counted(result["superseded_count"], "note")
-        lines = [f"{counted(count, 'lesson')} {'would supersede' if would else 'superseded'} {sources}"]
+        sources = pluralize(result["superseded_count"], "note")
+        lines = [f"{pluralize(count, 'lesson')} {'would supersede' if would else 'superseded'} {sources}"]
         for it in result["lessons"]:
             id_ = marked(it["chunk_id"]) if it["chunk_id"] else ""
             lines.append("  " + one_line(f"{id_} {it['source_count']}× {it['text']}"))
@@ -158,11 +158,11 @@ def _store(context: Context, request: Consolidate, drafts: list[Draft], result: 
             drafts = [draft for draft in drafts if all(records.get(it.id) == it for it in draft.sources)]
             ids = [lessons.store(change, draft).id for draft in drafts]
         if dropped := planned - len(drafts):
-            result["warnings"].append(f"{counted(dropped, 'lesson')} dropped, since a source changed meanwhile")
+            result["warnings"].append(f"{pluralize(dropped, 'lesson')} dropped, since a source changed meanwhile")
     result["lesson_count"], result["superseded_count"] = len(drafts), sum(len(it.replaces) for it in drafts)
     if kept := sum(len(it.sources) for it in drafts) - result["superseded_count"]:
         result["warnings"].append(
-            f"{counted(kept, 'source')} left in force: the lesson lacks a number, name or negation, or spans projects"
+            f"{pluralize(kept, 'source')} left in force: the lesson lacks a number, name or negation, or spans projects"
         )
     result["lessons"] = [
         {

@@ -16,7 +16,7 @@ from graphmind.memory.maintenance.disk_space import (
 from graphmind.operations.memory.common import DryRun, once
 from graphmind.operations.memory.maintenance.common import amount
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 
 
 class Maintenance(Request, kw_only=True):
@@ -56,7 +56,7 @@ def _text(result: Maintained) -> list[str]:
         f"{'would free at least' if result['status'] == 'dry_run' else 'freed'}: {amount(result['freed_bytes'])}",
         journal_line(result["journal"]),
         f"unused vectors: {vectors['count']:,}, {amount(vectors['freed_bytes'])}",
-        f"leftovers: {counted(leftovers['count'], 'file')}, {amount(leftovers['freed_bytes'])}",
+        f"leftovers: {pluralize(leftovers['count'], 'file')}, {amount(leftovers['freed_bytes'])}",
         f"snapshots, which rotate by themselves: {amount(result['snapshots_bytes'])}",
     ]
 

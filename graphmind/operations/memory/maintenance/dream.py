@@ -20,7 +20,7 @@ from graphmind.operations.memory.maintenance.audit import Shape, shape_of
 from graphmind.operations.memory.maintenance.common import ForMemd, amount, marked, scoped
 from graphmind.operations.memory.maintenance.disk_space import JournalSizes, compacted, journal_line, unused_vectors
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 
 _ROLES = {
@@ -148,7 +148,7 @@ class Dreamt(Paged):
 
 def _dreamt_text(result: Dreamt) -> list[str]:
     count, planned = result["action_count"], result["status"] == "dry_run"
-    lines = [f"{'would retire' if planned else 'retired'} {counted(count, 'repeat')}"]
+    lines = [f"{'would retire' if planned else 'retired'} {pluralize(count, 'repeat')}"]
     lines += [
         f"  {marked(it['chunk_id'])} repeats {marked(it['survivor_chunk_id'])}" for it in result["planned_actions"]
     ]
@@ -181,7 +181,7 @@ def _adds_nothing(record: Record, survivor: Record) -> bool:
 
 def _report(change: Transaction, project: str, pairs: list[tuple[Record, Record]]) -> Record:
     """As history, so that it does not turn up in searches. The audit log has every action."""
-    summary = f"Dream retired {counted(len(pairs), 'exact repeat')}"
+    summary = f"Dream retired {pluralize(len(pairs), 'exact repeat')}"
     notes = [f"{old.id} repeats {kept.id}" for old, kept in pairs[:_LISTED]]
     fields = {"artifact_role": "dream_report", "summary": summary, "notes": notes, "tier": "history"}
     text = "\n".join([summary, *notes])
@@ -220,7 +220,7 @@ def dream(context: Context, request: Dream) -> Items[Dreamt]:
         ]
 
     warnings = {
-        f"{counted(left, 'note')} would still repeat another; `memory consolidate` merges them": left > 0
+        f"{pluralize(left, 'note')} would still repeat another; `memory consolidate` merges them": left > 0
         for left in [before["duplicate_chunks"] - len(pairs)]
     } | {"a dream purges nothing; see `memory purge`": request.purge_after_days is not None}
     ignored = (*Write.__struct_fields__, "digest_modes")

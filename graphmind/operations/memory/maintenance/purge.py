@@ -31,7 +31,7 @@ from graphmind.operations.memory.maintenance.common import (
 )
 from graphmind.operations.memory.transfer.files import found, path_of
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 
 if TYPE_CHECKING:
@@ -89,12 +89,12 @@ class Purged(Paged):
 def _purged_text(result: Purged) -> list[str]:
     verified, count = result["archive_verification"], result["candidate_count"]
     if verified is None:
-        lines = [f"would purge {counted(count, 'record')}, {amount(result['estimated_payload_bytes'])}"]
+        lines = [f"would purge {pluralize(count, 'record')}, {amount(result['estimated_payload_bytes'])}"]
         lines += [one_line(f"{marked(it['chunk_id'])} {it['status']}: {it['text']}") for it in result["examples"]]
         lines[1:] = [f"  {line}" for line in lines[1:]] + [f"  and {count - _SHOWN:,} more"] * (count > _SHOWN)
         lines += ["to do it, add --apply --archive FILE"] * bool(count)
     else:
-        lines = [f"purged {counted(result['hard_deleted_metadata_rows'], 'record')}"]
+        lines = [f"purged {pluralize(result['hard_deleted_metadata_rows'], 'record')}"]
         lines += [f"archive: {verified['archive']} (verified; `graphmind unpurge` brings its records back)"]
         lines += [f"snapshot: {result['snapshot']}"] if "snapshot" in result else []
         lines += [f"freed: {amount(result['freed_bytes'])}"] if "freed_bytes" in result else []
@@ -193,7 +193,7 @@ def _verification(path: Path, verified: Verified) -> Verification:
         "payload_available_count": len(records) - missing,
         "payload_missing_count": missing,
         "reasons": dict(Counter(it.reason for it in records)),
-        "warnings": [f"{counted(missing, 'record')} without a payload"] * bool(missing),
+        "warnings": [f"{pluralize(missing, 'record')} without a payload"] * bool(missing),
     }
 
 

@@ -11,7 +11,7 @@ from graphmind.operations.memory.common import Write, once
 from graphmind.operations.memory.maintenance import consolidate
 from graphmind.operations.memory.maintenance.common import ProjectDir, check_project_dir
 from graphmind.operations.registry import about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 
 
 class SessionStart(Write, kw_only=True):
@@ -29,7 +29,7 @@ class Started(Paged):
 
 def _text(result: Started) -> list[str]:
     page, run = result["memory_md"], result["consolidation"]
-    lines = [f"wrote {counted(page['takeaways'], 'takeaway')} to {page['output']}"] if page else []
+    lines = [f"wrote {pluralize(page['takeaways'], 'takeaway')} to {page['output']}"] if page else []
     lines += consolidate.consolidated_text(run)[:1] if run and (run["lessons"] or "log" in run) else []
     return lines + result["warnings"]
 

@@ -15,7 +15,7 @@ from graphmind.memory.store import RecordStore
 from graphmind.operations.memory.common import Write, once
 from graphmind.operations.memory.transfer.files import for_a_person, found, unselected, unselected_text
 from graphmind.operations.registry import Request, about, operation
-from graphmind.render.budget import Items, Paged, counted
+from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.store.snapshots import AUTOMATIC, Snapshot
 
 
@@ -52,7 +52,7 @@ def _view(context: Context, snapshot: Snapshot) -> SnapshotView:
 
 def _line(view: SnapshotView) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(view["last_change_ms"] // 1000))
-    holds = f"{counted(view['records'], 'record')} as of {when}" if view["last_change_ms"] else "damaged"
+    holds = f"{pluralize(view['records'], 'record')} as of {when}" if view["last_change_ms"] else "damaged"
     whose = f", of the project then at {view['workspace']}" if "workspace" in view else ""
     return f"{view['id']} {view['reason']}: {holds}{whose}"
 
@@ -109,7 +109,7 @@ class Restored(Listed):
 
 def _restored_text(result: Restored) -> list[str]:
     said = {
-        "restored": f"restored {counted(result['restored'], 'record')} from",
+        "restored": f"restored {pluralize(result['restored'], 'record')} from",
         "dismissed": "dismissed; until it is rotated away, it can still be restored by its id",
         "nothing_lost": "nothing has been lost; `restore --list` shows the earlier snapshots",
     }

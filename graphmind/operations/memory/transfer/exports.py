@@ -22,7 +22,7 @@ from graphmind.memory.tasks.model import DIGEST
 from graphmind.operations.memory.common import once, tags_of
 from graphmind.operations.memory.transfer import files
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json, counted
+from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json, pluralize
 from graphmind.state.workspace_root import FOLDER
 
 _MARKDOWN_MARK = "<!-- Written by graphmind, and written over by its next export. -->"
@@ -67,9 +67,9 @@ def _shareable(records: list[Record], include_private: bool) -> tuple[list[Recor
     shared = list(map(for_sharing, public))
     omissions = []
     if sessions := len(records) - len(public):
-        omissions.append(f"the prompts and searches in {counted(sessions, 'session')}")
+        omissions.append(f"the prompts and searches in {pluralize(sessions, 'session')}")
     if redacted := sum(before != after for before, after in zip(public, shared, strict=True)):
-        omissions.append(f"values in the code that {counted(redacted, 'record')} quoted")
+        omissions.append(f"values in the code that {pluralize(redacted, 'record')} quoted")
     return shared, f"left out: {', and '.join(omissions)}; --include-private keeps them" if omissions else ""
 
 
@@ -115,9 +115,9 @@ class Exported(Paged):
 def _exported_text(result: Exported) -> list[str]:
     if "text" in result:
         return [result["text"].removesuffix("\n")]
-    lines = [f"wrote {counted(result['records'], 'record')} to {result['path']}"]
+    lines = [f"wrote {pluralize(result['records'], 'record')} to {result['path']}"]
     if others := result.get("other_tenants"):
-        lines.append(f"{counted(others, 'record')} of other tenants left out; --all-tenants takes them too")
+        lines.append(f"{pluralize(others, 'record')} of other tenants left out; --all-tenants takes them too")
     if "withheld" in result:
         lines.append(result["withheld"])
     return [*lines, *(f"left as it is, since it has been edited: {it}" for it in result.get("kept", ()))]
@@ -213,7 +213,7 @@ def _spare(context: Context, path: str, name: str, format_: str) -> None:
             except UsageError as error:
                 raise UsageError(f"{error}; mend and import it first, or add --force to write over it") from None
             if lacking:
-                news = f"{name} has {counted(lacking, 'record')} that this memory lacks or has an older version of"
+                news = f"{name} has {pluralize(lacking, 'record')} that this memory lacks or has an older version of"
                 raise UsageError(f"{news}; `memory import` it first, or add --force to write over it")
         elif format_ == "lines" or ('"app": "graphmind"' if format_ == "omf" else _MARKDOWN_MARK) not in start:
             raise UsageError(f"{name} exists, and is not an earlier export in this format; --force writes over it")
@@ -245,7 +245,7 @@ def export_omf(context: Context, request: Selection) -> Items[OmfDocument]:
         document = omf.document((omf.item_of(record, now) for record in records[start:stop]), now)
         return {"document": document, "withheld": withheld} if withheld else {"document": document}
 
-    return Items(len(records), build, code=0, tokens=_budget(context))
+    return Items(len(records), build, exit_code=0, tokens=_budget(context))
 
 
 class ExportMarkdown(Request, kw_only=True):

@@ -16,7 +16,7 @@ from graphmind.base.text import open_regular
 from graphmind.memory.context import Context
 from graphmind.memory.records import Record
 from graphmind.operations.registry import Request, about
-from graphmind.render.budget import counted
+from graphmind.render.budget import pluralize
 from graphmind.state.settings import setting
 
 MAX_BYTES = 2**30
@@ -48,7 +48,7 @@ def unselected(context: Context, records: Iterable[Record]) -> dict[str, int]:
 
 def unselected_text(tenants: Mapping[str, int]) -> list[str]:
     advice = "to see that, give --tenant-id, or select it with `graphmind init --tenant-id`"
-    return [f"the tenant {name!r:.80} has {counted(count, 'record')}; {advice}" for name, count in tenants.items()]
+    return [f"the tenant {name!r:.80} has {pluralize(count, 'record')}; {advice}" for name, count in tenants.items()]
 
 
 def from_here(context: Context, written: str) -> str:

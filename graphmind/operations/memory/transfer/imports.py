@@ -20,7 +20,7 @@ from graphmind.operations.memory.common import Write
 from graphmind.operations.memory.transfer import files
 from graphmind.operations.palace.mpg_import import ImportPalace, import_palace, imported_text
 from graphmind.operations.registry import about, operation
-from graphmind.render.budget import Items, counted
+from graphmind.render.budget import Items, pluralize
 from graphmind.store.database import is_duckdb_file
 from graphmind.store.journal import Entry
 
@@ -62,8 +62,8 @@ def _imported_text(result: Any) -> list[str]:
         "policies": "{} of policy left out, which only a person can set",
     }
     return [
-        ", ".join([f"{'would import' if would else 'imported'} {counted(new, 'new record')}", *counts]),
-        *(words.format(counted(result[name], "record")) for name, words in notes.items() if result.get(name)),
+        ", ".join([f"{'would import' if would else 'imported'} {pluralize(new, 'new record')}", *counts]),
+        *(words.format(pluralize(result[name], "record")) for name, words in notes.items() if result.get(name)),
         *(
             f"one record had two texts; the other is [{it[-SHORT_ID:]}], #conflict"
             for it in result.get("conflicts", ())
@@ -102,7 +102,7 @@ def _opened(context: Context, written: str) -> AbstractContextManager[TextIO]:
 
 def _answer(result: dict[str, Any]) -> Items[dict[str, Any]]:
     """Its `total` counts what the file holds."""
-    return Items(result.get("total", 1), lambda start, stop: result, code=0)
+    return Items(result.get("total", 1), lambda start, stop: result, exit_code=0)
 
 
 @contextmanager

@@ -1,0 +1,13 @@
+"""Defines the positions in the code that an answer shows, so that notes can be attached to them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Position(NamedTuple):
+    """A line of a file that a result shows."""
+
+    path: str
+    line: int
+    defines: bool = False  # True if the result shows the definition named on that line, rather than the line itself.
