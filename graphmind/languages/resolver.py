@@ -10,7 +10,7 @@ import msgspec
 
 from graphmind.languages.extract import extract
 from graphmind.languages.registry import rules_of
-from graphmind.resolve.edges import Linker, Resolved
+from graphmind.resolve.edges import EdgeBuilder, ResolvedFile
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import KeyRead
 from graphmind.resolve.memo import Inputs
@@ -29,13 +29,13 @@ class Resolver:
         self._project = Project(sources, _library_facts)
         self._rules: dict[str, Evaluator] = {}
 
-    def resolve(self, file: int, path: str, language: Language, uses: Uses) -> Resolved:
+    def resolve(self, file: int, path: str, language: Language, uses: Uses) -> ResolvedFile:
         if language.adapter not in self._rules:
             self._rules[language.adapter] = rules_of(language)(self._project)
         with self._project.resolving(path) as unit:
-            linker = Linker(self._rules[language.adapter], unit, file)
+            linker = EdgeBuilder(self._rules[language.adapter], unit, file)
             try:
-                return Resolved(linker.edges(uses), linker.imports(uses), linker.problem())
+                return ResolvedFile(linker.edges(uses), linker.imports(uses), linker.problem())
             finally:
                 clear_caches()
 

@@ -25,15 +25,15 @@ Shape: TypeAlias = Mapping[Hashable, "tuple[Shape, ...]"] | None
 Two shapes overlap if they share a head whose parts all overlap. A part that only one of them has is ignored.
 """
 
-ANYTHING: Final[Shape] = None
-NOTHING: Final[Shape] = {}
+ANY_SHAPE: Final[Shape] = None
+EMPTY_SHAPE: Final[Shape] = {}
 
 # Up to this many candidates, trying each costs no more than an index, and depends on fewer inputs.
-FEW = 8
+MAX_LINEAR_SCAN = 8
 # Higher, because with an index of names a new member of any holder makes every user of the index stale.
-FEW_HOLDERS = 32
+MAX_SCANNED_PARTS = 32
 # Each overload that a call leaves open is an edge. A generated visitor has about a hundred.
-MAX_UNDECIDED = 256
+MAX_AMBIGUOUS_OVERLOADS = 256
 # How many levels of a type a shape describes: enough to tell `Task<List<A>>` from `Task<List<B>>`.
 SHAPE_DEPTH = 3
 
@@ -51,68 +51,68 @@ def shortlist(
 
     With `most`, the search may stop as soon as it has found more than that many.
     """
-    if len(candidates) <= FEW:
+    if len(candidates) <= MAX_LINEAR_SCAN:
         return candidates
 
     def build() -> _Index[T]:
-        project.keep()
+        project.keep_cache()
         return _Index(candidates, shape_of)
 
     # While the candidates themselves are being found, a cycle may show only some of them.
-    index = project.memo.ask(("shortlist", key, len(candidates)), build, None)
+    index = project.memo.memoize(("shortlist", key, len(candidates)), build, None)
     if index is None:
         return candidates  # The index is being built, and a shape depends on this very use.
     return list(islice(index.overlapping(shape_of_use()), None if most is None else most + 1))
 
 
-def within_budget(overloads: Sequence[T]) -> Sequence[T]:
+def check_overload_limit(overloads: Sequence[T]) -> Sequence[T]:
     """Gives up on a call whose arguments leave too many overloads open. It is then only known by its name."""
-    if len(overloads) > MAX_UNDECIDED:
+    if len(overloads) > MAX_AMBIGUOUS_OVERLOADS:
         raise OverBudgetError
     return overloads
 
 
-def declaring(
+def shortlist_by_name(
     project: Project, key: Hashable, holders: Sequence[T], names_of: Callable[[T], Iterable[str]], *names: str
 ) -> Sequence[T]:
     """Those of the parts or impls of a class that may declare one of the names."""
-    if len(holders) <= FEW_HOLDERS:
+    if len(holders) <= MAX_SCANNED_PARTS:
         return holders
-    return shortlist(project, key, holders, lambda holder: one_of(names_of(holder)), lambda: one_of(names))
+    return shortlist(project, key, holders, lambda holder: names_shape(names_of(holder)), lambda: names_shape(names))
 
 
-def once_if_many(project: Project, key: Hashable, count: int, compute: Callable[[], T]) -> T:
+def memoize_if_many(project: Project, key: Hashable, count: int, compute: Callable[[], T]) -> T:
     """The result of a pass over `count` candidates. If they are many, all uses with this key share one pass."""
-    if count <= FEW:
+    if count <= MAX_LINEAR_SCAN:
         return compute()
 
     def remember() -> list[T]:
-        project.keep()
+        project.keep_cache()
         return [compute()]
 
     in_cycle: list[T] = []
-    remembered = project.memo.ask(("once", key), remember, in_cycle)
+    remembered = project.memo.memoize(("once", key), remember, in_cycle)
     return remembered[0] if remembered else compute()
 
 
-def all_of(parts: Iterable[Shape]) -> Shape:
+def sequence_shape(parts: Iterable[Shape]) -> Shape:
     """The shape of a list, such as a call's arguments."""
     return {"": tuple(parts)}
 
 
-def one_of(heads: Iterable[Hashable]) -> Shape:
+def names_shape(heads: Iterable[Hashable]) -> Shape:
     """The shape of something that has only names, such as a module's members."""
     return dict.fromkeys(heads, ())
 
 
-def either(shapes: Iterable[Shape]) -> Shape:
+def union_shape(shapes: Iterable[Shape]) -> Shape:
     """A shape that overlaps whatever any of these does."""
-    return reduce(_joined, shapes, NOTHING)
+    return reduce(_joined, shapes, EMPTY_SHAPE)
 
 
 def _joined(first: Shape, second: Shape) -> Shape:
     if first is None or second is None:
-        return ANYTHING
+        return ANY_SHAPE
     shared = {head: tuple(map(_joined, first[head], second[head])) for head in first.keys() & second.keys()}
     return {**first, **second, **shared}
 
@@ -162,7 +162,7 @@ class _Node:
     def _child(self, head: Hashable, place: int) -> _Node:
         if (head, place) not in self._children:
             self._children[head, place] = _Node(
-                (position, parts[place] if place < len(parts) else ANYTHING)
+                (position, parts[place] if place < len(parts) else ANY_SHAPE)
                 for position, parts in self._by_head[head].items()
             )
         return self._children[head, place]

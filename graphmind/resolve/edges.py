@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from graphmind.resolve.candidates import FEW, MAX_UNDECIDED, once_if_many
+from graphmind.resolve.candidates import MAX_AMBIGUOUS_OVERLOADS, MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.memo import OverBudgetError, TooDeepError
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -42,7 +42,7 @@ class Link(Struct, frozen=True, gc=False):
     guess: int = Guess.NONE
 
 
-class Resolved(NamedTuple):
+class ResolvedFile(NamedTuple):
     """The rows are plain tuples, laid out as `Edge` and `ImportRow`, which are slower to make."""
 
     edges: list[tuple[Any, ...]]
@@ -69,8 +69,8 @@ _NOTHING_KNOWN = _Targets(unknown=True)
 _OUTSIDE = _Targets(external=True)
 
 
-class Linker:
-    def __init__(self, rules: Evaluator, unit: Unit, file: int) -> None:
+class EdgeBuilder:
+    def __init__(self, rules: Evaluator, unit: SourceUnit, file: int) -> None:
         self.rules, self.unit, self.file = rules, unit, file
         self._lines_over_budget: list[int] = []
         self._relations_over_budget = False
@@ -111,7 +111,7 @@ class Linker:
         # An override that is left out would hide callers, so relations are outside the file's budget.
         memo.end_budget()
         try:
-            for kind, source_, target_, class_ in dict.fromkeys(self.rules.relations(self.unit)):
+            for kind, source_, target_, class_ in dict.fromkeys(self.rules.implicit_edges(self.unit)):
                 ends = source_.definition, target_.definition
                 if ends[0].is_node and ends[1].is_node and not target_.unit.external and ends[0].id != ends[1].id:
                     receiver = class_.definition.id if class_ else 0
@@ -151,16 +151,16 @@ class Linker:
         self, kind: str, expr: Expr, arguments: Expr = 0, *, name: str = "", choosing: bool = True
     ) -> _Targets:
         try:
-            if (value := self.rules.refer(self.unit, expr)) is UNKNOWN:
+            if (value := self.rules.resolve_reference(self.unit, expr)) is UNKNOWN:
                 return _NOTHING_KNOWN
-            if type(value) is External or (type(value) is Foreign and value.receiver is None):
+            if type(value) is External or (type(value) is ExternalMember and value.receiver is None):
                 return _OUTSIDE
             targets = _Targets(name=name, choosing=choosing)
             self._collect(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
             for symbol in targets.symbols.values():
-                for twin in self.rules.twins(symbol):
+                for twin in self.rules.build_variants(symbol):
                     if twin.definition.id not in targets.symbols:
                         targets.besides.append(Link(kind, POSSIBLE, twin.definition.id))
             if any(targets.receivers):
@@ -171,7 +171,7 @@ class Linker:
 
     def _links(self, use: Use) -> list[Link]:
         try:
-            kind = self.rules.kind_of(self.unit, use)
+            kind = self.rules.edge_kind(self.unit, use)
         except (TooDeepError, RecursionError):
             kind = use.kind
         targets = self._targets(kind, use.expr, use.arguments, name=use.name)
@@ -179,14 +179,14 @@ class Linker:
         sure = not (targets.external or targets.unknown)
         if sure and targets.groups > 1 and len(targets.symbols) > 1:
             try:
-                sure = self.rules.settles(self.unit, use, list(targets.symbols.values()))
+                sure = self.rules.are_targets_certain(self.unit, use, list(targets.symbols.values()))
             except (TooDeepError, RecursionError):
                 sure = False
         links = []
         for target in targets.symbols:
             links.append(Link(kind, RESOLVED if sure else POSSIBLE, target, receiver))
         if targets.unknown:
-            guess = self.rules.guess(self.unit.expressions[use.expr], use.name)
+            guess = self.rules.guess_kind(self.unit.expressions[use.expr], use.name)
             if guess or (kind == "calls" and not links):
                 links.append(Link(kind, UNSETTLED, guess=guess))
         elif not links and kind == "calls":
@@ -201,24 +201,24 @@ class Linker:
             case Function():
                 symbols = value.symbols
                 if calling and arguments and len(symbols) > 1:
-                    symbols = tuple(rules.choose(value, rules.arguments(self.unit, arguments)))
+                    symbols = tuple(rules.choose_overloads(value, rules.arguments(self.unit, arguments)))
                 first, last = symbols[0].definition, symbols[-1].definition
                 # Overloads that share a node make one edge, and those behind an alias cannot be found by name.
-                if len(symbols) > MAX_UNDECIDED and first.id != last.id and first.name == targets.name:
+                if len(symbols) > MAX_AMBIGUOUS_OVERLOADS and first.id != last.id and first.name == targets.name:
                     raise OverBudgetError
                 static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
                 targets.receivers.append(None if static else value.receiver)
-                self._add(targets, *(symbols if len(symbols) <= FEW else self._distinct(symbols)))
+                self._add(targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct(symbols)))
                 targets.groups += rules.overloading and len(symbols) > 1
             case Variable():
-                through = rules.targets_through(value) if calling or kind in ("extends", "implements") else None
+                through = rules.aliased_target(value) if calling or kind in ("extends", "implements") else None
                 if through is None:
                     targets.receivers.append(value.receiver)
                     self._add(targets, value.symbol)
                 else:
                     self._collect(through, kind, arguments, targets)
                     self._beside(targets, "references", value.symbol)
-            case Foreign():
+            case ExternalMember():
                 targets.external = True
                 targets.receivers.append(value.receiver)
             case Type(of=Instance() | TypeParameter() as made):
@@ -229,14 +229,14 @@ class Linker:
                 if calling and (constructor := rules.constructor(Instance(made.symbol))):
                     chosen = list(constructor.symbols)
                     if targets.choosing:
-                        chosen = rules.choose(constructor, rules.arguments(self.unit, arguments))
+                        chosen = rules.choose_overloads(constructor, rules.arguments(self.unit, arguments))
                     for symbol in chosen:
                         self._beside(targets, "constructs", symbol, sure=len(chosen) == 1 or not rules.overloading)
             case Type(of=Union() as either):
                 for option in either.options:
                     self._collect(Type(option), kind, arguments, targets)
             case Module():
-                called = rules.called_module(value) if calling else None
+                called = rules.module_call_target(value) if calling else None
                 if called is not None:
                     self._collect(called, kind, arguments, targets)
                 elif calling:
@@ -249,7 +249,7 @@ class Linker:
                 for option in value.options:
                     self._collect(option, kind, arguments, targets)
             case Merged():
-                self._collect(rules.meaning(value, kind), kind, arguments, targets)
+                self._collect(rules.choose_declaration(value, kind), kind, arguments, targets)
             case External() | Type(of=External()):
                 targets.external = True
                 targets.receivers.append(None)
@@ -264,7 +264,7 @@ class Linker:
         def compute() -> Iterable[Symbol]:
             return {(symbol.definition.id, symbol.definition.is_node): symbol for symbol in symbols}.values()
 
-        return once_if_many(self.rules.project, ("distinct", symbols), len(symbols), compute)
+        return memoize_if_many(self.rules.project, ("distinct", symbols), len(symbols), compute)
 
     def _add(self, targets: _Targets, *symbols: Symbol) -> None:
         targets.groups += 1
@@ -293,14 +293,14 @@ class Linker:
     def _dispatch_class(self, receivers: list[Value | None]) -> int:
         """The class whose subclasses could answer in the target's place."""
         if len(receivers) > 1 and None not in receivers:
-            classes = [self.rules.bound(each) for each in receivers if each]
+            classes = [self.rules.upper_bound(each) for each in receivers if each]
             common = (it for it in classes if all(self.rules.is_subtype(other, it) for other in classes))
             base = next(common, None)
             receivers = [Instance(base.symbol)] if isinstance(base, Instance) else []
         receiver = receivers[0] if receivers else None
         if type(receiver) is Type:
             receiver = receiver.of if isinstance(receiver.of, TypeParameter) else None
-        receiver = receiver and self.rules.bound(receiver)
+        receiver = receiver and self.rules.upper_bound(receiver)
         if isinstance(receiver, Instance) and not receiver.exact and not receiver.symbol.unit.external:
             return receiver.symbol.definition.id
         return 0

@@ -131,7 +131,7 @@ class Memo:
         self._steps_left = math.inf
         self.current.steps = -sys.maxsize
 
-    def spend(self) -> None:
+    def count_step(self) -> None:
         """Count one step. No cache but this memo may decide whether a step is taken."""
         question = self.current
         question.steps += 1
@@ -148,7 +148,7 @@ class Memo:
         while len(self._lasting) > count:
             self._lasting.popitem()
 
-    def ask(self, key: Hashable, compute: Callable[[], T], in_cycle: T, levels: int = 1) -> T:
+    def memoize(self, key: Hashable, compute: Callable[[], T], in_cycle: T, levels: int = 1) -> T:
         """Compute once per key. The key must hold everything that `compute` closes over.
 
         A question that only saves evaluating part of an expression again takes 0 `levels` of the depth limit.
@@ -187,7 +187,7 @@ class Memo:
             for asked in answer.costly_asked:
                 self._pay(asked)
 
-    def traced(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
+    def trace_inputs(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
         """A value that asks nothing, and its inputs. Whoever keeps it must pass those to `depend` at each use."""
         asker = self.current
         question = self.current = Question()
@@ -196,7 +196,7 @@ class Memo:
         finally:
             self.current = asker
 
-    def depend(self, inputs: Iterable[int]) -> None:
+    def add_inputs(self, inputs: Iterable[int]) -> None:
         self.current.consulted.update(inputs)
 
     def _compute(self, key: Hashable, compute: Callable[[], object], levels: int) -> Answer:

@@ -6,29 +6,29 @@ from collections.abc import Sequence
 from typing import ClassVar
 from zlib import crc32
 
-from graphmind.resolve.candidates import FEW, once_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.inputs import INFERRED, MEMBER_NAMES
 from graphmind.resolve.project import Project
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
-    Constant,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
     Module,
     Package,
     Record,
+    Sentinel,
     Signature,
     Type,
     TypeParameter,
     Union,
     Value,
     Variable,
-    clipped,
+    limit_nesting,
     merged,
     substitute,
     union,
@@ -37,38 +37,38 @@ from graphmind.resolve.wildcards import WildcardIndex
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS, TYPE_PARAMETER, Expr
 
 # The commonest kinds of value that `load` leaves as they are, in every language.
-ALREADY_READ = frozenset({Constant, Instance, Function, Type, TypeParameter, Module, External, Record, Signature})
+DEREFERENCED_TYPES = frozenset({Sentinel, Instance, Function, Type, TypeParameter, Module, External, Record, Signature})
 
 
-class Names:
+class NameEvaluator:
     # The folder in `grammars/` and the file in its `stdlib/` whose names need no import.
     prelude: ClassVar[tuple[str, str] | None] = None
     # Whether a bare name inside a class can mean one of its members.
     implicit_receiver: ClassVar[bool] = False
     # Up to this many wildcards are tried in turn. An index in every file that has two or three would be quadratic.
-    few_wildcards: ClassVar[int] = FEW
+    max_scanned_wildcards: ClassVar[int] = MAX_LINEAR_SCAN
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.memo = project.memo
-        self.ask = project.memo.ask
+        self.memoize = project.memo.memoize
 
     # Supplied by the layers above.
 
-    def refer(self, unit: Unit, expr: Expr) -> Value:
+    def resolve_reference(self, unit: SourceUnit, expr: Expr) -> Value:
         """What an expression names. A variable stays a `Variable`."""
         raise NotImplementedError
 
-    def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
+    def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         raise NotImplementedError
 
     # Definitions. Reach them only through these methods, which record them as inputs.
 
-    def consult(self, unit: Unit, name: str) -> None:
+    def consult(self, unit: SourceUnit, name: str) -> None:
         if not unit.external:
             self.memo.current.consulted.add(crc32(name.encode(), unit.scope))
 
-    def symbol(self, unit: Unit, position: int) -> Symbol:
+    def symbol(self, unit: SourceUnit, position: int) -> Symbol:
         symbol = unit.symbols[position]
         if not unit.external:  # As `consult`, which is too often needed here to be called.
             self.memo.current.consulted.add(crc32(symbol.definition.name.encode(), unit.scope))
@@ -84,20 +84,20 @@ class Names:
         if not exprs:
             return None
         if len(exprs) == 1:
-            return self.refer(holder.unit, exprs[0])
+            return self.resolve_reference(holder.unit, exprs[0])
         return self._declared_several_times(holder, name, exprs)
 
     def _declared_several_times(self, holder: Symbol, name: str, exprs: Sequence[Expr]) -> Value:
         def compute() -> Value:
-            return self.namesakes([self.refer(holder.unit, expr) for expr in exprs])
+            return self.merge_declarations([self.resolve_reference(holder.unit, expr) for expr in exprs])
 
-        return once_if_many(self.project, ("namesakes", holder, name), len(exprs), compute)
+        return memoize_if_many(self.project, ("namesakes", holder, name), len(exprs), compute)
 
     def declares(self, holder: Symbol, name: str) -> bool:
         self.consult(holder.unit, name)
         return name in holder.definition.members
 
-    def namesakes(self, values: Sequence[Value]) -> Value:
+    def merge_declarations(self, values: Sequence[Value]) -> Value:
         """What a name means when one scope declares it several times."""
         return merged(values)
 
@@ -105,16 +105,16 @@ class Names:
         self.consult(holder.unit, holder.definition.name + MEMBER_NAMES)
         return list(holder.definition.members)
 
-    def published(self, key: str) -> tuple[Value, ...]:
+    def published_values(self, key: str) -> tuple[Value, ...]:
         """All that files have published under a key, in the order of their paths."""
 
         def collect() -> tuple[Value, ...]:
             units = filter(None, [self.project.unit(path) for path in self.project.publishers(key)])
-            return tuple([self.refer(unit, expr) for unit in units for expr in unit.published(key)])
+            return tuple([self.resolve_reference(unit, expr) for unit in units for expr in unit.published(key)])
 
-        return self.ask(("published", key), collect, ())
+        return self.memoize(("published", key), collect, ())
 
-    def denote(self, symbol: Symbol) -> Value:
+    def symbol_value(self, symbol: Symbol) -> Value:
         kind = symbol.definition.kind
         if kind in FUNCTION_KINDS:
             return Function((symbol,))
@@ -124,20 +124,20 @@ class Names:
             return Module(symbol)
         return Type(TypeParameter(symbol)) if kind == TYPE_PARAMETER else Variable(symbol)
 
-    def value(self, unit: Unit, expr: Expr) -> Value:
+    def evaluate(self, unit: SourceUnit, expr: Expr) -> Value:
         """What an expression gives when it is read."""
-        value = self.refer(unit, expr)
-        return value if type(value) in ALREADY_READ else self.load(value)
+        value = self.resolve_reference(unit, expr)
+        return value if type(value) in DEREFERENCED_TYPES else self.dereference(value)
 
-    def load(self, value: Value) -> Value:
+    def dereference(self, value: Value) -> Value:
         if type(value) is Variable:
             return self.read_variable(value)
-        if type(value) is Foreign:
+        if type(value) is ExternalMember:
             return value.value
         if type(value) is Union:
-            return union([self.load(option) for option in value.options])
+            return union([self.dereference(option) for option in value.options])
         if type(value) is Merged:
-            return merged([self.load(part) for part in value.parts])
+            return merged([self.dereference(part) for part in value.parts])
         return value
 
     def read_variable(self, variable: Variable) -> Value:
@@ -149,16 +149,16 @@ class Names:
     def type_of(self, symbol: Symbol) -> Value:
         """A variable's value or a function's result: as declared, or else as inferred."""
         unit, definition = symbol.unit, symbol.definition
-        expr = definition.type or self.inferred(symbol)
-        return self.ask(symbol, lambda: clipped(self.value(unit, expr)), NEVER) if expr else UNKNOWN
+        expr = definition.type or self.inferred_expression(symbol)
+        return self.memoize(symbol, lambda: limit_nesting(self.evaluate(unit, expr)), NEVER) if expr else UNKNOWN
 
-    def inferred(self, symbol: Symbol) -> Expr:
+    def inferred_expression(self, symbol: Symbol) -> Expr:
         self.consult(symbol.unit, symbol.definition.name + INFERRED)
         return symbol.definition.value
 
     # Names.
 
-    def name(self, scope: Symbol, name: str) -> Value:
+    def resolve_name(self, scope: Symbol, name: str) -> Value:
         """Look a name up from a scope outwards."""
         current: Symbol | None = scope
         while current is not None:
@@ -173,38 +173,40 @@ class Names:
         if kind in SCOPE_KINDS:
             return self.declared_member(scope, name) or self.wildcard_member(scope, name)
         if self.implicit_receiver and kind in CLASS_KINDS:
-            found = self.find(TypeParameter(scope), name)
-            return None if type(found) is Foreign else found
+            found = self.find_member(TypeParameter(scope), name)
+            return None if type(found) is ExternalMember else found
         return None
 
     def wildcard_member(self, scope: Symbol, name: str) -> Value | None:
         for expr in reversed(self.wildcards_for(scope, name)):
-            source = self.value(scope.unit, expr)
-            if not isinstance(source, External) and (found := self.offered(source, name)) not in (None, NEVER):
+            source = self.evaluate(scope.unit, expr)
+            if not isinstance(source, External) and (found := self.wildcard_export(source, name)) not in (None, NEVER):
                 return found
         return None
 
     def wildcards_for(self, scope: Symbol, name: str) -> Sequence[Expr]:
         """The wildcards of a scope that may bring in a name, in their order."""
-        if len(scope.definition.wildcards) <= self.few_wildcards:
+        if len(scope.definition.wildcards) <= self.max_scanned_wildcards:
             return scope.definition.wildcards
 
         def build() -> WildcardIndex:
-            self.project.keep()
-            return WildcardIndex(scope, lambda holder, expr: self.value(holder.unit, expr), self.offers_unlisted_names)
+            self.project.keep_cache()
+            return WildcardIndex(
+                scope, lambda holder, expr: self.evaluate(holder.unit, expr), self.offers_unlisted_names
+            )
 
-        index = self.ask(("wildcards", scope), build, None)
+        index = self.memoize(("wildcards", scope), build, None)
         return index.wildcards_for(name, self.memo) if index else scope.definition.wildcards
 
     def offers_unlisted_names(self, source: Value) -> bool:
         """Whether a wildcard import of `source` may bring in more than the top-level names of files."""
         return False
 
-    def offered(self, source: Value, name: str) -> Value | None:
+    def wildcard_export(self, source: Value, name: str) -> Value | None:
         """What a wildcard import of `source` brings in under a name."""
-        return self.find(source, name)
+        return self.find_member(source, name)
 
-    def global_name(self, unit: Unit, name: str) -> Value:
+    def global_name(self, unit: SourceUnit, name: str) -> Value:
         """A name that nothing in the file declares or imports."""
         return self.builtin(name) or UNKNOWN
 
@@ -214,7 +216,7 @@ class Names:
 
     # Modules.
 
-    def import_module(self, unit: Unit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, written: str) -> Value:
         """The module that an import in this file means."""
         return External(written)
 

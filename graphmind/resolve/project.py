@@ -14,7 +14,7 @@ from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, glob_of, inpu
 from graphmind.resolve.manifests import KeyRead, Manifest, load_document
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
-from graphmind.resolve.units import Unit
+from graphmind.resolve.units import SourceUnit
 from graphmind.syntax.facts import Head
 
 # Bytes of facts, which unpacked and with the answers about them take some 40 times as much.
@@ -58,7 +58,7 @@ class Project:
         self._most_needed = 0
         self._wide = False
         self._keeping = False
-        self._units: dict[str, Unit | None] = {}
+        self._units: dict[str, SourceUnit | None] = {}
         self._key_reads: list[KeyRead] = []
 
     def __del__(self) -> None:
@@ -67,7 +67,7 @@ class Project:
         self._go_back(_State(0, 0, 0))
 
     @contextmanager
-    def resolving(self, path: str) -> Iterator[Unit]:
+    def resolving(self, path: str) -> Iterator[SourceUnit]:
         """Answers do not depend on what is cached, so memory is bounded by going back to an earlier state."""
         if self._wide:
             if self.size > MAX_LOADED_WIDE:
@@ -89,11 +89,11 @@ class Project:
         if not known and len(self._units) == before.units + 1 and not self._keeping:
             self._go_back(before)
 
-    def keep(self) -> None:
+    def keep_cache(self) -> None:
         """Keep the answers of the file in hand, since one of them is about many definitions and dear to make again."""
         self._keeping = True
 
-    def widen(self) -> None:
+    def raise_memory_limit(self) -> None:
         """Keep far more loaded from now on, since the files share too much to load it again every few files."""
         self._wide = True
 
@@ -113,7 +113,7 @@ class Project:
         self._consult("", NAMED)
         return Path(self._sources.root).name
 
-    def unit(self, path: str) -> Unit | None:
+    def unit(self, path: str) -> SourceUnit | None:
         """A parsed file."""
         self.memo.current.consulted.add(input_of(path, PATH))
         if path not in self._files:
@@ -128,7 +128,7 @@ class Project:
         data = self._sources.head(path) if path in self._files else None
         return _HEAD.decode(data).wildcards if data else ()
 
-    def library(self, language: str, name: str) -> Unit | None:
+    def library(self, language: str, name: str) -> SourceUnit | None:
         """A file of `grammars/<language>/stdlib/`."""
         path = f"/{language}/stdlib/{name}"
         if path not in self._units:
@@ -136,7 +136,7 @@ class Project:
         return self._units[path]
 
     def _load(self, path: str, facts: bytes | None, *, external: bool = False) -> None:
-        self._units[path] = Unit(path, facts, len(self._units), external=external) if facts else None
+        self._units[path] = SourceUnit(path, facts, len(self._units), external=external) if facts else None
         self.size += len(facts or b"") // _LOOKED_INTO
 
     def is_file(self, path: str) -> bool:
@@ -147,12 +147,12 @@ class Project:
         self._consult(path, PATH)
         return path in self._sources.paths.folders
 
-    def named(self, name: str) -> Sequence[str]:
+    def paths_named(self, name: str) -> Sequence[str]:
         """The files and folders with exactly this last component, sorted."""
         self._consult(name, NAMED)
         return self._sources.paths.named(name)
 
-    def with_extension(self, folder: str, extension: str) -> Sequence[str]:
+    def files_with_extension(self, folder: str, extension: str) -> Sequence[str]:
         """The files in a folder whose names end so, sorted."""
         self._consult(glob_of(join(folder, extension)), NAMED)
         return self._sources.paths.with_extension(folder, extension)
@@ -170,7 +170,7 @@ class Project:
             return Manifest(path, load_document(self._sources.root, path), self.memo, self._key_reads)
 
         # Loading asks nothing, so it cannot meet a cycle.
-        return self.memo.ask(("manifest", path), load, cast("Manifest", None))
+        return self.memo.memoize(("manifest", path), load, cast("Manifest", None))
 
     def take_key_reads(self) -> list[KeyRead]:
         """The looks into manifests since the last call, which the index must keep."""
@@ -179,7 +179,7 @@ class Project:
         return reads
 
 
-def upwards(folder: str) -> list[str]:
+def folder_and_parents(folder: str) -> list[str]:
     """A folder and all above it, ending with the workspace, which is ""."""
     folders = [folder]
     while folder:

@@ -49,7 +49,7 @@ class _Unpacking(dict[int, T]):
         return map(self.__getitem__, range(len(self._items or self._split())))
 
 
-class Unit:
+class SourceUnit:
     __slots__ = ("_packed", "_published", "expressions", "external", "offset", "path", "scope", "size", "symbols")
 
     def __init__(self, path: str, facts: bytes, number: int, *, external: bool = False) -> None:
@@ -91,7 +91,7 @@ class Symbol:
 
     __slots__ = ("definition", "unit")
 
-    def __init__(self, unit: Unit, definition: Definition) -> None:
+    def __init__(self, unit: SourceUnit, definition: Definition) -> None:
         self.unit, self.definition = unit, definition
 
     def __repr__(self) -> str:

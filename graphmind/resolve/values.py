@@ -9,7 +9,7 @@ from typing import Final, final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 
 MAX_UNION = 12
 # Recursive types would otherwise grow with every substitution.
@@ -27,13 +27,13 @@ Bindings = tuple[tuple[Symbol, Value], ...]
 """What each type parameter stands for. A class, as a key, stands for the type of its receiver."""
 
 
-class Constant(Value, frozen=True):
+class Sentinel(Value, frozen=True):
     name: str
 
 
-UNKNOWN: Final[Value] = Constant("unknown")
-NULL: Final[Value] = Constant("null")
-NEVER: Final[Value] = Constant("never")  # No value at all, as from a cycle that is still being evaluated.
+UNKNOWN: Final[Value] = Sentinel("unknown")
+NULL: Final[Value] = Sentinel("null")
+NEVER: Final[Value] = Sentinel("never")  # No value at all, as from a cycle that is still being evaluated.
 
 
 class External(Value, frozen=True):
@@ -47,7 +47,7 @@ EXTERNAL: Final = External()
 
 
 @final
-class Foreign(Value, frozen=True):
+class ExternalMember(Value, frozen=True):
     """A member of something external. Using it is external, though the value it gives may be anything."""
 
     value: Value = UNKNOWN
@@ -118,7 +118,7 @@ class Tuple(Value, frozen=True):
 class Record(Value, frozen=True):
     """An object literal or its type. Its fields are evaluated when they are asked for."""
 
-    unit: Unit
+    unit: SourceUnit
     expr: int
     bindings: tuple[Bindings, ...] = ()  # Applied in order.
     closed: bool = False  # It is known to have no type parameters, so it needs no bindings.
@@ -136,7 +136,7 @@ class Merged(Value, frozen=True):
     parts: tuple[Value, ...]
 
 
-_SIMPLE = frozenset({Constant, TypeParameter, Function, Variable, Module, Foreign})
+_SIMPLE = frozenset({Sentinel, TypeParameter, Function, Variable, Module, ExternalMember})
 _BOUND = (Function, Variable)
 _COMPOUND = (Union, Type, Signature, Tuple, Merged)
 
@@ -206,7 +206,7 @@ _PLAIN, _KEEPS_BINDINGS = _Summary(), _Summary(keeps_bindings=True)
 
 def _summary(value: Value) -> _Summary:
     kind = type(value)
-    if kind is Constant or (type(value) is Instance and not value.arguments):
+    if kind is Sentinel or (type(value) is Instance and not value.arguments):
         return _PLAIN
     if type(value) is Record:
         return _PLAIN if value.closed else _KEEPS_BINDINGS
@@ -242,14 +242,18 @@ def hides_type_parameters(value: Value) -> bool:
     return _summary(value).keeps_bindings
 
 
-def clipped(value: Value, depth: int = MAX_NESTING) -> Value:
+def limit_nesting(value: Value, depth: int = MAX_NESTING) -> Value:
     """The value, with whatever lies deeper than `depth` made unknown."""
     return value if _summary(value).height <= depth else _clip(value, depth)
 
 
 @lru_cache(_CACHED_VALUES)
 def _clip(value: Value, depth: int) -> Value:
-    return _rebuilt(value, tuple([clipped(part, depth - 1) for part in inner_values(value)])) if depth > 0 else UNKNOWN
+    return (
+        _rebuilt(value, tuple([limit_nesting(part, depth - 1) for part in inner_values(value)]))
+        if depth > 0
+        else UNKNOWN
+    )
 
 
 def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
@@ -270,7 +274,7 @@ def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
 def substitute(value: Value, bound: Mapping[Symbol, Value]) -> Value:
     """Replace type parameters by what they stand for."""
     if type(value) is TypeParameter:
-        return clipped(bound.get(value.symbol, value))
+        return limit_nesting(bound.get(value.symbol, value))
     if isinstance(value, _BOUND) and len(value.bindings) == 1 and value.receiver is value.bindings[0][1]:
         # A member of a class that is not generic is too quickly done to be worth keeping.
         receiver = substitute(value.receiver, bound)
@@ -293,7 +297,7 @@ class _Substitution:
         if type(value) is TypeParameter:
             value = self._bound.get(value.symbol, value)
             return value if _summary(value).height <= depth else _clip(value, depth)
-        if type(value) is Constant:
+        if type(value) is Sentinel:
             return value
         summary = _summary(value)
         if not summary.keeps_bindings and self._bound.keys().isdisjoint(summary.type_parameters):

@@ -49,7 +49,7 @@ class WildcardIndex:
     def wildcards_for(self, name: str, memo: Memo) -> list[Expr]:
         """The barrel's wildcards that may bring in the name, in their order."""
         name = _without_prefix(name)
-        memo.depend([_input_of_name(name)])
+        memo.add_inputs([_input_of_name(name)])
         positions = self._always | self._positions_leading_to(self._declaring.get(name, ()))
         return [self._wildcards[position] for position in sorted(positions)]
 

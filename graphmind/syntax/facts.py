@@ -55,7 +55,7 @@ class Op:
     EXCLUDE: Final = 28  # (value, tested value): after a type test that failed.
     ASSIGNED: Final = 29  # (declared value, assigned value)
     LATER: Final = 30  # (value): filled in after it was first used, so it may lead back to itself.
-    SPECIAL: Final = 31  # (name, values, text): evaluated by the language's `special_<name>` rule.
+    SPECIAL: Final = 31  # (name, values, text): evaluated by the language's `evaluate_<name>`.
 
 
 # e: an expression, E: a list of them, d: a definition, -: plain data.

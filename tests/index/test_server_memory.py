@@ -26,12 +26,12 @@ def _no_automatic_collection():
 def test_nothing_of_the_resolver_outlives_an_update(language, tmp_path, monkeypatch):
     loaded = []
 
-    class Unit(units.Unit):
+    class Unit(units.SourceUnit):
         def __init__(self, *arguments, **options):
             super().__init__(*arguments, **options)
             loaded.append(weakref.ref(self))
 
-    monkeypatch.setattr(project, "Unit", Unit)
+    monkeypatch.setattr(project, "SourceUnit", Unit)
     monkeypatch.setattr(garbage, "_GROWTH", 1000)
     index_manager = IndexManager(shutil.copytree(ONE_CASE_A_LANGUAGE[language], tmp_path / "project"), resident=True)
     index_manager.refresh()

@@ -3,7 +3,7 @@
 import random
 from types import SimpleNamespace
 
-from graphmind.resolve.candidates import either, shortlist
+from graphmind.resolve.candidates import shortlist, union_shape
 from graphmind.resolve.memo import Memo
 
 
@@ -34,4 +34,4 @@ def test_either_overlaps_whatever_one_of_its_shapes_does():
     chance = random.Random(2)
     for _ in range(1000):
         first, second, use = (random_shape(chance) for _ in range(3))
-        assert overlap(either([first, second]), use) >= (overlap(first, use) or overlap(second, use))
+        assert overlap(union_shape([first, second]), use) >= (overlap(first, use) or overlap(second, use))

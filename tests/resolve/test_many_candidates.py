@@ -12,7 +12,7 @@ import pytest
 from graphmind import Workspace
 from graphmind.index.manager import IndexManager
 from graphmind.languages.resolver import Resolver
-from graphmind.resolve.candidates import MAX_UNDECIDED
+from graphmind.resolve.candidates import MAX_AMBIGUOUS_OVERLOADS
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import check, query, write_project
 
@@ -234,7 +234,7 @@ def test_each_go_type_implements_its_own_interface():
     assert sorted(found) == sorted((f"Server{number}", f"Service{number}") for number in range(12))
 
 
-@pytest.mark.parametrize("count", [MAX_UNDECIDED, MAX_UNDECIDED + 1])
+@pytest.mark.parametrize("count", [MAX_AMBIGUOUS_OVERLOADS, MAX_AMBIGUOUS_OVERLOADS + 1])
 def test_a_call_that_leaves_too_many_overloads_open_is_known_by_its_name(count, tmp_path):
     overloads = "".join(f"class T{number} {{}} void put(T{number} item) {{}}\n" for number in range(count))
     (tmp_path / "Shop.java").write_text(f"class Shop {{ void run(Unseen it) {{ put(it.get(this)); }}\n{overloads}}}")
@@ -242,12 +242,12 @@ def test_a_call_that_leaves_too_many_overloads_open_is_known_by_its_name(count, 
         (caller,) = workspace.find_callers("put")["callers"][:1]
         edges = workspace.sql("SELECT count(target_id) AS n FROM edges WHERE name = 'put' AND kind = 'calls'")["rows"]
     assert (caller["caller_name"], caller["resolution"]) == ("run", "possible")
-    assert edges == [{"n": count if count <= MAX_UNDECIDED else 0}]
+    assert edges == [{"n": count if count <= MAX_AMBIGUOUS_OVERLOADS else 0}]
 
 
 def test_a_function_with_too_many_impls_is_passed_on_by_its_name(tmp_path):
     impl = "struct T{0}; impl From<T{0}> for Error {{ fn from(it: T{0}) -> Error {{ Error }} }}\n"
-    impls = "".join(map(impl.format, range(MAX_UNDECIDED + 1)))
+    impls = "".join(map(impl.format, range(MAX_AMBIGUOUS_OVERLOADS + 1)))
     write_project(tmp_path, f"{CARGO}=== src/lib.rs\nstruct Error; fn run() {{ out::map(Error::from); }}\n{impls}")
     with Workspace(tmp_path) as workspace:
         use = workspace.find_references("from")["references"][0]

@@ -10,7 +10,7 @@ from graphmind.languages.c.resolve.includes import Includes
 from graphmind.languages.c.resolve.places import preferred
 from graphmind.languages.c.syntax import marks
 from graphmind.languages.c.syntax.conditions import PREDEFINED, evaluate, is_for_another_platform
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 
 _DEFINED = re.compile(r"(!\(?)?defined ?\(? ?(\w+) ?\)*")
 # What a makefile would define, such as `APP_USE_POSIX`, and what the system's headers do.
@@ -31,7 +31,7 @@ class Builds(Includes):
     def terms(self, symbol: Symbol) -> list[str]:
         return self.note(symbol, marks.CONDITION).split("\n") if symbol.definition.flags & marks.CONDITIONAL else []
 
-    def holds(self, symbol: Symbol, viewer: Unit, site: str = "") -> bool:
+    def holds(self, symbol: Symbol, viewer: SourceUnit, site: str = "") -> bool:
         """Whether a definition is compiled along with a use that is under the conditions `site`."""
         terms, sight = self.terms(symbol), self.sight(viewer)
         if symbol.unit.path in sight.elsewhere and not any(map(_is_foreign, filter(None, site.split("\n")))):
@@ -42,19 +42,19 @@ class Builds(Includes):
             viewer = symbol.unit
         return all(self._is_true(term, viewer, site) for term in terms)
 
-    def compiled(self, symbols: Sequence[Symbol], viewer: Unit, site: str) -> Sequence[Symbol]:
+    def compiled(self, symbols: Sequence[Symbol], viewer: SourceUnit, site: str) -> Sequence[Symbol]:
         """Those that hold or, if none does, those that some option could make hold."""
         if len(symbols) < 2:
             return symbols
         held = [it for it in symbols if self.holds(it, viewer, site)]
         return held or preferred(symbols, lambda it: self.is_optional(it, viewer))
 
-    def is_optional(self, symbol: Symbol, viewer: Unit) -> bool:
+    def is_optional(self, symbol: Symbol, viewer: SourceUnit) -> bool:
         """Whether a build for this platform could have a definition."""
         elsewhere = symbol.unit.path in self.sight(viewer).elsewhere
         return not elsewhere and not any(map(_is_foreign, self.terms(symbol)))
 
-    def _is_true(self, term: str, viewer: Unit, site: str) -> bool:
+    def _is_true(self, term: str, viewer: SourceUnit, site: str) -> bool:
         assumed = site.split("\n")
         if term in assumed or f"!({term})" in assumed or (term[:2] == "!(" and term[2:-1] in assumed):
             return term in assumed
@@ -67,9 +67,9 @@ class Builds(Includes):
 
             return bool(evaluate(term, macro))
 
-        return self.ask(("true", term, viewer, site), compute, False)
+        return self.memoize(("true", term, viewer, site), compute, False)
 
-    def _macro_value(self, name: str, viewer: Unit, asking: str) -> int | None:
+    def _macro_value(self, name: str, viewer: SourceUnit, asking: str) -> int | None:
         if name in PREDEFINED:
             return None if name == "__cplusplus" and marks.is_plain_c(viewer.path) else PREDEFINED[name]
         if name == "__KERNEL__" and self.project.is_file("Kbuild"):
@@ -82,8 +82,8 @@ class Builds(Includes):
                 return self._number(macro, viewer)
         return 1 if _THIS_PLATFORM.fullmatch(name) else None
 
-    def _number(self, macro: Symbol, viewer: Unit) -> int:
+    def _number(self, macro: Symbol, viewer: SourceUnit) -> int:
         body = self.note(macro, marks.BODY)
-        return self.ask(
+        return self.memoize(
             ("number", macro, viewer), lambda: evaluate(body, lambda it: self._macro_value(it, viewer, "")), 0
         )

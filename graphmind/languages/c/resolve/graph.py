@@ -54,10 +54,10 @@ class IncludeGraph:
         self._follow([path], seen, everywhere=everywhere)
         here = frozenset(seen)
         self._follow(chain.from_iterable(filter(None, map(self._elsewhere.get, [*seen]))), seen, everywhere=True)
-        self._memo.depend(chain.from_iterable(map(self._inputs.__getitem__, seen)))
+        self._memo.add_inputs(chain.from_iterable(map(self._inputs.__getitem__, seen)))
         paths = here if len(here) == len(seen) else frozenset(seen)
         if len(paths) > _MANY_HEADERS:
-            self._project.widen()
+            self._project.raise_memory_limit()
         sources = tuple([it for it in filterfalse(is_header, seen) if it != path])
         return Sight(paths, paths - here, sources, everywhere or here.isdisjoint(self._incomplete))
 
@@ -83,7 +83,7 @@ class IncludeGraph:
             if elsewhere:
                 self._elsewhere[path] = elsewhere
 
-        _, self._inputs[path] = self._memo.traced(compute)
+        _, self._inputs[path] = self._memo.trace_inputs(compute)
 
     def included(self, includer: str, written: str) -> Sequence[str]:
         """The files that one `#include` may mean."""
@@ -95,14 +95,14 @@ class IncludeGraph:
         if key not in self._choices:
             if len(self._choices) >= _KEPT_CHOICES:
                 self._choices.clear()
-            self._choices[key] = self._memo.traced(lambda: self._choose(includer, written))
+            self._choices[key] = self._memo.trace_inputs(lambda: self._choose(includer, written))
         paths, inputs = self._choices[key]
-        self._memo.depend(inputs)
+        self._memo.add_inputs(inputs)
         return paths
 
     def _choose(self, includer: str, written: str) -> Sequence[str]:
         name, quoted = written[1:-1].replace("\\", "/"), written[0] == '"'
-        found = self._project.named(posixpath.basename(name))
+        found = self._project.paths_named(posixpath.basename(name))
         if quoted and (beside := join(posixpath.dirname(includer), name)) in found and beside != includer:
             return [beside]
         ending = "/" + posixpath.normpath(name).replace("../", "")

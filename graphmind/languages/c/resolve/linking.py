@@ -13,10 +13,10 @@ from graphmind.languages.c.resolve.overloads import Overloads
 from graphmind.languages.c.resolve.places import is_elsewhere, nearest, on_this_platform, preferred
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.candidates import (
-    FEW,
-    once_if_many,
+    MAX_LINEAR_SCAN,
+    memoize_if_many,
 )
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import Instance
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 
@@ -31,7 +31,7 @@ class Linked(NamedTuple):
 
 
 class Linking(Overloads):
-    def link(self, declarations: Sequence[Symbol], viewer: Unit, site: str = "") -> Linked:
+    def link(self, declarations: Sequence[Symbol], viewer: SourceUnit, site: str = "") -> Linked:
         """The definitions of one function, variable or macro, as a use in a file, under some conditions, has them."""
         first = declarations[0]
         if first.unit.external or (len(declarations) == 1 and self.needs_no_linking(first, viewer)):
@@ -53,7 +53,7 @@ class Linking(Overloads):
             return Linked([it for it in declared if self.class_of(it) and it.definition.is_node][:1])
         return Linked(found, self._is_sure(found[0], declared, viewer, site))
 
-    def needs_no_linking(self, symbol: Symbol, viewer: Unit) -> bool:
+    def needs_no_linking(self, symbol: Symbol, viewer: SourceUnit) -> bool:
         """Whether it is a definition that every build compiles into the file."""
         if symbol.definition.flags & (marks.DECLARED | marks.CONDITIONAL):
             return False
@@ -62,7 +62,7 @@ class Linking(Overloads):
         sight = self.sight(viewer)
         return symbol.unit.path in sight.paths and symbol.unit.path not in sight.elsewhere
 
-    def _definitions(self, declaration: Symbol, viewer: Unit) -> list[Symbol]:
+    def _definitions(self, declaration: Symbol, viewer: SourceUnit) -> list[Symbol]:
         name, class_ = declaration.definition.name, self.class_of(declaration)
         namespace = self.namespace_of(declaration)
         # A friend that a class declares belongs to the namespace.
@@ -71,7 +71,7 @@ class Linking(Overloads):
         keys = [f"{marks.DEFINED}{outer}::{name}"] * bool(outer) + [marks.DEFINED + name] * (class_ is None)
         variable = bool(declaration.definition.flags & marks.OBJECT)
         narrow = None if variable else partial(self.redeclarations, declaration)
-        if any(len(self.project.publishers(key)) > FEW for key in keys):
+        if any(len(self.project.publishers(key)) > MAX_LINEAR_SCAN for key in keys):
             # Many programs may each define the name. A file that defines it itself needs none of the others.
             own = [symbol for key in keys for symbol in self.offered_by(viewer, key)]
             found = self._defining(declaration, class_, narrow(own) if narrow else own)
@@ -101,7 +101,7 @@ class Linking(Overloads):
         return [*preferred(found, lambda it: self.shape(it)[2:] == shape or it.definition.flags & marks.UNTYPED)]
 
     def _in_program(
-        self, found: Sequence[Symbol], declared: Sequence[Symbol], viewer: Unit, site: str
+        self, found: Sequence[Symbol], declared: Sequence[Symbol], viewer: SourceUnit, site: str
     ) -> Sequence[Symbol]:
         """Of the definitions that several programs give a name, those that this file would be linked with."""
         seen = self.sight(viewer).paths
@@ -117,10 +117,10 @@ class Linking(Overloads):
         found = preferred(found, lambda it: not _strays(it, viewer))
         return preferred(nearest(viewer.path, found, path_of), lambda it: not self._has_main(it.unit))
 
-    def _has_main(self, unit: Unit) -> bool:
+    def _has_main(self, unit: SourceUnit) -> bool:
         return any(not it.definition.flags & marks.CONDITIONAL for it in self.offered_by(unit, marks.DEFINED + "main"))
 
-    def _is_sure(self, symbol: Symbol, declared: Sequence[Symbol], viewer: Unit, site: str) -> bool:
+    def _is_sure(self, symbol: Symbol, declared: Sequence[Symbol], viewer: SourceUnit, site: str) -> bool:
         it = symbol.definition
         seen, holds = symbol.unit.path in self.sight(viewer).paths, self.holds(symbol, viewer, site)
         if (seen and holds and not self.terms(symbol)) or self.class_of(symbol) or self.namespace_of(symbol):
@@ -140,12 +140,12 @@ class Linking(Overloads):
         """The node that stands for a member function."""
         if not declaration.definition.flags & marks.DECLARED:
             return declaration
-        found = self.ask(
+        found = self.memoize(
             ("definition", declaration), lambda: self.link([declaration], declaration.unit), Linked(())
         ).symbols
         return found[0] if found else declaration
 
-    def twins(self, symbol: Symbol) -> Sequence[Symbol]:
+    def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
         it = symbol.definition
         if it.kind not in ("function", "method", "macro"):
             return ()
@@ -166,12 +166,12 @@ class Linking(Overloads):
                 found += [each for path in others for each in self.offered_by(self.project.unit(path), key)]
             return [each for each in found if self._is_twin(symbol, each)]
 
-        return self.ask(("twins", symbol), compute, ())
+        return self.memoize(("twins", symbol), compute, ())
 
     def _published_elsewhere(self, key: str) -> list[str]:
         """The files for other platforms that publish a key."""
         count = len(self.project.publishers(key))
-        return once_if_many(
+        return memoize_if_many(
             self.project, ("elsewhere", key), count, lambda: list(filter(is_elsewhere, self.project.publishers(key)))
         )
 
@@ -187,6 +187,6 @@ def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
-def _strays(symbol: Symbol, viewer: Unit) -> bool:
+def _strays(symbol: Symbol, viewer: SourceUnit) -> bool:
     """Whether the product's code would be calling into its tests or examples."""
     return bool(_BESIDE_THE_PRODUCT.search(symbol.unit.path)) and not _BESIDE_THE_PRODUCT.search(viewer.path)

@@ -14,18 +14,18 @@ from graphmind.languages.c.resolve.places import is_header, nearest, on_this_pla
 from graphmind.languages.c.resolve.shapes import constant, plain
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.candidates import (
-    FEW,
-    once_if_many,
-    one_of,
+    MAX_LINEAR_SCAN,
+    memoize_if_many,
+    names_shape,
     shortlist,
 )
-from graphmind.resolve.evaluator import Expression, names_type
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.evaluator import Expression, denotes_type
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Module,
@@ -55,24 +55,24 @@ T = TypeVar("T")
 class Lookup(Builds):
     # Where definitions are.
 
-    def denote(self, symbol: Symbol) -> Value:
+    def symbol_value(self, symbol: Symbol) -> Value:
         it = symbol.definition
         if it.kind == marks.PROTOTYPE:
             return Variable(symbol) if it.flags & marks.OBJECT else Function((symbol,))
         if it.kind == marks.USING:
-            return self.ask(("using", symbol), lambda: self.refer(symbol.unit, it.type), UNKNOWN)
-        return super().denote(symbol)
+            return self.memoize(("using", symbol), lambda: self.resolve_reference(symbol.unit, it.type), UNKNOWN)
+        return super().symbol_value(symbol)
 
     def qualifier(self, symbol: Symbol) -> Instance | Package | None:
         """The class or namespace that a definition is written outside of."""
 
         def compute() -> Instance | Package | None:
-            owner = self.load(self.declared_member(symbol, marks.QUALIFIER) or UNKNOWN)
+            owner = self.dereference(self.declared_member(symbol, marks.QUALIFIER) or UNKNOWN)
             if isinstance(owner, Type) and isinstance(class_ := plain(owner.of), Instance):
                 return class_ if class_.arguments else self.own_instance(class_.symbol)
             return owner if isinstance(owner, Package) else None
 
-        return self.ask(("qualifier", symbol), compute, None) if symbol.definition.flags & marks.QUALIFIED else None
+        return self.memoize(("qualifier", symbol), compute, None) if symbol.definition.flags & marks.QUALIFIED else None
 
     def class_of(self, symbol: Symbol) -> Instance | None:
         if _is_global(symbol):
@@ -101,28 +101,28 @@ class Lookup(Builds):
             if it.name.isupper():
                 macros = [each for each in self._around(scope.unit, it.name) if each.definition.kind == "macro"]
                 for macro in self.compiled(macros, scope.unit, ""):
-                    if isinstance(opened := self.refer(macro.unit, macro.definition.type), Module):
+                    if isinstance(opened := self.resolve_reference(macro.unit, macro.definition.type), Module):
                         return _joined(outer, self._inside(opened.symbol))
                 if it.flags & Flag.HIDDEN and it.name not in scope.unit.symbols[0].definition.members:
                     self.consult(scope.unit, it.name)
                     return outer
             return _joined(outer, it.name)
 
-        return self.ask(("inside", scope), compute, "")
+        return self.memoize(("inside", scope), compute, "")
 
-    def _around(self, viewer: Unit, key: str) -> Sequence[Symbol]:
+    def _around(self, viewer: SourceUnit, key: str) -> Sequence[Symbol]:
         return self.visible(viewer, key) or self.within_reach(viewer, key)
 
     # Unqualified names.
 
-    def _name(self, unit: Unit, expr: Expr, it: Expression) -> Value:
+    def _name(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
         scope = self.symbol(unit, it[1])
         # A function of C adds nothing to the scope of its file, so all of them share one answer.
         if _is_global(scope) and scope.definition.kind not in _HOLDERS and not scope.definition.wildcards:
             scope = unit.symbols[0]
-        return self.ask(("name", scope, it[2]), lambda: self.name(scope, it[2]), NEVER)
+        return self.memoize(("name", scope, it[2]), lambda: self.resolve_name(scope, it[2]), NEVER)
 
-    def name(self, scope: Symbol, name: str) -> Value:
+    def resolve_name(self, scope: Symbol, name: str) -> Value:
         viewer = scope.unit
         prefix = name[: name.index(" ") + 1] if name.startswith(_PREFIXES) else ""
         name = name.removeprefix(prefix)
@@ -135,7 +135,7 @@ class Lookup(Builds):
         if any(self.holds(macro, viewer) for macro in functional):
             return Function(tuple(macros))
         for macro in self.compiled(macros, viewer, "")[:1]:
-            opened = self.refer(macro.unit, macro.definition.type)
+            opened = self.resolve_reference(macro.unit, macro.definition.type)
             if isinstance(opened, Module):
                 return Package(self._inside(opened.symbol), viewer.path)
         found = self._outwards(scope, name, prefix, symbols)
@@ -147,7 +147,7 @@ class Lookup(Builds):
             return Function(tuple(macros))
         return found or self._undeclared(viewer, name, prefix)
 
-    def _plainly(self, viewer: Unit, name: str, prefix: str, symbols: Sequence[Symbol]) -> Value | None:
+    def _plainly(self, viewer: SourceUnit, name: str, prefix: str, symbols: Sequence[Symbol]) -> Value | None:
         """The meaning, at the top of a file, of a name that is only macros or only global. Most names in C are."""
         if prefix not in ("", marks.TAG) or self._standard(viewer, name):
             return None
@@ -165,9 +165,9 @@ class Lookup(Builds):
 
     def _once(self, question: Hashable, symbols: Sequence[Symbol], compute: Callable[[], T]) -> T:
         """An answer about some symbols, which all the files and scopes that see the same ones may share."""
-        if len(symbols) <= FEW:
+        if len(symbols) <= MAX_LINEAR_SCAN:
             return compute()
-        return once_if_many(self.project, (question, *symbols), len(symbols), compute)
+        return memoize_if_many(self.project, (question, *symbols), len(symbols), compute)
 
     def _of_kinds(self, symbols: Sequence[Symbol], kinds: frozenset[str]) -> list[Symbol]:
         return self._once(kinds, symbols, lambda: [symbol for symbol in symbols if symbol.definition.kind in kinds])
@@ -182,7 +182,7 @@ class Lookup(Builds):
                 break
             const = const or bool(it.flags & marks.CONST)
             if prefix != marks.NAMESPACE:
-                opened += [self.value(scope.unit, each) for each in it.wildcards]
+                opened += [self.evaluate(scope.unit, each) for each in it.wildcards]
             owner = self.qualifier(scope)
             if isinstance(owner, Package):
                 namespace = owner.name
@@ -208,19 +208,21 @@ class Lookup(Builds):
             return None
         if class_.symbol.definition.name == name:
             return Type(class_)
-        found = self.find(constant(class_) if const else class_, name)
-        if found is None or found is UNKNOWN or isinstance(found, Foreign):
+        found = self.find_member(constant(class_) if const else class_, name)
+        if found is None or found is UNKNOWN or isinstance(found, ExternalMember):
             bases = (
-                it for it in self.lineage(class_) if isinstance(it, Instance) and it.symbol.definition.name == name
+                it
+                for it in self.instance_ancestors(class_)
+                if isinstance(it, Instance) and it.symbol.definition.name == name
             )
             return next(map(Type, bases), None)
         return (
             found
-            if prefix not in _KINDS or (isinstance(found, Type) if prefix == marks.TAG else names_type(found))
+            if prefix not in _KINDS or (isinstance(found, Type) if prefix == marks.TAG else denotes_type(found))
             else None
         )
 
-    def _standard(self, viewer: Unit, name: str) -> list[Symbol]:
+    def _standard(self, viewer: SourceUnit, name: str) -> list[Symbol]:
         if viewer.external or marks.is_plain_c(viewer.path):
             return []
         return self.offered_by(self.project.library("cpp", "std.hpp"), name)
@@ -230,7 +232,7 @@ class Lookup(Builds):
         library = self.project.library("c", "libc.c")
         return library is not None and name in library.symbols[0].definition.members
 
-    def _undeclared(self, viewer: Unit, name: str, prefix: str) -> Value:
+    def _undeclared(self, viewer: SourceUnit, name: str, prefix: str) -> Value:
         """C lets a function be called, and a struct be pointed to, that nothing has declared."""
         if viewer.external or prefix == marks.NAMESPACE:
             return External(name)
@@ -246,7 +248,7 @@ class Lookup(Builds):
         return UNKNOWN if known else External(name)
 
     def defined(
-        self, viewer: Unit, key: str, narrow: Callable[[Sequence[Symbol]], Sequence[Symbol]] | None = None
+        self, viewer: SourceUnit, key: str, narrow: Callable[[Sequence[Symbol]], Sequence[Symbol]] | None = None
     ) -> list[Symbol]:
         """All the definitions under a key that a file could link to. `narrow` may drop those that are not wanted."""
 
@@ -257,7 +259,7 @@ class Lookup(Builds):
         sight, found = self.sight(viewer), self.offered_by(viewer, key)
         for path in sight.sources:
             found += self.offered_by(self.project.unit(path), key)
-        anywhere: Sequence[Symbol] = self.ask(("defined", key), published, ())
+        anywhere: Sequence[Symbol] = self.memoize(("defined", key), published, ())
         if narrow:
             found, anywhere = list(narrow(found)), narrow(anywhere)
         for symbol in anywhere:
@@ -269,7 +271,7 @@ class Lookup(Builds):
 
     # Namespaces.
 
-    def viewer_of(self, package: Package) -> Unit | None:
+    def viewer_of(self, package: Package) -> SourceUnit | None:
         if package.origin.startswith("/"):
             return self.project.library("cpp", "std.hpp")
         return self.project.unit(package.origin)
@@ -285,11 +287,13 @@ class Lookup(Builds):
         found = found or self._in_namespaces(viewer, [package.name], self.within_reach(viewer, name), prefix)
         return found or (UNKNOWN if package.name else self._undeclared(viewer, name, marks.UNEXPANDED))
 
-    def declared_in(self, viewer: Unit, namespaces: list[str], name: str, prefix: str = "") -> Value | None:
+    def declared_in(self, viewer: SourceUnit, namespaces: list[str], name: str, prefix: str = "") -> Value | None:
         symbols = [*self.visible(viewer, name), *self._standard(viewer, name)]
         return self._in_namespaces(viewer, namespaces, symbols, prefix)
 
-    def _in_namespaces(self, viewer: Unit, names: list[str], symbols: Sequence[Symbol], prefix: str) -> Value | None:
+    def _in_namespaces(
+        self, viewer: SourceUnit, names: list[str], symbols: Sequence[Symbol], prefix: str
+    ) -> Value | None:
         kinds = _KINDS.get(prefix)
 
         def of_right_kind() -> list[Symbol]:
@@ -302,8 +306,8 @@ class Lookup(Builds):
                 self.project,
                 ("namespaces", *named),
                 named,
-                lambda symbol: one_of([self.namespace_of(symbol)]),
-                lambda: one_of(names),
+                lambda symbol: names_shape([self.namespace_of(symbol)]),
+                lambda: names_shape(names),
             )
             return [symbol for symbol in likely if self.namespace_of(symbol) in names]
 
@@ -314,28 +318,30 @@ class Lookup(Builds):
                 names += [each for each in directives.get(name, ()) if each not in names]
         return self._meaning(viewer, self._once(("inside", *names), named, inside))
 
-    def _directives(self, viewer: Unit) -> dict[str, list[str]]:
+    def _directives(self, viewer: SourceUnit) -> dict[str, list[str]]:
         """For each namespace, those that `using namespace` opens in it."""
 
         def compute() -> dict[str, list[str]]:
             opened: dict[str, list[str]] = {}
             for directive in self.visible(viewer, marks.DIRECTIVES):
-                if isinstance(package := self.denote(directive), Package):
+                if isinstance(package := self.symbol_value(directive), Package):
                     opened.setdefault(self.namespace_of(directive), []).append(package.name)
             return opened
 
         nothing: dict[str, list[str]] = {}
-        return self.ask(("directives", viewer), compute, nothing)
+        return self.memoize(("directives", viewer), compute, nothing)
 
-    def _meaning(self, viewer: Unit, symbols: Sequence[Symbol]) -> Value | None:
+    def _meaning(self, viewer: SourceUnit, symbols: Sequence[Symbol]) -> Value | None:
         """What the declarations that one scope has of a name come to."""
         if not symbols:
             return None
         if len(symbols) == 1 and symbols[0].definition.kind not in _INDIRECT:
             it = symbols[0].definition
             if it.kind not in CLASS_KINDS or not it.flags & marks.DECLARED:
-                return self.denote(symbols[0])
-        if len(symbols) > FEW and (overloads := self._once("overloads", symbols, lambda: self._as_overloads(symbols))):
+                return self.symbol_value(symbols[0])
+        if len(symbols) > MAX_LINEAR_SCAN and (
+            overloads := self._once("overloads", symbols, lambda: self._as_overloads(symbols))
+        ):
             return overloads
         for symbol in symbols:
             if symbol.definition.kind == "namespace":
@@ -346,7 +352,7 @@ class Lookup(Builds):
         others = [it for it in symbols if it.definition.kind not in CLASS_KINDS]
         if not others:
             return self._class(viewer, symbols)
-        values = {symbol: self.denote(symbol) for symbol in others}
+        values = {symbol: self.symbol_value(symbol) for symbol in others}
         if functions := [value for value in values.values() if isinstance(value, Function)]:
             return merged(functions)
         chosen = preferred(self.compiled(others, viewer, ""), lambda it: not it.definition.flags & marks.DECLARED)
@@ -359,10 +365,10 @@ class Lookup(Builds):
         """The function that the symbols declare, if they declare nothing else. It is the same from every file."""
         if not {symbol.definition.kind for symbol in symbols} <= {"function", marks.PROTOTYPE}:
             return None
-        functions = [value for value in map(self.denote, symbols) if isinstance(value, Function)]
+        functions = [value for value in map(self.symbol_value, symbols) if isinstance(value, Function)]
         return merged(functions) if functions else None
 
-    def _class(self, viewer: Unit, symbols: Sequence[Symbol]) -> Value | None:
+    def _class(self, viewer: SourceUnit, symbols: Sequence[Symbol]) -> Value | None:
         """A class, which for a forward declaration is defined somewhere else."""
         found: Sequence[Symbol] = [it for it in symbols if not it.definition.flags & marks.DECLARED]
         if symbols and not found:
@@ -376,7 +382,7 @@ class Lookup(Builds):
         found = preferred(self.compiled(found, viewer, ""), lambda it: it.unit is viewer)
         found = nearest(viewer.path, on_this_platform(viewer.path, found, path_of), path_of)
         found = list({symbol.unit: symbol for symbol in reversed(found)}.values())
-        return union([self.denote(symbol) for symbol in found]) if found else None
+        return union([self.symbol_value(symbol) for symbol in found]) if found else None
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
         found = super().declared_member(holder, name)
@@ -384,7 +390,7 @@ class Lookup(Builds):
             return self._nested(holder, found.of.symbol)
         return found
 
-    def namesakes(self, values: Sequence[Value]) -> Value:
+    def merge_declarations(self, values: Sequence[Value]) -> Value:
         functions = [value for value in values if isinstance(value, Function)]
         types = [it for it in values if isinstance(it, Type) and isinstance(it.of, Instance)]
         return merged(functions) if functions else types[-1] if len(types) == len(values) else values[0]
@@ -396,7 +402,7 @@ class Lookup(Builds):
         key = f"{marks.DEFINED}{holder.definition.name}::{class_.definition.name}"
         owners = {symbol: self.class_of(symbol) for symbol in self.defined(holder.unit, key)}
         found = [symbol for symbol, owner in owners.items() if owner and owner.symbol is holder]
-        return union([self.denote(it) for it in on_this_platform("", found, path_of)]) if found else UNKNOWN
+        return union([self.symbol_value(it) for it in on_this_platform("", found, path_of)]) if found else UNKNOWN
 
 
 def path_of(symbol: Symbol) -> str:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Hashable, Sequence
 from graphmind.languages.c.resolve.shapes import SMALL, is_const, number, plain, pointee
 from graphmind.languages.c.resolve.shortlists import Shortlists, exact_shape, is_c
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.calls import Arguments, Bound, Written
+from graphmind.resolve.calls import Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.candidates import (
-    FEW,
+    MAX_LINEAR_SCAN,
     Shape,
-    all_of,
-    once_if_many,
+    memoize_if_many,
+    sequence_shape,
     shortlist,
 )
 from graphmind.resolve.units import Symbol
@@ -76,12 +76,12 @@ class Overloads(Shortlists):
             groups: dict[Symbol, list[Symbol]] = {}
             ordered = sorted(symbols, key=lambda it: -sum(each.optional for each in it.definition.parameters))
             for symbol in ordered:
-                likely = groups if len(groups) <= FEW else self.redeclarations(symbol, ordered)
+                likely = groups if len(groups) <= MAX_LINEAR_SCAN else self.redeclarations(symbol, ordered)
                 first = next((other for other in likely if other in groups and self._redeclares(other, symbol)), symbol)
                 groups.setdefault(first, []).append(symbol)
             return list(groups.values())
 
-        return self.ask(("overloads", *symbols), compute, []) if len(symbols) > 1 else [[*symbols]]
+        return self.memoize(("overloads", *symbols), compute, []) if len(symbols) > 1 else [[*symbols]]
 
     def _redeclares(self, first: Symbol, second: Symbol) -> bool:
         flags = first.definition.flags | second.definition.flags
@@ -91,7 +91,7 @@ class Overloads(Shortlists):
             return False
         return self.namespace_of(first) == self.namespace_of(second) and self.same_function(first, second)
 
-    def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
+    def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
         return [group[0] for group in self.best(function, arguments)]
 
     def best(self, function: Function, arguments: Arguments) -> list[list[Symbol]]:
@@ -107,7 +107,7 @@ class Overloads(Shortlists):
                 groups = [it for it in groups if it[0].definition.type_parameters] or groups
             return groups
 
-        groups = once_if_many(self.project, key, len(function.symbols), callable_so)
+        groups = memoize_if_many(self.project, key, len(function.symbols), callable_so)
         if len(groups) <= 1:
             return groups
         likely = self._likely(function, arguments, key, groups) or groups
@@ -122,23 +122,28 @@ class Overloads(Shortlists):
         self, function: Function, arguments: Arguments, key: Hashable, groups: list[list[Symbol]]
     ) -> Sequence[list[Symbol]]:
         """Those of many overloads that may win, or none if no overload takes the arguments."""
-        if len(groups) <= FEW:
+        if len(groups) <= MAX_LINEAR_SCAN:
             return groups
 
         def of_overload(group: list[Symbol]) -> Shape:
             shapes = []
             for position in range(arguments.count):
-                parameter = self.match(group[0].definition.parameters, position, "")
+                parameter = self.parameter_for_argument(group[0].definition.parameters, position, "")
                 if parameter is None or parameter.name == "...":
                     break
                 shapes.append(self.wanted_shape(self.parameter_type(group[0], parameter)))
-            return all_of(shapes)
+            return sequence_shape(shapes)
 
         def matching(shape_of: Callable[[Value], Shape]) -> Sequence[list[Symbol]]:
             values = map(arguments.value, range(arguments.count))
             index = key, arguments.count
             return shortlist(
-                self.project, index, groups, of_overload, lambda: all_of(map(shape_of, values)), most=MAX_OVERLOADS
+                self.project,
+                index,
+                groups,
+                of_overload,
+                lambda: sequence_shape(map(shape_of, values)),
+                most=MAX_OVERLOADS,
             )
 
         def fits_exactly(symbol: Symbol) -> bool:
@@ -185,7 +190,7 @@ class Overloads(Shortlists):
             (_receiver_rank(function.receiver, symbol), NULL if function.receiver else NEVER)
         ]
         for position in range(arguments.count):
-            parameter = self.match(symbol.definition.parameters, position, "")
+            parameter = self.parameter_for_argument(symbol.definition.parameters, position, "")
             if parameter is None or parameter.name == "...":
                 ranks.append((ELLIPSIS, NEVER))
                 continue
@@ -210,7 +215,7 @@ class Overloads(Shortlists):
         return MISFIT if temporary or is_const(given) or rank == CONSTRUCTED else rank and rank + 1
 
     def _is_temporary(self, arguments: Arguments, position: int) -> bool | None:
-        if not isinstance(arguments, Written):
+        if not isinstance(arguments, CallSiteArguments):
             return None
         unit = arguments.unit
         it = unit.expressions[arguments.exprs[position]]
@@ -219,7 +224,7 @@ class Overloads(Shortlists):
                 None if it[0] == Op.SPECIAL and it[1] in ("either", "operator") and it[3] not in ("*", "[]") else False
             )
         inner = unit.expressions[it[2][0]]
-        callee = self.value(unit, inner[1]) if inner[0] == Op.CALL else NULL
+        callee = self.evaluate(unit, inner[1]) if inner[0] == Op.CALL else NULL
         if not isinstance(callee, Function):
             return None if callee is UNKNOWN or isinstance(callee, External) else True
         return not callee.symbols[0].definition.flags & marks.GIVES_REFERENCE
@@ -274,7 +279,7 @@ class Overloads(Shortlists):
         return rank - cost if rank == EXACT or isinstance(target, Instance) else MISFIT
 
     def _from_class(self, wanted: Value, given: Instance, free: Sequence[Symbol], construct: bool) -> int:
-        ancestors = self.lineage(given)
+        ancestors = self.instance_ancestors(given)
         for distance, ancestor in enumerate(ancestors):
             if isinstance(wanted, Instance) and isinstance(ancestor, Instance) and ancestor.symbol is wanted.symbol:
                 agreed = [self._agree(a, b, free) for a, b in zip(wanted.arguments, ancestor.arguments, strict=False)]
@@ -285,7 +290,7 @@ class Overloads(Shortlists):
         if not construct:
             return MISFIT
         rank = self._constructed(wanted, given, free) if isinstance(wanted, Instance) else MISFIT
-        conversions = self.find(given, marks.CONVERSION)
+        conversions = self.find_member(given, marks.CONVERSION)
         for symbol in conversions.symbols if isinstance(conversions, Function) else ():
             if not symbol.definition.flags & marks.EXPLICIT:
                 made = self.rank(wanted, self.type_of(symbol), free, construct=False)
@@ -321,7 +326,7 @@ class Overloads(Shortlists):
         ):
             it = symbol.definition
             if it.parameters and not it.flags & marks.EXPLICIT and self.accepts(constructor, symbol, 1):
-                taken = substitute(self.parameter_type(symbol, it.parameters[0]), self.arguments_of(wanted))
+                taken = substitute(self.parameter_type(symbol, it.parameters[0]), self.type_arguments_of(wanted))
                 made = self.rank(taken, given, self.type_parameters(symbol), construct=False)
                 rank = max(rank, min(made, UNSURE if it.flags & marks.CONSTRAINED else CONSTRUCTED))
         return rank
@@ -330,15 +335,15 @@ class Overloads(Shortlists):
         found = self.declared_member(instance.symbol, marks.CONSTRUCTOR)
         return found if isinstance(found, Function) else None
 
-    def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
+    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
         if isinstance(wanted, TypeParameter) and wanted.symbol in inferred:
             return
         given = External("int") if number(given) == "zero" else given
         super().unify(plain(wanted), given if isinstance(wanted, TypeParameter) else plain(given), inferred)
 
-    def applied(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
+    def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
         if not isinstance(generic, Instance):
-            return super().applied(generic, arguments) if isinstance(generic, External) else UNKNOWN
+            return super().apply_type_arguments(generic, arguments) if isinstance(generic, External) else UNKNOWN
         return Instance(generic.symbol, arguments)
 
     def specialised(self, instance: Instance) -> Value:
@@ -353,14 +358,14 @@ class Overloads(Shortlists):
             self.project,
             ("specialisations", class_),
             self._specialisations(class_),
-            lambda symbol: all_of(map(self.declared_shape, inner_values(self.type_of(symbol)))),
-            lambda: all_of(map(self.inherited_shape, instance.arguments)),
+            lambda symbol: sequence_shape(map(self.declared_shape, inner_values(self.type_of(symbol)))),
+            lambda: sequence_shape(map(self.inherited_shape, instance.arguments)),
         ):
             pattern, free = self.type_of(symbol), self.type_parameters(symbol)
             pairs = list(zip(pattern.items if isinstance(pattern, Tuple) else (), instance.arguments, strict=False))
             agreed = [self._agree(a, b, free) for a, b in pairs]
             if False not in agreed:
-                inferred: Bound = {}
+                inferred: TypeArguments = {}
                 for a, b in pairs:
                     self.unify(a, b, inferred)
                 made = Instance(symbol, tuple([inferred.get(each, UNKNOWN) for each in free]))
@@ -375,12 +380,12 @@ class Overloads(Shortlists):
             found = self.defined(class_.unit, class_.definition.name + marks.SPECIALISATIONS)
             return [it for it in found if self.namespace_of(it) == self.namespace_of(class_)]
 
-        return self.ask(("specialisations", class_), compute, ())
+        return self.memoize(("specialisations", class_), compute, ())
 
 
 def _spreads(arguments: Arguments) -> bool:
     """Whether the last argument stands for any number of them."""
-    if not isinstance(arguments, Written) or not arguments.count:
+    if not isinstance(arguments, CallSiteArguments) or not arguments.count:
         return False
     return tuple(arguments.unit.expressions[arguments.exprs[-1]][:2]) == (Op.SPECIAL, "pack")
 

@@ -16,14 +16,14 @@ from graphmind.resolve.calls import Arguments
 from graphmind.resolve.candidates import (
     shortlist,
 )
-from graphmind.resolve.evaluator import Expression, names_type
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.evaluator import Expression, denotes_type
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NULL,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Package,
@@ -58,16 +58,16 @@ class Rules(Linking):
         class_ = plain(owner)
         if isinstance(class_, Instance) and not class_.arguments and not class_.symbol.definition.bases:
             # The fields of a struct are the same from every file.
-            return self.ask(("member", owner, name), lambda: self.find(owner, name) or UNKNOWN, UNKNOWN)
+            return self.memoize(("member", owner, name), lambda: self.find_member(owner, name) or UNKNOWN, UNKNOWN)
         return super().member(owner, name)
 
-    def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
+    def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if is_const(owner):
-            found = [self.find(each, name, receiver or constant(each)) for each in options(plain(owner))]
+            found = [self.find_member(each, name, receiver or constant(each)) for each in options(plain(owner))]
         elif isinstance(owner, Instance):
-            found = [super(Rules, self).find(each, name, receiver) for each in options(self.specialised(owner))]
+            found = [super(Rules, self).find_member(each, name, receiver) for each in options(self.specialised(owner))]
         else:
-            return super().find(owner, name, receiver)
+            return super().find_member(owner, name, receiver)
         return union(filter(None, found)) if any(found) else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
@@ -82,34 +82,36 @@ class Rules(Linking):
         return super().missing_member(instance, name, receiver)
 
     def static_member(self, type_: Type, name: str) -> Value | None:
-        found = self.find(plain(type_.of), name)
+        found = self.find_member(plain(type_.of), name)
         # `Base::draw()` is never dispatched, and says nothing of whether the object is const.
         return replace(found, direct=True) if isinstance(found, Function) else found
 
-    def bound(self, value: Value) -> Value:
-        return super().bound(plain(value))
+    def upper_bound(self, value: Value) -> Value:
+        return super().upper_bound(plain(value))
 
     def read_variable(self, variable: Variable) -> Value:
         value, it = super().read_variable(variable), variable.symbol.definition
         inherits = is_const(variable.receiver) and it.kind == "field" and not it.flags & marks.MUTABLE
         return constant(value) if inherits else value
 
-    def instance(self, type_: Value, arguments: tuple[Value, ...] = ()) -> Value:
+    def instance_of_type(self, type_: Value, arguments: tuple[Value, ...] = ()) -> Value:
         if isinstance(type_, Function) and type_.symbols[0].definition.kind == "macro":
             macro = type_.symbols[0]
-            named = self.ask(("names", macro), lambda: self.refer(macro.unit, self.inferred(macro)), UNKNOWN)
-            return super().instance(named, arguments) if names_type(named) else UNKNOWN
-        if isinstance(type_, Variable) and not names_type(type_):
+            named = self.memoize(
+                ("names", macro), lambda: self.resolve_reference(macro.unit, self.inferred_expression(macro)), UNKNOWN
+            )
+            return super().instance_of_type(named, arguments) if denotes_type(named) else UNKNOWN
+        if isinstance(type_, Variable) and not denotes_type(type_):
             return UNKNOWN
-        return super().instance(type_, arguments)
+        return super().instance_of_type(type_, arguments)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if is_const(callee):
             callee = self.member(callee, self.call_name) if isinstance(plain(callee), Instance) else plain(callee)
         return super().call(plain(pointee(callee) or callee), arguments)
 
-    def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        chosen = super().choose(function, arguments)
+    def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
+        chosen = super().choose_overloads(function, arguments)
         constructs = (it := self.class_of(chosen[0])) and it.symbol.definition.name == chosen[0].definition.name
         return [self.definition(each) for each in chosen] if constructs else chosen
 
@@ -117,12 +119,12 @@ class Rules(Linking):
         made = super().construct(made, arguments)
         return replace(made, exact=False) if isinstance(made, Instance) else made
 
-    def element(self, iterable: Value) -> Value:
+    def element_type(self, iterable: Value) -> Value:
         if (item := pointee(iterable)) is not None:
             return item
         return self.operate("*", self.invoke(iterable, "begin"))
 
-    def item(self, container: Value, position: int) -> Value:
+    def unpacked_item(self, container: Value, position: int) -> Value:
         it = plain(container)
         if not isinstance(it, Instance):
             return pointee(it) or UNKNOWN
@@ -130,7 +132,7 @@ class Rules(Linking):
             return it.arguments[position] if position < len(it.arguments) else UNKNOWN
         members = [self.member(container, name) for name in self.member_names(it.symbol)]
         fields = [each for each in members if isinstance(each, Variable) and each.symbol.definition.kind == "field"]
-        return self.load(fields[position]) if position < len(fields) else UNKNOWN
+        return self.dereference(fields[position]) if position < len(fields) else UNKNOWN
 
     def operate(self, sign: str, value: Value, *others: Value) -> Value:
         it = plain(value)
@@ -141,7 +143,7 @@ class Rules(Linking):
                 return target
             return External("long") if sign == "-" and pointee(others[0]) else it
         if isinstance(it, Instance) and it.symbol.definition.kind != "enum":
-            found = self.find(value, f"operator{sign}")
+            found = self.find_member(value, f"operator{sign}")
             return self.call(found, Arguments(others)) if isinstance(found, Function) else UNKNOWN
         if others and number(it):
             other = number(it) if sign in ("<<", ">>") else number(others[0])
@@ -152,46 +154,46 @@ class Rules(Linking):
 
     # Expressions.
 
-    def special_primitive(self, unit: Unit, operands: Operands, name: str) -> Value:
+    def evaluate_primitive(self, unit: SourceUnit, operands: Operands, name: str) -> Value:
         return External(name)
 
-    def special_pointer(self, unit: Unit, operands: Operands, text: str) -> Value:
-        value = self.value(unit, operands[0])
+    def evaluate_pointer(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        value = self.evaluate(unit, operands[0])
         return value if isinstance(value, Function | Signature) else pointer(value)
 
-    def special_const(self, unit: Unit, operands: Operands, text: str) -> Value:
-        return constant(self.value(unit, operands[0]))
+    def evaluate_const(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        return constant(self.evaluate(unit, operands[0]))
 
-    def special_copy(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_copy(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """What `auto` makes of a value. A variable that starts with one function may be given another."""
-        value = plain(self.value(unit, operands[0]))
+        value = plain(self.evaluate(unit, operands[0]))
         if isinstance(value, Function):
             return self.signature_of(value) or UNKNOWN
         return External("int") if number(value) == "zero" else value
 
-    def special_temporary(self, unit: Unit, operands: Operands, text: str) -> Value:
-        return self.value(unit, operands[0])
+    def evaluate_temporary(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        return self.evaluate(unit, operands[0])
 
-    def special_parameter(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_parameter(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         return UNKNOWN
 
-    special_pack = special_text = special_parameter
+    evaluate_pack = evaluate_text = evaluate_parameter
 
-    def special_either(self, unit: Unit, operands: Operands, text: str) -> Value:
-        first, second = (self.value(unit, each) for each in operands)
+    def evaluate_either(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        first, second = (self.evaluate(unit, each) for each in operands)
         if first is NULL or number(first) == "zero" or first is UNKNOWN:
             return second if second is not NULL and number(second) != "zero" else first
         return second if isinstance(plain(second), Instance) and not isinstance(plain(first), Instance) else first
 
-    def special_operator(self, unit: Unit, operands: Operands, sign: str) -> Value:
-        value = self.value(unit, operands[0])
-        return value if value is UNKNOWN else self.operate(sign, value, *self.values(unit, operands[1:]))
+    def evaluate_operator(self, unit: SourceUnit, operands: Operands, sign: str) -> Value:
+        value = self.evaluate(unit, operands[0])
+        return value if value is UNKNOWN else self.operate(sign, value, *self.evaluate_all(unit, operands[1:]))
 
-    def special_listed(self, unit: Unit, operands: Operands, text: str) -> Value:
-        return pointee(self.value(unit, operands[0])) or UNKNOWN
+    def evaluate_listed(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        return pointee(self.evaluate(unit, operands[0])) or UNKNOWN
 
-    def special_arrow(self, unit: Unit, operands: Operands, text: str) -> Value:
-        return union([self._arrow(option) for option in options(self.value(unit, operands[0]))])
+    def evaluate_arrow(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        return union([self._arrow(option) for option in options(self.evaluate(unit, operands[0]))])
 
     def _arrow(self, value: Value) -> Value:
         for _ in range(_MAX_ARROWS):
@@ -206,17 +208,17 @@ class Rules(Linking):
             value = self.invoke(value, "operator->")
         return UNKNOWN
 
-    def special_this(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_this(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         scope = self.symbol(unit, unit.expressions[operands[0]][1])
         class_ = self.own_instance(scope) if scope.definition.kind in CLASS_KINDS else self.class_of(scope)
         return pointer(constant(class_) if scope.definition.flags & marks.CONST else class_) if class_ else UNKNOWN
 
-    def special_root(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_root(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         return Package("", unit.path)
 
-    def special_associated(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_associated(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """An unqualified call also looks in the namespaces of its arguments' types."""
-        found, name = self.refer(unit, operands[0]), unit.expressions[operands[0]][2]
+        found, name = self.resolve_reference(unit, operands[0]), unit.expressions[operands[0]][2]
         if isinstance(found, Function):
             if found.receiver is not None or found.symbols[0].definition.kind == "macro":
                 return found
@@ -225,7 +227,7 @@ class Rules(Linking):
         known = found.symbols if isinstance(found, Function) else ()
         if set(known).issuperset(self.visible(unit, name)):
             return found
-        values, namespaces = list(self.values(unit, unit.expressions[operands[1]][1])), list[str]()
+        values, namespaces = list(self.evaluate_all(unit, unit.expressions[operands[1]][1])), list[str]()
         for value in values:
             values += inner_values(value)
             for each in self.ancestors(value.symbol) if isinstance(value, Instance) else ():
@@ -235,22 +237,24 @@ class Rules(Linking):
 
     # Targets.
 
-    def special_free(self, unit: Unit, operands: Operands, site: str) -> Value:
-        found = self.refer(unit, operands[0])
+    def evaluate_free(self, unit: SourceUnit, operands: Operands, site: str) -> Value:
+        found = self.resolve_reference(unit, operands[0])
         if isinstance(found, Function) and not found.bindings and found.receiver is None:
             if len(found.symbols) == 1 and self.needs_no_linking(found.symbols[0], unit):
                 return found
             if not operands[1]:
-                return self.ask(("target", found, unit, site), lambda: self._target(found, unit, 0, site), UNKNOWN)
+                return self.memoize(("target", found, unit, site), lambda: self._target(found, unit, 0, site), UNKNOWN)
         if not isinstance(found, Union):
             return self._target(found, unit, operands[1], site)
         return union([self._target(option, unit, operands[1], site) for option in found.options])
 
-    special_member = special_local = special_free
+    evaluate_member = evaluate_local = evaluate_free
 
-    def _target(self, value: Value, unit: Unit, arguments: Expr, site: str) -> Value:
-        if arguments and isinstance(called := plain(self.load(value)), Instance):
-            operator = self.find(self.load(value), self.call_name) if not called.symbol.unit.external else None
+    def _target(self, value: Value, unit: SourceUnit, arguments: Expr, site: str) -> Value:
+        if arguments and isinstance(called := plain(self.dereference(value)), Instance):
+            operator = (
+                self.find_member(self.dereference(value), self.call_name) if not called.symbol.unit.external else None
+            )
             value = operator if isinstance(operator, Function) else value
         if isinstance(value, Function):
             groups = self.best(value, self.arguments(unit, arguments)) if arguments else self.overloads(value.symbols)
@@ -259,7 +263,7 @@ class Rules(Linking):
             targets: list[Value] = []
             for group in groups:
                 link = partial(self.link, group, unit, site)
-                symbols, sure = self.ask(("link", unit, site, *group), link, None) or link()
+                symbols, sure = self.memoize(("link", unit, site, *group), link, None) or link()
                 # Only a call declares a function by itself.
                 sure = sure and bool(arguments or not self._is_undeclared(group, unit))
                 targets += [replace(value, symbols=(symbol,), bindings=()) for symbol in symbols]
@@ -273,53 +277,53 @@ class Rules(Linking):
             return EXTERNAL
         return value
 
-    def _is_undeclared(self, symbols: Sequence[Symbol], viewer: Unit) -> bool:
+    def _is_undeclared(self, symbols: Sequence[Symbol], viewer: SourceUnit) -> bool:
         seen = self.sight(viewer).paths
         return not any(
             it.unit.path in seen or it.unit.external or is_header(it.unit.path) or self.class_of(it) for it in symbols
         )
 
-    def special_loose(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_loose(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """A name in code that was not parsed. If it names a variable, a local one may well hide that."""
-        found = self.refer(unit, operands[0])
+        found = self.resolve_reference(unit, operands[0])
         kind = found.symbol.definition.kind if isinstance(found, Variable) else ""
         return NULL if kind in VARIABLE_KINDS - {"constant"} else found
 
-    def special_definition(self, unit: Unit, operands: Operands, text: str) -> Value:
+    def evaluate_definition(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         declaration = self.symbol(unit, unit.expressions[operands[0]][1])
         found = [it for it in self.link([declaration], unit).symbols if it is not declaration]
         return union([Function((symbol,), direct=True) for symbol in found] or [NULL])
 
-    def special_class(self, unit: Unit, operands: Operands, text: str) -> Value:
-        return self.refer(unit, operands[0])
+    def evaluate_class(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        return self.resolve_reference(unit, operands[0])
 
-    def kind_of(self, unit: Unit, use: Use) -> str:
+    def edge_kind(self, unit: SourceUnit, use: Use) -> str:
         """`count(3)` may call a function or a constructor, give a field its value, or convert to a type."""
         it = unit.expressions[use.expr]
         if use.kind != "calls" or it[0] != Op.SPECIAL or it[1] not in ("class", "free", "member"):
             return use.kind
-        found = self.refer(unit, it[2][0])
-        if not names_type(found):
+        found = self.resolve_reference(unit, it[2][0])
+        if not denotes_type(found):
             return "references" if it[1] == "class" and not isinstance(found, External) else use.kind
-        made = plain(self.instance(found))
+        made = plain(self.instance_of_type(found))
         constructs = isinstance(made, Instance) and made.symbol.definition.kind != "enum"
         if marks.is_plain_c(unit.path):
             return "references" if isinstance(found, Variable) else use.kind
         return use.kind if constructs or isinstance(made, TypeParameter) else "references"
 
-    def targets_through(self, variable: Variable) -> Value | None:
-        value = self.load(variable) if names_type(variable) else None
+    def aliased_target(self, variable: Variable) -> Value | None:
+        value = self.dereference(variable) if denotes_type(variable) else None
         return Type(plain(value.of)) if isinstance(value, Type) and value.of is not UNKNOWN else None
 
-    def guess(self, expression: Expression, name: str) -> int:
+    def guess_kind(self, expression: Expression, name: str) -> int:
         if expression[0] == Op.SPECIAL:
             return {"free": Guess.ANY, "member": Guess.MEMBER}.get(expression[1], Guess.NONE)
-        return super().guess(expression, name)
+        return super().guess_kind(expression, name)
 
     def external_member(self, owner: External, name: str) -> Value | None:
-        return Foreign(UNKNOWN) if pointee(owner) else super().external_member(owner, name)
+        return ExternalMember(UNKNOWN) if pointee(owner) else super().external_member(owner, name)
 
-    def relations(self, unit: Unit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+    def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         for class_ in unit.symbols:
             if class_.definition.kind not in CLASS_KINDS or not class_.definition.bases:
                 continue

@@ -10,7 +10,16 @@ from collections.abc import Hashable, Sequence
 from graphmind.languages.c.resolve.lookup import Lookup
 from graphmind.languages.c.resolve.shapes import number, plain, pointee
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import ANYTHING, FEW, SHAPE_DEPTH, Shape, all_of, either, one_of, shortlist
+from graphmind.resolve.candidates import (
+    ANY_SHAPE,
+    MAX_LINEAR_SCAN,
+    SHAPE_DEPTH,
+    Shape,
+    names_shape,
+    sequence_shape,
+    shortlist,
+    union_shape,
+)
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, Value
 
@@ -25,9 +34,11 @@ class Shortlists(Lookup):
     def signature_shape(self, function: Symbol) -> Shape:
         """Overlaps for any two declarations that have the same parameters."""
         if is_c(function):
-            return ANYTHING
-        return all_of(
-            either([one_of([("written", parameter.name)]), _identity(self.parameter_type(function, parameter))])
+            return ANY_SHAPE
+        return sequence_shape(
+            union_shape(
+                [names_shape([("written", parameter.name)]), _identity(self.parameter_type(function, parameter))]
+            )
             for parameter in function.definition.parameters
         )
 
@@ -36,8 +47,8 @@ class Shortlists(Lookup):
 
         def shape_of(symbol: Symbol) -> Shape:
             if is_c(symbol):
-                return ANYTHING
-            return all_of([one_of([self.namespace_of(symbol)]), self.signature_shape(symbol)])
+                return ANY_SHAPE
+            return sequence_shape([names_shape([self.namespace_of(symbol)]), self.signature_shape(symbol)])
 
         return shortlist(self.project, ("redeclarations", *symbols), symbols, shape_of, lambda: shape_of(declaration))
 
@@ -50,23 +61,23 @@ class Shortlists(Lookup):
             return shape
         constructor = self.constructor(class_)
         if constructor is None:
-            return either([shape, _TAKES_ANY]) if class_.symbol.unit.external else shape
-        if len(constructor.symbols) > FEW:
-            return either([shape, _TAKES_ANY])
-        converted = either(self.constructor_shape(symbol) for symbol in constructor.symbols)
-        return either([shape, {_CONSTRUCTED: (converted,)}])
+            return union_shape([shape, _TAKES_ANY]) if class_.symbol.unit.external else shape
+        if len(constructor.symbols) > MAX_LINEAR_SCAN:
+            return union_shape([shape, _TAKES_ANY])
+        converted = union_shape(self.constructor_shape(symbol) for symbol in constructor.symbols)
+        return union_shape([shape, {_CONSTRUCTED: (converted,)}])
 
     def constructor_shape(self, constructor: Symbol) -> Shape:
         """What a constructor converts to its class."""
         definition = constructor.definition
         parameters = () if definition.flags & marks.EXPLICIT else definition.parameters[:1]
-        return either(self.declared_shape(self.parameter_type(constructor, parameter)) for parameter in parameters)
+        return union_shape(self.declared_shape(self.parameter_type(constructor, parameter)) for parameter in parameters)
 
     def declared_shape(self, wanted: Value, depth: int = SHAPE_DEPTH) -> Shape:
         """What it takes without the help of a constructor."""
         wanted = plain(wanted)
         if not depth or not isinstance(wanted, Instance | External):
-            return ANYTHING
+            return ANY_SHAPE
         parts = tuple([self.declared_shape(argument, depth - 1) for argument in wanted.arguments])
         if isinstance(wanted, Instance):
             return {wanted.symbol: parts}
@@ -82,40 +93,40 @@ class Shortlists(Lookup):
     def given_shape(self, given: Value) -> Shape:
         """What a value of this type may be passed as."""
         inherited, class_ = self.inherited_shape(given), plain(given)
-        conversions = self.find(class_, marks.CONVERSION) if isinstance(class_, Instance) else None
+        conversions = self.find_member(class_, marks.CONVERSION) if isinstance(class_, Instance) else None
         operators = conversions.symbols if isinstance(conversions, Function) else ()
-        if len(operators) > FEW:
-            return ANYTHING
+        if len(operators) > MAX_LINEAR_SCAN:
+            return ANY_SHAPE
         converted = [self.inherited_shape(self.type_of(operator)) for operator in operators]
-        return either([inherited, {_CONSTRUCTED: (inherited,)}, *converted])
+        return union_shape([inherited, {_CONSTRUCTED: (inherited,)}, *converted])
 
     def inherited_shape(self, given: Value, depth: int = SHAPE_DEPTH) -> Shape:
         """What it may be passed as without a conversion that some class declares."""
         given = plain(given)
         if not depth:
-            return ANYTHING
+            return ANY_SHAPE
         if (target := pointee(given)) is not None:
             return {_POINTER: (self.inherited_shape(target, depth - 1),), _NUMBER: (), _LOOSE: ()}  # As a `bool`.
         if number(given):
-            return one_of([_NUMBER, _LOOSE, _POINTER] if number(given) == "zero" else [_NUMBER, _LOOSE])
+            return names_shape([_NUMBER, _LOOSE, _POINTER] if number(given) == "zero" else [_NUMBER, _LOOSE])
         if isinstance(given, External) and given.name.startswith("="):
             return {given.name: (), _LOOSE: ()}
         if not isinstance(given, Instance):
-            return ANYTHING
-        shapes = [one_of([_NUMBER, _LOOSE] if given.symbol.definition.kind == "enum" else [_LOOSE])]
-        for ancestor in (given, *self.lineage(given)[1:]):
+            return ANY_SHAPE
+        shapes = [names_shape([_NUMBER, _LOOSE] if given.symbol.definition.kind == "enum" else [_LOOSE])]
+        for ancestor in (given, *self.instance_ancestors(given)[1:]):
             if not isinstance(ancestor, Instance):
-                return ANYTHING
+                return ANY_SHAPE
             parts = [self.inherited_shape(argument, depth - 1) for argument in ancestor.arguments]
             shapes.append({ancestor.symbol: tuple(parts)})
-        return either(shapes)
+        return union_shape(shapes)
 
 
 def exact_shape(given: Value, depth: int = SHAPE_DEPTH) -> Shape:
     """The parameters that a value fits exactly."""
     given = plain(given)
     if not depth or not isinstance(given, Instance | External):
-        return ANYTHING
+        return ANY_SHAPE
     head: Hashable
     if isinstance(given, Instance):
         head = given.symbol
@@ -127,7 +138,7 @@ def exact_shape(given: Value, depth: int = SHAPE_DEPTH) -> Shape:
 def _identity(type_: Value) -> Shape:
     type_ = plain(type_)
     if not isinstance(type_, Instance | External):
-        return ANYTHING
+        return ANY_SHAPE
     return {type_.symbol if isinstance(type_, Instance) else type_.name: tuple(map(_identity, type_.arguments))}
 
 

@@ -12,17 +12,17 @@ from graphmind.languages.nominal.resolve.rules import Nominal
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, method_key, qualified, type_key
 from graphmind.resolve.candidates import (
-    FEW,
-    declaring,
-    once_if_many,
+    MAX_LINEAR_SCAN,
+    memoize_if_many,
+    shortlist_by_name,
 )
-from graphmind.resolve.project import join, upwards
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.project import folder_and_parents, join
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Package,
@@ -45,17 +45,17 @@ class Namespaces(Nominal):
     core_namespace = "System"
     array_class = type_key("ArrayOf", 1)
 
-    def project_of(self, unit: Unit) -> str:
+    def project_of(self, unit: SourceUnit) -> str:
         """The nearest project file. Of several in one folder, it is the one that is named after the folder."""
 
         def search() -> str:
-            for folder in upwards(unit.folder):
-                if found := self.project.with_extension(folder, ".csproj"):
+            for folder in folder_and_parents(unit.folder):
+                if found := self.project.files_with_extension(folder, ".csproj"):
                     named = join(folder, f"{posixpath.basename(folder) or self.project.name}.csproj")
                     return named if named in found else found[0]
             return ""
 
-        return "" if unit.external else self.ask(("csproj", unit.folder), search, "")
+        return "" if unit.external else self.memoize(("csproj", unit.folder), search, "")
 
     # Namespaces.
 
@@ -79,7 +79,7 @@ class Namespaces(Nominal):
 
     def package_member(self, package: Package, name: str) -> Value | None:
         if is_method_key(name):
-            return Foreign(EXTERNAL)
+            return ExternalMember(EXTERNAL)
         return self._inside(package.name, name, package.origin) or External(qualified(package.name, bare(name)))
 
     def external_member(self, owner: External, name: str) -> Value | None:
@@ -92,7 +92,7 @@ class Namespaces(Nominal):
 
     def _is_file_level(self, namespace: Symbol) -> bool:
         """True for the global namespace, but not for the twin in which its directives are read."""
-        return namespace.definition.parent == 0 and bool(self.inferred(namespace))
+        return namespace.definition.parent == 0 and bool(self.inferred_expression(namespace))
 
     def _global_usings(self, project: str) -> list[Symbol]:
         """The holders of a project's `global using` directives."""
@@ -104,7 +104,7 @@ class Namespaces(Nominal):
                 found.setdefault(self.project_of(holder.unit), []).append(holder)
             return found
 
-        return once_if_many(self.project, "global usings", len(holders), by_project).get(project, [])
+        return memoize_if_many(self.project, "global usings", len(holders), by_project).get(project, [])
 
     def _directives(self, namespace: Symbol, key: str) -> list[Symbol]:
         """The holders of the `using` directives that take effect in a namespace's declaration, and may alias a name."""
@@ -112,23 +112,25 @@ class Namespaces(Nominal):
             return [namespace]
         project = self.project_of(namespace.unit)
         holders, names = self._global_usings(project), self.spellings(key)
-        return [namespace, *declaring(self.project, ("aliases", project), holders, self.member_names, *names)]
+        return [namespace, *shortlist_by_name(self.project, ("aliases", project), holders, self.member_names, *names)]
 
     def _sources(self, namespace: Symbol, key: str) -> list[Value]:
         """The namespaces and the classes that those directives open, and that may have something under a key."""
 
         def opened_by(holders: Sequence[Symbol]) -> tuple[Value, ...]:
-            return tuple([self.value(holder.unit, expr) for holder in holders for expr in holder.definition.wildcards])
+            return tuple(
+                [self.evaluate(holder.unit, expr) for holder in holders for expr in holder.definition.wildcards]
+            )
 
         def opened_everywhere(project: str) -> tuple[Value, ...]:
             listed = self.project.manifest(project).strings("Using") if project else ()
             return (*opened_by(self._global_usings(project)), *map(Package, (*listed, *_IMPLICIT)))
 
-        own: tuple[Value, ...] = self.ask(("usings", namespace), lambda: opened_by([namespace]), ())
+        own: tuple[Value, ...] = self.memoize(("usings", namespace), lambda: opened_by([namespace]), ())
         sources = list(self.offering(namespace, own, key))
         if self._is_file_level(namespace):
             project = self.project_of(namespace.unit)
-            shared: tuple[Value, ...] = self.ask(("usings", project), lambda: opened_everywhere(project), ())
+            shared: tuple[Value, ...] = self.memoize(("usings", project), lambda: opened_everywhere(project), ())
             sources += self.offering(project, shared, key)
         return sources
 
@@ -147,7 +149,7 @@ class Namespaces(Nominal):
             standard = (
                 it for name in _IMPLICIT for it in self.declarations(name, key if is_type_key(key) else type_key(key))
             )
-            return next((self.denote(each) for each in standard if each.unit.external), found)
+            return next((self.symbol_value(each) for each in standard if each.unit.external), found)
         return found
 
     def _declared_or_imported(self, namespace: Symbol, key: str) -> Value | None:
@@ -184,7 +186,7 @@ class Namespaces(Nominal):
             for source in self._sources(namespace, key):
                 if isinstance(source, Package | External):
                     found += self.declarations(source.name, key)
-                elif isinstance(static := self.find(source, key), Function):
+                elif isinstance(static := self.find_member(source, key), Function):
                     found += self._extension_methods(static.symbols)
             yield tuple(dict.fromkeys(found))
             yield from (self.declarations(name, key) for name in outer)
@@ -193,7 +195,7 @@ class Namespaces(Nominal):
         def collect() -> list[Symbol]:
             return [method for method in methods if has_flag(method, keys.EXTENSION)]
 
-        return once_if_many(self.project, ("extension methods", methods), len(methods), collect)
+        return memoize_if_many(self.project, ("extension methods", methods), len(methods), collect)
 
     # Members.
 
@@ -202,11 +204,11 @@ class Namespaces(Nominal):
             return key, bare(key)
         return (key,) if is_type_key(key) else (key, method_key(key), type_key(key))
 
-    def namesakes(self, values: Sequence[Value]) -> Value:
+    def merge_declarations(self, values: Sequence[Value]) -> Value:
         if not isinstance(values[-1], Function | Variable):
             return union(values)  # One for each branch of an `#if`.
         # A member that is spelled out comes after, and hides, a primary constructor's parameter.
-        return values[-1] if isinstance(values[-1], Variable) else super().namesakes(values)
+        return values[-1] if isinstance(values[-1], Variable) else super().merge_declarations(values)
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
         # A class has only the members of its interfaces that it declares again, which the library's do not bother to.
@@ -214,25 +216,27 @@ class Namespaces(Nominal):
         if ours and is_interface(ancestor) and class_.definition.kind != "interface":
             return None
         found = super().own_member(class_, ancestor, name)
-        if isinstance(found, Function) and len(found.bindings) > FEW:
+        if isinstance(found, Function) and len(found.bindings) > MAX_LINEAR_SCAN:
             # Each part that adds an overload binds itself to the receiver. No signature can mention that.
             parameters = [pair for pair in found.bindings[:-1] if pair[0].definition.kind not in CLASS_KINDS]
             return replace(found, bindings=(*parameters, found.bindings[-1]))
         return found
 
-    def is_open(self, ancestor: Value, name: str) -> bool:
+    def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         last = ancestor.name.rpartition(".")[2] if isinstance(ancestor, External) else ""
-        return super().is_open(ancestor, name) and not (last[:1] == "I" and last[1:2].isupper())
+        return super().may_have_unlisted_member(ancestor, name) and not (last[:1] == "I" and last[1:2].isupper())
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         unseen = is_interface(instance) and any(isinstance(it, External) for it in self.ancestors(instance.symbol))
-        return super().missing_member(instance, name, receiver) or (Foreign(UNKNOWN, receiver) if unseen else None)
+        return super().missing_member(instance, name, receiver) or (
+            ExternalMember(UNKNOWN, receiver) if unseen else None
+        )
 
     def is_visible(self, member: Symbol, scope: Symbol) -> bool:
         if has_flag(member, Flag.PRIVATE) and member.definition.kind != "function":
             owner = self.parent(member)
             return owner is None or any(
-                self.parts(each)[0] is self.parts(owner)[0] for each in self.surroundings(scope)
+                self.class_parts(each)[0] is self.class_parts(owner)[0] for each in self.surroundings(scope)
             )
         return not has_flag(member, keys.PROTECTED) or self.is_within(scope, member)
 
@@ -243,28 +247,28 @@ class Namespaces(Nominal):
         outer = self.parent(symbol) if symbol.definition.kind in CLASS_KINDS else None
         return [*own, *self.type_parameters(outer)] if outer and outer.definition.kind in CLASS_KINDS else own
 
-    def applied(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
+    def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
         if isinstance(generic, Instance) and len(generic.arguments) < len(self.type_parameters(generic.symbol)):
             return Instance(generic.symbol, (*arguments, *generic.arguments))
-        return super().applied(generic, arguments)
+        return super().apply_type_arguments(generic, arguments)
 
     def member_type(self, class_: Symbol, key: str) -> Value | None:
         found = super().member_type(class_, key)
         if isinstance(found, Type) and isinstance(found.of, Instance) and found.of.arguments:
             outer = self.parent(found.of.symbol)
-            if outer and (seen := self.as_ancestor(self.own_instance(class_), self.parts(outer)[0])):
+            if outer and (seen := self.as_ancestor(self.own_instance(class_), self.class_parts(outer)[0])):
                 return Type(Instance(found.of.symbol, seen.arguments))
         return found
 
     def static_member(self, type_: Type, name: str) -> Value | None:
         found = super().static_member(type_, name)
         if is_type_key(name) and isinstance(found, Type) and isinstance(type_.of, Instance):
-            return substitute(found, self.arguments_of(type_.of))
+            return substitute(found, self.type_arguments_of(type_.of))
         return found
 
     # Partial classes.
 
-    def parts(self, class_: Symbol) -> Sequence[Symbol]:
+    def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
         if not has_flag(class_, keys.PARTIAL):
             return (class_,)
 
@@ -272,16 +276,16 @@ class Namespaces(Nominal):
             definition, outer = class_.definition, self.parent(class_)
             key = type_key(definition.name, len(definition.type_parameters))
             if outer is not None and outer.definition.kind in CLASS_KINDS:
-                namespace, key, holder = "", keys.nested_part_key(key), self.parts(outer)[0]
+                namespace, key, holder = "", keys.nested_part_key(key), self.class_parts(outer)[0]
             else:
                 namespace, holder = self.namespace_of(class_), None
             namesakes = self.declarations(namespace, key)
-            classes = once_if_many(
+            classes = memoize_if_many(
                 self.project, ("partial", namespace, key), len(namesakes), lambda: self._partial_classes(namesakes)
             )
             return classes.get((self.project_of(class_.unit), holder)) or [class_]
 
-        return self.ask(("parts", class_), collect, (class_,))
+        return self.memoize(("parts", class_), collect, (class_,))
 
     def _partial_classes(self, namesakes: Sequence[Symbol]) -> dict[tuple[str, Symbol | None], list[Symbol]]:
         """The parts of each class that has one name, by its project and the class that it is nested in."""
@@ -290,18 +294,18 @@ class Namespaces(Nominal):
         for part in sorted(namesakes, key=lambda part: (-len(part.definition.bases), len(part.unit.path))):
             if has_flag(part, keys.PARTIAL):
                 outer = self.parent(part)
-                holder = self.parts(outer)[0] if outer and outer.definition.kind in CLASS_KINDS else None
+                holder = self.class_parts(outer)[0] if outer and outer.definition.kind in CLASS_KINDS else None
                 classes.setdefault((self.project_of(part.unit), holder), []).append(part)
         return classes
 
     def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
-        parts = self.parts(class_)
+        parts = self.class_parts(class_)
         if len(parts) == 1:
             return parts
-        return declaring(self.project, ("parts", parts[0]), parts, self.member_names, *self.spellings(name))
+        return shortlist_by_name(self.project, ("parts", parts[0]), parts, self.member_names, *self.spellings(name))
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
-        whole = self.parts(class_)[0]
+        whole = self.class_parts(class_)[0]
         if whole is class_:
             return super().ancestors(class_)
         # The parts share their ancestors, but each has its own copy of the type parameters.
@@ -310,36 +314,40 @@ class Namespaces(Nominal):
             tuple([substitute(ancestor, own) for ancestor in self.ancestors(whole)]) if own else self.ancestors(whole)
         )
 
-    def denote(self, symbol: Symbol) -> Value:
+    def symbol_value(self, symbol: Symbol) -> Value:
         if symbol.definition.kind not in CLASS_KINDS:
-            return super().denote(symbol)
+            return super().symbol_value(symbol)
         own = self.own_instance(symbol)
         return Type(Instance(own.symbol, own.arguments[len(symbol.definition.type_parameters) :]))
 
     def own_instance(self, class_: Symbol) -> Instance:
-        return Instance(self.parts(class_)[0], super().own_instance(class_).arguments)
+        return Instance(self.class_parts(class_)[0], super().own_instance(class_).arguments)
 
     def bases(self, class_: Symbol) -> list[Value]:
         bases = super().bases(class_)
-        if len(parts := self.parts(class_)) > 1 and self.type_parameters(class_):
+        if len(parts := self.class_parts(class_)) > 1 and self.type_parameters(class_):
             own = [TypeParameter(each) for each in self.type_parameters(class_)]
             bound = {a: b for part in parts for a, b in zip(self.type_parameters(part), own, strict=False)}
             bases = [substitute(each, bound) for each in bases]
         return bases
 
     def superclass(self, class_: Symbol) -> Value:
-        classes = (each for each in self.bases(class_) if not isinstance(each, External) or self.is_open(each, ""))
+        classes = (
+            each
+            for each in self.bases(class_)
+            if not isinstance(each, External) or self.may_have_unlisted_member(each, "")
+        )
         return next((each for each in classes if not is_interface(each)), UNKNOWN)
 
-    def relations(self, unit: Unit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+    def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         for part in unit.symbols:
             if part.definition.kind in CLASS_KINDS:
-                class_ = self.parts(part)[0]
+                class_ = self.class_parts(part)[0]
                 ancestors = [it for it in self.ancestors(class_)[1:] if isinstance(it, Instance)]
                 ancestors = [each for each in ancestors if not each.symbol.unit.external]
                 if ancestors:
                     yield from self._implementations(part, class_, ancestors)
-                for base in [self.value(unit, each) for each in part.definition.bases] if part is not class_ else ():
+                for base in [self.evaluate(unit, each) for each in part.definition.bases] if part is not class_ else ():
                     if isinstance(base, Instance):
                         yield "implements" if is_interface(base) else "extends", class_, base.symbol, None
 
@@ -347,13 +355,13 @@ class Namespaces(Nominal):
         self, part: Symbol, class_: Symbol, ancestors: list[Instance]
     ) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         # A member that the class inherits may implement an interface that the class adds.
-        inherited = [it for each in ancestors if not is_interface(each) for it in self.parts(each.symbol)]
+        inherited = [it for each in ancestors if not is_interface(each) for it in self.class_parts(each.symbol)]
         for holder in [part, *(inherited if len(part.definition.bases) > 1 else ())]:
             for stored in self.member_names(holder):
                 key = stored.removeprefix(keys.explicit_key(""))
                 members = () if key == self.constructor_name else _symbols(self.declared_member(holder, stored))
                 for member in members:
-                    named = [self.value(member.unit, each) for each in member.definition.bases]
+                    named = [self.evaluate(member.unit, each) for each in member.definition.bases]
                     for ancestor in ancestors:
                         if holder is not part and self.as_ancestor(self.own_instance(holder), ancestor.symbol):
                             continue

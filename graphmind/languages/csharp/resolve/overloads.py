@@ -90,19 +90,19 @@ class Overloads(Shortlists):
 
     def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
         own = {each: Form(str(at)) for at, each in enumerate(self.type_parameters(symbol))}
-        return len(own), *(_outline(substitute(each, own)) for each in self.inputs(function, symbol))
+        return len(own), *(_outline(substitute(each, own)) for each in self.parameter_types(function, symbol))
 
     # Conversions.
 
-    def fit(self, wanted: Value, given: Value, depth: int = 5) -> int:
+    def argument_fit(self, wanted: Value, given: Value, depth: int = 5) -> int:
         ours, theirs = inside(wanted, keys.BY_REFERENCE), inside(given, keys.BY_REFERENCE)
         if ours is None and theirs is None:
-            return EXACT if wanted == INT and given == LITERAL else super().fit(wanted, given, depth)
+            return EXACT if wanted == INT and given == LITERAL else super().argument_fit(wanted, given, depth)
         if ours is None or theirs is None:
             return MISFIT
         if theirs == WILDCARD:
             return EXACT
-        return min(super().fit(ours, theirs, depth), super().fit(theirs, ours, depth))
+        return min(super().argument_fit(ours, theirs, depth), super().argument_fit(theirs, ours, depth))
 
     def fit_null(self, wanted: Value, depth: int) -> int:
         if self.is_value_type(wanted) and not self.underlying(wanted):
@@ -111,16 +111,16 @@ class Overloads(Shortlists):
 
     def fit_type(self, wanted: Value, given: Value, depth: int) -> int:
         if isinstance(given, Form) and given.name == keys.COLLECTION_LITERAL:
-            element = self.element(wanted)
+            element = self.element_type(wanted)
             if element is UNKNOWN or self.is_builtin(wanted, "String"):
                 return UNSURE if type(wanted) is External else MISFIT
-            return min([FITS, *[self.fit(element, each, depth - 1) for each in given.arguments]])
+            return min([FITS, *[self.argument_fit(element, each, depth - 1) for each in given.arguments]])
         if inner := self.underlying(wanted):
-            return min(FITS, self.fit(inner, self.underlying(given) or given, depth - 1))
+            return min(FITS, self.argument_fit(inner, self.underlying(given) or given, depth - 1))
         if isinstance(wanted, Form) and isinstance(given, Form) and wanted.name[0] == given.name[0] in "(*":
             pairs = zip(wanted.arguments, given.arguments, strict=False)
             same = len(wanted.arguments) == len(given.arguments)
-            return min([self.fit(a, b, depth - 1) for a, b in pairs], default=EXACT) if same else MISFIT
+            return min([self.argument_fit(a, b, depth - 1) for a, b in pairs], default=EXACT) if same else MISFIT
         verdict = super().fit_type(wanted, given, depth)
         if verdict == UNSURE and isinstance(given, Instance) and not self._may_inherit(given, wanted):
             verdict = MISFIT
@@ -132,14 +132,14 @@ class Overloads(Shortlists):
             return FITS
         # What is out of sight may declare a conversion, though from nothing of ours.
         ours = isinstance(given, Instance) and not given.symbol.unit.external
-        return UNSURE if type(wanted) is External and not ours and self.is_open(wanted, "") else MISFIT
+        return UNSURE if type(wanted) is External and not ours and self.may_have_unlisted_member(wanted, "") else MISFIT
 
     def _may_inherit(self, given: Instance, wanted: Value) -> bool:
         """Interfaces that are out of sight lead to no class."""
-        if type(wanted) is not External or not self.is_open(wanted, ""):
+        if type(wanted) is not External or not self.may_have_unlisted_member(wanted, ""):
             return True
         return any(
-            not isinstance(each, Instance) and (is_vague(each) or self.is_open(each, ""))
+            not isinstance(each, Instance) and (is_vague(each) or self.may_have_unlisted_member(each, ""))
             for each in self.ancestors(given.symbol)
         )
 
@@ -147,7 +147,7 @@ class Overloads(Shortlists):
         """Whether either type declares an implicit conversion between the two."""
         for owner in (wanted, given):
             for source, result in self.conversions_between(owner, wanted, given):
-                if min(self.fit(source, given, 2), self.fit(wanted, result, 2)) > UNSURE:
+                if min(self.argument_fit(source, given, 2), self.argument_fit(wanted, result, 2)) > UNSURE:
                     return True
         return False
 
@@ -161,7 +161,7 @@ class Overloads(Shortlists):
     def fit_result(self, wanted: Signature, given: Lambda) -> int:
         if wanted.result == VOID:
             return FITS
-        return min(FITS, self.fit(wanted.result, given.result))
+        return min(FITS, self.argument_fit(wanted.result, given.result))
 
     # Overloads.
 
@@ -179,14 +179,14 @@ class Overloads(Shortlists):
             return None
         for parameter, value in settled.items():
             limit = substitute(self.erased(self.type_of(parameter), own), bound)
-            if value == VOID or self.fit(limit, value) == MISFIT:
+            if value == VOID or self.argument_fit(limit, value) == MISFIT:
                 return None
         free = [each for each in self.free_parameters(function, symbol) if each not in settled]
         return [substitute(each, bound | dict.fromkeys(free, UNKNOWN) | settled) for each in declared]
 
     def _tells_all(self, argument: Value) -> bool:
         """Whether nothing is out of sight that could give a type argument."""
-        argument = self.bound(argument)
+        argument = self.upper_bound(argument)
         if isinstance(argument, Instance):
             return not has_gaps(argument) and all(isinstance(it, Instance) for it in self.ancestors(argument.symbol))
         if isinstance(argument, Form):
@@ -209,7 +209,7 @@ class Overloads(Shortlists):
         ours, theirs = self.parent(nearer), self.parent(farther)
         if ours is None or theirs is None or has_flag(nearer, keys.OVERRIDE) or nearer.unit.external:
             return False
-        ours, theirs = self.parts(ours)[0], self.parts(theirs)[0]
+        ours, theirs = self.class_parts(ours)[0], self.class_parts(theirs)[0]
         if ours is theirs:
             return has_flag(farther, keys.OVERRIDE)
         return self.as_ancestor(Instance(ours), theirs) is not None
@@ -245,7 +245,7 @@ class Overloads(Shortlists):
         known = not (is_vague(argument) or has_gaps(argument))
         if known and _outline(argument) in (_outline(ours), _outline(theirs)):
             return _BETTER if _outline(argument) == _outline(ours) else _WORSE
-        forward, backward = self.fit(theirs, ours), self.fit(ours, theirs)
+        forward, backward = self.argument_fit(theirs, ours), self.argument_fit(ours, theirs)
         if (forward > UNSURE) != (backward > UNSURE):
             # An argument out of sight may be of exactly the wider type, but then the narrower does not apply.
             return _BETTER if forward > UNSURE else _WORSE

@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from graphmind.languages.csharp.resolve.namespaces import Namespaces
 from graphmind.languages.nominal.resolve.forms import inside
 from graphmind.languages.nominal.syntax import keys
-from graphmind.resolve.candidates import ANYTHING, FEW, SHAPE_DEPTH, Shape, all_of, either, shortlist
+from graphmind.resolve.candidates import (
+    ANY_SHAPE,
+    MAX_LINEAR_SCAN,
+    SHAPE_DEPTH,
+    Shape,
+    sequence_shape,
+    shortlist,
+    union_shape,
+)
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import Function, Instance, Value, substitute
 
@@ -32,25 +40,25 @@ class Shortlists(Namespaces):
             return self.given_shape(referred, depth, exact=exact)
         shape = super().inherited_shape(given, depth, exact=exact)
         inner = self.underlying(given)
-        return either([shape, self.given_shape(inner, depth, exact=exact)]) if inner else shape
+        return union_shape([shape, self.given_shape(inner, depth, exact=exact)]) if inner else shape
 
     def wanted_shape(self, wanted: Value, depth: int) -> Shape:
         shape, operators = self.declared_shape(wanted, depth), self._operators(wanted)
         if operators is None:
             return shape
-        if len(operators.symbols) > FEW:
-            return ANYTHING
+        if len(operators.symbols) > MAX_LINEAR_SCAN:
+            return ANY_SHAPE
         conversions = self._conversions(operators, operators.symbols)
-        return either([shape, *(self.declared_shape(source, depth) for source, _ in conversions)])
+        return union_shape([shape, *(self.declared_shape(source, depth) for source, _ in conversions)])
 
     def given_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
         shape, operators = self.inherited_shape(given, depth, exact=exact), self._operators(self.plain(given))
         if operators is None:
             return shape
-        if len(operators.symbols) > FEW:
-            return ANYTHING
+        if len(operators.symbols) > MAX_LINEAR_SCAN:
+            return ANY_SHAPE
         conversions = self._conversions(operators, operators.symbols)
-        return either([shape, *(self.inherited_shape(result, depth, exact=exact) for _, result in conversions)])
+        return union_shape([shape, *(self.inherited_shape(result, depth, exact=exact) for _, result in conversions)])
 
     def conversions_between(self, owner: Value, wanted: Value, given: Value) -> list[Conversion]:
         """Those of a type's implicit conversions that may lead from the given type to the wanted one."""
@@ -59,8 +67,8 @@ class Shortlists(Namespaces):
             return []
 
         def of_operator(symbol: Symbol) -> Shape:
-            return either(
-                all_of(
+            return union_shape(
+                sequence_shape(
                     [self.declared_shape(source, SHAPE_DEPTH), self.inherited_shape(result, SHAPE_DEPTH, exact=False)]
                 )
                 for source, result in self._conversions(Function((symbol,)), [symbol])
@@ -68,18 +76,18 @@ class Shortlists(Namespaces):
 
         def of_use() -> Shape:
             source = self.inherited_shape(given, SHAPE_DEPTH, exact=False)
-            return all_of([source, self.declared_shape(wanted, SHAPE_DEPTH)])
+            return sequence_shape([source, self.declared_shape(wanted, SHAPE_DEPTH)])
 
         symbols = shortlist(self.project, ("conversions", operators.symbols), operators.symbols, of_operator, of_use)
         return self._conversions(operators, symbols)
 
     def _operators(self, owner: Value) -> Function | None:
-        found = self.find(owner, keys.method_key(keys.CONVERSION)) if isinstance(owner, Instance) else None
+        found = self.find_member(owner, keys.method_key(keys.CONVERSION)) if isinstance(owner, Instance) else None
         return found if isinstance(found, Function) else None
 
     def _conversions(self, operators: Function, symbols: Sequence[Symbol]) -> list[Conversion]:
         return [
             (source, substitute(self.type_of(symbol), dict(operators.bindings)))
             for symbol in symbols
-            for source in self.inputs(operators, symbol)[:1]
+            for source in self.parameter_types(operators, symbol)[:1]
         ]

@@ -10,13 +10,13 @@ from graphmind.languages.go.resolve.packages import symbols_of
 from graphmind.languages.go.resolve.selectors import Selectors, is_interface
 from graphmind.languages.go.syntax import keys
 from graphmind.resolve.candidates import (
-    ANYTHING,
-    NOTHING,
+    ANY_SHAPE,
+    EMPTY_SHAPE,
     SHAPE_DEPTH,
     Shape,
     shortlist,
 )
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
@@ -40,7 +40,7 @@ _INTERFACE_FILES = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go"
 
 
 class Interfaces(Selectors):
-    def relations(self, unit: Unit) -> Iterator[Relation]:
+    def implicit_edges(self, unit: SourceUnit) -> Iterator[Relation]:
         """Embedding overrides nothing: a call on the embedded type never reaches the outer one."""
         for symbol in unit.symbols:
             definition = symbol.definition
@@ -53,7 +53,7 @@ class Interfaces(Selectors):
         @cache
         def shape() -> Shape:
             return {
-                self._method_name(method): (_type_shape(self.method_type(method)) if len(twins) == 1 else ANYTHING,)
+                self._method_name(method): (_type_shape(self.method_type(method)) if len(twins) == 1 else ANY_SHAPE,)
                 for twins in methods.values()
                 for method in twins
             }
@@ -74,7 +74,7 @@ class Interfaces(Selectors):
 
     def _listed(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
         """Those of the interfaces under a key that a type may implement. Each is indexed by its rarest method."""
-        published = self.published(key)
+        published = self.published_values(key)
 
         @cache
         def counts() -> Counter[tuple[Hashable, Value]]:
@@ -83,7 +83,7 @@ class Interfaces(Selectors):
         def shape_of(interface: Value) -> Shape:
             required = [method for symbol in symbols_of([interface]) for method in self._required(symbol)]
             if not required:
-                return NOTHING
+                return EMPTY_SHAPE
             name, signature = min(required, key=counts().__getitem__)
             return {name: (_type_shape(signature),)}
 
@@ -110,7 +110,7 @@ class Interfaces(Selectors):
                         names.setdefault(max(self.method_set(symbol), key=len), []).append(symbol.definition.name)
             return names
 
-        return self.ask("go described", compute, {})
+        return self.memoize("go described", compute, {})
 
     def _matching(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
         """Each method with the one of the interface that it stands for, or nothing unless all are there."""
@@ -142,7 +142,7 @@ class Interfaces(Selectors):
                         taken[name] = depth, []  # Two embedded types offer it, so neither is promoted.
             return {name: functions for name, (_, functions) in taken.items() if functions}
 
-        return self.ask(("go method set", type_), compute, {})
+        return self.memoize(("go method set", type_), compute, {})
 
     def _stands_for(self, method: Function, wanted: Function) -> bool:
         ours, theirs = method.symbols[0], wanted.symbols[0]
@@ -154,7 +154,9 @@ class Interfaces(Selectors):
 
     def method_type(self, method: Function) -> Value:
         symbol = method.symbols[0]
-        written = self.ask(("go signature", symbol), lambda: self.signature_of(Function((symbol,))), None) or UNKNOWN
+        written = (
+            self.memoize(("go signature", symbol), lambda: self.signature_of(Function((symbol,))), None) or UNKNOWN
+        )
         return substitute(written, dict(method.bindings)) if method.bindings else written
 
 
@@ -179,7 +181,7 @@ def _is_open(type_: Value) -> bool:
 def _type_shape(type_: Value, depth: int = SHAPE_DEPTH + 2) -> Shape:
     """Overlaps for any two identical types. A signature and its tuple of results take two levels themselves."""
     if not depth or _is_open(type_) or len(options(type_)) > 1:
-        return ANYTHING
+        return ANY_SHAPE
     return {(type(type_), _type_name(type_)): tuple([_type_shape(inner, depth - 1) for inner in inner_values(type_)])}
 
 

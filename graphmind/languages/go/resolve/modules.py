@@ -11,10 +11,10 @@ from pygtrie import StringTrie
 
 from graphmind.languages.go.syntax import keys
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.project import join, upwards
-from graphmind.resolve.sibling_clones import clone_of
-from graphmind.resolve.units import Unit
-from graphmind.resolve.values import UNKNOWN, Constant, Module, Package, Value
+from graphmind.resolve.project import folder_and_parents, join
+from graphmind.resolve.sibling_clones import clone_root
+from graphmind.resolve.units import SourceUnit
+from graphmind.resolve.values import UNKNOWN, Module, Package, Sentinel, Value
 
 # As the origin of a package, it says that the package lies outside the workspace and is named by its import path.
 OUTSIDE = "/"
@@ -24,7 +24,7 @@ _DECORATION = re.compile(r"^go(?:lang)?-|[.-]go$")
 
 
 class Modules(Evaluator):
-    def import_module(self, unit: Unit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, written: str) -> Value:
         if unit.external:
             return Package(written, OUTSIDE)
         if written.startswith("."):
@@ -33,12 +33,14 @@ class Modules(Evaluator):
 
     def _package_in(self, folder: str) -> Package | None:
         def compute() -> Package | None:
-            names = Counter([it.name for it in self.published(keys.files_key(folder)) if isinstance(it, Constant)])
+            names = Counter(
+                [it.name for it in self.published_values(keys.files_key(folder)) if isinstance(it, Sentinel)]
+            )
             # A generator script may lie among a package's files.
             name = max(names, key=lambda it: (it != "main", it == likely_name(folder), names[it]), default=None)
             return None if name is None else Package(name, folder)
 
-        return self.ask(("go package", folder), compute, None)
+        return self.memoize(("go package", folder), compute, None)
 
     def _places(self, folder: str, path: str) -> Iterator[str]:
         """The folders that an import path may mean, the likeliest first."""
@@ -52,7 +54,7 @@ class Modules(Evaluator):
                 yield from self._gopath(folder, path)
             return
         # A module of the workspace that nothing links is still the code that was meant, in some version.
-        if clone := clone_of(self.project, folder, "go.mod", "go.work"):
+        if clone := clone_root(self.project, folder, "go.mod", "go.work"):
             yield from _below(self._all_modules(clone), path)
         yield from _below(self._all_modules(), path)
         if home is None:
@@ -61,15 +63,17 @@ class Modules(Evaluator):
 
     def _nearest(self, folder: str, manifest: str) -> str | None:
         def compute() -> str | None:
-            return next((above for above in upwards(folder) if self.project.is_file(join(above, manifest))), None)
+            return next(
+                (above for above in folder_and_parents(folder) if self.project.is_file(join(above, manifest))), None
+            )
 
-        return self.ask(("go manifest above", folder, manifest), compute, None)
+        return self.memoize(("go manifest above", folder, manifest), compute, None)
 
     def _vendoring(self, folder: str) -> list[str]:
-        return [above for above in upwards(folder) if self.project.is_folder(join(above, "vendor"))]
+        return [above for above in folder_and_parents(folder) if self.project.is_folder(join(above, "vendor"))]
 
     def _gopath(self, folder: str, path: str) -> list[str]:
-        roots = [above for above in upwards(folder) if posixpath.basename(above) == "src"]
+        roots = [above for above in folder_and_parents(folder) if posixpath.basename(above) == "src"]
         return [join(root, path) for root in ([*roots, ""] if not is_standard(path) else roots)]
 
     def _unrooted(self, path: str) -> Iterator[str]:
@@ -97,7 +101,7 @@ class Modules(Evaluator):
             trie[self._module_path(home)] = home
             return trie
 
-        return self.ask(("go links", home), compute, StringTrie())
+        return self.memoize(("go links", home), compute, StringTrie())
 
     def _all_modules(self, clone: str = "") -> StringTrie:
         """Of one clone, or of the workspace. A path that two modules have means neither."""
@@ -105,14 +109,14 @@ class Modules(Evaluator):
         def compute() -> StringTrie:
             folders = [
                 posixpath.dirname(path)
-                for path in self.project.named("go.mod")
+                for path in self.project.paths_named("go.mod")
                 if path.startswith(clone and f"{clone}/")
             ]
             paths = {each: self._module_path(each) for each in folders if "testdata" not in each.split("/")}
             counts = Counter(paths.values())
             return StringTrie({path: folder for folder, path in paths.items() if counts[path] == 1})
 
-        return self.ask(("go modules", clone), compute, StringTrie())
+        return self.memoize(("go modules", clone), compute, StringTrie())
 
     def _module_path(self, folder: str) -> str:
         return next((words[0] for words in self._directives(join(folder, "go.mod"), "module")), "")

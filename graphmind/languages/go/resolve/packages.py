@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from graphmind.languages.go.resolve.builds import DEFAULT, Build, build_for, constraint_of, includes
 from graphmind.languages.go.resolve.modules import OUTSIDE, Modules, is_standard, likely_name
 from graphmind.languages.go.syntax import keys
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,
-    Constant,
     External,
     Function,
     Instance,
     Package,
+    Sentinel,
     Type,
     Value,
     Variable,
@@ -51,31 +51,33 @@ _UNIVERSE: dict[str, Value] = {
 class Packages(Modules):
     prelude = ("go", "builtin.go")
 
-    def denote(self, symbol: Symbol) -> Value:
-        return Type(Instance(symbol)) if symbol.definition.flags & keys.DEFINED else super().denote(symbol)
+    def symbol_value(self, symbol: Symbol) -> Value:
+        return Type(Instance(symbol)) if symbol.definition.flags & keys.DEFINED else super().symbol_value(symbol)
 
-    def special_text(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        return Constant(text)
+    def evaluate_text(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        return Sentinel(text)
 
-    def special_file(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        package = self.value(unit, exprs[0])
+    def evaluate_file(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        package = self.evaluate(unit, exprs[0])
         if not isinstance(package, Package):
             return UNKNOWN
         return EXTERNAL if package.origin == OUTSIDE else self.main_file(package) or UNKNOWN
 
-    def _setting(self, unit: Unit, key: str) -> str:
+    def _setting(self, unit: SourceUnit, key: str) -> str:
         found = self.declared_member(unit.symbols[0], key)
-        return found.name if isinstance(found, Constant) else ""
+        return found.name if isinstance(found, Sentinel) else ""
 
-    def package_of(self, unit: Unit) -> Package:
+    def package_of(self, unit: SourceUnit) -> Package:
         return Package(self._setting(unit, keys.PACKAGE), unit.folder)
 
     # Builds.
 
-    def _constraint(self, unit: Unit) -> str:
-        return self.ask(("go constraint", unit), lambda: constraint_of(unit.path, self._setting(unit, keys.BUILD)), "")
+    def _constraint(self, unit: SourceUnit) -> str:
+        return self.memoize(
+            ("go constraint", unit), lambda: constraint_of(unit.path, self._setting(unit, keys.BUILD)), ""
+        )
 
-    def build_of(self, unit: Unit) -> Build:
+    def build_of(self, unit: SourceUnit) -> Build:
         return build_for(self._constraint(unit))
 
     def in_build(self, symbols: Sequence[Symbol], build: Build) -> Sequence[Symbol]:
@@ -85,22 +87,22 @@ class Packages(Modules):
         return [each for each in symbols if includes(build, self._constraint(each.unit))] or symbols
 
     def declarations(self, package: Package, name: str) -> list[Symbol]:
-        return symbols_of(self.published(keys.name_key(package.origin, package.name, name)))
+        return symbols_of(self.published_values(keys.name_key(package.origin, package.name, name)))
 
     # Names.
 
-    def name(self, scope: Symbol, name: str) -> Value:
+    def resolve_name(self, scope: Symbol, name: str) -> Value:
         unit = scope.unit
         if (own := self.declared_member(scope, name)) is not None:
             return own
         if unit.external:
             return self.builtin(name) or UNKNOWN
         build = self.build_of(unit)
-        imported: dict[str, Package] = self.ask(("go imports", unit), lambda: self._imported(scope), {})
+        imported: dict[str, Package] = self.memoize(("go imports", unit), lambda: self._imported(scope), {})
         found = imported.get(name) or self.package_name(self.package_of(unit), name, build)
         if found is not None:
             return found
-        dotted = [it for expr in scope.definition.wildcards if isinstance(it := self.value(unit, expr), Package)]
+        dotted = [it for expr in scope.definition.wildcards if isinstance(it := self.evaluate(unit, expr), Package)]
         for package in dotted if name[:1].isupper() else ():
             if package.origin != OUTSIDE and (found := self.package_name(package, name, build)):
                 return found
@@ -112,7 +114,7 @@ class Packages(Modules):
     def _imported(self, file: Symbol) -> dict[str, Package]:
         """The imports that have no alias, by the names that they declare."""
         self.consult(file.unit, keys.IMPORTS)
-        values = [self.value(file.unit, expr) for expr in file.definition.members.get(keys.IMPORTS, ())]
+        values = [self.evaluate(file.unit, expr) for expr in file.definition.members.get(keys.IMPORTS, ())]
         # A name that is only guessed gives way to one that is known.
         packages = sorted([it for it in values if isinstance(it, Package)], key=_is_certain)
         return {likely_name(it.name) if it.origin == OUTSIDE else it.name: it for it in packages}
@@ -125,7 +127,7 @@ class Packages(Modules):
             stub = self.project.library("go", package.name.replace("/", ".") + ".go")
             return (stub and self.declared_member(stub.symbols[0], name)) or External(f"{package.name}.{name}")
         symbols = self.in_build(self.declarations(package, name), build)
-        return union([self.denote(each) for each in symbols]) if symbols else None
+        return union([self.symbol_value(each) for each in symbols]) if symbols else None
 
 
 def _is_certain(package: Package) -> bool:

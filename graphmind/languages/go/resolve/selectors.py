@@ -8,14 +8,14 @@ from typing import NamedTuple
 from graphmind.languages.go.resolve.builds import DEFAULT, Build
 from graphmind.languages.go.resolve.packages import Packages, symbols_of
 from graphmind.languages.go.syntax import keys
-from graphmind.resolve.members import MAX_ANCESTORS, is_outside
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.members import MAX_ANCESTORS, is_fully_external
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Package,
@@ -47,10 +47,10 @@ class Selectors(Packages):
     def underlying(self, value: Value) -> Value:
         """The struct, interface or unnamed type behind a value's type."""
         for _ in range(_MAX_CHAIN):
-            value = self.bound(value)
+            value = self.upper_bound(value)
             if not isinstance(value, Instance) or value.symbol.definition.kind != ALIAS:
                 return value
-            value = substitute(self.type_of(value.symbol), self.arguments_of(value))
+            value = substitute(self.type_of(value.symbol), self.type_arguments_of(value))
         return UNKNOWN
 
     def embedded(self, type_: Symbol) -> tuple[Embedded, ...]:
@@ -67,7 +67,7 @@ class Selectors(Packages):
                         found.append(each)
             return tuple(sorted(found, key=lambda each: each.depth))
 
-        return self.ask(("go embedded", type_), compute, ())
+        return self.memoize(("go embedded", type_), compute, ())
 
     def _embeds(self, outer: Embedded) -> Iterator[Embedded]:
         value = outer.value
@@ -78,7 +78,7 @@ class Selectors(Packages):
             yield Embedded(behind, outer.depth, outer.interface, is_interface(behind))
             return
         # An interface has all its methods at one depth, however it came by them.
-        flat, bound = is_interface(value), self.arguments_of(value)
+        flat, bound = is_interface(value), self.type_arguments_of(value)
         for base in self.bases(value.symbol):
             for each in options(substitute(base, bound)):
                 yield Embedded(each, outer.depth + (not flat), outer.interface or (value if flat else None))
@@ -96,11 +96,11 @@ class Selectors(Packages):
                 members.setdefault(symbol.definition.name, []).append(symbol)
             return members
 
-        return self.ask(("go members", type_), compute, {})
+        return self.memoize(("go members", type_), compute, {})
 
     def _scattered(self, package: Package, type_: str) -> list[Symbol]:
         def listed(name: str) -> list[Symbol]:
-            return symbols_of(self.published(keys.methods_key(package.origin, package.name, name)))
+            return symbols_of(self.published_values(keys.methods_key(package.origin, package.name, name)))
 
         symbols = listed(type_)
         symbols += [it for alias in symbols if alias.definition.kind == ALIAS for it in listed(alias.definition.name)]
@@ -112,7 +112,7 @@ class Selectors(Packages):
             return []
         return self.declarations(self.package_of(symbol.unit), symbol.definition.name)
 
-    def twins(self, symbol: Symbol) -> Sequence[Symbol]:
+    def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
         def compute() -> list[Symbol]:
             if symbol.definition.kind != "method":
                 found = self.namesakes_of(symbol)
@@ -124,30 +124,30 @@ class Selectors(Packages):
             # Scripts that are each run alone share names, and are nothing to each other.
             return [it for it in dict.fromkeys(found) if self.build_of(it.unit) != self.build_of(symbol.unit)]
 
-        return self.ask(("go twins", symbol), compute, [])
+        return self.memoize(("go twins", symbol), compute, [])
 
     # Selecting.
 
-    def special_select(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
-        return self.select(self.value(unit, exprs[0]), name, self.build_of(unit))
+    def evaluate_select(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        return self.select(self.evaluate(unit, exprs[0]), name, self.build_of(unit))
 
     def select(self, owner: Value, name: str, build: Build) -> Value:
         match owner:
             case Instance():
                 type_ = owner.symbol
-                found: Value = self.ask((type_, name, build), lambda: self._promoted(type_, name, build), UNKNOWN)
-                bound = self.arguments_of(owner)
-                if isinstance(found, Foreign) and not all(map(is_outside, bound.values())):
-                    return Foreign(UNKNOWN, found.receiver)
+                found: Value = self.memoize((type_, name, build), lambda: self._promoted(type_, name, build), UNKNOWN)
+                bound = self.type_arguments_of(owner)
+                if isinstance(found, ExternalMember) and not all(map(is_fully_external, bound.values())):
+                    return ExternalMember(UNKNOWN, found.receiver)
                 return substitute(found, bound) if bound else found
             case Package():
                 return self.package_name(owner, name, build) or UNKNOWN
             case TypeParameter():
-                return self.select(self.bound(owner), name, build)
+                return self.select(self.upper_bound(owner), name, build)
             case Type():
                 return self.select(owner.of, name, build)
             case External():
-                return Foreign(EXTERNAL if is_outside(owner) else UNKNOWN)
+                return ExternalMember(EXTERNAL if is_fully_external(owner) else UNKNOWN)
             case Union():
                 return union([self.select(option, name, build) for option in owner.options])
         return NEVER if owner is NEVER else UNKNOWN
@@ -165,24 +165,27 @@ class Selectors(Packages):
                 receiver = each.interface or (value if is_interface(value) else None)
                 found = union([self.member_value(symbol, value, receiver) for symbol in symbols])
                 # Had an unseen type the name at this same depth, the code would not compile.
-                return union((found, Foreign())) if any(it.depth < each.depth for it in hiding) else found
+                return union((found, ExternalMember())) if any(it.depth < each.depth for it in hiding) else found
             if name[:1].isupper() and _is_opaque(value):
                 hiding.append(each)
         if not hiding or any(each.value is UNKNOWN for each in hiding):
             return UNKNOWN
-        outside = all(is_outside(each.value) for each in hiding)
-        return Foreign(EXTERNAL if outside else UNKNOWN, hiding[0].interface)
+        outside = all(is_fully_external(each.value) for each in hiding)
+        return ExternalMember(EXTERNAL if outside else UNKNOWN, hiding[0].interface)
 
     def member_value(self, symbol: Symbol, holder: Instance, receiver: Instance | None) -> Function | Variable:
-        bound = self.arguments_of(holder)
+        bound = self.type_arguments_of(holder)
         if symbol.definition.kind == "field":
             return Variable(symbol, tuple(bound.items()))
         bound.update(list(zip(self.type_parameters(symbol), bound.values(), strict=False)))
         return Function((symbol,), tuple(bound.items()), receiver)
 
-    def special_constraint(self, unit: Unit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_constraint(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """The constraint of a receiver's type parameter, which only the type's declaration gives."""
-        method, type_ = self.refer(unit, exprs[0]), self.instance(self.refer(unit, exprs[1]))
+        method, type_ = (
+            self.resolve_reference(unit, exprs[0]),
+            self.instance_of_type(self.resolve_reference(unit, exprs[1])),
+        )
         if not (isinstance(method, Function) and isinstance(type_, Instance)):
             return UNKNOWN
         pairs = list(zip(self.type_parameters(type_.symbol), self.type_parameters(method.symbols[0]), strict=False))

@@ -14,14 +14,14 @@ from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE
 from graphmind.resolve.candidates import (
     Shape,
-    once_if_many,
+    memoize_if_many,
 )
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -60,7 +60,7 @@ class Rules(Nominal):
 
     def package_member(self, package: Package, name: str) -> Value | None:
         if is_method_key(name):
-            return Foreign()
+            return ExternalMember()
         found = self.type_in(package.name, type_key(bare(name)), package.origin)
         return found or _by_convention(qualified(package.name, bare(name)), package.origin)
 
@@ -73,13 +73,13 @@ class Rules(Nominal):
     def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
         unit, name = namespace.unit, bare(key)
         self.consult(unit, keys.imported_key(name))
-        owners = [self.value(unit, each) for each in namespace.definition.members.get(keys.imported_key(name), ())]
+        owners = [self.evaluate(unit, each) for each in namespace.definition.members.get(keys.imported_key(name), ())]
         if is_type_key(key):
             found = next((each for owner in owners if (each := self._nested_type(owner, key))), None)
         else:
             found = self.static_members(owners, key)
         if found is None and any(isinstance(owner, External) or _is_described(owner) for owner in owners):
-            found = External(name) if is_type_key(key) else Foreign(EXTERNAL)
+            found = External(name) if is_type_key(key) else ExternalMember(EXTERNAL)
         if found is not None:
             return found
         origin = unit.path.lstrip("/")
@@ -101,8 +101,8 @@ class Rules(Nominal):
 
     def _wildcards(self, namespace: Symbol) -> list[Value]:
         unit, exprs = namespace.unit, namespace.definition.wildcards
-        return once_if_many(
-            self.project, ("wildcards", namespace), len(exprs), lambda: [self.value(unit, expr) for expr in exprs]
+        return memoize_if_many(
+            self.project, ("wildcards", namespace), len(exprs), lambda: [self.evaluate(unit, expr) for expr in exprs]
         )
 
     def _nested_type(self, owner: Value, key: str) -> Value | None:
@@ -122,7 +122,7 @@ class Rules(Nominal):
         namespace = next(each for each in self.surroundings(scope) if each.definition.kind in ("namespace", "module"))
         sources = self.offering(namespace, self._wildcards(namespace), key)
         imported = any(isinstance(source, External) or _is_described(source) for source in sources)
-        return unseen or (Foreign(EXTERNAL) if imported else UNKNOWN)
+        return unseen or (ExternalMember(EXTERNAL) if imported else UNKNOWN)
 
     def is_visible(self, member: Symbol, scope: Symbol) -> bool:
         if has_flag(member, Flag.PRIVATE):
@@ -150,14 +150,14 @@ class Rules(Nominal):
             return Function(kept, found.bindings, found.receiver) if kept else None
         return found
 
-    def find(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
+    def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         if isinstance(owner, Inherited):
             return self.undispatched(owner.interface, name)
         if isinstance(owner, Merged):
-            found = [each for part in owner.parts if (each := self.find(part, name, receiver))]
+            found = [each for part in owner.parts if (each := self.find_member(part, name, receiver))]
             if functions := [each for each in found if isinstance(each, Function)]:
                 return self._without_overridden(merged(functions))
-        return super().find(owner, name, receiver)
+        return super().find_member(owner, name, receiver)
 
     def _without_overridden(self, found: Value) -> Value:
         if not isinstance(found, Function):
@@ -167,29 +167,29 @@ class Rules(Nominal):
             shapes.setdefault(self.shape(found, symbol), symbol)
         return Function(tuple(shapes.values()), found.bindings, found.receiver)
 
-    def special_imported(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        owner = self.value(unit, exprs[0])
+    def evaluate_imported(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        owner = self.evaluate(unit, exprs[0])
         return self.static_members([owner], text) or self.member(owner, method_key(text))
 
-    def special_this(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        named = self.instance(self.refer(unit, exprs[0]))
+    def evaluate_this(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        named = self.instance_of_type(self.resolve_reference(unit, exprs[0]))
         return TypeParameter(named.symbol) if isinstance(named, Instance) else UNKNOWN
 
-    def special_super(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        named = self.instance(self.refer(unit, exprs[0]))
+    def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        named = self.instance_of_type(self.resolve_reference(unit, exprs[0]))
         if not isinstance(named, Instance):
             return named
         if is_interface(named):
-            return Inherited(self.as_ancestor(self.value(unit, exprs[1]), named.symbol) or named)
+            return Inherited(self.as_ancestor(self.evaluate(unit, exprs[1]), named.symbol) or named)
         return Super(named.symbol)
 
-    def special_label(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_label(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """The constant of a `case`. That of an enum is named without the enum."""
-        subject = self.bound(self.value(unit, exprs[0]))
+        subject = self.upper_bound(self.evaluate(unit, exprs[0]))
         if isinstance(subject, Instance) and subject.symbol.definition.kind == "enum":
             return self.member(Type(subject), text)
         return (
-            self.refer(unit, exprs[1])
+            self.resolve_reference(unit, exprs[1])
             if self.is_primitive(self.unboxed(subject)) or _is_described(Type(subject))
             else UNKNOWN
         )
@@ -199,18 +199,18 @@ class Rules(Nominal):
     def as_type_argument(self, value: Value) -> Value:
         return self.boxed(value) if self.is_primitive(value) else value
 
-    def special_boxed(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        return self.as_type_argument(self.value(unit, exprs[0]))
+    def evaluate_boxed(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        return self.as_type_argument(self.evaluate(unit, exprs[0]))
 
     def iterated(self, iterable: Value) -> Value:
-        element = self.argument_as(iterable, "Iterable") or UNKNOWN
+        element = self.type_argument_as(iterable, "Iterable") or UNKNOWN
         return inside(element, keys.LOWER_BOUND) or element
 
-    def item(self, container: Value, position: int) -> Value:
+    def unpacked_item(self, container: Value, position: int) -> Value:
         """A component of a record."""
         if not isinstance(container, Instance) or position >= len(container.symbol.definition.parameters):
             return UNKNOWN
-        return self.load(self.member(container, container.symbol.definition.parameters[position].name))
+        return self.dereference(self.member(container, container.symbol.definition.parameters[position].name))
 
     def functional_method(self, class_: Symbol) -> str:
         if class_.definition.kind != "interface":
@@ -218,14 +218,14 @@ class Rules(Nominal):
         root, found = self.builtin_instance("Object"), []
         holders = [each.symbol for each in self.ancestors(class_) if isinstance(each, Instance) and is_interface(each)]
         for key in dict.fromkeys([key for holder in holders for key in self.member_names(holder)]):
-            if is_method_key(key) and not isinstance(self.find(root, key), Function):
-                function = self.find(Instance(class_), key)
+            if is_method_key(key) and not isinstance(self.find_member(root, key), Function):
+                function = self.find_member(Instance(class_), key)
                 symbols = function.symbols if isinstance(function, Function) else ()
                 found += [key for each in symbols if has_flag(each, keys.ABSTRACT)]
         return found[0] if len(found) == 1 else ""
 
     def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
-        return tuple([self._erasure(each) for each in self.inputs(function, symbol)])
+        return tuple([self._erasure(each) for each in self.parameter_types(function, symbol)])
 
     def type_shape(self, type_: Value) -> Shape:
         # An override may leave out the type arguments, or give others.
@@ -234,9 +234,9 @@ class Rules(Nominal):
         return super().type_shape(type_)
 
     def _erasure(self, value: Value) -> object:
-        value = self.bound(value)
+        value = self.upper_bound(value)
         if isinstance(value, Merged):
-            value = self.bound(value.parts[0])
+            value = self.upper_bound(value.parts[0])
         if element := inside(value, keys.ARRAY):
             return (self._erasure(element),)
         if isinstance(value, External):
@@ -270,9 +270,9 @@ class Rules(Nominal):
         return self._subsumes(second.symbol, first.symbol) and not self._subsumes(first.symbol, second.symbol)
 
     def _subsumes(self, general: Symbol, special: Symbol) -> bool:
-        ours, theirs = (self.inputs(Function((each,)), each) for each in (general, special))
+        ours, theirs = (self.parameter_types(Function((each,)), each) for each in (general, special))
         free = [*self.type_parameters(general), *self.type_parameters(self.parent(general) or general)]
-        return all(self.fit(self.erased(a, free), b) > UNSURE for a, b in zip(ours, theirs, strict=False))
+        return all(self.argument_fit(self.erased(a, free), b) > UNSURE for a, b in zip(ours, theirs, strict=False))
 
     def _last_type(self, symbol: Symbol) -> Value:
         return self.erased(self.parameter_type(symbol, symbol.definition.parameters[-1]), self.type_parameters(symbol))
@@ -281,8 +281,8 @@ class Rules(Nominal):
         """Whether one parameter's type is at least as specific as another's."""
         if self.is_primitive(ours) != self.is_primitive(theirs):
             # Which of the two needs boxing depends on the argument.
-            return UNSURE if is_vague(argument) and self.fit(theirs, ours) != MISFIT else MISFIT
-        verdict = self.fit(theirs, ours)
+            return UNSURE if is_vague(argument) and self.argument_fit(theirs, ours) != MISFIT else MISFIT
+        verdict = self.argument_fit(theirs, ours)
         if verdict == UNSURE and not is_vague(argument):
             # Whatever else takes the argument is a supertype of the argument's own type.
             if self._erasure(ours) == self._erasure(argument):
@@ -292,7 +292,7 @@ class Rules(Nominal):
         if verdict > UNSURE or not isinstance(argument, Lambda | Group):
             return verdict
         first, second = self.signature_of(ours), self.signature_of(theirs)
-        if first is None or second is None or self.fit(ours, theirs) > UNSURE:
+        if first is None or second is None or self.argument_fit(ours, theirs) > UNSURE:
             return verdict
         if second.result == VOID or first.result == VOID:
             return FITS if second.result == VOID else MISFIT
@@ -301,7 +301,7 @@ class Rules(Nominal):
             if applied is None or is_vague(applied.result):
                 return UNSURE
             return FITS if self.is_primitive(first.result) == self.is_primitive(applied.result) else MISFIT
-        return self.fit(second.result, first.result)
+        return self.argument_fit(second.result, first.result)
 
 
 def _by_convention(name: str, origin: str) -> Value:

@@ -14,17 +14,17 @@ from graphmind.languages.nominal.resolve.forms import WILDCARD, Form, has_flag, 
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, qualified, type_key
 from graphmind.resolve.candidates import (
-    ANYTHING,
+    ANY_SHAPE,
     Shape,
-    all_of,
+    sequence_shape,
     shortlist,
 )
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -65,7 +65,7 @@ class Classes(Evaluator):
             listed = ((unit, expr) for unit in units if unit for expr in unit.published(full))
             return tuple([self.symbol(unit, unit.expressions[expr][1]) for unit, expr in listed])
 
-        return self.ask((language, full, within), collect, ())
+        return self.memoize((language, full, within), collect, ())
 
     def type_in(self, namespace: str, key: str, origin: str) -> Value | None:
         """A top-level type. Where several modules each have one of that name, the nearest to `origin` is meant."""
@@ -75,15 +75,15 @@ class Classes(Evaluator):
             shared = max((posixpath.commonpath([origin, path]) for path in paths[max(at - 1, 0) : at + 1]), key=len)
             within = shared if shared in (origin, "") else f"{shared}/"
         found = self.declarations(namespace, key, within) or self.declarations(namespace, key)
-        return union([self.denote(each) for each in found]) if found else None
+        return union([self.symbol_value(each) for each in found]) if found else None
 
-    def import_module(self, unit: Unit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, written: str) -> Value:
         return Package(written, unit.path.lstrip("/"))
 
     def builtin(self, name: str) -> Value | None:
         namespace, _, key = name.rpartition(".")
         found = self.declarations(namespace or self.core_namespace, key if is_type_key(key) else type_key(key))
-        return self.denote(found[0]) if found else None
+        return self.symbol_value(found[0]) if found else None
 
     def is_builtin(self, value: Value, *names: str) -> bool:
         """Whether a value is of one of these classes of the core namespace."""
@@ -115,12 +115,12 @@ class Classes(Evaluator):
                 return found
         return None
 
-    def name(self, scope: Symbol, name: str) -> Value:
+    def resolve_name(self, scope: Symbol, name: str) -> Value:
         unseen: Value | None = None
         for each in self.surroundings(scope):
             if each.definition.kind in CLASS_KINDS:
                 found = self.class_member(each, name)
-                if isinstance(found, Foreign) or found is UNKNOWN:
+                if isinstance(found, ExternalMember) or found is UNKNOWN:
                     unseen = unseen or found
                     continue
             else:
@@ -133,7 +133,7 @@ class Classes(Evaluator):
         """What a bare name means in a class. A private member of its base is not there to hide anything."""
         if is_type_key(key):
             return self.member_type(class_, key)
-        found = self.find(TypeParameter(class_), key)
+        found = self.find_member(TypeParameter(class_), key)
         symbols = (
             found.symbols if isinstance(found, Function) else (found.symbol,) if isinstance(found, Variable) else ()
         )
@@ -158,11 +158,13 @@ class Classes(Evaluator):
 
     def static_members(self, owners: Sequence[Value], key: str) -> Value | None:
         """What static imports of these classes bring in. A class out of sight may add overloads."""
-        found = [self.find(owner, key) for owner in owners if isinstance(owner, Type | Union)]
-        seen = [each for each in found if each is not None and each is not UNKNOWN and not isinstance(each, Foreign)]
+        found = [self.find_member(owner, key) for owner in owners if isinstance(owner, Type | Union)]
+        seen = [
+            each for each in found if each is not None and each is not UNKNOWN and not isinstance(each, ExternalMember)
+        ]
         if not seen or not isinstance(seen[0], Function):
             return next(iter(seen), None)
-        return merged([*seen, *(Foreign() for owner in owners if isinstance(owner, External))])
+        return merged([*seen, *(ExternalMember() for owner in owners if isinstance(owner, External))])
 
     # Members.
 
@@ -180,7 +182,7 @@ class Classes(Evaluator):
             return None
 
         # A class's own types come first and apart, since its bases may be written in terms of them.
-        return declared(class_) or self.ask((class_, key), inherited, None)
+        return declared(class_) or self.memoize((class_, key), inherited, None)
 
     def static_member(self, type_: Type, name: str) -> Value | None:
         if is_type_key(name) and isinstance(type_.of, Instance):
@@ -195,26 +197,26 @@ class Classes(Evaluator):
         return self.undispatched(self.superclass(class_), name)
 
     def undispatched(self, base: Value, name: str) -> Value | None:
-        found = self.find(base, name)
-        if isinstance(found, Foreign):
-            return Foreign(found.value)
+        found = self.find_member(base, name)
+        if isinstance(found, ExternalMember):
+            return ExternalMember(found.value)
         return replace(found, direct=True) if isinstance(found, Function) else found
 
     def external_member(self, owner: External, name: str) -> Value | None:
         if isinstance(owner, Form):
             boxed = self.boxed(owner)
-            return self.find(boxed, name) if isinstance(boxed, Instance) else Foreign()
+            return self.find_member(boxed, name) if isinstance(boxed, Instance) else ExternalMember()
         if is_type_key(name):
             return External(qualified(owner.name, bare(name)))
         root = self.builtin_instance("Object")
         common = self.declared_member(root.symbol, name) if isinstance(root, Instance) else None
-        return Foreign(common) if isinstance(common, Function) else super().external_member(owner, name)
+        return ExternalMember(common) if isinstance(common, Function) else super().external_member(owner, name)
 
-    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
-        found = super().inherited(class_, ancestors, name)
+    def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+        found = super().inherited_member(class_, ancestors, name)
         if not isinstance(found, Function) or len(found.symbols) == 1:
             return found
-        owners = [self.parts(self.parent(symbol) or symbol)[0] for symbol in found.symbols]
+        owners = [self.class_parts(self.parent(symbol) or symbol)[0] for symbol in found.symbols]
         if len(set(owners)) == 1:
             return found
         # A method hides those that it overrides.
@@ -234,7 +236,7 @@ class Classes(Evaluator):
             return False
         owner, receiver = self.parent(method), inherited.receiver
         seen = owner and receiver and self.as_ancestor(receiver, self.own_instance(owner).symbol)
-        bindings = tuple(self.arguments_of(seen, owner).items()) if isinstance(seen, Instance) else ()
+        bindings = tuple(self.type_arguments_of(seen, owner).items()) if isinstance(seen, Instance) else ()
         return self.shape(Function((method,), bindings), method) == self.shape(inherited, symbol)
 
     def overridable(self, method: Symbol, inherited: Function) -> list[Symbol]:
@@ -248,13 +250,13 @@ class Classes(Evaluator):
         )
         return [symbol for symbol in similar if self.same_parameters(method, inherited, symbol)]
 
-    def overridden(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
+    def overridden_methods(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
         for ancestor in self.ancestors(class_)[1:]:
             if isinstance(inherited := self.own_member(class_, ancestor, key), Function):
                 yield from self.overridable(method, inherited)
 
     def _parameters_shape(self, method: Symbol) -> Shape:
-        return all_of(map(self.type_shape, self.inputs(Function((method,)), method)))
+        return sequence_shape(map(self.type_shape, self.parameter_types(Function((method,)), method)))
 
     def type_shape(self, type_: Value) -> Shape:
         """Overlaps for two types that overriding takes for the same, whatever their type parameters stand for."""
@@ -262,16 +264,16 @@ class Classes(Evaluator):
             return {type_.symbol: tuple(map(self.type_shape, type_.arguments))}
         if isinstance(type_, External):
             return {short_name(type_): tuple(map(self.type_shape, type_.arguments))}
-        return ANYTHING
+        return ANY_SHAPE
 
-    def is_open(self, ancestor: Value, name: str) -> bool:
+    def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         # The descriptions of interfaces and of the implied bases leave out nothing that a class would inherit.
         closed = is_interface(ancestor) or self.is_builtin(ancestor, "Object", "Enum", "Record", "ValueType")
-        return not closed and super().is_open(ancestor, name)
+        return not closed and super().may_have_unlisted_member(ancestor, name)
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         found = super().missing_member(instance, name, receiver)
-        return found or (Foreign() if instance.symbol.unit.external else None)
+        return found or (ExternalMember() if instance.symbol.unit.external else None)
 
     # Inheritance.
 
@@ -286,13 +288,13 @@ class Classes(Evaluator):
             last = self.is_root if is_interface(own) else is_interface
             return (own, *sorted(rest, key=last))
 
-        return self.ask(("ordered", class_), ordered, (Instance(class_),))
+        return self.memoize(("ordered", class_), ordered, (Instance(class_),))
 
-    def arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
-        bound = super().arguments_of(instance, part)
+    def type_arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
+        bound = super().type_arguments_of(instance, part)
         for parameter, given in bound.items():
             if isinstance(given, Form):
-                bound[parameter] = self.fallback(parameter) if given == WILDCARD else given
+                bound[parameter] = self.default_type_argument(parameter) if given == WILDCARD else given
                 bound[parameter] = inside(given, keys.LOWER_BOUND) or bound[parameter]
         return bound
 
@@ -304,7 +306,7 @@ class Classes(Evaluator):
         return self.builtin_instance(self.boxes.get(value.name, "Object"))
 
     def as_ancestor(self, value: Value, class_: Symbol) -> Instance | None:
-        value = self.bound(value)
+        value = self.upper_bound(value)
         if isinstance(value, Merged):
             return next(filter(None, [Evaluator.as_ancestor(self, part, class_) for part in value.parts]), None)
         return super().as_ancestor(value, class_)

@@ -20,7 +20,7 @@ from graphmind.languages.nominal.resolve.forms import (
 from graphmind.languages.nominal.resolve.imports import Imports
 from graphmind.languages.nominal.syntax import keys
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE
-from graphmind.resolve.members import identity
+from graphmind.resolve.members import ancestor_key
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NULL,
@@ -62,7 +62,7 @@ class Conversions(Imports):
         return isinstance(value, Form) and value.name in self.boxes
 
     def unboxed(self, value: Value) -> Value:
-        boxed = self.bound(value)
+        boxed = self.upper_bound(value)
         if isinstance(boxed, Instance):
             name = boxed.symbol.definition.name
             return next(
@@ -80,12 +80,12 @@ class Conversions(Imports):
 
     # Conversions.
 
-    def fit(self, wanted: Value, given: Value, depth: int = _MAX_DEPTH) -> int:
+    def argument_fit(self, wanted: Value, given: Value, depth: int = _MAX_DEPTH) -> int:
         wanted, given = self.plain(wanted), self.plain(given)
         if not depth:
             return UNSURE
         if isinstance(given, Union) or isinstance(wanted, Union):
-            verdicts = {self.fit(a, b, depth - 1) for a in options(wanted) for b in options(given)}
+            verdicts = {self.argument_fit(a, b, depth - 1) for a in options(wanted) for b in options(given)}
             return min(verdicts) if len(verdicts) == 1 or min(verdicts) > UNSURE else UNSURE
         if isinstance(given, Lambda | Group | Function):
             return self.fit_function(wanted, given)
@@ -100,14 +100,14 @@ class Conversions(Imports):
         if is_vague(given):
             return MISFIT if isinstance(given, External) and self._is_ours(wanted) else UNSURE
         if isinstance(wanted, Merged):
-            return min(FITS, *[self.fit(part, given, depth - 1) for part in wanted.parts])
+            return min(FITS, *[self.argument_fit(part, given, depth - 1) for part in wanted.parts])
         if isinstance(given, Merged):
-            return min(FITS, max([self.fit(wanted, part, depth - 1) for part in given.parts]))
+            return min(FITS, max([self.argument_fit(wanted, part, depth - 1) for part in given.parts]))
         if isinstance(given, TypeParameter):
             # The parts of a class, and a method and its override, each have their own copy of a parameter.
             if isinstance(wanted, TypeParameter) and wanted.symbol.definition.name == given.symbol.definition.name:
                 return EXACT
-            return min(FITS, self.fit(wanted, self.type_of(given.symbol), depth - 1))
+            return min(FITS, self.argument_fit(wanted, self.type_of(given.symbol), depth - 1))
         if given is NULL:
             return self.fit_null(wanted, depth)
         return self.fit_type(wanted, given, depth)
@@ -132,7 +132,7 @@ class Conversions(Imports):
         if isinstance(wanted, Instance) and (seen := self.as_ancestor(boxed, wanted.symbol)):
             verdict = self._fit_arguments(wanted, seen, depth)
             return verdict if boxed.symbol is wanted.symbol and boxed is given else min(verdict, FITS)
-        unseen = [each for each in self.lineage(boxed) if not isinstance(each, Instance)]
+        unseen = [each for each in self.instance_ancestors(boxed) if not isinstance(each, Instance)]
         if isinstance(wanted, External):
             for ancestor in unseen:
                 if isinstance(ancestor, External) and _same_name(wanted, ancestor):
@@ -151,7 +151,7 @@ class Conversions(Imports):
             return MISFIT
         if self.is_primitive(ours) or self.is_primitive(theirs):
             return UNSURE if is_vague(ours) or is_vague(theirs) else MISFIT
-        return self.fit(ours, theirs, depth - 1)
+        return self.argument_fit(ours, theirs, depth - 1)
 
     def _fit_namesake(self, wanted: External, given: External, depth: int) -> int:
         pairs = zip(wanted.arguments, given.arguments, strict=False)
@@ -176,7 +176,7 @@ class Conversions(Imports):
         if wanted != given and (self.is_primitive(wanted) or self.is_primitive(given)):
             verdict = UNSURE if is_vague(wanted) or is_vague(given) else MISFIT
         else:
-            verdict = self.fit(wanted, given, depth - 1)
+            verdict = self.argument_fit(wanted, given, depth - 1)
         return self.unknown_argument if verdict == UNSURE else verdict
 
     def _is_ours(self, value: Value) -> bool:
@@ -199,15 +199,17 @@ class Conversions(Imports):
         if not isinstance(value, Instance):
             return None
         class_ = value.symbol
-        key = self.ask(("functional", class_), lambda: self.functional_method(class_), "")
-        function = self.find(value, key) if key else None
+        key = self.memoize(("functional", class_), lambda: self.functional_method(class_), "")
+        function = self.find_member(value, key) if key else None
         if not isinstance(function, Function):
             return None
         symbol = next((each for each in function.symbols if has_flag(each, keys.ABSTRACT)), function.symbols[0])
-        return Signature(self.inputs(function, symbol), substitute(self.type_of(symbol), dict(function.bindings)))
+        return Signature(
+            self.parameter_types(function, symbol), substitute(self.type_of(symbol), dict(function.bindings))
+        )
 
-    def inputs(self, function: Function, symbol: Symbol) -> tuple[Value, ...]:
-        types = zip(super().inputs(function, symbol), symbol.definition.parameters, strict=True)
+    def parameter_types(self, function: Function, symbol: Symbol) -> tuple[Value, ...]:
+        types = zip(super().parameter_types(function, symbol), symbol.definition.parameters, strict=True)
         return tuple([array_of(type_) if parameter.rest else type_ for type_, parameter in types])
 
     # Common types.
@@ -226,19 +228,21 @@ class Conversions(Imports):
         if any(map(is_vague, known)):
             return UNKNOWN
         for candidate in known:
-            if all(self.fit(candidate, each) > UNSURE for each in known):
+            if all(self.argument_fit(candidate, each) > UNSURE for each in known):
                 return candidate
         first = self.boxed(known[0])
         if not isinstance(first, Instance) or not all(isinstance(self.boxed(it), Instance) for it in known):
             return UNKNOWN
         shared: list[Instance] = []
-        for ancestor in sorted(self.lineage(first), key=self.is_root):
+        for ancestor in sorted(self.instance_ancestors(first), key=self.is_root):
             if not isinstance(ancestor, Instance) or any(self.as_ancestor(it, ancestor.symbol) for it in shared):
                 continue
             seen = [self.as_ancestor(each, ancestor.symbol) for each in known]
             if all(seen):
                 shared.append(ancestor if len(set(seen)) == 1 else Instance(ancestor.symbol))
-        if not shared or any(is_vague(each) or not isinstance(identity(each), Symbol) for each in self.lineage(first)):
+        if not shared or any(
+            is_vague(each) or not isinstance(ancestor_key(each), Symbol) for each in self.instance_ancestors(first)
+        ):
             return shared[0] if shared and not self.is_root(shared[0]) and not is_interface(shared[0]) else UNKNOWN
         return merged(shared)
 

@@ -10,7 +10,7 @@ from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Package,
@@ -61,7 +61,7 @@ def is_vague(value: Value) -> bool:
     """Whether not even the name of the value's type is known."""
     if isinstance(value, External):
         return not value.name
-    return value is UNKNOWN or value is NEVER or isinstance(value, Package | Foreign)
+    return value is UNKNOWN or value is NEVER or isinstance(value, Package | ExternalMember)
 
 
 def has_gaps(value: Value) -> bool:

@@ -20,7 +20,7 @@ from graphmind.languages.nominal.resolve.forms import (
     short_name,
 )
 from graphmind.languages.nominal.syntax import keys
-from graphmind.resolve.calls import MISFIT, Arguments, Bound, Written
+from graphmind.resolve.calls import MISFIT, Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -82,7 +82,7 @@ class Inference(Conversions):
 
     def places(self, symbol: Symbol, arguments: Arguments) -> list[Parameter | None]:
         parameters = symbol.definition.parameters
-        return [self.match(parameters, at, arguments.keyword(at)) for at in range(arguments.count)]
+        return [self.parameter_for_argument(parameters, at, arguments.keyword(at)) for at in range(arguments.count)]
 
     def declared_types(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Value]:
         """The type that each argument is passed as, in the method's own terms."""
@@ -92,12 +92,12 @@ class Inference(Conversions):
             whole = array_of(types[-1])
             if inside(given := arguments.value(len(places) - 1), keys.ARRAY):
                 wanted = substitute(self.erased(whole, self.free_parameters(function, symbol)), dict(function.bindings))
-                types[-1] = whole if self.fit(wanted, given) != MISFIT else types[-1]
+                types[-1] = whole if self.argument_fit(wanted, given) != MISFIT else types[-1]
         return types
 
     def settle(
         self, function: Function, symbol: Symbol, arguments: Arguments, target: Target = None, *, deep: bool = False
-    ) -> Bound:
+    ) -> TypeArguments:
         """The type parameters that a call decides. `deep` lets a generic call among its arguments learn from it."""
         free, bound = self.free_parameters(function, symbol), dict(function.bindings)
         if arguments.types and len(arguments.types) == len(free):
@@ -123,7 +123,7 @@ class Inference(Conversions):
                 self._gather(self.type_of(parameter), value, evidence, upper=True)
         return self._decided(evidence)
 
-    def _decided(self, evidence: _Evidence) -> Bound:
+    def _decided(self, evidence: _Evidence) -> TypeArguments:
         decided = dict(evidence.upper)
         for parameter, values in evidence.lower.items():
             whole = [each for each in values if not has_gaps(each)]
@@ -150,7 +150,7 @@ class Inference(Conversions):
                 self._gather(wanted, option, evidence, upper=upper)
         elif isinstance(wanted, Instance) and wanted.arguments:
             seen = self.as_ancestor(given, wanted.symbol)
-            given_arguments = self.arguments_of(seen).items() if seen and seen.arguments else ()
+            given_arguments = self.type_arguments_of(seen).items() if seen and seen.arguments else ()
             for ours, (parameter, theirs) in zip(wanted.arguments, given_arguments, strict=False):
                 reversed_ = bool(parameter.definition.flags & keys.CONTRAVARIANT)
                 self._gather(ours, theirs, evidence, upper=upper or reversed_)
@@ -184,15 +184,15 @@ class Inference(Conversions):
 
     def _retyped(self, arguments: Arguments, position: int, wanted: Value) -> Value:
         """An argument's type, where it is a generic call that takes its type arguments from its place."""
-        if isinstance(arguments, Written) and not isinstance(wanted, TypeParameter) and wanted is not UNKNOWN:
+        if isinstance(arguments, CallSiteArguments) and not isinstance(wanted, TypeParameter) and wanted is not UNKNOWN:
             unit = arguments.unit
             expression = unit.expressions[arguments.exprs[position]]
-            callee = self.value(unit, expression[1]) if expression[0] == Op.CALL else None
+            callee = self.evaluate(unit, expression[1]) if expression[0] == Op.CALL else None
             if isinstance(callee, Function) and len(callee.symbols) == 1:
                 return self.outcome(callee, callee.symbols[0], self.arguments(unit, expression[2]), lambda: wanted)
         return arguments.value(position)
 
-    def _completed(self, function: Function, symbol: Symbol, settled: Bound) -> Bound:
+    def _completed(self, function: Function, symbol: Symbol, settled: TypeArguments) -> TypeArguments:
         """Every type parameter of a call. One that nothing settles may be any type within its bound."""
         bound, free = dict(function.bindings), self.free_parameters(function, symbol)
         for parameter in free:
@@ -214,7 +214,7 @@ class Inference(Conversions):
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
-            symbols = self.choose(callee, arguments) if len(callee.symbols) > 1 else callee.symbols
+            symbols = self.choose_overloads(callee, arguments) if len(callee.symbols) > 1 else callee.symbols
             return union([self.outcome(callee, symbol, arguments) for symbol in symbols]) if symbols else UNKNOWN
         return super().call(callee, arguments)
 
@@ -237,7 +237,7 @@ class Inference(Conversions):
         if not isinstance(found, Function):
             return None
         parts = self.parts_declaring(made.symbol, self.constructor_name)
-        bound = [pair for part in (made.symbol, *parts) for pair in self.arguments_of(made, part).items()]
+        bound = [pair for part in (made.symbol, *parts) for pair in self.type_arguments_of(made, part).items()]
         return replace(found, bindings=tuple(bound) if made.arguments else (), receiver=Type(made))
 
     def completed_by(self, made: Value, target: Value) -> Value:

@@ -12,14 +12,14 @@ from graphmind.languages.nominal.resolve.shortlists import Shortlists
 from graphmind.languages.nominal.syntax.keys import method_key
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
 from graphmind.resolve.candidates import (
-    FEW,
-    once_if_many,
+    MAX_LINEAR_SCAN,
+    memoize_if_many,
 )
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -77,7 +77,7 @@ class Overloads(Shortlists):
             forms.insert(0, ([*types[:-1], array_of(types[-1])], False))
         found = []
         for wanted, expanded in forms:
-            fits = tuple([self.fit(type_, arguments.value(at)) for at, type_ in enumerate(wanted)])
+            fits = tuple([self.argument_fit(type_, arguments.value(at)) for at, type_ in enumerate(wanted)])
             if MISFIT not in fits:
                 found.append(Candidate(symbol, tuple(wanted), fits, expanded))
         return found
@@ -87,7 +87,7 @@ class Overloads(Shortlists):
             visible = [symbol for symbol in symbols if scope is None or self.is_visible(symbol, scope)]
             return [candidate for symbol in visible for candidate in self.candidates(function, symbol, arguments)]
 
-        if len(function.symbols) > FEW and self._none_hides(function):
+        if len(function.symbols) > MAX_LINEAR_SCAN and self._none_hides(function):
             # An exact fit beats every overload that is only a candidate because some type is out of sight.
             found = among(self.shortlisted(function, arguments, exact=True))
             if any(not candidate.expanded and set(candidate.fits) == {EXACT} for candidate in found):
@@ -97,7 +97,7 @@ class Overloads(Shortlists):
     def _none_hides(self, function: Function) -> bool:
         """Whether none of the overloads is of a subclass of another's class, which in C# would come first."""
         # The overloads of one class stand together.
-        first, last = (self.parts(self.parent(it) or it)[0] for it in (function.symbols[0], function.symbols[-1]))
+        first, last = (self.class_parts(self.parent(it) or it)[0] for it in (function.symbols[0], function.symbols[-1]))
         return first is last or isinstance(function, Extension)
 
     def applicable(self, function: Function, arguments: Arguments, scope: Symbol | None = None) -> list[Candidate]:
@@ -120,7 +120,7 @@ class Overloads(Shortlists):
         kept = [it for it in left if it.sure or all(self.beats(it, other, given, perhaps=True) for other in sure)]
         return kept or left
 
-    def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
+    def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
         if len(function.symbols) == 1:
             return [function.symbols[0]]
         return list(dict.fromkeys([each.symbol for each in self.applicable(function, arguments)]))
@@ -129,10 +129,10 @@ class Overloads(Shortlists):
         """What a call of a name is a call of. None if nothing of that name takes the arguments."""
         if isinstance(found, Union):
             return union([self.pick(option, arguments, scope) or UNKNOWN for option in found.options])
-        if isinstance(found, Merged) and isinstance(found.parts[-1], Foreign):
+        if isinstance(found, Merged) and isinstance(found.parts[-1], ExternalMember):
             return self.pick(found.parts[0], arguments, scope) or found.parts[-1]
-        if isinstance(found, Foreign) and isinstance(found.value, Function):
-            return found if self.applicable(found.value, arguments) else Foreign()
+        if isinstance(found, ExternalMember) and isinstance(found.value, Function):
+            return found if self.applicable(found.value, arguments) else ExternalMember()
         if not isinstance(found, Function):
             return found
         sees_any = any(self.is_visible(symbol, scope) for symbol in found.symbols)
@@ -142,7 +142,7 @@ class Overloads(Shortlists):
     def only(self, function: Function, symbols: list[Symbol]) -> Value:
         chosen = replace(function, symbols=tuple(dict.fromkeys(symbols)))
         # What the compiler writes, such as an enum's `values`, is no code of the workspace.
-        return chosen if any(each.definition.is_node for each in symbols) else Foreign(chosen)
+        return chosen if any(each.definition.is_node for each in symbols) else ExternalMember(chosen)
 
     def last_resort(self, found: Value, arguments: Arguments, key: str) -> Value:
         """A call that no overload seems to take is of one out of sight or, if there can be none, is misjudged."""
@@ -170,7 +170,7 @@ class Overloads(Shortlists):
         if len(signature.inputs) != len(given.inputs) or (given.valued and signature.result == VOID):
             return MISFIT
         pairs = zip(given.inputs, signature.inputs, strict=True)
-        if any(self.fit(ours, theirs) == MISFIT == self.fit(theirs, ours) for ours, theirs in pairs):
+        if any(self.argument_fit(ours, theirs) == MISFIT == self.argument_fit(theirs, ours) for ours, theirs in pairs):
             return MISFIT
         return self.fit_result(signature, given)
 
@@ -208,11 +208,11 @@ class Overloads(Shortlists):
         def collect() -> tuple[Symbol, ...]:
             return tuple([method for method in methods if has_flag(method, Flag.STATIC) == static])
 
-        return once_if_many(self.project, ("methods", methods, static), len(methods), collect)
+        return memoize_if_many(self.project, ("methods", methods, static), len(methods), collect)
 
     def _on_first(self, named: Function, owner: Value, first: Value) -> Function | None:
         if isinstance(owner, Instance) and not owner.arguments and (seen := self.as_ancestor(first, owner.symbol)):
-            found = self.find(seen, method_key(named.symbols[0].definition.name))
+            found = self.find_member(seen, method_key(named.symbols[0].definition.name))
             named = found if isinstance(found, Function) else named
         symbols = self.methods_among(named.symbols, static=False)
         return replace(named, symbols=symbols, receiver=owner) if symbols else None
@@ -225,7 +225,7 @@ class Overloads(Shortlists):
         if found is None:
             return None
         function, arguments = found
-        written = self.inputs(function, function.symbols[0]) if len(function.symbols) == 1 else ()
+        written = self.parameter_types(function, function.symbols[0]) if len(function.symbols) == 1 else ()
         if self.free_parameters(function, function.symbols[0]):
             written = ()
         elif arguments.count < len(inputs) and function.receiver:

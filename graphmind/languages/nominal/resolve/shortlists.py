@@ -12,15 +12,15 @@ from graphmind.languages.nominal.resolve.inference import Inference
 from graphmind.languages.nominal.syntax import keys
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.candidates import (
-    ANYTHING,
-    MAX_UNDECIDED,
-    NOTHING,
+    ANY_SHAPE,
+    EMPTY_SHAPE,
+    MAX_AMBIGUOUS_OVERLOADS,
     SHAPE_DEPTH,
     Shape,
-    all_of,
-    either,
+    check_overload_limit,
+    sequence_shape,
     shortlist,
-    within_budget,
+    union_shape,
 )
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, TypeParameter, Value
@@ -36,22 +36,26 @@ class Shortlists(Inference):
 
         def of_overload(symbol: Symbol) -> Shape:
             if not self.accepts(function, symbol, arguments.count):
-                return NOTHING
-            return all_of(self._parameter_shape(symbol, parameter) for parameter in self.places(symbol, arguments))
+                return EMPTY_SHAPE
+            return sequence_shape(
+                self._parameter_shape(symbol, parameter) for parameter in self.places(symbol, arguments)
+            )
 
         def of_call() -> Shape:
             values = map(arguments.value, range(arguments.count))
-            return all_of(self.given_shape(value, SHAPE_DEPTH, exact=exact) for value in values)
+            return sequence_shape(self.given_shape(value, SHAPE_DEPTH, exact=exact) for value in values)
 
         key = "overloads", function.symbols, arguments.count, *arguments.keywords
-        return within_budget(shortlist(self.project, key, function.symbols, of_overload, of_call, most=MAX_UNDECIDED))
+        return check_overload_limit(
+            shortlist(self.project, key, function.symbols, of_overload, of_call, most=MAX_AMBIGUOUS_OVERLOADS)
+        )
 
     def _parameter_shape(self, symbol: Symbol, parameter: Parameter | None) -> Shape:
         if parameter is None:
-            return ANYTHING
+            return ANY_SHAPE
         declared = self.erased(self.parameter_type(symbol, parameter), self.type_parameters(symbol))
         forms = [declared, array_of(declared)] if parameter.rest else [declared]
-        return either(self.wanted_shape(form, SHAPE_DEPTH) for form in forms)
+        return union_shape(self.wanted_shape(form, SHAPE_DEPTH) for form in forms)
 
     def wanted_shape(self, wanted: Value, depth: int) -> Shape:
         """What a parameter of this type takes."""
@@ -60,14 +64,14 @@ class Shortlists(Inference):
     def declared_shape(self, wanted: Value, depth: int) -> Shape:
         """What it takes without a conversion that some class declares."""
         if not depth or is_vague(wanted) or self.is_root(wanted):
-            return ANYTHING
+            return ANY_SHAPE
         if element := inside(wanted, keys.ARRAY):
             return {keys.ARRAY: (self.wanted_shape(element, depth - 1),)}
         if type(wanted) is External:
             parts = [self.wanted_shape(argument, depth - 1) for argument in wanted.arguments]
             return {OUTSIDE: ({short_name(wanted): tuple(parts)},)}
         if not isinstance(wanted, Instance):
-            return ANYTHING
+            return ANY_SHAPE
         parts = [self.wanted_shape(argument, depth - 1) for argument in wanted.arguments]
         return {_origin(wanted.symbol): ({wanted.symbol: tuple(parts)},)}
 
@@ -79,7 +83,7 @@ class Shortlists(Inference):
         """What it may be passed as without a conversion that some class declares."""
         given = self.plain(given)
         if not depth or is_vague(given):
-            return ANYTHING
+            return ANY_SHAPE
         if isinstance(given, TypeParameter):
             return self.given_shape(self.type_of(given.symbol), depth - 1, exact=exact)
         if type(given) is External:
@@ -89,27 +93,27 @@ class Shortlists(Inference):
             return {OUTSIDE: ({short_name(given): tuple(parts)},)}
         if element := inside(given, keys.ARRAY):
             as_array: Shape = {keys.ARRAY: (self.given_shape(element, depth - 1, exact=exact),)}
-            return either([as_array, self.inherited_shape(self.boxed(given), depth, exact=exact)])
+            return union_shape([as_array, self.inherited_shape(self.boxed(given), depth, exact=exact)])
         if isinstance(given, Form) and self.is_primitive(given):
             # In C#, the literal 0 is a value of any enum.
-            as_enum: Shape = {OWN_ENUM: (), LIBRARY: ()} if given.name == keys.INTEGER_LITERAL else NOTHING
-            return either([as_enum, self.inherited_shape(self.boxed(given), depth, exact=exact)])
+            as_enum: Shape = {OWN_ENUM: (), LIBRARY: ()} if given.name == keys.INTEGER_LITERAL else EMPTY_SHAPE
+            return union_shape([as_enum, self.inherited_shape(self.boxed(given), depth, exact=exact)])
         if not isinstance(given, Instance):
-            return ANYTHING
+            return ANY_SHAPE
         instance = given
-        return self.ask(
-            ("shape", instance, depth, exact), lambda: self._ancestors_shape(instance, depth, exact=exact), ANYTHING
+        return self.memoize(
+            ("shape", instance, depth, exact), lambda: self._ancestors_shape(instance, depth, exact=exact), ANY_SHAPE
         )
 
     def _ancestors_shape(self, given: Instance, depth: int, *, exact: bool) -> Shape:
         shapes: list[Shape] = []
-        for ancestor in self.lineage(given):
+        for ancestor in self.instance_ancestors(given):
             if is_vague(ancestor):
-                return ANYTHING
+                return ANY_SHAPE
             if isinstance(ancestor, Instance):
                 seen = self.as_ancestor(given, ancestor.symbol) or ancestor
                 parts = [
-                    ANYTHING
+                    ANY_SHAPE
                     if has_flag(parameter, keys.CONTRAVARIANT) and not exact
                     else self.given_shape(argument, depth - 1, exact=exact)
                     for parameter, argument in zip(self.type_parameters(seen.symbol), seen.arguments, strict=False)
@@ -120,7 +124,7 @@ class Shortlists(Inference):
                 shapes.append({LIBRARY: (), OUTSIDE: ()})
         if given.symbol.unit.external and not exact:
             shapes.append({OUTSIDE: ()})  # A type out of sight may declare a conversion from a standard one.
-        return either(shapes)
+        return union_shape(shapes)
 
 
 def _origin(class_: Symbol) -> str:

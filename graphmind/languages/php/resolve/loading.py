@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from graphmind.resolve.evaluator import Evaluator
-from graphmind.resolve.project import join, upwards
-from graphmind.resolve.sibling_clones import clone_of, within
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.project import folder_and_parents, join
+from graphmind.resolve.sibling_clones import clone_root, paths_in_clone
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import EXTERNAL, External, Function, Instance, Module, Type, Value, Variable, union
 from graphmind.syntax.facts import Expr
 
@@ -27,39 +27,39 @@ class _Autoload(msgspec.Struct, rename="kebab"):
 class Loading(Evaluator):
     prelude = ("php", "core.php")
 
-    def import_module(self, unit: Unit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, written: str) -> Value:
         for key in written.split():
-            if found := self._own(unit, key) or self.published(key):
+            if found := self._own(unit, key) or self.published_values(key):
                 return found[0] if len(found) == 1 else self._loaded(unit, key, found)
         return self.builtin(written.rpartition(" ")[2]) or External(written)
 
-    def _own(self, unit: Unit, key: str) -> tuple[Value, ...]:
+    def _own(self, unit: SourceUnit, key: str) -> tuple[Value, ...]:
         """What the file's own clone defines, where several define a name."""
         paths = self.project.publishers(key)
-        if len(paths) < 2 or unit.external or not (clone := clone_of(self.project, unit.folder, "composer.json")):
+        if len(paths) < 2 or unit.external or not (clone := clone_root(self.project, unit.folder, "composer.json")):
             return ()
 
         def collect() -> tuple[Value, ...]:
-            units = filter(None, map(self.project.unit, within(clone, paths)))
-            return tuple([self.refer(each, expr) for each in units for expr in each.published(key)])
+            units = filter(None, map(self.project.unit, paths_in_clone(clone, paths)))
+            return tuple([self.resolve_reference(each, expr) for each in units for expr in each.published(key)])
 
-        return self.ask(("own", clone, key), collect, ())
+        return self.memoize(("own", clone, key), collect, ())
 
-    def _loaded(self, unit: Unit, key: str, namesakes: Sequence[Value]) -> Value:
+    def _loaded(self, unit: SourceUnit, key: str, namesakes: Sequence[Value]) -> Value:
         """The namesake that this file would run with, or all that it might."""
         places = [(symbol.unit.path, value) for value in namesakes if (symbol := symbol_of(value))]
         for path in self._included(unit):
             if found := [value for place, value in places if place == path]:
-                return self.namesakes(found)
-        for folder in upwards(unit.folder):
+                return self.merge_declarations(found)
+        for folder in folder_and_parents(unit.folder):
             if found := [value for place, value in places if self._autoloads(folder, key, place)]:
                 return union(found)
         return union(namesakes)
 
-    def namesakes(self, values: Sequence[Value]) -> Value:
-        return super().namesakes(values) if all(isinstance(it, Function) for it in values) else union(values)
+    def merge_declarations(self, values: Sequence[Value]) -> Value:
+        return super().merge_declarations(values) if all(isinstance(it, Function) for it in values) else union(values)
 
-    def _included(self, unit: Unit) -> list[str]:
+    def _included(self, unit: SourceUnit) -> list[str]:
         """The file and all that it includes, nearest first."""
 
         def collect() -> list[str]:
@@ -67,21 +67,21 @@ class Loading(Evaluator):
             for each in units:
                 self.consult(each, "include")
                 for expr in self.symbol(each, 0).definition.members.get("include", ()):
-                    file = self.refer(each, expr)
+                    file = self.resolve_reference(each, expr)
                     if isinstance(file, Module) and file.symbol.unit not in units and len(units) < MAX_INCLUDED:
                         units.append(file.symbol.unit)
             return [each.path for each in units]
 
-        return self.ask(("included", unit), collect, [])
+        return self.memoize(("included", unit), collect, [])
 
-    def special_file(self, unit: Unit, exprs: Sequence[Expr], path: str) -> Value:
+    def evaluate_file(self, unit: SourceUnit, exprs: Sequence[Expr], path: str) -> Value:
         # The include path is not known, but it nearly always holds a folder above the including file.
-        folders = [unit.folder] if path.startswith(".") else upwards(unit.folder)
+        folders = [unit.folder] if path.startswith(".") else folder_and_parents(unit.folder)
         return next(filter(None, (self.module_at(join(folder, path)) for folder in folders)), EXTERNAL)
 
     def _autoloads(self, folder: str, key: str, path: str) -> bool:
         """Whether the composer.json in a folder would load this file for this name."""
-        for section in self.ask(("composer", folder), lambda: self._manifest(folder), list[_Autoload]()):
+        for section in self.memoize(("composer", folder), lambda: self._manifest(folder), list[_Autoload]()):
             listed = [join(folder, each) for each in (*section.files, *section.classmap)]
             if any(f"{path}/".startswith(f"{each}/") for each in listed):
                 return True

@@ -10,20 +10,20 @@ from graphmind.languages.php.resolve.loading import Loading
 from graphmind.languages.php.syntax import ABSTRACT, ARRAY, PARENT, PUBLIC, SCALAR
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.candidates import (
-    NOTHING,
+    EMPTY_SHAPE,
     Shape,
-    one_of,
+    names_shape,
     shortlist,
 )
 from graphmind.resolve.evaluator import Expression
-from graphmind.resolve.members import identity
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.members import ancestor_key
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     NEVER,
     NULL,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -34,7 +34,7 @@ from graphmind.resolve.values import (
     TypeParameter,
     Value,
     Variable,
-    clipped,
+    limit_nesting,
     options,
     substitute,
     union,
@@ -48,7 +48,7 @@ class Rules(Loading):
     call_name = "__invoke()"
     tuple_class = ARRAY
 
-    def guess(self, expression: Expression, name: str) -> int:
+    def guess_kind(self, expression: Expression, name: str) -> int:
         if expression[0] != Op.MEMBER:
             return Guess.NONE
         return Guess.METHOD if expression[2].endswith("()") else Guess.MEMBER
@@ -57,10 +57,10 @@ class Rules(Loading):
 
     def linearise(self, lines: list[list[Value]]) -> list[Value]:
         """A trait counts where it is first used, and interfaces come after all that could implement them."""
-        first = {identity(each): each for line in lines for each in line if not _is_interface(each)}
+        first = {ancestor_key(each): each for line in lines for each in line if not _is_interface(each)}
         return [*first.values(), *filter(_is_interface, super().linearise(lines))]
 
-    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+    def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         """A trait's abstract method and a `@method` tag only promise what another ancestor may provide."""
         promised = None
         for ancestor in ancestors:
@@ -89,19 +89,21 @@ class Rules(Loading):
     def super_member(self, class_: Symbol, name: str) -> Value | None:
         """`parent::` passes over the class's own traits."""
         parent = self.declared_member(class_, PARENT)
-        found = self.find(parent, name, TypeParameter(class_)) if parent else None
-        if isinstance(found, Foreign):
-            return Foreign(found.value)
+        found = self.find_member(parent, name, TypeParameter(class_)) if parent else None
+        if isinstance(found, ExternalMember):
+            return ExternalMember(found.value)
         return replace(found, direct=True) if isinstance(found, Function) else found
 
-    def is_open(self, ancestor: Value, name: str) -> bool:
+    def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         return (
-            super().is_open(ancestor, name) and not _is_interface(ancestor) and not _is_library(ancestor, ARRAY, SCALAR)
+            super().may_have_unlisted_member(ancestor, name)
+            and not _is_interface(ancestor)
+            and not _is_library(ancestor, ARRAY, SCALAR)
         )
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
-        if name.startswith("$") and self.inherited(instance.symbol, self.ancestors(instance.symbol), f"{name}="):
-            return Foreign(self._given(instance.symbol, name))  # Assigned, but never declared.
+        if name.startswith("$") and self.inherited_member(instance.symbol, self.ancestors(instance.symbol), f"{name}="):
+            return ExternalMember(self._given(instance.symbol, name))  # Assigned, but never declared.
         found = super().missing_member(instance, name, receiver)
         if found is None and instance.symbol.definition.kind == "trait":
             return self._through_users(instance.symbol, name)
@@ -114,39 +116,41 @@ class Rules(Loading):
 
         def compute() -> Value:
             key = f"use {trait.definition.name.lower()}"
-            likely = shortlist(self.project, key, self.published(key), self._classes_of, lambda: one_of([trait]))
+            likely = shortlist(
+                self.project, key, self.published_values(key), self._classes_of, lambda: names_shape([trait])
+            )
             classes = [it.of for it in likely if isinstance(it, Type)]
             users = [it for it in classes if isinstance(it, Instance) and self.as_ancestor(it, trait)]
             found = [self.member(each, name) for each in users if each.symbol is not trait]
             return union(found) if found else UNKNOWN
 
-        return self.ask(("users", trait, name), compute, UNKNOWN)
+        return self.memoize(("users", trait, name), compute, UNKNOWN)
 
     def _classes_of(self, owner: Value) -> Shape:
         """All that an object, or a class named by itself, is an instance of."""
         classes: list[object] = []
         for option in options(owner):
             option = self.boxed(option.of if isinstance(option, Type) else option)
-            classes += map(identity, self.ancestors(option.symbol)) if isinstance(option, Instance) else [option]
-        return one_of(classes)
+            classes += map(ancestor_key, self.ancestors(option.symbol)) if isinstance(option, Instance) else [option]
+        return names_shape(classes)
 
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
-        return function if name == self.call_name else Foreign()
+        return function if name == self.call_name else ExternalMember()
 
-    def overridden(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
-        return (it for it in super().overridden(method, class_, key) if not it.definition.flags & Flag.PRIVATE)
+    def overridden_methods(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
+        return (it for it in super().overridden_methods(method, class_, key) if not it.definition.flags & Flag.PRIVATE)
 
     # Types.
 
-    def applied(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
+    def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
         """The library description leaves out the type of keys."""
         if isinstance(generic, Instance) and generic.symbol.unit.external and len(arguments) > 1:
             arguments = arguments[:1] if _is_library(generic, "SplObjectStorage") else arguments[1:2]
-        return super().applied(generic, arguments)
+        return super().apply_type_arguments(generic, arguments)
 
-    def special_refined(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_refined(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """The interpreter checks a declared type, so a comment counts only where it says more."""
-        declared, documented = self.values(unit, exprs)
+        declared, documented = self.evaluate_all(unit, exprs)
         kept: list[Value] = []
         for option in options(declared):
             closer = [it for it in options(documented) if self._says_more(it, option)]
@@ -161,7 +165,7 @@ class Rules(Loading):
         if isinstance(declared, Instance) and declared.symbol.unit.external and isinstance(value, Type | Signature):
             return True
         if isinstance(declared, External) and isinstance(value, Instance | TypeParameter):
-            bound = self.bound(value)
+            bound = self.upper_bound(value)
             ancestors = self.ancestors(bound.symbol) if isinstance(bound, Instance) else ()
             return any(isinstance(each, External) for each in ancestors)
         return self.is_subtype(value, declared)
@@ -174,32 +178,32 @@ class Rules(Loading):
 
     def _filled(self, declared: Value, inferred: Value) -> Value:
         """A container declared without its contents holds what the code puts in it."""
-        known = all(self.argument_as(it, "traversable") not in (None, UNKNOWN) for it in options(inferred))
+        known = all(self.type_argument_as(it, "traversable") not in (None, UNKNOWN) for it in options(inferred))
         return inferred if known or inferred is NEVER else declared
 
-    def result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
+    def call_result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         """A method that declares no result has that of the one it overrides, unless its body tells."""
-        result, class_ = super().result(function, symbol, arguments), self.parent(symbol)
+        result, class_ = super().call_result(function, symbol, arguments), self.parent(symbol)
         vague = _is_bare(result) or (not symbol.definition.type and (UNKNOWN in options(result) or result is NEVER))
         if vague and class_ and class_.definition.bases:
             key = f"{symbol.definition.name.lower()}()"
             for ancestor in self.ancestors(class_)[1:]:
                 base = self.own_member(class_, ancestor, key)
                 if isinstance(base, Function) and base.symbols[0].definition.type:
-                    given = substitute(super().result(base, base.symbols[0], arguments), dict(function.bindings))
+                    given = substitute(super().call_result(base, base.symbols[0], arguments), dict(function.bindings))
                     if given is not UNKNOWN and not _is_bare(given):
                         return given
         return result
 
-    def special_inherited(self, unit: Unit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_inherited(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """A parameter without a type, or with a bare `array`, as the overridden method documents it."""
-        method, own = self.values(unit, exprs)
+        method, own = self.evaluate_all(unit, exprs)
         class_ = self.parent(method.symbols[0]) if isinstance(method, Function) else None
         if class_ is None or not isinstance(method, Function):
             return own
         for ancestor in self.ancestors(class_)[1:]:
             base = self.own_member(class_, ancestor, f"{method.symbols[0].definition.name.lower()}()")
-            inputs = self.inputs(base, base.symbols[0]) if isinstance(base, Function) else ()
+            inputs = self.parameter_types(base, base.symbols[0]) if isinstance(base, Function) else ()
             if int(position) < len(inputs) and (given := inputs[int(position)]) is not UNKNOWN and not _is_bare(given):
                 return given
         return own
@@ -213,7 +217,7 @@ class Rules(Loading):
                 option, ARRAY, SCALAR
             ):
                 # It is of both types, as where a class is tested for an interface.
-                narrower = self.is_subtype(tested, self.bound(option))
+                narrower = self.is_subtype(tested, self.upper_bound(option))
                 if narrower or len(options(value)) == 1 or _is_interface(tested) or _is_interface(option):
                     kept.append(tested if narrower else Merged((tested, option)))
             elif option is UNKNOWN:
@@ -232,20 +236,20 @@ class Rules(Loading):
             given = self._values_of(variable.symbol)
         else:
             receiver = variable.receiver.of if isinstance(variable.receiver, Type) else variable.receiver
-            receiver = self.bound(receiver or UNKNOWN)
+            receiver = self.upper_bound(receiver or UNKNOWN)
             given = self._given(receiver.symbol if isinstance(receiver, Instance) else class_, f"${definition.name}")
         given = substitute(union((given, self._given_from_outside(variable.symbol, class_))), dict(variable.bindings))
         return given if declared is UNKNOWN else self._filled(declared, given)
 
     def _values_of(self, symbol: Symbol) -> Value:
-        expr = self.inferred(symbol)
-        return self.ask(("body", symbol), lambda: self.values(symbol.unit, [expr])[0], NEVER)
+        expr = self.inferred_expression(symbol)
+        return self.memoize(("body", symbol), lambda: self.evaluate_all(symbol.unit, [expr])[0], NEVER)
 
     def _given_from_outside(self, field: Symbol, class_: Symbol) -> Value:
         """What is assigned through something other than `$this`. An object of unknown type may be of this class."""
 
         def ours(owner: Value) -> bool:
-            owner = self.bound(owner.of if isinstance(owner, Type) else owner)
+            owner = self.upper_bound(owner.of if isinstance(owner, Type) else owner)
             return bool(self.as_ancestor(owner, class_) or (owner is UNKNOWN and field.definition.flags & PUBLIC))
 
         def compute() -> Value:
@@ -253,18 +257,18 @@ class Rules(Loading):
             likely = shortlist(
                 self.project,
                 key,
-                self.published(key),
-                lambda write: self._classes_of(write.items[0]) if isinstance(write, Tuple) else NOTHING,
-                lambda: one_of([class_, UNKNOWN] if field.definition.flags & PUBLIC else [class_]),
+                self.published_values(key),
+                lambda write: self._classes_of(write.items[0]) if isinstance(write, Tuple) else EMPTY_SHAPE,
+                lambda: names_shape([class_, UNKNOWN] if field.definition.flags & PUBLIC else [class_]),
             )
             writes = [each.items for each in likely if isinstance(each, Tuple)]
             return union([value for owner, value in writes if any(map(ours, options(owner)))])
 
-        return self.ask(("outside", field), compute, NEVER)
+        return self.memoize(("outside", field), compute, NEVER)
 
-    def special_global(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_global(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """All that any file assigns to a global variable."""
-        value = union([clipped(self.load(each)) for each in self.published(f"global {name}")])
+        value = union([limit_nesting(self.dereference(each)) for each in self.published_values(f"global {name}")])
         return value if value is not NULL and self.project.publishers(f"global {name}") else UNKNOWN
 
     def _given(self, class_: Symbol, key: str) -> Value:
@@ -277,31 +281,35 @@ class Rules(Loading):
             for field in fields:
                 if field.definition.type and not _is_bare(declared := self.type_of(field)):
                     return declared
-            return union([self._values_of(field) for field in (*fields, *self.fields_below(class_, key))])
+            return union([self._values_of(field) for field in (*fields, *self.fields_in_subclasses(class_, key))])
 
-        return self.ask(("given", class_, key), compute, NEVER)
+        return self.memoize(("given", class_, key), compute, NEVER)
 
     # Containers and callables.
 
-    def element(self, iterable: Value) -> Value:
+    def element_type(self, iterable: Value) -> Value:
         if isinstance(iterable, Record):
-            return union([self.load(self.member(iterable, key)) for key in iterable.unit.expressions[iterable.expr][1]])
+            return union(
+                [self.dereference(self.member(iterable, key)) for key in iterable.unit.expressions[iterable.expr][1]]
+            )
         if isinstance(iterable, External):
             return iterable.arguments[-1] if iterable.arguments else UNKNOWN
         if iterable is NULL or _is_library(iterable, SCALAR):
             return NULL
-        found = self.argument_as(iterable, "traversable") or UNKNOWN
-        if found is UNKNOWN and isinstance(self.find(iterable, "getiterator()"), Function):
+        found = self.type_argument_as(iterable, "traversable") or UNKNOWN
+        if found is UNKNOWN and isinstance(self.find_member(iterable, "getiterator()"), Function):
             iterators = options(self.invoke(iterable, "getiterator()"))
-            return union([self.argument_as(each, "traversable") or UNKNOWN for each in iterators])
+            return union([self.type_argument_as(each, "traversable") or UNKNOWN for each in iterators])
         return (
-            self.invoke(iterable, "current()") if found is UNKNOWN and self.argument_as(iterable, "iterator") else found
+            self.invoke(iterable, "current()")
+            if found is UNKNOWN and self.type_argument_as(iterable, "iterator")
+            else found
         )
 
-    def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if _is_library(wanted, ARRAY, "Traversable") and isinstance(wanted, Instance) and wanted.arguments:
-            return [(wanted.arguments[0], self.element(given))]
-        return super().aligned(wanted, given)
+            return [(wanted.arguments[0], self.element_type(given))]
+        return super().corresponding_parts(wanted, given)
 
     def unify(self, wanted: Value, given: Value, inferred: dict[Symbol, Value]) -> None:
         """An argument of unknown type may bring anything, as in `array_merge($known, $other)`."""
@@ -310,50 +318,50 @@ class Rules(Loading):
         else:
             super().unify(wanted, given, inferred)
 
-    def special_subscript(self, unit: Unit, exprs: Sequence[Expr], key: str) -> Value:
+    def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         def pick(container: Value) -> Value:
             if isinstance(container, Tuple) and key.isdecimal() and int(key) < len(container.items):
                 return container.items[int(key)]
             if isinstance(container, Record) and key:
-                return self.load(self.member(container, key))
-            if isinstance(self.find(container, "offsetget()"), Function):
+                return self.dereference(self.member(container, key))
+            if isinstance(self.find_member(container, "offsetget()"), Function):
                 return self.invoke(container, "offsetget()")
-            return self.element(container)
+            return self.element_type(container)
 
-        return self.each(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], pick)
 
-    def special_array(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_array(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         unknown = self.builtin_instance(ARRAY)
-        return self.each(unit, exprs[0], lambda it: it if _is_library(self.boxed(it), ARRAY) else unknown)
+        return self.map_options(unit, exprs[0], lambda it: it if _is_library(self.boxed(it), ARRAY) else unknown)
 
-    def special_class(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_class(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         def class_of(value: Value) -> Value:
             if isinstance(value, Instance | TypeParameter) and not _is_library(value, ARRAY, SCALAR):
                 return Type(TypeParameter(value.symbol))
             return value if isinstance(value, Type | External) else UNKNOWN
 
-        return self.each(unit, exprs[0], class_of)
+        return self.map_options(unit, exprs[0], class_of)
 
-    def special_callable(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_callable(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         def called(value: Value) -> Value:
             return self.member(value, self.call_name) if isinstance(value, Instance | TypeParameter) else value
 
-        return self.each(unit, exprs[0], lambda it: UNKNOWN if isinstance(it, Type | External) else called(it))
+        return self.map_options(unit, exprs[0], lambda it: UNKNOWN if isinstance(it, Type | External) else called(it))
 
-    def special_expected(self, unit: Unit, exprs: Sequence[Expr], digits: str) -> Value:
+    def evaluate_expected(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
         """The type that a call wants for a closure, given its other arguments."""
-        function, others, position = self.value(unit, exprs[0]), self.arguments(unit, exprs[1]), int(digits)
+        function, others, position = self.evaluate(unit, exprs[0]), self.arguments(unit, exprs[1]), int(digits)
         if not isinstance(function, Function):
             return UNKNOWN
         symbol = function.symbols[0]
-        parameter = self.match(symbol.definition.parameters, position, others.keyword(position))
+        parameter = self.parameter_for_argument(symbol.definition.parameters, position, others.keyword(position))
         return (
             self.instantiate(self.parameter_type(symbol, parameter), function, symbol, others) if parameter else UNKNOWN
         )
 
-    def special_callback(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_callback(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """`[$object, 'name']` is just an array, unless the object has such a method."""
-        return union([it for it in options(self.refer(unit, exprs[0])) if isinstance(it, Function)])
+        return union([it for it in options(self.resolve_reference(unit, exprs[0])) if isinstance(it, Function)])
 
 
 def _is_interface(value: Value) -> bool:

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from pygtrie import StringTrie
 
-from graphmind.resolve.candidates import once_if_many
+from graphmind.resolve.candidates import memoize_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import strings
-from graphmind.resolve.project import join, upwards
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.project import folder_and_parents, join
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, External, Module, Package, Value, union
 from graphmind.syntax.facts import Expr
 
@@ -22,13 +22,13 @@ _USUAL_ROOTS = ("", "src", "lib")
 class Modules(Evaluator):
     prelude = ("python", "builtins.pyi")
 
-    def import_module(self, unit: Unit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, written: str) -> Value:
         if unit.external:
             return self._outside(written)
         name = written.lstrip(".")
         if name == written:
             return self._absolute(unit.folder, name)
-        folders = upwards(unit.folder)[len(written) - len(name) - 1 :]
+        folders = folder_and_parents(unit.folder)[len(written) - len(name) - 1 :]
         if not folders:
             return UNKNOWN
         path = join(folders[0], *name.split("."))
@@ -40,7 +40,7 @@ class Modules(Evaluator):
         return next(filter(None, (self.module_at(file) for file in files)), None)
 
     def _absolute(self, folder: str, name: str) -> Value:
-        return self.ask(("python module", folder, name), lambda: self._search(folder, name), UNKNOWN)
+        return self.memoize(("python module", folder, name), lambda: self._search(folder, name), UNKNOWN)
 
     def _search(self, folder: str, name: str) -> Value:
         parts = name.split(".")
@@ -58,8 +58,10 @@ class Modules(Evaluator):
         if self._is_package("") and parts[0] == self.project.name and (found := self._at(join("", *parts[1:]))):
             return found
         # Another project of the same repository, installed beside this one.
-        others = [posixpath.dirname(path) for it in (parts[0], parts[0] + ".py") for path in self.project.named(it)]
-        others = [root for root in others if not any(map(self._is_package, upwards(root)))]
+        others = [
+            posixpath.dirname(path) for it in (parts[0], parts[0] + ".py") for path in self.project.paths_named(it)
+        ]
+        others = [root for root in others if not any(map(self._is_package, folder_and_parents(root)))]
         installed = [root for root in others if self._is_source_root(root)]
         if modules := [found for root in installed if (found := self._at(join(root, *parts)))]:
             return union(modules)
@@ -81,7 +83,7 @@ class Modules(Evaluator):
         """Where a file in this folder can import from, the likeliest first."""
 
         def compute() -> tuple[str, ...]:
-            folders = upwards(folder)
+            folders = folder_and_parents(folder)
             top = max((at for at, each in enumerate(folders[:-1]) if self._is_package(each)), default=-1)
             roots = []
             for above in folders[top + 1 :]:
@@ -90,7 +92,7 @@ class Modules(Evaluator):
             roots += [each for each in folders[: top + 1] if not self._is_package(each)]
             return tuple(dict.fromkeys(root for root in roots if self.project.is_folder(root)))
 
-        return self.ask(("python roots", folder), compute, ())
+        return self.memoize(("python roots", folder), compute, ())
 
     def _declared(self, folder: str) -> dict[str, list[str]]:
         """Package prefixes and their folders, from `pyproject.toml`. The prefix "" lists source roots."""
@@ -108,18 +110,18 @@ class Modules(Evaluator):
                 roots += strings(package.get("from")) if isinstance(package, dict) else []
             return declared
 
-        return self.ask(("python manifest", folder), compute, {})
+        return self.memoize(("python manifest", folder), compute, {})
 
     def _package_folders(self) -> StringTrie:
         def compute() -> StringTrie:
             trie = StringTrie(separator=".")
-            for folder in map(posixpath.dirname, self.project.named("pyproject.toml")):
+            for folder in map(posixpath.dirname, self.project.paths_named("pyproject.toml")):
                 for prefix, paths in self._declared(folder).items():
                     if prefix and paths:
                         trie[prefix] = join(folder, paths[0])
             return trie
 
-        return self.ask("python packages", compute, StringTrie())
+        return self.memoize("python packages", compute, StringTrie())
 
     def _outside(self, name: str) -> Value:
         unit = self.project.library("python", f"{name}.pyi")
@@ -154,15 +156,17 @@ class Modules(Evaluator):
         wildcards = module.definition.wildcards
 
         def compute() -> bool:
-            sources = [self.value(module.unit, expr) for expr in wildcards]
+            sources = [self.evaluate(module.unit, expr) for expr in wildcards]
             return any(
                 isinstance(source, External) or (isinstance(source, Module) and source.symbol.unit.external)
                 for source in sources
             )
 
-        return bool(wildcards) and once_if_many(self.project, ("external wildcards", module), len(wildcards), compute)
+        return bool(wildcards) and memoize_if_many(
+            self.project, ("external wildcards", module), len(wildcards), compute
+        )
 
-    def offered(self, source: Value, name: str) -> Value | None:
+    def wildcard_export(self, source: Value, name: str) -> Value | None:
         if not isinstance(source, Module):
             return None
         module = source.symbol
@@ -172,11 +176,11 @@ class Modules(Evaluator):
             listed = self.declared_member(module, "__all__") and not self.declared_member(module, "__all__ *")
             if listed or name.startswith("_"):
                 return None
-            return self.ask((module, "*", name), lambda: self.scope_member(module, name), None)
-        return self.find(source, name)
+            return self.memoize((module, "*", name), lambda: self.scope_member(module, name), None)
+        return self.find_member(source, name)
 
-    def special_from(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
-        source = self.value(unit, exprs[0])
+    def evaluate_from(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        source = self.evaluate(unit, exprs[0])
         # In a package's own `__init__.py`, `from . import tiles` is what makes `tiles` a member.
         if (
             isinstance(source, Module)

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from graphmind.languages.python.resolve.modules import Modules
 from graphmind.languages.python.syntax import FIXTURE, OF_INSTANCE, TWINNED
 from graphmind.resolve.calls import Arguments
-from graphmind.resolve.members import identity
-from graphmind.resolve.project import join, upwards
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.members import ancestor_key
+from graphmind.resolve.project import folder_and_parents, join
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NULL,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Signature,
@@ -46,15 +46,15 @@ class Rules(Modules):
     tuple_class = "tuple"
     ordered_overloads = True
 
-    def namesakes(self, values: Sequence[Value]) -> Value:
+    def merge_declarations(self, values: Sequence[Value]) -> Value:
         """Only one branch has run. `name = None` where an import failed is not what calls are meant for."""
-        values = [it for it in values if not (isinstance(it, Variable) and self.load(it) is NULL)] or values
+        values = [it for it in values if not (isinstance(it, Variable) and self.dereference(it) is NULL)] or values
         functions = [each for each in values if isinstance(each, Function)]
         if len(functions) == len(values) and len({each.symbols[0].unit for each in functions}) == 1:
             return merged(values)
         return union(values)
 
-    def twins(self, symbol: Symbol) -> Sequence[Symbol]:
+    def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
         if not symbol.definition.flags & TWINNED:
             return ()
         holder = self.parent(symbol)
@@ -67,7 +67,7 @@ class Rules(Modules):
                 twins.append(each.of.symbol)
         return [each for each in twins if not each.unit.external]
 
-    def global_name(self, unit: Unit, name: str) -> Value:
+    def global_name(self, unit: SourceUnit, name: str) -> Value:
         found = self.builtin(name)
         if found is None and (name in vars(builtins) or name in _SITE_NAMES) and name != "_":
             return External(name)
@@ -76,7 +76,7 @@ class Rules(Modules):
     # What lies outside is known by its name alone.
 
     def external_member(self, owner: External, name: str) -> Value | None:
-        return External(f"{owner.name}.{name}") if owner.name else Foreign()
+        return External(f"{owner.name}.{name}") if owner.name else ExternalMember()
 
     def external_instance(self, type_: External, arguments: tuple[Value, ...]) -> Value:
         return External("", arguments)
@@ -101,12 +101,12 @@ class Rules(Modules):
             bases = sorted(super(Rules, self).bases(symbol), key=lambda base: not _is_marker(base))
             return tuple(dict.fromkeys([each for base in bases for each in type_parameters_in(base)]))
 
-        return self.ask(("type parameters", symbol), compute, ())
+        return self.memoize(("type parameters", symbol), compute, ())
 
-    def contested(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
+    def possibly_overriding_keys(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
         # What a base overrides in its own ancestors is that base's edge.
-        own = {identity(each) for each in self.ancestors(holder)} if holder is not class_ else {class_}
-        ancestors = [each for each in self.ancestors(class_) if identity(each) not in own]
+        own = {ancestor_key(each) for each in self.ancestors(holder)} if holder is not class_ else {class_}
+        ancestors = [each for each in self.ancestors(class_) if ancestor_key(each) not in own]
         inherited = {key for it in ancestors if isinstance(it, Instance) for key in self.member_names(it.symbol)}
         return [key for key in keys if key in inherited]
 
@@ -122,13 +122,13 @@ class Rules(Modules):
         pending = [*lines, [line[0] for line in lines if line]]
         order: list[Value] = []
         while pending := [line for line in pending if line]:
-            behind = {identity(each) for line in pending for each in line[1:]}
-            head = next((line[0] for line in pending if identity(line[0]) not in behind), pending[0][0])
+            behind = {ancestor_key(each) for line in pending for each in line[1:]}
+            head = next((line[0] for line in pending if ancestor_key(line[0]) not in behind), pending[0][0])
             order.append(head)
-            pending = [[each for each in line if identity(each) is not identity(head)] for line in pending]
+            pending = [[each for each in line if ancestor_key(each) is not ancestor_key(head)] for line in pending]
         return order + list(dict.fromkeys(opaque))
 
-    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+    def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         field = None
         for ancestor in ancestors:
             if not isinstance(ancestor, Instance):
@@ -147,7 +147,7 @@ class Rules(Modules):
                 field = found
         return field
 
-    def is_open(self, ancestor: Value, name: str) -> bool:
+    def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         if isinstance(ancestor, Instance) and ancestor.symbol.unit.external:
             class_name = ancestor.symbol.definition.name
             if class_name in _CLOSED:
@@ -157,13 +157,13 @@ class Rules(Modules):
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         if isinstance(receiver, Type):
-            metaclass = self.inherited(instance.symbol, self.ancestors(instance.symbol), "__class__")
-            if metaclass is not None and isinstance(found := self.find(metaclass, name), Function | Variable):
+            metaclass = self.inherited_member(instance.symbol, self.ancestors(instance.symbol), "__class__")
+            if metaclass is not None and isinstance(found := self.find_member(metaclass, name), Function | Variable):
                 return found
         found = super().missing_member(instance, name, receiver)
         if found is None and hasattr(type if isinstance(receiver, Type) else object, name):
-            return Foreign(UNKNOWN, receiver)
-        if found is None and not name.startswith("__") and self.find(instance, "__getattr__"):
+            return ExternalMember(UNKNOWN, receiver)
+        if found is None and not name.startswith("__") and self.find_member(instance, "__getattr__"):
             return UNKNOWN
         return found
 
@@ -189,14 +189,14 @@ class Rules(Modules):
         definition = variable.symbol.definition
         if variable.receiver is not None and isinstance(value, Instance) and not definition.flags & OF_INSTANCE:
             possible = not value.symbol.unit.external or value.symbol.definition.name == "property"
-            getter = self.find(value, "__get__") if possible and definition.kind == "field" else None
+            getter = self.find_member(value, "__get__") if possible and definition.kind == "field" else None
             if isinstance(getter, Function):
                 through_type = isinstance(variable.receiver, Type)
                 given = (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
                 return self.call(getter, Arguments(given))
         return value
 
-    def assigned(self, declared: Value, value: Value) -> Value:
+    def value_after_assignment(self, declared: Value, value: Value) -> Value:
         """The assigned type holds until the next assignment, where it says more than the declared one."""
         if declared is UNKNOWN:
             return declared
@@ -205,133 +205,133 @@ class Rules(Modules):
             fitting = [each for each in options(declared) if self.is_subtype(option, each)]
             if not fitting or not isinstance(option, Instance):
                 return declared
-            same = option.symbol.unit.external or identity(fitting[0]) is option.symbol
+            same = option.symbol.unit.external or ancestor_key(fitting[0]) is option.symbol
             generic = isinstance(fitting[0], Instance) and fitting[0].arguments
             kept.append(fitting[0] if same and generic else option)
         return union(kept)
 
     # Protocols.
 
-    def element(self, iterable: Value) -> Value:
+    def element_type(self, iterable: Value) -> Value:
         if isinstance(iterable, Type):
             return iterable.of  # An enumeration.
         for method in ("__iter__", "__aiter__"):
-            if isinstance(found := self.find(iterable, method), Function) and not found.symbols[0].unit.external:
+            if isinstance(found := self.find_member(iterable, method), Function) and not found.symbols[0].unit.external:
                 iterator = self.invoke(iterable, method)
                 step = "__next__" if method == "__iter__" else "__anext__"
-                return self.argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, step))
-        return super().element(iterable)
+                return self.type_argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, step))
+        return super().element_type(iterable)
 
-    def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Instance) and wanted.symbol.definition.name == "Iterable" and wanted.arguments:
-            return [(wanted.arguments[0], self.element(given))]
+            return [(wanted.arguments[0], self.element_type(given))]
         if isinstance(wanted, Instance) and wanted.symbol.definition.name == "ContextManager" and wanted.arguments:
             return [(wanted.arguments[0], self._entered(given))]
-        return super().aligned(wanted, given)
+        return super().corresponding_parts(wanted, given)
 
-    def item(self, container: Value, position: int) -> Value:
+    def unpacked_item(self, container: Value, position: int) -> Value:
         if isinstance(container, Instance) and not container.symbol.unit.external:
-            for ancestor in self.lineage(container):
+            for ancestor in self.instance_ancestors(container):
                 if isinstance(ancestor, Instance) and any(map(_is_named_tuple, self.bases(ancestor.symbol))):
                     fields = [self.member(container, name) for name in self.member_names(ancestor.symbol)]
                     fields = [it for it in fields if isinstance(it, Variable) and it.symbol.definition.kind == "field"]
-                    return self.load(fields[position]) if position < len(fields) else UNKNOWN
-        return super().item(container, position)
+                    return self.dereference(fields[position]) if position < len(fields) else UNKNOWN
+        return super().unpacked_item(container, position)
 
-    def index(self, container: Value, arguments: Arguments) -> Value:
+    def subscript(self, container: Value, arguments: Arguments) -> Value:
         if isinstance(container, Type):
-            given = tuple([self.instance(arguments.value(at)) for at in range(arguments.count)])
+            given = tuple([self.instance_of_type(arguments.value(at)) for at in range(arguments.count)])
             if isinstance(container.of, Instance) and not self.type_parameters(container.of.symbol):
                 return container.of  # A member of an enumeration, by name.
-            return Type(self.applied(container.of, given))
-        return self.call(self.load(self.member(container, "__getitem__")), arguments)
+            return Type(self.apply_type_arguments(container.of, given))
+        return self.call(self.dereference(self.member(container, "__getitem__")), arguments)
 
     def awaited(self, value: Value) -> Value:
         if isinstance(value, Instance) and value.symbol.definition.name == "Coroutine":
-            return self.argument_as(value, "Coroutine", 2) or UNKNOWN
-        return self.argument_as(value, "Awaitable") or value
+            return self.type_argument_as(value, "Coroutine", 2) or UNKNOWN
+        return self.type_argument_as(value, "Awaitable") or value
 
-    def special_subscript(self, unit: Unit, exprs: Sequence[Expr], digits: str) -> Value:
+    def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
         def pick(container: Value) -> Value:
-            if isinstance(container, Tuple) or self.argument_as(container, "NamedTuple"):
-                return self.item(container, int(digits))
-            return self.index(container, Arguments([self.builtin_instance("int")]))
+            if isinstance(container, Tuple) or self.type_argument_as(container, "NamedTuple"):
+                return self.unpacked_item(container, int(digits))
+            return self.subscript(container, Arguments([self.builtin_instance("int")]))
 
-        return self.each(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], pick)
 
-    def special_keyed(self, unit: Unit, exprs: Sequence[Expr], key: str) -> Value:
+    def evaluate_keyed(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         def pick(container: Value) -> Value:
-            if self.argument_as(container, "TypedDict"):
-                return self.load(self.member(container, key))
-            return self.index(container, Arguments([self.builtin_instance("str")]))
+            if self.type_argument_as(container, "TypedDict"):
+                return self.dereference(self.member(container, key))
+            return self.subscript(container, Arguments([self.builtin_instance("str")]))
 
-        return self.each(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], pick)
 
-    def special_guarded(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_guarded(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """The type that a function tests its argument for, if it is declared as a guard."""
-        guard = self.value(unit, exprs[0])
+        guard = self.evaluate(unit, exprs[0])
         tested = self.declared_member(guard.symbols[-1], "guards") if isinstance(guard, Function) else None
         return UNKNOWN if tested is None or type_parameters_in(tested) else tested
 
-    def special_sent(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.argument_as(self.value(unit, exprs[0]), "Generator", 1) or UNKNOWN
+    def evaluate_sent(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.type_argument_as(self.evaluate(unit, exprs[0]), "Generator", 1) or UNKNOWN
 
-    def special_slice(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_slice(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         def cut(container: Value) -> Value:
             container = self.boxed(container)
             if isinstance(container, Instance) and container.symbol.unit.external:
                 return container
             return self.invoke(container, "__getitem__", self.builtin_instance("slice"))
 
-        return self.each(unit, exprs[0], cut)
+        return self.map_options(unit, exprs[0], cut)
 
-    def special_enter(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.each(unit, exprs[0], self._entered)
+    def evaluate_enter(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.map_options(unit, exprs[0], self._entered)
 
     def _entered(self, manager: Value) -> Value:
         if manager == EXTERNAL:
             return manager
-        if isinstance(self.find(manager, "__enter__"), Function):
+        if isinstance(self.find_member(manager, "__enter__"), Function):
             return self.invoke(manager, "__enter__")
         return self.awaited(self.invoke(manager, "__aenter__"))
 
-    def special_operator(self, unit: Unit, exprs: Sequence[Expr], method: str) -> Value:
+    def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], method: str) -> Value:
         def apply(left: Value) -> Value:
             if method == "__or__" and (isinstance(left, Type) or left is NULL):
-                return Type(union((self.instance(left), self.instance(self.value(unit, exprs[1])))))
+                return Type(union((self.instance_of_type(left), self.instance_of_type(self.evaluate(unit, exprs[1])))))
             left = self.boxed(left)
             if isinstance(left, Instance) and left.symbol.unit.external:
                 if method == "__mod__" or left.symbol.definition.name == "Path":
                     return left
                 # The right side may take over, as in `2 * vector`.
-                right = self.boxed(self.value(unit, exprs[1]))
+                right = self.boxed(self.evaluate(unit, exprs[1]))
                 if isinstance(right, Instance) and right.symbol.unit.external:
                     return right if right.symbol is left.symbol and not left.arguments else left
                 return left if left.symbol.definition.name in ("str", "list", "tuple") else UNKNOWN
-            return self.invoke(left, method, self.value(unit, exprs[1]))
+            return self.invoke(left, method, self.evaluate(unit, exprs[1]))
 
-        return self.each(unit, exprs[0], apply)
+        return self.map_options(unit, exprs[0], apply)
 
-    def special_augmented(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        before, added = self.values(unit, exprs)
+    def evaluate_augmented(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        before, added = self.evaluate_all(unit, exprs)
         numeric = isinstance(before, Instance) and before.symbol.definition.name in ("int", "float")
         return added if numeric and added != before else before
 
-    def special_super(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        class_ = self.value(unit, exprs[0])
+    def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        class_ = self.evaluate(unit, exprs[0])
         if isinstance(class_, Type) and isinstance(class_.of, Instance | TypeParameter):
             return Super(class_.of.symbol)
         return UNKNOWN
 
     # pytest passes each fixture to the parameter of its name.
 
-    def special_fixture(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
-        holder, asker = self.refer(unit, exprs[0]), self.refer(unit, exprs[1])
+    def evaluate_fixture(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        holder, asker = self.resolve_reference(unit, exprs[0]), self.resolve_reference(unit, exprs[1])
         places = [holder, self.module_at(unit.path)]
-        places += self.ask(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
+        places += self.memoize(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
         for place in filter(None, places):
-            renamed = self.find(place, f"fixture {name}")
-            found = renamed if isinstance(renamed, Function) else self.find(place, name)
+            renamed = self.find_member(place, f"fixture {name}")
+            found = renamed if isinstance(renamed, Function) else self.find_member(place, name)
             # A fixture that asks for its own name gets the one further out.
             own = isinstance(asker, Function) and isinstance(found, Function) and asker.symbols == found.symbols
             if isinstance(found, Function) and found.symbols[0].definition.flags & FIXTURE and not own:
@@ -339,10 +339,10 @@ class Rules(Modules):
         return UNKNOWN
 
     def _conftests(self, start: str) -> tuple[Value | None, ...]:
-        return tuple([self.module_at(join(folder, "conftest.py")) for folder in upwards(start)])
+        return tuple([self.module_at(join(folder, "conftest.py")) for folder in folder_and_parents(start)])
 
-    def special_provided(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        fixture = self.value(unit, exprs[0])
+    def evaluate_provided(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        fixture = self.evaluate(unit, exprs[0])
         return self.type_of(fixture.symbols[0]) if isinstance(fixture, Function) else UNKNOWN
 
 

@@ -8,12 +8,12 @@ from itertools import chain
 
 from graphmind.languages.ruby.syntax import keys
 from graphmind.resolve.candidates import (
-    declaring,
+    shortlist_by_name,
 )
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import join
-from graphmind.resolve.sibling_clones import clone_of
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.sibling_clones import clone_root
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     UNKNOWN,
@@ -38,7 +38,7 @@ class Constants(Evaluator):
 
     def listed(self, holder: Symbol, key: str) -> list[Value]:
         self.consult(holder.unit, key)
-        return [self.value(holder.unit, expr) for expr in holder.definition.members.get(key, ())]
+        return [self.evaluate(holder.unit, expr) for expr in holder.definition.members.get(key, ())]
 
     def superclasses(self, class_: Symbol) -> Sequence[Value]:
         """The class and those that it descends from, without their modules."""
@@ -60,9 +60,9 @@ class Constants(Evaluator):
                 next((it for it in names if self._exists(_joined(it, head))), ""), written.removeprefix("::")
             )
 
-        return self.ask(("full name", symbol), compute, "")
+        return self.memoize(("full name", symbol), compute, "")
 
-    def special_path(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_path(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return Package(text)
 
     def _exists(self, full_name: str) -> bool:
@@ -88,14 +88,14 @@ class Constants(Evaluator):
 
     def _clone(self, path: str) -> str:
         """The folder of the project that a file is in, where several lie side by side."""
-        found = clone_of(self.project, posixpath.dirname(path), "Gemfile", "Rakefile") if path[0] != "/" else ""
+        found = clone_root(self.project, posixpath.dirname(path), "Gemfile", "Rakefile") if path[0] != "/" else ""
         if found is not None:
             return found
         # Without a Gemfile, what lies beside a gem's `lib` belongs to it.
         top = path[: max(path.find("/"), 0)]
         return top if top not in ("", "test", "spec") and self.project.is_folder(f"{top}/lib") else ""
 
-    def _defining(self, full_name: str, unit: Unit | None) -> tuple[Symbol, ...]:
+    def _defining(self, full_name: str, unit: SourceUnit | None) -> tuple[Symbol, ...]:
         """What a file's own clone defines, or else what each of the others does."""
         clones = self._by_clone(full_name)
         own = self._clone(unit.path) if unit and len(clones) > 1 else None
@@ -105,14 +105,14 @@ class Constants(Evaluator):
     def _by_clone(self, key: str) -> dict[str, list[str]]:
         def compute() -> dict[str, list[str]]:
             paths = self.project.publishers(key)
-            if clone_of(self.project, "", "Gemfile", "Rakefile") is not None:
+            if clone_root(self.project, "", "Gemfile", "Rakefile") is not None:
                 return {"": list(paths)}
             found: dict[str, list[str]] = {}
             for path in paths:
                 found.setdefault(self._clone(path), []).append(path)
             return found
 
-        return self.ask(("by clone", key), compute, {})
+        return self.memoize(("by clone", key), compute, {})
 
     def _defining_in(self, full_name: str, clone: str) -> tuple[Symbol, ...]:
         """The whole of a class, or every assignment to another constant."""
@@ -134,13 +134,13 @@ class Constants(Evaluator):
                 return (first,) if first else ()
             return (first, *openings)
 
-        return self.ask(("defining", full_name, clone), compute, ())
+        return self.memoize(("defining", full_name, clone), compute, ())
 
     def whole(self, class_: Symbol) -> Symbol:
         found = () if class_.unit.external else self._defining(self.full_name(class_), class_.unit)
         return found[0] if found and found[0].definition.kind in CLASS_KINDS else class_
 
-    def parts(self, class_: Symbol) -> Sequence[Symbol]:
+    def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
         def compute() -> tuple[Symbol, ...]:
             key = f"{self.full_name(class_)}#"
             own, name = self._clone(class_.unit.path), "/" + posixpath.basename(class_.unit.path)
@@ -153,22 +153,22 @@ class Constants(Evaluator):
             others = self._openings(key, sorted(chain(*clones))) if self.whole(class_) is class_ else ()
             return tuple(dict.fromkeys([class_, *others]))
 
-        return self.ask(("parts", class_), compute, (class_,))
+        return self.memoize(("parts", class_), compute, (class_,))
 
     def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
-        return declaring(self.project, ("parts", class_), self.parts(class_), self.member_names, name)
+        return shortlist_by_name(self.project, ("parts", class_), self.class_parts(class_), self.member_names, name)
 
-    def denote(self, symbol: Symbol) -> Value:
+    def symbol_value(self, symbol: Symbol) -> Value:
         if symbol.definition.flags & keys.ALIASED:
             return Variable(symbol)
-        return super().denote(self.whole(symbol) if symbol.definition.kind in CLASS_KINDS else symbol)
+        return super().symbol_value(self.whole(symbol) if symbol.definition.kind in CLASS_KINDS else symbol)
 
     # Lookup.
 
-    def constant(self, namespace: str, name: str, unit: Unit | None = None) -> Value | None:
+    def constant(self, namespace: str, name: str, unit: SourceUnit | None = None) -> Value | None:
         full_name = _joined(namespace, name)
         if found := self._defining(full_name, unit):
-            return union([self.denote(symbol) for symbol in found])
+            return union([self.symbol_value(symbol) for symbol in found])
         # `class Admin::User` needs no `module Admin` where an autoloader makes one from the folder.
         return Package(full_name) if self._exists(f"{full_name}::") and not namespace else None
 
@@ -187,7 +187,7 @@ class Constants(Evaluator):
         names = ((self.full_name(each.symbol), each.symbol.unit) for each in ancestors if isinstance(each, Instance))
         return next(filter(None, (self.constant(each, name, unit) for each, unit in names if each)), None)
 
-    def name(self, scope: Symbol, name: str) -> Value:
+    def resolve_name(self, scope: Symbol, name: str) -> Value:
         found, innermost = next(self._lexical(scope, name), None), next(self._nesting(scope), None)
         if found is None and innermost and not scope.unit.external:
             found = self._inherited_constant(self.ancestors(self.whole(innermost)), name)
@@ -202,17 +202,17 @@ class Constants(Evaluator):
             return self._outside(namespace, name) if EXTERNAL in ancestors else UNKNOWN
         return found or self._outside(namespace, name)
 
-    def special_superclass(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_superclass(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """In `class Error < Error`, the class does not exist yet, so the name means one further out."""
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
-        itself, home = self.denote(class_), next(self._nesting(self.parent(class_)), None)
+        itself, home = self.symbol_value(class_), next(self._nesting(self.parent(class_)), None)
         found = next((each for each in self._lexical(home, name) if each != itself), None)
         if found is None and home and self.constant("", name, unit) in (None, itself):
             found = self._inherited_constant(self.ancestors(self.whole(home)), name)
         found = found or self.constant("", name, unit)
         return External(name) if found is None or found == itself else found
 
-    def special_mixin(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_mixin(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """A class's modules are not known until this is answered, so only its superclass's are searched."""
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
         found = next(self._lexical(class_, name), None)
@@ -222,20 +222,22 @@ class Constants(Evaluator):
             )
         return found or self.constant("", name, unit) or External(name)
 
-    def special_documented(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_documented(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Nothing checks a comment, so a name in one that cannot be found says nothing."""
-        class_ = self.value(unit, exprs[0])
-        return self.instance(class_, self.values(unit, exprs[1:])) if isinstance(class_, Type) else UNKNOWN
+        class_ = self.evaluate(unit, exprs[0])
+        return (
+            self.instance_of_type(class_, self.evaluate_all(unit, exprs[1:])) if isinstance(class_, Type) else UNKNOWN
+        )
 
     # Files.
 
-    def import_module(self, unit: Unit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, written: str) -> Value:
         path = written if written.endswith((".rb", ".rake")) else f"{written}.rb"
         if path.startswith("."):
             return self.module_at(join(unit.folder, path)) or self.module_at(join("", path)) or EXTERNAL
         found = [
             each
-            for each in self.project.named(posixpath.basename(path))
+            for each in self.project.paths_named(posixpath.basename(path))
             if f"/{each}".endswith(f"/{path}") and posixpath.basename(each[: -len(path)].rstrip("/")) in _LOAD_PATH
         ]
         if len(clones := {self._clone(each) for each in found}) > 1 and self._clone(unit.path) not in clones:
@@ -243,10 +245,10 @@ class Constants(Evaluator):
         nearest = max(found, key=lambda each: len(posixpath.commonprefix([each, unit.path])), default=None)
         return (self.module_at(nearest) if nearest else None) or EXTERNAL
 
-    def required(self, unit: Unit) -> Sequence[Unit]:
+    def required(self, unit: SourceUnit) -> Sequence[SourceUnit]:
         """The file and those that it loads, nearest first."""
 
-        def collect() -> list[Unit]:
+        def collect() -> list[SourceUnit]:
             units = [unit]
             for each in units:
                 for file in self.listed(self.symbol(each, 0), keys.REQUIRES):
@@ -254,7 +256,7 @@ class Constants(Evaluator):
                         units.append(file.symbol.unit)
             return units
 
-        return self.ask(("required", unit), collect, [unit])
+        return self.memoize(("required", unit), collect, [unit])
 
 
 def _joined(namespace: str, name: str) -> str:

@@ -11,17 +11,17 @@ from graphmind.languages.ruby.resolve.constants import Constants
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.keys import SINGLETON
 from graphmind.resolve.candidates import (
-    once_if_many,
+    memoize_if_many,
 )
 from graphmind.resolve.evaluator import Expression
-from graphmind.resolve.members import MAX_ANCESTORS, attached, identity
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.members import MAX_ANCESTORS, ancestor_key, bind_member
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Signature,
@@ -61,7 +61,7 @@ class Methods(Constants):
     call_name = "call"
     tuple_class = "Array"
 
-    def _self(self, unit: Unit, expr: Expr, it: Expression) -> Value:
+    def _self(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
         return TypeParameter(self.whole(self.symbol(unit, it[1])))
 
     # Ancestors.
@@ -71,7 +71,7 @@ class Methods(Constants):
             parts = self.parts_declaring(class_, key)
             return list(dict.fromkeys([value for part in parts for value in self.listed(part, key)]))
 
-        return once_if_many(self.project, ("declared", class_, key), len(self.parts(class_)), collect)
+        return memoize_if_many(self.project, ("declared", class_, key), len(self.class_parts(class_)), collect)
 
     def superclasses(self, class_: Symbol) -> Sequence[Value]:
         def compute() -> tuple[Value, ...]:
@@ -87,21 +87,24 @@ class Methods(Constants):
                 return (own, parent, self.builtin_instance("Object"))
             return (own, parent, *self.superclasses(parent.symbol)[1:MAX_ANCESTORS])
 
-        return self.ask(("superclasses", class_), compute, (Instance(class_),))
+        return self.memoize(("superclasses", class_), compute, (Instance(class_),))
 
     def _lineages(self, modules: Sequence[Value]) -> list[Value]:
         """Modules in the order in which they are searched: the last that was added comes first."""
-        lines = [self.lineage(it) if isinstance(it, Instance) else [it] for it in map(_ancestor, reversed(modules))]
+        lines = [
+            self.instance_ancestors(it) if isinstance(it, Instance) else [it]
+            for it in map(_ancestor, reversed(modules))
+        ]
         return self.linearise(lines)
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def compute() -> tuple[Value, ...]:
             above = self._lineages(self.superclasses(class_)[1:3][::-1])
             prepended, included = (self._lineages(self.declared(class_, key)) for key in (keys.PREPEND, keys.INCLUDE))
-            inherited = [each for each in self.linearise([included, above]) if identity(each) is not class_]
+            inherited = [each for each in self.linearise([included, above]) if ancestor_key(each) is not class_]
             return (*prepended, self.own_instance(class_), *inherited)[:MAX_ANCESTORS]
 
-        return self.ask(("ancestors", class_), compute, (Instance(class_),))
+        return self.memoize(("ancestors", class_), compute, (Instance(class_),))
 
     def _singleton_steps(self, class_: Symbol) -> Sequence[Step]:
         def compute() -> list[Step]:
@@ -113,7 +116,7 @@ class Methods(Constants):
             metaclass = self.builtin_instance("Module" if class_.definition.kind == keys.MODULE else "Class")
             return steps + [(each, "") for each in self._lineages([metaclass])]
 
-        return self.ask(("singleton", class_), compute, [])
+        return self.memoize(("singleton", class_), compute, [])
 
     def _extensions(self, class_: Symbol) -> list[Value]:
         """The modules that a class is extended with, by itself or by the modules that it includes."""
@@ -141,7 +144,7 @@ class Methods(Constants):
                 return next(iter(found), None)
             return union(found[1:] if holder.unit.external and found[1:] else found)
 
-        return self.ask(("defined", holder, key), compute, None)
+        return self.memoize(("defined", holder, key), compute, None)
 
     def own_member(
         self, class_: Symbol, ancestor: Value, name: str, side: str = "", on_class: bool = False
@@ -151,10 +154,10 @@ class Methods(Constants):
             return None
         itself = TypeParameter(class_)
         receiver = Type(itself) if on_class else itself
-        bindings = {**self.arguments_of(ancestor), ancestor.symbol: itself if side else receiver}
-        return attached(found, tuple(bindings.items()), receiver)
+        bindings = {**self.type_arguments_of(ancestor), ancestor.symbol: itself if side else receiver}
+        return bind_member(found, tuple(bindings.items()), receiver)
 
-    def inherited(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
+    def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         """A module that is prepended from outside the class is in force only once its file is loaded."""
         patches: list[Value] = []
         for position, ancestor in enumerate(ancestors):
@@ -177,17 +180,17 @@ class Methods(Constants):
         return next(filter(None, (self.own_member(class_, it, name, side, on_class=True) for it, side in steps)), None)
 
     def static_member(self, type_: Type, name: str) -> Value | None:
-        instance = self.bound(type_.of)
+        instance = self.upper_bound(type_.of)
         if not isinstance(instance, Instance):
             return self.external_member(instance, name) if isinstance(instance, External) else UNKNOWN
         class_ = instance.symbol
         if name.startswith("::"):
             return self.constant_of(class_, name[2:])
         if name.startswith("@@"):
-            return self.find(instance, name)
+            return self.find_member(instance, name)
         if name == "new" and class_.definition.kind != keys.MODULE:
             return type_
-        found = self.ask(
+        found = self.memoize(
             (class_, SINGLETON, name), lambda: self._along(class_, self._singleton_steps(class_), name), None
         )
         if found is None:
@@ -197,7 +200,7 @@ class Methods(Constants):
     def constructor(self, instance: Instance) -> Function | None:
         """`new` runs `initialize`, by way of any `new` that the class defines itself."""
         class_ = instance.symbol
-        custom = self.ask(
+        custom = self.memoize(
             (class_, SINGLETON, "new"), lambda: self._along(class_, self._singleton_steps(class_), "new"), None
         )
         found = merged(filter(None, [super().constructor(instance), custom if isinstance(custom, Function) else None]))
@@ -213,10 +216,10 @@ class Methods(Constants):
             if own and (found := self.own_member(class_, instance, name, SINGLETON, on_class=True)):
                 return found
             # Whatever includes it is at least an object.
-            if (found := self.find(self.builtin_instance("Object"), name, receiver)) is not UNKNOWN:
+            if (found := self.find_member(self.builtin_instance("Object"), name, receiver)) is not UNKNOWN:
                 return found
             if not class_.unit.external:
-                return self.ask(("hosts", class_, name), lambda: self._through_hosts(class_, name), UNKNOWN)
+                return self.memoize(("hosts", class_, name), lambda: self._through_hosts(class_, name), UNKNOWN)
         return self._missing(class_, self.ancestors(class_), name, receiver)
 
     def _through_hosts(self, module: Symbol, name: str) -> Value:
@@ -225,11 +228,11 @@ class Methods(Constants):
         return union([self.member(each, name) for each in hosts]) if 0 < len(hosts) <= _MAX_HOSTS else UNKNOWN
 
     def _hosts(self, module: Symbol) -> list[Value]:
-        return self.ask(("hosts", module), lambda: self._find_hosts(module), list[Value]())
+        return self.memoize(("hosts", module), lambda: self._find_hosts(module), list[Value]())
 
     def _find_hosts(self, module: Symbol) -> list[Value]:
         itself, hosts = Instance(module), list[Value]()
-        for each in dict.fromkeys(self.published(f"<{module.definition.name}")):
+        for each in dict.fromkeys(self.published_values(f"<{module.definition.name}")):
             if isinstance(each, Type) and isinstance(each.of, Instance) and each.of != itself:
                 host = each.of.symbol
                 if itself in self.declared(host, keys.INCLUDE) + self.declared(host, keys.PREPEND):
@@ -248,31 +251,33 @@ class Methods(Constants):
             return UNKNOWN
         if class_.definition.kind == keys.MODULE and not class_.unit.external:
             return UNKNOWN
-        opaque = any(self.is_open(each, name) for each in ancestors)
+        opaque = any(self.may_have_unlisted_member(each, name) for each in ancestors)
         return (
-            Foreign(UNKNOWN, receiver) if opaque or (isinstance(receiver, Type) and class_.unit.external) else UNKNOWN
+            ExternalMember(UNKNOWN, receiver)
+            if opaque or (isinstance(receiver, Type) and class_.unit.external)
+            else UNKNOWN
         )
 
-    def is_open(self, ancestor: Value, name: str) -> bool:
+    def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         closed = isinstance(ancestor, Instance) and ancestor.symbol.definition.name in _CLOSED
-        return not closed and super().is_open(ancestor, name)
+        return not closed and super().may_have_unlisted_member(ancestor, name)
 
     def external_member(self, owner: External, name: str) -> Value | None:
         if name.startswith("::"):
             return self.constant(owner.name, name[2:]) or External(owner.name + name) if owner.name else UNKNOWN
         if name == "new" and owner.name:
-            return Foreign(Signature((), EXTERNAL))
+            return ExternalMember(Signature((), EXTERNAL))
         # The workspace may have added the method, to this class or to all objects.
-        added = self.find(self.builtin_instance("Object"), name, owner)
-        return added if isinstance(added, Function) and not added.symbols[0].unit.external else Foreign()
+        added = self.find_member(self.builtin_instance("Object"), name, owner)
+        return added if isinstance(added, Function) and not added.symbols[0].unit.external else ExternalMember()
 
     def external_instance(self, type_: External, arguments: tuple[Value, ...]) -> Value:
         return EXTERNAL
 
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
-        return Foreign(function if name in ("call", "[]", "yield") else UNKNOWN)
+        return ExternalMember(function if name in ("call", "[]", "yield") else UNKNOWN)
 
-    def special_super(self, unit: Unit, exprs: Sequence[Expr], key: str) -> Value:
+    def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         class_ = self.whole(self.symbol(unit, unit.expressions[exprs[0]][1]))
         name, static = key.removeprefix(SINGLETON), key.startswith(SINGLETON)
         if static:
@@ -280,26 +285,26 @@ class Methods(Constants):
             later, found = [each for each, _ in steps], self._along(class_, steps, name)
         else:
             later = self._after(self.ancestors(class_), class_)
-            found = self.inherited(class_, later, name)
+            found = self.inherited_member(class_, later, name)
         if found is None and name == "new" and static:
-            return Foreign(Signature((), TypeParameter(class_)))
+            return ExternalMember(Signature((), TypeParameter(class_)))
         found = found or self._missing(class_, later, name, EXTERNAL)
         return union([replace(it, direct=True) if isinstance(it, Function) else it for it in options(found)])
 
-    def special_earlier(self, unit: Unit, exprs: Sequence[Expr], key: str) -> Value:
+    def evaluate_earlier(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """What an alias names, when this opening of the class has not defined it so far."""
         part = self.symbol(unit, unit.expressions[exprs[0]][1])
         parts = self.parts_declaring(self.whole(part), key)
         others = (self.declared_member(each, key) for each in parts if each is not part)
         found = [each for each in others if each is not None]
-        return union(found) if found else self.special_super(unit, exprs, key)
+        return union(found) if found else self.evaluate_super(unit, exprs, key)
 
     def _after(self, ancestors: Sequence[Value], class_: Symbol) -> list[Value]:
-        return list(ancestors[len(list(takewhile(lambda it: identity(it) is not class_, ancestors))) + 1 :])
+        return list(ancestors[len(list(takewhile(lambda it: ancestor_key(it) is not class_, ancestors))) + 1 :])
 
     # Overrides.
 
-    def relations(self, unit: Unit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+    def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         for position, part in enumerate(unit.symbols):
             if part.definition.kind in CLASS_KINDS and part.definition.members:
                 yield from self._relations_of(self.symbol(unit, position))
@@ -319,14 +324,14 @@ class Methods(Constants):
 
     def _overrides_by_module(self, module: Symbol, class_: Symbol) -> list[tuple[Symbol, Symbol]]:
         """Most classes that include a module have the same ancestors after it, and so share this answer."""
-        parts, after = self.parts(module), self._after(self.ancestors(class_), self.whole(module))
+        parts, after = self.class_parts(module), self._after(self.ancestors(class_), self.whole(module))
 
         def collect() -> list[tuple[Symbol, Symbol]]:
             ours = [part for part in parts if not part.unit.external]
             return [pair for part in ours for pair in self._overrides_in(part, class_, after, own=False)]
 
         size = len(parts) + len(module.definition.members)
-        return once_if_many(self.project, ("module overrides", module, *after), size, collect)
+        return memoize_if_many(self.project, ("module overrides", module, *after), size, collect)
 
     def _overrides_in(
         self, holder: Symbol, class_: Symbol, after: Sequence[Value], *, own: bool

@@ -7,8 +7,8 @@ import re
 from typing import NamedTuple
 
 from graphmind.resolve.manifests import Manifest
-from graphmind.resolve.project import Project, join, upwards
-from graphmind.resolve.sibling_clones import sibling
+from graphmind.resolve.project import Project, folder_and_parents, join
+from graphmind.resolve.sibling_clones import find_in_sibling_clone
 
 # A test build for 64-bit Linux, whatever machine the index is made on.
 _BUILD = frozenset(
@@ -42,12 +42,12 @@ class Cargo:
         """The package that a folder belongs to."""
 
         def nearest() -> Crate:
-            found = next((above for above in upwards(folder) if _is_package(self._manifest(above))), None)
+            found = next((above for above in folder_and_parents(folder) if _is_package(self._manifest(above))), None)
             if found is None:
                 return NO_CRATE
-            return self._project.memo.ask(("package", found), lambda: self._read(found), NO_CRATE)
+            return self._project.memo.memoize(("package", found), lambda: self._read(found), NO_CRATE)
 
-        return self._project.memo.ask(("crate", folder), nearest, NO_CRATE)
+        return self._project.memo.memoize(("crate", folder), nearest, NO_CRATE)
 
     def _manifest(self, folder: str) -> Manifest:
         return self._project.manifest(join(folder, "Cargo.toml"))
@@ -55,7 +55,9 @@ class Cargo:
     def _read(self, folder: str) -> Crate:
         manifest = self._manifest(folder)
         pointed = [join(folder, path)] if (path := manifest.text("package", "workspace")) else []
-        top = next((above for above in pointed + upwards(folder) if self._manifest(above).has("workspace")), folder)
+        top = next(
+            (above for above in pointed + folder_and_parents(folder) if self._manifest(above).has("workspace")), folder
+        )
         edition = manifest.text("package", "edition")
         if manifest.names("package", "edition"):
             edition = self._manifest(top).text("workspace", "package", "edition")
@@ -89,16 +91,16 @@ class Cargo:
         # All that lies under one manifest at the top is one clone, so the other manifests need not be read.
         if self._project.is_file("Cargo.toml"):
             return None
-        return sibling(self._project, base, self._packages().get(package, ()), "Cargo.toml")
+        return find_in_sibling_clone(self._project, base, self._packages().get(package, ()), "Cargo.toml")
 
     def _packages(self) -> dict[str, list[str]]:
         def collect() -> dict[str, list[str]]:
             found: dict[str, list[str]] = {}
-            for folder in map(posixpath.dirname, self._project.named("Cargo.toml")):
+            for folder in map(posixpath.dirname, self._project.paths_named("Cargo.toml")):
                 found.setdefault(self._manifest(folder).text("package", "name"), []).append(folder)
             return found
 
-        return self._project.memo.ask("cargo packages", collect, {})
+        return self._project.memo.memoize("cargo packages", collect, {})
 
 
 def holds(condition: str, settings: frozenset[str]) -> bool:

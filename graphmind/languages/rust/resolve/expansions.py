@@ -9,7 +9,7 @@ from graphmind.languages.rust.resolve.modules import Modules
 from graphmind.languages.rust.resolve.shapes import Named
 from graphmind.languages.rust.resolve.templates import match
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, Function, Instance, Type, Value, Variable, merged
 from graphmind.syntax.facts import Expr
 
@@ -23,9 +23,9 @@ class Expansion(Value, frozen=True):
 
 
 class Expansions(Globs):
-    def special_expansion(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_expansion(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         scope = self.scope_of(unit, exprs[0])
-        return self.ask(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
+        return self.memoize(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
 
     def _expand(self, scope: Symbol, text: str) -> Value:
         name, _, written = text.partition(" ")
@@ -56,13 +56,13 @@ class Expansions(Globs):
 
     def _written(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
         nothing: dict[str, list[tuple[Symbol, str]]] = {}
-        return self.ask(("written", scope), lambda: self._written_in(scope), nothing)
+        return self.memoize(("written", scope), lambda: self._written_in(scope), nothing)
 
     def _written_in(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
         """For each key that macros declare in a scope, the templates that do, and its key there."""
         written: dict[str, dict[tuple[Symbol, str], None]] = {}
         for expr in self.entries(scope, keys.EXPANSIONS):
-            if isinstance(expansion := self.refer(scope.unit, expr), Expansion):
+            if isinstance(expansion := self.resolve_reference(scope.unit, expr), Expansion):
                 for stored in self.member_names(expansion.template):
                     key = stored.removeprefix(keys.PRIVATE)
                     word = keys.bare(key)
@@ -74,7 +74,9 @@ class Expansions(Globs):
     def _uses(self, symbol: Symbol) -> list[Expansion]:
         """The uses of the macro in whose body a definition stands."""
         macros = [each.definition.name + keys.MACRO for each in self.scopes(symbol) if each.definition.kind == "macro"]
-        found = [it for macro in macros for it in self.published(keys.EXPANDED + macro) if isinstance(it, Expansion)]
+        found = [
+            it for macro in macros for it in self.published_values(keys.EXPANDED + macro) if isinstance(it, Expansion)
+        ]
         return [each for each in found if each.template in self.scopes(symbol)]
 
     def given_names(self, symbol: Symbol) -> list[str]:
@@ -83,19 +85,22 @@ class Expansions(Globs):
 
     def from_call_site(self, scope: Symbol, name: str) -> Value | None:
         places = dict.fromkeys(use.scope for use in self._uses(scope)) if not name.startswith("$") else ()
-        found = {self.name(place, name) for place in places}
+        found = {self.resolve_name(place, name) for place in places}
         return found.pop() if len(found) == 1 else None
 
     def written_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
         """The impls for `$type` that macros write for a name, each with the scope in which the name is given."""
-        return self.ask(("written impls", name), lambda: self._written_impls(name), ())
+        return self.memoize(("written impls", name), lambda: self._written_impls(name), ())
 
     def _written_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
         found = []
-        for expansion in self.published(keys.EXPANDED + name):
+        for expansion in self.published_values(keys.EXPANDED + name):
             if isinstance(expansion, Expansion):
                 template = expansion.template
                 for variable in [each for each, given in expansion.captures if given == name]:
-                    impls = [self.refer(template.unit, it) for it in self.entries(template, keys.IMPLS + variable)]
+                    impls = [
+                        self.resolve_reference(template.unit, it)
+                        for it in self.entries(template, keys.IMPLS + variable)
+                    ]
                     found += [(each.symbol, expansion.scope) for each in impls if isinstance(each, Variable)]
         return tuple(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphmind.languages.rust.resolve.modules import FOREIGN_GLOBS, Modules
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.candidates import FEW, once_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Instance, Module, Type, Value
 from graphmind.syntax.facts import Expr, Op
@@ -33,9 +33,9 @@ class Globs(Modules):
         def towards_key(importer: Symbol, private: bool) -> Sequence[Expr]:
             count = len(self.entries(importer, keys.GLOBS))
             count += len(self.entries(importer, keys.PRIVATE + keys.GLOBS)) if private else 0
-            if count <= FEW:
+            if count <= MAX_LINEAR_SCAN:
                 return self._globs(importer, private) if count else ()
-            routes = once_if_many(
+            routes = memoize_if_many(
                 self.project, ("routes", importer, private), count, lambda: self._routes(importer, private)
             )
             return sorted(routes.always.union(routes.by_key.get(key, ())), key=routes.order.__getitem__)
@@ -53,7 +53,7 @@ class Globs(Modules):
         queue, seen = [(scope, private)], {scope}
         for importer, sees_private in queue:
             for glob in globs_of(importer, sees_private):
-                source = self.value(importer.unit, glob)
+                source = self.evaluate(importer.unit, glob)
                 if not isinstance(source, Module):
                     yield _Step(importer, glob, source, False)
                 elif source.symbol not in seen:

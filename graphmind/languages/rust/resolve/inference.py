@@ -20,17 +20,17 @@ from graphmind.languages.rust.resolve.shapes import (
     trait_of,
 )
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, Bound, Written
+from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.candidates import (
-    ANYTHING,
-    MAX_UNDECIDED,
+    ANY_SHAPE,
+    MAX_AMBIGUOUS_OVERLOADS,
     Shape,
-    all_of,
-    once_if_many,
+    check_overload_limit,
+    memoize_if_many,
+    sequence_shape,
     shortlist,
-    within_budget,
 )
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
     External,
@@ -54,10 +54,10 @@ from graphmind.syntax.facts import Expr, Flag, Parameter
 class Inference(Methods):
     # Choosing.
 
-    def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
+    def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
         if len(function.symbols) <= 1:
             return list(function.symbols)
-        conditions = self._unmet_conditions(arguments.unit) if isinstance(arguments, Written) else None
+        conditions = self._unmet_conditions(arguments.unit) if isinstance(arguments, CallSiteArguments) else None
         by_path = function.receiver is None or isinstance(function.receiver, Type)
         key = "callable", function.symbols, by_path, arguments.count, conditions
 
@@ -67,23 +67,25 @@ class Inference(Methods):
 
         def of_function(symbol: Symbol) -> Shape:
             types = [self.parameter_type(symbol, parameter) for parameter in self.parameters(function, symbol)]
-            return all_of(ANYTHING if trait_of(wanted) else shape_of(wanted) for wanted in types)
+            return sequence_shape(ANY_SHAPE if trait_of(wanted) else shape_of(wanted) for wanted in types)
 
         def of_call() -> Shape:
-            return all_of(shape_of(arguments.value(position)) for position in range(arguments.count))
+            return sequence_shape(shape_of(arguments.value(position)) for position in range(arguments.count))
 
-        symbols = once_if_many(self.project, key, len(function.symbols), callable_here)
+        symbols = memoize_if_many(self.project, key, len(function.symbols), callable_here)
         if len(symbols) == 1:
             return [symbols[0]]
-        likely = within_budget(shortlist(self.project, key, symbols, of_function, of_call, most=MAX_UNDECIDED))
+        likely = check_overload_limit(
+            shortlist(self.project, key, symbols, of_function, of_call, most=MAX_AMBIGUOUS_OVERLOADS)
+        )
         fits = {each: self._suits(function, each, arguments) for each in likely}
         ours = [each for each in likely if not each.unit.external]
         # Impls never overlap, so one that surely fits rules out the rest.
         sure = [each for each in ours if fits[each] == FITS and arguments.count]
         sure = [each for each in sure if not any(map(self.is_blanket, self._impls_around(each)))] or sure
-        return sure or [each for each in likely if fits[each] != MISFIT] or list(within_budget(symbols))
+        return sure or [each for each in likely if fits[each] != MISFIT] or list(check_overload_limit(symbols))
 
-    def _unmet_conditions(self, caller: Unit) -> frozenset[str] | None:
+    def _unmet_conditions(self, caller: SourceUnit) -> frozenset[str] | None:
         """The conditions of a file that the default build leaves out."""
         module = self.symbol(caller, 0)
         return None if self.is_built(module) else frozenset(self._all_conditions(module))
@@ -107,7 +109,7 @@ class Inference(Methods):
     def _suits(self, function: Function, symbol: Symbol, arguments: Arguments) -> int:
         known, fits = dict(function.bindings), [FITS]
         parameters = [it for each in self.scopes(symbol) for it in self.type_parameters(each)]
-        free: Bound = {each: UNKNOWN for each in parameters if each not in known}
+        free: TypeArguments = {each: UNKNOWN for each in parameters if each not in known}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
             wanted = self.normal(substitute(self.parameter_type(symbol, parameter), known))
             given = arguments.value(position)
@@ -120,10 +122,10 @@ class Inference(Methods):
         generic = [each for each, value in free.items() if value is not UNKNOWN and self.written_bounds(each)]
         return min([*fits, self.satisfied(free) if generic else FITS])
 
-    def twins(self, symbol: Symbol) -> Sequence[Symbol]:
+    def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
         if symbol.definition.kind not in ("function", "method") or not self.conditions(symbol):
             return ()
-        return self.ask(("twins", symbol), lambda: self._twins(symbol), ())
+        return self.memoize(("twins", symbol), lambda: self._twins(symbol), ())
 
     def _twins(self, symbol: Symbol) -> tuple[Symbol, ...]:
         holder, key = self.parent(symbol), symbol.definition.name + keys.VALUE
@@ -135,12 +137,12 @@ class Inference(Methods):
         others = [each for it in found if isinstance(it, Function) for each in it.symbols]
         return tuple([each for each in others if not each.unit.external and not self.is_built(each)])
 
-    def special_under(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_under(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """A callee, named in code that stands under conditions."""
-        callee = self.refer(unit, exprs[0])
+        callee = self.resolve_reference(unit, exprs[0])
         if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_true(unit, text):
             return callee
-        return once_if_many(
+        return memoize_if_many(
             self.project, ("under", callee, text), len(callee.symbols), lambda: self._under(callee, text)
         )
 
@@ -187,14 +189,14 @@ class Inference(Methods):
         bound.update({each: given for each, given in own if given is not UNKNOWN})
         needed = type_parameters_in(value)
         if any(each not in bound or has_holes(bound[each]) for each in needed):
-            inferred = self.infer(function, symbol, arguments)
+            inferred = self.infer_type_arguments(function, symbol, arguments)
             for each in needed:
                 bound[each] = filled(bound.get(each, UNKNOWN), inferred.get(each, UNKNOWN))
         return self.normal(substitute(value, bound))
 
-    def infer(self, function: Function, symbol: Symbol, arguments: Arguments) -> Bound:
+    def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
         known = {each: value for each, value in function.bindings if not has_holes(value)}
-        inferred: Bound = {}
+        inferred: TypeArguments = {}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
             wanted = self.parameter_type(symbol, parameter)
             if any(each not in known for each in type_parameters_in(wanted)):
@@ -204,14 +206,14 @@ class Inference(Methods):
         self.learn_from_bounds(free)
         return free
 
-    def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
+    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
         if isinstance(wanted, TypeParameter):
             inferred[wanted.symbol] = filled(inferred.get(wanted.symbol, UNKNOWN), given)
         elif not is_vague(given) and type_parameters_in(wanted):
-            for inner, value in self.aligned(wanted, given):
+            for inner, value in self.corresponding_parts(wanted, given):
                 self.unify(inner, value, inferred)
 
-    def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Merged):
             return [(part, given) for part in wanted.parts]
         if isinstance(wanted, Signature):
@@ -233,7 +235,7 @@ class Inference(Methods):
                     return list(zip(inner_values(wanted), inner_values(step), strict=False))
         return []
 
-    def expected(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
+    def expected_argument_type(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
         function = self.callable_of(callee)
         if not isinstance(function, Function):
             return function.inputs[earlier.count] if function and earlier.count < len(function.inputs) else UNKNOWN

@@ -18,20 +18,20 @@ from graphmind.languages.rust.resolve.shapes import (
 )
 from graphmind.languages.rust.resolve.traits import Traits, agree, same_trait
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
+from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
 from graphmind.resolve.candidates import (
-    FEW,
-    once_if_many,
+    MAX_LINEAR_SCAN,
+    memoize_if_many,
     shortlist,
 )
-from graphmind.resolve.members import is_outside
+from graphmind.resolve.members import is_fully_external
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Module,
@@ -58,13 +58,13 @@ class Offer(NamedTuple):
     origin: int
     trait: Value | None = None
     fit: int = FITS
-    bound: Bound = {}  # noqa: RUF012
+    bound: TypeArguments = {}  # noqa: RUF012
 
 
 class Methods(Traits):
     def offers(self, type_: Value, key: str) -> tuple[Offer, ...]:
         """Every member of a name that a type has, whatever traits are in scope."""
-        return self.ask(("offers", type_, key), lambda: tuple(self._offers(type_, key)), ())
+        return self.memoize(("offers", type_, key), lambda: tuple(self._offers(type_, key)), ())
 
     def _offers(self, type_: Value, key: str) -> list[Offer]:
         origin = _BOUND if is_abstract(type_) else _IMPL
@@ -83,7 +83,7 @@ class Methods(Traits):
 
     def _from_traits(self, type_: Value, traits: Sequence[Value], key: str, origin: int) -> list[Offer]:
         return [
-            Offer(_with_bindings(member, {**self.arguments_of(trait), trait.symbol: type_}), origin, trait)
+            Offer(_with_bindings(member, {**self.type_arguments_of(trait), trait.symbol: type_}), origin, trait)
             for trait in traits
             if isinstance(trait, Instance) and (member := self.declared_member(trait.symbol, key))
         ]
@@ -103,21 +103,21 @@ class Methods(Traits):
 
         def find() -> bool:
             sources = [(Module(scope), True), *self.globbed(scope, keys.UNNAMED)]
-            named = [self.name(scope, head(trait))]
+            named = [self.resolve_name(scope, head(trait))]
             for source, private in sources:
                 if isinstance(source, Module):
                     unnamed = self.visible_entries(source.symbol, keys.UNNAMED, private=private)
-                    named += [self.refer(source.symbol.unit, each) for each in unnamed]
-            return any(same_trait(self.instance(each), trait) for each in named)
+                    named += [self.resolve_reference(source.symbol.unit, each) for each in unnamed]
+            return any(same_trait(self.instance_of_type(each), trait) for each in named)
 
-        return self.ask(("in scope", scope, trait), find, False)
+        return self.memoize(("in scope", scope, trait), find, False)
 
     def best(
         self, type_: Value, key: str, scope: Symbol, *, trait: Value | None = None, takes_self: bool = False
     ) -> tuple[Value | None, bool]:
         """The member that is meant, and whether nothing further on could be meant instead."""
         offers = self._visible(type_, key, scope)
-        many = len(offers) > FEW and not is_abstract(type_)
+        many = len(offers) > MAX_LINEAR_SCAN and not is_abstract(type_)
         # In `impl Trait for f64 { fn abs(self) { self.abs() } }`, the call is to a method that is not described.
         # Among many impls of a generic trait, it is the arguments that rule the caller out.
         is_own = _is_foreign(type_) and scope.definition.name == keys.bare(key)
@@ -133,9 +133,11 @@ class Methods(Traits):
         if not many:
             return compute()
         # Scopes that see the same offers share an answer.
-        samples = once_if_many(self.project, ("samples", type_, key), len(offers), lambda: self._samples(offers))
+        samples = memoize_if_many(self.project, ("samples", type_, key), len(offers), lambda: self._samples(offers))
         seen = [self._is_seen(offer, scope) for offer in samples]
-        return once_if_many(self.project, ("best", type_, key, trait, takes_self, caller, *seen), len(offers), compute)
+        return memoize_if_many(
+            self.project, ("best", type_, key, trait, takes_self, caller, *seen), len(offers), compute
+        )
 
     def _of_trait(self, type_: Value, key: str, offers: Sequence[Offer], trait: Value) -> list[Offer]:
         if not is_abstract(type_):
@@ -229,21 +231,21 @@ class Methods(Traits):
         if found := self._from_traits(first, [self.builtin_instance("AnyType")], key, _BLANKET):
             member = found[0].member
             return replace(member, receiver=first) if isinstance(member, Function) else member
-        declaring = [self.instance(each) for each in self.published(keys.EXTENSIONS + keys.bare(key))]
+        declaring = [self.instance_of_type(each) for each in self.published_values(keys.EXTENSIONS + keys.bare(key))]
         itself = scope.definition.name == keys.bare(key) and _is_foreign(last)
         if any(self.in_scope(trait, scope) for trait in declaring) and not (itself or is_abstract(last)):
             return UNKNOWN
         if is_abstract(last):
             traits: Sequence[Value | None] = self.bounds(last, scope)
         elif _is_foreign(last):
-            return Foreign(EXTERNAL if is_outside(first) else UNKNOWN)
+            return ExternalMember(EXTERNAL if is_fully_external(first) else UNKNOWN)
         elif is_vague(last):
             return UNKNOWN
         else:
             count = len(self.impl_blocks(head(last)))
-            traits = once_if_many(self.project, ("open traits", last), count, lambda: self._open_traits(last))
+            traits = memoize_if_many(self.project, ("open traits", last), count, lambda: self._open_traits(last))
         outside = [each for each in traits if isinstance(each, Instance | External | Signature) and not _is_ours(each)]
-        return Foreign(UNKNOWN, last) if outside and UNKNOWN not in traits else UNKNOWN
+        return ExternalMember(UNKNOWN, last) if outside and UNKNOWN not in traits else UNKNOWN
 
     def _open_traits(self, type_: Value) -> list[Value]:
         """Those of a type's traits that have methods which are not described."""
@@ -255,7 +257,7 @@ class Methods(Traits):
         if isinstance(owner, Package) and (last := owner.name.rpartition(":")[2]) in PRIMITIVES:
             return self.associated(External(last), key, scope)  # `use std::i64` does not hide the type.
         if isinstance(owner, Module | Package):
-            return self.find(owner, key)
+            return self.find_member(owner, key)
         if isinstance(owner, Union):
             return union([self.select(option, key, scope) or NEVER for option in owner.options])
         if isinstance(owner, Tuple):
@@ -264,21 +266,21 @@ class Methods(Traits):
             return NEVER
         if isinstance(owner, External) and not head(owner)[:1].isupper() and owner.name not in PRIMITIVES:
             return External(f"{owner.name}::{keys.bare(key)}")
-        return self.associated(self.instance(owner), key, scope)
+        return self.associated(self.instance_of_type(owner), key, scope)
 
     def associated(self, type_: Value, key: str, scope: Symbol) -> Value | None:
         """`Type::name`."""
         if is_vague(type_):
-            return Foreign() if type_ == EXTERNAL else UNKNOWN
+            return ExternalMember() if type_ == EXTERNAL else UNKNOWN
         if isinstance(type_, Instance) and (found := self.declared_member(type_.symbol, key)):
             if trait_of(type_):
                 return found
-            return _with_bindings(found, self.arguments_of(type_) if type_.arguments else {})
+            return _with_bindings(found, self.type_arguments_of(type_) if type_.arguments else {})
         if isinstance(type_, Instance) and type_.symbol.definition.kind == "enum" and key[:1].isupper():
             # The variants of an enum in a macro's body are given where the macro is used.
             given = [each for each in self.member_names(type_.symbol) if each[0] == "$" and each.endswith(keys.VALUE)]
             if given and isinstance(found := self.declared_member(type_.symbol, given[0]), Variable):
-                return Foreign(type_)
+                return ExternalMember(type_)
         if key.endswith(keys.MACRO):
             return None
         if not key.endswith(keys.VALUE):
@@ -294,11 +296,16 @@ class Methods(Traits):
         if found is not None:
             return replace(found, receiver=Type(type_)) if isinstance(found, Function) else found
         if head(type_) in PRIMITIVES and key.isupper():
-            return Foreign(type_)
+            return ExternalMember(type_)
         missing = self._missing([type_], key, scope)
-        if isinstance(missing, Foreign) and keys.bare(key).partition("_")[0] in ("new", "default", "from", "with"):
+        if isinstance(missing, ExternalMember) and keys.bare(key).partition("_")[0] in (
+            "new",
+            "default",
+            "from",
+            "with",
+        ):
             # By convention these make their type, unless they can fail, and then only `?` or `unwrap` follows.
-            return Foreign(Signature((), type_))
+            return ExternalMember(Signature((), type_))
         return replace(missing, receiver=Type(type_)) if isinstance(missing, Function) else missing
 
     def qualified(self, type_: Value, trait: Value, key: str, scope: Symbol) -> Value | None:
@@ -313,7 +320,7 @@ class Methods(Traits):
             if not _is_ours(trait):
                 break
         declared = self._from_traits(type_, [trait], key, _BOUND)
-        member = declared[0].member if declared else Foreign()
+        member = declared[0].member if declared else ExternalMember()
         if is_abstract(type_):
             return replace(member, receiver=Type(type_)) if isinstance(member, Function) else member
         return union((member, UNKNOWN)) if _is_ours(trait) or (is_vague(type_) and type_ != EXTERNAL) else member
@@ -324,25 +331,25 @@ class Methods(Traits):
         step = owner
         for step in self.derefs(owner):
             if isinstance(step, Tuple) and keys.bare(key).isdecimal():
-                return self.item(step, int(keys.bare(key)[:4]))
+                return self.unpacked_item(step, int(keys.bare(key)[:4]))
             if isinstance(step, Instance) and (found := self.declared_member(step.symbol, key)):
-                return _with_bindings(found, self.arguments_of(step))
+                return _with_bindings(found, self.type_arguments_of(step))
         if _is_foreign(step):
-            return Foreign(EXTERNAL if is_outside(step) else UNKNOWN)
+            return ExternalMember(EXTERNAL if is_fully_external(step) else UNKNOWN)
         return NEVER if owner is NEVER else UNKNOWN
 
     def read_variable(self, variable: Variable) -> Value:
         value = super().read_variable(variable)
         return self.normal(value) if variable.bindings else value
 
-    def without_parameters(self, symbol: Symbol, bound: Bound) -> Value:
+    def without_parameters(self, symbol: Symbol, bound: TypeArguments) -> Value:
         """The type that a struct or variant makes, with the arguments that are known."""
         made = self.type_of(symbol)
         unknown = dict.fromkeys(self.type_parameters(made.symbol), UNKNOWN) if isinstance(made, Instance) else {}
         return substitute(made, {**unknown, **bound})
 
 
-def _with_bindings(member: Value, bound: Bound) -> Value:
+def _with_bindings(member: Value, bound: TypeArguments) -> Value:
     if isinstance(member, Function | Variable):
         return replace(member, bindings=tuple([pair for pair in bound.items() if pair[1] is not UNKNOWN]))
     return member

@@ -9,16 +9,16 @@ from graphmind.languages.rust.resolve.cargo import Cargo, Crate, holds
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Project, join
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     NEVER,
     UNKNOWN,
-    Constant,
     External,
     Function,
     Instance,
     Module,
     Package,
+    Sentinel,
     Type,
     Value,
     Variable,
@@ -44,21 +44,21 @@ class Modules(Evaluator):
 
     # The tree.
 
-    def declaration(self, unit: Unit) -> Symbol | None:
+    def declaration(self, unit: SourceUnit) -> Symbol | None:
         """The `mod` item that makes a file a module; failing that, the module that its place suggests."""
 
         def find() -> Symbol | None:
             for key in (keys.MODULES, keys.OTHER_MODULES):
-                for each in self.published(key + unit.path):
+                for each in self.published_values(key + unit.path):
                     leads = self.type_of(each.symbol) if isinstance(each, Variable) else None
                     if isinstance(leads, Module) and leads.symbol.unit is unit:
                         assert isinstance(each, Variable)
                         return each.symbol
             return self._likely_parent(unit)
 
-        return None if unit.external else self.ask(("declaration", unit), find, None)
+        return None if unit.external else self.memoize(("declaration", unit), find, None)
 
-    def _likely_parent(self, unit: Unit) -> Symbol | None:
+    def _likely_parent(self, unit: SourceUnit) -> Symbol | None:
         folder, file = posixpath.split(unit.path)
         folder = posixpath.dirname(folder) if file == "mod.rs" else folder
         crate = self.cargo.crate(unit.folder)
@@ -83,7 +83,7 @@ class Modules(Evaluator):
                 found.append(outer)
             return tuple(found)
 
-        return self.ask(("surroundings", symbol), climb, (symbol,))
+        return self.memoize(("surroundings", symbol), climb, (symbol,))
 
     def modules_around(self, symbol: Symbol) -> list[Symbol]:
         return [each for each in self.surroundings(symbol) if each.definition.kind in SCOPE_KINDS]
@@ -95,7 +95,7 @@ class Modules(Evaluator):
             yield current
             current = None if current.definition.kind in SCOPE_KINDS else self.parent(current)
 
-    def special_module(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_module(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         for rank, places in enumerate(text.split("\n")):
             # Only a crate's root, or a file named by `#[path]`, keeps its modules beside it.
             if rank == 0 or not self.project.publishers(keys.MODULES + unit.path):
@@ -104,7 +104,7 @@ class Modules(Evaluator):
                         return module
         return UNKNOWN
 
-    def special_anchor(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_anchor(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         scope = self.scope_of(unit, exprs[0])
         if text == "::":
             return Package("::", unit.path)
@@ -115,7 +115,7 @@ class Modules(Evaluator):
             return Module(modules[-1])
         return Module(modules[1]) if len(modules) > 1 else UNKNOWN
 
-    def scope_of(self, unit: Unit, expr: Expr) -> Symbol:
+    def scope_of(self, unit: SourceUnit, expr: Expr) -> Symbol:
         return self.symbol(unit, unit.expressions[expr][1])
 
     # Builds.
@@ -127,20 +127,20 @@ class Modules(Evaluator):
     def conditions(self, symbol: Symbol) -> str:
         return "".join([symbol.unit.expressions[expr][3] for expr in self.entries(symbol, keys.CONDITION)])
 
-    def is_true(self, unit: Unit, condition: str) -> bool:
+    def is_true(self, unit: SourceUnit, condition: str) -> bool:
         return not condition or holds(condition, self.crate_of(unit).settings)
 
     def is_built(self, symbol: Symbol) -> bool:
         return all(self.is_true(each.unit, self.conditions(each)) for each in self.surroundings(symbol))
 
-    def crate_of(self, unit: Unit) -> Crate:
+    def crate_of(self, unit: SourceUnit) -> Crate:
         return self.cargo.crate(unit.folder)
 
-    def special_when(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        return self.refer(unit, exprs[0])
+    def evaluate_when(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        return self.resolve_reference(unit, exprs[0])
 
-    def special_word(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        return Constant(text)
+    def evaluate_word(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        return Sentinel(text)
 
     # Names.
 
@@ -148,7 +148,7 @@ class Modules(Evaluator):
         """What a module or block itself declares or imports under a name."""
         unit = scope.unit
         exprs = self.visible_entries(scope, key, private=private)
-        found = [(expr, value) for expr in exprs if (value := self.refer(unit, expr)) is not NEVER]
+        found = [(expr, value) for expr in exprs if (value := self.resolve_reference(unit, expr)) is not NEVER]
         if len(found) <= 1:
             return found[0][1] if found else None
         if all(isinstance(value, Function) for _, value in found):
@@ -161,7 +161,7 @@ class Modules(Evaluator):
     def visible_entries(self, scope: Symbol, key: str, *, private: bool) -> list[Expr]:
         return [*self.entries(scope, key), *(self.entries(scope, keys.PRIVATE + key) if private else ())]
 
-    def is_built_entry(self, unit: Unit, expr: Expr) -> bool:
+    def is_built_entry(self, unit: SourceUnit, expr: Expr) -> bool:
         it = unit.expressions[expr]
         return it[0] != Op.SPECIAL or it[1] != "when" or self.is_true(unit, it[3])
 
@@ -195,8 +195,8 @@ class Modules(Evaluator):
     def _has_foreign_glob(self, scope: Symbol) -> bool:
         return any(isinstance(source, External | Package) for source, _ in self.globbed(scope, FOREIGN_GLOBS))
 
-    def name(self, scope: Symbol, name: str) -> Value:
-        return self.ask(("name", scope, name), lambda: self._look_up(scope, name), NEVER)
+    def resolve_name(self, scope: Symbol, name: str) -> Value:
+        return self.memoize(("name", scope, name), lambda: self._look_up(scope, name), NEVER)
 
     def _look_up(self, scope: Symbol, name: str) -> Value:
         scopes = [each for each in self.scopes(scope) if each.definition.kind in (keys.BLOCK, *SCOPE_KINDS)]
@@ -219,9 +219,9 @@ class Modules(Evaluator):
         """What a name in a macro's body means, if only the places that use the macro know it."""
         raise NotImplementedError
 
-    def macro(self, unit: Unit, name: str) -> Value | None:
+    def macro(self, unit: SourceUnit, name: str) -> Value | None:
         """A macro is seen from all the code after it, and `#[macro_use]` carries it across modules and crates."""
-        found = [each for each in self.published(keys.MACROS + keys.bare(name)) if isinstance(each, Function)]
+        found = [each for each in self.published_values(keys.MACROS + keys.bare(name)) if isinstance(each, Function)]
         if not found:
             return None
         crate, around = self.crate_of(unit), self.surroundings(self.symbol(unit, 0))
@@ -236,7 +236,7 @@ class Modules(Evaluator):
                 return merged(near)
         return None
 
-    def special_first(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_first(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """The first name of an import. Globs come last here, since they may depend on this very import."""
         scope = self.scope_of(unit, exprs[0])
 
@@ -245,18 +245,18 @@ class Modules(Evaluator):
             for each in [root] * (not unit.external and self.crate_of(unit).old_paths) + [*self.scopes(scope)]:
                 if each.definition.kind in (keys.BLOCK, *SCOPE_KINDS) and (found := self.declared(each, text)):
                     return found
-            return self.extern(unit, text) or self.name(scope, text)
+            return self.extern(unit, text) or self.resolve_name(scope, text)
 
-        return self.ask(("first", scope, text), find, NEVER)
+        return self.memoize(("first", scope, text), find, NEVER)
 
-    def special_used(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_used(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """What an import brings into one namespace, which is often nothing."""
-        source = self.refer(unit, exprs[0])
+        source = self.resolve_reference(unit, exprs[0])
         found = self.select(source, text, self.symbol(unit, 0))
         return NEVER if found is None else found
 
-    def special_imported(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
-        values = (self.refer(unit, expr) for expr in exprs)
+    def evaluate_imported(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        values = (self.resolve_reference(unit, expr) for expr in exprs)
         return next((value for value in values if value is not NEVER and value is not UNKNOWN), NEVER)
 
     def select(self, owner: Value, key: str, scope: Symbol) -> Value | None:
@@ -265,14 +265,14 @@ class Modules(Evaluator):
 
     # Other crates.
 
-    def extern(self, unit: Unit, name: str) -> Value | None:
+    def extern(self, unit: SourceUnit, name: str) -> Value | None:
         """A crate that a file may name."""
         if not name.isidentifier():
             return None
         root = self.surroundings(self.symbol(unit, 0))[-1]
         return self.declared_member(root, keys.EXTERN + name) or self._dependency(unit, name)
 
-    def _dependency(self, unit: Unit, name: str) -> Value | None:
+    def _dependency(self, unit: SourceUnit, name: str) -> Value | None:
         if name in _STANDARD_CRATES:
             return STD
         crate = self.crate_of(unit)
@@ -282,7 +282,7 @@ class Modules(Evaluator):
             return (self.module_at(other.library) if other and other.folder == folder else None) or External(name)
         return self.module_at(crate.library) if name == crate.name else None
 
-    def special_crate(self, unit: Unit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_crate(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         if text.endswith(keys.MACRO):
             return self.macro(unit, text) or NEVER
         if not text.isidentifier():
@@ -297,7 +297,7 @@ class Modules(Evaluator):
             unit = self.project.unit(package.origin)
             assert unit is not None
             root = Module(self.surroundings(self.symbol(unit, 0))[-1])
-            found = self.find(root, name) if self.crate_of(unit).old_paths else None
+            found = self.find_member(root, name) if self.crate_of(unit).old_paths else None
             return found or self.extern(unit, name) or External(word)
         # The standard library is described without its modules, but for the names that two of them share.
         module = self.builtin(package.name.rpartition("::")[2])
@@ -307,14 +307,14 @@ class Modules(Evaluator):
             return Package(f"{package.name}::{word}")
         return self.builtin(name) or External(f"{package.name}::{word}")
 
-    def libraries(self) -> list[Unit]:
+    def libraries(self) -> list[SourceUnit]:
         return [unit for name in _LIBRARY if (unit := self.project.library("rust", name))]
 
     def builtin(self, name: str) -> Value | None:
         def find() -> Value | None:
             return next(filter(None, (self.declared(unit.symbols[0], name) for unit in self.libraries())), None)
 
-        return self.ask(("std", name), find, None)
+        return self.memoize(("std", name), find, None)
 
     def _from_prelude(self, name: str) -> Value | None:
         prelude = self.builtin("prelude")

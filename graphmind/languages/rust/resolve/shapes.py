@@ -8,19 +8,19 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
+from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
 from graphmind.resolve.candidates import (
-    ANYTHING,
+    ANY_SHAPE,
     SHAPE_DEPTH,
     Shape,
 )
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
-    Constant,
     External,
     Function,
     Instance,
     Merged,
+    Sentinel,
     Signature,
     Tuple,
     TypeParameter,
@@ -73,7 +73,7 @@ def is_abstract(value: Value) -> bool:
 
 
 def is_vague(value: Value) -> bool:
-    return isinstance(value, Constant | Union) or (isinstance(value, External) and not value.name)
+    return isinstance(value, Sentinel | Union) or (isinstance(value, External) and not value.name)
 
 
 def has_holes(value: Value) -> bool:
@@ -102,7 +102,7 @@ def with_inner(value: Value, inner: tuple[Value, ...]) -> Value:
 def filled(value: Value, other: Value) -> Value:
     """A type, with what it leaves open taken from another view of it."""
     if is_vague(value) or (isinstance(value, External) and value.name in _LITERALS and head(other) in PRIMITIVES):
-        return value if isinstance(other, Constant) else other
+        return value if isinstance(other, Sentinel) else other
     ours, theirs = inner_values(value), inner_values(other)
     if not theirs or type(value) is not type(other) or head(value) != head(other):
         return value
@@ -111,7 +111,7 @@ def filled(value: Value, other: Value) -> Value:
     return with_inner(value, (*map(filled, ours, theirs), *ours[len(theirs) :], *theirs[len(ours) :]))
 
 
-def compare(pattern: Value, value: Value, free: Bound) -> int:
+def compare(pattern: Value, value: Value, free: TypeArguments) -> int:
     """Whether two types can be the same. The parameters in `free` take whatever stands in their place."""
     if isinstance(pattern, TypeParameter) and pattern.symbol in free:
         before = free[pattern.symbol]
@@ -132,11 +132,11 @@ def compare(pattern: Value, value: Value, free: Bound) -> int:
 def shape_of(type_: Value | None, depth: int = SHAPE_DEPTH) -> Shape:
     """Two types whose shapes do not overlap are a misfit for `compare`."""
     if not depth or not isinstance(type_, Instance | External | Tuple) or is_vague(type_) or projected(type_):
-        return ANYTHING
+        return ANY_SHAPE
     parts = tuple([shape_of(inner, depth - 1) for inner in inner_values(type_)])
     if isinstance(type_, Instance):
         # What a macro declares as `$name` may stand for another definition.
-        return ANYTHING if type_.symbol.definition.name.startswith("$") else {type_.symbol: parts}
+        return ANY_SHAPE if type_.symbol.definition.name.startswith("$") else {type_.symbol: parts}
     return dict.fromkeys([head(type_), *_LITERALS.get(head(type_), ())], parts)
 
 

@@ -26,28 +26,28 @@ from graphmind.languages.rust.resolve.shapes import (
     with_inner,
 )
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Bound
+from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
 from graphmind.resolve.candidates import (
-    all_of,
-    declaring,
-    once_if_many,
+    memoize_if_many,
+    sequence_shape,
     shortlist,
+    shortlist_by_name,
 )
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
-    Constant,
     External,
     Function,
     Instance,
     Merged,
+    Sentinel,
     Signature,
     Tuple,
     TypeParameter,
     Value,
     Variable,
-    clipped,
     inner_values,
+    limit_nesting,
     substitute,
 )
 
@@ -65,25 +65,25 @@ class Impl(NamedTuple):
 
     symbol: Symbol
     trait: Value | None
-    bound: Bound
+    bound: TypeArguments
     fit: int
 
 
 class Traits(Expansions):
     # Type arguments.
 
-    def arguments_of(self, instance: Instance, part: Symbol | None = None) -> Bound:
+    def type_arguments_of(self, instance: Instance, part: Symbol | None = None) -> TypeArguments:
         given = tuple([each for each in instance.arguments if not is_binding(each)])
-        return super().arguments_of(Instance(instance.symbol, given), part)
+        return super().type_arguments_of(Instance(instance.symbol, given), part)
 
-    def fallback(self, parameter: Symbol) -> Value:
+    def default_type_argument(self, parameter: Symbol) -> Value:
         default = self.type_of(parameter) if parameter.definition.type else UNKNOWN
         return UNKNOWN if isinstance(default, TypeParameter) else default
 
-    def leftover(self, parameter: Symbol, function: Symbol) -> Value:
-        return self.fallback(parameter)
+    def uninferred_type_argument(self, parameter: Symbol, function: Symbol) -> Value:
+        return self.default_type_argument(parameter)
 
-    def bound(self, value: Value) -> Value:
+    def upper_bound(self, value: Value) -> Value:
         return next(filter(trait_of, self.bounds(value)), UNKNOWN) if is_abstract(value) else value
 
     # Bounds.
@@ -91,15 +91,17 @@ class Traits(Expansions):
     def written_bounds(self, symbol: Symbol) -> tuple[Value, ...]:
         """The bounds of a parameter or an associated type, the supertraits of a trait, or the derives of a type."""
         unit, exprs = symbol.unit, symbol.definition.bases
-        return self.ask(("bounds", symbol), lambda: self.values(unit, exprs), ()) if exprs else ()
+        return self.memoize(("bounds", symbol), lambda: self.evaluate_all(unit, exprs), ()) if exprs else ()
 
     def bounds(self, value: Value, scope: Symbol | None = None) -> tuple[Value, ...]:
         """The traits that a type is declared to have, with their supertraits. `scope` adds its where clauses."""
         clauses = [] if scope is None else self._where(value, scope)
-        return self.ask(("bounds", value, *clauses), lambda: self._close(value, [*self._direct(value), *clauses]), ())
+        return self.memoize(
+            ("bounds", value, *clauses), lambda: self._close(value, [*self._direct(value), *clauses]), ()
+        )
 
     def _where(self, value: Value, scope: Symbol) -> list[Value]:
-        pairs = [self.value(each.unit, it) for each in self.scopes(scope) for it in self.entries(each, keys.WHERE)]
+        pairs = [self.evaluate(each.unit, it) for each in self.scopes(scope) for it in self.entries(each, keys.WHERE)]
         return [pair.items[1] for pair in pairs if isinstance(pair, Tuple) and pair.items[0] == value]
 
     def _direct(self, value: Value) -> Sequence[Value]:
@@ -110,7 +112,7 @@ class Traits(Expansions):
             base, name = parts
             for trait in self.bounds(base):
                 if isinstance(trait, Instance) and isinstance(it := self.declared_member(trait.symbol, name), Variable):
-                    bound = {**self.arguments_of(trait), trait.symbol: base}
+                    bound = {**self.type_arguments_of(trait), trait.symbol: base}
                     return [substitute(each, bound) for each in self.written_bounds(it.symbol)]
             return [UNKNOWN]
         return [value] if is_abstract(value) else []
@@ -119,7 +121,7 @@ class Traits(Expansions):
         for each in found:
             more: Sequence[Value] = each.parts if isinstance(each, Merged) else ()
             if isinstance(each, Instance) and trait_of(each):
-                bound = {**self.arguments_of(each), each.symbol: value}
+                bound = {**self.type_arguments_of(each), each.symbol: value}
                 more = [substitute(it, bound) for it in self.written_bounds(each.symbol)]
             found += [it for it in more if it not in found and len(found) < _MAX_BOUNDS]
         return tuple([each for each in found if not isinstance(each, Merged)])
@@ -127,8 +129,8 @@ class Traits(Expansions):
     # Impls.
 
     def _published(self, key: str) -> list[Value]:
-        own = [self.refer(unit, expr) for unit in self.libraries() for expr in unit.published(key)]
-        return [*self.published(key), *own]
+        own = [self.resolve_reference(unit, expr) for unit in self.libraries() for expr in unit.published(key)]
+        return [*self.published_values(key), *own]
 
     def impl_blocks(self, name: str) -> tuple[Symbol, ...]:
         """The impls written for a type of this name, or for any alias of one."""
@@ -136,12 +138,12 @@ class Traits(Expansions):
         def collect() -> tuple[Symbol, ...]:
             names = [name]
             for each in names:
-                aliases = [it.name for it in self._published(keys.ALIASES + each) if isinstance(it, Constant)]
+                aliases = [it.name for it in self._published(keys.ALIASES + each) if isinstance(it, Sentinel)]
                 names += [it for it in dict.fromkeys(aliases) if it not in names][: max(_MAX_ALIASES - len(names), 0)]
             found = [it for each in names for it in self._published(keys.IMPLS + each)]
             return tuple([it.symbol for it in found if isinstance(it, Variable)])
 
-        return self.ask(("impl blocks", name), collect, ())
+        return self.memoize(("impl blocks", name), collect, ())
 
     def candidates(self, type_: Value, key: str = "", trait: Value | None = None) -> Sequence[Symbol]:
         """The impls that may be for a type, and of a trait; with a key, only those that give it such a member."""
@@ -160,8 +162,8 @@ class Traits(Expansions):
                     self.project,
                     ("impls", group, key),
                     impls,
-                    lambda impl: all_of([shape_of(self.type_of(impl)), shape_of(self.implemented(impl))]),
-                    lambda: all_of([shape_of(type_), shape_of(trait)]),
+                    lambda impl: sequence_shape([shape_of(self.type_of(impl)), shape_of(self.implemented(impl))]),
+                    lambda: sequence_shape([shape_of(type_), shape_of(trait)]),
                 )
         written = self.written_impls(name) if name else ()
         found += [impl for impl, scope in written if self._gives(impl, key) and self._means(scope, name, type_)]
@@ -176,14 +178,16 @@ class Traits(Expansions):
             if key:
                 is_value = key.endswith(keys.VALUE)
                 index = "impl members", name, is_value
-                impls = declaring(self.project, index, impls, lambda impl: self._keys_given(impl, is_value), key)
+                impls = shortlist_by_name(
+                    self.project, index, impls, lambda impl: self._keys_given(impl, is_value), key
+                )
             for impl in impls:
                 if self._gives(impl, key):
                     type_ = self.type_of(impl)
                     groups.setdefault(type_.symbol if isinstance(type_, Instance) else None, []).append(impl)
             return groups
 
-        return self.ask(("impls giving", name, key), group, {})
+        return self.memoize(("impls giving", name, key), group, {})
 
     def _keys_given(self, impl: Symbol, with_defaults: bool) -> list[str]:
         trait = trait_of(self.implemented(impl) or UNKNOWN) if with_defaults else None
@@ -199,7 +203,7 @@ class Traits(Expansions):
         return bool((trait and self.entries(trait, key)) or self.declared(impl, key))
 
     def _means(self, scope: Symbol, name: str, type_: Value) -> bool:
-        named = External(name) if name in PRIMITIVES else self.instance(self.name(scope, name))
+        named = External(name) if name in PRIMITIVES else self.instance_of_type(self.resolve_name(scope, name))
         return is_vague(named) or compare(named, type_, {}) != MISFIT
 
     def is_blanket(self, impl: Symbol) -> bool:
@@ -218,7 +222,7 @@ class Traits(Expansions):
         if isinstance(pattern, Instance) and isinstance(type_, Instance) and _is_given(pattern) > _is_given(type_):
             # The macro's arguments read as a definition of their own, which stands for the one in its body.
             pattern = Instance(type_.symbol, pattern.arguments)
-        free: Bound = dict.fromkeys(self.type_parameters(impl), UNKNOWN)
+        free: TypeArguments = dict.fromkeys(self.type_parameters(impl), UNKNOWN)
         fit = compare(pattern, type_, free)
         if fit == MISFIT:
             return None
@@ -228,7 +232,7 @@ class Traits(Expansions):
         bound = {parameter: value for parameter, value in free.items() if value is not UNKNOWN}
         return None if fit == MISFIT else Impl(impl, trait and substitute(trait, bound), bound, fit)
 
-    def satisfied(self, free: Bound, proof: int = _MAX_PROOF) -> int:
+    def satisfied(self, free: TypeArguments, proof: int = _MAX_PROOF) -> int:
         """Whether the types given for parameters meet their bounds."""
         pairs = [
             (value, it) for each, value in free.items() for it in self.written_bounds(each) if value is not UNKNOWN
@@ -245,7 +249,7 @@ class Traits(Expansions):
             return FITS if callable_ else MISFIT
         # A trait's arguments are not checked, so `From<A>` and `From<B>` share an answer.
         bare = replace(trait, arguments=()) if isinstance(trait, Instance | External) else trait
-        return self.ask(("implements", type_, bare, proof), lambda: self._implements(type_, bare, proof), MISFIT)
+        return self.memoize(("implements", type_, bare, proof), lambda: self._implements(type_, bare, proof), MISFIT)
 
     def _implements(self, type_: Value, trait: Value, proof: int) -> int:
         declared = self.traits_without_impl(type_)
@@ -274,19 +278,19 @@ class Traits(Expansions):
         """Whether it is an `impl<T> Trait for &T`, which is no news of `T`."""
         return bool(impl.definition.flags & keys.BORROWED) and self.is_blanket(impl)
 
-    def learn_from_bounds(self, free: Bound) -> None:
+    def learn_from_bounds(self, free: TypeArguments) -> None:
         """Settle the parameters that only the bounds of others mention, as `U` in `F: Fn() -> U`."""
         if UNKNOWN in free.values():
             for parameter, value in list(free.items()):
                 for trait in self.written_bounds(parameter) if value is not UNKNOWN else ():
-                    inferred: Bound = {}
+                    inferred: TypeArguments = {}
                     self.unify(trait, value, inferred)
                     free.update({each: filled(free[each], it) for each, it in inferred.items() if each in free})
 
     def as_trait(self, type_: Value, trait: Symbol) -> Value | None:
         """The one way in which a type implements a trait."""
         count = len(self.impl_blocks(head(type_)))
-        return once_if_many(self.project, ("as trait", type_, trait), count, lambda: self._as_trait(type_, trait))
+        return memoize_if_many(self.project, ("as trait", type_, trait), count, lambda: self._as_trait(type_, trait))
 
     def _as_trait(self, type_: Value, trait: Symbol) -> Value | None:
         found = [each for each in self.traits_without_impl(type_) if trait_of(each) is trait]
@@ -302,7 +306,7 @@ class Traits(Expansions):
         """`Type::Name`."""
         if is_vague(type_):
             return UNKNOWN
-        return self.ask(("project", type_, name, trait), lambda: self._project(type_, name, trait), _UNSETTLED)
+        return self.memoize(("project", type_, name, trait), lambda: self._project(type_, name, trait), _UNSETTLED)
 
     def _project(self, type_: Value, name: str, trait: Value | None) -> Value | None:
         bounds = self.bounds(type_) if is_abstract(type_) else ()
@@ -337,7 +341,7 @@ class Traits(Expansions):
                 projection(base, parts[1]) if is_abstract(base) else UNKNOWN
             )
         normal = tuple([self.normal(each) for each in inner])
-        return value if normal == inner else clipped(with_inner(value, normal))
+        return value if normal == inner else limit_nesting(with_inner(value, normal))
 
     def dereferenced(self, type_: Value) -> Value | None:
         deref = self.builtin_instance("Deref")

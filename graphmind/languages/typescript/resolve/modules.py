@@ -7,15 +7,15 @@ from functools import cached_property
 
 from graphmind.languages.typescript.resolve.specifiers import Specifiers
 from graphmind.languages.typescript.syntax import keys
-from graphmind.resolve.candidates import FEW, declaring, once_if_many
-from graphmind.resolve.evaluator import Evaluator, names_type
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist_by_name
+from graphmind.resolve.evaluator import Evaluator, denotes_type
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -51,13 +51,13 @@ class Modules(Evaluator):
     prelude = ("typescript", "globals.d.ts")
     open_globals = True
     # Only barrels have wildcards, and a tree of narrow ones hides as many modules as one wide one.
-    few_wildcards = 2
+    max_scanned_wildcards = 2
 
     @cached_property
     def specifiers(self) -> Specifiers:
         return Specifiers(self.project)
 
-    def namesakes(self, values: Sequence[Value]) -> Value:
+    def merge_declarations(self, values: Sequence[Value]) -> Value:
         """Overloads, types and namespaces merge. Of other declarations of one name, only one is in force."""
         parts = list(dict.fromkeys(part for value in values for part in parts_of(value)))
         rivals = [part for part in parts if not _merges(part)]
@@ -66,9 +66,9 @@ class Modules(Evaluator):
     def _merged_blocks(self, parts: Sequence[Value]) -> Value:
         """As `merged`, but the blocks of a namespace after the first few become one part, which has an index."""
         blocks = [part for part in parts if isinstance(part, Module) and self._is_plain_block(part.symbol)]
-        if len(blocks) <= FEW:
+        if len(blocks) <= MAX_LINEAR_SCAN:
             return merged(parts)
-        further = dict.fromkeys(blocks[FEW:])
+        further = dict.fromkeys(blocks[MAX_LINEAR_SCAN:])
         symbols = tuple([block.symbol for block in further])
         return merged([*(part for part in parts if part not in further), Blocks("", symbols=symbols)])
 
@@ -82,36 +82,36 @@ class Modules(Evaluator):
 
     def _blocks_declaring(self, part: Value, name: str) -> Sequence[Symbol]:
         if isinstance(part, Blocks):
-            return declaring(self.project, part, part.symbols, self.declared_names, name)
+            return shortlist_by_name(self.project, part, part.symbols, self.declared_names, name)
         return (part.symbol,) if isinstance(part, Module) else ()
 
     def package_member(self, package: Package, name: str) -> Value | None:
-        found = (self.find(Module(block), name) for block in self._blocks_declaring(package, name))
+        found = (self.find_member(Module(block), name) for block in self._blocks_declaring(package, name))
         return next(filter(None, found), None)
 
-    def load(self, value: Value) -> Value:
+    def dereference(self, value: Value) -> Value:
         if type(value) is Merged and any(map(is_type_only, value.parts)):
             value = merged([part for part in value.parts if not is_type_only(part)] or value.parts)
-        return super().load(value)
+        return super().dereference(value)
 
-    def meaning(self, namesakes: Merged, kind: str) -> Value:
+    def choose_declaration(self, namesakes: Merged, kind: str) -> Value:
         parts = [part for part in namesakes.parts if not is_type_only(part)]
         return next((part for part in parts if not isinstance(part, Module | Blocks)), (*parts, *namesakes.parts)[0])
 
-    def special_type(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """What a name means as a type. A class stands for the interfaces that merge with it."""
-        value = self.refer(unit, exprs[0])
+        value = self.resolve_reference(unit, exprs[0])
 
         def compute() -> Value:
-            return min(filter(names_type, parts_of(value)), key=is_type_only, default=value)
+            return min(filter(denotes_type, parts_of(value)), key=is_type_only, default=value)
 
-        return once_if_many(self.project, ("as type", value), len(parts_of(value)), compute)
+        return memoize_if_many(self.project, ("as type", value), len(parts_of(value)), compute)
 
-    def special_qualified(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
-        owner = self.value(unit, exprs[0])
+    def evaluate_qualified(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        owner = self.evaluate(unit, exprs[0])
         found = External(name) if isinstance(owner, External) else self.member(owner, name)
         if isinstance(found, Variable) and isinstance(owner, Type):
-            return Type(self.load(found))  # A member of an enum.
+            return Type(self.dereference(found))  # A member of an enum.
         return found
 
     # Names.
@@ -120,7 +120,7 @@ class Modules(Evaluator):
         if scope.definition.kind not in SCOPE_KINDS:
             return None
         augmented = self.declared_member(scope, keys.AUGMENTED) if scope.definition.parent >= 0 else None
-        if isinstance(augmented, Module) and (exported := self.find(augmented, name)):
+        if isinstance(augmented, Module) and (exported := self.find_member(augmented, name)):
             return exported
         found, parent = self.declared_member(scope, name), self.parent(scope)
         if found is None and parent is not None:
@@ -133,15 +133,15 @@ class Modules(Evaluator):
         return found
 
     def _in_all_scripts(self, name: str) -> tuple[Value, ...]:
-        scripts, declared = self.published(keys.SCRIPT + name), self.published(keys.GLOBAL + name)
+        scripts, declared = self.published_values(keys.SCRIPT + name), self.published_values(keys.GLOBAL + name)
 
         def compute() -> tuple[Value, ...]:
             parts = [part for value in (*scripts, *declared) for part in parts_of(value)]
             return (self._merged_blocks(parts),) if parts else ()
 
-        return once_if_many(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
+        return memoize_if_many(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
 
-    def global_name(self, unit: Unit, name: str) -> Value:
+    def global_name(self, unit: SourceUnit, name: str) -> Value:
         if found := self.standard(name):
             return found
         if unit.external:
@@ -153,19 +153,19 @@ class Modules(Evaluator):
         found = self.builtin(name)
         return External(name) if isinstance(found, Variable) and not found.symbol.definition.type else found
 
-    def shared(self, unit: Unit | None, name: str) -> Value | None:
+    def shared(self, unit: SourceUnit | None, name: str) -> Value | None:
         """A global of the workspace. A script's own names reach only other scripts for certain."""
-        declared = self.published(keys.GLOBAL + name)
+        declared = self.published_values(keys.GLOBAL + name)
         in_script = unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE
-        scripts = self.published(keys.SCRIPT + name) if in_script else ()
+        scripts = self.published_values(keys.SCRIPT + name) if in_script else ()
         package = self.specifiers.package_folder(unit.folder) if unit and scripts else None
 
         def compute() -> Value | None:
             values = [*declared, *(value for value in scripts if unit is None or self._is_in_package(value, package))]
-            return self.namesakes(values) if values else None
+            return self.merge_declarations(values) if values else None
 
         key = ("shared", name, in_script, unit is None, package)
-        return once_if_many(self.project, key, len(declared) + len(scripts), compute)
+        return memoize_if_many(self.project, key, len(declared) + len(scripts), compute)
 
     def _is_in_package(self, value: Value, package: str | None) -> bool:
         symbol = symbol_of(value)
@@ -173,19 +173,21 @@ class Modules(Evaluator):
 
     # Modules.
 
-    def import_module(self, unit: Unit, written: str, *, typed: bool = False) -> Value:
+    def import_module(self, unit: SourceUnit, written: str, *, typed: bool = False) -> Value:
         if not written.startswith("node:"):
             path = self.specifiers.resolve(unit.folder, written, typed=typed or is_typed(unit))
             if path and (module := self.module_at(path)):
                 return module
         if self.specifiers.is_local(written):
             return EXTERNAL if written.partition("?")[0].endswith(_ASSETS) else UNKNOWN
-        if ambient := self.published(keys.AMBIENT + written):
-            return once_if_many(self.project, ("ambient", written), len(ambient), lambda: self._merged_blocks(ambient))
+        if ambient := self.published_values(keys.AMBIENT + written):
+            return memoize_if_many(
+                self.project, ("ambient", written), len(ambient), lambda: self._merged_blocks(ambient)
+            )
         library = self.project.library("typescript", f"{_DESCRIBED[written]}.d.ts") if written in _DESCRIBED else None
         return Module(library.symbols[0]) if library else External(written)
 
-    def special_typings(self, unit: Unit, _: Sequence[Expr], written: str) -> Value:
+    def evaluate_typings(self, unit: SourceUnit, _: Sequence[Expr], written: str) -> Value:
         return self.import_module(unit, written, typed=True)
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
@@ -195,14 +197,14 @@ class Modules(Evaluator):
         if found := self.declared_member(module, keys.EXPORT + name):
             return found
         if whole := self.declared_member(module, keys.WHOLE_EXPORT):
-            found = self.find(self.load(whole), name)
-            return None if name == "default" and (found is UNKNOWN or isinstance(found, Foreign)) else found
+            found = self.find_member(self.dereference(whole), name)
+            return None if name == "default" and (found is UNKNOWN or isinstance(found, ExternalMember)) else found
         outside = module.unit.external
         for expr in self.wildcards_for(module, name) if name != "default" else ():
-            source = self.value(module.unit, expr)
+            source = self.evaluate(module.unit, expr)
             if isinstance(source, External):
                 outside = True
-            elif (found := self.find(source, name)) not in (None, NEVER, UNKNOWN):
+            elif (found := self.find_member(source, name)) not in (None, NEVER, UNKNOWN):
                 if not isinstance(found, External):
                     return found
                 outside = True
@@ -220,16 +222,16 @@ class Modules(Evaluator):
         is_own_file = module.definition.parent < 0 and not module.unit.external
         return not is_own_file or self.declares(module, keys.WHOLE_EXPORT)
 
-    def special_import(self, unit: Unit, exprs: Sequence[Expr], name: str) -> Value:
-        module = self.value(unit, exprs[0])
+    def evaluate_import(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        module = self.evaluate(unit, exprs[0])
         if isinstance(module, External):
             return module if name == "default" else External(name)
         if name == "default":
-            return self.find(module, name) or self.required(module)
+            return self.find_member(module, name) or self.required(module)
         return self.member(module, name)
 
-    def special_required(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.required(self.value(unit, exprs[0]))
+    def evaluate_required(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        return self.required(self.evaluate(unit, exprs[0]))
 
     def required(self, module: Value) -> Value:
         """What `require` gives for a module."""
@@ -244,15 +246,15 @@ class Modules(Evaluator):
             return merged([whole, module]) if symbol.definition.flags & keys.EXPANDED else whole
 
         in_cycle: Value = module
-        return self.ask(("required", symbol), compute, in_cycle)
+        return self.memoize(("required", symbol), compute, in_cycle)
 
-    def special_template(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_template(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """A name in a template is a member of its component, or else a name of its script."""
-        own = self.refer(unit, exprs[0])
-        return own if isinstance(own, Function | Variable) else self.refer(unit, exprs[1])
+        own = self.resolve_reference(unit, exprs[0])
+        return own if isinstance(own, Function | Variable) else self.resolve_reference(unit, exprs[1])
 
 
-def is_typed(unit: Unit) -> bool:
+def is_typed(unit: SourceUnit) -> bool:
     return unit.path.endswith((".ts", ".tsx", ".mts", ".cts"))
 
 

@@ -8,18 +8,18 @@ from graphmind.languages.typescript.resolve.modules import parts_of
 from graphmind.languages.typescript.resolve.objects import Objects
 from graphmind.languages.typescript.resolve.operators import Operator, is_function, is_operator, is_primitive, text_of
 from graphmind.languages.typescript.syntax import keys
-from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments, Bound, Written
-from graphmind.resolve.candidates import ANYTHING, Shape, either, one_of
+from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments, CallSiteArguments, TypeArguments
+from graphmind.resolve.candidates import ANY_SHAPE, Shape, names_shape, union_shape
 from graphmind.resolve.evaluator import Expression
-from graphmind.resolve.members import is_outside
-from graphmind.resolve.units import Symbol, Unit
+from graphmind.resolve.members import is_fully_external
+from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
     NEVER,
     NULL,
     UNKNOWN,
     External,
-    Foreign,
+    ExternalMember,
     Function,
     Instance,
     Merged,
@@ -47,7 +47,7 @@ _TAKE_CONTEXT = (Op.SIGNATURE, Op.RECORD)
 _ANY_OBJECT = "object"
 
 
-class InContext(Written):
+class InContext(CallSiteArguments):
     """A call's arguments, and the type that is wanted of its result."""
 
     result: Value = UNKNOWN
@@ -56,53 +56,59 @@ class InContext(Written):
 class Rules(Objects):
     ordered_overloads = True
 
-    def targets_through(self, variable: Variable) -> Value | None:
+    def aliased_target(self, variable: Variable) -> Value | None:
         """A variable that is only another name for something stands for it. What a call made is its own thing."""
         symbol = variable.symbol
         definition = symbol.definition
         if definition.kind == ALIAS:
-            return super().targets_through(variable)
+            return super().aliased_target(variable)
         if definition.type or definition.kind == "field" or self.type_of(symbol) in (UNKNOWN, NEVER):
             return None
-        given = self.inferred(symbol)
+        given = self.inferred_expression(symbol)
         op, value = symbol.unit.expressions[given][0], self.type_of(symbol)
         if op in (Op.NAME, Op.MEMBER):
-            named = self.refer(symbol.unit, given)
-            if isinstance(named, Variable | Foreign | External | Merged):
+            named = self.resolve_reference(symbol.unit, given)
+            if isinstance(named, Variable | ExternalMember | External | Merged):
                 return named
         named_all = all(isinstance(it, Function) or (isinstance(it, Type) and op != Op.CALL) for it in options(value))
         return value if named_all and op != Op.CALL else None
 
-    def settles(self, unit: Unit, use: Use, symbols: Sequence[Symbol]) -> bool:
+    def are_targets_certain(self, unit: SourceUnit, use: Use, symbols: Sequence[Symbol]) -> bool:
         """A method of a union is that of each of its options."""
         expression = unit.expressions[use.expr]
         owners = {self.parent(symbol) for symbol in symbols if symbol.definition.kind == "method"}
-        on_union = expression[0] == Op.MEMBER and isinstance(self.bound(self.value(unit, expression[1])), Union)
+        on_union = expression[0] == Op.MEMBER and isinstance(
+            self.upper_bound(self.evaluate(unit, expression[1])), Union
+        )
         return on_union and len(owners) == len(symbols)
 
-    def called_module(self, module: Module) -> Value | None:
+    def module_call_target(self, module: Module) -> Value | None:
         whole = self.required(module)
         return None if module in parts_of(whole) and len(parts_of(whole)) == 1 else whole
 
-    def special_invoked(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_invoked(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """What `call` or `apply` runs. On anything but a function, those are methods like any other."""
-        named = self.refer(unit, exprs[0])
-        value = self.load(named)
+        named = self.resolve_reference(unit, exprs[0])
+        value = self.dereference(named)
         return named if any(is_function(it) or type(it) is External for it in parts_of(value)) else UNKNOWN
 
-    def special_guard(self, unit: Unit, exprs: Sequence[Expr], subject: str) -> Value:
-        result = self.value(unit, exprs[0])
-        return self.load(result.arguments[0]) if isinstance(result, Operator) and result.name == subject else UNKNOWN
+    def evaluate_guard(self, unit: SourceUnit, exprs: Sequence[Expr], subject: str) -> Value:
+        result = self.evaluate(unit, exprs[0])
+        return (
+            self.dereference(result.arguments[0])
+            if isinstance(result, Operator) and result.name == subject
+            else UNKNOWN
+        )
 
     # Results.
 
-    def _call(self, unit: Unit, expr: Expr, expression: Expression) -> Value:
+    def _call(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         """Each closure in a chain of calls needs all the calls before it, so a call that takes one is kept."""
         evaluate = super()._call
         given = unit.expressions[expression[2]][1] if expression[2] else ()
         if not any(unit.expressions[argument][0] in _TAKE_CONTEXT for argument in given):
             return evaluate(unit, expr, expression)
-        kept = self.ask(unit.offset + expr, lambda: evaluate(unit, expr, expression), None, levels=0)
+        kept = self.memoize(unit.offset + expr, lambda: evaluate(unit, expr, expression), None, levels=0)
         return kept or evaluate(unit, expr, expression)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
@@ -113,14 +119,20 @@ class Rules(Objects):
             return UNKNOWN
         if isinstance(callee, Module):
             whole = self.required(callee)
-            return self.call(self.load(merged([it for it in parts_of(whole) if not isinstance(it, Module)])), arguments)
+            return self.call(
+                self.dereference(merged([it for it in parts_of(whole) if not isinstance(it, Module)])), arguments
+            )
         return super().call(callee, arguments)
 
     def instantiate(self, value: Value, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         value = super().instantiate(value, function, symbol, arguments)
         # A default may name the parameters before it.
         own = self.type_parameters(symbol)
-        if len(own) > 1 and any(map(self.inferred, own)) and any(each in own for each in type_parameters_in(value)):
+        if (
+            len(own) > 1
+            and any(map(self.inferred_expression, own))
+            and any(each in own for each in type_parameters_in(value))
+        ):
             value = super().instantiate(value, function, symbol, arguments)
         return value
 
@@ -131,24 +143,24 @@ class Rules(Objects):
         own = self.type_parameters(owner) if owner else free
         if not own:
             return value
-        inferred: Bound = {}
+        inferred: TypeArguments = {}
         for position in range(arguments.count):
             self.unify(self.input(signature, position), arguments.value(position), inferred)
         if not (inferred or arguments.types) and not any(type_parameters_in(each) for each in signature.inputs):
             return value
-        bound = {each: inferred.get(each) or self.fallback(each) for each in own}
+        bound = {each: inferred.get(each) or self.default_type_argument(each) for each in own}
         return substitute(value, {**bound, **dict(zip(own, arguments.types, strict=False))})
 
     def callable_of(self, value: Value) -> Function | Signature | None:
-        value = self.forced(self.bound(value))
-        return super().callable_of(self.load(value) if isinstance(value, Union | Merged) else value)
+        value = self.forced(self.upper_bound(value))
+        return super().callable_of(self.dereference(value) if isinstance(value, Union | Merged) else value)
 
-    def special_new(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_new(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         arguments = self.arguments(unit, exprs[1])
-        return self.each(unit, exprs[0], lambda class_: self._new(class_, arguments))
+        return self.map_options(unit, exprs[0], lambda class_: self._new(class_, arguments))
 
     def _new(self, class_: Value, arguments: Arguments) -> Value:
-        class_ = self.bound(class_)
+        class_ = self.upper_bound(class_)
         if isinstance(class_, Merged):
             return merged([it for part in class_.parts if (it := self._new(part, arguments)) is not UNKNOWN])
         if isinstance(class_, Type):
@@ -156,38 +168,40 @@ class Rules(Objects):
         if type(class_) is External:
             # Nothing says what it will be filled with.
             return External(class_.name, tuple(arguments.types) or (UNKNOWN,))
-        result = self.call(class_ if is_function(class_) else self.load(self.member(class_, keys.NEW)), arguments)
+        result = self.call(
+            class_ if is_function(class_) else self.dereference(self.member(class_, keys.NEW)), arguments
+        )
         return UNKNOWN if result is NULL else result
 
-    def special_constructor(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        parts = parts_of(self.value(unit, exprs[0]))
-        return next((it for it in parts if is_function(it)), None) or self.load(self.member(parts[0], keys.NEW))
+    def evaluate_constructor(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        parts = parts_of(self.evaluate(unit, exprs[0]))
+        return next((it for it in parts if is_function(it)), None) or self.dereference(self.member(parts[0], keys.NEW))
 
     # Overloads.
 
-    def choose(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        return super().choose(function, arguments)[:1]
+    def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
+        return super().choose_overloads(function, arguments)[:1]
 
-    def match(self, parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
+    def parameter_for_argument(self, parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
         """There are no keywords, so one can carry the position of the argument that is asked about."""
-        return super().match(parameters, int(keyword) if keyword.isdecimal() else position, "")
+        return super().parameter_for_argument(parameters, int(keyword) if keyword.isdecimal() else position, "")
 
     def is_structural(self, class_: Symbol) -> bool:
         return class_.definition.kind == "interface"
 
-    def fit(self, wanted: Value, given: Value) -> int:
+    def argument_fit(self, wanted: Value, given: Value) -> int:
         if isinstance(wanted, Union) or isinstance(given, Union):
-            return super().fit(wanted, given)
-        wanted, given = self.boxed(self.load(wanted)), self.boxed(given)
+            return super().argument_fit(wanted, given)
+        wanted, given = self.boxed(self.dereference(wanted)), self.boxed(given)
         if isinstance(wanted, Union) or isinstance(given, Union):
-            return super().fit(wanted, given)
+            return super().argument_fit(wanted, given)
         if given is NULL:
             return EXACT if wanted is NULL else UNSURE
         if isinstance(wanted, Merged) and is_primitive(given) and any(map(_is_function_type, wanted.parts)):
             return MISFIT
         if is_operator(wanted, "keyof"):
             name = text_of(given)
-            return MISFIT if name and self.find(inner_values(wanted)[0], name) is None else UNSURE
+            return MISFIT if name and self.find_member(inner_values(wanted)[0], name) is None else UNSURE
         if is_primitive(wanted) and text_of(wanted) is not None and is_primitive(given):
             return EXACT if wanted == given else MISFIT
         if is_primitive(wanted) and isinstance(given, Record | Type):
@@ -201,19 +215,19 @@ class Rules(Objects):
             return MISFIT if isinstance(wanted, Signature) or wanted.symbol.unit.external else UNSURE
         if isinstance(given, Function | Signature) and self._has_fields(wanted) and not self.callable_of(wanted):
             return MISFIT
-        return super().fit(wanted, given)
+        return super().argument_fit(wanted, given)
 
     def overload_parameter_shape(self, wanted: Value) -> Shape:
         """A literal rules out every other primitive, but no object."""
-        if text_of(literal := self.bound(wanted)) is not None:
-            return one_of([literal, _ANY_OBJECT])
-        return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANYTHING
+        if text_of(literal := self.upper_bound(wanted)) is not None:
+            return names_shape([literal, _ANY_OBJECT])
+        return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANY_SHAPE
 
     def overload_argument_shape(self, given: Value) -> Shape:
         return (
-            one_of([given])
+            names_shape([given])
             if is_primitive(given)
-            else either([super().overload_argument_shape(given), one_of([_ANY_OBJECT])])
+            else union_shape([super().overload_argument_shape(given), names_shape([_ANY_OBJECT])])
         )
 
     def _has_fields(self, value: Value) -> bool:
@@ -223,15 +237,15 @@ class Rules(Objects):
 
     # Type arguments.
 
-    def infer(self, function: Function, symbol: Symbol, arguments: Arguments) -> Bound:
-        inferred = super().infer(function, symbol, arguments)
+    def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
+        inferred = super().infer_type_arguments(function, symbol, arguments)
         parameters = self.parameters(function, symbol)
         for position, parameter in enumerate(parameters[: arguments.count]):
             for wanted in options(self.parameter_type(symbol, parameter)):
                 if isinstance(wanted, Record):
                     self.unify(wanted, arguments.value(position), inferred)
         if isinstance(arguments, InContext) and arguments.result is not UNKNOWN:
-            hinted: Bound = {}
+            hinted: TypeArguments = {}
             made, needed = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
             for ours, theirs in zip(made.inputs, needed.inputs, strict=False) if made and needed else ():
                 self.unify(ours, theirs, hinted)
@@ -239,23 +253,23 @@ class Rules(Objects):
             return {**hinted, **inferred}
         return inferred
 
-    def unify(self, wanted: Value, given: Value, inferred: Bound) -> None:
+    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
         """In `string | T`, a string says nothing of `T`."""
         if not (is_primitive(given) and any(is_primitive(it) and self.is_subtype(given, it) for it in options(wanted))):
             super().unify(wanted, given, inferred)
 
-    def aligned(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Operator):
             if wanted.name == "map" and wanted.arguments[2] != wanted.arguments[1]:
-                return [(wanted.arguments[2], self.index(given, Arguments([UNKNOWN])))]
+                return [(wanted.arguments[2], self.subscript(given, Arguments([UNKNOWN])))]
             same = isinstance(given, Operator) and given.name == wanted.name
-            return super().aligned(wanted, given) if same else []
+            return super().corresponding_parts(wanted, given) if same else []
         if isinstance(given, Merged):
-            return next(filter(None, (self.aligned(wanted, part) for part in given.parts)), [])
+            return next(filter(None, (self.corresponding_parts(wanted, part) for part in given.parts)), [])
         if isinstance(wanted, Instance) and wanted == self.builtin_instance("Iterable", *wanted.arguments):
-            return [(each, self.element(given)) for each in wanted.arguments]
+            return [(each, self.element_type(given)) for each in wanted.arguments]
         if isinstance(given, Type) and isinstance(wanted, Instance | Record):
-            made = self.signature_of(self.load(self.member(wanted, keys.NEW)))
+            made = self.signature_of(self.dereference(self.member(wanted, keys.NEW)))
             return [(made.result, given.of)] if made else []
         if isinstance(wanted, Instance | Record) and isinstance(given, Record):
             return self._fields(wanted, given, given)
@@ -264,67 +278,67 @@ class Rules(Objects):
         if isinstance(wanted, Signature) and type_parameters_in(wanted.result):
             # The given function may be generic itself.
             inputs = [UNKNOWN if isinstance(each, TypeParameter) else each for each in wanted.inputs]
-            return [(wanted.result, self.load(self.call(given, Arguments(inputs))))]
-        return super().aligned(wanted, given)
+            return [(wanted.result, self.dereference(self.call(given, Arguments(inputs))))]
+        return super().corresponding_parts(wanted, given)
 
     def _fields(self, wanted: Value, given: Value, listing: Record) -> list[tuple[Value, Value]]:
         """The fields that two structures share. Only the simple ones count, since a structure may be recursive."""
         pairs = []
         for name in listing.unit.expressions[listing.expr][1][:_MAX_FIELDS]:
-            field = self.load(self.member(wanted, name))
+            field = self.dereference(self.member(wanted, name))
             field = self.signature_of(field) or field if isinstance(field, Function) else field
             if type_parameters_in(field) and _is_simple(field):
-                pairs.append((field, self.load(self.member(given, name))))
+                pairs.append((field, self.dereference(self.member(given, name))))
         return pairs
 
     # What a closure is given.
 
-    def special_wanted(self, unit: Unit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_wanted(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         def compute() -> Value:
-            callee = self.value(unit, exprs[0])
+            callee = self.evaluate(unit, exprs[0])
             if callee is UNKNOWN or type(callee) is External:
                 return UNKNOWN
             arguments = InContext(self, unit, exprs[1])
-            arguments.result = self.value(unit, exprs[2])
-            return self.expected(callee, arguments, position, arguments.count)
+            arguments.result = self.evaluate(unit, exprs[2])
+            return self.expected_argument_type(callee, arguments, position, arguments.count)
 
-        wanted: Value = self.ask(("wanted", unit, *exprs, position), compute, UNKNOWN)
+        wanted: Value = self.memoize(("wanted", unit, *exprs, position), compute, UNKNOWN)
         return wanted
 
-    def expected(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
+    def expected_argument_type(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
         function = None if isinstance(callee, Type) else self.callable_of(callee)
         if isinstance(function, Signature):
             return self._instantiated(self.input(function, int(keyword)), function, earlier)
-        return super().expected(callee, earlier, keyword, count)
+        return super().expected_argument_type(callee, earlier, keyword, count)
 
     def input(self, signature: Signature, position: int) -> Value:
         for at, value in enumerate(signature.inputs):
             if isinstance(value, Operator) and value.name == "...":
-                rest = self.load(value.arguments[0])
-                return self.item(rest, position - at) if isinstance(rest, Tuple) else self.element(rest)
+                rest = self.dereference(value.arguments[0])
+                return self.unpacked_item(rest, position - at) if isinstance(rest, Tuple) else self.element_type(rest)
             if at == position and not is_operator(value, "this"):
                 return value
         return UNKNOWN
 
-    def special_input(self, unit: Unit, exprs: Sequence[Expr], position: str) -> Value:
-        wanted = self.value(unit, exprs[0])
+    def evaluate_input(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+        wanted = self.evaluate(unit, exprs[0])
         if type(wanted) is External:
-            return EXTERNAL if is_outside(wanted) else UNKNOWN
+            return EXTERNAL if is_fully_external(wanted) else UNKNOWN
         signatures = filter(None, [self.signature_of(option) for option in options(wanted)])
-        inputs = (self.load(self.input(signature, int(position))) for signature in signatures)
+        inputs = (self.dereference(self.input(signature, int(position))) for signature in signatures)
         return next((it for it in inputs if it not in (UNKNOWN, NULL)), UNKNOWN)
 
-    def special_this(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        function = self.callable_of(self.value(unit, exprs[0]))
+    def evaluate_this(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        function = self.callable_of(self.evaluate(unit, exprs[0]))
         if isinstance(function, Function):
             return substitute(self.declared_member(function.symbols[0], "self") or UNKNOWN, dict(function.bindings))
         last = function.inputs[-1] if function and function.inputs else UNKNOWN
         return inner_values(last)[0] if is_operator(last, "this") else UNKNOWN
 
-    def special_props(self, unit: Unit, exprs: Sequence[Expr], _: str) -> Value:
-        component = self.value(unit, exprs[0])
+    def evaluate_props(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        component = self.evaluate(unit, exprs[0])
         if isinstance(component, Type):
-            return self.load(self.member(component.of, "props"))
+            return self.dereference(self.member(component.of, "props"))
         signature = self.signature_of(component)
         return self.input(signature, 0) if signature else UNKNOWN
 

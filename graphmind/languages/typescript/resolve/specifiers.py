@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from pygtrie import CharTrie
 
 from graphmind.resolve.manifests import Manifest, strings
-from graphmind.resolve.project import Project, join, upwards
-from graphmind.resolve.sibling_clones import clone_of, sibling
+from graphmind.resolve.project import Project, folder_and_parents, join
+from graphmind.resolve.sibling_clones import clone_root, find_in_sibling_clone
 
 _SOURCES = (".ts", ".tsx")
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte")
@@ -51,7 +51,7 @@ class Config(NamedTuple):
 
 class Specifiers:
     def __init__(self, project: Project) -> None:
-        self.project, self.ask = project, project.memo.ask
+        self.project, self.ask = project, project.memo.memoize
 
     def resolve(self, folder: str, written: str, *, typed: bool) -> str | None:
         """The imported file. `typed` prefers a declaration file to the JavaScript beside it."""
@@ -63,7 +63,9 @@ class Specifiers:
 
     def package_folder(self, folder: str) -> str:
         def find() -> str:
-            return next((each for each in upwards(folder) if self.project.is_file(join(each, "package.json"))), "")
+            return next(
+                (each for each in folder_and_parents(folder) if self.project.is_file(join(each, "package.json"))), ""
+            )
 
         return self.ask(("package folder", folder), find, "")
 
@@ -129,7 +131,7 @@ class Specifiers:
 
     def _configs(self, folder: str) -> list[Config]:
         """The nearest configuration, and those beside it that it only refers to."""
-        for each in upwards(folder):
+        for each in folder_and_parents(folder):
             for path in (join(each, "tsconfig.json"), join(each, "jsconfig.json"), join(each, "tsconfig.base.json")):
                 if self.project.is_file(path):
                     listed = self.project.manifest(path).get("references")
@@ -194,7 +196,7 @@ class Specifiers:
     def _packages(self) -> dict[str, list[str]]:
         def collect() -> dict[str, list[str]]:
             found: dict[str, list[str]] = {}
-            for folder in map(posixpath.dirname, self.project.named("package.json")):
+            for folder in map(posixpath.dirname, self.project.paths_named("package.json")):
                 if isinstance(name := self._manifest(folder).get("name"), str):
                     found.setdefault(name, []).append(folder)
             return found
@@ -211,7 +213,7 @@ class Specifiers:
         if manifest.get("name") == name and not version:
             return package
         folders = self._packages().get(name, [])
-        for above in upwards(package) if folders else ():
+        for above in folder_and_parents(package) if folders else ():
             patterns = self._workspaces(above)
             for folder in folders:
                 if folder == above or any(fnmatchcase(folder, join(above, pattern)) for pattern in patterns):
@@ -219,17 +221,19 @@ class Specifiers:
         if version.startswith("npm:"):
             folders = self._packages().get(version[4:5] + version[5:].partition("@")[0], [])
         elif version.startswith(_LOCAL_VERSIONS) or name.startswith("@"):
-            if len(folders) > 1 and (clone := clone_of(self.project, package, "package.json")):
+            if len(folders) > 1 and (clone := clone_root(self.project, package, "package.json")):
                 folders = [it for it in folders if it.startswith(f"{clone}/")] or folders
             if len(folders) == 1 and "fixtures" not in folders[0]:
                 return folders[0]
         elif not version and _NODE_MODULES.fullmatch(name):
             return None
-        return sibling(self.project, package, [it for it in folders if self._is_offered(it)], "package.json")
+        return find_in_sibling_clone(
+            self.project, package, [it for it in folders if self._is_offered(it)], "package.json"
+        )
 
     def _is_offered(self, package: str) -> bool:
         """Whether a package is its clone's own, or one of that clone's workspaces."""
-        clone = clone_of(self.project, package, "package.json") or ""
+        clone = clone_root(self.project, package, "package.json") or ""
         return package == clone or any(fnmatchcase(package, join(clone, it)) for it in self._workspaces(clone))
 
     def _workspaces(self, folder: str) -> list[str]:
