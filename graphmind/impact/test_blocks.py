@@ -48,7 +48,7 @@ def blocks_in(module: Node, path: str, text: str) -> list[Node]:
         label = f"{parent.label} {title}" if around else title
         (line, col), last = call.start_point, call.end_point[0] + 1
         id_, kind = hash((module.id, call.start_byte)), GROUP if match[2] else TEST
-        block = Node(module.file, id_, parent.id, title, label, label, kind, line + 1, col, line + 1, last, "", "", 0.0)
+        block = Node(module.file, id_, parent.id, title, label, label, kind, line + 1, col, line + 1, last, "", "")
         blocks.append(block)
         around.append((call.end_byte, block))
     return blocks

@@ -126,7 +126,7 @@ class EdgeBuilder:
         exprs = dict.fromkeys([expr for each in uses.imports for expr in (each.source, each.bound)])
         ids = {expr: self._imported(expr) for expr in exprs}
         return [
-            (self.file, it.line, it.module, it.name or "", it.alias or "", ids[it.source], ids[it.bound])
+            (self.file, it.line, it.module, it.name or "", it.alias or "", ids[it.source], ids[it.bound], it.timing)
             for it in uses.imports
         ]
 

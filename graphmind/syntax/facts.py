@@ -12,6 +12,8 @@ from typing import Any, Final
 
 from msgspec import Struct
 
+from graphmind.store.node_facts import ImportTiming
+
 Expr = int
 """A position in `Facts.expressions`."""
 
@@ -187,6 +189,7 @@ class Import(Struct, array_like=True, gc=False):
     alias: str | None
     source: Expr  # The module.
     bound: Expr  # What the import brings in.
+    timing: str = ImportTiming.LOAD
 
 
 class Uses(Struct, array_like=True, gc=False):
@@ -211,3 +214,7 @@ class Outline(Struct, array_like=True, gc=False):
     line_end: int
     signature: str
     doc: str
+    flags: int = 0
+    parameters: str = ""
+    decorators: str = ""
+    preamble_line: int = 0

@@ -31,6 +31,8 @@ class Visitor(Scopes):
         self.source, self.grammar = source, grammar
         self.too_deep = False
         self.depth = 0
+        # For a node's start byte, this holds the first line of the comments and annotations above the node.
+        self.preamble_lines: dict[int, int] = {}
         self._ascii = source.isascii()
         self._handlers = _handlers(type(self), grammar)  # type: ignore[arg-type]
 
@@ -116,6 +118,7 @@ class Visitor(Scopes):
             elif above.type not in self.annotations:
                 break
             row, above = above.start_point[0], above.prev_named_sibling
+        self.preamble_lines[node.start_byte] = row + 1
         return _COMMENT_MARKS.sub("", "\n".join(reversed(comments))).strip(" \t\n*") if comments else ""
 
 

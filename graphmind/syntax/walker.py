@@ -10,13 +10,30 @@ from typing import ClassVar
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
-from graphmind.syntax.facts import UNKNOWN, Definition, Expr, Facts, Flag, Import, Op, Outline, Use, Uses, node_id
+from graphmind.store.node_facts import ImportTiming, ParameterKind, format_parameter
+from graphmind.syntax.facts import (
+    FUNCTION_KINDS,
+    UNKNOWN,
+    Definition,
+    Expr,
+    Facts,
+    Flag,
+    Import,
+    Op,
+    Outline,
+    Parameter,
+    Use,
+    Uses,
+    node_id,
+)
 from graphmind.syntax.flow import Flow
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.scopes import Scope
 
 MAX_DOC = 600
 MAX_NAME = 200
+
+_KINDS_WITH_BODY = FUNCTION_KINDS | {"property"}
 
 
 class Walker(Flow):
@@ -27,6 +44,8 @@ class Walker(Flow):
 
     # Leaving out `index` makes `lib/glaze/index.js` the module `lib.glaze`.
     folder_modules: ClassVar[tuple[str, ...]] = ()
+    # In some languages an import runs or includes the other file. In the rest it only makes names visible.
+    imports_run: ClassVar[bool] = False
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(source, grammar)
@@ -66,6 +85,9 @@ class Walker(Flow):
                 outline.parent = node_id(self.definitions, definition.parent) if definition.parent >= 0 else 0
                 module, label = self.module_name, outline.label
                 outline.qualified_name = f"{module}.{label}" if module and label else module or label
+                outline.preamble_line = min(outline.preamble_line or outline.line_start, outline.line_start)
+                if definition.parameters and not outline.parameters:
+                    outline.parameters = " ".join(map(_format_parameter, definition.parameters))
                 shown.append(outline)
         shown[0].label = shown[0].qualified_name = self.module_name or shown[0].name
         return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), shown
@@ -97,7 +119,17 @@ class Walker(Flow):
             label = f"{outer}.{text}" if outer else text
         end_row, end_column = extent.end_point
         span = (*self.position(name), extent.start_point[0] + 1, end_row + (end_column > 0))
-        return self._add(text, label, kind, parent, flags, span, signature, doc)
+        definition = self._add(text, label, kind, parent, flags, span, signature, doc)
+        if not flags & Flag.HIDDEN:
+            self.outlines[definition].preamble_line = self.preamble_lines.get(extent.start_byte, 0)
+            self.describe(definition, name, extent)
+        return definition
+
+    def describe(self, definition: int, name: Node, extent: Node) -> None:
+        """Fills in the flags, decorators and parameters of a new definition's outline. Each language overrides it.
+
+        An outline whose parameters stay empty gets those of its `Definition` when the walk ends.
+        """
 
     def _add(
         self,
@@ -170,6 +202,36 @@ class Walker(Flow):
         return value
 
     def add_import(
-        self, at: Node, module: str, source: Expr, name: str | None = None, alias: str | None = None, bound: Expr = 0
+        self,
+        node: Node,
+        module: str,
+        source: Expr,
+        name: str | None = None,
+        alias: str | None = None,
+        bound: Expr = UNKNOWN,
+        *,
+        timing: str | None = None,
     ) -> None:
-        self.imports.append(Import(at.start_point[0] + 1, module, name, alias, source, bound or source))
+        """Records an import. `source` is the module, and `bound` is what it brings in, if that is something else."""
+        line = node.start_point[0] + 1
+        self.imports.append(Import(line, module, name, alias, source, bound or source, timing or self.import_timing()))
+
+    def import_timing(self) -> str:
+        """Returns when an import takes effect, if it is written in the code that is now being walked."""
+        if not self.imports_run:
+            return ImportTiming.NAMES
+        return ImportTiming.DEFERRED if self.is_in_function(self.scope.owner) else ImportTiming.LOAD
+
+    def is_in_function(self, definition: int) -> bool:
+        """Returns whether a definition is a function or lies inside one."""
+        while definition > 0:
+            if self.definitions[definition].kind in _KINDS_WITH_BODY:
+                return True
+            definition = self.definitions[definition].parent
+        return False
+
+
+def _format_parameter(parameter: Parameter) -> str:
+    if parameter.rest:
+        return format_parameter(parameter.name, ParameterKind.REST)
+    return format_parameter(parameter.name, optional=parameter.optional)
