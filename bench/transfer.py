@@ -29,10 +29,10 @@ def fill(root: Path, count: int) -> None:
         workspace.call("memory.add_batch", chunks=chunks)
     store = RecordStore(IndexManager(root))
     real = list(store.follow().records.values())
-    with store.changing("default", "bench") as change:
+    with store.transaction("default", "bench") as transaction:
         for number in range(count - len(real)):
             kind, status, fields = (FACT, "confirmed", {"importance": 5}) if number % 5 == 0 else (CHUNK, "final", {})
-            change.create(
+            transaction.create(
                 "add",
                 kind,
                 status,
@@ -41,7 +41,7 @@ def fill(root: Path, count: int) -> None:
                 tags=(f"area:{number % 50}",),
                 fields=fields,
                 anchors=chance.choice(real).anchors * (number % 2),
-                links=(Link(chance.choice(real).id, "RELATED_TO", change.now),) * (number % 10 == 0),
+                links=(Link(chance.choice(real).id, "RELATED_TO", transaction.now),) * (number % 10 == 0),
             )
     store.close()
 

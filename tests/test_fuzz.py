@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import UsageError, Workspace
-from graphmind.memory.durations import duration_ms, moment_ms, time_bound_ms
+from graphmind.base.durations import duration_ms, time_bound_ms, timestamp_ms
 from graphmind.search.regex import parse
 from graphmind.search.trigram_query import plan_for
 from tests.projects import write_project
@@ -113,7 +113,7 @@ def test_any_time_is_read_or_refused(written):
     with suppress(UsageError):
         assert 0 <= duration_ms(written) < 2**53
     with suppress(UsageError):
-        assert abs(moment_ms(written)) < 2**53
+        assert abs(timestamp_ms(written)) < 2**53
     with suppress(UsageError):
         assert abs(time_bound_ms(written, upper=True)) < 2**53
 

@@ -41,6 +41,17 @@ def atomic_write(path: str | os.PathLike[str], *, mode: int = 0o666, durable: bo
         sync_folder(folder)
 
 
+@contextmanager
+def write_user_file(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write a file that a call was asked for, and create its folder. A cancelled call leaves the old file in place."""
+    from graphmind.base.cancellation import raise_if_cancelled
+
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with atomic_write(path, durable=durable) as file:
+        yield file
+        raise_if_cancelled()
+
+
 def write_private(path: str, data: bytes) -> None:
     """Replace a small file that only its owner may read."""
     with atomic_write(path, mode=PRIVATE, durable=False) as file:

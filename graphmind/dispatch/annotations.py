@@ -8,8 +8,8 @@ from typing import Any
 
 from graphmind.base.errors import BusyError, MemoryFileError, UsageError
 from graphmind.memory.anchors.index import AnchorIndex
-from graphmind.memory.code_chunks import Snippets
 from graphmind.memory.context import Context
+from graphmind.memory.search.code_chunks import CodeChunkIndex
 from graphmind.navigate.symbols import modules_of, symbol_at
 from graphmind.operations.registry import Operation, Request
 from graphmind.render.budget import Items, Note
@@ -51,7 +51,7 @@ def _with_aside(items: Items[Any], aside: str) -> Items[Any]:
 
 
 def _in_snippets(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any] | None:
-    index_manager = context.index_manager.kept(Snippets).keeper_for(context.tenant, request.project_id)
+    index_manager = context.index_manager.kept(CodeChunkIndex).index_manager_for(context.tenant, request.project_id)
     if index_manager is None:
         return None
     try:

@@ -10,7 +10,7 @@ import typer
 
 from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.frontends.invocation import Invocation
-from graphmind.operations.memory.common import record_lines
+from graphmind.memory.views.records import record_lines
 from graphmind.render.budget import pluralize, printable
 
 _QUEUES: list[tuple[str, dict[str, Any], dict[str, str]]] = [

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from graphmind.index.context import Caller, CodeContext
 from graphmind.index.manager import IndexManager
-from graphmind.memory.anchors.code import Code, Sources
-from graphmind.memory.anchors.locator import Locator
+from graphmind.memory.anchors.code import Code, SourceCache
+from graphmind.memory.anchors.locator import AnchorLocator
 from graphmind.memory.store import RecordStore, Transaction
 from graphmind.state.session_log import SessionLog
 from graphmind.state.settings import setting
@@ -39,26 +39,28 @@ class Context(CodeContext):
         return self.index_manager.kept(RecordStore).follow()
 
     @cached_property
-    def locator(self) -> Locator:
-        locator = Locator(
-            Code(self.graph.whole, self.index_manager.kept(Sources)), self.index_manager.kept(RecordStore)
+    def locator(self) -> AnchorLocator:
+        locator = AnchorLocator(
+            Code(self.graph.whole, self.index_manager.kept(SourceCache)), self.index_manager.kept(RecordStore)
         )
         self.callback(locator.save)
         return locator
 
-    def glance(self, paths: Iterable[str]) -> Locator:
+    def locator_without_index(self, paths: Iterable[str]) -> AnchorLocator:
         """Locates anchors in a few files without the index, for a caller that cannot wait for one.
 
         Code that has moved to any other file seems gone.
         """
         from graphmind.index.unindexed import parse_unindexed
 
-        return Locator(Code(parse_unindexed(self.root, paths), Sources()), self.index_manager.kept(RecordStore))
+        return AnchorLocator(
+            Code(parse_unindexed(self.root, paths), SourceCache()), self.index_manager.kept(RecordStore)
+        )
 
-    def changing(self, author: str | None) -> AbstractContextManager[Transaction]:
+    def transaction(self, author: str | None) -> AbstractContextManager[Transaction]:
         """Look at the code first: while the memory is locked, nothing should wait for the index."""
         author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.outside else "agent")
-        return self.index_manager.kept(RecordStore).changing(self.tenant, author)
+        return self.index_manager.kept(RecordStore).transaction(self.tenant, author)
 
     def release(self) -> None:
         super().release()

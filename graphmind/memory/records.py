@@ -8,8 +8,10 @@ import time
 import uuid
 from typing import Any, Final
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
+
+from graphmind.base.errors import UsageError
 
 CHUNK: Final = "chunk"
 FACT: Final = "fact"
@@ -20,18 +22,18 @@ ARTIFACT: Final = "artifact"  # One step of a task. Its type says which.
 TRAIL: Final = "trail"
 SESSION: Final = "session"  # A session's summary.
 
-SEARCHED: Final = (CHUNK, FACT, ARTIFACT, TRAIL, SESSION)
+SEARCHED_KINDS: Final = (CHUNK, FACT, ARTIFACT, TRAIL, SESSION)
 """The kinds that `memory search` finds. Documents have a search of their own."""
-NOTES: Final = (CHUNK, FACT, DOCUMENT, ARTIFACT)
+NOTE_KINDS: Final = (CHUNK, FACT, DOCUMENT, ARTIFACT)
 """The kinds that show beside the code to which they are anchored."""
-CONTENT: Final = (*NOTES, TRAIL, SESSION, STASH)
+CONTENT_KINDS: Final = (*NOTE_KINDS, TRAIL, SESSION, STASH)
 """All that a user has stored, as opposed to settings."""
 
 SHORT_ID = 8
-KEPT_PAST = 32
+MAX_PAST_VERSIONS = 32
 
 
-class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
+class CodeCapture(Struct, frozen=True, omit_defaults=True, gc=False):
     """A piece of code as it was once seen: enough to know it again."""
 
     path: str
@@ -53,7 +55,7 @@ class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
 
     # Of lines.
     text: str = ""
-    within: Sighting | None = None  # The definition around them, which takes them along.
+    within: CodeCapture | None = None  # The definition around them, which takes them along.
 
     # Of both.
     around: tuple[int, int] = (0, 0)  # Hashes of the lines, or of the siblings' names, above and below.
@@ -61,9 +63,9 @@ class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Anchor(Struct, frozen=True, omit_defaults=True, gc=False):
-    seen: Sighting  # What the record was written about.
+    original: CodeCapture = field(name="seen")  # What the record was written about.
     # Where it has been found since. Keeping several suits branches and worktrees that disagree.
-    later: tuple[Sighting, ...] = ()
+    later: tuple[CodeCapture, ...] = ()
     recognised: bool = False  # Found in the record's text, rather than given outright.
 
 
@@ -96,7 +98,11 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def revised(self, now: int, **values: Any) -> Record:
         """The next version, which counts as the newer whatever the clock says."""
-        past = self.past if self.updated_ms in (self.created_ms, now) else (*self.past, self.updated_ms)[-KEPT_PAST:]
+        past = (
+            self.past
+            if self.updated_ms in (self.created_ms, now)
+            else (*self.past, self.updated_ms)[-MAX_PAST_VERSIONS:]
+        )
         updated = now if now >= self.updated_ms else self.updated_ms + 1
         return replace(self, **{"updated_ms": updated, "past": past, **values})
 
@@ -112,6 +118,13 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     def headline(self) -> str:
         line = self.text.lstrip()[:1000].partition("\n")[0].strip()
         return line if len(line) <= 160 else line[:159] + "…"
+
+
+def require_text(text: str) -> str:
+    """Return the text of a new record, or raise if it is blank."""
+    if not text.strip():
+        raise UsageError("the text is blank")
+    return text
 
 
 def now_ms() -> int:

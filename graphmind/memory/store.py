@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from graphmind.base.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.git.folders import main_checkout
 from graphmind.index.manager import IndexManager
+from graphmind.memory.maintenance.wipe import FORGET, begin_wipe, finish_wipe
 from graphmind.memory.records import SHORT_ID, Record, new_id, now_ms
-from graphmind.memory.wipe import FORGET, begin_wipe, finish_wipe
 from graphmind.store.journal import Entry, Journal, Sizes, append, current_version
 from graphmind.store.journal_backups import position
 from graphmind.store.snapshots import Position, Snapshot
@@ -27,7 +27,7 @@ _RECORD = msgspec.json.Decoder(Record)
 _BATCH = 8192
 
 
-def plain_id(written: str) -> str:
+def normalize_id(written: str) -> str:
     """An id as it is printed, without its brackets. A passage's id stands for its document."""
     return written.strip().strip("[]").lower().partition("#")[0]
 
@@ -95,20 +95,20 @@ class RecordStore:
         for key in disordered:
             self._shelves[key] = dict(sorted(self._shelves[key].items(), key=lambda it: it[1].created_ms))
 
-    def shelf(self, tenant: str, *kinds: str) -> list[Record]:
+    def of_kind(self, tenant: str, *kinds: str) -> list[Record]:
         """A tenant's records of some kinds, the oldest of each kind first."""
         return [record for kind in kinds for record in self._shelves.get((tenant, kind), {}).values()]
 
     def newest_first(self, tenant: str, kind: str) -> Iterator[Record]:
         return reversed(self._shelves.get((tenant, kind), {}).values())
 
-    def shared(self, record: Record) -> Record:
+    def intern(self, record: Record) -> Record:
         """The book's own copy if that is equal, so that a large import holds most records only once."""
         return held if (held := self.records.get(record.id)) == record else record
 
     def find(self, tenant: str, id_: str) -> Record | None:
         """By its id, or by the end of it. To a tenant, another's record does not exist."""
-        id_ = plain_id(id_)
+        id_ = normalize_id(id_)
         if (record := self.records.get(id_)) is not None or len(id_) < SHORT_ID:
             return record if record and record.tenant == tenant else None
         found = [it for key, it in self.records.items() if key.endswith(id_) and it.tenant == tenant]
@@ -125,7 +125,7 @@ class RecordStore:
         return record
 
     @contextmanager
-    def changing(self, tenant: str, author: str, *, wait: bool = True) -> Iterator[Transaction]:
+    def transaction(self, tenant: str, author: str, *, wait: bool = True) -> Iterator[Transaction]:
         """Inside, the book is current and nobody else writes. The change applies whole, or not at all."""
 
         def committed() -> None:
@@ -162,7 +162,7 @@ class RecordStore:
             return self.journal.backups.take(self._changing, reason)
         if self.journal.stamp() is None:
             return None
-        with self.changing("", ""):
+        with self.transaction("", ""):
             return self.snapshot(reason)
 
     def compact(self, *, drop_versions: bool = False) -> Sizes:
@@ -177,7 +177,7 @@ class RecordStore:
             self._forget()
         return aside
 
-    def erased(self) -> dict[str, Entry]:
+    def erased_entries(self) -> dict[str, Entry]:
         """The last entry of each record that has been erased."""
         if self.journal.stamp() is None:
             return {}

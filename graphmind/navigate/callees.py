@@ -65,7 +65,10 @@ def likeliest_first(graph: Graph, caller: Node, namesakes: list[Node]) -> list[N
     if len(namesakes) <= 1:
         return namesakes
     home, rows = graph.files[caller.file], graph.rows(ImportRow, "file", [caller.file])
-    near = {caller.file, *(node.file for node in graph.nodes(it for row in rows for it in (row.source, row.bound)).values())}
+    near = {
+        caller.file,
+        *(node.file for node in graph.nodes(it for row in rows for it in (row.source, row.bound)).values()),
+    }
 
     def order(node: Node) -> tuple[object, ...]:
         file = graph.files[node.file]

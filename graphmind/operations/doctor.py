@@ -103,7 +103,7 @@ def _backups(context: Context) -> str:
         return "switched off"
     if not store.changes:
         return "nothing to back up yet"
-    with store.changing("", ""):
+    with store.transaction("", ""):
         pass
     if failure := backups.failure:
         backups.failure = ""

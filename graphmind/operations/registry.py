@@ -73,9 +73,7 @@ class Operation(Generic[Arguments, AnyResult]):
     positional: tuple[str, ...]
     tool: str | None  # Its name as a tool of its own. The others are reached through `call`.
     writes: bool | str  # Or the argument without which it only reads.
-    positions: (
-        Callable[[Any], Iterable[Position]] | None
-    )  # Lets an answer show notes and be stashed.
+    positions: Callable[[Any], Iterable[Position]] | None  # Lets an answer show notes and be stashed.
 
     def writes_for(self, request: Request) -> bool:
         return bool(getattr(request, self.writes) if isinstance(self.writes, str) else self.writes)

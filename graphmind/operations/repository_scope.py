@@ -6,7 +6,7 @@ from typing import Any
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.records import CONTENT
+from graphmind.memory.records import CONTENT_KINDS
 from graphmind.operations.registry import Operation, Request
 
 _GROUPS = ("code.", "graph.")
@@ -24,9 +24,9 @@ def limit(context: Context, operation: Operation[..., Any], request: Request) ->
 
 def anchored_elsewhere(context: Context) -> set[str]:
     """The records whose anchors now all lie outside the repository that the question is limited to."""
-    records = context.store.shelf(context.tenant, *CONTENT) if context.repo else ()
+    records = context.store.of_kind(context.tenant, *CONTENT_KINDS) if context.repo else ()
     return {
         record.id
         for record in records
-        if record.anchors and not any(context.covers(at.path) for at in context.locator.all_of(record))
+        if record.anchors and not any(context.covers(at.path) for at in context.locator.locate_all(record))
     }

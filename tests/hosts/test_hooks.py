@@ -170,8 +170,8 @@ def test_an_edit_inside_a_body_is_answered_without_a_parse(root, shop, monkeypat
         return workspace.call("session.edited", edits=[{"path": "cart.py", "old": old, "new": new}])["touched"]
 
     touched(shop, OLD, OLD)
-    glances, glance = [], Context.glance
-    monkeypatch.setattr(Context, "glance", lambda *given: glances.append(given) or glance(*given))
+    glances, glance = [], Context.locator_without_index
+    monkeypatch.setattr(Context, "locator_without_index", lambda *given: glances.append(given) or glance(*given))
     (root / "cart.py").write_text(text := CART.replace(old, new))
     warm = [touched(shop, old, new)]
     (root / "cart.py").write_text(text.replace("len(", "max("))

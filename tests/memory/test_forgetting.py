@@ -4,7 +4,7 @@ import pytest
 
 from graphmind import NotFoundError, UsageError
 from graphmind.memory.maintenance.disk_space import count_embedded, memory_vectors
-from graphmind.memory.search.index import keys_of
+from graphmind.memory.search.index import vector_keys
 from graphmind.memory.store import RecordStore
 from tests.upkeep.helpers import add, stored, texts
 
@@ -125,7 +125,7 @@ def test_its_vector_goes_and_is_not_made_again(project, monkeypatch):
     monkeypatch.delenv("GRAPHMIND_EMBED")
     workspace = project()
     note, _ = add(workspace, f"The key is {SECRET}.", "Glaze twice.")
-    keys, vectors = keys_of([stored(workspace)[note]]), memory_vectors(workspace._session.index_manager.database)
+    keys, vectors = vector_keys([stored(workspace)[note]]), memory_vectors(workspace._session.index_manager.database)
     workspace.memory_search("key")
     assert count_embedded(vectors, keys) == 1
     workspace.memory_forget(note)

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from graphmind import UsageError
+from graphmind.base.durations import time_bound_ms
 from graphmind.index.context import Caller
-from graphmind.memory.durations import time_bound_ms
 from graphmind.memory.search.compression import compress
 from graphmind.operations.registry import OPERATIONS
 from tests.processes import run

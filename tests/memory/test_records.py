@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import NotFoundError, UsageError, Workspace
-from graphmind.memory.durations import duration_ms, moment_ms
+from graphmind.base.durations import duration_ms, timestamp_ms
 from graphmind.memory.search.compression import compress
 from tests.processes import result, run
 
@@ -330,13 +330,13 @@ def test_durations_and_dates():
         7,
     ]
     assert {
-        moment_ms(it) for it in ("1970-01-03", "1970/01/03", "1970-01-03 01:00+01:00", "172800000", 172_800_000)
+        timestamp_ms(it) for it in ("1970-01-03", "1970/01/03", "1970-01-03 01:00+01:00", "172800000", 172_800_000)
     } == {172_800_000}
     for bad in ("", "soon", "-1d", "1y", "1 2", "1,5h", "30", "1.5", "3M"):
         with pytest.raises(UsageError):
             duration_ms(bad)
     with pytest.raises(UsageError, match="not a date"):
-        moment_ms("03/01/1970")
+        timestamp_ms("03/01/1970")
 
 
 def test_the_commands_and_a_review(project):

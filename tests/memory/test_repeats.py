@@ -2,10 +2,10 @@
 
 import pytest
 
-from graphmind.memory.duplicates import duplicates_of, groups_of, repeat_key
 from graphmind.memory.formats.deduplicate import newcomers
 from graphmind.memory.maintenance import retention
 from graphmind.memory.records import Record
+from graphmind.memory.text.duplicates import duplicate_key, find_duplicates, group_duplicates
 from tests.upkeep.helpers import texts
 
 FRAME = "When the nightly release job runs on the build server, {} as the deployment checklist asks."
@@ -62,10 +62,10 @@ def note(text, id_):
 def test_texts_that_differ_in_meaning_stay_apart(pair):
     for first, second in (pair, pair[::-1]):
         old, new = note(first, "old"), note(second, "new")
-        assert duplicates_of(second, "note", [old], 0.1, detail_may_differ=True) == []
+        assert find_duplicates(second, "note", [old], 0.1, detail_may_differ=True) == []
         assert newcomers([new], [old], 0.1, 2) == [new]
-        assert len(groups_of([old, new], 0.5)) == 2
-        assert retention.repeats([old, new]) == [] and repeat_key(old) != repeat_key(new)
+        assert len(group_duplicates([old, new], 0.5)) == 2
+        assert retention.repeats([old, new]) == [] and duplicate_key(old) != duplicate_key(new)
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_texts_that_differ_in_meaning_stay_apart(pair):
 )
 def test_a_true_repeat_is_caught(again):
     old = note("Don't round the harbour fees in the café twice.", "old")
-    assert [record for record, _ in duplicates_of(again, "fact", [old], 0.5)] == [old]
-    assert len(groups_of([old, note(again, "new")])) == 1
+    assert [record for record, _ in find_duplicates(again, "fact", [old], 0.5)] == [old]
+    assert len(group_duplicates([old, note(again, "new")])) == 1
 
 
 def test_a_proposal_with_a_word_more_or_for_other_code_is_kept(project):

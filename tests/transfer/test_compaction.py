@@ -15,11 +15,11 @@ def store(project):
 
 
 def test_compaction_frees_space_and_keeps_who_did_what(store):
-    with store.changing("default", "ann") as change:
+    with store.transaction("default", "ann") as change:
         records = [
             change.create("add", "chunk", "final", text=os.urandom(20_000).hex(), type="note") for _ in range(60)
         ]
-    with store.changing("default", "bob") as change:
+    with store.transaction("default", "bob") as change:
         assert len(store.snapshot("purge").rows()[0]) == 60
         for record in records[:30]:
             change.erase("purge", record)

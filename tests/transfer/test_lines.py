@@ -42,7 +42,7 @@ def writes(workspace, text, symbols, one, other):
 
     def unknown():
         store = RecordStore(IndexManager(workspace.path))
-        with store.changing("default", "later") as change:
+        with store.transaction("default", "later") as change:
             change.create("add", "sketch", "inked", text=text, fields={"name": 3, "strokes": [[0.1, text]]})
         store.close()
 

@@ -104,7 +104,7 @@ def test_pi_memoir_comes_in_once_with_its_files(checkout, shop):
     assert workspace.text("memory.import", file=path) == "imported 3 new records, 1 already here\n"
     assert workspace.take(path)["imported"] == 0
     by_text = {it.text[:4]: it for it in workspace.records().values()}
-    assert [by_text[it].anchors[0].seen.path for it in ("File", "Jobs")] == ["shop/pay.py", "shop/jobs.py"]
+    assert [by_text[it].anchors[0].original.path for it in ("File", "Jobs")] == ["shop/pay.py", "shop/jobs.py"]
     assert (by_text["File"].fields["summary"], by_text["File"].created_ms) == ("pay.py (8 lines)", 1767607200000)
     assert (by_text["Cut "].text, by_text["Cut "].project, by_text["File"].project) == ("Cut \ufffd", "shop", "")
     path.write_text(json.dumps({**common, "content": "Good."}) + '\n{"content": "No time."}')

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmind import GraphmindError, UsageError
-from graphmind.memory.duplicates import NEAR, groups_of
 from graphmind.memory.maintenance import consolidator, lessons
-from graphmind.memory.records import Anchor, Record, Sighting
-from graphmind.memory.wording import wording
+from graphmind.memory.records import Anchor, CodeCapture, Record
+from graphmind.memory.text.duplicates import MIN_WORD_SHARE, group_duplicates
+from graphmind.memory.text.wording import parse_wording
 from tests.processes import wait_until
 from tests.upkeep.helpers import SERVER, add, answer, get, listed, stored, texts
 
@@ -33,7 +33,7 @@ def notes(*texts, **values):
     ],
 )
 def test_these_say_the_same(first, second):
-    assert len(groups_of(notes(first, second))) == 1
+    assert len(group_duplicates(notes(first, second))) == 1
 
 
 @pytest.mark.parametrize(
@@ -69,14 +69,14 @@ def test_these_say_the_same(first, second):
 )
 def test_these_do_not_however_alike_the_rest_is(first, second):
     frame = "When the nightly release job runs on the build server, {} is what the deployment checklist asks for."
-    assert len(groups_of(notes(frame.format(first), frame.format(second)))) == 2
+    assert len(group_duplicates(notes(frame.format(first), frame.format(second)))) == 2
 
 
 def test_a_word_more_counts_in_a_short_text_and_on_other_code():
-    assert len(groups_of(notes("Clear cached relations.", "Clear cached private relations."))) == 2
+    assert len(group_duplicates(notes("Clear cached relations.", "Clear cached private relations."))) == 2
     texts = "Default short formatting for dates.", "Default formatting for dates."
-    tied = [notes(it, anchors=(Anchor(Sighting("a.py", 1, 1, label=it)),))[0] for it in texts]
-    assert (len(groups_of(notes(*texts))), len(groups_of(tied))) == (1, 2)
+    tied = [notes(it, anchors=(Anchor(CodeCapture("a.py", 1, 1, label=it)),))[0] for it in texts]
+    assert (len(group_duplicates(notes(*texts))), len(group_duplicates(tied))) == (1, 2)
 
 
 _WORDS = st.sampled_from(["run", "runs", "tests", "slow", "the", "cache", "not", "3", "Bob", "deploy", "."])
@@ -85,9 +85,9 @@ _WORDS = st.sampled_from(["run", "runs", "tests", "slow", "the", "cache", "not",
 @settings(max_examples=40)
 @given(st.lists(st.lists(_WORDS, min_size=3, max_size=7).map(" ".join), max_size=25))
 def test_a_lesson_holds_every_word_of_every_source_in_order(sentences):
-    for draft in lessons.drafts(notes(*(f"Before each merge {it}" for it in sentences)), NEAR):
-        said = " ".join(wording(draft.text).words)
-        assert all(" ".join(wording(it.text).words) in said for it in draft.sources)
+    for draft in lessons.drafts(notes(*(f"Before each merge {it}" for it in sentences)), MIN_WORD_SHARE):
+        said = " ".join(parse_wording(draft.text).words)
+        assert all(" ".join(parse_wording(it.text).words) in said for it in draft.sources)
 
 
 def test_a_lesson_supersedes_its_sources_and_keeps_what_they_had(project):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from graphmind.memory.durations import ago, moment_ms
+from graphmind.base.durations import ago, timestamp_ms
 from graphmind.memory.records import now_ms
 from graphmind.render.budget import printable
 
@@ -122,7 +122,7 @@ RESULTS = {"llm": llm, "text": text, "markdown": markdown}
 
 
 def _when(written: str) -> str:
-    then, now = moment_ms(written), now_ms()
+    then, now = timestamp_ms(written), now_ms()
     if abs(now - then) < 10_000:
         return "just now"
     return ago(then, now) if then < now else f"in {ago(now, then).removesuffix(' ago')}"

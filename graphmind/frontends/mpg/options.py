@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from graphmind.base.durations import duration_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory.durations import duration_ms
 from graphmind.operations.registry import MAX_COUNT, as_list
 
 Size = Annotated[int, Meta(ge=0, le=MAX_COUNT)]

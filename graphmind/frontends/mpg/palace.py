@@ -9,15 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from graphmind.base.durations import duration_ms
 from graphmind.base.errors import BusyError, MemoryFileError, NotFoundError, UsageError
 from graphmind.frontends.mpg.options import Node, Options
 from graphmind.frontends.mpg.staleness import Files
-from graphmind.memory import links
 from graphmind.memory.context import Context
-from graphmind.memory.durations import duration_ms
+from graphmind.memory.notes import links
 from graphmind.memory.palace import mpg_file as palace_file
 from graphmind.memory.palace.mpg_file import CorruptPalaceError, FiledNode, FiledStash, Relation, as_record, timestamp
-from graphmind.memory.palace.rules import Rules, combine
+from graphmind.memory.palace.rules import PruneRules, combine
 from graphmind.memory.records import Record, now_ms
 
 _DEFAULT = ".mpg/mind-palace.json"
@@ -234,13 +234,15 @@ class Palace:
 
     def prune(self, options: Options) -> dict[str, Any]:
         age = None if options.duration is None else duration_ms(options.duration, bare_is_ms=True)
-        rules = Rules(age, options.n, (lambda it: options.tag in it.tags) if options.tag else None, options.expired)
+        rules = PruneRules(
+            age, options.n, (lambda it: options.tag in it.tags) if options.tag else None, options.expired
+        )
 
         def doomed(stashes: Stashes) -> list[str]:
             return [it.id for it in rules.doomed(_latest_first(stashes), now_ms())]
 
         names = doomed(self._stored)
-        if rules == Rules() and not (options.confirm or options.dry_run):
+        if rules == PruneRules() and not (options.confirm or options.dry_run):
             advice = "Pass --mp-prune-confirm, or look first with --mp-prune-dry-run"
             raise UsageError(f"--mp-prune-all would remove {len(names)} stashes. {advice}")
         if names and not options.dry_run:

@@ -33,7 +33,7 @@ class Location(NamedTuple):
     node: Node | None = None  # The definition, or the one around the lines.
 
 
-class Sources(OrderedDict[str, Source]):
+class SourceCache(OrderedDict[str, Source]):
     """The latest version of the files last looked at, which a server keeps from one question to the next."""
 
     def __init__(self, index_manager: IndexManager | None = None) -> None:
@@ -41,7 +41,7 @@ class Sources(OrderedDict[str, Source]):
 
 
 class Code:
-    def __init__(self, graph: Graph, sources: Sources) -> None:
+    def __init__(self, graph: Graph, sources: SourceCache) -> None:
         self.graph, self._sources = graph, sources
 
     def file(self, path: str) -> File | None:
@@ -53,7 +53,7 @@ class Code:
         # Another build of the index numbers its files differently.
         if kept is None or (kept.file.digest, kept.file.file) != (file.digest, file.file):
             nodes = sorted(self.graph.rows(Node, "file", [file.file]), key=lambda it: (it.line, it.col, it.id))
-            self._sources[key] = Source(file, read_text(self.graph.root, file.path), nodes or [whole_file(file)])
+            self._sources[key] = Source(file, read_text(self.graph.root, file.path), nodes or [whole_file_node(file)])
             if len(self._sources) > _KEPT_SOURCES:
                 self._sources.popitem(last=False)
         self._sources.move_to_end(key)
@@ -75,7 +75,7 @@ class Code:
         return [self.source(file) for file in found] if len(found) <= MAX_PROBED_FILES else None
 
 
-def whole_file(file: File) -> Node:
+def whole_file_node(file: File) -> Node:
     """Stands for a file that has no definitions, not even a module."""
     name = file.path.rpartition("/")[2]
     return Node(file.file, -file.file, 0, name, file.path, file.path, "module", 1, 0, 1, max(file.lines, 1), "", "", 0)

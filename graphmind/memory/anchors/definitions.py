@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from graphmind.memory.anchors.code import CHANGED, GONE, INTACT, MOVED, Code, Location
 from graphmind.memory.anchors.fingerprints import SAMPLE, Source
-from graphmind.memory.records import Anchor, Sighting
+from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS
 
@@ -46,10 +46,10 @@ def family(kind: str) -> str:
     return "type" if kind in CLASS_KINDS or kind == "type" else "module" if kind in SCOPE_KINDS else "data"
 
 
-def sight(code: Code, node: Node) -> Sighting:
+def capture_definition(code: Code, node: Node) -> CodeCapture:
     source = code.source_of(node)
     pairs = source.pairs(node)
-    seen = Sighting(
+    seen = CodeCapture(
         source.file.path,
         node.line,
         node.line_end,
@@ -90,7 +90,7 @@ def _probes(source: Source, node: Node) -> list[tuple[str, ...]]:
     return [tuple(words[:_PROBES]), (max(map(str.strip, pieces), key=len)[:60],)]
 
 
-def _owner(it: Node | Sighting) -> str:
+def _owner(it: Node | CodeCapture) -> str:
     return it.label.removesuffix(it.name)
 
 
@@ -111,7 +111,7 @@ def _around(source: Source, node: Node) -> tuple[int, int]:
     return crc32(names[at - 1].encode()), crc32(names[at + 1].encode())
 
 
-def _mark(code: Code, seen: Sighting, node: Node) -> int:
+def _mark(code: Code, seen: CodeCapture, node: Node) -> int:
     """What tells a rival from the definition: its kind, or else its label, its file or, for an overload, its header."""
     path = code.graph.files[node.file].path
     if family(node.kind) != family(seen.kind):
@@ -120,11 +120,11 @@ def _mark(code: Code, seen: Sighting, node: Node) -> int:
     return crc32(mark.encode())
 
 
-def _likeness(code: Code, seen: Sighting, node: Node) -> float:
+def _likeness(code: Code, seen: CodeCapture, node: Node) -> float:
     return code.source_of(node).likeness(node, seen.size, seen.sample)
 
 
-def _candidates(code: Code, seen: Sighting, paths: Sequence[str], holders: Sequence[Source]) -> list[Node]:
+def _candidates(code: Code, seen: CodeCapture, paths: Sequence[str], holders: Sequence[Source]) -> list[Node]:
     """Its namesakes, whatever shares a file with it or a class or file with its siblings, or holds its rare words."""
     siblings = [name for name in seen.siblings if not name.startswith("__")]
     named = code.graph.rows(Node, "name", [seen.name, *siblings])
@@ -150,12 +150,12 @@ def _home(node: Node) -> tuple[int, str, str]:
 
 
 def locate(code: Code, anchor: Anchor) -> Location:
-    sightings = [*reversed(anchor.later), anchor.seen]
+    sightings = [*reversed(anchor.later), anchor.original]
     node = next(filter(None, (_in_place(code, seen) for seen in sightings)), None) or _elsewhere(code, sightings)
     node = node or _of_another_kind(code, sightings[0])
     if node is None:
         return Location(GONE, sightings[0].path, sightings[0].line, sightings[0].line_end, sightings[0].label)
-    source, first = code.source_of(node), anchor.seen
+    source, first = code.source_of(node), anchor.original
     place = (source.file.path, node.label, node.line)
     if (*place, source.file.digest) == (first.path, first.label, first.line, first.digest):
         state = INTACT
@@ -166,16 +166,16 @@ def locate(code: Code, anchor: Anchor) -> Location:
     return Location(state, source.file.path, node.line, node.line_end, node.label, node)
 
 
-def needs_sighting(code: Code, anchor: Anchor, location: Location) -> bool:
+def needs_new_capture(code: Code, anchor: Anchor, location: Location) -> bool:
     """Whether a later search would do better to start from where the definition is now."""
     node = location.node
     assert node is not None
     file = code.graph.files[node.file]
-    here = [seen for seen in (anchor.seen, *anchor.later) if (seen.path, seen.label) == (file.path, node.label)]
+    here = [seen for seen in (anchor.original, *anchor.later) if (seen.path, seen.label) == (file.path, node.label)]
     return not any(seen.digest == file.digest or _likeness(code, seen, node) >= _VERY for seen in here)
 
 
-def _in_place(code: Code, seen: Sighting) -> Node | None:
+def _in_place(code: Code, seen: CodeCapture) -> Node | None:
     if (file := code.file(seen.path)) is None:
         return None
     source = code.source(file)
@@ -192,7 +192,7 @@ def _in_place(code: Code, seen: Sighting) -> Node | None:
     return same[0] if same else None
 
 
-def _of_another_kind(code: Code, seen: Sighting) -> Node | None:
+def _of_another_kind(code: Code, seen: CodeCapture) -> Node | None:
     """A class that has become an alias, say, or a property a field. A method cannot be used as a field is."""
     file = code.file(seen.path)
     same = [it for it in code.source(file).nodes if it.label == seen.label] if file else []
@@ -200,7 +200,7 @@ def _of_another_kind(code: Code, seen: Sighting) -> Node | None:
     return same[0] if len(same) == 1 and (not _owner(seen) or "property" in (seen.kind, same[0].kind)) else None
 
 
-def _elsewhere(code: Code, sightings: Sequence[Sighting]) -> Node | None:
+def _elsewhere(code: Code, sightings: Sequence[CodeCapture]) -> Node | None:
     paths = list(dict.fromkeys(seen.path for seen in sightings))
     for seen in sightings:
         candidates = _candidates(code, seen, paths, code.holding(seen.probes) or ())
@@ -230,7 +230,7 @@ class _Claim(NamedTuple):
 class _Search:
     """Weighs the definitions that could be the one that has left its place."""
 
-    def __init__(self, code: Code, seen: Sighting, candidates: list[Node], rivals: set[Node]) -> None:
+    def __init__(self, code: Code, seen: CodeCapture, candidates: list[Node], rivals: set[Node]) -> None:
         self.code, self.seen, self.small = code, seen, seen.size < _TELLING
         file, self.owner = code.file(seen.path), _owner(seen)
         # Then its siblings have gone too, perhaps along with it.

@@ -8,15 +8,15 @@ from collections.abc import Iterable
 from graphmind.base.unicode import folded
 from graphmind.index.manager import IndexManager
 from graphmind.memory.anchors.code import GONE, Code, Location
-from graphmind.memory.anchors.locator import Locator
-from graphmind.memory.records import NOTES, Anchor, Record, Sighting, now_ms
+from graphmind.memory.anchors.locator import AnchorLocator
+from graphmind.memory.records import NOTE_KINDS, Anchor, CodeCapture, Record, now_ms
 from graphmind.memory.store import RecordCache
 from graphmind.store.schema import Node
 
 _Key = tuple[str, str]  # A path and a label.
 
 
-def _names_in(seen: Sighting) -> list[str]:
+def _names_in(seen: CodeCapture) -> list[str]:
     """A method's own name, and its class's."""
     return folded(seen.label).split(".") if seen.label != seen.path else []
 
@@ -40,8 +40,8 @@ class AnchorIndex(RecordCache):
             self._by_path.clear()
             self._by_name.clear()
         for record in filter(None, map(self.store.records.get, ids)):
-            for anchor in record.anchors if record.kind in NOTES else ():
-                for seen in (anchor.seen, *anchor.later):
+            for anchor in record.anchors if record.kind in NOTE_KINDS else ():
+                for seen in (anchor.original, *anchor.later):
                     self._by_path[seen.path][seen.label].add(record.id)
                     for name in _names_in(seen):
                         self._by_name[name].add(record.id)
@@ -67,7 +67,7 @@ class AnchorIndex(RecordCache):
             self._strays = (catalog, ids)
         return self._strays[1]
 
-    def on(self, locator: Locator, tenant: str, keys: Iterable[_Key]) -> list[tuple[Record, Anchor, Location]]:
+    def on(self, locator: AnchorLocator, tenant: str, keys: Iterable[_Key]) -> list[tuple[Record, Anchor, Location]]:
         """The current notes on these definitions, in their order. The label "" stands for lines outside any."""
         code, order, now = locator.code, {key: at for at, key in enumerate(dict.fromkeys(keys))}, now_ms()
         paths, names = {path for path, _ in order}, {label.rpartition(".")[2] for _, label in order}
@@ -76,7 +76,7 @@ class AnchorIndex(RecordCache):
         texts = [code.source(file).text for path in sorted(paths) if strays and (file := code.file(path))]
 
         def may_be_here(anchor: Anchor) -> bool:
-            for seen in (anchor.seen, *anchor.later):
+            for seen in (anchor.original, *anchor.later):
                 words = seen.probes if seen.kind else seen.text.split()[:4]
                 if (
                     seen.path in paths
@@ -89,7 +89,7 @@ class AnchorIndex(RecordCache):
         found = []
         for record in filter(None, map(self.store.records.get, direct | strays)):
             for anchor in record.anchors if record.tenant == tenant and record.is_current(now) else ():
-                places = ((seen.path, seen.label) for seen in (anchor.seen, *anchor.later))
+                places = ((seen.path, seen.label) for seen in (anchor.original, *anchor.later))
                 if any(place in order for place in places) or (record.id in strays and may_be_here(anchor)):
                     location = locator.locate(record, anchor)
                     if location.state != GONE and (location.path, location.label) in order:
@@ -105,7 +105,7 @@ class AnchorIndex(RecordCache):
             record.id
             for record in records
             for anchor in record.anchors
-            if any(not names.isdisjoint(_names_in(seen)) for seen in (anchor.seen, *anchor.later))
+            if any(not names.isdisjoint(_names_in(seen)) for seen in (anchor.original, *anchor.later))
         }
 
     def in_files(self, paths: Iterable[str]) -> set[str]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from graphmind.memory.anchors import definitions
 from graphmind.memory.anchors.code import CHANGED, GONE, INTACT, MOVED, Code, Location
 from graphmind.memory.anchors.fingerprints import Source
-from graphmind.memory.records import Anchor, Sighting
+from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.navigate.symbols import symbol_at
 from graphmind.store.schema import Node
 
@@ -46,21 +46,23 @@ def _squeezed(text: str) -> _Squeezed:
     return _Squeezed(lines, "".join(lines), [0, *accumulate(map(len, lines))])
 
 
-def sight(source: Source, first: int, last: int) -> Sighting:
+def capture_lines(source: Source, first: int, last: int) -> CodeCapture:
     text, node = "\n".join(source.lines[first - 1 : last])[:MAX_TEXT], symbol_at(source.nodes, first)
     twins = len(_occurrences(source, text)) - 1
     label, name = (node.label, node.name) if node else ("", "")
     around = _around(source, first, last)
-    return Sighting(
+    return CodeCapture(
         source.file.path, first, last, source.file.digest, label, name, text=text, around=around, twins=max(twins, 0)
     )
 
 
-def sight_closely(code: Code, source: Source, first: int, last: int) -> Sighting:
+def capture_lines_with_definition(code: Code, source: Source, first: int, last: int) -> CodeCapture:
     """With what takes a search to find out: their definition, and the files that hold a copy."""
-    seen, node = sight(source, first, last), symbol_at(source.nodes, first)
+    seen, node = capture_lines(source, first, last), symbol_at(source.nodes, first)
     copies = {crc32(other.file.path.encode()) for other, _ in _in_other_files(code, seen)}
-    return replace(seen, within=definitions.sight(code, node) if node else None, rivals=tuple(sorted(copies)))
+    return replace(
+        seen, within=definitions.capture_definition(code, node) if node else None, rivals=tuple(sorted(copies))
+    )
 
 
 def _around(source: Source, first: int, last: int) -> tuple[int, int]:
@@ -84,7 +86,7 @@ def _occurrences(source: Source, text: str) -> list[Span]:
 
 
 def locate(code: Code, anchor: Anchor) -> Location:
-    first, sightings = anchor.seen, [*reversed(anchor.later), anchor.seen]
+    first, sightings = anchor.original, [*reversed(anchor.later), anchor.original]
     for seen in sightings:
         if (file := code.file(seen.path)) and file.digest == seen.digest:
             return _located(first, seen, code.source(file), (seen.line, seen.line_end))
@@ -100,7 +102,7 @@ def locate(code: Code, anchor: Anchor) -> Location:
     return Location(GONE, last.path, last.line, last.line_end, last.label)
 
 
-def _located(first: Sighting, like: Sighting | None, source: Source, span: Span) -> Location:
+def _located(first: CodeCapture, like: CodeCapture | None, source: Source, span: Span) -> Location:
     """`like` is the sighting whose text the lines have, if any."""
     if like is None or "".join(_squeeze(like.text)) != "".join(_squeeze(first.text)):
         state = CHANGED
@@ -110,13 +112,13 @@ def _located(first: Sighting, like: Sighting | None, source: Source, span: Span)
     return Location(state, source.file.path, *span, node.label if node else "", node)
 
 
-def needs_sighting(code: Code, anchor: Anchor, location: Location) -> bool:
+def needs_new_capture(code: Code, anchor: Anchor, location: Location) -> bool:
     """Whether a later search would do better to start from where the lines are now."""
-    places = {(seen.path, seen.label) for seen in (anchor.seen, *anchor.later)}
+    places = {(seen.path, seen.label) for seen in (anchor.original, *anchor.later)}
     return (location.path, location.label) not in places
 
 
-def _carried(code: Code, seen: Sighting) -> Sighting:
+def _carried(code: Code, seen: CodeCapture) -> CodeCapture:
     """Where the lines would be, had they gone along with their definition."""
     if seen.within is None or (home := definitions.locate(code, Anchor(seen.within))).state == GONE:
         return seen
@@ -129,11 +131,11 @@ def _label(source: Source, line: int) -> str:
     return node.label if node else ""
 
 
-def _neighbours(source: Source, seen: Sighting, span: Span) -> int:
+def _neighbours(source: Source, seen: CodeCapture, span: Span) -> int:
     return sum(ours == theirs for ours, theirs in zip(_around(source, *span), seen.around, strict=True))
 
 
-def _same(source: Source, seen: Sighting) -> Span | None:
+def _same(source: Source, seen: CodeCapture) -> Span | None:
     spans = _occurrences(source, seen.text)
     rated = [
         (_label(source, it[0]) == seen.label, _neighbours(source, seen, it), -abs(it[0] - seen.line), it)
@@ -148,7 +150,7 @@ def _same(source: Source, seen: Sighting) -> Span | None:
     return span if same_label or neighbours or len(seen.text.strip()) >= _TELLING else None
 
 
-def _rewrapped(source: Source, seen: Sighting) -> Span | None:
+def _rewrapped(source: Source, seen: CodeCapture) -> Span | None:
     """The same but for the brackets that come and go as a statement is wrapped or joined."""
     wanted, lines = "".join(_squeeze(seen.text)).translate(_BRACKETS), _squeezed(source.text).lines
     owner = _owner(source, seen)
@@ -167,12 +169,12 @@ def _rewrapped(source: Source, seen: Sighting) -> Span | None:
     return (start + first - 1, start + last - 1) if unedited or (wrapped and not seen.twins) else None
 
 
-def _owner(source: Source, seen: Sighting) -> Node | None:
+def _owner(source: Source, seen: CodeCapture) -> Node | None:
     same = [node for node in source.nodes if node.parent and node.label == seen.label]
     return min(same, key=lambda it: max(it.line_start - seen.line, seen.line - it.line_end), default=None)
 
 
-def _edited(source: Source, seen: Sighting) -> Span | None:
+def _edited(source: Source, seen: CodeCapture) -> Span | None:
     """Lines that stand between the same neighbours, or else the most alike in the same definition."""
     from rapidfuzz import fuzz
 
@@ -192,7 +194,7 @@ def _edited(source: Source, seen: Sighting) -> Span | None:
     return found
 
 
-def _in_other_files(code: Code, seen: Sighting) -> list[tuple[Source, Span]]:
+def _in_other_files(code: Code, seen: CodeCapture) -> list[tuple[Source, Span]]:
     """Only with its neighbours or its definition, since a line alone may always have been there too."""
     words = sorted({*_WORD.findall(seen.text), seen.name} - {""}, key=lambda word: (-len(word), word))[:4]
     found = []

@@ -8,7 +8,7 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
 
-def symbol_of(graph: Graph, location: Location) -> Node | None:
+def node_at(graph: Graph, location: Location) -> Node | None:
     """The definition or the one around the lines, or else their module. None if it is gone or was never parsed."""
     file = graph.catalog.by_path.get(location.path)
     if location.state == GONE or file is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.memory.anchors.index import AnchorIndex
-from graphmind.memory.anchors.locator import Locator
+from graphmind.memory.anchors.locator import AnchorLocator
 from graphmind.store.schema import RESOLVED, Edge, Node
 
 ON_IT, NEIGHBOUR, SAME_FILE = 1.0, 0.5, 0.25
@@ -14,7 +14,7 @@ _MAX_NEIGHBOURS = 200
 
 
 def nearness(
-    locator: Locator, index: AnchorIndex, tenant: str, nodes: Sequence[Node], paths: Sequence[str]
+    locator: AnchorLocator, index: AnchorIndex, tenant: str, nodes: Sequence[Node], paths: Sequence[str]
 ) -> dict[str, float]:
     """For each note that is on these definitions or files, on what they call or are called by, or beside them."""
     graph = locator.code.graph

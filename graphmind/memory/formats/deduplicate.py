@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from graphmind.base.errors import UsageError
-from graphmind.memory.duplicates import comparable_text, duplicates_of
 from graphmind.memory.records import Record
+from graphmind.memory.text.duplicates import comparable_text, find_duplicates
 
 MAX_COMPARISONS = 100_000_000
 
@@ -31,7 +31,7 @@ def newcomers(incoming: Sequence[Record], known: Iterable[Record], threshold: fl
         if threshold:
             sieved, pool = starts.setdefault(record.project, []), pools.setdefault(record.project, [])
             alike = [pool[at] for at in _alike(text, sieved, threshold)]
-            if duplicates_of(record.text, record.type, alike, threshold, detail_may_differ=True):
+            if find_duplicates(record.text, record.type, alike, threshold, detail_may_differ=True):
                 continue
             sieved.append(text[:_SIEVED])
             pool.append(record)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from graphmind.memory.formats.sharing import for_sharing
-from graphmind.memory.records import KEPT_PAST, SHORT_ID, STASH, Record, derived_id
+from graphmind.memory.records import MAX_PAST_VERSIONS, SHORT_ID, STASH, Record, derived_id
 from graphmind.memory.store import RecordStore, Transaction
 
 # Of two rival edits, the one that has taken the record further decides its status. Any other status counts 1.
@@ -28,9 +28,9 @@ class Merge:
     conflicts: list[str] = field(default_factory=list)  # The ids of copies that keep a text which lost.
     renamed: dict[str, str] = field(default_factory=dict)  # Stashes: the new name, and the old.
 
-    def apply(self, change: Transaction, action: str, reason: str) -> None:
+    def apply(self, transaction: Transaction, action: str, reason: str) -> None:
         for record in sorted(self.records.values(), key=_age):
-            change.adopt(action, record, reason)
+            transaction.adopt(action, record, reason)
 
 
 def plan(store: RecordStore, incoming: Iterable[Record], erased_at: Mapping[str, int]) -> Merge:
@@ -63,7 +63,7 @@ def plan(store: RecordStore, incoming: Iterable[Record], erased_at: Mapping[str,
 
 def unseen(store: RecordStore, records: Iterable[Record]) -> int:
     """How many of them hold something that this memory has never had."""
-    erased = store.erased()
+    erased = store.erased_entries()
 
     def is_known(record: Record) -> bool:
         if (ours := store.records.get(record.id)) is None:
@@ -87,7 +87,7 @@ def joined(versions: list[Record]) -> Record:
 def includes(record: Record, other: Record) -> bool:
     """Whether `record` was made with every edit that `other` has had."""
     known = {record.created_ms, record.updated_ms, *record.past}
-    forgotten = record.past[0] if len(record.past) >= KEPT_PAST else 0
+    forgotten = record.past[0] if len(record.past) >= MAX_PAST_VERSIONS else 0
     return other.updated_ms in known and all(it in known or it < forgotten for it in other.past)
 
 
@@ -112,12 +112,12 @@ def _united(newer: Record, older: Record) -> Record:
         tags=tuple(dict.fromkeys((*newer.tags, *older.tags))),
         fields=newer.fields | {name: value for name, value in older.fields.items() if name not in newer.fields},
         links=tuple({(it.to, it.type, it.note): it for it in links}.values()),
-        past=tuple(sorted(past)[-KEPT_PAST:]),
+        past=tuple(sorted(past)[-MAX_PAST_VERSIONS:]),
     )
     if record.kind != STASH:
         return record
-    places = {(it.seen.path, it.seen.line) for it in newer.anchors}
-    more = [at for at, it in enumerate(older.anchors) if (it.seen.path, it.seen.line) not in places]
+    places = {(it.original.path, it.original.line) for it in newer.anchors}
+    more = [at for at, it in enumerate(older.anchors) if (it.original.path, it.original.line) not in places]
     return replace(
         record,
         text=newer.text if older.text in newer.text else f"{newer.text}\n{older.text}".lstrip("\n"),
@@ -135,7 +135,7 @@ def _copy(record: Record) -> Record:
 def _part_namesakes(store: RecordStore, merge: Merge) -> None:
     """Of stashes with one name, the newest keeps it."""
     tenants = {it.tenant for it in merge.records.values() if it.kind == STASH}
-    stashes = {it.id: it for tenant in tenants for it in store.shelf(tenant, STASH)}
+    stashes = {it.id: it for tenant in tenants for it in store.of_kind(tenant, STASH)}
     stashes |= {it.id: it for it in merge.records.values() if it.kind == STASH}
     taken = set()
     for stash in sorted(stashes.values(), key=_age, reverse=True):

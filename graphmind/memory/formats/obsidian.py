@@ -18,11 +18,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from graphmind.base.atomic import write_user_file
 from graphmind.base.errors import UsageError
 from graphmind.memory.formats.markdown import Places, body, place_text, title_of
 from graphmind.memory.formats.omf import timestamp
 from graphmind.memory.records import SHORT_ID, Record
-from graphmind.memory.whole_files import written_whole
 from graphmind.render.budget import printable
 from graphmind.render.markdown import plain
 
@@ -125,7 +125,7 @@ def write(folder: Path, pages: dict[str, str]) -> Written:
         elif name not in now:
             (folder / name).unlink(missing_ok=True)
         elif found != now[name]:
-            with written_whole(folder / name, durable=False) as file:
+            with write_user_file(folder / name, durable=False) as file:
                 file.write(pages[name].encode())
     _list(folder, {name: [digest] for name, digest in now.items()})
     return Written(len(now) - len(kept), kept)
@@ -149,5 +149,5 @@ def _listed(folder: Path) -> dict[str, list[str]]:
 
 
 def _list(folder: Path, digests: dict[str, list[str]]) -> None:
-    with written_whole(folder / LIST) as file:
+    with write_user_file(folder / LIST) as file:
         file.write(msgspec.json.format(msgspec.json.encode(digests, order="sorted"), indent=1) + b"\n")

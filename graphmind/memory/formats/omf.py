@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
+from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory.durations import moment_ms
 from graphmind.memory.formats.json_input import fault, shallow
 from graphmind.memory.formats.validate import LAST_MS, check
 from graphmind.memory.records import CHUNK, DOCUMENT, Record, new_id
@@ -149,7 +149,7 @@ def _incoming(item: _Item, trusted: bool, tenant: str, now: int) -> Incoming:
     life = _Lifecycle()
     if trusted and memd.get("v") == 1 and memd.get("lifecycle") is not None:
         life = msgspec.convert(memd["lifecycle"], _Lifecycle)
-    created = moment_ms(item.created_at) if item.created_at else now
+    created = timestamp_ms(item.created_at) if item.created_at else now
     type_ = "note" if ours.get("type") == "note" else str(memd.get("chunk_type")).lower()
     project = memd.get("project_id") if isinstance(memd.get("project_id"), str) else None
     fields: dict[str, Any] = {"tier": life.tier} if life.tier in ("working", "history") else {}
@@ -166,7 +166,7 @@ def _incoming(item: _Item, trusted: bool, tenant: str, now: int) -> Incoming:
         tenant,
         "",
         created,
-        max(created, life.lifecycle_updated_at_ms or (moment_ms(item.updated_at) if item.updated_at else 0)),
+        max(created, life.lifecycle_updated_at_ms or (timestamp_ms(item.updated_at) if item.updated_at else 0)),
         status or "final",
         item.content,
         type_ if type_ in (*_TYPES, "note") else "doc",

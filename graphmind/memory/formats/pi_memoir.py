@@ -10,8 +10,8 @@ from typing import TextIO
 import msgspec
 from msgspec import Struct
 
+from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory.durations import moment_ms
 from graphmind.memory.formats.json_input import parsed_lines
 from graphmind.memory.formats.validate import check
 from graphmind.memory.palace.mpg_file import whole_characters
@@ -51,7 +51,7 @@ def _parse(line: str) -> _Memory:
 
 
 def _record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Record:
-    summary, created = (memory.summary or "").strip(), moment_ms(memory.timestamp)
+    summary, created = (memory.summary or "").strip(), timestamp_ms(memory.timestamp)
     text = memory.content if memory.content.strip() else summary or memory.original_file_path
     if not text:
         raise UsageError("its content is blank")
@@ -69,7 +69,7 @@ def _record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Recor
         tenant,
         "",
         created,
-        max(created, moment_ms(memory.last_modified or 0)),
+        max(created, timestamp_ms(memory.last_modified or 0)),
         "final",
         text,
         "summary" if memory.source == "auto" and "session-end" in tags else "doc" if "project" in tags else "note",

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from graphmind.base.redaction import without_secret_literals
-from graphmind.memory.records import STASH, Record, Sighting
+from graphmind.memory.records import STASH, CodeCapture, Record
 
 _VALUE_KINDS = ("constant", "variable", "field", "macro")
 
@@ -21,7 +21,7 @@ def for_sharing(record: Record) -> Record:
     if not record.anchors:
         return record
     anchors = tuple(
-        replace(anchor, seen=_shared_sighting(anchor.seen), later=tuple(map(_shared_sighting, anchor.later)))
+        replace(anchor, seen=_shared_sighting(anchor.original), later=tuple(map(_shared_sighting, anchor.later)))
         for anchor in record.anchors
     )
     fields = record.fields
@@ -30,7 +30,7 @@ def for_sharing(record: Record) -> Record:
     return replace(record, anchors=anchors, fields=fields)
 
 
-def _shared_sighting(seen: Sighting) -> Sighting:
+def _shared_sighting(seen: CodeCapture) -> CodeCapture:
     # Probes are a definition's longest words, so a constant's are its value. Its name finds it in another file too.
     holds_value = seen.kind in _VALUE_KINDS or any(without_secret_literals(probe) != probe for probe in seen.probes)
     return replace(

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from graphmind.base.errors import UsageError
-from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, POLICY, SESSION, STASH, TRAIL, Record, Sighting
+from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, POLICY, SESSION, STASH, TRAIL, CodeCapture, Record
 from graphmind.memory.sessions.summaries import Summary
 from graphmind.memory.sessions.trails import trail_of
 from graphmind.memory.tasks.digests import PREFIX
@@ -146,8 +146,8 @@ def check(record: Record) -> None:
     if not all(it is None or 0 <= it <= 2**53 for it in (record.expires_ms, record.review_ms)):
         raise UsageError("`expires_ms` and `review_ms` must be milliseconds since 1970")
     for anchor in record.anchors:
-        for seen in (anchor.seen, *anchor.later):
-            _sighting(seen, anchor.seen)
+        for seen in (anchor.original, *anchor.later):
+            _sighting(seen, anchor.original)
     _nesting(record.fields, MAX_DEPTH)
     try:
         msgspec.convert(record.fields, _FIELDS.get(record.kind, _Any))
@@ -162,7 +162,7 @@ def _times(*times: int) -> None:
         raise UsageError("a time must be in milliseconds since 1970")
 
 
-def _sighting(seen: Sighting, first: Sighting) -> None:
+def _sighting(seen: CodeCapture, first: CodeCapture) -> None:
     if not 0 <= seen.line <= seen.line_end <= 10**9 or (seen.digest and not seen.line):
         raise UsageError(f"an anchor cannot be on lines {seen.line} to {seen.line_end}")
     if "\0" in seen.path or bool(seen.kind) != bool(first.kind):

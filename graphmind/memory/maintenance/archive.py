@@ -18,7 +18,7 @@ from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.base.text import decode
 from graphmind.memory.formats.json_input import fault, shallow
 from graphmind.memory.records import CHUNK, Record
-from graphmind.memory.wording import canonical
+from graphmind.memory.text.wording import canonical
 
 FORMAT = "memd_purge_archive_v1"
 MAX_BYTES = 2**30

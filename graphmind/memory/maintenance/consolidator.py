@@ -20,7 +20,7 @@ from graphmind.base.errors import BusyError, GraphmindError, UsageError
 from graphmind.base.redaction import without_secrets
 from graphmind.memory.maintenance.lessons import Draft
 from graphmind.memory.records import Record
-from graphmind.memory.wording import wording
+from graphmind.memory.text.wording import parse_wording
 
 # Each reads its prompt from stdin, and may change nothing.
 PRESETS = {
@@ -135,10 +135,10 @@ def _draft(lesson: _Lesson, sources: list[Record]) -> Draft:
     evidenced = any("kind:evidence" in it.tags for it in sources)
     priority = min(max(round(lesson.priority), 7), 9 if evidenced else 7)
     text = f"{lesson.text.strip()}\nAgent action: {lesson.agent_action.strip()}"
-    said = _affirmed(wording(text).words)
+    said = _affirmed(parse_wording(text).words)
 
     def is_covered(source: Record) -> bool:
-        _, decisive, names = wording(source.text)
+        _, decisive, names = parse_wording(source.text)
         return _affirmed([*decisive, *names]) <= said
 
     replaces = list(filter(is_covered, sources)) if len({it.project for it in sources}) == 1 else []

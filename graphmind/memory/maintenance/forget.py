@@ -11,14 +11,14 @@ import msgspec
 from msgspec.structs import replace
 
 from graphmind.base.unicode import folded
-from graphmind.memory.duplicates import ALSO
 from graphmind.memory.maintenance.lessons import LESSON
 from graphmind.memory.records import ARTIFACT, DOCUMENT, FACT, SESSION, SHORT_ID, TRAIL, Record, new_id
 from graphmind.memory.sessions import summaries
 from graphmind.memory.store import RecordStore, Transaction
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.artifacts import text_of
-from graphmind.memory.wording import canonical, wording
+from graphmind.memory.text.duplicates import VARIANT_SEPARATOR
+from graphmind.memory.text.wording import canonical, parse_wording
 
 _WORD = re.compile(r"\w+")
 # So many words in a row are a quotation, however common each is.
@@ -54,24 +54,24 @@ class Quotations:
         return any(word not in self._remaining_text for word in telling)
 
 
-def forget(change: Transaction, store: RecordStore, record: Record) -> list[Record]:
+def forget(transaction: Transaction, store: RecordStore, record: Record) -> list[Record]:
     """Return what was erased, the record first. A record that only quoted it is stored anew without that."""
     erased = _with_copies(store, record)
     for doomed in erased.values():
-        change.erase("forget", doomed)
-    _reinstate_sources(change, store, erased)
-    _clean_steps(change, store, erased)
+        transaction.erase("forget", doomed)
+    _reinstate_sources(transaction, store, erased)
+    _clean_steps(transaction, store, erased)
     remaining = [other for other in store.records.values() if other.id not in erased]
     quotations = Quotations(erased.values(), remaining)
-    for check in filter(tasks.is_claim_check, store.shelf(change.tenant, ARTIFACT)):
+    for check in filter(tasks.is_claim_check, store.of_kind(transaction.tenant, ARTIFACT)):
         if check.id not in erased and quotations.found_in(check.fields.get("summary", "").partition(": ")[2]):
-            change.erase("forget", erased.setdefault(check.id, check))
-    _clean_summaries(change, store, erased, quotations)
+            transaction.erase("forget", erased.setdefault(check.id, check))
+    _clean_summaries(transaction, store, erased, quotations)
     return list(erased.values())
 
 
 def _wordings(record: Record) -> set[tuple[str, ...]]:
-    return {wording(text).words for text in record.text.split(ALSO)}
+    return {parse_wording(text).words for text in record.text.split(VARIANT_SEPARATOR)}
 
 
 def _with_copies(store: RecordStore, record: Record) -> dict[str, Record]:
@@ -116,25 +116,25 @@ def _is_made_from(successor: Record, source: Record) -> bool:
     return is_lesson or successor.kind == TRAIL
 
 
-def _reinstate_sources(change: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
+def _reinstate_sources(transaction: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
     """The other sources of an erased lesson or merged trail count again, since nothing else says what they do."""
-    for source in store.shelf(change.tenant, *{record.kind for record in erased.values()}):
+    for source in store.of_kind(transaction.tenant, *{record.kind for record in erased.values()}):
         for name in ("superseded_by", "merged_into"):
             successor = erased.get(source.fields.get(name, ""))
             if successor and source.id not in erased and _is_made_from(successor, source):
                 fields = {key: value for key, value in source.fields.items() if key != name}
                 in_force = "confirmed" if source.kind == FACT else "final"
                 status = in_force if source.status == "superseded" else source.status
-                change.update("reinstate", source, status=status, fields=fields)
+                transaction.update("reinstate", source, status=status, fields=fields)
 
 
-def _clean_steps(change: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
+def _clean_steps(transaction: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
     origins = [record for record in erased.values() if record.kind == ARTIFACT]
-    for step in store.shelf(change.tenant, ARTIFACT) if origins else ():
+    for step in store.of_kind(transaction.tenant, ARTIFACT) if origins else ():
         if step.id not in erased and (copied := _copied_from(step, origins)):
             fields = {name: value for name, value in step.fields.items() if name not in copied}
-            successor = _store_anew(change, step, text=text_of(step.type, fields), fields=fields)
-            _redirect(change, store, step.id, successor.id)
+            successor = _store_anew(transaction, step, text=text_of(step.type, fields), fields=fields)
+            _redirect(transaction, store, step.id, successor.id)
 
 
 def _copied_from(step: Record, origins: Sequence[Record]) -> list[str]:
@@ -146,38 +146,40 @@ def _copied_from(step: Record, origins: Sequence[Record]) -> list[str]:
     return []
 
 
-def _redirect(change: Transaction, store: RecordStore, old_id: str, new_id_: str) -> None:
+def _redirect(transaction: Transaction, store: RecordStore, old_id: str, new_id_: str) -> None:
     """So that links and replies follow a record to its new id."""
     for record in store.records.values():
-        if record.tenant == change.tenant and change.records.get(record.id, record) is not None:
-            latest = change.latest(record)
+        if record.tenant == transaction.tenant and transaction.records.get(record.id, record) is not None:
+            latest = transaction.latest(record)
             links = tuple(replace(link, to=new_id_) if link.to == old_id else link for link in latest.links)
             fields = {name: new_id_ if value == old_id else value for name, value in latest.fields.items()}
             if (links, fields) != (latest.links, latest.fields):
-                change.update("relink", record, new_id_, links=links, fields=fields)
+                transaction.update("relink", record, new_id_, links=links, fields=fields)
 
 
 def _clean_summaries(
-    change: Transaction, store: RecordStore, erased: dict[str, Record], quotations: Quotations
+    transaction: Transaction, store: RecordStore, erased: dict[str, Record], quotations: Quotations
 ) -> None:
     """A summary quotes decisions, failures and tasks, each after its id, and what was asked."""
-    ids = {*change.records, *(tasks.task_id_of(record) for record in erased.values())}
+    ids = {*transaction.records, *(tasks.task_id_of(record) for record in erased.values())}
     marks = [f"[{id_[-SHORT_ID:]}]" for id_ in ids]
-    for record in store.shelf(change.tenant, SESSION):
+    for record in store.of_kind(transaction.tenant, SESSION):
         questions = record.fields.get("questions", [])
         kept = [question for question in questions if not quotations.found_in(question)]
         if record.id in erased or (kept == questions and not any(mark in record.text for mark in marks)):
             continue
         if record.status == "final":
             fields = {**record.fields, "questions": kept}
-            text = summaries.text_of(msgspec.convert(fields, summaries.Summary), store, change.tenant, without=marks)
-            _store_anew(change, record, text=text, fields=fields)
+            text = summaries.text_of(
+                msgspec.convert(fields, summaries.Summary), store, transaction.tenant, without=marks
+            )
+            _store_anew(transaction, record, text=text, fields=fields)
         else:
-            change.erase("forget", record)
+            transaction.erase("forget", record)
 
 
-def _store_anew(change: Transaction, record: Record, *, text: str, fields: dict[str, object]) -> Record:
+def _store_anew(transaction: Transaction, record: Record, *, text: str, fields: dict[str, object]) -> Record:
     """Under a new id, since all the versions of an id are erased together."""
-    latest = change.latest(record)
-    change.erase("forget", record)
-    return change.put("redact", replace(latest, id=new_id(), text=text, fields=fields))
+    latest = transaction.latest(record)
+    transaction.erase("forget", record)
+    return transaction.put("redact", replace(latest, id=new_id(), text=text, fields=fields))

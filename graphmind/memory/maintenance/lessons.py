@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from graphmind.memory.anchors import locator as anchors
-from graphmind.memory.duplicates import ALSO, groups_of
+from graphmind.memory.anchors.create import distinct_anchors
 from graphmind.memory.records import CHUNK, FACT, Link, Record
 from graphmind.memory.store import Transaction
-from graphmind.memory.wording import canonical, wording
+from graphmind.memory.text.duplicates import VARIANT_SEPARATOR, group_duplicates
+from graphmind.memory.text.wording import canonical, parse_wording
 
 LESSON = "kind:consolidated"
 
@@ -39,7 +39,7 @@ def drafts(records: Iterable[Record], near: float) -> list[Draft]:
     apart = defaultdict(list)
     for record in records:
         apart[record.kind, record.project, record.fields.get("episode_id")].append(record)
-    groups = (group for each in apart.values() for group in groups_of(each, near) if len(group) > 1)
+    groups = (group for each in apart.values() for group in group_duplicates(each, near) if len(group) > 1)
     return [Draft(merged_text(part), part, part) for group in groups for part in _parts(group) if len(part) > 1]
 
 
@@ -47,8 +47,8 @@ def _parts(group: list[Record]) -> Iterator[list[Record]]:
     part: list[Record] = []
     gathered: tuple[set[Any], ...] = (set(), set(), set())
     for record in group:
-        places = {(it.seen.path, it.seen.line, it.seen.line_end) for it in record.anchors}
-        own: tuple[set[Any], ...] = (places, set(record.tags), {wording(record.text).words})
+        places = {(it.original.path, it.original.line, it.original.line_end) for it in record.anchors}
+        own: tuple[set[Any], ...] = (places, set(record.tags), {parse_wording(record.text).words})
         limits = (_MAX_GATHERED, _MAX_GATHERED, _MAX_WORDINGS)
         if part and any(
             len(had | new) > max(most, len(had)) for had, new, most in zip(gathered, own, limits, strict=True)
@@ -64,14 +64,14 @@ def _parts(group: list[Record]) -> Iterator[list[Record]]:
 def merged_text(sources: Iterable[Record]) -> str:
     """The fullest wording, and then each other that it does not hold. A word more can narrow what a text claims."""
     texts: dict[tuple[str, ...], str] = {}
-    for text in (it.strip() for record in sources for it in record.text.split(ALSO)):
-        texts.setdefault(wording(text).words, text)
+    for text in (it.strip() for record in sources for it in record.text.split(VARIANT_SEPARATOR)):
+        texts.setdefault(parse_wording(text).words, text)
     kept: list[str] = []
     for words in sorted(texts, key=len, reverse=True):
         sentences = re.compile(rf"(?:^|[.!] ){re.escape(canonical(texts[words]))}(?:[.!] |$)") if kept else None
         if not (sentences and any(sentences.search(canonical(it)) for it in kept)):
             kept.append(texts[words])
-    return ALSO.join(kept)
+    return VARIANT_SEPARATOR.join(kept)
 
 
 def gathered(sources: Sequence[Record], tags: Sequence[str] = ()) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def gathered(sources: Sequence[Record], tags: Sequence[str] = ()) -> dict[str, A
     return {
         "type": types.most_common(1)[0][0] if types else sources[0].type,
         "tags": tuple(dict.fromkeys([LESSON, *tags, *(tag for it in sources for tag in it.tags)])),
-        "anchors": anchors.distinct(anchor for it in sorted(sources, key=_age) for anchor in it.anchors),
+        "anchors": distinct_anchors(anchor for it in sorted(sources, key=_age) for anchor in it.anchors),
         "expires_ms": None if None in expiries else max(filter(None, expiries), default=None),
         "review_ms": min((it.review_ms for it in sources if it.review_ms is not None), default=None),
     }
@@ -91,7 +91,7 @@ def _age(record: Record) -> int:
     return -record.updated_ms
 
 
-def store(change: Transaction, draft: Draft) -> Record:
+def store(transaction: Transaction, draft: Draft) -> Record:
     """The sources must be as the book now has them."""
     sources, first = draft.sources, draft.sources[0]
     own, replaced = {it.id for it in sources}, {it.id for it in draft.replaces}
@@ -106,9 +106,9 @@ def store(change: Transaction, draft: Draft) -> Record:
     outward = {(link.to, link.type): link for it in sources for link in it.links if link.type != "SUPERSEDES"}
     links = [link for link in outward.values() if link.to not in own]
     links += [
-        Link(it.id, "SUPERSEDES" if it.id in replaced else "BUILDS_ON", change.now) for it in sources[:_MAX_LINKS]
+        Link(it.id, "SUPERSEDES" if it.id in replaced else "BUILDS_ON", transaction.now) for it in sources[:_MAX_LINKS]
     ]
-    lesson = change.create(
+    lesson = transaction.create(
         "consolidate",
         first.kind,
         "confirmed" if first.kind == FACT else "final",
@@ -119,13 +119,13 @@ def store(change: Transaction, draft: Draft) -> Record:
         **gathered(sources, draft.tags),
     )
     for source in draft.replaces:
-        retire(change, source, lesson)
+        retire(transaction, source, lesson)
     return lesson
 
 
-def retire(change: Transaction, record: Record, successor: Record, **fields: str) -> None:
+def retire(transaction: Transaction, record: Record, successor: Record, **fields: str) -> None:
     noted = {**record.fields, **fields, "superseded_by": successor.id}
-    change.update("supersede", record, successor.id, status="superseded", fields=noted)
+    transaction.update("supersede", record, successor.id, status="superseded", fields=noted)
 
 
 def worth_sharing(
@@ -135,20 +135,20 @@ def worth_sharing(
 
     In a dry run, the records that are `coming` stand for the lessons that would be made of them.
     """
-    known = {wording(it.text).words for it in shared}
+    known = {parse_wording(it.text).words for it in shared}
     return [
         part
-        for group in groups_of(records, near)
+        for group in group_duplicates(records, near)
         if len({it.project for it in group}) > 1 or any(LESSON in it.tags or it.id in coming for it in group)
         for part in _parts(group)
-        if wording(merged_text(part)).words not in known
+        if parse_wording(merged_text(part)).words not in known
     ]
 
 
-def share(change: Transaction, sources: Sequence[Record], tenant: str) -> Record:
+def share(transaction: Transaction, sources: Sequence[Record], tenant: str) -> Record:
     """A copy, as a chunk: one tenant cannot confirm a fact for another."""
-    own, change.tenant = change.tenant, tenant
+    own, transaction.tenant = transaction.tenant, tenant
     fields = {"promoted_from": sources[0].id, "source_tenant": own}
-    copy = change.create("promote", CHUNK, "final", text=merged_text(sources), fields=fields, **gathered(sources))
-    change.tenant = own
+    copy = transaction.create("promote", CHUNK, "final", text=merged_text(sources), fields=fields, **gathered(sources))
+    transaction.tenant = own
     return copy

@@ -59,8 +59,8 @@ class Recovery:
             contents = self.contents_of(rows)
             if contents.damaged:
                 raise MemoryFileError(f"{stray.path} is damaged at {contents.damaged[0]}")
-            with self._store.changing("", "") as change:
-                bring_back(self._store, change, contents, "another checkout's memory", revive=False)
+            with self._store.transaction("", "") as transaction:
+                bring_back(self._store, transaction, contents, "another checkout's memory", revive=False)
             with suppress(OSError):
                 self.settle(stray.backups.snapshots.all()[-1:])
 
@@ -165,7 +165,7 @@ class Recovery:
             if entry.record_id not in records and entry.record_id not in gone:
                 try:
                     if entry.record:
-                        records[entry.record_id] = self._store.shared(decoder.decode(entry.record))
+                        records[entry.record_id] = self._store.intern(decoder.decode(entry.record))
                     else:
                         gone.add(entry.record_id)
                 except ValueError:
@@ -176,28 +176,28 @@ class Recovery:
 
 
 def bring_back(
-    store: RecordStore, change: Transaction, contents: Contents, reason: str, *, revive: bool
+    store: RecordStore, transaction: Transaction, contents: Contents, reason: str, *, revive: bool
 ) -> tuple[int, list[str]]:
     """Add a snapshot to the memory. Returns how many records that changed, and the stashes that it renamed."""
-    erased = store.erased()
+    erased = store.erased_entries()
     erased_at = {id_: it.at_ms for id_, it in erased.items() if not revive}
     merge = plan(store, contents.records.values(), erased_at)
     count = len(merge.records)
     # A record that this journal never had comes with its history.
     for entry in contents.entries:
         if entry.record_id not in store.records and entry.record_id not in erased:
-            change.replay(entry, contents.records.get(entry.record_id))
-    merge.records = {id_: it for id_, it in merge.records.items() if change.records.get(id_) is not it}
-    merge.apply(change, "restore", reason)
+            transaction.replay(entry, contents.records.get(entry.record_id))
+    merge.records = {id_: it for id_, it in merge.records.items() if transaction.records.get(id_) is not it}
+    merge.apply(transaction, "restore", reason)
     return count, list(merge.renamed)
 
 
-def go_back(store: RecordStore, change: Transaction, contents: Contents, reason: str) -> int:
+def go_back(store: RecordStore, transaction: Transaction, contents: Contents, reason: str) -> int:
     """Make the records those of the snapshot. The audit log goes on."""
     for record in store.records.values():
         if record.id not in contents.records:
-            change.erase("restore", record, reason)
+            transaction.erase("restore", record, reason)
     for record in reversed(contents.records.values()):
         if (ours := store.records.get(record.id)) != record:
-            change.adopt("restore", replace(record, tenant=(ours or record).tenant), reason)
-    return len(change.records)
+            transaction.adopt("restore", replace(record, tenant=(ours or record).tenant), reason)
+    return len(transaction.records)

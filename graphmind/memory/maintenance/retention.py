@@ -8,10 +8,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from graphmind.memory.duplicates import comparable_text
-from graphmind.memory.lifetimes import is_routine
+from graphmind.memory.notes.lifetimes import is_routine
 from graphmind.memory.records import ARTIFACT, CHUNK, Record
 from graphmind.memory.tasks.model import DIGEST
+from graphmind.memory.text.duplicates import comparable_text
 
 DAY_MS = 86_400_000
 

@@ -15,12 +15,12 @@ from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 import msgspec
 
+from graphmind.base.atomic import write_user_file
+from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import BusyError, MemoryFileError, UsageError
 from graphmind.base.text import decode, decode_exactly, open_regular
-from graphmind.memory.durations import moment_ms
 from graphmind.memory.formats.json_input import shallow
 from graphmind.memory.records import STASH, Link, Record
-from graphmind.memory.whole_files import written_whole
 
 MAX_BYTES = 256 * 2**20
 LOCK_SECONDS = 2
@@ -183,18 +183,18 @@ def whole_characters(value: Any) -> Any:
 
 def as_record(stash: FiledStash) -> Record:
     """All but its nodes, with its name for an id, so that the rules for records apply to it."""
-    links = [Link(it["target"], it["type"], moment_ms(it["created_at"]), it["note"]) for it in stash["relations"]]
+    links = [Link(it["target"], it["type"], timestamp_ms(it["created_at"]), it["note"]) for it in stash["relations"]]
     return Record(
         stash["name"],
         STASH,
         "",
         "",
-        moment_ms(stash["created_at"]),
-        moment_ms(stash["updated_at"]),
+        timestamp_ms(stash["created_at"]),
+        timestamp_ms(stash["updated_at"]),
         "final",
         stash["note"],
         tags=tuple(stash["tags"]),
-        expires_ms=moment_ms(stash["expires_at"]) if stash["expires_at"] else None,
+        expires_ms=timestamp_ms(stash["expires_at"]) if stash["expires_at"] else None,
         fields={"name": stash["name"]},
         links=tuple(links),
     )
@@ -233,7 +233,7 @@ def changing(path: Path, *, reset: bool = False) -> Iterator[Palace]:
         nodes = (node for stash in palace["stashes"].values() for node in stash["nodes"])
         if palace["version"] == 1 and any("match_line_hash" in node for node in nodes):
             palace["version"] = _VERSION
-        with written_whole(path.resolve()) as file:
+        with write_user_file(path.resolve()) as file:
             # Half of a character becomes the JSON escape that it was read from.
             file.write(json.dumps(palace, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
 

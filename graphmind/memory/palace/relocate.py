@@ -12,10 +12,10 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from graphmind.memory.anchors import lines
-from graphmind.memory.anchors.code import Code, whole_file
+from graphmind.memory.anchors.code import Code, whole_file_node
 from graphmind.memory.anchors.fingerprints import Source
 from graphmind.memory.palace.mpg_file import FiledNode, is_line
-from graphmind.memory.records import Anchor, Sighting
+from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.render.source_lines import read_text, split_lines
 from graphmind.store.schema import File
 
@@ -84,9 +84,11 @@ class Checkout:
         path, line = self.path(node), node["match_line"]
         file = self._file(path) if path else None
         if path is None or (file is None and os.path.exists(self._code.graph.root / path)):
-            return Anchor(Sighting(path or node["source"], line, line))
+            return Anchor(CodeCapture(path or node["source"], line, line))
         found = file and self._find(file, node)
-        return Anchor(lines.sight(self._code.source(file), found, found) if file and found else _remembered(path, node))
+        return Anchor(
+            lines.capture_lines(self._code.source(file), found, found) if file and found else _remembered(path, node)
+        )
 
     def _read(self, path: str) -> list[str]:
         return [line.strip() for line in split_lines(read_text(self._code.graph.root, path))]
@@ -112,9 +114,9 @@ def _starts_like(path: str, root: str) -> bool:
     return path[: len(root)].casefold() == root.casefold()
 
 
-def _remembered(path: str, node: FiledNode) -> Sighting:
+def _remembered(path: str, node: FiledNode) -> CodeCapture:
     """Only the lines below count as its neighbours, since mpg takes those above from the top of the file."""
     file = File(0, path, "", "", "", 0, 0, True, "", 0, _UNSEEN, 0, 0, 0)
     text = "\n".join([node["match_text"], *node["context_after"][:5], ""])
-    seen = lines.sight(Source(file, text, [whole_file(file)]), 1, 1)
+    seen = lines.capture_lines(Source(file, text, [whole_file_node(file)]), 1, 1)
     return replace(seen, line=node["match_line"], line_end=node["match_line"])

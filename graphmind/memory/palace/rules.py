@@ -18,7 +18,7 @@ def combine(sets: Sequence[Collection[T]], how: str) -> list[T]:
     return [it for it in first if all((it in other) == (how == "intersect") for other in others)]
 
 
-class Rules(NamedTuple):
+class PruneRules(NamedTuple):
     """A stash must meet all that are given, so with none every stash goes."""
 
     age_ms: int | None = None

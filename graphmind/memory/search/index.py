@@ -11,7 +11,7 @@ import numpy as np
 from graphmind.base.unicode import composed
 from graphmind.index.manager import IndexManager
 from graphmind.memory.maintenance.disk_space import memory_vectors
-from graphmind.memory.records import DOCUMENT, SEARCHED, Record
+from graphmind.memory.records import DOCUMENT, SEARCHED_KINDS, Record
 from graphmind.memory.search.passages import passages
 from graphmind.memory.sessions.summaries import searched_text
 from graphmind.memory.store import RecordCache
@@ -48,9 +48,9 @@ def _keys(texts: Iterable[str]) -> Keys:
     return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<i8")
 
 
-def keys_of(records: Iterable[Record]) -> Keys:
+def vector_keys(records: Iterable[Record]) -> Keys:
     """Those of the vectors that a search of these records could use."""
-    searched = (it for it in records if it.kind in (*SEARCHED, DOCUMENT))
+    searched = (it for it in records if it.kind in (*SEARCHED_KINDS, DOCUMENT))
     return _keys(text for record in searched for _, text in _passages_of(record))
 
 
@@ -122,7 +122,7 @@ class RecordIndex(RecordCache):
             records = [*(it for it in self.store.records.values() if it.tenant == tenant), *records]
         for record in records:
             shelf = self._shelves.get((record.tenant, record.kind == DOCUMENT))
-            if shelf and record.kind in (*SEARCHED, DOCUMENT) and record.id not in shelf.known:
+            if shelf and record.kind in (*SEARCHED_KINDS, DOCUMENT) and record.id not in shelf.known:
                 shelf.add(record)
         self._shelves[tenant, documents].prepare()
         return self._shelves[tenant, documents]

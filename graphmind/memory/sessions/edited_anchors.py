@@ -24,7 +24,7 @@ class Places:
         lines, (before, known) = text.split("\n"), self._known.pop(path, ([], {}))
         places = _shifted({it: known[it] for it in anchors}, before, lines) if anchors.keys() <= known.keys() else None
         if places is None:
-            locator = context.glance([path])
+            locator = context.locator_without_index([path])
             places = {anchor: locator.locate(record, anchor)._replace(node=None) for anchor, record in anchors.items()}
         self._known[path] = lines, places
         if len(self._known) > _KEPT_FILES:
@@ -49,13 +49,13 @@ def _shifted(places: dict[Anchor, Location], old: Sequence[str], new: Sequence[s
     depth = min(map(_indent, filter(str.strip, (*old[head:stop], *added))), default=0)
     for anchor, at in places.items():
         if at.state == GONE:
-            if anchor.seen.name in "\n".join(added):
+            if anchor.original.name in "\n".join(added):
                 return None
         elif gap := old[stop : at.line - 1]:
             if not any(map(str.strip, gap)) and depth <= _indent(old[at.line - 1]):
                 return None
             at = at._replace(line=at.line + grown, line_end=at.line_end + grown)
-        elif anchor.seen.kind and at.line <= head < at.line_end and stop <= at.line_end:
+        elif anchor.original.kind and at.line <= head < at.line_end and stop <= at.line_end:
             if depth <= _indent(old[at.line - 1]) or not new[at.line_end + grown - 1].strip():
                 return None
             at = at._replace(state=CHANGED, line_end=at.line_end + grown)

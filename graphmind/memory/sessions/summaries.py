@@ -150,7 +150,7 @@ TITLES: Mapping[str, str] = {
 def stored(store: RecordStore, tenant: str) -> list[tuple[Record, Summary]]:
     """The latest first."""
     found = []
-    for record in store.shelf(tenant, SESSION):
+    for record in store.of_kind(tenant, SESSION):
         try:
             found += [(record, msgspec.convert(record.fields, Summary))] * (record.status == "final")
         except msgspec.ValidationError:
@@ -185,19 +185,19 @@ def is_recording(record: Record) -> bool:
     )
 
 
-def store(change: Transaction, store: RecordStore, summary: Summary, project: str) -> Record:
+def store(transaction: Transaction, store: RecordStore, summary: Summary, project: str) -> Record:
     """It takes the place of the same session's earlier summary."""
     fields: dict[str, Any] = msgspec.to_builtins(summary)
-    earlier = [pair for pair in stored(store, change.tenant) if pair[1].session_id == summary.session_id]
+    earlier = [pair for pair in stored(store, transaction.tenant) if pair[1].session_id == summary.session_id]
     if earlier and earlier[0][1] == summary:
         return earlier[0][0]
     values = {
-        "text": text_of(summary, store, change.tenant),
+        "text": text_of(summary, store, transaction.tenant),
         "type": "summary",
         "tags": ("session",),
         "project": project,
     }
-    record = change.create("summarise", SESSION, "final", "", fields=fields, **values)
+    record = transaction.create("summarise", SESSION, "final", "", fields=fields, **values)
     for old, _ in earlier:
-        change.update("supersede", old, record.id, status="superseded")
+        transaction.update("supersede", old, record.id, status="superseded")
     return record

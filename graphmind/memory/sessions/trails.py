@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import Location
 from graphmind.memory.records import Anchor, Record
-from graphmind.memory.wording import canonical
+from graphmind.memory.text.wording import canonical
 
 # Two claims are at odds if they say different things and this much of their evidence is the same.
 CONFLICT_SHARE = 0.3
@@ -104,7 +104,7 @@ def merge(label: str, sources: Sequence[Located]) -> tuple[Trail, tuple[Anchor, 
     conclusions: list[Claim] = []
     for record, trail, places in sources:
         keys = [
-            (at.path, at.label, it.seen.fingerprint or it.seen.text)
+            (at.path, at.label, it.original.fingerprint or it.original.text)
             for it, at in zip(record.anchors, places, strict=True)
         ]
         for key, anchor, visit in zip(keys, record.anchors, trail.visits, strict=True):

@@ -17,7 +17,7 @@ from graphmind.memory.tasks.artifacts import values_of
 from graphmind.memory.tasks.libraries import Entry, Library
 from graphmind.memory.tasks.model import DIGEST, Task
 from graphmind.memory.tasks.trust import Trust
-from graphmind.memory.wording import canonical
+from graphmind.memory.text.wording import canonical
 from graphmind.render.budget import pluralize
 
 PREFIX: Final = "digest:"

@@ -10,7 +10,7 @@ from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.model import task_id_of
 from graphmind.memory.tasks.trust import Trust
-from graphmind.memory.wording import canonical
+from graphmind.memory.text.wording import canonical
 from graphmind.render.untrusted import one_line
 
 _CATEGORIES = {"decision": 2.6, "tactic": 2.3, "warning": 1.7}

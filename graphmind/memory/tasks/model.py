@@ -84,7 +84,7 @@ def plain_status(status: str) -> str:
 
 def artifacts_of(store: RecordStore, tenant: str) -> list[Record]:
     """The oldest first, without the deleted."""
-    return [it for it in store.shelf(tenant, ARTIFACT) if it.status != "deleted"]
+    return [it for it in store.of_kind(tenant, ARTIFACT) if it.status != "deleted"]
 
 
 def task_id_of(artifact: Record) -> str:
@@ -135,7 +135,7 @@ def newest_first(records: Iterable[Record]) -> list[Record]:
 def current(store: RecordStore, tenant: str) -> list[Record]:
     """The notes, confirmed facts and artifacts that may be shown unasked, the newest first."""
     now = now_ms()
-    return newest_first(it for it in store.shelf(tenant, CHUNK, FACT, ARTIFACT) if it.is_current(now))
+    return newest_first(it for it in store.of_kind(tenant, CHUNK, FACT, ARTIFACT) if it.is_current(now))
 
 
 def is_marked(record: Record, marks: set[str]) -> bool:

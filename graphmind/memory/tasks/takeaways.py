@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from graphmind.memory.lifetimes import is_routine, priority_of
+from graphmind.memory.notes.lifetimes import is_routine, priority_of
 from graphmind.memory.records import ARTIFACT, CHUNK, FACT, Record, now_ms
 from graphmind.memory.store import RecordStore
 from graphmind.memory.tasks import libraries
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import HIGHLIGHTS, LIBRARIES, Digests
-from graphmind.memory.wording import canonical
+from graphmind.memory.text.wording import canonical
 from graphmind.render.untrusted import one_line
 
 PROJECT, TENANT, CROSS_TENANT = "project", "tenant", "cross_tenant"

@@ -83,13 +83,13 @@ class Trust:
 
     @cached_property
     def _starters(self) -> dict[str, str]:
-        artifacts = reversed(self._store.shelf(self._tenant, ARTIFACT))
+        artifacts = reversed(self._store.of_kind(self._tenant, ARTIFACT))
         return {task_id_of(it): agent_key(it.fields.get("agent_id")) for it in artifacts}
 
     @cached_property
     def _verifications(self) -> dict[str, list[Record]]:
         now, replies = now_ms(), defaultdict(list)
-        for it in self._store.shelf(self._tenant, ARTIFACT):
+        for it in self._store.of_kind(self._tenant, ARTIFACT):
             if it.type == VERIFICATION and it.is_current(now):
                 replies[it.fields.get("reply_to_artifact_id", "")].append(it)
         return replies

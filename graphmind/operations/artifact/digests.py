@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
+from graphmind.base.durations import ago
 from graphmind.memory.context import Context
-from graphmind.memory.durations import ago
 from graphmind.memory.records import ARTIFACT, Record, now_ms
 from graphmind.memory.tasks.model import task_id_of
 from graphmind.memory.tasks.trust import Trust
-from graphmind.operations.memory.common import AnchorView, anchor_views, marks_of, short
-from graphmind.operations.memory.search import LEAN_WIDTH
-from graphmind.operations.memory.trusted import ArtifactView, Trusted, artifact_view, standing, trusted
+from graphmind.memory.views.artifacts import ArtifactView, artifact_view
+from graphmind.memory.views.hits import LEAN_WIDTH
+from graphmind.memory.views.records import AnchorView, anchor_views, short_id, trust_labels
+from graphmind.memory.views.trust import TrustView, trust_view, verdict_fields
 from graphmind.operations.registry import MAX_COUNT, about
 from graphmind.render.budget import Paged
 from graphmind.render.untrusted import one_line
@@ -25,7 +26,7 @@ K = Annotated[int, about("At most this many.", "--limit", ge=1, le=MAX_COUNT)]
 _GROUNDS = 2
 
 
-class Digested(Paged, Trusted):
+class Digested(Paged, TrustView):
     artifact: ArtifactView  # The digest, without its lines. `artifact.get` has them.
 
 
@@ -46,7 +47,7 @@ def digested(context: Context, trust: Trust, digest: Record, width: int) -> Dige
     del view["notes"]
     view["summary"] = one_line(view["summary"], width)
     grounds = map(context.store.records.__getitem__, sources)
-    return cast(Digested, {"artifact": view, **trusted(trust, digest, [], grounds)})
+    return cast(Digested, {"artifact": view, **trust_view(trust, digest, [], grounds)})
 
 
 def item_of(context: Context, trust: Trust, record: Record, summary: str, width: int, **details: Any) -> Item:
@@ -62,15 +63,19 @@ def item_of(context: Context, trust: Trust, record: Record, summary: str, width:
         "promotion_state": trust.promotion(record),
         "timestamp_created": record.created_ms,
         **details,
-        **standing(trust, record),
+        **verdict_fields(trust, record),
     }
     return cast(Item, item | {"anchors": anchor_views(context, record)} if record.anchors else item)
 
 
 def item_line(item: Mapping[str, Any]) -> str:
-    marks = [f"[{short(item.get('artifact_id') or item['chunk_id'])}]", item.get("category", "")]
+    marks = [f"[{short_id(item.get('artifact_id') or item['chunk_id'])}]", item.get("category", "")]
     marks += [f"x{count}"] if (count := item.get("support_count", 1)) > 1 else []
-    marks += [*["implied"] * (item.get("explicit") is False), ago(item["timestamp_created"], now_ms()), *marks_of(item)]
+    marks += [
+        *["implied"] * (item.get("explicit") is False),
+        ago(item["timestamp_created"], now_ms()),
+        *trust_labels(item),
+    ]
     return " ".join(f"{' '.join(marks)}: {item['summary']}".split())
 
 

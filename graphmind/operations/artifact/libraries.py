@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from graphmind.memory.context import Context
 from graphmind.memory.tasks import digests
+from graphmind.memory.views.hits import WIDTH
 from graphmind.operations.artifact.digests import Digested, Item, K, Query, by_relevance, digested, item_line, item_of
-from graphmind.operations.memory.common import shrinking
-from graphmind.operations.memory.search import WIDTH
 from graphmind.operations.registry import MAX_COUNT, Request, operation
 from graphmind.render.budget import Items
+from graphmind.render.results import shrinkable_items
 
 
 class Find(Request):
@@ -36,7 +36,7 @@ def _find(context: Context, request: Find, role: str) -> Items[Found]:
             result["aside"] = f"only the first {matching} match the query" if matching else "none matches the query"
         return result
 
-    return shrinking(len(entries), build, MAX_COUNT if request.all else WIDTH)
+    return shrinkable_items(len(entries), build, MAX_COUNT if request.all else WIDTH)
 
 
 @operation("artifact.find_failures", Find, command="artifact find-failures", positional=("query",), text=_found_text)

@@ -10,32 +10,20 @@ from msgspec import Struct
 from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, Record, now_ms
+from graphmind.memory.search.ranking import Mode, RankedRecord, rank, without_duplicates
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import digest_of
 from graphmind.memory.tasks.trust import Trust, agent_key
+from graphmind.memory.views.artifacts import ArtifactView, artifact_lines, artifact_view
+from graphmind.memory.views.hits import COMPACT_WIDTH, EXPLANATORY_FIELDS, LEAN_WIDTH, WIDTH, BudgetInfo, budget_info
+from graphmind.memory.views.records import anchor_views, entry_lines, short_id, trust_labels
+from graphmind.memory.views.trust import trust_view, verdict_fields
 from graphmind.operations.artifact.digests import K
-from graphmind.operations.memory.common import (
-    Lifecycle,
-    anchor_views,
-    entry_lines,
-    marks_of,
-    short,
-    shrinking,
-)
-from graphmind.operations.memory.ranking import Found, Mode, rank, without_repeats
-from graphmind.operations.memory.search import COMPACT_WIDTH, EXPLAINING, LEAN_WIDTH, WIDTH
-from graphmind.operations.memory.trusted import (
-    ArtifactView,
-    BudgetInfo,
-    artifact_lines,
-    artifact_view,
-    budget_info,
-    standing,
-    trusted,
-)
+from graphmind.operations.memory.arguments import VisibilityRequest
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.task.steps import ArtifactId, TaskId, name, require_artifact
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
+from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
 
@@ -65,11 +53,11 @@ def get(context: Context, request: Get) -> Items[dict[str, Any]]:
         cut = {"aside": "cut to fit: --all shows it whole"} if view.get("clipped") else {}
         return {
             "artifact": view,
-            **trusted(trust, record, view.get("anchors", ()), trust.verdicts(record).supporting[:3]),
+            **trust_view(trust, record, view.get("anchors", ()), trust.verdicts(record).supporting[:3]),
             **cut,
         }
 
-    return shrinking(1, build, MAX_COUNT)
+    return shrinkable_items(1, build, MAX_COUNT)
 
 
 class ListThread(Request):
@@ -91,7 +79,7 @@ class Thread(Paged):
 )
 def list_thread(context: Context, request: ListThread) -> Items[Thread]:
     """An artifact with all that it replies to and that replies to it, the oldest first."""
-    artifacts, trust = context.store.shelf(context.tenant, ARTIFACT), Trust(context.store, context.tenant)
+    artifacts, trust = context.store.of_kind(context.tenant, ARTIFACT), Trust(context.store, context.tenant)
     if not (thread := (request.thread_id or request.artifact_id or "").strip()):
         raise UsageError("give a thread_id or an artifact_id")
     if not request.thread_id or not any(it.fields.get("thread_id") == thread for it in artifacts):
@@ -110,7 +98,7 @@ def list_thread(context: Context, request: ListThread) -> Items[Thread]:
             "artifacts": [artifact_view(context, trust, it, width) for it in found[start:stop]],
         }
 
-    return shrinking(len(found), build, MAX_COUNT if request.all else WIDTH)
+    return shrinkable_items(len(found), build, MAX_COUNT if request.all else WIDTH)
 
 
 class Filters(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -141,7 +129,7 @@ _REFERENCES = {
 }
 
 
-class Search(Lifecycle):
+class Search(VisibilityRequest):
     query: Annotated[str, about("Words or a question. Without one, the newest come first.", max_length=10_000)] = ""
     k: K = 20
     task_id: TaskId | None = None
@@ -167,7 +155,7 @@ def _hits_text(result: Hits) -> list[str]:
         if "artifact" in hit:
             return artifact_lines(hit["artifact"], with_task=True)
         text = hit.get("matched_text") or hit.get("text") or hit["summary"]
-        return entry_lines([f"[{short(hit['artifact_id'])}]", hit["artifact_kind"], *marks_of(hit)], text)
+        return entry_lines([f"[{short_id(hit['artifact_id'])}]", hit["artifact_kind"], *trust_labels(hit)], text)
 
     found = [line for hit in result["results"] for line in lines(hit)]
     return [*found, *["no artifact matches"] * (not result["total"]), *filter(None, [result.get("warning")])]
@@ -205,18 +193,18 @@ def _search(context: Context, request: Search, id_name: str, text_name: str) -> 
     wanted, now, trust = _wanted(context, request), now_ms(), Trust(context.store, context.tenant)
 
     def admits(record: Record) -> bool:
-        return record.kind == ARTIFACT and not request.hides(record, now) and _passes(record, wanted)
+        return record.kind == ARTIFACT and not request.visibility.reason_hidden(record, now) and _passes(record, wanted)
 
     ranked, warning = rank(context, request.query, admits, MAX_COUNT if request.all else request.k, mode=request.mode)
     compact = request.compact or request.token_budget
-    kept = without_repeats(ranked) if compact else ranked
+    kept = without_duplicates(ranked) if compact else ranked
 
     def omitted(width: int) -> list[str]:
         lean = width < LEAN_WIDTH
         names = {"artifact": not request.include_artifact, text_name: not request.include_matched_text}
-        return [*(name for name, unwanted in names.items() if unwanted or lean), *EXPLAINING * lean]
+        return [*(name for name, unwanted in names.items() if unwanted or lean), *EXPLANATORY_FIELDS * lean]
 
-    def hit(found: Found, width: int) -> dict[str, Any]:
+    def hit(found: RankedRecord, width: int) -> dict[str, Any]:
         record, views = found.record, anchor_views(context, found.record)
         start = found.start if len(record.text) > width else 0
         shown = {
@@ -228,8 +216,8 @@ def _search(context: Context, request: Search, id_name: str, text_name: str) -> 
             id_name: record.id,
             text_name: record.text[start : start + width],
             "artifact": artifact_view(context, trust, record, width),
-            **trusted(trust, record, views, [record]),
-            **standing(trust, record),
+            **trust_view(trust, record, views, [record]),
+            **verdict_fields(trust, record),
             **({"anchors": views} if views and "artifact" in omitted(width) else {}),
         }
         return {name: value for name, value in shown.items() if name not in omitted(width)}
@@ -242,7 +230,7 @@ def _search(context: Context, request: Search, id_name: str, text_name: str) -> 
         return {**result, "warning": warning} if warning else result
 
     width = COMPACT_WIDTH if compact else MAX_COUNT if request.all else WIDTH
-    return shrinking(len(kept), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
+    return shrinkable_items(len(kept), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
 
 
 @operation("artifact.search", Search, command="artifact search", positional=("query",), text=_hits_text)

@@ -13,12 +13,14 @@ from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import Digests
 from graphmind.memory.tasks.trust import VERIFIED, Trust
+from graphmind.memory.views.hits import COMPACT_WIDTH
+from graphmind.memory.views.records import anchor_views
 from graphmind.operations.artifact.digests import K, item_line, item_of
-from graphmind.operations.memory.common import Write, anchor_views, once
-from graphmind.operations.memory.search import COMPACT_WIDTH
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.operations.task.steps import Step, TaskId, append, lines, name, require_artifact, require_task
 from graphmind.render.budget import DEFAULT_TOKENS, Items, as_json, printable, tokens_in
+from graphmind.render.results import single_result
 from graphmind.render.untrusted import one_line
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ _SIDES = {"supporting_artifacts": "for", "conflicting_artifacts": "against"}
 _RESERVED_TOKENS = 25
 
 
-class FindRelated(Write):
+class FindRelated(WriteRequest):
     claim: Annotated[str, about("A statement.", max_length=10_000)]
     task_id: TaskId | None = None
     thread_id: Annotated[str, name("Only this thread.", rare=True)] | None = None
@@ -105,7 +107,7 @@ def find_related(context: Context, request: FindRelated) -> Items[dict[str, Any]
         count = min(count - 1, max(0, count * room // needed + 1))
     if request.create_artifact:
         result["artifact_id"] = _record(context, request, result)
-    return once(result, int(not status))
+    return single_result(result, int(not status))
 
 
 def _candidates(context: Context, request: FindRelated, digests: Digests) -> list[Record]:

@@ -11,11 +11,11 @@ from graphmind.memory.context import Context
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.artifacts import text_of
 from graphmind.memory.tasks.digests import ROLES
-from graphmind.operations.memory.common import once
 from graphmind.operations.registry import about, operation
 from graphmind.operations.task import write as said
 from graphmind.operations.task.steps import Step, Stored, TaskId, append, fields_of, lines, name, prose, stored_text
 from graphmind.render.budget import Items
+from graphmind.render.results import single_result
 
 Kind = Literal[
     "task_start",
@@ -142,4 +142,4 @@ def create(context: Context, request: Artifact) -> Items[Stored]:
         raise UsageError("artifact.create needs an artifact_kind")
     stored = _write(context, request, request.artifact_kind, coins=True).build(0, 1)
     stored.setdefault("warning", "artifact.create is deprecated: each kind has an operation of its own")
-    return once(stored)
+    return single_result(stored)

@@ -9,14 +9,14 @@ from typing import Annotated, NotRequired, cast
 from graphmind.base.errors import UsageError
 from graphmind.base.redaction import without_secrets
 from graphmind.memory.context import Context
-from graphmind.memory.duplicates import repeat_key
 from graphmind.memory.records import now_ms
+from graphmind.memory.search.ranking import Mode, RankedRecord, rank, without_duplicates
 from graphmind.memory.sessions.summaries import is_recording
 from graphmind.memory.tasks.trust import Trust
+from graphmind.memory.text.duplicates import duplicate_key
+from graphmind.memory.views.records import RecordView, record_lines, record_view
+from graphmind.memory.views.trust import verdict_fields
 from graphmind.operations.context import generated_files as generated
-from graphmind.operations.memory.common import RecordView, once, record_lines, viewed
-from graphmind.operations.memory.ranking import Found, Mode, rank, without_repeats
-from graphmind.operations.memory.trusted import standing
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import (
     CHARACTERS_PER_TOKEN,
@@ -29,6 +29,7 @@ from graphmind.render.budget import (
     tokens_in,
 )
 from graphmind.render.markdown import fenced, plain
+from graphmind.render.results import single_result
 from graphmind.render.untrusted import one_line
 
 LOG = "agent-context.jsonl"
@@ -125,7 +126,7 @@ def agent_context(context: Context, request: AgentContext) -> Items[Fetched]:
         # What one question leaves unspent is the next one's.
         room = tokens * CHARACTERS_PER_TOKEN - spare * (len(queries) - number - 1) // len(queries)
         given = _fitted(context, result, found, number, room)
-        seen |= {repeat_key(it.record) for it in found[: len(given)]}
+        seen |= {duplicate_key(it.record) for it in found[: len(given)]}
         result["results"] += given
         result["left_out"] += len(found) - len(given)
     text = printable("\n".join(_markdown(result))) + "\n"
@@ -136,10 +137,10 @@ def agent_context(context: Context, request: AgentContext) -> Items[Fetched]:
     if log:
         _append_log(context, log, queries, result, tokens_in(text))
     # An empty file is an answer too, and a script should carry on with it.
-    return once(result, int(not result["results"] and not output))
+    return single_result(result, int(not result["results"] and not output))
 
 
-def _best(context: Context, request: AgentContext, query: str, seen: set[object]) -> list[Found]:
+def _best(context: Context, request: AgentContext, query: str, seen: set[object]) -> list[RankedRecord]:
     now = now_ms()
     ranked, _ = rank(
         context,
@@ -148,7 +149,7 @@ def _best(context: Context, request: AgentContext, query: str, seen: set[object]
         request.k + len(seen) + 10,
         mode=request.mode,
     )
-    return [it for it in without_repeats(ranked)[: request.k] if repeat_key(it.record) not in seen]
+    return [it for it in without_duplicates(ranked)[: request.k] if duplicate_key(it.record) not in seen]
 
 
 def _size(result: Fetched) -> int:
@@ -158,7 +159,7 @@ def _size(result: Fetched) -> int:
     )
 
 
-def _fitted(context: Context, result: Fetched, found: list[Found], number: int, room: int) -> list[Given]:
+def _fitted(context: Context, result: Fetched, found: list[RankedRecord], number: int, room: int) -> list[Given]:
     """As many records as fit, with their texts cut as little as can be."""
     trust = Trust(context.store, context.tenant)
 
@@ -166,11 +167,11 @@ def _fitted(context: Context, result: Fetched, found: list[Found], number: int, 
         views = []
         for record, score, start in found[:count]:
             start *= len(record.text) > width
-            view = viewed(context, record, record.text[start : start + width])
+            view = record_view(context, record, record.text[start : start + width])
             # Code that has changed is what a reader must not miss.
             view["anchors"] = sorted(view["anchors"], key=lambda it: it["state"] in ("intact", "moved"))[:_MAX_ANCHORS]
             own = {"query_index": number, "score": score, "trust_tier": trust.tier(record)}
-            views.append(cast(Given, {**view, **own, **standing(trust, record)}))
+            views.append(cast(Given, {**view, **own, **verdict_fields(trust, record)}))
         return views
 
     def overflows(count: int, width: int) -> bool:

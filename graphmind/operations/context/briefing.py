@@ -12,20 +12,21 @@ from graphmind.index.roles import SOURCE
 from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.search import context_tags
+from graphmind.memory.search.ranking import RankedRecord, rank
 from graphmind.memory.tasks import digests
 from graphmind.memory.tasks.model import tasks_of
 from graphmind.memory.tasks.trust import Trust
+from graphmind.memory.views.hits import COMPACT_WIDTH, WIDTH, Hit, hit_view
+from graphmind.memory.views.records import record_lines
 from graphmind.operations.artifact.digests import Digested, K, Query, by_relevance, digested, item_line, item_of
 from graphmind.operations.context.subsystems import graph_subsystem, shown_records
-from graphmind.operations.memory.common import record_lines, shrinking
-from graphmind.operations.memory.ranking import Found, rank
-from graphmind.operations.memory.search import COMPACT_WIDTH, WIDTH, Hit, hit_of
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.seek import seek_within
 from graphmind.operations.seek_request import Seek
 from graphmind.operations.task.read import task_line, task_view
 from graphmind.operations.task.steps import lines
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import VARIABLE_KINDS
@@ -101,7 +102,7 @@ def brief_project(context: Context, request: Brief) -> Items[Briefed]:
         }
         return {**digested(context, own.trust, digest, width), "brief": brief}
 
-    return shrinking(
+    return shrinkable_items(
         max(1, *map(len, tasks.values()), *map(len, entries.values())), build, MAX_COUNT if request.all else WIDTH
     )
 
@@ -139,16 +140,18 @@ def _relevant_text(result: Relevant) -> list[str]:
     return notes + code or ["nothing"] * (not result["total"])
 
 
-def _answer(context: Context, request: Request, found: list[Found], code: list[Place], **more: Any) -> Items[Relevant]:
+def _answer(
+    context: Context, request: Request, found: list[RankedRecord], code: list[Place], **more: Any
+) -> Items[Relevant]:
     trust = Trust(context.store, context.tenant)
 
     def build(start: int, stop: int, width: int) -> Relevant:
-        result: Any = {"results": [hit_of(context, trust, it, width) for it in found[start:stop]], **more}
+        result: Any = {"results": [hit_view(context, trust, it, width) for it in found[start:stop]], **more}
         if places := code[max(0, start - len(found)) : max(0, stop - len(found))]:
             result["code"] = places
         return result  # type: ignore[no-any-return]
 
-    return shrinking(len(found) + len(code), build, MAX_COUNT if request.all else 2 * COMPACT_WIDTH)
+    return shrinkable_items(len(found) + len(code), build, MAX_COUNT if request.all else 2 * COMPACT_WIDTH)
 
 
 class FindRelevant(Request):
@@ -180,11 +183,11 @@ def find_relevant_context(context: Context, request: FindRelevant) -> Items[Rele
         return (
             not keys
             or any(key.casefold() in keys for key in context_tags.values(record, "subsystem"))
-            or bool(paths and any(at.path in paths for at in context.locator.all_of(record)))
+            or bool(paths and any(at.path in paths for at in context.locator.locate_all(record)))
         )
 
     scoped = [it for it in records if in_scope(it) and (request.include_hot or not context_tags.is_hot(it))]
-    hot = [Found(it, 1.0) for it in scoped if context_tags.is_hot(it)][: min(_HOT, most)]
+    hot = [RankedRecord(it, 1.0) for it in scoped if context_tags.is_hot(it)][: min(_HOT, most)]
     admitted = {it.id for it in scoped if context_tags.is_context(it)} - {it.record.id for it in hot}
     ranked, warning = rank(context, request.task, lambda it: it.id in admitted, most - len(hot))
     untagged = not any(map(context_tags.has_any, records)) and (paths or not keys)
@@ -217,15 +220,17 @@ def get_hot_context(context: Context, request: GetHot) -> Items[Relevant]:
     """The notes tagged `ctx:tier:hot`, the newest first. Without such tags, the most depended-on code and its notes."""
     records, most = shown_records(context, request), MAX_COUNT if request.all else request.k
     if any(context_tags.values(it, "tier") for it in records):
-        return _answer(context, request, [Found(it, 1.0) for it in records if context_tags.is_hot(it)][:most], [])
+        return _answer(
+            context, request, [RankedRecord(it, 1.0) for it in records if context_tags.is_hot(it)][:most], []
+        )
     graph = context.graph
 
     def heat(record: Record) -> float:
-        places = (at for at in context.locator.all_of(record) if at.state != "gone")
+        places = (at for at in context.locator.locate_all(record) if at.state != "gone")
         return max((file.rank for at in places if (file := graph.catalog.by_path.get(at.path))), default=-1)
 
     warm = sorted(((heat(it), it) for it in records if it.anchors), key=lambda it: -it[0])
-    found = [Found(it, round(value / (warm[0][0] or 1), 3)) for value, it in warm if value >= 0][:most]
+    found = [RankedRecord(it, round(value / (warm[0][0] or 1), 3)) for value, it in warm if value >= 0][:most]
     files = sorted((it for it in graph.files.values() if it.role == SOURCE), key=lambda it: (-it.rank, it.path))
     nodes = [it for it in graph.rows(Node, "file", [file.file for file in files[: 4 * _PLACES]]) if it.parent]
     # A type variable or an alias is named everywhere, and explains nothing.

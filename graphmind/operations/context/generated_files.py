@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
+from graphmind.base.atomic import write_user_file
 from graphmind.base.errors import UsageError
 from graphmind.base.text import decode
 from graphmind.memory.context import Context
-from graphmind.memory.whole_files import written_whole
 
 _MARK = "<!-- Written by graphmind, which replaces it unless it is edited. {:08x} -->\n"
 _JSON_MARK = re.compile(r'\{\s*"generated_by":\s*"graphmind"')
@@ -67,7 +67,7 @@ def _write(path: Path, data: bytes) -> None:
     """A reader never sees half a file, and a watcher is not woken for the same one."""
     if path.exists() and path.read_bytes() == data:
         return
-    with written_whole(path, durable=False) as file:
+    with write_user_file(path, durable=False) as file:
         file.write(data)
 
 

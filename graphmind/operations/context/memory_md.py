@@ -11,13 +11,14 @@ from graphmind.memory.context import Context
 from graphmind.memory.tasks import takeaways
 from graphmind.memory.tasks.takeaways import CROSS_TENANT, PROJECT, SHOWN, TENANT, Takeaway
 from graphmind.memory.tasks.trust import Trust
+from graphmind.memory.views.records import anchor_views, short_id, trust_labels
+from graphmind.memory.views.trust import verdict_fields
 from graphmind.operations.context import generated_files as generated
 from graphmind.operations.context.agent_context import Output
-from graphmind.operations.memory.common import anchor_views, marks_of, once, short
-from graphmind.operations.memory.trusted import standing
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, pluralize, printable, tokens_in
 from graphmind.render.markdown import plain
+from graphmind.render.results import single_result
 from graphmind.render.untrusted import one_line
 
 _ANCHORS = 2
@@ -56,7 +57,7 @@ def _refreshed_text(result: Refreshed) -> list[str]:
 @operation("context.memory_md", MemoryMd, command="memory-md", text=_refreshed_text, writes=True)
 def memory_md(context: Context, request: MemoryMd) -> Items[Refreshed]:
     """Write the strongest takeaways to memory.md. A file that a person wrote or edited is never replaced."""
-    return once(write_memory_md(context, request))
+    return single_result(write_memory_md(context, request))
 
 
 def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
@@ -102,8 +103,8 @@ def _line(context: Context, trust: Trust, takeaway: Takeaway) -> str:
     if takeaway.scope == CROSS_TENANT:
         return f"- {plain(takeaway.text)} (tenant {plain(one_line(record.tenant))})"
     anchors = sorted(anchor_views(context, record), key=lambda it: it["state"] not in (CHANGED, GONE))[:_ANCHORS]
-    marks = marks_of({"anchors": anchors, **standing(trust, record)})
-    line = f"- [{plain(short(record.id))}] {plain(takeaway.text)}"
+    marks = trust_labels({"anchors": anchors, **verdict_fields(trust, record)})
+    line = f"- [{plain(short_id(record.id))}] {plain(takeaway.text)}"
     return f"{line} — {plain(' '.join(marks))}" if marks else line
 
 

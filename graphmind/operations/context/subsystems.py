@@ -52,7 +52,7 @@ def graph_subsystem(context: Context, key: str) -> list[File]:
 
 
 def _anchored_paths(context: Context, record: Record) -> set[str]:
-    return {at.path for at in context.locator.all_of(record) if at.state != GONE} if record.anchors else set()
+    return {at.path for at in context.locator.locate_all(record) if at.state != GONE} if record.anchors else set()
 
 
 class ListSubsystems(Request):

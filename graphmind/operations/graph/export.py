@@ -147,8 +147,8 @@ def _seeds(context: Context, request: Export) -> Sequence[Node]:
             raise UsageError(f"no definition of {name[:100]} is known" + f"; try {', '.join(near)}" * bool(near))
         seeds += found
     if request.from_stash:
-        from graphmind.memory.anchors.nodes import symbol_of
+        from graphmind.memory.anchors.nodes import node_at
 
         stash = require_stash(context, request.palace, request.from_stash)
-        seeds += filter(None, (symbol_of(graph, location) for location in context.locator.all_of(stash)))
+        seeds += filter(None, (node_at(graph, location) for location in context.locator.locate_all(stash)))
     return list({node.id: node for node in seeds}.values())

@@ -8,38 +8,33 @@ from typing import Annotated, Any, Literal, NamedTuple, NotRequired, cast
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
+from graphmind.base.durations import checked_epoch_ms, duration_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory import links
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import anchors_for_symbol, distinct_anchors
 from graphmind.memory.context import Context
-from graphmind.memory.duplicates import duplicates_of, places_of
-from graphmind.memory.durations import checked_epoch_ms, duration_ms
-from graphmind.memory.lifetimes import ROUTINE_MS, is_routine
-from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED, Anchor, Record, now_ms
-from graphmind.memory.retries import RecentWrites
+from graphmind.memory.notes import links
+from graphmind.memory.notes.anchoring import anchors_for, renewed_anchors
+from graphmind.memory.notes.lifetimes import ROUTINE_MS, is_routine
+from graphmind.memory.notes.retries import RecentWrites
+from graphmind.memory.notes.tags import parse_tags
+from graphmind.memory.records import CHUNK, DOCUMENT, SEARCHED_KINDS, Anchor, Record, now_ms, require_text
 from graphmind.memory.store import Transaction
-from graphmind.operations.memory.common import (
+from graphmind.memory.text.duplicates import anchor_places, find_duplicates
+from graphmind.memory.views.records import WriteResult, write_result, write_result_lines
+from graphmind.operations.memory.arguments import (
     ChunkType,
+    EpochMs,
     Id,
-    Moment,
-    Noting,
+    NoteRequest,
     Reason,
     Symbols,
     Tags,
     Text,
-    Write,
-    Written,
-    anchors_for,
-    checked,
-    once,
-    pairs_text,
-    renewed_anchors,
-    tags_of,
-    written,
-    written_text,
+    WriteRequest,
 )
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import key_value_lines, single_result
 
 MAX_BATCH = 10_000
 
@@ -66,14 +61,14 @@ Superseding = Annotated[
 Lifetime = Annotated[str, about("Expire after this long, such as 30m or 7d.", rare=True)]
 
 
-class Add(Noting):
+class Add(NoteRequest):
     text: Text
     type: Annotated[ChunkType, about("What kind of thing it is.", "--chunk-type")] = "note"
     source: Origin | None = None
     episode_id: Annotated[str, about("The episode that it belongs to.", rare=True, max_length=200)] | None = None
     ttl: Lifetime | None = None
-    expires_at_ms: Moment | None = None
-    review_after_ms: Moment | None = None
+    expires_at_ms: EpochMs | None = None
+    review_after_ms: EpochMs | None = None
     tier: Annotated[
         Literal["working", "long_term", "history"], about("History is hidden unless asked for.", rare=True)
     ] = "long_term"
@@ -81,7 +76,7 @@ class Add(Noting):
     supersede_near_duplicates: Superseding | None = None
 
 
-class Added(Written):
+class Added(WriteResult):
     admission_decision: str  # durable, or for routine progress ephemeral.
     admission_reason: NotRequired[str]
     lifecycle_tier: str
@@ -91,7 +86,7 @@ class Added(Written):
 
 
 def _admission(request: Add) -> str:
-    routine = not request.symbols and is_routine(request.text, request.type, tags_of(request.tags))
+    routine = not request.symbols and is_routine(request.text, request.type, parse_tags(request.tags))
     return "ephemeral" if routine else "durable"
 
 
@@ -114,10 +109,10 @@ def _expiry(request: Add, now: int) -> int | None:
 def _anchors(context: Context, request: Add) -> tuple[Anchor, ...]:
     """Code and traces name many symbols that they are not about."""
     recognise = not request.explicit_only and request.type not in ("code", "trace")
-    found = anchors_for(context, checked(request.text), request.symbols, recognise=recognise)
+    found = anchors_for(context, require_text(request.text), request.symbols, recognise=recognise)
     if not found and request.source and request.source.path:
         with suppress(UsageError):
-            return tuple(anchors.on_symbol(context.locator.code, request.source.path, context.path))
+            return tuple(anchors_for_symbol(context.locator.code, request.source.path, context.path))
     return found
 
 
@@ -131,66 +126,68 @@ class _Outcome(NamedTuple):
         return "duplicate" if self.is_retry else "superseded" if self.superseded else "inserted"
 
 
-def _draft(context: Context, change: Transaction, request: Add, tied: tuple[Anchor, ...]) -> Record:
+def _draft(context: Context, transaction: Transaction, request: Add, tied: tuple[Anchor, ...]) -> Record:
     fields = {"source": msgspec.to_builtins(request.source), "episode_id": request.episode_id}
     fields |= {
         "tier": request.tier != "long_term" and request.tier,
         "mode": request.mode != "document" and request.mode,
     }
-    return change.draft(
+    return transaction.draft(
         CHUNK,
         "final",
         text=request.text,
         type=request.type,
         project=context.project if request.project_id is None else request.project_id,
-        tags=tags_of(request.tags),
-        expires_ms=_expiry(request, change.now),
+        tags=parse_tags(request.tags),
+        expires_ms=_expiry(request, transaction.now),
         review_ms=request.review_after_ms,
         fields={name: value for name, value in fields.items() if value},
         anchors=tied,
     )
 
 
-def _add_all(context: Context, change: Transaction, prepared: list[tuple[Add, tuple[Anchor, ...]]]) -> list[_Outcome]:
-    recent = RecentWrites(context.store, change, CHUNK, {request.text for request, _ in prepared})
+def _add_all(
+    context: Context, transaction: Transaction, prepared: list[tuple[Add, tuple[Anchor, ...]]]
+) -> list[_Outcome]:
+    recent = RecentWrites(context.store, transaction, CHUNK, {request.text for request, _ in prepared})
     outcomes = []
     for request, tied in prepared:
-        draft, how = _draft(context, change, request, tied), request.supersede_near_duplicates
+        draft, how = _draft(context, transaction, request, tied), request.supersede_near_duplicates
         # Whoever asks to replace repeats gets that, which leaves one note too.
         if not how and (earlier := recent.take(draft)):
             outcomes.append(_Outcome(earlier, [], is_retry=True))
             continue
-        older = _repeated_by(context, change, draft, Dedupe() if how is True else how) if how else []
-        record = change.put("add", draft)
+        older = _repeated_by(context, transaction, draft, Dedupe() if how is True else how) if how else []
+        record = transaction.put("add", draft)
         for old in older:
-            replace_record(change, old, record)
+            replace_record(transaction, old, record)
         outcomes.append(_Outcome(record, [old.id for old in older]))
     return outcomes
 
 
-def _repeated_by(context: Context, change: Transaction, new: Record, how: Dedupe) -> list[Record]:
+def _repeated_by(context: Context, transaction: Transaction, new: Record, how: Dedupe) -> list[Record]:
     """The same words about other code are another note."""
-    chunks = (*context.store.shelf(change.tenant, CHUNK), *filter(None, change.records.values()))
-    places = places_of(new.anchors)
+    chunks = (*context.store.of_kind(transaction.tenant, CHUNK), *filter(None, transaction.records.values()))
+    places = anchor_places(new.anchors)
     rivals = [
         chunk
-        for chunk in {chunk.id: change.latest(chunk) for chunk in chunks}.values()
-        if chunk.is_current(change.now)
+        for chunk in {chunk.id: transaction.latest(chunk) for chunk in chunks}.values()
+        if chunk.is_current(transaction.now)
         and (how.scope == "tenant" or chunk.project == new.project)
-        and places_of(chunk.anchors) <= places
+        and anchor_places(chunk.anchors) <= places
     ]
     threshold = how.threshold if how.mode == "fuzzy" else 1
-    return [record for record, _ in duplicates_of(new.text, new.type, rivals, threshold, detail_may_differ=True)]
+    return [record for record, _ in find_duplicates(new.text, new.type, rivals, threshold, detail_may_differ=True)]
 
 
-def replace_record(change: Transaction, old: Record, new: Record) -> None:
-    change.update("supersede", old, new.id, status="superseded", fields={**old.fields, "superseded_by": new.id})
-    links.link(change, new, old, "SUPERSEDES")
+def replace_record(transaction: Transaction, old: Record, new: Record) -> None:
+    transaction.update("supersede", old, new.id, status="superseded", fields={**old.fields, "superseded_by": new.id})
+    links.link(transaction, new, old, "SUPERSEDES")
 
 
 def _added_text(result: Added) -> list[str]:
     retried = "it was stored a moment ago" if result.get("dedupe_decision") == "duplicate" else None
-    return [*written_text(result), *filter(None, [retried, result.get("admission_reason")])]
+    return [*write_result_lines(result), *filter(None, [retried, result.get("admission_reason")])]
 
 
 @operation(
@@ -199,8 +196,8 @@ def _added_text(result: Added) -> list[str]:
 def add(context: Context, request: Add) -> Items[Added]:
     """Store a note, tied to the code that it is about. It follows that code, and says when the code has changed."""
     tied = _anchors(context, request)
-    with context.changing(request.author) as change:
-        [outcome] = _add_all(context, change, [(request, tied)])
+    with context.transaction(request.author) as transaction:
+        [outcome] = _add_all(context, transaction, [(request, tied)])
     record = outcome.record
     reason = None
     if record.status_at(now_ms()) == "expired":
@@ -215,10 +212,12 @@ def add(context: Context, request: Add) -> Items[Added]:
         "dedupe_decision": (request.supersede_near_duplicates or outcome.is_retry) and outcome.decision,
         "superseded_ids": outcome.superseded,
     }
-    return once(cast(Added, {**written(context, record), **{name: it for name, it in more.items() if it}}))
+    return single_result(
+        cast(Added, {**write_result(context, record), **{name: it for name, it in more.items() if it}})
+    )
 
 
-class AddBatch(Write):
+class AddBatch(WriteRequest):
     chunks: Annotated[list[Add], about("A list of what memory.add takes.", min_length=1, max_length=MAX_BATCH)]
     supersede_near_duplicates: Superseding | None = None
 
@@ -231,7 +230,7 @@ class AddedBatch(Paged):
 
 
 def _batch_text(result: AddedBatch) -> list[str]:
-    return pairs_text({name: it for name, it in result.items() if name.endswith("_ids")})
+    return key_value_lines({name: it for name, it in result.items() if name.endswith("_ids")})
 
 
 @operation(
@@ -249,9 +248,9 @@ def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
             prepared.append((chunk, _anchors(context, chunk)))
         except UsageError as error:
             raise UsageError(f"chunks[{number}]: {error}; nothing was stored") from None
-    with context.changing(request.author) as change:
-        added = _add_all(context, change, prepared)
-    return once(
+    with context.transaction(request.author) as transaction:
+        added = _add_all(context, transaction, prepared)
+    return single_result(
         {
             "chunk_ids": [outcome.record.id for outcome in added],
             "admission_decisions": [_admission(chunk) for chunk in request.chunks],
@@ -261,7 +260,7 @@ def add_batch(context: Context, request: AddBatch) -> Items[AddedBatch]:
     )
 
 
-class Delete(Write):
+class Delete(WriteRequest):
     chunk_id: Id
     reason: Reason = ""
 
@@ -271,16 +270,18 @@ class Deleted(Paged):
     deleted: bool
 
 
-@operation("memory.delete", Delete, command="memory delete", positional=("chunk_id",), text=pairs_text, writes=True)
+@operation(
+    "memory.delete", Delete, command="memory delete", positional=("chunk_id",), text=key_value_lines, writes=True
+)
 def delete(context: Context, request: Delete) -> Items[Deleted]:
     """Hide a record for good. Its text stays in the file until `memory prune --status deleted`."""
-    with context.changing(request.author) as change:
-        record = context.store.require(context.tenant, request.chunk_id, *SEARCHED, DOCUMENT)
-        change.update("delete", record, request.reason, status="deleted")
-    return once({"chunk_id": record.id, "deleted": True})
+    with context.transaction(request.author) as transaction:
+        record = context.store.require(context.tenant, request.chunk_id, *SEARCHED_KINDS, DOCUMENT)
+        transaction.update("delete", record, request.reason, status="deleted")
+    return single_result({"chunk_id": record.id, "deleted": True})
 
 
-class Supersede(Write):
+class Supersede(WriteRequest):
     old_chunk_id: Id
     new_text: Text
     type: Annotated[ChunkType, about("By default, that of the old one.")] | None = None
@@ -299,7 +300,7 @@ class Superseded(Paged):
     Supersede,
     command="memory supersede",
     positional=("old_chunk_id", "new_text"),
-    text=pairs_text,
+    text=key_value_lines,
     writes=True,
 )
 def supersede(context: Context, request: Supersede) -> Items[Superseded]:
@@ -308,26 +309,26 @@ def supersede(context: Context, request: Supersede) -> Items[Superseded]:
     type_: Any = request.type or old.type
     new = Add(request.new_text, type_, request.source, tags=request.tags or list(old.tags), symbols=request.symbols)
     new.project_id = request.project_id or old.project
-    tied = anchors.distinct([*([] if request.symbols else renewed_anchors(context, old)), *_anchors(context, new)])
-    with context.changing(request.author) as change:
+    tied = distinct_anchors([*([] if request.symbols else renewed_anchors(context, old)), *_anchors(context, new)])
+    with context.transaction(request.author) as transaction:
         old = context.store.require(context.tenant, old.id)
-        draft = _draft(context, change, new, tied)
+        draft = _draft(context, transaction, new, tied)
         if old.status != "superseded":
-            record = change.put("add", draft)
-            replace_record(change, old, record)
+            record = transaction.put("add", draft)
+            replace_record(transaction, old, record)
         else:
             successor = old.fields.get("superseded_by", "another")
-            earlier = RecentWrites(context.store, change, CHUNK, {draft.text}).take(draft)
+            earlier = RecentWrites(context.store, transaction, CHUNK, {draft.text}).take(draft)
             if earlier is None or earlier.id != successor:
                 raise UsageError(f"{old.id} has already been superseded, by {successor}")
             record = earlier
-    return once({"new_chunk_id": record.id, "old_chunk_id": old.id})
+    return single_result({"new_chunk_id": record.id, "old_chunk_id": old.id})
 
 
 Clearable = Annotated[int, about("Milliseconds since 1970; null or 0 clears it.", clears=True, ge=0, le=2**53)]
 
 
-class SetExpiry(Write):
+class SetExpiry(WriteRequest):
     chunk_id: Id
     expires_at_ms: Clearable | UnsetType | None = UNSET
     review_after_ms: Clearable | UnsetType | None = UNSET
@@ -340,7 +341,12 @@ class Updated(Paged):
 
 
 @operation(
-    "memory.set_expiry", SetExpiry, command="memory set-expiry", positional=("chunk_id",), text=pairs_text, writes=True
+    "memory.set_expiry",
+    SetExpiry,
+    command="memory set-expiry",
+    positional=("chunk_id",),
+    text=key_value_lines,
+    writes=True,
 )
 def set_expiry(context: Context, request: SetExpiry) -> Items[Updated]:
     """Say when a record expires, or when it is due for review."""
@@ -349,6 +355,6 @@ def set_expiry(context: Context, request: SetExpiry) -> Items[Updated]:
     times = {"expires_ms": expires, "review_ms": request.review_after_ms}
     if not (given := {name: value or None for name, value in times.items() if value is not UNSET}):
         raise UsageError("give expires_at_ms, review_after_ms or ttl")
-    with context.changing(request.author) as change:
-        record = change.update("set_expiry", context.store.require(context.tenant, request.chunk_id), "", **given)
-    return once({"chunk_id": record.id, "updated": True})
+    with context.transaction(request.author) as transaction:
+        record = transaction.update("set_expiry", context.store.require(context.tenant, request.chunk_id), "", **given)
+    return single_result({"chunk_id": record.id, "updated": True})

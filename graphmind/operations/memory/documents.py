@@ -10,26 +10,20 @@ from msgspec import field
 
 from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.base.text import decode_exactly, open_regular
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import distinct_anchors
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance.lessons import retire
-from graphmind.memory.records import DOCUMENT, SHORT_ID, Anchor, Record, now_ms
+from graphmind.memory.notes.anchoring import anchors_for
+from graphmind.memory.notes.tags import has_tags, parse_tags
+from graphmind.memory.records import DOCUMENT, SHORT_ID, Anchor, Record, now_ms, require_text
 from graphmind.memory.search.compression import compress, open_fence
 from graphmind.memory.search.passages import PASSAGE, passages
 from graphmind.memory.store import Transaction
-from graphmind.operations.memory.common import (
-    Noting,
-    Tags,
-    anchors_for,
-    checked,
-    has_tags,
-    once,
-    shrinking,
-    tags_of,
-)
+from graphmind.operations.memory.arguments import NoteRequest, Tags
 from graphmind.operations.memory.get import PIECE
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, note_lines, pluralize, printable, truncation_lines
+from graphmind.render.results import shrinkable_items, single_result
 from graphmind.render.source_lines import shorten
 
 MAX_DOCUMENT = 8_000_000
@@ -37,7 +31,7 @@ MAX_DOCUMENT = 8_000_000
 _MAX_BYTES = 4 * MAX_DOCUMENT
 
 
-class Ingest(Noting):
+class Ingest(NoteRequest):
     paths: Annotated[list[str], about("Files to store, or - for stdin.", max_length=1000)] = field(default_factory=list)
     text: Annotated[str, about("A text to store.", "--text-raw", max_length=MAX_DOCUMENT)] | None = None
     source: Annotated[str, about("What to call that text.", max_length=1000)] = ""
@@ -77,34 +71,36 @@ def _ingested_text(result: Ingested) -> list[str]:
 )
 def ingest(context: Context, request: Ingest) -> Items[Ingested]:
     """Store long texts or files. A file that is stored again takes the place of its earlier text."""
-    sources = [] if request.text is None else [_Source(request.source, checked(request.text), is_file=False)]
+    sources = [] if request.text is None else [_Source(request.source, require_text(request.text), is_file=False)]
     sources += [_read(context, path, request.source) for path in request.paths]
     if not sources:
         raise UsageError("give a text or some files")
     tied = anchors_for(context, "", request.symbols)
     stored: list[Stored] = []
-    with context.changing(request.author) as change:
-        documents = context.store.shelf(context.tenant, DOCUMENT)
-        known = {old.id: old for old in documents if old.is_current(change.now) and old.project == context.project}
+    with context.transaction(request.author) as transaction:
+        documents = context.store.of_kind(context.tenant, DOCUMENT)
+        known = {old.id: old for old in documents if old.is_current(transaction.now) and old.project == context.project}
         for source in sources:
             text, line_end = _split_line_ends(source.text)
             same = next((old for old in known.values() if old.text == text), None)
             if same:
-                record = _store_again(change, same, source, tags_of(request.tags), tied)
+                record = _store_again(transaction, same, source, parse_tags(request.tags), tied)
             else:
                 fields = {"title": source.name}
                 if request.text_compressed:
                     fields["text_compressed"] = request.text_compressed
                 if line_end != "\n":
                     fields["line_end"] = line_end
-                values = {"type": "doc", "project": context.project, "tags": tags_of(request.tags), "anchors": tied}
-                record = change.create("ingest", DOCUMENT, "final", source.name, text=text, fields=fields, **values)
+                values = {"type": "doc", "project": context.project, "tags": parse_tags(request.tags), "anchors": tied}
+                record = transaction.create(
+                    "ingest", DOCUMENT, "final", source.name, text=text, fields=fields, **values
+                )
             known[record.id] = record
             if source.is_file:
-                _retire_earlier_text(change, known, source.name, record)
+                _retire_earlier_text(transaction, known, source.name, record)
             count = len(passages(text))
             stored.append(Stored(chunk_id=record.id, source=source.name, passages=count, duplicate=bool(same)))
-    return once({"chunk_id": stored[0]["chunk_id"], "documents": stored})
+    return single_result({"chunk_id": stored[0]["chunk_id"], "documents": stored})
 
 
 class _Source(NamedTuple):
@@ -152,7 +148,7 @@ def _names_of(document: Record) -> list[str]:
 
 
 def _store_again(
-    change: Transaction, document: Record, source: _Source, tags: tuple[str, ...], tied: tuple[Anchor, ...]
+    transaction: Transaction, document: Record, source: _Source, tags: tuple[str, ...], tied: tuple[Anchor, ...]
 ) -> Record:
     """The text is kept once, and gains the tags, the anchors and the file that it now comes with."""
     fields = document.fields
@@ -160,22 +156,22 @@ def _store_again(
         fields = {**fields, "copies": [*fields.get("copies", ()), source.name]}
     values = {
         "tags": tuple(dict.fromkeys((*document.tags, *tags))),
-        "anchors": anchors.distinct((*document.anchors, *tied)),
+        "anchors": distinct_anchors((*document.anchors, *tied)),
         "fields": fields,
     }
     if all(getattr(document, name) == value for name, value in values.items()):
         return document
-    return change.update("ingest", document, source.name, **values)
+    return transaction.update("ingest", document, source.name, **values)
 
 
-def _retire_earlier_text(change: Transaction, known: dict[str, Record], name: str, successor: Record) -> None:
+def _retire_earlier_text(transaction: Transaction, known: dict[str, Record], name: str, successor: Record) -> None:
     """A file's earlier text is superseded, unless another file has it too."""
     for old in [old for old in known.values() if old.id != successor.id and name in _names_of(old)]:
         if others := [other for other in _names_of(old) if other != name]:
             fields = {**old.fields, "title": others[0], "copies": others[1:]}
-            known[old.id] = change.update("ingest", old, name, fields=fields)
+            known[old.id] = transaction.update("ingest", old, name, fields=fields)
         else:
-            retire(change, known.pop(old.id), successor)
+            retire(transaction, known.pop(old.id), successor)
 
 
 class Query(Request):
@@ -220,7 +216,7 @@ def query(context: Context, request: Query) -> Items[Passages]:
     """The passages of stored documents that answer a question, word for word."""
     from graphmind.memory.search.index import RecordIndex
 
-    now, tags, _ = now_ms(), tags_of(request.tags), context.store
+    now, tags, _ = now_ms(), parse_tags(request.tags), context.store
     matches, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, request.query, documents=True)
     current = (it for it in matches if it.record.is_current(now) and request.project_id in (None, it.record.project))
     found = list(islice((it for it in current if has_tags(it.record, tags)), None if request.all else request.k))
@@ -242,7 +238,7 @@ def query(context: Context, request: Query) -> Items[Passages]:
             shown.append(passage)
         return {"passages": shown, "warning": warning} if warning else {"passages": shown}
 
-    return shrinking(len(found), build, MAX_COUNT)
+    return shrinkable_items(len(found), build, MAX_COUNT)
 
 
 class Fetch(Request):

@@ -12,31 +12,18 @@ from graphmind.base.errors import UsageError
 from graphmind.base.unicode import folded
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
-from graphmind.memory.duplicates import duplicates_of, places_of
-from graphmind.memory.records import FACT, POLICY, SHORT_ID, Record, now_ms
-from graphmind.memory.retries import RecentWrites
+from graphmind.memory.notes.anchoring import anchors_for
+from graphmind.memory.notes.retries import RecentWrites
+from graphmind.memory.notes.tags import has_tags, parse_tags
+from graphmind.memory.records import FACT, POLICY, SHORT_ID, Record, now_ms, require_text
 from graphmind.memory.search.compression import compress
 from graphmind.memory.store import Transaction
-from graphmind.operations.memory.common import (
-    ChunkType,
-    Id,
-    Noting,
-    Reason,
-    Tags,
-    Text,
-    Write,
-    Written,
-    anchors_for,
-    checked,
-    has_tags,
-    once,
-    pairs_text,
-    tags_of,
-    written,
-    written_text,
-)
+from graphmind.memory.text.duplicates import anchor_places, find_duplicates
+from graphmind.memory.views.records import WriteResult, write_result, write_result_lines
+from graphmind.operations.memory.arguments import ChunkType, Id, NoteRequest, Reason, Tags, Text, WriteRequest
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import key_value_lines, single_result
 from graphmind.render.source_lines import shorten
 
 PACK_TOKENS = 1500
@@ -50,7 +37,7 @@ FactType = Literal["fact", "fix", "api", "command", "convention", "constraint", 
 Importance = Annotated[int, about("From 1 to 10.", ge=1, le=10)]
 
 
-class Propose(Noting):
+class Propose(NoteRequest):
     text: Annotated[str, about("The fact.", max_length=MAX_FACT)]
     type: Annotated[FactType, about("What kind of fact it is.")] = "fact"
     importance: Importance = 5
@@ -60,7 +47,7 @@ class Propose(Noting):
     force: Annotated[bool, about("Store it even if it repeats another.")] = False
 
 
-class Proposed(Written):
+class Proposed(WriteResult):
     duplicate: bool  # If so, nothing was stored, and the id is that of the earlier fact.
     similarity: NotRequired[float]
 
@@ -88,87 +75,93 @@ class Policy(Struct, omit_defaults=True):
 
 def _policy(context: Context) -> Policy:
     """The newest, since an import can bring a second."""
-    newest = max(context.store.shelf(context.tenant, POLICY), key=lambda it: it.created_ms, default=None)
+    newest = max(context.store.of_kind(context.tenant, POLICY), key=lambda it: it.created_ms, default=None)
     return msgspec.convert(newest.fields, Policy) if newest else Policy()
 
 
-def add_proposal(context: Context, change: Transaction, **values: Any) -> Record:
+def add_proposal(context: Context, transaction: Transaction, **values: Any) -> Record:
     """With the policy's verdict, if it has one."""
-    fact = change.create("propose", FACT, "proposed", "", **values)
+    fact = transaction.create("propose", FACT, "proposed", "", **values)
     if verdict := _policy(context).verdict(fact):
-        change.author = "policy"
-        fact = change.update(verdict.removesuffix("ed"), fact, status=verdict)
+        transaction.author = "policy"
+        fact = transaction.update(verdict.removesuffix("ed"), fact, status=verdict)
     return fact
 
 
 def _proposed_text(result: Proposed) -> list[str]:
-    return ["not stored, since it repeats this one; --force stores it anyway"] * result["duplicate"] + written_text(
-        result
-    )
+    return ["not stored, since it repeats this one; --force stores it anyway"] * result[
+        "duplicate"
+    ] + write_result_lines(result)
 
 
 @operation("memory.propose", Propose, command="memory propose", positional=("text",), text=_proposed_text, writes=True)
 def propose(context: Context, request: Propose) -> Items[Proposed]:
     """Propose a fact. It counts once it is confirmed."""
-    tied = anchors_for(context, checked(request.text), request.symbols, recognise=not request.explicit_only)
+    tied = anchors_for(context, require_text(request.text), request.symbols, recognise=not request.explicit_only)
     fields: dict[str, Any] = {"importance": request.importance}
     if request.body_compressed:
         fields["body_compressed"] = request.body_compressed
     if request.force:
         # This tells a retry of a forced proposal from the first one, which is meant to repeat another.
         fields["forced"] = True
-    values = {"text": request.text, "type": request.type, "project": context.project, "tags": tags_of(request.tags)}
-    with context.changing(request.author) as change:
-        draft = change.draft(FACT, "proposed", fields=fields, anchors=tied, **values)
+    values = {"text": request.text, "type": request.type, "project": context.project, "tags": parse_tags(request.tags)}
+    with context.transaction(request.author) as transaction:
+        draft = transaction.draft(FACT, "proposed", fields=fields, anchors=tied, **values)
         if request.force:
-            earlier = RecentWrites(context.store, change, FACT, {draft.text}).take(draft)
+            earlier = RecentWrites(context.store, transaction, FACT, {draft.text}).take(draft)
             repeated = [(earlier, 1.0)] if earlier else []
         else:
-            facts = [fact for fact in context.store.shelf(context.tenant, FACT) if _covers(fact, draft, change.now)]
-            repeated = duplicates_of(draft.text, draft.type, facts, DUPLICATE)
+            facts = [
+                fact for fact in context.store.of_kind(context.tenant, FACT) if _covers(fact, draft, transaction.now)
+            ]
+            repeated = find_duplicates(draft.text, draft.type, facts, DUPLICATE)
         if not repeated:
-            fact = add_proposal(context, change, fields=fields, anchors=tied, **values)
+            fact = add_proposal(context, transaction, fields=fields, anchors=tied, **values)
     if repeated:
-        return once({**written(context, repeated[0][0]), "duplicate": True, "similarity": repeated[0][1]})
-    return once(cast(Proposed, {**written(context, fact), "duplicate": False}))
+        return single_result({**write_result(context, repeated[0][0]), "duplicate": True, "similarity": repeated[0][1]})
+    return single_result(cast(Proposed, {**write_result(context, fact), "duplicate": False}))
 
 
 def _covers(fact: Record, proposal: Record, now: int) -> bool:
     """Whether nothing would be lost by answering with this fact, if their texts agree. No tag lifts a rejection."""
     if fact.project != proposal.project or fact.status_at(now) in ("deleted", "expired"):
         return False
-    named = places_of(anchor for anchor in proposal.anchors if not anchor.recognised)
-    if named and not named <= places_of(fact.anchors):
+    named = anchor_places(anchor for anchor in proposal.anchors if not anchor.recognised)
+    if named and not named <= anchor_places(fact.anchors):
         return False
     return fact.status == "rejected" or (proposal.type in ("fact", fact.type) and has_tags(fact, proposal.tags))
 
 
-class Decide(Write):
+class Decide(WriteRequest):
     chunk_id: Id
     reason: Reason = ""
 
 
-def _decide(context: Context, request: Decide, status: str) -> Items[Written]:
-    with context.changing(request.author) as change:
+def _decide(context: Context, request: Decide, status: str) -> Items[WriteResult]:
+    with context.transaction(request.author) as transaction:
         fact = context.store.require(context.tenant, request.chunk_id, FACT)
         if fact.status != status:
-            fact = change.update(status.removesuffix("ed"), fact, request.reason, status=status)
-    return once(written(context, fact))
+            fact = transaction.update(status.removesuffix("ed"), fact, request.reason, status=status)
+    return single_result(write_result(context, fact))
 
 
-@operation("memory.confirm", Decide, command="memory confirm", positional=("chunk_id",), text=written_text, writes=True)
-def confirm(context: Context, request: Decide) -> Items[Written]:
+@operation(
+    "memory.confirm", Decide, command="memory confirm", positional=("chunk_id",), text=write_result_lines, writes=True
+)
+def confirm(context: Context, request: Decide) -> Items[WriteResult]:
     """Confirm a proposed fact, which puts it in the context pack."""
     return _decide(context, request, "confirmed")
 
 
-@operation("memory.reject", Decide, command="memory reject", positional=("chunk_id",), text=written_text, writes=True)
-def reject(context: Context, request: Decide) -> Items[Written]:
+@operation(
+    "memory.reject", Decide, command="memory reject", positional=("chunk_id",), text=write_result_lines, writes=True
+)
+def reject(context: Context, request: Decide) -> Items[WriteResult]:
     """Reject a fact. It is kept, so that proposing it again is caught."""
     return _decide(context, request, "rejected")
 
 
-class SetPolicy(Write, kw_only=True):
+class SetPolicy(WriteRequest, kw_only=True):
     types: Annotated[list[FactType], about("Confirm only these types.", "--type")] = field(default_factory=list)
     authors: Annotated[list[str], about("Confirm only these authors' proposals.")] = field(default_factory=list)
     min_importance: Annotated[int, about("Confirm only from this importance; 1 confirms all.", ge=0, le=10)] = 0
@@ -182,7 +175,7 @@ class PolicyView(Paged):
 
 
 def _policy_text(result: PolicyView) -> list[str]:
-    return pairs_text(result["policy"]) or ["every proposal waits for a person"]
+    return key_value_lines(result["policy"]) or ["every proposal waits for a person"]
 
 
 @operation("memory.policy", SetPolicy, command="memory policy", text=_policy_text, writes=True)
@@ -192,12 +185,12 @@ def policy(context: Context, request: SetPolicy) -> Items[PolicyView]:
     if request.clear or rules != Policy():
         if not context.caller.outside:
             raise UsageError("the policy is set by a person, with `graphmind memory policy`")
-        with context.changing(request.author) as change:
-            for old in context.store.shelf(context.tenant, POLICY):
-                change.erase("policy", old)
+        with context.transaction(request.author) as transaction:
+            for old in context.store.of_kind(context.tenant, POLICY):
+                transaction.erase("policy", old)
             if rules != Policy():
-                change.create("policy", POLICY, "final", str(rules), fields=msgspec.to_builtins(rules))
-    return once({"policy": msgspec.to_builtins(_policy(context))})
+                transaction.create("policy", POLICY, "final", str(rules), fields=msgspec.to_builtins(rules))
+    return single_result({"policy": msgspec.to_builtins(_policy(context))})
 
 
 class Pack(Request):
@@ -229,7 +222,7 @@ def pack_order(
 ) -> list[Record]:
     """The confirmed facts: those with the tags first, then those about the query, then the most important."""
     now, wanted = now_ms(), set(map(folded, tags))
-    facts = [it for it in context.store.shelf(context.tenant, FACT) if it.is_current(now)]
+    facts = [it for it in context.store.of_kind(context.tenant, FACT) if it.is_current(now)]
     facts = [it for it in facts if not it.project or not project or project == it.project]
     scores = [0.0] * len(facts)
     if query:
@@ -258,7 +251,7 @@ def packed_text(fact: Record) -> str:
 )
 def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
     """The confirmed facts within 1,500 tokens, the most important first."""
-    ranked = pack_order(context, request.project_id, request.query, tags_of(request.tags))
+    ranked = pack_order(context, request.project_id, request.query, parse_tags(request.tags))
 
     def packed(fact: Record) -> Packed:
         text = packed_text(fact)
@@ -267,7 +260,7 @@ def context_pack(context: Context, request: Pack) -> Items[ContextPack]:
             "type": fact.type,
             "text": text if request.all else shorten(text, _PACKED_WIDTH),
         }
-        places = context.locator.all_of(fact) if fact.anchors else []
+        places = context.locator.locate_all(fact) if fact.anchors else []
         if stale := [f"{at.label or at.path} {at.state}" for at in places if at.state in (CHANGED, GONE)]:
             item["stale"] = stale[:3]
         return item

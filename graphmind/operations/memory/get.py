@@ -8,17 +8,19 @@ from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, SESSION, TRAIL, now_ms
 from graphmind.memory.tasks.digests import digest_of
 from graphmind.memory.tasks.trust import Trust
-from graphmind.operations.memory.common import Id, Lifecycle, RecordView, once, record_lines, viewed
-from graphmind.operations.memory.trusted import standing
+from graphmind.memory.views.records import RecordView, record_lines, record_view
+from graphmind.memory.views.trust import verdict_fields
+from graphmind.operations.memory.arguments import Id, VisibilityRequest
 from graphmind.operations.registry import operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import single_result
 from graphmind.reports.map.derived_notes import derived_note
 
 # A long text is paged in pieces of so many characters.
 PIECE = 100
 
 
-class Get(Lifecycle):
+class Get(VisibilityRequest):
     chunk_id: Id
 
 
@@ -62,14 +64,14 @@ def get(context: Context, request: Get) -> Items[Got]:
     if record is None or record.status == "deleted":
         return Items(0, lambda start, stop: {"found": False}, exit_code=4)
     status, tier = record.status_at(now_ms()), record.fields.get("tier", "long_term")
-    if reason := request.hides(record, now_ms()):
-        return once({"found": True, "status": status, "tier": tier, "hidden": True, "hidden_reason": reason})
+    if reason := request.visibility.reason_hidden(record, now_ms()):
+        return single_result({"found": True, "status": status, "tier": tier, "hidden": True, "hidden_reason": reason})
     own: Any = {name: value for name, value in record.fields.items() if name != "nodes"}
     if record.kind in (ARTIFACT, TRAIL, SESSION):
         # Their text says what their fields do, and only a text can be paged.
         own = {name: value for name, value in own.items() if name.endswith("_id") or name == "superseded_by"}
     trust = Trust(store, context.tenant)
-    own |= standing(trust, record)
+    own |= verdict_fields(trust, record)
     lifecycle = {
         "status": status,
         "tier": tier,
@@ -80,7 +82,7 @@ def get(context: Context, request: Get) -> Items[Got]:
     def build(start: int, stop: int) -> Got:
         chunk: Whole = {
             **own,
-            **viewed(context, record, record.text[start * PIECE : stop * PIECE]),
+            **record_view(context, record, record.text[start * PIECE : stop * PIECE]),
             "tenant_id": record.tenant,
             "author": record.author,
             "trust_tier": trust.tier(record),

@@ -7,13 +7,14 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import field
 
-from graphmind.memory import links
 from graphmind.memory.context import Context
-from graphmind.memory.records import CONTENT, SHORT_ID, STASH, Record
-from graphmind.operations.memory.common import Depth, Id, Write, once, pairs_text
+from graphmind.memory.notes import links
+from graphmind.memory.records import CONTENT_KINDS, SHORT_ID, STASH, Record
+from graphmind.operations.memory.arguments import Depth, Id, WriteRequest
 from graphmind.operations.palace.common import InPalace, StashName, require_stash, stashes
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import key_value_lines, single_result
 
 End = Annotated[str, about("An id or, in the palace, a stash's name.", max_length=200)]
 Type = Annotated[
@@ -21,7 +22,7 @@ Type = Annotated[
 ]
 
 
-class Unlink(Write):
+class Unlink(WriteRequest):
     from_: End = field(name="from")
     to: End
     type: Type | None = None
@@ -38,23 +39,30 @@ class Changed(Paged):
 
 
 def _change(context: Context, request: Unlink, find: Callable[[str], Record]) -> Items[Changed]:
-    with context.changing(request.author) as change:
+    with context.transaction(request.author) as transaction:
         ends, count = (find(request.from_), find(request.to)), 0
         for source, target in [ends, ends[::-1]][: 1 + request.bidirectional]:
             if isinstance(request, Link):
-                links.link(change, source, target, request.type or "RELATED_TO", request.note)
-            count += 1 if isinstance(request, Link) else links.unlink(change, source, target, request.type)
-    return once({"linked": isinstance(request, Link), "changed": count}, int(not count))
+                links.link(transaction, source, target, request.type or "RELATED_TO", request.note)
+            count += 1 if isinstance(request, Link) else links.unlink(transaction, source, target, request.type)
+    return single_result({"linked": isinstance(request, Link), "changed": count}, int(not count))
 
 
-@operation("memory.link", Link, command="memory link", positional=("from", "to", "type"), text=pairs_text, writes=True)
+@operation(
+    "memory.link", Link, command="memory link", positional=("from", "to", "type"), text=key_value_lines, writes=True
+)
 def link(context: Context, request: Link) -> Items[Changed]:
     """Link one record to another."""
     return _change(context, request, lambda id_: context.store.require(context.tenant, id_))
 
 
 @operation(
-    "memory.unlink", Unlink, command="memory unlink", positional=("from", "to", "type"), text=pairs_text, writes=True
+    "memory.unlink",
+    Unlink,
+    command="memory unlink",
+    positional=("from", "to", "type"),
+    text=key_value_lines,
+    writes=True,
 )
 def unlink(context: Context, request: Unlink) -> Items[Changed]:
     """Remove the links from one record to another: those of one type, or all."""
@@ -74,7 +82,7 @@ class UnlinkStashes(Unlink, kw_only=True):
     LinkStashes,
     command="palace link",
     positional=("from", "to", "type", "note"),
-    text=pairs_text,
+    text=key_value_lines,
     writes=True,
 )
 def link_stashes(context: Context, request: LinkStashes) -> Items[Changed]:
@@ -83,7 +91,12 @@ def link_stashes(context: Context, request: LinkStashes) -> Items[Changed]:
 
 
 @operation(
-    "palace.unlink", UnlinkStashes, command="palace unlink", positional=("from", "to"), text=pairs_text, writes=True
+    "palace.unlink",
+    UnlinkStashes,
+    command="palace unlink",
+    positional=("from", "to"),
+    text=key_value_lines,
+    writes=True,
 )
 def unlink_stashes(context: Context, request: UnlinkStashes) -> Items[Changed]:
     """Remove the links from one stash to another."""
@@ -149,7 +162,9 @@ class Traverse(Request):
 def traverse(context: Context, request: Traverse) -> Items[Walk]:
     """The records that links lead to from one, breadth first."""
     start = context.store.require(context.tenant, request.chunk_id)
-    among = [it for it in context.store.shelf(context.tenant, *CONTENT) if it.status not in ("deleted", "rejected")]
+    among = [
+        it for it in context.store.of_kind(context.tenant, *CONTENT_KINDS) if it.status not in ("deleted", "rejected")
+    ]
     return _walk(links.traverse(start, among, request.depth, request.direction, request.type))
 
 

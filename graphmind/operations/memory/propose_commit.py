@@ -15,10 +15,12 @@ from graphmind.memory.anchors import definitions
 from graphmind.memory.anchors.code import Code
 from graphmind.memory.context import Context
 from graphmind.memory.records import FACT, Anchor
-from graphmind.operations.memory.common import AnchorView, Write, anchor_text, anchor_view, once
+from graphmind.memory.views.records import AnchorView, anchor_text, anchor_view
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.facts import add_proposal
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import single_result
 from graphmind.store.schema import Node
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ _TRAILER = re.compile(r"(?im)^(?:[a-z-]+-by|change-id):.*\n?")
 _FIX = re.compile(r"(?i)(?:bug|hot)?fix(?:e[sd])?\b")
 
 
-class ProposeCommit(Write):
+class ProposeCommit(WriteRequest):
     commit: Annotated[str, about("A revision.", max_length=1000)] = "HEAD"
 
 
@@ -65,7 +67,7 @@ def _subjects(code: Code, changes: list[FileChange]) -> list[Node]:
 
 def _anchor(code: Code, node: Node) -> Anchor:
     """An anchor keeps a few rare words of its code, and none is as rare as a key."""
-    seen = definitions.sight(code, node)
+    seen = definitions.capture_definition(code, node)
     safe = without_secrets("\n".join(code.source_of(node).lines[node.line_start - 1 : node.line_end]))
     return Anchor(replace(seen, probes=tuple(it for it in seen.probes if it in safe)))
 
@@ -91,10 +93,10 @@ def propose_commit(context: Context, request: ProposeCommit) -> Items[ProposedCo
     says_nothing = " " in parents or not message or message.startswith(("fixup!", "squash!", "amend!"))
     if says_nothing or not (diffs := revision_diff(context.root, commit)):
         why = "it is a merge or a fixup, or has no message" if says_nothing else "it changes nothing in the workspace"
-        return once({"commit": commit, "chunk_id": None, "status": why, "anchors": []}, code=1)
+        return single_result({"commit": commit, "chunk_id": None, "status": why, "anchors": []}, exit_code=1)
 
     diffs = sorted(diffs, key=lambda it: role_of(it.path, "") != SOURCE)[:MAX_FILES]
-    locator = context.glance(it.path for it in diffs)
+    locator = context.locator_without_index(it.path for it in diffs)
     nodes = _subjects(locator.code, changed_symbols(locator.code.graph, diffs))
     anchors = tuple(_anchor(locator.code, node) for node in nodes)
     names = list(dict.fromkeys([it.label for it in nodes] or [it.path for it in diffs]))
@@ -106,9 +108,9 @@ def propose_commit(context: Context, request: ProposeCommit) -> Items[ProposedCo
         "tags": ("commit", f"commit:{commit[:12]}"),
         "fields": {"importance": _IMPORTANCE, "source": {"commit": commit}},
     }
-    with context.changing(request.author or "git") as change:
+    with context.transaction(request.author or "git") as transaction:
         # The same words on the same code are the same commit, amended or picked.
-        fact = next((it for it in context.store.shelf(context.tenant, FACT) if it.text == text), None)
-        fact = fact or add_proposal(context, change, anchors=anchors, **values)
+        fact = next((it for it in context.store.of_kind(context.tenant, FACT) if it.text == text), None)
+        fact = fact or add_proposal(context, transaction, anchors=anchors, **values)
     views = [anchor_view(it, locator.locate(fact, it)) for it in fact.anchors]
-    return once({"commit": commit, "chunk_id": fact.id, "status": fact.status, "anchors": views})
+    return single_result({"commit": commit, "chunk_id": fact.id, "status": fact.status, "anchors": views})

@@ -4,46 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from itertools import islice
-from typing import Annotated, Any, Literal, NotRequired, cast
+from typing import Annotated, Literal, NotRequired
 
 from msgspec import Struct, field
 
+from graphmind.base.durations import time_bound_ms
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.durations import time_bound_ms
-from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.memory.notes.tags import has_tags, parse_tags
+from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED_KINDS, Record, now_ms
+from graphmind.memory.search.ranking import Mode, RankedRecord, proximity_to, rank, recordings_last, without_duplicates
 from graphmind.memory.sessions.summaries import is_recording
 from graphmind.memory.tasks.trust import Trust
-from graphmind.navigate.symbols import find_symbols
-from graphmind.operations.memory.common import (
-    Lifecycle,
-    RecordView,
-    Tags,
-    has_tags,
-    record_lines,
-    shrinking,
-    tags_of,
-    viewed,
-)
-from graphmind.operations.memory.ranking import Found, Mode, near_to, rank, recordings_last, without_repeats
-from graphmind.operations.memory.trusted import (
-    ArtifactView,
+from graphmind.memory.views.artifacts import artifact_view
+from graphmind.memory.views.hits import (
+    COMPACT_WIDTH,
+    EXPLANATORY_FIELDS,
+    LEAN_WIDTH,
+    WIDTH,
     BudgetInfo,
-    Trusted,
-    artifact_view,
+    Hit,
     budget_info,
-    standing,
-    trusted,
+    hit_view,
 )
+from graphmind.memory.views.records import RecordList, record_lines, record_list_lines, record_view
+from graphmind.navigate.symbols import find_symbols
+from graphmind.operations.memory.arguments import Tags, VisibilityRequest
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.operations.repository_scope import anchored_elsewhere
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
+from graphmind.render.results import shrinkable_items
 from graphmind.reports.map.derived_notes import derived_notes
 
-WIDTH, COMPACT_WIDTH = 1200, 300
-# Where texts must be cut shorter than this, hits lose the fields that only explain them.
-LEAN_WIDTH = 150
-EXPLAINING = ("verification_hint", "grounding_refs")
 _SIBLINGS = 4
 
 
@@ -58,16 +50,16 @@ class Filters(Struct, forbid_unknown_fields=True):
     time_range: TimeRange | None = None
 
 
-class Filtered(Lifecycle, kw_only=True):
+class FilteredRequest(VisibilityRequest, kw_only=True):
     tags: Tags = field(default_factory=list)
     types: Annotated[list[str], about("Only these types.", "--type", rare=True)] = field(default_factory=list)
     filters: Annotated[Filters, about("types, episode_id, and time_range {from, to}.", rare=True)] | None = None
     include_proposed: Annotated[bool, about("Facts that nobody has confirmed too.", rare=True)] = False
 
     def test(self, status: str | None = None, *, without: Container[str] = ()) -> Callable[[Record], bool]:
-        filters, now, tags = self.filters or Filters(), now_ms(), tags_of(self.tags)
+        filters, now, tags = self.filters or Filters(), now_ms(), parse_tags(self.tags)
         types, times = (
-            {it.lower() for it in tags_of([*self.types, *(filters.types or ())])},
+            {it.lower() for it in parse_tags([*self.types, *(filters.types or ())])},
             filters.time_range or TimeRange(),
         )
         first = 0 if times.from_ is None else time_bound_ms(times.from_, upper=False)
@@ -79,7 +71,7 @@ class Filtered(Lifecycle, kw_only=True):
                 (
                     record.status_at(now) == status
                     if status
-                    else not self.hides(record, now) and record.status not in withheld
+                    else not self.visibility.reason_hidden(record, now) and record.status not in withheld
                 )
                 and record.id not in without
                 and self.project_id in (None, record.project)
@@ -92,7 +84,7 @@ class Filtered(Lifecycle, kw_only=True):
         return admits
 
 
-class Asked(Filtered):
+class Asked(FilteredRequest):
     query: Annotated[str, about("Words or a question. With tags, it may be left out.", max_length=10_000)] = ""
 
 
@@ -114,30 +106,10 @@ class Search(Asked, kw_only=True):
     include_artifact: Annotated[bool, about("Attach the fields of each artifact found.", rare=True)] = False
 
 
-class Hit(RecordView, Trusted):
-    score: float
-    tenant_id: NotRequired[str]
-    source: NotRequired[dict[str, str]]
-    episode_id: NotRequired[str]
-    artifact: NotRequired[ArtifactView]
-    expanded_siblings: NotRequired[list[RecordView]]
-
-
 class Results(Paged):
     results: list[Hit]
     budget_info: NotRequired[BudgetInfo]
     warning: NotRequired[str]
-
-
-def hit_of(context: Context, trust: Trust, found: Found, width: int) -> Hit:
-    record = found.record
-    start = found.start if len(record.text) > width else 0
-    view = viewed(context, record, record.text[start : start + width])
-    own: dict[str, Any] = {name: record.fields[name] for name in ("source", "episode_id") if name in record.fields}
-    hit = {**view, "score": found.score, **trusted(trust, record, view["anchors"], [record]), **standing(trust, record)}
-    if width < LEAN_WIDTH:
-        return cast(Hit, {name: it for name, it in hit.items() if name not in EXPLAINING} | own)
-    return cast(Hit, hit | {"tenant_id": record.tenant, "source": {}} | own)
 
 
 def _results_text(result: Results) -> list[str]:
@@ -156,7 +128,7 @@ def _results_text(result: Results) -> list[str]:
 @operation("memory.search", Search, command="memory search", positional=("query",), tool="recall", text=_results_text)
 def search(context: Context, request: Search) -> Items[Results]:
     """Search stored notes, confirmed facts and tasks, by words and by meaning."""
-    mode, tags = "substring" if request.exact else request.mode, tags_of(request.tags)
+    mode, tags = "substring" if request.exact else request.mode, parse_tags(request.tags)
     admits = request.test(without=anchored_elsewhere(context))
     if not (request.query if mode == "substring" else request.query.strip()) and not tags:
         raise UsageError("memory.search needs a query, or tags")
@@ -167,45 +139,51 @@ def search(context: Context, request: Search) -> Items[Results]:
         # What is computed from the code takes only the places that stored notes leave.
         floor = min([1.0, *(it.score for it in answers)])
         derived = derived_notes(context, request.query, tags, request.project_id, admits)
-        ranked += [Found(record, floor) for record in islice(derived, most - len(answers))]
+        ranked += [RankedRecord(record, floor) for record in islice(derived, most - len(answers))]
         ranked = recordings_last(ranked)[:most]
     compact = request.compact or request.token_budget
-    kept = without_repeats(ranked) if compact else ranked
+    kept = without_duplicates(ranked) if compact else ranked
 
-    def hit(found: Found, width: int) -> Hit:
-        shown = hit_of(context, trust, found, width)
+    def hit(found: RankedRecord, width: int) -> Hit:
+        shown = hit_view(context, trust, found, width)
         if request.include_text is False:
             shown["text"] = ""
         if request.include_artifact and found.record.kind == ARTIFACT and width >= LEAN_WIDTH:
             shown["artifact"] = artifact_view(context, trust, found.record, width)
         if request.expand_event_siblings and (siblings := _siblings(context, request, found.record)) is not None:
-            shown["expanded_siblings"] = [viewed(context, it, it.text[: min(width, COMPACT_WIDTH)]) for it in siblings]
+            shown["expanded_siblings"] = [
+                record_view(context, it, it.text[: min(width, COMPACT_WIDTH)]) for it in siblings
+            ]
         return shown
 
     def build(start: int, stop: int, width: int) -> Results:
         result: Results = {"results": [hit(found, width) for found in kept[start:stop]]}
         if compact:
-            omitted = [*EXPLAINING, *["artifact"] * request.include_artifact] if width < LEAN_WIDTH else []
+            omitted = [*EXPLANATORY_FIELDS, *["artifact"] * request.include_artifact] if width < LEAN_WIDTH else []
             omitted += ["text"] * (request.include_text is False)
             dropped, repeats = len(kept) - stop, len(ranked) - len(kept)
             result["budget_info"] = budget_info(result, request.token_budget, omitted, dropped, repeats)
         return {**result, "warning": warning} if warning else result
 
     width = COMPACT_WIDTH if compact else MAX_COUNT if request.all else WIDTH
-    return shrinking(len(kept), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
+    return shrinkable_items(len(kept), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
 
 
 def _siblings(context: Context, request: Search, record: Record) -> list[Record] | None:
     """None if the record belongs to no event."""
     if not (events := {tag for tag in record.tags if tag.startswith("event:")}):
         return None
-    others = (it for it in context.store.shelf(context.tenant, CHUNK) if not events.isdisjoint(it.tags))
+    others = (it for it in context.store.of_kind(context.tenant, CHUNK) if not events.isdisjoint(it.tags))
     now = now_ms()
-    visible = (it for it in others if it is not record and it.project == record.project and not request.hides(it, now))
+    visible = (
+        it
+        for it in others
+        if it is not record and it.project == record.project and not request.visibility.reason_hidden(it, now)
+    )
     return list(islice(visible, _SIBLINGS))
 
 
-class List(Filtered, kw_only=True):
+class List(FilteredRequest, kw_only=True):
     kind: (
         Annotated[Literal["chunk", "fact", "document", "artifact", "trail", "session"], about("Only this kind.")] | None
     ) = None
@@ -222,30 +200,22 @@ class List(Filtered, kw_only=True):
     limit: Annotated[int, about("At most this many on a page.", ge=1, le=MAX_COUNT)] | None = None
 
 
-class Listed(Paged):
-    results: list[RecordView]
+def listing(context: Context, records: list[Record], *, whole: bool, most: int | None = None) -> Items[RecordList]:
+    def build(start: int, stop: int, width: int) -> RecordList:
+        return {"results": [record_view(context, record, record.text[:width]) for record in records[start:stop]]}
+
+    return shrinkable_items(len(records), build, MAX_COUNT if whole else 300, limit=most)
 
 
-def listed_text(result: Listed) -> list[str]:
-    return [line for view in result["results"] for line in record_lines(view)] or ["none"] * (not result["total"])
-
-
-def listing(context: Context, records: list[Record], *, whole: bool, most: int | None = None) -> Items[Listed]:
-    def build(start: int, stop: int, width: int) -> Listed:
-        return {"results": [viewed(context, record, record.text[:width]) for record in records[start:stop]]}
-
-    return shrinking(len(records), build, MAX_COUNT if whole else 300, limit=most)
-
-
-@operation("memory.list", List, command="memory list", text=listed_text)
-def list_records(context: Context, request: List) -> Items[Listed]:
+@operation("memory.list", List, command="memory list", text=record_list_lines)
+def list_records(context: Context, request: List) -> Items[RecordList]:
     """The stored records, the newest first."""
-    kinds = [request.kind] if request.kind else [*SEARCHED, DOCUMENT]
+    kinds = [request.kind] if request.kind else [*SEARCHED_KINDS, DOCUMENT]
     admits = request.test(request.status, without=anchored_elsewhere(context))
-    records = sorted(filter(admits, context.store.shelf(context.tenant, *kinds)), key=lambda it: it.created_ms)
+    records = sorted(filter(admits, context.store.of_kind(context.tenant, *kinds)), key=lambda it: it.created_ms)
     if request.symbols:
         if missing := [name for name in request.symbols if not find_symbols(context.graph, name, context.path)]:
             raise UsageError(f"nothing is named {missing[0][:100]}")
-        near = near_to(context, request.symbols, certain=True)
+        near = proximity_to(context, request.symbols, certain=True)
         records = [record for record in records if near.get(record.id) == 1]
     return listing(context, records[::-1], whole=request.all, most=request.limit)

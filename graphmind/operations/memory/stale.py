@@ -7,54 +7,42 @@ from typing import Annotated, Literal
 
 from msgspec import field
 
+from graphmind.base.durations import duration_ms
 from graphmind.base.errors import UsageError
 from graphmind.base.unicode import folded
-from graphmind.memory.anchors import locator as anchors
 from graphmind.memory.anchors.code import CHANGED, GONE
+from graphmind.memory.anchors.create import distinct_anchors
 from graphmind.memory.context import Context
-from graphmind.memory.durations import duration_ms
+from graphmind.memory.notes.anchoring import anchors_for, renewed_anchors
+from graphmind.memory.notes.tags import has_tags, parse_tags
 from graphmind.memory.records import (
     ARTIFACT,
-    NOTES,
+    NOTE_KINDS,
     SESSION,
     SHORT_ID,
     TRAIL,
     Record,
     now_ms,
 )
+from graphmind.memory.search.filters import notes_in_project, records_in_project
 from graphmind.memory.tasks import model as tasks
-from graphmind.operations.memory.common import (
-    DryRun,
-    Id,
-    Reason,
-    Symbols,
-    Tags,
-    Write,
-    Written,
-    anchors_for,
-    has_tags,
-    in_scope,
-    notes_in_scope,
-    once,
-    renewed_anchors,
-    tags_of,
-    written,
-    written_text,
-)
-from graphmind.operations.memory.search import Listed, listed_text, listing
+from graphmind.memory.views.records import RecordList, WriteResult, record_list_lines, write_result, write_result_lines
+from graphmind.operations.memory.arguments import DryRun, Id, Reason, Symbols, Tags, WriteRequest
+from graphmind.operations.memory.search import listing
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import single_result
 
 _NAMED = 50
 
 
-@operation("memory.stale", Request, command="memory stale", text=listed_text)
-def stale(context: Context, request: Request) -> Items[Listed]:
+@operation("memory.stale", Request, command="memory stale", text=record_list_lines)
+def stale(context: Context, request: Request) -> Items[RecordList]:
     """The notes that need review: their code is gone or has changed, or their review date has come."""
     now, found = now_ms(), []
-    for record in notes_in_scope(context, request, ARTIFACT):
+    for record in notes_in_project(context, request.project_id, ARTIFACT):
         if record.is_current(now) and not _only_marks_time(record):
-            states = {location.state for location in context.locator.all_of(record)} if record.anchors else set()
+            states = {location.state for location in context.locator.locate_all(record)} if record.anchors else set()
             reasons = (GONE in states, CHANGED in states, record.review_ms is not None and record.review_ms <= now)
             found += [(reasons.index(True), record)] if any(reasons) else []
     return listing(context, [record for _, record in sorted(found, key=lambda it: it[0])], whole=request.all)
@@ -71,31 +59,36 @@ def _only_marks_time(record: Record) -> bool:
     )
 
 
-class Reaffirm(Write):
+class Reaffirm(WriteRequest):
     chunk_id: Id
     symbols: Symbols = field(default_factory=list)
     reason: Reason = ""
 
 
 @operation(
-    "memory.reaffirm", Reaffirm, command="memory reaffirm", positional=("chunk_id",), text=written_text, writes=True
+    "memory.reaffirm",
+    Reaffirm,
+    command="memory reaffirm",
+    positional=("chunk_id",),
+    text=write_result_lines,
+    writes=True,
 )
-def reaffirm(context: Context, request: Reaffirm) -> Items[Written]:
+def reaffirm(context: Context, request: Reaffirm) -> Items[WriteResult]:
     """Say that a note still holds for its code as that now is, or for other symbols. Gone anchors are dropped."""
-    record = context.store.require(context.tenant, request.chunk_id, *NOTES)
+    record = context.store.require(context.tenant, request.chunk_id, *NOTE_KINDS)
     kept = [] if request.symbols else renewed_anchors(context, record)
-    tied = anchors.distinct([*kept, *anchors_for(context, "", request.symbols)])
-    with context.changing(request.author) as change:
+    tied = distinct_anchors([*kept, *anchors_for(context, "", request.symbols)])
+    with context.transaction(request.author) as transaction:
         record = context.store.require(context.tenant, record.id)
-        review = record.review_ms if (record.review_ms or 0) > change.now else None
-        record = change.update("reaffirm", record, request.reason, anchors=tied, review_ms=review)
-    return once(written(context, record))
+        review = record.review_ms if (record.review_ms or 0) > transaction.now else None
+        record = transaction.update("reaffirm", record, request.reason, anchors=tied, review_ms=review)
+    return single_result(write_result(context, record))
 
 
 Status = Literal["proposed", "rejected", "superseded", "expired", "deleted", "confirmed", "final"]
 
 
-class Prune(Write, kw_only=True):
+class Prune(WriteRequest, kw_only=True):
     status: Annotated[list[Status], about("Which records; by default, proposed and rejected facts.")] = field(
         default_factory=list
     )
@@ -113,7 +106,7 @@ class Pruned(Paged):
 
 
 def pruned(names: list[str], dry_run: bool) -> Items[Pruned]:
-    return once({"removed": len(names), "names": names[:_NAMED], "dry_run": dry_run})
+    return single_result({"removed": len(names), "names": names[:_NAMED], "dry_run": dry_run})
 
 
 def pruned_text(result: Pruned) -> list[str]:
@@ -126,15 +119,19 @@ def pruned_text(result: Pruned) -> list[str]:
 @operation("memory.prune", Prune, command="memory prune", text=pruned_text, writes=True)
 def prune(context: Context, request: Prune) -> Items[Pruned]:
     """Erase old proposals, or other records by status, age, text or tag."""
-    statuses, tags = set(request.status or ("proposed", "rejected")), tags_of(request.tags)
+    statuses, tags = set(request.status or ("proposed", "rejected")), parse_tags(request.tags)
     age, matching = duration_ms(request.older_than or "0"), folded(request.matching or "")
 
     def doomed(now: int) -> list[Record]:
         # A task keeps its history: of it, as of trails and summaries, only what has been deleted can be pruned.
-        others = [it for it in in_scope(context, request, ARTIFACT, TRAIL, SESSION) if it.status == "deleted"]
+        others = [
+            it
+            for it in records_in_project(context, request.project_id, ARTIFACT, TRAIL, SESSION)
+            if it.status == "deleted"
+        ]
         records = (
             it
-            for it in notes_in_scope(context, request) + others
+            for it in notes_in_project(context, request.project_id) + others
             if it.status_at(now) in statuses and now - it.updated_ms >= age
         )
         return [it for it in records if matching in folded(it.text) and has_tags(it, tags)]
@@ -142,17 +139,19 @@ def prune(context: Context, request: Prune) -> Items[Pruned]:
     if request.dry_run:
         records = doomed(now_ms())
     else:
-        with context.changing(request.author) as change:
-            records = doomed(change.now)
-            left = Counter(it.status for it in notes_in_scope(context, request)) - Counter(it.status for it in records)
+        with context.transaction(request.author) as transaction:
+            records = doomed(transaction.now)
+            left = Counter(it.status for it in notes_in_project(context, request.project_id)) - Counter(
+                it.status for it in records
+            )
             if not request.confirm and any(
                 not left[it.status]
                 for it in records
-                if it.status in ("confirmed", "final") and it.is_current(change.now)
+                if it.status in ("confirmed", "final") and it.is_current(transaction.now)
             ):
                 raise UsageError(
                     f"that would erase all {len(records)} of them; add --confirm, or look first with --dry-run"
                 )
             for record in records:
-                change.erase("prune", record)
+                transaction.erase("prune", record)
     return pruned([f"[{it.id[-SHORT_ID:]}] {it.headline[:60]}" for it in records], request.dry_run)

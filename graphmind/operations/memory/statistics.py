@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, TypedDict
 
+from graphmind.base.durations import ago
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
-from graphmind.memory.durations import ago
 from graphmind.memory.maintenance.retention import DAY_MS, repeats
 from graphmind.memory.records import (
     ARTIFACT,
@@ -21,16 +21,12 @@ from graphmind.memory.records import (
     Record,
     now_ms,
 )
+from graphmind.memory.search.filters import notes_in_project, records_in_project
 from graphmind.memory.sessions.summaries import events_of
-from graphmind.operations.memory.common import (
-    Id,
-    in_scope,
-    notes_in_scope,
-    once,
-    pairs_text,
-)
+from graphmind.operations.memory.arguments import Id
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, pluralize
+from graphmind.render.results import key_value_lines, single_result
 
 _RECENT_SESSIONS = 10
 _EXAMPLE_IDS = 5
@@ -95,16 +91,16 @@ def _bytes(context: Context) -> int:
 
 
 def _stats_text(result: dict[str, Any]) -> list[str]:
-    return pairs_text({name: it for name, it in result.items() if not name.startswith("chunk_types_")})
+    return key_value_lines({name: it for name, it in result.items() if not name.startswith("chunk_types_")})
 
 
 @operation("memory.stats", Request, command="memory stats", text=_stats_text)
 def stats(context: Context, request: Request) -> Items[dict[str, Any]]:
     """How many records there are, by kind, type and status."""
-    records, now = notes_in_scope(context, request, ARTIFACT, TRAIL, SESSION, STASH), now_ms()
+    records, now = notes_in_project(context, request.project_id, ARTIFACT, TRAIL, SESSION, STASH), now_ms()
     chunks = [record for record in records if record.kind == CHUNK]
     kept = [record for record in chunks if record.status != "deleted"]
-    return once(
+    return single_result(
         {
             "total_chunks": len(chunks),
             "active_chunks": len(kept),
@@ -132,9 +128,9 @@ class Health(Request, kw_only=True):
 def _coverage(context: Context, records: list[Record]) -> dict[str, Any]:
     """Of passages, by vectors. The search by words never lags a write."""
     from graphmind.memory.maintenance.disk_space import count_embedded, memory_vectors
-    from graphmind.memory.search.index import keys_of
+    from graphmind.memory.search.index import vector_keys
 
-    keys = keys_of(records)
+    keys = vector_keys(records)
     indexed = count_embedded(memory_vectors(context.index_manager.database), keys)
     share = indexed / len(keys) if len(keys) else 1
     return {"indexed": indexed, "pending": len(keys) - indexed, "indexed_percentage": round(100 * share, 1)}
@@ -153,7 +149,10 @@ def _percentile(ordered: Sequence[float], percent: int) -> float:
 
 def _health_text(result: dict[str, Any]) -> list[str]:
     scope = "/".join(filter(None, result["scope"].values()))
-    return [*pairs_text({**result, "scope": scope, "warnings": ""}), *(f"warning: {it}" for it in result["warnings"])]
+    return [
+        *key_value_lines({**result, "scope": scope, "warnings": ""}),
+        *(f"warning: {it}" for it in result["warnings"]),
+    ]
 
 
 @operation("memory.health", Health, command="memory health", text=_health_text)
@@ -162,14 +161,14 @@ def health(context: Context, request: Health) -> Items[dict[str, Any]]:
     from graphmind.memory.search.index import EMBED_ALL
     from graphmind.retrieval.models import Settings
 
-    now, records = now_ms(), notes_in_scope(context, request)
+    now, records = now_ms(), notes_in_project(context, request.project_id)
     current = [record for record in records if record.is_current(now) and record.kind != DOCUMENT]
     repeated = [[it.id for it in group] for group in repeats(current)]
     sizes = sorted(len(record.text.encode()) for record in current)
-    states = _counts(at.state for record in current if record.anchors for at in context.locator.all_of(record))
+    states = _counts(at.state for record in current if record.anchors for at in context.locator.locate_all(record))
     share, large = sum(len(ids) - 1 for ids in repeated) / max(len(current), 1), _percentile(sizes, 95)
     stale, waiting = states.get(CHANGED, 0) + states.get(GONE, 0), sum(it.status == "proposed" for it in records)
-    everything = records + in_scope(context, request, ARTIFACT, TRAIL, SESSION)
+    everything = records + records_in_project(context, request.project_id, ARTIFACT, TRAIL, SESSION)
     coverage, latency = _coverage(context, [it for it in everything if it.is_current(now)]), _latency(context)
     # A search computes fewer by itself.
     lags = coverage["pending"] > EMBED_ALL and Settings.from_environment().provider != "off"
@@ -183,7 +182,7 @@ def health(context: Context, request: Health) -> Items[dict[str, Any]]:
         f"{pluralize(waiting, 'proposal')} waiting for `memory review`": waiting,
     }
     examples = {"examples": [ids[:_EXAMPLE_IDS] for ids in repeated[: request.duplicate_limit]]}
-    return once(
+    return single_result(
         {
             "scope": {"tenant_id": context.tenant, "project_id": request.project_id},
             "counts": _counts(record.status_at(now) for record in records),
@@ -208,14 +207,16 @@ class Metrics(Request, kw_only=True):
     include_tiered: Annotated[bool, about("Count the chunks of each tier.")] = True
 
 
-@operation("memory.metrics", Metrics, command="memory metrics", text=pairs_text)
+@operation("memory.metrics", Metrics, command="memory metrics", text=key_value_lines)
 def metrics(context: Context, request: Metrics) -> Items[dict[str, Any]]:
     """How the memory has been written to: by action, by author and lately."""
     entries, total = context.store.audit(context.tenant, None, 0, MAX_COUNT)
     now, spans = now_ms(), {"last_day": DAY_MS, "last_week": 7 * DAY_MS}
     recent = {name: sum(now - entry.at_ms < span for entry in entries) for name, span in spans.items()}
-    tiers = _counts(it.fields.get("tier", "long_term") for it in notes_in_scope(context, request) if it.kind == CHUNK)
-    return once(
+    tiers = _counts(
+        it.fields.get("tier", "long_term") for it in notes_in_project(context, request.project_id) if it.kind == CHUNK
+    )
+    return single_result(
         {
             "changes": total,
             **(recent if request.include_recent else {}),

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, NamedTuple
 
+from graphmind.base.durations import duration_ms
 from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.base.unicode import composed
 from graphmind.memory.anchors import definitions, lines
 from graphmind.memory.anchors.code import GONE
 from graphmind.memory.context import Context
-from graphmind.memory.durations import duration_ms
-from graphmind.memory.records import STASH, Anchor, Record, Sighting, now_ms
+from graphmind.memory.records import STASH, Anchor, CodeCapture, Record, now_ms
 from graphmind.operations.registry import about
 from graphmind.render.budget import Paged, pluralize
 from graphmind.render.positions import Position
@@ -50,7 +50,7 @@ def palace_of(given: str | None) -> str:
 def stashes(context: Context, palace: str | None, *, expired: bool = False) -> list[Record]:
     """The latest first."""
     now, name = now_ms(), composed(palace_of(palace))
-    found = [it for it in context.store.shelf(context.tenant, STASH) if composed(it.fields["palace"]) == name]
+    found = [it for it in context.store.of_kind(context.tenant, STASH) if composed(it.fields["palace"]) == name]
     return sorted((it for it in found if expired or it.is_current(now)), key=lambda it: it.updated_ms)[::-1]
 
 
@@ -78,13 +78,17 @@ def node_at(context: Context, position: Position, shown: dict[str, Any], *, loca
     snippet = {key: shown[key] for key in _KEPT[: 1 if locations else 3] if shown.get(key)}
     file = code.file(position.path)
     if file is None or not 1 <= position.line <= len((source := code.source(file)).lines):
-        return StashNode(Anchor(Sighting(position.path, position.line, position.line)), snippet)
+        return StashNode(Anchor(CodeCapture(position.path, position.line, position.line)), snippet)
     snippet.setdefault("match_text", shorten(source.lines[position.line - 1]))
     named = sorted(
         (node for node in source.nodes if position.defines and node.line == position.line), key=lambda it: not it.parent
     )
     return StashNode(
-        Anchor(definitions.sight(code, named[0]) if named else lines.sight(source, position.line, position.line)),
+        Anchor(
+            definitions.capture_definition(code, named[0])
+            if named
+            else lines.capture_lines(source, position.line, position.line)
+        ),
         snippet,
     )
 
@@ -111,16 +115,18 @@ def store(
     )
     now_at = {anchor: (at.path, at.line) for anchor, at in located if at.state != GONE}
     nodes = list(nodes)
-    with context.changing(request.author) as change:
+    with context.transaction(request.author) as transaction:
         old = _named(stashes(context, request.palace, expired=True), name)
-        if old and not old.is_current(change.now):
-            change.erase("expire", old, name)
+        if old and not old.is_current(transaction.now):
+            transaction.erase("expire", old, name)
             old = None
         kept = nodes_of(old) if old and not replace else []
         # A node that another process has added meanwhile is still where it was seen.
         unlocated = {it.anchor for it in kept} - set(before.anchors if before else ())
-        taken = {*now_at.values(), *((it.seen.path, it.seen.line) for it in unlocated)}
-        added = {key: node for node in nodes if (key := (node.anchor.seen.path, node.anchor.seen.line)) not in taken}
+        taken = {*now_at.values(), *((it.original.path, it.original.line) for it in unlocated)}
+        added = {
+            key: node for node in nodes if (key := (node.anchor.original.path, node.anchor.original.line)) not in taken
+        }
         every = [*kept, *added.values()]
         if len(every) > MAX_NODES:
             raise UsageError(f"a stash may hold {MAX_NODES:,} nodes, and this would have {len(every):,}")
@@ -129,14 +135,14 @@ def store(
         values: dict[str, Any] = {
             "text": note or (base.text if base else ""),
             "tags": tuple(dict.fromkeys([*(base.tags if base else ()), *tags])),
-            "expires_ms": change.now + lifetime if lifetime is not None else base and base.expires_ms,
+            "expires_ms": transaction.now + lifetime if lifetime is not None else base and base.expires_ms,
             "fields": {**fields, "nodes": [node.snippet for node in every]},
             "anchors": tuple([node.anchor for node in every]),
         }
         if old:
-            change.update("replace" if replace else "merge", old, name, **values)
+            transaction.update("replace" if replace else "merge", old, name, **values)
         else:
-            change.create("stash", STASH, "final", name, **values)
+            transaction.create("stash", STASH, "final", name, **values)
     return {
         "name": name,
         "action": "merged" if base else "replaced" if old else "created",

@@ -12,14 +12,14 @@ from msgspec.structs import replace
 from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import CHANGED, GONE, INTACT, Location
 from graphmind.memory.context import Context
-from graphmind.memory.links import same_type
+from graphmind.memory.notes.links import same_type
 from graphmind.memory.records import Anchor, Record, new_id, now_ms
 from graphmind.memory.store import Transaction
-from graphmind.operations.memory.common import once
 from graphmind.operations.palace.common import MAX_NAME, StashNode, nodes_of, palace_of, stashes
 from graphmind.operations.palace.stash import Changing
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged, as_json, pluralize
+from graphmind.render.results import single_result
 from graphmind.render.source_lines import shorten
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
     places = {anchor: _locate(context, record, anchor) for record in both for anchor in record.anchors}
     states = Counter(_state(places[anchor].state) for record in records.values() for anchor in record.anchors)
 
-    def apply(change: Transaction) -> dict[str, int]:
+    def apply(transaction: Transaction) -> dict[str, int]:
         old = {it.fields["name"]: it for it in stashes(context, request.palace, expired=True)}
         fresh = {name: it for name, it in records.items() if not _has_taken(old.get(name), digests[name])}
         ids = {name: (old.get(name) or records.get(name) or known[name]).id for name in filed}
@@ -97,19 +97,19 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
             links = tuple([replace(it, to=ids[it.to]) for it in record.links if it.to in ids and it.to != name])
             counts["links"] += len(links)
             counts["dangling_links"] += len(record.links) - len(links)
-            record = replace(record, author=change.author, links=links)
-            record = change.put("import", _merged(old[name], record, places) if name in old else record, name)
+            record = replace(record, author=transaction.author, links=links)
+            record = transaction.put("import", _merged(old[name], record, places) if name in old else record, name)
             counts["merged" if name in old else "created"] += 1
-            counts["expired"] += not record.is_current(change.now)
+            counts["expired"] += not record.is_current(transaction.now)
         return counts | {"unchanged": len(filed) - len(fresh)}
 
     if request.dry_run or not records:
         counts = apply(Transaction(context.tenant, "", 0))
     else:
-        with context.changing(request.author) as change:
-            counts = apply(change)
+        with context.transaction(request.author) as transaction:
+            counts = apply(transaction)
     result: Any = {**counts, "nodes": dict(states.most_common()), "roots": sorted(roots), "dry_run": request.dry_run}
-    return once(result)
+    return single_result(result)
 
 
 def _read(context: Context, written: str) -> dict[str, FiledStash]:
@@ -135,7 +135,7 @@ def _has_taken(stash: Record | None, digest: str) -> bool:
 
 
 def _locate(context: Context, record: Record, anchor: Anchor) -> Location:
-    seen, file = anchor.seen, context.locator.code.file(anchor.seen.path)
+    seen, file = anchor.original, context.locator.code.file(anchor.original.path)
     if file and file.digest == seen.digest:
         # This spares reading each file's definitions again.
         return Location(INTACT, seen.path, seen.line, seen.line_end, seen.label)
@@ -167,7 +167,7 @@ def _record(context: Context, checkout: Checkout, stash: FiledStash, palace: str
 def _node(context: Context, checkout: Checkout, node: FiledNode) -> StashNode:
     """mpg fills `context_before` from the top of the file, so it is right only if the window reaches that far."""
     anchor = checkout.anchor(node)
-    before, seen = node["context_before"], anchor.seen
+    before, seen = node["context_before"], anchor.original
     if node["start_line"] > 1:
         file = context.locator.code.file(seen.path)
         above = context.locator.code.source(file).lines[: seen.line - 1] if file and file.digest == seen.digest else []
@@ -181,7 +181,7 @@ def _merged(old: Record, new: Record, places: dict[Anchor, Location]) -> Record:
 
     def place(anchor: Anchor) -> tuple[str, int]:
         # A node that another process has added meanwhile is still where it was seen.
-        at = places.get(anchor) or anchor.seen
+        at = places.get(anchor) or anchor.original
         return at.path, at.line
 
     taken = set(map(place, old.anchors))

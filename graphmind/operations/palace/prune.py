@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
+from graphmind.base.durations import duration_ms
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.durations import duration_ms
-from graphmind.memory.palace.rules import Rules
+from graphmind.memory.notes.tags import has_tags
+from graphmind.memory.palace.rules import PruneRules
 from graphmind.memory.records import Record, now_ms
-from graphmind.operations.memory.common import DryRun, has_tags
+from graphmind.operations.memory.arguments import DryRun
 from graphmind.operations.memory.stale import Pruned, pruned, pruned_text
 from graphmind.operations.palace.common import stashes
 from graphmind.operations.palace.stash import Changing
@@ -34,10 +35,10 @@ class Prune(Pruning, kw_only=True):
 def prune(context: Context, request: Prune) -> Items[Pruned]:
     """Erase the stashes that meet all the rules given."""
     tag, age = request.tag, None if request.older_than is None else duration_ms(request.older_than)
-    rules = Rules(age, request.keep, (lambda it: has_tags(it, [tag])) if tag else None, request.expired)
-    if rules == Rules() and not request.everything:
+    rules = PruneRules(age, request.keep, (lambda it: has_tags(it, [tag])) if tag else None, request.expired)
+    if rules == PruneRules() and not request.everything:
         raise UsageError("give a rule: --older-than, --keep, --tag, --expired or --everything")
-    if (rules == Rules() or request.keep == 0 or age == 0) and not (request.confirm or request.dry_run):
+    if (rules == PruneRules() or request.keep == 0 or age == 0) and not (request.confirm or request.dry_run):
         raise UsageError("that would erase every stash; add --confirm, or look first with --dry-run")
 
     def doomed() -> list[Record]:
@@ -46,9 +47,9 @@ def prune(context: Context, request: Prune) -> Items[Pruned]:
     if request.dry_run:
         records = doomed()
     else:
-        with context.changing(request.author) as change:
+        with context.transaction(request.author) as transaction:
             for record in (records := doomed()):
-                change.erase("prune", record, record.fields["name"])
+                transaction.erase("prune", record, record.fields["name"])
     return pruned([record.fields["name"] for record in records], request.dry_run)
 
 

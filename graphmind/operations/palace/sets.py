@@ -11,7 +11,6 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import GONE, Location
 from graphmind.memory.context import Context
 from graphmind.memory.palace.rules import combine
-from graphmind.operations.memory.common import once
 from graphmind.operations.palace.common import (
     InPalace,
     Stashed,
@@ -29,6 +28,7 @@ from graphmind.operations.seek import positions, seek_within
 from graphmind.operations.seek_request import Seek
 from graphmind.render.budget import Items, Paged
 from graphmind.render.positions import Position
+from graphmind.render.results import single_result
 from graphmind.search.formats import FORMATS, Sought, text_lines
 
 Names = Annotated[list[str], about("Stashes.", max_length=1000)]
@@ -141,10 +141,10 @@ def derive(context: Context, request: Derive) -> Items[Stashed]:
     members = combined(context, request.palace, request.names, request.how, request.by)
     nodes = []
     for node, at in (pair for pairs in members.values() for pair in pairs):
-        position = Position(at.path, at.line, bool(node.anchor.seen.kind))
+        position = Position(at.path, at.line, bool(node.anchor.original.kind))
         nodes.append(node if at.state in (GONE, "unknown") else node_at(context, position, {}, locations=True))
     origin = f"{request.how} {' '.join(request.names)}"[:300]
-    return once(store(context, request, request.name, nodes, replace=True, origin=origin))
+    return single_result(store(context, request, request.name, nodes, replace=True, origin=origin))
 
 
 class SeekWithin(Seek, kw_only=True):

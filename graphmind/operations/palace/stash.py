@@ -8,23 +8,16 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from graphmind.base.durations import ago
 from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import GONE, INTACT
 from graphmind.memory.context import Context
-from graphmind.memory.durations import ago
+from graphmind.memory.notes.tags import has_tags, parse_tags
 from graphmind.memory.records import Record, now_ms
+from graphmind.memory.views.records import AnchorView, anchor_view
 from graphmind.navigate.uses import is_call
+from graphmind.operations.memory.arguments import Tags, WriteRequest
 from graphmind.operations.memory.chunks import Lifetime
-from graphmind.operations.memory.common import (
-    AnchorView,
-    Tags,
-    Write,
-    anchor_view,
-    has_tags,
-    once,
-    pairs_text,
-    tags_of,
-)
 from graphmind.operations.palace.common import (
     MAX_NODES,
     InPalace,
@@ -41,10 +34,11 @@ from graphmind.operations.registry import Request, about, find_operation, operat
 from graphmind.operations.repository_scope import limit
 from graphmind.render.budget import Items, Paged, as_json, pluralize
 from graphmind.render.positions import Position
+from graphmind.render.results import key_value_lines, single_result
 from graphmind.store.schema import RESOLVED, Edge
 
 
-class Changing(Write, kw_only=True):
+class Changing(WriteRequest, kw_only=True):
     palace: InPalace | None = None
 
 
@@ -110,11 +104,11 @@ def stash(context: Context, request: Stash) -> Items[Stashed]:
     ]
     options: dict[str, Any] = {
         "note": request.note,
-        "tags": tags_of(request.tags),
+        "tags": parse_tags(request.tags),
         "ttl": request.ttl,
         "replace": request.replace,
     }
-    return once(store(context, request, request.name, nodes, origin=origin, **options))
+    return single_result(store(context, request, request.name, nodes, origin=origin, **options))
 
 
 class Grow(Changing):
@@ -144,7 +138,7 @@ def grow(context: Context, request: Grow) -> Items[Stashed]:
     )
     if len(positions) > MAX_NODES:
         raise UsageError(f"that reaches {len(positions):,} symbols, and a stash may hold {MAX_NODES:,}")
-    return once(
+    return single_result(
         store(
             context, request, request.name, [node_at(context, position, {}, locations=True) for position in positions]
         )
@@ -167,7 +161,7 @@ def _card(record: Record) -> Card:
         "note": record.headline,
         "tags": list(record.tags),
         "nodes_count": len(record.anchors),
-        "files_count": len({anchor.seen.path for anchor in record.anchors}),
+        "files_count": len({anchor.original.path for anchor in record.anchors}),
         "updated_ms": record.updated_ms,
         "expires_at_ms": record.expires_ms,
     }
@@ -197,7 +191,7 @@ def _cards_text(result: Cards) -> list[str]:
 @operation("palace.list", List, command="palace list", text=_cards_text)
 def list_stashes(context: Context, request: List) -> Items[Cards]:
     """The stashes, the latest first."""
-    found = [record for record in stashes(context, request.palace) if has_tags(record, tags_of(request.tags))]
+    found = [record for record in stashes(context, request.palace) if has_tags(record, parse_tags(request.tags))]
     return Items(len(found), lambda start, stop: {"stashes": [_card(record) for record in found[start:stop]]})
 
 
@@ -269,9 +263,9 @@ class Dropped(Paged):
     dropped: bool
 
 
-@operation("palace.drop", Drop, command="palace drop", positional=("name",), text=pairs_text, writes=True)
+@operation("palace.drop", Drop, command="palace drop", positional=("name",), text=key_value_lines, writes=True)
 def drop(context: Context, request: Drop) -> Items[Dropped]:
     """Erase a stash."""
-    with context.changing(request.author) as change:
-        change.erase("drop", require_stash(context, request.palace, request.name), request.name)
-    return once({"dropped": True})
+    with context.transaction(request.author) as transaction:
+        transaction.erase("drop", require_stash(context, request.palace, request.name), request.name)
+    return single_result({"dropped": True})

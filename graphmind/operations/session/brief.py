@@ -76,17 +76,17 @@ class _Changes:
         self._files: dict[str, tuple[int, int]] = {}  # The digest and size of each.
         self._parsed: set[str] = set()
         room = MAX_PARSED_BYTES
-        for seen in (seen for it in records for anchor in it.anchors for seen in (anchor.seen, *anchor.later)):
+        for seen in (seen for it in records for anchor in it.anchors for seen in (anchor.original, *anchor.later)):
             if seen.digest and seen.path not in self._files:
                 self._files[seen.path] = digest_now(context.root, seen.path)
             digest, size = self._files.get(seen.path, (0, 0))
             if digest != seen.digest and seen.path not in self._parsed and size <= room:
                 self._parsed.add(seen.path)
                 room -= size
-        self._locator = context.glance(self._parsed) if self._parsed else None
+        self._locator = context.locator_without_index(self._parsed) if self._parsed else None
 
     def place(self, record: Record, anchor: Anchor) -> Location:
-        seen = anchor.seen
+        seen = anchor.original
         if not seen.digest or self._files[seen.path][0] == seen.digest:
             return Location(INTACT, seen.path, seen.line, seen.line_end, seen.label)
         if self._locator is None or not self._parsed.issuperset(it.path for it in (seen, *anchor.later)):
@@ -173,7 +173,7 @@ def _sections(context: Context, project: str | None) -> tuple[dict[str, list[str
     items = {name: each[: _CONSIDERED.get(name, 10)] for name, each in items.items()}
     listed = [it.record for each in items.values() for it in each]
     shown = {it.id for it in listed}
-    notes = (it for it in reversed(store.shelf(tenant, CHUNK)) if it.anchors and it.id not in shown)
+    notes = (it for it in reversed(store.of_kind(tenant, CHUNK)) if it.anchors and it.id not in shown)
     others = list(islice((it for it in notes if it.is_current(now) and ours(it)), _CONSIDERED["changed"]))
     changes = _Changes(context, [*trails, *listed, *(it for task in tasks for it in _telling_steps(task)), *others])
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from graphmind.memory.anchors.code import CHANGED, GONE, Location
 from graphmind.memory.anchors.index import AnchorIndex
 from graphmind.memory.context import Context
-from graphmind.memory.records import NOTES, SHORT_ID, Anchor, Record, now_ms
+from graphmind.memory.records import NOTE_KINDS, SHORT_ID, Anchor, Record, now_ms
 from graphmind.memory.sessions.edited_anchors import Places, shared
 from graphmind.memory.store import RecordStore
 from graphmind.operations.registry import about, operation
@@ -72,7 +72,8 @@ class _Touch:
     def reaches(self, anchor: Anchor, at: Location, *, unsaved: bool) -> bool:
         if at.state == GONE:
             return (
-                not self.is_known or (anchor.seen.name or anchor.seen.text.strip().partition("\n")[0]) in self.removed
+                not self.is_known
+                or (anchor.original.name or anchor.original.text.strip().partition("\n")[0]) in self.removed
             )
         return self.overlaps(at) or (not self.is_known and (at.state == CHANGED or unsaved))
 
@@ -103,8 +104,8 @@ def _anchored(context: Context, paths: Iterable[str]) -> list[Record]:
     root, memory = str(context.root), str(context.index_manager.kept(RecordStore).journal.path)
     stamp, store, index, now = stamp_of(memory), context.store, context.index_manager.kept(AnchorIndex), now_ms()
     if stamp and noted_files(root) is None:
-        anchors = (anchor for it in store.records.values() if it.kind in NOTES for anchor in it.anchors)
-        keep_noted_files(root, memory, stamp, {seen.path for it in anchors for seen in (it.seen, *it.later)})
+        anchors = (anchor for it in store.records.values() if it.kind in NOTE_KINDS for anchor in it.anchors)
+        keep_noted_files(root, memory, stamp, {seen.path for it in anchors for seen in (it.original, *it.later)})
     records = map(store.records.get, sorted(index.in_files(paths) if index.follow() else (), reverse=True))
     return [it for it in records if it and it.tenant == context.tenant and it.is_current(now)]
 
@@ -116,7 +117,7 @@ def _notes(context: Context, path: str, edits: Sequence[Edit], records: Sequence
         (it, anchor)
         for it in records
         for anchor in it.anchors
-        if path in (at.path for at in (anchor.seen, *anchor.later))
+        if path in (at.path for at in (anchor.original, *anchor.later))
     ]
     if not pairs:
         return
@@ -125,10 +126,10 @@ def _notes(context: Context, path: str, edits: Sequence[Edit], records: Sequence
     touch = _Touch(text, edits)
     for record, anchor in pairs:
         at = places[anchor]
-        if at.path == path and touch.reaches(anchor, at, unsaved=digest == anchor.seen.digest):
+        if at.path == path and touch.reaches(anchor, at, unsaved=digest == anchor.original.digest):
             symbol = at.label or f"{path}:{at.line}"
             # Its text has changed, if only in a comment. A server that does not parse can say no more, so nobody does.
-            state = CHANGED if touch.overlaps(at) and digest != anchor.seen.digest else at.state
+            state = CHANGED if touch.overlaps(at) and digest != anchor.original.digest else at.state
             yield Note(chunk_id=record.id, symbol=symbol, state=state, text=one_line(record.text, _WIDTH))
 
 

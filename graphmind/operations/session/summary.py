@@ -10,10 +10,10 @@ from graphmind.memory.context import Context
 from graphmind.memory.sessions import summaries
 from graphmind.memory.sessions.summaries import TITLES, Summary
 from graphmind.memory.store import RecordStore
-from graphmind.operations.memory.common import once
 from graphmind.operations.registry import Request, operation
 from graphmind.operations.trail.save import SessionId
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 from graphmind.render.sections import heading, in_sections
 from graphmind.state.session_log import session_key
 from graphmind.state.settings import is_on
@@ -28,8 +28,8 @@ def save_sessions(context: Context, sessions: Iterable[str], *, wait: bool) -> l
     found = [from_log(context, it) for it in sessions] if is_on(str(context.root), "capture") else []
     ids = []
     if worth := [it for it in found if not it.is_empty]:
-        with context.index_manager.kept(RecordStore).changing(context.tenant, "graphmind", wait=wait) as change:
-            ids = [summaries.store(change, context.store, it, context.project).id for it in worth]
+        with context.index_manager.kept(RecordStore).transaction(context.tenant, "graphmind", wait=wait) as transaction:
+            ids = [summaries.store(transaction, context.store, it, context.project).id for it in worth]
     for each in found:
         context.activity.mark_saved(each.session_id)
     return ids
@@ -116,4 +116,4 @@ def save(context: Context, request: OfSession) -> Items[SessionSaved]:
     """Store a session's summary in the memory, in place of its earlier one. Hooks do this by themselves."""
     session = session_key(request.session_id) if request.session_id else context.activity.current()
     ids = save_sessions(context, [session], wait=True) if session else []
-    return once({"session_id": session, "chunk_id": ids[0] if ids else None})
+    return single_result({"session_id": session, "chunk_id": ids[0] if ids else None})

@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Annotated, Any, NotRequired, TypedDict
 
+from graphmind.base.durations import ago
 from graphmind.base.errors import NotFoundError
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
-from graphmind.memory.durations import ago
 from graphmind.memory.records import ARTIFACT, Record, now_ms
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import Digests, gathered
 from graphmind.memory.tasks.model import Task, task_id_of
 from graphmind.memory.tasks.trust import Trust
+from graphmind.memory.views.artifacts import ArtifactView, artifact_lines, artifact_view
+from graphmind.memory.views.hits import WIDTH
+from graphmind.memory.views.records import AnchorView, anchor_text, anchor_views, short_id
 from graphmind.operations.artifact.digests import Digested, Item, K, Query, by_relevance, digested, item_line, item_of
-from graphmind.operations.memory.common import AnchorView, anchor_text, anchor_views, short, shrinking
-from graphmind.operations.memory.search import WIDTH
-from graphmind.operations.memory.trusted import ArtifactView, artifact_lines, artifact_view
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.task.steps import TaskId, name, require_task
 from graphmind.render.budget import Items, Paged
+from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
 _RUNS = 5
@@ -52,9 +53,8 @@ def task_view(task: Task, width: int) -> TaskView:
 
 
 def task_line(view: TaskView) -> str:
-    said = (
-        f"[{short(view['task_id'])}] {one_line(view['status'])}, {ago(view['updated_at_ms'], now_ms())}: {view['goal']}"
-    )
+    age = ago(view["updated_at_ms"], now_ms())
+    said = f"[{short_id(view['task_id'])}] {one_line(view['status'])}, {age}: {view['goal']}"
     return f"{said} (next: {view['next_step']})" if "next_step" in view else said
 
 
@@ -86,7 +86,7 @@ def list_tasks(context: Context, request: List) -> Items[Listed]:
     def build(start: int, stop: int, width: int) -> Listed:
         return {"tasks": [task_view(task, width) for task in found[start:stop]]}
 
-    return shrinking(len(found), build, WIDTH, limit=request.limit)
+    return shrinkable_items(len(found), build, WIDTH, limit=request.limit)
 
 
 class Get(Request):
@@ -100,7 +100,7 @@ class History(Paged):
 
 
 def _history_text(result: History) -> list[str]:
-    heading = one_line(f"task {short(result['task_id'])}: {result['status']}")
+    heading = one_line(f"task {short_id(result['task_id'])}: {result['status']}")
     return [heading, *(line for it in result["artifacts"] for line in artifact_lines(it))]
 
 
@@ -108,13 +108,13 @@ def _history_text(result: History) -> list[str]:
 def get(context: Context, request: Get) -> Items[History]:
     """Every step of a task, the oldest first."""
     task, trust = require_task(context, request.task_id), Trust(context.store, context.tenant)
-    steps = [it for it in context.store.shelf(context.tenant, ARTIFACT) if task_id_of(it) == task.id]
+    steps = [it for it in context.store.of_kind(context.tenant, ARTIFACT) if task_id_of(it) == task.id]
 
     def build(start: int, stop: int, width: int) -> History:
         artifacts = [artifact_view(context, trust, it, width) for it in steps[start:stop]]
         return {"task_id": task.id, "status": task.status, "artifacts": artifacts}
 
-    return shrinking(len(steps), build, MAX_COUNT if request.all else WIDTH)
+    return shrinkable_items(len(steps), build, MAX_COUNT if request.all else WIDTH)
 
 
 class Resume(Request):
@@ -213,7 +213,7 @@ def resume(context: Context, request: Resume) -> Items[Resumed]:
         }
         return {**digested(context, digests.trust, digest, width), "resume": state}
 
-    return shrinking(
+    return shrinkable_items(
         max(1, *map(len, told.values()), len(decided), len(runs), len(changed)),
         build,
         MAX_COUNT if request.all else WIDTH,

@@ -10,30 +10,24 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from graphmind.base.errors import NotFoundError, UsageError
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import distinct_anchors
 from graphmind.memory.context import Context
+from graphmind.memory.notes.anchoring import anchors_for, renewed_anchors
+from graphmind.memory.notes.retries import RecentWrites
+from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import ARTIFACT, Anchor, Link, Record, new_id
-from graphmind.memory.retries import RecentWrites
 from graphmind.memory.store import Transaction
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.artifacts import prose_of, text_of
 from graphmind.memory.tasks.digests import PREFIX, digest_of
 from graphmind.memory.tasks.model import Task, task_id_of
 from graphmind.memory.tasks.trust import VERIFIED, Trust
+from graphmind.memory.views.records import AnchorView, anchor_text, anchor_views
+from graphmind.operations.memory.arguments import MAX_TEXT, NoteRequest
 from graphmind.operations.memory.chunks import Source, replace_record
-from graphmind.operations.memory.common import (
-    MAX_TEXT,
-    AnchorView,
-    Noting,
-    anchor_text,
-    anchor_views,
-    anchors_for,
-    once,
-    renewed_anchors,
-    tags_of,
-)
 from graphmind.operations.registry import about
 from graphmind.render.budget import Items, Paged, as_json
+from graphmind.render.results import single_result
 
 MAX_PROSE = 100_000
 MAX_NAME = 300
@@ -85,7 +79,7 @@ class Entity(Struct, forbid_unknown_fields=True, omit_defaults=True):
     role: str | None = None
 
 
-class Step(Noting, kw_only=True):
+class Step(NoteRequest, kw_only=True):
     session_id: Annotated[str, name("By default, the current session.", rare=True)] | None = None
     provenance: (
         Annotated[Provenance, about("uri, repo, commit, path, tool_name, tool_version, tool_call_id.", rare=True)]
@@ -133,7 +127,7 @@ def fields_of(request: Step, *required: str) -> dict[str, Any]:
     given = {
         name: _trimmed(msgspec.to_builtins(getattr(request, name)))
         for name in request.__struct_fields__
-        if name not in Noting.__struct_fields__
+        if name not in NoteRequest.__struct_fields__
     }
     if given.pop("refutes", False):
         if given["supports_claim"]:
@@ -178,17 +172,17 @@ def append(
     fields |= {name: value for name, value in (("agent_id", agent), ("session_id", session)) if value}
     if kind == tasks.FINISH and (task := tasks.find_task(context.store, context.tenant, fields["task_id"])):
         fields.setdefault("goal", task.goal)
-    text, tags = text_of(kind, fields), tags_of(request.tags)
+    text, tags = text_of(kind, fields), parse_tags(request.tags)
     project = project if request.project_id is None else request.project_id
-    with context.changing(agent) as change:
-        links = (Link(parent.id, "REPLIES_TO", change.now),) if parent and parent.type != tasks.DIGEST else ()
+    with context.transaction(agent) as transaction:
+        links = (Link(parent.id, "REPLIES_TO", transaction.now),) if parent and parent.type != tasks.DIGEST else ()
         record = Record(
             id_,
             ARTIFACT,
-            change.tenant,
-            change.author,
-            change.now,
-            change.now,
+            transaction.tenant,
+            transaction.author,
+            transaction.now,
+            transaction.now,
             "final",
             text,
             kind,
@@ -198,20 +192,20 @@ def append(
             anchors=tied,
             links=() if revised else links,
         )
-        if earlier := _first_try(context, change, record, has_session=request.session_id is not None):
+        if earlier := _first_try(context, transaction, record, has_session=request.session_id is not None):
             record = earlier
         else:
-            record = change.put(kind, record)
+            record = transaction.put(kind, record)
             if revised:
-                replace_record(change, _standing(context, revised), record)
-    return once(_stored(context, record))
+                replace_record(transaction, _standing(context, revised), record)
+    return single_result(_stored(context, record))
 
 
-def _first_try(context: Context, change: Transaction, step: Record, *, has_session: bool) -> Record | None:
+def _first_try(context: Context, transaction: Transaction, step: Record, *, has_session: bool) -> Record | None:
     """The step that this one is a retry of, if the task has not moved on in a way that gives it a new meaning."""
     opens_task = step.fields["task_id"] == step.id
     made_up = [name for name in ("task_id", "thread_id") if step.fields[name] == step.id]
-    recent = RecentWrites(context.store, change, ARTIFACT, {step.text})
+    recent = RecentWrites(context.store, transaction, ARTIFACT, {step.text})
     while earlier := recent.take(step, ignoring=made_up if has_session else [*made_up, "session_id"]):
         if opens_task and task_id_of(earlier) != earlier.id:
             continue
@@ -234,7 +228,7 @@ def _anchors(context: Context, request: Step, fields: Mapping[str, Any], revised
     """Commands and data name much that they are not about, so only sentences are looked through."""
     sentences = "\n".join(text for _, text in prose_of(fields))
     found = anchors_for(context, sentences, request.symbols, recognise=not request.explicit_only)
-    return anchors.distinct([*(renewed_anchors(context, revised) if revised and not request.symbols else ()), *found])
+    return distinct_anchors([*(renewed_anchors(context, revised) if revised and not request.symbols else ()), *found])
 
 
 def _place(context: Context, fields: dict[str, Any], id_: str, parent: Record | None, *, coins: bool) -> str:

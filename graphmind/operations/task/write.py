@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from msgspec import field
 
 from graphmind.memory.context import Context
+from graphmind.memory.notes.retries import is_recent
 from graphmind.memory.records import Record, now_ms
-from graphmind.memory.retries import is_recent
 from graphmind.memory.tasks import model as tasks
 from graphmind.operations.registry import about, operation
 from graphmind.operations.task.steps import (

@@ -10,10 +10,10 @@ from graphmind.base.errors import NotFoundError
 from graphmind.base.unicode import folded
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
+from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import SHORT_ID, TRAIL, Record, now_ms
 from graphmind.memory.sessions.summaries import moment
 from graphmind.memory.sessions.trails import Located, trail_of
-from graphmind.operations.memory.common import tags_of
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
@@ -22,7 +22,7 @@ from graphmind.render.untrusted import one_line
 def current_trails(context: Context) -> list[Record]:
     """The latest first."""
     now = now_ms()
-    return [it for it in reversed(context.store.shelf(context.tenant, TRAIL)) if it.is_current(now)]
+    return [it for it in reversed(context.store.of_kind(context.tenant, TRAIL)) if it.is_current(now)]
 
 
 def find_trail(context: Context, named: str) -> Record:
@@ -36,7 +36,7 @@ def find_trail(context: Context, named: str) -> Record:
 
 
 def locate(context: Context, record: Record) -> Located:
-    return Located(record, trail_of(record), context.locator.all_of(record) if record.anchors else [])
+    return Located(record, trail_of(record), context.locator.locate_all(record) if record.anchors else [])
 
 
 class TrailView(TypedDict):
@@ -111,7 +111,7 @@ class Trails(Paged):
 )
 def list_trails(context: Context, request: List) -> Items[Trails]:
     """The saved trails, the latest first. One is stale if any of its symbols has changed."""
-    tags = set(map(folded, tags_of(request.filter_tags)))
+    tags = set(map(folded, parse_tags(request.filter_tags)))
     records = [
         it
         for it in current_trails(context)

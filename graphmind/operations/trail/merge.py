@@ -10,19 +10,21 @@ import msgspec
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
+from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.sessions.trails import Located, merge
-from graphmind.operations.memory.common import Write, once, tags_of
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.registry import about, operation
 from graphmind.operations.trail.listing import conflict_text, find_trail, locate
 from graphmind.operations.trail.save import MAX_LABEL, Label, store
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import RESOLVED, Edge
 
 _SHOWN = 20
 
 
-class Merge(Write):
+class Merge(WriteRequest):
     trail_ids: Annotated[list[str], about("The trails, by id or label.", min_length=2, max_length=20)]
     label: Label | None = None
 
@@ -81,8 +83,8 @@ def merge_trails(context: Context, request: Merge) -> Items[Merged]:
     label = one_line(request.label or "") or one_line(" + ".join(it.trail.label for it in sources), MAX_LABEL)
     trail, tied = merge(label, sources)
     connections = _connections(context, sources)
-    record = store(context, request, trail, tied, tags_of(tag for it in records for tag in it.tags), records)
-    return once(
+    record = store(context, request, trail, tied, parse_tags(tag for it in records for tag in it.tags), records)
+    return single_result(
         {
             "merged_trail_id": record.id,
             "label": label,

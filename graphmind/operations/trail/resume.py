@@ -10,7 +10,7 @@ import msgspec
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
 from graphmind.memory.sessions.trails import Claim, Located
-from graphmind.operations.memory.common import AnchorView, anchor_text, anchor_view
+from graphmind.memory.views.records import AnchorView, anchor_text, anchor_view
 from graphmind.operations.registry import Request, about, operation
 from graphmind.operations.trail.listing import TrailView, conflict_text, find_trail, locate, trail_title, trail_view
 from graphmind.render.budget import Items, Paged

@@ -12,15 +12,17 @@ from msgspec import Meta, Struct, field
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.anchors import definitions
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import anchors_for_mentions, anchors_for_symbol, find_mentions
 from graphmind.memory.context import Context
-from graphmind.memory.records import SHORT_ID, TRAIL, Anchor, Record
-from graphmind.memory.retries import RecentWrites
+from graphmind.memory.notes.retries import RecentWrites
+from graphmind.memory.notes.tags import parse_tags
+from graphmind.memory.records import SHORT_ID, TRAIL, Anchor, Record, require_text
 from graphmind.memory.sessions.summaries import events_of, latest
 from graphmind.memory.sessions.trails import Claim, Trail, Visit, wording
-from graphmind.operations.memory.common import Tags, Write, checked, once, tags_of
+from graphmind.operations.memory.arguments import Tags, WriteRequest
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 
 # Of the symbols that the session looked at, the latest so many are kept.
 MAX_VISITED = 60
@@ -52,7 +54,7 @@ T = TypeVar("T", Visited, Stated)
 _CLAIM = "Each a sentence, or {statement, confidence, supporting_nodes, contradicting_nodes, from_hypotheses}."
 
 
-class Save(Write):
+class Save(WriteRequest):
     label: Label
     summary: Annotated[str, about("What was found.", max_length=20_000)] = ""
     hypotheses: Annotated[list[str | Stated], about(_CLAIM, "--hypothesis", max_length=100)] = field(
@@ -107,7 +109,7 @@ def _structured(given: Iterable[str | T], type_: type[T]) -> list[T]:
         if not isinstance(each, str):
             items.append(each)
         elif not re.match(r'\s*(\[\s*)?\{\s*"', each):
-            items.append(type_(checked(each)))
+            items.append(type_(require_text(each)))
         else:
             try:
                 found = msgspec.json.decode(each, type=list[type_] | type_)  # type: ignore[valid-type]
@@ -129,7 +131,7 @@ class _Places:
     def add(self, found: Iterable[Anchor], visit: Visit | None = None) -> list[int]:
         positions = []
         for anchor in found:
-            seen = anchor.seen
+            seen = anchor.original
             at = self._positions.setdefault((seen.path, seen.line, seen.line_end, seen.kind), len(self.anchors))
             if at == len(self.anchors):
                 self.anchors.append(anchor)
@@ -141,27 +143,29 @@ class _Places:
     def named(self, written: str, visit: Visit | None = None) -> list[int]:
         """Of several definitions with the name, the one that was visited is meant."""
         try:
-            return self.add(anchors.on_symbol(self._context.locator.code, written, self._context.path), visit)
+            return self.add(anchors_for_symbol(self._context.locator.code, written, self._context.path), visit)
         except UsageError:
-            if len({it.seen.path for it in self._called(written)}) != 1:
+            if len({it.original.path for it in self._called(written)}) != 1:
                 raise
             return self.add(self._called(written), visit)
 
     def _called(self, name: str) -> list[Anchor]:
-        return [it for it in self.anchors if name in (it.seen.name, it.seen.label)]
+        return [it for it in self.anchors if name in (it.original.name, it.original.label)]
 
     def looked_at(self, path: str, label: str) -> None:
         """One that the session has since renamed or removed is left out."""
         code = self._context.locator.code
         if file := code.file(path):
             nodes = [it for it in code.source(file).nodes if (it.label == label if label else not it.parent)]
-            self.add(Anchor(definitions.sight(code, node)) for node in nodes[:3])
+            self.add(Anchor(definitions.capture_definition(code, node)) for node in nodes[:3])
 
     def mentioned(self, text: str) -> list[int]:
         """What a sentence writes as code, and any visited symbol that it names even as a plain word."""
-        found = self.add(anchors.recognised(self._context.locator.code, anchors.mentions(text), self._context.path))
-        words = set(re.findall(r"\w+", text)) - {self.anchors[at].seen.name for at in found}
-        return found + [at for at, it in enumerate(self.anchors) if it.seen.name in words and it.seen.kind != "module"]
+        found = self.add(anchors_for_mentions(self._context.locator.code, find_mentions(text), self._context.path))
+        words = set(re.findall(r"\w+", text)) - {self.anchors[at].original.name for at in found}
+        return found + [
+            at for at, it in enumerate(self.anchors) if it.original.name in words and it.original.kind != "module"
+        ]
 
     def claim(self, stated: Stated, hypotheses: Sequence[Claim]) -> Claim:
         against = [at for name in stated.contradicting_nodes for at in self.named(name)]
@@ -171,7 +175,7 @@ class _Places:
                 support = [at for at in self.mentioned(stated.statement) if at not in against]
         drawn = [_hypothesis(each, hypotheses) for each in stated.from_hypotheses]
         parts = (tuple(dict.fromkeys(each)) for each in (support, against, drawn))
-        return Claim(checked(stated.statement).strip(), stated.confidence, *parts)
+        return Claim(require_text(stated.statement).strip(), stated.confidence, *parts)
 
 
 def _hypothesis(named: int | str, hypotheses: Sequence[Claim]) -> int:
@@ -201,7 +205,7 @@ def _since_another_trail(context: Context, request: Save) -> list[tuple[str, str
 @operation("trail.save", Save, command="trail save", positional=("label",), text=_saved_text, writes=True)
 def save(context: Context, request: Save) -> Items[Saved]:
     """Keep the symbols that this session looked at, with its hypotheses, conclusions and open questions."""
-    label, places = " ".join(checked(request.label).split()), _Places(context)
+    label, places = " ".join(require_text(request.label).split()), _Places(context)
     for path, name in [] if request.explicit_only else _since_another_trail(context, request):
         places.looked_at(path, name)
     for each in _structured(request.visited_nodes, Visited):
@@ -210,7 +214,7 @@ def save(context: Context, request: Save) -> Items[Saved]:
     conclusions = tuple(places.claim(it, hypotheses) for it in _structured(request.conclusions, Stated))
     questions = tuple(dict.fromkeys(filter(None, map(str.strip, request.open_questions))))
     trail = Trail(label, request.summary.strip(), "", tuple(places.visits), hypotheses, conclusions, questions)
-    record = store(context, request, trail, tuple(places.anchors), tags_of(request.tags))
+    record = store(context, request, trail, tuple(places.anchors), parse_tags(request.tags))
     result: Saved = {
         "trail_id": record.id,
         "label": label,
@@ -224,23 +228,25 @@ def save(context: Context, request: Save) -> Items[Saved]:
         result["warning"] = (
             f"no symbol is named in {pluralize(loose, 'conclusion')}, so any change here will cast doubt"
         )
-    return once(result)
+    return single_result(result)
 
 
 def store(
     context: Context,
-    request: Write,
+    request: WriteRequest,
     trail: Trail,
     tied: tuple[Anchor, ...],
     tags: tuple[str, ...],
     merged: Sequence[Record] = (),
 ) -> Record:
-    with context.changing(request.author) as change:
+    with context.transaction(request.author) as transaction:
         values = {"text": trail.text, "type": "trail", "project": context.project, "tags": tags, "anchors": tied}
-        draft = change.draft(TRAIL, "final", fields=msgspec.to_builtins(trail), **values)
-        if earlier := RecentWrites(context.store, change, TRAIL, {draft.text}).take(draft):
+        draft = transaction.draft(TRAIL, "final", fields=msgspec.to_builtins(trail), **values)
+        if earlier := RecentWrites(context.store, transaction, TRAIL, {draft.text}).take(draft):
             return earlier
-        record = change.put("save", draft)
+        record = transaction.put("save", draft)
         for source in (context.store.require(context.tenant, it.id) for it in merged):
-            change.update("merge", source, record.id[-SHORT_ID:], fields={**source.fields, "merged_into": record.id})
+            transaction.update(
+                "merge", source, record.id[-SHORT_ID:], fields={**source.fields, "merged_into": record.id}
+            )
     return record

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypedDict
 
-from graphmind.memory.anchors.nodes import symbol_of
-from graphmind.memory.records import NOTES, STASH, TRAIL, Record, now_ms
+from graphmind.memory.anchors.nodes import node_at
+from graphmind.memory.records import NOTE_KINDS, STASH, TRAIL, Record, now_ms
 from graphmind.memory.sessions.trails import trail_of
 from graphmind.render.source_lines import shorten
 
 if TYPE_CHECKING:
     from graphmind.memory.anchors.code import Location
-    from graphmind.memory.anchors.locator import Locator
+    from graphmind.memory.anchors.locator import AnchorLocator
     from graphmind.memory.store import RecordStore
     from graphmind.reports.view.contents import Contents
 
@@ -44,15 +44,17 @@ class Shown(TypedDict):
     places: list[Place]
 
 
-def remembered(store: RecordStore, locator: Locator, tenant: str, contents: Contents, *, scoped: bool) -> list[Shown]:
+def remembered(
+    store: RecordStore, locator: AnchorLocator, tenant: str, contents: Contents, *, scoped: bool
+) -> list[Shown]:
     """The latest first. With a scope, only those that have a place in it."""
     graph, now = locator.code.graph, now_ms()
-    records = [it for it in store.shelf(tenant, *NOTES, STASH) if it.is_current(now)]
-    records += [it for it in store.shelf(tenant, TRAIL) if it.status_at(now) not in _RETIRED]
+    records = [it for it in store.of_kind(tenant, *NOTE_KINDS, STASH) if it.is_current(now)]
+    records += [it for it in store.of_kind(tenant, TRAIL) if it.status_at(now) not in _RETIRED]
     records.sort(key=lambda it: (-it.updated_ms, it.id))
 
     def place(location: Location, remark: str) -> Place:
-        node, file = symbol_of(graph, location), graph.catalog.by_path.get(location.path)
+        node, file = node_at(graph, location), graph.catalog.by_path.get(location.path)
         return {
             "path": location.path,
             "line": location.line,
@@ -69,7 +71,7 @@ def remembered(store: RecordStore, locator: Locator, tenant: str, contents: Cont
         if len(shown) == MAX_RECORDS or (room := room - len(record.anchors)) < 0:
             contents.left_out["records"] = len(records) - done
             break
-        places = list(map(place, locator.all_of(record), _remarks(record)))
+        places = list(map(place, locator.locate_all(record), _remarks(record)))
         if not scoped or any(it["file"] >= 0 for it in places):
             shown.append(_shown(record, places))
     return shown

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from typing import Annotated, NotRequired, TypedDict
 
 from graphmind.memory.context import Context
-from graphmind.memory.duplicates import NEAR
 from graphmind.memory.maintenance import lessons, retention
 from graphmind.memory.maintenance.retention import DAY_MS
 from graphmind.memory.records import Record, now_ms
+from graphmind.memory.text.duplicates import MIN_WORD_SHARE
 from graphmind.operations.memory.maintenance.audit import Survey, alias_groups, by_project, shape_of
 from graphmind.operations.memory.maintenance.common import (
     Age,
@@ -108,7 +108,7 @@ class _Planner:
     def tenant(self, tenant: str, records: list[Record]) -> Iterator[Approval]:
         project, projects = self.request.project_id, by_project(records)
         yield from self.purges(tenant, records)
-        if drafts := lessons.drafts((it for it in records if lessons.may_merge(it, self.now)), NEAR):
+        if drafts := lessons.drafts((it for it in records if lessons.may_merge(it, self.now)), MIN_WORD_SHARE):
             merged = sum(len(it.sources) for it in drafts)
             reason = f"{pluralize(merged, 'note')} could be {pluralize(len(drafts), 'lesson')}"
             words = ("memory", "consolidate", "--force", "--consolidator=builtin")

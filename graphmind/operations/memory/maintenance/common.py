@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
+from graphmind.base.durations import duration_ms
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.durations import duration_ms
 from graphmind.memory.maintenance.retention import DAY_MS
-from graphmind.memory.records import CONTENT, Record
+from graphmind.memory.records import CONTENT_KINDS, Record
+from graphmind.memory.views.records import short_id
 from graphmind.operations.context import generated_files as generated
-from graphmind.operations.memory.common import short
 from graphmind.operations.memory.transfer.files import from_here, only_tenant
 from graphmind.operations.registry import Request, about
 from graphmind.render.budget import Items, Renderer, as_text
@@ -34,7 +34,7 @@ def markdown(text: Callable[[Any], list[str]]) -> dict[str, Renderer]:
 
 
 def scoped(context: Context, request: Request, tenant: str | None = None) -> list[Record]:
-    records = context.store.shelf(tenant or context.tenant, *CONTENT)
+    records = context.store.of_kind(tenant or context.tenant, *CONTENT_KINDS)
     return records if request.project_id is None else [it for it in records if it.project == request.project_id]
 
 
@@ -73,7 +73,7 @@ def saved(context: Context, output: str | None, items: Items[R], text: Callable[
 
 
 def marked(id_: str) -> str:
-    return f"[{short(id_)}]"
+    return f"[{short_id(id_)}]"
 
 
 def amount(size: int) -> str:

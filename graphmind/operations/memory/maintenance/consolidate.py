@@ -7,15 +7,16 @@ from typing import Annotated, NotRequired, TypedDict
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.duplicates import NEAR
 from graphmind.memory.maintenance import lessons
 from graphmind.memory.maintenance.consolidation_log import Runs
 from graphmind.memory.maintenance.lessons import Draft
 from graphmind.memory.records import CHUNK, Record, now_ms
-from graphmind.operations.memory.common import Write, once
+from graphmind.memory.text.duplicates import MIN_WORD_SHARE
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.maintenance.common import ProjectDir, check_project_dir, marked, scoped
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.render.budget import Items, Paged, as_json, pluralize
+from graphmind.render.results import single_result
 from graphmind.render.untrusted import one_line
 from graphmind.state.settings import setting
 
@@ -26,11 +27,11 @@ MAX_REGION = 500
 _SHOWN = 10
 
 
-class Consolidate(Write, kw_only=True):
+class Consolidate(WriteRequest, kw_only=True):
     force: Annotated[bool, about("Run even if fewer than 10 notes are new.")] = False
     dry_run: Annotated[bool, about("Only show the lessons, or the prompt that a command would get.")] = False
     similarity: Annotated[float, about("The share of a note's words that a shorter one must have.", ge=0.5, le=1)] = (
-        NEAR
+        MIN_WORD_SHARE
     )
     consolidator: (
         Annotated[str, about("builtin, or to send notes to a model: claude, codex, auto or a command line.")] | None
@@ -98,7 +99,7 @@ def consolidator_of(request: Consolidate) -> str:
 @operation("memory.consolidate", Consolidate, command="memory consolidate", text=consolidated_text, writes=True)
 def consolidate(context: Context, request: Consolidate) -> Items[Consolidated]:
     """Merge near-duplicate notes into lessons, which supersede them and keep their anchors and tags."""
-    return once(run(context, request))
+    return single_result(run(context, request))
 
 
 def run(context: Context, request: Consolidate) -> Consolidated:
@@ -153,10 +154,10 @@ def _store(context: Context, request: Consolidate, drafts: list[Draft], result: 
     drafts = sorted(drafts, key=lambda it: -len(it.sources))
     ids: list[str | None] = [None] * len(drafts)
     if drafts and not request.dry_run:
-        with context.changing(request.author) as change:
+        with context.transaction(request.author) as transaction:
             records, planned = context.store.records, len(drafts)
             drafts = [draft for draft in drafts if all(records.get(it.id) == it for it in draft.sources)]
-            ids = [lessons.store(change, draft).id for draft in drafts]
+            ids = [lessons.store(transaction, draft).id for draft in drafts]
         if dropped := planned - len(drafts):
             result["warnings"].append(f"{pluralize(dropped, 'lesson')} dropped, since a source changed meanwhile")
     result["lesson_count"], result["superseded_count"] = len(drafts), sum(len(it.replaces) for it in drafts)
@@ -179,12 +180,12 @@ def _promote(context: Context, request: Consolidate, shared: str, drafts: list[D
     def worthy(now: int) -> list[list[Record]]:
         notes = [it for it in scoped(context, request) if lessons.may_merge(it, now)]
         coming = {it.id for draft in drafts for it in draft.sources} if request.dry_run else set()
-        return lessons.worth_sharing(notes, context.store.shelf(shared, CHUNK), request.similarity, coming)
+        return lessons.worth_sharing(notes, context.store.of_kind(shared, CHUNK), request.similarity, coming)
 
     if request.dry_run or not context.store.records:
         return len(worthy(now_ms()))
-    with context.changing(request.author) as change:
-        return len([lessons.share(change, group, shared) for group in worthy(change.now)])
+    with context.transaction(request.author) as transaction:
+        return len([lessons.share(transaction, group, shared) for group in worthy(transaction.now)])
 
 
 def _in_background(context: Context, request: Consolidate, result: Consolidated) -> Consolidated:

@@ -10,6 +10,7 @@ import msgspec
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance.lessons import LESSON
+from graphmind.memory.search.ranking import rank
 from graphmind.operations.memory.maintenance.common import (
     Output,
     ProjectDir,
@@ -18,8 +19,7 @@ from graphmind.operations.memory.maintenance.common import (
     marked,
     saved,
 )
-from graphmind.operations.memory.ranking import rank
-from graphmind.operations.memory.search import Filtered
+from graphmind.operations.memory.search import FilteredRequest
 from graphmind.operations.memory.transfer import files
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
@@ -107,7 +107,7 @@ def eval_counterfactual(context: Context, request: Counterfactual) -> Items[Eval
     """Run a file of searches with and without the consolidated lessons, and compare the results."""
     check_project_dir(context, request.project_dir)
     k, rows, warning = request.k, [], None
-    admits = Filtered(project_id=request.project_id).test()
+    admits = FilteredRequest(project_id=request.project_id).test()
     lessons = {it.id for it in context.store.records.values() if LESSON in it.tags}
     for each in _queries(context, request.queries):
         found, warning = rank(context, each.query, admits, k + min(len(lessons), _MAX_LESSONS))

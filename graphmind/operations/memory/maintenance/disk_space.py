@@ -13,10 +13,11 @@ from graphmind.memory.maintenance.disk_space import (
     sweep_vectors,
     vector_files,
 )
-from graphmind.operations.memory.common import DryRun, once
+from graphmind.operations.memory.arguments import DryRun
 from graphmind.operations.memory.maintenance.common import amount
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 
 
 class Maintenance(Request, kw_only=True):
@@ -72,9 +73,9 @@ def unused_vectors(context: Context, *, dry_run: bool) -> Swept:
     """Those of every tenant, which share the files."""
     if not vector_files(database := memory_vectors(context.index_manager.database)):
         return Swept()
-    from graphmind.memory.search.index import keys_of
+    from graphmind.memory.search.index import vector_keys
 
-    return sweep_vectors(database, keys_of(context.store.records.values()), dry_run=dry_run)
+    return sweep_vectors(database, vector_keys(context.store.records.values()), dry_run=dry_run)
 
 
 def _unused_code_vectors(context: Context, *, dry_run: bool) -> Swept:
@@ -111,4 +112,4 @@ def maintenance(context: Context, request: Maintenance) -> Items[Maintained]:
         "leftovers": {"count": leftovers.items, "freed_bytes": leftovers.size},
         "snapshots_bytes": size_on_disk(store.journal.backups.snapshots.folder),
     }
-    return once({**result, "snapshot": snapshot.id} if snapshot else result)
+    return single_result({**result, "snapshot": snapshot.id} if snapshot else result)

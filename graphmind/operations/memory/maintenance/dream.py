@@ -8,19 +8,20 @@ from typing import Annotated, Any, Literal, TypedDict
 import msgspec
 from msgspec import Struct, field
 
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import distinct_anchors
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance import lessons, retention
 from graphmind.memory.records import ARTIFACT, CHUNK, Record, now_ms
 from graphmind.memory.store import Transaction
 from graphmind.memory.tasks import digests
 from graphmind.memory.tasks.model import DIGEST
-from graphmind.operations.memory.common import Write, once
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.maintenance.audit import Shape, shape_of
 from graphmind.operations.memory.maintenance.common import ForMemd, amount, marked, scoped
 from graphmind.operations.memory.maintenance.disk_space import JournalSizes, compacted, journal_line, unused_vectors
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 from graphmind.render.untrusted import one_line
 
 _ROLES = {
@@ -87,7 +88,7 @@ def compact(context: Context, request: Compact) -> Items[Compacted]:
     """Give the digests as they now are, and compact the memory file if most of it is not records."""
     size = compacted(context, dry_run=True)["before_bytes"]
     due = request.force or size > 2 * retention.size_of(context.store.records.values()) + 2**21
-    return once(
+    return single_result(
         {
             "status": "completed" if due else "skipped",
             "journal": compacted(context, dry_run=False) if due else None,
@@ -103,7 +104,7 @@ class Physical(Struct, forbid_unknown_fields=True):
     rewrite_segments: bool = False
 
 
-class Dream(Write, kw_only=True):
+class Dream(WriteRequest, kw_only=True):
     dry_run: Annotated[bool, about("Only plan.")] = True
     duplicate_strategy: Annotated[
         Literal["digest_projections", "exact_safe", "none"],
@@ -172,20 +173,20 @@ def _adds_nothing(record: Record, survivor: Record) -> bool:
     """`consolidate` merges those that do. A digest's tags only say when it was generated."""
     return (
         (set(record.tags) <= set(survivor.tags) or retention.is_generated_digest(record))
-        and len(anchors.distinct([*survivor.anchors, *record.anchors])) == len(survivor.anchors)
+        and len(distinct_anchors([*survivor.anchors, *record.anchors])) == len(survivor.anchors)
         and (record.type, record.fields, record.review_ms) == (survivor.type, survivor.fields, survivor.review_ms)
         and (survivor.expires_ms or 2**62) >= (record.expires_ms or 2**62)
         and not record.links
     )
 
 
-def _report(change: Transaction, project: str, pairs: list[tuple[Record, Record]]) -> Record:
+def _report(transaction: Transaction, project: str, pairs: list[tuple[Record, Record]]) -> Record:
     """As history, so that it does not turn up in searches. The audit log has every action."""
     summary = f"Dream retired {pluralize(len(pairs), 'exact repeat')}"
     notes = [f"{old.id} repeats {kept.id}" for old, kept in pairs[:_LISTED]]
     fields = {"artifact_role": "dream_report", "summary": summary, "notes": notes, "tier": "history"}
     text = "\n".join([summary, *notes])
-    return change.create("dream", ARTIFACT, "final", text=text, type=DIGEST, project=project, fields=fields)
+    return transaction.create("dream", ARTIFACT, "final", text=text, type=DIGEST, project=project, fields=fields)
 
 
 @operation("memory.dream", Dream, command="memory dream", text=_dreamt_text, writes=True)
@@ -194,11 +195,11 @@ def dream(context: Context, request: Dream) -> Items[Dreamt]:
     applies, physical, reports = not request.dry_run, request.physical or Physical(), []
     before, pairs = shape_of(scoped(context, request), now_ms()), _repeats(context, request, now_ms())
     if applies and pairs:
-        with context.changing(request.author) as change:
-            if pairs := _repeats(context, request, change.now):
+        with context.transaction(request.author) as transaction:
+            if pairs := _repeats(context, request, transaction.now):
                 for old, kept in pairs:
-                    lessons.retire(change, old, kept, tier="history")
-                reports.append(_view(_report(change, request.project_id or "", pairs)))
+                    lessons.retire(transaction, old, kept, tier="history")
+                reports.append(_view(_report(transaction, request.project_id or "", pairs)))
     vectors = unused_vectors(context, dry_run=False).size if applies and physical.prune_sparse_index else 0
     compacts = applies and (physical.run_store_compaction or physical.vacuum_metadata or physical.rewrite_segments)
     journal = compacted(context, dry_run=not compacts)
@@ -223,8 +224,8 @@ def dream(context: Context, request: Dream) -> Items[Dreamt]:
         f"{pluralize(left, 'note')} would still repeat another; `memory consolidate` merges them": left > 0
         for left in [before["duplicate_chunks"] - len(pairs)]
     } | {"a dream purges nothing; see `memory purge`": request.purge_after_days is not None}
-    ignored = (*Write.__struct_fields__, "digest_modes")
-    return once(
+    ignored = (*WriteRequest.__struct_fields__, "digest_modes")
+    return single_result(
         {
             "status": "completed" if applies else "dry_run",
             "scope": {"tenant_id": context.tenant, "project_id": request.project_id},

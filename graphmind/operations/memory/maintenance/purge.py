@@ -13,9 +13,9 @@ from graphmind.base.cancellation import CancelledCallError
 from graphmind.base.errors import BusyError, GraphmindError, NotFoundError, UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance.retention import hidden_since, purgeable, size_of
-from graphmind.memory.records import CONTENT, FACT, SHORT_ID, Record, now_ms
+from graphmind.memory.records import CONTENT_KINDS, FACT, SHORT_ID, Record, now_ms
 from graphmind.memory.store import Transaction
-from graphmind.operations.memory.common import Write, once, pairs_text
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.maintenance.common import (
     Age,
     Days,
@@ -32,6 +32,7 @@ from graphmind.operations.memory.maintenance.common import (
 from graphmind.operations.memory.transfer.files import found, path_of
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import key_value_lines, single_result
 from graphmind.render.untrusted import one_line
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ MAX_PURGED = 10_000
 _NAMED, _SHOWN = 50, 10
 
 
-class Purge(Write, kw_only=True):
+class Purge(WriteRequest, kw_only=True):
     older_than_days: Days = 30
     older_than: Age | None = None
     limit: Annotated[int, about("At most this many, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
@@ -132,7 +133,7 @@ def purge(context: Context, request: Purge) -> Items[Purged]:
     }
     if request.apply and request.archive:
         _apply(context, request, path_of(context, request.archive), records, result)
-    return once(result)
+    return single_result(result)
 
 
 def _apply(context: Context, request: Purge, path: Path, records: list[Record], result: Purged) -> None:
@@ -165,7 +166,7 @@ def _apply(context: Context, request: Purge, path: Path, records: list[Record], 
 
 def _erase(context: Context, request: Purge, path: Path, records: list[Record], result: Purged) -> list[Record]:
     """Those that have not changed since they were archived."""
-    with context.changing(request.author) as change:
+    with context.transaction(request.author) as transaction:
         unchanged = [record for record in records if context.store.records.get(record.id) == record]
         try:
             snapshot = context.store.snapshot("purge")
@@ -175,7 +176,7 @@ def _erase(context: Context, request: Purge, path: Path, records: list[Record], 
         if snapshot:
             result["snapshot"] = snapshot.id
         for record in unchanged:
-            change.erase("purge", record, f"archived in {path}")
+            transaction.erase("purge", record, f"archived in {path}")
     return unchanged
 
 
@@ -207,7 +208,8 @@ class Check(Request, kw_only=True):
 
 def _verified_text(result: Verification) -> list[str]:
     return [
-        one_line(line, 5000) for line in pairs_text({key: value for key, value in result.items() if value is not None})
+        one_line(line, 5000)
+        for line in key_value_lines({key: value for key, value in result.items() if value is not None})
     ]
 
 
@@ -234,10 +236,10 @@ def purge_archive(context: Context, request: Check) -> Items[Verification]:
             raise ArchiveError(f"{path} fails verification: its {name} is {actual[:80]!r}, not {wanted!r:.80}")
     if (count := verified.archive.record_count) < request.min_records:
         raise ArchiveError(f"{path} fails verification: it holds {count:,}, not at least {request.min_records:,}")
-    return saved(context, request.output, once(_verification(path, verified)), _verified_text)
+    return saved(context, request.output, single_result(_verification(path, verified)), _verified_text)
 
 
-class Unpurge(Write):
+class Unpurge(WriteRequest):
     archive: File
     chunk_ids: Annotated[list[str], about("Only these records.", "--chunk-id")] = field(default_factory=list)
     revive: Annotated[bool, about("Make them count again. A fact is proposed anew.")] = False
@@ -249,7 +251,9 @@ class Unpurged(Paged):
     without_text: int
 
 
-@operation("memory.unpurge", Unpurge, command="memory unpurge", positional=("archive",), text=pairs_text, writes=True)
+@operation(
+    "memory.unpurge", Unpurge, command="memory unpurge", positional=("archive",), text=key_value_lines, writes=True
+)
 def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     """Bring back the records of a purge's archive: as they were, and so hidden, unless --revive."""
     from graphmind.memory.formats import validate as soundness
@@ -268,25 +272,25 @@ def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     for record in records:
         try:
             soundness.check(record)
-            if hidden_since(record, now_ms()) is None or record.kind not in CONTENT:
+            if hidden_since(record, now_ms()) is None or record.kind not in CONTENT_KINDS:
                 raise UsageError("no purge takes such a record")
         except UsageError as error:
             raise ArchiveError(f"{request.archive}: {record.id[:80]}: {error}; nothing was restored") from None
-    with context.changing(request.author) as change:
+    with context.transaction(request.author) as transaction:
         held = context.store.records
         # As in an import, a stash whose name has since been taken gets another.
-        plan(context.store, [it for it in records if it.id not in held], {}).apply(change, "unpurge", "")
+        plan(context.store, [it for it in records if it.id not in held], {}).apply(transaction, "unpurge", "")
         for record in records:
             if request.revive and held.get(record.id) in (None, record):
-                _revive(change, change.latest(record))
-        restored = sum(it.id in change.records for it in records)
-    return once(
+                _revive(transaction, transaction.latest(record))
+        restored = sum(it.id in transaction.records for it in records)
+    return single_result(
         {"restored": restored, "already_present": len(records) - restored, "without_text": len(entries) - len(records)}
     )
 
 
-def _revive(change: Transaction, record: Record) -> None:
+def _revive(transaction: Transaction, record: Record) -> None:
     fields = {name: value for name, value in record.fields.items() if name not in ("superseded_by", "tier")}
-    change.update(
+    transaction.update(
         "revive", record, status="proposed" if record.kind == FACT else "final", expires_ms=None, fields=fields
     )

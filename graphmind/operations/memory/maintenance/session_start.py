@@ -7,14 +7,15 @@ from typing import Annotated
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.operations.context.memory_md import MemoryMd, Refreshed, write_memory_md
-from graphmind.operations.memory.common import Write, once
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.maintenance import consolidate
 from graphmind.operations.memory.maintenance.common import ProjectDir, check_project_dir
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 
 
-class SessionStart(Write, kw_only=True):
+class SessionStart(WriteRequest, kw_only=True):
     consolidate: Annotated[bool, about("Consolidate if 10 notes are new.")] = True
     project_dir: ProjectDir | None = None
 
@@ -48,7 +49,7 @@ def session_start(context: Context, request: SessionStart) -> Items[Started]:
         page = write_memory_md(context, MemoryMd(max_tokens=request.max_tokens, project_id=request.project_id))
     except UsageError as error:
         warnings.append(str(error))
-    return once(
+    return single_result(
         {
             "tenant_id": context.tenant,
             "project_id": context.project or None,

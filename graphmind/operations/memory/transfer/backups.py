@@ -12,10 +12,11 @@ from graphmind.base.errors import MemoryFileError, NotFoundError, UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance.recovery import Recovery, bring_back, go_back
 from graphmind.memory.store import RecordStore
-from graphmind.operations.memory.common import Write, once
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.transfer.files import for_a_person, found, unselected, unselected_text
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.results import single_result
 from graphmind.store.snapshots import AUTOMATIC, Snapshot
 
 
@@ -94,7 +95,7 @@ def backup(context: Context, request: Backup) -> Items[Listed]:
     return Items(int(bool(taken)), lambda start, stop: {"snapshots": [_view(context, taken)] if taken else []})
 
 
-class Restore(Write):
+class Restore(WriteRequest):
     snapshot: Annotated[str, about("Its id or its file; by default, whichever has been lost.", max_length=4096)] = ""
     list_: Annotated[bool, about("Only list the snapshots.")] = field(default=False, name="list")
     dismiss: Annotated[bool, about("Restore nothing, and stop saying that a snapshot exists.")] = False
@@ -158,7 +159,7 @@ def restore(context: Context, request: Restore) -> Items[Restored]:
         raise NotFoundError("this workspace has no snapshot; `memory snapshots --everywhere` lists those of others")
     if request.dismiss:
         recovery.settle(chosen)
-        return once(answer("dismissed" if chosen else "nothing_lost", chosen))
+        return single_result(answer("dismissed" if chosen else "nothing_lost", chosen))
     ours = [it for it in chosen if request.snapshot or recovery.is_ours(it)]
     if chosen and not ours:
         raise UsageError(
@@ -169,7 +170,7 @@ def restore(context: Context, request: Restore) -> Items[Restored]:
     _restore(context, request, ours, result)
     if result["restored"]:
         result["warnings"] += unselected_text(unselected(context, context.store.records.values()))
-    return once(result)
+    return single_result(result)
 
 
 def _restore(context: Context, request: Restore, chosen: list[Snapshot], result: Restored) -> None:
@@ -188,13 +189,13 @@ def _restore(context: Context, request: Restore, chosen: list[Snapshot], result:
             read = [(it, recovery.read(it)) for it in chosen]
             result.update({"status": "restored", "snapshots": [_view(context, it) for it in chosen]})
     for snapshot, contents in read:
-        with context.changing(request.author) as change:
+        with context.transaction(request.author) as transaction:
             if request.replace:
                 if before := store.snapshot("restore"):
                     warnings.append(f"the memory as it was is snapshot {before.id}")
-                count = go_back(store, change, contents, snapshot.id)
+                count = go_back(store, transaction, contents, snapshot.id)
             else:
-                count, renamed = bring_back(store, change, contents, snapshot.id, revive=bool(request.snapshot))
+                count, renamed = bring_back(store, transaction, contents, snapshot.id, revive=bool(request.snapshot))
                 warnings += [f"two stashes had one name, so the older is now {name}" for name in renamed]
         result["restored"] += count
         if contents.damaged:

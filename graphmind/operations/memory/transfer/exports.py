@@ -16,13 +16,14 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import Location
 from graphmind.memory.context import Context
 from graphmind.memory.formats.sharing import for_sharing
-from graphmind.memory.records import ARTIFACT, CONTENT, DOCUMENT, POLICY, STASH, Record, now_ms
+from graphmind.memory.notes.tags import parse_tags
+from graphmind.memory.records import ARTIFACT, CONTENT_KINDS, DOCUMENT, POLICY, STASH, Record, now_ms
 from graphmind.memory.sessions.summaries import is_recording
 from graphmind.memory.tasks.model import DIGEST
-from graphmind.operations.memory.common import once, tags_of
 from graphmind.operations.memory.transfer import files
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json, pluralize
+from graphmind.render.results import single_result
 from graphmind.state.workspace_root import FOLDER
 
 _MARKDOWN_MARK = "<!-- Written by graphmind, and written over by its next export. -->"
@@ -48,7 +49,7 @@ class Selection(Request, kw_only=True):
 
 
 def _shown(records: Iterable[Record], history: bool) -> list[Record]:
-    kept = (it for it in records if it.kind in CONTENT and it.status not in ("deleted", "rejected"))
+    kept = (it for it in records if it.kind in CONTENT_KINDS and it.status not in ("deleted", "rejected"))
     return sorted((it for it in kept if history or it.fields.get("tier") != "history"), key=lambda it: it.created_ms)
 
 
@@ -81,7 +82,7 @@ def _warn_beside_document(context: Context, withheld: str) -> None:
 
 def _places(context: Context, record: Record) -> Sequence[Location]:
     """By the stored record, since a copy for sharing may have lost what its anchors are found by."""
-    return context.locator.all_of(context.store.records[record.id]) if record.anchors else ()
+    return context.locator.locate_all(context.store.records[record.id]) if record.anchors else ()
 
 
 class Export(Selection):
@@ -126,8 +127,8 @@ def _exported_text(result: Exported) -> list[str]:
 @operation("memory.export", Export, command="memory export", positional=("file",), text=_exported_text, writes=True)
 def export(context: Context, request: Export) -> Items[Exported]:
     """Write the memory as text that a team can commit and merge, or as OMF, Markdown or an Obsidian vault."""
+    from graphmind.base.atomic import write_user_file
     from graphmind.memory.formats import obsidian as vault
-    from graphmind.memory.whole_files import written_whole
 
     name, now = request.file.lower(), now_ms()
     usual = "omf" if name.endswith((".omf", ".omf.json")) else "markdown" if name.endswith(".md") else "lines"
@@ -136,9 +137,11 @@ def export(context: Context, request: Export) -> Items[Exported]:
     is_mixed = format_ == "lines" or request.all_tenants
     tenant = files.only_tenant(context, request, request.all_tenants) if is_mixed else context.tenant
     records = [it for it in _records(context, request, tenant) if request.include_rag or it.kind != DOCUMENT]
-    if kinds := {it.lower() for it in tags_of(request.kinds)}:
-        if unknown := kinds.difference(CONTENT, [POLICY], (it.kind for it in records)):
-            raise UsageError(f"no record is of the kind {min(unknown)[:80]}; there are {', '.join(CONTENT)}, {POLICY}")
+    if kinds := {it.lower() for it in parse_tags(request.kinds)}:
+        if unknown := kinds.difference(CONTENT_KINDS, [POLICY], (it.kind for it in records)):
+            raise UsageError(
+                f"no record is of the kind {min(unknown)[:80]}; there are {', '.join(CONTENT_KINDS)}, {POLICY}"
+            )
         records = [it for it in records if it.kind in kinds]
     if format_ != "lines":
         records = request.for_omf(records, now) if format_ == "omf" else _shown(records, request.include_history)
@@ -153,14 +156,14 @@ def export(context: Context, request: Export) -> Items[Exported]:
     if request.file == "-" and format_ != "obsidian":
         files.for_a_person(context, "exporting to stdout")
         _warn_beside_document(context, withheld)
-        return once({**result, "text": b"".join(_content(context, format_, records, now)).decode()})
+        return single_result({**result, "text": b"".join(_content(context, format_, records, now)).decode()})
     path = _destination(context, request, format_)
     if format_ == "obsidian":
         written = vault.write(path, dict(vault.pages(records, lambda it: _places(context, it), now)))
-        return once({**result, "files": written.files, "kept": written.kept})
-    with written_whole(path) as file:
+        return single_result({**result, "files": written.files, "kept": written.kept})
+    with write_user_file(path) as file:
         file.writelines(_content(context, format_, records, now))
-    return once(result)
+    return single_result(result)
 
 
 def _content(context: Context, format_: str, records: list[Record], now: int) -> Iterable[bytes]:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 from msgspec.structs import replace
 
 from graphmind.base.errors import UsageError
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import anchors_for_symbol
 from graphmind.memory.context import Context
-from graphmind.memory.records import CONTENT, POLICY, SHORT_ID, STASH, Anchor, Record, Sighting, now_ms
+from graphmind.memory.records import CONTENT_KINDS, POLICY, SHORT_ID, STASH, Anchor, CodeCapture, Record, now_ms
 from graphmind.memory.store import Transaction
-from graphmind.operations.memory.common import Write
+from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.transfer import files
 from graphmind.operations.palace.mpg_import import ImportPalace, import_palace, imported_text
 from graphmind.operations.registry import about, operation
@@ -31,7 +31,7 @@ _NAMED = 20
 _DryRun = Annotated[bool, about("Only say what would happen.")]
 
 
-class Deduplicated(Write, kw_only=True):
+class Deduplicated(WriteRequest, kw_only=True):
     include_archived: Annotated[bool, about("In OMF: archived and expired items too.", rare=True)] = True
     fuzzy_threshold: (
         Annotated[float, about("In OMF and pi-memoir: texts this alike are duplicates too.", rare=True, ge=0.1, le=1)]
@@ -106,13 +106,13 @@ def _answer(result: dict[str, Any]) -> Items[dict[str, Any]]:
 
 
 @contextmanager
-def _changing(context: Context, request: Write, dry_run: bool) -> Iterator[Transaction]:
+def _changing(context: Context, request: WriteRequest, dry_run: bool) -> Iterator[Transaction]:
     """A dry run makes a change that is never stored, and so does not even make the file."""
     if dry_run:
         yield Transaction(context.tenant, "", 0)
     else:
-        with context.changing(request.author) as change:
-            yield change
+        with context.transaction(request.author) as transaction:
+            yield transaction
 
 
 def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[str, Any]:
@@ -121,7 +121,7 @@ def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[st
 
     tenant = files.only_tenant(context, request, request.all_tenants)
     store = context.store
-    given = [store.shared(_respelt(context, it)) for it in export_file.records_in(file, name)]
+    given = [store.intern(_respelt(context, it)) for it in export_file.records_in(file, name)]
     if tenant and len({it.tenant for it in given}) == 1:
         given = [replace(it, tenant=tenant) for it in given]
     allowed = [it for it in given if context.caller.outside or it.kind != POLICY]
@@ -131,7 +131,9 @@ def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[st
             for it in allowed
             if tenant in (None, store.records.get(it.id, it).tenant) and tenant in (None, it.tenant)
         ]
-        merge = plan(store, records, {} if request.revive else {id_: it.at_ms for id_, it in store.erased().items()})
+        merge = plan(
+            store, records, {} if request.revive else {id_: it.at_ms for id_, it in store.erased_entries().items()}
+        )
         if not request.dry_run:
             merge.apply(change, "import", os.path.basename(name))
     return {
@@ -151,14 +153,14 @@ def _ours(context: Context, request: Import, file: TextIO, name: str) -> dict[st
 def _respelt(context: Context, record: Record) -> Record:
     """A path with backslashes is one from Windows, unless a file here really has that name."""
 
-    def sighting(seen: Sighting) -> Sighting:
+    def sighting(seen: CodeCapture) -> CodeCapture:
         if not seen.digest or os.path.lexists(os.path.join(context.root, seen.path)):
             return seen
         return replace(seen, path=seen.path.replace("\\", "/"), within=seen.within and sighting(seen.within))
 
-    if not any("\\" in seen.path for it in record.anchors for seen in (it.seen, *it.later)):
+    if not any("\\" in seen.path for it in record.anchors for seen in (it.original, *it.later)):
         return record
-    tied = [replace(it, seen=sighting(it.seen), later=tuple(map(sighting, it.later))) for it in record.anchors]
+    tied = [replace(it, original=sighting(it.original), later=tuple(map(sighting, it.later))) for it in record.anchors]
     return replace(record, anchors=tuple(tied))
 
 
@@ -194,7 +196,7 @@ def _in_workspace(context: Context, written: str) -> str:
 def _on_file(context: Context, path: str) -> tuple[Anchor, ...]:
     with suppress(UsageError):
         if context.locator.code.file(path):
-            return tuple(anchors.on_symbol(context.locator.code, path, lambda written: written))
+            return tuple(anchors_for_symbol(context.locator.code, path, lambda written: written))
     return ()
 
 
@@ -219,7 +221,7 @@ def _take(
     wanted = [it if it.project else replace(it, project=context.project) for it in wanted]
     with _changing(context, request, dry_run) as change:
         store = context.store
-        known = [it for it in store.shelf(context.tenant, *CONTENT) if it.kind != STASH]
+        known = [it for it in store.of_kind(context.tenant, *CONTENT_KINDS) if it.kind != STASH]
         new = [it for it in newcomers(wanted, known, request.fuzzy_threshold, change.now) if it.id not in store.records]
         for record in () if dry_run else new:
             change.adopt("import", replace(record, author=change.author), reason)

@@ -40,7 +40,7 @@ def duration_ms(written: str, *, bare_is_ms: bool = False) -> int:
     return min(round(sum(float(number) * _UNITS[unit] for number, unit in parts)), _MAX_MS)
 
 
-def moment_ms(written: int | str) -> int:
+def timestamp_ms(written: int | str) -> int:
     """A time in an imported file: milliseconds since 1970, or ISO 8601, which is in UTC unless it says otherwise."""
     if _is_number(written):
         return int(written)
@@ -61,7 +61,7 @@ def time_bound_ms(written: int | str, *, upper: bool) -> int:
         return round(moment.timestamp() * 1000)
     except (OverflowError, ValueError, OSError):
         # The first and last days of the calendar, which stand for no bound.
-        return moment_ms(text)
+        return timestamp_ms(text)
 
 
 def checked_epoch_ms(number: int, name: str) -> int:

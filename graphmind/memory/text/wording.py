@@ -103,7 +103,7 @@ def _read(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(word for word in words if word not in _FILLERS), tuple(word for word in words if word in _DECISIVE)
 
 
-def wording(text: str) -> Wording:
+def parse_wording(text: str) -> Wording:
     words: list[str] = []
     decisive: list[str] = []
     names: list[str] = []
@@ -159,7 +159,7 @@ def added_words(longer: Iterable[str], shorter: Iterable[str]) -> list[str] | No
 
 def only_add_detail(added: list[str], text: str) -> bool:
     """Whether some words of a text can be taken to say more about the rest, rather than to turn it."""
-    if not _WEAKENING.isdisjoint(added) and not _NEGATIONS.isdisjoint(wording(text).decisive):
+    if not _WEAKENING.isdisjoint(added) and not _NEGATIONS.isdisjoint(parse_wording(text).decisive):
         return False
     return bool(_ENGLISH.search(text)) and not any(map(_may_turn, added))
 

@@ -21,11 +21,13 @@ def is_recent(record: Record, now: int) -> bool:
 class RecentWrites:
     """The records of one kind, and with one of some texts, that the author of a change wrote a moment ago."""
 
-    def __init__(self, store: RecordStore, change: Transaction, kind: str, texts: Container[str]) -> None:
-        self._now = change.now
+    def __init__(self, store: RecordStore, transaction: Transaction, kind: str, texts: Container[str]) -> None:
+        self._now = transaction.now
         self._by_content: dict[object, list[Record]] = defaultdict(list)
-        for record in takewhile(lambda record: is_recent(record, change.now), store.newest_first(change.tenant, kind)):
-            if record.text in texts and record.author == change.author:
+        for record in takewhile(
+            lambda record: is_recent(record, transaction.now), store.newest_first(transaction.tenant, kind)
+        ):
+            if record.text in texts and record.author == transaction.author:
                 self._by_content[_content(record)].append(record)
 
     def take(self, new: Record, *, ignoring: Container[str] = ()) -> Record | None:
@@ -55,7 +57,7 @@ def _content(record: Record) -> object:
 
 def _code(anchors: Iterable[Anchor]) -> object:
     """The same words about code that has changed meanwhile are a new note."""
-    sightings = (anchor.seen for anchor in anchors)
+    sightings = (anchor.original for anchor in anchors)
     return frozenset(
         (seen.path, seen.label, seen.fingerprint, seen.text, 0 if seen.kind else seen.line) for seen in sightings
     )

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from graphmind.memory.records import Anchor, Record
-from graphmind.memory.wording import Wording, added_words, canonical, only_add_detail, singular, wording
+from graphmind.memory.text.wording import Wording, added_words, canonical, only_add_detail, parse_wording, singular
 
 # The share of a text's words that a shorter one must have, to be taken for the same.
-NEAR = 0.75
+MIN_WORD_SHARE = 0.75
 # In a merged text, this comes before each wording but the first.
-ALSO = "\nAlso worded: "
+VARIANT_SEPARATOR = "\nAlso worded: "
 
 # In a shorter text, one word or ending more is another statement.
 _MIN_WORDS = 4
@@ -26,20 +26,20 @@ def comparable_text(text: str, type_: str) -> str:
     return text if type_ == "code" else canonical(text)
 
 
-def places_of(anchors: Iterable[Anchor]) -> frozenset[tuple[str, str]]:
-    return frozenset((anchor.seen.path, anchor.seen.label) for anchor in anchors)
+def anchor_places(anchors: Iterable[Anchor]) -> frozenset[tuple[str, str]]:
+    return frozenset((anchor.original.path, anchor.original.label) for anchor in anchors)
 
 
-def repeat_key(record: Record) -> tuple[str, frozenset[tuple[str, str]]]:
+def duplicate_key(record: Record) -> tuple[str, frozenset[tuple[str, str]]]:
     """Equal for records that say the same about the same code."""
-    return comparable_text(record.text, record.type), places_of(record.anchors)
+    return comparable_text(record.text, record.type), anchor_places(record.anchors)
 
 
 def _trigrams(text: str) -> set[str]:
     return {text[at : at + 3] for at in range(len(text) - 2)}
 
 
-def duplicates_of(
+def find_duplicates(
     text: str, type_: str, records: Sequence[Record], threshold: float = 1, *, detail_may_differ: bool = False
 ) -> list[tuple[Record, float]]:
     """The records that repeat a text, the closest first, each with its likeness by trigram Jaccard.
@@ -66,7 +66,7 @@ def duplicates_of(
 
 
 def _say_the_same(first: str, second: str, detail_may_differ: bool) -> bool:
-    (shorter, _), (longer, text) = sorted(((wording(text), text) for text in (first, second)), key=_word_count)
+    (shorter, _), (longer, text) = sorted(((parse_wording(text), text) for text in (first, second)), key=_word_count)
     if shorter.decisive != longer.decisive or _layout(first) != _layout(second):
         return False
     added = added_words(longer.words, shorter.words)
@@ -82,7 +82,7 @@ def _layout(text: str) -> tuple[str, ...]:
     return tuple(_INDENTATION.findall(text.strip()))
 
 
-def groups_of(records: Iterable[Record], near: float = NEAR) -> list[list[Record]]:
+def group_duplicates(records: Iterable[Record], near: float = MIN_WORD_SHARE) -> list[list[Record]]:
     """The records in groups that say the same, with the fullest text first. Most groups have one record.
 
     A text joins a longer one that has all its words, in their order, and only adds detail. So one word in place
@@ -98,7 +98,7 @@ def groups_of(records: Iterable[Record], near: float = NEAR) -> list[list[Record
 
 
 def _first_wording(record: Record) -> Wording:
-    return wording(record.text.partition(ALSO)[0])
+    return parse_wording(record.text.partition(VARIANT_SEPARATOR)[0])
 
 
 def _told_apart(group: list[Record]) -> Iterable[list[Record]]:
@@ -110,7 +110,7 @@ def _told_apart(group: list[Record]) -> Iterable[list[Record]]:
     code: dict[tuple[str, ...], set[tuple[str, str]]] = defaultdict(set)
     names = frozenset().union(*(it.names for it in wordings))
     for record, it in zip(group, wordings, strict=True):
-        code[it.words].update((anchor.seen.path, anchor.seen.label) for anchor in record.anchors)
+        code[it.words].update((anchor.original.path, anchor.original.label) for anchor in record.anchors)
     is_mixed = len({frozenset(places) for places in code.values() if places}) > 1
     for record, it in zip(group, wordings, strict=True):
         parts[names.intersection(it.words), it.words if is_mixed else ()].append(record)

@@ -24,22 +24,24 @@ def same_type(first: str, second: str) -> bool:
     return first.casefold().replace("-", "_") == second.casefold().replace("-", "_")
 
 
-def link(change: Transaction, source: Record, target: Record, type_: str, note: str = "") -> None:
+def link(transaction: Transaction, source: Record, target: Record, type_: str, note: str = "") -> None:
     """A second link of the same type takes the place of the first."""
     if source.id == target.id:
         raise UsageError("a record cannot be linked to itself")
-    links = change.latest(source).links
+    links = transaction.latest(source).links
     if any((old.to, old.type, old.note) == (target.id, type_, note) for old in links):
         return
     kept = [old for old in links if old.to != target.id or not same_type(old.type, type_)]
-    change.update("link", source, f"{type_} {target.id}", links=(*kept, Link(target.id, type_, change.now, note)))
+    transaction.update(
+        "link", source, f"{type_} {target.id}", links=(*kept, Link(target.id, type_, transaction.now, note))
+    )
 
 
-def unlink(change: Transaction, source: Record, target: Record, type_: str | None = None) -> int:
-    links = change.latest(source).links
+def unlink(transaction: Transaction, source: Record, target: Record, type_: str | None = None) -> int:
+    links = transaction.latest(source).links
     kept = [it for it in links if it.to != target.id or (type_ and not same_type(it.type, type_))]
     if len(kept) < len(links):
-        change.update("unlink", source, target.id, links=tuple(kept))
+        transaction.update("unlink", source, target.id, links=tuple(kept))
     return len(links) - len(kept)
 
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from graphmind.memory.anchors.locator import Locator
-from graphmind.memory.records import CONTENT, now_ms
+from graphmind.memory.anchors.locator import AnchorLocator
+from graphmind.memory.records import CONTENT_KINDS, now_ms
 from graphmind.memory.store import RecordStore
 from graphmind.render.budget import as_json
 from graphmind.store.sandbox import Extra
@@ -34,7 +34,7 @@ _COLUMNS = {
 
 
 def tables_for(
-    query: str, tenant: str, store: Callable[[], RecordStore], locator: Callable[[], Locator]
+    query: str, tenant: str, store: Callable[[], RecordStore], locator: Callable[[], AnchorLocator]
 ) -> list[Extra]:
     """A table that the query does not name is left empty, and costs nothing."""
     extras = []
@@ -46,12 +46,14 @@ def tables_for(
     return extras
 
 
-def _rows(table: str, tenant: str, store: RecordStore, locator: Callable[[], Locator]) -> Iterator[tuple[Any, ...]]:
+def _rows(
+    table: str, tenant: str, store: RecordStore, locator: Callable[[], AnchorLocator]
+) -> Iterator[tuple[Any, ...]]:
     now = now_ms()
     if table == "audit":
         yield from ((*it[:4], it.record_id, it.reason) for it in reversed(store.audit(tenant, None, 0, 2**60)[0]))
         return
-    for it in store.shelf(tenant, *CONTENT):
+    for it in store.of_kind(tenant, *CONTENT_KINDS):
         if table == "records":
             texts = it.text, as_json(it.tags), as_json(it.fields)
             yield (
@@ -69,7 +71,7 @@ def _rows(table: str, tenant: str, store: RecordStore, locator: Callable[[], Loc
         elif table == "links":
             yield from ((it.id, link.to, link.type, link.note) for link in it.links if link.to in store.records)
         elif it.anchors:
-            for at in locator().all_of(it):
+            for at in locator().locate_all(it):
                 yield (
                     it.id,
                     at.state,

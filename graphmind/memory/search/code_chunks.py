@@ -16,7 +16,7 @@ from graphmind.memory.records import CHUNK, now_ms
 from graphmind.memory.store import RecordStore
 
 
-class Snippets:
+class CodeChunkIndex:
     def __init__(self, index_manager: IndexManager) -> None:
         self._outer, self._store = index_manager, index_manager.kept(RecordStore)
         self._index_manager: IndexManager | None = None
@@ -25,10 +25,10 @@ class Snippets:
         if self._index_manager is not None:
             self._index_manager.close()
 
-    def keeper_for(self, tenant: str, project: str | None) -> IndexManager | None:
+    def index_manager_for(self, tenant: str, project: str | None) -> IndexManager | None:
         """Chunks with one path make one file, in the order in which they were added."""
         files, now = defaultdict(list), now_ms()
-        for record in self._store.shelf(tenant, CHUNK):
+        for record in self._store.of_kind(tenant, CHUNK):
             if record.type == "code" and record.is_current(now) and project in (None, record.project):
                 path = _inside(record.fields.get("source", {}).get("path") or "")
                 # A chunk of a file that the workspace has is only an older copy of it.

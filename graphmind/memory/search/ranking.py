@@ -11,15 +11,15 @@ from typing import Literal, NamedTuple
 
 from graphmind.base.errors import UsageError
 from graphmind.base.unicode import composed, folded
-from graphmind.memory.anchors import locator as anchors
+from graphmind.memory.anchors.create import find_mentions
 from graphmind.memory.anchors.index import AnchorIndex
 from graphmind.memory.anchors.proximity import NEIGHBOUR, ON_IT, SAME_FILE, nearness
 from graphmind.memory.context import Context
-from graphmind.memory.duplicates import repeat_key
-from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED, Record, now_ms
+from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED_KINDS, Record, now_ms
 from graphmind.memory.sessions.summaries import is_recording, searched_text
 from graphmind.memory.tasks import libraries
 from graphmind.memory.tasks import model as tasks
+from graphmind.memory.text.duplicates import duplicate_key
 from graphmind.navigate.symbols import find_symbols
 
 # What a match adds to a score, beside its words' and its meaning's share of about 1.
@@ -55,13 +55,13 @@ _FAVOURED: dict[str, tuple[set[str], Callable[[Record], object]]] = {
 }
 
 
-class Found(NamedTuple):
+class RankedRecord(NamedTuple):
     record: Record
     score: float
     start: int = 0  # Where in its text the match is.
 
 
-def near_to(context: Context, written: Iterable[str], *, certain: bool) -> dict[str, float]:
+def proximity_to(context: Context, written: Iterable[str], *, certain: bool) -> dict[str, float]:
     """How close each note is to some code. A name that is only guessed from a question must be rare to count."""
     index, written = context.index_manager.kept(AnchorIndex), list(written)
     if not written or not index.follow():
@@ -83,22 +83,23 @@ def rank(
     *,
     mode: Mode = "generic",
     near: Sequence[str] = (),
-) -> tuple[list[Found], str | None]:
+) -> tuple[list[RankedRecord], str | None]:
     """The best first, and a warning if the search was less than it could be. Without a query, all are matches."""
     store, now, warning = context.store, now_ms(), None
-    closeness = near_to(context, near, certain=True)
+    closeness = proximity_to(context, near, certain=True)
     found: dict[str, tuple[float, int]] = {}
     if mode == "substring" or not query.strip():
         wanted = composed(query).lower() if mode == "substring" else ""
         places = (
-            (it, composed(searched_text(it)).lower().find(wanted)) for it in store.shelf(context.tenant, *SEARCHED)
+            (it, composed(searched_text(it)).lower().find(wanted))
+            for it in store.of_kind(context.tenant, *SEARCHED_KINDS)
         )
         found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
     elif store.records:
         from graphmind.memory.search.index import RecordIndex
 
         named = _anchored_by_name(context, query)
-        closeness = named | near_to(context, anchors.mentions(query), certain=False) | closeness
+        closeness = named | proximity_to(context, find_mentions(query), certain=False) | closeness
         context.release()
         matches, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, query)
         room = 4 * most + 200
@@ -111,24 +112,24 @@ def rank(
                     break
         on_it = (store.records[id_] for id_ in closeness if closeness[id_] == ON_IT or id_ in named)
         # Whoever asks for failures wants the latest ones, even where they share no word with the question.
-        latest = reversed(store.shelf(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
+        latest = reversed(store.of_kind(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
         for record in (*on_it, *islice((it for it in latest if _is_favoured(it, mode) and admits(it)), most)):
             if record.kind != DOCUMENT and admits(record):
                 found.setdefault(record.id, (0, 0))
 
-    def scored(record: Record) -> Found:
+    def scored(record: Record) -> RankedRecord:
         # In whole days, so that the same question gets the same answer.
         days = max(0, now - record.created_ms) // _DAY_MS
         score, start = found[record.id]
         score += NEAR * closeness.get(record.id, 0) + _FAVOUR * _is_favoured(record, mode)
-        return Found(record, round(score + RECENT * math.exp2(-days / _HALF_LIFE_DAYS), 3), start)
+        return RankedRecord(record, round(score + RECENT * math.exp2(-days / _HALF_LIFE_DAYS), 3), start)
 
     every = map(scored, map(store.records.__getitem__, found))
     ranked = sorted(every, key=lambda it: (it.score, it.record.created_ms, it.record.id), reverse=True)
     return recordings_last(ranked)[:most], warning
 
 
-def recordings_last(ranked: Sequence[Found]) -> list[Found]:
+def recordings_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
     """What records a question matches it better than any answer does. It is put, and scored, below them all."""
     answers = [found for found in ranked if not is_recording(found.record)]
     ceiling = min((found.score for found in answers), default=math.inf)
@@ -149,7 +150,7 @@ def _anchored_by_name(context: Context, query: str) -> dict[str, float]:
     named = dict.fromkeys(index.named(set(words)), NEIGHBOUR)
     # Only the graph knows that a note's code has been given this name since.
     with suppress(UsageError):
-        near = near_to(context, _NAME.findall(composed(query)), certain=True)
+        near = proximity_to(context, _NAME.findall(composed(query)), certain=True)
         named |= {id_: closeness for id_, closeness in near.items() if closeness == ON_IT}
     return named
 
@@ -158,8 +159,8 @@ def _is_favoured(record: Record, mode: Mode) -> bool:
     return mode in _FAVOURED and bool(tasks.is_marked(record, _FAVOURED[mode][0]) or _FAVOURED[mode][1](record))
 
 
-def without_repeats(ranked: Iterable[Found]) -> list[Found]:
-    first: dict[object, Found] = {}
+def without_duplicates(ranked: Iterable[RankedRecord]) -> list[RankedRecord]:
+    first: dict[object, RankedRecord] = {}
     for found in ranked:
-        first.setdefault(repeat_key(found.record), found)
+        first.setdefault(duplicate_key(found.record), found)
     return list(first.values())

@@ -1,0 +1,1 @@
+"""Builds what answers show of records, as data and as lines of text."""

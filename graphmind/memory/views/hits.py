@@ -1,0 +1,72 @@
+"""Builds the view of one search hit, and the report of what a compact search left out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypedDict, cast
+
+from graphmind.memory.context import Context
+from graphmind.memory.search.ranking import RankedRecord
+from graphmind.memory.tasks.trust import Trust
+from graphmind.memory.views.artifacts import ArtifactView
+from graphmind.memory.views.records import RecordView, record_view
+from graphmind.memory.views.trust import TrustView, trust_view, verdict_fields
+from graphmind.render.budget import as_json, tokens_in
+
+# A hit shows this many characters of its text: a whole passage by default, or a few lines in a compact search.
+WIDTH, COMPACT_WIDTH = 1200, 300
+# When the budget cuts texts below this width, hits also lose the fields that only explain them.
+LEAN_WIDTH = 150
+EXPLANATORY_FIELDS = ("verification_hint", "grounding_refs")
+
+# `total`, `truncated` and `budget_info` itself add about this many tokens to a result.
+_OVERHEAD_TOKENS = 50
+
+
+class Hit(RecordView, TrustView):
+    score: float
+    tenant_id: NotRequired[str]
+    source: NotRequired[dict[str, str]]
+    episode_id: NotRequired[str]
+    artifact: NotRequired[ArtifactView]
+    expanded_siblings: NotRequired[list[RecordView]]
+
+
+class BudgetInfo(TypedDict):
+    requested_budget: NotRequired[int]
+    estimated_output_tokens: int
+    truncated: bool
+    omitted_fields: list[str]
+    dropped_result_count: int
+    duplicate_drop_count: int
+
+
+def hit_view(context: Context, trust: Trust, ranked: RankedRecord, width: int) -> Hit:
+    """Return a hit with `width` characters of its text. A longer text is shown from where it matches."""
+    record = ranked.record
+    start = ranked.start if len(record.text) > width else 0
+    view = record_view(context, record, record.text[start : start + width])
+    hit: dict[str, Any] = {**view, "score": ranked.score}
+    hit |= trust_view(trust, record, view["anchors"], [record])
+    hit |= verdict_fields(trust, record)
+    if width < LEAN_WIDTH:
+        hit = {name: value for name, value in hit.items() if name not in EXPLANATORY_FIELDS}
+    else:
+        hit |= {"tenant_id": record.tenant, "source": {}}
+    hit |= {name: record.fields[name] for name in ("source", "episode_id") if name in record.fields}
+    return cast(Hit, hit)
+
+
+def budget_info(
+    result: Mapping[str, Any], requested: int | None, omitted: list[str], dropped: int, duplicates: int
+) -> BudgetInfo:
+    info: BudgetInfo = {
+        "estimated_output_tokens": tokens_in(as_json(result)) + _OVERHEAD_TOKENS,
+        "truncated": bool(dropped) or any(hit.get("clipped") for hit in result["results"]),
+        "omitted_fields": omitted,
+        "dropped_result_count": dropped,
+        "duplicate_drop_count": duplicates,
+    }
+    if requested:
+        info["requested_budget"] = requested
+    return info

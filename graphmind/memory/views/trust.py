@@ -1,0 +1,85 @@
+"""Builds the fields of an answer that say how far a record can be trusted, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NotRequired, TypedDict
+
+from graphmind.memory.anchors.code import CHANGED, GONE
+from graphmind.memory.records import ARTIFACT, Record
+from graphmind.memory.tasks.model import VERIFICATION, task_id_of
+from graphmind.memory.tasks.trust import CANDIDATE, HINT, PROMOTIONS, VERIFIED, Trust
+from graphmind.memory.views.records import AnchorView
+
+# A view names at most this many of the agents who verified or disputed a record, to save tokens.
+_MAX_AGENTS_NAMED = 5
+
+
+class VerificationHint(TypedDict):
+    requires_verification: bool
+    reason: str
+
+
+class GroundingRef(TypedDict):
+    artifact_id: str
+    task_id: str
+    thread_id: str
+    artifact_kind: str
+    promotion_state: str
+
+
+class TrustView(TypedDict):
+    trust_tier: str
+    promotion_state: str
+    verification_hint: NotRequired[VerificationHint]
+    grounding_refs: NotRequired[list[GroundingRef]]
+
+
+def trust_view(
+    trust: Trust, record: Record, anchors: Sequence[AnchorView], sources: Iterable[Record] = ()
+) -> TrustView:
+    """Return a record's trust fields. `sources` are the artifacts that the record is based on."""
+    tier = trust.tier(record)
+    reason = _reason_to_verify(trust, record, tier, anchors)
+    view: TrustView = {
+        "trust_tier": tier,
+        "promotion_state": PROMOTIONS[tier],
+        "verification_hint": {"requires_verification": bool(reason), "reason": reason or "another agent verified it"},
+    }
+    if references := [_grounding_ref(trust, source) for source in sources if source.kind == ARTIFACT]:
+        view["grounding_refs"] = references
+    return view
+
+
+def _reason_to_verify(trust: Trust, record: Record, tier: str, anchors: Sequence[AnchorView]) -> str:
+    """Return why a reader should check the record, or an empty string if there is no reason."""
+    if record.status == "superseded":
+        return "it has been superseded"
+    if trust.verdicts(record).refuting:
+        return "another agent disputes it"
+    if any(anchor["state"] in (CHANGED, GONE) for anchor in anchors):
+        return "its code has changed"
+    if tier == VERIFIED:
+        return ""
+    if record.kind == ARTIFACT and record.type == VERIFICATION:
+        return trust.objection(record) or "it does not verify its claim"
+    return {CANDIDATE: "no artifact backs it", HINT: "a summary: read its sources"}.get(tier, "not yet verified")
+
+
+def _grounding_ref(trust: Trust, artifact: Record) -> GroundingRef:
+    return {
+        "artifact_id": artifact.id,
+        "task_id": task_id_of(artifact),
+        "thread_id": artifact.fields.get("thread_id", task_id_of(artifact)),
+        "artifact_kind": artifact.type,
+        "promotion_state": trust.promotion(artifact),
+    }
+
+
+def verdict_fields(trust: Trust, record: Record) -> dict[str, list[str]]:
+    """Return the agents who verified or disputed a record, as `verified_by` and `disputed_by`."""
+    fields = {}
+    for name, replies in zip(("verified_by", "disputed_by"), trust.verdicts(record), strict=True):
+        if replies:
+            fields[name] = [reply.fields["agent_id"] for reply in replies[:_MAX_AGENTS_NAMED]]
+    return fields
