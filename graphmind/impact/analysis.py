@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from graphmind.impact.changes import Changes
 from graphmind.impact.links import CALLS, IMPLICIT, LOADS, RUNS, Link, Links, Vertex
+from graphmind.impact.project import Project, Toolchains
 from graphmind.impact.region import Region
-from graphmind.impact.runners import Toolchains
-from graphmind.impact.runners.base import Project
 from graphmind.impact.selection import select
-from graphmind.impact.suite import Suite, Test, is_block
+from graphmind.impact.suite import Suite, is_block
 from graphmind.impact.walk import Limits, Reach, Walk
 from graphmind.index.roles import ROLE_ORDER
+from graphmind.languages.toolchain import Test
 from graphmind.store.graph import Graph
 from graphmind.store.schema import ImportRow, Node
 from graphmind.syntax.facts import CLASS_KINDS

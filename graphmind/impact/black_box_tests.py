@@ -1,4 +1,4 @@
-"""Finds what may run reached code although no call leads there.
+"""Finds the tests and helpers that may run changed code although no call leads from them to it.
 
 A test may start a process or ask for a URL. Code may name a definition in a string, or import it by a path that was
 not resolved. A template or a manifest may name it.
@@ -12,24 +12,26 @@ from typing import NamedTuple
 
 from graphmind.impact.analysis import Analysis
 from graphmind.impact.links import IMPLICIT
-from graphmind.impact.runners.base import Toolchain
 from graphmind.impact.unresolved_uses import top_level_by_name
+from graphmind.languages.toolchain import Toolchain
 from graphmind.navigate.symbols import symbol_at
 from graphmind.store.schema import File, ImportRow, Node
 
-# The end of a path such as "shop.tasks.send" or "shop.cli:main".
-_DOTTED = re.compile(r"""\b(\w+)[.:](\w+)["']""")
-_NAMES_CODE = re.compile(r"\.(?:html?|jinja2?|j2|erb|haml|slim|twig|tmpl|gohtml|hbs|ejs|cshtml|toml|cfg|ya?ml)$")
-# A member, a filter, a tag or an entry point.
+# Matches the end of a dotted path such as "shop.tasks.send" or "shop.cli:main".
+_DOTTED_PATH_END = re.compile(r"""\b(\w+)[.:](\w+)["']""")
+_TEMPLATE_OR_SETTINGS = re.compile(
+    r"\.(?:html?|jinja2?|j2|erb|haml|slim|twig|tmpl|gohtml|hbs|ejs|cshtml|toml|cfg|ya?ml)$"
+)
+# Matches a member, a filter, a tag or an entry point in a template or a settings file.
 _NAME_IN_DATA = re.compile(r"(?:[.|:]|\{[{%]-? *|<%=? *)(\w+)")
 
 
-class Drivers(NamedTuple):
+class IndirectUsers(NamedTuple):
     test_files: list[str]
     definitions: list[Node]  # Whatever runs one of these may run the reached code.
 
 
-def find_drivers(analysis: Analysis, toolchain: Toolchain) -> Drivers:
+def find_indirect_users(analysis: Analysis, toolchain: Toolchain) -> IndirectUsers:
     files = analysis.region.files
     reached = [
         node
@@ -38,23 +40,23 @@ def find_drivers(analysis: Analysis, toolchain: Toolchain) -> Drivers:
         and files[node.file].role != "test"
         and not analysis.suite.is_test(node)
     ]
-    found = Drivers(list(_users_of_fixtures(analysis, toolchain)), [])
+    users = IndirectUsers(list(_users_of_fixtures(analysis, toolchain)), [])
     if not reached:
-        return found
-    found.definitions.extend(_hidden_users(analysis, toolchain))
-    if found.definitions or _has_entry_point(analysis, reached) or _is_named_in_data(toolchain, reached):
+        return users
+    users.definitions.extend(_hidden_users(analysis, toolchain))
+    if users.definitions or _has_entry_point(analysis, reached) or _is_named_in_data(toolchain, reached):
         for file in toolchain.code_files():
             if file.path in toolchain.test_files:
                 if toolchain.black_box.search(toolchain.project.text(file.path)):
-                    found.test_files.append(file.path)
+                    users.test_files.append(file.path)
             elif file.role == "test":
                 matches = toolchain.black_box.finditer(toolchain.project.text(file.path))
-                found.definitions.extend(_holders(toolchain, file, [match.start() for match in matches]))
-    return found
+                users.definitions.extend(_enclosing_definitions(analysis, file, [match.start() for match in matches]))
+    return users
 
 
 def _has_entry_point(analysis: Analysis, reached: list[Node]) -> bool:
-    """Whether the reach ends at something that only a framework or a user can run."""
+    """Says whether the reach ends at something that only a framework or a user can run."""
     links = analysis.links
     return any(
         node.id in links.idle_calls or all(how is IMPLICIT for _, how, _, _ in links.known.get(node.id, ()))
@@ -64,12 +66,12 @@ def _has_entry_point(analysis: Analysis, reached: list[Node]) -> bool:
 
 def _is_named_in_data(toolchain: Toolchain, reached: list[Node]) -> bool:
     names, project = {node.name for node in reached}, toolchain.project
-    paths = (path for path in project.files if _NAMES_CODE.search(path))
+    paths = (path for path in project.files if _TEMPLATE_OR_SETTINGS.search(path))
     return any(not names.isdisjoint(_NAME_IN_DATA.findall(project.text(path))) for path in paths)
 
 
 def _users_of_fixtures(analysis: Analysis, toolchain: Toolchain) -> Iterator[str]:
-    """A fixture or a helper that nothing is known to use, as one in a plugin, is taken by whichever test names it."""
+    """Yields the test files that name a reached fixture or helper with no known users, such as one in a plugin."""
     names = set()
     for node in analysis.reached:
         file = analysis.region.files[node.file]
@@ -77,36 +79,43 @@ def _users_of_fixtures(analysis: Analysis, toolchain: Toolchain) -> Iterator[str
             is_helper = file.role == "test" and file.path not in toolchain.test_files
             if is_helper or "fixture" in analysis.suite.marks(node):
                 names.add(re.escape(node.name))
-    pattern = re.compile(rf"\b(?:{'|'.join(names)})\b")
-    return (path for path in (toolchain.test_files if names else ()) if pattern.search(toolchain.project.text(path)))
+    if names:
+        pattern = re.compile(rf"\b(?:{'|'.join(names)})\b")
+        yield from (path for path in toolchain.test_files if pattern.search(toolchain.project.text(path)))
 
 
 def _hidden_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
-    """The definitions, outside test files, that name a reached one in a string or through an unresolved import."""
+    """Yields the definitions, outside test files, that name a reached one in a string or an unresolved import."""
     graph, definitions = analysis.region.graph, top_level_by_name(analysis, toolchain)
-    wanted = {(module, name) for name, homes in definitions.items() for _, module in homes}
+    wanted = {(module, name) for name, defined_in in definitions.items() for _, module in defined_in}
+    if not wanted:
+        return
     modules = {module for module, _ in wanted}
-    last_parts = {written: re.split(r"[./:]", written)[-1] for written in graph.distinct(ImportRow, "module")}
+    last_parts = {specifier: re.split(r"[./:]", specifier)[-1] for specifier in graph.distinct(ImportRow, "module")}
     imported: dict[int, set[str]] = {}
-    for row in graph.rows(ImportRow, "module", [written for written, last in last_parts.items() if last in modules]):
+    for row in graph.rows(
+        ImportRow, "module", [specifier for specifier, last in last_parts.items() if last in modules]
+    ):
         if not row.source and not row.bound:
             names = (name for module, name in wanted if module == last_parts[row.module])
             imported.setdefault(row.file, set()).update(names)
-    for file in toolchain.code_files() if wanted else ():
+    for file in toolchain.code_files():
         if file.path not in toolchain.test_files and file.role != "vendored":
             text = toolchain.project.text(file.path)
-            offsets = [match.start() for match in _DOTTED.finditer(text) if match.groups() in wanted]
+            offsets = [match.start() for match in _DOTTED_PATH_END.finditer(text) if match.groups() in wanted]
             if file.file in imported:
                 calls = re.finditer(r"\b(\w+)\(", text)
                 offsets += [match.start() for match in calls if match[1] in imported[file.file]]
-            yield from (node for node in _holders(toolchain, file, offsets) if node.id not in analysis.walk.found)
+            yield from (
+                node for node in _enclosing_definitions(analysis, file, offsets) if node.id not in analysis.walk.found
+            )
 
 
-def _holders(toolchain: Toolchain, file: File, offsets: list[int]) -> Iterator[Node]:
-    """The definitions in which these places of a file's text lie."""
-    region, text = toolchain.project.region, toolchain.project.text(file.path)
+def _enclosing_definitions(analysis: Analysis, file: File, offsets: list[int]) -> Iterator[Node]:
+    """Yields the definition that encloses each of some offsets into a file's text."""
+    region, text = analysis.region, analysis.toolchains.project.text(file.path)
     for offset in offsets:
         region.load([file.file])
-        holder = symbol_at(region.by_file[file.file], text.count("\n", 0, offset) + 1)
-        if node := holder or region.modules.get(file.file):
+        enclosing = symbol_at(region.by_file[file.file], text.count("\n", 0, offset) + 1)
+        if node := enclosing or region.modules.get(file.file):
             yield node

@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 
 from graphmind.impact.coverage import Coverage
-from graphmind.impact.runners.base import (
+from graphmind.languages.toolchain import (
     Command,
     NoRunnerError,
     Runner,
     Selection,
+    Test,
     Toolchain,
-    join,
     quote,
+    shell_join,
 )
-from graphmind.impact.suite import Test
 
 # Linux takes 128 KB in one argument, and Windows 32 KB in a whole command.
 MAX_COMMAND_CHARS = 30_000
@@ -27,7 +27,7 @@ _SAMPLE_PROJECT = re.compile(r"(?:^|/)(?:examples?|samples?|templates?|testdata|
 
 
 class Detail(IntEnum):
-    """What the commands name. Each is shorter to write than the one before, and runs more."""
+    """Says what the commands list. Each level is shorter to write than the one before, and runs more tests."""
 
     TESTS = 0
     FILES = 1
@@ -35,13 +35,13 @@ class Detail(IntEnum):
 
 
 def shell_lines(coverage: Coverage, detail: Detail, covers: Callable[[str], bool]) -> list[str]:
-    """`covers` says which paths the question is limited to."""
-    lines: dict[str, str] = {}  # With a remark on each.
+    """Returns the lines of a script that runs the tests. `covers` says which paths the question is limited to."""
+    lines: dict[str, str] = {}  # Maps each command to the comment that follows it.
     problems = []
     for toolchain in coverage.toolchains.all:
         try:
             for command, remark in _commands(coverage, toolchain, detail, covers):
-                lines.setdefault(_written(command), remark)
+                lines.setdefault(_shell_line(command), remark)
         except NoRunnerError as error:
             problems.append(str(error))
     if not lines and not problems and (coverage.suites or coverage.tests):
@@ -51,16 +51,19 @@ def shell_lines(coverage: Coverage, detail: Detail, covers: Callable[[str], bool
         last = next(reversed(lines))
         others = f" and {len(skipped) - 1} more" if skipped[1:] else ""
         lines[last] = "; ".join(filter(None, [lines[last], f"{skipped[0]}{others} cannot run on this machine"]))
-    written = []
+    script = []
     for position, (line, remark) in enumerate(lines.items(), 1):
         # The shell reads these lines from its input, so a test that read from there would swallow the rest.
-        is_last = position == len(lines) and not problems
-        written.append(line + ("" if is_last else " </dev/null") + (f"  # {_printable(remark)}" if remark else ""))
-    return [*written, failure("; ".join(problems))] if problems else written
+        if position < len(lines) or problems:
+            line += " </dev/null"
+        script.append(f"{line}  # {_printable(remark)}" if remark else line)
+    if problems:
+        script.append(failure("; ".join(problems)))
+    return script
 
 
 def failure(message: str) -> str:
-    """A line that says what is wrong, and fails."""
+    """Returns a shell line that prints a message and fails."""
     return f"printf '%s\\n' {quote(f'graphmind: {_printable(message)}')} >&2; exit 1"
 
 
@@ -72,18 +75,22 @@ def _commands(
     for path, tests in sorted(coverage.tests.items()):
         if files[path].family in toolchain.families and covers(path) and (runner := toolchain.runner(path)):
             selections[runner][path] = tests
-    whole: dict[Runner, str] = {}  # With the reason.
-    for runner, paths in toolchain.suites.items() if toolchain in coverage.suites or coverage.runners else ():
-        if (reason := coverage.suites.get(toolchain) or coverage.runners.get(runner)) and any(map(covers, paths)):
-            whole[runner] = reason
+    whole: dict[Runner, str] = {}  # Maps each suite that runs whole to the reason.
+    if toolchain in coverage.suites or coverage.runners:
+        for runner, paths in toolchain.suites.items():
+            reason = coverage.suites.get(toolchain) or coverage.runners.get(runner)
+            if reason and any(map(covers, paths)):
+                whole[runner] = reason
     runners = sorted({*selections, *whole})
     wanted = [runner for runner in runners if not _is_untouched_sample(coverage, runner.folder)]
     for runner in wanted or runners:
         if runner not in whole:
-            yield from ((command, "") for command in _within_limit(toolchain, runner, selections[runner], detail))
+            yield from (
+                (command, "") for command in _commands_within_limit(toolchain, runner, selections[runner], detail)
+            )
             continue
         try:
-            commands = _whole_suite(toolchain, runner, selections.get(runner, {}))
+            commands = _whole_suite_commands(toolchain, runner, selections.get(runner, {}))
         except NoRunnerError:
             # Stray files that look like tests, and that nothing runs, must not fail a change to another language.
             changed = (files[path].family for path in coverage.changed if path in files)
@@ -93,10 +100,12 @@ def _commands(
             yield from ((command, f"all, since {whole[runner]}") for command in commands)
     sources = [path for path in coverage.sources if files[path].family in toolchain.families and covers(path)]
     if sources or runners:
-        selected = [
-            path for runner in runners for path in (toolchain.suites if runner in whole else selections)[runner]
-        ]
-        for command in toolchain.run_besides(sources, selected, whole=bool(whole) and toolchain in coverage.suites):
+        selected: list[str] = []
+        for runner in runners:
+            selected += toolchain.suites[runner] if runner in whole else selections[runner]
+        for command in toolchain.run_extra_checks(
+            sources, selected, whole=bool(whole) and toolchain in coverage.suites
+        ):
             if not _is_untouched_sample(coverage, command.folder):
                 yield command, ""
 
@@ -105,44 +114,45 @@ def _is_untouched_sample(coverage: Coverage, folder: str) -> bool:
     return bool(_SAMPLE_PROJECT.search(folder)) and not any(path.startswith(f"{folder}/") for path in coverage.changed)
 
 
-def _whole_suite(toolchain: Toolchain, runner: Runner, reached: Selection) -> list[Command]:
-    """With the reached files that the runner would not find by itself."""
+def _whole_suite_commands(toolchain: Toolchain, runner: Runner, reached: Selection) -> list[Command]:
+    """Returns commands that run a whole suite, and the reached files that the runner would not find by itself."""
     commands, paths = toolchain.run_all(runner), toolchain.suites[runner]
-    if not _fit(commands):
-        return _within_limit(toolchain, runner, dict.fromkeys([*paths, *reached], ()), Detail.FILES)
+    if not _fit_in_shell(commands):
+        return _commands_within_limit(toolchain, runner, dict.fromkeys([*paths, *reached], ()), Detail.FILES)
     others = {path: () for path in reached if not commands or path not in paths}
-    return [*commands, *_within_limit(toolchain, runner, others, Detail.FILES)] if others else commands
+    return [*commands, *_commands_within_limit(toolchain, runner, others, Detail.FILES)] if others else commands
 
 
-def _within_limit(toolchain: Toolchain, runner: Runner, selection: Selection, detail: Detail) -> list[Command]:
-    """The most exact commands that a shell can take."""
-    if detail == Detail.TESTS and _fit(commands := toolchain.run_selected(runner, selection)):
+def _commands_within_limit(toolchain: Toolchain, runner: Runner, selection: Selection, detail: Detail) -> list[Command]:
+    """Returns the most exact commands that are short enough for a shell."""
+    if detail == Detail.TESTS and _fit_in_shell(commands := toolchain.run_selected(runner, selection)):
         return commands
     paths = list(selection)
     by_file = toolchain.run_selected(runner, dict.fromkeys(paths, ()))
-    if detail != Detail.SUITES and _fit(by_file):
+    if detail != Detail.SUITES and _fit_in_shell(by_file):
         return by_file
     # Running all would miss a file that the runner does not find by itself.
     is_found = set(paths) <= set(toolchain.suites.get(runner, ()))
-    if is_found and (commands := toolchain.run_all(runner)) and _fit(commands):
+    if is_found and (commands := toolchain.run_all(runner)) and _fit_in_shell(commands):
         return commands
-    if _fit(by_file):
+    if _fit_in_shell(by_file):
         return by_file
     if len(paths) == 1:
         raise NoRunnerError(f"{paths[0]} cannot be written in a command")
     halves = paths[: len(paths) // 2], paths[len(paths) // 2 :]
-    parts = (_within_limit(toolchain, runner, dict.fromkeys(half, ()), Detail.FILES) for half in halves)
+    parts = (_commands_within_limit(toolchain, runner, dict.fromkeys(half, ()), Detail.FILES) for half in halves)
     return [command for part in parts for command in part]
 
 
-def _fit(commands: list[Command]) -> bool:
-    return all(len(line) <= MAX_COMMAND_CHARS and line.isprintable() for line in map(_written, commands))
+def _fit_in_shell(commands: list[Command]) -> bool:
+    return all(len(line) <= MAX_COMMAND_CHARS and line.isprintable() for line in map(_shell_line, commands))
 
 
-def _written(command: Command) -> str:
+def _shell_line(command: Command) -> str:
     # `./` keeps `cd` from searching CDPATH. The parentheses keep the folder, and let `-e` see a failed `cd`.
     folder = quote(f"./{command.folder}")
-    return f"(cd {folder} && {join(command.words)})" if command.folder else join(command.words)
+    line = shell_join(command.words)
+    return f"(cd {folder} && {line})" if command.folder else line
 
 
 def _printable(text: str) -> str:

@@ -7,65 +7,60 @@ test, and a whole suite in place of a file.
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from graphmind.impact.analysis import Analysis
-from graphmind.impact.black_box_tests import find_drivers
+from graphmind.impact.black_box_tests import find_indirect_users
 from graphmind.impact.links import Vertex
-from graphmind.impact.runners.base import Runner, Toolchain
-from graphmind.impact.suite import Test
 from graphmind.impact.test_blocks import GROUP
 from graphmind.impact.unknown_reach import is_resolved, unknown_reach
 from graphmind.impact.unresolved_uses import unresolved_uses
+from graphmind.languages.toolchain import Runner, Test, Toolchain
 from graphmind.store.schema import Node
 from graphmind.syntax.grammars import language_of
 
-# Tests that a macro writes have no definitions of their own.
-_TEST_MACRO = re.compile(r"^\s*(?:macro_rules!|proptest!|quickcheck!)", re.MULTILINE)
-
 
 class Coverage:
-    """`tests`, `suites` and `runners` together are what must run."""
+    """Works out what must run for a change. The answer is `tests`, `suites` and `runners` together."""
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._region, self.toolchains = analysis, analysis.region, analysis.toolchains
         self._project = self.toolchains.project
-        self.tests: dict[str, list[Test]] = {}  # By file. With none, the file runs whole.
-        self.suites: dict[Toolchain, str] = {}  # The languages of which every test runs, and why.
-        self.runners: dict[Runner, str] = {}  # The same for single suites.
+        self.tests: dict[str, list[Test]] = {}  # An empty list means the whole file.
+        self.suites: dict[Toolchain, str] = {}  # The languages whose tests all run, with the reason.
+        self.runners: dict[Runner, str] = {}  # The single suites that run whole, with the reason.
         self.sources: set[str] = set()  # The reached files that are not just tests.
         self.changed = analysis.changes.paths
-        self._spelled: set[int] = set()  # The definitions that a test uses by a way that was not resolved.
+        self._named_by_tests: set[int] = set()  # The definitions that a test names in an unresolved use.
 
-        self._take(analysis)
+        self._add_reached_tests(analysis)
         for path, reason in unknown_reach(self.toolchains, self.changed).items():
-            self._widen(path, reason)
+            self._select_language(path, reason)
         for path in analysis.changes.gone:
             if language_of(path) and unknown_reach(self.toolchains, [path]):
-                self._widen(path, "is gone")
+                self._select_language(path, "is gone")
         if not analysis.walk.complete:
             self.suites |= dict.fromkeys(self.toolchains.all, "the reach is too wide to follow")
         if analysis.limits.possible:
-            self._take_unseen()
+            self._add_tests_beyond_graph()
         elif not self.tests:
-            for path in self._untested(analysis):
-                self._widen(path, "is certainly reached by no test")
+            for path in self._untested_files(analysis):
+                self._select_language(path, "is certainly reached by no test")
 
     def unrunnable(self) -> list[str]:
-        """The reached test files that are for another platform."""
+        """Returns the reached test files that are for another platform."""
         return sorted(path for path in self.tests if not self._toolchain(path).runner(path))
 
-    def _take(self, analysis: Analysis) -> None:
+    def _add_reached_tests(self, analysis: Analysis) -> None:
         """Adds the tests that a walk reached."""
-        found: dict[str, list[Test]] = defaultdict(list)
+        reached_tests: dict[str, list[Test]] = defaultdict(list)
         for test, _ in analysis.tests:
-            found[self._path(test.scope)].append(test)
+            reached_tests[self._path(test.scope)].append(test)
         whole = {self._region.files[file].path for file in analysis.unlisted_tests}
         for path in sorted({self._path(node) for node in analysis.reached}):
             if self._toolchain(path).is_configuration(path):
-                self._run_suites_around(path, self._toolchain(path))
+                self._select_suites_around(path, self._toolchain(path))
         for node in analysis.reached:
             file = self._region.files[node.file]
             toolchain = self.toolchains.of(file.family)
@@ -75,56 +70,60 @@ class Coverage:
                 whole.add(file.path)
             if file.role != "test":
                 self.sources.add(file.path)
-            # What runs around the known tests of a group also runs around those that are generated or inherited.
-            if file.path in found and (node.kind == GROUP or not node.parent or analysis.suite.holds_tests(node)):
+            # A change to a group, class or module also affects its generated and inherited tests.
+            if file.path in reached_tests and (
+                node.kind == GROUP or not node.parent or analysis.suite.holds_tests(node)
+            ):
                 whole.add(file.path)
             if not node.parent:
                 governed = (self._region.files[other].path for other in analysis.suite.governed(file))
                 whole.update(path for path in governed if path in toolchain.test_files)
-        for path, tests in found.items():
+        for path, tests in reached_tests.items():
             toolchain = self._toolchain(path)
             is_sure = all(test.node.parent == test.scope.id and toolchain.is_selectable(test) for test in tests)
-            if not is_sure or _TEST_MACRO.search(self._project.text(path)):
+            if not is_sure or toolchain.test_generator.search(self._project.text(path)):
                 whole.add(path)
             elif self.tests.get(path) != []:
                 self.tests[path] = list(dict.fromkeys([*self.tests.get(path, ()), *tests]))
-        self._run_whole(whole)
+        self._select_whole_files(whole)
 
-    def _take_unseen(self) -> None:
+    def _add_tests_beyond_graph(self) -> None:
         """Adds the tests that may get to the change by a way that the graph does not hold."""
         analysis, region = self._analysis, self._region
         for toolchain in self.toolchains.all:
             if toolchain not in self.suites:
                 for path, node in unresolved_uses(analysis, toolchain):
-                    self._run_whole([path])
-                    self._spelled.add(node.id)
-        untested = [path for path in self._untested(analysis) if self._toolchain(path) not in self.suites]
-        self._run_whole(self._naming_changed_files())
+                    self._select_whole_files([path])
+                    self._named_by_tests.add(node.id)
+        untested = [path for path in self._untested_files(analysis) if self._toolchain(path) not in self.suites]
+        self._select_whole_files(self._tests_naming_changed_files())
         # A comment can be a doctest, a directive or an example's expected output.
         for path in analysis.changes.only_comments:
             self.sources.add(path)
-            self._run_whole([path] if path in self._toolchain(path).test_files else [])
+            if path in self._toolchain(path).test_files:
+                self._select_whole_files([path])
         helpers: list[Node] = []
         for toolchain in self.toolchains.all:
             if toolchain not in self.suites:
-                drivers = find_drivers(analysis, toolchain)
-                self._run_whole(drivers.test_files)
-                helpers += drivers.definitions
+                users = find_indirect_users(analysis, toolchain)
+                self._select_whole_files(users.test_files)
+                helpers += users.definitions
         if not untested and not helpers:
             return
         # "No test reaches it" may be wrong, so the tests of its file run, and failing those, all of its language.
         wider = analysis.afresh()
-        region.load(files := [self._project.files[path].file for path in untested])
+        files = [self._project.files[path].file for path in untested]
+        region.load(files)
         wider.changes.add_named([*(region.modules[file] for file in files if file in region.modules), *helpers])
         wider.run()
-        self._take(wider)
+        self._add_reached_tests(wider)
         tested = self._tested(wider)
         for path, file in zip(untested, files, strict=True):
             if not wider.walk.complete or tested.isdisjoint(node.id for node in region.by_file[file]):
-                self._widen(path, "is reached by no test that is known")
+                self._select_language(path, "is reached by no test that is known")
 
-    def _untested(self, analysis: Analysis) -> list[str]:
-        """The changed files in which some change leads to no test."""
+    def _untested_files(self, analysis: Analysis) -> list[str]:
+        """Returns the changed files in which some change leads to no test."""
         tested, changes = self._tested(analysis), analysis.changes
         nodes = [self._region.nodes[id_] for id_ in changes.starts]
         paths = {self._path(node) for node in nodes if node.file and node.id not in tested}
@@ -134,11 +133,11 @@ class Coverage:
         return sorted(path for path in paths if path in files and is_resolved(files[path]))
 
     def _tested(self, analysis: Analysis) -> set[Vertex]:
-        """What leads to a test that will run."""
+        """Returns the reached vertices from which a selected test can be reached."""
         region, known = self._region, analysis.links.known
         running = {self._project.files[path].file for path in self.tests if self._toolchain(path).runner(path)}
         queue: list[Vertex] = [test.node.id for test, _ in analysis.tests if test.scope.file in running]
-        queue += self._spelled
+        queue += self._named_by_tests
         for node in analysis.reached:
             file = region.files[node.file]
             is_whole = node.file in running and self.tests[file.path] == []
@@ -155,39 +154,47 @@ class Coverage:
                 queue += dependencies[vertex]
         return tested
 
-    def _naming_changed_files(self) -> Iterable[str]:
-        """The test files of another language that name a changed file, to run it or to read it."""
+    def _tests_naming_changed_files(self) -> Iterable[str]:
+        """Yields the test files of another language that name a changed file, to run it or to read it."""
         files = [file for path in self.changed if (file := self._project.files.get(path)) and is_resolved(file)]
-        for toolchain in (toolchain for toolchain in self.toolchains.all if toolchain not in self.suites):
+        for toolchain in self.toolchains.all:
             names = {posixpath.basename(file.path) for file in files if file.family not in toolchain.families}
-            for path in toolchain.test_files if names else ():
+            if toolchain in self.suites or not names:
+                continue
+            for path in toolchain.test_files:
                 text = self._project.text(path)
                 if any(name in text for name in names):
                     yield path
 
-    def _run_whole(self, paths: Iterable[str]) -> None:
+    def _select_whole_files(self, paths: Iterable[str]) -> None:
         for path in list(paths):
             self.tests[path] = []
 
-    def _run_suites_around(self, path: str, toolchain: Toolchain) -> None:
-        """For code that a runner loads before any test: the nearest suite above it, and those beside and below it."""
-        above = [runner.folder for runner in toolchain.suites if path.startswith(runner.folder and f"{runner.folder}/")]
+    def _select_suites_around(self, path: str, toolchain: Toolchain) -> None:
+        """Selects every suite that loads a file before its tests: the nearest one above it, and all below that."""
+        above = [runner.folder for runner in toolchain.suites if _is_inside(path, runner.folder)]
         top = max(above, key=len, default="")
         for runner in toolchain.suites:
-            if f"{runner.folder}/".startswith(top and f"{top}/"):
+            if _is_inside(f"{runner.folder}/", top):
                 self.runners.setdefault(runner, f"{path} is loaded for every test")
 
-    def _widen(self, path: str, reason: str) -> None:
-        """Runs every test of a file's language. Any test may read a file that is of none, or whose own has no tests."""
+    def _select_language(self, path: str, reason: str) -> None:
+        """Selects every test of a file's language. If it has no language, or that has no tests, selects all tests."""
         language = language_of(path)
-        everyone = self.toolchains.all
-        owners: Collection[Toolchain] = [toolchain for toolchain in everyone if toolchain.is_configuration(path)]
-        owners = owners or [toolchain for toolchain in everyone if language and language.family in toolchain.families]
-        for toolchain in [owner for owner in owners if owner.suites] or everyone:
+        all_toolchains = self.toolchains.all
+        owners: Collection[Toolchain] = [toolchain for toolchain in all_toolchains if toolchain.is_configuration(path)]
+        owners = owners or [
+            toolchain for toolchain in all_toolchains if language and language.family in toolchain.families
+        ]
+        for toolchain in [owner for owner in owners if owner.suites] or all_toolchains:
             self.suites.setdefault(toolchain, f"{path} {reason}")
 
     def _toolchain(self, path: str) -> Toolchain:
         return self.toolchains.of(self._project.files[path].family)
 
     def _path(self, node: Node) -> str:
-        return self._region.files[node.file].path
+        return self._project.path_of(node)
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from graphmind.impact.implicit_calls import Unseen
 from graphmind.impact.owners import Holders
 from graphmind.impact.region import Region
-from graphmind.impact.suite import Suite, is_block, is_named_as_tests
+from graphmind.impact.suite import Suite, is_block
+from graphmind.languages.toolchain import is_named_as_tests
 from graphmind.store.schema import CANDIDATE_KINDS, RESOLVED, UNSETTLED, Edge, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS
 

@@ -11,8 +11,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 from graphmind.impact.links import Dispatchers, Link, Links, Vertex
 from graphmind.impact.region import Region
-from graphmind.impact.suite import Suite, Test
+from graphmind.impact.suite import Suite
 from graphmind.impact.walk import Limits, Reach, Walk
+from graphmind.languages.toolchain import Test
 
 # The sets of more tests than this would take too much memory, so every one that may reach the change is kept.
 MAX_SIFTED = 30_000

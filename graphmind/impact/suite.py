@@ -6,17 +6,15 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from graphmind.impact.region import Region, closure
 from graphmind.impact.test_blocks import FAMILIES, GROUP, TEST, blocks_in
+from graphmind.languages.toolchain import Test
 from graphmind.store.schema import File, Node
 from graphmind.syntax.facts import CLASS_KINDS
 
 _PYTHON_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
-_TESTS_FILE = re.compile(
-    r"(?:^|/)(?:test_(?!helper|util)[^/]*|tests/\w+\.rs|(?:[^/]*[._-])?(?:test|spec)s?\.\w+|\w+(?:Test|Spec)s?\.\w+)$"
-)
+
 _GO_NAME = re.compile(r"(?:Test|Example|Fuzz)(?![a-z])")
 TEST_MACRO = re.compile(r"(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?\s*\(\s*(\"(?:[^\"\\]|\\.)*\")?")
 _MARKS = {
@@ -30,11 +28,6 @@ _HOOK_NAME = re.compile(
     re.IGNORECASE,
 )
 _HOOK_MARK = re.compile(r"autouse\s*=\s*True|[@\[]\w*(?:Before|After|SetUp|TearDown|Initialize|Cleanup|Rule\b)")
-
-
-class Test(NamedTuple):
-    node: Node  # Its code.
-    scope: Node  # The class that it runs in, which may only inherit it; or else what holds it.
 
 
 class Suite:
@@ -175,11 +168,6 @@ class Suite:
         for node in modules:
             found[node.id] += [it for file in self.governed(region.files[node.file]) for it in own.get(file, ())]
         return found
-
-
-def is_named_as_tests(path: str) -> bool:
-    """Rather than as what helps them. Cargo runs every file that lies directly in `tests`."""
-    return bool(_TESTS_FILE.search(path))
 
 
 def is_block(node: Node) -> bool:

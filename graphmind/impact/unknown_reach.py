@@ -6,69 +6,59 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from graphmind.impact.runners import Toolchains
-from graphmind.impact.runners.base import Project
+from graphmind.impact.project import Toolchains
 from graphmind.store.schema import File
-from graphmind.syntax.grammars import language_of
+from graphmind.syntax.grammars import languages
 
-# Prose, and the settings of tools that run no test. Markdown elsewhere may be a program's content.
-_FOR_PEOPLE = re.compile(
+# Matches documents, and the settings of tools that run no test. Markdown elsewhere may be a program's content.
+_DOCUMENT = re.compile(
     r"(?:^|/)(?i:(?:README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTING|CODEOWNERS"
     r"|AGENTS|CLAUDE)(?:[._-][\w-]+)?\.(?:md|rst|txt)|README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CODEOWNERS)$"
     r"|^[^/]*\.(?:md|rst|adoc)$|^docs?/.*\.(?:md|rst|adoc|txt|png|jpe?g|gif|svg)$"
     r"|^\.(?:github|vscode|idea|claude|cursor|graphmind)/|(?:^|/)(?:\.gitignore|\.editorconfig|\.mailmap|\.DS_Store)$"
 )
-# What a run of the tests leaves behind, in a project that does not tell git to ignore it.
-_LEFT_BY_TOOLS = re.compile(
-    r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.coverage|\.phpunit(?:\.result)?\.cache"
-    r"|node_modules|\.venv|\.gradle|target/(?:debug|tmp|CACHEDIR\.TAG|\.rustc_info\.json|\.rustdoc_fingerprint\.json))"
-    r"(?:/|$)"
-)
-_AMONG_TESTS = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|testdata|fixtures)/")
-_DOCTESTS_IN_PROSE = re.compile(r"--doctest-glob|--markdown-docs|\bsybil\b")
+
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|testdata|fixtures)/")
 
 
 def is_resolved(file: File) -> bool:
-    language = language_of(file.path)
-    # A script that has no extension is known by its first line.
-    return bool(file.language) and (language.adapter != "outline" if language else file.family in ("python", "ruby"))
+    """Says whether a file is in a language whose calls are resolved."""
+    return bool(file.language) and languages()[file.language].level == "resolved"
 
 
 def unknown_reach(toolchains: Toolchains, paths: Iterable[str]) -> dict[str, str]:
-    """Why, for each such path."""
-    project, found = toolchains.project, {}
-    paths = [path for path in paths if not _LEFT_BY_TOOLS.search(path)]
-    unread = _unread_prose(project, [path for path in paths if _FOR_PEOPLE.search(path)])
+    """Maps each path whose reach is unknown to the reason."""
+    project, reasons = toolchains.project, {}
+    paths = [path for path in paths if not any(toolchain.run_output.search(path) for toolchain in toolchains.all)]
+    unread = _unread_documents(toolchains, [path for path in paths if _DOCUMENT.search(path)])
     for path in paths:
         file = project.files.get(path)
         if path in unread:
             continue
         if any(toolchain.is_configuration(path) for toolchain in toolchains.all):
-            found[path] = "is configuration"
+            reasons[path] = "is configuration"
         elif file is None:
-            found[path] = "is not indexed" if project.exists(path) else "is deleted"
+            reasons[path] = "is not indexed" if project.exists(path) else "is deleted"
         elif not is_resolved(file):
-            found[path] = "is not code that is resolved"
+            reasons[path] = "is not code that is resolved"
         elif file.problem:
-            found[path] = "could not be read in full"
-    return found
+            reasons[path] = "could not be read in full"
+    return reasons
 
 
-def _unread_prose(project: Project, paths: list[str]) -> set[str]:
-    """Those that no code names, and in which no runner looks for examples."""
-    unread = {path for path in paths if not _AMONG_TESTS.search(path)}
-    settings = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "conftest.py")
-    if any(_DOCTESTS_IN_PROSE.search(project.text(name)) for name in settings):
+def _unread_documents(toolchains: Toolchains, paths: list[str]) -> set[str]:
+    """Returns the documents that no code names, and in which no runner looks for examples."""
+    unread = {path for path in paths if not _TEST_FOLDER.search(path)}
+    if not unread or any(toolchain.runs_examples_in_docs() for toolchain in toolchains.all):
         return set()
-    for file in project.files.values() if unread else ():
-        # A package's description is read when it is built, not when it is tested.
-        if is_resolved(file) and not file.path.endswith(("setup.py", ".gemspec")):
-            text = project.text(file.path)
-            unread -= {path for path in unread if _is_named(path, text)}
+    for file in filter(is_resolved, toolchains.project.files.values()):
+        toolchain = toolchains.of(file.family)
+        # A packaging script reads the README for the package's description, which no test depends on.
+        if file.path.endswith(toolchain.packaging_scripts):
+            continue
+        source = toolchains.project.text(file.path)
+        for path in list(unread):
+            name = posixpath.basename(path)
+            if name in source and toolchain.mentions_file(name, source):
+                unread.remove(path)
     return unread
-
-
-def _is_named(path: str, text: str) -> bool:
-    """Whether a string ends in the file's name, or Go embeds it."""
-    name = posixpath.basename(path)
-    return name in text and bool(re.search(rf"""{re.escape(name)}["']|go:embed .*{re.escape(name)}""", text))

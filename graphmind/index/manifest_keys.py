@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graphmind.languages.registry import parse_manifest
 from graphmind.resolve.manifests import KeyRead, load_document, still_holds
 from graphmind.store.schema import File, ManifestKey
 from graphmind.store.tables import listed
@@ -20,7 +21,7 @@ def recheck_keys(
 ) -> tuple[set[int], list[ManifestKey]]:
     """Of the files whose text is new or gone: the inputs that changed, and the rows that are still true."""
     query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {listed([*replaced])} ORDER BY file"
-    document = lru_cache(1)(partial(load_document, str(root)))
+    document = lru_cache(1)(partial(load_document, str(root), parse=parse_manifest))
     changed, unchanged = set(), []
     for row in map(ManifestKey._make, connection.execute(query).fetchall()):
         read = KeyRead(before[row.file].path, row.key, row.digest)

@@ -1,73 +1,94 @@
-"""The repositories in a workspace that is a folder of clones."""
+"""Finds the repositories in a workspace that is a folder of clones, and the one that a user names."""
 
 from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from graphmind.base.errors import UsageError
+from graphmind.languages.registry import layout_pattern
 
-# Deep enough for clones that are filed by host, group and owner.
+# This is deep enough for clones that are filed by host, group and owner.
 MAX_DEPTH = 4
 
-_LISTED = 30
-_MARKS = frozenset({".git", ".hg", ".jj", ".svn"})
-_MANIFEST = re.compile(
-    r"pyproject\.toml|setup\.(?:py|cfg)|(?:package|composer)\.json|go\.(?:mod|work)|Cargo\.toml|pom\.xml|Gemfile"
-    r"|(?:build|settings)\.gradle(?:\.kts)?|CMakeLists\.txt|meson\.build|configure\.ac|.+\.(?:gemspec|sln|csproj)"
-)
+# An error message lists at most this many repositories.
+_MAX_LISTED = 30
+_VERSION_CONTROL_FOLDERS = frozenset({".git", ".hg", ".jj", ".svn"})
 
 
 def is_in_git(folder: Path) -> bool:
-    return any(os.path.lexists(each / ".git") for each in (folder, *folder.parents))
+    return any(os.path.lexists(ancestor / ".git") for ancestor in (folder, *folder.parents))
 
 
 def repositories(root: Path) -> list[str]:
-    """The outermost clones below the root. Where the root is no project itself, an unpacked release counts too."""
-    found: list[str] = []
-    level, releases = [""], not is_in_git(root)
+    """Lists the outermost clones below the root.
+
+    If the root is not a project itself, a folder with a manifest counts too, since it may be an unpacked release.
+    """
+    repository_folders: list[str] = []
+    accepts_releases = not is_in_git(root)
+    next_level = [""]
     for _ in range(MAX_DEPTH + 1):
-        folders, level = level, []
+        folders, next_level = next_level, []
         for folder in folders:
-            with suppress(OSError):
-                entries = {it.name: it.is_dir(follow_symlinks=False) for it in os.scandir(root / folder)}
-                is_project = not _MARKS.isdisjoint(entries) or (releases and any(map(_MANIFEST.fullmatch, entries)))
-                if is_project and folder:
-                    found.append(folder[:-1])
+            entries = _scan(root / folder)
+            is_clone = not _VERSION_CONTROL_FOLDERS.isdisjoint(entries)
+            if is_clone or (accepts_releases and _has_manifest(entries)):
+                if folder:
+                    repository_folders.append(folder[:-1])
                     continue
-                releases = releases and not is_project
-                inner = (name for name, is_folder in entries.items() if is_folder and name != "node_modules")
-                level += [f"{folder}{name}/" for name in inner if not name.startswith(".")]
-    return sorted(found)
+                accepts_releases = False
+            subfolders = (name for name, is_folder in entries.items() if is_folder and name != "node_modules")
+            next_level += [f"{folder}{name}/" for name in subfolders if not name.startswith(".")]
+    return sorted(repository_folders)
+
+
+def _scan(folder: Path) -> dict[str, bool]:
+    """Maps each name in a folder to whether it is a folder itself. An unreadable folder counts as empty."""
+    try:
+        return {entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(folder)}
+    except OSError:
+        return {}
+
+
+def _has_manifest(names: dict[str, bool]) -> bool:
+    marker = re.compile(layout_pattern(lambda layout: layout.root_markers))
+    return any(map(marker.fullmatch, names))
 
 
 def git_folders(root: Path, repository: str) -> list[str]:
-    """Where to run git for a question, which may be limited to a repository. The workspace itself is ""."""
+    """Lists the folders in which to run git, for one repository or for the whole workspace. The root is ""."""
     if repository or is_in_git(root):
         return [repository]
     return [folder for folder in repositories(root) if os.path.lexists(root / folder / ".git")] or [""]
 
 
 def find_repository(root: Path, written: str, current: str) -> str:
-    """By its path, from the workspace or the current folder, or else by the end of it, in any letter case."""
+    """Finds the repository that a user named.
+
+    The name is tried as a path from the workspace or the current folder, and then as the end of a path.
+    """
     known, name = repositories(root), written.strip().replace("\\", "/")
-    for start in (current, root) if name.startswith(".") else (root, current):
-        path = Path(os.path.realpath(os.path.join(start, os.path.expanduser(name)))) if "\0" not in name else None
-        if path and name and path.is_relative_to(root):
-            folder = "/".join(path.relative_to(root).parts)
-            # A submodule is not listed, but can be named.
-            if not folder or folder in known or os.path.lexists(path / ".git"):
-                return folder
-    name = "/" + name.strip("/").removesuffix(".git")
-    found = [it for it in known if f"/{it}".endswith(name)]
-    found = found or [it for it in known if f"/{it}".casefold().endswith(name.casefold())]
-    if len(found) == 1:
-        return found[0]
-    if not known and name.casefold() == f"/{root.name}".casefold():
+    if name and "\0" not in name:
+        for start in (current, root) if name.startswith(".") else (root, current):
+            path = Path(os.path.realpath(os.path.join(start, os.path.expanduser(name))))
+            if path.is_relative_to(root):
+                folder = "/".join(path.relative_to(root).parts)
+                # A submodule is not listed, but can be named.
+                if not folder or folder in known or os.path.lexists(path / ".git"):
+                    return folder
+    suffix = "/" + name.strip("/").removesuffix(".git")
+    matches = [folder for folder in known if f"/{folder}".endswith(suffix)]
+    if not matches:
+        matches = [folder for folder in known if f"/{folder}".casefold().endswith(suffix.casefold())]
+    if len(matches) == 1:
+        return matches[0]
+    if not known and suffix.casefold() == f"/{root.name}".casefold():
         return ""
-    choices = found or known or [root.name]
-    listing = ", ".join(choices[:_LISTED]) + f" and {len(choices) - _LISTED} more" * (len(choices) > _LISTED)
-    problem = "several repositories are" if found else "no repository is"
+    choices = matches or known or [root.name]
+    listing = ", ".join(choices[:_MAX_LISTED])
+    if len(choices) > _MAX_LISTED:
+        listing += f" and {len(choices) - _MAX_LISTED} more"
+    problem = "several repositories are" if matches else "no repository is"
     raise UsageError(f"{problem} named {written!r:.80}; choose from {listing}")

@@ -12,7 +12,7 @@ from graphmind.base.installation import files_in
 from graphmind.syntax.grammars import GRAMMARS
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_NOT_OF_THE_INDEX = ("journal", "snapshots", "unindexed")
+_NOT_OF_THE_INDEX = ("journal", "snapshots", "unindexed", "runners", "toolchain")
 
 
 @cache

@@ -7,16 +7,24 @@ this package. Its parts are modules of that folder with fixed names, and each is
 | --- | --- | --- |
 | `syntax` | `Walker` | Turns one file's syntax tree into facts |
 | `resolve` | `Rules` | Says what a name means, and which overload a call picks |
+| `runners` | `Runners` | Builds the commands that run tests |
+| `manifests` | `LAYOUT` | Reads manifests, and says what the files of a project mean |
 """
 
 from __future__ import annotations
 
+import posixpath
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from graphmind.syntax.grammars import Language, languages
+
 if TYPE_CHECKING:
+    from graphmind.languages.layout import ProjectLayout
+    from graphmind.languages.toolchain import Toolchain
     from graphmind.resolve.evaluator import Evaluator
-    from graphmind.syntax.grammars import Language
     from graphmind.syntax.walker import Walker
 
 
@@ -28,3 +36,41 @@ def walker_of(language: Language) -> type[Walker]:
 def rules_of(language: Language) -> type[Evaluator]:
     rules: type[Evaluator] = import_module(f"graphmind.languages.{language.adapter}.resolve").Rules
     return rules
+
+
+@cache
+def toolchain_types() -> list[type[Toolchain]]:
+    """Returns the test toolchain of every language, in the order in which their commands run."""
+    toolchains = [import_module(f"graphmind.languages.{adapter}.runners").Runners for adapter in _adapters()]
+    return sorted(toolchains, key=lambda toolchain: toolchain.order)
+
+
+@cache
+def layouts() -> list[ProjectLayout]:
+    """Returns the project layout of every language, in the order in which their manifests are shown."""
+    unsorted = [import_module(f"graphmind.languages.{adapter}.manifests").LAYOUT for adapter in _adapters()]
+    return sorted(unsorted, key=lambda layout: layout.order)
+
+
+def layout_pattern(field: Callable[[ProjectLayout], str]) -> str:
+    """Joins one field of every language's layout into a regular expression that matches any of them."""
+    return "|".join(filter(None, map(field, layouts())))
+
+
+def parse_manifest(path: str, text: str) -> object:
+    """Parses a manifest in the format that its name stands for. Raises `ValueError` if it is malformed."""
+    from graphmind.languages.manifest_formats import PARSERS_BY_EXTENSION
+
+    name = posixpath.basename(path)
+    extension = posixpath.splitext(name)[1]
+    if extension in PARSERS_BY_EXTENSION:
+        return PARSERS_BY_EXTENSION[extension](text)
+    for layout in layouts():
+        if parser := layout.parsers.get(name) or layout.parsers.get(extension):
+            return parser(text)
+    # A JSON manifest may extend a file of any name.
+    return PARSERS_BY_EXTENSION[".json"](text)
+
+
+def _adapters() -> list[str]:
+    return sorted({language.adapter for language in languages().values()})

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from graphmind.languages.extract import extract
-from graphmind.languages.registry import rules_of
+from graphmind.languages.registry import parse_manifest, rules_of
 from graphmind.resolve.edges import EdgeBuilder, ResolvedFile
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import KeyRead
@@ -26,7 +26,7 @@ from graphmind.syntax.parser import RECURSION_LIMIT
 class Resolver:
     def __init__(self, sources: Sources) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        self._project = Project(sources, _library_facts)
+        self._project = Project(sources, _library_facts, parse_manifest)
         self._rules: dict[str, Evaluator] = {}
 
     def resolve(self, file: int, path: str, language: Language, uses: Uses) -> ResolvedFile:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, cast
 import msgspec
 
 from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, glob_of, input_of
-from graphmind.resolve.manifests import KeyRead, Manifest, load_document
+from graphmind.resolve.manifests import KeyRead, Manifest, ParseManifest, load_document
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import SourceUnit
@@ -48,9 +48,12 @@ class _State(NamedTuple):
 
 
 class Project:
-    def __init__(self, sources: Sources, standard_library: Callable[[str], bytes | None]) -> None:
+    def __init__(
+        self, sources: Sources, standard_library: Callable[[str], bytes | None], parse_manifest: ParseManifest
+    ) -> None:
         """`standard_library` gives the packed facts of a stub under `grammars/`."""
         self._standard_library = standard_library
+        self._parse_manifest = parse_manifest
         self.memo = Memo()
         self.size = 0  # Of the facts that are loaded, as a measure of memory.
         self._sources, self._files = sources, sources.paths.files
@@ -167,7 +170,8 @@ class Project:
         def load() -> Manifest:
             if not self.is_file(path):
                 return Manifest(path, {}, self.memo, [])
-            return Manifest(path, load_document(self._sources.root, path), self.memo, self._key_reads)
+            document = load_document(self._sources.root, path, self._parse_manifest)
+            return Manifest(path, document, self.memo, self._key_reads)
 
         # Loading asks nothing, so it cannot meet a cycle.
         return self.memo.memoize(("manifest", path), load, cast("Manifest", None))

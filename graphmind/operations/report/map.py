@@ -26,8 +26,8 @@ from graphmind.render.untrusted import one_line
 from graphmind.store.schema import Node
 
 if TYPE_CHECKING:
+    from graphmind.languages.manifest import Dependency, ManifestSummary
     from graphmind.reports.map.focus import Focus
-    from graphmind.reports.map.manifest import Dependency, Manifest
     from graphmind.reports.map.survey import Survey
     from graphmind.reports.structure import Subsystem
 
@@ -103,7 +103,7 @@ class _Pages:
 
     def _whole_project(self) -> dict[str, list[Any]]:
         survey = self._survey
-        manifests = [it for it in survey.manifests if it.packages]
+        manifests = [it for it in survey.manifests if it.declares_package]
         needs = [
             (it, need)
             for it in manifests
@@ -194,7 +194,7 @@ def _symbol(node: Node, path: str, *, described: bool) -> SymbolView:
 
 
 def _manifests(
-    shown: list[Manifest], needs: list[tuple[Manifest, Dependency]], every: Sequence[Manifest]
+    shown: list[ManifestSummary], needs: list[tuple[ManifestSummary, Dependency]], every: Sequence[ManifestSummary]
 ) -> list[ManifestView]:
     views: dict[str, dict[str, Any]] = {}
     for it in shown:

@@ -11,9 +11,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from graphmind.index.roles import SOURCE
+from graphmind.languages.manifest import Command, EntryPoint, ManifestSummary, purpose_of
 from graphmind.render.source_lines import read_text
 from graphmind.render.untrusted import one_line
-from graphmind.reports.map.manifest import Command, Entry, Manifest, purpose_of
 from graphmind.reports.structure import Structure
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
@@ -104,7 +104,7 @@ def first_sentences(text: str, most: int) -> str:
     return text[: end + 1] if end > 0 else one_line(text, most)
 
 
-def configuration_of(graph: Graph, structure: Structure, manifests: list[Manifest]) -> list[str]:
+def configuration_of(graph: Graph, structure: Structure, manifests: list[ManifestSummary]) -> list[str]:
     """Names only: the files are never opened. What configures the product comes before what configures its tools."""
     paths = {file.path for it in structure.subsystems if it.role in (SOURCE, "other") for file in it.files}
     for folder in _UNLISTED:
@@ -113,7 +113,7 @@ def configuration_of(graph: Graph, structure: Structure, manifests: list[Manifes
                 continue
             names = (it.name for it in os.scandir(graph.root / folder) if it.is_file(follow_symlinks=False))
             paths |= {folder + name for name in names if name.isprintable() and (folder or name.startswith("."))}
-    paths -= {it.path for it in manifests if it.packages}
+    paths -= {it.path for it in manifests if it.declares_package}
     found = []
     for path in paths:
         depth, name = path.count("/"), path.rpartition("/")[2]
@@ -126,7 +126,7 @@ def configuration_of(graph: Graph, structure: Structure, manifests: list[Manifes
     return [path for _, path in sorted(found)]
 
 
-def entries_of(graph: Graph, structure: Structure, manifests: list[Manifest]) -> list[Entry]:
+def entries_of(graph: Graph, structure: Structure, manifests: list[ManifestSummary]) -> list[EntryPoint]:
     """Those that a manifest declares, then those that convention marks, the ones that use the most code first.
 
     A built file comes last, since its source is the place to read.
@@ -134,23 +134,23 @@ def entries_of(graph: Graph, structure: Structure, manifests: list[Manifest]) ->
     import numpy as np
 
     source = {file.file: file for it in structure.subsystems if it.role == SOURCE for file in it.files}
-    found: dict[int, Entry] = {}
+    found: dict[int, EntryPoint] = {}
     for id_, file in source.items():
         if file.language and _STARTS.fullmatch(file.path):
-            found[id_] = Entry("", file.path)
+            found[id_] = EntryPoint("", file.path)
     for node in sorted(graph.rows(Node, "name", ["main", "Main"]), key=lambda node: -node.line):
         if node.file in source and (node.kind == "function" or (node.kind == "method" and "static" in node.signature)):
-            found[node.file] = Entry("", f"{source[node.file].path}:{node.line}")
+            found[node.file] = EntryPoint("", f"{source[node.file].path}:{node.line}")
     sources = structure.links.sources
     uses = Counter(sources[np.isin(sources, list(found))].tolist())
     by_use = sorted(found, key=lambda id_: (-uses[id_] / (1 + source[id_].path.count("/")), source[id_].path))
-    declared = (entry for it in manifests if structure.has_source(it.folder) for entry in it.entries)
+    declared = (entry for it in manifests if structure.has_source(it.folder) for entry in it.entry_points)
     built = {file.path for it in structure.subsystems if it.role == "generated" for file in it.files}
     entries = _distinct([*declared, *(found[id_] for id_ in by_use)])
     return sorted(entries, key=lambda entry: not entry.name and entry.target in built)
 
 
-def _distinct(entries: list[Entry]) -> Iterator[Entry]:
+def _distinct(entries: list[EntryPoint]) -> Iterator[EntryPoint]:
     seen = set()
     for entry in entries:
         if (place := re.sub(r":\d+$", "", entry.target)) not in seen or entry.name:

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import msgspec
 
 from graphmind.index.roles import SOURCE
+from graphmind.languages.manifest import ManifestSummary
+from graphmind.languages.manifest_formats import table_at
 from graphmind.render.budget import pluralize
 from graphmind.render.source_lines import read_text
 from graphmind.render.untrusted import one_line
 from graphmind.reports.map.file_tags import content_tags, path_tag, plain_tags
-from graphmind.reports.map.manifest import Manifest, table
 from graphmind.reports.map.overview_files import INFRASTRUCTURE
 from graphmind.reports.map.survey import Survey, summary_of
 from graphmind.reports.structure import folders_of, is_code
@@ -52,7 +53,7 @@ def project_digests(survey: Survey) -> Iterator[Digest]:
         lines = [f"README: {readme.path}", readme.title, *readme.paragraphs[:2], *_listed("Sections", readme.headings)]
         yield Digest("readme", ("project:readme", path_tag(readme.path).removeprefix("file:")), lines.copy)
     for manifest in survey.manifests:
-        if manifest.packages:
+        if manifest.declares_package:
             tags = ("project:manifest", path_tag(manifest.path.rpartition("/")[2]).removeprefix("file:"))
             yield Digest(f"manifest {manifest.path}", tags, _manifest(manifest).copy)
     if commands := [f"{it.purpose}: {it.command} ({it.path})" for it in survey.commands]:
@@ -107,7 +108,7 @@ def _tree(survey: Survey) -> Iterator[str]:
     yield from _listed("At the top", [path for path in paths if "/" not in path])
 
 
-def _manifest(manifest: Manifest) -> list[str]:
+def _manifest(manifest: ManifestSummary) -> list[str]:
     lines = [" ".join(filter(None, (f"Manifest: {manifest.path}", manifest.name, manifest.version, manifest.problem)))]
     lines += [manifest.description, *_listed("Members", manifest.members)]
     for scope, title in (("runtime", "Dependencies"), ("optional", "Optional"), ("dev", "For development")):
@@ -147,7 +148,7 @@ def _file(survey: Survey, file: File, text: str) -> Iterator[str]:
         yield from _listed("Also defines", [node.name for node in tops[_SIGNATURES:]], 15)
     if file.path.endswith(".json"):
         with suppress(msgspec.MsgspecError, RecursionError):
-            yield from _listed("Keys", [one_line(key, 60) for key in table(msgspec.json.decode(text))])
+            yield from _listed("Keys", [one_line(key, 60) for key in table_at(msgspec.json.decode(text))])
     imports = sorted(graph.rows(ImportRow, "file", [file.file]), key=lambda row: (row.line, row.module))
     yield from _listed("Imports", list(dict.fromkeys(row.module for row in imports)), 12)
     used = links.targets == file.file

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from graphmind.index.manager import IndexManager
 from graphmind.index.roles import SOURCE
-from graphmind.reports.map.manifest import Command, Entry, Manifest
-from graphmind.reports.map.manifests import commands_of, language_lines, manifests_of
+from graphmind.languages.manifest import Command, EntryPoint, ManifestSummary
+from graphmind.reports.map.manifests import language_lines, manifests_of, order_commands
 from graphmind.reports.map.overview_files import Readme, configuration_of, entries_of, first_sentences, readme_of
 from graphmind.reports.structure import Subsystem, is_code, structure_of
 from graphmind.store.graph import Graph
@@ -38,7 +38,7 @@ class Survey:
         self.source = [it for it in self.structure.subsystems if it.role == SOURCE]
 
     @cached_property
-    def manifests(self) -> list[Manifest]:
+    def manifests(self) -> list[ManifestSummary]:
         return manifests_of(self.graph, self.structure)
 
     @cached_property
@@ -49,7 +49,7 @@ class Survey:
     def identity(self) -> tuple[str, str, str]:
         """The name, version and description. A manifest that serves a little of the code does not speak for it all."""
         top = [it for it in self.manifests if it.folder == self.graph.folder]
-        leading = [it for it in top if it.ecosystem == next((it.ecosystem for it in top if it.packages), "")]
+        leading = [it for it in top if it.ecosystem == next((it.ecosystem for it in top if it.declares_package), "")]
         name, version, description = (
             next(filter(None, (getattr(it, key) for it in leading)), "") for key in ("name", "version", "description")
         )
@@ -68,14 +68,14 @@ class Survey:
             # How an example or the documentation is built is beside the point.
             if self.structure.has_source(manifest.folder) or self._tests(command)
         ]
-        return commands_of([*stated, *offered])
+        return order_commands([*stated, *offered])
 
     def _tests(self, command: Command) -> bool:
         role = self.structure.subsystem_of[self.graph.catalog.by_path[command.path].file].role
         return command.purpose == role == "test"
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[EntryPoint]:
         return entries_of(self.graph, self.structure, self.manifests)
 
     @cached_property

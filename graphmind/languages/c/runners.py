@@ -1,4 +1,4 @@
-"""Test commands for C and C++: CTest, Meson or Make.
+"""Builds the test commands for C and C++, which go through CTest, Meson or Make.
 
 Only the build knows which program holds a test, and under what name it is registered. So the project is built, which
 recompiles only what changed, and all of its tests are run.
@@ -9,23 +9,27 @@ from __future__ import annotations
 import posixpath
 import re
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.toolchain import (
     Command,
     NoRunnerError,
     Runner,
     Selection,
+    Test,
     Toolchain,
     folders_above,
+    is_named_as_tests,
     quote,
 )
-from graphmind.impact.suite import TEST_MACRO, Test, is_named_as_tests
 from graphmind.store.schema import File
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
+# A Catch2 or doctest macro, with the test's quoted title.
+_TITLED_TEST = re.compile(r'(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?\s*\(\s*"((?:[^"\\]|\\.)*)"')
 _MAKE_TARGET = re.compile(r"^(check|test) *:", re.MULTILINE)
 
 
-class C(Toolchain):
+class Runners(Toolchain):
+    order = 9
     families = ("c",)
     configuration = re.compile(r"(?:^|/)(?:CMakeLists\.txt|CMakePresets\.json|[^/]*\.cmake|meson\.build)$")
 
@@ -36,7 +40,7 @@ class C(Toolchain):
         return is_named_as_tests(file.path) or bool(re.search(r"\bmain\(|TEST", self.project.text(file.path)))
 
     def runner(self, path: str) -> Runner:
-        # The outermost build takes in the others.
+        # The outermost build includes the others.
         for folder in reversed(list(folders_above(path))):
             if self.project.exists(folder, "CMakeLists.txt"):
                 return Runner("ctest", folder)
@@ -48,9 +52,9 @@ class C(Toolchain):
 
     def identify(self, test: Test) -> tuple[str, str]:
         node = test.node
-        if (macro := TEST_MACRO.match(node.signature)) and macro[1]:
-            title = re.sub(r"\\(.)", r"\1", macro[1][1:-1])
-            # Catch2 reads these as a list, a tag or a wildcard.
+        if macro := _TITLED_TEST.match(node.signature):
+            title = re.sub(r"\\(.)", r"\1", macro[1])
+            # Catch2 would read these characters as a list, a tag or a wildcard.
             return "catch2", quote(re.sub(r'[\\,\[\]*"]|^[~-]', r"\\\g<0>", title))
         if node.signature.startswith(("TEST(", "TEST_F(", "TEST_P(", "TYPED_TEST")):
             is_generated = node.signature.startswith(("TEST_P", "TYPED"))
@@ -70,15 +74,16 @@ class C(Toolchain):
             steps.append(["ctest", "--test-dir", build or "build", "--output-on-failure", "--no-tests=error"])
         elif runner.name == "meson":
             build = self._build_folder(folder, "meson-info")
-            steps = [*([] if build else [["meson", "setup", "build"]]), ["meson", "test", "-C", build or "build"]]
+            steps = [] if build else [["meson", "setup", "build"]]
+            steps.append(["meson", "test", "-C", build or "build"])
         elif runner.name == "make":
             steps = [["make", *runner.options]]
         else:
             raise NoRunnerError("no CMakeLists.txt, meson.build or Makefile says how to run the C and C++ tests")
         return [Command(folder, words) for words in steps]
 
-    def _build_folder(self, folder: str, mark: str) -> str:
-        """One that is configured already, with the options that the user chose."""
+    def _build_folder(self, folder: str, marker: str) -> str:
+        """Finds a build folder that the user has already configured, by a marker file. Returns "" if none exists."""
         names = sorted(self.project.names(folder))
         inner = [f"build/{name}" for name in sorted(self.project.names(posixpath.join(folder, "build")))]
-        return next((name for name in (*names, *inner) if self.project.exists(folder, name, mark)), "")
+        return next((name for name in (*names, *inner) if self.project.exists(folder, name, marker)), "")

@@ -1,27 +1,27 @@
-"""Test commands for Rust: `cargo test`, for the right members of a workspace, targets and features, and doctests."""
+"""Builds the test commands for Rust: `cargo test` with the right packages, targets and features, and doctests."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.manifest_formats import value_at
+from graphmind.languages.toolchain import (
     Command,
     NoRunnerError,
     Runner,
     Selection,
+    Test,
     Toolchain,
-    entry,
     folders_above,
-    join,
-    relative,
+    relative_path,
     selected_tests,
+    shell_join,
     unique,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File
 
 _MANIFEST = "Cargo.toml"
@@ -31,18 +31,21 @@ _TEST_ATTRIBUTE = re.compile(
 _ATTRIBUTE = re.compile(r"#\[\s*([\w:]+)")
 # Any other attribute may rename a test, multiply it or leave it out.
 _PLAIN_ATTRIBUTES = frozenset({"test", "tokio::test", "async_std::test", "should_panic", "allow"})
-# The attributes of a module or a function, and its name.
+# Captures the attributes, the keyword and the name of a module or a function.
 _ITEM = re.compile(r"((?:#\[[^\]]*\]\s*){1,20})(?:pub(?:\(\w+\))? )?(?:async )?(mod|fn) (\w+)")
 _FILE_CONDITION = re.compile(r"#!\[cfg\([^\]]*\]")
 _NEGATION = re.compile(r"not\((?:[^()]|\([^()]*\))*\)")
 _FEATURE = re.compile(r'feature\s*=\s*"([^"]+)"')
-# These need a compiler that most users do not have.
+# Features with these names need a compiler that most users do not have.
 _UNSTABLE = re.compile("nightly|unstable")
 _FENCE = re.compile(r"^\s*//[/!]\s*(?:```|~~~)+(.*)", re.MULTILINE)
 _RUST_FENCE = re.compile(r"(?:rust|should_panic|no_run|compile_fail|edition\d+|[\s,])*")
 
 
-class Rust(Toolchain):
+class Runners(Toolchain):
+    order = 4
+    test_generator = re.compile(r"^\s*(?:macro_rules!|proptest!|quickcheck!)", re.MULTILINE)
+    run_output = re.compile(r"(?:^|/)target/(?:debug|tmp|CACHEDIR\.TAG|\.rust(?:c_info|doc_fingerprint)\.json)(?:/|$)")
     families = ("rust",)
     configuration = re.compile(r"(?:^|/)(?:Cargo\.(?:toml|lock)|build\.rs|rust-toolchain[\w.]*|\.cargo/[^/]*)$")
     black_box = re.compile(r"CARGO_BIN_EXE|\bcargo_bin|\bCommand::new\(|\btrybuild::|\btrycmd::")
@@ -54,52 +57,49 @@ class Rust(Toolchain):
 
     def runner(self, path: str) -> Runner:
         package = self._package(path)
-        return Runner("cargo test", self._workspace(package), _enabling(self._features(path, inner=False)))
+        return Runner("cargo test", self._workspace(package), _feature_options(self._features(path, per_test=False)))
 
     def identify(self, test: Test) -> tuple[str, str]:
         path = self.path_of(test)
-        name = "::".join([*self._module(path), *test.node.label.split(".")])
-        return "cargo test", join([*self._scope(path), name])
+        name = "::".join([*self._module_path(path), *test.node.label.split(".")])
+        return "cargo test", shell_join([*self._scope_options(path), name])
 
     def identify_file(self, path: str) -> str:
-        return join([*self._scope(path), *" ".join(self._targets(path)).split()])
+        return shell_join([*self._scope_options(path), *" ".join(self._targets(path)).split()])
 
     def is_selectable(self, test: Test) -> bool:
-        return _PLAIN_ATTRIBUTES.issuperset(_ATTRIBUTE.findall(self.project.suite.marks(test.node)))
+        return _PLAIN_ATTRIBUTES.issuperset(_ATTRIBUTE.findall(self.project.decorators(test.node)))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         targets = unique(target for path in selection for target in self._targets(path))
         # Cargo takes any part of a name, so the path within the file is enough, wherever its module is mounted.
         names = unique(test.node.label.replace(".", "::") for test in selected_tests(selection))
-        words = ["cargo", "test", *self._members(map(self._package, selection)), *runner.options]
+        words = ["cargo", "test", *self._package_options(map(self._package, selection)), *runner.options]
         words += [word for target in targets for word in target.split(" ", 1)]
         return [Command(runner.folder, [*words, "--", *names] if names else words)]
 
     def run_all(self, runner: Runner) -> list[Command]:
-        members = self._members(map(self._package, self.suites[runner]))
-        return [
-            Command(
-                runner.folder, ["cargo", "test", *([*members, *runner.options] if runner.options else ["--workspace"])]
-            )
-        ]
+        members = self._package_options(map(self._package, self.suites[runner]))
+        options = [*members, *runner.options] if runner.options else ["--workspace"]
+        return [Command(runner.folder, ["cargo", "test", *options])]
 
-    def run_besides(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
-        return [*self._run_optional(selected), *([] if whole else self._run_doctests(sources))]
+    def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
+        return [*self._run_with_more_features(selected), *([] if whole else self._run_doctests(sources))]
 
-    def _run_optional(self, selected: Collection[str]) -> list[Command]:
-        """Files in which only some tests need features run twice: as they are by default, and with those."""
+    def _run_with_more_features(self, selected: Collection[str]) -> list[Command]:
+        """Runs a second time, with more features, the files in which only some tests need those features."""
         optional: dict[str, dict[str, set[str]]] = {}
         for path in selected:
-            if (features := self._features(path, inner=True)) != self._features(path, inner=False):
+            if (features := self._features(path, per_test=True)) != self._features(path, per_test=False):
                 optional.setdefault(self.runner(path).folder, {})[path] = features
         commands = []
         for workspace, by_path in sorted(optional.items()):
-            runner = Runner("cargo test", workspace, _enabling(set().union(*by_path.values())))
+            runner = Runner("cargo test", workspace, _feature_options(set().union(*by_path.values())))
             commands += self.run_selected(runner, dict.fromkeys(by_path, ()))
         return commands
 
     def _run_doctests(self, sources: Collection[str]) -> list[Command]:
-        """The graph does not read doctests, so those of a reached package all run, and those of its dependents."""
+        """Runs every doctest of the reached packages and their dependents, since the graph does not hold doctests."""
         reached = {self._package(path) for path in sources}
         names = {self._name(package) for package in reached}
         documented: dict[str, dict[str, None]] = {}
@@ -110,14 +110,18 @@ class Rust(Toolchain):
             if (package in reached or uses & names) and self._has_doctests(file.path, package):
                 documented.setdefault(self._workspace(package), {})[package] = None
         return [
-            Command(workspace, ["cargo", "test", *self._members(sorted(packages)), "--doc"])
+            Command(workspace, ["cargo", "test", *self._package_options(sorted(packages)), "--doc"])
             for workspace, packages in sorted(documented.items())
         ]
 
     def _has_doctests(self, path: str, package: str) -> bool:
         library = self._manifest(package).get("lib")
         has_library = library is not None or self.project.exists(package, "src/lib.rs")
-        if not has_library or entry(library, "doctest") is False or self._targets(path)[0] not in ("--lib", "--tests"):
+        if (
+            not has_library
+            or value_at(library, "doctest") is False
+            or self._targets(path)[0] not in ("--lib", "--tests")
+        ):
             return False
         text = self.project.text(path)
         openings = _FENCE.findall(text)[::2]
@@ -126,13 +130,13 @@ class Rust(Toolchain):
     def _package(self, path: str) -> str:
         return self.project.nearest(path, _MANIFEST) or ""
 
-    def _manifest(self, package: str) -> dict[str, Any]:
-        return self.project.table(package, _MANIFEST)
+    def _manifest(self, package: str) -> Mapping[str, Any]:
+        return self.project.manifest(package, _MANIFEST)
 
     def _name(self, package: str) -> str:
-        return str(entry(self._manifest(package), "package", "name") or "")
+        return str(value_at(self._manifest(package), "package", "name") or "")
 
-    def _members(self, packages: Iterable[str]) -> list[str]:
+    def _package_options(self, packages: Iterable[str]) -> list[str]:
         words = []
         for package in unique(packages):
             if not (name := self._name(package)):
@@ -143,28 +147,34 @@ class Rust(Toolchain):
     def _workspace(self, package: str) -> str:
         for folder in folders_above(posixpath.join(package, _MANIFEST)):
             if "workspace" in (manifest := self._manifest(folder)):
-                excluded = (posixpath.normpath(str(path)) for path in entry(manifest, "workspace", "exclude") or ())
-                is_excluded = any(f"{relative(package, folder)}/".startswith(f"{path}/") for path in excluded)
+                excluded = (posixpath.normpath(str(path)) for path in value_at(manifest, "workspace", "exclude") or ())
+                is_excluded = any(f"{relative_path(package, folder)}/".startswith(f"{path}/") for path in excluded)
                 return package if is_excluded else folder
         return package
 
-    def _scope(self, path: str) -> list[str]:
-        """Without `-p`, Cargo looks only in a workspace's default members, and passes if it finds nothing."""
+    def _scope_options(self, path: str) -> list[str]:
+        """Returns the options that select a file's package and features.
+
+        Without `-p`, Cargo looks only in a workspace's default members, and passes if it finds nothing.
+        """
         package, runner = self._package(path), self.runner(path)
         is_member = package != runner.folder or "workspace" in self._manifest(package)
-        return [*(["-p", self._name(package)] if is_member else []), *_enabling(self._features(path, inner=True))]
+        return [
+            *(["-p", self._name(package)] if is_member else []),
+            *_feature_options(self._features(path, per_test=True)),
+        ]
 
     def _targets(self, path: str) -> list[str]:
-        """Cargo's options for the targets that may compile a file."""
+        """Returns Cargo's options for the targets that may compile a file."""
         package = self._package(path)
-        manifest, parts = self._manifest(package), PurePosixPath(relative(path, package)).with_suffix("").parts
+        manifest, parts = self._manifest(package), PurePosixPath(relative_path(path, package)).with_suffix("").parts
         if parts[0] in ("examples", "benches"):
             return [f"--{parts[0]}"]
         if parts[0] == "tests" and len(parts) > 1 and "test" not in manifest:
             is_target = len(parts) == 2 or self.project.exists(package, "tests", parts[1], "main.rs")
-            is_found = entry(manifest, "package", "autotests") is not False
+            is_found = value_at(manifest, "package", "autotests") is not False
             return [f"--test {parts[1]}" if is_target and is_found else "--tests"]
-        if parts[0] != "src" or "bin" in manifest or entry(manifest, "lib", "path"):
+        if parts[0] != "src" or "bin" in manifest or value_at(manifest, "lib", "path"):
             return ["--tests"]
         if parts[1:2] in (("bin",), ("main",)):
             return ["--bins"]
@@ -172,34 +182,34 @@ class Rust(Toolchain):
         targets = [option for option, root in roots.items() if self.project.exists(package, root)]
         return ["--lib"] if parts == ("src", "lib") else targets or ["--tests"]
 
-    def _features(self, path: str, *, inner: bool) -> set[str]:
-        """Those without which a file is not compiled, or with `inner`, some of its tests."""
+    def _features(self, path: str, *, per_test: bool) -> set[str]:
+        """Returns the features that a file needs to compile. `per_test` adds those that single tests in it need."""
         package = self._package(path)
         manifest, text = self._manifest(package), self.project.text(path)
         if not manifest.get("features") and "optional" not in self.project.text(package, _MANIFEST):
             return set()
         conditions = _FILE_CONDITION.findall(text)
-        if inner:
-            conditions += [marks for marks, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", marks)]
+        if per_test:
+            conditions += [attributes for attributes, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", attributes)]
         modules = PurePosixPath(path).with_suffix("").parts
         for folder in (folder for folder in folders_above(path) if len(folder) > len(package)):
             for parent in (f"{folder}.rs", f"{folder}/mod.rs", f"{folder}/lib.rs", f"{folder}/main.rs"):
                 items = _ITEM.findall(self.project.text(parent))
-                conditions += [marks for marks, kind, name in items if kind == "mod" and name in modules]
+                conditions += [attributes for attributes, kind, name in items if kind == "mod" and name in modules]
         required = [
             str(feature)
             for target in manifest.get("test") or ()
-            if entry(target, "name") in modules or entry(target, "path") == relative(path, package)
-            for feature in entry(target, "required-features") or ()
+            if value_at(target, "name") in modules or value_at(target, "path") == relative_path(path, package)
+            for feature in value_at(target, "required-features") or ()
         ]
         gates = " ".join(re.findall(r"#!?\[cfg\([^\]]*\]", " ".join(conditions)))
         features = {*_FEATURE.findall(_NEGATION.sub("", gates)), *required}
-        defaults = map(str, entry(manifest, "features", "default") or ())
+        defaults = map(str, value_at(manifest, "features", "default") or ())
         wanted = (feature for feature in features.difference(defaults) if not _UNSTABLE.search(feature))
         return {f"{self._name(package)}/{feature}" for feature in wanted}
 
-    def _module(self, file: str) -> list[str]:
-        """Its path from the crate's root, or none if it may be a root itself."""
+    def _module_path(self, file: str) -> list[str]:
+        """Returns a file's module path from its crate's root. The path is empty if the file may be a root itself."""
         path, known = PurePosixPath(file).with_suffix(""), self.project.files
         for folder in path.parents:
             if str(folder / "lib.rs") in known or str(folder / "main.rs") in known:
@@ -211,5 +221,5 @@ class Rust(Toolchain):
         return []
 
 
-def _enabling(features: Collection[str]) -> tuple[str, ...]:
+def _feature_options(features: Collection[str]) -> tuple[str, ...]:
     return ("--features", ",".join(sorted(features))) if features else ()

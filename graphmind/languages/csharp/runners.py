@@ -1,31 +1,32 @@
-"""Test commands for C# and F#: `dotnet test`, for each project of tests."""
+"""Builds the test commands for C# and F#: one `dotnet test` for each test project."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.toolchain import (
     Command,
     NoRunnerError,
     Runner,
     Selection,
+    Test,
     Toolchain,
     as_argument,
     folders_above,
-    join,
+    shell_join,
     unique,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File
 
 _TEST_ATTRIBUTE = re.compile(r"[\[,]<?\s*(?:[\w.]+\.)?(?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\s*[\](,>]")
 _PLAIN_ATTRIBUTE = re.compile(r"\s*\[(?:Fact|Test|TestMethod)\][\w\s<>]*")
-# Otherwise a filter that matches nothing passes.
+# Without this setting, a filter that matches nothing passes.
 _FAIL_IF_EMPTY = ("--", "RunConfiguration.TreatNoTestsAsError=true")
 
 
-class Dotnet(Toolchain):
+class Runners(Toolchain):
+    order = 6
     families = ("csharp", "fsharp")
     configuration = re.compile(r"\.(?:[cf]sproj|slnx?|props|targets|runsettings)$|(?:^|/)global\.json$")
     black_box = re.compile(r"\bWebApplicationFactory\b|\bTestServer\b|\bProcess\.Start\(|\bActivator\.")
@@ -42,22 +43,24 @@ class Dotnet(Toolchain):
     def identify(self, test: Test) -> tuple[str, str]:
         # NUnit adds a case's arguments to its name.
         operator = "=" if self.is_selectable(test) else "~"
-        return "dotnet test", join(["--filter", f"FullyQualifiedName{operator}{_full_name(test)}"])
+        return "dotnet test", shell_join(["--filter", f"FullyQualifiedName{operator}{_full_name(test)}"])
 
     def identify_file(self, path: str) -> str:
-        return join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self._classes(path))])
+        return shell_join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self._classes(path))])
 
     def is_selectable(self, test: Test) -> bool:
-        marks = self.project.suite.marks
-        is_generic = "<" in test.scope.signature.partition(":")[0] or "TestFixture" in marks(test.scope).replace(
-            "TestFixture]", ""
-        )
-        return bool(_PLAIN_ATTRIBUTE.fullmatch(marks(test.node))) and not is_generic
+        decorators = self.project.decorators
+        is_generic = "<" in test.scope.signature.partition(":")[0]
+        # A `TestFixture` attribute with arguments adds them to the name of the class.
+        is_parameterized = "TestFixture" in decorators(test.scope).replace("TestFixture]", "")
+        return bool(_PLAIN_ATTRIBUTE.fullmatch(decorators(test.node))) and not (is_generic or is_parameterized)
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         if any(not tests and not self.project.classes(path) for path, tests in selection.items()):
             return self.run_all(runner)
-        names = [name for path, tests in selection.items() for name in [*map(_full_name, tests)] or self._classes(path)]
+        names = []
+        for path, tests in selection.items():
+            names += [_full_name(test) for test in tests] or self._classes(path)
         filter_ = "|".join(f"FullyQualifiedName~{name}" for name in unique(names))
         return [Command("", [*_program(runner), "--filter", filter_, *_FAIL_IF_EMPTY])]
 

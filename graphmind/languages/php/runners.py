@@ -1,29 +1,31 @@
-"""Test commands for PHP: PHPUnit and Pest."""
+"""Builds the test commands for PHP, which go through PHPUnit or Pest."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.manifest_formats import value_at
+from graphmind.languages.toolchain import (
     Command,
     Runner,
     Selection,
+    Test,
     Toolchain,
     as_argument,
-    entry,
-    join,
-    relative,
+    relative_path,
+    shell_join,
     unique,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File
 
 _SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
 _ABSTRACT = re.compile(r"^abstract class ", re.MULTILINE)
 
 
-class Php(Toolchain):
+class Runners(Toolchain):
+    order = 8
+    run_output = re.compile(r"(?:^|/)\.phpunit(?:\.result)?\.cache(?:/|$)")
     families = ("php",)
     configuration = re.compile(
         r"(?:^|/)(?:composer\.(?:json|lock)|phpunit[\w.]*\.(?:xml|dist)|Pest\.php|bootstrap\.php"
@@ -38,24 +40,24 @@ class Php(Toolchain):
         return file.path.endswith("Test.php") and not _ABSTRACT.search(self.project.text(file.path))
 
     def runner(self, path: str) -> Runner:
-        home = self.project.nearest(path, *_SETTINGS)
-        if home is None:
-            home = self.project.nearest(path, "composer.json") or ""
-        return Runner("pest" if self._required(home, "pestphp/pest") else "phpunit", home)
+        root = self.project.nearest(path, *_SETTINGS)
+        if root is None:
+            root = self.project.nearest(path, "composer.json") or ""
+        return Runner("pest" if self._required_version(root, "pestphp/pest") else "phpunit", root)
 
     def identify(self, test: Test) -> tuple[str, str]:
-        return "phpunit", join([self.path_of(test), "--filter", rf"/::{test.node.name}\b/"])
+        return "phpunit", shell_join([self.path_of(test), "--filter", rf"/::{test.node.name}\b/"])
 
     def is_selectable(self, test: Test) -> bool:
         # A test is skipped unless those that it depends on are run too.
-        return "depends" not in self.project.suite.marks(test.node).lower()
+        return "depends" not in self.project.decorators(test.node).lower()
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
-        """Older versions pass over every path but the first in silence, so they get a folder and a filter."""
+        """Passes one folder and a filter, since older versions of PHPUnit silently ignore every path but the first."""
         groups: dict[str, list[str]] = {}
         for path in selection:
-            # A folder is searched only for files of this ending, and the project's own would take in `vendor`.
-            top = relative(path, runner.folder).partition("/")[0]
+            # PHPUnit searches a folder only for `*Test.php`. The root folder is avoided, since it holds `vendor`.
+            top = relative_path(path, runner.folder).partition("/")[0]
             groups.setdefault(top if path.endswith("Test.php") else path, []).append(path)
         commands = []
         for paths in groups.values():
@@ -74,13 +76,13 @@ class Php(Toolchain):
             return [Command(runner.folder, [self._program(runner)])]
         return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
 
-    def _required(self, home: str, package: str) -> str:
-        """The versions of a package that the project accepts, if it needs it."""
-        folder = self.project.nearest(posixpath.join(home, "composer.json"), "composer.json") or ""
-        manifest = self.project.table(folder, "composer.json")
-        return str(entry(manifest, "require-dev", package) or entry(manifest, "require", package) or "")
+    def _required_version(self, root: str, package: str) -> str:
+        """Returns the project's version constraint for a package, or "" if it does not require the package."""
+        folder = self.project.nearest(posixpath.join(root, "composer.json"), "composer.json") or ""
+        manifest = self.project.manifest(folder, "composer.json")
+        return str(value_at(manifest, "require-dev", package) or value_at(manifest, "require", package) or "")
 
     def _program(self, runner: Runner) -> str:
         folder = self.project.nearest(posixpath.join(runner.folder, "vendor"), "vendor")
         path = posixpath.join(folder or "", "vendor/bin", runner.name)
-        return relative(path, runner.folder) if self.project.exists(path) else runner.name
+        return relative_path(path, runner.folder) if self.project.exists(path) else runner.name

@@ -1,12 +1,11 @@
-"""Test commands for the languages that are only outlined. Their calls are not resolved, so every test is run."""
+"""Builds the test commands for the outlined languages. Their calls are not resolved, so every test is run."""
 
 from __future__ import annotations
 
-from graphmind.impact.runners.base import Command, NoRunnerError, Runner, Selection, Toolchain
-from graphmind.impact.suite import is_named_as_tests
+from graphmind.languages.toolchain import Command, NoRunnerError, Runner, Selection, Toolchain, is_named_as_tests
 from graphmind.store.schema import File
 
-# For each language, the manifest of a package and the command that tests it.
+# Maps each language to the manifest of a package and the command that tests it.
 _PACKAGES = {
     "clojure": ("project.clj", "lein test"),
     "dart": ("pubspec.yaml", "dart test"),
@@ -24,7 +23,8 @@ _PACKAGES = {
 }
 
 
-class Outlined(Toolchain):
+class Runners(Toolchain):
+    order = 100  # It must come last, since it also takes the languages that no toolchain claims.
     families = tuple(_PACKAGES)
 
     def is_test_file(self, file: File) -> bool:

@@ -1,4 +1,4 @@
-"""Test commands for Python: pytest, unittest, and Django's `manage.py test` and `runtests.py`."""
+"""Builds the test commands for Python: pytest, unittest, and Django's `manage.py test` and `runtests.py`."""
 
 from __future__ import annotations
 
@@ -8,18 +8,18 @@ from collections.abc import Collection
 from fnmatch import fnmatch
 from functools import cached_property
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.toolchain import (
     Command,
     Project,
     Runner,
     Selection,
+    Test,
     Toolchain,
     as_argument,
     folders_above,
     quote,
-    relative,
+    relative_path,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File
 from graphmind.syntax.facts import CLASS_KINDS
 
@@ -46,14 +46,21 @@ _RENAMING_DECORATOR = re.compile(
     r"^\s*@(?!(?:\w+\.)*(?:mark\.(?!parametrize|skip)|patch\b|override_settings|modify_settings|tag\b|freeze_time))",
     re.MULTILINE,
 )
-# Django imports these by their names, for every test.
+_DOCTESTS_IN_DOCS = re.compile(r"--doctest-glob|--markdown-docs|\bsybil\b")
+# Django imports these modules by name, for every test.
 _LOADED_BY_DJANGO = re.compile(
     r"(?:^|/)(?:\w*settings\w*|apps|signals|receivers|middlewares?|context_processors|backends|migrations|templatetags)"
     r"(?:/.*)?\.py$"
 )
 
 
-class Python(Toolchain):
+class Runners(Toolchain):
+    order = 1
+    run_output = re.compile(
+        r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.coverage|\.venv)(?:/|$)"
+    )
+    packaging_scripts = ("setup.py",)
+    folder_modules = ("__init__", *Toolchain.folder_modules)
     families = ("python",)
     configuration = re.compile(
         r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|\.?pytest\.(?:ini|toml)|tox\.ini|(?:uv|poetry|pdm)\.lock"
@@ -71,21 +78,18 @@ class Python(Toolchain):
         self._dependencies_by_folder: dict[str, str] = {}
 
     def is_test_file(self, file: File) -> bool:
-        name, home = posixpath.basename(file.path), self._home(file.path)
+        name, root = posixpath.basename(file.path), self._project_root(file.path)
         if name == "conftest.py" or not name.endswith(".py"):
             return False
-        if self._is_collected(file.path, home) and _CUSTOM_NAMES.search(self._settings(home)):
+        if self._is_collected(file.path, root) and _CUSTOM_NAMES.search(self._settings(root)):
             return True
-        is_named = self._is_collected(file.path, home) or (file.role == "test" and name.startswith("test"))
+        is_named = self._is_collected(file.path, root) or (file.role == "test" and name.startswith("test"))
         text = self.project.text(file.path) if is_named else ""
-        if text and "def test" not in text and not self._is_collected(file.path, home) and "load_tests" not in text:
+        if text and "def test" not in text and not self._is_collected(file.path, root) and "load_tests" not in text:
             # A `tests.py` may hold only base classes, and a `test.py` be a command.
-            region = self.project.region
-            region.load([file.file])
-            inherits = any(
-                test.scope.file == file.file for test in self.project.suite.tests_near(region.by_file[file.file])
+            return self.project.has_tests(file) or bool(
+                re.search(r"^assert |\btest_\w* *=|\bsetattr\(", text, re.MULTILINE)
             )
-            return inherits or bool(re.search(r"^assert |\btest_\w* *=|\bsetattr\(", text, re.MULTILINE))
         return bool(_HOLDS_TESTS.search(text) or _IS_SCRIPT.search(text))
 
     def is_configuration(self, path: str) -> bool:
@@ -95,27 +99,31 @@ class Python(Toolchain):
             _LOADED_BY_DJANGO.search(module) and self.project.nearest(path, "manage.py") is not None
         )
 
+    def runs_examples_in_docs(self) -> bool:
+        settings = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "conftest.py")
+        return any(_DOCTESTS_IN_DOCS.search(self.project.text(name)) for name in settings)
+
     def runner(self, path: str) -> Runner:
-        home, text = self._home(path), self.project.text(path)
-        if not _HOLDS_TESTS.search(text) and _IS_SCRIPT.search(text) and not _CUSTOM_NAMES.search(self._settings(home)):
-            return Runner(SCRIPT, home)
-        declared = self._settings(home) + self._dependencies(home)
+        root, text = self._project_root(path), self.project.text(path)
+        if not _HOLDS_TESTS.search(text) and _IS_SCRIPT.search(text) and not _CUSTOM_NAMES.search(self._settings(root)):
+            return Runner(SCRIPT, root)
+        declared = self._settings(root) + self._dependencies(root)
         uses_pytest = "pytest" in declared or self.project.nearest(path, "conftest.py", *_PYTEST_FILES) is not None
         needs_pytest = bool(_NEEDS_PYTEST.search(text)) or not _DERIVED_CLASS.search(text)
         conftests = "".join(self.project.text(folder, "conftest.py") for folder in folders_above(path))
-        is_set_up = uses_pytest and _DJANGO_SETTINGS.search(self._settings(home) + conftests)
-        if not is_set_up and (found := self._django(path, home)):
-            django, settings = found
+        is_set_up = uses_pytest and _DJANGO_SETTINGS.search(self._settings(root) + conftests)
+        if not is_set_up and (django_setup := self._find_django(path, root)):
+            django, settings = django_setup
             # Without pytest, a function named as a test is only a helper.
             if not needs_pytest or (not uses_pytest and "pytest" not in text and _DERIVED_CLASS.search(text)):
                 return django
             if settings and re.search("pytest.django", declared):
-                return Runner(PYTEST, home, (f"--ds={settings}",))
-        is_importable = "." not in relative(path, home).removesuffix(".py")
-        return Runner(PYTEST if uses_pytest or needs_pytest or not is_importable else UNITTEST, home)
+                return Runner(PYTEST, root, (f"--ds={settings}",))
+        is_importable = "." not in relative_path(path, root).removesuffix(".py")
+        return Runner(PYTEST if uses_pytest or needs_pytest or not is_importable else UNITTEST, root)
 
-    def _django(self, path: str, home: str) -> tuple[Runner, str] | None:
-        """Django's own runner, and the module of settings if that is known."""
+    def _find_django(self, path: str, root: str) -> tuple[Runner, str] | None:
+        """Returns Django's own runner and its settings module, which is "" if unknown, or None outside Django."""
         for folder in folders_above(path):
             for script, arguments in _DJANGO_SCRIPTS.items():
                 source = self.project.text(folder, script)
@@ -124,57 +132,59 @@ class Python(Toolchain):
                     return Runner(DJANGO, folder, (script, *arguments)), settings[1] if settings else ""
         # A reusable application has no script, only settings for its tests.
         for name in _TEST_SETTINGS:
-            if "INSTALLED_APPS" in self.project.text(home, name):
-                module = _module(name, "")
-                return Runner(DJANGO, home, ("-m", "django", "test", "--noinput", f"--settings={module}")), module
+            if "INSTALLED_APPS" in self.project.text(root, name):
+                module = _module_name(name, "")
+                return Runner(DJANGO, root, ("-m", "django", "test", "--noinput", f"--settings={module}")), module
         return None
 
     def identify(self, test: Test) -> tuple[str, str]:
-        """pytest runs unittest's tests too, so only Django's have ids of their own."""
+        """Returns a Django label or a pytest node id. pytest runs unittest's tests too, so they need no third form."""
         path = self.path_of(test)
         runner = self.runner(path)
         if runner.name == DJANGO:
-            return DJANGO, quote(".".join([_module(path, runner.folder), *_names(test)]))
-        return PYTEST, quote("::".join([as_argument(path), *_names(test)]))
+            return DJANGO, quote(".".join([_module_name(path, runner.folder), *_test_name_parts(test)]))
+        return PYTEST, quote("::".join([as_argument(path), *_test_name_parts(test)]))
 
     def identify_file(self, path: str) -> str:
         runner = self.runner(path)
-        return quote(_module(path, runner.folder) if runner.name == DJANGO else as_argument(path))
+        return quote(_module_name(path, runner.folder) if runner.name == DJANGO else as_argument(path))
 
     def is_selectable(self, test: Test) -> bool:
-        path, marks = self.path_of(test), self.project.suite.marks
-        is_decorated = _RENAMING_DECORATOR.search(f"{marks(test.node)}\n{marks(test.scope)}")
+        path, decorators = self.path_of(test), self.project.decorators
+        is_decorated = _RENAMING_DECORATOR.search(f"{decorators(test.node)}\n{decorators(test.scope)}")
         # A function under an `if` may not be defined.
         is_conditional = test.scope.kind != "class" and test.node.col not in (len("def "), len("async def "))
-        has_custom_names = _CUSTOM_NAMES.search(self._settings(self._home(path)))
+        has_custom_names = _CUSTOM_NAMES.search(self._settings(self._project_root(path)))
         return not (is_decorated or is_conditional or has_custom_names or "[" in path)
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         if runner.name == SCRIPT:
             python = self._interpreter(runner)
-            return [Command(runner.folder, [python, "-m", _module(path, runner.folder)]) for path in selection]
+            return [Command(runner.folder, [python, "-m", _module_name(path, runner.folder)]) for path in selection]
         arguments = []
         for path, tests in selection.items():
             if runner.name == PYTEST:
-                # pytest reads `[` as the start of a test's parameters, so such a file can only be found.
+                # pytest reads `[` as the start of a test's parameters, so such a file is named by its folder.
                 file, separator = as_argument(_before_bracket(path), runner.folder), "::"
             else:
-                file, separator = _module(path, runner.folder), "."
-            arguments += [separator.join([file, *_names(test)]) for test in tests] or [file]
+                file, separator = _module_name(path, runner.folder), "."
+            arguments += [separator.join([file, *_test_name_parts(test)]) for test in tests] or [file]
         # A part of the suite would miss the project's threshold of coverage.
-        measures = runner.name == PYTEST and re.search(r"addopts[^\]]*?--cov\b", self._settings(runner.folder))
-        return [Command(runner.folder, [*self._program(runner), *(["--no-cov"] if measures else []), *arguments])]
+        measures_coverage = runner.name == PYTEST and re.search(r"addopts[^\]]*?--cov\b", self._settings(runner.folder))
+        return [
+            Command(runner.folder, [*self._program(runner), *(["--no-cov"] if measures_coverage else []), *arguments])
+        ]
 
     def run_all(self, runner: Runner) -> list[Command]:
         paths = self.suites.get(runner, [])
         if runner.name == SCRIPT:
-            # Beside a suite, these are as often tools to be run by hand, so they run only when they are reached.
+            # Where there is a real suite, scripts are often manual tools, so they run only when they are reached.
             is_alone = all(other.name == SCRIPT for other in self.suites)
             return self.run_selected(runner, dict.fromkeys(paths, ())) if is_alone else []
         if "runtests.py" in runner.options:
             return [Command(runner.folder, self._program(runner))]
         if runner.name != PYTEST:
-            # Discovery passes over folders that are no packages, and succeeds when it finds nothing.
+            # Discovery skips folders that are not packages, and succeeds when it finds nothing.
             missed = [path for path in paths if not self._is_discovered(path, runner.folder)]
             others = [other for other in self.suites if other != runner and other.folder.startswith(runner.folder)]
             if missed or (others and runner.name == UNITTEST):
@@ -183,30 +193,31 @@ class Python(Toolchain):
         siblings = [
             other for other in self.suites if other.folder == runner.folder and other.name in (DJANGO, UNITTEST)
         ]
-        passed_over = [path for path in paths if not self._is_collected(path, runner.folder)]
-        if siblings or passed_over == paths or any(posixpath.basename(path) == "tests.py" for path in passed_over):
+        uncollected = [path for path in paths if not self._is_collected(path, runner.folder)]
+        if siblings or uncollected == paths or any(posixpath.basename(path) == "tests.py" for path in uncollected):
             return self.run_selected(runner, dict.fromkeys(paths, ()))
-        inside = runner.folder and f"{runner.folder}/"
+        inside = f"{runner.folder}/" if runner.folder else ""
         nested = {other.folder for other in self.suites if other.folder.startswith(inside)} - {runner.folder}
         # A nested project runs from its own folder, with its own settings.
         ignored = [
-            f"--ignore={relative(folder, runner.folder)}"
+            f"--ignore={relative_path(folder, runner.folder)}"
             for folder in sorted(nested)
             if not any(path.startswith(f"{folder}/") for path in paths)
         ]
         return [Command(runner.folder, [*self._program(runner), *ignored])]
 
-    def run_besides(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
-        homes = {self._home(path) for path in sources}
+    def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
+        roots = {self._project_root(path) for path in sources}
         commands = []
-        for home in sorted(home for home in homes if "--doctest-modules" in self._settings(home)):
+        for root in sorted(root for root in roots if "--doctest-modules" in self._settings(root)):
             # A doctest in any module may call what was reached.
-            modules = [path for path in self._documented if self._home(path) == home]
-            commands += self.run_selected(Runner(PYTEST, home), dict.fromkeys(modules, ())) if modules else []
+            modules = [path for path in self._doctest_modules if self._project_root(path) == root]
+            if modules:
+                commands += self.run_selected(Runner(PYTEST, root), dict.fromkeys(modules, ()))
         return commands
 
     @cached_property
-    def _documented(self) -> list[str]:
+    def _doctest_modules(self) -> list[str]:
         return sorted(file.path for file in self.code_files() if ">>> " in self.project.text(file.path))
 
     def _program(self, runner: Runner) -> list[str]:
@@ -217,7 +228,7 @@ class Python(Toolchain):
         return [python, *runner.options]
 
     def _interpreter(self, runner: Runner) -> str:
-        """That of the project's own virtual environment, if it has one with the runner in it."""
+        """Returns the Python of the project's virtual environment if that has the runner, or else `python3`."""
         program = {
             PYTEST: "pytest",
             DJANGO: "django-admin",
@@ -225,33 +236,33 @@ class Python(Toolchain):
         for folder in folders_above(posixpath.join(runner.folder, "_")):
             for name in (".venv", "venv"):
                 if self.project.exists(folder, name, "bin", program):
-                    return relative(posixpath.join(folder, name, "bin/python"), runner.folder)
+                    return relative_path(posixpath.join(folder, name, "bin/python"), runner.folder)
         return "python3"
 
-    def _home(self, path: str) -> str:
+    def _project_root(self, path: str) -> str:
         return self.project.nearest(path, *_PROJECT_FILES) or ""
 
-    def _settings(self, home: str) -> str:
-        """The text of the files in which pytest looks for its settings, the nearest first."""
-        if home not in self._settings_by_folder:
-            folders = folders_above(posixpath.join(home, "_"))
+    def _settings(self, root: str) -> str:
+        """Returns the text of the files in which pytest looks for its settings, the nearest first."""
+        if root not in self._settings_by_folder:
+            folders = folders_above(posixpath.join(root, "_"))
             texts = (self.project.text(folder, name) for folder in folders for name in _SETTINGS_FILES)
-            self._settings_by_folder[home] = "\n".join(texts)
-        return self._settings_by_folder[home]
+            self._settings_by_folder[root] = "\n".join(texts)
+        return self._settings_by_folder[root]
 
-    def _dependencies(self, home: str) -> str:
-        if home not in self._dependencies_by_folder:
+    def _dependencies(self, root: str) -> str:
+        if root not in self._dependencies_by_folder:
             project, texts = self.project, []
-            for folder in folders_above(posixpath.join(home, "_")):
+            for folder in folders_above(posixpath.join(root, "_")):
                 lists = posixpath.join(folder, "requirements")
                 texts += [project.text(folder, name) for name in project.names(folder) if _DEPENDENCY_FILE.match(name)]
                 texts += [project.text(lists, name) for name in project.names(lists)]
-            self._dependencies_by_folder[home] = "\n".join(texts)
-        return self._dependencies_by_folder[home]
+            self._dependencies_by_folder[root] = "\n".join(texts)
+        return self._dependencies_by_folder[root]
 
-    def _is_collected(self, path: str, home: str) -> bool:
-        """Whether pytest finds it without being told."""
-        settings = self._settings(home)
+    def _is_collected(self, path: str, root: str) -> bool:
+        """Says whether pytest collects a file that is not named on its command line."""
+        settings = self._settings(root)
         custom = _FILE_PATTERNS.search(settings) if "python_files" in settings else None
         patterns = re.findall(r"[\w*?./-]+", custom[1]) if custom else _DEFAULT_PATTERNS
         return any(
@@ -259,19 +270,19 @@ class Python(Toolchain):
             for glob in patterns
         )
 
-    def _is_discovered(self, path: str, home: str) -> bool:
-        """Whether unittest finds it without being told."""
-        between = (folder for folder in folders_above(path) if len(folder) > len(home))
+    def _is_discovered(self, path: str, root: str) -> bool:
+        """Says whether unittest discovers a file that is not named on its command line."""
+        between = (folder for folder in folders_above(path) if len(folder) > len(root))
         is_named = posixpath.basename(path).startswith("test")
         return is_named and all(self.project.exists(folder, "__init__.py") for folder in between)
 
 
-def _names(test: Test) -> list[str]:
+def _test_name_parts(test: Test) -> list[str]:
     return [*(test.scope.label.split(".") if test.scope.kind in CLASS_KINDS else ()), test.node.name]
 
 
-def _module(path: str, folder: str) -> str:
-    return relative(path, folder).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+def _module_name(path: str, folder: str) -> str:
+    return relative_path(path, folder).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def _before_bracket(path: str) -> str:

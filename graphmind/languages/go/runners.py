@@ -1,4 +1,4 @@
-"""Test commands for Go: `go test`, in each module and with the build tags that a file needs."""
+"""Builds the test commands for Go: `go test`, in each module and with the build tags that a file needs."""
 
 from __future__ import annotations
 
@@ -9,17 +9,17 @@ import sys
 from collections.abc import Collection, Iterable
 from itertools import combinations
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.toolchain import (
     Command,
     Runner,
     Selection,
+    Test,
     Toolchain,
-    join,
-    relative,
+    relative_path,
     selected_tests,
+    shell_join,
     unique,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File
 from graphmind.syntax.facts import CLASS_KINDS
 
@@ -28,9 +28,9 @@ _PROCESSORS = "386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc
 _PLATFORMS = frozenset(f"{_SYSTEMS} {_PROCESSORS}".split())
 _PROCESSOR = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 _THIS_PLATFORM = frozenset({sys.platform.rstrip("0123456789"), _PROCESSOR, "unix", "cgo", "gc"})
-# By convention no build sets these.
+# By convention, no ordinary build sets these tags.
 _NEVER_SET = frozenset({"ignore", "tools", "gccgo", "race"})
-# The sets of tags are tried in turn, and there are 2 to the power of their number.
+# Every subset of a file's tags is tried, so their number must stay small.
 _MAX_TAGS = 8
 
 _CONSTRAINT = re.compile(r"^//go:build (.*)|^// \+build (.*)|^package ", re.MULTILINE)
@@ -39,7 +39,8 @@ _TEST_FUNCTION = re.compile(r"^func (?:\([^)]*\) )?(?:Test(?!Main\b)|Example|Fuz
 _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata/|[_.])")
 
 
-class Go(Toolchain):
+class Runners(Toolchain):
+    order = 3
     families = ("go",)
     configuration = re.compile(r"(?:^|/)go\.(?:mod|sum|work|work\.sum)$")
     black_box = re.compile(r"\bexec\.Command|\btestscript\.|\bplugin\.Open")
@@ -49,25 +50,28 @@ class Go(Toolchain):
 
     def runner(self, path: str) -> Runner | None:
         module, tags = self.project.nearest(path, "go.mod") or "", self._tags(path)
-        if tags is None or _IGNORED_FOLDER.search(relative(path, module)):
+        if tags is None or _IGNORED_FOLDER.search(relative_path(path, module)):
             return None
         return Runner("go test", module, ("-tags", ",".join(tags)) if tags else ())
 
     def identify(self, test: Test) -> tuple[str, str]:
         # The method of a suite runs as a subtest of some test.
         pattern = f"/^{test.node.name}$" if test.scope.kind in CLASS_KINDS else f"^{test.node.name}$"
-        return "go test", f"{self.identify_file(self.path_of(test))} {join(['-run', pattern])}"
+        return "go test", f"{self.identify_file(self.path_of(test))} {shell_join(['-run', pattern])}"
 
     def identify_file(self, path: str) -> str:
-        """`-C`, which needs Go 1.20, is for a module in a subfolder: from outside, its packages cannot be named."""
+        """Names the file's package. A module in a subfolder cannot be named from outside, so it gets `-C` (Go 1.20)."""
         runner = self.runner(path) or Runner("", "")
-        if runner.folder and (not self.project.exists("go.work") or self._is_left_out(runner.folder)):
-            return join(["-C", runner.folder, *runner.options, *_packages([path], runner.folder)])
-        return join([*runner.options, *_packages([path], "")])
+        if runner.folder and (not self.project.exists("go.work") or self._is_outside_workspace(runner.folder)):
+            return shell_join(["-C", runner.folder, *runner.options, *_packages([path], runner.folder)])
+        return shell_join([*runner.options, *_packages([path], "")])
 
     def is_selectable(self, test: Test) -> bool:
         # An example runs only if it states its output.
         return test.node.kind == "function" and not test.node.name.startswith("Example")
+
+    def mentions_file(self, name: str, source: str) -> bool:
+        return super().mentions_file(name, source) or bool(re.search(f"go:embed .*{re.escape(name)}", source))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         names = unique(test.node.name for test in selected_tests(selection))
@@ -79,66 +83,73 @@ class Go(Toolchain):
             return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
         return [self._go(runner, "test", "./...")]
 
-    def run_besides(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
-        """A file that needs tags is tested with them. A package that no selected test compiles is built."""
-        region, tested = self.project.region, {posixpath.dirname(path) for path in selected}
+    def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
+        """Tests each file that needs build tags with those tags, and builds each package that no test compiles."""
+        project, tested = self.project, {posixpath.dirname(path) for path in selected}
         runs = {(self.runner(path), posixpath.dirname(path)) for path in selected}
         with_tests = {posixpath.dirname(path) for path in self.test_files}
-        wanted: dict[tuple[str, Runner], list[str]] = {}
+        paths_by_command: dict[tuple[str, Runner], list[str]] = {}
         for path in sorted(sources):
             runner, folder = self.runner(path), posixpath.dirname(path)
             if runner is None or (runner, folder) in runs:
                 continue
             if runner.options:
-                wanted.setdefault(("test" if folder in with_tests else "build", runner), []).append(path)
-            elif not whole and folder not in tested and not region.importers.get(self.project.files[path].file):
-                wanted.setdefault(("build", runner), []).append(path)
-        return [self._go(runner, verb, *_packages(paths, runner.folder)) for (verb, runner), paths in wanted.items()]
+                paths_by_command.setdefault(("test" if folder in with_tests else "build", runner), []).append(path)
+            elif not whole and folder not in tested and not project.is_imported(project.files[path]):
+                paths_by_command.setdefault(("build", runner), []).append(path)
+        return [
+            self._go(runner, verb, *_packages(paths, runner.folder))
+            for (verb, runner), paths in paths_by_command.items()
+        ]
 
     def _go(self, runner: Runner, verb: str, *arguments: str) -> Command:
         # Go's cache of results does not know what a process that a test starts has read.
         options = ["-count=1"] if verb == "test" else ["-o", "/dev/null"]
         words = ["go", verb, *options, *runner.options, *arguments]
-        return Command(runner.folder, ["env", "GOWORK=off", *words] if self._is_left_out(runner.folder) else words)
+        return Command(
+            runner.folder, ["env", "GOWORK=off", *words] if self._is_outside_workspace(runner.folder) else words
+        )
 
-    def _is_left_out(self, module: str) -> bool:
-        """Go refuses to work in a module that the `go.work` above it does not list."""
+    def _is_outside_workspace(self, module: str) -> bool:
+        """Says whether the `go.work` above a module omits it. Go refuses to run in such a module."""
         workspace = self.project.nearest(posixpath.join(module, "go.mod"), "go.work")
         if workspace is None:
             return False
-        listed = re.sub("//.*", "", self.project.text(workspace, "go.work")).replace('"', " ").split()
-        return relative(module, workspace) not in map(posixpath.normpath, listed)
+        listed = [words[0] for words in self.project.manifest(workspace, "go.work").get("use", ())]
+        return relative_path(module, workspace) not in map(posixpath.normpath, listed)
 
     def _tags(self, path: str) -> tuple[str, ...] | None:
-        """The fewest tags with which a file is built on this machine, or None if it never is."""
+        """Returns the fewest tags with which a file is built on this machine, or None if it never is."""
         suffixes = posixpath.basename(path).removesuffix(".go").removesuffix("_test").split("_")[1:][-2:]
         if suffixes and suffixes[-1] in _PLATFORMS and not _PLATFORMS.intersection(suffixes) <= _THIS_PLATFORM:
             return None
-        found = _CONSTRAINT.search(self.project.text(path))
-        if not found or not found.lastindex:
+        constraint = _CONSTRAINT.search(self.project.text(path))
+        if not constraint or not constraint.lastindex:
             return ()
-        tokens = _TOKEN.findall(found[1] or " || ".join(found[2].split()).replace(",", " && "))
+        tokens = _TOKEN.findall(constraint[1] or " || ".join(constraint[2].split()).replace(",", " && "))
         names = {token for token in tokens if token[0] not in "&|!()"}
         versions = {name for name in names if name.startswith("go1.")}
-        free = sorted(names - versions - _PLATFORMS - _THIS_PLATFORM - _NEVER_SET)[:_MAX_TAGS]
-        choices = (tags for count in range(len(free) + 1) for tags in combinations(free, count))
-        return next((tags for tags in choices if _holds(tokens[::-1], {*tags, *versions, *_THIS_PLATFORM})), None)
+        settable = sorted(names - versions - _PLATFORMS - _THIS_PLATFORM - _NEVER_SET)[:_MAX_TAGS]
+        choices = (tags for count in range(len(settable) + 1) for tags in combinations(settable, count))
+        return next(
+            (tags for tags in choices if _evaluate_constraint(tokens[::-1], {*tags, *versions, *_THIS_PLATFORM})), None
+        )
 
 
-def _holds(tokens: list[str], tags: Collection[str]) -> bool:
+def _evaluate_constraint(tokens: list[str], tags: Collection[str]) -> bool:
     """Evaluates a build constraint up to its closing parenthesis, taking its tokens from the end of the list."""
-    earlier, current, negated = False, True, False
+    any_term, term, negated = False, True, False
     while tokens and (token := tokens.pop()) != ")":
         if token == "||":
-            earlier, current = earlier or current, True
+            any_term, term = any_term or term, True
         elif token == "!":
             negated = not negated
         elif token != "&&":
-            value = _holds(tokens, tags) if token == "(" else token in tags
-            current, negated = current and value != negated, False
-    return earlier or current
+            value = _evaluate_constraint(tokens, tags) if token == "(" else token in tags
+            term, negated = term and value != negated, False
+    return any_term or term
 
 
 def _packages(paths: Iterable[str], module: str) -> list[str]:
-    folders = unique(relative(posixpath.dirname(path), module) for path in paths)
+    folders = unique(relative_path(posixpath.dirname(path), module) for path in paths)
     return ["." if folder == "." else f"./{folder}" for folder in folders]

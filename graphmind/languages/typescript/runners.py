@@ -1,4 +1,4 @@
-"""Test commands for JavaScript and TypeScript: jest, vitest, mocha, Playwright, `node --test` and a few more."""
+"""Builds the test commands for JavaScript and TypeScript: jest, vitest, mocha, Playwright, `node --test` and others."""
 
 from __future__ import annotations
 
@@ -8,21 +8,21 @@ import shlex
 import shutil
 from typing import NamedTuple
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.manifest_formats import value_at
+from graphmind.languages.toolchain import (
     Command,
     NoRunnerError,
     Runner,
     Selection,
+    Test,
     Toolchain,
     as_argument,
-    entry,
     folders_above,
-    join,
-    relative,
+    relative_path,
     selected_tests,
+    shell_join,
     unique,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File
 
 JEST, VITEST, MOCHA, PLAYWRIGHT, NODE = "jest", "vitest", "mocha", "@playwright/test", "node:test"
@@ -31,10 +31,10 @@ SCRIPT = "npm test"
 
 
 class _Tool(NamedTuple):
-    program: str  # With its subcommand.
-    invoked: str  # A pattern for it in a script.
+    program: str  # The command, with its subcommand.
+    script_pattern: str  # Matches the word that starts it in a package's script.
     module: str = ""  # What a test imports from it, if that differs from its name.
-    settings: str = "(?!)"  # A pattern for the name of its file of settings.
+    settings: str = "(?!)"  # Matches the name of its settings file.
     title_flag: str = ""
 
 
@@ -51,7 +51,7 @@ _TOOLS = {
     "cypress": _Tool("cypress run", "cypress", settings=r"cypress\.config\."),
     PLAYWRIGHT: _Tool("playwright test", "playwright", settings=r"playwright\.config\.", title_flag="-g"),
 }
-# These are in most projects beside the runner of unit tests, so a test file must show that it is theirs.
+# Projects use these tools beside a unit test runner, so a test file is theirs only if it matches the pattern.
 _BROWSER_TOOLS = {
     PLAYWRIGHT: re.compile(r"\(\s*\{[^}]*\bpage\b[^}]*\}[^)]*\)\s*=>"),
     "cypress": re.compile(r"\bcy\.\w"),
@@ -64,13 +64,13 @@ _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|[/._-])(?
 _TEST_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
 _DECLARES_TESTS = re.compile(r"^\s*(?:await )?(?:Deno\.|QUnit\.)?(?:describe|suite|it|test)\b[\w.]*[(`]", re.MULTILINE)
 _HELPER = re.compile(r"^(?:export |module\.exports|exports\.)", re.MULTILINE)
-# What a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
+# Matches what a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
 _PLACEHOLDER = re.compile(r"\$\{.*\}|%[sdifjoOpc#$%]|\$[\w.#]+")
 _PLAIN_TEST = re.compile(r"(?:it|test|specify)(?:\.(?:concurrent|only))?\(")
 _SPECIAL = re.compile(r"[\\^$.*+?()[\]{}|]")
 _SPECIAL_IN_PATH = re.compile(r"[\\^$*+?()[\]{}|]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*")
-# The options of a script that say how tests are loaded. Those that watch, measure or choose tests are left out.
+# These options say how tests are loaded, so they are copied from a script. Options that watch or filter are not.
 _OPTIONS_WITH_VALUE = re.compile(
     r"-[cru]|--(?:config|require|import|loader|experimental-loader|env|env-file|environment|rootDir|root|timeout"
     r"|testTimeout|ui|file|extension|conditions|node-option|setupFiles\w*|preset|mode|pool)"
@@ -78,7 +78,9 @@ _OPTIONS_WITH_VALUE = re.compile(
 _OPTIONS_ALONE = re.compile(r"-i|--(?:experimental-(?!test-coverage)[\w-]+|runInBand|exit|forceExit|globals|dom)")
 
 
-class JavaScript(Toolchain):
+class Runners(Toolchain):
+    order = 2
+    run_output = re.compile(r"(?:^|/)node_modules(?:/|$)")
     families = ("typescript",)
     configuration = re.compile(
         r"(?:^|/)(?:package(?:-lock)?\.json|yarn\.lock|pnpm-(?:lock|workspace)\.yaml|bun\.lockb?|[tj]sconfig[\w.-]*\.json"
@@ -112,14 +114,14 @@ class JavaScript(Toolchain):
         return Runner(SCRIPT, runner.folder, ("run", titles[0])) if titles else runner
 
     def _runner(self, path: str) -> Runner:
-        """The one that the file imports, or else the nearest that is set up, or else the nearest that is installed."""
-        names = self._claimants(path)
+        """Picks the runner that the file imports, or else the nearest configured one, or the nearest installed one."""
+        names = self._candidate_runners(path)
         folders = list(folders_above(path))
-        for is_used in (self._is_set_up, self._is_dependency):
+        for is_used in (self._is_configured, self._is_dependency):
             for folder in folders:
                 if name := next((name for name in names if is_used(name, folder)), None):
                     return Runner(name, folder)
-                if len(names) > 1 and is_used == self._is_set_up and self._has_other_script(folder):
+                if len(names) > 1 and is_used == self._is_configured and self._has_other_script(folder):
                     return Runner(SCRIPT, folder)
         return Runner(names[0] if len(names) == 1 else SCRIPT, self.project.nearest(path, "package.json") or "")
 
@@ -128,21 +130,23 @@ class JavaScript(Toolchain):
         name = self._name_for_ids(path)
         if not _TOOLS[name].title_flag or not label.isprintable() or "\\n" in label:
             return name, self.identify_file(path)
-        pattern = ".*".join(map(_escaped, _PLACEHOLDER.split(label)))
-        return name, f"{self.identify_file(path)} {join([_TOOLS[name].title_flag, _no_option(pattern)])}"
+        pattern = ".*".join(map(_escape_regex, _PLACEHOLDER.split(label)))
+        return (
+            name,
+            f"{self.identify_file(path)} {shell_join([_TOOLS[name].title_flag, _escape_leading_dash(pattern)])}",
+        )
 
     def identify_file(self, path: str) -> str:
         name, argument = self._name_for_ids(path), as_argument(path)
         if _SPECIAL_IN_PATH.search(path) and name in (JEST, PLAYWRIGHT):
-            return join(["--runTestsByPath", argument] if name == JEST else [_escaped(argument)])
-        return join([argument])
+            return shell_join(["--runTestsByPath", argument] if name == JEST else [_escape_regex(argument)])
+        return shell_join([argument])
 
     def is_selectable(self, test: Test) -> bool:
         node = test.node
-        written = self.project.region.text(node.file, node.line, node.line).encode()[node.col :].decode(errors="ignore")
-        return bool(_PLAIN_TEST.match(written) and node.name.strip() == node.name != "") and not (
-            _PLACEHOLDER.search(node.name)
-        )
+        call = self.project.source_line(node).encode()[node.col :].decode(errors="ignore")
+        has_plain_title = node.name != "" and node.name == node.name.strip() and not _PLACEHOLDER.search(node.name)
+        return has_plain_title and bool(_PLAIN_TEST.match(call))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         name, folder = runner.name, runner.folder
@@ -150,7 +154,7 @@ class JavaScript(Toolchain):
             return self.run_all(runner)
         program, paths = self._program(runner), [as_argument(path, folder) for path in selection]
         # A test's own title is enough, whatever groups are around it and however the runner joins their titles.
-        titles = unique(_escaped(test.node.name) for test in selected_tests(selection))
+        titles = unique(_escape_regex(test.node.name) for test in selected_tests(selection))
         if titles and _TOOLS[name].title_flag:
             # Playwright puts a test's tags after its title.
             program += [_TOOLS[name].title_flag, f"({'|'.join(titles)}){'' if name == PLAYWRIGHT else '$'}"]
@@ -166,17 +170,19 @@ class JavaScript(Toolchain):
             case "mocha":
                 paths.append("--fail-zero")
             case "@playwright/test":
-                paths = [_escaped(path) for path in paths]
+                paths = [_escape_regex(path) for path in paths]
             case "bun:test":
                 paths = [f"./{path}" for path in paths]
             case "cypress":
                 paths = ["--spec", ",".join(paths)]
             case "node:test":
-                # From Node 21 on these are patterns, and one that matches nothing passes. A file also runs by itself.
-                odd = [path for path in paths if _SPECIAL_IN_PATH.search(path)]
-                alone = [Command(folder, [*(word for word in program if word != "--test"), path]) for path in odd]
-                plain = [path for path in paths if path not in odd]
-                return [Command(folder, [*program, *plain]), *alone] if plain else alone
+                # Node 21 reads paths as globs, and passes if none matches. So such a path is run as a script.
+                glob_like = [path for path in paths if _SPECIAL_IN_PATH.search(path)]
+                as_scripts = [
+                    Command(folder, [*(word for word in program if word != "--test"), path]) for path in glob_like
+                ]
+                plain = [path for path in paths if path not in glob_like]
+                return [Command(folder, [*program, *plain]), *as_scripts] if plain else as_scripts
         return [Command(folder, [*program, *paths])]
 
     def run_all(self, runner: Runner) -> list[Command]:
@@ -188,15 +194,15 @@ class JavaScript(Toolchain):
         if runner.name in (JEST, VITEST, PLAYWRIGHT, "cypress"):
             strict = ["--passWithNoTests=false"] if "passWithNoTests" in self._settings(runner) else []
             return [Command(runner.folder, [*self._program(runner), *strict])]
-        # The others look in only a few places unless they are told.
+        # The other runners search only a few folders, so they are given every file.
         return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
 
     def _name_for_ids(self, path: str) -> str:
         name = self._runner(path).name
         return JEST if name == SCRIPT else name
 
-    def _claimants(self, path: str) -> list[str]:
-        """The runners whose test a file may be."""
+    def _candidate_runners(self, path: str) -> list[str]:
+        """Returns the names of the runners that a test file may be written for."""
         text = self.project.text(path)
         imported = set(_IMPORT.findall(text))
         for name, tool in _TOOLS.items():
@@ -204,31 +210,31 @@ class JavaScript(Toolchain):
                 return [name]
         if "Deno.test" in text:
             return ["deno"]
-        for name, sign in _BROWSER_TOOLS.items():
-            if sign.search(text) and any(self._is_dependency(name, folder) for folder in folders_above(path)):
+        for name, pattern in _BROWSER_TOOLS.items():
+            if pattern.search(text) and any(self._is_dependency(name, folder) for folder in folders_above(path)):
                 return [name]
         return [name for name in _TOOLS if name not in _BROWSER_TOOLS]
 
-    def _is_set_up(self, name: str, folder: str) -> bool:
+    def _is_configured(self, name: str, folder: str) -> bool:
         has_settings = any(re.match(_TOOLS[name].settings, file) for file in self.project.names(folder))
-        return has_settings or name in self.project.table(folder, "package.json") or bool(self._script(name, folder))
+        return has_settings or name in self.project.manifest(folder, "package.json") or bool(self._script(name, folder))
 
     def _is_dependency(self, name: str, folder: str) -> bool:
-        manifest = self.project.table(folder, "package.json")
-        return any(entry(manifest, kind, name) is not None for kind in ("devDependencies", "dependencies"))
+        manifest = self.project.manifest(folder, "package.json")
+        return any(value_at(manifest, kind, name) is not None for kind in ("devDependencies", "dependencies"))
 
     def _has_other_script(self, folder: str) -> bool:
-        """Whether the package's tests are run by something of which nothing is known here, such as `ng test`."""
+        """Says whether the package's `test` script starts a runner that is not in `_TOOLS`, such as `ng test`."""
         script = self._scripts(folder).get("test", "")
         is_known = any(self._is_dependency(name, folder) for name in _TOOLS if name not in _BROWSER_TOOLS)
         return bool(script) and "no test specified" not in script and not is_known
 
     def _scripts(self, folder: str) -> dict[str, str]:
-        scripts = entry(self.project.table(folder, "package.json"), "scripts")
+        scripts = value_at(self.project.manifest(folder, "package.json"), "scripts")
         return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
 
     def _script(self, name: str, folder: str) -> list[str]:
-        """The words of the command with which the package's scripts start a runner. The plainest script counts."""
+        """Returns the words of the command that starts a runner in the package's scripts, main scripts first."""
         scripts = self._scripts(folder)
         for title in sorted((title for title in scripts if re.search("test|e2e|unit", title)), key=_script_order):
             for command in re.split(r"&&|\|\||[;|]", scripts[title]):
@@ -236,7 +242,7 @@ class JavaScript(Toolchain):
                     words = shlex.split(command)
                 except ValueError:
                     continue
-                if any(re.fullmatch(_TOOLS[name].invoked, posixpath.basename(word)) for word in words):
+                if any(re.fullmatch(_TOOLS[name].script_pattern, posixpath.basename(word)) for word in words):
                     # Another script's options are for only some of the tests.
                     return words if _script_order(title)[0] < len(_MAIN_SCRIPTS) else [_TOOLS[name].program]
         return []
@@ -245,14 +251,15 @@ class JavaScript(Toolchain):
         names = (
             name for name in self.project.names(runner.folder) if re.match(r"(?:jest|vitest|vite)\.config\.", name)
         )
-        inline = self.project.table(runner.folder, "package.json").get("jest", "")
+        inline = self.project.manifest(runner.folder, "package.json").get("jest", "")
         return "".join(self.project.text(runner.folder, name) for name in names) + str(inline)
 
     def _program(self, runner: Runner) -> list[str]:
-        """The runner, with the variables and the options that the project's own script gives it."""
+        """Returns the runner's command, with the variables and the options that the project's own script gives it."""
         tool, words = _TOOLS[runner.name], self._script(runner.name, runner.folder)
         program, *subcommand = tool.program.split()
-        start = next((at for at, word in enumerate(words) if re.fullmatch(tool.invoked, posixpath.basename(word))), 0)
+        names = map(posixpath.basename, words)
+        start = next((index for index, name in enumerate(names) if re.fullmatch(tool.script_pattern, name)), 0)
         variables = [word for word in words[:start] if _ASSIGNMENT.fullmatch(word) and "$" not in word]
         if runner.name == NODE:
             program, options = "tsx" if "tsx" in words[:1] else program, _loading_options(words)
@@ -267,11 +274,11 @@ class JavaScript(Toolchain):
         launcher = [program] if program in _GLOBAL_PROGRAMS else self._launcher(program, runner.folder)
         return [*(["env", *variables] if variables else []), *launcher, *subcommand, *options]
 
-    def _launcher(self, program: str, home: str) -> list[str]:
-        """The installed program. Nothing is ever downloaded."""
-        for folder in folders_above(posixpath.join(home, "_")):
+    def _launcher(self, program: str, package: str) -> list[str]:
+        """Returns the command that starts an installed program, without ever downloading it."""
+        for folder in folders_above(posixpath.join(package, "_")):
             if self.project.exists(path := posixpath.join(folder, "node_modules/.bin", program)):
-                return [relative(path, home)]
+                return [relative_path(path, package)]
             if self.project.exists(folder, ".pnp.cjs"):
                 return ["yarn", program]
         return ["npx", "--no-install", program]
@@ -293,9 +300,9 @@ def _loading_options(words: list[str]) -> list[str]:
     return options
 
 
-def _escaped(text: str) -> str:
+def _escape_regex(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", text)
 
 
-def _no_option(pattern: str) -> str:
+def _escape_leading_dash(pattern: str) -> str:
     return f"[-]{pattern[1:]}" if pattern.startswith("-") else pattern

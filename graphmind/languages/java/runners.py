@@ -1,23 +1,23 @@
-"""Test commands for Java, Kotlin, Scala and Groovy: Maven, Gradle and sbt."""
+"""Builds the test commands for Java, Kotlin, Scala and Groovy, which go through Maven, Gradle or sbt."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 
-from graphmind.impact.runners.base import (
+from graphmind.languages.toolchain import (
     Command,
     NoRunnerError,
     Runner,
     Selection,
+    Test,
     Toolchain,
     folders_above,
     quote,
-    relative,
+    relative_path,
     selected_tests,
     unique,
 )
-from graphmind.impact.suite import Test
 from graphmind.store.schema import File, Node
 from graphmind.syntax.facts import CLASS_KINDS
 
@@ -29,11 +29,13 @@ _SOURCE_SET = re.compile(r"(?:^|/)src/(test|it|\w+Test)/")
 _HOLDS_TESTS = re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith|Suite)\b")
 _TEST_CLASS = re.compile(r"(?:Tests?|TestCase|Spec|Suite|IT)\.\w+$")
 _ABSTRACT = re.compile(r"^(?:public )?(?:abstract class|interface|@interface) ", re.MULTILINE)
-# These run a method under other names.
+# These annotations run a method under other names.
 _RENAMING = re.compile(r"@(?:RunWith|ParameterizedClass|Factory)\b")
 
 
-class Jvm(Toolchain):
+class Runners(Toolchain):
+    order = 5
+    run_output = re.compile(r"(?:^|/)\.gradle(?:/|$)")
     families = ("java",)
     configuration = re.compile(
         r"(?:^|/)(?:pom\.xml|[\w.-]*\.gradle(?:\.kts)?|gradle\.properties|[\w.]*\.sbt|gradle/.*)$"
@@ -54,8 +56,8 @@ class Jvm(Toolchain):
         if project.exists(module, "pom.xml"):
             root = module
             for folder in folders_above(module):
-                listed = re.findall(r"<module>\s*([^<\s]+)", project.text(folder, "pom.xml"))
-                root = folder if relative(root, folder) in map(posixpath.normpath, listed) else root
+                if relative_path(root, folder) in map(posixpath.normpath, self._maven_modules(folder)):
+                    root = folder
             return Runner(MAVEN, root)
         if project.exists(module, "build.sbt"):
             return Runner(SBT, module)
@@ -81,21 +83,21 @@ class Jvm(Toolchain):
 
     def is_selectable(self, test: Test) -> bool:
         path = self.path_of(test)
-        is_plain = (
-            re.findall(r"@(\w+)", self.project.suite.marks(test.node)) == ["Test"] and "." not in test.scope.label
-        )
+        is_plain = re.findall(r"@(\w+)", self.project.decorators(test.node)) == ["Test"] and "." not in test.scope.label
         return is_plain and path.endswith(".java") and not _RENAMING.search(self.project.text(path))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         if runner.name == MAVEN:
-            return [Command(runner.folder, [*self._program(runner), "test", *self._surefire(runner, selection)])]
+            return [
+                Command(runner.folder, [*self._program(runner), "test", *self._surefire_options(runner, selection)])
+            ]
         if runner.name != GRADLE:
             return self.run_all(runner)
         filters: dict[str, list[str]] = {}
         for path, tests in selection.items():
             names = [f"{_binary_name(test.scope)}.{test.node.name}" for test in tests]
             names = names or [f"*{name}*" for name in self._classes(path)]
-            filters.setdefault(self._task(runner, path), []).extend(
+            filters.setdefault(self._gradle_task(runner, path), []).extend(
                 word for name in names for word in ("--tests", name)
             )
         words = [word for task, options in filters.items() for word in (task, *options)]
@@ -108,26 +110,32 @@ class Jvm(Toolchain):
             return [Command(runner.folder, [*self._program(runner), goal])]
         if runner.name == GRADLE:
             return [
-                Command(runner.folder, [*self._program(runner), *unique(self._task(runner, path) for path in paths)])
+                Command(
+                    runner.folder, [*self._program(runner), *unique(self._gradle_task(runner, path) for path in paths)]
+                )
             ]
         if runner.name == SBT:
             return [Command(runner.folder, ["sbt", "test"])]
         raise NoRunnerError("no pom.xml, build.gradle or build.sbt says how to run the JVM tests")
 
-    def _surefire(self, runner: Runner, selection: Selection) -> list[str]:
+    def _surefire_options(self, runner: Runner, selection: Selection) -> list[str]:
         methods: dict[str, list[str]] = {}
         for test in selected_tests(selection):
             methods.setdefault(test.scope.name, []).append(test.node.name)
-        # The star takes in nested classes.
         names = [f"{name}#{'+'.join(tests)}" for name, tests in methods.items()]
+        # The star matches nested classes too.
         names = names or unique(f"{name}*" for path in selection for name in self._classes(path))
         options = [f"-Dtest={','.join(names)}"]
-        if "<module>" in self.project.text(runner.folder, "pom.xml"):
-            # What the modules depend on is built too, and holds none of these tests.
-            modules = unique(relative(self._module(path), runner.folder) for path in selection)
+        if self._maven_modules(runner.folder):
+            # Maven also builds the modules that these depend on, and must not fail when it finds no tests there.
+            modules = unique(relative_path(self._module(path), runner.folder) for path in selection)
             options += ["-pl", ",".join(modules), "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]
             options.append("-DfailIfNoTests=false")
         return options
+
+    def _maven_modules(self, folder: str) -> list[str]:
+        pom = self.project.manifest(folder, "pom.xml")
+        return [*pom.get("modules", ()), *pom.get("profile_modules", ())]
 
     def _module(self, path: str) -> str:
         nearest = self.project.nearest(path, "pom.xml", "build.sbt", *_GRADLE_BUILDS, *_GRADLE_SETTINGS) or ""
@@ -139,7 +147,7 @@ class Jvm(Toolchain):
             return folder if len(folder) > len(nearest) and posixpath.basename(folder) in settings else nearest
         return nearest
 
-    def _task(self, runner: Runner, path: str) -> str:
+    def _gradle_task(self, runner: Runner, path: str) -> str:
         module, source_set = self._module(path), _SOURCE_SET.search(path)
         task = source_set[1] if source_set else "test"
         if any(re.search(r"^android\s*\{", self.project.text(module, name), re.M) for name in _GRADLE_BUILDS):
@@ -147,14 +155,14 @@ class Jvm(Toolchain):
         elif task == "commonTest":
             task = "jvmTest"
         if module != runner.folder:
-            return f":{relative(module, runner.folder).replace('/', ':')}:{task}"
+            return f":{relative_path(module, runner.folder).replace('/', ':')}:{task}"
         # At the root, a bare name would mean the task of every project.
         return task if self.project.names(module).isdisjoint(_GRADLE_SETTINGS) else f":{task}"
 
     def _program(self, runner: Runner) -> list[str]:
         wrapper, program = ("mvnw", "mvn") if runner.name == MAVEN else ("gradlew", "gradle")
         folder = self.project.nearest(posixpath.join(runner.folder, wrapper), wrapper)
-        return [program if folder is None else f"{relative(folder, runner.folder)}/{wrapper}"]
+        return [program if folder is None else f"{relative_path(folder, runner.folder)}/{wrapper}"]
 
     def _classes(self, path: str) -> list[str]:
         return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]

@@ -1,13 +1,21 @@
-"""Test commands for Ruby: RSpec, Rails and plain minitest."""
+"""Builds the test commands for Ruby, which go through RSpec, Rails or plain minitest."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 
-from graphmind.impact.runners.base import Command, Runner, Selection, Toolchain, as_argument, join, quote
-from graphmind.impact.suite import Test
-from graphmind.impact.test_blocks import TEST
+from graphmind.languages.toolchain import (
+    TEST_BLOCK,
+    Command,
+    Runner,
+    Selection,
+    Test,
+    Toolchain,
+    as_argument,
+    quote,
+    shell_join,
+)
 from graphmind.store.schema import File
 
 RSPEC, RAILS, MINITEST = "rspec", "rails test", "minitest"
@@ -18,7 +26,9 @@ _TEST_FOLDER = re.compile(r"(?:^|/)(?:spec|tests?)/")
 _LOAD_FILES = "ARGV.shift(ARGV.size).each { |file| require File.expand_path(file) }"
 
 
-class Ruby(Toolchain):
+class Runners(Toolchain):
+    order = 7
+    packaging_scripts = (".gemspec",)
     families = ("ruby",)
     configuration = re.compile(
         r"(?:^|/)(?:Gemfile(?:\.lock)?|[^/]*\.gemspec|\.rspec|Rakefile|(?:spec|rails|test)_helper\.rb"
@@ -34,23 +44,23 @@ class Ruby(Toolchain):
         return bool(_TEST_FILE.search(file.path))
 
     def runner(self, path: str) -> Runner:
-        home = self.project.nearest(path, "Gemfile", ".rspec")
-        if home is None:
-            home = path[: found.start()] if (found := _TEST_FOLDER.search(path)) else ""
+        root = self.project.nearest(path, "Gemfile", ".rspec")
+        if root is None:
+            root = path[: match.start()] if (match := _TEST_FOLDER.search(path)) else ""
         is_minitest = re.search(r"[mM]initest|must_equal", self.project.text(path))
         if path.endswith("_spec.rb") and not is_minitest:
-            return Runner(RSPEC, home)
-        return Runner(RAILS if self.project.exists(home, "bin/rails") else MINITEST, home)
+            return Runner(RSPEC, root)
+        return Runner(RAILS if self.project.exists(root, "bin/rails") else MINITEST, root)
 
     def identify(self, test: Test) -> tuple[str, str]:
         path = self.path_of(test)
-        if test.node.kind == TEST:
+        if test.node.kind == TEST_BLOCK:
             return RSPEC if "spec" in path else RAILS, quote(f"{path}:{test.node.line}")
-        return MINITEST, join([path, "-n", f"{test.scope.qualified_name.replace('.', '::')}#{test.node.name}"])
+        return MINITEST, shell_join([path, "-n", f"{test.scope.qualified_name.replace('.', '::')}#{test.node.name}"])
 
     def is_selectable(self, test: Test) -> bool:
-        """By its line. A shared example runs only in the groups that include it."""
-        return test.node.kind == TEST and "shared_examples" not in self.project.text(self.path_of(test))
+        """Says whether a test can be run by its line number. A shared example cannot: it runs in other groups."""
+        return test.node.kind == TEST_BLOCK and "shared_examples" not in self.project.text(self.path_of(test))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         arguments = []
@@ -73,7 +83,7 @@ class Ruby(Toolchain):
         bundler = ["bundle", "exec"] if self.project.exists(runner.folder, "Gemfile") else []
         if runner.name == RSPEC:
             return [*bundler, "rspec"]
-        # Without this, a file that leaves it to Rake would define its tests and run none.
+        # Without autorun, a file that relies on Rake would define its tests and run none.
         uses_test_unit = any("Test::Unit" in self.project.text(path) for path in self.suites.get(runner, ()))
         autorun = "-rtest/unit" if uses_test_unit else "-rminitest/autorun"
         return [*bundler, "ruby", "-Ilib", "-Itest", "-Ispec", autorun, "-e", _LOAD_FILES]

@@ -1,0 +1,55 @@
+"""Defines how a language describes the files of its projects: manifests, entry points, settings and build output.
+
+Each `languages/<language>/manifests.py` exports one `ProjectLayout`, as `LAYOUT`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from graphmind.languages.manifest import ManifestSummary
+    from graphmind.languages.manifest_formats import Parser
+    from graphmind.store.schema import File
+
+
+class ManifestType(NamedTuple):
+    """One kind of manifest or build file."""
+
+    pattern: str  # A regular expression, without groups, for the file's name.
+    ecosystem: str
+    languages: str  # The languages that it builds, separated by spaces. It is empty for a tool that builds any.
+    summarize: Callable[[ManifestSummary, str], None]  # Fills in a summary from the file's text.
+    is_recursive: bool = False  # A file of this type in a subfolder is a part of the one above it.
+    is_script: bool = False  # A script counts only near the top of the project, and after the manifests.
+    test_depth: int = 1  # Among the tests, a file more than this many folders deep is a fixture.
+
+
+class ProjectLayout(NamedTuple):
+    """What the files of one language's projects mean. A field of type `str` is a regular expression."""
+
+    # Where two manifests lie side by side, the one that is listed first is the more informative.
+    manifests: Sequence[ManifestType]
+    # Of two languages with equally much code, the one with the lower number has its manifests shown first.
+    order: int = 50
+    # Maps a file's name, or else its extension, to the parser of a format that only this language has.
+    parsers: Mapping[str, Parser] = {}
+
+    root_markers: str = ""  # The names of files that mark the root of a project.
+    entry_paths: str = ""  # The paths of files that start a program by convention.
+    entry_extensions: str = ""  # The extensions with which `main`, `app` and the like start a program.
+    settings_files: str = ""  # The names of files that configure the product, in any letter case.
+    tool_files: str = ""  # The names of files that configure development tools, in any letter case.
+    test_support: str = ""  # The ends of paths that only serve tests, although they lie among the source.
+    build_scripts: str = ""  # The ends of paths that are code, but no part of the product.
+    package_docs: str = ""  # Matches `<folder's name>/<file's name>` for the file that documents a package.
+    doc_directives: str = ""  # The starts of comments that are meant for a tool.
+    manifest_tags: str = ""  # The tags with which `memory search` asks for the note on a manifest.
+
+    package_stems: Sequence[str] = ()  # A file with one of these stems stands for its folder.
+    non_code_languages: Sequence[str] = ()  # Files in these languages are parsed, but do not count as code.
+    prose_languages: Sequence[str] = ()  # Files in these languages are documents, with headings for definitions.
+    language_aliases: Mapping[str, str] = {}  # Maps a language to a second name for its `lang:` tag.
+    # Returns the folders, each ending in `/`, that hold code compiled from the project's own source.
+    find_build_output: Callable[[Sequence[File]], list[str]] | None = None

@@ -1,0 +1,133 @@
+"""Holds the summary of one manifest or build file: its package, dependencies, commands and entry points."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from graphmind.languages.manifest_formats import table_at
+from graphmind.render.untrusted import one_line
+
+Scope = Literal["runtime", "optional", "dev"]
+
+# Only versions and names of these forms are shown. A dependency may instead be a URL, which may hold a password.
+_VERSION = re.compile(r"[\w.*+^~<>=!|,()\[\] -]{1,60}")
+_NAME = re.compile(r"@?\w[\w.+/:-]{0,150}")
+# Maps each purpose to the usual names of the scripts that serve it.
+_PURPOSES = {
+    "test": "test|tests|check|spec|unittest|unit|pytest|phpunit|e2e|coverage",
+    "build": "build|all|compile|dist|bundle",
+    "run": "start|dev|run|serve",
+    "lint": "lint|typecheck|type-check|fmt|format|vet|mypy|phpstan",
+    "install": "install|setup|bootstrap",
+}
+PURPOSES = (*_PURPOSES, "other")
+
+
+class Dependency(NamedTuple):
+    name: str
+    version: str
+    scope: Scope
+
+
+class Command(NamedTuple):
+    purpose: str
+    command: str
+    path: str  # The file that the command was learned from.
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    target: str  # A file, or a symbol as the manifest writes it.
+
+
+@dataclass
+class ManifestSummary:
+    """Its methods take values straight from a parsed file, and ignore any of the wrong type."""
+
+    path: str
+    ecosystem: str
+    files: Collection[str] = field(repr=False)  # The paths of all files in the workspace.
+    name: str = ""
+    version: str = ""
+    description: str = ""
+    dependencies: dict[str, Dependency] = field(default_factory=dict)
+    members: list[str] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+    entry_points: list[EntryPoint] = field(default_factory=list)
+    problem: str = ""
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @property
+    def declares_package(self) -> bool:
+        """Says whether the file declares a package or dependencies, and not only commands. A malformed one may."""
+        return bool(self.name or self.dependencies or self.members or self.problem)
+
+    def find_file(self, name: str) -> str | None:
+        """Returns the workspace path of a file named relative to the manifest, or None if there is no such file."""
+        path = posixpath.normpath(posixpath.join(self.folder, name))
+        return path if path in self.files else None
+
+    def describe(self, name: object = "", version: object = "", description: object = "") -> None:
+        self.name = self.name or _text(name, 100)
+        self.version = self.version or _version(version)
+        self.description = self.description or _text(description, 300)
+
+    def add_dependency(self, name: object, version: object = "", scope: Scope = "runtime") -> None:
+        if isinstance(name, str) and _NAME.fullmatch(name := name.strip()) and "//" not in name:
+            self.dependencies.setdefault(name, Dependency(name, _version(version), scope))
+
+    def add_dependencies(self, versions: object, scope: Scope = "runtime") -> None:
+        """Adds dependencies from a table that maps each name to a version, or to a table with a version."""
+        for name, version in table_at(versions).items():
+            optional = scope == "runtime" and table_at(version).get("optional")
+            self.add_dependency(name, table_at(version).get("version", version), "optional" if optional else scope)
+
+    def add_command(self, purpose: str, *words: str, then: tuple[str, ...] = ()) -> None:
+        command = " && ".join(shlex.join(step) for step in (words, then) if step)
+        if self.folder:
+            command = f"cd {shlex.quote(escape_leading_dash(self.folder))} && {command}"
+        self.commands.append(Command(purpose, command, self.path))
+
+    def add_scripts(self, runner: str, names: Iterable[str]) -> None:
+        """Adds a command for each named script. Only the name is shown, since a script's text may hold a secret."""
+        for name in sorted(filter(_NAME.fullmatch, names), key=lambda name: not name.isalpha()):
+            self.add_command(purpose_of(name), *runner.split(), name)
+
+    def add_entry_point(self, name: object, target: object) -> None:
+        if isinstance(target, str) and target:
+            self.entry_points.append(EntryPoint(_text(name, 100), self.find_file(target) or _text(target, 200)))
+
+
+def purpose_of(name: str) -> str:
+    return next((purpose for purpose, names in _PURPOSES.items() if name.lower() in names.split("|")), "other")
+
+
+def escape_leading_dash(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _version(value: object) -> str:
+    return value.strip() if isinstance(value, str) and _VERSION.fullmatch(value) else ""
+
+
+def _text(value: object, max_chars: int) -> str:
+    """Returns a value as one short line. A lone surrogate, which an escape can produce, becomes `?`."""
+    return one_line(value, max_chars).encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def first_match(pattern: str, text: str) -> str:
+    """Returns the first group of the first match, or "". It serves manifests that are programs, which are never run."""
+    match = re.search(pattern, text, re.MULTILINE)
+    return match[1] if match else ""
+
+
+def without_comment_lines(text: str, marker: str) -> str:
+    return "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(marker))
