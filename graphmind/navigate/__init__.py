@@ -1,1 +1,1 @@
-"""Questions about symbols: where they are defined, and what uses them."""
+"""Answers questions about symbols: where they are defined, what they use, and what uses them."""

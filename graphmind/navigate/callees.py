@@ -1,78 +1,185 @@
-"""What a definition calls."""
+"""Finds what a definition calls, and builds and prints the answer of `callees`. It is the mirror of `callers`."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
-from typing import NamedTuple
+from heapq import nsmallest
+from itertools import groupby
+from typing import NamedTuple, TypedDict
 
 from graphmind.index.roles import ROLE_ORDER
-from graphmind.navigate.uses import shared_folders
+from graphmind.navigate.dispatch import PossibleTargets
+from graphmind.navigate.hierarchy import closure
+from graphmind.navigate.lookup import Lookup, describe, label_with_place, or_empty_message
+from graphmind.navigate.ordering import count_shared_folders
+from graphmind.render.budget import Items
+from graphmind.store.edge_kinds import CALL_KINDS, PROPERTY_CALL_KINDS, counts_as_call
 from graphmind.store.graph import Graph
-from graphmind.store.schema import CANDIDATE_KINDS, EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Edge, ImportRow, Node
+from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Edge, ImportRow, Node
 
-_ORDER = (RESOLVED, POSSIBLE, UNSETTLED, EXTERNAL)
+_RESOLUTION_ORDER = (RESOLVED, POSSIBLE, UNSETTLED, EXTERNAL)
+# A call can have hundreds of possible targets, so a row names only the likeliest few.
+_MAX_TARGETS = 3
+# The text form gives this many of the lines on which one function is called.
+_MAX_LINE_NUMBERS = 20
+
+
+class Target(TypedDict):
+    label: str
+    file_path: str
+    line: int
+
+
+class CalleeRow(TypedDict):
+    caller: str
+    name: str
+    resolution: str
+    call_lines: list[int]
+    targets: list[Target]  # For a possible call, these are the likeliest few of the candidates.
+    candidates: int
+
+
+class Callees(Lookup):
+    callees: list[CalleeRow]
 
 
 class Callee(NamedTuple):
+    """The calls in one caller that have the same name and the same targets."""
+
     caller: Node
     name: str
     resolution: str
     lines: list[int]
-    targets: list[Node]  # Several for a call known by its name alone: the candidates, in no order.
+    targets: tuple[Node, ...]  # There are several, in no order, for overrides and for a call known only by its name.
 
 
-def callees_of(graph: Graph, callers: Sequence[Node]) -> list[Callee]:
-    """What each of some definitions calls, or the definitions inside it do."""
+def find_callees(graph: Graph, callers: Sequence[Node]) -> list[Callee]:
+    """Returns what each definition calls, with the calls of the definitions inside it."""
     children: dict[int, list[int]] = defaultdict(list)
     for node in graph.rows(Node, "file", [caller.file for caller in callers]):
         children[node.parent].append(node.id)
-    inside = {caller.id: [caller.id] for caller in callers}
-    for sources in inside.values():
-        for source in sources:
-            sources += children.get(source, ())
-    calls: dict[int, list[Edge]] = defaultdict(list)
-    for edge in graph.rows(Edge, "source", chain.from_iterable(inside.values())):
-        if edge.kind == "calls":
-            calls[edge.source].append(edge)
-    edges = list(chain.from_iterable(calls.values()))
-    targets, namesakes = graph.nodes(edge.target for edge in edges), defaultdict(list)
-    for node in graph.rows(Node, "name", [edge.name for edge in edges if edge.guess]):
-        namesakes[node.name, graph.files[node.file].family].append(node)
+    sources = {caller.id: closure(children, [caller.id]) for caller in callers}
+    edges = graph.rows(Edge, "source", (source for ids in sources.values() for source in ids))
+    edges = [edge for edge in edges if edge.kind in PROPERTY_CALL_KINDS]
+    edges_by_source: dict[int, list[Edge]] = defaultdict(list)
+    for edge in edges:
+        edges_by_source[edge.source].append(edge)
+    targets, callees = _CallTargets(graph, edges), []
+    for caller in callers:
+        own_edges = (edge for source in sources[caller.id] for edge in edges_by_source.get(source, ()))
+        callees += _group_calls(caller, own_edges, targets)
+    return callees
+
+
+class _CallTargets:
+    """Says what each of some edges calls. Equal sets of targets are one object, so they compare in constant time."""
+
+    def __init__(self, graph: Graph, edges: Sequence[Edge]) -> None:
+        self._graph = graph
+        self._nodes = graph.nodes(edge.target for edge in edges)
+        self._possible = PossibleTargets(graph, edges)
+        self._cache: dict[tuple[object, ...], list[tuple[str, tuple[Node, ...]]]] = {}
+        self._interned: dict[frozenset[int], tuple[Node, ...]] = {}
+
+    def of(self, edge: Edge) -> list[tuple[str, tuple[Node, ...]]]:
+        """Returns the edge's targets in groups, each with its resolution. An edge that is no call has none."""
+        family = self._graph.files[edge.file].family
+        key = edge.kind, edge.name, edge.target, edge.resolution, edge.receiver, edge.guess, family
+        if key not in self._cache:
+            self._cache[key] = [(resolution, self._intern(nodes)) for resolution, nodes in self._find(edge)]
+        return self._cache[key]
+
+    def _find(self, edge: Edge) -> Iterator[tuple[str, list[Node]]]:
+        candidates = [*self._possible.overrides(edge), *self._possible.namesakes(edge)]
+        candidates = [node for node in candidates if counts_as_call(edge.kind, node.kind)]
+        if candidates:
+            yield POSSIBLE, candidates
+        if target := self._nodes.get(edge.target):
+            if counts_as_call(edge.kind, target.kind):
+                yield edge.resolution, [target]
+        elif edge.kind in CALL_KINDS and not (candidates and edge.resolution == UNSETTLED):
+            yield edge.resolution, []
+
+    def _intern(self, nodes: Iterable[Node]) -> tuple[Node, ...]:
+        by_id = {node.id: node for node in nodes}
+        return self._interned.setdefault(frozenset(by_id), tuple(by_id.values()))
+
+
+def _group_calls(caller: Node, edges: Iterable[Edge], call_targets: _CallTargets) -> list[Callee]:
+    callees: dict[tuple[str, str, int], Callee] = {}
+    for edge in sorted(edges, key=lambda edge: (edge.line, edge.name, edge.kind, edge.target, edge.col, edge.guess)):
+        for resolution, targets in call_targets.of(edge):
+            key = edge.name, resolution, id(targets)
+            lines = callees.setdefault(key, Callee(caller, edge.name, resolution, [], targets)).lines
+            if edge.line not in lines[-1:]:
+                lines.append(edge.line)
+    return sorted(callees.values(), key=lambda callee: _RESOLUTION_ORDER.index(callee.resolution))
+
+
+def list_callees(graph: Graph, callers: Sequence[Node]) -> Items[Callees]:
+    callees = find_callees(graph, callers)
+    likeliest: dict[tuple[int, int], Sequence[Node]] = {}
 
     @cache
-    def candidates(name: str, family: str, guess: int) -> list[Node]:
-        return [node for node in namesakes[name, family] if node.kind in CANDIDATE_KINDS[guess]] if guess else []
+    def row(position: int) -> CalleeRow:
+        callee = callees[position]
+        key = callee.caller.file, id(callee.targets)
+        if key not in likeliest:
+            likeliest[key] = _likeliest_targets(graph, callee.caller.file, callee.targets)
+        return {
+            "caller": label_with_place(describe(graph, callee.caller)),
+            "name": callee.name,
+            "resolution": callee.resolution,
+            "call_lines": callee.lines,
+            "targets": [
+                {"label": node.label, "file_path": graph.files[node.file].path, "line": node.line}
+                for node in likeliest[key]
+            ],
+            "candidates": len(callee.targets),
+        }
 
-    def called_by(caller: Node) -> list[Callee]:
-        sites: dict[tuple[str, str, int, int], set[int]] = defaultdict(set)
-        for edge in (edge for source in inside[caller.id] for edge in calls.get(source, ())):
-            sites[edge.name, edge.resolution, edge.target, edge.guess].add(edge.line)
-        callees = []
-        for (name, resolution, target, guess), lines in sorted(sites.items()):
-            guessed = candidates(name, graph.files[caller.file].family, guess)
-            found = [targets[target]] if target in targets else guessed
-            callees.append(Callee(caller, name, POSSIBLE if guessed else resolution, sorted(lines), found))
-        return sorted(callees, key=lambda callee: (_ORDER.index(callee.resolution), callee.lines[0]))
-
-    return [callee for caller in callers for callee in called_by(caller)]
+    return Items(len(callees), lambda start, stop: {"callees": list(map(row, range(len(callees))[start:stop]))})
 
 
-def likeliest_first(graph: Graph, caller: Node, namesakes: list[Node]) -> list[Node]:
-    """Orders the definitions that a call may mean by how near to the caller they are."""
-    if len(namesakes) <= 1:
-        return namesakes
-    home, rows = graph.files[caller.file], graph.rows(ImportRow, "file", [caller.file])
-    near = {
-        caller.file,
-        *(node.file for node in graph.nodes(it for row in rows for it in (row.source, row.bound)).values()),
-    }
+def _likeliest_targets(graph: Graph, calling_file: int, candidates: Sequence[Node]) -> Sequence[Node]:
+    """Returns the few candidates that are nearest to the calling file, starting with those that it imports."""
+    if len(candidates) <= 1:
+        return candidates
+    imports = graph.rows(ImportRow, "file", [calling_file])
+    imported = graph.nodes(id_ for row in imports for id_ in (row.source, row.bound))
+    near_files = {calling_file, *(node.file for node in imported.values())}
+    home_path = graph.files[calling_file].path
 
     def order(node: Node) -> tuple[object, ...]:
         file = graph.files[node.file]
-        distance = node.file not in near, ROLE_ORDER[file.role], -shared_folders(home.path, file.path)
-        return *distance, -round(node.rank, 2), file.path, node.line
+        distance = node.file not in near_files, ROLE_ORDER[file.role], -count_shared_folders(home_path, file.path)
+        return *distance, -round(node.rank, 2), file.path, node.line, node.col
 
-    return sorted(namesakes, key=order)
+    return nsmallest(_MAX_TARGETS, candidates, key=order)
+
+
+def callees_text(result: Callees) -> list[str]:
+    lines = []
+    for caller, calls in groupby(result["callees"], lambda row: row["caller"]):
+        lines.append(f"{caller} calls")
+        for resolution, group in groupby(calls, lambda row: row["resolution"]):
+            rows = list(group)
+            if not rows[0]["targets"]:
+                lines.append(f"{resolution}: {', '.join(dict.fromkeys(row['name'] for row in rows))}")
+                continue
+            if resolution == POSSIBLE:
+                lines.append("possible:")
+            lines += map(_callee_line, rows)
+    return or_empty_message(lines, result, "no calls")
+
+
+def _callee_line(row: CalleeRow) -> str:
+    targets = [f"{target['label']} {target['file_path']}:{target['line']}" for target in row["targets"]]
+    if row["candidates"] > _MAX_TARGETS:
+        targets.append(f"{row['candidates'] - _MAX_TARGETS} more")
+    numbers = ",".join(map(str, row["call_lines"][:_MAX_LINE_NUMBERS]))
+    if len(row["call_lines"]) > _MAX_LINE_NUMBERS:
+        numbers += "…"
+    return f" :{numbers} {' | '.join(targets)}"

@@ -1,72 +1,90 @@
-"""Which types extend or implement which."""
+"""Works out the ancestors of types and what each method overrides, for every reader of the graph."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from graphmind.store.edge_kinds import INHERITANCE_KINDS, sql_list
 from graphmind.store.graph import Graph
-from graphmind.store.schema import POSSIBLE, RESOLVED, Edge
+from graphmind.store.schema import Edge
 
-_INHERITS = ("extends", "implements")
-
-
-class Relative(NamedTuple):
-    id: int
-    via: int  # The type through which it was reached.
-    kind: str
-    depth: int
-    resolution: str
+_ALL_RELATIONS = f"""
+SELECT e.*, t.file FROM graph.raw.edges e JOIN graph.raw.nodes t ON t.id = e.target
+WHERE e.kind IN {sql_list({*INHERITANCE_KINDS, "overrides"})}
+"""
 
 
-def relatives(graph: Graph, types: Iterable[int], *, upwards: bool) -> list[Relative]:
-    """The supertypes or subtypes, the nearest first and each once."""
-    found: list[Relative] = []
-    sure = frontier = dict.fromkeys(types, True)
-    depth = 0
-    while frontier:
-        depth += 1
-        edges = [it for it in graph.rows(Edge, "source" if upwards else "target", frontier) if it.kind in _INHERITS]
-        places = {id_: place for place, id_ in enumerate(frontier)}
-        frontier = {}
-        steps = [(edge.source, edge.target, edge) if upwards else (edge.target, edge.source, edge) for edge in edges]
-        steps.sort(key=lambda it: (places[it[0]], graph.files[it[2].file].path, it[2].line, it[2].col, it[1]))
-        for start, end, edge in steps:
-            if end and end not in sure:
-                sure[end] = frontier[end] = sure[start] and edge.resolution == RESOLVED
-                found.append(Relative(end, start, edge.kind, depth, RESOLVED if sure[end] else POSSIBLE))
-    return found
+class Override(NamedTuple):
+    """Says which method another one overrides, and in which class it does so."""
+
+    base_method: int
+    class_: int  # This is 0 for a type outside the workspace, which a trait may be implemented for.
 
 
-def ancestors(graph: Graph, class_: int) -> list[int]:
-    """The nearest first."""
-    return [relative.id for relative in relatives(graph, [class_], upwards=True)]
+class Hierarchy:
+    """Knows the bases of types and what methods override.
+
+    Call `load` for the definitions that you will ask about, or `load_all` once. Only `load_all` fills `subclasses`.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.bases: dict[int, list[int]] = {}  # Each type's direct bases are in the order in which they are written.
+        self.subclasses: dict[int, list[int]] = {}
+        self.overrides: dict[int, list[Override]] = {}
+        self.files: dict[int, int] = {}  # `load_all` notes the file of each definition that it meets.
+        self._loaded: set[int] = set()
+        self._is_complete = False
+        self._ancestors: dict[int, list[int]] = {}
+
+    def load(self, ids: Iterable[int]) -> None:
+        """Loads these definitions' overrides and all their ancestors, with one look-up for each level of bases."""
+        level = set() if self._is_complete else set(ids) - self._loaded - {0}
+        while level:
+            self._loaded |= level
+            edges = [edge for edge in self.graph.rows(Edge, "source", level) if edge.target]
+            self.add(edges)
+            level = {edge.target for edge in edges if edge.kind in INHERITANCE_KINDS} - self._loaded
+
+    def load_all(self) -> Hierarchy:
+        """Loads the whole workspace's hierarchy with one query, and returns this object."""
+        edges = []
+        for *columns, target_file in self.graph.whole.query(_ALL_RELATIONS):
+            edge = Edge(*columns)
+            self.files[edge.source], self.files[edge.target] = edge.file, target_file
+            edges.append(edge)
+        self.add(edges)
+        for class_, bases in self.bases.items():
+            for base in bases:
+                self.subclasses.setdefault(base, []).append(class_)
+        self._is_complete = True
+        return self
+
+    def add(self, edges: Iterable[Edge]) -> None:
+        """Records the inheritance and the overrides among some edges."""
+        relations = [edge for edge in edges if edge.kind in INHERITANCE_KINDS or edge.kind == "overrides"]
+        for edge in sorted(relations, key=lambda edge: (edge.source, edge.line, edge.col, edge.target, edge.receiver)):
+            if edge.kind == "overrides":
+                self.overrides.setdefault(edge.source, []).append(Override(edge.target, edge.receiver))
+            elif edge.target not in self.bases.setdefault(edge.source, []):
+                self.bases[edge.source].append(edge.target)
+
+    def ancestors(self, class_: int) -> list[int]:
+        """Returns a type's supertypes, the nearest first."""
+        if class_ not in self._ancestors:
+            self.load([class_])
+            self._ancestors[class_] = closure(self.bases, [class_])[1:]
+        return self._ancestors[class_]
 
 
-def ancestors_by_class(graph: Graph, classes: Collection[int]) -> dict[int, set[int]]:
-    """The supertypes of each class. It takes one look-up for each level, however many the classes are."""
-    bases: dict[int, list[int]] = {}
-    level = set(classes)
-    while level:
-        bases |= {class_: [] for class_ in level}
-        edges = [edge for edge in graph.rows(Edge, "source", level) if edge.kind in _INHERITS and edge.target]
-        for edge in edges:
-            bases[edge.source].append(edge.target)
-        level = {edge.target for edge in edges if edge.target not in bases}
-
-    def above(class_: int) -> set[int]:
-        found, pending = {class_}, [class_]
-        while pending:
-            new = set(bases[pending.pop()]) - found
-            found |= new
-            pending += new
-        return found - {class_}
-
-    return {class_: above(class_) for class_ in classes}
-
-
-def overriders(graph: Graph, methods: Iterable[int], *, upwards: bool) -> list[Relative]:
-    """The methods that these override, or that override these."""
-    edges = [it for it in graph.rows(Edge, "source" if upwards else "target", methods) if it.kind == "overrides"]
-    pairs = {(edge.target, edge.source) if upwards else (edge.source, edge.target) for edge in edges}
-    return [Relative(end, start, "overrides", 1, RESOLVED) for end, start in sorted(pairs)]
+def closure(successors: Mapping[int, Iterable[int]], starts: Iterable[int]) -> list[int]:
+    """Returns the starts and all that can be reached from them, the nearest first."""
+    order = list(dict.fromkeys(starts))
+    visited = set(order)
+    for id_ in order:
+        for successor in successors.get(id_, ()):
+            if successor not in visited:
+                visited.add(successor)
+                order.append(successor)
+    return order

@@ -1,8 +1,15 @@
-"""Who imports a module."""
+"""Finds the files that import a module, or what a file imports, and builds and prints the answer of `imports`."""
 
 from __future__ import annotations
 
-from graphmind.navigate.symbols import Locate, file_order, find_files, find_symbols, modules_of
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TypedDict
+
+from graphmind.navigate.lookup import or_empty_message
+from graphmind.navigate.ordering import file_order
+from graphmind.navigate.symbols import NormalizePath, find_files, find_symbols, modules_of, require_file
+from graphmind.render.budget import Items, Paged
 from graphmind.store.graph import Graph
 from graphmind.store.schema import ImportRow, Node
 from graphmind.syntax.facts import SCOPE_KINDS
@@ -10,35 +17,95 @@ from graphmind.syntax.facts import SCOPE_KINDS
 _SEPARATORS = (".", "/", "::", "\\")
 
 
-def importers_of(graph: Graph, written: str, locate: Locate) -> list[tuple[str, ImportRow]]:
-    """The imports of a module, a folder, a package or one name, each with what it was found as.
+class Import(TypedDict):
+    importing_file: str
+    import_line: int
+    module: str  # This is the module as the import writes it.
+    name: str | None
+    alias: str | None
+    target: str  # This is a file or a definition in the workspace, or else the module as it is written.
+
+
+class Imports(Paged):
+    imports: list[Import]
+
+
+def list_imports_in(graph: Graph, written_path: str, normalize: NormalizePath) -> Items[Imports]:
+    """Lists what one file imports."""
+    rows = sorted(graph.rows(ImportRow, "file", [require_file(graph, written_path, normalize).file]))
+    paths = _source_paths(graph, rows)
+    return _items(graph, [(paths.get(row.source, row.module), row) for row in rows])
+
+
+def list_imports_of(graph: Graph, written: str, normalize: NormalizePath) -> Items[Imports]:
+    """Lists the imports of a module, a folder, a package or one name.
 
     Imports of the module itself come before those of the modules inside it.
     """
-    inner = tuple(written + separator for separator in _SEPARATORS)
-    spellings = [it for it in graph.distinct(ImportRow, "module") if it == written or it.startswith(inner)]
-    spelled = graph.rows(ImportRow, "module", spellings)
-    targets = _targets(graph.whole, written, locate, exact_only=any(not row.source for row in spelled))
-    rows = {*spelled, *graph.rows(ImportRow, "source", targets), *graph.rows(ImportRow, "bound", targets)}
-    sources = graph.nodes(row.source for row in rows)
-    places = {id_: place for place, id_ in enumerate(targets)}
+    prefixes = tuple(written + separator for separator in _SEPARATORS)
+    modules = [name for name in graph.distinct(ImportRow, "module") if name == written or name.startswith(prefixes)]
+    by_spelling = graph.rows(ImportRow, "module", modules)
+    targets = _find_targets(graph.whole, written, normalize, exact_only=any(not row.source for row in by_spelling))
+    rows = list({*by_spelling, *graph.rows(ImportRow, "source", targets), *graph.rows(ImportRow, "bound", targets)})
+    paths = _source_paths(graph, rows)
+    positions = {id_: position for position, id_ in enumerate(targets)}
 
-    def found_as(row: ImportRow) -> tuple[int, str]:
+    def heading(row: ImportRow) -> tuple[int, str]:
+        """Returns the target under which an import is listed, after that target's position in the answer."""
         if node := targets.get(row.bound) or targets.get(row.source):
             path = graph.files[node.file].path
-            return places[node.id], f"{node.label} {path}:{node.line}" if node.parent else path
-        name = graph.files[sources[row.source].file].path if row.source in sources else row.module
-        return -1 if row.module == written else len(places), name
+            return positions[node.id], f"{node.label} {path}:{node.line}" if node.parent else path
+        position = -1 if row.module == written else len(positions)
+        return position, paths.get(row.source, row.module)
 
-    found = [(found_as(row), file_order(graph.files[row.file]), row[1:], row) for row in rows]
-    return [(name, row) for (_, name), _, _, row in sorted(found)]
+    ordered = sorted((heading(row), file_order(graph.files[row.file]), row) for row in rows)
+    return _items(graph, [(target, row) for (_, target), _, row in ordered])
 
 
-def _targets(graph: Graph, written: str, locate: Locate, *, exact_only: bool) -> dict[int, Node]:
-    """With `exact_only`: `json` means the library that is imported by that name, not some `formats/json.py`."""
-    folder = locate(written) + "/"
-    inside = [file for path, file in graph.catalog.by_path.items() if path.startswith(folder) and file.language]
-    nodes = modules_of(graph, find_files(graph, written, locate)) or find_symbols(graph, written, locate)
-    nodes = [node for node in nodes if node.kind in SCOPE_KINDS] or ([] if inside else nodes)
+def _source_paths(graph: Graph, rows: Sequence[ImportRow]) -> dict[int, str]:
+    return {id_: graph.files[node.file].path for id_, node in graph.nodes(row.source for row in rows).items()}
+
+
+def _find_targets(graph: Graph, written: str, normalize: NormalizePath, *, exact_only: bool) -> dict[int, Node]:
+    """Returns the modules or definitions that a name means, by id.
+
+    With `exact_only`, `log` means the library that is imported by that name, and not some module `tools/log`.
+    """
+    folder = normalize(written) + "/"
+    in_folder = [file for path, file in graph.catalog.by_path.items() if path.startswith(folder) and file.language]
+    nodes = modules_of(graph, find_files(graph, written, normalize)) or find_symbols(graph, written, normalize)
+    scopes = [node for node in nodes if node.kind in SCOPE_KINDS]
+    if scopes or in_folder:
+        nodes = scopes
     exact = [node for node in nodes if written in (node.qualified_name, graph.files[node.file].path)]
-    return {node.id: node for node in (*(exact if exact or exact_only else nodes), *modules_of(graph, inside))}
+    if exact or exact_only:
+        nodes = exact
+    return {node.id: node for node in (*nodes, *modules_of(graph, in_folder))}
+
+
+def _items(graph: Graph, rows: Sequence[tuple[str, ImportRow]]) -> Items[Imports]:
+    def describe(target: str, row: ImportRow) -> Import:
+        return {
+            "importing_file": graph.files[row.file].path,
+            "import_line": row.line,
+            "module": row.module,
+            "name": row.name or None,
+            "alias": row.alias or None,
+            "target": target,
+        }
+
+    return Items(len(rows), lambda start, stop: {"imports": [describe(*pair) for pair in rows[start:stop]]})
+
+
+def imports_text(result: Imports) -> list[str]:
+    lines = []
+    for target, imports in groupby(result["imports"], lambda row: row["target"]):
+        lines.append(f"{target} is imported by")
+        for (path, line), rows in groupby(imports, lambda row: (row["importing_file"], row["import_line"])):
+            lines.append(f" {path}:{line} {', '.join(filter(None, map(_imported_name, rows)))}".rstrip())
+    return or_empty_message(lines, result, "no imports")
+
+
+def _imported_name(row: Import) -> str:
+    alias = f" as {row['alias']}" if row["alias"] else ""
+    return f"{row['name'] or ''}{alias}".strip()

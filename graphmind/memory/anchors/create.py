@@ -15,7 +15,7 @@ from graphmind.memory.anchors.code import Code, Location, whole_file_node
 from graphmind.memory.anchors.definitions import capture_definition
 from graphmind.memory.anchors.lines import capture_lines_with_definition
 from graphmind.memory.records import Anchor
-from graphmind.navigate.symbols import Locate, find_files, find_symbols, require_file, suggestions
+from graphmind.navigate.symbols import NormalizePath, find_files, find_symbols, require_file, suggestions
 from graphmind.store.schema import Node
 
 # A text gets at most this many anchors from its mentions, so that a long one does not show beside all the code.
@@ -32,7 +32,7 @@ _LOOKS_LIKE_CODE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:::|[.#])
 _DUNDER = re.compile(r"__\w+__(?:\(\))?")
 
 
-def anchors_for_symbol(code: Code, symbol: str, resolve_path: Locate) -> list[Anchor]:
+def anchors_for_symbol(code: Code, symbol: str, resolve_path: NormalizePath) -> list[Anchor]:
     """Return an anchor to the lines of `path:FIRST-LAST`, or else anchors to a definition and all its overloads."""
     line_range = _RANGE.fullmatch(symbol.strip())
     if line_range and line_range["last"]:
@@ -50,7 +50,7 @@ def anchors_for_symbol(code: Code, symbol: str, resolve_path: Locate) -> list[An
     return [Anchor(capture_definition(code, node)) for node in nodes]
 
 
-def anchor_for_lines(code: Code, place: str, resolve_path: Locate) -> Anchor:
+def anchor_for_lines(code: Code, place: str, resolve_path: NormalizePath) -> Anchor:
     line_range = _RANGE.fullmatch(place.strip())
     if line_range is None:
         raise UsageError(f"lines are written path:FIRST or path:FIRST-LAST, not {place[:100]}")
@@ -62,7 +62,7 @@ def anchor_for_lines(code: Code, place: str, resolve_path: Locate) -> Anchor:
     return Anchor(capture_lines_with_definition(code, source, first, last))
 
 
-def _find_definitions(code: Code, symbol: str, resolve_path: Locate) -> list[Node]:
+def _find_definitions(code: Code, symbol: str, resolve_path: NormalizePath) -> list[Node]:
     """Return what a name can mean. A class is preferred to its constructor, and source code to tests."""
     nodes = find_symbols(code.graph, symbol, resolve_path)
     if not nodes:
@@ -85,7 +85,7 @@ def find_mentions(text: str) -> list[str]:
     return list(mentions)[: 4 * MAX_RECOGNISED]
 
 
-def anchors_for_mentions(code: Code, mentions: Iterable[str], resolve_path: Locate) -> list[Anchor]:
+def anchors_for_mentions(code: Code, mentions: Iterable[str], resolve_path: NormalizePath) -> list[Anchor]:
     """Return anchors for the mentions that can mean only one thing."""
     anchors: list[Anchor] = []
     for mention in mentions:

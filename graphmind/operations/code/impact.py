@@ -14,10 +14,10 @@ from graphmind.base.text import decode
 from graphmind.index.repositories import git_folders
 from graphmind.memory.anchors.index import AnchorIndex
 from graphmind.memory.context import Context
+from graphmind.navigate.lookup import not_found, or_not_found
 from graphmind.navigate.symbols import find_used, modules_of
 from graphmind.operations.code import impact_result as answer
 from graphmind.operations.code.impact_result import Count, Impact, Place, Reached
-from graphmind.operations.code.symbols import not_found, or_not_found
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, pluralize
 from graphmind.render.formats import Format
@@ -106,7 +106,7 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
         if not (nodes := _named(context, target)):
             if _REVISION.fullmatch(target):
                 raise UsageError(f"{target} is no symbol or file; for a revision, give --commit or --base before it")
-            return not_found(context, target, Items(0, lambda start, stop: empty))
+            return not_found(context, target, empty)
         analysis.changes.add_named(nodes)
     analysis.run()
     if request.only == "commands":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
-from graphmind.operations.code.symbols import Lookup, or_not_found
+from graphmind.navigate.lookup import Lookup, or_not_found
 from graphmind.render.budget import as_text, pluralize, printable
 from graphmind.render.positions import Position
 from graphmind.render.untrusted import one_line

@@ -6,9 +6,17 @@ from itertools import pairwise
 from typing import Annotated, NotRequired, TypedDict
 
 from graphmind.memory.context import Context
+from graphmind.navigate.lookup import (
+    Definition,
+    Lookup,
+    definition_positions,
+    describe,
+    label_with_place,
+    not_found,
+    or_not_found,
+)
 from graphmind.navigate.symbols import find_symbols, find_used
 from graphmind.operations.code.impact import label_of, limits
-from graphmind.operations.code.symbols import Definition, Lookup, defined, described, located, not_found, or_not_found
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, pluralize
 from graphmind.render.positions import Position
@@ -43,11 +51,11 @@ class Path(Lookup):
 
 def _positions(result: Path) -> list[Position]:
     ends = [result["source"], result["target"]] if result["found"] else []
-    return [*(Position(it["file_path"], it["line"]) for it in result["steps"]), *defined(ends)]
+    return [*(Position(it["file_path"], it["line"]) for it in result["steps"]), *definition_positions(ends)]
 
 
 def _text(result: Path) -> list[str]:
-    source, target = located(result["source"]), located(result["target"])
+    source, target = label_with_place(result["source"]), label_with_place(result["target"])
     if not result["found"]:
         why = "" if result["complete"] else " among the nearest callers; --all searches further"
         return [
@@ -83,13 +91,13 @@ def find_path(context: Context, request: FindPath) -> Items[Path]:
     )
     if not all(ends):
         empty: Path = {"found": False, "steps": [], "complete": True}
-        return not_found(context, request.target if sources else request.source, Items(0, lambda start, stop: empty))
+        return not_found(context, request.target if sources else request.source, empty)
     found, complete = chain(graph, sources, targets, limits(request, possible=not request.certain))
     first, last = (found[0][0], found[-1][0]) if found else (sources[0], targets[0])
     result: Path = {
         "found": bool(found),
-        "source": described(graph, first),
-        "target": described(graph, last),
+        "source": describe(graph, first),
+        "target": describe(graph, last),
         "steps": [],
         "complete": complete,
     }

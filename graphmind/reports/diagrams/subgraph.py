@@ -118,7 +118,7 @@ def _step(graph: Graph, nodes: Sequence[Node], choice: Choice, *, inwards: bool)
             uses = Uses(graph, some, lambda edge, node: edge.kind in choice.kinds)
             # A shared name is too weak to draw.
             strong = (use for node in some for use in uses.of(node) if use.doubt < Doubt.NAME)
-            found.update((use.edge.source, use.used.id, use.edge.kind, use.resolution) for use in strong)
+            found.update((use.edge.source, use.definition.id, use.edge.kind, use.resolution) for use in strong)
         else:
             edges = (it for it in graph.rows(Edge, "source", [node.id for node in some]) if it.kind in choice.kinds)
             found.update((it.source, it.target, it.kind, it.resolution) for it in edges if it.target)

@@ -1,0 +1,106 @@
+"""Holds what every answer about a symbol has in common: the definition's fields, and the reply when none is found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NotRequired, TypedDict, TypeVar, cast
+
+from graphmind.index.context import CodeContext
+from graphmind.navigate.symbols import find_symbols, find_used, suggestions
+from graphmind.render.budget import Items, Paged
+from graphmind.render.positions import Position
+from graphmind.store.graph import Graph
+from graphmind.store.schema import Node
+
+# A name that was not found is repeated up to this length, so that the reply fits any budget.
+_MAX_ECHOED_CHARS = 100
+
+
+class Definition(TypedDict):
+    name: str
+    label: str  # This is the name with its class, as in `Model.save`.
+    qualified_name: str
+    kind: str
+    file_path: str
+    line: int
+    line_start: int
+    line_end: int
+    language: str
+    signature: str
+
+
+class Lookup(Paged):
+    """A result has these keys when no definition has the name that was asked about."""
+
+    not_found: NotRequired[str]
+    repo: NotRequired[str]  # The search was limited to this repository.
+    suggestions: NotRequired[list[str]]
+
+
+Result = TypeVar("Result", bound=Lookup)
+
+
+def describe(graph: Graph, node: Node) -> Definition:
+    file = graph.files[node.file]
+    return {
+        "name": node.name,
+        "label": node.label,
+        "qualified_name": node.qualified_name,
+        "kind": node.kind,
+        "file_path": file.path,
+        "line": node.line,
+        "line_start": node.line_start,
+        "line_end": node.line_end,
+        "language": file.language,
+        "signature": node.signature,
+    }
+
+
+def label_of(node: Node) -> str:
+    """Returns what an answer calls a definition. A module stands for its top-level code."""
+    is_module = node.file and not node.parent
+    return "(top level)" if is_module else node.label
+
+
+def look_up(
+    context: CodeContext, name: str, answer: Callable[[list[Node]], Items[Result]], *, about_uses: bool = False
+) -> Items[Result]:
+    """Answers for the definitions that a name means. If there are none, the empty answer suggests similar names.
+
+    With `about_uses`, a question that is limited to one repository also finds what that one uses from the others.
+    """
+    find = find_used if about_uses else find_symbols
+    nodes = find(context.graph, name, context.path)
+    return answer(nodes) if nodes else not_found(context, name, answer([]).build(0, 0))
+
+
+def not_found(context: CodeContext, name: str, empty_result: Result) -> Items[Result]:
+    result = {**empty_result, "not_found": name[:_MAX_ECHOED_CHARS], "suggestions": suggestions(context.graph, name)}
+    if context.repo:
+        result["repo"] = context.repo
+    return Items(0, lambda start, stop: cast(Result, result))
+
+
+def or_not_found(text: Callable[[Result], list[str]]) -> Callable[[Result], list[str]]:
+    """Wraps a result's text form, so that it says when the name was not found."""
+
+    def lines(result: Any) -> list[str]:
+        if "not_found" not in result:
+            return text(result)
+        hint = f"; did you mean {', '.join(result['suggestions'])}?" if result["suggestions"] else ""
+        return [f"no definition of {result['not_found']} is known in {result.get('repo', 'the workspace')}{hint}"]
+
+    return lines
+
+
+def or_empty_message(lines: list[str], result: Paged, message: str) -> list[str]:
+    """Returns the lines, or a message if there are none and the budget is not to blame."""
+    return lines if lines or result["truncated"] else [message]
+
+
+def definition_positions(definitions: Iterable[Definition]) -> list[Position]:
+    return [Position(definition["file_path"], definition["line"], defines=True) for definition in definitions]
+
+
+def label_with_place(definition: Definition) -> str:
+    return f"{definition['label']} {definition['file_path']}:{definition['line']}"
