@@ -17,7 +17,7 @@ forks = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
 _ATTEMPTS = """
 import json, os, resource, shutil, signal, sys
 import arro3.core, duckdb, filelock, graphmind.workspace
-from graphmind.memory import archive, export_file, merging
+import graphmind.memory.formats.importer, graphmind.memory.maintenance.archive
 root, data, kept, name = sys.argv[1:5]
 arguments, count = json.loads(sys.argv[5]), int(sys.argv[6])
 

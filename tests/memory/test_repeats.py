@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphmind.memory.formats.deduplicate import newcomers
+from graphmind.memory.formats.deduplicate import drop_duplicates
 from graphmind.memory.maintenance import retention
 from graphmind.memory.records import Record
 from graphmind.memory.text.duplicates import duplicate_key, find_duplicates, group_duplicates
@@ -63,7 +63,7 @@ def test_texts_that_differ_in_meaning_stay_apart(pair):
     for first, second in (pair, pair[::-1]):
         old, new = note(first, "old"), note(second, "new")
         assert find_duplicates(second, "note", [old], 0.1, detail_may_differ=True) == []
-        assert newcomers([new], [old], 0.1, 2) == [new]
+        assert drop_duplicates([new], [old], 0.1, 2) == [new]
         assert len(group_duplicates([old, new], 0.5)) == 2
         assert retention.repeats([old, new]) == [] and duplicate_key(old) != duplicate_key(new)
 

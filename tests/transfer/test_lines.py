@@ -16,7 +16,7 @@ from graphmind import NotFoundError, UsageError
 from graphmind.dispatch.session import Session
 from graphmind.index.context import Caller
 from graphmind.index.manager import IndexManager
-from graphmind.memory.formats.merge import joined
+from graphmind.memory.formats.merge import merge_versions
 from graphmind.memory.records import Link, Record
 from graphmind.memory.store import RecordStore
 from graphmind.state.session_log import SessionLog
@@ -161,9 +161,9 @@ def test_versions_join_alike_in_any_order_and_any_number_of_times(edits, data):
     for now, (parent, status) in enumerate(edits, 2):
         old = versions[parent % len(versions)]
         versions.append(old.revised(now, status=status, links=(*old.links, Link(f"to{now}", "CAUSES", now))))
-    record = joined(versions)
-    assert len(record.links) == len(edits) and record == joined(data.draw(st.permutations(versions)))
-    assert all(joined([record, it]) == record for it in versions)
+    record = merge_versions(versions)
+    assert len(record.links) == len(edits) and record == merge_versions(data.draw(st.permutations(versions)))
+    assert all(merge_versions([record, it]) == record for it in versions)
 
 
 def test_an_edit_is_the_newer_though_the_record_came_from_a_faster_clock(checkout):

@@ -446,4 +446,4 @@ def test_an_operation(world, name, arguments, fields, holds):
     # Whatever it stored, an import must take.
     for record in stored(world.workspace).values():
         if record.type != "digest":
-            soundness.check(record)
+            soundness.validate_record(record)

@@ -1,4 +1,4 @@
-"""Of texts from another system, which has ids of its own, the ones that the memory does not hold yet."""
+"""Drops imported records whose text is already stored. Another system's ids cannot be matched, so texts are."""
 
 from __future__ import annotations
 
@@ -9,39 +9,56 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.records import Record
 from graphmind.memory.text.duplicates import comparable_text, find_duplicates
 
+# A fuzzy import compares every pair of texts, so a larger one is refused rather than left to run for minutes.
 MAX_COMPARISONS = 100_000_000
 
-_SIEVED = 300
+# A cheap first pass compares only this many characters of each text, which rules out most pairs.
+_PREFILTER_CHARS = 300
 
 
-def newcomers(incoming: Sequence[Record], known: Iterable[Record], threshold: float | None, now: int) -> list[Record]:
-    """Texts repeat only within a project. Of those that repeat each other, one that is current and new is kept."""
+def drop_duplicates(
+    incoming: Sequence[Record], stored: Iterable[Record], threshold: float | None, now: int
+) -> list[Record]:
+    """Return the incoming records whose text their project does not have yet.
+
+    Where incoming records repeat each other, a current one is preferred, and then the newest.
+    """
     texts: dict[str, dict[str, Record]] = defaultdict(dict)
-    for record in known:
+    for record in stored:
         texts[record.project][comparable_text(record.text, record.type)] = record
-    starts = {project: [it[:_SIEVED] for it in texts[project]] for project in texts} if threshold else {}
-    pools = {project: list(texts[project].values()) for project in starts}
-    if threshold and len(incoming) * (sum(map(len, starts.values())) + len(incoming) // 2) > MAX_COMPARISONS:
-        raise UsageError(f"fuzzy_threshold allows {MAX_COMPARISONS:,} pairs of texts; import fewer, or leave it out")
-    kept = set()
-    for record in sorted(incoming, key=lambda it: (not it.is_current(now), -it.updated_ms)):
-        text = comparable_text(record.text, record.type)
-        if text in texts[record.project]:
+    # For a fuzzy import, these hold each project's records and the starts of their texts, in the same order.
+    prefixes: dict[str, list[str]] = defaultdict(list)
+    candidates: dict[str, list[Record]] = defaultdict(list)
+    if threshold:
+        for project, by_text in texts.items():
+            prefixes[project] = [text[:_PREFILTER_CHARS] for text in by_text]
+            candidates[project] = list(by_text.values())
+        comparisons = len(incoming) * (sum(map(len, prefixes.values())) + len(incoming) // 2)
+        if comparisons > MAX_COMPARISONS:
+            raise UsageError(
+                f"fuzzy_threshold allows {MAX_COMPARISONS:,} pairs of texts; import fewer, or leave it out"
+            )
+    new_ids = set()
+    for record in sorted(incoming, key=lambda record: (not record.is_current(now), -record.updated_ms)):
+        text, project = comparable_text(record.text, record.type), record.project
+        if text in texts[project]:
             continue
         if threshold:
-            sieved, pool = starts.setdefault(record.project, []), pools.setdefault(record.project, [])
-            alike = [pool[at] for at in _alike(text, sieved, threshold)]
-            if find_duplicates(record.text, record.type, alike, threshold, detail_may_differ=True):
+            similar = [candidates[project][index] for index in _prefilter(text, prefixes[project], threshold)]
+            if find_duplicates(record.text, record.type, similar, threshold, detail_may_differ=True):
                 continue
-            sieved.append(text[:_SIEVED])
-            pool.append(record)
-        texts[record.project][text] = record
-        kept.add(record.id)
-    return list({it.id: it for it in incoming if it.id in kept}.values())
+            prefixes[project].append(text[:_PREFILTER_CHARS])
+            candidates[project].append(record)
+        texts[project][text] = record
+        new_ids.add(record.id)
+    return list({record.id: record for record in incoming if record.id in new_ids}.values())
 
 
-def _alike(text: str, starts: list[str], threshold: float) -> list[int]:
+def _prefilter(text: str, prefixes: list[str], threshold: float) -> list[int]:
+    """Return the indexes of the prefixes that are similar enough to `text` to be worth a full comparison."""
     from rapidfuzz import fuzz, process
 
-    near = process.extract(text[:_SIEVED], starts, scorer=fuzz.ratio, score_cutoff=threshold * 70, limit=50)
-    return [at for _, _, at in near]
+    matches = process.extract(
+        text[:_PREFILTER_CHARS], prefixes, scorer=fuzz.ratio, score_cutoff=threshold * 70, limit=50
+    )
+    return [index for _, _, index in matches]

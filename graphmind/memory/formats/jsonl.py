@@ -1,7 +1,7 @@
-"""The whole memory as text: a heading, and then one record on each line, as JSON.
+"""Reads and writes graphmind's own export: a header line, and then one record on each line, as JSON.
 
-Lines are sorted by the random end of the id, so that what two branches add seldom meets in one place. A reader asks for
-no order, and takes several versions of one record, so any merge that keeps the lines of both sides is right.
+Lines are sorted by the random end of the id, so that what two branches add seldom meets in one place. The reader
+accepts any order and several versions of one record, so any merge that keeps the lines of both sides is right.
 """
 
 from __future__ import annotations
@@ -14,18 +14,18 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from graphmind.base.errors import UsageError
-from graphmind.memory.formats.json_input import parsed_lines
-from graphmind.memory.formats.validate import check
+from graphmind.memory.formats.json_input import parse_lines
+from graphmind.memory.formats.validate import validate_record
 from graphmind.memory.records import SHORT_ID, Record
 
 VERSION = 1
 
 _FORMAT = "graphmind memory"
 # JSON allows these in a string, but many programs take them for the end of a line.
-_BREAKS = {it.encode(): b"\\u%04x" % ord(it) for it in "\x85\u2028\u2029"}
+_LINE_BREAK_ESCAPES = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
 
 
-class _Heading(Struct):
+class _Header(Struct):
     format: str
     version: int
 
@@ -34,32 +34,33 @@ class _Line(Record, frozen=True, forbid_unknown_fields=True):
     key: str = ""
 
 
-_LINE = msgspec.json.Decoder(_Line)
+_LINE_DECODER = msgspec.json.Decoder(_Line)
 
 
-def lines_of(records: Iterable[Record]) -> Iterator[bytes]:
-    yield msgspec.json.encode(_Heading(_FORMAT, VERSION)) + b"\n"
-    for record in sorted(records, key=lambda it: (it.id[-SHORT_ID:], it.id)):
+def encode_records(records: Iterable[Record]) -> Iterator[bytes]:
+    yield msgspec.json.encode(_Header(_FORMAT, VERSION)) + b"\n"
+    for record in sorted(records, key=lambda record: (record.id[-SHORT_ID:], record.id)):
         line = b'{"key":%b,%b\n' % (msgspec.json.encode(record.id[-SHORT_ID:]), msgspec.json.encode(record)[1:])
         if not line.isascii():
-            for written, escaped in _BREAKS.items():
-                line = line.replace(written, escaped)
+            for raw, escaped in _LINE_BREAK_ESCAPES.items():
+                line = line.replace(raw, escaped)
         yield line
 
 
-def records_in(file: TextIO, name: str) -> Iterator[Record]:
-    return filter(None, parsed_lines(file, name, _parse))
+def read_records(file: TextIO, name: str) -> Iterator[Record]:
+    return filter(None, parse_lines(file, name, _parse))
 
 
 def _parse(line: str) -> Record | None:
+    """Return the record on a line, or None if the line is the header."""
     try:
-        record = Record(*astuple(_LINE.decode(line))[:-1])
+        record = Record(*astuple(_LINE_DECODER.decode(line))[:-1])
     except msgspec.ValidationError:
-        heading = msgspec.json.decode(line)
-        if not isinstance(heading, dict) or heading.get("format") != _FORMAT:
+        header = msgspec.json.decode(line)
+        if not isinstance(header, dict) or header.get("format") != _FORMAT:
             raise
-        if msgspec.convert(heading, _Heading, strict=False).version > VERSION:
+        if msgspec.convert(header, _Header, strict=False).version > VERSION:
             raise UsageError("it is from a newer graphmind than this one; upgrade graphmind") from None
         return None
-    check(record)
+    validate_record(record)
     return record

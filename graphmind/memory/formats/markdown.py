@@ -1,4 +1,4 @@
-"""The memory as Markdown, to be read. Whatever was stored stays text: it never becomes a heading, a link or HTML."""
+"""Renders records as Markdown. Stored text is escaped, so it never becomes a heading, a link or HTML."""
 
 from __future__ import annotations
 
@@ -6,44 +6,53 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from graphmind.memory.anchors.code import INTACT, Location
-from graphmind.memory.formats.omf import timestamp
+from graphmind.memory.formats.omf import iso_timestamp
 from graphmind.memory.records import SHORT_ID, STASH, Record
 from graphmind.render.markdown import fenced, plain
 
-Places = Callable[[Record], Sequence[Location]]
+# A function of this type returns the current location of each of a record's anchors.
+AnchorLocator = Callable[[Record], Sequence[Location]]
 
 
 def title_of(record: Record) -> str:
-    named = (record.fields.get(name) for name in ("name", "label", "title"))
-    return next((it[:160] for it in named if isinstance(it, str) and it.strip()), record.headline) or record.kind
+    """Return a record's name, label or title, or else its first line."""
+    for field in ("name", "label", "title"):
+        title = record.fields.get(field)
+        if isinstance(title, str) and title.strip():
+            return title[:160]
+    return record.headline or record.kind
 
 
-def place_text(at: Location) -> str:
-    return plain(f"{at.label} {at.path}:{at.line}") + f" ({at.state})" * (at.state not in (INTACT, "unknown"))
+def location_text(location: Location) -> str:
+    text = plain(f"{location.label} {location.path}:{location.line}")
+    return text if location.state in (INTACT, "unknown") else f"{text} ({location.state})"
 
 
-def body(record: Record, anchors: Sequence[str], links: Sequence[str]) -> list[str]:
-    """Its paragraphs. `anchors` and `links` are already Markdown."""
-    parts = [fenced(record.text, "text")] if record.text.strip() else []
+def render_body(record: Record, anchors: Sequence[str], links: Sequence[str]) -> list[str]:
+    """Return the paragraphs that show one record. `anchors` and `links` are already Markdown."""
+    paragraphs = [fenced(record.text, "text")] if record.text.strip() else []
     if record.kind == STASH:
         matches = (node.get("match_text", "") for node in record.fields["nodes"])
-        anchors = [f"{at}: {plain(it)}".removesuffix(": ") for at, it in zip(anchors, matches, strict=True)]
-    listed = [*(f"- On {it}" for it in anchors), *(f"- {it}" for it in links)]
-    return [*parts, "\n".join(listed)] if listed else parts
+        anchors = [
+            f"{anchor}: {plain(match)}".removesuffix(": ") for anchor, match in zip(anchors, matches, strict=True)
+        ]
+    bullets = [*(f"- On {anchor}" for anchor in anchors), *(f"- {link}" for link in links)]
+    return [*paragraphs, "\n".join(bullets)] if bullets else paragraphs
 
 
-def page(title: str, records: Iterable[Record], places: Places, now: int) -> Iterator[str]:
-    """Paragraphs: a section for each kind, and in it the oldest first."""
+def render_page(title: str, records: Iterable[Record], locate: AnchorLocator, now: int) -> Iterator[str]:
+    """Yield the paragraphs of a page, which has a section for each kind of record, with the oldest record first."""
     yield f"# {plain(title)}"
-    for kind, group in groupby(sorted(records, key=lambda it: (it.kind, it.created_ms)), key=lambda it: it.kind):
+    ordered = sorted(records, key=lambda record: (record.kind, record.created_ms))
+    for kind, group in groupby(ordered, key=lambda record: record.kind):
         yield f"## {plain(kind.capitalize())} records"
         for record in group:
             yield f"### {plain(title_of(record))}"
-            marks = [record.type, record.status_at(now), record.author, timestamp(record.created_ms)[:10]]
-            marks += [
-                record.project and f"project {record.project}",
-                f"tags {' '.join(record.tags)}" * bool(record.tags),
-            ]
-            yield f"`{record.id[-SHORT_ID:]}` " + ", ".join(plain(it) for it in marks if it)
-            links = [f"Link: {plain(f'{it.type} {it.to[-SHORT_ID:]} {it.note}')}" for it in record.links]
-            yield from body(record, list(map(place_text, places(record))), links)
+            details = [record.type, record.status_at(now), record.author, iso_timestamp(record.created_ms)[:10]]
+            if record.project:
+                details.append(f"project {record.project}")
+            if record.tags:
+                details.append(f"tags {' '.join(record.tags)}")
+            yield f"`{record.id[-SHORT_ID:]}` " + ", ".join(plain(detail) for detail in details if detail)
+            links = ["Link: " + plain(f"{link.type} {link.to[-SHORT_ID:]} {link.note}") for link in record.links]
+            yield from render_body(record, list(map(location_text, locate(record))), links)

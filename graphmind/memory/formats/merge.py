@@ -1,4 +1,4 @@
-"""Joins records from elsewhere to those here. Two memories that take each other's records end up the same."""
+"""Merges records from an export or a snapshot into the memory. Two memories that import each other end up equal."""
 
 from __future__ import annotations
 
@@ -10,139 +10,160 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from graphmind.memory.formats.sharing import for_sharing
+from graphmind.memory.formats.sharing import redact_for_sharing
 from graphmind.memory.records import MAX_PAST_VERSIONS, SHORT_ID, STASH, Record, derived_id
 from graphmind.memory.store import RecordStore, Transaction
 
-# Of two rival edits, the one that has taken the record further decides its status. Any other status counts 1.
-_PROGRESS = {"proposed": 0, "draft": 0, "superseded": 2, "deleted": 3}
+# When two edits were concurrent, the status with the higher number wins. Any other status counts as 1.
+_STATUS_PRECEDENCE = {"proposed": 0, "draft": 0, "superseded": 2, "deleted": 3}
 
 
 @dataclass
-class Merge:
-    records: dict[str, Record] = field(default_factory=dict)  # To be written.
+class MergePlan:
+    """Holds the records that a merge will write, and counts what happens to the incoming ones."""
+
+    records: dict[str, Record] = field(default_factory=dict)
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    erased: int = 0  # Left out, since they were erased here after their last change.
-    conflicts: list[str] = field(default_factory=list)  # The ids of copies that keep a text which lost.
-    renamed: dict[str, str] = field(default_factory=dict)  # Stashes: the new name, and the old.
+    erased: int = 0  # These are skipped, because they were erased here after their last change.
+    conflicts: list[str] = field(default_factory=list)  # These are the ids of the copies that hold losing texts.
+    renamed: dict[str, str] = field(default_factory=dict)  # This maps a stash's new name to its old one.
 
     def apply(self, transaction: Transaction, action: str, reason: str) -> None:
-        for record in sorted(self.records.values(), key=_age):
+        for record in sorted(self.records.values(), key=_creation_order):
             transaction.adopt(action, record, reason)
 
 
-def plan(store: RecordStore, incoming: Iterable[Record], erased_at: Mapping[str, int]) -> Merge:
-    """`incoming` may hold several versions of one record, in any order."""
-    merge, versions = Merge(), defaultdict(list)
+def plan_merge(store: RecordStore, incoming: Iterable[Record], erased_at: Mapping[str, int]) -> MergePlan:
+    """Work out what importing `incoming` would change. It may hold several versions of one record, in any order."""
+    merge, versions = MergePlan(), defaultdict(list)
     for record in incoming:
         versions[record.id].append(record)
     copies: list[Record] = []
     for id_, theirs in versions.items():
         ours = store.records.get(id_)
         # A record stays with the tenant that has it.
-        every = [ours, *(replace(it, tenant=ours.tenant) for it in theirs)] if ours else theirs
-        record = joined(every)
+        all_versions = [ours, *(replace(version, tenant=ours.tenant) for version in theirs)] if ours else theirs
+        record = merge_versions(all_versions)
         if id_ in erased_at and erased_at[id_] >= record.updated_ms:
             merge.erased += 1
             continue
-        copies += [_copy(it) for it in every if it.kind != record.kind or (it.text != record.text and it.kind != STASH)]
+        for version in all_versions:
+            has_other_text = version.text != record.text and version.kind != STASH
+            if version.kind != record.kind or has_other_text:
+                copies.append(_conflict_copy(version))
         if record == ours:
             merge.unchanged += 1
         else:
             merge.records[id_] = record
-            merge.added, merge.updated = merge.added + (not ours), merge.updated + bool(ours)
+            if ours:
+                merge.updated += 1
+            else:
+                merge.added += 1
     for copy in copies:
         if not any(copy.id in known for known in (store.records, merge.records, erased_at)):
             merge.records[copy.id] = copy
             merge.conflicts.append(copy.id)
-    _part_namesakes(store, merge)
+    _rename_clashing_stashes(store, merge)
     return merge
 
 
-def unseen(store: RecordStore, records: Iterable[Record]) -> int:
-    """How many of them hold something that this memory has never had."""
+def count_unmerged(store: RecordStore, records: Iterable[Record]) -> int:
+    """Count the records that hold something that this memory has never had."""
     erased = store.erased_entries()
 
     def is_known(record: Record) -> bool:
         if (ours := store.records.get(record.id)) is None:
             return record.id in erased and erased[record.id].at_ms >= record.updated_ms
-        kept = record.kind == STASH or record.text == ours.text or _copy(record).id in store.records
-        return kept and includes(ours, record)
+        has_text = record.kind == STASH or record.text == ours.text or _conflict_copy(record).id in store.records
+        return has_text and includes_edits(ours, record)
 
-    return len({it.id for it in records if not is_known(it)})
+    return len({record.id for record in records if not is_known(record)})
 
 
-def joined(versions: list[Record]) -> Record:
-    if len(versions) == 1 or all(it == versions[0] for it in versions):
+def merge_versions(versions: list[Record]) -> Record:
+    """Return one record that includes the edits of all these versions."""
+    if len(versions) == 1 or all(version == versions[0] for version in versions):
         return versions[0]
-    newest, *others = sorted(versions, key=_newness, reverse=True)
+    newest, *others = sorted(versions, key=_version_order, reverse=True)
     for other in others:
-        if other.kind == newest.kind and not includes(newest, other):
-            newest = _united(newest, other)
+        if other.kind == newest.kind and not includes_edits(newest, other):
+            newest = _merge_concurrent(newest, other)
     return newest
 
 
-def includes(record: Record, other: Record) -> bool:
-    """Whether `record` was made with every edit that `other` has had."""
-    known = {record.created_ms, record.updated_ms, *record.past}
-    forgotten = record.past[0] if len(record.past) >= MAX_PAST_VERSIONS else 0
-    return other.updated_ms in known and all(it in known or it < forgotten for it in other.past)
+def includes_edits(record: Record, other: Record) -> bool:
+    """Return whether the history of `record` includes every edit that `other` has had."""
+    edit_times = {record.created_ms, record.updated_ms, *record.past}
+    history_start = record.past[0] if len(record.past) >= MAX_PAST_VERSIONS else 0
+    return other.updated_ms in edit_times and all(
+        edit_ms in edit_times or edit_ms < history_start for edit_ms in other.past
+    )
 
 
-def _newness(record: Record) -> tuple[Any, ...]:
-    followed = sum(len(anchor.later) for anchor in record.anchors)
-    # An export for others holds the same version with less in it, and must not take the full one's place.
-    is_full = for_sharing(record) != record
-    return record.updated_ms, len(record.past), record.past, followed, is_full, msgspec.json.encode(record)
+def _version_order(record: Record) -> tuple[Any, ...]:
+    """Return a sort key that puts the newest version last, and breaks ties the same way in every checkout."""
+    relocations = sum(len(anchor.later) for anchor in record.anchors)
+    # A redacted export holds the same version with less in it, and must not take the full one's place.
+    is_full = redact_for_sharing(record) != record
+    return record.updated_ms, len(record.past), record.past, relocations, is_full, msgspec.json.encode(record)
 
 
-def _age(record: Record) -> tuple[int, str]:
+def _creation_order(record: Record) -> tuple[int, str]:
     return record.created_ms, record.id
 
 
-def _united(newer: Record, older: Record) -> Record:
-    """Each was edited without the other. The newer decides what only one can, and both keep what they added."""
-    links = sorted({*newer.links, *older.links}, key=lambda it: (it.created_ms, it.to, it.type, it.note))
+def _merge_concurrent(newer: Record, older: Record) -> Record:
+    """Merge two versions that were edited independently. The newer decides single values, and both keep what they
+    added.
+    """
+    links = sorted({*newer.links, *older.links}, key=lambda link: (link.created_ms, link.to, link.type, link.note))
     past = {*newer.past, *older.past, older.updated_ms} - {newer.created_ms, newer.updated_ms}
     record = replace(
         newer,
-        status=max(newer.status, older.status, key=lambda status: _PROGRESS.get(status, 1)),
+        status=max(newer.status, older.status, key=lambda status: _STATUS_PRECEDENCE.get(status, 1)),
         tags=tuple(dict.fromkeys((*newer.tags, *older.tags))),
         fields=newer.fields | {name: value for name, value in older.fields.items() if name not in newer.fields},
-        links=tuple({(it.to, it.type, it.note): it for it in links}.values()),
+        links=tuple({(link.to, link.type, link.note): link for link in links}.values()),
         past=tuple(sorted(past)[-MAX_PAST_VERSIONS:]),
     )
     if record.kind != STASH:
         return record
-    places = {(it.original.path, it.original.line) for it in newer.anchors}
-    more = [at for at, it in enumerate(older.anchors) if (it.original.path, it.original.line) not in places]
+    locations = {(anchor.original.path, anchor.original.line) for anchor in newer.anchors}
+    added = [
+        index
+        for index, anchor in enumerate(older.anchors)
+        if (anchor.original.path, anchor.original.line) not in locations
+    ]
     return replace(
         record,
         text=newer.text if older.text in newer.text else f"{newer.text}\n{older.text}".lstrip("\n"),
-        anchors=(*newer.anchors, *(older.anchors[at] for at in more)),
-        fields={**record.fields, "nodes": [*newer.fields["nodes"], *(older.fields["nodes"][at] for at in more)]},
+        anchors=(*newer.anchors, *(older.anchors[index] for index in added)),
+        fields={**record.fields, "nodes": [*newer.fields["nodes"], *(older.fields["nodes"][index] for index in added)]},
     )
 
 
-def _copy(record: Record) -> Record:
-    """graphmind never changes a text, but a person may have, in the file."""
+def _conflict_copy(record: Record) -> Record:
+    """Return a copy, under another id, of a version whose text lost the merge.
+
+    graphmind never changes a record's text, but a person may have edited it in the exported file.
+    """
     id_ = derived_id(record.created_ms, record.id, record.kind, record.text)
     return replace(record, id=id_, tags=tuple(dict.fromkeys((*record.tags, "conflict"))))
 
 
-def _part_namesakes(store: RecordStore, merge: Merge) -> None:
-    """Of stashes with one name, the newest keeps it."""
-    tenants = {it.tenant for it in merge.records.values() if it.kind == STASH}
-    stashes = {it.id: it for tenant in tenants for it in store.of_kind(tenant, STASH)}
-    stashes |= {it.id: it for it in merge.records.values() if it.kind == STASH}
+def _rename_clashing_stashes(store: RecordStore, merge: MergePlan) -> None:
+    """Where several stashes have one name, leave it to the newest and rename the others."""
+    tenants = {record.tenant for record in merge.records.values() if record.kind == STASH}
+    stashes = {record.id: record for tenant in tenants for record in store.of_kind(tenant, STASH)}
+    stashes |= {record.id: record for record in merge.records.values() if record.kind == STASH}
     taken = set()
-    for stash in sorted(stashes.values(), key=_age, reverse=True):
+    for stash in sorted(stashes.values(), key=_creation_order, reverse=True):
         name = stash.fields["name"]
         if (key := (stash.tenant, stash.fields["palace"], name)) in taken:
-            other = f"{name[:190]}~{stash.id[-SHORT_ID:]}"
-            # Not by the clock, so that every checkout makes the same version.
-            merge.records[stash.id] = stash.revised(stash.updated_ms + 1, fields={**stash.fields, "name": other})
-            merge.renamed[other] = name
+            new_name = f"{name[:190]}~{stash.id[-SHORT_ID:]}"
+            # The time is not taken from the clock, so that every checkout makes the same version.
+            merge.records[stash.id] = stash.revised(stash.updated_ms + 1, fields={**stash.fields, "name": new_name})
+            merge.renamed[new_name] = name
         taken.add(key)

@@ -1,4 +1,7 @@
-"""The Open Memory Format 1.0, with memd's extension. It carries texts and their lifecycle, but no anchors or links."""
+"""Reads and writes the Open Memory Format (OMF) 1.0, with memd's extension.
+
+The format carries texts and their lifecycle, but no anchors or links.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +16,16 @@ from msgspec import Meta, Struct
 
 from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory.formats.json_input import fault, shallow
-from graphmind.memory.formats.validate import LAST_MS, check
+from graphmind.memory.formats.json_input import check_nesting, describe_error
+from graphmind.memory.formats.validate import LAST_MS, validate_record
 from graphmind.memory.records import CHUNK, DOCUMENT, Record, new_id
 
 VERSION = "1.0"
 
 _APP = "graphmind"
 _TYPES = ("code", "doc", "trace", "decision", "plan", "research", "message", "summary", "other")
-_LONGEST_CHUNK = 1_000_000
+# A longer text is imported as a document, since no note may be longer.
+_MAX_CHUNK_CHARS = 1_000_000
 _Ms = Annotated[int, Meta(ge=0, le=2**53)]
 
 
@@ -44,25 +48,25 @@ class _Item(Struct):
     extensions: dict[str, Any] | None = None
 
 
-class Incoming(NamedTuple):
+class IncomingRecord(NamedTuple):
     record: Record
     archived: bool = False
 
 
-def timestamp(ms: int) -> str:
+def iso_timestamp(ms: int) -> str:
     return datetime.fromtimestamp(min(ms, LAST_MS) // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def document(items: Iterable[dict[str, Any]], now: int) -> dict[str, Any]:
-    return {"omf": VERSION, "exported_at": timestamp(now), "source": {"app": _APP}, "memories": list(items)}
+def build_document(items: Iterable[dict[str, Any]], now: int) -> dict[str, Any]:
+    return {"omf": VERSION, "exported_at": iso_timestamp(now), "source": {"app": _APP}, "memories": list(items)}
 
 
-def item_of(record: Record, now: int) -> dict[str, Any]:
+def build_item(record: Record, now: int) -> dict[str, Any]:
     status = "final" if record.status_at(now) == "confirmed" else record.status_at(now)
     lifecycle = {
         "status": status,
         "tier": record.fields.get("tier", "long_term"),
-        "supersedes": next((it.to for it in record.links if it.type == "SUPERSEDES"), None),
+        "supersedes": next((link.to for link in record.links if link.type == "SUPERSEDES"), None),
         "superseded_by": record.fields.get("superseded_by") or None,
         "expires_at_ms": record.expires_ms,
         "review_after_ms": record.review_ms,
@@ -81,102 +85,111 @@ def item_of(record: Record, now: int) -> dict[str, Any]:
         "category": record.project or None,
         "tags": list(record.tags),
         "status": status if status in ("superseded", "expired") else "active",
-        "created_at": timestamp(record.created_ms),
-        "updated_at": timestamp(record.updated_ms),
-        "expires_at": None if record.expires_ms is None else timestamp(record.expires_ms),
+        "created_at": iso_timestamp(record.created_ms),
+        "updated_at": iso_timestamp(record.updated_ms),
+        "expires_at": None if record.expires_ms is None else iso_timestamp(record.expires_ms),
         "extensions": {"memd": memd, _APP: {"kind": record.kind, "type": record.type}},
     }
     return {name: value for name, value in item.items() if value is not None}
 
 
-def parse(text: str, name: str, tenant: str, now: int) -> list[Incoming]:
+def parse_document(text: str, name: str, tenant: str, now: int) -> list[IncomingRecord]:
+    """Parse the text of an OMF file. An error names the file and the line."""
     try:
-        parsed = json.loads(shallow(text))
+        parsed = json.loads(check_nesting(text))
     except json.JSONDecodeError as error:
         raise UsageError(f"{name}:{error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{name}:1: {fault(error)}") from None
+        raise UsageError(f"{name}:1: {describe_error(error)}") from None
     try:
-        return incoming(parsed, tenant, now)
+        return read_document(parsed, tenant, now)
     except _ItemError as error:
-        raise UsageError(f"{name}:{_line_of(text, error.number)}: {error}") from None
+        raise UsageError(f"{name}:{_item_line(text, error.number)}: {error}") from None
     except UsageError as error:
         raise UsageError(f"{name}:1: {error}") from None
 
 
 class _ItemError(UsageError):
+    """Says that an item of the document is invalid. `number` is the item's position."""
+
     number = 0
 
 
-def _line_of(text: str, number: int) -> int:
-    """Where an item starts, found by passing over those before it."""
+def _item_line(text: str, number: int) -> int:
+    """Return the line on which an item starts, by skipping the items before it."""
     start, gap, decoder = re.search(r'"memories"\s*:\s*\[\s*', text), re.compile(r"\s*,?\s*"), json.JSONDecoder()
-    at = start.end() if start else 0
+    offset = start.end() if start else 0
     try:
         for _ in range(number):
-            at = decoder.raw_decode(text, at)[1]
-            at = after.end() if (after := gap.match(text, at)) else at
+            offset = decoder.raw_decode(text, offset)[1]
+            if separator := gap.match(text, offset):
+                offset = separator.end()
     except ValueError:
         return 1
-    return text.count("\n", 0, at) + 1
+    return text.count("\n", 0, offset) + 1
 
 
-def incoming(given: object, tenant: str, now: int) -> list[Incoming]:
-    if not isinstance(given, dict) or given.get("omf") != VERSION:
-        found = given.get("omf") if isinstance(given, dict) else None
-        raise UsageError(f'an OMF document is an object with "omf": "{VERSION}", not {found!r:.40}')
-    if not isinstance(given.get("memories"), list):
+def read_document(document: object, tenant: str, now: int) -> list[IncomingRecord]:
+    """Return the records of a decoded OMF document, under new ids."""
+    if not isinstance(document, dict) or document.get("omf") != VERSION:
+        version = _as_mapping(document).get("omf")
+        raise UsageError(f'an OMF document is an object with "omf": "{VERSION}", not {version!r:.40}')
+    if not isinstance(document.get("memories"), list):
         raise UsageError('an OMF document has a list of "memories"')
-    trusted, found = _object(given.get("source")).get("app") in ("memd", _APP), []
-    for number, item in enumerate(given["memories"]):
+    trust_lifecycle = _as_mapping(document.get("source")).get("app") in ("memd", _APP)
+    records = []
+    for number, item in enumerate(document["memories"]):
         try:
-            found.append(_incoming(msgspec.convert(item, _Item), trusted, tenant, now))
+            records.append(_read_item(msgspec.convert(item, _Item), trust_lifecycle, tenant, now))
         except (UsageError, ValueError) as error:
-            refusal = _ItemError(f"memories[{number}]: {fault(error)}")
-            refusal.number = number
-            raise refusal from None
-    return found
+            item_error = _ItemError(f"memories[{number}]: {describe_error(error)}")
+            item_error.number = number
+            raise item_error from None
+    return records
 
 
-def _object(value: object) -> Mapping[str, Any]:
+def _as_mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _incoming(item: _Item, trusted: bool, tenant: str, now: int) -> Incoming:
+def _read_item(item: _Item, trust_lifecycle: bool, tenant: str, now: int) -> IncomingRecord:
     if not item.content.strip():
         raise UsageError("its content is blank")
-    memd, ours = (_object(_object(item.extensions).get(app)) for app in ("memd", _APP))
-    life = _Lifecycle()
-    if trusted and memd.get("v") == 1 and memd.get("lifecycle") is not None:
-        life = msgspec.convert(memd["lifecycle"], _Lifecycle)
+    memd, ours = (_as_mapping(_as_mapping(item.extensions).get(app)) for app in ("memd", _APP))
+    lifecycle = _Lifecycle()
+    if trust_lifecycle and memd.get("v") == 1 and memd.get("lifecycle") is not None:
+        lifecycle = msgspec.convert(memd["lifecycle"], _Lifecycle)
     created = timestamp_ms(item.created_at) if item.created_at else now
     type_ = "note" if ours.get("type") == "note" else str(memd.get("chunk_type")).lower()
     project = memd.get("project_id") if isinstance(memd.get("project_id"), str) else None
-    fields: dict[str, Any] = {"tier": life.tier} if life.tier in ("working", "history") else {}
-    fields |= {"mode": "conversation"} if memd.get("ingestion_mode") == "conversation" else {}
-    # Rows that memd hides stay hidden. Its `expired` may have no date, and here an expiry is one.
-    status = {"expired": "final", "error": "deleted", "candidate": "proposed"}.get(life.status or "", life.status)
-    expires = life.expires_at_ms
-    if life.status == "expired":
+    fields: dict[str, Any] = {"tier": lifecycle.tier} if lifecycle.tier in ("working", "history") else {}
+    if memd.get("ingestion_mode") == "conversation":
+        fields["mode"] = "conversation"
+    # Rows that memd hides stay hidden. memd's `expired` may have no date, but graphmind needs one.
+    status = {"expired": "final", "error": "deleted", "candidate": "proposed"}.get(
+        lifecycle.status or "", lifecycle.status
+    )
+    expires = lifecycle.expires_at_ms
+    if lifecycle.status == "expired":
         expires = min(now, now if expires is None else expires)
-    is_long = len(item.content) > _LONGEST_CHUNK
+    is_long = len(item.content) > _MAX_CHUNK_CHARS
     record = Record(
         new_id(),
         DOCUMENT if is_long else CHUNK,
         tenant,
         "",
         created,
-        max(created, life.lifecycle_updated_at_ms or (timestamp_ms(item.updated_at) if item.updated_at else 0)),
+        max(created, lifecycle.lifecycle_updated_at_ms or (timestamp_ms(item.updated_at) if item.updated_at else 0)),
         status or "final",
         item.content,
         type_ if type_ in (*_TYPES, "note") else "doc",
         (project or item.category or "").strip(),
-        tuple(dict.fromkeys(tag for it in item.tags or () if (tag := it.strip()))),
+        tuple(dict.fromkeys(tag for raw_tag in item.tags or () if (tag := raw_tag.strip()))),
         expires,
-        life.review_after_ms,
+        lifecycle.review_after_ms,
         {"title": "", **fields} if is_long else fields,
     )
-    check(record)
-    # Half of a character, which JSON can spell, cannot be stored.
+    validate_record(record)
+    # This raises an error for a lone surrogate, which JSON can express but the memory cannot store.
     msgspec.json.encode(record)
-    return Incoming(record, (item.status or "").strip().lower() in ("archived", "expired"))
+    return IncomingRecord(record, (item.status or "").strip().lower() in ("archived", "expired"))

@@ -1,4 +1,4 @@
-"""pi-memoir's `memories.jsonl`."""
+"""Reads pi-memoir's `memories.jsonl` as records."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from msgspec import Struct
 
 from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory.formats.json_input import parsed_lines
-from graphmind.memory.formats.validate import check
+from graphmind.memory.formats.json_input import parse_lines
+from graphmind.memory.formats.validate import validate_record
 from graphmind.memory.palace.mpg_file import whole_characters
 from graphmind.memory.records import CHUNK, Record, derived_id
 
-# Its `file:` tags do not keep slashes and dots apart, so the path is taken from here.
+# pi-memoir's `file:` tags do not tell slashes from dots, so a file's path is taken from this heading of the text.
 _HEADING = re.compile(r"(?:File|Entry point|Config): *(.+?)(?: \(.*\))?\s*(?:\n|$)")
 
 
@@ -33,33 +33,36 @@ class _Memory(Struct, rename="camel"):
     original_file_path: str | None = None
 
 
-def records_in(file: TextIO, name: str, tenant: str, locate: Callable[[str], str]) -> list[Record]:
-    """`locate` spells a path as the workspace does."""
-    return list(parsed_lines(file, name, lambda line: _record(_parse(line), tenant, locate)))
+def read_records(file: TextIO, name: str, tenant: str, locate: Callable[[str], str]) -> list[Record]:
+    """Return the records in a file. `locate` converts a path in the file to one in the workspace."""
+    return list(parse_lines(file, name, lambda line: _to_record(_parse(line), tenant, locate)))
 
 
 def _parse(line: str) -> _Memory:
     try:
         return msgspec.json.decode(line, type=_Memory)
     except msgspec.DecodeError as error:
-        # It cuts text in UTF-16 units, which can leave half of a character.
+        # pi-memoir cuts text in UTF-16 units, which can leave a lone surrogate.
         try:
-            given = json.loads(line)
+            decoded = json.loads(line)
         except ValueError:
             raise error from None
-        return msgspec.convert(whole_characters(given), _Memory)
+        return msgspec.convert(whole_characters(decoded), _Memory)
 
 
-def _record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Record:
+def _to_record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Record:
     summary, created = (memory.summary or "").strip(), timestamp_ms(memory.timestamp)
     text = memory.content if memory.content.strip() else summary or memory.original_file_path
     if not text:
         raise UsageError("its content is blank")
-    written = memory.tags.split(",") if isinstance(memory.tags, str) else memory.tags or ()
-    tags = tuple(dict.fromkeys(tag for it in written if (tag := it.strip())))
+    raw_tags = memory.tags.split(",") if isinstance(memory.tags, str) else memory.tags or ()
+    tags = tuple(dict.fromkeys(tag for raw_tag in raw_tags if (tag := raw_tag.strip())))
     heading = _HEADING.match(text[:5000]) if any(tag.startswith("file:") for tag in tags) else None
-    path = memory.original_file_path or (heading and heading[1])
-    fields: dict[str, object] = {"source": {"tool_name": "pi-memoir", **({"path": locate(path)} if path else {})}}
+    path = memory.original_file_path or (heading[1] if heading else "")
+    source = {"tool_name": "pi-memoir"}
+    if path:
+        source["path"] = locate(path)
+    fields: dict[str, object] = {"source": source}
     if not text.strip().startswith(summary.rstrip(".…")):
         fields["summary"] = summary
     scope = (memory.scope or "").strip()
@@ -72,10 +75,16 @@ def _record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Recor
         max(created, timestamp_ms(memory.last_modified or 0)),
         "final",
         text,
-        "summary" if memory.source == "auto" and "session-end" in tags else "doc" if "project" in tags else "note",
+        _record_type(memory, tags),
         "" if scope.lower() == "global" else scope,
         tags,
         fields=fields,
     )
-    check(record)
+    validate_record(record)
     return record
+
+
+def _record_type(memory: _Memory, tags: tuple[str, ...]) -> str:
+    if memory.source == "auto" and "session-end" in tags:
+        return "summary"
+    return "doc" if "project" in tags else "note"

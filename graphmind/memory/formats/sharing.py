@@ -16,32 +16,33 @@ from graphmind.memory.records import STASH, CodeCapture, Record
 _VALUE_KINDS = ("constant", "variable", "field", "macro")
 
 
-def for_sharing(record: Record) -> Record:
-    """The same version of the record, without constants' values and secrets in the code that it quotes."""
+def redact_for_sharing(record: Record) -> Record:
+    """Return the same version of the record, without constants' values or secrets in the code that it quotes."""
     if not record.anchors:
         return record
     anchors = tuple(
-        replace(anchor, seen=_shared_sighting(anchor.original), later=tuple(map(_shared_sighting, anchor.later)))
+        replace(anchor, seen=_redact_code(anchor.original), later=tuple(map(_redact_code, anchor.later)))
         for anchor in record.anchors
     )
     fields = record.fields
     if record.kind == STASH:
-        fields = {**fields, "nodes": [_shared_match(node) for node in fields["nodes"]]}
+        fields = {**fields, "nodes": [_redact_match(node) for node in fields["nodes"]]}
     return replace(record, anchors=anchors, fields=fields)
 
 
-def _shared_sighting(seen: CodeCapture) -> CodeCapture:
-    # Probes are a definition's longest words, so a constant's are its value. Its name finds it in another file too.
+def _redact_code(seen: CodeCapture) -> CodeCapture:
+    # The probes are a definition's longest words, so a constant's probes give its value away.
+    # Its name serves as well to find it in another file.
     holds_value = seen.kind in _VALUE_KINDS or any(without_secret_literals(probe) != probe for probe in seen.probes)
     return replace(
         seen,
         probes=(seen.name,) if seen.probes and holds_value else seen.probes,
         text=without_secret_literals(seen.text),
-        within=seen.within and _shared_sighting(seen.within),
+        within=_redact_code(seen.within) if seen.within else None,
     )
 
 
-def _shared_match(node: dict[str, Any]) -> dict[str, Any]:
+def _redact_match(node: dict[str, Any]) -> dict[str, Any]:
     shared = dict(node)
     if "match_text" in node:
         shared["match_text"] = without_secret_literals(node["match_text"])

@@ -1,4 +1,4 @@
-"""Whether a record from outside is one that every reader can take. Fields that no reader knows are let through."""
+"""Checks that an imported record has the shape that the rest of graphmind relies on. Unknown fields are let through."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ from graphmind.memory.sessions.trails import trail_of
 from graphmind.memory.tasks.digests import PREFIX
 from graphmind.memory.tasks.model import DIGEST
 
+# This is the most characters in an imported text. It leaves room for the largest document.
 MAX_TEXT = 8_000_000
-LAST_MS = 253_402_000_000_000  # The end of the year 9999, less a few days for time zones.
+LAST_MS = 253_402_000_000_000  # This is the end of the year 9999, less a few days for time zones.
+# A record's fields may nest this deep, so that code which walks them cannot overflow the stack.
 MAX_DEPTH = 100
 
 _ID = re.compile(r"[0-9a-z][0-9a-z_.:-]{0,99}")
@@ -28,8 +30,8 @@ class _Source(Struct):
     path: str | None = None
 
 
-class _Any(Struct, kw_only=True):
-    """What readers look for in a record of any kind."""
+class _CommonFields(Struct, kw_only=True):
+    """Lists the fields that may be read from a record of any kind."""
 
     tier: str = ""
     superseded_by: str = ""
@@ -38,23 +40,23 @@ class _Any(Struct, kw_only=True):
     task_id: str = ""
     importance: int = 0
     source_count: int = 0
-    # A view of a record is laid over its fields. It works these out, and no file may claim them.
+    # These are computed when a record is shown, and a stored field of the same name would pass for the real value.
     clipped: None = None
     verified_by: None = None
     disputed_by: None = None
     trust_tier: None = None
 
 
-class _Chunk(_Any):
+class _Chunk(_CommonFields):
     source: _Source = msgspec.field(default_factory=_Source)
 
 
-class _Fact(_Any):
+class _Fact(_CommonFields):
     importance: Annotated[int, Meta(ge=1, le=10)] = msgspec.field()
     body_compressed: str = ""
 
 
-class _Document(_Any):
+class _Document(_CommonFields):
     title: str
     text_compressed: str = ""
     line_end: Literal["\n", "\r\n", "\r"] = "\n"
@@ -67,7 +69,7 @@ class _Node(Struct):
     context_after: list[str] = []
 
 
-class _Stash(_Any):
+class _Stash(_CommonFields):
     name: Annotated[str, Meta(min_length=1)]
     palace: str
     origin: str
@@ -75,7 +77,7 @@ class _Stash(_Any):
     imported: list[str] = []
 
 
-class _Policy(_Any):
+class _Policy(_CommonFields):
     types: list[str] = []
     authors: list[str] = []
     min_importance: int = 0
@@ -98,86 +100,86 @@ _Artifact = msgspec.defstruct(
         ("supports_claim", bool, False),
         ("confidence", float, 0),
     ],
-    bases=(_Any,),
+    bases=(_CommonFields,),
 )
 
 
-def _note(record: Record) -> None:
+def _check_note(record: Record) -> None:
     if not record.text.strip():
         raise UsageError("its `text` is blank")
 
 
-def _stash(record: Record) -> None:
+def _check_stash(record: Record) -> None:
     if len(record.fields["nodes"]) != len(record.anchors):
         raise UsageError("a stash must have one anchor for each of its nodes")
 
 
-def _artifact(record: Record) -> None:
+def _check_artifact(record: Record) -> None:
     names = (record.id, record.fields.get("task_id", ""), record.fields.get("thread_id", ""))
-    if record.type == DIGEST or any(it.lower().startswith(PREFIX) for it in names):
+    if record.type == DIGEST or any(name.lower().startswith(PREFIX) for name in names):
         raise UsageError("a digest is worked out from the other records, and cannot be imported")
 
 
-def _session(record: Record) -> None:
+def _check_session(record: Record) -> None:
     summary = msgspec.convert(record.fields, Summary)
-    _times(summary.started_ms, summary.last_ms)
+    _check_times(summary.started_ms, summary.last_ms)
 
 
-_FIELDS = {CHUNK: _Chunk, FACT: _Fact, DOCUMENT: _Document, STASH: _Stash, POLICY: _Policy, ARTIFACT: _Artifact}
-_RULES: dict[str, Callable[[Record], object]] = {
-    CHUNK: _note,
-    FACT: _note,
-    STASH: _stash,
-    ARTIFACT: _artifact,
+_FIELD_TYPES = {CHUNK: _Chunk, FACT: _Fact, DOCUMENT: _Document, STASH: _Stash, POLICY: _Policy, ARTIFACT: _Artifact}
+_CHECKS: dict[str, Callable[[Record], object]] = {
+    CHUNK: _check_note,
+    FACT: _check_note,
+    STASH: _check_stash,
+    ARTIFACT: _check_artifact,
     TRAIL: trail_of,
-    SESSION: _session,
+    SESSION: _check_session,
 }
 
 
-def check(record: Record) -> None:
-    """Raises a `UsageError` that names the fault."""
+def validate_record(record: Record) -> None:
+    """Raise a `UsageError` that names the problem, if the record is invalid."""
     if not _ID.fullmatch(record.id):
         raise UsageError(f"{record.id!r:.80} is not an id: up to 100 small letters, digits and dashes")
     if not (_WORD.fullmatch(record.kind) and _WORD.fullmatch(record.status) and _WORD.fullmatch(record.type or "_")):
         raise UsageError("`kind`, `status` and `type` must each be one word")
     if not record.tenant or len(record.text) > MAX_TEXT:
         raise UsageError(f"a record needs a `tenant`, and its text may have {MAX_TEXT:,} characters")
-    _times(record.created_ms, record.updated_ms, *record.past, *(it.created_ms for it in record.links))
-    if not all(it is None or 0 <= it <= 2**53 for it in (record.expires_ms, record.review_ms)):
+    _check_times(record.created_ms, record.updated_ms, *record.past, *(link.created_ms for link in record.links))
+    if not all(moment is None or 0 <= moment <= 2**53 for moment in (record.expires_ms, record.review_ms)):
         raise UsageError("`expires_ms` and `review_ms` must be milliseconds since 1970")
     for anchor in record.anchors:
         for seen in (anchor.original, *anchor.later):
-            _sighting(seen, anchor.original)
-    _nesting(record.fields, MAX_DEPTH)
+            _check_anchored_code(seen, anchor.original)
+    _check_nesting(record.fields, MAX_DEPTH)
     try:
-        msgspec.convert(record.fields, _FIELDS.get(record.kind, _Any))
-        if rule := _RULES.get(record.kind):
-            rule(record)
+        msgspec.convert(record.fields, _FIELD_TYPES.get(record.kind, _CommonFields))
+        if check_kind := _CHECKS.get(record.kind):
+            check_kind(record)
     except msgspec.ValidationError as error:
         raise UsageError(f"the fields of this {record.kind}: {str(error).replace('`$.', '`')}") from None
 
 
-def _times(*times: int) -> None:
+def _check_times(*times: int) -> None:
     if not 0 <= min(times) <= max(times) <= LAST_MS:
         raise UsageError("a time must be in milliseconds since 1970")
 
 
-def _sighting(seen: CodeCapture, first: CodeCapture) -> None:
+def _check_anchored_code(seen: CodeCapture, first: CodeCapture) -> None:
     if not 0 <= seen.line <= seen.line_end <= 10**9 or (seen.digest and not seen.line):
         raise UsageError(f"an anchor cannot be on lines {seen.line} to {seen.line_end}")
     if "\0" in seen.path or bool(seen.kind) != bool(first.kind):
         raise UsageError("an anchor needs a path, and is either to a definition or to lines")
-    if not all(0 <= it <= 10**9 for it in (seen.size, seen.namesakes, seen.twins)):
+    if not all(0 <= count <= 10**9 for count in (seen.size, seen.namesakes, seen.twins)):
         raise UsageError("an anchor's `size`, `namesakes` and `twins` are counts")
     if seen.within is not None:
         if seen.within.within is not None or not seen.within.kind:
             raise UsageError("lines can only lie `within` a definition")
-        _sighting(seen.within, seen.within)
+        _check_anchored_code(seen.within, seen.within)
 
 
-def _nesting(value: dict[str, Any] | list[Any], room: int) -> None:
-    if not room:
+def _check_nesting(value: dict[str, Any] | list[Any], depth_left: int) -> None:
+    if not depth_left:
         raise UsageError(f"`fields` may nest {MAX_DEPTH} deep")
-    for each in value.values() if isinstance(value, dict) else value:
-        if isinstance(each, dict | list):
-            _nesting(each, room - 1)
+    for child in value.values() if isinstance(value, dict) else value:
+        if isinstance(child, dict | list):
+            _check_nesting(child, depth_left - 1)

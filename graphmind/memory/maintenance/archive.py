@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from graphmind.base.atomic import sync_folder
 from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.base.text import decode
-from graphmind.memory.formats.json_input import fault, shallow
+from graphmind.memory.formats.json_input import check_nesting, describe_error
 from graphmind.memory.records import CHUNK, Record
 from graphmind.memory.text.wording import canonical
 
@@ -145,9 +145,9 @@ def verify(path: Path) -> Verified:
         raise UsageError(f"{path} is over {MAX_BYTES >> 30} GB")
     data = path.read_bytes()
     try:
-        archive = msgspec.json.decode(shallow(decode(data)), type=Archive)
+        archive = msgspec.json.decode(check_nesting(decode(data)), type=Archive)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise ArchiveError(f"{path} is not a whole purge archive: {fault(error)}") from None
+        raise ArchiveError(f"{path} is not a whole purge archive: {describe_error(error)}") from None
     if flaw := _flaw(archive):
         raise ArchiveError(f"{path} fails verification: {flaw}")
     return Verified(archive, sha256(data).hexdigest(), len(data))

@@ -1,4 +1,4 @@
-"""Notices that a snapshot holds what the memory has lost, and brings that back."""
+"""Notices when a snapshot holds records that the memory has lost, and merges them back."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from graphmind.base.errors import GraphmindError, MemoryFileError
 from graphmind.git.folders import checkout_top, common_folder, other_checkouts
 from graphmind.index.manager import IndexManager
-from graphmind.memory.formats.merge import plan
+from graphmind.memory.formats.merge import plan_merge
 from graphmind.memory.records import Record
 from graphmind.memory.store import RecordStore, Transaction
 from graphmind.render.budget import pluralize
@@ -25,24 +25,29 @@ from graphmind.store.journal_backups import holds
 from graphmind.store.snapshots import SETTLED, Row, Snapshot
 
 
-class Contents(NamedTuple):
+class SnapshotContents(NamedTuple):
     entries: list[Entry]
     records: dict[str, Record]
-    damaged: list[str]  # Where it could not be read.
+    damaged: list[str]  # These name the lines and entries that could not be read.
 
 
 class Recovery:
+    """Compares the memory with its snapshots. A snapshot is pending while it holds records that the memory lacks.
+
+    It is settled once the user has restored or dismissed it.
+    """
+
     def __init__(self, index_manager: IndexManager) -> None:
         self._store = index_manager.kept(RecordStore)
         self._journal = self._store.journal
-        self._own = self._journal.backups.snapshots
-        self._sound: object = None  # The stamp at which the memory last lacked nothing.
-        self._told = ""
-        self._unmerged = ""
-        self._merge_strays(str(index_manager.root))
+        self._snapshots = self._journal.backups.snapshots
+        self._complete_stamp: object = None  # This is the journal's stamp when it was last found complete.
+        self._last_notice = ""
+        self._merge_error = ""
+        self._merge_worktree_memories(str(index_manager.root))
 
-    def _merge_strays(self, root: str) -> None:
-        """A worktree that could not find its main checkout, as after a move, began a memory of its own."""
+    def _merge_worktree_memories(self, root: str) -> None:
+        """Merge in any memory that a worktree began because it could not find its main checkout, as after a move."""
         if (top := checkout_top(root)) is None:
             return
         for checkout in {root, common_folder(top), *other_checkouts(root)} - {str(self._journal.root)}:
@@ -50,67 +55,78 @@ class Recovery:
                 if os.path.exists(os.path.join(checkout, FOLDER, MEMORY)):
                     self._merge(Journal(Path(checkout)))
             except (GraphmindError, OSError) as error:
-                self._unmerged = f"{checkout} has a memory of its own, which could not be added to this one: {error}"
+                self._merge_error = f"{checkout} has a memory of its own, which could not be added to this one: {error}"
 
-    def _merge(self, stray: Journal) -> None:
-        if stray.stamp() is None:
+    def _merge(self, other: Journal) -> None:
+        if other.stamp() is None:
             return
-        with closing(stray), stray.handing_over() as rows:
+        with closing(other), other.handing_over() as rows:
             contents = self.contents_of(rows)
             if contents.damaged:
-                raise MemoryFileError(f"{stray.path} is damaged at {contents.damaged[0]}")
+                raise MemoryFileError(f"{other.path} is damaged at {contents.damaged[0]}")
             with self._store.transaction("", "") as transaction:
-                bring_back(self._store, transaction, contents, "another checkout's memory", revive=False)
+                merge_snapshot(self._store, transaction, contents, "another checkout's memory", revive=False)
             with suppress(OSError):
-                self.settle(stray.backups.snapshots.all()[-1:])
+                self.mark_settled(other.backups.snapshots.all()[-1:])
 
     def notice(self) -> str:
-        """Empty unless something has been lost, or could be."""
-        return "; ".join(filter(None, (self._loss(), self._journal.backups.failure, self._unmerged)))
+        """Return a warning if something has been lost or could be, or else an empty string."""
+        return "; ".join(filter(None, (self._loss_notice(), self._journal.backups.failure, self._merge_error)))
 
-    def _loss(self) -> str:
-        """Usually this costs a look at one folder, and in a server less."""
+    def _loss_notice(self) -> str:
+        """Return a warning if a snapshot is pending. This usually costs one folder listing, and less in a server."""
         with suppress(GraphmindError, OSError):
             stamp = self._journal.stamp()
-            if stamp is not None and stamp == self._sound:
+            if stamp is not None and stamp == self._complete_stamp:
                 return ""
-            waiting = self.waiting(wait=False) or ([] if stamp or self._own.all() else self._unsettled(self._orphans))
-            if waiting:
-                return self._worded(waiting)
-            self._sound = stamp
+            pending = self.pending(wait=False)
+            if not pending and not stamp and not self._snapshots.all():
+                pending = self._unsettled(self._orphans)
+            if pending:
+                return self._describe_loss(pending)
+            self._complete_stamp = stamp
         return ""
 
     def news(self) -> str:
-        """The notice, once."""
-        told, self._told = self._told, self.notice()
-        self._journal.backups.failure = self._unmerged = ""
-        return "" if told == self._told else self._told
+        """Return the notice, unless the last call returned the same one."""
+        previous, self._last_notice = self._last_notice, self.notice()
+        self._journal.backups.failure = self._merge_error = ""
+        return "" if previous == self._last_notice else self._last_notice
 
-    def _worded(self, waiting: list[Snapshot]) -> str:
-        records = sum(mark.records for it in waiting if (mark := it.mark()))
+    def _describe_loss(self, pending: list[Snapshot]) -> str:
+        records = sum(mark.records for snapshot in pending if (mark := snapshot.mark()))
         state = "the memory is missing" if self._journal.stamp() is None else "the memory is damaged or incomplete"
-        state = "an earlier memory was lost" if waiting == self._own.lost() else state
-        found = f"{state}, and a snapshot of {pluralize(records, 'record')} exists"
-        if not all(map(self.is_ours, waiting)):
-            found = "a snapshot exists of a memory that was at this path, perhaps another project's"
-        return f"{found}: run `graphmind restore`, or `graphmind restore --dismiss`"
+        if pending == self._snapshots.lost():
+            state = "an earlier memory was lost"
+        message = f"{state}, and a snapshot of {pluralize(records, 'record')} exists"
+        if not all(map(self.is_this_project, pending)):
+            message = "a snapshot exists of a memory that was at this path, perhaps another project's"
+        return f"{message}: run `graphmind restore`, or `graphmind restore --dismiss`"
 
-    def waiting(self, *, wait: bool = True) -> list[Snapshot]:
-        """This path's snapshots that hold what the memory lacks, the oldest first."""
-        lost, running = self._own.lost(), self._own.running()
+    def pending(self, *, wait: bool = True) -> list[Snapshot]:
+        """Return this path's snapshots that hold what the memory lacks, the oldest first."""
+        lost, running = self._snapshots.lost(), self._snapshots.running()
         if running and running not in lost and self._unsettled([running]) and self._is_ahead(running, wait):
             lost.append(running)
-        return [it for it in lost if (mark := it.mark()) and mark.records]
+        return [snapshot for snapshot in lost if (mark := snapshot.mark()) and mark.records]
 
-    def strays(self) -> list[Snapshot]:
-        """Those that this repository left at other paths. A checkout that is still there counts only for a new one."""
-        found = self._unsettled(self._orphans) or ([] if self._store.follow().records else self._unsettled(self.kin()))
-        return [it for it in found if self._is_ahead(it, True)][-1:]
+    def pending_elsewhere(self) -> list[Snapshot]:
+        """Return the latest pending snapshot that this repository left at another path, if there is one.
+
+        A snapshot of a checkout that still exists counts only while this memory is empty.
+        """
+        candidates = self._unsettled(self._orphans)
+        if not candidates and not self._store.follow().records:
+            candidates = self._unsettled(self.other_checkout_snapshots())
+        return [snapshot for snapshot in candidates if self._is_ahead(snapshot, wait=True)][-1:]
 
     def _unsettled(self, snapshots: list[Snapshot]) -> list[Snapshot]:
-        return [it for it in snapshots if it.path.exists() and not self._own.has(it, SETTLED)]
+        return [
+            snapshot for snapshot in snapshots if snapshot.path.exists() and not self._snapshots.has(snapshot, SETTLED)
+        ]
 
     def _is_ahead(self, snapshot: Snapshot, wait: bool) -> bool:
+        """Return whether a snapshot holds a later write than the memory does, or the memory is damaged."""
         mark = snapshot.mark()
         if mark is None or self._journal.stamp() is None:
             return bool(mark)
@@ -125,24 +141,28 @@ class Recovery:
             return True
         return False
 
-    def kin(self) -> list[Snapshot]:
-        return [it for it in self._own.elsewhere(of_any_project=False) if self.is_ours(it)]
+    def other_checkout_snapshots(self) -> list[Snapshot]:
+        """Return the snapshots that this project took at other paths."""
+        return [
+            snapshot for snapshot in self._snapshots.elsewhere(of_any_project=False) if self.is_this_project(snapshot)
+        ]
 
     @cached_property
     def _orphans(self) -> list[Snapshot]:
-        return [it for it in self.kin() if not it.heading().origin.exists()][-1:]
+        """Return the latest snapshot of a checkout that no longer exists, if there is one."""
+        return [snapshot for snapshot in self.other_checkout_snapshots() if not snapshot.heading().origin.exists()][-1:]
 
-    def is_ours(self, snapshot: Snapshot) -> bool:
+    def is_this_project(self, snapshot: Snapshot) -> bool:
         with suppress(MemoryFileError, OSError):
             return snapshot.heading().origin.is_at(self._journal.root)
         return False
 
-    def settle(self, snapshots: list[Snapshot]) -> None:
+    def mark_settled(self, snapshots: list[Snapshot]) -> None:
         for snapshot in snapshots:
-            self._own.flag(snapshot, SETTLED)
+            self._snapshots.flag(snapshot, SETTLED)
 
-    def read(self, snapshot: Snapshot) -> Contents:
-        """All that can be read of it."""
+    def read(self, snapshot: Snapshot) -> SnapshotContents:
+        """Return as much of a snapshot as can be read."""
         version = snapshot.heading().version
         if not 1 <= version <= current_version():
             raise MemoryFileError(f"{snapshot.path} is from a newer graphmind than this one; upgrade graphmind")
@@ -152,48 +172,50 @@ class Recovery:
         contents = self.contents_of(self._journal.migrated(rows, version))
         return contents._replace(damaged=[*(f"line {number}" for number in lines), *contents.damaged])
 
-    def contents_of(self, rows: list[Row]) -> Contents:
-        """The records that a journal's rows leave."""
+    def contents_of(self, rows: list[Row]) -> SnapshotContents:
+        """Replay a journal's rows, and return the records that result."""
         entries = list(map(Entry._make, rows))
         damaged: list[str] = []
         decoder = msgspec.json.Decoder(Record)
         records: dict[str, Record] = {}
-        kept: list[Entry] = []
-        gone: set[str] = set()
-        # From the end, so that only the latest version of each is decoded.
+        readable: list[Entry] = []
+        erased: set[str] = set()
+        # The entries are read from the end, so that only the latest version of each record is decoded.
         for entry in reversed(entries):
-            if entry.record_id not in records and entry.record_id not in gone:
+            if entry.record_id not in records and entry.record_id not in erased:
                 try:
                     if entry.record:
                         records[entry.record_id] = self._store.intern(decoder.decode(entry.record))
                     else:
-                        gone.add(entry.record_id)
+                        erased.add(entry.record_id)
                 except ValueError:
                     damaged.append(f"entry {entry.seq}")
                     continue
-            kept.append(entry._replace(record="") if entry.record_id in gone else entry)
-        return Contents(kept[::-1], records, damaged)
+            readable.append(entry._replace(record="") if entry.record_id in erased else entry)
+        return SnapshotContents(readable[::-1], records, damaged)
 
 
-def bring_back(
-    store: RecordStore, transaction: Transaction, contents: Contents, reason: str, *, revive: bool
+def merge_snapshot(
+    store: RecordStore, transaction: Transaction, contents: SnapshotContents, reason: str, *, revive: bool
 ) -> tuple[int, list[str]]:
-    """Add a snapshot to the memory. Returns how many records that changed, and the stashes that it renamed."""
+    """Add a snapshot to the memory. Return how many records changed, and the new names of the stashes that were
+    renamed.
+    """
     erased = store.erased_entries()
-    erased_at = {id_: it.at_ms for id_, it in erased.items() if not revive}
-    merge = plan(store, contents.records.values(), erased_at)
+    erased_at = {id_: entry.at_ms for id_, entry in erased.items() if not revive}
+    merge = plan_merge(store, contents.records.values(), erased_at)
     count = len(merge.records)
     # A record that this journal never had comes with its history.
     for entry in contents.entries:
         if entry.record_id not in store.records and entry.record_id not in erased:
             transaction.replay(entry, contents.records.get(entry.record_id))
-    merge.records = {id_: it for id_, it in merge.records.items() if transaction.records.get(id_) is not it}
+    merge.records = {id_: record for id_, record in merge.records.items() if transaction.records.get(id_) is not record}
     merge.apply(transaction, "restore", reason)
     return count, list(merge.renamed)
 
 
-def go_back(store: RecordStore, transaction: Transaction, contents: Contents, reason: str) -> int:
-    """Make the records those of the snapshot. The audit log goes on."""
+def revert_to_snapshot(store: RecordStore, transaction: Transaction, contents: SnapshotContents, reason: str) -> int:
+    """Make the records equal to the snapshot's, and return how many changed. The audit log keeps its entries."""
     for record in store.records.values():
         if record.id not in contents.records:
             transaction.erase("restore", record, reason)

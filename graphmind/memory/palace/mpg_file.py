@@ -19,7 +19,7 @@ from graphmind.base.atomic import write_user_file
 from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import BusyError, MemoryFileError, UsageError
 from graphmind.base.text import decode, decode_exactly, open_regular
-from graphmind.memory.formats.json_input import shallow
+from graphmind.memory.formats.json_input import check_nesting
 from graphmind.memory.records import STASH, Link, Record
 
 MAX_BYTES = 256 * 2**20
@@ -106,7 +106,7 @@ def read(path: Path) -> Palace:
 
 def parse(text: str, name: str) -> Palace:
     try:
-        palace: Any = json.loads(shallow(text), parse_float=_number) if text.strip() else {}
+        palace: Any = json.loads(check_nesting(text), parse_float=_number) if text.strip() else {}
     except json.JSONDecodeError as error:
         raise CorruptPalaceError(f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):

@@ -9,6 +9,7 @@ from typing import Annotated, NotRequired, cast
 from graphmind.base.errors import UsageError
 from graphmind.base.redaction import without_secrets
 from graphmind.memory.context import Context
+from graphmind.memory.formats import generated_files
 from graphmind.memory.records import now_ms
 from graphmind.memory.search.ranking import Mode, RankedRecord, rank, without_duplicates
 from graphmind.memory.sessions.summaries import is_recording
@@ -16,7 +17,6 @@ from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.text.duplicates import duplicate_key
 from graphmind.memory.views.records import RecordView, record_lines, record_view
 from graphmind.memory.views.trust import verdict_fields
-from graphmind.operations.context import generated_files as generated
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import (
     CHARACTERS_PER_TOKEN,
@@ -107,13 +107,13 @@ def agent_context(context: Context, request: AgentContext) -> Items[Fetched]:
     queries = list(dict.fromkeys(it.strip() for it in request.query if it.strip()))
     if not queries:
         raise UsageError("the query is blank")
-    output = None if request.output is None else generated.target(context, request.output)
+    output = None if request.output is None else generated_files.checked_path(context, request.output)
     log = None if request.log_dir is None else _log_path(context, request.log_dir)
     result: Fetched = {"queries": [one_line(it, 120) for it in queries], "results": [], "left_out": 0}
     if output:
-        result["output"] = generated.shown(context, output)
+        result["output"] = generated_files.display_path(context, output)
     if log:
-        result["log"] = generated.shown(context, log)
+        result["log"] = generated_files.display_path(context, log)
     tokens = MAX_COUNT if request.all else min(request.token_budget * len(queries), request.max_tokens or MAX_COUNT)
     spare = tokens * CHARACTERS_PER_TOKEN - _size(result)
     if spare < 0:
@@ -131,9 +131,9 @@ def agent_context(context: Context, request: AgentContext) -> Items[Fetched]:
         result["left_out"] += len(found) - len(given)
     text = printable("\n".join(_markdown(result))) + "\n"
     if output and output.suffix.lower() == ".json":
-        generated.write_json(output, {name: it for name, it in result.items() if name not in ("output", "log")})
+        generated_files.write_json(output, {name: it for name, it in result.items() if name not in ("output", "log")})
     elif output:
-        generated.write_text(output, text)
+        generated_files.write_text(output, text)
     if log:
         _append_log(context, log, queries, result, tokens_in(text))
     # An empty file is an answer too, and a script should carry on with it.
@@ -155,7 +155,8 @@ def _best(context: Context, request: AgentContext, query: str, seen: set[object]
 def _size(result: Fetched) -> int:
     """In characters, in its longest form, with room for a file's mark or a result's paging."""
     return (
-        max(len(as_json(result)), len("\n".join(_markdown({**result, "left_out": 9999})))) + generated.MARK_CHARACTERS
+        max(len(as_json(result)), len("\n".join(_markdown({**result, "left_out": 9999}))))
+        + generated_files.MARKER_CHARS
     )
 
 

@@ -8,12 +8,12 @@ from typing import Annotated, Any, NotRequired
 from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
+from graphmind.memory.formats import generated_files
 from graphmind.memory.tasks import takeaways
 from graphmind.memory.tasks.takeaways import CROSS_TENANT, PROJECT, SHOWN, TENANT, Takeaway
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.records import anchor_views, short_id, trust_labels
 from graphmind.memory.views.trust import verdict_fields
-from graphmind.operations.context import generated_files as generated
 from graphmind.operations.context.agent_context import Output
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, pluralize, printable, tokens_in
@@ -62,8 +62,10 @@ def memory_md(context: Context, request: MemoryMd) -> Items[Refreshed]:
 
 def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
     """Raises UsageError, and writes nothing, if a file is not graphmind's to replace."""
-    output = generated.target(context, request.output.strip() and os.path.join(request.project_dir, request.output))
-    explain = None if request.explain_output is None else generated.target(context, request.explain_output)
+    output = generated_files.checked_path(
+        context, request.output.strip() and os.path.join(request.project_dir, request.output)
+    )
+    explain = None if request.explain_output is None else generated_files.checked_path(context, request.explain_output)
     if explain == output:
         raise UsageError("output and explain_output are the same file")
     limits = {PROJECT: request.project_limit, TENANT: request.global_limit}
@@ -71,14 +73,14 @@ def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
     candidates = takeaways.takeaways(context.store, context.tenant, context.project, limits)
     trust = Trust(context.store, context.tenant)
     shown = [(it, _line(context, trust, it)) for it in candidates if it.decision == SHOWN]
-    room = (request.max_tokens or DEFAULT_TOKENS) - tokens_in("." * generated.MARK_CHARACTERS)
+    room = (request.max_tokens or DEFAULT_TOKENS) - tokens_in("." * generated_files.MARKER_CHARS)
     while tokens_in(text := _markdown(shown, request.cross_tenant)) > room and not request.all:
         if not shown:
             raise UsageError(f"max_tokens {request.max_tokens} is too small for even the file's heading")
         shown.pop()[0].decision = "over_budget"
-    generated.write_text(output, text)
+    generated_files.write_text(output, text)
     result: Refreshed = {
-        "output": generated.shown(context, output),
+        "output": generated_files.display_path(context, output),
         "takeaways": len(shown),
         "candidates": len(candidates),
         "tokens": tokens_in(text),
@@ -92,8 +94,8 @@ def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
             "project_id": context.project or None,
             "candidate_count": len(candidates),
         }
-        generated.write_json(explain, {**report, "candidates": list(map(_explained, listed))}, indent=2)
-        result["explain_output"] = generated.shown(context, explain)
+        generated_files.write_json(explain, {**report, "candidates": list(map(_explained, listed))}, indent=2)
+        result["explain_output"] = generated_files.display_path(context, explain)
     return result
 
 

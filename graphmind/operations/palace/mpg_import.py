@@ -64,7 +64,7 @@ def imported_text(result: ImportedPalace) -> list[str]:
 )
 def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPalace]:
     """Take in an mpg palace file, and tie its nodes to the code. Stashes of the same name are merged."""
-    from graphmind.memory.formats.validate import check
+    from graphmind.memory.formats.validate import validate_record
     from graphmind.memory.palace.relocate import Checkout
 
     filed = _read(context, request.file)
@@ -79,7 +79,7 @@ def import_palace(context: Context, request: ImportPalace) -> Items[ImportedPala
         records = {name: _record(context, checkout, filed[name], request.palace, digests[name]) for name in due}
         for name, record in records.items():
             try:
-                check(record)
+                validate_record(record)
             except UsageError as error:
                 raise UsageError(f"{request.file[:200]}: stash {name!r:.80}: {error}") from None
         roots = checkout.used_roots - {context.root.as_posix()}

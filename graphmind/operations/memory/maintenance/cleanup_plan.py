@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Annotated, NotRequired, TypedDict
 
 from graphmind.memory.context import Context
+from graphmind.memory.formats.files import output_path
 from graphmind.memory.maintenance import lessons, retention
 from graphmind.memory.maintenance.retention import DAY_MS
 from graphmind.memory.records import Record, now_ms
@@ -30,7 +31,6 @@ from graphmind.operations.memory.maintenance.common import (
 )
 from graphmind.operations.memory.maintenance.counterfactual import QUERIES
 from graphmind.operations.memory.maintenance.purge import MAX_PURGED
-from graphmind.operations.memory.transfer.files import path_of
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
@@ -77,7 +77,7 @@ class _Planner:
     def __init__(self, context: Context, request: CleanupPlan) -> None:
         self.request, self.now, self.root = request, now_ms(), context.root
         self.folder = (
-            path_of(context, request.archive_dir)
+            output_path(context, request.archive_dir)
             if request.archive_dir
             else context.index_manager.database.home / "archives"
         )

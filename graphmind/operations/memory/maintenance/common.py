@@ -8,12 +8,13 @@ from typing import Annotated, Any, TypeVar
 
 from graphmind.base.durations import duration_ms
 from graphmind.base.errors import UsageError
+from graphmind.memory.access import selected_tenant
 from graphmind.memory.context import Context
+from graphmind.memory.formats import generated_files
+from graphmind.memory.formats.files import from_current_folder
 from graphmind.memory.maintenance.retention import DAY_MS
 from graphmind.memory.records import CONTENT_KINDS, Record
 from graphmind.memory.views.records import short_id
-from graphmind.operations.context import generated_files as generated
-from graphmind.operations.memory.transfer.files import from_here, only_tenant
 from graphmind.operations.registry import Request, about
 from graphmind.render.budget import Items, Renderer, as_text
 from graphmind.render.markdown import fenced
@@ -40,7 +41,7 @@ def scoped(context: Context, request: Request, tenant: str | None = None) -> lis
 
 def tenants_for(context: Context, request: Request) -> list[str]:
     """A person who has chosen none surveys them all. A server's client never does."""
-    if only_tenant(context, request, all_tenants=False):
+    if selected_tenant(context, request.tenant_id):
         return [context.tenant]
     return sorted({it.tenant for it in context.store.records.values()}) or [context.tenant]
 
@@ -59,14 +60,14 @@ def saved(context: Context, output: str | None, items: Items[R], text: Callable[
     if output is not None:
         if not context.caller.outside:
             raise UsageError("a server writes no report; leave out output")
-        path = generated.target(context, from_here(context, output))
+        path = generated_files.checked_path(context, from_current_folder(context, output))
         result = {**items.build(0, items.total), "total": items.total}
         if path.suffix.lower() == ".json":
-            generated.write_json(path, result, indent=2)
+            generated_files.write_json(path, result, indent=2)
         else:
             report = as_text(text)({**result, "truncated": False})
             # It quotes notes, which must not become markup.
-            generated.write_text(
+            generated_files.write_text(
                 path, (fenced(report) if path.suffix.lower() in (".md", ".markdown") else report) + "\n"
             )
     return items

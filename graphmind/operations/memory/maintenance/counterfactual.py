@@ -9,6 +9,7 @@ import msgspec
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
+from graphmind.memory.formats import files
 from graphmind.memory.maintenance.lessons import LESSON
 from graphmind.memory.search.ranking import rank
 from graphmind.operations.memory.maintenance.common import (
@@ -20,7 +21,6 @@ from graphmind.operations.memory.maintenance.common import (
     saved,
 )
 from graphmind.operations.memory.search import FilteredRequest
-from graphmind.operations.memory.transfer import files
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 from graphmind.render.untrusted import one_line
@@ -63,14 +63,14 @@ class Evaluation(Paged):
 
 
 def _queries(context: Context, written: str) -> list[_Query]:
-    from graphmind.memory.formats.json_input import parsed_lines
+    from graphmind.memory.formats.json_input import parse_lines
 
     def parse(line: str) -> _Query | None:
         return None if line.startswith("#") else msgspec.json.decode(line, type=_Query)
 
     try:
-        with files.opened(context, written, MAX_BYTES) as file:
-            queries = [it for it in parsed_lines(file, written, parse) if it and it.query.strip()]
+        with files.open_input(context, written, MAX_BYTES) as file:
+            queries = [it for it in parse_lines(file, written, parse) if it and it.query.strip()]
     except UsageError as error:
         raise UsageError(f'{error}; --queries takes a file of lines like {{"query": "..."}}') from None
     if not 0 < len(queries) <= MAX_QUERIES:

@@ -12,6 +12,7 @@ from msgspec import field
 from graphmind.base.cancellation import CancelledCallError
 from graphmind.base.errors import BusyError, GraphmindError, NotFoundError, UsageError
 from graphmind.memory.context import Context
+from graphmind.memory.formats.files import input_path, output_path
 from graphmind.memory.maintenance.retention import hidden_since, purgeable, size_of
 from graphmind.memory.records import CONTENT_KINDS, FACT, SHORT_ID, Record, now_ms
 from graphmind.memory.store import Transaction
@@ -29,7 +30,6 @@ from graphmind.operations.memory.maintenance.common import (
     saved,
     scoped,
 )
-from graphmind.operations.memory.transfer.files import found, path_of
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.results import key_value_lines, single_result
@@ -132,7 +132,7 @@ def purge(context: Context, request: Purge) -> Items[Purged]:
         "warnings": [warning for warning, applies in warnings.items() if applies],
     }
     if request.apply and request.archive:
-        _apply(context, request, path_of(context, request.archive), records, result)
+        _apply(context, request, output_path(context, request.archive), records, result)
     return single_result(result)
 
 
@@ -225,7 +225,7 @@ def purge_archive(context: Context, request: Check) -> Items[Verification]:
     """Verify an archive that a purge wrote, here or in memd. It fails with exit code 4."""
     from graphmind.memory.maintenance.archive import ArchiveError, verify
 
-    path = found(context, request.archive)
+    path = input_path(context, request.archive)
     verified = verify(path)
     expected = {
         "tenant": (request.expect_tenant_id, verified.archive.tenant_id),
@@ -257,10 +257,10 @@ class Unpurged(Paged):
 def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     """Bring back the records of a purge's archive: as they were, and so hidden, unless --revive."""
     from graphmind.memory.formats import validate as soundness
-    from graphmind.memory.formats.merge import plan
+    from graphmind.memory.formats.merge import plan_merge
     from graphmind.memory.maintenance.archive import ArchiveError, verify
 
-    archive = verify(found(context, request.archive)).archive
+    archive = verify(input_path(context, request.archive)).archive
     if archive.tenant_id != context.tenant:
         raise UsageError(f"the archive is of the tenant {archive.tenant_id[:200]!r}; give that as --tenant-id")
     endings = tuple(it.strip(" []").lower() for it in request.chunk_ids)
@@ -271,7 +271,7 @@ def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     records = [record for it in entries if (record := it.restored())]
     for record in records:
         try:
-            soundness.check(record)
+            soundness.validate_record(record)
             if hidden_since(record, now_ms()) is None or record.kind not in CONTENT_KINDS:
                 raise UsageError("no purge takes such a record")
         except UsageError as error:
@@ -279,7 +279,7 @@ def unpurge(context: Context, request: Unpurge) -> Items[Unpurged]:
     with context.transaction(request.author) as transaction:
         held = context.store.records
         # As in an import, a stash whose name has since been taken gets another.
-        plan(context.store, [it for it in records if it.id not in held], {}).apply(transaction, "unpurge", "")
+        plan_merge(context.store, [it for it in records if it.id not in held], {}).apply(transaction, "unpurge", "")
         for record in records:
             if request.revive and held.get(record.id) in (None, record):
                 _revive(transaction, transaction.latest(record))
