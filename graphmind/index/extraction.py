@@ -121,7 +121,7 @@ def _parsed(row: File, text: str, language: Language) -> Read:
     from graphmind.languages.extract import extract
 
     try:
-        facts, uses, outlines, problem = extract(row.path, text, language)
+        facts, uses, outlines, problem = extract(row.path, text, language, row.role)
     except Exception as error:
         # One file that an adapter cannot handle must not stop the others.
         return Read(row._replace(problem=f"not parsed: {describe(error)}"))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Parser, Tree
 
-from graphmind.languages.registry import walker_of
+from graphmind.languages.flags import add_conventional_flags
+from graphmind.languages.registry import conventions_of, walker_of
 from graphmind.syntax.facts import Facts, Outline, Uses
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.parser import MAX_PARSE_SECONDS, RECURSION_LIMIT, load_grammar, parse
@@ -27,7 +28,7 @@ class Extraction(NamedTuple):
     problem: str | None  # Why the file was not parsed in full.
 
 
-def extract(path: str, text: str, language: Language) -> Extraction:
+def extract(path: str, text: str, language: Language, role: str = "source") -> Extraction:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     problems = []
     source = text.encode()
@@ -45,6 +46,7 @@ def extract(path: str, text: str, language: Language) -> Extraction:
     root = (tree or Parser(grammar).parse(b"")).root_node
     walker = adapter(path, source, language, grammar)
     facts, uses, outlines = walker.walk(root)
+    add_conventional_flags(outlines, conventions_of(language.family), path, role)
     if root.has_error:
         problems.append(f"syntax error at line {_first_error(root).start_point[0] + 1}")
     if walker.too_deep:

@@ -9,6 +9,7 @@ this package. Its parts are modules of that folder with fixed names, and each is
 | `resolve` | `Rules` | Says what a name means, and which overload a call picks |
 | `runners` | `Runners` | Builds the commands that run tests |
 | `manifests` | `LAYOUT` | Reads manifests, and says what the files of a project mean |
+| `conventions` | `CONVENTIONS` | Lists the names that are called implicitly, what a test looks like, and the like |
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from typing import TYPE_CHECKING
 from graphmind.syntax.grammars import Language, languages
 
 if TYPE_CHECKING:
+    from graphmind.languages.conventions import Conventions
     from graphmind.languages.layout import ProjectLayout
     from graphmind.languages.toolchain import Toolchain
     from graphmind.resolve.evaluator import Evaluator
@@ -74,3 +76,15 @@ def parse_manifest(path: str, text: str) -> object:
 
 def _adapters() -> list[str]:
     return sorted({language.adapter for language in languages().values()})
+
+
+@cache
+def conventions_of(family: str) -> Conventions:
+    """Returns the conventions of a family's resolved language, or the defaults if it has none."""
+    for language in languages().values():
+        if language.family == family and language.level == "resolved":
+            conventions: Conventions = import_module(f"graphmind.languages.{language.adapter}.conventions").CONVENTIONS
+            return conventions
+    from graphmind.languages.conventions import Conventions
+
+    return Conventions()

@@ -18,6 +18,9 @@ class NodeFlag:
     IMPLICIT: Final = 128  # The language, its standard library or a tool calls it, so no code has to name it.
     USED_AS_VALUE: Final = 256  # It is passed on where it is written, as in `use(function name() {})`.
     PARTIAL: Final = 512  # Other files, perhaps generated ones, may hold more of it.
+    FIXTURE: Final = 1024  # A test runner calls it for each test that asks for it by name.
+    STATIC: Final = 2048  # It is a member that takes no receiver.
+    SETTER: Final = 4096  # It is the setter of a property.
 
 
 FLAG_NAMES: Final[dict[int, str]] = {bit: name.lower() for name, bit in vars(NodeFlag).items() if name.isupper()}

@@ -47,6 +47,8 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     blank: tuple[str, ...] = ()
     risky: str = ""
     fallback: tuple[str, ...] = ()
+    imports_run: bool = False
+    default_marker: str = ""
 
     @property
     def level(self) -> str:

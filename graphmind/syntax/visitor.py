@@ -18,6 +18,7 @@ MAX_SIGNATURE = 300
 
 _COMMENT_MARKS = re.compile(r"^[ \t]*(?:/\*+!?|//[/!]?|\*(?!/)|#+|--+|;+|%+)[ \t]?|\*/[ \t]*$", re.MULTILINE)
 _BRACKET_PADDING = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
+_DECORATOR_NAME = re.compile(rb"[\w$\\\x80-\xff][\w$\\\x80-\xff.:]*")
 
 Handler = Callable[[Any, Node], Expr]
 
@@ -83,6 +84,12 @@ class Visitor(Scopes):
 
     def text(self, node: Node | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode()
+
+    def decorator_name(self, node: Node) -> str:
+        """Returns the name of a decorator, annotation or attribute as written: `app.route` for `@app.route("/")`."""
+        start = node.start_byte
+        match = _DECORATOR_NAME.search(self.source, start, min(node.end_byte, start + MAX_SIGNATURE))
+        return match[0].decode(errors="ignore") if match else ""
 
     def position(self, node: Node) -> tuple[int, int]:
         row, column = node.start_point

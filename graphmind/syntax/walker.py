@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import ClassVar
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
-from graphmind.store.node_facts import ImportTiming, ParameterKind, format_parameter
+from graphmind.store.node_facts import ImportTiming, NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import (
     FUNCTION_KINDS,
     UNKNOWN,
@@ -80,14 +80,16 @@ class Walker(Flow):
         self.close_variables()
         self.finish()
         shown = []
-        for outline, definition in zip(self.outlines, self.definitions, strict=True):
+        for position, (outline, definition) in enumerate(zip(self.outlines, self.definitions, strict=True)):
             if not definition.flags & Flag.HIDDEN:
                 outline.parent = node_id(self.definitions, definition.parent) if definition.parent >= 0 else 0
                 module, label = self.module_name, outline.label
                 outline.qualified_name = f"{module}.{label}" if module and label else module or label
                 outline.preamble_line = min(outline.preamble_line or outline.line_start, outline.line_start)
+                if definition.flags & Flag.STATIC:
+                    outline.flags |= NodeFlag.STATIC
                 if definition.parameters and not outline.parameters:
-                    outline.parameters = " ".join(map(_format_parameter, definition.parameters))
+                    outline.parameters = self.formatted_parameters(position)
                 shown.append(outline)
         shown[0].label = shown[0].qualified_name = self.module_name or shown[0].name
         return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), shown
@@ -130,6 +132,15 @@ class Walker(Flow):
 
         An outline whose parameters stay empty gets those of its `Definition` when the walk ends.
         """
+
+    def add_decorators(self, definition: int, nodes: Iterable[Node]) -> None:
+        """Adds the names of decorators, annotations or attributes to a definition's outline."""
+        outline = self.outlines[definition]
+        outline.decorators = " ".join([outline.decorators, *map(self.decorator_name, nodes)]).strip()
+
+    def formatted_parameters(self, definition: int) -> str:
+        """Returns the parameters of a `Definition` in the form that the index stores."""
+        return " ".join(map(_format_parameter, self.definitions[definition].parameters))
 
     def _add(
         self,

@@ -11,6 +11,7 @@ from graphmind.languages.c.syntax import marks
 from graphmind.languages.c.syntax.classes import Classes
 from graphmind.languages.c.syntax.tokens import is_macro_like
 from graphmind.languages.c.syntax.types import TEMPLATES, Declarator
+from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE, child_of_type, children
@@ -149,6 +150,7 @@ class Declarations(Classes):
         if self.template_node and _CONSTRAINT.search(self.header(self.template_node, body)):
             flags |= marks.CONSTRAINED
         function = self.add(kind if defined else marks.PROTOTYPE, name, node, signature, flags, text)
+        self._describe_function(function, node, body, {*words, *trailing}, pure=pure)
         self._place(function, class_, owner, written, marks.CONSTRUCTOR if constructs else text)
         if name.type == "operator_cast" and class_ is not None:
             self.add_member(class_, marks.CONVERSION, self.reference(function))
@@ -165,6 +167,20 @@ class Declarations(Classes):
             if not declarator.type and frame.returns:
                 self.definitions[function].value = frame.returns[0]
         self.scope = scope.outer or scope
+
+    def _describe_function(
+        self, function: int, node: Node, body: Node | None, specifiers: set[str], *, pure: bool
+    ) -> None:
+        outline = self.outlines[function]
+        # Any file that includes a header can call the static functions in it.
+        if self.definitions[function].flags & marks.INTERNAL and not self.header_file:
+            outline.flags |= NodeFlag.PRIVATE
+        if specifiers & {"override", "final"}:
+            outline.flags |= NodeFlag.OVERRIDE
+        if pure:
+            outline.flags |= NodeFlag.ABSTRACT
+        if self.macro_start is None:
+            self.read_attributes(function, node.start_byte, body.start_byte if body else node.end_byte)
 
     def _place(self, function: int, class_: int | None, owner: Expr | None, written: Node, key: str) -> None:
         it = self.definitions[function]
@@ -184,10 +200,12 @@ class Declarations(Classes):
     def _parameters(self, function: int, node: Node | None) -> None:
         listed = node.child_by_field_name("parameters") if node else None
         parameters = self.definitions[function].parameters
+        stored = []
         for parameter in listed.children if listed else ():
             kind = parameter.type
             if kind in ("...", "variadic_parameter"):
                 parameters.append(Parameter("...", rest=True))
+                stored.append(format_parameter("", ParameterKind.REST))
             elif kind.endswith("parameter_declaration"):
                 name, value, inner, shape, _ = self.declarator(
                     parameter.child_by_field_name("declarator"), self.type_of(parameter)
@@ -197,6 +215,10 @@ class Declarations(Classes):
                     self.hold(self.text(name), value)
                 if kind == "optional_parameter_declaration":
                     self.field(parameter, "default_value")
+                if kind.startswith("variadic"):
+                    stored.append(format_parameter(self.text(name), ParameterKind.REST))
+                elif self.text(parameter) != "void":
+                    stored.append(format_parameter(self.text(name), optional=kind.startswith("optional")))
                 if not self.cpp:
                     continue
                 # A definition need not use its declaration's names, so a parameter goes by its type as written.
@@ -205,6 +227,7 @@ class Declarations(Classes):
                 if written != "void":
                     optional, rest = kind.startswith("optional"), kind.startswith("variadic")
                     parameters.append(Parameter(written, value, optional, rest))
+        self.outlines[function].parameters = " ".join(stored)
 
     def on_field_initializer(self, node: Node) -> Expr:
         target, *given = children(node)
@@ -229,9 +252,11 @@ class Declarations(Classes):
         outline = self.outlines[function]
         outline.signature = " ".join(self.source[start:end].decode(errors="ignore").split())[:MAX_SIGNATURE]
         outline.doc = self.comment_above(node)
+        outline.preamble_line = self.preamble_lines.get(node.start_byte, 0)
         scope = self.push(Frame())
         scope.owner = function
         if is_macro_like(macro[0]):
+            outline.decorators = macro[0]
             self.read_loosely(start, macro.end() + 1)
             if given and named is not given[0]:
                 outline.label = f"{outline.label[: -len(named[0])]}{given[0][0]}.{named[0]}"
@@ -240,6 +265,7 @@ class Declarations(Classes):
                 self.add_member(function, marks.QUALIFIER, self.make(Op.NAME, scope.home, given[0][0]))
         else:
             self.definitions[function].flags |= marks.UNTYPED
+            outline.parameters = " ".join(word[0] for word in given if word[0] != "void")
             self.note_conditions(function, start)
             self.offer(named[0], function)
             self.offer(marks.DEFINED + named[0], function, linked=True)
@@ -262,3 +288,6 @@ class Declarations(Classes):
             if (key := (outline.label, tuple([each.name for each in definition.parameters]))) in defined:
                 definition.flags |= Flag.HIDDEN
                 defined[key][0].doc = defined[key][0].doc or outline.doc
+                # A prototype may be the only place that has `static`, `override` or an attribute.
+                defined[key][0].flags |= outline.flags
+                defined[key][0].decorators = defined[key][0].decorators or outline.decorators

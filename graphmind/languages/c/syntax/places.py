@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -14,6 +15,9 @@ from graphmind.languages.c.syntax.repairs import Repaired, repair
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Use
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.walker import MAX_NAME, Walker
+
+_ATTRIBUTE = re.compile(rb"(__attribute__|__declspec)|\[\[\s*([\w:]+)")
+_ATTRIBUTE_LINE = re.compile(rb"[ \t]*(?:__attribute__|__declspec|\[\[)[^;{}]*")
 
 
 class Places(Walker):
@@ -53,6 +57,18 @@ class Places(Walker):
         end, source = node.start_byte, self.repaired.original
         start = self._line_starts[max(bisect_right(self._line_starts, end) - 2, 0)]
         return super().comment_above(node) if source.find(b"/", start, end) >= 0 else ""
+
+    def read_attributes(self, definition: int, start: int, end: int) -> None:
+        """Stores the attributes of a declaration. They are blanked before parsing, so only the text shows them."""
+        line = bisect_right(self._line_starts, start) - 1
+        while line > 0 and _ATTRIBUTE_LINE.fullmatch(self.source, *self._line_starts[line - 1 : line + 1]):
+            line -= 1
+        line_start = self._line_starts[line]
+        first = max(line_start, *(self.source.rfind(mark, line_start, start) + 1 for mark in (b";", b"}")))
+        if attributes := _ATTRIBUTE.findall(self.source, first, end):
+            outline = self.outlines[definition]
+            outline.decorators = b" ".join(keyword or name for keyword, name in attributes).decode()
+            outline.preamble_line = min(outline.preamble_line or line + 1, line + 1)
 
     def text(self, node: Node | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode("utf-8", "ignore")

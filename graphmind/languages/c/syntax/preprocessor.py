@@ -16,6 +16,7 @@ from graphmind.languages.c.syntax.generated import generated_functions
 from graphmind.languages.c.syntax.places import Places
 from graphmind.languages.c.syntax.repairs import Repairs
 from graphmind.languages.c.syntax.tokens import CPP_ONLY, KEYWORDS
+from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import NULL, SCOPE_KINDS, UNKNOWN, Flag, Import, Op
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.scopes import Frame
@@ -108,6 +109,9 @@ class Preprocessor(Places):
             function = self.define_at("function", called, event.start, event[:2], holder, flags)
             written = self.source[event.start : event.end].decode(errors="ignore")
             self.outlines[function].signature = " ".join(written.split())[:MAX_SIGNATURE]
+            self.outlines[function].decorators = name.strip()
+            if static and not self.header_file:
+                self.outlines[function].flags = NodeFlag.PRIVATE
             self.note_conditions(function, event.start)
             self.offer(called, function)
             self.offer(marks.DEFINED + called, function, linked=not static)
@@ -144,6 +148,11 @@ class Preprocessor(Places):
         flags = marks.TAKES_ARGUMENTS if parameters else 0
         macro = self.define_at("macro", name, named.start(1), (event.start, event.end), 0, flags)
         self._describe(macro, named.start(1), event.end, named.end() if parameters else 0)
+        if parameters:
+            self.outlines[macro].parameters = " ".join(
+                format_parameter(word.rstrip("."), ParameterKind.REST if word.endswith(".") else "")
+                for word in re.findall(r"\w*\.\.\.|\w+", parameters)
+            )
         self.note_conditions(macro, event.start)
         number = not parameters and _NUMBER.fullmatch(body)
         self._numbers += bool(number)

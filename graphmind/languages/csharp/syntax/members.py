@@ -12,9 +12,16 @@ from graphmind.languages.csharp.syntax.preprocessor import conditional_bounds
 from graphmind.languages.csharp.syntax.statements import Statements
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import BY_REFERENCE, CONSTRUCTOR, method_key
+from graphmind.store.node_facts import NodeFlag, ParameterKind
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.visitor import child_of_type, children
 
+_NODE_FLAGS = {
+    "public": NodeFlag.EXPORTED,
+    "abstract": NodeFlag.ABSTRACT,
+    "override": NodeFlag.OVERRIDE,
+    "partial": NodeFlag.PARTIAL,
+}
 _FLAGS = {"static": Flag.STATIC, "const": Flag.STATIC, "sealed": keys.FINAL, "protected": keys.PROTECTED}
 _FLAGS |= {"partial": keys.PARTIAL, "override": keys.OVERRIDE}
 _ACCESS = {"public", "internal", "protected"}
@@ -53,9 +60,36 @@ class Members(Statements):
         start = next((each for each in node.children if each.type != "attribute_list" and not each.is_extra), node)
         signature = self.header(start, end or node.children[-1]).removesuffix("=>").rstrip()
         doc = _TAG.sub("", _CROSS_REFERENCE.sub(r"\1", self.comment_above(node))).strip()
-        return self.define(
+        defined = self.define(
             kind, name, node, signature=signature, doc=doc, flags=flags, called=called or self.name_of(name)
         )
+        self._describe_declaration(defined, node, words)
+        return defined
+
+    def _describe_declaration(self, defined: int, node: Node, modifiers: set[str]) -> None:
+        outline = self.outlines[defined]
+        outline.flags = sum(_NODE_FLAGS.get(modifier, 0) for modifier in modifiers)
+        # A member without an access modifier is private. `private protected` is open only to its own assembly.
+        if "private" in modifiers or self.definitions[defined].flags & Flag.PRIVATE:
+            outline.flags |= NodeFlag.PRIVATE
+        for child in node.children:
+            if child.type == "attribute_list":
+                self.add_decorators(defined, [item for item in child.named_children if item.type == "attribute"])
+            elif child.type == "explicit_interface_specifier":
+                outline.flags |= NodeFlag.OVERRIDE
+            elif child.type == "parameter_list" and "static" in modifiers:
+                first = child_of_type(child, "parameter")
+                if first is not None and "this" in self.modifiers(first):
+                    self._extension_methods.append(defined)
+
+    @cached_property
+    def _extension_methods(self) -> list[int]:
+        return []
+
+    def finish(self) -> None:
+        super().finish()
+        for method in self._extension_methods:
+            self.outlines[method].parameters = ParameterKind.RECEIVER + self.formatted_parameters(method)
 
     def open_declaration(self, defined: int, node: Node) -> None:
         """Open the scope of a declaration's attributes and type parameters. Close it with `pop`."""

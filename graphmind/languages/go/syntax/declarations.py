@@ -11,6 +11,7 @@ from tree_sitter import Node
 from graphmind.languages.go.syntax import keys
 from graphmind.languages.go.syntax.statements import Statements
 from graphmind.languages.go.syntax.types import LITERAL_KINDS
+from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import ALIAS, UNKNOWN, Expr, Op, Parameter
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
@@ -18,6 +19,7 @@ from graphmind.syntax.visitor import child_of_type, children
 # The grammar lets `new` take only a type. Without the word, the brackets have the same type as far as we care.
 _NEW_OF_VALUE = re.compile(rb"(?<![\w.])new(?=\((?!func\b)(?:[\w.]+\(|[\"\d]))")
 _CONSTRAINT = re.compile(r"^//(go:build| ?\+build) (.*)", re.MULTILINE)
+_COMPILER_DIRECTIVE = re.compile(r"^(go:\w+|export(?= \w+$))", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^(?:go|nolint|lint):\S.*\n?", re.MULTILINE)
 
 
@@ -40,7 +42,20 @@ class Declarations(Statements):
         return {}
 
     def comment_above(self, node: Node) -> str:
-        return _DIRECTIVE.sub("", super().comment_above(node)).strip()
+        comment = super().comment_above(node)
+        if directives := _COMPILER_DIRECTIVE.findall(comment):
+            self._directives[node.start_byte] = " ".join(directives)
+        return _DIRECTIVE.sub("", comment).strip()
+
+    @cached_property
+    def _directives(self) -> dict[int, str]:
+        """Maps a declaration's start byte to the names of the compiler directives above it."""
+        return {}
+
+    def describe(self, definition: int, name: Node, extent: Node) -> None:
+        outline = self.outlines[definition]
+        outline.flags = NodeFlag.EXPORTED if outline.name[:1].isupper() else NodeFlag.PRIVATE
+        outline.decorators = self._directives.get(extent.start_byte, "")
 
     def on_source_file(self, node: Node) -> Expr:
         parts = children(node)
@@ -158,6 +173,8 @@ class Declarations(Statements):
             self.definitions[self.generics[-1]].type = constraint
         declared = self.annotation(written)
         self._function(method, node, [Parameter(self.text(each), declared) for each in self.names(receiver)])
+        receiver_name = format_parameter(self.text(next(iter(self.names(receiver)), None)), ParameterKind.RECEIVER)
+        self.outlines[method].parameters = f"{receiver_name} {self.formatted_parameters(method)}".strip()
         return UNKNOWN
 
     def _define_function(self, kind: str, name: Node, node: Node, parent: int = 0, label: str | None = None) -> int:

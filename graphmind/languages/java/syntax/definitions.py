@@ -7,10 +7,12 @@ from tree_sitter import Node
 from graphmind.languages.java.syntax.generated import Generated
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import CONSTRUCTOR, imported_key, method_key, type_key
+from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.visitor import child_of_type, children
 
 _KINDS = {"interface_declaration": "interface", "annotation_type_declaration": "interface", "enum_declaration": "enum"}
+_NODE_FLAGS = {"private": NodeFlag.PRIVATE, "public": NodeFlag.EXPORTED, "abstract": NodeFlag.ABSTRACT}
 _FLAGS = {"static": Flag.STATIC, "private": Flag.PRIVATE, "abstract": keys.ABSTRACT, "final": keys.FINAL}
 _FLAGS |= {"protected": keys.PROTECTED}
 _CLAUSES = {"superclass": "extends", "super_interfaces": "implements", "extends_interfaces": "extends"}
@@ -67,6 +69,13 @@ class Definitions(Generated):
         start = words[0] if words else (modifiers and modifiers.next_sibling) or node
         signature = self.header(start, end or node.child_by_field_name("body") or node.children[-1])
         defined = self.define(kind, name, node, signature=signature, doc=self.comment_above(node), flags=flags)
+        keywords = {word.type for word in words}
+        outline = self.outlines[defined]
+        outline.flags = sum(_NODE_FLAGS.get(keyword, 0) for keyword in keywords)
+        if "native" in keywords:
+            outline.flags &= ~NodeFlag.PRIVATE  # Its body is outside the workspace, and may call back.
+        if modifiers is not None and len(words) < modifiers.child_count:
+            self.add_decorators(defined, [child for child in children(modifiers) if child.type.endswith("annotation")])
         self.push().owner = defined
         self.visit(modifiers)
         return defined

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from inspect import cleandoc
 
@@ -41,6 +41,28 @@ class Comments:
     def after_annotations(self, start: int, limit: int) -> int:
         while start < self._annotations.get(start, start) <= limit:
             start = skip_space(self._source, self._annotations[start])
+        return start
+
+    def annotations_between(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Returns the start and end of each annotation that starts in a range. Call it once all have been added."""
+        starts = self._annotation_starts
+        inside = starts[bisect_left(starts, start) : bisect_left(starts, end)]
+        return [(first, self._annotations[first]) for first in inside]
+
+    @cached_property
+    def _annotation_starts(self) -> list[int]:
+        return sorted(self._annotations)
+
+    def preamble_start(self, start: int) -> int:
+        """Returns where the comments and annotations right above a definition start, or else `start`."""
+        for _ in range(MAX_COMMENTS):
+            end = trimmed(self._source, max(0, start - 200), start)
+            if end not in self._ending or self._source.count(b"\n", end, start) > 1:
+                break
+            above, text = self._ending[end]
+            if text is None and (not self._opens_line(above) or self._source.startswith(b"#!", above)):
+                break
+            start = above
         return start
 
     def cover(self, offset: int) -> bool:

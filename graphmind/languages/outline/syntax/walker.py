@@ -16,6 +16,7 @@ from graphmind.languages.outline.syntax.comments import skip_space
 from graphmind.languages.outline.syntax.keys import module_key, name_key
 from graphmind.languages.outline.syntax.marks import Mark, Marks, is_too_deep
 from graphmind.languages.outline.syntax.query import DEFINITIONS, HEADING, LOCALS, USES, recipe_of
+from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, UNKNOWN, Expr, Flag, Import, Op, Use
 from graphmind.syntax.grammars import Language
@@ -25,6 +26,15 @@ _AS_MEMBER = {"function": "method", "variable": "field"}
 _BASES = ("extends", "implements")
 _DATA_KINDS = ("variable", "constant", "field")
 # Some grammars leave `pub` or `final` outside the definition's node.
+_MODIFIER_FLAGS = {
+    b"private": NodeFlag.PRIVATE,
+    b"public": NodeFlag.EXPORTED,
+    b"pub": NodeFlag.EXPORTED,
+    b"override": NodeFlag.OVERRIDE,
+    b"static": NodeFlag.STATIC,
+    b"abstract": NodeFlag.ABSTRACT,
+}
+_MAX_MODIFIER_BYTES = 200  # Modifiers are looked for only this far before a name, so long heads cost no more.
 _MODIFIERS = re.compile(rb"[ \t]*([a-z][\w ]*)")
 
 
@@ -160,9 +170,33 @@ class OutlineWalker(Walker):
         line, col = self._place(mark.name.start)
         span = (line, col, min(line, self._line(start)), last_line)
         position = self._latest[owner] = self._add(name, label, kind, owner, flags, span, signature, doc)
+        if kind != HEADING:
+            self._describe(position, start, head_start, mark.name.start)
         if not flags and (self.language.ignore_case or kind in CLASS_KINDS):
             self.publish(name_key(self.language.family, self._folded(name)), self.reference(position))
         return position
+
+    def _describe(self, definition: int, start: int, head_start: int, name_start: int) -> None:
+        outline, comments = self.outlines[definition], self._found.comments
+        preamble_start = comments.preamble_start(start)
+        outline.preamble_line = self._line(preamble_start)
+        annotations = comments.annotations_between(preamble_start, name_start)
+        self.add_decorators(definition, [cast(Node, _Stretch(*span)) for span in annotations])
+        for word in self.source[max(head_start, name_start - _MAX_MODIFIER_BYTES) : name_start].split():
+            outline.flags |= _MODIFIER_FLAGS.get(word, 0)
+
+    def _import_timing(self, line: int) -> str:
+        if not self.language.imports_run:
+            return ImportTiming.NAMES
+        return ImportTiming.DEFERRED if line in self._function_lines else ImportTiming.LOAD
+
+    @cached_property
+    def _function_lines(self) -> set[int]:
+        lines: set[int] = set()
+        for outline in self.outlines:
+            if outline.kind in FUNCTION_KINDS and not {outline.line_start, outline.line_end} <= lines:
+                lines.update(range(outline.line_start, outline.line_end + 1))
+        return lines
 
     def _signature(self, start: int, head_end: int, name_start: int, end: int) -> str:
         """Up to the body or, where that is not known, to the end of the line of the name."""
@@ -181,7 +215,8 @@ class OutlineWalker(Walker):
             else:
                 # A package can span files, and the one that holds the name may be in another language.
                 source = UNKNOWN if name else self.special("module", text=module_key(family, self._folded(module.text)))
-            self.imports.append(Import(self._line(module.start), module.text, name, alias, source, source))
+            line = self._line(module.start)
+            self.imports.append(Import(line, module.text, name, alias, source, source, self._import_timing(line)))
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -10,11 +10,15 @@ from tree_sitter import Node
 from graphmind.languages.php.syntax.functions import Functions
 from graphmind.languages.php.syntax.names import NAMES, key_of
 from graphmind.languages.php.syntax.phpdoc import Tag, tags
+from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.facts import UNKNOWN, Expr, Facts, Flag, Op, Outline, Uses
 from graphmind.syntax.visitor import child_of_type, children
 
 ABSTRACT = Flag.LANGUAGE
 PUBLIC = Flag.LANGUAGE << 1
+# PHPUnit reads these tags of a doc comment as it reads attributes, so they are stored as decorators.
+_TEST_TAG = re.compile(r"@(?:test|depends|dataProvider|(?:before|after)(?:Class)?)\b")
+_NODE_VISIBILITY = {"private": NodeFlag.PRIVATE, "public": NodeFlag.EXPORTED}
 _VISIBILITY = {"private": Flag.PRIVATE, "protected": 0}
 # The member that holds the class which a class extends.
 PARENT = "parent::"
@@ -24,6 +28,8 @@ _MAGIC_METHOD = re.compile(r"\s*(static\s+(?=\S+\s+\S*\w\s*\())?(.*?)\s+(\w+)\s*
 
 
 class Definitions(Functions):
+    imports_run = True
+
     @cached_property
     def _namespaces(self) -> dict[int, str]:
         """The namespace of each definition, by id. One file may hold several."""
@@ -50,6 +56,16 @@ class Definitions(Functions):
         doc = self.comment_above(node)
         made = self.define(kind, name, node, signature=signature, doc=doc, flags=flags, called=called, parent=parent)
         self._namespaces[self.definitions[made].id] = self.namespace
+        outline = self.outlines[made]
+        outline.flags = _NODE_VISIBILITY.get(visibility, 0)
+        if child_of_type(node, "abstract_modifier"):
+            outline.flags |= NodeFlag.ABSTRACT
+        if child_of_type(node, "static_modifier"):
+            outline.flags |= NodeFlag.STATIC
+        if "@" in doc:
+            outline.decorators = " ".join(_TEST_TAG.findall(doc))
+        for group in children(node.child_by_field_name("attributes")):
+            self.add_decorators(made, children(group))
         return made
 
     def _export(self, kind: str, definition: int, namespace: str) -> None:

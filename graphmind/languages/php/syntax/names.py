@@ -9,6 +9,7 @@ from __future__ import annotations
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
+from graphmind.store.node_facts import ImportTiming
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
@@ -59,7 +60,7 @@ class Names(Walker):
             short = full_name.rpartition("\\")[2]
             self.aliases[key_of(kind, alias or short)] = full_name
             value = self.use("imports", self.make(Op.IMPORT, key_of(kind, full_name)), last_name(name))
-            self.add_import(clause, full_name, value, short, alias or None)
+            self.add_import(clause, full_name, value, short, alias or None, timing=ImportTiming.NAMES)
         return UNKNOWN
 
     def _full_name(self, written: str) -> str:

@@ -10,12 +10,16 @@ from tree_sitter import Node
 
 from graphmind.languages.python.syntax.assignments import FIXTURE
 from graphmind.languages.python.syntax.statements import Statements
+from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import MAX_DOC
 
 _FIXTURE_NAME = re.compile(r"""\bname\s*=\s*["'](\w+)""")
+_AUTOUSE = re.compile(r"\bautouse\s*=\s*True")
+_FUNCTION_KINDS = frozenset({"function", "method", "property"})
+_REST_KINDS = {"list_splat_pattern": ParameterKind.REST, "dictionary_splat_pattern": ParameterKind.KEYWORD_REST}
 _IMPLICIT_CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
 # Each further overload would list all those before it again, so past this many they are listed once, at the end.
 _MAX_LISTED_OVERLOADS = 16
@@ -23,6 +27,7 @@ _MAX_LISTED_OVERLOADS = 16
 
 class Definitions(Statements):
     folder_modules = ("__init__",)
+    imports_run = True
 
     @cached_property
     def _overloads(self) -> dict[tuple[int, str], list[int]]:
@@ -37,7 +42,26 @@ class Definitions(Statements):
     def on_module(self, node: Node) -> Expr:
         self.outlines[0].doc = self._docstring(node)
         self.visit_all(node.named_children)
+        if b"__all__" in self.source:
+            self._mark_exported(node)
         return UNKNOWN
+
+    def _mark_exported(self, module: Node) -> None:
+        """Flags the definitions that the module lists in `__all__`."""
+        names: set[str] = set()
+        for statement in module.named_children:
+            listed = statement.child_by_field_name("right")
+            if listed is not None and self.text(statement.child_by_field_name("left")) == "__all__":
+                names.update(self.text(child_of_type(item, "string_content")) for item in listed.named_children)
+        for definition, outline in zip(self.definitions, self.outlines, strict=True):
+            if definition.parent == 0 and definition.name in names:
+                outline.flags = outline.flags & ~NodeFlag.PRIVATE | NodeFlag.EXPORTED
+
+    def describe(self, definition: int, name: Node, extent: Node) -> None:
+        outline = self.outlines[definition]
+        is_underscored = outline.name.startswith("_") and not outline.name.endswith("__")
+        if is_underscored or self.definitions[self.definitions[definition].parent].kind in _FUNCTION_KINDS:
+            outline.flags = NodeFlag.PRIVATE
 
     def finish(self) -> None:
         self.add_spare_members()
@@ -64,9 +88,11 @@ class Definitions(Statements):
             return self.on_function_definition(definition, node, decorators)
         return self.last_value(node)
 
-    def _decorate(self, decorators: list[Node] | None) -> None:
-        for decorator in decorators or ():
-            self.named(decorator, "calls")
+    def _decorate(self, definition: int, decorators: list[Node] | None) -> None:
+        if decorators:
+            self.add_decorators(definition, decorators)
+            for decorator in decorators:
+                self.named(decorator, "calls")
 
     def on_class_definition(self, node: Node, extent: Node | None = None, decorators: list[Node] | None = None) -> Expr:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
@@ -74,7 +100,7 @@ class Definitions(Statements):
             return UNKNOWN
         class_ = self.define("class", name, extent or node, signature=self._header(node), doc=self._docstring(body))
         self.push().owner = class_
-        self._decorate(decorators)
+        self._decorate(class_, decorators)
         self.type_parameters(node.child_by_field_name("type_parameters"), class_)
         for base in children(node.child_by_field_name("superclasses")):
             if base.type != "keyword_argument":
@@ -108,9 +134,16 @@ class Definitions(Statements):
         flags |= FIXTURE if "fixture" in marks else 0
         signature, doc = self._header(node), self._docstring(body)
         function = self.define(kind, name_node, extent or node, signature=signature, doc=doc, flags=flags)
+        if "abstractmethod" in marks:
+            self.outlines[function].flags |= NodeFlag.ABSTRACT
+        if "setter" in marks:
+            self.outlines[function].flags |= NodeFlag.SETTER
+        if flags & FIXTURE:
+            is_autouse = _AUTOUSE.search(" ".join(map(self.text, decorators or ())))
+            self.outlines[function].flags |= NodeFlag.FIXTURE | (NodeFlag.TEST_HOOK if is_autouse else 0)
 
         self.push().owner = function
-        self._decorate(decorators)
+        self._decorate(function, decorators)
         self.type_parameters(node.child_by_field_name("type_parameters"), function)
         injected = bool(flags & FIXTURE) or (name.startswith("test") and "test" in self.path)
         given = self._parametrised(decorators) if injected else None
@@ -179,24 +212,32 @@ class Definitions(Statements):
     ) -> list[tuple[str, Expr, Expr]]:
         """Record the parameters, and return each one's name, declared type and first value."""
         inputs: list[tuple[str, Expr, Expr]] = []
+        stored: list[str] = []
+        kind = ParameterKind.POSITIONAL  # It becomes keyword-only after a star.
         for parameter in children(node.child_by_field_name("parameters")):
             name, declared, default = parameter, UNKNOWN, None
             if parameter.type not in ("identifier", "list_splat_pattern", "dictionary_splat_pattern"):
                 if not parameter.named_child_count:
+                    if parameter.type == "keyword_separator":
+                        kind = ParameterKind.KEYWORD_ONLY
                     continue
                 name, default = parameter.named_children[0], parameter.child_by_field_name("value")
                 declared = self.annotation(parameter.child_by_field_name("type"))
             text, value = self.text(name).lstrip("* "), self.visit(default)
             if receiver and not inputs and name.type == "identifier":
                 inputs.append((text, UNKNOWN, receiver))
+                stored.append(ParameterKind.RECEIVER + text)
                 if declared:
                     self.add_member(function, "self", declared)
                 continue
-            rest = name.type in ("list_splat_pattern", "dictionary_splat_pattern")
+            rest_kind = _REST_KINDS.get(name.type)
+            rest = rest_kind is not None
+            stored.append(format_parameter(text, rest_kind or kind, optional=default is not None))
             self.definitions[function].parameters.append(Parameter(text, declared, default is not None, rest))
-            if name.type == "list_splat_pattern":
+            if rest_kind == ParameterKind.REST:
+                kind = ParameterKind.KEYWORD_ONLY
                 declared = self.builtin("tuple", declared)
-            elif name.type == "dictionary_splat_pattern":
+            elif rest:
                 declared = self.builtin("dict", self.builtin("str"), declared)
             if given is not None and default is None and not rest and text not in given:
                 fixture = self.special("fixture", self.reference(holder or 0), self.reference(function), text=text)
@@ -205,6 +246,7 @@ class Definitions(Statements):
                 # A default is only one of the things that a caller may pass.
                 value = self.union((UNKNOWN, value))
             inputs.append((text, declared, value))
+        self.outlines[function].parameters = " ".join(stored)
         return inputs
 
     def _body(self, node: Node, function: int, inputs: list[tuple[str, Expr, Expr]], marks: set[str]) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from tree_sitter import Node
 
 from graphmind.languages.python.syntax.assignments import SEQUENCES, Assignments
+from graphmind.languages.python.syntax.import_guards import guarded_timing
 from graphmind.languages.python.syntax.platforms import settled
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.scopes import Changes, Scope
@@ -61,28 +62,29 @@ class Statements(Assignments):
         return self.source.endswith(b"cast", 0, callee.end_byte)
 
     def on_import_statement(self, node: Node) -> Expr:
+        timing = guarded_timing(self.source, node)
         for item in children(node):
             path, alias = item.child_by_field_name("name") or item, item.child_by_field_name("alias")
             names = [self.text(part) for part in children(path)]
             if not names:
                 continue
             module = self.make(Op.IMPORT, ".".join(names))
-            self.add_import(item, ".".join(names), module, alias=self.text(alias) or None)
+            self.add_import(item, ".".join(names), module, alias=self.text(alias) or None, timing=timing)
             self.use("imports", module, children(path)[-1])
             self.rebind(self.text(alias) or names[0], module if alias else self.make(Op.IMPORT, names[0]))
         return UNKNOWN
 
     def on_import_from_statement(self, node: Node) -> Expr:
         path = "".join(self.text(node.child_by_field_name("module_name")).replace("\\", "").split())
-        module = self.make(Op.IMPORT, path)
+        module, timing = self.make(Op.IMPORT, path), guarded_timing(self.source, node)
         if child_of_type(node, "wildcard_import"):
-            self.add_import(node, path, module, name="*")
+            self.add_import(node, path, module, name="*", timing=timing)
             self.definitions[0].wildcards.append(module)
         for item in node.children_by_field_name("name"):
             name, alias = item.child_by_field_name("name") or item, item.child_by_field_name("alias")
             text, renamed = self.text(name), self.text(alias)
             value = self.special("from", module, text=text)
-            self.add_import(node, path, module, text, renamed or None, value)
+            self.add_import(node, path, module, text, renamed or None, value, timing=timing)
             self.rebind(renamed if alias else text, self.use("imports", value, name, called=text))
         return UNKNOWN
 

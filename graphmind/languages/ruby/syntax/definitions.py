@@ -14,6 +14,7 @@ from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.calls import Calls
 from graphmind.languages.ruby.syntax.signatures import Declared, TypeReader, yard
 from graphmind.languages.ruby.syntax.values import CONSTANTS, Place
+from graphmind.store.node_facts import ParameterKind, format_parameter
 from graphmind.syntax.facts import (
     NULL,
     TYPE_PARAMETER,
@@ -30,11 +31,27 @@ from graphmind.syntax.scopes import Frame, Scope
 from graphmind.syntax.visitor import children
 
 _MAX_NAMES = 12
+# A block parameter is left out, since a block is not one of a call's arguments.
+_PARAMETER_KINDS = {
+    "identifier": ParameterKind.POSITIONAL,
+    "optional_parameter": ParameterKind.POSITIONAL,
+    "destructured_parameter": ParameterKind.POSITIONAL,
+    "splat_parameter": ParameterKind.REST,
+    "forward_parameter": ParameterKind.REST,
+    "keyword_parameter": ParameterKind.KEYWORD_ONLY,
+    "hash_splat_parameter": ParameterKind.KEYWORD_REST,
+}
 _MAX_COMMENT_LINES = 200
 _PATH = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
 
 
 class Definitions(Calls):
+    imports_run = True
+
+    def formatted_parameters(self, definition: int) -> str:
+        """Returns nothing, because a `Definition` lists a method's block and leaves out its keywords."""
+        return ""
+
     # The text of the `sig` that waits for its method, and the row on which it starts.
     sig: tuple[str, int] | None = None
     module_function = False
@@ -83,6 +100,7 @@ class Definitions(Calls):
             if not (line := line.strip()).startswith(b"#"):
                 break
             lines.append(line.decode())
+        self.preamble_lines[node.start_byte] = end - len(lines) + 1
         rbs = [line[2:] for line in lines if line.startswith("#: ")]
         doc = "\n".join(line.lstrip("#").removeprefix(" ") for line in reversed(lines) if not line.startswith("#:"))
         trailing = self._lines[row].partition(b" #: ")[2].decode()
@@ -240,8 +258,16 @@ class Definitions(Calls):
             inferred = self.special("result", inferred, declared.result) if inferred else declared.result
         self.definitions[method].value = inferred
 
+    def _format_parameter(self, node: Node) -> str:
+        name = self.text(node.child_by_field_name("name") or node)
+        optional = node.child_by_field_name("value") is not None
+        return format_parameter(name, _PARAMETER_KINDS[node.type], optional=optional)
+
     def _parameters(self, method: int, node: Node | None, declared: Declared) -> None:
         positional = iter(declared.positional)
+        self.outlines[method].parameters = " ".join(
+            [self._format_parameter(written) for written in children(node) if written.type in _PARAMETER_KINDS]
+        )
         for written in children(node):
             kind, name = written.type, self.text(written.child_by_field_name("name") or written)
             default = self.field(written, "value")

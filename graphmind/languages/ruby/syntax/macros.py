@@ -11,6 +11,7 @@ from tree_sitter import Node
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.definitions import Definitions
 from graphmind.languages.ruby.syntax.values import CONSTANTS, Place
+from graphmind.store.node_facts import ImportTiming
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import children
 
@@ -70,7 +71,7 @@ class Macros(Definitions):
         else:
             return
         file = self.make(Op.IMPORT, f"./{path}" if relative else path)
-        self.add_import(node, path, file)
+        self.add_import(node, path, file, timing=ImportTiming.DEFERRED if name == "autoload" else None)
         self.add_member(0, keys.REQUIRES, file)
 
     def _sent(self, name: str, node: Node, receiver: Node, arguments: list[Node]) -> Expr | None:

@@ -11,6 +11,7 @@ from tree_sitter import Node
 from graphmind.languages.rust.syntax import keys
 from graphmind.languages.rust.syntax.imports import Imports
 from graphmind.languages.rust.syntax.values import Wanted
+from graphmind.store.node_facts import NodeFlag, ParameterKind
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.scopes import Frame, Scope
 from graphmind.syntax.visitor import child_of_type, children
@@ -20,6 +21,7 @@ _CFG = re.compile(r"cfg\s*\((.*)\)", re.DOTALL)
 _DERIVE = re.compile(r"\bderive\s*\(([^)]*)\)")
 _INNER_DOC = re.compile(r"^//! ?(.*)", re.MULTILINE)
 _NAMING = {"use_declaration", "extern_crate_declaration", "macro_definition", "associated_type"}
+_ATTRIBUTE_NAME = re.compile(r"(?:unsafe\s*\(\s*)?([\w:]+)")
 _MEMBER_HOLDERS = (keys.IMPL, "trait")
 
 
@@ -95,12 +97,29 @@ class Items(Imports):
         item = self.define(
             kind, name, node, signature=signature, doc=self.comment_above(node), flags=flags, called=text
         )
+        self._describe_item(item, node)
         self.mark_condition(item)
         if space is not None and (holder := self._holder()):
             self.add_member(holder, text + space, self.reference(item))
         elif space is not None:
             self.offer(node, text + space, self.reference(item))
         return item
+
+    def _describe_item(self, item: int, node: Node) -> None:
+        outline = self.outlines[item]
+        holder = self.definitions[self._holder() or 0]
+        # While a field or a variant is walked, `attributes` still holds those of its type.
+        if self.attributes and node.type not in ("field_declaration", "enum_variant"):
+            names = (_ATTRIBUTE_NAME.match(attribute) for attribute in self.attributes)
+            outline.decorators = " ".join(name[1] for name in names if name)
+        is_public = self.text(child_of_type(node, "visibility_modifier")) == "pub"
+        is_extern = child_of_type(child_of_type(node, "function_modifiers"), "extern_modifier")
+        if holder.kind == keys.IMPL and holder.bases:
+            outline.flags = NodeFlag.OVERRIDE
+        elif is_public or "macro_export" in outline.decorators:
+            outline.flags = NodeFlag.EXPORTED
+        elif holder.kind != "trait" and not is_extern and node.type != "enum_variant":
+            outline.flags = NodeFlag.PRIVATE
 
     def on_mod_item(self, node: Node) -> Expr:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
@@ -134,6 +153,9 @@ class Items(Imports):
             self.generics(node, function)
             for parameter in children(node.child_by_field_name("parameters")):
                 self._parameter(function, parameter)
+            if definition.flags & Flag.RECEIVER:
+                others = self.formatted_parameters(function)
+                self.outlines[function].parameters = f"{ParameterKind.RECEIVER}self {others}".strip()
             definition.type = scope.frame.expected = self.result_type(node)
             if child_of_type(child_of_type(node, "function_modifiers"), "async"):
                 definition.type = self.future(definition.type)

@@ -144,6 +144,7 @@ class Classes(Functions):
         self.decorate(node)
         self.pop()
         if decorators:
+            self.add_decorators(method, decorators)
             self.outlines[method].line_start = decorators[0].start_point[0] + 1
         self.declared.setdefault((class_, key), method)
         if not accessor:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
+from graphmind.languages.typescript.syntax import keys
 from graphmind.languages.typescript.syntax.preparation import restored
+from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.scopes import Frame, Scope, Variable
@@ -17,6 +21,23 @@ FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_funct
 WRAPPERS = frozenset({"parenthesized_expression", "non_null_expression", "satisfies_expression"})
 # Expressions whose meaning depends on the type that is wanted of them.
 CONTEXTUAL = FUNCTIONS | {"object", "array", "parenthesized_expression", "ternary_expression", "binary_expression"}
+_NAMED_EXPRESSIONS = frozenset({"function_expression", "generator_function", "class"})
+_DECLARATIONS = frozenset(
+    {
+        *("function_declaration", "generator_function_declaration", "function_signature", "variable_declarator"),
+        *("class_declaration", "abstract_class_declaration", "lexical_declaration", "variable_declaration"),
+        *("interface_declaration", "type_alias_declaration", "enum_declaration"),
+    }
+)
+_MODIFIERS = frozenset({"accessibility_modifier", "override_modifier", "abstract", "default", "set"})
+_MODIFIER_FLAGS = {
+    "private": NodeFlag.PRIVATE,
+    "public": NodeFlag.EXPORTED,
+    "override": NodeFlag.OVERRIDE,
+    "abstract": NodeFlag.ABSTRACT,
+    "set": NodeFlag.SETTER,
+    "default": NodeFlag.USED_AS_VALUE,  # A default export is imported under any name, often by a framework.
+}
 
 
 class Declarations(Walker):
@@ -34,6 +55,10 @@ class Declarations(Walker):
         self.properties: dict[int, int] = {}  # By node, the field that a constructor's parameter declares.
         self.receivers: dict[int, Expr] = {}  # By node, the object that a function is assigned to.
         self.computed: set[int] = set()  # The nodes that name a member from between square brackets.
+        self.exported_names: set[tuple[int, str]] = set()  # Each is a module or namespace, and a name in it.
+        self.value_names: set[bytes] = set()  # The names that are read as values, and not only as types.
+        self.has_decorators = False
+        self._top_level: list[int] = []  # These are private if the file is a module and does not export them.
         self._extents: dict[int, Node] = {}
         self._overloads: dict[tuple[object, str], list[int]] = {}
 
@@ -44,6 +69,51 @@ class Declarations(Walker):
     def finish(self) -> None:
         for signatures in self._overloads.values():
             self.merge_overloads(signatures, signatures[0])
+        for definition, outline in zip(self.definitions, self.outlines, strict=True):
+            if (definition.parent, definition.name) in self.exported_names:
+                outline.flags |= NodeFlag.EXPORTED
+        # What a script declares at its top level is global.
+        if self.definitions[0].flags & keys.IS_MODULE and not self.path.endswith(".d.ts"):
+            for position in self._top_level:
+                if not self.outlines[position].flags & NodeFlag.EXPORTED:
+                    self.outlines[position].flags |= NodeFlag.PRIVATE
+
+    def describe(self, definition: int, name: Node, extent: Node) -> None:
+        outline, node_type = self.outlines[definition], extent.type
+        if node_type in _NAMED_EXPRESSIONS:
+            outline.flags = NodeFlag.USED_AS_VALUE
+        elif node_type == "export_statement":
+            outline.flags = NodeFlag.EXPORTED
+        elif node_type in _DECLARATIONS:
+            if self.scope.frame is not self.frames[0]:
+                outline.flags = NodeFlag.PRIVATE
+            elif self.definitions[definition].parent == 0:
+                self._top_level.append(definition)
+        elif outline.name.startswith("#"):
+            outline.flags = NodeFlag.PRIVATE
+        declaration = extent.children[-1] if node_type == "export_statement" else extent
+        for node in (extent,) if declaration is extent else (extent, declaration):
+            self._read_modifiers(definition, node, name.start_byte)
+
+    def _read_modifiers(self, definition: int, node: Node, end: int) -> None:
+        if node.start_byte >= end:
+            return
+        for child in node.children:
+            if child.start_byte >= end:
+                break
+            if child.type == "decorator":
+                self.add_decorators(definition, [child])
+            elif child.type in _MODIFIERS:
+                self.outlines[definition].flags |= _MODIFIER_FLAGS.get(self.text(child), 0)
+
+    def add_decorators(self, definition: int, nodes: Iterable[Node]) -> None:
+        self.has_decorators = True
+        super().add_decorators(definition, nodes)
+
+    def import_timing(self) -> str:
+        if self.path.endswith(".d.ts"):
+            return ImportTiming.TYPES
+        return ImportTiming.LOAD if self.scope.frame is self.frames[0] else ImportTiming.DEFERRED
 
     def _module_name(self) -> str:
         return super()._module_name().removesuffix(".d")

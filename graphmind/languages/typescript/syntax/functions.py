@@ -13,6 +13,7 @@ from graphmind.languages.typescript.syntax import keys
 from graphmind.languages.typescript.syntax.annotations import Input
 from graphmind.languages.typescript.syntax.declarations import FUNCTIONS
 from graphmind.languages.typescript.syntax.jsdoc import Comments, Tag
+from graphmind.store.node_facts import ParameterKind, format_parameter
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Parameter
 from graphmind.syntax.scopes import Frame, Variable
 from graphmind.syntax.visitor import child_of_type, children
@@ -115,6 +116,7 @@ class Functions(Comments):
         if header.inputs and header.inputs[0].name == "this" and header.inputs[0].type:
             self.add_member(function, "self", header.inputs[0].type)
         definition.type = header.result
+        self.outlines[function].parameters = " ".join(map(_format_input, header.inputs))
         if body is not None:
             self.defer(partial(self._infer, function, header, declared=declared))
         self.pop()
@@ -233,3 +235,10 @@ class Functions(Comments):
         value = self.last_value(node)
         self.scope.frame.yields.append(self.make(Op.ELEMENT, value) if child_of_type(node, "*") else value)
         return UNKNOWN
+
+
+def _format_input(parameter: Input) -> str:
+    if parameter.name == "this":
+        return format_parameter("this", ParameterKind.RECEIVER)
+    kind = ParameterKind.REST if parameter.rest else ParameterKind.POSITIONAL
+    return format_parameter(parameter.name, kind, optional=parameter.optional)

@@ -92,6 +92,7 @@ class Markup(Statements):
         return UNKNOWN
 
     def mention(self, name: Node, kind: str = "references") -> Expr:
+        self.value_names.add(self.source[name.start_byte : name.end_byte])
         if not self._in_template or self.find(text := self.text(name)):
             return super().mention(name, kind)
         own = self.member(self.instance(self.reference(self._component)), text)

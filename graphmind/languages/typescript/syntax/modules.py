@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from tree_sitter import Node
 
 from graphmind.languages.typescript.syntax import keys
 from graphmind.languages.typescript.syntax.assignments import Assignments
 from graphmind.languages.typescript.syntax.declarations import FUNCTIONS
-from graphmind.syntax.facts import EXTERNAL, UNKNOWN, Expr, Op
+from graphmind.store.node_facts import ImportTiming, NodeFlag
+from graphmind.syntax.facts import EXTERNAL, UNKNOWN, Expr, Import, Op
 from graphmind.syntax.visitor import child_of_type, children
 
 _STAR_HELPERS = {"__exportStar", "tslib_1.__exportStar", "__export"}
@@ -40,6 +43,22 @@ class Modules(Assignments):
         if not module.flags & keys.IS_MODULE and not self.path.endswith((".mjs", ".cjs", ".mts", ".cts")):
             prefix = keys.GLOBAL if self.path.endswith(".d.ts") else keys.SCRIPT
             self._publish_members(0, prefix)
+        # A decorator may keep the types of parameters as values, and a component's template is not fully read.
+        if self.typed and not self.has_decorators and not self.is_component:
+            for imported in self._erasable_imports:
+                if (imported.alias or imported.name or "").encode() not in self.value_names:
+                    imported.timing = ImportTiming.TYPES
+
+    @cached_property
+    def _erasable_imports(self) -> list[Import]:
+        """Lists the imports that TypeScript erases unless their name is read as a value."""
+        return []
+
+    def _mark_type_only(self, node: Node, first: int) -> None:
+        """Marks the imports from position `first` on as erased, if a statement or a specifier says `type`."""
+        if child_of_type(node, "type", "typeof"):
+            for imported in self.imports[first:]:
+                imported.timing = ImportTiming.TYPES
 
     def _publish_members(self, holder: int, prefix: str) -> None:
         for name, values in self.definitions[holder].members.items():
@@ -54,10 +73,12 @@ class Modules(Assignments):
         if source is None:
             return UNKNOWN
         written, module = self._module(source)
+        first = len(self.imports)
         if clause is None:
             self.add_import(node, written, module)
         elif clause.type == "import_require_clause":
             self._bind(clause.children[0], clause.children[0], written, module, self.special("required", module), None)
+            self._mark_type_only(node, first)
             return UNKNOWN
         for part in children(clause):
             if part.type == "identifier":
@@ -68,6 +89,10 @@ class Modules(Assignments):
                 if name := item.child_by_field_name("name"):
                     value = self.special("import", module, text=self.key(name))
                     self._bind(name, item.child_by_field_name("alias") or name, written, module, value, self.key(name))
+                    self._mark_type_only(item, -1)
+        self._mark_type_only(node, first)
+        if clause is not None:
+            self._erasable_imports.extend(self.imports[first:])
         return UNKNOWN
 
     def _bind(self, name: Node, local: Node, written: str, module: Expr, value: Expr, imported: str | None) -> None:
@@ -91,15 +116,20 @@ class Modules(Assignments):
             count = len(self.fresh)
             self.visit(declaration)
             for name in self.fresh[count:]:
+                self.exported_names.add((self.scope.home, name))
                 self._export("default" if default else name, self.make(Op.NAME, self.scope.home, name))
         elif value is not None:
+            if value.type == "identifier":
+                self.exported_names.add((self.scope.home, self.text(value)))
             self.export_default(self._anonymous(default or node, value, node))
         elif (equals := child_of_type(node, "=")) and (parts := children(node)):
             self.export_whole(equals, parts[-1], node)
         elif child_of_type(node, "namespace") and (name_node := child_of_type(node, "identifier")):
             self.publish(keys.GLOBAL + self.text(name_node), self.exported())
         else:
+            first = len(self.imports)
             self._export_list(node, node.child_by_field_name("source"))
+            self._mark_type_only(node, first)
         return UNKNOWN
 
     def export_default(self, value: Expr) -> None:
@@ -120,8 +150,10 @@ class Modules(Assignments):
             if module:
                 value = self.use("imports", self.special("import", module, text=self.key(name)), name)
                 self.add_import(item, written, module, self.key(name), self.key(alias) or None, value)
+                self._mark_type_only(item, -1)
             else:
                 value = self.mention(name)
+                self.exported_names.add((self.scope.home, self.text(name)))
             self._export(self.key(alias or name), value)
 
     def _anonymous(self, at: Node, given: Node, extent: Node) -> Expr:
@@ -129,10 +161,11 @@ class Modules(Assignments):
         inner = self.unwrapped(given)
         own = inner.child_by_field_name("name") if inner.type in FUNCTIONS or inner.type == "class" else None
         called = None if own else self.definitions[0].name
-        if inner.type in FUNCTIONS:
-            return self.reference(self.function(inner, own or at, extent, called=called))
-        if inner.type == "class":
-            return self.reference(self.class_(inner, own or at, extent, called=called))
+        if inner.type in FUNCTIONS or inner.type == "class":
+            define = self.class_ if inner.type == "class" else self.function
+            exported = define(inner, own or at, extent, called=called)
+            self.outlines[exported].flags |= NodeFlag.EXPORTED | (NodeFlag.USED_AS_VALUE if own else 0)
+            return self.reference(exported)
         if inner.type in ("call_expression", "new_expression") and not self._required(inner) and not self.is_component:
             signature, doc = self.first_line(extent), self.doc(extent)
             made = self.define("constant", at, extent, signature=signature, doc=doc, called=called)
@@ -193,7 +226,7 @@ class Modules(Assignments):
                 return None
             written, module = self._module(first) if callee == "require" else (self.key(first), UNKNOWN)
             module = module or self.make(Op.IMPORT, written)
-            self.add_import(node, written, module)
+            self.add_import(node, written, module, timing=ImportTiming.DEFERRED if callee == "import" else None)
             return self.special("required", module) if callee == "require" else self.builtin("Promise", module)
         if callee in _STAR_HELPERS or callee in _INTEROP_HELPERS:
             if (source := self._required(first)) is None:

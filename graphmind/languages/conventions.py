@@ -1,0 +1,114 @@
+"""Declares what a language's code means by habit: which names are called implicitly, what a test looks like, and so on.
+
+Each resolved language has one `CONVENTIONS` value in its `conventions.py`, which `registry.conventions_of` finds.
+The defaults here serve the languages that are only outlined. Every pattern must match a whole name, unless its
+comment says otherwise.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Final
+
+NEVER: Final = re.compile(r"(?!)")
+
+# These are `main`, special methods such as `__add__`, the blank name `_`, and operators.
+COMMON_IMPLICIT_NAMES: Final = r"main|__\w+__|_|[^\w#$].*|operator\W.*"
+COMMON_HOOK_NAMES: Final = r"(?i:(?:async|do)?_?(?:set_?up|tear_?down)\w*)"
+# These match a plain `=`, a number, and a string in double quotes or backticks that may be cut short.
+EQUALS_SIGN: Final = r"(?<![=!<])=(?![=>])"
+NUMBER_OR_STRING: Final = r"""(?<![\w$])\d[\w.]*|"(?:\\.?|[^"\\])*"?|`[^`]*`?"""
+
+_NAME_SEPARATOR = re.compile(r"[.:\\@]")
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def last_name(qualified_name: str) -> str:
+    """Returns the last part of a name in any language's spelling, such as `Test` for `org.junit.Test`."""
+    return _NAME_SEPARATOR.split(qualified_name)[-1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    # Calls that no name spells out.
+
+    # The language or a tool always calls a definition with such a name.
+    implicit_names: re.Pattern[str] = re.compile(COMMON_IMPLICIT_NAMES)
+    # The standard library calls a method with such a name, if its type implements the matching protocol.
+    protocol_methods: frozenset[str] = frozenset()
+    # A type implements an interface without naming it, so any exported method may be called through one.
+    implicit_interfaces: bool = False
+    # Generic code looks for a type that is nested in a class by its name, as it does for `value_type`.
+    nested_types_are_implicit: bool = False
+    # A method may belong to a plain object, which can be passed anywhere.
+    object_methods: bool = False
+    # A class attribute is read only where it is named, and is not part of making an object.
+    fields_are_class_attributes: bool = False
+    # These decorators do not hand the definition to any other code.
+    harmless_decorators: frozenset[str] = frozenset()
+    # These bases never call a method of their own choosing, and nothing searches for their subclasses.
+    passive_bases: re.Pattern[str] = NEVER
+    # Code may search for the subclasses of these bases, but they call only special methods and tests.
+    inert_bases: re.Pattern[str] = re.compile(r"\w*(?:Enum|Error|Exception|TestCase)")
+    # A subclass of one of these is a metaclass, whose `metaclass_methods` run when one of its classes is defined.
+    metaclass_bases: frozenset[str] = frozenset()
+    metaclass_methods: frozenset[str] = frozenset()
+    # These methods run when a subclass is defined.
+    subclass_hooks: frozenset[str] = frozenset()
+
+    # Reflection.
+
+    # These functions take the name of a definition as a string.
+    reflective_functions: frozenset[str] = frozenset()
+    # Any other text that shows that a file reaches definitions by computed names.
+    reflective_syntax: tuple[str, ...] = ()
+    # This matches at the start of such a call or text if it only looks reflective, because its name is a literal.
+    literal_reflection: re.Pattern[str] = NEVER
+    # A macro from any included file can build names by joining tokens with `##`.
+    pastes_tokens: bool = False
+    case_insensitive_names: bool = False
+
+    # Tests.
+
+    # A function with such a name is a test, if it is of one of `test_kinds` and its path matches `test_paths`.
+    test_names: re.Pattern[str] = re.compile(r"[tT]est.*")
+    test_kinds: frozenset[str] = frozenset({"function", "method"})
+    test_paths: re.Pattern[str] = re.compile(r".*", re.DOTALL)
+    tests_may_be_private: bool = False
+    # A function with such a decorator is a test, whatever its name.
+    test_decorators: re.Pattern[str] = NEVER
+    # If set, tests may lie in source files, and this matches the start of the label of the code that supports them.
+    inline_test_labels: re.Pattern[str] | None = None
+    # A runner calls a function with such a name or decorator around each test.
+    hook_names: re.Pattern[str] = re.compile(COMMON_HOOK_NAMES)
+    hook_decorators: re.Pattern[str] = re.compile(r"\w*(?:Before|After|SetUp|TearDown|Initialize|Cleanup)\w*|\w*Rule")
+    # If set, a runner collects tests only from matching paths, and from classes that look like test cases.
+    collected_paths: re.Pattern[str] | None = None
+    # A runner loads a file with this name for all the tests in its folder and below.
+    shared_test_file: str = ""
+    # A runner builds all the test files of a folder as one program.
+    tests_share_folder: bool = False
+    # Tests may be callbacks, as in `it("adds", ...)`.
+    has_test_blocks: bool = False
+
+    # Loading.
+
+    # An import of an interface or a type alias is erased, even if it is not marked.
+    erases_type_imports: bool = False
+    # This matches the start of a top-level statement that runs nothing when its module is imported.
+    idle_statement: re.Pattern[str] = NEVER
+
+    # Signatures.
+
+    literal: re.Pattern[str] = re.compile(rf"{NUMBER_OR_STRING}|'(?:\\.?|[^'\\])*'?", re.DOTALL)
+    # This pattern introduces a value.
+    value_marker: str = EQUALS_SIGN
+    # A parameter can have a default value inside brackets, and perhaps also without them.
+    has_default_values: bool = True
+    has_bare_parameters: bool = False
+    # This matches the part of a macro's signature that comes before its body.
+    macro_head: re.Pattern[str] = NEVER

@@ -1,0 +1,48 @@
+"""Sets the flags of a file's definitions that follow from its language's conventions, such as `TEST` and `IMPLICIT`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphmind.languages.conventions import Conventions, last_name
+from graphmind.store.node_facts import NodeFlag
+from graphmind.syntax.facts import ALIAS, Outline
+
+_TEST_KINDS = ("function", "method")
+
+
+def add_conventional_flags(outlines: Sequence[Outline], conventions: Conventions, path: str, role: str) -> None:
+    """Adds flags to the outlines of one file, of which the first is the file itself."""
+    if role == "generated":
+        for outline in outlines:
+            outline.flags |= NodeFlag.GENERATED
+    is_test_file = role == "test"
+    may_hold_tests = is_test_file or conventions.inline_test_labels is not None
+    has_named_tests = is_test_file and conventions.test_paths.fullmatch(path) is not None
+    is_implicit_name = conventions.implicit_names.fullmatch
+    for outline in outlines[1:]:
+        decorators = [last_name(name) for name in outline.decorators.split()] if outline.decorators else ()
+        if is_implicit_name(outline.name):
+            outline.flags |= NodeFlag.IMPLICIT
+        if outline.kind == ALIAS and conventions.nested_types_are_implicit and outline.label != outline.name:
+            outline.flags |= NodeFlag.IMPLICIT
+        if "override" in decorators or "Override" in decorators:
+            outline.flags |= NodeFlag.OVERRIDE
+        if not may_hold_tests:
+            continue
+        if outline.kind in _TEST_KINDS:
+            is_decorated = any(map(conventions.test_decorators.fullmatch, decorators))
+            if is_decorated or (has_named_tests and _is_named_as_test(outline, conventions)):
+                outline.flags |= NodeFlag.TEST
+                continue
+        is_hook = conventions.hook_names.fullmatch(outline.name) or any(
+            map(conventions.hook_decorators.fullmatch, decorators)
+        )
+        if is_hook and is_test_file:
+            outline.flags |= NodeFlag.TEST_HOOK
+
+
+def _is_named_as_test(outline: Outline, conventions: Conventions) -> bool:
+    if outline.flags & NodeFlag.FIXTURE or (outline.flags & NodeFlag.PRIVATE and not conventions.tests_may_be_private):
+        return False
+    return outline.kind in conventions.test_kinds and conventions.test_names.fullmatch(outline.name) is not None

@@ -1,0 +1,47 @@
+"""Finds the `if` that keeps an import from running when its module is imported."""
+
+from __future__ import annotations
+
+from tree_sitter import Node
+
+from graphmind.store.node_facts import ImportTiming
+from graphmind.syntax.visitor import children
+
+_CHECKER_FLAGS = (b"TYPE_CHECKING", b"MYPY")
+
+
+def guarded_timing(source: bytes, statement: Node) -> str | None:
+    """Returns the timing that an enclosing `if TYPE_CHECKING` or `if __name__ == ...` gives an import, or None."""
+    if not statement.start_point[1]:
+        return None
+    node = statement
+    while (parent := node.parent) is not None:
+        condition = parent.child_by_field_name("condition")
+        if condition is not None and node.type == "block":
+            timing = _timing_if_true(source, condition)
+        elif condition is not None and condition.type == "not_operator":
+            # This is a branch after `if not TYPE_CHECKING`.
+            timing = _timing_if_true(source, condition.children[-1])
+        else:
+            timing = None
+        if timing:
+            return timing
+        node = parent
+    return None
+
+
+def _timing_if_true(source: bytes, condition: Node) -> str | None:
+    pending = [condition]
+    while pending:
+        node = pending.pop()
+        operator = node.child_by_field_name("operator")
+        if node.type == "parenthesized_expression" or (operator is not None and operator.type == "and"):
+            pending += children(node)
+        elif node.type in ("identifier", "attribute"):
+            if source[node.start_byte : node.end_byte].rpartition(b".")[2] in _CHECKER_FLAGS:
+                return ImportTiming.TYPES
+        elif node.type == "comparison_operator" and node.children[1].type == "==":
+            sides = [source[side.start_byte : side.end_byte] for side in children(node)]
+            if b"__name__" in sides:
+                return ImportTiming.DEFERRED
+    return None

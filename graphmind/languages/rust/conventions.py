@@ -1,0 +1,24 @@
+"""Lists the conventions of Rust that dead code, impact and the reports rely on."""
+
+import re
+
+from graphmind.languages.conventions import NEVER, NUMBER_OR_STRING, Conventions, words
+
+CONVENTIONS = Conventions(
+    protocol_methods=words(
+        "fmt drop clone default eq cmp partial_cmp hash next into_iter from try_from from_str from_iter extend deref "
+        "deref_mut as_ref borrow index index_mut poll add sub mul div rem neg not bitand bitor bitxor shl shr "
+        "add_assign sub_assign mul_assign read write flush serialize deserialize"
+    ),
+    harmless_decorators=words("inline cold must_use derive cfg allow doc repr non_exhaustive"),
+    # A trait calls only the methods in its own `impl` block, and those are flagged as overrides.
+    passive_bases=re.compile(r".*"),
+    reflective_syntax=("paste!", "concat_idents!", "format_ident!"),
+    test_names=NEVER,
+    test_decorators=re.compile(r"\w*test|test_case|quickcheck"),
+    inline_test_labels=re.compile(r"(?:\w+\.)*tests?\."),
+    idle_statement=re.compile(r"impl\b"),
+    # A lone apostrophe starts a lifetime.
+    literal=re.compile(rf"{NUMBER_OR_STRING}|'\\?.'", re.DOTALL),
+    has_default_values=False,
+)
