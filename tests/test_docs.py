@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from graphmind.operations.registry import OPERATIONS, Request
-from graphmind.operations.tools import argument_text
+from graphmind.operations.catalog import all_operations
+from graphmind.operations.describe import argument_text
+from graphmind.operations.registry import Request
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -24,10 +25,10 @@ def reference():
         "# Reference",
         "",
         "Generated from the registry by `./dev reference`. A positional argument may also be given as a flag.",
-        "Every operation takes `format`, and these:",
+        "Every operation takes `format`. It also takes those of the following that its `--help` lists:",
     ]
-    lines += table(OPERATIONS["status"].arguments)
-    for it in OPERATIONS.values():
+    lines += table(all_operations()["status"].arguments)
+    for it in all_operations().values():
         lines += ["", f"## {it.name}", "", f"`graphmind {it.command}`: {it.description}"]
         lines += table([argument for argument in it.arguments if argument.name not in shared], it.positional)
     return "\n".join(lines) + "\n"

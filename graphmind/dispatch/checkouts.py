@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from graphmind.base.errors import UsageError
+from graphmind.dispatch.tools import resolve_call
 from graphmind.git.folders import checkout_top, common_folder, other_checkouts
-from graphmind.operations.tools import dispatch
 
 CHECKOUT = "checkout"
 CHECKOUT_SCHEMA = {"type": "string", "description": "Your git worktree's path."}
@@ -39,7 +39,7 @@ def route(root: str, name: str, arguments: Mapping[str, Any]) -> Route:
     """Only ever to a checkout that git records for the repository of `root`."""
     # A call that cannot be read here is for the session to refuse, or after an upgrade to answer.
     with suppress(UsageError):
-        operation, arguments = dispatch(name, arguments)
+        operation, arguments = resolve_call(name, arguments)
         name = operation.name
     given = dict(arguments)
     named = given.pop(CHECKOUT, None)

@@ -20,14 +20,14 @@ from graphmind.base.installation import UpgradedError, was_upgraded
 from graphmind.dispatch.annotations import annotated
 from graphmind.dispatch.notices import with_notice
 from graphmind.dispatch.successor import Call, NotBegunError, Successor, serve
+from graphmind.dispatch.tools import resolve_call
 from graphmind.dispatch.usage_log import record_call
 from graphmind.index.context import Caller
 from graphmind.index.manager import IndexManager
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance.recovery import Recovery
 from graphmind.memory.store import RecordStore
-from graphmind.operations.repository_scope import limit
-from graphmind.operations.tools import dispatch
+from graphmind.operations.common_arguments import apply_common_arguments
 from graphmind.render.budget import Answer, as_json, fit_to_budget, with_remark
 from graphmind.render.formats import implied_arguments
 from graphmind.store.database import DamagedIndexError, OvertakenError
@@ -159,7 +159,7 @@ class Session:
         started, program = time.perf_counter(), call["program"]
         if was_upgraded():
             raise NotBegunError
-        operation, arguments = dispatch(call["name"], call["arguments"])
+        operation, arguments = resolve_call(call["name"], call["arguments"])
         format_ = arguments.get("format") or ("json" if program else next(iter(operation.formats)))
         if not isinstance(format_, str) or format_ not in operation.formats:
             raise UsageError(f"{operation.name} has no format {format_!r:.80}; it has {', '.join(operation.formats)}")
@@ -170,7 +170,7 @@ class Session:
 
         def attempt() -> Answer:
             with Context(self.index_manager, caller, request.tenant_id, request.project_id) as context:
-                limit(context, operation, request)
+                apply_common_arguments(context, operation, request)
                 items = annotated(context, operation, request)
                 items = items if self.has_stderr else with_notice(context, items)
                 items = with_remark(items, call["aside"]) if call["aside"] else items

@@ -1,4 +1,4 @@
-"""The command line: one command for each operation, and the few that serve them."""
+"""Builds and runs the command line, which has a command for each operation and a few others."""
 
 from __future__ import annotations
 
@@ -12,63 +12,62 @@ import typer
 from graphmind import __version__
 from graphmind.base.errors import UsageError
 from graphmind.base.text import decode_exactly
-from graphmind.frontends import install_commands as installing
-from graphmind.frontends import server_commands as servers
+from graphmind.dispatch.tools import Provider, parse_json_object, tool_spec
+from graphmind.frontends import install_commands, server_commands
+from graphmind.frontends.command_spellings import normalize_argv
+from graphmind.frontends.global_options import split_global_options, wants_color
+from graphmind.frontends.help_panels import GROUP_DESCRIPTIONS, CommandWithPanels, GroupWithPanels
 from graphmind.frontends.invocation import Invocation
-from graphmind.frontends.launch import leading_options, wants_color
 from graphmind.frontends.operation_commands import command_for
 from graphmind.frontends.review import review
 from graphmind.frontends.terminal import read_stdin, write
 from graphmind.index.context import Caller
-from graphmind.operations.registry import OPERATIONS
-from graphmind.operations.tools import Provider, as_object, tool_spec
+from graphmind.operations.catalog import TOOLS, all_commands, all_operations, find_operation
 from graphmind.render.budget import as_json
 from graphmind.state.workspace_root import current_folder
 
-_GROUPS = {
-    "memory": "Notes, facts and documents, tied to the code.",
-    "palace": "Results kept under names: stashes.",
-    "task": "Work that spans sessions: goals, progress, runs and evidence.",
-    "artifact": "Reviews, decisions and verifications of that work.",
-    "context": "What an agent should know before it starts.",
-    "trail": "Where an investigation has been, and what it found.",
-    "session": "What sessions are told at their start, and leave at their end.",
-    "report": "The project's risks, a session's summary, and tokens spent.",
-}
 
-
-def _version(asked: bool) -> None:
-    if asked:
+def _print_version(requested: bool) -> None:
+    if requested:
         write(f"graphmind {__version__}\n")
         raise typer.Exit
 
 
-def options(
+def global_options(
     context: typer.Context,
     directory: Annotated[
-        str | None, typer.Option("-C", metavar="DIR", help="The workspace; by default the repository around you.")
+        str | None, typer.Option("-C", metavar="DIR", help="Use this workspace, not the repository around you.")
     ] = None,
-    warm: Annotated[Literal["auto", "off", "required"], typer.Option(help="Whether to ask the warm worker.")] = "auto",
+    warm: Annotated[
+        Literal["auto", "off", "required"], typer.Option(help="Choose whether the worker of `warm start` answers.")
+    ] = "auto",
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """One graph of a codebase: definitions, callers and search, right or plainly unsure."""
+    """graphmind finds definitions, callers and tests in a codebase, and keeps notes that follow the code."""
     context.obj.directory = directory
 
 
 def call(
     context: typer.Context,
     operation: Annotated[
-        str, typer.Argument(help="Its name, as `describe` lists it.", autocompletion=lambda: list(OPERATIONS))
+        str,
+        typer.Argument(
+            help="The operation's name, as `describe` lists it.", autocompletion=lambda: list(all_operations())
+        ),
     ],
-    json: Annotated[str | None, typer.Option("--json", metavar="JSON", help="Its arguments, as an object.")] = None,
-    input_: Annotated[
-        str | None, typer.Option("--input", metavar="FILE|-", help="Read the arguments from here.")
+    json: Annotated[
+        str | None, typer.Option("--json", metavar="JSON", help="Give the arguments as a JSON object.")
     ] = None,
-    all_: Annotated[bool, typer.Option("--all", help="Lift the budget and paging.")] = False,
-    max_tokens: Annotated[int | None, typer.Option(help="Budget for the answer.")] = None,
-    format_: Annotated[str | None, typer.Option("--format", metavar="FORMAT", help="json by default.")] = None,
+    input_: Annotated[
+        str | None, typer.Option("--input", metavar="FILE|-", help="Read the arguments from a file or stdin.")
+    ] = None,
+    all_: Annotated[bool, typer.Option("--all", help="Give the whole answer, with no budget or paging.")] = False,
+    max_tokens: Annotated[int | None, typer.Option(help="Fit the answer to this many tokens.")] = None,
+    format_: Annotated[
+        str | None, typer.Option("--format", metavar="FORMAT", help="Use this format instead of json.")
+    ] = None,
 ) -> None:
     """Run any operation, and print its result as JSON."""
     invocation: Invocation = context.obj
@@ -82,114 +81,110 @@ def call(
             raise UsageError(f"{input_}: {error.strerror}") from None
         json = decode_exactly(data, "stdin" if input_ == "-" else input_)
     flags = {"all": all_ or None, "max_tokens": max_tokens, "format": format_}
-    arguments = as_object("{}" if json is None else json, "--input" if input_ else "--json")
+    arguments = parse_json_object("{}" if json is None else json, "--input" if input_ else "--json")
+    arguments |= {name: value for name, value in flags.items() if value is not None}
     with invocation.opened() as session:
-        answer = session.call(
-            operation, arguments | {it: flags[it] for it in flags if flags[it] is not None}, invocation.caller
-        )
+        answer = session.call(operation, arguments, invocation.caller)
     invocation.write(answer.text)
     raise typer.Exit(answer.code)
 
 
 def print_tool_spec(
-    context: typer.Context, format_: Annotated[Provider, typer.Option("--format")] = "anthropic"
+    context: typer.Context,
+    format_: Annotated[Provider, typer.Option("--format", help="Use this provider's form.")] = "anthropic",
 ) -> None:
-    """Print the tools for a model provider's API. `call`, `batch` and `serve` take their names and arguments."""
+    """Print tool definitions for a model provider's API. `call`, `batch` and `serve` take their names and arguments."""
     context.obj.write(as_json(tool_spec(format_)) + "\n")
 
 
-def _launched(context: typer.Context) -> None:
+def _refuse_late_options(context: typer.Context) -> None:
     raise UsageError(f"only -C and --warm may come before {context.info_name}")
 
 
-_OTHERS: dict[str, Callable[..., None]] = {
+# These commands are not operations.
+_OTHER_COMMANDS: dict[str, Callable[..., None]] = {
     "call": call,
-    "batch": servers.batch,
-    "serve": servers.serve,
-    "mcp": servers.mcp,
-    "warm": servers.warm,
+    "batch": server_commands.batch,
+    "serve": server_commands.serve,
+    "mcp": server_commands.mcp,
+    "warm": server_commands.warm,
     "tool-spec": print_tool_spec,
-    "init": installing.init,
-    "install": installing.install,
-    "uninstall": installing.uninstall,
+    "init": install_commands.init,
+    "install": install_commands.install,
+    "uninstall": install_commands.uninstall,
+    "memory review": review,
 }
-# `launch.py` starts these itself. They are here to be listed.
-_LAUNCHED = {
-    "hook": "Answer one event of an agent or editor, read from stdin.",
-    "mpg": "Take mpg's whole command line.",
+# `launch.py` starts these commands itself. Typer knows them only so that help can list them.
+_SEPARATE_PROGRAMS = {
+    "hook": "Handle one event from an agent or editor, read from stdin.",
+    "mpg": "Run an mpg command line, with mpg's own flags and output.",
 }
+
+
+def _command_names() -> list[str]:
+    return list(dict.fromkeys([*all_commands(), *TOOLS, *_OTHER_COMMANDS]))
+
+
+def _tool_help(name: str) -> str | None:
+    """Return the help of a command that is another name for one or several others, or None to keep the operation's."""
+    if name not in TOOLS or name in all_commands():
+        return None
+    default, *others = TOOLS[name]
+    description = find_operation(default).description
+    if others:
+        return f"Run `{default}`, or another command if its name comes next: {', '.join(others)}.\n\n{description}"
+    if name in ("remember", "recall"):
+        return f"{description}\n\nThis is the same as `{default}`."
+    return f"Run `{default}`.\n\n{description}"
 
 
 @cache
-def command(only: frozenset[str] = frozenset()) -> Any:
-    """Building a command takes milliseconds, so a run builds only those that its words could name."""
+def build_cli(only: str | None = None) -> Any:
+    """Build the command tree, with `only` one command if the run names one. Each command takes milliseconds."""
     app = typer.Typer(
         name="graphmind",
-        callback=options,
+        cls=GroupWithPanels,
+        callback=global_options,
         no_args_is_help=True,
         rich_markup_mode=None,
+        epilog="`graphmind COMMAND --help` describes a command. No command needs `index` first.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
-    groups = {name: typer.Typer(name=name, help=text, no_args_is_help=True) for name, text in _GROUPS.items()}
-    for operation in OPERATIONS.values():
-        *group, name = operation.command.split()
-        if not only or operation.command in only:
-            (groups[group[0]] if group else app).command(name)(command_for(operation))
-    groups["memory"].command()(review)
-    for each in groups.values():
-        app.add_typer(each)
-    for name, function in _OTHERS.items():
-        if not only or name in only:
-            app.command(name)(function)
-    for name, text in _LAUNCHED.items():
-        app.command(name, help=text)(_launched)
+    groups = {"": app}
+    for name, description in GROUP_DESCRIPTIONS.items():
+        groups[name] = typer.Typer(name=name, cls=GroupWithPanels, help=description, no_args_is_help=True)
+        app.add_typer(groups[name])
+    for full_name in [only] if only else _command_names():
+        group, _, name = full_name.rpartition(" ")
+        function = _OTHER_COMMANDS.get(full_name) or command_for(find_operation(full_name))
+        groups[group].command(name, cls=CommandWithPanels, help=_tool_help(full_name))(function)
+    for name, description in _SEPARATE_PROGRAMS.items():
+        app.command(name, help=description)(_refuse_late_options)
     return typer.main.get_command(app)
 
 
-def _plain_color(argv: list[str]) -> list[str]:
-    """`--color` takes no value, but ripgrep's takes one of three."""
-    flags = {"always": ["--color"], "never": ["--no-color"], "auto": []}
-    words: list[str] = []
-    for word in argv:
-        if "--" not in words and words[-1:] == ["--color"] and word in flags:
-            words[-1:] = flags[word]
-        else:
-            words += flags.get(word[8:], [word]) if word.startswith("--color=") and "--" not in words else [word]
-    return words
-
-
-def _in_full(argv: list[str]) -> list[str]:
-    """A command may be spelt as its operation is named. One of the memory may leave out that word, if it is free."""
-    words, commands = leading_options(argv)[1], {it.command for it in OPERATIONS.values()}
-    options = argv[: len(argv) - len(words)]
-    if (
-        words[1:]
-        and " ".join(words[:2]) not in commands
-        and (named := OPERATIONS.get(".".join(words[:2]).replace("-", "_")))
-    ):
-        words = [*named.command.split(), *words[2:]]
-    taken = {*_OTHERS, *_LAUNCHED, *_GROUPS, *(it.split()[0] for it in commands)}
-    short = bool(words) and words[0] not in taken and f"memory {words[0]}" in commands
-    return _plain_color([*options, *["memory"] * short, *words])
+def _normalize(argv: list[str]) -> list[str]:
+    return normalize_argv(argv, {*_command_names(), *GROUP_DESCRIPTIONS, *_SEPARATE_PROGRAMS})
 
 
 def execute(argv: list[str], invocation: Invocation) -> int:
-    """Raises what goes wrong, and prints nothing of it."""
+    """Run a command line in the worker, and return its exit code. An error is raised, not printed."""
     try:
-        with command().make_context("graphmind", _in_full(argv), obj=invocation) as context:
-            command().invoke(context)
-    except typer.Exit as done:
-        return done.exit_code
+        with build_cli().make_context("graphmind", _normalize(argv), obj=invocation) as context:
+            build_cli().invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code
     return 0
 
 
 def run(argv: list[str]) -> int:
+    """Run a command line in the user's own process, and return its exit code."""
     invocation = Invocation(Caller(current_folder(), stdin=cache(read_stdin)), write, wants_color())
-    argv = _in_full(argv)
-    words = leading_options(argv)[1]
-    named = {it.command for it in OPERATIONS.values()} & {" ".join(words[:1]), " ".join(words[:2])}
+    argv = _normalize(argv)
+    words = split_global_options(argv)[1]
+    named = next((name for name in _command_names() if name.split() in (words[:1], words[:2])), None)
     try:
-        command(frozenset(named | (_OTHERS.keys() & words[:1]))).main(argv, "graphmind", obj=invocation)
-    except SystemExit as done:
-        return done.code if isinstance(done.code, int) else 0
+        build_cli(named).main(argv, "graphmind", obj=invocation)
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 0
     return 0

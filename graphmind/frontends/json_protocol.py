@@ -18,8 +18,8 @@ from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.base.installation import UpgradedError, was_upgraded
 from graphmind.base.text import MARK_UNDECODABLE
 from graphmind.dispatch.session import Session
+from graphmind.dispatch.tools import Provider, parse_json_object, tool_spec
 from graphmind.index.context import Caller
-from graphmind.operations.tools import Provider, as_object, tool_spec
 from graphmind.render.budget import as_json
 
 MAX_REQUEST_BYTES = 8 * 2**20
@@ -61,7 +61,7 @@ def _request(text: str | None) -> dict[str, Any]:
     if text is None:
         raise MalformedError(TOO_LARGE)
     try:
-        return as_object(text, "the request")
+        return parse_json_object(text, "the request")
     except UsageError as error:
         raise MalformedError(error) from None
 

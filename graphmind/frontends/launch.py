@@ -1,4 +1,4 @@
-"""The `graphmind` program. It tries the warm worker before it imports anything that takes time."""
+"""Starts the `graphmind` program. It tries the warm worker before it imports anything that takes time."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ import sys
 from graphmind.base.environment import drop_unset_references
 from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.frontends import worker_client as client
+from graphmind.frontends.global_options import split_global_options, wants_color
 from graphmind.state.workspace_root import current_folder, find_workspace
 
-# These keep running, or ask the workspace nothing.
-_OWN_PROCESS = ("mcp", "serve", "batch", "warm", "tool-spec", "init", "install", "uninstall")
-# These read their arguments, and choose their exit codes, by rules of their own.
-_OWN_COMMAND_LINE = {"hook": "graphmind.frontends.hooks.main", "mpg": "graphmind.frontends.mpg.program"}
+# These commands never go to the worker, because they keep running or do not query the workspace.
+_NEVER_WARM = ("mcp", "serve", "batch", "warm", "tool-spec", "init", "install", "uninstall")
+# These commands are programs of their own, each with its rules for arguments and exit codes.
+_SEPARATE_PROGRAMS = {"hook": "graphmind.frontends.hooks.main", "mpg": "graphmind.frontends.mpg.program"}
 
 
 def main() -> None:
@@ -36,46 +37,38 @@ def main() -> None:
         code = 99
     try:
         sys.stderr.flush()
-        if code > 1 and "\0--format\0commands\0" in "\0".join([*sys.argv, ""]).replace("=", "\0"):
+        if code > 1 and _prints_shell_commands(sys.argv):
             # A shell that reads the commands sees only stdout, and would take no output for success.
             os.write(1, f"exit {code}\n".encode())
     finally:
-        # All is written, and neither a server's threads nor freeing a large index should delay the exit. Nor may a
-        # closed stream change a hook's exit code.
+        # All output is written, so exit at once, without waiting for a server's threads or freeing a large index.
+        # This also keeps a closed stream from changing a hook's exit code.
         os._exit(code)
 
 
-def leading_options(argv: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The options that come before the command, and the rest."""
-    options, rest = {"-C": "", "--warm": "auto"}, argv
-    while rest and rest[0].startswith(("-C", "--warm")):
-        if rest[0] in options and len(rest) > 1:
-            options[rest[0]], rest = rest[1], rest[2:]
-        else:
-            name = "-C" if rest[0].startswith("-C") else "--warm"
-            options[name], rest = rest[0][len(name) + (name == "--warm") :], rest[1:]
-    return options, rest
+def _prints_shell_commands(argv: list[str]) -> bool:
+    return "--format=commands" in argv or ("--format", "commands") in zip(argv, argv[1:], strict=False)  # noqa: RUF007
 
 
 def _run(argv: list[str]) -> int:
-    # Imports and rows make many objects and almost no garbage, so looking for it often is wasted time.
+    # Imports and rows make many objects and almost no garbage, so frequent collections are wasted time.
     gc.set_threshold(100_000, 20, 100)
-    options, rest = leading_options(argv)
+    options, rest = split_global_options(argv)
     if rest[:1] == ["mcp"]:
         drop_unset_references()
-    if rest and rest[0] in _OWN_COMMAND_LINE:
-        program = __import__(_OWN_COMMAND_LINE[rest[0]], fromlist=["main"])
+    if rest and rest[0] in _SEPARATE_PROGRAMS:
+        program = __import__(_SEPARATE_PROGRAMS[rest[0]], fromlist=["main"])
         return int(program.main(rest[1:], options["-C"] or None))
-    if (code := _warm(options, rest)) is not None:
+    if (code := _run_in_worker(options, rest)) is not None:
         return code
     from graphmind.frontends.cli import run
 
     return run(argv)
 
 
-def _warm(options: dict[str, str], rest: list[str]) -> int | None:
-    """The exit code, or None if the command must run in this process."""
-    if options["--warm"] not in ("auto", "required") or not rest or rest[0] in _OWN_PROCESS or rest[0].startswith("-"):
+def _run_in_worker(options: dict[str, str], rest: list[str]) -> int | None:
+    """Have the warm worker run a command, and return its exit code. Return None if it must run in this process."""
+    if options["--warm"] not in ("auto", "required") or not rest or rest[0] in _NEVER_WARM or rest[0].startswith("-"):
         return None
     if "--help" in rest or "-h" in rest:
         return None
@@ -83,6 +76,7 @@ def _warm(options: dict[str, str], rest: list[str]) -> int | None:
     root, required = find_workspace(options["-C"]), options["--warm"] == "required"
     request = ("run", rest, current_folder(), wants_color())
     reply = client.ask(root, *request)
+    # A worker that was killed leaves its socket behind.
     killed = reply is None and os.path.exists(client.socket_path(root) or "")
     if (reply and reply[0] == client.OUTDATED) or (killed and required):
         from graphmind.frontends.worker_control import spawn
@@ -92,9 +86,6 @@ def _warm(options: dict[str, str], rest: list[str]) -> int | None:
         raise UsageError(f"--warm required, but no worker serves {root}; run `graphmind warm start`")
     if reply is None or reply[0] != client.ANSWERED:
         return None
-    sys.stdout.buffer.write(reply[2])
-    return reply[1]
-
-
-def wants_color() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    _, exit_code, output = reply
+    sys.stdout.buffer.write(output)
+    return exit_code

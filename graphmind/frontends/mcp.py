@@ -1,4 +1,4 @@
-"""`mcp`: the tools of `operations/tools.py`, over stdio."""
+"""`mcp`: the tools of `dispatch/tools.py`, over stdio."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ from graphmind.base.errors import BusyError, UsageError
 from graphmind.base.text import MARK_UNDECODABLE
 from graphmind.dispatch.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, worktrees_beside
 from graphmind.dispatch.session import Session
+from graphmind.dispatch.tools import INSTRUCTIONS, tools
 from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, as_failure
 from graphmind.index.context import Caller
-from graphmind.operations.tools import INSTRUCTIONS, tools
 from graphmind.render.budget import as_json
 
 _PROGRESS_SECONDS = 0.5

@@ -6,6 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -13,15 +14,22 @@ from msgspec import UNSET
 
 from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.dispatch.session import Session
+from graphmind.frontends.help_panels import MAIN_OPTIONS, OUTPUT_OPTIONS, RARE_OPTIONS, SCOPE_OPTIONS
 from graphmind.frontends.invocation import Invocation
+from graphmind.operations.common_arguments import offered_arguments
 from graphmind.operations.registry import Argument, Operation
 from graphmind.state.workspace_root import find_workspace
 
+# A shell cannot usefully show more symbols than this.
 _MAX_COMPLETIONS = 200
+_PANEL_BY_COMMON_ARGUMENT = {
+    **dict.fromkeys(("max_tokens", "offset", "all"), OUTPUT_OPTIONS),
+    **dict.fromkeys(("tenant_id", "project_id", "repo"), SCOPE_OPTIONS),
+}
 
 
 def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
-    """A function with the signature that Typer reads. Each argument's name gets a `_`, since one may be a keyword."""
+    """Return a function that runs the operation, with the signature from which Typer builds its command."""
     positionals = [argument for argument in operation.arguments if argument.name in operation.positional]
 
     def command(
@@ -36,50 +44,66 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         if stash is not None and invocation.session is not None:
             raise UsageError("a stash is confirmed on stderr, which the worker does not have")
         arguments = {name.removesuffix("_"): value for name, value in values.items() if value is not None}
-        _place_words(arguments, positionals)
+        _assign_positionals(arguments, positionals)
         format = "json" if json else format or "text"
         if format == "text" and "color" in operation.formats and (invocation.color if color is None else color):
             format = "color"
         with invocation.opened() as session:
             answer = session.answer(operation.name, {**arguments, "format": format}, invocation.caller)
             if stash is not None and not answer.code:
-                kept: dict[str, Any] = {
+                stash_arguments = {
                     "name": stash,
                     "operation": operation.name,
-                    "arguments": _given(operation, arguments),
+                    "arguments": _without_defaults(operation, arguments),
+                    "tenant_id": arguments.get("tenant_id"),
+                    "palace": arguments.get("palace"),
                 }
-                kept |= {name: arguments.get(name) for name in ("tenant_id", "palace")}
-                sys.stderr.write(session.answer("palace.stash", kept, invocation.caller).text)
+                sys.stderr.write(session.answer("palace.stash", stash_arguments, invocation.caller).text)
         invocation.write(answer.text)
         raise typer.Exit(answer.code)
 
-    formats = typer.Option("--format", help="The form of the answer.", metavar="|".join(operation.formats))
-    parameters = [
-        _parameter("context", typer.Context),
-        *(_from_argument(argument, operation) for argument in operation.arguments),
-        *map(_as_flag, positionals),
-        _parameter("format", Annotated[str | None, formats], None),
-        _parameter("json", Annotated[bool, typer.Option("--json", help="The same as --format json.")], False),
-    ]
-    if operation.positions:
-        stash = typer.Option(metavar="NAME", help="Also keep the whole result in this stash.")
-        parameters.append(_parameter("stash", Annotated[str | None, stash], None))
-    if "color" in operation.formats:
-        color = typer.Option("--color/--no-color", help="By default, only on a terminal.", show_default=False)
-        parameters.append(_parameter("color", Annotated[bool | None, color], None))
+    parameters = _parameters(operation, positionals)
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__doc__ = operation.description
     return command
 
 
-def _place_words(arguments: dict[str, Any], positionals: list[Argument]) -> None:
-    """Where some positional arguments are given by their flags, the bare words are for the others."""
-    flagged = {it.name: arguments.pop(key) for it in positionals if (key := f"{it.name}_flag") in arguments}
+def _parameters(operation: Operation[..., Any], positionals: list[Argument]) -> list[inspect.Parameter]:
+    output_option = partial(typer.Option, rich_help_panel=OUTPUT_OPTIONS)
+    formats = output_option("--format", help="Print the answer in this format.", metavar="|".join(operation.formats))
+    offered = {argument.name for argument in offered_arguments(operation)}
+    parameters = [
+        _parameter("context", typer.Context),
+        *(_argument_parameter(argument, operation, argument.name in offered) for argument in operation.arguments),
+        *map(_positional_as_flag, positionals),
+        _parameter("format", Annotated[str | None, formats], None),
+        _parameter("json", Annotated[bool, output_option("--json", help="Print JSON, like --format json.")], False),
+    ]
+    if operation.positions:
+        stash = output_option(metavar="NAME", help="Also save the whole result as a stash; see `palace`.")
+        parameters.append(_parameter("stash", Annotated[str | None, stash], None))
+    if "color" in operation.formats:
+        color = output_option(
+            "--color/--no-color", help="Use colour; a terminal gets it by default.", show_default=False
+        )
+        parameters.append(_parameter("color", Annotated[bool | None, color], None))
+    return parameters
+
+
+def _assign_positionals(arguments: dict[str, Any], positionals: list[Argument]) -> None:
+    """Give the bare words of a command line to those positional arguments that no flag has set."""
+    flagged = {}
+    for argument in positionals:
+        if f"{argument.name}_flag" in arguments:
+            flagged[argument.name] = arguments.pop(f"{argument.name}_flag")
     if not flagged:
         return
-    given = [(it, arguments.pop(it.name)) for it in positionals if it.name in arguments]
-    words = [word for it, value in given for word in (value if it.many else [value])]
+    words: list[str] = []
+    for argument in positionals:
+        if argument.name in arguments:
+            value = arguments.pop(argument.name)
+            words += value if argument.many else [value]
     for argument in positionals:
         if words and argument.name not in flagged:
             arguments[argument.name], words = (words, []) if argument.many else (words[0], words[1:])
@@ -88,18 +112,17 @@ def _place_words(arguments: dict[str, Any], positionals: list[Argument]) -> None
     arguments |= flagged
 
 
-def _given(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    return {
-        it.name: arguments[it.name] for it in operation.arguments if arguments.get(it.name, it.default) != it.default
-    }
+def _without_defaults(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    defaults = {argument.name: argument.default for argument in operation.arguments}
+    return {name: arguments[name] for name, default in defaults.items() if arguments.get(name, default) != default}
 
 
 def _parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def _type(argument: Argument) -> Any:
-    """The registry checks values, and what is required, so that a mistake reads the same at every door."""
+def _typer_type(argument: Argument) -> Any:
+    """Return a loose type. The registry checks values, so that a mistake gets the same message in every frontend."""
     item = str if argument.type is dict else argument.type
     return (list[item] if argument.many else item) | None  # type: ignore[valid-type]
 
@@ -108,28 +131,35 @@ def _flag(argument: Argument) -> str:
     return f"--{argument.name.replace('_', '-')}"
 
 
-def _as_flag(argument: Argument) -> inspect.Parameter:
-    """A positional argument may also be given by its name, as at the other doors."""
+def _positional_as_flag(argument: Argument) -> inspect.Parameter:
+    """Return a hidden flag for a positional argument, which can then be given by name as in the other frontends."""
     info = typer.Option(_flag(argument), *argument.flags, hidden=True)
-    return _parameter(f"{argument.name}_flag", Annotated[_type(argument), info], None)
+    return _parameter(f"{argument.name}_flag", Annotated[_typer_type(argument), info], None)
 
 
-def _from_argument(argument: Argument, operation: Operation[..., Any]) -> inspect.Parameter:
-    text = argument.description + " [required]" * argument.required
-    described: dict[str, Any] = {"help": text, "show_default": bool(argument.default)}
+def _argument_parameter(argument: Argument, operation: Operation[..., Any], is_offered: bool) -> inspect.Parameter:
+    help_text = f"{argument.description} [required]" if argument.required else argument.description
+    settings: dict[str, Any] = {"help": help_text, "show_default": bool(argument.default)}
     if argument.choices:
-        described |= {"metavar": "|".join(argument.choices), "autocompletion": lambda: list(argument.choices)}
-    elif argument.name == "name" and operation.name.startswith("code."):
-        described["autocompletion"] = _complete_symbol
+        settings |= {"metavar": "|".join(argument.choices), "autocompletion": lambda: list(argument.choices)}
+    elif argument.name == "name" and operation.group == "code":
+        settings["autocompletion"] = _complete_symbol
     if argument.name in operation.positional:
-        info = typer.Argument(**{"metavar": argument.name.upper(), **described})
+        info, default = typer.Argument(**{"metavar": argument.name.upper(), **settings}), None
     else:
         flag = _flag(argument)
-        info = typer.Option(
-            f"{flag}/--no-{flag[2:]}" if argument.default is True else flag, *argument.flags, **described
-        )
-    default = None if argument.default is UNSET or argument.name in operation.positional else argument.default
-    return _parameter(f"{argument.name}_", Annotated[_type(argument), info], default)
+        if argument.default is True:
+            flag = f"{flag}/--no-{flag.removeprefix('--')}"
+        info = typer.Option(flag, *argument.flags, hidden=not is_offered, rich_help_panel=_panel(argument), **settings)
+        default = None if argument.default is UNSET else argument.default
+    # The name gets a trailing underscore, since it may be a keyword of Python.
+    return _parameter(f"{argument.name}_", Annotated[_typer_type(argument), info], default)
+
+
+def _panel(argument: Argument) -> str:
+    if argument.name in _PANEL_BY_COMMON_ARGUMENT:
+        return _PANEL_BY_COMMON_ARGUMENT[argument.name]
+    return RARE_OPTIONS if argument.rare else MAIN_OPTIONS
 
 
 def _complete_symbol(ctx: typer.Context, incomplete: str) -> list[str]:

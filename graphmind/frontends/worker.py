@@ -19,12 +19,12 @@ from graphmind import __version__
 from graphmind.base.cancellation import cancellable
 from graphmind.base.installation import was_upgraded
 from graphmind.dispatch.session import Session
+from graphmind.dispatch.tools import parse_json_object
 from graphmind.frontends import cli
 from graphmind.frontends import worker_client as client
 from graphmind.frontends.invocation import Invocation
 from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES
 from graphmind.index.context import Caller
-from graphmind.operations.tools import as_object
 from graphmind.render.budget import as_json
 
 IDLE_SECONDS = 1800
@@ -101,7 +101,7 @@ class Worker:
             return client.RUN_COLD, 0, b""
         try:
             if action == "load":
-                cli.command()
+                cli.build_cli()
                 self._session.load()
                 return client.ANSWERED, 0, b""
             # Whatever needs the client's own stdin or environment fails here, and so does a mistake. The client
@@ -123,7 +123,7 @@ class Worker:
     def _answer(self, operation: str, arguments: str) -> tuple[str, int]:
         """For a hook, which has no command line to parse."""
         caller = Caller(self._root, commands=False, urls=False)
-        answer = self._session.answer(operation, as_object(arguments, "arguments"), caller)
+        answer = self._session.answer(operation, parse_json_object(arguments, "arguments"), caller)
         return f"{self._session.notice()}\n{answer.text}", answer.code
 
     def _status(self) -> bytes:

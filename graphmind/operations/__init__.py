@@ -59,7 +59,7 @@ _MODULES = (
     "sql",
     "indexing",
     "doctor",
-    "tools",
+    "describe",
 )
 
 for _module in _MODULES:

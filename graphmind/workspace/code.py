@@ -1,6 +1,6 @@
 """The methods that ask about the code."""
 
-from graphmind.operations import doctor, indexing, seek, sql, tools
+from graphmind.operations import describe, doctor, indexing, seek, sql
 from graphmind.operations.code import definitions, impact, path, relations, uses
 from graphmind.operations.graph import export, view
 from graphmind.operations.report import map as project_map
@@ -24,7 +24,7 @@ class CodeMethods(Calls):
     graph_view = method(view.view)
     index = method(indexing.index)
     status = method(indexing.status)
-    describe = method(tools.describe)
+    describe = method(describe.describe)
     seek = method(seek.seek)
     impact = method(impact.impact)
     find_path = method(path.find_path)

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from graphmind import UsageError, Workspace
-from graphmind.operations.registry import OPERATIONS
+from graphmind.operations.catalog import all_operations
 from graphmind.state.workspace_root import find_workspace
 from tests.processes import PROGRAM, command, result, run, write_many
 
@@ -107,7 +107,7 @@ def test_doctor(project):
 
 def test_every_operation_has_a_typed_method():
     documented = {getattr(Workspace, name).__doc__ for name in dir(Workspace) if not name.startswith("_")}
-    assert [each.name for each in OPERATIONS.values() if each.description not in documented] == []
+    assert [each.name for each in all_operations().values() if each.description not in documented] == []
 
 
 def test_the_python_api_refuses_what_the_others_do(project):

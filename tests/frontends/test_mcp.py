@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 from filelock import FileLock
 
-from graphmind.operations.registry import OPERATIONS
-from graphmind.operations.tools import tool_spec
+from graphmind.dispatch.tools import tool_spec
+from graphmind.operations.catalog import all_operations
 from tests.frontends.doors import mcp_client, raw_mcp, tool_call
 from tests.processes import write_many
 
@@ -36,7 +36,9 @@ def test_the_sdk_s_client_gets_callers_from_an_unindexed_repository(project, opt
             assert "2-3 def bake()" in await said(client, "read", action="outline", name="studio.py")
 
             listing = await said(client, "call")
-            assert "more: --offset" not in listing and all(name.rpartition(".")[2] in listing for name in OPERATIONS)
+            assert "more: --offset" not in listing and all(
+                name.rpartition(".")[2] in listing for name in all_operations()
+            )
             assert "task.start: " in await said(client, "call", operation="task")
             assert "depth: (integer" in await said(client, "call", operation="code.find_callers", describe=True)
             assert await said(client, "call", operation="sql", arguments='{"query": "SELECT 7 AS n"}') == "n\n7\n"

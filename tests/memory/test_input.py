@@ -11,7 +11,7 @@ from graphmind import UsageError
 from graphmind.base.durations import time_bound_ms
 from graphmind.index.context import Caller
 from graphmind.memory.search.compression import compress
-from graphmind.operations.registry import OPERATIONS
+from graphmind.operations.catalog import all_operations
 from tests.processes import run
 from tests.upkeep.helpers import answer, texts
 
@@ -72,7 +72,7 @@ def test_a_date_is_the_whole_local_day():
 
 def test_every_list_argument_may_be_json_in_a_string():
     checked = 0
-    for operation in OPERATIONS.values():
+    for operation in all_operations().values():
         needed = [argument for argument in operation.arguments if argument.required]
         required = {argument.name: (*argument.choices, "x")[0] for argument in needed}
         for argument in operation.arguments:

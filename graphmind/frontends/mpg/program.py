@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from graphmind import __version__
 from graphmind.base.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.frontends import json_protocol as wire
-from graphmind.frontends.launch import wants_color
+from graphmind.frontends.global_options import wants_color
 from graphmind.frontends.mpg import MPG_VERSION, flags, frames
 from graphmind.frontends.mpg.envelope import envelope, refusal
 from graphmind.frontends.mpg.frames import harmless

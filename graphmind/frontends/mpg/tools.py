@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, get_args
 
 from graphmind.base.errors import UsageError
+from graphmind.dispatch.tools import Provider
 from graphmind.frontends.mpg.flags import FLAGS
 from graphmind.frontends.mpg.options import LISTS
-from graphmind.operations.tools import Provider
 
 # For each: its description, its required arguments, and the others.
 _TOOLS = {

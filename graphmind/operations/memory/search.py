@@ -13,6 +13,7 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.notes.tags import has_tags, parse_tags
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED_KINDS, Record, now_ms
+from graphmind.memory.repository_scope import anchored_elsewhere
 from graphmind.memory.search.ranking import Mode, RankedRecord, proximity_to, rank, recordings_last, without_duplicates
 from graphmind.memory.sessions.summaries import is_recording
 from graphmind.memory.tasks.trust import Trust
@@ -31,7 +32,6 @@ from graphmind.memory.views.records import RecordList, record_lines, record_list
 from graphmind.navigate.symbols import find_symbols
 from graphmind.operations.memory.arguments import Tags, VisibilityRequest
 from graphmind.operations.registry import MAX_COUNT, about, operation
-from graphmind.operations.repository_scope import anchored_elsewhere
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
 from graphmind.render.results import shrinkable_items
 from graphmind.reports.map.derived_notes import derived_notes

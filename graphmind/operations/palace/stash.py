@@ -16,6 +16,8 @@ from graphmind.memory.notes.tags import has_tags, parse_tags
 from graphmind.memory.records import Record, now_ms
 from graphmind.memory.views.records import AnchorView, anchor_view
 from graphmind.navigate.uses import is_call
+from graphmind.operations.catalog import find_operation
+from graphmind.operations.common_arguments import apply_common_arguments
 from graphmind.operations.memory.arguments import Tags, WriteRequest
 from graphmind.operations.memory.chunks import Lifetime
 from graphmind.operations.palace.common import (
@@ -30,8 +32,7 @@ from graphmind.operations.palace.common import (
     stashes,
     store,
 )
-from graphmind.operations.registry import Request, about, find_operation, operation
-from graphmind.operations.repository_scope import limit
+from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, as_json, pluralize
 from graphmind.render.positions import Position
 from graphmind.render.results import key_value_lines, single_result
@@ -80,7 +81,7 @@ def _found(context: Context, request: Stash) -> tuple[list[Position], list[dict[
         if value
     } | request.arguments
     asked = source.parse(given)
-    limit(context, source, asked)
+    apply_common_arguments(context, source, asked)
     items = source.function(context, asked)
     # The budget limits what is printed, not what is kept.
     count = min(items.total, getattr(asked, "max_nodes", None) or items.total)

@@ -1,0 +1,65 @@
+"""Says which operations make use of the arguments that every request has, such as `offset` and `project_id`.
+
+Help and tool schemas offer an argument only where it has an effect. Elsewhere it is refused if ignoring it would
+mislead the caller. If not, it is accepted, because memd's clients send the same scope with every call.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphmind.base.errors import UsageError
+from graphmind.memory.context import Context
+from graphmind.operations.registry import Argument, Operation, Request
+
+# Each of these tables holds names of operations. An entry that ends in a dot stands for a whole group.
+_TAKE_REPO = (
+    *("code.", "graph.", "seek", "sql", "status", "report.map", "report.panoramic"),
+    *("memory.search", "memory.list"),
+)
+_IGNORE_TENANT = ("status", "describe", "report.panoramic", "memory.compress")
+_IGNORE_PROJECT = (
+    *_IGNORE_TENANT,
+    *("seek", "sql", "index", "doctor", "graph.view", "report.", "palace.", "session.edited"),
+    # These act on records that are named by their ids.
+    *("memory.get", "memory.verbatim", "memory.delete", "memory.forget", "memory.set_expiry", "memory.reaffirm"),
+    *("memory.confirm", "memory.reject", "memory.link", "memory.unlink", "memory.traverse"),
+    *("task.get", "artifact.get", "artifact.list_thread", "trail.resume"),
+    # These act on the memory as a whole.
+    *("memory.policy", "memory.log", "memory.snapshots", "memory.backup", "memory.restore", "memory.import"),
+    *("memory.purge_archive", "memory.unpurge", "memory.maintenance"),
+)
+# The answer to a write is never cut, but these writes fit what they produce to the budget.
+_WRITES_WITH_BUDGET = ("artifact.find_related", "context.agent_context", "context.memory_md", "memory.session_start")
+
+
+def offered_arguments(operation: Operation[..., Any]) -> list[Argument]:
+    """Return the arguments of an operation, without the common ones that have no effect on it."""
+    unused = set()
+    if not _is_listed(operation, _TAKE_REPO):
+        unused.add("repo")
+    if _is_listed(operation, _IGNORE_TENANT):
+        unused.add("tenant_id")
+    if _is_listed(operation, _IGNORE_PROJECT):
+        unused.add("project_id")
+    if operation.writes is True:
+        unused.add("offset")
+        if not _is_listed(operation, _WRITES_WITH_BUDGET):
+            unused |= {"max_tokens", "all"}
+    return [argument for argument in operation.arguments if argument.name not in unused]
+
+
+def apply_common_arguments(context: Context, operation: Operation[..., Any], request: Request) -> None:
+    """Limit the context to the request's repository, and refuse what the operation could only ignore with harm."""
+    if request.offset and operation.writes is True:
+        raise UsageError(f"{operation.name} writes, so its answer has no further pages; leave out offset")
+    if request.project_id and operation.name.startswith("palace.prune"):
+        raise UsageError(f"stashes belong to no project, so {operation.name} cannot be limited to one")
+    if request.repo is not None:
+        if not _is_listed(operation, _TAKE_REPO):
+            raise UsageError(f"{operation.name} cannot be limited to a repository; leave out repo")
+        context.limit_to(request.repo)
+
+
+def _is_listed(operation: Operation[..., Any], table: tuple[str, ...]) -> bool:
+    return operation.name in table or f"{operation.group}." in table
