@@ -12,6 +12,7 @@ from graphmind.languages.extract import extract
 from graphmind.languages.registry import parse_manifest, rules_of
 from graphmind.resolve.edges import EdgeBuilder, ResolvedFile
 from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.external_names import NamingScheme
 from graphmind.resolve.manifests import KeyRead
 from graphmind.resolve.memo import Inputs
 from graphmind.resolve.project import Project, Sources
@@ -33,7 +34,7 @@ class Resolver:
         if language.adapter not in self._rules:
             self._rules[language.adapter] = rules_of(language)(self._project)
         with self._project.resolving(path) as unit:
-            linker = EdgeBuilder(self._rules[language.adapter], unit, file)
+            linker = EdgeBuilder(self._rules[language.adapter], unit, file, _naming_scheme(language.adapter))
             try:
                 return ResolvedFile(linker.edges(uses), linker.imports(uses), linker.problem())
             finally:
@@ -45,6 +46,12 @@ class Resolver:
 
     def take_key_reads(self) -> list[KeyRead]:
         return self._project.take_key_reads()
+
+
+@cache
+def _naming_scheme(adapter: str) -> NamingScheme:
+    file = GRAMMARS / adapter / "external_names.toml"
+    return msgspec.toml.decode(file.read_bytes(), type=NamingScheme) if file.is_file() else NamingScheme()
 
 
 @cache

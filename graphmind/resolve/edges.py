@@ -10,6 +10,7 @@ from msgspec.structs import astuple, replace
 
 from graphmind.resolve.candidates import MAX_AMBIGUOUS_OVERLOADS, MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.evaluator import Evaluator
+from graphmind.resolve.external_names import ExternalNamer, NamingScheme
 from graphmind.resolve.memo import OverBudgetError, TooDeepError
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -31,6 +32,8 @@ from graphmind.resolve.values import (
 from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Guess
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
 
+_INHERITANCE_KINDS = ("extends", "implements")
+
 
 class Link(Struct, frozen=True, gc=False):
     """An edge, without the place of the use that it belongs to."""
@@ -40,6 +43,7 @@ class Link(Struct, frozen=True, gc=False):
     target: int = 0
     receiver: int = 0
     guess: int = Guess.NONE
+    external_name: str = ""
 
 
 class ResolvedFile(NamedTuple):
@@ -59,6 +63,7 @@ class _Targets(Struct, gc=False):
     receiver: int = 0
     besides: list[Link] = []
     external: bool = False
+    aliased_name: str = ""  # The external base that a variable stands for, as in `Base = models.Model`.
     unknown: bool = False
     choosing: bool = True  # Whether the arguments choose between a class's constructors.
     groups: int = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
@@ -70,8 +75,10 @@ _OUTSIDE = _Targets(external=True)
 
 
 class EdgeBuilder:
-    def __init__(self, rules: Evaluator, unit: SourceUnit, file: int) -> None:
+    def __init__(self, rules: Evaluator, unit: SourceUnit, file: int, naming: NamingScheme) -> None:
         self.rules, self.unit, self.file = rules, unit, file
+        self._namer = ExternalNamer(rules, unit, naming)
+        self._separator = naming.separator
         self._lines_over_budget: list[int] = []
         self._relations_over_budget = False
 
@@ -104,10 +111,9 @@ class EdgeBuilder:
                     over_budget.add(key)
             if over_budget and key in over_budget:
                 self._lines_over_budget.append(use.line)
-            for kind, resolution, target, receiver, guess in links:
-                edges[
-                    file, use.line, use.col, kind, use.name, owners[use.owner], target, resolution, receiver, guess
-                ] = None
+            line, col, name, source = use.line, use.col, use.name, owners[use.owner]
+            for kind, resolution, target, receiver, guess, external_name in links:
+                edges[file, line, col, kind, name, source, target, resolution, receiver, guess, external_name] = None
         # An override that is left out would hide callers, so relations are outside the file's budget.
         memo.end_budget()
         try:
@@ -115,7 +121,15 @@ class EdgeBuilder:
                 ends = source_.definition, target_.definition
                 if ends[0].is_node and ends[1].is_node and not target_.unit.external and ends[0].id != ends[1].id:
                     receiver = class_.definition.id if class_ else 0
-                    edges[file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0] = None
+                    edges[file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0, ""] = None
+                elif ends[0].is_node and target_.unit.external and kind in _INHERITANCE_KINDS:
+                    name = self._namer.name_of_value(Instance(target_))
+                    edges[file, 0, 0, kind, ends[1].name, ends[0].id, 0, EXTERNAL, 0, 0, name] = None
+            for class_, base in self.rules.implicit_external_bases(self.unit):
+                if class_.definition.is_node:
+                    name = self._namer.name_of_value(base)
+                    short_name = name.rpartition(self._separator)[2]
+                    edges[file, 0, 0, "implements", short_name, class_.definition.id, 0, EXTERNAL, 0, 0, name] = None
         except (TooDeepError, RecursionError):
             pass  # The relations found so far are still true.
         except OverBudgetError:
@@ -189,11 +203,26 @@ class EdgeBuilder:
             guess = self.rules.guess_kind(self.unit.expressions[use.expr], use.name)
             if guess or (kind == "calls" and not links):
                 links.append(Link(kind, UNSETTLED, guess=guess))
+        elif not links and kind == "calls" and targets.external:
+            links.append(Link(kind, EXTERNAL, 0, receiver, external_name=self._external_name(use)))
         elif not links and kind == "calls":
-            links.append(Link(kind, EXTERNAL if targets.external else UNSETTLED, 0, receiver))
+            links.append(Link(kind, UNSETTLED, 0, receiver))
+        if kind in _INHERITANCE_KINDS:
+            links += self._external_base_links(use, kind, targets)
         if not targets.besides:
             return links
         return links + [link if sure else replace(link, resolution=POSSIBLE) for link in targets.besides]
+
+    def _external_name(self, use: Use) -> str:
+        try:
+            return self._namer.name_of_use(use.expr, use.name)
+        except (TooDeepError, RecursionError, OverBudgetError):
+            return ""
+
+    def _external_base_links(self, use: Use, kind: str, targets: _Targets) -> list[Link]:
+        """Return the edge to a base outside the workspace. A variable that only stands for such a base has one too."""
+        name = self._external_name(use) if targets.external else targets.aliased_name
+        return [Link(kind, EXTERNAL, external_name=name)] if name or targets.external else []
 
     def _collect(self, value: Value, kind: str, arguments: Expr, targets: _Targets) -> None:
         calling, rules = kind == "calls", self.rules
@@ -211,8 +240,10 @@ class EdgeBuilder:
                 self._add(targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct(symbols)))
                 targets.groups += rules.overloading and len(symbols) > 1
             case Variable():
-                through = rules.aliased_target(value) if calling or kind in ("extends", "implements") else None
+                through = rules.aliased_target(value) if calling or kind in _INHERITANCE_KINDS else None
                 if through is None:
+                    if kind in _INHERITANCE_KINDS and not value.symbol.definition.type:
+                        targets.aliased_name = self._namer.name_of_value(rules.dereference(value))
                     targets.receivers.append(value.receiver)
                     self._add(targets, value.symbol)
                 else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -163,6 +163,10 @@ class Evaluator(CallEvaluator):
         for class_ in unit.symbols:
             if class_.definition.kind in CLASS_KINDS and class_.definition.bases:
                 yield from self._overrides(class_)
+
+    def implicit_external_bases(self, unit: SourceUnit) -> Iterable[tuple[Symbol, External]]:
+        """Return each class with an interface that no stub describes, where its declaration does not list that."""
+        return ()
 
     def _overrides(self, class_: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         # With several bases, a method of one can take the place of another's, as a mixin's does.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -109,7 +110,7 @@ class Modules(Evaluator):
 
     def evaluate_qualified(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         owner = self.evaluate(unit, exprs[0])
-        found = External(name) if isinstance(owner, External) else self.member(owner, name)
+        found = _external_export(owner, name) if isinstance(owner, External) else self.member(owner, name)
         if isinstance(found, Variable) and isinstance(owner, Type):
             return Type(self.dereference(found))  # A member of an enum.
         return found
@@ -185,7 +186,7 @@ class Modules(Evaluator):
                 self.project, ("ambient", written), len(ambient), lambda: self._merged_blocks(ambient)
             )
         library = self.project.library("typescript", f"{_DESCRIBED[written]}.d.ts") if written in _DESCRIBED else None
-        return Module(library.symbols[0]) if library else External(written)
+        return Module(library.symbols[0]) if library else External(written.removeprefix("node:"))
 
     def evaluate_typings(self, unit: SourceUnit, _: Sequence[Expr], written: str) -> Value:
         return self.import_module(unit, written, typed=True)
@@ -199,21 +200,30 @@ class Modules(Evaluator):
         if whole := self.declared_member(module, keys.WHOLE_EXPORT):
             found = self.find_member(self.dereference(whole), name)
             return None if name == "default" and (found is UNKNOWN or isinstance(found, ExternalMember)) else found
-        outside = module.unit.external
+        externals = [self._unlisted_export(module, name)] if module.unit.external else []
         for expr in self.wildcards_for(module, name) if name != "default" else ():
             source = self.evaluate(module.unit, expr)
             if isinstance(source, External):
-                outside = True
+                externals.append(_external_export(source, name))
             elif (found := self.find_member(source, name)) not in (None, NEVER, UNKNOWN):
                 if not isinstance(found, External):
                     return found
-                outside = True
+                externals.append(found)
         # In an ambient block, everything is exported.
         if definition.kind == "namespace" or module.unit.path.endswith(".d.ts"):
             found = self.declared_member(module, name)
             if found is not None:
                 return found
-        return External(name) if outside and name != "default" else None
+        if not externals or name == "default":
+            return None
+        # If several packages are re-exported, nothing shows which of them has the name.
+        return externals[0] if len(set(externals)) == 1 else External(name)
+
+    def _unlisted_export(self, module: Symbol, name: str) -> External:
+        """Return an export of a described package that its stub leaves out."""
+        stub = posixpath.basename(module.unit.path).removesuffix(".d.ts")
+        package = next((package for package, described in _DESCRIBED.items() if described == stub), "")
+        return _external_export(External(package), name)
 
     def offers_unlisted_names(self, source: Value) -> bool:
         if not isinstance(source, Module):
@@ -225,7 +235,7 @@ class Modules(Evaluator):
     def evaluate_import(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         module = self.evaluate(unit, exprs[0])
         if isinstance(module, External):
-            return module if name == "default" else External(name)
+            return module if name == "default" else _external_export(module, name)
         if name == "default":
             return self.find_member(module, name) or self.required(module)
         return self.member(module, name)
@@ -252,6 +262,10 @@ class Modules(Evaluator):
         """A name in a template is a member of its component, or else a name of its script."""
         own = self.resolve_reference(unit, exprs[0])
         return own if isinstance(own, Function | Variable) else self.resolve_reference(unit, exprs[1])
+
+
+def _external_export(module: External, name: str) -> External:
+    return External(f"{module.name}.{name}" if module.name else name)
 
 
 def is_typed(unit: SourceUnit) -> bool:

@@ -335,6 +335,9 @@ class Objects(Operators):
             return self._passes(value, other) is True
         if text_of(other) is not None:
             return value == other
+        if type(value) is External and type(other) is External:
+            # One type can come from several packages and be a global too, as `URL` does, so only its own name counts.
+            return bool(other.name) and value.name.rpartition(".")[2] == other.name.rpartition(".")[2]
         if isinstance(value, Merged) and not isinstance(other, Union):
             return value == other or any([self.is_subtype(part, other) for part in value.parts])  # noqa: C419
         return super().is_subtype(value, other)
