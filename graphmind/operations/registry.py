@@ -48,7 +48,7 @@ def about(description: str, *flags: str, rare: bool = False, clears: bool = Fals
 class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """Holds the arguments that all operations have in common. `common_arguments.py` says where each has an effect."""
 
-    max_tokens: Annotated[int, about("Token budget; default 2000.", ge=1, le=MAX_COUNT)] | None = None
+    max_tokens: Annotated[int, about("Budget; default 2000.", ge=1, le=MAX_COUNT)] | None = None
     offset: Annotated[int, about("Items to skip.", ge=0, le=MAX_COUNT)] = 0
     all: Annotated[bool, about("Give the whole answer, with no budget or paging.", rare=True)] = False
     tenant_id: Annotated[str, about("Use this tenant's memory.", rare=True, min_length=1, max_length=200)] | None = None

@@ -14,7 +14,7 @@ from tests.hosts.documented import CART, NEW, OLD, context_in, payload
 from tests.processes import PROGRAM, wait_until
 
 _IMPATIENT = (
-    "from graphmind.frontends import launch; from graphmind.frontends.hooks import program;"
+    "from graphmind.frontends import launch; from graphmind.frontends.hooks import main as program;"
     "program.INPUT_SECONDS, program.DEADLINE_SECONDS = 0.2, 0.4; launch.main()"
 )
 
