@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphmind.languages.go.resolve.builds import DEFAULT, build_for, constraint_of, includes
+from graphmind.languages.go.resolve.builds import DEFAULT_BUILD, build_for, constraint_of, satisfies
 from tests.projects import check, query
 
 
@@ -232,8 +232,8 @@ def test_the_twins_of_other_builds_are_possible():
 )
 def test_each_file_has_a_build_that_includes_it(path, written, by_default):
     constraint = constraint_of(path, written)
-    assert includes(DEFAULT, constraint) == by_default
-    assert includes(build_for(constraint), constraint)
+    assert satisfies(DEFAULT_BUILD, constraint) == by_default
+    assert satisfies(build_for(constraint), constraint)
 
 
 def test_definitions_have_the_names_that_users_type():

@@ -1,4 +1,4 @@
-"""Go's rules."""
+"""Resolves the names and calls in Go source to their definitions."""
 
 from graphmind.languages.go.resolve.rules import Rules
 

@@ -1,4 +1,7 @@
-"""Build constraints. A file is read as part of the build nearest to linux/amd64 that includes it."""
+"""Parses and evaluates Go's build constraints.
+
+Each file is resolved in the build closest to linux/amd64 that includes it.
+"""
 
 from __future__ import annotations
 
@@ -8,77 +11,101 @@ from functools import lru_cache
 from itertools import combinations, product
 
 Build = frozenset[str]
-"""The tags that are set, besides those of Go's releases."""
+"""A build is the set of its tags. Release tags such as `go1.21` are set by default, so listing one turns it off."""
 
-# The likeliest first.
-_UNIX = ("linux", "darwin", "freebsd", "openbsd", "netbsd", "dragonfly", "solaris", "illumos", "aix", "android", "ios")
-_SYSTEMS = (*_UNIX[:2], "windows", *_UNIX[2:], "hurd", "plan9", "js", "wasip1", "zos", "nacl")
-_MACHINES = ("amd64", "arm64", "386", "arm", "wasm", "riscv64", "s390x", "ppc64", "ppc64le", "loong64", "sparc64")
-_MACHINES_ALL = (*_MACHINES, "mips", "mipsle", "mips64", "mips64le", "amd64p32")
-_IMPLIED = {"android": "linux", "ios": "darwin", "illumos": "solaris"}
-_USUAL = frozenset({"gc", "cgo"})
+# These are the values of GOOS and GOARCH, with the most common first.
+_UNIX_SYSTEMS = (
+    "linux",
+    "darwin",
+    "freebsd",
+    "openbsd",
+    "netbsd",
+    "dragonfly",
+    "solaris",
+    "illumos",
+    "aix",
+    "android",
+    "ios",
+)
+_SYSTEMS = (*_UNIX_SYSTEMS[:2], "windows", *_UNIX_SYSTEMS[2:], "hurd", "plan9", "js", "wasip1", "zos", "nacl")
+_ARCHITECTURES = (
+    *("amd64", "arm64", "386", "arm", "wasm", "riscv64", "s390x", "ppc64", "ppc64le", "loong64", "sparc64"),
+    *("mips", "mipsle", "mips64", "mips64le", "amd64p32"),
+)
+# A build for one of these systems also sets the tag of the system that it derives from.
+_IMPLIED_SYSTEM = {"android": "linux", "ios": "darwin", "illumos": "solaris"}
+_DEFAULT_TAGS = frozenset({"gc", "cgo"})
 
 _TOKEN = re.compile(r"[\w.]+|&&|\|\||[!()]")
+# Longer constraints are cut off, which bounds the recursion of the parser.
 _MAX_TOKENS = 200
-_MAX_TAGS = 6
+# The search for a build tries every subset of the custom tags, so it considers only this many.
+_MAX_CUSTOM_TAGS = 6
 
 
-def _build(system: str, machine: str, flipped: tuple[str, ...]) -> Build:
-    tags = {system, machine, _IMPLIED.get(system, system), "unix" if system in (*_UNIX, "hurd") else system}
-    return frozenset(tags | _USUAL) ^ frozenset(flipped)
+def _make_build(system: str, architecture: str, toggled_tags: tuple[str, ...]) -> Build:
+    tags = {
+        system,
+        architecture,
+        _IMPLIED_SYSTEM.get(system, system),
+        "unix" if system in (*_UNIX_SYSTEMS, "hurd") else system,
+    }
+    return frozenset(tags | _DEFAULT_TAGS) ^ frozenset(toggled_tags)
 
 
-DEFAULT = _build("linux", "amd64", ())
+DEFAULT_BUILD = _make_build("linux", "amd64", ())
 
 
-def constraint_of(path: str, written: str) -> str:
-    """What a file's name and its `//go:build` line ask for together."""
+def constraint_of(path: str, build_line: str) -> str:
+    """Returns the constraint that combines a file's `//go:build` line with the suffixes of its name."""
     name = posixpath.basename(path)
     words = name.partition(".")[0].removesuffix("_test").split("_")[1:]
-    terms = [f"({written})"] if written else []
-    for known in (_MACHINES_ALL, _SYSTEMS):
-        if words and words[-1] in known:
+    terms = [f"({build_line})"] if build_line else []
+    for known_suffixes in (_ARCHITECTURES, _SYSTEMS):
+        if words and words[-1] in known_suffixes:
             terms.append(words.pop())
     return " && ".join([*terms, "ignore"] if name.startswith("_") else terms)
 
 
 @lru_cache(maxsize=1024)
 def build_for(constraint: str) -> Build:
-    tags = [each for each in dict.fromkeys(_tokens(constraint)) if each[0].isalnum()]
-    systems = dict.fromkeys([*_SYSTEMS[:3], *(each for each in _SYSTEMS if each in tags), "plan9"])
-    machines = dict.fromkeys([*_MACHINES[:3], *(each for each in _MACHINES_ALL if each in tags)])
-    custom = [each for each in tags if each not in (*_SYSTEMS, *_MACHINES_ALL, "unix")][:_MAX_TAGS]
-    for count in range(len(custom) + 1):
-        for flipped, system, machine in product(combinations(custom, count), systems, machines):
-            if includes(build := _build(system, machine, flipped), constraint):
+    """Returns the build closest to the default that satisfies the constraint, or the default if none is found."""
+    tags = [token for token in dict.fromkeys(_tokenize(constraint)) if token[0].isalnum()]
+    systems = dict.fromkeys([*_SYSTEMS[:3], *(system for system in _SYSTEMS if system in tags), "plan9"])
+    architectures = dict.fromkeys([*_ARCHITECTURES[:3], *(name for name in _ARCHITECTURES if name in tags)])
+    custom_tags = [tag for tag in tags if tag not in (*_SYSTEMS, *_ARCHITECTURES, "unix")][:_MAX_CUSTOM_TAGS]
+    for count in range(len(custom_tags) + 1):
+        for toggled_tags, system, architecture in product(combinations(custom_tags, count), systems, architectures):
+            if satisfies(build := _make_build(system, architecture, toggled_tags), constraint):
                 return build
-    return DEFAULT
+    return DEFAULT_BUILD
 
 
 @lru_cache(maxsize=4096)
-def includes(build: Build, constraint: str) -> bool:
-    tokens = _tokens(constraint)[::-1]
+def satisfies(build: Build, constraint: str) -> bool:
+    tokens = _tokenize(constraint)[::-1]
 
-    def joined(operator: str) -> bool:
-        values = [joined("&&") if operator == "||" else term()]
+    def parse_binary(operator: str) -> bool:
+        operands = [parse_binary("&&") if operator == "||" else parse_term()]
         while tokens and tokens[-1] == operator:
             tokens.pop()
-            values.append(joined("&&") if operator == "||" else term())
-        return any(values) if operator == "||" else all(values)
+            operands.append(parse_binary("&&") if operator == "||" else parse_term())
+        return any(operands) if operator == "||" else all(operands)
 
-    def term() -> bool:
+    def parse_term() -> bool:
         token = tokens.pop() if tokens else ""
         if token == "!":
-            return not term()
+            return not parse_term()
         if token == "(":
-            value = joined("||")
+            value = parse_binary("||")
             del tokens[-1:]
             return value
-        # A release's tag is set unless the build names it.
-        return not token or (token in build) != token.startswith("go1.")
+        if token.startswith("go1."):
+            return token not in build
+        return not token or token in build
 
-    return joined("||")
+    return parse_binary("||")
 
 
-def _tokens(constraint: str) -> list[str]:
+def _tokenize(constraint: str) -> list[str]:
     return _TOKEN.findall(constraint)[:_MAX_TOKENS]

@@ -1,4 +1,4 @@
-"""Which interfaces a Go type implements, which no name in the source says."""
+"""Finds the interfaces that each Go type implements. Go has no `implements` clause, so method sets are compared."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 
 from graphmind.languages.go.resolve.packages import symbols_of
-from graphmind.languages.go.resolve.selectors import Selectors, is_interface
+from graphmind.languages.go.resolve.selectors import SelectorRules, is_interface
 from graphmind.languages.go.syntax import keys
 from graphmind.resolve.candidates import (
     ANY_SHAPE,
@@ -33,74 +33,89 @@ from graphmind.resolve.values import (
     substitute,
 )
 
-Relation = tuple[str, Symbol, Symbol, Symbol | None]
+ImplicitEdge = tuple[str, Symbol, Symbol, Symbol | None]
 MethodSet = dict[str, list[Function]]
 
+# These standard-library stubs declare the interfaces that workspace types commonly implement.
 _INTERFACE_FILES = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go", "sort.go", "sync.go")
 
 
-class Interfaces(Selectors):
-    def implicit_edges(self, unit: SourceUnit) -> Iterator[Relation]:
-        """Embedding overrides nothing: a call on the embedded type never reaches the outer one."""
+class InterfaceRules(SelectorRules):
+    def implicit_edges(self, unit: SourceUnit) -> Iterator[ImplicitEdge]:
+        """Yields an `implements` edge for each interface that a type satisfies, and `overrides` edges for its methods.
+
+        Embedding gives no such edge, because a call on the embedded type never reaches the outer type's method.
+        """
         for symbol in unit.symbols:
             definition = symbol.definition
             if definition.is_node and (definition.kind == "struct" or definition.flags & keys.DEFINED):
-                yield from self._implemented(symbol)
+                yield from self._implementation_edges(symbol)
 
-    def _implemented(self, type_: Symbol) -> Iterator[Relation]:
+    def _implementation_edges(self, type_: Symbol) -> Iterator[ImplicitEdge]:
         methods = self.method_set(type_)
 
         @cache
-        def shape() -> Shape:
-            return {
-                self._method_name(method): (_type_shape(self.method_type(method)) if len(twins) == 1 else ANY_SHAPE,)
-                for twins in methods.values()
-                for method in twins
-            }
+        def method_set_shape() -> Shape:
+            shape: dict[Hashable, tuple[Shape, ...]] = {}
+            for variants in methods.values():
+                for method in variants:
+                    name = self._method_key(method)
+                    shape[name] = (_type_shape(self.method_type(method)) if len(variants) == 1 else ANY_SHAPE,)
+            return shape
 
-        pending = [it for name in methods for it in self._listed(keys.requires_key(name), shape)]
-        described = self._described()
-        bases = [base for name in methods for base in described.get(name, ())]
-        pending += [it for base in bases for it in self._listed(keys.embeds_key(base), shape)]
-        seen = set()
+        pending = [
+            interface
+            for name in methods
+            for interface in self._candidate_interfaces(keys.requires_key(name), method_set_shape)
+        ]
+        standard_interfaces = self._standard_interfaces()
+        bases = [base for name in methods for base in standard_interfaces.get(name, ())]
+        pending += [
+            interface
+            for base in bases
+            for interface in self._candidate_interfaces(keys.embeds_key(base), method_set_shape)
+        ]
+        visited = set()
         for interface in pending:
-            if interface in seen:
+            if interface in visited:
                 continue
-            seen.add(interface)
-            if pairs := self._matching(methods, interface):
+            visited.add(interface)
+            if pairs := self._match_methods(methods, interface):
                 yield "implements", type_, interface, None
                 yield from (("overrides", method, required, type_) for method, required in pairs)
-                pending += self._listed(keys.embeds_key(interface.definition.name), shape)
+                pending += self._candidate_interfaces(keys.embeds_key(interface.definition.name), method_set_shape)
 
-    def _listed(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
-        """Those of the interfaces under a key that a type may implement. Each is indexed by its rarest method."""
+    def _candidate_interfaces(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
+        """Returns the interfaces published under a key that a type may implement, indexed by their rarest methods."""
         published = self.published_values(key)
 
         @cache
-        def counts() -> Counter[tuple[Hashable, Value]]:
-            return Counter(method for interface in symbols_of(published) for method in self._required(interface))
+        def method_counts() -> Counter[tuple[Hashable, Value]]:
+            return Counter(
+                method for interface in symbols_of(published) for method in self._required_methods(interface)
+            )
 
         def shape_of(interface: Value) -> Shape:
-            required = [method for symbol in symbols_of([interface]) for method in self._required(symbol)]
+            required = [method for symbol in symbols_of([interface]) for method in self._required_methods(symbol)]
             if not required:
                 return EMPTY_SHAPE
-            name, signature = min(required, key=counts().__getitem__)
+            name, signature = min(required, key=method_counts().__getitem__)
             return {name: (_type_shape(signature),)}
 
         return symbols_of(shortlist(self.project, key, published, shape_of, shape_of_type))
 
-    def _required(self, interface: Symbol) -> list[tuple[Hashable, Value]]:
-        methods = [twins[0] for twins in self.method_set(interface).values()]
-        return [(self._method_name(method), self.method_type(method)) for method in methods]
+    def _required_methods(self, interface: Symbol) -> list[tuple[Hashable, Value]]:
+        methods = [variants[0] for variants in self.method_set(interface).values()]
+        return [(self._method_key(method), self.method_type(method)) for method in methods]
 
-    def _method_name(self, method: Function) -> Hashable:
-        """A name that is not exported is another name in another package."""
+    def _method_key(self, method: Function) -> Hashable:
+        """Returns a method's identity. Unexported names from different packages are different identifiers."""
         symbol = method.symbols[0]
         name = symbol.definition.name
         return name if name[:1].isupper() else (name, self.package_of(symbol.unit))
 
-    def _described(self) -> dict[str, list[str]]:
-        """The names of the standard library's interfaces, by one of their methods."""
+    def _standard_interfaces(self) -> dict[str, list[str]]:
+        """Maps a method name to the standard-library interfaces in which it is the longest method name."""
 
         def compute() -> dict[str, list[str]]:
             names: dict[str, list[str]] = {}
@@ -110,89 +125,103 @@ class Interfaces(Selectors):
                         names.setdefault(max(self.method_set(symbol), key=len), []).append(symbol.definition.name)
             return names
 
-        return self.memoize("go described", compute, {})
+        return self.memoize("go standard interfaces", compute, {})
 
-    def _matching(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
-        """Each method with the one of the interface that it stands for, or nothing unless all are there."""
+    def _match_methods(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
+        """Pairs each method with the interface method that it implements. The list is empty if any is missing."""
         required, pairs = self.method_set(interface), []
         if not required.keys() <= methods.keys():
             return []
-        for name, (wanted, *_) in required.items():
-            fitting = [each.symbols[0] for each in methods[name] if self._stands_for(each, wanted)]
-            if not fitting:
+        for name, (required_method, *_) in required.items():
+            matches = [
+                method.symbols[0] for method in methods[name] if self._implements_method(method, required_method)
+            ]
+            if not matches:
                 return []
-            pairs += [(each, wanted.symbols[0]) for each in fitting]
+            pairs += [(method, required_method.symbols[0]) for method in matches]
         return pairs
 
     def method_set(self, type_: Symbol) -> MethodSet:
-        """The methods of a pointer to the type. A name has several where builds differ."""
+        """Returns the method set of a pointer to the type.
+
+        A name has several methods if builds declare it differently.
+        """
 
         def compute() -> MethodSet:
-            taken: dict[str, tuple[int, list[Function]]] = {}
-            for value, depth, interface, with_methods in self.embedded(type_):
-                for name, symbols in self.members_of(value.symbol).items() if isinstance(value, Instance) else ():
-                    assert isinstance(value, Instance)
-                    found = [self.member_value(symbol, value, None) for symbol in symbols]
-                    functions = [each for each in found if isinstance(each, Function)]
-                    if functions and not with_methods:
+            shallowest: dict[str, tuple[int, list[Function]]] = {}
+            for value, depth, interface, promotes_methods in self.embedded_types(type_):
+                if not isinstance(value, Instance):
+                    continue
+                for name, symbols in self.members_of(value.symbol).items():
+                    members = [self.member_value(symbol, value, None) for symbol in symbols]
+                    functions = [member for member in members if isinstance(member, Function)]
+                    if functions and not promotes_methods:
                         continue
-                    if name not in taken:
-                        taken[name] = depth, functions
-                    elif taken[name][0] == depth and not (interface or is_interface(value)):
-                        taken[name] = depth, []  # Two embedded types offer it, so neither is promoted.
-            return {name: functions for name, (_, functions) in taken.items() if functions}
+                    if name not in shallowest:
+                        shallowest[name] = depth, functions
+                    elif shallowest[name][0] == depth and not (interface or is_interface(value)):
+                        shallowest[name] = (
+                            depth,
+                            [],
+                        )  # The name is ambiguous at this depth, so neither member is promoted.
+            return {name: functions for name, (_, functions) in shallowest.items() if functions}
 
         return self.memoize(("go method set", type_), compute, {})
 
-    def _stands_for(self, method: Function, wanted: Function) -> bool:
-        ours, theirs = method.symbols[0], wanted.symbols[0]
-        if self._method_name(method) != self._method_name(wanted):
+    def _implements_method(self, method: Function, required: Function) -> bool:
+        if self._method_key(method) != self._method_key(required):
             return False
-        if [each.rest for each in ours.definition.parameters] != [each.rest for each in theirs.definition.parameters]:
+        if _variadic_flags(method) != _variadic_flags(required):
             return False
-        return _identical(self.method_type(method), self.method_type(wanted))
+        return _may_be_identical(self.method_type(method), self.method_type(required))
 
     def method_type(self, method: Function) -> Value:
         symbol = method.symbols[0]
-        written = (
-            self.memoize(("go signature", symbol), lambda: self.signature_of(Function((symbol,))), None) or UNKNOWN
-        )
-        return substitute(written, dict(method.bindings)) if method.bindings else written
+        declared = self.memoize(("go signature", symbol), lambda: self.signature_of(Function((symbol,))), None)
+        if declared is None:
+            return UNKNOWN
+        return substitute(declared, dict(method.bindings)) if method.bindings else declared
 
 
-def _identical(first: Value, second: Value) -> bool:
-    """Whether two types can be the same one. What is unknown or generic may be anything."""
-    if _is_open(first) or _is_open(second):
+def _variadic_flags(method: Function) -> list[bool]:
+    return [parameter.rest for parameter in method.symbols[0].definition.parameters]
+
+
+def _may_be_identical(first: Value, second: Value) -> bool:
+    """Returns whether two types can be identical. An unknown type or a type parameter matches any type."""
+    if _matches_any_type(first) or _matches_any_type(second):
         return True
     if len(options(first)) + len(options(second)) > 2:
-        return any(_identical(one, other) for one in options(first) for other in options(second))
-    if type(first) is not type(second) or _type_name(first) != _type_name(second):
+        return any(_may_be_identical(one, other) for one in options(first) for other in options(second))
+    if type(first) is not type(second) or _type_key(first) != _type_key(second):
         return False
-    ours, theirs = inner_values(first), inner_values(second)
-    if isinstance(first, Signature | Tuple) and len(ours) != len(theirs):
+    first_parts, second_parts = inner_values(first), inner_values(second)
+    if isinstance(first, Signature | Tuple) and len(first_parts) != len(second_parts):
         return False
-    return all(map(_identical, ours, theirs))
+    return all(map(_may_be_identical, first_parts, second_parts))
 
 
-def _is_open(type_: Value) -> bool:
+def _matches_any_type(type_: Value) -> bool:
     return type_ in (UNKNOWN, NEVER, EXTERNAL) or isinstance(type_, TypeParameter)
 
 
 def _type_shape(type_: Value, depth: int = SHAPE_DEPTH + 2) -> Shape:
-    """Overlaps for any two identical types. A signature and its tuple of results take two levels themselves."""
-    if not depth or _is_open(type_) or len(options(type_)) > 1:
+    """Returns a shape that overlaps the shape of every identical type.
+
+    The default depth adds two levels, for a signature and for its tuple of results.
+    """
+    if not depth or _matches_any_type(type_) or len(options(type_)) > 1:
         return ANY_SHAPE
-    return {(type(type_), _type_name(type_)): tuple([_type_shape(inner, depth - 1) for inner in inner_values(type_)])}
+    return {(type(type_), _type_key(type_)): tuple([_type_shape(inner, depth - 1) for inner in inner_values(type_)])}
 
 
-def _type_name(value: Value) -> Hashable:
+def _type_key(value: Value) -> Hashable:
+    """Returns the key by which type identity is compared, ignoring type arguments."""
     if isinstance(value, Instance):
         definition = value.symbol.definition
-        # Twins of different builds are one type, and so are two equal literals.
-        return (
-            tuple(definition.members)
-            if definition.flags & keys.ANONYMOUS
-            else (value.symbol.unit.folder, definition.name)
-        )
-    # One outside package may offer another's type under its own path.
+        # Equal type literals are identical, and so are the variants of a named type in different builds.
+        if definition.flags & keys.ANONYMOUS:
+            return tuple(definition.members)
+        return value.symbol.unit.folder, definition.name
+    # An external package may re-export another package's type, so the import path is ignored.
     return value.name.rpartition(".")[2] if isinstance(value, External) else None

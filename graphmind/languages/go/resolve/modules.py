@@ -1,4 +1,4 @@
-"""How a Go import path finds its folder: `go.mod`, `go.work`, `replace` and `vendor`."""
+"""Resolves a Go import path to a folder, following `go.mod`, `go.work`, `replace` directives and `vendor`."""
 
 from __future__ import annotations
 
@@ -16,103 +16,116 @@ from graphmind.resolve.sibling_clones import clone_root
 from graphmind.resolve.units import SourceUnit
 from graphmind.resolve.values import UNKNOWN, Module, Package, Sentinel, Value
 
-# As the origin of a package, it says that the package lies outside the workspace and is named by its import path.
-OUTSIDE = "/"
+# A package with this origin lies outside the workspace, and its name is its import path.
+EXTERNAL_ORIGIN = "/"
 
-_VERSION = re.compile(r"[/.]v\d+$")
-_DECORATION = re.compile(r"^go(?:lang)?-|[.-]go$")
+_VERSION_SUFFIX = re.compile(r"[/.]v\d+$")
+# By convention, a repository named `go-yaml` or `yaml.go` holds the package `yaml`.
+_GO_AFFIX = re.compile(r"^go(?:lang)?-|[.-]go$")
 
 
-class Modules(Evaluator):
+class ModuleRules(Evaluator):
     def import_module(self, unit: SourceUnit, written: str) -> Value:
         if unit.external:
-            return Package(written, OUTSIDE)
+            return Package(written, EXTERNAL_ORIGIN)
         if written.startswith("."):
             return self._package_in(join(unit.folder, written)) or UNKNOWN
-        return next(filter(None, map(self._package_in, self._places(unit.folder, written))), Package(written, OUTSIDE))
+        packages = map(self._package_in, self._candidate_folders(unit.folder, written))
+        return next(filter(None, packages), Package(written, EXTERNAL_ORIGIN))
 
     def _package_in(self, folder: str) -> Package | None:
         def compute() -> Package | None:
-            names = Counter(
-                [it.name for it in self.published_values(keys.files_key(folder)) if isinstance(it, Sentinel)]
-            )
-            # A generator script may lie among a package's files.
-            name = max(names, key=lambda it: (it != "main", it == likely_name(folder), names[it]), default=None)
+            clauses = self.published_values(keys.files_key(folder))
+            counts = Counter([clause.name for clause in clauses if isinstance(clause, Sentinel)])
+
+            def rank(name: str) -> tuple[bool, bool, int]:
+                # A generator script in `package main` may lie among another package's files.
+                return name != "main", name == conventional_package_name(folder), counts[name]
+
+            name = max(counts, key=rank, default=None)
             return None if name is None else Package(name, folder)
 
         return self.memoize(("go package", folder), compute, None)
 
-    def _places(self, folder: str, path: str) -> Iterator[str]:
-        """The folders that an import path may mean, the likeliest first."""
-        home = self._nearest(folder, "go.mod")
-        yield from _below(self._linked(home), path)
-        if home is not None and self._module_path(home) == "std":
-            yield join(home, path)
-        yield from (join(above, "vendor", path) for above in self._vendoring(folder))
-        if is_standard(path) and not self._all_modules().has_node(path.partition("/")[0]):
-            if home is None:
-                yield from self._gopath(folder, path)
+    def _candidate_folders(self, folder: str, path: str) -> Iterator[str]:
+        """Yields the folders that an import path may refer to, the most likely first."""
+        module_root = self._find_manifest_folder(folder, "go.mod")
+        yield from _folders_in_modules(self._local_modules(module_root), path)
+        if module_root is not None and self._module_path(module_root) == "std":
+            yield join(module_root, path)
+        yield from (join(parent, "vendor", path) for parent in self._folders_with_vendor(folder))
+        if is_standard_library(path) and not self._all_modules().has_node(path.partition("/")[0]):
+            if module_root is None:
+                yield from self._gopath_folders(folder, path)
             return
-        # A module of the workspace that nothing links is still the code that was meant, in some version.
+        # Even without a `replace` or `use` directive, a workspace module with this path is a version of the imported
+        # code.
         if clone := clone_root(self.project, folder, "go.mod", "go.work"):
-            yield from _below(self._all_modules(clone), path)
-        yield from _below(self._all_modules(), path)
-        if home is None:
-            yield from self._gopath(folder, path)
-            yield from self._unrooted(path)
+            yield from _folders_in_modules(self._all_modules(clone), path)
+        yield from _folders_in_modules(self._all_modules(), path)
+        if module_root is None:
+            yield from self._gopath_folders(folder, path)
+            yield from self._folders_without_module(path)
 
-    def _nearest(self, folder: str, manifest: str) -> str | None:
+    def _find_manifest_folder(self, folder: str, manifest: str) -> str | None:
         def compute() -> str | None:
-            return next(
-                (above for above in folder_and_parents(folder) if self.project.is_file(join(above, manifest))), None
-            )
+            parents = folder_and_parents(folder)
+            return next((parent for parent in parents if self.project.is_file(join(parent, manifest))), None)
 
         return self.memoize(("go manifest above", folder, manifest), compute, None)
 
-    def _vendoring(self, folder: str) -> list[str]:
-        return [above for above in folder_and_parents(folder) if self.project.is_folder(join(above, "vendor"))]
+    def _folders_with_vendor(self, folder: str) -> list[str]:
+        return [parent for parent in folder_and_parents(folder) if self.project.is_folder(join(parent, "vendor"))]
 
-    def _gopath(self, folder: str, path: str) -> list[str]:
-        roots = [above for above in folder_and_parents(folder) if posixpath.basename(above) == "src"]
-        return [join(root, path) for root in ([*roots, ""] if not is_standard(path) else roots)]
+    def _gopath_folders(self, folder: str, path: str) -> list[str]:
+        roots = [parent for parent in folder_and_parents(folder) if posixpath.basename(parent) == "src"]
+        if not is_standard_library(path):
+            roots.append("")
+        return [join(root, path) for root in roots]
 
-    def _unrooted(self, path: str) -> Iterator[str]:
-        """Without `go.mod`, a repository's own import path is known only by ending in its name."""
-        parts, root = path.split("/"), self._package_in("")
-        for at in range(2, len(parts) + 1):
-            if likely_name("/".join(parts[:at])) in (likely_name(self.project.name), root and root.name):
-                yield "/".join(parts[at:])
+    def _folders_without_module(self, path: str) -> Iterator[str]:
+        """Yields the folders for an import of this repository when no `go.mod` gives its import path.
 
-    def _linked(self, home: str | None) -> StringTrie:
-        """The module paths that one module is told the folders of."""
+        A prefix of the import path counts as the repository if it ends in the name of the repository or its root
+        package.
+        """
+        parts, root_package = path.split("/"), self._package_in("")
+        own_names = [conventional_package_name(self.project.name)]
+        if root_package:
+            own_names.append(root_package.name)
+        for length in range(2, len(parts) + 1):
+            if conventional_package_name("/".join(parts[:length])) in own_names:
+                yield "/".join(parts[length:])
+
+    def _local_modules(self, module_root: str | None) -> StringTrie:
+        """Maps module paths to folders for one module: its own path, and those in `replace` and `use` directives."""
 
         def compute() -> StringTrie:
             trie = StringTrie()
-            if home is None:
+            if module_root is None:
                 return trie
-            work = self._nearest(home, "go.work")
-            manifests = [(home, "go.mod"), *([] if work is None else [(work, "go.work")])]
+            manifests = [(module_root, "go.mod")]
+            if (workspace_root := self._find_manifest_folder(module_root, "go.work")) is not None:
+                manifests.append((workspace_root, "go.work"))
             for folder, name in manifests:
                 for words in self._directives(join(folder, name), "replace"):
                     if "=>" in words[1:-1] and words[-1].startswith("."):
                         trie[words[0]] = join(folder, words[-1].replace("\\", "/"))
                 for words in self._directives(join(folder, name), "use"):
                     trie[self._module_path(join(folder, words[0]))] = join(folder, words[0])
-            trie[self._module_path(home)] = home
+            trie[self._module_path(module_root)] = module_root
             return trie
 
-        return self.memoize(("go links", home), compute, StringTrie())
+        return self.memoize(("go links", module_root), compute, StringTrie())
 
     def _all_modules(self, clone: str = "") -> StringTrie:
-        """Of one clone, or of the workspace. A path that two modules have means neither."""
+        """Maps module paths to folders within one clone, or the whole workspace. Ambiguous paths are left out."""
 
         def compute() -> StringTrie:
-            folders = [
-                posixpath.dirname(path)
-                for path in self.project.paths_named("go.mod")
-                if path.startswith(clone and f"{clone}/")
-            ]
-            paths = {each: self._module_path(each) for each in folders if "testdata" not in each.split("/")}
+            prefix = f"{clone}/" if clone else ""
+            manifests = [path for path in self.project.paths_named("go.mod") if path.startswith(prefix)]
+            folders = map(posixpath.dirname, manifests)
+            paths = {folder: self._module_path(folder) for folder in folders if "testdata" not in folder.split("/")}
             counts = Counter(paths.values())
             return StringTrie({path: folder for folder, path in paths.items() if counts[path] == 1})
 
@@ -122,26 +135,26 @@ class Modules(Evaluator):
         return next((words[0] for words in self._directives(join(folder, "go.mod"), "module")), "")
 
     def _directives(self, path: str, verb: str) -> list[list[str]]:
-        """The words that follow each use of a verb in `go.mod` or `go.work`."""
+        """Returns the arguments of each directive with this verb in a `go.mod` or `go.work` file."""
         return self.project.manifest(path).get(verb) or []
 
     def main_file(self, package: Package) -> Module | None:
-        """The file that stands for a package where an edge needs a single target."""
+        """Returns the file that represents a package when an edge needs a single target."""
         paths = self.project.publishers(keys.files_key(package.origin))
         preferred = [path for name in (package.name, "doc") if (path := join(package.origin, f"{name}.go")) in paths]
         return self.module_at((preferred or paths)[0]) if paths else None
 
 
-def _below(modules: StringTrie, path: str) -> list[str]:
-    """A path's folder in each module whose path is a prefix of it, the longest first."""
-    found = [step for step in modules.prefixes(path) if step.key]
-    return [join(step.value, path[len(step.key) + 1 :]) for step in reversed(found)]
+def _folders_in_modules(modules: StringTrie, path: str) -> list[str]:
+    """Returns an import path's folder in each module whose path is a prefix of it, the longest prefix first."""
+    matches = [module for module in modules.prefixes(path) if module.key]
+    return [join(module.value, path[len(module.key) + 1 :]) for module in reversed(matches)]
 
 
-def is_standard(path: str) -> bool:
+def is_standard_library(path: str) -> bool:
     return "." not in path.partition("/")[0]
 
 
-def likely_name(path: str) -> str:
-    """The name that the package at an import path has by convention."""
-    return _DECORATION.sub("", posixpath.basename(_VERSION.sub("", path))).replace("-", "")
+def conventional_package_name(path: str) -> str:
+    """Returns the name that the package at an import path has by convention."""
+    return _GO_AFFIX.sub("", posixpath.basename(_VERSION_SUFFIX.sub("", path))).replace("-", "")

@@ -1,11 +1,19 @@
-"""What a name means in a Go file or package, where several builds may each declare it."""
+"""Resolves identifiers in Go's file, package and universe blocks.
+
+A package may declare one name several times, in files with different build constraints.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphmind.languages.go.resolve.builds import DEFAULT, Build, build_for, constraint_of, includes
-from graphmind.languages.go.resolve.modules import OUTSIDE, Modules, is_standard, likely_name
+from graphmind.languages.go.resolve.builds import DEFAULT_BUILD, Build, build_for, constraint_of, satisfies
+from graphmind.languages.go.resolve.modules import (
+    EXTERNAL_ORIGIN,
+    ModuleRules,
+    conventional_package_name,
+    is_standard_library,
+)
 from graphmind.languages.go.syntax import keys
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -24,67 +32,71 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import Expr
 
 _INTEGERS = [f"{sign}int{size}" for sign in ("", "u") for size in ("", 8, 16, 32, 64)]
-_BASIC = (*_INTEGERS, "uintptr", "float32", "float64", "complex64", "complex128", "bool", "string", "any", "comparable")
-_FUNCTIONS = (
-    "append",
-    "cap",
-    "clear",
-    "close",
-    "complex",
-    "copy",
-    "delete",
-    "imag",
-    "len",
-    "make",
-    "max",
-    "min",
-    "new",
+_PREDECLARED_TYPES = (
+    *_INTEGERS,
+    "uintptr",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+    "bool",
+    "string",
+    "any",
+    "comparable",
+)
+_BUILTIN_FUNCTIONS = (
+    *("append", "cap", "clear", "close", "complex", "copy", "delete", "imag", "len"),
+    *("make", "max", "min", "new", "panic", "print", "println", "real", "recover"),
 )
 _UNIVERSE: dict[str, Value] = {
-    **{name: Type(External(name)) for name in _BASIC},
-    **{name: External(name) for name in (*_FUNCTIONS, "panic", "print", "println", "real", "recover")},
+    **{name: Type(External(name)) for name in _PREDECLARED_TYPES},
+    **{name: External(name) for name in _BUILTIN_FUNCTIONS},
     "byte": Type(External("uint8")),
     "rune": Type(External("int32")),
 }
 
 
-class Packages(Modules):
+class PackageRules(ModuleRules):
     prelude = ("go", "builtin.go")
 
     def symbol_value(self, symbol: Symbol) -> Value:
         return Type(Instance(symbol)) if symbol.definition.flags & keys.DEFINED else super().symbol_value(symbol)
 
     def evaluate_text(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Evaluates a string that the walker stored, such as a package name or a build constraint."""
         return Sentinel(text)
 
     def evaluate_file(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Evaluates an import to the file that its edge points to."""
         package = self.evaluate(unit, exprs[0])
         if not isinstance(package, Package):
             return UNKNOWN
-        return EXTERNAL if package.origin == OUTSIDE else self.main_file(package) or UNKNOWN
+        if package.origin == EXTERNAL_ORIGIN:
+            return EXTERNAL
+        return self.main_file(package) or UNKNOWN
 
-    def _setting(self, unit: SourceUnit, key: str) -> str:
-        found = self.declared_member(unit.symbols[0], key)
-        return found.name if isinstance(found, Sentinel) else ""
+    def _file_setting(self, unit: SourceUnit, key: str) -> str:
+        setting = self.declared_member(unit.symbols[0], key)
+        return setting.name if isinstance(setting, Sentinel) else ""
 
     def package_of(self, unit: SourceUnit) -> Package:
-        return Package(self._setting(unit, keys.PACKAGE), unit.folder)
+        return Package(self._file_setting(unit, keys.PACKAGE), unit.folder)
 
     # Builds.
 
     def _constraint(self, unit: SourceUnit) -> str:
         return self.memoize(
-            ("go constraint", unit), lambda: constraint_of(unit.path, self._setting(unit, keys.BUILD)), ""
+            ("go constraint", unit), lambda: constraint_of(unit.path, self._file_setting(unit, keys.BUILD)), ""
         )
 
     def build_of(self, unit: SourceUnit) -> Build:
         return build_for(self._constraint(unit))
 
-    def in_build(self, symbols: Sequence[Symbol], build: Build) -> Sequence[Symbol]:
-        """Of definitions with one name, those that a build compiles. All of them, if it compiles none."""
+    def filter_by_build(self, symbols: Sequence[Symbol], build: Build) -> Sequence[Symbol]:
+        """Returns the declarations that a build compiles, or all of them if it compiles none."""
         if len(symbols) < 2:
             return symbols
-        return [each for each in symbols if includes(build, self._constraint(each.unit))] or symbols
+        return [symbol for symbol in symbols if satisfies(build, self._constraint(symbol.unit))] or symbols
 
     def declarations(self, package: Package, name: str) -> list[Symbol]:
         return symbols_of(self.published_values(keys.name_key(package.origin, package.name, name)))
@@ -93,55 +105,63 @@ class Packages(Modules):
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
         unit = scope.unit
-        if (own := self.declared_member(scope, name)) is not None:
-            return own
+        if (in_file := self.declared_member(scope, name)) is not None:
+            return in_file
         if unit.external:
             return self.builtin(name) or UNKNOWN
         build = self.build_of(unit)
-        imported: dict[str, Package] = self.memoize(("go imports", unit), lambda: self._imported(scope), {})
-        found = imported.get(name) or self.package_name(self.package_of(unit), name, build)
-        if found is not None:
-            return found
-        dotted = [it for expr in scope.definition.wildcards if isinstance(it := self.evaluate(unit, expr), Package)]
-        for package in dotted if name[:1].isupper() else ():
-            if package.origin != OUTSIDE and (found := self.package_name(package, name, build)):
-                return found
-        outside = [each for each in dotted if each.origin == OUTSIDE]
-        if outside and name[:1].isupper():
-            return self.package_name(outside[0], name, build) or UNKNOWN
-        return self.builtin(name) or _misnamed(imported, name) or UNKNOWN
+        imported: dict[str, Package] = self.memoize(("go imports", unit), lambda: self._imported_packages(scope), {})
+        value = imported.get(name) or self.lookup_in_package(self.package_of(unit), name, build)
+        if value is not None:
+            return value
+        wildcards = [self.evaluate(unit, expr) for expr in scope.definition.wildcards]
+        if name[:1].isupper():
+            dot_imports = [package for package in wildcards if isinstance(package, Package)]
+            for package in dot_imports:
+                if package.origin != EXTERNAL_ORIGIN and (value := self.lookup_in_package(package, name, build)):
+                    return value
+            for package in dot_imports:
+                if package.origin == EXTERNAL_ORIGIN:
+                    return self.lookup_in_package(package, name, build) or UNKNOWN
+        return self.builtin(name) or _guess_imported_package(imported, name) or UNKNOWN
 
-    def _imported(self, file: Symbol) -> dict[str, Package]:
-        """The imports that have no alias, by the names that they declare."""
+    def _imported_packages(self, file: Symbol) -> dict[str, Package]:
+        """Returns the packages that a file imports without an alias, by package name."""
         self.consult(file.unit, keys.IMPORTS)
         values = [self.evaluate(file.unit, expr) for expr in file.definition.members.get(keys.IMPORTS, ())]
-        # A name that is only guessed gives way to one that is known.
-        packages = sorted([it for it in values if isinstance(it, Package)], key=_is_certain)
-        return {likely_name(it.name) if it.origin == OUTSIDE else it.name: it for it in packages}
+        # A package whose name is known sorts last, so it replaces one whose name is guessed from its path.
+        packages = sorted([value for value in values if isinstance(value, Package)], key=_has_known_name)
+        return {
+            conventional_package_name(package.name) if package.origin == EXTERNAL_ORIGIN else package.name: package
+            for package in packages
+        }
 
     def builtin(self, name: str) -> Value | None:
         return _UNIVERSE.get(name) or super().builtin(name)
 
-    def package_name(self, package: Package, name: str, build: Build = DEFAULT) -> Value | None:
-        if package.origin == OUTSIDE:
+    def lookup_in_package(self, package: Package, name: str, build: Build = DEFAULT_BUILD) -> Value | None:
+        """Looks up a name in a package's block, as the given build compiles it."""
+        if package.origin == EXTERNAL_ORIGIN:
             stub = self.project.library("go", package.name.replace("/", ".") + ".go")
             return (stub and self.declared_member(stub.symbols[0], name)) or External(f"{package.name}.{name}")
-        symbols = self.in_build(self.declarations(package, name), build)
-        return union([self.symbol_value(each) for each in symbols]) if symbols else None
+        symbols = self.filter_by_build(self.declarations(package, name), build)
+        return union([self.symbol_value(symbol) for symbol in symbols]) if symbols else None
 
 
-def _is_certain(package: Package) -> bool:
-    return package.origin != OUTSIDE or is_standard(package.name)
+def _has_known_name(package: Package) -> bool:
+    return package.origin != EXTERNAL_ORIGIN or is_standard_library(package.name)
 
 
-def _misnamed(imported: dict[str, Package], name: str) -> Package | None:
-    """An outside package whose name is some other part of its path, such as `client` for `client/v3alpha`."""
-    guessed = [each for each in imported.values() if not _is_certain(each)]
-    return next((each for each in guessed if name in each.name.replace("/", "").replace("-", "").lower()), None)
+def _guess_imported_package(imported: dict[str, Package], name: str) -> Package | None:
+    """Guesses which external package a name refers to from any part of its path, as `client` in `client/v3alpha`."""
+    for package in imported.values():
+        if not _has_known_name(package) and name in package.name.replace("/", "").replace("-", "").lower():
+            return package
+    return None
 
 
 def symbols_of(values: Sequence[Value]) -> list[Symbol]:
-    """The definitions that these values name."""
+    """Returns the definitions that these values refer to."""
     symbols: list[Symbol] = []
     for value in values:
         match value:

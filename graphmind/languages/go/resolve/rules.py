@@ -1,4 +1,4 @@
-"""Go's calls, conversions, containers and type inference."""
+"""Evaluates Go's calls, conversions, index expressions and `range` clauses, and infers type arguments."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from graphmind.languages.go.resolve.interfaces import Interfaces
-from graphmind.languages.go.resolve.modules import is_standard
+from graphmind.languages.go.resolve.interfaces import InterfaceRules
+from graphmind.languages.go.resolve.modules import is_standard_library
 from graphmind.languages.go.resolve.selectors import is_interface
 from graphmind.languages.go.syntax import keys
 from graphmind.resolve.calls import Arguments, TypeArguments
@@ -38,7 +38,7 @@ from graphmind.syntax.facts import Expr, Op, Use
 _CONTAINERS = (keys.SLICE, keys.MAP, keys.CHANNEL)
 
 
-class Rules(Interfaces):
+class Rules(InterfaceRules):
     statically_typed = True
 
     def edge_kind(self, unit: SourceUnit, use: Use) -> str:
@@ -46,71 +46,80 @@ class Rules(Interfaces):
             return use.kind
         callee = options(self.resolve_reference(unit, use.expr))[0]
         if use.kind == keys.INDEXED_CALL:
-            return "calls" if isinstance(callee, Function) or _is_outside_name(callee) else "references"
+            return "calls" if isinstance(callee, Function) or _is_external_package_member(callee) else "references"
         return "references" if denotes_type(callee) else "calls"
 
     def guess_kind(self, expression: Expression, name: str) -> int:
         return Guess.MEMBER if expression[0] == Op.SPECIAL and expression[1] == "select" else Guess.NONE
 
     def evaluate_local(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        first = self.evaluate(unit, exprs[0])
-        return self.evaluate(unit, exprs[1]) if isinstance(first, Function) else first
+        """Evaluates a local variable.
+
+        If it holds a function, the result is every function that is ever assigned to it.
+        """
+        current = self.evaluate(unit, exprs[0])
+        return self.evaluate(unit, exprs[1]) if isinstance(current, Function) else current
 
     # Calls.
 
-    def construct(self, made: Value, arguments: Arguments) -> Value:
-        return made
+    def construct(self, type_: Value, arguments: Arguments) -> Value:
+        return type_
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
         if callee.name in ("append", "make", "new") and arguments.count:
             first = arguments.value(0)
             return self.instance_of_type(first) if denotes_type(first) else first
         if callee.name in ("min", "max"):
-            return _typed([arguments.value(at) for at in range(arguments.count)])
-        # Only a generic function can return a type of the workspace. Those of the standard library are described.
-        if not _is_outside_name(callee) or is_standard(callee.name.rpartition(".")[0]):
+            return _common_type([arguments.value(position) for position in range(arguments.count)])
+        # An external function can return a workspace type only if it is generic. The standard library's generic
+        # functions have stubs, so they never reach this method.
+        if not _is_external_package_member(callee) or is_standard_library(callee.name.rpartition(".")[0]):
             return EXTERNAL if is_fully_external(callee) else UNKNOWN
         return super().call_external(callee, arguments)
 
     def callable_of(self, value: Value) -> Function | Signature | None:
-        value = self._core(value)
+        value = self._core_type(value)
         return value if isinstance(value, Function | Signature) else None
 
-    def _core(self, value: Value) -> Value:
-        """The underlying type or, for a constraint such as `interface{ ~[]E }`, the one that it allows."""
-        value = self.underlying(value)
+    def _core_type(self, value: Value) -> Value:
+        """Returns the core type, which is the underlying type, or `[]E` for a constraint like `interface{ ~[]E }`."""
+        value = self.underlying_type(value)
         if isinstance(value, Instance) and is_interface(value):
-            for each in self.embedded(value.symbol):
-                if isinstance(each.value, Signature) or _is_container(each.value):
-                    return substitute(each.value, self.type_arguments_of(value))
+            for embedded in self.embedded_types(value.symbol):
+                if isinstance(embedded.value, Signature) or _is_container(embedded.value):
+                    return substitute(embedded.value, self.type_arguments_of(value))
         return value
 
     # Type arguments.
 
     def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
-        values = [arguments.value(at) for at in range(arguments.count)]
+        values = [arguments.value(position) for position in range(arguments.count)]
         if len(values) == 1 and isinstance(values[0], Tuple):
+            # A call with several results supplies all the arguments, as in `f(g())`.
             values = list(values[0].items)
         elif arguments.keywords:
+            # The last argument is a slice that is spread, as in `f(items...)`.
             values[-1] = self.element_type(values[-1])
         inferred: TypeArguments = {
             **dict(function.bindings),
             **dict(zip(self.type_parameters(symbol), arguments.types, strict=False)),
         }
-        # Binding by position in one pass keeps a recursive call's parameters apart from its caller's.
-        for at, value in enumerate(values):
-            if parameter := self.parameter_for_argument(symbol.definition.parameters, at, ""):
+        # Arguments are unified in a single pass, so that a recursive call does not confuse its type parameters with the
+        # caller's.
+        for position, value in enumerate(values):
+            if parameter := self.parameter_for_argument(symbol.definition.parameters, position, ""):
                 self.unify(self.parameter_type(symbol, parameter), value, inferred)
-        # In `[S ~[]E, E any]`, S gives E. In `[T any, P interface{ *T }]`, either gives the other.
-        for each in self.type_parameters(symbol):
-            constraint = self.type_of(each)
-            bases = self.embedded(constraint.symbol) if isinstance(constraint, Instance) else ()
-            bound = self.type_arguments_of(constraint) if isinstance(constraint, Instance) else {}
-            for core in (constraint, *(substitute(it.value, bound) for it in bases[1:])):
-                if each in inferred:
-                    self.unify(core, inferred[each], inferred)
+        # Constraints are unified next. In `[S ~[]E, E any]`, S determines E. In `[T any, P interface{ *T }]`, each
+        # determines the other.
+        for type_parameter in self.type_parameters(symbol):
+            constraint = self.type_of(type_parameter)
+            bases = self.embedded_types(constraint.symbol) if isinstance(constraint, Instance) else ()
+            bindings = self.type_arguments_of(constraint) if isinstance(constraint, Instance) else {}
+            for core in (constraint, *(substitute(base.value, bindings) for base in bases[1:])):
+                if type_parameter in inferred:
+                    self.unify(core, inferred[type_parameter], inferred)
                 elif isinstance(core, TypeParameter) and core.symbol in inferred:
-                    inferred[each] = inferred[core.symbol]
+                    inferred[type_parameter] = inferred[core.symbol]
         return inferred
 
     def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
@@ -119,33 +128,33 @@ class Rules(Interfaces):
         if isinstance(given, Function):
             given = self.signature_of(given) or UNKNOWN
         if isinstance(wanted, TypeParameter):
-            inferred[wanted.symbol] = _typed([inferred.get(wanted.symbol, EXTERNAL), given])
+            inferred[wanted.symbol] = _common_type([inferred.get(wanted.symbol, EXTERNAL), given])
             return
         for inner, value in self.corresponding_parts(wanted, given):
             self.unify(inner, value, inferred)
 
     def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if given == EXTERNAL:
-            return [(TypeParameter(each), given) for each in type_parameters_in(wanted)]
+            return [(TypeParameter(parameter), given) for parameter in type_parameters_in(wanted)]
         if isinstance(wanted, Instance) and isinstance(given, Instance) and wanted.symbol is given.symbol:
             return list(zip(wanted.arguments, given.arguments, strict=False))
         if isinstance(wanted, Instance) and isinstance(given, Instance) and is_interface(wanted):
-            return self._aligned_methods(wanted, given)
-        # A named type meets an unnamed one as its underlying type.
-        wanted, given = self._core(wanted), self._core(given)
+            return self._corresponding_method_parts(wanted, given)
+        # A named type unifies with an unnamed type through its underlying type.
+        wanted, given = self._core_type(wanted), self._core_type(given)
         if isinstance(wanted, Instance) or type(wanted) is not type(given):
             return []
         return list(zip(inner_values(wanted), inner_values(given), strict=False))
 
-    def _aligned_methods(self, wanted: Instance, given: Instance) -> list[tuple[Value, Value]]:
-        """An interface's type arguments follow from the methods of what implements it."""
-        offered, found = self.method_set(given.symbol), []
+    def _corresponding_method_parts(self, wanted: Instance, given: Instance) -> list[tuple[Value, Value]]:
+        """Pairs an interface's type parameters with types, by comparing its methods with those of an implementation."""
+        given_methods, pairs = self.method_set(given.symbol), []
         for name, methods in self.method_set(wanted.symbol).items():
-            if name in offered:
-                ours = substitute(self.method_type(methods[0]), self.type_arguments_of(wanted))
-                theirs = substitute(self.method_type(offered[name][0]), self.type_arguments_of(given))
-                found += _leaves(ours, theirs)
-        return found
+            if name in given_methods:
+                wanted_signature = substitute(self.method_type(methods[0]), self.type_arguments_of(wanted))
+                given_signature = substitute(self.method_type(given_methods[name][0]), self.type_arguments_of(given))
+                pairs += _type_parameter_pairs(wanted_signature, given_signature)
+        return pairs
 
     def uninferred_type_argument(self, parameter: Symbol, function: Symbol) -> Value:
         return UNKNOWN if self.parent(parameter) is function else TypeParameter(parameter)
@@ -153,15 +162,16 @@ class Rules(Interfaces):
     # Containers.
 
     def subscript(self, container: Value, arguments: Arguments) -> Value:
-        if isinstance(container, Function) or denotes_type(container) or _is_outside_name(container):
-            given = [arguments.value(at) for at in range(arguments.count)]
-            types = tuple([self.instance_of_type(each) for each in given])
+        """Evaluates `x[y]`, which instantiates a generic function or type, or else indexes a container."""
+        if isinstance(container, Function) or denotes_type(container) or _is_external_package_member(container):
+            indices = [arguments.value(position) for position in range(arguments.count)]
+            types = tuple([self.instance_of_type(value) for value in indices])
             if isinstance(container, Function):
-                own = self.type_parameters(container.symbols[0])
-                return replace(container, bindings=tuple(zip(own, types, strict=False)))
+                parameters = self.type_parameters(container.symbols[0])
+                return replace(container, bindings=tuple(zip(parameters, types, strict=False)))
             if denotes_type(container):
                 return Type(self.instance_of_type(container, types))
-            if isinstance(container, External) and any(map(denotes_type, given)):
+            if isinstance(container, External) and any(map(denotes_type, indices)):
                 return External(container.name, types)
         return self.element_type(container)
 
@@ -169,20 +179,22 @@ class Rules(Interfaces):
         return container if container == EXTERNAL else super().unpacked_item(container, position)
 
     def element_type(self, iterable: Value) -> Value:
-        core = self._core(iterable)
+        core = self._core_type(iterable)
         if isinstance(core, External) and _is_container(core):
             return core.arguments[-1]
         return EXTERNAL if is_fully_external(core) else UNKNOWN
 
     def evaluate_range(self, unit: SourceUnit, exprs: Sequence[Expr], part: str) -> Value:
-        """The first or second variable of a loop, and likewise the key or value of an element in a literal."""
+        """Evaluates the key or value of a `range` clause, or the expected key or value in a composite literal."""
 
-        def pick(source: Value) -> Value:
-            core = self._core(source)
+        def key_or_value(source: Value) -> Value:
+            core = self._core_type(source)
             if isinstance(core, Function | Signature):
                 iterator = self.signature_of(core)
-                step = self.signature_of(iterator.inputs[0]) if iterator and iterator.inputs else None
-                return self.unpacked_item(Tuple(step.inputs), part == "value") if step else UNKNOWN
+                yield_function = self.signature_of(iterator.inputs[0]) if iterator and iterator.inputs else None
+                if yield_function is None:
+                    return UNKNOWN
+                return self.unpacked_item(Tuple(yield_function.inputs), 1 if part == "value" else 0)
             if part == "key" and isinstance(core, External):
                 if _is_container(core):
                     return EXTERNAL if core.name == keys.SLICE else core.arguments[0]
@@ -190,37 +202,43 @@ class Rules(Interfaces):
                     return source
             return self.element_type(source)
 
-        return self.map_options(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], key_or_value)
 
     def evaluate_key(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """A name before a colon in a literal is a field in a struct, and an ordinary value in anything else."""
-        made = self.evaluate(unit, exprs[0])
-        core = self._core(made)
+        """Resolves a key in a composite literal, which is a field name in a struct and an expression elsewhere."""
+        literal_type = self.evaluate(unit, exprs[0])
+        core = self._core_type(literal_type)
         if _is_container(core):
             return self.resolve_reference(unit, exprs[1])
-        return self.select(made, name, self.build_of(unit)) if isinstance(core, Instance) else EXTERNAL
+        return self.select(literal_type, name, self.build_of(unit)) if isinstance(core, Instance) else EXTERNAL
 
     def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         left = self.evaluate(unit, exprs[0])
-        return _typed([left, self.evaluate(unit, exprs[1])]) if left in (EXTERNAL, UNKNOWN) else left
+        return _common_type([left, self.evaluate(unit, exprs[1])]) if left in (EXTERNAL, UNKNOWN) else left
 
 
-def _typed(values: list[Value]) -> Value:
-    """The type that operands share. An untyped constant takes that of the others."""
-    return min(values, key=lambda each: 2 if each == EXTERNAL else each is UNKNOWN, default=UNKNOWN)
+def _common_type(values: list[Value]) -> Value:
+    """Returns the type that operands share.
+
+    An untyped constant, which evaluates to `EXTERNAL`, takes the others' type.
+    """
+    for value in values:
+        if value is not UNKNOWN and value != EXTERNAL:
+            return value
+    return EXTERNAL if values and all(value == EXTERNAL for value in values) else UNKNOWN
 
 
-def _leaves(wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-    """The type parameters in one type with what stands in their places in another of its shape."""
+def _type_parameter_pairs(wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+    """Pairs each type parameter in `wanted` with the type at the same position in `given`."""
     if isinstance(wanted, TypeParameter):
         return [(wanted, given)]
     pairs = zip(inner_values(wanted), inner_values(given), strict=False) if type(wanted) is type(given) else ()
-    return [leaf for inner, value in pairs for leaf in _leaves(inner, value)]
+    return [pair for inner, value in pairs for pair in _type_parameter_pairs(inner, value)]
 
 
 def _is_container(value: Value) -> bool:
     return isinstance(value, External) and value.name in _CONTAINERS and bool(value.arguments)
 
 
-def _is_outside_name(value: Value) -> bool:
+def _is_external_package_member(value: Value) -> bool:
     return isinstance(value, External) and "." in value.name

@@ -1,12 +1,12 @@
-"""Go's fields and methods: those declared anywhere in a package, and those promoted from embedded types."""
+"""Resolves Go's selector expressions (`x.f`) to fields and methods, including those promoted from embedded types."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graphmind.languages.go.resolve.builds import DEFAULT, Build
-from graphmind.languages.go.resolve.packages import Packages, symbols_of
+from graphmind.languages.go.resolve.builds import DEFAULT_BUILD, Build
+from graphmind.languages.go.resolve.packages import PackageRules, symbols_of
 from graphmind.languages.go.syntax import keys
 from graphmind.resolve.members import MAX_ANCESTORS, is_fully_external
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -30,67 +30,76 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import ALIAS, Expr
 
-# Far longer than any real chain of `type A B`, which may also be a loop.
-_MAX_CHAIN = 16
+# This is far longer than any real chain of `type A B` definitions, and stops a chain that loops.
+_MAX_DEFINITION_CHAIN = 16
 
 
-class Embedded(NamedTuple):
-    """A type whose members another one offers."""
+class EmbeddedType(NamedTuple):
+    """An outer type gets members from this type, which it embeds at the given depth."""
 
     value: Value
     depth: int
-    interface: Instance | None  # The interface through which it was reached, on which its methods are dispatched.
-    methods: bool = True  # `type A B` takes the fields of B, and not its methods.
+    # If the type was reached through an interface, its methods are dispatched on that interface.
+    interface: Instance | None
+    # This is false for B in `type A B`, because A gets the fields of B but not its methods.
+    promotes_methods: bool = True
 
 
-class Selectors(Packages):
-    def underlying(self, value: Value) -> Value:
-        """The struct, interface or unnamed type behind a value's type."""
-        for _ in range(_MAX_CHAIN):
+class SelectorRules(PackageRules):
+    def underlying_type(self, value: Value) -> Value:
+        """Returns the underlying type of a value: a struct, an interface or an unnamed type."""
+        for _ in range(_MAX_DEFINITION_CHAIN):
             value = self.upper_bound(value)
             if not isinstance(value, Instance) or value.symbol.definition.kind != ALIAS:
                 return value
             value = substitute(self.type_of(value.symbol), self.type_arguments_of(value))
         return UNKNOWN
 
-    def embedded(self, type_: Symbol) -> tuple[Embedded, ...]:
-        """A type and all that it embeds, the shallowest first."""
+    def embedded_types(self, type_: Symbol) -> tuple[EmbeddedType, ...]:
+        """Returns a type and all the types that it embeds, the shallowest first."""
 
-        def compute() -> tuple[Embedded, ...]:
-            found, seen = [Embedded(self.own_instance(type_), 0, None)], {type_}
-            for outer in found:
-                for each in self._embeds(outer) if len(found) < MAX_ANCESTORS else ():
-                    if not isinstance(each.value, Instance):
-                        found.append(each)
-                    elif each.value.symbol not in seen:
-                        seen.add(each.value.symbol)
-                        found.append(each)
-            return tuple(sorted(found, key=lambda each: each.depth))
+        def compute() -> tuple[EmbeddedType, ...]:
+            types, visited = [EmbeddedType(self.own_instance(type_), 0, None)], {type_}
+            for outer in types:
+                if len(types) >= MAX_ANCESTORS:
+                    break
+                for embedded in self._directly_embedded(outer):
+                    if not isinstance(embedded.value, Instance):
+                        types.append(embedded)
+                    elif embedded.value.symbol not in visited:
+                        visited.add(embedded.value.symbol)
+                        types.append(embedded)
+            return tuple(sorted(types, key=lambda embedded: embedded.depth))
 
         return self.memoize(("go embedded", type_), compute, ())
 
-    def _embeds(self, outer: Embedded) -> Iterator[Embedded]:
+    def _directly_embedded(self, outer: EmbeddedType) -> Iterator[EmbeddedType]:
         value = outer.value
         if not isinstance(value, Instance):
             return
         if value.symbol.definition.kind == ALIAS:
-            behind = self.underlying(value)
-            yield Embedded(behind, outer.depth, outer.interface, is_interface(behind))
+            underlying = self.underlying_type(value)
+            yield EmbeddedType(underlying, outer.depth, outer.interface, is_interface(underlying))
             return
-        # An interface has all its methods at one depth, however it came by them.
-        flat, bound = is_interface(value), self.type_arguments_of(value)
+        interface: Instance | None
+        if is_interface(value):
+            # All methods of an interface have the same depth, including those of the interfaces that it embeds.
+            depth, interface = outer.depth, outer.interface or value
+        else:
+            depth, interface = outer.depth + 1, outer.interface
+        bindings = self.type_arguments_of(value)
         for base in self.bases(value.symbol):
-            for each in options(substitute(base, bound)):
-                yield Embedded(each, outer.depth + (not flat), outer.interface or (value if flat else None))
+            for option in options(substitute(base, bindings)):
+                yield EmbeddedType(option, depth, interface)
 
     def members_of(self, type_: Symbol) -> dict[str, list[Symbol]]:
-        """The fields and methods that are declared for a type, in any file and for any build."""
+        """Returns the fields and methods that are declared for a type, in any file and for any build."""
 
         def compute() -> dict[str, list[Symbol]]:
-            found = [self.declared_member(type_, name) or UNKNOWN for name in self.member_names(type_)]
-            symbols = symbols_of(found)
+            declared = [self.declared_member(type_, name) or UNKNOWN for name in self.member_names(type_)]
+            symbols = symbols_of(declared)
             if type_.definition.parent == 0 and not type_.unit.external:
-                symbols += self._scattered(self.package_of(type_.unit), type_.definition.name)
+                symbols += self._separately_declared_methods(self.package_of(type_.unit), type_.definition.name)
             members: dict[str, list[Symbol]] = {}
             for symbol in symbols:
                 members.setdefault(symbol.definition.name, []).append(symbol)
@@ -98,16 +107,19 @@ class Selectors(Packages):
 
         return self.memoize(("go members", type_), compute, {})
 
-    def _scattered(self, package: Package, type_: str) -> list[Symbol]:
-        def listed(name: str) -> list[Symbol]:
+    def _separately_declared_methods(self, package: Package, type_: str) -> list[Symbol]:
+        """Returns the methods that are declared apart from a type, on the type itself or on an alias of it."""
+
+        def published_for(name: str) -> list[Symbol]:
             return symbols_of(self.published_values(keys.methods_key(package.origin, package.name, name)))
 
-        symbols = listed(type_)
-        symbols += [it for alias in symbols if alias.definition.kind == ALIAS for it in listed(alias.definition.name)]
-        return [each for each in symbols if each.definition.kind == "method"]
+        symbols = published_for(type_)
+        for alias in [symbol for symbol in symbols if symbol.definition.kind == ALIAS]:
+            symbols += published_for(alias.definition.name)
+        return [symbol for symbol in symbols if symbol.definition.kind == "method"]
 
-    def namesakes_of(self, symbol: Symbol) -> list[Symbol]:
-        """A package-level definition as each build declares it."""
+    def declarations_in_all_builds(self, symbol: Symbol) -> list[Symbol]:
+        """Returns the declarations of a package-level name in all builds."""
         if symbol.definition.parent != 0 or symbol.unit.external or symbol.definition.flags & keys.ANONYMOUS:
             return []
         return self.declarations(self.package_of(symbol.unit), symbol.definition.name)
@@ -115,18 +127,24 @@ class Selectors(Packages):
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
         def compute() -> list[Symbol]:
             if symbol.definition.kind != "method":
-                found = self.namesakes_of(symbol)
+                variants = self.declarations_in_all_builds(symbol)
             else:
                 receiver = self.declared_member(symbol, keys.RECEIVER)
                 name, package = getattr(receiver, "name", ""), self.package_of(symbol.unit)
                 types = self.declarations(package, name) if name else []
-                found = [it for type_ in types for it in self.members_of(type_).get(symbol.definition.name, ())]
-            # Scripts that are each run alone share names, and are nothing to each other.
-            return [it for it in dict.fromkeys(found) if self.build_of(it.unit) != self.build_of(symbol.unit)]
+                variants = [
+                    variant for type_ in types for variant in self.members_of(type_).get(symbol.definition.name, ())
+                ]
+            # Standalone scripts in one folder may declare the same name in the same build. They are not variants.
+            return [
+                variant
+                for variant in dict.fromkeys(variants)
+                if self.build_of(variant.unit) != self.build_of(symbol.unit)
+            ]
 
-        return self.memoize(("go twins", symbol), compute, [])
+        return self.memoize(("go build variants", symbol), compute, [])
 
-    # Selecting.
+    # Selectors.
 
     def evaluate_select(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         return self.select(self.evaluate(unit, exprs[0]), name, self.build_of(unit))
@@ -135,13 +153,15 @@ class Selectors(Packages):
         match owner:
             case Instance():
                 type_ = owner.symbol
-                found: Value = self.memoize((type_, name, build), lambda: self._promoted(type_, name, build), UNKNOWN)
-                bound = self.type_arguments_of(owner)
-                if isinstance(found, ExternalMember) and not all(map(is_fully_external, bound.values())):
-                    return ExternalMember(UNKNOWN, found.receiver)
-                return substitute(found, bound) if bound else found
+                member: Value = self.memoize(
+                    (type_, name, build), lambda: self._find_field_or_method(type_, name, build), UNKNOWN
+                )
+                bindings = self.type_arguments_of(owner)
+                if isinstance(member, ExternalMember) and not all(map(is_fully_external, bindings.values())):
+                    return ExternalMember(UNKNOWN, member.receiver)
+                return substitute(member, bindings) if bindings else member
             case Package():
-                return self.package_name(owner, name, build) or UNKNOWN
+                return self.lookup_in_package(owner, name, build) or UNKNOWN
             case TypeParameter():
                 return self.select(self.upper_bound(owner), name, build)
             case Type():
@@ -152,46 +172,53 @@ class Selectors(Packages):
                 return union([self.select(option, name, build) for option in owner.options])
         return NEVER if owner is NEVER else UNKNOWN
 
-    def _promoted(self, type_: Symbol, name: str, build: Build) -> Value:
-        # A signature in a file of every build names the default build's type, which this build may replace.
-        if build != DEFAULT and (types := self.in_build(self.namesakes_of(type_), build)) and type_ not in types:
+    def _find_field_or_method(self, type_: Symbol, name: str, build: Build) -> Value:
+        """Finds the shallowest field or method with this name in a type and the types that it embeds."""
+        # A file that all builds share refers to the default build's type, which this build may replace.
+        if (
+            build != DEFAULT_BUILD
+            and (types := self.filter_by_build(self.declarations_in_all_builds(type_), build))
+            and type_ not in types
+        ):
             type_ = types[0]
-        hiding: list[Embedded] = []
-        for each in self.embedded(type_):
-            value = each.value
-            symbols = self.members_of(value.symbol).get(name, []) if isinstance(value, Instance) else []
-            symbols = [it for it in self.in_build(symbols, build) if each.methods or it.definition.kind == "field"]
-            if symbols and isinstance(value, Instance):
-                receiver = each.interface or (value if is_interface(value) else None)
-                found = union([self.member_value(symbol, value, receiver) for symbol in symbols])
-                # Had an unseen type the name at this same depth, the code would not compile.
-                return union((found, ExternalMember())) if any(it.depth < each.depth for it in hiding) else found
+        opaque_types: list[EmbeddedType] = []
+        for embedded in self.embedded_types(type_):
+            value = embedded.value
+            if isinstance(value, Instance):
+                symbols = self.filter_by_build(self.members_of(value.symbol).get(name, []), build)
+                if not embedded.promotes_methods:
+                    symbols = [symbol for symbol in symbols if symbol.definition.kind == "field"]
+                if symbols:
+                    receiver = embedded.interface or (value if is_interface(value) else None)
+                    member = union([self.member_value(symbol, value, receiver) for symbol in symbols])
+                    # Only a shallower opaque type can shadow the member. At the same depth, it would not compile.
+                    may_be_shadowed = any(opaque.depth < embedded.depth for opaque in opaque_types)
+                    return union((member, ExternalMember())) if may_be_shadowed else member
             if name[:1].isupper() and _is_opaque(value):
-                hiding.append(each)
-        if not hiding or any(each.value is UNKNOWN for each in hiding):
+                opaque_types.append(embedded)
+        if not opaque_types or any(opaque.value is UNKNOWN for opaque in opaque_types):
             return UNKNOWN
-        outside = all(is_fully_external(each.value) for each in hiding)
-        return ExternalMember(EXTERNAL if outside else UNKNOWN, hiding[0].interface)
+        all_external = all(is_fully_external(opaque.value) for opaque in opaque_types)
+        return ExternalMember(EXTERNAL if all_external else UNKNOWN, opaque_types[0].interface)
 
-    def member_value(self, symbol: Symbol, holder: Instance, receiver: Instance | None) -> Function | Variable:
-        bound = self.type_arguments_of(holder)
+    def member_value(self, symbol: Symbol, owner: Instance, receiver: Instance | None) -> Function | Variable:
+        bindings = self.type_arguments_of(owner)
         if symbol.definition.kind == "field":
-            return Variable(symbol, tuple(bound.items()))
-        bound.update(list(zip(self.type_parameters(symbol), bound.values(), strict=False)))
-        return Function((symbol,), tuple(bound.items()), receiver)
+            return Variable(symbol, tuple(bindings.items()))
+        bindings.update(list(zip(self.type_parameters(symbol), bindings.values(), strict=False)))
+        return Function((symbol,), tuple(bindings.items()), receiver)
 
     def evaluate_constraint(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
-        """The constraint of a receiver's type parameter, which only the type's declaration gives."""
-        method, type_ = (
-            self.resolve_reference(unit, exprs[0]),
-            self.instance_of_type(self.resolve_reference(unit, exprs[1])),
-        )
+        """Returns the constraint of a receiver's type parameter, which is written in the type's declaration."""
+        method = self.resolve_reference(unit, exprs[0])
+        type_ = self.instance_of_type(self.resolve_reference(unit, exprs[1]))
         if not (isinstance(method, Function) and isinstance(type_, Instance)):
             return UNKNOWN
         pairs = list(zip(self.type_parameters(type_.symbol), self.type_parameters(method.symbols[0]), strict=False))
         if int(position) >= len(pairs):
             return UNKNOWN
-        return substitute(self.type_of(pairs[int(position)][0]), {old: TypeParameter(new) for old, new in pairs})
+        renamed = {of_type: TypeParameter(of_method) for of_type, of_method in pairs}
+        return substitute(self.type_of(pairs[int(position)][0]), renamed)
 
 
 def is_interface(value: Value) -> bool:
@@ -199,5 +226,5 @@ def is_interface(value: Value) -> bool:
 
 
 def _is_opaque(value: Value) -> bool:
-    """Whether a type may have members that cannot be seen. The described library types list all of theirs."""
+    """Returns whether a type may have unknown members. Standard-library stubs list all the members of their types."""
     return value is UNKNOWN or (isinstance(value, External) and "." in value.name)

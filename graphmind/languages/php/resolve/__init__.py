@@ -1,4 +1,4 @@
-"""PHP's rules."""
+"""Resolves the names and calls in PHP source to their definitions."""
 
 from graphmind.languages.php.resolve.rules import Rules
 

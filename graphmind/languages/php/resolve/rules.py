@@ -1,12 +1,13 @@
-"""PHP's traits, properties, arrays and callables."""
+"""Applies PHP's rules for traits, inheritance, PHPDoc types, properties, arrays and callables."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
-from graphmind.languages.php.resolve.loading import Loading
+from graphmind.languages.php.resolve.autoload import AutoloadRules
 from graphmind.languages.php.syntax import ABSTRACT, ARRAY, PARENT, PUBLIC, SCALAR
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.candidates import (
@@ -43,7 +44,7 @@ from graphmind.store.schema import Guess
 from graphmind.syntax.facts import Expr, Flag, Op
 
 
-class Rules(Loading):
+class Rules(AutoloadRules):
     constructor_name = "__construct()"
     call_name = "__invoke()"
     tuple_class = ARRAY
@@ -55,79 +56,85 @@ class Rules(Loading):
 
     # Classes and traits.
 
-    def linearise(self, lines: list[list[Value]]) -> list[Value]:
-        """A trait counts where it is first used, and interfaces come after all that could implement them."""
-        first = {ancestor_key(each): each for line in lines for each in line if not _is_interface(each)}
-        return [*first.values(), *filter(_is_interface, super().linearise(lines))]
+    def linearise(self, chains: list[list[Value]]) -> list[Value]:
+        """Orders the ancestors so that a trait comes where it is first used, and interfaces come last."""
+        ancestors = chain.from_iterable(chains)
+        classes = {ancestor_key(ancestor): ancestor for ancestor in ancestors if not _is_interface(ancestor)}
+        return [*classes.values(), *filter(_is_interface, super().linearise(chains))]
 
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
-        """A trait's abstract method and a `@method` tag only promise what another ancestor may provide."""
-        promised = None
+        """Finds a member among the ancestors.
+
+        An abstract method or a `@method` tag in a trait is used only if no later class or trait provides the member.
+        """
+        abstract = None
         for ancestor in ancestors:
-            found = self.own_member(class_, ancestor, name)
-            if isinstance(found, Function) and found.symbols[0].definition.flags & ABSTRACT:
-                promised = promised or found
+            member = self.own_member(class_, ancestor, name)
+            if isinstance(member, Function) and member.symbols[0].definition.flags & ABSTRACT:
+                abstract = abstract or member
                 if isinstance(ancestor, Instance) and ancestor.symbol.definition.kind == "trait":
                     continue
-            if found is not None:
-                return promised if promised and _is_interface(ancestor) else found
-        return promised
+            if member is not None:
+                return abstract if abstract and _is_interface(ancestor) else member
+        return abstract
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        found = super().own_member(class_, ancestor, name)
+        """Returns the member that one ancestor declares, or the trait method that it aliases with `as`."""
+        member = super().own_member(class_, ancestor, name)
         if (
-            found is None
+            member is None
             and name.endswith("()")
             and isinstance(ancestor, Instance)
             and ancestor.symbol.definition.bases
         ):
-            found = super().own_member(class_, ancestor, f"as {name}")
-            if isinstance(found, Function) and (trait := self.parent(found.symbols[0])):
-                return replace(found, bindings=(*found.bindings, (trait, TypeParameter(class_))))
-        return found
+            member = super().own_member(class_, ancestor, f"as {name}")
+            if isinstance(member, Function) and (trait := self.parent(member.symbols[0])):
+                return replace(member, bindings=(*member.bindings, (trait, TypeParameter(class_))))
+        return member
 
     def super_member(self, class_: Symbol, name: str) -> Value | None:
-        """`parent::` passes over the class's own traits."""
+        """Resolves `parent::name`, which skips the class's own traits."""
         parent = self.declared_member(class_, PARENT)
-        found = self.find_member(parent, name, TypeParameter(class_)) if parent else None
-        if isinstance(found, ExternalMember):
-            return ExternalMember(found.value)
-        return replace(found, direct=True) if isinstance(found, Function) else found
+        member = self.find_member(parent, name, TypeParameter(class_)) if parent else None
+        if isinstance(member, ExternalMember):
+            return ExternalMember(member.value)
+        return replace(member, direct=True) if isinstance(member, Function) else member
 
     def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         return (
             super().may_have_unlisted_member(ancestor, name)
             and not _is_interface(ancestor)
-            and not _is_library(ancestor, ARRAY, SCALAR)
+            and not _is_builtin_class(ancestor, ARRAY, SCALAR)
         )
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         if name.startswith("$") and self.inherited_member(instance.symbol, self.ancestors(instance.symbol), f"{name}="):
-            return ExternalMember(self._given(instance.symbol, name))  # Assigned, but never declared.
-        found = super().missing_member(instance, name, receiver)
-        if found is None and instance.symbol.definition.kind == "trait":
-            return self._through_users(instance.symbol, name)
-        if found is None and not instance.exact and not _is_library(instance, ARRAY, SCALAR):
+            # The property is dynamic: it is assigned, but never declared.
+            return ExternalMember(self._assigned_values(instance.symbol, name))
+        member = super().missing_member(instance, name, receiver)
+        if member is None and instance.symbol.definition.kind == "trait":
+            return self._find_in_using_classes(instance.symbol, name)
+        if member is None and not instance.exact and not _is_builtin_class(instance, ARRAY, SCALAR):
             return UNKNOWN  # A subclass may have it.
-        return found
+        return member
 
-    def _through_users(self, trait: Symbol, name: str) -> Value:
-        """A trait's code runs only in the classes that use it."""
+    def _find_in_using_classes(self, trait: Symbol, name: str) -> Value:
+        """Looks up a member that a trait lacks in the classes that use the trait, since its code runs only there."""
 
         def compute() -> Value:
             key = f"use {trait.definition.name.lower()}"
-            likely = shortlist(
-                self.project, key, self.published_values(key), self._classes_of, lambda: names_shape([trait])
+            candidates = shortlist(
+                self.project, key, self.published_values(key), self._ancestors_shape, lambda: names_shape([trait])
             )
-            classes = [it.of for it in likely if isinstance(it, Type)]
-            users = [it for it in classes if isinstance(it, Instance) and self.as_ancestor(it, trait)]
-            found = [self.member(each, name) for each in users if each.symbol is not trait]
-            return union(found) if found else UNKNOWN
+            classes = [candidate.of for candidate in candidates if isinstance(candidate, Type)]
+            users = [class_ for class_ in classes if isinstance(class_, Instance) and self.as_ancestor(class_, trait)]
+            members = [self.member(user, name) for user in users if user.symbol is not trait]
+            return union(members) if members else UNKNOWN
 
         return self.memoize(("users", trait, name), compute, UNKNOWN)
 
-    def _classes_of(self, owner: Value) -> Shape:
-        """All that an object, or a class named by itself, is an instance of."""
+    def _ancestors_shape(self, owner: Value) -> Shape:
+        """Returns a shape that lists every class that an object is an instance of, or that a class derives from."""
         classes: list[object] = []
         for option in options(owner):
             option = self.boxed(option.of if isinstance(option, Type) else option)
@@ -138,150 +145,185 @@ class Rules(Loading):
         return function if name == self.call_name else ExternalMember()
 
     def overridden_methods(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
-        return (it for it in super().overridden_methods(method, class_, key) if not it.definition.flags & Flag.PRIVATE)
+        return (
+            base for base in super().overridden_methods(method, class_, key) if not base.definition.flags & Flag.PRIVATE
+        )
 
     # Types.
 
     def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
-        """The library description leaves out the type of keys."""
+        """Applies type arguments, dropping the key type for built-in classes because their stubs have no parameter for
+        it.
+        """
         if isinstance(generic, Instance) and generic.symbol.unit.external and len(arguments) > 1:
-            arguments = arguments[:1] if _is_library(generic, "SplObjectStorage") else arguments[1:2]
+            arguments = arguments[:1] if _is_builtin_class(generic, "SplObjectStorage") else arguments[1:2]
         return super().apply_type_arguments(generic, arguments)
 
     def evaluate_refined(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """The interpreter checks a declared type, so a comment counts only where it says more."""
-        declared, documented = self.evaluate_all(unit, exprs)
-        kept: list[Value] = []
-        for option in options(declared):
-            closer = [it for it in options(documented) if self._says_more(it, option)]
-            kept += closer or [option]
-        return union(kept)
+        """Combines a declared type with a PHPDoc type.
 
-    def _says_more(self, value: Value, declared: Value) -> bool:
+        PHP enforces the declared type, so the PHPDoc type is used only where it is more specific.
+        """
+        declared, documented = self.evaluate_all(unit, exprs)
+        types: list[Value] = []
+        for option in options(declared):
+            more_specific = [
+                candidate for candidate in options(documented) if self._is_more_specific(candidate, option)
+            ]
+            types += more_specific or [option]
+        return union(types)
+
+    def _is_more_specific(self, value: Value, declared: Value) -> bool:
         if isinstance(value, Merged):
-            return any([self._says_more(part, declared) for part in value.parts])  # noqa: C419
-        if _is_library(declared, ARRAY, "Traversable") and isinstance(value, Record | Tuple):
+            return any([self._is_more_specific(part, declared) for part in value.parts])  # noqa: C419
+        if _is_builtin_class(declared, ARRAY, "Traversable") and isinstance(value, Record | Tuple):
             return True
         if isinstance(declared, Instance) and declared.symbol.unit.external and isinstance(value, Type | Signature):
             return True
         if isinstance(declared, External) and isinstance(value, Instance | TypeParameter):
-            bound = self.upper_bound(value)
-            ancestors = self.ancestors(bound.symbol) if isinstance(bound, Instance) else ()
-            return any(isinstance(each, External) for each in ancestors)
+            upper_bound = self.upper_bound(value)
+            ancestors = self.ancestors(upper_bound.symbol) if isinstance(upper_bound, Instance) else ()
+            return any(isinstance(ancestor, External) for ancestor in ancestors)
         return self.is_subtype(value, declared)
 
     def type_of(self, symbol: Symbol) -> Value:
         declared = super().type_of(symbol)
         if symbol.definition.kind == "field" or not symbol.definition.type:
             return declared
-        return self._filled(declared, self._values_of(symbol)) if _is_bare(declared) else declared
+        return (
+            self._refine_container(declared, self._inferred_type(symbol))
+            if _is_untyped_container(declared)
+            else declared
+        )
 
-    def _filled(self, declared: Value, inferred: Value) -> Value:
-        """A container declared without its contents holds what the code puts in it."""
-        known = all(self.type_argument_as(it, "traversable") not in (None, UNKNOWN) for it in options(inferred))
-        return inferred if known or inferred is NEVER else declared
+    def _refine_container(self, declared: Value, inferred: Value) -> Value:
+        """Returns the inferred type of a container whose declaration has no element type, if its elements are known."""
+        element_types = (self.type_argument_as(option, "traversable") for option in options(inferred))
+        has_known_elements = all(element not in (None, UNKNOWN) for element in element_types)
+        return inferred if has_known_elements or inferred is NEVER else declared
 
     def call_result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
-        """A method that declares no result has that of the one it overrides, unless its body tells."""
+        """Returns a call's result, falling back on the overridden method's return type if the result is imprecise."""
         result, class_ = super().call_result(function, symbol, arguments), self.parent(symbol)
-        vague = _is_bare(result) or (not symbol.definition.type and (UNKNOWN in options(result) or result is NEVER))
-        if vague and class_ and class_.definition.bases:
+        is_imprecise = _is_untyped_container(result) or (
+            not symbol.definition.type and (UNKNOWN in options(result) or result is NEVER)
+        )
+        if is_imprecise and class_ and class_.definition.bases:
             key = f"{symbol.definition.name.lower()}()"
             for ancestor in self.ancestors(class_)[1:]:
                 base = self.own_member(class_, ancestor, key)
                 if isinstance(base, Function) and base.symbols[0].definition.type:
-                    given = substitute(super().call_result(base, base.symbols[0], arguments), dict(function.bindings))
-                    if given is not UNKNOWN and not _is_bare(given):
-                        return given
+                    inherited = substitute(
+                        super().call_result(base, base.symbols[0], arguments), dict(function.bindings)
+                    )
+                    if inherited is not UNKNOWN and not _is_untyped_container(inherited):
+                        return inherited
         return result
 
     def evaluate_inherited(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
-        """A parameter without a type, or with a bare `array`, as the overridden method documents it."""
-        method, own = self.evaluate_all(unit, exprs)
+        """Returns the type that the overridden method gives to a parameter that is untyped or a plain `array`."""
+        method, own_type = self.evaluate_all(unit, exprs)
         class_ = self.parent(method.symbols[0]) if isinstance(method, Function) else None
         if class_ is None or not isinstance(method, Function):
-            return own
+            return own_type
         for ancestor in self.ancestors(class_)[1:]:
             base = self.own_member(class_, ancestor, f"{method.symbols[0].definition.name.lower()}()")
-            inputs = self.parameter_types(base, base.symbols[0]) if isinstance(base, Function) else ()
-            if int(position) < len(inputs) and (given := inputs[int(position)]) is not UNKNOWN and not _is_bare(given):
-                return given
-        return own
+            parameter_types = self.parameter_types(base, base.symbols[0]) if isinstance(base, Function) else ()
+            inherited = parameter_types[int(position)] if int(position) < len(parameter_types) else UNKNOWN
+            if inherited is not UNKNOWN and not _is_untyped_container(inherited):
+                return inherited
+        return own_type
 
     def narrow(self, value: Value, tested: Value) -> Value:
-        kept: list[Value] = []
+        narrowed: list[Value] = []
         for option in options(value):
             if self.is_subtype(option, tested):
-                kept.append(option)
-            elif isinstance(option, Instance | TypeParameter | Merged | External) and not _is_library(
-                option, ARRAY, SCALAR
-            ):
-                # It is of both types, as where a class is tested for an interface.
-                narrower = self.is_subtype(tested, self.upper_bound(option))
-                if narrower or len(options(value)) == 1 or _is_interface(tested) or _is_interface(option):
-                    kept.append(tested if narrower else Merged((tested, option)))
+                narrowed.append(option)
+            elif _may_be_object(option):
+                # The value may have both types, as when an instance of a class is tested for an interface.
+                is_downcast = self.is_subtype(tested, self.upper_bound(option))
+                if is_downcast or len(options(value)) == 1 or _is_interface(tested) or _is_interface(option):
+                    narrowed.append(tested if is_downcast else Merged((tested, option)))
             elif option is UNKNOWN:
-                kept.append(tested)
-        return union(kept) if kept else tested
+                narrowed.append(tested)
+        return union(narrowed) if narrowed else tested
 
     # Properties.
 
     def read_variable(self, variable: Variable) -> Value:
+        """Returns a variable's type.
+
+        A property without a precise declared type has the types that are assigned to it.
+        """
         definition = variable.symbol.definition
         declared = super().read_variable(variable) if definition.type or definition.kind != "field" else UNKNOWN
         class_ = self.parent(variable.symbol)
-        if definition.kind != "field" or class_ is None or (declared is not UNKNOWN and not _is_bare(declared)):
+        if (
+            definition.kind != "field"
+            or class_ is None
+            or (declared is not UNKNOWN and not _is_untyped_container(declared))
+        ):
             return declared
         if definition.flags & Flag.PRIVATE:
-            given = self._values_of(variable.symbol)
+            assigned = self._inferred_type(variable.symbol)
         else:
             receiver = variable.receiver.of if isinstance(variable.receiver, Type) else variable.receiver
             receiver = self.upper_bound(receiver or UNKNOWN)
-            given = self._given(receiver.symbol if isinstance(receiver, Instance) else class_, f"${definition.name}")
-        given = substitute(union((given, self._given_from_outside(variable.symbol, class_))), dict(variable.bindings))
-        return given if declared is UNKNOWN else self._filled(declared, given)
+            owner = receiver.symbol if isinstance(receiver, Instance) else class_
+            assigned = self._assigned_values(owner, f"${definition.name}")
+        assigned = union((assigned, self._values_assigned_from_outside(variable.symbol, class_)))
+        assigned = substitute(assigned, dict(variable.bindings))
+        return assigned if declared is UNKNOWN else self._refine_container(declared, assigned)
 
-    def _values_of(self, symbol: Symbol) -> Value:
+    def _inferred_type(self, symbol: Symbol) -> Value:
         expr = self.inferred_expression(symbol)
         return self.memoize(("body", symbol), lambda: self.evaluate_all(symbol.unit, [expr])[0], NEVER)
 
-    def _given_from_outside(self, field: Symbol, class_: Symbol) -> Value:
-        """What is assigned through something other than `$this`. An object of unknown type may be of this class."""
+    def _values_assigned_from_outside(self, field: Symbol, class_: Symbol) -> Value:
+        """Returns the values that are assigned to a property through a receiver other than `$this`.
 
-        def ours(owner: Value) -> bool:
+        If the property is public, a receiver of unknown type counts too.
+        """
+
+        def may_own_field(owner: Value) -> bool:
             owner = self.upper_bound(owner.of if isinstance(owner, Type) else owner)
             return bool(self.as_ancestor(owner, class_) or (owner is UNKNOWN and field.definition.flags & PUBLIC))
 
         def compute() -> Value:
             key = f"->{field.definition.name}"
-            likely = shortlist(
+            candidates = shortlist(
                 self.project,
                 key,
                 self.published_values(key),
-                lambda write: self._classes_of(write.items[0]) if isinstance(write, Tuple) else EMPTY_SHAPE,
+                lambda write: self._ancestors_shape(write.items[0]) if isinstance(write, Tuple) else EMPTY_SHAPE,
                 lambda: names_shape([class_, UNKNOWN] if field.definition.flags & PUBLIC else [class_]),
             )
-            writes = [each.items for each in likely if isinstance(each, Tuple)]
-            return union([value for owner, value in writes if any(map(ours, options(owner)))])
+            writes = [write.items for write in candidates if isinstance(write, Tuple)]
+            return union([value for owner, value in writes if any(map(may_own_field, options(owner)))])
 
         return self.memoize(("outside", field), compute, NEVER)
 
     def evaluate_global(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """All that any file assigns to a global variable."""
-        value = union([limit_nesting(self.dereference(each)) for each in self.published_values(f"global {name}")])
+        """Returns all the values that any file assigns to a global variable."""
+        value = union([limit_nesting(self.dereference(write)) for write in self.published_values(f"global {name}")])
         return value if value is not NULL and self.project.publishers(f"global {name}") else UNKNOWN
 
-    def _given(self, class_: Symbol, key: str) -> Value:
-        """All that a class, its ancestors and its descendants assign to a property."""
+    def _assigned_values(self, class_: Symbol, key: str) -> Value:
+        """Returns all the values that a class, its ancestors and its subclasses assign to a property."""
 
         def compute() -> Value:
-            found = [self.own_member(class_, it, name) for it in self.ancestors(class_) for name in (key, f"{key}=")]
-            fields = [each.symbol for each in found if isinstance(each, Variable)]
-            # A class may declare a property again just for its default, and keep the ancestor's type.
+            members = [
+                self.own_member(class_, ancestor, name)
+                for ancestor in self.ancestors(class_)
+                for name in (key, f"{key}=")
+            ]
+            fields = [member.symbol for member in members if isinstance(member, Variable)]
+            # A subclass may redeclare a property only to change its default, so an ancestor's declared type still
+            # applies.
             for field in fields:
-                if field.definition.type and not _is_bare(declared := self.type_of(field)):
+                if field.definition.type and not _is_untyped_container(declared := self.type_of(field)):
                     return declared
-            return union([self._values_of(field) for field in (*fields, *self.fields_in_subclasses(class_, key))])
+            return union([self._inferred_type(field) for field in (*fields, *self.fields_in_subclasses(class_, key))])
 
         return self.memoize(("given", class_, key), compute, NEVER)
 
@@ -289,37 +331,36 @@ class Rules(Loading):
 
     def element_type(self, iterable: Value) -> Value:
         if isinstance(iterable, Record):
-            return union(
-                [self.dereference(self.member(iterable, key)) for key in iterable.unit.expressions[iterable.expr][1]]
-            )
+            _, field_names, _ = iterable.unit.expressions[iterable.expr]
+            return union([self.dereference(self.member(iterable, name)) for name in field_names])
         if isinstance(iterable, External):
             return iterable.arguments[-1] if iterable.arguments else UNKNOWN
-        if iterable is NULL or _is_library(iterable, SCALAR):
+        if iterable is NULL or _is_builtin_class(iterable, SCALAR):
             return NULL
-        found = self.type_argument_as(iterable, "traversable") or UNKNOWN
-        if found is UNKNOWN and isinstance(self.find_member(iterable, "getiterator()"), Function):
+        element = self.type_argument_as(iterable, "traversable") or UNKNOWN
+        if element is UNKNOWN and isinstance(self.find_member(iterable, "getiterator()"), Function):
             iterators = options(self.invoke(iterable, "getiterator()"))
-            return union([self.type_argument_as(each, "traversable") or UNKNOWN for each in iterators])
-        return (
-            self.invoke(iterable, "current()")
-            if found is UNKNOWN and self.type_argument_as(iterable, "iterator")
-            else found
-        )
+            return union([self.type_argument_as(iterator, "traversable") or UNKNOWN for iterator in iterators])
+        if element is UNKNOWN and self.type_argument_as(iterable, "iterator"):
+            return self.invoke(iterable, "current()")
+        return element
 
     def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-        if _is_library(wanted, ARRAY, "Traversable") and isinstance(wanted, Instance) and wanted.arguments:
+        if _is_builtin_class(wanted, ARRAY, "Traversable") and isinstance(wanted, Instance) and wanted.arguments:
             return [(wanted.arguments[0], self.element_type(given))]
         return super().corresponding_parts(wanted, given)
 
     def unify(self, wanted: Value, given: Value, inferred: dict[Symbol, Value]) -> None:
-        """An argument of unknown type may bring anything, as in `array_merge($known, $other)`."""
+        """Unifies two types. An unknown argument widens the result, as in `array_merge($known, $other)`."""
         if given is UNKNOWN and isinstance(wanted, TypeParameter):
             inferred[wanted.symbol] = union((inferred.get(wanted.symbol, NEVER), UNKNOWN))
         else:
             super().unify(wanted, given, inferred)
 
     def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
-        def pick(container: Value) -> Value:
+        """Evaluates `$container[key]`. The key is empty unless it is a literal."""
+
+        def lookup(container: Value) -> Value:
             if isinstance(container, Tuple) and key.isdecimal() and int(key) < len(container.items):
                 return container.items[int(key)]
             if isinstance(container, Record) and key:
@@ -328,51 +369,75 @@ class Rules(Loading):
                 return self.invoke(container, "offsetget()")
             return self.element_type(container)
 
-        return self.map_options(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], lookup)
 
     def evaluate_array(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        unknown = self.builtin_instance(ARRAY)
-        return self.map_options(unit, exprs[0], lambda it: it if _is_library(self.boxed(it), ARRAY) else unknown)
+        """Evaluates an `(array)` cast."""
+        any_array = self.builtin_instance(ARRAY)
+        return self.map_options(
+            unit, exprs[0], lambda value: value if _is_builtin_class(self.boxed(value), ARRAY) else any_array
+        )
 
     def evaluate_class(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Evaluates a value that is used as a class, as in `new $x` or `$x::create()`."""
+
         def class_of(value: Value) -> Value:
-            if isinstance(value, Instance | TypeParameter) and not _is_library(value, ARRAY, SCALAR):
+            if isinstance(value, Instance | TypeParameter) and not _is_builtin_class(value, ARRAY, SCALAR):
                 return Type(TypeParameter(value.symbol))
             return value if isinstance(value, Type | External) else UNKNOWN
 
         return self.map_options(unit, exprs[0], class_of)
 
     def evaluate_callable(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        def called(value: Value) -> Value:
-            return self.member(value, self.call_name) if isinstance(value, Instance | TypeParameter) else value
+        """Evaluates a value that is called, as in `$x()`. An object is called through `__invoke`."""
 
-        return self.map_options(unit, exprs[0], lambda it: UNKNOWN if isinstance(it, Type | External) else called(it))
+        def callee_of(value: Value) -> Value:
+            if isinstance(value, Instance | TypeParameter):
+                return self.member(value, self.call_name)
+            return UNKNOWN if isinstance(value, Type | External) else value
 
-    def evaluate_expected(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
-        """The type that a call wants for a closure, given its other arguments."""
-        function, others, position = self.evaluate(unit, exprs[0]), self.arguments(unit, exprs[1]), int(digits)
+        return self.map_options(unit, exprs[0], callee_of)
+
+    def evaluate_expected(self, unit: SourceUnit, exprs: Sequence[Expr], position_text: str) -> Value:
+        """Returns the parameter type that a call expects for a closure, given the call's other arguments."""
+        function, arguments, position = (
+            self.evaluate(unit, exprs[0]),
+            self.arguments(unit, exprs[1]),
+            int(position_text),
+        )
         if not isinstance(function, Function):
             return UNKNOWN
         symbol = function.symbols[0]
-        parameter = self.parameter_for_argument(symbol.definition.parameters, position, others.keyword(position))
-        return (
-            self.instantiate(self.parameter_type(symbol, parameter), function, symbol, others) if parameter else UNKNOWN
-        )
+        parameter = self.parameter_for_argument(symbol.definition.parameters, position, arguments.keyword(position))
+        if parameter is None:
+            return UNKNOWN
+        return self.instantiate(self.parameter_type(symbol, parameter), function, symbol, arguments)
 
     def evaluate_callback(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """`[$object, 'name']` is just an array, unless the object has such a method."""
-        return union([it for it in options(self.resolve_reference(unit, exprs[0])) if isinstance(it, Function)])
+        """Returns the method that `[$object, 'name']` refers to.
+
+        If the object has no such method, it is only an array.
+        """
+        return union(
+            [member for member in options(self.resolve_reference(unit, exprs[0])) if isinstance(member, Function)]
+        )
 
 
 def _is_interface(value: Value) -> bool:
     return isinstance(value, Instance) and value.symbol.definition.kind == "interface"
 
 
-def _is_library(value: Value, *names: str) -> bool:
+def _may_be_object(value: Value) -> bool:
+    return isinstance(value, Instance | TypeParameter | Merged | External) and not _is_builtin_class(
+        value, ARRAY, SCALAR
+    )
+
+
+def _is_builtin_class(value: Value, *names: str) -> bool:
     return isinstance(value, Instance) and value.symbol.unit.external and value.symbol.definition.name in names
 
 
-def _is_bare(value: Value) -> bool:
-    """Whether it is a container that does not say what it holds."""
-    bare = isinstance(value, Instance) and not value.arguments
-    return bare and _is_library(value, ARRAY, "Traversable", "Generator", "Iterator", "ArrayIterator")
+def _is_untyped_container(value: Value) -> bool:
+    """Returns whether a value is a container with no element type."""
+    lacks_arguments = isinstance(value, Instance) and not value.arguments
+    return lacks_arguments and _is_builtin_class(value, ARRAY, "Traversable", "Generator", "Iterator", "ArrayIterator")
