@@ -42,7 +42,7 @@ class AutoloadRules(Evaluator):
         return self.builtin(written.rpartition(" ")[2]) or External(written)
 
     def _definitions_in_own_clone(self, unit: SourceUnit, key: str) -> tuple[Value, ...]:
-        """Returns the definitions in the file's own clone, if the workspace has several clones and several definitions."""
+        """Returns the definitions in the file's own clone, if a name is defined more than once."""
         paths = self.project.publishers(key)
         if len(paths) < 2 or unit.external or not (clone := clone_root(self.project, unit.folder, "composer.json")):
             return ()
