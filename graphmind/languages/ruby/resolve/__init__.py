@@ -1,4 +1,4 @@
-"""Ruby's rules."""
+"""Resolves the names and calls in Ruby source to their definitions."""
 
 from graphmind.languages.ruby.resolve.rules import Rules
 

@@ -1,4 +1,8 @@
-"""Ruby's constants and files. A constant is found by its full name wherever it is, as an autoloader would find it."""
+"""Resolves Ruby's constants and `require` calls.
+
+A constant is found by its full name in any file, as an autoloader would find it. A class can be opened many times. One
+of its openings, the primary one, represents it in values and in the graph.
+"""
 
 from __future__ import annotations
 
@@ -28,107 +32,123 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import CLASS_KINDS, Expr
 
-MAX_REQUIRED = 200
+# The search through `require` stops at this many files, since each becomes an input of the requiring file.
+_MAX_REQUIRED_FILES = 200
 
-_LOAD_PATH = {"", "lib", "test", "spec", "src", "app", "vendor_ruby"}
+# A folder with one of these names is assumed to be on `$LOAD_PATH`.
+_LOAD_PATH_FOLDERS = {"", "lib", "test", "spec", "src", "app", "vendor_ruby"}
 
 
-class Constants(Evaluator):
+class ConstantRules(Evaluator):
     prelude = ("ruby", "core.rb")
 
-    def listed(self, holder: Symbol, key: str) -> list[Value]:
-        self.consult(holder.unit, key)
-        return [self.evaluate(holder.unit, expr) for expr in holder.definition.members.get(key, ())]
+    def stored_values(self, owner: Symbol, key: str) -> list[Value]:
+        """Evaluates every expression that one definition stores under a key."""
+        self.consult(owner.unit, key)
+        return [self.evaluate(owner.unit, expr) for expr in owner.definition.members.get(key, ())]
 
     def superclasses(self, class_: Symbol) -> Sequence[Value]:
-        """The class and those that it descends from, without their modules."""
+        """Returns a class and its chain of superclasses, without the modules that they mix in."""
         raise NotImplementedError
 
-    # A class is all of its openings. One of them, its whole, stands for it in values and in the graph.
+    # Definitions.
 
     def full_name(self, symbol: Symbol) -> str:
+        """Returns a constant's name with its namespaces, such as `A::B`. An anonymous class has the empty name."""
+
         def compute() -> str:
-            home = self.parent(symbol)
-            if home is None or symbol.definition.flags & keys.ANONYMOUS:
+            parent = self.parent(symbol)
+            if parent is None or symbol.definition.flags & keys.ANONYMOUS:
                 return ""
-            written = next((it.name for it in self.listed(symbol, keys.PATH) if isinstance(it, Package)), None)
+            paths = self.stored_values(symbol, keys.PATH)
+            written = next((path.name for path in paths if isinstance(path, Package)), None)
             if written is None:
-                return _joined(self.full_name(home), symbol.definition.name)
-            head = written.partition("::")[0]
-            names = (self.full_name(scope) for scope in self._nesting(home) if head)
-            return _joined(
-                next((it for it in names if self._exists(_joined(it, head))), ""), written.removeprefix("::")
-            )
+                return _qualified_name(self.full_name(parent), symbol.definition.name)
+            # In `class A::B`, the first segment is looked up lexically. In `class ::B`, it is empty.
+            first_segment = written.partition("::")[0]
+            for scope in self._nesting(parent):
+                if first_segment and self._is_published(_qualified_name(self.full_name(scope), first_segment)):
+                    return _qualified_name(self.full_name(scope), written)
+            return written.removeprefix("::")
 
         return self.memoize(("full name", symbol), compute, "")
 
     def evaluate_path(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return Package(text)
 
-    def _exists(self, full_name: str) -> bool:
+    def _is_published(self, full_name: str) -> bool:
         return bool(self.project.publishers(full_name))
 
     def _nesting(self, scope: Symbol | None) -> Iterator[Symbol]:
+        """Yields the classes and modules around a scope, the innermost first, like `Module.nesting`."""
         while scope is not None and scope.definition.parent >= 0:
             if scope.definition.is_node and scope.definition.kind in CLASS_KINDS:
                 yield scope
             scope = self.parent(scope)
 
     def _openings(self, key: str, paths: Sequence[str]) -> Iterator[Symbol]:
+        """Yields the definitions that these files publish under a constant's key."""
         for unit in filter(None, map(self.project.unit, paths)):
             for expr in unit.published(key):
                 symbol = self.symbol(unit, unit.expressions[expr][1])
                 if self.full_name(symbol) == key.removesuffix("#"):
                     yield symbol
 
-    def _library(self, full_name: str) -> Symbol | None:
+    def _standard_library_constant(self, full_name: str) -> Symbol | None:
         unit = self.project.library(*self.prelude)
         exprs = unit.symbols[0].definition.members.get(full_name) if unit else None
         return unit.symbols[unit.expressions[exprs[0]][1]] if unit and exprs else None
 
-    def _clone(self, path: str) -> str:
-        """The folder of the project that a file is in, where several lie side by side."""
-        found = clone_root(self.project, posixpath.dirname(path), "Gemfile", "Rakefile") if path[0] != "/" else ""
-        if found is not None:
-            return found
-        # Without a Gemfile, what lies beside a gem's `lib` belongs to it.
-        top = path[: max(path.find("/"), 0)]
-        return top if top not in ("", "test", "spec") and self.project.is_folder(f"{top}/lib") else ""
+    def _clone_of(self, path: str) -> str:
+        """Returns the folder of the clone that a file is in, for a workspace that holds several side by side."""
+        root = clone_root(self.project, posixpath.dirname(path), "Gemfile", "Rakefile") if path[0] != "/" else ""
+        if root is not None:
+            return root
+        # Without a Gemfile, a top-level folder that contains `lib` is taken to be a gem.
+        top_folder = path[: max(path.find("/"), 0)]
+        return (
+            top_folder if top_folder not in ("", "test", "spec") and self.project.is_folder(f"{top_folder}/lib") else ""
+        )
 
-    def _defining(self, full_name: str, unit: SourceUnit | None) -> tuple[Symbol, ...]:
-        """What a file's own clone defines, or else what each of the others does."""
-        clones = self._by_clone(full_name)
-        own = self._clone(unit.path) if unit and len(clones) > 1 else None
-        chosen = [own] if own is not None and own in clones else list(clones) or [""]
-        return tuple(dict.fromkeys(it for clone in chosen for it in self._defining_in(full_name, clone)))
+    def _definitions(self, full_name: str, unit: SourceUnit | None) -> tuple[Symbol, ...]:
+        """Returns a constant's definitions in the file's own clone or, if it has none, in all the other clones."""
+        clones = self._publishers_by_clone(full_name)
+        own_clone = self._clone_of(unit.path) if unit and len(clones) > 1 else None
+        searched = list(clones) or [""]
+        if own_clone is not None and own_clone in clones:
+            searched = [own_clone]
+        return tuple(
+            dict.fromkeys(symbol for clone in searched for symbol in self._definitions_in_clone(full_name, clone))
+        )
 
-    def _by_clone(self, key: str) -> dict[str, list[str]]:
+    def _publishers_by_clone(self, key: str) -> dict[str, list[str]]:
         def compute() -> dict[str, list[str]]:
             paths = self.project.publishers(key)
             if clone_root(self.project, "", "Gemfile", "Rakefile") is not None:
                 return {"": list(paths)}
-            found: dict[str, list[str]] = {}
+            paths_by_clone: dict[str, list[str]] = {}
             for path in paths:
-                found.setdefault(self._clone(path), []).append(path)
-            return found
+                paths_by_clone.setdefault(self._clone_of(path), []).append(path)
+            return paths_by_clone
 
         return self.memoize(("by clone", key), compute, {})
 
-    def _defining_in(self, full_name: str, clone: str) -> tuple[Symbol, ...]:
-        """The whole of a class, or every assignment to another constant."""
+    def _definitions_in_clone(self, full_name: str, clone: str) -> tuple[Symbol, ...]:
+        """Returns the primary opening of a class, or every assignment to any other constant."""
 
         def compute() -> tuple[Symbol, ...]:
-            if library := self._library(full_name):
+            if library := self._standard_library_constant(full_name):
                 return (library,)
             stem = full_name.rpartition("::")[2].lower()
-            adding = set(self.project.publishers(f"{full_name}#"))
+            paths_with_members = set(self.project.publishers(f"{full_name}#"))
 
             def rank(path: str) -> tuple[bool, bool, bool, int]:
-                named = posixpath.basename(path).replace("_", "").removesuffix(".rb") == stem
-                return bool({"test", "spec"} & set(path.split("/"))), not named, path not in adding, path.count("/")
+                is_named_after_constant = posixpath.basename(path).replace("_", "").removesuffix(".rb") == stem
+                is_test = bool({"test", "spec"} & set(path.split("/")))
+                return is_test, not is_named_after_constant, path not in paths_with_members, path.count("/")
 
-            # A namespace may be opened by thousands of files, so stop at the first.
-            openings = self._openings(full_name, sorted(self._by_clone(full_name).get(clone, ()), key=rank))
+            # Thousands of files may open a namespace, so the openings are read lazily and only the first is used.
+            openings = self._openings(full_name, sorted(self._publishers_by_clone(full_name).get(clone, ()), key=rank))
             first = next(openings, None)
             if first is None or first.definition.kind in CLASS_KINDS:
                 return (first,) if first else ()
@@ -136,21 +156,21 @@ class Constants(Evaluator):
 
         return self.memoize(("defining", full_name, clone), compute, ())
 
-    def whole(self, class_: Symbol) -> Symbol:
-        found = () if class_.unit.external else self._defining(self.full_name(class_), class_.unit)
-        return found[0] if found and found[0].definition.kind in CLASS_KINDS else class_
+    def primary_opening(self, class_: Symbol) -> Symbol:
+        definitions = () if class_.unit.external else self._definitions(self.full_name(class_), class_.unit)
+        return definitions[0] if definitions and definitions[0].definition.kind in CLASS_KINDS else class_
 
     def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
         def compute() -> tuple[Symbol, ...]:
             key = f"{self.full_name(class_)}#"
-            own, name = self._clone(class_.unit.path), "/" + posixpath.basename(class_.unit.path)
-            # Another clone may add to the class, but one with a file of the same name has a class of its own.
-            clones = [
+            own_clone, file_suffix = self._clone_of(class_.unit.path), "/" + posixpath.basename(class_.unit.path)
+            # Another clone may reopen the class. If it does so in a file of the same name, it has its own copy instead.
+            path_groups = [
                 paths
-                for clone, paths in self._by_clone(key).items()
-                if clone == own or class_.unit.external or not any(path.endswith(name) for path in paths)
+                for clone, paths in self._publishers_by_clone(key).items()
+                if clone == own_clone or class_.unit.external or not any(path.endswith(file_suffix) for path in paths)
             ]
-            others = self._openings(key, sorted(chain(*clones))) if self.whole(class_) is class_ else ()
+            others = self._openings(key, sorted(chain(*path_groups))) if self.primary_opening(class_) is class_ else ()
             return tuple(dict.fromkeys([class_, *others]))
 
         return self.memoize(("parts", class_), compute, (class_,))
@@ -161,73 +181,89 @@ class Constants(Evaluator):
     def symbol_value(self, symbol: Symbol) -> Value:
         if symbol.definition.flags & keys.ALIASED:
             return Variable(symbol)
-        return super().symbol_value(self.whole(symbol) if symbol.definition.kind in CLASS_KINDS else symbol)
+        return super().symbol_value(self.primary_opening(symbol) if symbol.definition.kind in CLASS_KINDS else symbol)
 
     # Lookup.
 
-    def constant(self, namespace: str, name: str, unit: SourceUnit | None = None) -> Value | None:
-        full_name = _joined(namespace, name)
-        if found := self._defining(full_name, unit):
-            return union([self.symbol_value(symbol) for symbol in found])
-        # `class Admin::User` needs no `module Admin` where an autoloader makes one from the folder.
-        return Package(full_name) if self._exists(f"{full_name}::") and not namespace else None
+    def find_constant(self, namespace: str, name: str, unit: SourceUnit | None = None) -> Value | None:
+        """Returns the constant that is defined directly in a namespace, as seen from the given file."""
+        full_name = _qualified_name(namespace, name)
+        if definitions := self._definitions(full_name, unit):
+            return union([self.symbol_value(symbol) for symbol in definitions])
+        # `class Admin::User` needs no `module Admin`, because an autoloader creates the module from the folder.
+        return Package(full_name) if self._is_published(f"{full_name}::") and not namespace else None
 
     def package_member(self, package: Package, name: str) -> Value | None:
-        found = self.constant(package.name, name[2:]) if name.startswith("::") else None
-        return found or self._outside(package.name, name[2:])
+        constant = self.find_constant(package.name, name[2:]) if name.startswith("::") else None
+        return constant or self._undefined_constant(package.name, name[2:])
 
-    def _outside(self, namespace: str, name: str) -> Value:
-        full_name = _joined(namespace, name)
-        return Package(full_name) if self._exists(f"{full_name}::") else External(full_name)
+    def _undefined_constant(self, namespace: str, name: str) -> Value:
+        """Returns the value of a constant with no definition: an implicit namespace, or else something external."""
+        full_name = _qualified_name(namespace, name)
+        return Package(full_name) if self._is_published(f"{full_name}::") else External(full_name)
 
-    def _lexical(self, scope: Symbol | None, name: str) -> Iterator[Value]:
-        return filter(None, (self.constant(self.full_name(each), name, each.unit) for each in self._nesting(scope)))
+    def _lexical_constants(self, scope: Symbol | None, name: str) -> Iterator[Value]:
+        return filter(
+            None,
+            (self.find_constant(self.full_name(enclosing), name, enclosing.unit) for enclosing in self._nesting(scope)),
+        )
 
     def _inherited_constant(self, ancestors: Sequence[Value], name: str) -> Value | None:
-        names = ((self.full_name(each.symbol), each.symbol.unit) for each in ancestors if isinstance(each, Instance))
-        return next(filter(None, (self.constant(each, name, unit) for each, unit in names if each)), None)
+        for ancestor in ancestors:
+            if isinstance(ancestor, Instance) and (namespace := self.full_name(ancestor.symbol)):
+                constant = self.find_constant(namespace, name, ancestor.symbol.unit)
+                if constant is not None:
+                    return constant
+        return None
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
-        found, innermost = next(self._lexical(scope, name), None), next(self._nesting(scope), None)
-        if found is None and innermost and not scope.unit.external:
-            found = self._inherited_constant(self.ancestors(self.whole(innermost)), name)
-        return found or self.constant("", name, scope.unit) or External(name)
+        constant, innermost = next(self._lexical_constants(scope, name), None), next(self._nesting(scope), None)
+        if constant is None and innermost and not scope.unit.external:
+            constant = self._inherited_constant(self.ancestors(self.primary_opening(innermost)), name)
+        return constant or self.find_constant("", name, scope.unit) or External(name)
 
-    def constant_of(self, class_: Symbol, name: str) -> Value:
+    def scoped_constant(self, class_: Symbol, name: str) -> Value:
+        """Resolves `Class::NAME`, in the class itself and then in its ancestors."""
         namespace = self.full_name(class_)
-        found = self.constant(namespace, name, class_.unit) if namespace else None
-        found = found or self._inherited_constant(ancestors := self.ancestors(class_), name)
-        if found is None and class_.definition.kind == "class" and not class_.unit.external:
-            # A module is often shared with other gems, while a class has more only if it inherits from outside.
-            return self._outside(namespace, name) if EXTERNAL in ancestors else UNKNOWN
-        return found or self._outside(namespace, name)
+        constant = self.find_constant(namespace, name, class_.unit) if namespace else None
+        constant = constant or self._inherited_constant(ancestors := self.ancestors(class_), name)
+        if constant is None and class_.definition.kind == "class" and not class_.unit.external:
+            # Other gems often add constants to a module, but a class has external ones only if it has an external
+            # ancestor.
+            return self._undefined_constant(namespace, name) if EXTERNAL in ancestors else UNKNOWN
+        return constant or self._undefined_constant(namespace, name)
 
     def evaluate_superclass(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """In `class Error < Error`, the class does not exist yet, so the name means one further out."""
+        """Resolves the name of a superclass, skipping the class that is being defined, as in `class Error < Error`."""
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
-        itself, home = self.symbol_value(class_), next(self._nesting(self.parent(class_)), None)
-        found = next((each for each in self._lexical(home, name) if each != itself), None)
-        if found is None and home and self.constant("", name, unit) in (None, itself):
-            found = self._inherited_constant(self.ancestors(self.whole(home)), name)
-        found = found or self.constant("", name, unit)
-        return External(name) if found is None or found == itself else found
+        itself, enclosing = self.symbol_value(class_), next(self._nesting(self.parent(class_)), None)
+        superclass = next(
+            (constant for constant in self._lexical_constants(enclosing, name) if constant != itself), None
+        )
+        if superclass is None and enclosing and self.find_constant("", name, unit) in (None, itself):
+            superclass = self._inherited_constant(self.ancestors(self.primary_opening(enclosing)), name)
+        superclass = superclass or self.find_constant("", name, unit)
+        return External(name) if superclass is None or superclass == itself else superclass
 
     def evaluate_mixin(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """A class's modules are not known until this is answered, so only its superclass's are searched."""
+        """Resolves the argument of `include`, `prepend` or `extend`.
+
+        The class's own ancestors depend on this answer, so only the ancestors of its superclass are searched.
+        """
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
-        found = next(self._lexical(class_, name), None)
-        for parent in self.superclasses(self.whole(class_))[1:2] if found is None and not unit.external else ():
-            found = (
-                self._inherited_constant(self.ancestors(parent.symbol), name) if isinstance(parent, Instance) else None
-            )
-        return found or self.constant("", name, unit) or External(name)
+        module = next(self._lexical_constants(class_, name), None)
+        if module is None and not unit.external:
+            superclasses = self.superclasses(self.primary_opening(class_))
+            if len(superclasses) > 1 and isinstance(parent := superclasses[1], Instance):
+                module = self._inherited_constant(self.ancestors(parent.symbol), name)
+        return module or self.find_constant("", name, unit) or External(name)
 
     def evaluate_documented(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Nothing checks a comment, so a name in one that cannot be found says nothing."""
+        """Evaluates a type from a comment or a signature. A name that cannot be found is unknown, not external."""
         class_ = self.evaluate(unit, exprs[0])
-        return (
-            self.instance_of_type(class_, self.evaluate_all(unit, exprs[1:])) if isinstance(class_, Type) else UNKNOWN
-        )
+        if not isinstance(class_, Type):
+            return UNKNOWN
+        return self.instance_of_type(class_, self.evaluate_all(unit, exprs[1:]))
 
     # Files.
 
@@ -235,29 +271,33 @@ class Constants(Evaluator):
         path = written if written.endswith((".rb", ".rake")) else f"{written}.rb"
         if path.startswith("."):
             return self.module_at(join(unit.folder, path)) or self.module_at(join("", path)) or EXTERNAL
-        found = [
-            each
-            for each in self.project.paths_named(posixpath.basename(path))
-            if f"/{each}".endswith(f"/{path}") and posixpath.basename(each[: -len(path)].rstrip("/")) in _LOAD_PATH
-        ]
-        if len(clones := {self._clone(each) for each in found}) > 1 and self._clone(unit.path) not in clones:
+        same_named = self.project.paths_named(posixpath.basename(path))
+        candidates = [candidate for candidate in same_named if _is_on_load_path(candidate, path)]
+        clones = {self._clone_of(candidate) for candidate in candidates}
+        if len(clones) > 1 and self._clone_of(unit.path) not in clones:
             return UNKNOWN
-        nearest = max(found, key=lambda each: len(posixpath.commonprefix([each, unit.path])), default=None)
+        nearest = max(candidates, key=lambda other: len(posixpath.commonprefix([other, unit.path])), default=None)
         return (self.module_at(nearest) if nearest else None) or EXTERNAL
 
-    def required(self, unit: SourceUnit) -> Sequence[SourceUnit]:
-        """The file and those that it loads, nearest first."""
+    def required_files(self, unit: SourceUnit) -> Sequence[SourceUnit]:
+        """Returns a file and all the files that it requires, directly or not, the nearest first."""
 
         def collect() -> list[SourceUnit]:
             units = [unit]
-            for each in units:
-                for file in self.listed(self.symbol(each, 0), keys.REQUIRES):
-                    if isinstance(file, Module) and file.symbol.unit not in units and len(units) < MAX_REQUIRED:
+            for current in units:
+                for file in self.stored_values(self.symbol(current, 0), keys.REQUIRES):
+                    if isinstance(file, Module) and file.symbol.unit not in units and len(units) < _MAX_REQUIRED_FILES:
                         units.append(file.symbol.unit)
             return units
 
         return self.memoize(("required", unit), collect, [unit])
 
 
-def _joined(namespace: str, name: str) -> str:
+def _is_on_load_path(file: str, required_path: str) -> bool:
+    """Returns whether a file is found by joining the required path to a folder of the load path."""
+    folder = file[: -len(required_path)].rstrip("/")
+    return f"/{file}".endswith(f"/{required_path}") and posixpath.basename(folder) in _LOAD_PATH_FOLDERS
+
+
+def _qualified_name(namespace: str, name: str) -> str:
     return f"{namespace}::{name}" if namespace else name

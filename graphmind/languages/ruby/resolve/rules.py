@@ -1,10 +1,10 @@
-"""Ruby's calls, blocks, instance variables and containers."""
+"""Evaluates Ruby's method calls, blocks, instance variables and containers."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphmind.languages.ruby.resolve.methods import Methods
+from graphmind.languages.ruby.resolve.methods import MethodRules
 from graphmind.languages.ruby.syntax import keys
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.candidates import (
@@ -39,76 +39,82 @@ from graphmind.resolve.values import (
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import Expr, Op
 
-# Stands for the `self` that a block already has.
-_KEPT = Sentinel("kept")
-# Names an `External` that only carries what is put into a container.
+# This placeholder means that a block runs with the `self` of the code around it.
+_LEXICAL_SELF = Sentinel("lexical self")
+# An `External` with this name is not a type. Its arguments are values that the code adds to a container.
 _ADDED = "<added>"
 _CONTAINERS = {"Array", "Set", "Hash", "Queue"}
 
 
-class Rules(Methods):
+class Rules(MethodRules):
     def guess_kind(self, expression: Expression, name: str) -> int:
-        sent = expression[0] == Op.SPECIAL and expression[1] in ("send", "own")
-        return Guess.METHOD if sent and (name[:1].isalpha() or name[:1] == "_") else Guess.NONE
+        is_method_call = expression[0] == Op.SPECIAL and expression[1] in ("send", "own")
+        return Guess.METHOD if is_method_call and (name[:1].isalpha() or name[:1] == "_") else Guess.NONE
 
     # Calls.
 
     def evaluate_send(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        """Resolves a method call that has an explicit receiver."""
         receiver = self.evaluate(unit, exprs[0])
-        if UNKNOWN in options(receiver) and self._universal("Sealed", name):
+        # The stub's `Sealed` module lists the methods that no class redefines, such as `nil?`.
+        if UNKNOWN in options(receiver) and self._stub_lists("Sealed", name):
             return ExternalMember()
-        return self._nearest(unit, self._method(receiver, name))
+        return self._prefer_loaded_definitions(unit, self._find_method(receiver, name))
 
-    def _method(self, receiver: Value, name: str) -> Value:
-        if any(isinstance(each, Package) for each in options(receiver)):
+    def _find_method(self, receiver: Value, name: str) -> Value:
+        if any(isinstance(option, Package) for option in options(receiver)):
             return ExternalMember()
         return self.member(receiver, name)
 
     def evaluate_own(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """A call without a receiver may also mean a method that some file defines at its top level."""
+        """Resolves a call without a receiver, to a method of `self` or a top-level method."""
         receiver = self.evaluate(unit, exprs[0])
-        found = self._nearest(unit, self._method(receiver, name))
-        if any(map(_is_ours, options(found))):
-            return found
+        method = self._prefer_loaded_definitions(unit, self._find_method(receiver, name))
+        if any(map(_is_workspace_member, options(method))):
+            return method
         functions = self.published_values(f"#{name}")
-        for file in self.required(unit) if functions else ():
-            if loaded := self._defined_by(file, name, functions):
-                return merged(loaded)
-        if self._universal("Kernel", name):
-            return ExternalMember() if UNKNOWN in options(found) else found
-        return union([found, *functions])
+        if functions:
+            for file in self.required_files(unit):
+                if loaded := self._functions_in_file(file, name, functions):
+                    return merged(loaded)
+        if self._stub_lists("Kernel", name):
+            return ExternalMember() if UNKNOWN in options(method) else method
+        return union([method, *functions])
 
-    def _defined_by(self, file: SourceUnit, name: str, functions: Sequence[Value]) -> list[Value]:
-        likely = shortlist(
+    def _functions_in_file(self, file: SourceUnit, name: str, functions: Sequence[Value]) -> list[Value]:
+        candidates = shortlist(
             self.project,
             ("top level", name),
             functions,
             lambda function: names_shape([_unit_of(function)]),
             lambda: names_shape([file]),
         )
-        return [function for function in likely if _unit_of(function) is file]
+        return [function for function in candidates if _unit_of(function) is file]
 
-    def _universal(self, module: str, name: str) -> bool:
-        """Whether the library description lists a name in this module."""
-        holder = self.builtin_instance(module)
-        return isinstance(holder, Instance) and name in holder.symbol.definition.members
+    def _stub_lists(self, module: str, name: str) -> bool:
+        """Returns whether the standard-library stub lists a method of this name in the module."""
+        stub = self.builtin_instance(module)
+        return isinstance(stub, Instance) and name in stub.symbol.definition.members
 
-    def _nearest(self, unit: SourceUnit, found: Value) -> Value:
-        """Where several files define one method of one class, a file that is among them means its own."""
-        methods = options(found)
-        if len(methods) < 2 or not all(isinstance(each, Function) for each in methods):
-            return found
-        holders = (self.parent(each.symbols[0]) for each in methods if isinstance(each, Function))
-        if len({holder and self.whole(holder) for holder in holders}) > 1:
-            return found
-        own = [each for each in methods if _unit_of(each) is unit]
-        return union(own or [each for each in methods if _unit_of(each) in self.required(unit)] or methods)
+    def _prefer_loaded_definitions(self, unit: SourceUnit, member: Value) -> Value:
+        """If several files define a method of one class, prefers this file and then the files that it requires."""
+        methods = options(member)
+        if len(methods) < 2 or not all(isinstance(method, Function) for method in methods):
+            return member
+        owners = (self.parent(method.symbols[0]) for method in methods if isinstance(method, Function))
+        if len({owner and self.primary_opening(owner) for owner in owners}) > 1:
+            return member
+        in_file = [method for method in methods if _unit_of(method) is unit]
+        return union(
+            in_file or [method for method in methods if _unit_of(method) in self.required_files(unit)] or methods
+        )
 
     def evaluate_method(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.map_options(unit, exprs[0], lambda it: Signature((), self.call(it, Arguments())))
+        """Evaluates `method(:name)` to a callable that returns what the method returns."""
+        return self.map_options(unit, exprs[0], lambda method: Signature((), self.call(method, Arguments())))
 
     def evaluate_implied(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """A method that a framework provides, whose result is known."""
+        """Evaluates a method that a framework defines and whose result is known."""
         return ExternalMember(Signature((), self.evaluate(unit, exprs[0])))
 
     def evaluate_class(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
@@ -119,32 +125,37 @@ class Rules(Methods):
         return self.map_options(unit, exprs[0], class_of)
 
     def evaluate_result(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """The body is better evidence than a comment, where it gives any."""
+        """Returns a method's inferred result, or its documented result if the body gives no precise type."""
         inferred, documented = self.evaluate_all(unit, exprs)
-        vague = any(UNKNOWN in (it, _last_argument(it)) for it in options(inferred))
-        return documented if (vague or inferred in (NULL, NEVER)) and documented is not UNKNOWN else inferred
+        is_imprecise = inferred in (NULL, NEVER) or any(map(_is_imprecise, options(inferred)))
+        return documented if is_imprecise and documented is not UNKNOWN else inferred
 
     def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        """Only the library description has overloads. Other namesakes are defined under conditions."""
+        """Chooses an overload of a standard-library stub.
+
+        Ruby itself has no overloads. A method with several definitions is defined conditionally, so all are possible.
+        """
         if not function.symbols[0].unit.external:
             return list(function.symbols)
         return super().choose_overloads(function, arguments)[:1]
 
     def call_result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         parameters = symbol.definition.parameters
-        wants_block = parameters and parameters[-1].name == keys.BLOCK and not parameters[-1].optional
-        if wants_block and symbol.unit.external and keys.BLOCK not in arguments.keywords:
-            inputs = self._block_inputs(function, arguments)
+        requires_block = parameters and parameters[-1].name == keys.BLOCK and not parameters[-1].optional
+        if requires_block and symbol.unit.external and keys.BLOCK not in arguments.keywords:
+            # A standard-library iterator that is called without its block returns an enumerator.
+            inputs = self._block_parameter_types(function, arguments)
             return self.builtin_instance("Enumerator", inputs[0] if len(inputs) == 1 else Tuple(inputs))
         return super().call_result(function, symbol, arguments)
 
-    def construct(self, made: Value, arguments: Arguments) -> Value:
-        if _is_container(made) and isinstance(made, Instance) and not arguments.count:
-            return Instance(made.symbol, (NULL,) * len(made.symbol.definition.type_parameters))
-        return super().construct(made, arguments)
+    def construct(self, type_: Value, arguments: Arguments) -> Value:
+        if _is_container(type_) and isinstance(type_, Instance) and not arguments.count:
+            # A new container is empty, which NULL expresses because it disappears from a union with later elements.
+            return Instance(type_.symbol, tuple([NULL for _ in type_.symbol.definition.type_parameters]))
+        return super().construct(type_, arguments)
 
     def unify(self, wanted: Value, given: Value, inferred: dict[Symbol, Value]) -> None:
-        """An argument of unknown type may bring anything."""
+        """Unifies two types. An unknown or nil argument also counts towards a type parameter."""
         if isinstance(wanted, TypeParameter) and (given is UNKNOWN or given is NULL):
             inferred[wanted.symbol] = union((inferred.get(wanted.symbol, NEVER), given))
         else:
@@ -152,60 +163,75 @@ class Rules(Methods):
 
     def aliased_target(self, variable: Variable) -> Value | None:
         value = self.dereference(variable)
-        return value if all(isinstance(each, Function) for each in options(value)) else None
+        return value if all(isinstance(option, Function) for option in options(value)) else None
 
     # Blocks.
 
     def evaluate_kept(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        return _KEPT
+        """Evaluates to the placeholder for the `self` that a block has where it is written."""
+        return _LEXICAL_SELF
 
     def evaluate_block_self(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """A method may run its block on another object, unless it is seen, or known by its name, not to."""
-        found = [each for callee in options(self.evaluate(unit, exprs[1])) for each in self._selves(callee, name)]
-        return union([self.evaluate(unit, exprs[0]) if each is _KEPT else each for each in found])
+        """Returns the `self` of a block that is passed to a method, which may run it on another object."""
+        receivers: list[Value] = []
+        for callee in options(self.evaluate(unit, exprs[1])):
+            receivers += self._block_receivers(callee, name)
+        return union(
+            [self.evaluate(unit, exprs[0]) if receiver is _LEXICAL_SELF else receiver for receiver in receivers]
+        )
 
-    def _selves(self, callee: Value, name: str) -> Sequence[Value]:
-        made = self.upper_bound(callee.of) if isinstance(callee, Type) else None
-        if isinstance(made, Instance) and not made.symbol.unit.external:
-            callee = self.constructor(made) or UNKNOWN
-        if not (isinstance(callee, Function) and _is_ours(callee)):
-            library = isinstance(callee, Function) or (isinstance(made, Instance) and made.symbol.unit.external)
-            known = library or any(self._universal(each, name) for each in ("Enumerable", "Kernel", "Yielding"))
-            return [_KEPT] if known else [_KEPT, UNKNOWN]
-        function = callee
-        found = [
-            substitute(each, dict(function.bindings))
-            for symbol in function.symbols
-            for each in options(self._runs_on(symbol))
-        ]
-        return [each for each in found if each is not NEVER] or [_KEPT]
+    def _block_receivers(self, callee: Value, name: str) -> Sequence[Value]:
+        """Returns the objects on which a callee may run its block.
 
-    def _runs_on(self, method: Symbol) -> Value:
-        return self.memoize(("selves", method), lambda: union(self.listed(method, keys.BLOCK_SELF)), NEVER)
+        A workspace method's body shows them. Standard-library methods, and those named like them, keep the block's
+        `self`.
+        """
+        constructed = self.upper_bound(callee.of) if isinstance(callee, Type) else None
+        if isinstance(constructed, Instance) and not constructed.symbol.unit.external:
+            callee = self.constructor(constructed) or UNKNOWN
+        if not (isinstance(callee, Function) and _is_workspace_member(callee)):
+            is_library = isinstance(callee, Function) or (
+                isinstance(constructed, Instance) and constructed.symbol.unit.external
+            )
+            keeps_self = is_library or any(
+                self._stub_lists(module, name) for module in ("Enumerable", "Kernel", "Yielding")
+            )
+            return [_LEXICAL_SELF] if keeps_self else [_LEXICAL_SELF, UNKNOWN]
+        bindings = dict(callee.bindings)
+        receivers: list[Value] = []
+        for symbol in callee.symbols:
+            receivers += [substitute(receiver, bindings) for receiver in options(self._declared_block_self(symbol))]
+        return [receiver for receiver in receivers if receiver is not NEVER] or [_LEXICAL_SELF]
 
-    def _block_inputs(self, function: Function, earlier: Arguments) -> tuple[Value, ...]:
+    def _declared_block_self(self, method: Symbol) -> Value:
+        return self.memoize(("block self", method), lambda: union(self.stored_values(method, keys.BLOCK_SELF)), NEVER)
+
+    def _block_parameter_types(self, function: Function, arguments: Arguments) -> tuple[Value, ...]:
         for symbol in function.symbols:
             for parameter in symbol.definition.parameters[-1:]:
                 if parameter.name == keys.BLOCK:
-                    wanted = self.instantiate(self.parameter_type(symbol, parameter), function, symbol, earlier)
-                    return wanted.inputs if isinstance(wanted, Signature) else ()
+                    block_type = self.instantiate(self.parameter_type(symbol, parameter), function, symbol, arguments)
+                    return block_type.inputs if isinstance(block_type, Signature) else ()
         return ()
 
     def evaluate_yielded(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """A block's parameter. Several of them take a lone array apart."""
+        """Returns the type of a block parameter, given as `position/count`.
+
+        Several parameters destructure a single array.
+        """
         position, count = map(int, text.split("/"))
 
-        def given(callee: Value) -> Value:
-            made = callee.of if isinstance(callee, Type) else None
-            function = self.find_member(made, self.constructor_name) if made else callee
-            inputs = (
-                self._block_inputs(function, self.arguments(unit, exprs[1])) if isinstance(function, Function) else ()
-            )
-            if len(inputs) == 1 and count > 1:
-                return union([self.unpacked_item(each, position) for each in options(inputs[0])])
-            return inputs[position] if position < len(inputs) else UNKNOWN
+        def parameter_type(callee: Value) -> Value:
+            constructed = callee.of if isinstance(callee, Type) else None
+            function = self.find_member(constructed, self.constructor_name) if constructed else callee
+            if not isinstance(function, Function):
+                return UNKNOWN
+            yielded = self._block_parameter_types(function, self.arguments(unit, exprs[1]))
+            if len(yielded) == 1 and count > 1:
+                return union([self.unpacked_item(option, position) for option in options(yielded[0])])
+            return yielded[position] if position < len(yielded) else UNKNOWN
 
-        return self.map_options(unit, exprs[0], given)
+        return self.map_options(unit, exprs[0], parameter_type)
 
     # Variables.
 
@@ -213,104 +239,108 @@ class Rules(Methods):
         definition = variable.symbol.definition
         if definition.flags & keys.ALIASED:
             original = self.type_of(variable.symbol)
-            return union([self._rebound(each, variable) for each in options(original)])
+            return union([self._bind_alias(option, variable) for option in options(original)])
         if definition.kind != "field":
             return super().read_variable(variable)
         on_class = isinstance(variable.receiver, Type)
-        owner = self.upper_bound(
-            variable.receiver.of if isinstance(variable.receiver, Type) else variable.receiver or UNKNOWN
-        )
-        holder = self.parent(variable.symbol)
-        if not isinstance(owner, Instance) or holder is None:
+        receiver = variable.receiver.of if isinstance(variable.receiver, Type) else variable.receiver
+        owner = self.upper_bound(receiver or UNKNOWN)
+        declaring_part = self.parent(variable.symbol)
+        if not isinstance(owner, Instance) or declaring_part is None:
             return UNKNOWN
+        # A class variable, or a variable of a module that extends the class, is stored with the class or module that
+        # declares it.
         if definition.name.startswith("@@") or (
-            on_class and isinstance(dict(variable.bindings).get(self.whole(holder)), Type)
+            on_class and isinstance(dict(variable.bindings).get(self.primary_opening(declaring_part)), Type)
         ):
-            owner, on_class = Instance(self.whole(holder)), False
+            owner, on_class = Instance(self.primary_opening(declaring_part)), False
         key = (keys.SINGLETON if on_class else "") + definition.name
-        value: Value = self.memoize((owner.symbol, key, "values"), lambda: self._given(owner.symbol, key), NEVER)
+        value: Value = self.memoize(
+            (owner.symbol, key, "values"), lambda: self._assigned_values(owner.symbol, key), NEVER
+        )
         return substitute(value, dict(variable.bindings))
 
-    def _rebound(self, original: Value, alias: Variable) -> Value:
+    def _bind_alias(self, original: Value, alias: Variable) -> Value:
+        """Binds an aliased method to the receiver through which the alias was reached."""
         if not isinstance(original, Function) or alias.receiver is None:
             return original
         inherited = substitute(original, dict(alias.bindings))
         assert isinstance(inherited, Function)
         return bind_member(original, (*alias.bindings, *inherited.bindings), alias.receiver)
 
-    def _given(self, class_: Symbol, key: str) -> Value:
-        """All that a class, its ancestors and its descendants assign to an instance variable."""
+    def _assigned_values(self, class_: Symbol, key: str) -> Value:
+        """Returns all the values that a class, its ancestors and its subclasses assign to an instance variable."""
         fields = list(self.fields_in_subclasses(class_, key))
         for ancestor in self.ancestors(class_):
             for name in (key, f"{key}="):
                 parts = self.parts_declaring(ancestor.symbol, name) if isinstance(ancestor, Instance) else ()
-                found = (self.declared_member(part, name) for part in parts)
-                fields += [each.symbol for each in found if isinstance(each, Variable)]
-        return self._grown([each for field in dict.fromkeys(fields) for each in options(self.type_of(field))])
+                members = (self.declared_member(part, name) for part in parts)
+                fields += [member.symbol for member in members if isinstance(member, Variable)]
+        return self._apply_additions(
+            [option for field in dict.fromkeys(fields) for option in options(self.type_of(field))]
+        )
 
     # Containers.
 
     def evaluate_added(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Wraps a value that the code adds to a container, as in `items << value`."""
         return External(_ADDED, self.evaluate_all(unit, exprs))
 
     def evaluate_grown(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Returns the type of a container after a value has been added to it."""
         before = self.evaluate(unit, exprs[0])
-        grows = any(_is_container(self.boxed(each)) for each in options(before))
-        return self._grown([*options(before), self.evaluate(unit, exprs[1])]) if grows else before
+        is_container = any(_is_container(self.boxed(option)) for option in options(before))
+        return self._apply_additions([*options(before), self.evaluate(unit, exprs[1])]) if is_container else before
 
-    def _grown(self, values: Sequence[Value]) -> Value:
-        """The values, with all that is added put into each of them that is a container."""
-        additions = [each for each in values if isinstance(each, External) and each.name == _ADDED]
-        added = [it for each in additions for argument in each.arguments for it in options(argument)]
-        grown = []
+    def _apply_additions(self, values: Sequence[Value]) -> Value:
+        """Returns the union of the values, with each wrapped addition merged into the containers' element types."""
+        additions = [value for value in values if isinstance(value, External) and value.name == _ADDED]
+        added: list[Value] = []
+        for addition in additions:
+            added += [option for argument in addition.arguments for option in options(argument)]
+        results = []
         for value in values:
             container = self.boxed(value)
             if added and isinstance(container, Instance) and _is_container(container) and container.arguments:
-                held = self._grown([*options(container.arguments[-1]), *added])
-                names = (UNKNOWN,) * (len(container.arguments) - 1)
-                grown.append(limit_nesting(Instance(container.symbol, (*names, held))))
+                element = self._apply_additions([*options(container.arguments[-1]), *added])
+                key_types = [UNKNOWN for _ in container.arguments[:-1]]
+                results.append(limit_nesting(Instance(container.symbol, (*key_types, element))))
             elif value not in additions:
-                grown.append(value)
-        return union(grown)
+                results.append(value)
+        return union(results)
 
     def element_type(self, iterable: Value) -> Value:
         if iterable is NULL:
             return NULL
-        each = self.find_member(iterable, "each")
-        inputs = self._block_inputs(each, Arguments()) if isinstance(each, Function) else ()
-        return inputs[0] if len(inputs) == 1 else UNKNOWN
+        each_method = self.find_member(iterable, "each")
+        yielded = self._block_parameter_types(each_method, Arguments()) if isinstance(each_method, Function) else ()
+        return yielded[0] if len(yielded) == 1 else UNKNOWN
 
-    def evaluate_item(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
+    def evaluate_item(self, unit: SourceUnit, exprs: Sequence[Expr], index: str) -> Value:
+        """Evaluates `tuple[0]` to that item's type. Any other indexing has the result of the `[]` method."""
         container = self.evaluate(unit, exprs[0])
-        return (
-            self.unpacked_item(container, int(digits))
-            if isinstance(container, Tuple) and digits.isdecimal()
-            else self.evaluate(unit, exprs[1])
-        )
+        if isinstance(container, Tuple) and index.isdecimal():
+            return self.unpacked_item(container, int(index))
+        return self.evaluate(unit, exprs[1])
 
 
-def _is_ours(value: Value) -> bool:
+def _is_workspace_member(value: Value) -> bool:
     unit = _unit_of(value)
     return isinstance(value, Type) or (unit is not None and not unit.external)
 
 
 def _unit_of(value: Value) -> SourceUnit | None:
-    return (
-        value.symbols[0].unit
-        if isinstance(value, Function)
-        else value.symbol.unit
-        if isinstance(value, Variable)
-        else None
-    )
+    if isinstance(value, Function):
+        return value.symbols[0].unit
+    return value.symbol.unit if isinstance(value, Variable) else None
 
 
 def _is_container(value: Value) -> bool:
     return isinstance(value, Instance) and value.symbol.unit.external and value.symbol.definition.name in _CONTAINERS
 
 
-def _last_argument(value: Value) -> Value | None:
-    return (
-        (value.arguments[-1] if value.arguments else UNKNOWN)
-        if isinstance(value, Instance) and _is_container(value)
-        else None
-    )
+def _is_imprecise(value: Value) -> bool:
+    """Returns whether a value is unknown, or is a container of unknown elements."""
+    if isinstance(value, Instance) and _is_container(value):
+        return not value.arguments or value.arguments[-1] == UNKNOWN
+    return value == UNKNOWN

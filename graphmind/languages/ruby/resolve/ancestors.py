@@ -1,0 +1,112 @@
+"""Orders the superclasses and mixins of a Ruby class, as `Module#ancestors` does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphmind.languages.ruby.resolve.constants import ConstantRules
+from graphmind.languages.ruby.syntax import keys
+from graphmind.languages.ruby.syntax.keys import SINGLETON
+from graphmind.resolve.candidates import (
+    memoize_if_many,
+)
+from graphmind.resolve.members import MAX_ANCESTORS, ancestor_key
+from graphmind.resolve.units import Symbol
+from graphmind.resolve.values import (
+    EXTERNAL,
+    UNKNOWN,
+    External,
+    Instance,
+    Type,
+    Value,
+)
+
+LookupStep = tuple[Value, str]
+"""A lookup step is an ancestor and a key prefix: `SINGLETON` for its class methods, or "" for its instance methods."""
+
+
+class AncestorRules(ConstantRules):
+    def class_values(self, class_: Symbol, key: str) -> list[Value]:
+        """Returns the distinct values that all the openings of a class store under a key."""
+
+        def collect() -> list[Value]:
+            parts = self.parts_declaring(class_, key)
+            return list(dict.fromkeys([value for part in parts for value in self.stored_values(part, key)]))
+
+        return memoize_if_many(self.project, ("declared", class_, key), len(self.class_parts(class_)), collect)
+
+    def superclasses(self, class_: Symbol) -> Sequence[Value]:
+        def compute() -> tuple[Value, ...]:
+            own = self.own_instance(class_)
+            if class_.definition.kind == keys.MODULE or (class_.unit.external and class_.definition.name == "Object"):
+                return (own,)
+            # Unrelated programs may define classes of this name with different superclasses. The superclass is then
+            # unknown.
+            parents = self.class_values(class_, keys.SUPERCLASS) or [self.builtin_instance("Object")]
+            parent = _as_ancestor_type(parents[0]) if len(parents) == 1 else UNKNOWN
+            if class_.definition.flags & keys.REOPENED:
+                parent = EXTERNAL
+            if not isinstance(parent, Instance):
+                return (own, parent, self.builtin_instance("Object"))
+            return (own, parent, *self.superclasses(parent.symbol)[1:MAX_ANCESTORS])
+
+        return self.memoize(("superclasses", class_), compute, (Instance(class_),))
+
+    def _lookup_order(self, modules: Sequence[Value]) -> list[Value]:
+        """Returns modules and their ancestors in lookup order. The module that was mixed in last comes first."""
+        chains = [
+            self.instance_ancestors(module) if isinstance(module, Instance) else [module]
+            for module in map(_as_ancestor_type, reversed(modules))
+        ]
+        return self.linearise(chains)
+
+    def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
+        def compute() -> tuple[Value, ...]:
+            # Two superclasses are taken so that `Object` still follows an unknown or external one.
+            from_superclass = self._lookup_order(self.superclasses(class_)[1:3][::-1])
+            prepended, included = (
+                self._lookup_order(self.class_values(class_, key)) for key in (keys.PREPEND, keys.INCLUDE)
+            )
+            inherited = [
+                ancestor
+                for ancestor in self.linearise([included, from_superclass])
+                if ancestor_key(ancestor) is not class_
+            ]
+            return (*prepended, self.own_instance(class_), *inherited)[:MAX_ANCESTORS]
+
+        return self.memoize(("ancestors", class_), compute, (Instance(class_),))
+
+    def _singleton_steps(self, class_: Symbol) -> Sequence[LookupStep]:
+        """Returns the steps through which a method that is called on the class itself is looked up."""
+
+        def compute() -> list[LookupStep]:
+            steps: list[LookupStep] = []
+            for superclass in self.superclasses(class_):
+                steps.append((superclass, SINGLETON))
+                if isinstance(superclass, Instance):
+                    steps += [(module, "") for module in self._lookup_order(self._extending_modules(superclass.symbol))]
+            metaclass = self.builtin_instance("Module" if class_.definition.kind == keys.MODULE else "Class")
+            return steps + [(ancestor, "") for ancestor in self._lookup_order([metaclass])]
+
+        return self.memoize(("singleton", class_), compute, [])
+
+    def _extending_modules(self, class_: Symbol) -> list[Value]:
+        """Returns the modules that extend a class, directly or through the modules that it includes."""
+        extensions: list[Value] = []
+        for module in reversed(self._lookup_order(self.class_values(class_, keys.INCLUDE))):
+            if isinstance(module, Instance) and not module.symbol.unit.external:
+                extensions += self.class_values(module.symbol, keys.EXTEND_INCLUDERS)
+                class_methods = self.find_constant(self.full_name(module.symbol), "ClassMethods")
+                # By convention, a module that extends `ActiveSupport::Concern` gives its `ClassMethods` to its
+                # includers.
+                if isinstance(class_methods, Type) and self.class_values(module.symbol, keys.EXTEND):
+                    extensions.append(class_methods.of)
+            elif not isinstance(module, Instance):
+                extensions.append(module)  # An unknown or external module may add class methods too.
+        return extensions + self.class_values(class_, keys.EXTEND)
+
+
+def _as_ancestor_type(value: Value) -> Value:
+    if isinstance(value, Instance):
+        return Instance(value.symbol, value.arguments)
+    return EXTERNAL if isinstance(value, External) else UNKNOWN
