@@ -1,4 +1,4 @@
-"""C#'s rules."""
+"""Resolves the names and calls in C# source to their definitions."""
 
 from graphmind.languages.csharp.resolve.rules import Rules
 

@@ -1,22 +1,23 @@
-"""C#'s implicit conversions, and which of two overloads is the better."""
+"""Implements C#'s implicit conversions, and its rules for the better function member among overloads."""
 
 from __future__ import annotations
 
-from graphmind.languages.csharp.resolve.shortlists import Shortlists
-from graphmind.languages.nominal.resolve.forms import (
+from graphmind.languages.csharp.resolve.shortlists import CSharpShortlistRules
+from graphmind.languages.nominal.resolve.conversions import MAX_CONVERSION_DEPTH
+from graphmind.languages.nominal.resolve.overloads import Candidate
+from graphmind.languages.nominal.resolve.values import (
     INT,
     VOID,
     WILDCARD,
-    Form,
-    Group,
+    BuiltinType,
     Lambda,
+    MethodGroup,
+    contains_unknown,
     has_flag,
-    has_gaps,
-    inside,
-    is_vague,
+    is_unknown_type,
     short_name,
+    unwrap,
 )
-from graphmind.languages.nominal.resolve.overloads import Candidate
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import method_key
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
@@ -35,13 +36,14 @@ from graphmind.resolve.values import (
     type_parameters_in,
 )
 
-LITERAL = Form(keys.INTEGER_LITERAL)
+# An integer literal has its own type, because it converts implicitly to types that an `int` does not.
+_INTEGER_LITERAL = BuiltinType(keys.INTEGER_LITERAL)
 
 _REALS = ("float", "double", "decimal")
 _UNSIGNED = ("byte", "ushort", "uint", "ulong", "nuint")
 _BOXES = {"bool": "Boolean", "char": "Char", "byte": "Byte", "sbyte": "SByte", "short": "Int16", "ushort": "UInt16"}
 _BOXES |= {"int": "Int32", "uint": "UInt32", "long": "Int64", "ulong": "UInt64", "nint": "IntPtr", "nuint": "UIntPtr"}
-_BOXES |= {"float": "Single", "double": "Double", "decimal": "Decimal", LITERAL.name: "Int32"}
+_BOXES |= {"float": "Single", "double": "Double", "decimal": "Decimal", _INTEGER_LITERAL.name: "Int32"}
 _WIDENINGS = {
     "sbyte": ("short", "int", "nint", "long", *_REALS),
     "byte": ("short", "ushort", "int", "uint", "nint", "long", "ulong", *_REALS),
@@ -57,24 +59,39 @@ _WIDENINGS = {
     "float": ("double",),
     "double": (),
     "decimal": (),
-    LITERAL.name: ("int", "uint", "long", "ulong", *_REALS, "byte", "sbyte", "short", "ushort", "nint", "nuint"),
+    _INTEGER_LITERAL.name: (
+        "int",
+        "uint",
+        "long",
+        "ulong",
+        *_REALS,
+        "byte",
+        "sbyte",
+        "short",
+        "ushort",
+        "nint",
+        "nuint",
+    ),
 }
-_BETTER, _SAME, _NEITHER, _WORSE, _OPEN = range(5)
+# These are the results of comparing two conversions of one argument. `_UNDECIDED` means that a type is not known.
+_BETTER, _SAME, _NEITHER, _WORSE, _UNDECIDED = range(5)
+# The conversions before and after a user-defined one are checked at this depth, where no further one is tried.
+_STANDARD_CONVERSION_DEPTH = 2
 
 
-class Overloads(Shortlists):
+class CSharpOverloadRules(CSharpShortlistRules):
     boxes = _BOXES
     widenings = _WIDENINGS
-    arithmetic = ("int", "uint", "nint", "nuint", "long", "ulong", *_REALS)
-    unknown_argument = UNSURE
+    promotion_types = ("int", "uint", "nint", "nuint", "long", "ulong", *_REALS)
+    unknown_type_argument_fit = UNSURE
 
     def as_type_argument(self, value: Value) -> Value:
-        return INT if value == LITERAL else value
+        return INT if value == _INTEGER_LITERAL else value
 
     def is_value_type(self, value: Value) -> bool:
         if isinstance(value, TypeParameter):
             return self.is_builtin(self.type_of(value.symbol), "ValueType")
-        if isinstance(value, Form):
+        if isinstance(value, BuiltinType):
             return self.is_primitive(value) or value.name[0] == "("
         return isinstance(value, Instance) and value.symbol.definition.kind in ("struct", "enum")
 
@@ -85,73 +102,93 @@ class Overloads(Shortlists):
         if isinstance(value, Instance | External) and len(value.arguments) == 1:
             name = value.symbol.definition.name if isinstance(value, Instance) else short_name(value)
             value = value.arguments[0] if name == "Expression" else value
-        found = super().signature_of(value)
-        return found and Signature(tuple([inside(it, keys.BY_REFERENCE) or it for it in found.inputs]), found.result)
+        signature = super().signature_of(value)
+        if signature is None:
+            return None
+        return Signature(
+            tuple([unwrap(type_, keys.BY_REFERENCE) or type_ for type_ in signature.inputs]), signature.result
+        )
 
-    def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
-        own = {each: Form(str(at)) for at, each in enumerate(self.type_parameters(symbol))}
-        return len(own), *(_outline(substitute(each, own)) for each in self.parameter_types(function, symbol))
+    def override_signature(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
+        by_position = {
+            parameter: BuiltinType(str(position)) for position, parameter in enumerate(self.type_parameters(symbol))
+        }
+        types = self.parameter_types(function, symbol)
+        return len(by_position), *(_type_key(substitute(type_, by_position)) for type_ in types)
 
     # Conversions.
 
-    def argument_fit(self, wanted: Value, given: Value, depth: int = 5) -> int:
-        ours, theirs = inside(wanted, keys.BY_REFERENCE), inside(given, keys.BY_REFERENCE)
-        if ours is None and theirs is None:
-            return EXACT if wanted == INT and given == LITERAL else super().argument_fit(wanted, given, depth)
-        if ours is None or theirs is None:
+    def argument_fit(self, wanted: Value, given: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
+        wanted_ref, given_ref = unwrap(wanted, keys.BY_REFERENCE), unwrap(given, keys.BY_REFERENCE)
+        if wanted_ref is None and given_ref is None:
+            return EXACT if wanted == INT and given == _INTEGER_LITERAL else super().argument_fit(wanted, given, depth)
+        if wanted_ref is None or given_ref is None:
             return MISFIT
-        if theirs == WILDCARD:
+        if given_ref == WILDCARD:
             return EXACT
-        return min(super().argument_fit(ours, theirs, depth), super().argument_fit(theirs, ours, depth))
+        return min(
+            super().argument_fit(wanted_ref, given_ref, depth), super().argument_fit(given_ref, wanted_ref, depth)
+        )
 
     def fit_null(self, wanted: Value, depth: int) -> int:
-        if self.is_value_type(wanted) and not self.underlying(wanted):
-            return FITS if depth > 2 and self._converts(wanted, NULL) else MISFIT
+        if self.is_value_type(wanted) and not self.nullable_underlying(wanted):
+            return FITS if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(wanted, NULL) else MISFIT
         return UNSURE if type(wanted) is External else FITS
 
     def fit_type(self, wanted: Value, given: Value, depth: int) -> int:
-        if isinstance(given, Form) and given.name == keys.COLLECTION_LITERAL:
+        if isinstance(given, BuiltinType) and given.name == keys.COLLECTION_LITERAL:
             element = self.element_type(wanted)
             if element is UNKNOWN or self.is_builtin(wanted, "String"):
                 return UNSURE if type(wanted) is External else MISFIT
-            return min([FITS, *[self.argument_fit(element, each, depth - 1) for each in given.arguments]])
-        if inner := self.underlying(wanted):
-            return min(FITS, self.argument_fit(inner, self.underlying(given) or given, depth - 1))
-        if isinstance(wanted, Form) and isinstance(given, Form) and wanted.name[0] == given.name[0] in "(*":
-            pairs = zip(wanted.arguments, given.arguments, strict=False)
-            same = len(wanted.arguments) == len(given.arguments)
-            return min([self.argument_fit(a, b, depth - 1) for a, b in pairs], default=EXACT) if same else MISFIT
+            return min([FITS, *[self.argument_fit(element, item, depth - 1) for item in given.arguments]])
+        if underlying := self.nullable_underlying(wanted):
+            return min(FITS, self.argument_fit(underlying, self.nullable_underlying(given) or given, depth - 1))
+        if (
+            isinstance(wanted, BuiltinType)
+            and isinstance(given, BuiltinType)
+            and wanted.name[0] == given.name[0] in "(*"
+        ):
+            # Both are tuples, or both are pointers.
+            if len(wanted.arguments) != len(given.arguments):
+                return MISFIT
+            pairs = zip(wanted.arguments, given.arguments, strict=True)
+            return min([self.argument_fit(target, source, depth - 1) for target, source in pairs], default=EXACT)
         verdict = super().fit_type(wanted, given, depth)
         if verdict == UNSURE and isinstance(given, Instance) and not self._may_inherit(given, wanted):
             verdict = MISFIT
         if verdict != MISFIT:
             return verdict
-        if given == LITERAL and isinstance(wanted, Instance) and wanted.symbol.definition.kind == "enum":
-            return UNSURE  # It may be 0.
-        if depth > 2 and self._converts(wanted, given):
+        if given == _INTEGER_LITERAL and isinstance(wanted, Instance) and wanted.symbol.definition.kind == "enum":
+            return UNSURE  # The literal 0 converts to any enum, and its value is not recorded.
+        if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(wanted, given):
             return FITS
-        # What is out of sight may declare a conversion, though from nothing of ours.
-        ours = isinstance(given, Instance) and not given.symbol.unit.external
-        return UNSURE if type(wanted) is External and not ours and self.may_have_unlisted_member(wanted, "") else MISFIT
+        # An external type may declare a conversion, but not from a type of the workspace.
+        is_workspace_type = isinstance(given, Instance) and not given.symbol.unit.external
+        if type(wanted) is External and not is_workspace_type and self.may_have_unlisted_member(wanted, ""):
+            return UNSURE
+        return MISFIT
 
     def _may_inherit(self, given: Instance, wanted: Value) -> bool:
-        """Interfaces that are out of sight lead to no class."""
+        """Returns whether a class may derive from an external type. External interfaces cannot lead to a class."""
         if type(wanted) is not External or not self.may_have_unlisted_member(wanted, ""):
             return True
         return any(
-            not isinstance(each, Instance) and (is_vague(each) or self.may_have_unlisted_member(each, ""))
-            for each in self.ancestors(given.symbol)
+            not isinstance(ancestor, Instance)
+            and (is_unknown_type(ancestor) or self.may_have_unlisted_member(ancestor, ""))
+            for ancestor in self.ancestors(given.symbol)
         )
 
-    def _converts(self, wanted: Value, given: Value) -> bool:
-        """Whether either type declares an implicit conversion between the two."""
+    def _has_implicit_operator(self, wanted: Value, given: Value) -> bool:
+        """Returns whether either type declares an implicit conversion from `given` to `wanted`."""
         for owner in (wanted, given):
             for source, result in self.conversions_between(owner, wanted, given):
-                if min(self.argument_fit(source, given, 2), self.argument_fit(wanted, result, 2)) > UNSURE:
+                before = self.argument_fit(source, given, _STANDARD_CONVERSION_DEPTH)
+                after = self.argument_fit(wanted, result, _STANDARD_CONVERSION_DEPTH)
+                if min(before, after) > UNSURE:
                     return True
         return False
 
-    def fit_function(self, wanted: Value, given: Lambda | Group | Function) -> int:
+    def fit_function(self, wanted: Value, given: Lambda | MethodGroup | Function) -> int:
         if self.is_builtin(wanted, "Object", "Delegate"):
             return UNSURE
         if self.signature_of(wanted) is None and isinstance(wanted, Instance):
@@ -166,102 +203,132 @@ class Overloads(Shortlists):
     # Overloads.
 
     def provisional_types(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Value] | None:
-        own = self.type_parameters(symbol)
-        if arguments.types and len(arguments.types) != len(own):
+        type_parameters = self.type_parameters(symbol)
+        if arguments.types and len(arguments.types) != len(type_parameters):
             return None
-        declared = [self.parameter_type(symbol, each) for each in symbol.definition.parameters]
-        mentioned = {each for type_ in declared for each in type_parameters_in(type_)}
-        if not arguments.types and not mentioned.issuperset(own):
+        declared = [self.parameter_type(symbol, parameter) for parameter in symbol.definition.parameters]
+        mentioned = {parameter for type_ in declared for parameter in type_parameters_in(type_)}
+        if not arguments.types and not mentioned.issuperset(type_parameters):
             return None
-        settled = self.settle(function, symbol, arguments) if own else {}
-        bound = dict(function.bindings)
-        if len(settled) < len(own) and all(self._tells_all(arguments.value(at)) for at in range(arguments.count)):
+        inferred = self.infer_call(function, symbol, arguments) if type_parameters else {}
+        bindings = dict(function.bindings)
+        if len(inferred) < len(type_parameters) and all(
+            self._is_fully_known(arguments.value(position)) for position in range(arguments.count)
+        ):
             return None
-        for parameter, value in settled.items():
-            limit = substitute(self.erased(self.type_of(parameter), own), bound)
-            if value == VOID or self.argument_fit(limit, value) == MISFIT:
+        for parameter, value in inferred.items():
+            constraint = substitute(self.erased(self.type_of(parameter), type_parameters), bindings)
+            if value == VOID or self.argument_fit(constraint, value) == MISFIT:
                 return None
-        free = [each for each in self.free_parameters(function, symbol) if each not in settled]
-        return [substitute(each, bound | dict.fromkeys(free, UNKNOWN) | settled) for each in declared]
+        free = [parameter for parameter in self.free_type_parameters(function, symbol) if parameter not in inferred]
+        return [substitute(type_, bindings | dict.fromkeys(free, UNKNOWN) | inferred) for type_ in declared]
 
-    def _tells_all(self, argument: Value) -> bool:
-        """Whether nothing is out of sight that could give a type argument."""
+    def _is_fully_known(self, argument: Value) -> bool:
+        """Returns whether an argument's type and its ancestors are all known, so inference can miss nothing."""
         argument = self.upper_bound(argument)
         if isinstance(argument, Instance):
-            return not has_gaps(argument) and all(isinstance(it, Instance) for it in self.ancestors(argument.symbol))
-        if isinstance(argument, Form):
-            return argument.name != keys.COLLECTION_LITERAL and not has_gaps(argument)
+            return not contains_unknown(argument) and all(
+                isinstance(ancestor, Instance) for ancestor in self.ancestors(argument.symbol)
+            )
+        if isinstance(argument, BuiltinType):
+            return argument.name != keys.COLLECTION_LITERAL and not contains_unknown(argument)
         return argument is NULL
 
-    def beats(self, first: Candidate, second: Candidate, given: list[Value], *, perhaps: bool = False) -> bool:
-        for sign, nearer, farther in ((True, first, second), (False, second, first)):
-            if self._hides(nearer.symbol, farther.symbol):
-                return sign
-        verdicts = {self._compare(*each) for each in zip(first.types, second.types, given, strict=True)}
-        if _WORSE in verdicts or _OPEN in verdicts:
-            return perhaps and _WORSE not in verdicts
+    def is_better(self, first: Candidate, second: Candidate, given: list[Value], *, possibly: bool = False) -> bool:
+        if self._hides(first.symbol, second.symbol):
+            return True
+        if self._hides(second.symbol, first.symbol):
+            return False
+        verdicts = {self._compare_conversions(*types) for types in zip(first.types, second.types, given, strict=True)}
+        if _WORSE in verdicts or _UNDECIDED in verdicts:
+            return possibly and _WORSE not in verdicts
         if _BETTER in verdicts:
             return True
-        return self._rank(first) < self._rank(second) if _NEITHER not in verdicts else self._spare(first, second)
+        if _NEITHER in verdicts:
+            return self._has_better_form(first, second)
+        return self._tie_break_key(first) < self._tie_break_key(second)
 
-    def _hides(self, nearer: Symbol, farther: Symbol) -> bool:
-        """A method that applies hides all those of its bases, however well they fit. An override is its base's."""
-        ours, theirs = self.parent(nearer), self.parent(farther)
-        if ours is None or theirs is None or has_flag(nearer, keys.OVERRIDE) or nearer.unit.external:
+    def _hides(self, method: Symbol, other: Symbol) -> bool:
+        """Returns whether one applicable method hides another.
+
+        A method hides all those of its base classes, however well they fit. An override counts as a method of the base.
+        """
+        owner, other_owner = self.parent(method), self.parent(other)
+        if owner is None or other_owner is None or has_flag(method, keys.OVERRIDE) or method.unit.external:
             return False
-        ours, theirs = self.class_parts(ours)[0], self.class_parts(theirs)[0]
-        if ours is theirs:
-            return has_flag(farther, keys.OVERRIDE)
-        return self.as_ancestor(Instance(ours), theirs) is not None
+        owner, other_owner = self.class_parts(owner)[0], self.class_parts(other_owner)[0]
+        if owner is other_owner:
+            return has_flag(other, keys.OVERRIDE)
+        return self.as_ancestor(Instance(owner), other_owner) is not None
 
-    def _spare(self, first: Candidate, second: Candidate) -> bool:
-        return self._rank(first)[1:3] < self._rank(second)[1:3]
+    def _has_better_form(self, first: Candidate, second: Candidate) -> bool:
+        """Returns whether the first candidate relies less on `params` expansion and default arguments."""
+        return self._tie_break_key(first)[1:3] < self._tie_break_key(second)[1:3]
 
-    def _rank(self, candidate: Candidate) -> tuple[int, ...]:
-        """Orders overloads whose parameters, as called, are the same."""
+    def _tie_break_key(self, candidate: Candidate) -> tuple[int, ...]:
+        """Returns the tie-breaking key, lowest first, for overloads whose parameter types are the same in this call."""
         definition = candidate.symbol.definition
-        declared = [self.parameter_type(candidate.symbol, each) for each in definition.parameters]
-        defaults = not candidate.expanded and len(declared) > len(candidate.types)
-        vagueness = sum(map(_vagueness, declared))
-        only_declared = has_flag(candidate.symbol, keys.PARTIAL)
-        count = -len(declared) if candidate.expanded else 0
-        return bool(definition.type_parameters), candidate.expanded, defaults, count, vagueness, only_declared
+        declared = [self.parameter_type(candidate.symbol, parameter) for parameter in definition.parameters]
+        uses_defaults = not candidate.expanded and len(declared) > len(candidate.types)
+        genericity = sum(map(_genericity, declared))
+        is_partial = has_flag(candidate.symbol, keys.PARTIAL)
+        fewer_declared = -len(declared) if candidate.expanded else 0
+        return (
+            bool(definition.type_parameters),
+            candidate.expanded,
+            uses_defaults,
+            fewer_declared,
+            genericity,
+            is_partial,
+        )
 
-    def _compare(self, ours: Value, theirs: Value, argument: Value) -> int:
-        """Which of two types an argument converts to better."""
-        if _outline(ours) == _outline(theirs):
+    def _compare_conversions(self, first: Value, second: Value, argument: Value) -> int:
+        """Returns which of two parameter types is the better conversion target for an argument."""
+        if _type_key(first) == _type_key(second):
             return _SAME
         argument = self.as_type_argument(argument)
         if isinstance(argument, Lambda | Function):
-            first, second = self.signature_of(ours), self.signature_of(theirs)
-            if first is None or second is None:
-                return _OPEN if first is second else _WORSE if first is None else _BETTER
-            applied = argument if isinstance(argument, Lambda) else self.apply_group(argument, first.inputs)
-            if applied is None or applied.result is UNKNOWN:
-                return _SAME if first == second else _OPEN
-            if VOID in (first.result, second.result) and first.result != second.result:
-                return _WORSE if first.result == VOID else _BETTER
-            return self._compare(first.result, second.result, applied.result)
-        known = not (is_vague(argument) or has_gaps(argument))
-        if known and _outline(argument) in (_outline(ours), _outline(theirs)):
-            return _BETTER if _outline(argument) == _outline(ours) else _WORSE
-        forward, backward = self.argument_fit(theirs, ours), self.argument_fit(ours, theirs)
+            return self._compare_delegates(first, second, argument)
+        is_known = not (is_unknown_type(argument) or contains_unknown(argument))
+        if is_known and _type_key(argument) in (_type_key(first), _type_key(second)):
+            return _BETTER if _type_key(argument) == _type_key(first) else _WORSE
+        forward, backward = self.argument_fit(second, first), self.argument_fit(first, second)
         if (forward > UNSURE) != (backward > UNSURE):
-            # An argument out of sight may be of exactly the wider type, but then the narrower does not apply.
+            # An argument of unknown type may be exactly the wider type, but then the narrower overload is not
+            # applicable.
             return _BETTER if forward > UNSURE else _WORSE
-        if self.is_primitive(ours) and self.is_primitive(theirs):
-            unsigned = [isinstance(each, Form) and each.name in _UNSIGNED for each in (ours, theirs)]
-            return _NEITHER if unsigned[0] == unsigned[1] else _WORSE if unsigned[0] else _BETTER
-        if isinstance(argument, Form) and argument.name in (keys.COLLECTION_LITERAL, keys.ARRAY):
-            spans = [self.is_builtin(each, "ReadOnlySpan", "Span") for each in (ours, theirs)]
-            if spans[0] != spans[1]:
-                return _BETTER if spans[0] else _WORSE
-        return _OPEN if UNSURE in (forward, backward) else _NEITHER
+        if self.is_primitive(first) and self.is_primitive(second):
+            first_unsigned, second_unsigned = (
+                isinstance(type_, BuiltinType) and type_.name in _UNSIGNED for type_ in (first, second)
+            )
+            if first_unsigned == second_unsigned:
+                return _NEITHER
+            return _WORSE if first_unsigned else _BETTER
+        if isinstance(argument, BuiltinType) and argument.name in (keys.COLLECTION_LITERAL, keys.ARRAY):
+            first_is_span, second_is_span = (
+                self.is_builtin(type_, "ReadOnlySpan", "Span") for type_ in (first, second)
+            )
+            if first_is_span != second_is_span:
+                return _BETTER if first_is_span else _WORSE
+        return _UNDECIDED if UNSURE in (forward, backward) else _NEITHER
+
+    def _compare_delegates(self, first_type: Value, second_type: Value, argument: Lambda | Function) -> int:
+        first, second = self.signature_of(first_type), self.signature_of(second_type)
+        if first is None:
+            return _UNDECIDED if second is None else _WORSE
+        if second is None:
+            return _BETTER
+        as_lambda = argument if isinstance(argument, Lambda) else self.group_as_lambda(argument, first.inputs)
+        if as_lambda is None or as_lambda.result is UNKNOWN:
+            return _SAME if first == second else _UNDECIDED
+        if VOID in (first.result, second.result) and first.result != second.result:
+            return _WORSE if first.result == VOID else _BETTER
+        return self._compare_conversions(first.result, second.result, as_lambda.result)
 
 
-def _outline(value: Value) -> object:
-    """A type, less what differs between two spellings of it."""
-    inner = tuple([_outline(each) for each in inner_values(value)])
+def _type_key(value: Value) -> object:
+    """Returns a key that is equal for all the ways of writing one type."""
+    inner = tuple([_type_key(part) for part in inner_values(value)])
     if isinstance(value, External):
         return short_name(value), inner
     if isinstance(value, TypeParameter):
@@ -269,8 +336,8 @@ def _outline(value: Value) -> object:
     return (value.symbol, inner) if isinstance(value, Instance) else value
 
 
-def _vagueness(value: Value) -> int:
-    """Lower for `List<T>` than for `T`, and lowest for a type without parameters."""
+def _genericity(value: Value) -> int:
+    """Scores how generic a type is. `T` scores highest, `List<T>` lower, and a type without parameters 0."""
     if isinstance(value, TypeParameter):
         return 64
-    return sum(map(_vagueness, inner_values(value))) // 4
+    return sum(map(_genericity, inner_values(value))) // 4

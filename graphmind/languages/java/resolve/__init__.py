@@ -1,4 +1,4 @@
-"""Java's rules."""
+"""Resolves the names and calls in Java source to their definitions."""
 
 from graphmind.languages.java.resolve.rules import Rules
 

@@ -1,4 +1,4 @@
-"""Java's scopes, access rules and order of overloads."""
+"""Applies Java's rules for scopes, imports, access control and choosing the most specific overload."""
 
 from __future__ import annotations
 
@@ -6,9 +6,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from graphmind.languages.nominal.resolve.forms import VOID, Group, Lambda, has_flag, inside, is_interface, is_vague
 from graphmind.languages.nominal.resolve.overloads import Candidate
-from graphmind.languages.nominal.resolve.rules import Nominal
+from graphmind.languages.nominal.resolve.rules import NominalRules
+from graphmind.languages.nominal.resolve.values import (
+    VOID,
+    Lambda,
+    MethodGroup,
+    has_flag,
+    is_interface,
+    is_unknown_type,
+    member_symbols,
+    unwrap,
+)
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, method_key, qualified, type_key
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE
@@ -26,173 +35,184 @@ from graphmind.resolve.values import (
     Instance,
     Merged,
     Package,
+    Signature,
     Super,
     Type,
     TypeParameter,
     Value,
-    Variable,
     merged,
     options,
 )
 from graphmind.syntax.facts import Expr, Flag
 
-_NUMBERS = ("byte", "short", "int", "long", "float", "double")
-# javac tries overloads in three rounds: as they are, with boxing, and with variable arity.
-_STRICT, _BOXING, _VARIADIC = range(3)
+_NUMERIC_TYPES = ("byte", "short", "int", "long", "float", "double")
+# Overload resolution has three phases: strict invocation, loose invocation with boxing, and variable arity.
+_STRICT, _LOOSE, _VARIABLE_ARITY = range(3)
 
 
-class Inherited(Value, frozen=True):
-    """`Interface.super`."""
+class InterfaceSuper(Value, frozen=True):
+    """This is the value of `Interface.super`, through which a default method is called."""
 
     interface: Value
 
 
-class Rules(Nominal):
+class Rules(NominalRules):
     library = ("java", ".java")
     core_namespace = "java.lang"
     array_class = "ArrayOf"
-    boxes = {name: name.capitalize() for name in (*_NUMBERS, "boolean")} | {"int": "Integer", "char": "Character"}
-    widenings = {name: _NUMBERS[at + 1 :] for at, name in enumerate(_NUMBERS)} | {"char": _NUMBERS[2:]}
-    arithmetic = _NUMBERS[2:]
-    unknown_argument = FITS
+    boxes = {name: name.capitalize() for name in (*_NUMERIC_TYPES, "boolean")} | {"int": "Integer", "char": "Character"}
+    widenings = {name: _NUMERIC_TYPES[rank + 1 :] for rank, name in enumerate(_NUMERIC_TYPES)} | {
+        "char": _NUMERIC_TYPES[2:]
+    }
+    promotion_types = _NUMERIC_TYPES[2:]
+    unknown_type_argument_fit = FITS
 
     # Names.
 
     def package_member(self, package: Package, name: str) -> Value | None:
         if is_method_key(name):
             return ExternalMember()
-        found = self.type_in(package.name, type_key(bare(name)), package.origin)
-        return found or _by_convention(qualified(package.name, bare(name)), package.origin)
+        type_ = self.find_type(package.name, type_key(bare(name)), package.origin)
+        return type_ or _guess_by_capitalization(qualified(package.name, bare(name)), package.origin)
 
     def external_member(self, owner: External, name: str) -> Value | None:
-        # Against convention, a package's name may have a capital.
-        dotted = type(owner) is External and owner.name and not is_method_key(name)
-        found = self.type_in(owner.name, type_key(bare(name)), "") if dotted else None
-        return found or super().external_member(owner, name)
+        # The owner may really be a package whose name, against convention, starts with a capital.
+        may_be_package = type(owner) is External and owner.name and not is_method_key(name)
+        type_ = self.find_type(owner.name, type_key(bare(name)), "") if may_be_package else None
+        return type_ or super().external_member(owner, name)
 
     def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
-        unit, name = namespace.unit, bare(key)
-        self.consult(unit, keys.imported_key(name))
-        owners = [self.evaluate(unit, each) for each in namespace.definition.members.get(keys.imported_key(name), ())]
-        if is_type_key(key):
-            found = next((each for owner in owners if (each := self._nested_type(owner, key))), None)
-        else:
-            found = self.static_members(owners, key)
-        if found is None and any(isinstance(owner, External) or _is_described(owner) for owner in owners):
-            found = External(name) if is_type_key(key) else ExternalMember(EXTERNAL)
-        if found is not None:
-            return found
-        origin = unit.path.lstrip("/")
+        """Looks up a name in single imports, then in the package, and then in on-demand imports."""
+        if (imported := self._single_static_import(namespace, key)) is not None:
+            return imported
+        origin, as_type = namespace.unit.path.lstrip("/"), type_key(bare(key))
         if not is_method_key(key):
-            found = self.declared_member(namespace, key)
-            if found := found or self.type_in(namespace.definition.name, type_key(name), origin):
-                return found
-        sources = self.offering(namespace, self._wildcards(namespace), key)
-        if not is_type_key(key) and (found := self.static_members(sources, key)):
-            return found
-        for source in () if is_method_key(key) else (*sources, Package(self.core_namespace)):
+            member = self.declared_member(namespace, key) or self.find_type(namespace.definition.name, as_type, origin)
+            if member:
+                return member
+        sources = self.shortlist_imports(namespace, self._on_demand_imports(namespace), key)
+        if not is_type_key(key) and (member := self.static_members(sources, key)):
+            return member
+        if is_method_key(key):
+            return None
+        for source in (*sources, Package(self.core_namespace)):
             if isinstance(source, Package | External):
-                found = self.type_in(source.name, type_key(name), origin)
+                member = self.find_type(source.name, as_type, origin)
             else:
-                found = self._nested_type(source, type_key(name))
-            if found is not None and all(self._is_imported(each, namespace) for each in options(found)):
-                return found
+                member = self._nested_type(source, as_type)
+            if member is not None and all(self._is_importable(option, namespace) for option in options(member)):
+                return member
         return None
 
-    def _wildcards(self, namespace: Symbol) -> list[Value]:
+    def _single_static_import(self, namespace: Symbol, key: str) -> Value | None:
+        unit, name = namespace.unit, bare(key)
+        self.consult(unit, keys.imported_key(name))
+        owners = [self.evaluate(unit, expr) for expr in namespace.definition.members.get(keys.imported_key(name), ())]
+        if is_type_key(key):
+            member = next(filter(None, (self._nested_type(owner, key) for owner in owners)), None)
+        else:
+            member = self.static_members(owners, key)
+        if member is None and any(isinstance(owner, External) or _is_stub_class(owner) for owner in owners):
+            return External(name) if is_type_key(key) else ExternalMember(EXTERNAL)
+        return member
+
+    def _on_demand_imports(self, namespace: Symbol) -> list[Value]:
         unit, exprs = namespace.unit, namespace.definition.wildcards
         return memoize_if_many(
             self.project, ("wildcards", namespace), len(exprs), lambda: [self.evaluate(unit, expr) for expr in exprs]
         )
 
     def _nested_type(self, owner: Value, key: str) -> Value | None:
-        return (
-            self.member_type(owner.of.symbol, key)
-            if isinstance(owner, Type) and isinstance(owner.of, Instance)
-            else None
-        )
+        if isinstance(owner, Type) and isinstance(owner.of, Instance):
+            return self.member_type(owner.of.symbol, key)
+        return None
 
-    def _is_imported(self, type_: Value, namespace: Symbol) -> bool:
-        named = type_.of if isinstance(type_, Type) else None
-        return not isinstance(named, Instance) or self.is_visible(named.symbol, namespace)
+    def _is_importable(self, type_: Value, namespace: Symbol) -> bool:
+        instance = type_.of if isinstance(type_, Type) else None
+        return not isinstance(instance, Instance) or self.is_accessible(instance.symbol, namespace)
 
-    def undeclared(self, scope: Symbol, key: str, unseen: Value | None) -> Value:
+    def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
         if not is_method_key(key):
-            return _by_convention(bare(key), scope.unit.path.lstrip("/"))
-        namespace = next(each for each in self.surroundings(scope) if each.definition.kind in ("namespace", "module"))
-        sources = self.offering(namespace, self._wildcards(namespace), key)
-        imported = any(isinstance(source, External) or _is_described(source) for source in sources)
-        return unseen or (ExternalMember(EXTERNAL) if imported else UNKNOWN)
+            return _guess_by_capitalization(bare(key), scope.unit.path.lstrip("/"))
+        namespace = next(
+            enclosing
+            for enclosing in self.enclosing_scopes(scope)
+            if enclosing.definition.kind in ("namespace", "module")
+        )
+        sources = self.shortlist_imports(namespace, self._on_demand_imports(namespace), key)
+        may_be_imported = any(isinstance(source, External) or _is_stub_class(source) for source in sources)
+        return opaque_member or (ExternalMember(EXTERNAL) if may_be_imported else UNKNOWN)
 
-    def is_visible(self, member: Symbol, scope: Symbol) -> bool:
+    def is_accessible(self, member: Symbol, scope: Symbol) -> bool:
         if has_flag(member, Flag.PRIVATE):
             return member.unit is scope.unit
         if not has_flag(member, keys.PROTECTED | keys.PACKAGE_PRIVATE):
             return True
         if self.namespace_of(member) == self.namespace_of(scope):
             return True
-        return has_flag(member, keys.PROTECTED) and self.is_within(scope, member)
+        return has_flag(member, keys.PROTECTED) and self.is_in_subclass(scope, member)
 
     def class_member(self, class_: Symbol, key: str) -> Value | None:
-        found = super().class_member(class_, key)
-        symbols = (
-            found.symbols if isinstance(found, Function) else (found.symbol,) if isinstance(found, Variable) else ()
+        member = super().class_member(class_, key)
+        symbols = member_symbols(member)
+        # A nested subclass can access its base's private members, but it does not inherit them.
+        is_private_to_base = symbols and all(
+            has_flag(symbol, Flag.PRIVATE) and self.parent(symbol) is not class_ for symbol in symbols
         )
-        # A nested subclass may see its base's private members, but it does not inherit them.
-        hidden = symbols and all(has_flag(each, Flag.PRIVATE) and self.parent(each) is not class_ for each in symbols)
-        return None if hidden else found
+        return None if is_private_to_base else member
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        found = super().own_member(class_, ancestor, name)
-        if isinstance(found, Function) and isinstance(ancestor, Instance) and is_interface(ancestor):
+        member = super().own_member(class_, ancestor, name)
+        if isinstance(member, Function) and isinstance(ancestor, Instance) and is_interface(ancestor):
             # The static methods of an interface are not inherited.
-            kept = found.symbols if ancestor.symbol is class_ else self.methods_among(found.symbols, static=False)
-            return Function(kept, found.bindings, found.receiver) if kept else None
-        return found
+            methods = member.symbols if ancestor.symbol is class_ else self.filter_methods(member.symbols, static=False)
+            return Function(methods, member.bindings, member.receiver) if methods else None
+        return member
 
     def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
-        if isinstance(owner, Inherited):
-            return self.undispatched(owner.interface, name)
+        if isinstance(owner, InterfaceSuper):
+            return self.non_virtual_member(owner.interface, name)
         if isinstance(owner, Merged):
-            found = [each for part in owner.parts if (each := self.find_member(part, name, receiver))]
-            if functions := [each for each in found if isinstance(each, Function)]:
+            members = [self.find_member(part, name, receiver) for part in owner.parts]
+            if functions := [member for member in members if isinstance(member, Function)]:
                 return self._without_overridden(merged(functions))
         return super().find_member(owner, name, receiver)
 
-    def _without_overridden(self, found: Value) -> Value:
-        if not isinstance(found, Function):
-            return found
-        shapes: dict[tuple[object, ...], Symbol] = {}
-        for symbol in sorted(found.symbols, key=lambda each: each.unit.external):
-            shapes.setdefault(self.shape(found, symbol), symbol)
-        return Function(tuple(shapes.values()), found.bindings, found.receiver)
+    def _without_overridden(self, member: Value) -> Value:
+        if not isinstance(member, Function):
+            return member
+        by_signature: dict[tuple[object, ...], Symbol] = {}
+        for symbol in sorted(member.symbols, key=lambda method: method.unit.external):
+            by_signature.setdefault(self.override_signature(member, symbol), symbol)
+        return Function(tuple(by_signature.values()), member.bindings, member.receiver)
 
     def evaluate_imported(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Resolves the name in a single static import, which may be a field, a type or a method."""
         owner = self.evaluate(unit, exprs[0])
         return self.static_members([owner], text) or self.member(owner, method_key(text))
 
     def evaluate_this(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        named = self.instance_of_type(self.resolve_reference(unit, exprs[0]))
-        return TypeParameter(named.symbol) if isinstance(named, Instance) else UNKNOWN
+        """Evaluates a qualified `this`, as in `Outer.this`."""
+        qualifier = self.instance_of_type(self.resolve_reference(unit, exprs[0]))
+        return TypeParameter(qualifier.symbol) if isinstance(qualifier, Instance) else UNKNOWN
 
     def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        named = self.instance_of_type(self.resolve_reference(unit, exprs[0]))
-        if not isinstance(named, Instance):
-            return named
-        if is_interface(named):
-            return Inherited(self.as_ancestor(self.evaluate(unit, exprs[1]), named.symbol) or named)
-        return Super(named.symbol)
+        """Evaluates a qualified `super`, as in `Outer.super` or `Interface.super`."""
+        qualifier = self.instance_of_type(self.resolve_reference(unit, exprs[0]))
+        if not isinstance(qualifier, Instance):
+            return qualifier
+        if is_interface(qualifier):
+            return InterfaceSuper(self.as_ancestor(self.evaluate(unit, exprs[1]), qualifier.symbol) or qualifier)
+        return Super(qualifier.symbol)
 
     def evaluate_label(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """The constant of a `case`. That of an enum is named without the enum."""
+        """Resolves the constant in a `case` label. An enum constant is written there without its enum's name."""
         subject = self.upper_bound(self.evaluate(unit, exprs[0]))
         if isinstance(subject, Instance) and subject.symbol.definition.kind == "enum":
             return self.member(Type(subject), text)
-        return (
-            self.resolve_reference(unit, exprs[1])
-            if self.is_primitive(self.unboxed(subject)) or _is_described(Type(subject))
-            else UNKNOWN
-        )
+        if self.is_primitive(self.unboxed(subject)) or _is_stub_class(Type(subject)):
+            return self.resolve_reference(unit, exprs[1])
+        return UNKNOWN
 
     # Types.
 
@@ -202,12 +222,12 @@ class Rules(Nominal):
     def evaluate_boxed(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return self.as_type_argument(self.evaluate(unit, exprs[0]))
 
-    def iterated(self, iterable: Value) -> Value:
+    def iteration_type(self, iterable: Value) -> Value:
         element = self.type_argument_as(iterable, "Iterable") or UNKNOWN
-        return inside(element, keys.LOWER_BOUND) or element
+        return unwrap(element, keys.LOWER_BOUND) or element
 
     def unpacked_item(self, container: Value, position: int) -> Value:
-        """A component of a record."""
+        """Returns the type of a record's component, for a record pattern."""
         if not isinstance(container, Instance) or position >= len(container.symbol.definition.parameters):
             return UNKNOWN
         return self.dereference(self.member(container, container.symbol.definition.parameters[position].name))
@@ -215,21 +235,23 @@ class Rules(Nominal):
     def functional_method(self, class_: Symbol) -> str:
         if class_.definition.kind != "interface":
             return ""
-        root, found = self.builtin_instance("Object"), []
-        holders = [each.symbol for each in self.ancestors(class_) if isinstance(each, Instance) and is_interface(each)]
-        for key in dict.fromkeys([key for holder in holders for key in self.member_names(holder)]):
-            if is_method_key(key) and not isinstance(self.find_member(root, key), Function):
+        object_class, abstract_keys = self.builtin_instance("Object"), []
+        interfaces = [
+            base.symbol for base in self.ancestors(class_) if isinstance(base, Instance) and is_interface(base)
+        ]
+        for key in dict.fromkeys([key for interface in interfaces for key in self.member_names(interface)]):
+            if is_method_key(key) and not isinstance(self.find_member(object_class, key), Function):
                 function = self.find_member(Instance(class_), key)
                 symbols = function.symbols if isinstance(function, Function) else ()
-                found += [key for each in symbols if has_flag(each, keys.ABSTRACT)]
-        return found[0] if len(found) == 1 else ""
+                abstract_keys += [key for symbol in symbols if has_flag(symbol, keys.ABSTRACT)]
+        return abstract_keys[0] if len(abstract_keys) == 1 else ""
 
-    def shape(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
-        return tuple([self._erasure(each) for each in self.parameter_types(function, symbol)])
+    def override_signature(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
+        return tuple([self._erasure(type_) for type_ in self.parameter_types(function, symbol)])
 
     def type_shape(self, type_: Value) -> Shape:
-        # An override may leave out the type arguments, or give others.
-        if isinstance(type_, Instance | External) and not inside(type_, keys.ARRAY):
+        # An override may omit or change the type arguments, so they are not part of the shape.
+        if isinstance(type_, Instance | External) and not unwrap(type_, keys.ARRAY):
             type_ = replace(type_, arguments=())
         return super().type_shape(type_)
 
@@ -237,7 +259,7 @@ class Rules(Nominal):
         value = self.upper_bound(value)
         if isinstance(value, Merged):
             value = self.upper_bound(value.parts[0])
-        if element := inside(value, keys.ARRAY):
+        if element := unwrap(value, keys.ARRAY):
             return (self._erasure(element),)
         if isinstance(value, External):
             return value.name.rpartition(".")[2]
@@ -245,70 +267,89 @@ class Rules(Nominal):
 
     # Overloads.
 
-    def _round(self, candidate: Candidate, given: list[Value]) -> int:
+    def _phase(self, candidate: Candidate, given: list[Value]) -> int:
         if candidate.expanded:
-            return _VARIADIC
-        pairs = zip(candidate.types, given, strict=True)
-        boxes = any(self.is_primitive(a) != self.is_primitive(b) and not is_vague(b) for a, b in pairs)
-        return _BOXING if boxes else _STRICT
+            return _VARIABLE_ARITY
+        for wanted, argument in zip(candidate.types, given, strict=True):
+            if self.is_primitive(wanted) != self.is_primitive(argument) and not is_unknown_type(argument):
+                return _LOOSE
+        return _STRICT
 
-    def beats(self, first: Candidate, second: Candidate, given: list[Value], *, perhaps: bool = False) -> bool:
-        ours, theirs = self._round(first, given), self._round(second, given)
-        if ours != theirs:
-            return ours < theirs
+    def is_better(self, first: Candidate, second: Candidate, given: list[Value], *, possibly: bool = False) -> bool:
+        first_phase, second_phase = self._phase(first, given), self._phase(second, given)
+        if first_phase != second_phase:
+            return first_phase < second_phase
         triples = list(zip(first.types, second.types, given, strict=True))
-        if first.expanded and len(given) < max(len(each.symbol.definition.parameters) for each in (first, second)):
-            triples.append((self._last_type(first.symbol), self._last_type(second.symbol), UNKNOWN))
-        forward = min([self._narrower(a, b, argument) for a, b, argument in triples], default=FITS)
-        if perhaps or forward <= UNSURE:
-            return perhaps and forward != MISFIT
-        backward = min([self._narrower(b, a, argument) for a, b, argument in triples], default=FITS)
+        if first.expanded and len(given) < max(
+            len(candidate.symbol.definition.parameters) for candidate in (first, second)
+        ):
+            triples.append(
+                (self._variadic_element_type(first.symbol), self._variadic_element_type(second.symbol), UNKNOWN)
+            )
+        forward = min(
+            [self._specificity(first_type, second_type, argument) for first_type, second_type, argument in triples],
+            default=FITS,
+        )
+        if possibly or forward <= UNSURE:
+            return possibly and forward != MISFIT
+        backward = min(
+            [self._specificity(second_type, first_type, argument) for first_type, second_type, argument in triples],
+            default=FITS,
+        )
         return backward <= UNSURE or self._wins_tie(first, second)
 
     def _wins_tie(self, first: Candidate, second: Candidate) -> bool:
-        """Between overloads that differ only in their type parameters, the one that demands more wins."""
+        """Returns whether the first overload has stricter bounds, where the two differ only in type parameters."""
         return self._subsumes(second.symbol, first.symbol) and not self._subsumes(first.symbol, second.symbol)
 
-    def _subsumes(self, general: Symbol, special: Symbol) -> bool:
-        ours, theirs = (self.parameter_types(Function((each,)), each) for each in (general, special))
+    def _subsumes(self, general: Symbol, specific: Symbol) -> bool:
+        """Returns whether the `general` overload accepts every argument list that the `specific` one does."""
+        general_types, specific_types = (
+            self.parameter_types(Function((method,)), method) for method in (general, specific)
+        )
         free = [*self.type_parameters(general), *self.type_parameters(self.parent(general) or general)]
-        return all(self.argument_fit(self.erased(a, free), b) > UNSURE for a, b in zip(ours, theirs, strict=False))
+        pairs = zip(general_types, specific_types, strict=False)
+        return all(self.argument_fit(self.erased(wanted, free), given) > UNSURE for wanted, given in pairs)
 
-    def _last_type(self, symbol: Symbol) -> Value:
+    def _variadic_element_type(self, symbol: Symbol) -> Value:
         return self.erased(self.parameter_type(symbol, symbol.definition.parameters[-1]), self.type_parameters(symbol))
 
-    def _narrower(self, ours: Value, theirs: Value, argument: Value) -> int:
-        """Whether one parameter's type is at least as specific as another's."""
-        if self.is_primitive(ours) != self.is_primitive(theirs):
+    def _specificity(self, first: Value, second: Value, argument: Value) -> int:
+        """Returns a verdict on whether the first parameter type is at least as specific as the second."""
+        if self.is_primitive(first) != self.is_primitive(second):
             # Which of the two needs boxing depends on the argument.
-            return UNSURE if is_vague(argument) and self.argument_fit(theirs, ours) != MISFIT else MISFIT
-        verdict = self.argument_fit(theirs, ours)
-        if verdict == UNSURE and not is_vague(argument):
-            # Whatever else takes the argument is a supertype of the argument's own type.
-            if self._erasure(ours) == self._erasure(argument):
+            return UNSURE if is_unknown_type(argument) and self.argument_fit(second, first) != MISFIT else MISFIT
+        verdict = self.argument_fit(second, first)
+        if verdict == UNSURE and not is_unknown_type(argument):
+            # If one type is the argument's own, the other must be a supertype of it, or it would not be applicable.
+            if self._erasure(first) == self._erasure(argument):
                 return FITS
-            if self._erasure(theirs) == self._erasure(argument):
+            if self._erasure(second) == self._erasure(argument):
                 return MISFIT
-        if verdict > UNSURE or not isinstance(argument, Lambda | Group):
+        if verdict > UNSURE or not isinstance(argument, Lambda | MethodGroup):
             return verdict
-        first, second = self.signature_of(ours), self.signature_of(theirs)
-        if first is None or second is None or self.argument_fit(ours, theirs) > UNSURE:
+        first_signature, second_signature = self.signature_of(first), self.signature_of(second)
+        if first_signature is None or second_signature is None or self.argument_fit(first, second) > UNSURE:
             return verdict
+        return self._result_specificity(first_signature, second_signature, argument)
+
+    def _result_specificity(self, first: Signature, second: Signature, argument: Lambda | MethodGroup) -> int:
+        """Compares two unrelated functional interfaces by their return types, for a lambda or method reference."""
         if second.result == VOID or first.result == VOID:
             return FITS if second.result == VOID else MISFIT
         if self.is_primitive(first.result) != self.is_primitive(second.result):
-            applied = argument if isinstance(argument, Lambda) else self.apply_group(argument, first.inputs)
-            if applied is None or is_vague(applied.result):
+            as_lambda = argument if isinstance(argument, Lambda) else self.group_as_lambda(argument, first.inputs)
+            if as_lambda is None or is_unknown_type(as_lambda.result):
                 return UNSURE
-            return FITS if self.is_primitive(first.result) == self.is_primitive(applied.result) else MISFIT
+            return FITS if self.is_primitive(first.result) == self.is_primitive(as_lambda.result) else MISFIT
         return self.argument_fit(second.result, first.result)
 
 
-def _by_convention(name: str, origin: str) -> Value:
-    """What a name that nothing declares must be: a package if it starts in lower case."""
+def _guess_by_capitalization(name: str, origin: str) -> Value:
+    """Treats an undeclared name as an external class if it starts with a capital, and otherwise as a package."""
     return External(name) if name.rpartition(".")[2][:1].isupper() else Package(name, origin)
 
 
-def _is_described(value: Value) -> bool:
-    """Whether this is a class of the standard library, whose description lists only some members."""
+def _is_stub_class(value: Value) -> bool:
+    """Returns whether a value is a standard-library class, whose stub lists only some of its members."""
     return isinstance(value, Type) and isinstance(value.of, Instance) and value.of.symbol.unit.external

@@ -1,1 +1,1 @@
-"""What the rules of Java and C# share. It is no family by itself."""
+"""Holds the resolution rules that Java and C# share as nominally typed languages. It is not a language itself."""

@@ -1,4 +1,4 @@
-"""The type arguments of a generic call, and what follows from them: its result and its lambdas' parameters."""
+"""Infers the type arguments of a generic call in Java and C#, and from them its result and its lambdas' types."""
 
 from __future__ import annotations
 
@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from graphmind.languages.nominal.resolve.conversions import Conversions
-from graphmind.languages.nominal.resolve.forms import (
+from graphmind.languages.nominal.resolve.conversions import ConversionRules
+from graphmind.languages.nominal.resolve.values import (
     VOID,
     WILDCARD,
-    Extension,
-    Group,
+    ExtensionMethod,
     Lambda,
+    MethodGroup,
     array_of,
-    has_gaps,
-    inside,
-    is_vague,
+    contains_unknown,
+    is_unknown_type,
     short_name,
+    unwrap,
 )
 from graphmind.languages.nominal.syntax import keys
 from graphmind.resolve.calls import MISFIT, Arguments, CallSiteArguments, TypeArguments
@@ -40,210 +40,248 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import Op, Parameter
 
-Target = Callable[[], Value] | None
+TargetType = Callable[[], Value] | None
+"""A call's target type is the type that its context expects. It is evaluated only when inference needs it."""
 
 
-class Extended(Arguments):
-    """The arguments of an extension method: its receiver, then those written."""
+class ExtensionArguments(Arguments):
+    """These are the arguments of an extension method: its receiver, followed by those that the call lists."""
 
-    def __init__(self, receiver: Value, rest: Arguments) -> None:
-        super().__init__((), ["", *rest.keywords] if rest.keywords else (), rest.types)
-        self.count, self._receiver, self._rest = rest.count + 1, receiver, rest
+    def __init__(self, receiver: Value, written: Arguments) -> None:
+        super().__init__((), ["", *written.keywords] if written.keywords else (), written.types)
+        self.count, self._receiver, self._written = written.count + 1, receiver, written
 
     def value(self, position: int) -> Value:
-        return self._rest.value(position - 1) if position else self._receiver
+        return self._written.value(position - 1) if position else self._receiver
 
 
-class _Evidence:
-    """What has been seen of a call's type parameters."""
+class _Bounds:
+    """These are the bounds that have been collected for the type parameters of one call."""
 
     def __init__(self, free: Sequence[Symbol]) -> None:
         self.free = free
-        self.lower: dict[Symbol, list[Value]] = {}  # Types that it must take in.
-        self.upper: dict[Symbol, Value] = {}  # What it is taken for if there are none.
+        # A type argument must be a supertype of all its lower bounds.
+        self.lower: dict[Symbol, list[Value]] = {}
+        # The upper bound is used if there is no lower bound.
+        self.upper: dict[Symbol, Value] = {}
 
-    def lacks(self, parameter: Symbol) -> bool:
-        return parameter not in self.upper and all(map(has_gaps, self.lower.get(parameter, ())))
+    def is_unconstrained(self, parameter: Symbol) -> bool:
+        """Returns whether a type parameter has no fully known bound yet."""
+        return parameter not in self.upper and all(map(contains_unknown, self.lower.get(parameter, ())))
 
 
-class Inference(Conversions):
-    def effective(self, function: Function, arguments: Arguments) -> Arguments:
-        if isinstance(function, Extension) and function.receiver and not isinstance(arguments, Extended):
-            return Extended(function.receiver, arguments)
+class InferenceRules(ConversionRules):
+    def with_receiver_argument(self, function: Function, arguments: Arguments) -> Arguments:
+        """Returns a call's arguments, preceded by the receiver if it calls an extension method."""
+        if (
+            isinstance(function, ExtensionMethod)
+            and function.receiver
+            and not isinstance(arguments, ExtensionArguments)
+        ):
+            return ExtensionArguments(function.receiver, arguments)
         return arguments
 
-    def free_parameters(self, function: Function, symbol: Symbol) -> list[Symbol]:
-        """The type parameters that a call must settle. A constructor's include those of its class, unless given."""
+    def free_type_parameters(self, function: Function, symbol: Symbol) -> list[Symbol]:
+        """Returns the type parameters that a call must infer, including the class's for a constructor call."""
         free = list(self.type_parameters(symbol))
         if symbol.definition.kind == "constructor" and (class_ := self.parent(symbol)):
-            given = dict(function.bindings)
-            free += [each for each in self.type_parameters(class_) if each not in given]
+            bindings = dict(function.bindings)
+            free += [parameter for parameter in self.type_parameters(class_) if parameter not in bindings]
         return free
 
-    def places(self, symbol: Symbol, arguments: Arguments) -> list[Parameter | None]:
+    def matched_parameters(self, symbol: Symbol, arguments: Arguments) -> list[Parameter | None]:
+        """Returns the parameter that each argument is passed to."""
         parameters = symbol.definition.parameters
-        return [self.parameter_for_argument(parameters, at, arguments.keyword(at)) for at in range(arguments.count)]
+        return [
+            self.parameter_for_argument(parameters, position, arguments.keyword(position))
+            for position in range(arguments.count)
+        ]
 
     def declared_types(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Value]:
-        """The type that each argument is passed as, in the method's own terms."""
-        places = self.places(symbol, arguments)
-        types = [self.parameter_type(symbol, place) if place else UNKNOWN for place in places]
-        if places and places[-1] and places[-1].rest and (len(places) == 1 or places[-2] is not places[-1]):
-            whole = array_of(types[-1])
-            if inside(given := arguments.value(len(places) - 1), keys.ARRAY):
-                wanted = substitute(self.erased(whole, self.free_parameters(function, symbol)), dict(function.bindings))
-                types[-1] = whole if self.argument_fit(wanted, given) != MISFIT else types[-1]
+        """Returns the declared type that each argument is passed as, before type arguments are substituted."""
+        parameters = self.matched_parameters(symbol, arguments)
+        types = [self.parameter_type(symbol, parameter) if parameter else UNKNOWN for parameter in parameters]
+        last = parameters[-1] if parameters else None
+        if last and last.rest and (len(parameters) == 1 or parameters[-2] is not last):
+            # A single argument for a variadic parameter may be the whole array.
+            array, given = array_of(types[-1]), arguments.value(len(parameters) - 1)
+            if unwrap(given, keys.ARRAY):
+                wanted = substitute(
+                    self.erased(array, self.free_type_parameters(function, symbol)), dict(function.bindings)
+                )
+                if self.argument_fit(wanted, given) != MISFIT:
+                    types[-1] = array
         return types
 
-    def settle(
-        self, function: Function, symbol: Symbol, arguments: Arguments, target: Target = None, *, deep: bool = False
+    def infer_call(
+        self,
+        function: Function,
+        symbol: Symbol,
+        arguments: Arguments,
+        target: TargetType = None,
+        *,
+        retype_arguments: bool = False,
     ) -> TypeArguments:
-        """The type parameters that a call decides. `deep` lets a generic call among its arguments learn from it."""
-        free, bound = self.free_parameters(function, symbol), dict(function.bindings)
+        """Infers as many of a call's type arguments as it can.
+
+        Lambdas and method references are handled last, because their types depend on the other arguments. With
+        `retype_arguments`, so are nested generic calls, which are inferred again with the parameter as their target.
+        """
+        free, bindings = self.free_type_parameters(function, symbol), dict(function.bindings)
         if arguments.types and len(arguments.types) == len(free):
             return dict(zip(free, arguments.types, strict=True))
-        evidence, later = _Evidence(free), []
-        for at, wanted in enumerate(self.declared_types(function, symbol, arguments) if free else ()):
-            if any(each in free for each in type_parameters_in(wanted)):
-                given = arguments.value(at)
-                if isinstance(given, Lambda | Group | Function) or (deep and has_gaps(given)):
-                    later.append((at, wanted, given))
+        bounds, deferred = _Bounds(free), []
+        for position, wanted in enumerate(self.declared_types(function, symbol, arguments) if free else ()):
+            if any(mentioned in free for mentioned in type_parameters_in(wanted)):
+                given = arguments.value(position)
+                if isinstance(given, Lambda | MethodGroup | Function) or (retype_arguments and contains_unknown(given)):
+                    deferred.append((position, wanted, given))
                 else:
-                    self._gather(wanted, given, evidence)
-        if target and any(map(evidence.lacks, free)):
-            self._gather_from_target(self.type_of(symbol), target(), evidence)
-        for at, wanted, given in later:
-            so_far = substitute(wanted, {**bound, **dict.fromkeys(free, UNKNOWN), **self._decided(evidence)})
-            if isinstance(given, Lambda | Group | Function):
-                self._gather_from_function(wanted, so_far, given, evidence)
+                    self._add_bounds(wanted, given, bounds)
+        if target and any(map(bounds.is_unconstrained, free)):
+            self._add_bounds_from_target(self.type_of(symbol), target(), bounds)
+        for position, wanted, given in deferred:
+            partly_inferred = substitute(wanted, {**bindings, **dict.fromkeys(free, UNKNOWN), **self._solve(bounds)})
+            if isinstance(given, Lambda | MethodGroup | Function):
+                self._add_bounds_from_function(wanted, partly_inferred, given, bounds)
             else:
-                self._gather(wanted, self._retyped(arguments, at, so_far), evidence)
-        for parameter, value in self._decided(evidence).items():
-            if any(map(evidence.lacks, free)):
-                self._gather(self.type_of(parameter), value, evidence, upper=True)
-        return self._decided(evidence)
+                self._add_bounds(wanted, self._retype_argument(arguments, position, partly_inferred), bounds)
+        # A declared bound may determine another type parameter, as in `<T, L extends List<T>>`.
+        for parameter, value in self._solve(bounds).items():
+            if any(map(bounds.is_unconstrained, free)):
+                self._add_bounds(self.type_of(parameter), value, bounds, upper=True)
+        return self._solve(bounds)
 
-    def _decided(self, evidence: _Evidence) -> TypeArguments:
-        decided = dict(evidence.upper)
-        for parameter, values in evidence.lower.items():
-            whole = [each for each in values if not has_gaps(each)]
-            if whole or parameter not in decided:
-                decided[parameter] = self.common_type(whole or values[:1])
-        return decided
+    def _solve(self, bounds: _Bounds) -> TypeArguments:
+        solution = dict(bounds.upper)
+        for parameter, values in bounds.lower.items():
+            fully_known = [value for value in values if not contains_unknown(value)]
+            if fully_known or parameter not in solution:
+                solution[parameter] = self.common_type(fully_known or values[:1])
+        return solution
 
     def as_type_argument(self, value: Value) -> Value:
+        """Converts the type of a value to the type that a type parameter takes from it, as by boxing."""
         return value
 
-    def _gather(self, wanted: Value, given: Value, evidence: _Evidence, *, upper: bool = False) -> None:
+    def _add_bounds(self, wanted: Value, given: Value, bounds: _Bounds, *, upper: bool = False) -> None:
+        """Collects bounds for the type parameters in `wanted` by matching it against `given`."""
         if given in (NULL, NEVER, UNKNOWN, VOID, WILDCARD):
             return
-        given = inside(given, keys.LOWER_BOUND) or self.plain(given)
-        if lower := inside(wanted, keys.LOWER_BOUND):
-            self._gather(lower, given, evidence, upper=True)
+        given = unwrap(given, keys.LOWER_BOUND) or self.without_this_type(given)
+        if lower_bound := unwrap(wanted, keys.LOWER_BOUND):
+            self._add_bounds(lower_bound, given, bounds, upper=True)
         elif isinstance(wanted, TypeParameter):
-            if wanted.symbol in evidence.free and not upper:
-                evidence.lower.setdefault(wanted.symbol, []).append(self.as_type_argument(given))
-            elif wanted.symbol in evidence.free and not is_vague(given):
-                evidence.upper.setdefault(wanted.symbol, self.as_type_argument(given))
+            if wanted.symbol in bounds.free and not upper:
+                bounds.lower.setdefault(wanted.symbol, []).append(self.as_type_argument(given))
+            elif wanted.symbol in bounds.free and not is_unknown_type(given):
+                bounds.upper.setdefault(wanted.symbol, self.as_type_argument(given))
         elif isinstance(given, Union):
             for option in given.options:
-                self._gather(wanted, option, evidence, upper=upper)
+                self._add_bounds(wanted, option, bounds, upper=upper)
         elif isinstance(wanted, Instance) and wanted.arguments:
-            seen = self.as_ancestor(given, wanted.symbol)
-            given_arguments = self.type_arguments_of(seen).items() if seen and seen.arguments else ()
-            for ours, (parameter, theirs) in zip(wanted.arguments, given_arguments, strict=False):
-                reversed_ = bool(parameter.definition.flags & keys.CONTRAVARIANT)
-                self._gather(ours, theirs, evidence, upper=upper or reversed_)
+            as_wanted = self.as_ancestor(given, wanted.symbol)
+            given_arguments = self.type_arguments_of(as_wanted).items() if as_wanted and as_wanted.arguments else ()
+            for wanted_argument, (parameter, given_argument) in zip(wanted.arguments, given_arguments, strict=False):
+                is_contravariant = bool(parameter.definition.flags & keys.CONTRAVARIANT)
+                self._add_bounds(wanted_argument, given_argument, bounds, upper=upper or is_contravariant)
         elif isinstance(wanted, External) and isinstance(given, External) and short_name(wanted) == short_name(given):
-            for ours, theirs in zip(wanted.arguments, given.arguments, strict=False):
-                self._gather(ours, theirs, evidence, upper=upper)
+            for wanted_argument, given_argument in zip(wanted.arguments, given.arguments, strict=False):
+                self._add_bounds(wanted_argument, given_argument, bounds, upper=upper)
 
-    def _gather_from_target(self, result: Value, target: Value, evidence: _Evidence) -> None:
+    def _add_bounds_from_target(self, result: Value, target: Value, bounds: _Bounds) -> None:
         if isinstance(result, Instance) and isinstance(target, Instance):
             result = self.as_ancestor(result, target.symbol) or UNKNOWN
         if not isinstance(target, Union):
-            self._gather(result, target, evidence, upper=True)
+            self._add_bounds(result, target, bounds, upper=True)
 
-    def _gather_from_function(
-        self, wanted: Value, so_far: Value, given: Lambda | Group | Function, evidence: _Evidence
+    def _add_bounds_from_function(
+        self, wanted: Value, partly_inferred: Value, given: Lambda | MethodGroup | Function, bounds: _Bounds
     ) -> None:
-        declared, known = self.signature_of(wanted), self.signature_of(so_far)
+        declared, known = self.signature_of(wanted), self.signature_of(partly_inferred)
         if declared is None or known is None:
             return
-        signature = given if isinstance(given, Lambda) else self.apply_group(given, known.inputs)
+        signature = given if isinstance(given, Lambda) else self.group_as_lambda(given, known.inputs)
         if signature is not None:
-            # A lambda's parameters are of exactly the types wanted, while a method's may be of wider ones.
-            loose = given is not signature or any(inside(each, keys.LOWER_BOUND) for each in inner_values(wanted))
-            for ours, theirs in zip(declared.inputs, signature.inputs, strict=False):
-                self._gather(ours, theirs, evidence, upper=loose or isinstance(theirs, Union))
-            self._gather(declared.result, signature.result, evidence)
+            # A lambda's parameters have exactly the expected types, but a referenced method's may have wider types.
+            is_upper = given is not signature or any(
+                unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(wanted)
+            )
+            for declared_input, given_input in zip(declared.inputs, signature.inputs, strict=False):
+                self._add_bounds(declared_input, given_input, bounds, upper=is_upper or isinstance(given_input, Union))
+            self._add_bounds(declared.result, signature.result, bounds)
 
-    def apply_group(self, group: Group | Function, inputs: tuple[Value, ...]) -> Lambda | None:
-        """The lambda that a method reference stands for, when called with these."""
+    def group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
+        """Returns the lambda that a method reference is equivalent to when it is called with these types."""
         raise NotImplementedError
 
-    def _retyped(self, arguments: Arguments, position: int, wanted: Value) -> Value:
-        """An argument's type, where it is a generic call that takes its type arguments from its place."""
+    def _retype_argument(self, arguments: Arguments, position: int, wanted: Value) -> Value:
+        """Returns an argument's type. If it is a generic call, it is inferred again with `wanted` as its target."""
         if isinstance(arguments, CallSiteArguments) and not isinstance(wanted, TypeParameter) and wanted is not UNKNOWN:
             unit = arguments.unit
             expression = unit.expressions[arguments.exprs[position]]
             callee = self.evaluate(unit, expression[1]) if expression[0] == Op.CALL else None
             if isinstance(callee, Function) and len(callee.symbols) == 1:
-                return self.outcome(callee, callee.symbols[0], self.arguments(unit, expression[2]), lambda: wanted)
+                return self.return_type(callee, callee.symbols[0], self.arguments(unit, expression[2]), lambda: wanted)
         return arguments.value(position)
 
-    def _completed(self, function: Function, symbol: Symbol, settled: TypeArguments) -> TypeArguments:
-        """Every type parameter of a call. One that nothing settles may be any type within its bound."""
-        bound, free = dict(function.bindings), self.free_parameters(function, symbol)
+    def _complete_bindings(self, function: Function, symbol: Symbol, inferred: TypeArguments) -> TypeArguments:
+        """Binds every type parameter of a call. One that was not inferred is bound to its erased upper bound."""
+        bindings, free = dict(function.bindings), self.free_type_parameters(function, symbol)
         for parameter in free:
-            if parameter not in settled:
-                limit = substitute(self.erased(TypeParameter(parameter), free), dict(function.bindings))
-                bound[parameter] = UNKNOWN if self.is_root(limit) else limit
-        return bound | settled
+            if parameter not in inferred:
+                upper_bound = substitute(self.erased(TypeParameter(parameter), free), dict(function.bindings))
+                bindings[parameter] = UNKNOWN if self.is_object(upper_bound) else upper_bound
+        return bindings | inferred
 
-    def outcome(self, function: Function, symbol: Symbol, arguments: Arguments, target: Target = None) -> Value:
+    def return_type(self, function: Function, symbol: Symbol, arguments: Arguments, target: TargetType = None) -> Value:
+        """Returns a method's return type, with the type arguments of this call substituted."""
         result = self.type_of(symbol)
         mentioned = type_parameters_in(result)
         if not mentioned:
             return result
-        free, settled = self.free_parameters(function, symbol), {}
-        if any(each in free for each in mentioned):
-            arguments = self.effective(function, arguments)
-            settled = self.settle(function, symbol, arguments, target, deep=len(function.symbols) == 1)
-        return substitute(result, self._completed(function, symbol, settled))
+        free, inferred = self.free_type_parameters(function, symbol), {}
+        if any(parameter in free for parameter in mentioned):
+            arguments = self.with_receiver_argument(function, arguments)
+            inferred = self.infer_call(function, symbol, arguments, target, retype_arguments=len(function.symbols) == 1)
+        return substitute(result, self._complete_bindings(function, symbol, inferred))
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
             symbols = self.choose_overloads(callee, arguments) if len(callee.symbols) > 1 else callee.symbols
-            return union([self.outcome(callee, symbol, arguments) for symbol in symbols]) if symbols else UNKNOWN
+            return union([self.return_type(callee, symbol, arguments) for symbol in symbols]) if symbols else UNKNOWN
         return super().call(callee, arguments)
 
-    def wanted(self, callee: Value, arguments: Arguments, position: int, target: Target) -> Value:
-        """The type that a call wants for one of its arguments."""
+    def argument_target_type(self, callee: Value, arguments: Arguments, position: int, target: TargetType) -> Value:
+        """Returns the type that a call expects for one of its arguments."""
         if isinstance(callee, Union):
-            return union([self.wanted(option, arguments, position, target) for option in callee.options])
+            return union([self.argument_target_type(option, arguments, position, target) for option in callee.options])
         if not isinstance(callee, Function):
             return UNKNOWN
-        given, types = self.effective(callee, arguments), []
+        all_arguments, types = self.with_receiver_argument(callee, arguments), []
         for symbol in callee.symbols:
-            declared = self.declared_types(callee, symbol, given)[position + given.count - arguments.count]
-            settled = self.settle(callee, symbol, given, target) if type_parameters_in(declared) else {}
-            types.append(substitute(declared, self._completed(callee, symbol, settled)))
+            declared = self.declared_types(callee, symbol, all_arguments)[
+                position + all_arguments.count - arguments.count
+            ]
+            inferred = self.infer_call(callee, symbol, all_arguments, target) if type_parameters_in(declared) else {}
+            types.append(substitute(declared, self._complete_bindings(callee, symbol, inferred)))
         return union(types)
 
-    def constructors(self, made: Instance) -> Function | None:
-        """The constructors of a class, with its type parameters left free where no arguments are written."""
-        found = self.own_member(made.symbol, self.own_instance(made.symbol), self.constructor_name)
-        if not isinstance(found, Function):
+    def constructors(self, instance: Instance) -> Function | None:
+        """Returns the constructors of a class. Its type parameters stay free if no type arguments are written."""
+        member = self.own_member(instance.symbol, self.own_instance(instance.symbol), self.constructor_name)
+        if not isinstance(member, Function):
             return None
-        parts = self.parts_declaring(made.symbol, self.constructor_name)
-        bound = [pair for part in (made.symbol, *parts) for pair in self.type_arguments_of(made, part).items()]
-        return replace(found, bindings=tuple(bound) if made.arguments else (), receiver=Type(made))
+        parts = self.parts_declaring(instance.symbol, self.constructor_name)
+        bindings = [
+            pair for part in (instance.symbol, *parts) for pair in self.type_arguments_of(instance, part).items()
+        ]
+        return replace(member, bindings=tuple(bindings) if instance.arguments else (), receiver=Type(instance))
 
-    def completed_by(self, made: Value, target: Value) -> Value:
-        """A generic class with the type arguments that it lacks taken from the type that is called for."""
-        if not isinstance(made, Instance) or (made.arguments and not has_gaps(made)):
-            return made
-        evidence = _Evidence(self.type_parameters(made.symbol))
-        self._gather_from_target(self.own_instance(made.symbol), target, evidence)
-        return Instance(made.symbol, tuple([evidence.upper.get(each, UNKNOWN) for each in evidence.free]))
+    def infer_from_target(self, instance: Value, target: Value) -> Value:
+        """Fills in a generic class's missing type arguments from the target type, as for `new ArrayList<>()`."""
+        if not isinstance(instance, Instance) or (instance.arguments and not contains_unknown(instance)):
+            return instance
+        bounds = _Bounds(self.type_parameters(instance.symbol))
+        self._add_bounds_from_target(self.own_instance(instance.symbol), target, bounds)
+        return Instance(instance.symbol, tuple([bounds.upper.get(parameter, UNKNOWN) for parameter in bounds.free]))
