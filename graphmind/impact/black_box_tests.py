@@ -15,6 +15,7 @@ from graphmind.impact.links import IMPLICIT
 from graphmind.impact.unresolved_uses import top_level_by_name
 from graphmind.languages.toolchain import Toolchain
 from graphmind.navigate.symbols import symbol_at
+from graphmind.store.node_facts import NodeFlag
 from graphmind.store.schema import File, ImportRow, Node
 
 # Matches the end of a dotted path such as "shop.tasks.send" or "shop.cli:main".
@@ -77,7 +78,7 @@ def _users_of_fixtures(analysis: Analysis, toolchain: Toolchain) -> Iterator[str
         file = analysis.region.files[node.file]
         if node.kind == "function" and file.family in toolchain.families and not analysis.links.known.get(node.id):
             is_helper = file.role == "test" and file.path not in toolchain.test_files
-            if is_helper or "fixture" in analysis.suite.marks(node):
+            if is_helper or node.flags & NodeFlag.FIXTURE:
                 names.add(re.escape(node.name))
     if names:
         pattern = re.compile(rf"\b(?:{'|'.join(names)})\b")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphmind.impact.diffs import FileChange
 from graphmind.impact.links import DISPATCH, LOADS, NAME, REBOUND, STILL_USES, Link, Links
-from graphmind.impact.owners import Holders
+from graphmind.impact.owners import Owners
 from graphmind.impact.region import Region
 from graphmind.impact.suite import Suite
 from graphmind.navigate.outline import descendants
@@ -91,7 +91,7 @@ class Changes:
     def _top_level(self, module: Node, change: FileChange) -> None:
         """A changed import matters only to what uses its names. Other top-level code matters to every importer."""
         region, path = self._region, change.diff.path
-        holders = Holders(region, self._suite)
+        holders = Owners(region, self._suite)
         blocks = {line: holders.block_at(module.file, line) for line in change.lines[module.id]}
         for id_ in dict.fromkeys(filter(None, blocks.values())):
             self._changed(path, region.nodes[id_])

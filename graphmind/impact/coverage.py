@@ -13,9 +13,9 @@ from collections.abc import Collection, Iterable
 from graphmind.impact.analysis import Analysis
 from graphmind.impact.black_box_tests import find_indirect_users
 from graphmind.impact.links import Vertex
-from graphmind.impact.test_blocks import GROUP
 from graphmind.impact.unknown_reach import is_resolved, unknown_reach
 from graphmind.impact.unresolved_uses import unresolved_uses
+from graphmind.languages.test_blocks import TEST_GROUP
 from graphmind.languages.toolchain import Runner, Test, Toolchain
 from graphmind.store.schema import Node
 from graphmind.syntax.grammars import language_of
@@ -72,7 +72,7 @@ class Coverage:
                 self.sources.add(file.path)
             # A change to a group, class or module also affects its generated and inherited tests.
             if file.path in reached_tests and (
-                node.kind == GROUP or not node.parent or analysis.suite.holds_tests(node)
+                node.kind == TEST_GROUP or not node.parent or analysis.suite.holds_tests(node)
             ):
                 whole.add(file.path)
             if not node.parent:

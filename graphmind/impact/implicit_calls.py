@@ -1,135 +1,115 @@
-"""Calls that no name spells out: those made by the language, by a framework, or through reflection."""
+"""Finds the calls that no name spells out: those that the language, an outside base or reflection makes."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
-from graphmind.impact.region import Region, closure
+from graphmind.impact.outside_bases import OutsideBases
+from graphmind.impact.reflection import NamePattern, computed_names, quoted_names
+from graphmind.impact.region import Region
+from graphmind.languages.conventions import Conventions, last_name
+from graphmind.languages.registry import conventions_of
+from graphmind.navigate.hierarchy import closure
+from graphmind.store.edge_kinds import WRITTEN_CALL_KINDS
+from graphmind.store.node_facts import NodeFlag
 from graphmind.store.schema import Edge, Node
 
-_SPECIAL = re.compile(r"__\w+|operator\W.*|\W.*|this\[\]")
-_PROTOCOLS = {
-    "python": "_missing_ _generate_next_value_",
-    "typescript": "toString toJSON valueOf then next return render",
-    "java": "toString equals hashCode compareTo compare iterator hasNext next close clone run call readObject",
-    "csharp": "ToString Equals GetHashCode CompareTo GetEnumerator MoveNext Dispose DisposeAsync Deconstruct",
-    "go": "String GoString Format Error Unwrap Is As Len Less Swap Push Pop Read Write Close ServeHTTP Scan Value Set "
-    "MarshalJSON UnmarshalJSON MarshalText UnmarshalText",
-    "rust": "fmt drop clone default eq cmp partial_cmp hash next into_iter from try_from from_str from_iter extend "
-    "deref deref_mut as_ref borrow index index_mut poll add sub mul div rem neg not bitand bitor bitxor shl shr "
-    "add_assign sub_assign mul_assign read write flush serialize deserialize",
-    "ruby": "initialize to_s to_str to_a to_h to_proc inspect each hash eql? call coerce method_missing "
-    "respond_to_missing? included extended inherited",
-    "php": "offsetGet offsetSet offsetExists offsetUnset getIterator count jsonSerialize current next key valid rewind",
-}
-_PROTOCOL_NAMES = {(family, name) for family, names in _PROTOCOLS.items() for name in names.split()}
-# Bases that never call a method of their own choosing, or only those of tests.
-_PASSIVE = re.compile(r"object|Object|ABC|Generic|Protocol|NamedTuple|TypedDict|\w*(?:Enum|Error|Exception|TestCase)")
-_METACLASS = re.compile(r"\((?:\w+\.)?(?:type|ABCMeta|EnumMeta|EnumType)\)")
-_BRACKETS = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\w+\s*=\s*[\w.]+")
-_PARENTHESES = re.compile(r"\([^()]*\)")
-_BASES = re.compile(r"(?:\(|\bextends\b|\bimplements\b|(?<!:):(?!:)|\s<\s)(.*)")
-_REFLECTIVE = {
-    "python": ("getattr", "methodcaller", "attrgetter", "usefixtures", "getfixturevalue"),
-    "ruby": ("send", "public_send", "__send__"),
-    "java": ("getMethod", "getDeclaredMethod"),
-    "csharp": ("GetMethod",),
-    "go": ("MethodByName",),
-    "php": ("call_user_func", "call_user_func_array", "method_exists"),
-}
-# A whole name in quotes, or the start of one that goes on with `+`, `%s` or `{}`, and its end if that follows.
-_QUOTED = re.compile(r"""["']([A-Za-z_]\w+)(?:((?:%s|#?\{[^{}]*\})(\w+)["']|["']\s*\+|%|#?\{)|["'])""")
-# The name is often put together just above the call.
-_LINES_ABOVE = 4
+# A name is often put together just above the reflective call, so this many lines before the call are read too.
+_LINES_ABOVE_CALL = 4
 
 
-class Unseen:
-    def __init__(self, region: Region) -> None:
-        self._region = region
-        self._foreign: dict[int, bool] = {}
-        self._defined: dict[int, set[str]] = {}
+class _ReflectiveCalls(NamedTuple):
+    """Holds the reflective calls of one family of languages."""
+
+    by_name: dict[str, list[Edge]]
+    by_pattern: dict[NamePattern, list[Edge]]
+
+
+class ImplicitCalls:
+    def __init__(self, region: Region, outside_bases: OutsideBases) -> None:
+        self._region, self._outside_bases = region, outside_bases
+        self._labels_by_file: dict[int, set[str]] = {}
 
     def is_used_implicitly(self, member: Node, family: str) -> bool:
-        """By an operator or a protocol, by a base class outside the workspace, or in making an object."""
-        name, region = member.name, self._region
-        if member.kind == "constructor" or _SPECIAL.fullmatch(name) or (family, name) in _PROTOCOL_NAMES:
+        """Returns whether an operator, a protocol, an outside base or the making of an object may use a member."""
+        conventions = conventions_of(family)
+        if member.kind == "constructor" or member.flags & NodeFlag.IMPLICIT:
             return True
-        lineage = region.ancestors(member.parent)
+        if member.name in conventions.protocol_methods:
+            return True
+        classes = self._class_and_ancestors(member.parent)
         if member.kind in ("field", "constant"):
-            # Python's class attributes are read where they are named, unless they take the place of a base's.
-            bases = (region.nodes[id_] for id_ in lineage[1:])
-            if family != "python" or any(f"{base.label}.{name}" in self._labels(base.file) for base in bases):
+            if not conventions.fields_are_class_attributes:
                 return True
-        return name[0] != "_" and any(map(self._has_foreign_base, lineage))
+            # A class attribute that takes the place of a base's is read wherever the base's is.
+            if any(f"{base.label}.{member.name}" in self._labels(base.file) for base in classes[1:]):
+                return True
+        if member.name.startswith("_"):
+            return False
+        bases = (name for class_ in classes for name in self._outside_bases.active_names(class_))
+        return any(not conventions.inert_bases.fullmatch(last_name(base)) for base in bases)
 
     def classes_set_up_by(self, method: Node) -> list[Node]:
-        """Those whose very definition runs it: a metaclass's constructor, or `__init_subclass__`."""
+        """Returns the classes whose definition runs a method, because it is a subclass hook or in their metaclass."""
         region = self._region
-        if method.name == "__init_subclass__":
-            firsts = region.heirs.get(method.parent, [])
-        elif method.name in ("__new__", "__init__", "__prepare__") and self._is_metaclass(method.parent):
-            edges = region.edges("target", closure(region.heirs, [method.parent]))
-            region.load(edge.file for edge in edges)
-            firsts = [it.source for it in edges if "metaclass=" in region.nodes[it.source].signature]
+        conventions = conventions_of(region.files[method.file].family)
+        if method.name in conventions.subclass_hooks:
+            direct = region.heirs.get(method.parent, [])
+        elif method.name in conventions.metaclass_methods and self._is_metaclass(method.parent, conventions):
+            uses = region.edges("target", closure(region.heirs, [method.parent]))
+            region.load(use.file for use in uses)
+            direct = [use.source for use in uses if region.nodes[use.source].flags & NodeFlag.HAS_METACLASS]
         else:
             return []
-        region.load_around(classes := closure(region.heirs, firsts))
-        return [region.nodes[id_] for id_ in classes]
-
-    def _is_metaclass(self, class_: int) -> bool:
-        return any(_METACLASS.search(self._region.nodes[it].signature) for it in self._region.ancestors(class_))
-
-    def _labels(self, file: int) -> set[str]:
-        if file not in self._defined:
-            self._defined[file] = {node.label for node in self._region.by_file[file]}
-        return self._defined[file]
-
-    def _has_foreign_base(self, class_: int) -> bool:
-        """No edge leads out of the workspace, so the signature must tell."""
-        if class_ not in self._foreign:
-            nodes = self._region.nodes
-            written, count = nodes[class_].signature if class_ in nodes else "", 1
-            while count:
-                written, count = _BRACKETS.subn("", written)
-            # Outside Python, parentheses hold the fields of a tuple or a record.
-            if class_ in nodes and self._region.files[nodes[class_].file].family != "python":
-                written = _PARENTHESES.sub("", written)
-            listed = found[1] if (found := _BASES.search(written)) else ""
-            names = re.findall(
-                r"\b(?!(?:extends|implements|public|private|protected|virtual)\b)(\w+)\b(?![.:\\])", listed
-            )
-            active = [name for name in names if not _PASSIVE.fullmatch(name)]
-            ours = [id_ for id_ in self._region.bases.get(class_, ()) if not _PASSIVE.fullmatch(nodes[id_].name)]
-            self._foreign[class_] = len(active) > len(ours)
-        return self._foreign[class_]
+        classes = closure(region.heirs, direct)
+        region.load_around(classes)
+        return [region.nodes[class_id] for class_id in classes]
 
     def reflections(self, name: str, family: str) -> list[Edge]:
-        """The calls that look up this name in a string."""
-        names, patterns = self._strings
-        found = names.get((family, name), [])
-        if name.startswith(self._starts):
-            for (kin, start, end), sites in patterns.items():
-                if kin == family and name.startswith(start) and name[len(start) :].endswith(end):
-                    found = found + sites
-        return found
+        """Returns the calls that may look up a name from a string."""
+        calls = self._reflective_calls.get(family)
+        if calls is None:
+            return []
+        computed = [call for pattern, sites in calls.by_pattern.items() if pattern.matches(name) for call in sites]
+        return calls.by_name.get(name, []) + computed
+
+    def _class_and_ancestors(self, class_id: int) -> list[Node]:
+        nodes = self._region.nodes
+        return [nodes[id_] for id_ in self._region.ancestors(class_id) if id_ in nodes]
+
+    def _is_metaclass(self, class_id: int, conventions: Conventions) -> bool:
+        bases = (name for id_ in self._region.ancestors(class_id) for name in self._outside_bases.names(id_))
+        return any(last_name(base) in conventions.metaclass_bases for base in bases)
+
+    def _labels(self, file: int) -> set[str]:
+        if file not in self._labels_by_file:
+            self._labels_by_file[file] = {node.label for node in self._region.by_file[file]}
+        return self._labels_by_file[file]
 
     @cached_property
-    def _starts(self) -> tuple[str, ...]:
-        return tuple(start for _, start, _ in self._strings[1])
-
-    @cached_property
-    def _strings(self) -> tuple[dict[tuple[str, ...], list[Edge]], ...]:
+    def _reflective_calls(self) -> dict[str, _ReflectiveCalls]:
         region = self._region
-        names: dict[tuple[str, ...], list[Edge]] = defaultdict(list)
-        patterns: dict[tuple[str, ...], list[Edge]] = defaultdict(list)
-        for edge in region.edges("name", [name for each in _REFLECTIVE.values() for name in each]):
-            family = region.files[edge.file].family
-            if edge.kind == "calls" and not edge.target and edge.name in _REFLECTIVE.get(family, ()):
-                own = _QUOTED.findall(region.text(edge.file, edge.line, edge.line)[edge.col :])
-                for name, goes_on, end in own or _QUOTED.findall(
-                    region.text(edge.file, edge.line - _LINES_ABOVE, edge.line + 1)
-                ):
-                    (patterns[family, name, end] if goes_on else names[family, name]).append(edge)
-        return names, patterns
+        families = {file.family for file in region.files.values()}
+        functions = {name for family in families for name in conventions_of(family).reflective_functions}
+        by_family: dict[str, _ReflectiveCalls] = {}
+        for call in region.edges("name", sorted(functions)):
+            family = region.files[call.file].family
+            conventions = conventions_of(family)
+            if call.kind not in WRITTEN_CALL_KINDS or call.target or call.name not in conventions.reflective_functions:
+                continue
+            names, patterns = _names_in(region.text(call.file, call.line, call.line)[call.col :], conventions)
+            if not names and not patterns:
+                around = region.text(call.file, call.line - _LINES_ABOVE_CALL, call.line + 1)
+                names, patterns = _names_in(around, conventions)
+            calls = by_family.setdefault(family, _ReflectiveCalls(defaultdict(list), defaultdict(list)))
+            for name in names:
+                calls.by_name[name].append(call)
+            for pattern in patterns:
+                calls.by_pattern[pattern].append(call)
+        return by_family
+
+
+def _names_in(text: str, conventions: Conventions) -> tuple[list[str], list[NamePattern]]:
+    return quoted_names(text), [pattern for pattern, _ in computed_names(text.encode(), conventions)]

@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from graphmind.impact.implicit_calls import Unseen
-from graphmind.impact.owners import Holders
+from graphmind.impact.implicit_calls import ImplicitCalls
+from graphmind.impact.owners import Owners
 from graphmind.impact.region import Region
 from graphmind.impact.suite import Suite, is_block
 from graphmind.languages.toolchain import is_named_as_tests
+from graphmind.store.node_facts import NodeFlag
 from graphmind.store.schema import CANDIDATE_KINDS, RESOLVED, UNSETTLED, Edge, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS
 
@@ -71,12 +72,12 @@ class Links:
     def __init__(self, region: Region, suite: Suite) -> None:
         self._region, self._suite = region, suite
         self.changed: set[int] = set()  # A changed class matters even where it is only a type.
-        self._unseen = Unseen(region)
+        self._unseen = ImplicitCalls(region, suite.outside_bases)
         self._by_target: dict[int, list[Edge]] = {}
         self._by_name: dict[str, list[Edge]] = {}  # Those with no target.
         self._by_receiver: dict[tuple[str, int], dict[int, list[Edge]]] = {}  # By a method's name and id.
         self._dispatchers: dict[Dispatchers, list[Link]] = {}
-        self._holders = Holders(region, suite)
+        self._holders = Owners(region, suite)
         self.known: dict[Vertex, list[Link]] = {}
         self.idle_calls: dict[int, list[Edge]] = {}  # By target, those that no import runs, as under `if __name__`.
         self.unmentioned: set[int] = set()  # Classes that something must make by a way that the graph cannot see.
@@ -145,7 +146,7 @@ class Links:
         gate = node.parent if parent and parent.kind in CLASS_KINDS and "static " not in node.signature else 0
         if node.kind in ("method", "property"):
             links += self._dispatched(node)
-        if node.kind == "method" and node.line_start < node.line and ".setter" in self._suite.marks(node):
+        if node.kind == "method" and node.flags & NodeFlag.SETTER:
             # Uses of a property lead to its getter.
             getters = (it for it in self._region.by_file[node.file] if it.label == node.label and it.kind == "property")
             links += [(getter.id, SEVERAL, None, 0) for getter in getters]
@@ -262,7 +263,7 @@ class Links:
         if self._suite.holds_tests(node):
             return False
         if node.line_start < node.line:
-            return family in ("python", "typescript") and "fixture" not in self._suite.marks(node)
+            return family in ("python", "typescript") and not node.flags & NodeFlag.FIXTURE
         in_tests = self._region.files[node.file].role == "test"
         is_entry = in_tests and node.kind not in _CALLABLE and not self._region.importers.get(node.file)
         return is_entry or (family, node.name) == ("go", "init")

@@ -1,4 +1,8 @@
-"""Whose code a use is. The graph gives all that lies outside a function to its module or class, which is too coarse."""
+"""Decides which definition a use belongs to, for impact.
+
+The graph gives all code outside a function to its module or class, which is too coarse. Here such code belongs to the
+variable that it initialises, or to the test block that it is in.
+"""
 
 from __future__ import annotations
 
@@ -6,60 +10,65 @@ import re
 
 from graphmind.impact.region import Region
 from graphmind.impact.suite import Suite
+from graphmind.languages.registry import conventions_of
 from graphmind.store.schema import Edge
 
-# Top-level statements that do nothing when their module is imported.
-_IDLE = re.compile(
-    r"if __name__ ?==|\w+ = [\w.]*(?:TypeVar|NewType)\(|impl\b|export (?:default |type )?(?:\{|\w+;?$)"
-    r"|(?:module\.)?exports\b[\w.]* = [^(]*$"
-)
-_MARK = re.compile(r"\w+\.[\w.]+ = ")
+_ATTRIBUTE_ASSIGNMENT = re.compile(r"\w+\.[\w.]+ = ")
+# A line that is empty or starts with one of these does not start a top-level statement.
+_CONTINUATION_STARTS = ("", " ", "\t", "}", "#")
 
 
-class Holders:
+class Owners:
     def __init__(self, region: Region, suite: Suite) -> None:
         self._region, self._suite = region, suite
-        self._by_line: dict[int, dict[tuple[int, int], int]] = {}
+        self._variables_by_file: dict[int, dict[tuple[int, int], int]] = {}
 
     def of(self, edge: Edge) -> int:
-        """The variable that it gives a value, the test that it is in, or its source. 0 for code that nothing runs."""
+        """Returns the id of the variable, test block or definition that a use belongs to, or 0 if nothing runs it."""
         source = self._region.nodes.get(edge.source)
         if source is None:
             return 0
-        if source.kind in ("class", "module") and edge.kind == "references" and self._is_marked(edge):
+        if source.kind in ("class", "module") and edge.kind == "references" and self._only_sets_attribute(edge):
             return 0
         if source.kind == "class":
-            # An object that the body makes is the class's own affair, as a model's fields are. A table is not.
-            is_entry = edge.kind == "references" and self._region.files[edge.file].role != "test"
-            return self._variables(edge.file).get((source.id, edge.line), source.id) if is_entry else source.id
+            # An object that the class body makes, such as a model's field, belongs to the class. A function that the
+            # body only lists in a table belongs to that table.
+            is_table_entry = edge.kind == "references" and self._region.files[edge.file].role != "test"
+            return (self._variable_at(edge) or source.id) if is_table_entry else source.id
         if source.parent and source.kind != "namespace":
             return source.id
-        found = self.block_at(edge.file, edge.line) or self._variables(edge.file).get((source.id, edge.line))
-        return found or (0 if _IDLE.match(self._statement(edge)) else source.id)
+        if owner := self.block_at(edge.file, edge.line) or self._variable_at(edge):
+            return owner
+        idle_statement = conventions_of(self._region.files[edge.file].family).idle_statement
+        return 0 if idle_statement.match(self._statement_start(edge)) else source.id
 
     def block_at(self, file: int, line: int) -> int:
-        """The innermost test, or group of tests, that is written as a callback."""
-        around = (it.id for it in reversed(self._suite.blocks(file)) if it.line_start <= line <= it.line_end)
-        return next(around, 0)
+        """Returns the id of the innermost test block or group of them around a line, or 0."""
+        for block in reversed(self._suite.blocks(file)):
+            if block.line_start <= line <= block.line_end:
+                return block.id
+        return 0
 
-    def _is_marked(self, edge: Edge) -> bool:
-        """As `save` is by `save.alters_data = True`."""
+    def _only_sets_attribute(self, edge: Edge) -> bool:
+        """Returns whether a use only gives its target an attribute, as in `save.alters_data = True`."""
         line = self._region.text(edge.file, edge.line, edge.line)
-        return not line[: edge.col].strip() and bool(_MARK.match(line, edge.col))
+        return not line[: edge.col].strip() and bool(_ATTRIBUTE_ASSIGNMENT.match(line, edge.col))
 
-    def _variables(self, file: int) -> dict[tuple[int, int], int]:
-        if file not in self._by_line:
-            variables = [it for it in self._region.by_file[file] if it.kind in ("variable", "constant", "field")]
-            self._by_line[file] = {
-                (node.parent, line): node.id
-                for node in sorted(variables, key=self._region.place)
-                for line in range(node.line_start, node.line_end + 1)
+    def _variable_at(self, edge: Edge) -> int:
+        """Returns the id of the variable whose declaration holds a use, or 0."""
+        if edge.file not in self._variables_by_file:
+            nodes = self._region.by_file[edge.file]
+            variables = [node for node in nodes if node.kind in ("variable", "constant", "field")]
+            self._variables_by_file[edge.file] = {
+                (variable.parent, line): variable.id
+                for variable in sorted(variables, key=self._region.place)
+                for line in range(variable.line_start, variable.line_end + 1)
             }
-        return self._by_line[file]
+        return self._variables_by_file[edge.file].get((edge.source, edge.line), 0)
 
-    def _statement(self, edge: Edge) -> str:
-        """The first line of the top-level statement that holds a use."""
+    def _statement_start(self, edge: Edge) -> str:
+        """Returns the first line of the top-level statement that holds a use."""
         lines, line = self._region.lines(edge.file), edge.line
-        while 1 < line <= len(lines) and lines[line - 1][:1] in ("", " ", "\t", "}", "#"):
+        while 1 < line <= len(lines) and lines[line - 1][:1] in _CONTINUATION_STARTS:
             line -= 1
         return self._region.text(edge.file, line, line)

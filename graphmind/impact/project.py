@@ -65,7 +65,8 @@ class Project:
         return sorted((node for node in classes.values() if node.parent not in classes), key=self._region.place)
 
     def decorators(self, node: Node) -> str:
-        return self._suite.marks(node)
+        above = self._region.text(node.file, node.line_start, node.line - 1)
+        return above + self.source_line(node)[: node.col]
 
     def source_line(self, node: Node) -> str:
         return self._region.text(node.file, node.line, node.line)

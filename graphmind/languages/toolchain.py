@@ -79,7 +79,7 @@ class Project(Protocol):
         """Returns a file's classes in source order, without the nested ones."""
 
     def decorators(self, node: Node) -> str:
-        """Returns the source of a definition's decorators, annotations or attributes."""
+        """Returns a definition's source up to its name, with the arguments that `Node.decorators` leaves out."""
 
     def source_line(self, node: Node) -> str:
         """Returns the line on which a definition is named."""

@@ -21,6 +21,7 @@ class NodeFlag:
     FIXTURE: Final = 1024  # A test runner calls it for each test that asks for it by name.
     STATIC: Final = 2048  # It is a member that takes no receiver.
     SETTER: Final = 4096  # It is the setter of a property.
+    HAS_METACLASS: Final = 8192  # It is a class that names a metaclass, which runs when the class is defined.
 
 
 FLAG_NAMES: Final[dict[int, str]] = {bit: name.lower() for name, bit in vars(NodeFlag).items() if name.isupper()}

@@ -169,9 +169,7 @@ def test_an_update_equals_a_rebuild(tmp_path):
     def rows(root):
         with Workspace(root) as workspace:
             views = ("calls", "edges", "imports", "(SELECT * EXCLUDE (rank) FROM symbols)")
-            return [
-                Counter(repr(row) for row in workspace.sql(f"FROM {it}", all=True)["rows"]) for it in views
-            ]
+            return [Counter(repr(row) for row in workspace.sql(f"FROM {it}", all=True)["rows"]) for it in views]
 
     root = tmp_path / "updated" / "project"
     write_project(root, """

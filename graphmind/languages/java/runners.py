@@ -83,7 +83,7 @@ class Runners(Toolchain):
 
     def is_selectable(self, test: Test) -> bool:
         path = self.path_of(test)
-        is_plain = re.findall(r"@(\w+)", self.project.decorators(test.node)) == ["Test"] and "." not in test.scope.label
+        is_plain = test.node.decorators == "Test" and "." not in test.scope.label
         return is_plain and path.endswith(".java") and not _RENAMING.search(self.project.text(path))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:

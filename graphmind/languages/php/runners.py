@@ -50,7 +50,7 @@ class Runners(Toolchain):
 
     def is_selectable(self, test: Test) -> bool:
         # A test is skipped unless those that it depends on are run too.
-        return "depends" not in self.project.decorators(test.node).lower()
+        return "depends" not in test.node.decorators.lower()
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         """Passes one folder and a filter, since older versions of PHPUnit silently ignore every path but the first."""

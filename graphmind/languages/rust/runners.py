@@ -28,7 +28,6 @@ _MANIFEST = "Cargo.toml"
 _TEST_ATTRIBUTE = re.compile(
     r"^\s*#\[\s*(?:(?:[\w:]+::)?(?:\w*test|test_case|quickcheck)[\](]|cfg\(test\)\]\s*mod \w+ \{)", re.MULTILINE
 )
-_ATTRIBUTE = re.compile(r"#\[\s*([\w:]+)")
 # Any other attribute may rename a test, multiply it or leave it out.
 _PLAIN_ATTRIBUTES = frozenset({"test", "tokio::test", "async_std::test", "should_panic", "allow"})
 # Captures the attributes, the keyword and the name of a module or a function.
@@ -68,7 +67,7 @@ class Runners(Toolchain):
         return shell_join([*self._scope_options(path), *" ".join(self._targets(path)).split()])
 
     def is_selectable(self, test: Test) -> bool:
-        return _PLAIN_ATTRIBUTES.issuperset(_ATTRIBUTE.findall(self.project.decorators(test.node)))
+        return _PLAIN_ATTRIBUTES.issuperset(test.node.decorators.split())
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         targets = unique(target for path in selection for target in self._targets(path))

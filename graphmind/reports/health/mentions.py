@@ -1,4 +1,7 @@
-"""Uses of a name that no edge shows: in strings, templates and configuration, or put together at run time."""
+"""Searches the workspace's text for uses of a name that no edge shows.
+
+Such a use may be in a string, a template or a configuration file, or the name may be put together at run time.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +11,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-import re2
-
+from graphmind.impact.reflection import NamePattern, computed_names, reflection_markers
 from graphmind.index.postings import grams_of, read_postings, slot_of
 from graphmind.index.roles import ROLE_ORDER
+from graphmind.languages.registry import conventions_of
 from graphmind.render.source_lines import read_text
 from graphmind.reports.diagrams.formats import MARK
 from graphmind.search.regex import Choice, literal
@@ -23,151 +26,157 @@ from graphmind.store.schema import UNPOSTED, File
 if TYPE_CHECKING:
     from graphmind.store.graph import Graph
 
+# One report reads at most this much text, so that it ends in seconds on any workspace.
 MAX_BYTES = 256 * 2**20
 
-# With more names than this to look for in one file, it is quicker to list its words.
-_FEW = 100
+# With more names than this to look for in one file, it is quicker to list the file's words first.
+_MAX_SEPARATE_SEARCHES = 100
 _WORD = re.compile(r"\w+")
-# By family, the ways of reaching a definition by a computed name.
-_REFLECTION = {
-    "python": (
-        *("getattr(", "globals(", "locals(", "vars(", " dir(", "(dir(", "eval(", "exec("),
-        *("getmembers", "attrgetter", "methodcaller", "__dict__[", "__dict__.", "__getattribute__("),
-    ),
-    "typescript": ("this[", "any)[", "eval(", "Reflect.", "getOwnPropertyNames"),
-    "java": ("getDeclared", "MethodHandles", "forName("),
-    "csharp": ("BindingFlags", "GetMethod", "GetNestedType", "GetRuntimeMethod", "DeclaredMethods"),
-    "php": ("->$", "->{", "::$", "::{", "call_user_func", "Reflection", "method_exists", "get_class_methods", "$this,"),
-    "ruby": ("send(", "send ", "const_get", "method(", "constantize"),
-    "c": ("##",),
-    "rust": ("paste!", "concat_idents!", "format_ident!"),
-}
-# These only look like one.
-_PLAIN = re.compile(r"""getattr\([^,()]+,\s*(['"])\w+\1\s*[,)]|__dict__(?:\[['"]\w+['"]\]|\.(?:update|copy|pop)\()""")
-# A piece of a name in quotes, with something computed after it or before it.
-_PREFIX = re2.compile(rb"""['"`](\w{2,})(?:%[s(]|[#$]?\{|['"`]\s*(?:\+|\.\s*\$))""")
-_SUFFIX = re2.compile(rb"""(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(_\w{2,}|[A-Z]\w{2,})['"`]""")
-# The same, where C's preprocessor pastes tokens.
-_PASTED = re2.compile(rb"(\w{2,})[ \t]*##"), re2.compile(rb"##[ \t]*(_\w{2,}|[A-Z]\w{2,})")
 
-Place = tuple[File, int]
+
+class Place(NamedTuple):
+    file: File
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file.path}:{self.line}"
 
 
 @dataclass
-class Own:
-    """The lines of one file on which a name does not count as a mention."""
+class OwnLines:
+    """Holds the lines of one file on which a name does not count as a mention."""
 
-    heads: set[int] = field(default_factory=set)  # Where it is defined. Written twice there, it counts.
+    definitions: set[int] = field(default_factory=set)  # Only the first occurrence on each of these is skipped.
     body: range = range(0)
 
 
-class Text:
-    """Reads the workspace's files until a limit, past which `complete` is false."""
+class TextSearch:
+    """Reads the workspace's files up to `MAX_BYTES`, past which `is_complete` is false."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._room = graph, MAX_BYTES
+        self._graph = graph
+        self._bytes_left = MAX_BYTES
 
     @property
-    def complete(self) -> bool:
-        return self._room >= 0
+    def is_complete(self) -> bool:
+        return self._bytes_left >= 0
 
     def _read(self, file: File) -> str:
-        self._room -= file.size
-        text = read_text(self._graph.root, file.path) if self.complete else ""
-        # A picture of the project names everything in it.
+        self._bytes_left -= file.size
+        text = read_text(self._graph.root, file.path) if self.is_complete else ""
+        # A diagram or page that graphmind made of the project names everything in it.
         return "" if MARK in text[:200] else text
 
-    def mentions(self, own: Mapping[str, Mapping[int, Own]], *, fold: Collection[str]) -> dict[str, Place]:
-        """For each name, a line that holds it as a word, other than its own lines in each file.
+    def find_mentions(
+        self, own_lines: Mapping[str, Mapping[int, OwnLines]], *, any_case: Collection[str]
+    ) -> dict[str, Place]:
+        """Returns, for each name in `own_lines`, a place other than its own lines that holds it as a word.
 
-        The names in `fold` are found in any letter case.
+        The names in `any_case` are found in any letter case.
         """
-        wanted, found = self._holders(own), dict[str, Place]()
-        for file in sorted(map(self._graph.files.__getitem__, wanted), key=lambda it: (ROLE_ORDER[it.role], it.path)):
-            if not (names := [name for name in wanted[file.file] if name not in found]):
+        names_by_file = self._names_by_file(own_lines)
+        files = [self._graph.files[file] for file in names_by_file]
+        mentions: dict[str, Place] = {}
+        for file in sorted(files, key=lambda file: (ROLE_ORDER[file.role], file.path)):
+            names = [name for name in names_by_file[file.file] if name not in mentions]
+            if not names:
                 continue
             text = self._read(file)
-            folded = text.lower() if fold else ""
-            words = set(_WORD.findall(text)) if len(names) > _FEW else None
+            lowered = text.lower() if any_case else ""
+            if len(names) > _MAX_SEPARATE_SEARCHES:
+                words = set(_WORD.findall(text))
+                names = [name for name in names if name in words or name in any_case or not name.isidentifier()]
             for name in names:
-                if name in fold or words is None or name in words or not name.isidentifier():
-                    word, within = (name.lower(), folded) if name in fold else (name, text)
-                    if line := _line_of(word, within, own[name].get(file.file, Own())):
-                        found[name] = file, line
-        return found
+                word, searched = (name.lower(), lowered) if name in any_case else (name, text)
+                if line := _first_mention(word, searched, own_lines[name].get(file.file, OwnLines())):
+                    mentions[name] = Place(file, line)
+        return mentions
 
-    def _holders(self, names: Collection[str]) -> dict[int, list[str]]:
-        """The names that each file may hold. The postings are read once for all of them."""
-        slots = {}
+    def _names_by_file(self, names: Collection[str]) -> dict[int, list[str]]:
+        """Returns the names that each file may hold. The trigram postings are read once for all of them."""
+        slots_by_name = {}
         for name in names:
-            data = name.casefold().encode()
-            slots[name] = {slot_of(gram) for grams in grams_of(data) for gram in grams}
-        postings = read_postings(self._graph, set().union(*slots.values()))
-        holders = defaultdict(list)
+            slots_by_name[name] = {slot_of(gram) for grams in grams_of(name.casefold().encode()) for gram in grams}
+        postings = read_postings(self._graph, set().union(*slots_by_name.values()))
+        names_by_file = defaultdict(list)
         for segment, files in self._graph.catalog.segments.items():
-            posted = postings.get(segment, {})
-            for name, its in slots.items():
-                if segment == UNPOSTED or not its:
-                    held: Collection[int] = files
+            files_by_slot = postings.get(segment, {})
+            for name, slots in slots_by_name.items():
+                if segment == UNPOSTED or not slots:
+                    matching = files
+                elif slots <= files_by_slot.keys():
+                    matching = files.intersection(reduce(and_, [files_by_slot[slot] for slot in slots]))
                 else:
-                    held = (
-                        files.intersection(reduce(and_, map(posted.__getitem__, its))) if its <= posted.keys() else ()
-                    )
-                for file in held:
-                    holders[file].append(name)
-        return holders
+                    continue
+                for file in matching:
+                    names_by_file[file].append(name)
+        return names_by_file
 
-    def reflection(self, family: str) -> Reflection:
-        found = Reflection()
-        if words := _REFLECTION.get(family):
-            files = candidates(self._graph, plan_for(Choice(tuple(map(literal, words)))))
-            for file in sorted((it for it in files if it.family == family), key=lambda it: it.path):
-                text = self._read(file) if file.role != "test" else ""
-                if any(not _PLAIN.match(text, start) for word in words for start in _starts(word, text)):
-                    found.add(file, text.encode())
-        return found
+    def find_reflection(self, family: str) -> Reflection:
+        """Returns the use of reflection in one family of languages, outside its tests."""
+        conventions = conventions_of(family)
+        reflection = Reflection()
+        markers = reflection_markers(conventions)
+        if not markers:
+            return reflection
+        files = candidates(self._graph, plan_for(Choice(tuple(map(literal, markers)))))
+        for file in sorted(files, key=lambda file: file.path):
+            if file.family != family or file.role == "test":
+                continue
+            text = self._read(file)
+            offsets = (offset for marker in markers for offset in _occurrences(marker, text))
+            if any(not conventions.literal_reflection.match(text, offset) for offset in offsets):
+                reflection.add(file, text.encode())
+        return reflection
 
 
 class Reflection:
-    """The files of one family of languages that reach definitions by computed names, and the pieces that they use."""
+    """Holds the files that reach definitions by computed names, and the patterns of those names."""
 
     def __init__(self) -> None:
         self.files: set[int] = set()
-        self._starts: dict[str, Place] = {}
-        self._ends: dict[str, Place] = {}
+        self._places: dict[NamePattern, Place] = {}
 
     def add(self, file: File, text: bytes) -> None:
         self.files.add(file.file)
-        patterns = _PASTED if file.family == "c" else (_PREFIX, _SUFFIX)
-        for pattern, pieces in zip(patterns, (self._starts, self._ends), strict=True):
-            for match in pattern.finditer(text):
-                if (piece := match[1].decode()) not in pieces and piece.strip("_"):
-                    pieces[piece] = file, text.count(b"\n", 0, match.start()) + 1
+        for pattern, offset in computed_names(text, conventions_of(file.family)):
+            if pattern not in self._places:
+                self._places[pattern] = Place(file, text.count(b"\n", 0, offset) + 1)
 
-    def piece_of(self, name: str) -> tuple[str, Place] | None:
-        """The longest piece from which the name could be put together."""
-        cuts = [at for at in range(1, len(name)) if name[at - 1] == "_" or name[at] == "_" or name[at].isupper()]
-        found = [(name[:at], self._starts.get(name[:at])) for at in cuts]
-        found += [(name[at:], self._ends.get(name[at:])) for at in cuts]
-        return max(((piece, place) for piece, place in found if place), key=lambda it: len(it[0]), default=None)
+    def pattern_for(self, name: str) -> tuple[NamePattern, Place] | None:
+        """Returns the longest pattern from which a name could be put together, and where the pattern is written.
+
+        A whole file has many formatted strings, so a pattern counts only if it divides the name between words.
+        """
+        cuts = [index for index in range(1, len(name)) if "_" in name[index - 1 : index + 1] or name[index].isupper()]
+        starts = [name[:cut] for cut in cuts]
+        ends = [name[cut:] for cut in cuts]
+        patterns = (NamePattern(start, end) for start in (*starts, "") for end in ("", *ends))
+        known = [pattern for pattern in patterns if pattern in self._places and pattern.matches(name)]
+        if not known:
+            return None
+        longest = max(known, key=lambda pattern: len(pattern.start + pattern.end))
+        return longest, self._places[longest]
 
 
-def _starts(word: str, text: str) -> Iterator[int]:
-    start = -1
-    while (start := text.find(word, start + 1)) >= 0:
-        yield start
+def _occurrences(word: str, text: str) -> Iterator[int]:
+    offset = -1
+    while (offset := text.find(word, offset + 1)) >= 0:
+        yield offset
 
 
-def _line_of(word: str, text: str, own: Own) -> int:
-    """The first line that mentions the word, or 0."""
-    line, counted, heads = 1, 0, set(own.heads)
-    for start in _starts(word, text):
-        end = start + len(word)
-        # What stands before the word may be an escape, as in "\nword".
-        opens = not start or not _WORD.match(text, start - 1) or text[start - 2 : start - 1] == "\\"
-        if opens and not _WORD.match(text, end):
-            line, counted = line + text.count("\n", counted, start), start
-            if line not in heads and line not in own.body:
-                return line
-            heads.discard(line)
+def _first_mention(word: str, text: str, own_lines: OwnLines) -> int:
+    """Returns the number of the first line that mentions a word, or 0."""
+    line, counted_to = 1, 0
+    definitions = set(own_lines.definitions)
+    for offset in _occurrences(word, text):
+        # The letter before the word may belong to an escape, as in "\nword".
+        starts_word = not offset or not _WORD.match(text, offset - 1) or text[offset - 2 : offset - 1] == "\\"
+        if not starts_word or _WORD.match(text, offset + len(word)):
+            continue
+        line += text.count("\n", counted_to, offset)
+        counted_to = offset
+        if line not in definitions and line not in own_lines.body:
+            return line
+        definitions.discard(line)
     return 0

@@ -1,4 +1,4 @@
-"""Removes values from the signatures in a page: those of constants, parameters' defaults, and any other literal.
+"""Removes values from the signatures that a page shows: those of constants, parameters' defaults and other literals.
 
 A signature is stored as text, in any language and perhaps cut short, so it is scanned rather than parsed.
 """
@@ -7,48 +7,54 @@ from __future__ import annotations
 
 import re
 
+from graphmind.languages.conventions import Conventions
+from graphmind.languages.registry import conventions_of
+from graphmind.syntax.grammars import languages
+
 OMITTED = "…"
 
 _VALUE_KINDS = ("constant", "variable", "field", "property")
-_NUMBER = r"(?<![\w$])\d[\w.]*"
-_DOUBLE_QUOTED = r'"(?:\\.?|[^"\\])*"?|`[^`]*`?'
-_LITERAL = re.compile(rf"{_DOUBLE_QUOTED}|'(?:\\.?|[^'\\])*'?|{_NUMBER}", re.DOTALL)
-# In Rust a lone apostrophe starts a lifetime.
-_RUST_LITERAL = re.compile(rf"{_DOUBLE_QUOTED}|'\\?.'|{_NUMBER}", re.DOTALL)
-_MACRO_HEAD = re.compile(r"#\s*define\s+\w+(?:\([^)]*\))?")
-
-_EQUALS = r"(?<![=!<])=(?![=>])"
-# What introduces a value, where that is not only `=`.
-_ASSIGNMENTS = {"ruby": rf"{_EQUALS}|(?<=\w):(?= )", "elixir": r"\\\\", "css": ":", "scss": ":"}
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
-def without_values(signature: str, name: str, kind: str, language: str) -> str:
+def without_values(signature: str, name: str, kind: str, language_name: str) -> str:
+    """Returns a definition's signature with `…` in place of each value."""
     if kind == "heading":
         return signature
-    if head := _MACRO_HEAD.match(signature):
-        return head[0]
-    text = (_RUST_LITERAL if language == "rust" else _LITERAL).sub(OMITTED, signature)
-    assignment = _ASSIGNMENTS.get(language, _EQUALS)
-    if not re.search(assignment, text):
+    language = languages()[language_name]
+    conventions = conventions_of(language.family)
+    if macro_head := conventions.macro_head.match(signature):
+        return macro_head[0]
+    text = conventions.literal.sub(OMITTED, signature)
+    value_marker = language.default_marker or conventions.value_marker
+    if not re.search(value_marker, text):
         return text
-    # An operator's or a setter's name may hold a `=` of its own.
-    start = text.find(name) + len(name) if name in text else 0
-    kept, depth = [text[:start]], 0
-    value_depth: int | None = None  # Of the value that is being skipped.
-    for token in re.compile(rf"(?P<assignment>{assignment}) ?|\w+|.", re.DOTALL).finditer(text, start):
-        if value_depth == depth and token[0] in (",", *_CLOSING):
-            value_depth = None
-        depth += (token[0] in _OPENING) - (token[0] in _CLOSING)
-        if value_depth is not None:
+    # The name of an operator or a setter may hold a `=` of its own.
+    name_end = text.find(name) + len(name) if name in text else 0
+    return text[:name_end] + _without_assigned_values(text, name_end, kind, value_marker, conventions)
+
+
+def _without_assigned_values(text: str, start: int, kind: str, value_marker: str, conventions: Conventions) -> str:
+    """Returns the text from `start` on, without the expressions that follow `value_marker`."""
+    pieces: list[str] = []
+    depth = 0
+    skipped_depth: int | None = None  # While a value is skipped, this is the depth of brackets at which it began.
+    for token in re.compile(rf"(?P<marker>{value_marker}) ?|\w+|.", re.DOTALL).finditer(text, start):
+        if skipped_depth == depth and token[0] in (",", *_CLOSING):
+            skipped_depth = None
+        if token[0] in _OPENING:
+            depth += 1
+        elif token[0] in _CLOSING:
+            depth -= 1
+        if skipped_depth is not None:
             continue
-        kept.append(token[0])
-        if not token["assignment"]:
+        pieces.append(token[0])
+        if not token["marker"]:
             continue
         if depth == 0 and kind in _VALUE_KINDS:
-            return "".join(kept) + OMITTED
-        # Elsewhere `=` binds a type or names a function. Rust has no defaults, and Ruby needs no brackets around them.
-        if language == "ruby" or (depth > 0 and language != "rust"):
-            kept.append(OMITTED)
-            value_depth = depth
-    return "".join(kept)
+            return "".join(pieces) + OMITTED
+        # Outside a list of parameters, `=` binds a type or names a function, and what follows it stays.
+        if conventions.has_bare_parameters or (depth > 0 and conventions.has_default_values):
+            pieces.append(OMITTED)
+            skipped_depth = depth
+    return "".join(pieces)

@@ -32,6 +32,7 @@ _MODIFIER_FLAGS = {
     b"pub": NodeFlag.EXPORTED,
     b"override": NodeFlag.OVERRIDE,
     b"static": NodeFlag.STATIC,
+    b"interface": NodeFlag.ABSTRACT,
     b"abstract": NodeFlag.ABSTRACT,
 }
 _MAX_MODIFIER_BYTES = 200  # Modifiers are looked for only this far before a name, so long heads cost no more.

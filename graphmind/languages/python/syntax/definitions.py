@@ -109,6 +109,8 @@ class Definitions(Statements):
                     self.enums.add(class_)
             elif (value := self.visit(base)) and self.text(base.children[0]) == "metaclass":
                 self.add_member(class_, "__class__", self.instance(value))
+                if self.last_name(base.children[-1]) != "ABCMeta":
+                    self.outlines[class_].flags |= NodeFlag.HAS_METACLASS
         scope = self.enter(class_)
         scope.home, scope.receiver = 0, self.make(Op.SELF, class_)
         self.visit(body)

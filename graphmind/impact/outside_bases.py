@@ -1,0 +1,50 @@
+"""Finds the bases of a class that lie outside the workspace. Their code is not indexed, and may call its methods."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from graphmind.languages.conventions import last_name
+from graphmind.languages.registry import conventions_of
+from graphmind.store.edge_kinds import INHERITANCE_KINDS, sql_list
+from graphmind.store.schema import EXTERNAL
+
+if TYPE_CHECKING:
+    from graphmind.store.graph import Graph
+    from graphmind.store.schema import Node
+
+# A base that could not be resolved at all counts as outside too.
+_OUTSIDE_BASES = f"""
+WITH bases AS (FROM graph.raw.edges WHERE kind IN {sql_list(INHERITANCE_KINDS)})
+SELECT source, coalesce(nullif(external_name, ''), name) FROM bases b
+WHERE target = 0 AND (
+    resolution = '{EXTERNAL}'
+    OR NOT EXISTS (FROM bases o WHERE o.source = b.source AND o.line = b.line AND o.col = b.col AND o.target <> 0)
+)
+ORDER BY source, line, col, 2
+"""
+
+
+class OutsideBases:
+    """Answers for a class's own list of bases. The caller walks up to its ancestors."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph.whole
+
+    @cached_property
+    def _names_by_class(self) -> dict[int, list[str]]:
+        names = defaultdict(list)
+        for class_id, name in self._graph.query(_OUTSIDE_BASES):
+            names[class_id].append(name)
+        return dict(names)
+
+    def names(self, class_id: int) -> list[str]:
+        """Returns the names of a class's outside bases, qualified where the code shows where they come from."""
+        return self._names_by_class.get(class_id, [])
+
+    def active_names(self, class_: Node) -> list[str]:
+        """Returns the outside bases that may call a method of the class, or find it as one of their subclasses."""
+        passive = conventions_of(self._graph.files[class_.file].family).passive_bases
+        return [name for name in self.names(class_.id) if not passive.fullmatch(last_name(name))]
