@@ -1,4 +1,8 @@
-"""Tells whether an index was built by the code that is now running."""
+"""Computes a digest of the code that shapes the index. An index that was built under another digest is rebuilt.
+
+A digest is used instead of a version number so that nobody has to remember to raise it. tests/index/test_version.py
+compares the lists below with what an update really imports.
+"""
 
 from __future__ import annotations
 
@@ -11,19 +15,62 @@ from hashlib import blake2b
 from graphmind.base.installation import files_in
 from graphmind.syntax.grammars import GRAMMARS
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_NOT_OF_THE_INDEX = ("journal", "snapshots", "unindexed", "runners", "toolchain")
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+# The digest covers every module whose path in the package starts with one of these...
+_INCLUDED = (
+    "base/jsonc.py",
+    "base/text.py",
+    "index/",
+    "languages/",
+    "resolve/",
+    "store/",
+    "syntax/",
+)
+# ...unless it also starts with one of these.
+_EXCLUDED = (
+    # These choose the files to index. Each refresh compares that choice with the index, so it needs no rebuild.
+    "index/git_excludes.py",
+    "index/ignore_",
+    "index/repositories.py",
+    "index/walk.py",
+    "index/watcher.py",
+    # These decide when and where an update runs.
+    "index/cluster.py",
+    "index/garbage_collection.py",
+    "index/manager.py",
+    "index/version.py",
+    "index/worktrees.py",
+    # These only read the index, or the files beside it.
+    "index/context.py",
+    "index/unindexed.py",
+    "store/mirror.py",
+    "store/sandbox.py",
+    # These store the memory.
+    "store/journal",
+    "store/snapshot",
+    # This one builds test commands, as each language's `runners` does.
+    "languages/toolchain.py",
+)
 
 
 @cache
 def code_digest() -> str:
-    """A digest rather than a number, so that nobody has to remember to raise it."""
+    """Return the digest of the modules that shape the index, of the grammars, and of Python's minor version."""
     digest = blake2b(repr(sys.version_info[:2]).encode(), digest_size=8)
-    packages = (os.path.join(_PACKAGE, name) for name in ("base", "store", "syntax", "resolve", "languages", "index"))
-    code = [path for package in packages for path in files_in(package) if path.endswith(".py")]
-    code = [path for path in code if not os.path.basename(path).startswith(_NOT_OF_THE_INDEX)]
-    for path in (*code, *files_in(str(GRAMMARS))):
-        # A file that has gone is an upgrade, and this digest is then never stored.
+    modules = [path for path in files_in(_PACKAGE) if shapes_index(path[len(_PACKAGE) + 1 :].replace(os.sep, "/"))]
+    for path in (*modules, *files_in(str(GRAMMARS))):
+        # A missing file means that graphmind is being upgraded, and this digest is then never stored.
         with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
             digest.update(file.read())
     return digest.hexdigest()
+
+
+def shapes_index(path: str) -> bool:
+    """Say whether the digest covers a module, given its path within the package."""
+    return (
+        path.endswith(".py")
+        and path.startswith(_INCLUDED)
+        and not path.startswith(_EXCLUDED)
+        and "/runners" not in path
+    )

@@ -1,6 +1,7 @@
 """Each kind of input that resolution records, with an edit that leaves a stale edge if it is not recorded.
 
 The edited file is never the one whose edges change, and only that one kind of input connects the two.
+`python -m bench.input_mutations` checks that each statement that records an input has a case here.
 """
 
 import re
@@ -9,8 +10,12 @@ from contextlib import closing
 import pytest
 
 from graphmind.index.manager import IndexManager
+from graphmind.resolve.memo import MAX_DEPTH
 from tests.index.test_updates import contents, rebuilt
 from tests.projects import write_project
+
+# These functions call each other in a chain that is longer than the depth limit.
+DEEP_CHAIN = "\n        ".join(f"def step{number}(): return step{number + 1}()" for number in range(1, MAX_DEPTH + 9))
 
 # In these projects, `«old¦new»` is edited, and a file whose path starts with `+` is added.
 CASES = {
@@ -223,6 +228,63 @@ CASES = {
         class Kit; include «One¦Two»; end
         === main.rb
         Kit.new.go
+        """,
+    "a name behind many wildcards": """
+        === one.ts
+        export const one = 1
+        === two.ts
+        export const two = 2
+        === lib.ts
+        export function «stay¦go»() {}
+        === barrel.ts
+        export * from "./one"; export * from "./two"; export * from "./lib"
+        === main.ts
+        import { go } from "./barrel"; go()
+        """,
+    "whether a module has a key": """
+        === one.js
+        export const one = 1
+        === two.js
+        export const two = 2
+        === real.js
+        export function go() {}
+        === lib.js
+        «module.other¦module.exports» = require("./real")
+        === barrel.js
+        export * from "./one"; export * from "./two"; export * from "./lib"
+        === main.js
+        import { go } from "./barrel"; go()
+        """,
+    "the name behind an external re-export": """
+        === lib.py
+        from «one¦two» import Base
+        === middle.py
+        from lib import Base
+        class Middle(Base): ...
+        === main.py
+        from middle import Middle
+        Middle().go()
+        """,
+    "what a query consulted before it went too deep": f"""
+        === lib.py
+        class Kit:
+            def go(self): ...
+        def step0(): return «step1¦Kit»()
+        {DEEP_CHAIN}
+        === main.py
+        from lib import step0
+        step0().go()
+        """,
+    "a subquery that finished before its query went too deep": f"""
+        === lib.py
+        class Kit:
+            def go(self): ...
+        def choose(): return «step1¦Kit»
+        def step0(): return choose()()
+        {DEEP_CHAIN}
+        === main.py
+        from lib import step0
+        step0().go()
         """,
 }
 
