@@ -21,7 +21,7 @@ def redact_for_sharing(record: Record) -> Record:
     if not record.anchors:
         return record
     anchors = tuple(
-        replace(anchor, seen=_redact_code(anchor.original), later=tuple(map(_redact_code, anchor.later)))
+        replace(anchor, original=_redact_code(anchor.original), later=tuple(map(_redact_code, anchor.later)))
         for anchor in record.anchors
     )
     fields = record.fields
