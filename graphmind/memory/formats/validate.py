@@ -13,7 +13,7 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, POLICY, SESSION, STASH, TRAIL, CodeCapture, Record
 from graphmind.memory.sessions.summaries import Summary
 from graphmind.memory.sessions.trails import trail_of
-from graphmind.memory.tasks.digests import PREFIX
+from graphmind.memory.tasks.digests import DIGEST_PREFIX
 from graphmind.memory.tasks.model import DIGEST
 
 # This is the most characters in an imported text. It leaves room for the largest document.
@@ -116,7 +116,7 @@ def _check_stash(record: Record) -> None:
 
 def _check_artifact(record: Record) -> None:
     names = (record.id, record.fields.get("task_id", ""), record.fields.get("thread_id", ""))
-    if record.type == DIGEST or any(name.lower().startswith(PREFIX) for name in names):
+    if record.type == DIGEST or any(name.lower().startswith(DIGEST_PREFIX) for name in names):
         raise UsageError("a digest is worked out from the other records, and cannot be imported")
 
 

@@ -16,7 +16,7 @@ from graphmind.memory.records import ARTIFACT, DOCUMENT, FACT, SESSION, SHORT_ID
 from graphmind.memory.sessions import summaries
 from graphmind.memory.store import RecordStore, Transaction
 from graphmind.memory.tasks import model as tasks
-from graphmind.memory.tasks.artifacts import text_of
+from graphmind.memory.tasks.artifacts import artifact_text
 from graphmind.memory.text.duplicates import VARIANT_SEPARATOR
 from graphmind.memory.text.wording import canonical, parse_wording
 
@@ -133,7 +133,7 @@ def _clean_steps(transaction: Transaction, store: RecordStore, erased: dict[str,
     for step in store.of_kind(transaction.tenant, ARTIFACT) if origins else ():
         if step.id not in erased and (copied := _copied_from(step, origins)):
             fields = {name: value for name, value in step.fields.items() if name not in copied}
-            successor = _store_anew(transaction, step, text=text_of(step.type, fields), fields=fields)
+            successor = _store_anew(transaction, step, text=artifact_text(step.type, fields), fields=fields)
             _redirect(transaction, store, step.id, successor.id)
 
 

@@ -43,14 +43,14 @@ Mode = Literal[
 
 # The modes that say what is wanted: the types and tags that then count for more, and what else does.
 _FAVOURED: dict[str, tuple[set[str], Callable[[Record], object]]] = {
-    "brief_project": ({"summary", "doc", tasks.START, tasks.FINISH}, tasks.what_was_decided),
+    "brief_project": ({"summary", "doc", tasks.START, tasks.FINISH}, tasks.decision_summary),
     "resume_task": ({"plan", "kind:progress", tasks.START, tasks.PROGRESS}, lambda it: it.fields.get("followups")),
-    "find_failures": ({"fix", "trace"}, tasks.what_failed),
-    "find_decisions": (set(), tasks.what_was_decided),
-    "find_evidence": ({"research"}, libraries.what_was_shown),
+    "find_failures": ({"fix", "trace"}, tasks.failure_summary),
+    "find_decisions": (set(), tasks.decision_summary),
+    "find_evidence": ({"research"}, libraries.evidence_summary),
     "find_highlights": (
         {"summary", "kind:consolidated"},
-        lambda it: it.fields.get("what_worked") or tasks.what_was_decided(it),
+        lambda it: it.fields.get("what_worked") or tasks.decision_summary(it),
     ),
 }
 
@@ -156,7 +156,7 @@ def _anchored_by_name(context: Context, query: str) -> dict[str, float]:
 
 
 def _is_favoured(record: Record, mode: Mode) -> bool:
-    return mode in _FAVOURED and bool(tasks.is_marked(record, _FAVOURED[mode][0]) or _FAVOURED[mode][1](record))
+    return mode in _FAVOURED and bool(tasks.has_type_or_tag(record, _FAVOURED[mode][0]) or _FAVOURED[mode][1](record))
 
 
 def without_duplicates(ranked: Iterable[RankedRecord]) -> list[RankedRecord]:

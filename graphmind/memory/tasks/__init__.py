@@ -1,1 +1,1 @@
-"""Tasks and their artifacts, and the digests that are computed from them."""
+"""Stores tasks as a series of artifacts, one for each step, and computes digests and trust from them."""

@@ -1,4 +1,4 @@
-"""What an artifact says. Its fields are the truth; its text is made from them, to be read and searched."""
+"""Builds an artifact's text from its fields. The fields hold the data, and the text is what is read and searched."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from graphmind.memory.tasks import model as tasks
 from graphmind.render.budget import as_json
 from graphmind.render.untrusted import one_line
 
-# The fields that hold sentences, in the order in which they are told, each with its label.
-PROSE = {
+# These are the fields that hold sentences, in the order in which they are shown, each with its label.
+_PROSE_LABELS = {
     "goal": "Goal",
     "summary": "Summary",
     "why_chosen": "Why",
@@ -31,7 +31,7 @@ PROSE = {
     "followups": "Follow up",
     "expected_outputs": "Expected",
 }
-_DATA = {
+_DATA_LABELS = {
     "tool_name": "Tool",
     "command": "Command",
     "parameters": "Parameters",
@@ -44,35 +44,39 @@ _DATA = {
     "dataset_refs": "Data",
     "entity_refs": "About",
 }
+_LABELS = _PROSE_LABELS | _DATA_LABELS
 
 
-def values_of(fields: Mapping[str, Any], name: str) -> list[Any]:
-    """A field as a list, whether it holds many values, one or none."""
+def field_values(fields: Mapping[str, Any], name: str) -> list[Any]:
+    """Return a field as a list, whether it holds many values, one or none."""
     value = fields.get(name)
-    return [] if value is None else value if isinstance(value, list) else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
-def prose_of(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each sentence with the name of its field."""
-    return ((name, str(value)) for name in PROSE for value in values_of(fields, name))
+def prose_fields(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield each piece of prose in an artifact, after the name of its field."""
+    return ((name, str(value)) for name in _PROSE_LABELS for value in field_values(fields, name))
 
 
-def text_of(kind: str, fields: Mapping[str, Any]) -> str:
-    """The first line stands alone, since it is all that shows beside the code."""
-    title, leads = _opening(kind, fields)
-    told = {name: [_said(name, it) for it in values_of(fields, name)] for name in PROSE | _DATA}
-    if told["metric_name"] and told["metric_value"]:
-        told["metric_name"][0] += f" = {told['metric_value'].pop()}"
-    lead = next((name for name in (*leads, *told) if told[name]), None)
-    first = told[lead].pop(0) if lead else ""
-    if lead and lead not in leads:
-        first = f"{(PROSE | _DATA)[lead].lower()}: {first}"
-    rest = [f"{label}: {value}" for name, label in (PROSE | _DATA).items() for value in told[name]]
-    return "\n".join([f"{one_line(title)}: {first}".removesuffix(": "), *rest])
+def artifact_text(kind: str, fields: Mapping[str, Any]) -> str:
+    """Return an artifact's text. Its first line makes sense alone, since only that is shown beside the code."""
+    title, headline_fields = _title(kind, fields)
+    values = {name: [_value_text(name, value) for value in field_values(fields, name)] for name in _LABELS}
+    if values["metric_name"] and values["metric_value"]:
+        values["metric_name"][0] += f" = {values['metric_value'].pop()}"
+    headline = ""
+    if field := next((name for name in (*headline_fields, *values) if values[name]), None):
+        headline = values[field].pop(0)
+        if field not in headline_fields:
+            headline = f"{_LABELS[field].lower()}: {headline}"
+    rest = [f"{label}: {value}" for name, label in _LABELS.items() for value in values[name]]
+    return "\n".join([f"{one_line(title)}: {headline}".removesuffix(": "), *rest])
 
 
-def _opening(kind: str, fields: Mapping[str, Any]) -> tuple[str, tuple[str, ...]]:
-    """How the first line starts, and the fields that may finish it."""
+def _title(kind: str, fields: Mapping[str, Any]) -> tuple[str, tuple[str, ...]]:
+    """Return how the first line starts, and the fields that may finish it, in order of preference."""
     verdict = {True: ", supports", False: ", refutes", None: ""}[fields.get("supports_claim")]
     run = ("command", "tool_name", "summary")
     match kind:
@@ -91,7 +95,7 @@ def _opening(kind: str, fields: Mapping[str, Any]) -> tuple[str, tuple[str, ...]
     return kind.removeprefix("task_").capitalize() + verdict, ("summary",)
 
 
-def _said(name: str, value: Any) -> str:
+def _value_text(name: str, value: Any) -> str:
     if name.endswith("_refs") and isinstance(value, dict):
         return " ".join(map(str, value.values()))
     return value.strip() if isinstance(value, str) else as_json(value)

@@ -1,6 +1,7 @@
-"""Summaries of many artifacts. Each is computed when it is asked for, so none is stored, stale or open to forgery.
+"""Computes digests, which are summaries of many artifacts.
 
-A digest's id says how to compute it: `digest:ROLE`, followed by `:PROJECT`, or by `:TASK` for a task's.
+A digest is computed each time it is asked for, so it cannot be stale or forged. Its id says how to compute it:
+`digest:ROLE`, followed by `:PROJECT`, or by `:TASK` for a task's digest.
 """
 
 from __future__ import annotations
@@ -9,18 +10,19 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Final
 
+from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.store import RecordStore
 from graphmind.memory.tasks import libraries
 from graphmind.memory.tasks import model as tasks
-from graphmind.memory.tasks.artifacts import values_of
-from graphmind.memory.tasks.libraries import Entry, Library
+from graphmind.memory.tasks.artifacts import field_values
+from graphmind.memory.tasks.libraries import Library, LibraryEntry
 from graphmind.memory.tasks.model import DIGEST, Task
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.text.wording import canonical
 from graphmind.render.budget import pluralize
 
-PREFIX: Final = "digest:"
+DIGEST_PREFIX: Final = "digest:"
 BRIEF: Final = "project_brief"
 RESUME: Final = "task_resume"
 FAILURES: Final = "failure_library"
@@ -36,11 +38,12 @@ LIBRARIES: Final[dict[str, Library]] = {
 }
 ROLES: Final = (BRIEF, RESUME, *LIBRARIES)
 
-_LINES = 20
+# A digest lists at most this many records, so that it can be read at a glance.
+_MAX_LINES = 20
 
 
 class Digests:
-    """Those of one project or, without one, of the whole tenant."""
+    """Computes the digests of one project or, without a project, of the whole tenant."""
 
     def __init__(self, store: RecordStore, tenant: str, project: str | None = None) -> None:
         self._store, self._tenant, self._project = store, tenant, project or None
@@ -48,56 +51,72 @@ class Digests:
 
     @cached_property
     def records(self) -> list[Record]:
-        """Notes and confirmed facts too."""
-        current = tasks.current(self._store, self._tenant)
-        return [it for it in current if self._project in (None, it.project) and it.type != DIGEST]
+        """Return the current artifacts, notes and confirmed facts, the newest first."""
+        current = tasks.current_records(self._store, self._tenant)
+        return [record for record in current if self._project in (None, record.project) and record.type != DIGEST]
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return [it for it in tasks.tasks_of(self._store, self._tenant) if self._project in (None, it.project)]
+        return [task for task in tasks.tasks_of(self._store, self._tenant) if self._project in (None, task.project)]
 
-    def entries(self, role: str, *, notes: bool = False) -> list[Entry]:
-        return LIBRARIES[role]([it for it in self.records if notes or it.kind == ARTIFACT], self.trust)
+    def entries(self, role: str, *, notes: bool = False) -> list[LibraryEntry]:
+        """Return the entries of one library. With `notes`, it draws on notes and facts as well as artifacts."""
+        return LIBRARIES[role]([record for record in self.records if notes or record.kind == ARTIFACT], self.trust)
 
     def library(self, role: str) -> Record:
         entries = self.entries(role)
         summary = f"{role.replace('_', ' ').capitalize()}: {pluralize(len(entries), 'item')}"
-        return self._digest(role, summary, [(it.record, it.summary) for it in entries])
+        return self._digest(role, summary, [(entry.record, entry.summary) for entry in entries])
 
     def brief(self) -> Record:
-        opened = [it for it in self.tasks if it.is_open]
-        decided, failed = (self.entries(role, notes=True) for role in (DECISIONS, FAILURES))
-        decided = [it for it in decided if it.details["explicit"]]
-        counts = {"open task": len(opened), "finished task": len(self.tasks) - len(opened)}
-        counts |= {"decision": len(decided), "failure": len(failed)}
-        lines = [(it.artifacts[-1], f"Open: {it.goal}") for it in opened[: _LINES // 3]]
-        lines += [(it.record, it.summary) for some in (decided, failed) for it in some[: _LINES // 3]]
+        open_tasks = [task for task in self.tasks if task.is_open]
+        decisions, failures = (self.entries(role, notes=True) for role in (DECISIONS, FAILURES))
+        decisions = [entry for entry in decisions if entry.details["explicit"]]
+        counts = {"open task": len(open_tasks), "finished task": len(self.tasks) - len(open_tasks)}
+        counts |= {"decision": len(decisions), "failure": len(failures)}
+        lines = [(task.artifacts[-1], f"Open: {task.goal}") for task in open_tasks[: _MAX_LINES // 3]]
+        lines += [
+            (entry.record, entry.summary) for entries in (decisions, failures) for entry in entries[: _MAX_LINES // 3]
+        ]
         return self._digest(BRIEF, ", ".join(pluralize(count, noun) for noun, count in counts.items()), lines)
 
     def resume(self, task: Task) -> Record:
-        lines = [(it, it.headline) for it in reversed(task.standing)]
+        lines = [(step, step.headline) for step in reversed(task.current_steps)]
         return self._digest(RESUME, f"{task.status}: {task.goal}", lines, task)
 
     def _digest(self, role: str, summary: str, lines: Sequence[tuple[Record, str]], task: Task | None = None) -> Record:
-        scope, lines = task.id if task else self._project, lines[:_LINES]
-        id_, at = PREFIX + role + f":{scope}" * bool(scope), max((it.created_ms for it, _ in lines), default=0)
+        scope, lines = task.id if task else self._project, lines[:_MAX_LINES]
+        id_ = f"{DIGEST_PREFIX}{role}:{scope}" if scope else f"{DIGEST_PREFIX}{role}"
+        newest_ms = max((record.created_ms for record, _ in lines), default=0)
         fields = {
             "task_id": task.id if task else id_,
             "thread_id": id_,
             "artifact_role": role,
             "summary": summary,
             "notes": [line for _, line in lines],
-            "related_artifact_ids": list(dict.fromkeys(it.id for it, _ in lines if it.kind == ARTIFACT)),
+            "related_artifact_ids": list(dict.fromkeys(record.id for record, _ in lines if record.kind == ARTIFACT)),
         }
         text = "\n".join([summary, *(line for _, line in lines)])
         project = task.project if task else self._project or ""
-        return Record(id_, ARTIFACT, self._tenant, "graphmind", at, at, "final", text, DIGEST, project, fields=fields)
+        return Record(
+            id_,
+            ARTIFACT,
+            self._tenant,
+            "graphmind",
+            newest_ms,
+            newest_ms,
+            "final",
+            text,
+            DIGEST,
+            project,
+            fields=fields,
+        )
 
 
-def digest_of(store: RecordStore, tenant: str, id_: str) -> Record | None:
-    """None if the id is not a digest's."""
-    role, _, scope = id_.strip().removeprefix(PREFIX).partition(":")
-    if not id_.strip().startswith(PREFIX) or role not in ROLES:
+def find_digest(store: RecordStore, tenant: str, id_: str) -> Record | None:
+    """Compute the digest that an id names. Return None if the id is not a digest's."""
+    role, _, scope = id_.strip().removeprefix(DIGEST_PREFIX).partition(":")
+    if not id_.strip().startswith(DIGEST_PREFIX) or role not in ROLES:
         return None
     if role == RESUME:
         task = tasks.find_task(store, tenant, scope)
@@ -106,9 +125,15 @@ def digest_of(store: RecordStore, tenant: str, id_: str) -> Record | None:
     return digests.brief() if role == BRIEF else digests.library(role)
 
 
-def gathered(artifacts: Iterable[Record], *names: str) -> list[str]:
-    """What these fields hold, without repeats."""
-    lines: dict[str, str] = {}
-    for line in (str(it) for artifact in artifacts for name in names for it in values_of(artifact.fields, name)):
-        lines.setdefault(canonical(line), line)
-    return list(lines.values())
+def distinct_values(artifacts: Iterable[Record], *names: str) -> list[str]:
+    """Return the values of some fields across artifacts, without repeats."""
+    values: dict[str, str] = {}
+    for artifact in artifacts:
+        for name in names:
+            for value in map(str, field_values(artifact.fields, name)):
+                values.setdefault(canonical(value), value)
+    return list(values.values())
+
+
+def require_artifact(context: Context, id_: str) -> Record:
+    return find_digest(context.store, context.tenant, id_) or context.store.require(context.tenant, id_, ARTIFACT)

@@ -1,4 +1,4 @@
-"""Which artifacts speak for or against a claim. It compares words, so it finds what to read and proves nothing."""
+"""Finds the artifacts that speak for or against a claim. It only compares words, so it proves nothing."""
 
 from __future__ import annotations
 
@@ -8,62 +8,70 @@ from typing import NamedTuple
 
 from graphmind.memory.records import Record
 from graphmind.memory.tasks import model as tasks
-from graphmind.memory.tasks.artifacts import prose_of
+from graphmind.memory.tasks.artifacts import prose_fields
 from graphmind.memory.tasks.trust import Trust
 from graphmind.retrieval.tokenize import FILLERS, stems, words_in
 
-# The share of a claim's words that a statement must hold to be about it, and to be taken as saying the same.
-ABOUT, SAME = 0.5, 0.8
+# A statement must hold these shares of a claim's words to be about the claim, and to count as saying the same.
+MIN_RELATED_OVERLAP, MIN_SAME_OVERLAP = 0.5, 0.8
 
 _NEGATION = re.compile(r"(?i)\b(?:no|not|never|none|cannot|\w+n['’]t)\b")
 _NUMBER = re.compile(r"\b[0-9]+(?:\.[0-9]+)*")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
-# What is hoped for, asked or left to do asserts nothing.
-_ASSERTING = {"summary", "why_chosen", "method_summary", "what_worked", "validation", "notes"}
-_DENYING = {"what_failed", "failed_attempts", "alternatives"}
-_FAILING = re.compile(r"(?i)\b(?:fail|broke|break|crash)")
+# Only these fields state facts. Goals, questions and follow-ups assert nothing.
+_ASSERTING_FIELDS = {"summary", "why_chosen", "method_summary", "what_worked", "validation", "notes"}
+_DENYING_FIELDS = {"what_failed", "failed_attempts", "alternatives"}
+_FAILURE_WORD = re.compile(r"(?i)\b(?:fail|broke|break|crash)")
 
 
-class Bearing(NamedTuple):
+class ClaimMatch(NamedTuple):
     artifact: Record
     statement: str
     overlap: float
     supports: bool
 
 
-def bearings(claim: str, artifacts: Iterable[Record], trust: Trust) -> list[Bearing]:
-    """The closest first."""
-    wanted, found = _terms(claim), []
-    for artifact in artifacts if wanted else ():
-        scored = ((len(wanted & _terms(said)) / len(wanted), name, said) for name, said in _statements(artifact))
-        overlap, name, statement = max(scored, key=lambda it: it[0], default=(0.0, "", ""))
-        if overlap >= ABOUT:
+def match_claim(claim: str, artifacts: Iterable[Record], trust: Trust) -> list[ClaimMatch]:
+    """Return the artifacts that are about a claim, each with its closest statement, the best match first."""
+    claim_terms = _terms(claim)
+    matches: list[ClaimMatch] = []
+    if not claim_terms:
+        return []
+    for artifact in artifacts:
+        scored = (
+            (len(claim_terms & _terms(sentence)) / len(claim_terms), name, sentence)
+            for name, sentence in _statements(artifact)
+        )
+        overlap, name, statement = max(scored, key=lambda candidate: candidate[0], default=(0.0, "", ""))
+        if overlap >= MIN_RELATED_OVERLAP:
             refuted = bool(trust.verdicts(artifact).refuting)
             agrees = _agrees(claim, statement, name, artifact.fields.get("supports_claim"))
-            found.append(Bearing(artifact, statement, round(overlap, 2), agrees and not refuted))
-    return sorted(found, key=lambda it: -it.overlap)
+            matches.append(ClaimMatch(artifact, statement, round(overlap, 2), agrees and not refuted))
+    return sorted(matches, key=lambda match: -match.overlap)
 
 
 def closest_line(claim: str, lines: Iterable[str]) -> tuple[str, float] | None:
-    """The line that is most about a claim, if any is, and the share of the claim's words that it holds."""
-    wanted = _terms(claim)
-    shares = ((line, len(wanted & _terms(line)) / max(len(wanted), 1)) for line in lines)
-    return max((it for it in shares if it[1] >= ABOUT), key=lambda it: it[1], default=None)
+    """Return the line that is closest to a claim and its share of the claim's words, or None if no line is close."""
+    claim_terms = _terms(claim)
+    shares = ((line, len(claim_terms & _terms(line)) / max(len(claim_terms), 1)) for line in lines)
+    return max((pair for pair in shares if pair[1] >= MIN_RELATED_OVERLAP), key=lambda pair: pair[1], default=None)
 
 
 def _statements(artifact: Record) -> Iterator[tuple[str, str]]:
-    for name, text in prose_of(artifact.fields):
-        if (name in _ASSERTING or name in _DENYING) and tasks.role_of(artifact) != tasks.START:
+    """Yield each sentence in which an artifact states a fact, after the name of its field."""
+    for name, text in prose_fields(artifact.fields):
+        if (name in _ASSERTING_FIELDS or name in _DENYING_FIELDS) and tasks.role_of(artifact) != tasks.START:
             yield from ((name, sentence) for sentence in _SENTENCE_END.split(text))
 
 
 def _agrees(claim: str, statement: str, field: str, supports_claim: bool | None) -> bool:
+    """Return whether a statement has the same numbers as a claim, and affirms or denies as the claim does."""
     claimed, stated = set(_NUMBER.findall(claim)), set(_NUMBER.findall(statement))
     if claimed - stated and stated - claimed:
         return False
     negated = bool(_NEGATION.search(claim))
-    if field in _DENYING or supports_claim is False:
-        return negated or bool(_FAILING.search(claim))
+    if field in _DENYING_FIELDS or supports_claim is False:
+        return negated or bool(_FAILURE_WORD.search(claim))
     return negated == bool(_NEGATION.search(statement))
 
 

@@ -1,4 +1,7 @@
-"""Tasks, as their artifacts tell them. A task is only ever added to, so its state is worked out on each read."""
+"""Defines a task as the list of its artifacts.
+
+Artifacts are only ever added, so a task's state is computed on each read.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Final
 
+from graphmind.base.errors import NotFoundError
 from graphmind.memory.records import ARTIFACT, CHUNK, FACT, Record, now_ms
 from graphmind.memory.store import RecordStore
 from graphmind.render.untrusted import one_line
@@ -25,33 +29,46 @@ DIGEST: Final = "digest"
 IN_PROGRESS: Final = "in_progress"
 FAILURE_FIELDS: Final = ("failed_attempts", "what_failed", "blockers")
 
-# A status is any word. These are the ones that mean something here.
-_OPEN = {IN_PROGRESS, "open", "active", "pending", "blocked", "paused"}
-_FAILED = {"failed", "failure", "fail", "error", "errored", "crashed", "timeout", "timed_out", "aborted", "killed"}
+# A status may be any word. graphmind gives a meaning only to these.
+_OPEN_STATUSES = {IN_PROGRESS, "open", "active", "pending", "blocked", "paused"}
+_FAILED_STATUSES = {
+    "failed",
+    "failure",
+    "fail",
+    "error",
+    "errored",
+    "crashed",
+    "timeout",
+    "timed_out",
+    "aborted",
+    "killed",
+}
 _DECISION_TAGS = {"decision", "kind:decision"}
 _FAILURE_TAGS = {"failure", "pitfall", "kind:failure", "kind:pitfall"}
 
 
 @dataclass(frozen=True)
 class Task:
+    """Holds a task's artifacts, the oldest first. There is at least one, and superseded ones are included."""
+
     id: str
-    artifacts: list[Record]  # The oldest first, and never empty. Superseded ones are among them; deleted ones are not.
+    artifacts: list[Record]
 
     @property
     def goal(self) -> str:
-        stated = next((it for it in reversed(self.artifacts) if role_of(it) == START), self.artifacts[0])
+        stated = next((step for step in reversed(self.artifacts) if role_of(step) == START), self.artifacts[0])
         return one_line(stated.fields.get("goal") or stated.fields.get("summary") or stated.headline)
 
     @property
     def status(self) -> str:
-        """Progress after a finish opens the task again."""
+        """Return the latest status. Progress after a finish opens the task again."""
         last = self.latest(START, PROGRESS, FINISH)
-        usual = "completed" if last and last.type == FINISH else IN_PROGRESS
-        return str(last.fields.get("status", usual)) if last else usual
+        default = "completed" if last and last.type == FINISH else IN_PROGRESS
+        return str(last.fields.get("status", default)) if last else default
 
     @property
     def is_open(self) -> bool:
-        return plain_status(self.status) in _OPEN
+        return normalize_status(self.status) in _OPEN_STATUSES
 
     @property
     def updated_ms(self) -> int:
@@ -63,28 +80,28 @@ class Task:
 
     @property
     def next_step(self) -> str:
-        """The last one named, unless the task has been finished since."""
-        for step in reversed(self.standing):
+        """Return the latest next step, or an empty string if the task has been finished since."""
+        for step in reversed(self.current_steps):
             if step.type == FINISH or "next_step" in step.fields:
                 return one_line(step.fields.get("next_step", ""))
         return ""
 
     @property
-    def standing(self) -> list[Record]:
-        """The artifacts that no revision has replaced."""
-        return [it for it in self.artifacts if it.status != "superseded"]
+    def current_steps(self) -> list[Record]:
+        """Return the artifacts that no revision has superseded."""
+        return [step for step in self.artifacts if step.status != "superseded"]
 
     def latest(self, *types: str) -> Record | None:
-        return next((it for it in reversed(self.artifacts) if it.type in types), None)
+        return next((step for step in reversed(self.artifacts) if step.type in types), None)
 
 
-def plain_status(status: str) -> str:
+def normalize_status(status: str) -> str:
     return "_".join(status.casefold().replace("-", " ").split())
 
 
 def artifacts_of(store: RecordStore, tenant: str) -> list[Record]:
-    """The oldest first, without the deleted."""
-    return [it for it in store.of_kind(tenant, ARTIFACT) if it.status != "deleted"]
+    """Return a tenant's artifacts that are not deleted, the oldest first."""
+    return [record for record in store.of_kind(tenant, ARTIFACT) if record.status != "deleted"]
 
 
 def task_id_of(artifact: Record) -> str:
@@ -92,35 +109,35 @@ def task_id_of(artifact: Record) -> str:
 
 
 def role_of(record: Record) -> str:
-    """A revision stands in for what it revises."""
+    """Return a record's type or, for a revision, the type of the artifact that it revises."""
     return str(record.fields.get("revises", record.type))
 
 
 def is_claim_check(record: Record) -> bool:
-    """Whether it is the stored outcome of `artifact.find_related`, which only repeats the claim."""
+    """Return whether a record is the stored outcome of `artifact.find_related`, which only repeats the claim."""
     return record.fields.get("artifact_role") == "claim_grounding"
 
 
 def find_task(store: RecordStore, tenant: str, id_: str) -> Task | None:
-    """By its id, or by that of any of its artifacts, or by the end of either."""
+    """Return the task with this id or with an artifact of this id, if there is one. The end of an id is enough."""
     artifacts = artifacts_of(store, tenant)
 
-    def steps(task_id: str) -> Task | None:
-        found = [it for it in artifacts if task_id_of(it) == task_id]
-        return Task(task_id, found) if found else None
+    def task_with_id(task_id: str) -> Task | None:
+        steps = [artifact for artifact in artifacts if task_id_of(artifact) == task_id]
+        return Task(task_id, steps) if steps else None
 
-    if task := steps(id_.strip()):
+    if task := task_with_id(id_.strip()):
         return task
     step = store.find(tenant, id_)
-    return steps(task_id_of(step)) if step and step.kind == ARTIFACT else None
+    return task_with_id(task_id_of(step)) if step and step.kind == ARTIFACT else None
 
 
 def tasks_of(store: RecordStore, tenant: str) -> list[Task]:
-    """The tasks that were started, the latest activity first."""
+    """Return the tasks that were started, the most recently active first."""
     steps: dict[str, list[Record]] = {}
     for artifact in artifacts_of(store, tenant):
         id_ = task_id_of(artifact)
-        # Moved to the end, so that the order holds within one millisecond too.
+        # The task is moved to the end, so that the order holds within one millisecond too.
         steps[id_] = steps.pop(id_, [])
         steps[id_].append(artifact)
     tasks = (Task(id_, artifacts) for id_, artifacts in reversed(steps.items()))
@@ -128,45 +145,54 @@ def tasks_of(store: RecordStore, tenant: str) -> list[Task]:
 
 
 def newest_first(records: Iterable[Record]) -> list[Record]:
-    """Of two from one millisecond, the later in `records` comes first."""
-    return sorted(records, key=lambda it: it.created_ms)[::-1]
+    """Sort records from newest to oldest. Within one millisecond, the order of `records` is reversed."""
+    return sorted(records, key=lambda record: record.created_ms)[::-1]
 
 
-def current(store: RecordStore, tenant: str) -> list[Record]:
-    """The notes, confirmed facts and artifacts that may be shown unasked, the newest first."""
+def current_records(store: RecordStore, tenant: str) -> list[Record]:
+    """Return the notes, confirmed facts and artifacts that are current, the newest first."""
     now = now_ms()
-    return newest_first(it for it in store.of_kind(tenant, CHUNK, FACT, ARTIFACT) if it.is_current(now))
+    return newest_first(record for record in store.of_kind(tenant, CHUNK, FACT, ARTIFACT) if record.is_current(now))
 
 
-def is_marked(record: Record, marks: set[str]) -> bool:
-    return record.type in marks or any(tag.casefold() in marks for tag in record.tags)
+def has_type_or_tag(record: Record, names: set[str]) -> bool:
+    return record.type in names or any(tag.casefold() in names for tag in record.tags)
 
 
-def what_was_decided(record: Record) -> str:
-    """Empty if the record holds no decision."""
-    if not is_marked(record, _DECISION_TAGS) and role_of(record) != DECISION:
+def decision_summary(record: Record) -> str:
+    """Return a record's decision in one line, or an empty string if it holds none."""
+    if not has_type_or_tag(record, _DECISION_TAGS) and role_of(record) != DECISION:
         return ""
-    said, why = record.fields.get("summary"), record.fields.get("why_chosen")
-    if record.kind != ARTIFACT or not (said or why):
+    summary, why = record.fields.get("summary"), record.fields.get("why_chosen")
+    if record.kind != ARTIFACT or not (summary or why):
         return record.headline
-    return one_line(f"{said} (why: {why})" if said and why else str(said or why))
+    return one_line(f"{summary} (why: {why})" if summary and why else str(summary or why))
 
 
-def what_failed(record: Record) -> str:
-    """Empty if the record holds no failure."""
+def failure_summary(record: Record) -> str:
+    """Return a record's failures in one line, or an empty string if it holds none."""
     fields = record.fields if record.kind == ARTIFACT else {}
-    parts = ["blocked: " * (name == "blockers") + it for name in FAILURE_FIELDS for it in fields.get(name, ())]
-    ended_badly = record.type in (RUN_FINISH, FINISH) and plain_status(fields.get("status", "")) in _FAILED
-    if not parts and (ended_badly or is_marked(record, _FAILURE_TAGS)):
-        return one_line(record.headline + f" ({fields.get('notes')})" * ("notes" in fields))
+    parts = []
+    for name in FAILURE_FIELDS:
+        prefix = "blocked: " if name == "blockers" else ""
+        parts += [prefix + line for line in fields.get(name, ())]
+    has_failed = record.type in (RUN_FINISH, FINISH) and normalize_status(fields.get("status", "")) in _FAILED_STATUSES
+    if not parts and (has_failed or has_type_or_tag(record, _FAILURE_TAGS)):
+        return one_line(f"{record.headline} ({fields['notes']})" if "notes" in fields else record.headline)
     return one_line("; ".join(parts))
 
 
 def decisions(store: RecordStore, tenant: str) -> list[tuple[Record, str]]:
-    """Each record and a line that says what was decided, the newest first."""
-    return [(record, line) for record in current(store, tenant) if (line := what_was_decided(record))]
+    """Return each record that holds a decision, with its summary, the newest first."""
+    return [(record, line) for record in current_records(store, tenant) if (line := decision_summary(record))]
 
 
 def failures(store: RecordStore, tenant: str) -> list[tuple[Record, str]]:
-    """Each record and a line that says what failed, the newest first."""
-    return [(record, line) for record in current(store, tenant) if (line := what_failed(record))]
+    """Return each record that holds a failure, with its summary, the newest first."""
+    return [(record, line) for record in current_records(store, tenant) if (line := failure_summary(record))]
+
+
+def require_task(store: RecordStore, tenant: str, id_: str) -> Task:
+    if (task := find_task(store, tenant, id_)) is None:
+        raise NotFoundError(f"no task has the id {id_[:80]!r}; `task list` shows them")
+    return task

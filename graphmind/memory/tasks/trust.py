@@ -1,4 +1,4 @@
-"""How far a record can be relied on. It is worked out from the stored replies, so nothing that a writer sets counts."""
+"""Computes how far a record can be trusted. Only stored verifications count, and no field that its writer sets does."""
 
 from __future__ import annotations
 
@@ -16,29 +16,29 @@ HINT: Final = "compiled_digest_hint"
 CANONICAL: Final = "canonical_record"
 VERIFIED: Final = "verified_record"
 
-PROMOTIONS: Final = {CANDIDATE: "raw", HINT: "summarized", CANONICAL: "canonical", VERIFIED: "verified"}
+PROMOTION_STATES: Final = {CANDIDATE: "raw", HINT: "summarized", CANONICAL: "canonical", VERIFIED: "verified"}
 
 
 class Verdicts(NamedTuple):
-    """The latest verification of a claim by each other agent."""
+    """Holds the latest verification of a claim by each agent other than its author."""
 
     supporting: list[Record]
     refuting: list[Record]
 
 
 def agent_key(agent_id: object) -> str:
-    """Letter case, width, blanks and invisible characters do not make another agent."""
+    """Normalise an agent's id, so that case, width, spaces and invisible characters do not make another agent."""
     plain = unicodedata.normalize("NFKC", str(agent_id or "")).casefold()
-    return "".join(it for it in plain if unicodedata.category(it)[0] not in "CZ")
+    return "".join(char for char in plain if unicodedata.category(char)[0] not in "CZ")
 
 
 def is_claim(record: Record) -> bool:
-    """Only what somebody recorded can be verified."""
+    """Return whether a record can be verified. Digests and deleted artifacts cannot."""
     return record.kind == ARTIFACT and record.type != DIGEST and record.status != "deleted"
 
 
 class Trust:
-    """For one answer. It reads the artifacts only when it is asked about one."""
+    """Answers questions of trust for one call. It reads the artifacts only when it is first asked about one."""
 
     def __init__(self, store: RecordStore, tenant: str) -> None:
         self._store, self._tenant = store, tenant
@@ -49,11 +49,11 @@ class Trust:
         if record.type == DIGEST:
             return HINT
         claim = self.claim_of(record) if record.type == VERIFICATION else None
-        countersigns = claim is not None and any(it.id == record.id for it in self.verdicts(claim).supporting)
-        return VERIFIED if countersigns or self.verdicts(record).supporting else CANONICAL
+        supports_claim = claim is not None and any(reply.id == record.id for reply in self.verdicts(claim).supporting)
+        return VERIFIED if supports_claim or self.verdicts(record).supporting else CANONICAL
 
     def promotion(self, record: Record) -> str:
-        return PROMOTIONS[self.tier(record)]
+        return PROMOTION_STATES[self.tier(record)]
 
     def claim_of(self, reply: Record) -> Record | None:
         claim = self._store.records.get(reply.fields.get("reply_to_artifact_id", ""))
@@ -61,11 +61,12 @@ class Trust:
 
     def verdicts(self, claim: Record) -> Verdicts:
         replies = self._verifications.get(claim.id, ()) if is_claim(claim) else ()
-        latest = {agent_key(it.fields["agent_id"]): it for it in replies if not self.objection(it)}.values()
-        return Verdicts(*([it for it in latest if it.fields["supports_claim"] is side] for side in (True, False)))
+        latest = {agent_key(reply.fields["agent_id"]): reply for reply in replies if not self.objection(reply)}.values()
+        supporting = [reply for reply in latest if reply.fields["supports_claim"] is True]
+        return Verdicts(supporting, [reply for reply in latest if reply.fields["supports_claim"] is False])
 
     def objection(self, verification: Record) -> str:
-        """Why a verification counts for nothing, if it does."""
+        """Return why a verification does not count, or an empty string if it counts."""
         claim, agent = self.claim_of(verification), agent_key(verification.fields.get("agent_id"))
         if claim is None:
             return "it replies to no recorded claim"
@@ -76,7 +77,10 @@ class Trust:
         return "" if "supports_claim" in verification.fields else "it does not say whether it supports the claim"
 
     def _claimants(self, claim: Record) -> set[str]:
-        """An unsigned step is taken to be by whoever started its task."""
+        """Return the agents who count as a claim's author.
+
+        A step without an agent is also credited to its task's starter.
+        """
         if signed := agent_key(claim.fields.get("agent_id")):
             return {signed}
         return {agent_key(claim.author), self._starters[task_id_of(claim)]}
@@ -84,12 +88,12 @@ class Trust:
     @cached_property
     def _starters(self) -> dict[str, str]:
         artifacts = reversed(self._store.of_kind(self._tenant, ARTIFACT))
-        return {task_id_of(it): agent_key(it.fields.get("agent_id")) for it in artifacts}
+        return {task_id_of(artifact): agent_key(artifact.fields.get("agent_id")) for artifact in artifacts}
 
     @cached_property
     def _verifications(self) -> dict[str, list[Record]]:
         now, replies = now_ms(), defaultdict(list)
-        for it in self._store.of_kind(self._tenant, ARTIFACT):
-            if it.type == VERIFICATION and it.is_current(now):
-                replies[it.fields.get("reply_to_artifact_id", "")].append(it)
+        for artifact in self._store.of_kind(self._tenant, ARTIFACT):
+            if artifact.type == VERIFICATION and artifact.is_current(now):
+                replies[artifact.fields.get("reply_to_artifact_id", "")].append(artifact)
         return replies

@@ -7,9 +7,9 @@ from typing import Any
 from graphmind.base.durations import ago
 from graphmind.memory.context import Context
 from graphmind.memory.records import Record, now_ms
-from graphmind.memory.tasks.artifacts import text_of
+from graphmind.memory.tasks.artifacts import artifact_text
 from graphmind.memory.tasks.model import DIGEST, task_id_of
-from graphmind.memory.tasks.trust import PROMOTIONS, Trust
+from graphmind.memory.tasks.trust import PROMOTION_STATES, Trust
 from graphmind.memory.views.records import anchor_views, entry_lines, short_id, trust_labels
 from graphmind.memory.views.trust import verdict_fields
 from graphmind.render.budget import as_json
@@ -31,7 +31,7 @@ def artifact_view(context: Context, trust: Trust, record: Record, width: int) ->
     # The identity comes first in the view, and no stored field may overwrite it.
     view = identity | fields | identity
     tier = trust.tier(record)
-    view |= {"timestamp_created": record.created_ms, "trust_tier": tier, "promotion_state": PROMOTIONS[tier]}
+    view |= {"timestamp_created": record.created_ms, "trust_tier": tier, "promotion_state": PROMOTION_STATES[tier]}
     view |= verdict_fields(trust, record)
     optional = {
         "project_id": record.project,
@@ -58,7 +58,7 @@ def artifact_lines(view: ArtifactView, *, with_task: bool = False) -> list[str]:
     if view["artifact_kind"] == DIGEST:
         text = "\n".join([view.get("summary", ""), *view.get("notes", ())])
     else:
-        text = text_of(view["artifact_kind"], view)
+        text = artifact_text(view["artifact_kind"], view)
         if "agent_id" in view:
             labels.append(f"by {view['agent_id']}")
         labels.append(ago(view["timestamp_created"], now_ms()))

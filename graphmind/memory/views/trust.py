@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.tasks.model import VERIFICATION, task_id_of
-from graphmind.memory.tasks.trust import CANDIDATE, HINT, PROMOTIONS, VERIFIED, Trust
+from graphmind.memory.tasks.trust import CANDIDATE, HINT, PROMOTION_STATES, VERIFIED, Trust
 from graphmind.memory.views.records import AnchorView
 
 # A view names at most this many of the agents who verified or disputed a record, to save tokens.
@@ -43,7 +43,7 @@ def trust_view(
     reason = _reason_to_verify(trust, record, tier, anchors)
     view: TrustView = {
         "trust_tier": tier,
-        "promotion_state": PROMOTIONS[tier],
+        "promotion_state": PROMOTION_STATES[tier],
         "verification_hint": {"requires_verification": bool(reason), "reason": reason or "another agent verified it"},
     }
     if references := [_grounding_ref(trust, source) for source in sources if source.kind == ARTIFACT]:

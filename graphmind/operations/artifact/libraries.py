@@ -1,37 +1,46 @@
-"""`artifact.find_*`: the failures, decisions, evidence and highlights of all tasks."""
+"""Declares the `artifact.find_*` operations, which list the failures, decisions, evidence and
+highlights of all tasks.
+"""
 
 from __future__ import annotations
 
 from graphmind.memory.context import Context
 from graphmind.memory.tasks import digests
+from graphmind.memory.tasks.relevance import sort_by_relevance
 from graphmind.memory.views.hits import WIDTH
-from graphmind.operations.artifact.digests import Digested, Item, K, Query, by_relevance, digested, item_line, item_of
+from graphmind.memory.views.tasks import DigestResult, EntryView, digest_result, entry_line, entry_view
 from graphmind.operations.registry import MAX_COUNT, Request, operation
+from graphmind.operations.task.arguments import MaxResults, Query
 from graphmind.render.budget import Items
 from graphmind.render.results import shrinkable_items
 
 
-class Find(Request):
+class FindInLibrary(Request):
     query: Query = ""
-    k: K = 20
+    k: MaxResults = 20
 
 
-class Found(Digested):
-    results: list[Item]
+class LibraryResult(DigestResult):
+    results: list[EntryView]
 
 
-def _found_text(result: Found) -> list[str]:
-    return [*map(item_line, result["results"]), *["none"] * (not result["total"])]
+def _library_text(result: LibraryResult) -> list[str]:
+    return list(map(entry_line, result["results"])) if result["total"] else ["none"]
 
 
-def _find(context: Context, request: Find, role: str) -> Items[Found]:
-    own = digests.Digests(context.store, context.tenant, request.project_id)
-    entries, matching = by_relevance(own.entries(role), lambda it: f"{it.summary} {it.record.text}", request.query)
-    entries, digest = entries[: None if request.all else request.k], own.library(role)
+def _find(context: Context, request: FindInLibrary, role: str) -> Items[LibraryResult]:
+    project_digests = digests.Digests(context.store, context.tenant, request.project_id)
+    entries, matching = sort_by_relevance(
+        project_digests.entries(role), lambda entry: f"{entry.summary} {entry.record.text}", request.query
+    )
+    entries, digest = entries[: None if request.all else request.k], project_digests.library(role)
 
-    def build(start: int, stop: int, width: int) -> Found:
-        items = [item_of(context, own.trust, it.record, it.summary, width, **it.details) for it in entries[start:stop]]
-        result: Found = {**digested(context, own.trust, digest, width), "results": items}
+    def build(start: int, stop: int, width: int) -> LibraryResult:
+        items = [
+            entry_view(context, project_digests.trust, entry.record, entry.summary, width, **entry.details)
+            for entry in entries[start:stop]
+        ]
+        result: LibraryResult = {**digest_result(context, project_digests.trust, digest, width), "results": items}
         if request.query.strip() and matching < stop:
             result["aside"] = f"only the first {matching} match the query" if matching else "none matches the query"
         return result
@@ -39,27 +48,41 @@ def _find(context: Context, request: Find, role: str) -> Items[Found]:
     return shrinkable_items(len(entries), build, MAX_COUNT if request.all else WIDTH)
 
 
-@operation("artifact.find_failures", Find, command="artifact find-failures", positional=("query",), text=_found_text)
-def find_failures(context: Context, request: Find) -> Items[Found]:
-    """Failed attempts, failed runs and blockers, the newest first."""
+@operation(
+    "artifact.find_failures", FindInLibrary, command="artifact find-failures", positional=("query",), text=_library_text
+)
+def find_failures(context: Context, request: FindInLibrary) -> Items[LibraryResult]:
+    """List failed attempts, failed runs and blockers, the newest first."""
     return _find(context, request, digests.FAILURES)
 
 
-@operation("artifact.find_decisions", Find, command="artifact find-decisions", positional=("query",), text=_found_text)
-def find_decisions(context: Context, request: Find) -> Items[Found]:
-    """The decisions, the newest first; then those that finishes, reviews and verifications imply."""
+@operation(
+    "artifact.find_decisions",
+    FindInLibrary,
+    command="artifact find-decisions",
+    positional=("query",),
+    text=_library_text,
+)
+def find_decisions(context: Context, request: FindInLibrary) -> Items[LibraryResult]:
+    """List the decisions, the newest first. Those that finishes, reviews and verifications imply come last."""
     return _find(context, request, digests.DECISIONS)
 
 
-@operation("artifact.find_evidence", Find, command="artifact find-evidence", positional=("query",), text=_found_text)
-def find_evidence(context: Context, request: Find) -> Items[Found]:
-    """Evidence, and whatever says how it was checked, the newest first."""
+@operation(
+    "artifact.find_evidence", FindInLibrary, command="artifact find-evidence", positional=("query",), text=_library_text
+)
+def find_evidence(context: Context, request: FindInLibrary) -> Items[LibraryResult]:
+    """List the evidence and the steps that say how they were checked, the newest first."""
     return _find(context, request, digests.EVIDENCE)
 
 
 @operation(
-    "artifact.find_highlights", Find, command="artifact find-highlights", positional=("query",), text=_found_text
+    "artifact.find_highlights",
+    FindInLibrary,
+    command="artifact find-highlights",
+    positional=("query",),
+    text=_library_text,
 )
-def find_highlights(context: Context, request: Find) -> Items[Found]:
-    """Decisions, tactics and warnings, the best supported first."""
+def find_highlights(context: Context, request: FindInLibrary) -> Items[LibraryResult]:
+    """List decisions, tactics and warnings, the best supported first."""
     return _find(context, request, digests.HIGHLIGHTS)

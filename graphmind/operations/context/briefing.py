@@ -15,16 +15,16 @@ from graphmind.memory.search import context_tags
 from graphmind.memory.search.ranking import RankedRecord, rank
 from graphmind.memory.tasks import digests
 from graphmind.memory.tasks.model import tasks_of
+from graphmind.memory.tasks.relevance import sort_by_relevance
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.hits import COMPACT_WIDTH, WIDTH, Hit, hit_view
 from graphmind.memory.views.records import record_lines
-from graphmind.operations.artifact.digests import Digested, K, Query, by_relevance, digested, item_line, item_of
+from graphmind.memory.views.tasks import DigestResult, digest_result, entry_line, entry_view, task_line, task_view
 from graphmind.operations.context.subsystems import graph_subsystem, shown_records
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.seek import seek_within
 from graphmind.operations.seek_request import Seek
-from graphmind.operations.task.read import task_line, task_view
-from graphmind.operations.task.steps import lines
+from graphmind.operations.task.arguments import MaxResults, Query, about_list
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
@@ -44,11 +44,11 @@ _ITEM_LISTS = {
 
 class Brief(Request):
     query: Query = ""
-    k: K = 20
+    k: MaxResults = 20
     include_related_projects: Annotated[bool, about("Name the other projects that have tasks.", rare=True)] = True
 
 
-class Briefed(Digested):
+class Briefed(DigestResult):
     brief: dict[str, Any]
 
 
@@ -56,7 +56,7 @@ def _brief_text(result: Briefed) -> list[str]:
     brief = result["brief"]
     sections = {title: list(map(task_line, brief[name])) for name, title in _TASK_LISTS.items()}
     sections |= {
-        role.removesuffix("_library") + "s" * (role != digests.EVIDENCE): list(map(item_line, brief[name]))
+        role.removesuffix("_library") + "s" * (role != digests.EVIDENCE): list(map(entry_line, brief[name]))
         for name, role in _ITEM_LISTS.items()
     }
     sections["other projects"] = [one_line(f"{it['project_id']}: {it['summary']}") for it in brief["related_projects"]]
@@ -71,10 +71,10 @@ def brief_project(context: Context, request: Brief) -> Items[Briefed]:
         digests.Digests(context.store, context.tenant, request.project_id),
         MAX_COUNT if request.all else request.k,
     )
-    ordered = by_relevance(own.tasks, lambda it: it.goal, request.query)[0]
+    ordered = sort_by_relevance(own.tasks, lambda it: it.goal, request.query)[0]
     tasks = {name: [it for it in ordered if it.is_open is (name == "active_tasks")][:most] for name in _TASK_LISTS}
     entries = {
-        name: by_relevance(own.entries(role, notes=True), lambda it: it.record.text, request.query)[0][:most]
+        name: sort_by_relevance(own.entries(role, notes=True), lambda it: it.record.text, request.query)[0][:most]
         for name, role in _ITEM_LISTS.items()
     }
     digest = own.brief()
@@ -92,7 +92,7 @@ def brief_project(context: Context, request: Brief) -> Items[Briefed]:
             "overview": overview,
             **{name: [task_view(it, width) for it in some[start:stop]] for name, some in tasks.items()},
             **{
-                name: [item_of(context, own.trust, it.record, it.summary, width, **it.details) for it in some]
+                name: [entry_view(context, own.trust, it.record, it.summary, width, **it.details) for it in some]
                 for name, some in shown.items()
             },
             "related_projects": [{"project_id": name, "summary": pluralize(count, "task")} for name, count in related],
@@ -100,7 +100,7 @@ def brief_project(context: Context, request: Brief) -> Items[Briefed]:
             "source_artifact_ids": list(dict.fromkeys(it.id for it in sources if it.kind == ARTIFACT)),
             "updated_at_ms": max((it.created_ms for it in own.records[:1]), default=0),
         }
-        return {**digested(context, own.trust, digest, width), "brief": brief}
+        return {**digest_result(context, own.trust, digest, width), "brief": brief}
 
     return shrinkable_items(
         max(1, *map(len, tasks.values()), *map(len, entries.values())), build, MAX_COUNT if request.all else WIDTH
@@ -156,8 +156,8 @@ def _answer(
 
 class FindRelevant(Request):
     task: Annotated[str, about("What is about to be done.", max_length=10_000)]
-    k: K = 20
-    subsystem_keys: Annotated[list[str], lines("Only what is about these subsystems.", "--subsystem")] = field(
+    k: MaxResults = 20
+    subsystem_keys: Annotated[list[str], about_list("Only what is about these subsystems.", "--subsystem")] = field(
         default_factory=list
     )
     include_hot: Annotated[bool, about("Put the newest hot notes first. False leaves them out altogether.")] = True
@@ -212,7 +212,7 @@ def _code_about(context: Context, task: str, paths: set[str]) -> list[Place]:
 
 
 class GetHot(Request):
-    k: K = 20
+    k: MaxResults = 20
 
 
 @operation("context.get_hot_context", GetHot, command="context hot", text=_relevant_text)

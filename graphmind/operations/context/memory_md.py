@@ -10,7 +10,7 @@ from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
 from graphmind.memory.formats import generated_files
 from graphmind.memory.tasks import takeaways
-from graphmind.memory.tasks.takeaways import CROSS_TENANT, PROJECT, SHOWN, TENANT, Takeaway
+from graphmind.memory.tasks.takeaways import CROSS_TENANT, DISPLAYED, PROJECT, TENANT, Takeaway
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.records import anchor_views, short_id, trust_labels
 from graphmind.memory.views.trust import verdict_fields
@@ -70,9 +70,9 @@ def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
         raise UsageError("output and explain_output are the same file")
     limits = {PROJECT: request.project_limit, TENANT: request.global_limit}
     limits[CROSS_TENANT] = request.cross_tenant_limit * request.cross_tenant
-    candidates = takeaways.takeaways(context.store, context.tenant, context.project, limits)
+    candidates = takeaways.rank_takeaways(context.store, context.tenant, context.project, limits)
     trust = Trust(context.store, context.tenant)
-    shown = [(it, _line(context, trust, it)) for it in candidates if it.decision == SHOWN]
+    shown = [(it, _line(context, trust, it)) for it in candidates if it.decision == DISPLAYED]
     room = (request.max_tokens or DEFAULT_TOKENS) - tokens_in("." * generated_files.MARKER_CHARS)
     while tokens_in(text := _markdown(shown, request.cross_tenant)) > room and not request.all:
         if not shown:
@@ -87,7 +87,9 @@ def write_memory_md(context: Context, request: MemoryMd) -> Refreshed:
     }
     if explain:
         listed = [
-            it for at, it in enumerate(candidates) if at < request.candidate_k or request.all or it.decision == SHOWN
+            it
+            for at, it in enumerate(candidates)
+            if at < request.candidate_k or request.all or it.decision == DISPLAYED
         ]
         report = {
             "tenant_id": context.tenant,

@@ -14,9 +14,8 @@ from graphmind.memory.records import Record
 from graphmind.memory.search import context_tags
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import Digests
-from graphmind.operations.artifact.digests import K
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.task.steps import name
+from graphmind.operations.task.arguments import MaxResults, about_name
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import File
@@ -56,7 +55,7 @@ def _anchored_paths(context: Context, record: Record) -> set[str]:
 
 
 class ListSubsystems(Request):
-    prefix: Annotated[str, name("Only keys that start so.")] = ""
+    prefix: Annotated[str, about_name("Only keys that start so.")] = ""
     limit: Limit = 50
 
 
@@ -113,7 +112,7 @@ def list_subsystems(context: Context, request: ListSubsystems) -> Items[Subsyste
 
 
 class GetFiles(Request):
-    subsystem_key: Annotated[str, name("As `context subsystems` lists it. A folder will do too.")]
+    subsystem_key: Annotated[str, about_name("As `context subsystems` lists it. A folder will do too.")]
     limit: Limit = 50
 
 
@@ -153,7 +152,7 @@ class SuggestAgent(Request):
     changed_files: Annotated[list[str], about("The files that it touches.", "--file", max_length=10_000)] = field(
         default_factory=list
     )
-    k: K = 3
+    k: MaxResults = 3
 
 
 class Recommendation(TypedDict):

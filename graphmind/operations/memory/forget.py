@@ -11,7 +11,7 @@ from graphmind.memory.maintenance.disk_space import memory_vectors, sweep_vector
 from graphmind.memory.records import CHUNK, DOCUMENT, SHORT_ID, Record
 from graphmind.memory.search.passages import passages
 from graphmind.memory.store import Transaction, normalize_id
-from graphmind.memory.tasks.digests import digest_of
+from graphmind.memory.tasks.digests import find_digest
 from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.memory.chunks import Deleted
 from graphmind.operations.registry import about, operation
@@ -40,7 +40,7 @@ class Forgotten(Deleted):
 def forget(context: Context, request: Forget) -> Items[Forgotten]:
     """Erase a document, or any other record, with all its versions and copies. The audit log keeps that it existed."""
     written = request.chunk_id.strip("[] ")
-    if digest_of(context.store, context.tenant, written) or derived_note(context, written):
+    if find_digest(context.store, context.tenant, written) or derived_note(context, written):
         raise UsageError(
             f"{written[:80]} is worked out on each read, and not stored; forget or edit what it comes from"
         )

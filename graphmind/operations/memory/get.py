@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, SESSION, TRAIL, now_ms
-from graphmind.memory.tasks.digests import digest_of
+from graphmind.memory.tasks.digests import find_digest
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.records import RecordView, record_lines, record_view
 from graphmind.memory.views.trust import verdict_fields
@@ -60,7 +60,7 @@ def _got_text(result: Got) -> list[str]:
 def get(context: Context, request: Get) -> Items[Got]:
     """One record in full, with where its code is now."""
     store, id_ = context.store, request.chunk_id
-    record = derived_note(context, id_) or digest_of(store, context.tenant, id_) or store.find(context.tenant, id_)
+    record = derived_note(context, id_) or find_digest(store, context.tenant, id_) or store.find(context.tenant, id_)
     if record is None or record.status == "deleted":
         return Items(0, lambda start, stop: {"found": False}, exit_code=4)
     status, tier = record.status_at(now_ms()), record.fields.get("tier", "long_term")

@@ -55,7 +55,7 @@ def _only_marks_time(record: Record) -> bool:
         and record.type in (tasks.START, tasks.PROGRESS, tasks.RUN_START, tasks.RUN_FINISH)
         and record.review_ms is None
         and all(anchor.recognised for anchor in record.anchors)
-        and not tasks.what_failed(record)
+        and not tasks.failure_summary(record)
     )
 
 

@@ -114,7 +114,7 @@ class _Item(NamedTuple):
 
 def _telling_steps(task: Task) -> list[Record]:
     """Those whose code a session would go back to: the goal, and where the work had got to."""
-    first, *rest = task.standing or task.artifacts
+    first, *rest = task.current_steps or task.artifacts
     return [first, *rest[-_LATEST_STEPS:]]
 
 

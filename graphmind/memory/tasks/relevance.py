@@ -1,0 +1,19 @@
+"""Orders a short list, such as a digest's entries, by how well each item matches a query."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def sort_by_relevance(items: Sequence[T], text: Callable[[T], str], query: str) -> tuple[list[T], int]:
+    """Return the items with the matching ones first, and how many match. The others keep their order."""
+    if not query.strip() or not items:
+        return list(items), 0
+    from graphmind.memory.search.index import text_relevance
+
+    scores = text_relevance([text(item) for item in items], query)
+    order = sorted(range(len(items)), key=lambda index: -scores[index])
+    return [items[index] for index in order], sum(score > 0 for score in scores)

@@ -1,0 +1,178 @@
+"""Declares the arguments that the task and artifact operations share, and passes a request on as a step."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from graphmind.memory.context import Context
+from graphmind.memory.tasks.steps import StepOptions, StepResult, step_result, store_step, validate_fields
+from graphmind.operations.memory.arguments import NoteRequest
+from graphmind.operations.memory.chunks import Source
+from graphmind.operations.registry import MAX_COUNT, about
+
+# These limit a text, a name and a list in one step. Each is far above what an agent writes.
+MAX_PROSE = 100_000
+MAX_NAME = 300
+MAX_LIST_ITEMS = 1000
+
+
+def about_text(description: str, *flags: str) -> Meta:
+    return about(description, *flags, max_length=MAX_PROSE)
+
+
+def about_name(description: str, *flags: str, rare: bool = False) -> Meta:
+    return about(description, *flags, rare=rare, max_length=MAX_NAME)
+
+
+def about_list(description: str, *flags: str) -> Meta:
+    return about(description, *flags, max_length=MAX_LIST_ITEMS)
+
+
+TaskId = Annotated[str, about_name("A task's id, or its last 8 characters.", "--task")]
+
+
+ArtifactId = Annotated[str, about_name("An artifact's id, or its last 8 characters.")]
+
+
+Query = Annotated[str, about("Put what is about this first.", max_length=10_000)]
+
+
+MaxResults = Annotated[int, about("At most this many.", "--limit", ge=1, le=MAX_COUNT)]
+
+
+Goal = Annotated[str, about_text("What the task is for.")]
+
+
+Motivation = Annotated[str, about_text("Why it matters.")]
+
+
+Hypothesis = Annotated[str, about_text("What is expected to be true.")]
+
+
+Question = Annotated[str, about_text("The question that it answers.")]
+
+
+Expected = Annotated[list[str], about_list("What it should produce.")]
+
+
+ParentTask = Annotated[str, about_name("The task that it is part of.", "--parent")]
+
+
+Summary = Annotated[str, about_text("What there is to say. Its first line shows beside the code.")]
+
+
+Blockers = Annotated[list[str], about_list("What is in the way.", "--blocker")]
+
+
+Attempts = Annotated[list[str], about_list("What was tried and failed.", "--failed")]
+
+
+NextStep = Annotated[str, about_text("What to do next.", "--next")]
+
+
+Tool = Annotated[str, about_name("The program or tool.")]
+
+
+Version = Annotated[str, about_name("Its version.", rare=True)]
+
+
+Command = Annotated[str, about_text("The command line. It is stored, never run.")]
+
+
+Why = Annotated[str, about_text("Why this was chosen.", "--why")]
+
+
+Parameters = Annotated[Any, about("Its settings, as JSON.")]
+
+
+Inputs = Annotated[list[str], about_list("What it reads.")]
+
+
+Outputs = Annotated[list[str], about_list("What it made.")]
+
+
+Metrics = Annotated[Any, about("Figures, as JSON.")]
+
+
+Notes = Annotated[str, about_text("What happened.")]
+
+
+Validation = Annotated[list[str], about_list("How it was checked.", "--checked")]
+
+
+EvidenceKind = Annotated[str, about_name("Any word, such as test, benchmark or log.", "--kind")]
+
+
+Supports = Annotated[bool, about("It supports the claim. False means that it speaks against it.", "--supports")]
+
+
+Refutes = Annotated[bool, about("The same as supports_claim: false.", rare=True)]
+
+
+MetricName = Annotated[str, about_name("What was measured.")]
+
+
+MetricValue = Annotated[float | int | bool | str | list[Any] | dict[str, Any], about("The measurement.")]
+
+
+Worked = Annotated[list[str], about_list("What worked.", "--worked")]
+
+
+Failed = Annotated[list[str], about_list("What did not.")]
+
+
+Uncertainty = Annotated[list[str], about_list("What is still unsure.")]
+
+
+Followups = Annotated[list[str], about_list("What is left to do.", "--followup")]
+
+
+Confidence = Annotated[float, about("From 0 to 1.", ge=0, le=1)]
+
+
+class Provenance(Source):
+    tool_version: str | None = None
+
+
+class Dataset(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    name: str
+    version: str | None = None
+    description: str | None = None
+
+
+class Entity(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    name: str
+    entity_type: str
+    role: str | None = None
+
+
+class StepRequest(NoteRequest, kw_only=True):
+    session_id: Annotated[str, about_name("By default, the current session.", rare=True)] | None = None
+    provenance: (
+        Annotated[Provenance, about("uri, repo, commit, path, tool_name, tool_version, tool_call_id.", rare=True)]
+        | None
+    ) = None
+    dataset_refs: Annotated[
+        list[Dataset], about("A list of {name, version, description}.", rare=True, max_length=MAX_LIST_ITEMS)
+    ] = field(default_factory=list)
+    entity_refs: Annotated[
+        list[Entity], about("A list of {name, entity_type, role}.", rare=True, max_length=MAX_LIST_ITEMS)
+    ] = field(default_factory=list)
+
+
+def step_fields(request: StepRequest, *required: str) -> dict[str, Any]:
+    """Return the arguments that become an artifact's fields. Those that every note has are left out."""
+    names = (name for name in request.__struct_fields__ if name not in NoteRequest.__struct_fields__)
+    return validate_fields({name: msgspec.to_builtins(getattr(request, name)) for name in names}, required)
+
+
+def append(
+    context: Context, request: StepRequest, kind: str, fields: Mapping[str, Any], *, may_create_task: bool = False
+) -> StepResult:
+    """Store a step, and return the result that every such operation gives."""
+    options = StepOptions(request.author, request.project_id, request.tags, request.symbols, request.explicit_only)
+    return step_result(context, store_step(context, options, kind, fields, may_create_task=may_create_task))
