@@ -1,4 +1,4 @@
-"""The rules of C and C++."""
+"""Resolves the names and calls in C and C++ source to their definitions."""
 
 from graphmind.languages.c.resolve.rules import Rules
 

@@ -1,6 +1,6 @@
-"""Which files a file includes, with no include path to go by.
+"""Builds the graph of `#include` directives, guessing each target because no include path is known.
 
-All that is kept here is paths, each beside its inputs, so it outlasts the units and answers that are let go.
+The graph stores only paths and the inputs that they came from, so it stays valid when units and answers are evicted.
 """
 
 from __future__ import annotations
@@ -11,19 +11,21 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, filterfalse
 from typing import NamedTuple
 
-from graphmind.languages.c.resolve.places import (
-    is_elsewhere,
+from graphmind.languages.c.resolve.paths import (
     is_header,
-    nearest,
-    on_this_platform,
+    names_other_platform,
     platforms,
-    preferred,
+    prefer,
+    prefer_nearest,
+    prefer_same_platform,
 )
 from graphmind.resolve.project import Project, join
 from graphmind.syntax.facts import Op
 
+# A file that includes more headers than this needs them all loaded at once, so the memory limit is raised.
 _MANY_HEADERS = 400
-_KEPT_CHOICES = 50_000
+# The cache of resolved includes is cleared at this size, to bound its memory.
+_MAX_CACHED_INCLUDES = 50_000
 _STANDARD_HEADER = re.compile(
     r"(?:assert|ctype|dirent|endian|err|errno|error|fcntl|features|float|getopt|glob|inttypes|limits|link|locale|malloc"
     r"|math|memory|poll|pthread|regex|sched|search|semaphore|setjmp|signal|std\w+|strings?|syslog|threads|time|unistd"
@@ -31,85 +33,97 @@ _STANDARD_HEADER = re.compile(
 )
 
 
-class Sight(NamedTuple):
-    paths: frozenset[str]  # The file, and all that it includes.
-    elsewhere: frozenset[str]  # Those that it includes only on other platforms.
-    sources: tuple[str, ...]  # Those among them that are no headers, and so publish nothing that is theirs alone.
-    complete: bool  # Every include in quotes was found.
+class IncludeClosure(NamedTuple):
+    """These are the files that one file includes, directly or not."""
+
+    paths: frozenset[str]  # This holds the file itself too.
+    other_platform_paths: frozenset[str]  # These files are included only on other platforms.
+    sources: tuple[str, ...]  # These files are not headers, so their internal names are not published.
+    is_complete: bool  # This is true if every include in quotes was found.
 
 
 class IncludeGraph:
     def __init__(self, project: Project) -> None:
         self._project, self._memo = project, project.memo
-        self._choices: dict[tuple[str, str, tuple[str, ...]], tuple[Sequence[str], tuple[int, ...]]] = {}
-        # A table for each fact about a file, so that a walk over a thousand of them runs no Python for each.
-        self._here: dict[str, Sequence[str]] = {}
-        self._elsewhere: dict[str, Sequence[str]] = {}
+        self._include_cache: dict[tuple[str, str, tuple[str, ...]], tuple[Sequence[str], tuple[int, ...]]] = {}
+        # Each fact about a file has its own table, so that a walk over many files can use `map` instead of a loop.
+        self._includes: dict[str, Sequence[str]] = {}
+        self._other_platform_includes: dict[str, Sequence[str]] = {}
         self._inputs: dict[str, tuple[int, ...]] = {}
         self._incomplete: set[str] = set()
 
-    def sight(self, path: str) -> Sight:
-        seen: dict[str, None] = {}
-        everywhere = is_elsewhere(path)
-        self._follow([path], seen, everywhere=everywhere)
-        here = frozenset(seen)
-        self._follow(chain.from_iterable(filter(None, map(self._elsewhere.get, [*seen]))), seen, everywhere=True)
-        self._memo.add_inputs(chain.from_iterable(map(self._inputs.__getitem__, seen)))
-        paths = here if len(here) == len(seen) else frozenset(seen)
+    def include_closure(self, path: str) -> IncludeClosure:
+        visited: dict[str, None] = {}
+        all_platforms = names_other_platform(path)
+        self._follow([path], visited, all_platforms=all_platforms)
+        this_platform = frozenset(visited)
+        other_includes = chain.from_iterable(filter(None, map(self._other_platform_includes.get, [*visited])))
+        self._follow(other_includes, visited, all_platforms=True)
+        self._memo.add_inputs(chain.from_iterable(map(self._inputs.__getitem__, visited)))
+        paths = this_platform if len(this_platform) == len(visited) else frozenset(visited)
         if len(paths) > _MANY_HEADERS:
             self._project.raise_memory_limit()
-        sources = tuple([it for it in filterfalse(is_header, seen) if it != path])
-        return Sight(paths, paths - here, sources, everywhere or here.isdisjoint(self._incomplete))
+        sources = tuple([included for included in filterfalse(is_header, visited) if included != path])
+        return IncludeClosure(
+            paths, paths - this_platform, sources, all_platforms or this_platform.isdisjoint(self._incomplete)
+        )
 
-    def _follow(self, paths: Iterable[str], seen: dict[str, None], *, everywhere: bool) -> None:
-        while level := dict.fromkeys(filterfalse(seen.__contains__, paths)):
-            seen.update(level)
+    def _follow(self, paths: Iterable[str], visited: dict[str, None], *, all_platforms: bool) -> None:
+        while level := dict.fromkeys(filterfalse(visited.__contains__, paths)):
+            visited.update(level)
             for path in filterfalse(self._inputs.__contains__, level):
-                self._read(path)
-            if everywhere:
-                paths = [each for it in level for each in (*self._here[it], *self._elsewhere.get(it, ()))]
+                self._read_includes(path)
+            if all_platforms:
+                paths = [
+                    target
+                    for path in level
+                    for target in (*self._includes[path], *self._other_platform_includes.get(path, ()))
+                ]
             else:
-                paths = chain.from_iterable(map(self._here.__getitem__, level))
+                paths = chain.from_iterable(map(self._includes.__getitem__, level))
 
-    def _read(self, path: str) -> None:
+    def _read_includes(self, path: str) -> None:
         def compute() -> None:
-            here, elsewhere = list[str](), list[str]()
+            this_platform, other_platforms = list[str](), list[str]()
             for op, *_, written in self._project.wildcards(path):
                 paths = self.included(path, written)
-                (here if op == Op.IMPORT else elsewhere).extend(paths)
-                if op == Op.IMPORT and not paths and written[0] == '"':
-                    self._incomplete.add(path)
-            self._here[path] = here
-            if elsewhere:
-                self._elsewhere[path] = elsewhere
+                if op == Op.IMPORT:
+                    this_platform.extend(paths)
+                    if not paths and written[0] == '"':
+                        self._incomplete.add(path)
+                else:
+                    other_platforms.extend(paths)
+            self._includes[path] = this_platform
+            if other_platforms:
+                self._other_platform_includes[path] = other_platforms
 
         _, self._inputs[path] = self._memo.trace_inputs(compute)
 
     def included(self, includer: str, written: str) -> Sequence[str]:
-        """The files that one `#include` may mean."""
+        """Returns the files that one `#include` may refer to."""
         folder, _, name = includer.rpartition("/")
-        # No file includes itself. Apart from that, neighbours choose alike.
+        # Files in one folder share a cached result, unless the includer itself is a candidate and must be left out.
         if name in written:
-            return self._choose(includer, written)
+            return self._find_header(includer, written)
         key = written, folder, platforms(includer)
-        if key not in self._choices:
-            if len(self._choices) >= _KEPT_CHOICES:
-                self._choices.clear()
-            self._choices[key] = self._memo.trace_inputs(lambda: self._choose(includer, written))
-        paths, inputs = self._choices[key]
+        if key not in self._include_cache:
+            if len(self._include_cache) >= _MAX_CACHED_INCLUDES:
+                self._include_cache.clear()
+            self._include_cache[key] = self._memo.trace_inputs(lambda: self._find_header(includer, written))
+        paths, inputs = self._include_cache[key]
         self._memo.add_inputs(inputs)
         return paths
 
-    def _choose(self, includer: str, written: str) -> Sequence[str]:
+    def _find_header(self, includer: str, written: str) -> Sequence[str]:
         name, quoted = written[1:-1].replace("\\", "/"), written[0] == '"'
-        found = self._project.paths_named(posixpath.basename(name))
-        if quoted and (beside := join(posixpath.dirname(includer), name)) in found and beside != includer:
-            return [beside]
-        ending = "/" + posixpath.normpath(name).replace("../", "")
-        found = [path for path in found if f"/{path}".endswith(ending) and path != includer]
+        candidates = self._project.paths_named(posixpath.basename(name))
+        if quoted and (sibling := join(posixpath.dirname(includer), name)) in candidates and sibling != includer:
+            return [sibling]
+        suffix = "/" + posixpath.normpath(name).replace("../", "")
+        candidates = [path for path in candidates if f"/{path}".endswith(suffix) and path != includer]
         if not quoted and _STANDARD_HEADER.fullmatch(name):
-            found = [path for path in found if f"/{path}".endswith(f"/include{ending}")]
-        # A header that is looked for on the include path is more often in a folder made for that.
+            candidates = [path for path in candidates if f"/{path}".endswith(f"/include{suffix}")]
+        # A header in angle brackets is most likely to be in a folder named `include`.
         if not quoted:
-            found = preferred(found, lambda path: f"/{path}".endswith(f"/include{ending}"))
-        return nearest(includer, on_this_platform(includer, found, str), str)
+            candidates = prefer(candidates, lambda path: f"/{path}".endswith(f"/include{suffix}"))
+        return prefer_nearest(includer, prefer_same_platform(includer, candidates, str), str)

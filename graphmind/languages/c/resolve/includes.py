@@ -1,12 +1,12 @@
-"""What a file can see through its includes."""
+"""Finds the declarations that a C or C++ file can see through its includes."""
 
 from __future__ import annotations
 
 import posixpath
 from collections.abc import Hashable, Sequence
 
-from graphmind.languages.c.resolve.graph import IncludeGraph, Sight
-from graphmind.languages.c.resolve.places import is_header, nearest, on_this_platform
+from graphmind.languages.c.resolve.graph import IncludeClosure, IncludeGraph
+from graphmind.languages.c.resolve.paths import is_header, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.candidates import (
     MAX_LINEAR_SCAN,
@@ -17,11 +17,12 @@ from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import External, Value, union
 
+# A header that is not self-contained borrows from at most this many levels of includers, with this many tried at each.
 _MAX_INCLUDERS = 3
-_BLIND = Sight(frozenset(), frozenset(), (), True)
+_EMPTY_CLOSURE = IncludeClosure(frozenset(), frozenset(), (), True)
 
 
-class Includes(Evaluator):
+class IncludeRules(Evaluator):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._graph = IncludeGraph(project)
@@ -30,16 +31,17 @@ class Includes(Evaluator):
         modules = [module for path in self._graph.included(unit.path, written) if (module := self.module_at(path))]
         return union(modules) if modules else External(written[1:-1])
 
-    def sight(self, unit: SourceUnit) -> Sight:
+    def include_closure(self, unit: SourceUnit) -> IncludeClosure:
         if unit.external:
-            return _BLIND._replace(paths=frozenset([unit.path]))
-        return self.memoize(("sight", unit), lambda: self._graph.sight(unit.path), _BLIND)
+            return _EMPTY_CLOSURE._replace(paths=frozenset([unit.path]))
+        return self.memoize(("include closure", unit), lambda: self._graph.include_closure(unit.path), _EMPTY_CLOSURE)
 
-    def offered_by(self, unit: SourceUnit | None, key: str) -> list[Symbol]:
-        return self.listed(unit.symbols[0], key) if unit else []
+    def file_symbols(self, unit: SourceUnit | None, key: str) -> list[Symbol]:
+        """Returns the definitions that a file declares under a key, in any namespace."""
+        return self.symbols_in(unit.symbols[0], key) if unit else []
 
-    def listed(self, holder: Symbol, key: str) -> list[Symbol]:
-        """The definitions that a file or a class holds under a key."""
+    def symbols_in(self, holder: Symbol, key: str) -> list[Symbol]:
+        """Returns the definitions that a file or a class declares under a key."""
         unit = holder.unit
         self.consult(unit, key)
         exprs = holder.definition.members.get(key)
@@ -51,66 +53,71 @@ class Includes(Evaluator):
 
         return list(memoize_if_many(self.project, ("listed", holder, key), len(exprs), collect))
 
-    def visible(self, viewer: SourceUnit, key: str) -> Sequence[Symbol]:
-        """What the file and its includes offer under a key, in any namespace."""
+    def visible_symbols(self, from_unit: SourceUnit, key: str) -> Sequence[Symbol]:
+        """Returns the definitions under a key in a file and all that it includes, in any namespace."""
 
         def compute() -> Sequence[Symbol]:
-            found = self.listed(viewer.symbols[0], key)
-            if viewer.external:
-                return found
-            sight = self.sight(viewer)
-            for path in sight.sources:
-                found += self.offered_by(self.project.unit(path), key)
-            paths = list(filter(sight.paths.__contains__, self.project.publishers(key)))
-            if viewer.path in paths:
-                paths.remove(viewer.path)
-            return found + memoize_if_many(self.project, ("headers", key, *paths), len(paths), lambda: offered(paths))
+            symbols = self.symbols_in(from_unit.symbols[0], key)
+            if from_unit.external:
+                return symbols
+            closure = self.include_closure(from_unit)
+            for path in closure.sources:
+                symbols += self.file_symbols(self.project.unit(path), key)
+            paths = list(filter(closure.paths.__contains__, self.project.publishers(key)))
+            if from_unit.path in paths:
+                paths.remove(from_unit.path)
+            return symbols + memoize_if_many(
+                self.project, ("headers", key, *paths), len(paths), lambda: in_headers(paths)
+            )
 
-        def offered(paths: list[str]) -> list[Symbol]:
+        def in_headers(paths: list[str]) -> list[Symbol]:
             headers = map(self.project.unit, filter(is_header, paths))
-            symbols = [symbol for header in headers for symbol in self.offered_by(header, key)]
+            symbols = [symbol for header in headers for symbol in self.file_symbols(header, key)]
             if len(paths) <= MAX_LINEAR_SCAN:
                 return symbols
-            # A namespace is the same one, however many headers open it.
-            firsts: dict[Hashable, Symbol] = {}
-            return [symbol for symbol in symbols if firsts.setdefault(self._opening(symbol), symbol) is symbol]
+            # Many headers may open one namespace, and only the first opening is needed.
+            first_seen: dict[Hashable, Symbol] = {}
+            return [symbol for symbol in symbols if first_seen.setdefault(self._opening_key(symbol), symbol) is symbol]
 
-        return self.memoize(("visible", viewer, key), compute, ())
+        return self.memoize(("visible", from_unit, key), compute, ())
 
-    def _opening(self, symbol: Symbol) -> Hashable:
-        """Equal for two openings of a namespace that are written alike. Anything else stands for itself."""
+    def _opening_key(self, symbol: Symbol) -> Hashable:
+        """Returns a key that is equal for two openings of one namespace, and unique for any other definition."""
         definition, outer = symbol.definition, self.parent(symbol)
         if outer is None:
             return ()
-        # A name in capitals may be a macro's, and so mean something else in another file.
+        # A name in capitals may be a macro, which can expand differently in another file.
         if definition.kind != "namespace" or definition.name.isupper():
             return symbol
-        return self._opening(outer), definition.name, definition.flags
+        return self._opening_key(outer), definition.name, definition.flags
 
-    def within_reach(self, viewer: SourceUnit, key: str) -> Sequence[Symbol]:
-        """What other headers offer, for a file that counts on more than the includes that can be followed."""
-        if viewer.external or (not is_header(viewer.path) and self.sight(viewer).complete):
+    def fallback_symbols(self, from_unit: SourceUnit, key: str) -> Sequence[Symbol]:
+        """Finds a key beyond a file's known includes, if the file is a header or some of its includes are missing."""
+        if from_unit.external or (not is_header(from_unit.path) and self.include_closure(from_unit).is_complete):
             return ()
-        if found := self._from_includers(viewer, key):
-            return found
-        paths = nearest(viewer.path, on_this_platform(viewer.path, self.project.publishers(key), str), str)
-        return self.offered_by(self.project.unit(paths[0]), key) if len(paths) == 1 else ()
+        if symbols := self._from_includers(from_unit, key):
+            return symbols
+        paths = prefer_nearest(
+            from_unit.path, prefer_same_platform(from_unit.path, self.project.publishers(key), str), str
+        )
+        return self.file_symbols(self.project.unit(paths[0]), key) if len(paths) == 1 else ()
 
     def _from_includers(self, header: SourceUnit, key: str) -> Sequence[Symbol]:
-        """A header that does not stand alone sees what the files that include it see."""
+        """Finds a key in the files that include a header, since the header may rely on their other includes."""
         for _ in range(_MAX_INCLUDERS):
             includer = self._includer(header)
             if includer is None:
                 break
-            if found := self.visible(header := includer, key):
-                return found
+            if symbols := self.visible_symbols(includer, key):
+                return symbols
+            header = includer
         return ()
 
     def _includer(self, header: SourceUnit) -> SourceUnit | None:
         def compute() -> SourceUnit | None:
             paths = self.project.publishers(marks.INCLUDERS + posixpath.basename(header.path))
-            paths = nearest(header.path, on_this_platform(header.path, paths, str), str)[:_MAX_INCLUDERS]
+            paths = prefer_nearest(header.path, prefer_same_platform(header.path, paths, str), str)[:_MAX_INCLUDERS]
             units = filter(None, map(self.project.unit, paths))
-            return next((unit for unit in units if header.path in self.sight(unit).paths), None)
+            return next((unit for unit in units if header.path in self.include_closure(unit).paths), None)
 
         return self.memoize(("includer", header), compute, None) if is_header(header.path) else None

@@ -1,4 +1,4 @@
-"""From a declaration to the definition that a linker would bind it to."""
+"""Finds the definition that a linker would bind a C or C++ declaration to."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from graphmind.languages.c.resolve.lookup import path_of
-from graphmind.languages.c.resolve.overloads import Overloads
-from graphmind.languages.c.resolve.places import is_elsewhere, nearest, on_this_platform, preferred
+from graphmind.languages.c.resolve.overloads import OverloadRules
+from graphmind.languages.c.resolve.paths import names_other_platform, prefer, prefer_nearest, prefer_same_platform
+from graphmind.languages.c.resolve.scopes import path_of
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.candidates import (
     MAX_LINEAR_SCAN,
@@ -20,173 +20,244 @@ from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import Instance
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
 
-_BESIDE_THE_PRODUCT = re.compile(
+_NON_PRODUCTION_PATH = re.compile(
     r"(?:^|[/_.-])(?:test|mock|stub|fake|fuzz|example|sample|demo|bench|docs?/)", re.IGNORECASE
 )
 
 
-class Linked(NamedTuple):
+class LinkResult(NamedTuple):
+    """These are the definitions that a declaration links to."""
+
     symbols: Sequence[Symbol]
-    sure: bool = True  # If not, the definition may just as well be outside the workspace.
+    is_certain: bool = True  # If this is false, the definition may instead be outside the workspace.
 
 
-class Linking(Overloads):
-    def link(self, declarations: Sequence[Symbol], viewer: SourceUnit, site: str = "") -> Linked:
-        """The definitions of one function, variable or macro, as a use in a file, under some conditions, has them."""
+class LinkRules(OverloadRules):
+    def link(self, declarations: Sequence[Symbol], from_unit: SourceUnit, use_conditions: str = "") -> LinkResult:
+        """Returns the definitions of one function, variable or macro that a use in `from_unit` links to."""
         first = declarations[0]
-        if first.unit.external or (len(declarations) == 1 and self.needs_no_linking(first, viewer)):
-            return Linked([first])
-        declared = [it for it in declarations if it.definition.flags & marks.DECLARED]
-        found: Sequence[Symbol] = [it for it in declarations if it not in declared]
-        seen = self.sight(viewer).paths
-        if declared and not any(self.holds(it, viewer, site) for it in found):
+        if first.unit.external or (len(declarations) == 1 and self.needs_no_linking(first, from_unit)):
+            return LinkResult([first])
+        prototypes = [symbol for symbol in declarations if symbol.definition.flags & marks.DECLARED]
+        definitions: Sequence[Symbol] = [symbol for symbol in declarations if symbol not in prototypes]
+        included = self.include_closure(from_unit).paths
+        if prototypes and not any(self.is_compiled(symbol, from_unit, use_conditions) for symbol in definitions):
             # A function that was declared `static` is defined in the same translation unit.
-            internal = any(it.definition.flags & marks.INTERNAL and it.unit is viewer for it in declared)
-            more = [it for it in self._definitions(declared[0], viewer) if not internal or it.unit.path in seen]
-            found = list(dict.fromkeys([*found, *more]))
-        if not all(it.unit.path in seen for it in found):
-            found = self._in_program(found, declared, viewer, site)
-        found = preferred(self.compiled(found, viewer, site), lambda it: it.unit is viewer)
-        if len(found) > 1 and all(it.unit is found[0].unit for it in found):
-            found = preferred(found, lambda it: "true" not in self.terms(it))[:1]
-        if not found:
-            return Linked([it for it in declared if self.class_of(it) and it.definition.is_node][:1])
-        return Linked(found, self._is_sure(found[0], declared, viewer, site))
+            is_static = any(
+                symbol.definition.flags & marks.INTERNAL and symbol.unit is from_unit for symbol in prototypes
+            )
+            others = [
+                symbol
+                for symbol in self._find_definitions(prototypes[0], from_unit)
+                if not is_static or symbol.unit.path in included
+            ]
+            definitions = list(dict.fromkeys([*definitions, *others]))
+        if not all(symbol.unit.path in included for symbol in definitions):
+            definitions = self._choose_program(definitions, prototypes, from_unit, use_conditions)
+        definitions = prefer(
+            self.filter_compiled(definitions, from_unit, use_conditions), lambda symbol: symbol.unit is from_unit
+        )
+        # The condition `true` marks a default under `#ifndef`, which any other definition in the file replaces.
+        if len(definitions) > 1 and all(symbol.unit is definitions[0].unit for symbol in definitions):
+            definitions = prefer(definitions, lambda symbol: "true" not in self.conditions_of(symbol))[:1]
+        if not definitions:
+            return LinkResult(
+                [symbol for symbol in prototypes if self.class_of(symbol) and symbol.definition.is_node][:1]
+            )
+        return LinkResult(definitions, self._is_certain_link(definitions[0], prototypes, from_unit, use_conditions))
 
-    def needs_no_linking(self, symbol: Symbol, viewer: SourceUnit) -> bool:
-        """Whether it is a definition that every build compiles into the file."""
+    def needs_no_linking(self, symbol: Symbol, from_unit: SourceUnit) -> bool:
+        """Returns whether a symbol is a definition that every build compiles into the file."""
         if symbol.definition.flags & (marks.DECLARED | marks.CONDITIONAL):
             return False
-        if symbol.unit is viewer:
+        if symbol.unit is from_unit:
             return True
-        sight = self.sight(viewer)
-        return symbol.unit.path in sight.paths and symbol.unit.path not in sight.elsewhere
+        closure = self.include_closure(from_unit)
+        return symbol.unit.path in closure.paths and symbol.unit.path not in closure.other_platform_paths
 
-    def _definitions(self, declaration: Symbol, viewer: SourceUnit) -> list[Symbol]:
+    def _find_definitions(self, declaration: Symbol, from_unit: SourceUnit) -> list[Symbol]:
         name, class_ = declaration.definition.name, self.class_of(declaration)
         namespace = self.namespace_of(declaration)
-        # A friend that a class declares belongs to the namespace.
-        class_ = None if declaration.definition.flags & marks.FRIEND else class_
+        # A friend function is declared in a class, but belongs to the enclosing namespace.
+        if declaration.definition.flags & marks.FRIEND:
+            class_ = None
         outer = class_.symbol.definition.name if class_ else namespace.rpartition("::")[2]
-        keys = [f"{marks.DEFINED}{outer}::{name}"] * bool(outer) + [marks.DEFINED + name] * (class_ is None)
-        variable = bool(declaration.definition.flags & marks.OBJECT)
-        narrow = None if variable else partial(self.redeclarations, declaration)
+        keys = []
+        if outer:
+            keys.append(f"{marks.DEFINED}{outer}::{name}")
+        if class_ is None:
+            keys.append(marks.DEFINED + name)
+        is_variable = bool(declaration.definition.flags & marks.OBJECT)
+        narrow = None if is_variable else partial(self.redeclarations, declaration)
         if any(len(self.project.publishers(key)) > MAX_LINEAR_SCAN for key in keys):
             # Many programs may each define the name. A file that defines it itself needs none of the others.
-            own = [symbol for key in keys for symbol in self.offered_by(viewer, key)]
-            found = self._defining(declaration, class_, narrow(own) if narrow else own)
-            if any(not self.terms(symbol) for symbol in found):
-                return found
-        return self._defining(declaration, class_, [it for key in keys for it in self.defined(viewer, key, narrow)])
+            in_file = [symbol for key in keys for symbol in self.file_symbols(from_unit, key)]
+            definitions = self._matching_definitions(declaration, class_, narrow(in_file) if narrow else in_file)
+            if any(not self.conditions_of(symbol) for symbol in definitions):
+                return definitions
+        return self._matching_definitions(
+            declaration,
+            class_,
+            [symbol for key in keys for symbol in self.linkable_definitions(from_unit, key, narrow)],
+        )
 
-    def _defining(self, declaration: Symbol, class_: Instance | None, symbols: Sequence[Symbol]) -> list[Symbol]:
-        """Those of some namesakes that define what is declared, in a class or in none."""
-        namespace, variable = self.namespace_of(declaration), bool(declaration.definition.flags & marks.OBJECT)
-        found = []
-        for symbol in symbols:
+    def _matching_definitions(
+        self, declaration: Symbol, class_: Instance | None, candidates: Sequence[Symbol]
+    ) -> list[Symbol]:
+        """Returns the candidates that define the declaration, as a member of `class_` or of no class."""
+        namespace, is_variable = self.namespace_of(declaration), bool(declaration.definition.flags & marks.OBJECT)
+        definitions = []
+        for symbol in candidates:
             kind, owner = symbol.definition.kind, self.class_of(symbol)
-            if kind in CLASS_KINDS or (kind in VARIABLE_KINDS) != variable:
+            if kind in CLASS_KINDS or (kind in VARIABLE_KINDS) != is_variable:
                 continue
-            owner = None if symbol.definition.flags & marks.FRIEND else owner
+            if symbol.definition.flags & marks.FRIEND:
+                owner = None
             if class_ is not None:
-                together = owner is not None and owner.symbol is class_.symbol
+                same_scope = owner is not None and owner.symbol is class_.symbol
             else:
-                in_c = (symbol.definition.flags | declaration.definition.flags) & marks.UNTYPED
-                together = owner is None and (bool(in_c) or self.namespace_of(symbol) == namespace)
-            if together and (variable or self.same_function(declaration, symbol)):
-                found.append(symbol)
-        if len(found) < 2:
-            return found
-        shape = self.shape(declaration)[2:]
-        return [*preferred(found, lambda it: self.shape(it)[2:] == shape or it.definition.flags & marks.UNTYPED)]
+                has_c_linkage = (symbol.definition.flags | declaration.definition.flags) & marks.UNTYPED
+                same_scope = owner is None and (bool(has_c_linkage) or self.namespace_of(symbol) == namespace)
+            if same_scope and (is_variable or self.same_function(declaration, symbol)):
+                definitions.append(symbol)
+        if len(definitions) < 2:
+            return definitions
+        parameters = self.written_signature(declaration)[2:]
 
-    def _in_program(
-        self, found: Sequence[Symbol], declared: Sequence[Symbol], viewer: SourceUnit, site: str
+        def has_same_spelling(symbol: Symbol) -> bool:
+            return self.written_signature(symbol)[2:] == parameters or bool(symbol.definition.flags & marks.UNTYPED)
+
+        return list(prefer(definitions, has_same_spelling))
+
+    def _choose_program(
+        self, definitions: Sequence[Symbol], prototypes: Sequence[Symbol], from_unit: SourceUnit, use_conditions: str
     ) -> Sequence[Symbol]:
-        """Of the definitions that several programs give a name, those that this file would be linked with."""
-        seen = self.sight(viewer).paths
-        if self._has_main(viewer):
-            found = [it for it in found if it.unit.path in seen or not self._has_main(it.unit)]
-        if len(found) < 2:
-            return found
-        found = preferred(self.compiled(found, viewer, site), lambda it: it.unit.path in seen)
-        headers = [it.unit.path for it in declared if it.unit is not viewer]
-        found = on_this_platform(viewer.path, found, path_of)
-        found = preferred(found, lambda it: not self.sight(it.unit).paths.isdisjoint(headers))
-        found = preferred(found, lambda it: _stem(it.unit.path) in map(_stem, headers))
-        found = preferred(found, lambda it: not _strays(it, viewer))
-        return preferred(nearest(viewer.path, found, path_of), lambda it: not self._has_main(it.unit))
+        """Chooses, among same-named definitions in several programs, those that this file would be linked with."""
+        included = self.include_closure(from_unit).paths
+        if self._has_main(from_unit):
+            definitions = [
+                symbol for symbol in definitions if symbol.unit.path in included or not self._has_main(symbol.unit)
+            ]
+        if len(definitions) < 2:
+            return definitions
+        definitions = prefer(
+            self.filter_compiled(definitions, from_unit, use_conditions), lambda symbol: symbol.unit.path in included
+        )
+        headers = [symbol.unit.path for symbol in prototypes if symbol.unit is not from_unit]
+        definitions = prefer_same_platform(from_unit.path, definitions, path_of)
+        definitions = prefer(
+            definitions, lambda symbol: not self.include_closure(symbol.unit).paths.isdisjoint(headers)
+        )
+        definitions = prefer(definitions, lambda symbol: _stem(symbol.unit.path) in map(_stem, headers))
+        definitions = prefer(definitions, lambda symbol: not _leaves_production_code(symbol, from_unit))
+        return prefer(
+            prefer_nearest(from_unit.path, definitions, path_of), lambda symbol: not self._has_main(symbol.unit)
+        )
 
     def _has_main(self, unit: SourceUnit) -> bool:
-        return any(not it.definition.flags & marks.CONDITIONAL for it in self.offered_by(unit, marks.DEFINED + "main"))
+        return any(
+            not main.definition.flags & marks.CONDITIONAL for main in self.file_symbols(unit, marks.DEFINED + "main")
+        )
 
-    def _is_sure(self, symbol: Symbol, declared: Sequence[Symbol], viewer: SourceUnit, site: str) -> bool:
-        it = symbol.definition
-        seen, holds = symbol.unit.path in self.sight(viewer).paths, self.holds(symbol, viewer, site)
-        if (seen and holds and not self.terms(symbol)) or self.class_of(symbol) or self.namespace_of(symbol):
+    def _is_certain_link(
+        self, symbol: Symbol, prototypes: Sequence[Symbol], from_unit: SourceUnit, use_conditions: str
+    ) -> bool:
+        """Returns whether a use certainly links to this definition, and not to one outside the workspace."""
+        definition = symbol.definition
+        is_included, is_active = (
+            symbol.unit.path in self.include_closure(from_unit).paths,
+            self.is_compiled(symbol, from_unit, use_conditions),
+        )
+        if (
+            (is_included and is_active and not self.conditions_of(symbol))
+            or self.class_of(symbol)
+            or self.namespace_of(symbol)
+        ):
             return True
-        if self.is_standard(it.name):
-            # A stand-in for a function of the C library is built only where that is missing.
-            if seen:
-                return holds and set(self.terms(symbol)) <= set(site.split("\n"))
-            return holds and any(not self.terms(each) and self.holds(each, viewer, site) for each in declared)
-        if any(self.holds(each, viewer, site) for each in declared):
+        if self.is_libc_function(definition.name):
+            # A replacement for a C library function is usually built only where the library lacks it.
+            if is_included:
+                return is_active and set(self.conditions_of(symbol)) <= set(use_conditions.split("\n"))
+            return is_active and any(
+                not self.conditions_of(prototype) and self.is_compiled(prototype, from_unit, use_conditions)
+                for prototype in prototypes
+            )
+        if any(self.is_compiled(prototype, from_unit, use_conditions) for prototype in prototypes):
             return True
-        if seen or (not it.flags & marks.UNTYPED and it.kind == "macro"):
-            return holds or self.is_optional(symbol, viewer) or (bool(site) and symbol.unit is viewer)
-        return holds and not _strays(symbol, viewer) and is_elsewhere(symbol.unit.path) <= is_elsewhere(viewer.path)
+        if is_included or (not definition.flags & marks.UNTYPED and definition.kind == "macro"):
+            return (
+                is_active
+                or self.can_be_compiled(symbol, from_unit)
+                or (bool(use_conditions) and symbol.unit is from_unit)
+            )
+        if not is_active or _leaves_production_code(symbol, from_unit):
+            return False
+        return names_other_platform(from_unit.path) or not names_other_platform(symbol.unit.path)
 
     def definition(self, declaration: Symbol) -> Symbol:
-        """The node that stands for a member function."""
+        """Returns the definition of a member function, or the declaration itself if no definition is found."""
         if not declaration.definition.flags & marks.DECLARED:
             return declaration
-        found = self.memoize(
-            ("definition", declaration), lambda: self.link([declaration], declaration.unit), Linked(())
-        ).symbols
-        return found[0] if found else declaration
+        link = partial(self.link, [declaration], declaration.unit)
+        definitions = self.memoize(("definition", declaration), link, LinkResult(())).symbols
+        return definitions[0] if definitions else declaration
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
-        it = symbol.definition
-        if it.kind not in ("function", "method", "macro"):
+        definition = symbol.definition
+        if definition.kind not in ("function", "method", "macro"):
             return ()
-        if not it.flags & marks.CONDITIONAL and (it.kind == "macro" or it.flags & marks.INTERNAL):
+        if not definition.flags & marks.CONDITIONAL and (
+            definition.kind == "macro" or definition.flags & marks.INTERNAL
+        ):
             return ()
 
         def compute() -> Sequence[Symbol]:
             owner, parent = self.class_of(symbol), self.parent(symbol)
-            if it.kind == "macro":
-                found = self.offered_by(symbol.unit, it.name) if it.flags & marks.CONDITIONAL else []
+            is_conditional = definition.flags & marks.CONDITIONAL
+            if definition.kind == "macro":
+                candidates = self.file_symbols(symbol.unit, definition.name) if is_conditional else []
             elif owner and parent is owner.symbol:
-                found = self.listed(parent, it.name) if it.flags & marks.CONDITIONAL else []
+                candidates = self.symbols_in(parent, definition.name) if is_conditional else []
             else:
-                key = marks.DEFINED + (f"{owner.symbol.definition.name}::" if owner else "") + it.name
-                paths = () if it.flags & marks.INTERNAL else self._published_elsewhere(key)
+                qualifier = f"{owner.symbol.definition.name}::" if owner else ""
+                key = marks.DEFINED + qualifier + definition.name
+                paths = () if definition.flags & marks.INTERNAL else self._other_platform_publishers(key)
                 others = [path for path in paths if path != symbol.unit.path]
-                found = self.offered_by(symbol.unit, key) if it.flags & marks.CONDITIONAL else []
-                found += [each for path in others for each in self.offered_by(self.project.unit(path), key)]
-            return [each for each in found if self._is_twin(symbol, each)]
+                candidates = self.file_symbols(symbol.unit, key) if is_conditional else []
+                candidates += [other for path in others for other in self.file_symbols(self.project.unit(path), key)]
+            return [other for other in candidates if self._is_build_variant(symbol, other)]
 
-        return self.memoize(("twins", symbol), compute, ())
+        return self.memoize(("build variants", symbol), compute, ())
 
-    def _published_elsewhere(self, key: str) -> list[str]:
-        """The files for other platforms that publish a key."""
+    def _other_platform_publishers(self, key: str) -> list[str]:
+        """Returns the files for other platforms that publish a key."""
         count = len(self.project.publishers(key))
         return memoize_if_many(
-            self.project, ("elsewhere", key), count, lambda: list(filter(is_elsewhere, self.project.publishers(key)))
+            self.project,
+            ("elsewhere", key),
+            count,
+            lambda: list(filter(names_other_platform, self.project.publishers(key))),
         )
 
-    def _is_twin(self, symbol: Symbol, other: Symbol) -> bool:
-        it = other.definition
-        if it.kind != symbol.definition.kind or not it.is_node or self.namespace_of(other) != self.namespace_of(symbol):
+    def _is_build_variant(self, symbol: Symbol, other: Symbol) -> bool:
+        definition = other.definition
+        if (
+            definition.kind != symbol.definition.kind
+            or not definition.is_node
+            or self.namespace_of(other) != self.namespace_of(symbol)
+        ):
             return False
-        apart = self.terms(other) != self.terms(symbol) if other.unit is symbol.unit else not it.flags & marks.INTERNAL
-        return apart and self.same_function(symbol, other)
+        if other.unit is symbol.unit:
+            is_alternative = self.conditions_of(other) != self.conditions_of(symbol)
+        else:
+            is_alternative = not definition.flags & marks.INTERNAL
+        return is_alternative and self.same_function(symbol, other)
 
 
 def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
-def _strays(symbol: Symbol, viewer: SourceUnit) -> bool:
-    """Whether the product's code would be calling into its tests or examples."""
-    return bool(_BESIDE_THE_PRODUCT.search(symbol.unit.path)) and not _BESIDE_THE_PRODUCT.search(viewer.path)
+def _leaves_production_code(symbol: Symbol, from_unit: SourceUnit) -> bool:
+    """Returns whether production code would be linking to a definition in tests, examples or the like."""
+    return bool(_NON_PRODUCTION_PATH.search(symbol.unit.path)) and not _NON_PRODUCTION_PATH.search(from_unit.path)

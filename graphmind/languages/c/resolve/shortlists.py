@@ -1,14 +1,14 @@
-"""Narrows a long list of C++ overloads, constructors or specialisations, by the shapes of their types.
+"""Narrows a long list of C++ overloads, constructors or specializations by the shapes of their types.
 
-These shapes follow `Overloads.rank`: two types whose shapes do not overlap are a misfit there.
+The shapes must agree with `conversion_rank`: if two types' shapes do not overlap, it must return `MISFIT` for them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from graphmind.languages.c.resolve.lookup import Lookup
-from graphmind.languages.c.resolve.shapes import number, plain, pointee
+from graphmind.languages.c.resolve.lookup import LookupRules
+from graphmind.languages.c.resolve.types import arithmetic_name, pointee, remove_const
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.candidates import (
     ANY_SHAPE,
@@ -23,30 +23,30 @@ from graphmind.resolve.candidates import (
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, Value
 
-# Heads that are no types. Every argument has `_LOOSE`, unless only an exact fit is asked for.
-_POINTER, _NUMBER, _CONSTRUCTED, _LOOSE = range(4)
-_TAKES_ANY: Shape = {_LOOSE: ()}
+# These shape heads are not types. Every argument has `_INEXACT` unless only exact matches are wanted.
+_POINTER, _NUMBER, _CONSTRUCTED, _INEXACT = range(4)
+_TAKES_ANY: Shape = {_INEXACT: ()}
 
 
-class Shortlists(Lookup):
+class ShortlistRules(LookupRules):
     # Declarations of one function.
 
     def signature_shape(self, function: Symbol) -> Shape:
-        """Overlaps for any two declarations that have the same parameters."""
-        if is_c(function):
+        """Returns a shape that overlaps for any two declarations with the same parameters."""
+        if is_c_function_or_macro(function):
             return ANY_SHAPE
         return sequence_shape(
             union_shape(
-                [names_shape([("written", parameter.name)]), _identity(self.parameter_type(function, parameter))]
+                [names_shape([("written", parameter.name)]), _type_shape(self.parameter_type(function, parameter))]
             )
             for parameter in function.definition.parameters
         )
 
     def redeclarations(self, declaration: Symbol, symbols: Sequence[Symbol]) -> Sequence[Symbol]:
-        """Those of the symbols that may declare or define the same function."""
+        """Returns the symbols that may declare or define the same function as the declaration."""
 
         def shape_of(symbol: Symbol) -> Shape:
-            if is_c(symbol):
+            if is_c_function_or_macro(symbol):
                 return ANY_SHAPE
             return sequence_shape([names_shape([self.namespace_of(symbol)]), self.signature_shape(symbol)])
 
@@ -54,9 +54,9 @@ class Shortlists(Lookup):
 
     # Parameters.
 
-    def wanted_shape(self, wanted: Value) -> Shape:
-        """What a parameter of this type takes."""
-        shape, class_ = self.declared_shape(wanted), plain(wanted)
+    def parameter_shape(self, wanted: Value) -> Shape:
+        """Returns the shape of the arguments that a parameter of this type accepts."""
+        shape, class_ = self.standard_parameter_shape(wanted), remove_const(wanted)
         if not isinstance(class_, Instance) or class_.symbol.definition.kind == "enum":
             return shape
         constructor = self.constructor(class_)
@@ -68,80 +68,88 @@ class Shortlists(Lookup):
         return union_shape([shape, {_CONSTRUCTED: (converted,)}])
 
     def constructor_shape(self, constructor: Symbol) -> Shape:
-        """What a constructor converts to its class."""
+        """Returns the shape of the arguments that a constructor converts implicitly."""
         definition = constructor.definition
         parameters = () if definition.flags & marks.EXPLICIT else definition.parameters[:1]
-        return union_shape(self.declared_shape(self.parameter_type(constructor, parameter)) for parameter in parameters)
+        return union_shape(
+            self.standard_parameter_shape(self.parameter_type(constructor, parameter)) for parameter in parameters
+        )
 
-    def declared_shape(self, wanted: Value, depth: int = SHAPE_DEPTH) -> Shape:
-        """What it takes without the help of a constructor."""
-        wanted = plain(wanted)
+    def standard_parameter_shape(self, wanted: Value, depth: int = SHAPE_DEPTH) -> Shape:
+        """Returns the shape of the arguments that a parameter accepts without a converting constructor."""
+        wanted = remove_const(wanted)
         if not depth or not isinstance(wanted, Instance | External):
             return ANY_SHAPE
-        parts = tuple([self.declared_shape(argument, depth - 1) for argument in wanted.arguments])
+        parts = tuple([self.standard_parameter_shape(argument, depth - 1) for argument in wanted.arguments])
         if isinstance(wanted, Instance):
             return {wanted.symbol: parts}
         if pointee(wanted) is not None:
             return {_POINTER: parts}
+        # A name that starts with `=` is a constant template argument, such as the 3 in `array<int, 3>`.
         if wanted.name.startswith("="):
             return {wanted.name: ()}
-        # A name out of sight may be an alias of anything.
-        return {_NUMBER: ()} if number(wanted) else {wanted.name: parts, _LOOSE: ()}
+        # An external name may be an alias of any type.
+        return {_NUMBER: ()} if arithmetic_name(wanted) else {wanted.name: parts, _INEXACT: ()}
 
     # Arguments.
 
-    def given_shape(self, given: Value) -> Shape:
-        """What a value of this type may be passed as."""
-        inherited, class_ = self.inherited_shape(given), plain(given)
+    def argument_shape(self, given: Value) -> Shape:
+        """Returns the shape of the parameters that accept a value of this type."""
+        standard, class_ = self.standard_argument_shape(given), remove_const(given)
         conversions = self.find_member(class_, marks.CONVERSION) if isinstance(class_, Instance) else None
         operators = conversions.symbols if isinstance(conversions, Function) else ()
         if len(operators) > MAX_LINEAR_SCAN:
             return ANY_SHAPE
-        converted = [self.inherited_shape(self.type_of(operator)) for operator in operators]
-        return union_shape([inherited, {_CONSTRUCTED: (inherited,)}, *converted])
+        converted = [self.standard_argument_shape(self.type_of(operator)) for operator in operators]
+        return union_shape([standard, {_CONSTRUCTED: (standard,)}, *converted])
 
-    def inherited_shape(self, given: Value, depth: int = SHAPE_DEPTH) -> Shape:
-        """What it may be passed as without a conversion that some class declares."""
-        given = plain(given)
+    def standard_argument_shape(self, given: Value, depth: int = SHAPE_DEPTH) -> Shape:
+        """Returns the shape of the parameters that accept a value without a user-defined conversion."""
+        given = remove_const(given)
         if not depth:
             return ANY_SHAPE
         if (target := pointee(given)) is not None:
-            return {_POINTER: (self.inherited_shape(target, depth - 1),), _NUMBER: (), _LOOSE: ()}  # As a `bool`.
-        if number(given):
-            return names_shape([_NUMBER, _LOOSE, _POINTER] if number(given) == "zero" else [_NUMBER, _LOOSE])
+            # A pointer also converts to `bool`, which is a number.
+            return {_POINTER: (self.standard_argument_shape(target, depth - 1),), _NUMBER: (), _INEXACT: ()}
+        if arithmetic_name(given):
+            return names_shape(
+                [_NUMBER, _INEXACT, _POINTER] if arithmetic_name(given) == "zero" else [_NUMBER, _INEXACT]
+            )
         if isinstance(given, External) and given.name.startswith("="):
-            return {given.name: (), _LOOSE: ()}
+            return {given.name: (), _INEXACT: ()}
         if not isinstance(given, Instance):
             return ANY_SHAPE
-        shapes = [names_shape([_NUMBER, _LOOSE] if given.symbol.definition.kind == "enum" else [_LOOSE])]
+        shapes = [names_shape([_NUMBER, _INEXACT] if given.symbol.definition.kind == "enum" else [_INEXACT])]
         for ancestor in (given, *self.instance_ancestors(given)[1:]):
             if not isinstance(ancestor, Instance):
                 return ANY_SHAPE
-            parts = [self.inherited_shape(argument, depth - 1) for argument in ancestor.arguments]
+            parts = [self.standard_argument_shape(argument, depth - 1) for argument in ancestor.arguments]
             shapes.append({ancestor.symbol: tuple(parts)})
         return union_shape(shapes)
 
 
 def exact_shape(given: Value, depth: int = SHAPE_DEPTH) -> Shape:
-    """The parameters that a value fits exactly."""
-    given = plain(given)
+    """Returns the shape of the parameters that a value matches exactly."""
+    given = remove_const(given)
     if not depth or not isinstance(given, Instance | External):
         return ANY_SHAPE
     head: Hashable
     if isinstance(given, Instance):
         head = given.symbol
+    elif pointee(given) is not None:
+        head = _POINTER
     else:
-        head = _POINTER if pointee(given) is not None else _NUMBER if number(given) else given.name
+        head = _NUMBER if arithmetic_name(given) else given.name
     return {head: tuple([exact_shape(argument, depth - 1) for argument in given.arguments])}
 
 
-def _identity(type_: Value) -> Shape:
-    type_ = plain(type_)
+def _type_shape(type_: Value) -> Shape:
+    type_ = remove_const(type_)
     if not isinstance(type_, Instance | External):
         return ANY_SHAPE
-    return {type_.symbol if isinstance(type_, Instance) else type_.name: tuple(map(_identity, type_.arguments))}
+    return {type_.symbol if isinstance(type_, Instance) else type_.name: tuple(map(_type_shape, type_.arguments))}
 
 
-def is_c(symbol: Symbol) -> bool:
-    """Whether it has no overloads."""
+def is_c_function_or_macro(symbol: Symbol) -> bool:
+    """Returns whether a symbol is a C function or a macro, neither of which can be overloaded."""
     return bool(symbol.definition.flags & marks.UNTYPED) or symbol.definition.kind == "macro"

@@ -1,0 +1,84 @@
+"""Deduces C++ template arguments, and chooses among the specializations of a class template."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphmind.languages.c.resolve.conversions import ConversionRules
+from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
+from graphmind.languages.c.syntax import marks
+from graphmind.resolve.calls import TypeArguments
+from graphmind.resolve.candidates import (
+    sequence_shape,
+    shortlist,
+)
+from graphmind.resolve.units import Symbol
+from graphmind.resolve.values import (
+    UNKNOWN,
+    External,
+    Instance,
+    Tuple,
+    TypeParameter,
+    Value,
+    inner_values,
+    union,
+)
+
+
+class TemplateRules(ConversionRules):
+    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
+        if isinstance(wanted, TypeParameter) and wanted.symbol in inferred:
+            return
+        given = External("int") if arithmetic_name(given) == "zero" else given
+        super().unify(
+            remove_const(wanted), given if isinstance(wanted, TypeParameter) else remove_const(given), inferred
+        )
+
+    def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
+        if not isinstance(generic, Instance):
+            return super().apply_type_arguments(generic, arguments) if isinstance(generic, External) else UNKNOWN
+        return Instance(generic.symbol, arguments)
+
+    def specialize(self, instance: Instance) -> Value:
+        """Returns the specialization of a class template that its arguments select, or all that they may select."""
+        class_ = instance.symbol
+        if not instance.arguments or class_.unit.external or class_.definition.flags & marks.SPECIALISED:
+            return instance
+        if instance == self.own_instance(class_):
+            return instance
+        certain, possible = list[tuple[int, Value]](), list[Value]()
+        candidates = shortlist(
+            self.project,
+            ("specializations", class_),
+            self._specializations(class_),
+            lambda symbol: sequence_shape(map(self.standard_parameter_shape, inner_values(self.type_of(symbol)))),
+            lambda: sequence_shape(map(self.standard_argument_shape, instance.arguments)),
+        )
+        for symbol in candidates:
+            pattern, free = self.type_of(symbol), self.type_parameters(symbol)
+            patterns = pattern.items if isinstance(pattern, Tuple) else ()
+            pairs = list(zip(patterns, instance.arguments, strict=False))
+            is_match = self.same_template_arguments(patterns, instance.arguments, free)
+            if is_match is not False:
+                inferred: TypeArguments = {}
+                for wanted, given in pairs:
+                    self.unify(wanted, given, inferred)
+                specialization = Instance(symbol, tuple([inferred.get(parameter, UNKNOWN) for parameter in free]))
+                if is_match is None or len(pairs) < len(inner_values(pattern)):
+                    possible.append(specialization)
+                else:
+                    certain.append((type_size(pattern) - len(free), specialization))
+        return max(certain, key=lambda match: match[0])[1] if certain else union([instance, *possible])
+
+    def _specializations(self, class_: Symbol) -> Sequence[Symbol]:
+        def compute() -> Sequence[Symbol]:
+            symbols = self.linkable_definitions(class_.unit, class_.definition.name + marks.SPECIALISATIONS)
+            return [symbol for symbol in symbols if self.namespace_of(symbol) == self.namespace_of(class_)]
+
+        return self.memoize(("specializations", class_), compute, ())
+
+
+def type_size(value: Value) -> int:
+    if isinstance(value, TypeParameter) or is_const(value):
+        return sum(map(type_size, inner_values(value)))
+    return 1 + sum(map(type_size, inner_values(value)))
