@@ -177,8 +177,17 @@ def test_an_external_use_has_its_qualified_name(language):
 
 
 def test_an_external_trait_of_a_rust_type_is_an_edge():
-    sources = MemorySources({"lib.rs": "#[derive(Clone)]\nstruct Point;\nimpl std::fmt::Display for Point {}\n"})
+    text = """
+#[derive(Clone, Parser)]
+struct Point;
+impl std::fmt::Display for Point {}
+impl serde::Serialize for Point {}
+impl serde::Serialize for other::Line {}
+"""
+    sources = MemorySources({"lib.rs": text})
     point = next(outline.id for outline in sources.extractions["lib.rs"].outlines if outline.name == "Point")
     edges = map(Edge._make, sources.resolve()["lib.rs"].edges)
     stored = [(edge.source, edge.external_name) for edge in edges if edge.kind == "implements"]
-    assert stored == [(point, "std::clone::Clone"), (point, "std::fmt::Display")]
+    assert stored == [
+        (point, name) for name in ("std::clone::Clone", "std::fmt::Display", "Parser", "serde::Serialize")
+    ]

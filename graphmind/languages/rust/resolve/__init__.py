@@ -1,4 +1,4 @@
-"""The Rust rules."""
+"""Resolves the names and calls in Rust source to their definitions."""
 
 from graphmind.languages.rust.resolve.rules import Rules
 

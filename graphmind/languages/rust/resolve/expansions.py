@@ -1,13 +1,16 @@
-"""The items that a workspace's own `macro_rules!` write. Their definitions are those in the macro's body."""
+"""Finds the items that a workspace's `macro_rules!` macros generate.
+
+Macros are not expanded. A generated item resolves to its definition in the macro's body, which is called the template.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphmind.languages.rust.resolve.globs import Globs
-from graphmind.languages.rust.resolve.modules import Modules
-from graphmind.languages.rust.resolve.shapes import Named
-from graphmind.languages.rust.resolve.templates import match
+from graphmind.languages.rust.resolve.globs import GlobRules
+from graphmind.languages.rust.resolve.macro_matcher import match_rule
+from graphmind.languages.rust.resolve.modules import ModuleRules
+from graphmind.languages.rust.resolve.types import MacroNamedType
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, Function, Instance, Type, Value, Variable, merged
@@ -15,92 +18,101 @@ from graphmind.syntax.facts import Expr
 
 
 class Expansion(Value, frozen=True):
-    """One use of a macro."""
+    """This is one invocation of a macro, with the template of the rule that it matches."""
 
     scope: Symbol
     template: Symbol
-    captures: tuple[tuple[str, str], ...]  # Each `$name`, with a name that it takes.
+    captures: tuple[tuple[str, str], ...]  # Each pair is a metavariable such as `$name` and a name that it captures.
 
 
-class Expansions(Globs):
+class ExpansionRules(GlobRules):
     def evaluate_expansion(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         scope = self.scope_of(unit, exprs[0])
         return self.memoize(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
 
     def _expand(self, scope: Symbol, text: str) -> Value:
-        name, _, written = text.partition(" ")
-        found = self.macro(scope.unit, name + keys.MACRO)
-        if not isinstance(found, Function):
+        name, _, arguments = text.partition(" ")
+        definitions = self.find_macro(scope.unit, name + keys.MACRO)
+        if not isinstance(definitions, Function):
             return UNKNOWN
-        macro = next((each for each in found.symbols if self.is_built(each)), found.symbols[0])
+        macro = next((symbol for symbol in definitions.symbols if self.is_built(symbol)), definitions.symbols[0])
         for expr in self.entries(macro, keys.RULES):
             _, _, (template,), pattern = macro.unit.expressions[expr]
-            if (captures := match(pattern, written)) is not None:
-                pairs = dict.fromkeys((variable, each) for variable, names in captures.items() for each in names)
+            if (captures := match_rule(pattern, arguments)) is not None:
+                pairs = dict.fromkeys(
+                    (variable, captured) for variable, names in captures.items() for captured in names
+                )
                 return Expansion(scope, self.scope_of(macro.unit, template), tuple(pairs))
         return UNKNOWN
 
-    def declared(self, scope: Symbol, key: str, *, private: bool = True) -> Value | None:
-        found = super().declared(scope, key, private=private)
-        if found is not None or key.endswith(keys.MACRO) or not self.entries(scope, keys.EXPANSIONS):
-            return found
-        places = self._written(scope).get(key, [])
-        values = [it for template, name in places if (it := Modules.declared(self, template, name, private=private))]
-        if values and isinstance(first := values[0], Type) and isinstance(first.of, Instance) and places[0][1] != key:
-            return Type(Named(first.of.symbol, name=key))
-        return merged(values) if values and all(isinstance(it, Function) for it in values) else next(iter(values), None)
+    def declared_in_scope(self, scope: Symbol, key: str, *, private: bool = True) -> Value | None:
+        value = super().declared_in_scope(scope, key, private=private)
+        if value is not None or key.endswith(keys.MACRO) or not self.entries(scope, keys.EXPANSIONS):
+            return value
+        sources = self._generated_keys(scope).get(key, [])
+        declared = [ModuleRules.declared_in_scope(self, template, name, private=private) for template, name in sources]
+        values = list(filter(None, declared))
+        if values and isinstance(first := values[0], Type) and isinstance(first.of, Instance) and sources[0][1] != key:
+            return Type(MacroNamedType(first.of.symbol, name=key))
+        if values and all(isinstance(value, Function) for value in values):
+            return merged(values)
+        return next(iter(values), None)
 
     def stored_keys(self, scope: Symbol) -> list[str]:
-        written = self._written(scope) if self.entries(scope, keys.EXPANSIONS) else {}
-        return [*super().stored_keys(scope), *written]
+        generated = self._generated_keys(scope) if self.entries(scope, keys.EXPANSIONS) else {}
+        return [*super().stored_keys(scope), *generated]
 
-    def _written(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
-        nothing: dict[str, list[tuple[Symbol, str]]] = {}
-        return self.memoize(("written", scope), lambda: self._written_in(scope), nothing)
+    def _generated_keys(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
+        in_cycle: dict[str, list[tuple[Symbol, str]]] = {}
+        return self.memoize(("written", scope), lambda: self._collect_generated_keys(scope), in_cycle)
 
-    def _written_in(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
-        """For each key that macros declare in a scope, the templates that do, and its key there."""
-        written: dict[str, dict[tuple[Symbol, str], None]] = {}
+    def _collect_generated_keys(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
+        """Maps each key that macros generate in a scope to the templates that declare it, and its key in each."""
+        generated: dict[str, dict[tuple[Symbol, str], None]] = {}
         for expr in self.entries(scope, keys.EXPANSIONS):
             if isinstance(expansion := self.resolve_reference(scope.unit, expr), Expansion):
-                for stored in self.member_names(expansion.template):
-                    key = stored.removeprefix(keys.PRIVATE)
-                    word = keys.bare(key)
-                    names = [name for variable, name in expansion.captures if variable == word]
-                    for name in names if word.startswith("$") else [word]:
-                        written.setdefault(name + key[len(word) :], {})[expansion.template, key] = None
-        return {key: list(places) for key, places in written.items()}
+                for stored_key in self.member_names(expansion.template):
+                    key = stored_key.removeprefix(keys.PRIVATE)
+                    template_name = keys.bare(key)
+                    names = [name for variable, name in expansion.captures if variable == template_name]
+                    for name in names if template_name.startswith("$") else [template_name]:
+                        generated.setdefault(name + key[len(template_name) :], {})[expansion.template, key] = None
+        return {key: list(sources) for key, sources in generated.items()}
 
-    def _uses(self, symbol: Symbol) -> list[Expansion]:
-        """The uses of the macro in whose body a definition stands."""
-        macros = [each.definition.name + keys.MACRO for each in self.scopes(symbol) if each.definition.kind == "macro"]
-        found = [
-            it for macro in macros for it in self.published_values(keys.EXPANDED + macro) if isinstance(it, Expansion)
-        ]
-        return [each for each in found if each.template in self.scopes(symbol)]
+    def _invocations(self, symbol: Symbol) -> list[Expansion]:
+        """Returns the invocations of the macro rule whose body contains a definition."""
+        scopes = list(self.lexical_scopes(symbol))
+        invocations: list[Value] = []
+        for scope in scopes:
+            if scope.definition.kind == "macro":
+                invocations += self.published_values(keys.EXPANDED + scope.definition.name + keys.MACRO)
+        return [value for value in invocations if isinstance(value, Expansion) and value.template in scopes]
 
-    def given_names(self, symbol: Symbol) -> list[str]:
-        """All the names that a definition called `$name` is given."""
-        return [name for use in self._uses(symbol) for it, name in use.captures if it == symbol.definition.name]
+    def captured_names(self, symbol: Symbol) -> list[str]:
+        """Returns all the names that invocations give to a definition that is called `$name`."""
+        captures = [capture for invocation in self._invocations(symbol) for capture in invocation.captures]
+        return [name for variable, name in captures if variable == symbol.definition.name]
 
-    def from_call_site(self, scope: Symbol, name: str) -> Value | None:
-        places = dict.fromkeys(use.scope for use in self._uses(scope)) if not name.startswith("$") else ()
-        found = {self.resolve_name(place, name) for place in places}
-        return found.pop() if len(found) == 1 else None
+    def resolve_at_call_sites(self, scope: Symbol, name: str) -> Value | None:
+        if name.startswith("$"):
+            return None
+        call_sites = dict.fromkeys(invocation.scope for invocation in self._invocations(scope))
+        values = {self.resolve_name(call_site, name) for call_site in call_sites}
+        return values.pop() if len(values) == 1 else None
 
-    def written_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
-        """The impls for `$type` that macros write for a name, each with the scope in which the name is given."""
-        return self.memoize(("written impls", name), lambda: self._written_impls(name), ())
+    def generated_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
+        """Returns the impls for `$type` that macros generate for a type name, each with its invocation's scope."""
+        return self.memoize(("written impls", name), lambda: self._collect_generated_impls(name), ())
 
-    def _written_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
-        found = []
+    def _collect_generated_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
+        impls = []
         for expansion in self.published_values(keys.EXPANDED + name):
-            if isinstance(expansion, Expansion):
-                template = expansion.template
-                for variable in [each for each, given in expansion.captures if given == name]:
-                    impls = [
-                        self.resolve_reference(template.unit, it)
-                        for it in self.entries(template, keys.IMPLS + variable)
-                    ]
-                    found += [(each.symbol, expansion.scope) for each in impls if isinstance(each, Variable)]
-        return tuple(dict.fromkeys(found))
+            if not isinstance(expansion, Expansion):
+                continue
+            template = expansion.template
+            variables = [variable for variable, captured in expansion.captures if captured == name]
+            for variable in variables:
+                for expr in self.entries(template, keys.IMPLS + variable):
+                    if isinstance(impl := self.resolve_reference(template.unit, expr), Variable):
+                        impls.append((impl.symbol, expansion.scope))
+        return tuple(dict.fromkeys(impls))

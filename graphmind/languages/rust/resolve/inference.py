@@ -1,4 +1,4 @@
-"""Which of several Rust functions a call picks, and what its type parameters stand for."""
+"""Chooses among the Rust functions that a call may refer to, and infers the call's type arguments."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from graphmind.languages.rust.resolve.methods import Methods
-from graphmind.languages.rust.resolve.shapes import (
+from graphmind.languages.rust.resolve.methods import MethodRules
+from graphmind.languages.rust.resolve.types import (
     bindings_of,
-    compare,
-    filled,
-    has_holes,
-    head,
+    contains_unknown,
+    fill_unknown,
+    head_name,
     is_abstract,
     is_binding,
-    is_vague,
+    is_unknown_type,
+    match_type,
     shape_of,
     trait_of,
 )
@@ -50,110 +50,127 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import Expr, Flag, Parameter
 
+# The expected type of an argument is taken from at most this many candidate functions, to bound the work.
+_MAX_EXPECTED_FROM = 8
 
-class Inference(Methods):
-    # Choosing.
+
+class InferenceRules(MethodRules):
+    # Choosing a function.
 
     def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
         if len(function.symbols) <= 1:
             return list(function.symbols)
         conditions = self._unmet_conditions(arguments.unit) if isinstance(arguments, CallSiteArguments) else None
-        by_path = function.receiver is None or isinstance(function.receiver, Type)
-        key = "callable", function.symbols, by_path, arguments.count, conditions
+        is_path_call = function.receiver is None or isinstance(function.receiver, Type)
+        key = "callable", function.symbols, is_path_call, arguments.count, conditions
 
-        def callable_here() -> list[Symbol]:
-            accepting = [each for each in function.symbols if self.accepts(function, each, arguments.count)]
+        def callable_functions() -> list[Symbol]:
+            accepting = [symbol for symbol in function.symbols if self.accepts(function, symbol, arguments.count)]
             return self._built_with(accepting or list(function.symbols), conditions)
 
-        def of_function(symbol: Symbol) -> Shape:
+        def function_shape(symbol: Symbol) -> Shape:
             types = [self.parameter_type(symbol, parameter) for parameter in self.parameters(function, symbol)]
             return sequence_shape(ANY_SHAPE if trait_of(wanted) else shape_of(wanted) for wanted in types)
 
-        def of_call() -> Shape:
+        def call_shape() -> Shape:
             return sequence_shape(shape_of(arguments.value(position)) for position in range(arguments.count))
 
-        symbols = memoize_if_many(self.project, key, len(function.symbols), callable_here)
+        symbols = memoize_if_many(self.project, key, len(function.symbols), callable_functions)
         if len(symbols) == 1:
             return [symbols[0]]
-        likely = check_overload_limit(
-            shortlist(self.project, key, symbols, of_function, of_call, most=MAX_AMBIGUOUS_OVERLOADS)
+        candidates = check_overload_limit(
+            shortlist(self.project, key, symbols, function_shape, call_shape, most=MAX_AMBIGUOUS_OVERLOADS)
         )
-        fits = {each: self._suits(function, each, arguments) for each in likely}
-        ours = [each for each in likely if not each.unit.external]
-        # Impls never overlap, so one that surely fits rules out the rest.
-        sure = [each for each in ours if fits[each] == FITS and arguments.count]
-        sure = [each for each in sure if not any(map(self.is_blanket, self._impls_around(each)))] or sure
-        return sure or [each for each in likely if fits[each] != MISFIT] or list(check_overload_limit(symbols))
+        fits = {symbol: self._call_fit(function, symbol, arguments) for symbol in candidates}
+        in_workspace = [symbol for symbol in candidates if not symbol.unit.external]
+        # Impls never overlap, so one that certainly fits rules out the rest.
+        certain = [symbol for symbol in in_workspace if fits[symbol] == FITS and arguments.count]
+        certain = [
+            symbol for symbol in certain if not any(map(self.is_blanket, self._enclosing_impls(symbol)))
+        ] or certain
+        possible = [symbol for symbol in candidates if fits[symbol] != MISFIT]
+        return certain or possible or list(check_overload_limit(symbols))
 
     def _unmet_conditions(self, caller: SourceUnit) -> frozenset[str] | None:
-        """The conditions of a file that the default build leaves out."""
+        """Returns the `cfg` conditions of a file that the default build excludes, or None if it includes the file."""
         module = self.symbol(caller, 0)
         return None if self.is_built(module) else frozenset(self._all_conditions(module))
 
     def _built_with(self, symbols: list[Symbol], conditions: frozenset[str] | None) -> list[Symbol]:
-        """The twins that are built together with the calling file."""
+        """Returns the `cfg` variants of a function that are compiled together with the calling file."""
         if len(symbols) == 1:
             return symbols
         if conditions is None:
-            built = [each for each in symbols if self.is_built(each)]
+            built = [function for function in symbols if self.is_built(function)]
         else:
-            built = [each for each in symbols if self._all_conditions(each) <= conditions]
-        return built if any(not each.unit.external for each in built) else symbols
+            built = [function for function in symbols if self._all_conditions(function) <= conditions]
+        return built if any(not function.unit.external for function in built) else symbols
 
     def _all_conditions(self, symbol: Symbol) -> set[str]:
-        return {line for each in self.surroundings(symbol) for line in self.conditions(each).splitlines()}
+        return {
+            line
+            for enclosing in self.enclosing_definitions(symbol)
+            for line in self.cfg_conditions(enclosing).splitlines()
+        }
 
-    def _impls_around(self, symbol: Symbol) -> list[Symbol]:
-        return [each for each in self.scopes(symbol) if each.definition.kind == keys.IMPL]
+    def _enclosing_impls(self, symbol: Symbol) -> list[Symbol]:
+        return [scope for scope in self.lexical_scopes(symbol) if scope.definition.kind == keys.IMPL]
 
-    def _suits(self, function: Function, symbol: Symbol, arguments: Arguments) -> int:
+    def _call_fit(self, function: Function, symbol: Symbol, arguments: Arguments) -> int:
+        """Returns a verdict on whether a function accepts the arguments."""
         known, fits = dict(function.bindings), [FITS]
-        parameters = [it for each in self.scopes(symbol) for it in self.type_parameters(each)]
-        free: TypeArguments = {each: UNKNOWN for each in parameters if each not in known}
+        parameters = [parameter for scope in self.lexical_scopes(symbol) for parameter in self.type_parameters(scope)]
+        free: TypeArguments = {parameter: UNKNOWN for parameter in parameters if parameter not in known}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
-            wanted = self.normal(substitute(self.parameter_type(symbol, parameter), known))
+            wanted = self.normalize(substitute(self.parameter_type(symbol, parameter), known))
             given = arguments.value(position)
-            if is_vague(given) or (trait_of(wanted) or isinstance(wanted, Merged | Signature)):
+            if is_unknown_type(given) or (trait_of(wanted) or isinstance(wanted, Merged | Signature)):
                 fits.append(UNSURE)
             else:
-                fits.append(compare(wanted, given, free))
-        # A where clause on anything but a parameter is not checked.
-        fits += [UNSURE for each in self._impls_around(symbol) if self.entries(each, keys.WHERE)]
-        generic = [each for each, value in free.items() if value is not UNKNOWN and self.written_bounds(each)]
-        return min([*fits, self.satisfied(free) if generic else FITS])
+                fits.append(match_type(wanted, given, free))
+        # A `where` clause on anything but a type parameter is not checked.
+        if any(self.entries(impl, keys.WHERE) for impl in self._enclosing_impls(symbol)):
+            fits.append(UNSURE)
+        if any(value is not UNKNOWN and self.declared_bounds(parameter) for parameter, value in free.items()):
+            fits.append(self.check_bounds(free))
+        return min(fits)
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
-        if symbol.definition.kind not in ("function", "method") or not self.conditions(symbol):
+        if symbol.definition.kind not in ("function", "method") or not self.cfg_conditions(symbol):
             return ()
-        return self.memoize(("twins", symbol), lambda: self._twins(symbol), ())
+        return self.memoize(("build variants", symbol), lambda: self._find_build_variants(symbol), ())
 
-    def _twins(self, symbol: Symbol) -> tuple[Symbol, ...]:
-        holder, key = self.parent(symbol), symbol.definition.name + keys.VALUE
-        assert holder is not None
-        found = [self.declared(holder, key)]
-        if holder.definition.kind == keys.IMPL:
-            offers = self.offers(self.type_of(holder), key)
-            found = [each.member for each in offers if each.trait == self.implemented(holder)]
-        others = [each for it in found if isinstance(it, Function) for each in it.symbols]
-        return tuple([each for each in others if not each.unit.external and not self.is_built(each)])
+    def _find_build_variants(self, symbol: Symbol) -> tuple[Symbol, ...]:
+        owner, key = self.parent(symbol), symbol.definition.name + keys.VALUE
+        assert owner is not None
+        members = [self.declared_in_scope(owner, key)]
+        if owner.definition.kind == keys.IMPL:
+            candidates = self.member_candidates(self.type_of(owner), key)
+            members = [candidate.member for candidate in candidates if candidate.trait == self.implemented_trait(owner)]
+        functions = [member for member in members if isinstance(member, Function)]
+        variants = [variant for function in functions for variant in function.symbols]
+        return tuple([variant for variant in variants if not variant.unit.external and not self.is_built(variant)])
 
     def evaluate_under(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """A callee, named in code that stands under conditions."""
+        """Resolves a callee in code under the `cfg` conditions in `text`, preferring variants under the same ones."""
         callee = self.resolve_reference(unit, exprs[0])
-        if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_true(unit, text):
+        if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_cfg_true(unit, text):
             return callee
         return memoize_if_many(
-            self.project, ("under", callee, text), len(callee.symbols), lambda: self._under(callee, text)
+            self.project,
+            ("under", callee, text),
+            len(callee.symbols),
+            lambda: self._restrict_to_conditions(callee, text),
         )
 
-    def _under(self, callee: Function, text: str) -> Value:
-        conditions = {each: set(filter(None, self.conditions(each).split("\n"))) for each in callee.symbols}
+    def _restrict_to_conditions(self, callee: Function, text: str) -> Value:
+        conditions = {symbol: set(filter(None, self.cfg_conditions(symbol).split("\n"))) for symbol in callee.symbols}
         if not any(conditions.values()):
             return callee
-        implied = tuple([each for each in callee.symbols if conditions[each] <= set(text.split("\n"))])
+        implied = tuple([symbol for symbol in callee.symbols if conditions[symbol] <= set(text.split("\n"))])
         if implied:
             return replace(callee, symbols=implied)
-        return union([replace(callee, symbols=(each,)) for each in callee.symbols])
+        return union([replace(callee, symbols=(symbol,)) for symbol in callee.symbols])
 
     # Parameters and results.
 
@@ -167,49 +184,51 @@ class Inference(Methods):
         result = super().call(callee, arguments)
         if isinstance(callee, Function):
             return options(result)[0] if len(options(result)) == 1 else common_type(options(result))
-        return self.normal(result)
+        return self.normalize(result)
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
         if is_abstract(callee):
             function = self.callable_of(callee)
             return self.call(function, arguments) if function else UNKNOWN
-        # What another crate makes from plain values may still be generic in one of our types.
+        # An external function with explicit type arguments may return a type of the workspace.
         return UNKNOWN if arguments.types else super().call_external(callee, arguments)
 
     def callable_of(self, value: Value) -> Function | Signature | None:
-        for step in self.derefs(value):
-            for each in (step, *(self.bounds(step) if is_abstract(step) else ())):
-                if isinstance(each, Function | Signature):
-                    return each
+        for step in self.autoderef(value):
+            for candidate in (step, *(self.bounds(step) if is_abstract(step) else ())):
+                if isinstance(candidate, Function | Signature):
+                    return candidate
         return None
 
     def instantiate(self, value: Value, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
-        bound = dict(function.bindings)
-        own = zip(self.type_parameters(symbol), arguments.types, strict=False)
-        bound.update({each: given for each, given in own if given is not UNKNOWN})
+        bindings = dict(function.bindings)
+        explicit = zip(self.type_parameters(symbol), arguments.types, strict=False)
+        bindings.update({parameter: given for parameter, given in explicit if given is not UNKNOWN})
         needed = type_parameters_in(value)
-        if any(each not in bound or has_holes(bound[each]) for each in needed):
+        if any(parameter not in bindings or contains_unknown(bindings[parameter]) for parameter in needed):
             inferred = self.infer_type_arguments(function, symbol, arguments)
-            for each in needed:
-                bound[each] = filled(bound.get(each, UNKNOWN), inferred.get(each, UNKNOWN))
-        return self.normal(substitute(value, bound))
+            for parameter in needed:
+                bindings[parameter] = fill_unknown(bindings.get(parameter, UNKNOWN), inferred.get(parameter, UNKNOWN))
+        return self.normalize(substitute(value, bindings))
 
     def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
-        known = {each: value for each, value in function.bindings if not has_holes(value)}
+        known = {type_parameter: value for type_parameter, value in function.bindings if not contains_unknown(value)}
         inferred: TypeArguments = {}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
             wanted = self.parameter_type(symbol, parameter)
-            if any(each not in known for each in type_parameters_in(wanted)):
+            if any(type_parameter not in known for type_parameter in type_parameters_in(wanted)):
                 self.unify(wanted, arguments.value(position), inferred)
-        parameters = [it for each in self.scopes(symbol) for it in self.type_parameters(each)]
+        parameters = [
+            type_parameter for scope in self.lexical_scopes(symbol) for type_parameter in self.type_parameters(scope)
+        ]
         free = {**dict.fromkeys(parameters, UNKNOWN), **inferred, **known}
-        self.learn_from_bounds(free)
+        self.infer_from_bounds(free)
         return free
 
     def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
         if isinstance(wanted, TypeParameter):
-            inferred[wanted.symbol] = filled(inferred.get(wanted.symbol, UNKNOWN), given)
-        elif not is_vague(given) and type_parameters_in(wanted):
+            inferred[wanted.symbol] = fill_unknown(inferred.get(wanted.symbol, UNKNOWN), given)
+        elif not is_unknown_type(given) and type_parameters_in(wanted):
             for inner, value in self.corresponding_parts(wanted, given):
                 self.unify(inner, value, inferred)
 
@@ -222,16 +241,18 @@ class Inference(Methods):
                 return [(wanted.result, self.call(function, Arguments([UNKNOWN] * len(wanted.inputs))))]
             return list(zip(inner_values(wanted), inner_values(function), strict=False)) if function else []
         if isinstance(wanted, Instance) and trait_of(wanted):
-            pairs = [(it, self.associated_type(given, name) or UNKNOWN) for name, it in bindings_of(wanted).items()]
-            listed = [each for each in wanted.arguments if not is_binding(each)]
-            seen = self.as_trait(given, wanted.symbol) if listed else None
-            return pairs + list(zip(listed, inner_values(seen or UNKNOWN), strict=False))
-        if head(wanted) == "Pointer" != head(given):
-            return [(each, given) for each in inner_values(wanted)]
+            pairs = [
+                (value, self.associated_type(given, name) or UNKNOWN) for name, value in bindings_of(wanted).items()
+            ]
+            positional = [argument for argument in wanted.arguments if not is_binding(argument)]
+            implemented = self.as_trait(given, wanted.symbol) if positional else None
+            return pairs + list(zip(positional, inner_values(implemented or UNKNOWN), strict=False))
+        if head_name(wanted) == "Pointer" and head_name(given) != "Pointer":
+            return [(pointee, given) for pointee in inner_values(wanted)]
         if isinstance(wanted, Instance | Tuple | External):
-            # A reference is coerced through `Deref` to the type that is wanted.
-            for step in self.derefs(given):
-                if compare(wanted, step, dict.fromkeys(type_parameters_in(wanted), UNKNOWN)) != MISFIT:
+            # Deref coercion converts a reference to the wanted type.
+            for step in self.autoderef(given):
+                if match_type(wanted, step, dict.fromkeys(type_parameters_in(wanted), UNKNOWN)) != MISFIT:
                     return list(zip(inner_values(wanted), inner_values(step), strict=False))
         return []
 
@@ -240,22 +261,22 @@ class Inference(Methods):
         if not isinstance(function, Function):
             return function.inputs[earlier.count] if function and earlier.count < len(function.inputs) else UNKNOWN
         wanted = []
-        for symbol in function.symbols[:8]:
+        for symbol in function.symbols[:_MAX_EXPECTED_FROM]:
             parameters = self.parameters(function, symbol)
             if earlier.count < len(parameters):
                 declared = self.parameter_type(symbol, parameters[earlier.count])
-                # A closure learns its parameters from the bound of the type that it is passed as.
+                # A closure's parameter types come from the `Fn` bound of the type that it is passed as.
                 bounds = self.bounds(declared, symbol) if isinstance(declared, TypeParameter | Merged) else ()
-                declared = next((each for each in bounds if isinstance(each, Signature)), declared)
+                declared = next((bound for bound in bounds if isinstance(bound, Signature)), declared)
                 wanted.append(self.instantiate(declared, function, symbol, earlier))
         return common_type(wanted) if wanted else UNKNOWN
 
 
 def common_type(values: Sequence[Value]) -> Value:
-    """The type that they all have."""
+    """Returns the type that all the values have, or `UNKNOWN` if they disagree."""
     common = values[0]
     for value in values[1:]:
-        if compare(common, value, {}) == MISFIT or is_vague(common) != is_vague(value):
+        if match_type(common, value, {}) == MISFIT or is_unknown_type(common) != is_unknown_type(value):
             return UNKNOWN
-        common = filled(common, value)
+        common = fill_unknown(common, value)
     return common

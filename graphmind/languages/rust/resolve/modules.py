@@ -1,11 +1,11 @@
-"""Rust's module tree, and what a name means in it."""
+"""Builds Rust's module tree, and looks up names in modules, other crates and the prelude."""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from graphmind.languages.rust.resolve.cargo import Cargo, Crate, holds
+from graphmind.languages.rust.resolve.cargo import Cargo, Crate, evaluate_cfg
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Project, join
@@ -28,32 +28,34 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import SCOPE_KINDS, Expr, Op
 
 STD = Package("std")
-# The key by which `globbed` finds the globs of other crates.
-FOREIGN_GLOBS = "#foreign"
+# Passing this key to `glob_sources` finds the globs that import from external crates.
+EXTERNAL_GLOBS = "#foreign"
 
-_LIBRARY = ("core.rs", "iter.rs", "collections.rs", "pointers.rs", "text.rs", "system.rs", "crates.rs")
+_STUB_FILES = ("core.rs", "iter.rs", "collections.rs", "pointers.rs", "text.rs", "system.rs", "crates.rs")
 _STANDARD_CRATES = ("std", "core", "alloc")
+# A file directly in one of these folders is the root of its own crate.
 _ROOT_FOLDERS = ("tests", "examples", "benches", "bin")
+# The walk up the module tree stops here, far deeper than any real crate.
 _MAX_NESTING = 64
 
 
-class Modules(Evaluator):
+class ModuleRules(Evaluator):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self.cargo = Cargo(project)
 
-    # The tree.
+    # The module tree.
 
-    def declaration(self, unit: SourceUnit) -> Symbol | None:
-        """The `mod` item that makes a file a module; failing that, the module that its place suggests."""
+    def module_declaration(self, unit: SourceUnit) -> Symbol | None:
+        """Returns the `mod` item that declares a file or, failing that, the parent module that its path suggests."""
 
         def find() -> Symbol | None:
             for key in (keys.MODULES, keys.OTHER_MODULES):
-                for each in self.published_values(key + unit.path):
-                    leads = self.type_of(each.symbol) if isinstance(each, Variable) else None
-                    if isinstance(leads, Module) and leads.symbol.unit is unit:
-                        assert isinstance(each, Variable)
-                        return each.symbol
+                for item in self.published_values(key + unit.path):
+                    if isinstance(item, Variable):
+                        module = self.type_of(item.symbol)
+                        if isinstance(module, Module) and module.symbol.unit is unit:
+                            return item.symbol
             return self._likely_parent(unit)
 
         return None if unit.external else self.memoize(("declaration", unit), find, None)
@@ -62,7 +64,7 @@ class Modules(Evaluator):
         folder, file = posixpath.split(unit.path)
         folder = posixpath.dirname(folder) if file == "mod.rs" else folder
         crate = self.cargo.crate(unit.folder)
-        if file in ("lib.rs", "main.rs", "build.rs") or unit.path == crate.library:
+        if file in ("lib.rs", "main.rs", "build.rs") or unit.path == crate.library_path:
             return None
         if posixpath.basename(folder) in _ROOT_FOLDERS:
             return None
@@ -71,46 +73,50 @@ class Modules(Evaluator):
                 return module.symbol
         return None
 
-    def surroundings(self, symbol: Symbol) -> tuple[Symbol, ...]:
-        """A definition and all around it, up to the root of its crate."""
+    def enclosing_definitions(self, symbol: Symbol) -> tuple[Symbol, ...]:
+        """Returns a definition and all that enclose it, across files, up to the root of its crate."""
 
         def climb() -> tuple[Symbol, ...]:
-            found = [symbol]
-            while len(found) < _MAX_NESTING:
-                outer = self.parent(found[-1]) or self.declaration(found[-1].unit)
-                if outer is None or outer in found:
+            chain = [symbol]
+            while len(chain) < _MAX_NESTING:
+                outer = self.parent(chain[-1]) or self.module_declaration(chain[-1].unit)
+                if outer is None or outer in chain:
                     break
-                found.append(outer)
-            return tuple(found)
+                chain.append(outer)
+            return tuple(chain)
 
-        return self.memoize(("surroundings", symbol), climb, (symbol,))
+        return self.memoize(("enclosing", symbol), climb, (symbol,))
 
-    def modules_around(self, symbol: Symbol) -> list[Symbol]:
-        return [each for each in self.surroundings(symbol) if each.definition.kind in SCOPE_KINDS]
+    def enclosing_modules(self, symbol: Symbol) -> list[Symbol]:
+        return [
+            enclosing for enclosing in self.enclosing_definitions(symbol) if enclosing.definition.kind in SCOPE_KINDS
+        ]
 
-    def scopes(self, symbol: Symbol) -> Iterator[Symbol]:
-        """A definition and those around it whose names it sees, which end with its module."""
+    def lexical_scopes(self, symbol: Symbol) -> Iterator[Symbol]:
+        """Yields a definition and the enclosing scopes whose names it can use, ending with its module."""
         current: Symbol | None = symbol
         while current is not None:
             yield current
             current = None if current.definition.kind in SCOPE_KINDS else self.parent(current)
 
     def evaluate_module(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        for rank, places in enumerate(text.split("\n")):
-            # Only a crate's root, or a file named by `#[path]`, keeps its modules beside it.
+        """Resolves `mod name;` to a file. `text` has a line of tab-separated paths for each place to look."""
+        for rank, paths in enumerate(text.split("\n")):
+            # Only a crate root, or a file named by `#[path]`, has its submodules in its own folder.
             if rank == 0 or not self.project.publishers(keys.MODULES + unit.path):
-                for place in places.split("\t"):
-                    if module := self.module_at(place):
+                for path in paths.split("\t"):
+                    if module := self.module_at(path):
                         return module
         return UNKNOWN
 
     def evaluate_anchor(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Resolves the start of a path: `::`, `self`, `crate` or `super`."""
         scope = self.scope_of(unit, exprs[0])
         if text == "::":
             return Package("::", unit.path)
         if text == "self":
-            return Module(list(self.scopes(scope))[-1])
-        modules = self.modules_around(scope)
+            return Module(list(self.lexical_scopes(scope))[-1])
+        modules = self.enclosing_modules(scope)
         if text == "crate":
             return Module(modules[-1])
         return Module(modules[1]) if len(modules) > 1 else UNKNOWN
@@ -118,25 +124,31 @@ class Modules(Evaluator):
     def scope_of(self, unit: SourceUnit, expr: Expr) -> Symbol:
         return self.symbol(unit, unit.expressions[expr][1])
 
-    # Builds.
+    # Conditional compilation.
 
-    def entries(self, holder: Symbol, key: str) -> Sequence[Expr]:
-        self.consult(holder.unit, key)
-        return holder.definition.members.get(key, ())
+    def entries(self, owner: Symbol, key: str) -> Sequence[Expr]:
+        """Returns the expressions that a definition stores under a key, and records the key as an input."""
+        self.consult(owner.unit, key)
+        return owner.definition.members.get(key, ())
 
-    def conditions(self, symbol: Symbol) -> str:
+    def cfg_conditions(self, symbol: Symbol) -> str:
         return "".join([symbol.unit.expressions[expr][3] for expr in self.entries(symbol, keys.CONDITION)])
 
-    def is_true(self, unit: SourceUnit, condition: str) -> bool:
-        return not condition or holds(condition, self.crate_of(unit).settings)
+    def is_cfg_true(self, unit: SourceUnit, condition: str) -> bool:
+        return not condition or evaluate_cfg(condition, self.crate_of(unit).cfg_options)
 
     def is_built(self, symbol: Symbol) -> bool:
-        return all(self.is_true(each.unit, self.conditions(each)) for each in self.surroundings(symbol))
+        """Returns whether the default build compiles a definition."""
+        return all(
+            self.is_cfg_true(enclosing.unit, self.cfg_conditions(enclosing))
+            for enclosing in self.enclosing_definitions(symbol)
+        )
 
     def crate_of(self, unit: SourceUnit) -> Crate:
         return self.cargo.crate(unit.folder)
 
     def evaluate_when(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Evaluates an entry that is under a `cfg` condition. The condition is read by `is_built_entry`."""
         return self.resolve_reference(unit, exprs[0])
 
     def evaluate_word(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
@@ -144,132 +156,145 @@ class Modules(Evaluator):
 
     # Names.
 
-    def declared(self, scope: Symbol, key: str, *, private: bool = True) -> Value | None:
-        """What a module or block itself declares or imports under a name."""
+    def declared_in_scope(self, scope: Symbol, key: str, *, private: bool = True) -> Value | None:
+        """Returns what a module or a block itself declares or imports under a key."""
         unit = scope.unit
         exprs = self.visible_entries(scope, key, private=private)
-        found = [(expr, value) for expr in exprs if (value := self.resolve_reference(unit, expr)) is not NEVER]
-        if len(found) <= 1:
-            return found[0][1] if found else None
-        if all(isinstance(value, Function) for _, value in found):
-            return merged([value for _, value in found])  # The call picks among them.
-        built = [value for expr, value in found if self.is_built_entry(unit, expr)] or [value for _, value in found]
-        # An import from outside is offered in every namespace, though it is most likely in one.
-        sure = [value for value in built if value is not UNKNOWN and not isinstance(value, External | Package)]
-        return union(sure or built)
+        entries = [(expr, value) for expr in exprs if (value := self.resolve_reference(unit, expr)) is not NEVER]
+        if len(entries) <= 1:
+            return entries[0][1] if entries else None
+        if all(isinstance(value, Function) for _, value in entries):
+            return merged([value for _, value in entries])  # The call chooses among them.
+        built = [value for expr, value in entries if self.is_built_entry(unit, expr)] or [value for _, value in entries]
+        # An external import is entered in every namespace, though it probably exists in only one.
+        in_workspace = [value for value in built if value is not UNKNOWN and not isinstance(value, External | Package)]
+        return union(in_workspace or built)
 
     def visible_entries(self, scope: Symbol, key: str, *, private: bool) -> list[Expr]:
         return [*self.entries(scope, key), *(self.entries(scope, keys.PRIVATE + key) if private else ())]
 
     def is_built_entry(self, unit: SourceUnit, expr: Expr) -> bool:
-        it = unit.expressions[expr]
-        return it[0] != Op.SPECIAL or it[1] != "when" or self.is_true(unit, it[3])
+        expression = unit.expressions[expr]
+        return expression[0] != Op.SPECIAL or expression[1] != "when" or self.is_cfg_true(unit, expression[3])
 
-    def globbed(self, scope: Symbol, key: str) -> Iterator[tuple[Value, bool]]:
-        """What a scope's globs lead to that may have a key, nearest first, and whether its private names come too."""
+    def glob_sources(self, scope: Symbol, key: str) -> Iterator[tuple[Value, bool]]:
+        """Yields the glob sources that may provide a key, nearest first, and whether private names are included."""
         raise NotImplementedError
 
     def scope_member(self, scope: Symbol, name: str) -> Value | None:
-        if (found := self.declared(scope, name)) is not None:
-            return found
-        for source, private in self.globbed(scope, name):
+        if (value := self.declared_in_scope(scope, name)) is not None:
+            return value
+        for source, private in self.glob_sources(scope, name):
             if isinstance(source, Module):
-                found = self.declared(source.symbol, name, private=private)
+                value = self.declared_in_scope(source.symbol, name, private=private)
             elif isinstance(source, Type) and isinstance(source.of, Instance):
-                found = self.declared_member(source.of.symbol, name)
+                value = self.declared_member(source.of.symbol, name)
             elif isinstance(source, Package) and name[:1].isupper():
-                found = self.builtin(name)
-            if found is not None:
-                return found
+                value = self.builtin(name)
+            if value is not None:
+                return value
         return None
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
         if name == "super":
-            around = self.modules_around(module)
-            return Module(around[1]) if len(around) > 1 else None
-        found = self.scope_member(module, name)
-        if found is None and name.endswith(keys.MACRO):
-            return self.macro(module.unit, name)
-        return found
+            modules = self.enclosing_modules(module)
+            return Module(modules[1]) if len(modules) > 1 else None
+        member = self.scope_member(module, name)
+        if member is None and name.endswith(keys.MACRO):
+            return self.find_macro(module.unit, name)
+        return member
 
-    def _has_foreign_glob(self, scope: Symbol) -> bool:
-        return any(isinstance(source, External | Package) for source, _ in self.globbed(scope, FOREIGN_GLOBS))
+    def _has_external_glob(self, scope: Symbol) -> bool:
+        return any(isinstance(source, External | Package) for source, _ in self.glob_sources(scope, EXTERNAL_GLOBS))
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
         return self.memoize(("name", scope, name), lambda: self._look_up(scope, name), NEVER)
 
     def _look_up(self, scope: Symbol, name: str) -> Value:
-        scopes = [each for each in self.scopes(scope) if each.definition.kind in (keys.BLOCK, *SCOPE_KINDS)]
-        for each in scopes:
-            if (found := self.scope_member(each, name)) is not None:
-                return found
-        unit, word = scope.unit, keys.bare(name)
+        scopes = [
+            enclosing
+            for enclosing in self.lexical_scopes(scope)
+            if enclosing.definition.kind in (keys.BLOCK, *SCOPE_KINDS)
+        ]
+        for enclosing in scopes:
+            if (value := self.scope_member(enclosing, name)) is not None:
+                return value
+        unit, bare_name = scope.unit, keys.bare(name)
         if unit.external:
-            return STD if name == "std" else self.builtin(name) or External(word)
+            return STD if name == "std" else self.builtin(name) or External(bare_name)
         if name.endswith(keys.MACRO):
-            return self.macro(unit, name) or External(word)
-        if found := self.extern(unit, name) or self._from_prelude(name):
-            return found
-        if found := self.from_call_site(scope, name):
-            return found
-        outside = (name == word and word[:1].islower()) or any(map(self._has_foreign_glob, scopes))
-        return External(word) if outside else UNKNOWN
+            return self.find_macro(unit, name) or External(bare_name)
+        if value := self.find_crate(unit, name) or self._from_prelude(name):
+            return value
+        if value := self.resolve_at_call_sites(scope, name):
+            return value
+        may_be_external = (name == bare_name and bare_name[:1].islower()) or any(map(self._has_external_glob, scopes))
+        return External(bare_name) if may_be_external else UNKNOWN
 
-    def from_call_site(self, scope: Symbol, name: str) -> Value | None:
-        """What a name in a macro's body means, if only the places that use the macro know it."""
+    def resolve_at_call_sites(self, scope: Symbol, name: str) -> Value | None:
+        """Resolves a name in a macro's body from the places that invoke the macro, if they all agree."""
         raise NotImplementedError
 
-    def macro(self, unit: SourceUnit, name: str) -> Value | None:
-        """A macro is seen from all the code after it, and `#[macro_use]` carries it across modules and crates."""
-        found = [each for each in self.published_values(keys.MACROS + keys.bare(name)) if isinstance(each, Function)]
-        if not found:
+    def find_macro(self, unit: SourceUnit, name: str) -> Value | None:
+        """Finds the nearest macro with a name: in this file, an enclosing module, this crate or a dependency.
+
+        A macro is visible to all the code after it, and `#[macro_use]` carries it across modules and crates.
+        """
+        published = self.published_values(keys.MACROS + keys.bare(name))
+        macros = [value for value in published if isinstance(value, Function)]
+        if not macros:
             return None
-        crate, around = self.crate_of(unit), self.surroundings(self.symbol(unit, 0))
-        tests = (
+        crate, enclosing = self.crate_of(unit), self.enclosing_definitions(self.symbol(unit, 0))
+        nearness_tests: tuple[Callable[[SourceUnit], bool], ...] = (
             lambda other: other is unit,
-            lambda other: any(other is each.unit for each in around),
-            lambda other: self.surroundings(self.symbol(other, 0))[-1] is around[-1],
+            lambda other: any(other is module.unit for module in enclosing),
+            lambda other: self.enclosing_definitions(self.symbol(other, 0))[-1] is enclosing[-1],
             lambda other: self.crate_of(other).folder in (crate.folder, *crate.dependencies.values()),
         )
-        for test in tests:
-            if near := [each for each in found if test(each.symbols[0].unit)]:  # type: ignore[no-untyped-call]
-                return merged(near)
+        for is_near in nearness_tests:
+            if nearest := [macro for macro in macros if is_near(macro.symbols[0].unit)]:
+                return merged(nearest)
         return None
 
     def evaluate_first(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """The first name of an import. Globs come last here, since they may depend on this very import."""
+        """Resolves the first segment of an import. Globs are tried last, because they may depend on this import."""
         scope = self.scope_of(unit, exprs[0])
 
         def find() -> Value:
-            root = self.modules_around(scope)[-1]
-            for each in [root] * (not unit.external and self.crate_of(unit).old_paths) + [*self.scopes(scope)]:
-                if each.definition.kind in (keys.BLOCK, *SCOPE_KINDS) and (found := self.declared(each, text)):
-                    return found
-            return self.extern(unit, text) or self.resolve_name(scope, text)
+            root = self.enclosing_modules(scope)[-1]
+            scopes = list(self.lexical_scopes(scope))
+            if not unit.external and self.crate_of(unit).is_edition_2015:
+                scopes.insert(0, root)
+            for enclosing in scopes:
+                if enclosing.definition.kind in (keys.BLOCK, *SCOPE_KINDS) and (
+                    value := self.declared_in_scope(enclosing, text)
+                ):
+                    return value
+            return self.find_crate(unit, text) or self.resolve_name(scope, text)
 
         return self.memoize(("first", scope, text), find, NEVER)
 
     def evaluate_used(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """What an import brings into one namespace, which is often nothing."""
+        """Returns what an import brings into one namespace, or `NEVER` if it brings nothing there."""
         source = self.resolve_reference(unit, exprs[0])
-        found = self.select(source, text, self.symbol(unit, 0))
-        return NEVER if found is None else found
+        member = self.resolve_path(source, text, self.symbol(unit, 0))
+        return NEVER if member is None else member
 
     def evaluate_imported(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         values = (self.resolve_reference(unit, expr) for expr in exprs)
         return next((value for value in values if value is not NEVER and value is not UNKNOWN), NEVER)
 
-    def select(self, owner: Value, key: str, scope: Symbol) -> Value | None:
-        """What `owner::name` means."""
+    def resolve_path(self, owner: Value, key: str, scope: Symbol) -> Value | None:
+        """Resolves the path `owner::name`."""
         raise NotImplementedError
 
     # Other crates.
 
-    def extern(self, unit: SourceUnit, name: str) -> Value | None:
-        """A crate that a file may name."""
+    def find_crate(self, unit: SourceUnit, name: str) -> Value | None:
+        """Returns the crate that a name refers to in a file, through `extern crate` or Cargo's dependencies."""
         if not name.isidentifier():
             return None
-        root = self.surroundings(self.symbol(unit, 0))[-1]
+        root = self.enclosing_definitions(self.symbol(unit, 0))[-1]
         return self.declared_member(root, keys.EXTERN + name) or self._dependency(unit, name)
 
     def _dependency(self, unit: SourceUnit, name: str) -> Value | None:
@@ -278,46 +303,53 @@ class Modules(Evaluator):
         crate = self.crate_of(unit)
         if name in crate.dependencies:
             folder = crate.dependencies[name]
-            other = None if folder is None else self.cargo.crate(folder)
-            return (self.module_at(other.library) if other and other.folder == folder else None) or External(name)
-        return self.module_at(crate.library) if name == crate.name else None
+            if folder is not None and (dependency := self.cargo.crate(folder)).folder == folder:
+                return self.module_at(dependency.library_path) or External(name)
+            return External(name)
+        return self.module_at(crate.library_path) if name == crate.name else None
 
     def evaluate_crate(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         if text.endswith(keys.MACRO):
-            return self.macro(unit, text) or NEVER
+            return self.find_macro(unit, text) or NEVER
         if not text.isidentifier():
             return NEVER
-        root = self.surroundings(self.symbol(unit, 0))[-1]
-        above = self.declared(root, text) if self.crate_of(unit).old_paths and root.unit is not unit else None
-        return self._dependency(unit, text) or above or NEVER
+        root = self.enclosing_definitions(self.symbol(unit, 0))[-1]
+        in_root = (
+            self.declared_in_scope(root, text)
+            if self.crate_of(unit).is_edition_2015 and root.unit is not unit
+            else None
+        )
+        return self._dependency(unit, text) or in_root or NEVER
 
     def package_member(self, package: Package, name: str) -> Value | None:
-        word = keys.bare(name)
+        bare_name = keys.bare(name)
         if package.name == "::":
             unit = self.project.unit(package.origin)
             assert unit is not None
-            root = Module(self.surroundings(self.symbol(unit, 0))[-1])
-            found = self.find_member(root, name) if self.crate_of(unit).old_paths else None
-            return found or self.extern(unit, name) or External(word)
-        # The standard library is described without its modules, but for the names that two of them share.
+            root = Module(self.enclosing_definitions(self.symbol(unit, 0))[-1])
+            member = self.find_member(root, name) if self.crate_of(unit).is_edition_2015 else None
+            return member or self.find_crate(unit, name) or External(bare_name)
+        # The standard-library stubs are flat. They have a module only where two modules use the same name.
         module = self.builtin(package.name.rpartition("::")[2])
-        if found := (isinstance(module, Module) and self.declared(module.symbol, name)) or None:
-            return found
-        if name == word and word[:1].islower():
-            return Package(f"{package.name}::{word}")
-        return self.builtin(name) or External(f"{package.name}::{word}")
+        if isinstance(module, Module) and (member := self.declared_in_scope(module.symbol, name)):
+            return member
+        if name == bare_name and bare_name[:1].islower():
+            return Package(f"{package.name}::{bare_name}")
+        return self.builtin(name) or External(f"{package.name}::{bare_name}")
 
-    def libraries(self) -> list[SourceUnit]:
-        return [unit for name in _LIBRARY if (unit := self.project.library("rust", name))]
+    def stub_units(self) -> list[SourceUnit]:
+        return [unit for name in _STUB_FILES if (unit := self.project.library("rust", name))]
 
     def builtin(self, name: str) -> Value | None:
         def find() -> Value | None:
-            return next(filter(None, (self.declared(unit.symbols[0], name) for unit in self.libraries())), None)
+            return next(
+                filter(None, (self.declared_in_scope(unit.symbols[0], name) for unit in self.stub_units())), None
+            )
 
         return self.memoize(("std", name), find, None)
 
     def _from_prelude(self, name: str) -> Value | None:
         prelude = self.builtin("prelude")
         assert isinstance(prelude, Module)
-        word = keys.bare(name)
-        return (self.builtin(name) or External(word)) if self.entries(prelude.symbol, word) else None
+        bare_name = keys.bare(name)
+        return (self.builtin(name) or External(bare_name)) if self.entries(prelude.symbol, bare_name) else None

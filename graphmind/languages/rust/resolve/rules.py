@@ -1,4 +1,4 @@
-"""The values of Rust's expressions, and the edges that its impls make."""
+"""Works out the types of Rust's expressions, and the edges that `impl` blocks and derives create."""
 
 from __future__ import annotations
 
@@ -6,24 +6,20 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from graphmind.languages.rust.resolve.inference import Inference, common_type
-from graphmind.languages.rust.resolve.shapes import (
-    PRIMITIVES,
-    binding,
-    filled,
-    has_holes,
-    head,
+from graphmind.languages.rust.resolve.inference import common_type
+from graphmind.languages.rust.resolve.operators import FALLIBLE_TYPES, OperatorRules
+from graphmind.languages.rust.resolve.types import (
+    contains_unknown,
+    fill_unknown,
+    head_name,
     is_abstract,
-    is_vague,
+    is_unknown_type,
+    make_binding,
     trait_of,
 )
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import Arguments, TypeArguments
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-)
+from graphmind.resolve.calls import TypeArguments
 from graphmind.resolve.evaluator import Expression
-from graphmind.resolve.members import is_fully_external
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
@@ -49,10 +45,8 @@ from graphmind.resolve.values import (
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Op
 
-_FALLIBLE = ("Option", "Result")
 
-
-class Rules(Inference):
+class Rules(OperatorRules):
     statically_typed = True
     overloading = True
 
@@ -63,254 +57,204 @@ class Rules(Inference):
             # A primitive type shares its name with a module of the standard library.
             return self.external_instance(External(type_.name.rpartition(":")[2]), ())
         if isinstance(type_, Variable) and type_.symbol.definition.kind == "type":
-            bound = self.type_arguments_of(Instance(type_.symbol, arguments))
-            return self.normal(substitute(self.type_of(type_.symbol), bound)) if bound else self.type_of(type_.symbol)
+            bindings = self.type_arguments_of(Instance(type_.symbol, arguments))
+            return (
+                self.normalize(substitute(self.type_of(type_.symbol), bindings))
+                if bindings
+                else self.type_of(type_.symbol)
+            )
         if isinstance(type_, Type) and not isinstance(type_.of, Instance):
             return type_.of
         return super().instance_of_type(type_, arguments)
 
     def external_instance(self, type_: External, arguments: tuple[Value, ...]) -> Value:
-        name = head(type_)
-        # Other crates' versions of these keep the methods that matter here.
+        name = head_name(type_)
+        # The stubs' `lookalikes` module lists standard types that other crates imitate closely enough to stand in.
         lookalikes = self.builtin("lookalikes")
-        found = self.find_member(lookalikes, name) if lookalikes and not type_.name.startswith("std::") else None
-        # Without arguments, a `Result` may be anything, while the others are being named for a constructor.
-        if found is not None and (arguments or name != "Result"):
-            return self.instance_of_type(found, arguments)
+        lookalike = self.find_member(lookalikes, name) if lookalikes and not type_.name.startswith("std::") else None
+        # A `Result` without arguments may be any type. The other names lack arguments only in a constructor call.
+        if lookalike is not None and (arguments or name != "Result"):
+            return self.instance_of_type(lookalike, arguments)
         return self.builtin_instance("Str") if name == "str" else External(type_.name, arguments)
 
     def evaluate_binding(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        return binding(text, self.evaluate(unit, exprs[0]))
+        return make_binding(text, self.evaluate(unit, exprs[0]))
 
     def evaluate_derived(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """A derive macro is named after its trait, which need not be in scope."""
-        found = self.instance_of_type(self.resolve_name(self.scope_of(unit, exprs[0]), text))
-        return found if trait_of(found) else self.instance_of_type(self.builtin(text) or External(text))
+        """Resolves a derive to the trait of the same name, which need not be in scope."""
+        trait = self.instance_of_type(self.resolve_name(self.scope_of(unit, exprs[0]), text))
+        return trait if trait_of(trait) else self.instance_of_type(self.builtin(text) or External(text))
 
     def evaluate_either(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        found: Value = UNKNOWN
+        """Combines several sources of one type, with each filling the gaps that the earlier ones leave."""
+        type_: Value = UNKNOWN
         for expr in exprs:
             value = self.evaluate(unit, expr)
-            if unit.expressions[expr][0] == Op.LATER and is_vague(found) and not isinstance(value, Instance | Tuple):
+            if (
+                unit.expressions[expr][0] == Op.LATER
+                and is_unknown_type(type_)
+                and not isinstance(value, Instance | Tuple)
+            ):
                 break
-            found = filled(found, value)
-            if not has_holes(found):
+            type_ = fill_unknown(type_, value)
+            if not contains_unknown(type_):
                 break
-        return limit_nesting(found)
+        return limit_nesting(type_)
 
     # Paths.
 
     def evaluate_path(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        return self.select(self.resolve_reference(unit, exprs[0]), text, self.scope_of(unit, exprs[1])) or UNKNOWN
+        return self.resolve_path(self.resolve_reference(unit, exprs[0]), text, self.scope_of(unit, exprs[1])) or UNKNOWN
 
     def evaluate_through(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """`Name::function(first, ...)`, where the name may be that of a trait."""
+        """Resolves `Name::function(first, ...)`. If `Name` is a trait, the argument or result type selects the impl."""
         owner, scope = self.resolve_reference(unit, exprs[0]), self.scope_of(unit, exprs[1])
-        found = self.select(owner, text, scope) or UNKNOWN
+        member = self.resolve_path(owner, text, scope) or UNKNOWN
         trait = self.instance_of_type(owner) if isinstance(owner, Type | External) else UNKNOWN
-        if isinstance(trait, External) and isinstance(found, ExternalMember):
+        if isinstance(trait, External) and isinstance(member, ExternalMember):
             for expr in exprs[2:]:
                 type_ = self.evaluate(unit, expr)
-                if isinstance(type_, Instance) and isinstance(
-                    it := self.qualified(type_, trait, text, scope), Function
-                ):
-                    return it
-        if not isinstance(found, Function) or not isinstance(trait, Instance) or not trait_of(trait):
-            return found
-        symbol, inferred = found.symbols[0], TypeArguments()
+                if isinstance(type_, Instance):
+                    method = self.resolve_qualified_path(type_, trait, text, scope)
+                    if isinstance(method, Function):
+                        return method
+        if not isinstance(member, Function) or not isinstance(trait, Instance) or not trait_of(trait):
+            return member
+        symbol, inferred = member.symbols[0], TypeArguments()
         if self.parent(symbol) is not trait.symbol:
-            return found  # It is declared in an `impl dyn Trait`.
-        first = next((self.parameter_type(symbol, it) for it in self.parameters(Function((symbol,)), symbol)), UNKNOWN)
-        for declared, expr in ((first, exprs[2]), (self.type_of(symbol), exprs[3])):
-            if trait.symbol in type_parameters_in(declared) and is_vague(inferred.get(trait.symbol, UNKNOWN)):
+            return member  # The method is declared in an `impl dyn Trait`.
+        first_parameter_type = next(
+            (self.parameter_type(symbol, parameter) for parameter in self.parameters(Function((symbol,)), symbol)),
+            UNKNOWN,
+        )
+        for declared, expr in ((first_parameter_type, exprs[2]), (self.type_of(symbol), exprs[3])):
+            if trait.symbol in type_parameters_in(declared) and is_unknown_type(inferred.get(trait.symbol, UNKNOWN)):
                 self.unify(declared, self.evaluate(unit, expr), inferred)
-        return self.qualified(inferred.get(trait.symbol, UNKNOWN), trait, text, scope) or UNKNOWN
+        return self.resolve_qualified_path(inferred.get(trait.symbol, UNKNOWN), trait, text, scope) or UNKNOWN
 
     def evaluate_method(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        return self.method(self.evaluate(unit, exprs[0]), text, self.scope_of(unit, exprs[1]))
+        return self.resolve_method(self.evaluate(unit, exprs[0]), text, self.scope_of(unit, exprs[1]))
 
     def evaluate_field(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        return self.field(self.evaluate(unit, exprs[0]), text)
+        return self.resolve_field(self.evaluate(unit, exprs[0]), text)
 
     def evaluate_expanded(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """The value of a macro, where its rules agree on one."""
+        """Returns the type of a macro invocation, if all the macro's rules agree on one."""
         macro = self.resolve_reference(unit, exprs[0])
         if not isinstance(macro, Function):
             return UNKNOWN
         if macro.symbols[0].definition.flags & keys.UNWRAPS and len(exprs) > 1:
             return self.evaluate_tried(unit, exprs[1:], "")
-        results = [each for each in options(self.type_of(macro.symbols[0])) if not is_vague(each)]
+        results = [result for result in options(self.type_of(macro.symbols[0])) if not is_unknown_type(result)]
         return common_type(results) if results else UNKNOWN
 
     def evaluate_unhygienic(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """A name in a macro's body means what it does where the macro is used, unless it starts with `$crate`."""
-        found, it = self.resolve_reference(unit, exprs[0]), unit.expressions[exprs[0]]
-        while it[0] == Op.SPECIAL and it[1] in ("under", "path", "through", "unhygienic"):
-            it = unit.expressions[it[2][0]]
-        anchored = it[0] == Op.SPECIAL and it[1] == "anchor" and it[3] == "crate"
-        symbols = found.symbols if isinstance(found, Function) else ()
-        outside = isinstance(found, External | ExternalMember) or any(each.unit.external for each in symbols)
-        return found if anchored or outside else union((found, UNKNOWN))
+        """Resolves a name in a macro's body. Unless it starts with `$crate`, the call site may change its meaning."""
+        value, expression = self.resolve_reference(unit, exprs[0]), unit.expressions[exprs[0]]
+        while expression[0] == Op.SPECIAL and expression[1] in ("under", "path", "through", "unhygienic"):
+            expression = unit.expressions[expression[2][0]]
+        starts_at_crate = expression[0] == Op.SPECIAL and expression[1] == "anchor" and expression[3] == "crate"
+        symbols = value.symbols if isinstance(value, Function) else ()
+        is_external = isinstance(value, External | ExternalMember) or any(symbol.unit.external for symbol in symbols)
+        return value if starts_at_crate or is_external else union((value, UNKNOWN))
 
     # Structs and variants.
 
     def evaluate_constructor(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        found = self.resolve_reference(unit, exprs[0])
-        made = found.of if isinstance(found, Type) else found
-        if not isinstance(made, Instance | Variable):
+        value = self.resolve_reference(unit, exprs[0])
+        target = value.of if isinstance(value, Type) else value
+        if not isinstance(target, Instance | Variable):
             return UNKNOWN
-        positional = made.symbol.definition.flags & keys.POSITIONAL
-        bindings = tuple(self.type_arguments_of(made).items()) if isinstance(made, Instance) and made.arguments else ()
-        return Function((made.symbol,), bindings) if positional else Variable(made.symbol, bindings)
+        is_positional = target.symbol.definition.flags & keys.POSITIONAL
+        bindings = (
+            tuple(self.type_arguments_of(target).items()) if isinstance(target, Instance) and target.arguments else ()
+        )
+        return Function((target.symbol,), bindings) if is_positional else Variable(target.symbol, bindings)
 
     def read_variable(self, variable: Variable) -> Value:
         definition = variable.symbol.definition
         if definition.flags & keys.VARIANT or definition.kind in CLASS_KINDS:
-            return self.without_parameters(variable.symbol, dict(variable.bindings))
+            return self.constructed_type(variable.symbol, dict(variable.bindings))
         value = super().read_variable(variable)
         if definition.kind == "field" and (parent := self.parent(variable.symbol)):
-            made = self.type_of(parent)
-            unbound = set(type_parameters_in(made)) - set(dict(variable.bindings))
+            parent_type = self.type_of(parent)
+            unbound = set(type_parameters_in(parent_type)) - set(dict(variable.bindings))
             return substitute(value, dict.fromkeys(unbound, UNKNOWN)) if unbound else value
         return value
 
-    def _built_by(self, constructor: Value) -> tuple[Symbol, TypeArguments] | None:
-        """The struct or variant that a pattern or literal names."""
+    def _constructor_target(self, constructor: Value) -> tuple[Symbol, TypeArguments] | None:
+        """Returns the struct or variant that a pattern or a literal names, with its type arguments."""
         if isinstance(constructor, Function):
             return constructor.symbols[0], dict(constructor.bindings)
         if isinstance(constructor, Variable) and constructor.symbol.definition.flags & keys.VARIANT:
             return constructor.symbol, dict(constructor.bindings)
-        made = self.instance_of_type(constructor)
-        return (
-            (made.symbol, self.type_arguments_of(made) if made.arguments else {})
-            if isinstance(made, Instance)
-            else None
-        )
+        instance = self.instance_of_type(constructor)
+        if not isinstance(instance, Instance):
+            return None
+        return instance.symbol, self.type_arguments_of(instance) if instance.arguments else {}
 
     def evaluate_part(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Resolves a field in a struct or variant pattern. A negative position counts from the end, after `..`."""
         constructor = self.resolve_reference(unit, exprs[1])
-        built = self._built_by(constructor)
-        if built is None:
+        target = self._constructor_target(constructor)
+        if target is None:
             return ExternalMember() if isinstance(constructor, External | ExternalMember) else UNKNOWN
-        symbol, bound = built
+        symbol, bindings = target
         if text.startswith("-"):
             text = f"{len(symbol.definition.parameters) + int(keys.bare(text))}{keys.FIELD}"
         field = self.declared_member(symbol, text)
         if not isinstance(field, Variable):
             return UNKNOWN
-        made = self.type_of(symbol)
-        if isinstance(made, Instance) and made.arguments:
-            whole = self.evaluate(unit, exprs[0])
-            if whole == EXTERNAL or whole is NEVER:
-                return whole
-            if isinstance(whole, Instance) and whole.symbol is made.symbol:
-                bound = {
-                    each: filled(it, bound.get(each, UNKNOWN)) for each, it in self.type_arguments_of(whole).items()
+        type_ = self.type_of(symbol)
+        if isinstance(type_, Instance) and type_.arguments:
+            matched = self.evaluate(unit, exprs[0])
+            if matched == EXTERNAL or matched is NEVER:
+                return matched
+            if isinstance(matched, Instance) and matched.symbol is type_.symbol:
+                bindings = {
+                    parameter: fill_unknown(argument, bindings.get(parameter, UNKNOWN))
+                    for parameter, argument in self.type_arguments_of(matched).items()
                 }
-        return replace(field, bindings=tuple(bound.items()))
+        return replace(field, bindings=tuple(bindings.items()))
 
     def evaluate_literal(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Returns the type of a struct literal, inferring type arguments from the fields that `text` lists."""
         constructor = self.resolve_reference(unit, exprs[0])
-        built = self._built_by(constructor)
-        if built is None:
+        target = self._constructor_target(constructor)
+        if target is None:
             return self.instance_of_type(constructor)
-        symbol, bound = built
+        symbol, bindings = target
         for key, expr in zip(text.split(), exprs[1:], strict=False):
             field = self.declared_member(symbol, key)
             declared = self.type_of(field.symbol) if isinstance(field, Variable) else UNKNOWN
-            if any(has_holes(bound.get(each, UNKNOWN)) for each in type_parameters_in(declared)):
-                self.unify(declared, self.evaluate(unit, expr), bound)
-        return limit_nesting(self.without_parameters(symbol, bound))
+            if any(contains_unknown(bindings.get(parameter, UNKNOWN)) for parameter in type_parameters_in(declared)):
+                self.unify(declared, self.evaluate(unit, expr), bindings)
+        return limit_nesting(self.constructed_type(symbol, bindings))
 
     def evaluate_taught(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """What a call such as `list.push(item)` shows of its receiver's type."""
-        first = self.evaluate(unit, unit.expressions[exprs[0]][2][0])
-        if not isinstance(first, Instance) or trait_of(first):
+        """Infers a receiver's type arguments from a call such as `list.push(item)`."""
+        receiver = self.evaluate(unit, unit.expressions[exprs[0]][2][0])
+        if not isinstance(receiver, Instance) or trait_of(receiver):
             return UNKNOWN
-        own, inferred = self.own_instance(first.symbol), TypeArguments()
-        method, arguments = self.method(own, text, self.scope_of(unit, exprs[1])), self.arguments(unit, exprs[2])
+        generic, inferred = self.own_instance(receiver.symbol), TypeArguments()
+        method, arguments = (
+            self.resolve_method(generic, text, self.scope_of(unit, exprs[1])),
+            self.arguments(unit, exprs[2]),
+        )
         if not isinstance(method, Function) or len(method.symbols) > 1:
             return UNKNOWN
         for position, wanted in enumerate(self.parameter_types(method, method.symbols[0])[: arguments.count]):
             self.unify(wanted, arguments.value(position), inferred)
-        return self.without_parameters(first.symbol, inferred)
+        return self.constructed_type(receiver.symbol, inferred)
 
     def evaluate_collected(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Returns the result of `collect()`, filling the target's element type from the iterator."""
         target = self.evaluate(unit, exprs[0])
-        return _gathered(target, self.element_type(self.evaluate(unit, exprs[1]))) if has_holes(target) else target
-
-    # Operators.
-
-    def evaluate_tried(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        value = self.evaluate(unit, exprs[0])
-        if head(value) in (*_FALLIBLE, "Poll"):
-            return next(iter(inner_values(value)), UNKNOWN)
-        return value if value is NEVER or value == EXTERNAL else UNKNOWN
-
-    def evaluate_star(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """A first `*` may only undo a reference, which is not followed. A smart pointer is seldom behind one."""
-        value = self.evaluate(unit, exprs[0])
-        if isinstance(value, Instance) and value.symbol.unit.external:
-            if head(value) == "Pointer":
-                return next(iter(value.arguments), UNKNOWN)
-            if head(value) in ("String", "Vec", "Array", "PathBuf") and not text:
-                return value
-        elif not text or is_vague(value):
-            return value
-        return self.dereferenced(value) or value
-
-    def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        left = self.evaluate(unit, exprs[0])
-        if is_vague(left):
-            return left if left is NEVER else UNKNOWN
-        others = self.evaluate_all(unit, exprs[1:])
-        if head(left) in PRIMITIVES and all(is_vague(it) or head(it) in PRIMITIVES for it in others):
-            return left if text in ("shl", "shr") or not others else filled(left, others[0])
-        result = self._overloaded(left, text, Arguments(others))
-        return result or (left if is_fully_external(left) and text != "sub" else UNKNOWN)
-
-    def _overloaded(self, owner: Value, name: str, arguments: Arguments) -> Value | None:
-        """The result of the trait method that an operator stands for."""
-        offers = self.offers(owner, name + keys.VALUE)
-
-        def from_traits() -> Value:
-            return self.merge_declarations([offer.member for offer in offers if offer.trait])
-
-        found = memoize_if_many(self.project, ("operator", owner, name), len(offers), from_traits)
-        return self.call(replace(found, receiver=owner), arguments) if isinstance(found, Function) else None
-
-    def subscript(self, container: Value, arguments: Arguments) -> Value:
-        for step in self.derefs(container):
-            if is_vague(step):
-                return step
-            if head(step) in ("Slice", "Str") and isinstance(step, Instance) and step.symbol.unit.external:
-                return step if _is_ranged(arguments) or head(step) == "Str" else next(iter(step.arguments), UNKNOWN)
-            if found := self._overloaded(step, "index", arguments):
-                return found
-        return UNKNOWN
-
-    def call_result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
-        receiver = function.receiver or UNKNOWN
-        if symbol.definition.name.startswith("get") and head(receiver) == "Slice" and _is_ranged(arguments):
-            # Given a range, these give a slice in the place of an item.
-            function = replace(function, bindings=tuple([(each, receiver) for each, _ in function.bindings]))
-        return super().call_result(function, symbol, arguments)
-
-    def unpacked_item(self, container: Value, position: int) -> Value:
-        if isinstance(container, Tuple) and -len(container.items) <= position < len(container.items):
-            return container.items[position]
-        return container if container == EXTERNAL else UNKNOWN
-
-    def element_type(self, iterable: Value) -> Value:
-        return self._through_derefs(iterable, "Item")
-
-    def awaited(self, value: Value) -> Value:
-        return self._through_derefs(value, "Output")
-
-    def _through_derefs(self, value: Value, name: str) -> Value:
-        if value == EXTERNAL:
-            return value
-        return next(filter(None, (self.associated_type(step, name) for step in self.derefs(value))), UNKNOWN)
+        return (
+            _collected_type(target, self.element_type(self.evaluate(unit, exprs[1])))
+            if contains_unknown(target)
+            else target
+        )
 
     # Edges.
 
@@ -321,44 +265,55 @@ class Rules(Inference):
         return UNKNOWN
 
     def guess_kind(self, expression: Expression, name: str) -> int:
-        member = expression[0] == Op.SPECIAL and expression[1] in ("method", "through", "under")
-        return Guess.MEMBER if member else Guess.NONE
+        is_method = expression[0] == Op.SPECIAL and expression[1] in ("method", "through", "under")
+        return Guess.MEMBER if is_method else Guess.NONE
 
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         for symbol in unit.symbols:
             kind = symbol.definition.kind
             if kind in ("struct", "enum"):
-                derived = filter(None, map(trait_of, self.written_bounds(symbol)))
+                derived = filter(None, map(trait_of, self.declared_bounds(symbol)))
                 yield from [("implements", symbol, trait, None) for trait in derived]
-            elif kind == keys.IMPL and (trait := trait_of(self.implemented(symbol) or UNKNOWN)):
-                yield from self._impl_relations(symbol, trait)
+            elif kind == keys.IMPL and (trait := trait_of(self.implemented_trait(symbol) or UNKNOWN)):
+                yield from self._impl_edges(symbol, trait)
 
-    def _impl_relations(self, impl: Symbol, trait: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+    def implicit_external_bases(self, unit: SourceUnit) -> Iterator[tuple[Symbol, External]]:
+        for symbol in unit.symbols:
+            kind = symbol.definition.kind
+            if kind in ("struct", "enum"):
+                yield from [(symbol, trait) for trait in self.declared_bounds(symbol) if isinstance(trait, External)]
+            elif kind == keys.IMPL and isinstance(trait := self.implemented_trait(symbol), External):
+                type_ = self._implementing_type(symbol)
+                if type_ is not None:
+                    yield type_, trait
+
+    def _implementing_type(self, impl: Symbol) -> Symbol | None:
+        """Returns the struct or enum that an impl is for, if the workspace defines it."""
         type_ = self.type_of(impl)
-        ours = isinstance(type_, Instance) and not type_.symbol.unit.external and not is_abstract(type_)
-        class_ = type_.symbol if ours and isinstance(type_, Instance) else None
+        if isinstance(type_, Instance) and not type_.symbol.unit.external and not is_abstract(type_):
+            return type_.symbol
+        return None
+
+    def _impl_edges(self, impl: Symbol, trait: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+        class_ = self._implementing_type(impl)
         if class_:
             yield "implements", class_, trait, None
         for key in self.member_names(impl):
             method, base = self.declared_member(impl, key), self.declared_member(trait, key)
             if isinstance(method, Function) and isinstance(base, Function):
-                yield from [("overrides", each, base.symbols[0], class_) for each in method.symbols]
+                yield from [("overrides", symbol, base.symbols[0], class_) for symbol in method.symbols]
 
 
-def _is_ranged(arguments: Arguments) -> bool:
-    return arguments.count == 1 and head(arguments.value(0)).startswith("Range")
-
-
-def _gathered(target: Value, item: Value) -> Value:
-    """A standard collection, as it is when made of these items."""
+def _collected_type(target: Value, item: Value) -> Value:
+    """Returns the type of a standard collection that is collected from items of the given type."""
     if (
         not isinstance(target, Instance)
         or not target.symbol.unit.external
         or not target.symbol.definition.type_parameters
     ):
         return target
-    if head(target) in _FALLIBLE:
-        inner = _gathered(next(iter(target.arguments), UNKNOWN), next(iter(inner_values(item)), UNKNOWN))
+    if head_name(target) in FALLIBLE_TYPES:
+        inner = _collected_type(next(iter(target.arguments), UNKNOWN), next(iter(inner_values(item)), UNKNOWN))
         return replace(target, arguments=(inner, *target.arguments[1:]))
-    parts = item.items if head(target).endswith("Map") and isinstance(item, Tuple) else (item,)
-    return filled(target, replace(target, arguments=parts))
+    parts = item.items if head_name(target).endswith("Map") and isinstance(item, Tuple) else (item,)
+    return fill_unknown(target, replace(target, arguments=parts))
