@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from graphmind.languages.conventions import last_name
 from graphmind.languages.registry import conventions_of
 from graphmind.store.edge_kinds import INHERITANCE_KINDS, sql_list
+from graphmind.store.node_facts import NodeFlag
 from graphmind.store.schema import EXTERNAL
 
 if TYPE_CHECKING:
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
 # A base that could not be resolved at all counts as outside too.
 _OUTSIDE_BASES = f"""
 WITH bases AS (FROM graph.raw.edges WHERE kind IN {sql_list(INHERITANCE_KINDS)})
-SELECT source, coalesce(nullif(external_name, ''), name) FROM bases b
+SELECT source, name, external_name FROM bases b
 WHERE target = 0 AND (
     resolution = '{EXTERNAL}'
     OR NOT EXISTS (FROM bases o WHERE o.source = b.source AND o.line = b.line AND o.col = b.col AND o.target <> 0)
 )
-ORDER BY source, line, col, 2
+ORDER BY source, line, col, name, external_name
 """
 
 
@@ -36,8 +37,11 @@ class OutsideBases:
     @cached_property
     def _names_by_class(self) -> dict[int, list[str]]:
         names = defaultdict(list)
-        for class_id, name in self._graph.query(_OUTSIDE_BASES):
-            names[class_id].append(name)
+        for class_id, written, qualified in self._graph.query(_OUTSIDE_BASES):
+            # Where a language ignores letter case, the qualified name is in lower case. This restores the written case.
+            if qualified.lower().endswith(written.lower()):
+                qualified = qualified[: len(qualified) - len(written)] + written
+            names[class_id].append(qualified or written)
         return dict(names)
 
     def names(self, class_id: int) -> list[str]:
@@ -47,4 +51,7 @@ class OutsideBases:
     def active_names(self, class_: Node) -> list[str]:
         """Returns the outside bases that may call a method of the class, or find it as one of their subclasses."""
         passive = conventions_of(self._graph.files[class_.file].family).passive_bases
-        return [name for name in self.names(class_.id) if not passive.fullmatch(last_name(name))]
+        names = [name for name in self.names(class_.id) if not passive.fullmatch(last_name(name))]
+        if class_.flags & NodeFlag.HAS_COMPUTED_BASE:
+            names.append("a computed base")
+        return names

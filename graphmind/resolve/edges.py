@@ -209,6 +209,8 @@ class EdgeBuilder:
             links.append(Link(kind, UNSETTLED, 0, receiver))
         if kind in _INHERITANCE_KINDS:
             links += self._external_base_links(use, kind, targets)
+            # Readers must know that the class has a base, even if nothing is known of it.
+            links = links or [Link(kind, UNSETTLED)]
         if not targets.besides:
             return links
         return links + [link if sure else replace(link, resolution=POSSIBLE) for link in targets.besides]

@@ -22,6 +22,7 @@ class NodeFlag:
     STATIC: Final = 2048  # It is a member that takes no receiver.
     SETTER: Final = 4096  # It is the setter of a property.
     HAS_METACLASS: Final = 8192  # It is a class that names a metaclass, which runs when the class is defined.
+    HAS_COMPUTED_BASE: Final = 16384  # It is a class with a base that a call makes, so no edge names that base.
 
 
 FLAG_NAMES: Final[dict[int, str]] = {bit: name.lower() for name, bit in vars(NodeFlag).items() if name.isupper()}

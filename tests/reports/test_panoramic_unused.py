@@ -29,6 +29,13 @@ def _hooked(): ...                     <~ unsure
 def _cached(): ...                     <~ sure
 def main(): ...
 class _Plugin(Base): ...               <~ unsure
+class _Made(hooks.make_base()):
+    def _for_the_made_base(self): ...  <~ unsure
+class _Lost(Undefined):
+    def _for_the_lost_base(self): ...  <~ unsure
+class _Quiet(object):
+    def _for_nobody(self): ...         <~ sure
+_Made(); _Lost(); _Quiet()
 class _Dead:                           <~ sure
     def _with_it(self): ...
 class Thing:
@@ -117,6 +124,7 @@ class Player : MonoBehaviour {         <~ unsure
 class Program {
     static void Main() {}
     private void IdleSharp() {}        <~ sure
+    void PrivateByDefault() {}         <~ sure
     [Subscribe]
     private void OnEvent() {}          <~ unsure
 }
@@ -136,6 +144,9 @@ function idleTs() {}                   <~ sure
 export function publicTs() {}          <~ likely
 app.use(function passedTs() {});
 (function immediate() {})();
+export class Hidden {                  <~ likely
+  #idleHash() {}                       <~ sure
+}
 === script.js
 function globalJs() {}                 <~ likely
 === Shop.php

@@ -167,7 +167,8 @@ class _UsageChecker:
 
     def _find_outside_caller(self, class_id: int) -> str | None:
         """Returns the name of an outside base that may call the methods of a class."""
-        classes = self._related_classes(class_id)
+        # The bases of an anonymous class are recorded on the function or file around it, which shares no object.
+        classes = [class_ for class_ in self._related_classes(class_id) if class_.kind in CLASS_KINDS]
         if bases := [name for class_ in classes for name in self._outside_bases.active_names(class_)]:
             return min(bases)
         return "a metaclass" if any(class_.flags & NodeFlag.HAS_METACLASS for class_ in classes) else None

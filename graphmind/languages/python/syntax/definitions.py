@@ -105,6 +105,8 @@ class Definitions(Statements):
         for base in children(node.child_by_field_name("superclasses")):
             if base.type != "keyword_argument":
                 self.definitions[class_].bases.append(self.annotation(base, "extends"))
+                if base.type in ("call", "list_splat"):
+                    self.outlines[class_].flags |= NodeFlag.HAS_COMPUTED_BASE
                 if self.last_name(base).endswith(("Enum", "Flag", "Choices")):
                     self.enums.add(class_)
             elif (value := self.visit(base)) and self.text(base.children[0]) == "metaclass":

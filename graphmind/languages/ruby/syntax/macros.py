@@ -11,7 +11,7 @@ from tree_sitter import Node
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.definitions import Definitions
 from graphmind.languages.ruby.syntax.values import CONSTANTS, Place
-from graphmind.store.node_facts import ImportTiming
+from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import children
 
@@ -123,6 +123,7 @@ class Macros(Definitions):
         elif factory != "Module":
             self.add_member(class_, keys.SUPERCLASS, self.builtin(factory))
             with self.placed(Place(class_)):
+                self.outlines[class_].flags |= NodeFlag.HAS_COMPUTED_BASE
                 self._attributes("attr_accessor" if factory == "Struct" else "attr_reader", call, arguments)
                 for name, at in self._words(arguments):
                     self.hold(f"@{name}", "", UNKNOWN, at, at, Flag.HIDDEN)

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from graphmind.languages.typescript.syntax import keys
 from graphmind.languages.typescript.syntax.declarations import FUNCTIONS
 from graphmind.languages.typescript.syntax.functions import Functions
+from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import child_of_type, children
@@ -94,6 +95,8 @@ class Classes(Functions):
                 continue
             written = clause.child_by_field_name("value") if clause.type == "extends_clause" else clause
             if written is not None:
+                if written.type == "call_expression":
+                    self.outlines[self.scope.owner].flags |= NodeFlag.HAS_COMPUTED_BASE
                 value = self.named(written, "extends")
                 arguments = self.type_arguments(clause.child_by_field_name("type_arguments"))
                 bases.append(self.special("base", value, *arguments))
