@@ -1,1 +1,1 @@
-"""The doors to the operations: command line, servers and the warm worker."""
+"""Holds the ways in which programs and people reach the operations: the command line, the servers and hooks."""

@@ -1,4 +1,4 @@
-"""What each host needs, and where it keeps it."""
+"""Lists the hosts that graphmind can be installed in, with the files that each reads and what goes into them."""
 
 from __future__ import annotations
 
@@ -8,115 +8,121 @@ from graphmind.hosts.hooks import FlatHooks, NestedHooks, TriggerHooks
 from graphmind.hosts.parts import OwnFile, Part
 from graphmind.hosts.servers import Server, TomlServer
 
-# A hook gives up by itself before this.
-_SECONDS = 10
-_WAIT: dict[str, Any] = {"timeout": _SECONDS}
-_COMMAND: dict[str, Any] = {"type": "command", **_WAIT}
+# Hosts are told to wait this long for a hook. The hook gives up by itself a little earlier.
+_TIMEOUT_SECONDS = 10
+_TIMEOUT: dict[str, Any] = {"timeout": _TIMEOUT_SECONDS}
+_COMMAND_HOOK: dict[str, Any] = {"type": "command", **_TIMEOUT}
 _STDIO = {"type": "stdio"}
-_TURN = ("SessionStart", "UserPromptSubmit", "PostToolUse")
-_CURSOR = ("sessionStart", "beforeSubmitPrompt", "postToolUse", "afterFileEdit", "preCompact", "sessionEnd")
-_GEMINI = ("SessionStart", "BeforeAgent", "AfterTool", "PreCompress", "SessionEnd")
+_COMMON_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+_CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "postToolUse", "afterFileEdit", "preCompact", "sessionEnd")
+_GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "PreCompress", "SessionEnd")
 _SKILL = OwnFile("skill", "skill.md")
 _SKILL_PATH = "skills/graphmind/SKILL.md"
 
 
-class Place(NamedTuple):
+class HostFile(NamedTuple):
     part: Part
-    project: str  # Relative to the workspace.
-    user: str = ""  # Relative to the home folder, if it differs.
-    user_part: Part | None = None
+    project_path: str  # This is relative to the workspace.
+    user_path: str = ""  # This is relative to the home folder. By default it is the same as `project_path`.
+    user_part: Part | None = None  # If set, this takes the place of `part` in an install for the user.
 
 
 class Host(NamedTuple):
-    places: tuple[Place, ...]
-    then: str  # What the user must still do.
-    moved_by: tuple[str, str] = ("", "")  # A variable, and the part of the user's paths that it stands for.
+    files: tuple[HostFile, ...]
+    next_step: str  # This tells the user what is left to do after the install.
+    # An environment variable can move the host's folder. This holds its name and the start of the paths that it moves.
+    folder_override: tuple[str, str] = ("", "")
 
 
 HOSTS = {
     "claude": Host(
         (
-            Place(Server("mcpServers"), ".mcp.json", ".claude.json"),
-            Place(NestedHooks(dict.fromkeys((*_TURN, "PreCompact", "SessionEnd"), _COMMAND)), ".claude/settings.json"),
-            Place(_SKILL, f".claude/{_SKILL_PATH}"),
+            HostFile(Server("mcpServers"), ".mcp.json", ".claude.json"),
+            HostFile(
+                NestedHooks(dict.fromkeys((*_COMMON_EVENTS, "PreCompact", "SessionEnd"), _COMMAND_HOOK)),
+                ".claude/settings.json",
+            ),
+            HostFile(_SKILL, f".claude/{_SKILL_PATH}"),
         ),
         "Restart Claude Code, and approve the server if it asks.",
         ("CLAUDE_CONFIG_DIR", ".claude/"),
     ),
     "cursor": Host(
         (
-            Place(Server("mcpServers", _STDIO, "${workspaceFolder}", "${env:NAME}"), ".cursor/mcp.json"),
-            Place(FlatHooks(dict.fromkeys(_CURSOR, _WAIT), version=1), ".cursor/hooks.json"),
-            Place(_SKILL, f".cursor/{_SKILL_PATH}"),
+            HostFile(Server("mcpServers", _STDIO, "${workspaceFolder}", "${env:NAME}"), ".cursor/mcp.json"),
+            HostFile(FlatHooks(dict.fromkeys(_CURSOR_EVENTS, _TIMEOUT), version=1), ".cursor/hooks.json"),
+            HostFile(_SKILL, f".cursor/{_SKILL_PATH}"),
         ),
         "Restart Cursor, and enable the server in its MCP settings.",
     ),
     "codex": Host(
         (
-            Place(TomlServer(), ".codex/config.toml"),
-            Place(
+            HostFile(TomlServer(), ".codex/config.toml"),
+            HostFile(
                 NestedHooks(
-                    dict.fromkeys((*_TURN, "PreCompact"), _COMMAND) | {"SessionEnd": _COMMAND | {"timeout": 3}}
+                    dict.fromkeys((*_COMMON_EVENTS, "PreCompact"), _COMMAND_HOOK)
+                    | {"SessionEnd": _COMMAND_HOOK | {"timeout": 3}}
                 ),
                 ".codex/hooks.json",
             ),
             # Other hosts read `.agents/skills` too, and would warn of a second skill with this name.
-            Place(_SKILL, f".codex/{_SKILL_PATH}"),
+            HostFile(_SKILL, f".codex/{_SKILL_PATH}"),
         ),
         "Restart Codex, trust the project, and trust the new hooks in /hooks.",
         ("CODEX_HOME", ".codex/"),
     ),
     "gemini": Host(
         (
-            Place(Server("mcpServers", reference="${NAME}"), ".gemini/settings.json"),
-            Place(
-                NestedHooks(dict.fromkeys(_GEMINI, _COMMAND | {"timeout": _SECONDS * 1000})), ".gemini/settings.json"
+            HostFile(Server("mcpServers", reference="${NAME}"), ".gemini/settings.json"),
+            HostFile(
+                NestedHooks(dict.fromkeys(_GEMINI_EVENTS, _COMMAND_HOOK | {"timeout": _TIMEOUT_SECONDS * 1000})),
+                ".gemini/settings.json",
             ),
-            Place(_SKILL, f".gemini/{_SKILL_PATH}"),
+            HostFile(_SKILL, f".gemini/{_SKILL_PATH}"),
         ),
         "Restart Gemini CLI, and trust the folder if it asks.",
         ("GEMINI_CLI_HOME", ""),
     ),
     "vscode": Host(
         (
-            Place(
+            HostFile(
                 Server("servers", _STDIO, "${workspaceFolder}"),
                 ".vscode/mcp.json",
                 ".copilot/mcp-config.json",
                 Server("mcpServers", _STDIO),
             ),
-            Place(
-                FlatHooks(dict.fromkeys((*_TURN, "PreCompact"), _COMMAND)),
+            HostFile(
+                FlatHooks(dict.fromkeys((*_COMMON_EVENTS, "PreCompact"), _COMMAND_HOOK)),
                 ".github/hooks/graphmind.json",
                 ".copilot/hooks/graphmind.json",
             ),
-            Place(_SKILL, f".github/{_SKILL_PATH}", f".copilot/{_SKILL_PATH}"),
+            HostFile(_SKILL, f".github/{_SKILL_PATH}", f".copilot/{_SKILL_PATH}"),
         ),
         "Reload VS Code, and trust the server when it asks.",
     ),
     "kiro": Host(
         (
             # Kiro does not say in which folder it starts a server.
-            Place(
+            HostFile(
                 Server("mcpServers", folder="{root}", reference="${NAME}"),
                 ".kiro/settings/mcp.json",
                 "",
                 Server("mcpServers", reference="${NAME}"),
             ),
-            Place(TriggerHooks(dict.fromkeys(_TURN, _WAIT)), ".kiro/hooks/graphmind.json"),
-            Place(OwnFile("steering", "steering.md"), ".kiro/steering/graphmind.md"),
+            HostFile(TriggerHooks(dict.fromkeys(_COMMON_EVENTS, _TIMEOUT)), ".kiro/hooks/graphmind.json"),
+            HostFile(OwnFile("steering", "steering.md"), ".kiro/steering/graphmind.md"),
         ),
         "Restart Kiro, and approve the server's environment variables if it asks.",
     ),
     "pi": Host(
         (
-            Place(Server("mcpServers", {"exposure": "direct"}), ".pi/mcp.json", ".pi/agent/mcp.json"),
-            Place(OwnFile("extension", "pi.ts"), ".pi/extensions/graphmind.ts", ".pi/agent/extensions/graphmind.ts"),
-            Place(_SKILL, f".pi/{_SKILL_PATH}", f".pi/agent/{_SKILL_PATH}"),
+            HostFile(Server("mcpServers", {"exposure": "direct"}), ".pi/mcp.json", ".pi/agent/mcp.json"),
+            HostFile(OwnFile("extension", "pi.ts"), ".pi/extensions/graphmind.ts", ".pi/agent/extensions/graphmind.ts"),
+            HostFile(_SKILL, f".pi/{_SKILL_PATH}", f".pi/agent/{_SKILL_PATH}"),
         ),
         "Restart pi, and trust the project if it asks.",
         ("PI_CODING_AGENT_DIR", ".pi/agent/"),
     ),
 }
 GIT = "git"
-NAMES = (*HOSTS, GIT)
+HOST_NAMES = (*HOSTS, GIT)

@@ -1,20 +1,22 @@
-"""Reads and replaces files that are not graphmind's."""
+"""Reads and replaces the configuration files of hosts, which belong to the user."""
 
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from graphmind.base.atomic import atomic_write
 from graphmind.base.errors import UsageError
 
+# Claude Code keeps its history in its configuration file, which can grow to many megabytes.
 MAX_BYTES = 64 * 2**20
 
 
 @contextmanager
-def blaming(path: Path, outcome: str = "nothing was changed") -> Iterator[None]:
+def reporting_errors(path: Path, outcome: str = "nothing was changed") -> Iterator[None]:
+    """Turn a failure into a `UsageError` that names the file, the cause and the outcome."""
     try:
         yield
     except (OSError, ValueError) as error:
@@ -22,7 +24,7 @@ def blaming(path: Path, outcome: str = "nothing was changed") -> Iterator[None]:
 
 
 def read(path: Path) -> str | None:
-    """None if there is no such file. The text gives the same bytes back, whatever they were."""
+    """Return a file's text, or None if there is no such file. `write` turns the text back into the same bytes."""
     if not path.exists():
         return None
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
@@ -32,7 +34,7 @@ def read(path: Path) -> str | None:
 
 def require_writable(path: Path) -> None:
     real = Path(os.path.realpath(path))
-    folder = next(it for it in real.parents if it.exists())
+    folder = next(parent for parent in real.parents if parent.exists())
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
     if not os.access(folder, os.W_OK) or (real.exists() and not os.access(real, os.W_OK)):
@@ -40,17 +42,8 @@ def require_writable(path: Path) -> None:
 
 
 def write(path: Path, text: str, mode: int = 0o666) -> None:
-    """Whole or not at all, through any link. `mode` is for a new file."""
+    """Write a file atomically, following any symbolic link. A new file gets `mode`."""
     real = Path(os.path.realpath(path))
     real.parent.mkdir(parents=True, exist_ok=True)
-    draft = real.with_name(f".{real.name}.{os.urandom(4).hex()}")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if real.exists():
-                shutil.copymode(real, draft)
-            file.write(text.encode(errors="surrogateescape"))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(real)
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic_write(real, mode=mode) as file:
+        file.write(text.encode(errors="surrogateescape"))

@@ -1,6 +1,7 @@
-"""The lines that run graphmind after a commit, and the folder in which git looks for hooks.
+"""Defines the lines that run graphmind after a commit, and finds the folder in which git looks for hooks.
 
-A shell script gains a few lines; any other hook is set aside, and run from one.
+An existing post-commit hook that is a shell script gains these lines. Any other hook is renamed, and a new script runs
+both it and graphmind.
 """
 
 from __future__ import annotations
@@ -14,23 +15,24 @@ from pathlib import Path
 
 from graphmind.base.errors import UsageError
 from graphmind.git.run import query
-from graphmind.hosts.parts import Block, Found, Setup
+from graphmind.hosts.parts import Block, Installed, Setup
 
 HOOK = "post-commit"
-CHAINED = "post-commit.before-graphmind"
+EARLIER_HOOK = "post-commit.before-graphmind"
 
-_SHELL = re.compile(r"#![ \t]*(?:/usr)?(?:/local)?/bin/(?:env[ \t]+)?(?:ba|da|k|z)?sh(?:[ \t]+[-\w \t]*)?\n")
-_NEW = "#!/bin/sh\n"
-# The first line, and the one by which husky 5 to 8 run the whole script again, so that all above it runs twice.
+_SHELL_SHEBANG = re.compile(r"#![ \t]*(?:/usr)?(?:/local)?/bin/(?:env[ \t]+)?(?:ba|da|k|z)?sh(?:[ \t]+[-\w \t]*)?\n")
+_EMPTY_SCRIPT = "#!/bin/sh\n"
+# graphmind's lines go after the shebang, and after the line that sources husky.sh. In husky 5 to 8 that line starts the
+# script again, so anything above it runs twice.
 _PREAMBLE = re.compile(r"(?:#!.*\n?)?(?:(?:[ \t]*(?:#.*)?\n)*\. .*/_/husky\.sh.*\n)?")
-# By these marks husky 4 and yorkie know a hook as theirs, to be written anew. They leave any other hook alone.
+# husky 4 and yorkie regenerate a hook that has one of these marks. They leave any other hook alone.
 _HUSKY_4_MARK = re.compile(r"(?m)^#(?: ?husky|yorkie)\b")
 
 
 def hook_command(setup: Setup) -> str:
     # Git runs a hook at the top of the checkout, whichever worktree that is.
-    within = "." if setup.user else query(setup.root, "rev-parse", "--show-prefix") or "."
-    return shlex.join([*setup.program, "-C", within, *setup.hook[len(setup.program) :]])
+    subfolder = "." if setup.user else query(setup.root, "rev-parse", "--show-prefix") or "."
+    return shlex.join([*setup.program, "-C", subfolder, *setup.hook[len(setup.program) :]])
 
 
 def _silent_command(setup: Setup) -> str:
@@ -39,7 +41,7 @@ def _silent_command(setup: Setup) -> str:
 
 @dataclass
 class HuskyScript(Block):
-    """Lines in a script that husky gives to `sh`, so that it needs neither a first line nor a mode."""
+    """graphmind's lines in a script that husky passes to `sh`. Such a script does not have to be executable."""
 
     name: str = HOOK
     comment: str = "# {}"
@@ -47,38 +49,39 @@ class HuskyScript(Block):
     def lines(self, setup: Setup) -> str:
         return f"{_silent_command(setup)}\n"
 
-    def placed(self, text: str, block: str) -> str:
-        """At the top, since a script may end with `exit` or `exec`."""
-        text = text or _NEW
+    def insert(self, text: str, block: str) -> str:
+        """Insert the block at the top, since a script may end with `exit` or `exec`."""
+        text = text or _EMPTY_SCRIPT
         preamble = match[0] if (match := _PREAMBLE.match(text)) else ""
         line_end = "\n" if preamble and not preamble.endswith("\n") else ""
         return preamble + line_end + block + text[len(preamble) :]
 
     def remove(self, text: str, original: str) -> str:
-        left = super().remove(text, original)
-        return "" if left == _NEW != text and not original else left
+        remaining = super().remove(text, original)
+        was_made_by_install = remaining != text and remaining == _EMPTY_SCRIPT and not original
+        return "" if was_made_by_install else remaining
 
-    def find(self, text: str) -> Found | None:
-        span = self._span(text)
-        return Found(shlex.split(text[span[0] : span[1]], comments=True)[:1]) if span else None
+    def find(self, text: str) -> Installed | None:
+        span = self._find_span(text)
+        return Installed(shlex.split(text[span[0] : span[1]], comments=True)[:1]) if span else None
 
 
 @dataclass
 class PostCommit(HuskyScript):
-    """Lines in a hook that is run as a program."""
+    """graphmind's lines in a hook that git runs as a program. They also run the hook that was renamed, if any."""
 
     # husky 4 takes the hook's name from `$0`, which stays `post-commit` only if its script is sourced.
     sources_earlier: bool = False
 
     def lines(self, setup: Setup) -> str:
-        earlier = f'"$(dirname "$0")/{CHAINED}"'
+        earlier = f'"$(dirname "$0")/{EARLIER_HOOK}"'
         run_earlier = f"(. {earlier})" if self.sources_earlier else f'{earlier} "$@"'
         return f"{super().lines(setup)}if [ -x {earlier} ]; then {run_earlier}; fi\n"
 
 
 @dataclass
 class LefthookCommand(Block):
-    """A command in lefthook's configuration."""
+    """graphmind's command in lefthook's configuration."""
 
     name: str = HOOK
     comment: str = "# {}"
@@ -88,22 +91,25 @@ class LefthookCommand(Block):
         run = json.dumps(_silent_command(setup), ensure_ascii=False)
         return f"{HOOK}:\n  commands:\n    graphmind:\n      run: {run}\n"
 
-    def find(self, text: str) -> Found | None:
-        if (span := self._span(text)) is None:
+    def find(self, text: str) -> Installed | None:
+        if (span := self._find_span(text)) is None:
             return None
         run = re.search(r'run: (".*")', text[span[0] : span[1]])
-        return Found(shlex.split(json.loads(run[1]))[:1] if run else [])
+        return Installed(shlex.split(json.loads(run[1]))[:1] if run else [])
 
 
-def is_of_husky_4(text: str) -> bool:
+def is_husky_4_hook(text: str) -> bool:
     return bool(_HUSKY_4_MARK.search(text))
 
 
-def must_be_set_aside(path: Path, text: str) -> bool:
-    """A link's target may serve other hooks too, and a hook that cannot be run must not start to."""
+def must_be_renamed(path: Path, text: str) -> bool:
+    """Say whether an existing hook must be renamed, because lines cannot safely be added to it.
+
+    A link's target may serve other hooks too, and a hook that is not executable must not begin to run.
+    """
     if not os.path.lexists(path) or PostCommit().find(text):
         return False
-    return path.is_symlink() or not os.access(path, os.X_OK) or not _SHELL.match(text) or is_of_husky_4(text)
+    return path.is_symlink() or not os.access(path, os.X_OK) or not _SHELL_SHEBANG.match(text) or is_husky_4_hook(text)
 
 
 def hooks_folder(root: Path, *, user: bool) -> Path:
@@ -113,11 +119,11 @@ def hooks_folder(root: Path, *, user: bool) -> Path:
             raise UsageError("git has no hooks for a user unless its global core.hooksPath is set; install per project")
     elif not (folder := query(root, "rev-parse", "--git-path", "hooks")):
         raise UsageError(f"{root} is not in a git repository")
-    elif not _is_local(root):
+    elif not _hooks_belong_to_repository(root):
         raise UsageError(f"git takes its hooks from {folder}, which all your repositories share; to use it, add --user")
     return Path(os.path.normpath(root / folder))
 
 
-def _is_local(root: Path) -> bool:
+def _hooks_belong_to_repository(root: Path) -> bool:
     scope, _, value = query(root, "config", "--show-scope", "--type=path", "core.hooksPath").partition("\t")
     return scope not in ("global", "system") or not os.path.isabs(value)

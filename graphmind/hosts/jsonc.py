@@ -1,4 +1,8 @@
-"""Edits JSON with comments in place, so that every character outside the edit stays."""
+"""Edits JSON with comments in place, so that every character outside the edit stays.
+
+Here `text` is the file as written. `plain` is the same with its comments and trailing commas blanked out, so it can be
+parsed as JSON and every position in it is also a position in `text`.
+"""
 
 from __future__ import annotations
 
@@ -12,19 +16,21 @@ from graphmind.base.jsonc import as_json, without_comments
 Keys = Sequence[str | int]
 
 _SPACE = re.compile(r"\s*")
-_GAP = re.compile(r"[\s,:]*")
+_SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
+    """A member of an object or an item of a list, with its positions in the text."""
+
     key: str | int
     start: int
-    value: int  # Where that starts.
+    value_start: int
     end: int
 
 
 def load(text: str) -> dict[str, Any]:
-    """Raises ValueError, with the line at fault. A file that is blank, or all comments, holds nothing yet."""
+    """Parse a JSON object, or raise ValueError with the line at fault. A file with no JSON in it gives `{}`."""
     try:
         value = json.loads(as_json(text).rstrip() or "{}")
     except json.JSONDecodeError as error:
@@ -37,7 +43,7 @@ def load(text: str) -> dict[str, Any]:
 
 
 def get(value: Any, keys: Sequence[str], kind: type = dict) -> Any:
-    """What the keys lead to, or None. Raises ValueError if that, or anything on the way, is of another kind."""
+    """Return the value that the keys lead to, or None. Raise ValueError if a value on the way has the wrong type."""
     for depth, key in enumerate(keys, 1):
         value, wanted = value.get(key), kind if depth == len(keys) else dict
         if value is None:
@@ -48,17 +54,20 @@ def get(value: Any, keys: Sequence[str], kind: type = dict) -> Any:
 
 
 def put(text: str, keys: Keys, value: object) -> str:
-    """Set a value, and make what leads to it. An index past the end of a list appends."""
+    """Set a value, creating the containers that lead to it. An index past the end of a list appends."""
     if not without_comments(text).strip():
-        text += newline_of(text) * (text[-1:] not in "\n\ufeff") + "{}" + newline_of(text)
+        newline = newline_of(text)
+        if text and not text.endswith(("\n", "\ufeff")):
+            text += newline
+        text += "{}" + newline
     plain, members, depth = _descend(text, keys)
     member = members[-1]
-    appending = depth < len(keys) and plain[member.value] in "[{"
-    for key in reversed(keys[depth + appending :]):
+    appending = depth < len(keys) and plain[member.value_start] in "[{"
+    for key in reversed(keys[depth + 1 if appending else depth :]):
         value = [value] if isinstance(key, int) else {key: value}
     if appending:
-        return _appended(text, plain, member, keys[depth], value)
-    return text[: member.value] + _dumped(text, plain, value, _indent_at(plain, member.start)) + text[member.end :]
+        return _append_member(text, plain, member, keys[depth], value)
+    return text[: member.value_start] + _dump(text, plain, value, _indent_at(plain, member.start)) + text[member.end :]
 
 
 def delete(text: str, keys: Keys) -> str:
@@ -66,71 +75,83 @@ def delete(text: str, keys: Keys) -> str:
     _, (*_, parent, member), _ = _descend(text, keys)
     code = without_comments(text)
     before, after = len(code[: member.start].rstrip()) - 1, _skip(_SPACE, code, member.end)
-    cuts = [(at, at + 1) for at in (after, before) if code[at] == ","][:1]
+    comma = [(position, position + 1) for position in (after, before) if code[position] == ","][:1]
     start = len(text[: member.start].rstrip())
     # What follows must not end up inside the comment before it.
-    joins = start > before + 1 and text[member.end :].lstrip(" \t,")[:1] not in "\r\n"
-    for first, last in sorted([(member.start if joins else start, member.end), *cuts], reverse=True):
+    keeps_line_break = start > before + 1 and text[member.end :].lstrip(" \t,")[:1] not in "\r\n"
+    for first, last in sorted([(member.start if keeps_line_break else start, member.end), *comma], reverse=True):
         text = text[:first] + text[last:]
-    return text[: parent.value + 1] + re.sub(r"\A\s+(?=[]}])", "", text[parent.value + 1 :])
+    return text[: parent.value_start + 1] + re.sub(r"\A\s+(?=[]}])", "", text[parent.value_start + 1 :])
 
 
 def newline_of(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    return found.end() if (found := pattern.match(text, at)) else at
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    return match.end() if (match := pattern.match(text, position)) else position
 
 
 def _members(plain: str, opening: int) -> list[_Member]:
+    """Return the members of the value that starts at `opening`. A value that is no container has none."""
     members: list[_Member] = []
-    at = opening + 1
-    while plain[opening] in "[{" and plain[start := _skip(_GAP, plain, at)] not in "]}":
-        key, at = _DECODER.raw_decode(plain, start) if plain[opening] == "{" else (len(members), start)
-        value = _skip(_GAP, plain, at)
-        members.append(_Member(key, start, value, at := _DECODER.raw_decode(plain, value)[1]))
+    if plain[opening] not in "[{":
+        return members
+    start = _skip(_SEPARATORS, plain, opening + 1)
+    while plain[start] not in "]}":
+        key, key_end = _DECODER.raw_decode(plain, start) if plain[opening] == "{" else (len(members), start)
+        value_start = _skip(_SEPARATORS, plain, key_end)
+        _, end = _DECODER.raw_decode(plain, value_start)
+        members.append(_Member(key, start, value_start, end))
+        start = _skip(_SEPARATORS, plain, end)
     return members
 
 
 def _descend(text: str, keys: Keys) -> tuple[str, list[_Member], int]:
-    """The plain JSON, the members from the root down as far as they exist, and how many keys that took."""
+    """Follow the keys as far as they exist. Return `plain`, the members from the root down, and the depth."""
     plain = as_json(text)
     start = _skip(_SPACE, plain, 0)
     path = [_Member("", start, start, len(plain.rstrip()))]
     for key in keys:
-        # Of two with one name, the last counts.
-        if (member := {it.key: it for it in _members(plain, path[-1].value)}.get(key)) is None:
+        # If two members have the same key, the last one counts.
+        by_key = {member.key: member for member in _members(plain, path[-1].value_start)}
+        if key not in by_key:
             break
-        path.append(member)
+        path.append(by_key[key])
     return plain, path, len(path) - 1
 
 
-def _indent_at(plain: str, at: int) -> str:
-    line = plain[plain.rfind("\n", 0, at) + 1 : at] if "\n" in plain[:at] else ""
+def _indent_at(plain: str, position: int) -> str:
+    line = plain[plain.rfind("\n", 0, position) + 1 : position] if "\n" in plain[:position] else ""
     return line[: len(line) - len(line.lstrip())]
 
 
-def _step(plain: str) -> str:
-    return found[1] if (found := re.search(r'\n([ \t]{1,8})"', plain)) else "  "
+def _indent_unit(plain: str) -> str:
+    return match[1] if (match := re.search(r'\n([ \t]{1,8})"', plain)) else "  "
 
 
-def _dumped(text: str, plain: str, value: object, indent: str) -> str:
-    return json.dumps(value, indent=_step(plain), ensure_ascii=False).replace("\n", newline_of(text) + indent)
+def _dump(text: str, plain: str, value: object, indent: str) -> str:
+    return json.dumps(value, indent=_indent_unit(plain), ensure_ascii=False).replace("\n", newline_of(text) + indent)
 
 
-def _appended(text: str, plain: str, parent: _Member, key: str | int, value: object) -> str:
-    members, closing, outer = _members(plain, parent.value), parent.end - 1, _indent_at(plain, parent.start)
-    name = "" if isinstance(key, int) else f"{json.dumps(key)}: "
-    end = members[-1].end if members else parent.value + 1
-    trailing = "," in without_comments(text[end:closing])
-    # After the comments, which belong to what is already there.
-    at = len(text[:closing].rstrip())
-    if members and "\n" not in text[parent.value : closing]:
-        added = f" {name}{json.dumps(value, ensure_ascii=False)}{',' * trailing}"
+def _append_member(text: str, plain: str, parent: _Member, key: str | int, value: object) -> str:
+    """Add a member at the end of a container, in the layout that the container already has."""
+    members, closing = _members(plain, parent.value_start), parent.end - 1
+    newline, outer_indent = newline_of(text), _indent_at(plain, parent.start)
+    label = "" if isinstance(key, int) else f"{json.dumps(key)}: "
+    last_end = members[-1].end if members else parent.value_start + 1
+    trailing_comma = "," if "," in without_comments(text[last_end:closing]) else ""
+    # The new member goes after any comments, which belong to what is already there.
+    insert_at = len(text[:closing].rstrip())
+    if members and "\n" not in text[parent.value_start : closing]:
+        added = f" {label}{json.dumps(value, ensure_ascii=False)}{trailing_comma}"
     else:
-        own_line = members and "\n" in text[parent.value : members[-1].start]
-        indent = _indent_at(plain, members[-1].start) if own_line else outer + _step(plain)
-        added = f"{newline_of(text)}{indent}{name}{_dumped(text, plain, value, indent)}{',' * trailing}"
-        added += (newline_of(text) + outer) * (not members and "\n" not in text[at:closing])
-    return text[:end] + "," * bool(members and not trailing) + text[end:at] + added + text[at:]
+        if members and "\n" in text[parent.value_start : members[-1].start]:
+            indent = _indent_at(plain, members[-1].start)
+        else:
+            indent = outer_indent + _indent_unit(plain)
+        added = f"{newline}{indent}{label}{_dump(text, plain, value, indent)}{trailing_comma}"
+        if not members and "\n" not in text[insert_at:closing]:
+            added += newline + outer_indent
+    separator = "," if members and not trailing_comma else ""
+    return text[:last_end] + separator + text[last_end:insert_at] + added + text[insert_at:]

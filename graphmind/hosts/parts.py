@@ -1,4 +1,7 @@
-"""What graphmind puts in a host's files. A part works on text, and raises ValueError on text that it cannot read."""
+"""Defines the parts that graphmind adds to a host's files, such as a server entry, hooks or a skill.
+
+A part edits a file's text and never touches the disk. It raises ValueError if it cannot read the text.
+"""
 
 from __future__ import annotations
 
@@ -12,16 +15,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphmind.hosts import jsonc
-from graphmind.hosts.templates import MARK, filled, program_in
+from graphmind.hosts.templates import MARK, fill_template, programs_in
 
 NAME = "graphmind"
 
 
 class Setup(NamedTuple):
+    """Says for which host and scope graphmind is being installed, and how the host is to start it."""
+
     host: str
-    program: tuple[str, ...]  # The words that start graphmind.
+    program: tuple[str, ...]  # This is the command line that starts graphmind.
     root: Path
-    user: bool
+    user: bool  # True for all of the user's projects, and false for this one.
 
     @property
     def hook(self) -> tuple[str, ...]:
@@ -34,10 +39,12 @@ class Setup(NamedTuple):
         return shlex.join(self.hook)
 
 
-class Found(NamedTuple):
-    programs: list[str]  # What it runs.
-    missing: Sequence[str] = ()
-    withheld: Sequence[str] = ()  # Variables that matter here, and that the host will not pass to the server.
+class Installed(NamedTuple):
+    """Describes a part as it was found in a file."""
+
+    programs: list[str]  # The part runs these programs.
+    missing_events: Sequence[str] = ()
+    missing_variables: Sequence[str] = ()  # The server needs these, but the host will not pass them on.
 
 
 class Part(ABC):
@@ -45,18 +52,22 @@ class Part(ABC):
 
     @abstractmethod
     def add(self, text: str, setup: Setup) -> str:
-        """Adding it again changes nothing."""
+        """Return the text with this part in it. Adding the part again changes nothing."""
 
     @abstractmethod
     def remove(self, text: str, original: str) -> str:
-        """`original` is the file as it was before graphmind, if that is known. An empty result means no file."""
+        """Return the text without this part. An empty result means that the file can be deleted.
+
+        `original` is the file as it was before the install, if that is known.
+        """
 
     @abstractmethod
-    def find(self, text: str) -> Found | None: ...
+    def find(self, text: str) -> Installed | None:
+        """Describe this part as the text has it, or return None if the text does not."""
 
 
-def tidied(text: str, original: str, *paths: Sequence[str]) -> str:
-    """Take out the containers that were made for graphmind and are now empty, the innermost first."""
+def without_empty_containers(text: str, original: str, *paths: Sequence[str]) -> str:
+    """Remove the JSON containers at `paths`, in that order, if the install made them and they are now empty."""
     before = jsonc.load(original)
     for keys in paths:
         if jsonc.get(jsonc.load(text), keys, object) in ({}, []) and jsonc.get(before, keys, object) is None:
@@ -64,60 +75,67 @@ def tidied(text: str, original: str, *paths: Sequence[str]) -> str:
     return "" if text.strip() == "{}" and not original.strip() else text
 
 
-def appended(text: str, block: str) -> str:
-    """After a blank line."""
-    gap = "" if not text.strip("\ufeff") else "\n" if text.endswith("\n") else "\n\n"
+def append_block(text: str, block: str) -> str:
+    """Append a block to a text, after a blank line and with the text's own line ends."""
+    gap = ""
+    if text.strip("\ufeff"):
+        gap = "\n" if text.endswith("\n") else "\n\n"
     return text + (gap + block).replace("\n", jsonc.newline_of(text))
 
 
 @dataclass
 class OwnFile(Part):
-    """A whole file. It is graphmind's while it has the mark."""
+    """A whole file that graphmind writes from a template. Once the user deletes `MARK` from it, it is left alone."""
 
     name: str
     template: str
 
     def add(self, text: str, setup: Setup) -> str:
-        wanted = filled(self.template, setup.program, setup.hook)
+        wanted = fill_template(self.template, setup.program, setup.hook)
         # Git may have checked it out with other line ends.
         return wanted if not text or (MARK in text and text.replace("\r\n", "\n") != wanted) else text
 
     def remove(self, text: str, original: str) -> str:
         return "" if MARK in text else text
 
-    def find(self, text: str) -> Found | None:
-        return Found(program_in(text)) if text else None
+    def find(self, text: str) -> Installed | None:
+        return Installed(programs_in(text)) if text else None
 
 
 @dataclass
 class Block(Part):
-    """Lines between two marks, in a file that is the user's."""
+    """A block of lines in one of the user's files, between a start comment and an end comment."""
 
     name: str
-    comment: str  # With `{}` for its text.
+    comment: str  # This is the form of a comment in that file, with `{}` for its text.
 
     def lines(self, setup: Setup) -> str:
-        return filled("guidance.md", setup.program, ())
+        return fill_template("guidance.md", setup.program, ())
 
-    def placed(self, text: str, block: str) -> str:
-        return appended(text, block)
+    def insert(self, text: str, block: str) -> str:
+        return append_block(text, block)
 
-    def _span(self, text: str) -> tuple[int, int] | None:
-        first, last = (re.escape(self.comment.format(f"{NAME}:{it}")) for it in ("start", "end"))
+    def _mark(self, side: str) -> str:
+        return self.comment.format(f"{NAME}:{side}")
+
+    def _find_span(self, text: str) -> tuple[int, int] | None:
+        first, last = re.escape(self._mark("start")), re.escape(self._mark("end"))
         marks = list(re.finditer(rf"(?m)(?:^|(?<=\ufeff))(?:({first})|{last})[ \t\r]*$\n?", text))
-        if marks and [bool(it[1]) for it in marks] != [True, False]:
+        if marks and [bool(mark[1]) for mark in marks] != [True, False]:
             raise ValueError(f"its {NAME}:start and {NAME}:end marks are not one pair")
         return (marks[0].start(), marks[1].end()) if marks else None
 
     def add(self, text: str, setup: Setup) -> str:
-        block = f"{self.comment.format(f'{NAME}:start')}\n{self.lines(setup)}{self.comment.format(f'{NAME}:end')}\n"
-        if span := self._span(text):
+        block = f"{self._mark('start')}\n{self.lines(setup)}{self._mark('end')}\n"
+        if span := self._find_span(text):
             return text[: span[0]] + block.replace("\n", jsonc.newline_of(text)) + text[span[1] :]
-        return self.placed(text, block)
+        return self.insert(text, block)
 
     def remove(self, text: str, original: str) -> str:
-        span = self._span(text)
-        return re.sub(r"(?<=\n)\r?\n\Z", "", text[: span[0]]) + text[span[1] :] if span else text
+        if (span := self._find_span(text)) is None:
+            return text
+        # The blank line that `append_block` put before the block goes too.
+        return re.sub(r"(?<=\n)\r?\n\Z", "", text[: span[0]]) + text[span[1] :]
 
-    def find(self, text: str) -> Found | None:
-        return Found([]) if self._span(text) else None
+    def find(self, text: str) -> Installed | None:
+        return Installed([]) if self._find_span(text) else None

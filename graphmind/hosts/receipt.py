@@ -1,4 +1,4 @@
-"""What files held before graphmind was installed in them, and which folders it made."""
+"""Records what files held before graphmind was installed in them and which folders it made, for `uninstall`."""
 
 from __future__ import annotations
 
@@ -9,68 +9,84 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from graphmind.base.atomic import PRIVATE
 from graphmind.hosts import files
 from graphmind.state.folder import make_state_folder, state_folder
 
-# All that a state folder holds while nothing but the receipt has been kept in it.
-_BARE_STATE = {".gitignore", "checked"}
+# A state folder that was made only for the receipt holds nothing else but these files.
+_FILES_OF_UNUSED_STATE = {".gitignore", "checked"}
 
 
 class Receipt:
-    """Paths are relative to a base, so that a project may be moved. Uninstalling also works with no receipt."""
+    """The record of all installs in one project, or for one user. Uninstalling also works without it.
+
+    Paths are stored relative to the project or the home folder, so that a project may be moved.
+    """
 
     def __init__(self, root: Path, *, user: bool) -> None:
         from platformdirs import user_data_path
 
         self._base, self._user = Path.home() if user else root, user
         self.path = (user_data_path("graphmind") if user else Path(state_folder(str(root)))) / "installed.json"
+        # For each file, this holds its text before the install and the digest of its text afterwards.
         self._files: dict[str, tuple[str | None, str]] = {}
         self._folders: set[str] = set()
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             stored = json.loads(files.read(self.path) or "")
-            self._files = {key: (it[0] and str(it[0]), it[1]) for key, it in stored["files"].items()}
+            self._files = {
+                path: (None if original is None else str(original), digest)
+                for path, (original, digest) in stored["files"].items()
+            }
             self._folders = set(map(str, stored["folders"]))
 
-    def _key(self, path: Path) -> str:
+    def _stored_path(self, path: Path) -> str:
         return path.relative_to(self._base).as_posix() if path.is_relative_to(self._base) else str(path)
 
     def knows(self, path: Path) -> bool:
-        return self._key(path) in self._files
+        return self._stored_path(path) in self._files
 
     def original(self, path: Path) -> str | None:
-        return self._files.get(self._key(path), (None, ""))[0]
+        return self._files.get(self._stored_path(path), (None, ""))[0]
 
-    def is_as_left(self, path: Path, text: str) -> bool:
-        return self._files.get(self._key(path), (None, ""))[1] == _digest(text)
+    def is_unchanged(self, path: Path, text: str) -> bool:
+        """Say whether a file's text is still the one that the install wrote."""
+        return self._files.get(self._stored_path(path), (None, ""))[1] == _digest(text)
 
-    def note(self, path: Path, original: str | None, text: str) -> None:
-        self._files[self._key(path)] = original, _digest(text)
-        self._folders |= {self._key(it) for it in (*path.parents, *self.path.parents) if not it.exists()}
+    def record(self, path: Path, original: str | None, text: str) -> None:
+        """Record a file that is about to be written, and the folders that this will make."""
+        self._files[self._stored_path(path)] = original, _digest(text)
+        folders = (*path.parents, *self.path.parents)
+        self._folders |= {self._stored_path(folder) for folder in folders if not folder.exists()}
 
     def forget(self, paths: Iterable[Path]) -> None:
-        """Also removes the folders that were made for these files, if they are empty."""
-        emptied = []
+        """Drop files from the receipt, and remove the folders that were made for them if those are now empty."""
+        candidates = []
         for path in paths:
-            known = self._files.pop(self._key(path), None) is not None
-            inside = [it for it in path.parents if self._base in it.parents and ".git" not in it.parts]
-            emptied += [it for it in path.parents if self._key(it) in self._folders] if known else inside
+            if self._files.pop(self._stored_path(path), None) is not None:
+                candidates += self._folders_made_for(path)
+            else:
+                inside_base = [folder for folder in path.parents if self._base in folder.parents]
+                candidates += [folder for folder in inside_base if ".git" not in folder.parts]
         if self._files:
             self.save()
         elif self.path.exists():
             self.path.unlink()
-            emptied += [it for it in self.path.parents if self._key(it) in self._folders]
-            if self.path.parent in emptied and _BARE_STATE.issuperset(os.listdir(self.path.parent)):
-                for name in _BARE_STATE:
+            candidates += self._folders_made_for(self.path)
+            if self.path.parent in candidates and _FILES_OF_UNUSED_STATE.issuperset(os.listdir(self.path.parent)):
+                for name in _FILES_OF_UNUSED_STATE:
                     self.path.with_name(name).unlink(missing_ok=True)
-        for folder in sorted(emptied, key=lambda it: -len(it.parts)):
+        for folder in sorted(candidates, key=lambda folder: -len(folder.parts)):
             with suppress(OSError):
                 folder.rmdir()
+
+    def _folders_made_for(self, path: Path) -> list[Path]:
+        return [folder for folder in path.parents if self._stored_path(folder) in self._folders]
 
     def save(self) -> None:
         if not self._user:
             make_state_folder(str(self._base))
-        # Private, since a configuration file may hold keys.
-        files.write(self.path, json.dumps({"files": self._files, "folders": sorted(self._folders)}), 0o600)
+        # The receipt is private, since a configuration file may hold API keys.
+        files.write(self.path, json.dumps({"files": self._files, "folders": sorted(self._folders)}), PRIVATE)
 
 
 def _digest(text: str) -> str:

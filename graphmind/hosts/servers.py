@@ -1,4 +1,4 @@
-"""The entry that has a host start the MCP server."""
+"""Adds and removes the entry that makes a host start graphmind's MCP server, in JSON or in TOML."""
 
 from __future__ import annotations
 
@@ -11,50 +11,53 @@ from typing import Any
 
 from graphmind.base.environment import VARIABLES
 from graphmind.hosts import jsonc
-from graphmind.hosts.parts import NAME, Found, Part, Setup, appended, tidied
+from graphmind.hosts.parts import NAME, Installed, Part, Setup, append_block, without_empty_containers
 
-# Without these a server uses another memory than the hooks do, or records what it must not. They may be set any day.
+# `doctor` wants these passed on even while they are unset. Once the user sets them, a server without them would use
+# another memory than the hooks do, or record what it must not.
 _ALWAYS_NEEDED = ("GRAPHMIND_TENANT", "GRAPHMIND_CAPTURE")
 
 
 @dataclass
 class Server(Part):
-    key: str
+    """The server's entry in a JSON file."""
+
+    key: str  # The file lists its servers under this key.
     extra: Mapping[str, Any] = field(default_factory=dict)
-    folder: str = ""  # For a host that does not start it in the workspace.
-    # For a host that filters a server's environment: how `env` refers to the host's own variable NAME.
+    folder: str = ""  # This is passed to -C, for a host that does not start the server in the workspace.
+    # Some hosts filter a server's environment. This is how their `env` refers to the host's own variable NAME.
     reference: str = ""
     name = "server"
 
     def _entry(self, settings: Mapping[str, Any]) -> Any:
         return jsonc.get(settings, (self.key, NAME))
 
-    def _wanted(self, old: Mapping[str, Any], setup: Setup) -> dict[str, Any]:
-        """The values to set. What a user has added, such as `env` or a flag, stays."""
-        folder = ["-C", self.folder.replace("{root}", str(setup.root))] * bool(self.folder)
-        given = old["args"] if isinstance(old.get("args"), list) else []
-        flags = given[given.index("mcp") + 1 :] if "mcp" in given else []
+    def _values_to_set(self, old: Mapping[str, Any], setup: Setup) -> dict[str, Any]:
+        """Return the values that the entry lacks. What a user has added, such as `env` or a flag, stays."""
+        folder = ["-C", self.folder.replace("{root}", str(setup.root))] if self.folder else []
+        old_args = old["args"] if isinstance(old.get("args"), list) else []
+        flags = old_args[old_args.index("mcp") + 1 :] if "mcp" in old_args else []
         values = {key: value for key, value in self.extra.items() if key not in old}
         values |= {"command": setup.program[0], "args": [*setup.program[1:], *folder, "mcp", *flags]}
         return {key: value for key, value in values.items() if old.get(key) != value}
 
-    def _withheld(self, entry: Mapping[str, Any]) -> list[str]:
-        """The variables that the entry would have to name for the server to get them."""
-        named = jsonc.get(entry, ["env"]) or {}
-        return [name for name in VARIABLES if name not in named] if self.reference else []
+    def _variables_not_passed(self, entry: Mapping[str, Any]) -> list[str]:
+        """Return graphmind's environment variables that the host filters out because the entry does not name them."""
+        passed_names = jsonc.get(entry, ["env"]) or {}
+        return [name for name in VARIABLES if name not in passed_names] if self.reference else []
 
-    def _found(self, settings: Mapping[str, Any]) -> Found | None:
+    def _describe(self, settings: Mapping[str, Any]) -> Installed | None:
         entry = self._entry(settings)
         if entry is None:
             return None
-        needed = [name for name in self._withheld(entry) if name in _ALWAYS_NEEDED or os.environ.get(name)]
-        return Found([str(entry["command"])] if "command" in entry else [], withheld=needed)
+        needed = [name for name in self._variables_not_passed(entry) if name in _ALWAYS_NEEDED or os.environ.get(name)]
+        return Installed([str(entry["command"])] if "command" in entry else [], missing_variables=needed)
 
     def add(self, text: str, setup: Setup) -> str:
         old = self._entry(jsonc.load(text)) or {}
-        for key, value in self._wanted(old, setup).items():
+        for key, value in self._values_to_set(old, setup).items():
             text = jsonc.put(text, (self.key, NAME, key), value)
-        references = {name: self.reference.replace("NAME", name) for name in self._withheld(old)}
+        references = {name: self.reference.replace("NAME", name) for name in self._variables_not_passed(old)}
         if references and not old.get("env"):
             return jsonc.put(text, (self.key, NAME, "env"), references)
         for name, reference in references.items():
@@ -64,41 +67,41 @@ class Server(Part):
     def remove(self, text: str, original: str) -> str:
         if self.find(text) is None:
             return text
-        return tidied(jsonc.delete(text, (self.key, NAME)), original, [self.key])
+        return without_empty_containers(jsonc.delete(text, (self.key, NAME)), original, [self.key])
 
-    def find(self, text: str) -> Found | None:
-        return self._found(jsonc.load(text))
+    def find(self, text: str) -> Installed | None:
+        return self._describe(jsonc.load(text))
 
 
 @dataclass
 class TomlServer(Server):
-    """Codex's entry. A server gets a few variables such as HOME, and those that `env_vars` names."""
+    """The server's entry in Codex's TOML. Codex passes on a few variables such as HOME, and those in `env_vars`."""
 
     key: str = "mcp_servers"
 
-    def _withheld(self, entry: Mapping[str, Any]) -> list[str]:
+    def _variables_not_passed(self, entry: Mapping[str, Any]) -> list[str]:
         passed = jsonc.get(entry, ["env_vars"], list) or []
         # An item may also be a table that says where the variable comes from.
-        named = [item.get("name") if isinstance(item, dict) else item for item in passed]
-        named += jsonc.get(entry, ["env"]) or {}
-        return [name for name in VARIABLES if name not in named]
+        passed_names = [item.get("name") if isinstance(item, dict) else item for item in passed]
+        passed_names += jsonc.get(entry, ["env"]) or {}
+        return [name for name in VARIABLES if name not in passed_names]
 
     def add(self, text: str, setup: Setup) -> str:
         import tomlkit
 
-        settings = _toml(text)
+        settings = _parse_toml(text)
         old = self._entry(settings)
-        values = self._wanted(old or {}, setup)
-        if withheld := self._withheld(old or {}):
+        values = self._values_to_set(old or {}, setup)
+        if not_passed := self._variables_not_passed(old or {}):
             names = tomlkit.array()
-            names.extend([*(old or {}).get("env_vars", ()), *withheld])
+            names.extend([*(old or {}).get("env_vars", ()), *not_passed])
             values["env_vars"] = names
         if not values:
             return text
         if old is None:
-            # At the end, where it comes between nothing and its comment. An inline table cannot be added to there.
+            # Appending keeps every table next to its comment. It is not valid if the servers are an inline table.
             block = tomlkit.dumps({self.key: {NAME: values}})
-            with_block = appended(text, block)
+            with_block = append_block(text, block)
             if _is_toml(with_block):
                 return with_block
         document: Any = tomlkit.parse(text.removeprefix("\ufeff"))
@@ -111,27 +114,29 @@ class TomlServer(Server):
         if self.find(text) is None:
             return text
         document: Any = tomlkit.parse(text.removeprefix("\ufeff"))
-        # To tomlkit the comments above the next table are part of this one, so the values go, and then the headers.
-        _empty(document[self.key][NAME])
+        # Deleting the table in tomlkit would also delete the comments above the next one. So its values are deleted
+        # first, and then its headers are cut from the text.
+        _clear_table(document[self.key][NAME])
         header = rf"""(?m)(?:^\r?\n)?^[ \t]*\[\s*{self.key}\s*\.\s*["']?{NAME}["']?\s*(?:\.[^]\n]+)?\].*\n?"""
-        if self.find(without := re.sub(header, "", tomlkit.dumps(document))) is not None:
+        without = re.sub(header, "", tomlkit.dumps(document))
+        if self.find(without) is not None:
             del document[self.key][NAME]
             without = tomlkit.dumps(document)
         return _checked_toml(text, without)
 
-    def find(self, text: str) -> Found | None:
-        return self._found(_toml(text))
+    def find(self, text: str) -> Installed | None:
+        return self._describe(_parse_toml(text))
 
 
-def _empty(table: Any) -> None:
+def _clear_table(table: Any) -> None:
     for key in list(table):
         if isinstance(table[key], dict) and not table.item(key).as_string().lstrip().startswith("{"):
-            _empty(table[key])
+            _clear_table(table[key])
         else:
             del table[key]
 
 
-def _toml(text: str) -> dict[str, Any]:
+def _parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text.removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -140,17 +145,19 @@ def _toml(text: str) -> dict[str, Any]:
 
 def _is_toml(text: str) -> bool:
     try:
-        return bool(_toml(text))
+        return bool(_parse_toml(text))
     except ValueError:
         return False
 
 
 def _checked_toml(old: str, new: str) -> str:
-    def others(text: str) -> object:
-        settings = _toml(text)
+    """Return the new text, with the old one's BOM, after checking that only graphmind's entry has changed."""
+
+    def other_settings(text: str) -> object:
+        settings = _parse_toml(text)
         servers = settings.pop("mcp_servers", {})
         return repr(settings), repr({name: server for name, server in servers.items() if name != NAME})
 
-    if others(old) != others(new):
+    if other_settings(old) != other_settings(new):
         raise ValueError(f"mcp_servers.{NAME} is written in a way that cannot be edited safely; edit it by hand")
-    return "\ufeff" * old.startswith("\ufeff") + new
+    return f"\ufeff{new}" if old.startswith("\ufeff") else new

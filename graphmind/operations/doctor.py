@@ -130,10 +130,12 @@ def _settings(context: Context) -> str:
 
 def _hosts(context: Context) -> list[Check]:
     """A server's caller is told of the workspace's files only."""
-    from graphmind.hosts.status import wirings
+    from graphmind.hosts.status import host_statuses
 
     checks = []
-    for it in wirings(context.root, user=False) + (wirings(context.root, user=True) if context.caller.outside else []):
+    for it in host_statuses(context.root, user=False) + (
+        host_statuses(context.root, user=True) if context.caller.outside else []
+    ):
         name = it.host + " --user" * it.user
         detail = f"{'; '.join(it.problems)}; see `graphmind install {name}`" if it.problems else ", ".join(it.parts)
         checks.append(Check(name=name, ok=not it.problems, detail=detail))

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 import graphmind as package
 from graphmind import Workspace
 from graphmind.base.environment import VARIABLES, drop_unset_references
-from graphmind.hosts.status import wirings
+from graphmind.hosts.status import host_statuses
 
 FILES = {
     "codex": ".codex/config.toml",
@@ -87,10 +87,10 @@ def test_the_tenant_and_the_capture_setting_hold_in_the_server(root, graphmind, 
 def test_doctor_notices_an_old_entry_and_install_mends_it(root, graphmind, host, old):
     (path := root / FILES[host]).parent.mkdir()
     path.write_text(old)
-    [wiring] = wirings(root, user=False)
+    [wiring] = host_statuses(root, user=False)
     assert "does not pass GRAPHMIND_TENANT, GRAPHMIND_CAPTURE" in wiring.problems[0]
     graphmind("install", host)
-    assert not wirings(root, user=False)[0].problems and "MINE" in str(entry_in(root, host))
+    assert not host_statuses(root, user=False)[0].problems and "MINE" in str(entry_in(root, host))
     assert "updated" not in graphmind("install", host)
     graphmind("uninstall", host)
     assert path.read_text() == old

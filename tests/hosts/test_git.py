@@ -102,12 +102,12 @@ def test_what_a_commit_becomes(root, project):
 
 def test_nothing_is_proposed_in_a_rebase_or_with_capture_off(root, monkeypatch):
     started = []
-    monkeypatch.setattr(events, "detach", lambda *words: started.append(words[-1]))
+    monkeypatch.setattr(events, "run_detached", lambda *words: started.append(words[-1]))
     commit(root, "First")
-    events.committed(str(root))
+    events.propose_last_commit(str(root))
     (root / ".git/rebase-merge").mkdir()
-    events.committed(str(root))
+    events.propose_last_commit(str(root))
     (root / ".git/rebase-merge").rmdir()
     monkeypatch.setenv("GRAPHMIND_CAPTURE", "off")
-    events.committed(str(root))
+    events.propose_last_commit(str(root))
     assert started == git(root, "rev-parse", "HEAD").split()

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from graphmind import UsageError
-from graphmind.hosts.status import wirings
+from graphmind.hosts.status import host_statuses
 from tests.hosts.documented import git, tree
 
 
@@ -80,7 +80,7 @@ def test_the_hook_outlives_its_manager_s_next_run(root, graphmind, install, gene
     for _ in range(2):
         assert ran_on_commit(root) == ["ours", "theirs"]
         generate(root)
-        assert not wirings(root, user=False)[0].problems
+        assert not host_statuses(root, user=False)[0].problems
     assert "unchanged" in install()
     graphmind("uninstall", "git")
     assert hooks_and_files(root) == before
@@ -93,17 +93,17 @@ def test_a_hook_installed_in_a_new_clone_outlives_its_set_up(root, graphmind, in
     install()
     assert ran_on_commit(root) == ["ours"]
     generate(root)
-    assert ran_on_commit(root).count("ours") == 1 and not wirings(root, user=False)[0].problems
+    assert ran_on_commit(root).count("ours") == 1 and not host_statuses(root, user=False)[0].problems
     graphmind("uninstall", "git")
-    assert "graphmind" not in str(list(hooks_and_files(root).values())) and not wirings(root, user=False)
+    assert "graphmind" not in str(list(hooks_and_files(root).values())) and not host_statuses(root, user=False)
 
 
 def test_doctor_notices_a_hook_that_a_later_manager_has_displaced(root, install):
     install()
     husky_9(root)
-    assert ".git/hooks/post-commit is no longer run" in wirings(root, user=False)[0].problems[0]
+    assert ".git/hooks/post-commit is no longer run" in host_statuses(root, user=False)[0].problems[0]
     assert "removed .git/hooks/post-commit" in install()
-    assert ran_on_commit(root) == ["ours"] and not wirings(root, user=False)[0].problems
+    assert ran_on_commit(root) == ["ours"] and not host_statuses(root, user=False)[0].problems
 
 
 def test_lefthook_gets_a_command_in_its_local_file(root, graphmind, install):
@@ -116,7 +116,7 @@ def test_lefthook_gets_a_command_in_its_local_file(root, graphmind, install):
     assert "removed .git/hooks/post-commit.old" in install()
     run = re.search(r"\npost-commit:\n  commands:\n    graphmind:\n      run: (.*)\n", local.read_text())[1]
     subprocess.run(["sh", "-c", json.loads(run)], check=True)
-    assert (root.parent / "ran").read_text() == "ours\n" and not wirings(root, user=False)[0].problems
+    assert (root.parent / "ran").read_text() == "ours\n" and not host_statuses(root, user=False)[0].problems
     graphmind("uninstall", "git")
     assert local.read_text() == "colors: false" and "call_lefthook" in (root / ".git/hooks/post-commit").read_text()
 

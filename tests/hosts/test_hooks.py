@@ -18,7 +18,7 @@ from tests.hosts.documented import CART, EVENTS, NEW, OLD, context_in, payload, 
 def saved(monkeypatch):
     """The sessions for which a process would have been started. `test_program.py` starts a real one."""
     sessions = []
-    monkeypatch.setattr(events, "detach", lambda *words: sessions.append(words[-1]))
+    monkeypatch.setattr(events, "run_detached", lambda *words: sessions.append(words[-1]))
     return sessions
 
 
@@ -187,8 +187,8 @@ def test_an_edit_inside_a_body_is_answered_without_a_parse(root, shop, monkeypat
 
 
 def test_the_memory_is_loaded_only_for_a_file_that_has_notes(root, shop, monkeypatch):
-    asked, ask, other = [], events.ask, {"file_path": "other.py"}
-    monkeypatch.setattr(events, "ask", lambda *words, **more: asked.append(words) or ask(*words, **more))
+    asked, ask, other = [], events.run_operation, {"file_path": "other.py"}
+    monkeypatch.setattr(events, "run_operation", lambda *words, **more: asked.append(words) or ask(*words, **more))
     (root / "other.py").write_text("def fresh(): pass\n")
     assert [told(root, "edit", tool_input=other) for _ in range(3)] == [""] * 3 and len(asked) == 1
     shop.call("memory.add", text="Just noted.", symbols=["fresh"])

@@ -8,9 +8,9 @@ import pytest
 from graphmind import UsageError, Workspace
 from graphmind.frontends import install_commands as installing
 from graphmind.hosts import jsonc
-from graphmind.hosts.catalog import HOSTS, NAMES
-from graphmind.hosts.installer import layout
-from graphmind.hosts.status import wirings
+from graphmind.hosts.catalog import HOST_NAMES, HOSTS
+from graphmind.hosts.installer import files_for
+from graphmind.hosts.status import host_statuses
 from graphmind.state.settings import is_on, mistakes
 from tests.hosts.documented import tree
 
@@ -19,7 +19,7 @@ TOML = '# mine\r\nmodel = "x" # kept'
 
 
 def fill(host, root, user):
-    paths = [it for it in layout(host, root, user=user) if it.suffix in (".json", ".toml")]
+    paths = [it for it in files_for(host, root, user=user) if it.suffix in (".json", ".toml")]
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes((TOML if path.suffix == ".toml" else JSON).encode())
@@ -33,7 +33,7 @@ def failures(root):
 
 
 def test_the_command_takes_every_host():
-    assert typing.get_args(typing.get_args(installing.Host)[0]) == NAMES
+    assert typing.get_args(typing.get_args(installing.Host)[0]) == HOST_NAMES
 
 
 @pytest.mark.parametrize("filled", [False, True])
@@ -47,9 +47,9 @@ def test_uninstall_restores_every_byte(graphmind, root, home, host, scope, fille
     graphmind("install", host, scope)
     installed = tree(root, home)
     assert tree(root if scope == "--user" else home) == untouched
-    for path, parts in layout(host, root, user=scope == "--user").items():
+    for path, parts in files_for(host, root, user=scope == "--user").items():
         found = [part.find(path.read_bytes().decode()) for part in parts]
-        assert all(it and not it.missing for it in found)
+        assert all(it and not it.missing_events for it in found)
     for path in paths:
         data = path.read_bytes()
         assert b"mine" in data and b"kept" in data and data.count(b"\n") == data.count(b"\r\n")
@@ -66,11 +66,11 @@ def test_uninstall_restores_every_byte(graphmind, root, home, host, scope, fille
 @pytest.mark.parametrize("receipt", [True, False])
 def test_all_hosts_at_once_come_out_in_any_order(graphmind, root, receipt):
     before = tree(root)
-    for host in NAMES:
+    for host in HOST_NAMES:
         graphmind("install", host)
     if not receipt:
         shutil.rmtree(root / ".graphmind")
-    for host in NAMES:
+    for host in HOST_NAMES:
         graphmind("uninstall", host)
     assert tree(root) == before
 
@@ -213,7 +213,11 @@ def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):
         graphmind("install", host)
     (root / ".vscode").mkdir()
     (root / ".vscode/mcp.json").write_text("broken, and none of graph mind's business")
-    assert [(it.host, it.problems) for it in wirings(root, user=False)] == [("claude", []), ("gemini", []), ("git", [])]
+    assert [(it.host, it.problems) for it in host_statuses(root, user=False)] == [
+        ("claude", []),
+        ("gemini", []),
+        ("git", []),
+    ]
 
     graphmind("install", "pi", "--user", "--command", "/nowhere/graphmind")
     (root / ".mcp.json").write_text("{}")
@@ -227,4 +231,4 @@ def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):
     assert "not valid JSON" in found["gemini"] and "often" in found["settings"]
     for host in ("claude", "git"):
         graphmind("install", host)
-    assert [it.host for it in wirings(root, user=False) if it.problems] == ["gemini"]
+    assert [it.host for it in host_statuses(root, user=False) if it.problems] == ["gemini"]

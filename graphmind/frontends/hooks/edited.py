@@ -12,89 +12,102 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# A hook looks at no more edits of one event than this, so that it stays quick.
 MAX_EDITS = 100
-# A longer text is not passed on. The state of each anchor then says whether it was touched.
-MAX_CHARACTERS = 20_000
+# The text of a longer edit is not passed on. Each note's anchor then shows whether its code has changed.
+MAX_EDIT_CHARACTERS = 20_000
+_MAX_PATH_CHARACTERS = 4096  # This is PATH_MAX on Linux.
 
-_EDITORS = ("edit", "write", "replace", "patch", "createfile", "insert", "append", "delete")
-_PATHS = ("file_path", "filePath", "path", "notebook_path", "target_file", "absolute_path")
-_OLD = ("old_string", "oldString", "oldText", "old_str", "oldStr")
-_NEW = ("new_string", "newString", "newText", "new_str", "newStr")
-_LISTS = ("edits", "replacements", "files")
-_PATCHES = ("command", "input", "patch")
-_FILE_LINES = ("*** Update File:", "*** Add File:", "*** Delete File:", "*** Move to:")
+# A tool edits files if its name holds one of these words. The keys below are those that the hosts' tools use.
+_EDIT_TOOL_WORDS = ("edit", "write", "replace", "patch", "createfile", "insert", "append", "delete")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file", "absolute_path")
+_OLD_TEXT_KEYS = ("old_string", "oldString", "oldText", "old_str", "oldStr")
+_NEW_TEXT_KEYS = ("new_string", "newString", "newText", "new_str", "newStr")
+_EDIT_LIST_KEYS = ("edits", "replacements", "files")
+_PATCH_KEYS = ("command", "input", "patch")
+_PATCH_FILE_HEADERS = ("*** Update File:", "*** Add File:", "*** Delete File:", "*** Move to:")
 
 
 def edits_in(event: Event, root: str) -> list[dict[str, str]]:
-    """Each has a `path` within the workspace, and `old` and `new`, which are empty if they are not known."""
+    """Return the event's edits in the workspace. Each has a `path`, and `old` and `new` text, which may be empty."""
     edits = []
-    for path, old, new in _edits_as_given(event)[:MAX_EDITS]:
-        if within := _within(root, event.text("cwd"), path):
-            texts = (old, new) if len(old) + len(new) <= MAX_CHARACTERS else ("", "")
+    for path, old, new in _raw_edits(event)[:MAX_EDITS]:
+        if relative_path := _workspace_path(root, event.text("cwd"), path):
+            texts = (old, new) if len(old) + len(new) <= MAX_EDIT_CHARACTERS else ("", "")
             # Half of a surrogate pair cannot be passed on.
-            old, new = (it.encode(errors="replace").decode() for it in texts)
-            edits.append({"path": within, "old": old, "new": new})
+            old, new = (text.encode(errors="replace").decode() for text in texts)
+            edits.append({"path": relative_path, "old": old, "new": new})
     return edits
 
 
 def edited_folder(event: Event) -> str:
-    """The folder of the first edited file, if the tool named that by its whole path."""
-    edits = _edits_as_given(event)
+    """Return the folder of the first edited file, if the tool named that by its whole path."""
+    edits = _raw_edits(event)
     return os.path.dirname(edits[0][0]) if edits and os.path.isabs(edits[0][0]) else ""
 
 
-def _edits_as_given(event: Event) -> list[tuple[str, str, str]]:
-    """The path, the old text and the new text of each edit."""
+def _raw_edits(event: Event) -> list[tuple[str, str, str]]:
+    """Return the path, the old text and the new text of each edit, as the tool gave them."""
     tool = event.tool.lower().replace("_", "")
-    if event.kind != EDIT and not any(word in tool for word in _EDITORS):
+    if event.kind != EDIT and not any(word in tool for word in _EDIT_TOOL_WORDS):
         return []
-    given = event.payload if event.kind == EDIT else event.payload.get("tool_input", event.payload.get("toolInput"))
-    if isinstance(given, str):
+    tool_input = (
+        event.payload if event.kind == EDIT else event.payload.get("tool_input", event.payload.get("toolInput"))
+    )
+    if isinstance(tool_input, str):
         try:
-            given = json.loads(given)
+            tool_input = json.loads(tool_input)
         except (ValueError, RecursionError):
-            given = {"input": given}
-    if not isinstance(given, dict) or given.get("command") == "view":
+            tool_input = {"input": tool_input}
+    if not isinstance(tool_input, dict) or tool_input.get("command") == "view":
         return []
-    patch = next(filter(None, map(given.get, _PATCHES)), "") if "patch" in tool else ""
-    return _in_patch("\n".join(map(str, patch)) if isinstance(patch, list) else str(patch)) or _in_fields(given)
+    patch = next(filter(None, map(tool_input.get, _PATCH_KEYS)), "") if "patch" in tool else ""
+    patch_text = "\n".join(map(str, patch)) if isinstance(patch, list) else str(patch)
+    return _edits_in_patch(patch_text) or _edits_in_fields(tool_input)
 
 
-def _in_fields(given: dict[str, Any]) -> list[tuple[str, str, str]]:
-    listed = next((it for name in _LISTS if isinstance(it := given.get(name), list) and it), [given])
-    items = [it if isinstance(it, dict) else {"path": it} for it in listed[:MAX_EDITS]]
-    path = first_text(given, *_PATHS)
-    return [(first_text(it, *_PATHS) or path, first_text(it, *_OLD), first_text(it, *_NEW)) for it in items]
+def _edits_in_fields(tool_input: dict[str, Any]) -> list[tuple[str, str, str]]:
+    lists = [tool_input.get(key) for key in _EDIT_LIST_KEYS]
+    items = next((value for value in lists if value and isinstance(value, list)), [tool_input])
+    default_path, edits = first_text(tool_input, *_PATH_KEYS), []
+    for item in items[:MAX_EDITS]:
+        fields = item if isinstance(item, dict) else {"path": item}
+        path = first_text(fields, *_PATH_KEYS) or default_path
+        edits.append((path, first_text(fields, *_OLD_TEXT_KEYS), first_text(fields, *_NEW_TEXT_KEYS)))
+    return edits
 
 
-def _in_patch(patch: str) -> list[tuple[str, str, str]]:
-    """Of the format that `apply_patch` takes. Each run of changed lines is an edit, with the lines that lead to it."""
+def _edits_in_patch(patch: str) -> list[tuple[str, str, str]]:
+    """Read a patch in the format of `apply_patch`. Each run of changed lines, with the context above, is one edit."""
     hunks: list[tuple[str, list[str], list[str]]] = []
-    changing = False
+    after_change = False
     for line in patch.splitlines():
-        if line.startswith(_FILE_LINES):
+        if line.startswith(_PATCH_FILE_HEADERS):
             hunks.append((line.partition(":")[2].strip(), [], []))
         elif hunks and not line.startswith("***"):
-            if line.startswith("@@") or (changing and line[:1] not in ("+", "-")):
+            if line.startswith("@@") or (after_change and line[:1] not in ("+", "-")):
                 hunks.append((hunks[-1][0], [], []))
             if not line.startswith("@@"):
                 _, old, new = hunks[-1]
-                old += [line[1:]] * (line[:1] != "+")
-                new += [line[1:]] * (line[:1] != "-")
-        changing = line[:1] in ("+", "-")
+                if not line.startswith("+"):
+                    old.append(line[1:])
+                if not line.startswith("-"):
+                    new.append(line[1:])
+        after_change = line[:1] in ("+", "-")
     edits = [(path, "\n".join(old), "\n".join(new)) for path, old, new in hunks if old != new]
-    untold = dict.fromkeys(path for path, _, _ in hunks).keys() - {path for path, _, _ in edits}
-    return edits + [(path, "", "") for path in sorted(untold)]
+    without_text = {path for path, _, _ in hunks} - {path for path, _, _ in edits}
+    return edits + [(path, "", "") for path in sorted(without_text)]
 
 
-def _within(root: str, folder: str, path: str) -> str:
-    if not path or len(path) > 4096 or not path.isprintable() or "\0" in folder:
+def _workspace_path(root: str, folder: str, path: str) -> str:
+    """Return a tool's path relative to the workspace, or "" if it is invalid or lies outside."""
+    if not path or len(path) > _MAX_PATH_CHARACTERS or not path.isprintable() or "\0" in folder:
         return ""
     if path.startswith("file://"):
         from urllib.parse import unquote
 
         path = unquote(path.removeprefix("file://"))
-    spellings = [os.path.join(root, folder, it) for it in (path, path.replace("\\", "/"))]
+    spellings = [os.path.join(root, folder, spelling) for spelling in (path, path.replace("\\", "/"))]
     real = os.path.realpath(next(filter(os.path.lexists, spellings), spellings[0]))
-    inside = os.path.join(root, "")
-    return real[len(inside) :].replace(os.sep, "/") if real.startswith(inside) else ""
+    prefix = os.path.join(root, "")
+    return real[len(prefix) :].replace(os.sep, "/") if real.startswith(prefix) else ""

@@ -1,4 +1,4 @@
-"""What graphmind does on each event."""
+"""Handles each kind of hook event: it logs the event, and replies with a briefing, notes or a hint."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import os
 import sys
 
 from graphmind.base.errors import GraphmindError
-from graphmind.frontends.hooks import pending as marks
+from graphmind.frontends.hooks import pending
 from graphmind.frontends.hooks.edited import MAX_EDITS, edited_folder, edits_in
 from graphmind.frontends.hooks.nudges import NUDGES, REMINDER, UNREADABLE, nudges_for
-from graphmind.frontends.hooks.operation_calls import ask, detach
+from graphmind.frontends.hooks.operation_calls import run_detached, run_operation
 from graphmind.frontends.hooks.payloads import TOOL, Event
 from graphmind.git.folders import checkout_top, common_folder, git_folder, main_checkout
 from graphmind.state.folder import MEMORY, state_folder
@@ -22,28 +22,41 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# By default the model is reminded to store what it has learned after this many tool calls.
 NUDGE_EVERY = 10
-MAX_PROMPT = 300
+# The session's log keeps only this much of each prompt.
+MAX_PROMPT_CHARACTERS = 300
 
-# How long a hook waits for a summary to be stored. Some hosts allow little more at a session's end.
+# A hook waits this long for a summary to be stored. Some hosts allow little more at a session's end.
 _SAVE_SECONDS = {COMPACT: 5, END: 0.9}
-# Gemini CLI announces an automatic compaction before every request, whether or not one follows.
-_FALSE_ALARMS = 20
-# Beside a briefing of so many characters, notes could take a reply past what a host accepts.
-_CROWDED = 3500
-_IDENTIFYING = ("tool_use_id", "tool_name", "tool_input", "file_path", "edits", "prompt", "source", "generation_id")
+# Gemini CLI announces an automatic compaction before every request, whether or not one follows. So the
+# summary is saved only once in this many announcements.
+_GEMINI_COMPACTIONS_PER_SAVE = 20
+# No notes are added to a reply of this length, since they could take it past what a host accepts.
+_CROWDED_REPLY_CHARACTERS = 3500
+_EVENT_IDENTITY_KEYS = (
+    "tool_use_id",
+    "tool_name",
+    "tool_input",
+    "file_path",
+    "edits",
+    "prompt",
+    "source",
+    "generation_id",
+)
 
 
 def respond(payload: dict[str, Any], host: str, directory: str | None, *, user: bool = False) -> str:
+    """Handle one payload, and return the reply to print, which may be empty."""
     event = Event(payload, host)
-    if not event.name or not (root := _workspace(directory, event.folders, user=user)):
+    if not event.name or not (root := _find_root(directory, event.folders, user=user)):
         return ""
-    hook = _Hook(event, _checkout_in_use(root, event))
+    hook = _EventHandler(event, _checkout_in_use(root, event))
     hook.activity.heard_from(hook.session)
     if not event.kind:
         return ""
-    same = repr([hook.session, event.kind, *map(payload.get, _IDENTIFYING)])
-    if marks.is_echo(hook.activity, f"{host} {user}", same):
+    identity = repr([hook.session, event.kind, *map(payload.get, _EVENT_IDENTITY_KEYS)])
+    if pending.is_duplicate_event(hook.activity, f"{host} {user}", identity):
         if event.kind == END:
             hook.activity.record(hook.session, END)
         return ""
@@ -51,33 +64,40 @@ def respond(payload: dict[str, Any], host: str, directory: str | None, *, user: 
     return event.reply("\n".join(filter(None, handlers.get(event.kind, hook.save)())))
 
 
-def committed(directory: str | None, *, user: bool = False) -> None:
-    """Proposed in the background, so that the commit does not wait."""
+def propose_last_commit(directory: str | None, *, user: bool = False) -> None:
+    """Propose the message of the commit just made as a fact, in the background so that git does not wait."""
     from pathlib import Path
 
     from graphmind.git.run import commit_id
 
-    if not (root := _workspace(directory, [], user=user)) or not _captures(root) or not (top := checkout_top(root)):
+    root = _find_root(directory, [], user=user)
+    top = checkout_top(root) if root and _is_capture_on(root) else None
+    if not top:
         return
     # A rebase only makes the same commits again.
     is_rebasing = any(os.path.exists(os.path.join(git_folder(top), name)) for name in ("rebase-merge", "rebase-apply"))
     if not is_rebasing and (commit := commit_id(Path(root), "HEAD")):
-        detach(root, 0, "memory", "propose-commit", commit)
+        run_detached(root, 0, "memory", "propose-commit", commit)
 
 
-def _workspace(directory: str | None, folders: list[str], *, user: bool) -> str:
-    """Empty where no state may be made: a `.graphmind` there would claim every folder below it."""
+def _find_root(directory: str | None, folders: list[str], *, user: bool) -> str:
+    """Return the workspace, or "" for a folder such as home, where a `.graphmind` would claim every folder below."""
     if folder := next(filter(os.path.isdir, folders), None):
         directory = directory and os.path.abspath(os.path.expanduser(directory))
         os.chdir(folder)
     root, home = find_workspace(directory), os.path.realpath(os.path.expanduser("~"))
     # Cursor runs a user's hooks in its own folder.
-    own = os.path.dirname(root) == home and os.path.basename(root).startswith(".")
-    return "" if root in (home, os.path.dirname(root)) or ((user or own) and not is_workspace(root)) else root
+    is_hosts_folder = os.path.dirname(root) == home and os.path.basename(root).startswith(".")
+    if root in (home, os.path.dirname(root)) or ((user or is_hosts_folder) and not is_workspace(root)):
+        return ""
+    return root
 
 
 def _checkout_in_use(root: str, event: Event) -> str:
-    """An agent that enters a worktree keeps its project folder. Only its edits and its `cwd` say where it is."""
+    """Return the workspace in the git worktree where the agent works.
+
+    An agent that enters a worktree keeps its project folder, so only its edits and its `cwd` say where it is.
+    """
     if (top := checkout_top(root)) is None:
         return root
     for folder in filter(os.path.isdir, (edited_folder(event), event.text("cwd"))):
@@ -88,8 +108,8 @@ def _checkout_in_use(root: str, event: Event) -> str:
     return root
 
 
-def _captures(root: str) -> bool:
-    """Settings that cannot be read may have been meant to switch it off."""
+def _is_capture_on(root: str) -> bool:
+    """Say whether hooks may record activity. Unreadable settings count as off, since they may have said so."""
     try:
         return is_on(root, "capture")
     except GraphmindError:
@@ -100,7 +120,7 @@ def _has_memory(root: str) -> bool:
     return os.path.exists(os.path.join(state_folder(main_checkout(root)), MEMORY))
 
 
-class _Hook:
+class _EventHandler:
     def __init__(self, event: Event, root: str) -> None:
         self.event, self.root, self.activity = event, root, SessionLog(root)
         current = None if event.kind == START else self.activity.current()
@@ -108,81 +128,86 @@ class _Hook:
 
     def start(self) -> list[str]:
         self.activity.record(self.session, START, host=self.event.host, source=self.event.text("source")[:20])
-        marks.settle(self.activity, self.session, "brief")
-        return [self._brief()]
+        pending.take_deferred(self.activity, self.session, "brief")
+        return [self._briefing()]
 
     def prompt(self) -> list[str]:
         from graphmind.base.redaction import without_secrets
 
         prompt = self.event.prompt
-        if prompt and _captures(self.root):
-            text = " ".join(without_secrets(prompt[: 10 * MAX_PROMPT]).split())[:MAX_PROMPT]
+        if prompt and _is_capture_on(self.root):
+            text = " ".join(without_secrets(prompt[: 10 * MAX_PROMPT_CHARACTERS]).split())[:MAX_PROMPT_CHARACTERS]
             self.activity.record(self.session, PROMPT, text=text.encode(errors="replace").decode())
         for name in nudges_for(prompt):
-            marks.owe(self.activity, self.session, name)
+            pending.defer(self.activity, self.session, name)
         # Cursor does not promise to pass this reply on, and a briefing is too much to lose.
-        return self._owed(brief=self.event.host != "cursor") if self.event.is_heard else []
+        return self._deferred_messages(brief=self.event.host != "cursor") if self.event.reply_reaches_model else []
 
     def tool(self) -> list[str]:
-        owed = self._owed()
+        messages = self._deferred_messages()
         if "graphmind" in self.event.tool.lower():
-            return owed
-        every = self._number("nudge_every", NUDGE_EVERY)
+            return messages
+        interval = self._numeric_setting("nudge_every", NUDGE_EVERY)
         count = self.activity.count(self.session, "tools")
-        room = sum(map(len, owed)) < _CROWDED
-        return [*owed, *self.edit(notes=room), *[REMINDER] * bool(room and every and count and count % every == 0)]
+        has_room = sum(map(len, messages)) < _CROWDED_REPLY_CHARACTERS
+        messages += self.edit(notes=has_room)
+        if has_room and interval and count and count % interval == 0:
+            messages.append(REMINDER)
+        return messages
 
     def edit(self, *, notes: bool = True) -> list[str]:
         edits = edits_in(self.event, self.root)
-        paths = list(dict.fromkeys(it["path"] for it in edits))
-        if paths and _captures(self.root):
+        paths = list(dict.fromkeys(edit["path"] for edit in edits))
+        if paths and _is_capture_on(self.root):
             self.activity.record(self.session, EDIT, paths=paths)
-        if not (notes and self.event.is_heard):
+        if not (notes and self.event.reply_reaches_model):
             if paths:
-                marks.owe_notes(self.activity, self.session, paths)
+                pending.defer_notes(self.activity, self.session, paths)
             return []
-        owed = dict.fromkeys(marks.settle_notes(self.activity, self.session))
-        edits += [{"path": it} for it in owed if it not in paths][:MAX_EDITS]
+        deferred = dict.fromkeys(pending.take_deferred_notes(self.activity, self.session))
+        edits += [{"path": path} for path in deferred if path not in paths][:MAX_EDITS]
         if not (edits and _has_memory(self.root)):
             return []
         if (noted := noted_files(self.root)) is not None:
-            edits = [it for it in edits if it["path"] in noted]
-        return [self._ask("session.edited", edits=edits)] if edits else []
+            edits = [edit for edit in edits if edit["path"] in noted]
+        return [self._run("session.edited", edits=edits)] if edits else []
 
     def save(self) -> list[str]:
         event = self.event
         if event.host == "gemini" and event.kind == COMPACT and event.text("trigger") != "manual":
-            if self.activity.count(self.session, "alarms") % _FALSE_ALARMS != 1:
+            if self.activity.count(self.session, "alarms") % _GEMINI_COMPACTIONS_PER_SAVE != 1:
                 return []
         else:
             self.activity.record(self.session, event.kind)
             if event.kind == COMPACT and not event.restarts_after_compaction:
-                marks.owe(self.activity, self.session, "brief")
-        if _captures(self.root):
-            detach(self.root, _SAVE_SECONDS[event.kind], "session", "save", "--", self.session)
+                pending.defer(self.activity, self.session, "brief")
+        if _is_capture_on(self.root):
+            run_detached(self.root, _SAVE_SECONDS[event.kind], "session", "save", "--", self.session)
         return []
 
-    def _owed(self, *, brief: bool = True) -> list[str]:
-        """The briefing fills a reply by itself, so nothing else is settled with it."""
-        if brief and marks.settle(self.activity, self.session, "brief"):
-            return [self._brief()]
-        return [text for name, text in NUDGES.items() if marks.settle(self.activity, self.session, name)]
+    def _deferred_messages(self, *, brief: bool = True) -> list[str]:
+        """Take the deferred messages. A briefing fills a reply by itself, so the others then wait for the next."""
+        if brief and pending.take_deferred(self.activity, self.session, "brief"):
+            return [self._briefing()]
+        return [text for name, text in NUDGES.items() if pending.take_deferred(self.activity, self.session, name)]
 
-    def _brief(self) -> str:
-        tokens = self._number("session_tokens", None)
-        return "" if tokens == 0 else self._ask("session.brief", max_tokens=tokens)
+    def _briefing(self) -> str:
+        tokens = self._numeric_setting("session_tokens", None)
+        return "" if tokens == 0 else self._run("session.brief", max_tokens=tokens)
 
-    def _number(self, name: str, default: int | None) -> int | None:
-        """0 if it is switched off. `doctor` reports a value that cannot be read."""
+    def _numeric_setting(self, name: str, default: int | None) -> int | None:
+        """Return a setting's number, 0 if it is off, or the default if it is unreadable, which `doctor` reports."""
         try:
             value = setting(self.root, name)
-            return 0 if not is_on(self.root, name) else int(value) if value.isdecimal() else default
+            if not is_on(self.root, name):
+                return 0
+            return int(value) if value.isdecimal() else default
         except GraphmindError:
             return default
 
-    def _ask(self, operation: str, **arguments: object) -> str:
+    def _run(self, operation: str, **arguments: object) -> str:
         try:
-            return ask(self.root, operation, session_id=self.session, **arguments)
+            return run_operation(self.root, operation, session_id=self.session, **arguments)
         except GraphmindError as error:
             print(f"graphmind: {error}", file=sys.stderr)
             return UNREADABLE if operation == "session.brief" else ""

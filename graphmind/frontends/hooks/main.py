@@ -1,4 +1,4 @@
-"""Reads one payload, prints one reply or none, and exits 0 in time, whatever happens."""
+"""Runs `graphmind hook`: it reads one payload, prints one reply or none, and exits 0 in time, whatever happens."""
 
 from __future__ import annotations
 
@@ -9,39 +9,49 @@ import sys
 import time
 from itertools import pairwise
 
-from graphmind.frontends.hooks.events import committed, respond
+from graphmind.frontends.hooks.events import propose_last_commit, respond
 
+# A payload can hold a tool's whole output.
 MAX_PAYLOAD_BYTES = 64 * 2**20
+# The hook exits if the payload has not arrived by then.
 INPUT_SECONDS = 3
-# In all. The hosts are told to wait for ten.
+# The whole run may take this long. The hosts are told to wait for ten seconds.
 DEADLINE_SECONDS = 8
 
 _USAGE = """\
 Usage: graphmind hook [--host HOST]
 
-  Answer one event of an agent or editor. It reads a JSON object on stdin, and always exits 0.
+  Handle one event from an agent or editor. It reads a JSON object on stdin, and always exits 0.
   `graphmind install HOST` sets it up. GRAPHMIND_DEBUG=1 shows why a hook said nothing.
 """
 
 
+class _Progress:
+    """Tells the thread that enforces the deadline how far the hook has got."""
+
+    has_input = False
+    has_reply = False
+
+
 def main(argv: list[str], directory: str | None) -> int:
-    read: list[object] = []
+    progress = _Progress()
     try:
         words = [part for word in argv for part in word.lower().split("=")]
         host = dict(pairwise(words)).get("--host", "")
-        _thread.start_new_thread(_keep_time, (read,))
+        _thread.start_new_thread(_enforce_deadline, (progress,))
         if "--help" in words or "-h" in words:
             _write(_USAGE)
         elif host == "git":
-            read.append(host)
-            committed(directory, user="--user" in words)
+            progress.has_input = True
+            propose_last_commit(directory, user="--user" in words)
         elif os.isatty(0):
             sys.stderr.write(_USAGE)
         else:
-            read.append(payload := _read())
+            payload = _read_payload()
+            progress.has_input = True
             reply = respond(payload, host, directory, user="--user" in words) if isinstance(payload, dict) else ""
             # From here the deadline must not cut the reply short.
-            read.append(reply)
+            progress.has_reply = True
             _write(reply)
     except BaseException as error:
         if os.environ.get("GRAPHMIND_DEBUG"):
@@ -49,36 +59,36 @@ def main(argv: list[str], directory: str | None) -> int:
     return 0
 
 
-def _keep_time(progress: list[object]) -> None:
-    """Leaving at any moment is safe: a write to the memory applies whole or not at all."""
+def _enforce_deadline(progress: _Progress) -> None:
+    """End the process when its time is up. That is safe, since a write to the memory is atomic."""
     time.sleep(INPUT_SECONDS)
-    if progress:
+    if progress.has_input:
         time.sleep(DEADLINE_SECONDS - INPUT_SECONDS)
-    if len(progress) > 1:
+    if progress.has_reply:
         time.sleep(1)
     os._exit(0)
 
 
-def _read() -> object:
-    """Stops at the end of the object, since a host may keep the pipe open."""
+def _read_payload() -> object:
+    """Read JSON from stdin. Reading stops at the end of the object, since a host may keep the pipe open."""
     data = bytearray()
     while len(data) <= MAX_PAYLOAD_BYTES and (chunk := os.read(0, 2**20)):
         data += chunk
         if chunk.rstrip(b"\0 \t\r\n").endswith(b"}"):
             try:
-                return _parsed(data)
+                return _parse(data)
             except ValueError:
                 continue
-    return _parsed(data) if len(data) <= MAX_PAYLOAD_BYTES else None
+    return _parse(data) if len(data) <= MAX_PAYLOAD_BYTES else None
 
 
-def _parsed(data: bytearray) -> object:
+def _parse(data: bytearray) -> object:
     return json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)
 
 
 def _write(text: str) -> None:
-    """Past Python's buffer, which would fail again at exit if the host has gone."""
+    """Write to stdout directly, since Python's buffer would fail again at exit if the host has gone."""
     data = text.encode(errors="replace")
-    # If it was closed from the start, its number may by now be some file's.
+    # If stdout was closed from the start, descriptor 1 may by now belong to some other file.
     while data and sys.stdout:
         data = data[os.write(1, data) :]

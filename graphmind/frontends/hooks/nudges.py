@@ -1,4 +1,4 @@
-"""What a hook says in its own words. None of it repeats the user's text."""
+"""Holds the fixed hints that a hook gives the model, and picks those that suit a prompt. None quotes the user."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ NUDGES = {
 }
 UNREADABLE = "[graphmind] What earlier sessions stored cannot be read just now. `graphmind session brief` tries again."
 
-LONG_CHARACTERS = 2000
+# A prompt of this length probably holds pasted text.
+LONG_PROMPT_CHARACTERS = 2000
+# A request stands before a paste or after it, so only this much at each end of a prompt is searched.
+_END_CHARACTERS = 2000
 
 _WORTH_KEEPING = r"""(?ixm)
     (?<!\bi\ )(?<!\byou\ )(?<!n't\ )(?<!not\ ) \b(?:remember|memori[sz]e)
@@ -29,7 +32,13 @@ _WORTH_KEEPING = r"""(?ixm)
 
 
 def nudges_for(prompt: str) -> list[str]:
-    """A request stands before a paste or after it, so the middle is not read."""
-    ends = prompt if len(prompt) < 4000 else f"{prompt[:2000]}\n{prompt[-2000:]}"
-    wanted = re.search(_WORTH_KEEPING, re.sub(r"[ \t]+", " ", ends)) is not None
-    return ["propose"] * wanted + ["ingest"] * (len(prompt) >= LONG_CHARACTERS)
+    """Return the keys of the `NUDGES` that suit a prompt."""
+    ends = prompt
+    if len(prompt) >= 2 * _END_CHARACTERS:
+        ends = f"{prompt[:_END_CHARACTERS]}\n{prompt[-_END_CHARACTERS:]}"
+    names = []
+    if re.search(_WORTH_KEEPING, re.sub(r"[ \t]+", " ", ends)):
+        names.append("propose")
+    if len(prompt) >= LONG_PROMPT_CHARACTERS:
+        names.append("ingest")
+    return names

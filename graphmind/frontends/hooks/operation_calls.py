@@ -1,4 +1,4 @@
-"""How a hook has an operation run."""
+"""Runs an operation for a hook: in the warm worker, in the hook's own process, or in a detached one."""
 
 from __future__ import annotations
 
@@ -8,18 +8,19 @@ import sys
 
 from graphmind.frontends import worker_client as client
 
-# A hook would sooner say nothing than wait for the memory.
+# A hook waits only this long for a locked memory, and then says nothing.
 _LOCK_SECONDS = "2"
 
 
-def ask(root: str, operation: str, **arguments: object) -> str:
-    """The answer as text, from the worker if it is free and otherwise from this process. Empty if there is none."""
+def run_operation(root: str, operation: str, **arguments: object) -> str:
+    """Return the answer as text, or "" if nothing was found. The worker answers if it is free."""
     arguments["format"] = "text"
     reply = client.ask(root, "answer", operation, json.dumps(arguments))
     if reply and reply[0] == client.ANSWERED:
-        return "" if reply[1] else reply[2].decode().strip()
+        _, exit_code, output = reply
+        return "" if exit_code else output.decode().strip()
     if reply and reply[0] == client.OUTDATED:
-        detach(root, 0, "warm", "start")
+        run_detached(root, 0, "warm", "start")
     from graphmind.dispatch.session import Session
     from graphmind.index.context import Caller
 
@@ -29,8 +30,8 @@ def ask(root: str, operation: str, **arguments: object) -> str:
     return "" if answer.code else f"{session.notice()}\n{answer.text}".strip()
 
 
-def detach(root: str, seconds: float, *words: str) -> None:
-    """Run a command, and wait only so long. It goes on even if the host then kills the hook."""
+def run_detached(root: str, seconds: float, *words: str) -> None:
+    """Run a command, and wait at most `seconds` for it. It goes on even if the host then kills the hook."""
     import subprocess
     from contextlib import suppress
 

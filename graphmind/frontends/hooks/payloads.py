@@ -1,4 +1,4 @@
-"""What each host's payloads mean, and the shape of the replies that it takes."""
+"""Reads the hook payloads of the different hosts as one kind of `Event`, and words a reply as each host needs."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 TOOL = "tool"
 
-# In small letters and without underscores.
-_KINDS = {
+# The names here are in lower case and have no underscores.
+_KIND_BY_EVENT_NAME = {
     "sessionstart": START,
     "agentspawn": START,
     "userpromptsubmit": PROMPT,
@@ -32,15 +32,15 @@ _KINDS = {
     "sessionend": END,
     "sessionshutdown": END,
 }
-_PREFACE = r"(?s)\A(?:\s*<(hook_context|system-reminder|task-notification|ide_\w+)>.*?</\1>)+"
-_USUAL = {START: "SessionStart", PROMPT: "UserPromptSubmit", TOOL: "PostToolUse"}
-# The events whose reply reaches the model, and their names in it.
-_HEARD = {
-    "claude": _USUAL,
-    "codex": _USUAL,
-    "pi": _USUAL,
-    "cursor": _USUAL,
-    "kiro": _USUAL | {EDIT: ""},
+_HOST_PREFACE = r"(?s)\A(?:\s*<(hook_context|system-reminder|task-notification|ide_\w+)>.*?</\1>)+"
+_COMMON_REPLY_NAMES = {START: "SessionStart", PROMPT: "UserPromptSubmit", TOOL: "PostToolUse"}
+# For each host, this lists the kinds of event whose reply reaches the model, with the event's name in that reply.
+_REPLY_NAMES = {
+    "claude": _COMMON_REPLY_NAMES,
+    "codex": _COMMON_REPLY_NAMES,
+    "pi": _COMMON_REPLY_NAMES,
+    "cursor": _COMMON_REPLY_NAMES,
+    "kiro": _COMMON_REPLY_NAMES | {EDIT: ""},
     "gemini": {START: "SessionStart", PROMPT: "BeforeAgent", TOOL: "AfterTool"},
     "vscode": {START: "SessionStart", TOOL: "PostToolUse"},
 }
@@ -48,19 +48,20 @@ _HEARD = {
 
 class Event:
     def __init__(self, payload: dict[str, Any], host: str) -> None:
-        """`host` is the one whose configuration named the hook, if that is known."""
+        """Read a payload. `host` is the one whose configuration named the hook, if that is known."""
         self.payload = payload
         self.name = self.text("hook_event_name", "hookEventName")
-        self.kind = _KINDS.get(self.name.lower().replace("_", ""), "")
+        self.kind = _KIND_BY_EVENT_NAME.get(self.name.lower().replace("_", ""), "")
         self.session = self.text("conversation_id", "session_id", "sessionId")
         self.tool = self.text("tool_name", "toolName")
         # Cursor and VS Code also run Claude Code's hooks.
-        self.host = host if host in _HEARD and host != "claude" else self._host(guess=host != "claude")
+        is_certain = host in _REPLY_NAMES and host != "claude"
+        self.host = host if is_certain else self._detect_host(guess=host != "claude")
 
     def text(self, *names: str) -> str:
         return first_text(self.payload, *names)
 
-    def _host(self, *, guess: bool) -> str:
+    def _detect_host(self, *, guess: bool) -> str:
         keys = self.payload.keys()
         if keys & {"cursor_version", "conversation_id", "workspace_roots"}:
             return "cursor"
@@ -78,26 +79,26 @@ class Event:
 
     @property
     def folders(self) -> list[str]:
-        """Where the work is, the likeliest first."""
+        """Return the folders where the agent may be working, the likeliest first."""
         roots = self.payload.get("workspace_roots")
         folders = [*(roots if isinstance(roots, list) else ()), self.text("cwd")]
-        return [it for it in folders if it and isinstance(it, str)]
+        return [folder for folder in folders if folder and isinstance(folder, str)]
 
     @property
     def prompt(self) -> str:
-        """Without what the host has put before it, which in Gemini CLI is graphmind's own briefing."""
-        return re.sub(_PREFACE, "", self.text("prompt")).strip()
+        """Return the user's prompt without what the host put before it, such as graphmind's own briefing."""
+        return re.sub(_HOST_PREFACE, "", self.text("prompt")).strip()
 
     @property
-    def is_heard(self) -> bool:
-        return self.kind in _HEARD[self.host]
+    def reply_reaches_model(self) -> bool:
+        return self.kind in _REPLY_NAMES[self.host]
 
     @property
     def restarts_after_compaction(self) -> bool:
         return self.host in ("claude", "codex", "pi")
 
     def reply(self, context: str) -> str:
-        if not context or not self.is_heard:
+        if not context or not self.reply_reaches_model:
             return ""
         if self.host == "kiro":
             return f"{context}\n"
@@ -105,9 +106,13 @@ class Event:
         if self.host == "cursor":
             reply["additional_context"] = context
         else:
-            reply["hookSpecificOutput"] = {"hookEventName": _HEARD[self.host][self.kind], "additionalContext": context}
+            reply["hookSpecificOutput"] = {
+                "hookEventName": _REPLY_NAMES[self.host][self.kind],
+                "additionalContext": context,
+            }
         return json.dumps(reply, ensure_ascii=False, separators=(",", ":")) + "\n"
 
 
 def first_text(values: dict[str, Any], *names: str) -> str:
-    return next((value for name in names if isinstance(value := values.get(name), str) and value), "")
+    """Return the first value under these names that is a string and not empty, if there is one."""
+    return next((value for value in map(values.get, names) if value and isinstance(value, str)), "")

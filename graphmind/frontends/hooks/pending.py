@@ -1,4 +1,8 @@
-"""What one run of a hook leaves for the next, beside the sessions' logs. Losing it only repeats or drops a hint."""
+"""Keeps what one run of a hook leaves for a later one, in small files beside the sessions' logs.
+
+A message is deferred when the reply to the current event cannot reach the model. If these files are lost, a hint is
+repeated or dropped, and nothing worse happens.
+"""
 
 from __future__ import annotations
 
@@ -8,64 +12,67 @@ from contextlib import suppress
 
 from graphmind.state.session_log import SessionLog, session_key
 
+# A duplicate event comes within moments, so only the end of the log of events is read.
 _RECENT_BYTES = 4096
+# No more of a file is read than this, and the log of events starts afresh once it is longer.
 _MAX_BYTES = 2**18
 
 
-def owe(activity: SessionLog, session: str, what: str) -> None:
-    """For something that the reply to this event cannot carry."""
-    activity.count(session, f"owed-{what}")
+def defer(activity: SessionLog, session: str, message: str) -> None:
+    """Record that the message with this name is to be sent with a later reply."""
+    activity.count(session, f"owed-{message}")
 
 
-def settle(activity: SessionLog, session: str, what: str) -> bool:
-    """Whether it was owed. Of two hooks that run at once, one is told so."""
+def take_deferred(activity: SessionLog, session: str, message: str) -> bool:
+    """Say whether a message was deferred, and clear it. If two hooks ask at once, only one gets True."""
     try:
-        os.unlink(_owed(activity, session, what))
+        os.unlink(_deferred_path(activity, session, message))
     except OSError:
         return False
     return True
 
 
-def owe_notes(activity: SessionLog, session: str, paths: list[str]) -> None:
-    """Only the paths are kept, since what an edit wrote may be a secret."""
+def defer_notes(activity: SessionLog, session: str, paths: list[str]) -> None:
+    """Defer the notes on some edited files. Only the paths are kept, since the edited text may hold a secret."""
     activity.keep(session, "owed-notes", "".join(f"{path}\n" for path in paths).encode())
 
 
-def settle_notes(activity: SessionLog, session: str) -> list[str]:
-    """The edited files whose notes are owed."""
+def take_deferred_notes(activity: SessionLog, session: str) -> list[str]:
+    """Return the edited files whose notes were deferred, and clear the list."""
     try:
-        with open(_owed(activity, session, "notes"), "rb", buffering=0, opener=_no_links) as file:
+        with open(
+            _deferred_path(activity, session, "notes"), "rb", buffering=0, opener=_open_without_following
+        ) as file:
             data = file.read(_MAX_BYTES) or b""
     except OSError:
         return []
-    return data.decode(errors="replace").splitlines() if settle(activity, session, "notes") else []
+    return data.decode(errors="replace").splitlines() if take_deferred(activity, session, "notes") else []
 
 
-def _owed(activity: SessionLog, session: str, what: str) -> str:
-    return os.path.join(activity.folder, f"{session_key(session)}.owed-{what}")
+def _deferred_path(activity: SessionLog, session: str, message: str) -> str:
+    return os.path.join(activity.folder, f"{session_key(session)}.owed-{message}")
 
 
-def is_echo(activity: SessionLog, entry: str, event: str) -> bool:
-    """Whether the host has already given this event to another of graphmind's entries, such as Claude Code's.
+def is_duplicate_event(activity: SessionLog, entry: str, event: str) -> bool:
+    """Say whether another of graphmind's hook entries has already handled this event.
 
-    The same event may truly happen again, so each entry's runs are counted, and only the one that leads answers.
+    Some hosts run Claude Code's hooks as well as their own. The same event may also really happen twice, so the runs of
+    each entry are counted, and only the entry with the most runs answers.
     """
-    name = b"%08x" % zlib.crc32(event.encode(errors="replace"))
-    line, path = (
-        b"%s %08x" % (name, zlib.crc32(entry.encode(errors="replace"))),
-        os.path.join(activity.folder, ".heard"),
-    )
+    event_hash = b"%08x" % zlib.crc32(event.encode(errors="replace"))
+    own_line = b"%s %08x" % (event_hash, zlib.crc32(entry.encode(errors="replace")))
+    path = os.path.join(activity.folder, ".heard")
     with suppress(OSError):
-        with open(path, "a+b", buffering=0, opener=_no_links) as file:
-            file.write(line + b"\n")
+        with open(path, "a+b", buffering=0, opener=_open_without_following) as file:
+            file.write(own_line + b"\n")
             end = file.tell()
             start = file.seek(max(0, end - _RECENT_BYTES))
-            runs = [it for it in (file.read(end - start) or b"").split(b"\n") if it.startswith(name)]
+            runs = [line for line in (file.read(end - start) or b"").split(b"\n") if line.startswith(event_hash)]
         if end > _MAX_BYTES:
             os.unlink(path)
-        return any(runs.count(other) >= runs.count(line) for other in set(runs) - {line})
+        return any(runs.count(other) >= runs.count(own_line) for other in set(runs) - {own_line})
     return False
 
 
-def _no_links(path: str, flags: int) -> int:
+def _open_without_following(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
