@@ -1,4 +1,4 @@
-"""Decides which tests must run so that no break of a change goes unseen.
+"""Decides which tests must run so that nothing that a change breaks goes unnoticed.
 
 It starts from the tests that the graph reaches. Wherever the graph may not see, it takes a whole file in place of a
 test, and a whole suite in place of a file.
@@ -64,7 +64,7 @@ class Coverage:
         for node in analysis.reached:
             file = self._region.files[node.file]
             toolchain = self.toolchains.of(file.family)
-            # Nothing in the graph uses it, so the runner may.
+            # A function in a test file that nothing uses may be a test of a kind that the graph does not know.
             is_dead_end = not analysis.links.known.get(node.id) and not analysis.suite.is_test(node)
             if is_dead_end and file.role == "test" and node.kind == "function" and file.path in toolchain.test_files:
                 whole.add(file.path)

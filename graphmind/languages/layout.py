@@ -41,6 +41,7 @@ class ProjectLayout(NamedTuple):
     entry_extensions: str = ""  # The extensions with which `main`, `app` and the like start a program.
     settings_files: str = ""  # The names of files that configure the product, in any letter case.
     tool_files: str = ""  # The names of files that configure development tools, in any letter case.
+    source_folders: str = ""  # The names of folders below which even `example/` or `docs/` is product code.
     test_support: str = ""  # The ends of paths that only serve tests, although they lie among the source.
     build_scripts: str = ""  # The ends of paths that are code, but no part of the product.
     package_docs: str = ""  # Matches `<folder's name>/<file's name>` for the file that documents a package.
@@ -51,5 +52,8 @@ class ProjectLayout(NamedTuple):
     non_code_languages: Sequence[str] = ()  # Files in these languages are parsed, but do not count as code.
     prose_languages: Sequence[str] = ()  # Files in these languages are documents, with headings for definitions.
     language_aliases: Mapping[str, str] = {}  # Maps a language to a second name for its `lang:` tag.
+    # Maps a language family to a pattern for the labels of test code that shares a file with product code.
+    inline_test_labels: Mapping[str, str] = {}
+    anonymous_exports: Sequence[str] = ()  # A signature that starts with one of these is complete without a name.
     # Returns the folders, each ending in `/`, that hold code compiled from the project's own source.
     find_build_output: Callable[[Sequence[File]], list[str]] | None = None

@@ -47,7 +47,7 @@ class EntryPoint(NamedTuple):
 
 @dataclass
 class ManifestSummary:
-    """Its methods take values straight from a parsed file, and ignore any of the wrong type."""
+    """Collects what one manifest says. The methods take values from a parsed file, and ignore wrong types."""
 
     path: str
     ecosystem: str

@@ -1,1 +1,1 @@
-"""Questions about the whole project."""
+"""Answers questions about a whole project: its map, its health, and diagrams of its structure."""

@@ -1,7 +1,8 @@
 """Groups source files into subsystems that a newcomer would recognise.
 
-Communities of a whole file graph cut across folders and have no names. So large folders are opened, and Louvain
-joins only the parts that lie side by side in one. Ranks play no part, since an update may leave them behind.
+Community detection on the whole file graph gives groups that cut across folders and have no names. So large folders
+are split into their children, and the Louvain method joins only children of the same folder. Ranks are not used,
+since they may lag behind an update.
 """
 
 from __future__ import annotations
@@ -9,150 +10,177 @@ from __future__ import annotations
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from graphmind.reports.structure import Links
-    from graphmind.store.schema import File
+from graphmind.languages.registry import layouts
+from graphmind.reports.file_links import Links
+from graphmind.store.schema import File
 
-# Shares of the project's lines of code.
-_LARGE = 0.2  # A folder that holds more is opened, if it has many lines too.
-_FLAT = 0.5  # Files that hold more, directly in one folder, are grouped one by one.
-_SMALL = 0.01  # A smaller folder may join what it uses.
-_TINY = 0.002
+# These four are shares of the project's lines of code.
+_LARGE_SHARE = 0.2  # A larger folder is split, if it also has more than `_LARGE_LINES`.
+_DOMINANT_SHARE = 0.5  # A larger folder is always split, down to single files if it has no subfolders.
+_SMALL_SHARE = 0.01  # A smaller folder may join one that it uses.
+_TINY_SHARE = 0.002  # A smaller folder of one or two files is no subsystem by itself.
 
-_MANY_LINES = 20_000
-_FEW_FILES = 8
-_MOST_FILES = 2000  # That are grouped one by one.
+_LARGE_LINES = 20_000
+# A folder is split into single files only if it has more than the first number, and at most the second.
+_MIN_FLAT_FILES, _MAX_FLAT_FILES = 8, 2000
+# A Louvain resolution above 1 favours smaller communities.
 _RESOLUTION = 1.3
-_NAMED = 4
-_NAMELESS = frozenset({"__init__", "__main__", "index", "mod", "lib", "package-info"})
+# A name lists this many members before it ends in an ellipsis.
+_MEMBERS_IN_NAME = 4
+_PACKAGE_STEMS = frozenset(stem for layout in layouts() for stem in layout.package_stems)
+
+# Maps a pair of part numbers, the lower first, to the strength of the link between the parts.
+_Affinities = Counter[tuple[int, int]]
 
 
 class Group(NamedTuple):
     name: str
     folder: str
-    whole: list[str]  # The folders whose code is all in it.
+    complete_folders: list[str]  # The folders whose code all belongs to this group.
     files: list[File]
 
 
 class _Part(NamedTuple):
-    """What is never divided: a folder, or some of the files directly in one."""
+    """The smallest unit that is grouped: a folder, or some of the files that lie directly in one."""
 
     parent: str
-    folder: str  # Empty for files.
+    folder: str  # This is empty for a part that is made of files.
     files: list[File]
 
 
 def communities(files: list[File], links: Links) -> list[Group]:
-    """The files come in the order of their paths, which makes the answer the same for any numbering of them."""
+    """Groups the files. They must be sorted by path, which makes the result independent of their ids."""
     if not files:
         return []
-    total = _lines(files)
-    parts = list(_parts(files, total))
-    size = 1 + max(*(file.file for file in files), links.sources.max(initial=0), links.targets.max(initial=0))
+    total_lines = _count_lines(files)
+    parts = list(_split_into_parts(files, total_lines))
+    size = 1 + max(links.max_file_id(), *(file.file for file in files))
     part_of = np.full(size, -1)
     for number, part in enumerate(parts):
         part_of[[file.file for file in part.files]] = number
     inside = (part_of[links.sources] >= 0) & (part_of[links.targets] >= 0)
     sources, targets = links.sources[inside], links.targets[inside]
-    # Whole numbers add up the same in any order.
+    # The weights are rounded, since whole numbers add up the same in any order.
     weights = np.rint(4 * np.sqrt(links.counts[inside]))
-    used = np.bincount(targets, weights, size).tolist()
+    incoming_weights = np.bincount(targets, weights, size).tolist()
     pairs, pair_of = np.unique(part_of[sources] * len(parts) + part_of[targets], return_inverse=True)
     sums = zip(pairs.tolist(), np.bincount(pair_of, weights).tolist(), strict=True)
-    ties = _ties(parts, {divmod(pair, len(parts)): weight for pair, weight in sums}, total)
-    siblings: dict[str, list[int]] = defaultdict(list)
+    affinities = _affinities(parts, {divmod(pair, len(parts)): weight for pair, weight in sums}, total_lines)
+    children: dict[str, list[int]] = defaultdict(list)
     for number, part in enumerate(parts):
-        siblings[part.parent].append(number)
+        children[part.parent].append(number)
 
     groups = []
-    for parent, numbers in siblings.items():
-        tied = {number for pair in ties[parent] if pair[0] != pair[1] for number in pair}
-        joined = [[parts[it] for it in community] for community in _louvain(sorted(tied), ties[parent])]
-        joined += [[parts[it]] for it in numbers if it not in tied and parts[it].folder]
-        strays = [parts[it] for it in numbers if it not in tied and not parts[it].folder]
-        strays += [members[0] for members in joined if _is_stray(members, total)]
-        kept = [members for members in joined if not _is_stray(members, total)] + [strays] * bool(strays)
-        alone = len(kept) == 1 and parent and not any(it != parent and it.startswith(parent) for it in siblings)
-        groups += [_group([_merged(parent, members)] if alone else members, used) for members in kept]
+    for parent, numbers in children.items():
+        clusters = _cluster_siblings(parts, numbers, affinities[parent], total_lines)
+        has_split_subfolder = any(folder != parent and folder.startswith(parent) for folder in children)
+        if parent and len(clusters) == 1 and not has_split_subfolder:
+            clusters = [[_as_one_folder(parent, clusters[0])]]
+        groups += [_name_group(cluster, incoming_weights) for cluster in clusters]
     return groups
 
 
-def _lines(files: list[File]) -> int:
+def _count_lines(files: list[File]) -> int:
     return sum(file.lines + 1 for file in files)
 
 
-def _parts(files: list[File], total: int) -> Iterator[_Part]:
-    waiting = [("", files)]
-    while waiting:
-        folder, files = waiting.pop()
-        below: dict[str, list[File]] = defaultdict(list)
+def _split_into_parts(files: list[File], total_lines: int) -> Iterator[_Part]:
+    large_lines = min(max(_LARGE_SHARE * total_lines, _LARGE_LINES), _DOMINANT_SHARE * total_lines)
+    pending = [("", files)]
+    while pending:
+        folder, files = pending.pop()
+        by_subfolder: dict[str, list[File]] = defaultdict(list)
         for file in files:
-            below[file.path[: file.path.find("/", len(folder)) + 1]].append(file)
-        loose = below.pop("", [])
-        if _is_flat(loose, total):
-            by_stem: dict[str, list[File]] = defaultdict(list)  # A header stays with its source.
-            for file in loose:
+            by_subfolder[file.path[: file.path.find("/", len(folder)) + 1]].append(file)
+        direct_files = by_subfolder.pop("", [])
+        if _should_split_by_file(direct_files, total_lines):
+            by_stem: dict[str, list[File]] = defaultdict(list)  # A header stays with its source file.
+            for file in direct_files:
                 by_stem[_stem(file)].append(file)
             yield from (_Part(folder, "", members) for members in by_stem.values())
-        elif loose:
-            yield _Part(folder, "", loose)
-        for child, members in below.items():
-            nested = any("/" in file.path[len(child) :] for file in members)
-            large = _lines(members) > min(max(_LARGE * total, _MANY_LINES), _FLAT * total)
-            if (nested and large) or _is_flat(members, total):
-                waiting.append((child, members))
+        elif direct_files:
+            yield _Part(folder, "", direct_files)
+        for child, members in by_subfolder.items():
+            has_subfolders = any("/" in file.path[len(child) :] for file in members)
+            if (has_subfolders and _count_lines(members) > large_lines) or _should_split_by_file(members, total_lines):
+                pending.append((child, members))
             else:
                 yield _Part(folder, child, members)
 
 
-def _is_flat(files: list[File], total: int) -> bool:
-    return _FEW_FILES < len(files) <= _MOST_FILES and _lines(files) > _FLAT * total
+def _should_split_by_file(files: list[File], total_lines: int) -> bool:
+    return _MIN_FLAT_FILES < len(files) <= _MAX_FLAT_FILES and _count_lines(files) > _DOMINANT_SHARE * total_lines
 
 
-def _ties(parts: list[_Part], uses: dict[tuple[int, int], float], total: int) -> dict[str, Counter[tuple[int, int]]]:
-    """For each folder, how closely its parts are tied.
+def _affinities(parts: list[_Part], uses: dict[tuple[int, int], float], total_lines: int) -> dict[str, _Affinities]:
+    """Works out, for each folder, how strongly its parts belong together.
 
-    Forms are no part of the utilities that they use. So a folder is tied to another only as far as the use is mutual,
-    unless it is small. One that most of its neighbours use is tied to none.
+    A subsystem is not part of the utilities that it uses. So the link between two folders counts only as far as it is
+    mutual, unless the user is small. A folder that most of its siblings use is linked to none of them.
     """
     uses = {pair: weight for pair, weight in uses.items() if parts[pair[0]].parent == parts[pair[1]].parent}
-    users, siblings = Counter(used for user, used in uses if user != used), Counter(part.parent for part in parts)
-    large = [bool(part.folder) and _lines(part.files) >= _SMALL * total for part in parts]
-    common = {it for it, count in users.items() if parts[it].folder and count > max(2, siblings[parts[it].parent] / 2)}
-    ties: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
+    user_counts = Counter(used for user, used in uses if user != used)
+    sibling_counts = Counter(part.parent for part in parts)
+    is_large = [bool(part.folder) and _count_lines(part.files) >= _SMALL_SHARE * total_lines for part in parts]
+    utilities = {
+        number
+        for number, count in user_counts.items()
+        if parts[number].folder and count > max(2, sibling_counts[parts[number].parent] / 2)
+    }
+    affinities: dict[str, _Affinities] = defaultdict(Counter)
     for (user, used), weight in uses.items():
-        if user != used and not common.isdisjoint((user, used)):
+        if user != used and (user in utilities or used in utilities):
             continue
-        mutual = large[user] or (large[used] and not parts[user].folder)
-        if tie := int(min(weight, uses.get((used, user), 0)) if mutual else weight):
-            ties[parts[user].parent][min(user, used), max(user, used)] += tie
-    return ties
+        if is_large[user] or (is_large[used] and not parts[user].folder):
+            weight = min(weight, uses.get((used, user), 0))
+        if int(weight):
+            affinities[parts[user].parent][min(user, used), max(user, used)] += int(weight)
+    return affinities
 
 
-def _louvain(nodes: list[int], ties: Counter[tuple[int, int]]) -> list[list[int]]:
-    """A part's ties to itself count, so one that mostly keeps to itself stays alone."""
+def _cluster_siblings(
+    parts: list[_Part], numbers: list[int], affinities: _Affinities, total_lines: int
+) -> list[list[_Part]]:
+    """Clusters the parts of one folder. The small parts that join nothing form one last cluster together."""
+    linked = {number for pair in affinities if pair[0] != pair[1] for number in pair}
+    unlinked = [parts[number] for number in numbers if number not in linked]
+    candidates = [[parts[number] for number in community] for community in _louvain(sorted(linked), affinities)]
+    candidates += [[part] for part in unlinked if part.folder]
+    leftovers = [part for part in unlinked if not part.folder]
+    clusters = []
+    for cluster in candidates:
+        if len(cluster) == 1 and _is_too_small(cluster[0], total_lines):
+            leftovers += cluster
+        else:
+            clusters.append(cluster)
+    return [*clusters, leftovers] if leftovers else clusters
+
+
+def _louvain(nodes: list[int], affinities: _Affinities) -> list[list[int]]:
+    """Runs the Louvain method. A part's links to itself count, so a part that mostly uses itself stays alone."""
     if not nodes:
         return []
     import networkx as nx
 
     graph: nx.Graph[int] = nx.Graph()
     graph.add_nodes_from(nodes)
-    graph.add_weighted_edges_from((*pair, tie) for pair, tie in ties.items() if pair[0] in graph)
+    graph.add_weighted_edges_from((*pair, weight) for pair, weight in affinities.items() if pair[0] in graph)
     return sorted(map(sorted, nx.community.louvain_communities(graph, resolution=_RESOLUTION, seed=0)))
 
 
-def _is_stray(parts: list[_Part], total: int) -> bool:
-    """Odds and ends make one subsystem, rather than one each."""
-    first, share = parts[0], _lines(parts[0].files) / total
-    return len(parts) == 1 and (share < _TINY and len(first.files) < 3 if first.folder else share < _SMALL)
+def _is_too_small(part: _Part, total_lines: int) -> bool:
+    share = _count_lines(part.files) / total_lines
+    if part.folder:
+        return share < _TINY_SHARE and len(part.files) < 3
+    return share < _SMALL_SHARE
 
 
-def _merged(folder: str, parts: list[_Part]) -> _Part:
-    """A folder that was opened for nothing."""
+def _as_one_folder(folder: str, parts: list[_Part]) -> _Part:
+    """Puts a folder together again, after all of its parts ended up in one cluster."""
     return _Part(folder[: folder.rfind("/", 0, -1) + 1], folder, [file for part in parts for file in part.files])
 
 
@@ -161,23 +189,29 @@ def _stem(file: File) -> str:
     return name[0] + name[1:].partition(".")[0]
 
 
-def _group(parts: list[_Part], used: list[float]) -> Group:
-    """Named as a shell would write it: `django/{views,urls,middleware}`, the most used first."""
+def _name_group(parts: list[_Part], incoming_weights: list[float]) -> Group:
+    """Names a cluster as a shell would write it, with the most used member first: `django/{views,urls,middleware}`."""
     parent, files = parts[0].parent, [file for part in parts for file in part.files]
-    whole = [part.folder for part in parts if part.folder]
-    if len(parts) == 1 and whole:
+    folders = [part.folder for part in parts if part.folder]
+    if len(parts) == 1 and folders:
         folder = posixpath.commonpath([posixpath.dirname(file.path) for file in files])
-        return Group(folder, f"{folder}/", whole, files)
+        return Group(folder, f"{folder}/", folders, files)
     if len(files) == 1:
-        return Group(files[0].path, parent, whole, files)
-    labels: Counter[str] = Counter()
+        return Group(files[0].path, parent, folders, files)
+    weights: Counter[str] = Counter()
     for part in parts:
         for file in part.files:
-            weight = int(used[file.file]) + file.lines // 10
-            nameless = not part.folder and _stem(file) in _NAMELESS
-            labels[part.folder[len(parent) : -1] or _stem(file)] += -1 if nameless else weight
-    names = [label for label, weight in labels.most_common() if weight >= 0] or list(labels)
-    if len(names) > _NAMED + 1:
-        names[_NAMED:] = ["…"]
-    last = f"{{{','.join(names)}}}" if len(names) > 1 else names[0] + ".*" * (not whole)
-    return Group(parent + last, parent, whole, files)
+            member = part.folder[len(parent) : -1] or _stem(file)
+            if not part.folder and member in _PACKAGE_STEMS:
+                weights[member] -= 1  # Such a name says nothing, so it is used only if there is no other.
+            else:
+                weights[member] += int(incoming_weights[file.file]) + file.lines // 10
+    members = [member for member, weight in weights.most_common() if weight >= 0] or list(weights)
+    if len(members) > _MEMBERS_IN_NAME + 1:
+        members[_MEMBERS_IN_NAME:] = ["…"]
+    name = ",".join(members)
+    if len(members) > 1:
+        name = "{" + name + "}"
+    elif not folders:
+        name += ".*"
+    return Group(parent + name, parent, folders, files)

@@ -63,7 +63,7 @@ class Manifest:
         return value if isinstance(value, str) else ""
 
     def strings(self, *keys: str) -> list[str]:
-        """Returns a list of strings, which may be text as a single one."""
+        """Returns a list of strings, which may be written as a single one."""
         return strings(self.get(*keys))
 
     def names(self, *keys: str) -> list[str]:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from graphmind import Workspace
 from graphmind.base.errors import UsageError
+from graphmind.reports.file_links import Links
 from graphmind.reports.health import churn, risk
-from graphmind.reports.structure import Links
 from graphmind.store.schema import File
 from tests.projects import write_project
 
@@ -88,7 +88,7 @@ def test_scope_and_top_n_choose_rows_and_change_no_figure(project):
 
 
 def test_churn_follows_renames_and_ignores_sweeping_commits(project, monkeypatch, tmp_path):
-    monkeypatch.setattr(churn, "SWEEPING", 2)
+    monkeypatch.setattr(churn, "MAX_FILES_IN_COMMIT", 2)
     workspace = project(LAYERS)
     root = workspace.path
     git(root, "init")
@@ -124,8 +124,8 @@ def test_reach_is_exact_however_many_passes_it_takes(pairs):
     uses = nx.DiGraph(pairs)
     uses.add_nodes_from(range(12))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(risk, "_BITS", 5)
-        found = risk.standings(files, Links(ends[:, 0], ends[:, 1], np.ones(len(pairs), np.int64)))
+        patch.setattr(risk, "_FILES_PER_PASS", 5)
+        found = risk.measure_files(files, Links(ends[:, 0], ends[:, 1], np.ones(len(pairs), np.int64)))
     expected = [(len(nx.ancestors(uses, at)), len(nx.descendants(uses, at))) for at in range(12)]
     assert [(it.upstream, it.downstream) for it in found] == expected
 

@@ -95,7 +95,7 @@ def test_names_leave_out_the_folders_above_everything(tmp_path):
     root = "src/main/java/com/example/shop"
     text = "".join(f"=== {root}/{it}/A.java\npackage com.example.shop.{it};\nclass A {{}}\n" for it in ("cart", "pay"))
     structure, _ = structure_in(tmp_path, text)
-    assert structure.above == "src/main/java/com/example/"
+    assert structure.common_prefix == "src/main/java/com/example/"
     assert {(it.name, it.role) for it in structure.subsystems} == {("shop/cart", "source"), ("shop/pay", "source")}
 
 

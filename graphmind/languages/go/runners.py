@@ -103,7 +103,7 @@ class Runners(Toolchain):
         ]
 
     def _go(self, runner: Runner, verb: str, *arguments: str) -> Command:
-        # Go's cache of results does not know what a process that a test starts has read.
+        # `-count=1` turns off Go's result cache, which does not notice the files that a test's subprocess reads.
         options = ["-count=1"] if verb == "test" else ["-o", "/dev/null"]
         words = ["go", verb, *options, *runner.options, *arguments]
         return Command(

@@ -86,6 +86,7 @@ LAYOUT = ProjectLayout(
     parsers={"pom.xml": parse_pom},
     root_markers=r"pom\.xml|(?:build|settings)\.gradle(?:\.kts)?",
     tool_files=r"gradle\.properties",
+    source_folders="java|kotlin|scala|com|org",
     build_scripts=r"\.gradle(?:\.kts)?$",
     package_docs=r".*/package-info\.java",
     package_stems=("package-info",),

@@ -66,7 +66,7 @@ class Runners(Toolchain):
         ):
             return Runner("", "")
         if "/src/androidTest/" in f"/{path}":
-            return None  # It needs a device.
+            return None  # An instrumented Android test needs a device.
         build = project.nearest(path, *_GRADLE_SETTINGS)
         settings = "".join(project.text(build or "", name) for name in _GRADLE_SETTINGS)
         # Where a project's name does not follow from its folder, Gradle is started in that folder.

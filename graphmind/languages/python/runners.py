@@ -86,7 +86,7 @@ class Runners(Toolchain):
         is_named = self._is_collected(file.path, root) or (file.role == "test" and name.startswith("test"))
         text = self.project.text(file.path) if is_named else ""
         if text and "def test" not in text and not self._is_collected(file.path, root) and "load_tests" not in text:
-            # A `tests.py` may hold only base classes, and a `test.py` be a command.
+            # A `tests.py` may hold only base classes, and a `test.py` may be a command.
             return self.project.has_tests(file) or bool(
                 re.search(r"^assert |\btest_\w* *=|\bsetattr\(", text, re.MULTILINE)
             )
@@ -169,7 +169,7 @@ class Runners(Toolchain):
             else:
                 file, separator = _module_name(path, runner.folder), "."
             arguments += [separator.join([file, *_test_name_parts(test)]) for test in tests] or [file]
-        # A part of the suite would miss the project's threshold of coverage.
+        # Coverage is turned off, since a part of the suite would fail the project's threshold.
         measures_coverage = runner.name == PYTEST and re.search(r"addopts[^\]]*?--cov\b", self._settings(runner.folder))
         return [
             Command(runner.folder, [*self._program(runner), *(["--no-cov"] if measures_coverage else []), *arguments])

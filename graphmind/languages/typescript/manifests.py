@@ -107,6 +107,7 @@ LAYOUT = ProjectLayout(
     package_docs=r".*/index\.[jt]sx?",
     doc_directives="eslint",
     manifest_tags="package:json",
+    anonymous_exports=("module.exports",),
     package_stems=("index",),
     language_aliases={"tsx": "typescript"},
     find_build_output=_find_build_output,

@@ -161,7 +161,7 @@ class Runners(Toolchain):
         if name in (JEST, VITEST):
             settings = self._settings(runner)
             program += ["--passWithNoTests=false"] if "passWithNoTests" in settings else []
-            # A part of the suite would miss the project's threshold of coverage.
+            # Coverage is turned off, since a part of the suite would fail the project's threshold.
             if re.search("[tT]hreshold", settings):
                 program.append("--coverage=false" if name == JEST else "--coverage.enabled=false")
         match name:
@@ -243,7 +243,7 @@ class Runners(Toolchain):
                 except ValueError:
                     continue
                 if any(re.fullmatch(_TOOLS[name].script_pattern, posixpath.basename(word)) for word in words):
-                    # Another script's options are for only some of the tests.
+                    # Only a main script's options are used, since any other script serves just some of the tests.
                     return words if _script_order(title)[0] < len(_MAIN_SCRIPTS) else [_TOOLS[name].program]
         return []
 

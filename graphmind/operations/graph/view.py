@@ -6,11 +6,12 @@ from typing import Annotated
 
 from graphmind.base.errors import BusyError, MemoryFileError, UsageError
 from graphmind.memory.context import Context
-from graphmind.operations.graph.output import Scope, destination, files_in, own_code, write
+from graphmind.operations.graph.output import Scope
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.source_lines import shorten
 from graphmind.reports.diagrams.formats import one_line
+from graphmind.reports.diagrams.output import destination, write
 from graphmind.state.workspace_root import FOLDER
 
 
@@ -50,6 +51,7 @@ def _text(result: Viewed) -> list[str]:
 def view(context: Context, request: View) -> Items[Viewed]:
     """Write one HTML file, which works offline, to explore subsystems, files and symbols, and if asked the memory."""
     from graphmind.reports.map.survey import Survey
+    from graphmind.reports.scope import files_in, own_code
     from graphmind.reports.view.assemble import assemble
     from graphmind.reports.view.contents import Contents
     from graphmind.reports.view.memory_contents import remembered

@@ -1,13 +1,14 @@
-"""A part of the graph to draw: subsystems, files or symbols, and the links among them."""
+"""Collects a part of the graph to draw: subsystems, files or symbols, and the links among them."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple
 
 from graphmind.base.errors import UsageError
 from graphmind.navigate.uses import Doubt, Uses
+from graphmind.reports.diagrams.formats import MIXED_KIND, Arc, Vertex
 from graphmind.store.schema import POSSIBLE, Edge, Node
 from graphmind.store.tables import listed
 
@@ -15,26 +16,11 @@ if TYPE_CHECKING:
     from graphmind.reports.structure import Structure
     from graphmind.store.graph import Graph
 
-EDGE_KINDS = ("calls", "constructs", "references", "imports", "extends", "implements", "overrides")
+# No drawing tool can lay out more links than this, and they would take gigabytes.
 MAX_LINKS = 1_000_000
 
-_CHUNK = 5000
-
-
-class Vertex(TypedDict):
-    id: str
-    label: str
-    kind: str  # subsystem, file, or a definition's kind.
-    file_path: str  # Empty for a subsystem.
-    line: int
-
-
-class Arc(TypedDict):
-    source: str
-    target: str
-    kind: str  # Between files or subsystems, `uses` stands for several kinds.
-    resolution: str
-    count: int
+# The uses of this many symbols are loaded at a time, to bound memory.
+_BATCH_SIZE = 5000
 
 
 class Link(NamedTuple):
@@ -44,9 +30,13 @@ class Link(NamedTuple):
     resolution: str
     weight: int
 
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.source, self.target
 
-class Choice(NamedTuple):
-    """Which edges to follow."""
+
+class EdgeFilter(NamedTuple):
+    """Says which edges to follow."""
 
     kinds: Collection[str]
     resolutions: Collection[str]
@@ -54,25 +44,31 @@ class Choice(NamedTuple):
 
 class Subgraph(NamedTuple):
     vertices: dict[int, Vertex]
-    # Vertices and links, in the order in which to show them. A vertex that is not listed comes with its links.
+    # The vertex ids and links, in display order. A vertex that is not listed is shown along with its links.
     parts: Sequence[int | Link]
 
     def page(self, start: int, stop: int) -> tuple[list[Vertex], list[Arc]]:
-        """A graph that is complete in itself: every link has both of its ends."""
-        parts, known = self.parts[start:stop], self.vertices
-        ids = dict.fromkeys(id_ for it in parts for id_ in (it[:2] if isinstance(it, Link) else (it,)))
-        arcs = [
-            Arc(source=known[source]["id"], target=known[target]["id"], kind=kind, resolution=resolution, count=weight)
-            for source, target, kind, resolution, weight in (it for it in parts if isinstance(it, Link))
-        ]
-        return [known[id_] for id_ in ids], arcs
+        """Returns one page as a graph that is complete in itself: every link on it has both of its ends."""
+        ids: list[int] = []
+        arcs = []
+        for part in self.parts[start:stop]:
+            if isinstance(part, Link):
+                ids += part.ends
+                source, target = (self.vertices[end]["id"] for end in part.ends)
+                arcs.append(
+                    Arc(source=source, target=target, kind=part.kind, resolution=part.resolution, count=part.weight)
+                )
+            else:
+                ids.append(part)
+        return [self.vertices[id_] for id_ in dict.fromkeys(ids)], arcs
 
 
-def links_within(graph: Graph, files: Collection[int], choice: Choice, *, symbols: bool) -> list[Link]:
-    """The stored edges that start and end in some files, between their symbols or between the files themselves."""
-    kinds, resolutions = (", ".join(f"'{it}'" for it in each) for each in choice)
+def links_within(graph: Graph, files: Collection[int], edge_filter: EdgeFilter, *, symbols: bool) -> list[Link]:
+    """Returns the edges that start and end in some files, as links between their symbols or between the files."""
+    kinds = ", ".join(f"'{kind}'" for kind in edge_filter.kinds)
+    resolutions = ", ".join(f"'{resolution}'" for resolution in edge_filter.resolutions)
     ends = "e.source, e.target" if symbols else "e.file, n.file"
-    kind = "e.kind" if symbols or len(choice.kinds) == 1 else "'uses'"
+    kind = "e.kind" if symbols or len(edge_filter.kinds) == 1 else f"'{MIXED_KIND}'"
     rows = graph.query(
         f"WITH chosen AS (SELECT file FROM graph.raw.files WHERE file IN {listed(list(files))}) "
         f"SELECT {ends}, {kind}, e.resolution, count(*) "
@@ -80,52 +76,57 @@ def links_within(graph: Graph, files: Collection[int], choice: Choice, *, symbol
         f"WHERE e.kind IN ({kinds}) AND e.resolution IN ({resolutions}) AND e.file IN (FROM chosen) "
         f"AND n.file IN (FROM chosen) {'' if symbols else 'AND e.file <> n.file'} GROUP BY ALL LIMIT {MAX_LINKS + 1}"
     )
-    _require_few(rows)
+    _check_size(rows)
     return list(map(Link._make, rows))
 
 
 def links_around(
-    graph: Graph, seeds: Sequence[Node], files: Collection[int], choice: Choice, depth: int, direction: str
+    graph: Graph, seeds: Sequence[Node], files: Collection[int], edge_filter: EdgeFilter, depth: int, direction: str
 ) -> tuple[list[int], list[list[Link]]]:
-    """The symbols of some files that are within some steps of the seeds, and the links found at each step.
+    """Returns the symbols in some files within `depth` steps of the seeds, and the links found at each step.
 
-    What uses the seeds and what they use are followed apart: a callee's other callers have nothing to do with them.
+    The two directions are followed separately, since a callee's other callers have nothing to do with the seeds.
     """
     reached = dict.fromkeys(node.id for node in seeds)
     steps: list[list[Link]] = [[] for _ in range(depth + 1)]
-    steps[0] = [link for link in _step(graph, seeds, choice, inwards=False) if link.target in reached]
+    steps[0] = [link for link in _step(graph, seeds, edge_filter, inwards=False) if link.target in reached]
     known = set(steps[0])
     for inwards in {"in": (True,), "out": (False,), "both": (True, False)}[direction]:
         frontier, seen = list(seeds), {node.id for node in seeds}
         for level in range(1, depth + 1):
-            found = _step(graph, frontier, choice, inwards=inwards)
-            far = 0 if inwards else 1
-            ends = {id_: it for id_, it in graph.nodes(link[:2][far] for link in found).items() if it.file in files}
-            steps[level] += [link for link in found if link[far] in ends and link not in known]
+            links = _step(graph, frontier, edge_filter, inwards=inwards)
+            far_ends = [link.source if inwards else link.target for link in links]
+            ends = {id_: node for id_, node in graph.nodes(far_ends).items() if node.file in files}
+            steps[level] += [
+                link for link, end in zip(links, far_ends, strict=True) if end in ends and link not in known
+            ]
             known.update(steps[level])
-            _require_few(known)
+            _check_size(known)
             frontier = [node for node in ends.values() if node.id not in seen]
             seen.update(node.id for node in frontier)
             reached |= dict.fromkeys(node.id for node in frontier)
     return list(reached), steps
 
 
-def _step(graph: Graph, nodes: Sequence[Node], choice: Choice, *, inwards: bool) -> list[Link]:
-    found: Counter[tuple[int, int, str, str]] = Counter()
-    for start in range(0, len(nodes), _CHUNK):
-        some = nodes[start : start + _CHUNK]
+def _step(graph: Graph, nodes: Sequence[Node], edge_filter: EdgeFilter, *, inwards: bool) -> list[Link]:
+    """Returns the links that lead into the nodes, or out of them."""
+    counts: Counter[tuple[int, int, str, str]] = Counter()
+    for start in range(0, len(nodes), _BATCH_SIZE):
+        batch = nodes[start : start + _BATCH_SIZE]
         if inwards:
-            uses = Uses(graph, some, lambda edge, node: edge.kind in choice.kinds)
-            # A shared name is too weak to draw.
-            strong = (use for node in some for use in uses.of(node) if use.doubt < Doubt.NAME)
-            found.update((use.edge.source, use.definition.id, use.edge.kind, use.resolution) for use in strong)
+            uses = Uses(graph, batch, lambda edge, node: edge.kind in edge_filter.kinds)
+            # A use that only shares a name is too weak to draw.
+            strong = (use for node in batch for use in uses.of(node) if use.doubt < Doubt.NAME)
+            counts.update((use.edge.source, use.definition.id, use.edge.kind, use.resolution) for use in strong)
         else:
-            edges = (it for it in graph.rows(Edge, "source", [node.id for node in some]) if it.kind in choice.kinds)
-            found.update((it.source, it.target, it.kind, it.resolution) for it in edges if it.target)
-    return [Link(*key, weight) for key, weight in found.items() if key[3] in choice.resolutions]
+            for edge in graph.rows(Edge, "source", [node.id for node in batch]):
+                if edge.target and edge.kind in edge_filter.kinds:
+                    counts[edge.source, edge.target, edge.kind, edge.resolution] += 1
+    links = (Link(*key, weight) for key, weight in counts.items())
+    return [link for link in links if link.resolution in edge_filter.resolutions]
 
 
-def _require_few(links: Collection[object]) -> None:
+def _check_size(links: Collection[object]) -> None:
     if len(links) > MAX_LINKS:
         raise UsageError(f"that graph has over {MAX_LINKS:,} links; choose a scope, fewer kinds or a coarser level")
 
@@ -137,48 +138,50 @@ def of_symbols(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]]
         return Vertex(id="", label=label, kind=node.kind, file_path=path, line=node.line)
 
     nodes = graph.nodes(ids)
-    order = sorted(nodes.values(), key=lambda it: (-round(it.rank, 2), graph.files[it.file].path, it.line, it.id))
-    return _arranged({node.id: vertex(node) for node in order}, steps, first)
+    order = sorted(
+        nodes.values(), key=lambda node: (-round(node.rank, 2), graph.files[node.file].path, node.line, node.id)
+    )
+    return _arrange({node.id: vertex(node) for node in order}, steps, first)
 
 
 def of_files(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
-    files = sorted((graph.files[id_] for id_ in set(ids)), key=lambda it: (-round(it.rank, 2), it.path))
-    vertices = {it.file: Vertex(id="", label=it.path, kind="file", file_path=it.path, line=1) for it in files}
-    return _arranged(vertices, steps, first)
+    files = sorted((graph.files[id_] for id_ in set(ids)), key=lambda file: (-round(file.rank, 2), file.path))
+    vertices = {file.file: Vertex(id="", label=file.path, kind="file", file_path=file.path, line=1) for file in files}
+    return _arrange(vertices, steps, first)
 
 
 def of_subsystems(structure: Structure, files: Iterable[int], links: Sequence[Link]) -> Subgraph:
-    numbers = {subsystem: at for at, subsystem in enumerate(structure.subsystems)}
+    numbers = {subsystem: index for index, subsystem in enumerate(structure.subsystems)}
     owners = {file: numbers[structure.subsystem_of[file]] for file in files}
     vertices = {
-        at: Vertex(id="", label=structure.subsystems[at].name, kind="subsystem", file_path="", line=0)
-        for at in sorted(set(owners.values()))
+        index: Vertex(id="", label=structure.subsystems[index].name, kind="subsystem", file_path="", line=0)
+        for index in sorted(set(owners.values()))
     }
-    return _arranged(vertices, [merged(links, owners)], ())
+    return _arrange(vertices, [merge_links(links, owners)], ())
 
 
-def merged(links: Iterable[Link], owners: dict[int, int]) -> list[Link]:
-    """The links between the owners of the ends, one for each pair and resolution."""
+def merge_links(links: Iterable[Link], owners: dict[int, int]) -> list[Link]:
+    """Replaces each end by its file or subsystem, and merges the links that then share ends and a resolution."""
     weights: Counter[tuple[int, int, str]] = Counter()
     kinds = set()
     for link in links:
         if owners[link.source] != owners[link.target]:
             weights[owners[link.source], owners[link.target], link.resolution] += link.weight
             kinds.add(link.kind)
-    kind = kinds.pop() if len(kinds) == 1 else "uses"
+    kind = kinds.pop() if len(kinds) == 1 else MIXED_KIND
     return [Link(source, target, kind, resolution, weight) for (source, target, resolution), weight in weights.items()]
 
 
-def _arranged(vertices: dict[int, Vertex], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
-    """What was asked about comes first, then the nearest and heaviest links, then the vertices that have none."""
-    places = {id_: at for at, id_ in enumerate(vertices)}
+def _arrange(vertices: dict[int, Vertex], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
+    """Orders a subgraph: the vertices in `first`, then the nearest and heaviest links, then the unlinked vertices."""
+    positions = {id_: index for index, id_ in enumerate(vertices)}
     for id_, vertex in vertices.items():
-        vertex["id"] = f"n{places[id_]}"
+        vertex["id"] = f"n{positions[id_]}"
 
     def order(link: Link) -> tuple[object, ...]:
-        ends = places[link.source], places[link.target]
+        ends = positions[link.source], positions[link.target]
         return link.resolution == POSSIBLE, -link.weight, max(ends), ends, link.kind
 
     links = [link for step in steps for link in sorted(step, key=order)]
-    shown = {*first, *(end for link in links for end in link[:2])}
+    shown = {*first, *(end for link in links for end in link.ends)}
     return Subgraph(vertices, [*dict.fromkeys(first), *links, *(id_ for id_ in vertices if id_ not in shown)])

@@ -19,7 +19,7 @@ from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS
 from graphmind.syntax.grammars import languages
 
 if TYPE_CHECKING:
-    from graphmind.reports.structure import Links
+    from graphmind.reports.file_links import Links
     from graphmind.store.graph import Graph
 
 CERTAINTIES = SURE, LIKELY, UNSURE = "sure", "likely", "unsure"

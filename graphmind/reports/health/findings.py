@@ -1,4 +1,4 @@
-"""The findings of `report panoramic` that depend on the index alone, kept for as long as it is unchanged."""
+"""Caches the findings of `report panoramic` that depend on the index alone, for as long as it is unchanged."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from graphmind.reports.health.cycles import Imports
 from graphmind.reports.health.dead_code import Unused, find_unused
-from graphmind.reports.health.risk import Standing, standings
+from graphmind.reports.health.risk import FileMetrics, measure_files
 
 if TYPE_CHECKING:
     from graphmind.reports.structure import Structure
@@ -15,19 +15,21 @@ if TYPE_CHECKING:
     from graphmind.store.schema import File
 
 
-class Panorama(NamedTuple):
-    standings: list[Standing]
+class Findings(NamedTuple):
+    metrics: list[FileMetrics]
     imports: Imports
     unused: list[Unused]
 
 
-class Panoramas:
+class FindingsCache:
     def __init__(self, _: object) -> None:
-        self._latest: tuple[Structure, Sequence[File], Panorama] | None = None
+        self._latest: tuple[Structure, Sequence[File], Findings] | None = None
 
-    def of(self, graph: Graph, structure: Structure, files: Sequence[File]) -> Panorama:
+    def get(self, graph: Graph, structure: Structure, files: Sequence[File]) -> Findings:
         if self._latest is None or self._latest[0] is not structure or self._latest[1] != files:
             links = structure.links
-            found = Panorama(standings(files, links), Imports(graph, files), find_unused(graph.whole, files, links))
-            self._latest = structure, files, found
+            findings = Findings(
+                measure_files(files, links), Imports(graph, files), find_unused(graph.whole, files, links)
+            )
+            self._latest = structure, files, findings
         return self._latest[2]

@@ -1,58 +1,55 @@
-"""Where a change is most likely, and would be felt most widely."""
+"""Scores each file's risk: how likely it is to change, and how widely a change would be felt."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from graphmind.index.rank import pagerank
+from graphmind.reports.file_links import Links
+from graphmind.store.schema import File
 
-if TYPE_CHECKING:
-    from graphmind.reports.structure import Links
-    from graphmind.store.schema import File
+# The risk is the weighted mean of three scores, each between 0 and 1.
+REACH_WEIGHT, CENTRALITY_WEIGHT, CHURN_WEIGHT = 0.35, 0.35, 0.3
+CRITICAL_RISK = 0.7
 
-REACH, CENTRALITY, CHURN = 0.35, 0.35, 0.3
-CRITICAL = 0.7
-
-# How many files' reach is worked out in one pass. A pass holds this many bits for each file.
-_BITS = 16384
+# Reachability is worked out for this many files in one pass, which takes this many bits of memory for each file.
+_FILES_PER_PASS = 16384
 
 
-class Standing(NamedTuple):
-    """A file's place among the others."""
+class FileMetrics(NamedTuple):
+    """Describes a file's position in the dependency graph."""
 
     file: File
-    dependents: int  # Files that use it directly,
-    upstream: int  # or through others.
-    downstream: int  # Files that it uses, directly or through others.
+    dependents: int  # The number of files that use it directly.
+    upstream: int  # The number of files that use it, directly or through others.
+    downstream: int  # The number of files that it uses, directly or through others.
     reach: float
     centrality: float
-    place: int  # By centrality, from 1.
+    centrality_rank: int  # The most central file has rank 1.
 
 
 class Risk(NamedTuple):
-    standing: Standing
+    metrics: FileMetrics
     commits: int
-    combined: float
+    score: float
 
     @property
     def is_critical(self) -> bool:
-        return self.combined >= CRITICAL
+        return self.score >= CRITICAL_RISK
 
 
-def standings(files: Sequence[File], links: Links) -> list[Standing]:
-    """Among these files alone: a test that uses a file does not make it central."""
+def measure_files(files: Sequence[File], links: Links) -> list[FileMetrics]:
+    """Measures the files by the links among them alone, so that a test does not make a file central."""
     if not files:
         return []
-    places = np.full(
-        max(max(file.file for file in files), links.sources.max(initial=0), links.targets.max(initial=0)) + 1, -1
-    )
-    places[[file.file for file in files]] = np.arange(len(files))
-    sources, targets = places[links.sources], places[links.targets]
+    positions = np.full(1 + max(links.max_file_id(), *(file.file for file in files)), -1)
+    positions[[file.file for file in files]] = np.arange(len(files))
+    sources, targets = positions[links.sources], positions[links.targets]
     inside = (sources >= 0) & (targets >= 0)
     sources, targets = sources[inside], targets[inside]
 
@@ -61,45 +58,51 @@ def standings(files: Sequence[File], links: Links) -> list[Standing]:
     uses.add_edges_from(zip(sources.tolist(), targets.tolist(), strict=True))
     # networkx's own PageRank needs SciPy.
     ranks = pagerank(np.ones(len(files)), sources, targets, np.sqrt(links.counts[inside])).round(9)
-    centrality = _scaled(ranks / ranks.min() - 1)
-    groups = nx.condensation(uses)
-    order = list(nx.topological_sort(groups))
-    upstream, downstream = _reached(groups, order, groups.pred), _reached(groups, order[::-1], groups.succ)
+    centrality = _log_scale(ranks / ranks.min() - 1)
+    components = nx.condensation(uses)
+    order = list(nx.topological_sort(components))
+    upstream = _count_reachable(components, order, components.pred)
+    downstream = _count_reachable(components, order[::-1], components.succ)
     dependents = np.bincount(targets, minlength=len(files))
-    # In a tangled project nearly every file reaches every other, so those that use a file directly count as much again.
-    reach = (upstream / max(upstream.max(), 1) + _scaled(dependents)) / 2
-    place = np.searchsorted(np.sort(-ranks), -ranks) + 1
-    columns = (dependents, upstream, downstream, reach, centrality, place)
-    return [Standing(*row) for row in zip(files, *(column.tolist() for column in columns), strict=True)]
+    # In a tangled project nearly every file reaches every other, so direct dependents make up half of the reach.
+    reach = (upstream / max(upstream.max(), 1) + _log_scale(dependents)) / 2
+    centrality_rank = np.searchsorted(np.sort(-ranks), -ranks) + 1
+    columns = (dependents, upstream, downstream, reach, centrality, centrality_rank)
+    return [FileMetrics(*row) for row in zip(files, *(column.tolist() for column in columns), strict=True)]
 
 
-def _scaled(values: Any) -> Any:
-    """From 0 to 1 on a logarithmic scale, since a few files have most of everything."""
+def _log_scale(values: Any) -> Any:
+    """Scales values to between 0 and 1. The scale is logarithmic, since a few files have most of everything."""
     return np.log1p(values) / (math.log1p(values.max()) or 1)
 
 
-def _reached(groups: Any, order: Sequence[int], neighbours: Mapping[int, Mapping[int, object]]) -> Any:
-    """For each file, how many others are linked to it. `order` puts a group of files after its neighbours."""
-    owners: dict[int, int] = groups.graph["mapping"]
-    adjacent = [(group, list(neighbours[group])) for group in order]
+def _count_reachable(components: Any, order: Sequence[int], neighbours: Mapping[int, Mapping[int, object]]) -> Any:
+    """Counts, for each file, the other files that it can reach through `neighbours`.
+
+    `components` is the graph of strongly connected components, and `order` puts each one after its neighbours.
+    """
+    component_of: dict[int, int] = components.graph["mapping"]
+    adjacency = [(component, list(neighbours[component])) for component in order]
     counts = [0] * len(order)
-    for first in range(0, len(owners), _BITS):
-        sets = [0] * len(order)
-        for file in range(first, min(first + _BITS, len(owners))):
-            sets[owners[file]] |= 1 << file - first
-        for group, others in adjacent:
+    for first in range(0, len(component_of), _FILES_PER_PASS):
+        bitsets = [0] * len(order)
+        for file in range(first, min(first + _FILES_PER_PASS, len(component_of))):
+            bitsets[component_of[file]] |= 1 << (file - first)
+        for component, others in adjacency:
             for other in others:
-                sets[group] |= sets[other]
-            counts[group] += sets[group].bit_count()
-    return np.array([counts[owners[file]] - 1 for file in range(len(owners))])
+                bitsets[component] |= bitsets[other]
+            counts[component] += bitsets[component].bit_count()
+    return np.array([counts[component_of[file]] - 1 for file in range(len(component_of))])
 
 
-def risks(among: Sequence[Standing], commits: Mapping[str, int]) -> list[Risk]:
-    """The riskiest first. Without churn, the other two parts make up the whole."""
-    counts = np.array([commits.get(it.file.path, 0) for it in among] or [0])
-    whole = REACH + CENTRALITY + CHURN * bool(counts.any())
-    found = [
-        Risk(it, count, round((REACH * it.reach + CENTRALITY * it.centrality + CHURN * churn) / whole, 3))
-        for it, count, churn in zip(among, counts.tolist(), _scaled(counts).tolist(), strict=False)
-    ]
-    return sorted(found, key=lambda it: (-it.combined, -it.standing.file.lines, it.standing.file.path))
+def rank_by_risk(files: Sequence[FileMetrics], commits: Mapping[str, int]) -> list[Risk]:
+    """Lists the files, the riskiest first. If no file has churn, reach and centrality make up the whole score."""
+    if not files:
+        return []
+    counts = np.array([commits.get(metrics.file.path, 0) for metrics in files])
+    total_weight = REACH_WEIGHT + CENTRALITY_WEIGHT + (CHURN_WEIGHT if counts.any() else 0)
+    risks = []
+    for metrics, count, churn in zip(files, counts.tolist(), _log_scale(counts).tolist(), strict=True):
+        weighted = REACH_WEIGHT * metrics.reach + CENTRALITY_WEIGHT * metrics.centrality + CHURN_WEIGHT * churn
+        risks.append(Risk(metrics, count, round(weighted / total_weight, 3)))
+    return sorted(risks, key=lambda risk: (-risk.score, -risk.metrics.file.lines, risk.metrics.file.path))

@@ -1,1 +1,1 @@
-"""What a project says of itself, and the definitions that matter most. Its files are read, never run."""
+"""Builds the map of a project from its manifests, its README and its most important definitions."""

@@ -1,4 +1,4 @@
-"""Notes on the project that are never stored: `memory search` has them computed from the code as it is now."""
+"""Answers a `memory search` about the project itself with notes that are computed from the code, and never stored."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from graphmind.base.errors import UsageError
 from graphmind.index.roles import SOURCE
+from graphmind.languages.registry import layout_pattern
 from graphmind.memory.context import Context
 from graphmind.memory.records import Record, now_ms
 from graphmind.navigate.symbols import find_files
@@ -18,19 +19,18 @@ from graphmind.store.schema import File, Node
 from graphmind.syntax.grammars import languages
 
 if TYPE_CHECKING:
-    from graphmind.reports.map.summaries import Digest
+    from graphmind.reports.map.summaries import Summary
     from graphmind.reports.map.survey import Survey
 
 DERIVED = "derived"
 
 _ID = re.compile(r"(?:derived)?(_[a-z2-7]{7})")
-# A plain tag such as `auth` is more likely the user's own, and asks for nothing by itself.
+# Matches the tags that ask for derived notes. A plain tag such as `auth` is more likely the user's own.
 _TAG = re.compile(
     r"project:(?:readme|manifest|structure|overview|entry|config|build|infra|docs|file)|(?:file|lang):\S+"
-    r"|api:(?:http|websocket|graphql)|db:(?:sql|orm)|config:env|ui:component|(?:package|composer):json"
-    r"|(?:pyproject|cargo):toml|go:mod|readme:md"
+    r"|api:(?:http|websocket|graphql)|db:(?:sql|orm)|config:env|ui:component|readme:md"
 )
-# What is left of a question without the words that only frame it, and the tag that answers it.
+# Maps a tag to the questions that it answers, as they read once their stop words are removed.
 _TOPICS = {
     "project:overview": "architecture|overview|subsystems|(?:main|key) (?:modules|components)|architecture overview",
     "project:structure": "(?:architecture |directory |folder )?(?:structure|layout)|directory tree|files|folders",
@@ -40,11 +40,14 @@ _TOPICS = {
     "project:config": "configuration|config(?:uration)? files?",
     "project:build": "(?:build|test|build test) commands?|run tests|build test",
 }
-_FRAMING = """
+_STOP_WORDS = """
     a about all an and are code codebase describe do does explain file for give has have how i in is it its list me of
     on our project repo repository s show summarise summarize summary the there this to use uses what whats which
 """
-_WORDS = 12
+# A longer query is not searched for paths, and only this many of its words are matched against names.
+_MAX_WORDS = 12
+# Files are ranked by at most this many of the definition names that contain a word of the query.
+_MAX_MATCHED_NAMES = 1000
 
 
 def derived_notes(
@@ -54,36 +57,49 @@ def derived_notes(
     project: str | None = None,
     admits: Callable[[Record], bool] = lambda record: True,
 ) -> Iterator[Record]:
-    """The best first. An ordinary question has none, and does not touch the index."""
-    written = [word.strip("\"'`?,;()") for word in query.split()]
-    wanted = {tag.casefold() for tag in tags} | {it.casefold() for it in written if _TAG.fullmatch(it.casefold())}
-    written = [word for word in written if word.casefold() not in wanted]
-    paths = [word for word in written if _is_path(context, word)] if len(written) <= _WORDS else []
-    words = re.findall(r"\w+", " ".join(word for word in written if word not in paths).casefold())
-    subject = [word for word in words if word not in _FRAMING.split()]
-    if not any(map(_TAG.fullmatch, wanted)):
+    """Yields the notes that answer a query, the best first. Most queries have none, and do not touch the index."""
+    tokens = [token.strip("\"'`?,;()") for token in query.split()]
+    wanted = {tag.casefold() for tag in tags} | set(filter(_asks_for_notes, map(str.casefold, tokens)))
+    tokens = [token for token in tokens if token.casefold() not in wanted]
+    paths = [token for token in tokens if _is_path(context, token)] if len(tokens) <= _MAX_WORDS else []
+    words = re.findall(r"\w+", " ".join(token for token in tokens if token not in paths).casefold())
+    subject = [word for word in words if word not in _STOP_WORDS.split()]
+    if not any(map(_asks_for_notes, wanted)):
         topics = {tag for tag, pattern in _TOPICS.items() if re.fullmatch(pattern, " ".join(subject))}
         if not (topics or (paths and not subject)):
             return
         wanted |= {"project:file"} if paths else topics
-    # A filter on types or times refuses them all alike.
+    # Derived notes share their type and time, so one empty note shows whether the filter admits any.
     if not admits(_record(context, "", tags, (), project)):
         return
     # Stored notes are worth finding even where the workspace cannot be indexed.
     with suppress(UsageError):
-        for digest in _digests(context, wanted - {"project", DERIVED}, paths, subject):
-            yield from filter(admits, [_record(context, digest.key, digest.tags, digest.lines(), project)])
+        for summary in _find_summaries(context, wanted - {"project", DERIVED}, paths, subject):
+            yield from filter(admits, [_record(context, summary.key, summary.tags, summary.lines(), project)])
 
 
 def derived_note(context: Context, id_: str) -> Record | None:
-    if not (short := _ID.fullmatch(id_.strip().lower())):
+    """Returns the derived note that has an id, or None."""
+    match = _ID.fullmatch(id_.strip().lower())
+    if not match:
         return None
-    from graphmind.reports.map.summaries import file_digest, project_digests
+    from graphmind.reports.map.summaries import file_summary, project_summaries
 
-    survey = _survey(context)
-    files = (file_digest(survey, it) for it in survey.graph.files.values() if _short_id(f"file {it.path}") == short[1])
-    digest = next((it for it in project_digests(survey) if _short_id(it.key) == short[1]), None) or next(files, None)
-    return _record(context, digest.key, digest.tags, digest.lines(), None) if digest else None
+    survey, short_id = _survey(context), match[1]
+    for summary in project_summaries(survey):
+        if _short_id(summary.key) == short_id:
+            return _record(context, summary.key, summary.tags, summary.lines(), None)
+    for file in survey.graph.files.values():
+        if _short_id(f"file {file.path}") == short_id:
+            summary = file_summary(survey, file)
+            return _record(context, summary.key, summary.tags, summary.lines(), None)
+    return None
+
+
+def _asks_for_notes(tag: str) -> bool:
+    if ":" not in tag:
+        return False
+    return bool(_TAG.fullmatch(tag) or re.fullmatch(layout_pattern(lambda layout: layout.manifest_tags), tag))
 
 
 def _survey(context: Context) -> Survey:
@@ -99,37 +115,37 @@ def _is_path(context: Context, word: str) -> bool:
     return "/" in word or word.rpartition(".")[2] in known or (context.root / word).is_file()
 
 
-def _digests(context: Context, wanted: set[str], paths: list[str], words: list[str]) -> Iterator[Digest]:
-    from graphmind.reports.map.file_tags import CONTENT_TAGS, with_tag
-    from graphmind.reports.map.summaries import file_digest, project_digests
+def _find_summaries(context: Context, wanted: set[str], paths: list[str], words: list[str]) -> Iterator[Summary]:
+    from graphmind.reports.map.file_tags import CONTENT_TAGS, files_with_tag
+    from graphmind.reports.map.summaries import file_summary, project_summaries
 
     survey, graph = _survey(context), context.graph
     if "project:file" not in wanted:
-        digests = [it for it in project_digests(survey) if wanted <= set(map(str.casefold, it.tags))]
-        yield from sorted(digests, key=lambda it: -sum(word in it.key.casefold() for word in (*words, *paths)))
+        summaries = [summary for summary in project_summaries(survey) if wanted <= set(map(str.casefold, summary.tags))]
+        terms = (*words, *paths)
+        yield from sorted(summaries, key=lambda summary: -sum(term in summary.key.casefold() for term in terms))
     wanted = wanted - {"project:file"}
     if all(tag in CONTENT_TAGS or tag.startswith(("file:", "lang:")) for tag in wanted):
         named = {file.file for path in paths for file in find_files(graph, path, context.path)}
-        among = named if paths else set(graph.files)
+        file_ids = named if paths else set(graph.files)
+        # The tags that need a search of the text come last, when the fewest files are left.
         for tag in sorted(wanted, key=CONTENT_TAGS.__contains__):
-            among = with_tag(graph, tag, among)
-        yield from (file_digest(survey, file) for file in _ranked(survey, among, words))
+            file_ids = files_with_tag(graph, tag, file_ids)
+        yield from (file_summary(survey, file) for file in _rank_files(survey, file_ids, words))
 
 
-def _ranked(survey: Survey, among: set[int], words: list[str]) -> list[File]:
-    """If the words name some of the files, or what they define, only those."""
-    graph, subsystems, words = survey.graph, survey.structure.subsystem_of, words[:_WORDS]
-    scores = {id_: sum(2 * (word in graph.files[id_].path.casefold()) for word in words) for id_ in among}
-    names = (
-        name
-        for name in (graph.distinct(Node, "name") if words else ())
-        if any(word in name.casefold() for word in words)
-    )
-    nodes = graph.rows(Node, "name", sorted(names, key=lambda name: (len(name), name))[:1000])
-    for id_, _ in {(node.file, word) for node in nodes for word in words if word in node.name.casefold()}:
-        if id_ in scores:
-            scores[id_] += 1
-    files = [graph.files[id_] for id_ in [id_ for id_ in among if scores[id_]] or among]
+def _rank_files(survey: Survey, file_ids: set[int], words: list[str]) -> list[File]:
+    """Ranks files by the words in their paths and in the names that they define. If any match, the rest are dropped."""
+    graph, subsystems, words = survey.graph, survey.structure.subsystem_of, words[:_MAX_WORDS]
+    scores = {id_: 2 * sum(word in graph.files[id_].path.casefold() for word in words) for id_ in file_ids}
+    if words:
+        names = [name for name in graph.distinct(Node, "name") if any(word in name.casefold() for word in words)]
+        nodes = graph.rows(Node, "name", sorted(names, key=lambda name: (len(name), name))[:_MAX_MATCHED_NAMES])
+        for word in set(words):
+            for id_ in file_ids.intersection(node.file for node in nodes if word in node.name.casefold()):
+                scores[id_] += 1
+    matching = [id_ for id_ in file_ids if scores[id_]]
+    files = [graph.files[id_] for id_ in matching or file_ids]
     return sorted(
         files, key=lambda file: (-scores[file.file], subsystems[file.file].role != SOURCE, -file.rank, file.path)
     )

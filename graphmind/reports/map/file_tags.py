@@ -1,4 +1,4 @@
-"""Tags for a file: its path, its language, and what it seems to deal with."""
+"""Tags a file with its path, its language, and the topics that its text suggests."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ import re
 from collections.abc import Collection
 from functools import cache
 
+from graphmind.languages.registry import layouts
 from graphmind.search.hits import Scope
 from graphmind.search.matcher import Matcher
 from graphmind.search.text import find, matcher_for
 from graphmind.store.graph import Graph
 from graphmind.store.schema import File
 
-_IMPORTS = r"\b(?:import|from|require|use|using|include)\b.*\b"
-# Signs in the text, so these tags are hints. In ripgrep's syntax, which the trigram index can answer.
-_SIGNS = {
+_IMPORT_OF = r"\b(?:import|from|require|use|using|include)\b.*\b"
+# Maps each topic's tag to the text that suggests it. The patterns are in ripgrep's syntax, for the trigram index.
+_TOPIC_PATTERNS = {
     "api:http": (
-        _IMPORTS
+        _IMPORT_OF
         + r"(?:https?|Http|requests|httpx|aiohttp|urllib3?|flask|fastapi|axios|express|reqwest|hyper|axum)\b[^:]"
         r"|\"net/http\"|\b(?:Http(?:Client|Request|Response|Servlet)|XMLHttpRequest|Net::HTTP)|(?:^|[^.\w])fetch\("
         r"|\b(?:app|router)\.(?:get|post|put|delete|route)\(|@(?:Get|Post|Request)Mapping|import (?:requests|httpx)\b"
@@ -26,11 +27,11 @@ _SIGNS = {
     "db:sql": (
         r"\bSELECT\s.+\sFROM\s|\bINSERT INTO\s|\bUPDATE\s.+\sSET\s|\bDELETE FROM\s|\b(?:CREATE|ALTER) TABLE\s"
         r"|\"database/sql\"|\bjava\.sql\b|"
-        + _IMPORTS
+        + _IMPORT_OF
         + r"(?:sqlite3?|psycopg2?|asyncpg|pymysql|mysql2?|duckdb|sqlx|rusqlite)\b"
     ),
     "db:orm": (
-        _IMPORTS + r"(?:sqlalchemy|peewee|prisma|typeorm|sequelize|mongoose|drizzle|diesel|hibernate)\b"
+        _IMPORT_OF + r"(?:sqlalchemy|peewee|prisma|typeorm|sequelize|mongoose|drizzle|diesel|hibernate)\b"
         r"|\bmodels\.Model\b|\bActiveRecord::|< ApplicationRecord|\bgorm\.|@Entity\b|Eloquent|EntityFramework"
     ),
     "config:env": r"process\.env|import\.meta\.env|os\.environ|[gG]et[eE]nv\(|env::var|\bENV\[|GetEnvironmentVariable",
@@ -40,39 +41,47 @@ _SIGNS = {
     "state": r"\buse(?:State|Reducer)\b|\b(?:create|define|configure)Store\b|createSlice|\bsetState\(|zustand",
     "types": r"^\s*(?:export |public |pub )?(?:interface|trait|typedef) |^(?:export )?type \w+|\(TypedDict\)",
 }
-_ALSO = {"tsx": "typescript", "bash": "shell"}
+_LANGUAGE_ALIASES = {name: alias for layout in layouts() for name, alias in layout.language_aliases.items()}
+PROSE_LANGUAGES = frozenset(name for layout in layouts() for name in layout.prose_languages)
 _EXTENSION = re.compile(r"\.(\w{1,10})$")
 
-CONTENT_TAGS = (*_SIGNS, "test")
+CONTENT_TAGS = (*_TOPIC_PATTERNS, "test")
 
 
 @cache
 def _matcher(tag: str) -> Matcher:
     # Word boundaries for ASCII alone are much faster.
-    return matcher_for([_SIGNS[tag].replace(r"\b", r"(?-u:\b)")], literal=False)
+    return matcher_for([_TOPIC_PATTERNS[tag].replace(r"\b", r"(?-u:\b)")], literal=False)
 
 
 def path_tag(path: str) -> str:
     return "file:" + re.sub("[/.]", ":", path)
 
 
-def plain_tags(file: File) -> list[str]:
-    """Those that need no reading. For a language that is not parsed, the extension stands in."""
-    extension = _EXTENSION.search(file.path)
-    languages = (file.language or (extension and extension[1].lower()), _ALSO.get(file.language))
-    return [path_tag(file.path), *(f"lang:{it}" for it in languages if it), *["test"] * (file.role == "test")]
+def metadata_tags(file: File) -> list[str]:
+    """Returns the tags that need no look at the text. For a language that is not parsed, the extension stands in."""
+    tags = [path_tag(file.path)]
+    if file.language:
+        tags.append(f"lang:{file.language}")
+    elif extension := _EXTENSION.search(file.path):
+        tags.append(f"lang:{extension[1].lower()}")
+    if file.language in _LANGUAGE_ALIASES:
+        tags.append(f"lang:{_LANGUAGE_ALIASES[file.language]}")
+    if file.role == "test":
+        tags.append("test")
+    return tags
 
 
 def content_tags(file: File, text: str) -> list[str]:
-    return [tag for tag in _SIGNS if _is_scanned(file) and any(_matcher(tag).lines(text))]
+    return [tag for tag in _TOPIC_PATTERNS if _is_scanned(file) and any(_matcher(tag).lines(text))]
 
 
-def with_tag(graph: Graph, tag: str, among: Collection[int]) -> set[int]:
-    if tag not in _SIGNS:
-        return {id_ for id_ in among if tag in map(str.casefold, plain_tags(graph.files[id_]))}
-    scope = Scope(lambda file: file.file in among and _is_scanned(file))
+def files_with_tag(graph: Graph, tag: str, file_ids: Collection[int]) -> set[int]:
+    if tag not in _TOPIC_PATTERNS:
+        return {id_ for id_ in file_ids if tag in map(str.casefold, metadata_tags(graph.files[id_]))}
+    scope = Scope(lambda file: file.file in file_ids and _is_scanned(file))
     return {document.file.file for document, _ in find(graph, scope, _matcher(tag), most=1) if document.file}
 
 
 def _is_scanned(file: File) -> bool:
-    return file.language not in ("", "markdown")
+    return bool(file.language) and file.language not in PROSE_LANGUAGES

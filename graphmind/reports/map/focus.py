@@ -1,4 +1,4 @@
-"""From files, folders, symbols and questions to the definitions at which a map's ranking starts."""
+"""Turns a map's focus, which may be files, folders, symbols or questions, into the definitions to start ranking at."""
 
 from __future__ import annotations
 
@@ -12,73 +12,81 @@ from graphmind.navigate.symbols import find_files, find_symbols, suggestions, sy
 from graphmind.search.hits import Hit, Scope
 from graphmind.store.schema import Node
 
-_HITS = 12
-_PLAIN_WORD = re.compile(r"[^\W_A-Z]+")
+# A question is represented by this many of its best search hits. Later hits would weigh too little to matter.
+_HITS_PER_QUESTION = 12
+# A longer text can only be a question.
+_MAX_NAME_CHARS = 1000
+_LOWERCASE_WORD = re.compile(r"[^\W_A-Z]+")
 
 
 class Focus(NamedTuple):
-    weights: dict[int, float]  # By node.
+    weights: dict[int, float]  # Maps the id of each starting node to its weight.
     warning: str
 
 
-def focus_on(context: Context, written: list[str]) -> Focus:
-    """Each thing that was asked for weighs the same."""
-    found: list[dict[int, float]] = []
+def resolve_focus(context: Context, terms: list[str]) -> Focus:
+    """Finds the definitions for each term. Every term has the same total weight."""
+    weights_by_term: list[dict[int, float]] = []
     questions = []
-    for each in written:
-        if nodes := _named(context, each):
-            found.append({node.id: (node.line_end - node.line_start + 1) ** 0.5 for node in nodes})
-        elif len(each.split()) > 1 or _PLAIN_WORD.fullmatch(each):
-            questions.append(each)
+    for term in terms:
+        if nodes := _definitions_named(context, term):
+            weights_by_term.append({node.id: (node.line_end - node.line_start + 1) ** 0.5 for node in nodes})
+        elif len(term.split()) > 1 or _LOWERCASE_WORD.fullmatch(term):
+            questions.append(term)
         else:
-            near = suggestions(context.graph, each)
-            hint = f"; did you mean {', '.join(near[:3])}?" if near else ""
-            raise UsageError(f"the focus {each[:100]} is no symbol, and no file or folder with code{hint}")
-    answers, warnings = [], []
-    if questions:
-        from graphmind.search.semantic.search import semantic_hits
-
-        context.release()
-        answers = [
-            semantic_hits(
-                context.index_manager,
-                Scope(lambda it: bool(it.language) and context.covers(it.path)),
-                it,
-                explain=False,
-            )
-            for it in questions
-        ]
-    for question, (hits, warning) in zip(questions, answers, strict=True):
-        found.append(_around(context, hits[:_HITS]))
-        warnings += [warning or "", "" if found[-1] else f"nothing matches the focus {question[:100]}"]
+            similar = suggestions(context.graph, term)
+            hint = f"; did you mean {', '.join(similar[:3])}?" if similar else ""
+            raise UsageError(f"the focus {term[:100]} is no symbol, and no file or folder with code{hint}")
+    warnings = []
+    for question, (hits, warning) in zip(questions, _search(context, questions), strict=True):
+        term_weights = _weigh_hits(context, hits[:_HITS_PER_QUESTION])
+        weights_by_term.append(term_weights)
+        if warning:
+            warnings.append(warning)
+        if not term_weights:
+            warnings.append(f"nothing matches the focus {question[:100]}")
     weights: dict[int, float] = {}
-    for each_found in found:
-        whole = sum(each_found.values())
-        weights |= {id_: weights.get(id_, 0) + weight / whole for id_, weight in each_found.items()}
-    return Focus(weights, "; ".join(dict.fromkeys(filter(None, warnings))))
+    for term_weights in weights_by_term:
+        total = sum(term_weights.values())
+        for id_, weight in term_weights.items():
+            weights[id_] = weights.get(id_, 0) + weight / total
+    return Focus(weights, "; ".join(dict.fromkeys(warnings)))
 
 
-def _named(context: Context, written: str) -> list[Node]:
-    """With all that a file, a folder or a class holds."""
-    graph = context.graph
-    if len(written) > 1000:
+def _search(context: Context, questions: list[str]) -> list[tuple[list[Hit], str | None]]:
+    """Returns the hits of a semantic search for each question, with the search's warning."""
+    if not questions:
         return []
-    folder = f"{context.path(written)}/".removeprefix("/")
+    from graphmind.search.semantic.search import semantic_hits
+
+    context.release()
+    scope = Scope(lambda file: bool(file.language) and context.covers(file.path))
+    return [semantic_hits(context.index_manager, scope, question, explain=False) for question in questions]
+
+
+def _definitions_named(context: Context, name: str) -> list[Node]:
+    """Returns the definitions in a folder or a file, or a symbol with its members."""
+    graph = context.graph
+    if len(name) > _MAX_NAME_CHARS:
+        return []
+    folder = f"{context.path(name)}/".removeprefix("/")
     files = [file for path, file in graph.catalog.by_path.items() if path.startswith(folder)]
-    if files := files or find_files(graph, written, context.path):
+    files = files or find_files(graph, name, context.path)
+    if files:
         return graph.rows(Node, "file", [file.file for file in files])
-    nodes = find_symbols(graph, written, context.path) if len(written.split()) == 1 else []
-    # Of namesakes, those in the source come first, and are the ones meant.
+    nodes = find_symbols(graph, name, context.path) if len(name.split()) == 1 else []
+    # Symbols in the source are listed first, and a test's symbol of the same name is then not the one meant.
     nodes = [node for node in nodes if graph.files[node.file].role == graph.files[nodes[0].file].role]
     modules = [node.file for node in nodes if not node.parent]
     return [*nodes, *graph.rows(Node, "parent", [node.id for node in nodes]), *graph.rows(Node, "file", modules)]
 
 
-def _around(context: Context, hits: list[Hit]) -> dict[int, float]:
+def _weigh_hits(context: Context, hits: list[Hit]) -> dict[int, float]:
+    """Weighs the definitions that enclose the hits, each by the reciprocal of its hit's rank."""
     graph, weights = context.graph, Counter[int]()
     files = [graph.catalog.by_path.get(hit.document.path) for hit in hits]
     definitions = graph.definitions(file.file for file in files if file)
-    for place, (hit, file) in enumerate(zip(hits, files, strict=True)):
+    for rank, (hit, file) in enumerate(zip(hits, files, strict=True)):
         if file and (node := symbol_at(definitions[file.file], hit.line)):
-            weights[node.id] += 100 // (2 + place)
+            weights[node.id] += 100 // (2 + rank)
     return dict(weights)

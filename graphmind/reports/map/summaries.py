@@ -1,4 +1,4 @@
-"""Short texts on one side of a project, or on one of its files, for `memory search` to give as notes."""
+"""Writes the text of the derived notes: short summaries of one aspect of a project, or of one of its files."""
 
 from __future__ import annotations
 
@@ -16,145 +16,186 @@ from graphmind.languages.manifest_formats import table_at
 from graphmind.render.budget import pluralize
 from graphmind.render.source_lines import read_text
 from graphmind.render.untrusted import one_line
-from graphmind.reports.map.file_tags import content_tags, path_tag, plain_tags
-from graphmind.reports.map.overview_files import INFRASTRUCTURE
-from graphmind.reports.map.survey import Survey, summary_of
+from graphmind.reports.map.configuration import INFRASTRUCTURE
+from graphmind.reports.map.file_tags import PROSE_LANGUAGES, content_tags, metadata_tags, path_tag
+from graphmind.reports.map.signatures import signature_of, summary_of
+from graphmind.reports.map.survey import Survey
 from graphmind.reports.structure import folders_of, is_code
 from graphmind.store.schema import File, ImportRow, Node
 
-_LISTED = 30
-_LINES = 25
-_SIGNATURES = 8
+# These limits keep a note short enough for several to fit in one answer.
+_MAX_LIST_ITEMS = 30
+_MAX_COMMANDS = 25
+_MAX_FOLDERS = 40
+_MAX_FOLDER_DEPTH = 4
+_MAX_SUBSYSTEMS = 8
+_MAX_SIGNATURES = 8
+_MAX_FILE_TAGS = 8
 _DOCUMENT = re.compile(r"(?i)(?:docs?/)?[^/]+\.(?:md|rst|adoc)|changelog|changes|contributing|install|licen[sc]e")
 
 
-class Digest(NamedTuple):
-    key: str  # Names it for as long as its subject exists.
+class Summary(NamedTuple):
+    key: str  # It stays the same for as long as the summary's subject exists.
     tags: tuple[str, ...]
-    lines: Callable[[], Iterable[str]]
+    lines: Callable[[], Iterable[str]]  # It is called only for a summary that is shown.
 
 
-def _listed(title: str, items: Sequence[str], most: int = _LISTED) -> list[str]:
-    more = f" and {len(items) - most:,} more" * (len(items) > most)
-    return [f"{title}: {', '.join(items[:most])}{more}"] if items else []
-
-
-def _file_tags(paths: Iterable[str]) -> Iterator[str]:
-    """The dot is kept, which tells these from the note on the file itself."""
-    return (f"file:{path.replace('/', ':')}" for path in list(paths)[:_SIGNATURES])
-
-
-def project_digests(survey: Survey) -> Iterator[Digest]:
+def project_summaries(survey: Survey) -> Iterator[Summary]:
     if not survey.graph.files:
         return
-    yield Digest("architecture", ("project:structure", "project:overview"), lambda: _architecture(survey))
-    yield Digest("tree", ("project:structure",), lambda: _tree(survey))
+    indexed_paths = survey.graph.catalog.by_path
+    yield Summary("architecture", ("project:structure", "project:overview"), lambda: _architecture_lines(survey))
+    yield Summary("tree", ("project:structure",), lambda: _tree_lines(survey))
     if readme := survey.readme:
-        lines = [f"README: {readme.path}", readme.title, *readme.paragraphs[:2], *_listed("Sections", readme.headings)]
-        yield Digest("readme", ("project:readme", path_tag(readme.path).removeprefix("file:")), lines.copy)
+        lines = [
+            f"README: {readme.path}",
+            readme.title,
+            *readme.paragraphs[:2],
+            _list_line("Sections", readme.headings),
+        ]
+        yield _summary("readme", ("project:readme", _name_tag(readme.path)), lines)
     for manifest in survey.manifests:
         if manifest.declares_package:
-            tags = ("project:manifest", path_tag(manifest.path.rpartition("/")[2]).removeprefix("file:"))
-            yield Digest(f"manifest {manifest.path}", tags, _manifest(manifest).copy)
-    if commands := [f"{it.purpose}: {it.command} ({it.path})" for it in survey.commands]:
-        yield Digest("build", ("project:build",), _limited("Commands:", commands).copy)
-    if entries := [" = ".join(filter(None, entry)) for entry in survey.entries]:
-        paths = (path for it in survey.entries if (path := it.target.partition(":")[0]) in survey.graph.catalog.by_path)
-        yield Digest("entry", ("project:entry", *_file_tags(paths)), _listed("Entry points", entries).copy)
+            tags = ("project:manifest", _name_tag(manifest.path.rpartition("/")[2]))
+            yield _summary(f"manifest {manifest.path}", tags, _manifest_lines(manifest))
+    if survey.commands:
+        yield _summary("build", ("project:build",), _command_lines(survey))
+    if entries := [" = ".join(filter(None, entry)) for entry in survey.entry_points]:
+        targets = (entry.target.partition(":")[0] for entry in survey.entry_points)
+        paths = [path for path in targets if path in indexed_paths]
+        yield _summary("entry", ("project:entry", *_mention_tags(paths)), [_list_line("Entry points", entries)])
     infrastructure = list(filter(INFRASTRUCTURE.fullmatch, survey.configuration))
     settings = [path for path in survey.configuration if path not in infrastructure]
-    documents = sorted(filter(_DOCUMENT.fullmatch, survey.graph.catalog.by_path), key=lambda it: ("/" in it, it))
-    for key, title, listed in (
+    documents = sorted(filter(_DOCUMENT.fullmatch, indexed_paths), key=lambda path: ("/" in path, path))
+    for key, title, paths in (
         ("config", "Configuration files", settings),
         ("infra", "Containers, deployment and CI", infrastructure),
         ("docs", "Documents", documents),
     ):
-        if listed:
-            yield Digest(key, (f"project:{key}", *_file_tags(listed)), _listed(title, listed).copy)
+        if paths:
+            yield _summary(key, (f"project:{key}", *_mention_tags(paths)), [_list_line(title, paths)])
 
 
-def _limited(title: str, lines: list[str]) -> list[str]:
-    return [title, *lines[:_LINES], *[f"and {len(lines) - _LINES:,} more"] * (len(lines) > _LINES)]
-
-
-def _architecture(survey: Survey) -> Iterator[str]:
-    name, version, description = survey.identity
-    yield f"Architecture of {name} {version}".strip() + f": {description}" * bool(description)
-    yield from _listed("Languages", list(survey.languages), 5)
-    ranking, structure, (order, _) = survey.ranking, survey.structure, survey.ranking.plain
-    leading = {
-        it: ranking.ids[order[ranking.subsystems[order] == structure.subsystems.index(it)][:3]].tolist()
-        for it in survey.by_weight[:_SIGNATURES]
-    }
-    nodes = survey.graph.nodes(id_ for ids in leading.values() for id_ in ids)
-    yield f"Subsystems{f' in {structure.above}' * bool(structure.above)}, with their leading definitions:" * bool(
-        leading
-    )
-    for subsystem, ids in leading.items():
-        yield f"{subsystem.name}: {', '.join(nodes[id_].label for id_ in ids)}".removesuffix(": ")
-    yield from _listed("Others", [it.name for it in survey.by_weight[_SIGNATURES:]])
-    yield from _listed("Set apart", sorted(it.name for it in structure.subsystems if it.role != SOURCE), _SIGNATURES)
-
-
-def _tree(survey: Survey) -> Iterator[str]:
-    """The largest folders of the first four levels, those with source code before the others."""
-    paths = sorted(survey.graph.catalog.by_path)
-    sizes = Counter(folder for path in paths for folder in folders_of(path)[-4:])
-    code = Counter(it for part in survey.source for file in part.files if is_code(file) for it in folders_of(file.path))
-    chosen = sorted(sizes, key=lambda it: (it.count("/") > 1, -code[it], -sizes[it], it))[: _LISTED + 10]
-    yield f"Project structure: {pluralize(len(paths), 'file')}"
-    for folder in sorted(chosen):
-        yield f"{'  ' * (folder.count('/') - 1)}{folder.split('/')[-2]}/ {sizes[folder]:,}"
-    yield from _listed("At the top", [path for path in paths if "/" not in path])
-
-
-def _manifest(manifest: ManifestSummary) -> list[str]:
-    lines = [" ".join(filter(None, (f"Manifest: {manifest.path}", manifest.name, manifest.version, manifest.problem)))]
-    lines += [manifest.description, *_listed("Members", manifest.members)]
-    for scope, title in (("runtime", "Dependencies"), ("optional", "Optional"), ("dev", "For development")):
-        needs = [f"{it.name} {it.version}".strip() for it in manifest.dependencies.values() if it.scope == scope]
-        lines += _listed(title, needs, 100)
-    return lines + _listed("Commands", list(dict.fromkeys(it.command for it in manifest.commands)))
-
-
-def file_digest(survey: Survey, file: File) -> Digest:
+def file_summary(survey: Survey, file: File) -> Summary:
     text = read_text(survey.graph.root, file.path, file.size) if file.searchable else ""
-    tags = ("project:file", *plain_tags(file), *content_tags(file, text))
-    return Digest(f"file {file.path}", tags, lambda: _file(survey, file, text))
+    tags = ("project:file", *metadata_tags(file), *content_tags(file, text))
+    return Summary(f"file {file.path}", tags, lambda: _file_lines(survey, file, text))
 
 
-def _file(survey: Survey, file: File, text: str) -> Iterator[str]:
-    """Names and signatures only, since any other line may hold a secret."""
-    from graphmind.reports.map.signatures import signature_of
+def _summary(key: str, tags: tuple[str, ...], lines: list[str]) -> Summary:
+    return Summary(key, tags, lambda: lines)
 
-    graph, links, subsystem = survey.graph, survey.structure.links, survey.structure.subsystem_of[file.file]
-    facts = (
-        file.language,
-        pluralize(file.lines, "line"),
-        f"in {subsystem.name}" if subsystem.role == SOURCE else subsystem.role,
-    )
-    yield f"File: {file.path} ({', '.join(filter(None, facts))})"
+
+def _list_line(title: str, items: Sequence[str], limit: int = _MAX_LIST_ITEMS) -> str:
+    """Returns a line that lists the first items. It is empty if there are none, and a note drops its empty lines."""
+    if not items:
+        return ""
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return f"{title}: {', '.join(items[:limit])}{more}"
+
+
+def _name_tag(path: str) -> str:
+    """Returns a tag such as `readme:md`."""
+    return path_tag(path).removeprefix("file:")
+
+
+def _mention_tags(paths: Sequence[str]) -> list[str]:
+    """Returns tags for the files that a note lists. They keep the dot, unlike the tag of a file's own note."""
+    return [f"file:{path.replace('/', ':')}" for path in paths[:_MAX_FILE_TAGS]]
+
+
+def _command_lines(survey: Survey) -> list[str]:
+    lines = [f"{command.purpose}: {command.command} ({command.path})" for command in survey.commands]
+    if len(lines) > _MAX_COMMANDS:
+        lines[_MAX_COMMANDS:] = [f"and {len(lines) - _MAX_COMMANDS:,} more"]
+    return ["Commands:", *lines]
+
+
+def _architecture_lines(survey: Survey) -> Iterator[str]:
+    name, version, description = survey.identity
+    title = f"Architecture of {name} {version}".strip()
+    yield f"{title}: {description}" if description else title
+    yield _list_line("Languages", list(survey.languages), 5)
+
+    ranking, structure, subsystems = survey.ranking, survey.structure, survey.subsystems_by_weight
+    order = ranking.overview.order
+    best_ids = {}
+    for subsystem in subsystems[:_MAX_SUBSYSTEMS]:
+        positions = order[ranking.subsystems[order] == structure.subsystems.index(subsystem)]
+        best_ids[subsystem] = ranking.ids[positions[:3]].tolist()
+    nodes = survey.graph.nodes(id_ for ids in best_ids.values() for id_ in ids)
+    if subsystems:
+        location = f" in {structure.common_prefix}" if structure.common_prefix else ""
+        yield f"Subsystems{location}, with their leading definitions:"
+    for subsystem, ids in best_ids.items():
+        yield f"{subsystem.name}: {', '.join(nodes[id_].label for id_ in ids)}" if ids else subsystem.name
+    yield _list_line("Others", [subsystem.name for subsystem in subsystems[_MAX_SUBSYSTEMS:]])
+    set_apart = sorted(subsystem.name for subsystem in structure.subsystems if subsystem.role != SOURCE)
+    yield _list_line("Set apart", set_apart, _MAX_SUBSYSTEMS)
+
+
+def _tree_lines(survey: Survey) -> Iterator[str]:
+    """Lists the top-level folders, and then the deeper ones with the most source code, as an indented tree."""
+    paths = sorted(survey.graph.catalog.by_path)
+    file_counts = Counter(folder for path in paths for folder in folders_of(path)[-_MAX_FOLDER_DEPTH:])
+    code = (file for subsystem in survey.source_subsystems for file in filter(is_code, subsystem.files))
+    code_counts = Counter(folder for file in code for folder in folders_of(file.path))
+
+    def importance(folder: str) -> tuple[bool, int, int, str]:
+        return folder.count("/") > 1, -code_counts[folder], -file_counts[folder], folder
+
+    yield f"Project structure: {pluralize(len(paths), 'file')}"
+    for folder in sorted(sorted(file_counts, key=importance)[:_MAX_FOLDERS]):
+        indent = "  " * (folder.count("/") - 1)
+        yield f"{indent}{folder.split('/')[-2]}/ {file_counts[folder]:,}"
+    yield _list_line("At the top", [path for path in paths if "/" not in path])
+
+
+def _manifest_lines(manifest: ManifestSummary) -> list[str]:
+    lines = [" ".join(filter(None, (f"Manifest: {manifest.path}", manifest.name, manifest.version, manifest.problem)))]
+    lines += [manifest.description, _list_line("Members", manifest.members)]
+    for wanted_scope, title in (("runtime", "Dependencies"), ("optional", "Optional"), ("dev", "For development")):
+        dependencies = manifest.dependencies.values()
+        items = [f"{name} {version}".strip() for name, version, scope in dependencies if scope == wanted_scope]
+        lines.append(_list_line(title, items, 100))
+    commands = list(dict.fromkeys(command.command for command in manifest.commands))
+    return [*lines, _list_line("Commands", commands)]
+
+
+def _file_lines(survey: Survey, file: File, text: str) -> Iterator[str]:
+    """Describes a file by its names and signatures alone, since any other line may hold a secret."""
+    graph, subsystem = survey.graph, survey.structure.subsystem_of[file.file]
+    role = f"in {subsystem.name}" if subsystem.role == SOURCE else subsystem.role
+    yield f"File: {file.path} ({', '.join(filter(None, (file.language, pluralize(file.lines, 'line'), role)))})"
     nodes = graph.rows(Node, "file", [file.file])
     yield from (summary_of(node, 200) for node in nodes if not node.parent)
-    scopes = {node.id for node in nodes if node.kind in ("module", "namespace")}
-    if file.language == "markdown":
-        yield from _listed(
-            "Headings", [one_line(it.name, 80) for it in sorted(nodes, key=lambda it: it.line) if it.parent]
-        )
+    if file.language in PROSE_LANGUAGES:
+        headings = sorted((node for node in nodes if node.parent), key=lambda node: node.line)
+        yield _list_line("Headings", [one_line(heading.name, 80) for heading in headings])
     else:
-        tops = [node for node in nodes if node.parent in scopes and node.id not in scopes]
-        tops.sort(key=lambda node: (node.name.startswith("_"), node.line_start - node.line_end, node.line))
-        yield from (f"{node.line}: {signature_of(node)}" for node in sorted(tops[:_SIGNATURES], key=lambda it: it.line))
-        yield from _listed("Also defines", [node.name for node in tops[_SIGNATURES:]], 15)
+        yield from _definition_lines(nodes)
     if file.path.endswith(".json"):
         with suppress(msgspec.MsgspecError, RecursionError):
-            yield from _listed("Keys", [one_line(key, 60) for key in table_at(msgspec.json.decode(text))])
+            yield _list_line("Keys", [one_line(key, 60) for key in table_at(msgspec.json.decode(text))])
     imports = sorted(graph.rows(ImportRow, "file", [file.file]), key=lambda row: (row.line, row.module))
-    yield from _listed("Imports", list(dict.fromkeys(row.module for row in imports)), 12)
-    used = links.targets == file.file
-    users = [
-        (graph.files[id_], count)
-        for id_, count in zip(links.sources[used].tolist(), links.counts[used].tolist(), strict=True)
-    ]
-    users.sort(key=lambda it: (it[0].role != SOURCE, -it[1], it[0].path))
-    yield from _listed("Used by", [user.path for user, _ in users], 5)
+    yield _list_line("Imports", list(dict.fromkeys(row.module for row in imports)), 12)
+    yield _list_line("Used by", [user.path for user in _users(survey, file)], 5)
+
+
+def _definition_lines(nodes: list[Node]) -> Iterator[str]:
+    """Shows the signatures of the longest public top-level definitions, and names the others."""
+    scopes = {node.id for node in nodes if node.kind in ("module", "namespace")}
+    top_level = [node for node in nodes if node.parent in scopes and node.id not in scopes]
+    top_level.sort(key=lambda node: (node.name.startswith("_"), node.line_start - node.line_end, node.line))
+    for node in sorted(top_level[:_MAX_SIGNATURES], key=lambda node: node.line):
+        yield f"{node.line}: {signature_of(node)}"
+    yield _list_line("Also defines", [node.name for node in top_level[_MAX_SIGNATURES:]], 15)
+
+
+def _users(survey: Survey, file: File) -> list[File]:
+    """Lists the files that use a file: source files first, and among them those with the most edges."""
+    links = survey.structure.links
+    incoming = links.targets == file.file
+    edge_counts = dict(zip(links.sources[incoming].tolist(), links.counts[incoming].tolist(), strict=True))
+    users = (survey.graph.files[id_] for id_ in edge_counts)
+    return sorted(users, key=lambda user: (user.role != SOURCE, -edge_counts[user.file], user.path))

@@ -1,4 +1,4 @@
-"""All that is known of one state of a project. Each part is worked out when it is first asked for."""
+"""Gathers the facts about a project that the map and the derived notes show. Each is worked out on first use."""
 
 from __future__ import annotations
 
@@ -6,36 +6,47 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from graphmind.index.manager import IndexManager
 from graphmind.index.roles import SOURCE
 from graphmind.languages.manifest import Command, EntryPoint, ManifestSummary
+from graphmind.languages.registry import layout_pattern
+from graphmind.reports.map.configuration import find_configuration
+from graphmind.reports.map.entry_points import find_entry_points
 from graphmind.reports.map.manifests import language_lines, manifests_of, order_commands
-from graphmind.reports.map.overview_files import Readme, configuration_of, entries_of, first_sentences, readme_of
-from graphmind.reports.structure import Subsystem, is_code, structure_of
+from graphmind.reports.map.readme import Readme, read_readme
+from graphmind.reports.map.signatures import summary_of
+from graphmind.reports.structure import Structure, Subsystem, is_code, structure_of
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
 if TYPE_CHECKING:
-    from graphmind.reports.map.signatures import Ranking
+    from graphmind.reports.map.ranking import Ranking
 
-MAX_PARTS = 8
-MAX_USED = 3
+# A subsystem's line in the map names at most this many of its folders, and of the subsystems that it uses.
+MAX_SUBFOLDERS = 8
+MAX_USED_SUBSYSTEMS = 3
 
-_FRONT_FILE = re.compile(r"__init__\.py|(?:mod|lib)\.rs|doc\.go|package-info\.java|index\.[jt]sx?")
-_BOILERPLATE = re.compile(r"(?i)copyright|licen[sc]e|spdx|all rights|^\W*(?:@|eslint|todo|go:|\+build)")
+_PACKAGE_DOCS = re.compile(layout_pattern(lambda layout: layout.package_docs))
 
 
-class _Ranked:
+class Identity(NamedTuple):
+    name: str
+    version: str
+    description: str
+
+
+class _RankingCache:
     def __init__(self, _: IndexManager) -> None:
-        self.latest: tuple[object, Ranking] | None = None
+        self.structure: Structure | None = None
+        self.ranking: Ranking | None = None
 
 
 class Survey:
     def __init__(self, index_manager: IndexManager, graph: Graph) -> None:
         self.graph, self.structure, self._index_manager = graph, structure_of(index_manager, graph), index_manager
-        self.source = [it for it in self.structure.subsystems if it.role == SOURCE]
+        self.source_subsystems = [subsystem for subsystem in self.structure.subsystems if subsystem.role == SOURCE]
 
     @cached_property
     def manifests(self) -> list[ManifestSummary]:
@@ -43,108 +54,118 @@ class Survey:
 
     @cached_property
     def readme(self) -> Readme | None:
-        return readme_of(self.graph)
+        return read_readme(self.graph)
 
     @cached_property
-    def identity(self) -> tuple[str, str, str]:
-        """The name, version and description. A manifest that serves a little of the code does not speak for it all."""
-        top = [it for it in self.manifests if it.folder == self.graph.folder]
-        leading = [it for it in top if it.ecosystem == next((it.ecosystem for it in top if it.declares_package), "")]
-        name, version, description = (
-            next(filter(None, (getattr(it, key) for it in leading)), "") for key in ("name", "version", "description")
-        )
+    def identity(self) -> Identity:
+        """Names and describes the project, from the top-level manifests of its main language or from its README."""
+        top_level = [manifest for manifest in self.manifests if manifest.folder == self.graph.folder]
+        ecosystem = next((manifest.ecosystem for manifest in top_level if manifest.declares_package), "")
+        name = version = description = ""
+        for manifest in top_level:
+            if manifest.ecosystem == ecosystem:
+                name = name or manifest.name
+                version = version or manifest.version
+                description = description or manifest.description
         name = name or (self.graph.root / self.graph.folder).name
-        if self.readme and not description:
-            description = self.readme.about(name) or "".join(self.readme.paragraphs[:1])
-        return name, version, description
+        if self.readme and self.readme.paragraphs and not description:
+            description = self.readme.introduction(name) or self.readme.paragraphs[0]
+        return Identity(name, version, description)
 
     @cached_property
     def commands(self) -> list[Command]:
-        stated = self.readme.commands if self.readme else []
-        offered = [
-            command
-            for manifest in self.manifests
-            for command in manifest.commands
-            # How an example or the documentation is built is beside the point.
-            if self.structure.has_source(manifest.folder) or self._tests(command)
-        ]
-        return order_commands([*stated, *offered])
+        commands = list(self.readme.commands) if self.readme else []
+        for manifest in self.manifests:
+            # The commands that build an example or the documentation are left out.
+            has_source = self.structure.has_source(manifest.folder)
+            commands += [command for command in manifest.commands if has_source or self._runs_test_folder(command)]
+        return order_commands(commands)
 
-    def _tests(self, command: Command) -> bool:
+    def _runs_test_folder(self, command: Command) -> bool:
+        """Says whether a command runs tests, and comes from a manifest that lies among the tests."""
         role = self.structure.subsystem_of[self.graph.catalog.by_path[command.path].file].role
-        return command.purpose == role == "test"
+        return command.purpose == "test" and role == "test"
 
     @cached_property
-    def entries(self) -> list[EntryPoint]:
-        return entries_of(self.graph, self.structure, self.manifests)
+    def entry_points(self) -> list[EntryPoint]:
+        return find_entry_points(self.graph, self.structure, self.manifests)
 
     @cached_property
     def configuration(self) -> list[str]:
-        return configuration_of(self.graph, self.structure, self.manifests)
+        return find_configuration(self.graph, self.structure, self.manifests)
 
     @cached_property
     def languages(self) -> dict[str, int]:
-        """Lines of source code, the most first."""
-        return dict(sorted(language_lines(self.structure).items(), key=lambda it: (-it[1], it[0])))
+        """Maps each language to its lines of source code, the largest first."""
+        lines = language_lines(self.structure)
+        return {name: lines[name] for name in sorted(lines, key=lambda name: (-lines[name], name))}
 
     @property
     def ranking(self) -> Ranking:
-        from graphmind.reports.map.signatures import Ranking
+        from graphmind.reports.map.ranking import Ranking
 
-        kept = self._index_manager.kept(_Ranked)
-        if kept.latest is None or kept.latest[0] is not self.structure:
-            kept.latest = self.structure, Ranking(self.graph, self.structure)
-        return kept.latest[1]
+        cache = self._index_manager.kept(_RankingCache)
+        if cache.ranking is None or cache.structure is not self.structure:
+            cache.structure, cache.ranking = self.structure, Ranking(self.graph, self.structure)
+        return cache.ranking
 
     @cached_property
-    def by_weight(self) -> list[Subsystem]:
-        """The subsystems of the source, by how much their definitions matter."""
-        weights = dict(zip(self.structure.subsystems, self.ranking.plain[1], strict=True))
-        return sorted(self.source, key=lambda it: (-weights[it], it.name))
+    def subsystems_by_weight(self) -> list[Subsystem]:
+        """Lists the source subsystems, those with the most important definitions first."""
+        weights = dict(zip(self.structure.subsystems, self.ranking.overview.subsystem_weights, strict=True))
+        return sorted(self.source_subsystems, key=lambda subsystem: (-weights[subsystem], subsystem.name))
 
-    def parts_of(self, subsystem: Subsystem) -> list[str]:
-        """The folders in it that its name does not give, those with the most code first."""
+    def subfolders(self, subsystem: Subsystem) -> list[str]:
+        """Lists the folders of a subsystem that its name does not give, those with the most code first."""
         lines: Counter[str] = Counter()
         for file in sorted(filter(is_code, subsystem.files), key=lambda file: file.path):
-            part, slash, _ = file.path[len(subsystem.folder) :].partition("/")
-            lines[part] += file.lines * bool(slash)
-        said = re.split("[{},/]", subsystem.name) if subsystem.name.endswith("}") else []
-        return [f"{part}/" for part, count in lines.most_common() if count and part not in said][:MAX_PARTS]
+            folder, slash, _ = file.path[len(subsystem.folder) :].partition("/")
+            if slash:
+                lines[folder] += file.lines
+        in_name = re.split("[{},/]", subsystem.name) if _has_several_members(subsystem) else []
+        folders = [f"{folder}/" for folder, count in lines.most_common() if count and folder not in in_name]
+        return folders[:MAX_SUBFOLDERS]
 
     def summaries(self, subsystems: Iterable[Subsystem]) -> dict[Subsystem, str]:
-        """What the package's own documentation says, for a subsystem that is one folder or one file."""
-        fronts: dict[int, Subsystem] = {}
+        """Returns the first sentence of the package's documentation, for each subsystem that is one folder or file."""
+        subsystem_by_doc_file: dict[int, Subsystem] = {}
         for subsystem in subsystems:
+            if _has_several_members(subsystem):
+                continue
             code, package = list(filter(is_code, subsystem.files)), subsystem.name.rpartition("/")[2]
-            for file in code if not subsystem.name.endswith("}") else ():
+            for file in code:
                 name = file.path[len(subsystem.folder) :]
-                if _FRONT_FILE.fullmatch(name) or name == f"{package}.go" or len(code) == 1:
-                    fronts[file.file] = subsystem
-        modules = (node for node in self.graph.rows(Node, "file", fronts) if not node.parent)
-        docs = {self.graph.files[it.file].path: (fronts[it.file], doc) for it in modules if (doc := summary_of(it))}
-        return dict(docs[path] for path in sorted(docs, reverse=True))
+                if len(code) == 1 or ("/" not in name and _PACKAGE_DOCS.fullmatch(f"{package}/{name}")):
+                    subsystem_by_doc_file[file.file] = subsystem
+        modules = [node for node in self.graph.rows(Node, "file", subsystem_by_doc_file) if not node.parent]
+        summaries: dict[Subsystem, str] = {}
+        for module in sorted(modules, key=lambda module: self.graph.files[module.file].path):
+            if summary := summary_of(module):
+                summaries.setdefault(subsystem_by_doc_file[module.file], summary)
+        return summaries
 
     @cached_property
-    def uses(self) -> dict[Subsystem, list[Subsystem]]:
-        """For each subsystem of the source, the others that the most of its files' links lead to."""
+    def used_subsystems(self) -> dict[Subsystem, list[Subsystem]]:
+        """Maps each source subsystem to the others that it has the most links to."""
         import numpy as np
 
-        links, count = self.structure.links, len(self.source)
-        number = np.full(max(self.graph.files, default=0) + 1, -1)
-        for at, subsystem in enumerate(self.source):
-            number[[file.file for file in subsystem.files]] = at
-        users, used = number[links.sources], number[links.targets]
-        pairs, times = np.unique(
-            (users * count + used)[(users != used) & (users >= 0) & (used >= 0)], return_counts=True
-        )
-        tallies: dict[Subsystem, list[tuple[int, str, int]]] = {it: [] for it in self.source}
-        for pair, files in zip(pairs.tolist(), times.tolist(), strict=True):
-            tallies[self.source[pair // count]].append((-files, self.source[pair % count].name, pair % count))
-        return {user: [self.source[at] for *_, at in sorted(tally)[:MAX_USED]] for user, tally in tallies.items()}
+        links, subsystems = self.structure.links, self.source_subsystems
+        number_of_file = np.full(max(self.graph.files, default=0) + 1, -1)
+        for number, subsystem in enumerate(subsystems):
+            number_of_file[[file.file for file in subsystem.files]] = number
+        users, used = number_of_file[links.sources], number_of_file[links.targets]
+        crosses = (users != used) & (users >= 0) & (used >= 0)
+        pairs, counts = np.unique((users * len(subsystems) + used)[crosses], return_counts=True)
+        link_counts: dict[Subsystem, dict[Subsystem, int]] = {subsystem: {} for subsystem in subsystems}
+        for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+            user_number, used_number = divmod(pair, len(subsystems))
+            link_counts[subsystems[user_number]][subsystems[used_number]] = count
+        return {user: _most_linked(counts_by_target) for user, counts_by_target in link_counts.items()}
 
 
-def summary_of(node: Node, most: int = 120) -> str:
-    """The first sentence of a definition's documentation, unless that is a licence or meant for a tool."""
-    text = first_sentences(re.sub(r"(?m)^[=~-]{3,}$", "", node.doc), 1000)
-    sentence = re.split(r"(?<=[a-z)`]{2}\.) (?=[A-Z@{<])", text)[0]
-    return "" if _BOILERPLATE.search(sentence) else first_sentences(sentence, most)
+def _most_linked(link_counts: dict[Subsystem, int]) -> list[Subsystem]:
+    return sorted(link_counts, key=lambda subsystem: (-link_counts[subsystem], subsystem.name))[:MAX_USED_SUBSYSTEMS]
+
+
+def _has_several_members(subsystem: Subsystem) -> bool:
+    return subsystem.name.endswith("}")

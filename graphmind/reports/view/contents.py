@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphmind.base.redaction import without_secrets
-from graphmind.reports.diagrams.subgraph import EDGE_KINDS
 from graphmind.reports.structure import is_code
 from graphmind.reports.view.signatures import without_values
+from graphmind.store.edge_kinds import EDGE_KINDS
 from graphmind.store.schema import CANDIDATE_KINDS
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Contents:
             "subsystemLinks": self._between({file.file: subsystems[owners[file.file]] for file in self._all}),
             "fileLinks": self._between(self.places),
             "symbols": _numbered(self._symbols, "kind"),
-            "links": {**links, "kinds": EDGE_KINDS},
+            "links": {**links, "kinds": list(EDGE_KINDS)},
             "guesses": {**_numbered(guesses, "name"), "kinds": CANDIDATE_KINDS},
             "leftOut": self.left_out,
         }

@@ -1,0 +1,47 @@
+"""Writes a diagram or the view to the file that the user names."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from graphmind.base.errors import UsageError
+from graphmind.index.context import CodeContext
+from graphmind.reports.diagrams.formats import MARK
+
+# Every format has the mark within this many bytes of its start.
+_HEADER_BYTES = 200
+
+
+def destination(context: CodeContext, name: str, suffixes: Collection[str]) -> Path:
+    """Returns the path to write to.
+
+    A server's client may only create a file with one of the suffixes, or replace a file that graphmind wrote.
+    """
+    path = context.root / context.path(os.path.join(context.folder, os.path.expanduser(name).replace("\\", "/")))
+    if path.is_dir():
+        raise UsageError(f"{name} is a folder; name a file")
+    if not context.caller.outside:
+        if path.suffix.lower() not in suffixes:
+            raise UsageError(f"{name} must end in {' or '.join(suffixes)}")
+        if path.exists() and not _was_generated(path):
+            raise UsageError(f"{name} exists, and graphmind did not write it; choose another name")
+    return path
+
+
+def _was_generated(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return MARK.encode() in file.read(_HEADER_BYTES)
+
+
+def write(context: CodeContext, path: Path, text: str) -> tuple[str, int]:
+    """Writes a file, and returns its path as it is shown to the user, and its size in bytes."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        size = path.write_bytes(text.encode())
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    return (path.relative_to(context.root) if path.is_relative_to(context.root) else path).as_posix(), size
