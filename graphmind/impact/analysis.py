@@ -1,20 +1,21 @@
-"""The two questions: what a change reaches, and how one definition reaches another."""
+"""Runs one search from a change, and sorts what it reached into callers, tests and importers."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from graphmind.impact.changes import Changes
-from graphmind.impact.links import CALLS, IMPLICIT, LOADS, RUNS, Link, Links, Vertex
+from graphmind.impact.link_kinds import CALLS, IMPLICIT, LOADS, RUNS, Link, Vertex
+from graphmind.impact.links import Links
 from graphmind.impact.project import Project, Toolchains
 from graphmind.impact.region import Region
-from graphmind.impact.selection import select
+from graphmind.impact.selection import select_tests
 from graphmind.impact.suite import Suite, is_block
 from graphmind.impact.walk import Limits, Reach, Walk
 from graphmind.index.roles import ROLE_ORDER
+from graphmind.languages.registry import conventions_of
 from graphmind.languages.toolchain import Test
 from graphmind.store.graph import Graph
 from graphmind.store.schema import ImportRow, Node
@@ -28,13 +29,14 @@ class Importer(NamedTuple):
     certain: bool
 
 
-class Chain(NamedTuple):
-    steps: list[tuple[Node, Reach]]  # From the start to the end, which has no step of its own.
-    complete: bool
+class ReachedTestFile(NamedTuple):
+    file: int
+    reach: Reach
+    test_count: int  # This is 0 if its tests cannot be told apart.
 
 
 class Analysis:
-    """Add to `changes`, call `run`, and then read the rest."""
+    """Finds what a change reaches. Add the change to `changes`, call `run`, and then read the results."""
 
     def __init__(self, graph: Graph, limits: Limits, earlier: Analysis | None = None) -> None:
         self.region: Region = earlier.region if earlier else Region(graph)
@@ -48,163 +50,163 @@ class Analysis:
     def run(self) -> None:
         self.walk.run(self.changes.starts)
 
-    def afresh(self) -> Analysis:
-        """For another change, with what this one has loaded."""
+    def for_another_change(self) -> Analysis:
+        """Returns a new analysis that shares what this one has loaded."""
         return Analysis(self.region.graph, self.limits, self)
 
     @cached_property
     def reached(self) -> list[Node]:
-        """The definitions that the walk found, the changed ones included."""
-        nodes = (self.region.nodes[id_] for id_ in self.walk.found if isinstance(id_, int))
+        """Lists the definitions that the walk visited, including the changed ones."""
+        nodes = (self.region.nodes[vertex] for vertex in self.walk.visited if isinstance(vertex, int))
         return [node for node in nodes if node.file]
 
     @cached_property
     def direct_uses(self) -> dict[int, list[tuple[int, Link]]]:
-        """For each definition, every place where it uses a changed one, with the id of that one."""
-        known, uses = self.links.known, defaultdict(list)
-        shared: set[Vertex] = set()  # Uses that may mean many changed definitions are given for the first.
+        """Maps each definition to its uses of changed ones. Each use comes after the id of what it uses."""
+        uses = defaultdict(list)
+        visited_groups: set[Vertex] = set()
         for start in self.changes.starts:
-            idle = [(edge.source, CALLS, edge, 0) for edge in self.links.idle_calls.get(start, ())]
-            for link in (*known.get(start, ()), *idle):
-                if link[0] in shared:
-                    continue
-                if not isinstance(link[0], int):
-                    shared.add(link[0])
-                for use in [link] if isinstance(link[0], int) else known.get(link[0], ()):
-                    holder, how, edge, _ = use
-                    is_wanted = self.limits.possible or not how.reason
-                    if isinstance(holder, int) and holder != start and edge and how is not LOADS and is_wanted:
-                        uses[holder].append((start, use))
+            for link in self._site_links(start, visited_groups):
+                owner, kind, edge, _ = link
+                is_wanted = kind is not LOADS and (self.limits.possible or not kind.reason)
+                if isinstance(owner, int) and owner != start and edge and is_wanted:
+                    uses[owner].append((start, link))
         return uses
 
+    def _site_links(self, start: int, visited_groups: set[Vertex]) -> list[Link]:
+        """Returns a definition's links, with each group of uses expanded. A group is given only the first time."""
+        by_vertex, links = self.links.by_vertex, []
+        for link in by_vertex.get(start, ()):
+            dependent = link[0]
+            if isinstance(dependent, int):
+                links.append(link)
+            elif dependent not in visited_groups:
+                visited_groups.add(dependent)
+                links += by_vertex.get(dependent, ())
+        return links + [(edge.source, CALLS, edge, 0) for edge in self.links.script_calls.get(start, ())]
+
     def callers(self) -> list[tuple[Node, Reach]]:
-        """The nearest first, source before tests. Tests, what is inside them, and mere importers are left out."""
-        region, found = self.region, []
-        beyond: set[int] = set()  # Whatever holds an object may call its methods, but only its maker is worth naming.
-        for id_, reach in self.walk.found.items():
+        """Lists the callers, the nearest first. Tests, the code inside them, and mere importers are left out."""
+        region, visited, callers = self.region, self.walk.visited, []
+        # Any code that holds an object may call its methods implicitly, but only the code that makes it is listed.
+        past_implicit_call: set[int] = set()
+        for id_, reach in visited.items():
             if not isinstance(id_, int) or not reach.depth:
                 continue
             node = region.nodes[id_]
-            if reach.via in beyond or self.walk.found[reach.via].how is IMPLICIT:
-                beyond.add(id_)
-                if reach.via in beyond or node.kind in CLASS_KINDS:
+            if reach.via in past_implicit_call or visited[reach.via].kind is IMPLICIT:
+                past_implicit_call.add(id_)
+                if reach.via in past_implicit_call or node.kind in CLASS_KINDS:
                     continue
-            if reach.how not in (LOADS, IMPLICIT, RUNS) and not self._is_in_test(node):
-                found.append((node, reach))
-        found += self._other_direct_callers({node.id for node, _ in found})
+            if reach.kind not in (LOADS, IMPLICIT, RUNS) and not self._is_in_test(node):
+                callers.append((node, reach))
+        callers += self._unvisited_direct_callers({node.id for node, _ in callers})
 
-        def order(it: tuple[Node, Reach]) -> tuple[object, ...]:
-            node, file = it[0], region.files[it[0].file]
-            return *it[1].nearness, ROLE_ORDER[file.role], file.path, node.line, node.col
+        def order(caller: tuple[Node, Reach]) -> tuple[object, ...]:
+            node, reach = caller
+            file = region.files[node.file]
+            return *reach.nearness, ROLE_ORDER[file.role], file.path, node.line, node.col
 
-        return sorted(found, key=order)
+        return sorted(callers, key=order)
 
-    def _other_direct_callers(self, listed: set[int]) -> list[tuple[Node, Reach]]:
-        """Those that the walk does not step to: a script's main block, and a caller that was itself edited."""
-        edited = {changed.node.id for changed in self.changes.listed if changed.node and changed.status == "modified"}
-        found = []
+    def _unvisited_direct_callers(self, listed: set[int]) -> list[tuple[Node, Reach]]:
+        """Returns the callers that the walk does not step to: a script's main block, and one that was itself edited."""
+        edited = {change.node.id for change in self.changes.listed if change.node and change.status == "modified"}
+        callers = []
         for id_, uses in self.direct_uses.items():
-            calls = [(start, edge) for start, (_, how, edge, _) in uses if how is CALLS and edge]
+            calls = [(start, edge) for start, (_, kind, edge, _) in uses if kind is CALLS and edge]
             node = self.region.nodes[id_]
-            is_passed_over = id_ not in listed and (id_ in edited or id_ not in self.changes.starts)
-            if calls and is_passed_over and not self._is_in_test(node):
+            is_missing = id_ not in listed and (id_ in edited or id_ not in self.changes.starts)
+            if calls and is_missing and not self._is_in_test(node):
                 start, edge = min(calls, key=lambda call: call[1].line)
-                found.append((node, Reach(1, 1, None, start, CALLS, edge)))
-        return found
+                callers.append((node, Reach(1, 1, None, start, CALLS, edge)))
+        return callers
 
     def _is_in_test(self, node: Node | None) -> bool:
-        while node and node.parent and not (self.suite.is_test(node) or is_block(node)):
+        while node and node.parent:
+            if self.suite.is_test(node) or is_block(node):
+                return True
             node = self.region.nodes.get(node.parent)
-        return bool(node and node.parent)
+        return False
 
     @cached_property
     def tests(self) -> list[tuple[Test, Reach]]:
-        files = self.region.files
+        """Lists the tests that reach the change, the nearest first."""
 
-        def order(it: tuple[Test, Reach]) -> tuple[object, ...]:
-            (node, scope), reach = it
-            return *reach.nearness, files[scope.file].path, scope.line, node.line, node.label
+        def order(entry: tuple[Test, Reach]) -> tuple[object, ...]:
+            (node, scope), reach = entry
+            return *reach.nearness, self.region.files[scope.file].path, scope.line, node.line, node.label
 
-        return sorted(select(self.region, self.suite, self.links, self.walk, self.limits).items(), key=order)
+        return sorted(select_tests(self.region, self.suite, self.links, self.walk, self.limits).items(), key=order)
 
     @cached_property
     def unlisted_tests(self) -> dict[int, Reach]:
-        """The reached files that hold tests which cannot be told apart: scripts, and tests that code generates."""
-        found: dict[int, Reach] = {}
-        is_unknown: dict[int, bool] = {}
-        listed = {test.scope.file for test, _ in self.tests}
+        """Holds the reached files whose tests cannot be told apart: scripts, and files that generate their tests."""
+        reaches: dict[int, Reach] = {}
+        has_unknown_tests: dict[int, bool] = {}
+        files_with_tests = {test.scope.file for test, _ in self.tests}
         for node in self.reached:
             file = self.region.files[node.file]
-            if node.file not in is_unknown:
-                is_test_file = self.toolchains.of(file.family).is_test_file(file)
-                has_known = node.file in listed or self.suite.has_known_tests(node.file)
-                is_unknown[node.file] = is_test_file and not has_known
+            if node.file not in has_unknown_tests:
+                has_known_tests = node.file in files_with_tests or self.suite.has_known_tests(node.file)
+                has_unknown_tests[node.file] = self._is_test_file(node.file) and not has_known_tests
             is_generated = file.role == "test" and node.kind in ("variable", "field") and node.name.startswith("test")
-            if is_unknown[node.file] or (is_generated and self.toolchains.of(file.family).is_test_file(file)):
-                found.setdefault(node.file, self.walk.found[node.id])
-        return found
+            if has_unknown_tests[node.file] or (is_generated and self._is_test_file(node.file)):
+                reaches.setdefault(node.file, self.walk.visited[node.id])
+        return reaches
 
-    def test_files(self) -> list[tuple[int, Reach, int]]:
-        """Each as sure and as near as its first test, with the number of its tests that are as sure."""
-        region = self.region
+    def _is_test_file(self, file_id: int) -> bool:
+        file = self.region.files[file_id]
+        return self.toolchains.of(file.family).is_test_file(file)
+
+    def test_files(self) -> list[ReachedTestFile]:
+        """Lists the reached files of tests. Each counts its certain tests or, if it has none, its possible ones."""
         by_file: dict[int, list[Reach]] = {}
         for test, reach in self.tests:
             by_file.setdefault(test.scope.file, []).append(reach)
-        found = [
-            (file, reaches[0], sum(not reach.doubt for reach in reaches) or len(reaches))
+        rows = [
+            ReachedTestFile(file, reaches[0], sum(not reach.doubt for reach in reaches) or len(reaches))
             for file, reaches in by_file.items()
             if file not in self.unlisted_tests
         ]
-        found += [(file, reach, 0) for file, reach in self.unlisted_tests.items()]
-        return sorted(found, key=lambda it: (it[1].nearness, region.files[it[0]].path))
+        rows += [ReachedTestFile(file, reach, 0) for file, reach in self.unlisted_tests.items()]
+        return sorted(rows, key=lambda row: (row.reach.nearness, self.region.files[row.file].path))
 
     def importers(self) -> list[Importer]:
-        """Those that import a changed definition or its module, then those that import them."""
-        region, named = self.region, set()
-        starts = [node for id_ in self.changes.starts if (node := region.nodes[id_]).file]
-        for node in starts:
-            while node.id not in named:
-                named.add(node.id)
-                node = region.nodes.get(node.parent, node)
-        homes = {node.file for node in starts}
-        # `from a import b` does not bring in what else `a` holds.
-        rows = [
-            *region.graph.rows(ImportRow, "bound", named),
-            *region.graph.rows(ImportRow, "source", self.changes.starts),
-        ]
-        first = {row.file: row.line for row in sorted(rows, reverse=True)}
-        for file in homes:
-            if region.files[file].family == "go":
-                first |= region.importers[file]
-        found = {
-            file: Importer(file, line, 1, False) for file, line in self.changes.stranded.items() if self.limits.possible
-        }
-        found |= {file: Importer(file, line, 1, True) for file, line in first.items() if file not in homes}
-        queue = sorted(found.values(), key=lambda it: (not it.certain, region.files[it.file].path))
+        """Lists the files that import a changed definition or its module, and then the files that import those."""
+        region, files = self.region, self.region.files
+        starts = [region.nodes[id_] for id_ in self.changes.starts if region.nodes[id_].file]
+        changed_files = {node.file for node in starts}
+        importers: dict[int, Importer] = {}
+        if self.limits.possible:
+            importers = {file: Importer(file, line, 1, False) for file, line in self.changes.broken_imports.items()}
+        for file, line in self._direct_importers(starts).items():
+            if file not in changed_files:
+                importers[file] = Importer(file, line, 1, True)
+        queue = sorted(importers.values(), key=lambda importer: (not importer.certain, files[importer.file].path))
+        visited = changed_files | importers.keys()
         for importer in queue:
-            for file, line in sorted(
-                region.importers.get(importer.file, {}).items(), key=lambda it: region.files[it[0]].path
-            ):
-                if line and file not in found and file not in homes and importer.depth != self.limits.depth:
-                    found[file] = Importer(file, line, importer.depth + 1, importer.certain)
-                    queue.append(found[file])
-        files = region.files
-        return sorted(queue, key=lambda it: (it.depth, ROLE_ORDER[files[it.file].role], files[it.file].path))
+            if importer.depth == self.limits.depth:
+                continue
+            lines = region.importers.get(importer.file, {})
+            for file in sorted(lines, key=lambda file: files[file].path):
+                if lines[file] and file not in visited:
+                    visited.add(file)
+                    queue.append(Importer(file, lines[file], importer.depth + 1, importer.certain))
+        return sorted(queue, key=lambda row: (row.depth, ROLE_ORDER[files[row.file].role], files[row.file].path))
 
-
-def chain(graph: Graph, sources: Sequence[Node], targets: Sequence[Node], limits: Limits) -> Chain:
-    """The shortest certain way from any source to any target, or else the likeliest."""
-    analysis = Analysis(graph, limits)
-    region, walk = analysis.region, analysis.walk
-    analysis.changes.add_named(targets)
-    beginnings = Changes(region, analysis.suite, Links(region, analysis.suite))
-    beginnings.add_named(sources)
-    goals = beginnings.starts.keys() - analysis.changes.starts.keys() or beginnings.starts.keys()
-    walk.run(analysis.changes.starts, goals)
-    reached = [region.nodes[id_] for id_ in goals if id_ in walk.found]
-    id_ = min(reached, key=region.place).id if reached else 0
-    steps = []
-    while id_:
-        steps.append((region.nodes[id_], walk.found[id_]))
-        id_ = walk.found[id_].via
-    return Chain(steps, walk.complete)
+    def _direct_importers(self, starts: list[Node]) -> dict[int, int]:
+        """Returns the files that import these definitions or what encloses them, each with its first such line."""
+        region, enclosing = self.region, set()
+        for node in starts:
+            while node.id not in enclosing:
+                enclosing.add(node.id)
+                node = region.nodes.get(node.parent, node)
+        # An import of one name from a module does not bring in the module's other names.
+        rows = region.graph.rows(ImportRow, "bound", enclosing)
+        rows += region.graph.rows(ImportRow, "source", self.changes.starts)
+        lines = {row.file: row.line for row in sorted(rows, reverse=True)}
+        for file in {node.file for node in starts}:
+            if conventions_of(region.files[file].family).imports_whole_folder:
+                lines |= region.importers[file]
+        return lines

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphmind.impact.analysis import Analysis
-from graphmind.impact.links import IMPLICIT
+from graphmind.impact.link_kinds import IMPLICIT
 from graphmind.impact.unresolved_uses import top_level_by_name
 from graphmind.languages.toolchain import Toolchain
 from graphmind.navigate.symbols import symbol_at
@@ -60,7 +60,7 @@ def _has_entry_point(analysis: Analysis, reached: list[Node]) -> bool:
     """Says whether the reach ends at something that only a framework or a user can run."""
     links = analysis.links
     return any(
-        node.id in links.idle_calls or all(how is IMPLICIT for _, how, _, _ in links.known.get(node.id, ()))
+        node.id in links.script_calls or all(how is IMPLICIT for _, how, _, _ in links.by_vertex.get(node.id, ()))
         for node in reached
     )
 
@@ -76,7 +76,7 @@ def _users_of_fixtures(analysis: Analysis, toolchain: Toolchain) -> Iterator[str
     names = set()
     for node in analysis.reached:
         file = analysis.region.files[node.file]
-        if node.kind == "function" and file.family in toolchain.families and not analysis.links.known.get(node.id):
+        if node.kind == "function" and file.family in toolchain.families and not analysis.links.by_vertex.get(node.id):
             is_helper = file.role == "test" and file.path not in toolchain.test_files
             if is_helper or node.flags & NodeFlag.FIXTURE:
                 names.add(re.escape(node.name))
@@ -108,7 +108,7 @@ def _hidden_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
                 calls = re.finditer(r"\b(\w+)\(", text)
                 offsets += [match.start() for match in calls if match[1] in imported[file.file]]
             yield from (
-                node for node in _enclosing_definitions(analysis, file, offsets) if node.id not in analysis.walk.found
+                node for node in _enclosing_definitions(analysis, file, offsets) if node.id not in analysis.walk.visited
             )
 
 

@@ -1,216 +1,179 @@
-"""Where a walk starts: at named symbols, or at what a diff changed or removed."""
+"""Finds the definitions at which a search starts: the ones that were named, or that a diff changed or removed."""
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from graphmind.impact.diffs import FileChange
-from graphmind.impact.links import DISPATCH, LOADS, NAME, REBOUND, STILL_USES, Link, Links
+from graphmind.impact.changed_symbols import FileChange
+from graphmind.impact.link_kinds import CHANGED_IMPORT, LOADS, NAME, Link, import_site
+from graphmind.impact.links import Links
 from graphmind.impact.owners import Owners
 from graphmind.impact.region import Region
+from graphmind.impact.removals import LeftoverUses, find_broken_imports
 from graphmind.impact.suite import Suite
+from graphmind.languages.conventions import Conventions
+from graphmind.languages.registry import conventions_of
 from graphmind.navigate.outline import descendants
 from graphmind.navigate.symbols import symbol_at
-from graphmind.store.schema import UNSETTLED, Edge, Guess, ImportRow, Node
+from graphmind.store.schema import Edge, ImportRow, Node
 from graphmind.syntax.facts import CLASS_KINDS, SCOPE_KINDS
 from graphmind.syntax.grammars import language_of
 
-# An import, or one line of a long one.
-_IMPORT = re.compile(r"""(?:import|from|(?:pub )?use|using|\} from)\b.*|[\w."'/-]+(?: as \w+| "[^"]+")?,?|[)}];?""")
-_NOT_BOUND = re.compile(r"\bfrom\s+\S+|[\w.]+ as |[\w.-]+(?:/|::)|\b(?:import|static|type|pub|use|using)\b")
-# In the other languages an import only makes a name known, and others cannot take it from there.
-_IMPORTS_RUN = ("python", "typescript", "rust")
 _WORD = re.compile(r"\w+")
-_PACKAGE_FILES = ("__init__", "index", "mod")
 
 
-class Changed(NamedTuple):
+class ListedChange(NamedTuple):
+    """A line of the answer's list of changes."""
+
     path: str
-    node: Node | None  # None for a whole file.
-    status: str  # named, added, modified, removed, deleted or renamed.
+    node: Node | None  # This is None for a whole file.
+    status: str  # This is named, added, modified, removed, deleted or renamed.
 
 
 class Changes:
+    """Collects the starts of a search.
+
+    A removed definition or an edited import is not in the graph. A synthetic start, which has a negative id and no
+    file, stands for it.
+    """
+
     def __init__(self, region: Region, suite: Suite, links: Links) -> None:
         self._region, self._suite, self._links = region, suite, links
-        self.listed: list[Changed] = []
-        self.starts: dict[int, None] = {}
-        self.stranded: dict[int, int] = {}  # The files that import one that is gone, with the line.
-        self.paths: list[str] = []  # Of all that is changed or named.
-        self.gone: list[str] = []  # The paths that deleted and renamed files had.
-        self.only_comments: list[str] = []  # The files of code in which nothing else changed.
-        self.invented: dict[str, list[int]] = {}  # By path, the starts that stand for its removals and its imports.
+        self.listed: list[ListedChange] = []
+        self.starts: dict[int, None] = {}  # This is a set that keeps its order.
+        self.synthetic_starts: dict[str, list[int]] = {}  # The key is the path of the changed file.
+        self.broken_imports: dict[int, int] = {}  # These files import one that is gone, on this line.
+        self.paths: list[str] = []  # These files are changed or named.
+        self.gone: list[str] = []  # Deleted and renamed files had these paths.
+        self.only_comments: list[str] = []  # In these files of code, only comments and blank lines changed.
 
     def add_named(self, nodes: Sequence[Node]) -> None:
-        """A class or a file stands for all that is in it."""
+        """Starts from definitions that the user named. A class or a file stands for all that is in it."""
         region = self._region
         region.load(node.file for node in nodes)
         for node in nodes:
-            self.listed.append(Changed(region.files[node.file].path, node if node.parent else None, "named"))
-            self.paths.append(region.files[node.file].path)
-            inside = region.by_file[node.file]
-            if node.parent:
-                inside = (
-                    [it for it, _ in descendants(inside, node)] if node.kind in {*CLASS_KINDS, *SCOPE_KINDS} else [node]
-                )
-            self._start(inside)
+            path, in_file = region.files[node.file].path, region.by_file[node.file]
+            self.listed.append(ListedChange(path, node if node.parent else None, "named"))
+            self.paths.append(path)
+            if not node.parent:
+                self._start_from(in_file)
+            elif node.kind in CLASS_KINDS or node.kind in SCOPE_KINDS:
+                self._start_from(member for member, _ in descendants(in_file, node))
+            else:
+                self._start_from([node])
 
     def add_diff(self, changes: Sequence[FileChange]) -> None:
-        region = self._region
-        region.load(node.file for change in changes for node in change.symbols)
+        """Starts from what a diff changed, and from the uses of what it removed."""
+        self._region.load(node.file for change in changes for node in change.symbols)
         for change in changes:
-            diff = change.diff
-            self.paths.append(diff.path)
-            if not change.symbols and not change.removed and diff.path in region.graph.catalog.by_path:
-                self.only_comments.append(diff.path)
-            if not change.lines:
-                self._start(change.symbols)
-            if diff.status != "modified" or (not change.lines and (change.symbols or not language_of(diff.path))):
-                self.listed.append(Changed(diff.path, None, diff.status))
-            for node in change.symbols if change.lines else ():
+            self._add_file(change)
+        self._add_removed_definitions(changes)
+        self._add_broken_imports()
+
+    def _add_file(self, change: FileChange) -> None:
+        diff, graph = change.diff, self._region.graph
+        self.paths.append(diff.path)
+        if not change.symbols and not change.removed and diff.path in graph.catalog.by_path:
+            self.only_comments.append(diff.path)
+        is_whole_file = not change.lines and (change.symbols or not language_of(diff.path))
+        if diff.status != "modified" or is_whole_file:
+            self.listed.append(ListedChange(diff.path, None, diff.status))
+        if not change.lines:
+            self._start_from(change.symbols)
+        else:
+            for node in change.symbols:
                 if node.parent:
-                    self._changed(diff.path, node)
+                    self._add_modified(diff.path, node)
                 elif change.top_level:
-                    self._top_level(node, change)
-            if diff.status in ("deleted", "renamed"):
-                self.gone.append(diff.old_path)
-                self._strand(diff.old_path)
-        self._removed(changes)
+                    self._add_top_level(node, change)
+        if diff.status in ("deleted", "renamed"):
+            self.gone.append(diff.old_path)
+            for row in find_broken_imports(graph, diff.old_path):
+                self.broken_imports[row.file] = min(row.line, self.broken_imports.get(row.file, row.line))
 
-    def _start(self, nodes: Iterable[Node]) -> None:
-        self.starts |= dict.fromkeys(node.id for node in nodes)
-        self._links.changed.update(self.starts)
+    def _start_from(self, nodes: Iterable[Node]) -> None:
+        ids = dict.fromkeys(node.id for node in nodes)
+        self.starts |= ids
+        self._links.changed.update(ids)
 
-    def _changed(self, path: str, node: Node) -> None:
-        self.listed.append(Changed(path, node, "modified"))
-        self._start([node])
+    def _add_modified(self, path: str, node: Node) -> None:
+        self.listed.append(ListedChange(path, node, "modified"))
+        self._start_from([node])
 
-    def _top_level(self, module: Node, change: FileChange) -> None:
-        """A changed import matters only to what uses its names. Other top-level code matters to every importer."""
+    def _add_top_level(self, module: Node, change: FileChange) -> None:
+        """Starts from changed top-level code, which matters to every importer unless it is a test or an import."""
         region, path = self._region, change.diff.path
-        holders = Owners(region, self._suite)
-        blocks = {line: holders.block_at(module.file, line) for line in change.lines[module.id]}
-        for id_ in dict.fromkeys(filter(None, blocks.values())):
-            self._changed(path, region.nodes[id_])
-        if all(blocks.values()):
+        owners = Owners(region, self._suite)
+        test_blocks = [owners.block_at(module.file, line) for line in change.lines[module.id]]
+        for id_ in dict.fromkeys(filter(None, test_blocks)):
+            self._add_modified(path, region.nodes[id_])
+        if all(test_blocks):
             return
-        self.listed.append(Changed(path, module, "modified"))
-        if not all(map(_IMPORT.fullmatch, change.top_level)):
-            self._start([module])
-            return
-        bound = {line: set(_WORD.findall(_NOT_BOUND.sub("", line))) for line in change.top_level}
-        names = set().union(*bound.values())
-        edges = self._mentions(module, names)
-        links = self._links.sites(edges, REBOUND)
-        # An import that the file does not use is there to be run, and one that others take from it to be passed on.
-        used = {edge.name for edge in edges}
-        unused = [line for line, words in bound.items() if words and used.isdisjoint(words)]
-        is_run = any(region.files[module.file].family in _IMPORTS_RUN or '_ "' in line for line in unused)
-        if is_run or any(row.name in names for row in region.graph.rows(ImportRow, "source", [module.id])):
-            links.append((module.id, LOADS, None, 0))
-        if links:
-            self._invent(path, module._replace(label=f"imports of {path}"), links)
+        self.listed.append(ListedChange(path, module, "modified"))
+        conventions = conventions_of(region.files[module.file].family)
+        if not all(map(conventions.import_line.fullmatch, change.top_level)):
+            self._start_from([module])
+        elif links := self._changed_import_links(module, change.top_level, conventions):
+            self._add_synthetic(path, module._replace(label=f"imports of {path}"), links)
         elif len(change.symbols) == 1:
-            self.invented.setdefault(path, [])
+            self.synthetic_starts.setdefault(path, [])
 
-    def _mentions(self, module: Node, names: set[str]) -> list[Edge]:
-        """By text, since a use of what lies outside the workspace leaves no edge."""
-        region = self._region
-        nodes, edges = region.by_file[module.file], []
-        for number, line in enumerate(region.lines(module.file), 1):
-            if found := names.intersection(_WORD.findall(line)):
-                holder = symbol_at(nodes, number)
-                if holder or not _IMPORT.fullmatch(line.strip()):
-                    source = (holder or module).id
-                    edges += [Edge(module.file, number, 0, "references", name, source, 0, "", 0, 0) for name in found]
+    def _changed_import_links(self, module: Node, lines: Sequence[str], conventions: Conventions) -> list[Link]:
+        """Returns links to the code that uses the names which some changed lines of imports bind."""
+        names_by_line = {line: set(_WORD.findall(conventions.import_syntax.sub("", line))) for line in lines}
+        names = set().union(*names_by_line.values())
+        edges = self._find_mentions(module, names, conventions)
+        links = self._links.from_edges(edges, CHANGED_IMPORT)
+        # An import that the file does not use may be there for its effect, or for other modules to import in turn.
+        used = {edge.name for edge in edges}
+        unused_lines = [line for line, bound in names_by_line.items() if bound and used.isdisjoint(bound)]
+        has_effect = any(map(conventions.import_with_effect.search, unused_lines))
+        if has_effect or any(row.name in names for row in self._region.graph.rows(ImportRow, "source", [module.id])):
+            links.append((module.id, LOADS, None, 0))
+        return links
+
+    def _find_mentions(self, module: Node, names: set[str], conventions: Conventions) -> list[Edge]:
+        """Finds the uses of some names in a module's text, since not every use of a library leaves an edge."""
+        nodes, edges = self._region.by_file[module.file], []
+        for number, line in enumerate(self._region.lines(module.file), 1):
+            if on_line := names.intersection(_WORD.findall(line)):
+                owner = symbol_at(nodes, number)
+                if owner or not conventions.import_line.fullmatch(line.strip()):
+                    source = (owner or module).id
+                    edges += [Edge(module.file, number, 0, "references", name, source, 0, "", 0, 0) for name in on_line]
         return edges
 
-    def _invent(self, path: str, node: Node, links: list[Link]) -> None:
-        """Start from something that the graph does not hold."""
+    def _add_synthetic(self, path: str, node: Node, links: list[Link]) -> None:
         id_ = -1 - len(self.starts)
-        self.invented.setdefault(path, []).append(id_)
+        self.synthetic_starts.setdefault(path, []).append(id_)
         self._region.nodes[id_] = node._replace(id=id_, file=0)
-        self._links.known[id_] = links
+        self._links.by_vertex[id_] = links
         self.starts[id_] = None
 
-    def _strand(self, path: str) -> None:
-        graph, language = self._region.graph, language_of(path)
-        folder, stem = posixpath.split(posixpath.splitext(path)[0])
-        stem = posixpath.basename(folder) if stem in _PACKAGE_FILES else stem
-        if language is None or path in graph.catalog.by_path:
+    def _add_removed_definitions(self, changes: Sequence[FileChange]) -> None:
+        removed = []
+        for change in changes:
+            # A patch that is not yet applied, or an old commit, removes what is still in the graph.
+            present = {node.label for node in change.symbols}
+            removed += [(change, node) for node in change.removed if node.parent and node.label not in present]
+        leftovers = LeftoverUses(self._region, self._links, {node.name for _, node in removed}, self.broken_imports)
+        for change, node in removed:
+            path = change.diff.path
+            is_in_removed_parent = any(other.id == node.parent and other.parent for other in change.removed)
+            if change.diff.status != "deleted" and not is_in_removed_parent:
+                self.listed.append(ListedChange(path, node, "removed"))
+            self.synthetic_starts.setdefault(path, [])
+            if links := leftovers.links_of(change.diff, node):
+                self._add_synthetic(path, node, links)
+
+    def _add_broken_imports(self) -> None:
+        if not self.broken_imports:
             return
-        parts = {*_WORD.findall(path), graph.root.name, "crate", "super", "self", "js"}
-        # Every part of the import must be in the path: `os.path` never meant some `path.py`.
-        fitting = {it for it in graph.distinct(ImportRow, "module") if parts.issuperset(_WORD.findall(it))}
-        for row in graph.rows(ImportRow, "module", fitting):
-            is_gone = not row.source if stem in row.module else row.name == stem and not row.bound
-            if is_gone and graph.files[row.file].family == language.family:
-                self.stranded[row.file] = min(row.line, self.stranded.get(row.file, row.line))
-
-    def _removed(self, changes: Sequence[FileChange]) -> None:
-        region = self._region
-        gone = [
-            (change, node)
-            for change in changes
-            for node in change.removed
-            # A patch that is not yet applied, or an old commit, removes what is still here.
-            if node.parent and all(node.label != it.label for it in change.symbols)
+        self._region.load(self.broken_imports)
+        modules = [self._region.modules[file] for file in self.broken_imports]
+        links: list[Link] = [
+            (module.id, NAME, import_site(module.file, self.broken_imports[module.file]), 0) for module in modules
         ]
-        names = {node.name for _, node in gone}
-        strays: dict[str, list[Edge]] = {name: [] for name in names}
-        for edge in region.edges("name", names):
-            if not edge.target and edge.kind != "imports" and (edge.resolution == UNSETTLED or not edge.receiver):
-                strays[edge.name].append(edge)
-        rows = [row for row in region.graph.rows(ImportRow, "name", names) if not row.bound]
-        region.load([*(edge.file for each in strays.values() for edge in each), *(row.file for row in rows)])
-        for change, node in gone:
-            outer = any(it.id == node.parent and it.parent for it in change.removed)
-            if change.diff.status != "deleted" and not outer:
-                self.listed.append(Changed(change.diff.path, node, "removed"))
-            if links := self._remaining(change, node, strays[node.name], [it for it in rows if it.name == node.name]):
-                self._invent(change.diff.path, node, links)
-            else:
-                self.invented.setdefault(change.diff.path, [])
-        if self.stranded:
-            region.load(self.stranded)
-            imports = [Edge(file, line, 0, "imports", "", 0, 0, "", 0, 0) for file, line in self.stranded.items()]
-            stranded: list[Link] = [(region.modules[it.file].id, NAME, it, 0) for it in imports]
-            self._invent("", region.modules[imports[0].file]._replace(label="a file that is gone"), stranded)
-
-    def _remaining(self, change: FileChange, node: Node, strays: list[Edge], imports: list[ImportRow]) -> list[Link]:
-        """The uses that a removed definition leaves behind: certain where they could have meant nothing else."""
-        region, links = self._region, self._links
-        home, language = region.graph.catalog.by_path.get(change.diff.path), language_of(change.diff.old_path)
-        if home:
-            region.load([home.file])
-        strays = [it for it in strays if language and region.files[it.file].family == language.family]
-        here = region.by_file[home.file] if home else []
-        if node.kind in ("method", "property", "field", "constructor"):
-            found = links.sites([it for it in strays if it.resolution == UNSETTLED and it.guess], NAME)
-            for class_ in (it for it in here if it.label == node.label.rpartition(".")[0]):
-                # What it overrode now runs in its place.
-                region.load_around(lineage := region.ancestors(class_.id))
-                members = (
-                    it for id_ in lineage[1:] for it in region.by_file[region.nodes[id_].file] if it.parent == id_
-                )
-                if node.name.startswith("__") or any(it.name == node.name for it in members):
-                    found.append((class_.id, DISPATCH, None, 0))
-            return found
-        ours = {it.id for it in here}
-        imports = [row for row in imports if row.source in ours or row.file in self.stranded]
-        sure = {*(row.file for row in imports), *([home.file] if home else [])}
-        folder = posixpath.dirname(change.diff.old_path)
-        near = {*region.importers.get(home.file if home else 0, ()), *self.stranded, *region.folders.get(folder, ())}
-        found = [
-            (region.modules[row.file].id, STILL_USES, Edge(row.file, row.line, 0, "imports", "", 0, 0, "", 0, 0), 0)
-            for row in imports
-        ]
-        for edge in strays:
-            if edge.file in sure and edge.guess not in (Guess.MEMBER, Guess.METHOD):
-                found += links.sites([edge], STILL_USES)
-            elif edge.resolution == UNSETTLED and (edge.file in near or edge.guess in (Guess.FREE, Guess.ANY)):
-                found += links.sites([edge], NAME)
-        return found
+        self._add_synthetic("", modules[0]._replace(label="a file that is gone"), links)

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 
 from graphmind.impact.analysis import Analysis
 from graphmind.impact.black_box_tests import find_indirect_users
-from graphmind.impact.links import Vertex
+from graphmind.impact.link_kinds import Vertex
 from graphmind.impact.unknown_reach import is_resolved, unknown_reach
 from graphmind.impact.unresolved_uses import unresolved_uses
 from graphmind.languages.test_blocks import TEST_GROUP
@@ -65,7 +65,7 @@ class Coverage:
             file = self._region.files[node.file]
             toolchain = self.toolchains.of(file.family)
             # A function in a test file that nothing uses may be a test of a kind that the graph does not know.
-            is_dead_end = not analysis.links.known.get(node.id) and not analysis.suite.is_test(node)
+            is_dead_end = not analysis.links.by_vertex.get(node.id) and not analysis.suite.is_test(node)
             if is_dead_end and file.role == "test" and node.kind == "function" and file.path in toolchain.test_files:
                 whole.add(file.path)
             if file.role != "test":
@@ -111,7 +111,7 @@ class Coverage:
         if not untested and not helpers:
             return
         # "No test reaches it" may be wrong, so the tests of its file run, and failing those, all of its language.
-        wider = analysis.afresh()
+        wider = analysis.for_another_change()
         files = [self._project.files[path].file for path in untested]
         region.load(files)
         wider.changes.add_named([*(region.modules[file] for file in files if file in region.modules), *helpers])
@@ -128,13 +128,13 @@ class Coverage:
         nodes = [self._region.nodes[id_] for id_ in changes.starts]
         paths = {self._path(node) for node in nodes if node.file and node.id not in tested}
         # Removals and edited imports have no definition to start from.
-        paths.update(path for path, ids in changes.invented.items() if tested.isdisjoint(ids))
+        paths.update(path for path, ids in changes.synthetic_starts.items() if tested.isdisjoint(ids))
         files = self._project.files
         return sorted(path for path in paths if path in files and is_resolved(files[path]))
 
     def _tested(self, analysis: Analysis) -> set[Vertex]:
         """Returns the reached vertices from which a selected test can be reached."""
-        region, known = self._region, analysis.links.known
+        region, known = self._region, analysis.links.by_vertex
         running = {self._project.files[path].file for path in self.tests if self._toolchain(path).runner(path)}
         queue: list[Vertex] = [test.node.id for test, _ in analysis.tests if test.scope.file in running]
         queue += self._named_by_tests
@@ -144,7 +144,7 @@ class Coverage:
             if is_whole or (not node.parent and not running.isdisjoint(analysis.suite.governed(file))):
                 queue.append(node.id)
         dependencies = defaultdict(list)
-        for vertex in analysis.walk.found:
+        for vertex in analysis.walk.visited:
             for link in known.get(vertex, ()):
                 dependencies[link[0]].append(vertex)
         tested: set[Vertex] = set()

@@ -56,14 +56,14 @@ class ImplicitCalls:
         region = self._region
         conventions = conventions_of(region.files[method.file].family)
         if method.name in conventions.subclass_hooks:
-            direct = region.heirs.get(method.parent, [])
+            direct = region.hierarchy.subclasses.get(method.parent, [])
         elif method.name in conventions.metaclass_methods and self._is_metaclass(method.parent, conventions):
-            uses = region.edges("target", closure(region.heirs, [method.parent]))
+            uses = region.edges("target", closure(region.hierarchy.subclasses, [method.parent]))
             region.load(use.file for use in uses)
             direct = [use.source for use in uses if region.nodes[use.source].flags & NodeFlag.HAS_METACLASS]
         else:
             return []
-        classes = closure(region.heirs, direct)
+        classes = closure(region.hierarchy.subclasses, direct)
         region.load_around(classes)
         return [region.nodes[class_id] for class_id in classes]
 
@@ -77,10 +77,10 @@ class ImplicitCalls:
 
     def _class_and_ancestors(self, class_id: int) -> list[Node]:
         nodes = self._region.nodes
-        return [nodes[id_] for id_ in self._region.ancestors(class_id) if id_ in nodes]
+        return [nodes[id_] for id_ in self._region.self_and_ancestors(class_id) if id_ in nodes]
 
     def _is_metaclass(self, class_id: int, conventions: Conventions) -> bool:
-        bases = (name for id_ in self._region.ancestors(class_id) for name in self._outside_bases.names(id_))
+        bases = (name for id_ in self._region.self_and_ancestors(class_id) for name in self._outside_bases.names(id_))
         return any(last_name(base) in conventions.metaclass_bases for base in bases)
 
     def _labels(self, file: int) -> set[str]:

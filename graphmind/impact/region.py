@@ -1,21 +1,18 @@
-"""The part of the graph that one question has come to, loaded a whole file and a whole step at a time."""
+"""Caches the part of the graph that one question has visited. Definitions are loaded a whole file at a time."""
 
 from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 
+from graphmind.languages.registry import conventions_of
+from graphmind.navigate.hierarchy import Hierarchy
 from graphmind.render.source_lines import read_text, split_lines
 from graphmind.store.graph import Graph, Key
 from graphmind.store.schema import Edge, Node
 
-_RELATIONS = """
-SELECT DISTINCT e.kind = 'overrides', e.source, e.target, e.receiver, e.line, e.col, s.file, t.file
-FROM graph.raw.edges e JOIN graph.raw.nodes s ON s.id = e.source JOIN graph.raw.nodes t ON t.id = e.target
-WHERE e.kind IN ('extends', 'implements', 'overrides') ORDER BY ALL
-"""
 _IMPORTS = """
 SELECT n.file, i.file, min(i.line)
 FROM (SELECT file, line, unnest([source, bound]) AS id FROM graph.raw.imports) i JOIN graph.raw.nodes n USING (id)
@@ -26,26 +23,15 @@ WHERE n.file <> i.file GROUP BY ALL
 class Region:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.files = graph, graph.files
+        self.hierarchy = Hierarchy(graph).load_all()
         self.nodes: dict[int, Node] = {}
-        self.by_file: dict[int, list[Node]] = {}  # In no order.
-        self.modules: dict[int, Node] = {}  # By file.
-        self.rows = 0  # How many have been fetched.
-        self.bases: dict[int, list[int]] = defaultdict(list)
-        self.heirs: dict[int, list[int]] = defaultdict(list)
-        # For a method, those that it overrides, each with the class in which it does.
-        self.overrides: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        self._homes: dict[int, int] = {}
-        self._ancestors: dict[int, list[int]] = {}
+        self.by_file: dict[int, list[Node]] = {}  # Each file's definitions are in no order.
+        self.modules: dict[int, Node] = {}  # The key is the module's file.
+        self.rows_read = 0
         self._lines: dict[int, list[str]] = {}
-        for overriding, source, target, class_, _, _, *homes in graph.whole.query(_RELATIONS):
-            self._homes[source], self._homes[target] = homes
-            if overriding:
-                self.overrides[source].append((target, class_))
-            else:
-                self.bases[source].append(target)
-                self.heirs[target].append(source)
 
     def load(self, files: Iterable[int]) -> None:
+        """Loads the definitions of these files."""
         missing: dict[int, list[Node]] = {file: [] for file in set(files) - self.by_file.keys()}
         nodes = self.graph.rows(Node, "file", missing)
         for node in nodes:
@@ -54,17 +40,18 @@ class Region:
                 self.modules[node.file] = node
         self.by_file |= missing
         self.nodes.update({node.id: node for node in nodes})
-        self.rows += len(nodes)
+        self.rows_read += len(nodes)
 
     def load_around(self, ids: Iterable[int]) -> None:
-        """The files of these definitions."""
-        missing = {id_ for id_ in ids if id_ and id_ not in self.nodes}
-        homeless = self.graph.nodes(missing - self._homes.keys()).values()
-        self.load([*(self._homes[id_] for id_ in missing & self._homes.keys()), *(node.file for node in homeless)])
+        """Loads the files that hold these definitions."""
+        missing, known_files = {id_ for id_ in ids if id_ and id_ not in self.nodes}, self.hierarchy.files
+        files = [known_files[id_] for id_ in missing if id_ in known_files]
+        files += [node.file for node in self.graph.nodes(id_ for id_ in missing if id_ not in known_files).values()]
+        self.load(files)
 
     def edges(self, column: str, keys: Iterable[Key]) -> list[Edge]:
         edges = self.graph.rows(Edge, column, keys)
-        self.rows += len(edges)
+        self.rows_read += len(edges)
         return edges
 
     def lines(self, file: int) -> list[str]:
@@ -73,53 +60,40 @@ class Region:
             self._lines[file] = split_lines(read_text(self.graph.root, row.path, row.size))
         return self._lines[file]
 
-    def text(self, file: int, first: int, last: int) -> str:
-        return "\n".join(self.lines(file)[max(first - 1, 0) : last])
+    def text(self, file: int, first_line: int, last_line: int) -> str:
+        return "\n".join(self.lines(file)[max(first_line - 1, 0) : last_line])
 
-    def ancestors(self, class_: int) -> list[int]:
-        """The class itself, and then its bases, each before its own."""
-        if class_ not in self._ancestors:
-            self._ancestors[class_] = closure(self.bases, [class_])
-        return self._ancestors[class_]
+    def self_and_ancestors(self, class_: int) -> list[int]:
+        return [class_, *self.hierarchy.ancestors(class_)]
 
     def place(self, node: Node) -> tuple[str, int, int]:
         return self.files[node.file].path, node.line, node.col
 
     @cached_property
     def folders(self) -> dict[str, list[int]]:
-        """The files of code in each."""
-        found = defaultdict(list)
+        """Maps each folder to the files of code in it."""
+        folders = defaultdict(list)
         for file in self.files.values():
             if file.language:
-                found[posixpath.dirname(file.path)].append(file.file)
-        return found
+                folders[posixpath.dirname(file.path)].append(file.file)
+        return folders
 
     @cached_property
     def importers(self) -> dict[int, dict[int, int]]:
-        """For each file, those whose loading loads it, with the line of the import, or 0."""
-        found: dict[int, dict[int, int]] = defaultdict(dict)
+        """Maps each file to the files that load it, each with the line of its import, or 0 if none is written."""
+        importers: dict[int, dict[int, int]] = defaultdict(dict)
         for imported, importer, line in self.graph.query(_IMPORTS):
-            found[imported][importer] = line
-        packages: dict[str, dict[int, int]] = defaultdict(dict)
+            importers[imported][importer] = line
+        by_folder: dict[str, dict[int, int]] = defaultdict(dict)
         for file in self.files.values():
-            if file.family == "go":
-                packages[posixpath.dirname(file.path)] |= found[file.file]
-                found[file.file] = packages[posixpath.dirname(file.path)]
-            elif file.family == "python":
-                folder = posixpath.dirname(file.path.removesuffix("/__init__.py"))
-                package = self.graph.catalog.by_path.get(posixpath.join(folder, "__init__.py"))
+            conventions = conventions_of(file.family)
+            if conventions.imports_whole_folder:
+                folder = posixpath.dirname(file.path)
+                by_folder[folder] |= importers[file.file]
+                importers[file.file] = by_folder[folder]
+            elif package_file := conventions.package_file:
+                folder = posixpath.dirname(file.path.removesuffix(f"/{package_file}"))
+                package = self.graph.catalog.by_path.get(posixpath.join(folder, package_file))
                 if package and package is not file:
-                    found[package.file].setdefault(file.file, 0)
-        return found
-
-
-def closure(steps: Mapping[int, Iterable[int]], starts: Iterable[int]) -> list[int]:
-    """The nearest first."""
-    order = list(dict.fromkeys(starts))
-    seen = set(order)
-    for id_ in order:
-        for next_ in steps.get(id_, ()):
-            if next_ not in seen:
-                seen.add(next_)
-                order.append(next_)
-    return order
+                    importers[package.file].setdefault(file.file, 0)
+        return importers

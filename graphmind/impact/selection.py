@@ -1,85 +1,104 @@
-"""The tests that reach a change.
+"""Chooses the tests that reach a change, from among those that the walk came to.
 
-A call that may be of many classes' methods leads almost anywhere. But it can only be of this class's method in a test
-that also makes an object of the class. So each definition gets the set of tests that can run it, as the bits of a
-number, and such a call passes on only the tests that the class has too.
+A call that may run a method of any of many classes leads almost anywhere. But it can only run this class's method in
+a test that also makes an object of the class. So each definition gets the set of tests that can run it, as the bits of
+a number, and such a call passes on only the tests that are in the class's set too.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from graphmind.impact.links import Dispatchers, Link, Links, Vertex
+from graphmind.impact.link_kinds import Link, Vertex
+from graphmind.impact.links import Links
 from graphmind.impact.region import Region
 from graphmind.impact.suite import Suite
 from graphmind.impact.walk import Limits, Reach, Walk
 from graphmind.languages.toolchain import Test
+from graphmind.navigate.dispatch import VirtualCall
 
-# The sets of more tests than this would take too much memory, so every one that may reach the change is kept.
-MAX_SIFTED = 30_000
-_EVERY = -1
+# The sets of more tests than this would take too much memory, so every test that may reach the change is kept.
+MAX_FILTERED_TESTS = 30_000
+_ALL_TESTS = -1  # Every bit of this number is set.
 
 
-def select(region: Region, suite: Suite, links: Links, walk: Walk, limits: Limits) -> dict[Test, Reach]:
-    reached = [node for id_ in walk.found if isinstance(id_, int) and (node := region.nodes[id_]).file]
+def select_tests(region: Region, suite: Suite, links: Links, walk: Walk, limits: Limits) -> dict[Test, Reach]:
+    """Returns the tests that can reach the change, each with its best way there."""
+    nodes = (region.nodes[vertex] for vertex in walk.visited if isinstance(vertex, int))
+    reached = [node for node in nodes if node.file]
     tests = suite.tests_near(reached)
-    runners = suite.runners(tests, reached)
-    best: dict[int, Reach] = {}
-    # What is certain was found first, and then the nearest.
+    run_by = suite.runners(tests, reached)
+    reaches: dict[int, Reach] = {}
+    # The walk visited what is certain first, and then the nearest, so a test's first reach is its best.
     for node in reached:
-        for position in runners.get(node.id, ()):
-            best.setdefault(position, walk.found[node.id])
-    is_whole = walk.complete and walk.found.keys() <= links.known.keys()
-    doubted = any(reach.doubt for reach in best.values())
-    if doubted and is_whole and len(tests) <= MAX_SIFTED and _find_makers(region, links, limits):
-        unseen = [id_ for id_ in links.unmentioned if region.files[region.nodes[id_].file].role != "test"]
-        able, chosen = _tests_of(links.known, runners, unseen), 0
-        for vertex, reach in walk.found.items():
-            chosen |= 0 if reach.depth or isinstance(vertex, Dispatchers) else able[vertex]
-        best = {position: reach for position, reach in best.items() if not reach.doubt or chosen >> position & 1}
-    return {tests[position]: reach for position, reach in best.items()}
+        for position in run_by.get(node.id, ()):
+            reaches.setdefault(position, walk.visited[node.id])
+    has_all_links = walk.complete and walk.visited.keys() <= links.by_vertex.keys()
+    can_filter = has_all_links and len(tests) <= MAX_FILTERED_TESTS
+    has_doubts = any(reach.doubt for reach in reaches.values())
+    if has_doubts and can_filter and _fetch_required_classes(region, links, limits):
+        feasible = _tests_that_can_run_change(region, links, walk, run_by)
+        reaches = {
+            position: reach for position, reach in reaches.items() if not reach.doubt or feasible >> position & 1
+        }
+    return {tests[position]: reach for position, reach in reaches.items()}
 
 
-def _find_makers(region: Region, links: Links, limits: Limits) -> bool:
-    """Fetch all that leads to the classes that matter. Return whether there are any, and that could be done."""
-    known = links.known
-    wanted: set[Vertex] = {gate for each in known.values() for _, _, _, gate in each if gate}
-    if not wanted:
+def _fetch_required_classes(region: Region, links: Links, limits: Limits) -> bool:
+    """Fetches all that leads to the classes that links require. Returns False if there is none, or too much."""
+    by_vertex = links.by_vertex
+    pending: set[Vertex] = {class_ for vertex_links in by_vertex.values() for _, _, _, class_ in vertex_links if class_}
+    if not pending:
         return False
-    while wanted := wanted - known.keys():
-        if region.rows > limits.rows:
+    while batch := pending - by_vertex.keys():
+        if region.rows_read > limits.rows:
             return False
-        links.fetch(wanted, certain=False)
-        wanted = {it for vertex in wanted for link in known[vertex] for it in (link[0], link[3]) if it}
+        links.fetch(batch, certain=False)
+        pending = set()
+        for vertex in batch:
+            for dependent, _, _, required_class in by_vertex[vertex]:
+                pending.update((dependent, required_class))
+        pending.discard(0)
     return True
 
 
-def _tests_of(
-    known: Mapping[Vertex, Sequence[Link]], runners: Mapping[int, list[int]], open_: Collection[int]
+def _tests_that_can_run_change(region: Region, links: Links, walk: Walk, run_by: Mapping[int, list[int]]) -> int:
+    unreferenced = [id_ for id_ in links.unreferenced_classes if region.files[region.nodes[id_].file].role != "test"]
+    test_sets, tests = _solve_test_sets(links.by_vertex, run_by, unreferenced), 0
+    for vertex, reach in walk.visited.items():
+        if not reach.depth and not isinstance(vertex, VirtualCall):
+            tests |= test_sets[vertex]
+    return tests
+
+
+def _solve_test_sets(
+    by_vertex: Mapping[Vertex, Sequence[Link]], run_by: Mapping[int, list[int]], unreferenced: Collection[int]
 ) -> dict[Vertex, int]:
-    """The least sets that agree with the links. Any test may make one of the `open_` classes."""
-    sets: dict[Vertex, int] = dict.fromkeys(known, 0)
-    for id_, positions in runners.items():
+    """Returns the smallest sets of tests that agree with the links. Any test may make an unreferenced class."""
+    sets: dict[Vertex, int] = dict.fromkeys(by_vertex, 0)
+    for id_, positions in run_by.items():
         sets[id_] = sum(1 << position for position in set(positions))
-    sets |= dict.fromkeys(open_, _EVERY)
-    sets[0] = _EVERY
-    rules = []
-    # The furthest were fetched last. Most are tests, on which nothing depends, so their sets are final.
-    for vertex, links in reversed(list(known.items())):
-        pairs = {(dependent, gate) for dependent, _, _, gate in links}
-        for dependent, gate in pairs:
-            sets[vertex] |= sets[dependent] & sets[gate] if gate else sets[dependent]
-        if pairs := {pair for pair in pairs if pair[1] or known[pair[0]]}:
-            rules.append((vertex, pairs))
+    sets |= dict.fromkeys(unreferenced, _ALL_TESTS)
+    sets[0] = _ALL_TESTS
+    constraints = []
+    # The furthest vertices were fetched last. Most are tests, on which nothing depends, so their sets are final.
+    for vertex, links in reversed(list(by_vertex.items())):
+        inputs = {(dependent, class_) for dependent, _, _, class_ in links}
+        for dependent, class_ in inputs:
+            sets[vertex] |= sets[dependent] & sets[class_] if class_ else sets[dependent]
+        if may_grow := {(dependent, class_) for dependent, class_ in inputs if class_ or by_vertex[dependent]}:
+            constraints.append((vertex, may_grow))
     changed = set(sets)
     while changed:
-        before, changed = changed, set()
-        for vertex, pairs in rules:
-            bits = old = sets[vertex]
-            for dependent, gate in pairs:
-                if dependent in before or dependent in changed or (gate and (gate in before or gate in changed)):
-                    bits |= sets[dependent] & sets[gate] if gate else sets[dependent]
-            if bits != old:
-                sets[vertex] = bits
+        # A set is read again if it grew in the last round or in this one.
+        stale, changed = changed, set()
+        for vertex, inputs in constraints:
+            tests = sets[vertex]
+            for dependent, class_ in inputs:
+                if dependent in stale or (class_ and class_ in stale):
+                    tests |= sets[dependent] & sets[class_] if class_ else sets[dependent]
+            if tests != sets[vertex]:
+                sets[vertex] = tests
                 changed.add(vertex)
+                stale.add(vertex)
     return sets

@@ -69,8 +69,8 @@ class Suite:
                 files.update(self.governed(region.files[node.file]))
         region.load(files)
         classes = [node.id for file in files for node in region.by_file[file] if node.kind in CLASS_KINDS]
-        subclasses = closure(region.heirs, classes)
-        ancestors = closure(region.bases, subclasses)
+        subclasses = closure(region.hierarchy.subclasses, classes)
+        ancestors = closure(region.hierarchy.bases, subclasses)
         region.load_around(ancestors)
         files.update(region.nodes[class_id].file for class_id in subclasses)
 
@@ -86,7 +86,7 @@ class Suite:
         """Returns the tests that run in a file, group or class. A class also runs those that it inherits."""
         if scope.kind in CLASS_KINDS:
             by_name = {}
-            for class_id in reversed(self._region.ancestors(scope.id)):
+            for class_id in reversed(self._region.self_and_ancestors(scope.id)):
                 by_name.update({test.name: test for test in tests_by_parent.get(class_id, ())})
             tests = list(by_name.values())
         else:
@@ -111,7 +111,7 @@ class Suite:
     def _ancestor_names(self, class_: Node) -> list[str]:
         """Returns the names of all that a class inherits from, inside the workspace and outside it."""
         region = self._region
-        class_ids = region.ancestors(class_.id)
+        class_ids = region.self_and_ancestors(class_.id)
         inside = [region.nodes[class_id].name for class_id in class_ids[1:]]
         return inside + [name for class_id in class_ids for name in self.outside_bases.names(class_id)]
 

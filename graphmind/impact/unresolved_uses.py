@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graphmind.impact.analysis import Analysis
-from graphmind.impact.links import NAME
+from graphmind.impact.link_kinds import NAME
 from graphmind.impact.walk import Reach
 from graphmind.languages.toolchain import Toolchain
 from graphmind.store.schema import UNSETTLED, Node
@@ -25,7 +25,7 @@ _COMMENTS = ("#", "//", "*")
 
 def files_with_unresolved_uses(analysis: Analysis) -> dict[int, Reach]:
     """Returns such files in path order. Each counts as one step beyond the nearest definition that it mentions."""
-    files, reached = analysis.toolchains.project.files, analysis.walk.found
+    files, reached = analysis.toolchains.project.files, analysis.walk.visited
     uses = [use for toolchain in analysis.toolchains.all for use in unresolved_uses(analysis, toolchain)]
     reaches: dict[int, Reach] = {}
     for path, node in sorted(uses, key=lambda use: (use[0], reached[use[1].id].nearness)):

@@ -6,85 +6,109 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from graphmind.impact.links import RUNS, How, Link, Links, Vertex
+from graphmind.impact.link_kinds import RUNS, Link, LinkKind, SameNameUses, Vertex
+from graphmind.impact.links import Links
 from graphmind.impact.region import Region
 from graphmind.store.schema import Edge
 
-# Limits on the rows of the index that one question reads. To reach all of Django takes 550,000.
+# One question reads at most this many rows of the index. To reach all of Django takes 550,000.
 MAX_ROWS = 2_000_000
 # In a large project what is possible soon comes to be everything, and only the nearest part is worth waiting for.
 QUICK_ROWS = 60_000
-_BATCH = 200
+# The links of this many vertices are fetched together. The limit on rows is checked between batches.
+_BATCH_SIZE = 200
 
 
 class Reach(NamedTuple):
-    """How a definition leads to the change."""
+    """Says how a definition leads to the change."""
 
     distance: int
-    depth: int  # 0 for the change itself.
-    doubt: How | None  # The least likely step on the way, if any is only possible.
-    via: int  # The next definition on the way.
-    how: How  # The step to that one.
+    depth: int  # This is 0 for the change itself.
+    doubt: LinkKind | None  # This is the least likely link on the way, if any link is only possible.
+    via: int  # This is the next definition on the way. The last two fields describe the link to it.
+    kind: LinkKind
     edge: Edge | None
 
     @property
     def nearness(self) -> tuple[bool, int, int, str]:
+        """Returns a key that sorts what is certain first, and then the nearest."""
         return self.doubt is not None, self.distance, self.depth, self.doubt.reason if self.doubt else ""
 
 
 class Limits(NamedTuple):
     depth: int | None = None
-    possible: bool = True
-    rows: int = MAX_ROWS  # Past this, only what is certain is followed.
+    possible: bool = True  # Links that are only possible are followed too.
+    rows: int = MAX_ROWS  # After this many rows have been read, only certain links are followed.
 
 
-START = Reach(0, 0, None, 0, RUNS, None)
+def search_limits(depth: int | None = None, *, possible: bool, exhaustive: bool) -> Limits:
+    return Limits(depth, possible, MAX_ROWS if exhaustive else QUICK_ROWS)
+
+
+_START = Reach(0, 0, None, 0, RUNS, None)
 
 
 class Walk:
+    """Runs a shortest-path search over the links, and keeps how it reached each vertex in `visited`."""
+
     def __init__(self, region: Region, links: Links, limits: Limits) -> None:
         self._region, self._links, self._limits = region, links, limits
-        self.found: dict[Vertex, Reach] = {}
+        self.visited: dict[Vertex, Reach] = {}
         self.complete = True
         self.stopped_at_depth = False
-        self._waiting: dict[tuple[bool, int], dict[Vertex, Reach]] = defaultdict(dict)
+        # The vertices that are still to visit are grouped by whether they are in doubt, and by their distance.
+        self._queue: dict[tuple[bool, int], dict[Vertex, Reach]] = defaultdict(dict)
 
     def run(self, starts: Iterable[int], goals: Collection[int] = ()) -> None:
-        """Stop early at any of the goals."""
-        self._waiting[False, 0] |= dict.fromkeys(starts, START)
-        while self._waiting and not any(goal in self.found for goal in goals):
-            doubtful, _ = key = min(self._waiting)
-            step = {vertex: reach for vertex, reach in self._waiting.pop(key).items() if vertex not in self.found}
-            self.found |= step
+        """Visits all that the starts lead to, or stops as soon as it has reached one of the goals."""
+        self._queue[False, 0] |= dict.fromkeys(starts, _START)
+        while self._queue and not any(goal in self.visited for goal in goals):
+            is_doubtful, distance = min(self._queue)
+            queued = self._queue.pop((is_doubtful, distance))
+            level = {vertex: reach for vertex, reach in queued.items() if vertex not in self.visited}
+            self.visited |= level
             # Ids do not depend on how the index was built, so neither does the choice between equal ways.
-            onward = sorted((it for it in step if step[it].depth != self._limits.depth), key=_order)
-            self.stopped_at_depth |= len(onward) < len(step)
-            for first in range(0, len(onward), _BATCH):
-                if self._region.rows > (self._limits.rows if doubtful else MAX_ROWS):
+            to_follow = sorted((vertex for vertex in level if level[vertex].depth != self._limits.depth), key=_order)
+            self.stopped_at_depth |= len(to_follow) < len(level)
+            for first in range(0, len(to_follow), _BATCH_SIZE):
+                if self._region.rows_read > (self._limits.rows if is_doubtful else MAX_ROWS):
                     self.complete = False
                     break
-                self._links.fetch(onward[first : first + _BATCH], certain=not doubtful)
-                for vertex in onward[first : first + _BATCH]:
-                    self.follow(vertex, step[vertex], self._links.known[vertex])
+                batch = to_follow[first : first + _BATCH_SIZE]
+                self._links.fetch(batch, certain=not is_doubtful)
+                for vertex in batch:
+                    self.follow(vertex, level[vertex], self._links.by_vertex[vertex])
 
     def follow(self, vertex: Vertex, reach: Reach, links: Iterable[Link]) -> None:
-        found, waiting = self.found, self._waiting
+        """Queues what depends on one vertex."""
+        visited, queue = self.visited, self._queue
         via = vertex if isinstance(vertex, int) else reach.via
-        for dependent, how, edge, _ in links:
-            if dependent in found:
+        for dependent, kind, edge, _ in links:
+            if dependent in visited:
                 continue
             doubt = reach.doubt
-            if how.reason and (doubt is None or how.distance >= doubt.distance):
-                doubt = how
+            if kind.reason and (doubt is None or kind.distance >= doubt.distance):
+                doubt = kind
             if doubt and not self._limits.possible:
                 continue
-            is_step = isinstance(dependent, int)
-            distance = reach.distance + how.distance * is_step
-            step = waiting[doubt is not None, distance]
-            rival = step.get(dependent)
-            if rival is None or (rival.via == via and edge and rival.edge and edge[1:] < rival.edge[1:]):
-                step[dependent] = Reach(distance, reach.depth + is_step, doubt, via, how, edge)
+            distance, depth = reach.distance, reach.depth
+            # A group of uses is not a step of its own.
+            if isinstance(dependent, int):
+                distance, depth = distance + kind.distance, depth + 1
+            level = queue[doubt is not None, distance]
+            queued = level.get(dependent)
+            if queued is None or (queued.via == via and _is_earlier_site(edge, queued.edge)):
+                level[dependent] = Reach(distance, depth, doubt, via, kind, edge)
 
 
-def _order(vertex: Vertex) -> tuple[bool, str, Vertex]:
-    return isinstance(vertex, int), type(vertex).__name__, vertex
+def _is_earlier_site(first: Edge | None, second: Edge | None) -> bool:
+    return first is not None and second is not None and first[1:] < second[1:]
+
+
+def _order(vertex: Vertex) -> tuple[object, ...]:
+    """Returns a key that sorts virtual calls first, then groups of uses with one name, and then definitions."""
+    if isinstance(vertex, int):
+        return 2, vertex
+    if isinstance(vertex, SameNameUses):
+        return 1, vertex
+    return 0, isinstance(vertex.method, str), vertex

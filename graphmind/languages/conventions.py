@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Final
 
 NEVER: Final = re.compile(r"(?!)")
+ALWAYS: Final = re.compile(r"")
 
 # These are `main`, special methods such as `__add__`, the blank name `_`, and operators.
 COMMON_IMPLICIT_NAMES: Final = r"main|__\w+__|_|[^\w#$].*|operator\W.*"
@@ -95,8 +96,44 @@ class Conventions:
     # Tests may be callbacks, as in `it("adds", ...)`.
     has_test_blocks: bool = False
 
+    # Types.
+
+    # Only a call makes an object, so a class that is named in an annotation or in a test of a type makes none.
+    objects_need_a_call: bool = False
+    # This is searched for in the part of a line that comes before a class's name, if the class is only a type there.
+    before_type_name: re.Pattern[str] = re.compile(r"\b(?:instanceof|catch)\b")
+    # This is searched for in a function's lines, to find the one on which its body starts.
+    body_start: re.Pattern[str] = re.compile(r"[:{]\s*(?:#.*)?$", re.MULTILINE)
+
+    # Imports.
+
+    # An import names a folder, and loads every file in it.
+    imports_whole_folder: bool = False
+    # A file with this name is loaded before any module in its folder.
+    package_file: str = ""
+    # A file with such a name, without its extension, is imported by the name of its folder.
+    package_stems: frozenset[str] = frozenset()
+    # These words may be in the path of an import although they name no folder or file.
+    import_path_words: frozenset[str] = frozenset()
+    # This matches an import, or one line of a long one. It goes by text, as removed lines are not in the index.
+    import_line: re.Pattern[str] = re.compile(
+        r"""(?:import|from|(?:pub )?use|using|\} from)\b.*|[\w."'/-]+(?: as \w+| "[^"]+")?,?|[)}];?"""
+    )
+    # Removing what this matches from such a line leaves the names that the line binds.
+    import_syntax: re.Pattern[str] = re.compile(
+        r"\bfrom\s+\S+|[\w.]+ as |[\w.-]+(?:/|::)|\b(?:import|static|type|pub|use|using)\b"
+    )
+    # This is searched for in such a line, if the import may matter although its file uses none of its names.
+    import_with_effect: re.Pattern[str] = NEVER
+
     # Loading.
 
+    # Class bodies, decorators and other top-level code run when their module is imported.
+    definitions_run_on_import: bool = False
+    # A decorator is code that may hand a top-level definition to a registry when its module is imported.
+    decorators_may_register: bool = False
+    # The language calls a function with such a name when its module is loaded.
+    load_hooks: frozenset[str] = frozenset()
     # An import of an interface or a type alias is erased, even if it is not marked.
     erases_type_imports: bool = False
     # This matches the start of a top-level statement that runs nothing when its module is imported.

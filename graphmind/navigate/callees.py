@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from heapq import nsmallest
 from itertools import groupby
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from graphmind.index.roles import ROLE_ORDER
 from graphmind.navigate.dispatch import PossibleTargets
@@ -15,7 +15,7 @@ from graphmind.navigate.hierarchy import closure
 from graphmind.navigate.lookup import Lookup, describe, label_with_place, or_empty_message
 from graphmind.navigate.ordering import count_shared_folders
 from graphmind.render.budget import Items
-from graphmind.store.edge_kinds import CALL_KINDS, PROPERTY_CALL_KINDS, counts_as_call
+from graphmind.store.edge_kinds import CALL_KINDS, PROPERTY_CALL_KINDS, WRITTEN_CALL_KINDS, counts_as_call
 from graphmind.store.graph import Graph
 from graphmind.store.schema import EXTERNAL, POSSIBLE, RESOLVED, UNSETTLED, Edge, ImportRow, Node
 
@@ -39,6 +39,7 @@ class CalleeRow(TypedDict):
     call_lines: list[int]
     targets: list[Target]  # For a possible call, these are the likeliest few of the candidates.
     candidates: int
+    runs: NotRequired[list[Target]]  # The calls also run these, as calling a class runs its constructor.
 
 
 class Callees(Lookup):
@@ -53,6 +54,7 @@ class Callee(NamedTuple):
     resolution: str
     lines: list[int]
     targets: tuple[Node, ...]  # There are several, in no order, for overrides and for a call known only by its name.
+    implied: dict[int, Node]  # The calls also run these definitions, which they do not name.
 
 
 def find_callees(graph: Graph, callers: Sequence[Node]) -> list[Callee]:
@@ -109,13 +111,29 @@ class _CallTargets:
 
 def _group_calls(caller: Node, edges: Iterable[Edge], call_targets: _CallTargets) -> list[Callee]:
     callees: dict[tuple[str, str, int], Callee] = {}
-    for edge in sorted(edges, key=lambda edge: (edge.line, edge.name, edge.kind, edge.target, edge.col, edge.guess)):
+    written: dict[tuple[int, int, str], list[Callee]] = {}
+    for edge in sorted(edges, key=_edge_order):
+        is_implied = edge.kind in CALL_KINDS and edge.kind not in WRITTEN_CALL_KINDS
         for resolution, targets in call_targets.of(edge):
-            key = edge.name, resolution, id(targets)
-            lines = callees.setdefault(key, Callee(caller, edge.name, resolution, [], targets)).lines
-            if edge.line not in lines[-1:]:
-                lines.append(edge.line)
+            site = edge.line, edge.col, resolution
+            # A constructor shares its class's row, unless the site may call one of several classes.
+            if is_implied and len(written.get(site, ())) == 1:
+                written[site][0].implied.update({node.id: node for node in targets})
+                continue
+            name = targets[0].name if is_implied and targets else edge.name
+            callee = callees.setdefault(
+                (name, resolution, id(targets)), Callee(caller, name, resolution, [], targets, {})
+            )
+            if edge.line not in callee.lines[-1:]:
+                callee.lines.append(edge.line)
+            if edge.kind in WRITTEN_CALL_KINDS and edge.target:
+                written.setdefault(site, []).append(callee)
     return sorted(callees.values(), key=lambda callee: _RESOLUTION_ORDER.index(callee.resolution))
+
+
+def _edge_order(edge: Edge) -> tuple[object, ...]:
+    """Returns a key that sorts edges by line and name, with a written call before what it implies."""
+    return edge.line, edge.name, edge.kind not in WRITTEN_CALL_KINDS, edge.target, edge.col, edge.guess, edge.kind
 
 
 def list_callees(graph: Graph, callers: Sequence[Node]) -> Items[Callees]:
@@ -128,19 +146,26 @@ def list_callees(graph: Graph, callers: Sequence[Node]) -> Items[Callees]:
         key = callee.caller.file, id(callee.targets)
         if key not in likeliest:
             likeliest[key] = _likeliest_targets(graph, callee.caller.file, callee.targets)
-        return {
+        result: CalleeRow = {
             "caller": label_with_place(describe(graph, callee.caller)),
             "name": callee.name,
             "resolution": callee.resolution,
             "call_lines": callee.lines,
-            "targets": [
-                {"label": node.label, "file_path": graph.files[node.file].path, "line": node.line}
-                for node in likeliest[key]
-            ],
+            "targets": [_target(graph, node) for node in likeliest[key]],
             "candidates": len(callee.targets),
         }
+        if callee.implied:
+            implied = sorted(
+                callee.implied.values(), key=lambda node: (graph.files[node.file].path, node.line, node.col)
+            )
+            result["runs"] = [_target(graph, node) for node in implied]
+        return result
 
     return Items(len(callees), lambda start, stop: {"callees": list(map(row, range(len(callees))[start:stop]))})
+
+
+def _target(graph: Graph, node: Node) -> Target:
+    return {"label": node.label, "file_path": graph.files[node.file].path, "line": node.line}
 
 
 def _likeliest_targets(graph: Graph, calling_file: int, candidates: Sequence[Node]) -> Sequence[Node]:
@@ -182,4 +207,15 @@ def _callee_line(row: CalleeRow) -> str:
     numbers = ",".join(map(str, row["call_lines"][:_MAX_LINE_NUMBERS]))
     if len(row["call_lines"]) > _MAX_LINE_NUMBERS:
         numbers += "…"
-    return f" :{numbers} {' | '.join(targets)}"
+    return f" :{numbers} {' | '.join(targets)}{_runs_text(row)}"
+
+
+def _runs_text(row: CalleeRow) -> str:
+    """Names what a call runs besides its target. A member of the target needs neither its class nor its path."""
+    parts = []
+    for (label, path), group in groupby(row.get("runs", ()), lambda target: (target["label"], target["file_path"])):
+        owner = row["targets"][0]
+        numbers = ",".join(str(target["line"]) for target in group)
+        shown_path = "" if path == owner["file_path"] else path
+        parts.append(f"{label.removeprefix(owner['label'] + '.')} {shown_path}:{numbers}")
+    return f" (runs {', '.join(parts)})" if parts else ""

@@ -10,6 +10,7 @@ from contextlib import suppress
 from graphmind.base.errors import UsageError
 from graphmind.base.unicode import accent_forms, composed
 from graphmind.index.roles import SOURCE
+from graphmind.languages.registry import conventions_of
 from graphmind.navigate.hierarchy import Hierarchy
 from graphmind.navigate.ordering import file_order, sort_definitions
 from graphmind.store.edge_kinds import CALL_KINDS, WRITTEN_CALL_KINDS
@@ -196,7 +197,9 @@ def _has_parts_in_order(graph: Graph, node: Node, parts: Sequence[str]) -> bool:
     """Says whether the parts occur, in order, in the definition's path followed by its qualified name."""
     folders = graph.files[node.file].path.replace("-", "_").split("/")[:-1]
     remaining = iter([graph.root.name, *folders, *_split_name(node.qualified_name)])
-    return all(part in remaining for part in parts if part not in ("crate", "self"))
+    # People write `self.save` for a method, and may copy a name from an import.
+    ignored = {"self", *conventions_of(graph.files[node.file].family).import_path_words}
+    return all(part in remaining for part in parts if part not in ignored)
 
 
 def _find_inherited(graph: Graph, parts: Sequence[str], namesakes: Sequence[Node]) -> list[Node]:

@@ -5,7 +5,8 @@ import pytest
 
 from graphmind.base.errors import UsageError
 from graphmind.git.run import GitError, git
-from graphmind.impact.diffs import changed_symbols, patch_diff, revision_diff, staged_diff, working_diff
+from graphmind.impact.changed_symbols import changed_symbols
+from graphmind.impact.diffs import patch_diff, revision_diff, staged_diff, working_diff
 from graphmind.index.unindexed import parse_unindexed
 
 OVEN = """import os

@@ -19,4 +19,7 @@ CONVENTIONS = Conventions(
     test_paths=re.compile(r".*_test\.go"),
     hook_names=re.compile(rf"{COMMON_HOOK_NAMES}|TestMain"),
     tests_share_folder=True,
+    imports_whole_folder=True,
+    import_with_effect=re.compile('_ "'),
+    load_hooks=words("init"),
 )

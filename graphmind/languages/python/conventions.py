@@ -2,7 +2,7 @@
 
 import re
 
-from graphmind.languages.conventions import COMMON_HOOK_NAMES, COMMON_IMPLICIT_NAMES, Conventions, words
+from graphmind.languages.conventions import ALWAYS, COMMON_HOOK_NAMES, COMMON_IMPLICIT_NAMES, Conventions, words
 
 CONVENTIONS = Conventions(
     implicit_names=re.compile(rf"{COMMON_IMPLICIT_NAMES}|_[a-z]\w*_|_(?:asdict|replace|make)|pytest_\w+"),
@@ -29,4 +29,11 @@ CONVENTIONS = Conventions(
     collected_paths=re.compile(r"(?:.*/)?(?:test[^/]*|[^/]*_tests?)\.py"),
     shared_test_file="conftest.py",
     idle_statement=re.compile(r"if __name__ ?==|\w+ = [\w.]*(?:TypeVar|NewType)\("),
+    objects_need_a_call=True,
+    before_type_name=re.compile(r"\b(?:isinstance|issubclass|except)\b|^\s*self\.\w+: [^=]*$"),
+    package_file="__init__.py",
+    package_stems=words("__init__"),
+    import_with_effect=ALWAYS,
+    definitions_run_on_import=True,
+    decorators_may_register=True,
 )

@@ -2,7 +2,7 @@
 
 import re
 
-from graphmind.languages.conventions import NEVER, NUMBER_OR_STRING, Conventions, words
+from graphmind.languages.conventions import ALWAYS, NEVER, NUMBER_OR_STRING, Conventions, words
 
 CONVENTIONS = Conventions(
     protocol_methods=words(
@@ -21,4 +21,8 @@ CONVENTIONS = Conventions(
     # A lone apostrophe starts a lifetime.
     literal=re.compile(rf"{NUMBER_OR_STRING}|'\\?.'", re.DOTALL),
     has_default_values=False,
+    package_stems=words("mod"),
+    import_path_words=words("crate super self"),
+    # Importing a trait makes its methods visible, though nothing spells its name.
+    import_with_effect=ALWAYS,
 )

@@ -2,7 +2,7 @@
 
 import re
 
-from graphmind.languages.conventions import COMMON_IMPLICIT_NAMES, NEVER, Conventions, words
+from graphmind.languages.conventions import ALWAYS, COMMON_IMPLICIT_NAMES, NEVER, Conventions, words
 
 CONVENTIONS = Conventions(
     implicit_names=re.compile(rf"{COMMON_IMPLICIT_NAMES}|constructor|default|toString|toJSON|valueOf|then"),
@@ -14,4 +14,11 @@ CONVENTIONS = Conventions(
     has_test_blocks=True,
     erases_type_imports=True,
     idle_statement=re.compile(r"export (?:default |type )?(?:\{|\w+;?$)|(?:module\.)?exports\b[\w.]* = [^(]*$"),
+    objects_need_a_call=True,
+    before_type_name=re.compile(r"\b(?:instanceof|catch)\b|^\s*(?:let|const) \w+: [^=]*$"),
+    package_stems=words("index mod"),
+    # An import may give the extension of the compiled file.
+    import_path_words=words("js"),
+    import_with_effect=ALWAYS,
+    decorators_may_register=True,
 )

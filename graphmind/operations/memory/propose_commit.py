@@ -24,7 +24,7 @@ from graphmind.render.results import single_result
 from graphmind.store.schema import Node
 
 if TYPE_CHECKING:
-    from graphmind.impact.diffs import FileChange
+    from graphmind.impact.changed_symbols import FileChange
 
 MAX_ANCHORS = 20
 MAX_FILES = 100
@@ -83,7 +83,8 @@ def _anchor(code: Code, node: Node) -> Anchor:
 def propose_commit(context: Context, request: ProposeCommit) -> Items[ProposedCommit]:
     """Propose a commit's message as a fact, without secrets, on the symbols that it changed. Git's hook does this."""
     from graphmind.git.run import commit_id, git
-    from graphmind.impact.diffs import changed_symbols, revision_diff
+    from graphmind.impact.changed_symbols import changed_symbols
+    from graphmind.impact.diffs import revision_diff
 
     if (commit := commit_id(context.root, request.commit)) is None:
         raise UsageError(f"{request.commit!r:.80} is not a commit of this repository")

@@ -1,0 +1,54 @@
+"""Defines the links that `impact` and `path` follow from a definition to what depends on it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from graphmind.navigate.dispatch import VirtualCall
+from graphmind.store.schema import Edge
+
+
+class LinkKind(NamedTuple):
+    """Says how one definition depends on another."""
+
+    distance: int  # A less likely kind is longer, so that answers list what it reaches later.
+    verb: str
+    reason: str = ""  # This says why the link is only possible. It is empty for a certain one.
+
+
+CALLS = LinkKind(1, "calls")
+USES = LinkKind(1, "uses")
+RUNS = LinkKind(1, "runs")
+STILL_USES = LinkKind(1, "still uses")
+CHANGED_IMPORT = LinkKind(1, "uses", "changed import")
+SEVERAL = LinkKind(1, "may call", "several targets")
+VALUE = LinkKind(1, "passes on", "passed as a value")
+DISPATCH = LinkKind(2, "may dispatch to", "dispatch")
+REFLECTION = LinkKind(3, "may look up", "named in a string")
+NAME = LinkKind(3, "may call", "same name")
+IMPLICIT = LinkKind(4, "may implicitly call", "implicit call")
+LOADS = LinkKind(5, "loads", "runs at import")
+
+
+class SameNameUses(NamedTuple):
+    """Stands for all the unsettled uses that may mean a definition with this name, kind and family of languages."""
+
+    name: str
+    kind: str
+    family: str
+
+
+Vertex = int | SameNameUses | VirtualCall
+"""A vertex is a definition's id or a group of uses. A group lets n uses reach m definitions with n + m links."""
+
+Link = tuple[Vertex, LinkKind, Edge | None, int]
+"""A link holds the dependent, the kind, the site if there is one, and the required class.
+
+The link applies only where an object of the required class exists. That is 0 if the link always applies.
+It is a plain tuple because a wide search makes hundreds of thousands of them.
+"""
+
+
+def import_site(file: int, line: int) -> Edge:
+    """Returns an edge that only marks the place of an import."""
+    return Edge(file, line, 0, "imports", "", 0, 0, "", 0, 0)
