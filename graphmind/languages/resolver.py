@@ -16,9 +16,7 @@ from graphmind.resolve.external_names import NamingScheme
 from graphmind.resolve.manifests import KeyRead
 from graphmind.resolve.memo import Inputs
 from graphmind.resolve.project import Project, Sources
-from graphmind.resolve.values import (
-    clear_caches,
-)
+from graphmind.resolve.values import clear_caches
 from graphmind.syntax.facts import Uses
 from graphmind.syntax.grammars import GRAMMARS, Language, language_of
 from graphmind.syntax.parser import RECURSION_LIMIT
@@ -41,7 +39,7 @@ class Resolver:
                 clear_caches()
 
     def consulted(self) -> Inputs:
-        """The inputs of the file that was last resolved."""
+        """Return the inputs of the file that was last resolved."""
         return self._project.memo.current.inputs()
 
     def take_key_reads(self) -> list[KeyRead]:
@@ -56,6 +54,7 @@ def _naming_scheme(adapter: str) -> NamingScheme:
 
 @cache
 def _library_facts(path: str) -> bytes | None:
+    """Return the packed facts of a stub under `grammars/`, or None if there is no such stub."""
     file, language = GRAMMARS / path[1:], language_of(path)
     # The listing decides, so that letter case means the same on every file system.
     if language is None or file.name not in _library_files(file.parent):

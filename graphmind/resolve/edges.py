@@ -1,8 +1,8 @@
-"""Turns one file's uses into edges, each marked with how sure it is."""
+"""Turns the uses in one file into edges, each marked as resolved, possible, external or unknown."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -35,8 +35,8 @@ from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Use, Uses, node_id
 _INHERITANCE_KINDS = ("extends", "implements")
 
 
-class Link(Struct, frozen=True, gc=False):
-    """An edge, without the place of the use that it belongs to."""
+class _PartialEdge(Struct, frozen=True, gc=False):
+    """Holds the fields of an edge that do not depend on where its use is, so that equal uses can share them."""
 
     kind: str
     resolution: str
@@ -47,31 +47,31 @@ class Link(Struct, frozen=True, gc=False):
 
 
 class ResolvedFile(NamedTuple):
-    """The rows are plain tuples, laid out as `Edge` and `ImportRow`, which are slower to make."""
+    """Holds the rows of one file. They are laid out as `Edge` and `ImportRow`, but plain tuples are faster to make."""
 
     edges: list[tuple[Any, ...]]
     imports: list[tuple[Any, ...]]
-    problem: str  # What was left unsure because it passed the budget of work.
+    problem: str  # This says what was left unresolved because it passed the work budget.
 
 
 class _Targets(Struct, gc=False):
-    """All that one use may mean."""
+    """Collects everything that one use may refer to."""
 
-    name: str = ""  # As the use spells it.
+    name: str = ""  # This is the name as the use spells it.
     symbols: dict[int, Symbol] = {}
     receivers: list[Value | None] = []
     receiver: int = 0
-    besides: list[Link] = []
+    extra_edges: list[_PartialEdge] = []
     external: bool = False
-    aliased_name: str = ""  # The external base that a variable stands for, as in `Base = models.Model`.
+    aliased_name: str = ""  # A base that is a variable may stand for this external class, as in `Base = models.Model`.
     unknown: bool = False
-    choosing: bool = True  # Whether the arguments choose between a class's constructors.
-    groups: int = 0  # Definitions that each stand under the one name, such as one for each platform, count once.
+    chooses_constructor: bool = True  # If true, the arguments choose between a class's constructors.
+    groups: int = 0  # This counts the alternatives. Definitions of one name, such as one for each platform, count once.
 
 
-# The two commonest outcomes, which are made once.
-_NOTHING_KNOWN = _Targets(unknown=True)
-_OUTSIDE = _Targets(external=True)
+# These two outcomes are the commonest, so they are made once.
+_UNKNOWN_TARGETS = _Targets(unknown=True)
+_EXTERNAL_TARGETS = _Targets(external=True)
 
 
 class EdgeBuilder:
@@ -80,140 +80,159 @@ class EdgeBuilder:
         self._namer = ExternalNamer(rules, unit, naming)
         self._separator = naming.separator
         self._lines_over_budget: list[int] = []
-        self._relations_over_budget = False
+        self._overrides_over_budget = False
 
     def problem(self) -> str:
-        """For `status`. An update knows it from the problems of parsing by its first two words."""
+        """Describe what passed the budget, for `status`. An update recognises this message by its first two words."""
         reasons = []
         if lines := self._lines_over_budget:
             reasons.append(f"{len(lines):,} use(s), the first at line {min(lines)}, have only possible targets")
-        if self._relations_over_budget:
+        if self._overrides_over_budget:
             reasons.append("some overrides may be missing")
         return f"not resolved within the budget of work: {' and '.join(reasons)}" if reasons else ""
 
     def edges(self, uses: Uses) -> list[tuple[Any, ...]]:
-        definitions, file = [it.definition for it in self.unit.symbols], self.file
+        definitions, file = [symbol.definition for symbol in self.unit.symbols], self.file
         owners = {position: node_id(definitions, position) for position in {use.owner for use in uses.uses}}
-        known: dict[tuple[str, Expr, Expr, str], list[tuple[Any, ...]]] = {}
+        cache: dict[tuple[str, Expr, Expr, str], list[tuple[Any, ...]]] = {}
         over_budget: set[tuple[str, Expr, Expr, str]] = set()
         edges: dict[tuple[Any, ...], None] = {}
         memo = self.rules.memo
         memo.start_budget(len(uses.uses))
         for use in uses.uses:
             key = (use.kind, use.expr, use.arguments, use.name)
-            links = known.get(key)
-            if links is None:
+            partial_edges = cache.get(key)
+            if partial_edges is None:
                 memo.start_use()
                 try:
-                    links = known[key] = list(map(astuple, self._links(use)))
+                    partial_edges = cache[key] = list(map(astuple, self._edges_of(use)))
                 except OverBudgetError:
-                    links = known[key] = list(map(astuple, self._possible_links(use)))
+                    partial_edges = cache[key] = list(map(astuple, self._possible_edges(use)))
                     over_budget.add(key)
             if over_budget and key in over_budget:
                 self._lines_over_budget.append(use.line)
             line, col, name, source = use.line, use.col, use.name, owners[use.owner]
-            for kind, resolution, target, receiver, guess, external_name in links:
+            for kind, resolution, target, receiver, guess, external_name in partial_edges:
                 edges[file, line, col, kind, name, source, target, resolution, receiver, guess, external_name] = None
-        # An override that is left out would hide callers, so relations are outside the file's budget.
+        # An override that is left out would hide callers, so implicit edges are outside the file's budget.
         memo.end_budget()
         try:
-            for kind, source_, target_, class_ in dict.fromkeys(self.rules.implicit_edges(self.unit)):
-                ends = source_.definition, target_.definition
-                if ends[0].is_node and ends[1].is_node and not target_.unit.external and ends[0].id != ends[1].id:
-                    receiver = class_.definition.id if class_ else 0
-                    edges[file, 0, 0, kind, ends[1].name, ends[0].id, ends[1].id, RESOLVED, receiver, 0, ""] = None
-                elif ends[0].is_node and target_.unit.external and kind in _INHERITANCE_KINDS:
-                    name = self._namer.name_of_value(Instance(target_))
-                    edges[file, 0, 0, kind, ends[1].name, ends[0].id, 0, EXTERNAL, 0, 0, name] = None
-            for class_, base in self.rules.implicit_external_bases(self.unit):
-                if class_.definition.is_node:
-                    name = self._namer.name_of_value(base)
-                    short_name = name.rpartition(self._separator)[2]
-                    edges[file, 0, 0, "implements", short_name, class_.definition.id, 0, EXTERNAL, 0, 0, name] = None
+            for edge in self._implicit_edges():
+                edges[edge] = None
         except (TooDeepError, RecursionError):
-            pass  # The relations found so far are still true.
+            pass  # The edges found so far are still true.
         except OverBudgetError:
-            self._relations_over_budget = True
+            self._overrides_over_budget = True
         return list(edges)
 
+    def _implicit_edges(self) -> Iterator[tuple[Any, ...]]:
+        """Yield the rows of the edges that no name in the file spells out. Their line and column are 0."""
+        for kind, source, target, class_ in dict.fromkeys(self.rules.implicit_edges(self.unit)):
+            start, end = source.definition, target.definition
+            if not start.is_node:
+                continue
+            if target.unit.external:
+                if kind in _INHERITANCE_KINDS:
+                    yield self._external_base_row(kind, source, Instance(target))
+            elif end.is_node and start.id != end.id:
+                receiver = class_.definition.id if class_ else 0
+                yield self.file, 0, 0, kind, end.name, start.id, end.id, RESOLVED, receiver, Guess.NONE, ""
+        for class_, base in self.rules.implicit_external_bases(self.unit):
+            if class_.definition.is_node:
+                yield self._external_base_row("implements", class_, base)
+
+    def _external_base_row(self, kind: str, class_: Symbol, base: Value) -> tuple[Any, ...]:
+        qualified_name = self._namer.name_of_value(base)
+        name = qualified_name.rpartition(self._separator)[2]
+        return self.file, 0, 0, kind, name, class_.definition.id, 0, EXTERNAL, 0, Guess.NONE, qualified_name
+
     def imports(self, uses: Uses) -> list[tuple[Any, ...]]:
-        exprs = dict.fromkeys([expr for each in uses.imports for expr in (each.source, each.bound)])
-        ids = {expr: self._imported(expr) for expr in exprs}
+        exprs = dict.fromkeys([expr for import_ in uses.imports for expr in (import_.source, import_.bound)])
+        ids = {expr: self._imported_node(expr) for expr in exprs}
         return [
-            (self.file, it.line, it.module, it.name or "", it.alias or "", ids[it.source], ids[it.bound], it.timing)
-            for it in uses.imports
+            (
+                self.file,
+                import_.line,
+                import_.module,
+                import_.name or "",
+                import_.alias or "",
+                ids[import_.source],
+                ids[import_.bound],
+                import_.timing,
+            )
+            for import_ in uses.imports
         ]
 
-    def _imported(self, expr: Expr) -> int:
+    def _imported_node(self, expr: Expr) -> int:
         try:
             return next(iter(self._targets("imports", expr).symbols), 0)
         except OverBudgetError:
             return 0  # The import is a use as well, and is reported as one.
 
-    def _possible_links(self, use: Use) -> list[Link]:
-        """For a use past the budget: every definition of its name, and whatever the name is seen to stand for."""
+    def _possible_edges(self, use: Use) -> list[_PartialEdge]:
+        """Return the edges of a use that passed the budget: a guess by name, and any target that is cheap to find."""
         self.rules.memo.start_use()
         try:
-            targets = self._targets(use.kind, use.expr, name=use.name, choosing=False)
+            targets = self._targets(use.kind, use.expr, name=use.name, chooses_constructor=False)
         except OverBudgetError:
-            targets = _NOTHING_KNOWN
-        links = [Link(use.kind, POSSIBLE, target, targets.receiver) for target in targets.symbols]
-        links += [replace(link, resolution=POSSIBLE) for link in targets.besides]
-        return [*links, Link(use.kind, UNSETTLED, guess=Guess.ANY)]
+            targets = _UNKNOWN_TARGETS
+        edges = [_PartialEdge(use.kind, POSSIBLE, target, targets.receiver) for target in targets.symbols]
+        edges += [replace(edge, resolution=POSSIBLE) for edge in targets.extra_edges]
+        return [*edges, _PartialEdge(use.kind, UNSETTLED, guess=Guess.ANY)]
 
     def _targets(
-        self, kind: str, expr: Expr, arguments: Expr = 0, *, name: str = "", choosing: bool = True
+        self, kind: str, expr: Expr, arguments: Expr = 0, *, name: str = "", chooses_constructor: bool = True
     ) -> _Targets:
         try:
             if (value := self.rules.resolve_reference(self.unit, expr)) is UNKNOWN:
-                return _NOTHING_KNOWN
+                return _UNKNOWN_TARGETS
             if type(value) is External or (type(value) is ExternalMember and value.receiver is None):
-                return _OUTSIDE
-            targets = _Targets(name=name, choosing=choosing)
-            self._collect(value, kind, arguments, targets)
+                return _EXTERNAL_TARGETS
+            targets = _Targets(name=name, chooses_constructor=chooses_constructor)
+            self._collect_targets(value, kind, arguments, targets)
             if targets.groups > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
             for symbol in targets.symbols.values():
-                for twin in self.rules.build_variants(symbol):
-                    if twin.definition.id not in targets.symbols:
-                        targets.besides.append(Link(kind, POSSIBLE, twin.definition.id))
+                for variant in self.rules.build_variants(symbol):
+                    if variant.definition.id not in targets.symbols:
+                        targets.extra_edges.append(_PartialEdge(kind, POSSIBLE, variant.definition.id))
             if any(targets.receivers):
                 targets.receiver = self._dispatch_class(targets.receivers)
         except (TooDeepError, RecursionError):
-            return _NOTHING_KNOWN
+            return _UNKNOWN_TARGETS
         return targets
 
-    def _links(self, use: Use) -> list[Link]:
+    def _edges_of(self, use: Use) -> list[_PartialEdge]:
         try:
             kind = self.rules.edge_kind(self.unit, use)
         except (TooDeepError, RecursionError):
             kind = use.kind
         targets = self._targets(kind, use.expr, use.arguments, name=use.name)
         receiver = targets.receiver
-        sure = not (targets.external or targets.unknown)
-        if sure and targets.groups > 1 and len(targets.symbols) > 1:
+        is_certain = not (targets.external or targets.unknown)
+        if is_certain and targets.groups > 1 and len(targets.symbols) > 1:
             try:
-                sure = self.rules.are_targets_certain(self.unit, use, list(targets.symbols.values()))
+                is_certain = self.rules.are_targets_certain(self.unit, use, list(targets.symbols.values()))
             except (TooDeepError, RecursionError):
-                sure = False
-        links = []
+                is_certain = False
+        edges = []
         for target in targets.symbols:
-            links.append(Link(kind, RESOLVED if sure else POSSIBLE, target, receiver))
+            edges.append(_PartialEdge(kind, RESOLVED if is_certain else POSSIBLE, target, receiver))
         if targets.unknown:
             guess = self.rules.guess_kind(self.unit.expressions[use.expr], use.name)
-            if guess or (kind == "calls" and not links):
-                links.append(Link(kind, UNSETTLED, guess=guess))
-        elif not links and kind == "calls" and targets.external:
-            links.append(Link(kind, EXTERNAL, 0, receiver, external_name=self._external_name(use)))
-        elif not links and kind == "calls":
-            links.append(Link(kind, UNSETTLED, 0, receiver))
+            if guess or (kind == "calls" and not edges):
+                edges.append(_PartialEdge(kind, UNSETTLED, guess=guess))
+        elif not edges and kind == "calls" and targets.external:
+            edges.append(_PartialEdge(kind, EXTERNAL, 0, receiver, external_name=self._external_name(use)))
+        elif not edges and kind == "calls":
+            edges.append(_PartialEdge(kind, UNSETTLED, 0, receiver))
         if kind in _INHERITANCE_KINDS:
-            links += self._external_base_links(use, kind, targets)
+            edges += self._external_base_edges(use, kind, targets)
             # Readers must know that the class has a base, even if nothing is known of it.
-            links = links or [Link(kind, UNSETTLED)]
-        if not targets.besides:
-            return links
-        return links + [link if sure else replace(link, resolution=POSSIBLE) for link in targets.besides]
+            edges = edges or [_PartialEdge(kind, UNSETTLED)]
+        if not targets.extra_edges:
+            return edges
+        return edges + [edge if is_certain else replace(edge, resolution=POSSIBLE) for edge in targets.extra_edges]
 
     def _external_name(self, use: Use) -> str:
         try:
@@ -221,17 +240,17 @@ class EdgeBuilder:
         except (TooDeepError, RecursionError, OverBudgetError):
             return ""
 
-    def _external_base_links(self, use: Use, kind: str, targets: _Targets) -> list[Link]:
+    def _external_base_edges(self, use: Use, kind: str, targets: _Targets) -> list[_PartialEdge]:
         """Return the edge to a base outside the workspace. A variable that only stands for such a base has one too."""
         name = self._external_name(use) if targets.external else targets.aliased_name
-        return [Link(kind, EXTERNAL, external_name=name)] if name or targets.external else []
+        return [_PartialEdge(kind, EXTERNAL, external_name=name)] if name or targets.external else []
 
-    def _collect(self, value: Value, kind: str, arguments: Expr, targets: _Targets) -> None:
-        calling, rules = kind == "calls", self.rules
+    def _collect_targets(self, value: Value, kind: str, arguments: Expr, targets: _Targets) -> None:
+        is_call, rules = kind == "calls", self.rules
         match value:
             case Function():
                 symbols = value.symbols
-                if calling and arguments and len(symbols) > 1:
+                if is_call and arguments and len(symbols) > 1:
                     symbols = tuple(rules.choose_overloads(value, rules.arguments(self.unit, arguments)))
                 first, last = symbols[0].definition, symbols[-1].definition
                 # Overloads that share a node make one edge, and those behind an alias cannot be found by name.
@@ -239,67 +258,69 @@ class EdgeBuilder:
                     raise OverBudgetError
                 static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
                 targets.receivers.append(None if static else value.receiver)
-                self._add(targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct(symbols)))
+                self._add_targets(targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct(symbols)))
                 targets.groups += rules.overloading and len(symbols) > 1
             case Variable():
-                through = rules.aliased_target(value) if calling or kind in _INHERITANCE_KINDS else None
-                if through is None:
+                aliased = rules.aliased_target(value) if is_call or kind in _INHERITANCE_KINDS else None
+                if aliased is None:
                     if kind in _INHERITANCE_KINDS and not value.symbol.definition.type:
                         targets.aliased_name = self._namer.name_of_value(rules.dereference(value))
                     targets.receivers.append(value.receiver)
-                    self._add(targets, value.symbol)
+                    self._add_targets(targets, value.symbol)
                 else:
-                    self._collect(through, kind, arguments, targets)
-                    self._beside(targets, "references", value.symbol)
+                    self._collect_targets(aliased, kind, arguments, targets)
+                    self._add_extra_edge(targets, "references", value.symbol)
             case ExternalMember():
                 targets.external = True
                 targets.receivers.append(value.receiver)
-            case Type(of=Instance() | TypeParameter() as made):
-                if calling and type(made) is TypeParameter and made.symbol.definition.kind not in CLASS_KINDS:
+            case Type(of=Instance() | TypeParameter() as type_):
+                if is_call and type(type_) is TypeParameter and type_.symbol.definition.kind not in CLASS_KINDS:
                     targets.unknown = True
                     return
-                self._add(targets, made.symbol)
-                if calling and (constructor := rules.constructor(Instance(made.symbol))):
+                self._add_targets(targets, type_.symbol)
+                if is_call and (constructor := rules.constructor(Instance(type_.symbol))):
                     chosen = list(constructor.symbols)
-                    if targets.choosing:
+                    if targets.chooses_constructor:
                         chosen = rules.choose_overloads(constructor, rules.arguments(self.unit, arguments))
                     for symbol in chosen:
-                        self._beside(targets, "constructs", symbol, sure=len(chosen) == 1 or not rules.overloading)
-            case Type(of=Union() as either):
-                for option in either.options:
-                    self._collect(Type(option), kind, arguments, targets)
+                        self._add_extra_edge(
+                            targets, "constructs", symbol, sure=len(chosen) == 1 or not rules.overloading
+                        )
+            case Type(of=Union() as alternatives):
+                for option in alternatives.options:
+                    self._collect_targets(Type(option), kind, arguments, targets)
             case Module():
-                called = rules.module_call_target(value) if calling else None
+                called = rules.module_call_target(value) if is_call else None
                 if called is not None:
-                    self._collect(called, kind, arguments, targets)
-                elif calling:
+                    self._collect_targets(called, kind, arguments, targets)
+                elif is_call:
                     targets.unknown = True
                 else:
-                    self._add(targets, value.symbol)
-            case Super() if calling:
-                self._collect(rules.member(value, rules.constructor_name), kind, arguments, targets)
+                    self._add_targets(targets, value.symbol)
+            case Super() if is_call:
+                self._collect_targets(rules.member(value, rules.constructor_name), kind, arguments, targets)
             case Union():
                 for option in value.options:
-                    self._collect(option, kind, arguments, targets)
+                    self._collect_targets(option, kind, arguments, targets)
             case Merged():
-                self._collect(rules.choose_declaration(value, kind), kind, arguments, targets)
+                self._collect_targets(rules.choose_declaration(value, kind), kind, arguments, targets)
             case External() | Type(of=External()):
                 targets.external = True
                 targets.receivers.append(None)
             case Package():
                 pass
             case _:
-                targets.unknown |= calling or value is UNKNOWN
+                targets.unknown |= is_call or value is UNKNOWN
 
     def _distinct(self, symbols: tuple[Symbol, ...]) -> Iterable[Symbol]:
-        """Overloads that share an id are one target, however many they are."""
+        """Return one overload for each id, since overloads that share an id are one target."""
 
         def compute() -> Iterable[Symbol]:
             return {(symbol.definition.id, symbol.definition.is_node): symbol for symbol in symbols}.values()
 
         return memoize_if_many(self.rules.project, ("distinct", symbols), len(symbols), compute)
 
-    def _add(self, targets: _Targets, *symbols: Symbol) -> None:
+    def _add_targets(self, targets: _Targets, *symbols: Symbol) -> None:
         targets.groups += 1
         for symbol in symbols:
             if symbol.unit.external:
@@ -307,27 +328,27 @@ class EdgeBuilder:
             elif symbol.definition.is_node:
                 targets.symbols[symbol.definition.id] = symbol
 
-    def _beside(self, targets: _Targets, kind: str, symbol: Symbol, *, sure: bool = True) -> None:
+    def _add_extra_edge(self, targets: _Targets, kind: str, symbol: Symbol, *, sure: bool = True) -> None:
         if not symbol.unit.external and symbol.definition.is_node:
-            targets.besides.append(Link(kind, RESOLVED if sure else POSSIBLE, symbol.definition.id))
+            targets.extra_edges.append(_PartialEdge(kind, RESOLVED if sure else POSSIBLE, symbol.definition.id))
 
     def _drop_overrides(self, targets: _Targets) -> None:
-        """A receiver that is a class or one of its subclasses is of that class, and the rest is dispatch."""
+        """Keep only the base method if all other targets are methods of its subclasses. Dispatch finds those."""
         owners = {id_: self.rules.parent(symbol) for id_, symbol in targets.symbols.items()}
-        classes = [each for each in owners.values() if each and each.definition.kind in CLASS_KINDS]
-        methods = all(symbol.definition.kind == "method" for symbol in targets.symbols.values())
-        if methods and len(set(classes)) == len(owners) and not self.rules.overloading:
+        classes = [owner for owner in owners.values() if owner and owner.definition.kind in CLASS_KINDS]
+        all_methods = all(symbol.definition.kind == "method" for symbol in targets.symbols.values())
+        if all_methods and len(set(classes)) == len(owners) and not self.rules.overloading:
             for id_, base in zip(owners, classes, strict=True):
-                if all(self.rules.as_ancestor(Instance(each), base) for each in classes):
+                if all(self.rules.as_ancestor(Instance(class_), base) for class_ in classes):
                     targets.symbols = {id_: targets.symbols[id_]}
                     targets.receivers = [Instance(base)]
                     return
 
     def _dispatch_class(self, receivers: list[Value | None]) -> int:
-        """The class whose subclasses could answer in the target's place."""
+        """Return the id of the receiver's class, whose subclasses may override the target, or 0 if there is none."""
         if len(receivers) > 1 and None not in receivers:
-            classes = [self.rules.upper_bound(each) for each in receivers if each]
-            common = (it for it in classes if all(self.rules.is_subtype(other, it) for other in classes))
+            classes = [self.rules.upper_bound(receiver) for receiver in receivers if receiver]
+            common = (class_ for class_ in classes if all(self.rules.is_subtype(other, class_) for other in classes))
             base = next(common, None)
             receivers = [Instance(base.symbol)] if isinstance(base, Instance) else []
         receiver = receivers[0] if receivers else None

@@ -1,4 +1,7 @@
-"""The resolver's top layer: evaluates expressions. A language subclasses it, and overrides only what differs."""
+"""Evaluates the expressions in a file's facts, with one method for each `Op`.
+
+A language's `Rules` class extends `Evaluator`, and overrides only what differs in that language.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,8 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from graphmind.resolve.calls import NO_ARGUMENTS, Arguments, CallEvaluator, CallSiteArguments
+from graphmind.resolve.calls import NO_ARGUMENTS, Arguments, CallSiteArguments
+from graphmind.resolve.inference import InferenceEvaluator
 from graphmind.resolve.names import DEREFERENCED_TYPES
 from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -44,16 +48,16 @@ from graphmind.syntax.facts import ALIAS, CLASS_KINDS, Expr, Flag, Op, Use
 Expression = Sequence[Any]
 
 
-class Evaluator(CallEvaluator):
-    # Whether a bare name that nothing declares may still be a function of some other file.
+class Evaluator(InferenceEvaluator):
+    # If true, a bare name that nothing declares may still be a function of some other file.
     open_globals: ClassVar[bool] = False
-    # Whether functions of one name in one class differ by their parameters.
+    # If true, a class can have several functions of one name that differ by their parameters.
     overloading: ClassVar[bool] = False
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         names = {code: name.lower() for name, code in vars(Op).items() if name.isupper()}
-        self._steps: list[Callable[[SourceUnit, Expr, Expression], Value]] = [
+        self._handlers: list[Callable[[SourceUnit, Expr, Expression], Value]] = [
             getattr(self, f"_{names[code]}") for code in range(len(names))
         ]
 
@@ -62,7 +66,7 @@ class Evaluator(CallEvaluator):
         value: Value | None = scratch.get(unit.offset + expr)
         if value is None:
             expression = unit.expressions[expr]
-            value = scratch[unit.offset + expr] = self._steps[expression[0]](unit, expr, expression)
+            value = scratch[unit.offset + expr] = self._handlers[expression[0]](unit, expr, expression)
         return value
 
     def evaluate_all(self, unit: SourceUnit, exprs: Sequence[Expr]) -> tuple[Value, ...]:
@@ -71,16 +75,16 @@ class Evaluator(CallEvaluator):
     def arguments(self, unit: SourceUnit, expr: Expr) -> Arguments:
         return CallSiteArguments(self, unit, expr) if expr else NO_ARGUMENTS
 
-    # What a language may refine.
+    # A language may override the methods below.
 
     def instance_of_type(self, type_: Value, arguments: tuple[Value, ...] = ()) -> Value:
-        """A value of the type that `type_` names."""
+        """Return a value of the type that `type_` names."""
         match type_:
             case Type():
                 return self.apply_type_arguments(type_.of, arguments) if arguments else type_.of
             case Variable() if type_.symbol.definition.kind == ALIAS and type_.symbol.definition.type_parameters:
-                bound = self.type_arguments_of(Instance(type_.symbol, arguments))
-                return substitute(self.type_of(type_.symbol), {**dict(type_.bindings), **bound})
+                bindings = self.type_arguments_of(Instance(type_.symbol, arguments))
+                return substitute(self.type_of(type_.symbol), {**dict(type_.bindings), **bindings})
             case Variable():
                 return self.instance_of_type(self.dereference(type_), arguments)
             case External():
@@ -106,48 +110,61 @@ class Evaluator(CallEvaluator):
         return substitute(generic, dict(zip(type_parameters_in(generic), arguments, strict=False)))
 
     def subscript(self, container: Value, arguments: Arguments) -> Value:
+        """Return the value of `container[arguments]`."""
         return self.element_type(container)
 
     def unpacked_item(self, container: Value, position: int) -> Value:
+        """Return the item at a position of a value that is destructured."""
         if isinstance(container, Tuple):
             return container.items[position] if position < len(container.items) else UNKNOWN
         return self.element_type(container)
 
     def element_type(self, iterable: Value) -> Value:
-        """What a loop over the value gives."""
+        """Return the type of the items that a loop over the value gets."""
         return self.type_argument_as(iterable, "Iterable") or UNKNOWN
 
     def awaited(self, value: Value) -> Value:
         return value
 
     def type_argument_as(self, value: Value, builtin: str, position: int = 0) -> Value | None:
-        """A type argument of the value seen as a standard-library class, or None if it is no such thing."""
+        """Return a type argument of the value as a standard-library class, or None if it is not of that class."""
         class_ = self.builtin_instance(builtin)
-        seen = self.as_ancestor(value, class_.symbol) if isinstance(class_, Instance) else None
-        return seen and (seen.arguments[position] if position < len(seen.arguments) else UNKNOWN)
+        upcast = self.as_ancestor(value, class_.symbol) if isinstance(class_, Instance) else None
+        if upcast is None:
+            return None
+        return upcast.arguments[position] if position < len(upcast.arguments) else UNKNOWN
 
     def narrow(self, value: Value, tested: Value) -> Value:
-        kept = [option for option in options(value) if self.is_subtype(option, tested)]
-        if kept and any(it is UNKNOWN or (it not in kept and self.is_subtype(tested, it)) for it in options(value)):
-            kept.append(tested)
-        if not kept and isinstance(tested, Instance) and tested.symbol.unit.external and isinstance(value, Instance):
+        """Return what a value can be after a test has shown that it is of the type `tested`."""
+        matching = [option for option in options(value) if self.is_subtype(option, tested)]
+        if matching and any(
+            option is UNKNOWN or (option not in matching and self.is_subtype(tested, option))
+            for option in options(value)
+        ):
+            matching.append(tested)
+        if (
+            not matching
+            and isinstance(tested, Instance)
+            and tested.symbol.unit.external
+            and isinstance(value, Instance)
+        ):
             return Merged((value, tested))
-        return union(kept) if kept else tested
+        return union(matching) if matching else tested
 
     def value_after_assignment(self, declared: Value, value: Value) -> Value:
-        """A variable with a declared type, just after an assignment."""
+        """Return the value of a variable with a declared type, just after `value` is assigned to it."""
         return declared
 
     def overridden_methods(self, method: Symbol, class_: Symbol, key: str) -> Iterator[Symbol]:
-        """The methods of the class's ancestors that this one takes the place of."""
+        """Yield the members of the class's ancestors that a method overrides."""
         for ancestor in self.ancestors(class_)[1:]:
-            found = self.own_member(class_, ancestor, key)
-            for symbol in found.symbols if isinstance(found, Function) else ():
-                assert isinstance(found, Function)
-                if not self.overloading or self.same_parameters(method, found, symbol):
-                    yield symbol
-            if isinstance(found, Variable) and not self.overloading:
-                yield found.symbol
+            inherited = self.own_member(class_, ancestor, key)
+            if isinstance(inherited, Function):
+                for symbol in inherited.symbols:
+                    if not self.overloading or self.same_parameters(method, inherited, symbol):
+                        yield symbol
+            elif isinstance(inherited, Variable) and not self.overloading:
+                yield inherited.symbol
 
     def same_parameters(self, method: Symbol, inherited: Function, symbol: Symbol) -> bool:
         if (symbol.definition.flags | method.definition.flags) & (Flag.STATIC | Flag.PRIVATE):
@@ -159,29 +176,35 @@ class Evaluator(CallEvaluator):
         return len(ours) == len(theirs) and all(map(_same_type, ours, theirs))
 
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
-        """Edges that no name in the file spells out: (kind, source, target, the class in which an override holds)."""
+        """Yield the edges that no name in the file spells out, such as overrides.
+
+        Each is a kind, a source, a target, and the class in which an override holds.
+        """
         for class_ in unit.symbols:
             if class_.definition.kind in CLASS_KINDS and class_.definition.bases:
                 yield from self._overrides(class_)
 
     def implicit_external_bases(self, unit: SourceUnit) -> Iterable[tuple[Symbol, External]]:
-        """Return each class with an interface that no stub describes, where its declaration does not list that."""
+        """Return (class, interface) for each external interface without a stub that a class implements elsewhere.
+
+        Rust's `impl Trait for Type` is an example. Bases that a class's own declaration lists need no entry.
+        """
         return ()
 
     def _overrides(self, class_: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         # With several bases, a method of one can take the place of another's, as a mixin's does.
         holders = [class_]
         if len(class_.definition.bases) > 1:
-            holders += [each.symbol for each in self.ancestors(class_)[1:-1] if isinstance(each, Instance)]
+            holders += [ancestor.symbol for ancestor in self.ancestors(class_)[1:-1] if isinstance(ancestor, Instance)]
         seen = {self.constructor_name}
         for holder in holders:
             keys = [key for key in self.member_names(holder) if key not in seen and not holder.unit.external]
             seen.update(keys)
             for key in self.possibly_overriding_keys(class_, holder, keys):
-                found = self.declared_member(holder, key)
-                methods = found.symbols if isinstance(found, Function) else ()
-                if isinstance(found, Variable) and found.symbol.definition.kind == "property":
-                    methods = (found.symbol,)
+                member = self.declared_member(holder, key)
+                methods = member.symbols if isinstance(member, Function) else ()
+                if isinstance(member, Variable) and member.symbol.definition.kind == "property":
+                    methods = (member.symbol,)
                 for method in methods:
                     for base in self.overridden_methods(method, class_, key):
                         owner = self.parent(base)
@@ -189,157 +212,167 @@ class Evaluator(CallEvaluator):
                             yield "overrides", method, base, class_
 
     def possibly_overriding_keys(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
-        """Those of a holder's member keys that it may override within the class. Leaving some out only saves time."""
+        """Return the member keys of `holder` that may override something in `class_`. Filtering only saves time."""
         return keys
 
     def aliased_target(self, variable: Variable) -> Value | None:
-        """What a call of a variable is a call of, if not of the variable itself."""
+        """Return the function or class that a variable is an alias of, or None if it is its own target."""
         definition = variable.symbol.definition
         if definition.type and definition.kind != ALIAS:
             return None
         value = self.dereference(variable)
-        named = all(
-            isinstance(it, Function) or (isinstance(it, Type) and it.of is not UNKNOWN) for it in options(value)
+        is_alias = all(
+            isinstance(option, Function) or (isinstance(option, Type) and option.of is not UNKNOWN)
+            for option in options(value)
         )
-        return value if named else None
+        return value if is_alias else None
 
     def edge_kind(self, unit: SourceUnit, use: Use) -> str:
-        """The kind of a use's edges, where syntax alone cannot tell: a conversion is written like a call."""
+        """Return the kind of a use's edges. Syntax alone cannot always tell: a conversion is written like a call."""
         return use.kind
 
     def are_targets_certain(self, unit: SourceUnit, use: Use, symbols: Sequence[Symbol]) -> bool:
-        """Whether several targets all follow from the types, as a method's do on a receiver declared as a union."""
+        """Say whether several targets are all certain, as a method's are on a receiver that is declared as a union."""
         return False
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
-        """Definitions that stand in this one's place in other builds."""
+        """Return the definitions that replace this one in other builds, such as on another platform."""
         return ()
 
     def module_call_target(self, module: Module) -> Value | None:
-        """What runs when a module itself is called."""
+        """Return what runs when a module itself is called."""
         return None
 
-    def choose_declaration(self, namesakes: Merged, kind: str) -> Value:
-        """Which of the declarations that share a name a use of this kind is about."""
-        values = [part for part in namesakes.parts if isinstance(part, Function | Variable) and not denotes_type(part)]
-        return values[0] if values and kind == "calls" else namesakes.parts[0]
+    def choose_declaration(self, declarations: Merged, kind: str) -> Value:
+        """Choose which of several declarations with one name a use of this kind refers to."""
+        values = [
+            part for part in declarations.parts if isinstance(part, Function | Variable) and not denotes_type(part)
+        ]
+        return values[0] if values and kind == "calls" else declarations.parts[0]
 
     def guess_kind(self, expression: Expression, name: str) -> int:
-        """Which same-named definitions an unsettled use may mean. A local variable means none of them."""
+        """Return the `Guess` that says which definitions of its name an unresolved use may mean."""
         if expression[0] == Op.MEMBER and expression[2].rstrip("()") == name:
             return Guess.MEMBER
         return Guess.FREE if expression[0] == Op.NAME and self.open_globals else Guess.NONE
 
-    # One step for each operation.
+    # Each method below evaluates the `Op` that it is named after. syntax/facts.py lists the operands.
 
-    def _unknown(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
+    def _unknown(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         return UNKNOWN
 
-    def _null(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
+    def _null(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         return NULL
 
-    def _external(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
+    def _external(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         return EXTERNAL
 
-    def _definition(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.symbol_value(self.symbol(unit, it[1]))
+    def _definition(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.symbol_value(self.symbol(unit, expression[1]))
 
-    def _held(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        held = self.evaluate(unit, it[2])
-        return Variable(self.symbol(unit, it[1]), (), None if held is NULL else held)
+    def _held(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        held = self.evaluate(unit, expression[2])
+        return Variable(self.symbol(unit, expression[1]), (), None if held is NULL else held)
 
-    def _name(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.memoize(unit.offset + expr, lambda: self.resolve_name(self.symbol(unit, it[1]), it[2]), NEVER)
+    def _name(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.memoize(
+            unit.offset + expr, lambda: self.resolve_name(self.symbol(unit, expression[1]), expression[2]), NEVER
+        )
 
-    def _builtin(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.builtin(it[1]) or External(it[1])
+    def _builtin(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.builtin(expression[1]) or External(expression[1])
 
-    def _import(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.memoize(unit.offset + expr, lambda: self.import_module(unit, it[1]), UNKNOWN)
+    def _import(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.memoize(unit.offset + expr, lambda: self.import_module(unit, expression[1]), UNKNOWN)
 
-    def _member(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        owner = self.resolve_reference(unit, it[1])
-        return self.member(owner if type(owner) in DEREFERENCED_TYPES else self.dereference(owner), it[2])
+    def _member(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        owner = self.resolve_reference(unit, expression[1])
+        return self.member(owner if type(owner) in DEREFERENCED_TYPES else self.dereference(owner), expression[2])
 
-    def _call(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        callee = self.evaluate(unit, it[1])
-        return UNKNOWN if callee is UNKNOWN else self.call(callee, self.arguments(unit, it[2]))
+    def _call(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        callee = self.evaluate(unit, expression[1])
+        return UNKNOWN if callee is UNKNOWN else self.call(callee, self.arguments(unit, expression[2]))
 
     _arguments = _unknown
 
-    def _instance(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.instance_of_type(self.resolve_reference(unit, it[1]), self.evaluate_all(unit, it[2]))
+    def _instance(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.instance_of_type(
+            self.resolve_reference(unit, expression[1]), self.evaluate_all(unit, expression[2])
+        )
 
-    def _type(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        value = self.evaluate(unit, it[1])
+    def _type(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        value = self.evaluate(unit, expression[1])
         return UNKNOWN if value is UNKNOWN else Type(limit_nesting(value))
 
-    def _self(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return TypeParameter(self.symbol(unit, it[1]))
+    def _self(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return TypeParameter(self.symbol(unit, expression[1]))
 
-    def _super(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return Super(self.symbol(unit, it[1]))
+    def _super(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return Super(self.symbol(unit, expression[1]))
 
-    def _union(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return union([self.resolve_reference(unit, each) for each in it[1]])
+    def _union(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return union([self.resolve_reference(unit, operand) for operand in expression[1]])
 
-    def _merged(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return merged([self.resolve_reference(unit, each) for each in it[1]])
+    def _merged(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return merged([self.resolve_reference(unit, operand) for operand in expression[1]])
 
-    def _tuple(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return Tuple(self.evaluate_all(unit, it[1]))
+    def _tuple(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return Tuple(self.evaluate_all(unit, expression[1]))
 
-    def _record(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return Record(unit, expr, closed=not it[1])
+    def _record(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return Record(unit, expr, closed=not expression[1])
 
-    def _signature(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return Signature(self.evaluate_all(unit, it[1]), limit_nesting(self.evaluate(unit, it[2])))
+    def _signature(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return Signature(self.evaluate_all(unit, expression[1]), limit_nesting(self.evaluate(unit, expression[2])))
 
-    def _index(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        arguments = self.arguments(unit, it[2])
-        return self.map_options(unit, it[1], lambda container: self.subscript(container, arguments))
+    def _index(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        arguments = self.arguments(unit, expression[2])
+        return self.map_options(unit, expression[1], lambda container: self.subscript(container, arguments))
 
-    def _item(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.map_options(unit, it[1], lambda container: self.unpacked_item(container, it[2]))
+    def _item(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.map_options(unit, expression[1], lambda container: self.unpacked_item(container, expression[2]))
 
-    def _element(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.map_options(unit, it[1], self.element_type)
+    def _element(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.map_options(unit, expression[1], self.element_type)
 
-    def _await(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.map_options(unit, it[1], self.awaited)
+    def _await(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.map_options(unit, expression[1], self.awaited)
 
     def map_options(self, unit: SourceUnit, expr: Expr, step: Callable[[Value], Value]) -> Value:
+        """Evaluate an expression, apply `step` to each option of its value, and return the union of the results."""
         value = self.evaluate(unit, expr)
         return value if value is UNKNOWN or value is NEVER else union([step(option) for option in options(value)])
 
-    def _expected(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.expected_argument_type(self.evaluate(unit, it[1]), self.arguments(unit, it[2]), it[3], it[4])
+    def _expected(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.expected_argument_type(
+            self.evaluate(unit, expression[1]), self.arguments(unit, expression[2]), expression[3], expression[4]
+        )
 
-    def _input(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        signature = self.signature_of(self.evaluate(unit, it[1]))
-        return signature.inputs[it[2]] if signature and it[2] < len(signature.inputs) else UNKNOWN
+    def _input(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        signature = self.signature_of(self.evaluate(unit, expression[1]))
+        return signature.inputs[expression[2]] if signature and expression[2] < len(signature.inputs) else UNKNOWN
 
-    def _output(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        signature = self.signature_of(self.evaluate(unit, it[1]))
+    def _output(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        signature = self.signature_of(self.evaluate(unit, expression[1]))
         return signature.result if signature else UNKNOWN
 
-    def _narrow(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        value, tested = self.evaluate(unit, it[1]), self.evaluate(unit, it[2])
+    def _narrow(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        value, tested = self.evaluate(unit, expression[1]), self.evaluate(unit, expression[2])
         return value if tested is NEVER or tested is UNKNOWN else self.narrow(value, tested)
 
-    def _exclude(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        value, tested = self.evaluate(unit, it[1]), self.evaluate(unit, it[2])
+    def _exclude(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        value, tested = self.evaluate(unit, expression[1]), self.evaluate(unit, expression[2])
         return union([option for option in options(value) if not self.is_subtype(option, tested)] or [value])
 
-    def _assigned(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.value_after_assignment(self.evaluate(unit, it[1]), self.evaluate(unit, it[2]))
+    def _assigned(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.value_after_assignment(self.evaluate(unit, expression[1]), self.evaluate(unit, expression[2]))
 
-    def _later(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        return self.memoize(unit.offset + expr, lambda: self.resolve_reference(unit, it[1]), NEVER)
+    def _later(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        return self.memoize(unit.offset + expr, lambda: self.resolve_reference(unit, expression[1]), NEVER)
 
-    def _special(self, unit: SourceUnit, expr: Expr, it: Expression) -> Value:
-        rule: Callable[[SourceUnit, Sequence[Expr], str], Value] = getattr(self, f"evaluate_{it[1]}")
-        return rule(unit, it[2], it[3])
+    def _special(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
+        rule: Callable[[SourceUnit, Sequence[Expr], str], Value] = getattr(self, f"evaluate_{expression[1]}")
+        return rule(unit, expression[2], expression[3])
 
 
 def denotes_type(value: Value) -> bool:
@@ -347,13 +380,11 @@ def denotes_type(value: Value) -> bool:
 
 
 def _same_type(first: Value, second: Value) -> bool:
-    """Equal as far as overriding goes: type arguments aside, and giving the unknown the benefit of the doubt."""
+    """Say whether two parameter types match for overriding. Type arguments are ignored, and an unknown type matches."""
     if isinstance(first, Instance) and isinstance(second, Instance):
         return first.symbol is second.symbol
     if isinstance(first, External) and isinstance(second, External):
         return first.name == second.name
-    vague = (
-        first is UNKNOWN or isinstance(first, TypeParameter),
-        second is UNKNOWN or isinstance(second, TypeParameter),
-    )
-    return any(vague) or type(first) is type(second)
+    if any(value is UNKNOWN or isinstance(value, TypeParameter) for value in (first, second)):
+        return True
+    return type(first) is type(second)

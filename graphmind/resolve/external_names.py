@@ -33,20 +33,20 @@ if TYPE_CHECKING:
 
 
 class NamingScheme(Struct, frozen=True, forbid_unknown_fields=True):
-    """How a language writes qualified names. It is read from `grammars/<language>/external_names.toml`."""
+    """Says how a language writes qualified names. It is read from `grammars/<language>/external_names.toml`."""
 
-    # What stands between an owner and its member, and between two nested types if that differs.
+    # The first stands between an owner and its member. The second, if set, stands between nested types.
     separator: str = "."
     nesting_separator: str = ""
-    # Whether the language ignores the letter case of names. They are then stored in lower case.
+    # If true, the language ignores the letter case of names, and they are stored in lower case.
     ignore_case: bool = False
-    # Whether a stub in `stdlib/` describes the module that it is named after, as `pathlib.pyi` does.
+    # If true, a stub in `stdlib/` describes the module that it is named after, as `pathlib.pyi` does.
     stubs_are_modules: bool = False
-    # The module of each stub whose file name does not give it.
+    # This gives the module of each stub whose file name does not.
     modules: dict[str, str] = {}
-    # The real name of each definition that the stubs declare under another. "" marks a stand-in that has none.
+    # This gives the real name of each definition that the stubs declare under another, or "" for a mere stand-in.
     renamed: dict[str, str] = {}
-    # The names of `External` values that only wrap their first type argument, as `const` does.
+    # An `External` value with one of these names only wraps its first type argument, as `const` does.
     wrappers: frozenset[str] = frozenset()
 
 

@@ -1,6 +1,6 @@
-"""Names for the things that resolution consults, and which of them a change touches.
+"""Identifies the inputs that resolution consults, and works out which of them an edit changes.
 
-An input is a 32-bit hash. A collision only makes an update redo a file that it could have left alone.
+An input is a 32-bit hash. A collision only makes an update resolve a file that it could have left alone.
 """
 
 from __future__ import annotations
@@ -13,10 +13,11 @@ from zlib import crc32
 
 from graphmind.syntax.facts import OPERANDS, Definition, Expr, Facts
 
-# Inputs outside any one file.
+# These are the scopes of the inputs that belong to no single file.
 PATH, MANIFEST_KEY, NAMED, PUBLISHED, HEAD = 1, 2, 3, 4, 5
 
-# Within a file, a name covers its declarations; these suffixes cover the rest.
+# Within a file, a plain name is the input for its declarations. A name with one of these suffixes is the input for its
+# inferred value, or for the list of its members.
 INFERRED = "\0value"
 MEMBER_NAMES = "\0members"
 
@@ -30,12 +31,12 @@ def file_scope(path: str) -> int:
 
 
 def glob_of(path: str) -> str:
-    """What stands for all the files in this one's folder that have its extension."""
+    """Return the glob that stands for all files with this path's folder and extension."""
     return f"{posixpath.dirname(path)}/*.{path.rpartition('.')[2]}"
 
 
 def changed_paths(paths: Iterable[str]) -> set[int]:
-    """The inputs that change when these files or folders appear or vanish."""
+    """Return the inputs that change when these files or folders appear or vanish."""
     inputs = set()
     for path in paths:
         inputs |= {input_of(path, PATH), input_of(posixpath.basename(path), NAMED), input_of(glob_of(path), NAMED)}
@@ -43,34 +44,35 @@ def changed_paths(paths: Iterable[str]) -> set[int]:
 
 
 def changed_facts(path: str, old: Facts | None, new: Facts | None) -> set[int]:
-    before, after = _meanings(path, old), _meanings(path, new)
+    """Return the inputs whose content differs between two versions of a file."""
+    before, after = _contents_by_input(path, old), _contents_by_input(path, new)
     return {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
 
 
-def _meanings(path: str, facts: Facts | None) -> dict[int, list[Any]]:
-    """What each input of a file says, in a form that does not depend on positions in the file or its tables."""
-    meanings: dict[int, list[Any]] = defaultdict(list)
+def _contents_by_input(path: str, facts: Facts | None) -> dict[int, list[Any]]:
+    """Return the content of each input of a file, in a form that does not depend on positions."""
+    contents: dict[int, list[Any]] = defaultdict(list)
     if facts is None:
-        return meanings
-    scope, digest = file_scope(path), _Digests(facts)
+        return contents
+    scope, hasher = file_scope(path), _FactHasher(facts)
     for definition in facts.definitions:
-        meanings[input_of(definition.name, scope)].append(digest.definition(definition))
-        meanings[input_of(definition.name + INFERRED, scope)].append(digest.of([definition.value]))
-        meanings[input_of(definition.name + MEMBER_NAMES, scope)].append(list(definition.members))
+        contents[input_of(definition.name, scope)].append(hasher.definition(definition))
+        contents[input_of(definition.name + INFERRED, scope)].append(hasher.hash_expressions([definition.value]))
+        contents[input_of(definition.name + MEMBER_NAMES, scope)].append(list(definition.members))
         for name, values in definition.members.items():
-            meanings[input_of(name, scope)].append((definition.id, name, digest.of(values)))
+            contents[input_of(name, scope)].append((definition.id, name, hasher.hash_expressions(values)))
     if facts.definitions[0].wildcards:
-        meanings[input_of(path, HEAD)].append(digest.of(facts.definitions[0].wildcards))
+        contents[input_of(path, HEAD)].append(hasher.hash_expressions(facts.definitions[0].wildcards))
     for key, values in facts.published.items():
-        meanings[input_of(key, PUBLISHED)].append(digest.of(values))
-    return meanings
+        contents[input_of(key, PUBLISHED)].append(hasher.hash_expressions(values))
+    return contents
 
 
-class _Digests:
+class _FactHasher:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._shapes: dict[Expr, int] = {}
-        self._inner: dict[Expr, tuple[Expr, ...]] = {}
+        self._own_hashes: dict[Expr, int] = {}
+        self._operands: dict[Expr, tuple[Expr, ...]] = {}
         # Overloads share an id, so their order tells them apart.
         seen: Counter[int] = Counter()
         self._identities = []
@@ -78,22 +80,37 @@ class _Digests:
             seen[definition.id] += 1
             self._identities.append((definition.id, seen[definition.id]))
 
-    def definition(self, it: Definition) -> tuple[Any, ...]:
-        ids = [self._identities[position] for position in (it.parent, *it.type_parameters) if position >= 0]
-        parameters = [(each.name, each.optional, each.rest) for each in it.parameters]
-        values = [it.type, *(each.type for each in it.parameters), *it.bases, *it.wildcards]
-        return it.id, it.kind, it.flags, ids, parameters, len(it.bases), self.of(values)
+    def definition(self, definition: Definition) -> tuple[Any, ...]:
+        ids = [
+            self._identities[position] for position in (definition.parent, *definition.type_parameters) if position >= 0
+        ]
+        parameters = [(parameter.name, parameter.optional, parameter.rest) for parameter in definition.parameters]
+        values = [
+            definition.type,
+            *(parameter.type for parameter in definition.parameters),
+            *definition.bases,
+            *definition.wildcards,
+        ]
+        return (
+            definition.id,
+            definition.kind,
+            definition.flags,
+            ids,
+            parameters,
+            len(definition.bases),
+            self.hash_expressions(values),
+        )
 
-    def of(self, roots: list[Expr]) -> int:
-        """Hash all that the roots reach, numbering expressions in the order met, since they may form cycles."""
+    def hash_expressions(self, roots: list[Expr]) -> int:
+        """Hash all expressions that the roots reach. They may form cycles, so they are numbered in the order met."""
         order = list(dict.fromkeys(roots))
         numbers = {expr: number for number, expr in enumerate(order)}
         parts = [numbers[root] for root in roots]
         for expr in order:
-            if expr not in self._shapes:
+            if expr not in self._own_hashes:
                 self._split(expr)
-            parts.append(self._shapes[expr])
-            for operand in self._inner[expr]:
+            parts.append(self._own_hashes[expr])
+            for operand in self._operands[expr]:
                 if operand not in numbers:
                     numbers[operand] = len(order)
                     order.append(operand)
@@ -101,6 +118,7 @@ class _Digests:
         return hash(tuple(parts))
 
     def _split(self, expr: Expr) -> None:
+        """Split an expression into the hash of its own data and its operand expressions."""
         op, *operands = self._facts.expressions[expr]
         shape: list[Any] = [op]
         inner: list[Expr] = []
@@ -112,4 +130,4 @@ class _Digests:
                 shape.append(len(operand))
             else:
                 shape.append(self._identities[operand] if layout == "d" else repr(operand))
-        self._shapes[expr], self._inner[expr] = hash(tuple(shape)), tuple(inner)
+        self._own_hashes[expr], self._operands[expr] = hash(tuple(shape)), tuple(inner)

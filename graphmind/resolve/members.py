@@ -1,4 +1,4 @@
-"""The resolver's second layer: inheritance, and what a name means on a value."""
+"""Works out the ancestors of classes, and looks up members on values, as in `owner.name`."""
 
 from __future__ import annotations
 
@@ -39,30 +39,33 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import CLASS_KINDS, TYPE_PARAMETER
 
+# A class inherits from at most this many ancestors, which bounds the work on generated hierarchies.
 MAX_ANCESTORS = 200
 # A scan of this many fields of a record costs less than an index of them.
-_FEW_FIELDS = 32
+_MAX_SCANNED_FIELDS = 32
 
 # A module that imports a name from itself adds nothing to what that name means.
 _IN_CYCLE: Value | None = NEVER
+# `upper_bound` follows this many type parameters that bound each other, so that a cycle of them ends.
+_MAX_BOUND_CHAIN = 8
 
 
 class MemberEvaluator(NameEvaluator):
-    # Whether a class's overloads add to those it inherits, rather than hide them.
+    # If true, a class's overloads add to those that it inherits. Otherwise they hide them.
     inherits_overloads: ClassVar[bool] = False
-    # Whether everything has a declared type. If so, what external code returns is external too.
+    # If true, everything has a declared type, so what external code returns is external too.
     statically_typed: ClassVar[bool] = False
-    # The standard-library class that gives a tuple its members.
+    # Tuples get their members from this class of the standard library.
     tuple_class: ClassVar[str] = ""
 
     # Inheritance.
 
     def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
-        """The definitions that together make a class, where a language lets it be written in several places."""
+        """Return the definitions that make up a class. Some languages let one be written in several places."""
         return (class_,)
 
     def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
-        """The parts of a class that may declare a name. Leaving the others out only saves time."""
+        """Return the parts of a class that may declare a name. Leaving the others out only saves time."""
         return self.class_parts(class_)
 
     def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
@@ -70,55 +73,57 @@ class MemberEvaluator(NameEvaluator):
         return [self.symbol(symbol.unit, position) for position in positions] if positions else ()
 
     def own_instance(self, class_: Symbol) -> Instance:
-        """The class as its own methods see it."""
+        """Return an instance of the class as its methods see it, with its type parameters as the arguments."""
         return Instance(class_, tuple(map(TypeParameter, self.type_parameters(class_))))
 
     def bases(self, class_: Symbol) -> list[Value]:
-        """The direct bases, in terms of the class's own type parameters."""
+        """Return the direct bases, in terms of the class's own type parameters."""
         return [self.evaluate(part.unit, base) for part in self.class_parts(class_) for base in part.definition.bases]
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
-        """The class and all that it inherits from, in the order in which members are looked up."""
+        """Return the class and all that it inherits from, in the order in which members are looked up."""
 
         def compute() -> tuple[Value, ...]:
-            lines: list[list[Value]] = []
+            chains: list[list[Value]] = []
             for base in self.bases(class_):
                 for part in base.parts if type(base) is Merged else options(base):
                     part = self.boxed(part)
-                    lines.append(self.instance_ancestors(part) if isinstance(part, Instance) else [part])
-            inherited = [each for each in self.linearise(lines) if ancestor_key(each) is not class_]
+                    chains.append(self.instance_ancestors(part) if isinstance(part, Instance) else [part])
+            inherited = [ancestor for ancestor in self.linearise(chains) if ancestor_key(ancestor) is not class_]
             return (self.own_instance(class_), *inherited[:MAX_ANCESTORS])
 
         return self.memoize(("ancestors", class_), compute, (Instance(class_),))
 
     def instance_ancestors(self, instance: Instance) -> list[Value]:
-        """The ancestors of an instance's class, with its type arguments filled in."""
-        ancestors, bound = self.ancestors(instance.symbol), self.type_arguments_of(instance)
-        return [substitute(each, bound) for each in ancestors] if bound else list(ancestors)
+        """Return the ancestors of an instance's class, with its type arguments filled in."""
+        ancestors, bindings = self.ancestors(instance.symbol), self.type_arguments_of(instance)
+        return [substitute(ancestor, bindings) for ancestor in ancestors] if bindings else list(ancestors)
 
-    def linearise(self, lines: list[list[Value]]) -> list[Value]:
-        """Depth first, but a shared ancestor comes after all that inherit from it."""
-        last = {ancestor_key(each): each for line in reversed(lines) for each in reversed(line)}
+    def linearise(self, chains: list[list[Value]]) -> list[Value]:
+        """Merge the ancestor chains of the bases depth first, with a shared ancestor after all its subclasses."""
+        last = {ancestor_key(ancestor): ancestor for chain in reversed(chains) for ancestor in reversed(chain)}
         return list(reversed(last.values()))
 
     def type_arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
+        """Map the type parameters of an instance's class, or of one part of it, to the instance's arguments."""
         given = instance.arguments
         parameters = self.type_parameters(part or instance.symbol)
         if not parameters:
             return {}
         return {
-            it: given[at] if at < len(given) else self.default_type_argument(it) for at, it in enumerate(parameters)
+            parameter: given[position] if position < len(given) else self.default_type_argument(parameter)
+            for position, parameter in enumerate(parameters)
         }
 
     def default_type_argument(self, parameter: Symbol) -> Value:
-        """What a type parameter is taken for when nothing gives it."""
+        """Return the type that a type parameter stands for when no argument is given for it."""
         if parameter.definition.kind != TYPE_PARAMETER:
             return Instance(parameter)
         return self.type_of(parameter) if parameter.definition.type or self.inferred_expression(parameter) else UNKNOWN
 
     def upper_bound(self, value: Value) -> Value:
-        """The most that is known of a value whose type is a parameter."""
-        for _ in range(8):
+        """Replace a type parameter by its bound. Any other value is returned as it is."""
+        for _ in range(_MAX_BOUND_CHAIN):
             if type(value) is not TypeParameter:
                 return value
             symbol = value.symbol
@@ -128,33 +133,33 @@ class MemberEvaluator(NameEvaluator):
         return UNKNOWN
 
     def boxed(self, value: Value) -> Value:
-        """A value as an instance of a class, where it has one."""
+        """Return a tuple or a type parameter as an instance of a class, so that its members can be looked up."""
         if type(value) is Tuple:
             return self.builtin_instance(self.tuple_class, union(value.items))
         return self.upper_bound(value)
 
     def builtin_instance(self, name: str, *arguments: Value) -> Value:
-        found = self.builtin(name)
-        if type(found) is Merged:
-            found = found.parts[0]
-        if type(found) is Type and isinstance(found.of, Instance):
-            return Instance(found.of.symbol, arguments)
+        class_ = self.builtin(name)
+        if type(class_) is Merged:
+            class_ = class_.parts[0]
+        if type(class_) is Type and isinstance(class_.of, Instance):
+            return Instance(class_.of.symbol, arguments)
         return External("", arguments)
 
     def as_ancestor(self, value: Value, class_: Symbol) -> Instance | None:
-        """The value seen as an instance of a class that it is or inherits from."""
+        """Return the value as an instance of `class_`, or None if it does not inherit from that class."""
         value = self.boxed(value)
         if isinstance(value, Instance):
             if value.symbol is class_:
                 return value
             for ancestor in self.ancestors(value.symbol):
                 if isinstance(ancestor, Instance) and ancestor.symbol is class_:
-                    seen = substitute(ancestor, self.type_arguments_of(value))
-                    return seen if isinstance(seen, Instance) else None
+                    upcast = substitute(ancestor, self.type_arguments_of(value))
+                    return upcast if isinstance(upcast, Instance) else None
         return None
 
     def is_subtype(self, value: Value, other: Value) -> bool:
-        """Whether the value is certainly of the other's type."""
+        """Say whether `value` is certainly of the type `other`."""
         if type(other) is Union:
             return any([self.is_subtype(value, option) for option in other.options])  # noqa: C419
         if isinstance(other, Instance):
@@ -168,30 +173,33 @@ class MemberEvaluator(NameEvaluator):
         return value == other and value is not UNKNOWN
 
     def fields_in_subclasses(self, class_: Symbol, key: str) -> Sequence[Symbol]:
-        """The fields published under a key by a class and by all that inherit from it."""
+        """Return the fields that a class and all its subclasses publish under a key."""
 
         def collect() -> dict[object, list[Symbol]]:
-            below: dict[object, list[Symbol]] = {}
+            by_ancestor: dict[object, list[Symbol]] = {}
             for field in self.published_values(key):
                 if type(field) is Variable and (holder := self.parent(field.symbol)):
                     owner = self.symbol_value(holder)
-                    whole = owner.of.symbol if type(owner) is Type and isinstance(owner.of, Instance) else holder
-                    for ancestor in self.ancestors(whole):
-                        below.setdefault(ancestor_key(ancestor), []).append(field.symbol)
-            return below
+                    declaring_class = (
+                        owner.of.symbol if type(owner) is Type and isinstance(owner.of, Instance) else holder
+                    )
+                    for ancestor in self.ancestors(declaring_class):
+                        by_ancestor.setdefault(ancestor_key(ancestor), []).append(field.symbol)
+            return by_ancestor
 
-        nothing: dict[object, list[Symbol]] = {}
-        return self.memoize(("fields", key), collect, nothing).get(class_, ())
+        in_cycle: dict[object, list[Symbol]] = {}
+        return self.memoize(("fields", key), collect, in_cycle).get(class_, ())
 
     # Members.
 
     def member(self, owner: Value, name: str) -> Value:
+        """Return a member of a value, or UNKNOWN if it has none of that name."""
         if owner is NEVER:
             return NEVER
         return self.find_member(owner, name) or UNKNOWN
 
     def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
-        """A member of a value, or None if the value is known and has no such member."""
+        """Return a member of a value, or None if the value is known and has no such member."""
         if owner is UNKNOWN:
             return UNKNOWN
         if isinstance(owner, Instance):
@@ -210,12 +218,12 @@ class MemberEvaluator(NameEvaluator):
             case Package():
                 return self.memoize((owner, name), lambda: self.package_member(owner, name), None)
             case Union():
-                # An option without the member cannot be the one in hand, or the code would fail.
-                found = [self.find_member(option, name) for option in owner.options]
-                return union([each for each in found if each is not None]) if any(found) else None
+                # An option without the member cannot be the actual value, or the code would fail.
+                members = [self.find_member(option, name) for option in owner.options]
+                return union([member for member in members if member is not None]) if any(members) else None
             case Merged():
-                found = [self.find_member(part, name, receiver) for part in owner.parts]
-                return min(filter(None, found), key=_vagueness, default=None)
+                members = [self.find_member(part, name, receiver) for part in owner.parts]
+                return min(filter(None, members), key=_vagueness, default=None)
             case Record():
                 return self.record_member(owner, name)
             case Function() | Signature():
@@ -224,57 +232,57 @@ class MemberEvaluator(NameEvaluator):
 
     def instance_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         class_ = instance.symbol
-        found = self.memoize((class_, name), lambda: self.inherited_member(class_, self.ancestors(class_), name), None)
-        if found is None:
+        member = self.memoize((class_, name), lambda: self.inherited_member(class_, self.ancestors(class_), name), None)
+        if member is None:
             return self.missing_member(instance, name, receiver)
-        itself = receiver.of if type(receiver) is Type else receiver
-        bound = self.type_arguments_of(instance)
-        own = not bound and type(receiver) is TypeParameter and receiver.symbol is class_
-        if own and isinstance(found, (Function, Variable)) and len(found.bindings) == 1:
-            return found  # Through its own class's receiver, which it is already in terms of.
-        bound[class_] = itself
-        found = substitute(found, bound)
-        return with_receiver(found, receiver) if itself is not receiver else found
+        self_type = receiver.of if type(receiver) is Type else receiver
+        bindings = self.type_arguments_of(instance)
+        through_self = not bindings and type(receiver) is TypeParameter and receiver.symbol is class_
+        if through_self and isinstance(member, (Function, Variable)) and len(member.bindings) == 1:
+            return member  # The member is already expressed in terms of its own class's receiver.
+        bindings[class_] = self_type
+        member = substitute(member, bindings)
+        return with_receiver(member, receiver) if self_type is not receiver else member
 
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
-        """The first member of that name among the ancestors, in terms of the class's own type parameters."""
-        found: list[Value] = []
+        """Return the first member of that name among the ancestors, in terms of the class's type parameters."""
+        overloads: list[Value] = []
         for ancestor in ancestors:
             if (value := self.own_member(class_, ancestor, name)) is not None:
                 if not (self.inherits_overloads and isinstance(value, Function)):
-                    return merged(found) if found else value
-                found.append(value)
-        return merged(found) if found else None
+                    return merged(overloads) if overloads else value
+                overloads.append(value)
+        return merged(overloads) if overloads else None
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        """What one ancestor itself declares, as `class_` inherits it."""
+        """Return what one ancestor itself declares under a name, as `class_` inherits it."""
         if type(ancestor) is Record:
             return self.record_member(ancestor, name)
         if not isinstance(ancestor, Instance):
             return None
-        found = []
+        members = []
         for part in self.parts_declaring(ancestor.symbol, name):
             if (value := self.declared_member(part, name)) is not None:
-                itself = TypeParameter(class_)
-                bindings = {**self.type_arguments_of(ancestor, part), part: itself}
-                found.append(bind_member(value, tuple(bindings.items()), itself))
-        return merged(found) if found else None
+                self_type = TypeParameter(class_)
+                bindings = {**self.type_arguments_of(ancestor, part), part: self_type}
+                members.append(bind_member(value, tuple(bindings.items()), self_type))
+        return merged(members) if members else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
-        """A member that no ancestor in the workspace or the described standard library declares."""
+        """Resolve a member that no ancestor in the workspace or in a stub declares."""
         ancestors = self.ancestors(instance.symbol)
-        for each in ancestors:
-            if each is UNKNOWN or each is NEVER:
+        for ancestor in ancestors:
+            if ancestor is UNKNOWN or ancestor is NEVER:
                 return UNKNOWN
-        if any(self.may_have_unlisted_member(each, name) for each in ancestors):
-            outside = self.statically_typed and all(
-                is_fully_external(each) for each in self.instance_ancestors(instance)
+        if any(self.may_have_unlisted_member(ancestor, name) for ancestor in ancestors):
+            stays_external = self.statically_typed and all(
+                is_fully_external(ancestor) for ancestor in self.instance_ancestors(instance)
             )
-            return ExternalMember(EXTERNAL if outside else UNKNOWN, receiver)
+            return ExternalMember(EXTERNAL if stays_external else UNKNOWN, receiver)
         return None
 
     def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
-        """Whether an ancestor may have a member that cannot be seen. Library descriptions list only some."""
+        """Say whether an ancestor may have a member that cannot be seen. Stubs list only some members."""
         return isinstance(ancestor, External) or (isinstance(ancestor, Instance) and ancestor.symbol.unit.external)
 
     def static_member(self, type_: Type, name: str) -> Value | None:
@@ -283,12 +291,12 @@ class MemberEvaluator(NameEvaluator):
         return self.find_member(type_.of, name, type_)
 
     def super_member(self, class_: Symbol, name: str) -> Value | None:
-        found = self.inherited_member(class_, self.ancestors(class_)[1:], name)
-        if found is None:
-            found = self.missing_member(self.own_instance(class_), name, TypeParameter(class_))
-        if type(found) is ExternalMember:
-            return ExternalMember(found.value)
-        return replace(found, direct=True) if isinstance(found, Function) else found
+        member = self.inherited_member(class_, self.ancestors(class_)[1:], name)
+        if member is None:
+            member = self.missing_member(self.own_instance(class_), name, TypeParameter(class_))
+        if type(member) is ExternalMember:
+            return ExternalMember(member.value)
+        return replace(member, direct=True) if isinstance(member, Function) else member
 
     def external_member(self, owner: External, name: str) -> Value | None:
         return ExternalMember(EXTERNAL if self.statically_typed and is_fully_external(owner) else UNKNOWN)
@@ -297,7 +305,7 @@ class MemberEvaluator(NameEvaluator):
         return None
 
     def spread_shape(self, source: Value) -> Shape:
-        """The names that spreading a value may give to a record."""
+        """Return the names that spreading a value into a record may add, as a shape."""
         return ANY_SHAPE
 
     def record_member(self, record: Record, name: str) -> Value | None:
@@ -310,9 +318,9 @@ class MemberEvaluator(NameEvaluator):
 
         def compute() -> Value | None:
             positions: Sequence[int] = range(len(names))
-            if len(names) > _FEW_FIELDS:
-                fields = ("record", unit, record.expr)
-                positions = shortlist(self.project, fields, positions, shape_of, lambda: names_shape([name]))
+            if len(names) > _MAX_SCANNED_FIELDS:
+                index_key = ("record", unit, record.expr)
+                positions = shortlist(self.project, index_key, positions, shape_of, lambda: names_shape([name]))
             # Later fields replace earlier ones, and "..." spreads another value's fields.
             for position in reversed(positions):
                 key, expr = names[position], exprs[position]
@@ -325,27 +333,27 @@ class MemberEvaluator(NameEvaluator):
                     return spread
             return UNKNOWN if "..." in names else None
 
-        found = self.memoize((unit, record.expr, name), compute, None)
-        for bindings in record.bindings if found is not None else ():
-            assert found is not None
-            found = add_bindings(found, bindings)
-        return found
+        member = self.memoize((unit, record.expr, name), compute, None)
+        if member is not None:
+            for bindings in record.bindings:
+                member = add_bindings(member, bindings)
+        return member
 
 
 def ancestor_key(value: Value) -> object:
-    """What makes two ancestors the same one, whatever their type arguments."""
+    """Return a key that is equal for two ancestors of the same class, whatever their type arguments."""
     return value.symbol if isinstance(value, Instance) else value
 
 
 def is_fully_external(value: Value) -> bool:
-    """Whether nothing of the workspace can come out of this value."""
+    """Say whether a value and all its type arguments are external, so that it can yield nothing of the workspace."""
     if isinstance(value, External) or (isinstance(value, Instance) and value.symbol.unit.external):
         return all(is_fully_external(argument) for argument in value.arguments)
     return value is NULL
 
 
 def bind_member(value: Value, bindings: Bindings, receiver: Value) -> Value:
-    """A member as reached through a receiver."""
+    """Return a member with the receiver that it was reached through, and that receiver's type arguments."""
     if isinstance(value, (Function, Variable)):
         return replace(value, bindings=bindings, receiver=receiver)
     if type(value) is Union:
@@ -360,7 +368,7 @@ def with_receiver(value: Value, receiver: Value) -> Value:
 
 
 def add_bindings(value: Value, bindings: Bindings) -> Value:
-    """Substitute, and let a function or variable that has not been read yet keep the bindings for later."""
+    """Substitute type arguments. A function or an unread variable also keeps them, to apply when it is read."""
     value = substitute(value, dict(bindings))
     if isinstance(value, Function | Variable):
         return replace(value, bindings=tuple({**dict(bindings), **dict(value.bindings)}.items()))
@@ -368,4 +376,7 @@ def add_bindings(value: Value, bindings: Bindings) -> Value:
 
 
 def _vagueness(value: Value) -> int:
-    return 2 if value is UNKNOWN else 1 if isinstance(value, ExternalMember | External) else 0
+    """Rank a member of the workspace before an external one, and that before an unknown one."""
+    if value is UNKNOWN:
+        return 2
+    return 1 if isinstance(value, ExternalMember | External) else 0

@@ -1,13 +1,13 @@
-"""Memoised questions that remember what they consulted.
+"""Memoises the evaluator's queries, records the inputs that each one consulted, and limits their work.
 
-An updated index must equal a rebuilt one, so an answer may not depend on which files were resolved before. Two things
-could make it: a cycle, whose result depends on where it was entered, and the depth limit. So an answer that met a
-cycle is kept only until the end of the file in hand, and a kept answer counts as deep as it was to compute.
+An updated index must equal a rebuilt one, so a result may not depend on which files were resolved before. Two things
+could break that: a cycle, whose result depends on where it was entered, and the depth limit. So a result that met a
+cycle is cached only until the end of the current file, and a cached result counts as deep as it was to compute.
 
-The budget of work follows the same rule. It is counted in steps, never in time. A step is one call evaluated, one
-parameter of an overload tried, two types matched, or one computed type worked out. A question's steps are its own,
-without those of the questions that it asks, so their number is the same whatever was kept. Each file pays once for each
-costly question that it needs, whether the answer is computed for it or was kept from another file.
+The work budget follows the same rule. It is counted in steps, never in time. A step is one call evaluated, one
+parameter of an overload tried, two types matched, or one computed type worked out. A query's steps do not include those
+of its subqueries, so their number is the same whatever was cached. Each file pays once for each costly query that it
+needs, whether the result is computed for it or was cached for another file.
 """
 
 from __future__ import annotations
@@ -20,208 +20,220 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+# Queries may nest this deep. The limit keeps a long chain of inferences from overflowing Python's stack.
 MAX_DEPTH = 120
 
-# Nearly every question takes fewer steps than this. Such a one is answered even after its file has spent its budget.
+# Nearly every query takes fewer steps than this. Such a query is answered even after its file has spent its budget.
 FREE_STEPS = 200
-# For one question or use: about a second of work. The most seen in real projects is a few hundred, and an index of
-# candidates takes a step or two for each.
-MAX_QUESTION_STEPS = 100_000
-# For all the costly questions of a file. The part for each use lets a long file take longer.
+# One query or use may take this many steps, which is about a second of work. The most seen in real projects is a few
+# hundred, and an index of candidates takes a step or two for each candidate.
+MAX_QUERY_STEPS = 100_000
+# All the costly queries of a file share this budget. The part for each use lets a long file take longer.
 FILE_STEPS = 300_000
 FILE_STEPS_PER_USE = 50
 
-# An answer with more direct inputs than this, such as an index of a barrel, gathers them once for all files.
-_WIDE = 200
+# A result with more direct inputs than this, such as the index of a barrel file, is called wide. Its inputs are
+# collected once, and shared by all files that need it.
+_MAX_NARROW_INPUTS = 200
 
-# Stands for the value of a question that passed its limit, so that no other file has to find that out again.
+# This is cached as the value of a query that passed its limit, so that no other file has to find that out again.
 _GAVE_UP = object()
 
 T = TypeVar("T")
 
 
 class TooDeepError(Exception):
-    """The question needs a longer chain of questions than the limit allows."""
+    """The query needs a longer chain of subqueries than the limit allows."""
 
 
 class OverBudgetError(Exception):
-    """The question needs more steps than one question may take, or than its file has left."""
+    """The query needs more steps than one query may take, or than its file has left."""
 
 
-class Answer(Struct, eq=False, gc=False):
+class QueryResult(Struct, eq=False, gc=False):
+    """Holds the value of a finished query, and what it took to compute it."""
+
     value: Any
     consulted: tuple[int, ...]
-    asked: tuple[Answer, ...]  # Their inputs count as well. Copying those would be quadratic.
+    subqueries: tuple[QueryResult, ...]  # Their inputs count as well. Copying those would be quadratic.
     cyclic: bool
     height: int
     steps: int
-    costly: bool  # It, or a question that it asked, took more than the free steps.
-    costly_asked: tuple[Answer, ...] = ()
-    gathered: tuple[bytes, list[Answer]] | None = None  # Of a wide answer: its inputs, and the wide answers below it.
+    costly: bool  # It, or one of its subqueries, took more than the free steps.
+    costly_subqueries: tuple[QueryResult, ...] = ()
+    # A wide result caches its packed inputs here, with the wide results below it.
+    collected: tuple[bytes, list[QueryResult]] | None = None
 
 
-class Question(Struct, gc=False):
-    """One that is being answered."""
+class ActiveQuery(Struct, gc=False):
+    """Tracks the inputs and the work of a query that is being computed."""
 
     consulted: set[int] = set()
-    asked: set[Answer] = set()
-    scratch: dict[int, Any] = {}  # The expressions evaluated on the way.
+    subqueries: set[QueryResult] = set()
+    scratch: dict[int, Any] = {}  # This caches the expressions that the query has evaluated.
     cyclic: bool = False
     height: int = 0
     steps: int = 0
     costly: bool = False
 
     def inputs(self) -> Inputs:
-        own, wide = _inputs_below(self.consulted, self.asked)
-        seen, shared = set(wide), []
-        for answer in wide:
-            if answer.gathered is None:
-                inputs, below = _inputs_below(answer.consulted, answer.asked)
-                answer.gathered = array("I", inputs).tobytes(), below
-            shared.append(answer.gathered[0])
-            wide += [below for below in answer.gathered[1] if below not in seen]
-            seen.update(answer.gathered[1])
+        own, wide = _collect_inputs(self.consulted, self.subqueries)
+        visited, shared = set(wide), []
+        for result in wide:
+            if result.collected is None:
+                inputs, below = _collect_inputs(result.consulted, result.subqueries)
+                result.collected = array("I", inputs).tobytes(), below
+            shared.append(result.collected[0])
+            wide += [subquery for subquery in result.collected[1] if subquery not in visited]
+            visited.update(result.collected[1])
         return Inputs(own, shared)
 
 
 class Inputs(NamedTuple):
     own: set[int]
-    shared: list[bytes]  # Arrays of 32-bit inputs. Every file that needs one gets the same object.
+    shared: list[bytes]  # These are arrays of 32-bit inputs. Every file that needs one gets the same object.
 
 
-def _inputs_below(consulted: Iterable[int], asked: Iterable[Answer]) -> tuple[set[int], list[Answer]]:
-    """The inputs as far as the nearest wide answers, and those answers."""
-    inputs, level, seen = set(consulted), set(asked), set(asked)
-    wide: list[Answer] = []
+def _collect_inputs(consulted: Iterable[int], subqueries: Iterable[QueryResult]) -> tuple[set[int], list[QueryResult]]:
+    """Return the inputs of a query and its subqueries down to the nearest wide results, and those results."""
+    inputs, level, visited = set(consulted), set(subqueries), set(subqueries)
+    wide: list[QueryResult] = []
     while level:
-        if found := [answer for answer in level if len(answer.consulted) + len(answer.asked) > _WIDE]:
-            wide += found
-            level.difference_update(found)
-        inputs.update(*[answer.consulted for answer in level])
-        level = set().union(*[answer.asked for answer in level]) - seen
-        seen |= level
+        if wide_here := [
+            result for result in level if len(result.consulted) + len(result.subqueries) > _MAX_NARROW_INPUTS
+        ]:
+            wide += wide_here
+            level.difference_update(wide_here)
+        inputs.update(*[result.consulted for result in level])
+        level = set().union(*[result.subqueries for result in level]) - visited
+        visited |= level
     return inputs, wide
 
 
 class Memo:
     def __init__(self) -> None:
-        self.current = Question()
-        self._lasting: dict[Hashable, Answer] = {}
-        self._passing: dict[Hashable, Answer] = {}
-        self._open: set[Hashable] = set()
-        self._depth = 0  # How many of the open questions count towards the limit.
+        self.current = ActiveQuery()
+        self._results: dict[Hashable, QueryResult] = {}
+        self._cyclic_results: dict[Hashable, QueryResult] = {}
+        self._active_keys: set[Hashable] = set()
+        self._depth = 0  # This many of the active queries count towards the depth limit.
         self._steps_left: float = FILE_STEPS
-        self._paid: set[Answer] = set()  # The costly answers that the file in hand has paid for.
+        self._charged: set[QueryResult] = set()  # The current file has been charged for these costly results.
 
     def start_file(self) -> None:
-        self.current = Question()
-        self._passing.clear()
-        self._paid.clear()
+        self.current = ActiveQuery()
+        self._cyclic_results.clear()
+        self._charged.clear()
 
     def start_budget(self, uses: int) -> None:
-        """Give the file in hand the budget for this many uses."""
+        """Give the current file the budget for this many uses."""
         self._steps_left = FILE_STEPS + FILE_STEPS_PER_USE * uses
 
     def start_use(self) -> None:
-        """The file is the outermost question. Its steps are counted afresh for each use."""
+        """Count steps from zero for the next use. The file itself is the outermost query."""
         self.current.steps = 0
 
     def end_budget(self) -> None:
-        """Let the rest of the file take any number of steps. Each question that it asks keeps its own limit."""
+        """Let the rest of the file take any number of steps. Each of its queries keeps its own limit."""
         self._steps_left = math.inf
         self.current.steps = -sys.maxsize
 
     def count_step(self) -> None:
         """Count one step. No cache but this memo may decide whether a step is taken."""
-        question = self.current
-        question.steps += 1
-        if question.steps > FREE_STEPS:
-            question.costly = True
+        query = self.current
+        query.steps += 1
+        if query.steps > FREE_STEPS:
+            query.costly = True
             self._steps_left -= 1
-            if self._steps_left < 0 or question.steps > MAX_QUESTION_STEPS:
+            if self._steps_left < 0 or query.steps > MAX_QUERY_STEPS:
                 raise OverBudgetError
 
     def __len__(self) -> int:
-        return len(self._lasting)
+        return len(self._results)
 
     def forget_after(self, count: int) -> None:
-        while len(self._lasting) > count:
-            self._lasting.popitem()
+        """Drop all but the oldest `count` cached results."""
+        while len(self._results) > count:
+            self._results.popitem()
 
     def memoize(self, key: Hashable, compute: Callable[[], T], in_cycle: T, levels: int = 1) -> T:
-        """Compute once per key. The key must hold everything that `compute` closes over.
+        """Return the result of `compute`, which runs once for each key, or `in_cycle` if it is already running.
 
-        A question that only saves evaluating part of an expression again takes 0 `levels` of the depth limit.
+        The key must hold everything that `compute` closes over. A query that only saves evaluating part of an
+        expression again takes 0 `levels` of the depth limit.
         """
-        asker = self.current
-        answer = self._lasting.get(key) or self._passing.get(key)
-        if answer is None:
-            if key in self._open:
-                asker.cyclic = True
+        caller = self.current
+        result = self._results.get(key) or self._cyclic_results.get(key)
+        if result is None:
+            if key in self._active_keys:
+                caller.cyclic = True
                 return in_cycle
-            answer = self._compute(key, compute, levels)
-        elif answer.costly and self._depth + answer.height >= MAX_DEPTH:
-            # This fails as it would have with nothing kept, and so after the same number of steps.
-            answer = self._compute(key, compute, levels)
-        if answer.consulted or answer.asked or answer.costly:
-            asker.asked.add(answer)
-        if answer.cyclic:
-            asker.cyclic = True
-        if answer.height >= asker.height:
-            asker.height = answer.height + 1
-        if self._depth + answer.height >= MAX_DEPTH:
+            result = self._compute(key, compute, levels)
+        elif result.costly and self._depth + result.height >= MAX_DEPTH:
+            # This fails as it would have with nothing cached, and so after the same number of steps.
+            result = self._compute(key, compute, levels)
+        if result.consulted or result.subqueries or result.costly:
+            caller.subqueries.add(result)
+        if result.cyclic:
+            caller.cyclic = True
+        if result.height >= caller.height:
+            caller.height = result.height + 1
+        if self._depth + result.height >= MAX_DEPTH:
             raise TooDeepError
-        if answer.costly:
-            asker.costly = True
-            self._pay(answer)
-            if self._steps_left < 0 or answer.value is _GAVE_UP:
+        if result.costly:
+            caller.costly = True
+            self._charge(result)
+            if self._steps_left < 0 or result.value is _GAVE_UP:
                 raise OverBudgetError
-        value: T = answer.value
+        value: T = result.value
         return value
 
-    def _pay(self, answer: Answer) -> None:
-        """Charge the file for the steps that a kept answer has saved it."""
-        if answer not in self._paid:
-            self._paid.add(answer)
-            self._steps_left -= max(0, answer.steps - FREE_STEPS)
-            for asked in answer.costly_asked:
-                self._pay(asked)
+    def _charge(self, result: QueryResult) -> None:
+        """Charge the file for the steps that a cached result has saved it."""
+        if result not in self._charged:
+            self._charged.add(result)
+            self._steps_left -= max(0, result.steps - FREE_STEPS)
+            for subquery in result.costly_subqueries:
+                self._charge(subquery)
 
     def trace_inputs(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
-        """A value that asks nothing, and its inputs. Whoever keeps it must pass those to `depend` at each use."""
-        asker = self.current
-        question = self.current = Question()
+        """Run a function that makes no query, and return its value and its inputs.
+
+        Whoever caches the value must pass those inputs to `add_inputs` at each use.
+        """
+        caller = self.current
+        query = self.current = ActiveQuery()
         try:
-            return compute(), tuple(question.consulted)
+            return compute(), tuple(query.consulted)
         finally:
-            self.current = asker
+            self.current = caller
 
     def add_inputs(self, inputs: Iterable[int]) -> None:
         self.current.consulted.update(inputs)
 
-    def _compute(self, key: Hashable, compute: Callable[[], object], levels: int) -> Answer:
+    def _compute(self, key: Hashable, compute: Callable[[], object], levels: int) -> QueryResult:
         if self._depth + levels > MAX_DEPTH:
             raise TooDeepError
-        asker = self.current
-        question = self.current = Question()
-        self._open.add(key)
+        caller = self.current
+        query = self.current = ActiveQuery()
+        self._active_keys.add(key)
         self._depth += levels
         try:
             value = compute()
         except (TooDeepError, OverBudgetError):
-            if question.steps <= MAX_QUESTION_STEPS:
-                asker.consulted |= question.consulted
-                asker.asked |= question.asked
+            if query.steps <= MAX_QUERY_STEPS:
+                caller.consulted |= query.consulted
+                caller.subqueries |= query.subqueries
                 raise
             value = _GAVE_UP
         finally:
-            self.current = asker
-            self._open.discard(key)
+            self.current = caller
+            self._active_keys.discard(key)
             self._depth -= levels
-        consulted, asked, height = tuple(question.consulted), tuple(question.asked), question.height + levels - 1
-        answer = Answer(value, consulted, asked, question.cyclic, height, question.steps, question.costly)
-        if answer.costly:
-            answer.costly_asked = tuple([below for below in asked if below.costly])
-            self._paid.add(answer)
-        (self._passing if answer.cyclic else self._lasting)[key] = answer
-        return answer
+        consulted, subqueries, height = tuple(query.consulted), tuple(query.subqueries), query.height + levels - 1
+        result = QueryResult(value, consulted, subqueries, query.cyclic, height, query.steps, query.costly)
+        if result.costly:
+            result.costly_subqueries = tuple([subquery for subquery in subqueries if subquery.costly])
+            self._charged.add(result)
+        (self._cyclic_results if result.cyclic else self._results)[key] = result
+        return result

@@ -1,4 +1,7 @@
-"""The resolver's first layer: what a definition is, and what a name means in a scope."""
+"""Looks names up in scopes and modules, and reads the values of definitions.
+
+`NameEvaluator` is the base of the evaluator. members.py, calls.py, inference.py and evaluator.py each add one job.
+"""
 
 from __future__ import annotations
 
@@ -36,16 +39,17 @@ from graphmind.resolve.values import (
 from graphmind.resolve.wildcards import WildcardIndex
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS, TYPE_PARAMETER, Expr
 
-# The commonest kinds of value that `load` leaves as they are, in every language.
+# `dereference` returns these common types of value unchanged in every language, so hot code skips the call for them.
 DEREFERENCED_TYPES = frozenset({Sentinel, Instance, Function, Type, TypeParameter, Module, External, Record, Signature})
 
 
 class NameEvaluator:
-    # The folder in `grammars/` and the file in its `stdlib/` whose names need no import.
+    # This is the stub whose names need no import, as a folder of `grammars/` and a file of its `stdlib/`.
     prelude: ClassVar[tuple[str, str] | None] = None
-    # Whether a bare name inside a class can mean one of its members.
+    # If true, a bare name inside a class can mean one of its members.
     implicit_receiver: ClassVar[bool] = False
-    # Up to this many wildcards are tried in turn. An index in every file that has two or three would be quadratic.
+    # Up to this many wildcard imports are tried in turn, and more are indexed. Indexing every file that has two or
+    # three would take quadratic time.
     max_scanned_wildcards: ClassVar[int] = MAX_LINEAR_SCAN
 
     def __init__(self, project: Project) -> None:
@@ -53,24 +57,26 @@ class NameEvaluator:
         self.memo = project.memo
         self.memoize = project.memo.memoize
 
-    # Supplied by the layers above.
+    # Subclasses implement these.
 
     def resolve_reference(self, unit: SourceUnit, expr: Expr) -> Value:
-        """What an expression names. A variable stays a `Variable`."""
+        """Return what an expression refers to. A variable stays a `Variable`, and is not replaced by its value."""
         raise NotImplementedError
 
     def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         raise NotImplementedError
 
-    # Definitions. Reach them only through these methods, which record them as inputs.
+    # Reach definitions only through the methods below, which record them as inputs.
 
     def consult(self, unit: SourceUnit, name: str) -> None:
+        """Record that the current query depends on what a file declares under a name."""
         if not unit.external:
             self.memo.current.consulted.add(crc32(name.encode(), unit.scope))
 
     def symbol(self, unit: SourceUnit, position: int) -> Symbol:
+        """Return a file's definition by its position, and record it as an input."""
         symbol = unit.symbols[position]
-        if not unit.external:  # As `consult`, which is too often needed here to be called.
+        if not unit.external:  # This inlines `consult`, because a call costs too much here.
             self.memo.current.consulted.add(crc32(symbol.definition.name.encode(), unit.scope))
         return symbol
 
@@ -78,7 +84,7 @@ class NameEvaluator:
         return self.symbol(symbol.unit, symbol.definition.parent) if symbol.definition.parent >= 0 else None
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
-        """What one definition itself declares under a name."""
+        """Return what a definition itself declares under a name, ignoring what it inherits."""
         self.consult(holder.unit, name)
         exprs = holder.definition.members.get(name)
         if not exprs:
@@ -98,7 +104,7 @@ class NameEvaluator:
         return name in holder.definition.members
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """What a name means when one scope declares it several times."""
+        """Return what a name means when one scope declares it several times."""
         return merged(values)
 
     def member_names(self, holder: Symbol) -> list[str]:
@@ -106,7 +112,7 @@ class NameEvaluator:
         return list(holder.definition.members)
 
     def published_values(self, key: str) -> tuple[Value, ...]:
-        """All that files have published under a key, in the order of their paths."""
+        """Return the values that files have published under a key, in the order of their paths."""
 
         def collect() -> tuple[Value, ...]:
             units = filter(None, [self.project.unit(path) for path in self.project.publishers(key)])
@@ -115,6 +121,7 @@ class NameEvaluator:
         return self.memoize(("published", key), collect, ())
 
     def symbol_value(self, symbol: Symbol) -> Value:
+        """Return the value that a definition's name stands for."""
         kind = symbol.definition.kind
         if kind in FUNCTION_KINDS:
             return Function((symbol,))
@@ -125,11 +132,12 @@ class NameEvaluator:
         return Type(TypeParameter(symbol)) if kind == TYPE_PARAMETER else Variable(symbol)
 
     def evaluate(self, unit: SourceUnit, expr: Expr) -> Value:
-        """What an expression gives when it is read."""
+        """Return the value of an expression. Unlike `resolve_reference`, this replaces a variable by its value."""
         value = self.resolve_reference(unit, expr)
         return value if type(value) in DEREFERENCED_TYPES else self.dereference(value)
 
     def dereference(self, value: Value) -> Value:
+        """Replace a variable or an external member by the value that it holds."""
         if type(value) is Variable:
             return self.read_variable(value)
         if type(value) is ExternalMember:
@@ -147,45 +155,47 @@ class NameEvaluator:
         return Type(value) if variable.symbol.definition.kind == ALIAS else value
 
     def type_of(self, symbol: Symbol) -> Value:
-        """A variable's value or a function's result: as declared, or else as inferred."""
+        """Return a variable's type or a function's result type: the declared one, or else the inferred one."""
         unit, definition = symbol.unit, symbol.definition
         expr = definition.type or self.inferred_expression(symbol)
         return self.memoize(symbol, lambda: limit_nesting(self.evaluate(unit, expr)), NEVER) if expr else UNKNOWN
 
     def inferred_expression(self, symbol: Symbol) -> Expr:
+        """Return the expression for a variable's values or a function's results, and record the input."""
         self.consult(symbol.unit, symbol.definition.name + INFERRED)
         return symbol.definition.value
 
     # Names.
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
-        """Look a name up from a scope outwards."""
+        """Look a name up in a scope, and then in each scope around it."""
         current: Symbol | None = scope
         while current is not None:
-            if (found := self.scope_member(current, name)) is not None:
-                return found
+            if (value := self.scope_member(current, name)) is not None:
+                return value
             current = self.parent(current)
         return self.global_name(scope.unit, name)
 
     def scope_member(self, scope: Symbol, name: str) -> Value | None:
-        """What a bare name means in one scope, leaving aside the scopes around it."""
+        """Return what a bare name means in one scope, ignoring the scopes around it."""
         kind = scope.definition.kind
         if kind in SCOPE_KINDS:
             return self.declared_member(scope, name) or self.wildcard_member(scope, name)
         if self.implicit_receiver and kind in CLASS_KINDS:
-            found = self.find_member(TypeParameter(scope), name)
-            return None if type(found) is ExternalMember else found
+            member = self.find_member(TypeParameter(scope), name)
+            return None if type(member) is ExternalMember else member
         return None
 
     def wildcard_member(self, scope: Symbol, name: str) -> Value | None:
+        """Return what a scope's wildcard imports bring in under a name. A later import wins."""
         for expr in reversed(self.wildcards_for(scope, name)):
             source = self.evaluate(scope.unit, expr)
-            if not isinstance(source, External) and (found := self.wildcard_export(source, name)) not in (None, NEVER):
-                return found
+            if not isinstance(source, External) and (member := self.wildcard_export(source, name)) not in (None, NEVER):
+                return member
         return None
 
     def wildcards_for(self, scope: Symbol, name: str) -> Sequence[Expr]:
-        """The wildcards of a scope that may bring in a name, in their order."""
+        """Return the wildcard imports of a scope that may bring in a name, in their order."""
         if len(scope.definition.wildcards) <= self.max_scanned_wildcards:
             return scope.definition.wildcards
 
@@ -199,15 +209,15 @@ class NameEvaluator:
         return index.wildcards_for(name, self.memo) if index else scope.definition.wildcards
 
     def offers_unlisted_names(self, source: Value) -> bool:
-        """Whether a wildcard import of `source` may bring in more than the top-level names of files."""
+        """Say whether a wildcard import of `source` may bring in more than the top-level names of files."""
         return False
 
     def wildcard_export(self, source: Value, name: str) -> Value | None:
-        """What a wildcard import of `source` brings in under a name."""
+        """Return what a wildcard import of `source` brings in under a name."""
         return self.find_member(source, name)
 
     def global_name(self, unit: SourceUnit, name: str) -> Value:
-        """A name that nothing in the file declares or imports."""
+        """Resolve a name that nothing in the file declares or imports."""
         return self.builtin(name) or UNKNOWN
 
     def builtin(self, name: str) -> Value | None:
@@ -217,7 +227,7 @@ class NameEvaluator:
     # Modules.
 
     def import_module(self, unit: SourceUnit, written: str) -> Value:
-        """The module that an import in this file means."""
+        """Return the module that an import in this file refers to."""
         return External(written)
 
     def module_at(self, path: str) -> Module | None:
@@ -225,7 +235,7 @@ class NameEvaluator:
         return Module(self.symbol(unit, 0)) if unit else None
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
-        """What a module offers to others under a name."""
+        """Return what a module exports under a name."""
         return self.scope_member(module, name)
 
     def package_member(self, package: Package, name: str) -> Value | None:

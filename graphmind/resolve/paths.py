@@ -1,4 +1,4 @@
-"""The paths of a workspace's text files, and the ways to search them."""
+"""Finds a workspace's text files and folders by name or by extension."""
 
 from __future__ import annotations
 
@@ -29,9 +29,9 @@ class Paths:
 
     def with_extension(self, folder: str, extension: str) -> Sequence[str]:
         if extension not in self._by_extension:
-            found = self._by_extension[extension] = defaultdict(list)
-            for path in sorted(it for it in self.files if it.endswith(extension)):
-                found[posixpath.dirname(path)].append(path)
+            by_folder = self._by_extension[extension] = defaultdict(list)
+            for path in sorted(file for file in self.files if file.endswith(extension)):
+                by_folder[posixpath.dirname(path)].append(path)
         return self._by_extension[extension].get(folder, ())
 
 

@@ -1,4 +1,7 @@
-"""The workspace as the resolver may see it. Every look, a failed one too, is recorded as an input."""
+"""Gives the resolver its view of the workspace: files, folders, manifests and stubs.
+
+Every lookup is recorded as an input, even one that finds nothing.
+"""
 
 from __future__ import annotations
 
@@ -17,18 +20,19 @@ from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import SourceUnit
 from graphmind.syntax.facts import Head
 
-# Bytes of facts, which unpacked and with the answers about them take some 40 times as much.
+# This many bytes of packed facts stay loaded. Unpacked, and with the results about them, they take some 40 times as
+# much.
 MAX_LOADED = 1_600_000
-# For a project in which most files need more than that.
-MAX_LOADED_WIDE = 14_000_000
-# What a file takes that is only looked into, as a part of that.
-_LOOKED_INTO = 4
+# This higher limit applies to a project in which most files need more than that.
+MAX_LOADED_HIGH = 14_000_000
+# A file that is only looked into is mostly still packed, so it counts for its size divided by this.
+_PACKED_SIZE_DIVISOR = 4
 
 _HEAD = msgspec.msgpack.Decoder(Head)
 
 
 class Sources(Protocol):
-    """Where the facts of the files come from."""
+    """Supplies the packed facts of the workspace's files."""
 
     root: str
     paths: Paths
@@ -38,12 +42,12 @@ class Sources(Protocol):
     def head(self, path: str) -> bytes | None: ...
 
     def publishers(self, key: str) -> Sequence[str]:
-        """The files that publish a key, sorted."""
+        """Return the files that publish a key, sorted."""
 
 
-class _State(NamedTuple):
+class _Checkpoint(NamedTuple):
     units: int
-    answers: int
+    results: int
     size: int
 
 
@@ -55,55 +59,56 @@ class Project:
         self._standard_library = standard_library
         self._parse_manifest = parse_manifest
         self.memo = Memo()
-        self.size = 0  # Of the facts that are loaded, as a measure of memory.
+        self.size = 0  # This is the size of the loaded facts, as a measure of memory.
         self._sources, self._files = sources, sources.paths.files
-        self._base: _State | None = None
+        self._base_checkpoint: _Checkpoint | None = None
         self._most_needed = 0
-        self._wide = False
-        self._keeping = False
+        self._has_high_limit = False
+        self._keeps_cache = False
         self._units: dict[str, SourceUnit | None] = {}
         self._key_reads: list[KeyRead] = []
 
     def __del__(self) -> None:
-        """Answers are hidden from the collector, so it would take the units that they point to for live ones."""
+        """Free the units by hand. The garbage collector cannot see the cached results that point to them."""
         self.memo.start_file()
-        self._go_back(_State(0, 0, 0))
+        self._roll_back(_Checkpoint(0, 0, 0))
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[SourceUnit]:
-        """Answers do not depend on what is cached, so memory is bounded by going back to an earlier state."""
-        if self._wide:
-            if self.size > MAX_LOADED_WIDE:
-                self._go_back(_State(0, 0, 0))
-        elif self._base and self.size > max(MAX_LOADED, self._base.size + 2 * self._most_needed):
-            self._go_back(self._base)
-        before = _State(len(self._units), len(self.memo), self.size)
+        """Load a file to resolve it. Results do not depend on what is cached, so memory is bounded by rolling back."""
+        if self._has_high_limit:
+            if self.size > MAX_LOADED_HIGH:
+                self._roll_back(_Checkpoint(0, 0, 0))
+        elif self._base_checkpoint and self.size > max(MAX_LOADED, self._base_checkpoint.size + 2 * self._most_needed):
+            self._roll_back(self._base_checkpoint)
+        before = _Checkpoint(len(self._units), len(self.memo), self.size)
         # What the first files needed is likely to be what all the others do.
-        self._base = self._base or (before if self.size > MAX_LOADED // 2 else None)
+        if self._base_checkpoint is None and self.size > MAX_LOADED // 2:
+            self._base_checkpoint = before
         self.memo.start_file()
-        self._keeping = False
-        known, unit = path in self._units, self.unit(path)
+        self._keeps_cache = False
+        was_loaded, unit = path in self._units, self.unit(path)
         assert unit is not None
         unit.unpack()
         self.size += unit.size
         yield unit
         self._most_needed = max(self._most_needed, self.size - before.size)
-        # Most files are needed by no other, so one that brought in nothing else is let go.
-        if not known and len(self._units) == before.units + 1 and not self._keeping:
-            self._go_back(before)
+        # Most files are needed by no other, so one that loaded nothing else is unloaded.
+        if not was_loaded and len(self._units) == before.units + 1 and not self._keeps_cache:
+            self._roll_back(before)
 
     def keep_cache(self) -> None:
-        """Keep the answers of the file in hand, since one of them is about many definitions and dear to make again."""
-        self._keeping = True
+        """Keep the cached results of the current file, since one covers many definitions and is costly to compute."""
+        self._keeps_cache = True
 
     def raise_memory_limit(self) -> None:
         """Keep far more loaded from now on, since the files share too much to load it again every few files."""
-        self._wide = True
+        self._has_high_limit = True
 
-    def _go_back(self, state: _State) -> None:
-        self.memo.forget_after(state.answers)
-        self.size = state.size
-        while len(self._units) > state.units:
+    def _roll_back(self, checkpoint: _Checkpoint) -> None:
+        self.memo.forget_after(checkpoint.results)
+        self.size = checkpoint.size
+        while len(self._units) > checkpoint.units:
             if unit := self._units.popitem()[1]:
                 unit.discard()
 
@@ -112,12 +117,12 @@ class Project:
 
     @property
     def name(self) -> str:
-        """Of the workspace's own folder."""
+        """Return the name of the workspace's own folder."""
         self._consult("", NAMED)
         return Path(self._sources.root).name
 
     def unit(self, path: str) -> SourceUnit | None:
-        """A parsed file."""
+        """Return a parsed file, or None if there is none at that path."""
         self.memo.current.consulted.add(input_of(path, PATH))
         if path not in self._files:
             return None
@@ -126,13 +131,13 @@ class Project:
         return self._units[path]
 
     def wildcards(self, path: str) -> Sequence[Sequence[Any]]:
-        """The expressions of a file's own wildcards, at a fraction of the cost of its unit."""
+        """Return the expressions of a file's own wildcard imports, at a fraction of the cost of loading its unit."""
         self._consult(path, HEAD)
         data = self._sources.head(path) if path in self._files else None
         return _HEAD.decode(data).wildcards if data else ()
 
     def library(self, language: str, name: str) -> SourceUnit | None:
-        """A file of `grammars/<language>/stdlib/`."""
+        """Return a stub from `grammars/<language>/stdlib/`, or None if there is none of that name."""
         path = f"/{language}/stdlib/{name}"
         if path not in self._units:
             self._load(path, self._standard_library(path), external=True)
@@ -140,7 +145,7 @@ class Project:
 
     def _load(self, path: str, facts: bytes | None, *, external: bool = False) -> None:
         self._units[path] = SourceUnit(path, facts, len(self._units), external=external) if facts else None
-        self.size += len(facts or b"") // _LOOKED_INTO
+        self.size += len(facts or b"") // _PACKED_SIZE_DIVISOR
 
     def is_file(self, path: str) -> bool:
         self._consult(path, PATH)
@@ -151,12 +156,12 @@ class Project:
         return path in self._sources.paths.folders
 
     def paths_named(self, name: str) -> Sequence[str]:
-        """The files and folders with exactly this last component, sorted."""
+        """Return the files and folders whose last path component is exactly `name`, sorted."""
         self._consult(name, NAMED)
         return self._sources.paths.named(name)
 
     def files_with_extension(self, folder: str, extension: str) -> Sequence[str]:
-        """The files in a folder whose names end so, sorted."""
+        """Return the files in a folder that have an extension, sorted."""
         self._consult(glob_of(join(folder, extension)), NAMED)
         return self._sources.paths.with_extension(folder, extension)
 
@@ -165,7 +170,7 @@ class Project:
         return self._sources.publishers(key)
 
     def manifest(self, path: str) -> Manifest:
-        """One that does not exist has no keys, and its readers are stale when it appears."""
+        """Return a parsed manifest. A missing one has no keys, and its readers become stale when it appears."""
 
         def load() -> Manifest:
             if not self.is_file(path):
@@ -173,18 +178,18 @@ class Project:
             document = load_document(self._sources.root, path, self._parse_manifest)
             return Manifest(path, document, self.memo, self._key_reads)
 
-        # Loading asks nothing, so it cannot meet a cycle.
+        # Loading makes no other query, so it cannot meet a cycle.
         return self.memo.memoize(("manifest", path), load, cast("Manifest", None))
 
     def take_key_reads(self) -> list[KeyRead]:
-        """The looks into manifests since the last call, which the index must keep."""
+        """Return the manifest keys that were read since the last call, which the index must store."""
         reads = self._key_reads.copy()
         self._key_reads.clear()
         return reads
 
 
 def folder_and_parents(folder: str) -> list[str]:
-    """A folder and all above it, ending with the workspace, which is ""."""
+    """Return a folder and all folders above it, ending with the workspace, which is ""."""
     folders = [folder]
     while folder:
         folders.append(folder := posixpath.dirname(folder))

@@ -1,4 +1,7 @@
-"""Clones that lie side by side. The resolver cannot see `.git`, so a clone ends at its outermost manifest."""
+"""Finds a package in another repository that is cloned beside this one, within the same workspace.
+
+The resolver cannot see `.git`, so it takes the outermost folder with a manifest for the root of a clone.
+"""
 
 from __future__ import annotations
 
@@ -7,30 +10,33 @@ from collections.abc import Sequence
 
 from graphmind.resolve.project import Project, folder_and_parents, join
 
+# A package inside a folder with one of these names is not meant for other repositories.
 _NOT_PUBLISHED = frozenset({"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "examples", "vendor"})
 
 
 def clone_root(project: Project, folder: str, *manifests: str) -> str | None:
-    """The outermost folder with one of the manifests, at or above this one."""
+    """Return the outermost folder, at or above this one, that has one of the manifests."""
 
     def find() -> str | None:
-        above = reversed(folder_and_parents(folder))
-        return next((it for it in above if any(project.is_file(join(it, name)) for name in manifests)), None)
+        for parent in reversed(folder_and_parents(folder)):
+            if any(project.is_file(join(parent, name)) for name in manifests):
+                return parent
+        return None
 
     return project.memo.memoize(("clone", folder, manifests), find, None)
 
 
 def paths_in_clone(clone: str | None, paths: Sequence[str]) -> Sequence[str]:
-    """Those of some sorted paths that lie in a clone, found without looking at the others. `0` follows `/`."""
+    """Return the sorted paths that lie in a clone, by binary search. `0` is the character after `/`."""
     return paths[bisect_left(paths, f"{clone}/") : bisect_left(paths, f"{clone}0")] if clone else ()
 
 
-def find_in_sibling_clone(project: Project, folder: str, namesakes: Sequence[str], manifest: str) -> str | None:
-    """Of the folders whose manifests declare one name, the one that another clone offers to this folder.
+def find_in_sibling_clone(project: Project, folder: str, candidates: Sequence[str], manifest: str) -> str | None:
+    """Choose, from the folders whose manifests declare one name, the one that another clone offers.
 
-    There is none if several are offered, or if the folder's own clone has the name.
+    Return None if several are offered, or if this folder's own clone has the name.
     """
-    offered = [it for it in namesakes if _NOT_PUBLISHED.isdisjoint(it.split("/"))]
+    offered = [candidate for candidate in candidates if _NOT_PUBLISHED.isdisjoint(candidate.split("/"))]
     if len(offered) != 1 or clone_root(project, offered[0], manifest) == clone_root(project, folder, manifest):
         return None
     return offered[0]

@@ -1,4 +1,7 @@
-"""One file's facts in memory. Other files use little of them, so each part is unpacked when it is first asked for."""
+"""Holds the facts of one source file in memory, as a `SourceUnit`.
+
+Other files need few of those facts, so each definition and expression is unpacked when it is first asked for.
+"""
 
 from __future__ import annotations
 
@@ -15,21 +18,21 @@ from graphmind.syntax.facts import Definition, Expr
 T = TypeVar("T")
 
 
-class _Packed(Struct, array_like=True, gc=False):
-    """Laid out as `Facts`."""
+class _PackedFacts(Struct, array_like=True, gc=False):
+    """Has the fields of `Facts`, each still encoded."""
 
     definitions: Raw
     expressions: Raw
     published: Raw
 
 
-_PACKED, _ITEMS, _PUBLISHED = Decoder(_Packed), Decoder(list[Raw]), Decoder(dict[str, list[Expr]])
+_PACKED, _ITEMS, _PUBLISHED = Decoder(_PackedFacts), Decoder(list[Raw]), Decoder(dict[str, list[Expr]])
 _DEFINITION, _DEFINITIONS = Decoder(Definition), Decoder(list[Definition])
 _EXPRESSION, _EXPRESSIONS = Decoder(tuple[Any, ...]), Decoder(list[tuple[Any, ...]])
 
 
-class _Unpacking(dict[int, T]):
-    """Stands in for a list. It is a dictionary, so that reading an item again runs no Python."""
+class _LazyList(dict[int, T]):
+    """Stands in for a list whose items are decoded on demand. It is a dictionary, so a second read runs no Python."""
 
     __slots__ = ("_items", "_packed", "_unpack")
 
@@ -54,13 +57,13 @@ class SourceUnit:
 
     def __init__(self, path: str, facts: bytes, number: int, *, external: bool = False) -> None:
         self.path, self.size = path, len(facts)
-        self.external = external  # It describes a standard library.
+        self.external = external  # It is a stub that describes a library.
         self.scope = file_scope(path)
-        self.offset = number << 32  # Added to an expression, it gives a key that is unique across files.
+        self.offset = number << 32  # Adding this to an expression's position gives a key that is unique across files.
         self._packed = packed = _PACKED.decode(facts)
         self._published: dict[str, list[Expr]] | None = None
-        self.expressions = cast("Sequence[Sequence[Any]]", _Unpacking(packed.expressions, _EXPRESSION.decode))
-        self.symbols = cast("Sequence[Symbol]", _Unpacking(packed.definitions, self._symbol))
+        self.expressions = cast("Sequence[Sequence[Any]]", _LazyList(packed.expressions, _EXPRESSION.decode))
+        self.symbols = cast("Sequence[Symbol]", _LazyList(packed.definitions, self._symbol))
 
     def _symbol(self, packed: Raw) -> Symbol:
         return Symbol(self, _DEFINITION.decode(packed))
@@ -75,19 +78,19 @@ class SourceUnit:
         return self._published.get(key, ())
 
     def unpack(self) -> None:
-        """All at once, which is quicker for the file that is being resolved."""
-        if isinstance(known := self.symbols, _Unpacking):
+        """Decode everything at once, which is quicker for the file that is being resolved."""
+        if isinstance(decoded := self.symbols, _LazyList):
             definitions = enumerate(_DEFINITIONS.decode(self._packed.definitions))
-            self.symbols = [known.get(position) or Symbol(self, it) for position, it in definitions]
+            self.symbols = [decoded.get(position) or Symbol(self, definition) for position, definition in definitions]
             self.expressions = _EXPRESSIONS.decode(self._packed.expressions)
 
     def discard(self) -> None:
-        """Without the cycle between a unit and its symbols, both are freed at once."""
+        """Break the reference cycle between the unit and its symbols, so that both are freed at once."""
         self.symbols = ()
 
 
 class Symbol:
-    """A definition, with the file that it is in."""
+    """Pairs a definition with the file that it is in."""
 
     __slots__ = ("definition", "unit")
 

@@ -1,9 +1,13 @@
-"""What an expression evaluates to. Values are immutable, so they can be compared, shared and used as keys."""
+"""Defines the values that expressions evaluate to, and substitutes type arguments in them.
+
+Values are immutable, so they can be compared, shared and used as keys.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Final, final
 
 from msgspec import Struct
@@ -11,20 +15,24 @@ from msgspec.structs import replace
 
 from graphmind.resolve.units import SourceUnit, Symbol
 
+# A union with more options than this becomes UNKNOWN, since every lookup on it is repeated for each option.
 MAX_UNION = 12
-# Recursive types would otherwise grow with every substitution.
+# Types are cut off below this depth. Recursive types would otherwise grow with every substitution.
 MAX_NESTING = 6
-# Room for the types of one large file. The caches are cleared between files.
+# These cache sizes hold the types of one large file. The caches are cleared between files.
 _CACHED_VALUES = 2**15
 _CACHED_SUBSTITUTIONS = 2**11
 
 
 class Value(Struct, frozen=True, cache_hash=True, gc=False):
-    """A struct's metaclass makes a failing `isinstance` slow, so hot code tests a final kind with `type() is`."""
+    """This is the base of all values.
+
+    A struct's metaclass makes a failing `isinstance` slow, so hot code tests for a final class with `type() is`.
+    """
 
 
 Bindings = tuple[tuple[Symbol, Value], ...]
-"""What each type parameter stands for. A class, as a key, stands for the type of its receiver."""
+"""Bindings pair each type parameter with its argument. A class in place of a parameter stands for its `self` type."""
 
 
 class Sentinel(Value, frozen=True):
@@ -33,11 +41,11 @@ class Sentinel(Value, frozen=True):
 
 UNKNOWN: Final[Value] = Sentinel("unknown")
 NULL: Final[Value] = Sentinel("null")
-NEVER: Final[Value] = Sentinel("never")  # No value at all, as from a cycle that is still being evaluated.
+NEVER: Final[Value] = Sentinel("never")  # There is no value, as in a cycle that is still being evaluated.
 
 
 class External(Value, frozen=True):
-    """Something outside the workspace: a module, a type or a value, with its name if that is known."""
+    """Stands for a module, type or value outside the workspace. It has a name if that is known."""
 
     name: str = ""
     arguments: tuple[Value, ...] = ()
@@ -48,7 +56,7 @@ EXTERNAL: Final = External()
 
 @final
 class ExternalMember(Value, frozen=True):
-    """A member of something external. Using it is external, though the value it gives may be anything."""
+    """Stands for a member of something external. A use of it is external, though its value may be anything."""
 
     value: Value = UNKNOWN
     receiver: Value | None = None
@@ -59,7 +67,7 @@ class Module(Value, frozen=True):
 
 
 class Package(Value, frozen=True):
-    """A namespace that no one file defines. Only the language's `package_member` knows what its fields mean."""
+    """Stands for a namespace that no single file defines. Only `package_member` interprets its fields."""
 
     name: str
     origin: str = ""
@@ -68,18 +76,20 @@ class Package(Value, frozen=True):
 class Instance(Value, frozen=True):
     symbol: Symbol
     arguments: tuple[Value, ...] = ()
-    exact: bool = False  # Just constructed, so it is of no subclass.
+    exact: bool = False  # It was just constructed, so it cannot be of a subclass.
 
 
 @final
 class TypeParameter(Value, frozen=True):
-    """A value whose type is a parameter. With a class as its symbol, the receiver in that class."""
+    """Stands for a value whose type is a type parameter. If the symbol is a class, it is `self` in that class."""
 
     symbol: Symbol
 
 
 @final
 class Type(Value, frozen=True):
+    """Stands for a type itself, as the name of a class does. `of` is a value of that type."""
+
     of: Value
 
 
@@ -88,19 +98,19 @@ class Super(Value, frozen=True):
 
 
 class Function(Value, frozen=True):
-    symbols: tuple[Symbol, ...]  # Its overloads.
+    symbols: tuple[Symbol, ...]  # These are its overloads.
     bindings: Bindings = ()
-    receiver: Value | None = None  # What it was reached through.
-    direct: bool = False  # Named through `super`, so no override can take its place.
+    receiver: Value | None = None  # It was looked up on this value.
+    direct: bool = False  # It was named through `super`, so no override can take its place.
 
 
 @final
 class Variable(Value, frozen=True):
-    """A variable, field or alias before it is read: a reference stops here, while a receiver goes on to its value."""
+    """Stands for a variable, field or alias that has not been read. A reference stops here, and a receiver reads it."""
 
     symbol: Symbol
     bindings: Bindings = ()
-    held: Value | None = None
+    held: Value | None = None  # This is its value at the place of the use, if the walker knew that.
     receiver: Value | None = None
 
 
@@ -116,37 +126,40 @@ class Tuple(Value, frozen=True):
 
 @final
 class Record(Value, frozen=True):
-    """An object literal or its type. Its fields are evaluated when they are asked for."""
+    """Stands for an object literal or its type. Its fields are evaluated when they are asked for."""
 
     unit: SourceUnit
     expr: int
-    bindings: tuple[Bindings, ...] = ()  # Applied in order.
+    bindings: tuple[Bindings, ...] = ()  # They are applied in order.
     closed: bool = False  # It is known to have no type parameters, so it needs no bindings.
 
 
 @final
 class Union(Value, frozen=True):
+    """Stands for any one of its options."""
+
     options: tuple[Value, ...]
 
 
 @final
 class Merged(Value, frozen=True):
-    """All of its parts at once: an intersection, or declarations that share a name."""
+    """Stands for all of its parts at once: an intersection type, or declarations that share a name."""
 
     parts: tuple[Value, ...]
 
 
-_SIMPLE = frozenset({Sentinel, TypeParameter, Function, Variable, Module, ExternalMember})
-_BOUND = (Function, Variable)
-_COMPOUND = (Union, Type, Signature, Tuple, Merged)
+_LEAF_TYPES = frozenset({Sentinel, TypeParameter, Function, Variable, Module, ExternalMember})
+_TYPES_WITH_BINDINGS = (Function, Variable)
+_COMPOUND_TYPES = (Union, Type, Signature, Tuple, Merged)
 
 
 def options(value: Value) -> tuple[Value, ...]:
+    """Return the options of a union, or else the value alone."""
     return value.options if type(value) is Union else (value,)
 
 
 def union(values: Iterable[Value]) -> Value:
-    """One of the values. Null is left out, since nothing can be called on it."""
+    """Return a value that is any one of the values. Null is left out, since nothing can be called on it."""
     flat: dict[Value, None] = {}
     empty: Value = NEVER
     for value in values:
@@ -162,11 +175,12 @@ def union(values: Iterable[Value]) -> Value:
 
 
 def merged(values: Iterable[Value]) -> Value:
-    """All of the values. Functions become the overloads of one."""
+    """Return a value that is all of the values at once. Functions become the overloads of one function."""
     if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], Merged):
         only: Value = values[0]
         return only
-    parts = list(dict.fromkeys(part for it in values for part in (it.parts if type(it) is Merged else (it,))))
+    nested = (value.parts if type(value) is Merged else (value,) for value in values)
+    parts = list(dict.fromkeys(chain.from_iterable(nested)))
     functions = [part for part in parts if isinstance(part, Function)]
     if len(functions) > 1:
         symbols = dict.fromkeys(symbol for function in functions for symbol in function.symbols)
@@ -177,11 +191,12 @@ def merged(values: Iterable[Value]) -> Value:
 
 
 def inner_values(value: Value) -> tuple[Value, ...]:
-    if type(value) in _SIMPLE:
+    """Return the values directly inside a value, such as its type arguments or its options."""
+    if type(value) in _LEAF_TYPES:
         return ()
     if isinstance(value, (Instance, External)):
         return value.arguments
-    if not isinstance(value, _COMPOUND):
+    if not isinstance(value, _COMPOUND_TYPES):
         return ()
     match value:
         case Union():
@@ -194,11 +209,11 @@ def inner_values(value: Value) -> tuple[Value, ...]:
 
 
 class _Summary(Struct, gc=False):
-    """What a value holds at any depth, so that a walk can skip the parts that it would not change."""
+    """Describes what a value holds at any depth, so that a traversal can skip the parts that it would not change."""
 
     type_parameters: tuple[Symbol, ...] = ()
     height: int = 0
-    keeps_bindings: bool = False  # It holds a record, function or variable, whose type parameters are not in sight.
+    keeps_bindings: bool = False  # It holds a record, function or variable, whose type parameters cannot be listed.
 
 
 _PLAIN, _KEEPS_BINDINGS = _Summary(), _Summary(keeps_bindings=True)
@@ -221,7 +236,7 @@ def _summarise(value: Value) -> _Summary:
         return _Summary((value.symbol,))
     parts = inner_values(value)
     if not parts:
-        return _KEEPS_BINDINGS if isinstance(value, _BOUND) else _PLAIN
+        return _KEEPS_BINDINGS if isinstance(value, _TYPES_WITH_BINDINGS) else _PLAIN
     symbols: tuple[Symbol, ...] = ()
     height, keeps_bindings = 0, False
     for part in parts:
@@ -238,25 +253,25 @@ def type_parameters_in(value: Value) -> tuple[Symbol, ...]:
 
 
 def hides_type_parameters(value: Value) -> bool:
-    """Whether it may have more of them than `type_parameters_in` can see."""
+    """Say whether a value may have more type parameters than `type_parameters_in` can list."""
     return _summary(value).keeps_bindings
 
 
 def limit_nesting(value: Value, depth: int = MAX_NESTING) -> Value:
-    """The value, with whatever lies deeper than `depth` made unknown."""
-    return value if _summary(value).height <= depth else _clip(value, depth)
+    """Return the value with everything that lies deeper than `depth` replaced by UNKNOWN."""
+    return value if _summary(value).height <= depth else _truncate(value, depth)
 
 
 @lru_cache(_CACHED_VALUES)
-def _clip(value: Value, depth: int) -> Value:
+def _truncate(value: Value, depth: int) -> Value:
     return (
-        _rebuilt(value, tuple([limit_nesting(part, depth - 1) for part in inner_values(value)]))
+        _with_inner_values(value, tuple([limit_nesting(part, depth - 1) for part in inner_values(value)]))
         if depth > 0
         else UNKNOWN
     )
 
 
-def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
+def _with_inner_values(value: Value, inner: tuple[Value, ...]) -> Value:
     match value:
         case Instance() | External():
             return replace(value, arguments=inner)
@@ -271,37 +286,37 @@ def _rebuilt(value: Value, inner: tuple[Value, ...]) -> Value:
     return Merged(inner)
 
 
-def substitute(value: Value, bound: Mapping[Symbol, Value]) -> Value:
-    """Replace type parameters by what they stand for."""
+def substitute(value: Value, arguments: Mapping[Symbol, Value]) -> Value:
+    """Replace the type parameters in a value by their arguments."""
     if type(value) is TypeParameter:
-        return limit_nesting(bound.get(value.symbol, value))
-    if isinstance(value, _BOUND) and len(value.bindings) == 1 and value.receiver is value.bindings[0][1]:
-        # A member of a class that is not generic is too quickly done to be worth keeping.
-        receiver = substitute(value.receiver, bound)
+        return limit_nesting(arguments.get(value.symbol, value))
+    if isinstance(value, _TYPES_WITH_BINDINGS) and len(value.bindings) == 1 and value.receiver is value.bindings[0][1]:
+        # A member of a class that is not generic is too cheap to be worth caching.
+        receiver = substitute(value.receiver, arguments)
         return replace(value, bindings=((value.bindings[0][0], receiver),), receiver=receiver)
     if _summary(value) is _PLAIN:
         return value
-    return _substitution(tuple(bound.items())).apply(value, MAX_NESTING)
+    return _substitution(tuple(arguments.items())).apply(value, MAX_NESTING)
 
 
 class _Substitution:
-    """One set of bindings, and its results so far. Types share their parts, and calls share their bindings."""
+    """Applies one set of bindings, and caches the results. Types share their parts, and calls share their bindings."""
 
-    __slots__ = ("_bindings", "_bound", "_results")
+    __slots__ = ("_arguments", "_bindings", "_results")
 
     def __init__(self, bindings: Bindings) -> None:
-        self._bindings, self._bound = bindings, dict(bindings)
+        self._bindings, self._arguments = bindings, dict(bindings)
         self._results: dict[tuple[Value, int], Value] = {}
 
     def apply(self, value: Value, depth: int) -> Value:
         if type(value) is TypeParameter:
-            value = self._bound.get(value.symbol, value)
-            return value if _summary(value).height <= depth else _clip(value, depth)
+            value = self._arguments.get(value.symbol, value)
+            return value if _summary(value).height <= depth else _truncate(value, depth)
         if type(value) is Sentinel:
             return value
         summary = _summary(value)
-        if not summary.keeps_bindings and self._bound.keys().isdisjoint(summary.type_parameters):
-            return value if summary.height <= depth else _clip(value, depth)
+        if not summary.keeps_bindings and self._arguments.keys().isdisjoint(summary.type_parameters):
+            return value if summary.height <= depth else _truncate(value, depth)
         result = self._results.get((value, depth))
         if result is None:
             result = self._results[value, depth] = self._rebuild(value, depth)
@@ -312,21 +327,21 @@ class _Substitution:
             if not self._bindings or len(value.bindings) >= MAX_NESTING:
                 return value
             return Record(value.unit, value.expr, (*value.bindings, self._bindings))
-        if isinstance(value, _BOUND):
+        if isinstance(value, _TYPES_WITH_BINDINGS):
             bindings = tuple([(symbol, self.apply(given, depth)) for symbol, given in value.bindings])
             if bindings and value.receiver is value.bindings[-1][1]:
-                # The usual member, whose class is bound to its receiver.
+                # This is the usual member, whose class is bound to its receiver.
                 return replace(value, bindings=bindings, receiver=bindings[-1][1])
             return replace(value, bindings=bindings, receiver=value.receiver and self.apply(value.receiver, depth))
         if depth == 0:
             return UNKNOWN
-        return _rebuilt(value, tuple([self.apply(part, depth - 1) for part in inner_values(value)]))
+        return _with_inner_values(value, tuple([self.apply(part, depth - 1) for part in inner_values(value)]))
 
 
 _substitution = lru_cache(_CACHED_SUBSTITUTIONS)(_Substitution)
 
 
 def clear_caches() -> None:
-    """Let go of the values that were kept to save time. They hold on to the files that they came from."""
-    for cache in (_summarise, _clip, _substitution):
+    """Empty the caches, whose values would keep the files that they came from in memory."""
+    for cache in (_summarise, _truncate, _substitution):
         cache.cache_clear()

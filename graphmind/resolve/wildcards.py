@@ -1,8 +1,8 @@
-"""Finds which of a module's wildcards (`export *`, `from x import *`) may bring in a name, without trying each.
+"""Finds which of a module's wildcard imports (`export *`, `from x import *`) may bring in a name, without trying each.
 
-The index is built from every name that the modules behind the wildcards declare. If those were all its inputs, a new
-function in one of them would make every user of the barrel stale. So a look-up depends instead on one input for its own
-name, which changes when any file gains or loses that name at its top level.
+A module with many of them is called a barrel. Its index is built from every name that the imported modules declare. If
+those were all inputs, a new function in one module would make every user of the barrel stale. So a lookup depends
+instead on one input for its own name, which changes when any file gains or loses that name at its top level.
 """
 
 from __future__ import annotations
@@ -25,7 +25,8 @@ class WildcardIndex:
         offers_unlisted_names: Callable[[Value], bool],
     ) -> None:
         self._wildcards = barrel.definition.wildcards
-        # A module, or the position of one of the barrel's own wildcards, leads to each module that it imports from.
+        # This maps each module to its importers. An importer is a module, or the position of one of the barrel's own
+        # wildcards.
         self._importers: dict[Symbol, list[Symbol | int]] = defaultdict(list)
         self._declaring: dict[str, list[Symbol]] = defaultdict(list)
         unlisted: list[Symbol | int] = []
@@ -47,7 +48,7 @@ class WildcardIndex:
         self._always = self._positions_leading_to(unlisted)
 
     def wildcards_for(self, name: str, memo: Memo) -> list[Expr]:
-        """The barrel's wildcards that may bring in the name, in their order."""
+        """Return the barrel's wildcards that may bring in the name, in their order."""
         name = _without_prefix(name)
         memo.add_inputs([_input_of_name(name)])
         positions = self._always | self._positions_leading_to(self._declaring.get(name, ()))
@@ -56,16 +57,16 @@ class WildcardIndex:
     def _positions_leading_to(self, modules: Iterable[Symbol | int]) -> set[int]:
         reached = set(modules)
         pending = list(reached)
-        for place in pending:
-            if isinstance(place, Symbol):
-                importers = set(self._importers[place]) - reached
+        for importer in pending:
+            if isinstance(importer, Symbol):
+                importers = set(self._importers[importer]) - reached
                 reached |= importers
                 pending += importers
-        return {place for place in reached if isinstance(place, int)}
+        return {importer for importer in reached if isinstance(importer, int)}
 
 
 def changed_top_level_names(old: Facts | None, new: Facts | None) -> set[int]:
-    """The inputs of the names that a file has gained or lost."""
+    """Return the inputs of the names that a file has gained or lost."""
     before, after = (_top_level_names(facts.definitions[0]) if facts else set() for facts in (old, new))
     return set(map(_input_of_name, before ^ after))
 
@@ -75,7 +76,7 @@ def _top_level_names(module: Definition) -> set[str]:
 
 
 def _without_prefix(key: str) -> str:
-    """A language may also declare a name under keys such as `export name` or `__all__ name`."""
+    """Return the name in a key. A language may declare a name under keys such as `export name` or `__all__ name`."""
     return key.rpartition(" ")[2]
 
 

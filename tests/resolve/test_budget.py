@@ -38,7 +38,7 @@ export function shake() {
 
 def set_limits(monkeypatch, *, free, question, file):
     monkeypatch.setattr(memo, "FREE_STEPS", free)
-    monkeypatch.setattr(memo, "MAX_QUESTION_STEPS", question)
+    monkeypatch.setattr(memo, "MAX_QUERY_STEPS", question)
     monkeypatch.setattr(memo, "FILE_STEPS", file)
     monkeypatch.setattr(memo, "FILE_STEPS_PER_USE", 0)
 

@@ -353,7 +353,7 @@ def test_a_nearer_header_reaches_every_file_that_shared_the_choice_of_the_old_on
 
 def test_letting_everything_go_after_each_file_changes_no_answer_and_loses_no_input(tmp_path, monkeypatch):
     monkeypatch.setattr(graph, "_MANY_HEADERS", 0)
-    monkeypatch.setattr(project, "MAX_LOADED_WIDE", 0)
+    monkeypatch.setattr(project, "MAX_LOADED_HIGH", 0)
     write_files(tmp_path, KILN)
     assert targets(tmp_path) == [(f"src/{name}.c", "lib/coal.h") for name in "abc"]
     write_files(tmp_path, {"include/heat.h": "#include <fire.h>\n"})

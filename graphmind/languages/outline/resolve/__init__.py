@@ -1,4 +1,4 @@
-"""The rules of every language that has only a query."""
+"""This package resolves the languages that have only an outline query, and no walker of their own."""
 
 from graphmind.languages.outline.resolve.rules import OutlineRules as Rules
 

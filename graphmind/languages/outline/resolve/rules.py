@@ -1,4 +1,8 @@
-"""Settles no use: each gets a guess, from which its namesakes are listed as possible. Imports do find their files."""
+"""Resolves files of the outline languages, for which graphmind knows definitions but no types.
+
+An import finds its file. No other use is resolved: each gets a `Guess`, by which the definitions of the same name are
+listed as possible targets.
+"""
 
 from __future__ import annotations
 
@@ -17,23 +21,30 @@ class OutlineRules(Evaluator):
         return int(expression[3].partition(" ")[0])
 
     def evaluate_guess(self, unit: SourceUnit, values: Sequence[Expr], text: str) -> Value:
-        """The text is the guess and then, where letter case is ignored, the name's key and the name as written."""
+        """Return the definitions whose name differs from the use's only in letter case, as possible targets.
+
+        The text holds the `Guess`. Where the language ignores case, the name's key and the name as written follow it.
+        """
         guess, _, written = text.partition(" ")
         if not written:
             return UNKNOWN
         key, _, name = written.partition("\0")
         kinds = CANDIDATE_KINDS[int(guess)]
-        return _possibly(it for it in self._named(key) if it.definition.name != name and it.definition.kind in kinds)
+        others = [symbol for symbol in self._definitions_with_key(key) if symbol.definition.name != name]
+        return _possible_targets(symbol for symbol in others if symbol.definition.kind in kinds)
 
     def evaluate_bases(self, unit: SourceUnit, values: Sequence[Expr], text: str) -> Value:
-        """The value is the type that has the base, and the text the guess and the key of the base's name."""
-        heir, namesakes = self.symbol(unit, unit.expressions[values[0]][1]), self._named(text.partition(" ")[2])
-        return _possibly(it for it in namesakes if it is not heir and it.definition.kind in CLASS_KINDS)
+        """Return the classes that a base may be. The operand is the subclass, and the text ends with the base's key."""
+        subclass = self.symbol(unit, unit.expressions[values[0]][1])
+        others = [symbol for symbol in self._definitions_with_key(text.partition(" ")[2]) if symbol is not subclass]
+        return _possible_targets(symbol for symbol in others if symbol.definition.kind in CLASS_KINDS)
 
-    def _named(self, key: str) -> tuple[Symbol, ...]:
+    def _definitions_with_key(self, key: str) -> tuple[Symbol, ...]:
         def collect() -> tuple[Symbol, ...]:
             units = filter(None, map(self.project.unit, self.project.publishers(key)))
-            return tuple([self.symbol(it, it.expressions[expr][1]) for it in units for expr in it.published(key)])
+            return tuple(
+                [self.symbol(unit, unit.expressions[expr][1]) for unit in units for expr in unit.published(key)]
+            )
 
         return self.memoize(("named", key), collect, ())
 
@@ -41,18 +52,18 @@ class OutlineRules(Evaluator):
         return None
 
     def evaluate_module(self, unit: SourceUnit, values: Sequence[Expr], key: str) -> Value:
-        """The one file that declares a module."""
+        """Return the file that declares a module, if exactly one does."""
         paths = self.project.publishers(key)
         return (self.module_at(paths[0]) if len(paths) == 1 else None) or UNKNOWN
 
     def import_module(self, unit: SourceUnit, written: str) -> Value:
-        """The file at a path from this file's folder or, unless it starts with a dot, from the nearest one above."""
+        """Find a path from this file's folder. A path without a leading dot is also tried from each folder above."""
         for folder in [unit.folder] if written.startswith(".") else folder_and_parents(unit.folder):
             if (path := join(folder, written)) != unit.path and (module := self.module_at(path)):
                 return module
         return UNKNOWN
 
 
-def _possibly(symbols: Iterable[Symbol]) -> Value:
-    """The unknown among them keeps even a single one from counting as resolved."""
+def _possible_targets(symbols: Iterable[Symbol]) -> Value:
+    """Return a union of the symbols and UNKNOWN, which keeps even a single one from counting as resolved."""
     return union([UNKNOWN, *map(Variable, symbols)])

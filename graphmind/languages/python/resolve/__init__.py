@@ -1,4 +1,4 @@
-"""Python's rules."""
+"""This package resolves names in Python code."""
 
 from graphmind.languages.python.resolve.rules import Rules
 

@@ -1,4 +1,7 @@
-"""How a Python import finds its file, with no interpreter to ask for `sys.path`."""
+"""Finds the file that a Python import refers to, and what a module exports.
+
+No interpreter is asked for `sys.path`, so the import roots are worked out from the folders and `pyproject.toml`.
+"""
 
 from __future__ import annotations
 
@@ -16,86 +19,100 @@ from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, External, Module, Package, Value, union
 from graphmind.syntax.facts import Expr
 
+# Projects usually put these folders on the import path.
 _USUAL_ROOTS = ("", "src", "lib")
 
 
-class Modules(Evaluator):
+class ModuleRules(Evaluator):
     prelude = ("python", "builtins.pyi")
 
     def import_module(self, unit: SourceUnit, written: str) -> Value:
         if unit.external:
-            return self._outside(written)
+            return self._external_module(written)
         name = written.lstrip(".")
         if name == written:
-            return self._absolute(unit.folder, name)
+            return self._absolute_module(unit.folder, name)
         folders = folder_and_parents(unit.folder)[len(written) - len(name) - 1 :]
         if not folders:
             return UNKNOWN
         path = join(folders[0], *name.split("."))
-        return self._at(path, package=not name) or (Package(".", path) if self.project.is_folder(path) else UNKNOWN)
+        return self._module_at_stem(path, package=not name) or (
+            Package(".", path) if self.project.is_folder(path) else UNKNOWN
+        )
 
-    def _at(self, path: str, *, package: bool = False) -> Module | None:
+    def _module_at_stem(self, path: str, *, package: bool = False) -> Module | None:
+        """Return the package or module at a path that has no extension."""
         files = [join(path, "__init__.py"), join(path, "__init__.pyi")]
         files += [] if package else [path + ".py", path + ".pyi"]
         return next(filter(None, (self.module_at(file) for file in files)), None)
 
-    def _absolute(self, folder: str, name: str) -> Value:
-        return self.memoize(("python module", folder, name), lambda: self._search(folder, name), UNKNOWN)
+    def _absolute_module(self, folder: str, name: str) -> Value:
+        return self.memoize(("python module", folder, name), lambda: self._search_module(folder, name), UNKNOWN)
 
-    def _search(self, folder: str, name: str) -> Value:
+    def _search_module(self, folder: str, name: str) -> Value:
         parts = name.split(".")
-        roots = self._roots(folder)
+        roots = self._import_roots(folder)
         if parts[0] in sys.stdlib_module_names:
             # Only the importer's own root can shadow the standard library, and not if it is itself a package.
-            own = roots[0] if self._is_package(folder) or not folder else None
-            return (own is not None and self._at(join(own, *parts))) or self._outside(name)
+            own_root = roots[0] if self._is_package(folder) or not folder else None
+            shadowing = None if own_root is None else self._module_at_stem(join(own_root, *parts))
+            return shadowing or self._external_module(name)
         for root in roots:
-            if found := self._at(join(root, *parts)):
-                return found
+            if module := self._module_at_stem(join(root, *parts)):
+                return module
         mapped = self._package_folders().longest_prefix(name)
-        if mapped and (found := self._at(join(mapped.value, *parts[mapped.key.count(".") + 1 :]))):
-            return found
-        if self._is_package("") and parts[0] == self.project.name and (found := self._at(join("", *parts[1:]))):
-            return found
-        # Another project of the same repository, installed beside this one.
+        if mapped and (module := self._module_at_stem(join(mapped.value, *parts[mapped.key.count(".") + 1 :]))):
+            return module
+        if (
+            self._is_package("")
+            and parts[0] == self.project.name
+            and (module := self._module_at_stem(join("", *parts[1:])))
+        ):
+            return module
+        # The module may belong to another project of the same repository, which is installed beside this one.
         others = [
-            posixpath.dirname(path) for it in (parts[0], parts[0] + ".py") for path in self.project.paths_named(it)
+            posixpath.dirname(path)
+            for file_name in (parts[0], parts[0] + ".py")
+            for path in self.project.paths_named(file_name)
         ]
         others = [root for root in others if not any(map(self._is_package, folder_and_parents(root)))]
         installed = [root for root in others if self._is_source_root(root)]
-        if modules := [found for root in installed if (found := self._at(join(root, *parts)))]:
+        if modules := [module for root in installed if (module := self._module_at_stem(join(root, *parts)))]:
             return union(modules)
-        if len(parts) > 1 and (modules := [found for root in others if (found := self._at(join(root, *parts)))]):
+        if len(parts) > 1 and (
+            modules := [module for root in others if (module := self._module_at_stem(join(root, *parts)))]
+        ):
             return union(modules)
         if any(self.project.is_folder(join(root, *parts)) for root in (*roots, *others)):
             return Package(name, folder)
-        return self._outside(name)
+        return self._external_module(name)
 
     def _is_source_root(self, folder: str) -> bool:
-        """Whether other projects import from a folder. Any other may just happen to hold a library's name."""
+        """Say whether other projects import from a folder. In any other, a library's name may be a coincidence."""
         manifests = (join(folder, name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
         return posixpath.basename(folder) in ("src", "lib", "python") or any(map(self.project.is_file, manifests))
 
     def _is_package(self, folder: str) -> bool:
         return self.project.is_file(join(folder, "__init__.py"))
 
-    def _roots(self, folder: str) -> tuple[str, ...]:
-        """Where a file in this folder can import from, the likeliest first."""
+    def _import_roots(self, folder: str) -> tuple[str, ...]:
+        """Return the folders that a file in this folder can import from, the likeliest first."""
 
         def compute() -> tuple[str, ...]:
             folders = folder_and_parents(folder)
-            top = max((at for at, each in enumerate(folders[:-1]) if self._is_package(each)), default=-1)
+            packages = [level for level, parent in enumerate(folders[:-1]) if self._is_package(parent)]
+            top = max(packages, default=-1)
             roots = []
             for above in folders[top + 1 :]:
-                roots += [join(above, each) for each in (*_USUAL_ROOTS, *self._declared(above).get("", ()))]
+                roots += [join(above, root) for root in (*_USUAL_ROOTS, *self._declared_folders(above).get("", ()))]
             # A folder that is no package holds scripts, which import their neighbours.
-            roots += [each for each in folders[: top + 1] if not self._is_package(each)]
+            roots += [parent for parent in folders[: top + 1] if not self._is_package(parent)]
             return tuple(dict.fromkeys(root for root in roots if self.project.is_folder(root)))
 
         return self.memoize(("python roots", folder), compute, ())
 
-    def _declared(self, folder: str) -> dict[str, list[str]]:
-        """Package prefixes and their folders, from `pyproject.toml`. The prefix "" lists source roots."""
+    def _declared_folders(self, folder: str) -> dict[str, list[str]]:
+        """Map package prefixes to their folders, from `pyproject.toml`. The prefix "" lists the source roots."""
 
         def compute() -> dict[str, list[str]]:
             manifest = self.project.manifest(join(folder, "pyproject.toml"))
@@ -116,43 +133,44 @@ class Modules(Evaluator):
         def compute() -> StringTrie:
             trie = StringTrie(separator=".")
             for folder in map(posixpath.dirname, self.project.paths_named("pyproject.toml")):
-                for prefix, paths in self._declared(folder).items():
+                for prefix, paths in self._declared_folders(folder).items():
                     if prefix and paths:
                         trie[prefix] = join(folder, paths[0])
             return trie
 
         return self.memoize("python packages", compute, StringTrie())
 
-    def _outside(self, name: str) -> Value:
+    def _external_module(self, name: str) -> Value:
         unit = self.project.library("python", f"{name}.pyi")
         return Module(unit.symbols[0]) if unit else External(name)
 
     def package_member(self, package: Package, name: str) -> Value | None:
         if package.name != ".":
-            return self._absolute(package.origin, f"{package.name}.{name}")
-        return self._inside(package.origin, name)
+            return self._absolute_module(package.origin, f"{package.name}.{name}")
+        return self._module_in_folder(package.origin, name)
 
-    def _inside(self, folder: str, name: str) -> Value | None:
+    def _module_in_folder(self, folder: str, name: str) -> Value | None:
         path = join(folder, name)
-        return self._at(path) or (Package(".", path) if self.project.is_folder(path) else None)
+        return self._module_at_stem(path) or (Package(".", path) if self.project.is_folder(path) else None)
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
         unit = module.unit
         if unit.external:
-            outside = f"{posixpath.basename(unit.path).removesuffix('.pyi')}.{name}"
-            return self.scope_member(module, name) or self._outside(outside)
-        found = (
+            qualified_name = f"{posixpath.basename(unit.path).removesuffix('.pyi')}.{name}"
+            return self.scope_member(module, name) or self._external_module(qualified_name)
+        member = (
             self.declared_member(module, name) or self._submodule(module, name) or self.wildcard_member(module, name)
         )
-        if found is None and self.imports_everything_external(module):
+        if member is None and self.imports_everything_external(module):
             return External(name)
-        return found
+        return member
 
     def _submodule(self, module: Symbol, name: str) -> Value | None:
         is_package = posixpath.basename(module.unit.path).startswith("__init__.")
-        return self._inside(module.unit.folder, name) if is_package else None
+        return self._module_in_folder(module.unit.folder, name) if is_package else None
 
     def imports_everything_external(self, module: Symbol) -> bool:
+        """Say whether a module has a wildcard import of something outside the workspace."""
         wildcards = module.definition.wildcards
 
         def compute() -> bool:
@@ -173,19 +191,20 @@ class Modules(Evaluator):
         if module.unit.external:
             return self.scope_member(module, name)
         if not self.declared_member(module, f"__all__ {name}"):
-            listed = self.declared_member(module, "__all__") and not self.declared_member(module, "__all__ *")
-            if listed or name.startswith("_"):
+            has_complete_all = self.declared_member(module, "__all__") and not self.declared_member(module, "__all__ *")
+            if has_complete_all or name.startswith("_"):
                 return None
             return self.memoize((module, "*", name), lambda: self.scope_member(module, name), None)
         return self.find_member(source, name)
 
     def evaluate_from(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        """Evaluate `from module import name`."""
         source = self.evaluate(unit, exprs[0])
         # In a package's own `__init__.py`, `from . import tiles` is what makes `tiles` a member.
         if (
             isinstance(source, Module)
             and source.symbol.unit is unit
-            and (found := self._submodule(source.symbol, name))
+            and (submodule := self._submodule(source.symbol, name))
         ):
-            return found
+            return submodule
         return self.member(source, name)

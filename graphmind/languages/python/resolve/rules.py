@@ -1,11 +1,11 @@
-"""Python's classes, protocols and pytest fixtures."""
+"""Resolves Python's classes, protocols such as iteration, and pytest fixtures. modules.py handles imports."""
 
 from __future__ import annotations
 
 import builtins
 from collections.abc import Sequence
 
-from graphmind.languages.python.resolve.modules import Modules
+from graphmind.languages.python.resolve.modules import ModuleRules
 from graphmind.languages.python.syntax import FIXTURE, OF_INSTANCE, TWINNED
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.members import ancestor_key
@@ -33,24 +33,30 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import Expr, Op
 
-# Bases that add no members of their own.
-_MARKERS = {"object", "Generic", "Protocol", "ABC"}
+# These bases add no members of their own.
+_MARKER_BASES = {"object", "Generic", "Protocol", "ABC"}
 # The interpreter's own classes say exactly which members they have.
-_CLOSED = {each.__name__: each for each in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)}
+_BUILTIN_CLASSES = {each.__name__: each for each in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)}
+# These names need no import, though `builtins` may lack them: `site`, type checkers, Windows or Python 2 add them.
 _SITE_NAMES = {"exit", "quit", "help", "WindowsError", "reveal_type", "unicode", "basestring", "xrange", "long"}
 
 
-class Rules(Modules):
+class Rules(ModuleRules):
     constructor_name = "__init__"
     call_name = "__call__"
     tuple_class = "tuple"
     ordered_overloads = True
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """Only one branch has run. `name = None` where an import failed is not what calls are meant for."""
-        values = [it for it in values if not (isinstance(it, Variable) and self.dereference(it) is NULL)] or values
-        functions = [each for each in values if isinstance(each, Function)]
-        if len(functions) == len(values) and len({each.symbols[0].unit for each in functions}) == 1:
+        """Return any one of the declarations, since only one branch has run.
+
+        A `name = None` for a failed import is left out, because no call is meant for it.
+        """
+        values = [
+            value for value in values if not (isinstance(value, Variable) and self.dereference(value) is NULL)
+        ] or values
+        functions = [value for value in values if isinstance(value, Function)]
+        if len(functions) == len(values) and len({function.symbols[0].unit for function in functions}) == 1:
             return merged(values)
         return union(values)
 
@@ -58,22 +64,22 @@ class Rules(Modules):
         if not symbol.definition.flags & TWINNED:
             return ()
         holder = self.parent(symbol)
-        found = holder and self.declared_member(holder, f"twin {symbol.definition.name}")
-        twins: list[Symbol] = []
-        for each in options(found) if found else ():
-            if isinstance(each, Function):
-                twins += each.symbols
-            elif isinstance(each, Type) and isinstance(each.of, Instance):
-                twins.append(each.of.symbol)
-        return [each for each in twins if not each.unit.external]
+        declared = holder and self.declared_member(holder, f"twin {symbol.definition.name}")
+        variants: list[Symbol] = []
+        for option in options(declared) if declared else ():
+            if isinstance(option, Function):
+                variants += option.symbols
+            elif isinstance(option, Type) and isinstance(option.of, Instance):
+                variants.append(option.of.symbol)
+        return [variant for variant in variants if not variant.unit.external]
 
     def global_name(self, unit: SourceUnit, name: str) -> Value:
-        found = self.builtin(name)
-        if found is None and (name in vars(builtins) or name in _SITE_NAMES) and name != "_":
+        builtin = self.builtin(name)
+        if builtin is None and (name in vars(builtins) or name in _SITE_NAMES) and name != "_":
             return External(name)
-        return found or (External(name) if self.imports_everything_external(self.symbol(unit, 0)) else UNKNOWN)
+        return builtin or (External(name) if self.imports_everything_external(self.symbol(unit, 0)) else UNKNOWN)
 
-    # What lies outside is known by its name alone.
+    # External values are known only by their names.
 
     def external_member(self, owner: External, name: str) -> Value | None:
         return External(f"{owner.name}.{name}") if owner.name else ExternalMember()
@@ -82,7 +88,7 @@ class Rules(Modules):
         return External("", arguments)
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
-        """A class gives an instance of itself, while a function may return anything."""
+        """Treat a capitalised name as a class, which gives an external instance. A function may return anything."""
         return EXTERNAL if callee.name.rpartition(".")[2][:1].isupper() else UNKNOWN
 
     # Classes.
@@ -98,34 +104,38 @@ class Rules(Modules):
 
         def compute() -> tuple[Symbol, ...]:
             # `Generic[...]` gives the order; without it, the bases do.
-            bases = sorted(super(Rules, self).bases(symbol), key=lambda base: not _is_marker(base))
-            return tuple(dict.fromkeys([each for base in bases for each in type_parameters_in(base)]))
+            bases = sorted(super(Rules, self).bases(symbol), key=lambda base: not _is_marker_base(base))
+            return tuple(dict.fromkeys([parameter for base in bases for parameter in type_parameters_in(base)]))
 
         return self.memoize(("type parameters", symbol), compute, ())
 
     def possibly_overriding_keys(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
         # What a base overrides in its own ancestors is that base's edge.
-        own = {ancestor_key(each) for each in self.ancestors(holder)} if holder is not class_ else {class_}
-        ancestors = [each for each in self.ancestors(class_) if ancestor_key(each) not in own]
-        inherited = {key for it in ancestors if isinstance(it, Instance) for key in self.member_names(it.symbol)}
+        own = set(map(ancestor_key, self.ancestors(holder))) if holder is not class_ else {class_}
+        ancestors = [ancestor for ancestor in self.ancestors(class_) if ancestor_key(ancestor) not in own]
+        classes = [ancestor.symbol for ancestor in ancestors if isinstance(ancestor, Instance)]
+        inherited = {key for symbol in classes for key in self.member_names(symbol)}
         return [key for key in keys if key in inherited]
 
     def bases(self, class_: Symbol) -> list[Value]:
-        return [base for base in super().bases(class_) if not _is_marker(base)]
+        return [base for base in super().bases(class_) if not _is_marker_base(base)]
 
-    def linearise(self, lines: list[list[Value]]) -> list[Value]:
-        """The C3 order. External bases cannot be told apart, so they go last."""
-        if len(lines) < 2:
-            return lines[0] if lines else []
-        opaque = [each for line in lines for each in line if not isinstance(each, Instance)]
-        lines = [[each for each in line if isinstance(each, Instance)] for line in lines]
-        pending = [*lines, [line[0] for line in lines if line]]
+    def linearise(self, chains: list[list[Value]]) -> list[Value]:
+        """Merge the chains in Python's C3 order. External bases cannot be told apart, so they go last."""
+        if len(chains) < 2:
+            return chains[0] if chains else []
+        opaque = [ancestor for chain in chains for ancestor in chain if not isinstance(ancestor, Instance)]
+        chains = [[ancestor for ancestor in chain if isinstance(ancestor, Instance)] for chain in chains]
+        pending = [*chains, [chain[0] for chain in chains if chain]]
         order: list[Value] = []
-        while pending := [line for line in pending if line]:
-            behind = {ancestor_key(each) for line in pending for each in line[1:]}
-            head = next((line[0] for line in pending if ancestor_key(line[0]) not in behind), pending[0][0])
+        while pending := [chain for chain in pending if chain]:
+            in_tails = {ancestor_key(ancestor) for chain in pending for ancestor in chain[1:]}
+            head = next((chain[0] for chain in pending if ancestor_key(chain[0]) not in in_tails), pending[0][0])
             order.append(head)
-            pending = [[each for each in line if ancestor_key(each) is not ancestor_key(head)] for line in pending]
+            pending = [
+                [ancestor for ancestor in chain if ancestor_key(ancestor) is not ancestor_key(head)]
+                for chain in pending
+            ]
         return order + list(dict.fromkeys(opaque))
 
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
@@ -136,60 +146,61 @@ class Rules(Modules):
             if name not in ancestor.symbol.definition.members:
                 self.consult(ancestor.symbol.unit, name)
                 continue
-            found = self.own_member(class_, ancestor, name)
-            variable = found.symbol.definition if type(found) is Variable else None
+            member = self.own_member(class_, ancestor, name)
+            variable = member.symbol.definition if type(member) is Variable else None
             if variable and variable.type:
-                return found
-            if field is None and found is not None:
+                return member
+            if field is None and member is not None:
                 if variable is None or variable.kind != "field":
-                    return found
+                    return member
                 # Assigning to a field does not undo the type or the property that a base declares for it.
-                field = found
+                field = member
         return field
 
     def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         if isinstance(ancestor, Instance) and ancestor.symbol.unit.external:
             class_name = ancestor.symbol.definition.name
-            if class_name in _CLOSED:
-                return hasattr(_CLOSED[class_name], name)
+            if class_name in _BUILTIN_CLASSES:
+                return hasattr(_BUILTIN_CLASSES[class_name], name)
             return not self.declared_member(ancestor.symbol, "__closed__")
         return isinstance(ancestor, External)
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         if isinstance(receiver, Type):
             metaclass = self.inherited_member(instance.symbol, self.ancestors(instance.symbol), "__class__")
-            if metaclass is not None and isinstance(found := self.find_member(metaclass, name), Function | Variable):
-                return found
-        found = super().missing_member(instance, name, receiver)
-        if found is None and hasattr(type if isinstance(receiver, Type) else object, name):
+            if metaclass is not None and isinstance(member := self.find_member(metaclass, name), Function | Variable):
+                return member
+        member = super().missing_member(instance, name, receiver)
+        if member is None and hasattr(type if isinstance(receiver, Type) else object, name):
             return ExternalMember(UNKNOWN, receiver)
-        if found is None and not name.startswith("__") and self.find_member(instance, "__getattr__"):
+        if member is None and not name.startswith("__") and self.find_member(instance, "__getattr__"):
             return UNKNOWN
-        return found
+        return member
 
-    def construct(self, made: Value, arguments: Arguments) -> Value:
-        """`__new__` may declare that it makes something else."""
-        maker = self.declared_member(made.symbol, "__new__") if isinstance(made, Instance) else None
-        if isinstance(maker, Function) and len(maker.symbols) == 1 and maker.symbols[0].definition.type:
-            result = self.type_of(maker.symbols[0])
-            if isinstance(result, Tuple | Instance) and not self.is_subtype(made, result):
+    def construct(self, type_: Value, arguments: Arguments) -> Value:
+        """Return an instance of the class, unless its `__new__` declares that it returns something else."""
+        new_method = self.declared_member(type_.symbol, "__new__") if isinstance(type_, Instance) else None
+        if isinstance(new_method, Function) and len(new_method.symbols) == 1 and new_method.symbols[0].definition.type:
+            result = self.type_of(new_method.symbols[0])
+            if isinstance(result, Tuple | Instance) and not self.is_subtype(type_, result):
                 return result
-        return super().construct(made, arguments)
+        return super().construct(type_, arguments)
 
     def function_member(self, function: Function | Signature, name: str) -> Value | None:
         return UNKNOWN
 
     def is_structural(self, class_: Symbol) -> bool:
-        return class_.definition.name not in _CLOSED and (
-            class_.unit.external or any(map(_is_marker, super().bases(class_)))
+        return class_.definition.name not in _BUILTIN_CLASSES and (
+            class_.unit.external or any(map(_is_marker_base, super().bases(class_)))
         )
 
     def read_variable(self, variable: Variable) -> Value:
+        """Read a variable. A class attribute that is a descriptor gives what its `__get__` returns."""
         value = super().read_variable(variable)
         definition = variable.symbol.definition
         if variable.receiver is not None and isinstance(value, Instance) and not definition.flags & OF_INSTANCE:
-            possible = not value.symbol.unit.external or value.symbol.definition.name == "property"
-            getter = self.find_member(value, "__get__") if possible and definition.kind == "field" else None
+            may_be_descriptor = not value.symbol.unit.external or value.symbol.definition.name == "property"
+            getter = self.find_member(value, "__get__") if may_be_descriptor and definition.kind == "field" else None
             if isinstance(getter, Function):
                 through_type = isinstance(variable.receiver, Type)
                 given = (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
@@ -197,26 +208,29 @@ class Rules(Modules):
         return value
 
     def value_after_assignment(self, declared: Value, value: Value) -> Value:
-        """The assigned type holds until the next assignment, where it says more than the declared one."""
+        """Return the assigned type if it says more than the declared one. It holds until the next assignment."""
         if declared is UNKNOWN:
             return declared
-        kept = []
+        narrowed = []
         for option in options(value):
-            fitting = [each for each in options(declared) if self.is_subtype(option, each)]
+            fitting = [type_ for type_ in options(declared) if self.is_subtype(option, type_)]
             if not fitting or not isinstance(option, Instance):
                 return declared
-            same = option.symbol.unit.external or ancestor_key(fitting[0]) is option.symbol
-            generic = isinstance(fitting[0], Instance) and fitting[0].arguments
-            kept.append(fitting[0] if same and generic else option)
-        return union(kept)
+            is_same_class = option.symbol.unit.external or ancestor_key(fitting[0]) is option.symbol
+            is_generic = isinstance(fitting[0], Instance) and fitting[0].arguments
+            narrowed.append(fitting[0] if is_same_class and is_generic else option)
+        return union(narrowed)
 
     # Protocols.
 
     def element_type(self, iterable: Value) -> Value:
         if isinstance(iterable, Type):
-            return iterable.of  # An enumeration.
+            return iterable.of  # Iterating over an enum gives its members.
         for method in ("__iter__", "__aiter__"):
-            if isinstance(found := self.find_member(iterable, method), Function) and not found.symbols[0].unit.external:
+            if (
+                isinstance(member := self.find_member(iterable, method), Function)
+                and not member.symbols[0].unit.external
+            ):
                 iterator = self.invoke(iterable, method)
                 step = "__next__" if method == "__iter__" else "__anext__"
                 return self.type_argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, step))
@@ -226,7 +240,7 @@ class Rules(Modules):
         if isinstance(wanted, Instance) and wanted.symbol.definition.name == "Iterable" and wanted.arguments:
             return [(wanted.arguments[0], self.element_type(given))]
         if isinstance(wanted, Instance) and wanted.symbol.definition.name == "ContextManager" and wanted.arguments:
-            return [(wanted.arguments[0], self._entered(given))]
+            return [(wanted.arguments[0], self._context_value(given))]
         return super().corresponding_parts(wanted, given)
 
     def unpacked_item(self, container: Value, position: int) -> Value:
@@ -234,15 +248,19 @@ class Rules(Modules):
             for ancestor in self.instance_ancestors(container):
                 if isinstance(ancestor, Instance) and any(map(_is_named_tuple, self.bases(ancestor.symbol))):
                     fields = [self.member(container, name) for name in self.member_names(ancestor.symbol)]
-                    fields = [it for it in fields if isinstance(it, Variable) and it.symbol.definition.kind == "field"]
+                    fields = [
+                        field
+                        for field in fields
+                        if isinstance(field, Variable) and field.symbol.definition.kind == "field"
+                    ]
                     return self.dereference(fields[position]) if position < len(fields) else UNKNOWN
         return super().unpacked_item(container, position)
 
     def subscript(self, container: Value, arguments: Arguments) -> Value:
         if isinstance(container, Type):
-            given = tuple([self.instance_of_type(arguments.value(at)) for at in range(arguments.count)])
+            given = tuple([self.instance_of_type(arguments.value(position)) for position in range(arguments.count)])
             if isinstance(container.of, Instance) and not self.type_parameters(container.of.symbol):
-                return container.of  # A member of an enumeration, by name.
+                return container.of  # This looks up a member of an enum by name.
             return Type(self.apply_type_arguments(container.of, given))
         return self.call(self.dereference(self.member(container, "__getitem__")), arguments)
 
@@ -252,6 +270,8 @@ class Rules(Modules):
         return self.type_argument_as(value, "Awaitable") or value
 
     def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
+        """Evaluate `container[0]`, with a literal number."""
+
         def pick(container: Value) -> Value:
             if isinstance(container, Tuple) or self.type_argument_as(container, "NamedTuple"):
                 return self.unpacked_item(container, int(digits))
@@ -260,6 +280,8 @@ class Rules(Modules):
         return self.map_options(unit, exprs[0], pick)
 
     def evaluate_keyed(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
+        """Evaluate `container["key"]`, with a literal string."""
+
         def pick(container: Value) -> Value:
             if self.type_argument_as(container, "TypedDict"):
                 return self.dereference(self.member(container, key))
@@ -268,27 +290,29 @@ class Rules(Modules):
         return self.map_options(unit, exprs[0], pick)
 
     def evaluate_guarded(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """The type that a function tests its argument for, if it is declared as a guard."""
+        """Return the type that a function tests its argument for, if it is declared as a type guard."""
         guard = self.evaluate(unit, exprs[0])
         tested = self.declared_member(guard.symbols[-1], "guards") if isinstance(guard, Function) else None
         return UNKNOWN if tested is None or type_parameters_in(tested) else tested
 
     def evaluate_sent(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Return the type that is sent into a generator."""
         return self.type_argument_as(self.evaluate(unit, exprs[0]), "Generator", 1) or UNKNOWN
 
     def evaluate_slice(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        def cut(container: Value) -> Value:
+        def slice_of(container: Value) -> Value:
             container = self.boxed(container)
             if isinstance(container, Instance) and container.symbol.unit.external:
                 return container
             return self.invoke(container, "__getitem__", self.builtin_instance("slice"))
 
-        return self.map_options(unit, exprs[0], cut)
+        return self.map_options(unit, exprs[0], slice_of)
 
     def evaluate_enter(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.map_options(unit, exprs[0], self._entered)
+        """Return what `with manager as name` binds."""
+        return self.map_options(unit, exprs[0], self._context_value)
 
-    def _entered(self, manager: Value) -> Value:
+    def _context_value(self, manager: Value) -> Value:
         if manager == EXTERNAL:
             return manager
         if isinstance(self.find_member(manager, "__enter__"), Function):
@@ -313,6 +337,7 @@ class Rules(Modules):
         return self.map_options(unit, exprs[0], apply)
 
     def evaluate_augmented(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Return a variable's value after an augmented assignment, such as `+=`."""
         before, added = self.evaluate_all(unit, exprs)
         numeric = isinstance(before, Instance) and before.symbol.definition.name in ("int", "float")
         return added if numeric and added != before else before
@@ -326,28 +351,34 @@ class Rules(Modules):
     # pytest passes each fixture to the parameter of its name.
 
     def evaluate_fixture(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        holder, asker = self.resolve_reference(unit, exprs[0]), self.resolve_reference(unit, exprs[1])
-        places = [holder, self.module_at(unit.path)]
-        places += self.memoize(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
-        for place in filter(None, places):
-            renamed = self.find_member(place, f"fixture {name}")
-            found = renamed if isinstance(renamed, Function) else self.find_member(place, name)
+        """Find the fixture that pytest passes for a parameter: in the class, the module, or a `conftest.py`."""
+        holder, requester = self.resolve_reference(unit, exprs[0]), self.resolve_reference(unit, exprs[1])
+        scopes = [holder, self.module_at(unit.path)]
+        scopes += self.memoize(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
+        for scope in filter(None, scopes):
+            renamed = self.find_member(scope, f"fixture {name}")
+            fixture = renamed if isinstance(renamed, Function) else self.find_member(scope, name)
             # A fixture that asks for its own name gets the one further out.
-            own = isinstance(asker, Function) and isinstance(found, Function) and asker.symbols == found.symbols
-            if isinstance(found, Function) and found.symbols[0].definition.flags & FIXTURE and not own:
-                return found
+            is_requester = (
+                isinstance(requester, Function)
+                and isinstance(fixture, Function)
+                and requester.symbols == fixture.symbols
+            )
+            if isinstance(fixture, Function) and fixture.symbols[0].definition.flags & FIXTURE and not is_requester:
+                return fixture
         return UNKNOWN
 
     def _conftests(self, start: str) -> tuple[Value | None, ...]:
         return tuple([self.module_at(join(folder, "conftest.py")) for folder in folder_and_parents(start)])
 
     def evaluate_provided(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Return the value that a fixture gives to a test."""
         fixture = self.evaluate(unit, exprs[0])
         return self.type_of(fixture.symbols[0]) if isinstance(fixture, Function) else UNKNOWN
 
 
-def _is_marker(base: Value) -> bool:
-    return isinstance(base, Instance) and base.symbol.unit.external and base.symbol.definition.name in _MARKERS
+def _is_marker_base(base: Value) -> bool:
+    return isinstance(base, Instance) and base.symbol.unit.external and base.symbol.definition.name in _MARKER_BASES
 
 
 def _is_named_tuple(base: Value) -> bool:

@@ -1,4 +1,4 @@
-"""The rules of TypeScript and JavaScript."""
+"""This package resolves names in TypeScript and JavaScript code."""
 
 from graphmind.languages.typescript.resolve.rules import Rules
 

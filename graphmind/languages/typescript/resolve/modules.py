@@ -1,4 +1,4 @@
-"""What modules export, and what names mean that no file imports."""
+"""Resolves the imports and exports of TypeScript and JavaScript modules, and the global names that no file imports."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
-from graphmind.languages.typescript.resolve.specifiers import Specifiers
+from graphmind.languages.typescript.resolve.specifiers import SpecifierResolver
 from graphmind.languages.typescript.syntax import keys
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist_by_name
 from graphmind.resolve.evaluator import Evaluator, denotes_type
@@ -31,9 +31,10 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import ALIAS, SCOPE_KINDS, Expr, Flag
 
-_ASSETS = (".json", ".css", ".scss", ".less", ".svg", ".png", ".node", ".wasm", ".html")
-# Packages that have a description in `stdlib/`.
-_DESCRIBED = {
+# A bundler can import these files. They hold no code of the workspace, so such an import is external.
+_ASSET_EXTENSIONS = (".json", ".css", ".scss", ".less", ".svg", ".png", ".node", ".wasm", ".html")
+# These packages have a stub in `stdlib/`.
+_STUBS_BY_PACKAGE = {
     "react": "react",
     "preact/hooks": "react",
     "preact/compat": "react",
@@ -42,39 +43,43 @@ _DESCRIBED = {
 }
 
 
-class Blocks(Package, frozen=True):
-    """The further blocks of a namespace that is written in very many places, as one part of the merged whole."""
+class NamespaceBlocks(Package, frozen=True):
+    """Stands for the later blocks of a namespace that is declared in very many places, as one indexed part."""
 
     symbols: tuple[Symbol, ...] = ()
 
 
-class Modules(Evaluator):
+class ModuleRules(Evaluator):
     prelude = ("typescript", "globals.d.ts")
     open_globals = True
-    # Only barrels have wildcards, and a tree of narrow ones hides as many modules as one wide one.
+    # Only barrel files have wildcards, and a tree of small barrels hides as many modules as one large barrel.
     max_scanned_wildcards = 2
 
     @cached_property
-    def specifiers(self) -> Specifiers:
-        return Specifiers(self.project)
+    def specifiers(self) -> SpecifierResolver:
+        return SpecifierResolver(self.project)
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """Overloads, types and namespaces merge. Of other declarations of one name, only one is in force."""
+        """Merge overloads, types and namespaces. Other declarations of one name form a union, since only one
+        applies.
+        """
         parts = list(dict.fromkeys(part for value in values for part in parts_of(value)))
-        rivals = [part for part in parts if not _merges(part)]
-        return self._merged_blocks([union(rivals), *filter(_merges, parts)] if len(rivals) > 1 else parts)
+        alternatives = [part for part in parts if not _can_merge(part)]
+        return self._merged_blocks(
+            [union(alternatives), *filter(_can_merge, parts)] if len(alternatives) > 1 else parts
+        )
 
     def _merged_blocks(self, parts: Sequence[Value]) -> Value:
-        """As `merged`, but the blocks of a namespace after the first few become one part, which has an index."""
+        """Merge the parts as `merged` does, but index the blocks of a namespace after the first few."""
         blocks = [part for part in parts if isinstance(part, Module) and self._is_plain_block(part.symbol)]
         if len(blocks) <= MAX_LINEAR_SCAN:
             return merged(parts)
-        further = dict.fromkeys(blocks[MAX_LINEAR_SCAN:])
-        symbols = tuple([block.symbol for block in further])
-        return merged([*(part for part in parts if part not in further), Blocks("", symbols=symbols)])
+        indexed = dict.fromkeys(blocks[MAX_LINEAR_SCAN:])
+        symbols = tuple([block.symbol for block in indexed])
+        return merged([*(part for part in parts if part not in indexed), NamespaceBlocks("", symbols=symbols)])
 
     def _is_plain_block(self, symbol: Symbol) -> bool:
-        """Whether it is a namespace that offers only what it declares."""
+        """Say whether a symbol is a namespace that exports only what it declares."""
         definition = symbol.definition
         return definition.kind == "namespace" and not (definition.wildcards or self.declares(symbol, keys.WHOLE_EXPORT))
 
@@ -82,25 +87,27 @@ class Modules(Evaluator):
         return [key.removeprefix(keys.EXPORT) for key in self.member_names(scope)]
 
     def _blocks_declaring(self, part: Value, name: str) -> Sequence[Symbol]:
-        if isinstance(part, Blocks):
+        if isinstance(part, NamespaceBlocks):
             return shortlist_by_name(self.project, part, part.symbols, self.declared_names, name)
         return (part.symbol,) if isinstance(part, Module) else ()
 
     def package_member(self, package: Package, name: str) -> Value | None:
-        found = (self.find_member(Module(block), name) for block in self._blocks_declaring(package, name))
-        return next(filter(None, found), None)
+        members = (self.find_member(Module(block), name) for block in self._blocks_declaring(package, name))
+        return next(filter(None, members), None)
 
     def dereference(self, value: Value) -> Value:
         if type(value) is Merged and any(map(is_type_only, value.parts)):
             value = merged([part for part in value.parts if not is_type_only(part)] or value.parts)
         return super().dereference(value)
 
-    def choose_declaration(self, namesakes: Merged, kind: str) -> Value:
-        parts = [part for part in namesakes.parts if not is_type_only(part)]
-        return next((part for part in parts if not isinstance(part, Module | Blocks)), (*parts, *namesakes.parts)[0])
+    def choose_declaration(self, declarations: Merged, kind: str) -> Value:
+        parts = [part for part in declarations.parts if not is_type_only(part)]
+        return next(
+            (part for part in parts if not isinstance(part, Module | NamespaceBlocks)), (*parts, *declarations.parts)[0]
+        )
 
     def evaluate_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """What a name means as a type. A class stands for the interfaces that merge with it."""
+        """Return what a name means as a type. A class stands for the interfaces that merge with it."""
         value = self.resolve_reference(unit, exprs[0])
 
         def compute() -> Value:
@@ -109,11 +116,12 @@ class Modules(Evaluator):
         return memoize_if_many(self.project, ("as type", value), len(parts_of(value)), compute)
 
     def evaluate_qualified(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+        """Evaluate a qualified type name, such as `Namespace.Type`."""
         owner = self.evaluate(unit, exprs[0])
-        found = _external_export(owner, name) if isinstance(owner, External) else self.member(owner, name)
-        if isinstance(found, Variable) and isinstance(owner, Type):
-            return Type(self.dereference(found))  # A member of an enum.
-        return found
+        member = _external_export(owner, name) if isinstance(owner, External) else self.member(owner, name)
+        if isinstance(member, Variable) and isinstance(owner, Type):
+            return Type(self.dereference(member))  # A member of an enum is also a type.
+        return member
 
     # Names.
 
@@ -123,15 +131,15 @@ class Modules(Evaluator):
         augmented = self.declared_member(scope, keys.AUGMENTED) if scope.definition.parent >= 0 else None
         if isinstance(augmented, Module) and (exported := self.find_member(augmented, name)):
             return exported
-        found, parent = self.declared_member(scope, name), self.parent(scope)
-        if found is None and parent is not None:
+        member, parent = self.declared_member(scope, name), self.parent(scope)
+        if member is None and parent is not None:
             # Each block of a namespace sees what the others export.
-            whole = self.scope_member(parent, scope.definition.name) or UNKNOWN
-            blocks = (block for part in parts_of(whole) for block in self._blocks_declaring(part, name))
-            found = next(filter(None, (self.declared_member(block, keys.EXPORT + name) for block in blocks)), None)
-        if isinstance(found, Module) and parent is None and not scope.definition.flags & keys.IS_MODULE:
-            return merged([found, *self._in_all_scripts(name)])
-        return found
+            namespace = self.scope_member(parent, scope.definition.name) or UNKNOWN
+            blocks = (block for part in parts_of(namespace) for block in self._blocks_declaring(part, name))
+            member = next(filter(None, (self.declared_member(block, keys.EXPORT + name) for block in blocks)), None)
+        if isinstance(member, Module) and parent is None and not scope.definition.flags & keys.IS_MODULE:
+            return merged([member, *self._in_all_scripts(name)])
+        return member
 
     def _in_all_scripts(self, name: str) -> tuple[Value, ...]:
         scripts, declared = self.published_values(keys.SCRIPT + name), self.published_values(keys.GLOBAL + name)
@@ -143,19 +151,19 @@ class Modules(Evaluator):
         return memoize_if_many(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
 
     def global_name(self, unit: SourceUnit, name: str) -> Value:
-        if found := self.standard(name):
-            return found
+        if value := self.standard_global(name):
+            return value
         if unit.external:
             return External(name)
-        return self.shared(unit, name) or (External(name) if is_typed(unit) else UNKNOWN)
+        return self.workspace_global(unit, name) or (External(name) if is_typed(unit) else UNKNOWN)
 
-    def standard(self, name: str) -> Value | None:
-        """A global of the standard library. One that is declared without a type is simply external."""
-        found = self.builtin(name)
-        return External(name) if isinstance(found, Variable) and not found.symbol.definition.type else found
+    def standard_global(self, name: str) -> Value | None:
+        """Return a global of the standard library. One that the stub declares without a type is simply external."""
+        value = self.builtin(name)
+        return External(name) if isinstance(value, Variable) and not value.symbol.definition.type else value
 
-    def shared(self, unit: SourceUnit | None, name: str) -> Value | None:
-        """A global of the workspace. A script's own names reach only other scripts for certain."""
+    def workspace_global(self, unit: SourceUnit | None, name: str) -> Value | None:
+        """Return a global that the workspace declares. A script's names are certain to reach only other scripts."""
         declared = self.published_values(keys.GLOBAL + name)
         in_script = unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE
         scripts = self.published_values(keys.SCRIPT + name) if in_script else ()
@@ -180,49 +188,54 @@ class Modules(Evaluator):
             if path and (module := self.module_at(path)):
                 return module
         if self.specifiers.is_local(written):
-            return EXTERNAL if written.partition("?")[0].endswith(_ASSETS) else UNKNOWN
+            return EXTERNAL if written.partition("?")[0].endswith(_ASSET_EXTENSIONS) else UNKNOWN
         if ambient := self.published_values(keys.AMBIENT + written):
             return memoize_if_many(
                 self.project, ("ambient", written), len(ambient), lambda: self._merged_blocks(ambient)
             )
-        library = self.project.library("typescript", f"{_DESCRIBED[written]}.d.ts") if written in _DESCRIBED else None
+        library = (
+            self.project.library("typescript", f"{_STUBS_BY_PACKAGE[written]}.d.ts")
+            if written in _STUBS_BY_PACKAGE
+            else None
+        )
         return Module(library.symbols[0]) if library else External(written.removeprefix("node:"))
 
     def evaluate_typings(self, unit: SourceUnit, _: Sequence[Expr], written: str) -> Value:
+        """Import a module for its types, which prefers a declaration file."""
         return self.import_module(unit, written, typed=True)
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
         definition = module.definition
         if definition.kind not in SCOPE_KINDS:
             return self.declared_member(module, keys.STATIC + name)
-        if found := self.declared_member(module, keys.EXPORT + name):
-            return found
-        if whole := self.declared_member(module, keys.WHOLE_EXPORT):
-            found = self.find_member(self.dereference(whole), name)
-            return None if name == "default" and (found is UNKNOWN or isinstance(found, ExternalMember)) else found
+        if member := self.declared_member(module, keys.EXPORT + name):
+            return member
+        if module_exports := self.declared_member(module, keys.WHOLE_EXPORT):
+            member = self.find_member(self.dereference(module_exports), name)
+            return None if name == "default" and (member is UNKNOWN or isinstance(member, ExternalMember)) else member
         externals = [self._unlisted_export(module, name)] if module.unit.external else []
         for expr in self.wildcards_for(module, name) if name != "default" else ():
             source = self.evaluate(module.unit, expr)
             if isinstance(source, External):
                 externals.append(_external_export(source, name))
-            elif (found := self.find_member(source, name)) not in (None, NEVER, UNKNOWN):
-                if not isinstance(found, External):
-                    return found
-                externals.append(found)
+            elif (member := self.find_member(source, name)) not in (None, NEVER, UNKNOWN):
+                if not isinstance(member, External):
+                    return member
+                externals.append(member)
         # In an ambient block, everything is exported.
         if definition.kind == "namespace" or module.unit.path.endswith(".d.ts"):
-            found = self.declared_member(module, name)
-            if found is not None:
-                return found
+            member = self.declared_member(module, name)
+            if member is not None:
+                return member
         if not externals or name == "default":
             return None
         # If several packages are re-exported, nothing shows which of them has the name.
         return externals[0] if len(set(externals)) == 1 else External(name)
 
     def _unlisted_export(self, module: Symbol, name: str) -> External:
-        """Return an export of a described package that its stub leaves out."""
+        """Return an export of a package whose stub leaves it out."""
         stub = posixpath.basename(module.unit.path).removesuffix(".d.ts")
-        package = next((package for package, described in _DESCRIBED.items() if described == stub), "")
+        package = next((package for package, described in _STUBS_BY_PACKAGE.items() if described == stub), "")
         return _external_export(External(package), name)
 
     def offers_unlisted_names(self, source: Value) -> bool:
@@ -237,29 +250,29 @@ class Modules(Evaluator):
         if isinstance(module, External):
             return module if name == "default" else _external_export(module, name)
         if name == "default":
-            return self.find_member(module, name) or self.required(module)
+            return self.find_member(module, name) or self.required_value(module)
         return self.member(module, name)
 
     def evaluate_required(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.required(self.evaluate(unit, exprs[0]))
+        return self.required_value(self.evaluate(unit, exprs[0]))
 
-    def required(self, module: Value) -> Value:
-        """What `require` gives for a module."""
+    def required_value(self, module: Value) -> Value:
+        """Return what `require` gives for a module."""
         if not isinstance(module, Module):
             return module
         symbol = module.symbol
 
         def compute() -> Value:
-            whole = self.declared_member(symbol, keys.WHOLE_EXPORT)
-            if whole is None:
+            module_exports = self.declared_member(symbol, keys.WHOLE_EXPORT)
+            if module_exports is None:
                 return module
-            return merged([whole, module]) if symbol.definition.flags & keys.EXPANDED else whole
+            return merged([module_exports, module]) if symbol.definition.flags & keys.EXPANDED else module_exports
 
         in_cycle: Value = module
         return self.memoize(("required", symbol), compute, in_cycle)
 
     def evaluate_template(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """A name in a template is a member of its component, or else a name of its script."""
+        """Resolve a name in a template: as a member of its component, or else as a name of its script."""
         own = self.resolve_reference(unit, exprs[0])
         return own if isinstance(own, Function | Variable) else self.resolve_reference(unit, exprs[1])
 
@@ -285,14 +298,14 @@ def symbol_of(value: Value) -> Symbol | None:
 
 
 def is_type_only(value: Value) -> bool:
-    """Whether a declaration leaves nothing behind when the code runs."""
+    """Say whether a declaration exists only for the compiler, as an interface or a type alias does."""
     if isinstance(value, Type):
         return isinstance(value.of, Instance) and value.of.symbol.definition.kind == "interface"
     return isinstance(value, Variable) and value.symbol.definition.kind == ALIAS
 
 
-def _merges(value: Value) -> bool:
+def _can_merge(value: Value) -> bool:
     if isinstance(value, Function):
         return bool(value.symbols[0].definition.flags & (Flag.OVERLOAD | Flag.HIDDEN))
     is_namespace = isinstance(value, Module) and value.symbol.definition.kind == "namespace"
-    return is_namespace or isinstance(value, Blocks) or is_type_only(value)
+    return is_namespace or isinstance(value, NamespaceBlocks) or is_type_only(value)

@@ -1,4 +1,4 @@
-"""Types that are computed from others: lookups, mapped and conditional types, and literals."""
+"""Evaluates TypeScript's computed types: indexed access, mapped and conditional types, utility types and literals."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import final
 
 from msgspec.structs import replace
 
-from graphmind.languages.typescript.resolve.modules import Modules
+from graphmind.languages.typescript.resolve.modules import ModuleRules
 from graphmind.languages.typescript.syntax import keys
 from graphmind.resolve.calls import FITS, MISFIT, NO_ARGUMENTS, Arguments, TypeArguments
 from graphmind.resolve.names import DEREFERENCED_TYPES
@@ -34,16 +34,18 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import Expr
 
 PRIMITIVES = ("String", "Number", "Boolean")
-# Operators that only describe a value, and are taken apart by the rule that meets them.
-_DESCRIPTIVE = ("keyof", "map", "Omit", "this", "...", "callable", "is ", "has ", "where ")
+# These operators are never reduced. They only describe a value, and the rule that meets one reads its operands.
+_UNEVALUATED_OPERATORS = ("keyof", "map", "Omit", "this", "...", "callable", "is ", "has ", "where ")
 
 
 @final
 class Operator(External, frozen=True):
-    """A computed type. It waits, with its operands as arguments, until their type parameters are known."""
+    """Stands for a computed type, with its operands as arguments. It is reduced once their type parameters are
+    known.
+    """
 
 
-class Operators(Modules):
+class TypeOperatorRules(ModuleRules):
     def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         operands = self.evaluate_all(unit, exprs)
         return merged(operands) if name == "&" else self.dereference(Operator(name, operands))
@@ -61,13 +63,15 @@ class Operators(Modules):
         return self.evaluate(unit, exprs[0])
 
     def evaluate_first(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Return the first operand whose value is known and not null."""
         values = (self.evaluate(unit, expr) for expr in exprs)
         return next((value for value in values if value not in (UNKNOWN, NEVER, NULL)), UNKNOWN)
 
     def evaluate_loosened(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        return self.map_options(unit, exprs[0], self._loosened)
+        """Widen a value to its type: a literal to its primitive, and a function to its signature."""
+        return self.map_options(unit, exprs[0], self._widen)
 
-    def _loosened(self, value: Value) -> Value:
+    def _widen(self, value: Value) -> Value:
         if isinstance(value, Function):
             return self.signature_of(value) or UNKNOWN
         if isinstance(value, Instance):
@@ -78,39 +82,39 @@ class Operators(Modules):
         if type(value) in DEREFERENCED_TYPES:
             return value
         value = super().dereference(value)
-        return self._reduced(value) if type(value) is Operator else value
+        return self._reduce(value) if type(value) is Operator else value
 
-    def forced(self, value: Value) -> Value:
-        """The most that is known of a computed type inside the generic code that uses it."""
-        if type(value) is not Operator or value.name.startswith(_DESCRIPTIVE):
+    def reduce_with_bounds(self, value: Value) -> Value:
+        """Reduce a computed type inside generic code, by replacing each type parameter with its bound."""
+        if type(value) is not Operator or value.name.startswith(_UNEVALUATED_OPERATORS):
             return value
-        value = self.dereference(
-            substitute(value, {each: self.upper_bound(TypeParameter(each)) for each in _free_in(value)})
-        )
-        return UNKNOWN if any(map(_is_waiting, options(value))) else value
+        bounds = {symbol: self.upper_bound(TypeParameter(symbol)) for symbol in _free_type_parameters(value)}
+        value = self.dereference(substitute(value, bounds))
+        return UNKNOWN if any(map(_is_deferred, options(value))) else value
 
     def boxed(self, value: Value) -> Value:
-        return super().boxed(self.forced(value))
+        return super().boxed(self.reduce_with_bounds(value))
 
-    def _reduced(self, operator: Operator) -> Value:
+    def _reduce(self, operator: Operator) -> Value:
         name = operator.name
-        if name.startswith(_DESCRIPTIVE) or not operator.arguments:
+        if name.startswith(_UNEVALUATED_OPERATORS) or not operator.arguments:
             return operator
         self.memo.count_step()
         subject, *others = operator.arguments
         subject = self.dereference(subject)
         if name == "index":
             others = [self.dereference(others[0])]
-        undecided = name == "if" and _free_in(Tuple((subject, others[0])))
-        if undecided or any(map(_is_waiting, (*options(subject), *(others if name == "index" else ())))):
+        undecided = name == "if" and _free_type_parameters(Tuple((subject, others[0])))
+        needed = (*options(subject), *others) if name == "index" else options(subject)
+        if undecided or any(map(_is_deferred, needed)):
             return replace(operator, arguments=(subject, *others))
         if subject is UNKNOWN or subject is NEVER:
             return subject
         if name == "if":
-            return union([self._branch(option, subject, *others) for option in options(subject)])
-        return union([self._computed(name, option, others) for option in options(subject)])
+            return union([self._choose_branch(option, subject, *others) for option in options(subject)])
+        return union([self._apply_operator(name, option, others) for option in options(subject)])
 
-    def _computed(self, name: str, subject: Value, others: list[Value]) -> Value:
+    def _apply_operator(self, name: str, subject: Value, others: list[Value]) -> Value:
         match name:
             case "index":
                 return self.subscript(subject, Arguments(others))
@@ -128,45 +132,52 @@ class Operators(Modules):
                 signature = self.signature_of(subject)
                 return Tuple(signature.inputs) if signature else UNKNOWN
             case "InstanceType":
-                return self.instance_of(subject)
+                return self.instance_from_new(subject)
             case "Exclude":
-                return NULL if self.assignable(subject, others[0]) else subject
+                return NULL if self.is_assignable(subject, others[0]) else subject
             case "Extract":
-                return NULL if self.assignable(subject, others[0]) is False else subject
+                return NULL if self.is_assignable(subject, others[0]) is False else subject
         return UNKNOWN
 
-    def _branch(self, option: Value, subject: Value, wanted: Value, then: Value, otherwise: Value) -> Value:
-        holds = self.assignable(option, wanted)
+    def _choose_branch(self, option: Value, subject: Value, wanted: Value, then: Value, otherwise: Value) -> Value:
+        """Evaluate `subject extends wanted ? then : otherwise` for one option of the subject."""
+        holds = self.is_assignable(option, wanted)
         if holds is None:
             return UNKNOWN
         inferred: TypeArguments = {}
         self.unify(wanted, option, inferred)
-        unsettled = {each: UNKNOWN for each in type_parameters_in(wanted) if each.definition.flags & keys.OF_SIGNATURE}
-        result = substitute(then, {**unsettled, **inferred}) if holds else otherwise
+        infer_parameters = {
+            symbol: UNKNOWN for symbol in type_parameters_in(wanted) if symbol.definition.flags & keys.OF_SIGNATURE
+        }
+        result = substitute(then, {**infer_parameters, **inferred}) if holds else otherwise
         return option if result == subject else self.dereference(result)
 
-    def assignable(self, value: Value, wanted: Value) -> bool | None:
-        """None where that cannot be told."""
+    def is_assignable(self, value: Value, wanted: Value) -> bool | None:
+        """Say whether a value is assignable to a type, or return None if that cannot be told."""
         if wanted is UNKNOWN or isinstance(wanted, TypeParameter):
             return True
         if isinstance(wanted, Tuple) and isinstance(value, Tuple):
-            each = [self.assignable(self.dereference(a), b) for a, b in zip(value.items, wanted.items, strict=False)]
-            return False if False in each or len(value.items) != len(wanted.items) else None if None in each else True
+            pairs = zip(value.items, wanted.items, strict=False)
+            results = [self.is_assignable(self.dereference(item), wanted_item) for item, wanted_item in pairs]
+            if False in results or len(value.items) != len(wanted.items):
+                return False
+            return None if None in results else True
         if isinstance(wanted, Record):
-            sure = True
+            is_certain = True
             for name in wanted.unit.expressions[wanted.expr][1]:
                 field = self.find_member(value, name)
-                if (
-                    field is None
-                    or self.argument_fit(self.dereference(self.member(wanted, name)), self.dereference(field)) == MISFIT
-                ):
+                if field is None:
                     return False
-                sure = sure and field is not UNKNOWN
-            return True if sure else None
+                if self.argument_fit(self.dereference(self.member(wanted, name)), self.dereference(field)) == MISFIT:
+                    return False
+                is_certain = is_certain and field is not UNKNOWN
+            return True if is_certain else None
         fit = self.argument_fit(wanted, value)
-        return False if fit == MISFIT else True if fit >= FITS else None
+        if fit == MISFIT:
+            return False
+        return True if fit >= FITS else None
 
-    def instance_of(self, class_: Value, arguments: tuple[Value, ...] = ()) -> Value:
+    def instance_from_new(self, class_: Value, arguments: tuple[Value, ...] = ()) -> Value:
         raise NotImplementedError
 
     # Members.
@@ -174,14 +185,19 @@ class Operators(Modules):
     def computed_member(self, operator: Operator, name: str) -> Value | None:
         if operator.name == "Omit":
             subject, omitted = operator.arguments
-            return None if name in map(text_of, options(omitted)) else self.find_member(self.dereference(subject), name)
+            return (
+                None
+                if name in map(literal_text, options(omitted))
+                else self.find_member(self.dereference(subject), name)
+            )
         if operator.name == "map":
-            return self._mapped(operator, name)
-        if operator.name.startswith(_DESCRIPTIVE):
+            return self._mapped_member(operator, name)
+        if operator.name.startswith(_UNEVALUATED_OPERATORS):
             return self.find_member(self.builtin_instance("String"), name)
-        return self.find_member(self.forced(operator), name)
+        return self.find_member(self.reduce_with_bounds(operator), name)
 
-    def _mapped(self, operator: Operator, name: str) -> Value | None:
+    def _mapped_member(self, operator: Operator, name: str) -> Value | None:
+        """Return a member of the mapped type `{[key in names]: value}`."""
         names, key, value = operator.arguments
         names = self.dereference(names)
         if not isinstance(key, TypeParameter):
@@ -189,10 +205,10 @@ class Operators(Modules):
         if name == keys.INDEX:
             return self.dereference(substitute(value, {key.symbol: UNKNOWN}))
         if isinstance(names, Operator) and names.name == "keyof":
-            found = self.find_member(self.dereference(names.arguments[0]), name)
-            if found is None or value == Operator("index", (names.arguments[0], key)):
-                return found
-        texts = [text_of(each) for each in options(names)]
+            member = self.find_member(self.dereference(names.arguments[0]), name)
+            if member is None or value == Operator("index", (names.arguments[0], key)):
+                return member
+        texts = [literal_text(option) for option in options(names)]
         if name not in texts and all(text is not None and "." not in text for text in texts):
             return None
         if isinstance(value, Operator) and value.name == "index" and value.arguments[1] == key:
@@ -204,8 +220,8 @@ def is_primitive(value: Value) -> bool:
     return isinstance(value, Instance) and value.symbol.unit.external and value.symbol.definition.name in PRIMITIVES
 
 
-def text_of(value: Value) -> str | None:
-    """What a literal type says."""
+def literal_text(value: Value) -> str | None:
+    """Return the text of a literal type, or None if the value is no literal."""
     if isinstance(value, Instance) and value.arguments and is_primitive(value):
         return value.arguments[0].name if isinstance(value.arguments[0], External) else None
     return None
@@ -219,10 +235,12 @@ def is_function(value: Value) -> bool:
     return isinstance(value, Function | Signature | Type)
 
 
-def _free_in(value: Value) -> list[Symbol]:
-    """The type parameters that something outside the value will settle."""
-    return [each for each in type_parameters_in(value) if not each.definition.flags & keys.OF_SIGNATURE]
+def _free_type_parameters(value: Value) -> list[Symbol]:
+    """Return the type parameters of a value that it does not declare itself."""
+    return [symbol for symbol in type_parameters_in(value) if not symbol.definition.flags & keys.OF_SIGNATURE]
 
 
-def _is_waiting(value: Value) -> bool:
-    return isinstance(value, TypeParameter) or (isinstance(value, Operator) and not value.name.startswith(_DESCRIPTIVE))
+def _is_deferred(value: Value) -> bool:
+    return isinstance(value, TypeParameter) or (
+        isinstance(value, Operator) and not value.name.startswith(_UNEVALUATED_OPERATORS)
+    )

@@ -1,12 +1,18 @@
-"""Calls in TypeScript and JavaScript: overloads, type arguments, and the types that closures are given."""
+"""Resolves calls in TypeScript and JavaScript: overloads, type arguments, and the types of closures' parameters."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from graphmind.languages.typescript.resolve.modules import parts_of
-from graphmind.languages.typescript.resolve.objects import Objects
-from graphmind.languages.typescript.resolve.operators import Operator, is_function, is_operator, is_primitive, text_of
+from graphmind.languages.typescript.resolve.narrowing import NarrowingRules
+from graphmind.languages.typescript.resolve.operators import (
+    Operator,
+    is_function,
+    is_operator,
+    is_primitive,
+    literal_text,
+)
 from graphmind.languages.typescript.syntax import keys
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.candidates import ANY_SHAPE, Shape, names_shape, union_shape
@@ -40,41 +46,42 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter, Use
 
-_MAX_FIELDS = 24
-# The arguments whose types may come from the call that they are in: closures and object literals.
-_TAKE_CONTEXT = (Op.SIGNATURE, Op.RECORD)
-# In the shape of an argument, the head that every instance of a class has.
+# Type arguments are inferred from this many fields of an object, which bounds the work on a large literal.
+_MAX_COMPARED_FIELDS = 24
+# Closures and object literals may take their types from the call that they are arguments of.
+_CONTEXTUAL_OPS = (Op.SIGNATURE, Op.RECORD)
+# Every instance of a class has this head in the shape of an argument.
 _ANY_OBJECT = "object"
 
 
-class InContext(CallSiteArguments):
-    """A call's arguments, and the type that is wanted of its result."""
+class ArgumentsWithContext(CallSiteArguments):
+    """Holds a call's arguments, and the type that the surrounding code expects of its result."""
 
     result: Value = UNKNOWN
 
 
-class Rules(Objects):
+class Rules(NarrowingRules):
     ordered_overloads = True
 
     def aliased_target(self, variable: Variable) -> Value | None:
-        """A variable that is only another name for something stands for it. What a call made is its own thing."""
+        """Return what a variable is only another name for. A variable that holds a call's result is its own target."""
         symbol = variable.symbol
         definition = symbol.definition
         if definition.kind == ALIAS:
             return super().aliased_target(variable)
         if definition.type or definition.kind == "field" or self.type_of(symbol) in (UNKNOWN, NEVER):
             return None
-        given = self.inferred_expression(symbol)
-        op, value = symbol.unit.expressions[given][0], self.type_of(symbol)
+        initializer = self.inferred_expression(symbol)
+        op, value = symbol.unit.expressions[initializer][0], self.type_of(symbol)
         if op in (Op.NAME, Op.MEMBER):
-            named = self.resolve_reference(symbol.unit, given)
-            if isinstance(named, Variable | ExternalMember | External | Merged):
-                return named
-        named_all = all(isinstance(it, Function) or (isinstance(it, Type) and op != Op.CALL) for it in options(value))
-        return value if named_all and op != Op.CALL else None
+            reference = self.resolve_reference(symbol.unit, initializer)
+            if isinstance(reference, Variable | ExternalMember | External | Merged):
+                return reference
+        is_alias = op != Op.CALL and all(isinstance(option, Function | Type) for option in options(value))
+        return value if is_alias else None
 
     def are_targets_certain(self, unit: SourceUnit, use: Use, symbols: Sequence[Symbol]) -> bool:
-        """A method of a union is that of each of its options."""
+        """Say whether the use is a method call on a union, which resolves to the method of each option."""
         expression = unit.expressions[use.expr]
         owners = {self.parent(symbol) for symbol in symbols if symbol.definition.kind == "method"}
         on_union = expression[0] == Op.MEMBER and isinstance(
@@ -83,16 +90,17 @@ class Rules(Objects):
         return on_union and len(owners) == len(symbols)
 
     def module_call_target(self, module: Module) -> Value | None:
-        whole = self.required(module)
-        return None if module in parts_of(whole) and len(parts_of(whole)) == 1 else whole
+        exports = self.required_value(module)
+        return None if module in parts_of(exports) and len(parts_of(exports)) == 1 else exports
 
     def evaluate_invoked(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """What `call` or `apply` runs. On anything but a function, those are methods like any other."""
-        named = self.resolve_reference(unit, exprs[0])
-        value = self.dereference(named)
-        return named if any(is_function(it) or type(it) is External for it in parts_of(value)) else UNKNOWN
+        """Return the function that `call` or `apply` runs. On any other value, those are ordinary methods."""
+        reference = self.resolve_reference(unit, exprs[0])
+        value = self.dereference(reference)
+        return reference if any(is_function(part) or type(part) is External for part in parts_of(value)) else UNKNOWN
 
     def evaluate_guard(self, unit: SourceUnit, exprs: Sequence[Expr], subject: str) -> Value:
+        """Return the type that a type predicate, such as `value is Type`, asserts of its subject."""
         result = self.evaluate(unit, exprs[0])
         return (
             self.dereference(result.arguments[0])
@@ -103,24 +111,27 @@ class Rules(Objects):
     # Results.
 
     def _call(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
-        """Each closure in a chain of calls needs all the calls before it, so a call that takes one is kept."""
+        """Evaluate a call, and memoise it if it takes a closure, since each closure in a chain needs all calls
+        before it.
+        """
         evaluate = super()._call
         given = unit.expressions[expression[2]][1] if expression[2] else ()
-        if not any(unit.expressions[argument][0] in _TAKE_CONTEXT for argument in given):
+        if not any(unit.expressions[argument][0] in _CONTEXTUAL_OPS for argument in given):
             return evaluate(unit, expr, expression)
-        kept = self.memoize(unit.offset + expr, lambda: evaluate(unit, expr, expression), None, levels=0)
-        return kept or evaluate(unit, expr, expression)
+        result = self.memoize(unit.offset + expr, lambda: evaluate(unit, expr, expression), None, levels=0)
+        return result or evaluate(unit, expr, expression)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
-        callee = self.forced(callee)
+        callee = self.reduce_with_bounds(callee)
         if isinstance(callee, Signature):
-            return self._instantiated(callee.result, callee, arguments)
+            return self._instantiate_signature(callee.result, callee, arguments)
         if isinstance(callee, Operator):
             return UNKNOWN
         if isinstance(callee, Module):
-            whole = self.required(callee)
+            exports = self.required_value(callee)
             return self.call(
-                self.dereference(merged([it for it in parts_of(whole) if not isinstance(it, Module)])), arguments
+                self.dereference(merged([part for part in parts_of(exports) if not isinstance(part, Module)])),
+                arguments,
             )
         return super().call(callee, arguments)
 
@@ -131,28 +142,29 @@ class Rules(Objects):
         if (
             len(own) > 1
             and any(map(self.inferred_expression, own))
-            and any(each in own for each in type_parameters_in(value))
+            and any(parameter in own for parameter in type_parameters_in(value))
         ):
             value = super().instantiate(value, function, symbol, arguments)
         return value
 
-    def _instantiated(self, value: Value, signature: Signature, arguments: Arguments) -> Value:
-        """Part of a function type, with the type's own parameters as a call gives them."""
-        free = [it for it in type_parameters_in(signature) if it.definition.flags & keys.OF_SIGNATURE]
-        owner = next((it for each in free if (it := self.parent(each)) and it.definition.name == "<signature>"), None)
+    def _instantiate_signature(self, value: Value, signature: Signature, arguments: Arguments) -> Value:
+        """Return a part of a function type, with the type's own type parameters as a call gives them."""
+        free = [symbol for symbol in type_parameters_in(signature) if symbol.definition.flags & keys.OF_SIGNATURE]
+        parents = (self.parent(symbol) for symbol in free)
+        owner = next((parent for parent in parents if parent and parent.definition.name == "<signature>"), None)
         own = self.type_parameters(owner) if owner else free
         if not own:
             return value
         inferred: TypeArguments = {}
         for position in range(arguments.count):
-            self.unify(self.input(signature, position), arguments.value(position), inferred)
-        if not (inferred or arguments.types) and not any(type_parameters_in(each) for each in signature.inputs):
+            self.unify(self.parameter_type_at(signature, position), arguments.value(position), inferred)
+        if not (inferred or arguments.types) and not any(map(type_parameters_in, signature.inputs)):
             return value
-        bound = {each: inferred.get(each) or self.default_type_argument(each) for each in own}
-        return substitute(value, {**bound, **dict(zip(own, arguments.types, strict=False))})
+        bindings = {symbol: inferred.get(symbol) or self.default_type_argument(symbol) for symbol in own}
+        return substitute(value, {**bindings, **dict(zip(own, arguments.types, strict=False))})
 
     def callable_of(self, value: Value) -> Function | Signature | None:
-        value = self.forced(self.upper_bound(value))
+        value = self.reduce_with_bounds(self.upper_bound(value))
         return super().callable_of(self.dereference(value) if isinstance(value, Union | Merged) else value)
 
     def evaluate_new(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
@@ -162,11 +174,12 @@ class Rules(Objects):
     def _new(self, class_: Value, arguments: Arguments) -> Value:
         class_ = self.upper_bound(class_)
         if isinstance(class_, Merged):
-            return merged([it for part in class_.parts if (it := self._new(part, arguments)) is not UNKNOWN])
+            instances = [self._new(part, arguments) for part in class_.parts]
+            return merged([instance for instance in instances if instance is not UNKNOWN])
         if isinstance(class_, Type):
             return self.construct(class_.of, arguments)
         if type(class_) is External:
-            # Nothing says what it will be filled with.
+            # Without type arguments, nothing says what it will hold.
             return External(class_.name, tuple(arguments.types) or (UNKNOWN,))
         result = self.call(
             class_ if is_function(class_) else self.dereference(self.member(class_, keys.NEW)), arguments
@@ -175,7 +188,9 @@ class Rules(Objects):
 
     def evaluate_constructor(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         parts = parts_of(self.evaluate(unit, exprs[0]))
-        return next((it for it in parts if is_function(it)), None) or self.dereference(self.member(parts[0], keys.NEW))
+        return next((part for part in parts if is_function(part)), None) or self.dereference(
+            self.member(parts[0], keys.NEW)
+        )
 
     # Overloads.
 
@@ -183,7 +198,7 @@ class Rules(Objects):
         return super().choose_overloads(function, arguments)[:1]
 
     def parameter_for_argument(self, parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
-        """There are no keywords, so one can carry the position of the argument that is asked about."""
+        """Return the parameter for an argument. The language has no keywords, so `keyword` may hold a position."""
         return super().parameter_for_argument(parameters, int(keyword) if keyword.isdecimal() else position, "")
 
     def is_structural(self, class_: Symbol) -> bool:
@@ -200,9 +215,9 @@ class Rules(Objects):
         if isinstance(wanted, Merged) and is_primitive(given) and any(map(_is_function_type, wanted.parts)):
             return MISFIT
         if is_operator(wanted, "keyof"):
-            name = text_of(given)
+            name = literal_text(given)
             return MISFIT if name and self.find_member(inner_values(wanted)[0], name) is None else UNSURE
-        if is_primitive(wanted) and text_of(wanted) is not None and is_primitive(given):
+        if is_primitive(wanted) and literal_text(wanted) is not None and is_primitive(given):
             return EXACT if wanted == given else MISFIT
         if is_primitive(wanted) and isinstance(given, Record | Type):
             return MISFIT
@@ -218,17 +233,15 @@ class Rules(Objects):
         return super().argument_fit(wanted, given)
 
     def overload_parameter_shape(self, wanted: Value) -> Shape:
-        """A literal rules out every other primitive, but no object."""
-        if text_of(literal := self.upper_bound(wanted)) is not None:
+        """Return a parameter's shape. A literal type rules out every other primitive, but no object."""
+        if literal_text(literal := self.upper_bound(wanted)) is not None:
             return names_shape([literal, _ANY_OBJECT])
         return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANY_SHAPE
 
     def overload_argument_shape(self, given: Value) -> Shape:
-        return (
-            names_shape([given])
-            if is_primitive(given)
-            else union_shape([super().overload_argument_shape(given), names_shape([_ANY_OBJECT])])
-        )
+        if is_primitive(given):
+            return names_shape([given])
+        return union_shape([super().overload_argument_shape(given), names_shape([_ANY_OBJECT])])
 
     def _has_fields(self, value: Value) -> bool:
         if isinstance(value, Record):
@@ -244,61 +257,69 @@ class Rules(Objects):
             for wanted in options(self.parameter_type(symbol, parameter)):
                 if isinstance(wanted, Record):
                     self.unify(wanted, arguments.value(position), inferred)
-        if isinstance(arguments, InContext) and arguments.result is not UNKNOWN:
-            hinted: TypeArguments = {}
-            made, needed = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
-            for ours, theirs in zip(made.inputs, needed.inputs, strict=False) if made and needed else ():
-                self.unify(ours, theirs, hinted)
-            self.unify(self.type_of(symbol), arguments.result, hinted)
-            return {**hinted, **inferred}
+        if isinstance(arguments, ArgumentsWithContext) and arguments.result is not UNKNOWN:
+            from_context: TypeArguments = {}
+            returned, expected = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
+            for returned_input, expected_input in (
+                zip(returned.inputs, expected.inputs, strict=False) if returned and expected else ()
+            ):
+                self.unify(returned_input, expected_input, from_context)
+            self.unify(self.type_of(symbol), arguments.result, from_context)
+            return {**from_context, **inferred}
         return inferred
 
     def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
-        """In `string | T`, a string says nothing of `T`."""
-        if not (is_primitive(given) and any(is_primitive(it) and self.is_subtype(given, it) for it in options(wanted))):
+        """Unify as usual, except that a string given for `string | T` says nothing about `T`."""
+        if not (
+            is_primitive(given)
+            and any(is_primitive(option) and self.is_subtype(given, option) for option in options(wanted))
+        ):
             super().unify(wanted, given, inferred)
 
     def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Operator):
             if wanted.name == "map" and wanted.arguments[2] != wanted.arguments[1]:
                 return [(wanted.arguments[2], self.subscript(given, Arguments([UNKNOWN])))]
-            same = isinstance(given, Operator) and given.name == wanted.name
-            return super().corresponding_parts(wanted, given) if same else []
+            is_same_operator = isinstance(given, Operator) and given.name == wanted.name
+            return super().corresponding_parts(wanted, given) if is_same_operator else []
         if isinstance(given, Merged):
             return next(filter(None, (self.corresponding_parts(wanted, part) for part in given.parts)), [])
         if isinstance(wanted, Instance) and wanted == self.builtin_instance("Iterable", *wanted.arguments):
-            return [(each, self.element_type(given)) for each in wanted.arguments]
+            return [(argument, self.element_type(given)) for argument in wanted.arguments]
         if isinstance(given, Type) and isinstance(wanted, Instance | Record):
-            made = self.signature_of(self.dereference(self.member(wanted, keys.NEW)))
-            return [(made.result, given.of)] if made else []
+            constructor = self.signature_of(self.dereference(self.member(wanted, keys.NEW)))
+            return [(constructor.result, given.of)] if constructor else []
         if isinstance(wanted, Instance | Record) and isinstance(given, Record):
-            return self._fields(wanted, given, given)
+            return self._corresponding_fields(wanted, given, given)
         if isinstance(wanted, Record) and isinstance(given, Instance):
-            return self._fields(wanted, given, wanted)
+            return self._corresponding_fields(wanted, given, wanted)
         if isinstance(wanted, Signature) and type_parameters_in(wanted.result):
             # The given function may be generic itself.
-            inputs = [UNKNOWN if isinstance(each, TypeParameter) else each for each in wanted.inputs]
+            inputs = [UNKNOWN if isinstance(type_, TypeParameter) else type_ for type_ in wanted.inputs]
             return [(wanted.result, self.dereference(self.call(given, Arguments(inputs))))]
         return super().corresponding_parts(wanted, given)
 
-    def _fields(self, wanted: Value, given: Value, listing: Record) -> list[tuple[Value, Value]]:
-        """The fields that two structures share. Only the simple ones count, since a structure may be recursive."""
+    def _corresponding_fields(self, wanted: Value, given: Value, listing: Record) -> list[tuple[Value, Value]]:
+        """Pair up the fields that two structures share. Only simple ones count, since a structure may be recursive."""
         pairs = []
-        for name in listing.unit.expressions[listing.expr][1][:_MAX_FIELDS]:
+        for name in listing.unit.expressions[listing.expr][1][:_MAX_COMPARED_FIELDS]:
             field = self.dereference(self.member(wanted, name))
-            field = self.signature_of(field) or field if isinstance(field, Function) else field
+            if isinstance(field, Function):
+                field = self.signature_of(field) or field
             if type_parameters_in(field) and _is_simple(field):
                 pairs.append((field, self.dereference(self.member(given, name))))
         return pairs
 
-    # What a closure is given.
+    # Contextual types, which a closure takes from the call that it is passed to.
 
     def evaluate_wanted(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+        """Return the type that a call expects of the argument at a position."""
+
         def compute() -> Value:
             callee = self.evaluate(unit, exprs[0])
             if callee is UNKNOWN or type(callee) is External:
                 return UNKNOWN
-            arguments = InContext(self, unit, exprs[1])
+            arguments = ArgumentsWithContext(self, unit, exprs[1])
             arguments.result = self.evaluate(unit, exprs[2])
             return self.expected_argument_type(callee, arguments, position, arguments.count)
 
@@ -308,27 +329,32 @@ class Rules(Objects):
     def expected_argument_type(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
         function = None if isinstance(callee, Type) else self.callable_of(callee)
         if isinstance(function, Signature):
-            return self._instantiated(self.input(function, int(keyword)), function, earlier)
+            return self._instantiate_signature(self.parameter_type_at(function, int(keyword)), function, earlier)
         return super().expected_argument_type(callee, earlier, keyword, count)
 
-    def input(self, signature: Signature, position: int) -> Value:
-        for at, value in enumerate(signature.inputs):
+    def parameter_type_at(self, signature: Signature, position: int) -> Value:
+        """Return the type that a function type expects at a position, which a rest parameter may cover."""
+        for index, value in enumerate(signature.inputs):
             if isinstance(value, Operator) and value.name == "...":
                 rest = self.dereference(value.arguments[0])
-                return self.unpacked_item(rest, position - at) if isinstance(rest, Tuple) else self.element_type(rest)
-            if at == position and not is_operator(value, "this"):
+                return (
+                    self.unpacked_item(rest, position - index) if isinstance(rest, Tuple) else self.element_type(rest)
+                )
+            if index == position and not is_operator(value, "this"):
                 return value
         return UNKNOWN
 
     def evaluate_input(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+        """Return the type of a closure's parameter, from the function type that is expected of the closure."""
         wanted = self.evaluate(unit, exprs[0])
         if type(wanted) is External:
             return EXTERNAL if is_fully_external(wanted) else UNKNOWN
         signatures = filter(None, [self.signature_of(option) for option in options(wanted)])
-        inputs = (self.dereference(self.input(signature, int(position))) for signature in signatures)
-        return next((it for it in inputs if it not in (UNKNOWN, NULL)), UNKNOWN)
+        inputs = (self.dereference(self.parameter_type_at(signature, int(position))) for signature in signatures)
+        return next((type_ for type_ in inputs if type_ not in (UNKNOWN, NULL)), UNKNOWN)
 
     def evaluate_this(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Return the type of `this` that a function or function type declares."""
         function = self.callable_of(self.evaluate(unit, exprs[0]))
         if isinstance(function, Function):
             return substitute(self.declared_member(function.symbols[0], "self") or UNKNOWN, dict(function.bindings))
@@ -336,11 +362,12 @@ class Rules(Objects):
         return inner_values(last)[0] if is_operator(last, "this") else UNKNOWN
 
     def evaluate_props(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Return the type of a component's props."""
         component = self.evaluate(unit, exprs[0])
         if isinstance(component, Type):
             return self.dereference(self.member(component.of, "props"))
         signature = self.signature_of(component)
-        return self.input(signature, 0) if signature else UNKNOWN
+        return self.parameter_type_at(signature, 0) if signature else UNKNOWN
 
 
 def _is_function_type(value: Value) -> bool:
@@ -348,7 +375,7 @@ def _is_function_type(value: Value) -> bool:
 
 
 def _is_simple(value: Value) -> bool:
-    """Whether a type is made of type parameters and classes alone."""
+    """Say whether a type is made only of type parameters and classes."""
     if isinstance(value, Signature):
         return _is_simple(value.result)
     if isinstance(value, Instance):

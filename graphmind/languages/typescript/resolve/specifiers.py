@@ -1,4 +1,4 @@
-"""Which file an import means, by `tsconfig.json` and `package.json`."""
+"""Finds the file that the specifier of a JavaScript import refers to, using `tsconfig.json` and `package.json`."""
 
 from __future__ import annotations
 
@@ -14,24 +14,24 @@ from graphmind.resolve.manifests import Manifest, strings
 from graphmind.resolve.project import Project, folder_and_parents, join
 from graphmind.resolve.sibling_clones import clone_root, find_in_sibling_clone
 
-_SOURCES = (".ts", ".tsx")
-_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte")
-_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
-# An import names the file that the compiler will write.
+_TYPESCRIPT_EXTENSIONS = (".ts", ".tsx")
+_OTHER_EXTENSIONS = (".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte")
+_DECLARATION_EXTENSIONS = (".d.ts", ".d.mts", ".d.cts")
+# An import names the file that the compiler will write. This gives the extensions that its source may have.
 _COMPILED_FROM = {
     ".js": (".ts", ".tsx", ".jsx"),
     ".jsx": (".tsx",),
     ".mjs": (".mts",),
     ".cjs": (".cts",),
 }
-_BUILT = ("dist", "build", "out")
-_OUTPUT_FOLDERS = {*_BUILT, "lib", "es", "esm", "cjs", "commonjs", "types", "typings", "module", "src"}
+_BUILD_FOLDERS = ("dist", "build", "out")
+_OUTPUT_FOLDERS = {*_BUILD_FOLDERS, "lib", "es", "esm", "cjs", "commonjs", "types", "typings", "module", "src"}
 _OUTPUT_SUFFIX = re.compile(r"(?:\.(?:d|esm?|cjs|umd|module|min))*\.[cm]?[jt]sx?$")
 _ENTRY_FIELDS = ("source", "module", "main", "types", "typings")
-# Frameworks set these up in configuration that is code, or is generated.
-_CONVENTIONS = {"@/": ("src", ""), "~/": ("src", "app", ""), "$lib": ("src/lib",)}
+# Frameworks define these aliases in configuration that is code or is generated, and so cannot be read.
+_CONVENTIONAL_ALIASES = {"@/": ("src", ""), "~/": ("src", "app", ""), "$lib": ("src/lib",)}
 _LOCAL_VERSIONS = ("workspace:", "file:", "link:", "portal:")
-# Packages have these names too, but mean Node's own modules to a project that does not list them.
+# These are Node's own modules. Packages have the same names, but count only where a project lists them.
 _NODE_MODULES = re.compile(
     "assert|buffer|cluster|console|constants|crypto|dns|domain|events|fs|http[s2]?|module|net|os|path|process"
     "|punycode|querystring|readline|stream|string_decoder|timers|tls|tty|url|util|v8|vm|zlib"
@@ -40,8 +40,8 @@ _NODE_MODULES = re.compile(
 Json = dict[str, Any]
 
 
-class Config(NamedTuple):
-    """The parts of a `tsconfig.json` that matter, with its folders made relative to the workspace."""
+class TsConfig(NamedTuple):
+    """Holds the settings of a `tsconfig.json` that affect imports, with folders relative to the workspace."""
 
     base_url: str | None = None
     paths: CharTrie | None = None
@@ -49,54 +49,61 @@ class Config(NamedTuple):
     root_dirs: tuple[str, ...] = ()
 
 
-class Specifiers:
+class SpecifierResolver:
     def __init__(self, project: Project) -> None:
-        self.project, self.ask = project, project.memo.memoize
+        self.project, self.memoize = project, project.memo.memoize
 
     def resolve(self, folder: str, written: str, *, typed: bool) -> str | None:
-        """The imported file. `typed` prefers a declaration file to the JavaScript beside it."""
-        return self.ask(("specifier", folder, written, typed), lambda: self._resolve(folder, written, typed), None)
+        """Return the path of the imported file. `typed` prefers a declaration file to the JavaScript beside it."""
+        return self.memoize(("specifier", folder, written, typed), lambda: self._resolve(folder, written, typed), None)
 
     def is_local(self, written: str) -> bool:
-        """Whether an import is certainly not of a package."""
-        return written.startswith((".", "/", "#", *_CONVENTIONS))
+        """Say whether a specifier certainly names a file and not a package."""
+        return written.startswith((".", "/", "#", *_CONVENTIONAL_ALIASES))
 
     def package_folder(self, folder: str) -> str:
         def find() -> str:
             return next(
-                (each for each in folder_and_parents(folder) if self.project.is_file(join(each, "package.json"))), ""
+                (parent for parent in folder_and_parents(folder) if self.project.is_file(join(parent, "package.json"))),
+                "",
             )
 
-        return self.ask(("package folder", folder), find, "")
+        return self.memoize(("package folder", folder), find, "")
 
     def _resolve(self, folder: str, written: str, typed: bool) -> str | None:
         if written.startswith("."):
             path = join(folder, written)
-            found = self._file(path, typed, only_folder=written.endswith(("/", ".")))
-            return found or self._first(self._in_root_dirs(folder, path), typed) or self._unbuilt(path, typed)
-        if found := self._first(self._aliased(folder, written), typed):
-            return found
+            file = self._file_at(path, typed, only_folder=written.endswith(("/", ".")))
+            return (
+                file
+                or self._first_file(self._in_root_dirs(folder, path), typed)
+                or self._source_of_missing_build(path, typed)
+            )
+        if file := self._first_file(self._aliased_paths(folder, written), typed):
+            return file
         package = self.package_folder(folder)
         if written.startswith("#"):
-            return self._mapped(package, self._manifest(package).get("imports"), written, typed)
-        for prefix, roots in _CONVENTIONS.items():
+            return self._mapped_file(package, self._manifest(package).get("imports"), written, typed)
+        for prefix, roots in _CONVENTIONAL_ALIASES.items():
             if written.startswith(prefix):
-                return self._first([join(package, root, written[len(prefix) :].lstrip("/")) for root in roots], typed)
+                return self._first_file(
+                    [join(package, root, written[len(prefix) :].lstrip("/")) for root in roots], typed
+                )
         name = "/".join(written.split("/")[: 2 if written.startswith("@") else 1])
-        home = self._workspace_package(package, name)
-        return None if home is None else self._entry(home, f".{written[len(name) :]}", typed)
+        package_root = self._workspace_package(package, name)
+        return None if package_root is None else self._package_entry(package_root, f".{written[len(name) :]}", typed)
 
     # Files.
 
-    def _first(self, paths: Iterable[str], typed: bool) -> str | None:
-        return next(filter(None, (self._file(path, typed) for path in paths)), None)
+    def _first_file(self, paths: Iterable[str], typed: bool) -> str | None:
+        return next(filter(None, (self._file_at(path, typed) for path in paths)), None)
 
-    def _file(self, path: str, typed: bool, *, only_folder: bool = False) -> str | None:
-        if not only_folder and (found := self._with_extension(path, typed)):
-            return found
+    def _file_at(self, path: str, typed: bool, *, only_folder: bool = False) -> str | None:
+        if not only_folder and (file := self._with_extension(path, typed)):
+            return file
         if not self.project.is_folder(path):
             return None
-        entry = self._entry(path, ".", typed) if self.project.is_file(join(path, "package.json")) else None
+        entry = self._package_entry(path, ".", typed) if self.project.is_file(join(path, "package.json")) else None
         return entry or self._with_extension(join(path, "index"), typed)
 
     def _with_extension(self, path: str, typed: bool) -> str | None:
@@ -104,48 +111,66 @@ class Specifiers:
         candidates = []
         if extension in _COMPILED_FROM:
             declaration = f"{stem}.d.{extension[1:].replace('j', 't').rstrip('x')}"
-            sources = [stem + each for each in _COMPILED_FROM[extension]]
+            sources = [stem + source_extension for source_extension in _COMPILED_FROM[extension]]
             candidates = [*sources, *((declaration, path) if typed else (path, declaration))]
-        elif extension in _SOURCES or extension in _SCRIPTS:
+        elif extension in _TYPESCRIPT_EXTENSIONS or extension in _OTHER_EXTENSIONS:
             candidates = [path]
-        endings = (*_SOURCES, ".d.ts", *_SCRIPTS) if typed else (*_SOURCES, *_SCRIPTS, ".d.ts")
-        return next((it for it in (*candidates, *(path + end for end in endings)) if self.project.is_file(it)), None)
+        endings = (
+            (*_TYPESCRIPT_EXTENSIONS, ".d.ts", *_OTHER_EXTENSIONS)
+            if typed
+            else (*_TYPESCRIPT_EXTENSIONS, *_OTHER_EXTENSIONS, ".d.ts")
+        )
+        return next(
+            (
+                candidate
+                for candidate in (*candidates, *(path + end for end in endings))
+                if self.project.is_file(candidate)
+            ),
+            None,
+        )
 
-    def _unbuilt(self, path: str, typed: bool) -> str | None:
-        """The source of a file in a build folder that is absent."""
+    def _source_of_missing_build(self, path: str, typed: bool) -> str | None:
+        """Return the source of a file in a build folder that does not exist."""
         parts = path.split("/")
-        at = next((at for at, part in enumerate(parts) if part in (*_BUILT, "lib")), None)
-        return None if at is None else self._source_of("/".join(parts[:at]), "/".join(parts[at:]), typed)
+        for position, part in enumerate(parts):
+            if part in (*_BUILD_FOLDERS, "lib"):
+                return self._source_of("/".join(parts[:position]), "/".join(parts[position:]), typed)
+        return None
 
     def _source_of(self, package: str, target: str, typed: bool) -> str | None:
+        """Return the source file that a package's build output, such as `dist/index.js`, is compiled from."""
         parts = _OUTPUT_SUFFIX.sub("", join("", target)).split("/")
         tails = [parts] if parts[0] not in _OUTPUT_FOLDERS else []
         while parts and parts[0] in _OUTPUT_FOLDERS:
             tails.append(parts := parts[1:])
         paths = [join(package, root, *tail) for root in ("src", "source", "lib") for tail in tails]
         paths += [join(package, *(tail or ["index"])) for tail in tails]
-        found = (self._with_extension(each, typed) for path in paths for each in (path, join(path, "index")))
-        return next((each for each in found if each and not each.endswith(_DECLARATIONS)), None)
+        files = (self._with_extension(stem, typed) for path in paths for stem in (path, join(path, "index")))
+        return next((file for file in files if file and not file.endswith(_DECLARATION_EXTENSIONS)), None)
 
     # tsconfig.json.
 
-    def _configs(self, folder: str) -> list[Config]:
-        """The nearest configuration, and those beside it that it only refers to."""
-        for each in folder_and_parents(folder):
-            for path in (join(each, "tsconfig.json"), join(each, "jsconfig.json"), join(each, "tsconfig.base.json")):
-                if self.project.is_file(path):
-                    listed = self.project.manifest(path).get("references")
-                    others = [_object(it).get("path") for it in (listed if isinstance(listed, list) else ())]
-                    beside = [join(each, it) for it in strings(others) if it.endswith(".json")]
-                    return [self._config(it) for it in (path, *beside) if posixpath.dirname(it) == each]
+    def _configs(self, folder: str) -> list[TsConfig]:
+        """Return the nearest configuration, and the ones in the same folder that it lists as references."""
+        for parent in folder_and_parents(folder):
+            for name in ("tsconfig.json", "jsconfig.json", "tsconfig.base.json"):
+                path = join(parent, name)
+                if not self.project.is_file(path):
+                    continue
+                references = self.project.manifest(path).get("references")
+                if not isinstance(references, list):
+                    references = []
+                written = strings([_as_object(reference).get("path") for reference in references])
+                paths = [path, *(join(parent, other) for other in written if other.endswith(".json"))]
+                return [self._config(config) for config in paths if posixpath.dirname(config) == parent]
         return []
 
-    def _config(self, path: str) -> Config:
-        def load() -> Config:
-            manifest, folder, config = self.project.manifest(path), posixpath.dirname(path), Config()
+    def _config(self, path: str) -> TsConfig:
+        def load() -> TsConfig:
+            manifest, folder, config = self.project.manifest(path), posixpath.dirname(path), TsConfig()
             for written in manifest.strings("extends"):
-                base = self._extended(folder, written)
-                inherited = self._config(base) if base else Config()
+                base = self._extended_config(folder, written)
+                inherited = self._config(base) if base else TsConfig()
                 if inherited.paths is not None:
                     config = config._replace(paths=inherited.paths, paths_folder=inherited.paths_folder)
                 if inherited.base_url is not None:
@@ -154,29 +179,34 @@ class Specifiers:
             if isinstance(base_url := manifest.get("compilerOptions", "baseUrl"), str):
                 config = config._replace(base_url=join(folder, base_url))
             if manifest.has("compilerOptions", "paths"):
-                paths = _patterns(_object(manifest.get("compilerOptions", "paths")))
+                paths = _pattern_trie(_as_object(manifest.get("compilerOptions", "paths")))
                 config = config._replace(paths=paths, paths_folder=folder)
             roots = tuple([join(folder, root) for root in manifest.strings("compilerOptions", "rootDirs")])
             return config._replace(root_dirs=roots or config.root_dirs)
 
-        return self.ask(("tsconfig", path), load, Config())
+        return self.memoize(("tsconfig", path), load, TsConfig())
 
-    def _extended(self, folder: str, written: str) -> str | None:
+    def _extended_config(self, folder: str, written: str) -> str | None:
         path = join(folder, written)
         if not written.startswith("."):
             name = "/".join(written.split("/")[: 2 if written.startswith("@") else 1])
-            home = self._workspace_package(self.package_folder(folder), name)
-            if home is None:
+            package_root = self._workspace_package(self.package_folder(folder), name)
+            if package_root is None:
                 return None
-            path = join(home, f".{written[len(name) :]}")
+            path = join(package_root, f".{written[len(name) :]}")
         return next(
-            (it for it in (path, f"{path}.json", join(path, "tsconfig.json")) if self.project.is_file(it)), None
+            (
+                candidate
+                for candidate in (path, f"{path}.json", join(path, "tsconfig.json"))
+                if self.project.is_file(candidate)
+            ),
+            None,
         )
 
-    def _aliased(self, folder: str, written: str) -> Iterator[str]:
+    def _aliased_paths(self, folder: str, written: str) -> Iterator[str]:
         for config in self._configs(folder):
             base = config.paths_folder if config.base_url is None else config.base_url
-            targets, star = _match(config.paths, written) if config.paths else (None, "")
+            targets, star = _match_pattern(config.paths, written) if config.paths else (None, "")
             for target in strings(targets):
                 yield join(base, target.replace("*", star).replace("${configDir}", "."))
             if config.base_url is not None:
@@ -193,18 +223,18 @@ class Specifiers:
     def _manifest(self, folder: str) -> Manifest:
         return self.project.manifest(join(folder, "package.json"))
 
-    def _packages(self) -> dict[str, list[str]]:
+    def _packages_by_name(self) -> dict[str, list[str]]:
         def collect() -> dict[str, list[str]]:
-            found: dict[str, list[str]] = {}
+            folders_by_name: dict[str, list[str]] = {}
             for folder in map(posixpath.dirname, self.project.paths_named("package.json")):
                 if isinstance(name := self._manifest(folder).get("name"), str):
-                    found.setdefault(name, []).append(folder)
-            return found
+                    folders_by_name.setdefault(name, []).append(folder)
+            return folders_by_name
 
-        return self.ask("packages", collect, {})
+        return self.memoize("packages", collect, {})
 
     def _workspace_package(self, package: str, name: str) -> str | None:
-        """The folder of a package. One that merely has the name, such as a test's fixture, is not it."""
+        """Return the folder of the package that a name refers to. A test's fixture of that name does not count."""
         manifest = self._manifest(package)
         fields = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
         version = next(iter(strings([manifest.get(field, name) for field in fields])), "")
@@ -212,83 +242,96 @@ class Specifiers:
             return linked
         if manifest.get("name") == name and not version:
             return package
-        folders = self._packages().get(name, [])
+        folders = self._packages_by_name().get(name, [])
         for above in folder_and_parents(package) if folders else ():
-            patterns = self._workspaces(above)
+            patterns = self._workspace_patterns(above)
             for folder in folders:
                 if folder == above or any(fnmatchcase(folder, join(above, pattern)) for pattern in patterns):
                     return folder
         if version.startswith("npm:"):
-            folders = self._packages().get(version[4:5] + version[5:].partition("@")[0], [])
+            folders = self._packages_by_name().get(version[4:5] + version[5:].partition("@")[0], [])
         elif version.startswith(_LOCAL_VERSIONS) or name.startswith("@"):
             if len(folders) > 1 and (clone := clone_root(self.project, package, "package.json")):
-                folders = [it for it in folders if it.startswith(f"{clone}/")] or folders
+                folders = [candidate for candidate in folders if candidate.startswith(f"{clone}/")] or folders
             if len(folders) == 1 and "fixtures" not in folders[0]:
                 return folders[0]
         elif not version and _NODE_MODULES.fullmatch(name):
             return None
         return find_in_sibling_clone(
-            self.project, package, [it for it in folders if self._is_offered(it)], "package.json"
+            self.project, package, [candidate for candidate in folders if self._is_published(candidate)], "package.json"
         )
 
-    def _is_offered(self, package: str) -> bool:
-        """Whether a package is its clone's own, or one of that clone's workspaces."""
+    def _is_published(self, package: str) -> bool:
+        """Say whether a package is the root of its clone, or one of that clone's workspaces."""
         clone = clone_root(self.project, package, "package.json") or ""
-        return package == clone or any(fnmatchcase(package, join(clone, it)) for it in self._workspaces(clone))
+        return package == clone or any(
+            fnmatchcase(package, join(clone, pattern)) for pattern in self._workspace_patterns(clone)
+        )
 
-    def _workspaces(self, folder: str) -> list[str]:
+    def _workspace_patterns(self, folder: str) -> list[str]:
         listed = self._manifest(folder).get("workspaces")
         patterns = strings(listed.get("packages") if isinstance(listed, dict) else listed)
         patterns += self.project.manifest(join(folder, "lerna.json")).strings("packages")
         return patterns + self.project.manifest(join(folder, "pnpm-workspace.yaml")).strings("packages")
 
-    def _entry(self, package: str, subpath: str, typed: bool) -> str | None:
+    def _package_entry(self, package: str, subpath: str, typed: bool) -> str | None:
         manifest = self._manifest(package)
         exports = manifest.get("exports")
         if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
             exports = {".": exports}
-        if found := self._mapped(package, exports, subpath, typed):
-            return found
+        if file := self._mapped_file(package, exports, subpath, typed):
+            return file
         if subpath != ".":
-            return self._target(package, [subpath], typed) or self._with_extension(
+            return self._best_target(package, [subpath], typed) or self._with_extension(
                 join(package, subpath, "index"), typed
             )
         fields = strings([manifest.get(field) for field in _ENTRY_FIELDS])
-        return self._target(package, fields, typed) or self._target(package, ["index"], typed)
+        return self._best_target(package, fields, typed) or self._best_target(package, ["index"], typed)
 
-    def _mapped(self, package: str, table: object, written: str, typed: bool) -> str | None:
-        conditions, star = _match(_patterns(_object(table)), written)
-        return self._target(package, [each.replace("*", star) for each in _targets(conditions)], typed)
+    def _mapped_file(self, package: str, table: object, written: str, typed: bool) -> str | None:
+        conditions, star = _match_pattern(_pattern_trie(_as_object(table)), written)
+        return self._best_target(
+            package, [target.replace("*", star) for target in _condition_targets(conditions)], typed
+        )
 
-    def _target(self, package: str, targets: list[str], typed: bool) -> str | None:
-        """The best of the files that a manifest offers for one import: source, rather than what is built from it."""
-        found: list[str] = []
+    def _best_target(self, package: str, targets: list[str], typed: bool) -> str | None:
+        """Return the best of the files that a manifest offers for one import. Source wins over what is built from it."""
+        files: list[str] = []
         for target in targets:
             path = join(package, target)
-            there = self._with_extension(path, typed) or self._with_extension(join(path, "index"), typed)
+            named = self._with_extension(path, typed) or self._with_extension(join(path, "index"), typed)
             source = self._source_of(package, target, typed)
-            built = join("", target).partition("/")[0] in _BUILT or (source or "").endswith(_SOURCES)
-            found += filter(None, (source, there) if built and not _is_source(there) else (there, source))
-        return min(found, key=lambda it: (not _is_source(it), it.endswith(_DECLARATIONS) != typed), default=None)
+            in_build_folder = join("", target).partition("/")[0] in _BUILD_FOLDERS
+            is_built = in_build_folder or (source or "").endswith(_TYPESCRIPT_EXTENSIONS)
+            files += filter(None, (source, named) if is_built and not _is_source(named) else (named, source))
+
+        def preference(file: str) -> tuple[bool, bool]:
+            return not _is_source(file), file.endswith(_DECLARATION_EXTENSIONS) != typed
+
+        return min(files, key=preference, default=None)
 
 
 def _is_source(path: str | None) -> bool:
-    return path is not None and path.endswith((*_SOURCES, ".mts", ".cts")) and not path.endswith(_DECLARATIONS)
+    return (
+        path is not None
+        and path.endswith((*_TYPESCRIPT_EXTENSIONS, ".mts", ".cts"))
+        and not path.endswith(_DECLARATION_EXTENSIONS)
+    )
 
 
-def _object(value: object) -> Json:
+def _as_object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def _targets(conditions: object) -> list[str]:
+def _condition_targets(conditions: object) -> list[str]:
     if isinstance(conditions, dict | list):
         nested = conditions.values() if isinstance(conditions, dict) else conditions
-        return [target for each in nested for target in _targets(each)]
+        return [target for condition in nested for target in _condition_targets(condition)]
     return strings(conditions)
 
 
-def _patterns(table: Json) -> CharTrie:
-    """By the text before a pattern's `*`: what follows it, or None if there is no `*`, and its targets."""
+def _pattern_trie(table: Json) -> CharTrie:
+    """Index patterns by the text before their `*`. An entry holds the text after it, or None, and the targets."""
     trie = CharTrie()
     for pattern, targets in table.items():
         prefix, star, suffix = pattern.partition("*")
@@ -296,11 +339,12 @@ def _patterns(table: Json) -> CharTrie:
     return trie
 
 
-def _match(patterns: CharTrie, written: str) -> tuple[object, str]:
-    """The targets of the pattern with the longest prefix, and what its `*` stands for."""
+def _match_pattern(patterns: CharTrie, written: str) -> tuple[object, str]:
+    """Return the targets of the pattern with the longest prefix, and the text that its `*` stands for."""
     for prefix, entries in reversed([tuple(step) for step in patterns.prefixes(written)]):
         rest = written[len(prefix) :]
-        for suffix, targets in sorted(entries, key=lambda entry: -1000 if entry[0] is None else -len(entry[0])):
+        # An exact pattern comes first, and then the longest suffix.
+        for suffix, targets in sorted(entries, key=lambda entry: (entry[0] is not None, -len(entry[0] or ""))):
             if suffix is None and not rest:
                 return targets, ""
             if suffix is not None and rest.endswith(suffix):
