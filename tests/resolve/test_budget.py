@@ -128,13 +128,13 @@ def test_what_is_kept_changes_no_outcome_among_cycles_and_both_limits(seed, monk
         def ask(key):
             def compute():
                 for _ in range(steps[key] // 2):
-                    store.spend()
+                    store.count_step()
                 total = 1 + sum(map(ask, asks[key]))
                 for _ in range(steps[key] - steps[key] // 2):
-                    store.spend()
+                    store.count_step()
                 return total
 
-            return store.ask(key, compute, 0, levels=int(key % 4 > 0))
+            return store.memoize(key, compute, 0, levels=int(key % 4 > 0))
 
         store.start_file()
         store.start_budget(len(uses))

@@ -23,7 +23,7 @@ def overlap(first, second):
 def test_a_shortlist_equals_a_scan():
     chance = random.Random(1)
     shapes = [random_shape(chance) for _ in range(60)]
-    project = SimpleNamespace(memo=Memo(), keep=lambda: None)
+    project = SimpleNamespace(memo=Memo(), keep_cache=lambda: None)
     for _ in range(300):
         use = random_shape(chance)
         found = shortlist(project, "key", range(60), shapes.__getitem__, lambda use=use: use)

@@ -331,7 +331,7 @@ def _condition_targets(conditions: object) -> list[str]:
 
 
 def _pattern_trie(table: Json) -> CharTrie:
-    """Index patterns by the text before their `*`. An entry holds the text after it, or None, and the targets."""
+    """Index patterns by the text before `*`. An entry holds the text after it, or None, and the targets."""
     trie = CharTrie()
     for pattern, targets in table.items():
         prefix, star, suffix = pattern.partition("*")
@@ -340,7 +340,7 @@ def _pattern_trie(table: Json) -> CharTrie:
 
 
 def _match_pattern(patterns: CharTrie, written: str) -> tuple[object, str]:
-    """Return the targets of the pattern with the longest prefix, and the text that its `*` stands for."""
+    """Return the targets of the pattern with the longest prefix, and what its `*` stands for."""
     for prefix, entries in reversed([tuple(step) for step in patterns.prefixes(written)]):
         rest = written[len(prefix) :]
         # An exact pattern comes first, and then the longest suffix.
