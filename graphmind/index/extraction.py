@@ -1,4 +1,4 @@
-"""The first stage of an update: one file on disk to its rows. It needs nothing but the file."""
+"""Reads files from disk and turns each into its rows. This first stage of an update needs nothing but the file."""
 
 from __future__ import annotations
 
@@ -21,123 +21,136 @@ from graphmind.store.schema import UNPOSTED, File, Parse
 from graphmind.syntax.facts import head_of
 from graphmind.syntax.grammars import Language, LanguageError, language_of
 
-# A larger file is not read now, and every search scans it.
+# A larger file gets no postings, so every search scans it.
 MAX_POSTED_BYTES = 32 * 2**20
 
+# This much of a file is read first, which is all of most files and enough to tell that one is binary.
 _SNIFFED_BYTES = 2**16
-_UNREADABLE = 1  # In place of a digest.
+_UNREADABLE = 1  # An unreadable file has this in place of a digest.
 
 
-class Wanted(NamedTuple):
+class FileRequest(NamedTuple):
+    """Asks for one file to be read."""
+
     file: int
     path: str
-    digest: int = 0  # Of the text that the index holds.
-    post: bool = False
-    posted: bool = False  # That text already has its postings.
-    parse: bool = True
+    digest: int = 0  # This is the digest of the text that the index holds.
+    post: bool = False  # The file's trigrams are wanted, for the postings.
+    posted: bool = False  # The text that the index holds already has its postings.
+    parse: bool = True  # This is false for a file that has crashed the parser.
 
 
-class Loaded(NamedTuple):
-    """A file's bytes. What remains to be done is a pure function of this, so it can be done on any machine."""
+class LoadedFile(NamedTuple):
+    """Holds a file's bytes. The rest of extraction is a pure function of this, so any machine can do it."""
 
-    wanted: Wanted
+    request: FileRequest
     row: File
     data: bytes
 
 
-class Read(NamedTuple):
+class ExtractedFile(NamedTuple):
+    """Holds what the index stores for one file."""
+
     row: File
     unchanged: bool = False
-    slots: bytes | None = None
+    slots: bytes | None = None  # These are the slots of its trigrams in the postings.
     parse: Parse | None = None
     nodes: tuple[tuple[Any, ...], ...] = ()
-    published: bytes = b""  # The hashes of its keys.
+    published: bytes = b""  # These are the hashes of the keys that it publishes.
 
 
-def read_files(job: tuple[str, list[Wanted]]) -> list[Read]:
-    return [_analysed(each) for each in load_files(job)]
+def read_files(job: tuple[str, list[FileRequest]]) -> list[ExtractedFile]:
+    return list(map(_analyse_file, load_files(job)))
 
 
-def analyse_files(files: list[Loaded]) -> list[Read]:
-    return list(map(_analysed, files))
+def analyse_files(files: list[LoadedFile]) -> list[ExtractedFile]:
+    return list(map(_analyse_file, files))
 
 
-def load_files(job: tuple[str, list[Wanted]]) -> Iterator[Loaded]:
-    """A file that has vanished is left out."""
-    root, wanted = job
-    return filter(None, (_load(root, each) for each in wanted))
+def load_files(job: tuple[str, list[FileRequest]]) -> Iterator[LoadedFile]:
+    """Reads the bytes of a job's files, and leaves out any that has vanished."""
+    root, requests = job
+    return filter(None, (_load_file(root, request) for request in requests))
 
 
-def _load(root: str, wanted: Wanted) -> Loaded | None:
-    row = File(wanted.file, wanted.path, "", "", role_of(wanted.path, ""), 0, 0, False, "", 0, 0, UNPOSTED, 0, 0.0)
+def _load_file(root: str, request: FileRequest) -> LoadedFile | None:
+    row = File(request.file, request.path, "", "", role_of(request.path, ""), 0, 0, False, "", 0, 0, UNPOSTED, 0, 0.0)
     try:
-        with open_regular(os.path.join(root, wanted.path)) as file:
+        with open_regular(os.path.join(root, request.path)) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 return None
             row = row._replace(size=status.st_size, stamp=stamp_of(status) if is_settled(status) else 0)
             data = file.read(_SNIFFED_BYTES)
-            # Asking for the rest sets a large buffer aside, even where there is none.
-            more = len(data) == _SNIFFED_BYTES and status.st_size <= MAX_POSTED_BYTES
-            if more and "\0" not in decode(data[:1024]):
+            # Asking for the rest allocates a large buffer, even if nothing is left to read.
+            has_more = len(data) == _SNIFFED_BYTES and status.st_size <= MAX_POSTED_BYTES
+            if has_more and "\0" not in decode(data[:1024]):
                 data += file.read(MAX_POSTED_BYTES)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        return Loaded(wanted, row._replace(problem=f"not read: {error.strerror}", digest=_UNREADABLE), b"")
-    return Loaded(wanted, row, data)
+        return LoadedFile(request, row._replace(problem=f"not read: {error.strerror}", digest=_UNREADABLE), b"")
+    return LoadedFile(request, row, data)
 
 
-def _analysed(loaded: Loaded) -> Read:
-    wanted, row, data = loaded
+def _analyse_file(loaded: LoadedFile) -> ExtractedFile:
+    request, row, data = loaded
     row = row._replace(digest=row.digest or digest_of(data, row.size))
-    if row.digest == _UNREADABLE or (row.digest == wanted.digest and (wanted.posted or not wanted.post)):
-        return Read(row, unchanged=row.digest == wanted.digest)
-    whole = row.size <= MAX_POSTED_BYTES
+    if row.digest == _UNREADABLE or (row.digest == request.digest and (request.posted or not request.post)):
+        return ExtractedFile(row, unchanged=row.digest == request.digest)
+    is_whole = row.size <= MAX_POSTED_BYTES
     text = decode(data)
-    language = language_of(wanted.path, text)
+    language = language_of(request.path, text)
     if "\0" in text:
         problem = "not parsed: binary, since it holds a NUL byte" if language else ""
-        return Read(row._replace(problem=problem), unchanged=row.digest == wanted.digest)
-    slots = slots_in(text) if wanted.post and whole else None
-    if row.digest == wanted.digest:
-        return Read(row, unchanged=True, slots=slots)
-    lines = text.count("\n") + (text[-1:] not in ("", "\n")) if whole else 0
-    row = row._replace(searchable=True, lines=lines, role=role_of(wanted.path, text))
+        return ExtractedFile(row._replace(problem=problem), unchanged=row.digest == request.digest)
+    slots = slots_in(text) if request.post and is_whole else None
+    if row.digest == request.digest:
+        return ExtractedFile(row, unchanged=True, slots=slots)
+    lines = _count_lines(text) if is_whole else 0
+    row = row._replace(searchable=True, lines=lines, role=role_of(request.path, text))
     if language is None:
-        return Read(row, slots=slots)
-    problem = "" if whole else f"not parsed: larger than {MAX_POSTED_BYTES >> 20} MB"
-    problem = problem or ("" if wanted.parse else "not parsed: the parser crashed")
+        return ExtractedFile(row, slots=slots)
+    problem = ""
+    if not is_whole:
+        problem = f"not parsed: larger than {MAX_POSTED_BYTES >> 20} MB"
+    elif not request.parse:
+        problem = "not parsed: the parser crashed"
     row = row._replace(language=language.name, family=language.family, problem=problem)
-    return _parsed(row, "" if problem else text, language)._replace(slots=slots)
+    return _parse_file(row, "" if problem else text, language)._replace(slots=slots)
+
+
+def _count_lines(text: str) -> int:
+    has_open_line = bool(text) and not text.endswith("\n")
+    return text.count("\n") + (1 if has_open_line else 0)
 
 
 def digest_of(data: bytes, size: int) -> int:
-    """Never 0, which stands for no text, nor 1, which stands for an unreadable file."""
+    """Returns a file's digest. It is never 0, which stands for no text, nor 1, which stands for an unreadable file."""
     return int.from_bytes(blake2b(data, digest_size=7).digest()) + size + 2
 
 
-def _parsed(row: File, text: str, language: Language) -> Read:
+def _parse_file(row: File, text: str, language: Language) -> ExtractedFile:
     from graphmind.languages.extract import extract
 
     try:
         facts, uses, outlines, problem = extract(row.path, text, language, row.role)
     except Exception as error:
-        # One file that an adapter cannot handle must not stop the others.
-        return Read(row._replace(problem=f"not parsed: {describe(error)}"))
+        # One file that a walker cannot handle must not stop the others.
+        return ExtractedFile(row._replace(problem=f"not parsed: {describe_error(error)}"))
     head = head_of(facts)
     parse = Parse(
         row.file,
         msgspec.msgpack.encode(head) if head else b"",
-        *(zlib.compress(msgspec.msgpack.encode(each), 1) for each in (facts, uses)),
+        *(zlib.compress(msgspec.msgpack.encode(part), 1) for part in (facts, uses)),
     )
     nodes = tuple([(row.file, *msgspec.structs.astuple(outline), UNRANKED) for outline in outlines])
     published = b"".join(map(key_hash, facts.published))
-    return Read(row._replace(problem=row.problem or problem or ""), False, None, parse, nodes, published)
+    return ExtractedFile(row._replace(problem=row.problem or problem or ""), False, None, parse, nodes, published)
 
 
-def describe(error: Exception) -> str:
-    """An unexpected error, with where it arose. `GRAPHMIND_DEBUG` raises it instead."""
+def describe_error(error: Exception) -> str:
+    """Returns a message for an unexpected error, with where it arose. With `GRAPHMIND_DEBUG` set, it raises it."""
     import traceback
 
     if isinstance(error, LanguageError):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from graphmind.base.errors import GraphmindError
-from graphmind.index.extraction import Loaded, Read, Wanted, analyse_files, load_files, read_files
+from graphmind.index.extraction import ExtractedFile, FileRequest, LoadedFile, analyse_files, load_files, read_files
 from graphmind.index.facts_source import StoredSources
 from graphmind.index.pool import Pool
 from graphmind.index.resolution import Linked, Unlinked, link_files, link_spooled
@@ -50,11 +50,11 @@ class Jobs:
     ) -> Iterator[tuple[T, bool]]:
         return self._log.results(type_, jobs, run) if self._log else ((it, False) for it in run(jobs))
 
-    def reads(self, wanted: list[Wanted], sizes: Mapping[str, int]) -> Iterator[tuple[list[Read], bool]]:
+    def reads(self, wanted: list[FileRequest], sizes: Mapping[str, int]) -> Iterator[tuple[list[ExtractedFile], bool]]:
         """In order, each with whether an interrupted build had already done it."""
         root = str(self._root)
 
-        def carefully(batch: list[Wanted]) -> list[Read]:
+        def carefully(batch: list[FileRequest]) -> list[ExtractedFile]:
             """A file at a time, since one of them has crashed its process."""
             pool, reads = self._pool_for(len(wanted)), []
             for each in batch:
@@ -64,10 +64,10 @@ class Jobs:
                     reads += pool.run(read_files, (root, [each._replace(parse=False)]))
             return reads
 
-        def instead(files: list[Loaded]) -> list[Read]:
-            return carefully([it.wanted for it in files])
+        def instead(files: list[LoadedFile]) -> list[ExtractedFile]:
+            return carefully([file.request for file in files])
 
-        def run(batches: Iterable[list[Wanted]]) -> Iterator[list[Read]]:
+        def run(batches: Iterable[list[FileRequest]]) -> Iterator[list[ExtractedFile]]:
             jobs = ((root, batch) for batch in batches)
             if self._cluster is not None:
                 return self._cluster.map(analyse_files, (list(load_files(job)) for job in jobs), instead)
@@ -75,7 +75,7 @@ class Jobs:
                 return map(read_files, jobs)
             return self._pool_for(len(wanted)).map(read_files, jobs, lambda job: carefully(job[1]))
 
-        return self._results(list[Read], batches(wanted, _BATCH, _READ_BYTES, lambda it: sizes[it.path]), run)
+        return self._results(list[ExtractedFile], batches(wanted, _BATCH, _READ_BYTES, lambda it: sizes[it.path]), run)
 
     def links(self, sources: StoredSources, files: Sequence[File], generation: int) -> Iterator[Linked]:
         def with_uses(groups: Iterable[list[File]]) -> Iterator[list[Unlinked]]:

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from graphmind.index.dependencies import consulted_rows
-from graphmind.index.extraction import describe
+from graphmind.index.extraction import describe_error
 from graphmind.index.facts_source import SpooledSources
 from graphmind.resolve.manifests import KeyRead
 from graphmind.store.schema import Consulted
@@ -55,7 +55,7 @@ def link_files(resolver: Resolver, generation: int, files: Iterable[Unlinked]) -
         try:
             found = resolver.resolve(file, path, languages()[language], _USES.decode(zlib.decompress(packed)))
         except Exception as error:
-            problems[file] = f"not resolved: {describe(error)}"
+            problems[file] = f"not resolved: {describe_error(error)}"
         else:
             lines.append(_JSON.encode_lines(found.edges))
             imports += found.imports

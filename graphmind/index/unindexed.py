@@ -1,4 +1,4 @@
-"""The definitions in a few files, parsed on the spot. It needs no index, takes no lock, and has no edges."""
+"""Parses a few files on the spot into a graph of their definitions. It needs no index or lock, and has no edges."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from graphmind.base.text import read_regular
-from graphmind.index.extraction import Wanted, digest_of, read_files
+from graphmind.index.extraction import FileRequest, digest_of, read_files
 from graphmind.store.graph import Catalog, Graph, Key, Row
 from graphmind.store.schema import Meta, Node
 
 
-class _Definitions:
+class _NodesInMemory:
+    """Serves a graph's look-ups from a list of nodes, in place of the database."""
+
     def __init__(self, nodes: list[Node]) -> None:
         self._rows: dict[type[Any], list[Any]] = {Node: nodes}
 
@@ -24,15 +26,15 @@ class _Definitions:
 
 
 def parse_unindexed(root: Path, paths: Iterable[str]) -> Graph:
-    """A path that is missing, or lies outside the workspace, is left out."""
+    """Returns a graph of these files' definitions. A path that is missing or outside the workspace is left out."""
     inside = [path for path in sorted(set(paths)) if _is_inside(root, path)]
-    reads = read_files((str(root), [Wanted(number, path) for number, path in enumerate(inside, 1)]))
-    rows = _Definitions([Node(*node) for read in reads for node in read.nodes])
-    return Graph(root, Catalog(Meta("", "", "", 0, 0, 0), [read.row for read in reads]), rows, _no_tables)
+    files = read_files((str(root), [FileRequest(number, path) for number, path in enumerate(inside, 1)]))
+    rows = _NodesInMemory([Node(*node) for file in files for node in file.nodes])
+    return Graph(root, Catalog(Meta("", "", "", 0, 0, 0), [file.row for file in files]), rows, _no_tables)
 
 
-def digest_now(root: Path, path: str) -> tuple[int, int]:
-    """The digest that the index would give a file, and its size. Zeros if it cannot be read."""
+def digest_on_disk(root: Path, path: str) -> tuple[int, int]:
+    """Returns the digest that the index would give a file, and its size. Both are 0 if it cannot be read."""
     try:
         data = read_regular(str(root / path), 2**16) if _is_inside(root, path) else None
     except OSError:
@@ -45,4 +47,4 @@ def _is_inside(root: Path, path: str) -> bool:
 
 
 def _no_tables() -> NoReturn:
-    raise NotImplementedError("a glance has no tables")
+    raise NotImplementedError("a graph of unindexed files has no tables")

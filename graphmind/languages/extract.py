@@ -1,4 +1,4 @@
-"""One file's text to its facts: a pure function, so it can run in any process."""
+"""Parses one file's text and extracts its facts. This is a pure function, so it can run in any process."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.parser import MAX_PARSE_SECONDS, RECURSION_LIMIT, load_grammar, parse
 from graphmind.syntax.visitor import MAX_DEPTH
 
+# A larger file, or a longer line, is nearly always generated or minified, and would be slow to parse.
 MAX_SOURCE_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 20_000
 
@@ -25,26 +26,28 @@ class Extraction(NamedTuple):
     facts: Facts
     uses: Uses
     outlines: list[Outline]
-    problem: str | None  # Why the file was not parsed in full.
+    problem: str | None  # This says why the file was not parsed in full.
 
 
 def extract(path: str, text: str, language: Language, role: str = "source") -> Extraction:
+    """Returns a file's facts. `role` is that of the file in the index, and decides which definitions are tests."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     problems = []
     source = text.encode()
     if len(source) > MAX_LINE_BYTES and max(map(len, source.split(b"\n"))) > MAX_LINE_BYTES:
         source, long_lines = _LONG_LINE.subn(b"", source)
         problems.append(f"{long_lines} line(s) over {MAX_LINE_BYTES:,} bytes not parsed")
-    adapter = walker_of(language)
-    source, name = adapter.prepare(source, language) if len(source) <= MAX_SOURCE_BYTES else (source, language.grammar)
-    grammar, tree = load_grammar(name), None
+    walker_type, grammar_name = walker_of(language), language.grammar
+    if len(source) <= MAX_SOURCE_BYTES:
+        source, grammar_name = walker_type.prepare(source, language)
+    grammar, tree = load_grammar(grammar_name), None
     if len(source) > MAX_SOURCE_BYTES:
         problems.append(f"not parsed: larger than {MAX_SOURCE_BYTES >> 20} MB")
     elif (tree := parse(source, grammar)) is None:
         problems.append(f"not parsed: took over {MAX_PARSE_SECONDS} s")
     # An unparsed file is still a module that others can import.
     root = (tree or Parser(grammar).parse(b"")).root_node
-    walker = adapter(path, source, language, grammar)
+    walker = walker_type(path, source, language, grammar)
     facts, uses, outlines = walker.walk(root)
     add_conventional_flags(outlines, conventions_of(language.family), path, role)
     if root.has_error:
@@ -55,12 +58,15 @@ def extract(path: str, text: str, language: Language, role: str = "source") -> E
 
 
 def parse_text(text: str, language: Language) -> tuple[Tree | None, bytes]:
-    """The tree that a file's adapter walks, and the bytes that it is of."""
-    source, name = walker_of(language).prepare(text.encode(), language)
-    return parse(source, load_grammar(name)), source
+    """Returns the syntax tree that the language's walker would visit, and the bytes that were parsed."""
+    source, grammar_name = walker_of(language).prepare(text.encode(), language)
+    return parse(source, load_grammar(grammar_name)), source
 
 
 def _first_error(node: Node) -> Node:
-    while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):
-        node = broken
+    while not node.is_error:
+        broken_child = next((child for child in node.children if child.has_error), None)
+        if broken_child is None:
+            break
+        node = broken_child
     return node

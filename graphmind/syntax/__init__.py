@@ -1,1 +1,1 @@
-"""Turns one file into language-neutral facts. Nothing here looks at a second file."""
+"""Holds the language-neutral part of parsing: the base walker, and the facts that it extracts from one file."""

@@ -1,4 +1,4 @@
-"""Builds a file's table of expressions."""
+"""Builds a file's table of expressions, in which equal expressions are stored once. `facts.py` describes them."""
 
 from __future__ import annotations
 
@@ -7,34 +7,39 @@ from typing import Any
 
 from graphmind.syntax.facts import NULL, OPERANDS, UNKNOWN, Expr, Op
 
-# The evaluator recurses through operands. Past this height a value is simply unknown.
+# The evaluator recurses through operands, so an expression that is nested deeper than this becomes unknown.
 MAX_HEIGHT = 250
+# A value with more alternatives than this becomes unknown, since it is costly to evaluate and says little.
 MAX_UNION = 16
 
-# For each operation, where it has an expression and where a list of them.
-_OPERANDS = [
-    [[at for at, it in enumerate(OPERANDS[op], 1) if it == kind] for kind in "eE"] for op in range(len(OPERANDS))
-]
+
+def _operand_indexes(op: int, letter: str) -> list[int]:
+    return [index for index, operand in enumerate(OPERANDS[op], 1) if operand == letter]
 
 
-class Expressions:
+# For each operation, this lists the indexes that hold one expression, and those that hold a list of them.
+_OPERAND_INDEXES = [(_operand_indexes(op, "e"), _operand_indexes(op, "E")) for op in range(len(OPERANDS))]
+
+
+class ExpressionTable:
     def __init__(self) -> None:
         self.table: list[tuple[Any, ...]] = [(Op.UNKNOWN,), (Op.NULL,), (Op.EXTERNAL,)]
         self._heights = [0, 0, 0]
-        self._plain: dict[str, Expr] = {}  # Every literal asks for one of these.
+        self._builtins_by_name: dict[str, Expr] = {}  # This cache is hot, since every literal needs a builtin.
         self._positions: dict[tuple[Any, ...], Expr] = {}
 
     def make(self, *expression: Any) -> Expr:
-        """Return the position of an expression, adding it if it is new. Lists of operands must be tuples."""
+        """Returns the position of an expression, adding it if it is new. Lists of operands must be tuples."""
         position = self._positions.get(expression)
         if position is not None:
             return position
-        heights, height, (single, many) = self._heights, 0, _OPERANDS[expression[0]]
-        for at in single:
-            if heights[expression[at]] > height:
-                height = heights[expression[at]]
-        for at in many:
-            for operand in expression[at]:
+        heights, height = self._heights, 0
+        single_indexes, list_indexes = _OPERAND_INDEXES[expression[0]]
+        for index in single_indexes:
+            if heights[expression[index]] > height:
+                height = heights[expression[index]]
+        for index in list_indexes:
+            for operand in expression[index]:
                 if heights[operand] > height:
                     height = heights[operand]
         if height >= MAX_HEIGHT:
@@ -44,20 +49,21 @@ class Expressions:
         heights.append(height + 1)
         return position
 
-    def later(self) -> Expr:
-        """Reserve an expression whose value `fill` gives afterwards."""
+    def placeholder(self) -> Expr:
+        """Returns a placeholder expression, whose value `fill` gives afterwards."""
         self.table.append((Op.LATER, UNKNOWN))
         self._heights.append(1)
         return len(self.table) - 1
 
-    def fill(self, later: Expr, value: Expr) -> None:
-        self.table[later] = (Op.LATER, value)
+    def fill(self, placeholder: Expr, value: Expr) -> None:
+        self.table[placeholder] = (Op.LATER, value)
 
     def op(self, expr: Expr) -> int:
         op: int = self.table[expr][0]
         return op
 
     def union(self, values: Iterable[Expr]) -> Expr:
+        """Returns a value that is any one of these. Nested unions are flattened, and null is left out."""
         flat: dict[Expr, None] = {}
         for value in values:
             expression = self.table[value]
@@ -70,7 +76,7 @@ class Expressions:
         return self.make(Op.UNION, tuple(flat)) if len(flat) <= MAX_UNION else UNKNOWN
 
     def member(self, owner: Expr, name: str) -> Expr:
-        """As `make`, for the commonest expression."""
+        """Returns a member of a value. It is a faster `make` for the commonest expression."""
         expression = (Op.MEMBER, owner, name)
         position = self._positions.get(expression)
         if position is None:
@@ -86,12 +92,12 @@ class Expressions:
         return self.make(Op.INSTANCE, type_, tuple(arguments))
 
     def builtin(self, name: str, *arguments: Expr) -> Expr:
-        """A value of a standard-library type."""
-        if not arguments and name in self._plain:
-            return self._plain[name]
+        """Returns a value of a standard-library type, with these type arguments."""
+        if not arguments and name in self._builtins_by_name:
+            return self._builtins_by_name[name]
         value = self.make(Op.INSTANCE, self.make(Op.BUILTIN, name), arguments)
         if not arguments:
-            self._plain[name] = value
+            self._builtins_by_name[name] = value
         return value
 
     def arguments(self, values: Iterable[Expr] = (), keywords: Sequence[str] = (), types: Iterable[Expr] = ()) -> Expr:
@@ -101,4 +107,5 @@ class Expressions:
         return self.make(Op.CALL, callee, self.arguments(values))
 
     def special(self, name: str, *values: Expr, text: str = "") -> Expr:
+        """Returns an expression that the language's own rule `special_<name>` evaluates."""
         return self.make(Op.SPECIAL, name, values, text)

@@ -1,4 +1,4 @@
-"""What one file says, in terms that no language owns.
+"""Declares the facts that a walker extracts from one file, in terms that are the same for every language.
 
 Every receiver, type and import is a small expression. Expressions sit in one table per file and name each other by
 position, so equal ones are stored and evaluated once. Local variables do not appear: the walker has already replaced
@@ -15,7 +15,7 @@ from msgspec import Struct
 from graphmind.store.node_facts import ImportTiming
 
 Expr = int
-"""A position in `Facts.expressions`."""
+"""An `Expr` is a position in `Facts.expressions`."""
 
 # Every table starts with these three.
 UNKNOWN: Final = 0
@@ -24,13 +24,13 @@ EXTERNAL: Final = 2
 
 
 class Op:
-    """The first item of an expression. `OPERANDS` gives the layout of the rest."""
+    """Names the operations. An expression is a tuple of an operation and the operands that its comment lists."""
 
     UNKNOWN: Final = 0
-    NULL: Final = 1  # None, null, nil: adds nothing to a union.
-    EXTERNAL: Final = 2  # Some value of a type outside the workspace, such as a number.
+    NULL: Final = 1  # This is None, null or nil, and adds nothing to a union.
+    EXTERNAL: Final = 2  # This is a value of some type outside the workspace, such as a number.
     DEFINITION: Final = 3  # (definition)
-    HELD: Final = 4  # (definition, value): a variable, at a point where its value is known.
+    HELD: Final = 4  # (definition, value): a variable together with the value that it holds at this point.
     NAME: Final = 5  # (definition, name): a name that is not local, looked up outwards from that definition.
     BUILTIN: Final = 6  # (name): a name of the standard library, whatever shadows it.
     IMPORT: Final = 7  # (module as written)
@@ -41,26 +41,26 @@ class Op:
     TYPE: Final = 12  # (value): the type of that value.
     SELF: Final = 13  # (class definition): the receiver inside that class.
     SUPER: Final = 14  # (class definition)
-    UNION: Final = 15  # (values): one of them.
-    MERGED: Final = 16  # (values): all of them at once, as an intersection type is.
+    UNION: Final = 15  # (values): any one of the values.
+    MERGED: Final = 16  # (values): all the values at once, as in an intersection type.
     TUPLE: Final = 17  # (values)
     RECORD: Final = 18  # (names, values): an object literal or its type.
     SIGNATURE: Final = 19  # (parameter values, result): a closure or a function type.
     INDEX: Final = 20  # (container, arguments)
-    ITEM: Final = 21  # (container, position): one part of a value that is taken apart.
-    ELEMENT: Final = 22  # (iterable)
+    ITEM: Final = 21  # (container, position): one part of a value that is destructured.
+    ELEMENT: Final = 22  # (iterable): what a loop over it yields.
     AWAIT: Final = 23  # (value)
-    EXPECTED: Final = 24  # (callee, earlier arguments, keyword, count): what the callee wants for its next argument.
+    EXPECTED: Final = 24  # (callee, earlier arguments, keyword, count): the type that the next argument should have.
     INPUT: Final = 25  # (callable, position): the type of one of its parameters.
     OUTPUT: Final = 26  # (callable): the type of its result.
-    NARROW: Final = 27  # (value, tested value): after a type test that held.
-    EXCLUDE: Final = 28  # (value, tested value): after a type test that failed.
-    ASSIGNED: Final = 29  # (declared value, assigned value)
-    LATER: Final = 30  # (value): filled in after it was first used, so it may lead back to itself.
+    NARROW: Final = 27  # (value, tested value): the value after a type test that held.
+    EXCLUDE: Final = 28  # (value, tested value): the value after a type test that failed.
+    ASSIGNED: Final = 29  # (declared value, assigned value): a typed variable after an assignment.
+    LATER: Final = 30  # (value): a placeholder that was filled in after its first use, so it may be cyclic.
     SPECIAL: Final = 31  # (name, values, text): evaluated by the language's `evaluate_<name>`.
 
 
-# e: an expression, E: a list of them, d: a definition, -: plain data.
+# Each letter is one operand: `e` is an expression, `E` a list of them, `d` a definition, and `-` plain data.
 OPERANDS: Final = {
     Op.UNKNOWN: "",
     Op.NULL: "",
@@ -96,7 +96,7 @@ OPERANDS: Final = {
     Op.SPECIAL: "-E-",
 }
 
-# Kinds of definition, by how they behave.
+# These group the kinds of definition by how they behave.
 SCOPE_KINDS: Final = frozenset({"module", "namespace"})
 CLASS_KINDS: Final = frozenset({"class", "interface", "struct", "enum", "trait"})
 FUNCTION_KINDS: Final = frozenset({"function", "method", "constructor", "macro"})
@@ -106,13 +106,16 @@ TYPE_PARAMETER: Final = "type parameter"
 
 
 class Flag:
-    """Bits of `Definition.flags`. A language may define its own, from `LANGUAGE` upwards."""
+    """Names the bits of `Definition.flags`, which resolution reads. A language adds its own from `LANGUAGE` upwards.
 
-    HIDDEN: Final = 1  # Needed to resolve, but not a node of the graph.
-    STATIC: Final = 2  # Takes no receiver, and is not dispatched on one.
-    RECEIVER: Final = 4  # Its first parameter is the receiver, passed by hand when called through the type.
-    OVERLOAD: Final = 8  # A signature without a body; `Definition.id` is that of the node that stands for it.
-    PRIVATE: Final = 16
+    The flags that readers of the graph see are `NodeFlag`s, and are kept on the `Outline`.
+    """
+
+    HIDDEN: Final = 1  # Resolution needs it, but it is not a node of the graph.
+    STATIC: Final = 2  # It takes no receiver, and is not dispatched on one.
+    RECEIVER: Final = 4  # Its first parameter is the receiver, which a call through the type passes explicitly.
+    OVERLOAD: Final = 8  # It is a signature without a body, and has the id of the node that stands for it.
+    PRIVATE: Final = 16  # No subclass can override it.
     LANGUAGE: Final = 256
 
 
@@ -120,24 +123,24 @@ class Parameter(Struct, array_like=True, gc=False):
     name: str
     type: Expr = UNKNOWN
     optional: bool = False
-    rest: bool = False  # Takes all further arguments; `type` is that of each.
+    rest: bool = False  # It takes all further arguments, and `type` is the type of each.
 
 
 class Definition(Struct, array_like=True, omit_defaults=True, gc=False):
-    """What resolution needs to know of a definition. It holds no position, so moving code changes nothing here."""
+    """Holds what resolution needs to know of a definition. It has no position, so moving code does not change it."""
 
     id: int
     name: str
     kind: str
     parent: int
     flags: int = 0
-    type: Expr = UNKNOWN  # As declared: a variable's type, a function's result, an alias's target, a bound.
-    value: Expr = UNKNOWN  # As inferred: all that a variable is given or a function returns.
+    type: Expr = UNKNOWN  # This is declared: a variable's type, a function's result, an alias's target or a bound.
+    value: Expr = UNKNOWN  # This is inferred from all that a variable is given or a function returns.
     parameters: list[Parameter] = []
     bases: list[Expr] = []
     members: dict[str, list[Expr]] = {}
     type_parameters: list[int] = []
-    wildcards: list[Expr] = []  # Scopes whose names are all visible in this one.
+    wildcards: list[Expr] = []  # All the names of these scopes are visible in this one.
 
     @property
     def is_node(self) -> bool:
@@ -145,41 +148,41 @@ class Definition(Struct, array_like=True, omit_defaults=True, gc=False):
 
 
 def node_id(definitions: Sequence[Definition], position: int) -> int:
-    """The id of the nearest definition, from this one outwards, that the graph shows."""
+    """Returns the id of a definition or, if it is hidden, of the nearest node of the graph around it."""
     while not definitions[position].is_node:
         position = definitions[position].parent
     return definitions[position].id
 
 
 class Facts(Struct, array_like=True, gc=False):
-    """All that other files can learn from a file. Definition 0 is the file itself."""
+    """Holds all that other files can learn from a file. Definition 0 is the file itself."""
 
     definitions: list[Definition]
     expressions: list[tuple[Any, ...]]
-    published: dict[str, list[Expr]]  # Found from anywhere by key, without knowing the file.
+    published: dict[str, list[Expr]]  # Any file can look these up by key, without knowing this file.
 
 
 class Head(Struct, array_like=True, gc=False):
-    """The expressions of a file's own wildcards: enough to follow includes without loading the rest."""
+    """Holds only a file's wildcard imports, so that a chain of includes is followed without loading all its facts."""
 
     wildcards: list[Sequence[Any]]
 
 
 def head_of(facts: Facts) -> Head | None:
     module = facts.definitions[0]
-    return Head([facts.expressions[it] for it in module.wildcards]) if module.wildcards else None
+    return Head([facts.expressions[wildcard] for wildcard in module.wildcards]) if module.wildcards else None
 
 
 class Use(Struct, array_like=True, gc=False):
-    """One mention of a name."""
+    """Records one use of a name."""
 
-    kind: str  # calls, references, imports, extends or implements.
+    kind: str  # It is `calls`, `references`, `imports`, `extends` or `implements`.
     expr: Expr
     name: str
     line: int
     col: int
-    owner: int
-    arguments: Expr = UNKNOWN  # Given where they choose between overloads.
+    owner: int  # This is the position of the definition whose code holds the use.
+    arguments: Expr = UNKNOWN  # They are recorded only where they may choose between overloads.
 
 
 class Import(Struct, array_like=True, gc=False):
@@ -187,25 +190,25 @@ class Import(Struct, array_like=True, gc=False):
     module: str
     name: str | None
     alias: str | None
-    source: Expr  # The module.
-    bound: Expr  # What the import brings in.
+    source: Expr  # This is the imported module.
+    bound: Expr  # This is what the import binds: the module, or a name in it.
     timing: str = ImportTiming.LOAD
 
 
 class Uses(Struct, array_like=True, gc=False):
-    """What only the file's own resolution reads."""
+    """Holds a file's uses and imports, which only the resolution of that file reads."""
 
     uses: list[Use]
     imports: list[Import]
 
 
 class Outline(Struct, array_like=True, gc=False):
-    """How a definition is shown to a reader."""
+    """Holds what the index stores of a definition. Its fields are those of `Node`, without the file and the rank."""
 
     id: int
-    parent: int  # 0 for the file itself.
+    parent: int  # It is 0 for the file itself.
     name: str
-    label: str  # Qualified within the file: `Model.save`.
+    label: str  # This is the name as qualified within the file, such as `Model.save`.
     qualified_name: str
     kind: str
     line: int

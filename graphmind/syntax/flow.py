@@ -1,4 +1,7 @@
-"""Control flow that all languages share: branches, loops, type tests and function bodies."""
+"""Walks the control flow that all languages share: branches, loops, type tests and function bodies.
+
+It tracks which values each local variable can hold, and how type tests narrow them.
+"""
 
 from __future__ import annotations
 
@@ -13,46 +16,47 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.scopes import Changes, Scope, Variable
 from graphmind.syntax.visitor import Visitor
 
+# A long chain of `and` or `or` keeps only this many type tests, so that its cost stays linear.
 _MAX_TESTS = 16
 
 Body = Node | Callable[[], Expr | None] | None
 
 
-class Test(NamedTuple):
+class TypeTest(NamedTuple):
     variable: Variable
-    tested: Expr  # A value of the type that is tested for.
+    tested: Expr  # This is a value of the type that is tested for.
     holds: bool
 
 
-class Flow(Visitor):
+class ControlFlowWalker(Visitor):
     def __init__(self, source: bytes, grammar: Grammar) -> None:
         super().__init__(source, grammar)
-        self.exited = False  # The code being walked cannot be reached from what came before it.
-        # What a condition implies when it is true, and when it is false.
-        self._implied: dict[int, tuple[list[Test], list[Test]]] = {}
+        self.unreachable = False  # This is true after a `return`, `throw`, `break` or `continue`.
+        # For a condition's node id, this holds the type tests that apply when it is true, and when it is false.
+        self._implied: dict[int, tuple[list[TypeTest], list[TypeTest]]] = {}
         self._deferred: deque[tuple[Scope, Callable[[], object]]] = deque()
 
     def defer(self, body: Callable[[], object]) -> None:
-        """Walk a function's body, in the current scope, once all that it could capture has been declared."""
+        """Queues a function's body, to be walked in this scope once all that it could capture has been declared."""
         self._deferred.append((self.scope, body))
 
     def run_deferred(self) -> None:
         while self._deferred:
             self.scope, body = self._deferred.popleft()
-            self.exited = False
+            self.unreachable = False
             body()
 
-    def choose(self, arms: Iterable[tuple[Node | None, Body]], *, exhaustive: bool = False) -> Expr:
-        """Walk conditions in order, each with the body it guards, and return the union of the bodies' values."""
-        start, exited = self.begin_branch(), self.exited
+    def walk_branches(self, arms: Iterable[tuple[Node | None, Body]], *, exhaustive: bool = False) -> Expr:
+        """Walks conditions in order, each with the body that it guards, and returns the union of their values."""
+        start, was_unreachable = self.begin_branch(), self.unreachable
         values: list[Expr] = []
         ends: list[Changes] = []
         for condition, body in arms:
             self.visit(condition)
-            mark, self.exited = self.begin_branch(), False
+            mark, self.unreachable = self.begin_branch(), False
             self.assume(condition, holds=True)
             value = body() if callable(body) else self.visit(body)
-            if not self.exited:
+            if not self.unreachable:
                 values.append(value or UNKNOWN)
                 ends.append(self.changes_since(start))
             self.end_branch(mark)
@@ -61,43 +65,44 @@ class Flow(Visitor):
             ends.append(self.changes_since(start))
         self.end_branch(start)
         self.join(ends)
-        self.exited = exited or not ends
+        self.unreachable = was_unreachable or not ends
         return self.union(values)
 
-    def loop(self, condition: Node | None, body: Body) -> Expr:
-        """Walk a loop, or anything else that `break` can leave."""
-        start, exited = self.begin_branch(), self.exited
+    def walk_loop(self, condition: Node | None, body: Body) -> Expr:
+        """Walks a loop, or anything else that `break` can leave."""
+        start, was_unreachable = self.begin_branch(), self.unreachable
         ends: list[Changes] = []
         self.scope.frame.loops.append((start, ends))
-        self.choose([(condition, body)])
+        self.walk_branches([(condition, body)])
         self.scope.frame.loops.pop()
         ends.append(self.changes_since(start))
         self.end_branch(start)
         self.join(ends)
-        self.exited = exited
+        self.unreachable = was_unreachable
         return UNKNOWN
 
-    def jump(self, node: Node) -> Expr:
-        """The handler for `break` and `continue`."""
+    def walk_jump(self, node: Node) -> Expr:
+        """Handles `break` and `continue`."""
         if self.scope.frame.loops:
             start, ends = self.scope.frame.loops[-1]
             ends.append(self.changes_since(start))
-        self.exited = True
+        self.unreachable = True
         return NULL
 
-    def leave(self, node: Node) -> Expr:
-        """The handler for `throw`."""
+    def walk_throw(self, node: Node) -> Expr:
+        """Handles `throw` and `raise`."""
         self.visit_all(node.named_children)
-        self.exited = True
+        self.unreachable = True
         return NULL
 
-    def give_back(self, value: Expr) -> Expr:
+    def record_return(self, value: Expr) -> Expr:
+        """Records a value that the current function returns."""
         self.scope.frame.returns.append(value)
-        self.exited = True
+        self.unreachable = True
         return NULL
 
     def short_circuit(self, node: Node, left: Node | None, right: Node | None, *, conjunction: bool) -> Expr:
-        """Walk `left and right` or `left or right`."""
+        """Walks `left and right` or `left or right`."""
         first = self.visit(left)
         mark = self.begin_branch()
         self.assume(left, holds=conjunction)
@@ -111,51 +116,50 @@ class Flow(Visitor):
             self._implied[node.id] = (tests, []) if conjunction else ([], tests)
         return second if conjunction else self.union((first, second))
 
-    # Type tests.
-
-    def test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
-        """Note that a condition is true when `subject`, a variable or a member with this value, has a type."""
-        found = self.find(self.text(subject))
-        if found and found[1].frame is self.scope.frame:
-            variable = found[0]
-        elif found:
+    def record_type_test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
+        """Records that a condition tests the type of `subject`, which is a variable or member that holds `value`."""
+        variable, scope = self.find(self.text(subject)) or (None, None)
+        if scope is not None and scope.frame is not self.scope.frame:
             # A captured variable is narrowed for this function alone.
             variable = self.bind(self.text(subject), value)
-        else:
+        elif variable is None:
             while self.op(value) in (Op.NARROW, Op.EXCLUDE):
                 value = self.table[value][1]
             if self.op(value) != Op.MEMBER:
                 return
-            variable = self.scope.frame.paths.setdefault(value, Variable(value))
-        self._implied[condition.id] = ([Test(variable, tested, True)], [Test(variable, tested, False)])
+            variable = self.scope.frame.narrowed_members.setdefault(value, Variable(value))
+        self._implied[condition.id] = ([TypeTest(variable, tested, True)], [TypeTest(variable, tested, False)])
 
     def narrowed(self, member: Expr) -> Expr:
-        variable = self.scope.frame.paths.get(member)
+        """Returns a member's value as the type tests in this function have narrowed it."""
+        variable = self.scope.frame.narrowed_members.get(member)
         return variable.current if variable else member
 
     def forget_tests(self, member: Expr) -> None:
-        if variable := self.scope.frame.paths.get(member):
+        if variable := self.scope.frame.narrowed_members.get(member):
             self.set_current(variable, member)
 
-    def imply(self, node: Node, inner: Node | None, *, negated: bool = False) -> None:
-        """Pass what a condition implies to the brackets or the negation around it."""
+    def propagate_tests(self, node: Node, inner: Node | None, *, negated: bool = False) -> None:
+        """Passes the type tests of an inner condition on to the brackets or the negation around it."""
         if inner is not None and inner.id in self._implied:
             when_true, when_false = self._implied[inner.id]
             self._implied[node.id] = (when_false, when_true) if negated else (when_true, when_false)
 
-    def brackets(self, node: Node) -> Expr:
-        """The handler for an expression in brackets."""
+    def walk_brackets(self, node: Node) -> Expr:
+        """Handles an expression in brackets."""
         value = self.last_value(node)
         if self._implied and node.named_child_count:
-            self.imply(node, node.named_child(0))
+            self.propagate_tests(node, node.named_child(0))
         return value
 
     def assume(self, condition: Node | None, *, holds: bool) -> None:
-        if condition is None or (implied := self._implied.get(condition.id)) is None:
+        """Narrows the variables that a condition tests, for code that runs only if it holds, or only if it fails."""
+        if condition is None or condition.id not in self._implied:
             return
-        for variable, tested, positive in implied[not holds]:
+        when_true, when_false = self._implied[condition.id]
+        for variable, tested, positive in when_true if holds else when_false:
             before = UNKNOWN if variable.current == NULL else variable.current
             self.set_current(variable, self.make(Op.NARROW if positive else Op.EXCLUDE, before, tested))
 
-    def _implications(self, condition: Node | None) -> tuple[list[Test], list[Test]]:
+    def _implications(self, condition: Node | None) -> tuple[list[TypeTest], list[TypeTest]]:
         return ([], []) if condition is None else self._implied.get(condition.id, ([], []))

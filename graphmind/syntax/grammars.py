@@ -1,4 +1,4 @@
-"""The languages, as described by the folders of `grammars/`."""
+"""Reads the `language.toml` in each folder of `grammars/`, and finds the language of a file."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _INTERPRETER = re.compile(r"#![ \t]*(?:\S*/)?(?:env[ \t]+(?:-\S+[ \t]+|\w+=\S*[ 
 
 
 class LanguageError(UsageError):
-    """A file under `grammars/` is wrong."""
+    """Reports a mistake in a file under `grammars/`."""
 
     def __init__(self, language: str, file: str, cause: object) -> None:
         super().__init__(language, file, str(cause))
@@ -29,17 +29,17 @@ class LanguageError(UsageError):
 
 
 class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One `language.toml`. docs/languages/outlines.md describes each key."""
+    """Holds one `language.toml`. docs/languages/outlines.md describes each key."""
 
     name: str
-    grammar: str  # Its name in tree-sitter-language-pack.
+    grammar: str  # This is the grammar's name in tree-sitter-language-pack.
     family: str  # Languages of one family can call each other, and share their rules.
     extensions: tuple[str, ...] = ()
     filenames: tuple[str, ...] = ()  # `Dockerfile.*` stands for any extension that no language claims.
-    interpreters: tuple[str, ...] = ()  # As the `#!` line of a file without an extension names them, less any version.
+    interpreters: tuple[str, ...] = ()  # The `#!` line of a file without an extension names one, less its version.
     adapter: str = "outline"
 
-    # Read by the outline adapter alone.
+    # The remaining keys are only for outlined languages.
     implicit_receiver: bool = False
     ignore_case: bool = False
     separator: str = ""
@@ -57,8 +57,9 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def languages() -> dict[str, Language]:
-    found = (_read(path) for path in sorted(GRAMMARS.glob("*/language.toml")))
-    return {language.name: language for language in found}
+    """Returns every language by its name."""
+    paths = sorted(GRAMMARS.glob("*/language.toml"))
+    return {language.name: language for language in map(_read, paths)}
 
 
 def _read(path: Path) -> Language:
@@ -76,19 +77,23 @@ def _read(path: Path) -> Language:
 
 
 @cache
-def _by_pattern() -> dict[str, Language]:
-    claimed: dict[str, Language] = {}
-    for each in languages().values():
-        for pattern in (*map(str.lower, each.extensions), *each.filenames, *(f"#!{it}" for it in each.interpreters)):
-            if (owner := claimed.setdefault(pattern, each)) is not each:
-                raise LanguageError(each.name, "language.toml", f"{pattern} already belongs to {owner.name}")
-    return claimed
+def _languages_by_pattern() -> dict[str, Language]:
+    """Maps each extension, file name and `#!interpreter` to the one language that claims it."""
+    by_pattern: dict[str, Language] = {}
+    for language in languages().values():
+        interpreters = [f"#!{interpreter}" for interpreter in language.interpreters]
+        for pattern in (*map(str.lower, language.extensions), *language.filenames, *interpreters):
+            owner = by_pattern.setdefault(pattern, language)
+            if owner is not language:
+                raise LanguageError(language.name, "language.toml", f"{pattern} already belongs to {owner.name}")
+    return by_pattern
 
 
 def language_of(path: str, text: str = "") -> Language | None:
-    claimed, name = _by_pattern(), posixpath.basename(path)
+    """Returns a file's language by its name or, if it has no extension, by the `#!` line of its text."""
+    by_pattern, name = _languages_by_pattern(), posixpath.basename(path)
     stem, extension = posixpath.splitext(name)
-    found = claimed.get(name) or claimed.get(extension.lower()) or claimed.get(f"{stem}.*")
-    if found is None and not extension and (line := _INTERPRETER.match(text[:200])):
-        return claimed.get(f"#!{line[1]}")
-    return found
+    language = by_pattern.get(name) or by_pattern.get(extension.lower()) or by_pattern.get(f"{stem}.*")
+    if language is None and not extension and (shebang := _INTERPRETER.match(text[:200])):
+        return by_pattern.get(f"#!{shebang[1]}")
+    return language

@@ -9,11 +9,12 @@ from typing import Any
 from tree_sitter import Language as Grammar
 from tree_sitter import Parser, Tree
 
+# Recovering from syntax errors can take quadratic time, so a parse is given up after this long.
 MAX_PARSE_SECONDS = 20
-# The walker and the evaluator each count their own depth; this only keeps Python's limit above theirs.
+# The walker and the evaluator limit their own depth. This only keeps Python's limit above theirs.
 RECURSION_LIMIT = 30_000
-# Every read of a node's text copies a whole chunk.
-_CHUNK = 2**9
+# The parser is fed small chunks, because every later read of a node's text copies a whole chunk.
+_CHUNK_BYTES = 2**9
 
 
 @cache
@@ -24,11 +25,11 @@ def load_grammar(name: Any) -> Grammar:
 
 
 def parse(source: bytes, grammar: Grammar) -> Tree | None:
-    """Parse, or give up at the time limit: error recovery can be quadratic."""
+    """Returns the syntax tree, or None if recovering from errors passes the time limit."""
     deadline = time.thread_time() + MAX_PARSE_SECONDS
     try:
         return Parser(grammar).parse(
-            lambda offset, _: source[offset : offset + _CHUNK],
+            lambda offset, _: source[offset : offset + _CHUNK_BYTES],
             progress_callback=lambda _, recovering: recovering and time.thread_time() > deadline,
         )
     except ValueError:

@@ -1,52 +1,55 @@
-"""Local variables: which values can reach a read, through blocks, branches and closures."""
+"""Tracks local variables, to tell which values can reach each read through blocks, branches and closures."""
 
 from __future__ import annotations
 
-from graphmind.syntax.expressions import Expressions
+from graphmind.syntax.expressions import ExpressionTable
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 
 
 class Variable:
-    __slots__ = ("anywhere", "assigned", "current", "declared", "named")
+    __slots__ = ("any_value", "assigned", "current", "declared", "named")
 
     def __init__(self, declared: Expr = UNKNOWN) -> None:
         self.declared = declared
         self.current: Expr = declared or NULL
         self.assigned: list[Expr] = []
-        self.anywhere: Expr = UNKNOWN  # Stands for every value it is ever given; made when first needed.
+        self.any_value: Expr = UNKNOWN  # This is the union of all that it is ever given, and is made on demand.
         self.named = False  # It names a definition or an import, so reading it is a reference.
 
 
 class Frame:
-    """One function body, or the top level of the file."""
+    """Holds the state of one function body, or of the top level of the file."""
 
-    __slots__ = ("expected", "loops", "paths", "returns", "yields")
+    __slots__ = ("expected", "loops", "narrowed_members", "returns", "yields")
 
     def __init__(self, expected: Expr = UNKNOWN) -> None:
-        self.expected = expected  # The result that is declared or called for.
+        self.expected = expected  # This is the declared result, or the one that the context expects.
         self.returns: list[Expr] = []
         self.yields: list[Expr] = []
-        self.paths: dict[Expr, Variable] = {}  # Members such as `self.body`, once a test has narrowed them.
-        self.loops: list[tuple[int, list[Changes]]] = []  # For each open loop, its mark and the ways out of it.
+        self.narrowed_members: dict[Expr, Variable] = {}  # A type test has narrowed these members, such as `self.body`.
+        # For each open loop, this holds the mark of its branch and the assignments on each way out of it.
+        self.loops: list[tuple[int, list[Changes]]] = []
 
 
 class Scope:
-    __slots__ = ("frame", "holder", "home", "outer", "owner", "receiver", "variables")
+    __slots__ = ("frame", "holder", "lookup_scope", "outer", "owner", "receiver", "variables")
 
     def __init__(self, outer: Scope | None, frame: Frame) -> None:
         self.outer = outer
         self.frame = frame
         self.variables: dict[str, Variable] = {}
-        self.holder: int | None = None  # The class or module whose members are declared here; None in a block.
-        self.owner: int = outer.owner if outer else 0  # The definition that the code here belongs to.
-        self.home: int = outer.home if outer else 0  # Where the resolver starts to look for other names.
-        self.receiver: Expr = outer.receiver if outer else UNKNOWN  # What `this` means here.
+        self.holder: int | None = None  # Names declared here are members of this class or module, if any.
+        self.owner: int = outer.owner if outer else 0  # The code here belongs to this definition.
+        self.lookup_scope: int = (
+            outer.lookup_scope if outer else 0
+        )  # The resolver looks up other names from here outwards.
+        self.receiver: Expr = outer.receiver if outer else UNKNOWN  # This is the value of `this` or `self`.
 
 
 Changes = dict[Variable, Expr]
 
 
-class Scopes(Expressions):
+class VariableTracker(ExpressionTable):
     """Follows assignments in one pass. A loop is walked once: its later rounds are not modelled."""
 
     def __init__(self) -> None:
@@ -54,11 +57,12 @@ class Scopes(Expressions):
         self.scope = Scope(None, Frame())
         self.scope.holder = 0
         self.open_branches = 0
-        self._trail: list[tuple[Variable, Expr]] = []
+        # This lists each variable that an open branch assigned, with its earlier value.
+        self._undo_log: list[tuple[Variable, Expr]] = []
         self._captured: list[Variable] = []
 
     def push(self, frame: Frame | None = None) -> Scope:
-        """Open a block or, with a frame, a function."""
+        """Opens a block or, with a frame, a function."""
         self.scope = Scope(self.scope, frame or self.scope.frame)
         return self.scope
 
@@ -67,12 +71,12 @@ class Scopes(Expressions):
         self.scope = self.scope.outer
 
     def declare(self, name: str, declared: Expr = UNKNOWN, scope: Scope | None = None) -> Variable:
-        """Start a new variable, which shadows any other of its name."""
+        """Starts a new variable, which shadows any other of its name."""
         variable = (scope or self.scope).variables[name] = Variable(declared)
         return variable
 
     def bind(self, name: str, value: Expr, *, named: bool = False) -> Variable:
-        """Start a new variable that holds a value."""
+        """Starts a new variable that holds a value."""
         variable = self.scope.variables[name] = Variable()
         variable.current, variable.named = value, named
         variable.assigned.append(value)
@@ -86,11 +90,11 @@ class Scopes(Expressions):
 
     def set_current(self, variable: Variable, value: Expr) -> None:
         if self.open_branches:
-            self._trail.append((variable, variable.current))
+            self._undo_log.append((variable, variable.current))
         variable.current = value
 
     def find(self, name: str) -> tuple[Variable, Scope] | None:
-        """Find a local variable. Members of a class or module are left to the resolver, once inside a function."""
+        """Returns a local variable and its scope. Inside a function, the members of a class or module are not local."""
         scope: Scope | None = self.scope
         frame = self.scope.frame
         while scope is not None:
@@ -108,60 +112,63 @@ class Scopes(Expressions):
             return variable.declared
         if variable.named and len(variable.assigned) == 1:
             return variable.assigned[0]
-        if not variable.anywhere:
-            variable.anywhere = self.later()
+        if not variable.any_value:
+            variable.any_value = self.placeholder()
             self._captured.append(variable)
-        return variable.anywhere
+        return variable.any_value
 
     def lookup(self, name: str) -> Expr:
-        found = self.find(name)
-        return self.read(*found) if found else self.make(Op.NAME, self.scope.home, name)
+        """Returns the value of a name, without recording a use of it."""
+        local = self.find(name)
+        return self.read(*local) if local else self.make(Op.NAME, self.scope.lookup_scope, name)
 
     def begin_branch(self) -> int:
+        """Starts to record assignments, and returns the mark that `changes_since` and `end_branch` take."""
         self.open_branches += 1
-        return len(self._trail)
+        return len(self._undo_log)
 
     def changes_since(self, mark: int) -> Changes:
-        if len(self._trail) == mark:
+        if len(self._undo_log) == mark:
             return {}
-        return {variable: variable.current for variable, _ in self._trail[mark:]}
+        return {variable: variable.current for variable, _ in self._undo_log[mark:]}
 
     def end_branch(self, mark: int) -> None:
-        """Undo all that was assigned since `begin_branch`."""
-        while len(self._trail) > mark:
-            variable, before = self._trail.pop()
+        """Undoes all that was assigned since `begin_branch`."""
+        while len(self._undo_log) > mark:
+            variable, before = self._undo_log.pop()
             variable.current = before
         self.open_branches -= 1
 
     def join(self, branches: list[Changes]) -> None:
-        """Continue after the branches that reach their end. An empty one stands for a path that skips them all."""
+        """Merges the assignments of the branches that reach their end. An empty branch is a path that skips them."""
         if not any(branches):
             return
-        given: dict[Variable, list[Expr]] = {}
+        values_by_variable: dict[Variable, list[Expr]] = {}
         for changes in branches:
             for variable, value in changes.items():
-                given.setdefault(variable, []).append(value)
-        for variable, values in given.items():
+                values_by_variable.setdefault(variable, []).append(value)
+        for variable, values in values_by_variable.items():
             skipped = [variable.current] if len(values) < len(branches) else []
-            self.set_current(variable, self._either(variable.current, [*values, *skipped]))
+            self.set_current(variable, self._merge_values(variable.current, [*values, *skipped]))
 
-    def _either(self, before: Expr, values: list[Expr]) -> Expr:
+    def _merge_values(self, before: Expr, values: list[Expr]) -> Expr:
         for value in values:
             if self.table[value][0] in (Op.NARROW, Op.EXCLUDE):
                 break
         else:
             return self.union([before, *values] if before in values else values)
-        # A test whose two sides meet again has taught nothing.
-        tested = {value for value in values if self._untested(value, before)}
-        if before in tested or {self.op(value) for value in tested} == {Op.NARROW, Op.EXCLUDE}:
-            values = [before, *(value for value in values if value not in tested)]
+        # Once both sides of a type test have met again, the variable is no longer narrowed.
+        narrowed = {value for value in values if self._is_narrowing_of(value, before)}
+        if before in narrowed or {self.op(value) for value in narrowed} == {Op.NARROW, Op.EXCLUDE}:
+            values = [before, *(value for value in values if value not in narrowed)]
         return self.union(values)
 
-    def _untested(self, value: Expr, before: Expr) -> bool:
+    def _is_narrowing_of(self, value: Expr, before: Expr) -> bool:
         while value != before and self.op(value) in (Op.NARROW, Op.EXCLUDE):
             value = self.table[value][1]
         return value == before
 
     def close_variables(self) -> None:
+        """Gives each captured variable's placeholder the union of all that the variable was assigned."""
         for variable in self._captured:
-            self.fill(variable.anywhere, self.union(variable.assigned))
+            self.fill(variable.any_value, self.union(variable.assigned))

@@ -1,4 +1,4 @@
-"""Visits a syntax tree by node type, and reads its text."""
+"""Visits a syntax tree by calling the method `on_<node type>` for each node, and reads names and comments from it."""
 
 from __future__ import annotations
 
@@ -11,10 +11,17 @@ from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
 from graphmind.syntax.facts import UNKNOWN, Expr
-from graphmind.syntax.scopes import Scopes
+from graphmind.syntax.scopes import VariableTracker
 
+# The walk recurses, so code that is nested deeper than this is skipped and reported.
 MAX_DEPTH = 1000
+# A signature is cut at this many characters, since the reader pays for each one.
 MAX_SIGNATURE = 300
+# The signature of a variable is shorter still, since most of it is data.
+_MAX_FIRST_LINE = 100
+# Finding a node's sibling is slow, so only this many comments above a definition are read.
+_MAX_COMMENTS = 100
+_MAX_BYTES_PER_CHAR = 4
 
 _COMMENT_MARKS = re.compile(r"^[ \t]*(?:/\*+!?|//[/!]?|\*(?!/)|#+|--+|;+|%+)[ \t]?|\*/[ \t]*$", re.MULTILINE)
 _BRACKET_PADDING = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
@@ -23,8 +30,8 @@ _DECORATOR_NAME = re.compile(rb"[\w$\\\x80-\xff][\w$\\\x80-\xff.:]*")
 Handler = Callable[[Any, Node], Expr]
 
 
-class Visitor(Scopes):
-    # Nodes that may stand between a definition and its doc comment.
+class Visitor(VariableTracker):
+    # Nodes of these types may stand between a definition and its doc comment.
     annotations: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, source: bytes, grammar: Grammar) -> None:
@@ -56,7 +63,7 @@ class Visitor(Scopes):
         return value
 
     def within_depth(self, handler: Callable[..., Expr | None], *arguments: Any) -> Expr:
-        """Count a recursion that does not pass through `visit`, such as into a type or a pattern."""
+        """Calls a handler that recurses without `visit`, say into a type or a pattern, and enforces `MAX_DEPTH`."""
         if self.depth >= MAX_DEPTH:
             self.too_deep = True
             return UNKNOWN
@@ -66,6 +73,7 @@ class Visitor(Scopes):
         return value or UNKNOWN
 
     def field(self, node: Node, name: str) -> Expr:
+        """Visits the child in one of a node's fields."""
         return self.visit(node.child_by_field_name(name))
 
     def visit_all(self, nodes: Iterable[Node]) -> list[Expr]:
@@ -75,7 +83,7 @@ class Visitor(Scopes):
         return UNKNOWN
 
     def last_value(self, node: Node) -> Expr:
-        """The handler for a node that only wraps another."""
+        """Visits a node's children and returns the last one's value. It handles nodes that only wrap another."""
         value = UNKNOWN
         for child in node.named_children:
             if not child.is_extra or child.is_error:
@@ -92,14 +100,15 @@ class Visitor(Scopes):
         return match[0].decode(errors="ignore") if match else ""
 
     def position(self, node: Node) -> tuple[int, int]:
+        """Returns a node's line, counted from 1, and its column in characters, counted from 0."""
         row, column = node.start_point
         if not self._ascii:
             column = len(self.source[node.start_byte - column : node.start_byte].decode())
         return row + 1, column
 
     def header(self, node: Node, body: Node | None = None) -> str:
-        """A definition's text up to its body, on one line."""
-        end = min(body.start_byte if body else node.end_byte, node.start_byte + 4 * MAX_SIGNATURE)
+        """Returns a definition's text up to its body, on one line."""
+        end = min(body.start_byte if body else node.end_byte, node.start_byte + _MAX_BYTES_PER_CHAR * MAX_SIGNATURE)
         words = " ".join(self.source[node.start_byte : end].decode("utf-8", "ignore").split())
         if "( " in words or "[ " in words:
             words = _BRACKET_PADDING.sub("", words)
@@ -107,20 +116,22 @@ class Visitor(Scopes):
         return words if len(words) <= MAX_SIGNATURE else words[: MAX_SIGNATURE - 1] + "…"
 
     def first_line(self, node: Node) -> str:
-        """The signature of a variable: its first line, since the rest is data."""
+        """Returns a node's first line, which serves as the signature of a variable."""
         start = node.start_byte
-        text = self.source[start : min(node.end_byte, start + 400)].decode(errors="ignore")
-        line = text.partition("\n")[0][:100]
+        text = self.source[start : min(node.end_byte, start + _MAX_BYTES_PER_CHAR * _MAX_FIRST_LINE)].decode(
+            errors="ignore"
+        )
+        line = text.partition("\n")[0][:_MAX_FIRST_LINE]
         return line.rstrip(";, ") + ("…" if len(line) < len(text) else "")
 
     def comment_above(self, node: Node) -> str:
-        """The comments that end right above a node, without their marks."""
+        """Returns the comments that end right above a node, without their markers, and notes where they start."""
         comments: list[str] = []
         row, above = node.start_point[0], node.prev_named_sibling
-        while above is not None and above.end_point[0] >= row - 1 and len(comments) < 100:
+        while above is not None and above.end_point[0] >= row - 1 and len(comments) < _MAX_COMMENTS:
             if "comment" in above.type:
                 if self.source[above.start_byte - above.start_point[1] : above.start_byte].strip():
-                    break  # It trails the code before it.
+                    break  # This comment follows code on its line, and so belongs to that code.
                 comments.append(self.text(above).rstrip("\n"))
             elif above.type not in self.annotations:
                 break
@@ -130,7 +141,7 @@ class Visitor(Scopes):
 
 
 def children(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
+    """Returns a node's named children, without comments."""
     return [] if node is None else [child for child in node.named_children if not child.is_extra]
 
 
@@ -143,6 +154,10 @@ def child_of_type(node: Node | None, *types: str) -> Node | None:
 
 @cache
 def _handlers(walker: type[Visitor], grammar: Grammar) -> dict[int, Handler]:
-    kinds = (kind for kind in range(grammar.node_kind_count) if grammar.node_kind_is_named(kind))
-    found = {kind: getattr(walker, f"on_{grammar.node_kind_for_id(kind)}", None) for kind in kinds}
-    return {kind: handler for kind, handler in found.items() if handler}
+    """Maps the id of each named node type to the walker's method for it, if it has one."""
+    handlers = {}
+    for kind in range(grammar.node_kind_count):
+        handler = getattr(walker, f"on_{grammar.node_kind_for_id(kind)}", None)
+        if handler and grammar.node_kind_is_named(kind):
+            handlers[kind] = handler
+    return handlers

@@ -1,4 +1,4 @@
-"""The base of every adapter: records a file's definitions, uses and imports."""
+"""Defines the base class of every language's walker, which records one file's definitions, uses and imports."""
 
 from __future__ import annotations
 
@@ -26,23 +26,24 @@ from graphmind.syntax.facts import (
     Uses,
     node_id,
 )
-from graphmind.syntax.flow import Flow
+from graphmind.syntax.flow import ControlFlowWalker
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.scopes import Scope
 
+# Doc comments and names are cut at these numbers of characters, so that generated code cannot bloat the index.
 MAX_DOC = 600
 MAX_NAME = 200
 
 _KINDS_WITH_BODY = FUNCTION_KINDS | {"property"}
 
 
-class Walker(Flow):
-    """An adapter adds a method `on_<node type>` for each construct that matters. It returns the node's value.
+class Walker(ControlFlowWalker):
+    """Walks one file. A language adds a method `on_<node type>`, which returns a node's value, for each construct.
 
-    Nodes without a method are searched for ones that have one.
+    For a node without such a method, the walker visits its children.
     """
 
-    # Leaving out `index` makes `lib/glaze/index.js` the module `lib.glaze`.
+    # A file with one of these stems stands for its folder. With `index`, `lib/ui/index.js` is the module `lib.ui`.
     folder_modules: ClassVar[tuple[str, ...]] = ()
     # In some languages an import runs or includes the other file. In the rest it only makes names visible.
     imports_run: ClassVar[bool] = False
@@ -55,18 +56,19 @@ class Walker(Flow):
         self.uses: list[Use] = []
         self.imports: list[Import] = []
         self.published: dict[str, list[Expr]] = {}
-        self.module_name = self._module_name()  # An adapter may replace it, say by a declared package.
+        self.module_name = self._module_name()  # A language may replace it, say with a declared package.
         self._ordinals: dict[tuple[str, str], int] = {}
         name = self.module_name.rpartition(".")[2]
-        lines = source.count(b"\n") + (not source.endswith(b"\n"))
+        lines = source.count(b"\n") + (0 if source.endswith(b"\n") else 1)
         self._add(name, "", "module", -1, 0, (1, 0, 1, lines), "", "")
 
     @classmethod
     def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
-        """The text to parse, and its grammar. What is blanked out must leave every line and character in place."""
+        """Returns the text to parse and the name of its grammar. Every line and column must stay in place."""
         return source, language.grammar
 
     def _module_name(self) -> str:
+        """Returns the file's path as a dotted name, without a leading `src`."""
         parts = posixpath.splitext(self.path)[0].split("/")
         if len(parts) > 1 and parts[-1] in self.folder_modules:
             parts.pop()
@@ -75,10 +77,16 @@ class Walker(Flow):
         return ".".join(parts)
 
     def walk(self, root: Node) -> tuple[Facts, Uses, list[Outline]]:
+        """Walks a file's tree and returns all that it learned. The first outline is the file's own."""
         self.visit(root)
         self.run_deferred()
         self.close_variables()
         self.finish()
+        outlines = self._complete_outlines()
+        return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), outlines
+
+    def _complete_outlines(self) -> list[Outline]:
+        """Returns the outlines of the definitions that are not hidden, with what only the whole file tells."""
         shown = []
         for position, (outline, definition) in enumerate(zip(self.outlines, self.definitions, strict=True)):
             if not definition.flags & Flag.HIDDEN:
@@ -92,10 +100,10 @@ class Walker(Flow):
                     outline.parameters = self.formatted_parameters(position)
                 shown.append(outline)
         shown[0].label = shown[0].qualified_name = self.module_name or shown[0].name
-        return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), shown
+        return shown
 
     def finish(self) -> None:
-        """Runs when every body has been walked."""
+        """Runs when every body has been walked. A language overrides it for work that needs the whole file."""
 
     def define(
         self,
@@ -110,9 +118,9 @@ class Walker(Flow):
         called: str | None = None,
         label: str | None = None,
     ) -> int:
-        """Add a definition, without making it visible under any name. Return its position.
+        """Adds a definition and returns its position. No scope knows its name until the caller declares it.
 
-        `called` replaces the text of `name`, and `label` the name as qualified within the file.
+        `called` replaces the text of `name`. `label` replaces the name as qualified within the file.
         """
         parent = self.scope.owner if parent is None else parent
         text = (called or self.text(name))[:MAX_NAME]
@@ -120,7 +128,8 @@ class Walker(Flow):
             outer = self.outlines[parent].label[-4 * MAX_NAME :]
             label = f"{outer}.{text}" if outer else text
         end_row, end_column = extent.end_point
-        span = (*self.position(name), extent.start_point[0] + 1, end_row + (end_column > 0))
+        last_line = end_row + 1 if end_column else end_row  # A node may end just after a line break.
+        span = (*self.position(name), extent.start_point[0] + 1, last_line)
         definition = self._add(text, label, kind, parent, flags, span, signature, doc)
         if not flags & Flag.HIDDEN:
             self.outlines[definition].preamble_line = self.preamble_lines.get(extent.start_byte, 0)
@@ -153,7 +162,7 @@ class Walker(Flow):
         signature: str,
         doc: str,
     ) -> int:
-        # Namesakes in one file are told apart by their order, never by their line.
+        # Definitions with the same label are told apart by their order, so that moving code keeps their ids.
         ordinal = self._ordinals.get((label, kind), 0)
         self._ordinals[label, kind] = ordinal + 1
         digest = blake2b(f"{self.path}\0{label}\0{kind}\0{ordinal}".encode(), digest_size=8).digest()
@@ -170,22 +179,23 @@ class Walker(Flow):
         if value not in values:
             values.append(value)
 
-    def introduce(self, key: str, value: Expr) -> None:
-        """Make a name visible: as a member in a class or module, as a variable in a block."""
+    def declare_name(self, key: str, value: Expr) -> None:
+        """Makes a name visible: as a member in a class or module, as a variable in a block."""
         if self.scope.holder is None:
             self.bind(key, value, named=True)
         else:
             self.add_member(self.scope.holder, key, value)
 
-    def give(self, definition: int, value: Expr) -> None:
-        """Add to the values that a variable or field can hold."""
+    def add_value(self, definition: int, value: Expr) -> None:
+        """Adds to the values that a variable or field can hold."""
         self.definitions[definition].value = self.union((self.definitions[definition].value, value))
 
     def publish(self, key: str, value: Expr) -> None:
+        """Lets any file find a value by a key, such as its fully qualified name."""
         self.published.setdefault(key, []).append(value)
 
     def merge_overloads(self, signatures: Sequence[int], shown: int) -> None:
-        """Let one node stand for all the signatures of a function."""
+        """Hides the overloaded signatures of a function, so that the definition `shown` is the one node for all."""
         for signature in signatures:
             if signature != shown:
                 self.definitions[signature].flags |= Flag.HIDDEN | Flag.OVERLOAD
@@ -193,22 +203,23 @@ class Walker(Flow):
                 self.outlines[shown].doc = self.outlines[shown].doc or self.outlines[signature].doc
 
     def enter(self, holder: int) -> Scope:
-        """Open the body of a class or namespace. Close it with `pop`."""
+        """Opens the scope of a class's or namespace's body, which `pop` closes."""
         scope = self.push()
-        scope.holder = scope.owner = scope.home = holder
+        scope.holder = scope.owner = scope.lookup_scope = holder
         return scope
 
     def use(self, kind: str, value: Expr, name: Node, arguments: Expr = UNKNOWN, called: str | None = None) -> Expr:
+        """Records a use of a name, and returns its value."""
         line, col = self.position(name)
         self.uses.append(Use(kind, value, called or self.text(name), line, col, self.scope.owner, arguments))
         return value
 
-    def mention(self, name: Node, kind: str = "references") -> Expr:
-        """Read a bare name. A plain local variable is no node of the graph, so only calling one is recorded."""
+    def read_name(self, name: Node, kind: str = "references") -> Expr:
+        """Returns the value of a bare name, and records the use unless it only reads a plain local variable."""
         text = self.text(name)
-        found = self.find(text)
-        value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, text)
-        if found is None or found[0].named or kind != "references":
+        local = self.find(text)
+        value = self.read(*local) if local else self.make(Op.NAME, self.scope.lookup_scope, text)
+        if local is None or local[0].named or kind != "references":
             self.use(kind, value, name, UNKNOWN, text)
         return value
 

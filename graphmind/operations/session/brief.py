@@ -71,14 +71,14 @@ class _Changes:
     """What has happened to the code of some records, from their files alone."""
 
     def __init__(self, context: Context, records: Iterable[Record]) -> None:
-        from graphmind.index.unindexed import digest_now
+        from graphmind.index.unindexed import digest_on_disk
 
         self._files: dict[str, tuple[int, int]] = {}  # The digest and size of each.
         self._parsed: set[str] = set()
         room = MAX_PARSED_BYTES
         for seen in (seen for it in records for anchor in it.anchors for seen in (anchor.original, *anchor.later)):
             if seen.digest and seen.path not in self._files:
-                self._files[seen.path] = digest_now(context.root, seen.path)
+                self._files[seen.path] = digest_on_disk(context.root, seen.path)
             digest, size = self._files.get(seen.path, (0, 0))
             if digest != seen.digest and seen.path not in self._parsed and size <= room:
                 self._parsed.add(seen.path)

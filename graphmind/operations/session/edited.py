@@ -111,7 +111,7 @@ def _anchored(context: Context, paths: Iterable[str]) -> list[Record]:
 
 
 def _notes(context: Context, path: str, edits: Sequence[Edit], records: Sequence[Record]) -> Iterator[Note]:
-    from graphmind.index.unindexed import digest_now
+    from graphmind.index.unindexed import digest_on_disk
 
     pairs = [
         (it, anchor)
@@ -121,7 +121,7 @@ def _notes(context: Context, path: str, edits: Sequence[Edit], records: Sequence
     ]
     if not pairs:
         return
-    text, digest = read_text(context.root, path), digest_now(context.root, path)[0]
+    text, digest = read_text(context.root, path), digest_on_disk(context.root, path)[0]
     places = context.index_manager.kept(Places).find(context, path, text, {anchor: it for it, anchor in pairs})
     touch = _Touch(text, edits)
     for record, anchor in pairs:

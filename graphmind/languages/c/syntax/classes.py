@@ -50,7 +50,7 @@ class Classes(Values):
     def show(self, key: str, definition: int) -> None:
         """Make a definition visible in the scope that is being walked."""
         if self.scope.holder is None:
-            self.introduce(key, self.reference(definition))
+            self.declare_name(key, self.reference(definition))
         elif (class_ := self.class_) is not None:
             self.add_member(class_, key, self.reference(definition))
         else:
@@ -98,7 +98,7 @@ class Classes(Values):
     def _namespace(self, node: Node) -> Expr:
         first, *rest = "".join(self.text(node).split()).split("::")
         found = self.find(first)
-        value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, marks.NAMESPACE + first)
+        value = self.read(*found) if found else self.make(Op.NAME, self.scope.lookup_scope, marks.NAMESPACE + first)
         value = value if first else self.special("root")
         for name in rest:
             value = self.member(value, marks.NAMESPACE + name)
@@ -111,15 +111,15 @@ class Classes(Values):
                 if name is not None:
                     self.use("imports", self.target(value, UNKNOWN, node.start_byte), name)
                     self._using(self.spelling(name), name, value)
-            elif self.scope.holder is None and self.scope.home:
-                self.definitions[self.scope.home].wildcards.append(self._namespace(target))
+            elif self.scope.holder is None and self.scope.lookup_scope:
+                self.definitions[self.scope.lookup_scope].wildcards.append(self._namespace(target))
             else:
                 self._using(marks.DIRECTIVES, target, self._namespace(target))
         return UNKNOWN
 
     def _using(self, key: str, name: Node, value: Expr) -> None:
         if self.scope.holder is None:
-            self.introduce(key, value)
+            self.declare_name(key, value)
             return
         using = self.add(marks.USING, name, name, "", Flag.HIDDEN, key)
         self.definitions[using].type = value

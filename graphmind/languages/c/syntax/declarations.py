@@ -86,7 +86,7 @@ class Declarations(Classes):
             if not member and not flags & (marks.DECLARED | marks.INTERNAL):
                 self.offer(marks.DEFINED + self.text(name), variable, linked=True)
         scope = self.push()
-        scope.owner, scope.home = variable, variable if owner is not None else scope.home
+        scope.owner, scope.lookup_scope = variable, variable if owner is not None else scope.lookup_scope
         value = self.initialise(initial, declarator.type)
         self.definitions[variable].type = declarator.type or self.deduced(node, declarator.shape, value)
         self.pop()
@@ -156,7 +156,7 @@ class Declarations(Classes):
             self.add_member(class_, marks.CONVERSION, self.reference(function))
         self.friendly, frame = False, Frame(declarator.type)
         scope = self.push(frame)
-        scope.owner = scope.home = function
+        scope.owner = scope.lookup_scope = function
         if not defined:
             self.use("references", self.special("definition", self.reference(function)), name, called=text)
         self._parameters(function, declarator.function)
@@ -232,7 +232,7 @@ class Declarations(Classes):
     def on_field_initializer(self, node: Node) -> Expr:
         target, *given = children(node)
         value, name, types = self.named(target) if target.type != "field_identifier" else (UNKNOWN, target, ())
-        value = value or self.make(Op.NAME, self.scope.home, self.text(name))
+        value = value or self.make(Op.NAME, self.scope.lookup_scope, self.text(name))
         arguments = self.given(given[-1] if given else None, types)
         if name is not None:
             self.use("calls", self.special("class", value), name, arguments)
@@ -262,7 +262,7 @@ class Declarations(Classes):
                 outline.label = f"{outline.label[: -len(named[0])]}{given[0][0]}.{named[0]}"
             if given and self.cpp and _FIXTURE_MACRO.search(macro[0]):
                 self.definitions[function].flags |= marks.QUALIFIED
-                self.add_member(function, marks.QUALIFIER, self.make(Op.NAME, scope.home, given[0][0]))
+                self.add_member(function, marks.QUALIFIER, self.make(Op.NAME, scope.lookup_scope, given[0][0]))
         else:
             self.definitions[function].flags |= marks.UNTYPED
             outline.parameters = " ".join(word[0] for word in given if word[0] != "void")
@@ -272,7 +272,7 @@ class Declarations(Classes):
         for word in given if not self.cpp else ():
             if word is not named:
                 self.hold(word[0], UNKNOWN)
-        scope.home = function
+        scope.lookup_scope = function
         self.field(node, "body")
 
     def finish(self) -> None:

@@ -114,7 +114,7 @@ class Places(Walker):
                     name = marks.UNEXPANDED + name
                 elif called == bool(self.definitions[macro].flags & marks.TAKES_ARGUMENTS):
                     return self.reference(macro)
-        return self.make(Op.NAME, self.scope.home, name)
+        return self.make(Op.NAME, self.scope.lookup_scope, name)
 
     def free(self, name: Expr, arguments: Expr, offset: int) -> Expr:
         """The `target` of a name that is neither local nor a member."""

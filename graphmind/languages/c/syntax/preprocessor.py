@@ -94,7 +94,7 @@ class Preprocessor(Places):
             elif self.find(name):
                 continue
             else:
-                value = self.make(Op.NAME, self.scope.home, (marks.TAG if before else "") + name)
+                value = self.make(Op.NAME, self.scope.lookup_scope, (marks.TAG if before else "") + name)
                 value = self.special("loose", self.target(value, UNKNOWN, word.start(2)))
             if after or before not in (".", "->", "::"):
                 self.use_at("calls" if after else "references", value, name, word.start(2))

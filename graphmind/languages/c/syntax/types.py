@@ -120,7 +120,7 @@ class Types(Preprocessor):
             return self.member(owner, name), node, arguments
         found = self.find(name)
         if node.type == "namespace_identifier" and not (found and (found[0].named or self.macro_start is not None)):
-            return self.make(Op.NAME, self.scope.home, marks.SCOPE + name), node, arguments
+            return self.make(Op.NAME, self.scope.lookup_scope, marks.SCOPE + name), node, arguments
         return self.read(*found) if found else self.global_name(name, node.start_byte, called=called), node, arguments
 
     def qualifier(self, node: Node, owner: Expr | None = None) -> tuple[Expr | None, Node | None]:
@@ -196,6 +196,6 @@ class Types(Preprocessor):
             return self.type(name)
         text = self.text(name)
         found = self.find(marks.TAG + text) or (self.find(text) if self.macro_start is not None else None)
-        value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, marks.TAG + text)
+        value = self.read(*found) if found else self.make(Op.NAME, self.scope.lookup_scope, marks.TAG + text)
         self.use_at("references", value, text, name.start_byte + (self.macro_start or 0))
         return self.make(Op.INSTANCE, value, ())

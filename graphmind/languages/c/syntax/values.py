@@ -195,7 +195,7 @@ class Values(Types):
         return self.type(node)
 
     def on_this(self, node: Node) -> Expr:
-        return self.special("this", self.reference(self.scope.home))
+        return self.special("this", self.reference(self.scope.lookup_scope))
 
     def on_field_expression(self, node: Node) -> Expr:
         parts = node.children
@@ -271,7 +271,7 @@ class Values(Types):
             callee, name, types = self.visit(function), None, ()
         arguments = self.given(given, types)
         if self.op(callee) == Op.NAME and bracketed:
-            callee = self.make(Op.NAME, self.scope.home, marks.UNEXPANDED + self.text(name))
+            callee = self.make(Op.NAME, self.scope.lookup_scope, marks.UNEXPANDED + self.text(name))
         elif self.op(callee) == Op.NAME and self.cpp and len(self.table[arguments][1]):
             callee = self.special("associated", callee, arguments)
         if name is not None and callee != self.special("parameter"):

@@ -50,7 +50,7 @@ class Definitions(Members):
 
     def on_namespace_declaration(self, node: Node) -> Expr:
         written = "".join(self.text(node.child_by_field_name("name")).replace("@", "").split())
-        self._open_namespace(qualified(self.definitions[self.scope.home].name, written), node)
+        self._open_namespace(qualified(self.definitions[self.scope.lookup_scope].name, written), node)
         self.visit_all(each for each in children(node) if each != node.child_by_field_name("name"))
         if node.type == "namespace_declaration":
             self.pop()
@@ -59,10 +59,10 @@ class Definitions(Members):
     on_file_scoped_namespace_declaration = on_namespace_declaration
 
     def on_using_directive(self, node: Node) -> Expr:
-        holder, parts = self.scope.home, children(node)
+        holder, parts = self.scope.lookup_scope, children(node)
         if not parts or self.definitions[holder].kind != "namespace":
             return UNKNOWN
-        self.push().home = twin = self.table[self.definitions[holder].value][1]
+        self.push().lookup_scope = twin = self.table[self.definitions[holder].value][1]
         source = self.namespace_or_type(parts[-1], "imports")
         self.pop()
         if child_of_type(node, "global"):

@@ -47,7 +47,7 @@ class Members(Statements):
 
     def declaration(self, kind: str, name: Node, node: Node, end: Node | None, called: str | None = None) -> int:
         """Define what a declaration with modifiers declares."""
-        words, holder = self.modifiers(node), self.definitions[self.scope.home]
+        words, holder = self.modifiers(node), self.definitions[self.scope.lookup_scope]
         flags = sum({_FLAGS.get(word, 0) for word in words})
         # Descriptions of the standard library list only what is public, without saying so.
         public = holder.kind in ("interface", "enum", "namespace") or self.path.startswith("/")
@@ -136,7 +136,7 @@ class Members(Statements):
         if specifier := child_of_type(node, "explicit_interface_specifier"):
             self.definitions[member].bases.append(self.written_type(specifier.children[0]))
             key = keys.explicit_key(key)
-        self.add_member(self.scope.home, key, self.reference(member))
+        self.add_member(self.scope.lookup_scope, key, self.reference(member))
 
     # Functions.
 
@@ -186,13 +186,13 @@ class Members(Statements):
         in_block = self.extended is not None and not definition.flags & Flag.STATIC
         if in_block or (first is not None and "this" in self.modifiers(first)):
             definition.flags |= keys.EXTENSION | Flag.STATIC
-            outer = self.definitions[max(self.definitions[self.scope.home].parent, 0)]
+            outer = self.definitions[max(self.definitions[self.scope.lookup_scope].parent, 0)]
             self.publish_in(outer.name, key, method)
         self._function(method, node)
         return UNKNOWN
 
     def on_constructor_declaration(self, node: Node) -> Expr:
-        name, holder = node.child_by_field_name("name") or node, self.scope.home
+        name, holder = node.child_by_field_name("name") or node, self.scope.lookup_scope
         constructor = self.declaration("constructor", name, node, self._start_of_body(node))
         if not self.definitions[constructor].flags & Flag.STATIC:
             self.add_member(holder, CONSTRUCTOR, self.reference(constructor))
@@ -201,7 +201,7 @@ class Members(Statements):
 
     def on_constructor_initializer(self, node: Node) -> Expr:
         if (keyword := child_of_type(node, "base", "this")) and self.scope.receiver:
-            made = self.own_type(self.scope.home) if keyword.type == "this" else self.operand(keyword)
+            made = self.own_type(self.scope.lookup_scope) if keyword.type == "this" else self.operand(keyword)
             self.construct(made, keyword, keyword.type, *self.listed_arguments(node.children[-1]))
         return UNKNOWN
 
@@ -270,7 +270,7 @@ class Members(Statements):
             if declarator.type == "variable_declarator":
                 name = declarator.children[0]
                 field = self.declaration(kind, name, node, child_of_type(declarator, "="))
-                self.add_member(self.scope.home, self.name_of(name), self.reference(field))
+                self.add_member(self.scope.lookup_scope, self.name_of(name), self.reference(field))
                 self.open_declaration(field, node)
                 type_ = self.definitions[field].type = self.type_field(listed) if type_ is None else type_
                 self.visit_as(self.initial_value(declarator), type_)
@@ -282,8 +282,8 @@ class Members(Statements):
     def on_enum_member_declaration(self, node: Node) -> Expr:
         name = node.child_by_field_name("name") or node
         constant = self.declaration("constant", name, node, node.next_sibling)
-        self.definitions[constant].type = self.own_type(self.scope.home)
-        self.add_member(self.scope.home, self.name_of(name), self.reference(constant))
+        self.definitions[constant].type = self.own_type(self.scope.lookup_scope)
+        self.add_member(self.scope.lookup_scope, self.name_of(name), self.reference(constant))
         self.open_declaration(constant, node)
         self.field(node, "value")
         self.pop()

@@ -34,7 +34,7 @@ class Values(Types):
         if node is not None and node.type == "this":
             return self.scope.receiver
         if node is not None and node.type == "base":
-            return self.make(Op.SUPER, self.scope.home) if self.scope.receiver else UNKNOWN
+            return self.make(Op.SUPER, self.scope.lookup_scope) if self.scope.receiver else UNKNOWN
         return self.visit(node)
 
     def visit(self, node: Node | None) -> Expr:

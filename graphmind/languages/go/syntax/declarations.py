@@ -97,7 +97,7 @@ class Declarations(Statements):
     def _declare(self, definition: int) -> None:
         name, value = self.definitions[definition].name, self.reference(definition)
         if name != "_":
-            self.introduce(name, value)
+            self.declare_name(name, value)
             if self.scope.holder == 0:
                 self.publish(keys.name_key(self._folder, self.package, name), value)
 

@@ -32,9 +32,9 @@ class Statements(Values):
         variable = self.bind(name, value)
         if self.op(value) in (Op.NAME, Op.SPECIAL, Op.INDEX):
             # It may hold a function, and then a call of it is a call of any function that it is ever given.
-            variable.anywhere = self.later()
+            variable.any_value = self.placeholder()
             self._captured.append(variable)
-            variable.current = self.special("local", value, variable.anywhere)
+            variable.current = self.special("local", value, variable.any_value)
 
     def _assign(self, node: Node, values: list[Expr]) -> None:
         declaring = child_of_type(node, ":=") is not None

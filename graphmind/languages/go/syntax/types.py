@@ -24,7 +24,7 @@ class Types(Walker):
         """Visit a name or a selector, recording it as that kind of use."""
         form = node.type if node is not None else ""
         if node is not None and form in ("identifier", "type_identifier", "package_identifier"):
-            return self.mention(node, kind)
+            return self.read_name(node, kind)
         if node is not None and form in ("selector_expression", "qualified_type"):
             parts = node.children
             owner, name = self.visit(parts[0]), self.text(parts[-1])
@@ -32,7 +32,7 @@ class Types(Walker):
         return self.visit(node)
 
     def on_identifier(self, node: Node) -> Expr:
-        return UNKNOWN if self.text(node) == "_" else self.mention(node)
+        return UNKNOWN if self.text(node) == "_" else self.read_name(node)
 
     def on_selector_expression(self, node: Node) -> Expr:
         return self.named(node, "references")

@@ -34,7 +34,7 @@ class Definitions(Generated):
     on_package_declaration = on_module_declaration = Generated.skip
 
     def on_import_declaration(self, node: Node) -> Expr:
-        names, home = _dotted(child_of_type(node, "identifier", "scoped_identifier")), self.scope.home
+        names, home = _dotted(child_of_type(node, "identifier", "scoped_identifier")), self.scope.lookup_scope
         if not names:
             return UNKNOWN
         static, wildcard = child_of_type(node, "static"), child_of_type(node, "asterisk")
@@ -63,7 +63,7 @@ class Definitions(Generated):
         words = [each for each in modifiers.children if not each.is_named] if modifiers else []
         flags = sum({_FLAGS.get(word.type, 0) for word in words})
         # Descriptions of the standard library list only what is public, without saying so.
-        public = self.definitions[self.scope.home].kind == "interface" or self.path.startswith("/")
+        public = self.definitions[self.scope.lookup_scope].kind == "interface" or self.path.startswith("/")
         if not (public or flags & (Flag.PRIVATE | keys.PROTECTED) or any(word.type == "public" for word in words)):
             flags |= keys.PACKAGE_PRIVATE
         start = words[0] if words else (modifiers and modifiers.next_sibling) or node
@@ -148,7 +148,7 @@ class Definitions(Generated):
         self.pop()
 
     def on_enum_constant(self, node: Node) -> Expr:
-        name, body, enum = node.child_by_field_name("name"), node.child_by_field_name("body"), self.scope.home
+        name, body, enum = node.child_by_field_name("name"), node.child_by_field_name("body"), self.scope.lookup_scope
         if name is None:
             return UNKNOWN
         own, signature, doc = self.own_type(enum), self.first_line(node), self.comment_above(node)
@@ -181,7 +181,7 @@ class Definitions(Generated):
     # Members.
 
     def on_field_declaration(self, node: Node) -> Expr:
-        holder, scope, type_ = self.scope.home, self.scope, None
+        holder, scope, type_ = self.scope.lookup_scope, self.scope, None
         words = {each.type for each in (child_of_type(node, "modifiers") or node).children}
         constant = node.type == "constant_declaration" or {"static", "final"} <= words
         for declarator in node.children_by_field_name("declarator"):
@@ -215,7 +215,7 @@ class Definitions(Generated):
         return found
 
     def on_method_declaration(self, node: Node) -> Expr:
-        name, body, holder = node.child_by_field_name("name"), node.child_by_field_name("body"), self.scope.home
+        name, body, holder = node.child_by_field_name("name"), node.child_by_field_name("body"), self.scope.lookup_scope
         if name is None:
             return self.last_value(node)
         constructs = node.type.endswith("constructor_declaration")

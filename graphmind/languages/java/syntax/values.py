@@ -120,7 +120,7 @@ class Values(Declarations):
         return self.scope.receiver
 
     def on_super(self, node: Node) -> Expr:
-        return self.make(Op.SUPER, self.scope.home) if self.scope.receiver else UNKNOWN
+        return self.make(Op.SUPER, self.scope.lookup_scope) if self.scope.receiver else UNKNOWN
 
     def _receiver(self, node: Node) -> Expr:
         """What stands before the last dot, `Outer.super` included."""
@@ -151,7 +151,7 @@ class Values(Declarations):
         if name is None:
             return self.last_value(node)
         key, dotted = method_key(self.text(name)), node.child_by_field_name("object") is not None
-        callee = self.member(self._receiver(node), key) if dotted else self.make(Op.NAME, self.scope.home, key)
+        callee = self.member(self._receiver(node), key) if dotted else self.make(Op.NAME, self.scope.lookup_scope, key)
         types = self.visit_all(children(node.child_by_field_name("type_arguments")))
         nodes = children(node.child_by_field_name("arguments"))
         method, arguments = self.select(
@@ -178,7 +178,11 @@ class Values(Declarations):
         keyword = node.child_by_field_name("constructor")
         self.field(node, "object")
         if keyword is not None and self.scope.receiver:
-            made = self.own_type(self.scope.home) if keyword.type == "this" else self.make(Op.SUPER, self.scope.home)
+            made = (
+                self.own_type(self.scope.lookup_scope)
+                if keyword.type == "this"
+                else self.make(Op.SUPER, self.scope.lookup_scope)
+            )
             self.construct(made, keyword, keyword.type, children(node.child_by_field_name("arguments")))
         return UNKNOWN
 

@@ -69,7 +69,7 @@ class Calls(Walker):
     def spelled(self, name: Node, key: str, kind: str = "references") -> Expr:
         """Read a bare name under a key."""
         found = self.find(key)
-        value = self.read(*found) if found else self.make(Op.NAME, self.scope.home, key)
+        value = self.read(*found) if found else self.make(Op.NAME, self.scope.lookup_scope, key)
         return self.use(kind, value, name) if found is None or found[0].named else value
 
     def block(self, node: Node) -> Expr:
@@ -133,7 +133,7 @@ class Calls(Walker):
 
         def picked() -> tuple[Expr, Expr]:
             arguments = self.arguments(values, keywords, types)
-            return self.special(rule, callee, arguments, self.reference(self.scope.home), text=text), arguments
+            return self.special(rule, callee, arguments, self.reference(self.scope.lookup_scope), text=text), arguments
 
         call = picked()
         for number, at in enumerate(waiting, 1):
@@ -149,7 +149,7 @@ class Calls(Walker):
         if self._heights[value] < MAX_HEIGHT // 2:
             return value
         # A builder's chain may be longer than an expression may be high, so it goes on from a fresh one.
-        self.fill(link := self.later(), value)
+        self.fill(link := self.placeholder(), value)
         return link
 
     def construct(

@@ -43,7 +43,7 @@ class Declarations(Calls):
         if holder is not None and self.definitions[holder].kind == "namespace":
             self.publish_in(self.definitions[holder].name, key, class_)
         else:
-            self.introduce(key, self.reference(class_))
+            self.declare_name(key, self.reference(class_))
 
     def publish_in(self, namespace: str, key: str, definition: int) -> None:
         self.publish(qualified(namespace, key), self.reference(definition))

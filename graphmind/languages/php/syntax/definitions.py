@@ -194,13 +194,13 @@ class Definitions(Functions):
             if part.type == "property_element":
                 field = self._field(node, part.children[0], declared)
                 if default := part.child_by_field_name("default_value"):
-                    self.give(field, self.visit(default))
+                    self.add_value(field, self.visit(default))
             elif part.type in ("attribute_list", "property_hook_list"):
                 self.visit(part)
         return UNKNOWN
 
     def promote(self, parameter: Node, name: Node, value: Expr) -> None:
-        self.give(self._field(parameter, name, value), value)
+        self.add_value(self._field(parameter, name, value), value)
 
     def _field(self, node: Node, name: Node, declared: Expr) -> int:
         field = self._declare("field", (name.children or [name])[-1], node, parent=self.class_)

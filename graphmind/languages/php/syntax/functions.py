@@ -63,13 +63,13 @@ class Functions(Statements):
     @contextmanager
     def apart(self, owner: int) -> Iterator[Frame]:
         """Walk code that sees none of the variables around it."""
-        outer, exited = self.scope, self.exited
-        self.scope, self.exited = Scope(None, Frame()), False
+        outer, exited = self.scope, self.unreachable
+        self.scope, self.unreachable = Scope(None, Frame()), False
         self.scope.owner = owner
         if self.class_ is not None:
             self.bind("$this", self.make(Op.SELF, self.class_))
         yield self.scope.frame
-        self.scope, self.exited = outer, exited
+        self.scope, self.unreachable = outer, exited
 
     def function_body(self, node: Node, function: int) -> None:
         definition, found = self.definitions[function], self.doc_tags(node)

@@ -57,7 +57,7 @@ class Statements(Values):
 
     def on_augmented_assignment_expression(self, node: Node) -> Expr:
         target, operator = node.children[0], self.text(node.child_by_field_name("operator"))
-        before, given = self.visit(target), self.choose([(None, node.child_by_field_name("right"))])
+        before, given = self.visit(target), self.walk_branches([(None, node.child_by_field_name("right"))])
         if operator not in ("??=", "+="):
             return self.scalar
         value = self.union((before, given))
@@ -123,7 +123,7 @@ class Statements(Values):
                 self.add_field(
                     self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, called=key[1:])
                 )
-            self.give(self.fields[self.class_, key], value)
+            self.add_value(self.fields[self.class_, key], value)
         elif self.op(member) == Op.MEMBER and value not in (NULL, self.scalar):
             _, owner, key = self.table[member]
             self.publish(f"->{key[1:]}", self.make(Op.TUPLE, (owner, value)))
@@ -181,7 +181,7 @@ class Statements(Values):
     def on_if_statement(self, node: Node) -> Expr:
         clauses = [node, *node.children_by_field_name("alternative")]
         arms = [(clause.child_by_field_name("condition"), clause.child_by_field_name("body")) for clause in clauses]
-        self.choose(arms, exhaustive=arms[-1][0] is None)
+        self.walk_branches(arms, exhaustive=arms[-1][0] is None)
         return UNKNOWN
 
     def _run(self, nodes: list[Node]) -> None:
@@ -197,18 +197,18 @@ class Statements(Values):
             self.store(target.children[0], UNKNOWN)
             target = target.children[-1]
         self.store(target, element)
-        return self.loop(None, partial(self._run, parts[2:]))
+        return self.walk_loop(None, partial(self._run, parts[2:]))
 
     def on_while_statement(self, node: Node) -> Expr:
-        return self.loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
+        return self.walk_loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
 
     def on_do_statement(self, node: Node) -> Expr:
-        return self.loop(None, partial(self._run, node.named_children))
+        return self.walk_loop(None, partial(self._run, node.named_children))
 
     def on_for_statement(self, node: Node) -> Expr:
         self.field(node, "initialize")
         steps = [*node.children_by_field_name("body"), *node.children_by_field_name("update")]
-        return self.loop(node.child_by_field_name("condition"), partial(self._run, steps))
+        return self.walk_loop(node.child_by_field_name("condition"), partial(self._run, steps))
 
     def on_switch_statement(self, node: Node) -> Expr:
         self.field(node, "condition")
@@ -222,7 +222,7 @@ class Statements(Values):
                 (None, partial(self._run, case.named_children)) if falls_through else (value, partial(self._run, body))
             )
             falls_through = not body
-        return self.loop(None, partial(self.choose, arms))
+        return self.walk_loop(None, partial(self.walk_branches, arms))
 
     def on_match_expression(self, node: Node) -> Expr:
         self.field(node, "condition")
@@ -233,10 +233,10 @@ class Statements(Values):
             arms.append(
                 (children(conditions)[0] if single else conditions, arm.child_by_field_name("return_expression"))
             )
-        return self.choose(arms, exhaustive=True) if arms else UNKNOWN
+        return self.walk_branches(arms, exhaustive=True) if arms else UNKNOWN
 
     def on_try_statement(self, node: Node) -> Expr:
-        self.choose([(None, part) for part in children(node) if part.type != "finally_clause"], exhaustive=True)
+        self.walk_branches([(None, part) for part in children(node) if part.type != "finally_clause"], exhaustive=True)
         return self.visit(child_of_type(node, "finally_clause"))
 
     def on_catch_clause(self, node: Node) -> Expr:
@@ -246,7 +246,7 @@ class Statements(Values):
         return self.field(node, "body")
 
     def on_return_statement(self, node: Node) -> Expr:
-        return self.give_back(self.last_value(node) if node.named_child_count else NULL)
+        return self.record_return(self.last_value(node) if node.named_child_count else NULL)
 
-    on_exit_statement = Values.leave
-    on_break_statement = on_continue_statement = Values.jump
+    on_exit_statement = Values.walk_throw
+    on_break_statement = on_continue_statement = Values.walk_jump

@@ -210,19 +210,19 @@ class Values(Names):
         argument = node.child_by_field_name("argument")
         self.visit(argument)
         if node.children[0].type == "!":
-            self.imply(node, argument, negated=True)
+            self.propagate_tests(node, argument, negated=True)
         return self.scalar
 
     def on_binary_expression(self, node: Node) -> Expr:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         operator = self.text(node.child_by_field_name("operator")).lower()
         if operator in ("&&", "and", "||", "or"):
-            exited = self.exited
+            exited = self.unreachable
             self.short_circuit(node, left, right, conjunction=operator in ("&&", "and"))
-            self.exited = exited
+            self.unreachable = exited
             return self.scalar
         if operator == "??":
-            return self.union((self.visit(left), self.choose([(None, right)])))
+            return self.union((self.visit(left), self.walk_branches([(None, right)])))
         first = self.visit(left)
         if operator == "instanceof" and left is not None and right is not None:
             self._test_class(node, left, first, self.class_of(right))
@@ -235,13 +235,13 @@ class Values(Names):
             subject = subject.named_children[0]
         if subject.type == "variable_name" and self.text(subject) not in self.scope.variables:
             self.bind(self.text(subject), UNKNOWN)
-        self.test(condition, subject, value, self.instance(class_))
+        self.record_type_test(condition, subject, value, self.instance(class_))
 
     def on_conditional_expression(self, node: Node) -> Expr:
         condition, body, other = (node.child_by_field_name(name) for name in ("condition", "body", "alternative"))
         if body is None:
-            return self.union((self.visit(condition), self.choose([(None, other)])))
-        return self.choose([(condition, body), (None, other)], exhaustive=True)
+            return self.union((self.visit(condition), self.walk_branches([(None, other)])))
+        return self.walk_branches([(condition, body), (None, other)], exhaustive=True)
 
     def on_yield_expression(self, node: Node) -> Expr:
         value = self.last_value(node)
@@ -250,5 +250,5 @@ class Values(Names):
         return UNKNOWN
 
     on_clone_expression = on_error_suppression_expression = on_by_ref = on_array_element_initializer = Names.last_value
-    on_parenthesized_expression = Names.brackets
-    on_throw_expression = Names.leave
+    on_parenthesized_expression = Names.walk_brackets
+    on_throw_expression = Names.walk_throw

@@ -180,7 +180,7 @@ class Assignments(Values):
             self.definitions[definition].value = NULL
         elif self.scope.holder is not None:
             self.use("references", self.reference(definition), name)
-        self.give(definition, value)
+        self.add_value(definition, value)
         self.definitions[definition].type = self.definitions[definition].type or declared
         return definition
 
@@ -192,7 +192,8 @@ class Assignments(Values):
             return
         if value > NULL and self.scope.holder is None:
             self.set_current(
-                self.scope.frame.paths.setdefault(member, Variable(member)), self.make(Op.ASSIGNED, member, value)
+                self.scope.frame.narrowed_members.setdefault(member, Variable(member)),
+                self.make(Op.ASSIGNED, member, value),
             )
         owner = self.table[self.table[member][1]]
         if of_class := owner[0] == Op.TYPE:

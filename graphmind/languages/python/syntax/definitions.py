@@ -114,7 +114,7 @@ class Definitions(Statements):
                 if self.last_name(base.children[-1]) != "ABCMeta":
                     self.outlines[class_].flags |= NodeFlag.HAS_METACLASS
         scope = self.enter(class_)
-        scope.home, scope.receiver = 0, self.make(Op.SELF, class_)
+        scope.lookup_scope, scope.receiver = 0, self.make(Op.SELF, class_)
         self.visit(body)
         self.pop()
         self.pop()
@@ -196,7 +196,7 @@ class Definitions(Statements):
             group = self.make(Op.MERGED, tuple(map(self.reference, (*signatures, function))))
         else:
             if signatures[0] not in self._long_groups:
-                self._long_groups[signatures[0]] = self.later(), signatures
+                self._long_groups[signatures[0]] = self.placeholder(), signatures
             group = self._long_groups[signatures[0]][0]
         self.rebind(definition.name, group)
         signatures.append(function)

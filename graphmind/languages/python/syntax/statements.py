@@ -109,12 +109,12 @@ class Statements(Assignments):
         if len(live) == 1 and live[0][0] is None:
             self.visit(live[0][1])
         elif live:
-            self.choose(live, exhaustive=live[-1][0] is None)
+            self.walk_branches(live, exhaustive=live[-1][0] is None)
         return UNKNOWN
 
     def _set_aside(self, condition: Node | None, body: Node | None) -> None:
         """Walk a branch for another platform. Its names mean its own definitions inside it, and give way outside."""
-        outer, exited, start = self.scope, self.exited, len(self.spare)
+        outer, exited, start = self.scope, self.unreachable, len(self.spare)
         mark, was_aside, self.aside = self.begin_branch(), self.aside, outer.holder
         own = Scope(outer.outer, outer.frame)
         if outer.holder == 0:
@@ -129,7 +129,7 @@ class Statements(Assignments):
                 variable.named = True
                 variable.assigned.append(value)
         self.end_branch(mark)
-        self.scope, self.exited, self.aside = outer, exited, was_aside
+        self.scope, self.unreachable, self.aside = outer, exited, was_aside
 
     def on_for_statement(self, node: Node) -> Expr:
         element = self.make(Op.ELEMENT, self.field(node, "right"))
@@ -141,19 +141,19 @@ class Statements(Assignments):
         condition, body = node.child_by_field_name("condition"), node.child_by_field_name("body")
         otherwise = node.child_by_field_name("alternative")
         if otherwise is None:
-            return self.loop(condition, body)
+            return self.walk_loop(condition, body)
         # Every way out of the loop but `break` passes through `else`.
-        start, exited = self.begin_branch(), self.exited
+        start, exited = self.begin_branch(), self.unreachable
         ends: list[Changes] = []
         self.scope.frame.loops.append((start, ends))
-        self.choose([(condition, body)])
+        self.walk_branches([(condition, body)])
         self.scope.frame.loops.pop()
         self.visit(otherwise)
-        if not self.exited:
+        if not self.unreachable:
             ends.append(self.changes_since(start))
         self.end_branch(start)
         self.join(ends)
-        self.exited = exited or not ends
+        self.unreachable = exited or not ends
         return UNKNOWN
 
     def on_try_statement(self, node: Node) -> Expr:
@@ -164,7 +164,7 @@ class Statements(Assignments):
         def run() -> None:
             self.visit_all(attempt)
 
-        self.choose([(None, run), *handlers], exhaustive=True)
+        self.walk_branches([(None, run), *handlers], exhaustive=True)
         self.visit(child_of_type(node, "finally_clause"))
         return UNKNOWN
 
@@ -181,7 +181,7 @@ class Statements(Assignments):
         subject = node.child_by_field_name("subject")
         value = self.visit(subject)
         cases = children(node.child_by_field_name("body"))
-        self.choose([(None, partial(self._case, case, subject, value)) for case in cases])
+        self.walk_branches([(None, partial(self._case, case, subject, value)) for case in cases])
         return UNKNOWN
 
     def _case(self, case: Node, subject: Node | None, value: Expr) -> None:
@@ -218,7 +218,7 @@ class Statements(Assignments):
         return value
 
     def _dotted(self, names: list[Node]) -> Expr:
-        value = self.mention(names[0]) if names else UNKNOWN
+        value = self.read_name(names[0]) if names else UNKNOWN
         for name in names[1:]:
             value = self.use("references", self.member(value, self.text(name)), name)
         return value
@@ -230,7 +230,7 @@ class Statements(Assignments):
         return UNKNOWN
 
     def on_return_statement(self, node: Node) -> Expr:
-        return self.give_back(self.last_value(node) if node.named_child_count else NULL)
+        return self.record_return(self.last_value(node) if node.named_child_count else NULL)
 
-    on_raise_statement = Assignments.leave
-    on_break_statement = on_continue_statement = Assignments.jump
+    on_raise_statement = Assignments.walk_throw
+    on_break_statement = on_continue_statement = Assignments.walk_jump

@@ -51,7 +51,7 @@ class Values(Walker):
     def named(self, node: Node | None, kind: str) -> Expr:
         """Visit a name or an attribute, recording it as that kind of use."""
         if node is not None and node.type == "identifier":
-            return self.mention(node, kind)
+            return self.read_name(node, kind)
         if node is not None and node.type == "attribute":
             return self.attribute(node, kind)
         return self.visit(node)
@@ -64,7 +64,7 @@ class Values(Walker):
         if variable is not None and not variable.named and variable.current != NULL:
             return variable.current
         found = self.find(name)
-        value = self.read(*found) if found else self.make(Op.NAME, scope.home, name)
+        value = self.read(*found) if found else self.make(Op.NAME, scope.lookup_scope, name)
         if found is None or found[0].named:
             line, col = self.position(node)
             self.uses.append(Use("references", value, name, line, col, scope.owner))
@@ -72,7 +72,7 @@ class Values(Walker):
 
     def on_attribute(self, node: Node) -> Expr:
         member = self.attribute(node, "references")
-        return self.narrowed(member) if self.scope.frame.paths else member
+        return self.narrowed(member) if self.scope.frame.narrowed_members else member
 
     def attribute(self, node: Node, kind: str) -> Expr:
         # `local.name` is read from the text, since making its two nodes would cost more than all the rest.
@@ -107,7 +107,7 @@ class Values(Walker):
         elif form == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
             callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
         else:
-            callee = self.mention(function, "calls") if form == "identifier" else self.visit(function)
+            callee = self.read_name(function, "calls") if form == "identifier" else self.visit(function)
             name = self.uses[-1].name if len(self.uses) > count else ""
         nodes = children(listed) if listed.type == "argument_list" else [listed]
         if name == "cast" and len(nodes) == 2:
@@ -124,18 +124,20 @@ class Values(Walker):
                 return self.make(Op.TYPE, values[0])
             if name in ("isinstance", "issubclass") and len(values) == 2:
                 tested = self.instance(values[1])
-                self.test(node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested))
+                self.record_type_test(
+                    node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested)
+                )
         if len(values) == 1 and name.startswith(("is", "_is")) and nodes[0].type == "identifier":
-            self.test(node, nodes[0], values[0], self.special("guarded", callee))
+            self.record_type_test(node, nodes[0], values[0], self.special("guarded", callee))
         arguments = self.make(Op.ARGUMENTS, tuple(values), tuple(keywords) if any(keywords) else (), ())
         return self.make(Op.CALL, callee, arguments)
 
-    def test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
+    def record_type_test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
         if subject.type == "named_expression":
             subject = subject.children[0]
         while subject.type == "attribute" and self.op(value) in (Op.ASSIGNED, Op.NARROW, Op.EXCLUDE):
             value = self.table[value][1]
-        super().test(condition, subject, value, tested)
+        super().record_type_test(condition, subject, value, tested)
 
     def _arguments(self, callee: Expr, nodes: list[Node]) -> tuple[list[Expr], list[str]]:
         values: list[Expr] = []
@@ -214,14 +216,14 @@ class Values(Walker):
         if len(values) == 2 and self.op(values[0]) == Op.TYPE and parts[0].type == "call":
             subject, operator = children(parts[0].children[-1]), node.children[1].type
             if subject and operator in ("is", "==", "is not", "!="):
-                self.test(node, subject[0], self.table[values[0]][1], self.instance(values[1]))
-                self.imply(node, node, negated=operator in ("is not", "!="))
+                self.record_type_test(node, subject[0], self.table[values[0]][1], self.instance(values[1]))
+                self.propagate_tests(node, node, negated=operator in ("is not", "!="))
         return self.builtin("bool")
 
     def on_not_operator(self, node: Node) -> Expr:
         argument = node.child_by_field_name("argument")
         self.visit(argument)
-        self.imply(node, argument, negated=True)
+        self.propagate_tests(node, argument, negated=True)
         return self.builtin("bool")
 
     def on_boolean_operator(self, node: Node) -> Expr:
@@ -237,7 +239,7 @@ class Values(Walker):
         parts = children(node)
         if len(parts) != 3:
             return self.last_value(node)
-        return self.choose([(parts[1], parts[0]), (None, parts[2])], exhaustive=True)
+        return self.walk_branches([(parts[1], parts[0]), (None, parts[2])], exhaustive=True)
 
     def on_named_expression(self, node: Node) -> Expr:
         value = self.field(node, "value")
@@ -303,7 +305,7 @@ class Values(Walker):
     on_expression_list = on_tuple
     on_set_comprehension = on_generator_expression = on_dictionary_comprehension = on_list_comprehension
     on_concatenated_string = on_unary_operator = Walker.last_value
-    on_parenthesized_expression = Walker.brackets
+    on_parenthesized_expression = Walker.walk_brackets
 
     # Annotations.
 

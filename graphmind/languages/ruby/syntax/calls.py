@@ -60,7 +60,7 @@ class Calls(Control):
             return self.builtin("String")
         if (value := self.macro(name, node, None, [])) is not None:
             return value
-        self.exited |= name == "raise"
+        self.unreachable |= name == "raise"
         return self.call(self.use("calls", self.own(name), node, called=name))
 
     def on_call(self, node: Node) -> Expr:
@@ -88,7 +88,7 @@ class Calls(Control):
         if receiver is not None and values[0]:
             self._after_call(node, receiver, owner, name, values[0])
         if receiver is None and name in ("raise", "fail", "throw", "exit", "abort"):
-            self.exited = True
+            self.unreachable = True
             return NULL
         if name in ("lambda", "proc") and receiver is None and values[0]:
             return values[0][-1]
@@ -96,7 +96,7 @@ class Calls(Control):
 
     def _after_call(self, node: Node, receiver: Node, owner: Expr, name: str, values: list[Expr]) -> None:
         if name in _TESTS:
-            self.test(node, receiver, owner, self.instance(values[0]))
+            self.record_type_test(node, receiver, owner, self.instance(values[0]))
         elif name in _ADDERS:
             self.grow(receiver, values[-1] if name in ("insert", "store") else self.union(values))
         elif name in _JOINERS:
@@ -161,7 +161,7 @@ class Calls(Control):
         self._block_parameters(parameters, source)
         body = node.child_by_field_name("body")
         body = body.child_by_field_name("body") if body and node.type == "lambda" else body
-        self.loop(None, lambda: values.append(NULL if body is None else self.visit(body)))
+        self.walk_loop(None, lambda: values.append(NULL if body is None else self.visit(body)))
         self.pop()
         self.block_values, self._implicit = outer
         if apart:

@@ -34,7 +34,7 @@ class Control(Values):
 
     def on_parenthesized_statements(self, node: Node) -> Expr:
         value = self.run(node.named_children)
-        self.imply(node, next(iter(children(node)), None))
+        self.propagate_tests(node, next(iter(children(node)), None))
         return value
 
     def on_body_statement(self, node: Node) -> Expr:
@@ -43,7 +43,9 @@ class Control(Values):
         if not clauses:
             return self.run(parts)
         attempt = partial(self.run, [part for part in parts if part.type not in ("rescue", "ensure")])
-        value = self.choose([(None, attempt), *((None, it) for it in clauses if it.type == "rescue")], exhaustive=True)
+        value = self.walk_branches(
+            [(None, attempt), *((None, it) for it in clauses if it.type == "rescue")], exhaustive=True
+        )
         self.visit(child_of_type(node, "ensure"))
         return value
 
@@ -56,7 +58,7 @@ class Control(Values):
         return self.visit(body) if (body := node.child_by_field_name("body")) else NULL
 
     def on_rescue_modifier(self, node: Node) -> Expr:
-        return self.choose([(None, part) for part in children(node)], exhaustive=True)
+        return self.walk_branches([(None, part) for part in children(node)], exhaustive=True)
 
     def _branch(self, node: Node, *names: str) -> Body:
         return next(filter(None, map(node.child_by_field_name, names)), None) or (lambda: NULL)
@@ -67,21 +69,21 @@ class Control(Values):
         while clause is not None and (clause is node or clause.type == "elsif"):
             arms.append((clause.child_by_field_name("condition"), self._branch(clause, "consequence", "body")))
             clause = clause.child_by_field_name("alternative")
-        return self.choose([*arms, (None, clause or (lambda: NULL))], exhaustive=True)
+        return self.walk_branches([*arms, (None, clause or (lambda: NULL))], exhaustive=True)
 
     def on_unless(self, node: Node) -> Expr:
         otherwise = (node.child_by_field_name("condition"), self._branch(node, "alternative"))
-        return self.choose([otherwise, (None, self._branch(node, "consequence", "body"))], exhaustive=True)
+        return self.walk_branches([otherwise, (None, self._branch(node, "consequence", "body"))], exhaustive=True)
 
     on_if_modifier = on_conditional = on_if
     on_unless_modifier = on_unless
 
     def on_while(self, node: Node) -> Expr:
-        return self.loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
+        return self.walk_loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
 
     def on_until(self, node: Node) -> Expr:
         """Also `begin ... end while`, whose body comes first."""
-        return self.loop(None, partial(self.run, node.named_children))
+        return self.walk_loop(None, partial(self.run, node.named_children))
 
     on_while_modifier = on_until_modifier = on_until
 
@@ -89,7 +91,7 @@ class Control(Values):
         source = node.child_by_field_name("value")
         if source and (target := node.child_by_field_name("pattern")):
             self.store(target, self.make(Op.ELEMENT, self.last_value(source)))
-        return self.loop(None, node.child_by_field_name("body"))
+        return self.walk_loop(None, node.child_by_field_name("body"))
 
     def on_case(self, node: Node) -> Expr:
         subject = node.child_by_field_name("value")
@@ -99,7 +101,7 @@ class Control(Values):
             if clause.type in ("when", "in_clause"):
                 arms.append((None, partial(self._when, clause, subject, value)))
         otherwise = child_of_type(node, "else")
-        return self.choose([*arms, (None, otherwise or (lambda: NULL))], exhaustive=True)
+        return self.walk_branches([*arms, (None, otherwise or (lambda: NULL))], exhaustive=True)
 
     on_case_match = on_case
 
@@ -161,16 +163,16 @@ class Control(Values):
         return self.last_value(listed) if single else self.on_array(listed)
 
     def on_return(self, node: Node) -> Expr:
-        return self.give_back(self.given(node))
+        return self.record_return(self.given(node))
 
     def on_next(self, node: Node) -> Expr:
         value = self.given(node)
         if self.block_values is not None:
             self.block_values.append(value)
-        return self.jump(node)
+        return self.walk_jump(node)
 
     def on_break(self, node: Node) -> Expr:
         self.given(node)
-        return self.jump(node)
+        return self.walk_jump(node)
 
     on_retry = on_redo = on_break

@@ -84,13 +84,13 @@ class Definitions(Calls):
     @contextmanager
     def inside(self, place: Place, receiver: Expr, owner: int, home: int | None = None) -> Iterator[Frame]:
         """Walk the body of a class or a method, which sees none of the variables around it."""
-        outer = (self.scope, self.exited, self.module_function, self.block_values, self._implicit)
-        home = self.scope.home if home is None else home
-        self.scope, self.exited, self.module_function, self.block_values = Scope(None, Frame()), False, False, None
-        self.scope.receiver, self.scope.owner, self.scope.home, self._implicit = receiver, owner, home, None
+        outer = (self.scope, self.unreachable, self.module_function, self.block_values, self._implicit)
+        home = self.scope.lookup_scope if home is None else home
+        self.scope, self.unreachable, self.module_function, self.block_values = Scope(None, Frame()), False, False, None
+        self.scope.receiver, self.scope.owner, self.scope.lookup_scope, self._implicit = receiver, owner, home, None
         with self.placed(place):
             yield self.scope.frame
-        self.scope, self.exited, self.module_function, self.block_values, self._implicit = outer
+        self.scope, self.unreachable, self.module_function, self.block_values, self._implicit = outer
 
     def comment(self, node: Node) -> tuple[str, str]:
         """The doc comment above a definition, and its RBS comment, which may also trail its first line."""
@@ -110,7 +110,7 @@ class Definitions(Calls):
 
     def named_constant(self, kind: str, path: Node, extent: Node, signature: str, flags: int = 0) -> int:
         """Define a class or a constant, and publish it under each full name that it may have."""
-        written, home, name = self.text(path)[:500], self.scope.home, path.child_by_field_name("name") or path
+        written, home, name = self.text(path)[:500], self.scope.lookup_scope, path.child_by_field_name("name") or path
         if (scope := path.child_by_field_name("scope")) is not None and not flags & keys.REOPENED:
             self.constant(scope, "references") if scope.type in CONSTANTS else self.visit(scope)
         written = written.removeprefix("self::")
@@ -202,7 +202,7 @@ class Definitions(Calls):
             self._parameters(method, parameters, declared)
             body = node.child_by_field_name("body")
             last = NULL if body is None else self.visit(body)
-            self.set_result(method, self.union([*frame.returns, NULL if self.exited else last]), declared)
+            self.set_result(method, self.union([*frame.returns, NULL if self.unreachable else last]), declared)
             self._block_parameter(method, declared)
         return self.builtin("Symbol")
 

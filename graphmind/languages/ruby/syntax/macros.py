@@ -169,7 +169,7 @@ class Macros(Definitions):
         for argument in reversed(arguments):
             if argument.type not in CONSTANTS:
                 module = self.instance(self.visit(argument))
-            elif self.scope.owner != self.scope.home:
+            elif self.scope.owner != self.scope.lookup_scope:
                 module = self.instance(self.constant(argument, kind))
             else:
                 applied = self._lines[argument.start_point[0]].partition(b" #[")[2].decode()

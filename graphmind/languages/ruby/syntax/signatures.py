@@ -143,7 +143,7 @@ def yard(walker: Walker, comment: str) -> Declared:
 
 def constant_path(walker: Walker, path: str) -> Expr:
     head, *rest = path.split("::")
-    value = walker.make(Op.NAME, walker.scope.home, head) if head else walker.make(Op.NAME, 0, rest.pop(0))
+    value = walker.make(Op.NAME, walker.scope.lookup_scope, head) if head else walker.make(Op.NAME, 0, rest.pop(0))
     for name in rest:
         value = walker.member(value, f"::{name}")
     return value

@@ -75,7 +75,7 @@ class Values(Walker):
         elif head and node.type == "constant":
             value = self.special(head, self.reference(self.scope.owner), text=self.text(name))
         else:
-            value = self.make(Op.NAME, self.scope.home if node.type == "constant" else 0, self.text(name))
+            value = self.make(Op.NAME, self.scope.lookup_scope if node.type == "constant" else 0, self.text(name))
         return self.use(kind, value, name)
 
     def on_self(self, node: Node) -> Expr:
@@ -182,16 +182,16 @@ class Values(Walker):
         if operator == "<<":
             self.grow(left, second)
         elif operator == "===" and left.type in CONSTANTS:
-            self.test(node, right, second, self.instance(first))
+            self.record_type_test(node, right, second, self.instance(first))
         result = self.operate(first, operator, at, second)
         return self.boolean if operator in ("==", "!=", "===") else result
 
     def _logical(self, node: Node, left: Node | None, right: Node | None, *, conjunction: bool) -> Expr:
-        exited, self.exited = self.exited, False
+        exited, self.unreachable = self.unreachable, False
         value = self.short_circuit(node, left, right, conjunction=conjunction)
-        if self.exited:
+        if self.unreachable:
             self.assume(left, holds=not conjunction)  # As in `valid or raise`.
-        self.exited = exited
+        self.unreachable = exited
         return value
 
     def on_unary(self, node: Node) -> Expr:
@@ -205,7 +205,7 @@ class Values(Walker):
         value = self.visit(operand)
         if operator.type not in ("!", "not"):
             return self.operate(value, f"{operator.type}@".replace("~@", "~"), operator)
-        self.imply(node, operand, negated=True)
+        self.propagate_tests(node, operand, negated=True)
         return self.boolean
 
     def on_element_reference(self, node: Node) -> Expr:
@@ -240,7 +240,7 @@ class Values(Walker):
             before = found[0].current if found else NULL
         else:
             before = self.visit(target)
-        visited, given = len(self.uses), self.choose([(None, right)])
+        visited, given = len(self.uses), self.walk_branches([(None, right)])
         if operator not in ("||", "&&"):
             given = self.operate(before, operator, at, given)
         value = self.union((before, given)) if operator == "||" else given
@@ -304,7 +304,7 @@ class Values(Walker):
             self.add_member(holder, key, self.reference(field))
             self.publish(side + name, self.reference(field))
         assert field is not None
-        self.give(field, value)
+        self.add_value(field, value)
         return fresh
 
     def grow(self, container: Node, value: Expr) -> None:

@@ -26,7 +26,7 @@ class Imports(Macros):
         if self.condition:
             value = self.special("when", value, text="\n".join(self.condition))
         private = child_of_type(item, "visibility_modifier") is None
-        self.add_member(self.scope.home, keys.PRIVATE * private + key, value)
+        self.add_member(self.scope.lookup_scope, keys.PRIVATE * private + key, value)
 
     def mark_condition(self, definition: int) -> None:
         if self.condition:
@@ -69,7 +69,7 @@ class Imports(Macros):
             self.special("anchor", self.home(), text="crate") if name == "self" else self.special("crate", text=name)
         )
         self.offer(node, alias or name, crate)
-        self.add_member(self.scope.home, keys.EXTERN + (alias or name), crate)
+        self.add_member(self.scope.lookup_scope, keys.EXTERN + (alias or name), crate)
         self.add_import(node, name, crate, alias=alias or None)
         return UNKNOWN
 

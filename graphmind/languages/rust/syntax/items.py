@@ -69,7 +69,9 @@ class Items(Imports):
         scope = self.push()
         if any(map(_is_item, parts)):
             label = self.outlines[scope.owner].label
-            scope.owner = scope.home = self.define(keys.BLOCK, node, node, flags=Flag.HIDDEN, called="{}", label=label)
+            scope.owner = scope.lookup_scope = self.define(
+                keys.BLOCK, node, node, flags=Flag.HIDDEN, called="{}", label=label
+            )
         value = self.statements(parts, wanted)
         self.pop()
         return value
@@ -79,7 +81,7 @@ class Items(Imports):
         """The scope of an item. It sees the generics of an impl or trait around it, but never a local variable."""
         outer = self.scope
         self.scope = Scope(outer if self._holder() else None, Frame())
-        self.scope.owner, self.scope.home = definition, outer.home
+        self.scope.owner, self.scope.lookup_scope = definition, outer.lookup_scope
         yield self.scope
         self.scope = outer
 
@@ -129,7 +131,7 @@ class Items(Imports):
             outer = self.inline
             self.inline = (*outer, next((path for _, path in self.written_paths()), self.name_of(name)))
             with self._inside(module) as scope:
-                scope.holder = scope.home = module
+                scope.holder = scope.lookup_scope = module
                 self.statements(body.named_children)
             self.inline = outer
         return UNKNOWN
@@ -273,14 +275,14 @@ class Items(Imports):
             if head.startswith("$"):
                 self._given_type(impl, written, head)
             # Its bounds may speak of `Self`, which in turn needs its parameters.
-            scope.receiver = self.later()
+            scope.receiver = self.placeholder()
             self.generics(node, impl)
             definition.type = self.annotation(written)
             self.fill(scope.receiver, definition.type)
             scope.receiver = definition.type
             definition.bases = [self.annotation(trait)] if trait else []
             if head.startswith("$"):
-                self.add_member(scope.home, keys.IMPLS + head, self.reference(impl))
+                self.add_member(scope.lookup_scope, keys.IMPLS + head, self.reference(impl))
             if not (head.startswith("$") and self.find(head)):
                 self.publish(keys.IMPLS + (keys.ANY_TYPE if self.find(head) else head), self.reference(impl))
             self._members(impl, node)
@@ -288,7 +290,7 @@ class Items(Imports):
 
     def _given_type(self, impl: int, written: Node, name: str) -> None:
         """In a macro's body, `impl $type` is generic in whatever the macro is given, unless the body declares it."""
-        members = self.definitions[self.scope.home].members
+        members = self.definitions[self.scope.lookup_scope].members
         if name not in members and keys.PRIVATE + name not in members:
             parameter = self.define(TYPE_PARAMETER, written, written, flags=Flag.HIDDEN, called=name)
             self.definitions[impl].type_parameters.append(parameter)

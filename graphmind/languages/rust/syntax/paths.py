@@ -24,7 +24,7 @@ class Paths(Walker):
         return self.text(node).removeprefix("r#")
 
     def home(self) -> Expr:
-        return self.reference(self.scope.home)
+        return self.reference(self.scope.lookup_scope)
 
     def named(self, node: Node | None, space: str, kind: str = "references") -> Expr:
         """What a path names in one namespace. Each of its names is recorded, the last as that kind of use."""
@@ -64,7 +64,7 @@ class Paths(Walker):
         if found := self.find(name + space):
             value = found[0].current
             return self.use(kind, value, node) if space == VALUE and (kind == "calls" or found[0].named) else value
-        value = self.make(Op.NAME, self.scope.home, name + space)
+        value = self.make(Op.NAME, self.scope.lookup_scope, name + space)
         return value if name.startswith("$") else self.use(kind, value, node, called=name)
 
     def annotation(self, node: Node | None, kind: str = "references") -> Expr:

@@ -21,7 +21,7 @@ class Patterns(Paths):
         return {}
 
     def open_variable(self, value: Expr) -> Expr:
-        variable = self.special("either", value, self.later())
+        variable = self.special("either", value, self.placeholder())
         if variable:
             self._hints[variable] = []
         return variable

@@ -81,7 +81,7 @@ class Values(Patterns):
             return self.make(Op.CALL, callee, self.arguments(self._arguments(callee, nodes, types), (), types))
         name = self.name_of(function)
         found = self.find(name + VALUE)
-        callee = found[0].current if found else self.make(Op.NAME, self.scope.home, name + VALUE)
+        callee = found[0].current if found else self.make(Op.NAME, self.scope.lookup_scope, name + VALUE)
         if name == "Self":
             callee = self.special("constructor", self.named(function, TYPE))
         if name in ("Some", "Ok") and wanted and len(nodes) == 1:
@@ -259,7 +259,7 @@ class Values(Patterns):
         return NULL
 
     def on_return_expression(self, node: Node) -> Expr:
-        return self.give_back(self.expect(next(iter(children(node)), None), self.returned()))
+        return self.record_return(self.expect(next(iter(children(node)), None), self.returned()))
 
     def on_async_block(self, node: Node) -> Expr:
         frame = Frame()

@@ -63,7 +63,7 @@ class Annotations(Declarations):
                 if self.definitions[definition].kind == TYPE_PARAMETER:
                     return self.instance(found[0].current)
             found = found or (None if self.typed else self.find(name))
-            generic = found[0].current if found else self.make(Op.NAME, self.scope.home, name)
+            generic = found[0].current if found else self.make(Op.NAME, self.scope.lookup_scope, name)
         elif node.type in ("nested_type_identifier", "member_expression"):
             owner, node = self.path_value(node.children[0]), node.children[-1]
             generic = self.special("qualified", owner, text=self.text(node))
@@ -81,7 +81,7 @@ class Annotations(Declarations):
             written = child_of_type(node.child_by_field_name("arguments"), "string")
             value = self.special("typings", text=self.key(written)) if written else UNKNOWN
         elif node.type == "identifier":
-            value = self.mention(node)
+            value = self.read_name(node)
         else:
             value = self.scope.receiver if node.type == "this" else UNKNOWN
         for name in reversed(path):

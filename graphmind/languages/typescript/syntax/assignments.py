@@ -118,7 +118,7 @@ class Assignments(Prototypes):
         if keyword == "const" and isinstance(given, Node) and given.type == "string":
             value = self.literal_value(given)
         if self.definitions[variable].kind in ("constant", "variable") and not declared:
-            self.give(variable, value)
+            self.add_value(variable, value)
             if not self.typed and self.op(value) in (Op.MEMBER, Op.NAME, Op.SPECIAL) and self.place(value):
                 self.aliases[variable] = value
 
@@ -211,12 +211,12 @@ class Assignments(Prototypes):
 
     def _assign_name(self, target: Node, given: Node | Expr | None, extent: Node) -> Expr:
         name = self.text(target)
-        found, top = self.find(name), self.top_level(self.scope.home, name)
+        found, top = self.find(name), self.top_level(self.scope.lookup_scope, name)
         if found is None and name == "exports":
             return self.initial(given, UNKNOWN, None)
         declared = found[0].declared if found else self.definitions[top].type if top is not None else UNKNOWN
         if found is None:
-            self.mention(target)
+            self.read_name(target)
         if isinstance(given, Node) and given.type in FUNCTIONS and not self.typed and not declared:
             value = self.reference(self.function(given, target, extent, lead=extent))
         else:
@@ -224,11 +224,11 @@ class Assignments(Prototypes):
         if found:
             self.assign(found[0], value)
         elif top is None:
-            if self.op(value) == Op.DEFINITION and (self.scope.home, name) not in self.declared:
+            if self.op(value) == Op.DEFINITION and (self.scope.lookup_scope, name) not in self.declared:
                 self.publish(keys.SCRIPT + name, value)
         elif self.definitions[top].kind == "variable":
             if not declared and not (self.typed and self.definitions[top].value != NULL):
-                self.give(top, value)
+                self.add_value(top, value)
         elif self.op(value) == Op.DEFINITION:
             self.add_member(self.definitions[top].parent, name, value)
         return value

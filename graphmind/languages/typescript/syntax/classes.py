@@ -213,7 +213,7 @@ class Classes(Functions):
         if self.typed and not definition.type:
             definition.type = value if constant else self.loosened(value)
         elif not definition.type:
-            self.give(field, value)
+            self.add_value(field, value)
 
     def on_interface_declaration(self, node: Node) -> Expr:
         name, body, extent = node.children[1], node.child_by_field_name("body"), self.extent(node)

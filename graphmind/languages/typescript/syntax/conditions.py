@@ -24,13 +24,13 @@ class Conditions(Literals):
             self._condition = (node.start_byte, node.end_byte)
         return node
 
-    def test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
+    def record_type_test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
         subject = self.unwrapped(subject)
         if subject.type == "member_expression":
             if subject.end_byte - subject.start_byte < 200:
-                super().test(condition, subject, value, tested)
+                super().record_type_test(condition, subject, value, tested)
         elif subject.type == "identifier" and self.find(name := self.text(subject)):
-            super().test(condition, subject, value, tested)
+            super().record_type_test(condition, subject, value, tested)
             if found := self.find(name):
                 self.tested.setdefault(self.scope.frame, {})[name] = found[0]
 
@@ -39,13 +39,13 @@ class Conditions(Literals):
         if wanted := self.wanted.pop(node.id, UNKNOWN):
             self.wanted.update({arm.id: wanted for arm in arms if arm is not None})
         condition = self.condition(node.child_by_field_name("condition"))
-        return self.choose([(condition, arms[0]), (None, arms[1])], exhaustive=True)
+        return self.walk_branches([(condition, arms[0]), (None, arms[1])], exhaustive=True)
 
     def on_unary_expression(self, node: Node) -> Expr:
         operator, argument = node.children[0].type, node.children[-1]
         self.visit(argument)
         if operator == "!":
-            self.imply(node, argument, negated=True)
+            self.propagate_tests(node, argument, negated=True)
         return (
             NULL if operator == "void" else self.builtin({"!": "Boolean", "typeof": "String"}.get(operator, "Number"))
         )
@@ -63,9 +63,9 @@ class Conditions(Literals):
             return self.builtin("Boolean")
         first, second = self.visit(left), self.visit(right)
         if operator == "instanceof":
-            self.test(node, left, first, self.special("base", second))
+            self.record_type_test(node, left, first, self.special("base", second))
         elif operator == "in" and left.type == "string":
-            self.test(node, right, second, self.operator(f"has {self.key(left)}"))
+            self.record_type_test(node, right, second, self.operator(f"has {self.key(left)}"))
         if operator == "+" and (first != second or not first):
             return self.builtin("String")
         return first if operator == "+" else self.builtin("Boolean" if operator[:1] in "i<>" else "Number")
@@ -75,7 +75,7 @@ class Conditions(Literals):
             left, right = right, left
         subject, value = self.compared(left)
         self.test_equal(right, left, subject, value, right)
-        self.imply(node, right, negated=negated)
+        self.propagate_tests(node, right, negated=negated)
 
     def compared(self, node: Node) -> tuple[Node | None, Expr]:
         """Visit one side of a comparison. Return what it could tell the type of, and the value that it reads."""
@@ -98,8 +98,10 @@ class Conditions(Literals):
             word = self.key(right) if right.type == "string" else ""
             if word in _TYPEOF or word == "function":
                 tested = self.builtin(_TYPEOF[word]) if word in _TYPEOF else self.operator("callable")
-                self.test(condition, subject, value, tested)
+                self.record_type_test(condition, subject, value, tested)
         elif (
             right.type in ("string", "true", "false") or self.source[right.start_byte : right.start_byte + 1].isupper()
         ):
-            self.test(condition, subject, value, self.operator(f"where {self.text(left.children[-1])}", other))
+            self.record_type_test(
+                condition, subject, value, self.operator(f"where {self.text(left.children[-1])}", other)
+            )

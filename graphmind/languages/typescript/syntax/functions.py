@@ -149,7 +149,7 @@ class Functions(Comments):
         self.signature_parameters(node)
         self.templates(tags, None, keys.OF_SIGNATURE)
         header = self._header(node, tags, UNKNOWN, wanted)
-        result = header.result or self.later()
+        result = header.result or self.placeholder()
 
         def walk() -> None:
             value = self._body(header)
@@ -229,7 +229,7 @@ class Functions(Comments):
 
     def on_return_statement(self, node: Node) -> Expr:
         parts = children(node)
-        return self.give_back(self.visit_as(parts[0], self.scope.frame.expected) if parts else NULL)
+        return self.record_return(self.visit_as(parts[0], self.scope.frame.expected) if parts else NULL)
 
     def on_yield_expression(self, node: Node) -> Expr:
         value = self.last_value(node)

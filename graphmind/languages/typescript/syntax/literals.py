@@ -59,7 +59,7 @@ class Literals(Classes):
     def on_array(self, node: Node) -> Expr:
         wanted, parts = self.wanted.pop(node.id, UNKNOWN), children(node)
         if not parts:
-            element = self.later()
+            element = self.placeholder()
             array = self.builtin("Array", element)
             self.pushed[array] = (element, [])
             return array
@@ -71,7 +71,7 @@ class Literals(Classes):
         return self.make(Op.TUPLE, tuple(values)) if short else self.builtin("Array", self.union(values))
 
     def on_object(self, node: Node) -> Expr:
-        wanted, itself = self.wanted.pop(node.id, UNKNOWN), self.later()
+        wanted, itself = self.wanted.pop(node.id, UNKNOWN), self.placeholder()
         fields: list[tuple[str, Expr]] = []
         receiver = self.special("object", itself, wanted)
         for part in children(node):

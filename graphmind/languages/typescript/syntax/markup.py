@@ -91,9 +91,9 @@ class Markup(Statements):
         self._in_template = False
         return UNKNOWN
 
-    def mention(self, name: Node, kind: str = "references") -> Expr:
+    def read_name(self, name: Node, kind: str = "references") -> Expr:
         self.value_names.add(self.source[name.start_byte : name.end_byte])
         if not self._in_template or self.find(text := self.text(name)):
-            return super().mention(name, kind)
+            return super().read_name(name, kind)
         own = self.member(self.instance(self.reference(self._component)), text)
         return self.use(kind, self.special("template", own, self.make(Op.NAME, 0, text)), name)

@@ -30,12 +30,12 @@ _IDIOMS = {
 class Modules(Assignments):
     def _module(self, node: Node | None) -> tuple[str, Expr]:
         written = self.key(node)
-        if self.scope.home == 0:
+        if self.scope.lookup_scope == 0:
             self.definitions[0].flags |= keys.IS_MODULE
         return written, self.make(Op.IMPORT, written)
 
     def _export(self, name: str, value: Expr) -> None:
-        self.add_member(self.scope.home, keys.EXPORT + name, value)
+        self.add_member(self.scope.lookup_scope, keys.EXPORT + name, value)
 
     def finish(self) -> None:
         super().finish()
@@ -107,7 +107,7 @@ class Modules(Assignments):
         return UNKNOWN
 
     def on_export_statement(self, node: Node) -> Expr:
-        if self.scope.home == 0:
+        if self.scope.lookup_scope == 0:
             self.definitions[0].flags |= keys.IS_MODULE
         declaration, value = node.child_by_field_name("declaration"), node.child_by_field_name("value")
         default = child_of_type(node, "default")
@@ -116,11 +116,11 @@ class Modules(Assignments):
             count = len(self.fresh)
             self.visit(declaration)
             for name in self.fresh[count:]:
-                self.exported_names.add((self.scope.home, name))
-                self._export("default" if default else name, self.make(Op.NAME, self.scope.home, name))
+                self.exported_names.add((self.scope.lookup_scope, name))
+                self._export("default" if default else name, self.make(Op.NAME, self.scope.lookup_scope, name))
         elif value is not None:
             if value.type == "identifier":
-                self.exported_names.add((self.scope.home, self.text(value)))
+                self.exported_names.add((self.scope.lookup_scope, self.text(value)))
             self.export_default(self._anonymous(default or node, value, node))
         elif (equals := child_of_type(node, "=")) and (parts := children(node)):
             self.export_whole(equals, parts[-1], node)
@@ -140,7 +140,7 @@ class Modules(Assignments):
         clause = child_of_type(node, "export_clause", "namespace_export")
         if clause is None and module:
             self.add_import(node, written, module, "*")
-            self.definitions[self.scope.home].wildcards.append(module)
+            self.definitions[self.scope.lookup_scope].wildcards.append(module)
         elif clause is not None and clause.type == "namespace_export":
             self.add_import(node, written, module, alias=self.key(clause.children[-1]))
             self._export(self.key(clause.children[-1]), module)
@@ -152,8 +152,8 @@ class Modules(Assignments):
                 self.add_import(item, written, module, self.key(name), self.key(alias) or None, value)
                 self._mark_type_only(item, -1)
             else:
-                value = self.mention(name)
-                self.exported_names.add((self.scope.home, self.text(name)))
+                value = self.read_name(name)
+                self.exported_names.add((self.scope.lookup_scope, self.text(name)))
             self._export(self.key(alias or name), value)
 
     def _anonymous(self, at: Node, given: Node, extent: Node) -> Expr:
@@ -186,7 +186,7 @@ class Modules(Assignments):
         if isinstance(given, Node) and self.source.startswith(b"exports =", given.start_byte):
             given = given.children[-1]
         value = self._anonymous(name, given, extent) if isinstance(given, Node) else given or UNKNOWN
-        self.add_member(self.scope.home, keys.WHOLE_EXPORT, value)
+        self.add_member(self.scope.lookup_scope, keys.WHOLE_EXPORT, value)
         return value
 
     def _required(self, node: Node) -> Node | None:

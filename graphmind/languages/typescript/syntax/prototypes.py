@@ -81,7 +81,7 @@ class Prototypes(Values):
             field = self.definitions[existing]
             value = self.initial(given, member if field.type else UNKNOWN, None)
             if not field.type:
-                self.give(existing, value)
+                self.add_value(existing, value)
             return value
         on_instance = self.op(owner) == Op.SELF
         in_place = self.frames.get(holder) is self.scope.frame or holder == 0

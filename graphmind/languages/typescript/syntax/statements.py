@@ -65,14 +65,14 @@ class Statements(Modules):
             current = otherwise.children[-1] if otherwise is not None else None
         if current is not None:
             clauses.append((None, current))
-        self.choose(((self.condition(test), body) for test, body in clauses), exhaustive=current is not None)
+        self.walk_branches(((self.condition(test), body) for test, body in clauses), exhaustive=current is not None)
         return UNKNOWN
 
     def on_while_statement(self, node: Node) -> Expr:
-        return self.loop(self.condition(node.child_by_field_name("condition")), node.child_by_field_name("body"))
+        return self.walk_loop(self.condition(node.child_by_field_name("condition")), node.child_by_field_name("body"))
 
     def on_do_statement(self, node: Node) -> Expr:
-        self.loop(None, node.child_by_field_name("body"))
+        self.walk_loop(None, node.child_by_field_name("body"))
         return self.field(node, "condition")
 
     def on_for_statement(self, node: Node) -> Expr:
@@ -92,7 +92,7 @@ class Statements(Modules):
         self.push()
         if target := node.child_by_field_name("left"):
             self.store(target, element, self.text(node.child_by_field_name("kind")))
-        self.loop(None, node.child_by_field_name("body"))
+        self.walk_loop(None, node.child_by_field_name("body"))
         self.pop()
         return UNKNOWN
 
@@ -112,7 +112,7 @@ class Statements(Modules):
 
         self.push()
         exhaustive = any(case.type == "switch_default" for case in cases)
-        self.loop(None, lambda: self.choose(arms(), exhaustive=exhaustive))
+        self.walk_loop(None, lambda: self.walk_branches(arms(), exhaustive=exhaustive))
         self.pop()
         return UNKNOWN
 
@@ -124,10 +124,10 @@ class Statements(Modules):
 
     def on_try_statement(self, node: Node) -> Expr:
         arms = [(None, part) for part in children(node) if part.type != "finally_clause"]
-        self.choose(arms, exhaustive=True)
-        exited, self.exited = self.exited, False
+        self.walk_branches(arms, exhaustive=True)
+        exited, self.unreachable = self.unreachable, False
         self.field(node, "finalizer")
-        self.exited |= exited
+        self.unreachable |= exited
         return UNKNOWN
 
     def on_catch_clause(self, node: Node) -> Expr:
@@ -139,7 +139,7 @@ class Statements(Modules):
         return UNKNOWN
 
     def on_labeled_statement(self, node: Node) -> Expr:
-        return self.loop(None, node.child_by_field_name("body"))
+        return self.walk_loop(None, node.child_by_field_name("body"))
 
-    on_throw_statement = Modules.leave
-    on_break_statement = on_continue_statement = Modules.jump
+    on_throw_statement = Modules.walk_throw
+    on_break_statement = on_continue_statement = Modules.walk_jump

@@ -38,7 +38,7 @@ class Values(Conditions):
     def named(self, node: Node, kind: str) -> Expr:
         form = node.type
         if form == "identifier":
-            return self.mention(node, kind)
+            return self.read_name(node, kind)
         if form == "member_expression":
             return self.attribute(node, kind)
         if form in _TRANSPARENT and (parts := children(node)) and not self.tags(node):
@@ -56,8 +56,8 @@ class Values(Conditions):
 
     def on_identifier(self, node: Node) -> Expr:
         if node.end_byte - node.start_byte == len("exports") and self.text(node) == "exports":
-            return self.mention(node) if self.find("exports") or self.typed else self.exported()
-        return self.mention(node)
+            return self.read_name(node) if self.find("exports") or self.typed else self.exported()
+        return self.read_name(node)
 
     on_shorthand_property_identifier = on_identifier
 
@@ -172,9 +172,11 @@ class Values(Conditions):
         self, node: Node, function: Node, callee: Expr, call: Expr, nodes: list[Node], given: list[Expr]
     ) -> None:
         if nodes:
-            self.test(node, nodes[0], given[0], self.special("guard", call, text="is 0"))
+            self.record_type_test(node, nodes[0], given[0], self.special("guard", call, text="is 0"))
         elif function.type == "member_expression" and self.op(callee) == Op.MEMBER:
-            self.test(node, function.children[0], self.table[callee][1], self.special("guard", call, text="is this"))
+            self.record_type_test(
+                node, function.children[0], self.table[callee][1], self.special("guard", call, text="is this")
+            )
 
     def _arguments(
         self, callee: Expr, nodes: list[Node], types: list[Expr] | tuple[()], result: Expr
@@ -217,7 +219,7 @@ class Values(Conditions):
         if not parts:
             return UNKNOWN
         value = self.visit_as(parts[0], stated or self.wanted.pop(node.id, UNKNOWN))
-        self.imply(node, parts[0])
+        self.propagate_tests(node, parts[0])
         return stated or value
 
     def on_as_expression(self, node: Node) -> Expr:
