@@ -1,7 +1,7 @@
-"""Which files hold a name or an id, for an index too large to scan for each question.
+"""Finds the files that hold a name or an id, in an index that is too large to scan for each request.
 
-The tables are in the order of their files, so DuckDB can skip all but those files' rows. This one is in the order of
-its keys. An update only adds to it: a file that is named needlessly costs a little time, and nothing else.
+The index's tables are sorted by file, so DuckDB can skip the rows of all other files. The lookup table (`holders`) is
+sorted by key. An update only adds rows to it, since an outdated row merely costs a little time.
 """
 
 from __future__ import annotations
@@ -16,11 +16,13 @@ from graphmind.store.tables import COLUMNS, listed
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
+# A smaller index is scanned quickly enough, and gets no lookup table.
 MIN_EDGES = 1_000_000
-# Beyond so many keys or files, nearly every part of a table would be read anyway.
+# With more keys or files than this, a lookup would read nearly the whole table anyway.
 _MAX_KEYS = 200
 
-# The number that tells each column's keys apart. A definition is nearly always in the file of its edges.
+# Two bits of each key say which column it came from. A node's id and an edge's source share a tag, because the edges
+# that leave a definition are nearly always in its own file.
 _TAGS: dict[tuple[type[Any], str], int] = {
     (Node, "id"): 0,
     (Edge, "source"): 0,
@@ -28,30 +30,33 @@ _TAGS: dict[tuple[type[Any], str], int] = {
     (Node, "name"): 2,
     (Edge, "name"): 3,
 }
-_BITS = 2**36 - 1
+# Keys are cut to 36 bits, which is nine hexadecimal digits of an MD5 hash.
+_KEY_MASK = 2**36 - 1
 
 
 def holders_query(database: str) -> str:
-    """The rows for all that a database holds."""
+    """Return the SQL that computes the lookup table's rows for a database."""
     parts = []
     for (row_type, column), tag in _TAGS.items():
-        # DuckDB's own hash may differ in its next version.
+        # MD5 is used because DuckDB's own hash function may change between versions.
         number = column if COLUMNS[row_type][column] is int else f"('0x' || md5({column})[:9])::BIGINT"
         rows = f"SELECT DISTINCT {column}, file FROM {database}.raw.{TABLES[row_type]}"
-        parts.append(f"SELECT ({number} & {_BITS}) << 2 | {tag} AS key, file FROM ({rows})")
+        parts.append(f"SELECT ({number} & {_KEY_MASK}) << 2 | {tag} AS key, file FROM ({rows})")
     return f"SELECT DISTINCT * FROM ({' UNION ALL '.join(parts)}) ORDER BY key"
 
 
 def files_holding(
     connection: Connection, row_type: type[Any], column: str, keys: Collection[int | str]
 ) -> list[int] | None:
-    """None if it is better to scan."""
+    """Return the files that may hold one of the keys, or None if scanning the table is faster."""
     if (tag := _TAGS.get((row_type, column))) is None or len(keys) > _MAX_KEYS:
         return None
-    numbers = [
-        int(md5(it.encode(), usedforsecurity=False).hexdigest()[:9], 16) if isinstance(it, str) else it for it in keys
-    ]
-    wanted = listed([(number & _BITS) << 2 | tag for number in numbers])
+    numbers = [_hash_of(key) if isinstance(key, str) else key for key in keys]
+    wanted = listed([(number & _KEY_MASK) << 2 | tag for number in numbers])
     query = f"SELECT DISTINCT file FROM graph.raw.holders WHERE key IN {wanted} LIMIT {_MAX_KEYS + 1}"
     files = [file for (file,) in connection.execute(query).fetchall()]
     return files if len(files) <= _MAX_KEYS else None
+
+
+def _hash_of(name: str) -> int:
+    return int(md5(name.encode(), usedforsecurity=False).hexdigest()[:9], 16)

@@ -1,8 +1,8 @@
-"""The memory file: one table, to which every change appends a row.
+"""Reads and writes the memory file: one DuckDB table, to which every change appends a row.
 
-A row says who did what, and holds the whole record as it then was. So the audit log and the records are the same
-rows and cannot disagree, and a process catches up by reading the rows that it has not seen. Unlike the index, this
-file is never rebuilt: it is replaced only by a whole copy of its rows, to compact or to restore it.
+A row says who did what, and holds the whole record as it then was. The audit log and the records are therefore the same
+rows and cannot disagree, and a process catches up by reading the rows that it has not seen. Unlike the index, this file
+is never rebuilt. It is only ever replaced by a full copy of its rows.
 """
 
 from __future__ import annotations
@@ -28,12 +28,13 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 MIGRATIONS: list[Callable[[Connection], None]] = []
-"""The first takes the attached `journal` from version 1 to 2, and so on. They run in one transaction."""
+"""The first migration takes the attached `journal` from version 1 to 2, and so on. All run in one transaction."""
 
-# Every write is checkpointed, so that the one file holds everything. Small, uncompressed row groups keep that cheap.
+# Every write is checkpointed, so that one file holds everything. Small, uncompressed row groups keep that cheap.
 _OPTIONS = "ROW_GROUP_SIZE 2048"
+# Rows are inserted this many at a time, which bounds the memory that a large import takes.
 _BATCH = 8 * 2048
-# How DuckDB words its refusal of a file from a later release of its own.
+# DuckDB's error contains one of these when the file was written by a newer DuckDB.
 _NEWER_STORAGE = ("database file with storage version number", "database file with version number", "newer version")
 _VERSION_1 = """
 CREATE TABLE journal.format AS SELECT 'graphmind memory' AS name, 1 AS version;
@@ -46,6 +47,8 @@ CREATE TABLE journal.entries (
 
 
 class Entry(NamedTuple):
+    """One row of the journal."""
+
     seq: int
     at_ms: int
     author: str
@@ -53,10 +56,12 @@ class Entry(NamedTuple):
     tenant: str
     record_id: str
     reason: str
-    record: str  # As JSON. Empty once the record has been erased.
+    record: str  # The record as JSON, or empty once it has been erased.
 
 
 class Sizes(NamedTuple):
+    """The size of the memory file in bytes, before and after compaction."""
+
     before: int
     after: int
 
@@ -67,12 +72,12 @@ class DamagedMemoryError(MemoryFileError):
 
 class Journal:
     def __init__(self, root: Path) -> None:
-        """`root` is the folder whose memory this is: for a worktree, the main checkout."""
+        """`root` is the workspace that owns the memory. For a git worktree, pass the main checkout."""
         self.root = root
         self._database = Database(self.root, "memory")
         self.path = self._database.path
         self.backups = Backups(self.root, self.path, lambda: self._attached(self.path, read_only=True))
-        self.written: object = None  # The stamp as this process's last write left it.
+        self.written: object = None  # The stamp after this process's last write.
 
     def close(self) -> None:
         self._database.close()
@@ -81,7 +86,7 @@ class Journal:
         return self._database.has_moved()
 
     def stamp(self, written: bytes | None = None) -> object:
-        """Differs after every write, and if the file is put back from a copy. None when there is no memory yet."""
+        """Return a token that changes with every write and when the file is replaced, or None if there is no file."""
         try:
             status = os.stat(self.path)
         except FileNotFoundError:
@@ -101,9 +106,10 @@ class Journal:
     def writing(
         self, known: object, *, wait: bool = True, then: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[Connection, bool]]:
-        """One transaction, on disk once the block has ended. Also yields whether the file still has a known stamp.
+        """Run one transaction, which is on disk once the block has ended.
 
-        `then` runs once it is on disk, while the file is still locked.
+        Yields the connection, and whether the file still has the stamp `known`. `then` is called after the commit,
+        while the file is still locked.
         """
         with self._database.locked(write=True, wait=wait) as before:
             unchanged = known is not None and known == self.stamp(before)
@@ -122,7 +128,7 @@ class Journal:
                         connection.rollback()
                     raise
                 connection.commit()
-                # The write is in the log, and stands even if the disk has no room to move it to the file.
+                # The commit is in the write-ahead log, so it counts even if a full disk fails the checkpoint.
                 with suppress(GraphmindError) if duckdb_can_open(self.path) else nullcontext():
                     attached.close()
             then()
@@ -141,12 +147,12 @@ class Journal:
             return Sizes(before, self.path.stat().st_size)
 
     def rewrite(self, record: str = "record") -> None:
-        """Replace the file by a copy of its rows, with an SQL expression for their records. Hold the write lock."""
+        """Replace the file by a copy of its rows, with `record` as the SQL for that column. Needs the write lock."""
         self._checkpoint()
         with (
-            self._draft() as draft,
+            self._replacement_file() as replacement,
             self._openable(self.path, read_only=True) as old,
-            self._attached(draft, read_only=False) as connection,
+            self._attached(replacement, read_only=False) as connection,
         ):
             _create_tables(connection, current_version())
             attach(connection, old, "old", read_only=True)
@@ -157,13 +163,13 @@ class Journal:
 
     @contextmanager
     def handing_over(self) -> Iterator[list[Row]]:
-        """Yield all the rows, and delete the file once the block has stored them elsewhere."""
+        """Yield all the rows, and delete the file once the block has stored them in another memory."""
         with self._database.locked(write=True):
             yield self.rows_of(self.path) if self.path.exists() else []
             _remove(self.path)
 
     def rows_of(self, other: Path) -> list[Row]:
-        """The rows of another memory file, which is left as it is."""
+        """Return the rows of another memory file, without changing it."""
         self._database.prepare()
         with self._attached(other, read_only=True) as connection:
             version = self._version(connection, other)
@@ -171,7 +177,7 @@ class Journal:
         return self.migrated(rows, version)
 
     def migrated(self, rows: list[Row], version: int) -> list[Row]:
-        """The rows of a snapshot, as this version of the format has them."""
+        """Convert rows of an older format version to the current one."""
         if version == current_version():
             return rows
         connection = self._database.connect()
@@ -183,8 +189,11 @@ class Journal:
             return [row for batch in batches(connection) for row in batch]
 
     def set_aside_if_damaged(self, read: Callable[[Connection], None]) -> Path | None:
-        """Reads every block, since DuckDB checks only those that a query touches. Returns the file's new name."""
-        log = _log_of(self.path)
+        """Rename the file if it is damaged, and return its new path.
+
+        This reads every block, because DuckDB verifies only the blocks that a query touches.
+        """
+        wal = _wal_of(self.path)
         with self._database.locked(write=True):
             if self.path.exists():
                 with suppress(DamagedMemoryError), self._attached(self.path, read_only=True) as connection:
@@ -192,10 +201,10 @@ class Journal:
                         read(connection)
                     connection.execute("SELECT max(hash(COLUMNS(*))) FROM journal.entries").fetchall()
                     return None
-            elif not log.exists():
+            elif not wal.exists():
                 return None
             aside = self.path.with_name(f"memory.damaged-{time.time_ns()}.duckdb")
-            for path, to in ((self.path, aside), (log, _log_of(aside))):
+            for path, to in ((self.path, aside), (wal, _wal_of(aside))):
                 with suppress(FileNotFoundError):
                     path.rename(to)
             return aside
@@ -211,7 +220,7 @@ class Journal:
                 try:
                     yield connection
                 except BaseException:
-                    # The first failure is the one that names the cause.
+                    # A failure to detach must not hide the original error.
                     with suppress(duckdb.Error):
                         connection.execute("DETACH DATABASE IF EXISTS journal")
                     raise
@@ -221,13 +230,16 @@ class Journal:
             # DuckDB may give the cause on a later line.
             message = " ".join(str(error).split())
             if any(words in message for words in _NEWER_STORAGE):
-                raise _newer(path, "was written by a newer DuckDB") from error
+                raise _newer_version_error(path, "was written by a newer DuckDB") from error
             cause = failure(Exception(message), "the memory")
             raise (self.damaged(error, path) if isinstance(cause, DamagedIndexError) else cause) from error
 
     @contextmanager
     def _openable(self, path: Path, *, read_only: bool) -> Iterator[Path]:
-        """The file itself or, if the connection cannot reach it, a copy. A copy that was written takes its place."""
+        """Yield a path that the connection can open: the file itself, or else a copy in the scratch folder.
+
+        A copy that was opened for writing replaces the memory file afterwards.
+        """
         if duckdb_can_open(path) and (path == self.path or path.parent == self._database.scratch):
             yield path
             return
@@ -235,37 +247,44 @@ class Journal:
         try:
             shutil.copyfile(path, copy)
             with suppress(FileNotFoundError):
-                shutil.copyfile(_log_of(path), _log_of(copy))
+                shutil.copyfile(_wal_of(path), _wal_of(copy))
             yield copy
             if not read_only:
-                self._install(copy)
+                self._replace_with(copy)
         finally:
             _remove(copy)
 
     def damaged(self, cause: Exception, path: Path | None = None) -> MemoryFileError:
+        """Return the error to raise for a damaged file, with advice on how to recover."""
         detail = str(cause).partition("\n")[0][:200]
         if path is not None and path != self.path:
             return MemoryFileError(f"{path} is not a whole memory file ({detail})")
-        cure = "`graphmind restore` brings back a snapshot" if self.backups.all() else "put a copy back or move it away"
-        return DamagedMemoryError(f"{self.path} is damaged and was left as it is; {cure} ({detail})")
+        remedy = (
+            "`graphmind restore` brings back a snapshot" if self.backups.all() else "put a copy back or move it away"
+        )
+        return DamagedMemoryError(f"{self.path} is damaged and was left as it is; {remedy} ({detail})")
 
     def _version(self, connection: Connection, path: Path | None = None) -> int:
         version: int = connection.execute("SELECT coalesce(max(version), 0) FROM journal.format").fetchall()[0][0]
         if version > current_version():
-            raise _newer(path or self.path, f"has format version {version}, where this reads up to {current_version()}")
+            raise _newer_version_error(
+                path or self.path, f"has format version {version}, where this reads up to {current_version()}"
+            )
         if version < 1:
             raise self.damaged(ValueError("it has no format version"), path)
         return version
 
     def _create(self) -> None:
-        if (log := _log_of(self.path)).exists():
-            raise self.damaged(ValueError(f"the file is missing, but its log {log.name} is there"))
-        with self._draft() as draft, self._attached(draft, read_only=False) as connection:
+        if (wal := _wal_of(self.path)).exists():
+            raise self.damaged(ValueError(f"the file is missing, but its log {wal.name} is there"))
+        with self._replacement_file() as replacement, self._attached(replacement, read_only=False) as connection:
             _create_tables(connection, current_version())
             connection.execute("CHECKPOINT journal")
 
     def _upgrade(self) -> None:
-        """Looks read-only first, since merely opening a file for writing can change it."""
+        """Migrate the file if it has an older format. The check is read-only, since opening for writing changes the
+        file.
+        """
         with self._attached(self.path, read_only=True) as connection:
             version = self._version(connection)
             if version == current_version():
@@ -275,47 +294,47 @@ class Journal:
             _migrate(connection, version, current_version())
 
     def _checkpoint(self) -> None:
-        """A log left by a killed writer must not be played onto the file that takes this one's place."""
+        """Fold any write-ahead log of a killed writer into the file, so that it is not replayed onto a replacement."""
         with self._attached(self.path, read_only=False) as connection:
             connection.execute("CHECKPOINT journal")
 
     @contextmanager
-    def _draft(self) -> Iterator[Path]:
-        """A new file, which takes its place only once it is whole."""
-        draft = self._database.scratch / "memory.duckdb"
-        _remove(draft)
+    def _replacement_file(self) -> Iterator[Path]:
+        """Yield the path of a new file, which replaces the memory file once the block has ended."""
+        replacement = self._database.scratch / "memory.duckdb"
+        _remove(replacement)
         try:
-            yield draft
-            self._install(draft)
+            yield replacement
+            self._replace_with(replacement)
         finally:
-            _remove(draft)
+            _remove(replacement)
 
-    def _install(self, new: Path) -> None:
-        """Put a finished file in the memory file's place. It may lie on another file system."""
-        if _log_of(new).exists():
+    def _replace_with(self, new: Path) -> None:
+        """Move a finished file into the memory file's place, atomically even from another file system."""
+        if _wal_of(new).exists():
             raise GraphmindError(f"could not write the memory: {new} was left unfinished")
-        beside = Path(shutil.move(new, self.path.with_name("memory.next")))
-        beside.chmod(PRIVATE)
-        with beside.open("r+b") as file:
+        staged = Path(shutil.move(new, self.path.with_name("memory.next")))
+        staged.chmod(PRIVATE)
+        with staged.open("r+b") as file:
             os.fsync(file.fileno())
-        beside.replace(self.path)
-        _log_of(self.path).unlink(missing_ok=True)
+        staged.replace(self.path)
+        _wal_of(self.path).unlink(missing_ok=True)
         sync_folder(self.path.parent)
         sync_folder(self.root)
 
 
-def _log_of(path: Path) -> Path:
-    """DuckDB's write-ahead log."""
+def _wal_of(path: Path) -> Path:
+    """Return the path of DuckDB's write-ahead log for a file."""
     return path.with_name(f"{path.name}.wal")
 
 
 def _remove(path: Path) -> None:
     path.unlink(missing_ok=True)
-    _log_of(path).unlink(missing_ok=True)
+    _wal_of(path).unlink(missing_ok=True)
 
 
-def _newer(path: Path, sign: str) -> MemoryFileError:
-    return MemoryFileError(f"{path} is from a newer graphmind than this one: it {sign}; upgrade graphmind")
+def _newer_version_error(path: Path, evidence: str) -> MemoryFileError:
+    return MemoryFileError(f"{path} is from a newer graphmind than this one: it {evidence}; upgrade graphmind")
 
 
 def current_version() -> int:
@@ -340,7 +359,7 @@ def _migrate(connection: Connection, version: int, to: int) -> None:
 
 
 def append(connection: Connection, entries: Sequence[Row], erased: Sequence[str]) -> None:
-    """The earlier rows of an erased record keep who did what, and lose what it said."""
+    """Append entries. The earlier rows of each erased record lose their content, but keep who did what."""
     if erased:
         connection.execute(
             "UPDATE journal.entries SET record = '' WHERE record_id IN (SELECT unnest(?))", [list(erased)]
@@ -348,7 +367,9 @@ def append(connection: Connection, entries: Sequence[Row], erased: Sequence[str]
     if len(entries) == 1:
         connection.execute("INSERT INTO journal.entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", list(entries[0]))
         return
-    for at in range(0, len(entries), _BATCH):
-        register(connection, "incoming", get_type_hints(Entry), list(zip(*entries[at : at + _BATCH], strict=True)))
+    for start in range(0, len(entries), _BATCH):
+        register(
+            connection, "incoming", get_type_hints(Entry), list(zip(*entries[start : start + _BATCH], strict=True))
+        )
         connection.execute("INSERT INTO journal.entries FROM incoming")
         connection.unregister("incoming")

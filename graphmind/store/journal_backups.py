@@ -1,4 +1,4 @@
-"""When the journal is copied to a snapshot, and to where."""
+"""Copies each write of the memory to a snapshot, and takes whole snapshots before risky changes."""
 
 from __future__ import annotations
 
@@ -17,39 +17,39 @@ if TYPE_CHECKING:
 
 
 class Backups:
-    """For the holder of the write lock."""
+    """Every method needs the memory's write lock."""
 
     def __init__(self, root: Path, file: Path, attached: Callable[[], AbstractContextManager[Connection]]) -> None:
         self._root, self._file, self._attached = root, file, attached
         self.snapshots = Snapshots(root)
-        self.beside = Snapshots(root, file.parent / "backups")
-        self.failure = ""  # Why the last write is in no snapshot, if it is not.
+        self.in_state_folder = Snapshots(root, file.parent / "backups")
+        self.failure = ""  # Why the last write could not be backed up, or empty.
 
     def all(self) -> list[Snapshot]:
-        return sorted((*self.snapshots.all(), *self.beside.all()), key=lambda it: it.id)
+        return sorted((*self.snapshots.all(), *self.in_state_folder.all()), key=lambda snapshot: snapshot.id)
 
     def size_and_time(self) -> tuple[int, int]:
         status = os.stat(self._file)
         return status.st_size, status.st_mtime_ns
 
     def follow(self, after: Position, rows: Sequence[Row], records: int, version: int) -> None:
-        """Bring the running snapshot up to date with a write, which stands whatever happens here."""
-        with self._noting_failure():
+        """Append a write to the running snapshot. A failure is recorded in `failure`, and never fails the write."""
+        with self._recording_failure():
             mark = Mark(position(rows[-1]) if rows else after, version, records, self.size_and_time())
             if mark.last[0] and is_on(str(self._root), "backups") and not self.snapshots.extend(after, rows, mark):
                 self.start_afresh()
 
     def follow_copy(self) -> None:
-        """The file is a new one, with the same rows."""
-        with self._noting_failure():
+        """Tell the running snapshot that the memory file was replaced by a copy with the same rows."""
+        with self._recording_failure():
             with self._attached() as connection:
                 mark = self._mark(connection)
             if mark:
                 self.follow(mark.last, (), mark.records, mark.version)
 
     def start_afresh(self) -> None:
-        """Begin another running snapshot. The last then stands still."""
-        with self._noting_failure(), self._attached() as connection:
+        """Begin a new running snapshot. The previous one is kept as it is."""
+        with self._recording_failure(), self._attached() as connection:
             if is_on(str(self._root), "backups") and (mark := self._mark(connection)):
                 running = self.snapshots.running()
                 if running and (end := running.mark()) and not holds(connection, end.last):
@@ -57,26 +57,26 @@ class Backups:
                 self.snapshots.take(AUTOMATIC, batches(connection), mark)
 
     def take(self, connection: Connection, reason: str) -> Snapshot | None:
-        """One that stands still. If the data folder will not take it, it goes beside the file."""
+        """Take a snapshot that will not change. If the data folder is not writable, it goes in the state folder."""
         if (mark := self._mark(connection)) is None:
             return None
         with suppress(OSError):
             if is_on(str(self._root), "backups"):
                 return self.snapshots.take(reason, batches(connection), mark)
-        return self.beside.take(reason, batches(connection), mark)
+        return self.in_state_folder.take(reason, batches(connection), mark)
 
     def scrub(self, ids: Sequence[str]) -> None:
-        """Blank these records in this memory's snapshots, also in those that it left at an earlier path."""
+        """Blank these records in all snapshots of this memory, including those from before the workspace was moved."""
         snapshots = [*self.all(), *self.snapshots.abandoned()]
         for snapshot in snapshots:
             with suppress(FileNotFoundError):
                 snapshot.scrub(ids)
-        for folder in (self.snapshots.folder, self.beside.folder):
+        for folder in (self.snapshots.folder, self.in_state_folder.folder):
             with suppress(FileNotFoundError, NotADirectoryError):
                 (folder / DRAFT).unlink()
 
     @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
+    def _recording_failure(self) -> Iterator[None]:
         self.failure = ""
         try:
             yield
@@ -97,15 +97,18 @@ class Backups:
 
 
 def position(row: Row) -> Position:
+    """Return the values that identify a row."""
     return row[0], row[1], row[5]
 
 
 def holds(connection: Connection, row: Position) -> bool:
+    """Return whether the journal has this row."""
     query = "SELECT 1 FROM journal.entries WHERE seq = ? AND at_ms = ? AND record_id = ?"
     return bool(connection.execute(query, list(row)).fetchall())
 
 
 def batches(connection: Connection) -> Iterator[list[Row]]:
+    """Yield all rows of the journal in order, a batch at a time."""
     rows = connection.execute("SELECT * FROM journal.entries ORDER BY seq")
     while batch := rows.fetchmany(2048):
         yield batch

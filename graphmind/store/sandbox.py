@@ -1,4 +1,4 @@
-"""Runs a user's SQL where it can read the index and nothing else."""
+"""Runs a user's SQL query in a connection that can read the index and no other file."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MAX_ROWS = 5_000_000
 
 
 class Extra(NamedTuple):
-    """A further view, on rows of text."""
+    """An additional table for the query, such as the memory's records, given as rows of text."""
 
     name: str
     columns: list[str]
@@ -36,12 +36,12 @@ def run_query(
             attach(connection, database.path, "graph", read_only=True)
         except duckdb.Error as error:
             raise failure(error) from error
-        for name, columns, select, texts in extras:
+        for name, columns, select, cells in extras:
             register(
                 connection,
                 "incoming",
                 dict.fromkeys(columns, str),
-                list(zip(*texts, strict=True)) or [()] * len(columns),
+                list(zip(*cells, strict=True)) or [()] * len(columns),
             )
             connection.execute(f"CREATE TEMP TABLE {name} AS SELECT {select} FROM incoming")
             connection.unregister("incoming")
@@ -63,7 +63,7 @@ def run_query(
                     raise UsageError(f"the query gives over {MAX_ROWS:,} rows; narrow it or add LIMIT")
                 if not timer.is_alive():
                     raise duckdb.InterruptException
-            return _distinct([column[0] for column in cursor.description]), rows, total
+            return _unique_names([column[0] for column in cursor.description]), rows, total
         except duckdb.InterruptException:
             raise UsageError(f"the query was stopped after {MAX_SECONDS} s") from None
         except (duckdb.Error, OverflowError, ValueError) as error:
@@ -74,8 +74,8 @@ def run_query(
             timer.cancel()
 
 
-def _distinct(names: list[str]) -> list[str]:
-    """Columns become keys, so a repeated name gets a suffix."""
+def _unique_names(names: list[str]) -> list[str]:
+    """Add an underscore to each repeated column name, because the names become the keys of JSON objects."""
     taken: dict[str, None] = {}
     for name in names:
         while name in taken:

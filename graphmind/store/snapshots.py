@@ -1,7 +1,7 @@
-"""Copies of the journal in the user's data folder, where `git clean` cannot reach them.
+"""Keeps copies of the memory in the user's data folder, where `git clean` cannot delete them.
 
-A snapshot is a file of JSON lines: a heading, the journal's rows, and a mark after each whole change. The newest
-automatic one is running: every write appends to it, so it holds all that has been acknowledged. The others stand still.
+A snapshot is a file of JSON lines: a heading, the journal's rows, and a mark after each complete change. The newest
+automatic snapshot is the running one: every write is appended to it. The others never change.
 """
 
 from __future__ import annotations
@@ -25,38 +25,44 @@ from graphmind.base.errors import MemoryFileError
 from graphmind.store.snapshot_origin import Origin, origin_of, repository_marks
 
 AUTOMATIC = "automatic"
-# Flags on a snapshot: its memory has been replaced by another; the user has restored or dismissed it.
+# A snapshot is flagged LOST when another memory replaces its own, and SETTLED once the user restores or dismisses it.
 LOST, SETTLED = "lost", "settled"
 # One name for every unfinished snapshot, so that what a killed process leaves is written over.
 DRAFT = "draft"
-MOST, MOST_BYTES = 10, 500_000_000
-RUNS_MS = 86_400_000
+# Past either limit, the oldest snapshots of a checkout are deleted.
+MAX_SNAPSHOTS, MAX_TOTAL_BYTES = 10, 500_000_000
+# A new running snapshot is begun each day, so that earlier states can be restored too.
+RUNNING_SNAPSHOT_MS = 86_400_000
 
-# Names the checkouts of each repository, so that finding them takes no look at any other project.
+# This folder lists the checkouts of each repository, so that finding them reads no other project's snapshots.
 _REPOSITORIES = "by-repository"
 _NAME = re.compile(r"(\d{8}-\d{6}-\d{3})-([a-z0-9-]+)\.jsonl")
-_lines = msgspec.json.Encoder().encode_lines
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 Row = tuple[int, int, str, str, str, str, str, str]
-Position = tuple[int, int, str]  # A row's number, time and record, which tell it from that of another journal.
+Position = tuple[int, int, str]  # A row's number, time and record id, which no other journal shares.
 _ROW = msgspec.json.Decoder(Row)
 
 
 class Heading(Struct, tag="graphmind snapshot", tag_field="format"):
-    version: int  # Of the journal.
+    """The first line of a snapshot."""
+
+    version: int  # The journal's format version.
     origin: Origin
 
 
 class Mark(Struct):
-    last: Position  # Of the row before it.
+    """The line that ends each complete change."""
+
+    last: Position  # The last row of that change.
     version: int
     records: int
-    file: tuple[int, int] = (0, 0)  # The memory file's size and time, once it held that row.
+    file: tuple[int, int] = (0, 0)  # The memory file's size and modification time after that change.
 
 
 class Snapshot(NamedTuple):
     path: Path
-    id: str  # When it was begun, in UTC.
+    id: str  # The time at which it was begun, in UTC.
     reason: str
 
     def heading(self) -> Heading:
@@ -67,7 +73,7 @@ class Snapshot(NamedTuple):
                 raise MemoryFileError(f"{self.path}:1: not a snapshot: {error}") from None
 
     def mark(self, *, at_end: bool = False) -> Mark | None:
-        """Its last mark. One is `at_end` unless a writer was cut short."""
+        """Return the last mark. With `at_end`, return None if a killed writer left rows after it."""
         with suppress(OSError, ValueError), self._mapped() as data:
             stop = data.rfind(b"}\n")
             if not at_end or stop == len(data) - 2:
@@ -75,37 +81,37 @@ class Snapshot(NamedTuple):
         return None
 
     def rows(self) -> tuple[list[Row], list[int]]:
-        """Those of its whole changes, and the numbers of the lines that are damaged."""
+        """Return the rows of all complete changes, and the numbers of the damaged lines."""
         rows: list[Row] = []
-        damaged, whole = [], 0
+        damaged, committed_rows = [], 0
         with self.path.open("rb") as file:
             file.readline()
             for number, line in enumerate(file, 2):
                 if line.startswith(b'{"last"'):
-                    whole = len(rows)
+                    committed_rows = len(rows)
                 elif line.endswith(b"\n"):
                     try:
                         rows.append(_ROW.decode(line))
                     except ValueError:
                         damaged.append(number)
-        return rows[:whole], damaged
+        return rows[:committed_rows], damaged
 
     def scrub(self, ids: Sequence[str]) -> None:
-        """Blank what these records said."""
+        """Blank the content of these records in every row."""
         quoted = [msgspec.json.encode(id_) for id_ in ids]
         if not self.path.stat().st_size:
             return
         with self._mapped() as data:
-            if all(data.find(each) < 0 for each in quoted):
+            if all(data.find(id_) < 0 for id_ in quoted):
                 return
-        with _drafted(self.path) as draft, self.path.open("rb") as file:
+        with _writing_draft(self.path) as draft, self.path.open("rb") as file:
             for line in file:
-                if line.startswith(b"[") and any(each in line for each in quoted):
+                if line.startswith(b"[") and any(id_ in line for id_ in quoted):
                     try:
                         row = _ROW.decode(line)
                     except ValueError:
                         continue
-                    line = _lines([(*row[:6], "", "")]) if row[5] in ids else line
+                    line = _encode_lines([(*row[:6], "", "")]) if row[5] in ids else line
                 draft.write(line)
 
     @contextmanager
@@ -115,7 +121,7 @@ class Snapshot(NamedTuple):
 
 
 class Snapshots:
-    """Those of one checkout. Only the holder of the memory's write lock may change them."""
+    """The snapshots of one checkout. Changing them needs the memory's write lock."""
 
     def __init__(self, root: Path, folder: Path | None = None) -> None:
         self.root, self._folder = root, folder
@@ -126,24 +132,29 @@ class Snapshots:
         return self._folder or home() / f"{name}-{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]}"
 
     def all(self) -> list[Snapshot]:
-        """The oldest first."""
+        """Return the snapshots, oldest first."""
         try:
             names = sorted(os.listdir(self.folder))
         except OSError:
             return []
-        return [Snapshot(self.folder / name, *named.groups()) for name in names if (named := _NAME.fullmatch(name))]
+        return [Snapshot(self.folder / name, *match.groups()) for name in names if (match := _NAME.fullmatch(name))]
 
     def running(self) -> Snapshot | None:
-        return next((it for it in reversed(self.all()) if it.reason == AUTOMATIC and it.mark()), None)
+        return next(
+            (snapshot for snapshot in reversed(self.all()) if snapshot.reason == AUTOMATIC and snapshot.mark()), None
+        )
 
     def elsewhere(self, *, of_any_project: bool) -> list[Snapshot]:
-        """The running snapshots of this repository at other paths, the oldest first."""
-        lists = [home()] if of_any_project else [home() / _REPOSITORIES / it for it in repository_marks(self.root)]
-        names = {path.name for each in lists for path in each.glob("*")} - {self.folder.name}
-        return sorted(filter(None, (Snapshots(self.root, home() / it).running() for it in names)), key=lambda it: it.id)
+        """Return the running snapshots of this repository's other checkouts, or of every project, oldest first."""
+        listings = (
+            [home()] if of_any_project else [home() / _REPOSITORIES / mark for mark in repository_marks(self.root)]
+        )
+        names = {path.name for listing in listings for path in listing.glob("*")} - {self.folder.name}
+        running = (Snapshots(self.root, home() / name).running() for name in names)
+        return sorted(filter(None, running), key=lambda snapshot: snapshot.id)
 
     def abandoned(self) -> list[Snapshot]:
-        """Those at other paths whose memory is no longer there, as after this folder was moved."""
+        """Return the snapshots of other paths that no longer hold their memory, as after a workspace was moved."""
         found = []
         for folder in home().glob("*"):
             other = Snapshots(self.root, folder)
@@ -155,50 +166,51 @@ class Snapshots:
         return found
 
     def extend(self, after: Position, rows: Sequence[Row], mark: Mark) -> bool:
-        """Append to the running snapshot, if it is recent and ends with the row before these."""
+        """Append rows to the running snapshot. Return False if it is too old, or does not end with the row `after`."""
         running = self.running()
-        if running is None or running.id < _id(_now() - RUNS_MS) or self.has(running, SETTLED):
+        if running is None or running.id < _id_at(_now() - RUNNING_SNAPSHOT_MS) or self.has(running, SETTLED):
             return False
         end = running.mark(at_end=True)
         if end is None or (end.last, end.version) != (after, mark.version):
             return False
         if end != mark:
             with running.path.open("ab") as file:
-                file.writelines(_lines(rows[at : at + 2048]) for at in range(0, len(rows), 2048))
-                file.write(_lines([mark]))
+                file.writelines(_encode_lines(rows[start : start + 2048]) for start in range(0, len(rows), 2048))
+                file.write(_encode_lines([mark]))
         return True
 
     def take(self, reason: str, batches: Iterable[Sequence[Row]], mark: Mark) -> Snapshot:
         self._prepare()
         # Ids must rise even if the clock has been put back.
-        id_ = max([_id(_now()), *(_after(it.id) for it in self.all()[-1:])])
+        id_ = max([_id_at(_now()), *(_next_id(newest.id) for newest in self.all()[-1:])])
         reason = re.sub(r"[^a-z0-9]+", "-", reason.lower())[:40].strip("-") or "manual"
         snapshot = Snapshot(self.folder / f"{id_}-{reason}.jsonl", id_, reason)
         origin = origin_of(self.root)
-        with _drafted(snapshot.path) as file:
-            file.write(_lines([Heading(mark.version, origin)]))
-            file.writelines(map(_lines, batches))
-            file.write(_lines([mark]))
-        for each in origin.repository if self._folder is None else ():
-            (home() / _REPOSITORIES / each).mkdir(parents=True, exist_ok=True)
-            (home() / _REPOSITORIES / each / self.folder.name).touch()
+        with _writing_draft(snapshot.path) as file:
+            file.write(_encode_lines([Heading(mark.version, origin)]))
+            file.writelines(map(_encode_lines, batches))
+            file.write(_encode_lines([mark]))
+        if self._folder is None:
+            for repository in origin.repository:
+                (home() / _REPOSITORIES / repository).mkdir(parents=True, exist_ok=True)
+                (home() / _REPOSITORIES / repository / self.folder.name).touch()
         self._rotate(snapshot)
         return snapshot
 
     def _rotate(self, newest: Snapshot) -> None:
-        """Nothing of a memory that has been lost goes, until the user has restored or dismissed it."""
-        lost, running = max((it.id for it in self.lost()), default=""), self.running()
+        """Delete the oldest snapshots past the limits. Those of a lost memory stay until it is restored or dismissed."""
+        lost, running = max((snapshot.id for snapshot in self.lost()), default=""), self.running()
         size = 0
-        for count, snapshot in enumerate(reversed([it for it in self.all() if it.id > lost]), 1):
+        for count, snapshot in enumerate(reversed([snapshot for snapshot in self.all() if snapshot.id > lost]), 1):
             size += snapshot.path.stat().st_size
-            # However large the memory, the copy from before a purge outlasts the purge.
-            if snapshot not in (newest, running) and (count > MOST or (size > MOST_BYTES and count > 3)):
+            # Three are always kept, so that the snapshot from before a purge survives however large it is.
+            if snapshot not in (newest, running) and (count > MAX_SNAPSHOTS or (size > MAX_TOTAL_BYTES and count > 3)):
                 for path in self.folder.glob(f"{snapshot.id}*"):
                     path.unlink()
 
     def lost(self) -> list[Snapshot]:
-        """Those that were running when their memory was replaced by another."""
-        return [it for it in self.all() if self.has(it, LOST) and not self.has(it, SETTLED)]
+        """Return the snapshots that were running when their memory was replaced by another."""
+        return [snapshot for snapshot in self.all() if self.has(snapshot, LOST) and not self.has(snapshot, SETTLED)]
 
     def has(self, snapshot: Snapshot, flag: str) -> bool:
         return os.path.exists(os.path.join(self.folder, f"{snapshot.id}.{flag}"))
@@ -219,7 +231,7 @@ def home() -> Path:
 
 
 @contextmanager
-def _drafted(path: Path) -> Iterator[BinaryIO]:
+def _writing_draft(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(DRAFT)
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -236,10 +248,11 @@ def _now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def _id(ms: int) -> str:
+def _id_at(ms: int) -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(ms // 1000))}-{ms % 1000:03}"
 
 
-def _after(id_: str) -> str:
+def _next_id(id_: str) -> str:
+    """Return the smallest id that sorts after this one."""
     digits = f"{int(id_.replace('-', '')) + 1:017}"
     return f"{digits[:8]}-{digits[8:14]}-{digits[14:]}"

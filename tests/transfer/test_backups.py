@@ -74,7 +74,7 @@ def test_a_program_is_told_once_and_can_dismiss_it(checkout):
 
 
 def test_notes_written_before_restoring_neither_rotate_the_old_away_nor_are_lost(checkout, monkeypatch):
-    monkeypatch.setattr(snapshots, "MOST", 2)
+    monkeypatch.setattr(snapshots, "MAX_SNAPSHOTS", 2)
     workspace = checkout()
     for text in ("First life.", "Second life."):
         workspace.memory_add(text)
@@ -136,14 +136,14 @@ def test_an_unwritable_data_folder_fails_no_write_and_is_caught_up_with(checkout
 
 
 def test_snapshots_are_private_bounded_and_can_be_switched_off(checkout, monkeypatch):
-    monkeypatch.setattr(snapshots, "RUNS_MS", -1000)
+    monkeypatch.setattr(snapshots, "RUNNING_SNAPSHOT_MS", -1000)
     workspace = checkout()
-    for number in range(snapshots.MOST + 2):
+    for number in range(snapshots.MAX_SNAPSHOTS + 2):
         workspace.memory_add(f"Note {number}.")
     assert [it["records"] for it in listed(workspace)] == list(range(12, 2, -1))
     path = Path(listed(workspace)[0]["path"])
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
-    monkeypatch.setattr(snapshots, "MOST_BYTES", 1)
+    monkeypatch.setattr(snapshots, "MAX_TOTAL_BYTES", 1)
     workspace.memory_add("Too much.")
     assert [it["records"] for it in listed(workspace)] == [13, 12, 11]
     monkeypatch.setenv("GRAPHMIND_BACKUPS", "off")
