@@ -1,4 +1,4 @@
-"""The one way a file's bytes become text, so that parsing, searching and showing agree on lines and columns."""
+"""Decodes a file's bytes into text. Parsing, searching and showing all use this, so they agree on lines and columns."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import webencodings
 
 from graphmind.base.errors import UsageError
 
-# A file that was listed may since have become a link out of the workspace, or a pipe that would never open.
+# Since it was listed, a file may have been replaced by a link out of the workspace, or by a pipe that blocks.
 _FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 # An error handler for a stream of JSON lines. It leaves a character that no JSON parser accepts, so that only the line
@@ -26,7 +26,7 @@ def open_regular(path: str) -> BinaryIO:
 
 
 def read_regular(path: str, size: int) -> bytes:
-    """The whole of a file that is thought to be of this size, in fewer system calls than `open` makes."""
+    """Read a whole file whose size is probably `size`, with fewer system calls than `open` makes."""
     descriptor = os.open(path, os.O_RDONLY | _FLAGS | getattr(os, "O_BINARY", 0))
     try:
         parts = [os.read(descriptor, size + 1)]
@@ -38,7 +38,7 @@ def read_regular(path: str, size: int) -> bytes:
 
 
 def decode_exactly(data: bytes, name: str) -> str:
-    """For text that is stored: UTF-8, or UTF-16 with a BOM. Line ends are kept, and bad bytes refused by their line."""
+    """Decode text that will be stored, from UTF-8 or UTF-16 with a BOM. Keep line ends, and refuse invalid bytes."""
     text: str = webencodings.decode(data, webencodings.UTF8, MARK_UNDECODABLE)[0]
     before, mark, _ = text.partition("\udcff")
     if mark:
@@ -48,8 +48,9 @@ def decode_exactly(data: bytes, name: str) -> str:
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
+    """Decode source text. Invalid bytes are replaced, and all line ends become LF."""
     text: str = webencodings.decode(data, (declared and webencodings.lookup(declared)) or webencodings.UTF8)[0]
     if "\r" not in text:
         return text
-    # A stray CR is no line end to ripgrep, but a file with nothing else must mean it as one.
+    # As in ripgrep, a lone CR does not end a line, unless the file has no LF at all.
     return text.replace("\r\n" if "\n" in text else "\r", "\n")

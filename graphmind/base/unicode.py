@@ -11,17 +11,17 @@ def composed(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """A key for comparing names in any letter case and either form."""
+    """Return a key under which names are equal in any letter case and either accent form."""
     return composed(text.casefold())
 
 
 def accent_forms(text: str) -> list[str]:
-    """The text as it is written, and then its other forms, if it has any."""
+    """Return the text as it is written, followed by its NFC and NFD forms where they differ."""
     return list(dict.fromkeys((text, composed(text), unicodedata.normalize("NFD", text))))
 
 
 def as_on_disk(path: str) -> str:
-    """An absolute path, with each name in the form that the file system holds. A missing name stays as it is."""
+    """Respell an absolute path with the accent form that each name has on disk. A missing name stays as it is."""
     if path.isascii() or os.path.lexists(path):
         return path
     folder, name = os.path.split(path)

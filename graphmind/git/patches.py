@@ -1,4 +1,4 @@
-"""Reads a unified diff, as git or `diff -u` writes it."""
+"""Parses a unified diff, as git or `diff -u` writes it."""
 
 from __future__ import annotations
 
@@ -20,10 +20,15 @@ _BLOBS = re.compile(r"index ([0-9a-f]+)\.\.([0-9a-f]+)")
 
 class Hunk(NamedTuple):
     starts: tuple[int, int]  # How many lines come before it, in the old text and in the new.
-    lines: list[str]  # Each behind its sign: a space, `-` or `+`.
+    lines: list[str]  # Each starts with its sign: a space, `-` or `+`.
 
     def side(self, *, new: bool) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "+-"[new]]
+        """Return the hunk's lines in the new text, or in the old."""
+        return [line[1:] for line in self.lines if _is_on_side(line, new=new)]
+
+
+def _is_on_side(line: str, *, new: bool) -> bool:
+    return line[0] != ("-" if new else "+")
 
 
 @dataclass
@@ -32,20 +37,20 @@ class FilePatch:
     new_path: str = ""  # Empty for a deleted one.
     blobs: tuple[str, str] = ("", "")
     binary: bool = False
-    submodule: bool = False  # If so, `blobs` are its commits.
+    submodule: bool = False  # For a submodule, `blobs` holds its old and new commits.
     hunks: list[Hunk] = field(default_factory=list)
 
     def changed(self, *, new: bool) -> list[int]:
-        """The numbers of the lines that were added, or of those that were removed."""
+        """Return the line numbers that were added (`new`) or removed."""
         numbers = []
         for hunk in self.hunks:
-            signs = [line[0] for line in hunk.lines if line[0] != "+-"[new]]
-            numbers += [hunk.starts[new] + place for place, sign in enumerate(signs, 1) if sign != " "]
+            signs = [line[0] for line in hunk.lines if _is_on_side(line, new=new)]
+            numbers += [hunk.starts[new] + offset for offset, sign in enumerate(signs, 1) if sign != " "]
         return numbers
 
 
 def parse_patch(text: str) -> list[FilePatch]:
-    """Whatever stands between the files, such as a commit's message, is skipped."""
+    """Return one patch for each file. Text between the files, such as a commit message, is skipped."""
     coloured = re.search(r"^\x1b\[[0-9;]*m@@ ", text, re.MULTILINE)
     text = _COLOUR.sub("", text) if coloured else text
     lines = (line.removesuffix("\r") for line in text.removesuffix("\n").split("\n"))
@@ -58,7 +63,8 @@ def parse_patch(text: str) -> list[FilePatch]:
             patches.append(FilePatch(*_paths_in_title(line[11:].rstrip(" "))))
             in_header = True
         elif line.startswith("+++ ") and previous.startswith("--- "):
-            patches += [] if in_header else [FilePatch()]
+            if not in_header:
+                patches.append(FilePatch())
             patches[-1].old_path, patches[-1].new_path = _unprefixed(_path(previous[4:]), _path(line[4:]))
             in_header = False
         elif patches and (header := _HUNK.match(line)):
@@ -90,7 +96,8 @@ def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
     old, new = int(header[2] or 1), int(header[4] or 1)
     hunk = Hunk((max(int(header[1]) - bool(old), 0), max(int(header[3]) - bool(new), 0)), [])
     while old > 0 or new > 0:
-        # Editors strip the space from an empty line of context, and drop such lines from the end.
+        # Editors strip the space from an empty context line, and drop such lines at the end of the patch. So
+        # up to three missing context lines are taken as empty, and anything else that is missing ("?") is refused.
         line = next(lines, "" if old == new <= 3 else "?") or " "
         if line[0] not in " +-\\":
             raise UsageError(f"the patch is damaged: the hunk {header[0]} has fewer lines than it says")
@@ -101,7 +108,7 @@ def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
 
 
 def _path(written: str) -> str:
-    """Git quotes an unusual name as C does, and `diff` puts a date after a tab."""
+    """Parse a path in a header. Git quotes an unusual name as a C string, and `diff` appends a tab and a date."""
     if quoted := _QUOTED.match(written):
         return codecs.decode(quoted[1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
     path = written.rstrip(" ").partition("\t")[0]
@@ -109,42 +116,47 @@ def _path(written: str) -> str:
 
 
 def _paths_in_title(title: str) -> tuple[str, str]:
-    """Names may hold spaces. If they differ, which makes the middle the wrong place to cut, later lines give them."""
+    """Split the two paths of a `diff --git` line, which may contain spaces.
+
+    Cutting in the middle is right when they are equal. When they differ, later header lines correct the result.
+    """
     middle = len(title) // 2
     return _unprefixed(_path(title[:middle]), _path(title[middle + 1 :]))
 
 
 def _unprefixed(old: str, new: str) -> tuple[str, str]:
-    """Without `a/` and `b/`, or the letters that `diff.mnemonicPrefix` gives."""
+    """Remove the `a/` and `b/` prefixes, or the other letters that `diff.mnemonicPrefix` uses."""
     if old != new and all(not path or re.match("[abciow12]/", path) for path in (old, new)):
         return old[2:], new[2:]
     return old, new
 
 
 def other_side(patch: FilePatch, lines: Sequence[str], *, new: bool) -> tuple[FilePatch, list[str]] | None:
-    """Given the file on one side, the patch with its hunks where they really lie, and the file on the other side.
+    """Apply a patch to a file's old lines, or reverse it on its new lines.
 
-    Nothing, if these lines are not that side.
+    Return the patch with its hunks moved to where they matched, and the resulting lines. Return None if a hunk does not
+    match.
     """
     other: list[str] = []
-    hunks, done, shift = [], 0, 0
+    hunks, consumed, shift = [], 0, 0
     for hunk in patch.hunks:
         block, expected = hunk.side(new=new), hunk.starts[new] + shift
-        start = _nearest(lines, block, done, expected)
+        start = _find_block(lines, block, consumed, expected)
         if start is None:
             return None
-        other += lines[done:start]
+        other += lines[consumed:start]
         hunks.append(Hunk((len(other), start) if new else (start, len(other)), hunk.lines))
         other += hunk.side(new=not new)
-        done, shift = start + len(block), start - hunk.starts[new]
-    return FilePatch(patch.old_path, patch.new_path, hunks=hunks), [*other, *lines[done:]]
+        consumed, shift = start + len(block), start - hunk.starts[new]
+    return FilePatch(patch.old_path, patch.new_path, hunks=hunks), [*other, *lines[consumed:]]
 
 
-def _nearest(lines: Sequence[str], block: list[str], first: int, expected: int) -> int | None:
+def _find_block(lines: Sequence[str], block: list[str], first: int, expected: int) -> int | None:
+    """Return the start of the occurrence of `block` that is nearest to the expected line."""
     block = [line.strip("\ufeff").rstrip() for line in block]
 
     def fits(start: int) -> bool:
-        return all(lines[start + place].rstrip() == line for place, line in enumerate(block))
+        return all(lines[start + offset].rstrip() == line for offset, line in enumerate(block))
 
     starts = range(first, len(lines) - len(block) + 1)
     if expected in starts and fits(expected):

@@ -1,27 +1,12 @@
-"""What `seek` takes. Short flags mean what they do in ripgrep."""
+"""Declares the arguments of `seek`. Short flags mean what they do in ripgrep."""
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from msgspec import field
 
 from graphmind.operations.registry import MAX_COUNT, Request, about
-from graphmind.render.budget import DEFAULT_TOKENS
-
-
-class Effort(NamedTuple):
-    window: int  # Tokens on each side of a match.
-    nodes: int | None
-    tokens: int
-
-
-EFFORTS = {
-    "scan": Effort(0, None, DEFAULT_TOKENS),
-    "quick": Effort(40, 20, DEFAULT_TOKENS),
-    "normal": Effort(500, 30, 8000),
-    "deep": Effort(2000, 100, 20_000),
-}
 
 _SIZE = {"ge": 0, "le": MAX_COUNT}
 _COUNT = {"ge": 1, "le": MAX_COUNT}

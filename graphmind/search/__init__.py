@@ -1,1 +1,1 @@
-"""Text search: parse a pattern, narrow it by trigrams, verify on the files, rank."""
+"""Searches the workspace's text: by regular expression, by approximate spelling, or by meaning."""

@@ -1,4 +1,4 @@
-"""Text that no file holds: what a command prints, and what a URL serves."""
+"""Gets text to search from a shell command (`--cmd`) or a URL (`--url`)."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from graphmind.base.text import decode
 
+# These limits stop a command or a server that never finishes.
 COMMAND_SECONDS = 60
 URL_SECONDS = 30
 MAX_COMMAND_BYTES = 64 * 2**20
@@ -19,16 +20,16 @@ MAX_URL_BYTES = 16 * 2**20
 
 
 class Fetched(NamedTuple):
-    """A source that failed part of the way still gives what it had."""
+    """The text that was received, and why it is incomplete if it is."""
 
     text: str = ""
     failure: str | None = None
 
 
 def run_command(command: str | list[str], folder: str, given: bytes = b"", seconds: float | None = None) -> Fetched:
-    """A string goes through the shell, and a list does not. `given` is its input.
+    """Run a command with `given` as its input. A string runs in the shell, and a list runs directly.
 
-    Output goes to files rather than pipes, which a process left behind by the command could hold open.
+    Output goes to files rather than pipes, because a background process of the command could keep a pipe open.
     """
     import subprocess
     from tempfile import TemporaryFile
@@ -49,24 +50,28 @@ def run_command(command: str | list[str], folder: str, given: bytes = b"", secon
             while failure is None and child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(0.02)
-                if max(os.fstat(each.fileno()).st_size for each in (output, messages)) > MAX_COMMAND_BYTES:
+                if max(os.fstat(stream.fileno()).st_size for stream in (output, messages)) > MAX_COMMAND_BYTES:
                     failure = f"stopped after {MAX_COMMAND_BYTES >> 20} MB of output"
                 elif child.returncode is None and time.monotonic() > deadline:
                     failure = f"stopped after {seconds} s"
         finally:
             with suppress(OSError):
-                child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
+                if sys.platform == "win32":
+                    child.kill()
+                else:
+                    os.killpg(child.pid, signal.SIGKILL)
             child.wait()
         output.seek(0)
         messages.seek(0)
         if failure is None and child.returncode:
-            said = " ".join(decode(messages.read(300)).split())
-            failure = f"exit status {child.returncode}{said and ': ' + said}"
+            failure = f"exit status {child.returncode}"
+            if message := " ".join(decode(messages.read(300)).split()):
+                failure += f": {message}"
         return Fetched(decode(output.read(MAX_COMMAND_BYTES)), failure)
 
 
 def fetch_url(url: str) -> Fetched:
-    """In a thread, since a server that drips bytes never trips a socket's timeout."""
+    """Download a URL within a total time limit. A socket timeout alone would not stop a server that sends slowly."""
     results: list[Fetched] = []
     thread = threading.Thread(target=lambda: results.append(_download(url)), daemon=True)
     thread.start()
@@ -79,7 +84,7 @@ def _download(url: str) -> Fetched:
     from urllib import request
     from urllib.parse import quote
 
-    # No handler for `file:` or `ftp:`, so not even a redirect reaches one.
+    # The opener has no handler for `file:` or `ftp:`, so even a redirect cannot reach them.
     opener = request.OpenerDirector()
     handlers = (request.ProxyHandler, request.UnknownHandler, request.HTTPHandler, request.HTTPSHandler)
     for handler in (

@@ -1,4 +1,4 @@
-"""Globs and file types, with the meanings that ripgrep gives them."""
+"""Turns `--glob` and `--type` arguments into a test of paths, with the meanings that ripgrep gives them."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from functools import cache
 from graphmind.base.errors import UsageError
 from graphmind.syntax.grammars import languages
 
-# Matching a glob backtracks, once for each wildcard.
+# Each wildcard multiplies the backtracking that a glob can need.
 MAX_WILDCARDS = 12
 
-# Types that are not one of the languages, or that take in more than it does.
+# The file types of ripgrep that are not languages of ours, or that have more extensions than ours do.
 _TYPES = {
     "c": "c h cats",
     "cpp": "cpp cc cxx c++ hpp hh hxx h inl",
@@ -42,7 +42,7 @@ PathTest = Callable[[str], bool]
 
 
 def glob_test(pattern: str, *, anchored: bool = False) -> PathTest:
-    """Whether a path matches; a folder's must end with a slash. Unless anchored, a bare name matches at any depth."""
+    """Compile a glob. A folder's path must end with a slash. Unless `anchored`, a bare name matches at any depth."""
     from wcmatch import glob
 
     if pattern.replace("**", "*").count("*") > MAX_WILDCARDS:
@@ -58,44 +58,53 @@ def glob_test(pattern: str, *, anchored: bool = False) -> PathTest:
 
 
 def folders_above(path: str) -> list[str]:
-    return [path[: at + 1] for at, character in enumerate(path) if character == "/" and at]
+    """Return each folder that holds a path, with a final slash."""
+    return [path[: position + 1] for position, character in enumerate(path) if character == "/" and position]
 
 
 def filter_for(globs: Sequence[str], types: Sequence[str], not_types: Sequence[str]) -> PathTest | None:
-    """The last glob that matches decides, `!` excludes, and an excluded folder is not entered."""
+    """Return a test of paths, or None if there is nothing to filter.
+
+    The last glob that matches decides. A glob that starts with `!` excludes, and an excluded folder is not entered.
+    """
     if not (globs or types or not_types):
         return None
-    # A folder that is named outright stands for all that it holds.
-    globs = [it for each in globs for it in (each, *[f"**/{each.strip('/')}/**"] * (not set(each) & set("!*?[{.")))]
-    rules = [(not each.startswith("!"), glob_test(each.removeprefix("!"))) for each in reversed(globs)]
-    otherwise = not any(include for include, _ in rules)
+    expanded = []
+    for glob in globs:
+        expanded.append(glob)
+        if set(glob).isdisjoint("!*?[{."):
+            # A plain name may be a folder, which stands for everything in it.
+            expanded.append(f"**/{glob.strip('/')}/**")
+    rules = [(not glob.startswith("!"), glob_test(glob.removeprefix("!"))) for glob in reversed(expanded)]
+    default = not any(include for include, _ in rules)
     wanted, unwanted = _endings(types), _endings(not_types)
 
     @cache
-    def verdict(path: str, otherwise: bool) -> bool:
-        return next((include for include, matches in rules if matches(path)), otherwise)
+    def is_included(path: str, default: bool) -> bool:
+        return next((include for include, matches in rules if matches(path)), default)
 
     def admits(path: str) -> bool:
         name = posixpath.basename(path)
         keys = (name, posixpath.splitext(name)[1].lower())
         if (wanted and wanted.isdisjoint(keys)) or not unwanted.isdisjoint(keys):
             return False
-        return all(verdict(folder, True) for folder in folders_above(path)) and verdict(path, otherwise)
+        return all(is_included(folder, True) for folder in folders_above(path)) and is_included(path, default)
 
     return admits
 
 
 def _endings(types: Sequence[str]) -> set[str]:
-    """The extensions and file names of some types. A type may be named by its language or by an extension."""
-    known = {name: {*it.extensions, *it.filenames} for name, it in languages().items()}
-    known |= {name: {f".{each}" for each in extensions.split()} for name, extensions in _TYPES.items()}
+    """Return the extensions and file names of the given types. A type is named by its language or an extension."""
+    known = {name: {*language.extensions, *language.filenames} for name, language in languages().items()}
+    known |= {name: {f".{extension}" for extension in extensions.split()} for name, extensions in _TYPES.items()}
     endings = set()
-    for written in (each.strip() for listed in types for each in listed.split(",")):
+    for written in (type_.strip() for listed in types for type_ in listed.split(",")):
         name = written.lower().lstrip(".")
-        found = known.get(_ALIASES.get(name, name)) or next((it for it in known.values() if f".{name}" in it), None)
-        if found is None:
+        with_that_extension = (type_endings for type_endings in known.values() if f".{name}" in type_endings)
+        matching = known.get(_ALIASES.get(name, name)) or next(with_that_extension, None)
+        if matching is None:
             raise UsageError(
                 f"no file type is named {written[:80]!r}; use a glob, or one of {', '.join(sorted(known))}"
             )
-        endings |= found
+        endings |= matching
     return endings

@@ -1,4 +1,4 @@
-"""A search's result, and the forms in which it is printed. Nothing in a file's text can break a form's frame."""
+"""Defines the result of `seek` and prints it in each format. Text from a file can never break a format's markup."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Pagination(TypedDict):
 
 class Sought(Paged):
     nodes: list[SeekNode]
-    files: NotRequired[list[FileCount]]  # In place of nodes, when only files are asked for.
+    files: NotRequired[list[FileCount]]  # Replaces `nodes` when only files are asked for.
     pattern: str
     mode: str
     pagination: NotRequired[Pagination]
@@ -40,20 +40,21 @@ class Sought(Paged):
 class _Row(NamedTuple):
     number: int
     text: str
-    node: SeekNode | None  # On a matching line.
+    node: SeekNode | None  # Set on a matching line, and None on a line of context.
 
 
 def _blocks(nodes: list[SeekNode]) -> Iterator[tuple[str, list[list[SeekNode]]]]:
-    """Nodes whose windows touch make one block, which stands where the best of them ranks."""
-    blocks: list[list[tuple[int, SeekNode]]] = []
-    for rank, node in sorted(enumerate(nodes), key=lambda it: (it[1]["path"], it[1]["match_line"])):
-        last = blocks[-1][-1][1] if blocks else None
-        if last is None or (last["path"], last["end_line"] + 1) != (node["path"], node["start_line"]):
+    """Group the nodes by file and into blocks of adjacent lines. A block takes the rank of its best node."""
+    blocks: list[list[int]] = []  # Each holds positions in `nodes`, which are ranks too.
+    previous = None
+    for rank in sorted(range(len(nodes)), key=lambda rank: (nodes[rank]["path"], nodes[rank]["match_line"])):
+        node = nodes[rank]
+        if previous is None or (previous["path"], previous["end_line"] + 1) != (node["path"], node["start_line"]):
             blocks.append([])
-        blocks[-1].append((rank, node))
-    blocks.sort(key=lambda block: min(rank for rank, _ in block))
-    for path, together in groupby(blocks, lambda block: block[0][1]["path"]):
-        yield _one_line(path), [[node for _, node in block] for block in together]
+        blocks[-1].append(rank)
+        previous = node
+    for path, file_blocks in groupby(sorted(blocks, key=min), lambda block: nodes[block[0]]["path"]):
+        yield _one_line(path), [[nodes[rank] for rank in block] for block in file_blocks]
 
 
 def _rows(block: list[SeekNode]) -> list[_Row]:
@@ -82,7 +83,7 @@ def _highlighted(text: str, spans: list[Span], indent: int) -> str:
 
 
 def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[str]:
-    """`12:` marks a match, `11-` its context, and `@` the symbol that the next matches are in."""
+    """Print one file's blocks. `12:` marks a match, `11-` a line of context, and `@` the enclosing symbol."""
     lines: list[str] = []
     symbol = None
     for block in blocks:
@@ -91,8 +92,10 @@ def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[s
         indent = min((len(row.text) - len(row.text.lstrip()) for row in rows if row.text.strip()), default=0)
         for node in block:
             if node["symbol"] != symbol:
-                symbol, signature = node["symbol"], node.get("signature") if node is block[0] else None
-                heading = f"@{symbol or '(top level)'}" + f": {signature}" * bool(signature)
+                symbol = node["symbol"]
+                heading = f"@{symbol or '(top level)'}"
+                if node is block[0] and node.get("signature"):
+                    heading += f": {node['signature']}"
                 lines.append(_paint(_one_line(heading), "2", colour))
             first = node["start_line"] - rows[0].number
             for number, text, matched in rows[first : first + node["end_line"] - node["start_line"] + 1]:
@@ -104,13 +107,15 @@ def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[s
     return lines
 
 
-def _listed(result: Sought) -> list[str]:
-    return [_one_line(it["path"]) + (f":{it['count']}" if "count" in it else "") for it in result.get("files", ())]
+def _file_list(result: Sought) -> list[str]:
+    files = result.get("files", ())
+    return [_one_line(file["path"]) + (f":{file['count']}" if "count" in file else "") for file in files]
 
 
-def _remarks(result: Sought) -> list[str]:
+def _messages(result: Sought) -> list[str]:
     notes = [f"error: {error}" for error in result.get("errors", ())]
-    notes += [f"warning: {result['warning']}"] if "warning" in result else []
+    if "warning" in result:
+        notes.append(f"warning: {result['warning']}")
     if not result["total"]:
         notes.append("no matches" + (f"; {result['next_suggestion']}" if "next_suggestion" in result else ""))
     if page := result.get("pagination"):
@@ -118,47 +123,54 @@ def _remarks(result: Sought) -> list[str]:
     return [_one_line(note) for note in notes]
 
 
-def _stored(result: Sought) -> list[str]:
+def _memory_notes(result: Sought) -> list[str]:
     return [_one_line(line) for line in note_lines(result)]
 
 
 def text_lines(result: Sought, *, colour: bool = False) -> list[str]:
-    lines = _listed(result)
+    lines = _file_list(result)
     for path, blocks in _blocks(result["nodes"]):
         lines += [_paint(path, "35", colour), *_file_lines(blocks, colour=colour)]
-    return [*lines, *_remarks(result)]
+    return [*lines, *_messages(result)]
 
 
 def _llm(result: Sought) -> str:
-    def framed(lines: list[str]) -> list[str]:
+    def escape_tags(lines: list[str]) -> list[str]:
         return [re.sub(r"(?i)<(?=\s*/?\s*(?:seek|seek-file)\b)", "&lt;", line) for line in lines]
 
-    lines = [f'<seek status="{_status(result)}" matches="{result["total"]}">', *framed(_listed(result))]
+    lines = [f'<seek status="{_status(result)}" matches="{result["total"]}">', *escape_tags(_file_list(result))]
     for path, blocks in _blocks(result["nodes"]):
-        lines += [f'<seek-file path="{html.escape(path)}">', *framed(_file_lines(blocks)), "</seek-file>"]
-    return "\n".join([*lines, *framed(_remarks(result) + _stored(result)), *truncation_lines(result), "</seek>"])
+        lines += [f'<seek-file path="{html.escape(path)}">', *escape_tags(_file_lines(blocks)), "</seek-file>"]
+    return "\n".join(
+        [*lines, *escape_tags(_messages(result) + _memory_notes(result)), *truncation_lines(result), "</seek>"]
+    )
 
 
 def _markdown(result: Sought) -> str:
-    lines = [markdown.fenced("\n".join(listed))] if (listed := _listed(result)) else []
+    lines = [markdown.fenced("\n".join(listed))] if (listed := _file_list(result)) else []
     for path, blocks in _blocks(result["nodes"]):
         lines += [f"### {markdown.code(path)}", markdown.fenced("\n".join(_file_lines(blocks)))]
-    return "\n".join([*lines, *map(markdown.plain, _remarks(result) + _stored(result)), *truncation_lines(result)])
+    return "\n".join(
+        [*lines, *map(markdown.plain, _messages(result) + _memory_notes(result)), *truncation_lines(result)]
+    )
 
 
 def _status(result: Sought) -> str:
     if "errors" in result:
         return "partial"
-    return "truncated" if result["truncated"] else "ok" if result["total"] else "no_matches"
+    if result["truncated"]:
+        return "truncated"
+    return "ok" if result["total"] else "no_matches"
 
 
 def _agent_json(result: Sought) -> str:
-    counted = {"regex": "literal"}.get(result["mode"], result["mode"])
+    """Print the result in the envelope that mpg's `agent-json` format has."""
+    kind_of_match = {"regex": "literal"}.get(result["mode"], result["mode"])
     envelope = {
         "status": _status(result),
         "n_literal_matches": 0,
         "n_fuzzy_matches": 0,
-        f"n_{counted}_matches": result["total"],
+        f"n_{kind_of_match}_matches": result["total"],
         "fallback_used": False,
         "warning": None,
         "next_suggestion": "".join(truncation_lines(result)).removeprefix("… ") or None,
@@ -168,7 +180,9 @@ def _agent_json(result: Sought) -> str:
 
 
 FORMATS: dict[str, Renderer] = {
-    "color": lambda result: "\n".join([*text_lines(result, colour=True), *_stored(result), *truncation_lines(result)]),
+    "color": lambda result: "\n".join(
+        [*text_lines(result, colour=True), *_memory_notes(result), *truncation_lines(result)]
+    ),
     "llm": _llm,
     "markdown": _markdown,
     "agent-json": _agent_json,

@@ -1,7 +1,7 @@
-"""Search that forgives two dropped, added, changed or swapped characters.
+"""Searches for a word that may have up to two dropped, added, changed or swapped characters.
 
-Two edits can leave no trigram of a word intact, so the index cannot find the word. Instead the pattern is compared
-with every distinct word in scope, and then the near ones are searched for exactly.
+Two edits can destroy every trigram of a word, so the trigram index cannot find it. The pattern is compared with every
+distinct word in scope instead, and the close ones are then searched for exactly.
 """
 
 from __future__ import annotations
@@ -20,11 +20,13 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
 MAX_EDITS = 2
+# A longer word is data rather than a name.
 MAX_LENGTH = 200
-# The spellings of each word that are searched for, the nearest first.
+# Only this many spellings of each word are searched for, closest first.
 MAX_SPELLINGS = 100
 
-# Each outweighs the ranking's difference between source and tests, and an exact word outweighs a near definition.
+# Points for an exact word, for each edit, for another letter case, and for matching only part of a name. Each outweighs
+# the ranking's preference for source over tests, and an exact word outweighs a misspelt definition.
 EXACT, EDIT, CASE, PARTIAL = 1000, -900, -450, -1000
 
 _WORD = re.compile(r"\w+")
@@ -32,14 +34,14 @@ _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
 
 class Vocabulary:
-    """Every word seen so far, by length. A word that has since gone is harmless: searching for it finds nothing."""
+    """Every word seen so far, grouped by length. Words are never removed, since a stale one simply finds nothing."""
 
     def __init__(self, index_manager: IndexManager | None = None) -> None:
         self.by_length: dict[int, list[str]] = defaultdict(list)
         self._seen: set[bytes] = set()
         self._digests: set[int] = set()
 
-    def learn(self, texts: Iterable[Document]) -> None:
+    def add_documents(self, texts: Iterable[Document]) -> None:
         from graphmind.retrieval.tokenize import tokens_of
 
         for document in texts:
@@ -66,12 +68,16 @@ def fuzzy_find(
     if not 2 <= len("".join(words)) <= MAX_LENGTH:
         raise UsageError(f"a fuzzy pattern needs between 2 and {MAX_LENGTH} letters or digits")
     indexed, others = index_manager.kept(Vocabulary), Vocabulary()
-    indexed.learn(documents(graph, Scope(scope.admits)))
-    others.learn(scope.others)
+    indexed.add_documents(documents(graph, Scope(scope.admits)))
+    others.add_documents(scope.others)
+
+    vocabularies = (indexed, others)
 
     def near(word: str) -> list[str]:
-        scores = {it: _nearness(word, it) for each in (indexed, others) for it in _similar(word, each)}
-        return sorted((it for it in scores if scores[it] is not None), key=lambda it: (-(scores[it] or 0), it))
+        """Return the known words that are close to this one, closest first."""
+        candidates = {candidate for vocabulary in vocabularies for candidate in _prefilter(word, vocabulary)}
+        ratings = {candidate: rating for candidate in candidates if (rating := _closeness(word, candidate)) is not None}
+        return sorted(ratings, key=lambda candidate: (-ratings[candidate], candidate))
 
     # A space or a dot may itself be the typo, so the words are also tried as one, and one word as two.
     joined = "".join(words)
@@ -79,33 +85,35 @@ def fuzzy_find(
     if len(words) > 1:
         choices.append(r"\W{1,3}".join(_any_of([word, *near(word)]) for word in words))
     elif len(joined) > 5:
-        known = {word for each in (indexed, others) for word in each.between(2, len(joined) - 2) if word in joined}
-        choices += [rf"{it}\W{joined[len(it) :]}" for it in sorted(known) if joined.removeprefix(it) in known]
-    members = _members(graph, words, near(words[-1])) if graph and len(words) > 1 else {}
+        shorter = (word for vocabulary in vocabularies for word in vocabulary.between(2, len(joined) - 2))
+        known = {word for word in shorter if word in joined}
+        choices += [rf"{head}\W{joined[len(head) :]}" for head in sorted(known) if joined.removeprefix(head) in known]
+    members = _qualified_definitions(graph, words, near(words[-1])) if graph and len(words) > 1 else {}
     choices.append(_any_of(sorted({node.name for node, _ in members.values()})))
 
     scores: dict[str, int | None] = {}
-    for document, found in find(graph, scope, matcher_for(choices, literal=False, word=True)):
-        kept: Found = []
-        for hit, line in found:
+    for document, matches in find(graph, scope, matcher_for(choices, literal=False, word=True)):
+        close_hits: Found = []
+        for hit, line in matches:
             for text in {line[start:end] for start, end in hit.spans} - scores.keys():
-                scores[text] = _nearness(" ".join(words), " ".join(_WORD.findall(text)))
+                scores[text] = _closeness(" ".join(words), " ".join(_WORD.findall(text)))
             rated = {span: rating for span in hit.spans if (rating := scores[line[span[0] : span[1]]]) is not None}
             if document.file and (member := members.get((document.file.file, hit.line))):
-                rated[member[0].col, member[0].col + len(member[0].name)] = member[1]
+                node, member_rating = member
+                rated[node.col, node.col + len(node.name)] = member_rating
             if rated:
                 hit.score = max(rated.values())
                 hit.spans = sorted(span for span, rating in rated.items() if rating == hit.score)
-                kept.append((hit, line))
-        if kept:
-            yield document, kept
+                close_hits.append((hit, line))
+        if close_hits:
+            yield document, close_hits
 
 
-def _members(graph: Graph, words: list[str], names: list[str]) -> dict[tuple[int, int], tuple[Node, int]]:
-    """The definitions that a qualified name may mean, by file and line. No line of text spells such a name."""
+def _qualified_definitions(graph: Graph, words: list[str], names: list[str]) -> dict[tuple[int, int], tuple[Node, int]]:
+    """Return the definitions that a dotted name may mean, by file and line. No line of text contains such a name."""
     members = {}
     for node in graph.rows(Node, "name", names[:MAX_SPELLINGS]):
-        rating = _nearness(" ".join(words), " ".join(node.qualified_name.split(".")[-len(words) :]))
+        rating = _closeness(" ".join(words), " ".join(node.qualified_name.split(".")[-len(words) :]))
         if rating is not None and node.parent:
             members[node.file, node.line] = node, rating
     return members
@@ -115,30 +123,31 @@ def _any_of(words: list[str]) -> str:
     return f"(?:{'|'.join(map(escaped, words[:MAX_SPELLINGS]))})" if words else r"[^\x00-\x{10FFFF}]"
 
 
-def _similar(word: str, vocabulary: Vocabulary) -> list[str]:
-    """A quick first sieve: the words that hold all but two of this one's characters, in order."""
+def _prefilter(word: str, vocabulary: Vocabulary) -> list[str]:
+    """Return the words that contain all but two of this word's characters, in order."""
     from rapidfuzz import process
     from rapidfuzz.distance import LCSseq
 
     size = len(word)
     words = vocabulary.between(size - MAX_EDITS, MAX_LENGTH if size > 5 else size + MAX_EDITS)
-    found = process.extract(
+    matches = process.extract(
         word, words, scorer=LCSseq.similarity, processor=str.lower, score_cutoff=max(size - MAX_EDITS, 1), limit=None
     )
-    return [each for each, _, _ in found]
+    return [candidate for candidate, _, _ in matches]
 
 
-def _nearness(wanted: str, word: str) -> int | None:
-    """What a word adds to a line's score, or None if neither it nor a run of its parts is near enough."""
-    if (whole := _rating(wanted, word)) is not None or len(wanted) <= 5:
+def _closeness(wanted: str, word: str) -> int | None:
+    """Return the points that a word earns, or None if neither it nor a run of its parts is close enough."""
+    if (whole := _edit_score(wanted, word)) is not None or len(wanted) <= 5:
         return whole
     parts = [match.span() for match in _PARTS.finditer(word)]
     runs = (word[start:end] for start, _ in parts for _, end in parts if abs(end - start - len(wanted)) <= MAX_EDITS)
-    ratings = [min(rating, 0) + PARTIAL for run in runs if (rating := _rating(wanted, run)) is not None]
+    ratings = [min(rating, 0) + PARTIAL for run in runs if (rating := _edit_score(wanted, run)) is not None]
     return max(ratings, default=None)
 
 
-def _rating(wanted: str, word: str) -> int | None:
+def _edit_score(wanted: str, word: str) -> int | None:
+    """Return the points for a word within the allowed edit distance, or else None."""
     from rapidfuzz.distance import DamerauLevenshtein
 
     # Two edits would turn any very short word into any other.
@@ -146,5 +155,5 @@ def _rating(wanted: str, word: str) -> int | None:
     edits = DamerauLevenshtein.distance(wanted.lower(), word.lower(), score_cutoff=allowed)
     if edits > allowed:
         return None
-    recased = DamerauLevenshtein.distance(wanted, word, score_cutoff=edits) > edits
-    return (EDIT * edits if edits else EXACT) + CASE * recased
+    case_differs = DamerauLevenshtein.distance(wanted, word, score_cutoff=edits) > edits
+    return (EDIT * edits if edits else EXACT) + (CASE if case_differs else 0)

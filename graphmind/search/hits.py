@@ -1,4 +1,4 @@
-"""What every mode of search takes and gives."""
+"""Defines the types that all search modes share: what to search (`Scope`, `Document`) and what was found (`Hit`)."""
 
 from __future__ import annotations
 
@@ -18,18 +18,18 @@ Span = tuple[int, int]
 
 
 class Document:
-    """A text to search: a file, in the index or not, or what a command, a URL or stdin gave."""
+    """A text to search: a file, or the output of a command, a URL or stdin."""
 
     def __init__(self, path: str, read: Callable[[], str], file: File | None = None, *, on_disk: bool = True) -> None:
         self.path, self.read, self.file, self.on_disk = path, read, file, on_disk
 
     @classmethod
-    def indexed(cls, root: Path, file: File, holding: str = "") -> Document:
-        return cls(file.path, lambda: read_text(root, file.path, file.size, holding), file)
+    def indexed(cls, root: Path, file: File, required_text: str = "") -> Document:
+        return cls(file.path, lambda: read_text(root, file.path, file.size, required_text), file)
 
     @cached_property
     def text(self) -> str:
-        """Kept once read, so that what is shown is what was searched. `read` keeps nothing."""
+        """The text, cached so that the lines shown are the lines that were searched."""
         return self.read()
 
     @cached_property
@@ -37,29 +37,29 @@ class Document:
         return split_lines(self.text)
 
     def time_key(self, root: Path, order: str) -> float:
-        """Sorts files by when they were changed, `recent` or `oldest` first, and other texts last."""
+        """Return a key that sorts files by modification time, `recent` or `oldest` first, and other texts last."""
         with suppress(OSError):
             if self.on_disk:
-                changed = os.stat(root / self.path).st_mtime_ns
-                return -changed if order == "recent" else changed
+                modified = os.stat(root / self.path).st_mtime_ns
+                return -modified if order == "recent" else modified
         return float("inf")
 
 
 @dataclass
 class Scope:
-    """Where to search."""
+    """The documents that one search covers."""
 
-    admits: Callable[[File], bool] | None = None  # Which files of the index; None for all of them.
+    admits: Callable[[File], bool] | None = None  # Selects indexed files. None selects all.
     others: list[Document] = field(default_factory=list)  # Texts that the index does not hold.
     uses_index: bool = True
-    errors: list[str] = field(default_factory=list)  # Each names a source that failed.
+    errors: list[str] = field(default_factory=list)  # One message for each source that could not be read.
 
 
 class Hit(Struct, gc=False):
-    """One line of an answer."""
+    """One matching line."""
 
     document: Document
     line: int
-    spans: Sequence[Span]  # In characters of the line.
+    spans: Sequence[Span]  # The matches, as character offsets in the line.
     score: float = 0.0
-    parts: dict[str, float] | None = None  # What the score is made of, if that was asked for.
+    parts: dict[str, float] | None = None  # The components of the score, with `--explain`.

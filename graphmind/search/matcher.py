@@ -1,4 +1,4 @@
-"""Finds the lines of a text that a pattern matches, in time linear in the text."""
+"""Finds the lines of a text that a pattern matches. It uses RE2, so the time is linear in the text."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from graphmind.search.hits import Span
 from graphmind.search.re2_pattern import compile_re2, for_marked, for_text, is_word, marked
 from graphmind.search.regex import Chain, Choice, Class, Look, Named, Tree, leaves
 
-# Later matches on a line are not marked.
+# Only this many matches on a line are highlighted.
 MAX_SPANS = 32
 
 _NOT_WORD = Class((Named("w"),), negated=True)
@@ -22,81 +22,85 @@ class Matcher:
     def __init__(self, tree: Tree, *, word: bool = False, multiline: bool = False) -> None:
         self.tree, self._word, self._multiline = tree, word, multiline
         atoms = leaves(tree)
-        if not multiline and any(isinstance(it, Class) and it.literal == "\n" for it in atoms):
+        if not multiline and any(isinstance(atom, Class) and atom.literal == "\n" for atom in atoms):
             raise UsageError("the pattern holds a line break, which only matches with -U (multiline)")
-        self._boundaries = any(isinstance(it, Look) and it.unicode for it in atoms)
+        self._has_unicode_boundaries = any(isinstance(atom, Look) and atom.unicode for atom in atoms)
         parts = tree.parts if isinstance(tree, Chain) else ()
-        characters = [it.literal or "" if isinstance(it, Class) and not it.fold else "" for it in parts]
+        characters = [_exact_character(part) for part in parts]
         self._literal = "".join(characters) if all(characters) else ""
-        runs = "".join([it if it.isascii() and it.isprintable() and it else "\n" for it in characters])
-        self.required = max(runs.split("\n"), key=len)  # Text that every match holds.
+        runs = "".join([character if " " <= character <= "~" else "\n" for character in characters])
+        self.required = max(runs.split("\n"), key=len)  # Every match contains this text.
         # Compiled now, so that a bad pattern is refused even if there is nothing to search.
-        self._ascii: Any = None if self._literal else self._compile(lambda it: for_text(it, unicode=False))
+        self._ascii: Any = None if self._literal else self._compile(lambda tree: for_text(tree, unicode=False))
 
-    def _compile(self, write: Any) -> Any:
-        """The match proper is the last group: the first if it must be a word, else the whole."""
-        pattern = write(self.tree)
+    def _compile(self, translate: Any) -> Any:
+        """Compile the pattern. For a whole-word search, group 1 is the match without the characters around it."""
+        pattern = translate(self.tree)
         if self._word:
-            pattern = f"{write(Choice((Look('^'), _NOT_WORD)))}({pattern}){write(Choice((Look('$'), _NOT_WORD)))}"
+            pattern = (
+                f"{translate(Choice((Look('^'), _NOT_WORD)))}({pattern}){translate(Choice((Look('$'), _NOT_WORD)))}"
+            )
         return compile_re2(pattern, multiline=self._multiline)
 
     @cached_property
     def _unicode(self) -> Any:
-        return self._compile(lambda it: for_text(it, unicode=True))
+        return self._compile(lambda tree: for_text(tree, unicode=True))
 
     @cached_property
     def _marked(self) -> Any:
         return self._compile(for_marked)
 
     def lines(self, text: str) -> Iterator[tuple[int, str, list[Span]]]:
-        """Each matching line's number, its text and its matches."""
+        """Yield each matching line's number, its text and the spans of its matches."""
         if not text:
             return
         if self._multiline:
             yield from _by_line(text, self._spans(text, len(text) + 1))
             return
-        number, counted = 1, 0
+        number, counted_to = 1, 0
         data: Any = text if self._literal else text.encode()
         newline: Any = "\n" if self._literal else b"\n"
         search = None if self._literal else (self._ascii if text.isascii() else self._unicode).search
-        at = 0
-        while at < len(data):
+        position = 0
+        while position < len(data):
             if search is None:
-                found = data.find(self._literal, at)
+                match_start = data.find(self._literal, position)
             else:
-                found = match.start() if (match := search(data, at)) else -1
-            start = data.rfind(newline, 0, found) + 1
-            if found < 0 or start == len(data):
+                match_start = match.start() if (match := search(data, position)) else -1
+            start = data.rfind(newline, 0, match_start) + 1
+            if match_start < 0 or start == len(data):
                 return
-            at = data.find(newline, found) + 1 or len(data) + 1
-            line = data[start : at - 1] if search is None else data[start : at - 1].decode()
+            position = data.find(newline, match_start) + 1 or len(data) + 1
+            line = data[start : position - 1] if search is None else data[start : position - 1].decode()
             if spans := self._spans(line, MAX_SPANS):
-                number, counted = number + data.count(newline, counted, start), start
+                number, counted_to = number + data.count(newline, counted_to, start), start
                 yield number, line, spans
 
     def whole_matches(self, text: str) -> Iterator[tuple[int, Span]]:
-        """For a multiline pattern: each line on which a match starts, and that match counted from the line's start."""
-        number, counted, last = 1, 0, 0
+        """For a multiline pattern, yield each line on which a match starts, with that match's span from the line's
+        start.
+        """
+        number, counted_to, last = 1, 0, 0
         for start, end in self._spans(text, len(text) + 1):
-            number, counted = number + text.count("\n", counted, start), start
+            number, counted_to = number + text.count("\n", counted_to, start), start
             if number != last and (start < len(text) or text[-1:] not in "\n"):
-                last, margin = number, text.rfind("\n", 0, start) + 1
-                yield number, (start - margin, end - margin)
+                last, line_start = number, text.rfind("\n", 0, start) + 1
+                yield number, (start - line_start, end - line_start)
 
     def _spans(self, text: str, most: int) -> list[Span]:
         if self._literal:
             return self._literal_spans(text, most)
         if text.isascii():
             return _matches(self._ascii, text, most)
-        if not self._boundaries:
+        if not self._has_unicode_boundaries:
             return _matches(self._unicode, text, most)
-        wrapped, spans, breaks, counted = marked(text), [], 0, 0
+        wrapped, spans, breaks, counted_to = marked(text), [], 0, 0
         for span in _matches(self._marked, wrapped, 3 * len(text) + 1):
             places = []
             for place in span:
-                breaks, counted = breaks + wrapped.count("\n", counted, place), place
+                breaks, counted_to = breaks + wrapped.count("\n", counted_to, place), place
                 places.append(divmod(place + 2 * breaks, 3))
-            # Only an empty match can lie between a character and its marks.
+            # Each character became three. A match that starts between them is an empty one, and is dropped.
             if not places[0][1]:
                 spans.append((places[0][0], places[1][0]))
         return spans[:most]
@@ -114,23 +118,29 @@ class Matcher:
         return spans
 
 
+def _exact_character(part: Tree) -> str:
+    """Return the one character that a part of a pattern matches, or "" if it can match several."""
+    return (part.literal or "") if isinstance(part, Class) and not part.fold else ""
+
+
 def word_edges(text: str, start: int, end: int) -> int:
-    """How many ends of a span have no word character beside them."""
+    """Count the ends of a span (0, 1 or 2) that have no word character beside them."""
     return (start == 0 or not is_word(text[start - 1])) + (end >= len(text) or not is_word(text[end]))
 
 
 def _matches(pattern: Any, text: str, most: int) -> list[Span]:
+    """Return the spans of a compiled pattern's matches, converted from bytes to characters."""
     data, group = text.encode(), pattern.groups
     spans: list[Span] = []
-    at = counted = characters = 0
-    while at <= len(data) and len(spans) < most and (match := pattern.search(data, at)):
+    position = counted_to = characters = 0
+    while position <= len(data) and len(spans) < most and (match := pattern.search(data, position)):
         start, end = match.span(group)
-        at = end + (start == end)
+        position = end + (start == end)
         if start < len(data) and data[start] & 0xC0 == 0x80:
-            continue
+            continue  # An empty match lies inside a UTF-8 character.
         if len(data) != len(text):
-            first = characters + len(data[counted:start].decode())
-            counted, characters = end, first + len(data[start:end].decode())
+            first = characters + len(data[counted_to:start].decode())
+            counted_to, characters = end, first + len(data[start:end].decode())
             start, end = first, characters
         if start < end or not spans or spans[-1][1] != end:
             spans.append((start, end))

@@ -1,7 +1,11 @@
-"""Writes a parsed pattern for RE2, whose `\\w`, `\\d`, `\\s` and `\\b` know only ASCII where ripgrep's know Unicode."""
+"""Translates a parsed pattern into RE2's syntax.
+
+RE2's word, digit and space classes and its word boundary cover only ASCII, while ripgrep's cover all of Unicode.
+"""
 
 from __future__ import annotations
 
+import operator
 import re
 from array import array
 from collections.abc import Callable
@@ -14,8 +18,10 @@ from graphmind.search.regex import Chain, Choice, Class, Combined, Look, Named, 
 if TYPE_CHECKING:
     from pyroaring import BitMap
 
+# RE2's default of 8 MB is too little for a repeated Unicode class.
 MAX_PROGRAM_BYTES = 64 * 2**20
 
+_SET_OPERATIONS = {"&&": operator.and_, "--": operator.sub, "~~": operator.xor}
 _EVERYTHING = r"\x00-\x{10FFFF}"
 _ASCII = {"w": "0-9A-Za-z_", "d": "0-9", "s": r"\t-\r "}
 _UNICODE = {
@@ -26,7 +32,7 @@ _UNICODE = {
 
 
 def compile_re2(pattern: str, *, multiline: bool = True) -> Any:
-    """A pattern over UTF-8 bytes. Unless it is multiline, no match holds a line break."""
+    """Compile a pattern that runs on UTF-8 bytes. Unless it is `multiline`, no match includes a line break."""
     import re2
 
     options = re2.Options()
@@ -34,13 +40,19 @@ def compile_re2(pattern: str, *, multiline: bool = True) -> Any:
     try:
         return re2.compile(b"(?m)" + pattern.encode(), options)
     except re2.error as error:
-        why = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-        raise UsageError(f"bad regex: {why[:200]}") from None
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise UsageError(f"bad regex: {reason[:200]}") from None
 
 
 def for_text(tree: Tree, *, unicode: bool) -> str:
-    """Without `unicode`, a cheaper pattern that holds for ASCII text. With it, word boundaries are left out."""
-    return _written(tree, lambda it: _class(it, unicode), lambda look: "" if unicode and look.unicode else look.text)
+    """Translate a pattern for plain text.
+
+    Without `unicode` the result is faster, but right only for ASCII text. With it, word boundaries are left out, so
+    each match must be confirmed with `for_marked`.
+    """
+    return _translate(
+        tree, lambda class_: _class(class_, unicode), lambda look: "" if unicode and look.unicode else look.text
+    )
 
 
 # RE2 can test for a Unicode word boundary if every character stands between two ASCII marks that say whether it
@@ -48,18 +60,23 @@ def for_text(tree: Tree, *, unicode: bool) -> str:
 
 
 def for_marked(tree: Tree) -> str:
-    def cell(class_: Class) -> str:
-        written = _class(class_, True)
-        breaks = class_.literal in (None, "\n") and compile_re2(written).fullmatch(b"\n")
-        return f"(?:[a<]{written}[b>]" + (r"|\n)" if breaks else ")")
+    """Translate a pattern for text that has been passed through `marked`."""
 
-    return _written(tree, cell, lambda look: look.text)
+    def marked_class(class_: Class) -> str:
+        written = _class(class_, True)
+        matches_newline = class_.literal in (None, "\n") and compile_re2(written).fullmatch(b"\n")
+        return f"(?:[a<]{written}[b>]" + (r"|\n)" if matches_newline else ")")
+
+    return _translate(tree, marked_class, lambda look: look.text)
 
 
 class _Marks(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        self[code] = character if code == 10 else f"a{character}b" if is_word(character) else f"<{character}>"
+        if character == "\n":
+            self[code] = character
+        else:
+            self[code] = f"a{character}b" if is_word(character) else f"<{character}>"
         return self[code]
 
 
@@ -77,62 +94,65 @@ def is_word(character: str) -> bool:
     return bool(compile_re2(f"[{_UNICODE['w']}]").fullmatch(character.encode()))
 
 
-def _written(tree: Tree, class_: Callable[[Class], str], look: Callable[[Look], str]) -> str:
+def _translate(tree: Tree, class_: Callable[[Class], str], look: Callable[[Look], str]) -> str:
     if isinstance(tree, Class):
         return class_(tree)
     if isinstance(tree, Look):
         return look(tree)
     if isinstance(tree, Chain):
-        return "".join([_written(part, class_, look) for part in tree.parts])
+        return "".join([_translate(part, class_, look) for part in tree.parts])
     if isinstance(tree, Choice):
-        return f"(?:{'|'.join([_written(option, class_, look) for option in tree.options])})"
+        return f"(?:{'|'.join([_translate(option, class_, look) for option in tree.options])})"
     count = f"{{{tree.least},{'' if tree.most is None else tree.most}}}"
-    return f"(?:{_written(tree.inner, class_, look)}){count}{'' if tree.greedy else '?'}"
+    return f"(?:{_translate(tree.inner, class_, look)}){count}{'' if tree.greedy else '?'}"
 
 
 @lru_cache(4096)
 def _class(class_: Class, unicode: bool) -> str:
-    listed = _listed(class_, unicode)
+    listed = _bracket_items(class_, unicode)
     if listed is None:
-        codes = _members(class_, unicode)
+        codes = _code_points(class_, unicode)
         starts, ends = codes - codes.shift(1), codes - codes.shift(-1)
         return _brackets("".join(rf"\x{{{start:X}}}-\x{{{end:X}}}" for start, end in zip(starts, ends, strict=True)))
     return f"(?i:{_brackets(listed, class_.negated)})" if class_.fold else _brackets(listed, class_.negated)
 
 
 def _brackets(listed: str, negated: bool = False) -> str:
-    return f"[{'^' * (negated == bool(listed))}{listed or _EVERYTHING}]"
+    if not listed:
+        # RE2 has no empty class, so it is written as the complement of everything.
+        listed, negated = _EVERYTHING, not negated
+    return f"[^{listed}]" if negated else f"[{listed}]"
 
 
-def _listed(class_: Class, unicode: bool) -> str | None:
-    """The items as they stand between RE2's brackets, or None if they need set operations that it lacks."""
+def _bracket_items(class_: Class, unicode: bool) -> str | None:
+    """Return the text between RE2's brackets, or None if the class needs a set operation, which RE2 lacks."""
     listed = []
     for item in class_.items:
         if isinstance(item, Range):
             listed.append(rf"\x{{{ord(item.first):X}}}-\x{{{ord(item.last):X}}}")
         elif isinstance(item, Named):
             listed.append((_UNICODE if unicode and not item.ascii_only else _ASCII).get(item.name, item.name))
-        elif isinstance(item, Class) and not item.negated and (inner := _listed(item, unicode)) is not None:
+        elif isinstance(item, Class) and not item.negated and (inner := _bracket_items(item, unicode)) is not None:
             listed.append(inner)
         else:
             return None
     return "".join(listed)
 
 
-def _members(class_: Class, unicode: bool) -> BitMap:
-    """The code points in a class. RE2 itself says which belong to each plain part."""
+def _code_points(class_: Class, unicode: bool) -> BitMap:
+    """Return the code points in a class. RE2 is run over all characters to find those of each simple part."""
     from pyroaring import BitMap
 
     codes = BitMap()
     for item in class_.items:
         if isinstance(item, Class):
-            codes |= _members(item, unicode)
+            codes |= _code_points(item, unicode)
         elif isinstance(item, Combined):
-            left, right = _members(item.left, unicode), _members(item.right, unicode)
-            codes |= left & right if item.operator == "&&" else left - right if item.operator == "--" else left ^ right
+            left, right = _code_points(item.left, unicode), _code_points(item.right, unicode)
+            codes |= _SET_OPERATIONS[item.operator](left, right)
         else:
             for run in compile_re2(_class(Class((item,), fold=class_.fold), unicode) + "+").finditer(
-                _alphabet(unicode)
+                _all_characters(unicode)
             ):
                 characters = run[0].decode()
                 codes.add_range(ord(characters[0]), ord(characters[-1]) + 1)
@@ -140,11 +160,11 @@ def _members(class_: Class, unicode: bool) -> BitMap:
 
 
 @cache
-def _alphabet(unicode: bool) -> bytes:
+def _all_characters(unicode: bool) -> bytes:
     codes = array("I", [*range(0xD800), *range(0xE000, 0x110000)] if unicode else range(0x80))
     return codes.tobytes().decode("utf-32").encode()
 
 
 def escaped(text: str) -> str:
-    """Text as a pattern in ripgrep's syntax."""
+    """Escape text so that it matches literally in ripgrep's syntax."""
     return re.sub(r"[\\.+*?()|\[\]{}^$#&~-]", r"\\\g<0>", text)

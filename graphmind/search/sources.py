@@ -1,4 +1,4 @@
-"""From the places that a user names to the scope of a search."""
+"""Turns the paths, globs and lists that a user names into the `Scope` of a search."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from graphmind.search.hits import Document, Scope
 from graphmind.store.graph import Graph
 from graphmind.store.schema import File
 
+# A file outside the index, and a list of paths or patterns, is read into memory whole.
 MAX_FILE_BYTES = 2**30
 MAX_LIST_BYTES = 16 * 2**20
 
@@ -25,20 +26,20 @@ _WILDCARD = re.compile(r"[*?\[{]")
 
 
 class Sources:
-    """Gathers places. One that fails is named in `errors`, and the others still answer."""
+    """Collects the places to search. A place that cannot be read is reported in `errors`, and the rest are searched."""
 
     def __init__(
         self, root: Path, locate: Callable[[str], str], stdin: Callable[[], bytes] | None, *, shell_globs: bool = False
     ) -> None:
-        """With `shell_globs` a glob starts from the root and heeds no ignore file, as a shell's does."""
+        """With `shell_globs`, a glob starts from the root and ignores no files, as in a shell."""
         self._root, self._locate, self._stdin, self._shell_globs = root, locate, stdin, shell_globs
-        self.files: dict[str, bool] = {}  # Whether each was named outright, rather than by a glob.
+        self.files: dict[str, bool] = {}  # True for a file that was named directly, rather than by a glob.
         self._folders: list[tuple[str, PathTest | None]] = []
         self._texts: dict[str, Document] = {}
         self.errors: list[str] = []
 
     def add(self, written: str, *, listed: bool = False) -> None:
-        """A file, a folder, a glob, a comma list, `@file`, `@-` or `-`. A path that exists is always just that."""
+        """Add a file, folder, glob, comma list, `@file`, `@-` or `-`. An existing path is always taken literally."""
         if written == "-":
             self.add_text("stdin", Fetched(self.read("-")))
             return
@@ -50,28 +51,29 @@ class Sources:
         elif written.startswith("@") and not listed:
             lines = [line.strip().strip('"') for line in self.read(written[1:]).splitlines()]
             paths = [line for line in lines if line and not line.startswith("#")]
-            self.errors += [f"{written}: the list names no file"] * (not paths)
+            if not paths:
+                self.errors.append(f"{written}: the list names no file")
             for line in paths:
                 self.add(line, listed=True)
         elif len(parts := re.split(r",(?![^{]*\})", written)) > 1:
             for part in filter(None, map(str.strip, parts)):
                 self.add(part, listed=listed)
         elif wildcard := _WILDCARD.search(written := written.replace("\\", "/")):
-            cut = written.rfind("/", 0, wildcard.start()) + 1
-            folder, test = self._locate(written[:cut]), glob_test(written[cut:], anchored="/" in written)
+            folder_end = written.rfind("/", 0, wildcard.start()) + 1
+            folder, test = self._locate(written[:folder_end]), glob_test(written[folder_end:], anchored="/" in written)
             if not os.path.isdir(self._root / folder):
-                self.errors.append(f"{written[:cut][:200]}: no such folder")
+                self.errors.append(f"{written[:folder_end][:200]}: no such folder")
             elif self._shell_globs:
-                self._expand(self._root / folder, written[cut:])
+                self._expand(self._root / folder, written[folder_end:])
             else:
                 # As in a shell, a folder that matches is searched whole.
                 self._folders.append((folder, lambda path: any(map(test, (path, *folders_above(path))))))
         else:
-            why = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
-            self.errors.append(f"{written[:200]}: {why}")
+            reason = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
+            self.errors.append(f"{written[:200]}: {reason}")
 
     def add_file(self, written: str) -> None:
-        """A path that once was a file's, and so is no glob or list even if it is gone."""
+        """Add one file. The path is never read as a glob or a list, even if the file is missing."""
         if os.path.isfile(self._root / (path := self._locate(written))):
             self.files[path] = True
         else:
@@ -80,16 +82,16 @@ class Sources:
     def _expand(self, folder: Path, pattern: str) -> None:
         from wcmatch import glob
 
-        for found in sorted(glob.iglob(pattern, root_dir=folder, flags=glob.GLOBSTAR | glob.BRACE)):
-            # A link that leads where the caller may not go is passed over, unnamed.
+        for match in sorted(glob.iglob(pattern, root_dir=folder, flags=glob.GLOBSTAR | glob.BRACE)):
+            # A link to a place that the caller may not read is skipped without a message.
             with suppress(UsageError):
-                if os.path.isfile(self._root / (path := self._locate(str(folder / found)))):
+                if os.path.isfile(self._root / (path := self._locate(str(folder / match)))):
                     self.files.setdefault(path, False)
                 elif os.path.isdir(self._root / path) and "**" not in pattern:
                     self._folders.append((path, None))
 
     def read(self, written: str) -> str:
-        """The text of a list or a pattern file, or of stdin."""
+        """Return the text of a list or pattern file, or of stdin for `-`."""
         if written == "-":
             if self._stdin is None:
                 raise UsageError("there is no stdin to read here")
@@ -118,23 +120,21 @@ class Sources:
         return not all(map(os.path.isabs, self.places))
 
     def scope(self, graph: Graph | None, test: PathTest | None, *, hidden: bool, ignore: bool) -> Scope:
-        """A file that is named outright is searched whatever the filters say."""
+        """Build the scope. A file that was named directly is searched even if the filters exclude it."""
         indexed = graph.catalog.by_path if graph else {}
         files = dict.fromkeys(path for path, named in self.files.items() if named or test is None or test(path))
-        loose = dict.fromkeys(path for path in files if path not in indexed or not indexed[path].searchable)
-        prefixes = [(folder and folder.rstrip("/") + "/", matches) for folder, matches in self._folders]
+        unindexed = dict.fromkeys(path for path in files if path not in indexed or not indexed[path].searchable)
+        prefixes = [(folder.rstrip("/") + "/" if folder else "", matches) for folder, matches in self._folders]
         for prefix, matches in prefixes:
-            if (
-                graph is None
-                or hidden
-                or not ignore
-                or (prefix and not any(path.startswith(prefix) for path in indexed))
-            ):
-                found = self._walk(prefix, hidden=hidden, ignore=ignore)
-                # Globs start from the workspace, or else from the folder that was named.
-                start = "" if os.path.isabs(prefix) else prefix
-                paths = (it for it in found if (matches is None or matches(it)) and (test is None or test(start + it)))
-                loose |= dict.fromkeys(prefix + path for path in paths if prefix + path not in indexed)
+            is_indexed = not prefix or any(path.startswith(prefix) for path in indexed)
+            if graph is not None and is_indexed and ignore and not hidden:
+                continue
+            # Filters see a path from the workspace or, for a folder outside it, from that folder.
+            start = "" if os.path.isabs(prefix) else prefix
+            for path in self._walk(prefix, hidden=hidden, ignore=ignore):
+                is_wanted = (matches is None or matches(path)) and (test is None or test(start + path))
+                if is_wanted and prefix + path not in indexed:
+                    unindexed[prefix + path] = None
 
         def admits(file: File) -> bool:
             if file.path in files:
@@ -144,7 +144,7 @@ class Sources:
                     return test is None or test(file.path)
             return False
 
-        others = [Document(path, partial(self._read_loose, path)) for path in loose]
+        others = [Document(path, partial(self._read_unindexed, path)) for path in unindexed]
         everything = ("", None) in prefixes and test is None
         return Scope(None if everything else admits, [*others, *self._texts.values()], graph is not None, self.errors)
 
@@ -152,23 +152,25 @@ class Sources:
         walked = walk(
             self._root / prefix, hidden=hidden, ignore=ignore, within=bool(prefix) and not os.path.isabs(prefix)
         )
-        self.errors += [f"{prefix}{path}: {why.removeprefix(path + ': ')}" for path, why in walked.problems]
+        self.errors += [f"{prefix}{path}: {reason.removeprefix(path + ': ')}" for path, reason in walked.problems]
         return sorted(path for path in walked.stamps if not {".git", ".graphmind"} & set(path.split("/")))
 
-    def _read_loose(self, path: str) -> str:
+    def _read_unindexed(self, path: str) -> str:
+        failure = ""
         try:
             text = _read(os.path.join(self._root, path), MAX_FILE_BYTES, binary=False)
         except OSError as error:
             text, failure = "", f"{path}: {error.strerror}"
-        else:
-            text, failure = ("", f"{path}: a binary file" * self.files.get(path, False)) if "\0" in text else (text, "")
+        if "\0" in text:
+            # A binary file is worth a message only if the user named it.
+            text, failure = "", f"{path}: a binary file" if self.files.get(path) else ""
         if failure and failure not in self.errors:
             self.errors.append(failure)
         return text
 
 
 def _read(path: str, limit: int, *, binary: bool = True) -> str:
-    """Without `binary`, only the start of a binary file is read."""
+    """Read a file as text. Unless `binary` is set, only the start of a binary file is read."""
     with open_regular(path) as file:
         start = file.read(1024) or b""
         if not binary and "\0" in (text := decode(start)):
@@ -179,4 +181,4 @@ def _read(path: str, limit: int, *, binary: bool = True) -> str:
 
 
 def globs_of(globs: Sequence[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
-    return [*include, *globs, *("!" + each.removeprefix("!") for each in exclude)]
+    return [*include, *globs, *("!" + glob.removeprefix("!") for glob in exclude)]

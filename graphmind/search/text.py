@@ -1,4 +1,4 @@
-"""Literal and regex search. The index only says which files need not be read."""
+"""Searches for literal text or a regular expression. The trigram index only rules out files that cannot match."""
 
 from __future__ import annotations
 
@@ -16,17 +16,19 @@ from graphmind.search.ranking import Found
 from graphmind.search.trigram_query import ANYTHING, Plan, candidates, plan_for
 from graphmind.store.graph import Graph
 
+# In characters. A pattern file with thousands of names still fits.
 MAX_PATTERN = 100_000
+# Every hit is held in memory until all are ranked.
 MAX_HITS = 3_000_000
 
-# In a class, or before a quantifier, a letter and its accent do not act as the one character would.
+# In a character class or before a quantifier, a decomposed letter is two characters and changes the pattern's meaning.
 _COUNTS_CHARACTERS = re.compile(r"\[|[^\x00-\x7f][*+?{]")
 
 
 def _with_accent_forms(pattern: str, *, literal: bool) -> list[str]:
-    """Composed and separate accents look the same, so a pattern in either form finds both."""
+    """Return the pattern in both Unicode forms (NFC and NFD) where that is safe, since the two look the same."""
     forms = accent_forms(pattern)
-    # A pattern in neither form holds a look-alike, such as the Kelvin sign, and is after just that.
+    # A pattern with three forms holds a look-alike character, such as the Kelvin sign, and must match only that.
     return forms if len(forms) == 2 and (literal or not _COUNTS_CHARACTERS.search(pattern)) else [pattern]
 
 
@@ -40,11 +42,11 @@ def matcher_for(
     whole_line: bool = False,
     multiline: bool = False,
 ) -> Matcher:
-    """Matches any of the patterns."""
+    """Build a matcher for any of the patterns."""
     if sum(map(len, patterns)) > MAX_PATTERN:
         raise UsageError(f"the pattern is longer than {MAX_PATTERN:,} characters")
 
-    def parsed(fold: bool) -> regex.Tree:
+    def parse_all(fold: bool) -> regex.Tree:
         trees = [
             regex.literal(form, fold=fold) if literal else regex.parse(form, fold=fold, multiline=multiline)
             for pattern in patterns
@@ -52,44 +54,46 @@ def matcher_for(
         ]
         return trees[0] if len(trees) == 1 else regex.Choice(tuple(trees))
 
-    tree = parsed(ignore_case)
+    tree = parse_all(ignore_case)
     if smart_case and not ignore_case:
         items = [item for leaf in regex.leaves(tree) if isinstance(leaf, regex.Class) for item in leaf.items]
         ranges = [item for item in items if isinstance(item, regex.Range) and item.first != "\n"]
         if ranges and not any(item.first.isupper() for item in ranges):
-            tree = parsed(True)
+            tree = parse_all(True)
     if whole_line:
         tree = regex.Chain((regex.Look("^"), tree, regex.Look("$")))
     return Matcher(tree, word=word and not whole_line, multiline=multiline)
 
 
-def documents(graph: Graph | None, scope: Scope, plan: Plan = ANYTHING, holding: str = "") -> list[Document]:
-    """Those in scope that may satisfy a plan."""
+def documents(graph: Graph | None, scope: Scope, plan: Plan = ANYTHING, required_text: str = "") -> list[Document]:
+    """Return the documents in scope that have the trigrams which the query requires."""
     if graph is None:
         return scope.others
     files = filter(scope.admits, candidates(graph, plan))
-    return [*(Document.indexed(graph.root, file, holding) for file in sorted(files)), *scope.others]
+    return [*(Document.indexed(graph.root, file, required_text) for file in sorted(files)), *scope.others]
 
 
 def find(
     graph: Graph | None, scope: Scope, matcher: Matcher, *, invert: bool = False, most: int | None = None
 ) -> Iterator[tuple[Document, Found]]:
-    """The documents with matching lines, and up to `most` of those lines for each."""
-    room = MAX_HITS
-    for document in (
-        documents(graph, scope) if invert else documents(graph, scope, plan_for(matcher.tree), matcher.required)
-    ):
+    """Yield each document that has matching lines, with up to `most` of those lines."""
+    hits_left = MAX_HITS
+    if invert:
+        candidate_documents = documents(graph, scope)
+    else:
+        candidate_documents = documents(graph, scope, plan_for(matcher.tree), matcher.required)
+    for document in candidate_documents:
         if not (text := document.read()):
             continue
         lines = matcher.lines(text)
         if invert:
             matching = {number for number, _, _ in lines}
-            lines = ((at, line, []) for at, line in enumerate(split_lines(text), 1) if at not in matching)
-        wanted = islice(lines, min(most or room + 1, room + 1))
-        found = [(Hit(document, at, spans), line) for at, line, spans in wanted]
-        room -= len(found)
-        if room < 0:
+            lines = ((number, line, []) for number, line in enumerate(split_lines(text), 1) if number not in matching)
+        within_limit = islice(lines, min(most or hits_left + 1, hits_left + 1))
+        hits = [(Hit(document, number, spans), line) for number, line, spans in within_limit]
+        hits_left -= len(hits)
+        if hits_left < 0:
             raise UsageError(f"over {MAX_HITS:,} lines match; narrow the pattern or the paths")
-        if found:
+        if hits:
             document.text = text
-            yield document, found
+            yield document, hits

@@ -1,4 +1,7 @@
-"""From a pattern to the trigrams that a file must hold. A plan may admit too much, never too little."""
+"""Derives from a pattern which trigrams a matching file must contain, as an AND/OR query.
+
+The query may select files that do not match, but it never misses one that does.
+"""
 
 from __future__ import annotations
 
@@ -13,28 +16,28 @@ from graphmind.store.schema import UNPOSTED, File
 if TYPE_CHECKING:
     from pyroaring import BitMap
 
-# More spellings than this of one stretch cost more to look up than they save.
+# A part of a pattern that can match more strings than this costs more to look up than it saves.
 _MAX_SPELLINGS = 16
 _MAX_TRIGRAMS = 24
 
 
 class Plan(NamedTuple):
-    every: bool  # All of the parts, or else any of them.
+    needs_all: bool  # True for AND, and False for OR.
     parts: tuple[Plan | bytes, ...]
 
     def __str__(self) -> str:
         shown = [part.decode(errors="replace") if isinstance(part, bytes) else f"({part})" for part in self.parts]
-        return (" " if self.every else " | ").join(shown) or "*"
+        return (" " if self.needs_all else " | ").join(shown) or "*"
 
 
 ANYTHING = Plan(True, ())
 
-# A stretch of a pattern: one of a few known strings, case-folded, or else something that satisfies a plan.
+# A part of a pattern is described by the few case-folded strings that it can match, or else by a query.
 _Piece = frozenset[str] | Plan
 
 
 def plan_for(tree: Tree) -> Plan:
-    return _required(_pieces(tree))
+    return _query_for_sequence(_pieces(tree))
 
 
 def _pieces(tree: Tree) -> list[_Piece]:
@@ -44,20 +47,20 @@ def _pieces(tree: Tree) -> list[_Piece]:
         ranges = [item for item in tree.items if isinstance(item, Range) and ord(item.last) - ord(item.first) < 10]
         if tree.negated or len(ranges) < len(tree.items):
             return [ANYTHING]
-        characters = {chr(code).casefold() for it in ranges for code in range(ord(it.first), ord(it.last) + 1)}
+        characters = {chr(code).casefold() for span in ranges for code in range(ord(span.first), ord(span.last) + 1)}
         return [frozenset(characters) if len(characters) <= _MAX_SPELLINGS else ANYTHING]
     if isinstance(tree, Chain):
-        return _joined(piece for part in tree.parts for piece in _pieces(part))
+        return _concatenate(piece for part in tree.parts for piece in _pieces(part))
     if isinstance(tree, Choice):
-        return [_either([_pieces(option) for option in tree.options])]
+        return [_alternatives([_pieces(option) for option in tree.options])]
     inner = _pieces(tree.inner)
     if tree.least == 0:
-        return [_either([inner, []]) if tree.most == 1 else ANYTHING]
-    # What comes before meets the first round, and what comes after meets the last.
+        return [_alternatives([inner, []]) if tree.most == 1 else ANYTHING]
+    # The text before a repetition adjoins its first round, and the text after it adjoins its last.
     return inner if tree.most == 1 else [*inner, ANYTHING, *inner[-1:]]
 
 
-def _joined(pieces: Iterable[_Piece]) -> list[_Piece]:
+def _concatenate(pieces: Iterable[_Piece]) -> list[_Piece]:
     joined: list[_Piece] = []
     for piece in pieces:
         last = joined[-1] if joined else None
@@ -68,42 +71,46 @@ def _joined(pieces: Iterable[_Piece]) -> list[_Piece]:
     return joined
 
 
-def _either(options: list[list[_Piece]]) -> _Piece:
+def _alternatives(options: list[list[_Piece]]) -> _Piece:
     known = [option[0] if option else frozenset({""}) for option in options if len(option) <= 1]
-    spellings = [each for each in known if isinstance(each, frozenset)]
+    spellings = [piece for piece in known if isinstance(piece, frozenset)]
     if len(spellings) == len(options) and sum(map(len, spellings)) <= _MAX_SPELLINGS:
         return frozenset().union(*spellings)
-    return _combine(False, map(_required, options))
+    return _combine(False, map(_query_for_sequence, options))
 
 
-def _required(pieces: list[_Piece]) -> Plan:
-    return _combine(True, (it if isinstance(it, Plan) else _combine(False, map(_holding, sorted(it))) for it in pieces))
+def _query_for_sequence(pieces: list[_Piece]) -> Plan:
+    return _combine(True, map(_query_for_piece, pieces))
 
 
-def _holding(text: str) -> Plan:
-    return Plan(
-        True, tuple(it for grams in grams_of(text.encode()) for it in grams[:: len(grams) // _MAX_TRIGRAMS + 1])
-    )
+def _query_for_piece(piece: _Piece) -> Plan:
+    return piece if isinstance(piece, Plan) else _combine(False, map(_query_for_text, sorted(piece)))
 
 
-def _combine(every: bool, plans: Iterable[Plan]) -> Plan:
+def _query_for_text(text: str) -> Plan:
+    """Return the query for a literal text. Of a long text, an even sample of its trigrams is enough."""
+    samples = (grams[:: len(grams) // _MAX_TRIGRAMS + 1] for grams in grams_of(text.encode()))
+    return Plan(True, tuple(gram for sample in samples for gram in sample))
+
+
+def _combine(needs_all: bool, plans: Iterable[Plan]) -> Plan:
     parts: dict[Plan | bytes, None] = {}
     for plan in plans:
-        if not plan.parts and not every:
+        if not plan.parts and not needs_all:
             return ANYTHING
-        parts.update(dict.fromkeys(plan.parts if plan.every == every or len(plan.parts) == 1 else (plan,)))
+        parts.update(dict.fromkeys(plan.parts if plan.needs_all == needs_all or len(plan.parts) == 1 else (plan,)))
     only = next(iter(parts), None)
-    return only if len(parts) == 1 and isinstance(only, Plan) else Plan(every, tuple(parts))
+    return only if len(parts) == 1 and isinstance(only, Plan) else Plan(needs_all, tuple(parts))
 
 
 def candidates(graph: Graph, plan: Plan) -> list[File]:
-    """The searchable files that may satisfy a plan."""
+    """Return the searchable files that may satisfy a query."""
     postings = read_postings(graph, _slots(plan))
-    found: list[int] = []
+    file_ids: list[int] = []
     for segment, files in graph.catalog.segments.items():
-        scanned = segment == UNPOSTED or not plan.parts
-        found += files if scanned else files.intersection(_files(plan, postings.get(segment, {})))
-    return [graph.files[file] for file in found]
+        must_scan = segment == UNPOSTED or not plan.parts
+        file_ids += files if must_scan else files.intersection(_files(plan, postings.get(segment, {})))
+    return [graph.files[file] for file in file_ids]
 
 
 def _slots(plan: Plan) -> set[int]:
@@ -114,6 +121,7 @@ def _files(plan: Plan, postings: Mapping[int, BitMap]) -> BitMap:
     from pyroaring import BitMap
 
     parts = [
-        postings.get(slot_of(it), BitMap()) if isinstance(it, bytes) else _files(it, postings) for it in plan.parts
+        postings.get(slot_of(part), BitMap()) if isinstance(part, bytes) else _files(part, postings)
+        for part in plan.parts
     ]
-    return BitMap.intersection(*parts) if plan.every else BitMap.union(*parts)
+    return BitMap.intersection(*parts) if plan.needs_all else BitMap.union(*parts)

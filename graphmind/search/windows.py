@@ -1,4 +1,7 @@
-"""The context around each hit: sized in tokens, ended where the code has a seam, and never printed twice."""
+"""Chooses the lines of context around each hit.
+
+Context is measured in tokens, ends at a natural break in the code, and never includes a line twice.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,9 @@ from graphmind.syntax.facts import FUNCTION_KINDS
 # How much of a very long line is kept on each side of its match.
 LONG_LINE_CLIP = 120
 
+# When a line must shrink further, these many characters are kept on each side of its match.
+_CLIPS = (40, 15, 0)
+# A line that ends in one of these continues on the next.
 _OPEN_ENDS = tuple("([{,\\+|&=")
 
 
@@ -31,38 +37,44 @@ class SeekNode(TypedDict):
     context_after: list[str]
     match_spans: list[Span]
     symbol: str | None
-    signature: NotRequired[str]  # Of that symbol, if the window starts below it.
+    signature: NotRequired[str]  # The enclosing symbol's, if the window starts below it.
     score: NotRequired[float]
     explain: NotRequired[dict[str, float]]
 
 
 class Shape(NamedTuple):
+    """How much context to show around each hit."""
+
     before: float = 0
     after: float = 0
-    in_lines: bool = False  # Exactly so many lines, rather than at most so many tokens.
+    in_lines: bool = False  # Whether `before` and `after` count lines, rather than tokens.
     clip: int | None = None
     curve: str = "flat"
 
     def share(self, rank: int, count: int) -> float:
+        """Return the fraction of the full context that the hit at this rank gets."""
         if self.curve == "linear":
             return max(0.1, 1 - 0.9 * rank / max(count - 1, 1))
         return 1 / math.log2(rank + 2) if self.curve == "log" else 1
 
     def narrower(self) -> Shape | None:
-        """First the context goes, and then the ends of the line."""
+        """Return the next smaller shape. Context shrinks first, and then the matching line itself."""
         if self.before + self.after > 0:
             least = 1 if self.in_lines else 8
             before, after = (int(min(side, 10**5) * 0.6) if side > least else 0 for side in self[:2])
             return self._replace(before=before, after=after)
         if self.clip == 0:
             return None
-        return Shape(clip=next(it for it in (40, 15, 0) if self.clip is None or it < self.clip))
+        return Shape(clip=next(clip for clip in _CLIPS if self.clip is None or clip < self.clip))
 
 
 def reach(
     lines: Sequence[str], line: int, step: int, size: float, cost: Callable[[str], int], used: Container[int] = ()
 ) -> tuple[int, bool]:
-    """How far whole lines of this size go to one side of a line, and whether it was the size that ended them."""
+    """Extend from a line in the direction `step` until `size` is spent or a used line is met.
+
+    Return the last line, and whether it was the size that stopped it.
+    """
     while 1 <= line + step <= len(lines) and line + step not in used:
         if (size := size - cost(lines[line + step - 1])) < 0:
             return line, True
@@ -77,18 +89,18 @@ class Windows:
         self._symbols: dict[tuple[Document, int], Node | None] = {}
 
     def nodes(self, hits: Sequence[Hit], shape: Shape, first_rank: int, count: int) -> list[SeekNode]:
-        """One node for each hit. Where windows meet, a line goes to the first that wants it."""
+        """Return one node for each hit. Where two windows overlap, the better-ranked hit gets the shared lines."""
         if self._graph is not None:
             self._nodes = self._graph.definitions(hit.document.file.file for hit in hits if hit.document.file)
         lines: dict[Document, list[int]] = defaultdict(list)
         for hit in hits:
             lines[hit.document].append(hit.line)
-        taken = {document: set(numbers) for document, numbers in lines.items()}
+        used_lines = {document: set(numbers) for document, numbers in lines.items()}
         nodes = []
         for rank, hit in enumerate(hits, first_rank):
-            share, used = shape.share(rank, count), taken[hit.document]
-            start = self._edge(hit, -1, shape.before * share, shape.in_lines, used)
-            end = self._edge(hit, 1, shape.after * share, shape.in_lines, used)
+            share, used = shape.share(rank, count), used_lines[hit.document]
+            start = self._window_edge(hit, -1, shape.before * share, shape.in_lines, used)
+            end = self._window_edge(hit, 1, shape.after * share, shape.in_lines, used)
             used.update(range(start, end + 1))
             nodes.append(self._node(hit, start, end, shape))
         return nodes
@@ -102,32 +114,33 @@ class Windows:
             self._symbols[key] = symbol_at(self._definitions(hit), hit.line)
         return self._symbols[key]
 
-    def _edge(self, hit: Hit, step: int, size: float, in_lines: bool, used: set[int]) -> int:
-        """The furthest line of the window on one side."""
+    def _window_edge(self, hit: Hit, step: int, size: float, in_lines: bool, used: set[int]) -> int:
+        """Return the last line of the window in the direction `step`."""
         if size <= 0:
             return hit.line
         lines = hit.document.lines
-        edge, cut = reach(lines, hit.line, step, size, lambda it: 1 if in_lines else tokens_in(it) or 1, used)
-        if in_lines or not cut:
+        edge, was_cut = reach(lines, hit.line, step, size, lambda text: 1 if in_lines else tokens_in(text) or 1, used)
+        if in_lines or not was_cut:
             return edge
-        edge = self._seam(hit, step, edge)
+        edge = self._clean_break(hit, step, edge)
         while edge != hit.line and not lines[edge - 1].strip():
             edge -= step
         return edge
 
-    def _seam(self, hit: Hit, step: int, edge: int) -> int:
-        """Draw back from the middle of a neighbouring function, or else from the middle of a statement."""
+    def _clean_break(self, hit: Hit, step: int, edge: int) -> int:
+        """Move a window's edge back so that it does not cut a neighbouring function, or else a statement, in two."""
         low, high = sorted((hit.line, edge))
-        for node in [it for it in self._definitions(hit) if it.line_start <= high and low <= it.line_end]:
+        for node in self._definitions(hit):
+            if node.kind not in FUNCTION_KINDS or node.line_start > high or node.line_end < low:
+                continue
             near, far = (node.line_start, node.line_end) if step > 0 else (node.line_end, node.line_start)
-            if (
-                node.kind in FUNCTION_KINDS
-                and 0 < (near - hit.line) * step <= (edge - hit.line) * step < (far - hit.line) * step
-            ):
+            if 0 < (near - hit.line) * step <= (edge - hit.line) * step < (far - hit.line) * step:
                 edge = near - step
         lines, distance = hit.document.lines, abs(edge - hit.line)
         for line in range(edge, hit.line + step * (distance // 2), -step):
-            above, below = lines[line - 1 - (step < 0) : line + (step > 0)] if line > (step < 0) else ("", "")
+            # The window would end between these two lines.
+            last_above = line if step > 0 else line - 1
+            above, below = lines[last_above - 1 : last_above + 1] if last_above else ("", "")
             if not above.rstrip().endswith((*_OPEN_ENDS, ":")) and not below.lstrip().startswith(tuple(")]}.")):
                 return line
         return edge
@@ -149,17 +162,20 @@ class Windows:
         if symbol and symbol.signature and symbol.line < start < end:
             node["signature"] = shorten(symbol.signature, 100)
         if hit.parts is not None:
-            node["score"], node["explain"] = round(hit.score, 4), {it: round(hit.parts[it], 4) for it in hit.parts}
+            node["score"] = round(hit.score, 4)
+            node["explain"] = {name: round(points, 4) for name, points in hit.parts.items()}
         return node
 
 
 def clipped(line: str, spans: Sequence[Span], clip: int | None, most: int = MAX_LINE) -> tuple[str, list[Span]]:
-    """The line, or its first match with `clip` characters on each side, and the spans as they then lie."""
+    """Cut a long line down to its first match with `clip` characters on each side. Also return the shifted spans."""
     if clip is None and len(line) <= most:
         return line, list(spans)
     clip = LONG_LINE_CLIP if clip is None else clip
-    first, last = spans[0] if spans else (len(line) - len(line.lstrip()), len(line) - len(line.lstrip()) + clip)
+    indent = len(line) - len(line.lstrip())
+    first, last = spans[0] if spans else (indent, indent + clip)
     start, end = max(0, first - clip), min(len(line), min(last, first + most) + clip)
-    shift = start - (start > 0)
+    prefix, suffix = "…" if start > 0 else "", "…" if end < len(line) else ""
+    shift = start - len(prefix)
     inside = [(left - shift, min(right, end) - shift) for left, right in spans if left < end or left == first]
-    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line)), inside
+    return prefix + line[start:end] + suffix, inside

@@ -198,7 +198,7 @@ class Snapshots:
         return snapshot
 
     def _rotate(self, newest: Snapshot) -> None:
-        """Delete the oldest snapshots past the limits. Those of a lost memory stay until it is restored or dismissed."""
+        """Delete the oldest snapshots past the limits. A lost memory's stay until it is restored or dismissed."""
         lost, running = max((snapshot.id for snapshot in self.lost()), default=""), self.running()
         size = 0
         for count, snapshot in enumerate(reversed([snapshot for snapshot in self.all() if snapshot.id > lost]), 1):

@@ -22,12 +22,12 @@ from graphmind.memory.views.records import record_lines
 from graphmind.memory.views.tasks import DigestResult, digest_result, entry_line, entry_view, task_line, task_view
 from graphmind.operations.context.subsystems import graph_subsystem, shown_records
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.seek import seek_within
 from graphmind.operations.seek_request import Seek
 from graphmind.operations.task.arguments import MaxResults, Query, about_list
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
+from graphmind.search.seek import seek_within
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import VARIABLE_KINDS
 

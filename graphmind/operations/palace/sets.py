@@ -24,12 +24,13 @@ from graphmind.operations.palace.common import (
 )
 from graphmind.operations.palace.stash import Changing
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.seek import positions, seek_within
+from graphmind.operations.seek import positions
 from graphmind.operations.seek_request import Seek
 from graphmind.render.budget import Items, Paged
 from graphmind.render.positions import Position
 from graphmind.render.results import single_result
 from graphmind.search.formats import FORMATS, Sought, text_lines
+from graphmind.search.seek import seek_within
 
 Names = Annotated[list[str], about("Stashes.", max_length=1000)]
 By = Annotated[Literal["file", "symbol"], about("What the sets are made of.")]

@@ -1,4 +1,4 @@
-"""Cuts a file into the pieces that are ranked: a definition with its doc comment, or a few paragraphs."""
+"""Cuts a file into the chunks that semantic search ranks: a definition with its doc comment, or a few paragraphs."""
 
 from __future__ import annotations
 
@@ -16,11 +16,12 @@ VALUE_KINDS = frozenset({"variable", "constant", "field"})
 TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "type"})
 
 # A chunk ends at the first blank line past this many characters, or at any line past twice as many.
-_CHUNK = 1200
-# Less than this after the end of a definition is closing brackets.
-_TRAILER = 80
-# The model reads only the start of a passage.
-_PASSAGE = 500
+_CHUNK_CHARS = 1200
+# Fewer characters than this after a definition are just closing brackets, and join its chunk.
+_TRAILER_CHARS = 80
+# The embedding model reads only about this many characters.
+_PASSAGE_CHARS = 500
+# A line that starts so is a comment or a decorator, and belongs to the definition below it.
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[")
 _LEGAL = ("copyright", "license", "licence")
 
@@ -37,94 +38,102 @@ class Symbol(NamedTuple):
     parent: int  # 0 for the symbol that stands for the file.
 
     @classmethod
-    def of(cls, it: Node | Outline) -> Symbol:
-        return cls(it.line, it.line_start, it.line_end, it.name, it.label, it.kind, it.doc, it.id, it.parent)
+    def of(cls, node: Node | Outline) -> Symbol:
+        return cls(
+            node.line, node.line_start, node.line_end, node.name, node.label, node.kind, node.doc, node.id, node.parent
+        )
 
 
 class Chunk(NamedTuple):
     start: int  # Its first line. It lasts until the next chunk.
-    line: int  # That of the definition that it opens, or 0.
-    label: str  # Of the definition that it is part of.
+    line: int  # The line of the definition that starts in it, or 0.
+    label: str  # The label of the definition that it belongs to.
     text: str
-    passage: str  # What is embedded for it.
+    passage: str  # The text that is embedded for it.
 
 
 def cut(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chunk]:
-    """The symbols must be sorted. What is only blank is left out."""
+    """Cut a file into chunks, leaving out blank ones. The symbols must be sorted by line."""
     lines = StringIO(text, "\n").readlines()
     offsets = [0, 0, *accumulate(map(len, lines))]
-    openings = _openings(lines, symbols)
+    starts = _chunk_starts(lines, symbols)
     title, chunks = title_of(path), []
-    for start, stop in pairwise([*openings, len(lines) + 1]):
-        owner = openings[start]
+    for start, stop in pairwise([*starts, len(lines) + 1]):
+        owner = starts[start]
         end = min(owner.line_end + 1, stop) if owner else start
-        if owner and offsets[stop] - offsets[end] < _TRAILER:
+        if owner and offsets[stop] - offsets[end] < _TRAILER_CHARS:
             end = stop
         for symbol, first, last in ((owner, start, end), (None, end, stop)):
             label = symbol.label if symbol else ""
-            for piece in _pieces(text[offsets[first] : offsets[last]]):
+            for piece in _split_long_text(text[offsets[first] : offsets[last]]):
                 after = first + piece.count("\n")
                 if symbol and first <= symbol.line < max(after, first + 1):
-                    code = text[offsets[symbol.line] : min(offsets[end], offsets[symbol.line] + _PASSAGE)]
-                    chunks.append(Chunk(first, symbol.line, label, piece, f"{title} {label}: {_told(symbol, code)}"))
+                    code = text[offsets[symbol.line] : min(offsets[end], offsets[symbol.line] + _PASSAGE_CHARS)]
+                    passage = _doc_and_code(symbol, code)
+                    chunks.append(Chunk(first, symbol.line, label, piece, f"{title} {label}: {passage}"))
                 elif not piece.isspace():
-                    told = (_without_notice(piece) if first == 1 else piece).lstrip()[:_PASSAGE]
-                    chunks.append(Chunk(first, 0, label, piece, f"{title} {label}: {told}"))
+                    passage = (_without_licence_notice(piece) if first == 1 else piece).lstrip()[:_PASSAGE_CHARS]
+                    chunks.append(Chunk(first, 0, label, piece, f"{title} {label}: {passage}"))
                 first = after
     return chunks
 
 
-def _told(symbol: Symbol, code: str) -> str:
-    """A definition's doc, then its code. A docstring that closely follows a signature is not said twice."""
-    return code if symbol.doc[:20] in code[:150] else f"{symbol.doc[: _PASSAGE // 2]} {code}"
+def _doc_and_code(symbol: Symbol, code: str) -> str:
+    """Put a definition's doc before its code, unless the code already starts with it, as with a Python docstring."""
+    return code if symbol.doc[:20] in code[:150] else f"{symbol.doc[: _PASSAGE_CHARS // 2]} {code}"
 
 
 def summary(path: str, symbols: Sequence[Symbol], chunks: Sequence[Chunk]) -> str:
-    """A passage for the file as a whole: its name, what it says of itself, and its largest definitions."""
-    defined = sorted((it for it in symbols if it.parent), key=lambda it: it.line_start - it.line_end)[:30]
-    if not defined:
+    """Return a passage for the whole file: its name, its own doc comment, and the names of its largest definitions."""
+    definitions = (symbol for symbol in symbols if symbol.parent)
+    largest = sorted(definitions, key=lambda symbol: symbol.line_start - symbol.line_end)[:30]
+    if not largest:
         return chunks[0].passage if chunks else ""
-    docs = [it.doc for it in symbols if not it.parent and not _is_notice(it.doc)] + [defined[0].doc]
-    doc = next(filter(None, docs), "").partition("\n\n")[0][: _PASSAGE // 3]
-    names = ", ".join(dict.fromkeys(it.name for it in defined))
-    return f"{title_of(path)}: {doc} {names[:_PASSAGE]}"
+    docs = [symbol.doc for symbol in symbols if not symbol.parent and not _is_licence_notice(symbol.doc)] + [
+        largest[0].doc
+    ]
+    doc = next(filter(None, docs), "").partition("\n\n")[0][: _PASSAGE_CHARS // 3]
+    names = ", ".join(dict.fromkeys(symbol.name for symbol in largest))
+    return f"{title_of(path)}: {doc} {names[:_PASSAGE_CHARS]}"
 
 
 def title_of(path: str) -> str:
-    """A file's name, after that of its folder."""
+    """Return the names of a file's folder and of the file, as in `auth hashers`."""
     return " ".join(posixpath.splitext(path)[0].split("/")[-2:])
 
 
-def _is_notice(text: str) -> bool:
-    """One mention is a pointer to a licence, from a comment that may say something else too."""
+def _is_licence_notice(text: str) -> bool:
+    """A real notice uses legal words more than once. An ordinary comment may mention the licence once."""
     return sum(map(text.lower().count, _LEGAL)) > 1
 
 
-def _without_notice(text: str) -> str:
-    return "\n\n".join(paragraph for paragraph in text[: 2 * _CHUNK].split("\n\n") if not _is_notice(paragraph))
+def _without_licence_notice(text: str) -> str:
+    return "\n\n".join(
+        paragraph for paragraph in text[: 2 * _CHUNK_CHARS].split("\n\n") if not _is_licence_notice(paragraph)
+    )
 
 
-def _openings(lines: list[str], symbols: Sequence[Symbol]) -> dict[int, Symbol | None]:
-    """The lines at which a chunk must begin, in order, with the definition that begins there."""
-    openings: dict[int, Symbol | None] = {1: None}
-    floor = 0
+def _chunk_starts(lines: list[str], symbols: Sequence[Symbol]) -> dict[int, Symbol | None]:
+    """Map each line at which a chunk must start, in order, to the definition that starts there."""
+    starts: dict[int, Symbol | None] = {1: None}
+    previous_line = 0
     for symbol in symbols:
-        if not symbol.parent or not floor < symbol.line <= len(lines):
+        if not symbol.parent or not previous_line < symbol.line <= len(lines):
             continue
         if symbol.doc or (symbol.kind not in VALUE_KINDS and symbol.line_end > symbol.line_start):
-            start = max(min(symbol.line_start, symbol.line), floor + 1)
-            while start > floor + 1 and lines[start - 2].lstrip().startswith(_PREAMBLE):
+            start = max(min(symbol.line_start, symbol.line), previous_line + 1)
+            while start > previous_line + 1 and lines[start - 2].lstrip().startswith(_PREAMBLE):
                 start -= 1
-            openings[start] = symbol
-        floor = symbol.line
-    return openings
+            starts[start] = symbol
+        previous_line = symbol.line
+    return starts
 
 
-def _pieces(text: str) -> Iterator[str]:
+def _split_long_text(text: str) -> Iterator[str]:
     start = 0
-    while len(text) - start > 1.5 * _CHUNK:
-        blank = text.find("\n\n", start + _CHUNK, start + 2 * _CHUNK)
-        stop = blank + 2 if blank >= 0 else text.find("\n", start + _CHUNK) + 1 or len(text)
+    while len(text) - start > 1.5 * _CHUNK_CHARS:
+        blank = text.find("\n\n", start + _CHUNK_CHARS, start + 2 * _CHUNK_CHARS)
+        stop = blank + 2 if blank >= 0 else text.find("\n", start + _CHUNK_CHARS) + 1 or len(text)
         yield text[start:stop]
         start = stop
     if start < len(text):

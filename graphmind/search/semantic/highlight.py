@@ -1,4 +1,4 @@
-"""Picks the line that stands for a chunk, and marks the question's words in it."""
+"""Picks the line to show for a chunk, and finds the question's words in it."""
 
 from __future__ import annotations
 
@@ -12,26 +12,27 @@ from graphmind.search.semantic.matches import Evidence
 from graphmind.search.semantic.ranking import Ranked
 
 _IDENTIFIER = re.compile(r"\w+")
-# Of a longer line, which is data or minified code, only the start is looked at.
+# A longer line is data or minified code, so only its start is read.
 _MAX_LINE = 2000
 
 
 def telling_line(lines: Sequence[str], chunk: Ranked, evidence: Evidence) -> tuple[int, list[Span]] | None:
-    """None if the file has just lost those lines."""
+    """Return the chunk's best line and the spans to highlight, or None if the file has just lost those lines."""
     numbers = [chunk.line] if chunk.line else range(chunk.start, chunk.stop or len(lines) + 1)
     texts = {number: lines[number - 1][:_MAX_LINE] for number in numbers if number <= len(lines)}
     rarities = evidence.rarities
 
-    def worth(number: int) -> tuple[float, bool]:
+    def line_score(number: int) -> tuple[float, bool]:
         tokens = tokens_of(texts[number])
         terms = {term for token in tokens for term in _terms(token)}
-        return sum(rarity for term, rarity in rarities.items() if term in terms), bool(tokens)
+        return sum(weight for term, weight in rarities.items() if term in terms), bool(tokens)
 
     if not texts:
         return None
-    line = max(texts, key=worth) if len(texts) > 1 else next(iter(texts))
-    found = _IDENTIFIER.finditer(texts[line])
-    return line, [it.span() for it in found if not rarities.keys().isdisjoint(_terms(it[0].encode(errors="replace")))]
+    line = max(texts, key=line_score) if len(texts) > 1 else next(iter(texts))
+    identifiers = _IDENTIFIER.finditer(texts[line])
+    asked = rarities.keys()
+    return line, [word.span() for word in identifiers if not asked.isdisjoint(_terms(word[0].encode(errors="replace")))]
 
 
 _terms = lru_cache(2**15)(terms_of)

@@ -1,4 +1,4 @@
-"""What a file's path says: what the file is about, and whether it is the code that questions usually mean."""
+"""Scores files by their paths: whether the name matches the question, and whether it is source, a test or a doc."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from graphmind.retrieval.tokenize import stem, words_in
 from graphmind.search.semantic.question import Question
 from graphmind.store.schema import File
 
-# For each purpose: the share of its score that a file keeps, unless the question has one of these words.
+# Each kind of file has its score multiplied by a factor, unless the question has one of the words beside it.
 _PURPOSES = {
     "source": (1.0, ""),
     "test": (0.5, "test spec fixture"),
@@ -33,21 +33,24 @@ _PATHS = re.compile(
     r"|(?P<declarations>\.(?:d\.[cm]?ts|pyi)$)"
 )
 _DATA = re.compile(r"\.(?:jsonl?|ya?ml|toml|xml|html?|css|svg|csv|tsv|pot?|lock|map|log|ini|cfg)$|(?:^|/)[^/.]+$")
-# A file of such a name stands for its folder.
+# A file with one of these names is matched by its folder's name instead.
 _FOLDER_FILES = ("__init__", "index", "mod")
-_PART = 0.7
+# The score of a word that is only a prefix or an abbreviation of one in the question.
+_PARTIAL_MATCH = 0.7
 
 
 class Purposes:
+    """Classifies each file as source, test, prose and so on."""
+
     def __init__(self, files: Sequence[File]) -> None:
         numbers = {purpose: number for number, purpose in enumerate(_PURPOSES)}
-        self._numbers = np.array([numbers[_purpose(it.path, it.role, it.language)] for it in files], np.intp)
+        self._numbers = np.array([numbers[_purpose(file.path, file.role, file.language)] for file in files], np.intp)
 
     def shares(self, question: Question) -> Floats:
-        """How much of its score each file keeps. The files that keep most keep all."""
+        """Return the factor for each file's score, scaled so that the largest is 1."""
         stems = set(question.stems)
-        kept = [share if stems.isdisjoint(map(stem, words.split())) else 1.0 for share, words in _PURPOSES.values()]
-        shares: Floats = np.array(kept)[self._numbers]
+        factors = [share if stems.isdisjoint(map(stem, words.split())) else 1.0 for share, words in _PURPOSES.values()]
+        shares: Floats = np.array(factors)[self._numbers]
         return shares / float(shares.max())
 
 
@@ -55,25 +58,30 @@ class Purposes:
 def _purpose(path: str, role: str, language: str) -> str:
     if role != "source":
         return role
-    if found := _PATHS.search(path):
-        return str(found.lastgroup)
+    if match := _PATHS.search(path):
+        return str(match.lastgroup)
     return "data" if not language and _DATA.search(path) else "source"
 
 
 class NameMatcher:
-    """Says how much of a file's name a question spells out."""
+    """Measures what fraction of a file name's words the question contains."""
 
     def __init__(self, question: Question) -> None:
         self._stems = question.stems
-        self._whole = question.terms
-        self._known: dict[str, float] = {}
+        self._terms = question.terms
+        self._word_scores: dict[str, float] = {}
 
     def share(self, path: str) -> float:
         words = _name_words(path)
         for word in words:
-            if word not in self._known:
-                self._known[word] = 1.0 if word in self._whole else _PART * any(_akin(it, word) for it in self._stems)
-        return sum(self._known[word] for word in words) / max(1, len(words))
+            if word not in self._word_scores:
+                self._word_scores[word] = self._word_score(word)
+        return sum(self._word_scores[word] for word in words) / max(1, len(words))
+
+    def _word_score(self, word: str) -> float:
+        if word in self._terms:
+            return 1.0
+        return _PARTIAL_MATCH if any(_is_prefix_or_abbreviation(asked, word) for asked in self._stems) else 0.0
 
 
 @lru_cache(2**14)
@@ -83,11 +91,11 @@ def _name_words(path: str) -> tuple[str, ...]:
     return tuple(map(stem, words_in(posixpath.basename(folder) if name in _FOLDER_FILES else name)))
 
 
-def _akin(asked: str, named: str) -> bool:
-    """As `auth` is to `authentication`, `urldispatcher` to `dispatch`, and `ctx` to `context`."""
+def _is_prefix_or_abbreviation(asked: str, named: str) -> bool:
+    """Match `auth` with `authentication`, `urldispatcher` with `dispatch`, and `ctx` with `context`."""
     if len(asked) < 3 or len(named) < 3:
         return False
     if asked.startswith(named) or named.startswith(asked) or (len(asked) > 3 and asked in named):
         return True
     letters = iter(asked)
-    return asked[0] == named[0] and set("aeiou").isdisjoint(named[1:]) and all(it in letters for it in named)
+    return asked[0] == named[0] and set("aeiou").isdisjoint(named[1:]) and all(letter in letters for letter in named)

@@ -1,4 +1,4 @@
-"""A question, as the terms and names to look for."""
+"""Parses a question into the terms to search for, and the identifiers that may name a definition."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ MAX_CHARACTERS = 10_000
 
 _SEPARATOR = re.compile(r"\.|::|#|->")
 _NAME = re.compile(rf"\w+(?:(?:{_SEPARATOR.pattern})\w+)*")
-# Prose has no underscore or dot inside a word, and no capital after its first letter unless all are capitals.
+# A word is code if it has an underscore, a dot or an inner capital. An acronym such as HTTP is not.
 _CODE = re.compile(rf"_|[a-z0-9][A-Z]|[A-Z]{{2}}[a-z]{{2}}|\w(?:{_SEPARATOR.pattern})\w\w")
+# Joined words and initials are only guesses at what the code calls something, so they count for less.
 _COMPOUND_WEIGHT = 0.5
 
 
@@ -22,7 +23,7 @@ class Name(NamedTuple):
     owner: str  # `Model` in `Model.save`.
     name: str
     weight: float  # How likely it is that its definition is the whole answer.
-    is_code: bool  # Rather than perhaps a plain word.
+    is_code: bool  # False if it could also be an English word.
 
 
 class Question:
@@ -30,27 +31,27 @@ class Question:
         if len(text) > MAX_CHARACTERS:
             raise UsageError(f"a question may have {MAX_CHARACTERS:,} characters, and this one has {len(text):,}")
         self.text = text
-        said = list(words_in(text))
-        self.words = [word for word in said if word not in FILLERS] or said
+        all_words = list(words_in(text))
+        self.words = [word for word in all_words if word not in FILLERS] or all_words
         self.stems = list(dict.fromkeys(map(stem, self.words)))
-        compounds = [stem(first + second) for first, second in pairwise(said) if not {first, second} <= FILLERS]
+        compounds = [stem(first + second) for first, second in pairwise(all_words) if not {first, second} <= FILLERS]
         compounds += [terms_of(token)[-1] for token in tokens_of(text) if len(terms_of(token)) > 3]
-        compounds += map(stem, _initials(said))
+        compounds += map(stem, _initials(all_words))
         self.terms = dict.fromkeys(compounds, _COMPOUND_WEIGHT) | dict.fromkeys(self.stems, 1.0)
 
-        written = list(dict.fromkeys(_NAME.findall(text)))
+        identifiers = list(dict.fromkeys(_NAME.findall(text)))
         self.names = []
-        for each in written:
-            *_, owner, name = "", *_SEPARATOR.split(each)
-            is_code = bool(_CODE.search(each))
-            if len(written) == 1:
-                self.names.append(Name(owner, name, 0.4 if each.islower() and not is_code else 1.0, is_code))
+        for identifier in identifiers:
+            *_, owner, name = "", *_SEPARATOR.split(identifier)
+            is_code = bool(_CODE.search(identifier))
+            if len(identifiers) == 1:
+                self.names.append(Name(owner, name, 0.4 if identifier.islower() and not is_code else 1.0, is_code))
             elif is_code:
                 self.names.append(Name(owner, name, 0.5 if len(self.words) < 5 else 0.2, is_code))
 
 
 def _initials(words: list[str]) -> list[str]:
-    """`cross-site request forgery` is `csrf` in code."""
+    """Return the acronyms of runs of words, since `cross-site request forgery` is `csrf` in code."""
     letters = "".join(" " if word in FILLERS else word[0] for word in words)
     runs = [letters[start : start + size] for size in (3, 4) for start in range(len(letters) - size + 1)]
     return [run for run in runs if run.isalpha()]

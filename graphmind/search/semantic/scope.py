@@ -1,4 +1,4 @@
-"""The texts that one question covers, in the index or outside it."""
+"""Builds the corpus for one semantic search, from indexed files and from texts outside the index."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from graphmind.store.schema import UNPOSTED, File
 from graphmind.syntax.grammars import language_of
 
 # Texts outside the index are parsed for each question, up to this many characters in all.
-_PARSED = 2_000_000
+_MAX_PARSED_CHARS = 2_000_000
 
 
 class Searched:
@@ -45,7 +45,9 @@ class Searched:
         return self._others[~row.file] if row.file < 0 else Document.indexed(self._index_manager.root, row)
 
     def passages(self, places: Places) -> Iterator[tuple[int, str]]:
-        """The passages of some of the corpus's keys, each once, but for those whose file has just changed."""
+        """Yield the key and text of the passages at these places, once each. Those of a file that just changed are
+        skipped.
+        """
         wanted = set(self.corpus.keys[places].tolist())
         rows = [self.corpus.rows[file] for file in np.unique(self.corpus.key_files[places]).tolist()]
         outside = [self._sources[~row.file] for row in rows if row.file < 0]
@@ -57,13 +59,13 @@ class Searched:
 
 
 def _outside_sources(documents: Sequence[Document]) -> Iterator[Source]:
-    allowance = _PARSED
+    chars_left = _MAX_PARSED_CHARS
     for document in documents:
         symbols: list[Symbol] = []
-        if len(document.text) <= allowance and (language := language_of(document.path)):
+        if len(document.text) <= chars_left and (language := language_of(document.path)):
             from graphmind.languages.extract import extract
 
-            allowance -= len(document.text)
+            chars_left -= len(document.text)
             # As in the index, a file that an adapter cannot handle is still searched.
             with suppress(Exception):
                 symbols = sorted(map(Symbol.of, extract(document.path, document.text, language).outlines))
@@ -71,7 +73,7 @@ def _outside_sources(documents: Sequence[Document]) -> Iterator[Source]:
 
 
 def _row_for(number: int, source: Source) -> File:
-    """A negative id tells it from the files of the index."""
+    """Make a file row for a text outside the index. Its id is negative, unlike that of any indexed file."""
     language = language_of(source.path)
     name, family = (language.name, language.family) if language else ("", "")
     role = role_of(source.path, source.text)

@@ -1,4 +1,4 @@
-"""Answers a question in plain words, and computes vectors ahead of questions."""
+"""Runs a semantic search, and computes all vectors in advance for `index --embed`."""
 
 from __future__ import annotations
 
@@ -21,46 +21,50 @@ from graphmind.search.semantic.question import Question
 from graphmind.search.semantic.ranking import Ranking
 from graphmind.search.semantic.scope import Searched
 
-# A question waits for at most this many vectors.
+# A search computes at most this many vectors itself.
 MAX_ON_DEMAND = 64
-# `index --embed` saves its work after this many, so little is lost if it is stopped.
+# `index --embed` saves its work after this many vectors, so little is lost if it is stopped.
 _SAVED_EVERY = 512
+# If no more than this fraction of passages lack a vector, all the vectors are used.
 _FEW_MISSING = 0.1
-# Vectors of passages that are gone are kept for a while, since switching branches brings them back.
-_SPARE = 5000
+# This many vectors of deleted passages are kept, since switching branches may bring them back.
+_SPARE_VECTORS = 5000
 
 
 def semantic_hits(
     index_manager: IndexManager, scope: Scope, question: str, *, explain: bool
 ) -> tuple[list[Hit], str | None]:
-    """The best lines first, and a warning for the reader if there is one."""
-    asked = Question(question)
+    """Return the best lines first, and a warning for the reader if there is one."""
+    parsed = Question(question)
     searched = Searched(index_manager, scope)
-    if not asked.words or not searched.corpus.rows:
+    if not parsed.words or not searched.corpus.rows:
         return [], None
-    evidence, likeness, complete, warning = Evidence(searched.corpus, asked), None, True, None
+    evidence = Evidence(searched.corpus, parsed)
+    likeness, complete, warning = None, True, None
     try:
         with index_manager.kept(Embedder).vectors() as vectors:
-            likeness, complete = _likeness(vectors, searched, evidence)
+            likeness, complete = _similarities(vectors, searched, evidence)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
 
     ranked = Ranking(evidence, likeness).chunks()
     if not ranked and not complete and scope.uses_index:
         warning = "only some of the code has vectors; `graphmind index --embed` lets meaning alone find the rest"
-    documents = {file: searched.document(file) for file in {it.file for it in ranked}}
+    documents = {file: searched.document(file) for file in {chunk.file for chunk in ranked}}
     hits = []
-    for it in ranked:
-        if found := telling_line(documents[it.file].lines, it, evidence):
-            parts = {name: round(value, 3) for name, value in it.parts.items() if round(value, 3)} if explain else None
-            hits.append(Hit(documents[it.file], *found, it.score, parts))
+    for chunk in ranked:
+        document = documents[chunk.file]
+        if line_and_spans := telling_line(document.lines, chunk, evidence):
+            parts = {name: round(value, 3) for name, value in chunk.parts.items() if round(value, 3)}
+            hits.append(Hit(document, *line_and_spans, chunk.score, parts if explain else None))
     return hits, warning
 
 
-def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> tuple[Floats, bool]:
-    """Of every passage if few lack a vector, and otherwise of a shortlist alone. Also say which.
+def _similarities(vectors: Vectors, searched: Searched, evidence: Evidence) -> tuple[Floats, bool]:
+    """Return each passage's similarity to the question, and whether all passages were compared.
 
-    The few vectors that other questions left behind are not used, so the pages of an answer stay the same.
+    If many passages lack a vector, only a shortlist is compared. Vectors left by other questions are then ignored, so
+    that the pages of one answer stay consistent.
     """
     keys = searched.corpus.keys
     missing = vectors.locate(keys) < 0
@@ -70,14 +74,14 @@ def _likeness(vectors: Vectors, searched: Searched, evidence: Evidence) -> tuple
         wanted[Ranking(evidence).shortlist(MAX_ON_DEMAND)] = True
         used = used if missing.mean() <= _FEW_MISSING else wanted
     vectors.add(dict(searched.passages(np.flatnonzero(missing & wanted))), saved=searched.uses_index)
-    if searched.is_workspace and len(vectors) > 2 * len(keys) + _SPARE:
+    if searched.is_workspace and len(vectors) > 2 * len(keys) + _SPARE_VECTORS:
         vectors.keep_only(keys)
     return np.where(used, vectors.likeness(evidence.question.text, keys), 0), bool(used.all())
 
 
 @contextmanager
-def _spread(vectors: Vectors, cluster: Cluster | None) -> Iterator[int]:
-    """Have a local model run on the cluster, if there is one. Yields how many texts to give it at once."""
+def _on_cluster(vectors: Vectors, cluster: Cluster | None) -> Iterator[int]:
+    """Run a local model on the cluster, if there is one. Yield the number of texts to embed at once."""
     from graphmind.retrieval.cluster_model import SpreadModel
     from graphmind.retrieval.local_model import LocalModel
 
@@ -99,7 +103,7 @@ def embed_all(index_manager: IndexManager) -> tuple[int, str | None]:
     try:
         with (
             index_manager.kept(Embedder).vectors(insist=True) as vectors,
-            _spread(vectors, index_manager.cluster) as batch_size,
+            _on_cluster(vectors, index_manager.cluster) as batch_size,
         ):
             searched = Searched(index_manager, Scope())
             keys = searched.corpus.keys

@@ -1,4 +1,4 @@
-"""Some files as arrays: their chunks, their definitions, and the postings of both."""
+"""Stores a group of files as numpy arrays: their chunks, their definitions' names, and the postings of both."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ from graphmind.retrieval.bm25 import Postings, PostingsBuilder
 from graphmind.retrieval.tokenize import words_of
 from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut, summary, title_of
 
-# A `key` is that of the passage to embed. Chunks and names are in the order of their files and lines.
+# A `key` is the hash of the passage that is embedded. Chunks and names are sorted by file and line.
 FILE = np.dtype([("digest", "i8"), ("key", "i8"), ("chunks", "i4"), ("names", "i4")])
 CHUNK = np.dtype([("key", "i8"), ("start", "i4"), ("line", "i4")])
-NAME = np.dtype([("owner", "u4"), ("line", "i4"), ("lines", "i4"), ("standing", "f4")])
+NAME = np.dtype([("owner", "u4"), ("line", "i4"), ("lines", "i4"), ("prior", "f4")])
 
 
 class Source(NamedTuple):
     path: str
-    digest: int  # 0 if the text is not the one that the index holds.
+    digest: int  # 0 if the file has changed since it was indexed.
     text: str
     symbols: Sequence[Symbol]
 
@@ -44,22 +44,22 @@ class Segment:
 
     @classmethod
     def build(cls, sources: Iterable[Source], version: str = "") -> Segment:
-        texts, spellings = PostingsBuilder(), PostingsBuilder(_name_forms)
+        text_postings, name_postings = PostingsBuilder(), PostingsBuilder(_name_forms)
         paths, files = [], []
         chunks: list[tuple[int, int, int]] = []
         names: list[tuple[int, int, int, float]] = []
         for path, digest, text, symbols in sources:
             title, pieces = title_of(path), cut(path, text, symbols)
             for piece in pieces:
-                texts.add(f"{title} {piece.label} {piece.text}")
+                text_postings.add(f"{title} {piece.label} {piece.text}")
             chunks += [(key_of(piece.passage), piece.start, piece.line) for piece in pieces]
             kinds = {symbol.id: symbol.kind if symbol.parent else "namespace" for symbol in symbols}
             defined = [symbol for symbol in symbols if symbol.parent and pieces]
-            for it in defined:
-                spellings.add(it.name)
-                owner = it.label.rpartition(".")[0].rpartition(".")[2] or title.rpartition(" ")[2]
-                standing = _standing(it, kinds.get(it.parent))
-                names.append((owner_key(owner), it.line, it.line_end - it.line_start + 1, standing))
+            for symbol in defined:
+                name_postings.add(symbol.name)
+                owner = symbol.label.rpartition(".")[0].rpartition(".")[2] or title.rpartition(" ")[2]
+                prior = _prior_of(symbol, kinds.get(symbol.parent))
+                names.append((owner_key(owner), symbol.line, symbol.line_end - symbol.line_start + 1, prior))
             paths.append(f"{path}\0")
             files.append((digest, key_of(summary(path, symbols, pieces)), len(pieces), len(defined)))
         arrays = {
@@ -69,15 +69,16 @@ class Segment:
             "chunks": np.array(chunks, CHUNK),
             "names": np.array(names, NAME),
         }
-        return cls(arrays | _fields("text", texts.finish()) | _fields("name", spellings.finish()))
+        return cls(arrays | _fields("text", text_postings.finish()) | _fields("name", name_postings.finish()))
 
     @classmethod
     def join(cls, parts: Sequence[Segment]) -> Segment:
         arrays = {
-            name: np.concatenate([it.arrays[name] for it in parts]) for name in ("paths", "files", "chunks", "names")
+            name: np.concatenate([part.arrays[name] for part in parts])
+            for name in ("paths", "files", "chunks", "names")
         }
-        arrays |= _fields("text", Postings.join(it.text_postings for it in parts))
-        arrays |= _fields("name", Postings.join(it.name_postings for it in parts))
+        arrays |= _fields("text", Postings.join(part.text_postings for part in parts))
+        arrays |= _fields("name", Postings.join(part.name_postings for part in parts))
         return cls({**arrays, "version": parts[0].arrays["version"]})
 
 
@@ -96,12 +97,12 @@ def passages_of(source: Source) -> dict[int, str]:
 
 
 def owner_key(owner: str) -> int:
-    """Of the name of the type or file that holds a definition."""
+    """Hash the name of the type or file that contains a definition."""
     return crc32(owner.casefold().encode(errors="replace"))
 
 
 def whole_names(name: str) -> tuple[str, str]:
-    """The terms for a name as it is spelt, and for it whatever its case and underscores. No stemmer cuts them."""
+    """Return two terms for a whole name: as spelt, and without case or underscores. Their suffixes prevent stemming."""
     return f"{name}=", f"{name.replace('_', '').casefold()}~"
 
 
@@ -110,9 +111,14 @@ def _name_forms(token: bytes) -> list[str]:
     return [*words_of(name), *whole_names(name)]
 
 
-def _standing(symbol: Symbol, inside: str | None) -> float:
-    """How likely it is that someone who uses this name means this definition."""
+def _prior_of(symbol: Symbol, parent_kind: str | None) -> float:
+    """Estimate how likely it is that someone who uses this name means this definition."""
     if symbol.kind in ("heading", "namespace"):
         return 0.3
-    standing = 1.0 if symbol.kind in TYPE_KINDS else 0.5 if symbol.kind in VALUE_KINDS else 0.8
-    return standing if inside == "namespace" else standing * 0.6
+    if symbol.kind in TYPE_KINDS:
+        prior = 1.0
+    elif symbol.kind in VALUE_KINDS:
+        prior = 0.5
+    else:
+        prior = 0.8
+    return prior if parent_kind == "namespace" else prior * 0.6

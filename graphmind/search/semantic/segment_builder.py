@@ -1,4 +1,4 @@
-"""Reads files of the index into a segment, on all cores when there are many."""
+"""Builds a segment from indexed files, on all cores if there are many."""
 
 from __future__ import annotations
 
@@ -19,12 +19,13 @@ from graphmind.store.schema import File, Node
 if TYPE_CHECKING:
     from graphmind.index.manager import IndexManager
 
-# A larger file is data, which would drown the code.
+# A larger file is almost certainly data, and would crowd out the code.
 MAX_FILE_BYTES = 4 * 2**20
-# Less than this is not worth a process of its own.
+# A job smaller than this is not worth a separate process.
 MIN_JOB_BYTES = 3 * 2**20
-# Jobs are few and large, since each learns its vocabulary afresh.
+# Jobs are kept large, because each one must stem its own vocabulary from scratch.
 _MAX_JOB_BYTES = 32 * 2**20
+# Symbols are fetched for this many files in one query.
 _FILES_AT_ONCE = 500
 
 
@@ -40,13 +41,16 @@ def build_segment(index_manager: IndexManager, files: Sequence[File], version: s
     if count == 1:
         return _run(_job(index_manager, files, version))
     ends = zip(accumulate(file.size for file in files), files, strict=True)
-    shares = [[file for _, file in share] for _, share in groupby(ends, lambda it: it[0] * count // (size + 1))]
+    batches = [
+        [file for _, file in batch]
+        for _, batch in groupby(ends, lambda end_and_file: end_and_file[0] * count // (size + 1))
+    ]
     parts: list[Segment] = []
     with closing(Pool(min(cores(), count))) as pool:
-        index_manager.progress("counting words", 0, len(shares))
-        for part in pool.map(_run, (_job(index_manager, share, version) for share in shares), _run):
+        index_manager.progress("counting words", 0, len(batches))
+        for part in pool.map(_run, (_job(index_manager, batch, version) for batch in batches), _run):
             parts.append(part)
-            index_manager.progress("counting words", len(parts), len(shares))
+            index_manager.progress("counting words", len(parts), len(batches))
     return Segment.join(parts)
 
 
@@ -56,15 +60,17 @@ def indexed_sources(index_manager: IndexManager, files: Sequence[File]) -> Itera
 
 
 def _job(index_manager: IndexManager, files: Sequence[File], version: str = "") -> _Job:
-    """The read lock is held only while symbols are fetched."""
+    """Describe the work for some files. The index's read lock is held only while their symbols are fetched."""
     with index_manager.graph() as graph:
         nodes, current = graph.rows(Node, "file", [file.file for file in files if file.language]), graph.files
     symbols = defaultdict(list)
     for node in nodes:
         symbols[node.file].append(tuple(Symbol.of(node)))
-    # If another process has updated the index meanwhile, these may be the symbols of another text.
-    digests = [it.digest if it.file in current and current[it.file].digest == it.digest else 0 for it in files]
-    listed = [(it.path, digest, symbols[it.file]) for it, digest in zip(files, digests, strict=True)]
+    # If another process has just updated the index, the symbols may belong to a newer text. A digest of 0 says so.
+    listed = []
+    for file in files:
+        is_current = file.file in current and current[file.file].digest == file.digest
+        listed.append((file.path, file.digest if is_current else 0, symbols[file.file]))
     return _Job(str(index_manager.root), listed, version)
 
 

@@ -1,7 +1,7 @@
-"""Keeps the words of a workspace's files current.
+"""Keeps the word index of a workspace up to date.
 
-There are two segments: all the files as they once were, and those that have changed since. Each names the digests of
-the files that it covers, so what is out of date is simply left out.
+It has two segments: all files as they were at some point, and the files that have changed since. A segment records each
+file's digest, so an outdated entry is simply skipped.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from graphmind.store.graph import Catalog
 from graphmind.store.schema import File
 
 _ALL, _RECENT = "all", "recent"
-# When the changed files outgrow this share of the whole, both segments become one again.
+# The two segments are merged once the changed files exceed this fraction of all bytes, plus `_RECENT_BYTES`.
 _RECENT_SHARE = 0.05
 _RECENT_BYTES = 200_000
 
@@ -47,38 +47,39 @@ class Library:
         return self._corpus
 
     def uses(self) -> Uses:
-        """Call `parts` first."""
+        """Return the edge counts between files. Call `parts` first."""
         if self._uses is None:
             with self._index_manager.database.reading() as connection:
                 self._uses = Uses(*map(np.asarray, connection.execute(_USES).fetchnumpy().values()))
         return self._uses
 
     def parts(self) -> list[Part]:
-        """Each searchable file of the index is in exactly one of them."""
+        """Return up-to-date segments that together hold each searchable file exactly once."""
         with self._index_manager.graph() as graph:
             catalog = graph.catalog
         if catalog is not self._catalog:
             self._corpus = self._uses = None
-            self._parts, settled = self._update(catalog)
-            self._catalog = catalog if settled else None
+            self._parts, is_current = self._update(catalog)
+            self._catalog = catalog if is_current else None
         return self._parts
 
     def _update(self, catalog: Catalog) -> tuple[list[Part], bool]:
-        """Also say whether the files were still as the index has them."""
+        """Rebuild what is outdated. Also return whether the files on disk still matched the index."""
         version = f"{catalog.meta.version} {_code_digest()}"
-        files = {it.path: it for it in catalog.by_id.values() if it.searchable and it.size <= MAX_FILE_BYTES}
+        files = {file.path: file for file in catalog.by_id.values() if file.searchable and file.size <= MAX_FILE_BYTES}
         parts, missing = self._cover(files, version, _ALL, _RECENT)
         if missing:
             # Another process may have done the work.
-            self._segments = {name: Segment(it) for name in (_ALL, _RECENT) if (it := self._packs.read(name))}
+            self._segments = {name: Segment(arrays) for name in (_ALL, _RECENT) if (arrays := self._packs.read(name))}
             parts, missing = self._cover(files, version, _ALL, _RECENT)
         if parts and not missing:
             return parts, True
 
         parts, missing = self._cover(files, version, _ALL)
-        changed, whole = (sum(file.size for file in each.values()) for each in (missing, files))
+        changed_bytes = sum(file.size for file in missing.values())
+        total_bytes = sum(file.size for file in files.values())
         name = _RECENT
-        if not parts or changed > _RECENT_BYTES + _RECENT_SHARE * whole:
+        if not parts or changed_bytes > _RECENT_BYTES + _RECENT_SHARE * total_bytes:
             name, parts, missing = _ALL, [], files
             self._segments.clear()
             self._packs.remove(_RECENT)
@@ -87,13 +88,14 @@ class Library:
         return [*parts, Part(built, [files[path] for path in built.paths])], bool(built.files["digest"].all())
 
     def _cover(self, files: dict[str, File], version: str, *names: str) -> tuple[list[Part], dict[str, File]]:
-        """What some segments hold of the files, and the files that they lack."""
+        """Return the current parts of the named segments, and the files that none of them holds."""
         parts, missing = [], dict(files)
         for segment in filter(None, map(self._segments.get, names)):
             if segment.version == version:
-                held = zip(segment.paths, segment.files["digest"].tolist(), strict=True)
+                paths_and_digests = zip(segment.paths, segment.files["digest"].tolist(), strict=True)
                 rows = [
-                    missing.pop(it) if it in missing and missing[it].digest == digest else None for it, digest in held
+                    missing.pop(path) if path in missing and missing[path].digest == digest else None
+                    for path, digest in paths_and_digests
                 ]
                 parts.append(Part(segment, rows))
         return parts, missing
@@ -101,7 +103,7 @@ class Library:
 
 @cache
 def _code_digest() -> str:
-    """Of the code that decides what a segment holds."""
+    """Hash the code that decides what a segment holds, so that an upgrade discards old segments."""
     package = Path(__file__).parents[2]
     modules = ("retrieval/tokenize", "retrieval/bm25", "search/semantic/chunks", "search/semantic/segment")
     code = b"".join((package / f"{module}.py").read_bytes() for module in modules)

@@ -1,0 +1,95 @@
+"""Cuts the results of `seek` into pages, and decides how much context each hit gets within the budget."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+from graphmind.render.budget import DEFAULT_TOKENS, Items
+from graphmind.search.formats import FileCount, Sought
+from graphmind.search.hits import Hit
+from graphmind.search.windows import Shape, Windows
+from graphmind.store.graph import Graph
+
+if TYPE_CHECKING:
+    from graphmind.operations.seek_request import Seek
+
+SHOWN_ERRORS = 5
+
+_PAGE_SIZE = 10
+# With `--strategy deep`, the budget is shared among this many matches.
+_DEEP_NODES = 3
+
+
+class Effort(NamedTuple):
+    window: int  # Tokens on each side of a match.
+    nodes: int | None  # The most matches to show.
+    tokens: int  # The default budget.
+
+
+EFFORTS = {
+    "scan": Effort(0, None, DEFAULT_TOKENS),
+    "quick": Effort(40, 20, DEFAULT_TOKENS),
+    "normal": Effort(500, 30, 8000),
+    "deep": Effort(2000, 100, 20_000),
+}
+
+
+class Pager:
+    def __init__(self, request: Seek, common_fields: Sought, errors: list[str]) -> None:
+        self._request, self._common_fields, self._errors = request, common_fields, errors
+
+    def _page(self, total: int) -> tuple[Sought, int, int | None]:
+        """Return the fields that every page has, the position of this page's first item, and its most items."""
+        request, result, errors = self._request, self._common_fields.copy(), self._errors
+        if errors:
+            result["errors"] = errors[:SHOWN_ERRORS]
+            if len(errors) > SHOWN_ERRORS:
+                result["errors"].append(f"and {len(errors) - SHOWN_ERRORS} more")
+        if request.all or not (request.page or request.page_size):
+            return result, 0, request.max_nodes
+        size = request.page_size or _PAGE_SIZE
+        page = request.offset // size + 1 if request.offset else request.page or 1
+        pages = math.ceil(total / size)
+        result["pagination"] = {"page": page, "page_size": size, "total_pages": pages, "has_next": page < pages}
+        return result, (page - 1) * size, min(size - request.offset % size, request.max_nodes or size)
+
+    def files(self, files: list[FileCount]) -> Items[Sought]:
+        result, first, most = self._page(len(files))
+        return Items(len(files), lambda start, stop: {**result, "files": files[start:stop]}, start=first, limit=most)
+
+    def nodes(self, graph: Graph | None, hits: list[Hit]) -> Items[Sought]:
+        request, effort = self._request, EFFORTS[self._request.effort]
+        result, first, most = self._page(len(hits))
+        # Someone who raises only the budget wants more matches, so the default effort then sets no limit on them.
+        wants_more = request.effort == "quick" and (request.max_tokens or 0) > effort.tokens
+        if not most and not wants_more:
+            most = effort.nodes
+        windows, ranked = Windows(graph), min(len(hits), most or len(hits))
+
+        def items(shape: Shape) -> Items[Sought]:
+            def build(start: int, stop: int) -> Sought:
+                return {**result, "nodes": windows.nodes(hits[start:stop], shape, start, ranked)}
+
+            def smaller() -> Items[Sought] | None:
+                narrower = shape.narrower()
+                return items(narrower) if narrower else None
+
+            fill = request.strategy == "fill" and not shape.in_lines and shape.before + shape.after > 0
+            return Items(len(hits), build, tokens=effort.tokens, start=first, limit=most, smaller=smaller, fill=fill)
+
+        return items(self._shape(len(hits)))
+
+    def _shape(self, count: int) -> Shape:
+        request, effort = self._request, EFFORTS[self._request.effort]
+        if request.clip is not None:
+            return Shape(clip=request.clip)
+        lines = [request.context if side is None else side for side in (request.before_context, request.after_context)]
+        if lines != [None, None]:
+            return Shape(lines[0] or 0, lines[1] or 0, in_lines=True, curve=request.window_curve)
+        window = effort.window
+        if request.strategy == "deep":
+            # A third of each share goes on line numbers and headings.
+            window = max(window, (request.max_tokens or effort.tokens) // max(min(count, _DEEP_NODES), 1) // 3)
+        before, after = (window if side is None else side for side in (request.before, request.after))
+        return Shape(before, after, curve=request.window_curve)
