@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from graphmind import UsageError, Workspace
 from graphmind.base.durations import duration_ms, time_bound_ms, timestamp_ms
 from graphmind.search.regex import parse
-from graphmind.search.trigram_query import plan_for
+from graphmind.search.trigram_query import query_for
 from tests.projects import write_project
 
 
@@ -102,7 +102,7 @@ def test_any_symbol_is_looked_up_or_refused(pottery, command, written):
 @settings(max_examples=200)
 def test_any_pattern_is_planned_and_run_or_refused(pottery, pattern):
     with suppress(UsageError):
-        assert len(str(plan_for(parse(pattern)))) < 10_000
+        assert len(str(query_for(parse(pattern)))) < 10_000
     with suppress(UsageError):
         assert pottery.seek(pattern)["total"] <= 3
 

@@ -1,4 +1,4 @@
-"""The failures that a user can act on. Anything else is a bug, and exits with 99."""
+"""Defines the errors that a user can act on. Any other exception is a bug, and exits with 99."""
 
 
 class GraphmindError(Exception):

@@ -42,7 +42,7 @@ def _installed_files() -> Iterator[str]:
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
-    """Without the ctime, which changes whenever uv links the same file into another environment."""
+    """Return a file's size and modification time. The ctime is not used, since uv changes it by making hard links."""
     try:
         status = os.stat(path)
     except OSError:
@@ -57,7 +57,7 @@ class _LoadedFiles:
         self._replaced = False
 
     def were_replaced(self, thorough: bool) -> bool:
-        """Once true it stays so, since a module may have been imported before the old files were put back."""
+        """Return whether any file has changed. True is final, since new code may already have been imported."""
         if not self._replaced:
             if thorough or time.monotonic() - self._checked_at > _FULL_CHECK_SECONDS:
                 self._replaced |= any(_stamp(path) != stamp for path, stamp in self.stamps.items())
@@ -77,11 +77,11 @@ def files_in(folder: str) -> list[str]:
 
 
 def was_upgraded(*, thorough: bool = False) -> bool:
-    """Unless `thorough`, it costs one system call, and may notice a change to single files a moment late."""
+    """Return whether graphmind's files have changed. Unless `thorough`, a change to one file may be noticed late."""
     return _loaded_files.were_replaced(thorough)
 
 
 def raise_if_upgraded() -> None:
-    """Call just before storing what this code has computed. If it passes, all of that came from one version."""
+    """Call this just before storing a computed result, to make sure that one version computed all of it."""
     if was_upgraded(thorough=True):
         raise UpgradedError

@@ -10,24 +10,25 @@ import re
 from itertools import accumulate
 
 HIDDEN = "[secret]"
-# What follows is cut off unread, so that the cost is bounded.
+# Longer text is cut to this length, which bounds the time that the patterns can take.
 MAX_CHARACTERS = 20_000
 
 _PASSWORD = r"(?:pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pass)"
-_NAME = rf"(?:{_PASSWORD}|secret|token|credentials?|(?:api|access|private|auth|account|secret|license)[ _-]?key)"
-_NAMES = ("pass", "pwd", "secret", "token", "credential", "key", "_dsn")
+_SECRET_NAME = rf"(?:{_PASSWORD}|secret|token|credentials?|(?:api|access|private|auth|account|secret|license)[ _-]?key)"
+_SECRET_WORDS = ("pass", "pwd", "secret", "token", "credential", "key", "_dsn")
 _VALUE = r"""(?:\\?"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?|\S+)"""
 _STRING = r"""(?:"{3}[^"]*"{0,3}|"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?)"""
 # In `credentials: password: x` the second name is no value, and taking it for one would leave the `x`.
-_NOT_A_NAME = rf"(?![\w.-]{{0,60}}(?:{_NAME}|_key)[ \t]*[:=])"
-_ODD = r"""(?=["'`]|\S{0,100}[\d!@#$%^&*])"""
-_STATE = r"(?:wrong|right|correct|incorrect|invalid|valid|empty|blank|null|none|weak|set|\w+ed|\w+ing)\b"
-_PREFIXES = (
+_NOT_A_NAME = rf"(?![\w.-]{{0,60}}(?:{_SECRET_NAME}|_key)[ \t]*[:=])"
+_NOT_A_PLAIN_WORD = r"""(?=["'`]|\S{0,100}[\d!@#$%^&*])"""
+# In "the password is wrong", the last word describes the password rather than gives it.
+_PASSWORD_ADJECTIVE = r"(?:wrong|right|correct|incorrect|invalid|valid|empty|blank|null|none|weak|set|\w+ed|\w+ing)\b"
+_TOKEN_PREFIXES = (
     *("sk-", "sk_", "pk-", "pk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"),
     *("xapp-", "hf_", "npm_", "pypi-", "AIza", "ya29.", "SG.", "whsec_", "gsk_", "xai-", "shpat_", "dop_v1_"),
 )
-# Each has the words without which it cannot match, since compiling them all would double a hook's time. Its first
-# group stays, and the rest goes.
+# Each pattern comes with trigger words, and is compiled only if the text has one: compiling them all would double a
+# hook's time. A match is replaced, except for its first group.
 _PATTERNS = (
     (("-----begin",), r"(?s)()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)"),
     (("://",), r"(://[^\s/:@]{0,200}:)(?!\d+/)\S{1,200}(?=@)"),
@@ -39,26 +40,26 @@ _PATTERNS = (
     (("mysql", "sshpass"), rf"(\bmysql\w*\b[^\n]{{0,300}}? -p|\bsshpass -p ?){_VALUE}"),
     # A literal in code, after a type or as an argument: `token: str = "..."`, `getenv("TOKEN", "...")`.
     (
-        _NAMES,
-        rf"(?i)((?:{_NAME}|_key|_dsn)\w{{0,30}}+"
+        _SECRET_WORDS,
+        rf"(?i)((?:{_SECRET_NAME}|_key|_dsn)\w{{0,30}}+"
         rf"(?:[^\n\"'`=(),;]{{0,40}}+={{1,3}}|[\"'](?:,|\]?[ \t]*+(?:=|\|\||\?\?))|\()"
         rf"[\s(]{{0,40}}+[bru@]?){_STRING}",
     ),
-    (("#define",), rf"(?i)(#define[ \t]+\w{{0,60}}(?:{_NAME}|_key)\w{{0,30}}[ \t]+){_VALUE}"),
+    (("#define",), rf"(?i)(#define[ \t]+\w{{0,60}}(?:{_SECRET_NAME}|_key)\w{{0,30}}[ \t]+){_VALUE}"),
     (("cvv", "cvc", "pin"), r"(?i)(\b(?:cv[vc]2?|pin(?: code| number)?)(?: is |[ \t]*[:=][ \t]*| ))\d{3,8}\b"),
     (("-",), r"()(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])"),  # A US social security number.
-    (_NAMES, rf"(?i)(<\w{{0,30}}{_NAME}>)[^<\n]+"),
+    (_SECRET_WORDS, rf"(?i)(<\w{{0,30}}{_SECRET_NAME}>)[^<\n]+"),
     (
-        _NAMES,
-        rf"(?i)((?:{_NAME}|_key|_dsn)(?:[_-]\w{{1,30}})?[\\\"'*]{{0,2}}[ \t]*+(?::=|=>|[:=：](?![:=]))(?:\*\*)?"
-        rf"(?:[ \t]*+\r?\n\s*+{_ODD}|[ \t]*+))(?!(?:true|false|none|null)\b){_NOT_A_NAME}{_VALUE}",
+        _SECRET_WORDS,
+        rf"(?i)((?:{_SECRET_NAME}|_key|_dsn)(?:[_-]\w{{1,30}})?[\\\"'*]{{0,2}}[ \t]*+(?::=|=>|[:=：](?![:=]))(?:\*\*)?"
+        rf"(?:[ \t]*+\r?\n\s*+{_NOT_A_PLAIN_WORD}|[ \t]*+))(?!(?:true|false|none|null)\b){_NOT_A_NAME}{_VALUE}",
     ),
-    (_NAMES, rf"(?i)(--[\w-]{{0,30}}{_NAME}[ \t]+(?!-)){_VALUE}"),
+    (_SECRET_WORDS, rf"(?i)(--[\w-]{{0,30}}{_SECRET_NAME}[ \t]+(?!-)){_VALUE}"),
     # In prose only what does not look like a word, or ends the sentence: "the token is expired" holds no secret.
-    (_NAMES, rf"(?i)(\b{_NAME}(?: \w+){{0,4}}? (?:is|was|to):? ){_ODD}{_VALUE}"),
-    (_NAMES, rf"(?i)(\b{_NAME} )(?=\S{{6}})(?=\S{{0,100}}\d)\S+"),
-    (("pass",), rf"(?im)(\bpass(?:word|phrase) is:? )(?!{_STATE})\w{{4,}}(?=[.,;]|\s*$)"),
-    (_PREFIXES, rf"()\b(?:{'|'.join(map(re.escape, _PREFIXES))})[\w.-]{{16,}}"),
+    (_SECRET_WORDS, rf"(?i)(\b{_SECRET_NAME}(?: \w+){{0,4}}? (?:is|was|to):? ){_NOT_A_PLAIN_WORD}{_VALUE}"),
+    (_SECRET_WORDS, rf"(?i)(\b{_SECRET_NAME} )(?=\S{{6}})(?=\S{{0,100}}\d)\S+"),
+    (("pass",), rf"(?im)(\bpass(?:word|phrase) is:? )(?!{_PASSWORD_ADJECTIVE})\w{{4,}}(?=[.,;]|\s*$)"),
+    (_TOKEN_PREFIXES, rf"()\b(?:{'|'.join(map(re.escape, _TOKEN_PREFIXES))})[\w.-]{{16,}}"),
     (("akia", "asia"), r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
 )
@@ -85,7 +86,7 @@ def without_secrets(text: str) -> str:
 
 
 def without_secret_literals(code: str) -> str:
-    """For code that must stay recognisable: only values go, and `token = next_token()` stays as it is."""
+    """Redact only the literal values in code, so that `token = next_token()` stays readable."""
     redacted = without_secrets(code)
     if redacted == code:
         return code
@@ -97,7 +98,7 @@ def without_secret_literals(code: str) -> str:
 
 
 def _without_private_spans(text: str) -> str:
-    """Spans may nest. The text may have been cut, so a tag without its partner hides all on that side of it."""
+    """Hide `<private>` spans, which may nest. An unmatched tag hides everything on its open side."""
     kept: list[str] = []
     depth = start = 0
     for tag in re.finditer(_PRIVATE_TAG, text):
@@ -114,7 +115,7 @@ def _without_private_spans(text: str) -> str:
 
 
 def _holds_card_number(number: str) -> bool:
-    """Other numbers, such as a year or the card's code, may stand right before or after it."""
+    """Return whether some adjacent groups of digits form a card number. Other numbers may stand beside it."""
     groups = re.findall(r"\d+", number)
     for first, digits in enumerate(groups):
         # Cards start with 2 to 6, which spares timestamps, and are written in at most five groups.
@@ -131,7 +132,7 @@ def _passes_luhn(digits: str) -> bool:
 
 
 def _starts_with_iban(number: str) -> bool:
-    """A word in capitals may follow it, and looks like one more group."""
+    """Return whether the first groups form an IBAN. A following word in capitals looks like one more group."""
     for candidate in accumulate(number.split()):
         rearranged = "".join(str(int(character, 36)) for character in candidate[4:] + candidate[:4])
         if len(candidate) >= _MIN_IBAN_LENGTH and int(rearranged) % 97 == 1:
@@ -140,7 +141,10 @@ def _starts_with_iban(number: str) -> bool:
 
 
 def _looks_random(word: str) -> bool:
-    """A name or a path seldom changes between digits, capitals and small letters. A commit's id is no secret."""
+    """Return whether a word switches between digits, capitals and small letters as often as a random key does.
+
+    Commit ids and UUIDs are not secrets.
+    """
     if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", word):
         return False
     runs = re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+", word)

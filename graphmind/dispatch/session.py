@@ -30,7 +30,7 @@ from graphmind.memory.store import RecordStore
 from graphmind.operations.common_arguments import apply_common_arguments
 from graphmind.render.budget import Answer, as_json, fit_to_budget, with_remark
 from graphmind.render.formats import implied_arguments
-from graphmind.store.database import DamagedIndexError, OvertakenError
+from graphmind.store.database import DamagedIndexError, IndexChangedError
 from graphmind.store.schema import Node
 
 _UPGRADED_IN_A_WRITE = "graphmind was upgraded in the middle of this call; if it did not take effect, ask again"
@@ -205,7 +205,7 @@ class Session:
             except DamagedIndexError:
                 self.index_manager.discard()
                 return attempt()
-            except OvertakenError:
+            except IndexChangedError:
                 return attempt()
         except OSError as error:
             raise GraphmindError(f"{error.filename or 'the system refused'}: {error.strerror or error}") from error

@@ -17,7 +17,7 @@ _MAIN_CHECKOUT = "main-checkout"
 
 
 def checkout_top(folder: str) -> str | None:
-    """The nearest folder, from this one upwards, that has a `.git`."""
+    """Return the nearest folder, from this one upwards, that has a `.git`."""
     while not os.path.lexists(os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
             return None
@@ -25,7 +25,7 @@ def checkout_top(folder: str) -> str | None:
 
 
 def git_folder(top: str) -> str:
-    """The folder with this checkout's HEAD and index: `.git`, or the one that a `.git` file names."""
+    """Return the folder with a checkout's HEAD and index: `.git`, or the folder that a `.git` file names."""
     named = _path_in(os.path.join(top, ".git"), prefix="gitdir:")
     if named is None:
         return os.path.realpath(os.path.join(top, ".git"))
@@ -38,7 +38,7 @@ def git_folder(top: str) -> str:
 
 
 def common_folder(top: str) -> str:
-    """The folder with the objects and the configuration, which all worktrees of a repository share."""
+    """Return the folder with the objects and the configuration, which all worktrees of a repository share."""
     own = git_folder(top)
     common = _path_in(os.path.join(own, "commondir"))
     if common is None or os.path.dirname(os.path.dirname(own)) != common:
@@ -51,9 +51,9 @@ def common_folder(top: str) -> str:
 
 
 def main_checkout(root: str) -> str:
-    """In a git worktree, the same folder in the main checkout. Anywhere else, the folder itself.
+    """For a folder in a git worktree, return the same folder in the main checkout. Otherwise return it unchanged.
 
-    A bare repository has no main checkout, so its own folder stands in for one.
+    A bare repository has no main checkout, so its own folder is returned.
     """
     top = checkout_top(root)
     if top is None or (common := common_folder(top)) == git_folder(top):
@@ -63,7 +63,7 @@ def main_checkout(root: str) -> str:
 
 
 def other_checkouts(root: str) -> list[str]:
-    """The same folder in the main checkout and in each other worktree, where it exists."""
+    """Return the same folder in the main checkout and in each other worktree, where it exists."""
     if (top := checkout_top(root)) is None:
         return []
     records, main = os.path.join(common_folder(top), "worktrees"), main_checkout(root)
@@ -75,7 +75,7 @@ def other_checkouts(root: str) -> list[str]:
 
 
 def remember_main_checkout(top: str) -> None:
-    """Note where a checkout with a separate git folder is. Git keeps no such record, and its worktrees need one."""
+    """Record where a checkout with a separate git folder lies. Git does not, and its worktrees need to know."""
     own = git_folder(top)
     if own != os.path.join(top, ".git") and os.path.isdir(own) and not os.path.exists(os.path.join(own, "commondir")):
         folder = repository_data_folder(own)
@@ -85,7 +85,7 @@ def remember_main_checkout(top: str) -> None:
 
 
 def repository_data_folder(common: str) -> str:
-    """A repository's place in the user's data folder. A move keeps it, and a copy or a clone gets another."""
+    """Return a repository's own folder in the user's data folder. It survives a move, but a clone gets another."""
     from platformdirs import user_data_dir
 
     try:
@@ -108,13 +108,13 @@ def _main_top(common: str) -> str:
 
 
 def _recorded_top(worktree_folder: str) -> str | None:
-    """Where git believes a worktree to be."""
+    """Return the path that git has recorded for a worktree."""
     dot_git = _path_in(os.path.join(worktree_folder, "gitdir"))
     return dot_git and os.path.dirname(dot_git)
 
 
 def _path_in(file_path: str, *, prefix: str = "") -> str | None:
-    """The path that a file holds, which may be relative to the file's folder. None if it is no such file."""
+    """Read a file that holds one path, which may be relative to the file. Return None if it cannot be read."""
     if not os.path.isfile(file_path):
         return None
     try:

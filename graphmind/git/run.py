@@ -87,9 +87,10 @@ def git(
     seconds: float = MAX_SECONDS,
     index: Path | None = None,
 ) -> bytes:
-    """What a command prints. Pass a user's revision through `commit_id` first, and paths after `--`.
+    """Run a git command and return its output.
 
-    `index` is a file to read in place of the repository's own index.
+    Pass a user's revision through `commit_id` first, and put paths after `--`. `index` names a file to read in place of
+    the repository's own index.
     """
     with ExitStack() as stack:
         settings = {**_SAFETY_SETTINGS, **_OUTPUT_SETTINGS}
@@ -113,7 +114,7 @@ def query(root: Path, command: Literal["config", "rev-parse"], *arguments: str) 
 
 
 def index_being_committed(root: Path) -> Path | None:
-    """The index that `GIT_INDEX_FILE` names, if it is this repository's. `git commit -a` gives one to its hooks."""
+    """Return the index that `GIT_INDEX_FILE` names, if it is this repository's. `git commit -a` sets it for hooks."""
     if not (named := os.environ.get("GIT_INDEX_FILE")):
         return None
     # Git reads a relative path from the top of the checkout in which the hook runs.
@@ -132,7 +133,7 @@ def _filter_names(root: Path, seconds: float) -> set[bytes]:
 
 @contextmanager
 def _file_that_disables(filters: Iterable[bytes]) -> Iterator[str]:
-    """No option turns all filters off, and `-c` cannot spell a name that holds `=`. A configuration file can."""
+    """Write a configuration file that disables these filters, since `-c` cannot spell a name that contains `=`."""
     import tempfile
 
     with tempfile.NamedTemporaryFile(prefix="graphmind-git-") as file:
@@ -176,12 +177,12 @@ def _checked(done: subprocess.CompletedProcess[bytes]) -> bytes:
 
 
 def is_shallow(root: Path) -> bool:
-    """Raises `GitError` outside a repository."""
+    """Return whether the clone lacks part of its history. Raise `GitError` outside a repository."""
     return git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
 
 def commit_id(root: Path, revision: str) -> str | None:
-    """The commit that a revision names, if any: `HEAD` names none before the first. It is never read as an option."""
+    """Return the commit that a revision names, or None. The revision is never read as an option."""
     if not revision.isprintable():
         return None
     # A search of messages, `:/text`, would take a suffix for part of its text.
@@ -198,7 +199,7 @@ def empty_tree(root: Path) -> str:
 
 
 def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
-    """Those that the repository has."""
+    """Return the content of each of these blobs that the repository has."""
     wanted = sorted(set(ids))
     output = git(root, "cat-file", "--batch", stdin="".join(f"{id_}\n" for id_ in wanted).encode()) if wanted else b""
     found, start = {}, 0

@@ -14,7 +14,7 @@ import numpy as np
 
 from graphmind.index.update_cache import UpdateCache
 from graphmind.store.schema import Consulted, File
-from graphmind.store.tables import listed
+from graphmind.store.tables import sql_list
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -92,6 +92,6 @@ def thinned(
 
 
 def _rows(connection: Connection, blocks: list[int]) -> Iterator[Consulted]:
-    cursor = connection.execute(f"FROM graph.raw.consulted WHERE block IN {listed(blocks)}")
+    cursor = connection.execute(f"FROM graph.raw.consulted WHERE block IN {sql_list(blocks)}")
     while rows := cursor.fetchmany(64):
         yield from map(Consulted._make, rows)

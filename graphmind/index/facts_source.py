@@ -17,7 +17,7 @@ from graphmind.index.update_cache import UpdateCache
 from graphmind.resolve.paths import Paths
 from graphmind.store.graph import Catalog
 from graphmind.store.schema import File
-from graphmind.store.tables import listed
+from graphmind.store.tables import sql_list
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -53,7 +53,7 @@ class StoredSources:
 
     def uses(self, files: Sequence[File]) -> dict[int, bytes]:
         """Of files that are in order."""
-        span = f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {listed([it.file for it in files])}"
+        span = f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {sql_list([it.file for it in files])}"
         return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
 
     def head(self, path: str) -> bytes | None:

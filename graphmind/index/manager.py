@@ -15,7 +15,7 @@ from graphmind.index.update_cache import UpdateCache
 from graphmind.index.version import code_digest
 from graphmind.index.walk import Walked, walk
 from graphmind.index.watcher import watcher_for
-from graphmind.store.database import DamagedIndexError, Database, OvertakenError
+from graphmind.store.database import DamagedIndexError, Database, IndexChangedError
 from graphmind.store.graph import Catalog, Graph, Rows, SharedRows, StoredRows
 from graphmind.store.schema import Meta
 
@@ -210,7 +210,7 @@ class IndexManager:
     def _attached_as_mirrored(self) -> Iterator[Connection]:
         with self.database.reading() as connection:
             if self.database.stamp() != self._mirrored:
-                raise OvertakenError("other processes keep changing the index; ask again")
+                raise IndexChangedError("other processes keep changing the index; ask again")
             yield connection
 
     def _followed(self) -> Mirror | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from graphmind.languages.registry import parse_manifest
 from graphmind.resolve.manifests import KeyRead, load_document, still_holds
 from graphmind.store.schema import File, ManifestKey
-from graphmind.store.tables import listed
+from graphmind.store.tables import sql_list
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -20,7 +20,7 @@ def recheck_keys(
     connection: Connection, root: Path, before: Mapping[int, File], replaced: Collection[int], now: Mapping[str, File]
 ) -> tuple[set[int], list[ManifestKey]]:
     """Of the files whose text is new or gone: the inputs that changed, and the rows that are still true."""
-    query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {listed([*replaced])} ORDER BY file"
+    query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {sql_list([*replaced])} ORDER BY file"
     document = lru_cache(1)(partial(load_document, str(root), parse=parse_manifest))
     changed, unchanged = set(), []
     for row in map(ManifestKey._make, connection.execute(query).fetchall()):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphmind.resolve.paths import Paths
 from graphmind.store.schema import File
-from graphmind.store.tables import listed
+from graphmind.store.tables import sql_list
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -79,7 +79,7 @@ class UpdateCache:
 
         blocks = {block for (block,) in connection.execute("SELECT block FROM graph.raw.consulted").fetchall()}
         self._inputs = {block: inputs for block, inputs in self._inputs.items() if block in blocks}
-        missing = f"WHERE block IN {listed([*blocks - self._inputs.keys()])}" * bool(self._inputs)
+        missing = f"WHERE block IN {sql_list([*blocks - self._inputs.keys()])}" * bool(self._inputs)
         cursor = connection.execute(f"SELECT block, inputs FROM graph.raw.consulted {missing}")
         while rows := cursor.fetchmany(64):
             self._inputs |= {block: np.frombuffer(packed, "<u4") for block, packed in rows}

@@ -7,11 +7,11 @@ from graphmind.operations.registry import operation
 from graphmind.operations.seek_request import Seek
 from graphmind.render.budget import Items
 from graphmind.render.positions import Position
-from graphmind.search.formats import FORMATS, Sought, text_lines
+from graphmind.search.formats import FORMATS, SeekResult, text_lines
 from graphmind.search.seek import seek_within
 
 
-def positions(result: Sought) -> list[Position]:
+def positions(result: SeekResult) -> list[Position]:
     return [Position(node["path"], node["match_line"]) for node in result["nodes"]]
 
 
@@ -25,6 +25,6 @@ def positions(result: Sought) -> list[Position]:
     formats=FORMATS,
     positions=positions,
 )
-def seek(context: Context, request: Seek) -> Items[Sought]:
+def seek(context: Context, request: Seek) -> Items[SeekResult]:
     """Search the text, like ripgrep, but ranked: definitions first, each match with its enclosing symbol."""
     return seek_within(context, request, None)

@@ -11,7 +11,7 @@ from graphmind.memory.repository_scope import anchored_elsewhere
 from graphmind.memory.views.sql_tables import tables_for
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json
-from graphmind.store.sandbox import MAX_ROWS, Extra, run_query
+from graphmind.store.sandbox import MAX_ROWS, ExtraTable, run_query
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 
@@ -35,7 +35,7 @@ def _cell(value: object) -> str:
     return value.replace("\t", "\\t").replace("\n", "\\n") if isinstance(value, str) else as_json(value)
 
 
-def _without(extra: Extra, records: set[str]) -> Extra:
+def _without(extra: ExtraTable, records: set[str]) -> ExtraTable:
     ids = [at for at, column in enumerate(extra.columns) if column in ("id", "record_id", "source_id", "target_id")]
     return extra._replace(rows=[row for row in extra.rows if not any(row[at] in records for at in ids)])
 

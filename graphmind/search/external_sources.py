@@ -19,14 +19,14 @@ MAX_COMMAND_BYTES = 64 * 2**20
 MAX_URL_BYTES = 16 * 2**20
 
 
-class Fetched(NamedTuple):
+class FetchResult(NamedTuple):
     """The text that was received, and why it is incomplete if it is."""
 
     text: str = ""
     failure: str | None = None
 
 
-def run_command(command: str | list[str], folder: str, given: bytes = b"", seconds: float | None = None) -> Fetched:
+def run_command(command: str | list[str], folder: str, given: bytes = b"", seconds: float | None = None) -> FetchResult:
     """Run a command with `given` as its input. A string runs in the shell, and a list runs directly.
 
     Output goes to files rather than pipes, because a background process of the command could keep a pipe open.
@@ -44,7 +44,7 @@ def run_command(command: str | list[str], folder: str, given: bytes = b"", secon
                 command, shell=isinstance(command, str), cwd=folder, start_new_session=True, **streams
             )
         except (OSError, ValueError) as error:
-            return Fetched(failure=str(error))
+            return FetchResult(failure=str(error))
         deadline, failure = time.monotonic() + seconds, None
         try:
             while failure is None and child.returncode is None:
@@ -67,19 +67,19 @@ def run_command(command: str | list[str], folder: str, given: bytes = b"", secon
             failure = f"exit status {child.returncode}"
             if message := " ".join(decode(messages.read(300)).split()):
                 failure += f": {message}"
-        return Fetched(decode(output.read(MAX_COMMAND_BYTES)), failure)
+        return FetchResult(decode(output.read(MAX_COMMAND_BYTES)), failure)
 
 
-def fetch_url(url: str) -> Fetched:
+def fetch_url(url: str) -> FetchResult:
     """Download a URL within a total time limit. A socket timeout alone would not stop a server that sends slowly."""
-    results: list[Fetched] = []
+    results: list[FetchResult] = []
     thread = threading.Thread(target=lambda: results.append(_download(url)), daemon=True)
     thread.start()
     thread.join(URL_SECONDS)
-    return results[0] if results else Fetched(failure=f"no complete answer within {URL_SECONDS} s")
+    return results[0] if results else FetchResult(failure=f"no complete answer within {URL_SECONDS} s")
 
 
-def _download(url: str) -> Fetched:
+def _download(url: str) -> FetchResult:
     from http.client import HTTPException
     from urllib import request
     from urllib.parse import quote
@@ -96,15 +96,15 @@ def _download(url: str) -> Fetched:
         opener.add_handler(handler())
     opener.addheaders = [("User-Agent", "graphmind")]
     if not url.lower().startswith(("http://", "https://")):
-        return Fetched(failure="a URL must start with http:// or https://")
+        return FetchResult(failure="a URL must start with http:// or https://")
     try:
         with opener.open(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=URL_SECONDS) as response:
             type_, charset = response.headers.get_content_type(), response.headers.get_content_charset()
             if not type_.startswith("text/") and not type_.endswith(
                 ("json", "xml", "script", "yaml", "toml", "sh", "sql")
             ):
-                return Fetched(failure=f"it is {type_}, not text")
+                return FetchResult(failure=f"it is {type_}, not text")
             data = response.read(MAX_URL_BYTES + 1)
     except (OSError, ValueError, HTTPException) as error:
-        return Fetched(failure=str(error)[:200])
-    return Fetched(decode(data, charset), f"cut at {MAX_URL_BYTES >> 20} MB" if len(data) > MAX_URL_BYTES else None)
+        return FetchResult(failure=str(error)[:200])
+    return FetchResult(decode(data, charset), f"cut at {MAX_URL_BYTES >> 20} MB" if len(data) > MAX_URL_BYTES else None)

@@ -26,7 +26,7 @@ class Pagination(TypedDict):
     has_next: bool
 
 
-class Sought(Paged):
+class SeekResult(Paged):
     nodes: list[SeekNode]
     files: NotRequired[list[FileCount]]  # Replaces `nodes` when only files are asked for.
     pattern: str
@@ -107,12 +107,12 @@ def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[s
     return lines
 
 
-def _file_list(result: Sought) -> list[str]:
+def _file_list(result: SeekResult) -> list[str]:
     files = result.get("files", ())
     return [_one_line(file["path"]) + (f":{file['count']}" if "count" in file else "") for file in files]
 
 
-def _messages(result: Sought) -> list[str]:
+def _messages(result: SeekResult) -> list[str]:
     notes = [f"error: {error}" for error in result.get("errors", ())]
     if "warning" in result:
         notes.append(f"warning: {result['warning']}")
@@ -123,18 +123,18 @@ def _messages(result: Sought) -> list[str]:
     return [_one_line(note) for note in notes]
 
 
-def _memory_notes(result: Sought) -> list[str]:
+def _memory_notes(result: SeekResult) -> list[str]:
     return [_one_line(line) for line in note_lines(result)]
 
 
-def text_lines(result: Sought, *, colour: bool = False) -> list[str]:
+def text_lines(result: SeekResult, *, colour: bool = False) -> list[str]:
     lines = _file_list(result)
     for path, blocks in _blocks(result["nodes"]):
         lines += [_paint(path, "35", colour), *_file_lines(blocks, colour=colour)]
     return [*lines, *_messages(result)]
 
 
-def _llm(result: Sought) -> str:
+def _llm(result: SeekResult) -> str:
     def escape_tags(lines: list[str]) -> list[str]:
         return [re.sub(r"(?i)<(?=\s*/?\s*(?:seek|seek-file)\b)", "&lt;", line) for line in lines]
 
@@ -146,7 +146,7 @@ def _llm(result: Sought) -> str:
     )
 
 
-def _markdown(result: Sought) -> str:
+def _markdown(result: SeekResult) -> str:
     lines = [markdown.fenced("\n".join(listed))] if (listed := _file_list(result)) else []
     for path, blocks in _blocks(result["nodes"]):
         lines += [f"### {markdown.code(path)}", markdown.fenced("\n".join(_file_lines(blocks)))]
@@ -155,7 +155,7 @@ def _markdown(result: Sought) -> str:
     )
 
 
-def _status(result: Sought) -> str:
+def _status(result: SeekResult) -> str:
     if "errors" in result:
         return "partial"
     if result["truncated"]:
@@ -163,7 +163,7 @@ def _status(result: Sought) -> str:
     return "ok" if result["total"] else "no_matches"
 
 
-def _agent_json(result: Sought) -> str:
+def _agent_json(result: SeekResult) -> str:
     """Print the result in the envelope that mpg's `agent-json` format has."""
     kind_of_match = {"regex": "literal"}.get(result["mode"], result["mode"])
     envelope = {

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from graphmind.base.errors import UsageError
 from graphmind.index.manager import IndexManager
 from graphmind.search.hits import Document, Scope
-from graphmind.search.ranking import Found
+from graphmind.search.ranking import HitsWithText
 from graphmind.search.re2_pattern import escaped
 from graphmind.search.text import documents, find, matcher_for
 from graphmind.store.graph import Graph
@@ -62,7 +62,7 @@ class Vocabulary:
 
 def fuzzy_find(
     index_manager: IndexManager, graph: Graph | None, scope: Scope, pattern: str
-) -> Iterator[tuple[Document, Found]]:
+) -> Iterator[tuple[Document, HitsWithText]]:
     pattern = pattern.strip()
     words = _WORD.findall(pattern)
     if not 2 <= len("".join(words)) <= MAX_LENGTH:
@@ -93,7 +93,7 @@ def fuzzy_find(
 
     scores: dict[str, int | None] = {}
     for document, matches in find(graph, scope, matcher_for(choices, literal=False, word=True)):
-        close_hits: Found = []
+        close_hits: HitsWithText = []
         for hit, line in matches:
             for text in {line[start:end] for start, end in hit.spans} - scores.keys():
                 scores[text] = _closeness(" ".join(words), " ".join(_WORD.findall(text)))

@@ -10,22 +10,22 @@ from graphmind.base.errors import UsageError
 from graphmind.render.source_lines import split_lines
 from graphmind.search.hits import Span
 from graphmind.search.re2_pattern import compile_re2, for_marked, for_text, is_word, marked
-from graphmind.search.regex import Chain, Choice, Class, Look, Named, Tree, leaves
+from graphmind.search.regex import Alternation, Assertion, CharacterClass, Concatenation, NamedClass, Tree, leaves
 
 # Only this many matches on a line are highlighted.
 MAX_SPANS = 32
 
-_NOT_WORD = Class((Named("w"),), negated=True)
+_NOT_WORD = CharacterClass((NamedClass("w"),), negated=True)
 
 
 class Matcher:
     def __init__(self, tree: Tree, *, word: bool = False, multiline: bool = False) -> None:
         self.tree, self._word, self._multiline = tree, word, multiline
         atoms = leaves(tree)
-        if not multiline and any(isinstance(atom, Class) and atom.literal == "\n" for atom in atoms):
+        if not multiline and any(isinstance(atom, CharacterClass) and atom.literal == "\n" for atom in atoms):
             raise UsageError("the pattern holds a line break, which only matches with -U (multiline)")
-        self._has_unicode_boundaries = any(isinstance(atom, Look) and atom.unicode for atom in atoms)
-        parts = tree.parts if isinstance(tree, Chain) else ()
+        self._has_unicode_boundaries = any(isinstance(atom, Assertion) and atom.unicode for atom in atoms)
+        parts = tree.parts if isinstance(tree, Concatenation) else ()
         characters = [_exact_character(part) for part in parts]
         self._literal = "".join(characters) if all(characters) else ""
         runs = "".join([character if " " <= character <= "~" else "\n" for character in characters])
@@ -37,9 +37,8 @@ class Matcher:
         """Compile the pattern. For a whole-word search, group 1 is the match without the characters around it."""
         pattern = translate(self.tree)
         if self._word:
-            pattern = (
-                f"{translate(Choice((Look('^'), _NOT_WORD)))}({pattern}){translate(Choice((Look('$'), _NOT_WORD)))}"
-            )
+            before, after = (translate(Alternation((Assertion(edge), _NOT_WORD))) for edge in "^$")
+            pattern = f"{before}({pattern}){after}"
         return compile_re2(pattern, multiline=self._multiline)
 
     @cached_property
@@ -120,7 +119,7 @@ class Matcher:
 
 def _exact_character(part: Tree) -> str:
     """Return the one character that a part of a pattern matches, or "" if it can match several."""
-    return (part.literal or "") if isinstance(part, Class) and not part.fold else ""
+    return (part.literal or "") if isinstance(part, CharacterClass) and not part.fold else ""
 
 
 def word_edges(text: str, start: int, end: int) -> int:

@@ -6,9 +6,9 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphmind.render.budget import DEFAULT_TOKENS, Items
-from graphmind.search.formats import FileCount, Sought
+from graphmind.search.formats import FileCount, SeekResult
 from graphmind.search.hits import Hit
-from graphmind.search.windows import Shape, Windows
+from graphmind.search.windows import ContextSize, Windows
 from graphmind.store.graph import Graph
 
 if TYPE_CHECKING:
@@ -36,10 +36,10 @@ EFFORTS = {
 
 
 class Pager:
-    def __init__(self, request: Seek, common_fields: Sought, errors: list[str]) -> None:
+    def __init__(self, request: Seek, common_fields: SeekResult, errors: list[str]) -> None:
         self._request, self._common_fields, self._errors = request, common_fields, errors
 
-    def _page(self, total: int) -> tuple[Sought, int, int | None]:
+    def _page(self, total: int) -> tuple[SeekResult, int, int | None]:
         """Return the fields that every page has, the position of this page's first item, and its most items."""
         request, result, errors = self._request, self._common_fields.copy(), self._errors
         if errors:
@@ -54,11 +54,11 @@ class Pager:
         result["pagination"] = {"page": page, "page_size": size, "total_pages": pages, "has_next": page < pages}
         return result, (page - 1) * size, min(size - request.offset % size, request.max_nodes or size)
 
-    def files(self, files: list[FileCount]) -> Items[Sought]:
+    def files(self, files: list[FileCount]) -> Items[SeekResult]:
         result, first, most = self._page(len(files))
         return Items(len(files), lambda start, stop: {**result, "files": files[start:stop]}, start=first, limit=most)
 
-    def nodes(self, graph: Graph | None, hits: list[Hit]) -> Items[Sought]:
+    def nodes(self, graph: Graph | None, hits: list[Hit]) -> Items[SeekResult]:
         request, effort = self._request, EFFORTS[self._request.effort]
         result, first, most = self._page(len(hits))
         # Someone who raises only the budget wants more matches, so the default effort then sets no limit on them.
@@ -67,11 +67,11 @@ class Pager:
             most = effort.nodes
         windows, ranked = Windows(graph), min(len(hits), most or len(hits))
 
-        def items(shape: Shape) -> Items[Sought]:
-            def build(start: int, stop: int) -> Sought:
+        def items(shape: ContextSize) -> Items[SeekResult]:
+            def build(start: int, stop: int) -> SeekResult:
                 return {**result, "nodes": windows.nodes(hits[start:stop], shape, start, ranked)}
 
-            def smaller() -> Items[Sought] | None:
+            def smaller() -> Items[SeekResult] | None:
                 narrower = shape.narrower()
                 return items(narrower) if narrower else None
 
@@ -80,16 +80,16 @@ class Pager:
 
         return items(self._shape(len(hits)))
 
-    def _shape(self, count: int) -> Shape:
+    def _shape(self, count: int) -> ContextSize:
         request, effort = self._request, EFFORTS[self._request.effort]
         if request.clip is not None:
-            return Shape(clip=request.clip)
+            return ContextSize(clip=request.clip)
         lines = [request.context if side is None else side for side in (request.before_context, request.after_context)]
         if lines != [None, None]:
-            return Shape(lines[0] or 0, lines[1] or 0, in_lines=True, curve=request.window_curve)
+            return ContextSize(lines[0] or 0, lines[1] or 0, in_lines=True, curve=request.window_curve)
         window = effort.window
         if request.strategy == "deep":
             # A third of each share goes on line numbers and headings.
             window = max(window, (request.max_tokens or effort.tokens) // max(min(count, _DEEP_NODES), 1) // 3)
         before, after = (window if side is None else side for side in (request.before, request.after))
-        return Shape(before, after, curve=request.window_curve)
+        return ContextSize(before, after, curve=request.window_curve)

@@ -25,11 +25,11 @@ _DATA_KINDS = ("variable", "field", "constant")
 _PROSE_KINDS = ("heading",)
 _PROSE_LANGUAGES = ("", "markdown", "rst")
 
-Found = list[tuple[Hit, str]]
+HitsWithText = list[tuple[Hit, str]]
 """Hits, each with the text of its line."""
 
 
-def score(graph: Graph | None, matches: Iterable[tuple[Document, Found]], *, explain: bool) -> list[Hit]:
+def score(graph: Graph | None, matches: Iterable[tuple[Document, HitsWithText]], *, explain: bool) -> list[Hit]:
     """Add the ranking signals to each hit's score, and return all the hits."""
     matches = list(matches)
     definitions_by_line: dict[tuple[int, int], list[Node]] = defaultdict(list)

@@ -13,7 +13,16 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from graphmind.base.errors import UsageError
-from graphmind.search.regex import Chain, Choice, Class, Combined, Look, Named, Range, Tree
+from graphmind.search.regex import (
+    Alternation,
+    Assertion,
+    CharacterClass,
+    ClassOperation,
+    Concatenation,
+    NamedClass,
+    Range,
+    Tree,
+)
 
 if TYPE_CHECKING:
     from pyroaring import BitMap
@@ -62,7 +71,7 @@ def for_text(tree: Tree, *, unicode: bool) -> str:
 def for_marked(tree: Tree) -> str:
     """Translate a pattern for text that has been passed through `marked`."""
 
-    def marked_class(class_: Class) -> str:
+    def marked_class(class_: CharacterClass) -> str:
         written = _class(class_, True)
         matches_newline = class_.literal in (None, "\n") and compile_re2(written).fullmatch(b"\n")
         return f"(?:[a<]{written}[b>]" + (r"|\n)" if matches_newline else ")")
@@ -94,21 +103,21 @@ def is_word(character: str) -> bool:
     return bool(compile_re2(f"[{_UNICODE['w']}]").fullmatch(character.encode()))
 
 
-def _translate(tree: Tree, class_: Callable[[Class], str], look: Callable[[Look], str]) -> str:
-    if isinstance(tree, Class):
+def _translate(tree: Tree, class_: Callable[[CharacterClass], str], look: Callable[[Assertion], str]) -> str:
+    if isinstance(tree, CharacterClass):
         return class_(tree)
-    if isinstance(tree, Look):
+    if isinstance(tree, Assertion):
         return look(tree)
-    if isinstance(tree, Chain):
+    if isinstance(tree, Concatenation):
         return "".join([_translate(part, class_, look) for part in tree.parts])
-    if isinstance(tree, Choice):
+    if isinstance(tree, Alternation):
         return f"(?:{'|'.join([_translate(option, class_, look) for option in tree.options])})"
     count = f"{{{tree.least},{'' if tree.most is None else tree.most}}}"
     return f"(?:{_translate(tree.inner, class_, look)}){count}{'' if tree.greedy else '?'}"
 
 
 @lru_cache(4096)
-def _class(class_: Class, unicode: bool) -> str:
+def _class(class_: CharacterClass, unicode: bool) -> str:
     listed = _bracket_items(class_, unicode)
     if listed is None:
         codes = _code_points(class_, unicode)
@@ -124,34 +133,38 @@ def _brackets(listed: str, negated: bool = False) -> str:
     return f"[^{listed}]" if negated else f"[{listed}]"
 
 
-def _bracket_items(class_: Class, unicode: bool) -> str | None:
+def _bracket_items(class_: CharacterClass, unicode: bool) -> str | None:
     """Return the text between RE2's brackets, or None if the class needs a set operation, which RE2 lacks."""
     listed = []
     for item in class_.items:
         if isinstance(item, Range):
             listed.append(rf"\x{{{ord(item.first):X}}}-\x{{{ord(item.last):X}}}")
-        elif isinstance(item, Named):
+        elif isinstance(item, NamedClass):
             listed.append((_UNICODE if unicode and not item.ascii_only else _ASCII).get(item.name, item.name))
-        elif isinstance(item, Class) and not item.negated and (inner := _bracket_items(item, unicode)) is not None:
+        elif (
+            isinstance(item, CharacterClass)
+            and not item.negated
+            and (inner := _bracket_items(item, unicode)) is not None
+        ):
             listed.append(inner)
         else:
             return None
     return "".join(listed)
 
 
-def _code_points(class_: Class, unicode: bool) -> BitMap:
+def _code_points(class_: CharacterClass, unicode: bool) -> BitMap:
     """Return the code points in a class. RE2 is run over all characters to find those of each simple part."""
     from pyroaring import BitMap
 
     codes = BitMap()
     for item in class_.items:
-        if isinstance(item, Class):
+        if isinstance(item, CharacterClass):
             codes |= _code_points(item, unicode)
-        elif isinstance(item, Combined):
+        elif isinstance(item, ClassOperation):
             left, right = _code_points(item.left, unicode), _code_points(item.right, unicode)
             codes |= _SET_OPERATIONS[item.operator](left, right)
         else:
-            for run in compile_re2(_class(Class((item,), fold=class_.fold), unicode) + "+").finditer(
+            for run in compile_re2(_class(CharacterClass((item,), fold=class_.fold), unicode) + "+").finditer(
                 _all_characters(unicode)
             ):
                 characters = run[0].decode()

@@ -24,7 +24,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedClass:
     """A named class: `w`, `d` or `s`, or one that RE2 spells as ripgrep does, such as Greek or `[:alpha:]`."""
 
     name: str
@@ -32,19 +32,19 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Combined:
+class ClassOperation:
     """A set operation on two character classes."""
 
     operator: str  # &&, -- or ~~
-    left: Class
-    right: Class
+    left: CharacterClass
+    right: CharacterClass
 
 
 @dataclass(frozen=True)
-class Class:
+class CharacterClass:
     """A character class. A single literal character is one too."""
 
-    items: tuple[Range | Named | Combined | Class, ...]
+    items: tuple[Range | NamedClass | ClassOperation | CharacterClass, ...]
     negated: bool = False
     fold: bool = False
 
@@ -55,7 +55,7 @@ class Class:
 
 
 @dataclass(frozen=True)
-class Look:
+class Assertion:
     """An anchor or a word boundary, in RE2's spelling."""
 
     text: str
@@ -63,12 +63,12 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Chain:
+class Concatenation:
     parts: tuple[Tree, ...]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Alternation:
     options: tuple[Tree, ...]
 
 
@@ -80,7 +80,7 @@ class Repeat:
     greedy: bool
 
 
-Tree = Class | Look | Chain | Choice | Repeat
+Tree = CharacterClass | Assertion | Concatenation | Alternation | Repeat
 
 _QUANTIFIERS: dict[str, tuple[int, int | None]] = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _CONTROLS = {"a": "\a", "f": "\f", "t": "\t", "n": "\n", "r": "\r", "v": "\v"}
@@ -97,21 +97,21 @@ _LONG_NAMES |= {"alphabetic": "L", "alpha": "L", "uppercase": "Lu", "upper": "Lu
 _LONG_NAMES |= {"decimalnumber": "Nd", "punctuation": "P", "symbol": "S", "separator": "Z", "control": "Cc"}
 
 
-def literal(text: str, *, fold: bool = False) -> Chain:
-    return Chain(tuple([Class((Range(character, character),), fold=fold) for character in text]))
+def literal(text: str, *, fold: bool = False) -> Concatenation:
+    return Concatenation(tuple([CharacterClass((Range(character, character),), fold=fold) for character in text]))
 
 
 def parse(pattern: str, *, fold: bool = False, multiline: bool = False) -> Tree:
     return _Parser(pattern, "mui" if fold else "mu", multiline).parse()
 
 
-def leaves(tree: Tree) -> list[Class | Look]:
+def leaves(tree: Tree) -> list[CharacterClass | Assertion]:
     """Return all the character classes and assertions in a tree."""
-    if isinstance(tree, Class | Look):
+    if isinstance(tree, CharacterClass | Assertion):
         return [tree]
     if isinstance(tree, Repeat):
         return leaves(tree.inner)
-    children = tree.parts if isinstance(tree, Chain) else tree.options
+    children = tree.parts if isinstance(tree, Concatenation) else tree.options
     return [leaf for child in children for leaf in leaves(child)]
 
 
@@ -158,14 +158,14 @@ class _Parser:
         options = [self._sequence()]
         while self._consume("|"):
             options.append(self._sequence())
-        return options[0] if len(options) == 1 else Choice(tuple(options))
+        return options[0] if len(options) == 1 else Alternation(tuple(options))
 
     def _sequence(self) -> Tree:
         parts = []
         while self._peek() not in ("", "|", ")"):
             if (atom := self._atom()) is not None:
                 parts.append(self._repeated(atom))
-        return Chain(tuple(parts))
+        return Concatenation(tuple(parts))
 
     def _repeated(self, tree: Tree) -> Tree:
         before = self._depth
@@ -197,15 +197,15 @@ class _Parser:
         if symbol == "[":
             return self._class()
         if symbol == ".":
-            return Class(() if "s" in self._flags else (Range("\n", "\n"),), negated=True)
+            return CharacterClass(() if "s" in self._flags else (Range("\n", "\n"),), negated=True)
         if symbol in "^$":
             if "m" in self._flags or not self._multiline:
-                return Look(symbol)
-            return Look(r"\A" if symbol == "^" else r"\z")
+                return Assertion(symbol)
+            return Assertion(r"\A" if symbol == "^" else r"\z")
         if symbol == "\\" and (assertion := self._assertion()):
             return assertion
         item = self._escape() if symbol == "\\" else Range(symbol, symbol)
-        return item if isinstance(item, Class) else Class((item,), fold=fold)
+        return item if isinstance(item, CharacterClass) else CharacterClass((item,), fold=fold)
 
     def _group(self) -> Tree | None:
         start, outer = self._position - 1, self._flags
@@ -225,16 +225,16 @@ class _Parser:
         self._flags = outer
         return tree
 
-    def _assertion(self) -> Look | None:
+    def _assertion(self) -> Assertion | None:
         for name, by_line in (("A", "^"), ("z", "$")):
             if self._consume(name):
-                return Look("\\" + name if self._multiline else by_line)
+                return Assertion("\\" + name if self._multiline else by_line)
         for name in "bB":
             if self._consume(name):
-                return Look("\\" + name, unicode="u" in self._flags)
+                return Assertion("\\" + name, unicode="u" in self._flags)
         return None
 
-    def _escape(self) -> Range | Class:
+    def _escape(self) -> Range | CharacterClass:
         """Parse what follows a backslash."""
         start, symbol = self._position - 1, self._pattern[self._position : self._position + 1]
         if code := self._match(_CODE_POINT):
@@ -245,10 +245,12 @@ class _Parser:
         if match := self._match(_PROPERTY):
             name = match[2] or match[3]
             name = _LONG_NAMES.get(re.sub("[ _-]", "", name).lower()) or name.title().replace(" ", "_")
-            return Class((Named(rf"\p{{{name}}}"),), negated=match[1] == "P", fold="i" in self._flags)
+            return CharacterClass((NamedClass(rf"\p{{{name}}}"),), negated=match[1] == "P", fold="i" in self._flags)
         self._position += 1
         if symbol and symbol in "wdsWDS":
-            return Class((Named(symbol.lower(), ascii_only="u" not in self._flags),), negated=symbol.isupper())
+            return CharacterClass(
+                (NamedClass(symbol.lower(), ascii_only="u" not in self._flags),), negated=symbol.isupper()
+            )
         if symbol.isdigit():
             self._fail("back-references are not supported", start)
         if symbol in ("<", ">"):
@@ -259,7 +261,7 @@ class _Parser:
             self._fail(f"\\{symbol} is not an escape", start)
         return Range(_CONTROLS.get(symbol, symbol), _CONTROLS.get(symbol, symbol))
 
-    def _class(self) -> Class:
+    def _class(self) -> CharacterClass:
         """Parse a character class, after its `[`."""
         start, before, fold = self._position - 1, self._depth, "i" in self._flags
         self._nest(1)
@@ -268,18 +270,24 @@ class _Parser:
         while not self._consume("]"):
             self._nest(1)
             operator, self._position = self._pattern[self._position : self._position + 2], self._position + 2
-            items = (Combined(operator, Class(items, fold=fold), Class(self._items(start), fold=fold)),)
+            items = (
+                ClassOperation(
+                    operator, CharacterClass(items, fold=fold), CharacterClass(self._items(start), fold=fold)
+                ),
+            )
         self._depth = before
-        return Class(items, negated, fold)
+        return CharacterClass(items, negated, fold)
 
-    def _items(self, start: int, *, first: bool = False) -> tuple[Range | Named | Combined | Class, ...]:
-        items: list[Range | Named | Combined | Class] = []
+    def _items(
+        self, start: int, *, first: bool = False
+    ) -> tuple[Range | NamedClass | ClassOperation | CharacterClass, ...]:
+        items: list[Range | NamedClass | ClassOperation | CharacterClass] = []
         while (symbol := self._peek()) and (
             first or not self._pattern.startswith(("]", "&&", "--", "~~"), self._position)
         ):
             first = first and symbol == "-" and self._pattern.startswith("--", self._position)
             if posix := self._match(_POSIX):
-                items.append(Named(posix[0]))
+                items.append(NamedClass(posix[0]))
             elif self._consume("["):
                 items.append(self._class())
             else:
@@ -288,7 +296,7 @@ class _Parser:
             self._fail("this `[` is never closed", start)
         return tuple(items)
 
-    def _range(self) -> Range | Class:
+    def _range(self) -> Range | CharacterClass:
         low = self._member()
         if self._pattern[self._position : self._position + 2] in ("-", "-]", "--") or not self._consume("-"):
             return low
@@ -297,6 +305,6 @@ class _Parser:
             self._fail("a range must run from one character up to another", self._position - 1)
         return Range(low.first, high.last)
 
-    def _member(self) -> Range | Class:
+    def _member(self) -> Range | CharacterClass:
         symbol, self._position = self._pattern[self._position], self._position + 1
         return self._escape() if symbol == "\\" else Range(symbol, symbol)

@@ -15,7 +15,7 @@ from graphmind.render.budget import Items
 from graphmind.search import ranking
 from graphmind.search.external_sources import fetch_url, run_command
 from graphmind.search.filters import PathTest, filter_for
-from graphmind.search.formats import Sought
+from graphmind.search.formats import SeekResult
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
@@ -31,7 +31,7 @@ Regions = Mapping[str, Sequence[range]]
 """The ranges of lines to search in each file."""
 
 
-def seek_within(context: CodeContext, request: Seek, regions: Regions | None) -> Items[Sought]:
+def seek_within(context: CodeContext, request: Seek, regions: Regions | None) -> Items[SeekResult]:
     """Answer a request, from the whole of its sources or only from some regions of them."""
     search = _Search(context, request, regions)
     if request.ls:
@@ -62,7 +62,7 @@ class _Search:
         self._add_sources(sources, paths)
         if sources.errors and sources.is_empty:
             raise UsageError("; ".join(sources.errors[:SHOWN_ERRORS]))
-        self._common_fields: Sought = {"nodes": [], "pattern": "|".join(self._patterns)[:100], "mode": self._mode}
+        self._common_fields: SeekResult = {"nodes": [], "pattern": "|".join(self._patterns)[:100], "mode": self._mode}
         graph = context.graph if sources.uses_index else None
         self.scope: Scope = sources.scope(graph, test, hidden=request.hidden, ignore=not request.no_ignore)
 
@@ -156,7 +156,7 @@ class _Search:
         return hits
 
     def _suggestion(self) -> str | None:
-        """Suggest how to change a search that found nothing. Changes to the flags are tried before they are suggested."""
+        """Suggest how to change a search that found nothing. A flag is suggested only if it would find a match."""
         if self._matcher is None or self._request.invert_match:
             return "try fewer or other words" if self._mode == "semantic" else "try --mode semantic"
         attempts = [("it matches in another letter case: use -i", self.scope, self._text_matcher(ignore_case=True))]

@@ -12,7 +12,7 @@ from pathlib import Path
 from graphmind.base.errors import UsageError
 from graphmind.base.text import decode, open_regular
 from graphmind.index.walk import walk
-from graphmind.search.external_sources import Fetched
+from graphmind.search.external_sources import FetchResult
 from graphmind.search.filters import PathTest, folders_above, glob_test
 from graphmind.search.hits import Document, Scope
 from graphmind.store.graph import Graph
@@ -41,7 +41,7 @@ class Sources:
     def add(self, written: str, *, listed: bool = False) -> None:
         """Add a file, folder, glob, comma list, `@file`, `@-` or `-`. An existing path is always taken literally."""
         if written == "-":
-            self.add_text("stdin", Fetched(self.read("-")))
+            self.add_text("stdin", FetchResult(self.read("-")))
             return
         path = self._locate(written)
         if os.path.isdir(self._root / path):
@@ -101,7 +101,7 @@ class Sources:
         except OSError as error:
             raise UsageError(f"{written[:200]}: {error.strerror}") from None
 
-    def add_text(self, name: str, fetched: Fetched) -> None:
+    def add_text(self, name: str, fetched: FetchResult) -> None:
         if fetched.failure:
             self.errors.append(f"{name}: {fetched.failure}")
         if fetched.text or not fetched.failure:

@@ -12,8 +12,8 @@ from graphmind.render.source_lines import split_lines
 from graphmind.search import regex
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
-from graphmind.search.ranking import Found
-from graphmind.search.trigram_query import ANYTHING, Plan, candidates, plan_for
+from graphmind.search.ranking import HitsWithText
+from graphmind.search.trigram_query import ANYTHING, TrigramQuery, candidates, query_for
 from graphmind.store.graph import Graph
 
 # In characters. A pattern file with thousands of names still fits.
@@ -52,36 +52,38 @@ def matcher_for(
             for pattern in patterns
             for form in _with_accent_forms(pattern, literal=literal)
         ]
-        return trees[0] if len(trees) == 1 else regex.Choice(tuple(trees))
+        return trees[0] if len(trees) == 1 else regex.Alternation(tuple(trees))
 
     tree = parse_all(ignore_case)
     if smart_case and not ignore_case:
-        items = [item for leaf in regex.leaves(tree) if isinstance(leaf, regex.Class) for item in leaf.items]
+        items = [item for leaf in regex.leaves(tree) if isinstance(leaf, regex.CharacterClass) for item in leaf.items]
         ranges = [item for item in items if isinstance(item, regex.Range) and item.first != "\n"]
         if ranges and not any(item.first.isupper() for item in ranges):
             tree = parse_all(True)
     if whole_line:
-        tree = regex.Chain((regex.Look("^"), tree, regex.Look("$")))
+        tree = regex.Concatenation((regex.Assertion("^"), tree, regex.Assertion("$")))
     return Matcher(tree, word=word and not whole_line, multiline=multiline)
 
 
-def documents(graph: Graph | None, scope: Scope, plan: Plan = ANYTHING, required_text: str = "") -> list[Document]:
+def documents(
+    graph: Graph | None, scope: Scope, query: TrigramQuery = ANYTHING, required_text: str = ""
+) -> list[Document]:
     """Return the documents in scope that have the trigrams which the query requires."""
     if graph is None:
         return scope.others
-    files = filter(scope.admits, candidates(graph, plan))
+    files = filter(scope.admits, candidates(graph, query))
     return [*(Document.indexed(graph.root, file, required_text) for file in sorted(files)), *scope.others]
 
 
 def find(
     graph: Graph | None, scope: Scope, matcher: Matcher, *, invert: bool = False, most: int | None = None
-) -> Iterator[tuple[Document, Found]]:
+) -> Iterator[tuple[Document, HitsWithText]]:
     """Yield each document that has matching lines, with up to `most` of those lines."""
     hits_left = MAX_HITS
     if invert:
         candidate_documents = documents(graph, scope)
     else:
-        candidate_documents = documents(graph, scope, plan_for(matcher.tree), matcher.required)
+        candidate_documents = documents(graph, scope, query_for(matcher.tree), matcher.required)
     for document in candidate_documents:
         if not (text := document.read()):
             continue

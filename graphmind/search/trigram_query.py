@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphmind.index.postings import grams_of, read_postings, slot_of
-from graphmind.search.regex import Chain, Choice, Class, Look, Range, Tree
+from graphmind.search.regex import Alternation, Assertion, CharacterClass, Concatenation, Range, Tree
 from graphmind.store.graph import Graph
 from graphmind.store.schema import UNPOSTED, File
 
@@ -21,37 +21,37 @@ _MAX_SPELLINGS = 16
 _MAX_TRIGRAMS = 24
 
 
-class Plan(NamedTuple):
+class TrigramQuery(NamedTuple):
     needs_all: bool  # True for AND, and False for OR.
-    parts: tuple[Plan | bytes, ...]
+    parts: tuple[TrigramQuery | bytes, ...]
 
     def __str__(self) -> str:
         shown = [part.decode(errors="replace") if isinstance(part, bytes) else f"({part})" for part in self.parts]
         return (" " if self.needs_all else " | ").join(shown) or "*"
 
 
-ANYTHING = Plan(True, ())
+ANYTHING = TrigramQuery(True, ())
 
 # A part of a pattern is described by the few case-folded strings that it can match, or else by a query.
-_Piece = frozenset[str] | Plan
+_Piece = frozenset[str] | TrigramQuery
 
 
-def plan_for(tree: Tree) -> Plan:
+def query_for(tree: Tree) -> TrigramQuery:
     return _query_for_sequence(_pieces(tree))
 
 
 def _pieces(tree: Tree) -> list[_Piece]:
-    if isinstance(tree, Look):
+    if isinstance(tree, Assertion):
         return []
-    if isinstance(tree, Class):
+    if isinstance(tree, CharacterClass):
         ranges = [item for item in tree.items if isinstance(item, Range) and ord(item.last) - ord(item.first) < 10]
         if tree.negated or len(ranges) < len(tree.items):
             return [ANYTHING]
         characters = {chr(code).casefold() for span in ranges for code in range(ord(span.first), ord(span.last) + 1)}
         return [frozenset(characters) if len(characters) <= _MAX_SPELLINGS else ANYTHING]
-    if isinstance(tree, Chain):
+    if isinstance(tree, Concatenation):
         return _concatenate(piece for part in tree.parts for piece in _pieces(part))
-    if isinstance(tree, Choice):
+    if isinstance(tree, Alternation):
         return [_alternatives([_pieces(option) for option in tree.options])]
     inner = _pieces(tree.inner)
     if tree.least == 0:
@@ -79,49 +79,49 @@ def _alternatives(options: list[list[_Piece]]) -> _Piece:
     return _combine(False, map(_query_for_sequence, options))
 
 
-def _query_for_sequence(pieces: list[_Piece]) -> Plan:
+def _query_for_sequence(pieces: list[_Piece]) -> TrigramQuery:
     return _combine(True, map(_query_for_piece, pieces))
 
 
-def _query_for_piece(piece: _Piece) -> Plan:
-    return piece if isinstance(piece, Plan) else _combine(False, map(_query_for_text, sorted(piece)))
+def _query_for_piece(piece: _Piece) -> TrigramQuery:
+    return piece if isinstance(piece, TrigramQuery) else _combine(False, map(_query_for_text, sorted(piece)))
 
 
-def _query_for_text(text: str) -> Plan:
+def _query_for_text(text: str) -> TrigramQuery:
     """Return the query for a literal text. Of a long text, an even sample of its trigrams is enough."""
     samples = (grams[:: len(grams) // _MAX_TRIGRAMS + 1] for grams in grams_of(text.encode()))
-    return Plan(True, tuple(gram for sample in samples for gram in sample))
+    return TrigramQuery(True, tuple(gram for sample in samples for gram in sample))
 
 
-def _combine(needs_all: bool, plans: Iterable[Plan]) -> Plan:
-    parts: dict[Plan | bytes, None] = {}
-    for plan in plans:
-        if not plan.parts and not needs_all:
+def _combine(needs_all: bool, queries: Iterable[TrigramQuery]) -> TrigramQuery:
+    parts: dict[TrigramQuery | bytes, None] = {}
+    for query in queries:
+        if not query.parts and not needs_all:
             return ANYTHING
-        parts.update(dict.fromkeys(plan.parts if plan.needs_all == needs_all or len(plan.parts) == 1 else (plan,)))
+        parts.update(dict.fromkeys(query.parts if query.needs_all == needs_all or len(query.parts) == 1 else (query,)))
     only = next(iter(parts), None)
-    return only if len(parts) == 1 and isinstance(only, Plan) else Plan(needs_all, tuple(parts))
+    return only if len(parts) == 1 and isinstance(only, TrigramQuery) else TrigramQuery(needs_all, tuple(parts))
 
 
-def candidates(graph: Graph, plan: Plan) -> list[File]:
+def candidates(graph: Graph, query: TrigramQuery) -> list[File]:
     """Return the searchable files that may satisfy a query."""
-    postings = read_postings(graph, _slots(plan))
+    postings = read_postings(graph, _slots(query))
     file_ids: list[int] = []
     for segment, files in graph.catalog.segments.items():
-        must_scan = segment == UNPOSTED or not plan.parts
-        file_ids += files if must_scan else files.intersection(_files(plan, postings.get(segment, {})))
+        must_scan = segment == UNPOSTED or not query.parts
+        file_ids += files if must_scan else files.intersection(_files(query, postings.get(segment, {})))
     return [graph.files[file] for file in file_ids]
 
 
-def _slots(plan: Plan) -> set[int]:
-    return {slot for part in plan.parts for slot in ((slot_of(part),) if isinstance(part, bytes) else _slots(part))}
+def _slots(query: TrigramQuery) -> set[int]:
+    return {slot for part in query.parts for slot in ((slot_of(part),) if isinstance(part, bytes) else _slots(part))}
 
 
-def _files(plan: Plan, postings: Mapping[int, BitMap]) -> BitMap:
+def _files(query: TrigramQuery, postings: Mapping[int, BitMap]) -> BitMap:
     from pyroaring import BitMap
 
     parts = [
         postings.get(slot_of(part), BitMap()) if isinstance(part, bytes) else _files(part, postings)
-        for part in plan.parts
+        for part in query.parts
     ]
-    return BitMap.intersection(*parts) if plan.needs_all else BitMap.union(*parts)
+    return BitMap.intersection(*parts) if query.needs_all else BitMap.union(*parts)

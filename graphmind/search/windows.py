@@ -42,7 +42,7 @@ class SeekNode(TypedDict):
     explain: NotRequired[dict[str, float]]
 
 
-class Shape(NamedTuple):
+class ContextSize(NamedTuple):
     """How much context to show around each hit."""
 
     before: float = 0
@@ -57,7 +57,7 @@ class Shape(NamedTuple):
             return max(0.1, 1 - 0.9 * rank / max(count - 1, 1))
         return 1 / math.log2(rank + 2) if self.curve == "log" else 1
 
-    def narrower(self) -> Shape | None:
+    def narrower(self) -> ContextSize | None:
         """Return the next smaller shape. Context shrinks first, and then the matching line itself."""
         if self.before + self.after > 0:
             least = 1 if self.in_lines else 8
@@ -65,10 +65,10 @@ class Shape(NamedTuple):
             return self._replace(before=before, after=after)
         if self.clip == 0:
             return None
-        return Shape(clip=next(clip for clip in _CLIPS if self.clip is None or clip < self.clip))
+        return ContextSize(clip=next(clip for clip in _CLIPS if self.clip is None or clip < self.clip))
 
 
-def reach(
+def extend_window(
     lines: Sequence[str], line: int, step: int, size: float, cost: Callable[[str], int], used: Container[int] = ()
 ) -> tuple[int, bool]:
     """Extend from a line in the direction `step` until `size` is spent or a used line is met.
@@ -88,7 +88,7 @@ class Windows:
         self._nodes: dict[int, list[Node]] = {}
         self._symbols: dict[tuple[Document, int], Node | None] = {}
 
-    def nodes(self, hits: Sequence[Hit], shape: Shape, first_rank: int, count: int) -> list[SeekNode]:
+    def nodes(self, hits: Sequence[Hit], shape: ContextSize, first_rank: int, count: int) -> list[SeekNode]:
         """Return one node for each hit. Where two windows overlap, the better-ranked hit gets the shared lines."""
         if self._graph is not None:
             self._nodes = self._graph.definitions(hit.document.file.file for hit in hits if hit.document.file)
@@ -119,7 +119,9 @@ class Windows:
         if size <= 0:
             return hit.line
         lines = hit.document.lines
-        edge, was_cut = reach(lines, hit.line, step, size, lambda text: 1 if in_lines else tokens_in(text) or 1, used)
+        edge, was_cut = extend_window(
+            lines, hit.line, step, size, lambda text: 1 if in_lines else tokens_in(text) or 1, used
+        )
         if in_lines or not was_cut:
             return edge
         edge = self._clean_break(hit, step, edge)
@@ -145,7 +147,7 @@ class Windows:
                 return line
         return edge
 
-    def _node(self, hit: Hit, start: int, end: int, shape: Shape) -> SeekNode:
+    def _node(self, hit: Hit, start: int, end: int, shape: ContextSize) -> SeekNode:
         lines, symbol = hit.document.lines, self._symbol(hit)
         text, spans = clipped("".join(lines[hit.line - 1 : hit.line]), hit.spans, shape.clip)
         node: SeekNode = {

@@ -31,7 +31,10 @@ _found: dict[str, tuple[str, str, str]] = {}
 
 
 def state_folder(root: str) -> str:
-    """The folder need not exist yet. Asking again costs one `stat`, until git's index changes."""
+    """Return the workspace's state folder, which need not exist yet.
+
+    The answer is cached until git's index changes, so asking again costs one `stat`.
+    """
     git_index, stamp, folder = _found.get(root, ("", "", ""))
     if not folder or stamp != file_stamp(git_index):
         top = checkout_top(root)
@@ -53,27 +56,27 @@ def make_state_folder(root: str) -> str:
 
 
 def make_private_folder(folder: str) -> None:
-    """A folder that only its owner can enter, and that git ignores."""
+    """Create a folder that only its owner can enter, and that git ignores."""
     os.makedirs(folder, _OWNER_ONLY, exist_ok=True)
     with suppress(FileExistsError), open(os.path.join(folder, ".gitignore"), "x") as file:
         file.write("*\n")
 
 
 def foreign_file(root: str, name: str) -> str | None:
-    """The path of a regular file of this name that came with the repository, if there is one."""
+    """Return the path of a regular file with this name that came with the repository, or None."""
     home = os.path.join(root, FOLDER)
     path = os.path.join(home, name)
     return path if state_folder(root) != home and os.path.isfile(path) and not os.path.islink(path) else None
 
 
 def note_memory_written(folder: str) -> None:
-    """Leave proof that the memory file is the user's own, in case they go on to commit it."""
+    """Record the memory file's stamp, which proves that the file is the user's own if they later commit it."""
     with suppress(OSError):
         write_private(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY)).encode())
 
 
 def file_stamp(path: str) -> str:
-    """Differs once the file is written or replaced. Empty if there is no such file."""
+    """Return a string that changes when the file is written or replaced, or "" if there is no such file."""
     try:
         status = os.stat(path)
     except OSError:
@@ -106,7 +109,11 @@ def _find(root: str, top: str | None, git_stamp: str) -> str:
 
 
 def _choose(home: str, local_folders: list[str], foreign: set[str]) -> str:
-    """`foreign` has paths within `home`, in small letters. Once a local folder is in use, it stays in use."""
+    """Choose the state folder, and move the user's files into it if it is new.
+
+    `foreign` holds the lower-case paths, relative to `home`, of all tracked files and links. Once a `local-` folder is
+    in use, it stays in use.
+    """
     foreign_names = {path.partition("/")[0] for path in foreign}
     for folder in local_folders:
         if os.path.basename(folder).lower() not in foreign_names and os.path.isdir(folder):
@@ -144,18 +151,18 @@ def _move_own_entries(source: str, target: str, foreign_names: set[str]) -> None
 
 
 def _own_but_tracked(folder: str, names: list[str], foreign_names: set[str]) -> set[str]:
-    """The user's own files, which they have committed. These are copied, so that later writes are not published."""
+    """Return the names of the user's own files that git now tracks. Copying them keeps later writes private."""
     own = set()
     if _holds(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY))):
         own = {MEMORY}
     elif "memory.stamp" in set(names) - foreign_names and _CHECKED not in names:
-        # The memory was written to, under these settings, by a graphmind that made no check and left no proof.
+        # Version 0.1.0 wrote neither `checked` nor `memory.written`. An untracked stamp shows that the user wrote here.
         own = {MEMORY, SETTINGS}
     return own & foreign_names
 
 
 def _tracked(root: str) -> set[str] | None:
-    """The paths within the folder that git tracks, with "" for the folder itself. None if git cannot say."""
+    """Return the tracked paths inside `.graphmind`, with "" for the folder itself, or None if git fails."""
     from pathlib import Path
 
     from graphmind.git.run import git
@@ -170,7 +177,7 @@ def _tracked(root: str) -> set[str] | None:
 
 
 def _links(folder: str) -> set[str]:
-    """The paths within a folder, in small letters, of all that is neither a regular file nor a folder."""
+    """Return the lower-case relative paths of everything in a folder that is neither a regular file nor a folder."""
     found = set()
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
@@ -193,7 +200,7 @@ def _names(folder: str) -> list[str]:
 
 
 def _holds(path: str, stamp: str) -> bool:
-    """Whether a regular file, reached through no link, holds this stamp. No clone can know a stamp in advance."""
+    """Return whether a regular file, reached through no link, contains this stamp. A clone cannot guess a stamp."""
     if not stamp or not os.path.isfile(path) or os.path.islink(path) or os.path.islink(os.path.dirname(path)):
         return False
     with suppress(OSError), open(path, "rb") as file:

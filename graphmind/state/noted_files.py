@@ -1,6 +1,6 @@
-"""A list of the files that have notes, so that a hook need not load the memory after an edit to any other.
+"""Caches the list of files that have notes, so that a hook need not load the memory after an edit to another file.
 
-It holds for one state of the memory file. Hooks need this, so it imports almost nothing.
+The list is valid for one state of the memory file. Hooks use this, so it imports almost nothing.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from graphmind.state.session_log import SessionLog
 
 
 def stamp_of(memory: str) -> str:
-    """Take it before the memory is read, so that a write in between outdates the list."""
+    """Return the memory file's stamp. Take it before reading, so that a concurrent write outdates the list."""
     try:
         status = os.stat(memory)
     except (OSError, ValueError):
@@ -23,7 +23,7 @@ def stamp_of(memory: str) -> str:
 
 
 def noted_files(root: str) -> list[str] | None:
-    """None if that is not known."""
+    """Return the paths that have notes, or None if the cached list is missing or outdated."""
     try:
         with open(_path(root), "rb") as file:
             memory, stamp, *paths = os.fsdecode(file.read()).split("\0")

@@ -1,7 +1,7 @@
-"""What each session did, as one file of JSON lines. Trails, summaries and usage figures are all read from it.
+"""Logs what each agent session did, as one file of JSON lines for each session.
 
-A line is appended with one write and no lock, so nobody ever waits here, and a failure only loses that line. Hooks need
-this, so it imports almost nothing.
+Trails, summaries and usage figures are all computed from these logs. A line is appended with one write and no lock, so
+nothing ever waits, and a failure loses only that line. Hooks use this, so it imports almost nothing.
 """
 
 from __future__ import annotations
@@ -23,22 +23,25 @@ if TYPE_CHECKING:
 
 START, PROMPT, CALL, EDIT, COMPACT, END = "start", "prompt", "call", "edit", "compact", "end"
 
+# The logs of older sessions are deleted. Their summaries stay in the memory.
 MAX_SESSIONS = 100
-# A longer log is set aside, in place of the one that was set aside before.
+# A log that grows past this is renamed to `.old`, replacing any earlier `.old` file.
 MAX_LOG_BYTES = 2**20
-# After so long a silence, a call that names no session begins a new one.
+# After this long without an event, a call that names no session starts a new one.
 IDLE_SECONDS = 2 * 3600
 
 SESSIONS = "sessions"
-# A shorter text turns up in a prompt by chance. The start of a longer one is enough to know it by.
-_MIN_QUOTE, _QUOTED_START = 8, 40
+# A forgotten text shorter than this could appear in a prompt by chance, so it does not count as quoted.
+_MIN_QUOTE = 8
+# Recorded prompts are cut short, so this much of the start of a text counts as quoting it.
+_QUOTED_START = 40
 _LOG = ".jsonl"
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
 def session_key(name: str) -> str:
-    """A host's id for a session, made safe as a file's name."""
-    plain = "".join(it for it in name[:64] if it.isascii() and (it.isalnum() or it in "-_"))
+    """Turn a host's session id into a safe file name."""
+    plain = "".join(char for char in name[:64] if char.isascii() and (char.isalnum() or char in "-_"))
     return name if plain == name and name else f"{plain[:48]}-{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
@@ -57,11 +60,11 @@ class SessionLog:
 
     @property
     def _pointer(self) -> str:
-        """Names the current session, which differs between checkouts."""
+        """The file that names the current session. Each checkout has its own."""
         return self.checkout_file("current")
 
     def checkout_file(self, name: str) -> str:
-        """The path of a file beside the logs that is this checkout's alone."""
+        """Return the path of a file, beside the logs, that belongs to this checkout alone."""
         suffix = "" if self._root == self._main else f"-{zlib.crc32(os.fsencode(self._root)):08x}"
         return os.path.join(self.folder, f".{name}{suffix}")
 
@@ -69,10 +72,10 @@ class SessionLog:
         return os.path.join(self.folder, session_key(session) + ending)
 
     def record(self, session: str | None, event: str, **details: object) -> None:
-        """Without a session, it belongs to the current one. Text must already be free of secrets."""
+        """Append an event to a session's log, or to the current session's. The caller must have redacted any text."""
         session = session or self.current() or f"local-{time.strftime('%Y%m%d-%H%M%S')}"
         line = json.dumps({"at": time.time_ns() // 10**6, "event": event, **details}, separators=(",", ":"))
-        # A line that a full disk cut short must not swallow the next.
+        # The line break comes first, so that a line cut short by a full disk does not corrupt the next one.
         size = self._append(self._path(session), data := f"\n{line}".encode())
         if size == len(data):
             self._drop_oldest()
@@ -87,15 +90,15 @@ class SessionLog:
                 os.unlink(self._pointer)
 
     def count(self, session: str, what: str) -> int:
-        """Add one to a counter of the session's, and return it."""
+        """Add one to a named counter of the session, and return its new value."""
         return self.keep(session, what, b".")
 
     def keep(self, session: str, what: str, data: bytes) -> int:
-        """Add to a file that lasts as long as the session's log, and return its size."""
+        """Append to a named file that is deleted with the session's log, and return the file's size."""
         return self._append(self._path(session, f".{what}"), data)
 
     def heard_from(self, session: str) -> None:
-        """Make it the current session. A host does not tell its MCP servers or its shell which one they serve."""
+        """Make this the current session. Hosts do not tell an MCP server or a shell which session it serves."""
         key = session_key(session)
         with suppress(OSError):
             if self.current() == key:
@@ -105,20 +108,20 @@ class SessionLog:
                 write_private(self._pointer, key.encode())
 
     def current(self) -> str | None:
-        """The session that was last heard from, unless it has ended or long been silent."""
+        """Return the session that was last active, unless it has ended or has been idle for too long."""
         try:
             with open(self._pointer, "rb", buffering=0) as file:
-                silent = time.time() - os.fstat(file.fileno()).st_mtime
+                idle_seconds = time.time() - os.fstat(file.fileno()).st_mtime
                 key = file.read(100).decode(errors="replace")
         except OSError:
             return None
-        return key if key and silent < IDLE_SECONDS else None
+        return key if key and idle_seconds < IDLE_SECONDS else None
 
     def sessions(self) -> list[tuple[str, int]]:
-        """Each session and when it was last written to, in milliseconds. The latest comes first."""
+        """Return each session with the time of its last event in milliseconds, latest first."""
         try:
-            logs = [it for it in os.scandir(self.folder) if it.name.endswith(_LOG)]
-            found = sorted([(it.stat().st_mtime_ns, it.name[: -len(_LOG)]) for it in logs], reverse=True)
+            logs = [entry for entry in os.scandir(self.folder) if entry.name.endswith(_LOG)]
+            found = sorted([(log.stat().st_mtime_ns, log.name.removesuffix(_LOG)) for log in logs], reverse=True)
         except OSError:
             return []
         return [(name, nanoseconds // 10**6) for nanoseconds, name in found]
@@ -127,7 +130,7 @@ class SessionLog:
         self.count(session, "saved")
 
     def unsaved(self) -> list[str]:
-        """The sessions that have done something since their summary was stored, the latest first."""
+        """Return the sessions with events newer than their stored summary, latest first."""
         marks = {name: self._path(name, ".saved") for name, _ in self.sessions()}
         found = []
         for name, mark in marks.items():
@@ -137,7 +140,7 @@ class SessionLog:
         return found
 
     def events(self, session: str) -> list[dict[str, Any]]:
-        """The oldest first."""
+        """Return a session's events, oldest first. Damaged lines are skipped."""
         events = []
         for ending in (".old", _LOG):
             try:
@@ -148,7 +151,8 @@ class SessionLog:
             for line in filter(None, lines):
                 with suppress(ValueError, RecursionError):
                     events.append(json.loads(line))
-        return [it for it in events if isinstance(it, dict) and isinstance(it.get("at"), int) and "event" in it]
+        objects = (event for event in events if isinstance(event, dict))
+        return [event for event in objects if isinstance(event.get("at"), int) and "event" in event]
 
     def _append(self, path: str, data: bytes) -> int:
         """Return the file's size afterwards, or 0 if it could not be written."""
@@ -178,7 +182,7 @@ class SessionLog:
 
 def forget_in_logs(folder: str, texts: set[str]) -> None:
     """Drop each recorded prompt or query that quotes one of these texts, or that one of them quotes."""
-    plain_texts = [_plain(text) for text in texts]
+    plain_texts = [_normalised(text) for text in texts]
     quotable = [text for text in plain_texts if len(text) >= _MIN_QUOTE]
     everything = "\0".join(plain_texts)
 
@@ -186,8 +190,8 @@ def forget_in_logs(folder: str, texts: set[str]) -> None:
         try:
             event = json.loads(line)
             for name in ("text", "about"):
-                said = _plain(event.get(name, ""))
-                if said and (said in everything or _quotes(said, quotable)):
+                recorded = _normalised(event.get(name, ""))
+                if recorded and (recorded in everything or _quotes(recorded, quotable)):
                     return json.dumps({**event, name: ""}, separators=(",", ":")).encode()
         except (ValueError, AttributeError, RecursionError):
             return b""
@@ -204,10 +208,9 @@ def forget_in_logs(folder: str, texts: set[str]) -> None:
                     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def _quotes(said: str, texts: list[str]) -> bool:
-    """A recorded prompt is cut short, so it may hold only the start of a text."""
-    return any(text[:_QUOTED_START] in said for text in texts)
+def _quotes(recorded: str, texts: list[str]) -> bool:
+    return any(text[:_QUOTED_START] in recorded for text in texts)
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(text.casefold().split())

@@ -27,13 +27,13 @@ _COPIED = f"{SETTINGS}.copied"
 
 
 def settings_path(root: str) -> str:
-    """The file to edit: the main checkout's, unless a worktree has one of its own."""
+    """Return the settings file to edit: the main checkout's, unless this worktree has one of its own."""
     own = os.path.join(state_folder(root), SETTINGS)
     return own if os.path.exists(own) else os.path.join(state_folder(main_checkout(root)), SETTINGS)
 
 
 def stored_settings(root: str) -> dict[str, object]:
-    """Those of the main checkout, and over them any of this worktree's own."""
+    """Return the main checkout's settings, overridden by any in this worktree's own file."""
     main = main_checkout(root)
     stored = _parse(_read_and_keep_copy(main), os.path.join(state_folder(main), SETTINGS))
     if main != root:
@@ -44,18 +44,18 @@ def stored_settings(root: str) -> dict[str, object]:
 
 
 def setting(root: str, name: str) -> str:
-    """From `GRAPHMIND_<NAME>`, or else from the file. Empty if it is in neither."""
+    """Return a setting from `GRAPHMIND_<NAME>`, or else from the settings file, or else ""."""
     value = os.environ.get(f"GRAPHMIND_{name.upper()}") or stored_settings(root).get(name)
     return "" if value is None else str(value).strip()
 
 
 def is_on(root: str, name: str) -> bool:
-    """For a switch that is on unless it has been turned off."""
+    """Return the state of a switch that is on by default."""
     return not _is_off(setting(root, name))
 
 
 def mistakes(root: str) -> list[str]:
-    """What has been set to no effect. It stops nothing, since the file may be meant for a later graphmind."""
+    """Describe each unknown key and invalid value. They are not errors, since a later version may know them."""
     unknown = [name for name in stored_settings(root) if name not in _NAMES]
     found = [f"{name!r:.80} is not one of {', '.join(_NAMES)}" for name in unknown]
     for name in (*_SWITCHES, *_NUMBERS):
@@ -70,7 +70,10 @@ def _is_off(value: object) -> bool:
 
 
 def _capture_is_off_around(root: str) -> bool:
-    """Switching capture off is safe, so it also counts from a committed file, and from the top of the repository."""
+    """Return whether a committed settings file, or the top of the repository, switches capture off.
+
+    That is the one setting which is safe to take from there.
+    """
     with suppress(UsageError):
         if (committed := foreign_file(root, SETTINGS)) and _is_off(_parse_file(committed).get("capture")):
             return True
@@ -79,7 +82,10 @@ def _capture_is_off_around(root: str) -> bool:
 
 
 def _read_and_keep_copy(root: str) -> bytes:
-    """The settings file's content. An edit goes to the copy, and a new state folder gets the copy back."""
+    """Return the content of the settings file.
+
+    If it was edited, update the copy in the data folder. If the state folder is new, restore the file from that copy.
+    """
     folder = state_folder(root)
     content, copied = _read(os.path.join(folder, SETTINGS)), _read(os.path.join(folder, _COPIED))
     if (content or b"") == copied or (top := checkout_top(root)) is None:

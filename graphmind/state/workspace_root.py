@@ -1,4 +1,4 @@
-"""Where the workspace is. The warm command line needs this, so it imports only `os`."""
+"""Finds the workspace's root folder. Every command starts with this, so it imports only `os`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
 
 def find_workspace(given: str | None = None) -> str:
-    """The real path of the folder that was named, or else of the nearest one upwards with `.graphmind` or `.git`."""
+    """Return the real path of the named folder, or else of the nearest one upwards with `.graphmind` or `.git`."""
     named = _folder("the workspace", given) or _folder("GRAPHMIND_WORKSPACE", os.environ.get("GRAPHMIND_WORKSPACE"))
     if named:
         return named

@@ -11,7 +11,7 @@ from hashlib import md5
 from typing import TYPE_CHECKING, Any
 
 from graphmind.store.schema import TABLES, Edge, Node
-from graphmind.store.tables import COLUMNS, listed
+from graphmind.store.tables import COLUMNS, sql_list
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -52,7 +52,7 @@ def files_holding(
     if (tag := _TAGS.get((row_type, column))) is None or len(keys) > _MAX_KEYS:
         return None
     numbers = [_hash_of(key) if isinstance(key, str) else key for key in keys]
-    wanted = listed([(number & _KEY_MASK) << 2 | tag for number in numbers])
+    wanted = sql_list([(number & _KEY_MASK) << 2 | tag for number in numbers])
     query = f"SELECT DISTINCT file FROM graph.raw.holders WHERE key IN {wanted} LIMIT {_MAX_KEYS + 1}"
     files = [file for (file,) in connection.execute(query).fetchall()]
     return files if len(files) <= _MAX_KEYS else None

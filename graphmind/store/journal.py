@@ -19,7 +19,7 @@ from graphmind.base.atomic import PRIVATE, sync_folder
 from graphmind.base.cancellation import raise_if_cancelled
 from graphmind.base.errors import GraphmindError, MemoryFileError
 from graphmind.state.folder import note_memory_written
-from graphmind.store.database import DamagedIndexError, Database, attach, duckdb_can_open, failure
+from graphmind.store.database import DamagedIndexError, Database, attach, duckdb_can_open, translate_error
 from graphmind.store.journal_backups import Backups, batches
 from graphmind.store.snapshots import Row
 from graphmind.store.tables import register
@@ -231,7 +231,7 @@ class Journal:
             message = " ".join(str(error).split())
             if any(words in message for words in _NEWER_STORAGE):
                 raise _newer_version_error(path, "was written by a newer DuckDB") from error
-            cause = failure(Exception(message), "the memory")
+            cause = translate_error(Exception(message), "the memory")
             raise (self.damaged(error, path) if isinstance(cause, DamagedIndexError) else cause) from error
 
     @contextmanager

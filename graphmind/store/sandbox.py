@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphmind.base.errors import UsageError
-from graphmind.store.database import Database, attach, failure
+from graphmind.store.database import Database, attach, translate_error
 from graphmind.store.tables import register
 from graphmind.store.views import limited_views
 
@@ -16,7 +16,7 @@ MAX_SECONDS = 30
 MAX_ROWS = 5_000_000
 
 
-class Extra(NamedTuple):
+class ExtraTable(NamedTuple):
     """An additional table for the query, such as the memory's records, given as rows of text."""
 
     name: str
@@ -26,7 +26,13 @@ class Extra(NamedTuple):
 
 
 def run_query(
-    database: Database, query: str, extras: Sequence[Extra], *, folder: str = "", start: int = 0, most: int = MAX_ROWS
+    database: Database,
+    query: str,
+    extras: Sequence[ExtraTable],
+    *,
+    folder: str = "",
+    start: int = 0,
+    most: int = MAX_ROWS,
 ) -> tuple[list[str], list[Any], int]:
     """Return the columns, up to `most` rows from `start` on, and how many rows there are in all."""
     import duckdb
@@ -35,7 +41,7 @@ def run_query(
         try:
             attach(connection, database.path, "graph", read_only=True)
         except duckdb.Error as error:
-            raise failure(error) from error
+            raise translate_error(error) from error
         for name, columns, select, cells in extras:
             register(
                 connection,
@@ -68,7 +74,7 @@ def run_query(
             raise UsageError(f"the query was stopped after {MAX_SECONDS} s") from None
         except (duckdb.Error, OverflowError, ValueError) as error:
             if isinstance(error, duckdb.IOException | duckdb.SerializationException) and "orrupt" in str(error):
-                raise failure(error) from error
+                raise translate_error(error) from error
             raise UsageError(str(error).partition("\n\nLINE")[0][:1000]) from None
         finally:
             timer.cancel()

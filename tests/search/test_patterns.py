@@ -14,7 +14,7 @@ from graphmind import UsageError, Workspace
 from graphmind.index.postings import grams_of, slot_of, slots_in
 from graphmind.search.regex import parse
 from graphmind.search.text import matcher_for
-from graphmind.search.trigram_query import plan_for
+from graphmind.search.trigram_query import query_for
 
 
 def matches(pattern, text, **options):
@@ -40,7 +40,7 @@ def matches(pattern, text, **options):
     ],
 )
 def test_plans(pattern, plan):
-    assert sorted(re.findall(r"[\w*|]+", str(plan_for(parse(pattern))))) == sorted(re.findall(r"[\w*|]+", plan))
+    assert sorted(re.findall(r"[\w*|]+", str(query_for(parse(pattern))))) == sorted(re.findall(r"[\w*|]+", plan))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_any_pattern_is_run_or_refused(pattern, multiline):
         found = list(matcher_for([pattern], literal=False, multiline=multiline).lines("ab é\n1-b\n"))
     except UsageError:
         return
-    plan_for(parse(pattern, multiline=multiline))
+    query_for(parse(pattern, multiline=multiline))
     assert all(0 <= start <= end <= len(line) for _, line, spans in found for start, end in spans)
 
 

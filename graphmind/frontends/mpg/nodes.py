@@ -8,7 +8,7 @@ from graphmind.frontends.mpg.options import Node, Source
 from graphmind.render.budget import CHARACTERS_PER_TOKEN
 from graphmind.render.source_lines import shorten
 from graphmind.search.hits import Hit
-from graphmind.search.windows import Shape, clipped, reach
+from graphmind.search.windows import ContextSize, clipped, extend_window
 
 MAX_LINE = 16 * 1024
 
@@ -19,7 +19,9 @@ def tokens_of(text: str) -> int:
     return -(-length // CHARACTERS_PER_TOKEN)
 
 
-def within_budget(hits: Sequence[tuple[Hit, Source]], shape: Shape, budget: int | None) -> tuple[list[Node], bool]:
+def within_budget(
+    hits: Sequence[tuple[Hit, Source]], shape: ContextSize, budget: int | None
+) -> tuple[list[Node], bool]:
     """The first nodes that fit, and whether anything was cut. If not even one fits, it is narrowed until it does."""
     nodes: list[Node] = []
     spent = 0
@@ -33,7 +35,7 @@ def within_budget(hits: Sequence[tuple[Hit, Source]], shape: Shape, budget: int 
     return nodes, False
 
 
-def _node(hit: Hit, source: Source, shape: Shape, share: float) -> Node:
+def _node(hit: Hit, source: Source, shape: ContextSize, share: float) -> Node:
     lines, span, last = hit.document.lines, hit.spans[0], hit.line
     # A multiline match takes in every line that it touches.
     length = len(lines[last - 1])
@@ -61,10 +63,10 @@ def _node(hit: Hit, source: Source, shape: Shape, share: float) -> Node:
     )
 
 
-def _edge(lines: Sequence[str], line: int, step: int, shape: Shape, share: float) -> int:
+def _edge(lines: Sequence[str], line: int, step: int, shape: ContextSize, share: float) -> int:
     """A side with any budget at all gets one line, however long, unless a curve trims it."""
     size = int((shape.before if step < 0 else shape.after) * share)
     if size <= 0:
         return line
-    edge, cut = reach(lines, line, step, size, tokens_of)
+    edge, cut = extend_window(lines, line, step, size, tokens_of)
     return edge + step * (cut and edge == line and shape.curve == "flat")

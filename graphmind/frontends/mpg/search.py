@@ -20,14 +20,14 @@ from graphmind.frontends.mpg.nodes import within_budget
 from graphmind.frontends.mpg.options import Node, Options, Source
 from graphmind.frontends.mpg.palace import Palace
 from graphmind.memory.context import Context
-from graphmind.search.external_sources import Fetched, fetch_url, run_command
+from graphmind.search.external_sources import FetchResult, fetch_url, run_command
 from graphmind.search.filters import filter_for
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
 from graphmind.search.sources import Sources, globs_of
 from graphmind.search.text import find, matcher_for
-from graphmind.search.windows import Shape
+from graphmind.search.windows import ContextSize
 
 # Tokens on each side of a match, and nodes.
 EFFORTS = {"scan": (20, 100_000), "quick": (200, 10), "normal": (500, 30), "auto": (500, 30), "deep": (2000, 100)}
@@ -96,7 +96,7 @@ def gather(
     return sources, scope
 
 
-def _whole(name: str, fetched: Fetched) -> Fetched:
+def _whole(name: str, fetched: FetchResult) -> FetchResult:
     if fetched.failure:
         raise SourceError(f"{name[:200]}: {fetched.failure}")
     return fetched
@@ -141,7 +141,7 @@ def _search(context: Context, options: Options, files: Sequence[str], without: C
     if by_time:
         hits.sort(key=lambda hit: (age(hit.document), hit.line))
 
-    shape = Shape(clip=options.clip_chars) if options.clip_chars is not None else Shape(before, after)
+    shape = ContextSize(clip=options.clip_chars) if options.clip_chars is not None else ContextSize(before, after)
     source = cache(lambda document: _source(context, document))
     nodes, truncated = within_budget(
         [(hit, source(hit.document)) for hit in hits], shape._replace(curve=options.window_curve), options.max_tokens

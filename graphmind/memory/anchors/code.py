@@ -9,8 +9,8 @@ from typing import NamedTuple
 from graphmind.index.manager import IndexManager
 from graphmind.memory.anchors.fingerprints import Source
 from graphmind.render.source_lines import read_text
-from graphmind.search.regex import Chain, Class, Repeat, literal
-from graphmind.search.trigram_query import candidates, plan_for
+from graphmind.search.regex import CharacterClass, Concatenation, Repeat, literal
+from graphmind.search.trigram_query import candidates, query_for
 from graphmind.store.graph import Graph
 from graphmind.store.schema import File, Node
 
@@ -19,7 +19,7 @@ INTACT, MOVED, CHANGED, GONE = "intact", "moved", "changed", "gone"
 MAX_PROBED_FILES = 20
 
 _KEPT_SOURCES = 64
-_GAP = Repeat(Class((), negated=True), 0, None, True)
+_GAP = Repeat(CharacterClass((), negated=True), 0, None, True)
 
 
 class Location(NamedTuple):
@@ -64,7 +64,7 @@ class Code:
 
     def holding(self, words: Sequence[str]) -> list[Source] | None:
         """The files with all of these words, or None if there may be too many to look at."""
-        plan = plan_for(Chain(tuple([part for word in words for part in (literal(word), _GAP)])))
+        plan = query_for(Concatenation(tuple([part for word in words for part in (literal(word), _GAP)])))
         if not plan.parts:
             return None
         files = sorted(candidates(self.graph, plan), key=lambda file: file.path)

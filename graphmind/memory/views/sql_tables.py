@@ -10,7 +10,7 @@ from graphmind.memory.anchors.locator import AnchorLocator
 from graphmind.memory.records import CONTENT_KINDS, now_ms
 from graphmind.memory.store import RecordStore
 from graphmind.render.budget import as_json
-from graphmind.store.sandbox import Extra
+from graphmind.store.sandbox import ExtraTable
 
 # Every value arrives as text. Each column says how it gets its type, with `{}` for its name.
 _TEXT, _INT, _BIGINT, _TIME = "{}", "{}::INT", "{}::BIGINT", "epoch_ms({}::BIGINT)"
@@ -35,14 +35,14 @@ _COLUMNS = {
 
 def tables_for(
     query: str, tenant: str, store: Callable[[], RecordStore], locator: Callable[[], AnchorLocator]
-) -> list[Extra]:
+) -> list[ExtraTable]:
     """A table that the query does not name is left empty, and costs nothing."""
     extras = []
     for name, columns in _COLUMNS.items():
         rows = _rows(name, tenant, store(), locator) if re.search(rf"(?i)\b{name}\b", query) else iter(())
         texts = [[None if value in (None, "") else str(value) for value in row] for row in rows]
         select = ", ".join(f"{typed.format(column)} AS {column}" for column, typed in columns.items())
-        extras.append(Extra(name, list(columns), select, texts))
+        extras.append(ExtraTable(name, list(columns), select, texts))
     return extras
 
 

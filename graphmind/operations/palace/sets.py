@@ -29,7 +29,7 @@ from graphmind.operations.seek_request import Seek
 from graphmind.render.budget import Items, Paged
 from graphmind.render.positions import Position
 from graphmind.render.results import single_result
-from graphmind.search.formats import FORMATS, Sought, text_lines
+from graphmind.search.formats import FORMATS, SeekResult, text_lines
 from graphmind.search.seek import seek_within
 
 Names = Annotated[list[str], about("Stashes.", max_length=1000)]
@@ -165,7 +165,7 @@ class SeekWithin(Seek, kw_only=True):
     formats=FORMATS,
     positions=positions,
 )
-def seek_in_stashes(context: Context, request: SeekWithin) -> Items[Sought]:
+def seek_in_stashes(context: Context, request: SeekWithin) -> Items[SeekResult]:
     """Search afresh, as seek does, in the files or symbols of some stashes."""
     regions: dict[str, list[range]] = defaultdict(list)
     for (path, _), pairs in combined(context, request.palace, request.from_, request.how, request.by).items():

@@ -10,7 +10,7 @@ from graphmind.base.errors import UsageError
 from graphmind.navigate.uses import Doubt, Uses
 from graphmind.reports.diagrams.formats import MIXED_KIND, Arc, Vertex
 from graphmind.store.schema import POSSIBLE, Edge, Node
-from graphmind.store.tables import listed
+from graphmind.store.tables import sql_list
 
 if TYPE_CHECKING:
     from graphmind.reports.structure import Structure
@@ -70,7 +70,7 @@ def links_within(graph: Graph, files: Collection[int], edge_filter: EdgeFilter, 
     ends = "e.source, e.target" if symbols else "e.file, n.file"
     kind = "e.kind" if symbols or len(edge_filter.kinds) == 1 else f"'{MIXED_KIND}'"
     rows = graph.query(
-        f"WITH chosen AS (SELECT file FROM graph.raw.files WHERE file IN {listed(list(files))}) "
+        f"WITH chosen AS (SELECT file FROM graph.raw.files WHERE file IN {sql_list(list(files))}) "
         f"SELECT {ends}, {kind}, e.resolution, count(*) "
         "FROM graph.raw.edges e JOIN graph.raw.nodes n ON n.id = e.target "
         f"WHERE e.kind IN ({kinds}) AND e.resolution IN ({resolutions}) AND e.file IN (FROM chosen) "

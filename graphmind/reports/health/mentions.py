@@ -19,8 +19,8 @@ from graphmind.index.roles import ROLE_ORDER
 from graphmind.languages.registry import conventions_of
 from graphmind.render.source_lines import read_text
 from graphmind.reports.diagrams.formats import MARK
-from graphmind.search.regex import Choice, literal
-from graphmind.search.trigram_query import candidates, plan_for
+from graphmind.search.regex import Alternation, literal
+from graphmind.search.trigram_query import candidates, query_for
 from graphmind.store.schema import UNPOSTED, File
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ class TextSearch:
         markers = reflection_markers(conventions)
         if not markers:
             return reflection
-        files = candidates(self._graph, plan_for(Choice(tuple(map(literal, markers)))))
+        files = candidates(self._graph, query_for(Alternation(tuple(map(literal, markers)))))
         for file in sorted(files, key=lambda file: file.path):
             if file.family != family or file.role == "test":
                 continue

@@ -52,7 +52,7 @@ class Chunk(NamedTuple):
     passage: str  # The text that is embedded for it.
 
 
-def cut(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chunk]:
+def cut_into_chunks(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chunk]:
     """Cut a file into chunks, leaving out blank ones. The symbols must be sorted by line."""
     lines = StringIO(text, "\n").readlines()
     offsets = [0, 0, *accumulate(map(len, lines))]

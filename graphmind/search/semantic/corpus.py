@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmind.retrieval.bm25 import Floats, Places, Postings, damping_for, relative
-from graphmind.search.semantic.path_signals import Purposes
+from graphmind.search.semantic.path_signals import FileRoles
 from graphmind.search.semantic.segment import Segment
 from graphmind.store.schema import File
 
@@ -24,7 +24,7 @@ class Part(NamedTuple):
     rows: Sequence[File | None]  # The index's row for each file of the segment, or None to leave that file out.
 
 
-class Uses(NamedTuple):
+class FileEdges(NamedTuple):
     """The number of resolved edges from each source file to each target file, by file id."""
 
     sources: NDArray[np.int64]
@@ -32,7 +32,7 @@ class Uses(NamedTuple):
     counts: NDArray[np.int64]
 
 
-NO_USES = Uses(*np.empty((3, 0), np.int64))
+NO_USES = FileEdges(*np.empty((3, 0), np.int64))
 
 
 class Field:
@@ -77,7 +77,7 @@ class Corpus:
     An updated corpus differs from a rebuilt one only in its numbering.
     """
 
-    def __init__(self, parts: Sequence[Part], uses: Uses) -> None:
+    def __init__(self, parts: Sequence[Part], uses: FileEdges) -> None:
         self.rows: list[File] = []
         files, chunks, names = [], [], []
         for segment, rows in parts:
@@ -93,7 +93,7 @@ class Corpus:
         self.keys = np.concatenate([self.chunks.rows["key"], self.files["key"]])
         self.key_files = np.concatenate([self.chunks.file, np.arange(len(self.rows))])
         self.path_order = np.argsort(sorted(range(len(self.rows)), key=lambda file: self.rows[file].path))
-        self.purposes = Purposes(self.rows)
+        self.purposes = FileRoles(self.rows)
         self.ranks = np.array([row.rank for row in self.rows], np.float64)
 
         ids = np.array([row.file for row in self.rows], np.int64)

@@ -8,19 +8,19 @@ from functools import lru_cache
 
 from graphmind.retrieval.tokenize import terms_of, tokens_of
 from graphmind.search.hits import Span
-from graphmind.search.semantic.matches import Evidence
-from graphmind.search.semantic.ranking import Ranked
+from graphmind.search.semantic.matches import LexicalScores
+from graphmind.search.semantic.ranking import RankedChunk
 
 _IDENTIFIER = re.compile(r"\w+")
 # A longer line is data or minified code, so only its start is read.
 _MAX_LINE = 2000
 
 
-def telling_line(lines: Sequence[str], chunk: Ranked, evidence: Evidence) -> tuple[int, list[Span]] | None:
+def best_line(lines: Sequence[str], chunk: RankedChunk, lexical: LexicalScores) -> tuple[int, list[Span]] | None:
     """Return the chunk's best line and the spans to highlight, or None if the file has just lost those lines."""
     numbers = [chunk.line] if chunk.line else range(chunk.start, chunk.stop or len(lines) + 1)
     texts = {number: lines[number - 1][:_MAX_LINE] for number in numbers if number <= len(lines)}
-    rarities = evidence.rarities
+    rarities = lexical.rarities
 
     def line_score(number: int) -> tuple[float, bool]:
         tokens = tokens_of(texts[number])

@@ -13,7 +13,7 @@ from graphmind.search.semantic.segment import owner_key, whole_names
 _FILE_SATURATION = 6
 
 
-class Evidence:
+class LexicalScores:
     """The lexical scores for one question, as arrays over the corpus."""
 
     def __init__(self, corpus: Corpus, question: Question) -> None:

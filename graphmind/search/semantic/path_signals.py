@@ -39,7 +39,7 @@ _FOLDER_FILES = ("__init__", "index", "mod")
 _PARTIAL_MATCH = 0.7
 
 
-class Purposes:
+class FileRoles:
     """Classifies each file as source, test, prose and so on."""
 
     def __init__(self, files: Sequence[File]) -> None:

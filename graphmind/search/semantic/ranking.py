@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmind.retrieval.bm25 import Floats, Places
-from graphmind.search.semantic.matches import Evidence
+from graphmind.search.semantic.matches import LexicalScores
 from graphmind.search.semantic.path_signals import NameMatcher
 
 WEIGHTS = {
@@ -43,7 +43,7 @@ _SAME_FILE_DECAY = 0.9
 _SHORTLIST_CHUNKS = 3
 
 
-class Ranked(NamedTuple):
+class RankedChunk(NamedTuple):
     file: int
     line: int  # The line of the chunk's best definition, or 0.
     start: int
@@ -53,17 +53,17 @@ class Ranked(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, evidence: Evidence, similarity: Floats | None = None) -> None:
+    def __init__(self, lexical: LexicalScores, similarity: Floats | None = None) -> None:
         """`similarity` has a value for each embedded passage of the corpus, which is 0 where no vector is used."""
-        self._evidence, self._corpus = evidence, (corpus := evidence.corpus)
-        self._role_factors = corpus.purposes.shares(evidence.question)
-        self._chunk_bm25 = self._scaled(evidence.chunks, corpus.chunks.file)
+        self._lexical, self._corpus = lexical, (corpus := lexical.corpus)
+        self._role_factors = corpus.purposes.shares(lexical.question)
+        self._chunk_bm25 = self._scaled(lexical.chunks, corpus.chunks.file)
         self._chunk_similarity = np.zeros(len(self._chunk_bm25))
-        self._relevant = evidence.chunks > 0
+        self._relevant = lexical.chunks > 0
         self.signals = {
-            "words": self._scaled(evidence.files),
+            "words": self._scaled(lexical.files),
             "passages": self._scaled(np.sqrt(corpus.chunks.total(self._chunk_bm25**2 * self._chunk_bm25))),
-            "names": self._scaled(evidence.vocabulary),
+            "names": self._scaled(lexical.vocabulary),
             "pagerank": self._scaled(np.log1p(corpus.ranks)),
         }
         if similarity is not None:
@@ -71,7 +71,7 @@ class Ranking:
         self._add_paths()
         self._add_neighbours()
         # A definition that the question names ranks high even in a test.
-        defines = corpus.names.best(evidence.named)
+        defines = corpus.names.best(lexical.named)
         self.scores = self._sum() + WEIGHTS["defines"] * defines * np.sqrt(self._role_factors)
         self.signals["defines"] = defines
 
@@ -97,7 +97,7 @@ class Ranking:
         self.signals["summary"] = self._scaled(similarity[len(self._chunk_similarity) :])
 
     def _add_paths(self) -> None:
-        matcher, shares = NameMatcher(self._evidence.question), np.zeros(len(self._role_factors))
+        matcher, shares = NameMatcher(self._lexical.question), np.zeros(len(self._role_factors))
         files = self._best_files(self._sum(), _FILES_MATCHED_BY_NAME)
         shares[files] = [matcher.share(self._corpus.rows[file].path) for file in files]
         self.signals["path"] = shares
@@ -120,18 +120,18 @@ class Ranking:
             places += [len(self._chunk_bm25) + file, *(span.start + best).tolist()]
         return np.array(places[:size], np.intp)
 
-    def chunks(self) -> list[Ranked]:
+    def chunks(self) -> list[RankedChunk]:
         scores = np.where(self._corpus.chunks.total(self._relevant) > 0, self.scores, 0)
         min_score = max(_MIN_RESULT_SHARE * float(scores.max()), 1e-9)
         files = [file for file in self._best_files(scores, MAX_FILES) if scores[file] >= min_score]
         ranked = [chunk for file in files for chunk in self._chunks_of(file) if chunk.score >= min_score]
         return sorted(ranked, key=lambda chunk: -chunk.score)
 
-    def _chunks_of(self, file: int) -> Iterator[Ranked]:
-        evidence, span, names = self._evidence, self._corpus.chunks.span(file), self._corpus.names.span(file)
+    def _chunks_of(self, file: int) -> Iterator[RankedChunk]:
+        lexical, span, names = self._lexical, self._corpus.chunks.span(file), self._corpus.names.span(file)
         starts, lines = self._corpus.chunks.rows["start"][span], self._corpus.chunks.rows["line"][span].copy()
         # A definition that the question names or describes boosts its chunk, and may become the line that is shown.
-        boosts, chunk_boosts = evidence.described[names] + 5 * evidence.named[names], np.zeros(len(starts))
+        boosts, chunk_boosts = lexical.described[names] + 5 * lexical.named[names], np.zeros(len(starts))
         for name in np.flatnonzero(boosts > 0.05).tolist():
             line = self._corpus.names.rows["line"][names.start + name]
             chunk = max(0, int(starts.searchsorted(line, "right")) - 1)
@@ -153,7 +153,7 @@ class Ranking:
                 score = file_score * share * _SAME_FILE_DECAY**position
                 stop = int(starts[chunk + 1]) if chunk + 1 < len(starts) else None
                 explained = {**parts, "further": score - file_score}
-                yield Ranked(file, int(lines[chunk]), int(starts[chunk]), stop, round(score, 4), explained)
+                yield RankedChunk(file, int(lines[chunk]), int(starts[chunk]), stop, round(score, 4), explained)
 
 
 def _min_similarity(passages: int) -> float:

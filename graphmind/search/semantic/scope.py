@@ -16,7 +16,7 @@ from graphmind.search.semantic.chunks import Symbol
 from graphmind.search.semantic.corpus import NO_USES, Corpus, Part
 from graphmind.search.semantic.segment import Segment, Source, passages_of
 from graphmind.search.semantic.segment_builder import indexed_sources
-from graphmind.search.semantic.word_index import Library
+from graphmind.search.semantic.word_index import WordIndex
 from graphmind.store.schema import UNPOSTED, File
 from graphmind.syntax.grammars import language_of
 
@@ -24,17 +24,17 @@ from graphmind.syntax.grammars import language_of
 _MAX_PARSED_CHARS = 2_000_000
 
 
-class Searched:
+class SemanticScope:
     def __init__(self, index_manager: IndexManager, scope: Scope) -> None:
         self._index_manager, self._others = index_manager, scope.others
         self._sources = list(_outside_sources(scope.others))
-        library, admits = index_manager.kept(Library), scope.admits
+        word_index, admits = index_manager.kept(WordIndex), scope.admits
         self.uses_index = scope.uses_index
         self.is_workspace = scope.uses_index and admits is None and not scope.others
         if self.is_workspace:
-            self.corpus = library.corpus()
+            self.corpus = word_index.corpus()
             return
-        parts, uses = (library.parts(), library.uses()) if scope.uses_index else ([], NO_USES)
+        parts, uses = (word_index.parts(), word_index.uses()) if scope.uses_index else ([], NO_USES)
         if admits is not None:
             parts = [Part(segment, [row if row and admits(row) else None for row in rows]) for segment, rows in parts]
         rows = [_row_for(number, source) for number, source in enumerate(self._sources)]

@@ -15,11 +15,11 @@ from graphmind.retrieval.embedder import Embedder
 from graphmind.retrieval.models import ModelError, Settings
 from graphmind.retrieval.vectors import Vectors
 from graphmind.search.hits import Hit, Scope
-from graphmind.search.semantic.highlight import telling_line
-from graphmind.search.semantic.matches import Evidence
+from graphmind.search.semantic.highlight import best_line
+from graphmind.search.semantic.matches import LexicalScores
 from graphmind.search.semantic.question import Question
 from graphmind.search.semantic.ranking import Ranking
-from graphmind.search.semantic.scope import Searched
+from graphmind.search.semantic.scope import SemanticScope
 
 # A search computes at most this many vectors itself.
 MAX_ON_DEMAND = 64
@@ -36,47 +36,47 @@ def semantic_hits(
 ) -> tuple[list[Hit], str | None]:
     """Return the best lines first, and a warning for the reader if there is one."""
     parsed = Question(question)
-    searched = Searched(index_manager, scope)
-    if not parsed.words or not searched.corpus.rows:
+    semantic_scope = SemanticScope(index_manager, scope)
+    if not parsed.words or not semantic_scope.corpus.rows:
         return [], None
-    evidence = Evidence(searched.corpus, parsed)
+    lexical = LexicalScores(semantic_scope.corpus, parsed)
     likeness, complete, warning = None, True, None
     try:
         with index_manager.kept(Embedder).vectors() as vectors:
-            likeness, complete = _similarities(vectors, searched, evidence)
+            likeness, complete = _similarities(vectors, semantic_scope, lexical)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
 
-    ranked = Ranking(evidence, likeness).chunks()
+    ranked = Ranking(lexical, likeness).chunks()
     if not ranked and not complete and scope.uses_index:
         warning = "only some of the code has vectors; `graphmind index --embed` lets meaning alone find the rest"
-    documents = {file: searched.document(file) for file in {chunk.file for chunk in ranked}}
+    documents = {file: semantic_scope.document(file) for file in {chunk.file for chunk in ranked}}
     hits = []
     for chunk in ranked:
         document = documents[chunk.file]
-        if line_and_spans := telling_line(document.lines, chunk, evidence):
+        if line_and_spans := best_line(document.lines, chunk, lexical):
             parts = {name: round(value, 3) for name, value in chunk.parts.items() if round(value, 3)}
             hits.append(Hit(document, *line_and_spans, chunk.score, parts if explain else None))
     return hits, warning
 
 
-def _similarities(vectors: Vectors, searched: Searched, evidence: Evidence) -> tuple[Floats, bool]:
+def _similarities(vectors: Vectors, semantic_scope: SemanticScope, lexical: LexicalScores) -> tuple[Floats, bool]:
     """Return each passage's similarity to the question, and whether all passages were compared.
 
     If many passages lack a vector, only a shortlist is compared. Vectors left by other questions are then ignored, so
     that the pages of one answer stay consistent.
     """
-    keys = searched.corpus.keys
+    keys = semantic_scope.corpus.keys
     missing = vectors.locate(keys) < 0
     wanted = used = np.ones(len(keys), bool)
     if missing.sum() > MAX_ON_DEMAND:
         wanted = np.zeros(len(keys), bool)
-        wanted[Ranking(evidence).shortlist(MAX_ON_DEMAND)] = True
+        wanted[Ranking(lexical).shortlist(MAX_ON_DEMAND)] = True
         used = used if missing.mean() <= _FEW_MISSING else wanted
-    vectors.add(dict(searched.passages(np.flatnonzero(missing & wanted))), saved=searched.uses_index)
-    if searched.is_workspace and len(vectors) > 2 * len(keys) + _SPARE_VECTORS:
+    vectors.add(dict(semantic_scope.passages(np.flatnonzero(missing & wanted))), saved=semantic_scope.uses_index)
+    if semantic_scope.is_workspace and len(vectors) > 2 * len(keys) + _SPARE_VECTORS:
         vectors.keep_only(keys)
-    return np.where(used, vectors.likeness(evidence.question.text, keys), 0), bool(used.all())
+    return np.where(used, vectors.likeness(lexical.question.text, keys), 0), bool(used.all())
 
 
 @contextmanager
@@ -105,10 +105,10 @@ def embed_all(index_manager: IndexManager) -> tuple[int, str | None]:
             index_manager.kept(Embedder).vectors(insist=True) as vectors,
             _on_cluster(vectors, index_manager.cluster) as batch_size,
         ):
-            searched = Searched(index_manager, Scope())
-            keys = searched.corpus.keys
+            semantic_scope = SemanticScope(index_manager, Scope())
+            keys = semantic_scope.corpus.keys
             missing = np.flatnonzero(vectors.locate(keys) < 0)
-            total, passages = len(np.unique(keys[missing])), searched.passages(missing)
+            total, passages = len(np.unique(keys[missing])), semantic_scope.passages(missing)
             while batch := dict(islice(passages, batch_size)):
                 index_manager.progress("embedding", done, total)
                 vectors.add(batch)

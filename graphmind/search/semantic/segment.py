@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphmind.retrieval.array_files import Arrays
 from graphmind.retrieval.bm25 import Postings, PostingsBuilder
 from graphmind.retrieval.tokenize import words_of
-from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut, summary, title_of
+from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut_into_chunks, summary, title_of
 
 # A `key` is the hash of the passage that is embedded. Chunks and names are sorted by file and line.
 FILE = np.dtype([("digest", "i8"), ("key", "i8"), ("chunks", "i4"), ("names", "i4")])
@@ -49,7 +49,7 @@ class Segment:
         chunks: list[tuple[int, int, int]] = []
         names: list[tuple[int, int, int, float]] = []
         for path, digest, text, symbols in sources:
-            title, pieces = title_of(path), cut(path, text, symbols)
+            title, pieces = title_of(path), cut_into_chunks(path, text, symbols)
             for piece in pieces:
                 text_postings.add(f"{title} {piece.label} {piece.text}")
             chunks += [(key_of(piece.passage), piece.start, piece.line) for piece in pieces]
@@ -91,7 +91,7 @@ def key_of(passage: str) -> int:
 
 
 def passages_of(source: Source) -> dict[int, str]:
-    pieces = cut(source.path, source.text, source.symbols)
+    pieces = cut_into_chunks(source.path, source.text, source.symbols)
     passages = [summary(source.path, source.symbols, pieces), *(piece.passage for piece in pieces)]
     return {key_of(passage): passage for passage in passages}
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from graphmind.index.manager import IndexManager
 from graphmind.retrieval.array_files import Packs
-from graphmind.search.semantic.corpus import Corpus, Part, Uses
+from graphmind.search.semantic.corpus import Corpus, FileEdges, Part
 from graphmind.search.semantic.segment import Segment
 from graphmind.search.semantic.segment_builder import MAX_FILE_BYTES, build_segment
 from graphmind.store.graph import Catalog
@@ -32,13 +32,13 @@ WHERE resolution = 'resolved' AND e.file <> n.file GROUP BY ALL ORDER BY ALL
 """
 
 
-class Library:
+class WordIndex:
     def __init__(self, index_manager: IndexManager) -> None:
         self._index_manager, self._packs = index_manager, Packs(index_manager.database, "words")
         self._segments: dict[str, Segment] = {}
         self._catalog: Catalog | None = None
         self._parts: list[Part] = []
-        self._uses: Uses | None = None
+        self._uses: FileEdges | None = None
         self._corpus: Corpus | None = None
 
     def corpus(self) -> Corpus:
@@ -46,11 +46,11 @@ class Library:
         self._corpus = self._corpus or Corpus(parts, self.uses())
         return self._corpus
 
-    def uses(self) -> Uses:
+    def uses(self) -> FileEdges:
         """Return the edge counts between files. Call `parts` first."""
         if self._uses is None:
             with self._index_manager.database.reading() as connection:
-                self._uses = Uses(*map(np.asarray, connection.execute(_USES).fetchnumpy().values()))
+                self._uses = FileEdges(*map(np.asarray, connection.execute(_USES).fetchnumpy().values()))
         return self._uses
 
     def parts(self) -> list[Part]:

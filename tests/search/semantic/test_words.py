@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from graphmind.retrieval import bm25
 from graphmind.retrieval.bm25 import Postings
 from graphmind.retrieval.tokenize import terms_of, tokens_of, words_in
-from graphmind.search.semantic.chunks import Symbol, cut
+from graphmind.search.semantic.chunks import Symbol, cut_into_chunks
 from graphmind.search.semantic.question import Question
 
 
@@ -66,7 +66,7 @@ def test_chunks_hold_each_line_once_whatever_the_symbols(lines, spans):
     symbols = sorted(Symbol(line, start, end, "f", "f", "function", "", 2, 1) for start, line, end in spans)
     held = [
         (chunk.start + offset, line)
-        for chunk in cut("a.py", "\n".join(lines), symbols)
+        for chunk in cut_into_chunks("a.py", "\n".join(lines), symbols)
         for offset, line in enumerate(chunk.text.split("\n"))
         if line
     ]

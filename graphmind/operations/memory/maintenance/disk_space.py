@@ -82,11 +82,11 @@ def _unused_code_vectors(context: Context, *, dry_run: bool) -> Swept:
     if not vector_files(context.index_manager.database):
         return Swept()
     from graphmind.search.hits import Scope
-    from graphmind.search.semantic.scope import Searched
+    from graphmind.search.semantic.scope import SemanticScope
 
     context.index_manager.refresh()
     return sweep_vectors(
-        context.index_manager.database, Searched(context.index_manager, Scope()).corpus.keys, dry_run=dry_run
+        context.index_manager.database, SemanticScope(context.index_manager, Scope()).corpus.keys, dry_run=dry_run
     )
 
 
