@@ -52,8 +52,7 @@ class ProjectLayout(NamedTuple):
     non_code_languages: Sequence[str] = ()  # Files in these languages are parsed, but do not count as code.
     prose_languages: Sequence[str] = ()  # Files in these languages are documents, with headings for definitions.
     language_aliases: Mapping[str, str] = {}  # Maps a language to a second name for its `lang:` tag.
-    # Maps a language family to a pattern for the labels of test code that shares a file with product code.
-    inline_test_labels: Mapping[str, str] = {}
+
     anonymous_exports: Sequence[str] = ()  # A signature that starts with one of these is complete without a name.
     # Returns the folders, each ending in `/`, that hold code compiled from the project's own source.
     find_build_output: Callable[[Sequence[File]], list[str]] | None = None

@@ -121,10 +121,12 @@ class Toolchain(ABC):
         """Returns the runner of a test file, or None if the file cannot run on this machine."""
 
     @abstractmethod
-    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]: ...
+    def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
+        """Returns the commands that run the selected tests, all of which have this runner."""
 
     @abstractmethod
-    def run_all(self, runner: Runner) -> list[Command]: ...
+    def run_all(self, runner: Runner) -> list[Command]:
+        """Returns the commands that run a runner's whole suite."""
 
     def identify(self, test: Test) -> tuple[str, str]:
         """Returns the name of a test's runner, and the shell-quoted arguments that run only that test."""
@@ -173,6 +175,10 @@ class Toolchain(ABC):
                 suites.setdefault(runner, []).append(path)
         return suites
 
+    def run_files(self, runner: Runner, paths: Iterable[str]) -> list[Command]:
+        """Returns the commands that run every test in some files."""
+        return self.run_selected(runner, dict.fromkeys(paths, ()))
+
     def path_of(self, test: Test) -> str:
         return self.project.path_of(test.scope)
 
@@ -187,6 +193,12 @@ def folders_above(path: str) -> Iterator[str]:
     while path:
         path = posixpath.dirname(path)
         yield path
+
+
+def folder_and_above(folder: str) -> Iterator[str]:
+    """Yields a folder itself, and then the folders that hold it."""
+    yield folder
+    yield from folders_above(folder)
 
 
 def relative_path(path: str, folder: str) -> str:

@@ -29,8 +29,8 @@ _MAKE_TARGET = re.compile(r"^(check|test) *:", re.MULTILINE)
 
 
 class Runners(Toolchain):
-    order = 9
     families = ("c",)
+    order = 9
     configuration = re.compile(r"(?:^|/)(?:CMakeLists\.txt|CMakePresets\.json|[^/]*\.cmake|meson\.build)$")
 
     def is_test_file(self, file: File) -> bool:

@@ -26,8 +26,8 @@ _FAIL_IF_EMPTY = ("--", "RunConfiguration.TreatNoTestsAsError=true")
 
 
 class Runners(Toolchain):
-    order = 6
     families = ("csharp", "fsharp")
+    order = 6
     configuration = re.compile(r"\.(?:[cf]sproj|slnx?|props|targets|runsettings)$|(?:^|/)global\.json$")
     black_box = re.compile(r"\bWebApplicationFactory\b|\bTestServer\b|\bProcess\.Start\(|\bActivator\.")
 

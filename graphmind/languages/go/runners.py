@@ -40,8 +40,8 @@ _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata/|[_.])")
 
 
 class Runners(Toolchain):
-    order = 3
     families = ("go",)
+    order = 3
     configuration = re.compile(r"(?:^|/)go\.(?:mod|sum|work|work\.sum)$")
     black_box = re.compile(r"\bexec\.Command|\btestscript\.|\bplugin\.Open")
 
@@ -49,13 +49,13 @@ class Runners(Toolchain):
         return file.path.endswith("_test.go") and bool(_TEST_FUNCTION.search(self.project.text(file.path)))
 
     def runner(self, path: str) -> Runner | None:
-        module, tags = self.project.nearest(path, "go.mod") or "", self._tags(path)
+        module, tags = self.project.nearest(path, "go.mod") or "", self._build_tags(path)
         if tags is None or _IGNORED_FOLDER.search(relative_path(path, module)):
             return None
         return Runner("go test", module, ("-tags", ",".join(tags)) if tags else ())
 
     def identify(self, test: Test) -> tuple[str, str]:
-        # The method of a suite runs as a subtest of some test.
+        # The method of a suite selected_runs as a subtest of some test.
         pattern = f"/^{test.node.name}$" if test.scope.kind in CLASS_KINDS else f"^{test.node.name}$"
         return "go test", f"{self.identify_file(self.path_of(test))} {shell_join(['-run', pattern])}"
 
@@ -67,7 +67,7 @@ class Runners(Toolchain):
         return shell_join([*runner.options, *_packages([path], "")])
 
     def is_selectable(self, test: Test) -> bool:
-        # An example runs only if it states its output.
+        # An example selected_runs only if it states its output.
         return test.node.kind == "function" and not test.node.name.startswith("Example")
 
     def mentions_file(self, name: str, source: str) -> bool:
@@ -76,33 +76,34 @@ class Runners(Toolchain):
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         names = unique(test.node.name for test in selected_tests(selection))
         pattern = ["-run", f"^({'|'.join(names)})$"] if names else []
-        return [self._go(runner, "test", *pattern, *_packages(selection, runner.folder))]
+        return [self._go_command(runner, "test", *pattern, *_packages(selection, runner.folder))]
 
     def run_all(self, runner: Runner) -> list[Command]:
         if runner.options:
-            return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
-        return [self._go(runner, "test", "./...")]
+            return self.run_files(runner, self.suites[runner])
+        return [self._go_command(runner, "test", "./...")]
 
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
         """Tests each file that needs build tags with those tags, and builds each package that no test compiles."""
-        project, tested = self.project, {posixpath.dirname(path) for path in selected}
-        runs = {(self.runner(path), posixpath.dirname(path)) for path in selected}
-        with_tests = {posixpath.dirname(path) for path in self.test_files}
+        project, selected_folders = self.project, {posixpath.dirname(path) for path in selected}
+        selected_runs = {(self.runner(path), posixpath.dirname(path)) for path in selected}
+        folders_with_tests = {posixpath.dirname(path) for path in self.test_files}
         paths_by_command: dict[tuple[str, Runner], list[str]] = {}
         for path in sorted(sources):
             runner, folder = self.runner(path), posixpath.dirname(path)
-            if runner is None or (runner, folder) in runs:
+            if runner is None or (runner, folder) in selected_runs:
                 continue
             if runner.options:
-                paths_by_command.setdefault(("test" if folder in with_tests else "build", runner), []).append(path)
-            elif not whole and folder not in tested and not project.is_imported(project.files[path]):
+                verb = "test" if folder in folders_with_tests else "build"
+                paths_by_command.setdefault((verb, runner), []).append(path)
+            elif not whole and folder not in selected_folders and not project.is_imported(project.files[path]):
                 paths_by_command.setdefault(("build", runner), []).append(path)
         return [
-            self._go(runner, verb, *_packages(paths, runner.folder))
+            self._go_command(runner, verb, *_packages(paths, runner.folder))
             for (verb, runner), paths in paths_by_command.items()
         ]
 
-    def _go(self, runner: Runner, verb: str, *arguments: str) -> Command:
+    def _go_command(self, runner: Runner, verb: str, *arguments: str) -> Command:
         # `-count=1` turns off Go's result cache, which does not notice the files that a test's subprocess reads.
         options = ["-count=1"] if verb == "test" else ["-o", "/dev/null"]
         words = ["go", verb, *options, *runner.options, *arguments]
@@ -118,26 +119,37 @@ class Runners(Toolchain):
         listed = [words[0] for words in self.project.manifest(workspace, "go.work").get("use", ())]
         return relative_path(module, workspace) not in map(posixpath.normpath, listed)
 
-    def _tags(self, path: str) -> tuple[str, ...] | None:
+    def _build_tags(self, path: str) -> tuple[str, ...] | None:
         """Returns the fewest tags with which a file is built on this machine, or None if it never is."""
-        suffixes = posixpath.basename(path).removesuffix(".go").removesuffix("_test").split("_")[1:][-2:]
-        if suffixes and suffixes[-1] in _PLATFORMS and not _PLATFORMS.intersection(suffixes) <= _THIS_PLATFORM:
+        if _is_named_for_other_platform(path):
             return None
         constraint = _CONSTRAINT.search(self.project.text(path))
         if not constraint or not constraint.lastindex:
             return ()
-        tokens = _TOKEN.findall(constraint[1] or " || ".join(constraint[2].split()).replace(",", " && "))
+        # In the older `+build` form, a space means "or" and a comma means "and".
+        expression = constraint[1] or " || ".join((constraint[2] or "").split()).replace(",", " && ")
+        tokens = _TOKEN.findall(expression)
         names = {token for token in tokens if token[0] not in "&|!()"}
-        versions = {name for name in names if name.startswith("go1.")}
-        settable = sorted(names - versions - _PLATFORMS - _THIS_PLATFORM - _NEVER_SET)[:_MAX_TAGS]
-        choices = (tags for count in range(len(settable) + 1) for tags in combinations(settable, count))
-        return next(
-            (tags for tags in choices if _evaluate_constraint(tokens[::-1], {*tags, *versions, *_THIS_PLATFORM})), None
-        )
+        always_set = _THIS_PLATFORM | {name for name in names if name.startswith("go1.")}
+        settable = sorted(names - always_set - _PLATFORMS - _NEVER_SET)[:_MAX_TAGS]
+        for count in range(len(settable) + 1):
+            for tags in combinations(settable, count):
+                if _evaluate_constraint(tokens[::-1], always_set.union(tags)):
+                    return tags
+        return None
+
+
+def _is_named_for_other_platform(path: str) -> bool:
+    """Says whether a file's name ends in another system or processor, as `poll_windows_amd64.go` may."""
+    suffixes = posixpath.basename(path).removesuffix(".go").removesuffix("_test").split("_")[1:][-2:]
+    if not suffixes or suffixes[-1] not in _PLATFORMS:
+        return False
+    return not _PLATFORMS.intersection(suffixes) <= _THIS_PLATFORM
 
 
 def _evaluate_constraint(tokens: list[str], tags: Collection[str]) -> bool:
     """Evaluates a build constraint up to its closing parenthesis, taking its tokens from the end of the list."""
+    # The constraint is an "or" of terms, and each term is an "and" of values.
     any_term, term, negated = False, True, False
     while tokens and (token := tokens.pop()) != ")":
         if token == "||":

@@ -10,11 +10,15 @@ from graphmind.languages.manifest import ManifestSummary, Scope, first_match, wi
 from graphmind.languages.manifest_formats import parse_xml
 
 _LANGUAGES = "java kotlin scala groovy"
+_HTML_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)\w+;")
 
 
 def parse_pom(text: str) -> dict[str, Any]:
     """Parses `pom.xml` into a table of the project's identity, dependencies and modules."""
-    project = parse_xml(text)
+    from html import unescape
+
+    # Unlike an XML parser, Maven accepts HTML's named entities.
+    project = parse_xml(_HTML_ENTITY.sub(lambda entity: unescape(entity[0]), text))
 
     def texts(path: str) -> list[str]:
         return [element.text.strip() for element in project.iterfind(path) if element.text]

@@ -29,14 +29,15 @@ _SOURCE_SET = re.compile(r"(?:^|/)src/(test|it|\w+Test)/")
 _HOLDS_TESTS = re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith|Suite)\b")
 _TEST_CLASS = re.compile(r"(?:Tests?|TestCase|Spec|Suite|IT)\.\w+$")
 _ABSTRACT = re.compile(r"^(?:public )?(?:abstract class|interface|@interface) ", re.MULTILINE)
+_RENAMES_PROJECTS = re.compile(r"projectDir|(?<!rootProject)\.name\s*=")
 # These annotations run a method under other names.
-_RENAMING = re.compile(r"@(?:RunWith|ParameterizedClass|Factory)\b")
+_RENAMING_ANNOTATION = re.compile(r"@(?:RunWith|ParameterizedClass|Factory)\b")
 
 
 class Runners(Toolchain):
+    families = ("java",)
     order = 5
     run_output = re.compile(r"(?:^|/)\.gradle(?:/|$)")
-    families = ("java",)
     configuration = re.compile(
         r"(?:^|/)(?:pom\.xml|[\w.-]*\.gradle(?:\.kts)?|gradle\.properties|[\w.]*\.sbt|gradle/.*)$"
     )
@@ -54,24 +55,18 @@ class Runners(Toolchain):
     def runner(self, path: str) -> Runner | None:
         project, module = self.project, self._module(path)
         if project.exists(module, "pom.xml"):
-            root = module
-            for folder in folders_above(module):
-                if relative_path(root, folder) in map(posixpath.normpath, self._maven_modules(folder)):
-                    root = folder
-            return Runner(MAVEN, root)
+            return Runner(MAVEN, self._maven_root(module))
         if project.exists(module, "build.sbt"):
             return Runner(SBT, module)
-        if project.names(module).isdisjoint((*_GRADLE_BUILDS, *_GRADLE_SETTINGS)) and (
-            project.nearest(path, *_GRADLE_SETTINGS) is None
-        ):
+        root = project.nearest(path, *_GRADLE_SETTINGS)
+        if root is None and project.names(module).isdisjoint(_GRADLE_BUILDS):
             return Runner("", "")
         if "/src/androidTest/" in f"/{path}":
             return None  # An instrumented Android test needs a device.
-        build = project.nearest(path, *_GRADLE_SETTINGS)
-        settings = "".join(project.text(build or "", name) for name in _GRADLE_SETTINGS)
         # Where a project's name does not follow from its folder, Gradle is started in that folder.
-        is_named_by_folder = not re.search(r"projectDir|(?<!rootProject)\.name\s*=", settings)
-        return Runner(GRADLE, build if build is not None and is_named_by_folder else module)
+        if root is None or _RENAMES_PROJECTS.search(self._gradle_settings(root)):
+            return Runner(GRADLE, module)
+        return Runner(GRADLE, root)
 
     def identify(self, test: Test) -> tuple[str, str]:
         if test.scope.kind not in CLASS_KINDS:
@@ -84,7 +79,7 @@ class Runners(Toolchain):
     def is_selectable(self, test: Test) -> bool:
         path = self.path_of(test)
         is_plain = test.node.decorators == "Test" and "." not in test.scope.label
-        return is_plain and path.endswith(".java") and not _RENAMING.search(self.project.text(path))
+        return is_plain and path.endswith(".java") and not _RENAMING_ANNOTATION.search(self.project.text(path))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         if runner.name == MAVEN:
@@ -97,9 +92,9 @@ class Runners(Toolchain):
         for path, tests in selection.items():
             names = [f"{_binary_name(test.scope)}.{test.node.name}" for test in tests]
             names = names or [f"*{name}*" for name in self._classes(path)]
-            filters.setdefault(self._gradle_task(runner, path), []).extend(
-                word for name in names for word in ("--tests", name)
-            )
+            task_filters = filters.setdefault(self._gradle_task(runner, path), [])
+            for name in names:
+                task_filters += ["--tests", name]
         words = [word for task, options in filters.items() for word in (task, *options)]
         return [Command(runner.folder, [*self._program(runner), *words])]
 
@@ -133,18 +128,30 @@ class Runners(Toolchain):
             options.append("-DfailIfNoTests=false")
         return options
 
+    def _maven_root(self, module: str) -> str:
+        """Returns the outermost project that lists a module, directly or through other modules."""
+        root = module
+        for folder in folders_above(module):
+            if relative_path(root, folder) in map(posixpath.normpath, self._maven_modules(folder)):
+                root = folder
+        return root
+
     def _maven_modules(self, folder: str) -> list[str]:
         pom = self.project.manifest(folder, "pom.xml")
         return [*pom.get("modules", ()), *pom.get("profile_modules", ())]
 
+    def _gradle_settings(self, folder: str) -> str:
+        return "".join(self.project.text(folder, name) for name in _GRADLE_SETTINGS)
+
     def _module(self, path: str) -> str:
+        """Returns the folder of the Maven module, or of the Gradle or sbt project, that holds a file."""
         nearest = self.project.nearest(path, "pom.xml", "build.sbt", *_GRADLE_BUILDS, *_GRADLE_SETTINGS) or ""
         source_set = _SOURCE_SET.search(path)
         # A Gradle project may be configured wholly by its parent.
         if source_set and self.project.names(nearest).isdisjoint(("pom.xml", "build.sbt")):
             folder = path[: source_set.start()]
-            settings = "".join(self.project.text(nearest, name) for name in _GRADLE_SETTINGS)
-            return folder if len(folder) > len(nearest) and posixpath.basename(folder) in settings else nearest
+            if len(folder) > len(nearest) and posixpath.basename(folder) in self._gradle_settings(nearest):
+                return folder
         return nearest
 
     def _gradle_task(self, runner: Runner, path: str) -> str:

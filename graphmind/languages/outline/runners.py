@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from graphmind.languages.manifest_formats import table_at, value_at
 from graphmind.languages.toolchain import Command, NoRunnerError, Runner, Selection, Toolchain, is_named_as_tests
 from graphmind.store.schema import File
 
@@ -24,13 +25,15 @@ _PACKAGES = {
 
 
 class Runners(Toolchain):
-    order = 100  # It must come last, since it also takes the languages that no toolchain claims.
     families = tuple(_PACKAGES)
+    order = 100  # It must come last, since it also takes the languages that no toolchain claims.
 
     def is_test_file(self, file: File) -> bool:
         is_among_tests = file.role == "test" or "test" in file.path.lower().split("/")
-        is_named = is_among_tests and (is_named_as_tests(file.path) or file.family in _PACKAGES)
-        return is_named or (file.family == "zig" and 'test "' in self.project.text(file.path))
+        if is_among_tests and (file.family in _PACKAGES or is_named_as_tests(file.path)):
+            return True
+        # Zig keeps its tests in the files that they test.
+        return file.family == "zig" and 'test "' in self.project.text(file.path)
 
     def runner(self, path: str) -> Runner | None:
         family = self.project.files[path].family
@@ -40,7 +43,7 @@ class Runners(Toolchain):
         folder = self.project.nearest(path, manifest)
         if folder is None:
             return Runner("", "", (family,))
-        is_flutter = family == "dart" and "sdk: flutter" in self.project.text(folder, manifest)
+        is_flutter = family == "dart" and _uses_flutter(self.project.manifest(folder, manifest))
         return Runner("flutter test" if is_flutter else command, folder)
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
@@ -51,3 +54,8 @@ class Runners(Toolchain):
             family = runner.options[0]
             raise NoRunnerError(f"no {_PACKAGES[family][0]} says how to run the tests in {family}")
         return [Command(runner.folder, runner.name.split())]
+
+
+def _uses_flutter(pubspec: object) -> bool:
+    dependencies = {**table_at(pubspec, "dependencies"), **table_at(pubspec, "dev_dependencies")}
+    return any(value_at(source, "sdk") == "flutter" for source in dependencies.values())

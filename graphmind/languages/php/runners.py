@@ -24,9 +24,9 @@ _ABSTRACT = re.compile(r"^abstract class ", re.MULTILINE)
 
 
 class Runners(Toolchain):
+    families = ("php",)
     order = 8
     run_output = re.compile(r"(?:^|/)\.phpunit(?:\.result)?\.cache(?:/|$)")
-    families = ("php",)
     configuration = re.compile(
         r"(?:^|/)(?:composer\.(?:json|lock)|phpunit[\w.]*\.(?:xml|dist)|Pest\.php|bootstrap\.php"
         r"|(?:config|bootstrap|database|Providers)/.*\.php)$"
@@ -74,7 +74,7 @@ class Runners(Toolchain):
     def run_all(self, runner: Runner) -> list[Command]:
         if not self.project.names(runner.folder).isdisjoint(_SETTINGS):
             return [Command(runner.folder, [self._program(runner)])]
-        return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
+        return self.run_files(runner, self.suites[runner])
 
     def _required_version(self, root: str, package: str) -> str:
         """Returns the project's version constraint for a package, or "" if it does not require the package."""

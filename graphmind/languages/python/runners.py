@@ -16,6 +16,7 @@ from graphmind.languages.toolchain import (
     Test,
     Toolchain,
     as_argument,
+    folder_and_above,
     folders_above,
     quote,
     relative_path,
@@ -38,6 +39,7 @@ _DJANGO_SETTINGS = re.compile(r"DJANGO_SETTINGS_MODULE|--ds\b|settings\.configur
 _DEFAULT_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
 # A file that `startapp` left empty has none of these, and Django would pass it without running anything.
 _HOLDS_TESTS = re.compile(r"\bdef (?:test|load_tests)|^\s*test\w* *=|^class \w+\(|^class Test|\bglobals\(\)", re.M)
+_TESTS_WITHOUT_DEF = re.compile(r"^assert |\btest_\w* *=|\bsetattr\(", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^(?:assert |if __name__ ?==)", re.MULTILINE)
 _NEEDS_PYTEST = re.compile(r"^(?:(?:import|from) pytest\b|(?:async )?def test|test\w* *=)", re.MULTILINE)
 _DERIVED_CLASS = re.compile(r"^\s*class \w+\((?!object\))", re.MULTILINE)
@@ -55,13 +57,13 @@ _LOADED_BY_DJANGO = re.compile(
 
 
 class Runners(Toolchain):
+    families = ("python",)
     order = 1
     run_output = re.compile(
         r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.coverage|\.venv)(?:/|$)"
     )
     packaging_scripts = ("setup.py",)
     folder_modules = ("__init__", *Toolchain.folder_modules)
-    families = ("python",)
     configuration = re.compile(
         r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|\.?pytest\.(?:ini|toml)|tox\.ini|(?:uv|poetry|pdm)\.lock"
         r"|Pipfile(?:\.lock)?|[\w-]*requirements[\w/-]*\.(?:txt|in)|manage\.py|runtests\.py|sitecustomize\.py)$"
@@ -81,23 +83,23 @@ class Runners(Toolchain):
         name, root = posixpath.basename(file.path), self._project_root(file.path)
         if name == "conftest.py" or not name.endswith(".py"):
             return False
-        if self._is_collected(file.path, root) and _CUSTOM_NAMES.search(self._settings(root)):
+        is_collected = self._is_collected(file.path, root)
+        if is_collected and _CUSTOM_NAMES.search(self._settings_text(root)):
             return True
-        is_named = self._is_collected(file.path, root) or (file.role == "test" and name.startswith("test"))
-        text = self.project.text(file.path) if is_named else ""
-        if text and "def test" not in text and not self._is_collected(file.path, root) and "load_tests" not in text:
+        if not is_collected and not (file.role == "test" and name.startswith("test")):
+            return False
+        text = self.project.text(file.path)
+        if text and not is_collected and "def test" not in text and "load_tests" not in text:
             # A `tests.py` may hold only base classes, and a `test.py` may be a command.
-            return self.project.has_tests(file) or bool(
-                re.search(r"^assert |\btest_\w* *=|\bsetattr\(", text, re.MULTILINE)
-            )
+            return self.project.has_tests(file) or bool(_TESTS_WITHOUT_DEF.search(text))
         return bool(_HOLDS_TESTS.search(text) or _IS_SCRIPT.search(text))
 
     def is_configuration(self, path: str) -> bool:
         # A folder named `apps` holds a project's applications, and only the module of that name configures one.
-        module = path.replace("apps/", "")
-        return super().is_configuration(path) or bool(
-            _LOADED_BY_DJANGO.search(module) and self.project.nearest(path, "manage.py") is not None
-        )
+        is_loaded_by_django = _LOADED_BY_DJANGO.search(path.replace("apps/", ""))
+        if is_loaded_by_django and self.project.nearest(path, "manage.py") is not None:
+            return True
+        return super().is_configuration(path)
 
     def runs_examples_in_docs(self) -> bool:
         settings = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "conftest.py")
@@ -105,14 +107,18 @@ class Runners(Toolchain):
 
     def runner(self, path: str) -> Runner:
         root, text = self._project_root(path), self.project.text(path)
-        if not _HOLDS_TESTS.search(text) and _IS_SCRIPT.search(text) and not _CUSTOM_NAMES.search(self._settings(root)):
+        if (
+            not _HOLDS_TESTS.search(text)
+            and _IS_SCRIPT.search(text)
+            and not _CUSTOM_NAMES.search(self._settings_text(root))
+        ):
             return Runner(SCRIPT, root)
-        declared = self._settings(root) + self._dependencies(root)
+        declared = self._settings_text(root) + self._dependency_text(root)
         uses_pytest = "pytest" in declared or self.project.nearest(path, "conftest.py", *_PYTEST_FILES) is not None
         needs_pytest = bool(_NEEDS_PYTEST.search(text)) or not _DERIVED_CLASS.search(text)
         conftests = "".join(self.project.text(folder, "conftest.py") for folder in folders_above(path))
-        is_set_up = uses_pytest and _DJANGO_SETTINGS.search(self._settings(root) + conftests)
-        if not is_set_up and (django_setup := self._find_django(path, root)):
+        pytest_sets_up_django = uses_pytest and _DJANGO_SETTINGS.search(self._settings_text(root) + conftests)
+        if not pytest_sets_up_django and (django_setup := self._find_django(path, root)):
             django, settings = django_setup
             # Without pytest, a function named as a test is only a helper.
             if not needs_pytest or (not uses_pytest and "pytest" not in text and _DERIVED_CLASS.search(text)):
@@ -120,7 +126,9 @@ class Runners(Toolchain):
             if settings and re.search("pytest.django", declared):
                 return Runner(PYTEST, root, (f"--ds={settings}",))
         is_importable = "." not in relative_path(path, root).removesuffix(".py")
-        return Runner(PYTEST if uses_pytest or needs_pytest or not is_importable else UNITTEST, root)
+        if uses_pytest or needs_pytest or not is_importable:
+            return Runner(PYTEST, root)
+        return Runner(UNITTEST, root)
 
     def _find_django(self, path: str, root: str) -> tuple[Runner, str] | None:
         """Returns Django's own runner and its settings module, which is "" if unknown, or None outside Django."""
@@ -154,7 +162,7 @@ class Runners(Toolchain):
         is_decorated = _RENAMING_DECORATOR.search(f"{decorators(test.node)}\n{decorators(test.scope)}")
         # A function under an `if` may not be defined.
         is_conditional = test.scope.kind != "class" and test.node.col not in (len("def "), len("async def "))
-        has_custom_names = _CUSTOM_NAMES.search(self._settings(self._project_root(path)))
+        has_custom_names = _CUSTOM_NAMES.search(self._settings_text(self._project_root(path)))
         return not (is_decorated or is_conditional or has_custom_names or "[" in path)
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
@@ -170,32 +178,35 @@ class Runners(Toolchain):
                 file, separator = _module_name(path, runner.folder), "."
             arguments += [separator.join([file, *_test_name_parts(test)]) for test in tests] or [file]
         # Coverage is turned off, since a part of the suite would fail the project's threshold.
-        measures_coverage = runner.name == PYTEST and re.search(r"addopts[^\]]*?--cov\b", self._settings(runner.folder))
-        return [
-            Command(runner.folder, [*self._program(runner), *(["--no-cov"] if measures_coverage else []), *arguments])
-        ]
+        if runner.name == PYTEST and re.search(r"addopts[^\]]*?--cov\b", self._settings_text(runner.folder)):
+            arguments.insert(0, "--no-cov")
+        return [Command(runner.folder, [*self._program(runner), *arguments])]
 
     def run_all(self, runner: Runner) -> list[Command]:
         paths = self.suites.get(runner, [])
         if runner.name == SCRIPT:
             # Where there is a real suite, scripts are often manual tools, so they run only when they are reached.
-            is_alone = all(other.name == SCRIPT for other in self.suites)
-            return self.run_selected(runner, dict.fromkeys(paths, ())) if is_alone else []
+            has_only_scripts = all(other.name == SCRIPT for other in self.suites)
+            return self.run_files(runner, paths) if has_only_scripts else []
         if "runtests.py" in runner.options:
             return [Command(runner.folder, self._program(runner))]
-        if runner.name != PYTEST:
-            # Discovery skips folders that are not packages, and succeeds when it finds nothing.
-            missed = [path for path in paths if not self._is_discovered(path, runner.folder)]
-            others = [other for other in self.suites if other != runner and other.folder.startswith(runner.folder)]
-            if missed or (others and runner.name == UNITTEST):
-                return self.run_selected(runner, dict.fromkeys(paths, ()))
-            return [Command(runner.folder, self._program(runner))]
-        siblings = [
+        if runner.name == PYTEST:
+            return self._run_all_with_pytest(runner, paths)
+        # Discovery skips folders that are not packages, and succeeds when it finds nothing.
+        has_undiscovered = not all(self._is_discovered(path, runner.folder) for path in paths)
+        has_other_suite = any(other != runner and other.folder.startswith(runner.folder) for other in self.suites)
+        if has_undiscovered or (has_other_suite and runner.name == UNITTEST):
+            return self.run_files(runner, paths)
+        return [Command(runner.folder, self._program(runner))]
+
+    def _run_all_with_pytest(self, runner: Runner, paths: list[str]) -> list[Command]:
+        """Lets pytest collect the suite, unless it would then miss files or pick up another runner's."""
+        other_runners = [
             other for other in self.suites if other.folder == runner.folder and other.name in (DJANGO, UNITTEST)
         ]
         uncollected = [path for path in paths if not self._is_collected(path, runner.folder)]
-        if siblings or uncollected == paths or any(posixpath.basename(path) == "tests.py" for path in uncollected):
-            return self.run_selected(runner, dict.fromkeys(paths, ()))
+        if other_runners or uncollected == paths or any(posixpath.basename(path) == "tests.py" for path in uncollected):
+            return self.run_files(runner, paths)
         inside = f"{runner.folder}/" if runner.folder else ""
         nested = {other.folder for other in self.suites if other.folder.startswith(inside)} - {runner.folder}
         # A nested project runs from its own folder, with its own settings.
@@ -209,11 +220,11 @@ class Runners(Toolchain):
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
         roots = {self._project_root(path) for path in sources}
         commands = []
-        for root in sorted(root for root in roots if "--doctest-modules" in self._settings(root)):
+        for root in sorted(root for root in roots if "--doctest-modules" in self._settings_text(root)):
             # A doctest in any module may call what was reached.
             modules = [path for path in self._doctest_modules if self._project_root(path) == root]
             if modules:
-                commands += self.run_selected(Runner(PYTEST, root), dict.fromkeys(modules, ()))
+                commands += self.run_files(Runner(PYTEST, root), modules)
         return commands
 
     @cached_property
@@ -229,11 +240,8 @@ class Runners(Toolchain):
 
     def _interpreter(self, runner: Runner) -> str:
         """Returns the Python of the project's virtual environment if that has the runner, or else `python3`."""
-        program = {
-            PYTEST: "pytest",
-            DJANGO: "django-admin",
-        }.get(runner.name, "python")
-        for folder in folders_above(posixpath.join(runner.folder, "_")):
+        program = {PYTEST: "pytest", DJANGO: "django-admin"}.get(runner.name, "python")
+        for folder in folder_and_above(runner.folder):
             for name in (".venv", "venv"):
                 if self.project.exists(folder, name, "bin", program):
                     return relative_path(posixpath.join(folder, name, "bin/python"), runner.folder)
@@ -242,18 +250,18 @@ class Runners(Toolchain):
     def _project_root(self, path: str) -> str:
         return self.project.nearest(path, *_PROJECT_FILES) or ""
 
-    def _settings(self, root: str) -> str:
+    def _settings_text(self, root: str) -> str:
         """Returns the text of the files in which pytest looks for its settings, the nearest first."""
         if root not in self._settings_by_folder:
-            folders = folders_above(posixpath.join(root, "_"))
+            folders = folder_and_above(root)
             texts = (self.project.text(folder, name) for folder in folders for name in _SETTINGS_FILES)
             self._settings_by_folder[root] = "\n".join(texts)
         return self._settings_by_folder[root]
 
-    def _dependencies(self, root: str) -> str:
+    def _dependency_text(self, root: str) -> str:
         if root not in self._dependencies_by_folder:
             project, texts = self.project, []
-            for folder in folders_above(posixpath.join(root, "_")):
+            for folder in folder_and_above(root):
                 lists = posixpath.join(folder, "requirements")
                 texts += [project.text(folder, name) for name in project.names(folder) if _DEPENDENCY_FILE.match(name)]
                 texts += [project.text(lists, name) for name in project.names(lists)]
@@ -262,7 +270,7 @@ class Runners(Toolchain):
 
     def _is_collected(self, path: str, root: str) -> bool:
         """Says whether pytest collects a file that is not named on its command line."""
-        settings = self._settings(root)
+        settings = self._settings_text(root)
         custom = _FILE_PATTERNS.search(settings) if "python_files" in settings else None
         patterns = re.findall(r"[\w*?./-]+", custom[1]) if custom else _DEFAULT_PATTERNS
         return any(
@@ -286,4 +294,5 @@ def _module_name(path: str, folder: str) -> str:
 
 
 def _before_bracket(path: str) -> str:
+    """Returns the path itself if it has no `[`, or else the innermost folder that has none."""
     return posixpath.dirname(path.partition("[")[0]) if "[" in path else path

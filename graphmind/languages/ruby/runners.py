@@ -27,9 +27,9 @@ _LOAD_FILES = "ARGV.shift(ARGV.size).each { |file| require File.expand_path(file
 
 
 class Runners(Toolchain):
+    families = ("ruby",)
     order = 7
     packaging_scripts = (".gemspec",)
-    families = ("ruby",)
     configuration = re.compile(
         r"(?:^|/)(?:Gemfile(?:\.lock)?|[^/]*\.gemspec|\.rspec|Rakefile|(?:spec|rails|test)_helper\.rb"
         r"|(?:config|db|(?:spec|test)/(?:support|factories))/.*\.rb)$"
@@ -46,7 +46,8 @@ class Runners(Toolchain):
     def runner(self, path: str) -> Runner:
         root = self.project.nearest(path, "Gemfile", ".rspec")
         if root is None:
-            root = path[: match.start()] if (match := _TEST_FOLDER.search(path)) else ""
+            test_folder = _TEST_FOLDER.search(path)
+            root = path[: test_folder.start()] if test_folder else ""
         is_minitest = re.search(r"[mM]initest|must_equal", self.project.text(path))
         if path.endswith("_spec.rb") and not is_minitest:
             return Runner(RSPEC, root)
@@ -74,8 +75,9 @@ class Runners(Toolchain):
         default = posixpath.join(runner.folder, "spec/" if runner.name == RSPEC else "test/")
         if runner.name != MINITEST and all(path.startswith(default) for path in paths):
             # Rails leaves out its system tests unless it is given their folder.
-            return [Command(runner.folder, [*self._program(runner), *(["test"] if runner.name == RAILS else [])])]
-        return self.run_selected(runner, dict.fromkeys(paths, ()))
+            folders = ["test"] if runner.name == RAILS else []
+            return [Command(runner.folder, [*self._program(runner), *folders])]
+        return self.run_files(runner, paths)
 
     def _program(self, runner: Runner) -> list[str]:
         if runner.name == RAILS:

@@ -34,6 +34,5 @@ LAYOUT = ProjectLayout(
     build_scripts=r"^build\.rs$",
     package_docs=r".*/(?:mod|lib)\.rs",
     manifest_tags="cargo:toml",
-    inline_test_labels={"rust": "(^|[.])tests?[.]"},
     package_stems=("mod", "lib"),
 )

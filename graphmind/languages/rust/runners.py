@@ -16,6 +16,7 @@ from graphmind.languages.toolchain import (
     Selection,
     Test,
     Toolchain,
+    folder_and_above,
     folders_above,
     relative_path,
     selected_tests,
@@ -42,10 +43,10 @@ _RUST_FENCE = re.compile(r"(?:rust|should_panic|no_run|compile_fail|edition\d+|[
 
 
 class Runners(Toolchain):
+    families = ("rust",)
     order = 4
     test_generator = re.compile(r"^\s*(?:macro_rules!|proptest!|quickcheck!)", re.MULTILINE)
     run_output = re.compile(r"(?:^|/)target/(?:debug|tmp|CACHEDIR\.TAG|\.rust(?:c_info|doc_fingerprint)\.json)(?:/|$)")
-    families = ("rust",)
     configuration = re.compile(r"(?:^|/)(?:Cargo\.(?:toml|lock)|build\.rs|rust-toolchain[\w.]*|\.cargo/[^/]*)$")
     black_box = re.compile(r"CARGO_BIN_EXE|\bcargo_bin|\bCommand::new\(|\btrybuild::|\btrycmd::")
 
@@ -55,8 +56,10 @@ class Runners(Toolchain):
         return is_target or bool(_TEST_ATTRIBUTE.search(self.project.text(file.path)))
 
     def runner(self, path: str) -> Runner:
-        package = self._package(path)
-        return Runner("cargo test", self._workspace(package), _feature_options(self._features(path, per_test=False)))
+        package = self._package_folder(path)
+        return Runner(
+            "cargo test", self._workspace_folder(package), _feature_options(self._features(path, per_test=False))
+        )
 
     def identify(self, test: Test) -> tuple[str, str]:
         path = self.path_of(test)
@@ -64,50 +67,53 @@ class Runners(Toolchain):
         return "cargo test", shell_join([*self._scope_options(path), name])
 
     def identify_file(self, path: str) -> str:
-        return shell_join([*self._scope_options(path), *" ".join(self._targets(path)).split()])
+        return shell_join([*self._scope_options(path), *" ".join(self._target_options(path)).split()])
 
     def is_selectable(self, test: Test) -> bool:
         return _PLAIN_ATTRIBUTES.issuperset(test.node.decorators.split())
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
-        targets = unique(target for path in selection for target in self._targets(path))
+        targets = unique(target for path in selection for target in self._target_options(path))
         # Cargo takes any part of a name, so the path within the file is enough, wherever its module is mounted.
         names = unique(test.node.label.replace(".", "::") for test in selected_tests(selection))
-        words = ["cargo", "test", *self._package_options(map(self._package, selection)), *runner.options]
+        words = ["cargo", "test", *self._package_options(map(self._package_folder, selection)), *runner.options]
         words += [word for target in targets for word in target.split(" ", 1)]
         return [Command(runner.folder, [*words, "--", *names] if names else words)]
 
     def run_all(self, runner: Runner) -> list[Command]:
-        members = self._package_options(map(self._package, self.suites[runner]))
+        members = self._package_options(map(self._package_folder, self.suites[runner]))
         options = [*members, *runner.options] if runner.options else ["--workspace"]
         return [Command(runner.folder, ["cargo", "test", *options])]
 
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
-        return [*self._run_with_more_features(selected), *([] if whole else self._run_doctests(sources))]
+        # A run of the whole suite includes the doctests.
+        doctests = [] if whole else self._run_doctests(sources)
+        return [*self._run_with_more_features(selected), *doctests]
 
     def _run_with_more_features(self, selected: Collection[str]) -> list[Command]:
         """Runs a second time, with more features, the files in which only some tests need those features."""
         optional: dict[str, dict[str, set[str]]] = {}
         for path in selected:
-            if (features := self._features(path, per_test=True)) != self._features(path, per_test=False):
+            features = self._features(path, per_test=True)
+            if features != self._features(path, per_test=False):
                 optional.setdefault(self.runner(path).folder, {})[path] = features
         commands = []
         for workspace, by_path in sorted(optional.items()):
             runner = Runner("cargo test", workspace, _feature_options(set().union(*by_path.values())))
-            commands += self.run_selected(runner, dict.fromkeys(by_path, ()))
+            commands += self.run_files(runner, by_path)
         return commands
 
     def _run_doctests(self, sources: Collection[str]) -> list[Command]:
         """Runs every doctest of the reached packages and their dependents, since the graph does not hold doctests."""
-        reached = {self._package(path) for path in sources}
-        names = {self._name(package) for package in reached}
+        reached = {self._package_folder(path) for path in sources}
+        names = {self._package_name(package) for package in reached}
         documented: dict[str, dict[str, None]] = {}
         for file in self.code_files():
-            package = self._package(file.path)
+            package = self._package_folder(file.path)
             manifest = self._manifest(package)
             uses = {name for kind in ("dependencies", "dev-dependencies") for name in manifest.get(kind) or ()}
             if (package in reached or uses & names) and self._has_doctests(file.path, package):
-                documented.setdefault(self._workspace(package), {})[package] = None
+                documented.setdefault(self._workspace_folder(package), {})[package] = None
         return [
             Command(workspace, ["cargo", "test", *self._package_options(sorted(packages)), "--doc"])
             for workspace, packages in sorted(documented.items())
@@ -119,32 +125,33 @@ class Runners(Toolchain):
         if (
             not has_library
             or value_at(library, "doctest") is False
-            or self._targets(path)[0] not in ("--lib", "--tests")
+            or self._target_options(path)[0] not in ("--lib", "--tests")
         ):
             return False
         text = self.project.text(path)
+        # Every second fence closes a block.
         openings = _FENCE.findall(text)[::2]
         return any(map(_RUST_FENCE.fullmatch, openings)) or bool(re.search(r"doc\s*=\s*include_str!", text))
 
-    def _package(self, path: str) -> str:
+    def _package_folder(self, path: str) -> str:
         return self.project.nearest(path, _MANIFEST) or ""
 
     def _manifest(self, package: str) -> Mapping[str, Any]:
         return self.project.manifest(package, _MANIFEST)
 
-    def _name(self, package: str) -> str:
+    def _package_name(self, package: str) -> str:
         return str(value_at(self._manifest(package), "package", "name") or "")
 
     def _package_options(self, packages: Iterable[str]) -> list[str]:
         words = []
         for package in unique(packages):
-            if not (name := self._name(package)):
+            if not (name := self._package_name(package)):
                 raise NoRunnerError(f"{posixpath.join(package, _MANIFEST)} is missing, damaged or names no package")
             words += ["-p", name]
         return words
 
-    def _workspace(self, package: str) -> str:
-        for folder in folders_above(posixpath.join(package, _MANIFEST)):
+    def _workspace_folder(self, package: str) -> str:
+        for folder in folder_and_above(package):
             if "workspace" in (manifest := self._manifest(folder)):
                 excluded = (posixpath.normpath(str(path)) for path in value_at(manifest, "workspace", "exclude") or ())
                 is_excluded = any(f"{relative_path(package, folder)}/".startswith(f"{path}/") for path in excluded)
@@ -156,37 +163,40 @@ class Runners(Toolchain):
 
         Without `-p`, Cargo looks only in a workspace's default members, and passes if it finds nothing.
         """
-        package, runner = self._package(path), self.runner(path)
+        package, runner = self._package_folder(path), self.runner(path)
         is_member = package != runner.folder or "workspace" in self._manifest(package)
         return [
-            *(["-p", self._name(package)] if is_member else []),
+            *(["-p", self._package_name(package)] if is_member else []),
             *_feature_options(self._features(path, per_test=True)),
         ]
 
-    def _targets(self, path: str) -> list[str]:
+    def _target_options(self, path: str) -> list[str]:
         """Returns Cargo's options for the targets that may compile a file."""
-        package = self._package(path)
+        package = self._package_folder(path)
         manifest, parts = self._manifest(package), PurePosixPath(relative_path(path, package)).with_suffix("").parts
         if parts[0] in ("examples", "benches"):
             return [f"--{parts[0]}"]
         if parts[0] == "tests" and len(parts) > 1 and "test" not in manifest:
             is_target = len(parts) == 2 or self.project.exists(package, "tests", parts[1], "main.rs")
-            is_found = value_at(manifest, "package", "autotests") is not False
-            return [f"--test {parts[1]}" if is_target and is_found else "--tests"]
+            is_auto_discovered = value_at(manifest, "package", "autotests") is not False
+            return [f"--test {parts[1]}" if is_target and is_auto_discovered else "--tests"]
         if parts[0] != "src" or "bin" in manifest or value_at(manifest, "lib", "path"):
             return ["--tests"]
         if parts[1:2] in (("bin",), ("main",)):
             return ["--bins"]
+        if parts == ("src", "lib"):
+            return ["--lib"]
         roots = {"--lib": "src/lib.rs", "--bins": "src/main.rs"}
         targets = [option for option, root in roots.items() if self.project.exists(package, root)]
-        return ["--lib"] if parts == ("src", "lib") else targets or ["--tests"]
+        return targets or ["--tests"]
 
     def _features(self, path: str, *, per_test: bool) -> set[str]:
         """Returns the features that a file needs to compile. `per_test` adds those that single tests in it need."""
-        package = self._package(path)
+        package = self._package_folder(path)
         manifest, text = self._manifest(package), self.project.text(path)
         if not manifest.get("features") and "optional" not in self.project.text(package, _MANIFEST):
             return set()
+        # The conditions stand at the top of the file, on its tests, and on the `mod` items that lead to it.
         conditions = _FILE_CONDITION.findall(text)
         if per_test:
             conditions += [attributes for attributes, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", attributes)]
@@ -195,17 +205,15 @@ class Runners(Toolchain):
             for parent in (f"{folder}.rs", f"{folder}/mod.rs", f"{folder}/lib.rs", f"{folder}/main.rs"):
                 items = _ITEM.findall(self.project.text(parent))
                 conditions += [attributes for attributes, kind, name in items if kind == "mod" and name in modules]
-        required = [
-            str(feature)
-            for target in manifest.get("test") or ()
-            if value_at(target, "name") in modules or value_at(target, "path") == relative_path(path, package)
-            for feature in value_at(target, "required-features") or ()
-        ]
+        required: list[str] = []
+        for target in manifest.get("test") or ():
+            if value_at(target, "name") in modules or value_at(target, "path") == relative_path(path, package):
+                required += map(str, value_at(target, "required-features") or ())
         gates = " ".join(re.findall(r"#!?\[cfg\([^\]]*\]", " ".join(conditions)))
         features = {*_FEATURE.findall(_NEGATION.sub("", gates)), *required}
         defaults = map(str, value_at(manifest, "features", "default") or ())
         wanted = (feature for feature in features.difference(defaults) if not _UNSTABLE.search(feature))
-        return {f"{self._name(package)}/{feature}" for feature in wanted}
+        return {f"{self._package_name(package)}/{feature}" for feature in wanted}
 
     def _module_path(self, file: str) -> list[str]:
         """Returns a file's module path from its crate's root. The path is empty if the file may be a root itself."""

@@ -17,6 +17,7 @@ from graphmind.languages.toolchain import (
     Test,
     Toolchain,
     as_argument,
+    folder_and_above,
     folders_above,
     relative_path,
     selected_tests,
@@ -63,25 +64,27 @@ _IMPORT = re.compile(r"""(?:\bfrom\s+|\brequire\(\s*|\bimport\s+)["']([\w@:/-]+)
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|[/._-])(?:test|spec|cy|e2e)s?[._-][^/]*$")
 _TEST_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
 _DECLARES_TESTS = re.compile(r"^\s*(?:await )?(?:Deno\.|QUnit\.)?(?:describe|suite|it|test)\b[\w.]*[(`]", re.MULTILINE)
-_HELPER = re.compile(r"^(?:export |module\.exports|exports\.)", re.MULTILINE)
+_EXPORTS = re.compile(r"^(?:export |module\.exports|exports\.)", re.MULTILINE)
 # Matches what a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
 _PLACEHOLDER = re.compile(r"\$\{.*\}|%[sdifjoOpc#$%]|\$[\w.#]+")
 _PLAIN_TEST = re.compile(r"(?:it|test|specify)(?:\.(?:concurrent|only))?\(")
-_SPECIAL = re.compile(r"[\\^$.*+?()[\]{}|]")
-_SPECIAL_IN_PATH = re.compile(r"[\\^$*+?()[\]{}|]")
+_REGEX_CHARACTER = re.compile(r"[\\^$.*+?()[\]{}|]")
+_PATTERN_CHARACTER = re.compile(r"[\\^$*+?()[\]{}|]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*")
 # These options say how tests are loaded, so they are copied from a script. Options that watch or filter are not.
 _OPTIONS_WITH_VALUE = re.compile(
     r"-[cru]|--(?:config|require|import|loader|experimental-loader|env|env-file|environment|rootDir|root|timeout"
     r"|testTimeout|ui|file|extension|conditions|node-option|setupFiles\w*|preset|mode|pool)"
 )
-_OPTIONS_ALONE = re.compile(r"-i|--(?:experimental-(?!test-coverage)[\w-]+|runInBand|exit|forceExit|globals|dom)")
+_OPTIONS_WITHOUT_VALUE = re.compile(
+    r"-i|--(?:experimental-(?!test-coverage)[\w-]+|runInBand|exit|forceExit|globals|dom)"
+)
 
 
 class Runners(Toolchain):
+    families = ("typescript",)
     order = 2
     run_output = re.compile(r"(?:^|/)node_modules(?:/|$)")
-    families = ("typescript",)
     configuration = re.compile(
         r"(?:^|/)(?:package(?:-lock)?\.json|yarn\.lock|pnpm-(?:lock|workspace)\.yaml|bun\.lockb?|[tj]sconfig[\w.-]*\.json"
         r"|\.(?:babelrc|swcrc|mocharc)[\w.]*|(?:jest|vitest|vite|babel|playwright|cypress|ava)[\w.-]*\.config\.\w+"
@@ -98,10 +101,10 @@ class Runners(Toolchain):
             return False
         text = self.project.text(file.path)
         # A helper may declare tests for the files that call it.
-        return bool(_TEST_NAME.search(file.path) or (_DECLARES_TESTS.search(text) and not _HELPER.search(text)))
+        return bool(_TEST_NAME.search(file.path) or (_DECLARES_TESTS.search(text) and not _EXPORTS.search(text)))
 
     def runner(self, path: str) -> Runner | None:
-        runner = self._runner(path)
+        runner = self._choose_runner(path)
         if runner.name not in _OTHER_RUNTIMES:
             return runner
         # A package that is tested on Node may also have tests for other runtimes, with scripts of their own.
@@ -113,16 +116,20 @@ class Runners(Toolchain):
             return None
         return Runner(SCRIPT, runner.folder, ("run", titles[0])) if titles else runner
 
-    def _runner(self, path: str) -> Runner:
+    def _choose_runner(self, path: str) -> Runner:
         """Picks the runner that the file imports, or else the nearest configured one, or the nearest installed one."""
         names = self._candidate_runners(path)
         folders = list(folders_above(path))
-        for is_used in (self._is_configured, self._is_dependency):
-            for folder in folders:
-                if name := next((name for name in names if is_used(name, folder)), None):
+        for folder in folders:
+            for name in names:
+                if self._is_configured(name, folder):
                     return Runner(name, folder)
-                if len(names) > 1 and is_used == self._is_configured and self._has_other_script(folder):
-                    return Runner(SCRIPT, folder)
+            if len(names) > 1 and self._has_other_script(folder):
+                return Runner(SCRIPT, folder)
+        for folder in folders:
+            for name in names:
+                if self._is_dependency(name, folder):
+                    return Runner(name, folder)
         return Runner(names[0] if len(names) == 1 else SCRIPT, self.project.nearest(path, "package.json") or "")
 
     def identify(self, test: Test) -> tuple[str, str]:
@@ -131,14 +138,12 @@ class Runners(Toolchain):
         if not _TOOLS[name].title_flag or not label.isprintable() or "\\n" in label:
             return name, self.identify_file(path)
         pattern = ".*".join(map(_escape_regex, _PLACEHOLDER.split(label)))
-        return (
-            name,
-            f"{self.identify_file(path)} {shell_join([_TOOLS[name].title_flag, _escape_leading_dash(pattern)])}",
-        )
+        title_filter = shell_join([_TOOLS[name].title_flag, _escape_leading_dash(pattern)])
+        return name, f"{self.identify_file(path)} {title_filter}"
 
     def identify_file(self, path: str) -> str:
         name, argument = self._name_for_ids(path), as_argument(path)
-        if _SPECIAL_IN_PATH.search(path) and name in (JEST, PLAYWRIGHT):
+        if _PATTERN_CHARACTER.search(path) and name in (JEST, PLAYWRIGHT):
             return shell_join(["--runTestsByPath", argument] if name == JEST else [_escape_regex(argument)])
         return shell_join([argument])
 
@@ -157,10 +162,12 @@ class Runners(Toolchain):
         titles = unique(_escape_regex(test.node.name) for test in selected_tests(selection))
         if titles and _TOOLS[name].title_flag:
             # Playwright puts a test's tags after its title.
-            program += [_TOOLS[name].title_flag, f"({'|'.join(titles)}){'' if name == PLAYWRIGHT else '$'}"]
+            anchor = "" if name == PLAYWRIGHT else "$"
+            program += [_TOOLS[name].title_flag, f"({'|'.join(titles)}){anchor}"]
         if name in (JEST, VITEST):
             settings = self._settings(runner)
-            program += ["--passWithNoTests=false"] if "passWithNoTests" in settings else []
+            if "passWithNoTests" in settings:
+                program.append("--passWithNoTests=false")
             # Coverage is turned off, since a part of the suite would fail the project's threshold.
             if re.search("[tT]hreshold", settings):
                 program.append("--coverage=false" if name == JEST else "--coverage.enabled=false")
@@ -176,13 +183,7 @@ class Runners(Toolchain):
             case "cypress":
                 paths = ["--spec", ",".join(paths)]
             case "node:test":
-                # Node 21 reads paths as globs, and passes if none matches. So such a path is run as a script.
-                glob_like = [path for path in paths if _SPECIAL_IN_PATH.search(path)]
-                as_scripts = [
-                    Command(folder, [*(word for word in program if word != "--test"), path]) for path in glob_like
-                ]
-                plain = [path for path in paths if path not in glob_like]
-                return [Command(folder, [*program, *plain]), *as_scripts] if plain else as_scripts
+                return _node_test_commands(folder, program, paths)
         return [Command(folder, [*program, *paths])]
 
     def run_all(self, runner: Runner) -> list[Command]:
@@ -195,10 +196,11 @@ class Runners(Toolchain):
             strict = ["--passWithNoTests=false"] if "passWithNoTests" in self._settings(runner) else []
             return [Command(runner.folder, [*self._program(runner), *strict])]
         # The other runners search only a few folders, so they are given every file.
-        return self.run_selected(runner, dict.fromkeys(self.suites[runner], ()))
+        return self.run_files(runner, self.suites[runner])
 
     def _name_for_ids(self, path: str) -> str:
-        name = self._runner(path).name
+        """Returns the runner whose syntax a file's test ids use. For an unknown runner, that is jest."""
+        name = self._choose_runner(path).name
         return JEST if name == SCRIPT else name
 
     def _candidate_runners(self, path: str) -> list[str]:
@@ -217,7 +219,11 @@ class Runners(Toolchain):
 
     def _is_configured(self, name: str, folder: str) -> bool:
         has_settings = any(re.match(_TOOLS[name].settings, file) for file in self.project.names(folder))
-        return has_settings or name in self.project.manifest(folder, "package.json") or bool(self._script(name, folder))
+        return (
+            has_settings
+            or name in self.project.manifest(folder, "package.json")
+            or bool(self._script_words(name, folder))
+        )
 
     def _is_dependency(self, name: str, folder: str) -> bool:
         manifest = self.project.manifest(folder, "package.json")
@@ -233,7 +239,7 @@ class Runners(Toolchain):
         scripts = value_at(self.project.manifest(folder, "package.json"), "scripts")
         return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
 
-    def _script(self, name: str, folder: str) -> list[str]:
+    def _script_words(self, name: str, folder: str) -> list[str]:
         """Returns the words of the command that starts a runner in the package's scripts, main scripts first."""
         scripts = self._scripts(folder)
         for title in sorted((title for title in scripts if re.search("test|e2e|unit", title)), key=_script_order):
@@ -244,10 +250,11 @@ class Runners(Toolchain):
                     continue
                 if any(re.fullmatch(_TOOLS[name].script_pattern, posixpath.basename(word)) for word in words):
                     # Only a main script's options are used, since any other script serves just some of the tests.
-                    return words if _script_order(title)[0] < len(_MAIN_SCRIPTS) else [_TOOLS[name].program]
+                    return words if title in _MAIN_SCRIPTS else [_TOOLS[name].program]
         return []
 
     def _settings(self, runner: Runner) -> str:
+        """Returns the text of jest's and vitest's settings in a runner's folder."""
         names = (
             name for name in self.project.names(runner.folder) if re.match(r"(?:jest|vitest|vite)\.config\.", name)
         )
@@ -256,13 +263,15 @@ class Runners(Toolchain):
 
     def _program(self, runner: Runner) -> list[str]:
         """Returns the runner's command, with the variables and the options that the project's own script gives it."""
-        tool, words = _TOOLS[runner.name], self._script(runner.name, runner.folder)
+        tool, words = _TOOLS[runner.name], self._script_words(runner.name, runner.folder)
         program, *subcommand = tool.program.split()
         names = map(posixpath.basename, words)
         start = next((index for index, name in enumerate(names) if re.fullmatch(tool.script_pattern, name)), 0)
         variables = [word for word in words[:start] if _ASSIGNMENT.fullmatch(word) and "$" not in word]
         if runner.name == NODE:
-            program, options = "tsx" if "tsx" in words[:1] else program, _loading_options(words)
+            options = _loading_options(words)
+            if words[:1] == ["tsx"]:
+                program = "tsx"
         else:
             options = _loading_options(words[start + 1 :])
             if "node" in words[:start] and (for_node := _loading_options(words[:start])):
@@ -272,11 +281,12 @@ class Runners(Toolchain):
             elif words[start : start + 1] == ["ts-mocha"]:
                 program = words[start]
         launcher = [program] if program in _GLOBAL_PROGRAMS else self._launcher(program, runner.folder)
-        return [*(["env", *variables] if variables else []), *launcher, *subcommand, *options]
+        environment = ["env", *variables] if variables else []
+        return [*environment, *launcher, *subcommand, *options]
 
     def _launcher(self, program: str, package: str) -> list[str]:
         """Returns the command that starts an installed program, without ever downloading it."""
-        for folder in folders_above(posixpath.join(package, "_")):
+        for folder in folder_and_above(package):
             if self.project.exists(path := posixpath.join(folder, "node_modules/.bin", program)):
                 return [relative_path(path, package)]
             if self.project.exists(folder, ".pnp.cjs"):
@@ -284,24 +294,41 @@ class Runners(Toolchain):
         return ["npx", "--no-install", program]
 
 
+def _node_test_commands(folder: str, program: list[str], paths: list[str]) -> list[Command]:
+    """Runs files with `node --test`.
+
+    From version 21 on, Node reads paths as globs and passes if none matches. So a path that holds a glob character is
+    run as a plain script.
+    """
+    plain_paths = [path for path in paths if not _PATTERN_CHARACTER.search(path)]
+    commands = [Command(folder, [*program, *plain_paths])] if plain_paths else []
+    node = [word for word in program if word != "--test"]
+    return commands + [Command(folder, [*node, path]) for path in paths if _PATTERN_CHARACTER.search(path)]
+
+
 def _script_order(title: str) -> tuple[int, str]:
-    return _MAIN_SCRIPTS.index(title) if title in _MAIN_SCRIPTS else len(_MAIN_SCRIPTS), title
+    """Sorts the main test scripts first, and the others by name."""
+    position = _MAIN_SCRIPTS.index(title) if title in _MAIN_SCRIPTS else len(_MAIN_SCRIPTS)
+    return position, title
 
 
 def _loading_options(words: list[str]) -> list[str]:
+    """Picks out of a script's words the options that say how tests are loaded, with their values."""
     options = []
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, _ = word.partition("=")
         if _OPTIONS_WITH_VALUE.fullmatch(name):
-            if equals or following[:1] not in ("", "-"):
-                options += [word] if equals else [word, following]
-        elif _OPTIONS_ALONE.fullmatch(name):
+            if equals:
+                options.append(word)
+            elif following and not following.startswith("-"):
+                options += [word, following]
+        elif _OPTIONS_WITHOUT_VALUE.fullmatch(name):
             options.append(word)
     return options
 
 
 def _escape_regex(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return _REGEX_CHARACTER.sub(r"\\\g<0>", text)
 
 
 def _escape_leading_dash(pattern: str) -> str:

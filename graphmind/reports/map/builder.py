@@ -165,8 +165,9 @@ class _MapBuilder:
         nodes = graph.nodes(shown["symbols"])
         summary_count = (len(nodes) if self._focus else len(nodes) - _SYMBOLS_BEFORE_SUMMARIES) // 4
         for node in _in_reading_order([nodes[id_] for id_ in shown["symbols"]]):
-            path = graph.files[node.file].path
-            view = SymbolView(name=node.label, file_path=path, line=node.line, signature=signature_of(node))
+            file = graph.files[node.file]
+            signature = signature_of(node, file.family)
+            view = SymbolView(name=node.label, file_path=file.path, line=node.line, signature=signature)
             if self._symbol_ranks[node.id] < summary_count and (summary := summary_of(node)):
                 view["summary"] = summary
             fields.setdefault(structure.subsystem_of[node.file], {}).setdefault("symbols", []).append(view)

@@ -14,11 +14,12 @@ import numpy as np
 
 from graphmind.index.rank import pagerank
 from graphmind.index.roles import SOURCE
-from graphmind.languages.registry import layouts
+from graphmind.languages.registry import conventions_of
 from graphmind.reports.structure import Structure, is_code
 from graphmind.store.edge_kinds import RANK_KINDS, sql_list
 from graphmind.store.graph import Graph
 from graphmind.store.node_facts import NodeFlag
+from graphmind.syntax.grammars import languages
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -49,9 +50,9 @@ _TEST_USER_FACTOR = 0.1  # It seldom goes to a user that is a test or an example
 
 _KIND_INTEREST_SQL = " ".join(f"WHEN '{kind}' THEN {interest}" for kind, interest in _INTEREST_BY_KIND.items())
 _IS_INLINE_TEST_SQL = " OR ".join(
-    f"(f.family = '{family}' AND regexp_matches(n.label, '{pattern}'))"
-    for layout in layouts()
-    for family, pattern in layout.inline_test_labels.items()
+    f"(f.family = '{family}' AND regexp_matches(n.label, '^(?:{pattern.pattern})'))"
+    for family in sorted({language.family for language in languages().values()})
+    if (pattern := conventions_of(family).inline_test_labels)
 )
 _NODES_SQL = f"""
 SELECT n.id, n.parent, n.file, (n.line_end - n.line_start + 1) AS lines,

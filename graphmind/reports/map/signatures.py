@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from graphmind.base.redaction import without_secrets
-from graphmind.languages.registry import layout_pattern, layouts
+from graphmind.languages.registry import conventions_of, layout_pattern, layouts
 from graphmind.reports.map.readme import first_sentences
 from graphmind.store.schema import Node
 
@@ -19,14 +19,14 @@ _BOILERPLATE = re.compile(
 )
 
 
-def signature_of(node: Node) -> str:
+def signature_of(node: Node, family: str) -> str:
     """Returns a definition's signature on one short line, without any value that could be a secret."""
     text = " ".join(node.signature.split()) or node.name
     # A value such as `LazySettings()` says what a variable is. No other value is shown.
     if node.kind in ("variable", "constant") and not re.fullmatch(r"[^=]*= (?:new )?[\w.]+\(\)", text):
         text = text.partition("=")[0].strip()
-    elif node.kind == "macro":
-        text = re.sub(r"^(#\s*define \w+(?:\([^)]*\))?).*", r"\1", text)
+    elif node.kind == "macro" and (head := conventions_of(family).macro_head.match(text)):
+        text = head[0]
     text = _truncate(_STRING_DEFAULT.sub(_hide_secret_default, text))
     if node.name in text or text.startswith(_ANONYMOUS_EXPORTS):
         return text

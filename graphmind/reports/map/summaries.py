@@ -173,7 +173,7 @@ def _file_lines(survey: Survey, file: File, text: str) -> Iterator[str]:
         headings = sorted((node for node in nodes if node.parent), key=lambda node: node.line)
         yield _list_line("Headings", [one_line(heading.name, 80) for heading in headings])
     else:
-        yield from _definition_lines(nodes)
+        yield from _definition_lines(nodes, file.family)
     if file.path.endswith(".json"):
         with suppress(msgspec.MsgspecError, RecursionError):
             yield _list_line("Keys", [one_line(key, 60) for key in table_at(msgspec.json.decode(text))])
@@ -182,13 +182,13 @@ def _file_lines(survey: Survey, file: File, text: str) -> Iterator[str]:
     yield _list_line("Used by", [user.path for user in _users(survey, file)], 5)
 
 
-def _definition_lines(nodes: list[Node]) -> Iterator[str]:
+def _definition_lines(nodes: list[Node], family: str) -> Iterator[str]:
     """Shows the signatures of the longest public top-level definitions, and names the others."""
     scopes = {node.id for node in nodes if node.kind in ("module", "namespace")}
     top_level = [node for node in nodes if node.parent in scopes and node.id not in scopes]
     top_level.sort(key=lambda node: (node.name.startswith("_"), node.line_start - node.line_end, node.line))
     for node in sorted(top_level[:_MAX_SIGNATURES], key=lambda node: node.line):
-        yield f"{node.line}: {signature_of(node)}"
+        yield f"{node.line}: {signature_of(node, family)}"
     yield _list_line("Also defines", [node.name for node in top_level[_MAX_SIGNATURES:]], 15)
 
 
