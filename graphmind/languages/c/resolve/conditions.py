@@ -34,20 +34,21 @@ class ConditionRules(IncludeRules):
 
     def conditions_of(self, symbol: Symbol) -> list[str]:
         """Returns the conditions of the `#if` branches that enclose a definition."""
-        return (
-            self.stored_text(symbol, marks.CONDITION).split("\n") if symbol.definition.flags & marks.CONDITIONAL else []
-        )
+        if symbol.definition.flags & marks.CONDITIONAL:
+            return self.stored_text(symbol, marks.CONDITION).split("\n")
+        return []
 
     def is_compiled(self, symbol: Symbol, from_unit: SourceUnit, use_conditions: str = "") -> bool:
         """Returns whether a definition is compiled along with a use in `from_unit`.
 
         `use_conditions` holds the conditions around the use, one per line.
         """
-        conditions, closure = self.conditions_of(symbol), self.include_closure(from_unit)
-        if symbol.unit.path in closure.other_platform_paths and not any(
-            map(_is_other_platform_condition, filter(None, use_conditions.split("\n")))
-        ):
-            return False
+        conditions = self.conditions_of(symbol)
+        closure = self.include_closure(from_unit)
+        if symbol.unit.path in closure.other_platform_paths:
+            assumed = filter(None, use_conditions.split("\n"))
+            if not any(map(_is_other_platform_condition, assumed)):
+                return False
         if not conditions:
             return True
         if symbol.unit.path not in closure.paths:
@@ -69,6 +70,7 @@ class ConditionRules(IncludeRules):
         return not is_excluded and not any(map(_is_other_platform_condition, self.conditions_of(symbol)))
 
     def _is_true(self, condition: str, from_unit: SourceUnit, use_conditions: str) -> bool:
+        """Evaluates one `#if` condition, assuming that the conditions around the use are true."""
         assumed = use_conditions.split("\n")
         if condition in assumed:
             return True
@@ -99,9 +101,8 @@ class ConditionRules(IncludeRules):
             if macro.definition.kind != "macro":
                 continue
             # A macro that a branch defines cannot affect the condition of that same branch.
-            if not any(
-                tested in (condition, f"!({condition})") for condition in self.conditions_of(macro)
-            ) and self.is_compiled(macro, from_unit):
+            is_in_branch = any(tested in (condition, f"!({condition})") for condition in self.conditions_of(macro))
+            if not is_in_branch and self.is_compiled(macro, from_unit):
                 return self._evaluate_macro(macro, from_unit)
         return 1 if _THIS_PLATFORM.fullmatch(name) else None
 

@@ -8,9 +8,7 @@ from functools import partial
 from graphmind.languages.c.resolve.shortlists import ShortlistRules
 from graphmind.languages.c.resolve.types import SMALL_INTEGERS, arithmetic_name, is_const, pointee, remove_const
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import (
-    shortlist,
-)
+from graphmind.resolve.candidates import shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -68,11 +66,12 @@ class ConversionRules(ShortlistRules):
         pair = (arithmetic_name(given), arithmetic_name(wanted))
         if pair == ("zero", "int"):
             return EXACT
-        return (
-            PROMOTION if pair == ("float", "double") or (pair[0] in SMALL_INTEGERS and pair[1] == "int") else CONVERSION
-        )
+        if pair == ("float", "double") or (pair[0] in SMALL_INTEGERS and pair[1] == "int"):
+            return PROMOTION
+        return CONVERSION
 
     def _pointer_conversion_rank(self, target: Value, source: Value, free: Sequence[Symbol]) -> int:
+        """Ranks the conversion of a pointer to `source` into a pointer to `target`."""
         if is_const(source) and not is_const(target) and not isinstance(target, TypeParameter):
             return MISFIT
         const_cost = 1 if is_const(target) and not is_const(source) else 0
@@ -82,6 +81,7 @@ class ConversionRules(ShortlistRules):
         if target == External("void"):
             if source is UNKNOWN:
                 return UNSURE
+            # A conversion to `void*` is better than one to `bool`, and worse than one to a base class.
             return (EXACT if source == target else TO_BOOL + 2) - const_cost
         if source == External("void"):
             return MISFIT if _is_known(target) else UNSURE
@@ -93,6 +93,7 @@ class ConversionRules(ShortlistRules):
     def _class_conversion_rank(
         self, wanted: Value, given: Instance, free: Sequence[Symbol], user_conversions: bool
     ) -> int:
+        """Ranks the conversion of a class to a base class, or through a constructor or conversion operator."""
         ancestors = self.instance_ancestors(given)
         for distance, ancestor in enumerate(ancestors):
             if isinstance(wanted, Instance) and isinstance(ancestor, Instance) and ancestor.symbol is wanted.symbol:
@@ -108,10 +109,11 @@ class ConversionRules(ShortlistRules):
             return MISFIT
         rank = self._constructor_conversion_rank(wanted, given, free) if isinstance(wanted, Instance) else MISFIT
         conversions = self.find_member(given, marks.CONVERSION)
-        for symbol in conversions.symbols if isinstance(conversions, Function) else ():
-            if not symbol.definition.flags & marks.EXPLICIT:
-                after = self.conversion_rank(wanted, self.type_of(symbol), free, user_conversions=False)
-                rank = max(rank, min(after, USER_DEFINED + 1 if after >= EXACT else USER_DEFINED))
+        if isinstance(conversions, Function):
+            for symbol in conversions.symbols:
+                if not symbol.definition.flags & marks.EXPLICIT:
+                    after = self.conversion_rank(wanted, self.type_of(symbol), free, user_conversions=False)
+                    rank = max(rank, min(after, USER_DEFINED + 1 if after >= EXACT else USER_DEFINED))
         return rank
 
     def same_template_argument(self, wanted: Value, given: Value, free: Sequence[Symbol]) -> bool | None:
@@ -141,7 +143,8 @@ class ConversionRules(ShortlistRules):
         """Ranks the conversion of a value to a class through its converting constructors."""
         if any(parameter in free for parameter in type_parameters_in(wanted)):
             return MISFIT
-        constructor, rank = self.constructor(wanted), MISFIT
+        constructor = self.constructor(wanted)
+        rank = MISFIT
         if constructor is None:
             return UNSURE if wanted.symbol.unit.external else MISFIT
         symbols = constructor.symbols

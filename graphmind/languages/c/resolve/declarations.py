@@ -8,24 +8,12 @@ from typing import TypeVar
 from graphmind.languages.c.resolve.paths import prefer, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.resolve.scopes import ScopeRules, path_of
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
-from graphmind.resolve.values import (
-    UNKNOWN,
-    External,
-    Function,
-    Instance,
-    Package,
-    Type,
-    Value,
-    merged,
-    union,
-)
+from graphmind.resolve.values import UNKNOWN, External, Function, Instance, Package, Type, Value, merged, union
 from graphmind.syntax.facts import CLASS_KINDS
 
+# A declaration of one of these kinds needs more than `symbol_value`, even if it is the only one.
 _INDIRECT_KINDS = ("namespace", marks.USING)
 T = TypeVar("T")
 
@@ -51,12 +39,14 @@ class DeclarationRules(ScopeRules):
             units = map(self.project.unit, self.project.publishers(key))
             return [symbol for unit in units for symbol in self.file_symbols(unit, key)]
 
-        closure, symbols = self.include_closure(from_unit), self.file_symbols(from_unit, key)
+        closure = self.include_closure(from_unit)
+        symbols = self.file_symbols(from_unit, key)
         for path in closure.sources:
             symbols += self.file_symbols(self.project.unit(path), key)
         anywhere: Sequence[Symbol] = self.memoize(("defined", key), published, ())
         if narrow:
-            symbols, anywhere = list(narrow(symbols)), narrow(anywhere)
+            symbols = list(narrow(symbols))
+            anywhere = narrow(anywhere)
         for symbol in anywhere:
             path = symbol.unit.path
             linkable = not symbol.definition.flags & marks.INTERNAL or path in closure.paths
@@ -72,10 +62,10 @@ class DeclarationRules(ScopeRules):
             definition = symbols[0].definition
             if definition.kind not in CLASS_KINDS or not definition.flags & marks.DECLARED:
                 return self.symbol_value(symbols[0])
-        if len(symbols) > MAX_LINEAR_SCAN and (
-            overloads := self.memoize_for_symbols("overloads", symbols, lambda: self._as_overloads(symbols))
-        ):
-            return overloads
+        if len(symbols) > MAX_LINEAR_SCAN:
+            overloads = self.memoize_for_symbols("overloads", symbols, lambda: self._as_overloads(symbols))
+            if overloads is not None:
+                return overloads
         for symbol in symbols:
             if symbol.definition.kind == "namespace":
                 return Package(self.namespace_inside(symbol), from_unit.path)
@@ -108,7 +98,8 @@ class DeclarationRules(ScopeRules):
         """Returns the class that the symbols declare, finding its definition if they are only forward declarations."""
         classes: Sequence[Symbol] = [symbol for symbol in symbols if not symbol.definition.flags & marks.DECLARED]
         if symbols and not classes:
-            name, namespace = symbols[0].definition.name, self.namespace_of(symbols[0])
+            name = symbols[0].definition.name
+            namespace = self.namespace_of(symbols[0])
             keys = [marks.DEFINED + name, f"{marks.DEFINED}{namespace.rpartition('::')[2]}::{name}"]
             classes = [symbol for key in keys for symbol in self.linkable_definitions(from_unit, key)]
             classes = [symbol for symbol in classes if symbol.definition.kind in CLASS_KINDS]
@@ -144,8 +135,6 @@ class DeclarationRules(ScopeRules):
         key = f"{marks.DEFINED}{holder.definition.name}::{class_.definition.name}"
         owners = {symbol: self.class_of(symbol) for symbol in self.linkable_definitions(holder.unit, key)}
         definitions = [symbol for symbol, owner in owners.items() if owner and owner.symbol is holder]
-        return (
-            union([self.symbol_value(symbol) for symbol in prefer_same_platform("", definitions, path_of)])
-            if definitions
-            else UNKNOWN
-        )
+        if definitions:
+            return union([self.symbol_value(symbol) for symbol in prefer_same_platform("", definitions, path_of)])
+        return UNKNOWN

@@ -91,7 +91,8 @@ class ExpressionRules(LinkRules):
         return super().upper_bound(remove_const(value))
 
     def read_variable(self, variable: Variable) -> Value:
-        value, definition = super().read_variable(variable), variable.symbol.definition
+        value = super().read_variable(variable)
+        definition = variable.symbol.definition
         inherits_const = (
             is_const(variable.receiver) and definition.kind == "field" and not definition.flags & marks.MUTABLE
         )
@@ -110,11 +111,10 @@ class ExpressionRules(LinkRules):
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if is_const(callee):
-            callee = (
-                self.member(callee, self.call_name)
-                if isinstance(remove_const(callee), Instance)
-                else remove_const(callee)
-            )
+            if isinstance(remove_const(callee), Instance):
+                callee = self.member(callee, self.call_name)
+            else:
+                callee = remove_const(callee)
         return super().call(remove_const(pointee(callee) or callee), arguments)
 
     def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
@@ -199,17 +199,15 @@ class ExpressionRules(LinkRules):
         first, second = (self.evaluate(unit, operand) for operand in operands)
         if first is NULL or arithmetic_name(first) == "zero" or first is UNKNOWN:
             return second if second is not NULL and arithmetic_name(second) != "zero" else first
-        return (
-            second
-            if isinstance(remove_const(second), Instance) and not isinstance(remove_const(first), Instance)
-            else first
-        )
+        if isinstance(remove_const(second), Instance) and not isinstance(remove_const(first), Instance):
+            return second
+        return first
 
     def evaluate_operator(self, unit: SourceUnit, operands: Operands, operator: str) -> Value:
         value = self.evaluate(unit, operands[0])
-        return (
-            value if value is UNKNOWN else self.operator_result(operator, value, *self.evaluate_all(unit, operands[1:]))
-        )
+        if value is UNKNOWN:
+            return value
+        return self.operator_result(operator, value, *self.evaluate_all(unit, operands[1:]))
 
     def evaluate_listed(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Returns the element type of an array, as expected by an item of its initializer list."""
@@ -244,7 +242,8 @@ class ExpressionRules(LinkRules):
 
     def evaluate_associated(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Adds the overloads that argument-dependent lookup finds for an unqualified call."""
-        callee, name = self.resolve_reference(unit, operands[0]), unit.expressions[operands[0]][2]
+        callee = self.resolve_reference(unit, operands[0])
+        name = unit.expressions[operands[0]][2]
         if isinstance(callee, Function):
             if callee.receiver is not None or callee.symbols[0].definition.kind == "macro":
                 return callee
@@ -253,7 +252,8 @@ class ExpressionRules(LinkRules):
         known = callee.symbols if isinstance(callee, Function) else ()
         if set(known).issuperset(self.visible_symbols(unit, name)):
             return callee
-        values, namespaces = list(self.evaluate_all(unit, unit.expressions[operands[1]][1])), list[str]()
+        values = list(self.evaluate_all(unit, unit.expressions[operands[1]][1]))
+        namespaces = list[str]()
         for value in values:
             values += inner_values(value)
             if isinstance(value, Instance):

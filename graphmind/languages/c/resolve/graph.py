@@ -44,7 +44,8 @@ class IncludeClosure(NamedTuple):
 
 class IncludeGraph:
     def __init__(self, project: Project) -> None:
-        self._project, self._memo = project, project.memo
+        self._project = project
+        self._memo = project.memo
         self._include_cache: dict[tuple[str, str, tuple[str, ...]], tuple[Sequence[str], tuple[int, ...]]] = {}
         # Each fact about a file has its own table, so that a walk over many files can use `map` instead of a loop.
         self._includes: dict[str, Sequence[str]] = {}
@@ -53,6 +54,7 @@ class IncludeGraph:
         self._incomplete: set[str] = set()
 
     def include_closure(self, path: str) -> IncludeClosure:
+        """Returns all that a file includes, following this platform's includes before those of other platforms."""
         visited: dict[str, None] = {}
         all_platforms = names_other_platform(path)
         self._follow([path], visited, all_platforms=all_platforms)
@@ -83,6 +85,8 @@ class IncludeGraph:
                 paths = chain.from_iterable(map(self._includes.__getitem__, level))
 
     def _read_includes(self, path: str) -> None:
+        """Resolves a file's own `#include` directives, and stores the results with their inputs."""
+
         def compute() -> None:
             this_platform, other_platforms = list[str](), list[str]()
             for op, *_, written in self._project.wildcards(path):
@@ -115,7 +119,9 @@ class IncludeGraph:
         return paths
 
     def _find_header(self, includer: str, written: str) -> Sequence[str]:
-        name, quoted = written[1:-1].replace("\\", "/"), written[0] == '"'
+        """Finds a header beside the includer, or else the nearest files whose paths end in the written name."""
+        name = written[1:-1].replace("\\", "/")
+        quoted = written[0] == '"'
         candidates = self._project.paths_named(posixpath.basename(name))
         if quoted and (sibling := join(posixpath.dirname(includer), name)) in candidates and sibling != includer:
             return [sibling]

@@ -8,10 +8,7 @@ from collections.abc import Hashable, Sequence
 from graphmind.languages.c.resolve.graph import IncludeClosure, IncludeGraph
 from graphmind.languages.c.resolve.paths import is_header, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -83,7 +80,8 @@ class IncludeRules(Evaluator):
 
     def _opening_key(self, symbol: Symbol) -> Hashable:
         """Returns a key that is equal for two openings of one namespace, and unique for any other definition."""
-        definition, outer = symbol.definition, self.parent(symbol)
+        definition = symbol.definition
+        outer = self.parent(symbol)
         if outer is None:
             return ()
         # A name in capitals may be a macro, which can expand differently in another file.

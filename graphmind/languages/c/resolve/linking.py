@@ -12,10 +12,7 @@ from graphmind.languages.c.resolve.overloads import OverloadRules
 from graphmind.languages.c.resolve.paths import names_other_platform, prefer, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.resolve.scopes import path_of
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import Instance
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
@@ -46,11 +43,9 @@ class LinkRules(OverloadRules):
             is_static = any(
                 symbol.definition.flags & marks.INTERNAL and symbol.unit is from_unit for symbol in prototypes
             )
-            others = [
-                symbol
-                for symbol in self._find_definitions(prototypes[0], from_unit)
-                if not is_static or symbol.unit.path in included
-            ]
+            others = self._find_definitions(prototypes[0], from_unit)
+            if is_static:
+                others = [symbol for symbol in others if symbol.unit.path in included]
             definitions = list(dict.fromkeys([*definitions, *others]))
         if not all(symbol.unit.path in included for symbol in definitions):
             definitions = self._choose_program(definitions, prototypes, from_unit, use_conditions)
@@ -76,7 +71,9 @@ class LinkRules(OverloadRules):
         return symbol.unit.path in closure.paths and symbol.unit.path not in closure.other_platform_paths
 
     def _find_definitions(self, declaration: Symbol, from_unit: SourceUnit) -> list[Symbol]:
-        name, class_ = declaration.definition.name, self.class_of(declaration)
+        """Returns the definitions, in any file, that match a declaration."""
+        name = declaration.definition.name
+        class_ = self.class_of(declaration)
         namespace = self.namespace_of(declaration)
         # A friend function is declared in a class, but belongs to the enclosing namespace.
         if declaration.definition.flags & marks.FRIEND:
@@ -105,10 +102,12 @@ class LinkRules(OverloadRules):
         self, declaration: Symbol, class_: Instance | None, candidates: Sequence[Symbol]
     ) -> list[Symbol]:
         """Returns the candidates that define the declaration, as a member of `class_` or of no class."""
-        namespace, is_variable = self.namespace_of(declaration), bool(declaration.definition.flags & marks.OBJECT)
+        namespace = self.namespace_of(declaration)
+        is_variable = bool(declaration.definition.flags & marks.OBJECT)
         definitions = []
         for symbol in candidates:
-            kind, owner = symbol.definition.kind, self.class_of(symbol)
+            kind = symbol.definition.kind
+            owner = self.class_of(symbol)
             if kind in CLASS_KINDS or (kind in VARIABLE_KINDS) != is_variable:
                 continue
             if symbol.definition.flags & marks.FRIEND:
@@ -164,15 +163,11 @@ class LinkRules(OverloadRules):
     ) -> bool:
         """Returns whether a use certainly links to this definition, and not to one outside the workspace."""
         definition = symbol.definition
-        is_included, is_active = (
-            symbol.unit.path in self.include_closure(from_unit).paths,
-            self.is_compiled(symbol, from_unit, use_conditions),
-        )
-        if (
-            (is_included and is_active and not self.conditions_of(symbol))
-            or self.class_of(symbol)
-            or self.namespace_of(symbol)
-        ):
+        is_included = symbol.unit.path in self.include_closure(from_unit).paths
+        is_active = self.is_compiled(symbol, from_unit, use_conditions)
+        if is_included and is_active and not self.conditions_of(symbol):
+            return True
+        if self.class_of(symbol) or self.namespace_of(symbol):
             return True
         if self.is_libc_function(definition.name):
             # A replacement for a C library function is usually built only where the library lacks it.
@@ -203,16 +198,17 @@ class LinkRules(OverloadRules):
         return definitions[0] if definitions else declaration
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
+        """Returns the definitions that replace this one under other `#if` conditions or on other platforms."""
         definition = symbol.definition
         if definition.kind not in ("function", "method", "macro"):
             return ()
-        if not definition.flags & marks.CONDITIONAL and (
-            definition.kind == "macro" or definition.flags & marks.INTERNAL
-        ):
+        is_file_local = definition.kind == "macro" or definition.flags & marks.INTERNAL
+        if is_file_local and not definition.flags & marks.CONDITIONAL:
             return ()
 
         def compute() -> Sequence[Symbol]:
-            owner, parent = self.class_of(symbol), self.parent(symbol)
+            owner = self.class_of(symbol)
+            parent = self.parent(symbol)
             is_conditional = definition.flags & marks.CONDITIONAL
             if definition.kind == "macro":
                 candidates = self.file_symbols(symbol.unit, definition.name) if is_conditional else []

@@ -13,10 +13,7 @@ from graphmind.languages.c.resolve.paths import is_header
 from graphmind.languages.c.resolve.scopes import is_global
 from graphmind.languages.c.resolve.types import add_const
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import (
-    names_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import names_shape, shortlist
 from graphmind.resolve.evaluator import Expression, denotes_type
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -58,16 +55,15 @@ class LookupRules(DeclarationRules):
         return self.memoize(("name", scope, expression[2]), lambda: self.resolve_name(scope, expression[2]), NEVER)
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
+        """Resolves an unqualified name, trying macros, then enclosing scopes, then files that are not included."""
         from_unit = scope.unit
         prefix = name[: name.index(" ") + 1] if name.startswith(_PREFIXES) else ""
         name = name.removeprefix(prefix)
         symbols = self.visible_symbols(from_unit, name)
-        if (
-            symbols
-            and scope.definition.parent < 0
-            and (value := self._resolve_global_name(from_unit, name, prefix, symbols))
-        ):
-            return value
+        if symbols and scope.definition.parent < 0:
+            value = self._resolve_global_name(from_unit, name, prefix, symbols)
+            if value is not None:
+                return value
         macros = self.filter_by_kind(symbols, _MACROS) if prefix in ("", marks.NAMESPACE, marks.SCOPE) else []
         # The walker has already applied the macros that this file defines.
         function_like = [macro for macro in macros if macro.definition.flags & marks.TAKES_ARGUMENTS]
@@ -104,17 +100,17 @@ class LookupRules(DeclarationRules):
                     return False
             return True
 
-        return (
-            self.combine_declarations(from_unit, symbols)
-            if self.memoize_for_symbols(("global", prefix), symbols, are_global)
-            else None
-        )
+        if self.memoize_for_symbols(("global", prefix), symbols, are_global):
+            return self.combine_declarations(from_unit, symbols)
+        return None
 
     def _search_enclosing_scopes(
         self, scope: Symbol, name: str, prefix: str, symbols: Sequence[Symbol]
     ) -> Value | None:
         """Looks a name up in the enclosing functions and classes, and then in the enclosing namespaces."""
-        from_unit, is_const_method, using_directives = scope.unit, False, list[Value]()
+        from_unit = scope.unit
+        is_const_method = False
+        using_directives = list[Value]()
         namespace: str | None = None
         for _ in range(_MAX_NESTING):
             definition = scope.definition
@@ -131,20 +127,15 @@ class LookupRules(DeclarationRules):
             for class_ in (self.own_instance(scope) if definition.kind in CLASS_KINDS else None, owner):
                 if class_ and (value := self._search_class(class_, name, prefix, is_const_method)) is not None:
                     return value
-            if (
-                definition.flags & marks.QUALIFIED
-                and owner is None
-                and definition.kind != "function"
-                and not (prefix or symbols)
-            ):
+            has_unknown_qualifier = definition.flags & marks.QUALIFIED and owner is None
+            if has_unknown_qualifier and definition.kind != "function" and not (prefix or symbols):
                 return UNKNOWN  # It may be a member of a class that cannot be found.
             scope = owner.symbol if owner else self.parent(scope) or scope
         symbols = [*symbols, *self._standard_library_symbols(from_unit, name)]
         used_namespaces = [package.name for package in using_directives if isinstance(package, Package)]
         while symbols and namespace is not None:
-            if (
-                value := self._search_namespaces(from_unit, [namespace, *used_namespaces], symbols, prefix)
-            ) is not None:
+            value = self._search_namespaces(from_unit, [namespace, *used_namespaces], symbols, prefix)
+            if value is not None:
                 return value
             namespace = namespace.rpartition("::")[0] if namespace else None
         if prefix == marks.NAMESPACE:
@@ -153,6 +144,7 @@ class LookupRules(DeclarationRules):
         return None
 
     def _search_class(self, class_: Instance, name: str, prefix: str, is_const_method: bool) -> Value | None:
+        """Looks up an unqualified name among a class's members, its own name and the names of its bases."""
         if prefix == marks.NAMESPACE:
             return None
         if class_.symbol.definition.name == name:
@@ -185,15 +177,11 @@ class LookupRules(DeclarationRules):
         """
         if from_unit.external or prefix == marks.NAMESPACE:
             return External(name)
-        symbols = [
-            symbol
-            for symbol in self.linkable_definitions(from_unit, marks.DEFINED + name)
-            if not self.namespace_of(symbol)
-        ]
+        linkable = self.linkable_definitions(from_unit, marks.DEFINED + name)
+        symbols = [symbol for symbol in linkable if not self.namespace_of(symbol)]
         if prefix == marks.TAG:
-            return self.resolve_class(
-                from_unit, [symbol for symbol in symbols if symbol.definition.kind in CLASS_KINDS]
-            ) or External(name)
+            classes = [symbol for symbol in symbols if symbol.definition.kind in CLASS_KINDS]
+            return self.resolve_class(from_unit, classes) or External(name)
         symbols = [symbol for symbol in symbols if symbol.definition.kind not in CLASS_KINDS and prefix != marks.SCOPE]
         if symbols and (marks.is_plain_c(from_unit.path) or is_header(from_unit.path)):
             value = self.combine_declarations(from_unit, symbols) or UNKNOWN
@@ -218,9 +206,8 @@ class LookupRules(DeclarationRules):
         member = self.declared_in(from_unit, [package.name], name, prefix)
         if member is None and package.name.partition("::")[0] == "std":
             return External(name)
-        member = member or self._search_namespaces(
-            from_unit, [package.name], self.fallback_symbols(from_unit, name), prefix
-        )
+        if member is None:
+            member = self._search_namespaces(from_unit, [package.name], self.fallback_symbols(from_unit, name), prefix)
         return member or (UNKNOWN if package.name else self._resolve_undeclared(from_unit, name, marks.UNEXPANDED))
 
     def declared_in(self, from_unit: SourceUnit, namespaces: list[str], name: str, prefix: str = "") -> Value | None:
@@ -230,6 +217,7 @@ class LookupRules(DeclarationRules):
     def _search_namespaces(
         self, from_unit: SourceUnit, namespaces: list[str], symbols: Sequence[Symbol], prefix: str
     ) -> Value | None:
+        """Returns the value of the symbols that are in these namespaces, or in those that they use."""
         kinds = _KINDS_BY_PREFIX.get(prefix)
 
         def of_right_kind() -> list[Symbol]:

@@ -10,13 +10,7 @@ from graphmind.languages.c.resolve.templates import TemplateRules, type_size
 from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.calls import Arguments, CallSiteArguments
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    Shape,
-    memoize_if_many,
-    sequence_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, Shape, memoize_if_many, sequence_shape, shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -48,11 +42,9 @@ class OverloadRules(TemplateRules):
 
     def same_function(self, first: Symbol, second: Symbol) -> bool:
         """Returns whether two declarations of a name in one scope declare the same overload."""
-        if (
-            self.written_signature(first) == self.written_signature(second)
-            or is_c_function_or_macro(first)
-            or is_c_function_or_macro(second)
-        ):
+        if self.written_signature(first) == self.written_signature(second):
+            return True
+        if is_c_function_or_macro(first) or is_c_function_or_macro(second):
             return True
         one, other = first.definition, second.definition
         if (one.flags ^ other.flags) & marks.CONST or len(one.parameters) != len(other.parameters):
@@ -121,9 +113,8 @@ class OverloadRules(TemplateRules):
         if len(candidates) > MAX_OVERLOADS:
             return groups
         ranks = {group[0]: self._argument_ranks(function, group[0], arguments) for group in candidates}
-        groups = [group for group in candidates if all(rank != MISFIT for rank, _ in ranks[group[0]])] or list(
-            candidates
-        )
+        viable = [group for group in candidates if all(rank != MISFIT for rank, _ in ranks[group[0]])]
+        groups = viable or list(candidates)
         best = []
         for group in groups:
             if not any(self._is_better(rival[0], group[0], ranks) for rival in groups if rival is not group):
@@ -173,9 +164,9 @@ class OverloadRules(TemplateRules):
         if len(exact) > MAX_OVERLOADS or any(fits_exactly(group[0]) for group in exact):
             return exact
         convertible = matching(self.argument_shape)
-        return (
-            convertible if len(convertible) > MAX_OVERLOADS or any(is_viable(group[0]) for group in convertible) else ()
-        )
+        if len(convertible) > MAX_OVERLOADS or any(is_viable(group[0]) for group in convertible):
+            return convertible
+        return ()
 
     def _is_better(self, first: Symbol, second: Symbol, ranks: dict[Symbol, list[tuple[int, Value]]]) -> bool:
         """Returns whether the first overload is certainly better than the second."""
@@ -197,9 +188,9 @@ class OverloadRules(TemplateRules):
         if better or not second.definition.type_parameters:
             return better
         # If the conversions are equally good, a non-template wins, and then the more specialized template.
-        return not first.definition.type_parameters or _specialization_key(first, ranks[first]) > _specialization_key(
-            second, ranks[second]
-        )
+        if not first.definition.type_parameters:
+            return True
+        return _specialization_key(first, ranks[first]) > _specialization_key(second, ranks[second])
 
     def _argument_ranks(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[tuple[int, Value]]:
         """Returns the conversion rank and parameter type for the receiver, and then for each argument."""
@@ -215,17 +206,15 @@ class OverloadRules(TemplateRules):
             if parameter is None or parameter.name == "...":
                 ranks.append((ELLIPSIS, NEVER))
                 continue
-            wanted, given = substitute(self.parameter_type(symbol, parameter), bindings), arguments.value(position)
+            wanted = substitute(self.parameter_type(symbol, parameter), bindings)
+            given = arguments.value(position)
             rank = self.conversion_rank(wanted, given, free)
             if parameter.name.endswith("&") and rank != MISFIT and not (isinstance(wanted, TypeParameter) and free):
                 rank = self._reference_binding_rank(
                     rank, parameter.name, given, self._is_temporary(arguments, position)
                 )
-            if (
-                isinstance(deduced := remove_const(wanted), TypeParameter)
-                and deduced.symbol in free
-                and not parameter.rest
-            ):
+            deduced = remove_const(wanted)
+            if isinstance(deduced, TypeParameter) and deduced.symbol in free and not parameter.rest:
                 # A template parameter cannot be deduced as two different types.
                 given = External("int") if arithmetic_name(given) == "zero" else remove_const(given)
                 if self.same_template_argument(deductions.setdefault(deduced, given), given, ()) is False:

@@ -10,14 +10,9 @@ from msgspec.structs import replace
 from graphmind.languages.c.resolve.expressions import ExpressionRules, Operands
 from graphmind.languages.c.resolve.overloads import MAX_OVERLOADS
 from graphmind.languages.c.resolve.paths import is_header
-from graphmind.languages.c.resolve.types import (
-    pointee,
-    remove_const,
-)
+from graphmind.languages.c.resolve.types import pointee, remove_const
 from graphmind.languages.c.syntax import marks
-from graphmind.resolve.candidates import (
-    shortlist,
-)
+from graphmind.resolve.candidates import shortlist
 from graphmind.resolve.evaluator import Expression, denotes_type
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -67,20 +62,16 @@ class Rules(ExpressionRules):
 
     def _resolve_target(self, value: Value, unit: SourceUnit, arguments: Expr, use_conditions: str) -> Value:
         """Follows a value to its definitions, by overload resolution and then linking."""
-        if (
-            arguments
-            and isinstance(called := remove_const(self.dereference(value)), Instance)
-            and not called.symbol.unit.external
-        ):
+        called = remove_const(self.dereference(value)) if arguments else None
+        if isinstance(called, Instance) and not called.symbol.unit.external:
             call_operator = self.find_member(self.dereference(value), self.call_name)
             if isinstance(call_operator, Function):
                 value = call_operator
         if isinstance(value, Function):
-            groups = (
-                self.best_overloads(value, self.arguments(unit, arguments))
-                if arguments
-                else self.group_overloads(value.symbols)
-            )
+            if arguments:
+                groups = self.best_overloads(value, self.arguments(unit, arguments))
+            else:
+                groups = self.group_overloads(value.symbols)
             if len(groups) > MAX_OVERLOADS:
                 return UNKNOWN
             targets: list[Value] = []
@@ -166,12 +157,14 @@ class Rules(ExpressionRules):
                             yield "overrides", self.definition(method), self.definition(base), class_
 
     def _overridden_virtuals(self, method: Symbol, class_: Symbol) -> list[Symbol]:
+        """Returns the virtual functions in a class's ancestors that a method overrides."""
         matches = []
         for ancestor in self.ancestors(class_)[1:]:
             inherited = self.own_member(class_, ancestor, method.definition.name)
             if not isinstance(inherited, Function):
                 continue
-            symbols, in_template = inherited.symbols, bool(inherited.bindings[:-1])
+            symbols = inherited.symbols
+            in_template = bool(inherited.bindings[:-1])
             shape_of_method = partial(self.signature_shape, method)
             candidates = shortlist(
                 self.project, ("overridable", symbols), symbols, self.signature_shape, shape_of_method

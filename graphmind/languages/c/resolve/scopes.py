@@ -8,16 +8,7 @@ from graphmind.languages.c.resolve.conditions import ConditionRules
 from graphmind.languages.c.resolve.types import remove_const
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.units import SourceUnit, Symbol
-from graphmind.resolve.values import (
-    UNKNOWN,
-    Function,
-    Instance,
-    Module,
-    Package,
-    Type,
-    Value,
-    Variable,
-)
+from graphmind.resolve.values import UNKNOWN, Function, Instance, Module, Package, Type, Value, Variable
 from graphmind.syntax.facts import CLASS_KINDS, Flag
 
 
@@ -46,7 +37,8 @@ class ScopeRules(ConditionRules):
     def class_of(self, symbol: Symbol) -> Instance | None:
         if is_global(symbol):
             return None
-        owner, parent = self.qualifier(symbol), self.parent(symbol)
+        owner = self.qualifier(symbol)
+        parent = self.parent(symbol)
         if parent is not None and parent.definition.kind in CLASS_KINDS:
             return self.own_instance(parent)
         return owner if isinstance(owner, Instance) else None
@@ -55,7 +47,8 @@ class ScopeRules(ConditionRules):
         """Returns the namespace that contains a definition, as `outer::inner`."""
         if is_global(symbol):
             return ""
-        owner, parent = self.qualifier(symbol), self.parent(symbol)
+        owner = self.qualifier(symbol)
+        parent = self.parent(symbol)
         if isinstance(owner, Package):
             return owner.name
         if parent is None or (parent.definition.parent < 0 and owner is None):
@@ -66,7 +59,8 @@ class ScopeRules(ConditionRules):
         """Returns the full name of the namespace that a scope's body is in, following macros that open one."""
 
         def compute() -> str:
-            definition, outer = scope.definition, self.namespace_of(scope)
+            definition = scope.definition
+            outer = self.namespace_of(scope)
             if definition.kind != "namespace" or definition.flags & marks.TRANSPARENT:
                 return outer
             if definition.name.isupper():
@@ -76,7 +70,6 @@ class ScopeRules(ConditionRules):
                     if isinstance(opened := self.resolve_reference(macro.unit, macro.definition.type), Module):
                         return _qualified_name(outer, self.namespace_inside(opened.symbol))
                 if definition.flags & Flag.HIDDEN and definition.name not in scope.unit.symbols[0].definition.members:
-                    self.consult(scope.unit, definition.name)
                     return outer
             return _qualified_name(outer, definition.name)
 

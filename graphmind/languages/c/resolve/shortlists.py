@@ -35,12 +35,11 @@ class ShortlistRules(LookupRules):
         """Returns a shape that overlaps for any two declarations with the same parameters."""
         if is_c_function_or_macro(function):
             return ANY_SHAPE
-        return sequence_shape(
-            union_shape(
-                [names_shape([("written", parameter.name)]), _type_shape(self.parameter_type(function, parameter))]
-            )
-            for parameter in function.definition.parameters
-        )
+        shapes = []
+        for parameter in function.definition.parameters:
+            spelling = names_shape([("written", parameter.name)])
+            shapes.append(union_shape([spelling, _type_shape(self.parameter_type(function, parameter))]))
+        return sequence_shape(shapes)
 
     def redeclarations(self, declaration: Symbol, symbols: Sequence[Symbol]) -> Sequence[Symbol]:
         """Returns the symbols that may declare or define the same function as the declaration."""
@@ -56,7 +55,8 @@ class ShortlistRules(LookupRules):
 
     def parameter_shape(self, wanted: Value) -> Shape:
         """Returns the shape of the arguments that a parameter of this type accepts."""
-        shape, class_ = self.standard_parameter_shape(wanted), remove_const(wanted)
+        shape = self.standard_parameter_shape(wanted)
+        class_ = remove_const(wanted)
         if not isinstance(class_, Instance) or class_.symbol.definition.kind == "enum":
             return shape
         constructor = self.constructor(class_)
@@ -95,7 +95,8 @@ class ShortlistRules(LookupRules):
 
     def argument_shape(self, given: Value) -> Shape:
         """Returns the shape of the parameters that accept a value of this type."""
-        standard, class_ = self.standard_argument_shape(given), remove_const(given)
+        standard = self.standard_argument_shape(given)
+        class_ = remove_const(given)
         conversions = self.find_member(class_, marks.CONVERSION) if isinstance(class_, Instance) else None
         operators = conversions.symbols if isinstance(conversions, Function) else ()
         if len(operators) > MAX_LINEAR_SCAN:

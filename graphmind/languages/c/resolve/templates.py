@@ -8,21 +8,9 @@ from graphmind.languages.c.resolve.conversions import ConversionRules
 from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
 from graphmind.languages.c.syntax import marks
 from graphmind.resolve.calls import TypeArguments
-from graphmind.resolve.candidates import (
-    sequence_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import sequence_shape, shortlist
 from graphmind.resolve.units import Symbol
-from graphmind.resolve.values import (
-    UNKNOWN,
-    External,
-    Instance,
-    Tuple,
-    TypeParameter,
-    Value,
-    inner_values,
-    union,
-)
+from graphmind.resolve.values import UNKNOWN, External, Instance, Tuple, TypeParameter, Value, inner_values, union
 
 
 class TemplateRules(ConversionRules):
@@ -46,7 +34,8 @@ class TemplateRules(ConversionRules):
             return instance
         if instance == self.own_instance(class_):
             return instance
-        certain, possible = list[tuple[int, Value]](), list[Value]()
+        certain = list[tuple[int, Value]]()
+        possible = list[Value]()
         candidates = shortlist(
             self.project,
             ("specializations", class_),
@@ -55,7 +44,8 @@ class TemplateRules(ConversionRules):
             lambda: sequence_shape(map(self.standard_argument_shape, instance.arguments)),
         )
         for symbol in candidates:
-            pattern, free = self.type_of(symbol), self.type_parameters(symbol)
+            pattern = self.type_of(symbol)
+            free = self.type_parameters(symbol)
             patterns = pattern.items if isinstance(pattern, Tuple) else ()
             pairs = list(zip(patterns, instance.arguments, strict=False))
             is_match = self.same_template_arguments(patterns, instance.arguments, free)

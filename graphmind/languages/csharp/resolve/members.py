@@ -10,11 +10,7 @@ from graphmind.languages.csharp.resolve.namespaces import NamespaceRules
 from graphmind.languages.nominal.resolve.values import has_flag, is_interface
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, method_key, type_key
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    memoize_if_many,
-    shortlist_by_name,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist_by_name
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -78,10 +74,10 @@ class MemberRules(NamespaceRules):
     def is_accessible(self, member: Symbol, scope: Symbol) -> bool:
         if has_flag(member, Flag.PRIVATE) and member.definition.kind != "function":
             owner = self.parent(member)
-            return owner is None or any(
-                self.class_parts(enclosing)[0] is self.class_parts(owner)[0]
-                for enclosing in self.enclosing_scopes(scope)
-            )
+            if owner is None:
+                return True
+            class_ = self.class_parts(owner)[0]
+            return any(self.class_parts(enclosing)[0] is class_ for enclosing in self.enclosing_scopes(scope))
         return not has_flag(member, keys.PROTECTED) or self.is_in_subclass(scope, member)
 
     # Nested types. Their own type parameters are followed by those of the enclosing types.
@@ -113,16 +109,21 @@ class MemberRules(NamespaceRules):
     # Partial classes.
 
     def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
+        """Returns the parts of a partial class, starting with the one that represents it."""
         if not has_flag(class_, keys.PARTIAL):
             return (class_,)
 
         def collect() -> Sequence[Symbol]:
-            definition, outer = class_.definition, self.parent(class_)
+            definition = class_.definition
+            outer = self.parent(class_)
             key = type_key(definition.name, len(definition.type_parameters))
             if outer is not None and outer.definition.kind in CLASS_KINDS:
-                namespace, key, outer_class = "", keys.nested_part_key(key), self.class_parts(outer)[0]
+                namespace = ""
+                key = keys.nested_part_key(key)
+                outer_class = self.class_parts(outer)[0]
             else:
-                namespace, outer_class = self.namespace_of(class_), None
+                namespace = self.namespace_of(class_)
+                outer_class = None
             declarations = self.declarations(namespace, key)
             classes = memoize_if_many(
                 self.project,
@@ -208,6 +209,7 @@ class MemberRules(NamespaceRules):
     def _override_edges(
         self, part: Symbol, class_: Symbol, ancestors: list[Instance]
     ) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+        """Yields an edge from each member of a part to each member that it overrides or implements."""
         # A member that the class inherits may implement an interface that the class adds.
         inherited_parts: list[Symbol] = []
         for ancestor in ancestors:
@@ -224,11 +226,11 @@ class MemberRules(NamespaceRules):
                         member, owner, ancestors, is_inherited=owner is not part
                     ):
                         declared = super().own_member(class_, ancestor, key)
-                        bases = (
-                            self.overridden_overloads(member, declared)
-                            if isinstance(declared, Function)
-                            else _overridable_symbols(declared)
-                        )
+                        bases: Sequence[Symbol]
+                        if isinstance(declared, Function):
+                            bases = self.overridden_overloads(member, declared)
+                        else:
+                            bases = _overridable_symbols(declared)
                         yield from (("overrides", member, base, class_) for base in bases)
 
     def _overridable_ancestors(

@@ -9,10 +9,7 @@ from graphmind.languages.nominal.resolve.rules import NominalRules
 from graphmind.languages.nominal.resolve.values import has_flag
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, qualified, type_key
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-    shortlist_by_name,
-)
+from graphmind.resolve.candidates import memoize_if_many, shortlist_by_name
 from graphmind.resolve.project import folder_and_parents, join
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -78,9 +75,8 @@ class NamespaceRules(NominalRules):
     def package_member(self, package: Package, name: str) -> Value | None:
         if is_method_key(name):
             return ExternalMember(EXTERNAL)
-        return self._member_of_namespace(package.name, name, package.origin) or External(
-            qualified(package.name, bare(name))
-        )
+        member = self._member_of_namespace(package.name, name, package.origin)
+        return member or External(qualified(package.name, bare(name)))
 
     def external_member(self, owner: External, name: str) -> Value | None:
         # An external name may be a namespace as well as a type.
@@ -111,7 +107,8 @@ class NamespaceRules(NominalRules):
         if not self._is_file_level(namespace):
             return [namespace]
         project = self.project_of(namespace.unit)
-        holders, names = self._global_usings(project), self.lookup_keys(key)
+        holders = self._global_usings(project)
+        names = self.lookup_keys(key)
         return [namespace, *shortlist_by_name(self.project, ("aliases", project), holders, self.member_names, *names)]
 
     def _imported_sources(self, namespace: Symbol, key: str) -> list[Value]:
@@ -136,7 +133,8 @@ class NamespaceRules(NominalRules):
 
     def _opened_namespaces(self, namespace: Symbol) -> list[str]:
         """Returns the namespaces that a declaration opens, the innermost first. `namespace A.B` opens `A.B` and `A`."""
-        outer, names = self.parent(namespace), [namespace.definition.name]
+        outer = self.parent(namespace)
+        names = [namespace.definition.name]
         outer_name = outer.definition.name if outer and outer.definition.kind == "namespace" else ""
         while len(name := names[-1].rpartition(".")[0]) > len(outer_name):
             names.append(name)
@@ -158,7 +156,9 @@ class NamespaceRules(NominalRules):
         return member
 
     def _declared_or_imported(self, namespace: Symbol, key: str) -> Value | None:
-        origin, (innermost, *outer) = namespace.unit.path.lstrip("/"), self._opened_namespaces(namespace)
+        """Looks up a name in a namespace, then in its aliases and usings, and then in its parent namespaces."""
+        origin = namespace.unit.path.lstrip("/")
+        (innermost, *outer) = self._opened_namespaces(namespace)
         if member := self._member_of_namespace(innermost, key, origin):
             return member
         if not is_method_key(key):

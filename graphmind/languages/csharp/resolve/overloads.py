@@ -136,6 +136,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
         return UNSURE if type(wanted) is External else FITS
 
     def fit_type(self, wanted: Value, given: Value, depth: int) -> int:
+        """Adds the conversions of collection expressions, nullable types, tuples and implicit operators."""
         if isinstance(given, BuiltinType) and given.name == keys.COLLECTION_LITERAL:
             element = self.element_type(wanted)
             if element is UNKNOWN or self.is_builtin(wanted, "String"):
@@ -143,12 +144,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
             return min([FITS, *[self.argument_fit(element, item, depth - 1) for item in given.arguments]])
         if underlying := self.nullable_underlying(wanted):
             return min(FITS, self.argument_fit(underlying, self.nullable_underlying(given) or given, depth - 1))
-        if (
-            isinstance(wanted, BuiltinType)
-            and isinstance(given, BuiltinType)
-            and wanted.name[0] == given.name[0] in "(*"
-        ):
-            # Both are tuples, or both are pointers.
+        if isinstance(wanted, BuiltinType) and isinstance(given, BuiltinType) and _same_composite_kind(wanted, given):
             if len(wanted.arguments) != len(given.arguments):
                 return MISFIT
             pairs = zip(wanted.arguments, given.arguments, strict=True)
@@ -203,6 +199,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
     # Overloads.
 
     def provisional_types(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Value] | None:
+        """Returns the parameter types after inference, or None if inference fails or breaks a constraint."""
         type_parameters = self.type_parameters(symbol)
         if arguments.types and len(arguments.types) != len(type_parameters):
             return None
@@ -212,9 +209,8 @@ class CSharpOverloadRules(CSharpShortlistRules):
             return None
         inferred = self.infer_call(function, symbol, arguments) if type_parameters else {}
         bindings = dict(function.bindings)
-        if len(inferred) < len(type_parameters) and all(
-            self._is_fully_known(arguments.value(position)) for position in range(arguments.count)
-        ):
+        values = map(arguments.value, range(arguments.count))
+        if len(inferred) < len(type_parameters) and all(map(self._is_fully_known, values)):
             return None
         for parameter, value in inferred.items():
             constraint = substitute(self.erased(self.type_of(parameter), type_parameters), bindings)
@@ -227,9 +223,9 @@ class CSharpOverloadRules(CSharpShortlistRules):
         """Returns whether an argument's type and its ancestors are all known, so inference can miss nothing."""
         argument = self.upper_bound(argument)
         if isinstance(argument, Instance):
-            return not contains_unknown(argument) and all(
-                isinstance(ancestor, Instance) for ancestor in self.ancestors(argument.symbol)
-            )
+            if contains_unknown(argument):
+                return False
+            return all(isinstance(ancestor, Instance) for ancestor in self.ancestors(argument.symbol))
         if isinstance(argument, BuiltinType):
             return argument.name != keys.COLLECTION_LITERAL and not contains_unknown(argument)
         return argument is NULL
@@ -324,6 +320,11 @@ class CSharpOverloadRules(CSharpShortlistRules):
         if VOID in (first.result, second.result) and first.result != second.result:
             return _WORSE if first.result == VOID else _BETTER
         return self._compare_conversions(first.result, second.result, as_lambda.result)
+
+
+def _same_composite_kind(first: BuiltinType, second: BuiltinType) -> bool:
+    """Returns whether both types are tuples, or both are pointers."""
+    return first.name[0] in "(*" and first.name[0] == second.name[0]
 
 
 def _type_key(value: Value) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
 from graphmind.languages.csharp.resolve.overloads import CSharpOverloadRules
 from graphmind.languages.nominal.resolve.values import (
@@ -43,8 +44,11 @@ class Rules(CSharpOverloadRules):
     # Calls.
 
     def evaluate_method(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        member, arguments = self.resolve_reference(unit, exprs[0]), self.arguments(unit, exprs[1])
-        scope, callee = self.scope_at(unit, exprs[2]), unit.expressions[exprs[0]]
+        """Resolves a call to a method or a delegate member and, if neither applies, to an extension method."""
+        member = self.resolve_reference(unit, exprs[0])
+        arguments = self.arguments(unit, exprs[1])
+        scope = self.scope_at(unit, exprs[2])
+        callee = unit.expressions[exprs[0]]
         if isinstance(member, Variable) and not self._is_callable(member):
             chosen = None
         else:
@@ -80,7 +84,7 @@ class Rules(CSharpOverloadRules):
             function, is_certain = chosen
             if any(has_flag(symbol, keys.CONDITIONAL) for symbol in function.symbols):
                 # A conditionally compiled method may be a polyfill of a standard method, which is then preferred.
-                standard = tuple([symbol for group in (symbols, *groups) for symbol in group if symbol.unit.external])
+                standard = tuple([symbol for symbol in chain(symbols, *groups) if symbol.unit.external])
                 if standard_choice := self._choose_extension_methods(receiver, standard, arguments, scope):
                     function, is_certain = standard_choice
                 else:
@@ -164,11 +168,9 @@ class Rules(CSharpOverloadRules):
 
     def evaluate_coalesce(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         left, right = self.evaluate_all(unit, exprs)
-        return (
-            right
-            if right is not NULL and not is_unknown_type(right) and self.argument_fit(left, right) == MISFIT
-            else left
-        )
+        if right is not NULL and not is_unknown_type(right) and self.argument_fit(left, right) == MISFIT:
+            return right
+        return left
 
     def evaluate_attribute(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves `[Name]` to the class `NameAttribute` if there is one, and otherwise to `Name`."""

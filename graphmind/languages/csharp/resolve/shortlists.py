@@ -43,7 +43,8 @@ class CSharpShortlistRules(MemberRules):
         return union_shape([shape, self.argument_shape(inner, depth, exact=exact)]) if inner else shape
 
     def parameter_shape(self, wanted: Value, depth: int) -> Shape:
-        shape, operators = self.standard_parameter_shape(wanted, depth), self._implicit_operators(wanted)
+        shape = self.standard_parameter_shape(wanted, depth)
+        operators = self._implicit_operators(wanted)
         if operators is None:
             return shape
         if len(operators.symbols) > MAX_LINEAR_SCAN:
@@ -52,10 +53,8 @@ class CSharpShortlistRules(MemberRules):
         return union_shape([shape, *(self.standard_parameter_shape(source, depth) for source, _ in conversions)])
 
     def argument_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
-        shape, operators = (
-            self.standard_argument_shape(given, depth, exact=exact),
-            self._implicit_operators(self.without_this_type(given)),
-        )
+        shape = self.standard_argument_shape(given, depth, exact=exact)
+        operators = self._implicit_operators(self.without_this_type(given))
         if operators is None:
             return shape
         if len(operators.symbols) > MAX_LINEAR_SCAN:
@@ -72,15 +71,12 @@ class CSharpShortlistRules(MemberRules):
             return []
 
         def operator_shape(symbol: Symbol) -> Shape:
-            return union_shape(
-                sequence_shape(
-                    [
-                        self.standard_parameter_shape(source, SHAPE_DEPTH),
-                        self.standard_argument_shape(result, SHAPE_DEPTH, exact=False),
-                    ]
-                )
-                for source, result in self._conversions(Function((symbol,)), [symbol])
-            )
+            shapes = []
+            for source, result in self._conversions(Function((symbol,)), [symbol]):
+                source_shape = self.standard_parameter_shape(source, SHAPE_DEPTH)
+                result_shape = self.standard_argument_shape(result, SHAPE_DEPTH, exact=False)
+                shapes.append(sequence_shape([source_shape, result_shape]))
+            return union_shape(shapes)
 
         def conversion_shape() -> Shape:
             source = self.standard_argument_shape(given, SHAPE_DEPTH, exact=False)

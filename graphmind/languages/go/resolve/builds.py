@@ -83,6 +83,7 @@ def build_for(constraint: str) -> Build:
 
 @lru_cache(maxsize=4096)
 def satisfies(build: Build, constraint: str) -> bool:
+    """Returns whether a build satisfies a constraint such as `linux && !cgo`."""
     tokens = _tokenize(constraint)[::-1]
 
     def parse_binary(operator: str) -> bool:

@@ -9,13 +9,7 @@ from functools import cache
 from graphmind.languages.go.resolve.packages import symbols_of
 from graphmind.languages.go.resolve.selectors import SelectorRules, is_interface
 from graphmind.languages.go.syntax import keys
-from graphmind.resolve.candidates import (
-    ANY_SHAPE,
-    EMPTY_SHAPE,
-    SHAPE_DEPTH,
-    Shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import ANY_SHAPE, EMPTY_SHAPE, SHAPE_DEPTH, Shape, shortlist
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
@@ -42,7 +36,7 @@ _INTERFACE_FILES = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go"
 
 class InterfaceRules(SelectorRules):
     def implicit_edges(self, unit: SourceUnit) -> Iterator[ImplicitEdge]:
-        """Yields an `implements` edge for each interface that a type satisfies, and `overrides` edges for its methods.
+        """Yields `implements` edges to the interfaces that a type satisfies, and `overrides` edges for its methods.
 
         Embedding gives no such edge, because a call on the embedded type never reaches the outer type's method.
         """
@@ -52,6 +46,7 @@ class InterfaceRules(SelectorRules):
                 yield from self._implementation_edges(symbol)
 
     def _implementation_edges(self, type_: Symbol) -> Iterator[ImplicitEdge]:
+        """Yields the edges for one type, checking also the interfaces that embed those it implements."""
         methods = self.method_set(type_)
 
         @cache
@@ -63,18 +58,13 @@ class InterfaceRules(SelectorRules):
                     shape[name] = (_type_shape(self.method_type(method)) if len(variants) == 1 else ANY_SHAPE,)
             return shape
 
-        pending = [
-            interface
-            for name in methods
-            for interface in self._candidate_interfaces(keys.requires_key(name), method_set_shape)
-        ]
+        pending: list[Symbol] = []
+        for name in methods:
+            pending += self._candidate_interfaces(keys.requires_key(name), method_set_shape)
         standard_interfaces = self._standard_interfaces()
         bases = [base for name in methods for base in standard_interfaces.get(name, ())]
-        pending += [
-            interface
-            for base in bases
-            for interface in self._candidate_interfaces(keys.embeds_key(base), method_set_shape)
-        ]
+        for base in bases:
+            pending += self._candidate_interfaces(keys.embeds_key(base), method_set_shape)
         visited = set()
         for interface in pending:
             if interface in visited:
@@ -129,7 +119,8 @@ class InterfaceRules(SelectorRules):
 
     def _match_methods(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
         """Pairs each method with the interface method that it implements. The list is empty if any is missing."""
-        required, pairs = self.method_set(interface), []
+        required = self.method_set(interface)
+        pairs = []
         if not required.keys() <= methods.keys():
             return []
         for name, (required_method, *_) in required.items():

@@ -89,7 +89,8 @@ class ModuleRules(Evaluator):
         A prefix of the import path counts as the repository if it ends in the name of the repository or its root
         package.
         """
-        parts, root_package = path.split("/"), self._package_in("")
+        parts = path.split("/")
+        root_package = self._package_in("")
         own_names = [conventional_package_name(self.project.name)]
         if root_package:
             own_names.append(root_package.name)

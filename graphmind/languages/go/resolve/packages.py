@@ -104,6 +104,7 @@ class PackageRules(ModuleRules):
     # Names.
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
+        """Looks up a name in the file, its imports, its package, its dot imports and the universe block."""
         unit = scope.unit
         if (in_file := self.declared_member(scope, name)) is not None:
             return in_file

@@ -93,6 +93,7 @@ class Rules(InterfaceRules):
     # Type arguments.
 
     def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
+        """Infers a call's type arguments from its arguments, and then from the type parameters' constraints."""
         values = [arguments.value(position) for position in range(arguments.count)]
         if len(values) == 1 and isinstance(values[0], Tuple):
             # A call with several results supplies all the arguments, as in `f(g())`.
@@ -148,7 +149,8 @@ class Rules(InterfaceRules):
 
     def _corresponding_method_parts(self, wanted: Instance, given: Instance) -> list[tuple[Value, Value]]:
         """Pairs an interface's type parameters with types, by comparing its methods with those of an implementation."""
-        given_methods, pairs = self.method_set(given.symbol), []
+        given_methods = self.method_set(given.symbol)
+        pairs = []
         for name, methods in self.method_set(wanted.symbol).items():
             if name in given_methods:
                 wanted_signature = substitute(self.method_type(methods[0]), self.type_arguments_of(wanted))

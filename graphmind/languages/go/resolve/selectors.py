@@ -59,7 +59,8 @@ class SelectorRules(PackageRules):
         """Returns a type and all the types that it embeds, the shallowest first."""
 
         def compute() -> tuple[EmbeddedType, ...]:
-            types, visited = [EmbeddedType(self.own_instance(type_), 0, None)], {type_}
+            types = [EmbeddedType(self.own_instance(type_), 0, None)]
+            visited = {type_}
             for outer in types:
                 if len(types) >= MAX_ANCESTORS:
                     break
@@ -84,9 +85,11 @@ class SelectorRules(PackageRules):
         interface: Instance | None
         if is_interface(value):
             # All methods of an interface have the same depth, including those of the interfaces that it embeds.
-            depth, interface = outer.depth, outer.interface or value
+            depth = outer.depth
+            interface = outer.interface or value
         else:
-            depth, interface = outer.depth + 1, outer.interface
+            depth = outer.depth + 1
+            interface = outer.interface
         bindings = self.type_arguments_of(value)
         for base in self.bases(value.symbol):
             for option in options(substitute(base, bindings)):
@@ -125,12 +128,15 @@ class SelectorRules(PackageRules):
         return self.declarations(self.package_of(symbol.unit), symbol.definition.name)
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
+        """Returns the declarations of the same name or method in other builds."""
+
         def compute() -> list[Symbol]:
             if symbol.definition.kind != "method":
                 variants = self.declarations_in_all_builds(symbol)
             else:
                 receiver = self.declared_member(symbol, keys.RECEIVER)
-                name, package = getattr(receiver, "name", ""), self.package_of(symbol.unit)
+                name = getattr(receiver, "name", "")
+                package = self.package_of(symbol.unit)
                 types = self.declarations(package, name) if name else []
                 variants = [
                     variant for type_ in types for variant in self.members_of(type_).get(symbol.definition.name, ())
@@ -150,6 +156,7 @@ class SelectorRules(PackageRules):
         return self.select(self.evaluate(unit, exprs[0]), name, self.build_of(unit))
 
     def select(self, owner: Value, name: str, build: Build) -> Value:
+        """Resolves `owner.name` in a build, where the owner is a value, a type or a package."""
         match owner:
             case Instance():
                 type_ = owner.symbol
@@ -175,12 +182,10 @@ class SelectorRules(PackageRules):
     def _find_field_or_method(self, type_: Symbol, name: str, build: Build) -> Value:
         """Finds the shallowest field or method with this name in a type and the types that it embeds."""
         # A file that all builds share refers to the default build's type, which this build may replace.
-        if (
-            build != DEFAULT_BUILD
-            and (types := self.filter_by_build(self.declarations_in_all_builds(type_), build))
-            and type_ not in types
-        ):
-            type_ = types[0]
+        if build != DEFAULT_BUILD:
+            types = self.filter_by_build(self.declarations_in_all_builds(type_), build)
+            if types and type_ not in types:
+                type_ = types[0]
         opaque_types: list[EmbeddedType] = []
         for embedded in self.embedded_types(type_):
             value = embedded.value

@@ -21,10 +21,7 @@ from graphmind.languages.nominal.resolve.values import (
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, method_key, qualified, type_key
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE
-from graphmind.resolve.candidates import (
-    Shape,
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import Shape, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
@@ -85,7 +82,8 @@ class Rules(NominalRules):
         """Looks up a name in single imports, then in the package, and then in on-demand imports."""
         if (imported := self._single_static_import(namespace, key)) is not None:
             return imported
-        origin, as_type = namespace.unit.path.lstrip("/"), type_key(bare(key))
+        origin = namespace.unit.path.lstrip("/")
+        as_type = type_key(bare(key))
         if not is_method_key(key):
             member = self.declared_member(namespace, key) or self.find_type(namespace.definition.name, as_type, origin)
             if member:
@@ -105,7 +103,8 @@ class Rules(NominalRules):
         return None
 
     def _single_static_import(self, namespace: Symbol, key: str) -> Value | None:
-        unit, name = namespace.unit, bare(key)
+        unit = namespace.unit
+        name = bare(key)
         self.consult(unit, keys.imported_key(name))
         owners = [self.evaluate(unit, expr) for expr in namespace.definition.members.get(keys.imported_key(name), ())]
         if is_type_key(key):
@@ -117,7 +116,8 @@ class Rules(NominalRules):
         return member
 
     def _on_demand_imports(self, namespace: Symbol) -> list[Value]:
-        unit, exprs = namespace.unit, namespace.definition.wildcards
+        unit = namespace.unit
+        exprs = namespace.definition.wildcards
         return memoize_if_many(
             self.project, ("wildcards", namespace), len(exprs), lambda: [self.evaluate(unit, expr) for expr in exprs]
         )
@@ -134,11 +134,8 @@ class Rules(NominalRules):
     def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
         if not is_method_key(key):
             return _guess_by_capitalization(bare(key), scope.unit.path.lstrip("/"))
-        namespace = next(
-            enclosing
-            for enclosing in self.enclosing_scopes(scope)
-            if enclosing.definition.kind in ("namespace", "module")
-        )
+        scopes = self.enclosing_scopes(scope)
+        namespace = next(outer for outer in scopes if outer.definition.kind in ("namespace", "module"))
         sources = self.shortlist_imports(namespace, self._on_demand_imports(namespace), key)
         may_be_imported = any(isinstance(source, External) or _is_stub_class(source) for source in sources)
         return opaque_member or (ExternalMember(EXTERNAL) if may_be_imported else UNKNOWN)
@@ -233,9 +230,11 @@ class Rules(NominalRules):
         return self.dereference(self.member(container, container.symbol.definition.parameters[position].name))
 
     def functional_method(self, class_: Symbol) -> str:
+        """Returns the key of an interface's only abstract method, ignoring those of `Object`."""
         if class_.definition.kind != "interface":
             return ""
-        object_class, abstract_keys = self.builtin_instance("Object"), []
+        object_class = self.builtin_instance("Object")
+        abstract_keys = []
         interfaces = [
             base.symbol for base in self.ancestors(class_) if isinstance(base, Instance) and is_interface(base)
         ]
@@ -276,13 +275,14 @@ class Rules(NominalRules):
         return _STRICT
 
     def is_better(self, first: Candidate, second: Candidate, given: list[Value], *, possibly: bool = False) -> bool:
+        """Prefers the candidate of the earlier phase, and within one phase the more specific candidate."""
         first_phase, second_phase = self._phase(first, given), self._phase(second, given)
         if first_phase != second_phase:
             return first_phase < second_phase
         triples = list(zip(first.types, second.types, given, strict=True))
-        if first.expanded and len(given) < max(
-            len(candidate.symbol.definition.parameters) for candidate in (first, second)
-        ):
+        most_parameters = max(len(first.symbol.definition.parameters), len(second.symbol.definition.parameters))
+        if first.expanded and len(given) < most_parameters:
+            # No argument reaches a variadic parameter, but its element type still counts.
             triples.append(
                 (self._variadic_element_type(first.symbol), self._variadic_element_type(second.symbol), UNKNOWN)
             )

@@ -21,12 +21,7 @@ from graphmind.languages.nominal.resolve.values import (
 )
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, qualified, type_key
-from graphmind.resolve.candidates import (
-    ANY_SHAPE,
-    Shape,
-    sequence_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import ANY_SHAPE, Shape, sequence_shape, shortlist
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -62,7 +57,8 @@ class ClassRules(Evaluator):
 
     def declarations(self, namespace: str, key: str, path_prefix: str = "") -> tuple[Symbol, ...]:
         """Returns the declarations of a key in files under a path prefix, or else those in the standard library."""
-        qualified_key, (language, extension) = qualified(namespace, key), self.library
+        qualified_key = qualified(namespace, key)
+        (language, extension) = self.library
 
         def collect() -> tuple[Symbol, ...]:
             paths = self.project.publishers(qualified_key)
@@ -78,7 +74,8 @@ class ClassRules(Evaluator):
 
     def find_type(self, namespace: str, key: str, origin: str) -> Value | None:
         """Finds a top-level type. If several files declare it, those closest to the path `origin` are chosen."""
-        paths, path_prefix = self.project.publishers(qualified(namespace, key)), ""
+        paths = self.project.publishers(qualified(namespace, key))
+        path_prefix = ""
         if len(paths) > 1:
             position = bisect_left(paths, origin)
             neighbours = paths[max(position - 1, 0) : position + 1]
@@ -99,7 +96,8 @@ class ClassRules(Evaluator):
         """Returns whether a value is an instance of one of these classes of the core namespace."""
         if not isinstance(value, Instance) or value.symbol.definition.name not in names:
             return False
-        name, count = value.symbol.definition.name, len(value.symbol.definition.type_parameters)
+        name = value.symbol.definition.name
+        count = len(value.symbol.definition.type_parameters)
         possible_keys = (type_key(name, arity) for arity in (0, count))
         return any(value.symbol in self.declarations(self.core_namespace, key) for key in possible_keys)
 
@@ -129,6 +127,7 @@ class ClassRules(Evaluator):
         return None
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
+        """Looks up a simple name in the enclosing classes and namespaces, from the innermost outwards."""
         opaque_member: Value | None = None
         for enclosing in self.enclosing_scopes(scope):
             if enclosing.definition.kind in CLASS_KINDS:
@@ -235,11 +234,9 @@ class ClassRules(Evaluator):
             return External(qualified(owner.name, bare(name)))
         object_class = self.builtin_instance("Object")
         object_member = self.declared_member(object_class.symbol, name) if isinstance(object_class, Instance) else None
-        return (
-            ExternalMember(object_member)
-            if isinstance(object_member, Function)
-            else super().external_member(owner, name)
-        )
+        if isinstance(object_member, Function):
+            return ExternalMember(object_member)
+        return super().external_member(owner, name)
 
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         member = super().inherited_member(class_, ancestors, name)
@@ -265,7 +262,8 @@ class ClassRules(Evaluator):
             return False
         if len(method.definition.parameters) != len(symbol.definition.parameters):
             return False
-        owner, receiver = self.parent(method), inherited.receiver
+        owner = self.parent(method)
+        receiver = inherited.receiver
         as_owner = owner and receiver and self.as_ancestor(receiver, self.own_instance(owner).symbol)
         bindings = tuple(self.type_arguments_of(as_owner, owner).items()) if isinstance(as_owner, Instance) else ()
         return self.override_signature(Function((method,), bindings), method) == self.override_signature(
@@ -312,11 +310,9 @@ class ClassRules(Evaluator):
 
     def bases(self, class_: Symbol) -> list[Value]:
         object_class = self.builtin_instance("Object")
-        return (
-            []
-            if isinstance(object_class, Instance) and object_class.symbol is class_
-            else [*super().bases(class_), object_class]
-        )
+        if isinstance(object_class, Instance) and object_class.symbol is class_:
+            return []
+        return [*super().bases(class_), object_class]
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def ordered() -> tuple[Value, ...]:

@@ -83,6 +83,7 @@ class ConversionRules(ImportRules):
     # Conversions.
 
     def argument_fit(self, wanted: Value, given: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
+        """Returns a verdict on whether a value of the given type converts implicitly to the wanted type."""
         wanted, given = self.without_this_type(wanted), self.without_this_type(given)
         if not depth:
             return UNSURE
@@ -145,10 +146,10 @@ class ConversionRules(ImportRules):
             for ancestor in opaque_ancestors:
                 if isinstance(ancestor, External) and _same_name(wanted, ancestor):
                     return min(FITS, self._fit_external_arguments(wanted, ancestor, depth))
-        elif has_flag(wanted.symbol, keys.FINAL) or (
-            self._is_workspace_class(wanted) and not any(map(is_unknown_type, opaque_ancestors))
-        ):
+        elif has_flag(wanted.symbol, keys.FINAL):
             return MISFIT
+        elif self._is_workspace_class(wanted) and not any(map(is_unknown_type, opaque_ancestors)):
+            return MISFIT  # An external ancestor cannot derive from a class of the workspace.
         return UNSURE if opaque_ancestors else MISFIT
 
     def _fit_builtin_type(self, wanted: BuiltinType, given: Value, depth: int) -> int:
@@ -165,13 +166,10 @@ class ConversionRules(ImportRules):
 
     def _fit_external_arguments(self, wanted: External, given: External, depth: int) -> int:
         pairs = zip(wanted.arguments, given.arguments, strict=False)
-        return min(
-            [
-                self._fit_type_argument(wanted_argument, given_argument, depth)
-                for wanted_argument, given_argument in pairs
-            ],
-            default=EXACT,
-        )
+        fits = [
+            self._fit_type_argument(wanted_argument, given_argument, depth) for wanted_argument, given_argument in pairs
+        ]
+        return min(fits, default=EXACT)
 
     def _fit_type_arguments(self, wanted: Instance, given: Instance, depth: int) -> int:
         verdict = EXACT if len(wanted.arguments) == len(given.arguments) else FITS
@@ -190,7 +188,8 @@ class ConversionRules(ImportRules):
         They are treated as covariant. That is too lenient, but in code that compiles it rarely admits a wrong overload.
         """
         if lower_bound := unwrap(wanted, keys.LOWER_BOUND):
-            wanted, given = unwrap(given, keys.LOWER_BOUND) or given, lower_bound
+            wanted = unwrap(given, keys.LOWER_BOUND) or given
+            given = lower_bound
         given = unwrap(given, keys.LOWER_BOUND) or given
         if WILDCARD in (wanted, given):
             return FITS
@@ -210,6 +209,7 @@ class ConversionRules(ImportRules):
         raise NotImplementedError
 
     def signature_of(self, value: Value) -> Signature | None:
+        """Returns the signature that a lambda must have to be a value of this type."""
         if isinstance(value, Signature):
             return value
         if isinstance(value, Union | Merged):

@@ -34,6 +34,7 @@ class ImportRules(ClassRules):
         return memoize_if_many(self.project, ("homes", key), len(namespaces), collect)
 
     def _source_shape(self, source: Value) -> Shape:
+        """Returns a shape that describes the names which an imported namespace or class may provide."""
         if isinstance(source, Package):
             language, extension = self.library
             has_stub = self.project.library(language, source.name + extension) is not None

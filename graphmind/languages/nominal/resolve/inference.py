@@ -49,7 +49,9 @@ class ExtensionArguments(Arguments):
 
     def __init__(self, receiver: Value, written: Arguments) -> None:
         super().__init__((), ["", *written.keywords] if written.keywords else (), written.types)
-        self.count, self._receiver, self._written = written.count + 1, receiver, written
+        self.count = written.count + 1
+        self._receiver = receiver
+        self._written = written
 
     def value(self, position: int) -> Value:
         return self._written.value(position - 1) if position else self._receiver
@@ -104,7 +106,8 @@ class InferenceRules(ConversionRules):
         last = parameters[-1] if parameters else None
         if last and last.rest and (len(parameters) == 1 or parameters[-2] is not last):
             # A single argument for a variadic parameter may be the whole array.
-            array, given = array_of(types[-1]), arguments.value(len(parameters) - 1)
+            array = array_of(types[-1])
+            given = arguments.value(len(parameters) - 1)
             if unwrap(given, keys.ARRAY):
                 wanted = substitute(
                     self.erased(array, self.free_type_parameters(function, symbol)), dict(function.bindings)
@@ -127,10 +130,12 @@ class InferenceRules(ConversionRules):
         Lambdas and method references are handled last, because their types depend on the other arguments. With
         `retype_arguments`, so are nested generic calls, which are inferred again with the parameter as their target.
         """
-        free, bindings = self.free_type_parameters(function, symbol), dict(function.bindings)
+        free = self.free_type_parameters(function, symbol)
+        bindings = dict(function.bindings)
         if arguments.types and len(arguments.types) == len(free):
             return dict(zip(free, arguments.types, strict=True))
-        bounds, deferred = _Bounds(free), []
+        bounds = _Bounds(free)
+        deferred = []
         for position, wanted in enumerate(self.declared_types(function, symbol, arguments) if free else ()):
             if any(mentioned in free for mentioned in type_parameters_in(wanted)):
                 given = arguments.value(position)
@@ -198,15 +203,15 @@ class InferenceRules(ConversionRules):
     def _add_bounds_from_function(
         self, wanted: Value, partly_inferred: Value, given: Lambda | MethodGroup | Function, bounds: _Bounds
     ) -> None:
+        """Collects bounds from the parameter types and the result of a lambda or method reference."""
         declared, known = self.signature_of(wanted), self.signature_of(partly_inferred)
         if declared is None or known is None:
             return
         signature = given if isinstance(given, Lambda) else self.group_as_lambda(given, known.inputs)
         if signature is not None:
             # A lambda's parameters have exactly the expected types, but a referenced method's may have wider types.
-            is_upper = given is not signature or any(
-                unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(wanted)
-            )
+            has_lower_bound = any(unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(wanted))
+            is_upper = given is not signature or has_lower_bound
             for declared_input, given_input in zip(declared.inputs, signature.inputs, strict=False):
                 self._add_bounds(declared_input, given_input, bounds, upper=is_upper or isinstance(given_input, Union))
             self._add_bounds(declared.result, signature.result, bounds)
@@ -227,7 +232,8 @@ class InferenceRules(ConversionRules):
 
     def _complete_bindings(self, function: Function, symbol: Symbol, inferred: TypeArguments) -> TypeArguments:
         """Binds every type parameter of a call. One that was not inferred is bound to its erased upper bound."""
-        bindings, free = dict(function.bindings), self.free_type_parameters(function, symbol)
+        bindings = dict(function.bindings)
+        free = self.free_type_parameters(function, symbol)
         for parameter in free:
             if parameter not in inferred:
                 upper_bound = substitute(self.erased(TypeParameter(parameter), free), dict(function.bindings))
@@ -240,7 +246,8 @@ class InferenceRules(ConversionRules):
         mentioned = type_parameters_in(result)
         if not mentioned:
             return result
-        free, inferred = self.free_type_parameters(function, symbol), {}
+        free = self.free_type_parameters(function, symbol)
+        inferred = {}
         if any(parameter in free for parameter in mentioned):
             arguments = self.with_receiver_argument(function, arguments)
             inferred = self.infer_call(function, symbol, arguments, target, retype_arguments=len(function.symbols) == 1)
@@ -258,7 +265,8 @@ class InferenceRules(ConversionRules):
             return union([self.argument_target_type(option, arguments, position, target) for option in callee.options])
         if not isinstance(callee, Function):
             return UNKNOWN
-        all_arguments, types = self.with_receiver_argument(callee, arguments), []
+        all_arguments = self.with_receiver_argument(callee, arguments)
+        types = []
         for symbol in callee.symbols:
             declared = self.declared_types(callee, symbol, all_arguments)[
                 position + all_arguments.count - arguments.count

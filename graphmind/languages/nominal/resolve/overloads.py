@@ -22,10 +22,7 @@ from graphmind.languages.nominal.resolve.values import (
 )
 from graphmind.languages.nominal.syntax.keys import method_key
 from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -62,9 +59,11 @@ class Candidate(NamedTuple):
 class OverloadRules(ShortlistRules):
     def provisional_types(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Value] | None:
         """Returns the parameter types to test the arguments against, or None if the type arguments are invalid."""
-        free, bindings = self.free_type_parameters(function, symbol), dict(function.bindings)
+        free = self.free_type_parameters(function, symbol)
+        bindings = dict(function.bindings)
         if arguments.types and len(arguments.types) == len(free):
-            bindings, free = bindings | dict(zip(free, arguments.types, strict=True)), []
+            bindings = bindings | dict(zip(free, arguments.types, strict=True))
+            free = []
         declared = [self.parameter_type(symbol, parameter) for parameter in symbol.definition.parameters]
         return [substitute(self.erased(type_, free), bindings) for type_ in declared]
 
@@ -139,9 +138,9 @@ class OverloadRules(ShortlistRules):
         certain = [candidate for candidate in unbeaten if candidate.is_certain]
 
         def may_win(candidate: Candidate) -> bool:
-            return candidate.is_certain or all(
-                self.is_better(candidate, other, given, possibly=True) for other in certain
-            )
+            if candidate.is_certain:
+                return True
+            return all(self.is_better(candidate, other, given, possibly=True) for other in certain)
 
         return list(filter(may_win, unbeaten)) or unbeaten
 
@@ -188,22 +187,19 @@ class OverloadRules(ShortlistRules):
     # Lambdas and method references.
 
     def fit_function(self, wanted: Value, given: Lambda | MethodGroup | Function) -> int:
+        """Returns how well a lambda or method reference fits a functional interface or delegate type."""
         signature = self.signature_of(wanted)
         if signature is None:
             ancestors = self.ancestors(wanted.symbol) if isinstance(wanted, Instance) else (wanted,)
-            return (
-                UNSURE
-                if any(is_unknown_type(ancestor) or type(ancestor) is External for ancestor in ancestors)
-                else MISFIT
-            )
+            if any(is_unknown_type(ancestor) or type(ancestor) is External for ancestor in ancestors):
+                return UNSURE
+            return MISFIT
         if not isinstance(given, Lambda):
             target = given.target if isinstance(given, MethodGroup) else given
             if not isinstance(target, Function):
-                return (
-                    FITS
-                    if isinstance(target, Type) and self.resolve_method_reference(target, signature.inputs)
-                    else UNSURE
-                )
+                if isinstance(target, Type) and self.resolve_method_reference(target, signature.inputs):
+                    return FITS
+                return UNSURE
             return self._fit_method_group(signature, target)
         if len(signature.inputs) != len(given.inputs) or (given.must_return_value and signature.result == VOID):
             return MISFIT

@@ -9,18 +9,7 @@ from graphmind.languages.nominal.resolve.values import BuiltinType, Lambda, Meth
 from graphmind.languages.nominal.syntax import keys
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.units import SourceUnit, Symbol
-from graphmind.resolve.values import (
-    UNKNOWN,
-    External,
-    Function,
-    Instance,
-    Signature,
-    Super,
-    Type,
-    Union,
-    Value,
-    union,
-)
+from graphmind.resolve.values import UNKNOWN, External, Function, Instance, Signature, Super, Type, Union, Value, union
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import Expr, Op
 
@@ -66,12 +55,11 @@ class NominalRules(OverloadRules):
         for operand in operands:
             if operator == "+" and self.is_builtin(operand, "String"):
                 return operand
-            if (
-                operator in "&|^"
-                and self.is_primitive(unboxed := self.unboxed(operand))
-                and not self.promoted_type([unboxed])
-            ):
-                return unboxed
+            if operator in "&|^":
+                # On booleans, these operators give a boolean.
+                unboxed = self.unboxed(operand)
+                if self.is_primitive(unboxed) and not self.promoted_type([unboxed]):
+                    return unboxed
         return self.promoted_type(operands) or self.operator_result(operator, operands)
 
     def operator_result(self, operator: str, operands: Sequence[Value]) -> Value:
@@ -80,7 +68,8 @@ class NominalRules(OverloadRules):
 
     def evaluate_method(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves a method call from its callee, its arguments and the scope that it is in."""
-        member, arguments = self.resolve_reference(unit, exprs[0]), self.arguments(unit, exprs[1])
+        member = self.resolve_reference(unit, exprs[0])
+        arguments = self.arguments(unit, exprs[1])
         chosen = self.resolve_call(member, arguments, self.scope_at(unit, exprs[2]))
         return chosen or self.resolve_inapplicable_call(member, arguments, unit.expressions[exprs[0]][-1])
 
@@ -119,7 +108,8 @@ class NominalRules(OverloadRules):
         type_ = self.constructed_type(unit, exprs[0])
         constructors = self.constructors(type_) if isinstance(type_, Instance) else None
         if constructors:
-            arguments, scope = self.arguments(unit, exprs[1]), self.scope_at(unit, exprs[2])
+            arguments = self.arguments(unit, exprs[1])
+            scope = self.scope_at(unit, exprs[2])
             if chosen := self.resolve_call(constructors, arguments, scope):
                 return chosen
         return Signature((), type_ if isinstance(type_, External) else self.infer_from_target(type_, UNKNOWN))

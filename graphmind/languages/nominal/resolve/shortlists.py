@@ -124,6 +124,7 @@ class ShortlistRules(InferenceRules):
         )
 
     def _ancestors_shape(self, given: Instance, depth: int, *, exact: bool) -> Shape:
+        """Returns the shape of the parameters whose type is a class or one of its ancestors."""
         shapes: list[Shape] = []
         for ancestor in self.instance_ancestors(given):
             if is_unknown_type(ancestor):

@@ -65,11 +65,9 @@ class AutoloadRules(Evaluator):
         return union(definitions)
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        return (
-            super().merge_declarations(values)
-            if all(isinstance(value, Function) for value in values)
-            else union(values)
-        )
+        if all(isinstance(value, Function) for value in values):
+            return super().merge_declarations(values)
+        return union(values)
 
     def _included_paths(self, unit: SourceUnit) -> list[str]:
         """Returns the paths of a file and of all that it includes, directly or not, the nearest first."""
@@ -109,7 +107,8 @@ class AutoloadRules(Evaluator):
         return False
 
     def _autoload_sections(self, folder: str) -> list[_Autoload]:
-        manifest, sections = self.project.manifest(join(folder, "composer.json")), []
+        manifest = self.project.manifest(join(folder, "composer.json"))
+        sections = []
         for key in ("autoload", "autoload-dev"):
             with suppress(msgspec.ValidationError):
                 sections.append(msgspec.convert(manifest.get(key), _Autoload))

@@ -9,11 +9,7 @@ from msgspec.structs import replace
 
 from graphmind.languages.php.resolve.autoload import AutoloadRules
 from graphmind.languages.php.syntax import ABSTRACT, ARRAY, PARENT, SCALAR
-from graphmind.resolve.candidates import (
-    Shape,
-    names_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import Shape, names_shape, shortlist
 from graphmind.resolve.members import ancestor_key
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (

@@ -39,6 +39,7 @@ class Rules(TypeRules):
         return Guess.METHOD if expression[2].endswith("()") else Guess.MEMBER
 
     def element_type(self, iterable: Value) -> Value:
+        """Returns the type of the values that `foreach` takes from an array, iterator or aggregate."""
         if isinstance(iterable, Record):
             _, field_names, _ = iterable.unit.expressions[iterable.expr]
             return union([self.dereference(self.member(iterable, name)) for name in field_names])
@@ -109,11 +110,9 @@ class Rules(TypeRules):
 
     def evaluate_expected(self, unit: SourceUnit, exprs: Sequence[Expr], position_text: str) -> Value:
         """Returns the parameter type that a call expects for a closure, given the call's other arguments."""
-        function, arguments, position = (
-            self.evaluate(unit, exprs[0]),
-            self.arguments(unit, exprs[1]),
-            int(position_text),
-        )
+        function = self.evaluate(unit, exprs[0])
+        arguments = self.arguments(unit, exprs[1])
+        position = int(position_text)
         if not isinstance(function, Function):
             return UNKNOWN
         symbol = function.symbols[0]

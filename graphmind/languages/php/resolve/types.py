@@ -7,11 +7,7 @@ from collections.abc import Sequence
 from graphmind.languages.php.resolve.classes import ClassRules, is_builtin_class, is_interface
 from graphmind.languages.php.syntax import ARRAY, PUBLIC, SCALAR
 from graphmind.resolve.calls import Arguments
-from graphmind.resolve.candidates import (
-    EMPTY_SHAPE,
-    names_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import EMPTY_SHAPE, names_shape, shortlist
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -77,11 +73,9 @@ class TypeRules(ClassRules):
         declared = super().type_of(symbol)
         if symbol.definition.kind == "field" or not symbol.definition.type:
             return declared
-        return (
-            self._refine_container(declared, self._inferred_type(symbol))
-            if _is_untyped_container(declared)
-            else declared
-        )
+        if _is_untyped_container(declared):
+            return self._refine_container(declared, self._inferred_type(symbol))
+        return declared
 
     def _refine_container(self, declared: Value, inferred: Value) -> Value:
         """Returns the inferred type of a container whose declaration has no element type, if its elements are known."""
@@ -91,10 +85,10 @@ class TypeRules(ClassRules):
 
     def call_result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         """Returns a call's result, falling back on the overridden method's return type if the result is imprecise."""
-        result, class_ = super().call_result(function, symbol, arguments), self.parent(symbol)
-        is_imprecise = _is_untyped_container(result) or (
-            not symbol.definition.type and (UNKNOWN in options(result) or result is NEVER)
-        )
+        result = super().call_result(function, symbol, arguments)
+        class_ = self.parent(symbol)
+        is_uninferred = not symbol.definition.type and (UNKNOWN in options(result) or result is NEVER)
+        is_imprecise = is_uninferred or _is_untyped_container(result)
         if is_imprecise and class_ and class_.definition.bases:
             key = f"{symbol.definition.name.lower()}()"
             for ancestor in self.ancestors(class_)[1:]:
@@ -151,11 +145,9 @@ class TypeRules(ClassRules):
         definition = variable.symbol.definition
         declared = super().read_variable(variable) if definition.type or definition.kind != "field" else UNKNOWN
         class_ = self.parent(variable.symbol)
-        if (
-            definition.kind != "field"
-            or class_ is None
-            or (declared is not UNKNOWN and not _is_untyped_container(declared))
-        ):
+        if definition.kind != "field" or class_ is None:
+            return declared
+        if declared is not UNKNOWN and not _is_untyped_container(declared):
             return declared
         if definition.flags & Flag.PRIVATE:
             assigned = self._inferred_type(variable.symbol)
@@ -222,9 +214,9 @@ class TypeRules(ClassRules):
 
 
 def _may_be_object(value: Value) -> bool:
-    return isinstance(value, Instance | TypeParameter | Merged | External) and not is_builtin_class(
-        value, ARRAY, SCALAR
-    )
+    if is_builtin_class(value, ARRAY, SCALAR):
+        return False
+    return isinstance(value, Instance | TypeParameter | Merged | External)
 
 
 def _is_untyped_container(value: Value) -> bool:

@@ -7,19 +7,10 @@ from collections.abc import Sequence
 from graphmind.languages.ruby.resolve.constants import ConstantRules
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.keys import SINGLETON
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import memoize_if_many
 from graphmind.resolve.members import MAX_ANCESTORS, ancestor_key
 from graphmind.resolve.units import Symbol
-from graphmind.resolve.values import (
-    EXTERNAL,
-    UNKNOWN,
-    External,
-    Instance,
-    Type,
-    Value,
-)
+from graphmind.resolve.values import EXTERNAL, UNKNOWN, External, Instance, Type, Value
 
 LookupStep = tuple[Value, str]
 """A lookup step is an ancestor and a key prefix: `SINGLETON` for its class methods, or "" for its instance methods."""
@@ -67,11 +58,8 @@ class AncestorRules(ConstantRules):
             prepended, included = (
                 self._lookup_order(self.class_values(class_, key)) for key in (keys.PREPEND, keys.INCLUDE)
             )
-            inherited = [
-                ancestor
-                for ancestor in self.linearise([included, from_superclass])
-                if ancestor_key(ancestor) is not class_
-            ]
+            ordered = self.linearise([included, from_superclass])
+            inherited = [ancestor for ancestor in ordered if ancestor_key(ancestor) is not class_]
             return (*prepended, self.own_instance(class_), *inherited)[:MAX_ANCESTORS]
 
         return self.memoize(("ancestors", class_), compute, (Instance(class_),))

@@ -11,9 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from graphmind.languages.ruby.syntax import keys
-from graphmind.resolve.candidates import (
-    shortlist_by_name,
-)
+from graphmind.resolve.candidates import shortlist_by_name
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import join
 from graphmind.resolve.sibling_clones import clone_root
@@ -106,9 +104,9 @@ class ConstantRules(Evaluator):
             return root
         # Without a Gemfile, a top-level folder that contains `lib` is taken to be a gem.
         top_folder = path[: max(path.find("/"), 0)]
-        return (
-            top_folder if top_folder not in ("", "test", "spec") and self.project.is_folder(f"{top_folder}/lib") else ""
-        )
+        if top_folder not in ("", "test", "spec") and self.project.is_folder(f"{top_folder}/lib"):
+            return top_folder
+        return ""
 
     def _definitions(self, full_name: str, unit: SourceUnit | None) -> tuple[Symbol, ...]:
         """Returns a constant's definitions in the file's own clone or, if it has none, in all the other clones."""
@@ -161,9 +159,12 @@ class ConstantRules(Evaluator):
         return definitions[0] if definitions and definitions[0].definition.kind in CLASS_KINDS else class_
 
     def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
+        """Returns the openings of a class that add to it, starting with the given one."""
+
         def compute() -> tuple[Symbol, ...]:
             key = f"{self.full_name(class_)}#"
-            own_clone, file_suffix = self._clone_of(class_.unit.path), "/" + posixpath.basename(class_.unit.path)
+            own_clone = self._clone_of(class_.unit.path)
+            file_suffix = "/" + posixpath.basename(class_.unit.path)
             # Another clone may reopen the class. If it does so in a file of the same name, it has its own copy instead.
             path_groups = [
                 paths
@@ -236,7 +237,8 @@ class ConstantRules(Evaluator):
     def evaluate_superclass(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Resolves the name of a superclass, skipping the class that is being defined, as in `class Error < Error`."""
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
-        itself, enclosing = self.symbol_value(class_), next(self._nesting(self.parent(class_)), None)
+        itself = self.symbol_value(class_)
+        enclosing = next(self._nesting(self.parent(class_)), None)
         superclass = next(
             (constant for constant in self._lexical_constants(enclosing, name) if constant != itself), None
         )

@@ -10,9 +10,7 @@ from msgspec.structs import replace
 from graphmind.languages.ruby.resolve.ancestors import AncestorRules, LookupStep
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.keys import SINGLETON
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import memoize_if_many
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.members import ancestor_key, bind_member
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -102,9 +100,8 @@ class MethodRules(AncestorRules):
         patches: list[Value] = []
         for position, ancestor in enumerate(ancestors):
             if (member := self.own_member(class_, ancestor, name)) is not None:
-                if not (
-                    isinstance(member, Function) and self._is_prepended_elsewhere(ancestor, ancestors[position + 1 :])
-                ):
+                later_ancestors = ancestors[position + 1 :]
+                if not (isinstance(member, Function) and self._is_prepended_elsewhere(ancestor, later_ancestors)):
                     return union([*patches, member, UNKNOWN]) if patches else member
                 patches.append(member)
         return union(patches) if patches else None
@@ -129,6 +126,7 @@ class MethodRules(AncestorRules):
         return None
 
     def static_member(self, type_: Type, name: str) -> Value | None:
+        """Looks up a constant, a class variable or a class method on a class or module."""
         instance = self.upper_bound(type_.of)
         if not isinstance(instance, Instance):
             return self.external_member(instance, name) if isinstance(instance, External) else UNKNOWN
@@ -163,6 +161,7 @@ class MethodRules(AncestorRules):
         return methods if isinstance(methods, Function) else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
+        """Handles a method that no ancestor defines. For a module, its includers may define it."""
         class_ = instance.symbol
         if name.startswith(("@", "::")):
             return UNKNOWN
@@ -182,18 +181,17 @@ class MethodRules(AncestorRules):
     def _find_in_includers(self, module: Symbol, name: str) -> Value:
         """Looks up a member that a module lacks in the classes that mix it in, since its code runs only there."""
         includers = self._includers(module)
-        return (
-            union([self.member(includer, name) for includer in includers])
-            if 0 < len(includers) <= _MAX_INCLUDERS
-            else UNKNOWN
-        )
+        if 0 < len(includers) <= _MAX_INCLUDERS:
+            return union([self.member(includer, name) for includer in includers])
+        return UNKNOWN
 
     def _includers(self, module: Symbol) -> list[Value]:
         return self.memoize(("hosts", module), lambda: self._find_includers(module), list[Value]())
 
     def _find_includers(self, module: Symbol) -> list[Value]:
         """Returns the `self` of a module's methods in each class that includes, prepends or extends it."""
-        mixin, receivers = Instance(module), list[Value]()
+        mixin = Instance(module)
+        receivers = list[Value]()
         for candidate in dict.fromkeys(self.published_values(f"<{module.definition.name}")):
             if isinstance(candidate, Type) and isinstance(candidate.of, Instance) and candidate.of != mixin:
                 includer = candidate.of.symbol
@@ -246,10 +244,12 @@ class MethodRules(AncestorRules):
     def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """Resolves `super` in the method with this key."""
         class_ = self.primary_opening(self.symbol(unit, unit.expressions[exprs[0]][1]))
-        name, is_singleton = key.removeprefix(SINGLETON), key.startswith(SINGLETON)
+        name = key.removeprefix(SINGLETON)
+        is_singleton = key.startswith(SINGLETON)
         if is_singleton:
             steps = self._singleton_steps(class_)[1:]
-            later_ancestors, method = [ancestor for ancestor, _ in steps], self._find_class_method(class_, steps, name)
+            later_ancestors = [ancestor for ancestor, _ in steps]
+            method = self._find_class_method(class_, steps, name)
         else:
             later_ancestors = self._ancestors_after(self.ancestors(class_), class_)
             method = self.inherited_member(class_, later_ancestors, name)
@@ -301,10 +301,8 @@ class MethodRules(AncestorRules):
 
         Most classes that include a module have the same ancestors after it, so they share the answer.
         """
-        parts, later_ancestors = (
-            self.class_parts(module),
-            self._ancestors_after(self.ancestors(class_), self.primary_opening(module)),
-        )
+        parts = self.class_parts(module)
+        later_ancestors = self._ancestors_after(self.ancestors(class_), self.primary_opening(module))
 
         def collect() -> list[tuple[Symbol, Symbol]]:
             pairs: list[tuple[Symbol, Symbol]] = []
@@ -322,13 +320,15 @@ class MethodRules(AncestorRules):
         """Pairs each method of an opening with every method that it overrides."""
         pairs: list[tuple[Symbol, Symbol]] = []
         for key in self.member_names(part):
-            name, is_singleton = key.removeprefix(SINGLETON), key.startswith(SINGLETON)
+            name = key.removeprefix(SINGLETON)
+            is_singleton = key.startswith(SINGLETON)
             methods = _method_symbols(self.declared_member(part, key)) if key not in keys.UNREACHABLE else []
             if not methods or name == "initialize" or (is_singleton and not with_singleton_methods):
                 continue
-            steps = (
-                self._singleton_steps(class_)[1:] if is_singleton else [(ancestor, "") for ancestor in later_ancestors]
-            )
+            if is_singleton:
+                steps = self._singleton_steps(class_)[1:]
+            else:
+                steps = [(ancestor, "") for ancestor in later_ancestors]
             bases: list[Symbol] = []
             for ancestor, prefix in steps:
                 if isinstance(ancestor, Instance):

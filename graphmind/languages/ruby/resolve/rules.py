@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from graphmind.languages.ruby.resolve.methods import MethodRules
 from graphmind.languages.ruby.syntax import keys
 from graphmind.resolve.calls import Arguments
-from graphmind.resolve.candidates import (
-    names_shape,
-    shortlist,
-)
+from graphmind.resolve.candidates import names_shape, shortlist
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.members import bind_member
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -190,12 +187,10 @@ class Rules(MethodRules):
         if isinstance(constructed, Instance) and not constructed.symbol.unit.external:
             callee = self.constructor(constructed) or UNKNOWN
         if not (isinstance(callee, Function) and _is_workspace_member(callee)):
-            is_library = isinstance(callee, Function) or (
-                isinstance(constructed, Instance) and constructed.symbol.unit.external
-            )
-            keeps_self = is_library or any(
-                self._stub_lists(module, name) for module in ("Enumerable", "Kernel", "Yielding")
-            )
+            is_library_class = isinstance(constructed, Instance) and constructed.symbol.unit.external
+            if is_library_class or isinstance(callee, Function):
+                return [_LEXICAL_SELF]
+            keeps_self = any(self._stub_lists(module, name) for module in ("Enumerable", "Kernel", "Yielding"))
             return [_LEXICAL_SELF] if keeps_self else [_LEXICAL_SELF, UNKNOWN]
         bindings = dict(callee.bindings)
         receivers: list[Value] = []
@@ -236,6 +231,7 @@ class Rules(MethodRules):
     # Variables.
 
     def read_variable(self, variable: Variable) -> Value:
+        """Reads a method alias, a constant, or an instance variable, which has every type assigned to it."""
         definition = variable.symbol.definition
         if definition.flags & keys.ALIASED:
             original = self.type_of(variable.symbol)
@@ -250,10 +246,12 @@ class Rules(MethodRules):
             return UNKNOWN
         # A class variable, or a variable of a module that extends the class, is stored with the class or module that
         # declares it.
-        if definition.name.startswith("@@") or (
-            on_class and isinstance(dict(variable.bindings).get(self.primary_opening(declaring_part)), Type)
-        ):
-            owner, on_class = Instance(self.primary_opening(declaring_part)), False
+        is_from_extension = on_class and isinstance(
+            dict(variable.bindings).get(self.primary_opening(declaring_part)), Type
+        )
+        if definition.name.startswith("@@") or is_from_extension:
+            owner = Instance(self.primary_opening(declaring_part))
+            on_class = False
         key = (keys.SINGLETON if on_class else "") + definition.name
         value: Value = self.memoize(
             (owner.symbol, key, "values"), lambda: self._assigned_values(owner.symbol, key), NEVER

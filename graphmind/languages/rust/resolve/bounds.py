@@ -5,25 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphmind.languages.rust.resolve.expansions import ExpansionRules
-from graphmind.languages.rust.resolve.types import (
-    is_abstract,
-    is_binding,
-    split_projection,
-    trait_of,
-)
+from graphmind.languages.rust.resolve.types import is_abstract, is_binding, split_projection, trait_of
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import TypeArguments
 from graphmind.resolve.units import Symbol
-from graphmind.resolve.values import (
-    UNKNOWN,
-    Instance,
-    Merged,
-    Tuple,
-    TypeParameter,
-    Value,
-    Variable,
-    substitute,
-)
+from graphmind.resolve.values import UNKNOWN, Instance, Merged, Tuple, TypeParameter, Value, Variable, substitute
 
 # Supertraits may form a cycle whose type arguments keep growing, so the list of bounds is cut off here.
 _MAX_BOUNDS = 64
@@ -50,7 +36,8 @@ class BoundRules(ExpansionRules):
 
     def declared_bounds(self, symbol: Symbol) -> tuple[Value, ...]:
         """Returns the bounds of a type parameter or associated type, a trait's supertraits, or a type's derives."""
-        unit, exprs = symbol.unit, symbol.definition.bases
+        unit = symbol.unit
+        exprs = symbol.definition.bases
         return self.memoize(("bounds", symbol), lambda: self.evaluate_all(unit, exprs), ()) if exprs else ()
 
     def bounds(self, value: Value, scope: Symbol | None = None) -> tuple[Value, ...]:
@@ -75,9 +62,9 @@ class BoundRules(ExpansionRules):
         if parts := split_projection(value):
             base, name = parts
             for trait in self.bounds(base):
-                if isinstance(trait, Instance) and isinstance(
-                    associated := self.declared_member(trait.symbol, name), Variable
-                ):
+                if not isinstance(trait, Instance):
+                    continue
+                if isinstance(associated := self.declared_member(trait.symbol, name), Variable):
                     bindings = {**self.type_arguments_of(trait), trait.symbol: base}
                     return [substitute(bound, bindings) for bound in self.declared_bounds(associated.symbol)]
             return [UNKNOWN]

@@ -8,19 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from graphmind.languages.rust.resolve.traits import AppliedImpl, TraitRules, same_trait, traits_may_match
-from graphmind.languages.rust.resolve.types import (
-    head_name,
-    is_abstract,
-    shape_of,
-    trait_of,
-)
+from graphmind.languages.rust.resolve.types import head_name, is_abstract, shape_of, trait_of
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
-from graphmind.resolve.candidates import (
-    MAX_LINEAR_SCAN,
-    memoize_if_many,
-    shortlist,
-)
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -96,6 +87,7 @@ class CandidateRules(TraitRules):
         )
 
     def _brings_into_scope(self, scope: Symbol, trait: Instance | External) -> bool:
+        """Returns whether one scope defines, implements or imports a trait."""
         kind = scope.definition.kind
         if kind == keys.IMPL:
             return same_trait(self.implemented_trait(scope), trait)
@@ -147,6 +139,7 @@ class CandidateRules(TraitRules):
     def _filter_by_trait(
         self, type_: Value, key: str, candidates: Sequence[Candidate], trait: Value
     ) -> list[Candidate]:
+        """Returns the candidates that come from the trait which a qualified path names."""
         if not is_abstract(type_):
             index_key = "members", type_, key
             candidates = shortlist(
@@ -174,6 +167,7 @@ class CandidateRules(TraitRules):
     def _choose_candidate(
         self, type_: Value, candidates: Sequence[Candidate], scope: Symbol
     ) -> tuple[Value | None, bool]:
+        """Returns the visible members of the highest precedence, and whether they are certain."""
         is_external = is_external_type(type_)
         visible = [candidate for candidate in candidates if self._is_visible(candidate, scope)]
         candidates = visible or [candidate for candidate in candidates if not is_workspace_trait(candidate.trait)]
@@ -264,6 +258,6 @@ def is_external_type(type_: Value) -> bool:
     """Returns whether a type is a concrete type from outside the workspace."""
     if is_abstract(type_):
         return False
-    return isinstance(type_, External | Tuple | Signature) or (
-        isinstance(type_, Instance) and type_.symbol.unit.external
-    )
+    if isinstance(type_, Instance):
+        return type_.symbol.unit.external
+    return isinstance(type_, External | Tuple | Signature)

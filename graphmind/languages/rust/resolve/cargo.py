@@ -75,14 +75,17 @@ class Cargo:
         )
 
     def _dependencies(self, folder: str, workspace_root: str) -> dict[str, str | None]:
+        """Maps the name by which code refers to each dependency to its folder, if it has one."""
         manifest = self._manifest(folder)
         sections = [(), *(("target", target) for target in manifest.names("target"))]
         dependencies: dict[str, str | None] = {}
         for table in [(*section, kind) for section in sections for kind in _DEPENDENCY_TABLES]:
             for key in manifest.names(*table):
-                base, entry = folder, (*table, key)
+                base = folder
+                entry = (*table, key)
                 if manifest.get(*entry, "workspace"):
-                    base, entry = workspace_root, ("workspace", "dependencies", key)
+                    base = workspace_root
+                    entry = ("workspace", "dependencies", key)
                 renamed, path = (self._manifest(base).text(*entry, field) for field in ("package", "path"))
                 location = join(base, path) if path else self._locate_dependency(renamed or key, base, workspace_root)
                 library_name = self._manifest(location).text("lib", "name") if location is not None else ""

@@ -31,6 +31,7 @@ class ExpansionRules(GlobRules):
         return self.memoize(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
 
     def _expand(self, scope: Symbol, text: str) -> Value:
+        """Matches an invocation, given as the macro's name and its arguments, to the first rule that fits."""
         name, _, arguments = text.partition(" ")
         definitions = self.find_macro(scope.unit, name + keys.MACRO)
         if not isinstance(definitions, Function):

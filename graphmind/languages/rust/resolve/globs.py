@@ -58,7 +58,8 @@ class GlobRules(ModuleRules):
 
         Globs often form cycles, so this is a single breadth-first search instead of a memoized lookup for each module.
         """
-        queue, visited = [(scope, private)], {scope}
+        queue = [(scope, private)]
+        visited = {scope}
         for importer, sees_private in queue:
             for glob in globs_of(importer, sees_private):
                 source = self.evaluate(importer.unit, glob)
@@ -71,6 +72,7 @@ class GlobRules(ModuleRules):
                     yield _GlobStep(importer, glob, source, is_descendant)
 
     def _build_glob_index(self, module: Symbol, private: bool) -> _GlobIndex:
+        """Indexes a module's globs by the keys that each of them provides."""
         glob_index = _GlobIndex(
             {glob: position for position, glob in enumerate(self._globs(module, private))}, {}, set()
         )

@@ -58,6 +58,7 @@ class InferenceRules(MethodRules):
     # Choosing a function.
 
     def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
+        """Chooses among same-named functions from several impls or `cfg` variants, by the call's arguments."""
         if len(function.symbols) <= 1:
             return list(function.symbols)
         conditions = self._unmet_conditions(arguments.unit) if isinstance(arguments, CallSiteArguments) else None
@@ -85,9 +86,8 @@ class InferenceRules(MethodRules):
         in_workspace = [symbol for symbol in candidates if not symbol.unit.external]
         # Impls never overlap, so one that certainly fits rules out the rest.
         certain = [symbol for symbol in in_workspace if fits[symbol] == FITS and arguments.count]
-        certain = [
-            symbol for symbol in certain if not any(map(self.is_blanket, self._enclosing_impls(symbol)))
-        ] or certain
+        specific = [symbol for symbol in certain if not any(map(self.is_blanket, self._enclosing_impls(symbol)))]
+        certain = specific or certain
         possible = [symbol for symbol in candidates if fits[symbol] != MISFIT]
         return certain or possible or list(check_overload_limit(symbols))
 
@@ -118,7 +118,8 @@ class InferenceRules(MethodRules):
 
     def _call_fit(self, function: Function, symbol: Symbol, arguments: Arguments) -> int:
         """Returns a verdict on whether a function accepts the arguments."""
-        known, fits = dict(function.bindings), [FITS]
+        known = dict(function.bindings)
+        fits = [FITS]
         parameters = [parameter for scope in self.lexical_scopes(symbol) for parameter in self.type_parameters(scope)]
         free: TypeArguments = {parameter: UNKNOWN for parameter in parameters if parameter not in known}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
@@ -141,7 +142,8 @@ class InferenceRules(MethodRules):
         return self.memoize(("build variants", symbol), lambda: self._find_build_variants(symbol), ())
 
     def _find_build_variants(self, symbol: Symbol) -> tuple[Symbol, ...]:
-        owner, key = self.parent(symbol), symbol.definition.name + keys.VALUE
+        owner = self.parent(symbol)
+        key = symbol.definition.name + keys.VALUE
         assert owner is not None
         members = [self.declared_in_scope(owner, key)]
         if owner.definition.kind == keys.IMPL:

@@ -23,6 +23,7 @@ def match_rule(pattern: str, arguments: str) -> Captures | None:
 
 
 def _parse_token_trees(text: str) -> list[TokenTree]:
+    """Parses space-separated tokens into trees, with a nested list for each pair of brackets."""
     stack: list[list[TokenTree]] = [[]]
     for word in text.split():
         if word in "([{" and len(stack) < _MAX_NESTING:

@@ -24,9 +24,7 @@ from graphmind.languages.rust.resolve.types import (
 )
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import TypeArguments
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import memoize_if_many
 from graphmind.resolve.members import is_fully_external
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -71,11 +69,9 @@ class MethodRules(CandidateRules):
                 return member
             uncertain = uncertain or member
         if uncertain is not None:
-            return (
-                union((uncertain, UNKNOWN))
-                if is_unknown_type(steps[-1]) and not _is_stub_function(uncertain)
-                else uncertain
-            )
+            if is_unknown_type(steps[-1]) and not _is_stub_function(uncertain):
+                return union((uncertain, UNKNOWN))
+            return uncertain
         return NEVER if receiver is NEVER else self._resolve_undeclared_member(steps, key, scope)
 
     def _resolve_undeclared_member(self, steps: Sequence[Value], key: str, scope: Symbol) -> Value:
@@ -90,9 +86,8 @@ class MethodRules(CandidateRules):
             self.instance_of_type(value) for value in self.published_values(keys.EXTENSIONS + keys.bare(key))
         ]
         may_look_recursive = scope.definition.name == keys.bare(key) and is_external_type(last)
-        if any(self.in_scope(trait, scope) for trait in declaring_traits) and not (
-            may_look_recursive or is_abstract(last)
-        ):
+        may_come_from_trait = any(self.in_scope(trait, scope) for trait in declaring_traits)
+        if may_come_from_trait and not may_look_recursive and not is_abstract(last):
             return UNKNOWN
         if is_abstract(last):
             traits: Sequence[Value | None] = self.bounds(last, scope)
@@ -116,13 +111,8 @@ class MethodRules(CandidateRules):
         """Returns the traits of a type that may have methods which no stub lists."""
         applied = [self.apply_impl(impl, type_) for impl in self.candidate_impls(type_) if not self.is_blanket(impl)]
         traits = [*self.traits_without_impl(type_), *(impl.trait for impl in applied if impl and impl.trait)]
-        return list(
-            {
-                head_name(trait): trait
-                for trait in traits
-                if isinstance(trait, External) or head_name(trait) == "Iterator"
-            }.values()
-        )
+        incomplete = [trait for trait in traits if isinstance(trait, External) or head_name(trait) == "Iterator"]
+        return list({head_name(trait): trait for trait in incomplete}.values())
 
     def resolve_path(self, owner: Value, key: str, scope: Symbol) -> Value | None:
         if isinstance(owner, Package) and (last := owner.name.rpartition(":")[2]) in PRIMITIVES:
@@ -149,11 +139,8 @@ class MethodRules(CandidateRules):
             return with_bindings(member, self.type_arguments_of(type_) if type_.arguments else {})
         if isinstance(type_, Instance) and type_.symbol.definition.kind == "enum" and key[:1].isupper():
             # An enum in a macro's body gets its variants from the macro's invocation.
-            metavariables = [
-                stored_key
-                for stored_key in self.member_names(type_.symbol)
-                if stored_key[0] == "$" and stored_key.endswith(keys.VALUE)
-            ]
+            stored_keys = self.member_names(type_.symbol)
+            metavariables = [name for name in stored_keys if name[0] == "$" and name.endswith(keys.VALUE)]
             if metavariables and isinstance(self.declared_member(type_.symbol, metavariables[0]), Variable):
                 return ExternalMember(type_)
         if key.endswith(keys.MACRO):
@@ -194,11 +181,9 @@ class MethodRules(CandidateRules):
         member = declared[0].member if declared else ExternalMember()
         if is_abstract(type_):
             return replace(member, receiver=Type(type_)) if isinstance(member, Function) else member
-        return (
-            union((member, UNKNOWN))
-            if is_workspace_trait(trait) or (is_unknown_type(type_) and type_ != EXTERNAL)
-            else member
-        )
+        if is_workspace_trait(trait) or (is_unknown_type(type_) and type_ != EXTERNAL):
+            return union((member, UNKNOWN))
+        return member
 
     def resolve_field(self, owner: Value, key: str) -> Value:
         if isinstance(owner, Union):

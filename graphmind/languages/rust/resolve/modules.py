@@ -32,6 +32,8 @@ STD = Package("std")
 EXTERNAL_GLOBS = "#foreign"
 
 _STUB_FILES = ("core.rs", "iter.rs", "collections.rs", "pointers.rs", "text.rs", "system.rs", "crates.rs")
+# Items can be declared in a module or in a block.
+_ITEM_SCOPE_KINDS = (keys.BLOCK, *SCOPE_KINDS)
 _STANDARD_CRATES = ("std", "core", "alloc")
 # A file directly in one of these folders is the root of its own crate.
 _ROOT_FOLDERS = ("tests", "examples", "benches", "bin")
@@ -211,15 +213,13 @@ class ModuleRules(Evaluator):
         return self.memoize(("name", scope, name), lambda: self._look_up(scope, name), NEVER)
 
     def _look_up(self, scope: Symbol, name: str) -> Value:
-        scopes = [
-            enclosing
-            for enclosing in self.lexical_scopes(scope)
-            if enclosing.definition.kind in (keys.BLOCK, *SCOPE_KINDS)
-        ]
+        """Looks up a name in the enclosing blocks and module, then among crates, and then in the prelude."""
+        scopes = [outer for outer in self.lexical_scopes(scope) if outer.definition.kind in _ITEM_SCOPE_KINDS]
         for enclosing in scopes:
             if (value := self.scope_member(enclosing, name)) is not None:
                 return value
-        unit, bare_name = scope.unit, keys.bare(name)
+        unit = scope.unit
+        bare_name = keys.bare(name)
         if unit.external:
             return STD if name == "std" else self.builtin(name) or External(bare_name)
         if name.endswith(keys.MACRO):
@@ -244,7 +244,8 @@ class ModuleRules(Evaluator):
         macros = [value for value in published if isinstance(value, Function)]
         if not macros:
             return None
-        crate, enclosing = self.crate_of(unit), self.enclosing_definitions(self.symbol(unit, 0))
+        crate = self.crate_of(unit)
+        enclosing = self.enclosing_definitions(self.symbol(unit, 0))
         nearness_tests: tuple[Callable[[SourceUnit], bool], ...] = (
             lambda other: other is unit,
             lambda other: any(other is module.unit for module in enclosing),
@@ -266,7 +267,7 @@ class ModuleRules(Evaluator):
             if not unit.external and self.crate_of(unit).is_edition_2015:
                 scopes.insert(0, root)
             for enclosing in scopes:
-                if enclosing.definition.kind in (keys.BLOCK, *SCOPE_KINDS) and (
+                if enclosing.definition.kind in _ITEM_SCOPE_KINDS and (
                     value := self.declared_in_scope(enclosing, text)
                 ):
                     return value
@@ -314,14 +315,14 @@ class ModuleRules(Evaluator):
         if not text.isidentifier():
             return NEVER
         root = self.enclosing_definitions(self.symbol(unit, 0))[-1]
-        in_root = (
-            self.declared_in_scope(root, text)
-            if self.crate_of(unit).is_edition_2015 and root.unit is not unit
-            else None
-        )
+        if self.crate_of(unit).is_edition_2015 and root.unit is not unit:
+            in_root = self.declared_in_scope(root, text)
+        else:
+            in_root = None
         return self._dependency(unit, text) or in_root or NEVER
 
     def package_member(self, package: Package, name: str) -> Value | None:
+        """Resolves a path segment after a leading `::` or inside the standard library."""
         bare_name = keys.bare(name)
         if package.name == "::":
             unit = self.project.unit(package.origin)

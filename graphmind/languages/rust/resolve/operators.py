@@ -7,29 +7,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from graphmind.languages.rust.resolve.inference import InferenceRules
-from graphmind.languages.rust.resolve.types import (
-    PRIMITIVES,
-    fill_unknown,
-    head_name,
-    is_unknown_type,
-)
+from graphmind.languages.rust.resolve.types import PRIMITIVES, fill_unknown, head_name, is_unknown_type
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import Arguments
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-)
+from graphmind.resolve.candidates import memoize_if_many
 from graphmind.resolve.members import is_fully_external
 from graphmind.resolve.units import SourceUnit, Symbol
-from graphmind.resolve.values import (
-    EXTERNAL,
-    NEVER,
-    UNKNOWN,
-    Function,
-    Instance,
-    Tuple,
-    Value,
-    inner_values,
-)
+from graphmind.resolve.values import EXTERNAL, NEVER, UNKNOWN, Function, Instance, Tuple, Value, inner_values
 from graphmind.syntax.facts import Expr
 
 FALLIBLE_TYPES = ("Option", "Result")
@@ -64,9 +48,8 @@ class OperatorRules(InferenceRules):
         if is_unknown_type(left):
             return left if left is NEVER else UNKNOWN
         others = self.evaluate_all(unit, exprs[1:])
-        if head_name(left) in PRIMITIVES and all(
-            is_unknown_type(other) or head_name(other) in PRIMITIVES for other in others
-        ):
+        others_may_be_primitive = all(is_unknown_type(other) or head_name(other) in PRIMITIVES for other in others)
+        if head_name(left) in PRIMITIVES and others_may_be_primitive:
             return left if text in ("shl", "shr") or not others else fill_unknown(left, others[0])
         result = self._call_operator(left, text, Arguments(others))
         return result or (left if is_fully_external(left) and text != "sub" else UNKNOWN)
@@ -86,11 +69,9 @@ class OperatorRules(InferenceRules):
             if is_unknown_type(step):
                 return step
             if head_name(step) in ("Slice", "Str") and isinstance(step, Instance) and step.symbol.unit.external:
-                return (
-                    step
-                    if _is_range_argument(arguments) or head_name(step) == "Str"
-                    else next(iter(step.arguments), UNKNOWN)
-                )
+                if _is_range_argument(arguments) or head_name(step) == "Str":
+                    return step
+                return next(iter(step.arguments), UNKNOWN)
             if result := self._call_operator(step, "index", arguments):
                 return result
         return UNKNOWN

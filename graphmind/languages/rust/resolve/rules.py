@@ -58,11 +58,9 @@ class Rules(OperatorRules):
             return self.external_instance(External(type_.name.rpartition(":")[2]), ())
         if isinstance(type_, Variable) and type_.symbol.definition.kind == "type":
             bindings = self.type_arguments_of(Instance(type_.symbol, arguments))
-            return (
-                self.normalize(substitute(self.type_of(type_.symbol), bindings))
-                if bindings
-                else self.type_of(type_.symbol)
-            )
+            if bindings:
+                return self.normalize(substitute(self.type_of(type_.symbol), bindings))
+            return self.type_of(type_.symbol)
         if isinstance(type_, Type) and not isinstance(type_.of, Instance):
             return type_.of
         return super().instance_of_type(type_, arguments)
@@ -90,11 +88,8 @@ class Rules(OperatorRules):
         type_: Value = UNKNOWN
         for expr in exprs:
             value = self.evaluate(unit, expr)
-            if (
-                unit.expressions[expr][0] == Op.LATER
-                and is_unknown_type(type_)
-                and not isinstance(value, Instance | Tuple)
-            ):
+            is_from_later_use = unit.expressions[expr][0] == Op.LATER
+            if is_from_later_use and is_unknown_type(type_) and not isinstance(value, Instance | Tuple):
                 break
             type_ = fill_unknown(type_, value)
             if not contains_unknown(type_):
@@ -108,7 +103,8 @@ class Rules(OperatorRules):
 
     def evaluate_through(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves `Name::function(first, ...)`. If `Name` is a trait, the argument or result type selects the impl."""
-        owner, scope = self.resolve_reference(unit, exprs[0]), self.scope_of(unit, exprs[1])
+        owner = self.resolve_reference(unit, exprs[0])
+        scope = self.scope_of(unit, exprs[1])
         member = self.resolve_path(owner, text, scope) or UNKNOWN
         trait = self.instance_of_type(owner) if isinstance(owner, Type | External) else UNKNOWN
         if isinstance(trait, External) and isinstance(member, ExternalMember):
@@ -120,7 +116,8 @@ class Rules(OperatorRules):
                         return method
         if not isinstance(member, Function) or not isinstance(trait, Instance) or not trait_of(trait):
             return member
-        symbol, inferred = member.symbols[0], TypeArguments()
+        symbol = member.symbols[0]
+        inferred = TypeArguments()
         if self.parent(symbol) is not trait.symbol:
             return member  # The method is declared in an `impl dyn Trait`.
         first_parameter_type = next(
@@ -150,7 +147,8 @@ class Rules(OperatorRules):
 
     def evaluate_unhygienic(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves a name in a macro's body. Unless it starts with `$crate`, the call site may change its meaning."""
-        value, expression = self.resolve_reference(unit, exprs[0]), unit.expressions[exprs[0]]
+        value = self.resolve_reference(unit, exprs[0])
+        expression = unit.expressions[exprs[0]]
         while expression[0] == Op.SPECIAL and expression[1] in ("under", "path", "through", "unhygienic"):
             expression = unit.expressions[expression[2][0]]
         starts_at_crate = expression[0] == Op.SPECIAL and expression[1] == "anchor" and expression[3] == "crate"
@@ -166,9 +164,10 @@ class Rules(OperatorRules):
         if not isinstance(target, Instance | Variable):
             return UNKNOWN
         is_positional = target.symbol.definition.flags & keys.POSITIONAL
-        bindings = (
-            tuple(self.type_arguments_of(target).items()) if isinstance(target, Instance) and target.arguments else ()
-        )
+        if isinstance(target, Instance) and target.arguments:
+            bindings = tuple(self.type_arguments_of(target).items())
+        else:
+            bindings = ()
         return Function((target.symbol,), bindings) if is_positional else Variable(target.symbol, bindings)
 
     def read_variable(self, variable: Variable) -> Value:
@@ -236,11 +235,10 @@ class Rules(OperatorRules):
         receiver = self.evaluate(unit, unit.expressions[exprs[0]][2][0])
         if not isinstance(receiver, Instance) or trait_of(receiver):
             return UNKNOWN
-        generic, inferred = self.own_instance(receiver.symbol), TypeArguments()
-        method, arguments = (
-            self.resolve_method(generic, text, self.scope_of(unit, exprs[1])),
-            self.arguments(unit, exprs[2]),
-        )
+        generic = self.own_instance(receiver.symbol)
+        inferred = TypeArguments()
+        method = self.resolve_method(generic, text, self.scope_of(unit, exprs[1]))
+        arguments = self.arguments(unit, exprs[2])
         if not isinstance(method, Function) or len(method.symbols) > 1:
             return UNKNOWN
         for position, wanted in enumerate(self.parameter_types(method, method.symbols[0])[: arguments.count]):
@@ -250,18 +248,16 @@ class Rules(OperatorRules):
     def evaluate_collected(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the result of `collect()`, filling the target's element type from the iterator."""
         target = self.evaluate(unit, exprs[0])
-        return (
-            _collected_type(target, self.element_type(self.evaluate(unit, exprs[1])))
-            if contains_unknown(target)
-            else target
-        )
+        if contains_unknown(target):
+            return _collected_type(target, self.element_type(self.evaluate(unit, exprs[1])))
+        return target
 
     # Edges.
 
     def aliased_target(self, variable: Variable) -> Value | None:
         return None
 
-    def choose_declaration(self, namesakes: Merged, kind: str) -> Value:
+    def choose_declaration(self, declarations: Merged, kind: str) -> Value:
         return UNKNOWN
 
     def guess_kind(self, expression: Expression, name: str) -> int:

@@ -26,12 +26,7 @@ from graphmind.languages.rust.resolve.types import (
 )
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
-from graphmind.resolve.candidates import (
-    memoize_if_many,
-    sequence_shape,
-    shortlist,
-    shortlist_by_name,
-)
+from graphmind.resolve.candidates import memoize_if_many, sequence_shape, shortlist, shortlist_by_name
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -165,7 +160,8 @@ class TraitRules(BoundRules):
 
     def apply_impl(self, impl: Symbol, type_: Value, depth: int = _MAX_BOUND_DEPTH) -> AppliedImpl | None:
         """Matches an impl against a type, and returns None if it cannot apply."""
-        pattern, trait = self.type_of(impl), self.implemented_trait(impl)
+        pattern = self.type_of(impl)
+        trait = self.implemented_trait(impl)
         if is_unknown_type(pattern):
             return None
         if (
@@ -277,6 +273,7 @@ class TraitRules(BoundRules):
         return self.memoize(("project", type_, name, trait), lambda: self._project(type_, name, trait), _IN_CYCLE)
 
     def _project(self, type_: Value, name: str, trait: Value | None) -> Value | None:
+        """Finds an associated type in the bindings of a type's bounds, or else in its best-ranked impls."""
         bounds = self.bounds(type_) if is_abstract(type_) else ()
         for bound in bounds:
             if isinstance(bound, Instance | External) and (bound_type := bindings_of(bound).get(name)):
@@ -288,7 +285,8 @@ class TraitRules(BoundRules):
         for impl in self.candidate_impls(type_, name, trait):
             if self.is_reference_forwarding(impl):
                 continue
-            applied, alias = self.apply_impl(impl, type_), self.declared_member(impl, name)
+            applied = self.apply_impl(impl, type_)
+            alias = self.declared_member(impl, name)
             if applied and isinstance(alias, Variable) and (trait is None or traits_may_match(applied.trait, trait)):
                 bindings = {**dict.fromkeys(self.type_parameters(impl), UNKNOWN), **applied.type_arguments}
                 is_blanket = self.is_blanket(impl)

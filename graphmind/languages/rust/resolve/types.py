@@ -9,11 +9,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
-from graphmind.resolve.candidates import (
-    ANY_SHAPE,
-    SHAPE_DEPTH,
-    Shape,
-)
+from graphmind.resolve.candidates import ANY_SHAPE, SHAPE_DEPTH, Shape
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     External,
@@ -110,9 +106,8 @@ def with_inner(value: Value, inner: tuple[Value, ...]) -> Value:
 
 def fill_unknown(value: Value, other: Value) -> Value:
     """Returns a type with its unknown parts filled in from another description of the same type."""
-    if is_unknown_type(value) or (
-        isinstance(value, External) and value.name in _LITERAL_TYPES and head_name(other) in PRIMITIVES
-    ):
+    is_literal = isinstance(value, External) and value.name in _LITERAL_TYPES
+    if is_unknown_type(value) or (is_literal and head_name(other) in PRIMITIVES):
         return value if isinstance(other, Sentinel) else other
     parts, other_parts = inner_values(value), inner_values(other)
     if not other_parts or type(value) is not type(other) or head_name(value) != head_name(other):
@@ -162,6 +157,7 @@ def shape_of(type_: Value | None, depth: int = SHAPE_DEPTH) -> Shape:
 
 
 def _match_head(pattern: Value, value: Value) -> int:
+    """Compares the outermost constructors of two types, ignoring their arguments."""
     if isinstance(pattern, Instance) and isinstance(value, Instance) and pattern.symbol is value.symbol:
         are_both_named = isinstance(pattern, MacroNamedType) and isinstance(value, MacroNamedType)
         return MISFIT if are_both_named and head_name(pattern) != head_name(value) else FITS
