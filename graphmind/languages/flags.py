@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from graphmind.languages.conventions import Conventions, last_name
 from graphmind.store.node_facts import NodeFlag
-from graphmind.syntax.facts import ALIAS, Outline
+from graphmind.syntax.facts import ALIAS, FUNCTION_KINDS, Outline
 
 _TEST_KINDS = ("function", "method")
+_RUNNABLE_KINDS = FUNCTION_KINDS | {"property"}
 
 
 def add_conventional_flags(outlines: Sequence[Outline], conventions: Conventions, path: str, role: str) -> None:
@@ -21,25 +22,27 @@ def add_conventional_flags(outlines: Sequence[Outline], conventions: Conventions
     has_named_tests = is_test_file and conventions.test_paths.fullmatch(path) is not None
     is_implicit_name = conventions.implicit_names.fullmatch
     for outline in outlines[1:]:
-        decorators = [last_name(name) for name in outline.decorators.split()] if outline.decorators else ()
         if is_implicit_name(outline.name):
             outline.flags |= NodeFlag.IMPLICIT
         if outline.kind == ALIAS and conventions.nested_types_are_implicit and outline.label != outline.name:
             outline.flags |= NodeFlag.IMPLICIT
+        decorators = [last_name(name) for name in outline.decorators.split()] if outline.decorators else ()
         if "override" in decorators or "Override" in decorators:
             outline.flags |= NodeFlag.OVERRIDE
-        if not may_hold_tests:
+        if not may_hold_tests or outline.kind not in _RUNNABLE_KINDS:
             continue
-        if outline.kind in _TEST_KINDS:
-            is_decorated = any(map(conventions.test_decorators.fullmatch, decorators))
-            if is_decorated or (has_named_tests and _is_named_as_test(outline, conventions)):
-                outline.flags |= NodeFlag.TEST
-                continue
-        is_hook = conventions.hook_names.fullmatch(outline.name) or any(
-            map(conventions.hook_decorators.fullmatch, decorators)
-        )
-        if is_hook and is_test_file:
+        is_named_test = has_named_tests and _is_named_as_test(outline, conventions)
+        is_test = is_named_test or any(map(conventions.test_decorators.fullmatch, decorators))
+        if is_test and outline.kind in _TEST_KINDS:
+            outline.flags |= NodeFlag.TEST
+        elif is_test_file and _is_hook(outline, decorators, conventions):
             outline.flags |= NodeFlag.TEST_HOOK
+
+
+def _is_hook(outline: Outline, decorators: Sequence[str], conventions: Conventions) -> bool:
+    if conventions.hook_names.fullmatch(outline.name):
+        return True
+    return any(map(conventions.hook_decorators.fullmatch, decorators))
 
 
 def _is_named_as_test(outline: Outline, conventions: Conventions) -> bool:

@@ -563,6 +563,33 @@ def test_a_built_name_must_end_as_its_string_does(project):
         assert {it["label"] for it in workspace.call("code.impact", targets=target)["callers"]} == callers
 
 
+def test_a_built_name_may_have_only_its_end_in_a_string(project):
+    workspace = project("""
+        === a.py
+        class Bus:
+            def start_handler(self): pass
+            def start_other(self): pass
+        def send(bus, kind): return getattr(bus, kind + "_handler")()
+    """)
+    for target, callers in (("start_handler", {"send"}), ("start_other", set())):
+        assert {row["label"] for row in workspace.call("code.impact", targets=target)["callers"]} == callers
+
+
+def test_a_test_is_known_by_its_decorators_and_bases_and_not_by_their_text(project):
+    workspace = project("""
+        === a.py
+        def add(): pass
+        === test_a.py
+        from unittest import TestCase as Case, mock
+        from a import add
+        class Adding(Case):
+            @mock.patch("a.fixture_dirs")
+            def test_adds(self, _): add()
+    """)
+    result = workspace.call("code.impact", targets="add")
+    assert (len(result["tests"]), result["callers"]) == (1, [])
+
+
 def test_far_importers_do_not_fill_a_short_answer(project):
     users = "".join(f"=== user{n}.py\nimport near\n" for n in range(30))
     result = project(f"=== a.py\ndef f(): pass\n=== near.py\nfrom a import f\n{users}").call("code.impact", targets="f")
