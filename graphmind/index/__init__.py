@@ -1,1 +1,1 @@
-"""Keeps the index equal to the files: walk, extract, resolve, rank, write."""
+"""This package keeps the index equal to the files: it lists them, extracts facts, resolves uses and writes rows."""

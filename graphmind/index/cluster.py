@@ -12,15 +12,16 @@ from typing import Any, TypeVar
 from graphmind.base.errors import UsageError
 from graphmind.index.version import code_digest
 
+# A scheduler that has not answered after this long is reported as absent.
 CONNECT_SECONDS = 10
-# For so long a cluster may have no worker, before the rest is done here.
+# If the cluster has no worker for this long, the remaining jobs run on this machine.
 PATIENCE_SECONDS = 30
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-# Python runs one thread at a time anyway, and the adapters were not written for more.
-_ONE_AT_A_TIME = threading.Lock()
+# A worker runs one task at a time. Python would run only one thread anyway, and the walkers are not thread-safe.
+_TASK_LOCK = threading.Lock()
 
 
 class Cluster:
@@ -61,19 +62,19 @@ class Cluster:
             return 0
 
     def map(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job], here: Callable[[Job], Result]
+        self, function: Callable[[Job], Result], jobs: Iterable[Job], run_locally: Callable[[Job], Result]
     ) -> Iterator[Result]:
-        """Yield results in order. Dask gives a dead worker's jobs to others; `here` does any that it gives up on."""
+        """Yield results in order. Dask gives a dead worker's jobs to others, and `run_locally` does any that fail."""
         pending: deque[tuple[Job, Any]] = deque()
-        ahead = 0
+        max_pending = 0
         for number, job in enumerate(jobs):
             if number % 64 == 0:
-                ahead = 4 * max(self.workers, 1)
+                max_pending = 4 * max(self.workers, 1)
             pending.append((job, self._submit(function, job)))
-            while len(pending) > ahead:
-                yield self._result(*pending.popleft(), here)
+            while len(pending) > max_pending:
+                yield self._result(*pending.popleft(), run_locally)
         while pending:
-            yield self._result(*pending.popleft(), here)
+            yield self._result(*pending.popleft(), run_locally)
 
     def _submit(self, function: Callable[[Job], Result], job: Job) -> Any:
         with suppress(Exception):
@@ -81,7 +82,7 @@ class Cluster:
                 return self._client.submit(_Task(code_digest(), function, job), pure=False)
         return None
 
-    def _result(self, job: Job, future: Any, here: Callable[[Job], Result]) -> Result:
+    def _result(self, job: Job, future: Any, run_locally: Callable[[Job], Result]) -> Result:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while future is not None and not self.abandoned:
             try:
@@ -95,10 +96,10 @@ class Cluster:
             else:
                 self.jobs_done += 1
                 return result
-        return here(job)
+        return run_locally(job)
 
     def on_every_worker(self, function: Callable[[Job], object], job: Job) -> None:
-        """Now, and on each worker that joins later."""
+        """Run a function on every worker now, and on each worker that joins later."""
         import distributed
 
         task = _Task(code_digest(), function, job)
@@ -112,7 +113,7 @@ class Cluster:
 
 
 class _Task:
-    """Opaque to Dask, which would search a job's lists and tuples for tasks of its own."""
+    """Wraps a job so that it is opaque to Dask, which would otherwise search its lists and tuples for tasks."""
 
     def __init__(self, digest: str, function: Callable[[Any], Any], job: Any) -> None:
         self._digest, self._function, self._job = digest, function, job
@@ -120,5 +121,5 @@ class _Task:
     def __call__(self) -> Any:
         if code_digest() != self._digest:
             raise RuntimeError("this worker has another version of graphmind")
-        with _ONE_AT_A_TIME:
+        with _TASK_LOCK:
             return self._function(self._job)

@@ -1,4 +1,4 @@
-"""What an operation may use of the code while it runs: the index, and paths as its caller wrote them."""
+"""Gives a running operation its access to the code: the up-to-date index, and the paths that its caller wrote."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from graphmind.store.graph import Graph, LimitedGraph
 
 @dataclass(frozen=True)
 class Caller:
-    """Who is asking. The defaults suit the user's own program."""
+    """Says where a request comes from and what it may do. The defaults suit the user's own program."""
 
-    folder: str = ""  # The current folder, which a relative path may start from.
-    outside: bool = True  # May name paths outside the workspace.
+    folder: str = ""  # A relative path may start from this folder.
+    outside: bool = True  # If true, the request may name paths outside the workspace.
     commands: bool = True
     urls: bool = True
     stdin: Callable[[], bytes] | None = None
@@ -30,19 +30,19 @@ class CodeContext(ExitStack):
     def __init__(self, index_manager: IndexManager, caller: Caller) -> None:
         super().__init__()
         self.index_manager, self.caller, self.root = index_manager, caller, index_manager.root
-        self.repo = ""  # The folder of the repository that the question is limited to.
+        self.repo = ""  # If this is set, the request is limited to the repository in this folder.
 
     def limit_to(self, repository: str) -> None:
         self.release()
         self.repo = find_repository(self.root, repository, self.folder)
 
     def covers(self, path: str) -> bool:
-        """Whether a path is within the limit, if there is one."""
+        """Say whether a path lies in the repository that the request is limited to, if there is one."""
         return not self.repo or f"{path}/".startswith(f"{self.repo}/")
 
     @cached_property
     def graph(self) -> Graph:
-        """The index, brought up to date, and limited as the question is."""
+        """Return the index, brought up to date and limited to the request's repository."""
         self.index_manager.refresh()
         whole = self.enter_context(self.index_manager.graph())
         if not self.repo:
@@ -52,17 +52,17 @@ class CodeContext(ExitStack):
         return graph
 
     def release(self) -> None:
-        """Let go of the index before slow work. `graph` takes it again."""
+        """Unlock the index before slow work. Reading `graph` locks it again."""
         self.close()
         vars(self).pop("graph", None)
 
     @property
     def folder(self) -> str:
-        """The current folder counts only inside the workspace, where `-C` was not needed to get there."""
+        """Return the caller's current folder if it lies inside the workspace, and otherwise the workspace's root."""
         return self.caller.folder if _is_within(self.caller.folder, str(self.root)) else str(self.root)
 
     def path(self, written: str) -> str:
-        """A path as the index spells it, with "" for the workspace, or an absolute one if it lies outside."""
+        """Return a path as the index spells it, with "" for the workspace, or an absolute path if it lies outside."""
         if "\0" in written:
             raise UsageError("a path cannot hold a NUL character")
         root, folder = str(self.root), self.folder
@@ -71,10 +71,12 @@ class CodeContext(ExitStack):
         starts = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
         options = [os.path.join(start, spelling) for start in starts for spelling in spellings]
         if self.repo:
-            # A path may also start from the repository, and a reading that lies in it comes first.
-            home = os.path.join(root, self.repo)
-            options += [os.path.join(home, spelling) for spelling in spellings]
-            options.sort(key=lambda it: not (os.path.lexists(it) and _is_within(os.path.normpath(it), home)))
+            # A path may also start from the repository, and a file inside the repository is preferred.
+            repository = os.path.join(root, self.repo)
+            options += [os.path.join(repository, spelling) for spelling in spellings]
+            options.sort(
+                key=lambda option: not (os.path.lexists(option) and _is_within(os.path.normpath(option), repository))
+            )
         real = os.path.realpath(next(filter(os.path.lexists, map(as_on_disk, options)), options[0]))
         if _is_within(real, root):
             return real[len(os.path.join(root, "")) :].replace(os.sep, "/")

@@ -1,7 +1,7 @@
-"""What each file's resolution consulted, and so which files a change makes stale.
+"""Stores the inputs that each file's resolution consulted, and finds the files that a change makes stale.
 
-Neighbours consult much the same, so up to 64 files share a row: each input once, with a bit for each file. A file that
-is resolved again gets a bit in a new row, and its generation says which row counts.
+Neighbouring files consult much the same, so up to 64 files share a row, which holds each input once with a bit for each
+file. A file that is resolved again gets a bit in a new row, and its generation says which row counts.
 """
 
 from __future__ import annotations
@@ -20,78 +20,85 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
     from numpy.typing import NDArray
 
+# Each file takes one bit of a 64-bit mask.
 _FILES_IN_A_ROW = 64
 
 
 def consulted_rows(generation: int, inputs: Mapping[int, Sequence[NDArray[np.uint32]]]) -> list[Consulted]:
-    """`inputs` holds those of each file, in arrays. An array that several files share is handled once in a row."""
+    """Pack the input arrays of each file into rows. An array that several files share is handled once in a row."""
     files, rows = list(inputs), []
     for start in range(0, len(files), _FILES_IN_A_ROW):
-        some = files[start : start + _FILES_IN_A_ROW]
+        row_files = files[start : start + _FILES_IN_A_ROW]
         arrays: dict[int, NDArray[np.uint32]] = {}
         masks: dict[int, int] = defaultdict(int)
-        for position, file in enumerate(some):
+        for position, file in enumerate(row_files):
             for array in inputs[file]:
                 arrays[id(array)] = array
                 masks[id(array)] |= 1 << position
-        every = np.concatenate([*arrays.values()])
+        all_inputs = np.concatenate([*arrays.values()])
         bits = np.repeat(np.array([*masks.values()], np.uint64), [len(array) for array in arrays.values()])
-        order = every.argsort()
-        every, bits = every[order], bits[order]
-        firsts = np.flatnonzero(np.diff(every.astype(np.int64), prepend=-1))
-        rows.append(_row(generation, some, every[firsts], np.bitwise_or.reduceat(bits, firsts)))
+        order = all_inputs.argsort()
+        all_inputs, bits = all_inputs[order], bits[order]
+        firsts = np.flatnonzero(np.diff(all_inputs.astype(np.int64), prepend=-1))
+        rows.append(_pack_row(generation, row_files, all_inputs[firsts], np.bitwise_or.reduceat(bits, firsts)))
     return rows
 
 
-def _row(generation: int, files: Sequence[int], inputs: NDArray[np.uint32], bits: NDArray[np.uint64]) -> Consulted:
-    """A row is named by its generation and its first file."""
+def _pack_row(generation: int, files: Sequence[int], inputs: NDArray[np.uint32], bits: NDArray[np.uint64]) -> Consulted:
+    """Pack one row. Its id is made of its generation and its first file."""
     packed = np.array(files, "<i8").tobytes(), inputs.astype("<u4").tobytes(), bits.astype("<u8").tobytes()
     return Consulted(generation << 32 | files[0], *packed)
 
 
-def _live(block: int, files: bytes, catalog: Mapping[int, File]) -> dict[int, int]:
-    """The files for which this row still counts, by their bits."""
+def _live_files(block: int, files: bytes, catalog: Mapping[int, File]) -> dict[int, int]:
+    """Map the bits of a row to the files for which that row still counts."""
     ids = enumerate(np.frombuffer(files, "<i8").tolist())
-    return {1 << at: id_ for at, id_ in ids if (file := catalog.get(id_)) and file.generation == block >> 32}
+    return {
+        1 << position: id_ for position, id_ in ids if (file := catalog.get(id_)) and file.generation == block >> 32
+    }
 
 
 def dependants(
     connection: Connection, catalog: Mapping[int, File], changed: Collection[int], update_cache: UpdateCache
 ) -> set[int]:
+    """Return the files that consulted any of the changed inputs."""
     wanted = np.array(sorted(changed), np.uint32)
 
-    def places(inputs: NDArray[np.uint32]) -> NDArray[np.intp]:
-        found = inputs.searchsorted(wanted).clip(max=len(inputs) - 1)
-        return found[inputs[found] == wanted] if len(inputs) else found[:0]
+    def positions_in(inputs: NDArray[np.uint32]) -> NDArray[np.intp]:
+        positions = inputs.searchsorted(wanted).clip(max=len(inputs) - 1)
+        return positions[inputs[positions] == wanted] if len(inputs) else positions[:0]
 
     stale: set[int] = set()
-    hits = [block for block, inputs in update_cache.inputs(connection).items() if len(places(inputs))]
-    for block, files, inputs, bits in _rows(connection, hits):
-        mask = int(np.bitwise_or.reduce(np.frombuffer(bits, "<u8")[places(np.frombuffer(inputs, "<u4"))]))
-        stale.update(file for bit, file in _live(block, files, catalog).items() if bit & mask)
+    hits = [block for block, inputs in update_cache.inputs(connection).items() if len(positions_in(inputs))]
+    for block, files, inputs, bits in _read_rows(connection, hits):
+        mask = int(np.bitwise_or.reduce(np.frombuffer(bits, "<u8")[positions_in(np.frombuffer(inputs, "<u4"))]))
+        stale.update(file for bit, file in _live_files(block, files, catalog).items() if bit & mask)
     return stale
 
 
-def thinned(
+def compact_rows(
     connection: Connection, before: Mapping[int, File], leaving: Collection[int]
 ) -> tuple[list[int], list[Consulted]]:
-    """The rows that half of their files will have left, and what remains of them. This keeps the table from growing."""
+    """Return the rows that at least half of their files have left, and smaller rows to replace them.
+
+    This keeps the table from growing.
+    """
     staying = {}
     for block, files in connection.execute("SELECT block, files FROM graph.raw.consulted").fetchall():
         ids = np.frombuffer(files, "<i8").tolist()
         if any(map(leaving.__contains__, ids)):
-            live = {bit: file for bit, file in _live(block, files, before).items() if file not in leaving}
+            live = {bit: file for bit, file in _live_files(block, files, before).items() if file not in leaving}
             if 2 * len(live) <= len(ids):
                 staying[block] = live
-    rest = []
-    for block, _, packed, bits in _rows(connection, [block for block in staying if staying[block]]):
+    replacements = []
+    for block, _, packed, bits in _read_rows(connection, [block for block in staying if staying[block]]):
         inputs, masks = np.frombuffer(packed, "<u4"), np.frombuffer(bits, "<u8")
-        each = {file: [inputs[masks & np.uint64(bit) > 0]] for bit, file in staying[block].items()}
-        rest += consulted_rows(block >> 32, each)
-    return list(staying), rest
+        inputs_by_file = {file: [inputs[masks & np.uint64(bit) > 0]] for bit, file in staying[block].items()}
+        replacements += consulted_rows(block >> 32, inputs_by_file)
+    return list(staying), replacements
 
 
-def _rows(connection: Connection, blocks: list[int]) -> Iterator[Consulted]:
+def _read_rows(connection: Connection, blocks: list[int]) -> Iterator[Consulted]:
     cursor = connection.execute(f"FROM graph.raw.consulted WHERE block IN {sql_list(blocks)}")
     while rows := cursor.fetchmany(64):
         yield from map(Consulted._make, rows)

@@ -1,4 +1,7 @@
-"""Where the resolver gets the facts of files: from the database, or in other processes from a spool."""
+"""Supplies the resolver with the facts of files.
+
+The updating process reads them from the database. Worker processes cannot open that, and read a spool file instead.
+"""
 
 from __future__ import annotations
 
@@ -23,11 +26,11 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 # A query costs as much as fetching the facts of this many files, so they are fetched for neighbours too.
-_BLOCK = 64
+_FILES_PER_BLOCK = 64
 
 
 class StoredSources:
-    """The workspace as it now is: the files that are `staged`, and the rest from the index."""
+    """Reads the facts of the `staged` files from the running update, and all others from the index."""
 
     def __init__(
         self, root: Path, catalog: Catalog, staged: Collection[int], connection: Connection, update_cache: UpdateCache
@@ -43,17 +46,19 @@ class StoredSources:
         if not file.language:
             return None
         data = self._update_cache.facts(
-            file.file, lambda: self._block(database, file.file // _BLOCK).get(file.file, b"")
+            file.file, lambda: self._block(database, file.file // _FILES_PER_BLOCK).get(file.file, b"")
         )
         return zlib.decompress(data) if data else None
 
     def _read_block(self, database: str, block: int) -> dict[int, bytes]:
-        span = f"file >= {block * _BLOCK} AND file < {(block + 1) * _BLOCK}"
+        span = f"file >= {block * _FILES_PER_BLOCK} AND file < {(block + 1) * _FILES_PER_BLOCK}"
         return dict(self._connection.execute(f"SELECT file, facts FROM {database}.raw.parses WHERE {span}").fetchall())
 
     def uses(self, files: Sequence[File]) -> dict[int, bytes]:
-        """Of files that are in order."""
-        span = f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {sql_list([it.file for it in files])}"
+        """Return the packed uses of some files, which must be sorted by id."""
+        span = (
+            f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {sql_list([file.file for file in files])}"
+        )
         return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
 
     def head(self, path: str) -> bytes | None:
@@ -79,8 +84,8 @@ class StoredSources:
             while rows := cursor.fetchmany(256):
                 for file, head, facts in rows:
                     places[file] = spool.tell(), spool.write(head), spool.write(facts)
-        searchable = (it for it in self._catalog.by_id.values() if it.searchable)
-        contents = {it.path: (it.file, *places.get(it.file, (0, 0, 0))) for it in searchable}
+        searchable = (row for row in self._catalog.by_id.values() if row.searchable)
+        contents = {row.path: (row.file, *places.get(row.file, (0, 0, 0))) for row in searchable}
         packed = msgspec.msgpack.encode((os.fsencode(self.root), len(keys), contents))
         path.with_suffix(".contents").write_bytes(packed)
 
@@ -94,7 +99,7 @@ class SpooledSources:
         self.paths = Paths(self._places.keys())
         self._spool = path.open("rb", buffering=0)
         published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
-        paths = {it[0]: name for name, it in places.items()}
+        paths = {place[0]: name for name, place in places.items()}
         self._publishers = Publishers(published[:count], published[count:], paths.__getitem__)
 
     def _read(self, start: int, size: int) -> bytes:

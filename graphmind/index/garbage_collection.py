@@ -10,16 +10,16 @@ import gc
 import sys
 
 # Searching old objects takes time in proportion to the heap, so it waits until the heap has grown by this factor.
-_GROWTH = 1.125
+_GROWTH_FACTOR = 1.125
 
 
 class GarbageCollector:
     def __init__(self) -> None:
-        self._blocks = sys.getallocatedblocks()  # After the last full collection.
+        self._blocks = sys.getallocatedblocks()  # This was the size of the heap after the last full collection.
 
     def collect(self) -> None:
-        """The resolver of the last update is young. What was cached for an earlier state of the index is old."""
+        """Free young objects, such as the last update's resolver, and old ones too if the heap has grown enough."""
         gc.collect(1)
-        if sys.getallocatedblocks() > _GROWTH * self._blocks:
+        if sys.getallocatedblocks() > _GROWTH_FACTOR * self._blocks:
             gc.collect()
             self._blocks = sys.getallocatedblocks()

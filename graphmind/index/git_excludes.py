@@ -1,7 +1,7 @@
 """Finds the ignore files that git applies to a whole repository: `info/exclude`, and the one in `core.excludesFile`.
 
 Only git knows all the places of its configuration and the conditions of its includes, so it is asked. The answer is
-kept until one of those files changes, and clones that add nothing of their own share one.
+cached until one of those files changes, and clones that add no settings of their own share one answer.
 """
 
 from __future__ import annotations
@@ -18,19 +18,19 @@ from graphmind.index.stamps import StampedFiles
 
 # Git itself refuses an ignore file that is larger.
 _MAX_FILE_BYTES = 100 * 2**20
-# More repositories than one workspace holds. Past it the answers are dropped and asked for again.
-_MAX_KEPT_ANSWERS = 4096
+# This is more repositories than one workspace holds. Past it, the cache is emptied.
+_MAX_CACHED_CONFIGURATIONS = 4096
 
 _INCLUDE_KEY = re.compile(r"include(?:if\..*)?\.path")
 _SETTING_LINE = re.compile(rb'^[ \t]*(excludesfile|ignorecase)[ \t]*(?:=[ \t]*"?([^"#;\r\n]*))?', re.I | re.M)
 _NOT_SHAREABLE = re.compile(rb"\[include|excludesfile|worktreeconfig", re.I)
 _RELEVANT = re.compile(rb"\[include|excludesfile|ignorecase", re.I)
-_GIT_PREFIX = "%(prefix)/"  # Stands for the folder that git is installed in.
+_GIT_PREFIX = "%(prefix)/"  # This stands for the folder that git is installed in.
 _FALSE = ("", "0", "false", "no", "off")
 
 
 class Excludes(NamedTuple):
-    files: list[str]  # The one that wins comes first.
+    files: list[str]  # The file that wins comes first.
     ignore_case: bool
 
 
@@ -40,24 +40,24 @@ class _Configuration(NamedTuple):
     is_conditional: bool  # An `includeIf` may make these values differ with the repository or the branch.
 
 
-_answers: dict[object, _Configuration] = {}
+_cache: dict[object, _Configuration] = {}
 
 
 def is_repository(top: str, sources: StampedFiles) -> bool:
-    """Whether git takes a folder that has a `.git` for a repository. One that was copied out of another may not be."""
+    """Say whether git takes a folder with a `.git` for a repository. A copied submodule or worktree may not be one."""
     head = os.path.join(git_folder(top), "HEAD")
-    if not (found := os.path.lexists(head)):
+    if not (has_head := os.path.lexists(head)):
         sources.add(head)
-    return found
+    return has_head
 
 
 def excludes_of(top: str, sources: StampedFiles) -> Excludes:
-    """Adds to `sources` every file that could change the answer."""
-    own = git_folder(top)
-    common = os.path.join(own, os.fsdecode(read_rules(os.path.join(own, "commondir")).rstrip(b"\r\n")))
-    configuration = _configuration(top, own, common, sources)
+    """Return a repository's ignore files, and add every file that could change the answer to `sources`."""
+    git_dir = git_folder(top)
+    common_dir = os.path.join(git_dir, os.fsdecode(read_rules(os.path.join(git_dir, "commondir")).rstrip(b"\r\n")))
+    configuration = _configuration(top, git_dir, common_dir, sources)
     sources.include(configuration.sources)
-    files = [os.path.join(common, "info", "exclude")]
+    files = [os.path.join(common_dir, "info", "exclude")]
     if named := configuration.values.get("core.excludesfile", _in_user_folder("ignore")):
         files.append(os.path.join(top, os.path.expanduser(named)))
     sources.add(*files)
@@ -65,7 +65,7 @@ def excludes_of(top: str, sources: StampedFiles) -> Excludes:
 
 
 def read_rules(path: str) -> bytes:
-    """Nothing, if it is missing, unreadable or no regular file: a pipe would never open."""
+    """Return a file's content, or nothing if it is missing, unreadable or not regular. Opening a pipe would block."""
     try:
         if os.path.isfile(path):
             with open(path, "rb") as file:
@@ -75,33 +75,33 @@ def read_rules(path: str) -> bytes:
     return b""
 
 
-def _configuration(top: str, own: str, common: str, sources: StampedFiles) -> _Configuration:
-    local_files = [os.path.join(common, "config")]
+def _configuration(top: str, git_dir: str, common_dir: str, sources: StampedFiles) -> _Configuration:
+    local_files = [os.path.join(common_dir, "config")]
     local_text = read_rules(local_files[0])
     if b"worktreeconfig" in local_text.lower():
-        local_files.append(os.path.join(own, "config.worktree"))
+        local_files.append(os.path.join(git_dir, "config.worktree"))
     sources.add(*local_files)
 
     environment = tuple(_config_environment())
-    own_key = environment, top, own, *map(read_rules, local_files)
+    own_key = environment, top, git_dir, *map(read_rules, local_files)
     shared_key = own_key if _NOT_SHAREABLE.search(local_text) else (environment, *_SETTING_LINE.findall(local_text))
     for key in (own_key, shared_key):
-        if (known := _answers.get(key)) and not known.sources.may_have_changed():
-            return known
+        if (cached := _cache.get(key)) and not cached.sources.may_have_changed():
+            return cached
     try:
-        answer = _ask_git(top, own)
+        configuration = _ask_git(top, git_dir)
     except GitError:
-        answer = None
-    if answer is None:
+        configuration = None
+    if configuration is None:
         return _read_without_git(local_files)
-    if len(_answers) >= _MAX_KEPT_ANSWERS:
-        _answers.clear()
-    _answers[own_key if answer.is_conditional else shared_key] = answer
-    return answer
+    if len(_cache) >= _MAX_CACHED_CONFIGURATIONS:
+        _cache.clear()
+    _cache[own_key if configuration.is_conditional else shared_key] = configuration
+    return configuration
 
 
-def _ask_git(top: str, own: str) -> _Configuration | None:
-    """None if git refuses, or has nothing to say."""
+def _ask_git(top: str, git_dir: str) -> _Configuration | None:
+    """Read the configuration with `git config`, or return None if that lists nothing."""
     values, sources, is_conditional = {}, StampedFiles(), False
     sources.add(*_outer_config_files())
     fields = query(Path(top), "config", "-z", "--show-origin", "--list").split("\0")
@@ -113,7 +113,7 @@ def _ask_git(top: str, own: str) -> _Configuration | None:
         if origin.startswith("file:"):
             sources.add(origin_file)
         if _INCLUDE_KEY.fullmatch(key):
-            # A file that is missing or empty is the origin of nothing yet.
+            # Git lists no setting from a missing or empty file, so an included file is watched by its name.
             sources.add(included := os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
             may_matter = value.startswith(_GIT_PREFIX) or _RELEVANT.search(read_rules(included)) is not None
             is_conditional |= may_matter and key != "include.path"
@@ -123,12 +123,12 @@ def _ask_git(top: str, own: str) -> _Configuration | None:
         values["core.excludesfile"] = query(Path(top), "config", "--type=path", "--get", "core.excludesfile")
     if is_conditional:
         # These say which branch is checked out.
-        sources.add(os.path.join(own, "HEAD"), os.path.join(own, "reftable", "tables.list"))
+        sources.add(os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list"))
     return _Configuration(values, sources, is_conditional)
 
 
 def _read_without_git(local_files: list[str]) -> _Configuration:
-    """Where git is not installed, or refuses the repository: the plain settings, without includes."""
+    """Read the plain settings, without includes. This serves where git is missing or refuses the repository."""
     values, sources = {}, StampedFiles()
     for path in (*_outer_config_files(), *local_files):
         sources.add(path)
@@ -143,7 +143,7 @@ def _config_environment() -> list[tuple[str, str]]:
 
 
 def _outer_config_files() -> list[str]:
-    """The system's and the user's, whether or not they exist. The one that wins comes last."""
+    """Return the system's and the user's configuration files, even missing ones. The file that wins comes last."""
     program_prefix = os.path.dirname(os.path.dirname(shutil.which("git") or "/bin/git"))
     defaults = {
         "GIT_CONFIG_SYSTEM": ["/etc/gitconfig", os.path.join(program_prefix, "etc", "gitconfig")],

@@ -21,7 +21,7 @@ _MAX_ALTERNATIVES = 1024
 
 _WILDCARD = re.compile(r"[*?\[\\]")
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
-_GLUED_STARS = re.compile(r"([^*?\[\\]*[^*?\[\\/])\*\*+(/.*)?", re.DOTALL)
+_STARS_AFTER_TEXT = re.compile(r"([^*?\[\\]*[^*?\[\\/])\*\*+(/.*)?", re.DOTALL)
 _SET_ITEM = re.compile(r"\[:([^\]]*):\]|(\\.|[^\\])(?:-(\\.|[^\]\\]))?", re.DOTALL)
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _VISIBLE = string.ascii_letters + string.digits + string.punctuation
@@ -46,16 +46,16 @@ _ANY_FOLDERS = "(?:[^/]*/)*"
 
 
 class _Pattern(NamedTuple):
-    line: int  # Of the patterns that match, the last one decides.
-    ignores: bool  # False after `!`.
+    line: int  # The matching pattern with the highest line number decides.
+    ignores: bool  # This is false after `!`.
     only_folders: bool
-    folder_regex: str  # Empty if the folder is plain text, or may be any.
-    name_regex: str = ""  # Empty if the name is plain text.
-    name_part: str = ""  # Text that every matching name holds.
+    folder_regex: str  # This is empty if the folder is plain text, or may be any folder.
+    name_regex: str = ""  # This is empty if the name is plain text.
+    name_part: str = ""  # Every matching name contains this text.
 
 
 class _Group:
-    """The patterns that apply in one folder, or in any."""
+    """Holds the patterns that apply in one folder, or those that apply in every folder."""
 
     def __init__(self) -> None:
         self.by_name: dict[str, list[_Pattern]] = defaultdict(list)
@@ -74,42 +74,43 @@ class IgnoreFile:
     def __init__(self, data: bytes, *, ignore_case: bool, ripgrep: bool) -> None:
         """`ripgrep` adds what that program allows in its own files: `{a,b}`, and any white space after a pattern."""
         self._ignore_case = ignore_case
-        self._groups: dict[str | None, _Group] = defaultdict(_Group)  # By folder. None stands for any.
+        self._groups: dict[str | None, _Group] = defaultdict(_Group)  # The key is a folder, or None for every folder.
         for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").decode("latin-1").split("\n")):
-            line = _trimmed(line.removesuffix("\r").partition("\0")[0], " \t\r" if ripgrep else " ")
+            line = _strip_trailing_blanks(line.removesuffix("\r").partition("\0")[0], " \t\r" if ripgrep else " ")
             if line and not line.startswith("#"):
-                for written in _alternatives(line) if ripgrep else [line]:
+                for written in _expand_braces(line) if ripgrep else [line]:
                     self._add_line(number, written)
 
     def __bool__(self) -> bool:
         return bool(self._groups)
 
-    def verdicts(self, folder: str, entries: Mapping[str, bool]) -> dict[str, bool]:
-        """For each entry of a folder that a pattern matches, whether it is ignored or, by `!`, kept.
+    def match_entries(self, folder: str, entries: Mapping[str, bool]) -> dict[str, bool]:
+        """Map each entry of a folder that a pattern matches to True if it is ignored, or False if a `!` keeps it.
 
-        `folder` starts from the ignore file's own, and is empty or ends with `/`. `entries` says which are folders.
+        `folder` is relative to the ignore file's folder, and is empty or ends with `/`. `entries` says which are
+        folders.
         """
-        folder = self._spelling(folder)
+        folder = self._normalise(folder)
         groups = [self._groups[key] for key in (None, folder) if key in self._groups]
         last: dict[str, _Pattern] = {}
-        for names in self._spellings(entries) if groups else ():
+        for names in self._normalised_names(entries) if groups else ():
             for group in groups:
                 for name, pattern in group.matches(folder, names):
                     if entries[name] or not pattern.only_folders:
                         last[name] = max(pattern, last.get(name, pattern))
         return {name: pattern.ignores for name, pattern in last.items()}
 
-    def _spelling(self, name: str) -> str:
+    def _normalise(self, name: str) -> str:
         spelling = name if name.isascii() else os.fsencode(name).decode("latin-1")
         return spelling.translate(_ASCII_LOWER) if self._ignore_case else spelling
 
-    def _spellings(self, entries: Mapping[str, bool]) -> list[dict[str, str]]:
-        """Names by their spelling for matching. Names that differ only in case go in separate dictionaries."""
+    def _normalised_names(self, entries: Mapping[str, bool]) -> list[dict[str, str]]:
+        """Map normalised names to the real ones. Names that differ only in case go in separate dictionaries."""
         if not self._ignore_case and "".join(entries).isascii():
             return [dict(zip(entries, entries, strict=True))]
         batches: list[dict[str, str]] = [{}]
         for name in entries:
-            if batches[0].setdefault(spelling := self._spelling(name), name) != name:
+            if batches[0].setdefault(spelling := self._normalise(name), name) != name:
                 batches.append({spelling: name})
         return batches
 
@@ -118,9 +119,9 @@ class IgnoreFile:
         glob = line.removeprefix("!").removesuffix("/")
         if "/" not in glob:
             self._add(pattern, glob, anchored=False)
-        elif glued := _GLUED_STARS.fullmatch(glob := glob.removeprefix("/")):
-            # Git compares the plain start apart, and so takes a `**` right after it to cross folders.
-            start, rest = glued[1], glued[2] or ""
+        elif match := _STARS_AFTER_TEXT.fullmatch(glob := glob.removeprefix("/")):
+            # Git compares the plain start of a pattern separately, and so lets a `**` right after it cross folders.
+            start, rest = match[1], match[2] or ""
             self._add(pattern, start + (rest[1:] or "*"), anchored=True)
             self._add(pattern, f"{start}*/**{rest}", anchored=True)
         else:
@@ -164,20 +165,20 @@ def _applies_in(pattern: _Pattern, folder: str) -> bool:
     return not pattern.folder_regex or _compiled(pattern.folder_regex).fullmatch(folder) is not None
 
 
-def _trimmed(line: str, blanks: str) -> str:
-    """Without trailing blanks, except one that a backslash protects."""
+def _strip_trailing_blanks(line: str, blanks: str) -> str:
+    """Strip trailing blanks, except one that a backslash protects."""
     trimmed = line.rstrip(blanks)
     backslashes = len(trimmed) - len(trimmed.rstrip("\\"))
     return line[: len(trimmed) + backslashes % 2]
 
 
-def _alternatives(line: str) -> Iterator[str]:
+def _expand_braces(line: str) -> Iterator[str]:
     choices = [part.split(",") if position % 2 else [part] for position, part in enumerate(_BRACES.split(line))]
     return map("".join, islice(product(*choices), _MAX_ALTERNATIVES))
 
 
 def _segments(glob: str, ignore_case: bool) -> list[list[str]] | None:
-    """The tokens between slashes. None for a malformed pattern, which matches nothing."""
+    """Split a glob into the tokens between its slashes. Return None for a malformed one, which matches nothing."""
     segments: list[list[str]] = [[]]
     position = 0
     while position < len(glob):
@@ -200,7 +201,7 @@ def _segments(glob: str, ignore_case: bool) -> list[list[str]] | None:
 
 
 def _character_set(glob: str, position: int, ignore_case: bool) -> tuple[str, int]:
-    """The token for the set that starts after a `[`, or nothing if it is malformed, and the position after it."""
+    """Return the token for the set that follows a `[`, or "" if it is malformed, and the position after it."""
     negated = glob.startswith(("!", "^"), position)
     position = first = position + negated
     members: set[str] = set()
@@ -227,16 +228,16 @@ def _crosses_folders(tokens: list[str]) -> bool:
 
 
 def _name_regex(tokens: list[str]) -> str:
-    return _joined([re.escape(token) if len(token) == 1 else token for token in tokens], _STAR)
+    return _join_without_backtracking([re.escape(token) if len(token) == 1 else token for token in tokens], _STAR)
 
 
 def _folder_regex(segments: list[list[str]]) -> str:
     pieces = [_ANY_FOLDERS if _crosses_folders(tokens) else _name_regex(tokens) + "/" for tokens in segments]
-    return _joined(pieces, _ANY_FOLDERS)
+    return _join_without_backtracking(pieces, _ANY_FOLDERS)
 
 
-def _joined(pieces: list[str], star: str) -> str:
-    """What lies between two stars is taken at its first place for good, so that many stars cost no backtracking."""
+def _join_without_backtracking(pieces: list[str], star: str) -> str:
+    """Join regex pieces. The text between two stars is an atomic group, so many stars cause no backtracking."""
     runs = [""]
     for piece in pieces:
         if piece == star:

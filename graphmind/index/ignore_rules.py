@@ -1,4 +1,4 @@
-"""Which ignore files apply in a folder, and which of them wins.
+"""Works out which ignore files apply in a folder, and which of them wins.
 
 The order is ripgrep's: `.graphmindignore` and `.rgignore`, then `.ignore`, then git's files. Within each kind the
 nearest file wins. Git's files stop at the top of a repository, and a repository inside another has only its own.
@@ -17,57 +17,66 @@ from graphmind.index.stamps import StampedFiles
 
 IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".graphmindignore")
 
-_MARKS = frozenset({".git", *IGNORE_FILES})
+# A folder that holds none of these names adds no rules.
+_RULE_NAMES = frozenset({".git", *IGNORE_FILES})
 
-# Ignore files, each with the folder that its patterns start from. The one that wins comes first.
+# Layers are ignore files, each with the folder that its patterns start from. The file that wins comes first.
 _Layers = tuple[tuple[str, IgnoreFile], ...]
 
 
 class IgnoreRules(NamedTuple):
-    """Those in force in one folder. A folder is given as its real path, with `/` between its parts and at its end."""
+    """Holds the rules that apply in one folder. A folder is given as its real path, with `/` as separator and at
+    the end.
+    """
 
-    sources: StampedFiles  # Gathers the files that rules come from and that a watch on the walked folders would miss.
-    reads_loose: bool  # Whether a `.gitignore` counts outside a repository.
-    own: _Layers = ()
-    general: _Layers = ()
-    git: _Layers = ()
-    loose: _Layers = ()
+    # This gathers the files that rules come from and that a watch on the walked folders would miss.
+    sources: StampedFiles
+    reads_gitignore_outside_git: bool
+    tool_files: _Layers = ()  # These are `.graphmindignore` and `.rgignore`.
+    dot_ignore_files: _Layers = ()
+    git_files: _Layers = ()
+    files_outside_git: _Layers = ()
     in_repository: bool = False
     ignore_case: bool = False
 
-    def verdicts(self, folder: str, entries: Mapping[str, bool]) -> dict[str, bool]:
-        """For each entry that a rule names, whether it is ignored. `entries` says which are folders."""
-        verdicts: dict[str, bool] = {}
-        for base, ignore_file in reversed(self.own + self.general + self.git + self.loose):
-            verdicts |= ignore_file.verdicts(folder[len(base) :], entries)
-        return verdicts
+    def match_entries(self, folder: str, entries: Mapping[str, bool]) -> dict[str, bool]:
+        """Map each entry that a rule names to whether it is ignored. `entries` says which are folders."""
+        ignored: dict[str, bool] = {}
+        layers = self.tool_files + self.dot_ignore_files + self.git_files + self.files_outside_git
+        for base, ignore_file in reversed(layers):
+            ignored |= ignore_file.match_entries(folder[len(base) :], entries)
+        return ignored
 
-    def above(self, folder: str) -> IgnoreRules:
-        """With the rules of all the folders that hold this one."""
+    def with_parents(self, folder: str) -> IgnoreRules:
+        """Return these rules with those of every folder above this one added."""
         rules = self
         for parent in reversed(Path(folder).parents):
             prefix = parent.as_posix().rstrip("/") + "/"
-            self.sources.add(*(prefix + name for name in _MARKS))
-            rules = rules.inside(prefix, [name for name in _MARKS if os.path.lexists(prefix + name)])
+            self.sources.add(*(prefix + name for name in _RULE_NAMES))
+            rules = rules.with_folder(prefix, [name for name in _RULE_NAMES if os.path.lexists(prefix + name)])
         return rules
 
-    def inside(self, folder: str, names: Collection[str]) -> IgnoreRules:
-        """With the rules of a folder that holds these names."""
-        if _MARKS.isdisjoint(names):
+    def with_folder(self, folder: str, names: Collection[str]) -> IgnoreRules:
+        """Return these rules with those of one folder added. `names` lists what the folder holds."""
+        if _RULE_NAMES.isdisjoint(names):
             return self
         rules = self
         if ".git" in names and (is_repository(top := os.path.normpath(folder), self.sources) or not self.in_repository):
             files, ignore_case = excludes_of(top, self.sources)
-            rules = self._replace(git=_layers(folder, files, ignore_case), in_repository=True, ignore_case=ignore_case)
+            rules = self._replace(
+                git_files=_layers(folder, files, ignore_case), in_repository=True, ignore_case=ignore_case
+            )
         paths = {name: [folder + name] if name in names else [] for name in IGNORE_FILES}
         self.sources.add(*(folder + name for name in IGNORE_FILES if name in names and _is_linked(folder + name)))
         if rules.in_repository:
-            rules = rules._replace(git=_layers(folder, paths[".gitignore"], rules.ignore_case) + rules.git)
-        elif rules.reads_loose:
-            rules = rules._replace(loose=_layers(folder, paths[".gitignore"]) + rules.loose)
-        own = _layers(folder, paths[".graphmindignore"] + paths[".rgignore"], ripgrep=True)
-        general = _layers(folder, paths[".ignore"], ripgrep=True)
-        return rules._replace(own=own + rules.own, general=general + rules.general)
+            rules = rules._replace(git_files=_layers(folder, paths[".gitignore"], rules.ignore_case) + rules.git_files)
+        elif rules.reads_gitignore_outside_git:
+            rules = rules._replace(files_outside_git=_layers(folder, paths[".gitignore"]) + rules.files_outside_git)
+        tool_files = _layers(folder, paths[".graphmindignore"] + paths[".rgignore"], ripgrep=True)
+        dot_ignore_files = _layers(folder, paths[".ignore"], ripgrep=True)
+        return rules._replace(
+            tool_files=tool_files + rules.tool_files, dot_ignore_files=dot_ignore_files + rules.dot_ignore_files
+        )
 
 
 def _layers(folder: str, paths: list[str], ignore_case: bool = False, *, ripgrep: bool = False) -> _Layers:
@@ -76,7 +85,7 @@ def _layers(folder: str, paths: list[str], ignore_case: bool = False, *, ripgrep
 
 
 def _is_linked(path: str) -> bool:
-    """Whether the file can be changed under another name."""
+    """Say whether the file can be changed under another name, as a symbolic or hard link can."""
     try:
         return os.path.islink(path) or os.stat(path).st_nlink > 1
     except OSError:

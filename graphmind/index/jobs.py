@@ -1,4 +1,4 @@
-"""Cuts an update's work into jobs, and runs them: in this process, on all cores, or on a cluster."""
+"""Splits an update's work into jobs, and runs them in this process, in worker processes, or on a cluster."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from graphmind.base.errors import GraphmindError
 from graphmind.index.extraction import ExtractedFile, FileRequest, LoadedFile, analyse_files, load_files, read_files
 from graphmind.index.facts_source import StoredSources
 from graphmind.index.pool import Pool
-from graphmind.index.resolution import Linked, Unlinked, link_files, link_spooled
+from graphmind.index.resolution import ResolvedBatch, UnresolvedFile, resolve_files, resolve_spooled
 from graphmind.index.resume import BuildLog
 from graphmind.store.schema import File
 
@@ -20,18 +20,19 @@ if TYPE_CHECKING:
 # Below this many files, starting processes costs more than it saves.
 MIN_POOLED = 100
 
-_BATCH = 32
-# A job's result takes many times the memory of its files, and several results may be waiting.
-_READ_BYTES = 2**20
-_LINK_BYTES = 4 * 2**20
+# A job reads this many files: enough to repay sending it to a worker, and few enough to keep all workers busy.
+_BATCH_FILES = 32
+# A job covers at most this many bytes. Its result takes many times as much memory, and several may be waiting.
+_MAX_READ_BYTES = 2**20
+_MAX_RESOLVE_BYTES = 4 * 2**20
 # Each job costs a query and a row of inputs, which a smaller one would not repay.
-_MIN_LINK_BYTES = 2**17
+_MIN_RESOLVE_BYTES = 2**17
 
 T = TypeVar("T")
 Job = TypeVar("Job")
 
 
-class Jobs:
+class JobRunner:
     def __init__(self, root: Path, scratch: Path, cores: int, cluster: Cluster | None, log: BuildLog | None) -> None:
         self._root, self._scratch, self._cores, self._cluster, self._log = root, scratch, cores, cluster, log
         self._pool: Pool | None = None
@@ -42,76 +43,86 @@ class Jobs:
             self._pool = None
 
     def _pool_for(self, files: int) -> Pool:
-        self._pool = self._pool or Pool(max(1, min(self._cores, files // _BATCH)))
+        self._pool = self._pool or Pool(max(1, min(self._cores, files // _BATCH_FILES)))
         return self._pool
 
     def _results(
         self, type_: Any, jobs: Iterable[Job], run: Callable[[Iterable[Job]], Iterator[T]]
     ) -> Iterator[tuple[T, bool]]:
-        return self._log.results(type_, jobs, run) if self._log else ((it, False) for it in run(jobs))
+        """Yield each job's result, and whether it came from the log of an interrupted build."""
+        return self._log.results(type_, jobs, run) if self._log else ((result, False) for result in run(jobs))
 
-    def reads(self, wanted: list[FileRequest], sizes: Mapping[str, int]) -> Iterator[tuple[list[ExtractedFile], bool]]:
-        """In order, each with whether an interrupted build had already done it."""
+    def read_batches(
+        self, wanted: list[FileRequest], sizes: Mapping[str, int]
+    ) -> Iterator[tuple[list[ExtractedFile], bool]]:
+        """Read and parse files. Yield each batch in order, and whether an interrupted build had already done it."""
         root = str(self._root)
 
-        def carefully(batch: list[FileRequest]) -> list[ExtractedFile]:
-            """A file at a time, since one of them has crashed its process."""
+        def read_one_by_one(batch: list[FileRequest]) -> list[ExtractedFile]:
+            """Read a batch one file at a time, since one of its files has crashed a worker."""
             pool, reads = self._pool_for(len(wanted)), []
-            for each in batch:
+            for file in batch:
                 try:
-                    reads += pool.run(read_files, (root, [each]))
+                    reads += pool.run(read_files, (root, [file]))
                 except ChildProcessError:
-                    reads += pool.run(read_files, (root, [each._replace(parse=False)]))
+                    reads += pool.run(read_files, (root, [file._replace(parse=False)]))
             return reads
 
-        def instead(files: list[LoadedFile]) -> list[ExtractedFile]:
-            return carefully([file.request for file in files])
+        def read_locally(files: list[LoadedFile]) -> list[ExtractedFile]:
+            return read_one_by_one([file.request for file in files])
 
         def run(batches: Iterable[list[FileRequest]]) -> Iterator[list[ExtractedFile]]:
             jobs = ((root, batch) for batch in batches)
             if self._cluster is not None:
-                return self._cluster.map(analyse_files, (list(load_files(job)) for job in jobs), instead)
+                return self._cluster.map(analyse_files, (list(load_files(job)) for job in jobs), read_locally)
             if len(wanted) < MIN_POOLED:
                 return map(read_files, jobs)
-            return self._pool_for(len(wanted)).map(read_files, jobs, lambda job: carefully(job[1]))
+            return self._pool_for(len(wanted)).map(read_files, jobs, lambda job: read_one_by_one(job[1]))
 
-        return self._results(list[ExtractedFile], batches(wanted, _BATCH, _READ_BYTES, lambda it: sizes[it.path]), run)
+        return self._results(
+            list[ExtractedFile], make_batches(wanted, _BATCH_FILES, _MAX_READ_BYTES, lambda file: sizes[file.path]), run
+        )
 
-    def links(self, sources: StoredSources, files: Sequence[File], generation: int) -> Iterator[Linked]:
-        def with_uses(groups: Iterable[list[File]]) -> Iterator[list[Unlinked]]:
+    def resolve_batches(
+        self, sources: StoredSources, files: Sequence[File], generation: int
+    ) -> Iterator[ResolvedBatch]:
+        def with_uses(groups: Iterable[list[File]]) -> Iterator[list[UnresolvedFile]]:
             for group in groups:
                 uses = sources.uses(group)
-                yield [Unlinked(it.file, it.path, it.language, uses[it.file]) for it in group]
+                yield [UnresolvedFile(file.file, file.path, file.language, uses[file.file]) for file in group]
 
-        def retry(job: tuple[str, int, list[Unlinked]]) -> Linked:
+        def retry(job: tuple[str, int, list[UnresolvedFile]]) -> ResolvedBatch:
             try:
-                return self._pool_for(len(files)).run(link_spooled, job)
+                return self._pool_for(len(files)).run(resolve_spooled, job)
             except ChildProcessError as error:
                 raise GraphmindError(f"could not resolve {job[2][0].path} and its neighbours: {error}") from None
 
-        def run(groups: Iterable[list[File]]) -> Iterator[Linked]:
+        def run(groups: Iterable[list[File]]) -> Iterator[ResolvedBatch]:
             if len(files) >= MIN_POOLED:
                 sources.spool(spool := self._scratch / "update-facts")
                 jobs = ((str(spool), generation, batch) for batch in with_uses(groups))
-                return self._pool_for(len(files)).map(link_spooled, jobs, retry)
+                return self._pool_for(len(files)).map(resolve_spooled, jobs, retry)
             from graphmind.languages.resolver import Resolver
 
             resolver = Resolver(sources)
-            return (link_files(resolver, generation, batch) for batch in with_uses(groups))
+            return (resolve_files(resolver, generation, batch) for batch in with_uses(groups))
 
         # Neighbours need the same modules, which each process that gets one of them must load.
-        size = min(max(_BATCH, len(files) // (10 * self._cores)), 8 * _BATCH)
+        max_files = min(max(_BATCH_FILES, len(files) // (10 * self._cores)), 8 * _BATCH_FILES)
         # The other cores are idle while the last job runs, so a few large files may not make one job long.
-        room = min(max(_MIN_LINK_BYTES, sum(file.size for file in files) // (10 * self._cores)), _LINK_BYTES)
-        groups = batches(sorted(files), size, room, lambda file: file.size)
-        return (linked for linked, _ in self._results(Linked, groups, run))
+        max_bytes = min(
+            max(_MIN_RESOLVE_BYTES, sum(file.size for file in files) // (10 * self._cores)), _MAX_RESOLVE_BYTES
+        )
+        groups = make_batches(sorted(files), max_files, max_bytes, lambda file: file.size)
+        return (batch for batch, _ in self._results(ResolvedBatch, groups, run))
 
 
-def batches(items: Iterable[T], most: int, room: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
+def make_batches(items: Iterable[T], max_items: int, max_bytes: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Split items into consecutive batches, each within both limits or of a single item."""
     batch: list[T] = []
     used = 0
     for item in items:
-        if batch and (len(batch) == most or used + size_of(item) > room):
+        if batch and (len(batch) == max_items or used + size_of(item) > max_bytes):
             yield batch
             batch, used = [], 0
         batch.append(item)

@@ -1,4 +1,4 @@
-"""Keeps a workspace's index fresh, and hands it out for reading."""
+"""Keeps a workspace's index up to date with its files, and opens it for reading."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from graphmind.base.errors import UsageError
 from graphmind.index.garbage_collection import GarbageCollector
 from graphmind.index.update_cache import UpdateCache
 from graphmind.index.version import code_digest
-from graphmind.index.walk import Walked, walk
+from graphmind.index.walk import WalkResult, walk
 from graphmind.index.watcher import watcher_for
 from graphmind.store.database import DamagedIndexError, Database, IndexChangedError
 from graphmind.store.graph import Catalog, Graph, Rows, SharedRows, StoredRows
@@ -23,118 +23,117 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
     from graphmind.index.cluster import Cluster
-    from graphmind.index.update import Outcome, Progress
+    from graphmind.index.update import Progress, UpdateResult
     from graphmind.store.mirror import Mirror
 
-# When more than this share of a large workspace is new or gone, building afresh beats working out what depends on it.
+# When more than this share of the files, plus this many, is new or gone, a rebuild is faster than an update.
 _REBUILD_SHARE = 0.5
+_REBUILD_MIN_FILES = 200
 
 T = TypeVar("T")
 
 
 class IndexManager:
     def __init__(self, root: Path, *, resident: bool = False) -> None:
-        """A resident keeper watches the files and holds the index in memory."""
+        """A `resident` manager, as a server has, watches the files and holds the index in memory."""
         self.root, self.database = root, Database(root)
         self.name = os.fsencode(root.name).decode(errors="replace")  # The index can hold only UTF-8.
         self.watcher = watcher_for(root) if resident else None
         self.progress: Progress = lambda stage, done, total: None
-        self.unlisted: list[tuple[str, str]] = []  # What the last walk could not list.
+        self.unlisted: list[tuple[str, str]] = []  # These are the paths that the last walk could not list, and why.
         self.resident = resident
-        self.cluster: Cluster | None = None  # Where the next update extracts.
-        self._place = _place_of(root)
-        self._kept: dict[object, Any] = {}
+        self.cluster: Cluster | None = None  # If this is set, the next update extracts facts on it.
+        self._root_identity = _identity_of(root)
+        self._singletons: dict[object, Any] = {}
         self._version = code_digest()
         self._stamp = b""
-        self._catalog = self._empty()
+        self._catalog = self._empty_catalog()
         self._mirror: Mirror | None = None
-        self._mirrored = b""
+        self._mirror_stamp = b""
         self._update_cache = UpdateCache()
-        self._garbage = GarbageCollector()
+        self._garbage_collector = GarbageCollector()
         self.folders: set[str] = set()
-        # The stamp of the index when it last agreed with the files, if the watcher has seen every change since.
-        self._agreed: bytes | None = None
+        # This is the stamp of the index when it last matched the files, if the watcher has seen every change since.
+        self._verified_stamp: bytes | None = None
 
     def kept(self, make: Callable[[IndexManager], T]) -> T:
-        """One object for each maker, lasting as long as this keeper. It must itself notice when files change."""
-        if make not in self._kept:
-            self._kept[make] = make(self)
-        kept: T = self._kept[make]
-        return kept
+        """Return `make(self)`, which is called once for this manager. The object must notice changed files itself."""
+        if make not in self._singletons:
+            self._singletons[make] = make(self)
+        singleton: T = self._singletons[make]
+        return singleton
 
-    def _empty(self) -> Catalog:
+    def _empty_catalog(self) -> Catalog:
         return Catalog(Meta(self._version, self.name, "", 0, 0, 0), ())
 
     def close(self) -> None:
         if self.watcher is not None:
             self.watcher.close()
             self.watcher = None
-        while self._kept:
-            if close := getattr(self._kept.popitem()[1], "close", None):
+        while self._singletons:
+            if close := getattr(self._singletons.popitem()[1], "close", None):
                 close()
         self.database.close()
 
-    def refresh(self, *, rebuild: bool = False, anywhere: bool = False) -> Outcome | None:
-        """Bring the index up to date. Return None if it was."""
-        agreed, self._agreed = self._agreed, None
-        if (place := _place_of(self.root)) != self._place:
+    def refresh(self, *, rebuild: bool = False, anywhere: bool = False) -> UpdateResult | None:
+        """Bring the index up to date, or return None if it already was. `anywhere` allows indexing a home folder."""
+        verified_stamp, self._verified_stamp = self._verified_stamp, None
+        if (identity := _identity_of(self.root)) != self._root_identity:
             # A connection may open files only where it was first allowed to.
             self.database.close()
-            agreed, self._place = None, place
+            verified_stamp, self._root_identity = None, identity
         touched = self.watcher.changes() if self.watcher else None
-        if agreed != self.database.stamp() or rebuild or not self.database.path.exists():
+        if verified_stamp != self.database.stamp() or rebuild or not self.database.path.exists():
             touched = None
-        if touched is not None and not (touched := self._relevant(touched)):
-            self._agreed = agreed
+        if touched is not None and not (touched := self._relevant_changes(touched)):
+            self._verified_stamp = verified_stamp
             return None
         if not anywhere and not self.database.path.exists():
-            _refuse_huge(self.root)
+            _refuse_home_or_root(self.root)
         self._load_catalog()
-        looked_at, outcome = self._stamp, None
-        suspects, gone = self._compare(touched)
+        compared_stamp, result = self._stamp, None
+        suspects, gone = self._find_changes(touched)
         meta = self._catalog.meta
         if suspects or gone or rebuild or not meta.generation or meta.name != self.name:
             with self.database.updating(lambda: self.progress("waiting for another process", 0, 1)):
                 self._load_catalog()
-                if not rebuild and not self._catalog.meta.generation and self._borrow():
+                if not rebuild and not self._catalog.meta.generation and self._borrow_index():
                     self._load_catalog()
-                if self._stamp != looked_at:
-                    suspects, gone = self._compare(None)
-                outcome = self._update(suspects, gone, rebuild)
-                if outcome.behind:
+                if self._stamp != compared_stamp:
+                    suspects, gone = self._find_changes(None)
+                result = self._update(suspects, gone, rebuild)
+                if result.may_be_stale:
                     self._load_catalog()
-                    outcome = outcome.plus(self._update(*self._compare(None), False))
-                looked_at = self.database.stamp()
+                    result = result.plus(self._update(*self._find_changes(None), False))
+                compared_stamp = self.database.stamp()
         if self.resident:
-            self._garbage.collect()
-        self._agreed = looked_at
-        return outcome
+            self._garbage_collector.collect()
+        self._verified_stamp = compared_stamp
+        return result
 
-    def _borrow(self) -> bool:
+    def _borrow_index(self) -> bool:
         from graphmind.index.worktrees import borrow_index
 
         return borrow_index(self.root, self.database, self._version)
 
-    def _update(self, suspects: set[str], gone: set[str], rebuild: bool) -> Outcome:
+    def _update(self, suspects: set[str], gone: set[str], rebuild: bool) -> UpdateResult:
         from graphmind.index.update import Update
 
         known = self._catalog.by_path
-        if rebuild or len(gone) + len(suspects - known.keys()) > 200 + _REBUILD_SHARE * len(known):
+        if rebuild or len(gone) + len(suspects - known.keys()) > _REBUILD_MIN_FILES + _REBUILD_SHARE * len(known):
             suspects, gone = (known.keys() | suspects) - gone, set()
-            self._catalog, self._stamp = self._empty(), b""
-        # What an update that fails has put in it may be untrue.
-        update_cache, self._update_cache = (
-            self._update_cache if self._catalog.meta.generation else UpdateCache(),
-            UpdateCache(),
-        )
+            self._catalog, self._stamp = self._empty_catalog(), b""
+        # A failed update may leave wrong entries in the cache, so the cache is put back only after a success.
+        update_cache = self._update_cache if self._catalog.meta.generation else UpdateCache()
+        self._update_cache = UpdateCache()
         update = Update(self, self._catalog, update_cache)
-        outcome = update.run(suspects, gone)
+        result = update.run(suspects, gone)
         if update.catalog is not None:
             self._catalog, self._stamp, self._update_cache = update.catalog, self.database.stamp(), update_cache
-        return outcome
+        return result
 
     def stand_by(self) -> None:
-        """Read now what the first edit would have to."""
+        """Fill the update cache now, so that the update after the first edit is quick."""
         with self.database.reading() as connection:
             self._read_catalog()
             self._update_cache.published(connection)
@@ -150,40 +149,37 @@ class IndexManager:
     def _load_catalog(self) -> None:
         if self._stamp and self._stamp == self.database.stamp() and self.database.path.exists():
             return
-        self._catalog, self._stamp = self._empty(), self.database.stamp()
+        self._catalog, self._stamp = self._empty_catalog(), self.database.stamp()
         if self._stamp and self.database.path.exists():
             with suppress(DamagedIndexError), self.database.reading():
                 self._read_catalog()
 
     def _read_catalog(self) -> None:
-        """Call with the index attached."""
+        """Read the list of files, unless it is already current. The index must be attached."""
         stamp = self.database.stamp()
         if stamp != self._stamp or not self._catalog.meta.generation:
-            found = self.database.connection.execute("SELECT version FROM graph.raw.meta").fetchall()
-            if found != [(self._version,)]:
+            versions = self.database.connection.execute("SELECT version FROM graph.raw.meta").fetchall()
+            if versions != [(self._version,)]:
                 raise DamagedIndexError("the index was built by another version of graphmind")
-            self._catalog, self._stamp, self._update_cache = (
-                Catalog.read(self.database.connection),
-                stamp,
-                UpdateCache(),
-            )
+            self._catalog = Catalog.read(self.database.connection)
+            self._stamp, self._update_cache = stamp, UpdateCache()
 
-    def _relevant(self, touched: set[str]) -> set[str]:
-        """Leave out what came and went unseen, such as an editor's temporary file."""
+    def _relevant_changes(self, touched: set[str]) -> set[str]:
+        """Drop the paths that came and went between two refreshes, such as an editor's temporary file."""
         self._load_catalog()
         known = self._catalog.by_path
-        return {it for it in touched if it in known or it in self.folders or os.path.lexists(self.root / it)}
+        return {path for path in touched if path in known or path in self.folders or os.path.lexists(self.root / path)}
 
-    def _compare(self, touched: set[str] | None) -> tuple[set[str], set[str]]:
-        """The files that may have changed, and those that are gone."""
+    def _find_changes(self, touched: set[str] | None) -> tuple[set[str], set[str]]:
+        """Return the files that may have changed, and the files that are gone."""
         known = self._catalog.by_path
-        if touched is not None and all(path in known and _is_plain(self.root / path) for path in touched):
+        if touched is not None and all(path in known and _is_file_with_one_name(self.root / path) for path in touched):
             return touched, set()
         stamps = self._walk().stamps
         suspects = {path for path, stamp in stamps.items() if path not in known or known[path].stamp != stamp}
         return suspects, known.keys() - stamps.keys()
 
-    def _walk(self) -> Walked:
+    def _walk(self) -> WalkResult:
         if not self.root.is_dir():
             raise UsageError(f"the workspace {self.root} no longer exists")
         walked = walk(self.root)
@@ -194,12 +190,12 @@ class IndexManager:
 
     @contextmanager
     def graph(self) -> Iterator[Graph]:
-        """The index as it is now. Call `refresh` first."""
-        if self._mirror is None or not self._mirror.is_whole or self._mirrored != self.database.stamp():
+        """Open the index as it is now. Call `refresh` first."""
+        if self._mirror is None or not self._mirror.is_whole or self._mirror_stamp != self.database.stamp():
             with self.database.reading(linger=bool(self._mirror and not self._mirror.is_whole)) as connection:
                 self._read_catalog()
                 rows: Rows = StoredRows(connection, self._catalog.meta)
-                if (mirror := self._followed()) is None or not mirror.is_whole:
+                if (mirror := self._updated_mirror()) is None or not mirror.is_whole:
                     rows = SharedRows(mirror.types, mirror, rows) if mirror else rows
                     yield Graph(self.root, self._catalog, rows, lambda: nullcontext(connection))
                     return
@@ -209,25 +205,28 @@ class IndexManager:
     @contextmanager
     def _attached_as_mirrored(self) -> Iterator[Connection]:
         with self.database.reading() as connection:
-            if self.database.stamp() != self._mirrored:
+            if self.database.stamp() != self._mirror_stamp:
                 raise IndexChangedError("other processes keep changing the index; ask again")
             yield connection
 
-    def _followed(self) -> Mirror | None:
-        """Call with the index attached."""
-        if self.resident and (self._mirror is None or self._mirrored != self._stamp):
+    def _updated_mirror(self) -> Mirror | None:
+        """Return a resident manager's in-memory copy of the index, brought up to date. The index must be attached."""
+        if self.resident and (self._mirror is None or self._mirror_stamp != self._stamp):
             from graphmind.store.mirror import Mirror
 
             mirror, self._mirror = self._mirror, None
             if mirror is None or not mirror.follow(self.database.connection, self._catalog):
                 del mirror
                 mirror = Mirror(self.database.connection, self._catalog)
-            self._mirror, self._mirrored = mirror, self._stamp
+            self._mirror, self._mirror_stamp = mirror, self._stamp
         return self._mirror
 
 
-def _place_of(root: Path) -> tuple[str, int, int] | None:
-    """Which folder the path leads to now. A watch follows its folder away, and is not told if one above is moved."""
+def _identity_of(root: Path) -> tuple[str, int, int] | None:
+    """Identify the folder that the path leads to now.
+
+    A watch follows its folder when that is moved, and is not told when a folder above it is.
+    """
     try:
         status = os.stat(root)
     except OSError:
@@ -235,15 +234,15 @@ def _place_of(root: Path) -> tuple[str, int, int] | None:
     return os.path.realpath(root), status.st_dev, status.st_ino
 
 
-def _is_plain(path: Path) -> bool:
-    """A regular file with one name. A write through one hard link changes the others unseen."""
+def _is_file_with_one_name(path: Path) -> bool:
+    """Say whether a path is a regular file without hard links. A write through another link sends no event."""
     try:
         return stat.S_ISREG((status := path.lstat()).st_mode) and status.st_nlink == 1
     except OSError:
         return False
 
 
-def _refuse_huge(root: Path) -> None:
+def _refuse_home_or_root(root: Path) -> None:
     home = Path(os.path.expanduser("~")).resolve()
     if root == root.parent or root == home or root in home.parents or root.parent in (Path("/home"), Path("/Users")):
         what = "the root of the file system" if root == root.parent else "a home folder, or holds one"

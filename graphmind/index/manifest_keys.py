@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def recheck_keys(
     connection: Connection, root: Path, before: Mapping[int, File], replaced: Collection[int], now: Mapping[str, File]
 ) -> tuple[set[int], list[ManifestKey]]:
-    """Of the files whose text is new or gone: the inputs that changed, and the rows that are still true."""
+    """Check the keys that were read in the replaced files. Return the changed inputs and the rows that still hold."""
     query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {sql_list([*replaced])} ORDER BY file"
     document = lru_cache(1)(partial(load_document, str(root), parse=parse_manifest))
     changed, unchanged = set(), []

@@ -1,4 +1,7 @@
-"""Which files publish a key. A large C project has millions of keys, so they are held as sorted hashes."""
+"""Finds the files that publish a key, which is how the resolver reaches a definition without knowing its file.
+
+A large C project has millions of keys, so they are held as sorted hashes.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +10,19 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 
-_KEPT_ANSWERS = 100_000
+# Many files ask for the same keys, so this many lookups are cached.
+_CACHED_LOOKUPS = 100_000
 
 
 def key_hash(key: str) -> bytes:
-    """Wide enough that two keys never share one."""
+    """Hash a key to 64 bits, which is wide enough that two keys never share a hash in practice."""
     return blake2b(key.encode(), digest_size=8).digest()
 
 
 class Publishers:
     def __init__(self, keys: Sequence[int], files: Sequence[int], path_of: Callable[[int], str]) -> None:
         self._keys, self._files, self._path_of = keys, files, path_of
-        self.of = lru_cache(_KEPT_ANSWERS)(self._of)
+        self.of = lru_cache(_CACHED_LOOKUPS)(self._of)
 
     def _of(self, key: str) -> Sequence[str]:
         hashed, keys = int.from_bytes(key_hash(key), "little", signed=True), self._keys

@@ -1,4 +1,4 @@
-"""The second stage of an update: stored facts to edges, in this process or in others."""
+"""Runs the second stage of an update, which resolves the stored uses of a batch of files to edges."""
 
 from __future__ import annotations
 
@@ -28,23 +28,23 @@ _JSON = msgspec.json.Encoder()
 _USES = msgspec.msgpack.Decoder(Uses)
 
 
-class Unlinked(NamedTuple):
+class UnresolvedFile(NamedTuple):
     file: int
     path: str
     language: str
     uses: bytes
 
 
-class Linked(NamedTuple):
+class ResolvedBatch(NamedTuple):
     files: int
-    edges: bytes  # As lines of JSON, which the parent passes on to DuckDB unread.
+    edges: bytes  # These are lines of JSON, which the parent process passes on to DuckDB unread.
     imports: list[tuple[Any, ...]]
     consulted: list[Consulted]
     problems: dict[int, str]
     key_reads: list[KeyRead]
 
 
-def link_files(resolver: Resolver, generation: int, files: Iterable[Unlinked]) -> Linked:
+def resolve_files(resolver: Resolver, generation: int, files: Iterable[UnresolvedFile]) -> ResolvedBatch:
     lines, imports, inputs, problems = [], [], {}, {}
 
     @cache
@@ -53,22 +53,23 @@ def link_files(resolver: Resolver, generation: int, files: Iterable[Unlinked]) -
 
     for file, path, language, packed in files:
         try:
-            found = resolver.resolve(file, path, languages()[language], _USES.decode(zlib.decompress(packed)))
+            resolved = resolver.resolve(file, path, languages()[language], _USES.decode(zlib.decompress(packed)))
         except Exception as error:
             problems[file] = f"not resolved: {describe_error(error)}"
         else:
-            lines.append(_JSON.encode_lines(found.edges))
-            imports += found.imports
-            if found.problem:
-                problems[file] = found.problem
+            lines.append(_JSON.encode_lines(resolved.edges))
+            imports += resolved.imports
+            if resolved.problem:
+                problems[file] = resolved.problem
         own, shared = resolver.consulted()
         inputs[file] = [np.fromiter(own, np.uint32), *map(unpack, shared)]
     consulted = consulted_rows(generation, inputs)
-    return Linked(len(inputs), b"".join(lines), imports, consulted, problems, resolver.take_key_reads())
+    return ResolvedBatch(len(inputs), b"".join(lines), imports, consulted, problems, resolver.take_key_reads())
 
 
-def link_spooled(job: tuple[str, int, list[Unlinked]]) -> Linked:
-    return link_files(_spooled_resolver(job[0]), *job[1:])
+def resolve_spooled(job: tuple[str, int, list[UnresolvedFile]]) -> ResolvedBatch:
+    """Resolve a batch in a worker process, which reads the facts of other files from a spool file."""
+    return resolve_files(_spooled_resolver(job[0]), *job[1:])
 
 
 @lru_cache(1)

@@ -1,7 +1,7 @@
-"""The log of a first build, from which a later one takes up the work if this one is interrupted.
+"""Logs the progress of a first build, so that an interrupted one can be resumed.
 
-A build is a fixed series of jobs whose results come in order, so resuming is replaying those that were logged. It
-finishes the build of the files as they were listed, and an ordinary update then catches up.
+A build is a fixed series of jobs whose results come in order, so resuming means replaying the results that were logged.
+That finishes the build of the files as they were first listed, and an ordinary update then catches up.
 """
 
 from __future__ import annotations
@@ -18,28 +18,28 @@ import msgspec
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_FRAME = struct.Struct("<QI")  # The length and checksum of what follows.
+_FRAME = struct.Struct("<QI")  # Each entry starts with its length and checksum.
 
 
-class Plan(NamedTuple):
-    """All that decides what the jobs are."""
+class BuildPlan(NamedTuple):
+    """Holds everything that decides what a build's jobs are."""
 
     version: str
     name: str
     cores: int
-    sizes: dict[str, int]  # Of each file.
+    sizes: dict[str, int]  # This maps each file's path to its size.
 
 
 class BuildLog:
-    def __init__(self, path: Path, plan: Plan) -> None:
-        """`plan` is for a new build. One that was begun by the same code keeps its own."""
+    def __init__(self, path: Path, plan: BuildPlan) -> None:
+        """Open the log. If the same code began a build in it, that build's plan is used instead of `plan`."""
         self._path, self._file = path, path.open("r+b" if path.is_file() and not path.is_symlink() else "xb+")
         self._size = path.stat().st_size
-        earlier = self._read(Plan)
+        earlier = self._read(BuildPlan)
         self.resumed = earlier is not None and earlier[:2] == plan[:2]
-        self.plan: Plan = earlier if self.resumed else plan
+        self.plan: BuildPlan = earlier if self.resumed else plan
         if not self.resumed:
-            self._cut(0)
+            self._truncate(0)
             self._write(plan)
 
     def close(self) -> None:
@@ -48,7 +48,7 @@ class BuildLog:
     def results(
         self, type_: Any, jobs: Iterable[Job], run: Callable[[Iterable[Job]], Iterator[Result]]
     ) -> Iterator[tuple[Result, bool]]:
-        """Each job's result, and whether it came from the log."""
+        """Yield each job's result, and whether it came from the log."""
         jobs = iter(jobs)
         for job in jobs:
             if (logged := self._read(type_)) is None:
@@ -59,7 +59,7 @@ class BuildLog:
             yield logged, True
 
     def _read(self, type_: Any) -> Any:
-        """The next result. Whatever a crash has cut short or spoilt is dropped, with all that follows it."""
+        """Return the next logged result, or None. An entry that a crash damaged is dropped, with all that follow it."""
         start, head = self._file.tell(), self._file.read(_FRAME.size)
         length, checksum = _FRAME.unpack(head) if len(head) == _FRAME.size else (0, 1)
         if start + length <= self._size and zlib.crc32(data := self._file.read(length)) == checksum:
@@ -67,10 +67,10 @@ class BuildLog:
                 return msgspec.msgpack.decode(data, type=type_)
             except msgspec.DecodeError:
                 pass
-        self._cut(start)
+        self._truncate(start)
         return None
 
-    def _cut(self, size: int) -> None:
+    def _truncate(self, size: int) -> None:
         self._file.seek(size)
         self._size = self._file.truncate()
 

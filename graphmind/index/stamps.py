@@ -6,27 +6,29 @@ import os
 import stat
 import time
 
-# How long after a change a second one could still leave the same times behind.
+# A second change within this time may leave the same timestamps. The longer time is for coarse file systems.
 _TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_500_000_000
 
-# In place of a stamp. No hash is -1, and `stamp_of` never gives 0.
+# These stand in for a stamp. No hash is -1, and `stamp_of` never gives 0.
 _UNSURE, _MISSING = 0, -1
 
 
 def stamp_of(status: os.stat_result) -> int:
-    """Equal stamps prove equal contents, as long as the first was taken of a settled file."""
+    """Return a file's stamp. Equal stamps prove equal contents, if `is_settled` held when the first was taken."""
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)) or 1
 
 
 def is_settled(status: os.stat_result, at_ns: int | None = None) -> bool:
-    """Whether the clock has moved on since the file changed, so that another change must show in its times."""
+    """Say whether the clock has moved on since the file changed, so that another change must show in its times."""
     changed = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
-    return (at_ns or time.time_ns()) - changed > (_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS)
+    # A time that is a multiple of 10 ms suggests a file system with a coarse clock.
+    tick = _TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
+    return (at_ns or time.time_ns()) - changed > tick
 
 
 class StampedFiles:
-    """The files that something was worked out from, missing ones included. Create it before reading any of them."""
+    """Tracks the files that a result was computed from, even missing ones. Create it before reading any of them."""
 
     def __init__(self) -> None:
         self._started_ns = time.time_ns()
@@ -47,7 +49,9 @@ class StampedFiles:
 
 
 def _stamp_at(path: str, at_ns: int | None) -> int:
-    """Follows links. Most of these files are missing, which `access` tells without the cost of an exception."""
+    """Return the stamp of a path, following links. Most paths are missing, which `access` tells without an
+    exception.
+    """
     try:
         status = os.stat(path) if os.access(path, os.F_OK) else None
     except (OSError, ValueError):

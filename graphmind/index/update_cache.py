@@ -1,4 +1,7 @@
-"""What every update reads of the whole index. A server keeps it from one to the next, which matters on a large one."""
+"""Caches what every update reads of the whole index.
+
+A server keeps the cache from one update to the next, which matters on a large index.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,13 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
     from numpy.typing import NDArray
 
-_KEPT_FACTS_BYTES = 32 * 2**20
-_HEADS = "SELECT file, head FROM {} WHERE head <> ''"
+# The cached facts are dropped once they take more than this, which bounds a server's memory.
+_MAX_FACTS_BYTES = 32 * 2**20
+_HEADS_QUERY = "SELECT file, head FROM {} WHERE head <> ''"
 
 
 class UpdateCache:
-    """Lasts only as long as no other process writes the index."""
+    """The cache is valid only as long as no other process writes the index."""
 
     def __init__(self) -> None:
         self._published: tuple[memoryview, memoryview] | None = None
@@ -28,14 +32,14 @@ class UpdateCache:
         self._facts: dict[int, bytes] = {}
         self._facts_bytes = 0
 
-    def follow(self, connection: Connection, replaced: Collection[int]) -> None:
-        """Call once the files whose text is new are in `stage`."""
+    def apply_changes(self, connection: Connection, replaced: Collection[int]) -> None:
+        """Update the cache for the replaced files. Call this once their new rows are in `stage`."""
         for file in replaced:
             self._facts.pop(file, None)
             if self._heads is not None:
                 self._heads.pop(file, None)
         if self._heads is not None:
-            self._heads.update(connection.execute(_HEADS.format("stage.raw.parses")).fetchall())
+            self._heads.update(connection.execute(_HEADS_QUERY.format("stage.raw.parses")).fetchall())
 
     def paths(self, files: Iterable[File]) -> Paths:
         self._paths = self._paths or Paths({file.path for file in files if file.searchable})
@@ -46,26 +50,26 @@ class UpdateCache:
 
     def heads(self, connection: Connection, table: str = "graph.raw.parses") -> dict[int, bytes]:
         if self._heads is None:
-            self._heads = dict(connection.execute(_HEADS.format(table)).fetchall())
+            self._heads = dict(connection.execute(_HEADS_QUERY.format(table)).fetchall())
         return self._heads
 
     def facts(self, file: int, fetch: Callable[[], bytes]) -> bytes:
-        """Most edits need the same headers."""
+        """Return a file's packed facts. They are cached because most edits need the same few files, such as headers."""
         if file not in self._facts:
-            if self._facts_bytes > _KEPT_FACTS_BYTES:
+            if self._facts_bytes > _MAX_FACTS_BYTES:
                 self._facts, self._facts_bytes = {}, 0
             self._facts[file] = fetch()
             self._facts_bytes += len(self._facts[file])
         return self._facts[file]
 
     def published(self, connection: Connection, table: str = "graph.raw.published") -> tuple[memoryview, memoryview]:
-        """Keys and their files, in the order of the keys."""
+        """Return the hashes of all published keys, sorted, and the file of each."""
         if self._published is None:
             import numpy as np
 
             columns = connection.execute(f"SELECT key, file FROM {table}").fetchnumpy()
             keys, files = (np.asarray(columns[name], np.int64) for name in ("key", "file"))
-            # The index holds them sorted but for the latest, which this kind of sort is quick to see.
+            # The index holds all but the newest keys in order, and a stable sort is quick on such data.
             order = keys.argsort(kind="stable")
             self._published = keys[order].data, files[order].data
         return self._published
@@ -74,12 +78,12 @@ class UpdateCache:
         self._published = None
 
     def inputs(self, connection: Connection) -> dict[int, NDArray[Any]]:
-        """Those of each row of `consulted`, or more: a row only ever loses some."""
+        """Return the inputs of each row of `consulted`. They may include some that the row has since lost."""
         import numpy as np
 
         blocks = {block for (block,) in connection.execute("SELECT block FROM graph.raw.consulted").fetchall()}
         self._inputs = {block: inputs for block, inputs in self._inputs.items() if block in blocks}
-        missing = f"WHERE block IN {sql_list([*blocks - self._inputs.keys()])}" * bool(self._inputs)
+        missing = f"WHERE block IN {sql_list([*blocks - self._inputs.keys()])}" if self._inputs else ""
         cursor = connection.execute(f"SELECT block, inputs FROM graph.raw.consulted {missing}")
         while rows := cursor.fetchmany(64):
             self._inputs |= {block: np.frombuffer(packed, "<u4") for block, packed in rows}

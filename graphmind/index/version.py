@@ -49,7 +49,8 @@ _EXCLUDED = (
     # These store the memory.
     "store/journal",
     "store/snapshot",
-    # This one builds test commands, as each language's `runners` does.
+    # These find tests and build their commands, as each language's `runners` does.
+    "languages/test_blocks.py",
     "languages/toolchain.py",
 )
 

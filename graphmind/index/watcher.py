@@ -1,7 +1,7 @@
 """Learns from the kernel which files have changed.
 
-inotify queues an event before the write that caused it returns. So emptying the queue is a barrier: no thread, no
-marker file and no waiting. Where there is no inotify, each question sweeps the files instead, with the same result.
+inotify queues an event before the write that caused it returns. So reading the queue to its end shows every change so
+far, with no thread, marker file or waiting. Where there is no inotify, each request checks all files instead.
 """
 
 from __future__ import annotations
@@ -14,6 +14,8 @@ from pathlib import Path
 
 from graphmind.index.ignore_rules import IGNORE_FILES
 from graphmind.index.stamps import StampedFiles
+
+_REMOTE_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse", "vboxsf", "virtiofs", "ceph")
 
 
 def watcher_for(root: Path) -> Watcher | None:
@@ -61,7 +63,7 @@ class Watcher:
         return added
 
     def changes(self) -> set[str] | None:
-        """The paths touched since the last call, up to this moment. None if there may be others."""
+        """Return the paths that were touched since the last call, or None if some changes may have been missed."""
         flags = self._flags
         complete = not self._exhausted and not self._rule_sources.may_have_changed()
         paths = set()
@@ -76,9 +78,8 @@ class Watcher:
 
 
 def _is_remote(root: Path) -> bool:
-    """Whether another machine, or the host of this one, can change the files unseen."""
+    """Say whether another machine, or the host of this one, can change the files without an event."""
     mounts = [line.split()[1:3] for line in Path("/proc/self/mounts").read_text(errors="replace").splitlines()]
-    around = [(len(point), at, type_) for at, (point, type_) in enumerate(mounts) if root.is_relative_to(point)]
-    return bool(around) and max(around)[2].startswith(
-        ("nfs", "cifs", "smb", "9p", "fuse", "vboxsf", "virtiofs", "ceph")
-    )
+    # The longest mount point that holds the root applies, and of equal ones the last.
+    around = [(len(point), order, type_) for order, (point, type_) in enumerate(mounts) if root.is_relative_to(point)]
+    return bool(around) and max(around)[2].startswith(_REMOTE_FILE_SYSTEMS)

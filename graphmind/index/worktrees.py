@@ -15,7 +15,7 @@ from graphmind.store.database import Database
 
 
 def borrow_index(root: Path, database: Database, version: str) -> bool:
-    """Call with the update lock held. Return whether there was one to copy."""
+    """Copy the newest usable index of another checkout, and return whether there was one. Hold the update lock."""
     others = []
     for checkout in other_checkouts(str(root)):
         with suppress(GraphmindError):
@@ -30,7 +30,7 @@ def borrow_index(root: Path, database: Database, version: str) -> bool:
                     continue
                 shutil.copyfile(other.path, copy)
             database.replace(copy)
-            # These are found by the hash of their text, and take minutes to compute.
+            # Embeddings are looked up by the hash of their text, and take minutes to compute, so they are copied too.
             for pack in other.folder.glob("vectors-*.npz"):
                 shutil.copyfile(pack, copy)
                 copy.replace(database.folder / pack.name)

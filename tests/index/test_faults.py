@@ -20,7 +20,7 @@ FILES = 130
 # Kills itself the second time that it reaches a stage, or else at one of two calls inside the final write.
 _DYING = """
 import os, pathlib, signal, sys
-from graphmind.index import commit, keeper
+from graphmind.index import commit, manager
 from graphmind.store.database import Database
 
 def die(*_):
@@ -31,7 +31,7 @@ if stage == "renaming":
     Database.replace = die
 if stage == "merging":
     commit.insert = die
-it = keeper.Keeper(pathlib.Path(sys.argv[1]))
+it = manager.IndexManager(pathlib.Path(sys.argv[1]))
 it.progress = lambda now, *_: (seen.append(now), seen.count(stage) > (stage != "writing") and die())
 it.refresh()
 """

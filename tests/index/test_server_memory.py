@@ -32,7 +32,7 @@ def test_nothing_of_the_resolver_outlives_an_update(language, tmp_path, monkeypa
             loaded.append(weakref.ref(self))
 
     monkeypatch.setattr(project, "SourceUnit", Unit)
-    monkeypatch.setattr(garbage, "_GROWTH", 1000)
+    monkeypatch.setattr(garbage, "_GROWTH_FACTOR", 1000)
     index_manager = IndexManager(shutil.copytree(ONE_CASE_A_LANGUAGE[language], tmp_path / "project"), resident=True)
     index_manager.refresh()
     assert loaded and not [unit().path for unit in loaded if unit()]

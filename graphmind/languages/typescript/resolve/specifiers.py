@@ -295,7 +295,7 @@ class SpecifierResolver:
         )
 
     def _best_target(self, package: str, targets: list[str], typed: bool) -> str | None:
-        """Return the best of the files that a manifest offers for one import. Source wins over what is built from it."""
+        """Return the best of the files that a manifest offers for one import. Source wins over build output."""
         files: list[str] = []
         for target in targets:
             path = join(package, target)
