@@ -234,3 +234,26 @@ def test_a_line_of_a_string_is_no_comment(root, line):
     commit(root)
     edit(root / "page.py", "last", f"{line}last")
     assert summary(root, working_diff(root)) == {"page.py": ["page"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line", "is_code"),
+    [
+        ("a.rb", "def f\nend\n", "# Words.", False),
+        ("a.sh", "f() { :; }\n", "# Words.", False),
+        ("a.pl", "sub f { 1 }\n", "# Words.", False),
+        ("a.R", "f <- function() 1\n", "# Words.", False),
+        ("a.ex", "defmodule A do\nend\n", "# Words.", False),
+        ("a.jl", "f() = 1\n", "# Words.", False),
+        ("a.php", "<?php\nfunction f() {}\n", "# Words.", False),
+        ("a.rs", "fn f() {}\n", "/// Words.", False),
+        ("a.rs", "fn f() {}\n", "#[cfg(test)]", True),
+        ("a.c", "int f(void);\n", "#pragma once", True),
+        ("a.go", "package a\n", "//go:generate x", True),
+    ],
+)
+def test_the_grammar_says_which_lines_are_comments(tmp_path, path, text, line, is_code):
+    (tmp_path / path).write_text(f"{text}{line}\n")
+    number = text.count("\n") + 1
+    patch = f"--- a/{path}\n+++ b/{path}\n@@ -{number - 1},0 +{number} @@\n+{line}\n"
+    assert bool(summary(tmp_path, patch_diff(tmp_path, patch))[path]) == is_code

@@ -1,1 +1,1 @@
-"""One HTML file that shows a project: `contents` is its data, and `page/` its markup, style and scripts."""
+"""Makes one HTML file that shows a project. `contents` is its data, and `page/` has its markup, style and scripts."""

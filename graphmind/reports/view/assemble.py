@@ -14,7 +14,7 @@ from graphmind.reports.diagrams.formats import MARK, one_line
 
 LIBRARY = "cytoscape-3.35.1.min.js"
 
-# In the order in which they need each other.
+# Each script may use those before it while it loads.
 _SCRIPTS = (
     "model.js",
     "elements.js",
@@ -29,6 +29,8 @@ _SCRIPTS = (
 
 
 def assemble(title: str, data: object) -> str:
+    """Returns the HTML of the page."""
+
     def read(*parts: str) -> str:
         return files(__package__).joinpath(*parts).read_text("utf-8")
 

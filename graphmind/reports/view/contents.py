@@ -1,4 +1,7 @@
-"""The code that the page holds. Tables are stored as columns, and rows name each other by position."""
+"""Gathers the files, symbols and links that a page holds.
+
+To keep the page small, tables are stored as columns, and rows refer to each other by position.
+"""
 
 from __future__ import annotations
 
@@ -9,48 +12,77 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphmind.base.redaction import without_secrets
+from graphmind.languages.registry import conventions_of
+from graphmind.navigate.dispatch import PossibleTargets
 from graphmind.reports.structure import is_code
+from graphmind.reports.view import queries
 from graphmind.reports.view.signatures import without_values
-from graphmind.store.edge_kinds import EDGE_KINDS
-from graphmind.store.schema import CANDIDATE_KINDS
+from graphmind.store.edge_kinds import counts_as_call
+from graphmind.store.schema import Edge
 
 if TYPE_CHECKING:
     from graphmind.reports.structure import Structure
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
-# Past these, the page keeps the product's own code before the rest, and within each what ranks highest.
+# Past these limits a page opens slowly. It then keeps the product's own code before the rest, and what ranks highest.
 MAX_FILES = 20_000
 MAX_SYMBOLS = 60_000
 MAX_LINKS = 150_000
 # Past this many symbols in all, tests and other people's code are held as files, which stand for their symbols.
 MAX_WITH_TESTS = 25_000
 
-_MAX_TEXT = 200
-
 Table = dict[str, list[Any]]
 
 
 class Contents:
     def __init__(
-        self, graph: Graph, structure: Structure, files: Sequence[File], own: set[int], *, values: bool
+        self, graph: Graph, structure: Structure, files: Sequence[File], own_files: set[int], *, values: bool
     ) -> None:
+        """Chooses from `files`, of which `own_files` are the product's own code. `values` keeps constants' values."""
         self._graph, self._structure = graph, structure
-        self.left_out: dict[str, int] = {}
-        ranked = sorted(files, key=lambda it: (it.file not in own, not is_code(it), -round(it.rank, 2), it.path))
-        self.files = sorted(ranked[:MAX_FILES], key=lambda file: file.path)
-        self.left_out["files"] = len(files) - len(self.files)
-        self._all, self._own = files, own
-        self.places = {file.file: at for at, file in enumerate(self.files)}
+        self._files_in_scope, self._own_files = files, own_files
+        by_priority = sorted(
+            files, key=lambda file: (file.file not in own_files, not is_code(file), -round(file.rank, 2), file.path)
+        )
+        self.files = sorted(by_priority[:MAX_FILES], key=lambda file: file.path)
+        self.file_positions = {file.file: position for position, file in enumerate(self.files)}
         sizes = dict(graph.query("SELECT file, count(*) FROM graph.raw.nodes GROUP BY file"))
-        defined = sum(sizes.get(file.file, 0) for file in files)
-        self._whole = defined <= MAX_WITH_TESTS
-        self._start = f"WITH {_chosen(list(self.places), own)}, {_symbols(whole=self._whole)}"
-        self._symbols = _table(graph, f"{self._start} {_SYMBOL_ROWS}")
-        self.symbols = {id_: at for at, id_ in enumerate(self._symbols.pop("id"))}
-        self.left_out["symbols"] = defined - len(self.symbols)
+        symbol_count = sum(sizes.get(file.file, 0) for file in files)
+        self._with_tests = symbol_count <= MAX_WITH_TESTS
+        self._common_tables = queries.common_tables(
+            list(self.file_positions), own_files, MAX_SYMBOLS, with_tests=self._with_tests
+        )
+        self._symbols = self._query(queries.SYMBOLS)
+        self.symbol_positions = {id_: position for position, id_ in enumerate(self._symbols.pop("id"))}
+        self.left_out = {"files": len(files) - len(self.files), "symbols": symbol_count - len(self.symbol_positions)}
         if not values:
             self._remove_values()
+
+    def tables(self) -> dict[str, object]:
+        """Returns the data that the page's scripts read."""
+        links = self._query(queries.links(MAX_LINKS, with_tests=self._with_tests))
+        open_calls = self._query(queries.open_calls(MAX_LINKS // 2))
+        totals = [links.pop("total"), open_calls.pop("total")]
+        self.left_out["links"] = sum(column[0] - len(column) for column in totals if column)
+        group_calls, group_targets = self._call_groups(open_calls)
+        subsystems, subsystem_of_file = self._subsystems()
+        families = {file.family for file in self.files}
+        return {
+            "subsystems": subsystems,
+            "files": _encode_texts(self._file_table(subsystem_of_file), "language"),
+            "packageStems": sorted({stem for family in families for stem in conventions_of(family).package_stems}),
+            "subsystemLinks": self._links_between(subsystem_of_file),
+            "fileLinks": self._links_between(self.file_positions),
+            "symbols": _encode_texts(self._symbols, "kind"),
+            "links": _encode_texts(links, "kind", "role"),
+            "groupCalls": _encode_texts(group_calls, "kind"),
+            "groupTargets": _encode_texts(group_targets, "reason"),
+            "leftOut": self.left_out,
+        }
+
+    def _query(self, sql: str) -> Table:
+        return {name: column.tolist() for name, column in self._graph.columns(f"{self._common_tables} {sql}").items()}
 
     def _remove_values(self) -> None:
         symbols = self._symbols
@@ -58,141 +90,97 @@ class Contents:
         symbols["signature"] = [
             without_values(signature, name, kind, self.files[file].language) for signature, name, kind, file in rows
         ]
-        symbols["doc"] = [doc and without_secrets(doc) for doc in symbols["doc"]]
+        symbols["doc"] = [without_secrets(doc) if doc else "" for doc in symbols["doc"]]
 
-    def tables(self) -> dict[str, object]:
-        links = _table(self._graph, f"{self._start}, {_links(whole=self._whole)}")
-        guesses = _table(self._graph, f"{self._start} {_guesses()}")
-        self.left_out["links"] = sum(it["total"][0] - len(it["total"]) for it in (links, guesses) if it["total"])
-        del links["total"], guesses["total"]
-        owners = self._structure.subsystem_of
-        held = Counter(owners[file.file] for file in self._all)
-        subsystems = {
-            subsystem: at for at, subsystem in enumerate(it for it in self._structure.subsystems if it in held)
+    def _call_groups(self, open_calls: Table) -> tuple[Table, Table]:
+        """Returns the calls that have possible targets, and those targets. A group's number joins the two tables.
+
+        Calls with the same targets share a group, so n calls that may each reach m methods take n + m rows.
+        """
+        columns = ("file", "kind", "name", "target", "resolution", "receiver", "guess")
+        edges = [
+            Edge(file, 0, 0, kind, name, 0, target, resolution, receiver, guess)
+            for file, kind, name, target, resolution, receiver, guess in zip(
+                *map(open_calls.__getitem__, columns), strict=True
+            )
+        ]
+        possible = PossibleTargets(self._graph, edges)
+        calls: Table = {"group": [], "source": [], "line": [], "count": [], "kind": []}
+        targets: Table = {"group": [], "target": [], "reason": []}
+        groups: dict[tuple[object, ...], int | None] = {}
+        for row, edge in enumerate(edges):
+            key = self._graph.files[edge.file].family, *edge[1:]
+            if key not in groups:
+                rows = self._possible_targets(possible, edge)
+                groups[key] = len(groups) if rows else None
+                for target, reason in rows:
+                    _append(targets, group=groups[key], target=target, reason=reason)
+            if groups[key] is not None:
+                _append(calls, group=groups[key], **{name: open_calls[name][row] for name in calls if name != "group"})
+        return calls, targets
+
+    def _possible_targets(self, possible: PossibleTargets, edge: Edge) -> list[tuple[int, str]]:
+        """Returns the positions of the page's symbols that an edge may call, each with the reason."""
+        targets = []
+        for reason, nodes in (("dispatch", possible.overrides(edge)), ("name", possible.namesakes(edge))):
+            for node in nodes:
+                if node.id in self.symbol_positions and counts_as_call(edge.kind, node.kind):
+                    targets.append((self.symbol_positions[node.id], reason))
+        return sorted(targets)
+
+    def _subsystems(self) -> tuple[Table, dict[int, int]]:
+        """Returns the table of subsystems, and for each file in the scope the position of its subsystem."""
+        subsystem_of, files = self._structure.subsystem_of, self._files_in_scope
+        file_counts = Counter(subsystem_of[file.file] for file in files)
+        subsystems = [subsystem for subsystem in self._structure.subsystems if subsystem in file_counts]
+        code_counts, line_counts = Counter[object](), Counter[object]()
+        for file in filter(is_code, files):
+            code_counts[subsystem_of[file.file]] += 1
+            line_counts[subsystem_of[file.file]] += file.lines
+        with_own_code = {subsystem_of[file] for file in self._own_files}
+        table: Table = {
+            "key": [subsystem.key for subsystem in subsystems],
+            "name": [subsystem.name for subsystem in subsystems],
+            "role": [subsystem.role for subsystem in subsystems],
+            "own": [subsystem in with_own_code for subsystem in subsystems],
+            "size": [file_counts[subsystem] for subsystem in subsystems],
+            "code": [code_counts[subsystem] for subsystem in subsystems],
+            "lines": [line_counts[subsystem] for subsystem in subsystems],
         }
-        code, lines = Counter[object](), Counter[object]()
-        for file in filter(is_code, self._all):
-            code[owners[file.file]] += 1
-            lines[owners[file.file]] += file.lines
-        leading = {owners[file] for file in self._own}
+        positions = {subsystem: position for position, subsystem in enumerate(subsystems)}
+        return table, {file.file: positions[subsystem_of[file.file]] for file in files}
+
+    def _file_table(self, subsystem_of_file: dict[int, int]) -> Table:
         return {
-            "subsystems": {
-                "key": [it.key for it in subsystems],
-                "name": [it.name for it in subsystems],
-                "role": [it.role for it in subsystems],
-                "own": [it in leading for it in subsystems],
-                "size": [held[it] for it in subsystems],
-                "code": [code[it] for it in subsystems],
-                "lines": [lines[it] for it in subsystems],
-            },
-            "files": _numbered(
-                {
-                    "path": [file.path for file in self.files],
-                    "subsystem": [subsystems[owners[file.file]] for file in self.files],
-                    "lines": [file.lines for file in self.files],
-                    "language": [file.language if is_code(file) else "" for file in self.files],
-                    "family": [file.family for file in self.files],
-                    "rank": [round(file.rank * 10) for file in self.files],
-                },
-                "language",
-                "family",
-            ),
-            "subsystemLinks": self._between({file.file: subsystems[owners[file.file]] for file in self._all}),
-            "fileLinks": self._between(self.places),
-            "symbols": _numbered(self._symbols, "kind"),
-            "links": {**links, "kinds": list(EDGE_KINDS)},
-            "guesses": {**_numbered(guesses, "name"), "kinds": CANDIDATE_KINDS},
-            "leftOut": self.left_out,
+            "path": [file.path for file in self.files],
+            "subsystem": [subsystem_of_file[file.file] for file in self.files],
+            "lines": [file.lines for file in self.files],
+            "language": [file.language if is_code(file) else "" for file in self.files],
+            "rank": [round(file.rank * 10) for file in self.files],
         }
 
-    def _between(self, places: dict[int, int]) -> Table:
-        """The resolved edges between the groups that files belong to, the heaviest first."""
-        links, size = self._structure.links, len(places) or 1
-        group = np.full(max(self._graph.files, default=0) + 1, -1)
-        group[list(places)] = list(places.values())
-        sources, targets = group[links.sources], group[links.targets]
-        kept = (sources >= 0) & (targets >= 0) & (sources != targets)
-        pairs, at = np.unique(sources[kept] * size + targets[kept], return_inverse=True)
-        counts = np.bincount(at, links.counts[kept]).astype(int)
+    def _links_between(self, group_of_file: dict[int, int]) -> Table:
+        """Counts the resolved edges between groups of files, and returns the pairs with the most first."""
+        links, size = self._structure.links, len(group_of_file) or 1
+        groups = np.full(max(self._graph.files, default=0) + 1, -1)
+        groups[list(group_of_file)] = list(group_of_file.values())
+        sources, targets = groups[links.sources], groups[links.targets]
+        is_between = (sources >= 0) & (targets >= 0) & (sources != targets)
+        pairs, pair_of_link = np.unique(sources[is_between] * size + targets[is_between], return_inverse=True)
+        counts = np.bincount(pair_of_link, links.counts[is_between]).astype(int)
         order = np.argsort(-counts, kind="stable")[:MAX_LINKS]
         sources, targets = np.divmod(pairs[order], size)
         return {"source": sources.tolist(), "target": targets.tolist(), "count": counts[order].tolist()}
 
 
-def _table(graph: Graph, sql: str) -> Table:
-    return {name: column.tolist() for name, column in graph.columns(sql).items()}
+def _append(table: Table, **row: object) -> None:
+    for name, value in row.items():
+        table[name].append(value)
 
 
-def _numbered(table: Table, *columns: str) -> Table:
-    """Stores each of a column's few texts once."""
+def _encode_texts(table: Table, *columns: str) -> Table:
+    """Replaces each text in these columns by its position in a list of the column's few distinct texts."""
     for column in columns:
-        texts = {text: at for at, text in enumerate(dict.fromkeys(table[column]))}
-        table = {**table, column: [texts[text] for text in table[column]], f"{column}Texts": list(texts)}
+        positions = {text: position for position, text in enumerate(dict.fromkeys(table[column]))}
+        table = {**table, column: [positions[text] for text in table[column]], f"{column}Texts": list(positions)}
     return table
-
-
-def _chosen(files: Sequence[int], own: set[int]) -> str:
-    # One string is read far faster than a list of as many literals.
-    rows = ",".join(f"{file} {at} {int(file in own)}" for at, file in enumerate(files))
-    return f"""chosen AS (
-        SELECT row[1]::BIGINT AS file, row[2]::INT AS place, row[3] = '1' AS own
-        FROM (SELECT string_split(unnest(string_split(nullif('{rows}', ''), ',')), ' ') AS row))"""
-
-
-def _symbols(*, whole: bool) -> str:
-    """`users` gives every node the symbol that stands for it as a user of others: itself, or else its module."""
-    return f"""
-    kept AS (
-        FROM graph.raw.nodes JOIN chosen USING (file) WHERE own OR parent = 0 OR {whole}
-        ORDER BY parent <> 0, NOT own, kind IN ('field', 'variable', 'heading'), -round(rank, 2), place, line, col, id
-        LIMIT {MAX_SYMBOLS}),
-    symbols AS MATERIALIZED (
-        SELECT *, row_number() OVER (ORDER BY place, parent <> 0, line, col, id) - 1 AS n FROM kept),
-    users AS (
-        SELECT x.id, coalesce(s.n, m.n) AS n, m.own FROM graph.raw.nodes x
-        JOIN symbols m ON m.file = x.file AND m.parent = 0 LEFT JOIN symbols s ON s.id = x.id)"""
-
-
-def _shortened(text: str) -> str:
-    return f"if(length({text}) > {_MAX_TEXT}, left({text}, {_MAX_TEXT}) || '…', {text})"
-
-
-_FIRST_PARAGRAPH = "replace(split_part(s.doc, chr(10) || chr(10), 1), chr(10), ' ')"
-# A label is stored only where it is not the parent's label and the name. `sites` counts uses outside the page too.
-_SYMBOL_ROWS = f"""
-SELECT s.id, s.place AS file, if(p.parent <> 0, s.n - p.n, 0) AS parent, if(s.parent = 0, '', s.name) AS name,
-    if(s.parent = 0 OR s.label = if(p.parent <> 0, p.label || '.', '') || s.name, '', s.label) AS label,
-    s.kind, s.line, round(s.rank * 10)::INT AS rank, coalesce(u.sites, 0) AS sites,
-    {_shortened("s.signature")} AS signature, {_shortened(_FIRST_PARAGRAPH)} AS doc
-FROM symbols s LEFT JOIN symbols p ON p.id = s.parent LEFT JOIN (
-    SELECT target, count(*) AS sites FROM graph.raw.edges WHERE resolution = 'resolved' AND target <> 0 GROUP BY ALL
-) u ON u.target = s.id
-ORDER BY s.n
-"""
-
-
-def _links(*, whole: bool) -> str:
-    """One for each pair of symbols, kind and receiver. A receiver matters only where an override could answer."""
-    kinds = ", ".join(f"'{kind}'" for kind in EDGE_KINDS)
-    return f"""
-    overridden AS (SELECT DISTINCT target FROM graph.raw.edges WHERE kind = 'overrides'),
-    links AS (
-        SELECT s.n AS source, t.n AS target, list_position([{kinds}], e.kind) - 1 AS kind,
-            (e.resolution <> 'resolved')::INT AS possible,
-            if(e.target IN (FROM overridden), coalesce(r.n, 0), 0) AS receiver,
-            min(e.line) AS line, count(*) AS count, s.own::INT * 2 + t.own::INT AS standing, any_value(t.rank) AS rank
-        FROM graph.raw.edges e JOIN users s ON s.id = e.source JOIN symbols t ON t.id = e.target
-        LEFT JOIN symbols r ON r.id = e.receiver WHERE t.own OR {whole} GROUP BY ALL)
-    SELECT * EXCLUDE (standing, rank) FROM (
-        SELECT *, count(*) OVER () AS total FROM links
-        ORDER BY -standing, possible, -round(rank, 2), source, target, kind, receiver LIMIT {MAX_LINKS}
-    ) ORDER BY source, line, target, kind, possible, receiver"""
-
-
-def _guesses() -> str:
-    """The calls that may mean any definition of their name."""
-    return f"""
-    SELECT s.n AS source, e.name, e.guess, min(e.line) AS line, count(*) OVER () AS total
-    FROM graph.raw.edges e JOIN users s ON s.id = e.source
-    WHERE e.target = 0 AND e.kind = 'calls' AND e.guess <> 0 AND e.name IN (SELECT name FROM symbols)
-    GROUP BY s.own, s.n, e.name, e.guess ORDER BY NOT s.own, s.n, e.name, e.guess LIMIT {MAX_LINKS // 4}"""

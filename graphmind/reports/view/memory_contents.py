@@ -1,4 +1,4 @@
-"""The notes, stashes and trails that the page holds, each with the places where its code now is."""
+"""Gathers the notes, stashes and trails that the page holds, each with the places where its code now is."""
 
 from __future__ import annotations
 
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from graphmind.memory.store import RecordStore
     from graphmind.reports.view.contents import Contents
 
+# Every place is located in today's code, so these limits bound the time as well as the page's size.
 MAX_RECORDS = 2000
 MAX_PLACES = 20_000
 
+# A record's text and a place's remark are cut at these numbers of characters.
 _MAX_TEXT = 2000
 _MAX_REMARK = 200
-_RETIRED = ("deleted", "expired", "superseded", "rejected")
+_ENDED_STATUSES = ("deleted", "expired", "superseded", "rejected")
 
 
 class Place(TypedDict):
@@ -28,14 +30,14 @@ class Place(TypedDict):
     line: int
     label: str
     state: str
-    file: int  # Its position in the page, or -1.
+    file: int  # This and `symbol` are positions in the page, or -1.
     symbol: int
-    remark: str  # What a trail says of it, or the line that a stash kept.
+    remark: str  # This is what a trail says of the place, or the line that a stash holds.
 
 
-class Shown(TypedDict):
+class PageRecord(TypedDict):
     id: str
-    kind: str  # note, stash or trail.
+    kind: str  # This is note, stash or trail.
     type: str
     title: str
     text: str
@@ -44,36 +46,37 @@ class Shown(TypedDict):
     places: list[Place]
 
 
-def remembered(
+def page_records(
     store: RecordStore, locator: AnchorLocator, tenant: str, contents: Contents, *, scoped: bool
-) -> list[Shown]:
-    """The latest first. With a scope, only those that have a place in it."""
+) -> list[PageRecord]:
+    """Returns the current records, the latest first. If `scoped`, only those with a place in the page are returned."""
     graph, now = locator.code.graph, now_ms()
-    records = [it for it in store.of_kind(tenant, *NOTE_KINDS, STASH) if it.is_current(now)]
-    records += [it for it in store.of_kind(tenant, TRAIL) if it.status_at(now) not in _RETIRED]
-    records.sort(key=lambda it: (-it.updated_ms, it.id))
+    records = [record for record in store.of_kind(tenant, *NOTE_KINDS, STASH) if record.is_current(now)]
+    records += [record for record in store.of_kind(tenant, TRAIL) if record.status_at(now) not in _ENDED_STATUSES]
+    records.sort(key=lambda record: (-record.updated_ms, record.id))
 
-    def place(location: Location, remark: str) -> Place:
+    def to_place(location: Location, remark: str) -> Place:
         node, file = node_at(graph, location), graph.catalog.by_path.get(location.path)
         return {
             "path": location.path,
             "line": location.line,
             "label": location.label,
             "state": location.state,
-            "file": contents.places.get(file.file, -1) if file else -1,
-            "symbol": contents.symbols.get(node.id, -1) if node and node.parent else -1,
+            "file": contents.file_positions.get(file.file, -1) if file else -1,
+            "symbol": contents.symbol_positions.get(node.id, -1) if node and node.parent else -1,
             "remark": shorten(remark.strip(), _MAX_REMARK),
         }
 
-    shown: list[Shown] = []
-    room = MAX_PLACES
-    for done, record in enumerate(records):
-        if len(shown) == MAX_RECORDS or (room := room - len(record.anchors)) < 0:
-            contents.left_out["records"] = len(records) - done
+    shown: list[PageRecord] = []
+    places_left = MAX_PLACES
+    for position, record in enumerate(records):
+        places_left -= len(record.anchors)
+        if len(shown) == MAX_RECORDS or places_left < 0:
+            contents.left_out["records"] = len(records) - position
             break
-        places = list(map(place, locator.locate_all(record), _remarks(record)))
-        if not scoped or any(it["file"] >= 0 for it in places):
-            shown.append(_shown(record, places))
+        places = list(map(to_place, locator.locate_all(record), _remarks(record)))
+        if not scoped or any(place["file"] >= 0 for place in places):
+            shown.append(_page_record(record, places))
     return shown
 
 
@@ -85,7 +88,7 @@ def _remarks(record: Record) -> list[str]:
     return [""] * len(record.anchors)
 
 
-def _shown(record: Record, places: list[Place]) -> Shown:
+def _page_record(record: Record, places: list[Place]) -> PageRecord:
     return {
         "id": record.id,
         "kind": record.kind if record.kind in (STASH, TRAIL) else "note",

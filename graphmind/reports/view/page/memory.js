@@ -1,26 +1,28 @@
-// The pages for the memory: all notes, stashes or trails, and each one with the code that it is about.
+// Builds the pages for the memory: the lists of notes, stashes and trails, and each record with its code.
 
-const SHELVES = {
-  notes: { kind: "note", title: "Notes", how: "graphmind memory add" },
-  stashes: { kind: "stash", title: "Stashes", how: "graphmind seek --stash" },
-  trails: { kind: "trail", title: "Trails", how: "graphmind trail save" },
+const RECORD_SECTIONS = {
+  notes: { kind: "note", title: "Notes", command: "graphmind memory add" },
+  stashes: { kind: "stash", title: "Stashes", command: "graphmind seek --stash" },
+  trails: { kind: "trail", title: "Trails", command: "graphmind trail save" },
 };
-const onShelf = (shelf) => records.filter((record) => record.kind === shelf.kind);
+const recordsIn = (section) => records.filter((record) => record.kind === section.kind);
+/** Returns the symbols and files of the page that a record is still about. */
 const partsOf = (record) => [
   ...new Set(
     record.places
-      .filter((it) => it.state !== "gone")
-      .map((it) => it.part)
+      .filter((place) => place.state !== "gone")
+      .map((place) => place.part)
       .filter(Boolean),
   ),
 ];
 const placeCard = (part, prefix = "") => card(part, [prefix + part.title, part.detail], { width: 300 });
 
-/** Records beside the code that they are about. */
-function anchoredDiagram(among) {
-  const left = among.slice(0, MOST_IN_COLUMN).map((it) => card(it, [it.title, it.detail], { width: 380, main: true }));
-  const parts = [...new Set(left.flatMap((it) => partsOf(it.part)))];
-  const right = parts.slice(0, MOST_IN_COLUMN).map((part) => placeCard(part));
+/** Draws records beside the code that they are about. */
+function anchoredDiagram(shownRecords) {
+  const recordCard = (record) => card(record, [record.title, record.detail], { width: 380, main: true });
+  const left = shownRecords.slice(0, MAX_COLUMN_CARDS).map(recordCard);
+  const parts = [...new Set(left.flatMap(({ part: record }) => partsOf(record)))];
+  const right = parts.slice(0, MAX_COLUMN_CARDS).map((part) => placeCard(part));
   const arrows = left.flatMap((from) => {
     const about = new Set(partsOf(from.part));
     return right.filter((to) => about.has(to.part)).map((to) => ({ from, to, count: 1, label: "" }));
@@ -28,40 +30,40 @@ function anchoredDiagram(among) {
   return {
     cards: [...left, ...right],
     arrows,
-    arrange: () => columns([ofMany("Memory", left, among), left], [ofMany("About", right, parts), right]),
+    arrange: () => arrangeColumns([captionWithCount("Memory", left, shownRecords), left], [captionWithCount("About", right, parts), right]),
   };
 }
 
-function shelfPage(shelf) {
-  const held = onShelf(shelf);
+function recordSectionPage(section) {
+  const sectionRecords = recordsIn(section);
   return {
-    title: shelf.title,
-    diagram: anchoredDiagram(held),
+    title: section.title,
+    diagram: anchoredDiagram(sectionRecords),
     details: [
-      listing("Latest first", held, (it) => recordRow(it), 30) ??
-        paragraph(`None in this page. ${shelf.how} makes one.`),
+      listing("Latest first", sectionRecords, (record) => recordRow(record), 30) ??
+        paragraph(`None in this page. ${section.command} makes one.`),
     ],
   };
 }
 
 function recordPage(record) {
-  const parts = partsOf(record).slice(0, MOST_LAYERED);
+  const parts = partsOf(record).slice(0, MAX_LAYERED_CARDS);
   const page = { diagram: anchoredDiagram([record]) };
   if (record.kind === "trail" && parts.length) {
-    const cards = parts.map((part, at) => placeCard(part, `${at + 1}. `));
-    const arrows = cards.slice(1).map((to, at) => ({ from: cards[at], to, count: 4, label: "" }));
+    const cards = parts.map((part, index) => placeCard(part, `${index + 1}. `));
+    const arrows = cards.slice(1).map((to, index) => ({ from: cards[index], to, count: 4, label: "" }));
     Object.assign(page, {
-      diagram: { cards, arrows, arrange: () => winding(cards) },
+      diagram: { cards, arrows, arrange: () => arrangeSerpentine(cards) },
       legend: ["In the order visited."],
     });
   } else if (record.kind === "stash" && parts.length) {
     Object.assign(page, {
-      diagram: layered(parts.map((part) => placeCard(part))),
+      diagram: layeredDiagram(parts.map((part) => placeCard(part))),
       legend: legend("What the stash holds."),
     });
   }
   const placeRow = ({ part, path, line, label, state, remark }) => {
-    const detail = `${path}:${line}${state === "intact" ? "" : ` · ${state}`}${remark && ` · ${remark}`}`;
+    const detail = [`${path}:${line}`, state === "intact" ? "" : state, remark].filter(Boolean).join(" · ");
     return part && state !== "gone"
       ? row(part, detail)
       : element("li", {}, label || path, element("small", {}, detail));

@@ -1,44 +1,50 @@
-// The project as objects. Subsystems, files, symbols and records each have a `title`, a `detail` and a `route`.
+// Turns the page's data into objects. Subsystems, files, symbols and records each have a `title`, a `detail` and a
+// `route`, and are called parts. Python has already worked out which links are calls and what each may reach.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
-const TYPES = new Set(["class", "interface", "struct", "enum", "trait"]);
-const VALUES = new Set(["field", "variable", "constant", "heading"]);
-const CALLS = new Set(["calls", "constructs"]);
-const BASES = new Set(["extends", "implements"]);
+const TYPE_KINDS = new Set(["class", "interface", "struct", "enum", "trait"]);
+const VALUE_KINDS = new Set(["field", "variable", "constant", "heading"]);
+const REASON_TEXTS = {
+  several: "one of several meanings",
+  dispatch: "through a base that this overrides",
+  name: "same name only",
+};
 
-const number = (count) => count.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const total = (items, value) => items.reduce((sum, item) => sum + value(item), 0);
-const largest = (items, value) => [...items].sort((a, b) => value(b) - value(a));
-const route = (...parts) => `#/${parts.map((it) => encodeURIComponent(it).replaceAll("%2F", "/")).join("/")}`;
+const formatNumber = (count) => count.toLocaleString("en");
+const pluralize = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+const sumBy = (items, value) => items.reduce((sum, item) => sum + value(item), 0);
+const sortDescending = (items, value) => [...items].sort((first, second) => value(second) - value(first));
+const route = (...segments) =>
+  `#/${segments.map((segment) => encodeURIComponent(segment).replaceAll("%2F", "/")).join("/")}`;
 
-function grouped(items, key) {
+function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
-    const name = key(item);
-    groups.get(name)?.push(item) ?? groups.set(name, [item]);
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
   }
   return groups;
 }
 
 /** Builds an object from each row of a table that is stored as columns. */
-function rows(table, make) {
-  const names = Object.keys(table).filter((name) => name !== "kinds" && !name.endsWith("Texts"));
-  return table[names[0]].map((_, at) => {
-    const row = make(at);
-    for (const name of names) row[name] = table[`${name}Texts`]?.[table[name][at]] ?? table[name][at];
+function readRows(table, makeObject = () => ({})) {
+  const names = Object.keys(table).filter((name) => !name.endsWith("Texts"));
+  return table[names[0]].map((_, index) => {
+    const row = makeObject();
+    for (const name of names) row[name] = table[`${name}Texts`]?.[table[name][index]] ?? table[name][index];
     return row;
   });
 }
 
-class Part {
+class CodePart {
   uses = [];
   usedBy = [];
   records = [];
 }
 
-class Subsystem extends Part {
+class Subsystem extends CodePart {
   files = [];
   get subsystem() {
     return this;
@@ -50,16 +56,17 @@ class Subsystem extends Part {
     return route("subsystem", this.key);
   }
   get detail() {
-    return this.code ? `${counted(this.code, "file")} · ${counted(this.lines, "line")}` : counted(this.size, "file");
+    if (!this.code) return pluralize(this.size, "file");
+    return `${pluralize(this.code, "file")} · ${pluralize(this.lines, "line")}`;
   }
   get symbols() {
     return this.files.flatMap((file) => file.symbols);
   }
 }
 
-class SourceFile extends Part {
+class SourceFile extends CodePart {
   symbols = [];
-  get up() {
+  get container() {
     return this.subsystem;
   }
   get title() {
@@ -69,16 +76,18 @@ class SourceFile extends Part {
     return route("file", this.path);
   }
   get detail() {
-    return counted(this.lines, "line");
+    return pluralize(this.lines, "line");
   }
 }
 
-class Definition extends Part {
+class Definition extends CodePart {
   members = [];
+  // Each of these groups holds calls that may reach this symbol, for one reason.
+  callGroups = [];
   get subsystem() {
     return this.file.subsystem;
   }
-  get up() {
+  get container() {
     return this.parent ?? this.file;
   }
   get title() {
@@ -87,15 +96,15 @@ class Definition extends Part {
   get detail() {
     return `${this.file.path}:${this.line}`;
   }
-  /** By name rather than by line, so that a link outlasts edits. Only later namesakes need their line. */
+  /** The route goes by name, so that a link outlasts edits. Only a later symbol of the same name adds its line. */
   get route() {
     if (!this.label) return this.file.route;
-    const first = this.file.symbols.find((it) => it.label === this.label);
-    return `${route("symbol", this.file.path)}:${encodeURIComponent(this.label)}${first === this ? "" : `:${this.line}`}`;
+    const isFirst = this === this.file.symbols.find((symbol) => symbol.label === this.label);
+    return `${route("symbol", this.file.path)}:${encodeURIComponent(this.label)}${isFirst ? "" : `:${this.line}`}`;
   }
 }
 
-class Remembered {
+class MemoryRecord {
   get route() {
     return route(this.kind, this.id);
   }
@@ -104,108 +113,94 @@ class Remembered {
   }
 }
 
+/** Adds each link of a table to the `uses` and `usedBy` of the parts at its ends. */
 function connect(table, parts) {
-  return rows(table, () => ({})).map((link) => {
-    (link.source = parts[link.source]).uses.push(link);
-    (link.target = parts[link.target]).usedBy.push(link);
-    return link;
-  });
+  for (const link of readRows(table)) {
+    link.source = parts[link.source];
+    link.target = parts[link.target];
+    link.source.uses.push(link);
+    link.target.usedBy.push(link);
+  }
 }
 
-const subsystems = rows(data.subsystems, () => new Subsystem());
-const files = rows(data.files, () => new SourceFile());
-const symbols = rows(data.symbols, () => new Definition());
-const records = data.records.map((record) => Object.assign(new Remembered(), record));
+/** Fills in a label that the data leaves out because it is the parent's label and the name. */
+function fillLabel(symbol) {
+  symbol.label ||= symbol.parent ? `${fillLabel(symbol.parent)}.${symbol.name}` : symbol.name;
+  return symbol.label;
+}
+
+const subsystems = readRows(data.subsystems, () => new Subsystem());
+const files = readRows(data.files, () => new SourceFile());
+const symbols = readRows(data.symbols, () => new Definition());
+const records = data.records.map((record) => Object.assign(new MemoryRecord(), record));
 
 // Steps of the golden angle keep any number of hues apart.
-subsystems.forEach((subsystem, at) => (subsystem.hue = (215 + at * 137.5) % 360));
-for (const file of files) (file.subsystem = subsystems[file.subsystem]).files.push(file);
-symbols.forEach((symbol, at) => {
+subsystems.forEach((subsystem, index) => (subsystem.hue = (215 + index * 137.5) % 360));
+for (const file of files) {
+  file.subsystem = subsystems[file.subsystem];
+  file.subsystem.files.push(file);
+}
+symbols.forEach((symbol, index) => {
   symbol.file = files[symbol.file];
-  symbol.parent = symbol.parent ? symbols[at - symbol.parent] : null;
+  symbol.parent = symbol.parent ? symbols[index - symbol.parent] : null;
   symbol.parent?.members.push(symbol);
   if (symbol.name) symbol.file.symbols.push(symbol);
   else symbol.file.module = symbol;
 });
-const labelOf = (it) => (it.label ||= it.parent ? `${labelOf(it.parent)}.${it.name}` : it.name);
-symbols.forEach(labelOf);
+symbols.forEach(fillLabel);
 
 connect(data.subsystemLinks, subsystems);
 connect(data.fileLinks, files);
-for (const link of connect(data.links, symbols)) {
-  link.kind = data.links.kinds[link.kind];
-  link.receiver = link.receiver ? symbols[link.receiver] : null;
+connect(data.links, symbols);
+const callsByGroup = groupBy(readRows(data.groupCalls), (call) => call.group);
+for (const { group, target, reason } of readRows(data.groupTargets)) {
+  symbols[target].callGroups.push({ reason, calls: callsByGroup.get(group) });
 }
-const guesses = grouped(
-  rows(data.guesses, () => ({})),
-  (guess) => guess.name,
-);
 for (const record of records) {
   for (const place of record.places) {
     place.part = symbols[place.symbol] ?? files[place.file];
-    const holders = [symbols[place.symbol], files[place.file], files[place.file]?.subsystem];
-    for (const holder of holders) if (holder && holder.records.at(-1) !== record) holder.records.push(record);
+    for (const part of [symbols[place.symbol], files[place.file], files[place.file]?.subsystem]) {
+      if (part && part.records.at(-1) !== record) part.records.push(record);
+    }
   }
 }
 
-const isOutermost = (it) => it.kind !== "namespace" && (!it.parent || it.parent.kind === "namespace");
+const isOutermost = (symbol) => symbol.kind !== "namespace" && (!symbol.parent || symbol.parent.kind === "namespace");
+const rankWithMembers = (symbol) => symbol.rank + sumBy(symbol.members, (member) => member.rank);
 
-/** The types and functions that most of the code leans on. A type counts with its members. */
-function leading(among, most) {
-  const weight = (it) => (it.rank + total(it.members, (member) => member.rank)) * (TYPES.has(it.kind) ? 3 : 1);
-  const named = among.filter((it) => isOutermost(it) && !VALUES.has(it.kind) && !it.name.startsWith("_"));
-  return largest(named, weight).slice(0, most);
+/** Returns the types and functions that most of the code depends on. A type says more, so it counts three times. */
+function mostCentral(candidates, count) {
+  const weight = (symbol) => rankWithMembers(symbol) * (TYPE_KINDS.has(symbol.kind) ? 3 : 1);
+  const isWorthNaming = (symbol) =>
+    isOutermost(symbol) && !VALUE_KINDS.has(symbol.kind) && !symbol.name.startsWith("_");
+  return sortDescending(candidates.filter(isWorthNaming), weight).slice(0, count);
 }
 
-function ancestorsOf(type) {
-  const found = new Set([type]);
-  for (const each of found) for (const link of each.uses) if (BASES.has(link.kind)) found.add(link.target);
-  found.delete(type);
-  return found;
-}
-
-/** One link for each symbol at the other end: the first, with the count of them all. The product's own code leads. */
-function byEnd(links, end) {
-  const merged = [...grouped(links, (link) => link[end]).values()].map((same) => ({
-    ...same[0],
-    part: same[0][end],
-    count: total(same, (link) => link.count),
+/** Merges the links that have the same symbol at one end, "source" or "target". The product's own code comes first. */
+function mergeByEnd(links, end) {
+  const merged = [...groupBy(links, (link) => link[end]).values()].map((group) => ({
+    ...group[0],
+    part: group[0][end],
+    count: sumBy(group, (link) => link.count),
   }));
-  return largest(merged, (link) => Number(link.part.subsystem.own));
+  return sortDescending(merged, (link) => Number(link.part.subsystem.own));
 }
 
-/** Who calls a symbol for certain, who may, and who only mentions it. */
+/** Returns the links from a symbol's certain callers, from its possible callers, and from its other users. */
 function callersOf(symbol) {
-  const runs = (link) => CALLS.has(link.kind) || (link.kind === "references" && symbol.kind === "property");
-  const resolved = byEnd(
-    symbol.usedBy.filter((link) => runs(link) && !link.possible),
-    "source",
-  );
-  const doubted = (why) => (link) => ({ ...link, possible: true, why });
-  const dispatched = symbol.uses
-    .filter((link) => link.kind === "overrides")
-    .flatMap((override) => {
-      const bases = override.receiver && ancestorsOf(override.receiver);
-      const fits = (type) => (bases ? bases.has(type) : ["trait", "interface"].includes(type.kind));
-      return override.target.usedBy.filter((link) => runs(link) && link.receiver && fits(link.receiver));
-    });
-  const namesakes = (guesses.get(symbol.name) ?? [])
-    .filter((it) => data.guesses.kinds[it.guess].includes(symbol.kind))
-    .map((it) => ({ source: symbols[it.source], line: it.line, count: 1, kind: "calls" }))
-    .filter((it) => it.source.file.family === symbol.file.family);
-  const sure = new Set(resolved.map((link) => link.source));
-  const doubts = [
-    ...symbol.usedBy.filter((link) => runs(link) && link.possible).map(doubted("one of several meanings")),
-    ...dispatched.map(doubted("through a base that this overrides")),
-    ...namesakes.map(doubted("same name only")),
-  ];
-  const others = symbol.usedBy.filter((link) => !runs(link) && !sure.has(link.source));
+  const calls = symbol.usedBy.filter((link) => link.role === "call");
+  const certain = calls.filter((link) => !link.possible);
+  const certainCallers = new Set(certain.map((link) => link.source));
+  const isFromAnother = (link) => !certainCallers.has(link.source);
+  const possible = calls.filter((link) => link.possible).map((link) => ({ ...link, reason: "several" }));
+  for (const { reason, calls } of symbol.callGroups) {
+    for (const call of calls) possible.push({ ...call, source: symbols[call.source], possible: true, reason });
+  }
+  const reasons = Object.keys(REASON_TEXTS);
+  const likeliestFirst = sortDescending(possible.filter(isFromAnother), (link) => -reasons.indexOf(link.reason));
   return {
-    resolved,
-    possible: byEnd(
-      doubts.filter((link) => !sure.has(link.source)),
-      "source",
-    ),
-    others,
+    resolved: mergeByEnd(certain, "source"),
+    possible: mergeByEnd(likeliestFirst, "source"),
+    others: symbol.usedBy.filter((link) => link.role !== "call" && isFromAnother(link)),
   };
 }
