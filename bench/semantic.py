@@ -22,7 +22,8 @@ from bench.common import CACHE, GRAPHMIND, bare_parse, copy_of, django, measure,
 from graphmind import Workspace
 from graphmind.dispatch.session import Session
 from graphmind.index.context import Caller
-from graphmind.retrieval.models import Settings, open_model
+from graphmind.retrieval.embedder import open_model
+from graphmind.retrieval.models import ModelSettings
 
 QUESTIONS = """
 how are passwords hashed and verified
@@ -78,7 +79,7 @@ def ranking(data: Path) -> None:
 
 
 def speed() -> None:
-    open_model(Settings.from_environment()).close()  # So that it is cached.
+    open_model(ModelSettings.from_environment()).close()  # So that it is cached.
     with copy_of(django()) as root:
         cold = [GRAPHMIND, "--warm", "off"]
         seek = [*cold, "seek", QUESTIONS[0], "--mode", "semantic"]

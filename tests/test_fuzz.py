@@ -92,7 +92,7 @@ def pottery(tmp_path_factory):
 @given(st.sampled_from(["def", "callers", "refs", "show", "outline", "imports", "callees", "hierarchy"]), SYMBOLS)
 @settings(max_examples=200)
 def test_any_symbol_is_looked_up_or_refused(pottery, command, written):
-    from graphmind.operations.registry import find_operation
+    from graphmind.operations.catalog import find_operation
 
     with suppress(UsageError):
         assert pottery.call(command, **{find_operation(command).positional[0]: written})["total"] >= 0

@@ -62,9 +62,10 @@ def use_graphmind():
 def test_indexing_searching_and_hooks_try_no_connection(tmp_path):
     if sys.platform != "linux" or subprocess.run([*NAMESPACE, "true"], capture_output=True).returncode:
         pytest.skip("this system gives no network namespace")
-    from graphmind.retrieval.models import Settings, open_model
+    from graphmind.retrieval.embedder import open_model
+    from graphmind.retrieval.models import ModelSettings
 
-    tokenizer = open_model(Settings.from_environment()).files[0]
+    tokenizer = open_model(ModelSettings.from_environment()).files[0]
     (home := tmp_path / "home").mkdir()
     subprocess.run(["git", "init", "-q", root := tmp_path / "shop"], check=True)
     (root / "pay.py").write_text('def refund(order):\n    """Give the money back."""\n')

@@ -1,4 +1,4 @@
-"""Lengths of time and moments, as people write them."""
+"""Parses lengths of time and dates as people write them, and formats an age."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from graphmind.base.errors import UsageError
 
-_UNITS = {
+_MS_PER_UNIT = {
     "": 1,
     **dict.fromkeys(("ms", "msec", "millisecond"), 1),
     **dict.fromkeys(("s", "sec", "second"), 1000),
@@ -18,53 +18,58 @@ _UNITS = {
 }
 _PART = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})\s*([a-z]*)\s*")
 _MONTHS = re.compile(r"[0-9]\s*M\b")
-_MAX_MS = 1000 * 365 * _UNITS["d"]
-# As milliseconds these lie in 1970 to 1973. Smaller numbers pass, since programs write 1 or 1000 for "long ago".
+_MAX_MS = 1000 * 365 * _MS_PER_UNIT["d"]
+# As milliseconds, these numbers lie in 1970 to 1973, so they must be in another unit. Smaller numbers are accepted,
+# since programs write 1 or 1000 for "long ago".
 _NOT_EPOCH_MS = range(10**7, 10**11)
 
 
-def duration_ms(written: str, *, bare_is_ms: bool = False) -> int:
-    """`30m`, `1.5 hours` or `1d 12h`. Only 0 needs no unit, except on mpg's command line, which means milliseconds."""
-    text = written.strip().lower() if len(written) <= 100 else ""
-    parts = [(number, unit if unit in _UNITS else unit.removesuffix("s")) for number, unit in _PART.findall(text)]
+def duration_ms(value: str, *, bare_is_ms: bool = False) -> int:
+    """Parse a duration such as `30m`, `1.5 hours` or `1d 12h`.
+
+    Any number but 0 needs a unit, unless `bare_is_ms` asks for mpg's rule that a bare number counts milliseconds.
+    """
+    text = value.strip().lower() if len(value) <= 100 else ""
+    parts = [(number, unit if unit in _MS_PER_UNIT else unit.removesuffix("s")) for number, unit in _PART.findall(text)]
     if (
         not parts
         or _PART.sub("", text)
-        or any(unit not in _UNITS or (not unit and len(parts) > 1) for _, unit in parts)
+        or any(unit not in _MS_PER_UNIT or (not unit and len(parts) > 1) for _, unit in parts)
     ):
-        raise UsageError(f"{written[:80]!r} is not a length of time such as 30m, 2h, 7d or 1w")
+        raise UsageError(f"{value[:80]!r} is not a length of time such as 30m, 2h, 7d or 1w")
     if not parts[0][1] and float(text) and not bare_is_ms:
         raise UsageError(f"the length of time {text} needs a unit: {text}d for days, or w, h, m, s or ms")
-    if _MONTHS.search(written) and not bare_is_ms:
-        raise UsageError(f"{written!r} could be minutes or months; write minutes as m, and months in days, as in 90d")
-    return min(round(sum(float(number) * _UNITS[unit] for number, unit in parts)), _MAX_MS)
+    if _MONTHS.search(value) and not bare_is_ms:
+        raise UsageError(f"{value!r} could be minutes or months; write minutes as m, and months in days, as in 90d")
+    return min(round(sum(float(number) * _MS_PER_UNIT[unit] for number, unit in parts)), _MAX_MS)
 
 
-def timestamp_ms(written: int | str) -> int:
-    """A time in an imported file: milliseconds since 1970, or ISO 8601, which is in UTC unless it says otherwise."""
-    if _is_number(written):
-        return int(written)
-    moment = _parse_moment(str(written))
+def timestamp_ms(value: int | str) -> int:
+    """Parse a time in an imported file. It is milliseconds since 1970, or ISO 8601 in UTC unless it names a zone."""
+    if _is_number(value):
+        return int(value)
+    moment = _parse_datetime(str(value))
     return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
 
 
-def time_bound_ms(written: int | str, *, upper: bool) -> int:
-    """An end of a range that a user gives. It is in local time unless it names a zone, and a date is the whole day."""
-    if _is_number(written):
-        return checked_epoch_ms(int(written), "a time")
-    text = str(written).strip()
-    moment = _parse_moment(text)
+def time_bound_ms(value: int | str, *, upper: bool) -> int:
+    """Parse one end of a user's time range. It is in local time unless it names a zone, and a date covers its day."""
+    if _is_number(value):
+        return check_epoch_ms(int(value), "a time")
+    text = str(value).strip()
+    moment = _parse_datetime(text)
     try:
         if upper and len(text) <= len("2026-03-31"):
             # A day on which the clocks change does not have 24 hours.
             return round((moment + timedelta(days=1)).timestamp() * 1000) - 1
         return round(moment.timestamp() * 1000)
     except (OverflowError, ValueError, OSError):
-        # The first and last days of the calendar, which stand for no bound.
+        # The first and last days of the calendar have no local time. Users write them to mean no bound.
         return timestamp_ms(text)
 
 
-def checked_epoch_ms(number: int, name: str) -> int:
+def check_epoch_ms(number: int, name: str) -> int:
+    """Return the number, or raise if it cannot be meant as milliseconds since 1970."""
     if number in _NOT_EPOCH_MS:
         raise UsageError(
             f"{name} counts milliseconds since 1970, and {number} looks like seconds, a date or a length of time"
@@ -72,18 +77,18 @@ def checked_epoch_ms(number: int, name: str) -> int:
     return number
 
 
-def _is_number(written: int | str) -> bool:
-    """Eight digits are a date, such as 20260331."""
-    return isinstance(written, int) or (written.strip().isdecimal() and 8 < len(written.strip()) < 16)
+def _is_number(value: int | str) -> bool:
+    """Return whether a time is given in milliseconds. Eight digits are not, since they are a date such as 20260331."""
+    return isinstance(value, int) or (value.strip().isdecimal() and 8 < len(value.strip()) < 16)
 
 
-def _parse_moment(written: str) -> datetime:
+def _parse_datetime(value: str) -> datetime:
     try:
-        return datetime.fromisoformat(written.strip().upper().replace("/", "-"))
+        return datetime.fromisoformat(value.strip().upper().replace("/", "-"))
     except (ValueError, OverflowError):
-        raise UsageError(f"{written[:80]!r} is not a date such as 2026-03-31 or 2026-03-31T14:00Z") from None
+        raise UsageError(f"{value[:80]!r} is not a date such as 2026-03-31 or 2026-03-31T14:00Z") from None
 
 
 def ago(then: int, now: int) -> str:
-    unit = next((it for it in "dhms" if now - then >= _UNITS[it]), None)
-    return f"{(now - then) // _UNITS[unit]}{unit} ago" if unit else "just now"
+    unit = next((unit for unit in "dhms" if now - then >= _MS_PER_UNIT[unit]), None)
+    return f"{(now - then) // _MS_PER_UNIT[unit]}{unit} ago" if unit else "just now"

@@ -84,7 +84,9 @@ def _with_notes(
 
     def notes_on(positions: list[Position]) -> list[Note]:
         notes: dict[str, Note] = {}
-        for record, _, at in index.on(context.locator, context.tenant, [(it.path, label(it)) for it in positions]):
+        for record, _, at in index.notes_at(
+            context.locator, context.tenant, [(it.path, label(it)) for it in positions]
+        ):
             if at.label or any(it.path == at.path and at.line <= it.line <= at.line_end for it in positions):
                 symbol = at.label or f"{at.path}:{at.line}"
                 notes.setdefault(

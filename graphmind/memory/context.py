@@ -1,4 +1,4 @@
-"""What an operation may use while it runs: the code, and the memory of one tenant."""
+"""Defines the context that every operation runs in. It gives access to the code and to one tenant's memory."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ class Context(CodeContext):
 
     @cached_property
     def project(self) -> str:
-        """For a new record. A question is limited to a project only if it names one."""
+        """Return the project that new records belong to. A question is limited to a project only if it names one."""
         return setting(str(self.root), "project") if self._project is None else self._project
 
     @property
     def store(self) -> RecordStore:
-        """The memory as it is now."""
+        """Return the record store, brought up to date."""
         return self.index_manager.kept(RecordStore).follow()
 
     @cached_property
@@ -47,9 +47,9 @@ class Context(CodeContext):
         return locator
 
     def locator_without_index(self, paths: Iterable[str]) -> AnchorLocator:
-        """Locates anchors in a few files without the index, for a caller that cannot wait for one.
+        """Return a locator that parses only these files, for a caller that cannot wait for the index.
 
-        Code that has moved to any other file seems gone.
+        It reports code that has moved to any other file as gone.
         """
         from graphmind.index.unindexed import parse_unindexed
 
@@ -58,7 +58,7 @@ class Context(CodeContext):
         )
 
     def transaction(self, author: str | None) -> AbstractContextManager[Transaction]:
-        """Look at the code first: while the memory is locked, nothing should wait for the index."""
+        """Begin a transaction. Read the code first, so that nothing waits for the index while holding the lock."""
         author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.outside else "agent")
         return self.index_manager.kept(RecordStore).transaction(self.tenant, author)
 

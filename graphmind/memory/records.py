@@ -1,4 +1,7 @@
-"""The one record model. These types are the memory's file format: to change a meaning, add a migration."""
+"""Defines the record, which is the one type in which the memory stores everything, with its anchors and links.
+
+These types are the memory's file format, so a change to a field's key or meaning needs a migration.
+"""
 
 from __future__ import annotations
 
@@ -13,60 +16,81 @@ from msgspec.structs import replace
 
 from graphmind.base.errors import UsageError
 
-CHUNK: Final = "chunk"
-FACT: Final = "fact"
-DOCUMENT: Final = "document"
-STASH: Final = "stash"
-POLICY: Final = "policy"
-ARTIFACT: Final = "artifact"  # One step of a task. Its type says which.
-TRAIL: Final = "trail"
-SESSION: Final = "session"  # A session's summary.
+CHUNK: Final = "chunk"  # A chunk is a note that counts as soon as it is written.
+FACT: Final = "fact"  # A fact is a note that counts once it is confirmed.
+DOCUMENT: Final = "document"  # A document is a long text that is searched by the passage.
+STASH: Final = "stash"  # A stash is a named set of search results.
+POLICY: Final = "policy"  # A policy confirms or rejects facts automatically.
+ARTIFACT: Final = "artifact"  # An artifact is one step of a task. Its type says which step.
+TRAIL: Final = "trail"  # A trail is a saved path through the code.
+SESSION: Final = "session"  # A session record summarises an agent's session.
 
+# `memory search` finds these kinds. Documents have a search of their own.
 SEARCHED_KINDS: Final = (CHUNK, FACT, ARTIFACT, TRAIL, SESSION)
-"""The kinds that `memory search` finds. Documents have a search of their own."""
+# These kinds are shown beside the code to which they are anchored.
 NOTE_KINDS: Final = (CHUNK, FACT, DOCUMENT, ARTIFACT)
-"""The kinds that show beside the code to which they are anchored."""
+# These kinds are everything that a user has stored, as opposed to settings.
 CONTENT_KINDS: Final = (*NOTE_KINDS, TRAIL, SESSION, STASH)
-"""All that a user has stored, as opposed to settings."""
 
+# Answers show this many characters from the end of an id, and accept as many for it.
 SHORT_ID = 8
+# A record remembers the times of this many earlier versions.
 MAX_PAST_VERSIONS = 32
+_HEADLINE_CHARS = 160
 
 
 class CodeCapture(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A piece of code as it was once seen: enough to know it again."""
+    """Describes a definition or a range of lines at one time, well enough to find it again after edits.
+
+    Where a field gives a `name`, that is its key in the file.
+    """
 
     path: str
     line: int
     line_end: int
-    digest: int = 0  # Of the whole file. While that is the same, so is everything else.
-    label: str = ""  # The definition, or the one around the lines.
+    digest: int = 0  # This is the digest of the whole file. While it is the same, so is everything else.
+    label: str = ""  # This labels the definition, or the one that encloses the lines.
     name: str = ""
-    kind: str = ""  # Empty for plain lines.
+    kind: str = ""  # It is empty for a range of lines.
 
-    # Of a definition.
-    fingerprint: str = ""  # Of its syntax, without its layout, its comments or its own name.
-    size: int = 0  # How many different pairs of neighbouring tokens it has,
-    sample: tuple[int, ...] = ()  # and the hashes of some.
-    probes: tuple[str, ...] = ()  # Rare words in it, by which to find it in another file.
-    rivals: tuple[int, ...] = ()  # Hashes of the look-alikes that existed beside it, and so cannot be it.
-    namesakes: int = 0  # How many definitions had its label.
-    siblings: tuple[str, ...] = ()  # Some of the other names in its class or file, by which to know that again.
+    # The next fields describe a definition. `anchors/fingerprints.py` computes the first three.
+    fingerprint: str = ""
+    bigram_count: int = field(default=0, name="size")
+    bigram_sample: tuple[int, ...] = field(default=(), name="sample")
+    # These words of its body help to find it in another file.
+    rare_words: tuple[str, ...] = field(default=(), name="probes")
+    # These hashes identify the similar code that existed at the same time, and so cannot be this code.
+    lookalikes: tuple[int, ...] = field(default=(), name="rivals")
+    # This counts the definitions that had its label, itself included.
+    label_count: int = field(default=0, name="namesakes")
+    # This sample of the other names in its class or file helps to recognise that scope.
+    siblings: tuple[str, ...] = ()
 
-    # Of lines.
+    # The next fields describe a range of lines, which moves along with its enclosing definition.
     text: str = ""
-    within: CodeCapture | None = None  # The definition around them, which takes them along.
+    enclosing: CodeCapture | None = field(default=None, name="within")
 
-    # Of both.
-    around: tuple[int, int] = (0, 0)  # Hashes of the lines, or of the siblings' names, above and below.
-    twins: int = 0  # How many other places in the file had the same text, or other definitions much the same body.
+    # These are hashes of the lines, or of the siblings' names, just above and below.
+    neighbours: tuple[int, int] = field(default=(0, 0), name="around")
+    # This counts the other places in the file with the same text, or the other definitions with much the same body.
+    copy_count: int = field(default=0, name="twins")
 
 
 class Anchor(Struct, frozen=True, omit_defaults=True, gc=False):
-    original: CodeCapture = field(name="seen")  # What the record was written about.
-    # Where it has been found since. Keeping several suits branches and worktrees that disagree.
+    """Ties a record to a piece of code."""
+
+    original: CodeCapture = field(name="seen")  # This is the code that the record was written about.
+    # These are the places where the code has been found since. There are several because branches can disagree.
     later: tuple[CodeCapture, ...] = ()
-    recognised: bool = False  # Found in the record's text, rather than given outright.
+    recognised: bool = False  # The record's text mentioned the code; the author did not name it as an anchor.
+
+    @property
+    def captures(self) -> tuple[CodeCapture, ...]:
+        return (self.original, *self.later)
+
+    @property
+    def newest_first(self) -> tuple[CodeCapture, ...]:
+        return self.captures[::-1]
 
 
 class Link(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -77,6 +101,8 @@ class Link(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Holds one version of anything that the memory stores."""
+
     id: str
     kind: str
     tenant: str
@@ -90,19 +116,17 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     tags: tuple[str, ...] = ()
     expires_ms: int | None = None
     review_ms: int | None = None
-    fields: dict[str, Any] = {}  # Particular to its kind.
+    fields: dict[str, Any] = {}  # These depend on the record's kind.
     anchors: tuple[Anchor, ...] = ()
     links: tuple[Link, ...] = ()
-    # When its last few earlier versions were written. By these an import tells a stale copy from a rival edit.
+    # These are the times of its earlier versions. An import uses them to tell an old copy from a conflicting edit.
     past: tuple[int, ...] = ()
 
     def revised(self, now: int, **values: Any) -> Record:
-        """The next version, which counts as the newer whatever the clock says."""
-        past = (
-            self.past
-            if self.updated_ms in (self.created_ms, now)
-            else (*self.past, self.updated_ms)[-MAX_PAST_VERSIONS:]
-        )
+        """Return the next version, with some new values. It counts as newer even if the clock has gone back."""
+        past = self.past
+        if self.updated_ms not in (self.created_ms, now):
+            past = (*past, self.updated_ms)[-MAX_PAST_VERSIONS:]
         updated = now if now >= self.updated_ms else self.updated_ms + 1
         return replace(self, **{"updated_ms": updated, "past": past, **values})
 
@@ -111,13 +135,14 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
         return "expired" if expired and self.status not in ("deleted", "superseded", "rejected") else self.status
 
     def is_current(self, now: int) -> bool:
-        """Whether it may be shown unasked. A fact must have been confirmed."""
+        """Return whether the record is shown by default. A fact must have been confirmed."""
         return self.status_at(now) in ("final", "draft", "confirmed") and self.fields.get("tier") != "history"
 
     @property
     def headline(self) -> str:
+        """Return the first line of the text, shortened to fit beside code."""
         line = self.text.lstrip()[:1000].partition("\n")[0].strip()
-        return line if len(line) <= 160 else line[:159] + "…"
+        return line if len(line) <= _HEADLINE_CHARS else line[: _HEADLINE_CHARS - 1] + "…"
 
 
 def require_text(text: str) -> str:
@@ -135,16 +160,18 @@ _last_tick = 0
 
 
 def new_id() -> str:
-    """A version 7 UUID. Its end is random, so that serves as a short form, and one process's ids rise."""
+    """Return a version 7 UUID. The ids of one process increase, and an id's random end is its short form."""
     global _last_tick
+    # A tick is 1/4096 of a millisecond, which fills the 12 bits that follow the time in the UUID.
     _last_tick = tick = max(time.time_ns() * 4096 // 1_000_000, _last_tick + 1)
     return _uuid(tick >> 12, (tick & 0xFFF) << 64 | int.from_bytes(os.urandom(8)))
 
 
 def derived_id(created_ms: int, *parts: str) -> str:
-    """The id that every checkout gives to the same thing."""
+    """Return an id that depends only on the arguments, so that every checkout gives the same thing the same id."""
     return _uuid(created_ms, int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=10).digest()))
 
 
 def _uuid(ms: int, rest: int) -> str:
+    """Format a time and 80 more bits as a UUID, overwriting the bits for its version and variant."""
     return str(uuid.UUID(int=(ms << 80 | rest) & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))

@@ -1,4 +1,7 @@
-"""All the records as they now are, kept in step with the journal."""
+"""Holds the latest version of every record in memory, and writes changes to the journal in transactions.
+
+The journal is the file on disk. Other processes write to it too, so the store reads their new entries before each use.
+"""
 
 from __future__ import annotations
 
@@ -23,39 +26,41 @@ from graphmind.store.snapshots import Position, Snapshot
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-_RECORD = msgspec.json.Decoder(Record)
-_BATCH = 8192
+_RECORD_DECODER = msgspec.json.Decoder(Record)
+# Rows are fetched this many at a time, so that old versions do not all sit in memory at once.
+_ROWS_PER_FETCH = 8192
 
 
-def normalize_id(written: str) -> str:
-    """An id as it is printed, without its brackets. A passage's id stands for its document."""
-    return written.strip().strip("[]").lower().partition("#")[0]
+def normalize_id(text: str) -> str:
+    """Return the id in what a user typed or pasted. A passage's id gives the id of its document."""
+    return text.strip().strip("[]").lower().partition("#")[0]
 
 
 class RecordStore:
+    """Holds the records of all tenants of one repository."""
+
     def __init__(self, index_manager: IndexManager) -> None:
         self.journal = Journal(Path(main_checkout(str(index_manager.root))))
         self._stamp: object = None
-        self._changing: Connection | None = None
-        self._forget()
+        self._write_connection: Connection | None = None
+        self._reset()
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self.records: dict[str, Record] = {}
-        self._shelves: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
-        self._last: Position = (0, 0, "")
-        # The id of each record as it changes. A cache reads on from where it stopped, or starts again if this is
-        # another list.
+        self._by_kind: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
+        self._last_read: Position = (0, 0, "")
+        # This lists the id of each record that changes, for `RecordCache`. A reset replaces the list with a new one.
         self.changes: list[str] = []
 
     def close(self) -> None:
         self.journal.close()
 
     def follow(self) -> RecordStore:
-        """Take up what has been written since the last look."""
-        if self._changing is None and self._stamp != self.journal.stamp():
+        """Read the entries that have been written since the last call, and return the store."""
+        if self._write_connection is None and self._stamp != self.journal.stamp():
             if self.journal.stamp() is None:
                 self._stamp = None
-                self._forget()
+                self._reset()
             else:
                 with self.journal.reading() as connection:
                     self._catch_up(connection)
@@ -64,139 +69,159 @@ class RecordStore:
 
     def _catch_up(self, connection: Connection) -> None:
         query = "SELECT seq, at_ms, record_id, record FROM journal.entries WHERE seq >= {} ORDER BY seq"
-        result, last = connection.execute(query.format(self._last[0])), self._last
+        result, last = connection.execute(query.format(self._last_read[0])), self._last_read
         if last[0] and (result.fetchone() or ())[:3] != last:
-            # The file was put back from a copy.
-            self._forget()
-            result, last = connection.execute(query.format(0)), self._last
+            # The last entry that was read is not there any more, so the file has been restored from a copy.
+            self._reset()
+            result, last = connection.execute(query.format(0)), self._last_read
         records: dict[str, Record | None] = {}
         try:
-            while rows := result.fetchmany(_BATCH):
-                latest, last = {id_: text for _, _, id_, text in rows}, rows[-1][:3]
-                records.update((id_, _RECORD.decode(text) if text else None) for id_, text in latest.items())
+            while rows := result.fetchmany(_ROWS_PER_FETCH):
+                latest = {record_id: text for _, _, record_id, text in rows}
+                last = rows[-1][:3]
+                records.update(
+                    (record_id, _RECORD_DECODER.decode(text) if text else None) for record_id, text in latest.items()
+                )
         except msgspec.DecodeError as error:
             raise self.journal.damaged(error) from None
         self._apply(list(records.items()))
-        self._last = last
+        self._last_read = last
 
     def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
-        disordered = set()
-        for id_, record in records:
-            old = self.records.get(id_)
+        unsorted_keys = set()
+        for record_id, record in records:
+            old = self.records.get(record_id)
             if old and (record is None or (old.tenant, old.kind) != (record.tenant, record.kind)):
-                del self.records[id_], self._shelves[old.tenant, old.kind][id_]
+                del self.records[record_id], self._by_kind[old.tenant, old.kind][record_id]
             if record is not None:
-                shelf = self._shelves[record.tenant, record.kind]
-                if shelf and id_ not in shelf and record.created_ms < next(reversed(shelf.values())).created_ms:
-                    disordered.add((record.tenant, record.kind))
-                self.records[id_] = shelf[id_] = record
-            self.changes.append(id_)
+                same_kind = self._by_kind[record.tenant, record.kind]
+                if (
+                    same_kind
+                    and record_id not in same_kind
+                    and record.created_ms < next(reversed(same_kind.values())).created_ms
+                ):
+                    unsorted_keys.add((record.tenant, record.kind))
+                self.records[record_id] = same_kind[record_id] = record
+            self.changes.append(record_id)
         # Only an import or a restore brings records that are older than some already here.
-        for key in disordered:
-            self._shelves[key] = dict(sorted(self._shelves[key].items(), key=lambda it: it[1].created_ms))
+        for key in unsorted_keys:
+            self._by_kind[key] = dict(sorted(self._by_kind[key].items(), key=lambda item: item[1].created_ms))
 
     def of_kind(self, tenant: str, *kinds: str) -> list[Record]:
-        """A tenant's records of some kinds, the oldest of each kind first."""
-        return [record for kind in kinds for record in self._shelves.get((tenant, kind), {}).values()]
+        """Return a tenant's records of some kinds, the oldest of each kind first."""
+        return [record for kind in kinds for record in self._by_kind.get((tenant, kind), {}).values()]
 
     def newest_first(self, tenant: str, kind: str) -> Iterator[Record]:
-        return reversed(self._shelves.get((tenant, kind), {}).values())
+        return reversed(self._by_kind.get((tenant, kind), {}).values())
 
     def intern(self, record: Record) -> Record:
-        """The book's own copy if that is equal, so that a large import holds most records only once."""
-        return held if (held := self.records.get(record.id)) == record else record
+        """Return the stored record if it equals this one, so that a large import holds most records only once."""
+        stored = self.records.get(record.id)
+        return stored if stored == record else record
 
-    def find(self, tenant: str, id_: str) -> Record | None:
-        """By its id, or by the end of it. To a tenant, another's record does not exist."""
-        id_ = normalize_id(id_)
-        if (record := self.records.get(id_)) is not None or len(id_) < SHORT_ID:
+    def find(self, tenant: str, record_id: str) -> Record | None:
+        """Return the tenant's record that has this id or whose id ends with it, or None."""
+        record_id = normalize_id(record_id)
+        record = self.records.get(record_id)
+        if record is not None or len(record_id) < SHORT_ID:
             return record if record and record.tenant == tenant else None
-        found = [it for key, it in self.records.items() if key.endswith(id_) and it.tenant == tenant]
-        if len(found) > 1:
-            raise UsageError(f"{id_} is the end of several ids: {', '.join(it.id for it in found[:3])}")
-        return found[0] if found else None
+        matches = [
+            record for key, record in self.records.items() if key.endswith(record_id) and record.tenant == tenant
+        ]
+        if len(matches) > 1:
+            raise UsageError(f"{record_id} is the end of several ids: {', '.join(record.id for record in matches[:3])}")
+        return matches[0] if matches else None
 
-    def require(self, tenant: str, id_: str, *kinds: str) -> Record:
-        record = self.find(tenant, id_)
+    def require(self, tenant: str, record_id: str, *kinds: str) -> Record:
+        record = self.find(tenant, record_id)
         if record is None or record.status == "deleted":
-            raise NotFoundError(f"no record has the id {id_[:80]}")
+            raise NotFoundError(f"no record has the id {record_id[:80]}")
         if kinds and record.kind not in kinds:
-            raise UsageError(f"{id_} is a {record.kind}, and this needs a {' or a '.join(kinds)}")
+            raise UsageError(f"{record_id} is a {record.kind}, and this needs a {' or a '.join(kinds)}")
         return record
 
     @contextmanager
     def transaction(self, tenant: str, author: str, *, wait: bool = True) -> Iterator[Transaction]:
-        """Inside, the book is current and nobody else writes. The change applies whole, or not at all."""
+        """Lock the journal, bring the store up to date, and yield a transaction that applies whole or not at all."""
 
-        def committed() -> None:
-            before = self._last
+        def after_commit() -> None:
+            before = self._last_read
             self._apply(list(change.records.items()))
-            self._last = position(change.entries[-1]) if change.entries else before
+            self._last_read = position(change.entries[-1]) if change.entries else before
             erased = [entry for entry in change.entries if entry.record_id not in self.records]
             if any(entry.action == "prune" for entry in erased):
-                # The snapshot that has been running is left as the memory was before.
+                # The current snapshot is closed without the prune, so that the pruned records can be restored from it.
                 self.journal.backups.start_afresh()
             else:
                 self.journal.backups.follow(before, change.entries, len(self.records), current_version())
-            # An earlier forget that cannot be finished must not make this write seem to have failed.
-            with nullcontext() if forgotten else suppress(GraphmindError):
+            # An earlier wipe that cannot be finished must not make this write seem to have failed.
+            with nullcontext() if forgotten_ids else suppress(GraphmindError):
                 finish_wipe(self.journal, self.records)
 
-        with self.journal.writing(self._stamp, wait=wait, then=committed) as (connection, unchanged):
+        with self.journal.writing(self._stamp, wait=wait, then=after_commit) as (connection, unchanged):
             if not unchanged:
                 self._catch_up(connection)
-            change = Transaction(tenant, author, self._last[0])
-            self._changing = connection
+            change = Transaction(tenant, author, self._last_read[0])
+            self._write_connection = connection
             try:
                 yield change
             finally:
-                self._changing = None
-            if forgotten := [entry.record_id for entry in change.entries if entry.action == FORGET]:
-                begin_wipe(self.journal, connection, forgotten)
-            append(connection, change.entries, [id_ for id_, record in change.records.items() if record is None])
+                self._write_connection = None
+            if forgotten_ids := [entry.record_id for entry in change.entries if entry.action == FORGET]:
+                begin_wipe(self.journal, connection, forgotten_ids)
+            append(
+                connection,
+                change.entries,
+                [record_id for record_id, record in change.records.items() if record is None],
+            )
         self._stamp = self.journal.written
 
     def snapshot(self, reason: str) -> Snapshot | None:
-        """Keep a copy of the memory as it is, or inside a change as it was before. None if it is empty."""
-        if self._changing is not None:
-            return self.journal.backups.take(self._changing, reason)
+        """Take a snapshot of the after_commit records and return it. Return None if the memory is empty."""
+        if self._write_connection is not None:
+            return self.journal.backups.take(self._write_connection, reason)
         if self.journal.stamp() is None:
             return None
         with self.transaction("", ""):
             return self.snapshot(reason)
 
     def compact(self, *, drop_versions: bool = False) -> Sizes:
-        """Give back the file's free space, and optionally that of all but each record's latest version."""
-        assert self._changing is None
+        """Shrink the file by its free space. With `drop_versions`, the earlier versions of records are removed too."""
+        assert self._write_connection is None
         return self.journal.compact(drop_versions=drop_versions)
 
     def set_aside_if_damaged(self) -> Path | None:
+        """Rename the file if it cannot be read, and return its new path. Return None if it is sound."""
         self._stamp = None
-        self._forget()
-        if aside := self.journal.set_aside_if_damaged(self._catch_up):
-            self._forget()
-        return aside
+        self._reset()
+        if new_path := self.journal.set_aside_if_damaged(self._catch_up):
+            self._reset()
+        return new_path
 
     def erased_entries(self) -> dict[str, Entry]:
-        """The last entry of each record that has been erased."""
+        """Return the last journal entry of each record that has been erased."""
         if self.journal.stamp() is None:
             return {}
-        with nullcontext(self._changing) if self._changing else self.journal.reading() as connection:
+        with nullcontext(self._write_connection) if self._write_connection else self.journal.reading() as connection:
             rows = connection.execute("SELECT * FROM journal.entries WHERE record = '' ORDER BY seq").fetchall()
         return {entry.record_id: entry for entry in map(Entry._make, rows) if entry.record_id not in self.records}
 
-    def audit(self, tenant: str, record_id: str | None, start: int, most: int) -> tuple[list[Entry], int]:
-        """Some entries, the newest first and without their records, and how many there are in all."""
+    def audit(
+        self, tenant: str, record_id: str | None = None, offset: int = 0, limit: int = 2**60
+    ) -> tuple[list[Entry], int]:
+        """Return a page of journal entries, the newest first and without their records, and the total count."""
         if self.journal.stamp() is None:
             return [], 0
         rows = "FROM journal.entries WHERE tenant = $1 AND ($2 IS NULL OR ends_with(record_id, $2))"
         with self.journal.reading() as connection:
             total = connection.execute(f"SELECT count(*) {rows}", [tenant, record_id]).fetchall()[0][0]
-            query = f"SELECT * REPLACE ('' AS record) {rows} ORDER BY seq DESC LIMIT {int(most)} OFFSET {int(start)}"
+            query = f"SELECT * REPLACE ('' AS record) {rows} ORDER BY seq DESC LIMIT {int(limit)} OFFSET {int(offset)}"
             return [Entry(*row) for row in connection.execute(query, [tenant, record_id]).fetchall()], total
 
 
 class Transaction:
+    """Collects changes to records. Each takes an `action` and a `reason`, which are what the audit log shows."""
+
     def __init__(self, tenant: str, author: str, seq: int) -> None:
         self.tenant, self.author, self.now, self._seq = tenant, author, now_ms(), seq
         self.entries: list[Entry] = []
@@ -208,7 +233,7 @@ class Transaction:
         )
 
     def draft(self, kind: str, status: str, **values: Any) -> Record:
-        """A new record as it would be read back. It is not stored until it is put."""
+        """Return a new record as it would be read back from the file. It is not stored until it is passed to `put`."""
         record = Record(new_id(), kind, self.tenant, self.author, self.now, self.now, status, **values)
         return replace(record, fields=msgspec.json.decode(msgspec.json.encode(record.fields)))
 
@@ -216,23 +241,23 @@ class Transaction:
         return self.put(action, self.latest(record).revised(self.now, **values), reason)
 
     def latest(self, record: Record) -> Record:
-        """The record with what this change has already done to it."""
+        """Return the record with the changes that this transaction has already made to it."""
         return self.records.get(record.id) or record
 
     def put(self, action: str, record: Record, reason: str = "") -> Record:
         text = msgspec.json.encode(record)
-        # As it will be read back, so that this process and every other hold the very same.
-        self.records[record.id] = stored = _RECORD.decode(text)
+        # The record is decoded again, so that this process holds exactly what other processes will read.
+        self.records[record.id] = stored = _RECORD_DECODER.decode(text)
         self._log(action, record, reason, text.decode())
         return stored
 
     def adopt(self, action: str, record: Record, reason: str = "") -> None:
-        """Put a record that has itself been read from JSON, without the memory that a second copy would take."""
+        """Store a record that was itself decoded from JSON. Unlike `put`, this makes no second copy of it."""
         self.records[record.id] = record
         self._log(action, record, reason, msgspec.json.encode(record).decode())
 
     def replay(self, entry: Entry, record: Record | None) -> None:
-        """An entry from another journal, and what its record has since become."""
+        """Append an entry from another journal. `record` is the latest version of the entry's record."""
         self._seq += 1
         self.entries.append(entry._replace(seq=self._seq))
         self.records[entry.record_id] = record
@@ -247,16 +272,16 @@ class Transaction:
 
 
 class RecordCache:
-    """A cache that is derived from the records, and reads only what has changed."""
+    """A cache that derives from this class can update itself by reading only the records that have changed."""
 
     def __init__(self, index_manager: IndexManager) -> None:
         self.store = index_manager.kept(RecordStore)
         self._changes: list[str] | None = None
-        self._done = 0
+        self._read_count = 0
 
     def changed(self) -> tuple[bool, list[str]]:
-        """Whether to start again, and the ids of the records to take up."""
-        afresh = self._changes is not self.store.changes
-        ids = self.store.changes[0 if afresh else self._done :]
-        self._changes, self._done = self.store.changes, len(self.store.changes)
-        return afresh, list(dict.fromkeys(ids))
+        """Return whether the cache must be cleared, and the ids of the records that changed since the last call."""
+        is_reset = self._changes is not self.store.changes
+        ids = self.store.changes[0 if is_reset else self._read_count :]
+        self._changes, self._read_count = self.store.changes, len(self.store.changes)
+        return is_reset, list(dict.fromkeys(ids))

@@ -19,7 +19,7 @@ def find_noted(context: Context, nodes: Sequence[Node]) -> list[Place]:
         if context.store.records and (index := context.index_manager.kept(AnchorIndex)).follow():
             places = dict.fromkeys(
                 (location.path, location.label)
-                for _, _, location in index.on(context.locator, context.tenant, by_place)
+                for _, _, location in index.notes_at(context.locator, context.tenant, by_place)
             )
             return [{"file_path": path, "line": by_place[path, label].line, "label": label} for path, label in places]
     return []

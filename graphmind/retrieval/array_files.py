@@ -1,12 +1,11 @@
-"""Files of arrays that are written once and never changed.
+"""Stores numpy arrays in files that are written once and never changed.
 
-A pack appears by a rename and says itself what it covers, so any mix of packs that a reader finds is right. No lock
+A file appears atomically and describes its own contents, so any mix of files that a reader finds is valid. No lock
 is needed, and the worst that a race or a killed process can cost is work done twice.
 """
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,16 +15,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphmind.base.atomic import atomic_write
 from graphmind.store.database import Database
 
 Arrays = Mapping[str, NDArray[Any]]
 
-_DRAFT = "pack-"
+# No write takes this long, so an older temporary file was left by a process that was killed.
 _ABANDONED_SECONDS = 600
 
 
-class Packs:
-    """The packs of one kind. They lie directly in the workspace's own folder."""
+class ArrayFiles:
+    """Reads and writes the array files of one kind, which lie directly in graphmind's folder for the workspace."""
 
     def __init__(self, database: Database, kind: str) -> None:
         self._database, self._kind = database, kind
@@ -37,27 +37,21 @@ class Packs:
         return sorted(path.stem[len(self._kind) + 1 :] for path in self._database.folder.glob(f"{self._kind}-*.npz"))
 
     def read(self, name: str) -> Arrays | None:
-        """None if it is missing or fails its checksums."""
+        """Return the arrays in a file, or None if it is missing or damaged."""
         try:
-            with self._path(name).open("rb") as file, np.load(file, allow_pickle=False) as pack:
-                return dict(pack)
+            with self._path(name).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+                return dict(arrays)
         except Exception:  # Damage shows as any of a dozen errors, from zipfile, zlib or numpy.
             return None
 
     def write(self, name: str, arrays: Arrays) -> None:
         self._database.prepare()
-        scratch = self._database.scratch
-        for draft in scratch.glob(f"{_DRAFT}*"):
+        for temporary in self._database.folder.glob(".graphmind-*.tmp"):
             with suppress(OSError):
-                if time.time() - draft.lstat().st_mtime > _ABANDONED_SECONDS:
-                    draft.unlink()
-        draft = scratch / f"{_DRAFT}{os.urandom(8).hex()}"
-        try:
-            with draft.open("xb") as file:
-                np.savez(file, **arrays)  # type: ignore[arg-type]
-            draft.replace(self._path(name))
-        finally:
-            draft.unlink(missing_ok=True)
+                if time.time() - temporary.lstat().st_mtime > _ABANDONED_SECONDS:
+                    temporary.unlink()
+        with atomic_write(self._path(name), durable=False) as file:
+            np.savez(file, **arrays)  # type: ignore[arg-type]
 
     def remove(self, name: str) -> None:
         with suppress(OSError):

@@ -1,10 +1,10 @@
-"""BM25 over any numbered texts."""
+"""Builds an inverted index of numbered texts, and scores them for a question's terms with BM25."""
 
 from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, islice
 from typing import NamedTuple
 from zlib import crc32
@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from graphmind.retrieval.tokenize import forms_of, stems, tokens_of
 
 Floats = NDArray[np.float64]
-Places = NDArray[np.intp]
-# Sorted pairs of a term and a text, their counts, and the texts' lengths.
+Indices = NDArray[np.intp]
+# A batch holds sorted keys, which each pack a term and a text into 64 bits, their counts, and the texts' lengths.
 _Batch = tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]
 
+# These are BM25's parameters k1 and b, at their usual values.
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.75
 # Tokens are counted this many at a time, which bounds the memory that counting takes.
@@ -26,13 +27,13 @@ _BATCH = 1_000_000
 
 
 class Postings(NamedTuple):
-    """For each term, the texts that hold it and how often. A term is stored as its hash."""
+    """Lists, for each term, the texts that contain it and how often. A term is stored as its hash."""
 
     terms: NDArray[np.uint32]
-    starts: NDArray[np.int64]  # Where each term's entries begin, and then where the last ends.
+    starts: NDArray[np.int64]  # These say where each term's entries begin, and where the last term's end.
     texts: NDArray[np.uint32]
     counts: NDArray[np.uint8]
-    lengths: NDArray[np.uint32]  # Of each text, in terms.
+    lengths: NDArray[np.uint32]  # These count the terms of each text.
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Postings:
@@ -43,88 +44,144 @@ class Postings(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable[Postings]) -> Postings:
-        """Number the texts of each part after those of the last."""
+        """Merge several postings into one. The texts of each part are numbered after those of the previous part."""
         batches: list[_Batch] = []
-        before = 0
+        text_offset = 0
         for part in parts:
             terms = (part.terms.astype(np.uint64) << np.uint64(32)).repeat(np.diff(part.starts))
-            batches.append((terms + part.texts + np.uint64(before), part.counts, part.lengths))
-            before += len(part.lengths)
-        return _merged(batches)
+            batches.append((terms + part.texts + np.uint64(text_offset), part.counts, part.lengths))
+            text_offset += len(part.lengths)
+        return _merge_batches(batches)
 
-    def find(self, term: str) -> tuple[Places, Floats]:
+    def find(self, term: str) -> tuple[Indices, Floats]:
+        """Return the texts that contain a term, and its count in each."""
         key = np.uint32(crc32(term.encode()))
         span = slice(self.starts[self.terms.searchsorted(key)], self.starts[self.terms.searchsorted(key, "right")])
         return self.texts[span].astype(np.intp), self.counts[span].astype(np.float64)
 
-    def scores(self, terms: Mapping[str, float]) -> Floats:
-        """Each text's score for some weighted terms, such as `Question.terms`."""
-        scores, damping = np.zeros(len(self.lengths)), damping_for(self.lengths)
+
+class TermMatch(NamedTuple):
+    """Says where one term of a question occurs."""
+
+    term: str
+    weight: float  # This is the term's weight in the question, times its inverse document frequency.
+    texts: Indices
+    counts: Floats
+
+
+class Bm25Index:
+    """Searches several segments of postings as one, with their texts numbered in order.
+
+    `masks` say which texts of each segment to include. The others get no number.
+    """
+
+    def __init__(self, segments: Sequence[Postings], masks: Sequence[NDArray[np.bool_]] | None = None) -> None:
+        if masks is None:
+            masks = [np.ones(len(segment.lengths), bool) for segment in segments]
+        # Each segment comes with an array that maps its own numbers to the shared ones, or to -1.
+        self._segments: list[tuple[Postings, Indices]] = []
+        total = 0
+        for segment, mask in zip(segments, masks, strict=True):
+            self._segments.append((segment, np.where(mask, mask.cumsum() - 1 + total, -1)))
+            total += int(mask.sum())
+        self.lengths = np.concatenate([segment.lengths[mask] for segment, mask in zip(segments, masks, strict=True)])
+        self._damping = damping_for(self.lengths)
+
+    def find(self, term: str) -> tuple[Indices, Floats]:
+        """Return the texts that contain a term, and its count in each."""
+        per_segment = [(numbers, *segment.find(term)) for segment, numbers in self._segments]
+        texts = np.concatenate([numbers[own_texts] for numbers, own_texts, _ in per_segment])
+        counts = np.concatenate([own_counts for _, _, own_counts in per_segment])
+        return texts[texts >= 0], counts[texts >= 0]
+
+    def match(self, terms: Mapping[str, float]) -> list[TermMatch]:
+        """Look up some weighted terms, such as `Question.terms`."""
+        matches = []
         for term, weight in terms.items():
             texts, counts = self.find(term)
-            scores[texts] += weight * idf(len(texts), len(scores)) * counts / (counts + damping[texts])
+            matches.append(TermMatch(term, weight * idf(max(1, len(texts)), len(self.lengths)), texts, counts))
+        return matches
+
+    def scores(self, matches: Iterable[TermMatch]) -> Floats:
+        """Return the BM25 score of every text."""
+        scores = np.zeros(len(self.lengths))
+        for match in matches:
+            scores[match.texts] += term_scores(match.weight, match.counts, self._damping[match.texts])
         return scores
 
 
-def idf(holders: int, total: int) -> float:
-    return float(np.log(1 + (total - holders + 0.5) / (holders + 0.5)))
+def term_scores(weight: float, counts: Floats, damping: Floats) -> Floats:
+    """Return what a term adds to each text's score. That approaches the term's weight as its count grows."""
+    return weight * counts / (counts + damping)
 
 
-def relative(lengths: NDArray[np.uint32] | Floats) -> Floats:
-    """Lengths as multiples of their mean, towards which empty texts do not count."""
+def idf(frequency: int, total: int) -> float:
+    """Return the inverse document frequency of a term that occurs in `frequency` of `total` texts."""
+    return float(np.log(1 + (total - frequency + 0.5) / (frequency + 0.5)))
+
+
+def relative_lengths(lengths: NDArray[np.uint32] | Floats) -> Floats:
+    """Return lengths as multiples of their mean. Empty texts do not count towards the mean."""
     return lengths.astype(np.float64) / max(1.0, float(lengths.sum()) / max(1, int(np.count_nonzero(lengths))))
 
 
 def damping_for(lengths: NDArray[np.uint32]) -> Floats:
-    """The count at which a term earns half of its weight in each text."""
-    return _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative(lengths))
+    """Return, for each text, the count at which a term earns half of its weight."""
+    return _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_lengths(lengths))
 
 
 class PostingsBuilder:
-    """Splits each distinct token once, stems each distinct word once, and leaves the counting to numpy."""
+    """Builds postings quickly: each distinct token is split once, each word stemmed once, and numpy counts."""
 
     def __init__(self, split: Callable[[bytes], list[str]] = forms_of) -> None:
         self._split = split
-        self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
-        self._hashes, self._ends = array("I"), array("q", [0])  # The terms of each distinct token.
-        self._stemmed: dict[str, int] = {}  # The hash of each word's stem.
-        self._tokens: list[int] = []
-        self._sizes: list[int] = []
-        self._done = 0
+        self._token_numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+        # The terms of the distinct token number `n` are the hashes from `_term_ends[n]` up to `_term_ends[n + 1]`.
+        self._term_hashes, self._term_ends = array("I"), array("q", [0])
+        self._stem_hashes: dict[str, int] = {}
+        # These two hold the texts that have not been counted yet.
+        self._pending_tokens: list[int] = []
+        self._pending_sizes: list[int] = []
+        self._counted_texts = 0
         self._batches: list[_Batch] = []
 
     def add(self, text: str) -> None:
         tokens = tokens_of(text)
-        self._tokens += map(self._numbers.__getitem__, tokens)
-        self._sizes.append(len(tokens))
-        if len(self._tokens) > _BATCH:
-            self._count()
+        self._pending_tokens += map(self._token_numbers.__getitem__, tokens)
+        self._pending_sizes.append(len(tokens))
+        if len(self._pending_tokens) > _BATCH:
+            self._count_pending()
 
-    def _count(self) -> None:
+    def _count_pending(self) -> None:
+        """Turn the pending tokens into a batch of counts."""
         forms: list[str] = []
-        known = len(self._hashes)
-        for token in islice(self._numbers, len(self._ends) - 1, None):
+        known_terms = len(self._term_hashes)
+        for token in islice(self._token_numbers, len(self._term_ends) - 1, None):
             forms += self._split(token)
-            self._ends.append(known + len(forms))
-        new = list(set(forms).difference(self._stemmed))
-        self._stemmed.update(zip(new, map(crc32, map(str.encode, stems(new))), strict=True))
-        self._hashes.extend(map(self._stemmed.__getitem__, forms))
-        ends, tokens = np.array(self._ends), np.fromiter(self._tokens, np.intp, len(self._tokens))
-        widths = np.diff(ends)[tokens]
-        terms = np.array(self._hashes, np.uint64)[_spread(ends[tokens], widths)]
-        texts = np.arange(len(self._sizes)).repeat(self._sizes).repeat(widths)
-        pairs, counts = np.unique(terms << np.uint64(32) | (texts + self._done).astype(np.uint64), return_counts=True)
-        lengths = np.bincount(texts, minlength=len(self._sizes))
+            self._term_ends.append(known_terms + len(forms))
+        new_forms = list(set(forms).difference(self._stem_hashes))
+        self._stem_hashes.update(zip(new_forms, map(crc32, map(str.encode, stems(new_forms))), strict=True))
+        self._term_hashes.extend(map(self._stem_hashes.__getitem__, forms))
+
+        # Each token expands to its terms, and each term is paired with the number of its text.
+        ends, tokens = np.array(self._term_ends), np.fromiter(self._pending_tokens, np.intp, len(self._pending_tokens))
+        terms_per_token = np.diff(ends)[tokens]
+        terms = np.array(self._term_hashes, np.uint64)[_expand_ranges(ends[tokens], terms_per_token)]
+        texts = np.arange(len(self._pending_sizes)).repeat(self._pending_sizes).repeat(terms_per_token)
+        pairs, counts = np.unique(
+            terms << np.uint64(32) | (texts + self._counted_texts).astype(np.uint64), return_counts=True
+        )
+        lengths = np.bincount(texts, minlength=len(self._pending_sizes))
         self._batches.append((pairs, counts.clip(max=255).astype(np.uint8), lengths.astype(np.uint32)))
-        self._done += len(self._sizes)
-        self._tokens, self._sizes = [], []
+        self._counted_texts += len(self._pending_sizes)
+        self._pending_tokens, self._pending_sizes = [], []
 
     def finish(self) -> Postings:
-        self._count()
-        return _merged(self._batches)
+        self._count_pending()
+        return _merge_batches(self._batches)
 
 
-def _merged(batches: list[_Batch]) -> Postings:
+def _merge_batches(batches: list[_Batch]) -> Postings:
     pairs, counts, lengths = (np.concatenate(column) for column in zip(*batches, strict=True))
     batches.clear()
     order = pairs.argsort(kind="stable")  # This sort merges runs that are already in order.
@@ -134,7 +191,7 @@ def _merged(batches: list[_Batch]) -> Postings:
     return Postings(terms[starts], np.append(starts, len(terms)), pairs.astype(np.uint32), counts[order], lengths)
 
 
-def _spread(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Places:
-    """Every position of some ranges, one range after another."""
-    positions: Places = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
+def _expand_ranges(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Indices:
+    """Return every index of some ranges, one range after another."""
+    positions: Indices = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
     return positions

@@ -1,4 +1,4 @@
-"""The local model, run on a cluster. Its files are sent along, since a worker may have no way to fetch them."""
+"""Runs the local embedding model on a cluster. Its files are sent along, since a worker may be unable to fetch them."""
 
 from __future__ import annotations
 
@@ -12,21 +12,24 @@ from numpy.typing import NDArray
 from graphmind.index.cluster import Cluster
 from graphmind.retrieval.local_model import LocalModel
 
-_TEXTS_IN_A_JOB = 64
+# A job of this size takes long enough to be worth sending, and short enough to spread evenly.
+_TEXTS_PER_JOB = 64
 
-# On a worker, by identity.
+# On a worker, this holds the loaded models by their identity.
 _MODELS: dict[str, LocalModel] = {}
 
 
-class SpreadModel:
-    is_remote = False  # The cluster is the user's, and must give the vectors that this machine would.
+class ClusterModel:
+    is_remote = False  # The cluster is the user's own, so texts are not redacted, which would change their vectors.
 
     def __init__(self, local: LocalModel, cluster: Cluster) -> None:
         self._local, self._cluster, self.identity = local, cluster, local.identity
         cluster.on_every_worker(load_model, [path.read_bytes() for path in local.files])
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        jobs = [(self.identity, texts[at : at + _TEXTS_IN_A_JOB]) for at in range(0, len(texts), _TEXTS_IN_A_JOB)]
+        jobs = [
+            (self.identity, texts[start : start + _TEXTS_PER_JOB]) for start in range(0, len(texts), _TEXTS_PER_JOB)
+        ]
         return np.concatenate(list(self._cluster.map(_embed, jobs, lambda job: self._local.embed(job[1]))))
 
     def close(self) -> None:
@@ -42,5 +45,6 @@ def load_model(files: list[bytes]) -> None:
 
 
 def _embed(job: tuple[str, Sequence[str]]) -> NDArray[np.float32]:
-    """A text at a time, which keeps to the one core that a worker has."""
-    return np.concatenate([_MODELS[job[0]].embed([text]) for text in job[1]])
+    """Embed a job's texts one at a time, so that the worker uses only its one core."""
+    identity, texts = job
+    return np.concatenate([_MODELS[identity].embed([text]) for text in texts])

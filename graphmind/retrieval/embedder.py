@@ -1,4 +1,4 @@
-"""The configured model and its vectors, kept open for a session."""
+"""Opens the configured embedding model and its stored vectors, and keeps them open from one question to the next."""
 
 from __future__ import annotations
 
@@ -7,36 +7,49 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from graphmind.index.manager import IndexManager
-from graphmind.retrieval.models import ModelError, Settings, open_model
-from graphmind.retrieval.vectors import Vectors
+from graphmind.retrieval.models import Model, ModelError, ModelSettings
+from graphmind.retrieval.vectors import VectorStore
 
-# After a failure, questions are answered without the model for this long, rather than each wait for it.
+# After a failure, questions are answered without the model for this long, so that they do not all wait for it.
 REST_SECONDS = 60
+
+
+def open_model(settings: ModelSettings) -> Model:
+    if settings.provider == "off":
+        raise ModelError("GRAPHMIND_EMBED is off")
+    if settings.provider == "local":
+        from graphmind.retrieval.local_model import LocalModel
+
+        return LocalModel(settings.model)
+    from graphmind.retrieval.remote_model import Ollama, OpenAI
+
+    return Ollama(settings) if settings.provider == "ollama" else OpenAI(settings)
 
 
 class Embedder:
     def __init__(self, index_manager: IndexManager) -> None:
         self._database = index_manager.database
-        self._settings: Settings | None = None
-        self._vectors: Vectors | None = None
-        self._failure: tuple[float, str] | None = None
+        self._settings: ModelSettings | None = None
+        self._vectors: VectorStore | None = None
+        self._failure: str | None = None
+        self._retry_time = 0.0
 
     @contextmanager
-    def vectors(self, *, insist: bool = False) -> Iterator[Vectors]:
-        """Raises `ModelError`. With `insist`, a model that has just failed is tried again."""
-        settings = Settings.from_environment()
+    def vectors(self, *, retry: bool = False) -> Iterator[VectorStore]:
+        """Yield the vectors, or raise `ModelError`. With `retry`, a model that has just failed is tried again."""
+        settings = ModelSettings.from_environment()
         if settings != self._settings:
             self.close()
             self._settings = settings
-        if self._failure and not insist and time.monotonic() < self._failure[0]:
-            raise ModelError(self._failure[1])
+        if self._failure and not retry and time.monotonic() < self._retry_time:
+            raise ModelError(self._failure)
         try:
             if self._vectors is None:
-                self._vectors = Vectors(open_model(settings), self._database)
+                self._vectors = VectorStore(open_model(settings), self._database)
             self._vectors.follow()
             yield self._vectors
         except ModelError as error:
-            self._failure = time.monotonic() + REST_SECONDS, str(error)
+            self._failure, self._retry_time = str(error), time.monotonic() + REST_SECONDS
             raise
         self._failure = None
 

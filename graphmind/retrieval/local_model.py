@@ -1,4 +1,4 @@
-"""A sentence model run by ONNX Runtime, from a folder or from Hugging Face."""
+"""Runs an embedding model on this machine with ONNX Runtime. It is loaded from a folder or from Hugging Face."""
 
 from __future__ import annotations
 
@@ -20,12 +20,13 @@ from graphmind.retrieval.models import DEFAULT_LOCAL_MODEL, ModelError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-# A commit, so that every user gets the files that were measured, whatever is later pushed to the model's repository.
+# The default model is pinned to a commit, so that every user gets the files that were measured.
 _PINNED_REVISIONS = {DEFAULT_LOCAL_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 # Time grows with length, and a passage says what it is about at its start.
 _MAX_TOKENS = 64
+# Without a network, a search should fall back to words quickly.
 _CONNECT_SECONDS = 3
 
 
@@ -33,12 +34,14 @@ class LocalModel:
     is_remote = False
 
     def __init__(self, name: str) -> None:
-        # First, so that nothing is downloaded where it could not be run.
-        with _failing("the local model needs ONNX Runtime, which is not available for every Python and platform"):
+        # This comes first, so that nothing is downloaded where it could not be run.
+        with _as_model_error(
+            "the local model needs ONNX Runtime, which is not available for every Python and platform"
+        ):
             import onnxruntime
-        with _failing(f"the model {name} could not be fetched"):
-            self.files = files = _in_folder(name) or _from_hub(name)
-        with _failing(f"the model in {files[0].parent} could not be loaded"):
+        with _as_model_error(f"the model {name} could not be fetched"):
+            self.files = files = _files_in_folder(name) or _files_from_hub(name)
+        with _as_model_error(f"the model in {files[0].parent} could not be loaded"):
             from tokenizers import Tokenizer
 
             self._tokenizer = Tokenizer.from_file(str(files[0]))
@@ -48,11 +51,11 @@ class LocalModel:
             options.intra_op_num_threads, options.log_severity_level = 1, 4
             onnxruntime.disable_telemetry_events()
             self._session = onnxruntime.InferenceSession(str(files[1]), options, ["CPUExecutionProvider"])
-            self._inputs = [each.name for each in self._session.get_inputs()]
+            self._inputs = [model_input.name for model_input in self._session.get_inputs()]
             self.identity = f"onnx {_MAX_TOKENS} {' '.join(map(_digest, files))}"
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        with _failing("the model failed"):
+        with _as_model_error("the model failed"):
             if len(texts) == 1:
                 return self._embed_one(texts[0])[None]
             with ThreadPoolExecutor(cores()) as pool:
@@ -61,22 +64,23 @@ class LocalModel:
     def _embed_one(self, text: str) -> NDArray[np.float32]:
         # A batch is no faster, and a quantised model would scale each text by its neighbours in it.
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         vector: NDArray[np.float32] = output.mean(axis=0) if output.ndim == 2 else output
         return vector
 
     def close(self) -> None:
-        """It holds nothing but memory."""
+        """Do nothing, since the model holds no resource but memory."""
 
 
 @contextmanager
-def _failing(what: str) -> Iterator[None]:
-    """These libraries raise errors with no common base, plain `Exception` among them."""
+def _as_model_error(what: str) -> Iterator[None]:
+    """Turn any exception into a `ModelError`. The model's libraries raise errors that have no common base class."""
     try:
         yield
     except Exception as error:
-        raise ModelError(f"{what}: {str(error).strip().partition(chr(10))[0][:160] or type(error).__name__}") from error
+        first_line = str(error).strip().partition("\n")[0][:160]
+        raise ModelError(f"{what}: {first_line or type(error).__name__}") from error
 
 
 def _digest(path: Path) -> str:
@@ -84,26 +88,27 @@ def _digest(path: Path) -> str:
         return file_digest(file, blake2b).hexdigest()[:16]
 
 
-def _in_folder(name: str) -> tuple[Path, Path] | None:
+def _files_in_folder(name: str) -> tuple[Path, Path] | None:
+    """Return the tokenizer and weights in a folder, or None if the name is not an absolute path."""
     # A relative name is never a folder: a repository could hold one that is named like a model.
     folder = Path(os.path.expanduser(name))
     if not folder.is_absolute():
         if name.startswith("."):
             raise ModelError("a folder must be given by its full path")
         return None
-    weights = [folder / each for each in _WEIGHTS if (folder / each).is_file()]
+    weights = [folder / name for name in _WEIGHTS if (folder / name).is_file()]
     if not weights or not (folder / _TOKENIZER).is_file():
         raise ModelError(f"it must be a folder with {_TOKENIZER} and model.onnx or onnx/model.onnx")
     return folder / _TOKENIZER, weights[0]
 
 
-def _from_hub(name: str) -> tuple[Path, Path]:
+def _files_from_hub(name: str) -> tuple[Path, Path]:
     repository, _, revision = name.partition("@")
     revision = revision or _PINNED_REVISIONS.get(repository, "main")
-    return _in_cache(repository, revision) or _download(repository, revision)
+    return _files_in_cache(repository, revision) or _download(repository, revision)
 
 
-def _in_cache(repository: str, revision: str) -> tuple[Path, Path] | None:
+def _files_in_cache(repository: str, revision: str) -> tuple[Path, Path] | None:
     from huggingface_hub import try_to_load_from_cache
 
     tokenizer = try_to_load_from_cache(repository, _TOKENIZER, revision=revision)

@@ -1,4 +1,7 @@
-"""Which model turns texts into vectors. Only the environment says so, never a file that a repository could bring."""
+"""Defines the interface of an embedding model, which turns texts into vectors, and the settings that choose one.
+
+The settings come only from the environment, never from a file, since a cloned repository could bring its own.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ _DEFAULT_URLS = {"ollama": "http://127.0.0.1:11434", "openai": "https://api.open
 
 
 class ModelError(GraphmindError):
-    """No vectors are to be had just now. A search goes on without them."""
+    """The model cannot be used at the moment. A search goes on without vectors."""
 
     code = "MODEL_UNAVAILABLE"
     exit_code = 1
@@ -32,22 +35,22 @@ class ModelError(GraphmindError):
 
 class Model(Protocol):
     identity: str  # Two models with one identity give the same vectors.
-    is_remote: bool  # Whether texts are sent to a server, and so must be redacted first.
+    is_remote: bool  # If it is true, texts are sent to a server, and so must be redacted first.
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row for each text, of any scale."""
+        """Return one vector for each text. The vectors need not have length 1."""
 
     def close(self) -> None: ...
 
 
-class Settings(NamedTuple):
+class ModelSettings(NamedTuple):
     provider: str
     model: str
-    url: str  # Empty unless the provider is a server.
+    url: str  # It is empty unless the provider is a server.
     key: str
 
     @classmethod
-    def from_environment(cls) -> Settings:
+    def from_environment(cls) -> ModelSettings:
         names = ("EMBED", "EMBED_MODEL", "EMBED_URL", "EMBED_KEY")
         provider, model, url, key = (os.environ.get(f"GRAPHMIND_{name}", "").strip() for name in names)
         if not provider and url:
@@ -58,20 +61,8 @@ class Settings(NamedTuple):
         if provider not in _DEFAULT_MODELS:
             raise UsageError(f"GRAPHMIND_EMBED must be one of {', '.join(_DEFAULT_MODELS)}, not {provider!r:.80}")
         if provider == "openai" and not url:
-            # These two are a pair, as in OpenAI's own clients. That key goes to no other address.
+            # As in OpenAI's own clients, these two variables go together. That key is sent to no other address.
             url = os.environ.get("OPENAI_BASE_URL", "").strip()
             key = key or os.environ.get("OPENAI_API_KEY", "").strip()
         url = (url or _DEFAULT_URLS[provider]) if provider in _DEFAULT_URLS else ""
         return cls(provider, model or _DEFAULT_MODELS[provider], url, key)
-
-
-def open_model(settings: Settings) -> Model:
-    if settings.provider == "off":
-        raise ModelError("GRAPHMIND_EMBED is off")
-    if settings.provider == "local":
-        from graphmind.retrieval.local_model import LocalModel
-
-        return LocalModel(settings.model)
-    from graphmind.retrieval.remote_model import Ollama, OpenAI
-
-    return Ollama(settings) if settings.provider == "ollama" else OpenAI(settings)

@@ -1,4 +1,4 @@
-"""Models behind a server: Ollama's API, and OpenAI's as many servers offer it."""
+"""Gets embeddings from a server, through Ollama's API or through OpenAI's, which many other servers also offer."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 from socksio import SOCKSError
 
 from graphmind.base.errors import UsageError
-from graphmind.retrieval.models import ModelError, Settings
+from graphmind.retrieval.models import ModelError, ModelSettings
 
+# A request holds this many texts, until a server shows that it takes fewer.
 BATCH = 64
+# A request that fails for a temporary reason is sent this many times, with pauses that double.
 ATTEMPTS = 4
 # A server may have to load the model before its first answer.
 TIMEOUT = httpx2.Timeout(60, connect=3)
@@ -25,12 +27,12 @@ FIRST_PAUSE_SECONDS = 0.25
 # Rather than wait longer than this, a search answers without vectors.
 MAX_PAUSE_SECONDS = 10
 
-_PASSING = frozenset({408, 409, 429, 500, 502, 503, 504})
-# The statuses with which servers refuse too many texts, or too long a one.
-_REFUSING = frozenset({400, 413, 422})
-# llama.cpp and Ollama report those as errors of their own, so only the words tell.
+_TEMPORARY_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504})
+# Servers refuse too many texts, or too long a text, with these statuses.
+_TOO_LARGE_STATUSES = frozenset({400, 413, 422})
+# llama.cpp and Ollama report the same limits as server errors, which can be recognised only by their wording.
 _LIMIT_WORDS = re.compile(r"too (?:large|long|many (?:inputs|texts))|batch size|context (?:length|size)", re.IGNORECASE)
-# About the 8,000 tokens of the largest models. Only a question can be so long.
+# This is about the 8,000 tokens that the largest models take. Only a question can be so long.
 _MAX_CHARACTERS = 20_000
 # No model takes less, so a server that refuses a text this short has some other reason.
 _MIN_CHARACTERS = 32
@@ -40,12 +42,12 @@ class _TooLargeError(ModelError):
     """The server refused a request that may pass if it is smaller."""
 
 
-class _Server(ABC):
+class _RemoteModel(ABC):
     is_remote = True
     route: ClassVar[str]
     options: ClassVar[dict[str, Any]]
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         variable = "GRAPHMIND_EMBED_URL or OPENAI_BASE_URL" if settings.provider == "openai" else "GRAPHMIND_EMBED_URL"
         try:
             base = httpx2.URL(settings.url if "://" in settings.url else f"http://{settings.url}")
@@ -56,14 +58,15 @@ class _Server(ABC):
         if not (settings.key.isascii() and settings.key.isprintable()):
             raise UsageError("the embedding key holds a character that cannot be sent in a header")
         self._url = base.copy_with(path=base.path.rstrip("/").removesuffix(self.route) + self.route)
-        self._shown = str(self._url.copy_with(userinfo=b"", query=None))
+        # Messages show the URL without credentials or a query.
+        self._public_url = str(self._url.copy_with(userinfo=b"", query=None))
         self._model, self._key = settings.model, settings.key
-        self.identity = f"{self._shown} {settings.model}"
+        self.identity = f"{self._public_url} {settings.model}"
         headers = {"Authorization": f"Bearer {settings.key}"} if settings.key else {}
         # A proxy is for other machines: text meant for this one must not pass through it.
-        nearby = base.host in ("localhost", "::1") or base.host.startswith("127.")
+        is_loopback = base.host in ("localhost", "::1") or base.host.startswith("127.")
         try:
-            self._client = httpx2.Client(headers=headers, timeout=TIMEOUT, trust_env=not nearby)
+            self._client = httpx2.Client(headers=headers, timeout=TIMEOUT, trust_env=not is_loopback)
         except (ValueError, httpx2.InvalidURL):
             # The error would show the proxy's password.
             problem = (
@@ -75,7 +78,7 @@ class _Server(ABC):
         self._batch_size, self._max_characters = BATCH, _MAX_CHARACTERS
 
     @abstractmethod
-    def _vectors(self, body: bytes) -> list[list[float]]: ...
+    def _parse_vectors(self, body: bytes) -> list[list[float]]: ...
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         vectors: list[list[float]] = []
@@ -84,11 +87,11 @@ class _Server(ABC):
             vectors += self._embed_within_limits(batch)
         lengths = {len(vector) for vector in vectors}
         if len(lengths) != 1 or 0 in lengths:
-            raise ModelError(f"{self._shown} gave empty vectors, or vectors of different lengths")
+            raise ModelError(f"{self._public_url} gave empty vectors, or vectors of different lengths")
         return np.array(vectors, np.float32)
 
     def _embed_within_limits(self, batch: list[str]) -> list[list[float]]:
-        """The vectors of the first texts, as many as the server takes at once.
+        """Return the vectors of the first texts, as many as the server takes at once.
 
         Servers word their limits in many ways, so a refused request is halved until it passes: first the number of
         texts, then the length of the one that is left. What passed is the limit for later requests.
@@ -114,13 +117,13 @@ class _Server(ABC):
 
     def _request(self, batch: list[str]) -> list[list[float]]:
         try:
-            vectors = self._vectors(self._post(batch))
+            vectors = self._parse_vectors(self._post(batch))
         except msgspec.DecodeError as error:
-            raise ModelError(f"{self._shown} did not answer with embeddings: {error}") from None
+            raise ModelError(f"{self._public_url} did not answer with embeddings: {error}") from None
         if len(vectors) != len(batch):
-            # Some servers drop what is past their limit without a word.
+            # Some servers silently drop the texts beyond their limit.
             failure = _TooLargeError if 0 < len(vectors) < len(batch) else ModelError
-            raise failure(f"{self._shown} gave {len(vectors)} vectors for {len(batch)} texts")
+            raise failure(f"{self._public_url} gave {len(vectors)} vectors for {len(batch)} texts")
         return vectors
 
     def _post(self, texts: list[str]) -> bytes:
@@ -130,23 +133,23 @@ class _Server(ABC):
             try:
                 response = self._client.post(self._url, json={"model": self._model, "input": texts, **self.options})
             except (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError):
-                problem, passing = "closed the connection", True
+                problem, is_temporary = "closed the connection", True
             except (httpx2.HTTPError, SOCKSError) as error:
-                problem, passing = f"did not answer: {error or type(error).__name__}", False
+                problem, is_temporary = f"did not answer: {error or type(error).__name__}", False
             else:
                 if response.is_success:
                     return response.content
                 problem = f"answered {response.status_code}: {self._reason(response)}"
-                if response.status_code in _REFUSING or (
+                if response.status_code in _TOO_LARGE_STATUSES or (
                     response.is_server_error and _LIMIT_WORDS.search(response.text)
                 ):
-                    raise _TooLargeError(f"{self._shown} {problem}")
+                    raise _TooLargeError(f"{self._public_url} {problem}")
                 # An empty account answers 429 too, and waiting does not fill it.
-                passing = response.status_code in _PASSING and "insufficient_quota" not in response.text
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    pause = int(asked)
-            if not passing or attempt == ATTEMPTS or pause > MAX_PAUSE_SECONDS:
-                raise ModelError(f"{self._shown} {problem}")
+                is_temporary = response.status_code in _TEMPORARY_STATUSES and "insufficient_quota" not in response.text
+                if (retry_after := response.headers.get("Retry-After", "")).isdecimal():
+                    pause = int(retry_after)
+            if not is_temporary or attempt == ATTEMPTS or pause > MAX_PAUSE_SECONDS:
+                raise ModelError(f"{self._public_url} {problem}")
             sleep(pause)
 
     def _reason(self, response: httpx2.Response) -> str:
@@ -173,11 +176,11 @@ class _OllamaAnswer(msgspec.Struct):
     embeddings: list[list[float]]
 
 
-class Ollama(_Server):
+class Ollama(_RemoteModel):
     route = "/api/embed"
     options: ClassVar[dict[str, Any]] = {"truncate": True}
 
-    def _vectors(self, body: bytes) -> list[list[float]]:
+    def _parse_vectors(self, body: bytes) -> list[list[float]]:
         return msgspec.json.decode(body, type=_OllamaAnswer).embeddings
 
 
@@ -190,10 +193,10 @@ class _OpenAIAnswer(msgspec.Struct):
     data: list[_Embedding]
 
 
-class OpenAI(_Server):
+class OpenAI(_RemoteModel):
     route = "/embeddings"
     options: ClassVar[dict[str, Any]] = {"encoding_format": "float"}
 
-    def _vectors(self, body: bytes) -> list[list[float]]:
+    def _parse_vectors(self, body: bytes) -> list[list[float]]:
         data = msgspec.json.decode(body, type=_OpenAIAnswer).data
-        return [each.embedding for each in sorted(data, key=lambda each: each.index)]
+        return [item.embedding for item in sorted(data, key=lambda item: item.index)]

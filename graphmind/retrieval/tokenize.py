@@ -1,4 +1,7 @@
-"""Text to search terms: identifiers are split into words, and words are cut to their stems."""
+"""Turns text into search terms.
+
+A text is split into tokens, such as `parseHeaders`, and each token into words. A term is the stem of a word.
+"""
 
 from __future__ import annotations
 
@@ -13,40 +16,46 @@ from snowballstemmer import stemmer
 # A longer run of letters is a hash or encoded data.
 MAX_TOKEN_BYTES = 200
 
-_BLANKED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Kana, Han and Hangul, which are taken a character at a time.
+# This table turns every ASCII character that cannot be part of an identifier into a space.
+_PUNCTUATION_TO_SPACE = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256)
+)
+# Kana, Han and Hangul are split into single characters, since spaces do not reliably separate their words.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_FOREIGN_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_NON_ASCII_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
-# Words that say how a question is put, and nothing about its subject.
-_FILLERS = """
+# Stop words shape a question, but say nothing about its subject.
+_STOP_WORDS = """
     a about an and are as at be been between by can do does done during for from happen happens how i if in into is it
     its me my of on or that the their them then there these this to via was we what when where which while who why
     will with within you
 """
-FILLERS = frozenset(_FILLERS.split())
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-# The markup of doc comments, addresses, and keywords that say nothing of what code does.
+# This matches what says nothing about what code does: the markup of doc comments, URLs and common keywords.
 _NOISE = re.compile(
     r"</?(?:[a-z]|[uo]l|li|em|tt|br|code|pre|span|img|strong)\b[^<>\n]{0,80}>|@(?:code|link|param|returns?|api|see)\b"
     r"|:[a-z]{1,9}:(?=`)|https?://\S+"
     r"|\b(?:self|def|func|fn|pub|final|const|var|void|(?:public|private|protected) static)\b(?!-)"
 )
 
-_local = threading.local()
+_thread_state = threading.local()
 
 
 def tokens_of(text: str) -> list[bytes]:
-    """The identifiers and words of a text, as written."""
-    return text.encode(errors="replace").translate(_BLANKED).split()
+    """Return the identifiers and words of a text, as they are written."""
+    return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).split()
 
 
 def words_of(token: str) -> list[str]:
-    """`parseHTTPHeader` gives `parse`, `http` and `header`."""
+    """Split a token into lower-case words. `parseHTTPHeader` gives `parse`, `http` and `header`."""
     if token.isascii():
         return " ".join(_WORD.findall(token)).lower().split()
-    runs = _FOREIGN_WORD.findall(token)
-    return [word for run in runs for word in (words_of(run) if run.isascii() else [run.casefold()])]
+    words: list[str] = []
+    for run in _NON_ASCII_WORD.findall(token):
+        words += words_of(run) if run.isascii() else [run.casefold()]
+    return words
 
 
 def words_in(text: str) -> Iterator[str]:
@@ -55,17 +64,17 @@ def words_in(text: str) -> Iterator[str]:
             yield from words_of(token.decode())
 
 
-def spoken(text: str) -> str:
-    """A text for a model, which knows `parse header` better than `def parseHeader(self`, and reads it faster."""
+def model_input(text: str) -> str:
+    """Reduce a text to its words. A model understands `parse header` better and faster than `def parseHeader(self`."""
     return " ".join(words_in(_NOISE.sub(" ", text)))
 
 
 def stems(words: list[str]) -> list[str]:
-    if not hasattr(_local, "stemmer"):
-        # This is PyStemmer's where that is installed, and its cache is slower than stemming again.
-        _local.stemmer = stemmer("english")
-        _local.stemmer.maxCacheSize = 0
-    stemmed: list[str] = _local.stemmer.stemWords(words)
+    if not hasattr(_thread_state, "stemmer"):
+        # snowballstemmer uses PyStemmer if that is installed. PyStemmer's cache is slower than stemming again.
+        _thread_state.stemmer = stemmer("english")
+        _thread_state.stemmer.maxCacheSize = 0
+    stemmed: list[str] = _thread_state.stemmer.stemWords(words)
     return stemmed
 
 
@@ -75,7 +84,7 @@ def stem(word: str) -> str:
 
 
 def forms_of(token: bytes) -> list[str]:
-    """A token's words, then each two neighbours run together, then all of them: so `WebSocket` meets `websocket`."""
+    """Return a token's words, each adjacent pair joined, and all of them joined, so `WebSocket` matches `websocket`."""
     if len(token) > MAX_TOKEN_BYTES:
         return []
     if token.isalpha() and (token.islower() or token.istitle()):

@@ -1,4 +1,4 @@
-"""The vectors of one model, by the keys of their passages. Each model has packs of its own."""
+"""Stores the vectors that one model gives to passages, and compares them with a question. A key is a passage's hash."""
 
 from __future__ import annotations
 
@@ -11,20 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmind.base.redaction import without_secrets
-from graphmind.retrieval.array_files import Packs
-from graphmind.retrieval.bm25 import Floats, Places
+from graphmind.retrieval.array_files import ArrayFiles
+from graphmind.retrieval.bm25 import Floats, Indices
 from graphmind.retrieval.models import Model, ModelError
-from graphmind.retrieval.tokenize import spoken
+from graphmind.retrieval.tokenize import model_input
 from graphmind.store.database import Database
 
 Keys = NDArray[np.int64]
 Rows = NDArray[np.int8]
 
-# Raise it when `spoken` gives the model something else for the same text.
+# Increase this whenever `model_input` changes its output, so that the stored vectors are computed again.
 _FORMAT = 1
-_MAX_PACKS = 16
+# Each addition writes a file. Above this many, the smallest are merged, so that loading stays quick.
+_MAX_FILES = 16
+# This many vectors, converted to floats, fit in the processor's cache.
 _ROWS_AT_ONCE = 256
-# Some models find all texts fairly alike. What a question shares with these is taken for no likeness at all.
+# Some models find all texts fairly similar. A question's similarity to these texts is therefore taken as zero.
 _UNRELATED = (
     "Simmer the onions in butter until they are golden.",
     "The ferry to the islands does not sail in winter.",
@@ -33,82 +35,85 @@ _UNRELATED = (
 
 
 class _Block(NamedTuple):
+    """Holds the vectors of one file."""
+
     keys: Keys
     rows: Rows
     norms: Floats
 
     @classmethod
     def of(cls, keys: Keys, rows: Rows) -> _Block:
-        squares = [np.vecdot(part, part) for part in _widened(rows)]
+        squares = [np.vecdot(part, part) for part in _as_floats(rows)]
         return cls(keys, rows, np.sqrt(np.concatenate(squares).astype(np.float64)).clip(min=1))
 
 
-class Vectors:
-    """A vector is kept in one byte for each dimension, which changes a cosine by about 0.001."""
+class VectorStore:
+    """Holds one model's vectors with one byte for each dimension, which changes a cosine by about 0.001."""
 
     def __init__(self, model: Model, database: Database) -> None:
         self.model = model
-        self._packs = Packs(
-            database, f"vectors-{blake2b(f'{_FORMAT} {model.identity}'.encode(), digest_size=6).hexdigest()}"
-        )
+        model_digest = blake2b(f"{_FORMAT} {model.identity}".encode(), digest_size=6).hexdigest()
+        self._files = ArrayFiles(database, f"vectors-{model_digest}")
         self._blocks: dict[str, _Block] = {}
         self._unrelated: Rows | None = None
-        self._located: tuple[Keys, Places] | None = None
+        self._last_lookup: tuple[Keys, Indices] | None = None
 
     def follow(self) -> None:
-        """Take up what other processes have written. A damaged pack is dropped, so its vectors are computed again."""
-        names = self._packs.names()
+        """Load what other processes have written. A damaged file is removed, so that its vectors are computed again."""
+        names = self._files.names()
         if names == list(self._blocks):
             return
-        known, self._blocks, self._located = self._blocks, {}, None
+        known, self._blocks, self._last_lookup = self._blocks, {}, None
         for name in names:
             if name in known:
                 self._blocks[name] = known[name]
-            elif arrays := self._packs.read(name):
+            elif arrays := self._files.read(name):
                 self._blocks[name] = _Block.of(arrays["keys"], arrays["rows"])
             else:
-                self._packs.remove(name)
+                self._files.remove(name)
 
-    def locate(self, keys: Keys) -> Places:
-        """The position of each key's vector among all, or -1."""
-        if self._located is None or self._located[0] is not keys:
-            held = np.concatenate([np.empty(0, np.int64), *(block.keys for block in self._blocks.values())])
-            order = held.argsort()
-            places = np.append(order, -1)[held[order].searchsorted(keys)]
-            self._located = keys, np.where(np.append(held, 0)[places] == keys, places, -1)
-        return self._located[1]
+    def locate(self, keys: Keys) -> Indices:
+        """Return the position of each key's vector among all the vectors, or -1 if it has none."""
+        if self._last_lookup is None or self._last_lookup[0] is not keys:
+            stored_keys = np.concatenate([np.empty(0, np.int64), *(block.keys for block in self._blocks.values())])
+            order = stored_keys.argsort()
+            places = np.append(order, -1)[stored_keys[order].searchsorted(keys)]
+            self._last_lookup = keys, np.where(np.append(stored_keys, 0)[places] == keys, places, -1)
+        return self._last_lookup[1]
 
     def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:
-        """What is not saved lasts until the next `follow`."""
+        """Embed some passages, given by their keys. If they are not `saved`, they last only until the next `follow`."""
         if passages:
-            self._hold(_Block.of(np.array(list(passages), np.int64), self._embed(list(passages.values()))), saved=saved)
-            if saved and len(self._blocks) > _MAX_PACKS:
+            self._add_block(
+                _Block.of(np.array(list(passages), np.int64), self._embed(list(passages.values()))), saved=saved
+            )
+            if saved and len(self._blocks) > _MAX_FILES:
                 names = sorted(self._blocks, key=lambda name: len(self._blocks[name].keys))
-                self._merge(names[: _MAX_PACKS * 3 // 4])
+                self._merge(names[: _MAX_FILES * 3 // 4])
 
     def keep_only(self, keys: Keys) -> None:
-        """Forget the vectors of passages that are gone."""
+        """Remove the vectors of all other keys."""
         if len(self) > len(np.unique(keys)):
             self._merge(list(self._blocks), keys)
 
     def __len__(self) -> int:
         return sum(len(block.keys) for block in self._blocks.values())
 
-    def likeness(self, question: str, keys: Keys) -> Floats:
-        """For each key, the cosine of its passage and the question, with 0 for unrelated or for no vector."""
+    def similarities(self, question: str, keys: Keys) -> Floats:
+        """Return each passage's cosine with the question, rescaled so that an unrelated or missing one gets 0."""
         if self._unrelated is None:
             self._unrelated = self._embed(_UNRELATED)
-        asked = self._embed([question])[0].astype(np.float32)
-        floor = max(0.0, float(_cosines(_Block.of(np.empty(0, np.int64), self._unrelated), asked).mean()))
-        cosines = np.concatenate([*(_cosines(block, asked) for block in self._blocks.values()), [floor]])
-        likeness: Floats = (cosines[self.locate(keys)] - floor) / max(1 - floor, 1e-6)
-        return likeness
+        question_vector = self._embed([question])[0].astype(np.float32)
+        floor = max(0.0, float(_cosines(_Block.of(np.empty(0, np.int64), self._unrelated), question_vector).mean()))
+        cosines = np.concatenate([*(_cosines(block, question_vector) for block in self._blocks.values()), [floor]])
+        rescaled: Floats = (cosines[self.locate(keys)] - floor) / max(1 - floor, 1e-6)
+        return rescaled
 
     def _embed(self, texts: Sequence[str]) -> Rows:
         if self.model.is_remote:
-            # Before `spoken`, which drops the punctuation by which a secret is known.
+            # This must come before `model_input`, which drops the punctuation by which a secret is recognised.
             texts = [without_secrets(text) for text in texts]
-        vectors = self.model.embed([spoken(text) or "nothing" for text in texts])  # Servers refuse an empty text.
+        vectors = self.model.embed([model_input(text) or "nothing" for text in texts])  # Servers refuse an empty text.
         if not np.isfinite(vectors).all():
             raise ModelError("the model gave a vector that is not made of numbers")
         if stale := [name for name, block in self._blocks.items() if block.rows.shape[1] != vectors.shape[1]]:
@@ -119,34 +124,36 @@ class Vectors:
         rows: Rows = np.rint(vectors * scale).astype(np.int8)
         return rows
 
-    def _hold(self, block: _Block, *, saved: bool = True) -> None:
+    def _add_block(self, block: _Block, *, saved: bool = True) -> None:
         name = os.urandom(6).hex()
         if saved:
-            self._packs.write(name, {"keys": block.keys, "rows": block.rows})
-        self._blocks, self._located = dict(sorted({**self._blocks, name: block}.items())), None
+            self._files.write(name, {"keys": block.keys, "rows": block.rows})
+        self._blocks, self._last_lookup = dict(sorted({**self._blocks, name: block}.items())), None
 
     def _drop(self, names: Sequence[str]) -> None:
-        self._located = None
+        self._last_lookup = None
         for name in names:
-            self._packs.remove(name)
+            self._files.remove(name)
             del self._blocks[name]
 
     def _merge(self, names: Sequence[str], wanted: Keys | None = None) -> None:
-        keys, rows, norms = (np.concatenate(each) for each in zip(*(self._blocks[it] for it in names), strict=True))
-        kept = np.unique(keys, return_index=True)[1]
+        """Replace some files by one, without duplicates and, if `wanted` is given, with only those keys."""
+        blocks = [self._blocks[name] for name in names]
+        keys, rows, norms = (np.concatenate(column) for column in zip(*blocks, strict=True))
+        selected = np.unique(keys, return_index=True)[1]
         if wanted is not None:
-            kept = kept[np.isin(keys[kept], wanted)]
-        if len(kept):
-            self._hold(_Block(keys[kept], rows[kept], norms[kept]))
+            selected = selected[np.isin(keys[selected], wanted)]
+        if len(selected):
+            self._add_block(_Block(keys[selected], rows[selected], norms[selected]))
         self._drop(names)
 
 
-def _widened(rows: Rows) -> Iterator[NDArray[np.float32]]:
-    """A few rows at a time, so that they stay in the processor's cache."""
+def _as_floats(rows: Rows) -> Iterator[NDArray[np.float32]]:
+    """Yield the rows as floats, a few at a time."""
     return (rows[start : start + _ROWS_AT_ONCE].astype(np.float32) for start in range(0, len(rows), _ROWS_AT_ONCE))
 
 
-def _cosines(block: _Block, asked: NDArray[np.float32]) -> Floats:
-    products = np.concatenate([np.vecdot(part, asked) for part in _widened(block.rows)])
-    cosines: Floats = products / (block.norms * max(1.0, float(np.linalg.norm(asked))))
+def _cosines(block: _Block, question_vector: NDArray[np.float32]) -> Floats:
+    products = np.concatenate([np.vecdot(part, question_vector) for part in _as_floats(block.rows)])
+    cosines: Floats = products / (block.norms * max(1.0, float(np.linalg.norm(question_vector))))
     return cosines

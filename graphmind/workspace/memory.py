@@ -3,6 +3,7 @@
 from graphmind.operations.memory import chunks, documents, facts, forget, links, search
 from graphmind.operations.memory import get as reading
 from graphmind.operations.memory import propose_commit as commits
+from graphmind.operations.memory import prune as memory_pruning
 from graphmind.operations.memory import stale as upkeep
 from graphmind.operations.memory import statistics as figures
 from graphmind.operations.memory.maintenance import (
@@ -16,6 +17,7 @@ from graphmind.operations.memory.maintenance import (
 )
 from graphmind.operations.memory.maintenance import disk_space as maintenance
 from graphmind.operations.memory.transfer import backups, exports, imports
+from graphmind.operations.palace import links as palace_links
 from graphmind.operations.palace import mpg_import as palace_import
 from graphmind.operations.palace import prune as pruning
 from graphmind.operations.palace import sets as palace_sets
@@ -47,7 +49,7 @@ class MemoryMethods(Calls):
     memory_traverse = method(links.traverse)
     memory_stale = method(upkeep.stale)
     memory_reaffirm = method(upkeep.reaffirm)
-    memory_prune = method(upkeep.prune)
+    memory_prune = method(memory_pruning.prune)
     memory_log = method(figures.log)
     memory_stats = method(figures.stats)
     memory_health = method(figures.health)
@@ -74,10 +76,10 @@ class MemoryMethods(Calls):
     memory_dream = method(dream.dream)
     memory_session_start = method(session_start.session_start)
 
-    palace_link = method(links.link_stashes)
-    palace_unlink = method(links.unlink_stashes)
-    palace_related = method(links.related)
-    palace_graph = method(links.stash_graph)
+    palace_link = method(palace_links.link_stashes)
+    palace_unlink = method(palace_links.unlink_stashes)
+    palace_related = method(palace_links.related)
+    palace_graph = method(palace_links.stash_graph)
     palace_stash = method(palace.stash)
     palace_grow = method(palace.grow)
     palace_list = method(palace.list_stashes)

@@ -12,9 +12,9 @@ from graphmind.dispatch.session import Session
 from graphmind.index import cluster
 from graphmind.index.context import Caller
 from graphmind.index.manager import IndexManager
-from graphmind.retrieval.cluster_model import SpreadModel
+from graphmind.retrieval.cluster_model import ClusterModel
 from graphmind.retrieval.local_model import LocalModel
-from graphmind.retrieval.models import Settings
+from graphmind.retrieval.models import ModelSettings
 from tests.index.test_updates import contents, rebuilt
 from tests.processes import wait_until
 
@@ -42,9 +42,9 @@ def test_a_cluster_build_equals_a_local_one_whoever_dies(tmp_path, monkeypatch):
             assert workers[0].wait(5) == -9 and (answer["cluster_jobs"], answer["warning"]) == (19, None)
             assert contents(session.index_manager) == local
 
-            model, texts = LocalModel(Settings.from_environment().model), ["fire the kiln", "glaze a pot"] * 40
+            model, texts = LocalModel(ModelSettings.from_environment().model), ["fire the kiln", "glaze a pot"] * 40
             connected = cluster.Cluster(address)
-            assert np.array_equal(SpreadModel(model, connected).embed(texts), model.embed(texts))
+            assert np.array_equal(ClusterModel(model, connected).embed(texts), model.embed(texts))
             assert connected.jobs_done == 2
 
             # With no worker left, the rest is done here.

@@ -282,12 +282,12 @@ def test_writers_at_once_lose_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(palace_file, "LOCK_SECONDS", 60)
 
     def add(number):
-        with palace_file.changing(tmp_path / "p.json") as palace:
+        with palace_file.edit_palace(tmp_path / "p.json") as palace:
             palace["stashes"][str(number)] = {"nodes": []}
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(add, range(24)))
-    assert len(palace_file.read(tmp_path / "p.json")["stashes"]) == 24
+    assert len(palace_file.read_palace(tmp_path / "p.json")["stashes"]) == 24
 
 
 def test_a_full_disk_leaves_the_palace_as_it_was(palace, monkeypatch):

@@ -16,13 +16,21 @@ from graphmind.frontends.mpg.staleness import Files
 from graphmind.memory.context import Context
 from graphmind.memory.notes import links
 from graphmind.memory.palace import mpg_file as palace_file
-from graphmind.memory.palace.mpg_file import CorruptPalaceError, FiledNode, FiledStash, Relation, as_record, timestamp
-from graphmind.memory.palace.rules import PruneRules, combine
+from graphmind.memory.palace.mpg_file import (
+    CorruptPalaceError,
+    MpgNode,
+    MpgStash,
+    Relation,
+    as_record,
+    format_timestamp,
+)
+from graphmind.memory.palace.prune import PruneRules
+from graphmind.memory.palace.sets import combine
 from graphmind.memory.records import Record, now_ms
 
 _DEFAULT = ".mpg/mind-palace.json"
 
-Stashes = dict[str, FiledStash]
+Stashes = dict[str, MpgStash]
 
 
 class LinkError(UsageError):
@@ -42,7 +50,7 @@ def _live(stashes: Stashes) -> Stashes:
     return {name: it for name, it in stashes.items() if not it["expires_at"] or as_record(it).is_current(now)}
 
 
-def _require(stashes: Stashes, names: Sequence[str]) -> list[FiledStash]:
+def _require(stashes: Stashes, names: Sequence[str]) -> list[MpgStash]:
     if missing := [name for name in names if name not in stashes]:
         raise NotFoundError(f"Unknown stash{'es' * (len(missing) > 1)}: {', '.join(missing)}. --mp-list names them all")
     return [stashes[name] for name in names]
@@ -76,13 +84,13 @@ class Palace:
     def _stored(self) -> Stashes:
         with self._failures():
             try:
-                return palace_file.read(self.path)["stashes"]
+                return palace_file.read_palace(self.path)["stashes"]
             except FileNotFoundError:
                 return {}
             except CorruptPalaceError as error:
                 if self._warn is None:
                     raise MemoryFileError(f"the palace is corrupt: {error}") from None
-                copy = palace_file.keep_copy(self.path)
+                copy = palace_file.back_up_corrupt_file(self.path)
                 self._warn(f"WARNING: the palace is corrupt ({error}), and reads as empty. A copy is at {copy}")
                 return {}
             except UsageError as error:
@@ -94,7 +102,7 @@ class Palace:
 
     @contextmanager
     def _changing(self) -> Iterator[Stashes]:
-        with self._failures(), palace_file.changing(self.path, reset=self._may_reset) as palace:
+        with self._failures(), palace_file.edit_palace(self.path, reset=self._may_reset) as palace:
             yield palace["stashes"]
         self._stored = palace["stashes"]
 
@@ -103,7 +111,7 @@ class Palace:
         with suppress(MemoryFileError):
             self.prune(Options(expired=True))
 
-    def list_(self, options: Options) -> list[FiledStash]:
+    def list_(self, options: Options) -> list[MpgStash]:
         tags, stashes = set(options.tag_filter or options.tags), self.stashes
         return [stashes[it.id] for it in _latest_first(stashes) if tags <= set(it.tags)]
 
@@ -120,13 +128,15 @@ class Palace:
         with self._changing() as stashes:
             now, old = now_ms(), _live(stashes).get(name)
             sources = list(dict.fromkeys(node["source"] for node in filed))
-            new: FiledStash = {
+            new: MpgStash = {
                 "name": name,
                 "note": options.note,
                 "tags": list(dict.fromkeys(options.tags)),
-                "created_at": old["created_at"] if old else timestamp(now),
-                "updated_at": timestamp(now),
-                "expires_at": timestamp(now + duration_ms(options.ttl, bare_is_ms=True)) if options.ttl else None,
+                "created_at": old["created_at"] if old else format_timestamp(now),
+                "updated_at": format_timestamp(now),
+                "expires_at": format_timestamp(now + duration_ms(options.ttl, bare_is_ms=True))
+                if options.ttl
+                else None,
                 "search": {"pattern": options.pattern, "effort": options.effort, "sources_count": len(sources)},
                 "sources": sources,
                 "nodes": filed,
@@ -143,8 +153,8 @@ class Palace:
             stashes[name] = old | new if old else new
         return {"action": "created" if not old else "replaced" if options.replace else "merged", "name": name}
 
-    def _filed(self, node: Node, locations: bool) -> FiledNode:
-        filed: FiledNode = {
+    def _filed(self, node: Node, locations: bool) -> MpgNode:
+        filed: MpgNode = {
             "source": node.source.id,
             "file_path": node.source.id if node.source.type == "file" else None,
             "source_type": node.source.type,
@@ -186,7 +196,7 @@ class Palace:
             raise LinkError("Cannot link a stash to itself" if options.type else "a link needs a type")
         with self._changing() as stashes:
             source, _ = _require(_live(stashes), [options.from_, options.to])
-            source["updated_at"] = now = timestamp(now_ms())
+            source["updated_at"] = now = format_timestamp(now_ms())
             relation: Relation = {"target": options.to, "type": options.type, "note": options.note, "created_at": now}
             kept = [it for it in source["relations"] if (it["target"], it["type"]) != (options.to, options.type)]
             source["relations"] = [*kept, relation]
@@ -198,7 +208,7 @@ class Palace:
             [source] = _require(stashes, [options.from_])
             kept = [it for it in source["relations"] if it["target"] != options.to]
             if removed := len(kept) < len(source["relations"]):
-                source["relations"], source["updated_at"] = kept, timestamp(now_ms())
+                source["relations"], source["updated_at"] = kept, format_timestamp(now_ms())
         return removed
 
     def related(self, options: Options) -> list[dict[str, Any]]:
@@ -226,7 +236,7 @@ class Palace:
                     target=step.link.to,
                     type=step.link.type,
                     note=step.link.note,
-                    created_at=timestamp(step.link.created_ms),
+                    created_at=format_timestamp(step.link.created_ms),
                 ),
             }
             for step in steps
@@ -239,7 +249,7 @@ class Palace:
         )
 
         def doomed(stashes: Stashes) -> list[str]:
-            return [it.id for it in rules.doomed(_latest_first(stashes), now_ms())]
+            return [it.id for it in rules.select(_latest_first(stashes), now_ms())]
 
         names = doomed(self._stored)
         if rules == PruneRules() and not (options.confirm or options.dry_run):
@@ -252,5 +262,5 @@ class Palace:
         return {"removed": len(names), "names": names, "dry_run": options.dry_run}
 
 
-def _files_of(nodes: Sequence[FiledNode]) -> list[str]:
+def _files_of(nodes: Sequence[MpgNode]) -> list[str]:
     return list(dict.fromkeys(node["file_path"] for node in nodes if node["file_path"]))

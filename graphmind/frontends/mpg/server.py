@@ -19,7 +19,7 @@ from graphmind.frontends.mpg.palace import Palace, palace_path
 from graphmind.frontends.mpg.search import paged, search_with
 from graphmind.frontends.mpg.tools import SEARCH_ALIASES, described
 from graphmind.memory.context import Context
-from graphmind.memory.palace.mpg_file import is_palace, whole_characters
+from graphmind.memory.palace.mpg_file import is_palace, replace_lone_surrogates
 
 # What each method needs. A note may be empty, and a count 0.
 _REQUIRED = {
@@ -67,7 +67,7 @@ class Server:
             params["expired"] = method == "palace.prune_expired"
         try:
             with self._lock:
-                return whole_characters(self._answer(method, options_of(params)))
+                return replace_lone_surrogates(self._answer(method, options_of(params)))
         except GraphmindError as error:
             # mpg's clients know no other codes.
             raise (UsageError if isinstance(error, UsageError) else GraphmindError)(f"{method}: {error}") from None

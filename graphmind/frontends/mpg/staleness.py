@@ -10,7 +10,7 @@ from pathlib import Path
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.palace.mpg_file import FiledNode, is_line
+from graphmind.memory.palace.mpg_file import MpgNode, matches_line
 from graphmind.render.source_lines import read_text, split_lines
 
 # JavaScript and Python round a time differently.
@@ -33,19 +33,19 @@ class Files:
     def _path(self, written: str) -> str:
         return str(self._context.root / self._context.path(written))
 
-    def mark(self, node: FiledNode) -> None:
+    def mark(self, node: MpgNode) -> None:
         """The time vouches for the text only if the file still holds it."""
         if not node["file_path"]:
             return
         path, line, text = self._path(node["file_path"]), node["match_line"], node["match_text"]
         changed = self._changed_ms(path)
         lines = [] if changed is None else self._lines(path)
-        if line <= len(lines) and is_line(text, lines[line - 1]):
+        if line <= len(lines) and matches_line(text, lines[line - 1]):
             node["source_mtime_ms"], node["match_line_hash"] = changed, _hash(lines, line)
         else:
             node["match_line_hash"] = _hash([text], 1)
 
-    def stale(self, node: FiledNode) -> str | bool:
+    def stale(self, node: MpgNode) -> str | bool:
         if not node["file_path"]:
             return False
         then, hashed, line = node.get("source_mtime_ms"), node.get("match_line_hash"), node["match_line"]

@@ -1,4 +1,4 @@
-"""The code as anchors look at it."""
+"""Gives anchors access to the text and definitions of indexed files, and defines the states of an anchor."""
 
 from __future__ import annotations
 
@@ -15,32 +15,39 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import File, Node
 
 INTACT, MOVED, CHANGED, GONE = "intact", "moved", "changed", "gone"
-# Words that more files than this share cannot say where something went.
-MAX_PROBED_FILES = 20
+# An anchor has this state if it does not point into an indexed file.
+UNKNOWN = "unknown"
 
-_KEPT_SOURCES = 64
-_GAP = Repeat(CharacterClass((), negated=True), 0, None, True)
+# Words that occur in more files than this are too common to show where some code went.
+_MAX_MATCHING_FILES = 20
+# The trigram index also lists files that do not match, so this many more may be read.
+_MAX_CANDIDATE_FILES = 5 * _MAX_MATCHING_FILES
+# A cached file holds its syntax tree, so only this many are cached.
+_MAX_CACHED_SOURCES = 64
+_ANY_TEXT = Repeat(CharacterClass((), negated=True), 0, None, True)
 
 
 class Location(NamedTuple):
-    """Where an anchor's code is now or, if it is gone, where it last was."""
+    """Says where an anchor's code is now or, if it is gone, where it last was."""
 
     state: str
     path: str
     line: int
     line_end: int
     label: str
-    node: Node | None = None  # The definition, or the one around the lines.
+    node: Node | None = None  # This is the anchored definition, or the one that encloses the anchored lines.
 
 
 class SourceCache(OrderedDict[str, Source]):
-    """The latest version of the files last looked at, which a server keeps from one question to the next."""
+    """Holds the most recently used files by path, so that a server need not parse them for each question."""
 
     def __init__(self, index_manager: IndexManager | None = None) -> None:
         super().__init__()
 
 
 class Code:
+    """Reads the files of one version of the index."""
+
     def __init__(self, graph: Graph, sources: SourceCache) -> None:
         self.graph, self._sources = graph, sources
 
@@ -49,33 +56,34 @@ class Code:
         return file if file and file.searchable else None
 
     def source(self, file: File) -> Source:
-        key, kept = file.path, self._sources.get(file.path)
-        # Another build of the index numbers its files differently.
-        if kept is None or (kept.file.digest, kept.file.file) != (file.digest, file.file):
-            nodes = sorted(self.graph.rows(Node, "file", [file.file]), key=lambda it: (it.line, it.col, it.id))
-            self._sources[key] = Source(file, read_text(self.graph.root, file.path), nodes or [whole_file_node(file)])
-            if len(self._sources) > _KEPT_SOURCES:
+        cached = self._sources.get(file.path)
+        # The file's id is compared too, because a rebuilt index numbers its files differently.
+        if cached is None or (cached.file.digest, cached.file.file) != (file.digest, file.file):
+            nodes = sorted(self.graph.rows(Node, "file", [file.file]), key=lambda node: (node.line, node.col, node.id))
+            text = read_text(self.graph.root, file.path)
+            self._sources[file.path] = Source(file, text, nodes or [whole_file_node(file)])
+            if len(self._sources) > _MAX_CACHED_SOURCES:
                 self._sources.popitem(last=False)
-        self._sources.move_to_end(key)
-        return self._sources[key]
+        self._sources.move_to_end(file.path)
+        return self._sources[file.path]
 
     def source_of(self, node: Node) -> Source:
         return self.source(self.graph.files[node.file])
 
-    def holding(self, words: Sequence[str]) -> list[Source] | None:
-        """The files with all of these words, or None if there may be too many to look at."""
-        plan = query_for(Concatenation(tuple([part for word in words for part in (literal(word), _GAP)])))
-        if not plan.parts:
+    def sources_containing(self, words: Sequence[str]) -> list[Source] | None:
+        """Return the files that contain all of these words, or None if there may be too many to read."""
+        query = query_for(Concatenation(tuple([part for word in words for part in (literal(word), _ANY_TEXT)])))
+        if not query.parts:
             return None
-        files = sorted(candidates(self.graph, plan), key=lambda file: file.path)
-        # Files that have no postings yet are always among them.
-        if sum(bool(file.segment) for file in files) > 5 * MAX_PROBED_FILES:
+        files = sorted(candidates(self.graph, query), key=lambda file: file.path)
+        # Files that are not in the trigram index yet are always candidates, so they are not counted.
+        if sum(bool(file.segment) for file in files) > _MAX_CANDIDATE_FILES:
             return None
-        found = [file for file in files if all(map(read_text(self.graph.root, file.path).__contains__, words))]
-        return [self.source(file) for file in found] if len(found) <= MAX_PROBED_FILES else None
+        matching = [file for file in files if all(map(read_text(self.graph.root, file.path).__contains__, words))]
+        return [self.source(file) for file in matching] if len(matching) <= _MAX_MATCHING_FILES else None
 
 
 def whole_file_node(file: File) -> Node:
-    """Stands for a file that has no definitions, not even a module."""
+    """Return a node that stands for a file which has no definitions, not even a module."""
     name = file.path.rpartition("/")[2]
     return Node(file.file, -file.file, 0, name, file.path, file.path, "module", 1, 0, 1, max(file.lines, 1), "", "", 0)

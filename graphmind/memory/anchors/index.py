@@ -1,9 +1,10 @@
-"""Finds the notes that are anchored to some code, without locating every anchor there is."""
+"""Finds the notes that are anchored to some code, without locating every anchor in the memory."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from graphmind.base.unicode import folded
 from graphmind.index.manager import IndexManager
@@ -11,103 +12,150 @@ from graphmind.memory.anchors.code import GONE, Code, Location
 from graphmind.memory.anchors.locator import AnchorLocator
 from graphmind.memory.records import NOTE_KINDS, Anchor, CodeCapture, Record, now_ms
 from graphmind.memory.store import RecordCache
+from graphmind.store.graph import Catalog
 from graphmind.store.schema import Node
 
-_Key = tuple[str, str]  # A path and a label.
+# A place is a path and a definition's label. The empty label stands for the lines outside any definition.
+Place = tuple[str, str]
 
 
-def _names_in(seen: CodeCapture) -> list[str]:
-    """A method's own name, and its class's."""
-    return folded(seen.label).split(".") if seen.label != seen.path else []
+class LocatedNote(NamedTuple):
+    record: Record
+    anchor: Anchor
+    location: Location
+
+
+class _MissingLabels(NamedTuple):
+    """Holds the labels that anchors record in a file, but that one version of the file does not define."""
+
+    digest: int
+    labels: set[str]
 
 
 class AnchorIndex(RecordCache):
-    """Notes by every place where their anchors have been seen."""
+    """Indexes notes by every place at which their anchors have been captured.
+
+    Entries are only ever added, so each one is checked against its record when it is used.
+    """
 
     def __init__(self, index_manager: IndexManager) -> None:
         super().__init__(index_manager)
-        self._by_path: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        self._by_name: dict[str, set[str]] = defaultdict(set)
-        self._digests: dict[str, set[int]] = defaultdict(set)
-        # For each path, the digest at which it was last looked at, and the labels that it then lacked.
-        self._lacking: dict[str, tuple[int, set[str]]] = {}
-        self._strays: tuple[object, set[str]] = (None, set())
+        self._ids_by_place: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._ids_by_name: dict[str, set[str]] = defaultdict(set)
+        self._digests_by_path: dict[str, set[int]] = defaultdict(set)
+        self._missing_by_path: dict[str, _MissingLabels] = {}
+        self._displaced_ids: set[str] = set()
+        self._displaced_in: Catalog | None = None  # `_displaced_ids` is valid for this version of the code.
 
     def follow(self) -> bool:
-        """Return whether any note has an anchor. Entries are only added: each is checked against its record."""
-        afresh, ids = self.changed()
-        if afresh:
-            self._by_path.clear()
-            self._by_name.clear()
-        for record in filter(None, map(self.store.records.get, ids)):
-            for anchor in record.anchors if record.kind in NOTE_KINDS else ():
-                for seen in (anchor.original, *anchor.later):
-                    self._by_path[seen.path][seen.label].add(record.id)
-                    for name in _names_in(seen):
-                        self._by_name[name].add(record.id)
-                    self._digests[seen.path].add(seen.digest)
-                    self._lacking.pop(seen.path, None)
-                    self._strays = (None, set())
-        return bool(self._by_path)
+        """Index the records that have changed, and return whether any note has an anchor."""
+        is_reset, changed_ids = self.changed()
+        if is_reset:
+            self._ids_by_place.clear()
+            self._ids_by_name.clear()
+        for record in self._records(changed_ids):
+            if record.kind in NOTE_KINDS:
+                for anchor in record.anchors:
+                    self._add(record.id, anchor)
+        return bool(self._ids_by_place)
 
-    def _stray_ids(self, code: Code) -> set[str]:
-        """The notes with a place that is no longer there. They may have moved to anywhere."""
-        catalog = code.graph.catalog
-        if self._strays[0] is not catalog:
-            digests = {path: file.digest if (file := code.file(path)) else 0 for path in self._by_path}
-            unsure = {it for it in digests if self._lacking.get(it, (None,))[0] != digests[it]}
-            edited = [catalog.by_path[it].file for it in unsure if digests[it] and self._digests[it] != {digests[it]}]
-            labels = defaultdict(set)
-            for node in code.graph.rows(Node, "file", edited):
-                labels[catalog.by_id[node.file].path].add(node.label)
-            for path in unsure:
-                unchanged = self._digests[path] == {digests[path]}
-                self._lacking[path] = digests[path], set() if unchanged else self._by_path[path].keys() - labels[path]
-            ids = {id_ for path in digests for label in self._lacking[path][1] for id_ in self._by_path[path][label]}
-            self._strays = (catalog, ids)
-        return self._strays[1]
+    def _add(self, note_id: str, anchor: Anchor) -> None:
+        for capture in anchor.captures:
+            self._ids_by_place[capture.path][capture.label].add(note_id)
+            for name in _label_names(capture):
+                self._ids_by_name[name].add(note_id)
+            self._digests_by_path[capture.path].add(capture.digest)
+            self._missing_by_path.pop(capture.path, None)
+        self._displaced_in = None
 
-    def on(self, locator: AnchorLocator, tenant: str, keys: Iterable[_Key]) -> list[tuple[Record, Anchor, Location]]:
-        """The current notes on these definitions, in their order. The label "" stands for lines outside any."""
-        code, order, now = locator.code, {key: at for at, key in enumerate(dict.fromkeys(keys))}, now_ms()
-        paths, names = {path for path, _ in order}, {label.rpartition(".")[2] for _, label in order}
-        direct = {id_ for path, label in order for id_ in self._by_path.get(path, {}).get(label, ())}
-        strays = self._stray_ids(code)
-        texts = [code.source(file).text for path in sorted(paths) if strays and (file := code.file(path))]
+    def notes_at(self, locator: AnchorLocator, tenant: str, places: Iterable[Place]) -> list[LocatedNote]:
+        """Return the current notes whose code is now at these places, in the places' order and then newest first."""
+        code, now = locator.code, now_ms()
+        order = {place: index for index, place in enumerate(dict.fromkeys(places))}
+        paths = {path for path, _ in order}
+        names = {label.rpartition(".")[2] for _, label in order}
+        captured_here = {
+            note_id for path, label in order for note_id in self._ids_by_place.get(path, {}).get(label, ())
+        }
+        displaced = self._displaced_notes(code)
+        texts = [code.source(file).text for file in filter(None, map(code.file, sorted(paths)))] if displaced else []
 
-        def may_be_here(anchor: Anchor) -> bool:
-            for seen in (anchor.original, *anchor.later):
-                words = seen.probes if seen.kind else seen.text.split()[:4]
-                if (
-                    seen.path in paths
-                    or seen.name in names
-                    or (words and any(all(it in text for it in words) for text in texts))
-                ):
-                    return True
-            return False
+        def may_be_here(note_id: str, capture: CodeCapture) -> bool:
+            if (capture.path, capture.label) in order:
+                return True
+            return note_id in displaced and (
+                capture.path in paths or capture.name in names or _occurs_in(capture, texts)
+            )
 
-        found = []
-        for record in filter(None, map(self.store.records.get, direct | strays)):
-            for anchor in record.anchors if record.tenant == tenant and record.is_current(now) else ():
-                places = ((seen.path, seen.label) for seen in (anchor.original, *anchor.later))
-                if any(place in order for place in places) or (record.id in strays and may_be_here(anchor)):
+        notes = []
+        for record in self._records(captured_here | displaced):
+            if record.tenant != tenant or not record.is_current(now):
+                continue
+            for anchor in record.anchors:
+                if any(may_be_here(record.id, capture) for capture in anchor.captures):
                     location = locator.locate(record, anchor)
                     if location.state != GONE and (location.path, location.label) in order:
-                        found.append((record, anchor, location))
-        return sorted(found, key=lambda it: (order[it[2].path, it[2].label], -it[0].created_ms, it[0].id, it[2].line))
+                        notes.append(LocatedNote(record, anchor, location))
 
-    def named(self, names: set[str]) -> set[str]:
-        """The ids of the notes that have been seen on or in a definition with one of these folded names."""
-        records = filter(
-            None, map(self.store.records.get, {id_ for name in names for id_ in self._by_name.get(name, ())})
-        )
-        return {
-            record.id
-            for record in records
-            for anchor in record.anchors
-            if any(not names.isdisjoint(_names_in(seen)) for seen in (anchor.original, *anchor.later))
-        }
+        def sort_key(note: LocatedNote) -> tuple[int, int, str, int]:
+            record, _, location = note
+            return order[location.path, location.label], -record.created_ms, record.id, location.line
 
-    def in_files(self, paths: Iterable[str]) -> set[str]:
-        """The ids of the notes that have been seen in these files."""
-        return {id_ for path in paths for ids in self._by_path.get(path, {}).values() for id_ in ids}
+        return sorted(notes, key=sort_key)
+
+    def notes_named(self, names: set[str]) -> set[str]:
+        """Return the ids of the notes captured on or inside a definition with one of these case-folded names."""
+        note_ids = set()
+        for record in self._records({note_id for name in names for note_id in self._ids_by_name.get(name, ())}):
+            captures = (capture for anchor in record.anchors for capture in anchor.captures)
+            if any(not names.isdisjoint(_label_names(capture)) for capture in captures):
+                note_ids.add(record.id)
+        return note_ids
+
+    def notes_in_files(self, paths: Iterable[str]) -> set[str]:
+        """Return the ids of the notes that have been captured in these files."""
+        note_ids: set[str] = set()
+        for path in paths:
+            note_ids.update(*self._ids_by_place.get(path, {}).values())
+        return note_ids
+
+    def _records(self, record_ids: Iterable[str]) -> Iterable[Record]:
+        return filter(None, map(self.store.records.get, record_ids))
+
+    def _displaced_notes(self, code: Code) -> set[str]:
+        """Return the ids of the notes captured at a place that no longer exists. Their code may now be anywhere."""
+        if self._displaced_in is not code.graph.catalog:
+            self._update_missing_labels(code)
+            self._displaced_ids = set()
+            for path, ids_by_label in self._ids_by_place.items():
+                self._displaced_ids.update(*(ids_by_label[label] for label in self._missing_by_path[path].labels))
+            self._displaced_in = code.graph.catalog
+        return self._displaced_ids
+
+    def _update_missing_labels(self, code: Code) -> None:
+        """Work out the missing labels again for each file that has changed since that was last done."""
+        catalog = code.graph.catalog
+        outdated: dict[str, int] = {}
+        for path in self._ids_by_place:
+            file, known = code.file(path), self._missing_by_path.get(path)
+            digest = file.digest if file else 0
+            if known is None or known.digest != digest:
+                outdated[path] = digest
+        edited = {path for path, digest in outdated.items() if self._digests_by_path[path] != {digest}}
+        defined_labels = defaultdict(set)
+        for node in code.graph.rows(Node, "file", [catalog.by_path[path].file for path in edited if outdated[path]]):
+            defined_labels[catalog.by_id[node.file].path].add(node.label)
+        for path, digest in outdated.items():
+            missing = self._ids_by_place[path].keys() - defined_labels[path] if path in edited else set()
+            self._missing_by_path[path] = _MissingLabels(digest, missing)
+
+
+def _label_names(capture: CodeCapture) -> list[str]:
+    """Return the case-folded parts of a label, such as a method's name and its class's. A whole file has none."""
+    return folded(capture.label).split(".") if capture.label != capture.path else []
+
+
+def _occurs_in(capture: CodeCapture, texts: Iterable[str]) -> bool:
+    """Return whether one of the texts contains a definition's rare words, or the first words of some lines."""
+    words = capture.rare_words if capture.kind else capture.text.split()[:4]
+    return bool(words) and any(all(word in text for word in words) for text in texts)

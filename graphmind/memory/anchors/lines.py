@@ -1,4 +1,4 @@
-"""Knows some lines again. They are compared without their layout, so a statement may have been wrapped or joined."""
+"""Captures a range of lines, and finds it again after its file was edited. Whitespace and wrapping are ignored."""
 
 from __future__ import annotations
 
@@ -18,190 +18,248 @@ from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.navigate.symbols import symbol_at
 from graphmind.store.schema import Node
 
-MAX_TEXT = 20_000
+# A capture stores at most this many characters of its lines.
+MAX_TEXT_CHARS = 20_000
 
-# Shorter text says too little to be known anywhere but where it was.
-_TELLING = 20
-_EDITED = 60
+# A shorter text occurs by chance, so it is recognised only in its old definition or beside an old neighbour.
+_MIN_DISTINCTIVE_CHARS = 20
+# Edited lines that kept one neighbouring line need this similarity, in percent. With both neighbours they need none.
+_MIN_EDITED_SIMILARITY = 60
+# When edited lines compete, each kept neighbour is worth this many points of similarity.
+_NEIGHBOUR_BONUS = 30
+# These limits bound the work: on copies of a text in one file, and on the lines searched around a top-level range.
+_MAX_OCCURRENCES = 100
+_SEARCH_RADIUS = 2000
+# This many of the longest words select the other files to search.
+_SEARCH_WORD_COUNT = 4
+
 _LAYOUT = re.compile(r"[^\S\n]+|[,;\\]")
-_BRACKETS = str.maketrans("", "", "(){}")
+_DROP_BRACKETS = str.maketrans("", "", "(){}")
 _WORD = re.compile(r"\w{4,60}")
 
+# A span is a first and a last line, counted from 1.
 Span = tuple[int, int]
 
 
-class _Squeezed(NamedTuple):
+class _NormalizedFile(NamedTuple):
     lines: list[str]
-    text: str
-    starts: list[int]  # Of each line in `text`, and then its end.
+    text: str  # This is all the lines, joined with nothing between them.
+    starts: list[int]  # These are the offsets of the lines in `text`, followed by its length.
 
 
-def _squeeze(text: str) -> list[str]:
+def _normalize_lines(text: str) -> list[str]:
+    """Return the lines without what formatters change: blanks, commas, semicolons and the style of quotes."""
     return _LAYOUT.sub("", text).replace("'", '"').split("\n")
 
 
+def _normalize(text: str) -> str:
+    return "".join(_normalize_lines(text))
+
+
 @lru_cache(16)
-def _squeezed(text: str) -> _Squeezed:
-    lines = _squeeze(text)
-    return _Squeezed(lines, "".join(lines), [0, *accumulate(map(len, lines))])
+def _normalize_file(text: str) -> _NormalizedFile:
+    lines = _normalize_lines(text)
+    return _NormalizedFile(lines, "".join(lines), [0, *accumulate(map(len, lines))])
 
 
 def capture_lines(source: Source, first: int, last: int) -> CodeCapture:
-    text, node = "\n".join(source.lines[first - 1 : last])[:MAX_TEXT], symbol_at(source.nodes, first)
-    twins = len(_occurrences(source, text)) - 1
-    label, name = (node.label, node.name) if node else ("", "")
-    around = _around(source, first, last)
+    text = "\n".join(source.lines[first - 1 : last])[:MAX_TEXT_CHARS]
+    node = symbol_at(source.nodes, first)
     return CodeCapture(
-        source.file.path, first, last, source.file.digest, label, name, text=text, around=around, twins=max(twins, 0)
+        path=source.file.path,
+        line=first,
+        line_end=last,
+        digest=source.file.digest,
+        label=node.label if node else "",
+        name=node.name if node else "",
+        text=text,
+        neighbours=_neighbour_hashes(source, first, last),
+        copy_count=max(len(_occurrences(source, text)) - 1, 0),
     )
 
 
 def capture_lines_with_definition(code: Code, source: Source, first: int, last: int) -> CodeCapture:
-    """With what takes a search to find out: their definition, and the files that hold a copy."""
-    seen, node = capture_lines(source, first, last), symbol_at(source.nodes, first)
-    copies = {crc32(other.file.path.encode()) for other, _ in _in_other_files(code, seen)}
-    return replace(
-        seen, within=definitions.capture_definition(code, node) if node else None, rivals=tuple(sorted(copies))
-    )
-
-
-def _around(source: Source, first: int, last: int) -> tuple[int, int]:
-    lines = _squeezed(source.text).lines
-    above = next((lines[at] for at in range(first - 2, -1, -1) if lines[at]), "")
-    below = next((lines[at] for at in range(last, len(lines)) if lines[at]), "")
-    return crc32(above.encode()), crc32(below.encode())
-
-
-def _occurrences(source: Source, text: str) -> list[Span]:
-    """The runs of whole lines that say the same."""
-    wanted, (_, squeezed, starts) = "".join(_squeeze(text)), _squeezed(source.text)
-    found: list[Span] = []
-    at = squeezed.find(wanted) if wanted else -1
-    while at >= 0 and len(found) < 100:
-        first, last = bisect_right(starts, at), bisect_right(starts, at + len(wanted) - 1)
-        if starts[first - 1] == at and (starts[last] == at + len(wanted) or len(text) == MAX_TEXT):
-            found.append((first, last))
-        at = squeezed.find(wanted, starts[first])
-    return found
+    """Capture lines together with their enclosing definition and their copies in other files. This needs searches."""
+    capture, node = capture_lines(source, first, last), symbol_at(source.nodes, first)
+    copies = {_path_hash(other) for other, _ in _find_in_other_files(code, capture)}
+    enclosing = definitions.capture_definition(code, node) if node else None
+    return replace(capture, enclosing=enclosing, lookalikes=tuple(sorted(copies)))
 
 
 def locate(code: Code, anchor: Anchor) -> Location:
-    first, sightings = anchor.original, [*reversed(anchor.later), anchor.original]
-    for seen in sightings:
-        if (file := code.file(seen.path)) and file.digest == seen.digest:
-            return _located(first, seen, code.source(file), (seen.line, seen.line_end))
-    sightings = [_carried(code, seen) for seen in sightings]
-    for search in (_same, _rewrapped, _edited):
-        for seen in sightings:
-            if (file := code.file(seen.path)) and (span := search(code.source(file), seen)):
-                return _located(first, None if search is _edited else seen, code.source(file), span)
-    for seen in sightings:
-        if len(found := _in_other_files(code, seen)) == 1:
-            return _located(first, seen, *found[0])
-    last = anchor.later[-1] if anchor.later else first
-    return Location(GONE, last.path, last.line, last.line_end, last.label)
+    original = anchor.original
+    for capture in anchor.newest_first:
+        file = code.file(capture.path)
+        if file and file.digest == capture.digest:
+            return _location(original, capture, code.source(file), (capture.line, capture.line_end))
+    captures = [_shift_with_definition(code, capture) for capture in anchor.newest_first]
+    for find in (_find_unchanged, _find_rewrapped, _find_edited):
+        for capture in captures:
+            file = code.file(capture.path)
+            if file and (span := find(code.source(file), capture)):
+                return _location(original, None if find is _find_edited else capture, code.source(file), span)
+    for capture in captures:
+        elsewhere = _find_in_other_files(code, capture)
+        if len(elsewhere) == 1:
+            return _location(original, capture, *elsewhere[0])
+    newest = anchor.newest_first[0]
+    return Location(GONE, newest.path, newest.line, newest.line_end, newest.label)
 
 
-def _located(first: CodeCapture, like: CodeCapture | None, source: Source, span: Span) -> Location:
-    """`like` is the sighting whose text the lines have, if any."""
-    if like is None or "".join(_squeeze(like.text)) != "".join(_squeeze(first.text)):
+def needs_new_capture(code: Code, anchor: Anchor, location: Location) -> bool:
+    """Return whether the lines are now in a file or definition that none of their captures records."""
+    return (location.path, location.label) not in {(capture.path, capture.label) for capture in anchor.captures}
+
+
+def _location(original: CodeCapture, matched: CodeCapture | None, source: Source, span: Span) -> Location:
+    """Return the location of lines that were found. `matched` is the capture whose text they have, if there is one."""
+    if matched is None or _normalize(matched.text) != _normalize(original.text):
         state = CHANGED
     else:
-        state = INTACT if (source.file.path, span[0]) == (first.path, first.line) else MOVED
+        state = INTACT if (source.file.path, span[0]) == (original.path, original.line) else MOVED
     node = symbol_at(source.nodes, span[0])
     return Location(state, source.file.path, *span, node.label if node else "", node)
 
 
-def needs_new_capture(code: Code, anchor: Anchor, location: Location) -> bool:
-    """Whether a later search would do better to start from where the lines are now."""
-    places = {(seen.path, seen.label) for seen in (anchor.original, *anchor.later)}
-    return (location.path, location.label) not in places
+def _shift_with_definition(code: Code, capture: CodeCapture) -> CodeCapture:
+    """Return the capture at the place where the lines would be if they had moved along with their definition."""
+    if capture.enclosing is None:
+        return capture
+    definition = definitions.locate(code, Anchor(capture.enclosing))
+    if definition.state == GONE:
+        return capture
+    shift = definition.line - capture.enclosing.line
+    return replace(
+        capture,
+        path=definition.path,
+        label=definition.label,
+        line=capture.line + shift,
+        line_end=capture.line_end + shift,
+    )
 
 
-def _carried(code: Code, seen: CodeCapture) -> CodeCapture:
-    """Where the lines would be, had they gone along with their definition."""
-    if seen.within is None or (home := definitions.locate(code, Anchor(seen.within))).state == GONE:
-        return seen
-    by = home.line - seen.within.line
-    return replace(seen, path=home.path, label=home.label, line=seen.line + by, line_end=seen.line_end + by)
+def _find_unchanged(source: Source, capture: CodeCapture) -> Span | None:
+    """Return the best occurrence of the captured text, judged by its definition, its neighbours and its distance."""
+    spans = _occurrences(source, capture.text)
+    if not spans:
+        return None
+
+    def rating(span: Span) -> tuple[bool, int, int, Span]:
+        same_label = _label_at(source, span[0]) == capture.label
+        return same_label, _kept_neighbours(source, capture, span), -abs(span[0] - capture.line), span
+
+    same_label, kept_neighbours, _, best = max(map(rating, spans))
+    # If there are fewer copies of the text than before, the captured one may be the one that was removed.
+    if len(spans) <= capture.copy_count:
+        return best if same_label and kept_neighbours == 2 else None
+    return best if same_label or kept_neighbours or len(capture.text.strip()) >= _MIN_DISTINCTIVE_CHARS else None
 
 
-def _label(source: Source, line: int) -> str:
+def _find_rewrapped(source: Source, capture: CodeCapture) -> Span | None:
+    """Return the lines that differ only in the brackets that a formatter adds or removes when it wraps a statement."""
+    wanted = _normalize(capture.text).translate(_DROP_BRACKETS)
+    definition = _enclosing_definition(source, capture)
+    if not wanted or (capture.label and definition is None):
+        return None
+    all_lines = _normalize_file(source.text).lines
+    start, stop = (definition.line_start, definition.line_end) if definition else (1, len(all_lines))
+    lines = [line.translate(_DROP_BRACKETS) for line in all_lines[start - 1 : stop]]
+    text, starts = "".join(lines), [0, *accumulate(map(len, lines))]
+    if text.count(wanted) != 1:
+        return None
+    offset = text.index(wanted)
+    first, last = bisect_right(starts, offset), bisect_right(starts, offset + len(wanted) - 1)
+    span = (start + first - 1, start + last - 1)
+    if definition and capture.enclosing and source.fingerprint(definition) == capture.enclosing.fingerprint:
+        return span
+    # If the number of lines is the same, nothing was wrapped, and different brackets mean different code.
+    fills_its_lines = starts[last] - starts[first - 1] == len(wanted)
+    has_new_height = last - first != capture.line_end - capture.line
+    return span if fills_its_lines and has_new_height and not capture.copy_count else None
+
+
+def _find_edited(source: Source, capture: CodeCapture) -> Span | None:
+    """Return the lines of the old definition that lie between the old neighbours, or are similar and beside one."""
+    from rapidfuzz import fuzz
+
+    definition = _enclosing_definition(source, capture)
+    if definition:
+        start, stop = definition.line_start, definition.line_end
+    elif capture.label:
+        return None
+    else:
+        start, stop = max(1, capture.line - _SEARCH_RADIUS), capture.line + _SEARCH_RADIUS
+    lines, wanted = _normalize_file(source.text).lines, _normalize(capture.text)
+    extra_lines = capture.line_end - capture.line
+    best_score, best_span = 0.0, None
+    for first in range(start, min(stop, len(source.lines) - extra_lines) + 1):
+        first_line, text = lines[first - 1], "".join(lines[first - 1 : first + extra_lines])
+        if not first_line or text == wanted or crc32(first_line.encode()) in capture.neighbours:
+            continue
+        span = (first, first + extra_lines)
+        kept_neighbours = _kept_neighbours(source, capture, span)
+        similarity = fuzz.ratio(text, wanted) if kept_neighbours else 0
+        score = similarity + _NEIGHBOUR_BONUS * kept_neighbours
+        if (similarity >= _MIN_EDITED_SIMILARITY or kept_neighbours == 2) and score > best_score:
+            best_score, best_span = score, span
+    return best_span
+
+
+def _find_in_other_files(code: Code, capture: CodeCapture) -> list[tuple[Source, Span]]:
+    """Return the copies of the text in other files that also have its surroundings. The text alone proves nothing."""
+    words = sorted({*_WORD.findall(capture.text), capture.name} - {""}, key=lambda word: (-len(word), word))
+    copies = []
+    for source in code.sources_containing(words[:_SEARCH_WORD_COUNT]) or ():
+        if source.file.path == capture.path or _path_hash(source) in capture.lookalikes:
+            continue
+        for span in _occurrences(source, capture.text):
+            kept_neighbours = _kept_neighbours(source, capture, span)
+            if kept_neighbours == 2 or (
+                kept_neighbours and capture.label and _label_at(source, span[0]) == capture.label
+            ):
+                copies.append((source, span))
+    return copies
+
+
+def _occurrences(source: Source, text: str) -> list[Span]:
+    """Return the runs of whole lines that equal a text once both are normalized."""
+    wanted = _normalize(text)
+    _, file_text, starts = _normalize_file(source.text)
+    was_truncated = len(text) == MAX_TEXT_CHARS
+    spans: list[Span] = []
+    offset = file_text.find(wanted) if wanted else -1
+    while offset >= 0 and len(spans) < _MAX_OCCURRENCES:
+        end = offset + len(wanted)
+        first, last = bisect_right(starts, offset), bisect_right(starts, end - 1)
+        if starts[first - 1] == offset and (starts[last] == end or was_truncated):
+            spans.append((first, last))
+        offset = file_text.find(wanted, starts[first])
+    return spans
+
+
+def _neighbour_hashes(source: Source, first: int, last: int) -> tuple[int, int]:
+    """Return hashes of the nearest non-blank lines above and below a range."""
+    lines = _normalize_file(source.text).lines
+    above = next((lines[index] for index in range(first - 2, -1, -1) if lines[index]), "")
+    below = next((lines[index] for index in range(last, len(lines)) if lines[index]), "")
+    return crc32(above.encode()), crc32(below.encode())
+
+
+def _kept_neighbours(source: Source, capture: CodeCapture, span: Span) -> int:
+    """Return how many of the two lines around a span are the ones that were around the captured lines."""
+    return sum(new == old for new, old in zip(_neighbour_hashes(source, *span), capture.neighbours, strict=True))
+
+
+def _enclosing_definition(source: Source, capture: CodeCapture) -> Node | None:
+    """Return the definition with the captured label. Among overloads, the nearest to the captured line wins."""
+    nodes = [node for node in source.nodes if node.parent and node.label == capture.label]
+    return min(nodes, key=lambda node: max(node.line_start - capture.line, capture.line - node.line_end), default=None)
+
+
+def _label_at(source: Source, line: int) -> str:
     node = symbol_at(source.nodes, line)
     return node.label if node else ""
 
 
-def _neighbours(source: Source, seen: CodeCapture, span: Span) -> int:
-    return sum(ours == theirs for ours, theirs in zip(_around(source, *span), seen.around, strict=True))
-
-
-def _same(source: Source, seen: CodeCapture) -> Span | None:
-    spans = _occurrences(source, seen.text)
-    rated = [
-        (_label(source, it[0]) == seen.label, _neighbours(source, seen, it), -abs(it[0] - seen.line), it)
-        for it in spans
-    ]
-    if not rated:
-        return None
-    same_label, neighbours, _, span = max(rated)
-    # Where there were twins and there are now fewer, this one may be the one that went.
-    if len(spans) <= seen.twins:
-        return span if same_label and neighbours == 2 else None
-    return span if same_label or neighbours or len(seen.text.strip()) >= _TELLING else None
-
-
-def _rewrapped(source: Source, seen: CodeCapture) -> Span | None:
-    """The same but for the brackets that come and go as a statement is wrapped or joined."""
-    wanted, lines = "".join(_squeeze(seen.text)).translate(_BRACKETS), _squeezed(source.text).lines
-    owner = _owner(source, seen)
-    if not wanted or (seen.label and owner is None):
-        return None
-    start, stop = (owner.line_start, owner.line_end) if owner else (1, len(lines))
-    bare = [line.translate(_BRACKETS) for line in lines[start - 1 : stop]]
-    text, starts = "".join(bare), [0, *accumulate(map(len, bare))]
-    if text.count(wanted) != 1:
-        return None
-    at = text.index(wanted)
-    first, last = bisect_right(starts, at), bisect_right(starts, at + len(wanted) - 1)
-    unedited = owner and seen.within and source.fingerprint(owner) == seen.within.fingerprint
-    # On as many lines as before, other brackets are another meaning.
-    wrapped = starts[last] - starts[first - 1] == len(wanted) and last - first != seen.line_end - seen.line
-    return (start + first - 1, start + last - 1) if unedited or (wrapped and not seen.twins) else None
-
-
-def _owner(source: Source, seen: CodeCapture) -> Node | None:
-    same = [node for node in source.nodes if node.parent and node.label == seen.label]
-    return min(same, key=lambda it: max(it.line_start - seen.line, seen.line - it.line_end), default=None)
-
-
-def _edited(source: Source, seen: CodeCapture) -> Span | None:
-    """Lines that stand between the same neighbours, or else the most alike in the same definition."""
-    from rapidfuzz import fuzz
-
-    lines, wanted, size = _squeezed(source.text).lines, "".join(_squeeze(seen.text)), seen.line_end - seen.line
-    owner = _owner(source, seen)
-    if seen.label and owner is None:
-        return None
-    start, stop = (owner.line_start, owner.line_end) if owner else (max(1, seen.line - 2000), seen.line + 2000)
-    best, found = 0.0, None
-    for first in range(start, min(stop, len(source.lines) - size) + 1):
-        text = "".join(lines[first - 1 : first + size])
-        if lines[first - 1] and text != wanted and crc32(lines[first - 1].encode()) not in seen.around:
-            neighbours = _neighbours(source, seen, (first, first + size))
-            rating = fuzz.ratio(text, wanted) if neighbours else 0
-            if (rating >= _EDITED or neighbours == 2) and rating + 30 * neighbours > best:
-                best, found = rating + 30 * neighbours, (first, first + size)
-    return found
-
-
-def _in_other_files(code: Code, seen: CodeCapture) -> list[tuple[Source, Span]]:
-    """Only with its neighbours or its definition, since a line alone may always have been there too."""
-    words = sorted({*_WORD.findall(seen.text), seen.name} - {""}, key=lambda word: (-len(word), word))[:4]
-    found = []
-    for source in code.holding(words) or ():
-        if source.file.path != seen.path and crc32(source.file.path.encode()) not in seen.rivals:
-            for span in _occurrences(source, seen.text):
-                neighbours = _neighbours(source, seen, span)
-                if neighbours == 2 or (neighbours and seen.label and _label(source, span[0]) == seen.label):
-                    found.append((source, span))
-    return found
+def _path_hash(source: Source) -> int:
+    return crc32(source.file.path.encode())

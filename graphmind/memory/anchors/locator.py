@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from graphmind.base.errors import GraphmindError
 from graphmind.memory.anchors import definitions, lines
-from graphmind.memory.anchors.code import GONE, Code, Location
+from graphmind.memory.anchors.code import GONE, UNKNOWN, Code, Location
 from graphmind.memory.anchors.create import recapture
 from graphmind.memory.records import Anchor, Record
 from graphmind.memory.store import RecordStore
@@ -30,7 +30,7 @@ class AnchorLocator:
         original = anchor.original
         if not original.digest:
             # The anchor came from a command's output, a URL or a file outside the index.
-            return Location("unknown", original.path, original.line, original.line_end, "")
+            return Location(UNKNOWN, original.path, original.line, original.line_end, "")
         finder = definitions if original.kind else lines
         if anchor not in self._locations:
             self._locations[anchor] = finder.locate(self.code, anchor)

@@ -1,4 +1,4 @@
-"""The node of the graph that stands for an anchor."""
+"""Maps the location of an anchor to a node of the code graph, for exports and views that draw notes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from graphmind.store.schema import Node
 
 
 def node_at(graph: Graph, location: Location) -> Node | None:
-    """The definition or the one around the lines, or else their module. None if it is gone or was never parsed."""
+    """Return the definition at a location, or else its module. Return None if the code is gone or was never parsed."""
     file = graph.catalog.by_path.get(location.path)
     if location.state == GONE or file is None:
         return None

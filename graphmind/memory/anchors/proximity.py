@@ -1,34 +1,46 @@
-"""How close notes are to some code."""
+"""Measures how close notes are to some code, so that a search can favour the nearest."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from graphmind.memory.anchors.index import AnchorIndex
+from graphmind.memory.anchors.index import AnchorIndex, Place
 from graphmind.memory.anchors.locator import AnchorLocator
+from graphmind.store.graph import Graph
 from graphmind.store.schema import RESOLVED, Edge, Node
 
-ON_IT, NEIGHBOUR, SAME_FILE = 1.0, 0.5, 0.25
+# A note is on the code itself, on its parent or something that an edge joins it to, or only in the same file.
+SAME_SYMBOL, NEIGHBOUR, SAME_FILE = 1.0, 0.5, 0.25
 
+# A much-used symbol has thousands of neighbours, and looking at all of them would slow every search for it.
 _MAX_NEIGHBOURS = 200
 
 
-def nearness(
+def proximity_by_note(
     locator: AnchorLocator, index: AnchorIndex, tenant: str, nodes: Sequence[Node], paths: Sequence[str]
 ) -> dict[str, float]:
-    """For each note that is on these definitions or files, on what they call or are called by, or beside them."""
-    graph = locator.code.graph
-    files = [file for path in paths if (file := locator.code.file(path))]
-    whole = [node for file in files for node in locator.code.source(file).nodes]
-    ids = [node.id for node in nodes if node.parent]
-    edges = [it for end in ("source", "target") for it in graph.rows(Edge, end, ids) if it.resolution == RESOLVED]
-    others = sorted({*(id_ for edge in edges for id_ in (edge.source, edge.target)), *(node.parent for node in nodes)})
+    """Return the proximity of each note that is near these definitions or in these files, by the note's id."""
+    code, graph = locator.code, locator.code.graph
 
-    def notes_on(definitions: Sequence[Node], *more: tuple[str, str]) -> list[str]:
-        keys = [(graph.files[node.file].path, node.label) for node in definitions]
-        return [record.id for record, _, _ in index.on(locator, tenant, [*keys, *more])]
+    def note_ids_at(places: Iterable[Place]) -> list[str]:
+        return [note.record.id for note in index.notes_at(locator, tenant, places)]
 
-    beside = index.in_files(graph.files[node.file].path for node in nodes)
-    near = dict.fromkeys(beside, SAME_FILE)
-    near |= dict.fromkeys(notes_on(list(graph.nodes(others[:_MAX_NEIGHBOURS]).values())), NEIGHBOUR)
-    return near | dict.fromkeys(notes_on([*nodes, *whole], *((file.path, "") for file in files)), ON_IT)
+    own_places = _places(graph, nodes)
+    for file in filter(None, map(code.file, paths)):
+        own_places += [*_places(graph, code.source(file).nodes), (file.path, "")]
+    proximity = dict.fromkeys(index.notes_in_files(graph.files[node.file].path for node in nodes), SAME_FILE)
+    proximity |= dict.fromkeys(note_ids_at(_places(graph, _neighbours(graph, nodes))), NEIGHBOUR)
+    return proximity | dict.fromkeys(note_ids_at(own_places), SAME_SYMBOL)
+
+
+def _neighbours(graph: Graph, nodes: Sequence[Node]) -> Iterable[Node]:
+    definition_ids = [node.id for node in nodes if node.parent]
+    neighbour_ids = {node.parent for node in nodes}
+    for edge in (*graph.rows(Edge, "source", definition_ids), *graph.rows(Edge, "target", definition_ids)):
+        if edge.resolution == RESOLVED:
+            neighbour_ids.update((edge.source, edge.target))
+    return graph.nodes(sorted(neighbour_ids)[:_MAX_NEIGHBOURS]).values()
+
+
+def _places(graph: Graph, nodes: Iterable[Node]) -> list[Place]:
+    return [(graph.files[node.file].path, node.label) for node in nodes]

@@ -162,8 +162,8 @@ def _with_forward_slashes(context: Context, record: Record) -> Record:
     def convert(seen: CodeCapture) -> CodeCapture:
         if not seen.digest or os.path.lexists(os.path.join(context.root, seen.path)):
             return seen
-        within = convert(seen.within) if seen.within else None
-        return replace(seen, path=seen.path.replace("\\", "/"), within=within)
+        within = convert(seen.enclosing) if seen.enclosing else None
+        return replace(seen, path=seen.path.replace("\\", "/"), enclosing=within)
 
     if not any("\\" in seen.path for anchor in record.anchors for seen in (anchor.original, *anchor.later)):
         return record

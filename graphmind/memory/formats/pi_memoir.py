@@ -14,7 +14,7 @@ from graphmind.base.durations import timestamp_ms
 from graphmind.base.errors import UsageError
 from graphmind.memory.formats.json_input import parse_lines
 from graphmind.memory.formats.validate import validate_record
-from graphmind.memory.palace.mpg_file import whole_characters
+from graphmind.memory.palace.mpg_file import replace_lone_surrogates
 from graphmind.memory.records import CHUNK, Record, derived_id
 
 # pi-memoir's `file:` tags do not tell slashes from dots, so a file's path is taken from this heading of the text.
@@ -47,7 +47,7 @@ def _parse(line: str) -> _Memory:
             decoded = json.loads(line)
         except ValueError:
             raise error from None
-        return msgspec.convert(whole_characters(decoded), _Memory)
+        return msgspec.convert(replace_lone_surrogates(decoded), _Memory)
 
 
 def _to_record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Record:

@@ -33,12 +33,12 @@ def redact_for_sharing(record: Record) -> Record:
 def _redact_code(seen: CodeCapture) -> CodeCapture:
     # The probes are a definition's longest words, so a constant's probes give its value away.
     # Its name serves as well to find it in another file.
-    holds_value = seen.kind in _VALUE_KINDS or any(without_secret_literals(probe) != probe for probe in seen.probes)
+    holds_value = seen.kind in _VALUE_KINDS or any(without_secret_literals(probe) != probe for probe in seen.rare_words)
     return replace(
         seen,
-        probes=(seen.name,) if seen.probes and holds_value else seen.probes,
+        rare_words=(seen.name,) if seen.rare_words and holds_value else seen.rare_words,
         text=without_secret_literals(seen.text),
-        within=_redact_code(seen.within) if seen.within else None,
+        enclosing=_redact_code(seen.enclosing) if seen.enclosing else None,
     )
 
 

@@ -169,12 +169,12 @@ def _check_anchored_code(seen: CodeCapture, first: CodeCapture) -> None:
         raise UsageError(f"an anchor cannot be on lines {seen.line} to {seen.line_end}")
     if "\0" in seen.path or bool(seen.kind) != bool(first.kind):
         raise UsageError("an anchor needs a path, and is either to a definition or to lines")
-    if not all(0 <= count <= 10**9 for count in (seen.size, seen.namesakes, seen.twins)):
+    if not all(0 <= count <= 10**9 for count in (seen.bigram_count, seen.label_count, seen.copy_count)):
         raise UsageError("an anchor's `size`, `namesakes` and `twins` are counts")
-    if seen.within is not None:
-        if seen.within.within is not None or not seen.within.kind:
+    if seen.enclosing is not None:
+        if seen.enclosing.enclosing is not None or not seen.enclosing.kind:
             raise UsageError("lines can only lie `within` a definition")
-        _check_anchored_code(seen.within, seen.within)
+        _check_anchored_code(seen.enclosing, seen.enclosing)
 
 
 def _check_nesting(value: dict[str, Any] | list[Any], depth_left: int) -> None:

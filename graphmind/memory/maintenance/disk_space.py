@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphmind.store.database import Database
 
 if TYPE_CHECKING:
-    from graphmind.retrieval.array_files import Arrays, Packs
+    from graphmind.retrieval.array_files import ArrayFiles, Arrays
     from graphmind.retrieval.vectors import Keys
 
 # Nothing that is still being written goes untouched for so long.
@@ -77,14 +77,14 @@ def count_embedded(database: Database, wanted: Keys) -> int:
     return int(np.isin(wanted, np.concatenate(held)).sum()) if held else 0
 
 
-def _packs(database: Database) -> Iterator[tuple[Path, Packs, str, Arrays]]:
+def _packs(database: Database) -> Iterator[tuple[Path, ArrayFiles, str, Arrays]]:
     import numpy as np
 
-    from graphmind.retrieval.array_files import Packs
+    from graphmind.retrieval.array_files import ArrayFiles
 
     for path in vector_files(database):
         kind, _, name = path.stem.rpartition("-")
-        packs = Packs(database, kind)
+        packs = ArrayFiles(database, kind)
         yield path, packs, name, packs.read(name) or {"keys": np.empty(0, np.int64)}
 
 

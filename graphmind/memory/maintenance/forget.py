@@ -43,14 +43,14 @@ class Quotations:
 
     def found_in(self, line: str) -> bool:
         """Whether it holds a run of the forgotten words, or one that the memory no longer has anywhere else."""
-        from graphmind.retrieval.tokenize import FILLERS
+        from graphmind.retrieval.tokenize import STOP_WORDS
 
         words = _WORD.findall(folded(line))
         for start in range(len(words) - _QUOTED_WORDS + 1):
             run = words[start : start + _QUOTED_WORDS]
             if self._words.issuperset(run) and any(f" {' '.join(run)} " in text for text in self._texts):
                 return True
-        telling = (word for word in self._words.intersection(words) - FILLERS if len(word) >= _TELLING_LENGTH)
+        telling = (word for word in self._words.intersection(words) - STOP_WORDS if len(word) >= _TELLING_LENGTH)
         return any(word not in self._remaining_text for word in telling)
 
 

@@ -26,35 +26,38 @@ if TYPE_CHECKING:
 
 FORGET = "forget"
 
-_PENDING = "memory.forgetting"
-# So many bytes of a record are enough to find it by in a damaged file.
+_PENDING_FILE = "memory.forgetting"
+# A seed is a part of a record that is searched for in a damaged file. This many bytes are enough to be unique.
 _SEED_BYTES = 32
-# Far less than a block of the file, so that every run in the middle of a record holds a seed.
+# Seeds lie much closer together than the file's block size, so that every block of a record contains one.
 _SEED_SPACING = 4096
 
 
 def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str]) -> None:
-    """Call in the transaction that erases the records. Does the part that needs their text."""
-    with atomic_write(journal.path.with_name(_PENDING), mode=PRIVATE) as file:
-        file.write("\n".join([*_pending(journal), *ids]).encode())
+    """Note the ids, and do the part of the wipe that needs the text. Call this in the transaction that erases them."""
+    with atomic_write(journal.path.with_name(_PENDING_FILE), mode=PRIVATE) as file:
+        file.write("\n".join([*_pending_ids(journal), *ids]).encode())
     rows = "WHERE record_id IN (SELECT unnest(?))"
     query = f"SELECT record_id, record FROM journal.entries {rows} AND record != ''"
     versions: list[tuple[str, str]] = connection.execute(query, [list(ids)]).fetchall()
     connection.execute(f"UPDATE journal.entries SET reason = '' {rows}", [list(ids)])
     records = [json.loads(version) for _, version in versions]
-    texts = {text for record in records for text in (record.get("text", ""), *_strings(record.get("fields"))) if text}
+    texts = {text for record in records for text in _strings([record.get("text"), record.get("fields")])} - {""}
     for folder in _state_folders(journal):
         forget_in_logs(str(folder / SESSIONS), texts)
         for damaged in folder.glob("memory.damaged-*"):
             _blank_in_damaged_file(damaged, versions)
 
 
-def finish_wipe(journal: Journal, kept: Container[str]) -> None:
-    """Call after any commit, with the write lock still held. An id that is `kept` is of a change that was undone."""
-    if not (pending := _pending(journal)):
+def finish_wipe(journal: Journal, live_ids: Container[str]) -> None:
+    """Remove the pending records from snapshots, free blocks and caches. Call this after any commit, under the lock.
+
+    A pending id that is among `live_ids` belongs to a transaction that was rolled back, and is skipped.
+    """
+    if not (pending := _pending_ids(journal)):
         return
     try:
-        if ids := [id_ for id_ in pending if id_ not in kept]:
+        if ids := [record_id for record_id in pending if record_id not in live_ids]:
             journal.backups.scrub(ids)
             journal.rewrite()
             for folder in _state_folders(journal):
@@ -63,12 +66,12 @@ def finish_wipe(journal: Journal, kept: Container[str]) -> None:
         raise GraphmindError(
             f"a forgotten record's text is still on disk, and the next write will try again to remove it: {error}"
         ) from error
-    journal.path.with_name(_PENDING).unlink()
+    journal.path.with_name(_PENDING_FILE).unlink()
 
 
-def _pending(journal: Journal) -> list[str]:
+def _pending_ids(journal: Journal) -> list[str]:
     try:
-        return journal.path.with_name(_PENDING).read_text("utf-8", "replace").split()
+        return journal.path.with_name(_PENDING_FILE).read_text("utf-8", "replace").split()
     except FileNotFoundError:
         return []
 
@@ -83,7 +86,7 @@ def _state_folders(journal: Journal) -> set[Path]:
 
 
 def _remove_copies(folder: Path) -> None:
-    """All of these are made again when they are needed."""
+    """Delete the derived files that can quote records. They are built again when they are needed."""
     if (folder / "snippets").is_dir():
         shutil.rmtree(folder / "snippets")
     for path in (folder / "view.html", *folder.glob("tmp/memory*.duckdb*")):
@@ -91,6 +94,7 @@ def _remove_copies(folder: Path) -> None:
 
 
 def _strings(value: object) -> Iterator[str]:
+    """Yield all the strings in a JSON value."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
@@ -99,17 +103,20 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _blank_in_damaged_file(path: Path, versions: Sequence[tuple[str, str]]) -> None:
-    """DuckDB cannot open the file, and it may hold the only copy of other records, so it is edited as bytes."""
+    """Overwrite records in a file that DuckDB cannot open. The file may hold the only copy of other records."""
     if not path.stat().st_size:
         return
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
-        for id_, version in versions:
-            if data.find(id_.encode()) >= 0:
+        for record_id, version in versions:
+            if data.find(record_id.encode()) >= 0:
                 _blank(data, version.encode())
 
 
 def _blank(data: mmap.mmap, record: bytes) -> None:
-    """The file's blocks cut a long record into runs. Each run is found by a seed, and blanked as far as it matches."""
+    """Overwrite every copy of a record with spaces.
+
+    The file's blocks split a long record into pieces. Each is found by a seed, and blanked as far as it matches.
+    """
     from rapidfuzz.distance import Postfix, Prefix
 
     start, last = 0, len(record) - _SEED_BYTES

@@ -1,11 +1,12 @@
-"""How long a note is worth showing. No note is refused: routine progress only expires."""
+"""Recognises the notes that only report routine progress. They are stored like any other, but expire by default."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 
-ROUTINE_MS = 14 * 86_400_000
+# Two weeks is long enough to resume a piece of work.
+ROUTINE_LIFETIME_MS = 14 * 86_400_000
 
 _PRIORITY = re.compile(r"(?i)(?:priority|importance): ?([0-9]{1,6})")
 _LASTING_TAGS = {"kind:decision", "kind:evidence", "kind:finish", "kind:failure", "kind:consolidated"}
@@ -15,15 +16,15 @@ _LASTING_WORDS = re.compile(
 
 
 def priority_of(tags: Iterable[str]) -> int:
-    """From `priority:N` or `importance:N`; 0 without either."""
-    return max((int(found[1]) for tag in tags if (found := _PRIORITY.fullmatch(tag))), default=0)
+    """Return the highest number in a `priority:N` or `importance:N` tag, or 0 if there is none."""
+    return max((int(match[1]) for tag in tags if (match := _PRIORITY.fullmatch(tag))), default=0)
 
 
-def is_routine(text: str, type_: str, tags: Iterable[str]) -> bool:
-    """Tagged as progress, with no sign of anything that outlasts it."""
+def is_routine(text: str, note_type: str, tags: Iterable[str]) -> bool:
+    """Return whether a note is tagged as progress, and shows no sign of a decision, failure or rule that lasts."""
     tags = {tag.casefold() for tag in tags}
     return "kind:progress" in tags and not (
-        type_ == "decision"
+        note_type == "decision"
         or priority_of(tags)
         or any(tag in _LASTING_TAGS or tag.startswith("ctx:") for tag in tags)
         or _LASTING_WORDS.search(text)

@@ -1,4 +1,4 @@
-"""Typed links between records. Each is stored on the record that it leaves."""
+"""Adds, removes and follows typed links between records. A link is stored on the record that it starts from."""
 
 from __future__ import annotations
 
@@ -12,63 +12,87 @@ from graphmind.memory.store import Transaction
 
 
 class Step(NamedTuple):
+    """One step of a traversal, which reaches `record` from `via`."""
+
     record: Record
     via: Record
     link: Link
-    direction: str  # outbound or inbound, as seen from `via`.
+    direction: str  # This is `outbound` or `inbound`, as seen from `via`.
     depth: int
 
 
 def same_type(first: str, second: str) -> bool:
-    """`BUILDS_ON` and `builds-on` are one type."""
+    """Return whether two link types are spellings of one, as `BUILDS_ON` and `builds-on` are."""
     return first.casefold().replace("-", "_") == second.casefold().replace("-", "_")
 
 
-def link(transaction: Transaction, source: Record, target: Record, type_: str, note: str = "") -> None:
-    """A second link of the same type takes the place of the first."""
+def link(transaction: Transaction, source: Record, target: Record, link_type: str, note: str = "") -> None:
+    """Link one record to another, replacing any link of the same type between them."""
     if source.id == target.id:
         raise UsageError("a record cannot be linked to itself")
     links = transaction.latest(source).links
-    if any((old.to, old.type, old.note) == (target.id, type_, note) for old in links):
+    if any((old.to, old.type, old.note) == (target.id, link_type, note) for old in links):
         return
-    kept = [old for old in links if old.to != target.id or not same_type(old.type, type_)]
-    transaction.update(
-        "link", source, f"{type_} {target.id}", links=(*kept, Link(target.id, type_, transaction.now, note))
-    )
+    others = [old for old in links if old.to != target.id or not same_type(old.type, link_type)]
+    new = Link(target.id, link_type, transaction.now, note)
+    transaction.update("link", source, f"{link_type} {target.id}", links=(*others, new))
 
 
-def unlink(transaction: Transaction, source: Record, target: Record, type_: str | None = None) -> int:
+def unlink(transaction: Transaction, source: Record, target: Record, link_type: str | None = None) -> int:
+    """Remove the links of one type, or of all types, from one record to another. Return how many there were."""
     links = transaction.latest(source).links
-    kept = [it for it in links if it.to != target.id or (type_ and not same_type(it.type, type_))]
-    if len(kept) < len(links):
-        transaction.update("unlink", source, target.id, links=tuple(kept))
-    return len(links) - len(kept)
+    remaining = [old for old in links if old.to != target.id or (link_type and not same_type(old.type, link_type))]
+    if len(remaining) < len(links):
+        transaction.update("unlink", source, target.id, links=tuple(remaining))
+    return len(links) - len(remaining)
+
+
+def supersede_record(transaction: Transaction, old: Record, new: Record) -> None:
+    """Mark one record as superseded, and link its successor to it."""
+    transaction.update("supersede", old, new.id, status="superseded", fields={**old.fields, "superseded_by": new.id})
+    link(transaction, new, old, "SUPERSEDES")
 
 
 def traverse(
-    start: Record, among: Iterable[Record], depth: int, direction: str, type_: str | None = None, *, onward: str = ""
+    start: Record,
+    among: Iterable[Record],
+    depth: int,
+    direction: str,
+    link_type: str | None = None,
+    *,
+    onward: str = "",
 ) -> list[Step]:
-    """Breadth first, with every link between the start and a neighbour, and beyond that each record once.
+    """Follow links breadth first. Every link of the start is a step, and each farther record is reached once.
 
-    `onward` is the direction after the first step, if it differs.
+    `onward` is the direction after the first step, if that differs.
     """
-    records = {record.id: record for record in (*among, start)}
-    steps: dict[str, list[Step]] = defaultdict(list)
-    for record in records.values():
-        for each in record.links:
-            if each.to in records and (not type_ or same_type(each.type, type_)):
-                steps[record.id].append(Step(records[each.to], record, each, "outbound", 0))
-                steps[each.to].append(Step(record, records[each.to], each, "inbound", 0))
-    found, seen, frontier = [], {start.id}, [start.id]
+    steps_from = _steps_by_record({record.id: record for record in (*among, start)}, link_type)
+    steps, visited, frontier = [], {start.id}, [start.id]
     for level in range(1, depth + 1):
-        reached = [step for id_ in frontier for step in steps[id_] if direction in ("both", step.direction)]
-        if not reached:
-            break
-        frontier, direction = [], onward or direction
-        for step in reached:
-            if step.record.id not in seen or level == 1:
-                found.append(step._replace(depth=level))
-            if step.record.id not in seen:
-                seen.add(step.record.id)
+        outgoing = [step for record_id in frontier for step in steps_from[record_id]]
+        frontier = []
+        for step in outgoing:
+            if direction not in ("both", step.direction):
+                continue
+            is_new = step.record.id not in visited
+            if is_new or level == 1:
+                steps.append(step._replace(depth=level))
+            if is_new:
+                visited.add(step.record.id)
                 frontier.append(step.record.id)
-    return found
+        if not frontier:
+            break
+        direction = onward or direction
+    return steps
+
+
+def _steps_by_record(records: dict[str, Record], link_type: str | None) -> dict[str, list[Step]]:
+    """Return the steps that can be taken from each record, along its links and against them."""
+    steps: dict[str, list[Step]] = defaultdict(list)
+    for source in records.values():
+        for source_link in source.links:
+            target = records.get(source_link.to)
+            if target and (not link_type or same_type(source_link.type, link_type)):
+                steps[source.id].append(Step(target, source, source_link, "outbound", 0))
+                steps[target.id].append(Step(source, target, source_link, "inbound", 0))
+    return steps

@@ -1,4 +1,4 @@
-"""Recognises a write that has only just been made. A caller whose reply was lost sends it again."""
+"""Recognises a retried write, so that a caller who lost the reply and sends it again does not store a duplicate."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def is_recent(record: Record, now: int) -> bool:
 
 
 class RecentWrites:
-    """The records of one kind, and with one of some texts, that the author of a change wrote a moment ago."""
+    """Holds the recent records of one kind that a transaction's author wrote with one of some texts."""
 
     def __init__(self, store: RecordStore, transaction: Transaction, kind: str, texts: Container[str]) -> None:
         self._now = transaction.now
@@ -28,21 +28,24 @@ class RecentWrites:
             lambda record: is_recent(record, transaction.now), store.newest_first(transaction.tenant, kind)
         ):
             if record.text in texts and record.author == transaction.author:
-                self._by_content[_content(record)].append(record)
+                self._by_content[_content_key(record)].append(record)
 
     def take(self, new: Record, *, ignoring: Container[str] = ()) -> Record | None:
-        """The record that an earlier try at the same write stored, if it stands. Each answers for one write only.
+        """Return the record that an earlier attempt at the same write stored, or None. Each is returned only once.
 
-        `ignoring` names the fields that the write makes up as it goes.
+        `ignoring` names the generated fields, which differ between attempts.
         """
-        candidates = self._by_content.get(_content(new), [])
-        for at in reversed(range(len(candidates))):
-            earlier = candidates[at]
-            if self._stands_for(earlier, new) and _without(earlier.fields, ignoring) == _without(new.fields, ignoring):
-                return candidates.pop(at)
+        candidates = self._by_content.get(_content_key(new), [])
+        for index in reversed(range(len(candidates))):
+            earlier = candidates[index]
+            if self._is_equivalent(earlier, new) and _without(earlier.fields, ignoring) == _without(
+                new.fields, ignoring
+            ):
+                return candidates.pop(index)
         return None
 
-    def _stands_for(self, earlier: Record, new: Record) -> bool:
+    def _is_equivalent(self, earlier: Record, new: Record) -> bool:
+        """Return whether the earlier record is still in force, and has the expiry that the new one asks for."""
         if earlier.status not in ("final", "proposed", "confirmed"):
             return False
         if earlier.expires_ms == new.expires_ms or earlier.expires_ms is None or new.expires_ms is None:
@@ -51,15 +54,16 @@ class RecentWrites:
         return same_lifetime and earlier.expires_ms > self._now
 
 
-def _content(record: Record) -> object:
-    return record.text, record.type, record.project, frozenset(record.tags), record.review_ms, _code(record.anchors)
+def _content_key(record: Record) -> object:
+    return record.text, record.type, record.project, frozenset(record.tags), record.review_ms, _code_key(record.anchors)
 
 
-def _code(anchors: Iterable[Anchor]) -> object:
-    """The same words about code that has changed meanwhile are a new note."""
-    sightings = (anchor.original for anchor in anchors)
+def _code_key(anchors: Iterable[Anchor]) -> object:
+    """Return a key for the anchored code. The same words about code that has since changed are a new note."""
+    captures = (anchor.original for anchor in anchors)
     return frozenset(
-        (seen.path, seen.label, seen.fingerprint, seen.text, 0 if seen.kind else seen.line) for seen in sightings
+        (capture.path, capture.label, capture.fingerprint, capture.text, 0 if capture.kind else capture.line)
+        for capture in captures
     )
 
 

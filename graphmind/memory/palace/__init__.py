@@ -1,1 +1,1 @@
-"""Stashes: named sets of search results, as in mpg's mind palace."""
+"""Implements the palace: a collection of stashes, each a named set of search results, as in the tool mpg."""

@@ -1,4 +1,7 @@
-"""mpg's palace file: one JSON object of stashes. It is held as plain dicts, so fields that we do not know are kept."""
+"""Reads and writes mpg's palace file, which is one JSON object of stashes.
+
+The file is held as plain dicts, so that fields which graphmind does not know survive a write.
+"""
 
 from __future__ import annotations
 
@@ -23,19 +26,20 @@ from graphmind.memory.formats.json_input import check_nesting
 from graphmind.memory.records import STASH, Link, Record
 
 MAX_BYTES = 256 * 2**20
+# As in mpg, a writer waits this long for the lock, and removes a lock that is older than the second limit.
 LOCK_SECONDS = 2
 STALE_LOCK_SECONDS = 30
 
-_VERSION = 2  # The first had no `source_mtime_ms` or `match_line_hash`.
+_VERSION = 2  # Version 1 had no `source_mtime_ms` or `match_line_hash`.
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_LAST_MS = 253_402_300_799_999  # The end of the year 9999.
+_LAST_MS = 253_402_300_799_999  # This is the end of the year 9999, the last time that can be written.
 # mpg cuts text in UTF-16 units, which can leave half of a character.
-_HALF = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Line = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 
 
-class FiledNode(TypedDict):
+class MpgNode(TypedDict):
     source: str
     file_path: str | None
     source_type: str
@@ -57,133 +61,147 @@ class Relation(TypedDict):
     created_at: str
 
 
-class Origin(TypedDict):
+class MpgSearch(TypedDict):
     pattern: str
     effort: str
     sources_count: int
 
 
-class FiledStash(TypedDict):
+class MpgStash(TypedDict):
     name: str
     note: str
     tags: list[str]
     created_at: str
     updated_at: str
     expires_at: str | None
-    search: Origin
+    search: MpgSearch
     sources: list[str]
-    nodes: list[FiledNode]
+    nodes: list[MpgNode]
     file_paths: list[str]
     relations: list[Relation]
 
 
 class Palace(TypedDict):
     version: int
-    stashes: dict[str, FiledStash]
+    stashes: dict[str, MpgStash]
 
 
 class CorruptPalaceError(UsageError):
     """The file can be read, but not as a palace."""
 
 
-def empty() -> Palace:
+def empty_palace() -> Palace:
     return {"version": _VERSION, "stashes": {}}
 
 
 def is_palace(start: bytes) -> bool:
-    """Whether a file that starts so is meant to be one, even if it proves to be damaged."""
+    """Return whether a file that starts with these bytes is meant to be a palace, even if it is damaged."""
     return bool(re.match(r'\s*\{\s*("version"\s*:\s*[0-9.]+\s*,\s*)?"stashes"\s*:', decode(start[:1000])))
 
 
-def read(path: Path) -> Palace:
+def read_palace(path: Path) -> Palace:
     with open_regular(os.path.realpath(path)) as file:
         if not path.is_file():
             raise UsageError(f"{path} is not a regular file")
         if os.fstat(file.fileno()).st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MB")
-        return parse(decode_exactly(file.read(), str(path)), str(path))
+        return parse_palace(decode_exactly(file.read(), str(path)), str(path))
 
 
-def parse(text: str, name: str) -> Palace:
+def parse_palace(text: str, name: str) -> Palace:
     try:
-        palace: Any = json.loads(check_nesting(text), parse_float=_number) if text.strip() else {}
+        palace: Any = json.loads(check_nesting(text), parse_float=_parse_number) if text.strip() else {}
     except json.JSONDecodeError as error:
         raise CorruptPalaceError(f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
         raise CorruptPalaceError(f"{name}: it nests too deeply, or holds an endless number") from None
     if not isinstance(palace, dict) or ("stashes" not in palace and palace.keys() - {"version"}):
         raise CorruptPalaceError(f'{name}:1: not an mpg palace, which is an object with "stashes"')
-    _complete(palace, version=1, stashes={})
+    _fill_defaults(palace, version=1, stashes={})
     if not isinstance(palace["stashes"], dict):
         raise CorruptPalaceError(f'{name}:{_line_of("stashes", text)}: "stashes" must be an object, keyed by name')
     for key, stash in palace["stashes"].items():
         try:
-            _check(key, stash)
+            _complete_and_check(key, stash)
         except (msgspec.ValidationError, UsageError) as error:
-            why = str(error).replace("`$.", "`")
-            raise CorruptPalaceError(f"{name}:{_line_of(key, text)}: stash {key!r:.80}: {why}") from None
+            reason = str(error).replace("`$.", "`")
+            raise CorruptPalaceError(f"{name}:{_line_of(key, text)}: stash {key!r:.80}: {reason}") from None
     return cast(Palace, palace)
 
 
-def _number(written: str) -> float:
-    """To JavaScript, 2.0 is 2."""
-    return int(written[:-2]) if written.endswith(".0") else float(written)
+def _parse_number(text: str) -> float:
+    """Parse a JSON number as JavaScript does, for which 2.0 is the integer 2."""
+    return int(text[:-2]) if text.endswith(".0") else float(text)
 
 
 def _line_of(key: str, text: str) -> int:
+    """Return the number of the line on which a JSON key stands, for an error message."""
     spellings = "|".join(re.escape(json.dumps(key, ensure_ascii=escaped)) for escaped in (False, True))
-    found = re.compile(rf"(?:{spellings})\s*:\s*\{{").search(text) or re.search(rf"(?:{spellings})\s*:", text)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+    match = re.compile(rf"(?:{spellings})\s*:\s*\{{").search(text) or re.search(rf"(?:{spellings})\s*:", text)
+    return text.count("\n", 0, match.start()) + 1 if match else 1
 
 
-def _complete(given: object, **defaults: object) -> None:
-    """Earlier versions of mpg, and people, leave fields out."""
-    if isinstance(given, dict):
-        given.update({key: value for key, value in defaults.items() if given.get(key) is None})
+def _fill_defaults(json_object: object, **defaults: object) -> None:
+    """Add the missing fields to a JSON object. Earlier versions of mpg leave some out, and so do people."""
+    if isinstance(json_object, dict):
+        json_object.update({key: value for key, value in defaults.items() if json_object.get(key) is None})
 
 
-def _objects(stash: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    return [it for it in stash[key] if isinstance(it, dict)] if isinstance(stash[key], list) else []
+def _objects_in(stash: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    return [item for item in stash[key] if isinstance(item, dict)] if isinstance(stash[key], list) else []
 
 
-def _check(name: str, stash: Any) -> None:
+def _complete_and_check(name: str, stash: Any) -> None:
+    """Fill in the missing fields of a stash, and raise if it is not valid."""
     if isinstance(stash, dict):
-        then = stash.get("updated_at") or stash.get("created_at") or timestamp(0)
-        _complete(stash, note="", tags=[], created_at=then, updated_at=then, expires_at=None, search={})
-        _complete(stash, sources=[], nodes=[], file_paths=[], relations=[])
-        _complete(stash["search"], pattern="", effort="", sources_count=0)
+        default_time = stash.get("updated_at") or stash.get("created_at") or format_timestamp(0)
+        _fill_defaults(
+            stash, note="", tags=[], created_at=default_time, updated_at=default_time, expires_at=None, search={}
+        )
+        _fill_defaults(stash, sources=[], nodes=[], file_paths=[], relations=[])
+        _fill_defaults(stash["search"], pattern="", effort="", sources_count=0)
         stash["name"] = name
-        for node in _objects(stash, "nodes"):
-            _complete_node(node)
-        for relation in _objects(stash, "relations"):
-            _complete(relation, type="related-to", note="", created_at=then)
-    as_record(msgspec.convert(stash, FiledStash))
+        for node in _objects_in(stash, "nodes"):
+            _fill_node_defaults(node)
+        for relation in _objects_in(stash, "relations"):
+            _fill_defaults(relation, type="related-to", note="", created_at=default_time)
+    as_record(msgspec.convert(stash, MpgStash))
 
 
-def _complete_node(node: dict[str, Any]) -> None:
-    _complete(node, source=node.get("file_path"), match_text="", context_before=[], context_after=[], tokens=0)
-    source = str(node["source"])
-    other = "command" if source.startswith("cmd:") else "url" if source.startswith(("http://", "https://")) else None
-    _complete(node, source_type=other or ("stdin" if source == "stdin" else "file"))
-    _complete(node, start_line=node.get("match_line"), end_line=node.get("match_line"))
-    _complete(node, file_path=node["source"] if node["source_type"] == "file" else None)
+def _fill_node_defaults(node: dict[str, Any]) -> None:
+    _fill_defaults(node, source=node.get("file_path"), match_text="", context_before=[], context_after=[], tokens=0)
+    _fill_defaults(node, source_type=_source_type(str(node["source"])))
+    _fill_defaults(node, start_line=node.get("match_line"), end_line=node.get("match_line"))
+    _fill_defaults(node, file_path=node["source"] if node["source_type"] == "file" else None)
 
 
-def is_line(match_text: str, line: str) -> bool:
-    """Whether a node's text, which may have been clipped, is that of a line."""
+def _source_type(source: str) -> str:
+    if source.startswith("cmd:"):
+        return "command"
+    if source.startswith(("http://", "https://")):
+        return "url"
+    return "stdin" if source == "stdin" else "file"
+
+
+def matches_line(match_text: str, line: str) -> bool:
+    """Return whether a node's text is the text of a line. mpg may have clipped it, marking the cuts with `…`."""
     text = match_text.partition("\n")[0].strip()
-    part = text.removeprefix("…").removesuffix("…").strip()
-    return line.strip() == text or ("" != part != text and part in line)
+    unmarked = text.removeprefix("…").removesuffix("…").strip()
+    is_clipped = unmarked not in ("", text)
+    return line.strip() == text or (is_clipped and unmarked in line)
 
 
-def whole_characters(value: Any) -> Any:
-    """A copy that can be written as UTF-8."""
-    return json.loads(_HALF.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+def replace_lone_surrogates(value: Any) -> Any:
+    """Return a copy of a JSON value that can be written as UTF-8."""
+    return json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
-def as_record(stash: FiledStash) -> Record:
-    """All but its nodes, with its name for an id, so that the rules for records apply to it."""
-    links = [Link(it["target"], it["type"], timestamp_ms(it["created_at"]), it["note"]) for it in stash["relations"]]
+def as_record(stash: MpgStash) -> Record:
+    """Return a stash as a record without nodes, so that the rules for records apply to it. Its name is its id."""
+    links = [
+        Link(relation["target"], relation["type"], timestamp_ms(relation["created_at"]), relation["note"])
+        for relation in stash["relations"]
+    ]
     return Record(
         stash["name"],
         STASH,
@@ -200,32 +218,32 @@ def as_record(stash: FiledStash) -> Record:
     )
 
 
-def timestamp(ms: int) -> str:
-    """As JavaScript writes one."""
+def format_timestamp(ms: int) -> str:
+    """Format a time in ISO 8601, as JavaScript does."""
     moment = _EPOCH + timedelta(milliseconds=min(ms, _LAST_MS))
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def keep_copy(path: Path) -> Path:
-    """Of a corrupt file, once for each content."""
+def back_up_corrupt_file(path: Path) -> Path:
+    """Copy a corrupt file and return the copy's path. An existing copy with the same content is reused."""
     content, prefix = path.read_bytes(), f"{path.name}.corrupt."
-    copies = (it for it in path.parent.iterdir() if it.name.startswith(prefix) and it.is_file())
-    if same := next((it for it in copies if it.read_bytes() == content), None):
-        return same
+    for copy in path.parent.iterdir():
+        if copy.name.startswith(prefix) and copy.is_file() and copy.read_bytes() == content:
+            return copy
     return Path(shutil.copy(path, path.with_name(f"{prefix}{time.time_ns() // 10**6}")))
 
 
 @contextmanager
-def changing(path: Path, *, reset: bool = False) -> Iterator[Palace]:
-    """The palace as it is under mpg's own lock, saved if the block ends well. `reset` lets a corrupt one go."""
+def edit_palace(path: Path, *, reset: bool = False) -> Iterator[Palace]:
+    """Lock and yield the palace, and save it unless the block raises. With `reset`, a corrupt file is replaced."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with _locked(path.with_name(f"{path.name}.lock")):
         try:
-            palace = read(path)
+            palace = read_palace(path)
         except FileNotFoundError:
-            palace = empty()
+            palace = empty_palace()
         except CorruptPalaceError as error:
-            copy, palace = keep_copy(path), empty()
+            copy, palace = back_up_corrupt_file(path), empty_palace()
             if not reset:
                 advice = f"A copy is at {copy}. Repair the file, or set MPG_FORCE_RESET=1 to start afresh"
                 raise MemoryFileError(f"refusing to save over a corrupt palace ({error}). {advice}") from None
@@ -240,7 +258,7 @@ def changing(path: Path, *, reset: bool = False) -> Iterator[Palace]:
 
 @contextmanager
 def _locked(lock: Path) -> Iterator[None]:
-    """mpg may be running beside us, so this is its protocol rather than a lock of the system's."""
+    """Hold a lock file by mpg's own protocol, since mpg may be running at the same time."""
     deadline = time.monotonic() + LOCK_SECONDS
     while True:
         with suppress(FileExistsError), lock.open("x") as file:

@@ -1,6 +1,6 @@
-"""Makes `code` chunks navigable: they are written out as a small workspace of their own, which is derived.
+"""Lets navigation answer from the chunks of type `code`, by writing them out and indexing them as a small workspace.
 
-They stay out of the real index, so a stored copy can never pass for the code as it now is.
+They stay out of the real index, so that a stored copy can never be mistaken for the present code.
 """
 
 from __future__ import annotations
@@ -17,8 +17,10 @@ from graphmind.memory.store import RecordStore
 
 
 class CodeChunkIndex:
+    """Keeps the index of the code chunks open from one question to the next."""
+
     def __init__(self, index_manager: IndexManager) -> None:
-        self._outer, self._store = index_manager, index_manager.kept(RecordStore)
+        self._workspace, self._store = index_manager, index_manager.kept(RecordStore)
         self._index_manager: IndexManager | None = None
 
     def close(self) -> None:
@@ -26,31 +28,31 @@ class CodeChunkIndex:
             self._index_manager.close()
 
     def index_manager_for(self, tenant: str, project: str | None) -> IndexManager | None:
-        """Chunks with one path make one file, in the order in which they were added."""
+        """Return the index of a tenant's code chunks, or None if there are none. Chunks with one path form one file."""
         files, now = defaultdict(list), now_ms()
         for record in self._store.of_kind(tenant, CHUNK):
             if record.type == "code" and record.is_current(now) and project in (None, record.project):
-                path = _inside(record.fields.get("source", {}).get("path") or "")
+                path = _safe_relative_path(record.fields.get("source", {}).get("path") or "")
                 # A chunk of a file that the workspace has is only an older copy of it.
-                if path and not os.path.isfile(self._outer.root / path):
+                if path and not os.path.isfile(self._workspace.root / path):
                     files[path].append(record.text.rstrip("\n") + "\n")
         if not files:
             return None
-        # Named for its contents, so that it is never changed while another process reads it.
-        shelf = self._outer.database.folder / "snippets" / _digest((tenant, project))
-        root = shelf / _digest(files)
+        # The folder is named after its contents, so that it is never changed while another process reads it.
+        versions_folder = self._workspace.database.folder / "snippets" / _digest((tenant, project))
+        root = versions_folder / _digest(files)
         if not (root / ".graphmindignore").is_file():
-            self._outer.database.prepare()
-            for old in shelf.glob("*"):
+            self._workspace.database.prepare()
+            for old in versions_folder.glob("*"):
                 if old != root:
                     shutil.rmtree(old, ignore_errors=True)
             for path, texts in files.items():
                 if not any(other.startswith(path + "/") for other in files):
                     (root / path).parent.mkdir(parents=True, exist_ok=True)
                     (root / path).write_text("".join(texts), "utf-8", newline="")
-            # With this it is no part of the checkout around it.
+            # This separates the folder from the checkout around it.
             (root / ".git").mkdir(exist_ok=True)
-            # This marks the folder as whole, and lifts the ignore rules above it.
+            # This file marks the folder as complete, and cancels the ignore rules of the folders above it.
             (root / ".graphmindignore").write_text("!*\n", "utf-8")
         if self._index_manager is None or self._index_manager.root != root:
             self.close()
@@ -58,7 +60,8 @@ class CodeChunkIndex:
         return self._index_manager
 
 
-def _inside(path: str) -> str:
+def _safe_relative_path(path: str) -> str:
+    """Return a relative path that is valid here and cannot leave its folder, whatever path a chunk gives."""
     if os.name == "nt":
         path = re.sub(r'[<>"|?*\x01-\x1f]', "_", path)
     parts = [part.lstrip(".")[:100] for part in re.split(r"[\\/:\0]", path)]

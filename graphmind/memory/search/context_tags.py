@@ -1,4 +1,7 @@
-"""memd's `ctx:` tags: `ctx:doc`, and `ctx:NAME:VALUE` for a tier, subsystem, file, trigger or agent."""
+"""Reads the `ctx:` tags that the tool memd defines, and uses them to score how well a note suits a task.
+
+The tags are `ctx:doc`, and `ctx:NAME:VALUE` where the name is `tier`, `subsystem`, `file`, `trigger` or `agent`.
+"""
 
 from __future__ import annotations
 
@@ -9,82 +12,102 @@ from typing import NamedTuple
 
 from graphmind.memory.records import Record
 
-# What a note that names an agent scores: by itself, and for each thing that ties it to the task.
-_BASE, _WORD, _HOT, _SUBSYSTEM, _TRIGGER, _FILE = 0.1, 0.03, 0.05, 0.15, 0.6, 0.2
+# Every note starts with the base score, and gains a bonus for each thing that ties it to the task. A trigger is the
+# author's own rule for when the note applies, so it weighs most. A shared word may be chance, so it weighs least.
+_BASE_SCORE = 0.1
+_TRIGGER_BONUS, _FILE_BONUS, _SUBSYSTEM_BONUS, _HOT_BONUS, _WORD_BONUS = 0.6, 0.2, 0.15, 0.05, 0.03
 
 _NOT_PROSE = ("code", "trace", "message", "other")
 _WORDS = re.compile(r"[^\W_]{3,}")
 
 
-class Fit(NamedTuple):
+class TaskScore(NamedTuple):
     score: float
     reasons: list[str]
     triggers: list[str]
 
 
-def values(record: Record, name: str) -> list[str]:
-    start = f"ctx:{name}:"
-    return [value for tag in record.tags if tag.lower().startswith(start) and (value := tag[len(start) :].strip())]
+def tag_values(record: Record, name: str) -> list[str]:
+    """Return the values of a record's `ctx:NAME:VALUE` tags with this name."""
+    prefix = f"ctx:{name}:"
+    suffixes = [tag[len(prefix) :].strip() for tag in record.tags if tag.lower().startswith(prefix)]
+    return list(filter(None, suffixes))
 
 
-def has_any(record: Record) -> bool:
+def has_context_tags(record: Record) -> bool:
     return any(tag.lower().startswith("ctx:") for tag in record.tags)
 
 
 def is_hot(record: Record) -> bool:
-    return "hot" in map(str.lower, values(record, "tier"))
+    return "hot" in map(str.lower, tag_values(record, "tier"))
 
 
 def is_context(record: Record) -> bool:
-    """Prose is, and anything else only if its tags say so."""
-    marked = "ctx:doc" in map(str.lower, record.tags) or values(record, "tier") or values(record, "subsystem")
+    """Return whether a record can serve as context. Prose always can, and other types only if tagged for it."""
+    marked = "ctx:doc" in map(str.lower, record.tags) or tag_values(record, "tier") or tag_values(record, "subsystem")
     return record.type not in _NOT_PROSE or bool(marked)
 
 
-def grouped(records: Iterable[Record], name: str) -> dict[str, list[Record]]:
-    """By the values of one tag. Those that differ only in letter case are one, under the first spelling met."""
+def group_by_tag(records: Iterable[Record], name: str) -> dict[str, list[Record]]:
+    """Group records by the values of one tag. Values that differ only in letter case share the first spelling."""
     spellings: dict[str, str] = {}
     groups: dict[str, list[Record]] = {}
     for record in records:
-        for key in dict.fromkeys(spellings.setdefault(it.casefold(), it) for it in values(record, name)):
+        for key in dict.fromkeys(spellings.setdefault(value.casefold(), value) for value in tag_values(record, name)):
             groups.setdefault(key, []).append(record)
     return groups
 
 
 def files_of(records: Iterable[Record]) -> set[str]:
-    paths = (path for it in records for path in (*values(it, "file"), it.fields.get("source", {}).get("path")))
-    return {_slashed(path) for path in paths if path}
+    paths = (
+        path
+        for record in records
+        for path in (*tag_values(record, "file"), record.fields.get("source", {}).get("path"))
+    )
+    return {_with_forward_slashes(path) for path in paths if path}
 
 
-def _slashed(path: str) -> str:
+def _with_forward_slashes(path: str) -> str:
     return path.replace("\\", "/").removeprefix("./")
 
 
-def fit(
+def score_for_task(
     record: Record, task: str, changed: Sequence[str], paths: Collection[str] = (), subsystems: Sequence[str] = ()
-) -> Fit:
-    """How well a note suits a task. `paths` and `subsystems` are what is known of it besides its tags."""
-    from graphmind.retrieval.tokenize import FILLERS
+) -> TaskScore:
+    """Score how well a note suits a task that changes some files.
 
-    task, said = task.casefold(), set(_WORDS.findall(record.text.casefold()))
-    words = [it for it in dict.fromkeys(_WORDS.findall(task)) if it in said and it not in FILLERS]
-    named = [
-        *subsystems,
-        *(it for it in values(record, "subsystem") if re.search(rf"(?<!\w){re.escape(it.casefold())}", task)),
+    `paths` and `subsystems` are known to belong to the note, in addition to what its tags say.
+    """
+    from graphmind.retrieval.tokenize import STOP_WORDS
+
+    task = task.casefold()
+    note_words = set(_WORDS.findall(record.text.casefold())) - STOP_WORDS
+    shared_words = [word for word in dict.fromkeys(_WORDS.findall(task)) if word in note_words]
+    mentioned = [
+        name for name in tag_values(record, "subsystem") if re.search(rf"(?<!\w){re.escape(name.casefold())}", task)
     ]
-    triggers = [glob for glob in values(record, "trigger") if any(_matches(path, glob) for path in changed)]
-    own = {*files_of([record]), *paths}
-    files = [path for path in changed if path in own]
-    reasons = (
-        [f"trigger {it}" for it in triggers] + [f"file {it}" for it in files] + [f"subsystem {it}" for it in named]
-    )
-    reasons += [f"words {', '.join(words[:8])}"] * bool(words) + ["hot"] * is_hot(record)
-    score = _BASE + _WORD * len(words) + _HOT * is_hot(record) + _SUBSYSTEM * len(named)
-    return Fit(score + _TRIGGER * len(triggers) + _FILE * len(files), reasons, triggers)
+    subsystems = [*subsystems, *mentioned]
+    triggers = [glob for glob in tag_values(record, "trigger") if any(_matches(path, glob) for path in changed)]
+    note_paths = {*files_of([record]), *paths}
+    files = [path for path in changed if path in note_paths]
+
+    reasons = [f"trigger {glob}" for glob in triggers]
+    reasons += [f"file {path}" for path in files]
+    reasons += [f"subsystem {name}" for name in subsystems]
+    score = _BASE_SCORE + _WORD_BONUS * len(shared_words)
+    if shared_words:
+        reasons.append(f"words {', '.join(shared_words[:8])}")
+    if is_hot(record):
+        reasons.append("hot")
+        score += _HOT_BONUS
+    score += _SUBSYSTEM_BONUS * len(subsystems)
+    return TaskScore(score + _TRIGGER_BONUS * len(triggers) + _FILE_BONUS * len(files), reasons, triggers)
 
 
 def _matches(path: str, glob: str) -> bool:
-    """`*` crosses folders, `**/` may stand for none, and a glob without a folder is about the file's name."""
-    glob = _slashed(glob)
-    globs = (glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*", *[f"*/{glob}"] * ("/" not in glob))
-    return any(fnmatchcase(path, it) for it in globs)
+    """Match a path. `*` crosses folders, `**/` may match none, and a glob without a slash matches a file's name."""
+    glob = _with_forward_slashes(glob)
+    patterns = [glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*"]
+    if "/" not in glob:
+        patterns.append(f"*/{glob}")
+    return any(fnmatchcase(path, pattern) for pattern in patterns)

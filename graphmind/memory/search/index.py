@@ -1,4 +1,4 @@
-"""Scores records against a question: BM25 and, where there is a model, vectors."""
+"""Keeps a search index of the records' passages, and scores them against a question by words and by meaning."""
 
 from __future__ import annotations
 
@@ -12,92 +12,105 @@ from graphmind.base.unicode import composed
 from graphmind.index.manager import IndexManager
 from graphmind.memory.maintenance.disk_space import memory_vectors
 from graphmind.memory.records import DOCUMENT, SEARCHED_KINDS, Record
-from graphmind.memory.search.passages import passages
+from graphmind.memory.search.passages import passage_spans
 from graphmind.memory.sessions.summaries import searched_text
 from graphmind.memory.store import RecordCache
-from graphmind.retrieval.bm25 import Floats, Postings, damping_for, idf
+from graphmind.retrieval.bm25 import Bm25Index, Floats, Postings
 from graphmind.retrieval.embedder import Embedder
+from graphmind.retrieval.fusion import is_relevant, weighted_sum
 from graphmind.retrieval.models import ModelError
-from graphmind.retrieval.vectors import Keys, Vectors
-from graphmind.search.semantic.question import Question
+from graphmind.retrieval.question import Question
+from graphmind.retrieval.vectors import Keys, VectorStore
 
-# Without a word in common, a passage must be at least this like the question.
-MIN_LIKENESS = 0.25
-# A search computes all missing vectors if there are no more than this, and otherwise only a few for its best matches.
-EMBED_ALL = 300
-_EMBED_BEST = 4
-_EMBED_AT_ONCE = 2000
-# New passages get postings of their own, which are built again at each addition until there are this many.
-_MAX_RECENT = 300
+# Words weigh more than meaning, so that an exact name or error message comes first.
+_WEIGHTS = {"words": 1.0, "meaning": 0.6}
+# A passage that shares no word with the question needs this similarity, which unrelated texts rarely reach.
+_MIN_SIMILARITY = 0.25
+# A search computes all missing vectors if there are at most this many. Otherwise it would be slow, so it computes
+# only those of its best few matches.
+MAX_EMBEDDED_PER_SEARCH = 300
+_BEST_MATCHES_EMBEDDED = 4
+# `embed_all` saves its work after this many passages, so that little is lost if it is stopped.
+_EMBED_BATCH_SIZE = 2000
+# The last segment of postings is rebuilt on each addition, which is cheap, until it has this many passages.
+_MAX_OPEN_SEGMENT = 300
+# Beyond this many segments, all but the first are merged, since each one costs a lookup for every term.
+_MAX_SEGMENTS = 16
+
+_INDEXED_KINDS = (*SEARCHED_KINDS, DOCUMENT)
 
 
-class Match(NamedTuple):
+class PassageMatch(NamedTuple):
     record: Record
-    number: int  # Of its passage, from 0.
+    number: int  # The passages of a record are numbered from 0.
     span: tuple[int, int]
     score: float
 
 
+def vector_keys(records: Iterable[Record]) -> Keys:
+    """Return the keys of all the vectors that a search of these records could use."""
+    indexed = (record for record in records if record.kind in _INDEXED_KINDS)
+    return _keys_of_texts(text for record in indexed for _, text in _passages_of(record))
+
+
 def _passages_of(record: Record) -> Iterator[tuple[tuple[int, int], str]]:
-    """Where each lies, and what a search sees of it."""
+    """Yield the span of each passage, and the text to index for it, which includes the record's tags."""
     text = searched_text(record)
-    return ((span, composed(" ".join([text[slice(*span)], *record.tags]))) for span in passages(text))
+    for start, end in passage_spans(text):
+        yield (start, end), composed(" ".join([text[start:end], *record.tags]))
 
 
-def _keys(texts: Iterable[str]) -> Keys:
+def _keys_of_texts(texts: Iterable[str]) -> Keys:
     return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<i8")
 
 
-def vector_keys(records: Iterable[Record]) -> Keys:
-    """Those of the vectors that a search of these records could use."""
-    searched = (it for it in records if it.kind in (*SEARCHED_KINDS, DOCUMENT))
-    return _keys(text for record in searched for _, text in _passages_of(record))
-
-
-class _Shelf:
-    """The passages of one tenant's notes or documents. A record's text never changes, so they are only added."""
+class _Corpus:
+    """Holds the passages of one tenant's notes or documents. A record's text never changes, so they are only added."""
 
     def __init__(self) -> None:
+        self.record_ids: set[str] = set()
+        # These three are parallel. A passage is a record's id, a number and a span.
         self.passages: list[tuple[str, int, tuple[int, int]]] = []
-        self.known: set[str] = set()
         self.texts: list[str] = []
         self.keys = np.empty(0, np.int64)
-        self._parts: list[Postings] = []
-        self._damping: Floats = np.empty(0)
+        self._segments: list[Postings] = []
+        self._bm25: Bm25Index | None = None
 
     def add(self, record: Record) -> None:
-        self.known.add(record.id)
+        self.record_ids.add(record.id)
         for number, (span, text) in enumerate(_passages_of(record)):
             self.passages.append((record.id, number, span))
             self.texts.append(text)
 
-    def prepare(self) -> None:
+    def index_new_passages(self) -> None:
         if len(self.keys) == len(self.texts):
             return
-        self.keys = np.append(self.keys, _keys(self.texts[len(self.keys) :]))
-        if self._parts and len(self._parts[-1].lengths) < _MAX_RECENT:
-            self._parts.pop()
-        # Merging the small parts now and then keeps their number down.
-        self._parts = self._parts[:1] if len(self._parts) > 16 else self._parts
-        self._parts.append(Postings.of(self.texts[sum(len(part.lengths) for part in self._parts) :]))
-        self._damping = damping_for(np.concatenate([part.lengths for part in self._parts]))
+        self.keys = np.append(self.keys, _keys_of_texts(self.texts[len(self.keys) :]))
+        if self._segments and len(self._segments[-1].lengths) < _MAX_OPEN_SEGMENT:
+            self._segments.pop()
+        if len(self._segments) > _MAX_SEGMENTS:
+            del self._segments[1:]
+        indexed_count = sum(len(segment.lengths) for segment in self._segments)
+        self._segments.append(Postings.of(self.texts[indexed_count:]))
+        self._bm25 = Bm25Index(self._segments)
 
-    def lexical(self, question: Question) -> Floats:
-        """As a share of what a passage with every word of the question could score."""
-        scores, best = np.zeros(len(self.texts)), 1e-9
-        starts = np.cumsum([0, *(len(part.lengths) for part in self._parts)])
-        for term, weight in question.terms.items():
-            found = [part.find(term) for part in self._parts]
-            texts = np.concatenate([places + start for (places, _), start in zip(found, starts, strict=False)])
-            counts = np.concatenate([counts for _, counts in found])
-            worth = weight * idf(max(len(texts), 1), len(scores))
-            scores[texts] += worth * counts / (counts + self._damping[texts])
-            best += worth if term in question.stems else 0
-        return scores / best
+    def word_scores(self, question: Question) -> Floats:
+        """Return each passage's BM25 score, as a share of the most that the question's words could score."""
+        assert self._bm25 is not None
+        matches = self._bm25.match(question.terms)
+        ceiling = sum((match.weight for match in matches if match.term in question.stems), 1e-9)
+        return self._bm25.scores(matches) / ceiling
+
+    def missing_vectors(self, vectors: VectorStore) -> list[int]:
+        indices: list[int] = np.flatnonzero(vectors.locate(self.keys) < 0).tolist()
+        return indices
+
+    def embed(self, vectors: VectorStore, indices: Sequence[int]) -> None:
+        vectors.add({int(self.keys[index]): self.texts[index] for index in indices})
 
 
 class _MemoryEmbedder(Embedder):
-    """Its vectors are kept apart, since those of the code are pruned to what the code holds."""
+    """Stores the memory's vectors apart from the code's, which are pruned to what the code still holds."""
 
     def __init__(self, index_manager: IndexManager) -> None:
         super().__init__(index_manager)
@@ -105,80 +118,71 @@ class _MemoryEmbedder(Embedder):
 
 
 class RecordIndex(RecordCache):
+    """Searches the records. Each tenant has one corpus for its documents and one for all its other records."""
+
     def __init__(self, index_manager: IndexManager) -> None:
         super().__init__(index_manager)
         self._embedder = index_manager.kept(_MemoryEmbedder)
-        self._shelves: dict[tuple[str, bool], _Shelf] = {}
+        self._corpora: dict[tuple[str, bool], _Corpus] = {}
 
-    def _shelf(self, tenant: str, documents: bool) -> _Shelf:
-        afresh, ids = self.changed()
-        # An erased text must leave the words, and must not get a vector again.
-        erased = [id_ for id_ in ids if id_ not in self.store.records]
-        if afresh or any(not shelf.known.isdisjoint(erased) for shelf in self._shelves.values()):
-            self._shelves.clear()
-        records = [record for record in map(self.store.records.get, ids) if record]
-        if (tenant, documents) not in self._shelves:
-            self._shelves[tenant, documents] = _Shelf()
-            records = [*(it for it in self.store.records.values() if it.tenant == tenant), *records]
-        for record in records:
-            shelf = self._shelves.get((record.tenant, record.kind == DOCUMENT))
-            if shelf and record.kind in (*SEARCHED_KINDS, DOCUMENT) and record.id not in shelf.known:
-                shelf.add(record)
-        self._shelves[tenant, documents].prepare()
-        return self._shelves[tenant, documents]
-
-    def matches(self, tenant: str, query: str, *, documents: bool = False) -> tuple[Iterator[Match], str | None]:
-        """Passages of records in any status, the best first; and a warning if there were no vectors."""
-        shelf, warning = self._shelf(tenant, documents), None
-        if not shelf.texts:
+    def matches(self, tenant: str, query: str, *, documents: bool = False) -> tuple[Iterator[PassageMatch], str | None]:
+        """Return matching passages of records in any status, best first, and a warning if vectors are missing."""
+        corpus, warning = self._corpus(tenant, documents=documents), None
+        if not corpus.texts:
             return iter(()), None
         query = composed(query)
-        scores = lexical = shelf.lexical(Question(query))
+        scores = word_scores = corpus.word_scores(Question(query))
         try:
             with self._embedder.vectors() as vectors:
-                missing = np.flatnonzero(vectors.locate(shelf.keys) < 0)
-                if len(missing) > EMBED_ALL:
+                missing = corpus.missing_vectors(vectors)
+                if len(missing) > MAX_EMBEDDED_PER_SEARCH:
                     warning = f"{len(missing):,} passages have no vector yet; `graphmind index --embed` computes them"
-                    missing = np.intersect1d(np.argpartition(-lexical, _EMBED_BEST)[:_EMBED_BEST], missing)
-                _embed(vectors, shelf, missing.tolist())
-                likeness = vectors.likeness(query, shelf.keys).clip(min=0)
-                scores = np.where((lexical > 0) | (likeness >= MIN_LIKENESS), lexical + 0.6 * likeness, 0)
+                    best = np.argpartition(-word_scores, _BEST_MATCHES_EMBEDDED)[:_BEST_MATCHES_EMBEDDED]
+                    missing = np.intersect1d(best, missing).tolist()
+                corpus.embed(vectors, missing)
+                similarities = vectors.similarities(query, corpus.keys).clip(min=0)
+                fused = weighted_sum({"words": word_scores, "meaning": similarities}, _WEIGHTS)
+                scores = np.where(is_relevant(word_scores, similarities, _MIN_SIMILARITY), fused, 0)
         except ModelError as error:
             warning = f"searched by words alone: {error}"
-        return self._best_first(shelf, scores), warning
-
-    def _best_first(self, shelf: _Shelf, scores: Floats) -> Iterator[Match]:
-        found = np.flatnonzero(scores > 0)[::-1]
-        for at in found[np.argsort(-scores[found], kind="stable")].tolist():
-            id_, number, span = shelf.passages[at]
-            if record := self.store.records.get(id_):
-                yield Match(record, number, span, float(scores[at]))
+        return self._best_first(corpus, scores), warning
 
     def embed_all(self, tenant: str, progress: Callable[[str, int, int], None]) -> int:
-        done = 0
-        for shelf in (self._shelf(tenant, False), self._shelf(tenant, True)):
-            if shelf.texts:
-                with self._embedder.vectors(insist=True) as vectors:
-                    missing = np.flatnonzero(vectors.locate(shelf.keys) < 0).tolist()
-                    for start in range(0, len(missing), _EMBED_AT_ONCE):
-                        progress("embedding the memory", start, len(missing))
-                        _embed(vectors, shelf, missing[start : start + _EMBED_AT_ONCE])
-                    done += len(missing)
-        return done
+        """Compute all of a tenant's missing vectors, and return how many there were."""
+        count = 0
+        for corpus in (self._corpus(tenant, documents=False), self._corpus(tenant, documents=True)):
+            if not corpus.texts:
+                continue
+            with self._embedder.vectors(retry=True) as vectors:
+                missing = corpus.missing_vectors(vectors)
+                for start in range(0, len(missing), _EMBED_BATCH_SIZE):
+                    progress("embedding the memory", start, len(missing))
+                    corpus.embed(vectors, missing[start : start + _EMBED_BATCH_SIZE])
+                count += len(missing)
+        return count
 
+    def _corpus(self, tenant: str, *, documents: bool) -> _Corpus:
+        """Return a corpus, after adding the changed records to all the corpora that exist."""
+        is_reset, changed_ids = self.changed()
+        # An erased text must leave the postings and must never get a vector again, so everything is rebuilt.
+        erased_ids = [record_id for record_id in changed_ids if record_id not in self.store.records]
+        if is_reset or any(not corpus.record_ids.isdisjoint(erased_ids) for corpus in self._corpora.values()):
+            self._corpora.clear()
+        records = list(filter(None, map(self.store.records.get, changed_ids)))
+        if (tenant, documents) not in self._corpora:
+            self._corpora[tenant, documents] = _Corpus()
+            records = [*(record for record in self.store.records.values() if record.tenant == tenant), *records]
+        for record in records:
+            corpus = self._corpora.get((record.tenant, record.kind == DOCUMENT))
+            if corpus and record.kind in _INDEXED_KINDS and record.id not in corpus.record_ids:
+                corpus.add(record)
+        self._corpora[tenant, documents].index_new_passages()
+        return self._corpora[tenant, documents]
 
-def _embed(vectors: Vectors, shelf: _Shelf, positions: Sequence[int]) -> None:
-    vectors.add({int(shelf.keys[at]): shelf.texts[at] for at in positions})
-
-
-def relevance(records: Sequence[Record], query: str) -> list[float]:
-    return text_relevance([" ".join([record.text, *record.tags]) for record in records], query)
-
-
-def text_relevance(texts: Sequence[str], query: str) -> list[float]:
-    """By words alone, so that it is the same on every machine."""
-    if not texts:
-        return []
-    postings = Postings.of(list(map(composed, texts)))
-    scores: list[float] = postings.scores(Question(composed(query)).terms).round(6).tolist()
-    return scores
+    def _best_first(self, corpus: _Corpus, scores: Floats) -> Iterator[PassageMatch]:
+        # The reversal puts the newer of two equal passages first.
+        indices = np.flatnonzero(scores > 0)[::-1]
+        for index in indices[np.argsort(-scores[indices], kind="stable")].tolist():
+            record_id, number, span = corpus.passages[index]
+            if record := self.store.records.get(record_id):
+                yield PassageMatch(record, number, span, float(scores[index]))

@@ -1,17 +1,22 @@
-"""Cuts a long text into passages. Together they are the text, character for character."""
+"""Cuts a long text into passages, which are the units that a search scores. Joined, they are exactly the text."""
 
 from __future__ import annotations
 
-PASSAGE = 1200
+# Callers hold the ids of passages, so neither this size nor the rule for cutting may change.
+MAX_PASSAGE_CHARS = 1200
+
+# A passage ends at the first of these separators that it contains, unless that would make it very short.
+_SEPARATORS = ("\n#", "\n\n", "\n", ". ", " ")
+_MIN_PASSAGE_CHARS = MAX_PASSAGE_CHARS // 4
 
 
-def passages(text: str) -> list[tuple[int, int]]:
-    """Their ids are handed out, so the rule must not change."""
+def passage_spans(text: str) -> list[tuple[int, int]]:
+    """Return the start and end offset of each passage."""
     spans, start = [], 0
-    while len(text) - start > PASSAGE:
-        window = text[start : start + PASSAGE]
-        cuts = (window.rfind(seam, PASSAGE // 4) for seam in ("\n#", "\n\n", "\n", ". ", " "))
-        end = start + next((cut + 1 for cut in cuts if cut >= 0), PASSAGE)
+    while len(text) - start > MAX_PASSAGE_CHARS:
+        window = text[start : start + MAX_PASSAGE_CHARS]
+        cuts = (window.rfind(separator, _MIN_PASSAGE_CHARS) for separator in _SEPARATORS)
+        end = start + next((cut + 1 for cut in cuts if cut >= 0), MAX_PASSAGE_CHARS)
         spans.append((start, end))
         start = end
     return [*spans, (start, len(text))]

@@ -1,4 +1,8 @@
-"""Orders records for a question. Every search of the memory comes through here."""
+"""Ranks records for a question. Every search of notes, facts and tasks goes through `rank`.
+
+A record's score is how well its text matches, which is up to about 1, plus bonuses for being anchored near the code in
+question, for being of a type that the search mode asks for, and for being recent.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from graphmind.base.errors import UsageError
 from graphmind.base.unicode import composed, folded
 from graphmind.memory.anchors.create import find_mentions
 from graphmind.memory.anchors.index import AnchorIndex
-from graphmind.memory.anchors.proximity import NEIGHBOUR, ON_IT, SAME_FILE, nearness
+from graphmind.memory.anchors.proximity import NEIGHBOUR, SAME_FILE, SAME_SYMBOL, proximity_by_note
 from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED_KINDS, Record, now_ms
 from graphmind.memory.sessions.summaries import is_recording, searched_text
@@ -21,14 +25,22 @@ from graphmind.memory.tasks import libraries
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.text.duplicates import duplicate_key
 from graphmind.navigate.symbols import find_symbols
+from graphmind.store.schema import Node
 
-# What a match adds to a score, beside its words' and its meaning's share of about 1.
-NEAR = 0.5
-RECENT = 0.03
-_FAVOUR = 0.2
-_DAY_MS = 86_400_000
+# A note on the very symbol in question gains half as much as a perfect match of the words.
+_PROXIMITY_BONUS = 0.5
+# A record of the type that the mode asks for overtakes somewhat better matches, but not much better ones.
+_MODE_BONUS = 0.2
+# Recency only breaks near ties. The bonus halves every week.
+_RECENCY_BONUS = 0.03
 _HALF_LIFE_DAYS = 7
-_NAME = re.compile(r"\w+")
+_DAY_MS = 86_400_000
+# A name that is guessed from a question says nothing if more definitions than this have it.
+_MAX_DEFINITIONS_OF_GUESS = 3
+# A substring match is shown from this many characters before it.
+_LEADING_CHARS = 30
+
+_WORD = re.compile(r"\w+")
 
 Mode = Literal[
     "generic",
@@ -40,17 +52,27 @@ Mode = Literal[
     "find_evidence",
     "find_highlights",
 ]
+Predicate = Callable[[Record], bool]
 
-# The modes that say what is wanted: the types and tags that then count for more, and what else does.
-_FAVOURED: dict[str, tuple[set[str], Callable[[Record], object]]] = {
-    "brief_project": ({"summary", "doc", tasks.START, tasks.FINISH}, tasks.decision_summary),
-    "resume_task": ({"plan", "kind:progress", tasks.START, tasks.PROGRESS}, lambda it: it.fields.get("followups")),
-    "find_failures": ({"fix", "trace"}, tasks.failure_summary),
-    "find_decisions": (set(), tasks.decision_summary),
-    "find_evidence": ({"research"}, libraries.evidence_summary),
-    "find_highlights": (
+
+class _Preference(NamedTuple):
+    """Describes the records that a search mode favours."""
+
+    types_and_tags: set[str]
+    content: Callable[[Record], object]  # A record is also favoured if this finds something in it.
+
+
+_PREFERENCES = {
+    "brief_project": _Preference({"summary", "doc", tasks.START, tasks.FINISH}, tasks.decision_summary),
+    "resume_task": _Preference(
+        {"plan", "kind:progress", tasks.START, tasks.PROGRESS}, lambda record: record.fields.get("followups")
+    ),
+    "find_failures": _Preference({"fix", "trace"}, tasks.failure_summary),
+    "find_decisions": _Preference(set(), tasks.decision_summary),
+    "find_evidence": _Preference({"research"}, libraries.evidence_summary),
+    "find_highlights": _Preference(
         {"summary", "kind:consolidated"},
-        lambda it: it.fields.get("what_worked") or tasks.decision_summary(it),
+        lambda record: record.fields.get("what_worked") or tasks.decision_summary(record),
     ),
 }
 
@@ -58,109 +80,174 @@ _FAVOURED: dict[str, tuple[set[str], Callable[[Record], object]]] = {
 class RankedRecord(NamedTuple):
     record: Record
     score: float
-    start: int = 0  # Where in its text the match is.
-
-
-def proximity_to(context: Context, written: Iterable[str], *, certain: bool) -> dict[str, float]:
-    """How close each note is to some code. A name that is only guessed from a question must be rare to count."""
-    index, written = context.index_manager.kept(AnchorIndex), list(written)
-    if not written or not index.follow():
-        return {}
-    found = {
-        name: find_symbols(context.graph, name, context.path) if certain or ":" not in name.replace("::", "") else []
-        for name in written
-    }
-    paths = [context.path(name) for name, nodes in found.items() if certain and not any(node.parent for node in nodes)]
-    nodes = [node for each in found.values() if certain or len(each) <= 3 for node in each]
-    return nearness(context.locator, index, context.tenant, nodes, paths)
+    start: int = 0  # This is the offset of the match in the record's text.
 
 
 def rank(
-    context: Context,
-    query: str,
-    admits: Callable[[Record], bool],
-    most: int,
-    *,
-    mode: Mode = "generic",
-    near: Sequence[str] = (),
+    context: Context, query: str, accepts: Predicate, limit: int, *, mode: Mode = "generic", near: Sequence[str] = ()
 ) -> tuple[list[RankedRecord], str | None]:
-    """The best first, and a warning if the search was less than it could be. Without a query, all are matches."""
+    """Return the best records first, and a warning if vectors could not be used. An empty query matches all."""
     store, now, warning = context.store, now_ms(), None
-    closeness = proximity_to(context, near, certain=True)
-    found: dict[str, tuple[float, int]] = {}
+    proximity = _proximity_to_symbols(context, near)
+    matches: dict[str, RankedRecord] = {}
     if mode == "substring" or not query.strip():
-        wanted = composed(query).lower() if mode == "substring" else ""
-        places = (
-            (it, composed(searched_text(it)).lower().find(wanted))
-            for it in store.of_kind(context.tenant, *SEARCHED_KINDS)
-        )
-        found = {record.id: (1.0, max(0, at - 30)) for record, at in places if at >= 0 and admits(record)}
+        matches = _substring_matches(context, query if mode == "substring" else "", accepts)
     elif store.records:
-        from graphmind.memory.search.index import RecordIndex
-
-        named = _anchored_by_name(context, query)
-        closeness = named | proximity_to(context, find_mentions(query), certain=False) | closeness
+        named = _proximity_to_words(context, query)
+        proximity = named | _proximity_to_mentions(context, query) | proximity
+        # Embedding can take a while, and other processes should not wait for the index meanwhile.
         context.release()
-        matches, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, query)
-        room = 4 * most + 200
-        for match in matches:
-            if admits(match.record):
-                found.setdefault(match.record.id, (match.score, match.span[0]))
-                # However many recordings match, they take no note's place.
-                room -= 0 if is_recording(match.record) else 1
-                if not room:
-                    break
-        on_it = (store.records[id_] for id_ in closeness if closeness[id_] == ON_IT or id_ in named)
-        # Whoever asks for failures wants the latest ones, even where they share no word with the question.
-        latest = reversed(store.of_kind(context.tenant, ARTIFACT) if mode in _FAVOURED else [])
-        for record in (*on_it, *islice((it for it in latest if _is_favoured(it, mode) and admits(it)), most)):
-            if record.kind != DOCUMENT and admits(record):
-                found.setdefault(record.id, (0, 0))
+        matches, warning = _text_matches(context, query, accepts, limit)
+        # Notes on the code in question, and the latest steps that the mode asks for, need no word of the question.
+        anchored = [
+            store.records[note_id] for note_id in proximity if proximity[note_id] == SAME_SYMBOL or note_id in named
+        ]
+        for record in (*anchored, *_latest_favoured(context, mode, accepts, limit)):
+            if record.kind != DOCUMENT and accepts(record):
+                matches.setdefault(record.id, RankedRecord(record, 0))
 
-    def scored(record: Record) -> RankedRecord:
-        # In whole days, so that the same question gets the same answer.
-        days = max(0, now - record.created_ms) // _DAY_MS
-        score, start = found[record.id]
-        score += NEAR * closeness.get(record.id, 0) + _FAVOUR * _is_favoured(record, mode)
-        return RankedRecord(record, round(score + RECENT * math.exp2(-days / _HALF_LIFE_DAYS), 3), start)
-
-    every = map(scored, map(store.records.__getitem__, found))
-    ranked = sorted(every, key=lambda it: (it.score, it.record.created_ms, it.record.id), reverse=True)
-    return recordings_last(ranked)[:most], warning
+    ranked = [_with_bonuses(match, proximity.get(record_id, 0), mode, now) for record_id, match in matches.items()]
+    ranked.sort(key=lambda match: (match.score, match.record.created_ms, match.record.id), reverse=True)
+    return _recordings_last(ranked)[:limit], warning
 
 
-def recordings_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
-    """What records a question matches it better than any answer does. It is put, and scored, below them all."""
-    answers = [found for found in ranked if not is_recording(found.record)]
-    ceiling = min((found.score for found in answers), default=math.inf)
-    recordings = (found for found in ranked if is_recording(found.record))
-    return [*answers, *(found._replace(score=min(found.score, ceiling)) for found in recordings)]
+def _substring_matches(context: Context, substring: str, accepts: Predicate) -> dict[str, RankedRecord]:
+    substring = composed(substring).lower()
+    matches = {}
+    for record in context.store.of_kind(context.tenant, *SEARCHED_KINDS):
+        offset = composed(searched_text(record)).lower().find(substring)
+        if offset >= 0 and accepts(record):
+            matches[record.id] = RankedRecord(record, 1.0, max(0, offset - _LEADING_CHARS))
+    return matches
 
 
-def _anchored_by_name(context: Context, query: str) -> dict[str, float]:
-    """The notes on symbols that a query names in plain words. A name is surely meant only if it stands alone."""
-    from graphmind.retrieval.tokenize import FILLERS
+def _text_matches(
+    context: Context, query: str, accepts: Predicate, limit: int
+) -> tuple[dict[str, RankedRecord], str | None]:
+    """Return the records whose passages match best by words and meaning, and a warning if there is one."""
+    from graphmind.memory.search.index import RecordIndex
+
+    passages, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, query)
+    # The bonuses reorder the matches, so many more than the limit are collected.
+    remaining = 4 * limit + 200
+    matches: dict[str, RankedRecord] = {}
+    for passage in passages:
+        if not accepts(passage.record):
+            continue
+        matches.setdefault(passage.record.id, RankedRecord(passage.record, passage.score, passage.span[0]))
+        # Recordings of sessions are not counted, so that they never push a note out.
+        if not is_recording(passage.record):
+            remaining -= 1
+        if not remaining:
+            break
+    return matches, warning
+
+
+def _latest_favoured(context: Context, mode: Mode, accepts: Predicate, limit: int) -> list[Record]:
+    if mode not in _PREFERENCES:
+        return []
+    artifacts = context.store.newest_first(context.tenant, ARTIFACT)
+    return list(islice((record for record in artifacts if _is_favoured(record, mode) and accepts(record)), limit))
+
+
+def _is_favoured(record: Record, mode: Mode) -> bool:
+    preference = _PREFERENCES.get(mode)
+    if preference is None:
+        return False
+    return bool(tasks.has_type_or_tag(record, preference.types_and_tags) or preference.content(record))
+
+
+def _with_bonuses(match: RankedRecord, proximity: float, mode: Mode, now: int) -> RankedRecord:
+    # Age counts in whole days, so that the same question gets the same answer for a while.
+    age_days = max(0, now - match.record.created_ms) // _DAY_MS
+    mode_bonus = _MODE_BONUS if _is_favoured(match.record, mode) else 0
+    score = match.score + (_PROXIMITY_BONUS * proximity + mode_bonus)
+    return match._replace(score=round(score + _RECENCY_BONUS * math.exp2(-age_days / _HALF_LIFE_DAYS), 3))
+
+
+def _recordings_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
+    """Move the recordings of sessions below all other records, and cap their scores to fit.
+
+    A recording quotes earlier questions, so it matches a question better than the answer does.
+    """
+    answers = [match for match in ranked if not is_recording(match.record)]
+    ceiling = min((match.score for match in answers), default=math.inf)
+    recordings = [match for match in ranked if is_recording(match.record)]
+    return [*answers, *(match._replace(score=min(match.score, ceiling)) for match in recordings)]
+
+
+def fill_up(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) -> list[RankedRecord]:
+    """Fill the places that ranked notes leave free with other records. Those rank below the notes."""
+    answers = [match for match in ranked if not is_recording(match.record)]
+    if len(answers) >= limit:
+        return ranked
+    lowest_score = min([1.0, *(match.score for match in answers)])
+    additions = [RankedRecord(record, lowest_score) for record in islice(extras, limit - len(answers))]
+    return _recordings_last([*ranked, *additions])[:limit]
+
+
+def without_duplicates(ranked: Iterable[RankedRecord]) -> list[RankedRecord]:
+    """Keep only the first of the records that say the same about the same code."""
+    first_by_key: dict[object, RankedRecord] = {}
+    for match in ranked:
+        first_by_key.setdefault(duplicate_key(match.record), match)
+    return list(first_by_key.values())
+
+
+def notes_on_symbols(context: Context, symbols: Sequence[str]) -> set[str]:
+    """Return the ids of the notes that are anchored to these symbols. Raise if one of them does not exist."""
+    for symbol in symbols:
+        if not find_symbols(context.graph, symbol, context.path):
+            raise UsageError(f"nothing is named {symbol[:100]}")
+    proximity = _proximity_to_symbols(context, symbols)
+    return {note_id for note_id in proximity if proximity[note_id] == SAME_SYMBOL}
+
+
+def _proximity_to_symbols(context: Context, names: Sequence[str]) -> dict[str, float]:
+    """Return how close each note is to the symbols or files that a caller named."""
+    index = context.index_manager.kept(AnchorIndex)
+    if not names or not index.follow():
+        return {}
+    nodes: list[Node] = []
+    paths = []
+    for name in dict.fromkeys(names):
+        definitions = find_symbols(context.graph, name, context.path)
+        nodes += definitions
+        if not any(node.parent for node in definitions):
+            paths.append(context.path(name))
+    return proximity_by_note(context.locator, index, context.tenant, nodes, paths)
+
+
+def _proximity_to_mentions(context: Context, query: str) -> dict[str, float]:
+    """Return how close each note is to the symbols that a query writes as code. Common names are ignored."""
+    index, mentions = context.index_manager.kept(AnchorIndex), find_mentions(query)
+    if not mentions or not index.follow():
+        return {}
+    nodes: list[Node] = []
+    for mention in mentions:
+        has_line_number = ":" in mention.replace("::", "")
+        definitions = [] if has_line_number else find_symbols(context.graph, mention, context.path)
+        if len(definitions) <= _MAX_DEFINITIONS_OF_GUESS:
+            nodes += definitions
+    return proximity_by_note(context.locator, index, context.tenant, nodes, [])
+
+
+def _proximity_to_words(context: Context, query: str) -> dict[str, float]:
+    """Return a proximity for the notes on symbols that are named like a word of the query.
+
+    A word is probably meant as a name only if it is the whole query, so it then counts for more.
+    """
+    from graphmind.retrieval.tokenize import STOP_WORDS
 
     index = context.index_manager.kept(AnchorIndex)
     if not index.follow():
         return {}
-    words = _NAME.findall(folded(query))
+    words = _WORD.findall(folded(query))
     if len(words) != 1:
-        return dict.fromkeys(index.named(set(words) - FILLERS), SAME_FILE)
-    named = dict.fromkeys(index.named(set(words)), NEIGHBOUR)
-    # Only the graph knows that a note's code has been given this name since.
+        return dict.fromkeys(index.notes_named(set(words) - STOP_WORDS), SAME_FILE)
+    proximity = dict.fromkeys(index.notes_named(set(words)), NEIGHBOUR)
+    # The code of a note may have been renamed to this word, which only the graph knows.
     with suppress(UsageError):
-        near = proximity_to(context, _NAME.findall(composed(query)), certain=True)
-        named |= {id_: closeness for id_, closeness in near.items() if closeness == ON_IT}
-    return named
-
-
-def _is_favoured(record: Record, mode: Mode) -> bool:
-    return mode in _FAVOURED and bool(tasks.has_type_or_tag(record, _FAVOURED[mode][0]) or _FAVOURED[mode][1](record))
-
-
-def without_duplicates(ranked: Iterable[RankedRecord]) -> list[RankedRecord]:
-    first: dict[object, RankedRecord] = {}
-    for found in ranked:
-        first.setdefault(duplicate_key(found.record), found)
-    return list(first.values())
+        in_graph = _proximity_to_symbols(context, _WORD.findall(composed(query)))
+        proximity |= {note_id: value for note_id, value in in_graph.items() if value == SAME_SYMBOL}
+    return proximity

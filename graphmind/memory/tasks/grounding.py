@@ -10,7 +10,7 @@ from graphmind.memory.records import Record
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.artifacts import prose_fields
 from graphmind.memory.tasks.trust import Trust
-from graphmind.retrieval.tokenize import FILLERS, stems, words_in
+from graphmind.retrieval.tokenize import STOP_WORDS, stems, words_in
 
 # A statement must hold these shares of a claim's words to be about the claim, and to count as saying the same.
 MIN_RELATED_OVERLAP, MIN_SAME_OVERLAP = 0.5, 0.8
@@ -76,4 +76,4 @@ def _agrees(claim: str, statement: str, field: str, supports_claim: bool | None)
 
 
 def _terms(text: str) -> set[str]:
-    return set(stems([word for word in words_in(_NEGATION.sub(" ", text)) if word not in FILLERS]))
+    return set(stems([word for word in words_in(_NEGATION.sub(" ", text)) if word not in STOP_WORDS]))

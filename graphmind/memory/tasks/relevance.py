@@ -12,7 +12,7 @@ def sort_by_relevance(items: Sequence[T], text: Callable[[T], str], query: str) 
     """Return the items with the matching ones first, and how many match. The others keep their order."""
     if not query.strip() or not items:
         return list(items), 0
-    from graphmind.memory.search.index import text_relevance
+    from graphmind.retrieval.relevance import text_relevance
 
     scores = text_relevance([text(item) for item in items], query)
     order = sorted(range(len(items)), key=lambda index: -scores[index])

@@ -1,4 +1,4 @@
-"""Whether texts say the same thing."""
+"""Finds the records that duplicate a text, and sorts records into groups that say the same thing."""
 
 from __future__ import annotations
 
@@ -9,21 +9,26 @@ from collections.abc import Iterable, Sequence
 from graphmind.memory.records import Anchor, Record
 from graphmind.memory.text.wording import Wording, added_words, canonical, only_add_detail, parse_wording, singular
 
-# The share of a text's words that a shorter one must have, to be taken for the same.
+# A shorter text counts as a duplicate of a longer one only if it has this share of the longer one's words.
 MIN_WORD_SHARE = 0.75
 # In a merged text, this comes before each wording but the first.
 VARIANT_SEPARATOR = "\nAlso worded: "
 
-# In a shorter text, one word or ending more is another statement.
+# In a text with fewer words than this, one more word or a plural ending makes a different statement.
 _MIN_WORDS = 4
-# How many longer texts with all of its words a text is compared with.
+# A text is compared with at most this many longer texts, which keeps grouping from taking quadratic time.
 _MAX_TRIES = 20
+# Before trigrams are counted, a cheap comparison of this many leading characters selects at most this many records.
+_PREFILTER_CHARS = 300
+_PREFILTER_LIMIT = 200
 _INDENTATION = re.compile(r"\n[ \t]+\S+")
 
+_Words = tuple[str, ...]
 
-def comparable_text(text: str, type_: str) -> str:
-    """In code, every character counts."""
-    return text if type_ == "code" else canonical(text)
+
+def comparable_text(text: str, record_type: str) -> str:
+    """Return the form in which a text is compared. Code is compared exactly."""
+    return text if record_type == "code" else canonical(text)
 
 
 def anchor_places(anchors: Iterable[Anchor]) -> frozenset[tuple[str, str]]:
@@ -31,119 +36,138 @@ def anchor_places(anchors: Iterable[Anchor]) -> frozenset[tuple[str, str]]:
 
 
 def duplicate_key(record: Record) -> tuple[str, frozenset[tuple[str, str]]]:
-    """Equal for records that say the same about the same code."""
+    """Return a key that is equal for records that say the same about the same code."""
     return comparable_text(record.text, record.type), anchor_places(record.anchors)
 
 
 def _trigrams(text: str) -> set[str]:
-    return {text[at : at + 3] for at in range(len(text) - 2)}
+    return {text[start : start + 3] for start in range(len(text) - 2)}
 
 
 def find_duplicates(
-    text: str, type_: str, records: Sequence[Record], threshold: float = 1, *, detail_may_differ: bool = False
+    text: str, record_type: str, records: Sequence[Record], threshold: float = 1, *, detail_may_differ: bool = False
 ) -> list[tuple[Record, float]]:
-    """The records that repeat a text, the closest first, each with its likeness by trigram Jaccard.
+    """Return the records that duplicate a text, each with its trigram Jaccard similarity, the most similar first.
 
-    Below a threshold of 1 their wordings need not be equal, but likeness alone never makes a repeat.
+    With a threshold below 1, a record need not be equal, but its wording must still say the same.
     """
     from rapidfuzz import fuzz, process
 
-    wanted, texts = comparable_text(text, type_), [comparable_text(record.text, record.type) for record in records]
-    found = {at: 1.0 for at, other in enumerate(texts) if other == wanted}
-    if threshold < 1 and type_ != "code":
+    wanted = comparable_text(text, record_type)
+    texts = [comparable_text(record.text, record.type) for record in records]
+    similarities = {index: 1.0 for index, other in enumerate(texts) if other == wanted}
+    if threshold < 1 and record_type != "code":
         trigrams = _trigrams(wanted)
-        # A cheap sieve first, on the texts' beginnings.
-        near = process.extract(
-            wanted[:300], [it[:300] for it in texts], scorer=fuzz.ratio, score_cutoff=threshold * 70, limit=200
+        beginnings = [other[:_PREFILTER_CHARS] for other in texts]
+        # The ratio is in percent. The cutoff is 70% of the threshold, as beginnings may differ more than the rest.
+        shortlist = process.extract(
+            wanted[:_PREFILTER_CHARS],
+            beginnings,
+            scorer=fuzz.ratio,
+            score_cutoff=threshold * 70,
+            limit=_PREFILTER_LIMIT,
         )
-        for _, _, at in near:
-            others = _trigrams(texts[at])
-            likeness = len(trigrams & others) / max(len(trigrams | others), 1)
-            is_alike = likeness >= threshold and records[at].type != "code"
-            if is_alike and _say_the_same(text, records[at].text, detail_may_differ):
-                found.setdefault(at, min(likeness, 0.999))
-    return [(records[at], round(found[at], 3)) for at in sorted(found, key=lambda at: (-found[at], at))]
+        for _, _, index in shortlist:
+            other_trigrams = _trigrams(texts[index])
+            similarity = len(trigrams & other_trigrams) / max(len(trigrams | other_trigrams), 1)
+            is_similar = similarity >= threshold and records[index].type != "code"
+            if is_similar and _say_the_same(text, records[index].text, detail_may_differ):
+                similarities.setdefault(index, min(similarity, 0.999))
+    best_first = sorted(similarities, key=lambda index: (-similarities[index], index))
+    return [(records[index], round(similarities[index], 3)) for index in best_first]
 
 
 def _say_the_same(first: str, second: str, detail_may_differ: bool) -> bool:
-    (shorter, _), (longer, text) = sorted(((parse_wording(text), text) for text in (first, second)), key=_word_count)
+    shorter, longer, longer_text = parse_wording(first), parse_wording(second), second
+    if len(shorter.words) > len(longer.words):
+        shorter, longer, longer_text = longer, shorter, first
     if shorter.decisive != longer.decisive or _layout(first) != _layout(second):
         return False
     added = added_words(longer.words, shorter.words)
-    return added == [] or (detail_may_differ and added is not None and only_add_detail(added, text))
-
-
-def _word_count(worded: tuple[Wording, str]) -> int:
-    return len(worded[0].words)
+    if added is None:
+        return False
+    return not added or (detail_may_differ and only_add_detail(added, longer_text))
 
 
 def _layout(text: str) -> tuple[str, ...]:
-    """The indentation of its lines, which in code, YAML and lists says what belongs to what."""
+    """Return the indented beginnings of a text's lines. In code, YAML and lists, they say what belongs to what."""
     return tuple(_INDENTATION.findall(text.strip()))
 
 
-def group_duplicates(records: Iterable[Record], near: float = MIN_WORD_SHARE) -> list[list[Record]]:
-    """The records in groups that say the same, with the fullest text first. Most groups have one record.
+def group_duplicates(records: Iterable[Record], min_share: float = MIN_WORD_SHARE) -> list[list[Record]]:
+    """Sort records into groups that say the same, with the fullest text first. Most groups have one record.
 
     A text joins a longer one that has all its words, in their order, and only adds detail. So one word in place
     of another always keeps two texts apart, since a synonym cannot be told from an opposite or from another name.
     """
-    alike: dict[tuple[str, ...], dict[tuple[str, ...], list[Record]]] = defaultdict(lambda: defaultdict(list))
+    # Only texts with the same decisive words and layout can be duplicates, so they are put into buckets by those.
+    buckets: dict[_Words, dict[_Words, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         words, decisive, _ = _first_wording(record)
-        roots = tuple(map(singular, words)) if len(words) >= _MIN_WORDS else words
-        alike[(*decisive, *_layout(record.text))][roots or (record.text,)].append(record)
-    groups = (group for same in alike.values() for group in (_absorbed(same, near) if len(same) > 1 else same.values()))
-    return [part for group in groups for part in (_told_apart(group) if len(group) > 1 else [group])]
+        if len(words) >= _MIN_WORDS:
+            words = tuple(map(singular, words))
+        buckets[(*decisive, *_layout(record.text))][words or (record.text,)].append(record)
+    groups: list[list[Record]] = []
+    for bucket in buckets.values():
+        for group in _merge_into_longer(bucket, min_share) if len(bucket) > 1 else bucket.values():
+            groups += _split_by_subject(group) if len(group) > 1 else [group]
+    return groups
 
 
 def _first_wording(record: Record) -> Wording:
+    """Parse a record's text, without the variants that an earlier merge appended to it."""
     return parse_wording(record.text.partition(VARIANT_SEPARATOR)[0])
 
 
-def _told_apart(group: list[Record]) -> Iterable[list[Record]]:
-    """What one text gives a capital, the others must have in the same form, though in any case.
+def _split_by_subject(group: list[Record]) -> Iterable[list[Record]]:
+    """Split a group whose texts are about different names or different code.
 
-    Texts that are worded differently and tied to different code are about different things.
+    A word that one text capitalises is a name, so the others must have it too, with the same ending. Texts that are
+    worded differently and anchored to different code are also kept apart.
     """
-    wordings, parts = list(map(_first_wording, group)), defaultdict(list)
-    code: dict[tuple[str, ...], set[tuple[str, str]]] = defaultdict(set)
-    names = frozenset().union(*(it.names for it in wordings))
-    for record, it in zip(group, wordings, strict=True):
-        code[it.words].update((anchor.original.path, anchor.original.label) for anchor in record.anchors)
-    is_mixed = len({frozenset(places) for places in code.values() if places}) > 1
-    for record, it in zip(group, wordings, strict=True):
-        parts[names.intersection(it.words), it.words if is_mixed else ()].append(record)
+    wordings = list(map(_first_wording, group))
+    names = frozenset().union(*(wording.names for wording in wordings))
+    places_by_words: dict[_Words, set[tuple[str, str]]] = defaultdict(set)
+    for record, wording in zip(group, wordings, strict=True):
+        places_by_words[wording.words].update(anchor_places(record.anchors))
+    code_differs = len({frozenset(places) for places in places_by_words.values() if places}) > 1
+    parts = defaultdict(list)
+    for record, wording in zip(group, wordings, strict=True):
+        parts[names.intersection(wording.words), wording.words if code_differs else ()].append(record)
     return parts.values()
 
 
-def _absorbed(groups: dict[tuple[str, ...], list[Record]], near: float) -> list[list[Record]]:
-    """The longest first, so that those which might hold a text are found by intersecting its words' bitmaps."""
+def _merge_into_longer(groups: dict[_Words, list[Record]], min_share: float) -> list[list[Record]]:
+    """Merge each group into one whose longer text contains its text, and return the groups that remain."""
     from pyroaring import BitMap
 
-    kept: list[tuple[str, ...]] = []
-    holding: dict[str, BitMap] = defaultdict(BitMap)
-    too_long = longer = 0  # The texts that are worth trying lie between these places in `kept`.
+    # Texts are taken longest first. For each word, a bitmap holds the positions in `remaining` of the texts with it.
+    remaining: list[_Words] = []
+    positions_by_word: dict[str, BitMap] = defaultdict(BitMap)
+    # The texts from `first` up to `stop` are longer than the current one, but not too long to be its duplicates.
+    first = stop = 0
     for words in sorted(groups, key=len, reverse=True):
-        while longer < len(kept) and len(kept[longer]) > len(words):
-            longer += 1
-        while too_long < longer and len(kept[too_long]) * near > len(words):
-            too_long += 1
-        bitmaps = [holding[word] for word in set(words)]
-        found = BitMap(range(too_long, longer if len(words) >= _MIN_WORDS else 0))
+        while stop < len(remaining) and len(remaining[stop]) > len(words):
+            stop += 1
+        while first < stop and len(remaining[first]) * min_share > len(words):
+            first += 1
+        bitmaps = [positions_by_word[word] for word in set(words)]
+        positions = BitMap(range(first, stop if len(words) >= _MIN_WORDS else 0))
         for bitmap in bitmaps:
-            if not (found := found & bitmap):
+            positions &= bitmap
+            if not positions:
                 break
-        fuller = (kept[at] for at in found[:_MAX_TRIES])
-        if host := next((other for other in fuller if _holds(other, words, groups[other][0].text)), None):
-            groups[host] += groups[words]
+        candidates = (remaining[position] for position in positions[:_MAX_TRIES])
+        if longer := next((other for other in candidates if _elaborates(other, words, groups[other][0].text)), None):
+            groups[longer] += groups[words]
         else:
             for bitmap in bitmaps:
-                bitmap.add(len(kept))
-            kept.append(words)
-    return [groups[words] for words in kept]
+                bitmap.add(len(remaining))
+            remaining.append(words)
+    return [groups[words] for words in remaining]
 
 
-def _holds(longer: tuple[str, ...], shorter: tuple[str, ...], text: str) -> bool:
+def _elaborates(longer: _Words, shorter: _Words, text: str) -> bool:
+    """Return whether `longer`, which is the words of `text`, is `shorter` with some detail added."""
     added = added_words(longer, shorter)
     return added is not None and only_add_detail(added, text)

@@ -14,19 +14,20 @@ from typing import NamedTuple
 from graphmind.base.unicode import composed
 
 _QUOTED = r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
-# A fenced block, a quotation or an indentation, in which spacing and case count; or else a run of non-blanks.
+# A piece is a fenced block, a quotation or an indentation, in which spacing and case count, or a run of non-blanks.
 _PIECE = re.compile(rf"(?s:```.*?```)|{_QUOTED}|\n[ \t]+(?=\S)|[^\s`\"]+|\S")
 _PLAIN_WORD = re.compile(r"[(\[*]*[^\W\d_]+(?:[-'’][^\W\d_]+)*[)\]*.,;:!?]*")
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
 _FINAL_STOP = re.compile(r"(?<=[^\s./\\])[.!。]\Z")
 
+# A token is a word or some code (first line), an operator, a lone sign or a pause (second), or any other sign (third).
 _TOKEN = re.compile(
-    rf"{_QUOTED}|(?:(?<!\w)[-+./~]{{1,3}})?\w+(?:(?:::|[-./'’])\w+)*(?:\(\)|!(?= [a-z]))?"  # Code, or a word.
-    r"|[!=<>]=|(?<!\S)[-.,;:!]+(?!\S)|[.,;:!]\s"  # An operator, a sign that stands alone, or a pause.
-    r"|(?<=\S)[.,;:!](?=[\w%])|(?<!\S)[.,;:!](?=\S)|[^\w\s.,;:!'\"‘’“”—–-]"  # Any other sign.
+    rf"{_QUOTED}|(?:(?<!\w)[-+./~]{{1,3}})?\w+(?:(?:::|[-./'’])\w+)*(?:\(\)|!(?= [a-z]))?"
+    r"|[!=<>]=|(?<!\S)[-.,;:!]+(?!\S)|[.,;:!]\s"
+    r"|(?<=\S)[.,;:!](?=[\w%])|(?<!\S)[.,;:!](?=\S)|[^\w\s.,;:!'\"‘’“”—–-]"
 )
 _CODE = re.compile(r"[_./:(!]|[a-z][A-Z]|\d|^\W")
-# A unit's case counts, as in 5 Mb and 5 MB. None is longer than this.
+# A word of up to this many letters after a number is taken as a unit. Its case counts, as in 5 Mb and 5 MB.
 _LONGEST_UNIT = 3
 
 
@@ -42,64 +43,65 @@ _DECISIVE = _NEGATIONS | _words("""
     nicht kein keine nie pas jamais não nunca non не нет niet geen ikke inte
     zero one two three four five six seven eight nine ten eleven twelve twenty hundred thousand million once twice half
 """)
-_SAME = {"each": "every", "cannot": "can not", "can't": "can not", "won't": "will not"}
+_EQUIVALENTS = {"each": "every", "cannot": "can not", "can't": "can not", "won't": "will not"}
 
-# Put into a sentence, one of these can reverse it, hedge it, or change who does what and when.
-_TURNING = _words("""
+# Added to a sentence, one of these words can reverse it, hedge it, or change who does what and when.
+_MEANING_CHANGERS = _words("""
     hardly barely scarcely almost nearly partly sometimes occasionally nowhere less least fewer few little too off
     formerly previously originally allegedly supposedly wrongly falsely mistakenly incorrectly accidentally
     was were had used would could may might maybe perhaps if when whenever while until whether or but instead rather
     before after by from to for in on at under over against outside above below during than versus vs just
     anti ex old former legacy fake mock bad broken risky dangerous harmful opposite reverse myth doubt
 """)
-# With one of these a negation denies less: "do not run all the tests".
+# One of these words weakens a negation, as in "do not run all the tests".
 _WEAKENING = _words("all every both always very really a the")
-_TURNING_FORM = re.compile(
+# Words with these prefixes, suffixes or stems can also reverse a sentence.
+_MEANING_CHANGER_FORM = re.compile(
     r"(?:un|non|dis|mis|anti|in(?!ternal|dex|put|stance)|im(?=p[oer](?!rt)|m)|ir(?=r)|il(?=l)).{3}|.*less$"
     r"|fail|refus|reject|den[yi]|forb[ia]d|prevent|prohibit|ban|block|skip|omit|ignor|forg[eo]t|lack|miss|ceas|quit"
     r"|remov|drop|revert|cancel|exclud|bypass|pretend|refrain|stop|avoid"
 )
-# Those lists are English, so a word more is only ever harmless in a text that is too.
+# The lists above are English, so an added word is taken to be harmless only in an English text.
 _ENGLISH = re.compile(
     r"(?i)\b(?:the|and|are|with|that|this|when|before|after|should|must|always|uses?|from|to|for|of)\b"
 )
 
 
 class Wording(NamedTuple):
-    """A text without what changes nothing: articles, punctuation, spacing, and letter case outside code."""
+    """Holds a text without what does not affect its meaning: articles, punctuation, spacing, and the case of prose."""
 
     words: tuple[str, ...]
-    decisive: tuple[str, ...]  # Its numbers, negations, operators and code.
-    names: frozenset[str]  # The words that it gives a capital, other than to begin a sentence.
+    decisive: tuple[str, ...]  # These are its numbers, negations, operators and code.
+    names: frozenset[str]  # These words are capitalised although they do not begin a sentence.
 
 
 def canonical(text: str) -> str:
-    """Equal for texts that differ only in the spacing and letter case of their prose, or in a final stop."""
+    """Return a form that is equal for texts that differ only in a final stop, or in the spacing and case of prose."""
     pieces = _PIECE.findall(composed(text).strip().replace("\r\n", "\n"))
-    plain = [piece if _is_unit(piece, before) else _lowered(piece) for before, piece in pairwise(["", *pieces])]
+    plain = [piece if _is_unit(piece, previous) else _lower_prose(piece) for previous, piece in pairwise(["", *pieces])]
     return _FINAL_STOP.sub("", " ".join(plain))
 
 
 @lru_cache(2**16)
-def _lowered(piece: str) -> str:
-    """Code keeps its case: `-r` is not `-R`, nor `MAX_SIZE` `max_size`."""
+def _lower_prose(piece: str) -> str:
+    """Lower the case of a plain word. Code keeps its case, since `-r` and `-R` mean different things."""
     return piece.lower() if _PLAIN_WORD.fullmatch(piece) and not _INNER_CAPITAL.search(piece) else piece
 
 
-def _is_unit(word: str, before: str) -> bool:
-    return before[-1:].isdigit() and len(word.rstrip(".,;:!?")) <= _LONGEST_UNIT
+def _is_unit(word: str, previous: str) -> bool:
+    return previous[-1:].isdigit() and len(word.rstrip(".,;:!?")) <= _LONGEST_UNIT
 
 
 @lru_cache(2**16)
-def _read(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """A token's words, and those of them that are decisive."""
+def _parse_token(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return a token's words, and the ones among them that are decisive."""
     if token in "()":
         return (token,), ()
     if _CODE.search(token):
         code = token[1:-1] if len(token) > 2 and token[0] in "`\"“'" else token
         return (code,), (code,)
     word = token.lower().replace("’", "'")
-    words = _SAME.get(word, word).replace("n't", " not").replace("-", " ").split()
+    words = _EQUIVALENTS.get(word, word).replace("n't", " not").replace("-", " ").split()
     return tuple(word for word in words if word not in _FILLERS), tuple(word for word in words if word in _DECISIVE)
 
 
@@ -107,35 +109,37 @@ def parse_wording(text: str) -> Wording:
     words: list[str] = []
     decisive: list[str] = []
     names: list[str] = []
-    plain: tuple[str, ...]
-    marked: tuple[str, ...]
-    begins, before = True, ""
+    token_words: tuple[str, ...]
+    token_decisive: tuple[str, ...]
+    starts_sentence, previous = True, ""
     for token in _TOKEN.findall(composed(text).strip().removesuffix("。")):
         negated = bool(words) and words[-1] in _NEGATIONS
         if token[-1].isspace():
             # "No, retry it" is not "no retry".
-            plain = marked = (",",) if negated else ()
-        elif token == "the" and before.lower() == "all" and _NEGATIONS.isdisjoint(decisive) and words:
-            plain = marked = ()
+            token_words = token_decisive = (",",) if negated else ()
+        elif token == "the" and previous.lower() == "all" and _NEGATIONS.isdisjoint(decisive) and words:
+            # Without a negation, "all the tests" says the same as "the tests".
+            token_words = token_decisive = ()
             words.pop()
-        elif (negated and token in ("a", "the", "really")) or (token.isalpha() and _is_unit(token, before)):
+        elif (negated and token in ("a", "the", "really")) or (token.isalpha() and _is_unit(token, previous)):
             # "Not the only" is not "not only".
-            plain, marked = (token,), _read(token)[1]
+            token_words, token_decisive = (token,), _parse_token(token)[1]
         else:
-            plain, marked = _read(token)
-        if token[0].isupper() and not begins:
+            token_words, token_decisive = _parse_token(token)
+        if token[0].isupper() and not starts_sentence:
             # "Plan A" is not "plan".
-            plain = plain if plain or token != "A" else ("a",)
-            names += plain
-        words += plain
-        decisive += marked
-        begins, before = token[-1].isspace() and token[0] in ".!", token
+            if token == "A" and not token_words:
+                token_words = ("a",)
+            names += token_words
+        words += token_words
+        decisive += token_decisive
+        starts_sentence, previous = token[-1].isspace() and token[0] in ".!", token
     return Wording(tuple(words), tuple(decisive), frozenset(names))
 
 
 @lru_cache(2**16)
 def singular(word: str) -> str:
-    """Without the s of a plural or a verb. A stemmer would also take "failed" for "fails", and "user" for "used"."""
+    """Remove the s of a plural or a verb. A stemmer would go too far, and take "failed" for "fails"."""
     if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")) or _CODE.search(word):
         return word
     if word.endswith("ies"):
@@ -145,7 +149,7 @@ def singular(word: str) -> str:
 
 
 def added_words(longer: Iterable[str], shorter: Iterable[str]) -> list[str] | None:
-    """What must be put into one run of words to make another. None if that cannot be done."""
+    """Return the words that must be inserted into `shorter` to make `longer`, or None if insertions are not enough."""
     added, remaining = [], iter(longer)
     for wanted in shorter:
         for word in remaining:
@@ -158,13 +162,13 @@ def added_words(longer: Iterable[str], shorter: Iterable[str]) -> list[str] | No
 
 
 def only_add_detail(added: list[str], text: str) -> bool:
-    """Whether some words of a text can be taken to say more about the rest, rather than to turn it."""
+    """Return whether some added words of a text only add detail, and cannot change the meaning of the rest."""
     if not _WEAKENING.isdisjoint(added) and not _NEGATIONS.isdisjoint(parse_wording(text).decisive):
         return False
-    return bool(_ENGLISH.search(text)) and not any(map(_may_turn, added))
+    return bool(_ENGLISH.search(text)) and not any(map(_may_change_meaning, added))
 
 
-def _may_turn(word: str) -> bool:
+def _may_change_meaning(word: str) -> bool:
     if not (word.isascii() and word.isalpha()):
         return word not in "()"
-    return word in _DECISIVE or word in _TURNING or bool(_TURNING_FORM.match(word))
+    return word in _DECISIVE or word in _MEANING_CHANGERS or bool(_MEANING_CHANGER_FORM.match(word))

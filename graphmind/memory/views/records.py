@@ -15,6 +15,9 @@ from graphmind.render.untrusted import one_line
 
 # A trail or a session's summary is anchored to all the code that it visited, so only its first anchors are shown.
 _MAX_VISITS_SHOWN = 3
+# A listing shows this many characters of each text, which is enough to recognise a record.
+_LIST_WIDTH = 300
+UNLIMITED_WIDTH = 10**9
 
 
 class AnchorView(TypedDict):
@@ -98,13 +101,15 @@ def record_view(context: Context, record: Record, text: str) -> RecordView:
     return view
 
 
-def record_list(context: Context, records: Sequence[Record], width: int, page_size: int | None) -> Items[RecordList]:
-    """Return pages of records, with their texts cut to `width` characters."""
+def record_list(
+    context: Context, records: Sequence[Record], *, whole: bool, page_size: int | None = None
+) -> Items[RecordList]:
+    """Return pages of records, with the start of each text or with the `whole` text."""
 
     def build(start: int, stop: int, width: int) -> RecordList:
         return {"results": [record_view(context, record, record.text[:width]) for record in records[start:stop]]}
 
-    return shrinkable_items(len(records), build, width, limit=page_size)
+    return shrinkable_items(len(records), build, UNLIMITED_WIDTH if whole else _LIST_WIDTH, limit=page_size)
 
 
 def anchor_text(view: AnchorView) -> str:

@@ -1,4 +1,4 @@
-"""One tenant's memory as tables for `sql`. They are made for each query, so anchors are as the code now is."""
+"""Presents one tenant's memory as tables for `sql`. They are built for each query, so anchors are never stale."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from graphmind.memory.anchors.code import Location
 from graphmind.memory.anchors.locator import AnchorLocator
-from graphmind.memory.records import CONTENT_KINDS, now_ms
+from graphmind.memory.records import CONTENT_KINDS, Record, now_ms
 from graphmind.memory.store import RecordStore
 from graphmind.render.budget import as_json
 from graphmind.store.sandbox import ExtraTable
 
-# Every value arrives as text. Each column says how it gets its type, with `{}` for its name.
+# Every value reaches DuckDB as text. Each column has an SQL expression that casts it, with `{}` for its name.
 _TEXT, _INT, _BIGINT, _TIME = "{}", "{}::INT", "{}::BIGINT", "epoch_ms({}::BIGINT)"
 _COLUMNS = {
     "records": {
@@ -36,48 +37,41 @@ _COLUMNS = {
 def tables_for(
     query: str, tenant: str, store: Callable[[], RecordStore], locator: Callable[[], AnchorLocator]
 ) -> list[ExtraTable]:
-    """A table that the query does not name is left empty, and costs nothing."""
-    extras = []
+    """Return the memory's tables. One that the query does not name is left empty, and so costs nothing."""
+    tables = []
     for name, columns in _COLUMNS.items():
         rows = _rows(name, tenant, store(), locator) if re.search(rf"(?i)\b{name}\b", query) else iter(())
         texts = [[None if value in (None, "") else str(value) for value in row] for row in rows]
-        select = ", ".join(f"{typed.format(column)} AS {column}" for column, typed in columns.items())
-        extras.append(ExtraTable(name, list(columns), select, texts))
-    return extras
+        select = ", ".join(f"{cast.format(column)} AS {column}" for column, cast in columns.items())
+        tables.append(ExtraTable(name, list(columns), select, texts))
+    return tables
 
 
 def _rows(
     table: str, tenant: str, store: RecordStore, locator: Callable[[], AnchorLocator]
 ) -> Iterator[tuple[Any, ...]]:
-    now = now_ms()
     if table == "audit":
-        yield from ((*it[:4], it.record_id, it.reason) for it in reversed(store.audit(tenant, None, 0, 2**60)[0]))
+        entries, _ = store.audit(tenant)
+        for entry in reversed(entries):
+            yield entry.seq, entry.at_ms, entry.author, entry.action, entry.record_id, entry.reason
         return
-    for it in store.of_kind(tenant, *CONTENT_KINDS):
+    now = now_ms()
+    for record in store.of_kind(tenant, *CONTENT_KINDS):
         if table == "records":
-            texts = it.text, as_json(it.tags), as_json(it.fields)
-            yield (
-                it.id,
-                it.kind,
-                it.type,
-                it.status_at(now),
-                it.project,
-                it.author,
-                *texts,
-                it.created_ms,
-                it.updated_ms,
-                it.expires_ms,
-            )
+            yield _record_row(record, now)
         elif table == "links":
-            yield from ((it.id, link.to, link.type, link.note) for link in it.links if link.to in store.records)
-        elif it.anchors:
-            for at in locator().locate_all(it):
-                yield (
-                    it.id,
-                    at.state,
-                    at.path,
-                    at.line,
-                    at.line_end,
-                    at.label,
-                    at.node.id if at.node and at.node.id > 0 else None,
-                )
+            yield from ((record.id, link.to, link.type, link.note) for link in record.links if link.to in store.records)
+        elif record.anchors:
+            yield from (_anchor_row(record, location) for location in locator().locate_all(record))
+
+
+def _record_row(record: Record, now: int) -> tuple[Any, ...]:
+    identity = record.id, record.kind, record.type, record.status_at(now), record.project, record.author
+    content = record.text, as_json(record.tags), as_json(record.fields)
+    return *identity, *content, record.created_ms, record.updated_ms, record.expires_ms
+
+
+def _anchor_row(record: Record, location: Location) -> tuple[Any, ...]:
+    # The node that stands for a file without definitions has a negative id, and is not in the graph.
+    symbol_id = location.node.id if location.node and location.node.id > 0 else None
+    return record.id, location.state, location.path, location.line, location.line_end, location.label, symbol_id

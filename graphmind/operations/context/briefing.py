@@ -176,13 +176,13 @@ def find_relevant_context(context: Context, request: FindRelevant) -> Items[Rele
         raise UsageError("task is blank")
     records, most = shown_records(context, request), MAX_COUNT if request.all else request.k
     keys = {it.strip().casefold() for it in request.subsystem_keys} - {""}
-    tagged = {key.casefold() for it in records for key in context_tags.values(it, "subsystem")}
+    tagged = {key.casefold() for it in records for key in context_tags.tag_values(it, "subsystem")}
     paths = {file.path for key in keys - tagged for file in graph_subsystem(context, key)}
 
     def in_scope(record: Record) -> bool:
         return (
             not keys
-            or any(key.casefold() in keys for key in context_tags.values(record, "subsystem"))
+            or any(key.casefold() in keys for key in context_tags.tag_values(record, "subsystem"))
             or bool(paths and any(at.path in paths for at in context.locator.locate_all(record)))
         )
 
@@ -190,7 +190,7 @@ def find_relevant_context(context: Context, request: FindRelevant) -> Items[Rele
     hot = [RankedRecord(it, 1.0) for it in scoped if context_tags.is_hot(it)][: min(_HOT, most)]
     admitted = {it.id for it in scoped if context_tags.is_context(it)} - {it.record.id for it in hot}
     ranked, warning = rank(context, request.task, lambda it: it.id in admitted, most - len(hot))
-    untagged = not any(map(context_tags.has_any, records)) and (paths or not keys)
+    untagged = not any(map(context_tags.has_context_tags, records)) and (paths or not keys)
     code = _code_about(context, request.task, paths)[: min(_PLACES, most)] if untagged else []
     return _answer(
         context, request, hot + ranked, code, hot_included=bool(hot), **({"aside": warning} if warning else {})
@@ -219,7 +219,7 @@ class GetHot(Request):
 def get_hot_context(context: Context, request: GetHot) -> Items[Relevant]:
     """The notes tagged `ctx:tier:hot`, the newest first. Without such tags, the most depended-on code and its notes."""
     records, most = shown_records(context, request), MAX_COUNT if request.all else request.k
-    if any(context_tags.values(it, "tier") for it in records):
+    if any(context_tags.tag_values(it, "tier") for it in records):
         return _answer(
             context, request, [RankedRecord(it, 1.0) for it in records if context_tags.is_hot(it)][:most], []
         )

@@ -94,7 +94,7 @@ def list_subsystems(context: Context, request: ListSubsystems) -> Items[Subsyste
     records = shown_records(context, request)
     found = [
         Subsystem(key=key, chunk_count=len(some), file_count=len(context_tags.files_of(some)))
-        for key, some in context_tags.grouped(records, "subsystem").items()
+        for key, some in context_tags.group_by_tag(records, "subsystem").items()
     ]
     source = "tags" if found else "graph"
     if not found:
@@ -133,7 +133,7 @@ class Files(Paged):
 )
 def get_files_for_subsystem(context: Context, request: GetFiles) -> Items[Files]:
     """The files that a subsystem's notes name, or if they name none, those that the code graph puts in it."""
-    key, groups = request.subsystem_key.strip(), context_tags.grouped(shown_records(context, request), "subsystem")
+    key, groups = request.subsystem_key.strip(), context_tags.group_by_tag(shown_records(context, request), "subsystem")
     if not key:
         raise UsageError("subsystem_key is blank")
     tagged = context_tags.files_of(
@@ -193,10 +193,13 @@ def suggest_agent(context: Context, request: SuggestAgent) -> Items[Suggested]:
         shown_records(context, request),
         list(dict.fromkeys(_spelled(context, it) for it in request.changed_files if it.strip())),
     )
-    agents = context_tags.grouped(records, "agent")
+    agents = context_tags.group_by_tag(records, "agent")
     rest: Suggested = {"recommendations": [], "considered_agents": 0, "source": "tags" if agents else "graph"}
     if agents:
-        fits = {name: [context_tags.fit(it, request.task, changed) for it in some] for name, some in agents.items()}
+        fits = {
+            name: [context_tags.score_for_task(it, request.task, changed) for it in some]
+            for name, some in agents.items()
+        }
     else:
         fits, rest["subsystems"] = _fits_by_graph(context, records, request.task, changed)
     rest["considered_agents"] = len(fits)
@@ -222,7 +225,7 @@ def _spelled(context: Context, path: str) -> str:
 
 def _fits_by_graph(
     context: Context, records: list[Record], task: str, changed: list[str]
-) -> tuple[dict[str, list[context_tags.Fit]], list[str]]:
+) -> tuple[dict[str, list[context_tags.TaskScore]], list[str]]:
     """A note's anchors stand in for its file and subsystem tags, and its author for its agent tag."""
     keys = {file.path: it.key for it in _structure(context).subsystems for file in it.files} if changed else {}
     touched = list(dict.fromkeys(keys[it] for it in changed if it in keys))
@@ -231,5 +234,5 @@ def _fits_by_graph(
         if record.author not in _UNNAMED_AUTHORS and record.type != tasks.DIGEST:
             paths = _anchored_paths(context, record) if changed else set()
             shared = [key for key in touched if key in map(keys.get, paths)]
-            fits[record.author].append(context_tags.fit(record, task, changed, paths, shared))
+            fits[record.author].append(context_tags.score_for_task(record, task, changed, paths, shared))
     return fits, touched[:_REASONS]

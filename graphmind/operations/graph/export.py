@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal, NotRequired
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
+from graphmind.memory.palace.stashes import require_stash
 from graphmind.operations.graph.output import Scope
-from graphmind.operations.palace.common import InPalace, require_stash
+from graphmind.operations.palace.arguments import PalaceName
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, as_json, pluralize, truncation_lines
 from graphmind.reports.diagrams.formats import MARK, NOTATION_BY_SUFFIX, NOTATIONS, Arc, Vertex, one_line
@@ -30,7 +31,7 @@ class ExportRequest(Request):
     symbols: Annotated[list[str], about("Draw what is around these symbols.", max_length=1000)] = []  # noqa: RUF012
     scope: Scope | None = None
     from_stash: Annotated[str, about("Draw the symbols in this stash.", min_length=1, max_length=200)] | None = None
-    palace: InPalace | None = None
+    palace: PalaceName | None = None
     level: Annotated[Level, about("What a node is. By default subsystems, or files for a scope.")] | None = None
     depth: Annotated[int, about("Steps from the symbols: 1 by default, 0 for a stash.", ge=0, le=100)] | None = None
     direction: Annotated[Literal["both", "in", "out"], about("What uses the symbols, or what they use.")] = "both"

@@ -1,1 +1,1 @@
-"""Declares the `memory.*` operations."""
+"""Declares the `memory.*` operations, which store, search and maintain what has been learned about the code."""

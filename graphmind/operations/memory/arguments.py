@@ -21,6 +21,7 @@ Symbols = Annotated[
 Reason = Annotated[str, about("Why, for the audit log.", max_length=10_000)]
 Author = Annotated[str, about("Who is writing, for the audit log.", "--agent-id", rare=True, max_length=200)]
 EpochMs = Annotated[int, about("Milliseconds since 1970.", rare=True, ge=0, le=2**53)]
+Ttl = Annotated[str, about("Expire after this long, such as 30m or 7d.", rare=True)]
 DryRun = Annotated[bool, about("Only say what would go.")]
 Depth = Annotated[int, about("How many links to follow.", ge=1, le=100)]
 ChunkType = Literal["code", "doc", "trace", "decision", "plan", "research", "message", "summary", "note", "other"]

@@ -1,42 +1,34 @@
-"""`memory search` and `memory list`."""
+"""Declares `memory search` and `memory list`, with the filters that both take."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
-from itertools import islice
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal
 
 from msgspec import Struct, field
 
 from graphmind.base.durations import time_bound_ms
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.notes.tags import has_tags, parse_tags
-from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SEARCHED_KINDS, Record, now_ms
+from graphmind.memory.notes.tags import parse_tags
+from graphmind.memory.records import DOCUMENT, SEARCHED_KINDS, now_ms
 from graphmind.memory.repository_scope import anchored_elsewhere
-from graphmind.memory.search.ranking import Mode, RankedRecord, proximity_to, rank, recordings_last, without_duplicates
-from graphmind.memory.sessions.summaries import is_recording
-from graphmind.memory.tasks.trust import Trust
-from graphmind.memory.views.artifacts import artifact_view
-from graphmind.memory.views.hits import (
-    COMPACT_WIDTH,
-    EXPLANATORY_FIELDS,
-    LEAN_WIDTH,
-    WIDTH,
-    BudgetInfo,
-    Hit,
-    budget_info,
-    hit_view,
-)
-from graphmind.memory.views.records import RecordList, record_lines, record_list_lines, record_view
-from graphmind.navigate.symbols import find_symbols
+from graphmind.memory.search.filters import END_OF_TIME_MS, RecordFilter
+from graphmind.memory.search.ranking import Mode, fill_up, notes_on_symbols, rank
+from graphmind.memory.views.records import RecordList, record_list, record_list_lines
+from graphmind.memory.views.search_results import HitOptions, SearchResults, search_results, search_results_lines
 from graphmind.operations.memory.arguments import Tags, VisibilityRequest
 from graphmind.operations.registry import MAX_COUNT, about, operation
-from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
-from graphmind.render.results import shrinkable_items
+from graphmind.render.budget import Items
 from graphmind.reports.map.derived_notes import derived_notes
 
-_SIBLINGS = 4
+Kind = Literal["chunk", "fact", "document", "artifact", "trail", "session"]
+Status = Literal["final", "proposed", "confirmed", "rejected", "superseded", "expired", "deleted"]
+NearSymbols = Annotated[list[str], about("Favour notes on or around these symbols or files.", max_length=100)]
+OnlySymbols = Annotated[list[str], about("Only notes on these symbols.", "--symbol", max_length=100)]
+SearchMode = Annotated[
+    Mode, about("substring matches the exact text, in any case. The others favour some types.", rare=True)
+]
+TokenBudget = Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)]
 
 
 class TimeRange(Struct, forbid_unknown_fields=True):
@@ -56,166 +48,91 @@ class FilteredRequest(VisibilityRequest, kw_only=True):
     filters: Annotated[Filters, about("types, episode_id, and time_range {from, to}.", rare=True)] | None = None
     include_proposed: Annotated[bool, about("Facts that nobody has confirmed too.", rare=True)] = False
 
-    def test(self, status: str | None = None, *, without: Container[str] = ()) -> Callable[[Record], bool]:
-        filters, now, tags = self.filters or Filters(), now_ms(), parse_tags(self.tags)
-        types, times = (
-            {it.lower() for it in parse_tags([*self.types, *(filters.types or ())])},
-            filters.time_range or TimeRange(),
+    def record_filter(self, context: Context, status: str | None = None) -> RecordFilter:
+        filters = self.filters or Filters()
+        times = filters.time_range or TimeRange()
+        return RecordFilter(
+            now=now_ms(),
+            visibility=self.visibility,
+            include_proposed=self.include_proposed,
+            status=status,
+            project=self.project_id,
+            types=frozenset(map(str.lower, parse_tags([*self.types, *(filters.types or ())]))),
+            tags=parse_tags(self.tags),
+            episode_id=filters.episode_id,
+            first_ms=0 if times.from_ is None else time_bound_ms(times.from_, upper=False),
+            last_ms=END_OF_TIME_MS if times.to is None else time_bound_ms(times.to, upper=True),
+            excluded_ids=anchored_elsewhere(context),
         )
-        first = 0 if times.from_ is None else time_bound_ms(times.from_, upper=False)
-        last = 2**62 if times.to is None else time_bound_ms(times.to, upper=True)
-        withheld = ("rejected",) if self.include_proposed else ("rejected", "proposed")
-
-        def admits(record: Record) -> bool:
-            return (
-                (
-                    record.status_at(now) == status
-                    if status
-                    else not self.visibility.reason_hidden(record, now) and record.status not in withheld
-                )
-                and record.id not in without
-                and self.project_id in (None, record.project)
-                and (not types or record.type in types)
-                and filters.episode_id in (None, record.fields.get("episode_id"))
-                and first <= record.created_ms <= last
-                and (not tags or has_tags(record, tags))
-            )
-
-        return admits
 
 
-class Asked(FilteredRequest):
+class _QueryRequest(FilteredRequest):
+    """Declares `query` apart from the keyword-only arguments, so that Python callers can pass it by position."""
+
     query: Annotated[str, about("Words or a question. With tags, it may be left out.", max_length=10_000)] = ""
 
 
-class Search(Asked, kw_only=True):
-    near: Annotated[list[str], about("Favour notes on or around these symbols or files.", max_length=100)] = field(
-        default_factory=list
-    )
+class SearchRequest(_QueryRequest, kw_only=True):
+    near: NearSymbols = field(default_factory=list)
     k: Annotated[int, about("At most this many.", "--limit", rare=True, ge=1, le=MAX_COUNT)] = 20
-    mode: Annotated[
-        Mode, about("substring matches the exact text, in any case. The others favour some types.", rare=True)
-    ] = "generic"
+    mode: SearchMode = "generic"
     exact: Annotated[bool, about("The same as --mode substring.", "--substring", "-F", rare=True)] = False
     expand_event_siblings: Annotated[bool, about("Attach chunks that share an event: tag.", rare=True)] = False
     compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False
-    token_budget: (
-        Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)] | None
-    ) = None
+    token_budget: TokenBudget | None = None
     include_text: Annotated[bool, about("False leaves the texts out.", rare=True)] | None = None
     include_artifact: Annotated[bool, about("Attach the fields of each artifact found.", rare=True)] = False
 
 
-class Results(Paged):
-    results: list[Hit]
-    budget_info: NotRequired[BudgetInfo]
-    warning: NotRequired[str]
-
-
-def _results_text(result: Results) -> list[str]:
-    lines = []
-    for hit in result["results"]:
-        lines += record_lines(hit) + [
-            f"  {line}" for it in hit.get("expanded_siblings", ()) for line in record_lines(it)
-        ]
-    return [
-        *lines,
-        *["nothing is remembered about that"] * (not result["total"]),
-        *filter(None, [result.get("warning")]),
-    ]
-
-
-@operation("memory.search", Search, command="memory search", positional=("query",), tool="recall", text=_results_text)
-def search(context: Context, request: Search) -> Items[Results]:
+@operation(
+    "memory.search",
+    SearchRequest,
+    command="memory search",
+    positional=("query",),
+    tool="recall",
+    text=search_results_lines,
+)
+def search(context: Context, request: SearchRequest) -> Items[SearchResults]:
     """Search stored notes, confirmed facts and tasks, by words and by meaning."""
-    mode, tags = "substring" if request.exact else request.mode, parse_tags(request.tags)
-    admits = request.test(without=anchored_elsewhere(context))
-    if not (request.query if mode == "substring" else request.query.strip()) and not tags:
+    if request.exact and request.mode not in ("generic", "substring"):
+        raise UsageError(f"exact is the mode substring, so it cannot be combined with the mode {request.mode}")
+    mode = "substring" if request.exact else request.mode
+    selection = request.record_filter(context)
+    has_query = bool(request.query if mode == "substring" else request.query.strip())
+    if not has_query and not selection.tags:
         raise UsageError("memory.search needs a query, or tags")
-    most, trust = MAX_COUNT if request.all else request.k, Trust(context.store, context.tenant)
-    ranked, warning = rank(context, request.query, admits, most, mode=mode, near=request.near)
-    answers = [found for found in ranked if not is_recording(found.record)]
-    if mode != "substring" and len(answers) < most:
-        # What is computed from the code takes only the places that stored notes leave.
-        floor = min([1.0, *(it.score for it in answers)])
-        derived = derived_notes(context, request.query, tags, request.project_id, admits)
-        ranked += [RankedRecord(record, floor) for record in islice(derived, most - len(answers))]
-        ranked = recordings_last(ranked)[:most]
-    compact = request.compact or request.token_budget
-    kept = without_duplicates(ranked) if compact else ranked
-
-    def hit(found: RankedRecord, width: int) -> Hit:
-        shown = hit_view(context, trust, found, width)
-        if request.include_text is False:
-            shown["text"] = ""
-        if request.include_artifact and found.record.kind == ARTIFACT and width >= LEAN_WIDTH:
-            shown["artifact"] = artifact_view(context, trust, found.record, width)
-        if request.expand_event_siblings and (siblings := _siblings(context, request, found.record)) is not None:
-            shown["expanded_siblings"] = [
-                record_view(context, it, it.text[: min(width, COMPACT_WIDTH)]) for it in siblings
-            ]
-        return shown
-
-    def build(start: int, stop: int, width: int) -> Results:
-        result: Results = {"results": [hit(found, width) for found in kept[start:stop]]}
-        if compact:
-            omitted = [*EXPLANATORY_FIELDS, *["artifact"] * request.include_artifact] if width < LEAN_WIDTH else []
-            omitted += ["text"] * (request.include_text is False)
-            dropped, repeats = len(kept) - stop, len(ranked) - len(kept)
-            result["budget_info"] = budget_info(result, request.token_budget, omitted, dropped, repeats)
-        return {**result, "warning": warning} if warning else result
-
-    width = COMPACT_WIDTH if compact else MAX_COUNT if request.all else WIDTH
-    return shrinkable_items(len(kept), build, width, tokens=request.token_budget or DEFAULT_TOKENS)
-
-
-def _siblings(context: Context, request: Search, record: Record) -> list[Record] | None:
-    """None if the record belongs to no event."""
-    if not (events := {tag for tag in record.tags if tag.startswith("event:")}):
-        return None
-    others = (it for it in context.store.of_kind(context.tenant, CHUNK) if not events.isdisjoint(it.tags))
-    now = now_ms()
-    visible = (
-        it
-        for it in others
-        if it is not record and it.project == record.project and not request.visibility.reason_hidden(it, now)
+    limit = MAX_COUNT if request.all else request.k
+    ranked, warning = rank(context, request.query, selection.accepts, limit, mode=mode, near=request.near)
+    if mode != "substring":
+        derived = derived_notes(context, request.query, selection.tags, request.project_id, selection.accepts)
+        ranked = fill_up(ranked, derived, limit)
+    options = HitOptions(
+        whole=request.all,
+        compact=request.compact or request.token_budget is not None,
+        token_budget=request.token_budget,
+        include_text=request.include_text is not False,
+        include_artifact=request.include_artifact,
+        include_event_siblings=request.expand_event_siblings,
+        visibility=request.visibility,
     )
-    return list(islice(visible, _SIBLINGS))
+    return search_results(context, ranked, warning, options)
 
 
-class List(FilteredRequest, kw_only=True):
-    kind: (
-        Annotated[Literal["chunk", "fact", "document", "artifact", "trail", "session"], about("Only this kind.")] | None
-    ) = None
-    status: (
-        Annotated[
-            Literal["final", "proposed", "confirmed", "rejected", "superseded", "expired", "deleted"],
-            about("Only records with this status."),
-        ]
-        | None
-    ) = None
-    symbols: Annotated[list[str], about("Only notes on these symbols.", "--symbol", max_length=100)] = field(
-        default_factory=list
-    )
+class ListRequest(FilteredRequest, kw_only=True):
+    kind: Annotated[Kind, about("Only this kind.")] | None = None
+    status: Annotated[Status, about("Only records with this status.")] | None = None
+    symbols: OnlySymbols = field(default_factory=list)
     limit: Annotated[int, about("At most this many on a page.", ge=1, le=MAX_COUNT)] | None = None
 
 
-def listing(context: Context, records: list[Record], *, whole: bool, most: int | None = None) -> Items[RecordList]:
-    def build(start: int, stop: int, width: int) -> RecordList:
-        return {"results": [record_view(context, record, record.text[:width]) for record in records[start:stop]]}
-
-    return shrinkable_items(len(records), build, MAX_COUNT if whole else 300, limit=most)
-
-
-@operation("memory.list", List, command="memory list", text=record_list_lines)
-def list_records(context: Context, request: List) -> Items[RecordList]:
-    """The stored records, the newest first."""
+@operation("memory.list", ListRequest, command="memory list", text=record_list_lines)
+def list_records(context: Context, request: ListRequest) -> Items[RecordList]:
+    """List the stored records, the newest first."""
     kinds = [request.kind] if request.kind else [*SEARCHED_KINDS, DOCUMENT]
-    admits = request.test(request.status, without=anchored_elsewhere(context))
-    records = sorted(filter(admits, context.store.of_kind(context.tenant, *kinds)), key=lambda it: it.created_ms)
+    selection = request.record_filter(context, request.status)
+    records = list(filter(selection.accepts, context.store.of_kind(context.tenant, *kinds)))
     if request.symbols:
-        if missing := [name for name in request.symbols if not find_symbols(context.graph, name, context.path)]:
-            raise UsageError(f"nothing is named {missing[0][:100]}")
-        near = proximity_to(context, request.symbols, certain=True)
-        records = [record for record in records if near.get(record.id) == 1]
-    return listing(context, records[::-1], whole=request.all, most=request.limit)
+        note_ids = notes_on_symbols(context, request.symbols)
+        records = [record for record in records if record.id in note_ids]
+    records.sort(key=lambda record: record.created_ms)
+    return record_list(context, records[::-1], whole=request.all, page_size=request.limit)

@@ -1,1 +1,1 @@
-"""Declares the `palace.*` operations."""
+"""Declares the `palace.*` operations, which save results as named stashes and work with those."""

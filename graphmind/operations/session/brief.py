@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.memory.anchors.code import CHANGED, GONE, INTACT, Location
 from graphmind.memory.context import Context
+from graphmind.memory.notes.facts import pack_order, packed_text
 from graphmind.memory.records import CHUNK, SHORT_ID, Anchor, Record, now_ms
 from graphmind.memory.sessions.summaries import TITLES, Summary, place_text
 from graphmind.memory.sessions.trails import Located, trail_of
 from graphmind.memory.tasks.model import Task, decisions, failures, tasks_of
-from graphmind.operations.memory.facts import pack_order, packed_text
 from graphmind.operations.registry import operation
 from graphmind.operations.session.summary import OfSession, recent, save_sessions
 from graphmind.operations.trail.listing import current_trails

@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from graphmind.memory.context import Context
+from graphmind.memory.notes.chunks import Source
 from graphmind.memory.tasks.steps import StepOptions, StepResult, step_result, store_step, validate_fields
 from graphmind.operations.memory.arguments import NoteRequest
-from graphmind.operations.memory.chunks import Source
 from graphmind.operations.registry import MAX_COUNT, about
 
 # These limit a text, a name and a list in one step. Each is far above what an agent writes.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmind.retrieval.bm25 import Floats, Places, Postings, damping_for, relative
+from graphmind.retrieval.bm25 import Floats, Indices, Postings, damping_for, relative_lengths
 from graphmind.search.semantic.path_signals import FileRoles
 from graphmind.search.semantic.segment import Segment
 from graphmind.store.schema import File
@@ -39,7 +39,7 @@ class Field:
     """One searchable field of the corpus, either its chunks or its definitions' names, with the postings."""
 
     def __init__(self, segments: Sequence[tuple[NDArray[Any], Postings, Mask]], sizes: NDArray[np.int32]) -> None:
-        self._postings: list[tuple[Postings, Places]] = []
+        self._postings: list[tuple[Postings, Indices]] = []
         total = 0
         for _, postings, included in segments:
             self._postings.append((postings, np.where(included, included.cumsum() - 1 + total, -1)))
@@ -49,9 +49,9 @@ class Field:
         self.damping = damping_for(self.lengths)
         self.file = np.arange(len(sizes)).repeat(sizes)
         self._starts = [0, *sizes.cumsum().tolist()]
-        self.file_lengths = relative(self.total(self.lengths))
+        self.file_lengths = relative_lengths(self.total(self.lengths))
 
-    def find(self, term: str) -> tuple[Places, Floats]:
+    def find(self, term: str) -> tuple[Indices, Floats]:
         per_segment = [(numbers, *postings.find(term)) for postings, numbers in self._postings]
         places = np.concatenate([numbers[texts] for numbers, texts, _ in per_segment])
         return places[places >= 0], np.concatenate([counts for *_, counts in per_segment])[places >= 0]
@@ -59,7 +59,7 @@ class Field:
     def span(self, file: int) -> slice:
         return slice(self._starts[file], self._starts[file + 1])
 
-    def total(self, values: NDArray[Any], places: Places | None = None) -> Floats:
+    def total(self, values: NDArray[Any], places: Indices | None = None) -> Floats:
         """Sum values by file. They are given for the items at `places`, or for all items."""
         files = self.file if places is None else self.file[places]
         return np.bincount(files, values, len(self._starts) - 1).astype(np.float64)

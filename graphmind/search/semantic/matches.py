@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from graphmind.retrieval.bm25 import Floats, idf
+from graphmind.retrieval.question import Name, Question
 from graphmind.search.semantic.corpus import Corpus
-from graphmind.search.semantic.question import Name, Question
 from graphmind.search.semantic.segment import owner_key, whole_names
 
 # BM25's k1 for whole files. It is high, because a file is about a word only if it uses that word several times.

@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from graphmind.retrieval.bm25 import Floats
+from graphmind.retrieval.question import Question
 from graphmind.retrieval.tokenize import stem, words_in
-from graphmind.search.semantic.question import Question
 from graphmind.store.schema import File
 
 # Each kind of file has its score multiplied by a factor, unless the question has one of the words beside it.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmind.retrieval.bm25 import Floats, Places
+from graphmind.retrieval.bm25 import Floats, Indices
 from graphmind.search.semantic.matches import LexicalScores
 from graphmind.search.semantic.path_signals import NameMatcher
 
@@ -75,7 +75,7 @@ class Ranking:
         self.scores = self._sum() + WEIGHTS["defines"] * defines * np.sqrt(self._role_factors)
         self.signals["defines"] = defines
 
-    def _scaled(self, values: Floats, files: Places | None = None) -> Floats:
+    def _scaled(self, values: Floats, files: Indices | None = None) -> Floats:
         """Scale values so that the best is 1. Tests and docs are discounted first, so they do not set the scale."""
         best = float((values * (self._role_factors if files is None else self._role_factors[files])).max(initial=0))
         return (values / best).clip(0, 1) if best > 0 else np.zeros(len(values))
@@ -111,7 +111,7 @@ class Ranking:
             # The divisor is at least 1, so that a few weak links are not scaled up to a full score.
             self.signals[name] = (inherited / max(1.0, float((inherited * self._role_factors).max()))).clip(max=1)
 
-    def shortlist(self, size: int) -> Places:
+    def shortlist(self, size: int) -> Indices:
         """Return the passages that most deserve a vector: the summaries and best chunks of the best files."""
         places: list[int] = []
         for file in self._best_files(self.scores, size):

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphmind.index.manager import IndexManager
 from graphmind.index.roles import role_of
-from graphmind.retrieval.bm25 import Places
+from graphmind.retrieval.bm25 import Indices
 from graphmind.search.hits import Document, Scope
 from graphmind.search.semantic.chunks import Symbol
 from graphmind.search.semantic.corpus import NO_USES, Corpus, Part
@@ -44,7 +44,7 @@ class SemanticScope:
         row = self.corpus.rows[file]
         return self._others[~row.file] if row.file < 0 else Document.indexed(self._index_manager.root, row)
 
-    def passages(self, places: Places) -> Iterator[tuple[int, str]]:
+    def passages(self, places: Indices) -> Iterator[tuple[int, str]]:
         """Yield the key and text of the passages at these places, once each. Those of a file that just changed are
         skipped.
         """

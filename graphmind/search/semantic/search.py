@@ -12,12 +12,12 @@ from graphmind.index.cluster import Cluster
 from graphmind.index.manager import IndexManager
 from graphmind.retrieval.bm25 import Floats
 from graphmind.retrieval.embedder import Embedder
-from graphmind.retrieval.models import ModelError, Settings
-from graphmind.retrieval.vectors import Vectors
+from graphmind.retrieval.models import ModelError, ModelSettings
+from graphmind.retrieval.question import Question
+from graphmind.retrieval.vectors import VectorStore
 from graphmind.search.hits import Hit, Scope
 from graphmind.search.semantic.highlight import best_line
 from graphmind.search.semantic.matches import LexicalScores
-from graphmind.search.semantic.question import Question
 from graphmind.search.semantic.ranking import Ranking
 from graphmind.search.semantic.scope import SemanticScope
 
@@ -60,7 +60,7 @@ def semantic_hits(
     return hits, warning
 
 
-def _similarities(vectors: Vectors, semantic_scope: SemanticScope, lexical: LexicalScores) -> tuple[Floats, bool]:
+def _similarities(vectors: VectorStore, semantic_scope: SemanticScope, lexical: LexicalScores) -> tuple[Floats, bool]:
     """Return each passage's similarity to the question, and whether all passages were compared.
 
     If many passages lack a vector, only a shortlist is compared. Vectors left by other questions are then ignored, so
@@ -76,19 +76,19 @@ def _similarities(vectors: Vectors, semantic_scope: SemanticScope, lexical: Lexi
     vectors.add(dict(semantic_scope.passages(np.flatnonzero(missing & wanted))), saved=semantic_scope.uses_index)
     if semantic_scope.is_workspace and len(vectors) > 2 * len(keys) + _SPARE_VECTORS:
         vectors.keep_only(keys)
-    return np.where(used, vectors.likeness(lexical.question.text, keys), 0), bool(used.all())
+    return np.where(used, vectors.similarities(lexical.question.text, keys), 0), bool(used.all())
 
 
 @contextmanager
-def _on_cluster(vectors: Vectors, cluster: Cluster | None) -> Iterator[int]:
+def _on_cluster(vectors: VectorStore, cluster: Cluster | None) -> Iterator[int]:
     """Run a local model on the cluster, if there is one. Yield the number of texts to embed at once."""
-    from graphmind.retrieval.cluster_model import SpreadModel
+    from graphmind.retrieval.cluster_model import ClusterModel
     from graphmind.retrieval.local_model import LocalModel
 
     model = vectors.model
     try:
         if cluster is not None and isinstance(model, LocalModel):
-            vectors.model = SpreadModel(model, cluster)
+            vectors.model = ClusterModel(model, cluster)
         yield _SAVED_EVERY * max(1, cluster.workers if cluster else 1)
     finally:
         vectors.model = model
@@ -102,7 +102,7 @@ def embed_all(index_manager: IndexManager) -> tuple[int, str | None]:
     done = 0
     try:
         with (
-            index_manager.kept(Embedder).vectors(insist=True) as vectors,
+            index_manager.kept(Embedder).vectors(retry=True) as vectors,
             _on_cluster(vectors, index_manager.cluster) as batch_size,
         ):
             semantic_scope = SemanticScope(index_manager, Scope())
@@ -117,7 +117,7 @@ def embed_all(index_manager: IndexManager) -> tuple[int, str | None]:
             vectors.keep_only(keys)
     except ModelError as error:
         problem = f"{'some' if done else 'the'} vectors were not computed: {error}"
-        if Settings.from_environment().url:
+        if ModelSettings.from_environment().url:
             raise ModelError(f"the index is up to date, but {problem}") from error
         return done, problem
     return done, None

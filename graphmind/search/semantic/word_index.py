@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from graphmind.index.manager import IndexManager
-from graphmind.retrieval.array_files import Packs
+from graphmind.retrieval.array_files import ArrayFiles
 from graphmind.search.semantic.corpus import Corpus, FileEdges, Part
 from graphmind.search.semantic.segment import Segment
 from graphmind.search.semantic.segment_builder import MAX_FILE_BYTES, build_segment
@@ -34,7 +34,7 @@ WHERE resolution = 'resolved' AND e.file <> n.file GROUP BY ALL ORDER BY ALL
 
 class WordIndex:
     def __init__(self, index_manager: IndexManager) -> None:
-        self._index_manager, self._packs = index_manager, Packs(index_manager.database, "words")
+        self._index_manager, self._packs = index_manager, ArrayFiles(index_manager.database, "words")
         self._segments: dict[str, Segment] = {}
         self._catalog: Catalog | None = None
         self._parts: list[Part] = []

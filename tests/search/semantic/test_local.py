@@ -10,12 +10,13 @@ import sys
 import numpy as np
 import pytest
 
-from graphmind.retrieval.models import Settings, open_model
+from graphmind.retrieval.embedder import open_model
+from graphmind.retrieval.models import ModelSettings
 
 
 @pytest.fixture(scope="module")
 def model():
-    return open_model(Settings.from_environment())
+    return open_model(ModelSettings.from_environment())
 
 
 @pytest.fixture
@@ -90,10 +91,10 @@ def test_a_folder_is_known_by_its_files_and_not_its_name(model, folder, shop, mo
     expected = shop.places("shopping cart")
     monkeypatch.setenv("GRAPHMIND_EMBED_MODEL", str(folder))
     assert shop.places("shopping cart") == expected
-    assert open_model(Settings.from_environment()).identity == model.identity
+    assert open_model(ModelSettings.from_environment()).identity == model.identity
     with (folder / "tokenizer.json").open("a") as file:
         file.write("\n")
-    assert open_model(Settings.from_environment()).identity != model.identity
+    assert open_model(ModelSettings.from_environment()).identity != model.identity
 
 
 @pytest.mark.parametrize("name", ["model.onnx", "tokenizer.json"])

@@ -8,7 +8,8 @@ import pytest
 
 from graphmind.base.errors import UsageError
 from graphmind.retrieval import remote_model as remote
-from graphmind.retrieval.models import ModelError, Settings, open_model
+from graphmind.retrieval.embedder import open_model
+from graphmind.retrieval.models import ModelError, ModelSettings
 from tests.processes import run
 
 
@@ -28,7 +29,7 @@ def pauses(monkeypatch):
 
 
 def embed(texts):
-    model = open_model(Settings.from_environment())
+    model = open_model(ModelSettings.from_environment())
     try:
         return model.embed(texts)
     finally:
@@ -140,9 +141,9 @@ def test_openais_key_goes_to_no_other_server_and_chooses_nothing(provider, serve
     embed(["text"])
     assert server.requests[0]["authorization"] is None
     monkeypatch.delenv("GRAPHMIND_EMBED_URL")
-    assert Settings.from_environment().key == ("for-openai" if provider == "openai" else "")
+    assert ModelSettings.from_environment().key == ("for-openai" if provider == "openai" else "")
     monkeypatch.delenv("GRAPHMIND_EMBED")
-    assert Settings.from_environment().provider == "local"
+    assert ModelSettings.from_environment().provider == "local"
 
 
 def test_a_failure_gives_a_lexical_answer_and_is_not_repeated_at_once(provider, server, shop, monkeypatch):

@@ -6,10 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphmind.retrieval import bm25
-from graphmind.retrieval.bm25 import Postings
+from graphmind.retrieval.bm25 import Bm25Index, Postings
+from graphmind.retrieval.question import Question
 from graphmind.retrieval.tokenize import terms_of, tokens_of, words_in
 from graphmind.search.semantic.chunks import Symbol, cut_into_chunks
-from graphmind.search.semantic.question import Question
+
+
+def scores(texts, terms):
+    index = Bm25Index([Postings.of(texts)])
+    return index.scores(index.match(terms))
 
 
 @pytest.mark.parametrize(
@@ -38,7 +43,7 @@ def test_words(text, words):
     ],
 )
 def test_spellings_meet(question, text):
-    assert (Postings.of(["something else", text]).scores(Question(question).terms) > 0).tolist() == [False, True]
+    assert (scores(["something else", text], Question(question).terms) > 0).tolist() == [False, True]
 
 
 @given(
@@ -54,7 +59,7 @@ def test_scores_are_those_of_bm25_in_batches_of_any_size(texts):
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bm25, "_BATCH", 3)
-        assert Postings.of(texts).scores({"owl": 1}).tolist() == pytest.approx(expected)
+        assert scores(texts, {"owl": 1}).tolist() == pytest.approx(expected)
 
 
 _LINES = st.lists(st.sampled_from(["", "# note", "code", "long " * 150]), max_size=20)

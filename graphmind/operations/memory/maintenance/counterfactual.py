@@ -11,6 +11,8 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.formats import files
 from graphmind.memory.maintenance.lessons import LESSON
+from graphmind.memory.records import now_ms
+from graphmind.memory.search.filters import RecordFilter
 from graphmind.memory.search.ranking import rank
 from graphmind.operations.memory.maintenance.common import (
     Output,
@@ -20,7 +22,6 @@ from graphmind.operations.memory.maintenance.common import (
     marked,
     saved,
 )
-from graphmind.operations.memory.search import FilteredRequest
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 from graphmind.render.untrusted import one_line
@@ -107,7 +108,7 @@ def eval_counterfactual(context: Context, request: Counterfactual) -> Items[Eval
     """Run a file of searches with and without the consolidated lessons, and compare the results."""
     check_project_dir(context, request.project_dir)
     k, rows, warning = request.k, [], None
-    admits = FilteredRequest(project_id=request.project_id).test()
+    admits = RecordFilter(now_ms(), project=request.project_id).accepts
     lessons = {it.id for it in context.store.records.values() if LESSON in it.tags}
     for each in _queries(context, request.queries):
         found, warning = rank(context, each.query, admits, k + min(len(lessons), _MAX_LESSONS))

@@ -8,9 +8,10 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.formats import files
 from graphmind.memory.formats.import_text import import_text
+from graphmind.memory.palace.views import palace_import_lines
 from graphmind.memory.records import now_ms
 from graphmind.operations.memory.arguments import WriteRequest
-from graphmind.operations.palace.mpg_import import ImportPalace, import_palace, imported_text
+from graphmind.operations.palace.mpg_import import ImportPalaceRequest, import_palace
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items
 
@@ -36,7 +37,7 @@ class Import(TextImport):
 
 
 def _imported_text(result: Any) -> list[str]:
-    return imported_text(result) if result.get("format") == files.PALACE else import_text(result)
+    return palace_import_lines(result) if result.get("format") == files.PALACE else import_text(result)
 
 
 @operation("memory.import", Import, command="memory import", positional=("file",), text=_imported_text, writes=True)
@@ -81,7 +82,7 @@ def _import_palace(context: Context, request: Import) -> dict[str, Any]:
     if request.file == "-":
         raise UsageError("a palace is read from a file, not from stdin")
     path = str(files.input_path(context, request.file))
-    palace_request = ImportPalace(file=path, dry_run=request.dry_run, author=request.author)
+    palace_request = ImportPalaceRequest(file=path, dry_run=request.dry_run, author=request.author)
     return dict(import_palace.function(context, palace_request).build(0, 1))
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from graphmind.base.errors import UsageError
-from graphmind.retrieval.tokenize import FILLERS, stem, terms_of, tokens_of, words_in
+from graphmind.retrieval.tokenize import STOP_WORDS, stem, terms_of, tokens_of, words_in
 
 MAX_CHARACTERS = 10_000
 
@@ -32,9 +32,9 @@ class Question:
             raise UsageError(f"a question may have {MAX_CHARACTERS:,} characters, and this one has {len(text):,}")
         self.text = text
         all_words = list(words_in(text))
-        self.words = [word for word in all_words if word not in FILLERS] or all_words
+        self.words = [word for word in all_words if word not in STOP_WORDS] or all_words
         self.stems = list(dict.fromkeys(map(stem, self.words)))
-        compounds = [stem(first + second) for first, second in pairwise(all_words) if not {first, second} <= FILLERS]
+        compounds = [stem(first + second) for first, second in pairwise(all_words) if not {first, second} <= STOP_WORDS]
         compounds += [terms_of(token)[-1] for token in tokens_of(text) if len(terms_of(token)) > 3]
         compounds += map(stem, _initials(all_words))
         self.terms = dict.fromkeys(compounds, _COMPOUND_WEIGHT) | dict.fromkeys(self.stems, 1.0)
@@ -52,6 +52,6 @@ class Question:
 
 def _initials(words: list[str]) -> list[str]:
     """Return the acronyms of runs of words, since `cross-site request forgery` is `csrf` in code."""
-    letters = "".join(" " if word in FILLERS else word[0] for word in words)
+    letters = "".join(" " if word in STOP_WORDS else word[0] for word in words)
     runs = [letters[start : start + size] for size in (3, 4) for start in range(len(letters) - size + 1)]
     return [run for run in runs if run.isalpha()]

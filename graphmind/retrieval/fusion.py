@@ -1,0 +1,23 @@
+"""Combines the scores that texts get by their words with those that they get by their meaning.
+
+Code search and memory search use the same two rules, each with its own weights and threshold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphmind.retrieval.bm25 import Floats
+
+
+def weighted_sum(signals: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
+    """Add up named signals, each of which has one value for each text. A signal that is absent counts as zero."""
+    return np.asarray(sum(weights[name] * values for name, values in signals.items()))
+
+
+def is_relevant(word_scores: Floats, similarities: Floats, min_similarity: float) -> NDArray[np.bool_]:
+    """Return which texts may be shown. A text that shares no word with the question must be similar enough to it."""
+    return (word_scores > 0) | (similarities >= min_similarity)
