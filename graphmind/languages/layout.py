@@ -44,6 +44,7 @@ class ProjectLayout(NamedTuple):
     source_folders: str = ""  # The names of folders below which even `example/` or `docs/` is product code.
     test_support: str = ""  # The ends of paths that only serve tests, although they lie among the source.
     build_scripts: str = ""  # The ends of paths that are code, but no part of the product.
+    declaration_files: str = ""  # The ends of paths that only declare the types of other code.
     package_docs: str = ""  # Matches `<folder's name>/<file's name>` for the file that documents a package.
     doc_directives: str = ""  # The starts of comments that are meant for a tool.
     manifest_tags: str = ""  # The tags with which `memory search` asks for the note on a manifest.

@@ -179,6 +179,7 @@ LAYOUT = ProjectLayout(
     settings_files=r"(?:app|local_|global_)?settings(?:\.\w+)?\.py",
     tool_files=r"\.flake8",
     build_scripts=r"^(?:setup|noxfile)\.py$",
+    declaration_files=r"\.pyi$",
     package_docs=r".*/__init__\.py",
     manifest_tags="pyproject:toml",
     package_stems=("__init__", "__main__"),

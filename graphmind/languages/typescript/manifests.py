@@ -104,6 +104,7 @@ LAYOUT = ProjectLayout(
     tool_files=r"[jt]sconfig.*\.json|(?:biome|turbo|nx)\.json|(?:grunt|gulp)file\.\w+",
     test_support=r"\.test-d\.tsx?$",
     build_scripts=r"\.d\.[cm]?ts$|\.config\.[cm]?[jt]s$|^(?:grunt|gulp)file\.\w+$",
+    declaration_files=r"\.d\.[cm]?ts$",
     package_docs=r".*/index\.[jt]sx?",
     doc_directives="eslint",
     manifest_tags="package:json",

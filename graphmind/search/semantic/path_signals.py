@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from graphmind.languages.registry import layout_pattern
 from graphmind.retrieval.bm25 import Floats
 from graphmind.retrieval.question import Question
 from graphmind.retrieval.tokenize import stem, words_in
@@ -30,7 +31,7 @@ _PATHS = re.compile(
     r"(?P<prose>\.(?:md|mdx|markdown|rst|txt|adoc)$)"
     r"|(?P<example>(?:^|/)_?(?:examples|samples|demos?|benchmarks?|benches|docs_src)/|^_?(?:example|sample|bench)/)"
     r"|(?P<outdated>(?:^|/)_?(?:legacy|deprecated|compat)/)"
-    r"|(?P<declarations>\.(?:d\.[cm]?ts|pyi)$)"
+    rf"|(?P<declarations>{layout_pattern(lambda layout: layout.declaration_files)})"
 )
 _DATA = re.compile(r"\.(?:jsonl?|ya?ml|toml|xml|html?|css|svg|csv|tsv|pot?|lock|map|log|ini|cfg)$|(?:^|/)[^/.]+$")
 # A file with one of these names is matched by its folder's name instead.
