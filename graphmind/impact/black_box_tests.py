@@ -33,6 +33,7 @@ class IndirectUsers(NamedTuple):
 
 
 def find_indirect_users(analysis: Analysis, toolchain: Toolchain) -> IndirectUsers:
+    """Finds one language's indirect users. Black-box tests count only if the reached code can be run from outside."""
     files = analysis.region.files
     reached = [
         node
@@ -66,6 +67,7 @@ def _has_entry_point(analysis: Analysis, reached: list[Node]) -> bool:
 
 
 def _is_named_in_data(toolchain: Toolchain, reached: list[Node]) -> bool:
+    """Says whether a template or a settings file mentions one of the reached definitions."""
     names, project = {node.name for node in reached}, toolchain.project
     paths = (path for path in project.files if _TEMPLATE_OR_SETTINGS.search(path))
     return any(not names.isdisjoint(_NAME_IN_DATA.findall(project.text(path))) for path in paths)
@@ -93,10 +95,9 @@ def _hidden_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
         return
     modules = {module for module, _ in wanted}
     last_parts = {specifier: re.split(r"[./:]", specifier)[-1] for specifier in graph.distinct(ImportRow, "module")}
-    imported: dict[int, set[str]] = {}
-    for row in graph.rows(
-        ImportRow, "module", [specifier for specifier, last in last_parts.items() if last in modules]
-    ):
+    imported: dict[int, set[str]] = {}  # Maps each file to the reached names that its unresolved imports may bring.
+    specifiers = [specifier for specifier, last in last_parts.items() if last in modules]
+    for row in graph.rows(ImportRow, "module", specifiers):
         if not row.source and not row.bound:
             names = (name for module, name in wanted if module == last_parts[row.module])
             imported.setdefault(row.file, set()).update(names)
@@ -107,9 +108,8 @@ def _hidden_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
             if file.file in imported:
                 calls = re.finditer(r"\b(\w+)\(", text)
                 offsets += [match.start() for match in calls if match[1] in imported[file.file]]
-            yield from (
-                node for node in _enclosing_definitions(analysis, file, offsets) if node.id not in analysis.walk.visited
-            )
+            enclosing = _enclosing_definitions(analysis, file, offsets)
+            yield from (node for node in enclosing if node.id not in analysis.walk.visited)
 
 
 def _enclosing_definitions(analysis: Analysis, file: File, offsets: list[int]) -> Iterator[Node]:

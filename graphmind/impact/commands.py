@@ -58,11 +58,11 @@ def shell_lines(coverage: Coverage, detail: Detail, covers: Callable[[str], bool
             line += " </dev/null"
         script.append(f"{line}  # {_printable(remark)}" if remark else line)
     if problems:
-        script.append(failure("; ".join(problems)))
+        script.append(failure_line("; ".join(problems)))
     return script
 
 
-def failure(message: str) -> str:
+def failure_line(message: str) -> str:
     """Returns a shell line that prints a message and fails."""
     return f"printf '%s\\n' {quote(f'graphmind: {_printable(message)}')} >&2; exit 1"
 

@@ -1,7 +1,7 @@
 """Decides which tests must run so that nothing that a change breaks goes unnoticed.
 
-It starts from the tests that the graph reaches. Wherever the graph may not see, it takes a whole file in place of a
-test, and a whole suite in place of a file.
+It starts from the tests that the graph reaches. Where the graph may be incomplete, it selects a whole file in place of
+a test, and a whole suite in place of a file.
 """
 
 from __future__ import annotations
@@ -65,23 +65,22 @@ class Coverage:
             file = self._region.files[node.file]
             toolchain = self.toolchains.of(file.family)
             # A function in a test file that nothing uses may be a test of a kind that the graph does not know.
-            is_dead_end = not analysis.links.by_vertex.get(node.id) and not analysis.suite.is_test(node)
-            if is_dead_end and file.role == "test" and node.kind == "function" and file.path in toolchain.test_files:
+            is_unused = not analysis.links.by_vertex.get(node.id) and not analysis.suite.is_test(node)
+            if is_unused and file.role == "test" and node.kind == "function" and file.path in toolchain.test_files:
                 whole.add(file.path)
             if file.role != "test":
                 self.sources.add(file.path)
             # A change to a group, class or module also affects its generated and inherited tests.
-            if file.path in reached_tests and (
-                node.kind == TEST_GROUP or not node.parent or analysis.suite.holds_tests(node)
-            ):
+            is_group_or_module = node.kind == TEST_GROUP or not node.parent
+            if file.path in reached_tests and (is_group_or_module or analysis.suite.holds_tests(node)):
                 whole.add(file.path)
             if not node.parent:
                 governed = (self._region.files[other].path for other in analysis.suite.governed(file))
                 whole.update(path for path in governed if path in toolchain.test_files)
         for path, tests in reached_tests.items():
             toolchain = self._toolchain(path)
-            is_sure = all(test.node.parent == test.scope.id and toolchain.is_selectable(test) for test in tests)
-            if not is_sure or toolchain.test_generator.search(self._project.text(path)):
+            can_select = all(test.node.parent == test.scope.id and toolchain.is_selectable(test) for test in tests)
+            if not can_select or toolchain.test_generator.search(self._project.text(path)):
                 whole.add(path)
             elif self.tests.get(path) != []:
                 self.tests[path] = list(dict.fromkeys([*self.tests.get(path, ()), *tests]))
@@ -110,21 +109,21 @@ class Coverage:
                 helpers += users.definitions
         if not untested and not helpers:
             return
-        # "No test reaches it" may be wrong, so the tests of its file run, and failing those, all of its language.
-        wider = analysis.for_another_change()
+        # The graph may miss a test of an untested change. So the tests of its whole file run, or else of its language.
+        file_analysis = analysis.for_another_change()
         files = [self._project.files[path].file for path in untested]
         region.load(files)
-        wider.changes.add_named([*(region.modules[file] for file in files if file in region.modules), *helpers])
-        wider.run()
-        self._add_reached_tests(wider)
-        tested = self._tested(wider)
+        file_analysis.changes.add_named([*(region.modules[file] for file in files if file in region.modules), *helpers])
+        file_analysis.run()
+        self._add_reached_tests(file_analysis)
+        tested = self._tested_vertices(file_analysis)
         for path, file in zip(untested, files, strict=True):
-            if not wider.walk.complete or tested.isdisjoint(node.id for node in region.by_file[file]):
+            if not file_analysis.walk.complete or tested.isdisjoint(node.id for node in region.by_file[file]):
                 self._select_language(path, "is reached by no test that is known")
 
     def _untested_files(self, analysis: Analysis) -> list[str]:
         """Returns the changed files in which some change leads to no test."""
-        tested, changes = self._tested(analysis), analysis.changes
+        tested, changes = self._tested_vertices(analysis), analysis.changes
         nodes = [self._region.nodes[id_] for id_ in changes.starts]
         paths = {self._path(node) for node in nodes if node.file and node.id not in tested}
         # Removals and edited imports have no definition to start from.
@@ -132,7 +131,7 @@ class Coverage:
         files = self._project.files
         return sorted(path for path in paths if path in files and is_resolved(files[path]))
 
-    def _tested(self, analysis: Analysis) -> set[Vertex]:
+    def _tested_vertices(self, analysis: Analysis) -> set[Vertex]:
         """Returns the reached vertices from which a selected test can be reached."""
         region, known = self._region, analysis.links.by_vertex
         running = {self._project.files[path].file for path in self.tests if self._toolchain(path).runner(path)}

@@ -138,10 +138,10 @@ def _list_for_runner(result: Impact, rows: list[str]) -> str:
 
 def as_commands(result: Impact) -> str:
     """Prints shell commands. A shell runs every line of them, so an error is printed as a command that fails."""
-    from graphmind.impact.commands import failure
+    from graphmind.impact.commands import failure_line
 
     if "not_found" in result:
-        return failure(or_not_found(impact_text)(result)[0])
+        return failure_line(or_not_found(impact_text)(result)[0])
     if "commands" not in result:
-        return failure("the commands do not fit the budget: add --all")
+        return failure_line("the commands do not fit the budget: add --all")
     return "\n".join(result["commands"]) or "# no test is affected"

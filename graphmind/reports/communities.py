@@ -52,7 +52,7 @@ class _Part(NamedTuple):
     files: list[File]
 
 
-def communities(files: list[File], links: Links) -> list[Group]:
+def group_into_subsystems(files: list[File], links: Links) -> list[Group]:
     """Groups the files. They must be sorted by path, which makes the result independent of their ids."""
     if not files:
         return []

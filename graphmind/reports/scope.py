@@ -12,7 +12,7 @@ from graphmind.store.schema import File
 _MAX_SUGGESTIONS = 8
 
 
-def files_in(context: CodeContext, structure: Structure, scope: str | None) -> list[File]:
+def files_in_scope(context: CodeContext, structure: Structure, scope: str | None) -> list[File]:
     """Lists a scope's files by path. The scope is tried as a folder or file, a subsystem, and the start of a path."""
     files = sorted(context.graph.files.values(), key=lambda file: file.path)
     if not scope or not (path := context.path(scope)):
@@ -31,7 +31,7 @@ def files_in(context: CodeContext, structure: Structure, scope: str | None) -> l
     raise UsageError(message)
 
 
-def own_code(structure: Structure, files: list[File]) -> list[File]:
+def product_code(structure: Structure, files: list[File]) -> list[File]:
     """Keeps the product's code, without tests, examples and vendored code. If that leaves nothing, keeps all code."""
     code = [file for file in files if is_code(file)]
     return [file for file in code if structure.subsystem_of[file.file].role == SOURCE] or code

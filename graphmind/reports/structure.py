@@ -124,13 +124,13 @@ def _folder_of(path: str) -> str:
 
 
 def _build_structure(graph: Graph) -> Structure:
-    from graphmind.reports.communities import communities
+    from graphmind.reports.communities import group_into_subsystems
 
     files = sorted(graph.files.values(), key=lambda file: file.path)
     links = load_links(graph)
     roles = _assign_roles(files, links)
     code = [file for file in files if roles[file.file] == SOURCE and is_code(file)]
-    groups = communities(code, links)
+    groups = group_into_subsystems(code, links)
     # The innermost common folder stays in the names, so that none is empty.
     prefix = _folder_of(_common_folder(code)[:-1])
 

@@ -5,7 +5,7 @@ import pytest
 
 from graphmind.git.run import git, query
 from graphmind.impact.diffs import revision_diff, staged_diff, working_diff
-from graphmind.reports.health.churn import History
+from graphmind.reports.health.churn import ChurnCache
 from tests.reports.test_diffs import commit, edit, root, run, summary  # noqa: F401
 
 # ruff: noqa: F811
@@ -34,7 +34,7 @@ def test_no_setting_changes_what_is_read(root):
     edit(root / "oven.py", "heat(1)", "heat(2)")
 
     def read():
-        return working_diff(root), revision_diff(root, "HEAD"), History(None).churn(root), git(root, "log", "-p")
+        return working_diff(root), revision_diff(root, "HEAD"), ChurnCache(None).churn(root), git(root, "log", "-p")
 
     expected = read()
     for setting in [

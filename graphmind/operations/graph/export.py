@@ -12,8 +12,8 @@ from graphmind.operations.graph.output import Scope
 from graphmind.operations.palace.arguments import PalaceName
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, as_json, pluralize, truncation_lines
-from graphmind.reports.diagrams.formats import MARK, NOTATION_BY_SUFFIX, NOTATIONS, Arc, Vertex, one_line
-from graphmind.reports.diagrams.output import destination, write
+from graphmind.reports.diagrams.formats import GENERATED_MARK, NOTATION_BY_SUFFIX, NOTATIONS, Arc, Vertex, safe_line
+from graphmind.reports.diagrams.output import output_path, write_output
 from graphmind.store.edge_kinds import EDGE_KINDS
 from graphmind.store.schema import POSSIBLE, RESOLVED
 
@@ -59,7 +59,7 @@ class ExportResult(Paged):
 def _render(notation: str, result: ExportResult) -> str:
     if written := result.get("written"):
         sizes = f"{pluralize(written['nodes'], 'node')} and {pluralize(written['edges'], 'edge')}"
-        return one_line(f"wrote {written['path']}: {sizes}")
+        return safe_line(f"wrote {written['path']}: {sizes}")
     comments = truncation_lines(result) if result["total"] else ["nothing to draw"]
     return NOTATIONS[notation](result["nodes"], result["edges"], comments)
 
@@ -85,7 +85,7 @@ def export(context: Context, request: ExportRequest) -> Items[ExportResult]:
     if (request.tenant_id or request.project_id) and not names_a_part:
         # This is how memd's users back up, and a diagram in place of their notes would go unnoticed.
         raise UsageError("`export` draws the code, which has no tenant or project; for notes, run `memory export FILE`")
-    path = destination(context, request.out, NOTATION_BY_SUFFIX) if request.out else None
+    path = output_path(context, request.out, NOTATION_BY_SUFFIX) if request.out else None
     if path and path.suffix.lower() not in NOTATION_BY_SUFFIX:
         suffixes = ", ".join(NOTATION_BY_SUFFIX)
         raise UsageError(f"the name of the file chooses its format, so it must end in one of {suffixes}")
@@ -99,7 +99,7 @@ def export(context: Context, request: ExportRequest) -> Items[ExportResult]:
         return Items(len(subgraph.parts), build)
     nodes, edges = subgraph.page(0, len(subgraph.parts))
     notation = NOTATIONS[NOTATION_BY_SUFFIX[path.suffix.lower()]]
-    shown_path, size = write(context, path, notation(nodes, edges, [MARK]) + "\n")
+    shown_path, size = write_output(context, path, notation(nodes, edges, [GENERATED_MARK]) + "\n")
     written = WrittenFile(path=shown_path, bytes=size, nodes=len(nodes), edges=len(edges))
     return Items(0, lambda start, stop: {"nodes": [], "edges": [], "written": written}, exit_code=0)
 

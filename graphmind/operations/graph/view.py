@@ -9,8 +9,8 @@ from graphmind.memory.context import Context
 from graphmind.operations.graph.output import Scope
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
-from graphmind.reports.diagrams.formats import one_line
-from graphmind.reports.diagrams.output import destination, write
+from graphmind.reports.diagrams.formats import safe_line
+from graphmind.reports.diagrams.output import output_path, write_output
 from graphmind.state.workspace_root import FOLDER
 
 
@@ -38,7 +38,7 @@ def _text(result: ViewResult) -> list[str]:
     contents = f"{pluralize(result['files'], 'file')}, {pluralize(result['symbols'], 'symbol')}"
     if result["records"]:
         contents += f", {pluralize(result['records'], 'record')} of the memory"
-    lines = [one_line(f"wrote {result['path']} ({result['bytes'] / 1e6:.1f} MB): {contents}")]
+    lines = [safe_line(f"wrote {result['path']} ({result['bytes'] / 1e6:.1f} MB): {contents}")]
     if result["left_out"]:
         counts = ", ".join(f"{count:,} {what}" for what, count in result["left_out"].items())
         lines.append(f"left out, tests first: {counts}; a narrower scope holds more")
@@ -55,12 +55,12 @@ def view(context: Context, request: View) -> Items[ViewResult]:
     """
     from graphmind.reports.view.build import build_page
 
-    path = destination(context, request.out, (".html", ".htm")) if request.out else None
+    path = output_path(context, request.out, (".html", ".htm")) if request.out else None
     if request.memory and (path is None or FOLDER in path.parts):
         # `memory forget` promises that no file in graphmind's own folder keeps the text.
         raise UsageError(f"a page with notes is yours to keep or share, so name a file outside {FOLDER} with --out")
     page = build_page(context, request.scope, memory=request.memory, values=request.values)
-    shown_path, size = write(context, path or context.index_manager.database.home / "view.html", page.html)
+    shown_path, size = write_output(context, path or context.index_manager.database.home / "view.html", page.html)
     result: ViewResult = {
         "path": shown_path,
         "bytes": size,

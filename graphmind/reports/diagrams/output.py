@@ -8,13 +8,13 @@ from pathlib import Path
 
 from graphmind.base.errors import UsageError
 from graphmind.index.context import CodeContext
-from graphmind.reports.diagrams.formats import MARK
+from graphmind.reports.diagrams.formats import GENERATED_MARK
 
 # Every format has the mark within this many bytes of its start.
 _HEADER_BYTES = 200
 
 
-def destination(context: CodeContext, name: str, suffixes: Collection[str]) -> Path:
+def output_path(context: CodeContext, name: str, suffixes: Collection[str]) -> Path:
     """Returns the path to write to.
 
     A server's client may only create a file with one of the suffixes, or replace a file that graphmind wrote.
@@ -34,10 +34,10 @@ def _was_generated(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return MARK.encode() in file.read(_HEADER_BYTES)
+        return GENERATED_MARK.encode() in file.read(_HEADER_BYTES)
 
 
-def write(context: CodeContext, path: Path, text: str) -> tuple[str, int]:
+def write_output(context: CodeContext, path: Path, text: str) -> tuple[str, int]:
     """Writes a file, and returns its path as it is shown to the user, and its size in bytes."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from graphmind.index.context import CodeContext
 from graphmind.navigate.symbols import find_symbols, suggestions
 from graphmind.reports.diagrams import subgraph
 from graphmind.reports.diagrams.subgraph import EdgeFilter, Subgraph
-from graphmind.reports.scope import files_in, own_code
+from graphmind.reports.scope import files_in_scope, product_code
 from graphmind.reports.structure import is_code, structure_of
 from graphmind.store.schema import Node
 
@@ -20,8 +20,8 @@ class SubgraphSelector:
     def __init__(self, context: CodeContext, scope: str | None, edge_filter: EdgeFilter, *, everything: bool) -> None:
         self._graph, self._edge_filter = context.graph, edge_filter
         self._structure = structure_of(context.index_manager, context.graph)
-        files = files_in(context, self._structure, scope)
-        code = filter(is_code, files) if everything else own_code(self._structure, files)
+        files = files_in_scope(context, self._structure, scope)
+        code = filter(is_code, files) if everything else product_code(self._structure, files)
         self._files = {file.file for file in code}
 
     def whole_scope(self, level: str) -> Subgraph:
@@ -30,10 +30,10 @@ class SubgraphSelector:
         if level == "symbols":
             definitions = [node.id for node in graph.rows(Node, "file", files) if node.parent]
             ends = (end for link in links for end in link.ends)
-            return subgraph.of_symbols(graph, [*definitions, *ends], [links], ())
+            return subgraph.symbol_graph(graph, [*definitions, *ends], [links], ())
         if level == "files":
-            return subgraph.of_files(graph, files, [links], ())
-        return subgraph.of_subsystems(self._structure, files, links)
+            return subgraph.file_graph(graph, files, [links], ())
+        return subgraph.subsystem_graph(self._structure, files, links)
 
     def around(self, seeds: Sequence[Node], level: str, depth: int, direction: str) -> Subgraph:
         graph = self._graph
@@ -41,12 +41,12 @@ class SubgraphSelector:
         files = self._files | {node.file for node in seeds}
         ids, links_by_step = subgraph.links_around(graph, seeds, files, self._edge_filter, depth, direction)
         if level == "symbols":
-            return subgraph.of_symbols(graph, ids, links_by_step, [node.id for node in seeds])
+            return subgraph.symbol_graph(graph, ids, links_by_step, [node.id for node in seeds])
         file_of = {id_: node.file for id_, node in graph.nodes(ids).items()}
         links = subgraph.merge_links((link for step in links_by_step for link in step), file_of)
         if level == "files":
-            return subgraph.of_files(graph, file_of.values(), [links], [node.file for node in seeds])
-        return subgraph.of_subsystems(self._structure, file_of.values(), links)
+            return subgraph.file_graph(graph, file_of.values(), [links], [node.file for node in seeds])
+        return subgraph.subsystem_graph(self._structure, file_of.values(), links)
 
 
 def require_symbols(context: CodeContext, names: Sequence[str]) -> list[Node]:

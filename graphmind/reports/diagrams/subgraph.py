@@ -131,7 +131,7 @@ def _check_size(links: Collection[object]) -> None:
         raise UsageError(f"that graph has over {MAX_LINKS:,} links; choose a scope, fewer kinds or a coarser level")
 
 
-def of_symbols(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
+def symbol_graph(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
     def vertex(node: Node) -> Vertex:
         path = graph.files[node.file].path
         label = node.label if node.parent else path
@@ -144,13 +144,13 @@ def of_symbols(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]]
     return _arrange({node.id: vertex(node) for node in order}, steps, first)
 
 
-def of_files(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
+def file_graph(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
     files = sorted((graph.files[id_] for id_ in set(ids)), key=lambda file: (-round(file.rank, 2), file.path))
     vertices = {file.file: Vertex(id="", label=file.path, kind="file", file_path=file.path, line=1) for file in files}
     return _arrange(vertices, steps, first)
 
 
-def of_subsystems(structure: Structure, files: Iterable[int], links: Sequence[Link]) -> Subgraph:
+def subsystem_graph(structure: Structure, files: Iterable[int], links: Sequence[Link]) -> Subgraph:
     numbers = {subsystem: index for index, subsystem in enumerate(structure.subsystems)}
     owners = {file: numbers[structure.subsystem_of[file]] for file in files}
     vertices = {

@@ -31,7 +31,7 @@ class _Change(NamedTuple):
     new_path: str
 
 
-class History:
+class ChurnCache:
     """Caches the churn of each repository until its HEAD moves."""
 
     def __init__(self, _: object) -> None:

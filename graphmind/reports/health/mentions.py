@@ -18,7 +18,7 @@ from graphmind.index.postings import grams_of, read_postings, slot_of
 from graphmind.index.roles import ROLE_ORDER
 from graphmind.languages.registry import conventions_of
 from graphmind.render.source_lines import read_text
-from graphmind.reports.diagrams.formats import MARK
+from graphmind.reports.diagrams.formats import GENERATED_MARK
 from graphmind.search.regex import Alternation, literal
 from graphmind.search.trigram_query import candidates, query_for
 from graphmind.store.schema import UNPOSTED, File
@@ -65,7 +65,7 @@ class TextSearch:
         self._bytes_left -= file.size
         text = read_text(self._graph.root, file.path) if self.is_complete else ""
         # A diagram or page that graphmind made of the project names everything in it.
-        return "" if MARK in text[:200] else text
+        return "" if GENERATED_MARK in text[:200] else text
 
     def find_mentions(
         self, own_lines: Mapping[str, Mapping[int, OwnLines]], *, any_case: Collection[str]

@@ -10,13 +10,13 @@ from graphmind.index.context import CodeContext
 from graphmind.index.roles import SOURCE
 from graphmind.render.budget import Items, pluralize
 from graphmind.render.sections import in_sections
-from graphmind.reports.health.churn import History
+from graphmind.reports.health.churn import ChurnCache
 from graphmind.reports.health.cycles import Cycle
 from graphmind.reports.health.dead_code import Unused
 from graphmind.reports.health.findings import FindingsCache
 from graphmind.reports.health.panoramic_result import CycleRow, ImportStep, ModuleRow, Report, SubsystemRow, UnusedRow
 from graphmind.reports.health.risk import Risk, rank_by_risk
-from graphmind.reports.scope import files_in, own_code
+from graphmind.reports.scope import files_in_scope, product_code
 from graphmind.reports.structure import OTHER, Structure, is_code, structure_of
 from graphmind.store.schema import File
 
@@ -31,13 +31,13 @@ _MAX_USED_SUBSYSTEMS = 3
 
 def build_report(context: CodeContext, scope: str | None, top_n: int | None, only: Collection[str]) -> Items[Report]:
     """Builds the report for a scope. `only` names the sections to include; if it is empty, all are included."""
-    churn = context.index_manager.kept(History).churn(context.root, context.repo)
+    churn = context.index_manager.kept(ChurnCache).churn(context.root, context.repo)
     graph = context.graph
     structure = structure_of(context.index_manager, graph)
-    scope_files = files_in(context, structure, scope)
-    shown_ids = {file.file for file in own_code(structure, scope_files)}
+    scope_files = files_in_scope(context, structure, scope)
+    shown_ids = {file.file for file in product_code(structure, scope_files)}
     # A scope chooses what is shown. What depends on its files is still counted in the whole project.
-    measured_ids = shown_ids | {file.file for file in own_code(structure, files_in(context, structure, None))}
+    measured_ids = shown_ids | {file.file for file in product_code(structure, files_in_scope(context, structure, None))}
     measured_files = sorted(graph.files[id_] for id_ in measured_ids)
     findings = context.index_manager.kept(FindingsCache).get(graph, structure, measured_files)
 

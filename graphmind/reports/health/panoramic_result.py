@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from graphmind.render.budget import Paged, pluralize, truncation_lines
 from graphmind.render.markdown import plain
-from graphmind.reports.diagrams.formats import one_line
+from graphmind.reports.diagrams.formats import safe_line
 
 _CYCLE_KINDS = {
     "load": "on loading",
@@ -120,11 +120,11 @@ def _report_lines(result: Any, heading: Callable[[str], str], row: Callable[[str
         for section in result["totals"]:
             title, write_row = _SECTIONS[section]
             lines.append(heading(f"{title}: {_section_counts(result, section)}"))
-            lines += [row(one_line(write_row(item))) for item in result[section]]
+            lines += [row(safe_line(write_row(item))) for item in result[section]]
     else:
         cause = "no file here is in a language that is parsed" if result["set_apart"] else "the workspace has no files"
         lines.append(heading(f"No modules to rank: {cause}"))
-        lines += [row(one_line(_subsystem_line(subsystem))) for subsystem in result["subsystems"]]
+        lines += [row(safe_line(_subsystem_line(subsystem))) for subsystem in result["subsystems"]]
     if set_apart := ", ".join(f"{count:,} {role}" for role, count in result["set_apart"].items()):
         lines.append(heading(f"Files set apart: {set_apart}"))
     return lines

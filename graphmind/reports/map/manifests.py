@@ -26,7 +26,7 @@ _PARSE_ERRORS = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError
 _DELAY_ROUNDS = 2
 
 
-def manifests_of(graph: Graph, structure: Structure) -> list[ManifestSummary]:
+def summarize_manifests(graph: Graph, structure: Structure) -> list[ManifestSummary]:
     """Summarizes the manifests. Those nearest the top come first, and among them those that build the most code."""
     lines = language_lines(structure)
     candidates = sorted(_find_manifests(graph, structure), key=lambda pair: (pair[0].path.count("/"), pair[0].path))

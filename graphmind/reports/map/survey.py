@@ -14,7 +14,7 @@ from graphmind.languages.manifest import Command, EntryPoint, ManifestSummary
 from graphmind.languages.registry import layout_pattern
 from graphmind.reports.map.configuration import find_configuration
 from graphmind.reports.map.entry_points import find_entry_points
-from graphmind.reports.map.manifests import language_lines, manifests_of, order_commands
+from graphmind.reports.map.manifests import language_lines, order_commands, summarize_manifests
 from graphmind.reports.map.readme import Readme, read_readme
 from graphmind.reports.map.signatures import summary_of
 from graphmind.reports.structure import Structure, Subsystem, is_code, structure_of
@@ -50,7 +50,7 @@ class Survey:
 
     @cached_property
     def manifests(self) -> list[ManifestSummary]:
-        return manifests_of(self.graph, self.structure)
+        return summarize_manifests(self.graph, self.structure)
 
     @cached_property
     def readme(self) -> Readme | None:

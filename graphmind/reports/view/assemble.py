@@ -10,7 +10,7 @@ from string import Template
 
 import msgspec
 
-from graphmind.reports.diagrams.formats import MARK, one_line
+from graphmind.reports.diagrams.formats import GENERATED_MARK, safe_line
 
 LIBRARY = "cytoscape-3.35.1.min.js"
 
@@ -43,7 +43,7 @@ def assemble(title: str, data: object) -> str:
     # Without a `<`, no text can end the element that holds the data.
     text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
     parts = {"style": style, "library": library, "script": script, "policy": policy, "data": text}
-    return Template(read("page", "page.html")).substitute(parts, title=escape(one_line(title)), mark=MARK)
+    return Template(read("page", "page.html")).substitute(parts, title=escape(safe_line(title)), mark=GENERATED_MARK)
 
 
 def _hash(text: str) -> str:

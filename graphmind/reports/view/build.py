@@ -8,7 +8,7 @@ from graphmind.base.errors import BusyError, MemoryFileError
 from graphmind.memory.context import Context
 from graphmind.render.source_lines import shorten
 from graphmind.reports.map.survey import Survey
-from graphmind.reports.scope import files_in, own_code
+from graphmind.reports.scope import files_in_scope, product_code
 from graphmind.reports.view.assemble import assemble
 from graphmind.reports.view.contents import Contents
 from graphmind.reports.view.memory_contents import PageRecord, page_records
@@ -26,8 +26,8 @@ class Page(NamedTuple):
 def build_page(context: Context, scope: str | None, *, memory: bool, values: bool) -> Page:
     survey = Survey(context.index_manager, context.graph)
     structure, (name, _, description) = survey.structure, survey.identity
-    files = files_in(context, structure, scope)
-    own_files = {file.file for file in own_code(structure, files)}
+    files = files_in_scope(context, structure, scope)
+    own_files = {file.file for file in product_code(structure, files)}
     contents = Contents(context.graph, structure, files, own_files, values=values)
     records: list[PageRecord] = []
     memory_problem = ""
