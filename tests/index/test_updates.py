@@ -143,7 +143,7 @@ def test_a_changed_result_redoes_only_the_files_that_used_it(tmp_path):
 def test_a_same_size_edit_within_one_clock_tick_is_seen(tmp_path, monkeypatch):
     # A clock that stands still: every time of every file is the present moment.
     monkeypatch.setattr("graphmind.index.stamps.time.time_ns", lambda: 0)
-    for module in ("walk", "reading"):
+    for module in ("walk", "extraction"):
         monkeypatch.setattr(f"graphmind.index.{module}.stamp_of", lambda status: status.st_size + 1)
     write_project(tmp_path, SHOP)
     with Workspace(tmp_path) as workspace:
