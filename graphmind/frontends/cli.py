@@ -83,7 +83,7 @@ def call(
     flags = {"all": all_ or None, "max_tokens": max_tokens, "format": format_}
     arguments = parse_json_object("{}" if json is None else json, "--input" if input_ else "--json")
     arguments |= {name: value for name, value in flags.items() if value is not None}
-    with invocation.opened() as session:
+    with invocation.open_session() as session:
         answer = session.call(operation, arguments, invocation.caller)
     invocation.write(answer.text)
     raise typer.Exit(answer.code)

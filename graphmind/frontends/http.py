@@ -1,4 +1,4 @@
-"""The requests of `wire.py` over loopback, for `serve --http` and `mpg --serve-http`."""
+"""Serves the requests of `json_protocol.py` over HTTP on loopback, for `serve --http` and `mpg --serve-http`."""
 
 from __future__ import annotations
 
@@ -19,34 +19,34 @@ from starlette.types import Receive, Scope, Send
 from graphmind.base.cancellation import cancellable
 from graphmind.base.errors import UsageError
 from graphmind.base.text import MARK_UNDECODABLE
-from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, Perform, health, reply
+from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, Handler, health, reply
 from graphmind.render.budget import as_json
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
-_STATUS = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503, "UPGRADED": 503}
+_STATUS_BY_ERROR_CODE = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 404, "BUSY": 503, "UPGRADED": 503}
 
 
 class Service(NamedTuple):
-    answer: Callable[[str], tuple[dict[str, Any], int]]  # From a request's text to a reply and its status.
+    answer: Callable[[str], tuple[dict[str, Any], int]]  # This turns a request's text into a reply and its status.
     health: Callable[[], dict[str, Any]]
-    token: str | None  # Without one, any local process is answered, but no page at all.
+    token: str | None  # Without a token, every local process is answered, but no web page.
 
 
-def with_token(perform: Perform, token: str) -> Service:
+def authenticated_service(handle: Handler, token: str) -> Service:
     def answer(text: str) -> tuple[dict[str, Any], int]:
-        body, failure = reply(perform, text)
-        return body, _STATUS.get(failure.code, 500) if failure else 200
+        body, failure = reply(handle, text)
+        return body, _STATUS_BY_ERROR_CODE.get(failure.code, 500) if failure else 200
 
     return Service(answer, health, token)
 
 
-def _json(body: Any, status: int = 200, **headers: str) -> Response:
-    named = {name.replace("_", "-"): value for name, value in headers.items()}
-    return Response(as_json(body), status, {"cache-control": "no-store", **named}, "application/json")
+def _json_response(body: Any, status: int = 200, **headers: str) -> Response:
+    dashed = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Response(as_json(body), status, {"cache-control": "no-store", **dashed}, "application/json")
 
 
-def _refusal(status: int, code: str, message: str, **headers: str) -> Response:
-    return _json({"error": {"code": code, "message": message}}, status, **headers)
+def _error_response(status: int, code: str, message: str, **headers: str) -> Response:
+    return _json_response({"error": {"code": code, "message": message}}, status, **headers)
 
 
 class Application:
@@ -62,55 +62,56 @@ class Application:
         await response(scope, receive, send)
 
     def _guard(self, request: Request) -> Response | None:
+        """Return the response to a refused request or a health check, or None if the service is to answer."""
         # A web page can reach loopback too, by a request from its own origin or by pointing its own name here.
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not _LOOPBACK.fullmatch(host):
-            return _refusal(403, "FORBIDDEN", "the Host header must be 127.0.0.1 or localhost")
+            return _error_response(403, "FORBIDDEN", "the Host header must be 127.0.0.1 or localhost")
         token = self._service.token
         if origin is not None and (token is None or origin.lower() != f"http://{host.lower()}"):
-            return _refusal(403, "FORBIDDEN", "requests from another Origin are not allowed")
+            return _error_response(403, "FORBIDDEN", "requests from another Origin are not allowed")
         if (request.method, request.scope["path"]) == ("GET", "/health"):
-            return _json(self._service.health())
-        if token is not None and not _holds(request, token):
-            return _refusal(
+            return _json_response(self._service.health())
+        if token is not None and not _has_token(request, token):
+            return _error_response(
                 401, "UNAUTHORIZED", "send the token as `Authorization: Bearer TOKEN`", www_authenticate="Bearer"
             )
         if (request.method, request.scope["path"]) != ("POST", "/"):
-            return _refusal(404, "UNKNOWN_METHOD", "the routes are POST / and GET /health")
+            return _error_response(404, "UNKNOWN_METHOD", "the routes are POST / and GET /health")
         return None
 
     async def _answer(self, request: Request) -> Response:
         body = bytearray()
         if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-            return _refusal(413, "BAD_PARAMS", TOO_LARGE)
+            return _error_response(413, "BAD_PARAMS", TOO_LARGE)
         async for chunk in request.stream():
             body += chunk
             if len(body) > MAX_REQUEST_BYTES:
-                return _refusal(413, "BAD_PARAMS", TOO_LARGE)
+                return _error_response(413, "BAD_PARAMS", TOO_LARGE)
         text = webencodings.decode(bytes(body), "utf-8", MARK_UNDECODABLE)[0]
         # Once the body has been read, the only message left to receive is that the client has gone.
         disconnection = asyncio.ensure_future(request.receive())
         try:
             with cancellable(disconnection.done):
-                return _json(*await run_in_threadpool(self._service.answer, text))
+                return _json_response(*await run_in_threadpool(self._service.answer, text))
         finally:
             disconnection.cancel()
 
 
-def _holds(request: Request, token: str) -> bool:
+def _has_token(request: Request, token: str) -> bool:
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
 
 
-def serve_http(service: Service, port: int, listening: Callable[[str], None]) -> None:
-    """`listening` is given the address, once requests can be sent to it."""
+def serve_http(service: Service, port: int, on_listening: Callable[[str], None]) -> None:
+    """Serve until the process is stopped. `on_listening` is given the address once requests can be sent to it."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise UsageError(f"cannot listen on port {port}: {error.strerror}; --port 0 takes a free one") from None
-    # Otherwise a reply's body waits 40 ms behind its headers.
+    # Without this, a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     settings: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
     config = uvicorn.Config(Application(service), log_level="error", access_log=False, **settings)
-    listening(f"http://127.0.0.1:{listener.getsockname()[1]}")
+    on_listening(f"http://127.0.0.1:{listener.getsockname()[1]}")
     uvicorn.Server(config).run([listener])

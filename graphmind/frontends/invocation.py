@@ -1,4 +1,4 @@
-"""One run of the command line, in the user's process or in the worker."""
+"""Holds the state of one run of the command line, which may be in the user's process or in the warm worker."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Invocation:
     write: Callable[[str], None]
     color: bool
     directory: str | None = None
-    session: Session | None = None  # The worker's.
+    session: Session | None = None  # Only the worker sets this.
 
     @property
     def root(self) -> str:
@@ -31,7 +31,8 @@ class Invocation:
         return Session(self.root, resident=resident, named=self.directory or os.environ.get("GRAPHMIND_WORKSPACE"))
 
     @contextmanager
-    def opened(self, *, resident: bool = False) -> Iterator[Session]:
+    def open_session(self, *, resident: bool = False) -> Iterator[Session]:
+        """Yield the worker's session, or else a new one that shows its progress on stderr."""
         if self.session is not None:
             if self.session.notice():
                 raise UsageError("a lost memory is reported on stderr, which the worker does not have")

@@ -1,4 +1,4 @@
-"""Requests and replies as JSON, for `serve`, `batch` and `mpg --serve`."""
+"""Reads requests and writes replies as JSON, for `serve`, `batch` and `mpg --serve`."""
 
 from __future__ import annotations
 
@@ -22,34 +22,37 @@ from graphmind.dispatch.tools import Provider, parse_json_object, tool_spec
 from graphmind.index.context import Caller
 from graphmind.render.budget import as_json
 
+# This is far more than any note or document that is sent in one request.
 MAX_REQUEST_BYTES = 8 * 2**20
 TOO_LARGE = f"the request is larger than {MAX_REQUEST_BYTES >> 20} MB"
 
-Perform = Callable[[dict[str, Any]], Any]
-"""From a request to its result."""
+# A handler takes a request and returns its result.
+Handler = Callable[[dict[str, Any]], Any]
 
 
-class MalformedError(UsageError):
+class MalformedRequestError(UsageError):
     """The request is not JSON, or names no method."""
 
 
 def read_lines(stream: io.BufferedIOBase) -> Iterator[str | None]:
-    """Each line as soon as it has come. None stands for one that is too long, which is never held whole."""
+    """Yield each line as soon as it arrives. A line that is too long is never held whole, and yields None."""
     decoder, size = webencodings.IncrementalDecoder("utf-8", MARK_UNDECODABLE), 0
     parts: list[str] = []
     while True:
         data = stream.read1(2**16)
-        *ends, rest = (decoder.decode(data, final=not data) + "\n" * (not data)).split("\n")
-        for end in ends:
+        text = decoder.decode(data) if data else decoder.decode(b"", final=True) + "\n"
+        *line_ends, rest = text.split("\n")
+        for end in line_ends:
             yield "".join([*parts, end]) if size + len(end) <= MAX_REQUEST_BYTES else None
             parts, size = [], 0
         if not data:
             return
         size += len(rest)
-        parts += [rest] * (size <= MAX_REQUEST_BYTES)
+        if size <= MAX_REQUEST_BYTES:
+            parts.append(rest)
 
 
-def as_failure(error: Exception) -> GraphmindError:
+def as_graphmind_error(error: Exception) -> GraphmindError:
     if isinstance(error, GraphmindError):
         return error
     if was_upgraded(thorough=True):
@@ -57,30 +60,32 @@ def as_failure(error: Exception) -> GraphmindError:
     return GraphmindError(f"unexpected {type(error).__name__}: {error}")
 
 
-def _request(text: str | None) -> dict[str, Any]:
+def _parse_request(text: str | None) -> dict[str, Any]:
     if text is None:
-        raise MalformedError(TOO_LARGE)
+        raise MalformedRequestError(TOO_LARGE)
     try:
         return parse_json_object(text, "the request")
     except UsageError as error:
-        raise MalformedError(error) from None
+        raise MalformedRequestError(error) from None
 
 
-def call_of(request: dict[str, Any], name_key: str, arguments_key: str) -> tuple[str, dict[str, Any]]:
+def read_call(request: dict[str, Any], name_key: str, arguments_key: str) -> tuple[str, dict[str, Any]]:
     name, arguments = request.get(name_key), request.get(arguments_key)
     if not isinstance(name, str):
-        raise MalformedError(f'the request needs "{name_key}", the name of an operation')
-    if not isinstance(arguments := {} if arguments is None else arguments, dict):
+        raise MalformedRequestError(f'the request needs "{name_key}", the name of an operation')
+    if arguments is None:
+        return name, {}
+    if not isinstance(arguments, dict):
         raise UsageError(f'"{arguments_key}" must be a JSON object')
     return name, arguments
 
 
-def performer(session: Session, caller: Caller) -> Perform:
-    return lambda request: _perform(session, caller, request, "method", "params")
+def session_handler(session: Session, caller: Caller) -> Handler:
+    return lambda request: _handle(session, caller, request, "method", "params")
 
 
-def _perform(session: Session, caller: Caller, request: dict[str, Any], name_key: str, arguments_key: str) -> Any:
-    name, arguments = call_of(request, name_key, arguments_key)
+def _handle(session: Session, caller: Caller, request: dict[str, Any], name_key: str, arguments_key: str) -> Any:
+    name, arguments = read_call(request, name_key, arguments_key)
     if unknown := sorted(request.keys() - {name_key, arguments_key, "id", "jsonrpc"}):
         raise UsageError(f'the request has an unknown key {unknown[0]!r:.80}; arguments go under "{arguments_key}"')
     if name == "health":
@@ -93,30 +98,31 @@ def _perform(session: Session, caller: Caller, request: dict[str, Any], name_key
 
 
 def health() -> dict[str, Any]:
-    """The version is that which the server was started with."""
-    return {"ok": True, "version": __version__, **({"upgraded": True} if was_upgraded() else {})}
+    """Report the version that the server was started with, and whether another has been installed since."""
+    status = {"ok": True, "version": __version__}
+    return {**status, "upgraded": True} if was_upgraded() else status
 
 
-def reply(perform: Perform, text: str | None) -> tuple[dict[str, Any], GraphmindError | None]:
+def reply(handle: Handler, text: str | None) -> tuple[dict[str, Any], GraphmindError | None]:
     """Answer `{id, method, params}` with `{id, result}`, or with `{id, error}` and the failure itself."""
     request: dict[str, Any] = {}
     try:
-        request = _request(text)
-        return {"id": request.get("id"), "result": perform(request)}, None
+        request = _parse_request(text)
+        return {"id": request.get("id"), "result": handle(request)}, None
     except Exception as error:
-        failure = as_failure(error)
+        failure = as_graphmind_error(error)
         return {"id": request.get("id"), "error": {"code": failure.code, "message": str(failure)}}, failure
 
 
-def serve_lines(perform: Perform, stream: io.BufferedIOBase, write: Callable[[str], None]) -> None:
+def serve_lines(handle: Handler, stream: io.BufferedIOBase, write: Callable[[str], None]) -> None:
     with cancellable(_stdout_has_no_reader):
         for line in read_lines(stream):
             if line is None or line.strip():
-                write(as_json(reply(perform, line)[0]) + "\n")
+                write(as_json(reply(handle, line)[0]) + "\n")
 
 
 def _stdout_has_no_reader() -> bool:
-    """The end of stdin says nothing: a client may close that, and still wait for its answers."""
+    """Say whether the client has gone. A closed stdin does not show that, since the client may still be reading."""
     if sys.platform == "win32":
         return False
     poller = select.poll()
@@ -125,16 +131,16 @@ def _stdout_has_no_reader() -> bool:
 
 
 def batch(session: Session, caller: Caller, stream: io.BufferedIOBase) -> Iterator[tuple[str, GraphmindError | None]]:
-    """For each `{tool, arguments}` row, the row to print and its failure, if any."""
+    """Run each `{tool, arguments}` row, and yield the line to print with the failure, if any."""
     rows = ((number, line) for number, line in enumerate(read_lines(stream), 1) if line is None or line.strip())
     for index, (number, line) in enumerate(rows):
         row: dict[str, Any] = {"ok": True, "index": index, "line": number}
         started, failure = time.monotonic(), None
         try:
-            request = _request(line)
+            request = _parse_request(line)
             row |= {key: request[key] for key in ("id", "tool") if key in request}
-            row["result"] = _perform(session, caller, request, "tool", "arguments")
+            row["result"] = _handle(session, caller, request, "tool", "arguments")
         except Exception as error:
-            failure = as_failure(error)
+            failure = as_graphmind_error(error)
             row |= {"ok": False, "error": str(failure), "code": failure.code}
         yield as_json(row | {"elapsed_ms": round((time.monotonic() - started) * 1000, 1)}) + "\n", failure

@@ -1,4 +1,4 @@
-"""`mcp`: the tools of `dispatch/tools.py`, over stdio."""
+"""Runs the MCP server, which offers the tools of `dispatch/tools.py` over stdin and stdout."""
 
 from __future__ import annotations
 
@@ -24,89 +24,92 @@ from graphmind.base.text import MARK_UNDECODABLE
 from graphmind.dispatch.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, worktrees_beside
 from graphmind.dispatch.session import Session
 from graphmind.dispatch.tools import INSTRUCTIONS, tools
-from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, as_failure
+from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, as_graphmind_error
 from graphmind.index.context import Caller
 from graphmind.render.budget import as_json
 
+# A slow call reports its progress this often.
 _PROGRESS_SECONDS = 0.5
-# Each holds an index in memory, and watches its folders. One that was let go is loaded again when it is asked about.
+# Each open checkout holds an index in memory and watches its folders, so only a few stay open at once.
 _MAX_OTHER_CHECKOUTS = 4
 _NOT_JSON = re.compile(r"Invalid JSON: [^\[]*\w")
 
 
 class _Checkout:
-    """One checkout's session, which starts to load at once."""
+    """Holds the session of one git checkout, and starts to load its index at once."""
 
     def __init__(self, session: Session) -> None:
         self.session, self.stage = session, "starting"
-        session.index_manager.progress = self._note
+        session.index_manager.progress = self._record_progress
         self._loader = session.load_in_background()
 
-    def _note(self, stage: str, done: int, total: int) -> None:
+    def _record_progress(self, stage: str, done: int, total: int) -> None:
         self.stage = f"{stage}, {done:,} of {total:,}" if total > 1 else stage
 
     def wait_until_loaded(self, seconds: float) -> None:
-        """Hosts give up on a call after a minute, so before that the model is told how far the first index has got."""
+        """Wait for the first index, or raise an error that gives its progress. Hosts give up after a minute."""
         self._loader.join(seconds)
         if self._loader.is_alive():
             raise BusyError(f"No answer yet: the workspace is still being indexed ({self.stage}). Ask again shortly.")
         self.stage = "working"
 
 
-class Tools:
+class ToolHandlers:
     def __init__(self, session: Session, caller: Caller, wait_seconds: float) -> None:
         self._session, self._caller, self._wait_seconds = session, caller, wait_seconds
-        self._own: _Checkout | None = None
-        self._others: dict[str, _Checkout] = {}  # The one that was used last comes last.
+        self._own_checkout: _Checkout | None = None
+        self._other_checkouts: dict[str, _Checkout] = {}  # The most recently used comes last.
 
     def _checkout(self, root: str) -> _Checkout:
-        """Only after the handshake, which indexing must never delay."""
+        """Return a checkout, opening it if need be. This is called only after the handshake, so as not to delay it."""
         if root == self._session.root:
-            self._own = self._own or _Checkout(self._session)
-            return self._own
-        self._others[root] = self._others.pop(root) if root in self._others else _Checkout(Session(root, resident=True))
-        if len(self._others) > _MAX_OTHER_CHECKOUTS:
-            oldest = self._others.pop(next(iter(self._others)))
+            self._own_checkout = self._own_checkout or _Checkout(self._session)
+            return self._own_checkout
+        checkout = self._other_checkouts.pop(root, None) or _Checkout(Session(root, resident=True))
+        self._other_checkouts[root] = checkout
+        if len(self._other_checkouts) > _MAX_OTHER_CHECKOUTS:
+            oldest = self._other_checkouts.pop(next(iter(self._other_checkouts)))
             # Closing waits for the call that it may still be answering.
             threading.Thread(target=oldest.session.close, daemon=True).start()
-        return self._others[root]
+        return checkout
 
-    async def listed(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        self._checkout(root := self._session.root)
-        # Every tool always takes it. It is worth its tokens only where there is another checkout to name.
+    async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        root = self._session.root
+        self._checkout(root)  # This starts the indexing.
+        # Every tool always takes `checkout`, but listing it is worth its tokens only if there is another checkout.
         extra = {CHECKOUT: CHECKOUT_SCHEMA} if worktrees_beside(root) else {}
         listed = []
         for name, description, schema, read_only in tools():
-            # `call` reaches whatever the server's flags allow.
-            harmless = read_only and not (name in ("seek", "call") and self._caller.commands)
-            hints = types.ToolAnnotations(read_only_hint=harmless, open_world_hint=self._caller.urls)
+            # With --allow-commands, `seek` and `call` can run any shell command.
+            is_read_only = read_only and not (name in ("seek", "call") and self._caller.commands)
+            hints = types.ToolAnnotations(read_only_hint=is_read_only, open_world_hint=self._caller.urls)
             schema = {**schema, "properties": schema["properties"] | extra}
             listed.append(types.Tool(name=name, description=description, input_schema=schema, annotations=hints))
         return types.ListToolsResult(tools=listed)
 
-    async def called(
+    async def call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        aside = ""
+        remark = ""
         try:
             if len(msgspec.json.encode(params.arguments)) > MAX_REQUEST_BYTES:
                 raise UsageError(TOO_LARGE)
-            routed = route(self._session.root, params.name, params.arguments or {})
-            aside = routed.aside
-            text = await self._answer(context, routed)
+            call = route(self._session.root, params.name, params.arguments or {})
+            remark = call.aside
+            text = await self._answer(context, call)
         except Exception as error:
-            return _result(f"{as_failure(error)}\n{aside}".rstrip(), is_error=True)
+            return _result(f"{as_graphmind_error(error)}\n{remark}".rstrip(), is_error=True)
         # A format such as a list of commands has no place for a remark.
-        is_said = aside in text or as_json(aside)[1:-1] in text
-        return _result(text) if is_said else _result(text, aside)
+        is_in_text = remark in text or as_json(remark)[1:-1] in text
+        return _result(text) if is_in_text else _result(text, remark)
 
-    async def _answer(self, context: ServerRequestContext[Any], routed: Route) -> str:
-        checkout, abandoned = self._checkout(routed.root), threading.Event()
+    async def _answer(self, context: ServerRequestContext[Any], call: Route) -> str:
+        checkout, abandoned = self._checkout(call.root), threading.Event()
 
         def answer() -> str:
             checkout.wait_until_loaded(self._wait_seconds)
             with cancellable(abandoned.is_set):
-                return checkout.session.answer(routed.name, routed.arguments, self._caller, aside=routed.aside).text
+                return checkout.session.answer(call.name, call.arguments, self._caller, aside=call.aside).text
 
         reporting = asyncio.ensure_future(_report_progress(context, checkout))
         try:
@@ -124,7 +127,7 @@ def _result(*texts: str, is_error: bool = False) -> types.CallToolResult:
 
 
 async def _report_progress(context: ServerRequestContext[Any], checkout: _Checkout) -> None:
-    """Progress must only ever rise, so it counts seconds and the message says the rest."""
+    """Report progress until cancelled. The number must only ever rise, so it is the seconds so far."""
     started = time.monotonic()
     while True:
         await anyio.sleep(_PROGRESS_SECONDS)
@@ -132,37 +135,40 @@ async def _report_progress(context: ServerRequestContext[Any], checkout: _Checko
 
 
 def _take_stdin() -> TextIO:
-    """The SDK would replace bytes that are not UTF-8, and a note would be stored so. Marked, their line is refused."""
-    wire = os.dup(0)
+    """Return the client's messages as a stream in which bytes that are not UTF-8 are marked.
+
+    A line with such a mark is refused. The SDK would replace those bytes, and a damaged note would be stored.
+    """
+    descriptor = os.dup(0)
     # A command that a call runs must not read the client's messages.
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    return open(wire, encoding="utf-8", errors=MARK_UNDECODABLE, closefd=False)
+    return open(descriptor, encoding="utf-8", errors=MARK_UNDECODABLE, closefd=False)
 
 
 def serve_mcp(session: Session, caller: Caller, wait_seconds: float) -> None:
-    """Returns when the client closes its end, however it ends."""
-    handlers = Tools(session, caller, wait_seconds)
+    """Serve until the client closes the connection or exits."""
+    handlers = ToolHandlers(session, caller, wait_seconds)
     server: Server[Any] = Server(
         "graphmind",
         version=__version__,
         instructions=INSTRUCTIONS,
-        on_list_tools=handlers.listed,
-        on_call_tool=handlers.called,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
     )
 
     async def run() -> None:
-        checked, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        valid_messages, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
         async def relay() -> None:
-            """The SDK passes over a line that is not JSON in silence."""
-            async with checked:
+            """Pass messages on, but answer a line that is not JSON with an error. The SDK would ignore it."""
+            async with valid_messages:
                 async for message in incoming:
                     if isinstance(message, Exception) and (cause := _NOT_JSON.search(str(message))):
                         error = types.ErrorData(code=types.PARSE_ERROR, message=cause[0])
                         await outgoing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=error)))
                     else:
-                        await checked.send(message)
+                        await valid_messages.send(message)
 
         async with (
             stdio_server(anyio.wrap_file(_take_stdin())) as (incoming, outgoing),

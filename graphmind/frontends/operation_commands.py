@@ -48,7 +48,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
         format = "json" if json else format or "text"
         if format == "text" and "color" in operation.formats and (invocation.color if color is None else color):
             format = "color"
-        with invocation.opened() as session:
+        with invocation.open_session() as session:
             answer = session.answer(operation.name, {**arguments, "format": format}, invocation.caller)
             if stash is not None and not answer.code:
                 stash_arguments = {

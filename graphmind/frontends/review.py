@@ -1,4 +1,4 @@
-"""`memory review`: a person goes through the proposals, and then the notes whose code has changed."""
+"""Defines `memory review`, in which a person goes through the proposed facts, and then the stale notes."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from graphmind.frontends.invocation import Invocation
 from graphmind.memory.views.records import record_lines
 from graphmind.render.budget import pluralize, printable
 
+# Each queue has the operation that lists it, that operation's arguments, and the operation for each choice.
 _QUEUES: list[tuple[str, dict[str, Any], dict[str, str]]] = [
     ("memory.list", {"status": "proposed"}, {"confirm": "memory.confirm", "reject": "memory.reject"}),
     ("memory.stale", {}, {"keep": "memory.reaffirm", "delete": "memory.delete"}),
@@ -20,14 +21,14 @@ _QUEUES: list[tuple[str, dict[str, Any], dict[str, str]]] = [
 
 
 def review(
-    context: typer.Context, tenant_id: Annotated[str | None, typer.Option(help="Whose memory to use.")] = None
+    context: typer.Context, tenant_id: Annotated[str | None, typer.Option(help="Use this tenant's memory.")] = None
 ) -> None:
     """Confirm or reject each proposed fact, then keep or delete each stale note."""
     invocation: Invocation = context.obj
     if invocation.caller.stdin is None:
         raise UsageError("a review needs the user's own terminal")
     decided = 0
-    with invocation.opened() as session:
+    with invocation.open_session() as session:
 
         def call(name: str, **arguments: Any) -> Any:
             return msgspec.json.decode(

@@ -1,4 +1,4 @@
-"""The commands that keep a process running: `mcp`, `serve`, `batch` and `warm`."""
+"""Defines the commands that keep a process running: `mcp`, `serve`, `batch` and `warm`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Annotated, Literal, cast
 import typer
 
 from graphmind.base.errors import UsageError
-from graphmind.frontends import json_protocol as wire
+from graphmind.frontends import json_protocol
 from graphmind.frontends import worker_client as client
 from graphmind.frontends.invocation import Invocation
 from graphmind.index.context import Caller
@@ -32,10 +32,10 @@ def mcp(
     allow_commands: AllowCommands = False,
     allow_urls: AllowUrls = False,
     wait: Annotated[
-        float, typer.Option(min=0, max=86400, help="Seconds that a question waits for the first index.")
+        float, typer.Option(min=0, max=86400, help="Let a call wait this many seconds for the first index.")
     ] = 45,
 ) -> None:
-    """Serve the Model Context Protocol on stdio."""
+    """Run the MCP server for an agent, on stdin and stdout."""
     from graphmind.frontends.mcp import serve_mcp
 
     serve_mcp(context.obj.new_session(resident=True), Caller("", allow_outside, allow_commands, allow_urls), wait)
@@ -44,36 +44,39 @@ def mcp(
 def serve(
     context: typer.Context,
     http: Annotated[bool, typer.Option("--http", help="Listen on 127.0.0.1 rather than on stdio.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 17317,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Listen on this port; 0 takes a free one.")] = 17317,
     token: Annotated[
         str | None,
-        typer.Option(envvar="GRAPHMIND_TOKEN", help="The bearer token. By default a new one is printed on stderr."),
+        typer.Option(
+            envvar="GRAPHMIND_TOKEN", help="Require this bearer token. By default a new one is printed on stderr."
+        ),
     ] = None,
     allow_outside: AllowOutside = False,
     allow_commands: AllowCommands = False,
     allow_urls: AllowUrls = False,
 ) -> None:
-    """Answer {"id", "method", "params"} requests: one on each line of stdin, or over HTTP."""
+    """Answer JSON requests from stdin or over HTTP. Each is one line of {"id", "method", "params"}."""
     invocation: Invocation = context.obj
     session, caller = invocation.new_session(resident=True), Caller("", allow_outside, allow_commands, allow_urls)
     if not http:
-        wire.serve_lines(wire.performer(session, caller), _stdin(), invocation.write)
+        json_protocol.serve_lines(json_protocol.session_handler(session, caller), _stdin(), invocation.write)
         return
-    from graphmind.frontends.http import serve_http, with_token
+    from graphmind.frontends.http import authenticated_service, serve_http
 
-    given = (token or "").strip()
-    secret = given or secrets.token_urlsafe(24)
+    given_token = (token or "").strip()
+    secret = given_token or secrets.token_urlsafe(24)
 
     def listening(address: str) -> None:
-        print(f"graphmind: serving {address}" + f" with token {secret}" * (not given), file=sys.stderr, flush=True)
+        token_note = "" if given_token else f" with token {secret}"
+        print(f"graphmind: serving {address}{token_note}", file=sys.stderr, flush=True)
         session.load_in_background()
 
-    serve_http(with_token(wire.performer(session, caller), secret), port, listening)
+    serve_http(authenticated_service(json_protocol.session_handler(session, caller), secret), port, listening)
 
 
 def batch(
     context: typer.Context,
-    jsonl: Annotated[str, typer.Option(metavar="FILE|-", help='Rows of {"tool", "arguments"}.')],
+    jsonl: Annotated[str, typer.Option(metavar="FILE|-", help='Read rows of {"tool", "arguments"}.')],
     stream: Annotated[bool, typer.Option("--stream", help="Print each row as soon as it is answered.")] = False,
     continue_on_error: Annotated[bool, typer.Option("--continue-on-error", help="Go on after a row fails.")] = False,
 ) -> None:
@@ -84,9 +87,12 @@ def batch(
             rows = _stdin() if jsonl == "-" else stack.enter_context(open(jsonl, "rb"))
         except OSError as error:
             raise UsageError(f"{jsonl}: {error.strerror}") from None
-        session = stack.enter_context(invocation.opened(resident=True))
-        for row, failure in wire.batch(session, Caller(invocation.caller.folder), rows):
-            invocation.write(row) if stream else sys.stdout.buffer.write(row.encode())
+        session = stack.enter_context(invocation.open_session(resident=True))
+        for row, failure in json_protocol.batch(session, Caller(invocation.caller.folder), rows):
+            if stream:
+                invocation.write(row)
+            else:
+                sys.stdout.buffer.write(row.encode())
             if failure and not continue_on_error:
                 print(f"graphmind: stopped at a failed row: {failure}", file=sys.stderr)
                 raise typer.Exit(failure.exit_code)
@@ -98,28 +104,30 @@ def warm(
     idle: Annotated[
         float | None, typer.Option(min=0.1, help="Exit after this many idle seconds; 1800 by default.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
-    format_: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    json: Annotated[bool, typer.Option("--json", help="Print JSON, like --format json.")] = False,
+    format_: Annotated[
+        Literal["text", "json"], typer.Option("--format", help="Print the answer in this format.")
+    ] = "text",
 ) -> None:
-    """Manage the worker that keeps this workspace loaded, so that commands answer in milliseconds."""
+    """Start or stop a background worker, with which commands answer in milliseconds."""
     from graphmind.frontends import worker_control as worker
 
     invocation: Invocation = context.obj
-    root, said = invocation.root, "no worker is running"
+    root, message = invocation.root, "no worker is running"
     if action == "start":
-        # Here rather than in the worker, so that the user sees the progress and any refusal.
-        with invocation.opened() as session:
+        # The index is built here rather than in the worker, so that the user sees the progress and any refusal.
+        with invocation.open_session() as session:
             session.call("index", {}, invocation.caller)
         if worker.spawn(root, idle):
             client.ask(root, "load")
         else:
-            said = "no private socket can be made here, so commands will run cold"
+            message = "no private socket can be made here, so commands will run cold"
     elif action == "stop" and worker.stop(root):
-        said = "stopped"
+        message = "stopped"
     status = worker.status(root)
     if status["running"]:
-        said = (
+        message = (
             f"worker {status['pid']} serves {root}: {status['answered']:,} answered in {status['uptime_seconds']:,} s"
         )
-    invocation.write((as_json(status) if json or format_ == "json" else said) + "\n")
+    invocation.write((as_json(status) if json or format_ == "json" else message) + "\n")
     raise typer.Exit(0 if status["running"] or action == "stop" else 1)

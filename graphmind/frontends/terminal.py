@@ -1,4 +1,4 @@
-"""The process's own streams: results on stdout, progress and messages on stderr."""
+"""Reads and writes the process's own streams. Results go to stdout, and progress and messages to stderr."""
 
 from __future__ import annotations
 
@@ -14,21 +14,22 @@ from graphmind.base.errors import UsageError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+# Stdin is held in memory whole, so an endless pipe must be refused.
 MAX_STDIN_BYTES = 256 * 2**20
 
-# An update that is over by then needs no progress bar.
+# An update that ends within this time shows no progress bar.
 _QUIET_SECONDS = 0.5
 
 
 def write(text: str) -> None:
-    """Always as UTF-8, whatever the locale."""
+    """Write to stdout as UTF-8, whatever the locale."""
     try:
         sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.stdout.buffer.flush()
     except OSError as error:
         if not isinstance(error, BrokenPipeError) and (sys.platform, error.errno) != ("win32", errno.EINVAL):
             raise
-        # The reader has had enough. Typer would make that a failure.
+        # The reader closed the pipe, as `head` does. Typer would report that as a failure.
         raise SystemExit(0) from None
 
 
@@ -41,7 +42,8 @@ def read_stdin() -> bytes:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    started, said = time.monotonic(), set()
+    """Yield a function that reports the progress of indexing. Without a terminal, it only reports waiting."""
+    started, printed_stages = time.monotonic(), set()
     bar: Progress | None = None
 
     def report(stage: str, done: int, total: int) -> None:
@@ -49,8 +51,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         if time.monotonic() - started < _QUIET_SECONDS:
             return
         if not sys.stderr.isatty():
-            if stage.startswith("waiting") and stage not in said:
-                said.add(stage)
+            if stage.startswith("waiting") and stage not in printed_stages:
+                printed_stages.add(stage)
                 print(f"graphmind: {stage}", file=sys.stderr)
             return
         if bar is None:

@@ -1,4 +1,7 @@
-"""The warm worker: runs command lines for `client.py` with everything already loaded. It is only an accelerator."""
+"""Runs the warm worker: a background process that keeps a workspace loaded and answers `worker_client.py`.
+
+The worker only makes commands faster. Whenever it cannot answer, the client runs the command itself ("cold").
+"""
 
 from __future__ import annotations
 
@@ -27,8 +30,9 @@ from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES
 from graphmind.index.context import Caller
 from graphmind.render.budget import as_json
 
+# By default, the worker exits when it has not been asked anything for this long.
 IDLE_SECONDS = 1800
-# Rather than queue for longer behind a slow question, a client does better to run cold. A hook needs no index.
+# A request waits this long for a busy worker, and then runs cold. A hook (`answer`) needs no index, so it waits less.
 _BUSY_SECONDS = {"run": 1, "answer": 0.1}
 
 
@@ -39,8 +43,8 @@ class Worker:
         self._session = Session(root, resident=True)
         self._started = self._last_asked = time.monotonic()
         self._answered = 0
-        self._open: set[socket.socket] = set()
-        self._sending = threading.Lock()
+        self._connections: set[socket.socket] = set()
+        self._connections_lock = threading.Lock()
 
     def serve(self) -> NoReturn:
         Path(self._path).unlink(missing_ok=True)
@@ -49,24 +53,24 @@ class Worker:
         os.chmod(self._path, 0o600)
         listener.listen(128)
         signal.signal(signal.SIGTERM, lambda *_: self._exit())
-        threading.Thread(target=self._keep_time, daemon=True).start()
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
         while True:
             threading.Thread(target=self._handle, args=(listener.accept()[0],), daemon=True).start()
 
     def _exit(self) -> NoReturn:
-        """At once: an update that is cut short leaves the index as it was, and its client then runs cold."""
+        """Exit at once. An update that is cut short leaves the index as it was, and its client then runs cold."""
         Path(self._path).unlink(missing_ok=True)
         os._exit(0)
 
-    def _keep_time(self) -> None:
-        """Tell waiting clients that the worker is alive, and leave when it is of no more use."""
+    def _send_heartbeats(self) -> None:
+        """Tell waiting clients that the worker is alive, and exit when it is idle or its workspace is gone."""
         while True:
             time.sleep(min(client.HEARTBEAT_SECONDS, self._idle_seconds))
-            with self._sending:
-                for connection in self._open:
+            with self._connections_lock:
+                for connection in self._connections:
                     with suppress(OSError):
                         connection.send(b"\0", socket.MSG_DONTWAIT)
-                idle = not self._open and time.monotonic() - self._last_asked > self._idle_seconds
+                idle = not self._connections and time.monotonic() - self._last_asked > self._idle_seconds
             if idle or not (os.path.isdir(self._root) and os.path.exists(self._path)):
                 self._exit()
 
@@ -75,23 +79,24 @@ class Worker:
             connection.settimeout(30)
             with connection.makefile("rb") as incoming:
                 action, identity, details = marshal.loads(incoming.read(MAX_REQUEST_BYTES))
-            if identity[0] != self._root:
+            client_root, client_installation, _ = identity
+            if client_root != self._root:
                 return
-            outdated = identity[1] != self._identity[1] or was_upgraded()
+            outdated = client_installation != self._identity[1] or was_upgraded()
             if outdated or action == "stop":
-                # Unlinked first, so that the client does not find this worker again.
+                # The socket is removed first, so that the client does not find this worker again.
                 Path(self._path).unlink(missing_ok=True)
                 with suppress(OSError):
                     connection.sendall(marshal.dumps((client.OUTDATED, 0, self._status())))
                 os._exit(0)
-            with self._sending:
-                self._open.add(connection)
+            with self._connections_lock:
+                self._connections.add(connection)
             try:
-                with cancellable(lambda: _has_left(connection)):
+                with cancellable(lambda: _has_disconnected(connection)):
                     reply = self._reply(action, identity, details)
             finally:
-                with self._sending:
-                    self._open.remove(connection)
+                with self._connections_lock:
+                    self._connections.remove(connection)
             connection.sendall(marshal.dumps(reply))
 
     def _reply(self, action: str, identity: object, details: tuple[Any, ...]) -> tuple[int, int, bytes]:
@@ -104,8 +109,8 @@ class Worker:
                 cli.build_cli()
                 self._session.load()
                 return client.ANSWERED, 0, b""
-            # Whatever needs the client's own stdin or environment fails here, and so does a mistake. The client
-            # then runs the command itself, which also leaves one place that words every error.
+            # A command fails here if it is wrong, or needs the client's own stdin or environment. The client then
+            # runs it cold, so every error message comes from one place.
             text, code = self._run(*details) if action == "run" else self._answer(*details)
         except Exception:
             return client.RUN_COLD, 0, b""
@@ -121,7 +126,7 @@ class Worker:
         return "".join(output), code
 
     def _answer(self, operation: str, arguments: str) -> tuple[str, int]:
-        """For a hook, which has no command line to parse."""
+        """Run an operation for a hook, which has no command line to parse."""
         caller = Caller(self._root, commands=False, urls=False)
         answer = self._session.answer(operation, parse_json_object(arguments, "arguments"), caller)
         return f"{self._session.notice()}\n{answer.text}", answer.code
@@ -141,8 +146,8 @@ class Worker:
         return as_json(status).encode()
 
 
-def _has_left(connection: socket.socket) -> bool:
-    """A waiting client has closed its sending side too, so only a heartbeat that fails shows that it has gone."""
+def _has_disconnected(connection: socket.socket) -> bool:
+    """Say whether a client has gone. Even a waiting client has closed its sending side, so this tries to send."""
     try:
         connection.send(b"\0", socket.MSG_DONTWAIT)
     except OSError:
@@ -154,6 +159,6 @@ def main() -> None:
     root, idle_seconds = sys.argv[1:]
     path = client.socket_path(root, create=True)
     assert path is not None
-    # The lock, not the socket, says whether a worker lives: a killed one leaves its socket behind.
+    # The lock says whether a worker is running. The socket does not, since a killed worker leaves it behind.
     with suppress(Timeout), FileLock(path + ".lock", timeout=3, mode=0o600):
         Worker(root, path, float(idle_seconds or IDLE_SECONDS)).serve()

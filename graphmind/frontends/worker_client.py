@@ -1,4 +1,4 @@
-"""Reaches the warm worker. Start-up is most of a warm command's time, so this imports only what is built in."""
+"""Sends requests to the warm worker. Start-up is most of a warm command's time, so this imports almost nothing."""
 
 from __future__ import annotations
 
@@ -12,18 +12,21 @@ import zlib
 from graphmind.base.environment import VARIABLES
 
 ANSWERED, RUN_COLD, OUTDATED = range(3)
-# A worker answers in milliseconds unless it is indexing, and then it says so this often.
+# A worker answers in milliseconds unless it is indexing. It then sends a NUL byte this often, to show that it is alive.
 HEARTBEAT_SECONDS = 1
 
-_PATIENCE_SECONDS = 10
+# A worker that has sent nothing for this long counts as dead.
+_TIMEOUT_SECONDS = 10
+# Systems allow a socket's path only 104 to 108 bytes.
 _MAX_SOCKET_PATH = 100
+# These environment variables can change an answer, so they must be the same for the worker and its client.
 _SETTING_PREFIXES = ("GRAPHMIND_", "HF_", "OLLAMA_", "OPENAI_")
-# HOME is where the folders lie by default, and TZ says what a bare date means. Git names the index for its hooks.
+# HOME sets the default folders, TZ says what a bare date means, and git sets GIT_INDEX_FILE for its hooks.
 _SETTINGS = frozenset((*VARIABLES, "HOME", "TZ", "GIT_INDEX_FILE"))
 
 
 def socket_path(root: str, *, create: bool = False) -> str | None:
-    """In a folder that only this user can enter. None where there can be no such socket."""
+    """Return a workspace's socket, in a folder that only this user can enter, or None if there can be none."""
     if sys.platform == "win32":
         return None
     data, user = os.fsencode(root), os.getuid()
@@ -38,12 +41,13 @@ def socket_path(root: str, *, create: bool = False) -> str | None:
             status = os.lstat(folder)
         except OSError:
             return None
-        return path if stat.S_ISDIR(status.st_mode) and status.st_uid == user and not status.st_mode & 0o077 else None
+        is_private = stat.S_ISDIR(status.st_mode) and status.st_uid == user and not status.st_mode & 0o077
+        return path if is_private else None
     return None
 
 
 def identity(root: str) -> tuple[str, str, list[tuple[str, str]]]:
-    """What must be equal for a worker's answer to be the one that this process would give."""
+    """Return the workspace, the installation and the settings. A worker answers only a client that has the same."""
     settings = sorted(
         (name, value)
         for name, value in os.environ.items()
@@ -53,14 +57,14 @@ def identity(root: str) -> tuple[str, str, list[tuple[str, str]]]:
 
 
 def ask(root: str, action: str, *details: list[str] | str | bool) -> tuple[int, int, bytes] | None:
-    """The outcome, the exit code and the output; or None if no worker answers."""
+    """Send a request, and return the outcome, the exit code and the output. Return None if no worker answers."""
     path = socket_path(root)
     if path is None:
         return None
     try:
         connection = _socket.socket(_socket.AF_UNIX)
         try:
-            connection.settimeout(_PATIENCE_SECONDS)
+            connection.settimeout(_TIMEOUT_SECONDS)
             connection.connect(path)
             connection.sendall(marshal.dumps((action, identity(root), details)))
             connection.shutdown(_socket.SHUT_WR)

@@ -13,6 +13,7 @@ from typing import Any
 from graphmind.frontends import worker_client as client
 from graphmind.index.pool import python_command
 
+# A new worker is killed if it has not answered by then. It usually takes under a second.
 _START_SECONDS = 60
 
 
@@ -22,28 +23,29 @@ def status(root: str) -> dict[str, Any]:
 
 
 def spawn(root: str, idle_seconds: float | None = None) -> bool:
-    """Have a worker of this version running. Of several that start at once, one stays."""
+    """Start a worker unless one is running, and say whether one now is. If several start at once, one stays."""
     if client.socket_path(root, create=True) is None:
         return False
     if status(root)["running"]:
         return True
     command = [*python_command("graphmind.frontends.worker"), root, str(idle_seconds or "")]
     null = subprocess.DEVNULL
-    # Inside a git hook it names the index of one commit, which the worker outlives.
+    # Inside a git hook, GIT_INDEX_FILE names the index of one commit, which the worker would outlive.
     environment = {name: value for name, value in os.environ.items() if name != "GIT_INDEX_FILE"}
     child = subprocess.Popen(
         command, stdin=null, stdout=null, stderr=null, cwd="/", env=environment, start_new_session=True
     )
     deadline = time.monotonic() + _START_SECONDS
-    while not (running := bool(status(root)["running"])) and child.poll() is None and time.monotonic() < deadline:
+    while child.poll() is None and time.monotonic() < deadline:
+        if status(root)["running"]:
+            return True
         time.sleep(0.02)
-    if not running:
-        child.kill()
-    return running or bool(status(root)["running"])
+    child.kill()
+    return bool(status(root)["running"])
 
 
 def stop(root: str) -> bool:
-    """Return once the worker has gone, and say whether there was one."""
+    """Stop the worker, wait until it has gone, and say whether there was one."""
     reply = client.ask(root, "stop")
     if reply is None or sys.platform == "win32":
         return False

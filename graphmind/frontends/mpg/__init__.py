@@ -1,3 +1,3 @@
-"""`graphmind mpg`: the command line, output and servers of mpg, on seek's and the palace's own parts."""
+"""Implements `graphmind mpg`, which has the command line, output and servers of the search tool mpg."""
 
-MPG_VERSION = "0.3.5"  # The release that this stands in for.
+MPG_VERSION = "0.3.5"  # This is the release of mpg whose behaviour is reproduced.

@@ -1,14 +1,15 @@
-"""`mpg --print-entry`. Its callers run `node PATH ARGUMENTS`, so the path must be that of a script."""
+"""Implements `mpg --print-entry`. Its callers run `node PATH ARGUMENTS`, so the path must be that of a Node script."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-import os
 import sys
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from graphmind.base.atomic import atomic_write
 
 _SCRIPT = """\
 const words = ["-P", "-m", "graphmind", "mpg", ...process.argv.slice(2)];
@@ -19,12 +20,11 @@ child.on("exit", (code) => process.exit(code ?? 99));
 
 
 def entry_path() -> Path:
-    """In the cache folder, one for each installation."""
+    """Return the path of this installation's script in the cache folder, and write the script if it is missing."""
     script = _SCRIPT.replace("PYTHON", json.dumps(sys.executable))
     name = f"mpg-{hashlib.sha256(script.encode()).hexdigest()[:12]}.cjs"
     path = user_cache_path("graphmind", ensure_exists=True) / name
     if not path.exists():
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_text(script)
-        draft.replace(path)
+        with atomic_write(path, durable=False) as file:
+            file.write(script.encode())
     return path

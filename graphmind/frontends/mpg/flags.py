@@ -1,4 +1,4 @@
-"""mpg's command line. Each flag is declared once, for the parser, the help and the tool descriptions."""
+"""Declares and parses mpg's flags. The parser, the help and the tool descriptions all use the one table here."""
 
 from __future__ import annotations
 
@@ -8,16 +8,18 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from graphmind.base.errors import UsageError
-from graphmind.frontends.mpg.options import LISTS, Options, options_of
+from graphmind.frontends.mpg.options import LIST_OPTIONS, Options, parse_options
 from graphmind.operations.registry import MAX_COUNT
 
 
 class Flag(NamedTuple):
-    # Its names, and then its values: N is a number, a|b a choice, [X] may be left out and X... takes all that follow.
+    # This gives the flag's names, and then its values. N is a number, a|b is a choice, [X] may be left out, and X...
+    # takes all the words that follow.
     usage: str
-    keys: str  # The option that each value sets. Without values, the one that it switches on, or KEY=VALUE.
+    # This names the option that each value sets. A flag with no values switches its option on, or has KEY=VALUE here.
+    keys: str
     help: str
-    action: str = ""  # What is done instead of a search.
+    action: str = ""  # If set, this action is run instead of a search.
 
     @property
     def names(self) -> list[str]:
@@ -124,7 +126,7 @@ SECTIONS = {
 }
 FLAGS = {name: flag for flags in SECTIONS.values() for flag in flags for name in flag.names}
 
-_FOOT = """
+_HELP_FOOTER = """
 MPG_MIND_PALACE names the palace file, MPG_PATTERN is the pattern if none is given, and MPG_FORCE_RESET=1 lets a save
 replace a corrupt palace.
 Exit codes: 0 found or done, 1 no matches, 2 bad arguments, 4 palace error, 99 a failed command or URL, or a fault.
@@ -143,12 +145,12 @@ def help_text() -> str:
         for flag in flags:
             usage = f"  {', '.join(flag.names)} {' '.join(flag.values)}"
             lines.append(textwrap.fill(flag.help, 120, initial_indent=f"{usage:43}", subsequent_indent=" " * 43))
-    return "\n".join([*lines, _FOOT])
+    return "\n".join([*lines, _HELP_FOOTER])
 
 
 def parse(argv: list[str]) -> tuple[str, Options]:
-    """The action, and its options. A flag's value may start with a dash, which rules out the usual parsers."""
-    words, given, plain = deque(argv), dict[str, Any](), list[str]()
+    """Return the action and its options. A flag's value may start with a dash, which rules out the usual parsers."""
+    words, given, positionals = deque(argv), dict[str, Any](), list[str]()
     actions: dict[str, str] = {"tool-spec": words.popleft()} if argv[:1] == ["tool-spec"] else {}
     if any(re.search("[\0\ud800-\udfff]", word) for word in argv):
         raise UsageError("an argument is not valid text")
@@ -156,57 +158,65 @@ def parse(argv: list[str]) -> tuple[str, Options]:
         word = words.popleft()
         name, equals, attached = word.partition("=")
         if word == "--":
-            plain += words
+            positionals += words
             break
         if not word.startswith("-"):
-            plain.append(word)
+            positionals.append(word)
         elif (flag := FLAGS.get(name)) is None or (equals and not flag.values):
             raise UsageError(f"Unknown argument: {word[:200]}")
         else:
-            _take(name, flag, words, attached if equals else None, given)
-            actions |= {flag.action: name} if flag.action else {}
-    if plain and "pattern_file" in given:
+            _read_values(name, flag, words, attached if equals else None, given)
+            if flag.action:
+                actions[flag.action] = name
+    if positionals and "pattern_file" in given:
         raise UsageError("--pattern-file is mutually exclusive with a positional pattern; give paths with --in")
-    given |= {"pattern": plain[0] if plain else None, "in": [*given.get("in", ()), *plain[1:]]}
-    if action := next((it for it in ("help", "version", "entry") if it in actions), None):
-        return action, Options()
+    given |= {"pattern": positionals[0] if positionals else None, "in": [*given.get("in", ()), *positionals[1:]]}
+    for action in ("help", "version", "entry"):
+        if action in actions:
+            return action, Options()
     if actions and "mp_stash" in given:
         actions["search"] = "--mp-stash"
     if len(actions) > 1:
         raise UsageError(f"{' and '.join(actions.values())} cannot be given together")
-    # Every other use of the palace takes the expired stashes too, so their flag needs an action only when alone.
-    alone = "expired" in given and not plain and "pattern_file" not in given
-    return next(iter(actions), "prune" if alone else "search"), options_of(given)
+    # Every use of the palace removes expired stashes, so --mp-prune-expired is an action only when given alone.
+    only_prunes = "expired" in given and not positionals and "pattern_file" not in given
+    return next(iter(actions), "prune" if only_prunes else "search"), parse_options(given)
 
 
-def _take(name: str, flag: Flag, words: deque[str], attached: str | None, given: dict[str, Any]) -> None:
+def _read_values(name: str, flag: Flag, words: deque[str], attached: str | None, given: dict[str, Any]) -> None:
+    """Move a flag's values from `words` into `given`. `attached` is the value in `--flag=VALUE`."""
     if not flag.values:
         key, _, value = flag.keys.partition("=")
         given[key] = value or True
         return
-    for key, kind in zip(flag.keys.split(), flag.values, strict=True):
-        many, optional = kind.endswith("..."), kind.startswith("[")
-        values, attached = [] if attached is None else [attached], None
-        while words and (many or not values) and not ((many or optional) and words[0].startswith("-")):
-            if kind == "NOTE" and words[0] in FLAGS:
+    for key, placeholder in zip(flag.keys.split(), flag.values, strict=True):
+        many, optional = placeholder.endswith("..."), placeholder.startswith("[")
+        values = [] if attached is None else [attached]
+        attached = None
+        while words and (many or not values):
+            # Only a single, required value may start with a dash.
+            if (many or optional) and words[0].startswith("-"):
+                break
+            if placeholder == "NOTE" and words[0] in FLAGS:
                 optional = True
                 break
             values.append(words.popleft())
         if not values and not optional:
-            raise UsageError(f"Missing value for {name}" + f" <{kind.lower()}>" * (len(flag.values) > 1))
-        if kind == "NAME...":
-            values = [part for value in values for part in value.split(",") if part] or values
-        if key in LISTS:
+            which = f" <{placeholder.lower()}>" if len(flag.values) > 1 else ""
+            raise UsageError(f"Missing value for {name}{which}")
+        if placeholder == "NAME...":
+            values = [part for part in ",".join(values).split(",") if part] or values
+        if key in LIST_OPTIONS:
             given[key] = [*given.get(key, ()), *values]
         elif values:
-            given[key] = _checked(name, kind.strip("[]"), values[0])
+            given[key] = _convert_value(name, placeholder.strip("[]"), values[0])
 
 
-def _checked(name: str, kind: str, value: str) -> str | int:
-    if kind == "N":
+def _convert_value(name: str, placeholder: str, value: str) -> str | int:
+    if placeholder == "N":
         if not re.fullmatch(r"\s*\+?[0-9]{1,30}\s*", value):
             raise UsageError(f"{name} must be a non-negative integer, got: {value[:80]}")
         return min(int(value), MAX_COUNT)
-    if "|" in kind and (value := value.strip().lower()) not in kind.split("|"):
-        raise UsageError(f"{name} must be {kind}, got: {value[:80]}")
+    if "|" in placeholder and (value := value.strip().lower()) not in placeholder.split("|"):
+        raise UsageError(f"{name} must be {placeholder}, got: {value[:80]}")
     return value

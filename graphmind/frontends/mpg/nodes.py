@@ -1,4 +1,4 @@
-"""mpg's nodes. Unlike seek's, they may overlap, and the budget counts their text alone."""
+"""Builds mpg's nodes: matches with their context. Unlike seek's they may overlap, and only their text is budgeted."""
 
 from __future__ import annotations
 
@@ -10,46 +10,50 @@ from graphmind.render.source_lines import shorten
 from graphmind.search.hits import Hit
 from graphmind.search.windows import ContextSize, clipped, extend_window
 
+# mpg cuts a line at this many characters.
 MAX_LINE = 16 * 1024
 
 
 def tokens_of(text: str) -> int:
-    """Of its length in JavaScript, where an emoji counts twice."""
+    """Estimate tokens as mpg does, from the text's length in JavaScript, where an emoji counts twice."""
     length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
     return -(-length // CHARACTERS_PER_TOKEN)
 
 
 def within_budget(
-    hits: Sequence[tuple[Hit, Source]], shape: ContextSize, budget: int | None
+    hits: Sequence[tuple[Hit, Source]], context_size: ContextSize, budget: int | None
 ) -> tuple[list[Node], bool]:
-    """The first nodes that fit, and whether anything was cut. If not even one fits, it is narrowed until it does."""
+    """Return the first nodes that fit, and whether any were cut. If none fits, the first is narrowed until it does."""
     nodes: list[Node] = []
     spent = 0
     for rank, (hit, source) in enumerate(hits):
-        node = _node(hit, source, shape, shape.share(rank, len(hits)))
-        if budget and (spent := spent + node.tokens) > budget:
-            if not nodes and (narrower := shape.narrower()):
+        node = _build_node(hit, source, context_size, context_size.share(rank, len(hits)))
+        spent += node.tokens
+        if budget and spent > budget:
+            if not nodes and (narrower := context_size.narrower()):
                 nodes, _ = within_budget(hits[:1], narrower, budget)
             return nodes, True
         nodes.append(node)
     return nodes, False
 
 
-def _node(hit: Hit, source: Source, shape: ContextSize, share: float) -> Node:
+def _build_node(hit: Hit, source: Source, context_size: ContextSize, share: float) -> Node:
     lines, span, last = hit.document.lines, hit.spans[0], hit.line
     # A multiline match takes in every line that it touches.
     length = len(lines[last - 1])
     while length + 1 < span[1] and last < len(lines):
         last, length = last + 1, length + 1 + len(lines[last])
     text, spans = clipped(
-        "\n".join(lines[hit.line - 1 : last]), [(span[0], min(span[1], length))], shape.clip, MAX_LINE
+        "\n".join(lines[hit.line - 1 : last]), [(span[0], min(span[1], length))], context_size.clip, MAX_LINE
     )
     start, end = hit.line, last
-    if shape.clip is None:
-        start, end = _edge(lines, start, -1, shape, share), _edge(lines, last, 1, shape, share)
-    before, after = (
-        [shorten(it, MAX_LINE) for it in side] for side in (lines[start - 1 : hit.line - 1], lines[last:end])
-    )
+    if context_size.clip is None:
+        start, end = (
+            _context_edge(lines, start, -1, context_size, share),
+            _context_edge(lines, last, 1, context_size, share),
+        )
+    before = [shorten(line, MAX_LINE) for line in lines[start - 1 : hit.line - 1]]
+    after = [shorten(line, MAX_LINE) for line in lines[last:end]]
     return Node(
         source=source,
         match_line=hit.line,
@@ -63,10 +67,13 @@ def _node(hit: Hit, source: Source, shape: ContextSize, share: float) -> Node:
     )
 
 
-def _edge(lines: Sequence[str], line: int, step: int, shape: ContextSize, share: float) -> int:
-    """A side with any budget at all gets one line, however long, unless a curve trims it."""
-    size = int((shape.before if step < 0 else shape.after) * share)
+def _context_edge(lines: Sequence[str], line: int, step: int, context_size: ContextSize, share: float) -> int:
+    """Return the furthest line of context above (`step` -1) or below (`step` 1) a match.
+
+    A side with any budget at all gets one line, however long, unless a curve trims it.
+    """
+    size = int((context_size.before if step < 0 else context_size.after) * share)
     if size <= 0:
         return line
     edge, cut = extend_window(lines, line, step, size, tokens_of)
-    return edge + step * (cut and edge == line and shape.curve == "flat")
+    return edge + step if cut and edge == line and context_size.curve == "flat" else edge

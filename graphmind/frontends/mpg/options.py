@@ -1,4 +1,4 @@
-"""What a command line or a request asks for, under the names that mpg's server gives its parameters."""
+"""Defines what an mpg command line or request asks for, under the names that mpg's server gives its parameters."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Node(Struct, kw_only=True):
 
 
 class Options(Struct, kw_only=True):
-    """As in mpg, a parameter that is not known is ignored."""
+    """Holds the options of any action. As in mpg, a parameter that is not known is ignored."""
 
     pattern: str = ""
     pattern_file: str | None = None
@@ -54,8 +54,8 @@ class Options(Struct, kw_only=True):
     hidden: bool = False
     no_ignore: bool = False
     include: list[str] = []
-    exclude: list[str] = []  # Globs or, for `palace.except`, stashes.
-    type: str = ""  # Of files or, for `palace.link`, of the link.
+    exclude: list[str] = []  # These are globs, but for `palace.except` they are names of stashes.
+    type: str = ""  # This is a type of file, but for `palace.link` it is the link's type.
     mp_from: Name | None = None
     mp_compose: list[str] = []
     mp_intersect: list[str] = []
@@ -115,18 +115,20 @@ class Options(Struct, kw_only=True):
         return bool(self.in_ or self.cmd or self.url or self.stdin or stashes)
 
 
-LISTS = {it.encode_name for it in msgspec.structs.fields(Options) if it.type == list[str]}
+LIST_OPTIONS = {option.encode_name for option in msgspec.structs.fields(Options) if option.type == list[str]}
 
 
-def options_of(given: Mapping[str, Any]) -> Options:
-    """Whatever can be refused is refused here, before a command runs or a file changes."""
+def parse_options(given: Mapping[str, Any]) -> Options:
+    """Convert and check the given values. Bad ones are refused here, before a command runs or a file changes."""
     values = {key: value for key, value in given.items() if value is not None}
-    values |= {key: as_list(value, key) for key, value in values.items() if key in LISTS and isinstance(value, str)}
+    values |= {
+        key: as_list(value, key) for key, value in values.items() if key in LIST_OPTIONS and isinstance(value, str)
+    }
     try:
         options = msgspec.convert(values, Options, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(str(error).replace("`$.", "`")) from None
-    for written in (options.ttl, options.duration):
-        if written is not None:
-            duration_ms(written, bare_is_ms=True)
+    for duration in (options.ttl, options.duration):
+        if duration is not None:
+            duration_ms(duration, bare_is_ms=True)
     return options

@@ -14,16 +14,16 @@ from msgspec.structs import replace
 
 from graphmind import __version__
 from graphmind.base.errors import GraphmindError, NotFoundError, UsageError
-from graphmind.frontends import json_protocol as wire
+from graphmind.frontends import json_protocol
 from graphmind.frontends.global_options import wants_color
-from graphmind.frontends.mpg import MPG_VERSION, flags, frames
-from graphmind.frontends.mpg.envelope import envelope, refusal
-from graphmind.frontends.mpg.frames import harmless
+from graphmind.frontends.mpg import MPG_VERSION, flags, text_formats
+from graphmind.frontends.mpg.agent_json import envelope, error_envelope
 from graphmind.frontends.mpg.options import Options
 from graphmind.frontends.mpg.palace import Palace, palace_path
-from graphmind.frontends.mpg.search import gather, paged, search_with
+from graphmind.frontends.mpg.search import gather_sources, paginate, search_and_stash
 from graphmind.frontends.mpg.server import Server
-from graphmind.frontends.mpg.tools import described
+from graphmind.frontends.mpg.text_formats import sanitize
+from graphmind.frontends.mpg.tools import tool_spec
 from graphmind.frontends.terminal import read_stdin, write
 from graphmind.index.context import Caller
 from graphmind.index.manager import IndexManager
@@ -31,8 +31,8 @@ from graphmind.memory.context import Context
 from graphmind.search.sources import Sources
 from graphmind.state.workspace_root import current_folder, find_workspace
 
-_FORMATS = (*frames.RESULTS, "json", "agent-json")
-_SHOWN_ERRORS = 20
+_FORMATS = (*text_formats.SEARCH_FORMATS, "json", "agent-json")
+_MAX_SHOWN_ERRORS = 20
 
 
 def main(argv: list[str], directory: str | None) -> int:
@@ -42,21 +42,21 @@ def main(argv: list[str], directory: str | None) -> int:
         if action != "tool-spec" and options.format not in ("", *_FORMATS):
             raise UsageError(f"--format must be {'|'.join(_FORMATS)}, got: {options.format[:80]}")
     except UsageError as error:
-        _say(str(error))
+        _print_message(str(error))
         print("Run 'mpg --help' for usage.", file=sys.stderr)
         return 2
     try:
-        # Only -C moves it: mpg knows nothing of a workspace.
+        # mpg has no notion of a workspace, so it works in the current folder unless -C is given.
         return _Command(Path(find_workspace(directory or current_folder() or None)), options).run(action)
     except (GraphmindError, OSError) as error:
         if action == "search" and options.format == "agent-json":
-            _write_json(refusal(options.pattern, [str(error)]))
-        _say(str(error))
+            _write_json(error_envelope(options.pattern, [str(error)]))
+        _print_message(str(error))
         return getattr(error, "exit_code", 99)
 
 
-def _say(message: str) -> None:
-    print(f"mpg: {harmless(message)}", file=sys.stderr, flush=True)
+def _print_message(message: str) -> None:
+    print(f"mpg: {sanitize(message)}", file=sys.stderr, flush=True)
 
 
 def _write_json(value: Any) -> None:
@@ -67,44 +67,49 @@ class _Command:
     def __init__(self, folder: Path, options: Options) -> None:
         self._options = options
         self._context = Context(IndexManager(folder), Caller(str(folder), stdin=read_stdin))
-        self._palace = Palace(self._context, palace_path(folder, options.palace_path), _say)
-        self._paint = frames.in_color if (wants_color() if options.color is None else options.color) else frames.plain
+        self._palace = Palace(self._context, palace_path(folder, options.palace_path), _print_message)
+        use_color = wants_color() if options.color is None else options.color
+        self._paint = text_formats.in_color if use_color else text_formats.no_color
 
     def run(self, action: str) -> int:
         options, palace = self._options, self._palace
         if action == "search":
             return self._search()
         if action in ("list", "get", "drop", "link", "unlink", "related", "graph") and not options.dry_run:
-            palace.sweep()
+            palace.remove_expired()
         if action == "list":
-            stashes, page = paged(palace.list_(options), options, 20)
-            self._show(stashes, lambda it: frames.stash_list(it, harmless(str(palace.path)), page, self._paint))
+            stashes, page = paginate(palace.list_(options), options, 20)
+            self._show(
+                stashes, lambda data: text_formats.stash_list(data, sanitize(str(palace.path)), page, self._paint)
+            )
         elif action == "get":
             self._get()
         elif action == "drop":
             if not (dropped := palace.drop(options))["dropped"]:
                 raise NotFoundError(f"no such stash: {options.name}")
             self._show(dropped, None)
-            _say(f'dropped stash "{options.name}"')
+            _print_message(f'dropped stash "{options.name}"')
         elif action == "link":
             relation = palace.link(options)
             result = {"linked": True, "from": options.from_, "to": options.to, "type": options.type}
-            self._show(result, lambda it: frames.linked(it["from"], harmless(relation)))
+            self._show(result, lambda data: text_formats.link_created(data["from"], sanitize(relation)))
         elif action == "unlink":
             result = {"unlinked": palace.unlink(options), "from": options.from_, "to": options.to}
-            self._show(result, lambda it: [f'<mpg unlink from="{it["from"]}" to="{it["to"]}"/>'])
+            self._show(result, lambda data: [f'<mpg unlink from="{data["from"]}" to="{data["to"]}"/>'])
         elif action == "related":
-            self._show(palace.related(options), lambda it: frames.related(harmless(options.name), it))
+            self._show(palace.related(options), lambda data: text_formats.related(sanitize(options.name), data))
         elif action == "graph":
-            self._show(palace.graph(options), lambda it: frames.graph(harmless(options.name), options.depth, it))
+            self._show(
+                palace.graph(options), lambda data: text_formats.graph(sanitize(options.name), options.depth, data)
+            )
         elif action == "prune":
-            self._show(palace.prune(options), frames.pruned)
+            self._show(palace.prune(options), text_formats.prune_result)
         elif action == "ls":
-            self._ls()
+            self._list_files()
         elif action == "serve":
             self._serve()
         elif action == "tool-spec":
-            _write_json(described(options.format))
+            _write_json(tool_spec(options.format))
         elif action == "entry":
             from graphmind.frontends.mpg.entry import entry_path
 
@@ -113,11 +118,11 @@ class _Command:
             write(flags.help_text() if action == "help" else f"mpg {MPG_VERSION} (graphmind {__version__})\n")
         return 0
 
-    def _show(self, result: Any, frame: Callable[[Any], list[str]] | None) -> None:
+    def _show(self, result: Any, render: Callable[[Any], list[str]] | None) -> None:
         if self._options.format.endswith("json"):
             _write_json(result)
-        elif frame:
-            write("\n".join(frame(harmless(result))) + "\n")
+        elif render:
+            write("\n".join(render(sanitize(result))) + "\n")
 
     def _pattern(self) -> str:
         if (file := self._options.pattern_file) is None:
@@ -126,8 +131,9 @@ class _Command:
             pattern = Sources(self._context.root, self._context.path, read_stdin).read(file)
         except UsageError as error:
             raise UsageError(f"--pattern-file: cannot read {error}") from None
-        # A pattern holds a line break only with -U, so otherwise those around it are the editor's.
-        if not (pattern := pattern.removesuffix("\n") if self._options.multiline else pattern.strip("\n")):
+        # Only with -U can a pattern hold line breaks. Otherwise those around it were added by an editor.
+        pattern = pattern.removesuffix("\n") if self._options.multiline else pattern.strip("\n")
+        if not pattern:
             raise UsageError(f"--pattern-file: {file} is empty")
         return pattern
 
@@ -140,15 +146,15 @@ class _Command:
                 raise UsageError("No source provided; give --in, --cmd, --url or --mp-from, or pipe some text in")
             options.stdin = True
         if not options.dry_run:
-            self._palace.sweep()
-        found, stashed = search_with(self._context, self._palace, options)
-        result = envelope(found) if options.format == "agent-json" else found.result
-        self._show(result, lambda it: frames.RESULTS[options.format or "llm"](it, self._paint))
-        _warn(found.errors)
-        if stashed:
-            size = f"{len(found.nodes)} nodes, {found.result['total_tokens']} tokens"
-            _say(f'{stashed} stash "{options.mp_stash}" ({size}) at {self._palace.path}')
-        return int(not found.matched)
+            self._palace.remove_expired()
+        outcome, stash_action = search_and_stash(self._context, self._palace, options)
+        result = envelope(outcome) if options.format == "agent-json" else outcome.result
+        self._show(result, lambda data: text_formats.SEARCH_FORMATS[options.format or "llm"](data, self._paint))
+        _print_errors(outcome.errors)
+        if stash_action:
+            size = f"{len(outcome.nodes)} nodes, {outcome.result['total_tokens']} tokens"
+            _print_message(f'{stash_action} stash "{options.mp_stash}" ({size}) at {self._palace.path}')
+        return 0 if outcome.match_count else 1
 
     def _get(self) -> None:
         options, palace = self._options, self._palace
@@ -156,26 +162,30 @@ class _Command:
             raise NotFoundError(f"no such stash: {options.name}")
         count, page = len(palace.stashes[options.name]["nodes"]), None
         if options.with_nodes:
-            stash["nodes"], page = paged(stash["nodes"], options)
+            stash["nodes"], page = paginate(stash["nodes"], options)
         result = stash | ({"pagination": page} if page else {})
-        self._show(result, lambda it: frames.stash(it, count, harmless(str(palace.path)), page, self._paint))
+        self._show(
+            result, lambda data: text_formats.stash_details(data, count, sanitize(str(palace.path)), page, self._paint)
+        )
 
-    def _ls(self) -> None:
-        """A first word may be a pattern, which is ignored, or a path."""
+    def _list_files(self) -> None:
+        """Run `--ls`. Its first word is a path if such a path exists, and is otherwise an unused pattern."""
         options = self._options
         is_path = bool(options.pattern) and os.path.lexists(self._context.root / options.pattern)
-        paths = [options.pattern] * is_path + options.in_
-        _, scope = gather(self._context, replace(options, in_=paths or ["."], cmd="", url="", stdin=False))
-        if files := [str(self._context.root / it.path) for it in scope.others]:
+        paths = [options.pattern, *options.in_] if is_path else options.in_
+        _, scope = gather_sources(self._context, replace(options, in_=paths or ["."], cmd="", url="", stdin=False))
+        if files := [str(self._context.root / document.path) for document in scope.others]:
             self._show(files, list)
-        _warn(scope.errors)
+        _print_errors(scope.errors)
 
     def _serve(self) -> None:
         options, folder = self._options, str(self._context.root)
-        caller = Caller(folder, options.allow_outside, False, options.allow_urls) if options.http else Caller(folder)
+        caller = Caller(folder)
+        if options.http:
+            caller = Caller(folder, outside=options.allow_outside, commands=False, urls=options.allow_urls)
         server = Server(Context(self._context.index_manager, caller), self._palace.path)
         if not options.http:
-            wire.serve_lines(server.perform, cast(io.BufferedIOBase, sys.stdin.buffer), write)
+            json_protocol.serve_lines(server.handle, cast(io.BufferedIOBase, sys.stdin.buffer), write)
             return
         from graphmind.frontends.http import Service, serve_http
 
@@ -185,8 +195,8 @@ class _Command:
         serve_http(Service(server.over_http, server.health, None), options.port, listening)
 
 
-def _warn(errors: list[str]) -> None:
-    for error in errors[:_SHOWN_ERRORS]:
-        _say(error)
-    if len(errors) > _SHOWN_ERRORS:
-        _say(f"and {len(errors) - _SHOWN_ERRORS} more sources failed")
+def _print_errors(errors: list[str]) -> None:
+    for error in errors[:_MAX_SHOWN_ERRORS]:
+        _print_message(error)
+    if len(errors) > _MAX_SHOWN_ERRORS:
+        _print_message(f"and {len(errors) - _MAX_SHOWN_ERRORS} more sources failed")

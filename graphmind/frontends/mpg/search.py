@@ -1,4 +1,4 @@
-"""A search as mpg runs one: on the files themselves, in the order of the sources, and stopping at the cap."""
+"""Runs a search as mpg does: without an index, in the order of the sources, and stopping at `max_nodes`."""
 
 from __future__ import annotations
 
@@ -29,11 +29,11 @@ from graphmind.search.sources import Sources, globs_of
 from graphmind.search.text import find, matcher_for
 from graphmind.search.windows import ContextSize
 
-# Tokens on each side of a match, and nodes.
+# Each effort sets the tokens of context on each side of a match, and the largest number of nodes.
 EFFORTS = {"scan": (20, 100_000), "quick": (200, 10), "normal": (500, 30), "auto": (500, 30), "deep": (2000, 100)}
 # Lines longer than this are records, such as those of a log, and their neighbours explain nothing.
 _WIDE_LINE = 500
-_REGEX = re.compile(r"[\\^$.()\[\]{}|*+?]")
+_REGEX_SYNTAX = re.compile(r"[\\^$.()\[\]{}|*+?]")
 
 T = TypeVar("T")
 
@@ -43,16 +43,17 @@ class SourceError(GraphmindError):
 
 
 @dataclass
-class Found:
-    result: dict[str, Any]  # mpg's JSON object, with the nodes of one page.
-    nodes: list[Node]  # Of every page.
-    matched: int  # Before the budget.
+class SearchOutcome:
+    result: dict[str, Any]  # This is mpg's JSON object, with the nodes of one page.
+    nodes: list[Node]  # These are the nodes of every page.
+    match_count: int  # This is counted before the budget is applied.
     fuzzy: bool
     errors: list[str]
-    searched: bool  # Whether any source was there.
+    has_sources: bool  # False if none of the named sources exists.
 
 
-def paged(items: Sequence[T], options: Options, size: int = 10) -> tuple[Sequence[T], dict[str, Any] | None]:
+def paginate(items: Sequence[T], options: Options, size: int = 10) -> tuple[Sequence[T], dict[str, Any] | None]:
+    """Return the page that the options ask for and mpg's `pagination` object, or all items and None."""
     if options.all or not options.page:
         return items, None
     size = options.page_size or size
@@ -68,16 +69,16 @@ def paged(items: Sequence[T], options: Options, size: int = 10) -> tuple[Sequenc
     }
 
 
-def gather(
-    context: Context, options: Options, files: Sequence[str] = (), without: Collection[str] = ()
+def gather_sources(
+    context: Context, options: Options, files: Sequence[str] = (), excluded: Collection[str] = ()
 ) -> tuple[Sources, Scope]:
-    """Files, then folders, then a command, a URL and stdin. `files` and `without` come from stashes."""
+    """Collect what to search: files, folders, a command, a URL and stdin. `files` and `excluded` come from stashes."""
     caller = context.caller
     if options.cmd and not caller.commands:
         raise UsageError("cmd is not allowed over HTTP; use --serve on stdio")
     if options.url and not caller.urls:
         raise UsageError("url is not allowed here; the server must be started with --allow-urls")
-    test = filter_for(globs_of((), options.include, options.exclude), [options.type] * bool(options.type), ())
+    path_filter = filter_for(globs_of((), options.include, options.exclude), [options.type] if options.type else [], ())
     sources = Sources(context.root, context.path, caller.stdin and cache(caller.stdin), shell_globs=True)
     for path in files:
         sources.add_file(path)
@@ -86,74 +87,86 @@ def gather(
     if options.cmd:
         bash = shutil.which("bash")
         fetched = run_command([bash, "-c", options.cmd] if bash else options.cmd, str(context.root))
-        sources.add_text(f"cmd:{options.cmd}", _whole(options.cmd, fetched))
+        sources.add_text(f"cmd:{options.cmd}", _require_success(options.cmd, fetched))
     if options.url:
-        sources.add_text(options.url, _whole(options.url, fetch_url(options.url)))
+        sources.add_text(options.url, _require_success(options.url, fetch_url(options.url)))
     if options.stdin:
         sources.add("-")
-    scope = sources.scope(None, test, hidden=options.hidden, ignore=not options.no_ignore)
-    scope.others = [it for it in scope.others if not without or str(context.root / it.path) not in without]
+    scope = sources.scope(None, path_filter, hidden=options.hidden, ignore=not options.no_ignore)
+    if excluded:
+        scope.others = [document for document in scope.others if str(context.root / document.path) not in excluded]
     return sources, scope
 
 
-def _whole(name: str, fetched: FetchResult) -> FetchResult:
+def _require_success(name: str, fetched: FetchResult) -> FetchResult:
     if fetched.failure:
         raise SourceError(f"{name[:200]}: {fetched.failure}")
     return fetched
 
 
-def search_with(context: Context, palace: Palace, options: Options) -> tuple[Found, str | None]:
-    """Search, in some stashes' files if that was asked. Also says how the result was stashed, if it was."""
-    # To leave out one stash names nothing to search.
-    if not (replace(options, mp_except=[]) if len(options.mp_except) == 1 else options).names_a_source:
+def search_and_stash(context: Context, palace: Palace, options: Options) -> tuple[SearchOutcome, str | None]:
+    """Search, and stash the result if that was asked. Return the outcome, and the stash's `action` or None."""
+    # `--mp-except` with a single stash only excludes files, so it does not count as a source.
+    source_options = replace(options, mp_except=[]) if len(options.mp_except) == 1 else options
+    if not source_options.names_a_source:
         options = replace(options, in_=["."])
-    found = _search(context, options, *palace.scope(options))
-    return found, palace.stash(options, options.mp_stash, found.nodes)["action"] if options.mp_stash else None
+    outcome = _search(context, options, *palace.scope(options))
+    action = palace.stash(options, options.mp_stash, outcome.nodes)["action"] if options.mp_stash else None
+    return outcome, action
 
 
-def _search(context: Context, options: Options, files: Sequence[str], without: Collection[str]) -> Found:
+def _search(context: Context, options: Options, files: Sequence[str], excluded: Collection[str]) -> SearchOutcome:
     started, pattern = time.monotonic(), options.pattern
-    fuzzy = options.fuzzy and not _REGEX.search(pattern)
+    fuzzy = options.fuzzy and not _REGEX_SYNTAX.search(pattern)
     if fuzzy and len(pattern := pattern.strip()) < 2:
         raise UsageError("--fuzzy needs a pattern of at least 2 characters")
     matcher = matcher_for(
-        ["(?s)" * (options.multiline and not options.fixed_strings) + pattern],
+        [f"(?s){pattern}" if options.multiline and not options.fixed_strings else pattern],
         literal=options.fixed_strings,
         ignore_case=options.ignore_case,
         word=options.word,
         multiline=options.multiline,
     )
-    sources, scope = gather(context, options, files, without)
-    window, most = EFFORTS[options.effort]
-    most = options.max_nodes or most
-    tuned = not (options.no_auto_tune or options.before is not None or options.after is not None) and _is_wide(
-        [it for it in scope.others if it.path in sources.files][:3]
+    sources, scope = gather_sources(context, options, files, excluded)
+    window, max_nodes = EFFORTS[options.effort]
+    max_nodes = options.max_nodes or max_nodes
+    named_files = [document for document in scope.others if document.path in sources.files]
+    may_tune = not options.no_auto_tune and options.before is None and options.after is None
+    auto_tuned = may_tune and _has_wide_lines(named_files[:3])
+    if auto_tuned:
+        window = 0
+    before = window if options.before is None else options.before
+    after = window if options.after is None else options.after
+
+    time_key = cache(lambda document: document.time_key(context.root, options.sort))
+    if sorts_by_time := options.sort in ("recent", "oldest"):
+        # mpg sorts only the hits that are left after `max_nodes`. It promises no order within a folder, so sorting
+        # those files first is allowed, and keeps the right hits.
+        scope.others.sort(key=lambda document: float("-inf") if document.path in sources.files else time_key(document))
+    hits = list(islice(_exact_hits(scope, matcher, max_nodes, options.multiline), max_nodes))
+    if fuzzy and len(hits) < max_nodes and len(re.findall(r"\w", pattern)) > 1:
+        hits += _fuzzy_hits(context, scope, pattern, hits)[: max_nodes - len(hits)]
+    if sorts_by_time:
+        hits.sort(key=lambda hit: (time_key(hit.document), hit.line))
+
+    context_size = (
+        ContextSize(clip=options.clip_chars) if options.clip_chars is not None else ContextSize(before, after)
     )
-    before, after = ((0 if tuned else window) if it is None else it for it in (options.before, options.after))
-
-    age = cache(lambda document: document.time_key(context.root, options.sort))
-    if by_time := options.sort in ("recent", "oldest"):
-        # mpg sorts after the cap. The order within a folder is ours to choose, so the cap keeps the right files.
-        scope.others.sort(key=lambda it: float("-inf") if it.path in sources.files else age(it))
-    hits = list(islice(_exact(scope, matcher, most, options.multiline), most))
-    if fuzzy and len(hits) < most and len(re.findall(r"\w", pattern)) > 1:
-        hits += _near(context, scope, pattern, hits)[: most - len(hits)]
-    if by_time:
-        hits.sort(key=lambda hit: (age(hit.document), hit.line))
-
-    shape = ContextSize(clip=options.clip_chars) if options.clip_chars is not None else ContextSize(before, after)
     source = cache(lambda document: _source(context, document))
     nodes, truncated = within_budget(
-        [(hit, source(hit.document)) for hit in hits], shape._replace(curve=options.window_curve), options.max_tokens
+        [(hit, source(hit.document)) for hit in hits],
+        context_size._replace(curve=options.window_curve),
+        options.max_tokens,
     )
-    shown, pagination = paged(nodes, options)
+    shown, pagination = paginate(nodes, options)
     for number, node in enumerate(shown, 1):
         node.id = number
+    status = "ok" if nodes else "no_matches"
     result = {
         "pattern": options.pattern,
         "effort": options.effort,
         "strategy": options.strategy,
-        "status": "truncated" if truncated else "ok" if nodes else "no_matches",
+        "status": "truncated" if truncated else status,
         "total_nodes": len(nodes),
         "total_tokens": sum(node.tokens for node in nodes),
         "page_tokens": sum(node.tokens for node in shown),
@@ -163,33 +176,36 @@ def _search(context: Context, options: Options, files: Sequence[str], without: C
         "duration_ms": round((time.monotonic() - started) * 1000),
         "before_tokens": before,
         "after_tokens": after,
-        "auto_tune_applied": tuned or None,
-        "max_nodes": most,
+        "auto_tune_applied": auto_tuned or None,
+        "max_nodes": max_nodes,
         "max_tokens": options.max_tokens,
         "pagination": pagination,
     }
-    given = {key: value for key, value in result.items() if value is not None}
-    return Found(given, nodes, len(hits), fuzzy, scope.errors, not sources.is_empty)
+    result = {key: value for key, value in result.items() if value is not None}
+    return SearchOutcome(result, nodes, len(hits), fuzzy, scope.errors, not sources.is_empty)
 
 
-def _is_wide(documents: Sequence[Document]) -> bool:
-    lengths = [len(line) for it in documents for line in it.read()[: 2**16].split("\n")[:100] if line]
+def _has_wide_lines(documents: Sequence[Document]) -> bool:
+    lengths = []
+    for document in documents:
+        first_lines = document.read()[: 2**16].split("\n")[:100]
+        lengths += [len(line) for line in first_lines if line]
     return bool(lengths) and statistics.median_high(lengths) > _WIDE_LINE
 
 
-def _exact(scope: Scope, matcher: Matcher, most: int, multiline: bool) -> Iterator[Hit]:
-    for document, found in find(None, scope, matcher, most=1 if multiline else most):
+def _exact_hits(scope: Scope, matcher: Matcher, limit: int, multiline: bool) -> Iterator[Hit]:
+    for document, matches in find(None, scope, matcher, most=1 if multiline else limit):
         if multiline:
             yield from (Hit(document, line, [span]) for line, span in matcher.whole_matches(document.text))
         else:
-            yield from (hit for hit, _ in found)
+            yield from (hit for hit, _ in matches)
 
 
-def _near(context: Context, scope: Scope, pattern: str, exact: Sequence[Hit]) -> list[Hit]:
-    """The other lines that hold the pattern but for some typos, the nearest first."""
-    taken = {(hit.document, hit.line) for hit in exact}
-    hits = (hit for _, found in fuzzy_find(context.index_manager, None, scope, pattern) for hit, _ in found)
-    return sorted((hit for hit in hits if (hit.document, hit.line) not in taken), key=lambda hit: -hit.score)
+def _fuzzy_hits(context: Context, scope: Scope, pattern: str, exact: Sequence[Hit]) -> list[Hit]:
+    """Return the further lines that hold the pattern with some typos, the closest match first."""
+    exact_lines = {(hit.document, hit.line) for hit in exact}
+    hits = (hit for _, matches in fuzzy_find(context.index_manager, None, scope, pattern) for hit, _ in matches)
+    return sorted((hit for hit in hits if (hit.document, hit.line) not in exact_lines), key=lambda hit: -hit.score)
 
 
 def _source(context: Context, document: Document) -> Source:

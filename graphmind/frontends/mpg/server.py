@@ -1,4 +1,4 @@
-"""The methods of `mpg --serve` and `mpg --serve-http`."""
+"""Answers the requests of `mpg --serve` and `mpg --serve-http`."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from graphmind.base.errors import GraphmindError, UnknownOperationError, UsageError
-from graphmind.frontends import json_protocol as wire
+from graphmind.frontends import json_protocol
 from graphmind.frontends.mpg import MPG_VERSION
-from graphmind.frontends.mpg.envelope import envelope
-from graphmind.frontends.mpg.options import Options, options_of
+from graphmind.frontends.mpg.agent_json import envelope
+from graphmind.frontends.mpg.options import Options, parse_options
 from graphmind.frontends.mpg.palace import Palace, palace_path
-from graphmind.frontends.mpg.search import paged, search_with
-from graphmind.frontends.mpg.tools import SEARCH_ALIASES, described
+from graphmind.frontends.mpg.search import paginate, search_and_stash
+from graphmind.frontends.mpg.tools import SEARCH_ALIASES, tool_spec
 from graphmind.memory.context import Context
 from graphmind.memory.palace.mpg_file import is_palace, replace_lone_surrogates
 
-# What each method needs. A note may be empty, and a count 0.
-_REQUIRED = {
+# This lists each method with the parameters that it requires.
+_REQUIRED_PARAMS = {
     "search": "pattern",
     "health": "",
     "tool_spec": "",
@@ -50,16 +50,16 @@ class Server:
     def health(self) -> dict[str, Any]:
         return {"ok": True, "version": MPG_VERSION, "palace_path": str(self._palace)}
 
-    def perform(self, request: dict[str, Any]) -> Any:
-        method, params = wire.call_of(request, "method", "params")
-        if method not in _REQUIRED:
+    def handle(self, request: dict[str, Any]) -> Any:
+        method, params = json_protocol.read_call(request, "method", "params")
+        if method not in _REQUIRED_PARAMS:
             raise UnknownOperationError(f"Unknown method: {method[:80]}")
-        required = _REQUIRED[method].split()
-        if missing := [it for it in required if params.get(it) in (None, [], None if it == "note" else "")]:
+        required = _REQUIRED_PARAMS[method].split()
+        if missing := [name for name in required if _is_missing(name, params.get(name))]:
             raise UsageError(f"{method}: params.{missing[0]} is required")
         if method == "search":
-            tags = params.get("mp_tag")
-            params |= {"mp_tag": [it.strip() for it in tags.split(",") if it.strip()]} if isinstance(tags, str) else {}
+            if isinstance(tags := params.get("mp_tag"), str):
+                params["mp_tag"] = [tag.strip() for tag in tags.split(",") if tag.strip()]
             params = {SEARCH_ALIASES.get(key, key): value for key, value in params.items()}
         elif method.startswith("palace.prune"):
             # Each method applies its own rule, and no other.
@@ -67,73 +67,76 @@ class Server:
             params["expired"] = method == "palace.prune_expired"
         try:
             with self._lock:
-                return replace_lone_surrogates(self._answer(method, options_of(params)))
+                return replace_lone_surrogates(self._answer(method, parse_options(params)))
         except GraphmindError as error:
             # mpg's clients know no other codes.
             raise (UsageError if isinstance(error, UsageError) else GraphmindError)(f"{method}: {error}") from None
 
     def over_http(self, text: str) -> tuple[dict[str, Any], int]:
-        body, failure = wire.reply(self.perform, text)
+        body, failure = json_protocol.reply(self.handle, text)
         del body["id"]
-        if isinstance(failure, wire.MalformedError):
+        if isinstance(failure, json_protocol.MalformedRequestError):
             return body, 400
         return body, 404 if isinstance(failure, UnknownOperationError) else 200
 
     def _answer(self, method: str, options: Options) -> Any:
-        context, palace = self._context, Palace(self._context, self._path(options.palace_path))
+        context, palace = self._context, Palace(self._context, self._palace_path(options.palace_path))
 
-        def searched() -> Any:
-            found, _ = search_with(context, palace, options)
+        def search() -> Any:
+            outcome, _ = search_and_stash(context, palace, options)
             if options.format == "agent-json":
-                return envelope(found, served=True, no_fill=options.no_fill)
-            return found.result | ({"errors": found.errors} if found.errors else {})
+                return envelope(outcome, served=True, no_fill=options.no_fill)
+            return outcome.result | ({"errors": outcome.errors} if outcome.errors else {})
 
-        def stashed() -> Any:
+        def stash_nodes() -> Any:
             if options.nodes is None and options.pattern and options.names_a_source:
-                return {
-                    "action": search_with(context, palace, replace(options, mp_stash=options.name))[1],
-                    "name": options.name,
-                }
+                _, action = search_and_stash(context, palace, replace(options, mp_stash=options.name))
+                return {"action": action, "name": options.name}
             return palace.stash(options, options.name, options.nodes or [])
 
-        def got() -> Any:
+        def get_stash() -> Any:
             stash = palace.get(options)
-            return stash | {"nodes": paged(stash["nodes"], options)[0]} if stash and options.with_nodes else stash
+            return stash | {"nodes": paginate(stash["nodes"], options)[0]} if stash and options.with_nodes else stash
 
-        def linked() -> Any:
+        def link() -> Any:
             return {"linked": True, "from": options.from_, "to": options.to, "type": palace.link(options)["type"]}
 
-        answers: dict[str, Callable[[], Any]] = {
-            "search": searched,
+        handlers: dict[str, Callable[[], Any]] = {
+            "search": search,
             "health": self.health,
-            "tool_spec": lambda: described(options.format),
-            "palace.list": lambda: paged(palace.list_(options), options, 20)[0],
-            "palace.get": got,
-            "palace.stash": stashed,
+            "tool_spec": lambda: tool_spec(options.format),
+            "palace.list": lambda: paginate(palace.list_(options), options, 20)[0],
+            "palace.get": get_stash,
+            "palace.stash": stash_nodes,
             "palace.drop": lambda: palace.drop(options),
             "palace.compose": lambda: palace.files(options.names, "compose"),
             "palace.intersect": lambda: palace.files(options.names, "intersect"),
             "palace.except": lambda: palace.files([options.base, *options.exclude], "except"),
-            "palace.link": linked,
+            "palace.link": link,
             "palace.graph": lambda: palace.graph(options),
         }
-        return answers[method]() if method in answers else palace.prune(options)
+        return handlers[method]() if method in handlers else palace.prune(options)
 
-    def _path(self, written: str | None) -> Path:
-        """A caller who may run no command may not write just any file either."""
+    def _palace_path(self, requested: str | None) -> Path:
+        """Return the palace file for a request. A caller over HTTP may only name one that it is safe to write."""
         context = self._context
-        if written is None:
+        if requested is None:
             return self._palace
-        if "\0" in written:
+        if "\0" in requested:
             raise UsageError("a path cannot hold a NUL character")
-        path = Path(os.path.realpath(palace_path(context.root, written)))
+        path = Path(os.path.realpath(palace_path(context.root, requested)))
         if context.caller.commands or path == self._palace.resolve():
             return path
         if path.parent.name != ".mpg" or path.parent != self._palace.parent.resolve():
-            context.path(str(path))
+            context.path(str(path))  # This raises if the caller may not leave the workspace.
         if path.suffix != ".json" or (path.exists() and not _holds_a_palace(path)):
             raise UsageError("over HTTP, palace_path must be a .json file that is new or already a palace")
         return path
+
+
+def _is_missing(name: str, value: object) -> bool:
+    """Say whether a required parameter lacks a value. A note may be empty, and a count may be 0."""
+    return value in (None, []) or (value == "" and name != "note")
 
 
 def _holds_a_palace(path: Path) -> bool:

@@ -1,4 +1,7 @@
-"""The two marks by which mpg tells whether a stashed line has changed. A palace file has no room for an anchor."""
+"""Tells whether a stashed line has changed, as mpg does: by its file's modification time and a hash of the line.
+
+graphmind's own anchors cannot be used, because an mpg palace file has no room for them.
+"""
 
 from __future__ import annotations
 
@@ -17,12 +20,12 @@ from graphmind.render.source_lines import read_text, split_lines
 _ROUNDING_MS = 0.002
 
 
-class Files:
-    """The files as they are now, each read once."""
+class StalenessChecker:
+    """Compares stashed nodes with their files as they are now. It reads each file once."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._lines, self._changed_ms = cache(self._read), cache(self._stat)
+        self._lines, self._modified_ms = cache(self._read), cache(self._stat)
 
     def _read(self, path: str) -> list[str]:
         return split_lines(read_text(Path(path).parent, Path(path).name))
@@ -34,40 +37,42 @@ class Files:
         return str(self._context.root / self._context.path(written))
 
     def mark(self, node: MpgNode) -> None:
-        """The time vouches for the text only if the file still holds it."""
+        """Store a node's hash in it, and also its file's time if the file still holds the node's text."""
         if not node["file_path"]:
             return
         path, line, text = self._path(node["file_path"]), node["match_line"], node["match_text"]
-        changed = self._changed_ms(path)
-        lines = [] if changed is None else self._lines(path)
+        modified_ms = self._modified_ms(path)
+        lines = [] if modified_ms is None else self._lines(path)
         if line <= len(lines) and matches_line(text, lines[line - 1]):
-            node["source_mtime_ms"], node["match_line_hash"] = changed, _hash(lines, line)
+            node["source_mtime_ms"], node["match_line_hash"] = modified_ms, _line_hash(lines, line)
         else:
-            node["match_line_hash"] = _hash([text], 1)
+            node["match_line_hash"] = _line_hash([text], 1)
 
     def stale(self, node: MpgNode) -> str | bool:
+        """Return False if a node is fresh, and otherwise mpg's word for why it may not be."""
         if not node["file_path"]:
             return False
-        then, hashed, line = node.get("source_mtime_ms"), node.get("match_line_hash"), node["match_line"]
+        stashed_ms, stashed_hash, line = node.get("source_mtime_ms"), node.get("match_line_hash"), node["match_line"]
         try:
             path = self._path(node["file_path"])
         except UsageError:
             return "unknown"
-        if then is None and not hashed:
+        if stashed_ms is None and not stashed_hash:
             return "unknown"
-        if (changed := self._changed_ms(path)) is None:
+        if (modified_ms := self._modified_ms(path)) is None:
             return "file_missing"
-        if then is not None and changed <= then + _ROUNDING_MS:
+        if stashed_ms is not None and modified_ms <= stashed_ms + _ROUNDING_MS:
             return False
-        if not hashed:
+        if not stashed_hash:
             return "mtime_advanced"
         lines = self._lines(path)
-        intact = line <= len(lines) and _hash(lines, line) == hashed
+        intact = line <= len(lines) and _line_hash(lines, line) == stashed_hash
         return "mtime_advanced_content_intact" if intact else "content_drifted"
 
 
-def _hash(lines: Sequence[str], line: int) -> str:
-    """Of the trimmed line or, if that is blank, of the nearest that is not."""
-    near = (line - 1 + step * distance for distance in range(100) for step in (-1, 1))
-    text = next((lines[at].strip() for at in near if 0 <= at < len(lines) and lines[at].strip()), "")
+def _line_hash(lines: Sequence[str], line: int) -> str:
+    """Hash a line without its outer whitespace. For a blank line, the nearest other line is hashed."""
+    indexes = (line - 1 + step * distance for distance in range(100) for step in (-1, 1))
+    nearest_first = (lines[index].strip() for index in indexes if 0 <= index < len(lines))
+    text = next(filter(None, nearest_first), "")
     return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()[:12]

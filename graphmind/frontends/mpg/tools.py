@@ -1,4 +1,4 @@
-"""`mpg tool-spec`: mpg's five tools. What each argument takes and means comes from its flag."""
+"""Describes mpg's five tools for `mpg tool-spec`. Each argument's type and description come from its flag."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import Any, get_args
 from graphmind.base.errors import UsageError
 from graphmind.dispatch.tools import Provider
 from graphmind.frontends.mpg.flags import FLAGS
-from graphmind.frontends.mpg.options import LISTS
+from graphmind.frontends.mpg.options import LIST_OPTIONS
 
-# For each: its description, its required arguments, and the others.
+# Each tool has a description, its required arguments and its optional arguments.
 _TOOLS = {
     "mpg_search": (
         "Search files, a command's output or a URL. Each match comes with context, sized in tokens.",
@@ -29,7 +29,7 @@ _TOOLS = {
 # mpg's releases and servers do not agree on these names.
 SEARCH_ALIASES = {"from": "mp_from", "compose": "mp_compose", "mp_tag": "tags", "mp_ttl": "ttl"}
 
-_UNFLAGGED = {
+_ARGUMENTS_WITHOUT_FLAGS = {
     "pattern": "A regex, in ripgrep's syntax.",
     "name": "The stash's name.",
     "mp_tag": "Tags for the stash, with commas between them.",
@@ -37,24 +37,27 @@ _UNFLAGGED = {
 
 
 def _schema(name: str) -> dict[str, Any]:
-    if name in _UNFLAGGED:
-        return {"type": "string", "description": _UNFLAGGED[name]}
+    if name in _ARGUMENTS_WITHOUT_FLAGS:
+        return {"type": "string", "description": _ARGUMENTS_WITHOUT_FLAGS[name]}
     key = SEARCH_ALIASES.get(name, name)
-    flag = next(it for it in FLAGS.values() if it.keys.split()[:1] == [key])
-    kind = flag.values[0] if flag.values else ""
-    schema: dict[str, Any] = {"type": "boolean" if not kind else "number" if kind == "N" else "string"}
-    schema |= {"enum": kind.split("|")} if "|" in kind else {}
-    return {**({"type": "array", "items": schema} if key in LISTS else schema), "description": flag.help}
+    flag = next(flag for flag in FLAGS.values() if flag.keys.split()[:1] == [key])
+    placeholder = flag.values[0] if flag.values else ""
+    schema: dict[str, Any] = {"type": {"": "boolean", "N": "number"}.get(placeholder, "string")}
+    if "|" in placeholder:
+        schema["enum"] = placeholder.split("|")
+    if key in LIST_OPTIONS:
+        schema = {"type": "array", "items": schema}
+    return {**schema, "description": flag.help}
 
 
-def described(format_: str) -> Any:
+def tool_spec(format_: str) -> Any:
     if (provider := format_ or "anthropic") not in get_args(Provider):
         raise UsageError(f"the format of tools must be {'|'.join(get_args(Provider))}, got: {format_[:80]}")
     tools, key = [], "input_schema" if provider == "anthropic" else "parameters"
     for name, (description, required, others) in _TOOLS.items():
-        properties = {it: _schema(it) for it in f"{required} {others}".split()}
+        properties = {argument: _schema(argument) for argument in f"{required} {others}".split()}
         schema = {"type": "object", "properties": properties, "required": required.split()}
         tools.append({"name": name, "description": description, key: schema})
     if provider == "openai":
-        return [{"type": "function", "function": it} for it in tools]
+        return [{"type": "function", "function": tool} for tool in tools]
     return {"functionDeclarations": tools} if provider == "gemini" else tools
