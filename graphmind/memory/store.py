@@ -177,7 +177,7 @@ class RecordStore:
         self._stamp = self.journal.written
 
     def snapshot(self, reason: str) -> Snapshot | None:
-        """Take a snapshot of the after_commit records and return it. Return None if the memory is empty."""
+        """Take a snapshot of the committed records and return it. Return None if the memory is empty."""
         if self._write_connection is not None:
             return self.journal.backups.take(self._write_connection, reason)
         if self.journal.stamp() is None:

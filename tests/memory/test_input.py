@@ -191,3 +191,40 @@ def test_a_text_that_two_files_share_outlives_a_change_to_one(project):
 )
 def test_compression_keeps_names_and_meaning(text):
     assert compress(text) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("memory.add", {"text": "Kept.", "ttl": "1d", "expires_at_ms": 1_900_000_000_000}),
+        ("memory.set_expiry", {"chunk_id": "12345678", "ttl": "1d", "expires_at_ms": 1_900_000_000_000}),
+        ("memory.search", {"query": "tax", "exact": True, "mode": "find_failures"}),
+        ("memory.policy", {"clear": True, "anchored": True}),
+        ("memory.ingest", {"paths": ["notes.md"], "source": "handbook"}),
+        ("palace.stash", {"name": "s", "nodes": [], "pattern": "tax"}),
+        ("palace.prune", {"everything": True, "tag": "old", "confirm": True}),
+    ],
+)
+def test_an_argument_that_another_would_override_is_refused(project, name, arguments):
+    workspace = project("""
+        #- notes.md
+        Taxes are rounded down.
+    """)
+    with pytest.raises(UsageError, match=r"give either|cannot be combined|leave out source"):
+        workspace.call(name, **arguments)
+    assert workspace.memory_log()["total"] == 0
+
+
+def test_a_chunk_of_a_batch_keeps_its_own_author(project):
+    workspace = project()
+    chunks = [{"text": "First.", "author": "ada"}, {"text": "Second."}]
+    ids = workspace.memory_add_batch(chunks, author="importer")["chunk_ids"]
+    assert [workspace.memory_get(chunk_id)["chunk"]["author"] for chunk_id in ids] == ["ada", "importer"]
+    assert workspace.memory_add_batch(chunks, author="importer")["chunk_ids"] == ids
+
+
+def test_a_summary_is_added_to_a_document_that_is_already_stored(project):
+    workspace = project()
+    workspace.memory_ingest(text="Taxes are always rounded down to the cent.")
+    workspace.memory_ingest(text="Taxes are always rounded down to the cent.", text_compressed="Taxes round down.")
+    assert [passage["text"] for passage in workspace.memory_query("taxes")["passages"]] == ["Taxes round down."]
