@@ -28,7 +28,7 @@ def fill(root: Path, count: int) -> None:
         chunks = [{"text": "A note.", "symbols": [f"{it['file']}:{it['line']}"]} for it in names]
         workspace.call("memory.add_batch", chunks=chunks)
     store = RecordStore(IndexManager(root))
-    real = list(store.follow().records.values())
+    real = list(store.refresh().records.values())
     with store.transaction("default", "bench") as transaction:
         for number in range(count - len(real)):
             kind, status, fields = (FACT, "confirmed", {"importance": 5}) if number % 5 == 0 else (CHUNK, "final", {})

@@ -35,7 +35,7 @@ def annotated(context: Context, operation: Operation[..., Any], request: Request
         return _in_snippets(context, operation, request) or items
     index = context.index_manager.kept(AnchorIndex)
     return (
-        _with_notes(context, operation, items, index, None if request.all else MAX_NOTES) if index.follow() else items
+        _with_notes(context, operation, items, index, None if request.all else MAX_NOTES) if index.refresh() else items
     )
 
 

@@ -36,7 +36,7 @@ class Context(CodeContext):
     @property
     def store(self) -> RecordStore:
         """Return the record store, brought up to date."""
-        return self.index_manager.kept(RecordStore).follow()
+        return self.index_manager.kept(RecordStore).refresh()
 
     @cached_property
     def locator(self) -> AnchorLocator:

@@ -55,7 +55,7 @@ class RecordStore:
     def close(self) -> None:
         self.journal.close()
 
-    def follow(self) -> RecordStore:
+    def refresh(self) -> RecordStore:
         """Read the entries that have been written since the last call, and return the store."""
         if self._write_connection is None and self._stamp != self.journal.stamp():
             if self.journal.stamp() is None:
@@ -279,7 +279,7 @@ class RecordCache:
         self._changes: list[str] | None = None
         self._read_count = 0
 
-    def changed(self) -> tuple[bool, list[str]]:
+    def take_changes(self) -> tuple[bool, list[str]]:
         """Return whether the cache must be cleared, and the ids of the records that changed since the last call."""
         is_reset = self._changes is not self.store.changes
         ids = self.store.changes[0 if is_reset else self._read_count :]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from graphmind.memory.context import Context
-from graphmind.memory.repository_scope import anchored_elsewhere
+from graphmind.memory.search.repository_scope import anchored_elsewhere
 from graphmind.memory.views.sql_tables import tables_for
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json

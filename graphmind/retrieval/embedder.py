@@ -46,7 +46,7 @@ class Embedder:
         try:
             if self._vectors is None:
                 self._vectors = VectorStore(open_model(settings), self._database)
-            self._vectors.follow()
+            self._vectors.refresh()
             yield self._vectors
         except ModelError as error:
             self._failure, self._retry_time = str(error), time.monotonic() + REST_SECONDS

@@ -58,7 +58,7 @@ class VectorStore:
         self._unrelated: Rows | None = None
         self._last_lookup: tuple[Keys, Indices] | None = None
 
-    def follow(self) -> None:
+    def refresh(self) -> None:
         """Load what other processes have written. A damaged file is removed, so that its vectors are computed again."""
         names = self._files.names()
         if names == list(self._blocks):
@@ -82,7 +82,7 @@ class VectorStore:
         return self._last_lookup[1]
 
     def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:
-        """Embed some passages, given by their keys. If they are not `saved`, they last only until the next `follow`."""
+        """Embed some passages, given by their keys. If they are not `saved`, they last only until the next `refresh`."""
         if passages:
             self._add_block(
                 _Block.of(np.array(list(passages), np.int64), self._embed(list(passages.values()))), saved=saved

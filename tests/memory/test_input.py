@@ -207,7 +207,7 @@ def test_compression_keeps_names_and_meaning(text):
 )
 def test_an_argument_that_another_would_override_is_refused(project, name, arguments):
     workspace = project("""
-        #- notes.md
+        === notes.md
         Taxes are rounded down.
     """)
     with pytest.raises(UsageError, match=r"give either|cannot be combined|leave out source"):

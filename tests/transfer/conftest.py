@@ -13,7 +13,7 @@ class Checkout(Workspace):
         """As a process that has just started reads them."""
         store = RecordStore(IndexManager(self.path))
         try:
-            return dict(store.follow().records)
+            return dict(store.refresh().records)
         finally:
             store.close()
 

@@ -31,7 +31,7 @@ def test_compaction_frees_space_and_keeps_who_did_what(store):
         first, second = store.compact(), store.compact(drop_versions=True)
         assert first.before > first.after == second.before > second.after == store.journal.path.stat().st_size
         assert follower.call("memory.stats") == {**before, "disk_bytes": second.after}
-        assert store.follow().records == held and store.audit("default", None, 0, 1000) == log
+        assert store.refresh().records == held and store.audit("default", None, 0, 1000) == log
         follower.memory_add("Afterwards.")
-    assert len(store.follow().records) == store.journal.backups.snapshots.running().mark().records == 31
+    assert len(store.refresh().records) == store.journal.backups.snapshots.running().mark().records == 31
     assert [it.reason for it in store.journal.backups.all()] == ["automatic", "purge"]

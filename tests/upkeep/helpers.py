@@ -28,7 +28,7 @@ def stored(workspace):
     """Every record of every tenant, whole."""
     from graphmind.memory.store import RecordStore
 
-    return dict(workspace._session.index_manager.kept(RecordStore).follow().records)
+    return dict(workspace._session.index_manager.kept(RecordStore).refresh().records)
 
 
 def answer(workspace, name, caller=None, **arguments):

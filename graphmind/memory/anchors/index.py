@@ -47,9 +47,9 @@ class AnchorIndex(RecordCache):
         self._displaced_ids: set[str] = set()
         self._displaced_in: Catalog | None = None  # `_displaced_ids` is valid for this version of the code.
 
-    def follow(self) -> bool:
+    def refresh(self) -> bool:
         """Index the records that have changed, and return whether any note has an anchor."""
-        is_reset, changed_ids = self.changed()
+        is_reset, changed_ids = self.take_changes()
         if is_reset:
             self._ids_by_place.clear()
             self._ids_by_name.clear()

@@ -116,7 +116,7 @@ class Recovery:
         A snapshot of a checkout that still exists counts only while this memory is empty.
         """
         candidates = self._unsettled(self._orphans)
-        if not candidates and not self._store.follow().records:
+        if not candidates and not self._store.refresh().records:
             candidates = self._unsettled(self.other_checkout_snapshots())
         return [snapshot for snapshot in candidates if self._is_ahead(snapshot, wait=True)][-1:]
 
@@ -136,7 +136,7 @@ class Recovery:
             with self._journal.reading(wait=wait) as connection:
                 if not holds(connection, mark.last):
                     return True
-            self._store.follow()
+            self._store.refresh()
         except DamagedMemoryError:
             return True
         return False

@@ -44,7 +44,7 @@ def find_passages(
         return document.is_current(now) and project in (None, document.project) and has_tags(document, tags)
 
     index = context.index_manager.kept(RecordIndex)
-    index.store.follow()
+    index.store.refresh()
     matches, warning = index.matches(context.tenant, query, documents=True)
     return list(islice((match for match in matches if accepts(match.record)), limit)), warning
 

@@ -163,7 +163,7 @@ class RecordIndex(RecordCache):
 
     def _corpus(self, tenant: str, *, documents: bool) -> _Corpus:
         """Return a corpus, after adding the changed records to all the corpora that exist."""
-        is_reset, changed_ids = self.changed()
+        is_reset, changed_ids = self.take_changes()
         # An erased text must leave the postings and must never get a vector again, so everything is rebuilt.
         erased_ids = [record_id for record_id in changed_ids if record_id not in self.store.records]
         if is_reset or any(not corpus.record_ids.isdisjoint(erased_ids) for corpus in self._corpora.values()):

@@ -206,7 +206,7 @@ def notes_on_symbols(context: Context, symbols: Sequence[str]) -> set[str]:
 def _proximity_to_symbols(context: Context, names: Sequence[str]) -> dict[str, float]:
     """Return how close each note is to the symbols or files that a caller named."""
     index = context.index_manager.kept(AnchorIndex)
-    if not names or not index.follow():
+    if not names or not index.refresh():
         return {}
     nodes: list[Node] = []
     paths = []
@@ -221,7 +221,7 @@ def _proximity_to_symbols(context: Context, names: Sequence[str]) -> dict[str, f
 def _proximity_to_mentions(context: Context, query: str) -> dict[str, float]:
     """Return how close each note is to the symbols that a query writes as code. Common names are ignored."""
     index, mentions = context.index_manager.kept(AnchorIndex), find_mentions(query)
-    if not mentions or not index.follow():
+    if not mentions or not index.refresh():
         return {}
     nodes: list[Node] = []
     for mention in mentions:
@@ -240,7 +240,7 @@ def _proximity_to_words(context: Context, query: str) -> dict[str, float]:
     from graphmind.retrieval.tokenize import STOP_WORDS
 
     index = context.index_manager.kept(AnchorIndex)
-    if not index.follow():
+    if not index.refresh():
         return {}
     words = _WORD.findall(folded(query))
     if len(words) != 1:

@@ -11,9 +11,9 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import DOCUMENT, SEARCHED_KINDS, now_ms
-from graphmind.memory.repository_scope import anchored_elsewhere
 from graphmind.memory.search.filters import END_OF_TIME_MS, RecordFilter
 from graphmind.memory.search.ranking import Mode, fill_up, notes_on_symbols, rank
+from graphmind.memory.search.repository_scope import anchored_elsewhere
 from graphmind.memory.views.records import RecordList, record_list, record_list_lines
 from graphmind.memory.views.search_results import HitOptions, SearchResults, search_results, search_results_lines
 from graphmind.operations.memory.arguments import Tags, VisibilityRequest

@@ -106,7 +106,7 @@ def _anchored(context: Context, paths: Iterable[str]) -> list[Record]:
     if stamp and noted_files(root) is None:
         anchors = (anchor for it in store.records.values() if it.kind in NOTE_KINDS for anchor in it.anchors)
         keep_noted_files(root, memory, stamp, {seen.path for it in anchors for seen in (it.original, *it.later)})
-    records = map(store.records.get, sorted(index.notes_in_files(paths) if index.follow() else (), reverse=True))
+    records = map(store.records.get, sorted(index.notes_in_files(paths) if index.refresh() else (), reverse=True))
     return [it for it in records if it and it.tenant == context.tenant and it.is_current(now)]
 
 
