@@ -107,13 +107,18 @@ def _code_lines(path: str, text: str, numbers: Sequence[int]) -> list[int]:
     language, lines = language_of(path, text), split_lines(text)
     stripped = {number: lines[number - 1].strip() for number in numbers if number <= len(lines)}
     ignored = {number for number, line in stripped.items() if not line or _looks_like_comment(line)}
-    if ignored and language:
-        from graphmind.languages.extract import parse_text
+    if not ignored or not language:
+        return [number for number in stripped if number not in ignored]
+    from graphmind.languages.extract import parse_text
 
-        tree, source = parse_text(text, language)
-        if tree:
-            source_lines, changed = source.split(b"\n"), set(numbers)
-            ignored = {number for number in ignored if not _affects_code(tree, source_lines, number, changed)}
+    tree, source = parse_text(text, language)
+    source_lines, changed = source.split(b"\n"), set(numbers)
+    for number in list(ignored):
+        parsed_line = source_lines[number - 1] if number <= len(source_lines) else b""
+        # A preprocessor's directive starts with `#` too, and may have been blanked before parsing.
+        may_be_directive = stripped[number].startswith("#") and not (tree and parsed_line.strip())
+        if may_be_directive or (tree and _affects_code(tree, parsed_line, number, changed)):
+            ignored.remove(number)
     return [number for number in stripped if number not in ignored]
 
 
@@ -122,9 +127,8 @@ def _looks_like_comment(line: str) -> bool:
     return line in ("*", "//") or (line.startswith(_COMMENT_STARTS) and not has_code_after_comment)
 
 
-def _affects_code(tree: tree_sitter.Tree, lines: list[bytes], number: int, changed: set[int]) -> bool:
+def _affects_code(tree: tree_sitter.Tree, line: bytes, number: int, changed: set[int]) -> bool:
     """Says whether a line only looks like a comment or a blank, or else moves other lines in or out of a comment."""
-    line = lines[number - 1] if number <= len(lines) else b""
     point = (number - 1, len(line) - len(line.lstrip()))
     node = tree.root_node.descendant_for_point_range(point, point)
     if node is None:

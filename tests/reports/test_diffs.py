@@ -249,6 +249,9 @@ def test_a_line_of_a_string_is_no_comment(root, line):
         ("a.rs", "fn f() {}\n", "/// Words.", False),
         ("a.rs", "fn f() {}\n", "#[cfg(test)]", True),
         ("a.c", "int f(void);\n", "#pragma once", True),
+        ("a.c", "#if A\nint f(void);\n", "#endif", True),
+        ("a.cs", "class A {}\n", "#nullable enable", True),
+        ("a.c", "int f(void);\n", "// Words.", False),
         ("a.go", "package a\n", "//go:generate x", True),
     ],
 )
