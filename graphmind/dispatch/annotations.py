@@ -1,4 +1,7 @@
-"""What the memory adds to answers about code: the notes on the symbols shown, and code that only it holds."""
+"""Adds what the memory knows to an answer about code.
+
+That is the notes on the symbols shown and, if the workspace lacks a symbol, any stored code chunk that defines it.
+"""
 
 from __future__ import annotations
 
@@ -12,45 +15,44 @@ from graphmind.memory.context import Context
 from graphmind.memory.search.code_chunks import CodeChunkIndex
 from graphmind.navigate.symbols import modules_of, symbol_at
 from graphmind.operations.registry import Operation, Request
-from graphmind.render.budget import Items, Note
+from graphmind.render.budget import Items, Note, add_remark, with_remark
 from graphmind.render.positions import Position
 from graphmind.store.graph import Graph
 
+# More notes than this would crowd out the answer itself.
 MAX_NOTES = 8
 
 
-def annotated(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any]:
-    """Run an operation. Whatever is wrong with the memory, questions about code are answered."""
+def run_with_notes(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any]:
+    """Run an operation, and attach notes to its answer. It is answered even if the memory cannot be read."""
     if operation.positions is None:
         return operation.function(context, request)
     try:
         has_records = bool(context.store.records)
     except (MemoryFileError, BusyError) as error:
         problem = "the memory is busy" if isinstance(error, BusyError) else "the memory cannot be read: see `doctor`"
-        return _with_aside(operation.function(context, request), f"no notes, since {problem}")
+        return with_remark(operation.function(context, request), f"no notes, since {problem}")
     items = operation.function(context, request)
     if not has_records:
         return items
-    if operation.name.startswith("code.") and not context.repo and _knows_nothing(items):
-        return _in_snippets(context, operation, request) or items
+    if operation.group == "code" and not context.repo and _is_unknown_name(items):
+        return _answer_from_code_chunks(context, operation, request) or items
     index = context.index_manager.kept(AnchorIndex)
-    return (
-        _with_notes(context, operation, items, index, None if request.all else MAX_NOTES) if index.refresh() else items
-    )
+    if not index.refresh():
+        return items
+    return _with_notes(context, operation, items, index, None if request.all else MAX_NOTES)
 
 
-def _knows_nothing(items: Items[Any]) -> bool:
-    return not items.total and not items.build(0, 0).keys().isdisjoint(("not_found", "imports"))
+def _is_unknown_name(items: Items[Any]) -> bool:
+    """Say whether an answer is empty because no symbol has the name, or because nothing imports the module."""
+    if items.total:
+        return False
+    result = items.build(0, 0)
+    return "not_found" in result or "imports" in result
 
 
-def _with_aside(items: Items[Any], aside: str) -> Items[Any]:
-    def smaller() -> Items[Any] | None:
-        return _with_aside(less, aside) if (less := items.smaller()) else None
-
-    return replace(items, build=lambda start, stop: {**items.build(start, stop), "aside": aside}, smaller=smaller)
-
-
-def _in_snippets(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any] | None:
+def _answer_from_code_chunks(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any] | None:
+    """Run the operation on the code chunks stored in the memory. Return None if they do not know the name either."""
     index_manager = context.index_manager.kept(CodeChunkIndex).index_manager_for(context.tenant, request.project_id)
     if index_manager is None:
         return None
@@ -58,60 +60,64 @@ def _in_snippets(context: Context, operation: Operation[..., Any], request: Requ
         items = operation.function(context.enter_context(Context(index_manager, context.caller)), request)
     except UsageError:
         return None
-    return (
-        None
-        if _knows_nothing(items)
-        else _with_aside(items, "found in code chunks of the memory, not in the workspace")
-    )
+    if _is_unknown_name(items):
+        return None
+    return with_remark(items, "found in code chunks of the memory, not in the workspace")
 
 
 def label_at(graph: Graph, position: Position) -> str:
-    """The definition that a position shows or lies in, if there is one."""
+    """Return the label of the definition that a position shows or lies in, or an empty string if there is none."""
     if (file := graph.catalog.by_path.get(position.path)) is None:
         return ""
     nodes = graph.definitions([file.file])[file.file]
     named = [node for node in nodes if position.defines and node.line == position.line]
     if position.defines and position.line == 1 and not named:
         named = modules_of(graph, [file])
-    node = min(named, key=lambda it: it.col, default=None) or symbol_at(nodes, position.line)
+    node = min(named, key=lambda node: node.col, default=None) or symbol_at(nodes, position.line)
     return node.label if node else ""
 
 
 def _with_notes(
-    context: Context, operation: Operation[..., Any], items: Items[Any], index: AnchorIndex, most: int | None
+    context: Context, operation: Operation[..., Any], items: Items[Any], index: AnchorIndex, max_notes: int | None
 ) -> Items[Any]:
     label = cache(lambda position: label_at(context.graph.whole, position))
 
-    def notes_on(positions: list[Position]) -> list[Note]:
+    def find_notes(positions: list[Position]) -> list[Note]:
         notes: dict[str, Note] = {}
-        for record, _, at in index.notes_at(
-            context.locator, context.tenant, [(it.path, label(it)) for it in positions]
-        ):
-            if at.label or any(it.path == at.path and at.line <= it.line <= at.line_end for it in positions):
-                symbol = at.label or f"{at.path}:{at.line}"
-                notes.setdefault(
-                    record.id, Note(chunk_id=record.id, symbol=symbol, state=at.state, text=record.headline)
-                )
+        keys = [(position.path, label(position)) for position in positions]
+        for record, _, location in index.notes_at(context.locator, context.tenant, keys):
+            # A note on lines outside any definition is shown only if the answer shows one of those lines.
+            if location.label or any(
+                position.path == location.path and location.line <= position.line <= location.line_end
+                for position in positions
+            ):
+                symbol = location.label or f"{location.path}:{location.line}"
+                note = Note(chunk_id=record.id, symbol=symbol, state=location.state, text=record.headline)
+                notes.setdefault(record.id, note)
         return list(notes.values())
 
-    def noted(items: Items[Any], most: int | None) -> Items[Any]:
+    def attach_notes(items: Items[Any], max_notes: int | None) -> Items[Any]:
         def build(start: int, stop: int) -> Any:
             result = items.build(start, stop)
             assert operation.positions is not None
-            # What lies outside the workspace has no notes, and should not cause it to be indexed.
+            # An answer that did not open the index is about files outside the workspace. Those have no notes, and
+            # looking for some would index the workspace.
             positions = list(operation.positions(result)) if "graph" in vars(context) else []
-            if not positions or not (notes := notes_on(positions)):
+            notes = find_notes(positions) if positions and max_notes != 0 else []
+            if not notes:
                 return result
-            more = len(notes) - len(notes[:most])
-            aside = {"aside": f"{more} more notes: `memory list --symbol NAME`"} if more and most else {}
-            return {**result, "notes": notes[:most], **aside} if most != 0 else result
+            result = {**result, "notes": notes[:max_notes]}
+            if max_notes and len(notes) > max_notes:
+                return add_remark(result, f"{len(notes) - max_notes} more notes: `memory list --symbol NAME`")
+            return result
 
         def smaller() -> Items[Any] | None:
-            """The answer itself comes before its notes."""
-            if items.fill or most == 0:
-                return noted(less, most) if (less := items.smaller()) else None
-            return noted(items, 1 if most is None or most > 1 else 0)
+            """Cut the notes to one and then to none, before the answer itself is shortened."""
+            if items.fill or max_notes == 0:
+                shorter = items.smaller()
+                return attach_notes(shorter, max_notes) if shorter else None
+            return attach_notes(items, 0 if max_notes == 1 else 1)
 
         return replace(items, build=build, smaller=smaller)
 
-    return noted(items, most)
+    return attach_notes(items, max_notes)

@@ -27,29 +27,29 @@ from graphmind.index.context import Caller
 from graphmind.index.pool import python_command
 from graphmind.render.budget import Answer
 
-# How late a client's cancellation may reach the child.
+# A client's cancellation reaches the child within this time.
 _POLL_SECONDS = 0.01
 _NO_ANSWER = "graphmind was upgraded or removed while this process was running, and the new version did not answer"
-_ERRORS = {
-    kind.code: kind
-    for kind in (*vars(errors).values(), CancelledCallError, UpgradedError)
-    if isinstance(kind, type) and issubclass(kind, GraphmindError) and "code" in vars(kind)
+_ERROR_BY_CODE = {
+    error_type.code: error_type
+    for error_type in (*vars(errors).values(), CancelledCallError, UpgradedError)
+    if isinstance(error_type, type) and issubclass(error_type, GraphmindError) and "code" in vars(error_type)
 }
 
 
 class NotBegunError(UpgradedError):
-    """The call has changed nothing, so the new code can answer it instead."""
+    """graphmind was upgraded before the call changed anything, so the new code can answer it instead."""
 
 
 class Call(TypedDict):
     name: str
     arguments: dict[str, Any]
-    program: bool
-    aside: str
+    program: bool  # True if the caller is a program, which wants JSON.
+    aside: str  # This remark is added to the answer.
 
 
 class Successor:
-    """The old process's side. It takes one call at a time."""
+    """Starts the child process and passes calls to it, one at a time. This runs in the old process."""
 
     def __init__(self, root: str, *, resident: bool) -> None:
         self._command = [*python_command("graphmind.dispatch.session"), root, "resident" if resident else ""]
@@ -65,7 +65,7 @@ class Successor:
             self.close()
             reply = self._exchange(request)
         if "error" in reply:
-            raise _ERRORS.get(reply["error"], GraphmindError)(reply["message"])
+            raise _ERROR_BY_CODE.get(reply["error"], GraphmindError)(reply["message"])
         return Answer(reply["text"], reply["code"], {})
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +79,7 @@ class Successor:
         except OSError:
             pass
         except BaseException:
-            # After Ctrl-C the call must not go on unseen, nor its reply be taken for the next call's.
+            # After Ctrl-C the child is stopped, or its late reply would be taken for that of the next call.
             self.close()
             raise
         self.close()
@@ -96,7 +96,7 @@ class Successor:
         _write_message(self._child.stdin, message)
 
     def _reply(self) -> dict[str, Any] | None:
-        """None if the child has ended."""
+        """Wait for the child's reply, passing on any cancellation. Return None if the child has ended."""
         while not is_cancelled():
             with suppress(queue.Empty):
                 return self._replies.get(timeout=_POLL_SECONDS)
@@ -119,7 +119,7 @@ def _write_message(stream: IO[bytes], message: dict[str, Any]) -> None:
 
 
 def _as_json_value(value: Any) -> Any:
-    """For the arguments that only the Python API can be given."""
+    """Convert an argument that only the Python API can be given, such as a path or a set."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     try:
@@ -129,7 +129,7 @@ def _as_json_value(value: Any) -> Any:
 
 
 def _read_messages(stream: IO[bytes], deliver: Callable[[dict[str, Any] | None], None]) -> None:
-    """Delivers None last."""
+    """Deliver each message of a stream, and then None when the stream ends."""
     with stream, suppress(OSError, ValueError):
         for line in stream:
             deliver(json.loads(line))
@@ -137,7 +137,7 @@ def _read_messages(stream: IO[bytes], deliver: Callable[[dict[str, Any] | None],
 
 
 def serve(answer_here: Callable[[Call, Caller], Answer]) -> NoReturn:
-    """The child's side. It ends with its input, even in the middle of a call."""
+    """Answer calls in the child process. It exits when its input ends, even in the middle of a call."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The pipes are for messages alone, so neither a stray print nor a command that a call runs may have them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

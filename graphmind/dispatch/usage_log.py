@@ -1,4 +1,4 @@
-"""Notes in the session's log what a call cost, and what it showed."""
+"""Records in the session's log what each call cost and which code it showed. Reports and trails read that log."""
 
 from __future__ import annotations
 
@@ -17,25 +17,34 @@ from graphmind.render.positions import Position
 from graphmind.state.session_log import CALL
 from graphmind.state.settings import is_on
 
-# An answer with more definitions than this is a list, and nobody has looked at each.
-_DEFINITIONS = 5
-_BEST_MATCHES = 3
-_NAMED_FILES = 200
-_UNRECORDED = ("session.save", "session.edited", "memory.propose_commit", "report.session", "report.efficiency")
+# An answer with more definitions than this is a listing, so its definitions do not count as visited.
+_MAX_VISITED_DEFINITIONS = 5
+# Only the first few matches of a search count as visited.
+_MAX_VISITED_MATCHES = 3
+# The sizes of further files are only summed, to keep an entry short.
+_MAX_LISTED_FILES = 200
+# These are run by hooks, or report on the log itself.
+_UNRECORDED_OPERATIONS = (
+    "session.save",
+    "session.edited",
+    "memory.propose_commit",
+    "report.session",
+    "report.efficiency",
+)
 
 
 def record_call(
     context: Context, operation: Operation[..., Any], request: Request, answer: Answer, seconds: float
 ) -> None:
-    """Only where graphmind already has a folder. Nothing that goes wrong here may cost the caller its answer."""
+    """Log a call, if the workspace has a state folder. A failure here must not cost the caller its answer."""
     with suppress(UsageError):
-        if operation.name in _UNRECORDED or not context.index_manager.database.folder.is_dir():
+        if operation.name in _UNRECORDED_OPERATIONS or not context.index_manager.database.folder.is_dir():
             return
         if is_on(str(context.root), "capture"):
             details = {
                 "about": _subject(operation, request),
-                "wrote": operation.writes_for(request) and _written(answer.result),
-                **_shown(context, operation, answer.result),
+                "wrote": _written_ids(answer.result) if operation.writes_for(request) else [],
+                **_shown_code(context, operation, answer.result),
             }
             context.activity.record(
                 getattr(request, "session_id", None) if operation.name.startswith("session.") else None,
@@ -49,38 +58,43 @@ def record_call(
 
 
 def _subject(operation: Operation[..., Any], request: Request) -> str:
-    """What was asked. What was written is in the memory, which alone decides whether it may be shown."""
+    """Return what a call asked about. Text that it wrote is not logged, since only the memory can hide or erase it."""
     name = operation.positional[0] if operation.positional and not operation.writes_for(request) else ""
-    # Fetching a record is no question, and its id would tell a later reader nothing.
+    # A record's id would tell a later reader nothing.
     subject = "" if name.endswith("_id") else getattr(request, name, "")
     subject = " ".join(map(str, subject[:5])) if isinstance(subject, list) else subject
     return without_secrets(subject[:1000])[:200] if isinstance(subject, str) else ""
 
 
-def _written(result: Mapping[str, Any]) -> list[str]:
+def _written_ids(result: Mapping[str, Any]) -> list[str]:
     ids = [result.get(name) for name in ("chunk_id", "artifact_id", "trail_id", "new_chunk_id")]
-    return [it for it in dict.fromkeys((*ids, *result.get("chunk_ids", ())[:50])) if isinstance(it, str)]
+    ids += result.get("chunk_ids", ())[:50]
+    return [record_id for record_id in dict.fromkeys(ids) if isinstance(record_id, str)]
 
 
-def _shown(context: Context, operation: Operation[..., Any], result: Mapping[str, Any]) -> dict[str, Any]:
+def _shown_code(context: Context, operation: Operation[..., Any], result: Mapping[str, Any]) -> dict[str, Any]:
     if operation.positions is None or "graph" not in vars(context):
         return {}
-    known = context.graph.catalog.by_path
-    positions = [position for position in operation.positions(result) if position.path in known]
+    files_by_path = context.graph.catalog.by_path
+    positions = [position for position in operation.positions(result) if position.path in files_by_path]
     paths = list(dict.fromkeys(position.path for position in positions))
     # A file's name matters only for counting it once, and a hash is shorter.
-    sizes = {f"{zlib.crc32(path.encode()):x}": known[path].size for path in paths[:_NAMED_FILES]}
+    sizes = {f"{zlib.crc32(path.encode()):x}": files_by_path[path].size for path in paths[:_MAX_LISTED_FILES]}
     return {
         "seen": list(
-            dict.fromkeys((position.path, label_at(context.graph, position)) for position in _looked_at(positions))
+            dict.fromkeys(
+                (position.path, label_at(context.graph, position)) for position in _visited_positions(positions)
+            )
         ),
         "files": sizes,
-        "more_bytes": sum(known[path].size for path in paths[_NAMED_FILES:]),
+        "more_bytes": sum(files_by_path[path].size for path in paths[_MAX_LISTED_FILES:]),
     }
 
 
-def _looked_at(positions: list[Position]) -> list[Position]:
+def _visited_positions(positions: list[Position]) -> list[Position]:
     defined = [position for position in positions if position.defines]
-    if len(defined) > _DEFINITIONS:
-        return [Position(defined[0].path, 0)] * (len({position.path for position in defined}) == 1)
-    return defined or positions[:_BEST_MATCHES]
+    if len(defined) > _MAX_VISITED_DEFINITIONS:
+        # The outline of one file counts as a visit to that file.
+        is_one_file = len({position.path for position in defined}) == 1
+        return [Position(defined[0].path, 0)] if is_one_file else []
+    return defined or positions[:_MAX_VISITED_MATCHES]

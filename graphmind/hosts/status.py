@@ -16,6 +16,7 @@ from graphmind.hosts.hooks import Hooks
 from graphmind.hosts.installer import files_for, leftovers
 from graphmind.hosts.parts import NAME, Installed, Part
 from graphmind.hosts.receipt import Receipt
+from graphmind.reports.diagnostics import Check
 
 
 class HostStatus(NamedTuple):
@@ -23,6 +24,21 @@ class HostStatus(NamedTuple):
     user: bool
     parts: list[str]
     problems: list[str]
+
+
+def check_hosts(root: Path, *, include_user: bool) -> list[Check]:
+    statuses = host_statuses(root, user=False)
+    if include_user:
+        statuses += host_statuses(root, user=True)
+    checks = []
+    for status in statuses:
+        name = f"{status.host} --user" if status.user else status.host
+        if status.problems:
+            detail = f"{'; '.join(status.problems)}; see `graphmind install {name}`"
+        else:
+            detail = ", ".join(status.parts)
+        checks.append(Check(name=name, ok=not status.problems, detail=detail))
+    return checks or [Check(name="hosts", ok=True, detail="none is wired up; see `graphmind install --help`")]
 
 
 def host_statuses(root: Path, *, user: bool) -> list[HostStatus]:

@@ -1,1 +1,1 @@
-"""Answers, their formats and the token budget."""
+"""Turns results into text: it fits them to the token budget, and keeps other people's text from acting as markup."""

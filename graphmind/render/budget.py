@@ -1,4 +1,4 @@
-"""Fits an answer to its budget: whole items, valid in its format, saying what was left out."""
+"""Fits an answer to its token budget. It shows only whole items, stays valid in its format, and says what it cut."""
 
 from __future__ import annotations
 
@@ -11,28 +11,33 @@ import msgspec
 
 from graphmind.base.errors import UsageError
 
+# Tokens are estimated from the length of a text, so that no model's tokenizer is needed.
 CHARACTERS_PER_TOKEN = 4
 DEFAULT_TOKENS = 2000
+# The search for the number of items that fit starts here, which is near a typical page.
+_FIRST_GUESS = 24
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Note(TypedDict):
+    """A note from the memory, as an answer about code shows it."""
+
     chunk_id: str
     symbol: str
     state: str
-    text: str  # Its first line.
+    text: str  # This is only the note's first line.
 
 
 class Paged(TypedDict):
-    """What may be added to any result."""
+    """The base of every result type. It has the keys that are added to a result after its operation has run."""
 
     total: NotRequired[int]
     truncated: NotRequired[bool]
     next_offset: NotRequired[int]
-    needs_tokens: NotRequired[int]  # Given when not even one item fits.
-    notes: NotRequired[list[Note]]  # From the memory, on the symbols shown.
-    aside: NotRequired[str]
+    needs_tokens: NotRequired[int]  # If not even one item fits, this is the budget that the next one needs.
+    notes: NotRequired[list[Note]]  # These are the memory's notes on the symbols shown.
+    aside: NotRequired[str]  # This is a remark on the answer as a whole, such as why it has no notes.
 
 
 Result = TypeVar("Result", bound=Mapping[str, Any], covariant=True)
@@ -41,45 +46,54 @@ Renderer = Callable[[Any], str]
 
 @dataclass(frozen=True)
 class Items(Generic[Result]):
-    """An answer before it is cut. Only the items that may be shown are ever built."""
+    """What an operation returns: an answer that has not yet been cut to the budget.
+
+    It holds a function rather than the items, so that only those which may be shown are ever built.
+    """
 
     total: int
-    build: Callable[[int, int], Result]  # The result that holds the items from one position up to another.
-    exit_code: int | None = None  # By default 0, or 1 if there are no items.
-    tokens: int = DEFAULT_TOKENS
-    start: int = 0
-    limit: int | None = None
-    # The same items at smaller sizes, to try in turn when not even one fits.
+    build: Callable[[int, int], Result]  # `build(start, stop)` returns the result with that slice of the items.
+    exit_code: int | None = None  # By default this is 0, or 1 if there are no items.
+    tokens: int = DEFAULT_TOKENS  # This is the budget if the request gives none.
+    start: int = 0  # This is the offset if the request gives none.
+    limit: int | None = None  # No more items than this are shown, even if they fit.
+    # This returns the same items in a shorter form, if there is one. It is tried when not even one item fits.
     smaller: Callable[[], Items[Result] | None] = lambda: None
-    fill: bool = False  # Turn to the smaller ones unless all fit.
+    fill: bool = False  # If true, the shorter form is tried as soon as not all items fit.
 
 
 class Answer(NamedTuple):
-    text: str  # All that is printed.
-    code: int
+    text: str  # This is exactly what is printed.
+    code: int  # This is the exit code.
     result: Mapping[str, Any]
 
 
-def with_remark(items: Items[Any], aside: str) -> Items[Any]:
-    """The same answer with a remark at its end, which counts against the budget."""
-
-    def build(start: int, stop: int) -> Any:
-        result = items.build(start, stop)
-        return {**result, "aside": "; ".join(filter(None, (result.get("aside"), aside)))}
+def with_remark(items: Items[Any], remark: str) -> Items[Any]:
+    """Return the same answer with a remark at its end. The remark counts against the budget."""
 
     def smaller() -> Items[Any] | None:
-        return with_remark(less, aside) if (less := items.smaller()) else None
+        shorter = items.smaller()
+        return with_remark(shorter, remark) if shorter else None
 
-    return replace(items, build=build, smaller=smaller)
+    return replace(items, build=lambda start, stop: add_remark(items.build(start, stop), remark), smaller=smaller)
+
+
+def add_remark(result: Mapping[str, Any], remark: str) -> dict[str, Any]:
+    """Return a copy of a result with a remark after any that it already has."""
+    earlier = result.get("aside")
+    return {**result, "aside": f"{earlier}; {remark}" if earlier else remark}
 
 
 def fit_to_budget(
     items: Items[Any], render: Renderer, *, offset: int = 0, tokens: int | None = None, whole: bool
 ) -> Answer:
+    """Render as many items from `offset` on as fit in `tokens`, or all items if `whole` is set."""
     if offset >= items.total > 0 and not whole:
         raise UsageError(f"offset {offset} is past the last of the {items.total:,} items")
     start = min(0 if whole else offset or items.start, items.total)
-    code = int(not items.total) if items.exit_code is None else items.exit_code
+    code = items.exit_code
+    if code is None:
+        code = 0 if items.total else 1
 
     def answer(count: int, **extra: int) -> Answer:
         result = {**items.build(start, start + count), "total": items.total, "truncated": start + count < items.total}
@@ -91,37 +105,41 @@ def fit_to_budget(
     if whole:
         return answer(items.total)
     tokens = tokens or items.tokens
-    room = tokens * CHARACTERS_PER_TOKEN
-    most = min(items.total - start, items.total if items.limit is None else items.limit)
+    max_characters = tokens * CHARACTERS_PER_TOKEN
+    max_items = min(items.total - start, items.total if items.limit is None else items.limit)
     if items.fill:
-        # No item is shorter than a token, which spares building a huge answer only to measure it.
-        if most <= tokens and len((every := answer(most)).text) <= room:
-            return every
-    elif best := _most_that_fit(answer, most, room):
+        # No item is shorter than a token, so more items than tokens need not be built to know that they do not fit.
+        if max_items <= tokens and len((complete := answer(max_items)).text) <= max_characters:
+            return complete
+    elif best := _largest_that_fits(answer, max_items, max_characters):
         return best
     if smaller := items.smaller():
         return fit_to_budget(smaller, render, offset=offset, tokens=tokens, whole=False)
-    needed = tokens_in(answer(min(most, 1)).text)
-    if most and len((empty := answer(0, needs_tokens=needed)).text) <= room:
+    needed = tokens_in(answer(min(max_items, 1)).text)
+    if max_items and len((empty := answer(0, needs_tokens=needed)).text) <= max_characters:
         return empty
     raise UsageError(f"max_tokens {tokens} is too small for this answer, which needs at least {needed}")
 
 
-def _most_that_fit(answer: Callable[[int], Answer], most: int, room: int) -> Answer | None:
-    """Items are of like size, so each try says roughly where to look next."""
-    best, low, high = None, min(most, 1), most
-    count = min(most, 24)
+def _largest_that_fits(answer: Callable[[int], Answer], max_items: int, max_characters: int) -> Answer | None:
+    """Return the answer with the most items that fits, or None if not even one item does.
+
+    Items are of similar size, so this is an interpolation search: each attempt's length suggests the next count.
+    """
+    best, low, high = None, min(max_items, 1), max_items
+    count = min(max_items, _FIRST_GUESS)
     while low <= high:
-        tried = answer(count)
-        if len(tried.text) <= room:
-            best, low = tried, count + 1
+        attempt = answer(count)
+        if len(attempt.text) <= max_characters:
+            best, low = attempt, count + 1
         else:
             high = count - 1
-        margin = (high - low) // 16 if high < most else 0
-        count = min(max(count * room // len(tried.text), low + margin), high - margin)
+        # Staying away from the bounds makes each attempt narrow the range, even if the sizes are uneven.
+        margin = (high - low) // 16 if high < max_items else 0
+        count = min(max(count * max_characters // len(attempt.text), low + margin), high - margin)
     # The last item may be shorter than the notice that it was left out.
-    if low == most > 0 and len((tried := answer(most)).text) <= room:
-        return tried
+    if low == max_items > 0 and len((attempt := answer(max_items)).text) <= max_characters:
+        return attempt
     return best
 
 
@@ -140,13 +158,13 @@ def as_text(lines: Callable[[Any], list[str]]) -> Renderer:
 def note_lines(result: Paged) -> list[str]:
     lines = []
     for note in result.get("notes", ()):
-        state = " (changed)" * (note["state"] == "changed")
+        state = " (changed)" if note["state"] == "changed" else ""
         lines.append(f"note [{note['chunk_id'][-8:]}] on {note['symbol']}{state}: {note['text']}")
     return [*lines, result["aside"]] if "aside" in result else lines
 
 
 def truncation_lines(result: Paged) -> list[str]:
-    """The line that says what was cut and how to get it, if anything was."""
+    """Return a line that says how much was cut and how to get it, or no lines if nothing was cut."""
     if not result["truncated"]:
         return []
     remaining = result["total"] - result["next_offset"]
@@ -156,8 +174,8 @@ def truncation_lines(result: Paged) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """A file's text must not be able to steer the terminal."""
-    return _CONTROLS.sub("\ufffd", text)
+    """Replace control characters, so that a file's text cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)
 
 
 def pluralize(count: int, noun: str) -> str:

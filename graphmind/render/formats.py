@@ -1,4 +1,4 @@
-"""A format that needs the operation to compute a certain part of its answer."""
+"""Defines output formats that imply arguments, as `impact --format tests` implies `--only tests`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from graphmind.render.budget import Renderer
 
 @dataclass(frozen=True)
 class Format:
-    """A renderer, with the arguments that asking for its format implies."""
+    """Pairs a renderer with the arguments that are set whenever its format is requested."""
 
     render: Renderer
     arguments: Mapping[str, Any]

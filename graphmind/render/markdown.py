@@ -1,4 +1,4 @@
-"""Other people's text in Markdown. It stays text: it never becomes a heading, a list, a link or HTML."""
+"""Escapes other people's text for Markdown, so that it never becomes a heading, a list, a link or HTML."""
 
 from __future__ import annotations
 
@@ -8,28 +8,30 @@ from graphmind.render.budget import printable
 
 _MARKUP = re.compile(
     r"[\\`*\[\]<>#|~&!$%=^{}@]"  # Obsidian gives `%%`, `==`, `$` and `^` a meaning too, and GitHub `@`.
-    r"|(?<![^\W_])_|_(?![^\W_])"  # Inside a word it is no emphasis, and most names have one.
-    r"|^[+-]|:(?=//)|(?<=www)\."  # A list, or a bare address.
+    r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word, as in most names, is not emphasis.
+    r"|^[+-]|:(?=//)|(?<=www)\."  # These would start a list item or make a bare URL a link.
 )
-_NUMBERED = re.compile(r"^(\d+)(?=[.)](?: |$))")
-_TICKS = re.compile("`+")
+_LIST_NUMBER = re.compile(r"^(\d+)(?=[.)](?: |$))")
+_BACKTICKS = re.compile("`+")
 
 
 def plain(text: str) -> str:
-    """On one line, at its start or in its middle."""
-    return _NUMBERED.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split()))))
+    """Return the text escaped and on one line. It is safe both at the start of a line and in the middle."""
+    return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split()))))
 
 
 def code(text: str) -> str:
-    """A file's name may hold a line break, which is spelt out."""
-    ticks = _ticks(text, 1) + " " * ("`" in text)
-    return ticks + printable(text).replace("\n", "\\n") + ticks[::-1]
+    """Return the text as a code span. A line break, which a file's name may hold, is shown as an escape."""
+    delimiter, padding = _delimiter(text, 1), " " if "`" in text else ""
+    content = printable(text).replace("\n", "\\n")
+    return f"{delimiter}{padding}{content}{padding}{delimiter}"
 
 
 def fenced(text: str, language: str = "") -> str:
-    fence = _ticks(text, 3)
+    fence = _delimiter(text, 3)
     return "\n".join([fence + language, printable(text.replace("\r\n", "\n")).strip("\n"), fence])
 
 
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in _TICKS.findall(text))])
+def _delimiter(text: str, min_length: int) -> str:
+    """Return a run of backticks that is longer than any in the text."""
+    return "`" * max([min_length, *(len(run) + 1 for run in _BACKTICKS.findall(text))])

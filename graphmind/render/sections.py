@@ -1,4 +1,4 @@
-"""An answer in several sections, cut so that each keeps its first items."""
+"""Pages an answer that has several sections, so that a cut answer still shows the first items of each."""
 
 from __future__ import annotations
 
@@ -7,29 +7,32 @@ from typing import Any, TypeVar
 
 from graphmind.render.budget import Items
 
-R = TypeVar("R", bound=Mapping[str, Any])
+Result = TypeVar("Result", bound=Mapping[str, Any])
 
 
 def in_sections(
     sections: Mapping[str, Sequence[Any]],
-    build: Callable[[dict[str, list[Any]]], R],
+    build: Callable[[dict[str, list[Any]]], Result],
     shares: Mapping[str, float] | None = None,
     **options: Any,
-) -> Items[R]:
-    """The sections take turns, one with twice the share twice as often. `build` gets what a page holds of each."""
-    turns = sorted(
-        (at / (shares or {}).get(name, 1), number, name, at)
-        for number, (name, items) in enumerate(sections.items())
-        for at in range(len(items))
-    )
+) -> Items[Result]:
+    """Interleave the sections' items into one sequence. A section with twice the share gets twice as many places.
 
-    def page(start: int, stop: int) -> R:
+    `build` is given the items of each section that a page holds. `options` are passed to `Items`.
+    """
+    order = []
+    for section_number, (name, items) in enumerate(sections.items()):
+        share = (shares or {}).get(name, 1)
+        order += [(index / share, section_number, name, index) for index in range(len(items))]
+    order.sort()
+
+    def page(start: int, stop: int) -> Result:
         shown: dict[str, list[Any]] = {name: [] for name in sections}
-        for _, _, name, at in turns[start:stop]:
-            shown[name].append(sections[name][at])
+        for _, _, name, index in order[start:stop]:
+            shown[name].append(sections[name][index])
         return build(shown)
 
-    return Items(len(turns), page, **options)
+    return Items(len(order), page, **options)
 
 
 def heading(title: str, shown: int, total: int) -> str:

@@ -1,4 +1,4 @@
-"""A file's lines, as they are now."""
+"""Reads the current text of a workspace's files, and splits and shortens its lines for display."""
 
 from __future__ import annotations
 
@@ -10,19 +10,23 @@ from graphmind.base.text import decode, read_regular
 MAX_LINE = 400
 
 
-def read_text(root: Path, path: str, size: int = 2**16, holding: str = "") -> str:
-    """Nothing, for a file that has vanished, cannot be read, or plainly does not hold some ASCII text."""
+def read_text(root: Path, path: str, size: int = 2**16, required_text: str = "") -> str:
+    """Return a file's text, or "" if it cannot be read or certainly lacks the ASCII string `required_text`.
+
+    `size` is the file's expected size in bytes.
+    """
     try:
         data = read_regular(f"{root}/{path}", size)
     except OSError:
         return ""
-    # Most of a search's candidates fail here, before the cost of decoding. Only UTF-16 starts with such a byte.
-    return decode(data) if holding.encode() in data or data[:1] >= b"\xfe" else ""
+    # Most of a search's candidates fail this test, which saves decoding them. It cannot be applied to UTF-16.
+    is_utf16 = data[:1] >= b"\xfe"
+    return decode(data) if required_text.encode() in data or is_utf16 else ""
 
 
 def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def shorten(line: str, most: int = MAX_LINE) -> str:
-    return line if len(line) <= most else line[:most] + "…"
+def shorten(line: str, max_length: int = MAX_LINE) -> str:
+    return line if len(line) <= max_length else line[:max_length] + "…"

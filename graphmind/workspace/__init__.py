@@ -1,4 +1,4 @@
-"""The Python API."""
+"""Defines `Workspace`, the Python API."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Calling operations from Python."""
+"""Holds the base of `Workspace`: it opens a session, and turns operations into typed methods."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from graphmind.operations.registry import AnyResult, Arguments, Operation
 from graphmind.state.workspace_root import find_workspace
 
 
-class Calls:
+class WorkspaceBase:
     def __init__(self, path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> None:
         self.path = Path(find_workspace(None if path is None else os.fspath(path) or "."))
         self._session = Session(str(self.path), resident=watch, named=None if path is None else os.fspath(path))
@@ -35,10 +35,10 @@ class Calls:
         self.close()
 
 
-def method(operation: Operation[Arguments, AnyResult]) -> Callable[Concatenate[Calls, Arguments], AnyResult]:
-    """A method that takes what the operation's request does."""
+def method(operation: Operation[Arguments, AnyResult]) -> Callable[Concatenate[WorkspaceBase, Arguments], AnyResult]:
+    """Return a method that runs the operation, and takes the fields of its request as arguments."""
 
-    def call(self: Calls, /, *values: Any, **arguments: Any) -> Any:
+    def call(self: WorkspaceBase, /, *values: Any, **arguments: Any) -> Any:
         fields = operation.request.__match_args__
         if len(values) > len(fields) or not arguments.keys().isdisjoint(fields[: len(values)]):
             raise TypeError(f"{operation.name} takes ({', '.join(fields)}) by position, each at most once")

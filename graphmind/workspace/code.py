@@ -1,14 +1,14 @@
-"""The methods that ask about the code."""
+"""Defines the methods of `Workspace` that ask about the code."""
 
 from graphmind.operations import describe, doctor, indexing, seek, sql
 from graphmind.operations.code import definitions, impact, path, relations, uses
 from graphmind.operations.graph import export, view
 from graphmind.operations.report import map as project_map
 from graphmind.operations.report import panoramic
-from graphmind.workspace.calls import Calls, method
+from graphmind.workspace.calls import WorkspaceBase, method
 
 
-class CodeMethods(Calls):
+class CodeMethods(WorkspaceBase):
     find_definition = method(definitions.find_definition)
     show = method(definitions.show)
     outline = method(definitions.outline)

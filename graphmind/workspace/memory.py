@@ -1,4 +1,4 @@
-"""The methods on notes, facts, documents and stashes, and on the memory as a whole."""
+"""Defines the methods of `Workspace` on notes, facts, documents and stashes, and on the memory as a whole."""
 
 from graphmind.operations.memory import chunks, documents, facts, forget, links, search
 from graphmind.operations.memory import get as reading
@@ -22,10 +22,10 @@ from graphmind.operations.palace import mpg_import as palace_import
 from graphmind.operations.palace import prune as pruning
 from graphmind.operations.palace import sets as palace_sets
 from graphmind.operations.palace import stash as palace
-from graphmind.workspace.calls import Calls, method
+from graphmind.workspace.calls import WorkspaceBase, method
 
 
-class MemoryMethods(Calls):
+class MemoryMethods(WorkspaceBase):
     memory_search = method(search.search)
     memory_list = method(search.list_records)
     memory_add = method(chunks.add)

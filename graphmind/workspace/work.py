@@ -1,4 +1,4 @@
-"""The methods that carry work from one session to the next."""
+"""Defines the methods of `Workspace` that carry work from one session to the next."""
 
 from graphmind.operations.artifact import libraries, related
 from graphmind.operations.artifact import read as artifact_views
@@ -15,10 +15,10 @@ from graphmind.operations.trail import listing as trails
 from graphmind.operations.trail import merge as trail_merge
 from graphmind.operations.trail import resume as trail_resume
 from graphmind.operations.trail import save as trail_save
-from graphmind.workspace.calls import Calls, method
+from graphmind.workspace.calls import WorkspaceBase, method
 
 
-class WorkMethods(Calls):
+class WorkMethods(WorkspaceBase):
     artifact_decision = method(artifact_steps.decision)
     artifact_review = method(artifact_steps.review)
     artifact_revision = method(artifact_steps.revision)
