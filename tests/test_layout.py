@@ -24,7 +24,7 @@ EXTENSION = re.compile(rf"\.(?:\((?:\?:)?(?:[^()|]+\|)*)?(?:{EXTENSIONS})(?![\w-
 # Maps each module that may name a language to the reason.
 EXCEPTIONS = {
     "search/filters.py": "ripgrep's type names and extensions differ from those in grammars/",
-    "frontends/mpg/frames.py": "mpg's output fixes the names of its code fences",
+    "frontends/mpg/text_formats.py": "mpg's output fixes the names of its code fences",
     "frontends/mpg/entry.py": "it names a script that graphmind writes",
     "base/installation.py": "it names graphmind's own modules",
     "index/version.py": "it names graphmind's own modules",

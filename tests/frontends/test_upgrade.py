@@ -38,9 +38,9 @@ def append(path, line):
 
 def upgrade(package, mark):
     """The new version builds another index, and lists an operation whose description is the mark."""
-    for name in ("__init__.py", "index/keeper.py"):
+    for name in ("__init__.py", "index/manager.py"):
         append(package / name, f"# {mark}")
-    append(package / "operations/tools.py", f"describe.function.__doc__ = {mark!r}")
+    append(package / "operations/describe.py", f"describe.function.__doc__ = {mark!r}")
 
 
 def test_an_mcp_client_carries_on_through_two_upgrades(project, installed):
@@ -75,10 +75,10 @@ def test_a_server_says_so_while_the_new_version_cannot_run(project, installed):
     with piped(project(KILN).path, "serve") as (server, exchange):
         assert exchange(DEFINITION)["result"]["total"] == 1
         upgrade(installed, "Second version")
-        (installed / "errors.py").rename(installed / "away")
+        (installed / "base/errors.py").rename(installed / "away")
         assert exchange(DEFINITION)["error"]["code"] == "UPGRADED"
         assert exchange({"method": "health"})["result"]["upgraded"]
-        (installed / "away").rename(installed / "errors.py")
+        (installed / "away").rename(installed / "base/errors.py")
         assert exchange(DEFINITION)["result"]["total"] == 1
         [child] = psutil.Process(server.pid).children()
     wait_until(lambda: is_gone(child.pid))
@@ -90,7 +90,7 @@ sys.path.insert(0, sys.argv[1])
 import graphmind
 with graphmind.Workspace(sys.argv[2]) as workspace:
     workspace.find_definition("fire")
-    with open(f"{sys.argv[1]}/graphmind/operations/tools.py", "a") as file:
+    with open(f"{sys.argv[1]}/graphmind/operations/describe.py", "a") as file:
         file.write("describe.function.__doc__ = 'Second version'")
     (workspace.path / "kiln.py").write_text("def burn(): ...")
     print(workspace.call("seek", pattern="burn", paths=[pathlib.Path("kiln.py")])["total"], workspace.call("describe"))
@@ -110,7 +110,7 @@ def test_a_python_program_carries_on_with_its_own_install_and_not_another(projec
 
 def test_two_installs_in_turn_each_answer_from_an_index_of_their_own(project, installed):
     workspace = project(KILN, watch=True)
-    append(installed / "index/keeper.py", "# Another version")
+    append(installed / "index/manager.py", "# Another version")
     with piped(workspace.path, "serve") as (_, exchange):
         for turn in range(1, 3):
             append(workspace.path / "kiln.py", f"\ndef ours{turn}(): fire()")
