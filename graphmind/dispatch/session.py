@@ -26,6 +26,7 @@ from graphmind.index.manager import IndexManager
 from graphmind.memory.context import Context
 from graphmind.memory.maintenance.recovery import Recovery
 from graphmind.memory.store import RecordStore
+from graphmind.operations.catalog import all_operations
 from graphmind.operations.common_arguments import apply_common_arguments
 from graphmind.render.budget import Answer, Renderer, as_json, fit_to_budget, with_remark
 from graphmind.render.formats import implied_arguments
@@ -51,6 +52,9 @@ class Session:
         self._resident = resident
         self._lock = threading.RLock()
         self._successor: Successor | None = None
+        if resident:
+            # An operation that was imported only after an upgrade would mix two versions of the code.
+            all_operations()
 
     @property
     def root(self) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from graphmind.frontends.global_options import split_global_options
+from graphmind.frontends.help_panels import GROUP_DESCRIPTIONS
 from graphmind.operations.catalog import TOOLS, all_commands, all_operations
 
 _COLOR_FLAGS = {"always": ["--color"], "never": ["--no-color"], "auto": []}
@@ -14,16 +15,18 @@ def normalize_argv(argv: list[str], top_level_names: Container[str]) -> list[str
     words = split_global_options(argv)[1]
     global_options = argv[: len(argv) - len(words)]
     if words:
-        words = _apply_tool_action(_expand_operation_name(words))
+        words = _apply_tool_action(words)
         # A command of the memory may leave out the word `memory`, if no other command has its name.
         if words[0] not in top_level_names and f"memory {words[0]}" in all_commands():
             words = ["memory", *words]
+        elif words[0] in GROUP_DESCRIPTIONS or words[0] not in top_level_names:
+            words = _expand_operation_name(words)
     return _expand_color_values([*global_options, *words])
 
 
 def _expand_operation_name(words: list[str]) -> list[str]:
     """Turn an operation's name, such as `code find_callers`, into its command."""
-    if len(words) < 2 or words[0] in all_commands() or " ".join(words[:2]) in all_commands():
+    if len(words) < 2 or " ".join(words[:2]) in all_commands():
         return words
     operation = all_operations().get(".".join(words[:2]).replace("-", "_"))
     return [*operation.command.split(), *words[2:]] if operation else words

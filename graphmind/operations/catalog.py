@@ -1,11 +1,15 @@
-"""Finds operations by any of their names, and says which of them are MCP tools."""
+"""Finds an operation by any of its names, importing its module when needed, and says which are MCP tools."""
 
 from __future__ import annotations
 
 import difflib
+from collections.abc import Collection
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from graphmind.base.errors import UnknownOperationError
+from graphmind.operations import COMMANDS_BY_MODULE
 from graphmind.operations.registry import DECLARED, Operation
 
 # Each MCP tool, in the order in which hosts list them, with the commands that it stands for. A tool with several takes
@@ -21,27 +25,41 @@ TOOLS = {
     "recall": ("memory search",),
     "remember": ("memory add",),
 }
+_MODULE_BY_COMMAND = {command: module for module in COMMANDS_BY_MODULE for command in COMMANDS_BY_MODULE[module]}
 
 
+def all_commands() -> Collection[str]:
+    """Return the command of every operation, such as `def` and `memory add`, without importing any."""
+    return _MODULE_BY_COMMAND.keys()
+
+
+@cache
 def all_operations() -> dict[str, Operation[..., Any]]:
-    """Return every operation by its name."""
-    return DECLARED
-
-
-def all_commands() -> list[str]:
-    """Return the command of every operation, such as `def` and `memory add`."""
-    return [operation.command for operation in DECLARED.values()]
+    """Import every operation, and return each by its name."""
+    return {operation.name: operation for operation in map(_import_operation, all_commands())}
 
 
 def find_operation(name: str) -> Operation[..., Any]:
-    """Return the operation with this name, alias, command or tool name. A command may leave out the word `memory`."""
-    operations = all_operations()
-    if name in operations:
-        return operations[name]
-    by_command = {operation.command: operation for operation in operations.values()}
-    by_alias = {operation.alias: operation for operation in operations.values()}
+    """Return the operation with this name, command, tool name or alias. A command may leave out the word `memory`."""
+    if name in DECLARED:
+        return DECLARED[name]
     command = TOOLS[name][0] if name in TOOLS else name
-    if operation := by_alias.get(name) or by_command.get(command) or by_command.get(f"memory {name}"):
+    if command in all_commands():
+        return _import_operation(command)
+    # Most names differ from their commands only in punctuation, which saves importing everything.
+    likely_command = name.replace(".", " ").replace("_", "-")
+    if likely_command in all_commands() and (operation := _import_operation(likely_command)).name == name:
         return operation
-    suggestions = difflib.get_close_matches(name[:100], operations, n=3, cutoff=0.5) or sorted(operations)
+    for operation in all_operations().values():
+        if name in (operation.name, operation.alias) or operation.command == f"memory {name}":
+            return operation
+    suggestions = difflib.get_close_matches(name[:100], all_operations(), n=3, cutoff=0.5) or sorted(all_operations())
     raise UnknownOperationError(f"no operation is named {name!r:.80}; try {', '.join(suggestions)}")
+
+
+@cache
+def _import_operation(command: str) -> Operation[..., Any]:
+    import_module(f"graphmind.operations.{_MODULE_BY_COMMAND[command]}")
+    # The values are copied first, since another thread may be importing operations too.
+    [operation] = [operation for operation in list(DECLARED.values()) if operation.command == command]
+    return operation

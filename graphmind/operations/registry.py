@@ -168,7 +168,6 @@ def operation(
     text: Callable[[AnyResult], list[str]],
     formats: Mapping[str, Renderer] | None = None,
     positional: tuple[str, ...] = (),
-    tool: str | None = None,
     writes: bool | str = False,
     alias: str | None = None,
     positions: Callable[[AnyResult], Iterable[Position]] | None = None,

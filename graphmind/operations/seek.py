@@ -20,7 +20,6 @@ def positions(result: SeekResult) -> list[Position]:
     Seek,
     command="seek",
     positional=("pattern", "paths"),
-    tool="seek",
     text=text_lines,
     formats=FORMATS,
     positions=positions,

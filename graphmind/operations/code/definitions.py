@@ -34,7 +34,6 @@ class FindDefinition(Request):
     FindDefinition,
     command="def",
     positional=("name",),
-    tool="definition",
     text=or_not_found(definitions_text),
     positions=_positions,
 )
@@ -52,7 +51,6 @@ class Show(Request):
     Show,
     command="show",
     positional=("name",),
-    tool="read",
     text=or_not_found(sources_text),
     positions=_positions,
 )
@@ -75,7 +73,6 @@ def _outline_positions(result: OutlineResult) -> list[Position]:
     Outline,
     command="outline",
     positional=("path",),
-    tool="read",
     text=or_not_found(outline_text),
     positions=_outline_positions,
 )

@@ -52,7 +52,6 @@ def _positions(result: Impact) -> list[Position]:
     FindImpact,
     command="impact",
     positional=("targets",),
-    tool="impact",
     text=or_not_found(impact_text),
     formats={
         "tests": Format(as_test_ids, {"only": "tests"}),

@@ -30,7 +30,6 @@ def _callee_positions(result: Callees) -> list[Position]:
     SymbolRequest,
     command="callees",
     positional=("name",),
-    tool="related",
     text=or_not_found(callees_text),
     positions=_callee_positions,
 )
@@ -53,7 +52,6 @@ def _import_positions(result: Imports) -> list[Position]:
     FindImports,
     command="imports",
     positional=("module",),
-    tool="related",
     text=imports_text,
     positions=_import_positions,
 )
@@ -81,7 +79,6 @@ def _implementation_positions(result: Implementations) -> list[Position]:
     SymbolRequest,
     command="implementations",
     positional=("name",),
-    tool="related",
     text=or_not_found(_implementations_text),
     positions=_implementation_positions,
 )
@@ -112,7 +109,6 @@ def _hierarchy_positions(result: HierarchyResult) -> list[Position]:
     SymbolRequest,
     command="hierarchy",
     positional=("name",),
-    tool="related",
     text=or_not_found(_hierarchy_text),
     positions=_hierarchy_positions,
 )

@@ -45,7 +45,6 @@ def _caller_positions(result: Callers) -> list[Position]:
     FindCallers,
     command="callers",
     positional=("name",),
-    tool="callers",
     text=or_not_found(callers_text),
     positions=_caller_positions,
 )
@@ -67,7 +66,6 @@ def _reference_positions(result: References) -> list[Position]:
     FindReferences,
     command="refs",
     positional=("name",),
-    tool="related",
     text=or_not_found(references_text),
     positions=_reference_positions,
 )

@@ -104,9 +104,7 @@ def _add_lines(result: AddResult) -> list[str]:
     return lines
 
 
-@operation(
-    "memory.add", AddRequest, command="memory add", positional=("text",), tool="remember", text=_add_lines, writes=True
-)
+@operation("memory.add", AddRequest, command="memory add", positional=("text",), text=_add_lines, writes=True)
 def add(context: Context, request: AddRequest) -> Items[AddResult]:
     """Store a note, tied to the code that it is about. It follows that code, and says when the code has changed."""
     project = context.project if request.project_id is None else request.project_id

@@ -89,7 +89,6 @@ class SearchRequest(_QueryRequest, kw_only=True):
     SearchRequest,
     command="memory search",
     positional=("query",),
-    tool="recall",
     text=search_results_lines,
 )
 def search(context: Context, request: SearchRequest) -> Items[SearchResults]:

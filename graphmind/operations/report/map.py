@@ -31,7 +31,6 @@ def _positions(result: Map) -> Iterator[Position]:
     "report.map",
     MapRequest,
     command="map",
-    tool="map",
     positional=("on",),
     text=lambda result: [],
     formats={"text": map_text, "llm": map_text, "markdown": map_markdown},
