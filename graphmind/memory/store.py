@@ -41,6 +41,7 @@ class RecordStore:
 
     def __init__(self, index_manager: IndexManager) -> None:
         self.journal = Journal(Path(main_checkout(str(index_manager.root))))
+        # The stamp changes whenever the file does. This is the one that it had when it was last read.
         self._stamp: object = None
         self._write_connection: Connection | None = None
         self._reset()
@@ -68,26 +69,29 @@ class RecordStore:
         return self
 
     def _catch_up(self, connection: Connection) -> None:
+        """Apply the journal's entries after the last one that was read."""
         query = "SELECT seq, at_ms, record_id, record FROM journal.entries WHERE seq >= {} ORDER BY seq"
-        result, last = connection.execute(query.format(self._last_read[0])), self._last_read
-        if last[0] and (result.fetchone() or ())[:3] != last:
+        last_seq = self._last_read[0]
+        result = connection.execute(query.format(last_seq))
+        if last_seq and (result.fetchone() or ())[:3] != self._last_read:
             # The last entry that was read is not there any more, so the file has been restored from a copy.
             self._reset()
-            result, last = connection.execute(query.format(0)), self._last_read
+            result = connection.execute(query.format(0))
+        last = self._last_read
         records: dict[str, Record | None] = {}
         try:
             while rows := result.fetchmany(_ROWS_PER_FETCH):
-                latest = {record_id: text for _, _, record_id, text in rows}
+                latest_texts = {record_id: text for _, _, record_id, text in rows}
+                for record_id, text in latest_texts.items():
+                    records[record_id] = _RECORD_DECODER.decode(text) if text else None
                 last = rows[-1][:3]
-                records.update(
-                    (record_id, _RECORD_DECODER.decode(text) if text else None) for record_id, text in latest.items()
-                )
         except msgspec.DecodeError as error:
             raise self.journal.damaged(error) from None
         self._apply(list(records.items()))
         self._last_read = last
 
     def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
+        """Store new versions of records by their ids. None stands for a record that was erased."""
         unsorted_keys = set()
         for record_id, record in records:
             old = self.records.get(record_id)
@@ -95,11 +99,8 @@ class RecordStore:
                 del self.records[record_id], self._by_kind[old.tenant, old.kind][record_id]
             if record is not None:
                 same_kind = self._by_kind[record.tenant, record.kind]
-                if (
-                    same_kind
-                    and record_id not in same_kind
-                    and record.created_ms < next(reversed(same_kind.values())).created_ms
-                ):
+                newest = next(reversed(same_kind.values()), None)
+                if newest and record_id not in same_kind and record.created_ms < newest.created_ms:
                     unsorted_keys.add((record.tenant, record.kind))
                 self.records[record_id] = same_kind[record_id] = record
             self.changes.append(record_id)
@@ -146,14 +147,14 @@ class RecordStore:
 
         def after_commit() -> None:
             before = self._last_read
-            self._apply(list(change.records.items()))
-            self._last_read = position(change.entries[-1]) if change.entries else before
-            erased = [entry for entry in change.entries if entry.record_id not in self.records]
+            self._apply(list(transaction.records.items()))
+            self._last_read = position(transaction.entries[-1]) if transaction.entries else before
+            erased = [entry for entry in transaction.entries if entry.record_id not in self.records]
             if any(entry.action == "prune" for entry in erased):
                 # The current snapshot is closed without the prune, so that the pruned records can be restored from it.
                 self.journal.backups.start_afresh()
             else:
-                self.journal.backups.follow(before, change.entries, len(self.records), current_version())
+                self.journal.backups.follow(before, transaction.entries, len(self.records), current_version())
             # An earlier wipe that cannot be finished must not make this write seem to have failed.
             with nullcontext() if forgotten_ids else suppress(GraphmindError):
                 finish_wipe(self.journal, self.records)
@@ -161,19 +162,16 @@ class RecordStore:
         with self.journal.writing(self._stamp, wait=wait, then=after_commit) as (connection, unchanged):
             if not unchanged:
                 self._catch_up(connection)
-            change = Transaction(tenant, author, self._last_read[0])
+            transaction = Transaction(tenant, author, self._last_read[0])
             self._write_connection = connection
             try:
-                yield change
+                yield transaction
             finally:
                 self._write_connection = None
-            if forgotten_ids := [entry.record_id for entry in change.entries if entry.action == FORGET]:
+            if forgotten_ids := [entry.record_id for entry in transaction.entries if entry.action == FORGET]:
                 begin_wipe(self.journal, connection, forgotten_ids)
-            append(
-                connection,
-                change.entries,
-                [record_id for record_id, record in change.records.items() if record is None],
-            )
+            erased_ids = [record_id for record_id, record in transaction.records.items() if record is None]
+            append(connection, transaction.entries, erased_ids)
         self._stamp = self.journal.written
 
     def snapshot(self, reason: str) -> Snapshot | None:

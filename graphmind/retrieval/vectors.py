@@ -77,19 +77,20 @@ class VectorStore:
         if self._last_lookup is None or self._last_lookup[0] is not keys:
             stored_keys = np.concatenate([np.empty(0, np.int64), *(block.keys for block in self._blocks.values())])
             order = stored_keys.argsort()
+            # The appended values stand in for a key that is larger than all the stored ones.
             places = np.append(order, -1)[stored_keys[order].searchsorted(keys)]
             self._last_lookup = keys, np.where(np.append(stored_keys, 0)[places] == keys, places, -1)
         return self._last_lookup[1]
 
     def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:
         """Embed some passages, given by their keys. If they are not `saved`, they last only until the next `refresh`."""
-        if passages:
-            self._add_block(
-                _Block.of(np.array(list(passages), np.int64), self._embed(list(passages.values()))), saved=saved
-            )
-            if saved and len(self._blocks) > _MAX_FILES:
-                names = sorted(self._blocks, key=lambda name: len(self._blocks[name].keys))
-                self._merge(names[: _MAX_FILES * 3 // 4])
+        if not passages:
+            return
+        keys, rows = np.array(list(passages), np.int64), self._embed(list(passages.values()))
+        self._add_block(_Block.of(keys, rows), saved=saved)
+        if saved and len(self._blocks) > _MAX_FILES:
+            smallest_first = sorted(self._blocks, key=lambda name: len(self._blocks[name].keys))
+            self._merge(smallest_first[: _MAX_FILES * 3 // 4])
 
     def keep_only(self, keys: Keys) -> None:
         """Remove the vectors of all other keys."""
@@ -104,7 +105,9 @@ class VectorStore:
         if self._unrelated is None:
             self._unrelated = self._embed(_UNRELATED)
         question_vector = self._embed([question])[0].astype(np.float32)
-        floor = max(0.0, float(_cosines(_Block.of(np.empty(0, np.int64), self._unrelated), question_vector).mean()))
+        unrelated = _Block.of(np.empty(0, np.int64), self._unrelated)
+        floor = max(0.0, float(_cosines(unrelated, question_vector).mean()))
+        # The floor is appended so that the position -1, of a key without a vector, selects it.
         cosines = np.concatenate([*(_cosines(block, question_vector) for block in self._blocks.values()), [floor]])
         rescaled: Floats = (cosines[self.locate(keys)] - floor) / max(1 - floor, 1e-6)
         return rescaled

@@ -38,9 +38,8 @@ class RecentWrites:
         candidates = self._by_content.get(_content_key(new), [])
         for index in reversed(range(len(candidates))):
             earlier = candidates[index]
-            if self._is_equivalent(earlier, new) and _without(earlier.fields, ignoring) == _without(
-                new.fields, ignoring
-            ):
+            has_same_fields = _without(earlier.fields, ignoring) == _without(new.fields, ignoring)
+            if has_same_fields and self._is_equivalent(earlier, new):
                 return candidates.pop(index)
         return None
 

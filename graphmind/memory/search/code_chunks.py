@@ -9,7 +9,9 @@ import os
 import re
 import shutil
 from collections import defaultdict
+from collections.abc import Mapping
 from hashlib import blake2b
+from pathlib import Path
 
 from graphmind.index.manager import IndexManager
 from graphmind.memory.records import CHUNK, now_ms
@@ -46,18 +48,23 @@ class CodeChunkIndex:
             for old in versions_folder.glob("*"):
                 if old != root:
                     shutil.rmtree(old, ignore_errors=True)
-            for path, texts in files.items():
-                if not any(other.startswith(path + "/") for other in files):
-                    (root / path).parent.mkdir(parents=True, exist_ok=True)
-                    (root / path).write_text("".join(texts), "utf-8", newline="")
-            # This separates the folder from the checkout around it.
-            (root / ".git").mkdir(exist_ok=True)
-            # This file marks the folder as complete, and cancels the ignore rules of the folders above it.
-            (root / ".graphmindignore").write_text("!*\n", "utf-8")
+            _write_workspace(root, files)
         if self._index_manager is None or self._index_manager.root != root:
             self.close()
             self._index_manager = IndexManager(root)
         return self._index_manager
+
+
+def _write_workspace(root: Path, files: Mapping[str, list[str]]) -> None:
+    for path, texts in files.items():
+        # A path that another chunk uses as a folder cannot also be a file.
+        if not any(other.startswith(path + "/") for other in files):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text("".join(texts), "utf-8", newline="")
+    # This separates the folder from the checkout around it.
+    (root / ".git").mkdir(exist_ok=True)
+    # This file marks the folder as complete, and cancels the ignore rules of the folders above it.
+    (root / ".graphmindignore").write_text("!*\n", "utf-8")
 
 
 def _safe_relative_path(path: str) -> str:

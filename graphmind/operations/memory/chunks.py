@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal, NotRequired, cast
 
 from msgspec import UNSET, UnsetType, field
 
@@ -111,11 +111,9 @@ def add(context: Context, request: AddRequest) -> Items[AddResult]:
     chunk = _new_chunk(request, project, request.supersede_near_duplicates)
     [added] = add_chunks(context, request.author, [(chunk, chunk_anchors(context, chunk))])
     record = added.record
-    result: AddResult = {
-        **write_result(context, record),  # type: ignore[typeddict-item]
-        "admission_decision": chunk.admission_decision,
-        "lifecycle_tier": request.tier,
-    }
+    result = cast(AddResult, write_result(context, record))
+    result["admission_decision"] = chunk.admission_decision
+    result["lifecycle_tier"] = request.tier
     if record.status_at(now_ms()) == "expired":
         result["admission_reason"] = "it has expired already; `memory set-expiry` changes that"
     elif record.expires_ms and not request.ttl and request.expires_at_ms is None:
