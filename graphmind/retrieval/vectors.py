@@ -83,7 +83,7 @@ class VectorStore:
         return self._last_lookup[1]
 
     def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:
-        """Embed some passages, given by their keys. If they are not `saved`, they last only until the next `refresh`."""
+        """Embed some passages, given by their keys. If they are not `saved`, they last until the next `refresh`."""
         if not passages:
             return
         keys, rows = np.array(list(passages), np.int64), self._embed(list(passages.values()))
