@@ -85,7 +85,7 @@ class Bm25Index:
             self._segments.append((segment, np.where(mask, mask.cumsum() - 1 + total, -1)))
             total += int(mask.sum())
         self.lengths = np.concatenate([segment.lengths[mask] for segment, mask in zip(segments, masks, strict=True)])
-        self._damping = damping_for(self.lengths)
+        self._damping = _damping_for(self.lengths)
 
     def find(self, term: str) -> tuple[Indices, Floats]:
         """Return the texts that contain a term, and its count in each."""
@@ -125,7 +125,7 @@ def relative_lengths(lengths: NDArray[np.uint32] | Floats) -> Floats:
     return lengths.astype(np.float64) / max(1.0, float(lengths.sum()) / max(1, int(np.count_nonzero(lengths))))
 
 
-def damping_for(lengths: NDArray[np.uint32]) -> Floats:
+def _damping_for(lengths: NDArray[np.uint32]) -> Floats:
     """Return, for each text, the count at which a term earns half of its weight."""
     return _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_lengths(lengths))
 

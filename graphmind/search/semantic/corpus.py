@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmind.retrieval.bm25 import Floats, Indices, Postings, damping_for, relative_lengths
+from graphmind.retrieval.bm25 import Bm25Index, Floats, Indices, Postings, relative_lengths
 from graphmind.search.semantic.path_signals import FileRoles
 from graphmind.search.semantic.segment import Segment
 from graphmind.store.schema import File
@@ -39,22 +39,12 @@ class Field:
     """One searchable field of the corpus, either its chunks or its definitions' names, with the postings."""
 
     def __init__(self, segments: Sequence[tuple[NDArray[Any], Postings, Mask]], sizes: NDArray[np.int32]) -> None:
-        self._postings: list[tuple[Postings, Indices]] = []
-        total = 0
-        for _, postings, included in segments:
-            self._postings.append((postings, np.where(included, included.cumsum() - 1 + total, -1)))
-            total += int(included.sum())
+        self.bm25 = Bm25Index([postings for _, postings, _ in segments], [included for _, _, included in segments])
         self.rows = np.concatenate([rows[included] for rows, _, included in segments])
-        self.lengths = np.concatenate([postings.lengths[included] for _, postings, included in segments])
-        self.damping = damping_for(self.lengths)
+        self.lengths = self.bm25.lengths
         self.file = np.arange(len(sizes)).repeat(sizes)
         self._starts = [0, *sizes.cumsum().tolist()]
         self.file_lengths = relative_lengths(self.total(self.lengths))
-
-    def find(self, term: str) -> tuple[Indices, Floats]:
-        per_segment = [(numbers, *postings.find(term)) for postings, numbers in self._postings]
-        places = np.concatenate([numbers[texts] for numbers, texts, _ in per_segment])
-        return places[places >= 0], np.concatenate([counts for *_, counts in per_segment])[places >= 0]
 
     def span(self, file: int) -> slice:
         return slice(self._starts[file], self._starts[file + 1])

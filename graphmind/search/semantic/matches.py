@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphmind.retrieval.bm25 import Floats, idf
+from graphmind.retrieval.bm25 import Floats, term_scores
 from graphmind.retrieval.question import Name, Question
 from graphmind.search.semantic.corpus import Corpus
 from graphmind.search.semantic.segment import owner_key, whole_names
@@ -33,19 +33,18 @@ class LexicalScores:
     def _score_text(self) -> None:
         chunks = self.corpus.chunks
         damping = _FILE_SATURATION * (0.4 + 0.6 * chunks.file_lengths)
-        for term, weight in self.question.terms.items():
-            places, counts = chunks.find(term)
-            score = self.rarities[term] = weight * idf(max(1, len(places)), len(self.chunks))
-            self.chunks[places] += score * counts / (counts + chunks.damping[places])
-            totals = chunks.total(counts, places)
-            self.files += score * totals / (totals + damping)
+        matches = chunks.bm25.match(self.question.terms)
+        self.chunks = chunks.bm25.scores(matches)
+        for match in matches:
+            self.rarities[match.term] = match.weight
+            self.files += term_scores(match.weight, chunks.total(match.counts, match.texts), damping)
 
     def _score_names(self) -> None:
         names, stems = self.corpus.names, self.question.stems
         prior, damping = names.rows["prior"], 0.3 + 0.9 * names.file_lengths
         matched, whole = np.zeros(len(prior)), sum(self.rarities[term] for term in stems)
         for term in stems:
-            places, share = names.find(term)[0], self.rarities[term] / whole
+            places, share = names.bm25.find(term)[0], self.rarities[term] / whole
             self.described[places] += share
             matched[places] += 1
             totals = names.total(prior[places], places)
@@ -57,7 +56,7 @@ class LexicalScores:
     def _score_definitions_named(self, name: Name) -> None:
         names = self.corpus.names
         for term, confidence in zip(whole_names(name.name), (1.0, 0.5), strict=True):
-            places, _ = names.find(term)
+            places, _ = names.bm25.find(term)
             rows = names.rows[places]
             # Among definitions with one name, a short one is probably an alias or a declaration.
             score: Floats = rows["prior"] * (0.5 + 0.1 * np.log(rows["lines"].clip(1, 150)))

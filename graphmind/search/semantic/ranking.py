@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmind.retrieval.bm25 import Floats, Indices
+from graphmind.retrieval.fusion import is_relevant, weighted_sum
 from graphmind.search.semantic.matches import LexicalScores
 from graphmind.search.semantic.path_signals import NameMatcher
 
@@ -81,7 +82,7 @@ class Ranking:
         return (values / best).clip(0, 1) if best > 0 else np.zeros(len(values))
 
     def _sum(self) -> Floats:
-        return self._role_factors * sum(WEIGHTS[name] * values for name, values in self.signals.items())
+        return self._role_factors * weighted_sum(self.signals, WEIGHTS)
 
     def _best_files(self, scores: Floats, most: int) -> list[int]:
         # Sums taken in another order differ in their last digits, which must not decide a tie.
@@ -91,7 +92,7 @@ class Ranking:
     def _add_meaning(self, similarity: Floats) -> None:
         chunks, passages = self._corpus.chunks, similarity[: len(self._chunk_similarity)]
         self._chunk_similarity = self._scaled(passages, chunks.file)
-        self._relevant |= passages >= _min_similarity(len(passages))
+        self._relevant = is_relevant(self._lexical.chunks, passages, _min_similarity(len(passages)))
         mass = self._scaled(np.sqrt(chunks.total(np.square(self._chunk_similarity**2))))
         self.signals["meaning"] = (chunks.best(self._chunk_similarity) + mass) / 2
         self.signals["summary"] = self._scaled(similarity[len(self._chunk_similarity) :])
