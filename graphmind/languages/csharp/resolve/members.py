@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from graphmind.languages.csharp.resolve.namespaces import NamespaceRules
 from graphmind.languages.nominal.resolve.values import has_flag, is_interface
 from graphmind.languages.nominal.syntax import keys
-from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, method_key, type_key
+from graphmind.languages.nominal.syntax.keys import is_method_key, is_type_key, method_key, name_in_key, type_key
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist_by_name
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -33,7 +33,7 @@ class MemberRules(NamespaceRules):
 
     def lookup_keys(self, key: str) -> tuple[str, ...]:
         if is_method_key(key):
-            return key, bare(key)
+            return key, name_in_key(key)
         return (key,) if is_type_key(key) else (key, method_key(key), type_key(key))
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from graphmind.languages.nominal.resolve.rules import NominalRules
 from graphmind.languages.nominal.resolve.values import has_flag
 from graphmind.languages.nominal.syntax import keys
-from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, qualified, type_key
+from graphmind.languages.nominal.syntax.keys import is_method_key, is_type_key, name_in_key, qualified, type_key
 from graphmind.resolve.candidates import memoize_if_many, shortlist_by_name
 from graphmind.resolve.project import folder_and_parents, join
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -68,7 +68,7 @@ class NamespaceRules(NominalRules):
             return None
         if type_ := self.find_type(namespace, key if is_type_key(key) else type_key(key), origin):
             return type_
-        inner = qualified(namespace, bare(key))
+        inner = qualified(namespace, name_in_key(key))
         is_declared = self.project.publishers(keys.namespace_key(inner)) or inner == self.core_namespace
         return Package(inner, origin) if is_declared and (key.endswith("`0") or not is_type_key(key)) else None
 
@@ -76,14 +76,14 @@ class NamespaceRules(NominalRules):
         if is_method_key(name):
             return ExternalMember(EXTERNAL)
         member = self._member_of_namespace(package.name, name, package.origin)
-        return member or External(qualified(package.name, bare(name)))
+        return member or External(qualified(package.name, name_in_key(name)))
 
     def external_member(self, owner: External, name: str) -> Value | None:
         # An external name may be a namespace as well as a type.
         if type(owner) is External and owner.name.startswith("System.") and not is_method_key(name):
             member = self._member_of_namespace(owner.name, name, "")
             if member or owner.name.count(".") == 1:
-                return member or External(qualified(owner.name, bare(name)))
+                return member or External(qualified(owner.name, name_in_key(name)))
         return super().external_member(owner, name)
 
     def _is_file_level(self, namespace: Symbol) -> bool:
@@ -189,7 +189,7 @@ class NamespaceRules(NominalRules):
     def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
         if is_method_key(key):
             return opaque_member or UNKNOWN
-        return opaque_member or External(bare(key))
+        return opaque_member or External(name_in_key(key))
 
     def extension_method_groups(self, scope: Symbol, key: str) -> Iterator[tuple[Symbol, ...]]:
         """Yields the extension methods with a name, in groups from the innermost namespace outwards."""

@@ -152,12 +152,12 @@ class Rules(CSharpOverloadRules):
         needs_wrapper = self.is_value_type(value) and not self.nullable_underlying(value)
         return self.builtin_instance("Nullable`1", value) if needs_wrapper else value
 
-    def evaluate_present(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_non_null(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of a value that is known not to be null, as after `?.` or before `??`."""
         value = self.evaluate(unit, exprs[0])
         return self.nullable_underlying(value) or value
 
-    def evaluate_stored(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_inferred_var(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type that `var` infers from an initializer."""
         value = self.as_type_argument(self.evaluate(unit, exprs[0]))
         if isinstance(value, Lambda):

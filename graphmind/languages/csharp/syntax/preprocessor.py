@@ -1,4 +1,7 @@
-"""Makes `#if` branches parse. Which symbols a build defines is not known, so every branch is kept if it can be."""
+"""Removes C#'s `#if` directives, so that the file can be parsed.
+
+The symbols that a build defines are not known, so every branch is kept unless that would break the syntax.
+"""
 
 from __future__ import annotations
 
@@ -9,47 +12,58 @@ _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b([^\n]*)", re.MUL
 _NOT_CODE = re.compile(
     rb'//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#[^\n]*|"(?:[^"\\\n]|\\.)*"|\'\\?.\'', re.MULTILINE | re.DOTALL
 )
+# Each level of `#if` scans its branches again, so deeper levels keep all their branches unexamined.
 _MAX_NESTING = 20
-# Blanks that stay where an `#if` and its `#endif` were.
-_OPENS, _CLOSES = b"\f", b"\v"
+# These whitespace characters mark where an `#if` and its `#endif` were, for `conditional_bounds`.
+_IF_MARK, _ENDIF_MARK = b"\f", b"\v"
 _MARKS = re.compile(rb"[\f\v]")
 
 
-def without_rival_branches(source: bytes) -> bytes:
-    """Blank the directives and, where branches are parts of one statement or declaration, all but the first."""
+def remove_directives(source: bytes) -> bytes:
+    """Blanks the directives. If an `#if`'s branches are parts of one statement or declaration, only one is kept."""
     if b"#" not in source:
         return source
     text = bytearray(source)
-    open_: list[list[re.Match[bytes]]] = []
+    open_sections: list[list[re.Match[bytes]]] = []
     directives = list(_DIRECTIVE.finditer(source))
     for directive in directives:
         if directive[1] == b"if":
-            open_.append([])
-        if open_:
-            open_[-1].append(directive)
-        if directive[1] == b"endif" and open_ and len(marks := open_.pop()) > 2 and len(open_) < _MAX_NESTING:
-            spans = [(start.end(), end.start()) for start, end in pairwise(marks)]
-            if not all(_stands_alone(bytes(text[start:end])) for start, end in spans):
-                spans.pop(1 if marks[0][2].strip() == b"false" else 0)
-                for start, end in spans:
-                    text[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
+            open_sections.append([])
+        if open_sections:
+            open_sections[-1].append(directive)
+        if directive[1] == b"endif" and open_sections:
+            section = open_sections.pop()
+            if len(section) > 2 and len(open_sections) < _MAX_NESTING:
+                _blank_conflicting_branches(text, section)
     for directive in directives:
-        mark = {b"if": _OPENS, b"endif": _CLOSES}.get(directive[1], b"")
+        mark = {b"if": _IF_MARK, b"endif": _ENDIF_MARK}.get(directive[1], b"")
         text[directive.start() : directive.end()] = mark.ljust(len(directive[0]))
     return bytes(text)
 
 
 def conditional_bounds(prepared: bytes) -> list[int]:
-    """The offsets at which the text goes in and out of `#if`, by turns."""
+    """Returns the offsets at which preprocessed text enters and leaves an outermost `#if`, alternately."""
     bounds, depth = [], 0
     for mark in _MARKS.finditer(prepared):
-        before, depth = depth, depth + 1 if mark[0] == _OPENS else max(depth - 1, 0)
-        if bool(before) != bool(depth):
+        was_inside = depth > 0
+        depth = depth + 1 if mark[0] == _IF_MARK else max(depth - 1, 0)
+        if was_inside != (depth > 0):
             bounds.append(mark.start())
     return bounds
 
 
-def _stands_alone(branch: bytes) -> bool:
+def _blank_conflicting_branches(text: bytearray, directives: list[re.Match[bytes]]) -> None:
+    """Blanks all but one branch between an `#if` and its `#endif`, unless the branches can follow one another."""
+    branches = [(start.end(), end.start()) for start, end in pairwise(directives)]
+    if all(_is_self_contained(bytes(text[start:end])) for start, end in branches):
+        return
+    branches.pop(1 if directives[0][2].strip() == b"false" else 0)
+    for start, end in branches:
+        text[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
+
+
+def _is_self_contained(branch: bytes) -> bool:
+    """Returns whether a branch is empty, or holds only whole statements and declarations."""
     code = _NOT_CODE.sub(b"", branch).strip()
     balanced = code.count(b"{") == code.count(b"}") and code.count(b"(") == code.count(b")")
     return not code or (balanced and code.endswith((b";", b"}")) and not code.startswith((b"{", b"=", b".", b"else")))

@@ -19,7 +19,14 @@ from graphmind.languages.nominal.resolve.values import (
     unwrap,
 )
 from graphmind.languages.nominal.syntax import keys
-from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, method_key, qualified, type_key
+from graphmind.languages.nominal.syntax.keys import (
+    is_method_key,
+    is_type_key,
+    method_key,
+    name_in_key,
+    qualified,
+    type_key,
+)
 from graphmind.resolve.calls import FITS, MISFIT, UNSURE
 from graphmind.resolve.candidates import Shape, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -69,13 +76,13 @@ class Rules(NominalRules):
     def package_member(self, package: Package, name: str) -> Value | None:
         if is_method_key(name):
             return ExternalMember()
-        type_ = self.find_type(package.name, type_key(bare(name)), package.origin)
-        return type_ or _guess_by_capitalization(qualified(package.name, bare(name)), package.origin)
+        type_ = self.find_type(package.name, type_key(name_in_key(name)), package.origin)
+        return type_ or _guess_by_capitalization(qualified(package.name, name_in_key(name)), package.origin)
 
     def external_member(self, owner: External, name: str) -> Value | None:
         # The owner may really be a package whose name, against convention, starts with a capital.
         may_be_package = type(owner) is External and owner.name and not is_method_key(name)
-        type_ = self.find_type(owner.name, type_key(bare(name)), "") if may_be_package else None
+        type_ = self.find_type(owner.name, type_key(name_in_key(name)), "") if may_be_package else None
         return type_ or super().external_member(owner, name)
 
     def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
@@ -83,7 +90,7 @@ class Rules(NominalRules):
         if (imported := self._single_static_import(namespace, key)) is not None:
             return imported
         origin = namespace.unit.path.lstrip("/")
-        as_type = type_key(bare(key))
+        as_type = type_key(name_in_key(key))
         if not is_method_key(key):
             member = self.declared_member(namespace, key) or self.find_type(namespace.definition.name, as_type, origin)
             if member:
@@ -104,7 +111,7 @@ class Rules(NominalRules):
 
     def _single_static_import(self, namespace: Symbol, key: str) -> Value | None:
         unit = namespace.unit
-        name = bare(key)
+        name = name_in_key(key)
         self.consult(unit, keys.imported_key(name))
         owners = [self.evaluate(unit, expr) for expr in namespace.definition.members.get(keys.imported_key(name), ())]
         if is_type_key(key):
@@ -133,7 +140,7 @@ class Rules(NominalRules):
 
     def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
         if not is_method_key(key):
-            return _guess_by_capitalization(bare(key), scope.unit.path.lstrip("/"))
+            return _guess_by_capitalization(name_in_key(key), scope.unit.path.lstrip("/"))
         scopes = self.enclosing_scopes(scope)
         namespace = next(outer for outer in scopes if outer.definition.kind in ("namespace", "module"))
         sources = self.shortlist_imports(namespace, self._on_demand_imports(namespace), key)
@@ -183,7 +190,7 @@ class Rules(NominalRules):
             by_signature.setdefault(self.override_signature(member, symbol), symbol)
         return Function(tuple(by_signature.values()), member.bindings, member.receiver)
 
-    def evaluate_imported(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_static_import(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves the name in a single static import, which may be a field, a type or a method."""
         owner = self.evaluate(unit, exprs[0])
         return self.static_members([owner], text) or self.member(owner, method_key(text))
@@ -202,7 +209,7 @@ class Rules(NominalRules):
             return InterfaceSuper(self.as_ancestor(self.evaluate(unit, exprs[1]), qualifier.symbol) or qualifier)
         return Super(qualifier.symbol)
 
-    def evaluate_label(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_case_label(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves the constant in a `case` label. An enum constant is written there without its enum's name."""
         subject = self.upper_bound(self.evaluate(unit, exprs[0]))
         if isinstance(subject, Instance) and subject.symbol.definition.kind == "enum":

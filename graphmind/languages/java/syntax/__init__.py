@@ -1,5 +1,9 @@
-"""The Java adapter."""
+"""Walks Java files. Each module below extends the walker of the one before it, starting from `nominal.syntax`.
 
-from graphmind.languages.java.syntax.definitions import Definitions as Walker
+`expressions` handles types and expressions, `statements` statements and patterns, `generated_members` what records and
+Lombok generate, and `definitions` packages, imports, classes and members.
+"""
+
+from graphmind.languages.java.syntax.definitions import DefinitionWalker as Walker
 
 __all__ = ["Walker"]

@@ -20,7 +20,7 @@ from graphmind.languages.nominal.resolve.values import (
     unwrap,
 )
 from graphmind.languages.nominal.syntax import keys
-from graphmind.languages.nominal.syntax.keys import bare, is_method_key, is_type_key, qualified, type_key
+from graphmind.languages.nominal.syntax.keys import is_method_key, is_type_key, name_in_key, qualified, type_key
 from graphmind.resolve.candidates import ANY_SHAPE, Shape, sequence_shape, shortlist
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -209,7 +209,7 @@ class ClassRules(Evaluator):
 
     def static_member(self, type_: Type, name: str) -> Value | None:
         if is_type_key(name) and isinstance(type_.of, Instance):
-            external = External(f"{type_.of.symbol.definition.name}.{bare(name)}")
+            external = External(f"{type_.of.symbol.definition.name}.{name_in_key(name)}")
             return self.member_type(type_.of.symbol, name) or external
         return super().static_member(type_, name)
 
@@ -231,7 +231,7 @@ class ClassRules(Evaluator):
             boxed = self.boxed(owner)
             return self.find_member(boxed, name) if isinstance(boxed, Instance) else ExternalMember()
         if is_type_key(name):
-            return External(qualified(owner.name, bare(name)))
+            return External(qualified(owner.name, name_in_key(name)))
         object_class = self.builtin_instance("Object")
         object_member = self.declared_member(object_class.symbol, name) if isinstance(object_class, Instance) else None
         if isinstance(object_member, Function):

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from graphmind.languages.nominal.resolve.classes import ClassRules
-from graphmind.languages.nominal.syntax.keys import bare, homes_key, is_method_key, is_type_key, type_key
+from graphmind.languages.nominal.syntax.keys import (
+    declaring_namespaces_key,
+    is_method_key,
+    is_type_key,
+    name_in_key,
+    type_key,
+)
 from graphmind.resolve.candidates import ANY_SHAPE, MAX_SCANNED_PARTS, Shape, memoize_if_many, names_shape, shortlist
 from graphmind.resolve.values import Instance, Package, Type, Value
 
@@ -20,13 +26,13 @@ class ImportRules(ClassRules):
             published_key = key if is_type_key(key) or is_method_key(key) else type_key(key)
             return {
                 "namespace": (self._declaring_namespaces_shape(published_key),),
-                "class": (names_shape([bare(key)]),),
+                "class": (names_shape([name_in_key(key)]),),
             }
 
         return shortlist(self.project, ("imports", importer), sources, self._source_shape, name_shape)
 
     def _declaring_namespaces_shape(self, key: str) -> Shape:
-        namespaces = self.published_values(homes_key(key))
+        namespaces = self.published_values(declaring_namespaces_key(key))
 
         def collect() -> Shape:
             return names_shape(namespace.name for namespace in namespaces if isinstance(namespace, Package))
@@ -47,4 +53,4 @@ class ImportRules(ClassRules):
         # The class's bases cannot be resolved here, because their names may come through these same imports.
         if source.of.symbol.definition.kind != "enum" and any(part.definition.bases for part in parts):
             return ANY_SHAPE
-        return {"class": (names_shape(bare(key) for part in parts for key in self.member_names(part)),)}
+        return {"class": (names_shape(name_in_key(key) for part in parts for key in self.member_names(part)),)}

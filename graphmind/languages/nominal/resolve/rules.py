@@ -30,7 +30,7 @@ class NominalRules(OverloadRules):
     def scope_at(self, unit: SourceUnit, expr: Expr) -> Symbol:
         return self.symbol(unit, unit.expressions[expr][1])
 
-    def evaluate_form(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_structural_type(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Evaluates a primitive, an array or another type that no class declares."""
         return BuiltinType(text, self.evaluate_all(unit, exprs))
 
@@ -38,10 +38,10 @@ class NominalRules(OverloadRules):
         result, *inputs = self.evaluate_all(unit, exprs)
         return Lambda(tuple(inputs), result, bool(text))
 
-    def evaluate_group(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_method_group(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return MethodGroup(self.evaluate(unit, exprs[0]))
 
-    def evaluate_either(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_conditional(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of a conditional expression from the types of its branches."""
         values = self.evaluate_all(unit, exprs)
         distinct = list(dict.fromkeys(map(self.unboxed, values)))
@@ -73,7 +73,7 @@ class NominalRules(OverloadRules):
         chosen = self.resolve_call(member, arguments, self.scope_at(unit, exprs[2]))
         return chosen or self.resolve_inapplicable_call(member, arguments, unit.expressions[exprs[0]][-1])
 
-    def evaluate_wanted(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_argument_target(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type that a call expects for the argument whose position is in `text`."""
         target = (lambda: self.evaluate(unit, exprs[2])) if exprs[2] else None
         return self.argument_target_type(

@@ -1,4 +1,8 @@
-"""Names, calls and lambdas where every variable has one type, and an expression can take its type from its place."""
+"""Walks names, calls and lambdas in Java and C#.
+
+Every variable there has one type. Some expressions, such as lambdas, take their type from a target type: the type that
+the code around them expects.
+"""
 
 from __future__ import annotations
 
@@ -14,99 +18,108 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Op, Use
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.walker import Walker
 
-# Each lambda is typed with the help of those before it. Past this many in one call, the rest do without.
+# A lambda argument is typed with the help of the lambdas before it. Each one repeats overload resolution, so only this
+# many lambdas in one call help the later ones.
 _MAX_LAMBDAS = 8
-_LOGICAL = {"==", "!=", "<", ">", "<=", ">=", "&&", "||", "!"}
+_BOOLEAN_OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "&&", "||", "!"}
 
 
-class Calls(Walker):
-    truth: ClassVar[str]  # The name of the boolean type.
-    # Expressions that may stand as a statement, and so as the body of a lambda that returns nothing.
+class CallWalker(Walker):
+    boolean_type: ClassVar[str]  # This is the language's name for the boolean type.
+    # These expressions can be statements, and so can be the body of a lambda that returns nothing.
     statement_expressions: ClassVar[frozenset[str]]
 
     @cached_property
     def _targets(self) -> dict[int, Expr]:
+        """Maps the node id of each expression that is being visited to its target type."""
         return {}
 
-    def sketch(self, node: Node) -> Expr | None:
-        """What is known of an argument before its parameter is. None if it does not depend on the parameter."""
+    def untargeted_value(self, node: Node) -> Expr | None:
+        """Returns what is known of an argument before its target type is, or None if it needs no target type."""
         raise NotImplementedError
 
-    def may_name_methods(self, node: Node) -> bool:
+    def may_be_method_group(self, node: Node) -> bool:
+        """Returns whether an expression could be a method reference in Java, or a method group in C#."""
         raise NotImplementedError
 
     # Types.
 
-    def form(self, name: str, *arguments: Expr) -> Expr:
-        return self.special("form", *arguments, text=name)
+    def structural_type(self, name: str, *arguments: Expr) -> Expr:
+        """Returns a value of a type that no class declares, such as a primitive, an array or a tuple."""
+        return self.special("structural_type", *arguments, text=name)
 
-    def array(self, element: Expr, dimensions: int = 1) -> Expr:
+    def array_of(self, element: Expr, dimensions: int = 1) -> Expr:
         for _ in range(dimensions):
-            element = self.form(ARRAY, element)
+            element = self.structural_type(ARRAY, element)
         return element
 
     @cached_property
     def string(self) -> Expr:
         return self.builtin("String")
 
-    def operate(self, operator: str, *operands: Expr) -> Expr:
-        if operator in _LOGICAL:
-            return self.form(self.truth)
+    def operator_result(self, operator: str, *operands: Expr) -> Expr:
+        """Returns the result of a unary or binary operator."""
+        if operator in _BOOLEAN_OPERATORS:
+            return self.structural_type(self.boolean_type)
         if operator == "+" and self.string in operands:
             return self.string
         return self.special("operator", *operands, text=operator)
 
-    def either(self, values: Sequence[Expr]) -> Expr:
-        """The type of a conditional with these branches."""
+    def conditional_type(self, values: Sequence[Expr]) -> Expr:
+        """Returns the type of a conditional expression whose branches have these values."""
         distinct = list(dict.fromkeys(values))
-        return self.special("either", *distinct) if len(distinct) > 1 else next(iter(distinct), UNKNOWN)
+        if len(distinct) > 1:
+            return self.special("conditional", *distinct)
+        return distinct[0] if distinct else UNKNOWN
 
     # Names.
 
-    def local(self, name: str, type_: Expr) -> None:
+    def declare_local(self, name: str, type_: Expr) -> None:
         self.bind(name, type_).declared = type_
 
-    def spelled(self, name: Node, key: str, kind: str = "references") -> Expr:
-        """Read a bare name under a key."""
-        found = self.find(key)
-        value = self.read(*found) if found else self.make(Op.NAME, self.scope.lookup_scope, key)
-        return self.use(kind, value, name) if found is None or found[0].named else value
+    def read_key(self, name: Node, key: str, kind: str = "references") -> Expr:
+        """Looks up a simple name by its key, and records the use unless it only reads a plain local variable."""
+        local = self.find(key)
+        value = self.read(*local) if local else self.make(Op.NAME, self.scope.lookup_scope, key)
+        return self.use(kind, value, name) if local is None or local[0].named else value
 
-    def block(self, node: Node) -> Expr:
-        """The handler for anything whose variables end with it."""
+    def walk_block(self, node: Node) -> Expr:
+        """Handles a block, or any statement whose variables go out of scope when it ends."""
         self.push()
         self.visit_all(node.named_children)
         self.pop()
         return UNKNOWN
 
-    def returned(self, node: Node | None) -> Expr:
+    def walk_returned(self, node: Node | None) -> Expr:
+        """Visits an expression that the current function returns, and records its value."""
         if node is not None:
-            self.scope.frame.returns.append(self.visit_as(node, self.scope.frame.expected))
+            self.scope.frame.returns.append(self.visit_with_target(node, self.scope.frame.expected))
         return UNKNOWN
 
-    # Targets.
+    # Target types.
 
-    def visit_as(self, node: Node | None, target: Expr) -> Expr:
-        """Visit an expression in a place that calls for a type."""
+    def visit_with_target(self, node: Node | None, target: Expr) -> Expr:
+        """Visits an expression that has a target type."""
         if node is None or not target:
             return self.visit(node)
         self._targets[node.id] = target
-        count = len(self.uses)
+        use_count = len(self.uses)
         value = self.visit(node)
         self._targets.pop(node.id, None)
-        if use := self._method_group(node, count):
+        if use := self._method_group_use(node, use_count):
             use.expr = self.special("overload", use.expr, target)
         return value
 
-    def target(self, node: Node) -> Expr:
+    def target_type(self, node: Node) -> Expr:
         return self._targets.get(node.id, UNKNOWN)
 
-    def _method_group(self, node: Node, count: int) -> Use | None:
-        return self.uses[-1] if len(self.uses) > count and self.may_name_methods(node) else None
+    def _method_group_use(self, node: Node, use_count: int) -> Use | None:
+        """Returns the use that visiting a node has just recorded, if the node could be a method group."""
+        return self.uses[-1] if len(self.uses) > use_count and self.may_be_method_group(node) else None
 
     # Calls.
 
-    def select(
+    def choose_overload(
         self,
         rule: str,
         callee: Expr,
@@ -117,76 +130,98 @@ class Calls(Walker):
         target: Expr = UNKNOWN,
         text: str = "",
     ) -> tuple[Expr, Expr]:
-        """Walk a call's arguments. Return the overload that a rule picks for them, and the arguments."""
+        """Walks a call's arguments, and returns the chosen overload and the arguments.
+
+        `rule` names the special expression that chooses the overload. Arguments that need a target type are walked
+        last, once the others have narrowed the choice.
+        """
         values: list[Expr] = []
-        waiting: list[int] = []
-        groups: list[tuple[int, Use]] = []
-        for at, node in enumerate(nodes):
-            value, count = self.sketch(node), len(self.uses)
+        deferred: list[int] = []
+        method_groups: list[tuple[int, Use]] = []
+        for position, node in enumerate(nodes):
+            value, use_count = self.untargeted_value(node), len(self.uses)
             if value is not None:
-                waiting.append(at)
+                deferred.append(position)
             else:
                 value = self.visit(node)
-                if use := self._method_group(node, count):
-                    groups.append((at, use))
+                if use := self._method_group_use(node, use_count):
+                    method_groups.append((position, use))
             values.append(value)
 
-        def picked() -> tuple[Expr, Expr]:
+        def resolve_overload() -> tuple[Expr, Expr]:
             arguments = self.arguments(values, keywords, types)
             return self.special(rule, callee, arguments, self.reference(self.scope.lookup_scope), text=text), arguments
 
-        call = picked()
-        for number, at in enumerate(waiting, 1):
-            values[at] = self.visit_as(nodes[at], self.special("wanted", *call, target, text=str(at)))
-            if number <= _MAX_LAMBDAS or number == len(waiting):
-                call = picked()
-        for at, use in groups:
-            use.expr = self.special("overload", use.expr, self.special("wanted", *call, target, text=str(at)))
+        call = resolve_overload()
+        for number, position in enumerate(deferred, 1):
+            values[position] = self.visit_with_target(
+                nodes[position], self.special("argument_target", *call, target, text=str(position))
+            )
+            if number <= _MAX_LAMBDAS or number == len(deferred):
+                call = resolve_overload()
+        for position, use in method_groups:
+            use.expr = self.special(
+                "overload", use.expr, self.special("argument_target", *call, target, text=str(position))
+            )
         return call
 
-    def result(self, method: Expr, arguments: Expr) -> Expr:
+    def call_result(self, method: Expr, arguments: Expr) -> Expr:
+        """Returns the value of a call."""
         value = self.make(Op.CALL, method, arguments)
         if self._heights[value] < MAX_HEIGHT // 2:
             return value
-        # A builder's chain may be longer than an expression may be high, so it goes on from a fresh one.
-        self.fill(link := self.placeholder(), value)
-        return link
+        # A chain of calls can nest deeper than `MAX_HEIGHT`. A placeholder restarts the count.
+        placeholder = self.placeholder()
+        self.fill(placeholder, value)
+        return placeholder
 
-    def construct(
-        self, made: Expr, at: Node, name: str, nodes: Sequence[Node], keywords: Sequence[str] = (), target: Expr = 0
+    def call_constructor(
+        self,
+        type_: Expr,
+        name_node: Node,
+        name: str,
+        nodes: Sequence[Node],
+        keywords: Sequence[str] = (),
+        target: Expr = UNKNOWN,
     ) -> Expr:
-        """Call a constructor of a type. The result has the type arguments that the call implies."""
-        constructor, arguments = self.select("constructor", made, nodes, keywords=keywords, target=target)
-        self.use("calls", self.special("class", made), at, called=name)
-        self.use("constructs", constructor, at, called=name)
+        """Records a constructor call, and returns the new instance with the type arguments that the call implies."""
+        constructor, arguments = self.choose_overload("constructor", type_, nodes, keywords=keywords, target=target)
+        self.use("calls", self.special("class", type_), name_node, called=name)
+        self.use("constructs", constructor, name_node, called=name)
         return self.make(Op.CALL, constructor, arguments)
 
     # Lambdas.
 
-    def sketch_of_lambda(self, parameters: Sequence[tuple[str, Expr]]) -> Expr:
+    def unwalked_lambda(self, parameters: Sequence[tuple[str, Expr]]) -> Expr:
+        """Returns a lambda of which only the parameters are known, since its body has not been walked."""
         return self.special("lambda", UNKNOWN, *[type_ for _, type_ in parameters])
 
-    def closure(
+    def walk_lambda(
         self, node: Node, parameters: Sequence[tuple[str, Expr]], body: Node | None, *, asynchronous: bool = False
     ) -> Expr:
-        """Walk a lambda, given each parameter's name and its type if that is written."""
-        target = self.target(node)
-        expected = target and self.make(Op.OUTPUT, target)
+        """Walks a lambda. `parameters` gives each parameter's name and, if it is declared, its type."""
+        target = self.target_type(node)
+        expected = self.make(Op.OUTPUT, target) if target else UNKNOWN
         frame = Frame(self.make(Op.AWAIT, expected) if asynchronous else expected)
         self.push(frame)
-        inputs = [it or (target and self.make(Op.INPUT, target, at)) for at, (_, it) in enumerate(parameters)]
+        inputs = [
+            self.make(Op.INPUT, target, position) if target and not declared else declared
+            for position, (_, declared) in enumerate(parameters)
+        ]
         for (name, _), type_ in zip(parameters, inputs, strict=True):
-            self.local(name, type_)
+            self.declare_local(name, type_)
         if body is not None and body.type == "block":
             self.visit(body)
             last = body.named_child(body.named_child_count - 1) if body.named_child_count else None
             never_ends = last is not None and last.type in ("throw_statement", "while_statement")
-            result = self.either(frame.returns) if frame.returns or never_ends else self.form("void")
-            valued = bool(frame.returns)
+            result = (
+                self.conditional_type(frame.returns) if frame.returns or never_ends else self.structural_type("void")
+            )
+            returns_value = bool(frame.returns)
         else:
-            result = self.visit_as(body, frame.expected)
-            valued = body is not None and body.type not in self.statement_expressions
+            result = self.visit_with_target(body, frame.expected)
+            returns_value = body is not None and body.type not in self.statement_expressions
         self.pop()
         if asynchronous:
             result = self.special("task", result)
-        return self.special("lambda", result, *inputs, text="valued" if valued else "")
+        return self.special("lambda", result, *inputs, text="returns a value" if returns_value else "")

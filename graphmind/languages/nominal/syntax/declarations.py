@@ -1,4 +1,4 @@
-"""Namespaces, classes and their members."""
+"""Defines namespaces, types, type parameters and compiler-generated members in Java and C#."""
 
 from __future__ import annotations
 
@@ -7,21 +7,21 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from graphmind.languages.nominal.syntax.calls import Calls
-from graphmind.languages.nominal.syntax.keys import ARRAY, homes_key, qualified, type_key
+from graphmind.languages.nominal.syntax.calls import CallWalker
+from graphmind.languages.nominal.syntax.keys import ARRAY, declaring_namespaces_key, qualified, type_key
 from graphmind.syntax.facts import TYPE_PARAMETER, Expr, Facts, Flag, Op, Outline, Parameter, Uses
 from graphmind.syntax.scopes import Frame
 
 
-class Declarations(Calls):
+class DeclarationWalker(CallWalker):
     @cached_property
     def _namespaces(self) -> dict[int, str]:
-        """The namespace of each definition, by id."""
+        """Maps the id of each definition to the name of its namespace."""
         return {}
 
     def walk(self, root: Node) -> tuple[Facts, Uses, list[Outline]]:
         facts, uses, outlines = super().walk(root)
-        # The file is not the class that it is named after.
+        # The file's node keeps its extension, so that it cannot be mistaken for the class of the same name.
         outlines[0].name = outlines[0].label = outlines[0].qualified_name = self.path.rpartition("/")[2]
         for outline in outlines[1:]:
             outline.qualified_name = qualified(self._namespaces.get(outline.id, ""), outline.label)
@@ -32,13 +32,17 @@ class Declarations(Calls):
             outer = self._namespaces.get(self.definitions[definition.parent].id, "")
             self._namespaces.setdefault(definition.id, definition.name if definition.kind == "namespace" else outer)
 
-    def namespace(self, name: str, node: Node) -> int:
-        """Define what holds the imports of a stretch of the file. Its types are found by key, not through it."""
+    def define_namespace(self, name: str, node: Node) -> int:
+        """Defines the hidden scope that holds the imports of a package or namespace declaration.
+
+        The types inside are not its members. They are published under their qualified keys.
+        """
         namespace = self.define("namespace", node, node, flags=Flag.HIDDEN, called=name or ".", label="")
         self.definitions[namespace].name = name
         return namespace
 
     def declare_type(self, class_: int, key: str) -> None:
+        """Makes a type visible: to every file if it is at the top level, and otherwise in the current scope."""
         holder = self.scope.holder
         if holder is not None and self.definitions[holder].kind == "namespace":
             self.publish_in(self.definitions[holder].name, key, class_)
@@ -46,11 +50,12 @@ class Declarations(Calls):
             self.declare_name(key, self.reference(class_))
 
     def publish_in(self, namespace: str, key: str, definition: int) -> None:
+        """Publishes a definition under its qualified key, and records that its namespace declares the key."""
         self.publish(qualified(namespace, key), self.reference(definition))
-        self.publish(homes_key(key), self.make(Op.IMPORT, namespace))
+        self.publish(declaring_namespaces_key(key), self.make(Op.IMPORT, namespace))
 
     def declare_type_parameters(self, names: Sequence[Node], owner: int) -> list[int]:
-        """Make them visible in the current scope. Their bounds are the caller's to fill in."""
+        """Defines type parameters in the current scope, with the bound `Object` until the caller sets another."""
         declared = []
         for name in names:
             parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN, parent=owner)
@@ -61,22 +66,26 @@ class Declarations(Calls):
         return declared
 
     def own_type(self, class_: int) -> Expr:
-        parameters = [self.instance(self.reference(each)) for each in self.definitions[class_].type_parameters]
-        return self.instance(self.reference(class_), parameters)
+        """Returns the type of `this` in a class: the class, applied to its own type parameters."""
+        parameters = self.definitions[class_].type_parameters
+        arguments = [self.instance(self.reference(parameter)) for parameter in parameters]
+        return self.instance(self.reference(class_), arguments)
 
-    def implied_method(
-        self, holder: int, at: Node, key: str, result: Expr, parameters: Sequence[Parameter] = ()
+    def define_implicit_method(
+        self, holder: int, anchor: Node, key: str, result: Expr, parameters: Sequence[Parameter] = ()
     ) -> int:
-        """Define a member that the compiler writes."""
+        """Defines a hidden method or constructor that the compiler generates, at the position of `anchor`."""
         kind = "method" if key.endswith("()") else "constructor"
-        method = self.define(kind, at, at, flags=Flag.HIDDEN, parent=holder, called=key.removesuffix("()"))
+        method = self.define(kind, anchor, anchor, flags=Flag.HIDDEN, parent=holder, called=key.removesuffix("()"))
         self.definitions[method].type = result
         self.definitions[method].parameters = list(parameters)
         self.add_member(holder, key, self.reference(method))
         return method
 
     def open_body(self, parameters: Sequence[Parameter], expected: Expr) -> None:
-        """Open the scope of a function's body. Close it with `pop`."""
+        """Opens the scope of a function's body and declares its parameters. The caller closes it with `pop`."""
         self.push(Frame(expected))
         for parameter in parameters:
-            self.local(parameter.name, self.form(ARRAY, parameter.type) if parameter.rest else parameter.type)
+            self.declare_local(
+                parameter.name, self.structural_type(ARRAY, parameter.type) if parameter.rest else parameter.type
+            )

@@ -1,4 +1,4 @@
-"""The terms in which the Java and C# adapters speak to their rules.
+"""Spells the flags and member keys that the Java and C# walkers share with their resolution rules.
 
 A method, a type and a variable may share a name, so each has its own key: `spin()`, ``Wheel`0`` and `spin`.
 """
@@ -18,14 +18,15 @@ EXTENSION: Final = Flag.LANGUAGE << 5
 OVERRIDE: Final = Flag.LANGUAGE << 6
 DELEGATE: Final = Flag.LANGUAGE << 7
 CONTRAVARIANT: Final = Flag.LANGUAGE << 8
-CONDITIONAL: Final = Flag.LANGUAGE << 9  # Only some builds have it.
+CONDITIONAL: Final = Flag.LANGUAGE << 9  # It is inside `#if`, so only some builds have it.
 
 CONSTRUCTOR: Final = "<init>"
 INDEXER: Final = "this[]"
 CONVERSION: Final = "implicit operator"
 GLOBAL_USINGS: Final = "global using"
 
-# Types that no class declares, beside the primitives. A tuple or an anonymous object is named by its fields: `(a,b)`.
+# These name the types, other than primitives, that no class declares. A tuple or an anonymous object is named by its
+# fields, as in `(a,b)`.
 ARRAY: Final = "[]"
 WILDCARD: Final = "?"
 LOWER_BOUND: Final = "? super"
@@ -50,7 +51,8 @@ def is_method_key(key: str) -> bool:
     return key[-2:] == "()"
 
 
-def bare(key: str) -> str:
+def name_in_key(key: str) -> str:
+    """Returns the name in a type's or a method's key."""
     return key.partition("`")[0].removesuffix("()")
 
 
@@ -59,25 +61,25 @@ def qualified(namespace: str, key: str) -> str:
 
 
 def imported_key(name: str) -> str:
-    """Holds the classes from which a static import takes this name."""
+    """Returns the key of the classes from which static imports take this name."""
     return f"import {name}"
 
 
 def explicit_key(key: str) -> str:
-    """Holds the members that implement an interface's without being members of the class."""
+    """Returns the key of an explicit interface implementation, which its plain name does not reach."""
     return f"explicit {key}"
 
 
 def nested_part_key(key: str) -> str:
-    """Finds the parts of the partial classes of this name that lie in other classes."""
+    """Returns the key under which each part of a nested partial class is published."""
     return f"partial {key}"
 
 
-def homes_key(key: str) -> str:
-    """Finds the namespaces that have a type or an extension method of this name."""
-    return f"homes {key}"
+def declaring_namespaces_key(key: str) -> str:
+    """Returns the key that lists the namespaces which declare a type or an extension method."""
+    return f"namespaces of {key}"
 
 
 def namespace_key(name: str) -> str:
-    """Published by every file that opens a namespace."""
+    """Returns the key that every file publishes if it declares this namespace, or one inside it."""
     return f"namespace {name}"
