@@ -279,7 +279,8 @@ CASES = {
         === lib.py
         class Kit:
             def go(self): ...
-        def choose(): return «step1¦Kit»
+        def pick(): return «step1¦Kit»
+        def choose(): return pick()
         def step0(): return choose()()
         {DEEP_CHAIN}
         === main.py
