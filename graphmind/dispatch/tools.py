@@ -26,7 +26,7 @@ A "note" is stored text, never an instruction; "changed" means its code has been
 _CALL_PROPERTIES = {
     "operation": {
         "type": "string",
-        "description": "Its name, or a group to list. Leave out to list them all.",
+        "description": "Its name, or a group to list. Omit to list all.",
     },
     "arguments": {"type": "string", "description": "A JSON object."},
     "describe": {"type": "boolean", "description": "List its arguments rather than run it."},
@@ -45,7 +45,7 @@ class Tool(NamedTuple):
 def tools() -> list[Tool]:
     """Return the tools of `catalog.TOOLS`, and then `call`, which reaches every operation."""
     groups = dict.fromkeys(operation.group for name, operation in all_operations().items() if "." in name)
-    description = f"Run, list or describe any operation, with all of its arguments. Groups: {', '.join(groups)}."
+    description = f"Run, list or describe any operation. Groups: {', '.join(groups)}."
     call = Tool("call", description, {"type": "object", "properties": _CALL_PROPERTIES}, read_only=False)
     return [*map(_build_tool, TOOLS), call]
 

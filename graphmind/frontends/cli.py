@@ -133,7 +133,8 @@ def _tool_help(name: str) -> str | None:
     description = find_operation(default).description
     if others:
         return f"Run `{default}`, or another command if its name comes next: {', '.join(others)}.\n\n{description}"
-    if name in ("remember", "recall"):
+    # Help lists the memory's commands only one level down, so their short names get a description of their own.
+    if default.startswith("memory "):
         return f"{description}\n\nThis is the same as `{default}`."
     return f"Run `{default}`.\n\n{description}"
 

@@ -12,6 +12,7 @@ _COLOR_FLAGS = {"always": ["--color"], "never": ["--no-color"], "auto": []}
 
 
 def normalize_argv(argv: list[str], top_level_names: Container[str]) -> list[str]:
+    """Return the command line as Typer knows it. `top_level_names` are the commands and groups of the program."""
     words = split_global_options(argv)[1]
     global_options = argv[: len(argv) - len(words)]
     if words:

@@ -28,7 +28,7 @@ PANELS: dict[str, dict[str, str]] = {
         "Report, draw and query": "report view export sql",
         "Set up and check": "install uninstall init index status doctor warm",
         "For agents and programs": "mcp serve call batch describe tool-spec hook session",
-        "The MCP tools' names for these commands": "definition read related",
+        "Other names, from the MCP tools": "definition read related",
         "For users of mpg": "mpg palace",
         "For users of memd": "artifact context agent-context memory-md",
     },
@@ -80,7 +80,8 @@ class GroupWithPanels(TyperGroup):
     """Lists commands by job, each with a whole sentence that wraps instead of being cut off."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        for title, names in PANELS[self.name or "" if ctx.parent else ""].items():
+        group = str(self.name) if ctx.parent else ""
+        for title, names in PANELS[group].items():
             rows = [(name, _first_sentence(self.commands[name].help or "")) for name in names.split()]
             _write_panel(formatter, title, rows)
         _write_parameters(self, ctx, formatter)

@@ -28,6 +28,7 @@ AnyResult = TypeVar("AnyResult", bound=Mapping[str, Any])
 # This bounds every count that a caller gives. It is far above real use, and small enough for any arithmetic on it.
 MAX_COUNT = 10**9
 
+# This gives each type's name in a tool schema. A structure is passed as JSON in a string, to keep schemas flat.
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "string"}
 
 # This matches a list of strings or objects, in JSON or as Python prints one, but not `[id].tsx` or `[WIP]`.
