@@ -176,8 +176,9 @@ def related_nodes(context: Context, stash: Record, relation: str, depth: int) ->
             calls = [edge for edge in graph.rows(Edge, "target", frontier) if is_call(edge, frontier[edge.target])]
             neighbours = {edge.source for edge in calls if edge.resolution == RESOLVED}
         else:
-            calls = [edge for edge in graph.rows(Edge, "source", frontier) if edge.kind == "calls"]
-            neighbours = {edge.target for edge in calls if edge.resolution == RESOLVED}
+            edges = [edge for edge in graph.rows(Edge, "source", frontier) if edge.resolution == RESOLVED]
+            targets = graph.nodes(edge.target for edge in edges)
+            neighbours = {edge.target for edge in edges if is_call(edge, targets[edge.target])}
         frontier = graph.nodes(neighbours - visited.keys())
         visited |= frontier
     reached = [node for node in visited.values() if node.id not in start]
