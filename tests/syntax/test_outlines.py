@@ -281,7 +281,7 @@ def add_language(tmp_path, monkeypatch):
     """Puts one folder in the place of `grammars/`, and gives a function that writes its two files."""
 
     def forget():
-        for cached in (catalog.languages, catalog._languages_by_pattern, queries.recipe_of):
+        for cached in (catalog.languages, catalog._languages_by_pattern, queries.compile_language):
             cached.cache_clear()
 
     def add(toml, scm, name="odin"):

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from graphmind.languages.c.resolve.includes import IncludeRules
 from graphmind.languages.c.resolve.paths import prefer
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.languages.c.syntax.conditions import PREDEFINED, evaluate, is_for_another_platform
 from graphmind.resolve.units import SourceUnit, Symbol
 
@@ -34,8 +34,8 @@ class ConditionRules(IncludeRules):
 
     def conditions_of(self, symbol: Symbol) -> list[str]:
         """Returns the conditions of the `#if` branches that enclose a definition."""
-        if symbol.definition.flags & marks.CONDITIONAL:
-            return self.stored_text(symbol, marks.CONDITION).split("\n")
+        if symbol.definition.flags & constants.CONDITIONAL:
+            return self.stored_text(symbol, constants.CONDITION).split("\n")
         return []
 
     def is_compiled(self, symbol: Symbol, from_unit: SourceUnit, use_conditions: str = "") -> bool:
@@ -94,7 +94,7 @@ class ConditionRules(IncludeRules):
     def _macro_value(self, name: str, from_unit: SourceUnit, tested: str) -> int | None:
         """Returns a macro's integer value while the condition `tested` is evaluated, or None if it is undefined."""
         if name in PREDEFINED:
-            return None if name == "__cplusplus" and marks.is_plain_c(from_unit.path) else PREDEFINED[name]
+            return None if name == "__cplusplus" and constants.is_plain_c(from_unit.path) else PREDEFINED[name]
         if name == "__KERNEL__" and self.project.is_file("Kbuild"):
             return 1
         for macro in self.visible_symbols(from_unit, name):
@@ -107,7 +107,7 @@ class ConditionRules(IncludeRules):
         return 1 if _THIS_PLATFORM.fullmatch(name) else None
 
     def _evaluate_macro(self, macro: Symbol, from_unit: SourceUnit) -> int:
-        body = self.stored_text(macro, marks.BODY)
+        body = self.stored_text(macro, constants.BODY)
         return self.memoize(
             ("number", macro, from_unit), lambda: evaluate(body, lambda name: self._macro_value(name, from_unit, "")), 0
         )

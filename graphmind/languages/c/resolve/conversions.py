@@ -7,7 +7,7 @@ from functools import partial
 
 from graphmind.languages.c.resolve.shortlists import ShortlistRules
 from graphmind.languages.c.resolve.types import SMALL_INTEGERS, arithmetic_name, is_const, pointee, remove_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -58,7 +58,7 @@ class ConversionRules(ShortlistRules):
                 return CONVERSION if given is NULL or arithmetic_name(given) == "zero" else MISFIT
             return self._pointer_conversion_rank(target, source, free)
         if isinstance(given, Instance):
-            if given.symbol.definition.flags & marks.EXPLICIT:
+            if given.symbol.definition.flags & constants.EXPLICIT:
                 return MISFIT  # An `enum class` has no implicit conversions.
             return PROMOTION if arithmetic_name(wanted) == "int" else CONVERSION
         if not arithmetic_name(given):
@@ -108,10 +108,10 @@ class ConversionRules(ShortlistRules):
         if not user_conversions:
             return MISFIT
         rank = self._constructor_conversion_rank(wanted, given, free) if isinstance(wanted, Instance) else MISFIT
-        conversions = self.find_member(given, marks.CONVERSION)
+        conversions = self.find_member(given, constants.CONVERSION)
         if isinstance(conversions, Function):
             for symbol in conversions.symbols:
-                if not symbol.definition.flags & marks.EXPLICIT:
+                if not symbol.definition.flags & constants.EXPLICIT:
                     after = self.conversion_rank(wanted, self.type_of(symbol), free, user_conversions=False)
                     rank = max(rank, min(after, USER_DEFINED + 1 if after >= EXACT else USER_DEFINED))
         return rank
@@ -151,18 +151,22 @@ class ConversionRules(ShortlistRules):
         given_shape = partial(self.standard_argument_shape, given)
         for symbol in shortlist(self.project, ("converting", symbols), symbols, self.constructor_shape, given_shape):
             definition = symbol.definition
-            if definition.parameters and not definition.flags & marks.EXPLICIT and self.accepts(constructor, symbol, 1):
+            if (
+                definition.parameters
+                and not definition.flags & constants.EXPLICIT
+                and self.accepts(constructor, symbol, 1)
+            ):
                 parameter_type = substitute(
                     self.parameter_type(symbol, definition.parameters[0]), self.type_arguments_of(wanted)
                 )
                 before = self.conversion_rank(
                     parameter_type, given, self.type_parameters(symbol), user_conversions=False
                 )
-                rank = max(rank, min(before, UNSURE if definition.flags & marks.CONSTRAINED else USER_DEFINED))
+                rank = max(rank, min(before, UNSURE if definition.flags & constants.CONSTRAINED else USER_DEFINED))
         return rank
 
     def constructor(self, instance: Instance) -> Function | None:
-        member = self.declared_member(instance.symbol, marks.CONSTRUCTOR)
+        member = self.declared_member(instance.symbol, constants.CONSTRUCTOR)
         return member if isinstance(member, Function) else None
 
 

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 from graphmind.languages.c.resolve.paths import prefer, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.resolve.scopes import ScopeRules, path_of
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, External, Function, Instance, Package, Type, Value, merged, union
 from graphmind.syntax.facts import CLASS_KINDS
 
 # A declaration of one of these kinds needs more than `symbol_value`, even if it is the only one.
-_INDIRECT_KINDS = ("namespace", marks.USING)
+_INDIRECT_KINDS = ("namespace", constants.USING)
 T = TypeVar("T")
 
 
@@ -49,7 +49,7 @@ class DeclarationRules(ScopeRules):
             anywhere = narrow(anywhere)
         for symbol in anywhere:
             path = symbol.unit.path
-            linkable = not symbol.definition.flags & marks.INTERNAL or path in closure.paths
+            linkable = not symbol.definition.flags & constants.INTERNAL or path in closure.paths
             if linkable and path != from_unit.path and path not in closure.sources:
                 symbols.append(symbol)
         return symbols
@@ -60,7 +60,7 @@ class DeclarationRules(ScopeRules):
             return None
         if len(symbols) == 1 and symbols[0].definition.kind not in _INDIRECT_KINDS:
             definition = symbols[0].definition
-            if definition.kind not in CLASS_KINDS or not definition.flags & marks.DECLARED:
+            if definition.kind not in CLASS_KINDS or not definition.flags & constants.DECLARED:
                 return self.symbol_value(symbols[0])
         if len(symbols) > MAX_LINEAR_SCAN:
             overloads = self.memoize_for_symbols("overloads", symbols, lambda: self._as_overloads(symbols))
@@ -69,7 +69,7 @@ class DeclarationRules(ScopeRules):
         for symbol in symbols:
             if symbol.definition.kind == "namespace":
                 return Package(self.namespace_inside(symbol), from_unit.path)
-        if len({symbol.definition.kind for symbol in symbols} - {marks.PROTOTYPE}) > 1:
+        if len({symbol.definition.kind for symbol in symbols} - {constants.PROTOTYPE}) > 1:
             symbols = self.filter_compiled(symbols, from_unit, "")
         # Any other declaration hides a struct of the same name.
         others = [symbol for symbol in symbols if symbol.definition.kind not in CLASS_KINDS]
@@ -79,7 +79,7 @@ class DeclarationRules(ScopeRules):
         if functions := [value for value in values.values() if isinstance(value, Function)]:
             return merged(functions)
         chosen = prefer(
-            self.filter_compiled(others, from_unit, ""), lambda symbol: not symbol.definition.flags & marks.DECLARED
+            self.filter_compiled(others, from_unit, ""), lambda symbol: not symbol.definition.flags & constants.DECLARED
         )
         value = values[chosen[0]]
         if isinstance(value, Package):
@@ -89,18 +89,18 @@ class DeclarationRules(ScopeRules):
 
     def _as_overloads(self, symbols: Sequence[Symbol]) -> Value | None:
         """Returns the overload set that the symbols form, or None if any of them is not a function."""
-        if not {symbol.definition.kind for symbol in symbols} <= {"function", marks.PROTOTYPE}:
+        if not {symbol.definition.kind for symbol in symbols} <= {"function", constants.PROTOTYPE}:
             return None
         functions = [value for value in map(self.symbol_value, symbols) if isinstance(value, Function)]
         return merged(functions) if functions else None
 
     def resolve_class(self, from_unit: SourceUnit, symbols: Sequence[Symbol]) -> Value | None:
         """Returns the class that the symbols declare, finding its definition if they are only forward declarations."""
-        classes: Sequence[Symbol] = [symbol for symbol in symbols if not symbol.definition.flags & marks.DECLARED]
+        classes: Sequence[Symbol] = [symbol for symbol in symbols if not symbol.definition.flags & constants.DECLARED]
         if symbols and not classes:
             name = symbols[0].definition.name
             namespace = self.namespace_of(symbols[0])
-            keys = [marks.DEFINED + name, f"{marks.DEFINED}{namespace.rpartition('::')[2]}::{name}"]
+            keys = [constants.DEFINED + name, f"{constants.DEFINED}{namespace.rpartition('::')[2]}::{name}"]
             classes = [symbol for key in keys for symbol in self.linkable_definitions(from_unit, key)]
             classes = [symbol for symbol in classes if symbol.definition.kind in CLASS_KINDS]
             classes = [
@@ -117,7 +117,7 @@ class DeclarationRules(ScopeRules):
 
     def declared_member(self, holder: Symbol, name: str) -> Value | None:
         member = super().declared_member(holder, name)
-        if isinstance(member, Type) and isinstance(member.of, Instance) and name != marks.QUALIFIER:
+        if isinstance(member, Type) and isinstance(member.of, Instance) and name != constants.QUALIFIER:
             return self._resolve_nested_class(holder, member.of.symbol)
         return member
 
@@ -130,9 +130,9 @@ class DeclarationRules(ScopeRules):
 
     def _resolve_nested_class(self, holder: Symbol, class_: Symbol) -> Value:
         """Returns a nested class, finding its out-of-line definition if it is only forward-declared."""
-        if not class_.definition.flags & marks.DECLARED:
+        if not class_.definition.flags & constants.DECLARED:
             return Type(Instance(class_))
-        key = f"{marks.DEFINED}{holder.definition.name}::{class_.definition.name}"
+        key = f"{constants.DEFINED}{holder.definition.name}::{class_.definition.name}"
         owners = {symbol: self.class_of(symbol) for symbol in self.linkable_definitions(holder.unit, key)}
         definitions = [symbol for symbol, owner in owners.items() if owner and owner.symbol is holder]
         if definitions:

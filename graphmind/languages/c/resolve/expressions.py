@@ -16,7 +16,7 @@ from graphmind.languages.c.resolve.types import (
     pointer_to,
     remove_const,
 )
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.evaluator import denotes_type
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -72,7 +72,7 @@ class ExpressionRules(LinkRules):
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
         """Finds a method by its out-of-line definition, in case a macro declared it in the class."""
         class_ = instance.symbol
-        key = f"{marks.DEFINED}{class_.definition.name}::{name}"
+        key = f"{constants.DEFINED}{class_.definition.name}::{name}"
         if not class_.unit.external and self.project.publishers(key):
             methods = [
                 symbol for symbol in self.linkable_definitions(class_.unit, key) if symbol.definition.kind == "method"
@@ -94,7 +94,7 @@ class ExpressionRules(LinkRules):
         value = super().read_variable(variable)
         definition = variable.symbol.definition
         inherits_const = (
-            is_const(variable.receiver) and definition.kind == "field" and not definition.flags & marks.MUTABLE
+            is_const(variable.receiver) and definition.kind == "field" and not definition.flags & constants.MUTABLE
         )
         return add_const(value) if inherits_const else value
 
@@ -175,7 +175,7 @@ class ExpressionRules(LinkRules):
     def evaluate_const(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         return add_const(self.evaluate(unit, operands[0]))
 
-    def evaluate_copy(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+    def evaluate_deduced(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Returns the type that `auto` deduces.
 
         A function becomes a signature, since the variable can be reassigned.
@@ -194,7 +194,7 @@ class ExpressionRules(LinkRules):
 
     evaluate_pack = evaluate_text = evaluate_parameter
 
-    def evaluate_either(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+    def evaluate_conditional(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Returns the type of a conditional expression, from whichever branch says more."""
         first, second = (self.evaluate(unit, operand) for operand in operands)
         if first is NULL or arithmetic_name(first) == "zero" or first is UNKNOWN:
@@ -209,7 +209,7 @@ class ExpressionRules(LinkRules):
             return value
         return self.operator_result(operator, value, *self.evaluate_all(unit, operands[1:]))
 
-    def evaluate_listed(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+    def evaluate_array_element(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Returns the element type of an array, as expected by an item of its initializer list."""
         return pointee(self.evaluate(unit, operands[0])) or UNKNOWN
 
@@ -234,13 +234,13 @@ class ExpressionRules(LinkRules):
         class_ = self.own_instance(scope) if scope.definition.kind in CLASS_KINDS else self.class_of(scope)
         if class_ is None:
             return UNKNOWN
-        return pointer_to(add_const(class_) if scope.definition.flags & marks.CONST else class_)
+        return pointer_to(add_const(class_) if scope.definition.flags & constants.CONST else class_)
 
-    def evaluate_root(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+    def evaluate_global_namespace(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Evaluates the leading `::` of a name to the global namespace."""
         return Package("", unit.path)
 
-    def evaluate_associated(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+    def evaluate_argument_dependent(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Adds the overloads that argument-dependent lookup finds for an unqualified call."""
         callee = self.resolve_reference(unit, operands[0])
         name = unit.expressions[operands[0]][2]

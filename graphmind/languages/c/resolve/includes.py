@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from graphmind.languages.c.resolve.graph import IncludeClosure, IncludeGraph
 from graphmind.languages.c.resolve.paths import is_header, prefer_nearest, prefer_same_platform
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Project
@@ -113,7 +113,7 @@ class IncludeRules(Evaluator):
 
     def _includer(self, header: SourceUnit) -> SourceUnit | None:
         def compute() -> SourceUnit | None:
-            paths = self.project.publishers(marks.INCLUDERS + posixpath.basename(header.path))
+            paths = self.project.publishers(constants.INCLUDERS + posixpath.basename(header.path))
             paths = prefer_nearest(header.path, prefer_same_platform(header.path, paths, str), str)[:_MAX_INCLUDERS]
             units = filter(None, map(self.project.unit, paths))
             return next((unit for unit in units if header.path in self.include_closure(unit).paths), None)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from graphmind.languages.c.resolve.overloads import OverloadRules
 from graphmind.languages.c.resolve.paths import names_other_platform, prefer, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.resolve.scopes import path_of
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import Instance
@@ -35,13 +35,13 @@ class LinkRules(OverloadRules):
         first = declarations[0]
         if first.unit.external or (len(declarations) == 1 and self.needs_no_linking(first, from_unit)):
             return LinkResult([first])
-        prototypes = [symbol for symbol in declarations if symbol.definition.flags & marks.DECLARED]
+        prototypes = [symbol for symbol in declarations if symbol.definition.flags & constants.DECLARED]
         definitions: Sequence[Symbol] = [symbol for symbol in declarations if symbol not in prototypes]
         included = self.include_closure(from_unit).paths
         if prototypes and not any(self.is_compiled(symbol, from_unit, use_conditions) for symbol in definitions):
             # A function that was declared `static` is defined in the same translation unit.
             is_static = any(
-                symbol.definition.flags & marks.INTERNAL and symbol.unit is from_unit for symbol in prototypes
+                symbol.definition.flags & constants.INTERNAL and symbol.unit is from_unit for symbol in prototypes
             )
             others = self._find_definitions(prototypes[0], from_unit)
             if is_static:
@@ -63,7 +63,7 @@ class LinkRules(OverloadRules):
 
     def needs_no_linking(self, symbol: Symbol, from_unit: SourceUnit) -> bool:
         """Returns whether a symbol is a definition that every build compiles into the file."""
-        if symbol.definition.flags & (marks.DECLARED | marks.CONDITIONAL):
+        if symbol.definition.flags & (constants.DECLARED | constants.CONDITIONAL):
             return False
         if symbol.unit is from_unit:
             return True
@@ -76,15 +76,15 @@ class LinkRules(OverloadRules):
         class_ = self.class_of(declaration)
         namespace = self.namespace_of(declaration)
         # A friend function is declared in a class, but belongs to the enclosing namespace.
-        if declaration.definition.flags & marks.FRIEND:
+        if declaration.definition.flags & constants.FRIEND:
             class_ = None
         outer = class_.symbol.definition.name if class_ else namespace.rpartition("::")[2]
         keys = []
         if outer:
-            keys.append(f"{marks.DEFINED}{outer}::{name}")
+            keys.append(f"{constants.DEFINED}{outer}::{name}")
         if class_ is None:
-            keys.append(marks.DEFINED + name)
-        is_variable = bool(declaration.definition.flags & marks.OBJECT)
+            keys.append(constants.DEFINED + name)
+        is_variable = bool(declaration.definition.flags & constants.OBJECT)
         narrow = None if is_variable else partial(self.redeclarations, declaration)
         if any(len(self.project.publishers(key)) > MAX_LINEAR_SCAN for key in keys):
             # Many programs may each define the name. A file that defines it itself needs none of the others.
@@ -103,19 +103,19 @@ class LinkRules(OverloadRules):
     ) -> list[Symbol]:
         """Returns the candidates that define the declaration, as a member of `class_` or of no class."""
         namespace = self.namespace_of(declaration)
-        is_variable = bool(declaration.definition.flags & marks.OBJECT)
+        is_variable = bool(declaration.definition.flags & constants.OBJECT)
         definitions = []
         for symbol in candidates:
             kind = symbol.definition.kind
             owner = self.class_of(symbol)
             if kind in CLASS_KINDS or (kind in VARIABLE_KINDS) != is_variable:
                 continue
-            if symbol.definition.flags & marks.FRIEND:
+            if symbol.definition.flags & constants.FRIEND:
                 owner = None
             if class_ is not None:
                 same_scope = owner is not None and owner.symbol is class_.symbol
             else:
-                has_c_linkage = (symbol.definition.flags | declaration.definition.flags) & marks.UNTYPED
+                has_c_linkage = (symbol.definition.flags | declaration.definition.flags) & constants.UNTYPED
                 same_scope = owner is None and (bool(has_c_linkage) or self.namespace_of(symbol) == namespace)
             if same_scope and (is_variable or self.same_function(declaration, symbol)):
                 definitions.append(symbol)
@@ -124,7 +124,7 @@ class LinkRules(OverloadRules):
         parameters = self.written_signature(declaration)[2:]
 
         def has_same_spelling(symbol: Symbol) -> bool:
-            return self.written_signature(symbol)[2:] == parameters or bool(symbol.definition.flags & marks.UNTYPED)
+            return self.written_signature(symbol)[2:] == parameters or bool(symbol.definition.flags & constants.UNTYPED)
 
         return list(prefer(definitions, has_same_spelling))
 
@@ -155,7 +155,8 @@ class LinkRules(OverloadRules):
 
     def _has_main(self, unit: SourceUnit) -> bool:
         return any(
-            not main.definition.flags & marks.CONDITIONAL for main in self.file_symbols(unit, marks.DEFINED + "main")
+            not main.definition.flags & constants.CONDITIONAL
+            for main in self.file_symbols(unit, constants.DEFINED + "main")
         )
 
     def _is_certain_link(
@@ -179,7 +180,7 @@ class LinkRules(OverloadRules):
             )
         if any(self.is_compiled(prototype, from_unit, use_conditions) for prototype in prototypes):
             return True
-        if is_included or (not definition.flags & marks.UNTYPED and definition.kind == "macro"):
+        if is_included or (not definition.flags & constants.UNTYPED and definition.kind == "macro"):
             return (
                 is_active
                 or self.can_be_compiled(symbol, from_unit)
@@ -191,7 +192,7 @@ class LinkRules(OverloadRules):
 
     def definition(self, declaration: Symbol) -> Symbol:
         """Returns the definition of a member function, or the declaration itself if no definition is found."""
-        if not declaration.definition.flags & marks.DECLARED:
+        if not declaration.definition.flags & constants.DECLARED:
             return declaration
         link = partial(self.link, [declaration], declaration.unit)
         definitions = self.memoize(("definition", declaration), link, LinkResult(())).symbols
@@ -202,22 +203,22 @@ class LinkRules(OverloadRules):
         definition = symbol.definition
         if definition.kind not in ("function", "method", "macro"):
             return ()
-        is_file_local = definition.kind == "macro" or definition.flags & marks.INTERNAL
-        if is_file_local and not definition.flags & marks.CONDITIONAL:
+        is_file_local = definition.kind == "macro" or definition.flags & constants.INTERNAL
+        if is_file_local and not definition.flags & constants.CONDITIONAL:
             return ()
 
         def compute() -> Sequence[Symbol]:
             owner = self.class_of(symbol)
             parent = self.parent(symbol)
-            is_conditional = definition.flags & marks.CONDITIONAL
+            is_conditional = definition.flags & constants.CONDITIONAL
             if definition.kind == "macro":
                 candidates = self.file_symbols(symbol.unit, definition.name) if is_conditional else []
             elif owner and parent is owner.symbol:
                 candidates = self.symbols_in(parent, definition.name) if is_conditional else []
             else:
                 qualifier = f"{owner.symbol.definition.name}::" if owner else ""
-                key = marks.DEFINED + qualifier + definition.name
-                paths = () if definition.flags & marks.INTERNAL else self._other_platform_publishers(key)
+                key = constants.DEFINED + qualifier + definition.name
+                paths = () if definition.flags & constants.INTERNAL else self._other_platform_publishers(key)
                 others = [path for path in paths if path != symbol.unit.path]
                 candidates = self.file_symbols(symbol.unit, key) if is_conditional else []
                 candidates += [other for path in others for other in self.file_symbols(self.project.unit(path), key)]
@@ -246,7 +247,7 @@ class LinkRules(OverloadRules):
         if other.unit is symbol.unit:
             is_alternative = self.conditions_of(other) != self.conditions_of(symbol)
         else:
-            is_alternative = not definition.flags & marks.INTERNAL
+            is_alternative = not definition.flags & constants.INTERNAL
         return is_alternative and self.same_function(symbol, other)
 
 

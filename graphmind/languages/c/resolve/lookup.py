@@ -12,7 +12,7 @@ from graphmind.languages.c.resolve.declarations import DeclarationRules
 from graphmind.languages.c.resolve.paths import is_header
 from graphmind.languages.c.resolve.scopes import is_global
 from graphmind.languages.c.resolve.types import add_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import names_shape, shortlist
 from graphmind.resolve.evaluator import Expression, denotes_type
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -34,13 +34,13 @@ from graphmind.syntax.facts import ALIAS, CLASS_KINDS, SCOPE_KINDS, Expr
 # The walk through enclosing scopes stops here, because qualifiers in broken code can form a cycle.
 _MAX_NESTING = 64
 # A prefix on a name restricts its lookup, as `struct` does for a tag. `_KINDS_BY_PREFIX` gives what each accepts.
-_PREFIXES = (marks.TAG, marks.NAMESPACE, marks.SCOPE, marks.UNEXPANDED)
+_PREFIXES = (constants.TAG, constants.NAMESPACE, constants.SCOPE, constants.UNEXPANDED)
 _CLASS_AND_SCOPE_KINDS = CLASS_KINDS | SCOPE_KINDS
 _MACROS = frozenset({"macro"})
 _KINDS_BY_PREFIX = {
-    marks.TAG: CLASS_KINDS,
-    marks.NAMESPACE: {"namespace", marks.USING},
-    marks.SCOPE: {"namespace", marks.USING, ALIAS, *CLASS_KINDS},
+    constants.TAG: CLASS_KINDS,
+    constants.NAMESPACE: {"namespace", constants.USING},
+    constants.SCOPE: {"namespace", constants.USING, ALIAS, *CLASS_KINDS},
 }
 
 
@@ -64,9 +64,9 @@ class LookupRules(DeclarationRules):
             value = self._resolve_global_name(from_unit, name, prefix, symbols)
             if value is not None:
                 return value
-        macros = self.filter_by_kind(symbols, _MACROS) if prefix in ("", marks.NAMESPACE, marks.SCOPE) else []
+        macros = self.filter_by_kind(symbols, _MACROS) if prefix in ("", constants.NAMESPACE, constants.SCOPE) else []
         # The walker has already applied the macros that this file defines.
-        function_like = [macro for macro in macros if macro.definition.flags & marks.TAKES_ARGUMENTS]
+        function_like = [macro for macro in macros if macro.definition.flags & constants.TAKES_ARGUMENTS]
         if any(macro.unit is not from_unit and self.is_compiled(macro, from_unit) for macro in function_like):
             return Function(tuple(macros))
         for macro in self.filter_compiled(macros, from_unit, "")[:1]:
@@ -76,7 +76,7 @@ class LookupRules(DeclarationRules):
         value = self._search_enclosing_scopes(scope, name, prefix, symbols)
         if value is None and not macros and not self.is_libc_function(name):
             others = self.fallback_symbols(from_unit, name)
-            if prefix in ("", marks.SCOPE):
+            if prefix in ("", constants.SCOPE):
                 macros = [symbol for symbol in others if symbol.definition.kind == "macro"]
             value = self._search_enclosing_scopes(scope, name, prefix, others) if others else None
         if value is None and macros:
@@ -87,7 +87,7 @@ class LookupRules(DeclarationRules):
         self, from_unit: SourceUnit, name: str, prefix: str, symbols: Sequence[Symbol]
     ) -> Value | None:
         """Resolves a file-scope name that has only macros or only global declarations, as most names in C do."""
-        if prefix not in ("", marks.TAG) or self._standard_library_symbols(from_unit, name):
+        if prefix not in ("", constants.TAG) or self._standard_library_symbols(from_unit, name):
             return None
         if not prefix and all(symbol.definition.kind == "macro" and not symbol.definition.type for symbol in symbols):
             return Function(tuple(symbols))
@@ -117,8 +117,8 @@ class LookupRules(DeclarationRules):
             if definition.kind in SCOPE_KINDS:
                 namespace = self.namespace_inside(scope)
                 break
-            is_const_method = is_const_method or bool(definition.flags & marks.CONST)
-            if prefix != marks.NAMESPACE:
+            is_const_method = is_const_method or bool(definition.flags & constants.CONST)
+            if prefix != constants.NAMESPACE:
                 using_directives += [self.evaluate(scope.unit, expr) for expr in definition.wildcards]
             owner = self.qualifier(scope)
             if isinstance(owner, Package):
@@ -127,7 +127,7 @@ class LookupRules(DeclarationRules):
             for class_ in (self.own_instance(scope) if definition.kind in CLASS_KINDS else None, owner):
                 if class_ and (value := self._search_class(class_, name, prefix, is_const_method)) is not None:
                     return value
-            has_unknown_qualifier = definition.flags & marks.QUALIFIED and owner is None
+            has_unknown_qualifier = definition.flags & constants.QUALIFIED and owner is None
             if has_unknown_qualifier and definition.kind != "function" and not (prefix or symbols):
                 return UNKNOWN  # It may be a member of a class that cannot be found.
             scope = owner.symbol if owner else self.parent(scope) or scope
@@ -138,14 +138,14 @@ class LookupRules(DeclarationRules):
             if value is not None:
                 return value
             namespace = namespace.rpartition("::")[0] if namespace else None
-        if prefix == marks.NAMESPACE:
+        if prefix == constants.NAMESPACE:
             namespaces = [symbol for symbol in symbols if symbol.definition.kind == "namespace"]
             return self.combine_declarations(from_unit, namespaces[:1])
         return None
 
     def _search_class(self, class_: Instance, name: str, prefix: str, is_const_method: bool) -> Value | None:
         """Looks up an unqualified name among a class's members, its own name and the names of its bases."""
-        if prefix == marks.NAMESPACE:
+        if prefix == constants.NAMESPACE:
             return None
         if class_.symbol.definition.name == name:
             return Type(class_)
@@ -156,12 +156,12 @@ class LookupRules(DeclarationRules):
                 if isinstance(ancestor, Instance) and ancestor.symbol.definition.name == name:
                     return Type(ancestor)
             return None
-        if prefix == marks.TAG:
+        if prefix == constants.TAG:
             return member if isinstance(member, Type) else None
         return member if prefix not in _KINDS_BY_PREFIX or denotes_type(member) else None
 
     def _standard_library_symbols(self, from_unit: SourceUnit, name: str) -> list[Symbol]:
-        if from_unit.external or marks.is_plain_c(from_unit.path):
+        if from_unit.external or constants.is_plain_c(from_unit.path):
             return []
         return self.file_symbols(self.project.library("cpp", "std.hpp"), name)
 
@@ -175,15 +175,17 @@ class LookupRules(DeclarationRules):
 
         C allows calling such a function, or pointing to such a struct.
         """
-        if from_unit.external or prefix == marks.NAMESPACE:
+        if from_unit.external or prefix == constants.NAMESPACE:
             return External(name)
-        linkable = self.linkable_definitions(from_unit, marks.DEFINED + name)
+        linkable = self.linkable_definitions(from_unit, constants.DEFINED + name)
         symbols = [symbol for symbol in linkable if not self.namespace_of(symbol)]
-        if prefix == marks.TAG:
+        if prefix == constants.TAG:
             classes = [symbol for symbol in symbols if symbol.definition.kind in CLASS_KINDS]
             return self.resolve_class(from_unit, classes) or External(name)
-        symbols = [symbol for symbol in symbols if symbol.definition.kind not in CLASS_KINDS and prefix != marks.SCOPE]
-        if symbols and (marks.is_plain_c(from_unit.path) or is_header(from_unit.path)):
+        symbols = [
+            symbol for symbol in symbols if symbol.definition.kind not in CLASS_KINDS and prefix != constants.SCOPE
+        ]
+        if symbols and (constants.is_plain_c(from_unit.path) or is_header(from_unit.path)):
             value = self.combine_declarations(from_unit, symbols) or UNKNOWN
             # A macro may have declared the variable, but the name may instead be a field that is passed to a macro.
             return value if isinstance(value, Function) else union([value, UNKNOWN])
@@ -199,7 +201,7 @@ class LookupRules(DeclarationRules):
 
     def package_member(self, package: Package, name: str) -> Value | None:
         from_unit = self.origin_unit(package)
-        prefix = marks.NAMESPACE if name.startswith(marks.NAMESPACE) else ""
+        prefix = constants.NAMESPACE if name.startswith(constants.NAMESPACE) else ""
         if from_unit is None:
             return None
         name = name.removeprefix(prefix)
@@ -208,7 +210,7 @@ class LookupRules(DeclarationRules):
             return External(name)
         if member is None:
             member = self._search_namespaces(from_unit, [package.name], self.fallback_symbols(from_unit, name), prefix)
-        return member or (UNKNOWN if package.name else self._resolve_undeclared(from_unit, name, marks.UNEXPANDED))
+        return member or (UNKNOWN if package.name else self._resolve_undeclared(from_unit, name, constants.UNEXPANDED))
 
     def declared_in(self, from_unit: SourceUnit, namespaces: list[str], name: str, prefix: str = "") -> Value | None:
         symbols = [*self.visible_symbols(from_unit, name), *self._standard_library_symbols(from_unit, name)]
@@ -238,7 +240,7 @@ class LookupRules(DeclarationRules):
             return [symbol for symbol in candidates if self.namespace_of(symbol) in namespaces]
 
         matching = self.memoize_for_symbols(("kind", prefix), symbols, of_right_kind)
-        if matching and prefix != marks.NAMESPACE:
+        if matching and prefix != constants.NAMESPACE:
             directives = self._using_directives(from_unit)
             # The list grows during the loop, because `using namespace` is transitive.
             for name in namespaces:
@@ -252,7 +254,7 @@ class LookupRules(DeclarationRules):
 
         def compute() -> dict[str, list[str]]:
             opened: dict[str, list[str]] = {}
-            for directive in self.visible_symbols(from_unit, marks.DIRECTIVES):
+            for directive in self.visible_symbols(from_unit, constants.DIRECTIVES):
                 if isinstance(package := self.symbol_value(directive), Package):
                     opened.setdefault(self.namespace_of(directive), []).append(package.name)
             return opened

@@ -8,7 +8,7 @@ from graphmind.languages.c.resolve.conversions import ELLIPSIS, EXACT, MISFIT, U
 from graphmind.languages.c.resolve.shortlists import exact_shape, is_c_function_or_macro
 from graphmind.languages.c.resolve.templates import TemplateRules, type_size
 from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.calls import Arguments, CallSiteArguments
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, Shape, memoize_if_many, sequence_shape, shortlist
 from graphmind.resolve.units import Symbol
@@ -35,7 +35,7 @@ class OverloadRules(TemplateRules):
         """Returns what distinguishes a function from its overloads, as it is written in the source."""
         definition = symbol.definition
         return (
-            definition.flags & marks.CONST,
+            definition.flags & constants.CONST,
             len(definition.type_parameters),
             *(parameter.name for parameter in definition.parameters),
         )
@@ -47,13 +47,13 @@ class OverloadRules(TemplateRules):
         if is_c_function_or_macro(first) or is_c_function_or_macro(second):
             return True
         one, other = first.definition, second.definition
-        if (one.flags ^ other.flags) & marks.CONST or len(one.parameters) != len(other.parameters):
+        if (one.flags ^ other.flags) & constants.CONST or len(one.parameters) != len(other.parameters):
             return False
         pairs = list(zip(one.parameters, other.parameters, strict=True))
         if any(left.rest != right.rest for left, right in pairs):
             return False
         # An out-of-line definition also lists the template parameters of its class, so the counts may differ.
-        is_out_of_line = (one.flags | other.flags) & marks.QUALIFIED
+        is_out_of_line = (one.flags | other.flags) & constants.QUALIFIED
         if not is_out_of_line and len(one.type_parameters) != len(other.type_parameters):
             return False
         for left, right in pairs:
@@ -84,9 +84,11 @@ class OverloadRules(TemplateRules):
 
     def _redeclares(self, first: Symbol, second: Symbol) -> bool:
         flags = first.definition.flags | second.definition.flags
-        if not flags & (marks.DECLARED | marks.CONDITIONAL) and not is_c_function_or_macro(first):
+        if not flags & (constants.DECLARED | constants.CONDITIONAL) and not is_c_function_or_macro(first):
             return False
-        if (first.definition.flags & second.definition.flags) & marks.CONSTRAINED and not flags & marks.CONDITIONAL:
+        if (
+            first.definition.flags & second.definition.flags
+        ) & constants.CONSTRAINED and not flags & constants.CONDITIONAL:
             return False
         return self.namespace_of(first) == self.namespace_of(second) and self.same_function(first, second)
 
@@ -150,7 +152,7 @@ class OverloadRules(TemplateRules):
             )
 
         def fits_exactly(symbol: Symbol) -> bool:
-            if symbol.definition.type_parameters or symbol.definition.flags & marks.CONSTRAINED:
+            if symbol.definition.type_parameters or symbol.definition.flags & constants.CONSTRAINED:
                 return False
             (receiver_rank, _), *ranks = self._argument_ranks(function, symbol, arguments)
             # Adding `const` to the pointee lowers a rank by 1, and still counts as an exact match.
@@ -183,7 +185,7 @@ class OverloadRules(TemplateRules):
                 return False
             else:
                 better |= first_rank > second_rank
-        if first.definition.flags & marks.CONSTRAINED:
+        if first.definition.flags & constants.CONSTRAINED:
             return False
         if better or not second.definition.type_parameters:
             return better
@@ -243,13 +245,13 @@ class OverloadRules(TemplateRules):
         if expression[0] != Op.SPECIAL:
             return False
         if expression[1] != "temporary":
-            may_be_either = expression[1] in ("either", "operator") and expression[3] not in ("*", "[]")
+            may_be_either = expression[1] in ("conditional", "operator") and expression[3] not in ("*", "[]")
             return None if may_be_either else False
         inner = unit.expressions[expression[2][0]]
         callee = self.evaluate(unit, inner[1]) if inner[0] == Op.CALL else NULL
         if not isinstance(callee, Function):
             return None if callee is UNKNOWN or isinstance(callee, External) else True
-        return not callee.symbols[0].definition.flags & marks.GIVES_REFERENCE
+        return not callee.symbols[0].definition.flags & constants.GIVES_REFERENCE
 
 
 def _qualifiers(written_type: str) -> tuple[int, bool]:
@@ -273,8 +275,8 @@ def _receiver_rank(receiver: Value | None, symbol: Symbol) -> int:
     if receiver is None or flags & Flag.STATIC:
         return EXACT
     if is_const(receiver):
-        return EXACT if flags & marks.CONST else MISFIT
-    return EXACT - 1 if flags & marks.CONST else EXACT
+        return EXACT if flags & constants.CONST else MISFIT
+    return EXACT - 1 if flags & constants.CONST else EXACT
 
 
 def _may_be_same_type(first: Value, second: Value) -> bool:

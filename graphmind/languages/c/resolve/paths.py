@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ _OTHER_PLATFORM = re.compile(
 )
 _THIS_PLATFORM = re.compile(r"(?:^|/)arch/x86/|(?:^|[/_.-])(?:linux|x86|x86_64)(?=[_.-][^/]*$)")
 
-is_header = lru_cache(_MAX_CACHED_PATHS)(marks.is_header)
+is_header = lru_cache(_MAX_CACHED_PATHS)(constants.is_header)
 
 
 def prefer(items: Sequence[T], test: Callable[[T], object]) -> Sequence[T]:

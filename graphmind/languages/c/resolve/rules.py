@@ -11,7 +11,7 @@ from graphmind.languages.c.resolve.expressions import ExpressionRules, Operands
 from graphmind.languages.c.resolve.overloads import MAX_OVERLOADS
 from graphmind.languages.c.resolve.paths import is_header
 from graphmind.languages.c.resolve.types import pointee, remove_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import shortlist
 from graphmind.resolve.evaluator import Expression, denotes_type
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -34,7 +34,7 @@ from graphmind.store.schema import Guess
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS, Expr, Op, Use
 
 # These keys hold constructors, conversion operators or the walker's own data, none of which is matched as an override.
-_SPECIAL_MEMBERS = (marks.CONSTRUCTOR, marks.CONVERSION, marks.CONDITION, marks.QUALIFIER)
+_SPECIAL_MEMBERS = (constants.CONSTRUCTOR, constants.CONVERSION, constants.CONDITION, constants.QUALIFIER)
 
 
 class Rules(ExpressionRules):
@@ -42,7 +42,7 @@ class Rules(ExpressionRules):
     overloading = True
     call_name = "operator()"
 
-    def evaluate_free(self, unit: SourceUnit, operands: Operands, use_conditions: str) -> Value:
+    def evaluate_global_name(self, unit: SourceUnit, operands: Operands, use_conditions: str) -> Value:
         """Resolves a use of a name to definitions. The operands are the name and, for a call, its arguments."""
         value = self.resolve_reference(unit, operands[0])
         if isinstance(value, Function) and not value.bindings and value.receiver is None:
@@ -58,7 +58,7 @@ class Rules(ExpressionRules):
             return self._resolve_target(value, unit, operands[1], use_conditions)
         return union([self._resolve_target(option, unit, operands[1], use_conditions) for option in value.options])
 
-    evaluate_member = evaluate_local = evaluate_free
+    evaluate_member = evaluate_local = evaluate_global_name
 
     def _resolve_target(self, value: Value, unit: SourceUnit, arguments: Expr, use_conditions: str) -> Value:
         """Follows a value to its definitions, by overload resolution and then linking."""
@@ -86,11 +86,11 @@ class Rules(ExpressionRules):
                 if not is_certain or (not symbols and self.is_libc_function(group[0].definition.name)):
                     targets.append(EXTERNAL)
             return union(targets or [NULL])
-        if isinstance(value, Variable) and value.symbol.definition.flags & marks.DECLARED:
+        if isinstance(value, Variable) and value.symbol.definition.flags & constants.DECLARED:
             return union(
                 [Variable(symbol) for symbol in self.link([value.symbol], unit, use_conditions).symbols] or [value]
             )
-        if isinstance(value, Type) and marks.is_plain_c(unit.path) and arguments:
+        if isinstance(value, Type) and constants.is_plain_c(unit.path) and arguments:
             return EXTERNAL
         return value
 
@@ -102,7 +102,7 @@ class Rules(ExpressionRules):
                 return False
         return True
 
-    def evaluate_loose(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+    def evaluate_unparsed_name(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Resolves a name in unparsed code. A variable is not trusted, because an unseen local may shadow it."""
         value = self.resolve_reference(unit, operands[0])
         kind = value.symbol.definition.kind if isinstance(value, Variable) else ""
@@ -120,14 +120,18 @@ class Rules(ExpressionRules):
     def edge_kind(self, unit: SourceUnit, use: Use) -> str:
         """Decides whether `count(3)` is a call, or only a reference such as a field initializer or a cast."""
         expression = unit.expressions[use.expr]
-        if use.kind != "calls" or expression[0] != Op.SPECIAL or expression[1] not in ("class", "free", "member"):
+        if (
+            use.kind != "calls"
+            or expression[0] != Op.SPECIAL
+            or expression[1] not in ("class", "global_name", "member")
+        ):
             return use.kind
         callee = self.resolve_reference(unit, expression[2][0])
         if not denotes_type(callee):
             return "references" if expression[1] == "class" and not isinstance(callee, External) else use.kind
         type_ = remove_const(self.instance_of_type(callee))
         is_class = isinstance(type_, Instance) and type_.symbol.definition.kind != "enum"
-        if marks.is_plain_c(unit.path):
+        if constants.is_plain_c(unit.path):
             return "references" if isinstance(callee, Variable) else use.kind
         return use.kind if is_class or isinstance(type_, TypeParameter) else "references"
 
@@ -137,7 +141,7 @@ class Rules(ExpressionRules):
 
     def guess_kind(self, expression: Expression, name: str) -> int:
         if expression[0] == Op.SPECIAL:
-            return {"free": Guess.ANY, "member": Guess.MEMBER}.get(expression[1], Guess.NONE)
+            return {"global_name": Guess.ANY, "member": Guess.MEMBER}.get(expression[1], Guess.NONE)
         return super().guess_kind(expression, name)
 
     def external_member(self, owner: External, name: str) -> Value | None:
@@ -170,12 +174,12 @@ class Rules(ExpressionRules):
                 self.project, ("overridable", symbols), symbols, self.signature_shape, shape_of_method
             )
             for symbol in candidates:
-                differs_in_const = (symbol.definition.flags ^ method.definition.flags) & marks.CONST
+                differs_in_const = (symbol.definition.flags ^ method.definition.flags) & constants.CONST
                 matches_in_template = in_template and self.same_parameters(method, inherited, symbol)
                 if not differs_in_const and (matches_in_template or self.same_function(method, symbol)):
                     matches.append(symbol)
         # A function that overrides a virtual function is virtual too, even without the keyword.
         virtual_positions = [
-            position for position, symbol in enumerate(matches) if symbol.definition.flags & marks.VIRTUAL
+            position for position, symbol in enumerate(matches) if symbol.definition.flags & constants.VIRTUAL
         ]
         return matches[: virtual_positions[-1] + 1] if virtual_positions else []

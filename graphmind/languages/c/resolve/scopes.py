@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.languages.c.resolve.conditions import ConditionRules
 from graphmind.languages.c.resolve.types import remove_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, Function, Instance, Module, Package, Type, Value, Variable
 from graphmind.syntax.facts import CLASS_KINDS, Flag
@@ -15,9 +15,9 @@ from graphmind.syntax.facts import CLASS_KINDS, Flag
 class ScopeRules(ConditionRules):
     def symbol_value(self, symbol: Symbol) -> Value:
         definition = symbol.definition
-        if definition.kind == marks.PROTOTYPE:
-            return Variable(symbol) if definition.flags & marks.OBJECT else Function((symbol,))
-        if definition.kind == marks.USING:
+        if definition.kind == constants.PROTOTYPE:
+            return Variable(symbol) if definition.flags & constants.OBJECT else Function((symbol,))
+        if definition.kind == constants.USING:
             return self.memoize(
                 ("using", symbol), lambda: self.resolve_reference(symbol.unit, definition.type), UNKNOWN
             )
@@ -27,12 +27,16 @@ class ScopeRules(ConditionRules):
         """Returns the class or namespace in the qualified name of an out-of-line definition, like `A` in `A::f`."""
 
         def compute() -> Instance | Package | None:
-            owner = self.dereference(self.declared_member(symbol, marks.QUALIFIER) or UNKNOWN)
+            owner = self.dereference(self.declared_member(symbol, constants.QUALIFIER) or UNKNOWN)
             if isinstance(owner, Type) and isinstance(class_ := remove_const(owner.of), Instance):
                 return class_ if class_.arguments else self.own_instance(class_.symbol)
             return owner if isinstance(owner, Package) else None
 
-        return self.memoize(("qualifier", symbol), compute, None) if symbol.definition.flags & marks.QUALIFIED else None
+        return (
+            self.memoize(("qualifier", symbol), compute, None)
+            if symbol.definition.flags & constants.QUALIFIED
+            else None
+        )
 
     def class_of(self, symbol: Symbol) -> Instance | None:
         if is_global(symbol):
@@ -61,7 +65,7 @@ class ScopeRules(ConditionRules):
         def compute() -> str:
             definition = scope.definition
             outer = self.namespace_of(scope)
-            if definition.kind != "namespace" or definition.flags & marks.TRANSPARENT:
+            if definition.kind != "namespace" or definition.flags & constants.TRANSPARENT:
                 return outer
             if definition.name.isupper():
                 named = self._visible_or_fallback(scope.unit, definition.name)
@@ -85,7 +89,7 @@ def path_of(symbol: Symbol) -> str:
 
 def is_global(symbol: Symbol) -> bool:
     """Returns whether a definition is outside every class and namespace."""
-    return symbol.definition.parent == 0 and not symbol.definition.flags & marks.QUALIFIED
+    return symbol.definition.parent == 0 and not symbol.definition.flags & constants.QUALIFIED
 
 
 def _qualified_name(outer: str, inner: str) -> str:

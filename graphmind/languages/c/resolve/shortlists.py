@@ -9,7 +9,7 @@ from collections.abc import Hashable, Sequence
 
 from graphmind.languages.c.resolve.lookup import LookupRules
 from graphmind.languages.c.resolve.types import arithmetic_name, pointee, remove_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.candidates import (
     ANY_SHAPE,
     MAX_LINEAR_SCAN,
@@ -70,7 +70,7 @@ class ShortlistRules(LookupRules):
     def constructor_shape(self, constructor: Symbol) -> Shape:
         """Returns the shape of the arguments that a constructor converts implicitly."""
         definition = constructor.definition
-        parameters = () if definition.flags & marks.EXPLICIT else definition.parameters[:1]
+        parameters = () if definition.flags & constants.EXPLICIT else definition.parameters[:1]
         return union_shape(
             self.standard_parameter_shape(self.parameter_type(constructor, parameter)) for parameter in parameters
         )
@@ -97,7 +97,7 @@ class ShortlistRules(LookupRules):
         """Returns the shape of the parameters that accept a value of this type."""
         standard = self.standard_argument_shape(given)
         class_ = remove_const(given)
-        conversions = self.find_member(class_, marks.CONVERSION) if isinstance(class_, Instance) else None
+        conversions = self.find_member(class_, constants.CONVERSION) if isinstance(class_, Instance) else None
         operators = conversions.symbols if isinstance(conversions, Function) else ()
         if len(operators) > MAX_LINEAR_SCAN:
             return ANY_SHAPE
@@ -153,4 +153,4 @@ def _type_shape(type_: Value) -> Shape:
 
 def is_c_function_or_macro(symbol: Symbol) -> bool:
     """Returns whether a symbol is a C function or a macro, neither of which can be overloaded."""
-    return bool(symbol.definition.flags & marks.UNTYPED) or symbol.definition.kind == "macro"
+    return bool(symbol.definition.flags & constants.UNTYPED) or symbol.definition.kind == "macro"

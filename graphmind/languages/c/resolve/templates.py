@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graphmind.languages.c.resolve.conversions import ConversionRules
 from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.resolve.calls import TypeArguments
 from graphmind.resolve.candidates import sequence_shape, shortlist
 from graphmind.resolve.units import Symbol
@@ -30,7 +30,7 @@ class TemplateRules(ConversionRules):
     def specialize(self, instance: Instance) -> Value:
         """Returns the specialization of a class template that its arguments select, or all that they may select."""
         class_ = instance.symbol
-        if not instance.arguments or class_.unit.external or class_.definition.flags & marks.SPECIALISED:
+        if not instance.arguments or class_.unit.external or class_.definition.flags & constants.SPECIALISED:
             return instance
         if instance == self.own_instance(class_):
             return instance
@@ -62,7 +62,7 @@ class TemplateRules(ConversionRules):
 
     def _specializations(self, class_: Symbol) -> Sequence[Symbol]:
         def compute() -> Sequence[Symbol]:
-            symbols = self.linkable_definitions(class_.unit, class_.definition.name + marks.SPECIALISATIONS)
+            symbols = self.linkable_definitions(class_.unit, class_.definition.name + constants.SPECIALISATIONS)
             return [symbol for symbol in symbols if self.namespace_of(symbol) == self.namespace_of(class_)]
 
         return self.memoize(("specializations", class_), compute, ())

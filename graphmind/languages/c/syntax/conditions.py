@@ -1,4 +1,4 @@
-"""The value of an `#if` in the build that stands for all others: GCC on 64-bit Linux, with nothing configured."""
+"""Evaluates an `#if` condition for the default build, which is GCC on 64-bit Linux with no options set."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import operator
 import re
 from collections.abc import Callable
 
-Macros = Callable[[str], int | None]
-"""Gives a macro's value, or None if it is not defined."""
+MacroLookup = Callable[[str], int | None]
+"""A `MacroLookup` returns a macro's value, or None if it is not defined."""
 
 PREDEFINED = {
     **dict.fromkeys(("__linux__", "__linux", "linux", "__gnu_linux__", "__unix__", "__unix", "unix", "__ELF__"), 1),
@@ -27,70 +27,88 @@ PREDEFINED = {
     "__cplusplus": 201703,
 }
 
+# The evaluator recurses, so it reads only this many tokens of a condition.
 _MAX_TOKENS = 300
 _TOKEN = re.compile(r"\w+|&&|\|\||[<>=!]=|<<|>>|\S")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
-_COMPILERS = re.compile(r"__(?!KERNEL)\w+__|_?_?WIN\d*|_MSC_VER|_AIX|__sun|__hpux|_WINDOWS")
-_LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
-    {"||": lambda a, b: bool(a or b)},
-    {"&&": lambda a, b: bool(a and b)},
+_COMPILER_MACRO = re.compile(r"__(?!KERNEL)\w+__|_?_?WIN\d*|_MSC_VER|_AIX|__sun|__hpux|_WINDOWS")
+# These are the binary operators, from the lowest precedence to the highest.
+_PRECEDENCE_LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
+    {"||": lambda left, right: bool(left or right)},
+    {"&&": lambda left, right: bool(left and right)},
     {"|": operator.or_, "^": operator.xor, "&": operator.and_},
     {"==": operator.eq, "!=": operator.ne},
     {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge},
-    {"<<": lambda a, b: a << (b & 63), ">>": lambda a, b: a >> (b & 63)},
+    {"<<": lambda left, right: left << (right & 63), ">>": lambda left, right: left >> (right & 63)},
     {"+": operator.add, "-": operator.sub},
-    {"*": operator.mul, "/": lambda a, b: b and a // b, "%": lambda a, b: b and a % b},
+    {
+        "*": operator.mul,
+        "/": lambda left, right: left // right if right else 0,
+        "%": lambda left, right: left % right if right else 0,
+    },
 )
-_BINARY = {sign: (level, apply) for level, signs in enumerate(_LEVELS) for sign, apply in signs.items()}
+_BINARY_OPERATORS = {
+    sign: (level, apply) for level, signs in enumerate(_PRECEDENCE_LEVELS) for sign, apply in signs.items()
+}
 
 
-def evaluate(condition: str, macros: Macros) -> int:
-    """Whatever makes no sense counts as 0, as an undefined name does."""
-    return _Reader(condition, macros).expression(0)
+def evaluate(condition: str, macros: MacroLookup) -> int:
+    """Returns the value of a condition. A malformed part counts as 0, as an undefined name does."""
+    return _ConditionEvaluator(condition, macros).expression(0)
 
 
 def is_for_another_platform(condition: str) -> bool:
-    """Whether a condition fails, and asks only about the compiler's own macros, so that no option could change that."""
+    """Returns whether a condition is false and tests only compiler macros, so that no option could make it true."""
     names = set(_NAME.findall(condition)) - {"defined"}
-    return all(_COMPILERS.fullmatch(name) for name in names) and not evaluate(condition, PREDEFINED.get)
+    return all(_COMPILER_MACRO.fullmatch(name) for name in names) and not evaluate(condition, PREDEFINED.get)
 
 
-class _Reader:
-    def __init__(self, text: str, macros: Macros) -> None:
+class _ConditionEvaluator:
+    """Evaluates a condition by precedence climbing."""
+
+    def __init__(self, text: str, macros: MacroLookup) -> None:
         self._tokens: list[str] = _TOKEN.findall(text)[:_MAX_TOKENS][::-1]
         self._macros = macros
 
-    def _take(self) -> str:
+    def _next_token(self) -> str:
         return self._tokens.pop() if self._tokens else ""
 
-    def _skip(self, token: str) -> bool:
+    def _accept(self, token: str) -> bool:
+        """Consumes the next token if it is the given one, and returns whether it was."""
         return self._tokens[-1:] == [token] and bool(self._tokens.pop())
 
-    def expression(self, lowest: int) -> int:
+    def expression(self, min_precedence: int) -> int:
         value = self._operand()
-        while self._tokens and self._tokens[-1] in _BINARY and _BINARY[self._tokens[-1]][0] >= lowest:
-            level, apply = _BINARY[self._take()]
-            value = int(apply(value, self.expression(level + 1))) % 2**64
+        while (
+            self._tokens
+            and self._tokens[-1] in _BINARY_OPERATORS
+            and _BINARY_OPERATORS[self._tokens[-1]][0] >= min_precedence
+        ):
+            precedence, apply = _BINARY_OPERATORS[self._next_token()]
+            value = int(apply(value, self.expression(precedence + 1))) % 2**64
         return value
 
     def _operand(self) -> int:
-        token = self._take()
-        if token in ("!", "-"):
-            return int(not self._operand()) if token == "!" else -self._operand()
+        token = self._next_token()
+        if token == "!":
+            return int(not self._operand())
+        if token == "-":
+            return -self._operand()
         if token in ("(", "defined"):
-            bracketed = token == "(" or self._skip("(")
-            value = self.expression(0) if token == "(" else int(self._macros(self._take()) is not None)
+            bracketed = token == "(" or self._accept("(")
+            value = self.expression(0) if token == "(" else int(self._macros(self._next_token()) is not None)
             if bracketed:
-                self._skip(")")
+                self._accept(")")
             return value
         if token[:1].isdigit():
             try:
                 return int(token.rstrip("uUlL"), 16 if token[:2] in ("0x", "0X") else 10)
             except ValueError:
                 return 0
-        if self._skip("("):
+        if self._accept("("):
+            # A call such as `__has_include(...)` counts as 0.
             depth = 1
             while depth and self._tokens:
-                depth += {"(": 1, ")": -1}.get(self._take(), 0)
+                depth += {"(": 1, ")": -1}.get(self._next_token(), 0)
             return 0
         return self._macros(token) or 0

@@ -1,4 +1,4 @@
-"""Functions, variables and fields."""
+"""Walks the declarations and definitions of functions, variables and fields in C and C++."""
 
 from __future__ import annotations
 
@@ -7,163 +7,195 @@ from collections import defaultdict
 
 from tree_sitter import Node
 
-from graphmind.languages.c.syntax import marks
-from graphmind.languages.c.syntax.classes import Classes
+from graphmind.languages.c.syntax import constants
+from graphmind.languages.c.syntax.classes import ClassWalker
 from graphmind.languages.c.syntax.tokens import is_macro_like
 from graphmind.languages.c.syntax.types import TEMPLATES, Declarator
 from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE, child_of_type, children
+from graphmind.syntax.walker import MAX_NAME
 
 _QUALIFIERS = re.compile(r"\w+\s*::\s*|\b(?:struct|class|enum|typename)\b|\s+")
 _CONSTRAINT = re.compile(r"enable_?if|requires|decltype", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-# The body that these give a function is a member of a subclass of their first argument.
+# A test that one of these macros defines is a method of a subclass of the macro's first argument.
 _FIXTURE_MACRO = re.compile(r"_[FP]$|FIXTURE|METHOD|TYPED")
 
 
-class Declarations(Classes):
-    friendly = False  # What is being declared is a class's friend, and no member.
+class DeclarationWalker(ClassWalker):
+    in_friend_declaration = False  # The current declaration is a friend of its class, and so not a member.
 
     def on_friend_declaration(self, node: Node) -> Expr:
-        self.friendly = True
-        self.visit_all([it for it in children(node) if it.type in ("declaration", "function_definition")])
-        self.friendly = False
+        self.in_friend_declaration = True
+        self.visit_all([child for child in children(node) if child.type in ("declaration", "function_definition")])
+        self.in_friend_declaration = False
         return UNKNOWN
 
     def on_declaration(self, node: Node) -> Expr:
         declarators = node.children_by_field_name("declarator")
-        given = declarators[0].child_by_field_name("value") if len(declarators) == 1 and self.cpp else None
-        # `Lock held(mutex)` and `Point origin{0, 0}` call a constructor.
-        walked = given is not None and given.prev_sibling == given.prev_named_sibling
-        base = self.construct_here(node.child_by_field_name("type"), given) if walked else self.type_of(node)
-        if walked and self.has(node, "const"):
+        initialiser = declarators[0].child_by_field_name("value") if len(declarators) == 1 and self.cpp else None
+        # `Lock guard(mutex)` and `Point origin{0, 0}` call a constructor.
+        is_constructor_call = initialiser is not None and initialiser.prev_sibling == initialiser.prev_named_sibling
+        base = (
+            self.walk_constructor_call(node.child_by_field_name("type"), initialiser)
+            if is_constructor_call
+            else self.type_of(node)
+        )
+        if is_constructor_call and self.has_specifier(node, "const"):
             base = self.special("const", base)
         for declarator in declarators:
-            self._declare(node, declarator, base, walked)
+            self._declare(node, declarator, base, is_constructor_call)
         return UNKNOWN
 
     on_field_declaration = on_declaration
 
-    def _declare(self, node: Node, written: Node, base: Expr, walked: bool) -> None:
-        declarator = self.declarator(written, base)
+    def _declare(self, node: Node, declarator_node: Node, base: Expr, is_constructor_call: bool) -> None:
+        """Declares the function, variable or field that one declarator names."""
+        declarator = self.apply_declarator(declarator_node, base)
         if declarator.name is None:
             return
-        initial = None if walked else declarator.value or node.child_by_field_name("default_value")
-        initial = initial or (None if walked else node.child_by_field_name("value"))
-        if declarator.function is not None or (self.repaired.grammar == "cpp" and self._conversion(declarator.name)):
+        initialiser = None
+        if not is_constructor_call:
+            initialiser = (
+                declarator.value or node.child_by_field_name("default_value") or node.child_by_field_name("value")
+            )
+        if declarator.function is not None or (
+            self.repaired.grammar == "cpp" and self._find_conversion(declarator.name)
+        ):
             if self.scope.holder is not None:
-                self._function(node, declarator, pure=initial is not None and self.text(initial) == "0")
+                self._define_function(node, declarator, pure=initialiser is not None and self.text(initialiser) == "0")
         elif self.scope.holder is not None:
-            self._variable(node, declarator, initial)
+            self._define_variable(node, declarator, initialiser)
         elif not declarator.type:
-            self.local(node, written, base, self.initialise(initial, UNKNOWN))
+            self.declare_local(node, declarator_node, base, self.walk_initialiser(initialiser, UNKNOWN))
         else:
-            if not self.has(node, "extern"):
-                self.hold(self.text(declarator.name), declarator.type)
-            self.fill_with(initial, declarator.type)
+            if not self.has_specifier(node, "extern"):
+                self.bind_typed(self.text(declarator.name), declarator.type)
+            self.record_initialiser_uses(initialiser, declarator.type)
 
-    def _variable(self, node: Node, declarator: Declarator, initial: Node | None) -> None:
+    def _define_variable(self, node: Node, declarator: Declarator, initialiser: Node | None) -> None:
         assert declarator.name is not None
-        owner, name = self.qualifier(declarator.name)
+        owner, name = self.split_qualifier(declarator.name)
         if name is None or name.is_missing:
             return
-        words, member = self.specifiers(node), self.class_ is not None
-        constant = "constexpr" in words or ("const" in words and "*" not in declarator.shape)
-        kind = "field" if member else "constant" if constant else "variable"
-        flags = marks.DECLARED | marks.OBJECT if "extern" in words and initial is None else 0
-        flags |= marks.MUTABLE if "mutable" in words or "static" in words else 0
-        flags |= Flag.HIDDEN if owner is not None else self._linkage(words)
-        variable = self.add(
-            marks.PROTOTYPE if flags & marks.DECLARED else kind, name, node, self.first_line(node), flags
+        specifiers, is_member = self.specifiers(node), self.current_class is not None
+        is_constant = "constexpr" in specifiers or ("const" in specifiers and "*" not in declarator.indirection)
+        if is_member:
+            kind = "field"
+        elif is_constant:
+            kind = "constant"
+        else:
+            kind = "variable"
+        flags = constants.DECLARED | constants.OBJECT if "extern" in specifiers and initialiser is None else 0
+        flags |= constants.MUTABLE if "mutable" in specifiers or "static" in specifiers else 0
+        flags |= Flag.HIDDEN if owner is not None else self._linkage_flags(specifiers)
+        variable = self.add_definition(
+            constants.PROTOTYPE if flags & constants.DECLARED else kind, name, node, self.first_line(node), flags
         )
         if owner is not None:
-            self.qualify(variable, owner, declarator.name)
+            self.record_qualifier(variable, owner, declarator.name)
             self.use("references", self.member(owner, self.text(name)), name)
         else:
-            self.show(self.text(name), variable)
-            if not member and not flags & (marks.DECLARED | marks.INTERNAL):
-                self.offer(marks.DEFINED + self.text(name), variable, linked=True)
+            self.declare_in_scope(self.text(name), variable)
+            if not is_member and not flags & (constants.DECLARED | constants.INTERNAL):
+                self.export(constants.DEFINED + self.text(name), variable, linked=True)
         scope = self.push()
         scope.owner, scope.lookup_scope = variable, variable if owner is not None else scope.lookup_scope
-        value = self.initialise(initial, declarator.type)
-        self.definitions[variable].type = declarator.type or self.deduced(node, declarator.shape, value)
+        value = self.walk_initialiser(initialiser, declarator.type)
+        self.definitions[variable].type = declarator.type or self.deduce_type(node, declarator.indirection, value)
         self.pop()
 
-    def _linkage(self, words: list[str]) -> int:
+    def _linkage_flags(self, specifiers: list[str]) -> int:
+        """Returns `STATIC` for a static member, `INTERNAL` for a name with internal linkage, and otherwise 0."""
         holder = self.scope.holder or 0
-        if self.class_ is not None and not self.friendly:
-            return Flag.STATIC if "static" in words else 0
-        while holder > 0 and not self.definitions[holder].flags & marks.INTERNAL:
+        if self.current_class is not None and not self.in_friend_declaration:
+            return Flag.STATIC if "static" in specifiers else 0
+        while holder > 0 and not self.definitions[holder].flags & constants.INTERNAL:
             holder = self.definitions[holder].parent
-        return marks.INTERNAL if holder > 0 or "static" in words else 0
+        return constants.INTERNAL if holder > 0 or "static" in specifiers else 0
 
     # Functions.
 
     def on_function_definition(self, node: Node) -> Expr:
         outer = self.scope
-        if node.start_byte in self.repaired.heads and self.macro_start is None:
-            self._untyped_function(node, self.repaired.heads[node.start_byte])
+        if node.start_byte in self.repaired.placeholders and self.macro_start is None:
+            self._define_untyped_function(node, self.repaired.placeholders[node.start_byte])
         else:
             # A function inside another is more often the parser's mistake than GCC's extension.
             while self.scope.holder is None and self.scope.outer is not None and self.macro_start is None:
                 self.scope = self.scope.outer
-            declarator = self.declarator(node.child_by_field_name("declarator"), self.type_of(node))
-            if declarator.name is not None and (declarator.function or self._conversion(declarator.name)):
-                self._function(node, declarator, pure=child_of_type(node, "pure_virtual_clause") is not None)
+            declarator = self.apply_declarator(node.child_by_field_name("declarator"), self.type_of(node))
+            if declarator.name is not None and (declarator.function or self._find_conversion(declarator.name)):
+                self._define_function(node, declarator, pure=child_of_type(node, "pure_virtual_clause") is not None)
             else:
                 self.field(node, "body")
         self.scope = outer
         return UNKNOWN
 
-    def _conversion(self, name: Node) -> Node | None:
+    def _find_conversion(self, name: Node) -> Node | None:
+        """Returns the last part of a name if it names a conversion function, such as `operator bool`."""
         while name.type == "qualified_identifier" and name.named_child_count:
             name = name.named_children[-1]
         return name if name.type == "operator_cast" else None
 
-    def _function(self, node: Node, declarator: Declarator, *, pure: bool) -> None:
-        written = declarator.name
-        assert written is not None
-        owner, name = self.qualifier(written)
-        if name is None or name.is_missing or (self.friendly and owner is not None):
+    def _define_function(self, node: Node, declarator: Declarator, *, pure: bool) -> None:
+        full_name = declarator.name
+        assert full_name is not None
+        owner, name = self.split_qualifier(full_name)
+        if name is None or name.is_missing or (self.in_friend_declaration and owner is not None):
             return
         if name.type == "operator_cast":
-            declarator = self.declarator(name.child_by_field_name("declarator"), self.type_of(name))
+            declarator = self.apply_declarator(name.child_by_field_name("declarator"), self.type_of(name))
         name = name.named_children[0] if name.type in TEMPLATES else name
         body = node.child_by_field_name("body") or child_of_type(node, "try_statement")
-        text, words = self.spelling(name), self.specifiers(node)
+        text, specifiers = self.name_text(name), self.specifiers(node)
         trailing = self.specifiers(declarator.function) if declarator.function else []
-        class_ = None if self.friendly else self.class_
-        defined = pure or node.type == "function_definition"
-        typeless = node.child_by_field_name("type") is None and name.type in ("identifier", "field_identifier")
-        constructs = typeless and (owner is not None or class_ is not None)
-        kind = "constructor" if constructs else "function" if class_ is None and owner is None else "method"
-        flags = self._linkage(words) | (0 if defined else marks.DECLARED)
-        flags |= (marks.CONST if "const" in trailing else 0) | (marks.EXPLICIT if "explicit" in words else 0)
-        flags |= marks.VIRTUAL if pure or {"virtual", "override", "final"} & {*words, *trailing} else 0
+        class_ = None if self.in_friend_declaration else self.current_class
+        is_definition = pure or node.type == "function_definition"
+        lacks_type = node.child_by_field_name("type") is None and name.type in ("identifier", "field_identifier")
+        is_constructor = lacks_type and (owner is not None or class_ is not None)
+        if is_constructor:
+            kind = "constructor"
+        elif class_ is None and owner is None:
+            kind = "function"
+        else:
+            kind = "method"
+        flags = self._linkage_flags(specifiers) | (0 if is_definition else constants.DECLARED)
+        flags |= (constants.CONST if "const" in trailing else 0) | (
+            constants.EXPLICIT if "explicit" in specifiers else 0
+        )
+        flags |= constants.VIRTUAL if pure or {"virtual", "override", "final"} & {*specifiers, *trailing} else 0
         initialisers = child_of_type(node, "field_initializer_list") if self.repaired.grammar == "cpp" else None
         signature = self.header(node, initialisers or body)
-        signature += ")" * (signature.count("(") == signature.count(")") + 1)
-        flags |= marks.GIVES_REFERENCE if declarator.shape.endswith("&") and "&&" not in declarator.shape else 0
-        flags |= (0 if self.cpp else marks.UNTYPED) | (marks.FRIEND if self.friendly else 0)
+        if signature.count("(") == signature.count(")") + 1:
+            signature += ")"  # The repair of a K&R definition starts its body at the closing parenthesis.
+        flags |= (
+            constants.GIVES_REFERENCE
+            if declarator.indirection.endswith("&") and "&&" not in declarator.indirection
+            else 0
+        )
+        flags |= (0 if self.cpp else constants.UNTYPED) | (constants.FRIEND if self.in_friend_declaration else 0)
         if self.template_node and _CONSTRAINT.search(self.header(self.template_node, body)):
-            flags |= marks.CONSTRAINED
-        function = self.add(kind if defined else marks.PROTOTYPE, name, node, signature, flags, text)
-        self._describe_function(function, node, body, {*words, *trailing}, pure=pure)
-        self._place(function, class_, owner, written, marks.CONSTRUCTOR if constructs else text)
+            flags |= constants.CONSTRAINED
+        function = self.add_definition(
+            kind if is_definition else constants.PROTOTYPE, name, node, signature, flags, text
+        )
+        self._describe_function(function, node, body, {*specifiers, *trailing}, pure=pure)
+        self._register_function(function, class_, owner, full_name, constants.CONSTRUCTOR if is_constructor else text)
         if name.type == "operator_cast" and class_ is not None:
-            self.add_member(class_, marks.CONVERSION, self.reference(function))
-        self.friendly, frame = False, Frame(declarator.type)
+            self.add_member(class_, constants.CONVERSION, self.reference(function))
+        self.in_friend_declaration, frame = False, Frame(declarator.type)
         scope = self.push(frame)
         scope.owner = scope.lookup_scope = function
-        if not defined:
+        if not is_definition:
             self.use("references", self.special("definition", self.reference(function)), name, called=text)
-        self._parameters(function, declarator.function)
+        self._declare_parameters(function, declarator.function)
         self.definitions[function].type = declarator.type
         if body is not None:
             self.visit(initialisers)
-            self.within_depth(self.body if body.type == "compound_statement" else self.visit, body)
+            self.within_depth(self.walk_body if body.type == "compound_statement" else self.visit, body)
             if not declarator.type and frame.returns:
                 self.definitions[function].value = frame.returns[0]
         self.scope = scope.outer or scope
@@ -173,7 +205,7 @@ class Declarations(Classes):
     ) -> None:
         outline = self.outlines[function]
         # Any file that includes a header can call the static functions in it.
-        if self.definitions[function].flags & marks.INTERNAL and not self.header_file:
+        if self.definitions[function].flags & constants.INTERNAL and not self.is_header:
             outline.flags |= NodeFlag.PRIVATE
         if specifiers & {"override", "final"}:
             outline.flags |= NodeFlag.OVERRIDE
@@ -182,73 +214,83 @@ class Declarations(Classes):
         if self.macro_start is None:
             self.read_attributes(function, node.start_byte, body.start_byte if body else node.end_byte)
 
-    def _place(self, function: int, class_: int | None, owner: Expr | None, written: Node, key: str) -> None:
-        it = self.definitions[function]
+    def _register_function(
+        self, function: int, class_: int | None, owner: Expr | None, full_name: Node, key: str
+    ) -> None:
+        """Makes a function visible in its class or namespace and, if it is a definition, to the linker."""
+        definition = self.definitions[function]
         if self.macro_start is not None:
             return
         if owner is not None:
-            linked = self.qualify(function, owner, written)
+            link_key = self.record_qualifier(function, owner, full_name)
         elif class_ is not None:
             self.add_member(class_, key, self.reference(function))
             return
         else:
-            linked = marks.DEFINED + it.name
-            self.offer(key, function)
-        if not it.flags & marks.DECLARED:
-            self.offer(linked, function, linked=not it.flags & marks.INTERNAL)
+            link_key = constants.DEFINED + definition.name
+            self.export(key, function)
+        if not definition.flags & constants.DECLARED:
+            self.export(link_key, function, linked=not definition.flags & constants.INTERNAL)
 
-    def _parameters(self, function: int, node: Node | None) -> None:
-        listed = node.child_by_field_name("parameters") if node else None
+    def _declare_parameters(self, function: int, node: Node | None) -> None:
+        """Declares a function's parameters as local variables, and stores them on its definition and outline."""
+        parameter_list = node.child_by_field_name("parameters") if node else None
         parameters = self.definitions[function].parameters
-        stored = []
-        for parameter in listed.children if listed else ():
+        formatted = []
+        for parameter in parameter_list.children if parameter_list else ():
             kind = parameter.type
             if kind in ("...", "variadic_parameter"):
                 parameters.append(Parameter("...", rest=True))
-                stored.append(format_parameter("", ParameterKind.REST))
+                formatted.append(format_parameter("", ParameterKind.REST))
             elif kind.endswith("parameter_declaration"):
-                name, value, inner, shape, _ = self.declarator(
+                name, value, function_declarator, indirection, _ = self.apply_declarator(
                     parameter.child_by_field_name("declarator"), self.type_of(parameter)
                 )
-                value = self.make(Op.SIGNATURE, (), value) if inner else value
+                value = self.make(Op.SIGNATURE, (), value) if function_declarator else value
                 if name is not None:
-                    self.hold(self.text(name), value)
+                    self.bind_typed(self.text(name), value)
                 if kind == "optional_parameter_declaration":
                     self.field(parameter, "default_value")
                 if kind.startswith("variadic"):
-                    stored.append(format_parameter(self.text(name), ParameterKind.REST))
+                    formatted.append(format_parameter(self.text(name), ParameterKind.REST))
                 elif self.text(parameter) != "void":
-                    stored.append(format_parameter(self.text(name), optional=kind.startswith("optional")))
+                    formatted.append(format_parameter(self.text(name), optional=kind.startswith("optional")))
                 if not self.cpp:
                     continue
-                # A definition need not use its declaration's names, so a parameter goes by its type as written.
-                written = _QUALIFIERS.sub("", self.text(parameter.child_by_field_name("type"))[:200])
-                written = f"{'const ' * (bool(shape) and self.has(parameter, 'const'))}{written}{shape}"
-                if written != "void":
+                # A definition may rename its declaration's parameters, so the text of the type serves as the name.
+                type_text = _QUALIFIERS.sub("", self.text(parameter.child_by_field_name("type"))[:MAX_NAME])
+                type_text = (
+                    f"const {type_text}{indirection}"
+                    if indirection and self.has_specifier(parameter, "const")
+                    else type_text + indirection
+                )
+                if type_text != "void":
                     optional, rest = kind.startswith("optional"), kind.startswith("variadic")
-                    parameters.append(Parameter(written, value, optional, rest))
-        self.outlines[function].parameters = " ".join(stored)
+                    parameters.append(Parameter(type_text, value, optional, rest))
+        self.outlines[function].parameters = " ".join(formatted)
 
     def on_field_initializer(self, node: Node) -> Expr:
-        target, *given = children(node)
-        value, name, types = self.named(target) if target.type != "field_identifier" else (UNKNOWN, target, ())
+        target, *argument_lists = children(node)
+        value, name, type_arguments = (
+            self.resolve_name(target) if target.type != "field_identifier" else (UNKNOWN, target, ())
+        )
         value = value or self.make(Op.NAME, self.scope.lookup_scope, self.text(name))
-        arguments = self.given(given[-1] if given else None, types)
+        arguments = self.walk_arguments(argument_lists[-1] if argument_lists else None, type_arguments)
         if name is not None:
             self.use("calls", self.special("class", value), name, arguments)
         return UNKNOWN
 
-    def _untyped_function(self, node: Node, end: int) -> None:
-        """A function whose result is `int` by default, or one that a macro names, as in `TEST(Door, Opens) {...}`."""
-        start, bare = node.start_byte, self.repaired.text.bare
-        words = list(_WORD.finditer(bare, start, end))
+    def _define_untyped_function(self, node: Node, end: int) -> None:
+        """Defines a function with an implicit `int` result, or one that a macro names, as `TEST(File, Opens)` does."""
+        start, masked = node.start_byte, self.repaired.text.masked
+        words = list(_WORD.finditer(masked, start, end))
         if not words:
             return
-        macro = named = words[0]
-        given = words[1:]
-        if is_macro_like(macro[0]) and given:
-            named = given[1] if len(given) > 1 and "TEST" in macro[0] else given[0]
-        function = self.define_at("function", named[0], named.start(), (start, node.end_byte), self.scope.owner)
+        macro = name = words[0]
+        arguments = words[1:]
+        if is_macro_like(macro[0]) and arguments:
+            name = arguments[1] if len(arguments) > 1 and "TEST" in macro[0] else arguments[0]
+        function = self.define_at("function", name[0], name.start(), (start, node.end_byte), self.scope.owner)
         outline = self.outlines[function]
         outline.signature = " ".join(self.source[start:end].decode(errors="ignore").split())[:MAX_SIGNATURE]
         outline.doc = self.comment_above(node)
@@ -257,21 +299,21 @@ class Declarations(Classes):
         scope.owner = function
         if is_macro_like(macro[0]):
             outline.decorators = macro[0]
-            self.read_loosely(start, macro.end() + 1)
-            if given and named is not given[0]:
-                outline.label = f"{outline.label[: -len(named[0])]}{given[0][0]}.{named[0]}"
-            if given and self.cpp and _FIXTURE_MACRO.search(macro[0]):
-                self.definitions[function].flags |= marks.QUALIFIED
-                self.add_member(function, marks.QUALIFIER, self.make(Op.NAME, scope.lookup_scope, given[0][0]))
+            self.scan_unparsed(start, macro.end() + 1)
+            if arguments and name is not arguments[0]:
+                outline.label = f"{outline.label[: -len(name[0])]}{arguments[0][0]}.{name[0]}"
+            if arguments and self.cpp and _FIXTURE_MACRO.search(macro[0]):
+                self.definitions[function].flags |= constants.QUALIFIED
+                self.add_member(function, constants.QUALIFIER, self.make(Op.NAME, scope.lookup_scope, arguments[0][0]))
         else:
-            self.definitions[function].flags |= marks.UNTYPED
-            outline.parameters = " ".join(word[0] for word in given if word[0] != "void")
-            self.note_conditions(function, start)
-            self.offer(named[0], function)
-            self.offer(marks.DEFINED + named[0], function, linked=True)
-        for word in given if not self.cpp else ():
-            if word is not named:
-                self.hold(word[0], UNKNOWN)
+            self.definitions[function].flags |= constants.UNTYPED
+            outline.parameters = " ".join(word[0] for word in arguments if word[0] != "void")
+            self.store_conditions(function, start)
+            self.export(name[0], function)
+            self.export(constants.DEFINED + name[0], function, linked=True)
+        for word in arguments if not self.cpp else ():
+            if word is not name:
+                self.bind_typed(word[0], UNKNOWN)
         scope.lookup_scope = function
         self.field(node, "body")
 
@@ -281,11 +323,11 @@ class Declarations(Classes):
         defined = defaultdict(list)
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
             if definition.kind in ("function", "method", "constructor") and definition.is_node:
-                defined[outline.label, tuple([each.name for each in definition.parameters])].append(outline)
+                defined[outline.label, tuple([parameter.name for parameter in definition.parameters])].append(outline)
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
-            if definition.kind != marks.PROTOTYPE:
+            if definition.kind != constants.PROTOTYPE:
                 continue
-            if (key := (outline.label, tuple([each.name for each in definition.parameters]))) in defined:
+            if (key := (outline.label, tuple([parameter.name for parameter in definition.parameters]))) in defined:
                 definition.flags |= Flag.HIDDEN
                 defined[key][0].doc = defined[key][0].doc or outline.doc
                 # A prototype may be the only place that has `static`, `override` or an attribute.

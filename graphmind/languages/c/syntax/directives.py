@@ -1,6 +1,6 @@
 """Takes the preprocessor's directives out of a file, so that the parser sees plain code.
 
-All branches of an `#if` stay where they read as code one after another. Where they would not, one stays.
+All the branches of an `#if` stay if they are valid code when read one after another. Otherwise only one stays.
 """
 
 from __future__ import annotations
@@ -10,150 +10,181 @@ from typing import NamedTuple
 
 from graphmind.languages.c.syntax.conditions import PREDEFINED, evaluate
 
+# Only this many enclosing `#if`s, and branches of each, are recorded, so that long chains cost linear time.
 _MAX_CONDITIONS = 12
+# A condition is cut at this length, since it is stored with all the code that it guards.
+_MAX_CONDITION_CHARS = 2000
 
 # Each alternative starts with a plain character, which lets a search skip to the next of them.
 _COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|//(?:[^\n\\]++|\\\r?\n|\\)*+"
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?<![0-9A-Fa-f]')(?:\\.|[^'\\\n]){1,8}+'"""
 _RAW_STRING = r'"(?<=R")(?P<mark>[^\s()\\"]{0,16})\(.*?(?:\)(?P=mark)"|\Z)'
-_PROSE = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}", re.DOTALL)
-# Most macros are one of these, and they come in runs, so a run is taken as part of the `#define` before it.
+_COMMENT_OR_STRING = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}", re.DOTALL)
+# This matches a macro that is defined as a number. Most macros are, and they come in runs, so a run is matched as part
+# of the `#define` before it.
 NUMBER_MACRO = (
     r"\n[ \t]*+#[ \t]*+define[ \t]++([A-Za-z_]\w{0,150}+)[ \t]++([-(~]{0,4}+\d\w{0,60}+\){0,4}+)[ \t\r]*+(?=\n)"
 )
-_LINE = (
+_DIRECTIVE_LINE = (
     r"[ \t\f]*+(?P<hash>#)[ \t]*(?P<name>(?P<define>define\b)|\w*)(?P<rest>(?:[^\n\\\v]++|\\[ \t\r]*\n|\v\n|.)*+)"
     rf"(?(define)(?a:(?:\n[ \t\r\v]*+(?=\n))*+{NUMBER_MACRO})*+)"
 )
-_FIRST_DIRECTIVE, _DIRECTIVE = re.compile(_LINE), re.compile(rf"\n{_LINE}")
+_FIRST_DIRECTIVE, _DIRECTIVE = re.compile(_DIRECTIVE_LINE), re.compile(rf"\n{_DIRECTIVE_LINE}")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _GUARD = re.compile(r"! ?defined ?\(? ?(\w+) ?\)?")
 _NAME = re.compile(r"\s*([\w$]+)")
-_BARE_IF = re.compile(r"(?:else|if)\b")
+_IF_OR_ELSE = re.compile(r"(?:else|if)\b")
 
 Conditions = tuple[str, ...]
 
 
 class Event(NamedTuple):
-    """Something that the parser does not see, and the walker takes up when it passes that place."""
+    """Marks text that was hidden from the parser, which the walker processes when it passes that offset."""
 
     start: int
     end: int
-    # include, define, numbers (a run of `NUMBER_MACRO`), undef, loose (code to read word by word), or macro (one
-    # used among declarations).
+    # The kind is `include`, `define`, `undef`, `numbers` (a run of `NUMBER_MACRO`), `unparsed` (code to scan for names)
+    # or `macro` (a macro used among declarations).
     kind: str
 
 
 class Branch(NamedTuple):
+    """Holds the extent and the condition of one branch of an `#if`. The condition of an `#else` is empty."""
+
     start: int
     end: int
-    test: str
+    condition: str
 
 
-def blanked(text: str) -> str:
+def to_blanks(text: str) -> str:
+    """Returns the text with a space for each character but line breaks."""
     return text.encode("latin-1").translate(_BLANKS).decode() if "\n" in text else " " * len(text)
 
 
-class Text:
-    """A file in three forms whose offsets agree. Each byte is one character."""
+class SourceText:
+    """Holds a file in three forms whose offsets agree. Each byte is one character."""
 
     def __init__(self, source: bytes) -> None:
-        self.parsed = bytearray(source)  # What the parser will get.
-        self.bare = _PROSE.sub(_masked, source.decode("latin-1"))  # Without comments and the insides of strings.
-        self.code = bytearray(self.bare, "latin-1")  # What the parser will get, likewise.
+        self.parser_input = bytearray(source)  # The parser gets this form.
+        # This is the original, with comments and the contents of strings blanked.
+        self.masked = _COMMENT_OR_STRING.sub(_mask, source.decode("latin-1"))
+        # This is `parser_input`, with comments and the contents of strings blanked.
+        self.code = bytearray(self.masked, "latin-1")
         self.events: list[Event] = []
-        self.conditions: list[tuple[int, Conditions]] = [(0, ())]  # From which offset each holds.
+        # Each entry is an offset and the `#if` conditions that hold from there to the next entry.
+        self.conditions: list[tuple[int, Conditions]] = [(0, ())]
 
     def blank(self, start: int, end: int) -> None:
-        self.parsed[start:end] = self.code[start:end] = self.code[start:end].translate(_BLANKS)
+        self.parser_input[start:end] = self.code[start:end] = self.code[start:end].translate(_BLANKS)
 
     def write(self, start: int, text: str) -> None:
-        self.parsed[start : start + len(text)] = self.code[start : start + len(text)] = text.encode()
+        self.parser_input[start : start + len(text)] = self.code[start : start + len(text)] = text.encode()
 
 
-def _masked(match: re.Match[str]) -> str:
+def _mask(match: re.Match[str]) -> str:
+    """Returns a comment as blanks, or a string literal as quotes around blanks."""
     text = match[0]
     if text[0] != "/":
-        return f'"{blanked(text[1:-1])}"'
+        return f'"{to_blanks(text[1:-1])}"'
     # A comment over several lines continues a directive, as a backslash does.
-    return blanked(text).replace(" \n", "\v\n") if text[1] == "*" else blanked(text)
+    return to_blanks(text).replace(" \n", "\v\n") if text[1] == "*" else to_blanks(text)
 
 
-def take_directives(text: Text, *, plain_c: bool) -> None:
-    first = _FIRST_DIRECTIVE.match(text.bare)
+def remove_directives(text: SourceText, *, plain_c: bool) -> None:
+    """Blanks the directives in a text, and records their events and the conditions that hold at each offset."""
+    first = _FIRST_DIRECTIVE.match(text.masked)
     directives = [first] if first else []
-    directives += _DIRECTIVE.finditer(text.bare, first.end() if first else 0)
-    groups: list[list[Branch]] = []
+    directives += _DIRECTIVE.finditer(text.masked, first.end() if first else 0)
+    open_groups: list[list[Branch]] = []
     dead: list[tuple[int, int]] = []
-    for at, directive in enumerate(directives):
-        name, (rest, end) = directive["name"], directive.span("rest")
+    for index, directive in enumerate(directives):
+        name, (rest_start, end) = directive["name"], directive.span("rest")
         text.blank(directive.start("hash"), directive.end())
         if name in ("include", "include_next", "import", "define", "undef"):
-            text.events.append(Event(rest, end, name if name in ("define", "undef") else "include"))
+            text.events.append(Event(rest_start, end, name if name in ("define", "undef") else "include"))
             if directive.end() > end:
                 text.events.append(Event(end, directive.end(), "numbers"))
             continue
         if name in ("if", "ifdef", "ifndef"):
-            test = _test(directive)
-            groups.append([Branch(end, end, _unguarded(test, directives[at + 1 : at + 2]))])
-        elif groups and name in ("elif", "elifdef", "elifndef", "else", "endif"):
-            groups[-1][-1] = groups[-1][-1]._replace(end=directive.start() + 1)
+            condition = _condition_of(directive)
+            open_groups.append([Branch(end, end, _simplify_guard(condition, directives[index + 1 : index + 2]))])
+        elif open_groups and name in ("elif", "elifdef", "elifndef", "else", "endif"):
+            open_groups[-1][-1] = open_groups[-1][-1]._replace(end=directive.start() + 1)
             if name == "endif":
-                dead += _settle(text, groups.pop(), plain_c)
+                dead += _select_branches(text, open_groups.pop(), plain_c)
             else:
-                groups[-1].append(Branch(end, end, _test(directive)))
+                open_groups[-1].append(Branch(end, end, _condition_of(directive)))
         if name.startswith(("if", "el", "endif")):
-            text.conditions.append((end, _conditions(groups)))
+            text.conditions.append((end, _active_conditions(open_groups)))
     if dead:
-        gone = bytearray(len(text.bare) + 1)
+        is_dead = bytearray(len(text.masked) + 1)
         for start, end in dead:
-            gone[start:end] = b"\1" * (end - start)
-        text.events = [event for event in text.events if not gone[event.start]]
+            is_dead[start:end] = b"\1" * (end - start)
+        text.events = [event for event in text.events if not is_dead[event.start]]
 
 
-def _test(directive: re.Match[str]) -> str:
-    name, rest = directive["name"], " ".join(directive["rest"][:2000].replace("\\", " ").split())
-    return f"!defined({rest})" if name.endswith("ndef") else f"defined({rest})" if name.endswith("def") else rest
+def _condition_of(directive: re.Match[str]) -> str:
+    """Returns the condition of a directive, with `#ifdef` and `#ifndef` rewritten to use `defined`."""
+    name, rest = directive["name"], " ".join(directive["rest"][:_MAX_CONDITION_CHARS].replace("\\", " ").split())
+    if name.endswith("ndef"):
+        return f"!defined({rest})"
+    return f"defined({rest})" if name.endswith("def") else rest
 
 
-def _unguarded(test: str, following: list[re.Match[str]]) -> str:
-    """`#ifndef X` before `#define X` guards a header, which is no condition, or gives a default, which holds."""
-    guard = _GUARD.fullmatch(test)
-    defined = _NAME.match(following[0]["rest"]) if following and following[0]["name"] == "define" else None
+def _simplify_guard(condition: str, next_directives: list[re.Match[str]]) -> str:
+    """Returns a condition, simplified if it is `#ifndef X` right before `#define X`.
+
+    That is either an include guard, which gives the empty condition, or a default value, which gives `true`.
+    """
+    guard = _GUARD.fullmatch(condition)
+    defined = (
+        _NAME.match(next_directives[0]["rest"]) if next_directives and next_directives[0]["name"] == "define" else None
+    )
     if not (guard and defined and guard[1] == defined[1]):
-        return test
-    return "" if following[0]["rest"][defined.end() :].strip() in ("", "1") else "true"
+        return condition
+    return "" if next_directives[0]["rest"][defined.end() :].strip() in ("", "1") else "true"
 
 
-def _conditions(groups: list[list[Branch]]) -> Conditions:
+def _active_conditions(open_groups: list[list[Branch]]) -> Conditions:
+    """Returns the conditions that hold inside the last branch of every open `#if`."""
     terms: list[str] = []
-    for group in groups[-_MAX_CONDITIONS:]:
-        terms += [f"!({branch.test or 1})" for branch in group[-_MAX_CONDITIONS:-1]]
-        terms += [group[-1].test] if group[-1].test else []
+    for group in open_groups[-_MAX_CONDITIONS:]:
+        terms += [f"!({branch.condition or 1})" for branch in group[-_MAX_CONDITIONS:-1]]
+        terms += [group[-1].condition] if group[-1].condition else []
     return tuple(terms)
 
 
-def _settle(text: Text, branches: list[Branch], plain_c: bool) -> list[tuple[int, int]]:
-    """Blank the branches that cannot stay, and return those that no build has."""
-    never = ("0", "(0)", "false", "defined(__cplusplus)") if plain_c else ("0", "(0)", "false")
+def _select_branches(text: SourceText, branches: list[Branch], plain_c: bool) -> list[tuple[int, int]]:
+    """Blanks the branches that the parser must not see, and returns the extents of those that no build compiles."""
+    always_false = ("0", "(0)", "false", "defined(__cplusplus)") if plain_c else ("0", "(0)", "false")
     dead, live = [], list[Branch]()
     for branch in branches:
-        if branch.test in never or (live and live[-1].test == "1"):
+        if branch.condition in always_false or (live and live[-1].condition == "1"):
             text.blank(branch.start, branch.end)
             dead.append((branch.start, branch.end))
         else:
             live.append(branch)
-    if len(live) > 1 and not all(_stands_alone(text.code[it.start : it.end].decode("latin-1")) for it in live):
-        kept = next((it for it in live if not it.test or evaluate(it.test, PREDEFINED.get)), live[0])
+    if len(live) > 1 and not all(
+        _is_self_contained(text.code[branch.start : branch.end].decode("latin-1")) for branch in live
+    ):
+        chosen = next(
+            (
+                candidate
+                for candidate in live
+                if not candidate.condition or evaluate(candidate.condition, PREDEFINED.get)
+            ),
+            live[0],
+        )
         for branch in live:
-            if branch is not kept:
-                text.events.append(Event(branch.start, branch.end, "loose"))
+            if branch is not chosen:
+                text.events.append(Event(branch.start, branch.end, "unparsed"))
                 text.blank(branch.start, branch.end)
     return dead
 
 
-def _stands_alone(code: str) -> bool:
+def _is_self_contained(code: str) -> bool:
+    """Returns whether a branch holds whole statements or items, so that another branch can follow it."""
     code = code.strip()
     if code.count("{") != code.count("}") or code.count("(") != code.count(")"):
         return False
-    return not code or code[-1] in ";},:" or bool(_BARE_IF.match(code))
+    return not code or code[-1] in ";},:" or bool(_IF_OR_ELSE.match(code))

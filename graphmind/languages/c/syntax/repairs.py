@@ -1,12 +1,12 @@
-"""Rewrites what only a preprocessor could make sense of into code that parses, leaving every byte in its place."""
+"""Rewrites declarations that use macros into code that parses, and leaves every byte at its offset."""
 
 from __future__ import annotations
 
 import re
 
-from graphmind.languages.c.syntax.directives import Text, take_directives
-from graphmind.languages.c.syntax.heads import Head
-from graphmind.languages.c.syntax.statements import Statements
+from graphmind.languages.c.syntax.declaration_heads import Head
+from graphmind.languages.c.syntax.directives import SourceText, remove_directives
+from graphmind.languages.c.syntax.statement_repairs import StatementRepairer
 from graphmind.languages.c.syntax.tokens import (
     ATTRIBUTES,
     PLAIN_TYPE,
@@ -16,11 +16,12 @@ from graphmind.languages.c.syntax.tokens import (
     is_macro_like,
 )
 
-# Stands in for the head of a function that has no type, or that a macro defines.
+# This replaces the head of a function that has no type, or that a macro defines.
 PLACEHOLDER = "_ _()"
 
-# One pattern for each word, since a search for a pattern that starts with plain text is many times faster.
-_CPP_SIGNS = [
+# These find syntax that only C++ has. Each word has its own pattern, since a search for a pattern that starts with
+# plain text is many times faster.
+_CPP_SYNTAX = [
     re.compile(r"::(?<=[\w>]::)[A-Za-z_~]"),
     re.compile(r"\nclass \w+;"),
     *(
@@ -54,222 +55,254 @@ _CPP_WORDS = [
         "operator",
     )
 ]
-_HEADER = re.compile(r"\s*+#\s*(?:pragma\s+once|if[^\n]*\n\s*#\s*define)")
-_INTRODUCERS = frozenset({"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""})
+_INCLUDE_GUARD = re.compile(r"\s*+#\s*(?:pragma\s+once|if[^\n]*\n\s*#\s*define)")
+# These tokens cannot continue a declaration, so the words before one must be macros.
+_DECLARATION_BOUNDARIES = frozenset(
+    {"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""}
+)
 
-# Over `Tokens.kinds`: most declarations have no word to spare.
+# These patterns over `Tokens.kinds` match declarations that have no macro, as most do.
 _PLAIN_HEAD = re.compile(rf"{PLAIN_TYPE}n(?=[;=,(]|\[(?!\[))")
 _PLAIN_PARAMETERS = re.compile(rf"(?:{PLAIN_TYPE}n?[,)])++")
 
 
-class Repaired(bytes):
-    """The text to parse, with what was taken out of it."""
+class RepairedSource(bytes):
+    """Holds the text to parse, together with what was taken out of it."""
 
-    text: Text
+    text: SourceText
     original: bytes
-    heads: dict[int, int]  # Where each placeholder starts, and where the head that it replaces ends.
-    cpp: bool  # It is certainly C++.
+    placeholders: dict[int, int]  # This maps the offset of each placeholder to the end of the head that it replaces.
+    cpp: bool  # The file is certainly C++, and not just parsed as C++.
     grammar: str
 
 
-def repair(source: bytes, *, cpp: bool) -> Repaired:
-    text = Text(source)
-    cpp = cpp or any(sign.search(text.bare) for sign in _CPP_SIGNS)
-    # A header may be C++ without showing it, and that grammar reads C too, unless its keywords are used as names.
-    as_cpp = cpp or bool(_HEADER.match(text.bare) and not any(word.search(text.bare) for word in _CPP_WORDS))
-    take_directives(text, plain_c=not as_cpp)
-    repairs = Repairs(text, cpp=as_cpp)
-    repairs.file()
+def repair(source: bytes, *, cpp: bool) -> RepairedSource:
+    """Returns the source without the directives and macros that would break the parse, and chooses its grammar."""
+    text = SourceText(source)
+    cpp = cpp or any(sign.search(text.masked) for sign in _CPP_SYNTAX)
+    # A header may be C++ without showing it. The C++ grammar reads C too, unless C++ keywords are used as names.
+    as_cpp = cpp or bool(_INCLUDE_GUARD.match(text.masked) and not any(word.search(text.masked) for word in _CPP_WORDS))
+    remove_directives(text, plain_c=not as_cpp)
+    repairs = DeclarationRepairer(text, cpp=as_cpp)
+    repairs.repair_file()
     text.events.sort()
-    # Blanks cost the parser as much as code, and a header of macros ends as little else.
-    repaired = Repaired(text.parsed[: len(text.parsed.rstrip()) + 2])
-    repaired.text, repaired.original, repaired.heads = text, source, repairs.heads
+    # Trailing blanks are cut, since they cost the parser as much as code, and a header of macros has little else.
+    repaired = RepairedSource(text.parser_input[: len(text.parser_input.rstrip()) + 2])
+    repaired.text, repaired.original, repaired.placeholders = text, source, repairs.placeholders
     repaired.cpp, repaired.grammar = cpp, "cpp" if as_cpp else "c"
     return repaired
 
 
-class Repairs(Statements):
-    def __init__(self, text: Text, *, cpp: bool) -> None:
+class DeclarationRepairer(StatementRepairer):
+    """Repairs the declarations of a file. A method that repairs a construct returns the index where it stopped."""
+
+    def __init__(self, text: SourceText, *, cpp: bool) -> None:
         super().__init__(text, cpp=cpp)
-        self.heads: dict[int, int] = {}
+        self.placeholders: dict[int, int] = {}
 
-    def file(self) -> None:
-        self.anywhere()
-        self._declarations(0, self.count, "")
-        while self._pending:
-            opening, class_name = self._pending.pop()
-            self._declarations(opening + 1, self.closers[opening], class_name)
+    def repair_file(self) -> None:
+        self.repair_tokens()
+        self._repair_declarations(0, self.count, "")
+        while self._pending_bodies:
+            opening, class_name = self._pending_bodies.pop()
+            self._repair_declarations(opening + 1, self.closers[opening], class_name)
 
-    def _declarations(self, at: int, end: int, class_name: str) -> None:
+    def _repair_declarations(self, index: int, end: int, class_name: str) -> None:
         tokens = self.tokens
-        while at < end:
-            token = tokens[at]
-            if token in (";", "}") or (token == "inline" and tokens[at + 1] == "namespace"):
-                at += 1
-            elif self.is_access(at):
-                colon = at + 1 + (tokens[at + 1] != ":")
-                self.drop(at, colon + 1)
-                at = colon + 1
-            elif token == "template" and self.cpp and tokens[at + 1] != "<":
-                start, at = at - (tokens[at - 1] == "extern"), self._initialiser(at, end, repair=False)
-                self.drop(start, at + 1)
+        while index < end:
+            token = tokens[index]
+            if token in (";", "}") or (token == "inline" and tokens[index + 1] == "namespace"):
+                index += 1
+            elif self.is_access_specifier(index):
+                colon = index + 1 + (tokens[index + 1] != ":")
+                self.hide(index, colon + 1)
+                index = colon + 1
+            elif token == "template" and self.cpp and tokens[index + 1] != "<":
+                start, index = (
+                    index - (tokens[index - 1] == "extern"),
+                    self._skip_to_semicolon(index, end, repair=False),
+                )
+                self.hide(start, index + 1)
             elif token == "template" and self.cpp:
-                at = self._template_parameters(at + 1)
-            elif token == "extern" and tokens[at + 1][:1] == '"':
-                at = self._open(at + 2, "") if tokens[at + 2] == "{" else at + 2
+                index = self._repair_template_parameters(index + 1)
+            elif token == "extern" and tokens[index + 1][:1] == '"':
+                index = self._queue_body(index + 2, "") if tokens[index + 2] == "{" else index + 2
             elif token == "namespace" and self.cpp:
-                at = self._namespace(at + 1)
+                index = self._repair_namespace(index + 1)
             elif token in ("using", "static_assert", "_Static_assert") and token in self.keywords:
-                at = self._initialiser(at, end)
+                index = self._skip_to_semicolon(index, end)
             else:
-                at = max(self._declaration(at, end, class_name), at + 1)
+                index = max(self._repair_declaration(index, end, class_name), index + 1)
 
-    def _template_parameters(self, opening: int) -> int:
-        end = self.after_angles(opening)
-        for at in range(opening + 1, end):
-            if self.tokens[at - 1] in ("<", ",") and self.tokens[at + 1] == "(" and is_macro_like(self.tokens[at]):
-                self.drop(at, self.after(at + 1), "loose")
-                self.put(at, "_")
+    def _repair_template_parameters(self, opening: int) -> int:
+        end = self.after_template_arguments(opening)
+        for index in range(opening + 1, end):
+            if (
+                self.tokens[index - 1] in ("<", ",")
+                and self.tokens[index + 1] == "("
+                and is_macro_like(self.tokens[index])
+            ):
+                self.hide(index, self.after(index + 1), "unparsed")
+                self.overwrite(index, "_")
         return end
 
-    def _namespace(self, at: int) -> int:
-        tokens, start = self.tokens, at
-        while tokens[at] not in ("{", ";", "=", ""):
-            if at > start and self.is_name(at) and tokens[at - 1] not in ("::", "inline"):
-                self.drop(at, stop := self.after(at + 1) if tokens[at + 1] == "(" else at + 1)
-                at = stop
+    def _repair_namespace(self, index: int) -> int:
+        tokens, start = self.tokens, index
+        while tokens[index] not in ("{", ";", "=", ""):
+            if index > start and self.is_name(index) and tokens[index - 1] not in ("::", "inline"):
+                stop = self.after(index + 1) if tokens[index + 1] == "(" else index + 1
+                self.hide(index, stop)
+                index = stop
             else:
-                at += 1
-        return self._open(at, "") if tokens[at] == "{" else self._initialiser(at, self.count)
+                index += 1
+        return self._queue_body(index, "") if tokens[index] == "{" else self._skip_to_semicolon(index, self.count)
 
-    def _declaration(self, start: int, end: int, class_name: str) -> int:
+    def _repair_declaration(self, start: int, end: int, class_name: str) -> int:
         tokens = self.tokens
         if plain := _PLAIN_HEAD.match(self.kinds, start):
-            at = plain.end()
-            if tokens[at] != "(" or not (class_name or tokens[self.after(at)] in ("(", "[")):
-                return self._declarators(at, end)
-        head = self.head(start, class_name)
-        at = head.stop
-        if not head.typed and head.words and (tokens[at] in _INTRODUCERS or self.is_access(at)):
+            index = plain.end()
+            if tokens[index] != "(" or not (class_name or tokens[self.after(index)] in ("(", "[")):
+                return self._repair_declarators(index, end)
+        head = self.parse_head(start, class_name)
+        index = head.stop
+        if (
+            not head.has_keyword_type
+            and head.words
+            and (tokens[index] in _DECLARATION_BOUNDARIES or self.is_access_specifier(index))
+        ):
             for word in head.words:
-                self.drop(word.start, word.stop, "macro")
-            return at
-        untyped = not (head.typed or head.typeless) and head.words and tokens[at] == "("
-        if untyped and (stop := self._untyped(start, head, class_name)):
+                self.hide(word.start, word.stop, "macro")
+            return index
+        lacks_type = not (head.has_keyword_type or head.is_special_member) and head.words and tokens[index] == "("
+        if lacks_type and (stop := self._repair_untyped(start, head, class_name)):
             return stop
-        self.trim(head)
-        at = head.stop
-        if head.tag and tokens[at] in ("{", ":", "final") and not any(not it.macro_like for it in head.words[-1:]):
-            while tokens[at] not in ("{", ";", ""):
-                at = self.after(at)
-            if tokens[at] == "{":
-                at = self._enumerators(at) if head.tag == "enum" else self._open(at, head.tag_name or "?")
-                return self._after_body(at, end)
-        return self._declarators(at, end)
+        self.hide_head_macros(head)
+        index = head.stop
+        if head.tag and tokens[index] in ("{", ":", "final") and all(word.is_macro_like for word in head.words[-1:]):
+            while tokens[index] not in ("{", ";", ""):
+                index = self.after(index)
+            if tokens[index] == "{":
+                index = (
+                    self._repair_enumerators(index)
+                    if head.tag == "enum"
+                    else self._queue_body(index, head.tag_name or "?")
+                )
+                return self._repair_after_body(index, end)
+        return self._repair_declarators(index, end)
 
-    def _after_body(self, at: int, end: int) -> int:
-        head = self.head(at, typed=True)
-        if self.tokens[head.stop] == "(" and head.words and head.words[-1].macro_like:
-            self.drop(head.words[-1].start, stop := self.after(head.stop), "macro")
-            return self._declarators(stop, end)
-        if len(head.words) == 1 and self.tokens[at].startswith("__") and not self.tokens[at].endswith("_t"):
-            self.drop(at, at + 1, "macro")
-        self.trim(head)
-        return self._declarators(head.stop, end)
+    def _repair_after_body(self, index: int, end: int) -> int:
+        """Repairs the declarators that follow the body of a class or enum."""
+        head = self.parse_head(index, has_keyword_type=True)
+        if self.tokens[head.stop] == "(" and head.words and head.words[-1].is_macro_like:
+            self.hide(head.words[-1].start, stop := self.after(head.stop), "macro")
+            return self._repair_declarators(stop, end)
+        if len(head.words) == 1 and self.tokens[index].startswith("__") and not self.tokens[index].endswith("_t"):
+            self.hide(index, index + 1, "macro")
+        self.hide_head_macros(head)
+        return self._repair_declarators(head.stop, end)
 
-    def _untyped(self, start: int, head: Head, class_name: str) -> int:
-        """Deal with `name(...)` that no type comes before. Return where it ends, or 0 if it has a type after all."""
+    def _repair_untyped(self, start: int, head: Head, class_name: str) -> int:
+        """Repairs a `name(...)` with no type before it. It returns where that ends, or 0 if it has a type after all."""
         tokens, name, opening = self.tokens, head.words[-1], head.stop
-        after, others = self.after(opening), head.words[:-1]
+        after, earlier_words = self.after(opening), head.words[:-1]
         if name.stop != name.start + 1 or tokens[after] in ("(", "["):
             return 0
-        if others and not (name.macro_like and all(it.applied or self.starts_line(it.stop) for it in others)):
+        if earlier_words and not (
+            name.is_macro_like
+            and all(earlier.has_arguments or self.starts_line(earlier.stop) for earlier in earlier_words)
+        ):
             return 0
-        if others and not all(it.macro_like for it in others):
+        if earlier_words and not all(earlier.is_macro_like for earlier in earlier_words):
             return 0
-        body = after if tokens[after] == "{" else self.old_style_body(opening)
-        for word in others:
-            self.drop(word.start, word.stop, "macro")
+        body = after if tokens[after] == "{" else self.find_old_style_body(opening)
+        for word in earlier_words:
+            self.hide(word.start, word.stop, "macro")
         if (
             tokens[opening + 1] in SPECIFIERS | PRIMITIVES | TAGS
             and tokens[after - 2] == ")"
-            and len(self.split(opening)) == 1
+            and len(self.split_at_commas(opening)) == 1
         ):
             # `MAYBE_UNUSED(static int peek(void))` wraps a whole declaration.
-            self.drop(name.start, opening + 1)
-            self.drop(after - 1, after)
+            self.hide(name.start, opening + 1)
+            self.hide(after - 1, after)
             self.tokens[after - 1] = "const"
             return opening + 1
         if not body:
-            stop = self._initialiser(after, self.count, repair=False) if tokens[after] in ("=", "->", ".") else after
-            self.drop(start, name.start)
-            self.drop(name.start, stop + (tokens[stop] == ";"), "macro")
+            stop = (
+                self._skip_to_semicolon(after, self.count, repair=False) if tokens[after] in ("=", "->", ".") else after
+            )
+            self.hide(start, name.start)
+            self.hide(name.start, stop + (tokens[stop] == ";"), "macro")
             return stop
         offset = self.starts[name.start]
-        if self.end(after - 1) - offset >= len(PLACEHOLDER) and "\n" not in self.text.bare[offset : offset + 5]:
-            self.drop(name.start, body)
-            self.put(name.start, PLACEHOLDER)
-            self.heads[offset] = self.end(after - 1)
-        return self._body(body)
+        if (
+            self.end_offset(after - 1) - offset >= len(PLACEHOLDER)
+            and "\n" not in self.text.masked[offset : offset + len(PLACEHOLDER)]
+        ):
+            self.hide(name.start, body)
+            self.overwrite(name.start, PLACEHOLDER)
+            self.placeholders[offset] = self.end_offset(after - 1)
+        return self._repair_body(body)
 
-    def _declarators(self, at: int, end: int) -> int:
-        tokens, function, initialisers = self.tokens, False, False
-        while at < end and tokens[at] != ";":
-            token = tokens[at]
+    def _repair_declarators(self, index: int, end: int) -> int:
+        tokens, is_function, in_member_initialisers = self.tokens, False, False
+        while index < end and tokens[index] != ";":
+            token = tokens[index]
             if token == "=":
-                return self._initialiser(at, end)
+                return self._skip_to_semicolon(index, end)
             if token == "{":
-                if function and not (initialisers and tokens[at - 1] not in (")", "}", ".")):
-                    return self._body(at)
-                at = self._body(at)
-            elif token == "(" and not initialisers:
-                if body := self.old_style_body(at):
-                    return self._old_style(at, body)
-                function = True
-                self._parameters(at)
-                at = self._trailing(self.after(at))
+                if is_function and not (in_member_initialisers and tokens[index - 1] not in (")", "}", ".")):
+                    return self._repair_body(index)
+                index = self._repair_body(index)
+            elif token == "(" and not in_member_initialisers:
+                if body := self.find_old_style_body(index):
+                    return self._repair_old_style(index, body)
+                is_function = True
+                self._repair_parameters(index)
+                index = self._hide_trailing_macros(self.after(index))
             elif token in ATTRIBUTES:
-                at = self.drop_attribute(at)
+                index = self.hide_attribute(index)
             else:
-                initialisers |= token == ":" and function
-                at = self._trailing(self.after(at)) if token == "[" else self.after(at)
-        return at
+                in_member_initialisers |= token == ":" and is_function
+                index = self._hide_trailing_macros(self.after(index)) if token == "[" else self.after(index)
+        return index
 
-    def _old_style(self, opening: int, body: int) -> int:
-        """Make the parameters of a K&R definition the first variables of its body."""
+    def _repair_old_style(self, opening: int, body: int) -> int:
+        """Turns the parameter declarations of a K&R definition into the first variables of its body."""
         closing = self.after(opening) - 1
-        if self.tokens[closing - 1] != "," and self.end(closing - 1) > self.starts[opening] + 1:
-            self.drop(opening + 1, closing)
-            self.text.write(self.end(closing - 1) - 1, ")")
-            self.put(closing, "{")
-            self.drop(body, body + 1)
-        return self._body(body)
+        if self.tokens[closing - 1] != "," and self.end_offset(closing - 1) > self.starts[opening] + 1:
+            self.hide(opening + 1, closing)
+            self.text.write(self.end_offset(closing - 1) - 1, ")")
+            self.overwrite(closing, "{")
+            self.hide(body, body + 1)
+        return self._repair_body(body)
 
-    def _parameters(self, opening: int) -> None:
-        tokens, at, end = self.tokens, opening + 1, self.after(opening) - 1
-        if _PLAIN_PARAMETERS.fullmatch(self.kinds, at, end + 1):
+    def _repair_parameters(self, opening: int) -> None:
+        tokens, index, end = self.tokens, opening + 1, self.after(opening) - 1
+        if _PLAIN_PARAMETERS.fullmatch(self.kinds, index, end + 1):
             return
-        while at < end:
-            if tokens[at + 1] not in (",", ")"):
-                head = self.head(at)
-                if len(head.words) + head.typed > 2 or any(word.applied for word in head.words):
-                    self.trim(head)
-                at = head.stop
-            while at < end and tokens[at] != ",":
-                if tokens[at - 1 : at + 1] == ["=", "{"]:
-                    self.drop(at, self.after(at))
-                    self.put(at, "0")
-                at = self.after(at)
-            at += 1
+        while index < end:
+            if tokens[index + 1] not in (",", ")"):
+                head = self.parse_head(index)
+                if len(head.words) + head.has_keyword_type > 2 or any(word.has_arguments for word in head.words):
+                    self.hide_head_macros(head)
+                index = head.stop
+            while index < end and tokens[index] != ",":
+                if tokens[index - 1 : index + 1] == ["=", "{"]:
+                    self.hide(index, self.after(index))
+                    self.overwrite(index, "0")
+                index = self.after(index)
+            index += 1
 
-    def _initialiser(self, start: int, end: int, *, repair: bool = True) -> int:
-        at = start
-        while at < end and self.tokens[at] != ";":
-            at = self.after(at)
+    def _skip_to_semicolon(self, start: int, end: int, *, repair: bool = True) -> int:
+        """Returns the index of the semicolon that ends a declaration and, with `repair`, repairs the code up to it."""
+        index = start
+        while index < end and self.tokens[index] != ";":
+            index = self.after(index)
         if repair:
-            self.statements(start, min(at, self.count))
-        return at
+            self.repair_statements(start, min(index, self.count))
+        return index
 
-    def _body(self, opening: int) -> int:
-        self.statements(opening + 1, self.closers[opening])
+    def _repair_body(self, opening: int) -> int:
+        self.repair_statements(opening + 1, self.closers[opening])
         return self.after(opening)

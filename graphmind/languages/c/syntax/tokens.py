@@ -1,11 +1,11 @@
-"""A file's code as tokens, with their brackets matched."""
+"""Splits C or C++ code into tokens and matches their brackets, so that repairs can find and blank tokens."""
 
 from __future__ import annotations
 
 import re
 from itertools import accumulate, repeat
 
-from graphmind.languages.c.syntax.directives import Event, Text
+from graphmind.languages.c.syntax.directives import Event, SourceText
 
 
 def _words(text: str) -> frozenset[str]:
@@ -33,6 +33,7 @@ CPP_ONLY = _words(
 )
 
 _C_KEYWORDS = KEYWORDS - CPP_ONLY
+# A `<` that is not closed within this many tokens is taken as a comparison.
 _MAX_TEMPLATE_TOKENS = 400
 _PADDING = 8
 _GAP = " \t\n\r\f\v\\"
@@ -42,12 +43,12 @@ _TOKEN_AND_GAP = re.compile(
     re.ASCII,
 )
 _MACRO_LIKE = re.compile(r"(?:_?[A-Za-z]+_)?[A-Z_][A-Z0-9_]+|__\w+|_[A-Z]\w*_")
-_CLOSERS = {")": "(", "]": "[", "}": "{"}
+_OPENER_OF = {")": "(", "]": "[", "}": "{"}
 _BRACKET = re.compile(r"[][(){}]")
 
-# `Tokens.kinds` has one character for each token, so that a regular expression can find the few that need a look.
-# Punctuation stands for itself, `0` for a number, `"` for a string, `n` for a name and `M` for one like a macro's.
-# The rest are here.
+# `Tokens.kinds` has one character for each token, so that a regular expression can find the few that may need repair.
+# Punctuation stands for itself, `0` for a number, `"` for a string, `n` for a name and `M` for a name that looks like a
+# macro's. This table gives the rest.
 _CPP_KINDS = {
     **dict.fromkeys(STATEMENT_WORDS, "k"),
     **dict.fromkeys(PRIMITIVES, "p"),
@@ -55,13 +56,13 @@ _CPP_KINDS = {
     **dict.fromkeys(SPECIFIERS, "s"),
     **dict.fromkeys(ATTRIBUTES | TYPE_OPERATORS, "a"),
     **dict.fromkeys(("const", "volatile", "typename"), "c"),
-    **dict.fromkeys(("operator", "auto", "final"), "o"),  # Names that may be more than that.
+    **dict.fromkeys(("operator", "auto", "final"), "o"),  # These can be names or keywords.
     "throw": "w",
     "::": "Q",
     "->": "A",
 }
 _C_KINDS = {token: kind for token, kind in _CPP_KINDS.items() if token not in CPP_ONLY}
-# A type of one word or of keywords, which no macro can be hiding in.
+# This matches a type that is one name or only keywords, and so holds no macro.
 PLAIN_TYPE = r"[sc]*+(?:p++|tn|n)[sc*]*+"
 
 
@@ -73,7 +74,9 @@ def is_macro_like(word: str) -> bool:
     return _MACRO_LIKE.fullmatch(word) is not None
 
 
-class _Kinds(dict[str, str]):
+class _KindCache(dict[str, str]):
+    """Maps a token to its character in `Tokens.kinds`, and caches the result."""
+
     def __missing__(self, token: str) -> str:
         kind = token[0]
         if kind.isalpha() or kind in "_$" or kind > "\x7f":
@@ -85,7 +88,7 @@ class _Kinds(dict[str, str]):
 
 
 class Tokens:
-    def __init__(self, text: Text, *, cpp: bool) -> None:
+    def __init__(self, text: SourceText, *, cpp: bool) -> None:
         self.text, self.cpp = text, cpp
         self.keywords = KEYWORDS if cpp else _C_KEYWORDS
         code = text.code.decode("latin-1").lstrip(_GAP)
@@ -93,7 +96,7 @@ class Tokens:
         self.count = len(pieces)
         self.tokens: list[str] = list(map(str.rstrip, pieces, repeat(_GAP)))
         self.starts = list(accumulate(map(len, pieces), initial=len(text.code) - len(code)))
-        self.kinds = "".join(map(_Kinds(_CPP_KINDS if cpp else _C_KINDS).__getitem__, self.tokens))
+        self.kinds = "".join(map(_KindCache(_CPP_KINDS if cpp else _C_KINDS).__getitem__, self.tokens))
         # The padding lets any rule look a little past either end.
         self.tokens += [""] * _PADDING
         self.starts += [len(text.code)] * _PADDING
@@ -101,24 +104,25 @@ class Tokens:
         self.closers = self._match_brackets()
 
     def _match_brackets(self) -> dict[int, int]:
+        """Maps the index of each opening bracket to that of its closing one. An unclosed brace ends with the file."""
         closers: dict[int, int] = {}
         opened: dict[str, list[int]] = {"(": [], "[": [], "{": []}
-        for at in map(re.Match.start, _BRACKET.finditer(self.kinds)):
-            token = self.kinds[at]
+        for index in map(re.Match.start, _BRACKET.finditer(self.kinds)):
+            token = self.kinds[index]
             if token in opened:
-                opened[token].append(at)
-            elif opened[_CLOSERS[token]]:
-                closers[opened[_CLOSERS[token]].pop()] = at
+                opened[token].append(index)
+            elif opened[_OPENER_OF[token]]:
+                closers[opened[_OPENER_OF[token]].pop()] = index
         return closers | dict.fromkeys(opened["{"], self.count)
 
-    def after(self, at: int) -> int:
-        """The position past a token, or past the brackets that it opens."""
-        return self.closers.get(at, at) + 1
+    def after(self, index: int) -> int:
+        """Returns the index after a token or, if it is an opening bracket, after the closing one."""
+        return self.closers.get(index, index) + 1
 
-    def after_angles(self, at: int) -> int:
-        """The position past the template arguments that start here, or the same one if none do."""
-        depth, end = 0, at
-        for _ in range(_MAX_TEMPLATE_TOKENS if self.cpp and self.tokens[at] == "<" else 0):
+    def after_template_arguments(self, index: int) -> int:
+        """Returns the index after the template arguments that start at a token, or the same index if none do."""
+        depth, end = 0, index
+        for _ in range(_MAX_TEMPLATE_TOKENS if self.cpp and self.tokens[index] == "<" else 0):
             token = self.tokens[end]
             if token in (";", "}", ")", ""):
                 break
@@ -126,35 +130,36 @@ class Tokens:
             end = self.after(end)
             if not depth:
                 return end
-        return at
+        return index
 
-    def is_name(self, at: int) -> bool:
-        return self.kinds[at] in "nMo"
+    def is_name(self, index: int) -> bool:
+        return self.kinds[index] in "nMo"
 
-    def end(self, at: int) -> int:
-        return self.starts[at] + len(self.tokens[at])
+    def end_offset(self, index: int) -> int:
+        """Returns the offset in the file at which a token ends."""
+        return self.starts[index] + len(self.tokens[index])
 
-    def starts_line(self, at: int) -> bool:
-        return self.text.bare.find("\n", self.end(at - 1), self.starts[at]) >= 0
+    def starts_line(self, index: int) -> bool:
+        return self.text.masked.find("\n", self.end_offset(index - 1), self.starts[index]) >= 0
 
-    def drop(self, start: int, stop: int, event: str = "") -> None:
-        """Hide tokens from the parser, leaving the comments between them."""
-        for at in range(start, min(stop, self.count)):
-            self.text.blank(self.starts[at], self.end(at))
+    def hide(self, start: int, stop: int, event: str = "") -> None:
+        """Hides tokens from the parser, but not the comments between them, and records any given kind of event."""
+        for index in range(start, min(stop, self.count)):
+            self.text.blank(self.starts[index], self.end_offset(index))
         if event and start < stop:
-            self.text.events.append(Event(self.starts[start], self.end(min(stop, self.count) - 1), event))
+            self.text.events.append(Event(self.starts[start], self.end_offset(min(stop, self.count) - 1), event))
 
-    def put(self, at: int, text: str) -> None:
-        """Write over the start of a token."""
-        if at < self.count:
-            self.text.write(self.starts[at], text)
+    def overwrite(self, index: int, text: str) -> None:
+        """Overwrites the text at the start of a token."""
+        if index < self.count:
+            self.text.write(self.starts[index], text)
 
-    def split(self, opening: int) -> list[tuple[int, int]]:
-        """What lies between the commas of a bracket."""
-        parts, start, at, end = [], opening + 1, opening + 1, self.closers.get(opening, opening)
-        while at < end:
-            if self.tokens[at] == ",":
-                parts.append((start, at))
-                start = at + 1
-            at = self.after(at)
+    def split_at_commas(self, opening: int) -> list[tuple[int, int]]:
+        """Returns the token ranges between the commas inside a bracket."""
+        parts, start, index, end = [], opening + 1, opening + 1, self.closers.get(opening, opening)
+        while index < end:
+            if self.tokens[index] == ",":
+                parts.append((start, index))
+                start = index + 1
+            index = self.after(index)
         return [*parts, (start, end)] if start < end else parts

@@ -1,4 +1,4 @@
-"""Keeps from a grammar the text that it would misread or crash on. Every line and character stays in place."""
+"""Blanks the text that a grammar would misread or crash on. Every line and character stays in place."""
 
 from __future__ import annotations
 
@@ -6,43 +6,50 @@ import re
 import subprocess
 import sys
 
-from graphmind.languages.outline.syntax.query import recipe_of
+from graphmind.languages.outline.syntax.query import compile_language
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.parser import MAX_PARSE_SECONDS
 
-# With fewer matches of `risky` than this, no scanner's stack can be full.
-MIN_RISKY = 40
+# A file with fewer matches of the language's `risky` pattern cannot overflow the stack of a grammar's scanner.
+MIN_RISKY_MATCHES = 40
 
-_TRIAL = (
+_TRIAL_SCRIPT = (
     "import sys; from tree_sitter_language_pack import get_parser; "
     "get_parser(sys.argv[1]).parse(sys.stdin.buffer.read())"
 )
 _NOT_LINE_FEED = re.compile(r"[^\n]")
 
 
-def cleaned(text: str, language: Language) -> str:
-    recipe = recipe_of(language)
-    # Only a line feed ends a line here, whatever a scanner thinks. Several grammars need one after the last line.
+def clean_source(text: str, language: Language) -> str:
+    """Returns the text to parse. It is blank if the file lacks the language's `requires` pattern."""
+    compiled = compile_language(language)
+    # Only a line feed may end a line, though some scanners also accept a carriage return. Several grammars need a line
+    # feed after the last line.
     text = text.replace("\r", " ") + ("\n" if text[-1:] not in ("", "\n") else "")
-    if not recipe.requires.search(text):
+    if not compiled.requires.search(text):
         return "\n" * text.count("\n")
-    for pattern in recipe.blank:
-        text = pattern.sub(_spaces, text)
-    if language.risky and len(recipe.risky.findall(text)) >= MIN_RISKY and not _survives(text, language.grammar):
-        text = recipe.risky.sub(_spaces, text)
+    for pattern in compiled.blank:
+        text = pattern.sub(_blank_match, text)
+    if (
+        language.risky
+        and len(compiled.risky.findall(text)) >= MIN_RISKY_MATCHES
+        and not _parses_safely(text, language.grammar)
+    ):
+        text = compiled.risky.sub(_blank_match, text)
     return text
 
 
-def _spaces(found: re.Match[str]) -> str:
-    """The match with its group blanked, or all of it if it has none."""
-    start, end = found.span(found.lastindex or 0)
-    text = found.string
-    return text[found.start() : start] + _NOT_LINE_FEED.sub(" ", text[start:end]) + text[end : found.end()]
+def _blank_match(match: re.Match[str]) -> str:
+    """Returns a match with its last group blanked, or all of it blanked if it has no group."""
+    start, end = match.span(match.lastindex or 0)
+    text = match.string
+    return text[match.start() : start] + _NOT_LINE_FEED.sub(" ", text[start:end]) + text[end : match.end()]
 
 
-def _survives(text: str, grammar: str) -> bool:
-    """Whether a process lives through parsing the text. The current folder stays off its path."""
-    command = [sys.executable, "-P", "-c", _TRIAL, grammar]
+def _parses_safely(text: str, grammar: str) -> bool:
+    """Returns whether a child process can parse the text without crashing or timing out."""
+    # `-P` keeps the current folder off the import path, so that no indexed code is run.
+    command = [sys.executable, "-P", "-c", _TRIAL_SCRIPT, grammar]
     try:
         trial = subprocess.run(command, input=text.encode(), capture_output=True, timeout=MAX_PARSE_SECONDS)
     except subprocess.TimeoutExpired:

@@ -1,4 +1,4 @@
-"""Finds a definition's doc comment by the text, since grammars hang comments wherever the parser happened to be."""
+"""Finds a definition's doc comment by offsets in the text, since grammars attach comments to unpredictable nodes."""
 
 from __future__ import annotations
 
@@ -11,34 +11,42 @@ from tree_sitter import Node
 
 from graphmind.syntax.walker import MAX_DOC
 
+# Only this many comments above a definition are read, since its doc is cut short anyway.
 MAX_COMMENTS = 100
+# A comment belongs to a definition only if at most this much white space lies between them.
+_MAX_GAP_BYTES = 200
 
-_BLOCK_MARKS = re.compile(
+_BLOCK_MARKERS = re.compile(
     r"\A(?:/[*+]+!?|\(\*+|\{-\s?\|?|<#|--\[=*\[|#[=|]|\{)|(?:\*+/|\+/|\*+\)|-?\}|#>|\]=*\]|[=|]#)\Z"
 )
-_STARS = re.compile(r"^[ \t]*\*+(?: |$)", re.MULTILINE)
-_LINE_MARKS = re.compile(r"""^[ \t]*(?://+!?|--+(?: ?\|)?|#+'?|;+|%+|!+[>!]?|"+)[ \t]?""", re.MULTILINE)
+_LEADING_STARS = re.compile(r"^[ \t]*\*+(?: |$)", re.MULTILINE)
+_LINE_MARKERS = re.compile(r"""^[ \t]*(?://+!?|--+(?: ?\|)?|#+'?|;+|%+|!+[>!]?|"+)[ \t]?""", re.MULTILINE)
 _STRING = re.compile(r"""(?:~?[a-zA-Z]{0,3})(\"\"\"|'''|"|')(.*?)(?:\1)?""", re.DOTALL)
-_RULES = re.compile(r"^[ \t]*(?:[-=*#~_/+] ?){3,}$", re.MULTILINE)
+# This matches a line that is only a separator, such as `-----`.
+_SEPARATOR_LINE = re.compile(r"^[ \t]*(?:[-=*#~_/+] ?){3,}$", re.MULTILINE)
 _SPACE = re.compile(rb"\s*")
 
 
 class Comments:
+    """Indexes a file's comments and annotations by their offsets."""
+
     def __init__(self, source: bytes) -> None:
         self._source = source
-        # By where each ends: its start, and its text if that is not the comment itself. An annotation has none.
-        self._ending: dict[int, tuple[int, str | None]] = {}
+        # This maps the end of each comment to its start and its doc text. The text is None if it is the comment itself,
+        # and empty for an annotation.
+        self._by_end: dict[int, tuple[int, str | None]] = {}
         self._annotations: dict[int, int] = {}
 
     def add(self, node: Node, text: str | None) -> None:
         start = skip_space(self._source, node.start_byte)
-        self._ending.setdefault(trimmed(self._source, start, node.end_byte), (start, text))
+        self._by_end.setdefault(trim_end(self._source, start, node.end_byte), (start, text))
 
     def add_annotation(self, node: Node) -> None:
         self.add(node, "")
         self._annotations[node.start_byte] = node.end_byte
 
     def after_annotations(self, start: int, limit: int) -> int:
+        """Returns the offset after the annotations that begin at `start`, going no further than `limit`."""
         while start < self._annotations.get(start, start) <= limit:
             start = skip_space(self._source, self._annotations[start])
         return start
@@ -56,62 +64,63 @@ class Comments:
     def preamble_start(self, start: int) -> int:
         """Returns where the comments and annotations right above a definition start, or else `start`."""
         for _ in range(MAX_COMMENTS):
-            end = trimmed(self._source, max(0, start - 200), start)
-            if end not in self._ending or self._source.count(b"\n", end, start) > 1:
+            end = trim_end(self._source, max(0, start - _MAX_GAP_BYTES), start)
+            if end not in self._by_end or self._source.count(b"\n", end, start) > 1:
                 break
-            above, text = self._ending[end]
-            if text is None and (not self._opens_line(above) or self._source.startswith(b"#!", above)):
+            above, text = self._by_end[end]
+            if text is None and (not self._starts_line(above) or self._source.startswith(b"#!", above)):
                 break
             start = above
         return start
 
-    def cover(self, offset: int) -> bool:
-        """Whether a place is inside a comment. Ask only once all have been added."""
-        at = bisect_right(self._ends, offset)
-        return at < len(self._ends) and self._ending[self._ends[at]][0] <= offset
+    def contains(self, offset: int) -> bool:
+        """Returns whether an offset is inside a comment. Call it once all have been added."""
+        index = bisect_right(self._ends, offset)
+        return index < len(self._ends) and self._by_end[self._ends[index]][0] <= offset
 
     @cached_property
     def _ends(self) -> list[int]:
-        return sorted(self._ending)
+        return sorted(self._by_end)
 
     def end_of_code(self, start: int, end: int) -> int:
-        """Where a stretch ends without its closing comments, which are about what follows."""
-        end = trimmed(self._source, start, end)
-        while end in self._ending and self._ending[end][0] > start and self._opens_line(self._ending[end][0]):
-            end = trimmed(self._source, start, self._ending[end][0])
+        """Returns where a range ends without its trailing comments, which describe the code that follows."""
+        end = trim_end(self._source, start, end)
+        while end in self._by_end and self._by_end[end][0] > start and self._starts_line(self._by_end[end][0]):
+            end = trim_end(self._source, start, self._by_end[end][0])
         return end
 
-    def _opens_line(self, offset: int) -> bool:
+    def _starts_line(self, offset: int) -> bool:
         return not self._source[self._source.rfind(b"\n", 0, offset) + 1 : offset].strip()
 
-    def above(self, start: int) -> str:
-        """The comments that lead up to a place with no blank line between, without their marks."""
+    def doc_above(self, start: int) -> str:
+        """Returns the comments right above an offset, up to a blank line, without their markers."""
         source = self._source
-        found: list[str] = []
+        comments: list[str] = []
         for _ in range(MAX_COMMENTS):
-            end = trimmed(source, max(0, start - 200), start)
-            if end not in self._ending or source.count(b"\n", end, start) > 1:
+            end = trim_end(source, max(0, start - _MAX_GAP_BYTES), start)
+            if end not in self._by_end or source.count(b"\n", end, start) > 1:
                 break
-            start, text = self._ending[end]
+            start, text = self._by_end[end]
             if text is None:
-                if not self._opens_line(start) or source.startswith(b"#!", start):
-                    break  # It trails the code before it, or names the interpreter.
-                found.append(_unmarked(source[start : min(end, start + 4 * MAX_DOC)].decode(errors="ignore")))
+                if not self._starts_line(start) or source.startswith(b"#!", start):
+                    break  # The comment belongs to the code before it, or is a shebang line.
+                comments.append(_strip_markers(source[start : min(end, start + 4 * MAX_DOC)].decode(errors="ignore")))
             elif text:
                 return text
-        return _RULES.sub("", "\n".join(reversed(found))).strip()
+        return _SEPARATOR_LINE.sub("", "\n".join(reversed(comments))).strip()
 
 
-def _unmarked(comment: str) -> str:
-    if _BLOCK_MARKS.match(comment) and not comment.startswith("#=="):
-        return cleandoc(_STARS.sub("", _BLOCK_MARKS.sub("", comment))).strip()
-    return _LINE_MARKS.sub("", comment)
+def _strip_markers(comment: str) -> str:
+    if _BLOCK_MARKERS.match(comment) and not comment.startswith("#=="):
+        return cleandoc(_LEADING_STARS.sub("", _BLOCK_MARKERS.sub("", comment))).strip()
+    return _LINE_MARKERS.sub("", comment)
 
 
 def docstring(source: bytes, node: Node) -> str:
+    """Returns the text of a doc comment or docstring, without its markers or quotes."""
     text = source[node.start_byte : min(node.end_byte, node.start_byte + 4 * MAX_DOC)].decode(errors="ignore")
     if node.is_extra:
-        return _unmarked(text)
+        return _strip_markers(text)
     quoted = _STRING.fullmatch(text)
     return cleandoc(quoted[2] if quoted else text).strip()
 
@@ -121,8 +130,8 @@ def skip_space(source: bytes, start: int) -> int:
     return space.end() if space else start
 
 
-def trimmed(source: bytes, start: int, end: int) -> int:
-    """The end of a stretch without the white space that closes it."""
+def trim_end(source: bytes, start: int, end: int) -> int:
+    """Returns the end of a range without its trailing white space."""
     while end > start and source[end - 1] in b" \t\r\n\f":
         end -= 1
     return end

@@ -1,4 +1,4 @@
-"""The keys under which an outlined file publishes, for the rules to find."""
+"""Builds the keys under which an outlined file publishes its module and definitions, for the resolver to look up."""
 
 
 def module_key(family: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Loads a language's `outline.scm`, and refuses what the adapter would silently pass over."""
+"""Loads a language's `outline.scm` query, and rejects captures and settings that would silently do nothing."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ HEADING: Final = "heading"
 
 KINDS: Final = CLASS_KINDS | FUNCTION_KINDS | VARIABLE_KINDS | {"namespace", ALIAS, HEADING}
 DEFINITIONS: Final = frozenset({"extension", *(f"definition.{kind}" for kind in KINDS)})
-# Each capture that marks a use, and the kind of its edge.
+# This maps each capture that marks a use to the kind of its edge.
 USES: Final = {
     **{f"call{form}": "calls" for form in ("", ".member", ".qualified")},
     **{f"reference{form}": "references" for form in ("", ".member", ".qualified")},
@@ -27,14 +27,14 @@ USES: Final = {
 }
 LOCALS: Final = frozenset({"local", "local.value"})
 REGIONS: Final = frozenset({"scope", "ignore", "uncalled"})
-_OTHERS = {"name", "qualifier", "body", "head", "doc", "comment", "annotation", "module"}
-_CAPTURES = {*DEFINITIONS, *USES, *LOCALS, *REGIONS, *_OTHERS, "import", "import.path", "import.alias"}
-# Strings and comments are matched only to be passed over.
+_OTHER_CAPTURES = {"name", "qualifier", "body", "head", "doc", "comment", "annotation", "module"}
+_CAPTURES = {*DEFINITIONS, *USES, *LOCALS, *REGIONS, *_OTHER_CAPTURES, "import", "import.path", "import.alias"}
+# This finds capture names. It matches strings and comments only to skip them.
 _CAPTURE = re.compile(r'"(?:\\.|[^"\\])*"|;.*|@([\w.-]+)')
 
 
-class Settings(NamedTuple):
-    """What `#set!` says of one pattern."""
+class PatternSettings(NamedTuple):
+    """Holds the settings that `#set!` gives to one pattern of a query."""
 
     qualifier: str = ""
     part: re.Pattern[str] | None = None  # Its first group is the name within the captured text.
@@ -42,9 +42,11 @@ class Settings(NamedTuple):
     clause: bool = False
 
 
-class Recipe(NamedTuple):
+class CompiledLanguage(NamedTuple):
+    """Holds a language's compiled query, and the compiled regular expressions of its `language.toml`."""
+
     query: Query
-    settings: list[Settings]
+    settings: list[PatternSettings]
     requires: re.Pattern[str]
     risky: re.Pattern[str]
     blank: list[re.Pattern[str]]
@@ -52,17 +54,18 @@ class Recipe(NamedTuple):
 
 
 @cache
-def recipe_of(language: Language) -> Recipe:
+def compile_language(language: Language) -> CompiledLanguage:
+    """Returns a language's compiled query and patterns, or raises a `LanguageError` that names the fault."""
     try:
         grammar = load_grammar(language.grammar)
         patterns = (language.requires, language.risky, *language.blank)
-        requires, risky, *blank = [re.compile(each, re.MULTILINE) for each in patterns]
-        fallback = [re.compile(each.encode(), re.MULTILINE) for each in language.fallback]
+        requires, risky, *blank = [re.compile(regex, re.MULTILINE) for regex in patterns]
+        fallback = [re.compile(regex.encode(), re.MULTILINE) for regex in language.fallback]
     except LookupError:
         raise LanguageError(language.name, "language.toml", f"no grammar is named {language.grammar!r}") from None
     except re.error as error:
         raise LanguageError(language.name, "language.toml", f"{error} in {error.pattern!r}") from None
-    if any(not each.groupindex or each.groupindex.keys() - KINDS - {"qualifier"} for each in fallback):
+    if any(not regex.groupindex or regex.groupindex.keys() - KINDS - {"qualifier"} for regex in fallback):
         raise LanguageError(language.name, "language.toml", "each `fallback` needs groups named after kinds")
     try:
         source = (GRAMMARS / language.name / QUERY_FILE).read_text("utf-8-sig")
@@ -75,11 +78,13 @@ def recipe_of(language: Language) -> Recipe:
         start, end = query.start_byte_for_pattern(pattern), query.end_byte_for_pattern(pattern)
         try:
             _check_captures(data[start:end].decode())
-            settings.append(_settings({key: value or "" for key, value in query.pattern_settings(pattern).items()}))
+            settings.append(
+                _parse_settings({key: value or "" for key, value in query.pattern_settings(pattern).items()})
+            )
         except (ValueError, re.error) as error:
             line = data.count(b"\n", 0, start) + 1
             raise LanguageError(language.name, QUERY_FILE, f"line {line}: {error}") from None
-    return Recipe(query, settings, requires, risky, blank, fallback)
+    return CompiledLanguage(query, settings, requires, risky, blank, fallback)
 
 
 def _check_captures(pattern: str) -> None:
@@ -92,11 +97,11 @@ def _check_captures(pattern: str) -> None:
         raise ValueError("@name and @definition.KIND go together")
 
 
-def _settings(written: dict[str, str]) -> Settings:
-    if unknown := written.keys() - Settings._fields:
+def _parse_settings(values: dict[str, str]) -> PatternSettings:
+    if unknown := values.keys() - PatternSettings._fields:
         raise ValueError(f"unknown setting `{min(unknown)}`")
-    part = re.compile(written["part"], re.DOTALL) if "part" in written else None
+    part = re.compile(values["part"], re.DOTALL) if "part" in values else None
     if part and not part.groups:
         raise ValueError("`part` needs a group")
-    section = int(written.get("section", 0))
-    return Settings(written.get("qualifier", ""), part, section, "clause" in written)
+    section = int(values.get("section", 0))
+    return PatternSettings(values.get("qualifier", ""), part, section, "clause" in values)

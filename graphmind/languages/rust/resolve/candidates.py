@@ -114,7 +114,7 @@ class CandidateRules(TraitRules):
         # In `impl Trait for f64 { fn abs(self) { self.abs() } }`, the call is to an external method that no stub
         # lists, so the caller is excluded. Among many impls of a generic trait, the arguments exclude it instead.
         caller = None
-        if is_external_type(type_) and scope.definition.name == keys.bare(key):
+        if is_external_type(type_) and scope.definition.name == keys.strip_suffix(key):
             caller_trait = self.implemented_trait(self.parent(scope) or scope) if are_many else None
             caller = None if _is_generic(caller_trait) else scope
 

@@ -74,7 +74,7 @@ class ExpansionRules(GlobRules):
             if isinstance(expansion := self.resolve_reference(scope.unit, expr), Expansion):
                 for stored_key in self.member_names(expansion.template):
                     key = stored_key.removeprefix(keys.PRIVATE)
-                    template_name = keys.bare(key)
+                    template_name = keys.strip_suffix(key)
                     names = [name for variable, name in expansion.captures if variable == template_name]
                     for name in names if template_name.startswith("$") else [template_name]:
                         generated.setdefault(name + key[len(template_name) :], {})[expansion.template, key] = None

@@ -101,7 +101,7 @@ class GlobRules(ModuleRules):
     def _may_need_globs(self, importer: Symbol, glob: Expr) -> bool:
         """Returns whether a glob's own path may depend on another glob, as `Colour` may in `use Colour::*`."""
         expression = importer.unit.expressions[glob]
-        if expression[0] == Op.SPECIAL and expression[1] == "when":
+        if expression[0] == Op.SPECIAL and expression[1] == "conditional":
             expression = importer.unit.expressions[expression[2][0]]
         name = expression[3] if expression[0] == Op.SPECIAL else ""
         return name[:1].isupper() and not self.visible_entries(importer, name, private=True)

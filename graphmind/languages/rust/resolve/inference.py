@@ -153,7 +153,7 @@ class InferenceRules(MethodRules):
         variants = [variant for function in functions for variant in function.symbols]
         return tuple([variant for variant in variants if not variant.unit.external and not self.is_built(variant)])
 
-    def evaluate_under(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_cfg_callee(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves a callee in code under the `cfg` conditions in `text`, preferring variants under the same ones."""
         callee = self.resolve_reference(unit, exprs[0])
         if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_cfg_true(unit, text):

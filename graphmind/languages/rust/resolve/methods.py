@@ -83,9 +83,9 @@ class MethodRules(CandidateRules):
             member = universal[0].member
             return replace(member, receiver=first) if isinstance(member, Function) else member
         declaring_traits = [
-            self.instance_of_type(value) for value in self.published_values(keys.EXTENSIONS + keys.bare(key))
+            self.instance_of_type(value) for value in self.published_values(keys.EXTENSIONS + keys.strip_suffix(key))
         ]
-        may_look_recursive = scope.definition.name == keys.bare(key) and is_external_type(last)
+        may_look_recursive = scope.definition.name == keys.strip_suffix(key) and is_external_type(last)
         may_come_from_trait = any(self.in_scope(trait, scope) for trait in declaring_traits)
         if may_come_from_trait and not may_look_recursive and not is_abstract(last):
             return UNKNOWN
@@ -126,7 +126,7 @@ class MethodRules(CandidateRules):
         if owner is NEVER:
             return NEVER
         if isinstance(owner, External) and not head_name(owner)[:1].isupper() and owner.name not in PRIMITIVES:
-            return External(f"{owner.name}::{keys.bare(key)}")
+            return External(f"{owner.name}::{keys.strip_suffix(key)}")
         return self.resolve_associated_item(self.instance_of_type(owner), key, scope)
 
     def resolve_associated_item(self, type_: Value, key: str, scope: Symbol) -> Value | None:
@@ -160,7 +160,7 @@ class MethodRules(CandidateRules):
         if head_name(type_) in PRIMITIVES and key.isupper():
             return ExternalMember(type_)
         missing = self._resolve_undeclared_member([type_], key, scope)
-        if isinstance(missing, ExternalMember) and keys.bare(key).partition("_")[0] in _CONSTRUCTOR_PREFIXES:
+        if isinstance(missing, ExternalMember) and keys.strip_suffix(key).partition("_")[0] in _CONSTRUCTOR_PREFIXES:
             # By convention such a function returns its own type. If it can fail, `?` or `unwrap` follows and gives the
             # same.
             return ExternalMember(Signature((), type_))
@@ -190,8 +190,8 @@ class MethodRules(CandidateRules):
             return union([self.resolve_field(option, key) for option in owner.options])
         step = owner
         for step in self.autoderef(owner):
-            if isinstance(step, Tuple) and keys.bare(key).isdecimal():
-                return self.unpacked_item(step, int(keys.bare(key)[:4]))
+            if isinstance(step, Tuple) and keys.strip_suffix(key).isdecimal():
+                return self.unpacked_item(step, int(keys.strip_suffix(key)[:4]))
             if isinstance(step, Instance) and (member := self.declared_member(step.symbol, key)):
                 return with_bindings(member, self.type_arguments_of(step))
         if is_external_type(step):

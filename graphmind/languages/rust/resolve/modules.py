@@ -111,7 +111,7 @@ class ModuleRules(Evaluator):
                         return module
         return UNKNOWN
 
-    def evaluate_anchor(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_path_root(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves the start of a path: `::`, `self`, `crate` or `super`."""
         scope = self.scope_of(unit, exprs[0])
         if text == "::":
@@ -149,11 +149,11 @@ class ModuleRules(Evaluator):
     def crate_of(self, unit: SourceUnit) -> Crate:
         return self.cargo.crate(unit.folder)
 
-    def evaluate_when(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_conditional(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Evaluates an entry that is under a `cfg` condition. The condition is read by `is_built_entry`."""
         return self.resolve_reference(unit, exprs[0])
 
-    def evaluate_word(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_alias_name(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return Sentinel(text)
 
     # Names.
@@ -177,7 +177,7 @@ class ModuleRules(Evaluator):
 
     def is_built_entry(self, unit: SourceUnit, expr: Expr) -> bool:
         expression = unit.expressions[expr]
-        return expression[0] != Op.SPECIAL or expression[1] != "when" or self.is_cfg_true(unit, expression[3])
+        return expression[0] != Op.SPECIAL or expression[1] != "conditional" or self.is_cfg_true(unit, expression[3])
 
     def glob_sources(self, scope: Symbol, key: str) -> Iterator[tuple[Value, bool]]:
         """Yields the glob sources that may provide a key, nearest first, and whether private names are included."""
@@ -219,7 +219,7 @@ class ModuleRules(Evaluator):
             if (value := self.scope_member(enclosing, name)) is not None:
                 return value
         unit = scope.unit
-        bare_name = keys.bare(name)
+        bare_name = keys.strip_suffix(name)
         if unit.external:
             return STD if name == "std" else self.builtin(name) or External(bare_name)
         if name.endswith(keys.MACRO):
@@ -240,7 +240,7 @@ class ModuleRules(Evaluator):
 
         A macro is visible to all the code after it, and `#[macro_use]` carries it across modules and crates.
         """
-        published = self.published_values(keys.MACROS + keys.bare(name))
+        published = self.published_values(keys.MACROS + keys.strip_suffix(name))
         macros = [value for value in published if isinstance(value, Function)]
         if not macros:
             return None
@@ -257,7 +257,7 @@ class ModuleRules(Evaluator):
                 return merged(nearest)
         return None
 
-    def evaluate_first(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_first_segment(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves the first segment of an import. Globs are tried last, because they may depend on this import."""
         scope = self.scope_of(unit, exprs[0])
 
@@ -275,7 +275,7 @@ class ModuleRules(Evaluator):
 
         return self.memoize(("first", scope, text), find, NEVER)
 
-    def evaluate_used(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_imported_member(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns what an import brings into one namespace, or `NEVER` if it brings nothing there."""
         source = self.resolve_reference(unit, exprs[0])
         member = self.resolve_path(source, text, self.symbol(unit, 0))
@@ -323,7 +323,7 @@ class ModuleRules(Evaluator):
 
     def package_member(self, package: Package, name: str) -> Value | None:
         """Resolves a path segment after a leading `::` or inside the standard library."""
-        bare_name = keys.bare(name)
+        bare_name = keys.strip_suffix(name)
         if package.name == "::":
             unit = self.project.unit(package.origin)
             assert unit is not None
@@ -352,5 +352,5 @@ class ModuleRules(Evaluator):
     def _from_prelude(self, name: str) -> Value | None:
         prelude = self.builtin("prelude")
         assert isinstance(prelude, Module)
-        bare_name = keys.bare(name)
+        bare_name = keys.strip_suffix(name)
         return (self.builtin(name) or External(bare_name)) if self.entries(prelude.symbol, bare_name) else None

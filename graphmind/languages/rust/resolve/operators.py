@@ -20,14 +20,14 @@ FALLIBLE_TYPES = ("Option", "Result")
 
 
 class OperatorRules(InferenceRules):
-    def evaluate_tried(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_try(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of `value?`."""
         value = self.evaluate(unit, exprs[0])
         if head_name(value) in (*FALLIBLE_TYPES, "Poll"):
             return next(iter(inner_values(value)), UNKNOWN)
         return value if value is NEVER or value == EXTERNAL else UNKNOWN
 
-    def evaluate_star(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_dereference(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of `*value`. `text` is set if the operand is itself a dereference.
 
         References are not tracked, so the first `*` usually removes only a reference, unless the value is a smart

@@ -83,7 +83,7 @@ class Rules(OperatorRules):
         trait = self.instance_of_type(self.resolve_name(self.scope_of(unit, exprs[0]), text))
         return trait if trait_of(trait) else self.instance_of_type(self.builtin(text) or External(text))
 
-    def evaluate_either(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_unify(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Combines several sources of one type, with each filling the gaps that the earlier ones leave."""
         type_: Value = UNKNOWN
         for expr in exprs:
@@ -101,7 +101,7 @@ class Rules(OperatorRules):
     def evaluate_path(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return self.resolve_path(self.resolve_reference(unit, exprs[0]), text, self.scope_of(unit, exprs[1])) or UNKNOWN
 
-    def evaluate_through(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_associated_call(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves `Name::function(first, ...)`. If `Name` is a trait, the argument or result type selects the impl."""
         owner = self.resolve_reference(unit, exprs[0])
         scope = self.scope_of(unit, exprs[1])
@@ -135,13 +135,13 @@ class Rules(OperatorRules):
     def evaluate_field(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         return self.resolve_field(self.evaluate(unit, exprs[0]), text)
 
-    def evaluate_expanded(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_macro_result(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of a macro invocation, if all the macro's rules agree on one."""
         macro = self.resolve_reference(unit, exprs[0])
         if not isinstance(macro, Function):
             return UNKNOWN
         if macro.symbols[0].definition.flags & keys.UNWRAPS and len(exprs) > 1:
-            return self.evaluate_tried(unit, exprs[1:], "")
+            return self.evaluate_try(unit, exprs[1:], "")
         results = [result for result in options(self.type_of(macro.symbols[0])) if not is_unknown_type(result)]
         return common_type(results) if results else UNKNOWN
 
@@ -149,9 +149,9 @@ class Rules(OperatorRules):
         """Resolves a name in a macro's body. Unless it starts with `$crate`, the call site may change its meaning."""
         value = self.resolve_reference(unit, exprs[0])
         expression = unit.expressions[exprs[0]]
-        while expression[0] == Op.SPECIAL and expression[1] in ("under", "path", "through", "unhygienic"):
+        while expression[0] == Op.SPECIAL and expression[1] in ("cfg_callee", "path", "associated_call", "unhygienic"):
             expression = unit.expressions[expression[2][0]]
-        starts_at_crate = expression[0] == Op.SPECIAL and expression[1] == "anchor" and expression[3] == "crate"
+        starts_at_crate = expression[0] == Op.SPECIAL and expression[1] == "path_root" and expression[3] == "crate"
         symbols = value.symbols if isinstance(value, Function) else ()
         is_external = isinstance(value, External | ExternalMember) or any(symbol.unit.external for symbol in symbols)
         return value if starts_at_crate or is_external else union((value, UNKNOWN))
@@ -192,7 +192,7 @@ class Rules(OperatorRules):
             return None
         return instance.symbol, self.type_arguments_of(instance) if instance.arguments else {}
 
-    def evaluate_part(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_destructured_field(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Resolves a field in a struct or variant pattern. A negative position counts from the end, after `..`."""
         constructor = self.resolve_reference(unit, exprs[1])
         target = self._constructor_target(constructor)
@@ -200,7 +200,7 @@ class Rules(OperatorRules):
             return ExternalMember() if isinstance(constructor, External | ExternalMember) else UNKNOWN
         symbol, bindings = target
         if text.startswith("-"):
-            text = f"{len(symbol.definition.parameters) + int(keys.bare(text))}{keys.FIELD}"
+            text = f"{len(symbol.definition.parameters) + int(keys.strip_suffix(text))}{keys.FIELD}"
         field = self.declared_member(symbol, text)
         if not isinstance(field, Variable):
             return UNKNOWN
@@ -216,7 +216,7 @@ class Rules(OperatorRules):
                 }
         return replace(field, bindings=tuple(bindings.items()))
 
-    def evaluate_literal(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_struct_literal(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of a struct literal, inferring type arguments from the fields that `text` lists."""
         constructor = self.resolve_reference(unit, exprs[0])
         target = self._constructor_target(constructor)
@@ -230,7 +230,7 @@ class Rules(OperatorRules):
                 self.unify(declared, self.evaluate(unit, expr), bindings)
         return limit_nesting(self.constructed_type(symbol, bindings))
 
-    def evaluate_taught(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_inferred_receiver(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Infers a receiver's type arguments from a call such as `list.push(item)`."""
         receiver = self.evaluate(unit, unit.expressions[exprs[0]][2][0])
         if not isinstance(receiver, Instance) or trait_of(receiver):
@@ -261,7 +261,7 @@ class Rules(OperatorRules):
         return UNKNOWN
 
     def guess_kind(self, expression: Expression, name: str) -> int:
-        is_method = expression[0] == Op.SPECIAL and expression[1] in ("method", "through", "under")
+        is_method = expression[0] == Op.SPECIAL and expression[1] in ("method", "associated_call", "cfg_callee")
         return Guess.MEMBER if is_method else Guess.NONE
 
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:

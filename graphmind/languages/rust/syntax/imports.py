@@ -1,4 +1,4 @@
-"""Rust modules and `use` trees."""
+"""Walks Rust's `mod` declarations, `extern crate` declarations and `use` trees."""
 
 from __future__ import annotations
 
@@ -8,143 +8,160 @@ import re
 from tree_sitter import Node
 
 from graphmind.languages.rust.syntax import keys
-from graphmind.languages.rust.syntax.macros import Macros
-from graphmind.languages.rust.syntax.paths import ANCHORS
+from graphmind.languages.rust.syntax.macros import MacroWalker
+from graphmind.languages.rust.syntax.paths import PATH_ROOTS
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag
 from graphmind.syntax.visitor import child_of_type, children
 
-_PATH = re.compile(r'(?:cfg_attr\s*\((.*),\s*)?path\s*=\s*"([^"]*)"', re.DOTALL)
-_FOLDER_OWNERS = ("mod.rs", "lib.rs", "main.rs")
+_PATH_ATTRIBUTE = re.compile(r'(?:cfg_attr\s*\((.*),\s*)?path\s*=\s*"([^"]*)"', re.DOTALL)
+# The submodules of such a file lie in its own folder, and not in one that is named after it.
+_MOD_RS_FILES = ("mod.rs", "lib.rs", "main.rs")
 
 
-class Imports(Macros):
-    attributes: tuple[str, ...] = ()  # Those of the item in hand.
-    inline: tuple[str, ...] = ()  # The folders that the enclosing `mod` blocks stand for.
+class ImportWalker(MacroWalker):
+    attributes: tuple[str, ...] = ()  # These are the attributes of the current item.
+    inline_modules: tuple[str, ...] = ()  # These are the folders that the enclosing inline `mod` blocks stand for.
 
-    def offer(self, item: Node, key: str, value: Expr) -> None:
-        """Make an item visible in the module or block in hand."""
-        if self.condition:
-            value = self.special("when", value, text="\n".join(self.condition))
-        private = child_of_type(item, "visibility_modifier") is None
-        self.add_member(self.scope.lookup_scope, keys.PRIVATE * private + key, value)
+    def declare_item(self, item: Node, key: str, value: Expr) -> None:
+        """Makes an item visible in the current module or block."""
+        if self.cfg_predicates:
+            value = self.special("conditional", value, text="\n".join(self.cfg_predicates))
+        is_private = child_of_type(item, "visibility_modifier") is None
+        self.add_member(self.scope.lookup_scope, keys.PRIVATE + key if is_private else key, value)
 
-    def mark_condition(self, definition: int) -> None:
-        if self.condition:
-            self.add_member(definition, keys.CONDITION, self.special("when", UNKNOWN, text="\n".join(self.condition)))
+    def store_cfg(self, definition: int) -> None:
+        """Stores on a definition the `cfg` predicates that enclose it."""
+        if self.cfg_predicates:
+            self.add_member(
+                definition, keys.CONDITION, self.special("conditional", UNKNOWN, text="\n".join(self.cfg_predicates))
+            )
 
-    def written_paths(self) -> list[tuple[str, str]]:
-        """What `#[path]` attributes say, each with its condition."""
-        return [(found[1] or "", found[2]) for each in self.attributes if (found := _PATH.match(each))]
+    def path_attributes(self) -> list[tuple[str, str]]:
+        """Returns the `cfg` predicate and the path of each `#[path]` attribute on the current item."""
+        return [
+            (match[1] or "", match[2]) for attribute in self.attributes if (match := _PATH_ATTRIBUTE.match(attribute))
+        ]
 
-    def module_declaration(self, node: Node, name: Node) -> None:
-        """A `mod name;`, whose code is in another file."""
-        outer, text = self.condition, self.name_of(name)
+    def declare_file_module(self, node: Node, name: Node) -> None:
+        """Declares a `mod name;`, and publishes the paths of the files that may hold its code."""
+        outer, text = self.cfg_predicates, self.name_of(name)
         folder, file = posixpath.split(self.path)
-        roots = [folder] if file in _FOLDER_OWNERS else [posixpath.join(folder, file.removesuffix(".rs")), folder]
-        written = self.written_paths()
-        for condition, path in written if any(not each for each, _ in written) else [*written, ("", "")]:
-            others = [f"not({each})" for each, _ in written if each and not condition]
-            self.condition = (*outer, *filter(None, [condition]), *others)
+        roots = [folder] if file in _MOD_RS_FILES else [posixpath.join(folder, file.removesuffix(".rs")), folder]
+        path_attributes = self.path_attributes()
+        # Unless some `#[path]` always applies, the default file is a candidate too.
+        always_applies = any(not predicate for predicate, _ in path_attributes)
+        for condition, path in path_attributes if always_applies else [*path_attributes, ("", "")]:
+            negations = [f"not({predicate})" for predicate, _ in path_attributes if predicate and not condition]
+            self.cfg_predicates = (*outer, *filter(None, [condition]), *negations)
             if path:
-                places = [[posixpath.join(root, *self.inline, path)] for root in (roots if self.inline else [folder])]
+                path_groups = [
+                    [posixpath.join(root, *self.inline_modules, path)]
+                    for root in (roots if self.inline_modules else [folder])
+                ]
             else:
-                stems = [posixpath.join(root, *self.inline, text) for root in roots]
-                places = [[f"{stem}.rs", f"{stem}/mod.rs"] for stem in stems]
-            places = [[posixpath.normpath(each) for each in group] for group in places]
-            module = self.special("module", text="\n".join("\t".join(group) for group in places))
+                stems = [posixpath.join(root, *self.inline_modules, text) for root in roots]
+                path_groups = [[f"{stem}.rs", f"{stem}/mod.rs"] for stem in stems]
+            path_groups = [[posixpath.normpath(file_path) for file_path in group] for group in path_groups]
+            module = self.special("module", text="\n".join("\t".join(group) for group in path_groups))
             declaration = self.define(keys.DECLARATION, name, node, flags=Flag.HIDDEN, called=text)
             self.definitions[declaration].type = module
-            self.mark_condition(declaration)
-            for rank, group in enumerate(places):
-                for place in group:
+            self.store_cfg(declaration)
+            for rank, group in enumerate(path_groups):
+                for candidate in group:
                     key = keys.OTHER_MODULES if path or rank else keys.MODULES
-                    self.publish(key + place, self.reference(declaration))
-            self.offer(node, text, self.use("imports", module, name, called=text))
+                    self.publish(key + candidate, self.reference(declaration))
+            self.declare_item(node, text, self.use("imports", module, name, called=text))
             self.add_import(node, text, module)
-        self.condition = outer
+        self.cfg_predicates = outer
 
     def on_extern_crate_declaration(self, node: Node) -> Expr:
         name, alias = self.text(node.child_by_field_name("name")), self.text(node.child_by_field_name("alias"))
         crate = (
-            self.special("anchor", self.home(), text="crate") if name == "self" else self.special("crate", text=name)
+            self.special("path_root", self.current_module(), text="crate")
+            if name == "self"
+            else self.special("crate", text=name)
         )
-        self.offer(node, alias or name, crate)
+        self.declare_item(node, alias or name, crate)
         self.add_member(self.scope.lookup_scope, keys.EXTERN + (alias or name), crate)
         self.add_import(node, name, crate, alias=alias or None)
         return UNKNOWN
 
     def on_use_declaration(self, node: Node) -> Expr:
-        self._use_tree(node, node.child_by_field_name("argument"), [])
+        self._walk_use_tree(node, node.child_by_field_name("argument"), [])
         return UNKNOWN
 
-    def _use_tree(self, item: Node, tree: Node | None, prefix: list[Node]) -> None:
+    def _walk_use_tree(self, item: Node, tree: Node | None, prefix: list[Node]) -> None:
         if tree is None:
             return
-        form = tree.type
-        if form == "use_list":
-            for each in children(tree):
-                self.within_depth(self._use_tree, item, each, prefix)
-        elif form == "scoped_use_list":
-            longer = prefix + _segments(tree.child_by_field_name("path"))
-            self.within_depth(self._use_tree, item, tree.child_by_field_name("list"), longer)
-        elif form == "use_wildcard":
+        node_type = tree.type
+        if node_type == "use_list":
+            for subtree in children(tree):
+                self.within_depth(self._walk_use_tree, item, subtree, prefix)
+        elif node_type == "scoped_use_list":
+            longer_prefix = prefix + _segments(tree.child_by_field_name("path"))
+            self.within_depth(self._walk_use_tree, item, tree.child_by_field_name("list"), longer_prefix)
+        elif node_type == "use_wildcard":
             segments = prefix + _segments(next(iter(children(tree)), None))
-            source = self._source(segments)
-            self.offer(item, keys.GLOBS, source)
-            self.add_import(tree, self._written(segments), source, "*")
-        elif form == "use_as_clause":
+            source = self._import_source(segments)
+            self.declare_item(item, keys.GLOBS, source)
+            self.add_import(tree, self._path_text(segments), source, "*")
+        elif node_type == "use_as_clause":
             segments = prefix + _segments(tree.child_by_field_name("path"))
-            self._import(item, segments, self.name_of(tree.child_by_field_name("alias")))
+            self._record_import(item, segments, self.name_of(tree.child_by_field_name("alias")))
         else:
-            self._import(item, prefix + _segments(tree), "")
+            self._record_import(item, prefix + _segments(tree), "")
 
-    def _written(self, segments: list[Node]) -> str:
-        return "::".join([self.name_of(each) if each.is_named else "" for each in segments])
+    def _path_text(self, segments: list[Node]) -> str:
+        return "::".join([self.name_of(segment) if segment.is_named else "" for segment in segments])
 
-    def _source(self, segments: list[Node]) -> Expr:
-        """The module or type that the leading names of an import lead to."""
+    def _import_source(self, segments: list[Node]) -> Expr:
+        """Returns the module or type that the leading segments of an import name."""
         source = UNKNOWN
         for position, segment in enumerate(segments):
-            source = self._step(source if position else None, segment, keys.TYPE)
+            source = self._segment_value(source if position else None, segment, keys.TYPE)
             if segment.type == "identifier":
                 self.use("references", source, segment, called=self.name_of(segment))
         return source
 
-    def _step(self, source: Expr | None, segment: Node, space: str) -> Expr:
+    def _segment_value(self, source: Expr | None, segment: Node, namespace: str) -> Expr:
+        """Returns the value of one segment of an import. `source` is None for the first segment."""
         name = self.name_of(segment).replace("$crate", "crate")
         if source is not None:
-            return self.special("used", source, text=name + space)
-        if name in ANCHORS or name == "::":
-            return self.special("anchor", self.home(), text=name)
-        return self.special("first", self.home(), text=name + space)
+            return self.special("imported_member", source, text=name + namespace)
+        if name in PATH_ROOTS or name == "::":
+            return self.special("path_root", self.current_module(), text=name)
+        return self.special("first_segment", self.current_module(), text=name + namespace)
 
-    def _import(self, item: Node, segments: list[Node], alias: str) -> None:
-        spaces = [keys.TYPE, keys.VALUE, keys.MACRO]
+    def _record_import(self, item: Node, segments: list[Node], alias: str) -> None:
+        """Records one imported name, and declares it in each namespace where it may exist."""
+        namespaces = [keys.TYPE, keys.VALUE, keys.MACRO]
         if len(segments) > 1 and segments[-1].type == "self":
-            segments, spaces = segments[:-1], [keys.TYPE]
+            segments, namespaces = segments[:-1], [keys.TYPE]
         if not segments:
             return
         *leading, last = segments
-        name, source = self.name_of(last), self._source(leading) if leading else None
-        values = [self._step(source, last, space) for space in spaces]
-        for space, value in zip(spaces, values, strict=True):
+        name, source = self.name_of(last), self._import_source(leading) if leading else None
+        values = [self._segment_value(source, last, namespace) for namespace in namespaces]
+        for namespace, value in zip(namespaces, values, strict=True):
             if alias == "_":
                 continue
-            if (alias or name) != self.name_of(segments[0]) or (leading and space != keys.TYPE):
-                self.offer(item, (alias or name) + space, value)
+            if (alias or name) != self.name_of(segments[0]) or (leading and namespace != keys.TYPE):
+                self.declare_item(item, (alias or name) + namespace, value)
             elif not leading:
                 # The import cannot be its own source, so this is a crate, or a macro in textual scope.
-                self.offer(item, name + space, self.special("crate", text=name + space))
+                self.declare_item(item, name + namespace, self.special("crate", text=name + namespace))
         if alias and name[:1].isupper():
-            self.offer(item, keys.UNNAMED, values[0])
+            self.declare_item(item, keys.UNNAMED, values[0])
             if alias != "_":
-                self.publish(keys.ALIASES + name, self.special("word", text=alias))
+                self.publish(keys.ALIASES + name, self.special("alias_name", text=alias))
         bound = self.use("imports", self.special("imported", *values), last, called=name)
-        self.add_import(last, self._written(leading) or name, source or bound, name if leading else None, alias, bound)
+        self.add_import(
+            last, self._path_text(leading) or name, source or bound, name if leading else None, alias, bound
+        )
 
 
 def _segments(path: Node | None) -> list[Node]:
-    """The names of a path, led by its `::` if it starts with one."""
+    """Returns the segments of a path, preceded by its `::` if it starts with one."""
     segments = []
     while path is not None and path.type == "scoped_identifier":
         segments.append(path.children[-1])

@@ -1,45 +1,48 @@
-"""The names under which the Rust adapter stores what the Rust rules look up."""
+"""Defines the keys, kinds and flags that the Rust walker writes and the resolver reads."""
 
 from typing import Final
 
 from graphmind.syntax.facts import Flag
 
-# One name can mean a type or module, a value, a macro and a field at once. A suffix tells them apart.
+# One name can mean a type or module, a value, a macro and a field at once. A suffix gives its namespace.
 TYPE: Final = ""
 VALUE: Final = "()"
 MACRO: Final = "!"
 FIELD: Final = "."
-PRIVATE: Final = "-"  # Before the key of an item that only its module, and those inside it, can see.
+PRIVATE: Final = "-"  # This prefix marks an item that only its module, and the modules inside that, can see.
 
-# Members that are no names.
+# These are member keys that no identifier can spell.
 GLOBS: Final = "*"
-UNNAMED: Final = "_"  # Traits that are in scope, but not under their own name.
+UNNAMED: Final = "_"  # It holds the traits that are in scope, but not under their own name.
 CONDITION: Final = "#cfg"
-WHERE: Final = "#where"  # Pairs of a type and a bound.
-EXPANSIONS: Final = "#macros"  # Those used where items stand.
+WHERE: Final = "#where"  # It holds the `where` predicates, as pairs of a type and a bound.
+EXPANSIONS: Final = "#macros"  # It holds the macro invocations in item position.
 RULES: Final = "#rules"
-EXTERN: Final = "#extern "  # Before the name of an `extern crate`.
+EXTERN: Final = "#extern "  # The name of an `extern crate` follows it.
 
-# Published keys, each followed by a name or a path.
-IMPLS: Final = "rust impl "  # By the last name of the type.
-ANY_TYPE: Final = "*"  # In its place, for a blanket impl.
-ALIASES: Final = "rust alias "  # The other names of a type.
-EXTENSIONS: Final = "rust extension "  # The traits that declare a method.
-EXPANDED: Final = "rust expanded "  # The uses of macros, by their own name and those of the types in them.
+# These are prefixes of published keys. A name or a path follows each.
+IMPLS: Final = "rust impl "  # It finds impls by the last name of their type.
+ANY_TYPE: Final = "*"  # It replaces the type's name for a blanket impl.
+ALIASES: Final = "rust alias "  # It finds the other names of a type.
+EXTENSIONS: Final = "rust extension "  # It finds the traits that declare a method.
+# It finds macro invocations by the macro's name, or by the name of a type in their arguments.
+EXPANDED: Final = "rust expanded "
 MACROS: Final = "rust macro "
-MODULES: Final = "rust mod "  # The declarations that lead to a file.
-OTHER_MODULES: Final = "rust other mod "  # Those that do by `#[path]`, or only if they stand in a crate root.
+MODULES: Final = "rust mod "  # It finds the `mod` declarations that load a file.
+# It finds the `mod` declarations that load a file by `#[path]`, or only if they are in a crate root.
+OTHER_MODULES: Final = "rust other mod "
 
-# Kinds of hidden definition.
+# These are kinds of hidden definition.
 IMPL: Final = "impl"
 DECLARATION: Final = "mod"
 BLOCK: Final = "block"
 
 VARIANT: Final = Flag.LANGUAGE
-POSITIONAL: Final = Flag.LANGUAGE << 1  # A struct or variant that is built by a call.
-BORROWED: Final = Flag.LANGUAGE << 2  # An impl for a reference, or a method that takes `self` by one.
-UNWRAPS: Final = Flag.LANGUAGE << 3  # A macro that does what `?` does.
+POSITIONAL: Final = Flag.LANGUAGE << 1  # It is a tuple struct or tuple variant, which a call constructs.
+BORROWED: Final = Flag.LANGUAGE << 2  # It is an impl for a reference, or a method that takes `&self`.
+UNWRAPS: Final = Flag.LANGUAGE << 3  # It is a macro that does what `?` does.
 
 
-def bare(key: str) -> str:
+def strip_suffix(key: str) -> str:
+    """Returns the name in a key, without the suffix for its namespace."""
     return key.rstrip("()!.")

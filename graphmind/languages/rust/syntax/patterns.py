@@ -1,4 +1,4 @@
-"""Rust patterns, and the local variables that they start."""
+"""Walks Rust's patterns, declares the variables that they bind, and collects hints about those variables' types."""
 
 from __future__ import annotations
 
@@ -7,88 +7,98 @@ from functools import cached_property
 from tree_sitter import Node
 
 from graphmind.languages.rust.syntax.keys import FIELD, TYPE, VALUE
-from graphmind.languages.rust.syntax.paths import Paths
+from graphmind.languages.rust.syntax.paths import PathWalker
 from graphmind.syntax.facts import UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import children
 
+# The first few uses of a variable nearly always settle its type, and each further hint must be evaluated.
 _MAX_HINTS = 4
+# For the same reason, only this many branches or items are asked for their common type.
+_MAX_UNIFIED = 8
 
 
-class Patterns(Paths):
+class PatternWalker(PathWalker):
     @cached_property
     def _hints(self) -> dict[Expr, list[Expr]]:
-        """For each variable whose type its first value may leave open, what later lines say of it."""
+        """Maps each variable whose initial value may not settle its type to the types that later uses suggest."""
         return {}
 
-    def open_variable(self, value: Expr) -> Expr:
-        variable = self.special("either", value, self.placeholder())
+    def inference_variable(self, value: Expr) -> Expr:
+        """Returns a value whose type later uses can refine through `add_hint`."""
+        variable = self.special("unify", value, self.placeholder())
         if variable:
             self._hints[variable] = []
         return variable
 
-    def takes_hint(self, variable: Expr) -> bool:
+    def accepts_hint(self, variable: Expr) -> bool:
         return variable in self._hints and len(self._hints[variable]) < _MAX_HINTS
 
-    def hint(self, variable: Expr, type_: Expr) -> None:
-        if type_ and self.takes_hint(variable):
+    def add_hint(self, variable: Expr, type_: Expr) -> None:
+        if type_ and self.accepts_hint(variable):
             self._hints[variable].append(type_)
 
     def finish(self) -> None:
         for variable, hints in self._hints.items():
-            self.fill(self.table[variable][2][1], self.special("either", *hints))
+            self.fill(self.table[variable][2][1], self.special("unify", *hints))
 
-    def either(self, values: list[Expr]) -> Expr:
-        """The one type of several values, each of which may show only a part of it."""
-        known = list(dict.fromkeys(filter(None, values)))[:8]
-        return self.special("either", *known) if len(known) > 1 else next(iter(known), UNKNOWN)
+    def unify(self, values: list[Expr]) -> Expr:
+        """Returns the common type of several values, each of which may show only a part of it."""
+        known = list(dict.fromkeys(filter(None, values)))[:_MAX_UNIFIED]
+        return self.special("unify", *known) if len(known) > 1 else next(iter(known), UNKNOWN)
 
-    def pattern(self, node: Node | None, value: Expr) -> None:
+    def bind_pattern(self, node: Node | None, value: Expr) -> None:
+        """Binds the variables in a pattern that is matched against a value."""
         if node is not None and node.is_named:
-            self.within_depth(self._pattern, node, value)
+            self.within_depth(self._bind_pattern, node, value)
 
-    def _pattern(self, node: Node, value: Expr) -> None:
-        form = node.type
-        if form in ("identifier", "self", "shorthand_field_identifier"):
+    def _bind_pattern(self, node: Node, value: Expr) -> None:
+        node_type = node.type
+        if node_type in ("identifier", "self", "shorthand_field_identifier"):
             name = self.name_of(node)
-            # Only its spelling tells a constant or a variant from a new variable.
-            if name[:1].isupper() and form == "identifier":
-                self.named(node, VALUE)
+            # Only its capital letter tells a constant or a variant from a new variable.
+            if name[:1].isupper() and node_type == "identifier":
+                self.walk_path(node, VALUE)
             else:
                 self.bind(name + VALUE, value)
-        elif form == "scoped_identifier":
-            self.named(node, VALUE)
-        elif form in ("tuple_pattern", "tuple_struct_pattern"):
-            self._positional(node, value)
-        elif form == "struct_pattern":
-            self._fields(node, value)
-        elif form == "slice_pattern":
+        elif node_type == "scoped_identifier":
+            self.walk_path(node, VALUE)
+        elif node_type in ("tuple_pattern", "tuple_struct_pattern"):
+            self._bind_tuple_pattern(node, value)
+        elif node_type == "struct_pattern":
+            self._bind_struct_pattern(node, value)
+        elif node_type == "slice_pattern":
             for part in children(node):
-                rest = part.type == "captured_pattern" and part.children[-1].type == "remaining_field_pattern"
-                self.pattern(part, value if rest else self.make(Op.ELEMENT, value))
-        elif form != "macro_invocation":
+                is_rest = part.type == "captured_pattern" and part.children[-1].type == "remaining_field_pattern"
+                self.bind_pattern(part, value if is_rest else self.make(Op.ELEMENT, value))
+        elif node_type != "macro_invocation":
             for part in children(node):
-                self.pattern(part, value)
+                self.bind_pattern(part, value)
 
-    def _positional(self, node: Node, value: Expr) -> None:
-        head = node.child_by_field_name("type")
-        constructor = self.named(head, VALUE)
-        parts = [each for each in node.children if each.type == "_" or (each.is_named and not each.is_extra)]
-        parts = parts[1:] if head else parts
-        shift = 0
+    def _bind_tuple_pattern(self, node: Node, value: Expr) -> None:
+        path = node.child_by_field_name("type")
+        constructor = self.walk_path(path, VALUE)
+        parts = [child for child in node.children if child.type == "_" or (child.is_named and not child.is_extra)]
+        parts = parts[1:] if path else parts
+        negative_offset = 0
         for position, part in enumerate(parts):
             if part.type == "remaining_field_pattern":
-                shift = len(parts)  # What follows `..` counts from the end.
-            elif head is not None and part.is_named:
-                self.pattern(part, self.special("part", value, constructor, text=f"{position - shift}{FIELD}"))
+                negative_offset = len(parts)  # What follows `..` counts from the end.
+            elif path is not None and part.is_named:
+                self.bind_pattern(
+                    part,
+                    self.special("destructured_field", value, constructor, text=f"{position - negative_offset}{FIELD}"),
+                )
             elif part.is_named:
-                bracketed = len(parts) == 1 and node.child_count == 3
-                self.pattern(part, value if bracketed else self.make(Op.ITEM, value, position - shift))
+                is_parenthesized = len(parts) == 1 and node.child_count == 3
+                self.bind_pattern(
+                    part, value if is_parenthesized else self.make(Op.ITEM, value, position - negative_offset)
+                )
 
-    def _fields(self, node: Node, value: Expr) -> None:
-        constructor = self.named(node.child_by_field_name("type"), TYPE)
+    def _bind_struct_pattern(self, node: Node, value: Expr) -> None:
+        constructor = self.walk_path(node.child_by_field_name("type"), TYPE)
         for field in children(node):
             if field.type == "field_pattern" and (name := field.child_by_field_name("name")):
-                part = self.special("part", value, constructor, text=self.name_of(name) + FIELD)
+                part = self.special("destructured_field", value, constructor, text=self.name_of(name) + FIELD)
                 self.use("references", part, name)
                 inner = field.children[-1]
-                self.pattern(inner, self.special("either", part))
+                self.bind_pattern(inner, self.special("unify", part))

@@ -1,4 +1,6 @@
-"""Where a name stands in the file as it was written, and what it means there, given the `#if` and macros around it."""
+"""Maps offsets to lines and columns of the original file, and looks up names under the `#if`s and macros in force
+there.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +11,9 @@ from itertools import accumulate
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
-from graphmind.languages.c.syntax import marks
+from graphmind.languages.c.syntax import constants
 from graphmind.languages.c.syntax.directives import Conditions
-from graphmind.languages.c.syntax.repairs import Repaired, repair
+from graphmind.languages.c.syntax.repairs import RepairedSource, repair
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Use
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.walker import MAX_NAME, Walker
@@ -20,40 +22,41 @@ _ATTRIBUTE = re.compile(rb"(__attribute__|__declspec)|\[\[\s*([\w:]+)")
 _ATTRIBUTE_LINE = re.compile(rb"[ \t]*(?:__attribute__|__declspec|\[\[)[^;{}]*")
 
 
-class Places(Walker):
+class PositionWalker(Walker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
-        repaired = source if isinstance(source, Repaired) else repair(b"", cpp=False)
+        repaired = source if isinstance(source, RepairedSource) else repair(b"", cpp=False)
         super().__init__(path, repaired.original or source, language, grammar)
         self.repaired, self.module_name = repaired, ""
-        self.header_file = marks.is_header(path)
-        self.cpp = repaired.grammar == "cpp" and not marks.is_plain_c(path)
-        self.macro_start: int | None = None  # While a macro's body is walked, what turns its offsets into the file's.
+        self.is_header = constants.is_header(path)
+        self.cpp = repaired.grammar == "cpp" and not constants.is_plain_c(path)
+        # While a macro's body is walked, adding this to a node's offset gives the offset in the file.
+        self.macro_start: int | None = None
         self._condition_starts = [start for start, _ in repaired.text.conditions]
-        self._macros: dict[str, tuple[int | None, Conditions]] = {}  # The last #define or #undef of each name.
+        # This holds the last `#define` of each name, or None after an `#undef`, with its conditions.
+        self._macros: dict[str, tuple[int | None, Conditions]] = {}
         self._condition_texts = ["\n".join(terms) for _, terms in repaired.text.conditions]
-        self._conditional = any(self._condition_texts)
+        self._has_conditions = any(self._condition_texts)
         self._line_starts = [0, *accumulate([len(line) + 1 for line in repaired.original.split(b"\n")])]
-        self._byte_columns = repaired.original.isascii()
+        self._columns_are_bytes = repaired.original.isascii()
 
     @classmethod
     def prepare(cls, source: bytes, language: Language) -> tuple[bytes, str]:
         repaired = repair(source, cpp=language.name == "cpp")
         return repaired, repaired.grammar
 
-    # Places.
-
-    def place(self, offset: int) -> tuple[int, int]:
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        """Returns the line, counted from 1, and the column in characters of a byte offset."""
         line = bisect_right(self._line_starts, offset)
         start = self._line_starts[line - 1]
-        if self._byte_columns:
+        if self._columns_are_bytes:
             return line, offset - start
         return line, len(self.repaired.original[start:offset].decode(errors="ignore"))
 
     def position(self, node: Node) -> tuple[int, int]:
-        return self.place(node.start_byte + (self.macro_start or 0))
+        return self.line_and_column(node.start_byte + (self.macro_start or 0))
 
     def comment_above(self, node: Node) -> str:
-        # Finding a node's sibling is slow, so first see whether the line above has a comment at all.
+        # Finding a node's sibling is slow, so this first checks that the line above has a comment at all.
         end, source = node.start_byte, self.repaired.original
         start = self._line_starts[max(bisect_right(self._line_starts, end) - 2, 0)]
         return super().comment_above(node) if source.find(b"/", start, end) >= 0 else ""
@@ -73,58 +76,70 @@ class Places(Walker):
     def text(self, node: Node | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode("utf-8", "ignore")
 
-    def conditions(self, offset: int) -> Conditions:
-        at = bisect_right(self._condition_starts, offset + (self.macro_start or 0))
-        return self.repaired.text.conditions[at - 1][1]
+    def conditions_at(self, offset: int) -> Conditions:
+        """Returns the `#if` conditions that hold at an offset."""
+        index = bisect_right(self._condition_starts, offset + (self.macro_start or 0))
+        return self.repaired.text.conditions[index - 1][1]
 
     def condition_text(self, offset: int) -> str:
+        """Returns the `#if` conditions that hold at an offset, one on each line."""
         return self._condition_texts[bisect_right(self._condition_starts, offset + (self.macro_start or 0)) - 1]
 
     def use_at(self, kind: str, value: Expr, name: str, offset: int, arguments: Expr = UNKNOWN) -> None:
+        """Records a use of a name at an offset in the file."""
         line = bisect_right(self._line_starts, offset)
-        column = offset - self._line_starts[line - 1] if self._byte_columns else self.place(offset)[1]
+        column = offset - self._line_starts[line - 1] if self._columns_are_bytes else self.line_and_column(offset)[1]
         self.uses.append(Use(kind, value, name, line, column, self.scope.owner, arguments))
 
-    def define_at(self, kind: str, name: str, at: int, span: tuple[int, int], parent: int, flags: int = 0) -> int:
-        """Add a definition whose name the parser did not see."""
+    def define_at(
+        self, kind: str, name: str, name_offset: int, span: tuple[int, int], parent: int, flags: int = 0
+    ) -> int:
+        """Adds a definition whose name the parser did not see, and returns its position."""
         outer = self.outlines[parent].label[-4 * MAX_NAME :]
-        lines = (*self.place(at), self.place(span[0])[0], self.place(max(span[1] - 1, at))[0])
+        lines = (
+            *self.line_and_column(name_offset),
+            self.line_and_column(span[0])[0],
+            self.line_and_column(max(span[1] - 1, name_offset))[0],
+        )
         name = name[:MAX_NAME]
         return self._add(name, f"{outer}.{name}" if outer else name, kind, parent, flags, lines, "", "")
 
     # Names.
 
-    def offer(self, key: str, definition: int, *, linked: bool = False) -> None:
-        """Make a definition visible to this file, and to those that include it or, if `linked`, link to it."""
+    def export(self, key: str, definition: int, *, linked: bool = False) -> None:
+        """Makes a definition visible to this file and those that include it. With `linked`, any file can link to it."""
         self.definitions[0].members.setdefault(key, []).append(self.reference(definition))
-        if linked or self.header_file:
+        if linked or self.is_header:
             self.published[key] = [NULL]
 
-    def note_conditions(self, definition: int, offset: int) -> None:
+    def store_conditions(self, definition: int, offset: int) -> None:
+        """Stores on a definition the `#if` conditions that hold at an offset."""
         if terms := self.condition_text(offset):
-            self.definitions[definition].flags |= marks.CONDITIONAL
-            self.add_member(definition, marks.CONDITION, self.special("text", text=terms))
+            self.definitions[definition].flags |= constants.CONDITIONAL
+            self.add_member(definition, constants.CONDITION, self.special("text", text=terms))
 
     def global_name(self, name: str, offset: int, *, called: bool = False) -> Expr:
-        """A name that is not local. What this file has just defined or undefined decides whether it is a macro."""
+        """Returns the value of a name that is not local. It is a macro if this file's last directive for it says so."""
         if name in self._macros and self.macro_start is None:
             macro, terms = self._macros[name]
-            if not terms or terms == self.conditions(offset)[: len(terms)]:
+            if not terms or terms == self.conditions_at(offset)[: len(terms)]:
                 if macro is None:
-                    name = marks.UNEXPANDED + name
-                elif called == bool(self.definitions[macro].flags & marks.TAKES_ARGUMENTS):
+                    name = constants.UNEXPANDED + name
+                elif called == bool(self.definitions[macro].flags & constants.TAKES_ARGUMENTS):
                     return self.reference(macro)
         return self.make(Op.NAME, self.scope.lookup_scope, name)
 
-    def free(self, name: Expr, arguments: Expr, offset: int) -> Expr:
-        """The `target` of a name that is neither local nor a member."""
-        text = self.condition_text(offset) if self._conditional else ""
-        return self.make(Op.SPECIAL, "free", (name, arguments), text)
+    def global_target(self, name: Expr, arguments: Expr, offset: int) -> Expr:
+        """Returns the same as `use_target`, for a name that is known to be neither local nor a member."""
+        text = self.condition_text(offset) if self._has_conditions else ""
+        return self.make(Op.SPECIAL, "global_name", (name, arguments), text)
 
-    def target(self, callee: Expr, arguments: Expr, offset: int) -> Expr:
-        """The definition that a use stands for, which may depend on the `#if` that it is in."""
-        it = self.table[callee]
-        if it[0] in (Op.NAME, Op.DEFINITION) or (it[0] == Op.SPECIAL and it[1] == "associated"):
-            return self.free(callee, arguments, offset)
-        rule = "member" if it[0] == Op.MEMBER else "local"
+    def use_target(self, callee: Expr, arguments: Expr, offset: int) -> Expr:
+        """Returns an expression for the definition that a use refers to, which may depend on the enclosing `#if`."""
+        expression = self.table[callee]
+        if expression[0] in (Op.NAME, Op.DEFINITION) or (
+            expression[0] == Op.SPECIAL and expression[1] == "argument_dependent"
+        ):
+            return self.global_target(callee, arguments, offset)
+        rule = "member" if expression[0] == Op.MEMBER else "local"
         return self.make(Op.SPECIAL, rule, (callee, arguments), self.condition_text(offset))
