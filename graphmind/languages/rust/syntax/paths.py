@@ -14,7 +14,7 @@ SCOPED = {"scoped_identifier", "scoped_type_identifier"}
 GENERIC = {"generic_type", "generic_type_with_turbofish"}
 PATH_ROOTS = {"crate", "self", "super"}
 
-# These types have no name in Rust, so they map to the names under which the resolver describes them.
+# These types have no name in Rust, so each maps to the name under which the resolver knows it.
 _UNNAMED_TYPES = {"pointer_type": "Pointer", "tuple_type": "Tuple", "unit_type": "Tuple", "function_type": "Fn"}
 _NON_TYPE_BOUNDS = {"lifetime", "removed_trait_bound", "use_bounds", "for_lifetimes"}
 
@@ -29,7 +29,7 @@ class PathWalker(Walker):
         return self.reference(self.scope.lookup_scope)
 
     def walk_path(self, node: Node | None, namespace: str, kind: str = "references") -> Expr:
-        """Returns what a path names in one namespace. It records a use of each segment, the last with the given kind."""
+        """Returns what a path names in one namespace, and records each segment's use, the last with the given kind."""
         return UNKNOWN if node is None else self.within_depth(self._walk_path, node, namespace, kind)
 
     def _walk_path(self, node: Node, namespace: str, kind: str) -> Expr:
@@ -112,7 +112,7 @@ class PathWalker(Walker):
             self.walk_bounds(node)
         elif node_type != "macro_invocation":
             self.visit(node)
-        return EXTERNAL if node_type.endswith("struct_literal") else UNKNOWN
+        return EXTERNAL if node_type.endswith("literal") else UNKNOWN
 
     def result_type(self, node: Node) -> Expr:
         return_type = node.child_by_field_name("return_type")

@@ -12,7 +12,7 @@ from tree_sitter import Node, Parser, Range
 TOKEN_TREES = ("token_tree", "token_repetition", "token_tree_pattern", "token_repetition_pattern")
 
 _NAME_TOKENS = {"identifier", "self", "super", "crate", "metavariable", "primitive_type", "default", "union"}
-# A name after one of these tokens is being declared or qualified, so it does not start a call.
+# A name after one of these tokens is declared there, or continues something else, so it starts no call.
 _NOT_BEFORE_CALL = {"fn", "struct", "enum", "#", ".", "::", "'"}
 # Error recovery can take quadratic time, so a parse is abandoned after this many progress reports during recovery. The
 # parser reports about every hundred steps.
@@ -56,7 +56,7 @@ class Reparser:
             return None
         row, column = tokens[0].start_point
         if column < len(prefix):
-            # The line has no room, so the text goes on the one above.
+            # The line has no room for the prefix, so the prefix goes on the line above.
             prefix, row, column = prefix + b"\n", row - 1, len(prefix) + 1
         start = tokens[0].start_byte - len(prefix)
         if start < 0 or row < 0:
