@@ -30,7 +30,7 @@ _QUOTED = re.compile(r"""(["'`]+)([^"'`]*)\1|(\[)([^\[\]]*)\]|(<)([^<>\s]+)>""")
 # Captures of the same range nest in this order, from the outside in.
 _NESTING = {capture: depth for depth, group in enumerate((DEFINITIONS, REGIONS, LOCALS, USES)) for capture in group}
 
-NodesByCapture = dict[str, list[Node]]
+NodesByTag = dict[str, list[Node]]
 
 
 class Name(NamedTuple):
@@ -115,26 +115,26 @@ class CaptureCollector:
         text = self._text(start, end)
         if text.isidentifier() and not settings.part:
             return Name(text, start)
-        first, last = len(text) - len(text.lstrip()), len(text.rstrip())
+        name_start, name_end = len(text) - len(text.lstrip()), len(text.rstrip())
         if settings.part:
-            match = settings.part.search(text, first, last)
-            first, last = match.span(1) if match else (0, 0)
-        if quoted := _QUOTED.fullmatch(text, first, last):
-            first, last = quoted.span(quoted.lastindex or 0)
-        qualifier, absolute = "", bool(separator) and text.startswith(separator, first)
-        if separator and (separator_index := text.rfind(separator, first, last - 1)) >= 0:
-            qualifier, first = (
-                text[first:separator_index].replace(separator, ".").strip("."),
-                separator_index + len(separator),
-            )
-        return Name(" ".join(text[first:last].split()), start + len(text[:first].encode()), qualifier, absolute)
+            match = settings.part.search(text, name_start, name_end)
+            name_start, name_end = match.span(1) if match else (0, 0)
+        if quoted := _QUOTED.fullmatch(text, name_start, name_end):
+            name_start, name_end = quoted.span(quoted.lastindex or 0)
+        qualifier, is_absolute = "", bool(separator) and text.startswith(separator, name_start)
+        if separator and (separator_index := text.rfind(separator, name_start, name_end - 1)) >= 0:
+            qualifier = text[name_start:separator_index].replace(separator, ".").strip(".")
+            name_start = separator_index + len(separator)
+        return Name(
+            " ".join(text[name_start:name_end].split()), start + len(text[:name_start].encode()), qualifier, is_absolute
+        )
 
     def _add_names(self, tag: str, nodes: list[Node], settings: PatternSettings, extent: Node | None = None) -> None:
         for node in nodes:
             if self._claim(node) and (name := self._parse_name(*node.byte_range, settings, self._separator)).text:
                 self.captures.append(Capture(tag, *(extent or node).byte_range, name))
 
-    def _add_definition(self, tag: str, nodes_by_tag: NodesByCapture, settings: PatternSettings) -> None:
+    def _add_definition(self, tag: str, nodes_by_tag: NodesByTag, settings: PatternSettings) -> None:
         if "name" not in nodes_by_tag or not self._claim(nodes_by_tag["name"][0]):
             return
         name = self._parse_name(*nodes_by_tag["name"][0].byte_range, settings, self._separator)
@@ -156,10 +156,10 @@ class CaptureCollector:
         if name.text:
             self.captures.append(Capture(tag, node.start_byte, end, name, settings, head_end, doc))
 
-    def _doc(self, nodes_by_tag: NodesByCapture) -> str | None:
+    def _doc(self, nodes_by_tag: NodesByTag) -> str | None:
         return docstring(self._source, nodes_by_tag["doc"][0]) if "doc" in nodes_by_tag else None
 
-    def _add_import(self, tag: str, nodes_by_tag: NodesByCapture, settings: PatternSettings) -> None:
+    def _add_import(self, tag: str, nodes_by_tag: NodesByTag, settings: PatternSettings) -> None:
         first, last = nodes_by_tag[tag][0], nodes_by_tag[tag][-1]
         module = self._parse_name(*first.byte_range, settings)
         name, alias = (nodes_by_tag[key][0] if key in nodes_by_tag else None for key in ("import.name", "import.alias"))
@@ -195,10 +195,9 @@ class CaptureCollector:
 
     def _extend_sections(self) -> None:
         """Extends each section to the start of the next one at its level or above."""
+        sections = [capture for capture in self.captures if capture.settings.section]
         open_sections: list[Capture] = []
-        for capture in sorted(
-            (capture for capture in self.captures if capture.settings.section), key=lambda capture: capture.start
-        ):
+        for capture in sorted(sections, key=lambda section: section.start):
             while open_sections and open_sections[-1].settings.section >= capture.settings.section:
                 open_sections.pop().end = capture.start
             capture.head_end, capture.end = capture.head_end or capture.end, len(self._source)

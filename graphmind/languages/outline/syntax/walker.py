@@ -1,4 +1,4 @@
-"""Goes through a file's captures in order, nests its definitions, and records the uses that are not of local variables."""
+"""Nests a file's captures into definitions, and records the uses of names other than local variables."""
 
 from __future__ import annotations
 
@@ -135,8 +135,8 @@ class OutlineWalker(Walker):
         owner = self.definitions[enclosing.owner]
         if kind in _BASES and not (owner.is_node and owner.kind in CLASS_KINDS):
             kind = "references"  # The type that has this base is not a node of the graph.
-        # The key finds the definitions of this name. A base needs them as its targets, and a guess needs them where
-        # case is ignored, since a guess alone matches only one spelling.
+        # The key finds all the definitions of this name. A base class resolves to them. A guess needs them only where
+        # case is ignored, since it otherwise matches one spelling.
         key = name_key(self.language.family, self._fold_case(name))
         if kind in _BASES:
             value = self.special("bases", self.reference(enclosing.owner), text=f"{guess} {key}")
