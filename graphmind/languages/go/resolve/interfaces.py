@@ -42,7 +42,7 @@ class InterfaceRules(SelectorRules):
         """
         for symbol in unit.symbols:
             definition = symbol.definition
-            if definition.is_node and (definition.kind == "struct" or definition.flags & keys.DEFINED):
+            if definition.is_node and (definition.kind == "struct" or definition.flags & keys.DEFINED_TYPE):
                 yield from self._implementation_edges(symbol)
 
     def _implementation_edges(self, type_: Symbol) -> Iterator[ImplicitEdge]:

@@ -60,13 +60,13 @@ class PackageRules(ModuleRules):
     prelude = ("go", "builtin.go")
 
     def symbol_value(self, symbol: Symbol) -> Value:
-        return Type(Instance(symbol)) if symbol.definition.flags & keys.DEFINED else super().symbol_value(symbol)
+        return Type(Instance(symbol)) if symbol.definition.flags & keys.DEFINED_TYPE else super().symbol_value(symbol)
 
-    def evaluate_text(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_stored_text(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Evaluates a string that the walker stored, such as a package name or a build constraint."""
         return Sentinel(text)
 
-    def evaluate_file(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_imported_file(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates an import to the file that its edge points to."""
         package = self.evaluate(unit, exprs[0])
         if not isinstance(package, Package):

@@ -50,9 +50,9 @@ class Rules(InterfaceRules):
         return "references" if denotes_type(callee) else "calls"
 
     def guess_kind(self, expression: Expression, name: str) -> int:
-        return Guess.MEMBER if expression[0] == Op.SPECIAL and expression[1] == "select" else Guess.NONE
+        return Guess.MEMBER if expression[0] == Op.SPECIAL and expression[1] == "selector" else Guess.NONE
 
-    def evaluate_local(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_local_variable(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates a local variable.
 
         If it holds a function, the result is every function that is ever assigned to it.
@@ -186,7 +186,7 @@ class Rules(InterfaceRules):
             return core.arguments[-1]
         return EXTERNAL if is_fully_external(core) else UNKNOWN
 
-    def evaluate_range(self, unit: SourceUnit, exprs: Sequence[Expr], part: str) -> Value:
+    def evaluate_key_or_value(self, unit: SourceUnit, exprs: Sequence[Expr], part: str) -> Value:
         """Evaluates the key or value of a `range` clause, or the expected key or value in a composite literal."""
 
         def key_or_value(source: Value) -> Value:
@@ -206,7 +206,7 @@ class Rules(InterfaceRules):
 
         return self.map_options(unit, exprs[0], key_or_value)
 
-    def evaluate_key(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_literal_key(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Resolves a key in a composite literal, which is a field name in a struct and an expression elsewhere."""
         literal_type = self.evaluate(unit, exprs[0])
         core = self._core_type(literal_type)
@@ -214,7 +214,7 @@ class Rules(InterfaceRules):
             return self.resolve_reference(unit, exprs[1])
         return self.select(literal_type, name, self.build_of(unit)) if isinstance(core, Instance) else EXTERNAL
 
-    def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_binary_operator(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         left = self.evaluate(unit, exprs[0])
         return _common_type([left, self.evaluate(unit, exprs[1])]) if left in (EXTERNAL, UNKNOWN) else left
 

@@ -152,7 +152,7 @@ class SelectorRules(PackageRules):
 
     # Selectors.
 
-    def evaluate_select(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_selector(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         return self.select(self.evaluate(unit, exprs[0]), name, self.build_of(unit))
 
     def select(self, owner: Value, name: str, build: Build) -> Value:
@@ -213,7 +213,7 @@ class SelectorRules(PackageRules):
         bindings.update(list(zip(self.type_parameters(symbol), bindings.values(), strict=False)))
         return Function((symbol,), tuple(bindings.items()), receiver)
 
-    def evaluate_constraint(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_receiver_constraint(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """Returns the constraint of a receiver's type parameter, which is written in the type's declaration."""
         method = self.resolve_reference(unit, exprs[0])
         type_ = self.instance_of_type(self.resolve_reference(unit, exprs[1]))

@@ -1,42 +1,44 @@
-"""What the Go adapter and its rules agree on: flags, reserved members and the keys under which files publish."""
+"""Defines the flags, member keys and published keys that the Go walker writes and the resolver reads."""
 
 from graphmind.syntax.facts import Flag
 
-DEFINED = Flag.LANGUAGE  # A type of its own, where kind "type" would otherwise mean an alias.
-ANONYMOUS = Flag.LANGUAGE << 1
+DEFINED_TYPE = Flag.LANGUAGE  # This definition of kind "type" is a defined type, and not an alias.
+ANONYMOUS = Flag.LANGUAGE << 1  # This struct or interface is a type literal, and has no name.
 
-# Members of a file that no name can reach.
+# These members of a file hold its package name, its build constraint and its imports. No identifier can spell them.
 PACKAGE = "//package"
 BUILD = "//build"
 IMPORTS = "//imports"
-# And one of a method: the name of its type.
+# This member of a method holds the name of its receiver's base type.
 RECEIVER = "//receiver"
 
-# The kind of use of `name` in `name[x](y)`: a call if it is a generic function, and otherwise a reference.
+# This is the kind of use of `name` in `name[x](y)`: a call if it is a generic function, and otherwise a reference.
 INDEXED_CALL = "calls indexed"
 
-# Unnamed types are external ones with these names.
+# Slices, maps and channels are represented as external types with these names.
 SLICE, MAP, CHANNEL = "[]", "map", "chan"
 
 
 def files_key(folder: str) -> str:
+    """Returns the key under which each file in a folder, other than a test, publishes its package name."""
     return f"go files {folder}"
 
 
 def name_key(folder: str, package: str, name: str) -> str:
+    """Returns the key under which a package-level declaration is published."""
     return f"go name {folder} {package}.{name}"
 
 
 def methods_key(folder: str, package: str, type_: str) -> str:
-    """Methods that are declared away from their type, and aliases that may have some."""
+    """Returns the key for a type's aliases, and for its methods that are declared in other files."""
     return f"go methods {folder} {package}.{type_}"
 
 
 def requires_key(method: str) -> str:
-    """Interfaces, by one of their methods."""
+    """Returns the key under which an interface is published by one of its methods."""
     return f"go requires {method}"
 
 
 def embeds_key(interface: str) -> str:
-    """Interfaces with no method of their own, by those that they embed."""
+    """Returns the key for the interfaces that embed this one and declare no method of their own."""
     return f"go embeds {interface}"

@@ -1,4 +1,4 @@
-"""Go types. A pointer is taken for what it points to, since both offer the same names."""
+"""Walks Go's types and signatures. A pointer is treated as its base type, since both have the same selectors."""
 
 from __future__ import annotations
 
@@ -9,77 +9,81 @@ from graphmind.syntax.facts import EXTERNAL, NULL, TYPE_PARAMETER, UNKNOWN, Expr
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
-LITERAL_KINDS = {"struct_type": "struct", "interface_type": "interface"}
+TYPE_LITERAL_KINDS = {"struct_type": "struct", "interface_type": "interface"}
 
 _WRAPPERS = {"pointer_type", "parenthesized_type", "negated_type", "type_elem", "type_constraint"}
 _SLICES = {"slice_type", "array_type", "implicit_length_array_type"}
 
 
-class Types(Walker):
-    # The type parameters that are in scope, which an anonymous struct or interface takes as its own.
-    generics: tuple[int, ...] = ()
+class TypeWalker(Walker):
+    # These type parameters are in scope. An anonymous struct or interface takes them as its own.
+    type_parameters_in_scope: tuple[int, ...] = ()
     in_body = False
 
-    def named(self, node: Node | None, kind: str) -> Expr:
-        """Visit a name or a selector, recording it as that kind of use."""
-        form = node.type if node is not None else ""
-        if node is not None and form in ("identifier", "type_identifier", "package_identifier"):
+    def visit_use(self, node: Node | None, kind: str) -> Expr:
+        """Visits an expression. If it is a name or a selector, the use is recorded with the given kind."""
+        if node is None:
+            return UNKNOWN
+        node_type = node.type
+        if node_type in ("identifier", "type_identifier", "package_identifier"):
             return self.read_name(node, kind)
-        if node is not None and form in ("selector_expression", "qualified_type"):
+        if node_type in ("selector_expression", "qualified_type"):
             parts = node.children
             owner, name = self.visit(parts[0]), self.text(parts[-1])
-            return self.use(kind, self.special("select", owner, text=name), parts[-1], called=name)
+            return self.use(kind, self.special("selector", owner, text=name), parts[-1], called=name)
         return self.visit(node)
 
     def on_identifier(self, node: Node) -> Expr:
         return UNKNOWN if self.text(node) == "_" else self.read_name(node)
 
     def on_selector_expression(self, node: Node) -> Expr:
-        return self.named(node, "references")
+        return self.visit_use(node, "references")
 
     on_type_identifier = on_package_identifier = on_identifier
     on_qualified_type = on_selector_expression
 
     def on_slice_type(self, node: Node) -> Expr:
-        """A type where a value could stand, as in `make([]Tile, 4)`."""
+        """Returns a type that is written where a value could stand, as in `make([]Tile, 4)`."""
         return self.make(Op.TYPE, self.annotation(node))
 
     on_array_type = on_map_type = on_channel_type = on_function_type = on_pointer_type = on_slice_type
     on_struct_type = on_interface_type = on_generic_type = on_parenthesized_type = on_slice_type
 
     def annotation(self, node: Node | None, kind: str = "references") -> Expr:
-        """A value of the type that a node names."""
-        return UNKNOWN if node is None else self.within_depth(self._annotation, node, kind)
+        """Returns a value of the type that a node names."""
+        return UNKNOWN if node is None else self.within_depth(self._walk_type, node, kind)
 
-    def _annotation(self, node: Node, kind: str) -> Expr:
-        form, part = node.type, node.child_by_field_name
-        if form in _WRAPPERS:
+    def _walk_type(self, node: Node, kind: str) -> Expr:
+        node_type, child = node.type, node.child_by_field_name
+        if node_type in _WRAPPERS:
             terms = children(node)
             if len(terms) == 1:
                 return self.annotation(terms[0], kind)
             for term in terms:
                 self.annotation(term)
             return EXTERNAL  # A union of types offers no members.
-        if form in _SLICES:
+        if node_type in _SLICES:
             self.field(node, "length")
-            return self.builtin(keys.SLICE, self.annotation(part("element")))
-        if form == "map_type":
-            return self.builtin(keys.MAP, self.annotation(part("key")), self.annotation(part("value")))
-        if form == "channel_type":
-            return self.builtin(keys.CHANNEL, self.annotation(part("value")))
-        if form == "function_type":
-            return self.function_type(self.parameters(part("parameters")), self.parameters(part("result")))
-        if form == "generic_type":
-            return self.instance(self.named(part("type"), kind), self.type_arguments(part("type_arguments")))
-        if form in LITERAL_KINDS:
-            return self._anonymous(node)
-        return self.instance(self.named(node, kind))
+            return self.builtin(keys.SLICE, self.annotation(child("element")))
+        if node_type == "map_type":
+            return self.builtin(keys.MAP, self.annotation(child("key")), self.annotation(child("value")))
+        if node_type == "channel_type":
+            return self.builtin(keys.CHANNEL, self.annotation(child("value")))
+        if node_type == "function_type":
+            return self.function_type(
+                self.parse_parameters(child("parameters")), self.parse_parameters(child("result"))
+            )
+        if node_type == "generic_type":
+            return self.instance(self.visit_use(child("type"), kind), self.type_arguments(child("type_arguments")))
+        if node_type in TYPE_LITERAL_KINDS:
+            return self._define_anonymous_type(node)
+        return self.instance(self.visit_use(node, kind))
 
     def type_arguments(self, node: Node | None) -> list[Expr]:
-        return [self.annotation(each) for each in children(node)]
+        return [self.annotation(argument) for argument in children(node)]
 
     def base_name(self, node: Node | None) -> Node | None:
-        """`Tile` in `*floor.Tile[T]`."""
+        """Returns the name of a type without its pointer, package and arguments: `Tile` in `*floor.Tile[T]`."""
         while node is not None and node.type != "type_identifier":
             if node.type in _WRAPPERS or node.type == "generic_type":
                 node = next(iter(children(node)), None)
@@ -89,45 +93,50 @@ class Types(Walker):
 
     # Signatures.
 
-    def parameters(self, node: Node | None) -> list[Parameter]:
-        """A list of parameters or of results."""
+    def parse_parameters(self, node: Node | None) -> list[Parameter]:
+        """Returns the parameters in a parameter list, or the results in a function's result."""
         if node is not None and node.type != "parameter_list":
             return [Parameter("", self.annotation(node))]
         parameters = []
         for group in children(node):
             declared, rest = self.annotation(group.child_by_field_name("type")), group.type.startswith("variadic")
-            names = [self.text(name) for name in self.names(group)] or [""]
+            names = [self.text(name) for name in self.declared_names(group)] or [""]
             parameters += [Parameter(name, declared, rest=rest) for name in names]
         return parameters
 
-    def names(self, node: Node) -> list[Node]:
+    def declared_names(self, node: Node) -> list[Node]:
         return [name for name in node.children_by_field_name("name") if name.is_named]
 
-    def result(self, results: list[Parameter]) -> Expr:
-        types = tuple([each.type for each in results])
-        return self.make(Op.TUPLE, types) if len(types) > 1 else types[0] if types else NULL
+    def result_type(self, results: list[Parameter]) -> Expr:
+        """Returns the type of a call that has these results. Several results form a tuple."""
+        types = tuple([result.type for result in results])
+        if len(types) > 1:
+            return self.make(Op.TUPLE, types)
+        return types[0] if types else NULL
 
     def function_type(self, parameters: list[Parameter], results: list[Parameter]) -> Expr:
-        return self.make(Op.SIGNATURE, tuple([each.type for each in parameters]), self.result(results))
+        return self.make(Op.SIGNATURE, tuple([parameter.type for parameter in parameters]), self.result_type(results))
 
-    def sign(self, function: int, node: Node) -> list[Parameter]:
-        """Record a function's parameters and results, and return them all."""
+    def record_signature(self, function: int, node: Node) -> list[Parameter]:
+        """Records a function's parameters and results, and returns them in one list."""
         definition = self.definitions[function]
-        definition.parameters = self.parameters(node.child_by_field_name("parameters"))
-        results = self.parameters(node.child_by_field_name("result"))
-        definition.type = self.result(results)
+        definition.parameters = self.parse_parameters(node.child_by_field_name("parameters"))
+        results = self.parse_parameters(node.child_by_field_name("result"))
+        definition.type = self.result_type(results)
         return definition.parameters + results
 
-    def type_parameter(self, name: Node, owner: int) -> int:
+    def declare_type_parameter(self, name: Node, owner: int) -> int:
         parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN, parent=owner)
         self.definitions[owner].type_parameters.append(parameter)
         self.bind(self.text(name), self.reference(parameter), named=True)
-        self.generics += (parameter,)
+        self.type_parameters_in_scope += (parameter,)
         return parameter
 
-    def type_parameters(self, node: Node | None, owner: int) -> None:
+    def declare_type_parameters(self, node: Node | None, owner: int) -> None:
         # A constraint may mention a later parameter, so all are declared first.
-        groups = [(it, [self.type_parameter(name, owner) for name in self.names(it)]) for it in children(node)]
+        groups = []
+        for group in children(node):
+            groups.append((group, [self.declare_type_parameter(name, owner) for name in self.declared_names(group)]))
         for group, parameters in groups:
             constraint = self.annotation(group.child_by_field_name("type"))
             for parameter in parameters:
@@ -135,8 +144,9 @@ class Types(Walker):
 
     # Structs and interfaces.
 
-    def _anonymous(self, node: Node) -> Expr:
-        kind = LITERAL_KINDS[node.type]
+    def _define_anonymous_type(self, node: Node) -> Expr:
+        """Defines a struct or interface that has no name, and returns a value of it."""
+        kind = TYPE_LITERAL_KINDS[node.type]
         if not children(child_of_type(node, "field_declaration_list") or node):
             return self.builtin("any") if kind == "interface" else EXTERNAL
         # Calls are dispatched on an interface, so one with methods is a node although it has no name.
@@ -147,44 +157,53 @@ class Types(Walker):
         else:
             label = self.outlines[self.scope.owner].label
             holder = self.define(kind, node, node, flags=keys.ANONYMOUS | Flag.HIDDEN, called=kind, label=label)
-        self.definitions[holder].type_parameters = list(self.generics)
+        self.definitions[holder].type_parameters = list(self.type_parameters_in_scope)
         self.push().owner = holder
-        self.fill_type(holder, node)
+        self.define_members(holder, node)
         self.pop()
-        return self.instance(self.reference(holder), [self.instance(self.reference(it)) for it in self.generics])
+        return self.instance(
+            self.reference(holder),
+            [self.instance(self.reference(parameter)) for parameter in self.type_parameters_in_scope],
+        )
 
-    def fill_type(self, holder: int, node: Node) -> None:
+    def define_members(self, holder: int, node: Node) -> None:
+        """Defines the fields of a struct type, or the methods of an interface type."""
         if node.type == "interface_type":
-            self._interface(holder, node)
+            self._define_interface_elements(holder, node)
         else:
             for declaration in children(child_of_type(node, "field_declaration_list")):
-                self._fields(holder, declaration)
+                self._define_fields(holder, declaration)
 
-    def _fields(self, holder: int, node: Node) -> None:
-        written, names, flags = node.child_by_field_name("type"), self.names(node), self.definitions[holder].flags
-        embedded = None if names else self.base_name(written)
-        # The columns of a table inside a function are no more symbols than its other local variables.
-        local = flags & Flag.HIDDEN and self.in_body and written is not None and written.type != "function_type"
+    def _define_fields(self, holder: int, node: Node) -> None:
+        type_node, names, flags = (
+            node.child_by_field_name("type"),
+            self.declared_names(node),
+            self.definitions[holder].flags,
+        )
+        embedded = None if names else self.base_name(type_node)
+        # The fields of an anonymous struct in a function, such as a table of test cases, are hidden like local
+        # variables.
+        is_local = flags & Flag.HIDDEN and self.in_body and type_node is not None and type_node.type != "function_type"
         signature, doc = self.first_line(node), self.comment_above(node)
         fields = [
-            self.define("field", name, node, signature=signature, doc=doc, flags=Flag.HIDDEN if local else 0)
+            self.define("field", name, node, signature=signature, doc=doc, flags=Flag.HIDDEN if is_local else 0)
             for name in names
             if self.text(name) != "_"
         ]
         if embedded is not None:
-            # It has its type's name, which as a symbol would make every search for that type ambiguous.
+            # An embedded field has its type's name. It is hidden, or every search for that type would be ambiguous.
             fields = [self.define("field", embedded, node, flags=Flag.HIDDEN)]
-            declared = self.annotation(written, "references" if flags & Flag.HIDDEN else "extends")
+            declared = self.annotation(type_node, "references" if flags & Flag.HIDDEN else "extends")
             self.definitions[holder].bases.append(declared)
         else:
             self.push().owner = fields[0] if fields else holder
-            declared = self.annotation(written)
+            declared = self.annotation(type_node)
             self.pop()
         for field in fields:
             self.definitions[field].type = declared
             self.add_member(holder, self.definitions[field].name, self.reference(field))
 
-    def _interface(self, holder: int, node: Node) -> None:
+    def _define_interface_elements(self, holder: int, node: Node) -> None:
         definition, embedded = self.definitions[holder], []
         for element in children(node):
             if element.type == "method_elem" and (name := element.child_by_field_name("name")):
@@ -192,15 +211,17 @@ class Types(Walker):
                 method = self.define("method", name, element, signature=signature, doc=doc)
                 self.add_member(holder, self.text(name), self.reference(method))
                 self.push().owner = method
-                self.sign(method, element)
+                self.record_signature(method, element)
                 self.pop()
                 continue
             terms = [term.type for term in children(element)]
-            plain = terms in (["type_identifier"], ["qualified_type"], ["generic_type"]) and definition.is_node
-            definition.bases.append(self.annotation(element, "extends" if plain else "references"))
-            embedded += [self.text(self.base_name(element))] if plain else []
+            is_embedding = terms in (["type_identifier"], ["qualified_type"], ["generic_type"]) and definition.is_node
+            definition.bases.append(self.annotation(element, "extends" if is_embedding else "references"))
+            if is_embedding:
+                embedded.append(self.text(self.base_name(element)))
         if definition.members:
-            # The longest name is likely the rarest, so the fewest types have to look at this interface.
+            # The longest method name is likely the rarest, so the fewest types are checked against this interface.
             self.publish(keys.requires_key(max(definition.members, key=len)), self.reference(holder))
-        for base in () if definition.members else embedded:
-            self.publish(keys.embeds_key(base), self.reference(holder))
+        else:
+            for base in embedded:
+                self.publish(keys.embeds_key(base), self.reference(holder))
