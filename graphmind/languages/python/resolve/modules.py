@@ -197,7 +197,7 @@ class ModuleRules(Evaluator):
             return self.memoize((module, "*", name), lambda: self.scope_member(module, name), None)
         return self.find_member(source, name)
 
-    def evaluate_from(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_from_import(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Evaluate `from module import name`."""
         source = self.evaluate(unit, exprs[0])
         # In a package's own `__init__.py`, `from . import tiles` is what makes `tiles` a member.

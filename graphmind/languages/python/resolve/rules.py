@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Sequence
 
 from graphmind.languages.python.resolve.modules import ModuleRules
-from graphmind.languages.python.syntax import FIXTURE, OF_INSTANCE, TWINNED
+from graphmind.languages.python.syntax import FIXTURE, HAS_PLATFORM_VARIANT, INSTANCE_ATTRIBUTE
 from graphmind.resolve.calls import Arguments
 from graphmind.resolve.members import ancestor_key
 from graphmind.resolve.project import folder_and_parents, join
@@ -61,10 +61,10 @@ class Rules(ModuleRules):
         return union(values)
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
-        if not symbol.definition.flags & TWINNED:
+        if not symbol.definition.flags & HAS_PLATFORM_VARIANT:
             return ()
         holder = self.parent(symbol)
-        declared = holder and self.declared_member(holder, f"twin {symbol.definition.name}")
+        declared = holder and self.declared_member(holder, f"variant {symbol.definition.name}")
         variants: list[Symbol] = []
         for option in options(declared) if declared else ():
             if isinstance(option, Function):
@@ -198,7 +198,7 @@ class Rules(ModuleRules):
         """Read a variable. A class attribute that is a descriptor gives what its `__get__` returns."""
         value = super().read_variable(variable)
         definition = variable.symbol.definition
-        if variable.receiver is not None and isinstance(value, Instance) and not definition.flags & OF_INSTANCE:
+        if variable.receiver is not None and isinstance(value, Instance) and not definition.flags & INSTANCE_ATTRIBUTE:
             may_be_descriptor = not value.symbol.unit.external or value.symbol.definition.name == "property"
             getter = self.find_member(value, "__get__") if may_be_descriptor and definition.kind == "field" else None
             if isinstance(getter, Function):
@@ -269,7 +269,7 @@ class Rules(ModuleRules):
             return self.type_argument_as(value, "Coroutine", 2) or UNKNOWN
         return self.type_argument_as(value, "Awaitable") or value
 
-    def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
+    def evaluate_integer_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
         """Evaluate `container[0]`, with a literal number."""
 
         def pick(container: Value) -> Value:
@@ -279,7 +279,7 @@ class Rules(ModuleRules):
 
         return self.map_options(unit, exprs[0], pick)
 
-    def evaluate_keyed(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
+    def evaluate_string_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """Evaluate `container["key"]`, with a literal string."""
 
         def pick(container: Value) -> Value:
@@ -289,13 +289,13 @@ class Rules(ModuleRules):
 
         return self.map_options(unit, exprs[0], pick)
 
-    def evaluate_guarded(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_type_guard(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the type that a function tests its argument for, if it is declared as a type guard."""
         guard = self.evaluate(unit, exprs[0])
         tested = self.declared_member(guard.symbols[-1], "guards") if isinstance(guard, Function) else None
         return UNKNOWN if tested is None or type_parameters_in(tested) else tested
 
-    def evaluate_sent(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_send_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the type that is sent into a generator."""
         return self.type_argument_as(self.evaluate(unit, exprs[0]), "Generator", 1) or UNKNOWN
 
@@ -308,7 +308,7 @@ class Rules(ModuleRules):
 
         return self.map_options(unit, exprs[0], slice_of)
 
-    def evaluate_enter(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_with_target(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return what `with manager as name` binds."""
         return self.map_options(unit, exprs[0], self._context_value)
 
@@ -319,7 +319,7 @@ class Rules(ModuleRules):
             return self.invoke(manager, "__enter__")
         return self.awaited(self.invoke(manager, "__aenter__"))
 
-    def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], method: str) -> Value:
+    def evaluate_binary_operator(self, unit: SourceUnit, exprs: Sequence[Expr], method: str) -> Value:
         def apply(left: Value) -> Value:
             if method == "__or__" and (isinstance(left, Type) or left is NULL):
                 return Type(union((self.instance_of_type(left), self.instance_of_type(self.evaluate(unit, exprs[1])))))
@@ -336,7 +336,7 @@ class Rules(ModuleRules):
 
         return self.map_options(unit, exprs[0], apply)
 
-    def evaluate_augmented(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_augmented_assignment(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return a variable's value after an augmented assignment, such as `+=`."""
         before, added = self.evaluate_all(unit, exprs)
         numeric = isinstance(before, Instance) and before.symbol.definition.name in ("int", "float")
@@ -371,7 +371,7 @@ class Rules(ModuleRules):
     def _conftests(self, start: str) -> tuple[Value | None, ...]:
         return tuple([self.module_at(join(folder, "conftest.py")) for folder in folder_and_parents(start)])
 
-    def evaluate_provided(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_fixture_value(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the value that a fixture gives to a test."""
         fixture = self.evaluate(unit, exprs[0])
         return self.type_of(fixture.symbols[0]) if isinstance(fixture, Function) else UNKNOWN

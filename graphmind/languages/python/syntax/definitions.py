@@ -1,4 +1,4 @@
-"""Python classes and functions."""
+"""Walks Python's modules, class definitions and function definitions."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from tree_sitter import Node
 
 from graphmind.languages.python.syntax.assignments import FIXTURE
-from graphmind.languages.python.syntax.statements import Statements
+from graphmind.languages.python.syntax.statements import StatementWalker
 from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.scopes import Frame
@@ -25,18 +25,18 @@ _IMPLICIT_CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
 _MAX_LISTED_OVERLOADS = 16
 
 
-class Definitions(Statements):
+class DefinitionWalker(StatementWalker):
     folder_modules = ("__init__",)
     imports_run = True
 
     @cached_property
     def _overloads(self) -> dict[tuple[int, str], list[int]]:
-        """Signatures that still wait for their implementation."""
+        """Maps a parent and a name to the `@overload` signatures whose implementation has not been seen yet."""
         return {}
 
     @cached_property
-    def _long_groups(self) -> dict[int, tuple[Expr, list[int]]]:
-        """By its first signature, each long run of overloads and the expression that will list them all."""
+    def _long_overload_runs(self) -> dict[int, tuple[Expr, list[int]]]:
+        """Maps the first signature of each long run of overloads to a placeholder, and to the run that will fill it."""
         return {}
 
     def on_module(self, node: Node) -> Expr:
@@ -50,9 +50,9 @@ class Definitions(Statements):
         """Flags the definitions that the module lists in `__all__`."""
         names: set[str] = set()
         for statement in module.named_children:
-            listed = statement.child_by_field_name("right")
-            if listed is not None and self.text(statement.child_by_field_name("left")) == "__all__":
-                names.update(self.text(child_of_type(item, "string_content")) for item in listed.named_children)
+            value = statement.child_by_field_name("right")
+            if value is not None and self.text(statement.child_by_field_name("left")) == "__all__":
+                names.update(self.text(child_of_type(item, "string_content")) for item in value.named_children)
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
             if definition.parent == 0 and definition.name in names:
                 outline.flags = outline.flags & ~NodeFlag.PRIVATE | NodeFlag.EXPORTED
@@ -64,10 +64,10 @@ class Definitions(Statements):
             outline.flags = NodeFlag.PRIVATE
 
     def finish(self) -> None:
-        self.add_spare_members()
+        self.add_other_platform_members()
         for signatures in self._overloads.values():
             self.merge_overloads(signatures, signatures[0])
-        for group, functions in self._long_groups.values():
+        for group, functions in self._long_overload_runs.values():
             self.fill(group, self.make(Op.MERGED, tuple(map(self.reference, functions))))
 
     def _docstring(self, body: Node | None) -> str:
@@ -81,27 +81,29 @@ class Definitions(Statements):
 
     def on_decorated_definition(self, node: Node) -> Expr:
         definition = node.children[-1]
-        decorators = [each.named_children[0] for each in node.children[:-1] if each.type == "decorator"]
+        decorators = [child.named_children[0] for child in node.children[:-1] if child.type == "decorator"]
         if definition.type == "class_definition":
             return self.on_class_definition(definition, node, decorators)
         if definition.type == "function_definition":
             return self.on_function_definition(definition, node, decorators)
         return self.last_value(node)
 
-    def _decorate(self, definition: int, decorators: list[Node] | None) -> None:
+    def _walk_decorators(self, definition: int, decorators: list[Node] | None) -> None:
         if decorators:
             self.add_decorators(definition, decorators)
             for decorator in decorators:
-                self.named(decorator, "calls")
+                self.visit_use(decorator, "calls")
 
     def on_class_definition(self, node: Node, extent: Node | None = None, decorators: list[Node] | None = None) -> Expr:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name is None:
             return UNKNOWN
-        class_ = self.define("class", name, extent or node, signature=self._header(node), doc=self._docstring(body))
+        class_ = self.define(
+            "class", name, extent or node, signature=self._signature_text(node), doc=self._docstring(body)
+        )
         self.push().owner = class_
-        self._decorate(class_, decorators)
-        self.type_parameters(node.child_by_field_name("type_parameters"), class_)
+        self._walk_decorators(class_, decorators)
+        self.declare_type_parameters(node.child_by_field_name("type_parameters"), class_)
         for base in children(node.child_by_field_name("superclasses")):
             if base.type != "keyword_argument":
                 self.definitions[class_].bases.append(self.annotation(base, "extends"))
@@ -121,7 +123,7 @@ class Definitions(Statements):
         self.rebind(self.text(name), self.reference(class_))
         return UNKNOWN
 
-    def _header(self, node: Node) -> str:
+    def _signature_text(self, node: Node) -> str:
         return self.header(node, child_of_type(node, ":"))
 
     def on_function_definition(
@@ -131,58 +133,62 @@ class Definitions(Statements):
         if name_node is None:
             return UNKNOWN
         name, holder = self.text(name_node), self.scope.holder
-        marks = set(map(self.last_name, decorators or ()))
-        kind, flags, receiver = self._role(name, marks) if holder else ("function", 0, UNKNOWN)
-        # The class's name is made part of such a name, so no subclass overrides it.
-        flags |= Flag.PRIVATE if holder and name.startswith("__") and not name.endswith("__") else 0
-        flags |= FIXTURE if "fixture" in marks else 0
-        signature, doc = self._header(node), self._docstring(body)
+        decorator_names = set(map(self.last_name, decorators or ()))
+        kind, flags, receiver = self._classify_method(name, decorator_names) if holder else ("function", 0, UNKNOWN)
+        if holder and name.startswith("__") and not name.endswith("__"):
+            flags |= Flag.PRIVATE  # Python mangles such a name, so no subclass overrides it.
+        if "fixture" in decorator_names:
+            flags |= FIXTURE
+        signature, doc = self._signature_text(node), self._docstring(body)
         function = self.define(kind, name_node, extent or node, signature=signature, doc=doc, flags=flags)
-        if "abstractmethod" in marks:
+        if "abstractmethod" in decorator_names:
             self.outlines[function].flags |= NodeFlag.ABSTRACT
-        if "setter" in marks:
+        if "setter" in decorator_names:
             self.outlines[function].flags |= NodeFlag.SETTER
         if flags & FIXTURE:
             is_autouse = _AUTOUSE.search(" ".join(map(self.text, decorators or ())))
             self.outlines[function].flags |= NodeFlag.FIXTURE | (NodeFlag.TEST_HOOK if is_autouse else 0)
 
         self.push().owner = function
-        self._decorate(function, decorators)
-        self.type_parameters(node.child_by_field_name("type_parameters"), function)
-        injected = bool(flags & FIXTURE) or (name.startswith("test") and "test" in self.path)
-        given = self._parametrised(decorators) if injected else None
-        inputs = self._parameters(node, function, receiver, holder, given)
-        if written := node.child_by_field_name("return_type"):
-            self._declare_result(function, written)
-        self.defer(partial(self._body, node, function, inputs, marks))
+        self._walk_decorators(function, decorators)
+        self.declare_type_parameters(node.child_by_field_name("type_parameters"), function)
+        takes_fixtures = bool(flags & FIXTURE) or (name.startswith("test") and "test" in self.path)
+        parametrized = self._parametrized_names(decorators) if takes_fixtures else None
+        parameters = self._walk_parameters(node, function, receiver, holder, parametrized)
+        if return_type := node.child_by_field_name("return_type"):
+            self._declare_return_type(function, return_type)
+        self.defer(partial(self._walk_body, node, function, parameters, decorator_names))
         self.pop()
 
         if flags & FIXTURE and (renamed := _FIXTURE_NAME.search(" ".join(map(self.text, decorators or ())))):
             self.add_member(holder or 0, f"fixture {renamed[1]}", self.reference(function))
-        if not marks & {"setter", "deleter"} and not (name == "_" and "register" in marks):
-            self._bind_function(function, overload="overload" in marks)
+        # A setter, a deleter and a `singledispatch` implementation leave the name with its earlier function.
+        if not decorator_names & {"setter", "deleter"} and not (name == "_" and "register" in decorator_names):
+            self._bind_function(function, overload="overload" in decorator_names)
         return UNKNOWN
 
-    def _declare_result(self, function: int, written: Node) -> None:
-        self.annotated = True
-        result = self.annotation(written)
-        if "TypeGuard[" in self.text(written) or "TypeIs[" in self.text(written):
+    def _declare_return_type(self, function: int, return_type: Node) -> None:
+        """Records a function's return type. For a type guard, the tested type becomes the member `guards`."""
+        self.has_annotations = True
+        result = self.annotation(return_type)
+        if "TypeGuard[" in self.text(return_type) or "TypeIs[" in self.text(return_type):
             self.add_member(function, "guards", result)
             result = self.builtin("bool")
         self.definitions[function].type = result
 
-    def _role(self, name: str, marks: set[str]) -> tuple[str, int, Expr]:
-        """A class member's kind and flags, and the value of its first parameter."""
+    def _classify_method(self, name: str, decorator_names: set[str]) -> tuple[str, int, Expr]:
+        """Returns a method's kind and flags, and the value of its first parameter."""
         receiver = self.scope.receiver
-        if "staticmethod" in marks:
+        if "staticmethod" in decorator_names:
             return "method", Flag.STATIC, UNKNOWN
-        computed = marks and any(mark.lower().endswith(("property", "_attr", "reify")) for mark in marks)
-        kind = "property" if computed else "method"
-        if "classmethod" in marks or "classproperty" in marks or name in _IMPLICIT_CLASS_METHODS:
+        is_property = any(name.lower().endswith(("property", "_attr", "reify")) for name in decorator_names)
+        kind = "property" if is_property else "method"
+        if "classmethod" in decorator_names or "classproperty" in decorator_names or name in _IMPLICIT_CLASS_METHODS:
             return kind, 0, self.make(Op.TYPE, receiver)
         return kind, Flag.RECEIVER, receiver
 
     def _bind_function(self, function: int, *, overload: bool) -> None:
+        """Binds a function's name to it, together with the `@overload` signatures that precede it."""
         definition = self.definitions[function]
         if not overload and not self._overloads:
             self.rebind(definition.name, self.reference(function))
@@ -195,28 +201,31 @@ class Definitions(Statements):
         elif len(signatures) < _MAX_LISTED_OVERLOADS:
             group = self.make(Op.MERGED, tuple(map(self.reference, (*signatures, function))))
         else:
-            if signatures[0] not in self._long_groups:
-                self._long_groups[signatures[0]] = self.placeholder(), signatures
-            group = self._long_groups[signatures[0]][0]
+            if signatures[0] not in self._long_overload_runs:
+                self._long_overload_runs[signatures[0]] = self.placeholder(), signatures
+            group = self._long_overload_runs[signatures[0]][0]
         self.rebind(definition.name, group)
         signatures.append(function)
         if not overload:
             self.merge_overloads(signatures, function)
             del self._overloads[definition.parent, definition.name]
 
-    def _parametrised(self, decorators: list[Node] | None) -> set[str]:
-        """The words with which decorators may name the parameters that they supply, which are then no fixtures."""
+    def _parametrized_names(self, decorators: list[Node] | None) -> set[str]:
+        """Returns every word in the `parametrize` and `given` decorators. A parameter named there is not a fixture."""
         if not decorators:
             return set()
-        calls = [each for each in decorators if self.last_name(each) in ("parametrize", "given")]
-        return {word for each in calls for word in re.findall(r"\w+", self.text(each)[:300])}
+        calls = [decorator for decorator in decorators if self.last_name(decorator) in ("parametrize", "given")]
+        return {word for decorator in calls for word in re.findall(r"\w+", self.text(decorator)[:300])}
 
-    def _parameters(
-        self, node: Node, function: int, receiver: Expr, holder: int | None, given: set[str] | None
+    def _walk_parameters(
+        self, node: Node, function: int, receiver: Expr, holder: int | None, parametrized: set[str] | None
     ) -> list[tuple[str, Expr, Expr]]:
-        """Record the parameters, and return each one's name, declared type and first value."""
-        inputs: list[tuple[str, Expr, Expr]] = []
-        stored: list[str] = []
+        """Records a function's parameters, and returns the name, declared type and initial value of each.
+
+        `parametrized` is None unless pytest calls the function. The parameters that it does not list are then fixtures.
+        """
+        parameters: list[tuple[str, Expr, Expr]] = []
+        formatted: list[str] = []
         kind = ParameterKind.POSITIONAL  # It becomes keyword-only after a star.
         for parameter in children(node.child_by_field_name("parameters")):
             name, declared, default = parameter, UNKNOWN, None
@@ -228,35 +237,38 @@ class Definitions(Statements):
                 name, default = parameter.named_children[0], parameter.child_by_field_name("value")
                 declared = self.annotation(parameter.child_by_field_name("type"))
             text, value = self.text(name).lstrip("* "), self.visit(default)
-            if receiver and not inputs and name.type == "identifier":
-                inputs.append((text, UNKNOWN, receiver))
-                stored.append(ParameterKind.RECEIVER + text)
+            if receiver and not parameters and name.type == "identifier":
+                parameters.append((text, UNKNOWN, receiver))
+                formatted.append(ParameterKind.RECEIVER + text)
                 if declared:
                     self.add_member(function, "self", declared)
                 continue
             rest_kind = _REST_KINDS.get(name.type)
             rest = rest_kind is not None
-            stored.append(format_parameter(text, rest_kind or kind, optional=default is not None))
+            formatted.append(format_parameter(text, rest_kind or kind, optional=default is not None))
             self.definitions[function].parameters.append(Parameter(text, declared, default is not None, rest))
             if rest_kind == ParameterKind.REST:
                 kind = ParameterKind.KEYWORD_ONLY
                 declared = self.builtin("tuple", declared)
             elif rest:
                 declared = self.builtin("dict", self.builtin("str"), declared)
-            if given is not None and default is None and not rest and text not in given:
+            if parametrized is not None and default is None and not rest and text not in parametrized:
                 fixture = self.special("fixture", self.reference(holder or 0), self.reference(function), text=text)
-                value = self.special("provided", self.use("references", fixture, name))
+                value = self.special("fixture_value", self.use("references", fixture, name))
             else:
                 # A default is only one of the things that a caller may pass.
                 value = self.union((UNKNOWN, value))
-            inputs.append((text, declared, value))
-        self.outlines[function].parameters = " ".join(stored)
-        return inputs
+            parameters.append((text, declared, value))
+        self.outlines[function].parameters = " ".join(formatted)
+        return parameters
 
-    def _body(self, node: Node, function: int, inputs: list[tuple[str, Expr, Expr]], marks: set[str]) -> None:
+    def _walk_body(
+        self, node: Node, function: int, parameters: list[tuple[str, Expr, Expr]], decorator_names: set[str]
+    ) -> None:
+        """Walks a function's body, and records the type or the inferred value that a call of the function returns."""
         frame = Frame(self.definitions[function].type)
         self.push(frame)
-        for name, declared, value in inputs:
+        for name, declared, value in parameters:
             self.bind(name, declared or value).declared = declared
         self.field(node, "body")
 
@@ -265,7 +277,7 @@ class Definitions(Statements):
         if frame.yields:
             definition.value = self.builtin("Generator", self.union(frame.yields))
         result = definition.type or definition.value
-        if marks & {"contextmanager", "asynccontextmanager"}:
+        if decorator_names & {"contextmanager", "asynccontextmanager"}:
             result = self.builtin("ContextManager", self.make(Op.ELEMENT, result))
         elif definition.flags & FIXTURE:
             result = self.make(Op.ELEMENT, result) if frame.yields else result

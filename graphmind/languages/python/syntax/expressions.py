@@ -1,71 +1,78 @@
-"""Python expressions and annotations."""
+"""Walks Python's expressions: names, attributes, calls, operators, displays and comprehensions."""
 
 from __future__ import annotations
 
 import re
 
 from tree_sitter import Language as Grammar
-from tree_sitter import Node, Parser, Range
+from tree_sitter import Node
 
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Use
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
-# Forms of `typing` that only wrap the type in their first argument.
-_WRAPPERS = {"Optional", "Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "InitVar"}
-_WRAPPERS |= {"TypeGuard", "TypeIs"}
-_FORMS = {*_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal"}
-_KNOWN_CALLS = {"super", "type", "isinstance", "issubclass"}
+# These special forms of `typing` stand for the type in their first argument.
+TYPE_WRAPPERS = {"Optional", "Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "InitVar"}
+TYPE_WRAPPERS |= {"TypeGuard", "TypeIs"}
+_TYPING_FORMS = {*TYPE_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal"}
+_MODELLED_BUILTINS = {"super", "type", "isinstance", "issubclass"}
 _COMPREHENSIONS = {"list_comprehension": "list", "set_comprehension": "set", "generator_expression": "Generator"}
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "__pow__", "^": "__xor__"}
 _OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
-# It tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
+# This tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
 _CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
-_MAX_LOCAL = 40
-_TYPE_COMMENT = re.compile(rb" +# type: (?!ignore)([^#\r\n]+)")
+# Longer text before a dot is unlikely to be a local name, so it is not copied to look it up.
+_MAX_LOCAL_NAME = 40
+# A tuple up to this length keeps a type for each position. A longer one has one element type.
+_MAX_TUPLE = 16
 
 
-class Values(Walker):
-    # The type that the call being walked wants for the lambda in hand.
-    _expected: Expr = UNKNOWN
-    annotated = False
+class ExpressionWalker(Walker):
+    # This is the type that the current call expects of the lambda that is walked next.
+    _expected_lambda_type: Expr = UNKNOWN
+    has_annotations = False  # This becomes true at the file's first return annotation.
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source, language, grammar)
-        self._characters = source.decode("latin-1")  # One for each byte, so that ASCII is sliced without decoding.
+        # This has one character for each byte, so that ASCII text can be sliced by offset without decoding.
+        self._characters = source.decode("latin-1")
 
     def store(self, target: Node, value: Expr, *, fresh: bool = False) -> None:
-        """Assign to a name, an attribute or a pattern. `fresh` starts new variables, as a comprehension does."""
+        """Assigns to a name, an attribute or a target list. `fresh` starts new variables, as a comprehension does."""
+        raise NotImplementedError
+
+    def annotation(self, node: Node | None, kind: str = "references") -> Expr:
+        """Returns a value of the type that an annotation names."""
         raise NotImplementedError
 
     def last_name(self, node: Node | None) -> str:
-        """`Optional` for both `Optional` and `typing.Optional`."""
+        """Returns the last part of a dotted name or of a callee, such as `Optional` for `typing.Optional`."""
         if node is not None and node.type == "call":
             node = node.child(0)
         if node is not None and node.type == "attribute":
             node = node.child_by_field_name("attribute")
         return self.text(node) if node is not None and node.type == "identifier" else ""
 
-    def named(self, node: Node | None, kind: str) -> Expr:
-        """Visit a name or an attribute, recording it as that kind of use."""
+    def visit_use(self, node: Node | None, kind: str) -> Expr:
+        """Visits an expression. If it is a name or an attribute, the use is recorded with the given kind."""
         if node is not None and node.type == "identifier":
             return self.read_name(node, kind)
         if node is not None and node.type == "attribute":
             return self.attribute(node, kind)
         return self.visit(node)
 
-    # Names and attributes are half of all that is walked, so their usual cases take no detour.
+    # Names and attributes are half of all that is walked, so their usual cases are inlined for speed.
 
     def on_identifier(self, node: Node) -> Expr:
         name, scope = self.source[node.start_byte : node.end_byte].decode(), self.scope
         variable = scope.variables.get(name)
         if variable is not None and not variable.named and variable.current != NULL:
             return variable.current
-        found = self.find(name)
-        value = self.read(*found) if found else self.make(Op.NAME, scope.lookup_scope, name)
-        if found is None or found[0].named:
+        local = self.find(name)
+        value = self.read(*local) if local else self.make(Op.NAME, scope.lookup_scope, name)
+        if local is None or local[0].named:
             line, col = self.position(node)
             self.uses.append(Use("references", value, name, line, col, scope.owner))
         return value
@@ -75,12 +82,13 @@ class Values(Walker):
         return self.narrowed(member) if self.scope.frame.narrowed_members else member
 
     def attribute(self, node: Node, kind: str) -> Expr:
-        # `local.name` is read from the text, since making its two nodes would cost more than all the rest.
+        # `local.name` is read from the text, since creating its two child nodes is the slowest step.
+        """Returns the value of `owner.name`, and records a use of the given kind."""
         characters, start, end = self._characters, node.start_byte, node.end_byte
         dot = characters.rfind(".", start, end)
         name, (row, column) = characters[dot + 1 : end], node.end_point
         if name.isidentifier() and (self._ascii or characters[end - column : end].isascii()):
-            variable = self.scope.variables.get(characters[start:dot]) if dot - start < _MAX_LOCAL else None
+            variable = self.scope.variables.get(characters[start:dot]) if dot - start < _MAX_LOCAL_NAME else None
             if variable is not None and not variable.named and variable.current != NULL:
                 owner = variable.current
             else:
@@ -98,28 +106,28 @@ class Values(Walker):
 
     def on_call(self, node: Node) -> Expr:
         parts = node.children
-        function, listed = parts[0], parts[-1]
-        count = len(self.uses)
-        form = function.type
-        if form == "attribute":
+        function, argument_list = parts[0], parts[-1]
+        use_count = len(self.uses)
+        callee_type = function.type
+        if callee_type == "attribute":
             callee = self.attribute(function, "calls")
-            name = self.uses[-1].name if len(self.uses) > count else ""
-        elif form == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
+            name = self.uses[-1].name if len(self.uses) > use_count else ""
+        elif callee_type == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
             callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
         else:
-            callee = self.read_name(function, "calls") if form == "identifier" else self.visit(function)
-            name = self.uses[-1].name if len(self.uses) > count else ""
-        nodes = children(listed) if listed.type == "argument_list" else [listed]
+            callee = self.read_name(function, "calls") if callee_type == "identifier" else self.visit(function)
+            name = self.uses[-1].name if len(self.uses) > use_count else ""
+        nodes = children(argument_list) if argument_list.type == "argument_list" else [argument_list]
         if name == "cast" and len(nodes) == 2:
             cast = self.annotation(nodes[0])
             self.visit(nodes[1])
             return cast
-        values, keywords = self._arguments(callee, nodes)
+        values, keywords = self._walk_arguments(callee, nodes)
         if name == "__new__" and values:
             return self.instance(values[0])
-        if name in _KNOWN_CALLS and form == "identifier" and self.op(callee) == Op.NAME:
+        if name in _MODELLED_BUILTINS and callee_type == "identifier" and self.op(callee) == Op.NAME:
             if name == "super":
-                return self._super(values)
+                return self._super_value(values)
             if name == "type" and len(values) == 1:
                 return self.make(Op.TYPE, values[0])
             if name in ("isinstance", "issubclass") and len(values) == 2:
@@ -127,8 +135,9 @@ class Values(Walker):
                 self.record_type_test(
                     node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested)
                 )
+        # A function with such a name may be a `TypeGuard`, which the resolver checks.
         if len(values) == 1 and name.startswith(("is", "_is")) and nodes[0].type == "identifier":
-            self.record_type_test(node, nodes[0], values[0], self.special("guarded", callee))
+            self.record_type_test(node, nodes[0], values[0], self.special("type_guard", callee))
         arguments = self.make(Op.ARGUMENTS, tuple(values), tuple(keywords) if any(keywords) else (), ())
         return self.make(Op.CALL, callee, arguments)
 
@@ -139,7 +148,7 @@ class Values(Walker):
             value = self.table[value][1]
         super().record_type_test(condition, subject, value, tested)
 
-    def _arguments(self, callee: Expr, nodes: list[Node]) -> tuple[list[Expr], list[str]]:
+    def _walk_arguments(self, callee: Expr, nodes: list[Node]) -> tuple[list[Expr], list[str]]:
         values: list[Expr] = []
         keywords: list[str] = []
         for node in nodes:
@@ -151,42 +160,44 @@ class Values(Walker):
             elif kind in ("list_splat", "dictionary_splat"):
                 keyword = "*"
             if kind == "lambda":
-                self._expected = self.make(Op.EXPECTED, callee, self.arguments(values, keywords), keyword, len(nodes))
+                self._expected_lambda_type = self.make(
+                    Op.EXPECTED, callee, self.arguments(values, keywords), keyword, len(nodes)
+                )
             values.append(self.visit(node))
             keywords.append(keyword)
         return values, keywords
 
-    def _super(self, values: list[Expr]) -> Expr:
+    def _super_value(self, values: list[Expr]) -> Expr:
         if values and self.op(values[0]) != Op.TYPE:
             return self.special("super", values[0])
         receiver = self.table[self.scope.receiver]
         return self.make(Op.SUPER, receiver[1]) if receiver[0] == Op.SELF else UNKNOWN
 
     def on_lambda(self, node: Node) -> Expr:
-        expected, self._expected = self._expected, UNKNOWN
-        inputs = []
+        expected, self._expected_lambda_type = self._expected_lambda_type, UNKNOWN
+        parameters = []
         for parameter in children(node.child_by_field_name("parameters")):
             self.field(parameter, "value")
-            inputs.append(parameter if parameter.type == "identifier" else child_of_type(parameter, "identifier"))
+            parameters.append(parameter if parameter.type == "identifier" else child_of_type(parameter, "identifier"))
         self.push()
-        for position, name in enumerate(inputs):
+        for position, name in enumerate(parameters):
             self.bind(self.text(name), self.make(Op.INPUT, expected, position) if expected else UNKNOWN)
         result = self.field(node, "body")
         self.pop()
-        return self.make(Op.SIGNATURE, (UNKNOWN,) * len(inputs), result)
+        return self.make(Op.SIGNATURE, (UNKNOWN,) * len(parameters), result)
 
     def on_subscript(self, node: Node) -> Expr:
         owner, *indexes = children(node)
-        if self.last_name(owner) in _FORMS:
+        if self.last_name(owner) in _TYPING_FORMS:
             return self.make(Op.TYPE, self.annotation(node))
         container, values = self.visit(owner), self.visit_all(indexes)
         if len(indexes) == 1 and indexes[0].type == "slice":
             return self.special("slice", container)
         if len(indexes) == 1 and indexes[0].type == "integer" and (digits := self.text(indexes[0])[:6]).isdecimal():
-            return self.special("subscript", container, text=digits)
-        # Only a declared type can be a `TypedDict`, and code that declares none need not pay for its keys.
-        if len(indexes) == 1 and indexes[0].type == "string" and self.annotated:
-            return self.special("keyed", container, text=self.text(indexes[0])[1:-1][:100])
+            return self.special("integer_subscript", container, text=digits)
+        # Only a declared type can be a `TypedDict`, so a file without annotations does not record its keys.
+        if len(indexes) == 1 and indexes[0].type == "string" and self.has_annotations:
+            return self.special("string_subscript", container, text=self.text(indexes[0])[1:-1][:100])
         return self.make(Op.INDEX, container, self.arguments(values))
 
     def on_string(self, node: Node) -> Expr:
@@ -213,6 +224,7 @@ class Values(Walker):
     def on_comparison_operator(self, node: Node) -> Expr:
         parts = node.named_children
         values = self.visit_all(parts)
+        # A comparison such as `type(subject) is Class` narrows the subject.
         if len(values) == 2 and self.op(values[0]) == Op.TYPE and parts[0].type == "call":
             subject, operator = children(parts[0].children[-1]), node.children[1].type
             if subject and operator in ("is", "==", "is not", "!="):
@@ -233,7 +245,7 @@ class Values(Walker):
     def on_binary_operator(self, node: Node) -> Expr:
         left, right = self.field(node, "left"), self.field(node, "right")
         method = _OPERATORS.get(self.text(node.child_by_field_name("operator")), "")
-        return self.special("operator", left, right, text=method) if left else UNKNOWN
+        return self.special("binary_operator", left, right, text=method) if left else UNKNOWN
 
     def on_conditional_expression(self, node: Node) -> Expr:
         parts = children(node)
@@ -252,11 +264,9 @@ class Values(Walker):
     def on_yield(self, node: Node) -> Expr:
         value = self.last_value(node)
         self.scope.frame.yields.append(self.make(Op.ELEMENT, value) if child_of_type(node, "from") else value)
-        return (
-            self.special("sent", self.scope.frame.expected)
-            if self.scope.frame.expected and not child_of_type(node, "from")
-            else UNKNOWN
-        )
+        if self.scope.frame.expected and not child_of_type(node, "from"):
+            return self.special("send_type", self.scope.frame.expected)
+        return UNKNOWN
 
     def on_keyword_argument(self, node: Node) -> Expr:
         return self.field(node, "value")
@@ -269,7 +279,7 @@ class Values(Walker):
 
     def on_tuple(self, node: Node) -> Expr:
         values = self.visit_all(node.named_children)
-        if len(values) > 16 or child_of_type(node, "list_splat"):
+        if len(values) > _MAX_TUPLE or child_of_type(node, "list_splat"):
             return self._container("tuple", values)
         return self.make(Op.TUPLE, tuple(values))
 
@@ -306,67 +316,3 @@ class Values(Walker):
     on_set_comprehension = on_generator_expression = on_dictionary_comprehension = on_list_comprehension
     on_concatenated_string = on_unary_operator = Walker.last_value
     on_parenthesized_expression = Walker.walk_brackets
-
-    # Annotations.
-
-    def annotation(self, node: Node | None, kind: str = "references") -> Expr:
-        """A value of the type that a node names."""
-        return UNKNOWN if node is None else self.within_depth(self._annotation, node, kind)
-
-    def _annotation(self, node: Node, kind: str) -> Expr:
-        form = node.type
-        parts = [] if form in ("identifier", "attribute") else children(node)
-        if form in ("type", "parenthesized_expression") and parts:
-            return self.annotation(parts[0], kind)
-        if form in ("identifier", "attribute"):
-            value, name = self.named(node, kind), self.last_name(node)
-            if name == "Self" and self.scope.receiver:
-                return self.scope.receiver
-            return UNKNOWN if name in ("Any", "Final", "TypeAlias", "ClassVar") else self.instance(value)
-        if form in ("union_type", "binary_operator"):
-            return self.union([self.annotation(part) for part in parts])
-        if form in ("generic_type", "subscript") and len(parts) > 1:
-            return self._generic(parts[0], children(parts[1]) if form == "generic_type" else parts[1:], kind)
-        if form == "string":
-            return self._quoted(child_of_type(node, "string_content"))
-        value = self.visit(node)
-        return value if form == "none" else self.instance(value)
-
-    def _generic(self, head: Node, nodes: list[Node], kind: str) -> Expr:
-        name, generic = self.last_name(head), self.named(head, kind)
-        nodes = [node.children[0] if node.type == "type" else node for node in nodes]
-        if name == "Literal":
-            return self.union(self.visit_all(nodes))
-        if name in _WRAPPERS and nodes:
-            self.visit_all(nodes[1:])
-            return self.annotation(nodes[0])
-        if name == "Callable" and len(nodes) == 2:
-            inputs = tuple([self.annotation(each) for each in children(nodes[0])])
-            return self.make(Op.SIGNATURE, inputs, self.annotation(nodes[1]))
-        values = [self.annotation(node) for node in nodes]
-        if name == "Union":
-            return self.union(values)
-        if name in ("Type", "type") and values:
-            return self.make(Op.TYPE, values[0])
-        if name in ("Tuple", "tuple") and values:
-            return self.builtin("tuple", values[0]) if nodes[-1].type == "ellipsis" else self.make(Op.TUPLE, (*values,))
-        return self.instance(generic, values)
-
-    def _quoted(self, content: Node | None) -> Expr:
-        """A forward reference is parsed where it stands, so that its names keep their positions."""
-        return UNKNOWN if content is None else self._parsed_type(content.range)
-
-    def type_comment(self, statement: Node) -> Expr:
-        """The type that `# type:` gives an assignment."""
-        found = _TYPE_COMMENT.match(self.source, statement.end_byte)
-        if found is None:
-            return UNKNOWN
-        row, column = statement.end_point
-        start, end = ((row, column + offset - statement.end_byte) for offset in found.span(1))
-        return self._parsed_type(Range(start, end, *found.span(1)))
-
-    def _parsed_type(self, place: Range) -> Expr:
-        if place.end_byte - place.start_byte > 1000:
-            return UNKNOWN
-        root = Parser(self.grammar, included_ranges=[place]).parse(self.source).root_node
-        return UNKNOWN if root.has_error or root.child_count != 1 else self.annotation(root.children[0])
