@@ -81,7 +81,9 @@ class ModuleRules(Evaluator):
     def _is_plain_block(self, symbol: Symbol) -> bool:
         """Say whether a symbol is a namespace that exports only what it declares."""
         definition = symbol.definition
-        return definition.kind == "namespace" and not (definition.wildcards or self.declares(symbol, keys.WHOLE_EXPORT))
+        return definition.kind == "namespace" and not (
+            definition.wildcards or self.declares(symbol, keys.EXPORT_ASSIGNMENT)
+        )
 
     def declared_names(self, scope: Symbol) -> list[str]:
         return [key.removeprefix(keys.EXPORT) for key in self.member_names(scope)]
@@ -106,7 +108,7 @@ class ModuleRules(Evaluator):
             (part for part in parts if not isinstance(part, Module | NamespaceBlocks)), (*parts, *declarations.parts)[0]
         )
 
-    def evaluate_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_type_name(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return what a name means as a type. A class stands for the interfaces that merge with it."""
         value = self.resolve_reference(unit, exprs[0])
 
@@ -115,7 +117,7 @@ class ModuleRules(Evaluator):
 
         return memoize_if_many(self.project, ("as type", value), len(parts_of(value)), compute)
 
-    def evaluate_qualified(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_qualified_type_name(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Evaluate a qualified type name, such as `Namespace.Type`."""
         owner = self.evaluate(unit, exprs[0])
         member = _external_export(owner, name) if isinstance(owner, External) else self.member(owner, name)
@@ -200,7 +202,7 @@ class ModuleRules(Evaluator):
         )
         return Module(library.symbols[0]) if library else External(written.removeprefix("node:"))
 
-    def evaluate_typings(self, unit: SourceUnit, _: Sequence[Expr], written: str) -> Value:
+    def evaluate_import_type(self, unit: SourceUnit, _: Sequence[Expr], written: str) -> Value:
         """Import a module for its types, which prefers a declaration file."""
         return self.import_module(unit, written, typed=True)
 
@@ -210,7 +212,7 @@ class ModuleRules(Evaluator):
             return self.declared_member(module, keys.STATIC + name)
         if member := self.declared_member(module, keys.EXPORT + name):
             return member
-        if module_exports := self.declared_member(module, keys.WHOLE_EXPORT):
+        if module_exports := self.declared_member(module, keys.EXPORT_ASSIGNMENT):
             member = self.find_member(self.dereference(module_exports), name)
             return None if name == "default" and (member is UNKNOWN or isinstance(member, ExternalMember)) else member
         externals = [self._unlisted_export(module, name)] if module.unit.external else []
@@ -243,7 +245,7 @@ class ModuleRules(Evaluator):
             return source is not UNKNOWN
         module = source.symbol
         is_own_file = module.definition.parent < 0 and not module.unit.external
-        return not is_own_file or self.declares(module, keys.WHOLE_EXPORT)
+        return not is_own_file or self.declares(module, keys.EXPORT_ASSIGNMENT)
 
     def evaluate_import(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         module = self.evaluate(unit, exprs[0])
@@ -253,7 +255,7 @@ class ModuleRules(Evaluator):
             return self.find_member(module, name) or self.required_value(module)
         return self.member(module, name)
 
-    def evaluate_required(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_require(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         return self.required_value(self.evaluate(unit, exprs[0]))
 
     def required_value(self, module: Value) -> Value:
@@ -263,15 +265,19 @@ class ModuleRules(Evaluator):
         symbol = module.symbol
 
         def compute() -> Value:
-            module_exports = self.declared_member(symbol, keys.WHOLE_EXPORT)
+            module_exports = self.declared_member(symbol, keys.EXPORT_ASSIGNMENT)
             if module_exports is None:
                 return module
-            return merged([module_exports, module]) if symbol.definition.flags & keys.EXPANDED else module_exports
+            return (
+                merged([module_exports, module])
+                if symbol.definition.flags & keys.HAS_ASSIGNED_MEMBERS
+                else module_exports
+            )
 
         in_cycle: Value = module
         return self.memoize(("required", symbol), compute, in_cycle)
 
-    def evaluate_template(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_template_name(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Resolve a name in a template: as a member of its component, or else as a name of its script."""
         own = self.resolve_reference(unit, exprs[0])
         return own if isinstance(own, Function | Variable) else self.resolve_reference(unit, exprs[1])

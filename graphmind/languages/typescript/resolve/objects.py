@@ -143,7 +143,7 @@ class ObjectRules(TypeOperatorRules):
             )
         return External(class_.name, arguments) if type(class_) is External else UNKNOWN
 
-    def evaluate_base(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_base_instance(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the instance type of the expression after `extends`."""
         class_ = self.evaluate(unit, exprs[0])
         instance = self.instance_from_new(class_, self.evaluate_all(unit, exprs[1:]))
@@ -154,12 +154,12 @@ class ObjectRules(TypeOperatorRules):
             return instance
         # A mixin returns a subclass of the class that it is given.
         given = [
-            self.evaluate_base(unit, [argument], "")
+            self.evaluate_base_instance(unit, [argument], "")
             for argument in unit.expressions[expression[2]][1][:_MAX_MIXIN_ARGUMENTS]
         ]
         return merged([instance, *(base for base in given if isinstance(base, Instance | Merged))])
 
-    def evaluate_parent(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_super_constructor(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the base class that `super(...)` constructs."""
         self_type = self.evaluate(unit, exprs[0])
         bases = self.bases(self_type.symbol) if isinstance(self_type, TypeParameter) else []
@@ -252,7 +252,7 @@ class ObjectRules(TypeOperatorRules):
             isinstance(part, Record | Module | Function | Type) and part in parts_of(owner) for part in parts_of(target)
         )
 
-    def evaluate_extension(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_foreign_member(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Pair an object with the member that other code adds to it."""
         return Tuple((self.evaluate(unit, exprs[0]), self.resolve_reference(unit, exprs[1])))
 
@@ -295,13 +295,13 @@ class ObjectRules(TypeOperatorRules):
 
     def read_variable(self, variable: Variable) -> Value:
         value = super().read_variable(variable)
-        if variable.symbol.definition.flags & keys.EXPANDED:
+        if variable.symbol.definition.flags & keys.HAS_ASSIGNED_MEMBERS:
             # Other code may put anything on such an object.
             value = External("", (UNKNOWN,)) if type(value) is External else value
             return merged([Module(variable.symbol)] if value in (NULL, NEVER) else [value, Module(variable.symbol)])
         return value
 
-    def evaluate_object(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_object_this(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the value of `this` in an object literal."""
         literal, wanted = self.evaluate_all(unit, exprs)
         names = literal.unit.expressions[literal.expr][1] if isinstance(literal, Record) else ()

@@ -46,28 +46,28 @@ class Operator(External, frozen=True):
 
 
 class TypeOperatorRules(ModuleRules):
-    def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_type_operator(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         operands = self.evaluate_all(unit, exprs)
         return merged(operands) if name == "&" else self.dereference(Operator(name, operands))
 
-    def evaluate_literal(self, unit: SourceUnit, _: Sequence[Expr], text: str) -> Value:
+    def evaluate_string_literal(self, unit: SourceUnit, _: Sequence[Expr], text: str) -> Value:
         return self.builtin_instance("String", External(text))
 
-    def evaluate_number(self, unit: SourceUnit, _: Sequence[Expr], text: str) -> Value:
+    def evaluate_number_literal(self, unit: SourceUnit, _: Sequence[Expr], text: str) -> Value:
         return self.builtin_instance("Number", External(text))
 
-    def evaluate_flag(self, unit: SourceUnit, _: Sequence[Expr], text: str) -> Value:
+    def evaluate_boolean_literal(self, unit: SourceUnit, _: Sequence[Expr], text: str) -> Value:
         return self.builtin_instance("Boolean", External(text))
 
     def evaluate_typeof(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         return self.evaluate(unit, exprs[0])
 
-    def evaluate_first(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_first_known(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the first operand whose value is known and not null."""
         values = (self.evaluate(unit, expr) for expr in exprs)
         return next((value for value in values if value not in (UNKNOWN, NEVER, NULL)), UNKNOWN)
 
-    def evaluate_loosened(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_widened_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Widen a value to its type: a literal to its primitive, and a function to its signature."""
         return self.map_options(unit, exprs[0], self._widen)
 
@@ -147,7 +147,9 @@ class TypeOperatorRules(ModuleRules):
         inferred: TypeArguments = {}
         self.unify(wanted, option, inferred)
         infer_parameters = {
-            symbol: UNKNOWN for symbol in type_parameters_in(wanted) if symbol.definition.flags & keys.OF_SIGNATURE
+            symbol: UNKNOWN
+            for symbol in type_parameters_in(wanted)
+            if symbol.definition.flags & keys.SIGNATURE_TYPE_PARAMETER
         }
         result = substitute(then, {**infer_parameters, **inferred}) if holds else otherwise
         return option if result == subject else self.dereference(result)
@@ -237,7 +239,9 @@ def is_function(value: Value) -> bool:
 
 def _free_type_parameters(value: Value) -> list[Symbol]:
     """Return the type parameters of a value that it does not declare itself."""
-    return [symbol for symbol in type_parameters_in(value) if not symbol.definition.flags & keys.OF_SIGNATURE]
+    return [
+        symbol for symbol in type_parameters_in(value) if not symbol.definition.flags & keys.SIGNATURE_TYPE_PARAMETER
+    ]
 
 
 def _is_deferred(value: Value) -> bool:

@@ -93,13 +93,13 @@ class Rules(NarrowingRules):
         exports = self.required_value(module)
         return None if module in parts_of(exports) and len(parts_of(exports)) == 1 else exports
 
-    def evaluate_invoked(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_call_or_apply_target(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the function that `call` or `apply` runs. On any other value, those are ordinary methods."""
         reference = self.resolve_reference(unit, exprs[0])
         value = self.dereference(reference)
         return reference if any(is_function(part) or type(part) is External for part in parts_of(value)) else UNKNOWN
 
-    def evaluate_guard(self, unit: SourceUnit, exprs: Sequence[Expr], subject: str) -> Value:
+    def evaluate_type_predicate(self, unit: SourceUnit, exprs: Sequence[Expr], subject: str) -> Value:
         """Return the type that a type predicate, such as `value is Type`, asserts of its subject."""
         result = self.evaluate(unit, exprs[0])
         return (
@@ -149,7 +149,11 @@ class Rules(NarrowingRules):
 
     def _instantiate_signature(self, value: Value, signature: Signature, arguments: Arguments) -> Value:
         """Return a part of a function type, with the type's own type parameters as a call gives them."""
-        free = [symbol for symbol in type_parameters_in(signature) if symbol.definition.flags & keys.OF_SIGNATURE]
+        free = [
+            symbol
+            for symbol in type_parameters_in(signature)
+            if symbol.definition.flags & keys.SIGNATURE_TYPE_PARAMETER
+        ]
         parents = (self.parent(symbol) for symbol in free)
         owner = next((parent for parent in parents if parent and parent.definition.name == "<signature>"), None)
         own = self.type_parameters(owner) if owner else free
@@ -312,7 +316,7 @@ class Rules(NarrowingRules):
 
     # Contextual types, which a closure takes from the call that it is passed to.
 
-    def evaluate_wanted(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_expected_argument(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """Return the type that a call expects of the argument at a position."""
 
         def compute() -> Value:
@@ -344,7 +348,7 @@ class Rules(NarrowingRules):
                 return value
         return UNKNOWN
 
-    def evaluate_input(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_contextual_parameter(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """Return the type of a closure's parameter, from the function type that is expected of the closure."""
         wanted = self.evaluate(unit, exprs[0])
         if type(wanted) is External:
@@ -353,7 +357,7 @@ class Rules(NarrowingRules):
         inputs = (self.dereference(self.parameter_type_at(signature, int(position))) for signature in signatures)
         return next((type_ for type_ in inputs if type_ not in (UNKNOWN, NULL)), UNKNOWN)
 
-    def evaluate_this(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_contextual_this(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the type of `this` that a function or function type declares."""
         function = self.callable_of(self.evaluate(unit, exprs[0]))
         if isinstance(function, Function):

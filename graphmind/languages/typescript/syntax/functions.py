@@ -1,4 +1,4 @@
-"""Functions, methods and closures."""
+"""Walks functions, methods and closures. A body is walked later, once all that it can capture is declared."""
 
 from __future__ import annotations
 
@@ -10,69 +10,76 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from graphmind.languages.typescript.syntax import keys
-from graphmind.languages.typescript.syntax.annotations import Input
-from graphmind.languages.typescript.syntax.declarations import FUNCTIONS
-from graphmind.languages.typescript.syntax.jsdoc import Comments, Tag
+from graphmind.languages.typescript.syntax.bindings import FUNCTIONS
+from graphmind.languages.typescript.syntax.jsdoc import JSDocWalker, Tag
+from graphmind.languages.typescript.syntax.types import ParameterSyntax
 from graphmind.store.node_facts import ParameterKind, format_parameter
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op, Parameter
 from graphmind.syntax.scopes import Frame, Variable
 from graphmind.syntax.visitor import child_of_type, children
 
+# A closure inherits the narrowing of only this many variables, so that its cost stays constant.
 _MAX_NARROWED = 12
+# Each overload lists those before it, so the list is cut here to avoid quadratic cost.
 _MAX_OVERLOADS = 32
+# Only this many bytes before `.prototype` are searched for the constructor's name.
+_MAX_CONSTRUCTOR_NAME = 60
 _PROTOTYPE = re.compile(rb"\.prototype\b")
 _INHERITS = re.compile(rb"inherits\(([\w$]+),")
 _LAST_WORD = re.compile(rb"[\w$]*$")
 
 
-class Body(NamedTuple):
-    """What a function's body needs when its turn comes."""
+class FunctionHeader(NamedTuple):
+    """Holds what is needed to walk a function's body later."""
 
     node: Node
-    inputs: list[Input]
-    wanted: Expr  # The function type that its surroundings call for.
-    result: Expr  # As declared.
+    parameters: list[ParameterSyntax]
+    expected: Expr  # This is the function type that the context expects.
+    result: Expr  # This is the declared return type.
     depth: int
 
 
-class Functions(Comments):
+class FunctionWalker(JSDocWalker):
     @cached_property
-    def tested(self) -> dict[Frame, dict[str, Variable]]:
-        """The variables that type tests have been about, by function."""
+    def narrowed_variables(self) -> dict[Frame, dict[str, Variable]]:
+        """Maps each function's frame to the variables that its type tests have narrowed, by name."""
         return {}
 
     @cached_property
-    def _prototyped(self) -> set[str]:
-        """The names that this file gives a `prototype` or a base."""
+    def _constructor_names(self) -> set[str]:
+        """Returns each name that appears as `name.prototype` or `inherits(name, ...)` in this file."""
         ends = (match.start() for match in _PROTOTYPE.finditer(self.source))
-        words = (_LAST_WORD.search(self.source[max(0, end - 60) : end]) for end in ends)
-        return {name.decode() for name in (*(word[0] for word in words if word), *_INHERITS.findall(self.source))}
+        words = (_LAST_WORD.search(self.source[max(0, end - _MAX_CONSTRUCTOR_NAME) : end]) for end in ends)
+        names = [word[0] for word in words if word] + _INHERITS.findall(self.source)
+        return {name.decode() for name in names}
 
-    def decorate(self, node: Node) -> None:
+    def walk_decorators(self, node: Node) -> None:
         raise NotImplementedError
 
     def on_function_declaration(self, node: Node) -> Expr:
         name = node.child_by_field_name("name")
         if name is None:
             return UNKNOWN
-        place, text = self.scope, self.text(name)
-        function = self.function(node, name, self.extent(node))
-        group = [*self.overloads(place, text)[:_MAX_OVERLOADS], function]
-        self.group_overloads(place, text, function, implemented=node.type != "function_signature")
-        self.name_definition(function)
-        if len(group) > 1 and place.holder is None:
-            self.name_value(text, self.make(Op.MERGED, tuple([self.reference(each) for each in group])))
-        elif not self.typed:
+        scope, text = self.scope, self.text(name)
+        function = self.define_function(node, name, self.extent(node))
+        group = [*self.overloads(scope, text)[:_MAX_OVERLOADS], function]
+        self.group_overloads(scope, text, function, implemented=node.type != "function_signature")
+        self.bind_definition(function)
+        if len(group) > 1 and scope.holder is None:
+            self.bind_value(text, self.make(Op.MERGED, tuple([self.reference(overload) for overload in group])))
+        elif not self.is_typescript:
             # Outside strict mode, a function that is declared in a block can be called after it.
             outer = self.function_scope()
-            taken = text in outer.variables or (outer.holder is not None and (outer.holder, text) in self.declared)
+            taken = text in outer.variables or (
+                outer.holder is not None and (outer.holder, text) in self.member_definitions
+            )
             if not taken:
-                self.name_definition(function, outer)
+                self.bind_definition(function, outer)
         return UNKNOWN
 
     on_generator_function_declaration = on_function_signature = on_function_declaration
 
-    def function(
+    def define_function(
         self,
         node: Node,
         name: Node,
@@ -83,135 +90,152 @@ class Functions(Comments):
         parent: int | None = None,
         called: str | None = None,
         receiver: Expr = UNKNOWN,
-        wanted: Expr = UNKNOWN,
+        expected: Expr = UNKNOWN,
         declared: bool = False,
-        lead: Node | None = None,
+        signature_start: Node | None = None,
     ) -> int:
-        """Define a function. `declared` says that `wanted` is its own type, and `lead` starts its signature."""
-        body, tags = node.child_by_field_name("body"), self.tags(extent)
-        if not self.typed and self._is_constructor(node, called or self.text(name), tags):
+        """Defines a function and returns its position.
+
+        `expected` is the function type that the context expects, and `declared` says that an annotation states that
+        type. `signature_start` is the node at which the displayed signature starts, if that is not the function itself.
+        """
+        body, tags = node.child_by_field_name("body"), self.jsdoc_tags(extent)
+        if not self.is_typescript and self._is_constructor(node, called or self.text(name), tags):
             kind = "class"
-        signature = self.header(lead or node, body).removesuffix(" =>")
+        signature = self.header(signature_start or node, body).removesuffix(" =>")
         function = self.define(
-            kind, name, extent, signature=signature, doc=self.doc(extent), flags=flags, parent=parent, called=called
+            kind,
+            name,
+            extent,
+            signature=signature,
+            doc=self.doc_comment(extent),
+            flags=flags,
+            parent=parent,
+            called=called,
         )
         definition = self.definitions[function]
         self.frames[function] = self.scope.frame
         self.push().owner = function
-        if stated := self.tagged(tags, "type"):
-            wanted, declared = stated, True
+        if documented_type := self.find_tag_type(tags, "type"):
+            expected, declared = documented_type, True
         if node.type in FUNCTIONS and (own_name := node.child_by_field_name("name")):
             self.bind(self.text(own_name), self.reference(function), named=True)
-        self.type_parameters(node, function)
-        self.templates(tags, function)
-        header = self._header(node, tags, self.make(Op.SELF, function) if kind == "class" else receiver, wanted)
+        self.declare_type_parameters(node, function)
+        self.declare_template_tags(tags, function)
+        header = self._walk_header(node, tags, self.make(Op.SELF, function) if kind == "class" else receiver, expected)
 
-        for position, each in enumerate([it for it in header.inputs if it.name != "this"]):
-            if each.rest and self.op(each.type) == Op.TUPLE:
-                definition.parameters += self._tuple_parameters(each)
+        for position, parameter in enumerate(_without_this(header.parameters)):
+            if parameter.rest and self.op(parameter.type) == Op.TUPLE:
+                definition.parameters += self._tuple_parameters(parameter)
                 continue
-            type_ = self.make(Op.ELEMENT, each.type) if each.rest and each.type else each.type
-            type_ = type_ or (self.special("input", wanted, text=str(position)) if declared else UNKNOWN)
-            definition.parameters.append(Parameter(each.name, type_, each.optional, each.rest))
-        if header.inputs and header.inputs[0].name == "this" and header.inputs[0].type:
-            self.add_member(function, "self", header.inputs[0].type)
+            type_ = self.make(Op.ELEMENT, parameter.type) if parameter.rest and parameter.type else parameter.type
+            if declared and not type_:
+                type_ = self.special("contextual_parameter", expected, text=str(position))
+            definition.parameters.append(Parameter(parameter.name, type_, parameter.optional, parameter.rest))
+        if header.parameters and header.parameters[0].name == "this" and header.parameters[0].type:
+            self.add_member(function, "self", header.parameters[0].type)
         definition.type = header.result
-        self.outlines[function].parameters = " ".join(map(_format_input, header.inputs))
+        self.outlines[function].parameters = " ".join(map(_format_parameter, header.parameters))
         if body is not None:
-            self.defer(partial(self._infer, function, header, declared=declared))
+            self.defer(partial(self._infer_result, function, header, declared=declared))
         self.pop()
         return function
 
-    def _tuple_parameters(self, rest: Input) -> list[Parameter]:
-        """`...rest: [A, B?]` declares one parameter for each item, so the count of arguments tells overloads apart."""
-        written = rest.node.child_by_field_name("type")
-        while written is not None and written.type != "tuple_type":
-            written = next(reversed(children(written)), None)
-        required = sum(item.type not in ("optional_type", "optional_parameter") for item in children(written))
+    def _tuple_parameters(self, rest: ParameterSyntax) -> list[Parameter]:
+        """Expands `...rest: [A, B?]` into one parameter per item, so that argument counts tell overloads apart."""
+        tuple_type = rest.node.child_by_field_name("type")
+        while tuple_type is not None and tuple_type.type != "tuple_type":
+            tuple_type = next(reversed(children(tuple_type)), None)
+        required = sum(item.type not in ("optional_type", "optional_parameter") for item in children(tuple_type))
         items = self.table[rest.type][1]
         return [Parameter(rest.name, item, optional=position >= required) for position, item in enumerate(items)]
 
     def _is_constructor(self, node: Node, name: str, tags: list[Tag]) -> bool:
-        """Whether a function is a class written the old way."""
+        """Returns whether a JavaScript function is a constructor function, which is treated as a class."""
         if node.type not in ("function_declaration", "function_expression"):
             return False
-        if name in self._prototyped or any(tag.word in ("constructor", "class") for tag in tags):
+        if name in self._constructor_names or any(tag.keyword in ("constructor", "class") for tag in tags):
             return True
         statements = children(node.child_by_field_name("body")) if name.lstrip("_")[:1].isupper() else ()
-        return any(self.source.startswith(b"this.", each.start_byte) for each in statements)
+        return any(self.source.startswith(b"this.", statement.start_byte) for statement in statements)
 
     def on_arrow_function(self, node: Node) -> Expr:
-        wanted = self.wanted.pop(node.id, UNKNOWN)
+        expected = self.expected_types.pop(node.id, UNKNOWN)
         if name := node.child_by_field_name("name"):
-            return self.reference(self.function(node, name, node, wanted=wanted))
-        tags = self.tags(node)
+            return self.reference(self.define_function(node, name, node, expected=expected))
+        tags = self.jsdoc_tags(node)
         self.push()
-        self.signature_parameters(node)
-        self.templates(tags, None, keys.OF_SIGNATURE)
-        header = self._header(node, tags, UNKNOWN, wanted)
+        self.declare_signature_type_parameters(node)
+        self.declare_template_tags(tags, None, keys.SIGNATURE_TYPE_PARAMETER)
+        header = self._walk_header(node, tags, UNKNOWN, expected)
         result = header.result or self.placeholder()
 
         def walk() -> None:
-            value = self._body(header)
+            value = self._walk_body(header)
             if not header.result:
                 self.fill(result, value)
 
         self.defer(walk)
         self.pop()
-        return self.signature(header.inputs, result)
+        return self.function_type(header.parameters, result)
 
     on_function_expression = on_generator_function = on_arrow_function
 
-    def _header(self, node: Node, tags: list[Tag], receiver: Expr, wanted: Expr) -> Body:
-        inputs = self.inputs(node)
-        result = self.result_type(node, inputs)
-        if not self.typed:
-            inputs = self.documented(inputs, tags)
-            tag = next((each for each in tags if each.word in ("returns", "return") and each.type), None)
-            result = self.tag_type(tag, inputs=inputs) if tag else result
+    def _walk_header(self, node: Node, tags: list[Tag], receiver: Expr, expected: Expr) -> FunctionHeader:
+        """Reads a function's parameters and return type, and sets `this` in the current scope."""
+        parameters = self.parse_parameters(node)
+        result = self.result_type(node, parameters)
+        if not self.is_typescript:
+            parameters = self.apply_parameter_tags(parameters, tags)
+            tag = next((tag for tag in tags if tag.keyword in ("returns", "return") and tag.type), None)
+            result = self.tag_type(tag, parameters=parameters) if tag else result
         if node.type != "arrow_function":
-            stated = inputs[0].type if inputs and inputs[0].name == "this" else self.tagged(tags, "this")
-            self.scope.receiver = (
-                stated
-                or receiver
-                or self.first(self.special("this", wanted) if wanted else UNKNOWN, self.receivers.get(node.id, UNKNOWN))
+            declared_this = (
+                parameters[0].type if parameters and parameters[0].name == "this" else self.find_tag_type(tags, "this")
             )
-        # What a test has shown of a variable still holds inside a closure, unless the variable changes.
-        for name, variable in islice(reversed(self.tested.get(self.scope.frame, {}).items()), _MAX_NARROWED):
-            found = self.find(name) if self.op(variable.current) in (Op.NARROW, Op.EXCLUDE) else None
-            if found and found[0] is variable and len(variable.assigned) <= 1:
+            receiver = declared_this or receiver
+            if not receiver:
+                contextual = self.special("contextual_this", expected) if expected else UNKNOWN
+                receiver = self.first_known(contextual, self.receivers.get(node.id, UNKNOWN))
+            self.scope.receiver = receiver
+        # A variable stays narrowed inside a closure, unless it is reassigned.
+        for name, variable in islice(
+            reversed(self.narrowed_variables.get(self.scope.frame, {}).items()), _MAX_NARROWED
+        ):
+            local = self.find(name) if self.op(variable.current) in (Op.NARROW, Op.EXCLUDE) else None
+            if local and local[0] is variable and len(variable.assigned) <= 1:
                 self.constants.add(self.bind(name, variable.current))
-        return Body(node, inputs, wanted, result, self.depth)
+        return FunctionHeader(node, parameters, expected, result, self.depth)
 
-    def _infer(self, function: int, header: Body, *, declared: bool) -> None:
-        value = self._body(header)
+    def _infer_result(self, function: int, header: FunctionHeader, *, declared: bool) -> None:
+        value = self._walk_body(header)
         if not header.result:
-            promised = self.make(Op.OUTPUT, header.wanted) if declared else UNKNOWN
-            self.definitions[function].value = self.first(promised, value)
+            declared_result = self.make(Op.OUTPUT, header.expected) if declared else UNKNOWN
+            self.definitions[function].value = self.first_known(declared_result, value)
 
-    def _body(self, header: Body) -> Expr:
-        """Walk a function's body, and return its result."""
-        node, wanted, self.depth = header.node, header.wanted, header.depth
+    def _walk_body(self, header: FunctionHeader) -> Expr:
+        """Walks a function's body, and returns the function's inferred result."""
+        node, expected, self.depth = header.node, header.expected, header.depth
         is_async, is_generator = child_of_type(node, "async"), child_of_type(node, "*")
-        expected = header.result or (self.make(Op.OUTPUT, wanted) if wanted else UNKNOWN)
-        frame = Frame(self.make(Op.AWAIT, expected) if is_async and expected else expected)
+        result_type = header.result or (self.make(Op.OUTPUT, expected) if expected else UNKNOWN)
+        frame = Frame(self.make(Op.AWAIT, result_type) if is_async and result_type else result_type)
         self.push(frame)
-        for position, each in enumerate([it for it in header.inputs if it.name != "this"]):
-            if self.typed and each.node.children and each.node.children[0].type == "decorator":
-                self.decorate(each.node)
-            given = self.special("input", wanted, text=str(position)) if wanted else UNKNOWN
-            value = each.type or (self.builtin("Array", given) if each.rest else given)
-            value = self.defaulted(value, each.default)
-            if not each.type and each.node.id in self.properties:
-                self.definitions[self.properties[each.node.id]].type = value
-            if each.name:
-                variable = self.bind(each.name, value)
-                variable.declared = value if each.type else UNKNOWN
+        for position, parameter in enumerate(_without_this(header.parameters)):
+            if self.is_typescript and parameter.node.children and parameter.node.children[0].type == "decorator":
+                self.walk_decorators(parameter.node)
+            contextual = self.special("contextual_parameter", expected, text=str(position)) if expected else UNKNOWN
+            value = parameter.type or (self.builtin("Array", contextual) if parameter.rest else contextual)
+            value = self.apply_default(value, parameter.default)
+            if not parameter.type and parameter.node.id in self.parameter_properties:
+                self.definitions[self.parameter_properties[parameter.node.id]].type = value
+            if parameter.name:
+                variable = self.bind(parameter.name, value)
+                variable.declared = value if parameter.type else UNKNOWN
             else:
-                self.store(each.pattern, value, "let")
+                self.store(parameter.pattern, value, "let")
         body = node.child_by_field_name("body")
         if body is not None and body.type != "statement_block":
-            frame.returns.append(self.visit_as(body, frame.expected))
+            frame.returns.append(self.visit_expecting(body, frame.expected))
         else:
             self.visit(body)
         if is_generator:
@@ -219,17 +243,22 @@ class Functions(Comments):
         result = self.union(frame.returns)
         return self.builtin("Promise", self.make(Op.AWAIT, result)) if is_async else result
 
-    def defaulted(self, value: Expr, default: Node | None) -> Expr:
-        """A value that has a default. In JavaScript, only `new` says what else may come."""
-        given = NULL if default is None else self.visit_as(default, value)
-        if given == NULL:
+    def apply_default(self, value: Expr, default: Node | None) -> Expr:
+        """Returns the value of a parameter or pattern that has a default.
+
+        In JavaScript a default reveals the type only if it is a `new` expression. Otherwise any value may be passed.
+        """
+        default_value = NULL if default is None else self.visit_expecting(default, value)
+        if default_value == NULL:
             return value
-        telling = self.typed or (default is not None and default.type == "new_expression")
-        return self.first(value, self.loosened(given) if telling else self.union((UNKNOWN, given)))
+        reveals_type = self.is_typescript or (default is not None and default.type == "new_expression")
+        if reveals_type:
+            return self.first_known(value, self.widen(default_value))
+        return self.first_known(value, self.union((UNKNOWN, default_value)))
 
     def on_return_statement(self, node: Node) -> Expr:
         parts = children(node)
-        return self.record_return(self.visit_as(parts[0], self.scope.frame.expected) if parts else NULL)
+        return self.record_return(self.visit_expecting(parts[0], self.scope.frame.expected) if parts else NULL)
 
     def on_yield_expression(self, node: Node) -> Expr:
         value = self.last_value(node)
@@ -237,7 +266,11 @@ class Functions(Comments):
         return UNKNOWN
 
 
-def _format_input(parameter: Input) -> str:
+def _without_this(parameters: list[ParameterSyntax]) -> list[ParameterSyntax]:
+    return [parameter for parameter in parameters if parameter.name != "this"]
+
+
+def _format_parameter(parameter: ParameterSyntax) -> str:
     if parameter.name == "this":
         return format_parameter("this", ParameterKind.RECEIVER)
     kind = ParameterKind.REST if parameter.rest else ParameterKind.POSITIONAL

@@ -1,29 +1,30 @@
-"""The keys and flags by which the adapter tells the rules what a name alone cannot."""
+"""Defines the member keys, published keys and flags that the TypeScript walker writes and the resolver reads."""
 
 from typing import Final
 
 from graphmind.syntax.facts import Flag
 
-# Prefixes of member keys.
-STATIC: Final = "static "  # On the class, function or object itself, rather than on its instances.
+# These prefixes mark the keys of static members and of exports.
+STATIC: Final = "static "  # The member is on the class, function or object itself, and not on its instances.
 EXPORT: Final = "export "
-WHOLE_EXPORT: Final = "export ="  # `module.exports = ...` or `export = ...`.
+EXPORT_ASSIGNMENT: Final = "export ="  # This member holds the value of `module.exports = ...` or `export = ...`.
 
-# Members that have no name.
-AUGMENTED: Final = "module of"  # Of `declare module "name"`: the module that it adds to.
+# These are the keys of members that have no name.
+AUGMENTED: Final = "module of"  # This member of `declare module "name"` holds the module that is augmented.
 CALL: Final = "()"
 NEW: Final = "new()"
 INDEX: Final = "[]"
 ITERATOR: Final = "[Symbol.iterator]"
 ASYNC_ITERATOR: Final = "[Symbol.asyncIterator]"
 
-# Prefixes of published keys.
-GLOBAL: Final = "global "  # Declared to be visible everywhere.
-SCRIPT: Final = "script "  # At the top of a file that is not a module.
-AMBIENT: Final = "module "  # `declare module "name"`.
-AUGMENTATION: Final = "augmentation "  # Interfaces that are added to another module's.
-EXTENSION: Final = "extension "  # Members that are assigned to something from another file.
+# These are the prefixes of published keys.
+GLOBAL: Final = "global "  # The name is declared to be visible everywhere.
+SCRIPT: Final = "script "  # The name is declared at the top level of a file that is not a module.
+AMBIENT: Final = "module "  # The name is that of an ambient module, `declare module "name"`.
+AUGMENTATION: Final = "augmentation "  # The interface is merged into one of another module.
+EXTENSION: Final = "extension "  # The member is assigned to an object that another file defines.
 
-EXPANDED: Final = Flag.LANGUAGE  # A variable or module that has members assigned to it.
-IS_MODULE: Final = Flag.LANGUAGE << 1  # A file that imports or exports.
-OF_SIGNATURE: Final = Flag.LANGUAGE << 2  # A type parameter of a function type or a closure.
+# These are bits of a definition's flags.
+HAS_ASSIGNED_MEMBERS: Final = Flag.LANGUAGE  # Members are assigned to this variable or module.
+IS_MODULE: Final = Flag.LANGUAGE << 1  # This file has an import or an export.
+SIGNATURE_TYPE_PARAMETER: Final = Flag.LANGUAGE << 2  # This type parameter belongs to a function type or a closure.

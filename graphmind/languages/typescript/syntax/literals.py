@@ -1,4 +1,4 @@
-"""Literals: strings, arrays and objects."""
+"""Walks literals: strings, numbers, arrays and objects."""
 
 from __future__ import annotations
 
@@ -6,28 +6,29 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from graphmind.languages.typescript.syntax.classes import Classes
-from graphmind.languages.typescript.syntax.declarations import CONTEXTUAL, FUNCTIONS
+from graphmind.languages.typescript.syntax.bindings import CONTEXTUALLY_TYPED, FUNCTIONS
+from graphmind.languages.typescript.syntax.classes import ClassWalker
 from graphmind.syntax.facts import EXTERNAL, NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 
+# An array literal up to this length keeps a type for each position. A longer one has one element type.
 _MAX_TUPLE = 8
 _LITERALS = ("string", "true", "false", "number")
 
 
-class Literals(Classes):
+class LiteralWalker(ClassWalker):
     @cached_property
-    def pushed(self) -> dict[Expr, tuple[Expr, list[Expr]]]:
-        """For each `[]`, the expression that stands for its elements, and what has been pushed onto it."""
+    def empty_arrays(self) -> dict[Expr, tuple[Expr, list[Expr]]]:
+        """Maps each empty array literal to the placeholder for its element type, and to the values pushed onto it."""
         return {}
 
     def finish(self) -> None:
         super().finish()
-        for element, values in self.pushed.values():
+        for element, values in self.empty_arrays.values():
             self.fill(element, self.union(values) if values else UNKNOWN)
 
-    def argument(self, node: Node) -> Expr:
-        """Visit a value whose exact text may choose an overload, a member or an option of a union."""
+    def visit_keeping_literal(self, node: Node) -> Expr:
+        """Visits a value, and keeps the text of a literal, since that may select an overload or a member of a union."""
         return self.literal_value(node) if node.type in _LITERALS else self.visit(node)
 
     def on_string(self, node: Node) -> Expr:
@@ -54,26 +55,28 @@ class Literals(Classes):
 
     on_false = on_true
     on_undefined = on_null
-    on_comment = on_jsx_text = Classes.skip
+    on_comment = on_jsx_text = ClassWalker.skip
 
     def on_array(self, node: Node) -> Expr:
-        wanted, parts = self.wanted.pop(node.id, UNKNOWN), children(node)
+        expected, parts = self.expected_types.pop(node.id, UNKNOWN), children(node)
         if not parts:
             element = self.placeholder()
             array = self.builtin("Array", element)
-            self.pushed[array] = (element, [])
+            self.empty_arrays[array] = (element, [])
             return array
-        short = len(parts) <= _MAX_TUPLE and not child_of_type(node, "spread_element")
+        is_tuple = len(parts) <= _MAX_TUPLE and not child_of_type(node, "spread_element")
         values = []
         for position, part in enumerate(parts):
-            contextual = wanted and part.type in CONTEXTUAL
-            values.append(self.visit_as(part, self.make(Op.ITEM, wanted, position * short) if contextual else UNKNOWN))
-        return self.make(Op.TUPLE, tuple(values)) if short else self.builtin("Array", self.union(values))
+            item_type = UNKNOWN
+            if expected and part.type in CONTEXTUALLY_TYPED:
+                item_type = self.make(Op.ITEM, expected, position if is_tuple else 0)
+            values.append(self.visit_expecting(part, item_type))
+        return self.make(Op.TUPLE, tuple(values)) if is_tuple else self.builtin("Array", self.union(values))
 
     def on_object(self, node: Node) -> Expr:
-        wanted, itself = self.wanted.pop(node.id, UNKNOWN), self.placeholder()
+        expected, placeholder = self.expected_types.pop(node.id, UNKNOWN), self.placeholder()
         fields: list[tuple[str, Expr]] = []
-        receiver = self.special("object", itself, wanted)
+        receiver = self.special("object_this", placeholder, expected)
         for part in children(node):
             kind = part.type
             if kind == "shorthand_property_identifier":
@@ -81,30 +84,33 @@ class Literals(Classes):
             elif kind == "spread_element":
                 fields.append(("...", self.last_value(part)))
             elif kind in ("pair", "method_definition"):
-                if field := self._property_of(part, wanted, receiver):
+                if field := self._walk_property(part, expected, receiver):
                     fields.append(field)
             else:
                 self.visit(part)
         value = self.record(fields)
-        self.fill(itself, value)
+        self.fill(placeholder, value)
         return value
 
-    def _property_of(self, part: Node, wanted: Expr, receiver: Expr) -> tuple[str, Expr] | None:
+    def _walk_property(self, part: Node, expected: Expr, receiver: Expr) -> tuple[str, Expr] | None:
+        """Returns the key and value of one property of an object literal, or None for a setter or broken syntax."""
         is_pair = part.type == "pair"
         name = part.child_by_field_name("key" if is_pair else "name")
         node = part.child_by_field_name("value") if is_pair else part
         if name is None or node is None:
             return None
-        key = self.key(name)
+        key = self.key_text(name)
         if name.type == "computed_property_name":
             self.visit(name)
-        if is_pair and node.type not in CONTEXTUAL:
+        if is_pair and node.type not in CONTEXTUALLY_TYPED:
             value = self.literal_value(node) if node.type == "string" and key in ("type", "kind") else self.visit(node)
-            return key, self.stated(part) or value
-        wanted = self.member(wanted, key) if wanted else UNKNOWN
+            return key, self.jsdoc_type(part) or value
+        expected = self.member(expected, key) if expected else UNKNOWN
         if is_pair and node.type not in FUNCTIONS:
-            return key, self.visit_as(node, wanted)
+            return key, self.visit_expecting(node, expected)
         accessor = None if is_pair else child_of_type(part, "get", "set")
         kind = "property" if accessor else "method"
-        method = self.function(node, name, part, kind=kind, called=key, receiver=receiver, wanted=wanted, lead=part)
+        method = self.define_function(
+            node, name, part, kind=kind, called=key, receiver=receiver, expected=expected, signature_start=part
+        )
         return None if accessor and accessor.type == "set" else (key, self.reference(method))

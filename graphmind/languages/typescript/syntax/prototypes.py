@@ -1,186 +1,227 @@
-"""Members that JavaScript adds by assignment: to prototypes, instances, functions, objects and `exports`."""
+"""Defines the members that JavaScript adds by assignment to prototypes, instances, functions and `exports`."""
 
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from graphmind.languages.typescript.syntax import keys
-from graphmind.languages.typescript.syntax.declarations import FUNCTIONS
-from graphmind.languages.typescript.syntax.values import Values
+from graphmind.languages.typescript.syntax.bindings import FUNCTIONS
+from graphmind.languages.typescript.syntax.expressions import ExpressionWalker
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 
 _GLOBAL_OBJECTS = ("window", "globalThis", "global", "self")
 
-Place = tuple[int, str]
-"""A definition that can be given members, and the prefix of their keys."""
+_FUNCTIONS_AND_CLASSES = FUNCTIONS | {"class", "method_definition"}
 
 
-class Prototypes(Values):
+class MemberTarget(NamedTuple):
+    """Names a definition that can be given members, and the prefix of their keys."""
+
+    holder: int
+    key_prefix: str
+
+
+class PrototypeWalker(ExpressionWalker):
     @cached_property
-    def _paths(self) -> dict[Expr, int]:
-        """The definitions that assignments such as `shapes.Circle = ...` have made."""
+    def _assigned_definitions(self) -> dict[Expr, int]:
+        """Maps a member expression, such as `shapes.Circle`, to the definition that an assignment to it made."""
         return {}
 
     @cached_property
     def aliases(self) -> dict[int, Expr]:
-        """Top-level variables that are another name for something, as in `var proto = Wheel.prototype`."""
+        """Maps each top-level variable that is an alias, as in `var proto = Wheel.prototype`, to its target."""
         return {}
 
     def is_object_literal(self, node: Node) -> bool:
+        """Returns whether a node creates a plain object, as `{}`, `existing || {}` and `Object.create(...)` do."""
         node = node.children[-1] if node.type == "binary_expression" else node
         return node.type == "object" or self.source.startswith(b"Object.create(", node.start_byte)
 
-    def initial(self, given: Node | Expr | None, declared: Expr, definition: int | None) -> Expr:
-        if not isinstance(given, Node):
-            return NULL if given is None else given
+    def initializer_value(self, right_side: Node | Expr | None, declared: Expr, definition: int | None) -> Expr:
+        """Returns the value of an initializer, and walks it if it is still a node. `definition` owns the uses in it."""
+        if not isinstance(right_side, Node):
+            return NULL if right_side is None else right_side
         if definition is None:
-            return self.visit_as(given, declared)
+            return self.visit_expecting(right_side, declared)
         self.push().owner = definition
-        value = self.visit_as(given, declared)
+        value = self.visit_expecting(right_side, declared)
         self.pop()
-        # A function's value is its result.
+        # The `value` of a function's definition is what the function returns.
         return self.call(value) if self.definitions[definition].kind == "function" else value
 
-    def place(self, owner: Expr) -> Place | None:
-        """Where the members go that are assigned to a value."""
+    def member_target(self, owner: Expr) -> MemberTarget | None:
+        """Returns the definition that receives the members assigned to a value, or None if this file has none."""
         op, *operands = self.table[owner]
-        found: int | None = None
+        definition: int | None = None
         if op == Op.SELF:
-            return operands[0], ""
+            return MemberTarget(operands[0], "")
         if op == Op.TYPE and (inner := self.table[operands[0]])[0] == Op.SELF:
-            return inner[1], keys.STATIC
-        if op == Op.SPECIAL and operands[0] == "required" and operands[1] == (self.reference(0),):
-            return 0, keys.EXPORT
+            return MemberTarget(inner[1], keys.STATIC)
+        if op == Op.SPECIAL and operands[0] == "require" and operands[1] == (self.reference(0),):
+            return MemberTarget(0, keys.EXPORT)
         if op == Op.MEMBER and operands[1] == "prototype":
-            outer = self.place(operands[0])
-            return (outer[0], "") if outer and self.definitions[outer[0]].kind in CLASS_KINDS else None
+            outer = self.member_target(operands[0])
+            if outer and self.definitions[outer.holder].kind in CLASS_KINDS:
+                return MemberTarget(outer.holder, "")
+            return None
         if op == Op.MEMBER:
-            found = self._paths.get(owner)
+            definition = self._assigned_definitions.get(owner)
         elif op == Op.DEFINITION:
-            found = operands[0]
+            definition = operands[0]
         elif op == Op.NAME:
-            found = self.top_level(*operands)
-        if found in self.aliases:
-            alias = self.aliases.pop(found)  # While it is followed, so that a cycle ends.
-            place, self.aliases[found] = self.place(alias), alias
-            return place
-        return None if found is None else (found, keys.STATIC)
+            definition = self.find_top_level(*operands)
+        if definition in self.aliases:
+            alias = self.aliases.pop(definition)  # It is removed while it is followed, so that a cycle ends.
+            target, self.aliases[definition] = self.member_target(alias), alias
+            return target
+        return None if definition is None else MemberTarget(definition, keys.STATIC)
 
-    def assign_member(self, owner: Expr, name: Node, given: Node | Expr | None, extent: Node) -> Expr:
-        key, place = self.key(name), self.place(owner)
+    def assign_member(self, owner: Expr, name: Node, right_side: Node | Expr | None, extent: Node) -> Expr:
+        """Walks `owner.name = right_side`, defines the member if it is new, and returns the value."""
+        key, target = self.key_text(name), self.member_target(owner)
         member = self.member(owner, key)
-        makes = isinstance(given, Node) and self.unwrapped(given).type in (*FUNCTIONS, "class", "method_definition")
-        if place is None:
-            return self._extend(owner, name, given, extent, makes=makes)
-        holder, prefix = place
-        definition, existing = self.definitions[holder], self.declared.get((holder, prefix + key))
+        is_function_or_class = isinstance(right_side, Node) and self.unwrap(right_side).type in _FUNCTIONS_AND_CLASSES
+        if target is None:
+            return self._assign_foreign_member(
+                owner, name, right_side, extent, is_function_or_class=is_function_or_class
+            )
+        holder, prefix = target
+        definition, existing = self.definitions[holder], self.member_definitions.get((holder, prefix + key))
         if existing is not None and self.definitions[existing].kind in ("field", "variable"):
             field = self.definitions[existing]
-            value = self.initial(given, member if field.type else UNKNOWN, None)
+            value = self.initializer_value(right_side, member if field.type else UNKNOWN, None)
             if not field.type:
                 self.add_value(existing, value)
             return value
         on_instance = self.op(owner) == Op.SELF
-        in_place = self.frames.get(holder) is self.scope.frame or holder == 0
+        in_same_frame = self.frames.get(holder) is self.scope.frame or holder == 0
+        # The assignment defines nothing if TypeScript declares the holder's members, if it overwrites a member from
+        # another function, or if it only stores data there.
         if (
-            (self.typed and holder and definition.kind not in FUNCTION_KINDS)
-            or (prefix + key in definition.members and not in_place)
-            or not (in_place or makes or on_instance)
+            (self.is_typescript and holder and definition.kind not in FUNCTION_KINDS)
+            or (prefix + key in definition.members and not in_same_frame)
+            or not (in_same_frame or is_function_or_class or on_instance)
         ):
-            return self.initial(given, member, None)
+            return self.initializer_value(right_side, member, None)
         if definition.kind not in FUNCTION_KINDS | CLASS_KINDS:
-            definition.flags |= keys.EXPANDED
+            definition.flags |= keys.HAS_ASSIGNED_MEMBERS
         receiver = self.make(Op.SELF, holder) if not prefix else owner
-        value, made = self._member_value(name, given, extent, holder, receiver, alias=not on_instance)
-        if made is not None:
-            self.declared.setdefault((holder, prefix + key), made)
-            self._paths[member], self.frames[made] = made, self.scope.frame
-        if made is not None or value != NULL:
-            self.add_member(holder, prefix + key, value if made is None else self.reference(made))
+        value, new_member = self._define_assigned_member(
+            name, right_side, extent, holder, receiver, may_be_alias=not on_instance
+        )
+        if new_member is not None:
+            self.member_definitions.setdefault((holder, prefix + key), new_member)
+            self._assigned_definitions[member], self.frames[new_member] = new_member, self.scope.frame
+        if new_member is not None or value != NULL:
+            self.add_member(holder, prefix + key, value if new_member is None else self.reference(new_member))
         return value
 
-    def _member_value(
-        self, name: Node, given: Node | Expr | None, extent: Node, holder: int, receiver: Expr, *, alias: bool
+    def _define_assigned_member(
+        self,
+        name: Node,
+        right_side: Node | Expr | None,
+        extent: Node,
+        holder: int,
+        receiver: Expr,
+        *,
+        may_be_alias: bool,
     ) -> tuple[Expr, int | None]:
-        """The value that is assigned to a new member, and its definition unless it only renames another."""
-        key, inner = self.key(name), self.unwrapped(given) if isinstance(given, Node) else None
+        """Returns the value of a new member and its definition. An alias of another name gets no definition."""
+        key = self.key_text(name)
+        inner = self.unwrap(right_side) if isinstance(right_side, Node) else None
         if inner is not None and inner.type == "class":
-            made = self.class_(inner, name, extent, parent=holder, called=key)
-            return self.reference(made), made
+            new_member = self.define_class(inner, name, extent, parent=holder, called=key)
+            return self.reference(new_member), new_member
         if inner is not None and (inner.type in FUNCTIONS or inner.type == "method_definition"):
-            kind = "property" if child_of_type(inner, "get", "set") else "method" if holder else "function"
-            made = self.function(
-                inner, name, extent, kind=kind, parent=holder, called=key, receiver=receiver, lead=extent
+            if child_of_type(inner, "get", "set"):
+                kind = "property"
+            elif holder:
+                kind = "method"
+            else:
+                kind = "function"
+            new_member = self.define_function(
+                inner, name, extent, kind=kind, parent=holder, called=key, receiver=receiver, signature_start=extent
             )
-            return self.reference(made), made
-        declared = self.stated(extent)
+            return self.reference(new_member), new_member
+        declared = self.jsdoc_type(extent)
         if inner is None or inner.type in ("identifier", "member_expression", "assignment_expression") or not holder:
-            given = self.initial(given, declared, None) if inner is None or inner.type != "object" else given
-            if alias and isinstance(given, int) and not declared and self._renames(given, holder):
-                return given, None
+            if inner is None or inner.type != "object":
+                right_side = self.initializer_value(right_side, declared, None)
+            if may_be_alias and isinstance(right_side, int) and not declared and self._is_alias(right_side, holder):
+                return right_side, None
         kind, signature = "field" if holder else "variable", self.first_line(extent)
-        made = self.define(kind, name, extent, signature=signature, doc=self.doc(extent), parent=holder, called=key)
-        value = self.initial(given, declared, made if alias else None)
-        self.definitions[made].type, self.definitions[made].value = declared, value
-        return value, made
+        new_member = self.define(
+            kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=holder, called=key
+        )
+        value = self.initializer_value(right_side, declared, new_member if may_be_alias else None)
+        self.definitions[new_member].type, self.definitions[new_member].value = declared, value
+        return value, new_member
 
-    def _renames(self, value: Expr, holder: int) -> bool:
+    def _is_alias(self, value: Expr, holder: int) -> bool:
+        """Returns whether a value only refers to something that is defined elsewhere."""
         op, *operands = self.table[value]
         if op == Op.SPECIAL:
-            return operands[0] in ("required", "import")
+            return operands[0] in ("require", "import")
         return op in (Op.DEFINITION, Op.NAME, Op.MEMBER) or (op == Op.NULL and holder == 0)
 
-    def _extend(self, owner: Expr, name: Node, given: Node | Expr | None, extent: Node, *, makes: bool) -> Expr:
-        """Assign a member to something that another file defines."""
-        key, root = self.key(name), owner
+    def _assign_foreign_member(
+        self, owner: Expr, name: Node, right_side: Node | Expr | None, extent: Node, *, is_function_or_class: bool
+    ) -> Expr:
+        """Assigns a member to an object that another file defines, and publishes it for other files to find."""
+        key, root = self.key_text(name), owner
         while self.op(root) == Op.MEMBER:
             root = self.table[root][1]
         on_prototype = self.op(owner) == Op.MEMBER and self.table[owner][2] == "prototype"
         is_global = self.op(owner) == Op.NAME and self.table[owner][2] in _GLOBAL_OBJECTS
-        is_object = isinstance(given, Node) and self.is_object_literal(given)
-        shared = self.op(root) == Op.NAME and (makes or is_object or (is_global and key[:2] != "on"))
-        if self.typed or not (shared or (on_prototype and makes)):
-            return self.initial(given, self.member(owner, key), None)
-        receiver = self.special("base", self.table[owner][1]) if on_prototype else owner
-        value, made = self._member_value(name, given, extent, self.scope.owner, receiver, alias=True)
-        if made is not None:
-            self._paths[self.member(owner, key)], self.frames[made] = made, self.scope.frame
+        is_object = isinstance(right_side, Node) and self.is_object_literal(right_side)
+        is_global_variable = is_global and not key.startswith("on")  # `window.onload` is an event handler.
+        is_shared = self.op(root) == Op.NAME and (is_function_or_class or is_object or is_global_variable)
+        if self.is_typescript or not (is_shared or (on_prototype and is_function_or_class)):
+            return self.initializer_value(right_side, self.member(owner, key), None)
+        receiver = self.special("base_instance", self.table[owner][1]) if on_prototype else owner
+        value, new_member = self._define_assigned_member(
+            name, right_side, extent, self.scope.owner, receiver, may_be_alias=True
+        )
+        if new_member is not None:
+            self._assigned_definitions[self.member(owner, key)], self.frames[new_member] = new_member, self.scope.frame
             if not is_global:
-                self._label(made, extent, name)
-        member = value if made is None else self.reference(made)
+                self._label_with_owner(new_member, extent, name)
+        member = value if new_member is None else self.reference(new_member)
         if is_global:
             self.publish(keys.GLOBAL + key, member)
         else:
-            self.publish(keys.EXTENSION + key, self.special("extension", receiver, member))
+            self.publish(keys.EXTENSION + key, self.special("foreign_member", receiver, member))
         return value
 
-    def _label(self, made: int, extent: Node, name: Node) -> None:
-        """Name a member after the owner that is written before it."""
+    def _label_with_owner(self, new_member: int, extent: Node, name: Node) -> None:
+        """Labels a member with the owner that is written before it, such as `Wheel.spin` for `Wheel.prototype.spin`."""
         path = self.source[extent.start_byte : name.end_byte][-200:].decode(errors="ignore")
         if path.replace(".", "").replace("$", "").isidentifier():
-            self.outlines[made].label = path.replace(".prototype.", ".")
-        if self.definitions[made].kind == "function":
-            self.definitions[made].kind = self.outlines[made].kind = "method"
+            self.outlines[new_member].label = path.replace(".prototype.", ".")
+        if self.definitions[new_member].kind == "function":
+            self.definitions[new_member].kind = self.outlines[new_member].kind = "method"
 
-    def assign_prototype(self, prototype: Expr, given: Node | Expr | None) -> Expr:
-        place = self.place(prototype)
-        if isinstance(given, Node) and given.type == "object":
-            self.assign_all(prototype, given)
-        elif place is None or not isinstance(given, Node):
-            self.initial(given, UNKNOWN, None)
+    def assign_prototype(self, prototype: Expr, right_side: Node | Expr | None) -> Expr:
+        """Walks `Class.prototype = right_side`, which gives the class either its members or a base class."""
+        target = self.member_target(prototype)
+        if isinstance(right_side, Node) and right_side.type == "object":
+            self.assign_properties(prototype, right_side)
+        elif target is None or not isinstance(right_side, Node):
+            self.initializer_value(right_side, UNKNOWN, None)
         else:
-            self.push().owner = place[0]
-            self.definitions[place[0]].bases.append(self.inherited_from(given))
+            self.push().owner = target.holder
+            self.definitions[target.holder].bases.append(self.base_class_of(right_side))
             self.pop()
         return prototype
 
-    def inherited_from(self, node: Node) -> Expr:
-        """The base in `Base`, `Base.prototype`, `new Base()` or `Object.create(Base.prototype)`."""
+    def base_class_of(self, node: Node) -> Expr:
+        """Returns the base class in `Base`, `Base.prototype`, `new Base()` or `Object.create(Base.prototype)`."""
         if node.type == "call_expression" and self.text(node.children[0]) == "Object.create":
-            self.named(node.children[0], "calls")
+            self.visit_use(node.children[0], "calls")
             node, *others = children(node.children[-1]) or [node.children[-1]]
             self.visit_all(others)
         if node.type == "member_expression" and self.text(node.children[-1]) == "prototype":
@@ -188,13 +229,13 @@ class Prototypes(Values):
         elif node.type == "new_expression":
             self.field(node, "arguments")
             node = node.child_by_field_name("constructor") or node
-        return self.special("base", self.named(node, "extends"))
+        return self.special("base_instance", self.visit_use(node, "extends"))
 
-    def assign_all(self, owner: Expr, literal: Node) -> None:
-        """Assign each property of an object literal to a value."""
+    def assign_properties(self, owner: Expr, literal: Node) -> None:
+        """Assigns each property of an object literal to a value."""
         for part in children(literal):
             if part.type == "pair":
-                if self.key(part.children[0]) != "constructor":
+                if self.key_text(part.children[0]) != "constructor":
                     self.assign_member(owner, part.children[0], part.children[-1], part)
             elif part.type == "method_definition" and (name := part.child_by_field_name("name")):
                 self.assign_member(owner, name, part, part)
@@ -203,5 +244,6 @@ class Prototypes(Values):
             else:
                 self.visit(part)
 
-    def export_whole(self, name: Node, given: Node | Expr | None, extent: Node) -> Expr:
+    def assign_module_exports(self, name: Node, right_side: Node | Expr | None, extent: Node) -> Expr:
+        """Walks `module.exports = right_side` or `export = right_side`, and returns the value."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Blocks and control flow."""
+"""Walks blocks and control-flow statements."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import partial
 
 from tree_sitter import Node
 
-from graphmind.languages.typescript.syntax.modules import Modules
+from graphmind.languages.typescript.syntax.commonjs import CommonJSWalker
 from graphmind.syntax.facts import UNKNOWN, Expr, Op
 from graphmind.syntax.flow import Body
 from graphmind.syntax.visitor import child_of_type, children
@@ -15,24 +15,25 @@ from graphmind.syntax.visitor import child_of_type, children
 _HOISTED = {"function_declaration", "generator_function_declaration", "function_signature"}
 
 
-class Statements(Modules):
+class StatementWalker(CommonJSWalker):
     def on_program(self, node: Node) -> Expr:
+        # A first comment that is followed by a blank line documents the file.
         first, second, *_ = [*node.children[:2], None, None]
         if first and second and first.type == "comment" and second.start_point[0] > first.end_point[0] + 1:
             self.outlines[0].doc = " ".join(self.text(first)[:600].replace("*", " ").strip("/ ").split())
         self.declare_from_comments(node)
-        self.statements(node)
+        self.walk_statements(node)
         return UNKNOWN
 
-    def statements(self, block: Node | None) -> None:
-        self._sequence(children(block))
+    def walk_statements(self, block: Node | None) -> None:
+        self._walk_hoisted(children(block))
 
-    def _sequence(self, parts: list[Node]) -> None:
-        """A function can be called above its declaration, so functions come first."""
+    def _walk_hoisted(self, parts: list[Node]) -> None:
+        """Walks a list of statements. Function declarations are hoisted, so they are walked first."""
         later = []
         for part in parts:
             inner = part.children[-1] if part.type == "export_statement" else part
-            if inner.type in _HOISTED and (not self.typed or self.scope.holder is None):
+            if inner.type in _HOISTED and (not self.is_typescript or self.scope.holder is None):
                 self.visit(part)
             else:
                 later.append(part)
@@ -41,15 +42,15 @@ class Statements(Modules):
 
     def on_statement_block(self, node: Node) -> Expr:
         self.push()
-        self.statements(node)
+        self.walk_statements(node)
         self.pop()
         return UNKNOWN
 
     def on_expression_statement(self, node: Node) -> Expr:
         inner = node.children[0]
         if inner.type in ("assignment_expression", "internal_module"):
-            self.wrap(inner, node)
-        elif inner.type == "member_expression" and self.tags(node):
+            self.widen_extent(inner, node)
+        elif inner.type == "member_expression" and self.jsdoc_tags(node):
             # `/** @type {Wheel} */ this.wheel;` declares a field.
             self.assign_to(inner, None, node)
             return UNKNOWN
@@ -65,11 +66,15 @@ class Statements(Modules):
             current = otherwise.children[-1] if otherwise is not None else None
         if current is not None:
             clauses.append((None, current))
-        self.walk_branches(((self.condition(test), body) for test, body in clauses), exhaustive=current is not None)
+        self.walk_branches(
+            ((self.mark_condition(test), body) for test, body in clauses), exhaustive=current is not None
+        )
         return UNKNOWN
 
     def on_while_statement(self, node: Node) -> Expr:
-        return self.walk_loop(self.condition(node.child_by_field_name("condition")), node.child_by_field_name("body"))
+        return self.walk_loop(
+            self.mark_condition(node.child_by_field_name("condition")), node.child_by_field_name("body")
+        )
 
     def on_do_statement(self, node: Node) -> Expr:
         self.walk_loop(None, node.child_by_field_name("body"))
@@ -97,18 +102,18 @@ class Statements(Modules):
         return UNKNOWN
 
     def on_switch_statement(self, node: Node) -> Expr:
-        written = node.child_by_field_name("value")
-        if written is None:
+        discriminant = node.child_by_field_name("value")
+        if discriminant is None:
             return UNKNOWN
-        subject, value = self.compared(written)
+        subject, value = self.visit_comparand(discriminant)
         cases = children(node.child_by_field_name("body"))
 
         def arms() -> Iterator[tuple[None, Body]]:
-            alone = True  # No other label leads to the next case.
+            is_only_entry = True  # A case narrows the subject only if no other case falls through to it.
             for case in cases:
-                yield None, partial(self._case, case, written, subject if alone else None, value)
+                yield None, partial(self._walk_case, case, discriminant, subject if is_only_entry else None, value)
                 body = case.children_by_field_name("body")
-                alone = bool(body) and body[-1].type not in ("expression_statement", "lexical_declaration")
+                is_only_entry = bool(body) and body[-1].type not in ("expression_statement", "lexical_declaration")
 
         self.push()
         exhaustive = any(case.type == "switch_default" for case in cases)
@@ -116,18 +121,18 @@ class Statements(Modules):
         self.pop()
         return UNKNOWN
 
-    def _case(self, case: Node, written: Node, subject: Node | None, value: Expr) -> None:
+    def _walk_case(self, case: Node, discriminant: Node, subject: Node | None, value: Expr) -> None:
         if label := case.child_by_field_name("value"):
-            self.test_equal(case, written, subject, value, label)
+            self.record_equality_test(case, discriminant, subject, value, label)
             self.assume(case, holds=True)
-        self._sequence(case.children_by_field_name("body"))
+        self._walk_hoisted(case.children_by_field_name("body"))
 
     def on_try_statement(self, node: Node) -> Expr:
         arms = [(None, part) for part in children(node) if part.type != "finally_clause"]
         self.walk_branches(arms, exhaustive=True)
-        exited, self.unreachable = self.unreachable, False
+        was_unreachable, self.unreachable = self.unreachable, False
         self.field(node, "finalizer")
-        self.unreachable |= exited
+        self.unreachable |= was_unreachable
         return UNKNOWN
 
     def on_catch_clause(self, node: Node) -> Expr:
@@ -141,5 +146,5 @@ class Statements(Modules):
     def on_labeled_statement(self, node: Node) -> Expr:
         return self.walk_loop(None, node.child_by_field_name("body"))
 
-    on_throw_statement = Modules.walk_throw
-    on_break_statement = on_continue_statement = Modules.walk_jump
+    on_throw_statement = CommonJSWalker.walk_throw
+    on_break_statement = on_continue_statement = CommonJSWalker.walk_jump

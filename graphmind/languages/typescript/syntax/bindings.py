@@ -1,4 +1,4 @@
-"""Where names are declared, and what the walk remembers about them."""
+"""Holds the state that all parts of the TypeScript walker share, and binds names to definitions and imports."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
 from graphmind.languages.typescript.syntax import keys
-from graphmind.languages.typescript.syntax.preparation import restored
+from graphmind.languages.typescript.syntax.preprocessing import restore_hidden_tokens
 from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.grammars import Language
@@ -17,10 +17,20 @@ from graphmind.syntax.visitor import children
 from graphmind.syntax.walker import Walker
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
-# Expressions that only wrap another, as far as its value goes.
+# Each of these expressions has the value of the expression inside it.
 WRAPPERS = frozenset({"parenthesized_expression", "non_null_expression", "satisfies_expression"})
-# Expressions whose meaning depends on the type that is wanted of them.
-CONTEXTUAL = FUNCTIONS | {"object", "array", "parenthesized_expression", "ternary_expression", "binary_expression"}
+# These expressions are contextually typed: their meaning depends on the type that their context expects.
+CONTEXTUALLY_TYPED = FUNCTIONS | {
+    "object",
+    "array",
+    "parenthesized_expression",
+    "ternary_expression",
+    "binary_expression",
+}
+# Only this many bytes before a declaration are searched for the end of a comment.
+_MAX_LINE_ABOVE = 400
+# A literal type keeps only this much of its text, which is enough to tell literals apart.
+_MAX_LITERAL_CHARS = 80
 _NAMED_EXPRESSIONS = frozenset({"function_expression", "generator_function", "class"})
 _DECLARATIONS = frozenset(
     {
@@ -40,30 +50,42 @@ _MODIFIER_FLAGS = {
 }
 
 
-class Declarations(Walker):
+class BindingWalker(Walker):
     annotations = ("decorator",)
     folder_modules = ("index",)
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
-        super().__init__(path, restored(source), language, grammar)
-        self.typed = language.name != "javascript" and grammar.id_for_node_kind("type_annotation", True) is not None
-        self.declared: dict[tuple[int, str], int] = {}  # Definitions, by holder and key.
-        self.fresh: list[str] = []  # The names declared in a module or namespace, in order, for `export` to find.
+        super().__init__(path, restore_hidden_tokens(source), language, grammar)
+        self.is_typescript = (
+            language.name != "javascript" and grammar.id_for_node_kind("type_annotation", True) is not None
+        )
+        # This maps a holder and a member's key to the member's definition.
+        self.member_definitions: dict[tuple[int, str], int] = {}
+        # This lists the names declared in modules and namespaces, in order, so that `export` can find its own.
+        self.declared_names: list[str] = []
         self.constants: set[Variable] = set()
-        self.frames: dict[int, Frame] = {0: self.scope.frame}  # Where each definition was made.
-        self.wanted: dict[int, Expr] = {}  # By node, the type that its surroundings call for.
-        self.properties: dict[int, int] = {}  # By node, the field that a constructor's parameter declares.
-        self.receivers: dict[int, Expr] = {}  # By node, the object that a function is assigned to.
-        self.computed: set[int] = set()  # The nodes that name a member from between square brackets.
-        self.exported_names: set[tuple[int, str]] = set()  # Each is a module or namespace, and a name in it.
-        self.value_names: set[bytes] = set()  # The names that are read as values, and not only as types.
+        # This maps a definition to the frame in which it was made.
+        self.frames: dict[int, Frame] = {0: self.scope.frame}
+        # This maps a node's id to the type that its context expects.
+        self.expected_types: dict[int, Expr] = {}
+        # This maps the node id of a constructor's parameter to the field that it declares.
+        self.parameter_properties: dict[int, int] = {}
+        # This maps a function's node id to the object that the function is assigned to.
+        self.receivers: dict[int, Expr] = {}
+        # These are the ids of the nodes that name a member in square brackets, such as `Symbol.iterator`.
+        self.computed_keys: set[int] = set()
+        # Each entry is a module or namespace, and a name that it exports.
+        self.exported_names: set[tuple[int, str]] = set()
+        # These names are read as values, and not only as types.
+        self.value_names: set[bytes] = set()
         self.has_decorators = False
-        self._top_level: list[int] = []  # These are private if the file is a module and does not export them.
+        # These definitions become private if the file is a module and does not export them.
+        self._top_level: list[int] = []
         self._extents: dict[int, Node] = {}
         self._overloads: dict[tuple[object, str], list[int]] = {}
 
     def store(self, target: Node, value: Expr, keyword: str = "", extent: Node | None = None) -> None:
-        """Give a value to a name or a pattern. With `const`, `let` or `var`, that declares the names."""
+        """Assigns a value to a name or a pattern. If `keyword` is `const`, `let` or `var`, it declares the names."""
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -72,7 +94,7 @@ class Declarations(Walker):
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
             if (definition.parent, definition.name) in self.exported_names:
                 outline.flags |= NodeFlag.EXPORTED
-        # What a script declares at its top level is global.
+        # A module's unexported names are private. A script's top-level names are global, so they are left alone.
         if self.definitions[0].flags & keys.IS_MODULE and not self.path.endswith(".d.ts"):
             for position in self._top_level:
                 if not self.outlines[position].flags & NodeFlag.EXPORTED:
@@ -96,6 +118,7 @@ class Declarations(Walker):
             self._read_modifiers(definition, node, name.start_byte)
 
     def _read_modifiers(self, definition: int, node: Node, end: int) -> None:
+        """Records the decorators and modifiers among a node's children, up to the byte `end`."""
         if node.start_byte >= end:
             return
         for child in node.children:
@@ -120,110 +143,119 @@ class Declarations(Walker):
 
     # Nodes.
 
-    def wrap(self, inner: Node, outer: Node) -> None:
-        """Let a declaration begin where its `export` or `declare` does."""
+    def widen_extent(self, inner: Node, outer: Node) -> None:
+        """Makes a declaration start at the `export` or `declare` around it."""
         self._extents[inner.id] = self.extent(outer)
 
     def extent(self, node: Node) -> Node:
+        """Returns the node that spans a whole declaration, including any `export` or `declare`."""
         return self._extents.get(node.id, node)
 
-    def doc(self, node: Node) -> str:
-        # Finding a sibling is slow, and most definitions have no comment near them.
-        before = self.source[max(0, node.start_byte - 400) : node.start_byte].rstrip()
+    def doc_comment(self, node: Node) -> str:
+        """Returns the doc comment of a declaration, or an empty string."""
+        # Finding a sibling is slow, so the tree is searched only if the line above looks like a comment or decorator.
+        before = self.source[max(0, node.start_byte - _MAX_LINE_ABOVE) : node.start_byte].rstrip()
         line = before[before.rfind(b"\n") + 1 :]
         return self.comment_above(node) if line.endswith((b"*/", b")")) or b"//" in line or b"@" in line else ""
 
-    def key(self, node: Node | None) -> str:
-        """A property's name, or a string's text."""
+    def key_text(self, node: Node | None) -> str:
+        """Returns a property's name, or a string's text without its quotes."""
         if node is not None and node.type == "computed_property_name" and (inner := children(node)):
             node = inner[0] if inner[0].type == "string" else node
         text = self.text(node)
-        if node is not None and node.id in self.computed:
+        if node is not None and node.id in self.computed_keys:
             return f"[{text}]"
         return text[1:-1] if text[:1] in ("'", '"', "`") else text
 
-    def unwrapped(self, node: Node) -> Node:
+    def unwrap(self, node: Node) -> Node:
+        """Returns the expression inside any parentheses, `!` or `satisfies`."""
         while node.type in WRAPPERS and (parts := children(node)):
             node = parts[0]
         return node
 
-    def visit_as(self, node: Node | None, wanted: Expr) -> Expr:
-        if wanted and node is not None:
-            self.wanted[node.id] = wanted
+    def visit_expecting(self, node: Node | None, expected: Expr) -> Expr:
+        """Visits an expression whose context expects a certain type."""
+        if expected and node is not None:
+            self.expected_types[node.id] = expected
         return self.visit(node)
 
     # Expressions.
 
-    def operator(self, name: str, *values: Expr) -> Expr:
-        """A type that is computed from others."""
-        return self.special("operator", *values, text=name)
+    def type_operator(self, name: str, *values: Expr) -> Expr:
+        """Returns the type that a type operator, such as `keyof`, computes from these operands."""
+        return self.special("type_operator", *values, text=name)
 
-    def literal(self, text: str) -> Expr:
-        return self.special("literal", text=text[:80])
+    def string_literal_type(self, text: str) -> Expr:
+        return self.special("string_literal", text=text[:_MAX_LITERAL_CHARS])
 
-    def first(self, *values: Expr) -> Expr:
-        """The first of the values of which anything is known."""
+    def first_known(self, *values: Expr) -> Expr:
+        """Returns an expression for the first of these values that the resolver knows."""
         known = [value for value in values if value]
-        return self.special("first", *known) if len(known) > 1 else next(iter(known), UNKNOWN)
+        return self.special("first_known", *known) if len(known) > 1 else next(iter(known), UNKNOWN)
 
-    def loosened(self, value: Expr) -> Expr:
-        """Any value of the same type as this one."""
-        return self.special("loosened", value) if value > NULL else UNKNOWN
+    def widen(self, value: Expr) -> Expr:
+        """Returns the widened type of a value, such as `string` for a string literal."""
+        return self.special("widened_type", value) if value > NULL else UNKNOWN
 
     def record(self, fields: list[tuple[str, Expr]]) -> Expr:
+        """Returns the value of an object literal or object type with these fields."""
         return self.make(Op.RECORD, tuple([name for name, _ in fields]), tuple([value for _, value in fields]))
 
     # Names.
 
     def read(self, variable: Variable, scope: Scope) -> Expr:
+        # A closure sees the one value of a captured constant.
         if scope.frame is not self.scope.frame and variable in self.constants and not variable.declared:
             return variable.assigned[0]
         return super().read(variable, scope)
 
     def function_scope(self) -> Scope:
-        """Where `var` declares its names."""
+        """Returns the scope in which `var` declares its names."""
         scope = self.scope
         while scope.holder is None and scope.outer is not None and scope.outer.frame is scope.frame:
             scope = scope.outer
         return scope
 
-    def name_value(self, name: str, value: Expr, scope: Scope | None = None) -> None:
-        """Make a definition or an import visible as a value."""
+    def bind_value(self, name: str, value: Expr, scope: Scope | None = None) -> None:
+        """Makes a definition or an import visible as a value."""
         scope = scope or self.scope
         if scope.holder is not None:
             self.add_member(scope.holder, name, value)
-            self.fresh.append(name)
+            self.declared_names.append(name)
             return
         variable = self.declare(name, scope=scope)
         variable.current, variable.named = value, True
         variable.assigned.append(value)
 
-    def name_definition(self, definition: int, scope: Scope | None = None) -> None:
+    def bind_definition(self, definition: int, scope: Scope | None = None) -> None:
+        """Makes a definition visible as a value under its own name."""
         scope, name = scope or self.scope, self.definitions[definition].name
         self.frames[definition] = scope.frame
         if scope.holder is not None:
-            self.declared.setdefault((scope.holder, name), definition)
-        self.name_value(name, self.reference(definition), scope)
+            self.member_definitions.setdefault((scope.holder, name), definition)
+        self.bind_value(name, self.reference(definition), scope)
 
-    def name_type(self, definition: int) -> None:
-        """A local type and a local value can share a name without hiding each other."""
+    def bind_type(self, definition: int) -> None:
+        """Makes a type visible. A local type is bound as `:name`, so that it does not hide a value of that name."""
         name = self.definitions[definition].name
-        self.name_value(name if self.scope.holder is not None else f":{name}", self.reference(definition))
+        self.bind_value(name if self.scope.holder is not None else f":{name}", self.reference(definition))
 
-    def top_level(self, home: int, name: str) -> int | None:
-        """The definition in this file that a name which is not local stands for."""
-        while home >= 0:
-            if (found := self.declared.get((home, name))) is not None:
-                return found
-            home = self.definitions[home].parent
+    def find_top_level(self, holder: int, name: str) -> int | None:
+        """Returns the definition in this file that a non-local name refers to, searching outwards from `holder`."""
+        while holder >= 0:
+            if (definition := self.member_definitions.get((holder, name))) is not None:
+                return definition
+            holder = self.definitions[holder].parent
         return None
 
-    def group_overloads(self, place: object, key: str, function: int, *, implemented: bool) -> None:
+    def group_overloads(self, container: object, key: str, function: int, *, implemented: bool) -> None:
+        """Collects an overload signature. When the implementation comes, the signatures are merged into it."""
         if implemented:
-            self.merge_overloads(self._overloads.pop((place, key), ()), function)
+            self.merge_overloads(self._overloads.pop((container, key), ()), function)
         else:
             self.definitions[function].flags |= Flag.OVERLOAD
-            self._overloads.setdefault((place, key), []).append(function)
+            self._overloads.setdefault((container, key), []).append(function)
 
-    def overloads(self, place: object, key: str) -> list[int]:
-        return self._overloads.get((place, key), [])
+    def overloads(self, container: object, key: str) -> list[int]:
+        """Returns the signatures of this name that have no implementation yet."""
+        return self._overloads.get((container, key), [])
