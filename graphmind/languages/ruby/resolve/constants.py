@@ -260,7 +260,7 @@ class ConstantRules(Evaluator):
                 module = self._inherited_constant(self.ancestors(parent.symbol), name)
         return module or self.find_constant("", name, unit) or External(name)
 
-    def evaluate_documented(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_documented_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates a type from a comment or a signature. A name that cannot be found is unknown, not external."""
         class_ = self.evaluate(unit, exprs[0])
         if not isinstance(class_, Type):

@@ -260,7 +260,7 @@ class MethodRules(AncestorRules):
             [replace(option, direct=True) if isinstance(option, Function) else option for option in options(method)]
         )
 
-    def evaluate_earlier(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
+    def evaluate_alias_target(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """Finds an aliased method that this opening has not defined yet, in other openings or in ancestors."""
         part = self.symbol(unit, unit.expressions[exprs[0]][1])
         parts = self.parts_declaring(self.primary_opening(part), key)
@@ -322,7 +322,7 @@ class MethodRules(AncestorRules):
         for key in self.member_names(part):
             name = key.removeprefix(SINGLETON)
             is_singleton = key.startswith(SINGLETON)
-            methods = _method_symbols(self.declared_member(part, key)) if key not in keys.UNREACHABLE else []
+            methods = _method_symbols(self.declared_member(part, key)) if key not in keys.INTERNAL_KEYS else []
             if not methods or name == "initialize" or (is_singleton and not with_singleton_methods):
                 continue
             if is_singleton:

@@ -45,7 +45,7 @@ _CONTAINERS = {"Array", "Set", "Hash", "Queue"}
 
 class Rules(MethodRules):
     def guess_kind(self, expression: Expression, name: str) -> int:
-        is_method_call = expression[0] == Op.SPECIAL and expression[1] in ("send", "own")
+        is_method_call = expression[0] == Op.SPECIAL and expression[1] in ("send", "self_send")
         return Guess.METHOD if is_method_call and (name[:1].isalpha() or name[:1] == "_") else Guess.NONE
 
     # Calls.
@@ -63,7 +63,7 @@ class Rules(MethodRules):
             return ExternalMember()
         return self.member(receiver, name)
 
-    def evaluate_own(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
+    def evaluate_self_send(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Resolves a call without a receiver, to a method of `self` or a top-level method."""
         receiver = self.evaluate(unit, exprs[0])
         method = self._prefer_loaded_definitions(unit, self._find_method(receiver, name))
@@ -110,7 +110,7 @@ class Rules(MethodRules):
         """Evaluates `method(:name)` to a callable that returns what the method returns."""
         return self.map_options(unit, exprs[0], lambda method: Signature((), self.call(method, Arguments())))
 
-    def evaluate_implied(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_implicit_method(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates a method that a framework defines and whose result is known."""
         return ExternalMember(Signature((), self.evaluate(unit, exprs[0])))
 
@@ -121,7 +121,7 @@ class Rules(MethodRules):
 
         return self.map_options(unit, exprs[0], class_of)
 
-    def evaluate_result(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_method_result(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Returns a method's inferred result, or its documented result if the body gives no precise type."""
         inferred, documented = self.evaluate_all(unit, exprs)
         is_imprecise = inferred in (NULL, NEVER) or any(map(_is_imprecise, options(inferred)))
@@ -164,7 +164,7 @@ class Rules(MethodRules):
 
     # Blocks.
 
-    def evaluate_kept(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_lexical_self(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates to the placeholder for the `self` that a block has where it is written."""
         return _LEXICAL_SELF
 
@@ -209,7 +209,7 @@ class Rules(MethodRules):
                     return block_type.inputs if isinstance(block_type, Signature) else ()
         return ()
 
-    def evaluate_yielded(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+    def evaluate_block_parameter(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of a block parameter, given as `position/count`.
 
         Several parameters destructure a single array.
@@ -280,11 +280,11 @@ class Rules(MethodRules):
 
     # Containers.
 
-    def evaluate_added(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_added_element(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Wraps a value that the code adds to a container, as in `items << value`."""
         return External(_ADDED, self.evaluate_all(unit, exprs))
 
-    def evaluate_grown(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_extended_container(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Returns the type of a container after a value has been added to it."""
         before = self.evaluate(unit, exprs[0])
         is_container = any(_is_container(self.boxed(option)) for option in options(before))

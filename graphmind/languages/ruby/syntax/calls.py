@@ -1,4 +1,4 @@
-"""Ruby's calls and blocks."""
+"""Walks Ruby's method calls and blocks, and tracks what `self` is inside each block."""
 
 from __future__ import annotations
 
@@ -8,124 +8,155 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from graphmind.languages.ruby.syntax.control import Control
+from graphmind.languages.ruby.syntax.control_flow import ControlExpressionWalker
+from graphmind.languages.ruby.syntax.expressions import DefinitionContext
 from graphmind.languages.ruby.syntax.keys import BLOCK, BLOCK_SELF
-from graphmind.languages.ruby.syntax.values import Place
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import children
 
-EVALUATORS = {"instance_eval", "instance_exec", "class_eval", "class_exec", "module_eval", "module_exec"}
+# These methods run their block with their receiver as `self`.
+_EVAL_METHODS = {"instance_eval", "instance_exec", "class_eval", "class_exec", "module_eval", "module_exec"}
 
-_SENDERS = {"send", "__send__", "public_send", "try", "try!"}
-_REFLECTORS = {"method", "public_method", "instance_method", "to_enum", "enum_for"}
-_ADDERS = {"push", "append", "unshift", "prepend", "add", "add?", "insert", "store"}
-_JOINERS = {"concat", "merge!", "update", "replace", "map!", "collect!", "transform_values!"}
-_TESTS = {"is_a?", "kind_of?", "instance_of?"}
-_CONDITIONS = {"if", "unless", "elsif", "if_modifier", "unless_modifier", "conditional", "unary", "block_argument"}
-_NUMBERED = {"_1": 0, "_2": 1, "it": 0}
+# These methods call the method that their first argument names.
+_SEND_METHODS = {"send", "__send__", "public_send", "try", "try!"}
+# These methods refer to the method that their first argument names, without calling it.
+_REFLECTION_METHODS = {"method", "public_method", "instance_method", "to_enum", "enum_for"}
+# These methods add their arguments to a container.
+_ADD_METHODS = {"push", "append", "unshift", "prepend", "add", "add?", "insert", "store"}
+# These methods change a container's elements in bulk.
+_BULK_UPDATE_METHODS = {"concat", "merge!", "update", "replace", "map!", "collect!", "transform_values!"}
+_TYPE_TEST_METHODS = {"is_a?", "kind_of?", "instance_of?"}
+# Directly inside these nodes, a block parameter is only tested or forwarded, and so is not stored.
+_NON_STORING_PARENTS = {
+    "if",
+    "unless",
+    "elsif",
+    "if_modifier",
+    "unless_modifier",
+    "conditional",
+    "unary",
+    "block_argument",
+}
+# This gives the position of each implicit block parameter.
+_IMPLICIT_PARAMETERS = {"_1": 0, "_2": 1, "it": 0}
 
 
-class Calls(Control):
-    # The callee and arguments of the call whose block is in hand, if the block names no parameters.
-    _implicit: tuple[Expr, Expr] | None = None
+class CallWalker(ControlExpressionWalker):
+    # If the current block declares no parameters, this is the callee and the arguments of the call that takes it.
+    _implicit_parameter_call: tuple[Expr, Expr] | None = None
 
     @cached_property
     def yields(self) -> dict[int, list[list[Expr]]]:
-        """The arguments that each method gives its block."""
+        """Maps each method to the arguments of each of its `yield`s."""
         return {}
 
-    def macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
-        """Walk a call that defines or loads something. None means that it is an ordinary call."""
+    def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
+        """Walks a call that defines or loads something and returns its value, or returns None for any other call."""
         raise NotImplementedError
 
     def block_result(self, node: Node) -> Expr:
-        """What the block of the method in hand returns."""
+        """Returns the value that the current method gets back from its block."""
         raise NotImplementedError
 
     @contextmanager
-    def placed(self, place: Place) -> Iterator[None]:
-        outer, self.place = self.place, place
+    def in_context(self, context: DefinitionContext) -> Iterator[None]:
+        """Replaces the definition context for the length of a `with` statement."""
+        outer, self.context = self.context, context
         yield
-        self.place = outer
+        self.context = outer
 
-    def own(self, name: str) -> Expr:
-        """A method that is called without a receiver."""
-        return self.special("own", self.scope.receiver, text=name)
+    def self_send(self, name: str) -> Expr:
+        """Returns the method that a call without a receiver reaches."""
+        return self.special("self_send", self.scope.receiver, text=name)
 
-    def bare_call(self, node: Node) -> Expr:
+    def walk_bare_call(self, node: Node) -> Expr:
         name = self.text(node)
-        if name in _NUMBERED and self._implicit:
-            return self.special("yielded", *self._implicit, text=f"{_NUMBERED[name]}/{_NUMBERED[name] + 1}")
+        if name in _IMPLICIT_PARAMETERS and self._implicit_parameter_call:
+            return self.special(
+                "block_parameter",
+                *self._implicit_parameter_call,
+                text=f"{_IMPLICIT_PARAMETERS[name]}/{_IMPLICIT_PARAMETERS[name] + 1}",
+            )
         if name in ("__FILE__", "__ENCODING__", "__LINE__"):
             return self.builtin("String")
-        if (value := self.macro(name, node, None, [])) is not None:
+        if (value := self.walk_macro(name, node, None, [])) is not None:
             return value
         self.unreachable |= name == "raise"
-        return self.call(self.use("calls", self.own(name), node, called=name))
+        return self.call(self.use("calls", self.self_send(name), node, called=name))
 
     def on_call(self, node: Node) -> Expr:
-        receiver, at = node.child_by_field_name("receiver"), node.child_by_field_name("method")
-        nodes, name = children(node.child_by_field_name("arguments")), self.text(at) or "call"
-        if (value := self.macro(name, node, receiver, nodes)) is not None:
+        receiver, name_node = node.child_by_field_name("receiver"), node.child_by_field_name("method")
+        argument_nodes, name = children(node.child_by_field_name("arguments")), self.text(name_node) or "call"
+        if (value := self.walk_macro(name, node, receiver, argument_nodes)) is not None:
             return value
         owner = self.scope.receiver if receiver is None else self.visit(receiver)
         if name == "class" and receiver is not None:
             return self.special("class", owner)
-        if at is not None and at.type == "super":
-            callee = self._super(at, forwards=not node.child_by_field_name("block"))
+        if name_node is not None and name_node.type == "super":
+            callee = self._super_callee(name_node, forwards=not node.child_by_field_name("block"))
         else:
-            callee = self.own(name) if receiver is None else self.send(owner, name)
-            if at is not None:
-                self.use("calls", callee, at, called=name)
-        if nodes and (name in _SENDERS or name in _REFLECTORS) and (word := self.word(nodes[0])):
-            named = self.send(self.instance(owner) if name == "instance_method" else owner, word[0])
-            self.use("calls" if name in _SENDERS else "references", named, word[1], called=word[0])
-            if name in _SENDERS:
-                callee, name, nodes = named, word[0], nodes[1:]
+            callee = self.self_send(name) if receiver is None else self.send(owner, name)
+            if name_node is not None:
+                self.use("calls", callee, name_node, called=name)
+        if (
+            argument_nodes
+            and (name in _SEND_METHODS or name in _REFLECTION_METHODS)
+            and (literal := self.literal_name(argument_nodes[0]))
+        ):
+            named_method = self.send(self.instance(owner) if name == "instance_method" else owner, literal.text)
+            self.use(
+                "calls" if name in _SEND_METHODS else "references", named_method, literal.node, called=literal.text
+            )
+            if name in _SEND_METHODS:
+                callee, name, argument_nodes = named_method, literal.text, argument_nodes[1:]
             elif name.endswith("method"):
-                return self.special("method", named)
-        values = self._call_arguments(node, callee, owner, name, nodes)
-        if receiver is not None and values[0]:
-            self._after_call(node, receiver, owner, name, values[0])
+                return self.special("method", named_method)
+        values, keywords = self._walk_arguments(node, callee, owner, name, argument_nodes)
+        if receiver is not None and values:
+            self._apply_effects(node, receiver, owner, name, values)
         if receiver is None and name in ("raise", "fail", "throw", "exit", "abort"):
             self.unreachable = True
             return NULL
-        if name in ("lambda", "proc") and receiver is None and values[0]:
-            return values[0][-1]
-        return self.make(Op.CALL, callee, self.arguments(*values))
+        if name in ("lambda", "proc") and receiver is None and values:
+            return values[-1]
+        return self.make(Op.CALL, callee, self.arguments(values, keywords))
 
-    def _after_call(self, node: Node, receiver: Node, owner: Expr, name: str, values: list[Expr]) -> None:
-        if name in _TESTS:
+    def _apply_effects(self, node: Node, receiver: Node, owner: Expr, name: str, values: list[Expr]) -> None:
+        """Applies what a core method implies about its receiver: a type test, or new elements in a container."""
+        if name in _TYPE_TEST_METHODS:
             self.record_type_test(node, receiver, owner, self.instance(values[0]))
-        elif name in _ADDERS:
-            self.grow(receiver, values[-1] if name in ("insert", "store") else self.union(values))
-        elif name in _JOINERS:
-            self.grow(receiver, self.make(Op.ELEMENT, values[0]) if name in ("concat", "replace") else UNKNOWN)
+        elif name in _ADD_METHODS:
+            self.add_to_container(receiver, values[-1] if name in ("insert", "store") else self.union(values))
+        elif name in _BULK_UPDATE_METHODS:
+            self.add_to_container(
+                receiver, self.make(Op.ELEMENT, values[0]) if name in ("concat", "replace") else UNKNOWN
+            )
 
-    def _call_arguments(
+    def _walk_arguments(
         self, node: Node, callee: Expr, owner: Expr, name: str, nodes: list[Node]
     ) -> tuple[list[Expr], list[str]]:
+        """Walks a call's arguments, and returns their values and keywords. A block comes last, under `BLOCK`."""
         block = node.child_by_field_name("block")
-        passed = nodes[-1] if nodes and nodes[-1].type in ("block_argument", "forward_argument") else None
-        values = [self.visit(each) for each in nodes if each is not passed]
+        block_argument = nodes[-1] if nodes and nodes[-1].type in ("block_argument", "forward_argument") else None
+        values = [self.visit(argument) for argument in nodes if argument is not block_argument]
         keywords = [""] * len(values)
-        if block is None and passed is None:
+        if block is None and block_argument is None:
             return values, keywords
-        source = (callee, self.arguments(values))
-        if passed is not None:
-            values.append(
-                self._passed_block(passed, source, self._block_self(self.special("kept"), callee, owner, name))
-            )
+        passed_to = (callee, self.arguments(values))
+        if block_argument is not None:
+            receiver = self._block_self(self.special("lexical_self"), callee, owner, name)
+            values.append(self._walk_block_argument(block_argument, passed_to, receiver))
         elif block is not None:
             receiver = self._block_self(self.scope.receiver, callee, owner, name)
-            # `def` in a block adds to whichever class the callee chooses.
-            place = self.place._replace(holder=None) if name in EVALUATORS else self.place
-            with self.placed(place):
-                values.append(self.block(block, receiver, source, apart=name == "lambda"))
+            # Inside `class_eval` and the like, `def` adds to a class that is not known here.
+            context = self.context._replace(holder=None) if name in _EVAL_METHODS else self.context
+            with self.in_context(context):
+                values.append(self.walk_block(block, receiver, passed_to, is_lambda=name == "lambda"))
         return values, [*keywords, BLOCK]
 
     def _block_self(self, outer: Expr, callee: Expr, owner: Expr, name: str) -> Expr:
-        if name in EVALUATORS or name == "define_singleton_method":
+        """Returns `self` inside a block that is passed to `callee`. `outer` is `self` around the block."""
+        if name in _EVAL_METHODS or name == "define_singleton_method":
             return owner
         if name == "define_method":
             return self.instance(owner)
@@ -134,89 +165,105 @@ class Calls(Control):
         return self.special("block_self", outer, callee, text=name)
 
     def _closure_self(self, outer: Expr) -> Expr:
-        """Outside a method, a closure is mostly handed to a framework that runs it on some other object."""
-        return outer if self.place.method is not None else self.union((outer, UNKNOWN))
+        """Returns `self` inside a lambda or a proc.
 
-    def _passed_block(self, node: Node, source: tuple[Expr, Expr], receiver: Expr) -> Expr:
+        Outside a method, a closure is usually given to a framework, which runs it on some other object.
+        """
+        return outer if self.context.method is not None else self.union((outer, UNKNOWN))
+
+    def _walk_block_argument(self, node: Node, passed_to: tuple[Expr, Expr], receiver: Expr) -> Expr:
+        """Walks a block argument such as `&:name` or `&block`, and returns the block."""
         inner = next(iter(children(node)), None)
-        if word := self.word(inner):
-            callee = self.send(self.special("yielded", *source, text="0/1"), word[0])
-            return self.make(Op.SIGNATURE, (), self.call(self.use("calls", callee, word[1], called=word[0])))
-        found = self.find(self.text(inner))
-        if inner is None or (found and found[0].named):
-            self.runs_block(receiver)
-            self._yield([self.special("yielded", *source, text="0/1")])
+        if literal := self.literal_name(inner):
+            callee = self.send(self.special("block_parameter", *passed_to, text="0/1"), literal.text)
+            return self.make(Op.SIGNATURE, (), self.call(self.use("calls", callee, literal.node, called=literal.text)))
+        local = self.find(self.text(inner))
+        if inner is None or (local and local[0].named):
+            self.record_block_self(receiver)
+            self._record_yield([self.special("block_parameter", *passed_to, text="0/1")])
         return self.visit(inner)
 
-    def block(
-        self, node: Node, receiver: Expr, source: tuple[Expr, Expr] | None = None, *, apart: bool = False
+    def walk_block(
+        self, node: Node, receiver: Expr, passed_to: tuple[Expr, Expr] | None = None, *, is_lambda: bool = False
     ) -> Expr:
-        """Walk a block where it stands. `apart` says that `return` leaves only the block, as in a lambda."""
-        parameters, outer = node.child_by_field_name("parameters"), (self.block_values, self._implicit)
+        """Walks a block in place, with `receiver` as `self`, and returns the block as a callable.
+
+        `passed_to` is the callee and the arguments of the call that takes it. In a lambda, `return` leaves only the
+        block.
+        """
+        parameters = node.child_by_field_name("parameters")
+        outer = (self.block_values, self._implicit_parameter_call)
         values: list[Expr] = []
-        self.block_values, self._implicit = values, source if parameters is None else None
+        self.block_values = values
+        self._implicit_parameter_call = passed_to if parameters is None else None
         frame = self.scope.frame
-        returned = len(frame.returns)
+        earlier_returns = len(frame.returns)
         self.push().receiver = receiver
-        self._block_parameters(parameters, source)
+        self._bind_block_parameters(parameters, passed_to)
         body = node.child_by_field_name("body")
         body = body.child_by_field_name("body") if body and node.type == "lambda" else body
         self.walk_loop(None, lambda: values.append(NULL if body is None else self.visit(body)))
         self.pop()
-        self.block_values, self._implicit = outer
-        if apart:
-            values += frame.returns[returned:]
-            del frame.returns[returned:]
+        self.block_values, self._implicit_parameter_call = outer
+        if is_lambda:
+            values += frame.returns[earlier_returns:]
+            del frame.returns[earlier_returns:]
         return self.make(Op.SIGNATURE, (), self.union(values))
 
-    def _block_parameters(self, node: Node | None, source: tuple[Expr, Expr] | None) -> None:
+    def _bind_block_parameters(self, node: Node | None, passed_to: tuple[Expr, Expr] | None) -> None:
         parameters = children(node)
         for position, parameter in enumerate(parameters):
             if parameter.type in ("identifier", "destructured_parameter"):
                 text = f"{position}/{len(parameters)}"
-                self.store(parameter, self.special("yielded", *source, text=text) if source else UNKNOWN, fresh=True)
+                self.assign_to(
+                    parameter,
+                    self.special("block_parameter", *passed_to, text=text) if passed_to else UNKNOWN,
+                    shadows=True,
+                )
             else:
-                source = None
+                passed_to = None
                 self.field(parameter, "value")
                 self.bind(self.text(parameter.child_by_field_name("name")), UNKNOWN)
 
     def on_lambda(self, node: Node) -> Expr:
-        return self.block(node, self._closure_self(self.scope.receiver), apart=True)
+        return self.walk_block(node, self._closure_self(self.scope.receiver), is_lambda=True)
 
-    # What a method does with the block that it is given.
+    # These methods record what the current method does with the block that it is given.
 
-    def runs_block(self, receiver: Expr) -> None:
-        if self.place.method is not None:
-            self.add_member(self.place.method, BLOCK_SELF, receiver)
+    def record_block_self(self, receiver: Expr) -> None:
+        """Records that the current method runs its block with `receiver` as `self`."""
+        if self.context.method is not None:
+            self.add_member(self.context.method, BLOCK_SELF, receiver)
 
-    def read_block(self, node: Node) -> None:
+    def record_block_read(self, node: Node) -> None:
         parent = node.parent
         if (
             parent is None
-            or parent.type in _CONDITIONS
+            or parent.type in _NON_STORING_PARENTS
             or (parent.type == "binary" and parent.children[1].type == "&&")
         ):
             return
-        if parent.type != "call":
-            self.runs_block(self.union((self.special("kept"), UNKNOWN)))
+        if parent.type != "call":  # The block is stored, so it may later be run on any object.
+            self.record_block_self(self.union((self.special("lexical_self"), UNKNOWN)))
         elif self.text(parent.child_by_field_name("method")) in ("call", "yield", ""):
-            self.runs_block(self.special("kept"))
-            self._yield([UNKNOWN])
+            self.record_block_self(self.special("lexical_self"))
+            self._record_yield([UNKNOWN])
 
-    def _yield(self, values: list[Expr]) -> None:
-        if self.place.method is not None:
-            self.yields.setdefault(self.place.method, []).append(values)
+    def _record_yield(self, values: list[Expr]) -> None:
+        if self.context.method is not None:
+            self.yields.setdefault(self.context.method, []).append(values)
 
     def on_yield(self, node: Node) -> Expr:
-        self._yield(self.visit_all(children(node.named_child(0))) if node.named_child_count else [])
+        self._record_yield(self.visit_all(children(node.named_child(0))) if node.named_child_count else [])
         return self.block_result(node)
 
     def on_super(self, node: Node) -> Expr:
-        return self.call(self._super(node, forwards=True))
+        return self.call(self._super_callee(node, forwards=True))
 
-    def _super(self, node: Node, *, forwards: bool) -> Expr:
-        holder, key = self.place.holder, self.place.key
+    def _super_callee(self, node: Node, *, forwards: bool) -> Expr:
+        """Records a `super` call and returns its callee. With `forwards`, the current method's block is passed on."""
+        holder, key = self.context.holder, self.context.method_key
         callee = self.special("super", self.reference(holder), text=key) if holder and key else UNKNOWN
         if forwards:
-            self.runs_block(self.special("block_self", self.special("kept"), callee, text=key))
+            self.record_block_self(self.special("block_self", self.special("lexical_self"), callee, text=key))
         return self.use("calls", callee, node)

@@ -1,4 +1,4 @@
-"""Ruby's classes, modules, constants and methods."""
+"""Walks the definitions of Ruby's classes, modules, constants and methods."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from itertools import zip_longest
 from tree_sitter import Node
 
 from graphmind.languages.ruby.syntax import keys
-from graphmind.languages.ruby.syntax.calls import Calls
-from graphmind.languages.ruby.syntax.signatures import Declared, TypeReader, yard
-from graphmind.languages.ruby.syntax.values import CONSTANTS, Place
+from graphmind.languages.ruby.syntax.calls import CallWalker
+from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES, DefinitionContext
+from graphmind.languages.ruby.syntax.signatures import DeclaredTypes, TypeReader, parse_yard
 from graphmind.store.node_facts import ParameterKind, format_parameter
 from graphmind.syntax.facts import (
     NULL,
@@ -30,6 +30,7 @@ from graphmind.syntax.facts import (
 from graphmind.syntax.scopes import Frame, Scope
 from graphmind.syntax.visitor import children
 
+# A class is published under at most this many possible full names, so that deep nesting stays cheap.
 _MAX_NAMES = 12
 # A block parameter is left out, since a block is not one of a call's arguments.
 _PARAMETER_KINDS = {
@@ -41,24 +42,28 @@ _PARAMETER_KINDS = {
     "keyword_parameter": ParameterKind.KEYWORD_ONLY,
     "hash_splat_parameter": ParameterKind.KEYWORD_REST,
 }
+# Only this many lines above a definition are searched for its comment.
 _MAX_COMMENT_LINES = 200
-_PATH = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
+_CONSTANT_PATH = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
 
 
-class Definitions(Calls):
+class DefinitionWalker(CallWalker):
     imports_run = True
+
+    # This is the text and the first row of a Sorbet `sig` whose method has not been reached yet.
+    sig: tuple[str, int] | None = None
+    module_function = False  # This is true after a `module_function` without arguments.
 
     def formatted_parameters(self, definition: int) -> str:
         """Returns nothing, because a `Definition` lists a method's block and leaves out its keywords."""
         return ""
 
-    # The text of the `sig` that waits for its method, and the row on which it starts.
-    sig: tuple[str, int] | None = None
-    module_function = False
-
     @cached_property
-    def _names(self) -> dict[int, list[str]]:
-        """The full names that each class may have. Other files decide which, when its path starts with a constant."""
+    def _full_names(self) -> dict[int, list[str]]:
+        """Maps each class or constant to the full names that it may have.
+
+        In `class A::B`, which `A` is meant depends on other files.
+        """
         return {0: [""]}
 
     @cached_property
@@ -67,36 +72,42 @@ class Definitions(Calls):
 
     @cached_property
     def _type_parameters(self) -> dict[int, dict[str, Expr]]:
+        """Maps each class or method to its RBS type parameters, by name."""
         return {}
 
     def walk(self, root: Node) -> tuple[Facts, Uses, list[Outline]]:
         facts, uses, outlines = super().walk(root)
         for outline in outlines[1:]:
-            outline.qualified_name = outline.label  # A file is no namespace.
+            outline.qualified_name = outline.label  # In Ruby, a file is not a namespace.
         return facts, uses, outlines
 
     def finish(self) -> None:
-        for class_, names in self._names.items():
+        for class_, names in self._full_names.items():
             if class_ and self.definitions[class_].members.keys() - {keys.PATH}:
                 for name in names:
                     self.publish(f"{name}#", self.reference(class_))
 
     @contextmanager
-    def inside(self, place: Place, receiver: Expr, owner: int, home: int | None = None) -> Iterator[Frame]:
-        """Walk the body of a class or a method, which sees none of the variables around it."""
-        outer = (self.scope, self.unreachable, self.module_function, self.block_values, self._implicit)
-        home = self.scope.lookup_scope if home is None else home
-        self.scope, self.unreachable, self.module_function, self.block_values = Scope(None, Frame()), False, False, None
-        self.scope.receiver, self.scope.owner, self.scope.lookup_scope, self._implicit = receiver, owner, home, None
-        with self.placed(place):
+    def in_body(
+        self, context: DefinitionContext, receiver: Expr, owner: int, lookup_scope: int | None = None
+    ) -> Iterator[Frame]:
+        """Opens the body of a class or a method, which sees none of the local variables around it."""
+        outer = (self.scope, self.unreachable, self.module_function, self.block_values, self._implicit_parameter_call)
+        lookup_scope = self.scope.lookup_scope if lookup_scope is None else lookup_scope
+        self.scope = Scope(None, Frame())
+        self.scope.receiver, self.scope.owner, self.scope.lookup_scope = receiver, owner, lookup_scope
+        self.unreachable = self.module_function = False
+        self.block_values = self._implicit_parameter_call = None
+        with self.in_context(context):
             yield self.scope.frame
-        self.scope, self.unreachable, self.module_function, self.block_values, self._implicit = outer
+        self.scope, self.unreachable, self.module_function, self.block_values, self._implicit_parameter_call = outer
 
-    def comment(self, node: Node) -> tuple[str, str]:
-        """The doc comment above a definition, and its RBS comment, which may also trail its first line."""
+    def comments_of(self, node: Node) -> tuple[str, str]:
+        """Returns the doc comment above a definition, and its RBS comment, which may also end its first line."""
         row = node.start_point[0]
         lines: list[str] = []
-        for line in reversed(self._lines[max(0, (end := self.sig[1] if self.sig else row) - _MAX_COMMENT_LINES) : end]):
+        end = self.sig[1] if self.sig else row
+        for line in reversed(self._lines[max(0, end - _MAX_COMMENT_LINES) : end]):
             if not (line := line.strip()).startswith(b"#"):
                 break
             lines.append(line.decode())
@@ -108,138 +119,171 @@ class Definitions(Calls):
 
     # Constants.
 
-    def named_constant(self, kind: str, path: Node, extent: Node, signature: str, flags: int = 0) -> int:
-        """Define a class or a constant, and publish it under each full name that it may have."""
-        written, home, name = self.text(path)[:500], self.scope.lookup_scope, path.child_by_field_name("name") or path
+    def define_constant(self, kind: str, path: Node, extent: Node, signature: str, flags: int = 0) -> int:
+        """Defines a class or a constant, and publishes it under each full name that it may have."""
+        written, parent = self.text(path)[:500], self.scope.lookup_scope
+        name = path.child_by_field_name("name") or path
         if (scope := path.child_by_field_name("scope")) is not None and not flags & keys.REOPENED:
-            self.constant(scope, "references") if scope.type in CONSTANTS else self.visit(scope)
+            if scope.type in CONSTANT_NODES:
+                self.read_constant(scope, "references")
+            else:
+                self.visit(scope)
         written = written.removeprefix("self::")
-        outer = "" if written.startswith("::") else self.outlines[home].label[-500:]
+        outer = "" if written.startswith("::") else self.outlines[parent].label[-500:]
         label = ".".join(filter(None, (outer, *written.split("::"))))
-        doc = self.comment(extent)[0]
-        made = self.define(kind, name, extent, signature=signature, doc=doc, parent=home, label=label, flags=flags)
-        homes, shared = [home], "::" in written or flags & keys.REOPENED
-        if shared:
-            self.add_member(made, keys.PATH, self.special("path", text=written))
-            while homes[-1] and len(homes) < _MAX_NAMES:
-                homes.append(self.definitions[homes[-1]].parent)
-        prefixes = (
-            [""] if written.startswith("::") else [it and f"{it}::" for each in homes for it in self._names[each]]
+        doc = self.comments_of(extent)[0]
+        constant = self.define(
+            kind, name, extent, signature=signature, doc=doc, parent=parent, label=label, flags=flags
         )
-        names = list(dict.fromkeys(prefix + written.removeprefix("::") for prefix in prefixes))
-        self._names[made] = names[:_MAX_NAMES] if _PATH.fullmatch(written) else []
-        for full_name in () if flags & keys.REOPENED else self._names[made]:
-            self.publish(full_name, self.reference(made))
-            if shared:
-                self.publish(f"{full_name.rpartition('::')[0]}::", self.reference(made))
+        self._publish_constant(constant, written, is_reopened=bool(flags & keys.REOPENED))
+        return constant
+
+    def _publish_constant(self, constant: int, path: str, *, is_reopened: bool) -> None:
+        """Lists the full names that a constant may have, and publishes it under each unless it reopens a class."""
+        scopes = [self.definitions[constant].parent]
+        # The first name of a path may belong to any of the enclosing scopes.
+        needs_lookup = "::" in path or is_reopened
+        if needs_lookup:
+            self.add_member(constant, keys.PATH, self.special("path", text=path))
+            while scopes[-1] and len(scopes) < _MAX_NAMES:
+                scopes.append(self.definitions[scopes[-1]].parent)
+        if path.startswith("::"):
+            names = [path.removeprefix("::")]
+        else:
+            names = [f"{outer}::{path}" if outer else path for scope in scopes for outer in self._full_names[scope]]
+        self._full_names[constant] = list(dict.fromkeys(names))[:_MAX_NAMES] if _CONSTANT_PATH.fullmatch(path) else []
+        if is_reopened:
+            return
+        for full_name in self._full_names[constant]:
+            self.publish(full_name, self.reference(constant))
+            if needs_lookup:
+                self.publish(f"{full_name.rpartition('::')[0]}::", self.reference(constant))
             if self.path.startswith("/"):
-                self.add_member(0, full_name, self.reference(made))  # The library description is not indexed.
-        return made
+                # This file is the standard library's stub, whose published keys are not indexed.
+                self.add_member(0, full_name, self.reference(constant))
 
     def on_class(self, node: Node) -> Expr:
         path, superclass = node.child_by_field_name("name"), node.child_by_field_name("superclass")
         if path is None:
             return self.last_value(node)
         signature = " ".join(self.source[node.start_byte : (superclass or path).end_byte].decode()[:200].split())
-        class_ = self.named_class("class" if node.type == "class" else keys.MODULE, path, node, signature)
-        self._declare_type_parameters(class_, node, TypeReader(self, {}, self.comment(node)[1]))
-        self.inherit(class_, next(iter(children(superclass)), None))
-        with self.inside(Place(class_, fields=keys.SINGLETON), self.reference(class_), class_, class_):
+        class_ = self.define_class("class" if node.type == "class" else keys.MODULE, path, node, signature)
+        self._declare_type_parameters(class_, node, TypeReader(self, {}, self.comments_of(node)[1]))
+        self.set_superclass(class_, next(iter(children(superclass)), None))
+        with self.in_body(
+            DefinitionContext(class_, field_prefix=keys.SINGLETON), self.reference(class_), class_, class_
+        ):
             self.field(node, "body")
         return UNKNOWN
 
     on_module = on_class
 
-    def named_class(self, kind: str, path: Node, extent: Node, signature: str) -> int:
-        class_ = self.named_constant(kind, path, extent, signature)
+    def define_class(self, kind: str, path: Node, extent: Node, signature: str) -> int:
+        class_ = self.define_constant(kind, path, extent, signature)
         self.outlines[class_].kind = "module" if kind == keys.MODULE else kind
         return class_
 
-    def anonymous_class(self, node: Node, kind: str = "class") -> int:
+    def define_anonymous(self, node: Node, kind: str = "class") -> int:
         label = self.outlines[self.scope.owner].label
         return self.define(kind, node, node, flags=Flag.HIDDEN | keys.ANONYMOUS, called="<anonymous>", label=label)
 
-    def reopened(self, path: Node) -> int:
-        return self.named_constant("class", path, path, "", Flag.HIDDEN | keys.REOPENED)
+    def reopen_class(self, path: Node) -> int:
+        """Defines a hidden part of the class that a constant names, as `Foo.class_eval` or `def Foo.bar` needs."""
+        return self.define_constant("class", path, path, "", Flag.HIDDEN | keys.REOPENED)
 
-    def inherit(self, class_: int, superclass: Node | None) -> None:
+    def set_superclass(self, class_: int, superclass: Node | None) -> None:
+        """Records a class's superclass."""
         raise NotImplementedError
 
     def holder_of(self, node: Node | None) -> int | None:
-        """The class that `self` or a constant stands for, as in `class << self` and `def Foo.bar`."""
-        holder = self.place.holder
-        if node is None or node.type not in ("self", *CONSTANTS):
+        """Returns the class that `self` or a constant stands for in `class << self` or `def Foo.bar`, if known."""
+        holder = self.context.holder
+        if node is None or node.type not in ("self", *CONSTANT_NODES):
             self.visit(node)
             return None
         if node.type == "self":
-            return holder if holder and self.place.fields else None
+            return holder if holder and self.context.field_prefix else None
         self.visit(node)
-        return holder if holder and self.text(node) == self.definitions[holder].name else self.reopened(node)
+        return holder if holder and self.text(node) == self.definitions[holder].name else self.reopen_class(node)
 
     def on_singleton_class(self, node: Node) -> Expr:
         holder = self.holder_of(node.child_by_field_name("value"))
-        with self.inside(Place(holder, keys.SINGLETON), self.builtin("Class"), holder or self.scope.owner):
+        with self.in_body(DefinitionContext(holder, keys.SINGLETON), self.builtin("Class"), holder or self.scope.owner):
             self.field(node, "body")
         return UNKNOWN
 
     # Methods.
 
     def on_method(self, node: Node) -> Expr:
-        name, place = node.child_by_field_name("name"), self.place
+        name, context = node.child_by_field_name("name"), self.context
         if name is None:
             return self.last_value(node)
-        holder, side = place.holder, place.side
+        holder, key_prefix = context.holder, context.key_prefix
         if node.type == "singleton_method":
-            holder, side = self.holder_of(node.child_by_field_name("object")), keys.SINGLETON
+            holder, key_prefix = self.holder_of(node.child_by_field_name("object")), keys.SINGLETON
         elif holder and self.op(self.scope.receiver) == Op.SPECIAL:
-            holder = None  # In a block, which may be run on any class.
+            holder = None  # This `def` is in a block, which may be run on any class.
         parameters = node.child_by_field_name("parameters")
         signature = " ".join(self.source[node.start_byte : (parameters or name).end_byte].decode()[:300].split())
-        method = self.add_method(self.text(name), name, node, holder, side, signature)
-        receiver = self.receiver_in(holder, side)
-        with self.inside(Place(holder, side, side, method, side + self.text(name)), receiver, method) as frame:
-            declared = self.declared(node, method)
-            self._parameters(method, parameters, declared)
+        method = self.add_method(self.text(name), name, node, holder, key_prefix, signature)
+        receiver = self.receiver_in(holder, key_prefix)
+        with self.in_body(
+            DefinitionContext(holder, key_prefix, key_prefix, method, key_prefix + self.text(name)), receiver, method
+        ) as frame:
+            declared = self.declared_types(node, method)
+            self._bind_parameters(method, parameters, declared)
             body = node.child_by_field_name("body")
             last = NULL if body is None else self.visit(body)
             self.set_result(method, self.union([*frame.returns, NULL if self.unreachable else last]), declared)
-            self._block_parameter(method, declared)
+            self._add_block_parameter(method, declared)
         return self.builtin("Symbol")
 
     on_singleton_method = on_method
 
-    def receiver_in(self, holder: int | None, side: str) -> Expr:
+    def receiver_in(self, holder: int | None, key_prefix: str) -> Expr:
+        """Returns `self` inside an instance method of a class or, with a prefix, inside a singleton method."""
         if not holder:
             return UNKNOWN if holder is None else self.builtin("Object")
-        return self.make(Op.TYPE, self.make(Op.SELF, holder)) if side else self.make(Op.SELF, holder)
+        return self.make(Op.TYPE, self.make(Op.SELF, holder)) if key_prefix else self.make(Op.SELF, holder)
 
     def add_method(
-        self, name: str, at: Node, extent: Node, holder: int | None, side: str, signature: str = "", kind: str = ""
+        self,
+        name: str,
+        name_node: Node,
+        extent: Node,
+        holder: int | None,
+        key_prefix: str,
+        signature: str = "",
+        kind: str = "",
     ) -> int:
-        kind, doc = kind or ("function" if holder == 0 else "method"), self.comment(extent)[0]
+        """Defines a method, and adds it to its class or, at the top level, publishes it."""
+        kind, doc = kind or ("function" if holder == 0 else "method"), self.comments_of(extent)[0]
         signature = signature or self.first_line(extent)
-        method = self.define(kind, at, extent, signature=signature, doc=doc, parent=holder, called=name)
+        method = self.define(kind, name_node, extent, signature=signature, doc=doc, parent=holder, called=name)
         if holder == 0:
             self.publish(f"#{name}", self.reference(method))
         elif holder is not None:
-            for key in (name, keys.SINGLETON + name) if self.module_function and not side else (side + name,):
+            is_module_function = self.module_function and not key_prefix
+            for key in (name, keys.SINGLETON + name) if is_module_function else (key_prefix + name,):
                 if not self.open_branches and not self.path.startswith("/"):
                     self.definitions[holder].members.pop(key, None)  # A later definition replaces an earlier one.
                 self.add_member(holder, key, self.reference(method))
         return method
 
-    def declared(self, node: Node, method: int) -> Declared:
-        (doc, rbs), sig, self.sig = self.comment(node), self.sig, None
+    def declared_types(self, node: Node, method: int) -> DeclaredTypes:
+        """Returns the types that a Sorbet `sig`, an RBS comment or YARD tags give a method, in that order of trust."""
+        doc, rbs = self.comments_of(node)
+        sig, self.sig = self.sig, None
         if sig:
-            return TypeReader(self, {}, sig[0]).sorbet()
+            return TypeReader(self, {}, sig[0]).parse_sorbet()
         if not rbs:
-            return yard(self, doc)
-        reader = self.reader(rbs)
+            return parse_yard(self, doc)
+        reader = self.type_reader(rbs)
         self._declare_type_parameters(method, node, reader)
-        return reader.rbs()
+        return reader.parse_rbs()
 
-    def reader(self, text: str) -> TypeReader:
-        return TypeReader(self, dict(self._type_parameters.get(self.place.holder or 0, {})), text)
+    def type_reader(self, text: str) -> TypeReader:
+        return TypeReader(self, dict(self._type_parameters.get(self.context.holder or 0, {})), text)
 
     def _declare_type_parameters(self, owner: int, node: Node, reader: TypeReader) -> None:
         for name in reader.type_parameter_names():
@@ -251,11 +295,11 @@ class Definitions(Calls):
         self.definitions[owner].type_parameters.append(parameter)
         return self.instance(self.reference(parameter))
 
-    def set_result(self, method: int, inferred: Expr, declared: Declared) -> None:
-        # A method that gives only nil is mostly a stand-in for its overrides.
+    def set_result(self, method: int, inferred: Expr, declared: DeclaredTypes) -> None:
+        # A method that returns only nil is usually meant to be overridden, so its result is unknown.
         inferred = UNKNOWN if inferred == NULL else inferred
         if declared.result > NULL:
-            inferred = self.special("result", inferred, declared.result) if inferred else declared.result
+            inferred = self.special("method_result", inferred, declared.result) if inferred else declared.result
         self.definitions[method].value = inferred
 
     def _format_parameter(self, node: Node) -> str:
@@ -263,32 +307,36 @@ class Definitions(Calls):
         optional = node.child_by_field_name("value") is not None
         return format_parameter(name, _PARAMETER_KINDS[node.type], optional=optional)
 
-    def _parameters(self, method: int, node: Node | None, declared: Declared) -> None:
+    def _bind_parameters(self, method: int, node: Node | None, declared: DeclaredTypes) -> None:
         positional = iter(declared.positional)
         self.outlines[method].parameters = " ".join(
-            [self._format_parameter(written) for written in children(node) if written.type in _PARAMETER_KINDS]
+            [
+                self._format_parameter(parameter_node)
+                for parameter_node in children(node)
+                if parameter_node.type in _PARAMETER_KINDS
+            ]
         )
-        for written in children(node):
-            kind, name = written.type, self.text(written.child_by_field_name("name") or written)
-            default = self.field(written, "value")
+        for parameter_node in children(node):
+            kind, name = parameter_node.type, self.text(parameter_node.child_by_field_name("name") or parameter_node)
+            default = self.field(parameter_node, "value")
             if kind == "block_parameter":
                 self.bind(name, UNKNOWN, named=True)
                 continue
-            plain = kind in ("identifier", "optional_parameter", "splat_parameter")
-            value = (next(positional, UNKNOWN) if plain else UNKNOWN) or declared.named.get(name, UNKNOWN)
-            if plain:
+            is_positional = kind in ("identifier", "optional_parameter", "splat_parameter")
+            value = (next(positional, UNKNOWN) if is_positional else UNKNOWN) or declared.named.get(name, UNKNOWN)
+            if is_positional:
                 parameter = Parameter(name, value, kind == "optional_parameter", kind == "splat_parameter")
                 self.definitions[method].parameters.append(parameter)
             if kind == "destructured_parameter":
-                self.store(written, UNKNOWN, fresh=True)
+                self.assign_to(parameter_node, UNKNOWN, shadows=True)
             elif kind.endswith("splat_parameter"):
-                self.bind(name, self.builtin("Array" if plain else "Hash"))
+                self.bind(name, self.builtin("Array" if is_positional else "Hash"))
             else:
                 # A default is only one of the things that a caller may pass.
                 self.bind(name, value if value > NULL else self.union((UNKNOWN, default)))
 
     def block_result(self, node: Node) -> Expr:
-        method = self.place.method
+        method = self.context.method
         if method is None:
             return UNKNOWN
         parameters = self._type_parameters.setdefault(method, {})
@@ -296,10 +344,11 @@ class Definitions(Calls):
             parameters[keys.BLOCK] = self._type_parameter(method, node, keys.BLOCK)
         return parameters[keys.BLOCK]
 
-    def _block_parameter(self, method: int, declared: Declared) -> None:
+    def _add_block_parameter(self, method: int, declared: DeclaredTypes) -> None:
+        """Adds the block to a method's parameters, typed by its signature or else by what the method yields."""
         block = declared.block
-        if not block and (given := self.yields.get(method)):
-            inputs = tuple([self.union(values) for values in zip_longest(*given, fillvalue=UNKNOWN)])
+        if not block and (yields := self.yields.get(method)):
+            inputs = tuple([self.union(values) for values in zip_longest(*yields, fillvalue=UNKNOWN)])
             block = self.make(Op.SIGNATURE, inputs, self._type_parameters.get(method, {}).get(keys.BLOCK, UNKNOWN))
         if block:
             self.definitions[method].parameters.append(Parameter(keys.BLOCK, block, not declared.block_required))

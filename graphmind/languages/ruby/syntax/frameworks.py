@@ -1,4 +1,4 @@
-"""The macros of Rails, RSpec and Minitest."""
+"""Walks the calls with which Rails, RSpec and Minitest define methods and classes."""
 
 from __future__ import annotations
 
@@ -8,85 +8,96 @@ from functools import cached_property
 from tree_sitter import Node
 
 from graphmind.languages.ruby.syntax import keys
-from graphmind.languages.ruby.syntax.macros import Macros
+from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES, LiteralName
+from graphmind.languages.ruby.syntax.macros import MacroWalker
 from graphmind.languages.ruby.syntax.signatures import constant_path
-from graphmind.languages.ruby.syntax.values import CONSTANTS
 from graphmind.syntax.facts import UNKNOWN, Expr
 
 _GROUPS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
 _EXAMPLES = {"it", "specify", "scenario", "example", "before", "after", "around", "test", "setup", "teardown"}
-_MEMOS = {"let", "let!", "subject", "subject!"}
+_MEMOIZED_HELPERS = {"let", "let!", "subject", "subject!"}
 _ASSOCIATIONS = {"belongs_to", "has_one", "has_many", "has_and_belongs_to_many"}
 
 
-class Frameworks(Macros):
+class FrameworkWalker(MacroWalker):
     @cached_property
     def _groups(self) -> set[int]:
-        """The classes that stand for groups of examples in a test."""
+        """Holds the anonymous classes that stand for example groups, such as `describe` blocks."""
         return set()
 
-    def macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
-        if name in _GROUPS and self.place.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
-            return self._group(name, node, arguments)
-        if receiver is None and self.place.holder and self.place.method is None:
-            if name in _EXAMPLES or name in _MEMOS:
-                return self._example(name, node, arguments)
+    def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
+        if name in _GROUPS and self.context.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
+            return self._walk_example_group(name, node, arguments)
+        if receiver is None and self.context.holder and self.context.method is None:
+            if name in _EXAMPLES or name in _MEMOIZED_HELPERS:
+                return self._walk_example(name, node, arguments)
             if name in ("included", "class_methods"):
-                return self._concern(name, node, arguments)
+                return self._walk_concern_block(name, node, arguments)
             if name in _ASSOCIATIONS or (name == "scope" and len(arguments) == 2):
-                self._model_method(name, node, arguments)
-        return super().macro(name, node, receiver, arguments)
+                self._define_model_method(name, node, arguments)
+        return super().walk_macro(name, node, receiver, arguments)
 
     # Rails.
 
-    def _concern(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        """The blocks of an `ActiveSupport::Concern`, which are about the classes that include it."""
-        holder, block = self.place.holder, node.child_by_field_name("block")
+    def _walk_concern_block(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+        """Walks `included` or `class_methods` in an `ActiveSupport::Concern`. They apply to the including classes."""
+        holder, block = self.context.holder, node.child_by_field_name("block")
         if not holder or block is None or self.definitions[holder].kind != keys.MODULE:
             return None
         if name == "included":
-            with self.placed(self.place._replace(key="included")):
-                return self.block(block, self.receiver_in(holder, keys.SINGLETON))
-        methods = self.anonymous_class(node, keys.MODULE)
+            with self.in_context(self.context._replace(method_key="included")):
+                return self.walk_block(block, self.receiver_in(holder, keys.SINGLETON))
+        methods = self.define_anonymous(node, keys.MODULE)
         self.add_member(holder, keys.EXTEND_INCLUDERS, self.instance(self.reference(methods)))
-        return self.class_block(methods, block)
+        return self.walk_class_block(methods, block)
 
-    def _model_method(self, macro: str, node: Node, arguments: list[Node]) -> None:
-        if not arguments or not (word := self.word(arguments[0])):
+    def _define_model_method(self, macro: str, node: Node, arguments: list[Node]) -> None:
+        """Defines the method that an Active Record association or `scope` generates."""
+        if not arguments or not (literal := self.literal_name(arguments[0])):
             return
-        method = self.add_method(*word, node, self.place.holder, keys.SINGLETON if macro == "scope" else "")
-        given = self.keywords(arguments)
-        if macro in ("belongs_to", "has_one") and not given.keys() & {"polymorphic", "through"}:
-            named = self.word(given["class_name"]) if "class_name" in given else (word[0].title().replace("_", ""),)
-            if named and named[0].strip(":"):
-                self.definitions[method].value = self.special("documented", constant_path(self, named[0]))
+        method = self.add_method(*literal, node, self.context.holder, keys.SINGLETON if macro == "scope" else "")
+        options = self.keyword_arguments(arguments)
+        if macro not in ("belongs_to", "has_one") or options.keys() & {"polymorphic", "through"}:
+            return
+        if "class_name" in options:
+            option = self.literal_name(options["class_name"])
+            class_name = option.text if option else ""
+        else:
+            class_name = literal.text.title().replace("_", "")
+        if class_name.strip(":"):
+            self.definitions[method].value = self.special("documented_type", constant_path(self, class_name))
 
-    # RSpec and Minitest: a group is a subclass of the group around it, and an example is one of its methods.
+    # In RSpec and Minitest, a group is a subclass of the group around it, and an example is one of its methods.
 
-    def _group(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        block, outer = node.child_by_field_name("block"), self.place.holder
+    def _walk_example_group(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+        block, outer = node.child_by_field_name("block"), self.context.holder
         if block is None or not (outer in self._groups or re.search(r"spec|test", self.path)):
             return None
-        values, group = self.visit_all(arguments), self.anonymous_class(node)
+        values, group = self.visit_all(arguments), self.define_anonymous(node)
         self._groups.add(group)
-        nested = outer is not None and outer in self._groups
-        self.add_member(group, keys.SUPERCLASS, self.instance(self.reference(outer)) if outer and nested else UNKNOWN)
-        if arguments and arguments[0].type in CONSTANTS:
-            implied = {"described_class": values[0]} | ({} if nested else {"subject": self.call(values[0])})
-            for key, value in implied.items():
-                self.add_member(group, key, self.special("implied", value))
-        return self.class_block(group, block)
+        is_nested = outer is not None and outer in self._groups
+        self.add_member(
+            group, keys.SUPERCLASS, self.instance(self.reference(outer)) if outer and is_nested else UNKNOWN
+        )
+        if arguments and arguments[0].type in CONSTANT_NODES:
+            implicit_methods = {"described_class": values[0]}
+            if not is_nested:
+                implicit_methods["subject"] = self.call(values[0])
+            for key, value in implicit_methods.items():
+                self.add_member(group, key, self.special("implicit_method", value))
+        return self.walk_class_block(group, block)
 
-    def _example(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_example(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+        """Walks an example, a hook, or a `let` or `subject`, whose block runs as a method of the group."""
         block = node.child_by_field_name("block")
-        if block is None or not (self.place.holder in self._groups or name in ("test", "setup", "teardown")):
+        if block is None or not (self.context.holder in self._groups or name in ("test", "setup", "teardown")):
             return None
         self.visit_all(arguments)
-        word = None
-        if name in _MEMOS and self.place.holder:
-            word = self.word(arguments[0]) if arguments else ("subject", node.children[0])
-        self.method_block(node, block, "", word, "function")
-        if word and name.startswith("s") and self.place.holder:
-            members = self.definitions[self.place.holder].members
-            members["subject"] = list(members[word[0]])
+        literal = None
+        if name in _MEMOIZED_HELPERS and self.context.holder:
+            literal = self.literal_name(arguments[0]) if arguments else LiteralName("subject", node.children[0])
+        self.walk_method_block(node, block, "", literal, "function")
+        if literal and name.startswith("subject") and self.context.holder:
+            members = self.definitions[self.context.holder].members
+            members["subject"] = list(members[literal.text])
         return UNKNOWN

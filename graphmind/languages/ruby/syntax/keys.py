@@ -1,32 +1,36 @@
-"""What the Ruby adapter and the Ruby rules agree on.
+"""Spells the keys and flags that the Ruby walker shares with the resolution rules.
 
-A class's members are keyed `name` and `@name` for its instances, and with `SINGLETON` in front for the class itself.
-Published keys are `A::B` for a constant, `A::B#` for an opening of a class that adds to it, `A::` for whatever is named
-through `A`, `<B` for a class that mixes in a module called `B`, `#name` for a top-level method, and the member's
-key for an instance variable.
+A class's members have the keys `name` and `@name` on its instances, and `SINGLETON` in front on the class itself.
+A file publishes these keys:
+
+- `A::B` for a constant, and `A::B#` for each opening of a class that adds members to it;
+- `A::` for a constant whose definition is written with the path `A::`;
+- `<B` for a class that mixes in a module named `B`;
+- `#name` for a top-level method;
+- the member's key for an instance variable.
 """
 
 from graphmind.syntax.facts import Flag
 
 SINGLETON = "self."
-# The kind of a Ruby module in the facts. It has instances, unlike the `module` that is a file.
+# This is the kind of a Ruby module in the facts, where the kind `module` means a file and has no instances.
 MODULE = "trait"
 
-# Members that no name can reach.
-PATH = "<path>"  # The name as written, where it is not just the definition's own.
+# These members hold facts about a definition. No name in Ruby code can reach them.
+PATH = "<path>"  # This is the path in a definition such as `class A::B`.
 SUPERCLASS = "<superclass>"
 INCLUDE = "<include>"
 PREPEND = "<prepend>"
 EXTEND = "<extend>"
 EXTEND_INCLUDERS = "<extend includers>"
 MODULE_FUNCTIONS = "<module functions>"
-BLOCK_SELF = "<block self>"  # Of a method: what `self` is where it runs the block that it captures.
-REQUIRES = "<requires>"  # Of a file.
-UNREACHABLE = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_INCLUDERS, MODULE_FUNCTIONS})
+BLOCK_SELF = "<block self>"  # On a method, this is `self` inside the block that the method runs.
+REQUIRES = "<requires>"  # On a file, this lists the files that it loads.
+INTERNAL_KEYS = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_INCLUDERS, MODULE_FUNCTIONS})
 
-# The keyword under which a block is passed as an argument.
+# A block is passed as an argument under this keyword.
 BLOCK = "&"
 
-ALIASED = Flag.LANGUAGE  # A method that is another name for its value.
-REOPENED = Flag.LANGUAGE << 1  # Adds to a class that its path refers to, as `Foo.class_eval` does.
+ALIASED = Flag.LANGUAGE  # The method is an alias, and its value is the original method.
+REOPENED = Flag.LANGUAGE << 1  # The definition adds to the class that its path names, as `Foo.class_eval` does.
 ANONYMOUS = Flag.LANGUAGE << 2

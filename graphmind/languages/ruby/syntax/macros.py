@@ -1,4 +1,7 @@
-"""The calls with which Ruby code loads files and defines things: `require`, `include`, `attr_reader` and the like."""
+"""Walks the calls with which Ruby code loads files and defines things, such as `require`, `include` and `attr_reader`.
+
+Ruby programmers call these macros, since they act like declarations.
+"""
 
 from __future__ import annotations
 
@@ -9,281 +12,316 @@ from functools import cached_property
 from tree_sitter import Node
 
 from graphmind.languages.ruby.syntax import keys
-from graphmind.languages.ruby.syntax.definitions import Definitions
-from graphmind.languages.ruby.syntax.values import CONSTANTS, Place
+from graphmind.languages.ruby.syntax.definitions import DefinitionWalker
+from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES, DefinitionContext, LiteralName
 from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import children
 
 _MIXINS = {"include": keys.INCLUDE, "prepend": keys.PREPEND, "extend": keys.EXTEND}
-_FACTORIES = {"Class.new": "class", "Struct.new": "class", "Data.define": "class", "Module.new": keys.MODULE}
+# These calls create a class or a module of the given kind.
+_CLASS_FACTORIES = {"Class.new": "class", "Struct.new": "class", "Data.define": "class", "Module.new": keys.MODULE}
 _ATTRIBUTE = re.compile(r"attr|(?:thread_)?([cm]?)attr_(reader|writer|accessor)|class_attribute")
+# These calls name methods of the current class by symbol, as in `before_action :load_user`.
 _CALLBACK = re.compile(
     r"(?:skip_|prepend_|append_)?(?:before|after|around)_\w+|validate|helper_method|private|protected"
 )
-_BESIDE = re.compile(
+# This matches a path relative to the current file, such as `File.expand_path("x", __dir__)`, without spaces.
+_RELATIVE_PATH = re.compile(
     r"File\.(?:expand_path|join)\((?:['\"]([^'\"#]+)['\"],(__dir__|__FILE__)|__dir__,['\"]([^'\"#]+)['\"])\)"
 )
 
 Macro = Callable[[str, Node, list[Node]], Expr | None]
 
 
-class Macros(Definitions):
+class MacroWalker(DefinitionWalker):
     @cached_property
-    def _in_class(self) -> dict[str, Macro]:
-        macros: dict[str, Macro] = dict.fromkeys(_MIXINS, self._mixin)
+    def _class_body_macros(self) -> dict[str, Macro]:
+        """Maps the name of each macro that works only in a class body to its handler."""
+        macros: dict[str, Macro] = dict.fromkeys(_MIXINS, self._mixin_macro)
         macros |= dict.fromkeys(("delegate", "def_delegators", "def_delegator"), self._delegate)
         macros |= dict.fromkeys(("define_method", "define_singleton_method"), self._define_method)
-        return macros | {"alias_method": self._alias_method, "module_function": self._module_function, "sig": self._sig}
+        return macros | {
+            "alias_method": self._alias_method,
+            "module_function": self._module_function,
+            "sig": self._remember_sig,
+        }
 
-    def macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
+    def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
         if receiver is not None:
-            return self._sent(name, node, receiver, arguments)
+            return self._macro_with_receiver(name, node, receiver, arguments)
         if name in ("require", "require_relative", "load", "autoload", "require_dependency") and arguments:
             self._require(name, node, arguments[-1])
-        if not self.place.holder or self.place.method is not None:
+        if not self.context.holder or self.context.method is not None:
             return None
         if _ATTRIBUTE.fullmatch(name) and arguments:
-            return self._attributes(name, node, arguments)
+            return self._define_attributes(name, node, arguments)
         if _CALLBACK.fullmatch(name):
-            self._refer_to(arguments)
-        handler = self._in_class.get(name)
+            self._reference_methods(arguments)
+        handler = self._class_body_macros.get(name)
         return handler(name, node, arguments) if handler else None
 
-    def _words(self, arguments: list[Node]) -> list[tuple[str, Node]]:
-        return list(filter(None, map(self.word, arguments)))
+    def _literal_names(self, arguments: list[Node]) -> list[LiteralName]:
+        return list(filter(None, map(self.literal_name, arguments)))
 
-    def keywords(self, arguments: list[Node]) -> dict[str, Node]:
-        return {self.text(it.children[0]).strip(":"): it.children[-1] for it in arguments if it.type == "pair"}
+    def keyword_arguments(self, arguments: list[Node]) -> dict[str, Node]:
+        """Returns the value node of each keyword argument, by its keyword."""
+        pairs = [argument for argument in arguments if argument.type == "pair"]
+        return {self.text(pair.children[0]).strip(":"): pair.children[-1] for pair in pairs}
 
-    def _refer_to(self, arguments: list[Node]) -> None:
-        receiver = self.receiver_in(self.place.holder, self.place.side)
-        for name, at in self._words(arguments):
-            self.use("references", self.send(receiver, name), at, called=name)
+    def _reference_methods(self, arguments: list[Node]) -> None:
+        """Records a reference to each method of the current class that an argument names."""
+        receiver = self.receiver_in(self.context.holder, self.context.key_prefix)
+        for name, name_node in self._literal_names(arguments):
+            self.use("references", self.send(receiver, name), name_node, called=name)
 
     def _require(self, name: str, node: Node, argument: Node) -> None:
         relative = name == "require_relative"
-        if word := self.word(argument):
-            path = word[0]
-        elif found := _BESIDE.fullmatch("".join(self.text(argument)[:300].split())):
-            # From `__FILE__`, the first step up only reaches the file's own folder.
-            path, relative = found[1].removeprefix("../") if found[2] == "__FILE__" else found[1] or found[3], True
+        if literal := self.literal_name(argument):
+            path = literal.text
+        elif match := _RELATIVE_PATH.fullmatch("".join(self.text(argument)[:300].split())):
+            path, relative = match[1] or match[3], True
+            if match[2] == "__FILE__":
+                path = path.removeprefix("../")  # From `__FILE__`, the first step up only reaches the file's folder.
         else:
             return
         file = self.make(Op.IMPORT, f"./{path}" if relative else path)
         self.add_import(node, path, file, timing=ImportTiming.DEFERRED if name == "autoload" else None)
         self.add_member(0, keys.REQUIRES, file)
 
-    def _sent(self, name: str, node: Node, receiver: Node, arguments: list[Node]) -> Expr | None:
-        """Macros that are called on a class, and the factories of classes."""
-        if name in ("send", "__send__") and arguments and (word := self.word(arguments[0])):
-            name, arguments = word[0], arguments[1:]
+    def _macro_with_receiver(self, name: str, node: Node, receiver: Node, arguments: list[Node]) -> Expr | None:
+        """Walks a macro with a receiver, such as `Foo.include Bar` or `Class.new`. Returns None for other calls."""
+        if name in ("send", "__send__") and arguments and (literal := self.literal_name(arguments[0])):
+            name, arguments = literal.text, arguments[1:]
         if receiver.type == "identifier" and self.text(receiver) == "singleton_class":
-            with self.placed(self.place._replace(side=keys.SINGLETON)):
-                return self.macro(name, node, None, arguments)
-        holder, block = self.place.holder, node.child_by_field_name("block")
-        if name in _MIXINS and arguments and all(each.type in CONSTANTS for each in arguments):
-            if holder and self.place.key == "self.included" and receiver.type == "identifier":
-                return self._mix_in(holder, keys.EXTEND_INCLUDERS if name == "extend" else keys.INCLUDE, arguments)
-            if receiver.type in CONSTANTS and self.place.method is None:
+            with self.in_context(self.context._replace(key_prefix=keys.SINGLETON)):
+                return self.walk_macro(name, node, None, arguments)
+        holder, block = self.context.holder, node.child_by_field_name("block")
+        if name in _MIXINS and arguments and all(argument.type in CONSTANT_NODES for argument in arguments):
+            if holder and self.context.method_key == "self.included" and receiver.type == "identifier":
+                return self._add_mixins(holder, keys.EXTEND_INCLUDERS if name == "extend" else keys.INCLUDE, arguments)
+            if receiver.type in CONSTANT_NODES and self.context.method is None:
                 self.visit(receiver)
-                return self._mix_in(self.reopened(receiver), _MIXINS[name], arguments)
-        if receiver.type not in CONSTANTS:
+                return self._add_mixins(self.reopen_class(receiver), _MIXINS[name], arguments)
+        if receiver.type not in CONSTANT_NODES:
             return None
-        if name in ("class_eval", "module_eval", "class_exec") and block is not None and self.place.method is None:
+        if name in ("class_eval", "module_eval", "class_exec") and block is not None and self.context.method is None:
             self.visit(receiver)
-            return self.class_block(self.reopened(receiver), block)
+            return self.walk_class_block(self.reopen_class(receiver), block)
         if self.text(receiver) == "T" and name in ("must", "let", "cast") and arguments:
             values = self.visit_all(arguments)
-            return (self.reader(self.text(arguments[-1])).read() if name != "must" else UNKNOWN) or values[0]
-        kind = self._factory(node)
-        return self._manufacture(self.anonymous_class(node, kind), node) if kind else None
+            asserted_type = self.type_reader(self.text(arguments[-1])).read() if name != "must" else UNKNOWN
+            return asserted_type or values[0]
+        kind = self._created_kind(node)
+        return self._walk_class_creation(self.define_anonymous(node, kind), node) if kind else None
 
-    # Classes that calls make.
+    # Classes that a call creates.
 
-    def _factory(self, node: Node | None) -> str | None:
+    def _created_kind(self, node: Node | None) -> str | None:
+        """Returns the kind of class that a call such as `Struct.new` creates, or None for any other node."""
         receiver = node.child_by_field_name("receiver") if node is not None and node.type == "call" else None
-        if node is None or receiver is None or receiver.type not in CONSTANTS:
+        if node is None or receiver is None or receiver.type not in CONSTANT_NODES:
             return None
-        return _FACTORIES.get(f"{self.text(receiver).lstrip(':')}.{self.text(node.child_by_field_name('method'))}")
+        return _CLASS_FACTORIES.get(
+            f"{self.text(receiver).lstrip(':')}.{self.text(node.child_by_field_name('method'))}"
+        )
 
     def assign_constant(self, target: Node, extent: Node, right: Node | None, value: Expr = UNKNOWN) -> Expr:
-        if right is not None and (kind := self._factory(right)):
-            return self._manufacture(self.named_class(kind, target, extent, self.first_line(extent)), right)
-        constant = self.named_constant("constant", target, extent, self.first_line(extent))
+        if right is not None and (kind := self._created_kind(right)):
+            return self._walk_class_creation(self.define_class(kind, target, extent, self.first_line(extent)), right)
+        constant = self.define_constant("constant", target, extent, self.first_line(extent))
         self.push().owner = constant
         self.definitions[constant].value = value = value if right is None else self.visit(right)
         self.pop()
         return value
 
-    def _manufacture(self, class_: int, call: Node) -> Expr:
+    def _walk_class_creation(self, class_: int, call: Node) -> Expr:
+        """Gives a class the superclass, attributes and body from the call that creates it, and returns the class."""
         factory, arguments = self.text(call.children[0]).lstrip(":"), children(call.child_by_field_name("arguments"))
         if factory == "Class":
-            self.inherit(class_, next(iter(arguments), None))
+            self.set_superclass(class_, next(iter(arguments), None))
         elif factory != "Module":
             self.add_member(class_, keys.SUPERCLASS, self.builtin(factory))
-            with self.placed(Place(class_)):
+            with self.in_context(DefinitionContext(class_)):
                 self.outlines[class_].flags |= NodeFlag.HAS_COMPUTED_BASE
-                self._attributes("attr_accessor" if factory == "Struct" else "attr_reader", call, arguments)
-                for name, at in self._words(arguments):
-                    self.hold(f"@{name}", "", UNKNOWN, at, at, Flag.HIDDEN)
+                self._define_attributes("attr_accessor" if factory == "Struct" else "attr_reader", call, arguments)
+                for name, name_node in self._literal_names(arguments):
+                    self.add_field_value(f"@{name}", "", UNKNOWN, name_node, name_node, Flag.HIDDEN)
         if block := call.child_by_field_name("block"):
-            self.class_block(class_, block)
+            self.walk_class_block(class_, block)
         return self.reference(class_)
 
-    def inherit(self, class_: int, superclass: Node | None) -> None:
+    def set_superclass(self, class_: int, superclass: Node | None) -> None:
         if superclass is None:
             return
         self.push().owner = class_
-        if superclass.type in CONSTANTS:
-            self.add_member(class_, keys.SUPERCLASS, self.instance(self.constant(superclass, "extends", "superclass")))
-        elif self._factory(superclass) and not self.text(superclass).startswith("Class"):
-            self._manufacture(class_, superclass)
+        if superclass.type in CONSTANT_NODES:
+            self.add_member(
+                class_, keys.SUPERCLASS, self.instance(self.read_constant(superclass, "extends", "superclass"))
+            )
+        elif self._created_kind(superclass) and not self.text(superclass).startswith("Class"):
+            self._walk_class_creation(class_, superclass)
         else:
-            # What an external call makes, such as `Migration[7.0]`, is external too.
+            # In `Migration[7.0]`, the constant before the brackets stands for the superclass.
             head = superclass.named_child(0) if superclass.type == "element_reference" else None
             base = self.use("extends", self.visit(head or superclass), superclass, called=self.first_line(superclass))
             self.add_member(class_, keys.SUPERCLASS, self.instance(base))
         self.pop()
 
-    def class_block(self, class_: int, block: Node) -> Expr:
+    def walk_class_block(self, class_: int, block: Node) -> Expr:
+        """Walks a block as the body of a class."""
         self.push().owner = class_
-        with self.placed(Place(class_, fields=keys.SINGLETON)):
+        with self.in_context(DefinitionContext(class_, field_prefix=keys.SINGLETON)):
             outer, self.module_function = self.module_function, False
-            self.block(block, self.reference(class_))
+            self.walk_block(block, self.reference(class_))
             self.module_function = outer
         self.pop()
         return UNKNOWN
 
     # Mixins.
 
-    def _mixin(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        holder, key = self.place.holder, keys.EXTEND if self.place.side else _MIXINS[name]
-        if self.place.key == "included" and key == keys.EXTEND:
+    def _mixin_macro(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+        holder, key = self.context.holder, keys.EXTEND if self.context.key_prefix else _MIXINS[name]
+        if self.context.method_key == "included" and key == keys.EXTEND:
             key = keys.EXTEND_INCLUDERS
-        return self._mix_in(holder, key, arguments) if holder and arguments else None
+        return self._add_mixins(holder, key, arguments) if holder and arguments else None
 
-    def _mix_in(self, holder: int, key: str, arguments: list[Node]) -> Expr:
+    def _add_mixins(self, holder: int, key: str, arguments: list[Node]) -> Expr:
+        """Adds modules to the list of mixins that a class has under `key`."""
         kind = "implements" if key in (keys.INCLUDE, keys.PREPEND) and self.scope.owner == holder else "references"
-        # Of several modules in one call, the first is searched first, while of several calls the last is.
+        # Ruby searches the modules of one call from first to last, but those of several calls from last to first.
         for argument in reversed(arguments):
-            if argument.type not in CONSTANTS:
+            if argument.type not in CONSTANT_NODES:
                 module = self.instance(self.visit(argument))
             elif self.scope.owner != self.scope.lookup_scope:
-                module = self.instance(self.constant(argument, kind))
+                module = self.instance(self.read_constant(argument, kind))
             else:
-                applied = self._lines[argument.start_point[0]].partition(b" #[")[2].decode()
-                module = self.instance(self.constant(argument, kind, "mixin"), self.reader(applied).listed("]"))
+                # An RBS comment may give type arguments, as in `include Enumerable #[String]`.
+                type_arguments = self._lines[argument.start_point[0]].partition(b" #[")[2].decode()
+                module = self.instance(
+                    self.read_constant(argument, kind, "mixin"), self.type_reader(type_arguments).parse_list("]")
+                )
             self.add_member(holder, key, module)
             name = self.text(argument.child_by_field_name("name") or argument)[:200]
             self.publish(f"<{name}", self.reference(holder))
         return UNKNOWN
 
     def _module_function(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        holder = self.place.holder or 0
+        holder = self.context.holder or 0
         self.add_member(holder, keys.MODULE_FUNCTIONS, NULL)
         before, self.module_function = self.module_function, True
         self.visit_all(arguments)
         self.module_function = before or not arguments
-        for word, _ in self._words(arguments):
-            for method in self.definitions[holder].members.get(word, ()):
-                self.add_member(holder, keys.SINGLETON + word, method)
+        for literal, _ in self._literal_names(arguments):
+            for method in self.definitions[holder].members.get(literal, ()):
+                self.add_member(holder, keys.SINGLETON + literal, method)
         return UNKNOWN
 
-    # Methods that calls make.
+    # Methods that a call defines.
 
-    def _attributes(self, macro: str, node: Node, arguments: list[Node]) -> Expr:
-        holder, side = self.place.holder, self.place.side
-        shared = not macro.startswith("attr")  # The class and its instances both have it.
+    def _define_attributes(self, macro: str, node: Node, arguments: list[Node]) -> Expr:
+        """Defines the reader and writer methods of `attr_accessor` and the like."""
+        holder, key_prefix = self.context.holder, self.context.key_prefix
+        # Rails's `cattr_`, `mattr_` and `class_attribute` define methods on both the class and its instances.
+        is_shared = not macro.startswith("attr")
         self.visit_all(arguments)
-        for name, at in self._words(arguments):
+        for name, name_node in self._literal_names(arguments):
             if not macro.endswith("writer"):
-                reader = self.add_method(name, at, node, holder, side)
-                value = UNKNOWN if shared else self.member(self.receiver_in(holder, side), f"@{name}")
-                self.set_result(reader, value, self.declared(node, reader))
-                if shared and holder:
+                reader = self.add_method(name, name_node, node, holder, key_prefix)
+                value = UNKNOWN if is_shared else self.member(self.receiver_in(holder, key_prefix), f"@{name}")
+                self.set_result(reader, value, self.declared_types(node, reader))
+                if is_shared and holder:
                     self.add_member(holder, keys.SINGLETON + name, self.reference(reader))
             if not macro.endswith(("reader", "attr")):
-                writer = self.add_method(f"{name}=", at, node, holder, side)
-                self.hold(f"@{name}", side, UNKNOWN, at, node, Flag.HIDDEN)
-                if shared and holder:
+                writer = self.add_method(f"{name}=", name_node, node, holder, key_prefix)
+                self.add_field_value(f"@{name}", key_prefix, UNKNOWN, name_node, node, Flag.HIDDEN)
+                if is_shared and holder:
                     self.add_member(holder, f"{keys.SINGLETON}{name}=", self.reference(writer))
         return UNKNOWN
 
     def on_alias(self, node: Node) -> Expr:
-        names = [self.word(each) or (self.text(each), each) for each in children(node)]
-        if len(names) == 2 and not names[0][0].startswith("$"):
-            self._alias(node, *names)
+        names = [self.literal_name(child) or LiteralName(self.text(child), child) for child in children(node)]
+        if len(names) == 2 and not names[0].text.startswith("$"):
+            self._define_alias(node, *names)
         return NULL
 
     def _alias_method(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        names = self._words(arguments)
-        return self._alias(node, *names) if len(names) == 2 else None
+        names = self._literal_names(arguments)
+        return self._define_alias(node, *names) if len(names) == 2 else None
 
-    def _alias(self, node: Node, new: tuple[str, Node], old: tuple[str, Node]) -> Expr:
-        """An alias keeps the method as it is now, whatever takes the old name afterwards."""
-        holder, side = self.place.holder, self.place.side
-        current = self.definitions[holder].members.get(side + old[0]) if holder else None
+    def _define_alias(self, node: Node, new: LiteralName, old: LiteralName) -> Expr:
+        """Defines an alias. It refers to the method as it is now, even if the old name is redefined later."""
+        holder, key_prefix = self.context.holder, self.context.key_prefix
+        current = self.definitions[holder].members.get(key_prefix + old.text) if holder else None
         if current:
             original = self.make(Op.MERGED, tuple(current))
         elif holder:
-            original = self.special("earlier", self.reference(holder), text=side + old[0])
+            original = self.special("alias_target", self.reference(holder), text=key_prefix + old.text)
         else:
-            original = self.own(old[0])
-        self.use("references", original, old[1], called=old[0])
-        alias = self.definitions[self.add_method(new[0], new[1], node, holder, side)]
+            original = self.self_send(old.text)
+        self.use("references", original, old.node, called=old.text)
+        alias = self.definitions[self.add_method(new.text, new.node, node, holder, key_prefix)]
         alias.flags, alias.value = keys.ALIASED, original
         return UNKNOWN
 
     def _delegate(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
-        holder, side, names = self.place.holder, self.place.side, self._words(arguments)
-        pairs = self.keywords(arguments)
-        to = pairs.get("to") if macro == "delegate" else next(iter(arguments), None)
-        if to is None or "prefix" in pairs:
+        """Defines the methods that Rails's `delegate` or Forwardable's `def_delegators` forwards to another object."""
+        holder, key_prefix, names = self.context.holder, self.context.key_prefix, self._literal_names(arguments)
+        options = self.keyword_arguments(arguments)
+        target_node = options.get("to") if macro == "delegate" else next(iter(arguments), None)
+        if target_node is None or "prefix" in options:
             return None
-        receiver, word = self.receiver_in(holder, side), self.word(to)
-        if word is None:
-            target = self.visit(to) if to.type in CONSTANTS else UNKNOWN
-        elif word[0].startswith("@"):
-            target = self.member(receiver, word[0])
+        receiver, literal = self.receiver_in(holder, key_prefix), self.literal_name(target_node)
+        if literal is None:
+            target = self.visit(target_node) if target_node.type in CONSTANT_NODES else UNKNOWN
+        elif literal.text.startswith("@"):
+            target = self.member(receiver, literal.text)
         else:
-            target = self.special("class", receiver) if word[0] == "class" else self.call(self.send(receiver, word[0]))
-        names = names[1:] if word and macro != "delegate" else names
-        for old, new in (
-            [(names[0], names[-1])] if macro == "def_delegator" and names else zip(names, names, strict=True)
-        ):
-            self.push().owner = method = self.add_method(*new, node, holder, side)
-            self.definitions[method].value = self.call(
-                self.use("calls", self.send(target, old[0]), old[1], called=old[0])
+            target = (
+                self.special("class", receiver)
+                if literal.text == "class"
+                else self.call(self.send(receiver, literal.text))
             )
-            forwarded = self.special("block_self", self.special("kept"), self.send(target, old[0]), text=old[0])
-            self.add_member(method, keys.BLOCK_SELF, forwarded)
+        if literal and macro != "delegate":
+            names = names[1:]  # In Forwardable's macros, the first name is the target.
+        # `def_delegator` takes one method and an optional new name. The others keep each method's name.
+        renamings = [(names[0], names[-1])] if macro == "def_delegator" and names else [(name, name) for name in names]
+        for old, new in renamings:
+            self.push().owner = method = self.add_method(*new, node, holder, key_prefix)
+            callee = self.use("calls", self.send(target, old.text), old.node, called=old.text)
+            self.definitions[method].value = self.call(callee)
+            block_self = self.special("block_self", self.special("lexical_self"), callee, text=old.text)
+            self.add_member(method, keys.BLOCK_SELF, block_self)
             self.pop()
         return UNKNOWN
 
     def _define_method(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
-        word, block = self.word(next(iter(arguments), None)), node.child_by_field_name("block")
+        literal, block = self.literal_name(next(iter(arguments), None)), node.child_by_field_name("block")
         if block is None:
             return None
         self.visit_all(arguments)
-        side = self.place.side if macro == "define_method" else keys.SINGLETON
-        return self.method_block(node, block, side, word, "method")
+        key_prefix = self.context.key_prefix if macro == "define_method" else keys.SINGLETON
+        return self.walk_method_block(node, block, key_prefix, literal, "method")
 
-    def method_block(self, node: Node, block: Node, side: str, word: tuple[str, Node] | None, kind: str) -> Expr:
-        """Walk a block that is run as a method, which has a name if `word` gives one."""
-        holder = self.place.holder
-        method = self.add_method(*word, node, holder, side, kind=kind) if word else None
+    def walk_method_block(
+        self, node: Node, block: Node, key_prefix: str, literal: LiteralName | None, kind: str
+    ) -> Expr:
+        """Walks a block that runs as a method. The method is defined only if `literal` gives it a name."""
+        holder = self.context.holder
+        method = self.add_method(*literal, node, holder, key_prefix, kind=kind) if literal else None
         self.push().owner = method or self.scope.owner
-        with self.placed(
-            Place(holder, side, side, method or self.anonymous_class(node, "function"), word[0] if word else "")
+        # The code must count as being inside a method, so a block without a name gets a hidden one.
+        enclosing = method or self.define_anonymous(node, "function")
+        with self.in_context(
+            DefinitionContext(holder, key_prefix, key_prefix, enclosing, literal.text if literal else "")
         ):
-            signature = self.block(block, self.receiver_in(holder, side), apart=True)
+            signature = self.walk_block(block, self.receiver_in(holder, key_prefix), is_lambda=True)
         self.pop()
         if method:
             self.definitions[method].value = self.make(Op.OUTPUT, signature)
         return UNKNOWN
 
-    def _sig(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _remember_sig(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         block = node.child_by_field_name("block")
         self.sig = block and (self.text(block), node.start_point[0])
         return UNKNOWN if block else None

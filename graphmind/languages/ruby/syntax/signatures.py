@@ -1,4 +1,4 @@
-"""Types written beside Ruby code: YARD tags, RBS comments (`#:`) and Sorbet's `sig`."""
+"""Parses the types that are written beside Ruby code: YARD tags, RBS comments (`#:`) and Sorbet's `sig`."""
 
 from __future__ import annotations
 
@@ -9,18 +9,21 @@ from dataclasses import dataclass, field
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.walker import Walker
 
+# A type is read from at most this many characters, so that a long comment stays cheap.
 MAX_TEXT = 1000
 
 _TOKEN = re.compile(r"->|=>|T\.\w+|(?:::)?\w+(?:::\w+)*|\S")
 _YARD = re.compile(r"^@(param|return)[ \t]+(?:[*&]*(\w+):?[ \t]+)?\[([^\]\n]*)\](?:[ \t]+(\w+))?", re.MULTILINE)
 _CLOSERS = {"[": "]", "<": ">", "(": ")", "{": "}"}
-_NOTHING = {"nil", "void", "false", "NilClass", "FalseClass", "bot", "T.noreturn"}
-_ANYTHING = {"Object", "BasicObject", "Class", "Module"}
+# These types add nothing to a union.
+_NIL_TYPES = {"nil", "void", "false", "NilClass", "FalseClass", "bot", "T.noreturn"}
+# These types are too general to say which methods a value has.
+_GENERAL_TYPES = {"Object", "BasicObject", "Class", "Module"}
 
 
 @dataclass
-class Declared:
-    """What is written of one method."""
+class DeclaredTypes:
+    """Holds the types that a signature or a doc comment gives one method."""
 
     named: dict[str, Expr] = field(default_factory=dict)
     positional: list[Expr] = field(default_factory=list)
@@ -30,70 +33,77 @@ class Declared:
 
 
 class TypeReader:
-    """Whatever it does not understand is unknown."""
+    """Parses types by recursive descent. A type that it does not understand becomes unknown."""
 
     def __init__(self, walker: Walker, parameters: dict[str, Expr], text: str) -> None:
         self.walker, self.parameters = walker, parameters
         self._tokens: Iterator[str] = iter(_TOKEN.findall(text[:MAX_TEXT]))
-        self.token, self.following = next(self._tokens, ""), next(self._tokens, "")
+        self.token, self.next_token = next(self._tokens, ""), next(self._tokens, "")
 
     def take(self) -> str:
-        taken, self.token, self.following = self.token, self.following, next(self._tokens, "")
+        """Consumes the current token and returns it."""
+        taken, self.token, self.next_token = self.token, self.next_token, next(self._tokens, "")
         return taken
 
     def accept(self, token: str) -> bool:
+        """Consumes the current token if it is this one, and returns whether it was."""
         return self.token == token and bool(self.take())
 
     def read(self) -> Expr:
-        return self.walker.within_depth(self._union)
+        return self.walker.within_depth(self._parse_union)
 
-    def _union(self) -> Expr:
-        values = [self._atom()]
+    def _parse_union(self) -> Expr:
+        values = [self._parse_atom()]
         while self.accept("?") or self.token == "|":
             if self.accept("|"):
-                values.append(self._atom())
+                values.append(self._parse_atom())
         return self.walker.union(values)
 
-    def listed(self, closer: str, named: dict[str, Expr] | None = None) -> list[Expr]:
-        """Read up to a closing bracket. Items of the form `name: Type` go into `named`."""
+    def parse_list(self, closer: str, named: dict[str, Expr] | None = None) -> list[Expr]:
+        """Parses types up to a closing bracket and returns them. Items of the form `name: Type` go into `named`."""
         values = []
         while self.token and not self.accept(closer):
             while self.token in ("?", "*"):
                 self.take()
-            name = self.take() if self.following == ":" else ""
+            name = self.take() if self.next_token == ":" else ""
             if name and self.take():
-                (named if named is not None else {})[name] = self.read()
+                value = self.read()
+                if named is not None:
+                    named[name] = value
             else:
                 values.append(self.read())
             while self.token not in ("", ",", "=>", closer):
                 self.take()
-            self.accept(",") or self.accept("=>")
+            if not self.accept(","):
+                self.accept("=>")
         return values
 
-    def _atom(self) -> Expr:
+    def _parse_atom(self) -> Expr:
         walker, name = self.walker, self.take()
         if name in _CLOSERS:
-            values = self.listed(_CLOSERS[name])
+            values = self.parse_list(_CLOSERS[name])
             return walker.make(Op.TUPLE, tuple(values)) if name == "[" else walker.union(values or [UNKNOWN])
         if name in ("self", "T.self_type"):
             return walker.scope.receiver
-        if name in _NOTHING or name in self.parameters:
+        if name in _NIL_TYPES or name in self.parameters:
             return self.parameters.get(name, NULL)
-        constant = name.lstrip(":")[:1].isupper()
-        takes = name.startswith("T.") or name == "singleton" or (constant and self.token != "{") or name == "Hash"
-        opener = self.take() if takes and self.token in _CLOSERS else ""
-        values = self.listed(_CLOSERS[opener]) if opener else []
+        is_constant = name.lstrip(":")[:1].isupper()
+        takes_arguments = (
+            name.startswith("T.") or name == "singleton" or (is_constant and self.token != "{") or name == "Hash"
+        )
+        opener = self.take() if takes_arguments and self.token in _CLOSERS else ""
+        values = self.parse_list(_CLOSERS[opener]) if opener else []
         if name in ("T.nilable", "T.any"):
             return walker.union(values)
         if name in ("singleton", "T.class_of", "Class") and values:
             return walker.make(Op.TYPE, values[0])
-        if not constant or name in _ANYTHING or name.startswith("T."):
+        if not is_constant or name in _GENERAL_TYPES or name.startswith("T."):
             return UNKNOWN
         if name == "Array" and opener == "(":
             return walker.make(Op.TUPLE, tuple(values))
         if name == "Array" and values:
             values = [walker.union(values)]
-        return walker.special("documented", constant_path(walker, name.removeprefix("T::")), *values)
+        return walker.special("documented_type", constant_path(walker, name.removeprefix("T::")), *values)
 
     def type_parameter_names(self) -> list[str]:
         names = []
@@ -102,17 +112,17 @@ class TypeReader:
                 names.append(self.take())
         return [name for name in names if name[:1].isupper()]
 
-    def rbs(self) -> Declared:
-        """`(A, key: B) { (C) -> D } -> E`, or a bare type, as an attribute has."""
-        declared = Declared()
+    def parse_rbs(self) -> DeclaredTypes:
+        """Parses an RBS method type such as `(A, key: B) { (C) -> D } -> E`, or the plain type of an attribute."""
+        declared = DeclaredTypes()
         if self.token not in ("(", "{", "?", "->"):
             declared.result = self.read()
             return declared
         if self.accept("("):
-            declared.positional = self.listed(")", declared.named)
+            declared.positional = self.parse_list(")", declared.named)
         optional = self.accept("?")
         if self.accept("{"):
-            inputs = self.listed(")") if self.accept("(") else []
+            inputs = self.parse_list(")") if self.accept("(") else []
             declared.block = self.walker.make(
                 Op.SIGNATURE, tuple(inputs), self.read() if self.accept("->") else UNKNOWN
             )
@@ -121,27 +131,31 @@ class TypeReader:
         declared.result = self.read() if self.accept("->") else UNKNOWN
         return declared
 
-    def sorbet(self) -> Declared:
-        declared = Declared()
+    def parse_sorbet(self) -> DeclaredTypes:
+        """Parses the `params` and `returns` of a Sorbet `sig` block."""
+        declared = DeclaredTypes()
         while name := self.take():
             if name in ("params", "returns") and self.accept("("):
-                declared.result = next(iter(self.listed(")", declared.named)), declared.result)
+                declared.result = next(iter(self.parse_list(")", declared.named)), declared.result)
         return declared
 
 
-def yard(walker: Walker, comment: str) -> Declared:
-    declared = Declared()
-    # With overloads, each tag tells only part of the truth.
-    for tag, before, types, after in _YARD.findall(comment) if "@overload" not in comment else ():
-        value = walker.union(TypeReader(walker, {}, types).listed("]") or [UNKNOWN])
+def parse_yard(walker: Walker, comment: str) -> DeclaredTypes:
+    """Returns the types in a YARD comment's `@param` and `@return` tags."""
+    declared = DeclaredTypes()
+    if "@overload" in comment:
+        return declared  # Each tag then describes only one of the overloads.
+    for tag, name_before, types, name_after in _YARD.findall(comment):
+        value = walker.union(TypeReader(walker, {}, types).parse_list("]") or [UNKNOWN])
         if tag == "param":
-            declared.named[before or after] = value
+            declared.named[name_before or name_after] = value
         else:
             declared.result = walker.union((declared.result, value)) if declared.result else value
     return declared
 
 
 def constant_path(walker: Walker, path: str) -> Expr:
+    """Returns the constant that a path such as `A::B` names, without recording a use of it."""
     head, *rest = path.split("::")
     value = walker.make(Op.NAME, walker.scope.lookup_scope, head) if head else walker.make(Op.NAME, 0, rest.pop(0))
     for name in rest:

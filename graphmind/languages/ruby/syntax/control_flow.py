@@ -1,4 +1,4 @@
-"""Ruby's control flow and pattern matching. Every statement has a value."""
+"""Walks Ruby's branches, loops, `rescue` clauses and pattern matching. Every statement has a value."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from functools import partial
 
 from tree_sitter import Node
 
-from graphmind.languages.ruby.syntax.values import CONSTANTS, Values
+from graphmind.languages.ruby.syntax.assignments import AssignmentWalker
+from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.flow import Body
 from graphmind.syntax.visitor import child_of_type, children
@@ -14,11 +15,12 @@ from graphmind.syntax.visitor import child_of_type, children
 _CLAUSES = ("rescue", "else", "ensure")
 
 
-class Control(Values):
-    # What `next` has given in the block in hand.
+class ControlExpressionWalker(AssignmentWalker):
+    # These are the values that the current block returns, through `next` or its last statement.
     block_values: list[Expr] | None = None
 
-    def run(self, nodes: list[Node]) -> Expr:
+    def walk_statements(self, nodes: list[Node]) -> Expr:
+        """Walks a sequence of statements, and returns the value of the last one."""
         value = NULL
         for node in nodes:
             if node.type == "heredoc_body":
@@ -28,12 +30,12 @@ class Control(Values):
         return value
 
     def on_then(self, node: Node) -> Expr:
-        return self.run(node.named_children)
+        return self.walk_statements(node.named_children)
 
     on_else = on_do = on_block_body = on_program = on_then
 
     def on_parenthesized_statements(self, node: Node) -> Expr:
-        value = self.run(node.named_children)
+        value = self.walk_statements(node.named_children)
         self.propagate_tests(node, next(iter(children(node)), None))
         return value
 
@@ -41,10 +43,10 @@ class Control(Values):
         parts = node.named_children
         clauses = [part for part in parts if part.type in _CLAUSES]
         if not clauses:
-            return self.run(parts)
-        attempt = partial(self.run, [part for part in parts if part.type not in ("rescue", "ensure")])
+            return self.walk_statements(parts)
+        body = partial(self.walk_statements, [part for part in parts if part.type not in ("rescue", "ensure")])
         value = self.walk_branches(
-            [(None, attempt), *((None, it) for it in clauses if it.type == "rescue")], exhaustive=True
+            [(None, body), *((None, clause) for clause in clauses if clause.type == "rescue")], exhaustive=True
         )
         self.visit(child_of_type(node, "ensure"))
         return value
@@ -54,14 +56,15 @@ class Control(Values):
     def on_rescue(self, node: Node) -> Expr:
         classes = self.visit_all(children(node.child_by_field_name("exceptions")))
         for target in children(node.child_by_field_name("variable")):
-            self.store(target, self.union(map(self.instance, classes)) if classes else UNKNOWN)
+            self.assign_to(target, self.union(map(self.instance, classes)) if classes else UNKNOWN)
         return self.visit(body) if (body := node.child_by_field_name("body")) else NULL
 
     def on_rescue_modifier(self, node: Node) -> Expr:
         return self.walk_branches([(None, part) for part in children(node)], exhaustive=True)
 
-    def _branch(self, node: Node, *names: str) -> Body:
-        return next(filter(None, map(node.child_by_field_name, names)), None) or (lambda: NULL)
+    def _branch(self, node: Node, *field_names: str) -> Body:
+        """Returns the child in the first of these fields that has one, or else a body whose value is nil."""
+        return next(filter(None, map(node.child_by_field_name, field_names)), None) or (lambda: NULL)
 
     def on_if(self, node: Node) -> Expr:
         arms: list[tuple[Node | None, Body]] = []
@@ -82,15 +85,15 @@ class Control(Values):
         return self.walk_loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
 
     def on_until(self, node: Node) -> Expr:
-        """Also `begin ... end while`, whose body comes first."""
-        return self.walk_loop(None, partial(self.run, node.named_children))
+        """Handles `until` and the modifier loops. In `begin ... end while`, the body runs before the condition."""
+        return self.walk_loop(None, partial(self.walk_statements, node.named_children))
 
     on_while_modifier = on_until_modifier = on_until
 
     def on_for(self, node: Node) -> Expr:
-        source = node.child_by_field_name("value")
-        if source and (target := node.child_by_field_name("pattern")):
-            self.store(target, self.make(Op.ELEMENT, self.last_value(source)))
+        collection = node.child_by_field_name("value")
+        if collection and (target := node.child_by_field_name("pattern")):
+            self.assign_to(target, self.make(Op.ELEMENT, self.last_value(collection)))
         return self.walk_loop(None, node.child_by_field_name("body"))
 
     def on_case(self, node: Node) -> Expr:
@@ -99,25 +102,26 @@ class Control(Values):
         arms: list[tuple[Node | None, Body]] = []
         for clause in children(node):
             if clause.type in ("when", "in_clause"):
-                arms.append((None, partial(self._when, clause, subject, value)))
+                arms.append((None, partial(self._walk_case_clause, clause, subject, value)))
         otherwise = child_of_type(node, "else")
         return self.walk_branches([*arms, (None, otherwise or (lambda: NULL))], exhaustive=True)
 
     on_case_match = on_case
 
-    def _when(self, clause: Node, subject: Node | None, value: Expr) -> Expr:
+    def _walk_case_clause(self, clause: Node, subject: Node | None, value: Expr) -> Expr:
+        """Walks a `when` or `in` clause, with the subject of the `case` narrowed to what the clause matches."""
         patterns = clause.children_by_field_name("pattern")
         if clause.type == "in_clause":
-            matched = self.union([self._pattern(pattern, value) for pattern in patterns])
+            matched = self.union([self._walk_pattern(pattern, value) for pattern in patterns])
         else:
-            tests = [each for pattern in patterns for each in children(pattern)]
+            tests = [test for pattern in patterns for test in children(pattern)]
             values = self.visit_all(tests)
-            classes = all(each.type in CONSTANTS for each in tests)
-            matched = self.union([self._narrow(value, each) for each in values]) if classes else value
+            tests_classes = all(test.type in CONSTANT_NODES for test in tests)
+            matched = self.union([self._narrow(value, class_) for class_ in values]) if tests_classes else value
             if subject is None and len(tests) == 1:
                 self.assume(tests[0], holds=True)
-        if subject is not None and matched != value and (found := self.find(self.text(subject))):
-            self.set_current(found[0], matched)
+        if subject is not None and matched != value and (local := self.find(self.text(subject))):
+            self.set_current(local[0], matched)
         self.field(clause, "guard")
         return self.visit(body) if (body := clause.child_by_field_name("body")) else NULL
 
@@ -127,52 +131,52 @@ class Control(Values):
     def on_match_pattern(self, node: Node) -> Expr:
         value = self.field(node, "value")
         if pattern := node.child_by_field_name("pattern"):
-            self._pattern(pattern, value)
+            self._walk_pattern(pattern, value)
         return self.boolean
 
     on_test_pattern = on_match_pattern
 
-    def _pattern(self, node: Node, value: Expr) -> Expr:
-        """Bind what a pattern captures, and return the value as far as the pattern narrows it."""
+    def _walk_pattern(self, node: Node, value: Expr) -> Expr:
+        """Binds the variables that a pattern captures, and returns the value as the pattern narrows it."""
         kind, parts = node.type, children(node)
-        inner = partial(self.within_depth, self._pattern)
+        walk_subpattern = partial(self.within_depth, self._walk_pattern)
         if kind == "identifier" or (kind == "keyword_pattern" and len(parts) == 1):
-            self.store(parts[0] if parts else node, value)
-        elif kind in CONSTANTS:
+            self.assign_to(parts[0] if parts else node, value)
+        elif kind in CONSTANT_NODES:
             return self._narrow(value, self.visit(node))
         elif kind == "alternative_pattern":
-            return self.union([inner(part, value) for part in parts])
+            return self.union([walk_subpattern(part, value) for part in parts])
         elif kind in ("as_pattern", "parenthesized_pattern"):
             for part in parts:
-                value = inner(part, value)
+                value = walk_subpattern(part, value)
         elif kind.endswith(("_pattern", "splat_parameter")) and not kind.endswith("reference_pattern"):
             class_ = node.child_by_field_name("class")
             for part in parts:
-                narrowed = inner(part, value if part == class_ else UNKNOWN)
+                narrowed = walk_subpattern(part, value if part == class_ else UNKNOWN)
                 value = narrowed if part == class_ else value
         else:
             self.visit(node)
         return value
 
-    def given(self, node: Node) -> Expr:
-        """The value after `return` or `next`. Several make an array."""
-        listed = child_of_type(node, "argument_list")
-        if listed is None:
+    def _jump_value(self, node: Node) -> Expr:
+        """Returns the value after `return`, `next` or `break`. Several values make an array."""
+        arguments = child_of_type(node, "argument_list")
+        if arguments is None:
             return NULL
-        single = len(children(listed)) == 1 and not child_of_type(listed, "splat_argument")
-        return self.last_value(listed) if single else self.on_array(listed)
+        is_single = len(children(arguments)) == 1 and not child_of_type(arguments, "splat_argument")
+        return self.last_value(arguments) if is_single else self.on_array(arguments)
 
     def on_return(self, node: Node) -> Expr:
-        return self.record_return(self.given(node))
+        return self.record_return(self._jump_value(node))
 
     def on_next(self, node: Node) -> Expr:
-        value = self.given(node)
+        value = self._jump_value(node)
         if self.block_values is not None:
             self.block_values.append(value)
         return self.walk_jump(node)
 
     def on_break(self, node: Node) -> Expr:
-        self.given(node)
+        self._jump_value(node)
         return self.walk_jump(node)
 
     on_retry = on_redo = on_break
