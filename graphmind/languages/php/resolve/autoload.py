@@ -84,7 +84,7 @@ class AutoloadRules(Evaluator):
 
         return self.memoize(("included", unit), collect, [])
 
-    def evaluate_file(self, unit: SourceUnit, exprs: Sequence[Expr], path: str) -> Value:
+    def evaluate_included_file(self, unit: SourceUnit, exprs: Sequence[Expr], path: str) -> Value:
         """Resolves the path in an `include` or `require` to a file."""
         # The `include_path` setting is not known, but it nearly always lists a folder above the including file.
         folders = [unit.folder] if path.startswith(".") else folder_and_parents(unit.folder)

@@ -81,7 +81,7 @@ class Rules(TypeRules):
 
         return self.map_options(unit, exprs[0], lookup)
 
-    def evaluate_array(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_array_cast(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates an `(array)` cast."""
         any_array = self.builtin_instance(ARRAY)
         return self.map_options(
@@ -108,7 +108,7 @@ class Rules(TypeRules):
 
         return self.map_options(unit, exprs[0], callee_of)
 
-    def evaluate_expected(self, unit: SourceUnit, exprs: Sequence[Expr], position_text: str) -> Value:
+    def evaluate_expected_closure_type(self, unit: SourceUnit, exprs: Sequence[Expr], position_text: str) -> Value:
         """Returns the parameter type that a call expects for a closure, given the call's other arguments."""
         function = self.evaluate(unit, exprs[0])
         arguments = self.arguments(unit, exprs[1])

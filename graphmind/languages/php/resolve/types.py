@@ -42,7 +42,7 @@ class TypeRules(ClassRules):
             arguments = arguments[:1] if is_builtin_class(generic, "SplObjectStorage") else arguments[1:2]
         return super().apply_type_arguments(generic, arguments)
 
-    def evaluate_refined(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+    def evaluate_refined_type(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Combines a declared type with a PHPDoc type.
 
         PHP enforces the declared type, so the PHPDoc type is used only where it is more specific.
@@ -101,7 +101,7 @@ class TypeRules(ClassRules):
                         return inherited
         return result
 
-    def evaluate_inherited(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
+    def evaluate_inherited_parameter_type(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """Returns the type that the overridden method gives to a parameter that is untyped or a plain `array`."""
         method, own_type = self.evaluate_all(unit, exprs)
         class_ = self.parent(method.symbols[0]) if isinstance(method, Function) else None

@@ -1,4 +1,4 @@
-"""PHP functions and closures: their parameters, doc comments and bodies."""
+"""Walks PHP's functions and closures: their parameters, doc comments and bodies."""
 
 from __future__ import annotations
 
@@ -8,43 +8,49 @@ from contextlib import contextmanager
 from tree_sitter import Node
 
 from graphmind.languages.php.syntax.names import ARRAY
-from graphmind.languages.php.syntax.phpdoc import Tag, tags
-from graphmind.languages.php.syntax.statements import Statements
+from graphmind.languages.php.syntax.phpdoc import Tag, parse_tags
+from graphmind.languages.php.syntax.statements import StatementWalker
 from graphmind.syntax.facts import NULL, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.scopes import Frame, Scope
 from graphmind.syntax.visitor import child_of_type, children
 
+# A doc comment may have other comments below it, as long as they start within this many lines of the declaration.
+_MAX_LINES_AFTER_DOC = 4
 
-class Functions(Statements):
-    def promote(self, parameter: Node, name: Node, value: Expr) -> None:
-        """Make a constructor's parameter a property as well."""
+
+class FunctionWalker(StatementWalker):
+    def promote_parameter(self, parameter: Node, name: Node, value: Expr) -> None:
+        """Declares a promoted constructor parameter as a property of the class."""
         raise NotImplementedError
 
     def doc_comment(self, node: Node) -> Node | None:
+        """Returns the `/** */` comment above a declaration, if it has one."""
         above = node.prev_sibling
         while above is not None and above.type == "comment":
             if self.source.startswith(b"/**", above.start_byte):
                 return above
-            above = above.prev_sibling if above.start_point[0] > node.start_point[0] - 4 else None
+            above = above.prev_sibling if above.start_point[0] > node.start_point[0] - _MAX_LINES_AFTER_DOC else None
         return None
 
     def doc_tags(self, node: Node) -> list[Tag]:
-        return tags(self.text(self.doc_comment(node)))
+        return parse_tags(self.text(self.doc_comment(node)))
 
-    def refined(self, declared: Expr, documented: Expr) -> Expr:
+    def refine_type(self, declared: Expr, documented: Expr) -> Expr:
+        """Combines a type declaration with the PHPDoc type, which may be more specific."""
         if declared == self.scalar:
-            return documented if self.op(documented) == Op.TYPE else declared  # A `class-string`.
+            # Only `class-string<T>` adds to a scalar.
+            return documented if self.op(documented) == Op.TYPE else declared
         if declared and documented and declared != documented:
-            return self.special("refined", declared, documented)
+            return self.special("refined_type", declared, documented)
         return declared or documented
 
     @contextmanager
-    def templated(self, owner: int, node: Node, found: list[Tag]) -> Iterator[None]:
-        """Declare the `@template` parameters and type aliases of a class or function."""
+    def with_templates(self, owner: int, node: Node, doc_tags: list[Tag]) -> Iterator[None]:
+        """Declares the `@template` parameters and type aliases of a class or function, within a `with` statement."""
         outer = dict(self.templates)
-        for tag in found:
+        for tag in doc_tags:
             if tag.name in ("template", "template-covariant", "template-contravariant", "type", "import-type"):
-                reader = self.reader(tag.text)
+                reader = self.type_reader(tag.text)
                 name = reader.take()
                 if tag.name.endswith("type"):
                     reader.accept("=")
@@ -61,86 +67,99 @@ class Functions(Statements):
         self.templates.update(outer)
 
     @contextmanager
-    def apart(self, owner: int) -> Iterator[Frame]:
-        """Walk code that sees none of the variables around it."""
-        outer, exited = self.scope, self.unreachable
+    def in_new_scope(self, owner: int) -> Iterator[Frame]:
+        """Opens a scope that sees none of the variables around it, as every function body in PHP does."""
+        outer, was_unreachable = self.scope, self.unreachable
         self.scope, self.unreachable = Scope(None, Frame()), False
         self.scope.owner = owner
         if self.class_ is not None:
             self.bind("$this", self.make(Op.SELF, self.class_))
         yield self.scope.frame
-        self.scope, self.unreachable = outer, exited
+        self.scope, self.unreachable = outer, was_unreachable
 
-    def function_body(self, node: Node, function: int) -> None:
-        definition, found = self.definitions[function], self.doc_tags(node)
-        with self.templated(function, node, found), self.apart(function) as frame:
+    def walk_function(self, node: Node, function: int) -> None:
+        definition, doc_tags = self.definitions[function], self.doc_tags(node)
+        with self.with_templates(function, node, doc_tags), self.in_new_scope(function) as frame:
             self.field(node, "attributes")
-            definition.parameters = self._parameters(node, found)
+            definition.parameters = self._bind_parameters(node, doc_tags)
             if self.class_ is not None and self.definitions[self.class_].bases and definition.name != "__construct":
-                self._inherit_types(function)
-            documented = [self.reader(tag.text).read() for tag in found if tag.name == "return"]
-            definition.type = self.refined(self.field(node, "return_type"), documented[-1] if documented else UNKNOWN)
+                self._inherit_parameter_types(function)
+            documented = [self.type_reader(tag.text).read() for tag in doc_tags if tag.name == "return"]
+            definition.type = self.refine_type(
+                self.field(node, "return_type"), documented[-1] if documented else UNKNOWN
+            )
             self.field(node, "body")
-            definition.value = self._result(frame)
+            definition.value = self._inferred_result(frame)
         if self.op(definition.value) == Op.SELF:
-            definition.type = definition.value  # It returns `$this`, whichever wider type it owns up to.
+            definition.type = definition.value  # It returns `$this`, which is more precise than the declared type.
 
-    def _inherit_types(self, method: int) -> None:
+    def _inherit_parameter_types(self, method: int) -> None:
+        """Gives each untyped or plain `array` parameter the type that it has in the overridden method."""
         for position, parameter in enumerate(self.definitions[method].parameters):
             if parameter.type in (UNKNOWN, self.builtin(ARRAY)) and not parameter.rest:
-                value = self.special("inherited", self.reference(method), parameter.type, text=str(position))
+                value = self.special(
+                    "inherited_parameter_type", self.reference(method), parameter.type, text=str(position)
+                )
                 self.bind(f"${parameter.name}", value)
 
-    def _result(self, frame: Frame) -> Expr:
+    def _inferred_result(self, frame: Frame) -> Expr:
+        """Returns what a walked function body returns, which is a generator if the body yields."""
         if frame.yields:
             return self.builtin("generator", self.union(frame.yields))
         return self.union(frame.returns) if frame.returns else UNKNOWN
 
-    def _parameters(self, node: Node, found: list[Tag], expected: Expr = UNKNOWN) -> list[Parameter]:
-        pairs = (self.reader(tag.text).typed_variable() for tag in found if tag.name == "param")
+    def _bind_parameters(self, node: Node, doc_tags: list[Tag], expected: Expr = UNKNOWN) -> list[Parameter]:
+        """Declares a function's parameters and returns them. For a closure, `expected` is the callable type it must
+        fit.
+        """
+        pairs = (self.type_reader(tag.text).typed_variable() for tag in doc_tags if tag.name == "param")
         documented = {name: value for value, name in pairs}
         parameters = []
-        for position, written in enumerate(children(child_of_type(node, "formal_parameters"))):
-            name = written.child_by_field_name("name")
+        for position, parameter_node in enumerate(children(child_of_type(node, "formal_parameters"))):
+            name = parameter_node.child_by_field_name("name")
             if name is None:
                 continue
             name = name.children[-1] if name.type == "by_ref" else name
-            self.field(written, "attributes")
-            self.field(written, "default_value")
-            text, rest = self.text(name), written.type == "variadic_parameter"
-            given = self.make(Op.INPUT, expected, position) if expected else documented.get(text, UNKNOWN)
-            declared = self.field(written, "type")
-            if written.type == "property_promotion_parameter":
-                given = self.documented_type(written) or given
-                self.promote(written, name, self.refined(declared, given))
-            value = declared or given if expected else self.refined(declared, given)
-            parameters.append(Parameter(text[1:], value, child_of_type(written, "=") is not None, rest))
-            self.bind(text, self.builtin(ARRAY, value) if rest else value if value != NULL else UNKNOWN)
+            self.field(parameter_node, "attributes")
+            self.field(parameter_node, "default_value")
+            text, rest = self.text(name), parameter_node.type == "variadic_parameter"
+            inferred = self.make(Op.INPUT, expected, position) if expected else documented.get(text, UNKNOWN)
+            declared = self.field(parameter_node, "type")
+            if parameter_node.type == "property_promotion_parameter":
+                inferred = self.documented_type(parameter_node) or inferred
+                self.promote_parameter(parameter_node, name, self.refine_type(declared, inferred))
+            value = (declared or inferred) if expected else self.refine_type(declared, inferred)
+            parameters.append(Parameter(text[1:], value, child_of_type(parameter_node, "=") is not None, rest))
+            if rest:
+                self.bind(text, self.builtin(ARRAY, value))
+            else:
+                self.bind(text, UNKNOWN if value == NULL else value)
         return parameters
 
     def documented_type(self, node: Node) -> Expr:
-        found = [self.reader(tag.text).typed_variable()[0] for tag in self.doc_tags(node) if tag.name == "var"]
-        return found[-1] if found else UNKNOWN
+        """Returns the type in the `@var` tag above a declaration."""
+        types = [self.type_reader(tag.text).typed_variable()[0] for tag in self.doc_tags(node) if tag.name == "var"]
+        return types[-1] if types else UNKNOWN
 
     def on_anonymous_function(self, node: Node) -> Expr:
-        expected, self.expected = self.expected, UNKNOWN
-        outer, arrow = self.scope, node.type == "arrow_function"
+        expected, self.expected_closure_type = self.expected_closure_type, UNKNOWN
+        outer, is_arrow = self.scope, node.type == "arrow_function"
         captured = children(child_of_type(node, "anonymous_function_use_clause"))
-        copies = [UNKNOWN if each.type == "by_ref" else self.visit(each) for each in captured]
+        copies = [UNKNOWN if capture.type == "by_ref" else self.visit(capture) for capture in captured]
         mark = self.begin_branch()
-        with self.apart(outer.owner) as frame:
-            if arrow:
+        with self.in_new_scope(outer.owner) as frame:
+            if is_arrow:
                 self.scope.variables.update(outer.variables)
-            for each, copy in zip(captured, copies, strict=True):
-                name = self.text(each).lstrip("& ")
-                if each.type == "by_ref":
+            for capture, copy in zip(captured, copies, strict=True):
+                name = self.text(capture).lstrip("& ")
+                if capture.type == "by_ref":
                     self.scope.variables[name] = outer.variables.get(name) or self.declare(name, scope=outer)
                 else:
                     self.bind(name, copy)
-            inputs = tuple([each.type for each in self._parameters(node, [], expected)])
+            inputs = tuple([parameter.type for parameter in self._bind_parameters(node, [], expected)])
             declared, value = self.field(node, "return_type"), self.field(node, "body")
-            result = declared or (value if arrow and not frame.yields else self._result(frame))
-        # What it assigns through a reference may or may not have happened afterwards.
+            result = declared or (value if is_arrow and not frame.yields else self._inferred_result(frame))
+        # The closure may never run, so its assignments to variables captured by reference are only possible.
         changes = self.changes_since(mark)
         self.end_branch(mark)
         self.join([changes, {}])
@@ -149,6 +168,6 @@ class Functions(Statements):
     on_arrow_function = on_anonymous_function
 
     def on_property_hook(self, node: Node) -> Expr:
-        with self.apart(self.scope.owner):
-            self._parameters(node, [])
+        with self.in_new_scope(self.scope.owner):
+            self._bind_parameters(node, [])
             return self.field(node, "body")

@@ -1,7 +1,8 @@
-"""PHP's namespaces and `use`. A file alone settles what each name in it stands for, so names become keys here.
+"""Walks PHP's namespaces, `use` declarations and type declarations, and turns each name into a key.
 
-A key is a full name: `a\\b` for a class, `a\\b()` for a function and `a\\#B` for a constant. Only a constant's own name
-keeps its letter case. Members follow suit: `name()`, `$name` and `NAME`.
+A file alone decides what its names mean. A key is a fully qualified name: `a\\b` for a class, `a\\b()` for a function
+and `a\\#B` for a constant. Keys are in lower case, except for a constant's own name. The keys of members are `name()`,
+`$name` and `NAME`.
 """
 
 from __future__ import annotations
@@ -15,55 +16,59 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
-# Classes of the library description that stand for what is no object.
+# The standard library's stub has these two classes, which stand for the values that are not objects.
 ARRAY, SCALAR = "__array", "__scalar"
 NAMES = ("name", "qualified_name", "relative_name", "relative_scope")
 
 _SCALARS = {"string", "int", "integer", "float", "double", "bool", "boolean", "resource", "scalar", "numeric", "number"}
-_NOTHING = {"null", "void", "never", "false", "true"}
-_ANYTHING = {"mixed", "object", "callable", "callback"}
+# These types add nothing to a union.
+_NULL_TYPES = {"null", "void", "never", "false", "true"}
+# These types are too general to say which members a value has.
+_GENERAL_TYPES = {"mixed", "object", "callable", "callback"}
 
 
 def key_of(kind: str, full_name: str) -> str:
+    """Returns the key of a fully qualified name, whose kind is `class`, `function` or `const`."""
     if kind == "const":
         namespace, separator, name = full_name.rpartition("\\")
         return f"{namespace.lower()}{separator}#{name}"
     return full_name.lower() + ("()" if kind == "function" else "")
 
 
-class Names(Walker):
+class NameWalker(Walker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source, language, grammar)
-        self.namespace = ""  # With its last backslash.
-        self.aliases: dict[str, str] = {}  # From the key of a short name to the full name.
+        self.namespace = ""  # It ends in a backslash, unless it is the global namespace.
+        self.aliases: dict[str, str] = {}  # This maps the key of an imported name to its fully qualified name.
         self.class_: int | None = None
         self.parent_class: Expr = UNKNOWN
         self.scalar = self.builtin(SCALAR)
 
     def on_namespace_definition(self, node: Node) -> Expr:
         name = self.text(node.child_by_field_name("name"))
-        self.namespace, self.aliases = name and f"{name}\\", {}
+        self.namespace, self.aliases = f"{name}\\" if name else "", {}
         return self.field(node, "body")
 
     def on_namespace_use_declaration(self, node: Node) -> Expr:
         group = node.child_by_field_name("body")
         prefix = f"{self.text(child_of_type(node, 'namespace_name'))}\\" if group else ""
-        shared = self.text(node.child_by_field_name("type"))
+        default_kind = self.text(node.child_by_field_name("type"))
         for clause in children(group or node):
             name = child_of_type(clause, *NAMES) if clause.type == "namespace_use_clause" else None
             if name is None:
                 continue
-            written = self.text(clause.child_by_field_name("type")) or shared
-            shared = shared if group else written
-            kind, alias = written.lower() or "class", self.text(clause.child_by_field_name("alias"))
+            written_kind = self.text(clause.child_by_field_name("type")) or default_kind
+            default_kind = default_kind if group else written_kind
+            kind, alias = written_kind.lower() or "class", self.text(clause.child_by_field_name("alias"))
             full_name = (prefix + self.text(name)).lstrip("\\")
-            short = full_name.rpartition("\\")[2]
-            self.aliases[key_of(kind, alias or short)] = full_name
+            short_name = full_name.rpartition("\\")[2]
+            self.aliases[key_of(kind, alias or short_name)] = full_name
             value = self.use("imports", self.make(Op.IMPORT, key_of(kind, full_name)), last_name(name))
-            self.add_import(clause, full_name, value, short, alias or None, timing=ImportTiming.NAMES)
+            self.add_import(clause, full_name, value, short_name, alias or None, timing=ImportTiming.NAMES)
         return UNKNOWN
 
     def _full_name(self, written: str) -> str:
+        """Returns the fully qualified form of a name, given the current namespace and imports."""
         head, separator, rest = written.partition("\\")
         if not head:
             return rest
@@ -71,13 +76,14 @@ class Names(Walker):
             return self.namespace + rest
         return self.aliases.get(head.lower(), self.namespace + head) + separator + rest
 
-    def global_named(self, kind: str, written: str) -> Expr:
-        """A function or a constant. An unqualified one falls back on the global namespace."""
+    def function_or_constant(self, kind: str, written: str) -> Expr:
+        """Returns the function or constant with this name. An unqualified name falls back to the global namespace."""
         full_name = self._full_name(written) if "\\" in written else self.aliases.get(key_of(kind, written))
         names = [full_name] if full_name else dict.fromkeys([self.namespace + written, written])
         return self.make(Op.IMPORT, " ".join(key_of(kind, name) for name in names))
 
-    def class_named(self, written: str) -> Expr:
+    def class_by_name(self, written: str) -> Expr:
+        """Returns the class that a name refers to, without recording a use."""
         match written.lower():
             case "self":
                 return UNKNOWN if self.class_ is None else self.reference(self.class_)
@@ -87,24 +93,29 @@ class Names(Walker):
                 return self.parent_class
         return self.make(Op.IMPORT, self._full_name(written).lower())
 
-    def mention_class(self, node: Node, kind: str = "references") -> Expr:
+    def read_class_name(self, node: Node, kind: str = "references") -> Expr:
+        """Returns the class that a name refers to, and records the use unless it only mentions `self` or the like."""
         written = self.text(node)
-        value = self.class_named(written)
+        value = self.class_by_name(written)
         if kind != "references" or written.lower() not in ("self", "static", "parent"):
             self.use(kind, value, last_name(node))
         return value
 
     def primitive(self, name: str) -> Expr | None:
-        """A value of a type that is no class, or None for any other name."""
+        """Returns a value of a built-in type such as `int` or `array`, or None for any other name."""
         name = name.lower()
         if name in ("array", "iterable"):
             return self.builtin(ARRAY if name == "array" else "traversable")
-        return self.scalar if name in _SCALARS else NULL if name in _NOTHING else UNKNOWN if name in _ANYTHING else None
+        if name in _SCALARS:
+            return self.scalar
+        if name in _NULL_TYPES:
+            return NULL
+        return UNKNOWN if name in _GENERAL_TYPES else None
 
     def on_named_type(self, node: Node) -> Expr:
         if self.text(node).lower() in ("mixed", "never"):
             return self.on_primitive_type(node)
-        return self.instance(self.mention_class(node.children[0]))
+        return self.instance(self.read_class_name(node.children[0]))
 
     def on_primitive_type(self, node: Node) -> Expr:
         return self.primitive(self.text(node)) or UNKNOWN
@@ -120,4 +131,5 @@ class Names(Walker):
 
 
 def last_name(node: Node) -> Node:
+    """Returns the part of a name after its last backslash."""
     return node.children[-1] if node.type in ("qualified_name", "relative_name") else node

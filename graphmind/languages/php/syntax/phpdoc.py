@@ -1,4 +1,4 @@
-"""The types that PHPDoc comments give."""
+"""Parses the tags of PHPDoc comments, and the types that they give."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphmind.languages.php.syntax.names import ARRAY, Names
+from graphmind.languages.php.syntax.names import ARRAY, NameWalker
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 
+# A tag is read up to this many characters, so that a long description stays cheap.
 MAX_TAG = 2000
 
 _TAG = re.compile(r"(?:^|/\*)[ \t*]*@(phpstan-|psalm-)?([\w-]+)", re.MULTILINE)
@@ -21,39 +22,43 @@ _CLOSERS = {"<": ">", "(": ")", "{": "}"}
 class Tag(NamedTuple):
     name: str
     text: str
-    start: int  # Of its text, within the comment.
+    start: int  # This is the offset of `text` within the comment.
 
 
-def tags(comment: str) -> list[Tag]:
-    """The tags in order, except that a static analyser's come last, since they say more and so should win."""
+def parse_tags(comment: str) -> list[Tag]:
+    """Returns a comment's tags in order, except that PHPStan's and Psalm's come last, so that they win."""
     if "@" not in comment:
         return []
-    found = list(_TAG.finditer(comment))
-    ends = [each.start() for each in found[1:]] + [len(comment)]
-    ordered = sorted(zip(found, ends, strict=False), key=lambda pair: bool(pair[0][1]))
-    return [Tag(it[2], _MARGIN.sub(" ", comment[it.end() : end][:MAX_TAG]), it.end()) for it, end in ordered]
+    matches = list(_TAG.finditer(comment))
+    ends = [match.start() for match in matches[1:]] + [len(comment)]
+    ordered = sorted(zip(matches, ends, strict=False), key=lambda pair: bool(pair[0][1]))
+    return [
+        Tag(match[2], _MARGIN.sub(" ", comment[match.end() : end][:MAX_TAG]), match.end()) for match, end in ordered
+    ]
 
 
 class TypeReader:
-    """Reads a type from the start of a tag's text. Whatever it does not understand is unknown."""
+    """Parses a type from the start of a tag's text, by recursive descent. What it does not understand is unknown."""
 
-    def __init__(self, walker: Names, templates: dict[str, Expr], text: str) -> None:
+    def __init__(self, walker: NameWalker, templates: dict[str, Expr], text: str) -> None:
         self.walker, self.templates, self.text = walker, templates, text
         self._tokens: Iterator[re.Match[str]] = _TOKEN.finditer(text)
-        self.token, self.spaced, self.offset = "", False, 0
+        self.token, self.after_space, self.offset = "", False, 0
         self.take()
 
     def take(self) -> str:
-        taken, found = self.token, next(self._tokens, None)
-        self.token, self.spaced = (found[1], found.start(1) > found.start()) if found else ("", True)
-        self.offset = found.start(1) if found else len(self.text)
+        """Consumes the current token and returns it."""
+        taken, match = self.token, next(self._tokens, None)
+        self.token, self.after_space = (match[1], match.start(1) > match.start()) if match else ("", True)
+        self.offset = match.start(1) if match else len(self.text)
         return taken
 
     def accept(self, token: str) -> bool:
+        """Consumes the current token if it is this one, and returns whether it was."""
         return self.token == token and bool(self.take())
 
     def typed_variable(self) -> tuple[Expr, str]:
-        """`Type $name`, in either order. The name may be missing."""
+        """Parses `Type $name` or `$name Type`, and returns the type and the name, which may be empty."""
         if self.token.startswith("$") and self.token != "$this":
             name = self.take()
             return self.read(), name
@@ -63,49 +68,51 @@ class TypeReader:
         return value, self.token if self.token.startswith("$") else ""
 
     def read(self) -> Expr:
-        return self.walker.within_depth(self._union)
+        return self.walker.within_depth(self._parse_union)
 
-    def _union(self) -> Expr:
-        values = [self._postfix()]
+    def _parse_union(self) -> Expr:
+        values = [self._parse_array_suffixes()]
         while self.token == "|" or (self.token == "&" and not self.text.startswith(("$", "."), self.offset + 1)):
-            both, value = self.take() == "&", self._postfix()
-            values.append(self.walker.make(Op.MERGED, (values.pop(), value)) if both else value)
+            is_intersection, value = self.take() == "&", self._parse_array_suffixes()
+            values.append(self.walker.make(Op.MERGED, (values.pop(), value)) if is_intersection else value)
         # `array|Foo[]` and `Collection|Foo[]` are older ways to say what a container holds.
-        bare = self.walker.builtin(ARRAY)
-        return self.walker.union([it for it in values if it != bare or not any(map(self._is_typed_array, values))])
+        plain_array = self.walker.builtin(ARRAY)
+        if plain_array in values and any(map(self._is_typed_array, values)):
+            values = [value for value in values if value != plain_array]
+        return self.walker.union(values)
 
     def _is_typed_array(self, value: Expr) -> bool:
         op, *operands = self.walker.table[value]
         return op == Op.INSTANCE and operands[0] == self.walker.make(Op.BUILTIN, ARRAY) and bool(operands[1])
 
-    def _postfix(self) -> Expr:
+    def _parse_array_suffixes(self) -> Expr:
         self.accept("?")
-        value = self._atom()
-        while not self.spaced and self.accept("[]"):
+        value = self._parse_atom()
+        while not self.after_space and self.accept("[]"):
             value = self.walker.builtin(ARRAY, value)
         return value
 
-    def _atom(self) -> Expr:
+    def _parse_atom(self) -> Expr:
         walker, name = self.walker, self.take()
         if name == "(":
-            return self._bracketed()
+            return self._parse_bracketed()
         if name == "$this":
             name = "static"
         if name[:1] in ("'", '"', "-") or name[:1].isdigit() or "::" in name:
             return walker.scalar
         if not (name[:1].isalpha() or name[:1] in ("\\", "_")):
             return UNKNOWN
-        opener = self.take() if self.token in _CLOSERS and not self.spaced else ""
-        keys, values = self._listed(_CLOSERS[opener]) if opener else ([], [])
+        opener = self.take() if self.token in _CLOSERS and not self.after_space else ""
+        keys, values = self._parse_list(_CLOSERS[opener]) if opener else ([], [])
         if opener == "(":
             return walker.make(Op.SIGNATURE, tuple(values), self.read() if self.accept(":") else UNKNOWN)
         if opener == "{":
-            if not any(keys) or keys == [str(at) for at in range(len(keys))]:
+            if not any(keys) or keys == [str(position) for position in range(len(keys))]:
                 return walker.make(Op.TUPLE, tuple(values))
             return walker.make(Op.RECORD, tuple(keys), tuple(values))
-        return self._named(name, values)
+        return self._named_type(name, values)
 
-    def _named(self, name: str, values: list[Expr]) -> Expr:
+    def _named_type(self, name: str, values: list[Expr]) -> Expr:
         walker = self.walker
         if name in self.templates:
             return self.templates[name]
@@ -117,10 +124,10 @@ class TypeReader:
             return walker.scalar if name.endswith(("-string", "-int", "-key")) else UNKNOWN
         # A class may well be called `Resource` or `Number`.
         primitive = walker.primitive(name) if name.islower() or name.lower() not in ("resource", "number") else None
-        return walker.instance(walker.class_named(name), values) if primitive is None else primitive
+        return walker.instance(walker.class_by_name(name), values) if primitive is None else primitive
 
-    def _bracketed(self) -> Expr:
-        """A group, or a conditional type, which is one of its two outcomes."""
+    def _parse_bracketed(self) -> Expr:
+        """Parses a type in brackets, or a conditional type, which becomes the union of its two outcomes."""
         value = self.read()
         if self.accept("is"):
             self.accept("not")
@@ -129,7 +136,8 @@ class TypeReader:
             value = self.walker.union((value, self.read() if self.accept(":") else NULL))
         return value if self.accept(")") else UNKNOWN
 
-    def _listed(self, closer: str) -> tuple[list[str], list[Expr]]:
+    def _parse_list(self, closer: str) -> tuple[list[str], list[Expr]]:
+        """Parses types up to a closing bracket, and returns their keys, as in an array shape, and the types."""
         keys, values = [], []
         while self.token and not self.accept(closer):
             key = ""

@@ -1,4 +1,4 @@
-"""PHP statements: assignments, included files and control flow. A variable belongs to its whole function."""
+"""Walks PHP's assignments, includes and control flow. A variable's scope is its whole function."""
 
 from __future__ import annotations
 
@@ -6,42 +6,46 @@ from functools import cached_property, partial
 
 from tree_sitter import Node
 
+from graphmind.languages.php.syntax.expressions import ExpressionWalker
 from graphmind.languages.php.syntax.names import ARRAY
-from graphmind.languages.php.syntax.phpdoc import TypeReader, tags
-from graphmind.languages.php.syntax.values import Values
+from graphmind.languages.php.syntax.phpdoc import TypeReader, parse_tags
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.flow import Body
 from graphmind.syntax.visitor import child_of_type, children
 
 _PROPERTIES = ("member_access_expression", "scoped_property_access_expression")
+# An `include` longer than this many bytes is not evaluated, which bounds the recursion into its path.
 _MAX_PATH = 300
 
 
-class Statements(Values):
+class StatementWalker(ExpressionWalker):
     @cached_property
     def templates(self) -> dict[str, Expr]:
-        """The type parameters and aliases that doc comments have declared around the code in hand."""
+        """Maps the name of each `@template` parameter and type alias in scope to its type."""
         return {}
 
     @cached_property
     def fields(self) -> dict[tuple[int, str], int]:
-        """The definition of each property, by class and key."""
+        """Maps a class and a property's key to the property's definition."""
         return {}
 
     @cached_property
-    def _hints(self) -> dict[str, tuple[Expr, int]]:
-        """What a `@var` comment says of a variable, and the last row on which an assignment takes it."""
+    def _var_comments(self) -> dict[str, tuple[Expr, int]]:
+        """Maps a variable to the type that a `@var` comment gives it, and the last row on which that applies.
+
+        A comment that names no variable is stored under the empty string.
+        """
         return {}
 
-    def reader(self, text: str) -> TypeReader:
+    def type_reader(self, text: str) -> TypeReader:
         return TypeReader(self, self.templates, text)
 
     def on_comment(self, node: Node) -> Expr:
-        for tag in tags(self.text(node)):
+        for tag in parse_tags(self.text(node)):
             if tag.name == "var":
-                value, name = self.reader(tag.text).typed_variable()
+                value, name = self.type_reader(tag.text).typed_variable()
                 if value > NULL:
-                    self._hints[name] = (value, node.end_point[0] + 1)
+                    self._var_comments[name] = (value, node.end_point[0] + 1)
                     if name:
                         self.assign(self.scope.variables.get(name) or self.declare(name), value)
         return UNKNOWN
@@ -50,58 +54,59 @@ class Statements(Values):
 
     def on_assignment_expression(self, node: Node) -> Expr:
         value = self.field(node, "right")
-        self.store(node.children[0], value)
+        self.assign_to(node.children[0], value)
         return value
 
     on_reference_assignment_expression = on_assignment_expression
 
     def on_augmented_assignment_expression(self, node: Node) -> Expr:
         target, operator = node.children[0], self.text(node.child_by_field_name("operator"))
-        before, given = self.visit(target), self.walk_branches([(None, node.child_by_field_name("right"))])
+        before, assigned = self.visit(target), self.walk_branches([(None, node.child_by_field_name("right"))])
         if operator not in ("??=", "+="):
             return self.scalar
-        value = self.union((before, given))
-        self.store(target, value if target.type == "variable_name" else given)
+        value = self.union((before, assigned))
+        self.assign_to(target, value if target.type == "variable_name" else assigned)
         return value
 
-    def store(self, target: Node, value: Expr) -> None:
-        self.within_depth(self._store, target, value)
+    def assign_to(self, target: Node, value: Expr) -> None:
+        self.within_depth(self._assign_to, target, value)
 
-    def _store(self, target: Node, value: Expr) -> None:
+    def _assign_to(self, target: Node, value: Expr) -> None:
         kind = target.type
         if kind == "variable_name":
             name = self.text(target)
-            hint, row = self._hints.get(name, (UNKNOWN, -1))
-            if row < target.start_point[0]:
-                hint, row = self._hints.pop("", (UNKNOWN, -1))
-            self._set(name, hint if row >= target.start_point[0] else value)
+            hinted_type, last_row = self._var_comments.get(name, (UNKNOWN, -1))
+            if last_row < target.start_point[0]:
+                hinted_type, last_row = self._var_comments.pop("", (UNKNOWN, -1))
+            self._assign_variable(name, hinted_type if last_row >= target.start_point[0] else value)
         elif kind in _PROPERTIES:
-            self.forget_tests(self._store_property(target, value))
+            self.forget_tests(self._assign_property(target, value))
         elif kind == "subscript_expression":
             self.visit_all(target.named_children[1:])
-            self.store_element(target.children[0], value)
+            self.assign_element(target.children[0], value)
         elif kind == "list_literal":
-            self._unpack(target, value)
+            self._destructure(target, value)
         elif kind == "by_ref":
-            self.store(target.children[-1], value)
+            self.assign_to(target.children[-1], value)
         else:
             self.visit(target)
 
-    def _set(self, name: str, value: Expr) -> None:
+    def _assign_variable(self, name: str, value: Expr) -> None:
         variable = self.scope.variables.get(name) or self.declare(name)
         self.assign(variable, value)
-        if variable.named or self.scope.holder == 0:  # Only a variable that `global` has brought in is marked as named.
+        # The variable is global if it is at the top level, or if `global` has marked it as named.
+        if variable.named or self.scope.holder == 0:
             self.publish(f"global {name}", value)
 
-    def store_element(self, container: Node, value: Expr) -> None:
+    def assign_element(self, container: Node, value: Expr) -> None:
         added = self.builtin(ARRAY, value)
         if container.type == "variable_name":
             variable = self.scope.variables.get(self.text(container))
-            self._set(self.text(container), self.union((variable.current if variable else NULL, added)))
+            self._assign_variable(self.text(container), self.union((variable.current if variable else NULL, added)))
         else:
-            self.store(container, added)
+            self.assign_to(container, added)
 
-    def _unpack(self, pattern: Node, value: Expr) -> None:
+    def _destructure(self, pattern: Node, value: Expr) -> None:
         position, key = 0, None
         parts = [part for part in pattern.children if not part.is_extra]
         for part, following in zip(parts, parts[1:], strict=False):  # noqa: RUF007
@@ -109,17 +114,18 @@ class Statements(Values):
                 position, key = position + 1, None
             elif following.type == "=>":
                 self.visit(part)
-                key = self.literal(part)
+                key = self.string_literal(part)
             elif part.is_named:
-                self.store(part, self.special("subscript", value, text=str(position) if key is None else key))
+                self.assign_to(part, self.special("subscript", value, text=str(position) if key is None else key))
 
-    def _store_property(self, target: Node, value: Expr) -> Expr:
-        member = self.property(target)
-        own = self.text(target.children[0]).lower() in ("$this", "self", "static")
-        if own and self.class_ is not None and self.op(member) == Op.MEMBER:
+    def _assign_property(self, target: Node, value: Expr) -> Expr:
+        """Records an assignment to a property, and returns the property."""
+        member = self.read_property(target)
+        is_own = self.text(target.children[0]).lower() in ("$this", "self", "static")
+        if is_own and self.class_ is not None and self.op(member) == Op.MEMBER:
             key = self.table[member][2]
             if (self.class_, key) not in self.fields:
-                # An ancestor may declare it, so this only carries the value.
+                # An ancestor may declare the property, so this hidden one only holds the assigned values.
                 self.add_field(
                     self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, called=key[1:])
                 )
@@ -130,6 +136,7 @@ class Statements(Values):
         return member
 
     def add_field(self, field: int) -> None:
+        """Adds a property to its class. A hidden one has the key `$name=`, so that it hides no inherited property."""
         definition = self.definitions[field]
         key = f"${definition.name}"
         self.fields[definition.parent, key], definition.value = field, NULL
@@ -139,42 +146,45 @@ class Statements(Values):
 
     def on_global_declaration(self, node: Node) -> Expr:
         for name in map(self.text, children(node)):
-            hint, row = self._hints.get(name, (UNKNOWN, -1))
-            self.bind(name, hint if row >= node.start_point[0] else self.special("global", text=name), named=True)
+            hinted_type, last_row = self._var_comments.get(name, (UNKNOWN, -1))
+            self.bind(
+                name, hinted_type if last_row >= node.start_point[0] else self.special("global", text=name), named=True
+            )
         return UNKNOWN
 
     def on_static_variable_declaration(self, node: Node) -> Expr:
-        self.store(node.children[0], self.field(node, "value") if node.child_count > 1 else NULL)
+        self.assign_to(node.children[0], self.field(node, "value") if node.child_count > 1 else NULL)
         return UNKNOWN
 
     # Included files.
 
     def on_include_expression(self, node: Node) -> Expr:
         self.visit_all(node.named_children)
-        path = self._path(node.children[-1]) if node.end_byte - node.start_byte < _MAX_PATH else None
+        path = self._constant_path(node.children[-1]) if node.end_byte - node.start_byte < _MAX_PATH else None
         if path:
-            file = self.special("file", text=path)
+            file = self.special("included_file", text=path)
             self.add_import(node, path, file)
             self.add_member(0, "include", file)
         return UNKNOWN
 
     on_include_once_expression = on_require_expression = on_require_once_expression = on_include_expression
 
-    def _path(self, node: Node) -> str | None:
-        """A path that can be worked out without running anything. `./` starts one from this file's folder."""
+    def _constant_path(self, node: Node) -> str | None:
+        """Returns the path that an expression spells, or None if it is computed. `./` stands for this file's folder."""
         parts, written = children(node), "".join(self.text(node).split()).lstrip("\\")
         if written in ("__DIR__", "dirname(__FILE__)"):
             return "."
         if node.type == "name":
             return "/" if written == "DIRECTORY_SEPARATOR" else None
         if node.type == "function_call_expression" and written.startswith("dirname("):
-            given = children(parts[-1])
-            inner, levels = given and self._path(given[0]), self.text(given[1]) if len(given) > 1 else "1"
+            arguments = children(parts[-1])
+            inner = self._constant_path(arguments[0]) if arguments else None
+            levels = self.text(arguments[1]) if len(arguments) > 1 else "1"
             return inner + "/.." * int(levels) if inner and levels in set("123456789") else None
         if node.type in ("parenthesized_expression", "argument") or child_of_type(node, "."):
-            pieces = [self._path(part) for part in parts]
+            pieces = [self._constant_path(part) for part in parts]
             return "".join(filter(None, pieces)) if all(pieces) else None
-        return self.literal(node) or None
+        return self.string_literal(node) or None
 
     # Control flow.
 
@@ -184,7 +194,7 @@ class Statements(Values):
         self.walk_branches(arms, exhaustive=arms[-1][0] is None)
         return UNKNOWN
 
-    def _run(self, nodes: list[Node]) -> None:
+    def _walk_statements(self, nodes: list[Node]) -> None:
         for node in nodes:
             self.visit(node)
 
@@ -194,21 +204,21 @@ class Statements(Values):
             return self.last_value(node)
         element, target = self.make(Op.ELEMENT, self.visit(parts[0])), parts[1]
         if target.type == "pair":
-            self.store(target.children[0], UNKNOWN)
+            self.assign_to(target.children[0], UNKNOWN)
             target = target.children[-1]
-        self.store(target, element)
-        return self.walk_loop(None, partial(self._run, parts[2:]))
+        self.assign_to(target, element)
+        return self.walk_loop(None, partial(self._walk_statements, parts[2:]))
 
     def on_while_statement(self, node: Node) -> Expr:
         return self.walk_loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
 
     def on_do_statement(self, node: Node) -> Expr:
-        return self.walk_loop(None, partial(self._run, node.named_children))
+        return self.walk_loop(None, partial(self._walk_statements, node.named_children))
 
     def on_for_statement(self, node: Node) -> Expr:
         self.field(node, "initialize")
         steps = [*node.children_by_field_name("body"), *node.children_by_field_name("update")]
-        return self.walk_loop(node.child_by_field_name("condition"), partial(self._run, steps))
+        return self.walk_loop(node.child_by_field_name("condition"), partial(self._walk_statements, steps))
 
     def on_switch_statement(self, node: Node) -> Expr:
         self.field(node, "condition")
@@ -219,7 +229,9 @@ class Statements(Values):
             body = [part for part in case.named_children if part != value]
             # Several labels lead to one body, so the test of the last one alone proves nothing there.
             arms.append(
-                (None, partial(self._run, case.named_children)) if falls_through else (value, partial(self._run, body))
+                (None, partial(self._walk_statements, case.named_children))
+                if falls_through
+                else (value, partial(self._walk_statements, body))
             )
             falls_through = not body
         return self.walk_loop(None, partial(self.walk_branches, arms))
@@ -229,9 +241,9 @@ class Statements(Values):
         arms = []
         for arm in children(node.child_by_field_name("body")):
             conditions = arm.child_by_field_name("conditional_expressions")
-            single = conditions is not None and conditions.named_child_count == 1
+            is_single = conditions is not None and conditions.named_child_count == 1
             arms.append(
-                (children(conditions)[0] if single else conditions, arm.child_by_field_name("return_expression"))
+                (children(conditions)[0] if is_single else conditions, arm.child_by_field_name("return_expression"))
             )
         return self.walk_branches(arms, exhaustive=True) if arms else UNKNOWN
 
@@ -242,11 +254,11 @@ class Statements(Values):
     def on_catch_clause(self, node: Node) -> Expr:
         caught = self.field(node, "type")
         if name := node.child_by_field_name("name"):
-            self.store(name, caught)
+            self.assign_to(name, caught)
         return self.field(node, "body")
 
     def on_return_statement(self, node: Node) -> Expr:
         return self.record_return(self.last_value(node) if node.named_child_count else NULL)
 
-    on_exit_statement = Values.walk_throw
-    on_break_statement = on_continue_statement = Values.walk_jump
+    on_exit_statement = ExpressionWalker.walk_throw
+    on_break_statement = on_continue_statement = ExpressionWalker.walk_jump
