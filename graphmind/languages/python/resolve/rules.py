@@ -36,7 +36,9 @@ from graphmind.syntax.facts import Expr, Op
 # These bases add no members of their own.
 _MARKER_BASES = {"object", "Generic", "Protocol", "ABC"}
 # The interpreter's own classes say exactly which members they have.
-_BUILTIN_CLASSES = {each.__name__: each for each in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)}
+_BUILTIN_CLASSES = {
+    type_.__name__: type_ for type_ in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)
+}
 # These names need no import, though `builtins` may lack them: `site`, type checkers, Windows or Python 2 add them.
 _SITE_NAMES = {"exit", "quit", "help", "WindowsError", "reveal_type", "unicode", "basestring", "xrange", "long"}
 
