@@ -15,6 +15,7 @@ from graphmind.store.node_facts import NodeFlag, ParameterKind, format_parameter
 from graphmind.syntax.facts import ALIAS, UNKNOWN, Expr, Op, Parameter
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
+from graphmind.syntax.walker import MAX_DOC
 
 # The grammar accepts only a type in `new(...)`. Blanking out the word leaves `(value)`, which has the same members.
 _NEW_OF_VALUE = re.compile(rb"(?<![\w.])new(?=\((?!func\b)(?:[\w.]+\(|[\"\d]))")
@@ -72,7 +73,7 @@ class DeclarationWalker(StatementWalker):
 
     def _walk_package_clause(self, clause: Node) -> None:
         self.package = self.text(child_of_type(clause, "package_identifier"))
-        self.outlines[0].doc = self.comment_above(clause)[:600]
+        self.outlines[0].doc = self.comment_above(clause)[:MAX_DOC]
         # Users know a package by its declared name, and a command by its folder.
         outer = self._folder if self.package == "main" else posixpath.dirname(self._folder)
         self.module_name = posixpath.join(outer, self.package).replace("/", ".")
@@ -153,7 +154,7 @@ class DeclarationWalker(StatementWalker):
     def on_method_declaration(self, node: Node) -> Expr:
         name = node.child_by_field_name("name")
         receiver = next(iter(children(node.child_by_field_name("receiver"))), None)
-        receiver_type = receiver and receiver.child_by_field_name("type")
+        receiver_type = receiver.child_by_field_name("type") if receiver else None
         type_name = self.base_name(receiver_type)
         if name is None or receiver is None or type_name is None:
             return self.last_value(node)
@@ -167,8 +168,9 @@ class DeclarationWalker(StatementWalker):
 
         self.push().owner = method
         # A receiver declares its own names for the type parameters of its base type.
-        generic = type_name.parent if type_name.parent and type_name.parent.type == "generic_type" else None
-        for index, argument in enumerate(children(generic and generic.child_by_field_name("type_arguments"))):
+        parent = type_name.parent
+        arguments = parent.child_by_field_name("type_arguments") if parent and parent.type == "generic_type" else None
+        for index, argument in enumerate(children(arguments)):
             self.declare_type_parameter(argument, method)
             constraint = self.special(
                 "receiver_constraint", self.reference(method), self.lookup(self.text(type_name)), text=str(index)

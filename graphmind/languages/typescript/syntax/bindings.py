@@ -181,7 +181,7 @@ class BindingWalker(Walker):
 
     # Expressions.
 
-    def type_operator(self, name: str, *values: Expr) -> Expr:
+    def computed_type(self, name: str, *values: Expr) -> Expr:
         """Returns the type that a type operator, such as `keyof`, computes from these operands."""
         return self.special("type_operator", *values, text=name)
 

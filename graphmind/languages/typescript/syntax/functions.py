@@ -70,10 +70,8 @@ class FunctionWalker(JSDocWalker):
         elif not self.is_typescript:
             # Outside strict mode, a function that is declared in a block can be called after it.
             outer = self.function_scope()
-            taken = text in outer.variables or (
-                outer.holder is not None and (outer.holder, text) in self.member_definitions
-            )
-            if not taken:
+            is_member = outer.holder is not None and (outer.holder, text) in self.member_definitions
+            if not is_member and text not in outer.variables:
                 self.bind_definition(function, outer)
         return UNKNOWN
 

@@ -71,7 +71,7 @@ class OperatorWalker(LiteralWalker):
         if operator == "instanceof":
             self.record_type_test(node, left, first, self.special("base_instance", second))
         elif operator == "in" and left.type == "string":
-            self.record_type_test(node, right, second, self.type_operator(f"has {self.key_text(left)}"))
+            self.record_type_test(node, right, second, self.computed_type(f"has {self.key_text(left)}"))
         if operator == "+":
             return first if first and first == second else self.builtin("String")
         # The relational operators are `in`, `instanceof`, and those that start with an angle bracket.
@@ -106,16 +106,13 @@ class OperatorWalker(LiteralWalker):
             return
         if left.type == "unary_expression":
             type_name = self.key_text(right) if right.type == "string" else ""
-            if type_name in _TYPEOF_RESULTS or type_name == "function":
-                tested = (
-                    self.builtin(_TYPEOF_RESULTS[type_name])
-                    if type_name in _TYPEOF_RESULTS
-                    else self.type_operator("callable")
-                )
-                self.record_type_test(condition, subject, value, tested)
-        elif (
-            right.type in ("string", "true", "false") or self.source[right.start_byte : right.start_byte + 1].isupper()
-        ):
-            self.record_type_test(
-                condition, subject, value, self.type_operator(f"where {self.text(left.children[-1])}", other)
-            )
+            if type_name in _TYPEOF_RESULTS:
+                self.record_type_test(condition, subject, value, self.builtin(_TYPEOF_RESULTS[type_name]))
+            elif type_name == "function":
+                self.record_type_test(condition, subject, value, self.computed_type("callable"))
+            return
+        # A literal, or a capitalised name such as an enum's member, selects a member of a discriminated union.
+        is_capitalised = self.source[right.start_byte : right.start_byte + 1].isupper()
+        if is_capitalised or right.type in ("string", "true", "false"):
+            tested = self.computed_type(f"where {self.text(left.children[-1])}", other)
+            self.record_type_test(condition, subject, value, tested)

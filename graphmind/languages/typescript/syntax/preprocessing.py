@@ -12,7 +12,7 @@ from tree_sitter import Parser
 
 from graphmind.syntax.grammars import Language
 
-# The search for a closing bracket stops after this many characters, so that an unclosed one stays cheap.
+# A search for a closing bracket or an earlier line stops after this many characters, which bounds its cost.
 _MAX_EXPRESSION = 4_000
 # The grammar knows neither the variance of type parameters nor `export type *`.
 _GENERIC_HEAD = re.compile(rb"\b(?:interface|class|type) [\w$]+<[^{;]{1,600}")
@@ -28,16 +28,19 @@ _ANGLE = re.compile(rb"=>|[<>]")
 _GENERIC_SIGNATURE = re.compile(rb"^([ \t]*)[ \t]<(?=[A-Z\n]|const )", re.MULTILINE)
 _ENDS_TYPE = re.compile(rb"(?:[\w\])}'\"]|(?<!=)>)(?<!return)(?<!extends)\Z")
 
-# JavaScript's grammar refuses `export { branch as if }`, which TypeScript's takes.
+# JavaScript's grammar rejects `export { branch as if }`, so such a file is parsed with TypeScript's.
 _RESERVED = b"await|break|case|catch|class|const|delete|do|else|false|for|function|if|import|in|let|new|null|return"
 _RESERVED_EXPORT = re.compile(
     rb" as (?:%b|switch|this|throw|true|try|typeof|var|void|while|with)(?:,\n|\s*})" % _RESERVED
 )
 
 _ATTRIBUTES = r"""(?:[^>"']|"[^"]*"|'[^']*'){0,2000}+"""
-_BLOCK = re.compile(rf"<!--.*?(?:-->|\Z)|<(script|style)(\s{_ATTRIBUTES})?(?<!/)>(.*?)(?:</\1|\Z)", re.DOTALL | re.I)
+_SCRIPT_STYLE_OR_COMMENT = re.compile(
+    rf"<!--.*?(?:-->|\Z)|<(script|style)(\s{_ATTRIBUTES})?(?<!/)>(.*?)(?:</\1|\Z)", re.DOTALL | re.I
+)
 _LANG = re.compile(r"""\blang\s*=\s*["']?(\w+)""")
-_COMPONENT = re.compile(r"<([A-Z][\w.]*|[a-z]\w*(?:-\w+)+)(?=[\s/>])")
+_GRAMMAR_BY_LANG = {"ts": "typescript", "typescript": "typescript", "tsx": "tsx"}
+_COMPONENT_TAG = re.compile(r"<([A-Z][\w.]*|[a-z]\w*(?:-\w+)+)(?=[\s/>])")
 _VUE_EXPRESSION = re.compile(r'\{\{([^{}]+)\}\}|\s(?:[:@]|v-)[^\s="<>]{1,100}="([^"]+)"')
 _SVELTE_EXPRESSION_START = re.compile(r"\{(?:[#:@](?:else if|if|each|await|key|html|render|const)\s|\.\.\.)?")
 _SVELTE_TAIL = re.compile(r"\s(?:as|then)\s.*", re.DOTALL)
@@ -87,9 +90,11 @@ def _blank_import_type_arguments(source: bytes) -> bytes:
 
 def _insert_semicolon(match: re.Match[bytes]) -> bytes:
     """Puts a semicolon before a generic call signature, if the line before it ends with a type."""
-    lines = (line.strip() for line in reversed(match.string[max(0, match.start() - 4000) : match.start()].split(b"\n")))
-    code = next((line for line in lines if line and not line.startswith((b"//", b"/*", b"*"))), b"")
-    return b";" + match[1] + b"<" if _ENDS_TYPE.search(code.partition(b" //")[0][-20:]) else match[0]
+    preceding = match.string[max(0, match.start() - _MAX_EXPRESSION) : match.start()]
+    lines = (line.strip() for line in reversed(preceding.split(b"\n")))
+    last_line = next((line for line in lines if line and not line.startswith((b"//", b"/*", b"*"))), b"")
+    code = last_line.partition(b" //")[0]
+    return b";" + match[1] + b"<" if _ENDS_TYPE.search(code[-20:]) else match[0]
 
 
 def _spaces(match: re.Match[bytes]) -> bytes:
@@ -100,14 +105,13 @@ def _component_script(text: str, dialect: str) -> tuple[bytes, str]:
     """Returns a component as one script, with its grammar. Each tag and expression of the template is a statement."""
     characters = list(_NOT_NEWLINE.sub(" ", text))
     template, grammar, end = [], "javascript", 0
-    for block in _BLOCK.finditer(text):
+    for block in _SCRIPT_STYLE_OR_COMMENT.finditer(text):
         template += [text[end : block.start()], " " * len(block[0])]
         end = block.end()
         if (block[1] or "").lower() == "script" and "json" not in (block[2] or ""):
             lang = _LANG.search(block[2] or "")
-            grammar = {"ts": "typescript", "typescript": "typescript", "tsx": "tsx"}.get(
-                lang[1] if lang else "", grammar
-            )
+            if lang:
+                grammar = _GRAMMAR_BY_LANG.get(lang[1], grammar)
             characters[block.start(3) : block.end(3)] = block[3]
             for offset in (block.start(), block.end(3)):
                 characters[offset : offset + 1] = ";" if offset < len(text) else ""
@@ -116,9 +120,8 @@ def _component_script(text: str, dialect: str) -> tuple[bytes, str]:
     from graphmind.syntax.parser import load_grammar
 
     parser, last_end = Parser(load_grammar(grammar)), 0
-    for start, statement in sorted(
-        [*_tag_statements(markup), *(_vue_statements(markup) if dialect == "vue" else _svelte_statements(markup))]
-    ):
+    expressions = _vue_statements(markup) if dialect == "vue" else _svelte_statements(markup)
+    for start, statement in sorted([*_tag_statements(markup), *expressions]):
         if start < last_end:
             continue
         suffix = b"{}" if statement[0] == "{" else b""
@@ -130,7 +133,7 @@ def _component_script(text: str, dialect: str) -> tuple[bytes, str]:
 
 def _tag_statements(markup: str) -> Iterator[tuple[int, str]]:
     """Yields the offset of each component's tag, and the statement `;Name;` that replaces it."""
-    for tag in _COMPONENT.finditer(markup):
+    for tag in _COMPONENT_TAG.finditer(markup):
         terminator = "" if markup[tag.end()] == "\n" else ";"
         yield tag.start(), ";" + tag[1].replace("-", "_") + terminator
 

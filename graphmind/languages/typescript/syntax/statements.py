@@ -11,6 +11,7 @@ from graphmind.languages.typescript.syntax.commonjs import CommonJSWalker
 from graphmind.syntax.facts import UNKNOWN, Expr, Op
 from graphmind.syntax.flow import Body
 from graphmind.syntax.visitor import child_of_type, children
+from graphmind.syntax.walker import MAX_DOC
 
 _HOISTED = {"function_declaration", "generator_function_declaration", "function_signature"}
 
@@ -20,7 +21,7 @@ class StatementWalker(CommonJSWalker):
         # A first comment that is followed by a blank line documents the file.
         first, second, *_ = [*node.children[:2], None, None]
         if first and second and first.type == "comment" and second.start_point[0] > first.end_point[0] + 1:
-            self.outlines[0].doc = " ".join(self.text(first)[:600].replace("*", " ").strip("/ ").split())
+            self.outlines[0].doc = " ".join(self.text(first)[:MAX_DOC].replace("*", " ").strip("/ ").split())
         self.declare_from_comments(node)
         self.walk_statements(node)
         return UNKNOWN
@@ -72,9 +73,8 @@ class StatementWalker(CommonJSWalker):
         return UNKNOWN
 
     def on_while_statement(self, node: Node) -> Expr:
-        return self.walk_loop(
-            self.mark_condition(node.child_by_field_name("condition")), node.child_by_field_name("body")
-        )
+        condition = self.mark_condition(node.child_by_field_name("condition"))
+        return self.walk_loop(condition, node.child_by_field_name("body"))
 
     def on_do_statement(self, node: Node) -> Expr:
         self.walk_loop(None, node.child_by_field_name("body"))
@@ -109,11 +109,11 @@ class StatementWalker(CommonJSWalker):
         cases = children(node.child_by_field_name("body"))
 
         def arms() -> Iterator[tuple[None, Body]]:
-            is_only_entry = True  # A case narrows the subject only if no other case falls through to it.
+            can_narrow = True  # A case narrows the subject only if no other case falls through to it.
             for case in cases:
-                yield None, partial(self._walk_case, case, discriminant, subject if is_only_entry else None, value)
+                yield None, partial(self._walk_case, case, discriminant, subject if can_narrow else None, value)
                 body = case.children_by_field_name("body")
-                is_only_entry = bool(body) and body[-1].type not in ("expression_statement", "lexical_declaration")
+                can_narrow = bool(body) and body[-1].type not in ("expression_statement", "lexical_declaration")
 
         self.push()
         exhaustive = any(case.type == "switch_default" for case in cases)

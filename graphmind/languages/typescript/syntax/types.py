@@ -17,6 +17,8 @@ from graphmind.syntax.visitor import child_of_type, children
 
 # A union of more literal types than this is treated as `string`, to stay below the size limit of a union.
 _MAX_LITERALS = 10
+# A number's literal type keeps only this much of its text, which is enough to tell numbers apart.
+_MAX_NUMBER_CHARS = 20
 _PRIMITIVES = {"string": "String", "number": "Number", "bigint": "Number", "boolean": "Boolean"}
 _KEYWORD_TYPES = {
     "void": NULL,
@@ -62,6 +64,7 @@ class TypeWalker(BindingWalker):
         return [self.annotation(argument) for argument in children(node)]
 
     def _type_reference(self, node: Node, kind: str) -> Expr:
+        """Returns a value of a named type, such as `Map<Key, Value>` or `Namespace.Type`."""
         arguments = None
         if node.type == "generic_type":
             node, arguments = node.children[0], node.child_by_field_name("type_arguments")
@@ -70,11 +73,10 @@ class TypeWalker(BindingWalker):
             if name in _KEYWORD_TYPES or name in _PRIMITIVES:
                 return self.type_predefined_type(node)
             local = self.find(f":{name}")
-            if local and local[0].current != NULL and self.op(local[0].current) == Op.DEFINITION:
-                definition = self.table[local[0].current][1]
-                if self.definitions[definition].kind == TYPE_PARAMETER:
-                    return self.instance(local[0].current)
-            local = local or (None if self.is_typescript else self.find(name))
+            if local is None and not self.is_typescript:
+                local = self.find(name)  # In JSDoc, a local value such as a constructor function can name a type.
+            elif local is not None and self._is_type_parameter(local[0].current):
+                return self.instance(local[0].current)
             generic = local[0].current if local else self.make(Op.NAME, self.scope.lookup_scope, name)
         elif node.type in ("nested_type_identifier", "member_expression"):
             owner, node = self.entity_name_value(node.children[0]), node.children[-1]
@@ -82,6 +84,9 @@ class TypeWalker(BindingWalker):
         else:
             return UNKNOWN
         return self.instance(self.use(kind, self.special("type_name", generic), node), self.type_arguments(arguments))
+
+    def _is_type_parameter(self, value: Expr) -> bool:
+        return self.op(value) == Op.DEFINITION and self.definitions[self.table[value][1]].kind == TYPE_PARAMETER
 
     def entity_name_value(self, node: Node) -> Expr:
         """Returns the value of a dotted name or an `import("module")` that is written inside a type."""
@@ -121,7 +126,7 @@ class TypeWalker(BindingWalker):
         if node.type == "string":
             return self.string_literal_type(self.key_text(node))
         form = "boolean_literal" if node.type in ("true", "false") else "number_literal"
-        return self.special(form, text=self.text(node)[:20])
+        return self.special(form, text=self.text(node)[:_MAX_NUMBER_CHARS])
 
     def type_template_literal_type(self, node: Node) -> Expr:
         return self.builtin("String")
@@ -155,15 +160,15 @@ class TypeWalker(BindingWalker):
 
     def type_union_type(self, node: Node) -> Expr:
         parts = self._operands(node)
-        too_many = sum(part.type == "literal_type" for part in parts) > _MAX_LITERALS
+        has_many_literals = sum(part.type == "literal_type" for part in parts) > _MAX_LITERALS
         values = [
-            self.builtin("String") if too_many and part.type == "literal_type" else self.annotation(part)
+            self.builtin("String") if has_many_literals and part.type == "literal_type" else self.annotation(part)
             for part in parts
         ]
         return self.union(values)
 
     def type_intersection_type(self, node: Node) -> Expr:
-        return self.type_operator("&", *[self.annotation(part) for part in self._operands(node)])
+        return self.computed_type("&", *[self.annotation(part) for part in self._operands(node)])
 
     def type_type_query(self, node: Node) -> Expr:
         parts = children(node)
@@ -172,18 +177,18 @@ class TypeWalker(BindingWalker):
         return self.special("typeof", self.entity_name_value(parts[0])) if parts else UNKNOWN
 
     def type_index_type_query(self, node: Node) -> Expr:
-        return self.type_operator("keyof", self._inner_type(node))
+        return self.computed_type("keyof", self._inner_type(node))
 
     def type_lookup_type(self, node: Node) -> Expr:
         parts = self.type_arguments(node)
-        return self.type_operator("index", *parts) if len(parts) == 2 else UNKNOWN
+        return self.computed_type("index", *parts) if len(parts) == 2 else UNKNOWN
 
     def type_conditional_type(self, node: Node) -> Expr:
         check_type = self.type_field(node, "left")
         self.push()
         extends_type, true_type = self.type_field(node, "right"), self.type_field(node, "consequence")
         self.pop()
-        return self.type_operator("if", check_type, extends_type, true_type, self.type_field(node, "alternative"))
+        return self.computed_type("if", check_type, extends_type, true_type, self.type_field(node, "alternative"))
 
     def type_infer_type(self, node: Node) -> Expr:
         name, *bounds = children(node) or [node]
@@ -203,7 +208,7 @@ class TypeWalker(BindingWalker):
         self.type_field(clause, "alias")
         value = self.type_field(signature, "type")
         self.pop()
-        return self.type_operator("map", names, self.instance(self.reference(key)), value)
+        return self.computed_type("map", names, self.instance(self.reference(key)), value)
 
     def type_function_type(self, node: Node) -> Expr:
         self.push()
@@ -226,7 +231,7 @@ class TypeWalker(BindingWalker):
     def parse_parameters(self, node: Node) -> list[ParameterSyntax]:
         """Returns the parameters of a function or a function type."""
         if single := node.child_by_field_name("parameter"):
-            return [ParameterSyntax(single, single, self.text(single), UNKNOWN, None, False, False)]
+            return [ParameterSyntax(single, single, self.text(single), UNKNOWN, None, optional=False, rest=False)]
         return [self._parse_parameter(parameter) for parameter in children(node.child_by_field_name("parameters"))]
 
     def _parse_parameter(self, node: Node) -> ParameterSyntax:
@@ -238,20 +243,20 @@ class TypeWalker(BindingWalker):
                 declared = self.widen(declared)
         elif kind == "assignment_pattern":
             pattern, default = node.children[0], node.child_by_field_name("right")
-        if rest := pattern.type == "rest_pattern":
+        rest = pattern.type == "rest_pattern"
+        if rest:
             pattern = pattern.children[-1]
         name = self.text(pattern) if pattern.type in ("identifier", "this") else ""
-        return ParameterSyntax(
-            node, pattern, name, declared, default, kind == "optional_parameter" or bool(default), rest
-        )
+        optional = kind == "optional_parameter" or default is not None
+        return ParameterSyntax(node, pattern, name, declared, default, optional, rest)
 
     def function_type(self, parameters: list[ParameterSyntax], result: Expr) -> Expr:
         """Returns a function type. A `this` parameter is moved to the end, so that the others keep their positions."""
         positional = [parameter for parameter in parameters if parameter.name != "this"]
         values = [
-            self.type_operator("...", parameter.type) if parameter.rest else parameter.type for parameter in positional
+            self.computed_type("...", parameter.type) if parameter.rest else parameter.type for parameter in positional
         ]
-        values += [self.type_operator("this", parameter.type) for parameter in parameters if parameter.name == "this"]
+        values += [self.computed_type("this", parameter.type) for parameter in parameters if parameter.name == "this"]
         return self.make(Op.SIGNATURE, tuple(values), result)
 
     def result_type(self, node: Node, parameters: list[ParameterSyntax]) -> Expr:
@@ -265,18 +270,23 @@ class TypeWalker(BindingWalker):
         names = [parameter.name for parameter in parameters if parameter.name != "this"]
         subject = self.text(inner.children[0])
         position = names.index(subject) if subject in names else "this"
-        return self.type_operator(f"is {position}", self._inner_type(inner))
+        return self.computed_type(f"is {position}", self._inner_type(inner))
 
     def declare_type_parameters(self, node: Node, owner: int, flags: int = 0) -> None:
         """Declares the type parameters of a definition, with their constraints and defaults."""
-        nodes = [child for child in children(node.child_by_field_name("type_parameters")) if child.child_count]
+        declarations = [
+            declaration
+            for declaration in children(node.child_by_field_name("type_parameters"))
+            if declaration.child_count
+        ]
         parameters = [
-            self._declare_type_parameter(child.child_by_field_name("name") or child, owner, flags) for child in nodes
+            self._declare_type_parameter(declaration.child_by_field_name("name") or declaration, owner, flags)
+            for declaration in declarations
         ]
         self.definitions[owner].type_parameters = parameters
-        for child, parameter in zip(nodes, parameters, strict=True):
-            self.definitions[parameter].type = self.type_field(child, "constraint")
-            self.definitions[parameter].value = self.type_field(child, "value")
+        for declaration, parameter in zip(declarations, parameters, strict=True):
+            self.definitions[parameter].type = self.type_field(declaration, "constraint")
+            self.definitions[parameter].value = self.type_field(declaration, "value")
 
     def declare_signature_type_parameters(self, node: Node) -> None:
         """Declares the type parameters of a function type or closure, under a hidden definition that orders them."""
@@ -286,7 +296,7 @@ class TypeWalker(BindingWalker):
 
     def _declare_type_parameter(self, name: Node, owner: int, flags: int = 0) -> int:
         parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN | flags, parent=owner)
-        # A malformed `infer` can stand outside any scope of its own.
+        # It is bound as a local name, since a malformed `infer` may stand directly in a module's scope.
         self.bind(f":{self.text(name)}", self.reference(parameter), named=True)
         return parameter
 
@@ -298,8 +308,9 @@ class TypeWalker(BindingWalker):
         self.declare_type_parameters(node, alias)
         definition = self.definitions[alias]
         if value is not None and value.type == "type_identifier" and self.text(value) == "intrinsic":
+            # The compiler implements such an alias, as it does `Uppercase`, so its name becomes the operator.
             operands = [self.instance(self.reference(parameter)) for parameter in definition.type_parameters]
-            definition.type = self.type_operator(definition.name, *operands)
+            definition.type = self.computed_type(definition.name, *operands)
         elif value is not None and value.type == "object_type":
             definition.type = self.type_object_type(value, alias)
         else:
