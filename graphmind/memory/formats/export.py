@@ -15,13 +15,13 @@ import msgspec
 
 from graphmind.base.atomic import write_user_file
 from graphmind.base.errors import UsageError
-from graphmind.memory.access import require_person
 from graphmind.memory.anchors.code import Location
 from graphmind.memory.context import Context
 from graphmind.memory.formats import files
+from graphmind.memory.formats.access import require_person
 from graphmind.memory.formats.sharing import redact_for_sharing
 from graphmind.memory.records import ARTIFACT, CONTENT_KINDS, DOCUMENT, POLICY, STASH, Record, now_ms
-from graphmind.memory.sessions.summaries import is_recording
+from graphmind.memory.sessions.summaries import is_query_record
 from graphmind.memory.tasks.model import DIGEST
 from graphmind.render.budget import Paged, pluralize
 from graphmind.state.workspace_root import FOLDER
@@ -178,7 +178,7 @@ def _omit_private(records: list[Record], include_private: bool) -> tuple[list[Re
     if include_private:
         return records, ""
     # A checked claim is a step of its task, which would not be whole without it.
-    public = [record for record in records if record.kind == ARTIFACT or not is_recording(record)]
+    public = [record for record in records if record.kind == ARTIFACT or not is_query_record(record)]
     shared = list(map(redact_for_sharing, public))
     omissions = []
     if sessions := len(records) - len(public):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from graphmind.memory.access import larger_tenant_warnings
+from graphmind.memory.formats.access import larger_tenant_warnings
 from graphmind.memory.records import SHORT_ID
 from graphmind.render.budget import pluralize
 

@@ -16,10 +16,10 @@ from typing import Any, TextIO
 from msgspec.structs import replace
 
 from graphmind.base.errors import UsageError
-from graphmind.memory.access import larger_tenants, require_person, selected_tenant
 from graphmind.memory.anchors.create import anchors_for_symbol
 from graphmind.memory.context import Context
 from graphmind.memory.formats import files, jsonl, omf, pi_memoir
+from graphmind.memory.formats.access import larger_tenants, require_person, selected_tenant
 from graphmind.memory.formats.deduplicate import drop_duplicates
 from graphmind.memory.formats.merge import plan_merge
 from graphmind.memory.formats.omf import IncomingRecord

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from graphmind.base.errors import UsageError
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, FACT, POLICY, SESSION, STASH, TRAIL, CodeCapture, Record
 from graphmind.memory.sessions.summaries import Summary
-from graphmind.memory.sessions.trails import trail_of
+from graphmind.memory.sessions.trails import read_trail
 from graphmind.memory.tasks.digests import DIGEST_PREFIX
 from graphmind.memory.tasks.model import DIGEST
 
@@ -131,7 +131,7 @@ _CHECKS: dict[str, Callable[[Record], object]] = {
     FACT: _check_note,
     STASH: _check_stash,
     ARTIFACT: _check_artifact,
-    TRAIL: trail_of,
+    TRAIL: read_trail,
     SESSION: _check_session,
 }
 

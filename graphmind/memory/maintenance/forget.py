@@ -39,7 +39,7 @@ class Quotations:
 
     @cached_property
     def _remaining_text(self) -> str:
-        return "\n".join(folded(record.text) for record in self._remaining if not summaries.is_recording(record))
+        return "\n".join(folded(record.text) for record in self._remaining if not summaries.is_query_record(record))
 
     def found_in(self, line: str) -> bool:
         """Whether it holds a run of the forgotten words, or one that the memory no longer has anywhere else."""
@@ -170,7 +170,7 @@ def _clean_summaries(
             continue
         if record.status == "final":
             fields = {**record.fields, "questions": kept}
-            text = summaries.text_of(
+            text = summaries.summary_text(
                 msgspec.convert(fields, summaries.Summary), store, transaction.tenant, without=marks
             )
             _store_anew(transaction, record, text=text, fields=fields)

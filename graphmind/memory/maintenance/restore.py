@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NotRequired, TypedDict
 
 from graphmind.base.errors import MemoryFileError, NotFoundError, UsageError
-from graphmind.memory.access import larger_tenant_warnings, larger_tenants, require_person
 from graphmind.memory.context import Context
+from graphmind.memory.formats.access import larger_tenant_warnings, larger_tenants, require_person
 from graphmind.memory.formats.files import input_path
 from graphmind.memory.maintenance.recovery import Recovery, merge_snapshot, revert_to_snapshot
 from graphmind.memory.store import RecordStore

@@ -13,7 +13,7 @@ from graphmind.index.manager import IndexManager
 from graphmind.memory.maintenance.disk_space import memory_vectors
 from graphmind.memory.records import DOCUMENT, SEARCHED_KINDS, Record
 from graphmind.memory.search.passages import passage_spans
-from graphmind.memory.sessions.summaries import searched_text
+from graphmind.memory.sessions.summaries import searchable_text
 from graphmind.memory.store import RecordCache
 from graphmind.retrieval.bm25 import Bm25Index, Floats, Postings
 from graphmind.retrieval.embedder import Embedder
@@ -55,7 +55,7 @@ def vector_keys(records: Iterable[Record]) -> Keys:
 
 def _passages_of(record: Record) -> Iterator[tuple[tuple[int, int], str]]:
     """Yield the span of each passage, and the text to index for it, which includes the record's tags."""
-    text = searched_text(record)
+    text = searchable_text(record)
     for start, end in passage_spans(text):
         yield (start, end), composed(" ".join([text[start:end], *record.tags]))
 

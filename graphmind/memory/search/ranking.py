@@ -20,7 +20,7 @@ from graphmind.memory.anchors.index import AnchorIndex
 from graphmind.memory.anchors.proximity import NEIGHBOUR, SAME_FILE, SAME_SYMBOL, proximity_by_note
 from graphmind.memory.context import Context
 from graphmind.memory.records import ARTIFACT, DOCUMENT, SEARCHED_KINDS, Record, now_ms
-from graphmind.memory.sessions.summaries import is_recording, searched_text
+from graphmind.memory.sessions.summaries import is_query_record, searchable_text
 from graphmind.memory.tasks import libraries
 from graphmind.memory.tasks import model as tasks
 from graphmind.memory.text.duplicates import duplicate_key
@@ -115,7 +115,7 @@ def _substring_matches(context: Context, substring: str, accepts: Predicate) -> 
     substring = composed(substring).lower()
     matches = {}
     for record in context.store.of_kind(context.tenant, *SEARCHED_KINDS):
-        offset = composed(searched_text(record)).lower().find(substring)
+        offset = composed(searchable_text(record)).lower().find(substring)
         if offset >= 0 and accepts(record):
             matches[record.id] = RankedRecord(record, 1.0, max(0, offset - _LEADING_CHARS))
     return matches
@@ -136,7 +136,7 @@ def _text_matches(
             continue
         matches.setdefault(passage.record.id, RankedRecord(passage.record, passage.score, passage.span[0]))
         # Recordings of sessions are not counted, so that they never push a note out.
-        if not is_recording(passage.record):
+        if not is_query_record(passage.record):
             remaining -= 1
         if not remaining:
             break
@@ -170,15 +170,15 @@ def _recordings_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
 
     A recording quotes earlier questions, so it matches a question better than the answer does.
     """
-    answers = [match for match in ranked if not is_recording(match.record)]
+    answers = [match for match in ranked if not is_query_record(match.record)]
     ceiling = min((match.score for match in answers), default=math.inf)
-    recordings = [match for match in ranked if is_recording(match.record)]
+    recordings = [match for match in ranked if is_query_record(match.record)]
     return [*answers, *(match._replace(score=min(match.score, ceiling)) for match in recordings)]
 
 
 def fill_up(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) -> list[RankedRecord]:
     """Fill the places that ranked notes leave free with other records. Those rank below the notes."""
-    answers = [match for match in ranked if not is_recording(match.record)]
+    answers = [match for match in ranked if not is_query_record(match.record)]
     if len(answers) >= limit:
         return ranked
     lowest_score = min([1.0, *(match.score for match in answers)])

@@ -1,1 +1,1 @@
-"""What a session leaves for later ones: summaries, trails and the briefing."""
+"""Stores what a session leaves for later ones: its summary, and the trails of its investigations."""

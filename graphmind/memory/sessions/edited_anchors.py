@@ -1,4 +1,4 @@
-"""Where anchors are in a file that is edited again and again. Only an edit at the edge of one needs a parse."""
+"""Tracks where anchors are in a file that is edited repeatedly. Only an edit at an anchor's edge needs a new parse."""
 
 from __future__ import annotations
 
@@ -12,56 +12,73 @@ from graphmind.memory.anchors.code import CHANGED, GONE, Location
 from graphmind.memory.context import Context
 from graphmind.memory.records import Anchor, Record
 
-_KEPT_FILES = 64
+# A server remembers the lines of this many files, which is more than one session edits at a time.
+_MAX_CACHED_FILES = 64
 
 
-class Places:
+class EditedFileAnchors:
+    """Caches each file's lines and anchor locations as they were after its last edit."""
+
     def __init__(self, index_manager: IndexManager) -> None:
-        self._known: OrderedDict[str, tuple[list[str], dict[Anchor, Location]]] = OrderedDict()
+        self._cache: OrderedDict[str, tuple[list[str], dict[Anchor, Location]]] = OrderedDict()
 
     def find(self, context: Context, path: str, text: str, anchors: dict[Anchor, Record]) -> dict[Anchor, Location]:
-        """Without a parse, code that was pushed up or down stays `intact`, and a new comment makes it `changed`."""
-        lines, (before, known) = text.split("\n"), self._known.pop(path, ([], {}))
-        places = _shifted({it: known[it] for it in anchors}, before, lines) if anchors.keys() <= known.keys() else None
-        if places is None:
+        """Return where the anchors are in the file's new text.
+
+        When no parse is needed, code that only shifted stays `intact`, and even a new comment inside it makes it
+        `changed`.
+        """
+        lines = text.split("\n")
+        old_lines, cached = self._cache.pop(path, ([], {}))
+        locations = None
+        if anchors.keys() <= cached.keys():
+            locations = _shift_locations({anchor: cached[anchor] for anchor in anchors}, old_lines, lines)
+        if locations is None:
             locator = context.locator_without_index([path])
-            places = {anchor: locator.locate(record, anchor)._replace(node=None) for anchor, record in anchors.items()}
-        self._known[path] = lines, places
-        if len(self._known) > _KEPT_FILES:
-            self._known.popitem(last=False)
-        return places
+            locations = {
+                anchor: locator.locate(record, anchor)._replace(node=None) for anchor, record in anchors.items()
+            }
+        self._cache[path] = lines, locations
+        if len(self._cache) > _MAX_CACHED_FILES:
+            self._cache.popitem(last=False)
+        return locations
 
 
-def shared(first: Iterable[str], second: Iterable[str]) -> int:
-    """The length of the start that they have in common."""
+def common_prefix_length(first: Iterable[str], second: Iterable[str]) -> int:
+    """Return how many leading items two sequences have in common."""
     return sum(takewhile(bool, map(eq, first, second)))
 
 
-def _shifted(places: dict[Anchor, Location], old: Sequence[str], new: Sequence[str]) -> dict[Anchor, Location] | None:
-    """None unless all that differs lies plainly before, inside or after each place."""
+def _shift_locations(
+    locations: dict[Anchor, Location], old: Sequence[str], new: Sequence[str]
+) -> dict[Anchor, Location] | None:
+    """Adjust locations for an edit. Return None unless the edit lies clearly before, inside or after each one."""
     if old == new:
-        return places
-    head = shared(old, new)
-    stop = len(old) - shared(reversed(old[head:]), reversed(new[head:]))
-    grown, shifted = len(new) - len(old), {}
-    added = new[head : stop + grown]
-    # A line that is indented further than a definition's name neither decorates it, ends it nor starts its neighbour.
-    depth = min(map(_indent, filter(str.strip, (*old[head:stop], *added))), default=0)
-    for anchor, at in places.items():
-        if at.state == GONE:
+        return locations
+    start = common_prefix_length(old, new)
+    stop = len(old) - common_prefix_length(reversed(old[start:]), reversed(new[start:]))
+    growth, shifted = len(new) - len(old), {}
+    added = new[start : stop + growth]
+    # A line that is indented further than a definition's name cannot decorate it, end it or start the next one.
+    depth = min(map(_indent, filter(str.strip, (*old[start:stop], *added))), default=0)
+    for anchor, location in locations.items():
+        if location.state == GONE:
             if anchor.original.name in "\n".join(added):
                 return None
-        elif gap := old[stop : at.line - 1]:
-            if not any(map(str.strip, gap)) and depth <= _indent(old[at.line - 1]):
+        elif gap := old[stop : location.line - 1]:
+            # The edit is above the anchor.
+            if not any(map(str.strip, gap)) and depth <= _indent(old[location.line - 1]):
                 return None
-            at = at._replace(line=at.line + grown, line_end=at.line_end + grown)
-        elif anchor.original.kind and at.line <= head < at.line_end and stop <= at.line_end:
-            if depth <= _indent(old[at.line - 1]) or not new[at.line_end + grown - 1].strip():
+            location = location._replace(line=location.line + growth, line_end=location.line_end + growth)
+        elif anchor.original.kind and location.line <= start < location.line_end and stop <= location.line_end:
+            # The edit is inside the definition.
+            if depth <= _indent(old[location.line - 1]) or not new[location.line_end + growth - 1].strip():
                 return None
-            at = at._replace(state=CHANGED, line_end=at.line_end + grown)
-        elif not any(map(str.strip, old[at.line_end : head])):
+            location = location._replace(state=CHANGED, line_end=location.line_end + growth)
+        elif not any(map(str.strip, old[location.line_end : start])):
+            # The edit touches the anchor's end.
             return None
-        shifted[anchor] = at
+        shifted[anchor] = location
     return shifted
 
 

@@ -1,9 +1,10 @@
-"""A session's summary, read from its log with no language model."""
+"""Summarises a session from its activity log, without a language model, and stores the summary as a record."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -16,10 +17,10 @@ from graphmind.memory.tasks.model import decisions, failures, is_claim_check, ta
 from graphmind.render.untrusted import one_line
 from graphmind.state import session_log as activity
 
-# Of each list, the latest so many are kept.
+# Each list of a summary keeps this many of its latest items, so that a long session's record stays small.
 MAX_LISTED = 100
 
-# How `summarise` begins the operations that search the memory.
+# This matches the questions that `summarise` writes for searches of the memory.
 _MEMORY_SEARCH = re.compile(
     r"(?:search|query|context_pack|relevant_context|brief_project|suggest_agent"
     r"|failures|decisions|evidence|highlights) "
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 
 class Event(Struct):
-    """A line of the log."""
+    """Holds one line of a session's log."""
 
     at: int
     event: str
@@ -42,20 +43,20 @@ class Event(Struct):
     ms: float = 0
     tokens: int = 0
     wrote: list[str] = []
-    seen: list[tuple[str, str]] = []  # Paths and labels.
-    files: dict[str, int] = {}  # The size of each, by the hash of its path.
+    seen: list[tuple[str, str]] = []  # Each is the path and the label of a symbol that the answer showed.
+    files: dict[str, int] = {}  # This maps the hash of a file's path to its size.
     more_bytes: int = 0
 
 
-def events_of(log: activity.SessionLog, session: str, tenant: str) -> list[Event]:
-    """What another tenant asked is left out, and so is a line that makes no sense."""
+def read_events(log: activity.SessionLog, session: str, tenant: str) -> list[Event]:
+    """Return a session's events, without malformed lines or another tenant's calls."""
     events = []
     for line in log.events(session):
         try:
-            events.append(msgspec.convert({name: it for name, it in line.items() if it is not None}, Event))
+            events.append(msgspec.convert({name: value for name, value in line.items() if value is not None}, Event))
         except msgspec.ValidationError:
             continue
-    return [it for it in events if it.tenant in ("", tenant) and 0 <= it.at < 2**43]
+    return [event for event in events if event.tenant in ("", tenant) and 0 <= event.at < 2**43]
 
 
 class Summary(Struct):
@@ -63,12 +64,12 @@ class Summary(Struct):
     host: str = ""
     started_ms: int = 0
     last_ms: int = 0
-    ended: bool = False  # Whether the host said so.
+    ended: bool = False  # This is true only if the host reported the end.
     calls: int = 0
     questions: list[str] = []
     symbols: list[tuple[str, str]] = []
     files_edited: list[str] = []
-    wrote: list[str] = []  # The ids of records.
+    wrote: list[str] = []  # These are the ids of the records that it wrote.
 
     @property
     def is_empty(self) -> bool:
@@ -77,63 +78,65 @@ class Summary(Struct):
     @property
     def title(self) -> str:
         minutes = max(1, round((self.last_ms - self.started_ms) / 60_000))
-        host = f" in {one_line(self.host, 20)}" * bool(self.host)
-        return f"Session {self.session_id}{host}, {minutes:,} min from {moment(self.started_ms)}"
+        host = f" in {one_line(self.host, 20)}" if self.host else ""
+        return f"Session {self.session_id}{host}, {minutes:,} min from {local_time(self.started_ms)}"
 
 
-def moment(ms: int) -> str:
+def local_time(ms: int) -> str:
     return datetime.fromtimestamp(ms / 1000).strftime("%Y-%m-%d %H:%M")
 
 
-def latest(items: Iterable[T], most: int = MAX_LISTED) -> list[T]:
-    """Each once, the latest first."""
-    return list(dict.fromkeys(reversed(list(items))))[:most]
+def latest_distinct(items: Iterable[T], limit: int = MAX_LISTED) -> list[T]:
+    """Return the last distinct items, the latest first."""
+    return list(dict.fromkeys(reversed(list(items))))[:limit]
 
 
 def summarise(session: str, events: Sequence[Event]) -> Summary:
-    prompts = [it.text for it in events if it.event == activity.PROMPT]
-    asked = [it for it in events if it.about and it.op != "describe"]
-    queries = [f"{it.op.rpartition('.')[2].removeprefix('find_')} {it.about}" for it in asked]
-    marks = [it.event for it in events if it.event in (activity.START, activity.PROMPT, activity.END)]
+    prompts = [event.text for event in events if event.event == activity.PROMPT]
+    lookups = [event for event in events if event.about and event.op != "describe"]
+    queries = [f"{event.op.rpartition('.')[2].removeprefix('find_')} {event.about}" for event in lookups]
+    milestones = [event.event for event in events if event.event in (activity.START, activity.PROMPT, activity.END)]
     return Summary(
         session,
-        next((it.host for it in events if it.host), ""),
-        min((it.at for it in events), default=0),
-        max((it.at for it in events), default=0),
-        marks[-1:] == [activity.END],
-        sum(it.event == activity.CALL for it in events),
+        next((event.host for event in events if event.host), ""),
+        min((event.at for event in events), default=0),
+        max((event.at for event in events), default=0),
+        milestones[-1:] == [activity.END],
+        sum(event.event == activity.CALL for event in events),
         # What a person asked says more than what the agent then looked up.
-        [*latest(filter(str.strip, prompts), MAX_LISTED // 2), *latest(queries)][:MAX_LISTED],
-        latest(place for it in events for place in reversed(it.seen)),
-        latest(path for it in events for path in it.paths),
-        latest((id_ for it in events for id_ in it.wrote), 10 * MAX_LISTED),
+        [*latest_distinct(filter(str.strip, prompts), MAX_LISTED // 2), *latest_distinct(queries)][:MAX_LISTED],
+        latest_distinct(symbol for event in events for symbol in reversed(event.seen)),
+        latest_distinct(path for event in events for path in event.paths),
+        latest_distinct((id_ for event in events for id_ in event.wrote), 10 * MAX_LISTED),
     )
 
 
-def place_text(place: Sequence[str]) -> str:
-    path, label = place
+def symbol_text(symbol: Sequence[str]) -> str:
+    path, label = symbol
     return f"{label} ({path})" if label and label != path else path
 
 
-def sections(summary: Summary, store: RecordStore, tenant: str, *, facts: bool = True) -> dict[str, list[str]]:
-    """What a summary says. Decisions and tasks are as they are now, so one that was withdrawn is not repeated."""
-    own = set(summary.wrote)
+def summary_sections(summary: Summary, store: RecordStore, tenant: str, *, facts: bool = True) -> dict[str, list[str]]:
+    """Return a summary's lists by name. Decisions and tasks are read afresh, so a withdrawn one is left out."""
+    written_ids = set(summary.wrote)
 
-    def of_session(found: Iterable[tuple[Record, str]]) -> list[str]:
+    def of_session(entries: Iterable[tuple[Record, str]]) -> list[str]:
         return [
             f"[{record.id[-SHORT_ID:]}] {one_line(line)}"
-            for record, line in found
-            if (record.id in own or record.fields.get("session_id") == summary.session_id)
+            for record, line in entries
+            if (record.id in written_ids or record.fields.get("session_id") == summary.session_id)
             and (facts or record.kind != FACT)
         ]
 
     return {
-        "questions": [one_line(it) for it in summary.questions],
-        "symbols": [one_line(place_text(it)) for it in summary.symbols],
-        "files_edited": [one_line(it) for it in summary.files_edited],
+        "questions": [one_line(question) for question in summary.questions],
+        "symbols": [one_line(symbol_text(symbol)) for symbol in summary.symbols],
+        "files_edited": [one_line(path) for path in summary.files_edited],
         "decisions": of_session(decisions(store, tenant)),
         "failures": of_session(failures(store, tenant)),
-        "open_tasks": [f"[{it.id[-SHORT_ID:]}] {one_line(it.goal)}" for it in tasks_of(store, tenant) if it.is_open],
+        "open_tasks": [
+            f"[{task.id[-SHORT_ID:]}] {one_line(task.goal)}" for task in tasks_of(store, tenant) if task.is_open
+        ],
     }
 
 
@@ -147,29 +150,31 @@ TITLES: Mapping[str, str] = {
 }
 
 
-def stored(store: RecordStore, tenant: str) -> list[tuple[Record, Summary]]:
-    """The latest first."""
-    found = []
+def stored_summaries(store: RecordStore, tenant: str) -> list[tuple[Record, Summary]]:
+    """Return the summaries that are in the memory, each with its record, the latest first."""
+    summaries = []
     for record in store.of_kind(tenant, SESSION):
-        try:
-            found += [(record, msgspec.convert(record.fields, Summary))] * (record.status == "final")
-        except msgspec.ValidationError:
-            continue
-    return sorted(found, key=lambda it: -it[1].last_ms)
+        if record.status == "final":
+            with suppress(msgspec.ValidationError):
+                summaries.append((record, msgspec.convert(record.fields, Summary)))
+    return sorted(summaries, key=lambda pair: -pair[1].last_ms)
 
 
-def text_of(summary: Summary, store: RecordStore, tenant: str, *, without: Sequence[str] = ()) -> str:
-    """`without` holds the beginnings of items to leave out."""
+def summary_text(summary: Summary, store: RecordStore, tenant: str, *, without: Sequence[str] = ()) -> str:
+    """Return the text of a summary's record. Items that start with a prefix in `without` are left out."""
     lines = [summary.title]
     # A fact may yet be rejected, and must then not live on in this text.
-    for name, items in sections(summary, store, tenant, facts=False).items():
-        if kept := [item for item in items if not item.startswith(tuple(without))]:
-            lines.append(f"{TITLES[name]}: {'; '.join(kept[:20])}")
+    for name, items in summary_sections(summary, store, tenant, facts=False).items():
+        if included := [item for item in items if not item.startswith(tuple(without))]:
+            lines.append(f"{TITLES[name]}: {'; '.join(included[:20])}")
     return "\n".join(lines)
 
 
-def searched_text(record: Record) -> str:
-    """A record's text as a search sees it. A summary's own searches are left out, or each would find itself."""
+def searchable_text(record: Record) -> str:
+    """Return the text by which a record is searched.
+
+    A summary's own searches are removed, or each would find itself.
+    """
     text = record.text
     if record.kind == SESSION:
         searches = [question for question in record.fields.get("questions", ()) if _MEMORY_SEARCH.match(question)]
@@ -178,21 +183,21 @@ def searched_text(record: Record) -> str:
     return text
 
 
-def is_recording(record: Record) -> bool:
-    """Whether it says what was asked, rather than what is known. It may repeat a question word for word."""
+def is_query_record(record: Record) -> bool:
+    """Return whether a record says what was asked, rather than what is known. It may repeat a query word for word."""
     return (
         record.kind == SESSION or is_claim_check(record) or (record.type == "summary" and "session-end" in record.tags)
     )
 
 
-def store(transaction: Transaction, store: RecordStore, summary: Summary, project: str) -> Record:
-    """It takes the place of the same session's earlier summary."""
+def store_summary(transaction: Transaction, store: RecordStore, summary: Summary, project: str) -> Record:
+    """Store a summary, which supersedes any earlier one of the same session."""
     fields: dict[str, Any] = msgspec.to_builtins(summary)
-    earlier = [pair for pair in stored(store, transaction.tenant) if pair[1].session_id == summary.session_id]
+    earlier = [pair for pair in stored_summaries(store, transaction.tenant) if pair[1].session_id == summary.session_id]
     if earlier and earlier[0][1] == summary:
         return earlier[0][0]
     values = {
-        "text": text_of(summary, store, transaction.tenant),
+        "text": summary_text(summary, store, transaction.tenant),
         "type": "summary",
         "tags": ("session",),
         "project": project,

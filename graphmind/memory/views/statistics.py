@@ -11,7 +11,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.maintenance.retention import DAY_MS, repeats
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SESSION, STASH, TRAIL, Record, now_ms
 from graphmind.memory.search.filters import notes_in_project, records_in_project
-from graphmind.memory.sessions.summaries import events_of
+from graphmind.memory.sessions.summaries import read_events
 from graphmind.render.budget import pluralize
 
 # The latency of searches is measured over this many of the latest sessions.
@@ -138,7 +138,7 @@ def _vector_coverage(context: Context, records: list[Record]) -> dict[str, Any]:
 def _search_latency(context: Context) -> dict[str, float]:
     times = []
     for session, _ in context.activity.sessions()[:_RECENT_SESSIONS]:
-        events = events_of(context.activity, session, context.tenant)
+        events = read_events(context.activity, session, context.tenant)
         times += [event.ms for event in events if event.op == "memory.search"]
     times.sort()
     return {"searches": len(times), "p50_ms": _percentile(times, 50), "p95_ms": _percentile(times, 95)}

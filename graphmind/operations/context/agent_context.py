@@ -12,7 +12,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.formats import generated_files
 from graphmind.memory.records import now_ms
 from graphmind.memory.search.ranking import Mode, RankedRecord, rank, without_duplicates
-from graphmind.memory.sessions.summaries import is_recording
+from graphmind.memory.sessions.summaries import is_query_record
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.text.duplicates import duplicate_key
 from graphmind.memory.views.records import RecordView, record_lines, record_view
@@ -145,7 +145,7 @@ def _best(context: Context, request: AgentContext, query: str, seen: set[object]
     ranked, _ = rank(
         context,
         query,
-        lambda it: not is_recording(it) and it.is_current(now) and request.project_id in (None, it.project),
+        lambda it: not is_query_record(it) and it.is_current(now) and request.project_id in (None, it.project),
         request.k + len(seen) + 10,
         mode=request.mode,
     )

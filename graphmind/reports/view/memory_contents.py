@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from graphmind.memory.anchors.nodes import node_at
 from graphmind.memory.records import NOTE_KINDS, STASH, TRAIL, Record, now_ms
-from graphmind.memory.sessions.trails import trail_of
+from graphmind.memory.sessions.trails import read_trail
 from graphmind.render.source_lines import shorten
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def page_records(
 
 def _remarks(record: Record) -> list[str]:
     if record.kind == TRAIL:
-        return [visit.annotation for visit in trail_of(record).visits]
+        return [visit.annotation for visit in read_trail(record).visits]
     if record.kind == STASH:
         return [node.get("match_text", "") for node in record.fields["nodes"]]
     return [""] * len(record.anchors)

@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 from graphmind.base.durations import duration_ms
 from graphmind.base.errors import UsageError
-from graphmind.memory.access import selected_tenant
 from graphmind.memory.context import Context
 from graphmind.memory.formats import generated_files
+from graphmind.memory.formats.access import selected_tenant
 from graphmind.memory.formats.files import from_current_folder
 from graphmind.memory.maintenance.retention import DAY_MS
 from graphmind.memory.records import CONTENT_KINDS, Record

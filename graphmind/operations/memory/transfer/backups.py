@@ -7,8 +7,8 @@ from typing import Annotated
 from msgspec import field
 
 from graphmind.base.errors import UsageError
-from graphmind.memory.access import require_person
 from graphmind.memory.context import Context
+from graphmind.memory.formats.access import require_person
 from graphmind.memory.maintenance.restore import (
     RestoreResult,
     SnapshotList,

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from msgspec import field
 
-from graphmind.memory.access import selected_tenant
 from graphmind.memory.context import Context
+from graphmind.memory.formats.access import selected_tenant
 from graphmind.memory.formats.export import (
     ExportFilter,
     ExportResult,
