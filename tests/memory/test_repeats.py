@@ -65,7 +65,7 @@ def test_texts_that_differ_in_meaning_stay_apart(pair):
         assert find_duplicates(second, "note", [old], 0.1, detail_may_differ=True) == []
         assert drop_duplicates([new], [old], 0.1, 2) == [new]
         assert len(group_duplicates([old, new], 0.5)) == 2
-        assert retention.repeats([old, new]) == [] and duplicate_key(old) != duplicate_key(new)
+        assert retention.duplicate_groups([old, new]) == [] and duplicate_key(old) != duplicate_key(new)
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ _WORDS = st.sampled_from(["run", "runs", "tests", "slow", "the", "cache", "not",
 @settings(max_examples=40)
 @given(st.lists(st.lists(_WORDS, min_size=3, max_size=7).map(" ".join), max_size=25))
 def test_a_lesson_holds_every_word_of_every_source_in_order(sentences):
-    for draft in lessons.drafts(notes(*(f"Before each merge {it}" for it in sentences)), MIN_WORD_SHARE):
+    for draft in lessons.draft_lessons(notes(*(f"Before each merge {it}" for it in sentences)), MIN_WORD_SHARE):
         said = " ".join(parse_wording(draft.text).words)
         assert all(" ".join(parse_wording(it.text).words) in said for it in draft.sources)
 
@@ -265,12 +265,12 @@ _GOOD = {"text": "T", "agent_action": "A", "evidence": ["id0"], "supersedes": ["
 )
 def test_one_fault_rejects_a_whole_reply(reply, cause):
     with pytest.raises(consolidator.ConsolidatorError, match=cause):
-        consolidator.drafts_in(json.dumps(reply), notes("a", "b"))
+        consolidator.parse_reply(json.dumps(reply), notes("a", "b"))
 
 
 @pytest.mark.parametrize(("asked", "tags", "granted"), [(1, (), 7), (9, (), 7), (99, ("kind:evidence",), 9)])
 def test_a_high_priority_needs_evidence(asked, tags, granted):
-    [draft] = consolidator.drafts_in(json.dumps([{**_GOOD, "priority": asked}]), notes("a", tags=tags))
+    [draft] = consolidator.parse_reply(json.dumps([{**_GOOD, "priority": asked}]), notes("a", tags=tags))
     assert draft.tags == [f"priority:{granted}"]
 
 

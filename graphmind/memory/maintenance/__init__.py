@@ -1,1 +1,1 @@
-"""Keeps the memory small and safe: consolidating, purging, forgetting and restoring."""
+"""Keeps the memory small and safe, by consolidating, purging, forgetting and restoring records."""

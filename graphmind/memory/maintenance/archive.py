@@ -1,4 +1,4 @@
-"""The file that holds what a purge removes. It has memd's layout, with each whole record added."""
+"""Writes and verifies the archive of what a purge removes. It has memd's layout, with each whole record added."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from graphmind.memory.records import CHUNK, Record
 from graphmind.memory.text.wording import canonical
 
 FORMAT = "memd_purge_archive_v1"
+# An archive is verified in memory, so a larger one is neither written nor read.
 MAX_BYTES = 2**30
 
 _REASONS = ("hidden_retention_candidate", "unreadable_active_payload")
@@ -45,22 +46,35 @@ class Payload(Struct):
     tags: tuple[str, ...] = ()
 
 
-class Archived(Struct):
+class ArchiveEntry(Struct):
     reason: str
     metadata: Metadata
     payload_available: bool
     payload: Payload | None = None
-    record: Record | None = None  # Without its text, which the payload has. memd's own archives lack it.
+    record: Record | None = None  # Its text is in the payload instead. memd's own archives lack this field.
 
     def restored(self) -> Record | None:
-        """None if its text was already lost when it was archived."""
-        it, text = self.metadata, self.payload.text if self.payload else self.metadata.canonical_text
+        """Return the archived record, or None if its text was already lost when it was archived."""
+        metadata = self.metadata
+        text = self.payload.text if self.payload else metadata.canonical_text
         if self.record:
             return replace(self.record, text=text or "")
-        status = it.status.lower() if it.status.lower() in ("superseded", "expired") else "deleted"
-        made, tags = it.timestamp_created, self.payload.tags if self.payload else ()
-        values = (text or "", it.chunk_type.lower(), it.project_id or "", tags)
-        return Record(it.chunk_id.lower(), CHUNK, it.tenant_id, "memd", made, made, status, *values) if text else None
+        if not text:
+            return None
+        status = metadata.status.lower()
+        return Record(
+            id=metadata.chunk_id.lower(),
+            kind=CHUNK,
+            tenant=metadata.tenant_id,
+            author="memd",
+            created_ms=metadata.timestamp_created,
+            updated_ms=metadata.timestamp_created,
+            status=status if status in ("superseded", "expired") else "deleted",
+            text=text,
+            type=metadata.chunk_type.lower(),
+            project=metadata.project_id or "",
+            tags=self.payload.tags if self.payload else (),
+        )
 
 
 class Archive(Struct, kw_only=True):
@@ -70,10 +84,10 @@ class Archive(Struct, kw_only=True):
     created_unix_ms: int = 0
     cutoff_unix_ms: int = 0
     record_count: int
-    records: list[Archived]
+    records: list[ArchiveEntry]
 
 
-class Verified(NamedTuple):
+class VerifiedArchive(NamedTuple):
     archive: Archive
     sha256: str
     size: int
@@ -90,7 +104,7 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
-def _archived(record: Record, now: int) -> Archived:
+def _entry_for(record: Record, now: int) -> ArchiveEntry:
     lifecycle = {
         "tier": record.fields.get("tier", "long_term"),
         "superseded_by": record.fields.get("superseded_by"),
@@ -102,11 +116,16 @@ def _archived(record: Record, now: int) -> Archived:
     state = record.type, record.status_at(now), record.created_ms
     metadata = Metadata(*scope, *state, _digest(record.text), lifecycle, canonical(record.text))
     payload = Payload(record.id, record.tenant, record.text, record.tags)
-    return Archived(_REASONS[0], metadata, True, payload, replace(record, text=""))
+    return ArchiveEntry(_REASONS[0], metadata, True, payload, replace(record, text=""))
 
 
-def write(path: Path, records: Sequence[Record], tenant: str, project: str | None, now: int, cutoff: int) -> Verified:
-    """Return only once the file is on disk, and has been read back and found to hold these very records."""
+def write(
+    path: Path, records: Sequence[Record], tenant: str, project: str | None, now: int, cutoff: int
+) -> VerifiedArchive:
+    """Write a new archive.
+
+    This returns only once the file is on disk and has been read back with these very records.
+    """
     archive = Archive(
         archive_format=FORMAT,
         tenant_id=tenant,
@@ -114,13 +133,14 @@ def write(path: Path, records: Sequence[Record], tenant: str, project: str | Non
         created_unix_ms=now,
         cutoff_unix_ms=cutoff,
         record_count=len(records),
-        records=[_archived(it, now) for it in records],
+        records=[_entry_for(record, now) for record in records],
     )
     data = msgspec.json.format(msgspec.json.encode(archive), indent=1) + b"\n"
     if len(data) > MAX_BYTES:
         raise UsageError(f"the archive would be over {MAX_BYTES >> 30} GB; give a lower --limit")
-    folders = [path.parent, *(it.parent for it in path.parents if not it.exists())]
+    folders = [path.parent, *(parent.parent for parent in path.parents if not parent.exists())]
     path.parent.mkdir(parents=True, exist_ok=True)
+    # An atomic write would replace a file that appeared meanwhile, and an archive must never replace another.
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
     try:
         with open(descriptor, "wb") as file:
@@ -130,7 +150,7 @@ def write(path: Path, records: Sequence[Record], tenant: str, project: str | Non
         for folder in folders:
             sync_folder(folder)
         verified = verify(path)
-        if [it.restored() for it in verified.archive.records] != list(records):
+        if [entry.restored() for entry in verified.archive.records] != list(records):
             raise ArchiveError(f"{path} did not read back as it was written")
     except BaseException:
         path.unlink(missing_ok=True)
@@ -138,7 +158,7 @@ def write(path: Path, records: Sequence[Record], tenant: str, project: str | Non
     return verified
 
 
-def verify(path: Path) -> Verified:
+def verify(path: Path) -> VerifiedArchive:
     if not path.is_file():
         raise UsageError(f"{path} is not a file")
     if path.stat().st_size > MAX_BYTES:
@@ -148,31 +168,33 @@ def verify(path: Path) -> Verified:
         archive = msgspec.json.decode(check_nesting(decode(data)), type=Archive)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ArchiveError(f"{path} is not a whole purge archive: {describe_error(error)}") from None
-    if flaw := _flaw(archive):
-        raise ArchiveError(f"{path} fails verification: {flaw}")
-    return Verified(archive, sha256(data).hexdigest(), len(data))
+    if problem := _find_problem(archive):
+        raise ArchiveError(f"{path} fails verification: {problem}")
+    return VerifiedArchive(archive, sha256(data).hexdigest(), len(data))
 
 
-def _flaw(archive: Archive) -> str | None:
+def _find_problem(archive: Archive) -> str | None:
+    """Return what is wrong with an archive, or None if nothing is."""
     if archive.archive_format != FORMAT:
         return f"its format is {archive.archive_format[:80]!r}, not {FORMAT}"
     if archive.record_count != len(archive.records):
         return f"its record_count is {archive.record_count}, but it holds {len(archive.records)}"
-    counts = Counter(it.metadata.chunk_id for it in archive.records)
-    for number, it in enumerate(archive.records):
-        id_, tenant = it.metadata.chunk_id, it.metadata.tenant_id
-        payload, record = it.payload or Payload(), it.record
-        flaws = {
+    counts = Counter(entry.metadata.chunk_id for entry in archive.records)
+    for number, entry in enumerate(archive.records):
+        id_, tenant = entry.metadata.chunk_id, entry.metadata.tenant_id
+        payload, record = entry.payload or Payload(), entry.record
+        problems = {
             "has no id": not id_.strip(),
             "has the id of another": counts[id_] > 1,
-            "has no known reason": it.reason not in _REASONS,
+            "has no known reason": entry.reason not in _REASONS,
             "belongs to another tenant": tenant != archive.tenant_id,
-            "belongs to another project": archive.project_id not in (None, it.metadata.project_id),
-            "has a payload that contradicts payload_available": it.payload_available != (it.payload is not None),
+            "belongs to another project": archive.project_id not in (None, entry.metadata.project_id),
+            "has a payload that contradicts payload_available": entry.payload_available != (entry.payload is not None),
             "has the payload of another": payload.chunk_id not in ("", id_) or payload.tenant_id not in ("", tenant),
             "has the record of another": record and (record.id, record.tenant) != (id_, tenant),
-            "has a text that does not match its hash": record and _digest(payload.text) != it.metadata.hash,
+            "has a text that does not match its hash": record and _digest(payload.text) != entry.metadata.hash,
         }
-        if flaw := next((flaw for flaw, applies in flaws.items() if applies), None):
-            return f"records[{number}] {flaw}"
+        for problem, applies in problems.items():
+            if applies:
+                return f"records[{number}] {problem}"
     return None

@@ -1,27 +1,30 @@
-"""Which notes a consolidation has already seen. Losing this costs one more run, so it is not kept in the memory."""
+"""Remembers which notes a consolidation has already seen.
+
+Losing this only costs one more run, so it is a plain file beside the memory.
+"""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from graphmind.base.atomic import atomic_write
 from graphmind.memory.maintenance.lessons import LESSON
 from graphmind.memory.records import Record
 
-_Place = tuple[int, str]  # A record's time and id, which put all in one order.
-_Spans = dict[str, list[tuple[_Place, _Place]]]
+_Position = tuple[int, str]  # A record's time and id put all records in one order.
+_Spans = dict[str, list[tuple[_Position, _Position]]]
 
 
-def _place(record: Record) -> _Place:
+def _position(record: Record) -> _Position:
     return record.created_ms, record.id
 
 
-class Runs:
-    """Those of one scope."""
+class ConsolidationLog:
+    """Holds the ranges of notes that were seen in one scope, such as a tenant and a project."""
 
     def __init__(self, folder: Path, *scope: object) -> None:
         self._path, self._scope = folder / "consolidated.json", msgspec.json.encode(scope).decode()
@@ -32,18 +35,21 @@ class Runs:
         return {}
 
     def unseen(self, records: Iterable[Record], *, again: bool = False) -> list[Record]:
-        """The newest first, without lessons."""
-        spans = [] if again else self._read().get(self._scope, [])
-        notes = (it for it in records if LESSON not in it.tags)
-        unseen = [it for it in notes if not any(first <= _place(it) <= last for first, last in spans)]
-        return sorted(unseen, key=_place, reverse=True)
+        """Return the notes that no run has seen, the newest first and without lessons.
 
-    def saw(self, region: list[Record], *, all_older: bool) -> None:
-        """The region is the beginning of what `unseen` gave."""
-        if region:
-            spans, first, last = self._read(), (0, "") if all_older else _place(region[-1]), _place(region[0])
-            outside = [span for span in spans.get(self._scope, ()) if span[0] < first or span[1] > last]
-            draft = self._path.parent / "tmp" / f"consolidated-{os.urandom(4).hex()}"
-            with suppress(OSError):
-                draft.write_bytes(msgspec.json.encode({**spans, self._scope: [*outside, (first, last)]}))
-                draft.replace(self._path)
+        With `again`, all count as unseen.
+        """
+        spans = [] if again else self._read().get(self._scope, [])
+        notes = (record for record in records if LESSON not in record.tags)
+        unseen = [note for note in notes if not any(first <= _position(note) <= last for first, last in spans)]
+        return sorted(unseen, key=_position, reverse=True)
+
+    def mark_seen(self, notes: list[Record], *, all_older: bool) -> None:
+        """Record that a run saw the first notes that `unseen` returned, or with `all_older` every older note too."""
+        if not notes:
+            return
+        spans, last = self._read(), _position(notes[0])
+        first = (0, "") if all_older else _position(notes[-1])
+        others = [span for span in spans.get(self._scope, ()) if span[0] < first or span[1] > last]
+        with suppress(OSError), atomic_write(self._path, durable=False) as file:
+            file.write(msgspec.json.encode({**spans, self._scope: [*others, (first, last)]}))

@@ -1,4 +1,4 @@
-"""Asks a command, such as a language model's, to write lessons, and trusts nothing of its reply."""
+"""Asks a command, usually a language model's, to write lessons, and checks every part of its reply."""
 
 from __future__ import annotations
 
@@ -18,18 +18,19 @@ from msgspec import Meta, Struct
 
 from graphmind.base.errors import BusyError, GraphmindError, UsageError
 from graphmind.base.redaction import without_secrets
-from graphmind.memory.maintenance.lessons import Draft
+from graphmind.memory.maintenance.lessons import LessonDraft
 from graphmind.memory.records import Record
 from graphmind.memory.text.wording import parse_wording
 
-# Each reads its prompt from stdin, and may change nothing.
+# Each of these commands reads its prompt from stdin, and is started without the right to change anything.
 PRESETS = {
     "claude": ["claude", "--print", "--model", "haiku", "--tools", "", "--strict-mcp-config"],
     "codex": ["codex", "exec", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "-"],
 }
-SECONDS = 300
+# A model needs a minute or two for the largest prompt, so a command that takes this long has hung.
+TIMEOUT_SECONDS = 300
 # A longer note is left alone, since a lesson written from a part of it could not stand for it.
-MAX_NOTE = 4000
+MAX_NOTE_CHARS = 4000
 
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n\s*```", re.DOTALL | re.IGNORECASE)
 _PROMPT = """\
@@ -73,7 +74,7 @@ class ConsolidatorError(GraphmindError):
 
 
 def command_for(name: str) -> list[str]:
-    """A preset, `auto` for the first preset that is installed, or a command line."""
+    """Return the command for a name, which is a preset, `auto` for the first installed preset, or a command line."""
     preset = name.lower()
     if preset == "auto" and not (preset := next(filter(shutil.which, PRESETS), "")):
         raise UsageError(f"the consolidator is auto, but neither {' nor '.join(PRESETS)} is installed")
@@ -85,43 +86,55 @@ def command_for(name: str) -> list[str]:
 
 def prompt_for(region: Sequence[Record]) -> str:
     notes = [
-        {"id": it.id, "type": it.type, "project": it.project, "tags": it.tags, "text": without_secrets(it.text)}
-        for it in region
+        {
+            "id": note.id,
+            "type": note.type,
+            "project": note.project,
+            "tags": note.tags,
+            "text": without_secrets(note.text),
+        }
+        for note in region
     ]
     return _PROMPT.format(most=math.ceil(len(region) / 4), notes=msgspec.json.encode(notes).decode())
 
 
-def ask(command: list[str], folder: str, region: Sequence[Record], own_folder: Path) -> list[Draft]:
-    """One at a time: sessions start together, and the agent that is asked may have a hook that consolidates."""
+def ask_for_lessons(command: list[str], folder: str, region: Sequence[Record], state_folder: Path) -> list[LessonDraft]:
+    """Run the command on some notes, and return the lessons that it drafts.
+
+    Only one runs at a time, because sessions start together, and the agent that is asked may have a hook that
+    consolidates.
+    """
     from filelock import FileLock, Timeout
 
     from graphmind.search.external_sources import run_command
 
     try:
         with (
-            FileLock(own_folder / "consolidate.lock", timeout=0),
+            FileLock(state_folder / "consolidate.lock", timeout=0),
             TemporaryDirectory(ignore_cleanup_errors=True) as empty,
         ):
             # An agent that started in the workspace would load the hooks and instructions that it found there.
-            start = empty if command in PRESETS.values() else folder
+            working_folder = empty if command in PRESETS.values() else folder
             # npm installs the presets as .cmd files, which only the shell finds.
-            shell = ["cmd", "/c"] if os.name == "nt" and start == empty else []
-            reply, failure = run_command([*shell, *command], start, prompt_for(region).encode(), SECONDS)
+            shell = ["cmd", "/c"] if os.name == "nt" and working_folder == empty else []
+            reply, failure = run_command(
+                [*shell, *command], working_folder, prompt_for(region).encode(), TIMEOUT_SECONDS
+            )
     except Timeout:
         raise BusyError("another process is asking the consolidator already") from None
     if failure:
         raise ConsolidatorError(f"{command[0]} failed: {failure}")
-    return drafts_in(reply, region)
+    return parse_reply(reply, region)
 
 
-def drafts_in(reply: str, region: Sequence[Record]) -> list[Draft]:
-    """One fault rejects the whole reply."""
+def parse_reply(reply: str, region: Sequence[Record]) -> list[LessonDraft]:
+    """Return the lessons in a reply. One invalid lesson rejects the whole reply."""
     fenced = None if reply.lstrip().startswith("[") else _FENCED.search(reply[:100_000])
     try:
         lessons = msgspec.json.decode(fenced[1] if fenced else reply, type=list[_Lesson])
     except (msgspec.DecodeError, RecursionError) as error:
         raise ConsolidatorError(f"did not reply with a JSON list of lessons ({error})") from None
-    records = {it.id: it for it in region}
+    records = {note.id: note for note in region}
     for id_, count in Counter(id_ for lesson in lessons for id_ in lesson.supersedes).items():
         if id_ not in records or count > 1:
             raise ConsolidatorError(f"named {id_[:80]!r}{' twice' if id_ in records else ', which it was not given'}")
@@ -130,21 +143,24 @@ def drafts_in(reply: str, region: Sequence[Record]) -> list[Draft]:
     return [_draft(lesson, [records[id_] for id_ in lesson.supersedes]) for lesson in lessons]
 
 
-def _draft(lesson: _Lesson, sources: list[Record]) -> Draft:
-    """A note stays in force unless the lesson is in its project and has its numbers, negations and names."""
-    evidenced = any("kind:evidence" in it.tags for it in sources)
-    priority = min(max(round(lesson.priority), 7), 9 if evidenced else 7)
+def _draft(lesson: _Lesson, sources: list[Record]) -> LessonDraft:
+    """Turn a lesson into a draft. It replaces only the notes whose numbers, negations and names it keeps.
+
+    It replaces none if its notes are from several projects.
+    """
+    has_evidence = any("kind:evidence" in source.tags for source in sources)
+    priority = min(max(round(lesson.priority), 7), 9 if has_evidence else 7)
     text = f"{lesson.text.strip()}\nAgent action: {lesson.agent_action.strip()}"
-    said = _affirmed(parse_wording(text).words)
+    lesson_words = _normalize_negations(parse_wording(text).words)
 
     def is_covered(source: Record) -> bool:
         _, decisive, names = parse_wording(source.text)
-        return _affirmed([*decisive, *names]) <= said
+        return _normalize_negations([*decisive, *names]) <= lesson_words
 
-    replaces = list(filter(is_covered, sources)) if len({it.project for it in sources}) == 1 else []
-    return Draft(text, sources, replaces, [f"priority:{priority}"], lesson.confidence)
+    replaces = list(filter(is_covered, sources)) if len({source.project for source in sources}) == 1 else []
+    return LessonDraft(text, sources, replaces, [f"priority:{priority}"], lesson.confidence)
 
 
-def _affirmed(words: Sequence[str]) -> set[str]:
-    """One negation does for another."""
+def _normalize_negations(words: Sequence[str]) -> set[str]:
+    """Return the words with every negation spelled `not`, since a lesson may use any of them."""
     return {"not" if word in ("no", "never", "avoid", "without") else word for word in words}

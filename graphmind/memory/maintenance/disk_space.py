@@ -1,4 +1,4 @@
-"""What is on disk beside the records, and giving back the space of what nothing uses any more."""
+"""Measures the files beside the memory, and removes scratch files and vectors that nothing uses any more."""
 
 from __future__ import annotations
 
@@ -16,17 +16,17 @@ if TYPE_CHECKING:
     from graphmind.retrieval.array_files import ArrayFiles, Arrays
     from graphmind.retrieval.vectors import Keys
 
-# Nothing that is still being written goes untouched for so long.
+# A scratch file that has not changed for this long is no longer being written.
 ABANDONED_SECONDS = 3600
 
 
-class Swept(NamedTuple):
+class Reclaimed(NamedTuple):
     items: int = 0
-    size: int = 0  # In bytes.
+    size: int = 0  # This is in bytes.
 
 
 def size_on_disk(path: Path) -> int:
-    """Of a file, or of all those in a folder. Links are not followed."""
+    """Return the size of a file, or of all the files in a folder. Symbolic links are not followed."""
     with suppress(OSError):
         if path.is_symlink() or not path.is_dir():
             return path.lstat().st_size
@@ -39,26 +39,29 @@ def _leftovers(folder: Path) -> Iterator[Path]:
     if not folder.is_symlink() and not (folder / "tmp").is_symlink():
         for path in (folder / "tmp").glob("*"):
             with suppress(OSError):
-                idle = time.time() - max(it.lstat().st_mtime for it in (path, *path.glob("*")))
+                idle = time.time() - max(entry.lstat().st_mtime for entry in (path, *path.glob("*")))
                 if idle > ABANDONED_SECONDS or path.name.startswith("update-"):
                     yield path
 
 
-def sweep_leftovers(index: Database, *others: Path, dry_run: bool) -> Swept:
-    """What killed processes left in the scratch folders of the index and of some other folders."""
+def remove_leftovers(index: Database, *others: Path, dry_run: bool) -> Reclaimed:
+    """Remove what killed processes left in the scratch folders of the index and of `others`."""
     if index.scratch.is_symlink() or not index.folder.is_dir():
-        return Swept()
+        return Reclaimed()
     if dry_run:
         sizes = [size_on_disk(path) for folder in (index.folder, *others) for path in _leftovers(folder)]
-        return Swept(len(sizes), sum(sizes))
-    # While this is held, no update's files are in use.
+        return Reclaimed(len(sizes), sum(sizes))
+    # While the index's update lock is held, no update's files are in use.
     with index.updating(lambda: None):
-        found = {path: size_on_disk(path) for folder in (index.folder, *others) for path in _leftovers(folder)}
-        for path in found:
+        leftovers = {path: size_on_disk(path) for folder in (index.folder, *others) for path in _leftovers(folder)}
+        for path in leftovers:
             with suppress(OSError):
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-    gone = [size for path, size in found.items() if not os.path.lexists(path)]
-    return Swept(len(gone), sum(gone))
+                if path.is_dir() and not path.is_symlink():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+    removed = [size for path, size in leftovers.items() if not os.path.lexists(path)]
+    return Reclaimed(len(removed), sum(removed))
 
 
 def memory_vectors(index: Database) -> Database:
@@ -70,11 +73,11 @@ def vector_files(database: Database) -> list[Path]:
 
 
 def count_embedded(database: Database, wanted: Keys) -> int:
-    """How many have a vector, of any model. No model is loaded."""
+    """Count the keys that have a vector from any model. No model is loaded."""
     import numpy as np
 
-    held = [arrays["keys"] for _, _, _, arrays in _packs(database)]
-    return int(np.isin(wanted, np.concatenate(held)).sum()) if held else 0
+    stored_keys = [arrays["keys"] for _, _, _, arrays in _packs(database)]
+    return int(np.isin(wanted, np.concatenate(stored_keys)).sum()) if stored_keys else 0
 
 
 def _packs(database: Database) -> Iterator[tuple[Path, ArrayFiles, str, Arrays]]:
@@ -88,20 +91,20 @@ def _packs(database: Database) -> Iterator[tuple[Path, ArrayFiles, str, Arrays]]
         yield path, packs, name, packs.read(name) or {"keys": np.empty(0, np.int64)}
 
 
-def sweep_vectors(database: Database, wanted: Keys, *, dry_run: bool) -> Swept:
-    """The vectors, of any model, whose passages are gone. No model is loaded."""
+def remove_unused_vectors(database: Database, wanted: Keys, *, dry_run: bool) -> Reclaimed:
+    """Remove every model's vectors whose keys are not in `wanted`. No model is loaded."""
     import numpy as np
 
     count = estimate = 0
     before = sum(map(size_on_disk, vector_files(database)))
     for path, packs, name, arrays in _packs(database):
-        kept = np.isin(arrays["keys"], wanted)
-        if kept.all() and len(kept):
+        in_use = np.isin(arrays["keys"], wanted)
+        if in_use.all() and len(in_use):
             continue
-        count += int((~kept).sum())
-        estimate += int(sum(it[~kept].nbytes for it in arrays.values())) if kept.any() else size_on_disk(path)
+        count += int((~in_use).sum())
+        estimate += int(sum(array[~in_use].nbytes for array in arrays.values())) if in_use.any() else size_on_disk(path)
         if not dry_run:
-            if kept.any():
-                packs.write(os.urandom(6).hex(), {key: array[kept] for key, array in arrays.items()})
+            if in_use.any():
+                packs.write(os.urandom(6).hex(), {key: array[in_use] for key, array in arrays.items()})
             packs.remove(name)
-    return Swept(count, estimate if dry_run else before - sum(map(size_on_disk, vector_files(database))))
+    return Reclaimed(count, estimate if dry_run else before - sum(map(size_on_disk, vector_files(database))))

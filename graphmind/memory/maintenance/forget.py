@@ -21,15 +21,15 @@ from graphmind.memory.text.duplicates import VARIANT_SEPARATOR
 from graphmind.memory.text.wording import canonical, parse_wording
 
 _WORD = re.compile(r"\w+")
-# So many words in a row are a quotation, however common each is.
+# This many words in a row count as a quotation, however common each word is.
 _QUOTED_WORDS = 4
 # A shorter word gives nothing away by itself.
-_TELLING_LENGTH = 4
-# What the step that ends a task or a run copies from the step that began it.
+_MIN_REVEALING_CHARS = 4
+# The step that ends a task or a run copies these fields from the step that began it.
 _COPIED_FIELDS = ("goal", "tool_name", "tool_version", "command")
 
 
-class Quotations:
+class QuoteDetector:
     """Recognises a recorded search or prompt that gives away some of a forgotten text."""
 
     def __init__(self, forgotten: Iterable[Record], remaining: Iterable[Record]) -> None:
@@ -42,7 +42,7 @@ class Quotations:
         return "\n".join(folded(record.text) for record in self._remaining if not summaries.is_query_record(record))
 
     def found_in(self, line: str) -> bool:
-        """Whether it holds a run of the forgotten words, or one that the memory no longer has anywhere else."""
+        """Return whether a line has a run of the forgotten words, or one word that the memory has nowhere else."""
         from graphmind.retrieval.tokenize import STOP_WORDS
 
         words = _WORD.findall(folded(line))
@@ -50,23 +50,26 @@ class Quotations:
             run = words[start : start + _QUOTED_WORDS]
             if self._words.issuperset(run) and any(f" {' '.join(run)} " in text for text in self._texts):
                 return True
-        telling = (word for word in self._words.intersection(words) - STOP_WORDS if len(word) >= _TELLING_LENGTH)
-        return any(word not in self._remaining_text for word in telling)
+        revealing = (word for word in self._words.intersection(words) - STOP_WORDS if len(word) >= _MIN_REVEALING_CHARS)
+        return any(word not in self._remaining_text for word in revealing)
 
 
 def forget(transaction: Transaction, store: RecordStore, record: Record) -> list[Record]:
-    """Return what was erased, the record first. A record that only quoted it is stored anew without that."""
+    """Erase a record and its copies, and return them, the record first.
+
+    A record that only quoted it is stored again without the quotation.
+    """
     erased = _with_copies(store, record)
-    for doomed in erased.values():
-        transaction.erase("forget", doomed)
+    for copy in erased.values():
+        transaction.erase("forget", copy)
     _reinstate_sources(transaction, store, erased)
     _clean_steps(transaction, store, erased)
     remaining = [other for other in store.records.values() if other.id not in erased]
-    quotations = Quotations(erased.values(), remaining)
+    quotes = QuoteDetector(erased.values(), remaining)
     for check in filter(tasks.is_claim_check, store.of_kind(transaction.tenant, ARTIFACT)):
-        if check.id not in erased and quotations.found_in(check.fields.get("summary", "").partition(": ")[2]):
+        if check.id not in erased and quotes.found_in(check.fields.get("summary", "").partition(": ")[2]):
             transaction.erase("forget", erased.setdefault(check.id, check))
-    _clean_summaries(transaction, store, erased, quotations)
+    _clean_summaries(transaction, store, erased, quotes)
     return list(erased.values())
 
 
@@ -75,69 +78,72 @@ def _wordings(record: Record) -> set[tuple[str, ...]]:
 
 
 def _with_copies(store: RecordStore, record: Record) -> dict[str, Record]:
-    """What was made from the record, and what was retired for saying the same as it."""
+    """Return, by id, a record, those that were made from it, and those that were superseded for saying the same."""
     made_from: dict[str, list[Record]] = defaultdict(list)
     retired_for: dict[str, list[Record]] = defaultdict(list)
-    shared = []
+    shared_copies = []
     for other in store.records.values():
         if successor := store.records.get(other.fields.get("superseded_by") or other.fields.get("merged_into", "")):
             retired_for[successor.id].append(other)
             if _is_made_from(successor, other):
                 made_from[other.id].append(successor)
-        for link in other.links if LESSON in other.tags and "source_count" in other.fields else ():
-            if link.type in ("SUPERSEDES", "BUILDS_ON"):
-                made_from[link.to].append(other)
+        if LESSON in other.tags and "source_count" in other.fields:
+            for link in other.links:
+                if link.type in ("SUPERSEDES", "BUILDS_ON"):
+                    made_from[link.to].append(other)
         if other.fields.get("source_tenant") == record.tenant:
-            shared.append(other)
+            shared_copies.append(other)
 
-    said = _wordings(record) if record.kind != DOCUMENT else set()
+    wordings = _wordings(record) if record.kind != DOCUMENT else set()
 
-    def says_it(other: Record) -> bool:
-        """An earlier text of a file is a version of the same document."""
+    def is_same_text(other: Record) -> bool:
+        # An earlier text of a file is a version of the same document.
         if other.kind == DOCUMENT:
             return True
         # A lesson leaves out a wording that is a sentence of a fuller one.
         if _is_made_from(record, other) and canonical(other.text) in canonical(record.text):
             return True
-        return not said.isdisjoint(_wordings(other))
+        return not wordings.isdisjoint(_wordings(other))
 
-    found, pending = {}, [record, *filter(says_it, shared)]
+    copies, pending = {}, [record, *filter(is_same_text, shared_copies)]
     while pending:
-        if (current := pending.pop(0)).id not in found:
-            found[current.id] = current
-            pending += [*made_from[current.id], *filter(says_it, retired_for[current.id])]
-            pending += [copy for copy in shared if copy.fields.get("promoted_from") == current.id]
-    return found
+        if (current := pending.pop(0)).id not in copies:
+            copies[current.id] = current
+            pending += [*made_from[current.id], *filter(is_same_text, retired_for[current.id])]
+            pending += [copy for copy in shared_copies if copy.fields.get("promoted_from") == current.id]
+    return copies
 
 
 def _is_made_from(successor: Record, source: Record) -> bool:
-    """A lesson or a merged trail is. A text that somebody wrote in its place is not."""
+    """Return whether a successor copies its source's text, as a lesson or a merged trail does."""
     is_lesson = successor.fields.get("source_count", 0) > source.fields.get("source_count", 1)
     return is_lesson or successor.kind == TRAIL
 
 
 def _reinstate_sources(transaction: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
-    """The other sources of an erased lesson or merged trail count again, since nothing else says what they do."""
+    """Make the other sources of an erased lesson or merged trail current again, since nothing else holds their text."""
     for source in store.of_kind(transaction.tenant, *{record.kind for record in erased.values()}):
         for name in ("superseded_by", "merged_into"):
             successor = erased.get(source.fields.get(name, ""))
             if successor and source.id not in erased and _is_made_from(successor, source):
                 fields = {key: value for key, value in source.fields.items() if key != name}
-                in_force = "confirmed" if source.kind == FACT else "final"
-                status = in_force if source.status == "superseded" else source.status
+                current_status = "confirmed" if source.kind == FACT else "final"
+                status = current_status if source.status == "superseded" else source.status
                 transaction.update("reinstate", source, status=status, fields=fields)
 
 
 def _clean_steps(transaction: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
+    """Remove the fields that later steps of a task copied from an erased step."""
     origins = [record for record in erased.values() if record.kind == ARTIFACT]
     for step in store.of_kind(transaction.tenant, ARTIFACT) if origins else ():
         if step.id not in erased and (copied := _copied_from(step, origins)):
             fields = {name: value for name, value in step.fields.items() if name not in copied}
-            successor = _store_anew(transaction, step, text=artifact_text(step.type, fields), fields=fields)
+            successor = _store_redacted(transaction, step, text=artifact_text(step.type, fields), fields=fields)
             _redirect(transaction, store, step.id, successor.id)
 
 
 def _copied_from(step: Record, origins: Sequence[Record]) -> list[str]:
+    """Return the names of the fields that a step copied from one of `origins`."""
     for origin in origins:
         if step.type == tasks.RUN_FINISH and step.fields.get("run_id") == origin.id:
             return [name for name in _COPIED_FIELDS if step.fields.get(name) == origin.fields.get(name, "")]
@@ -146,40 +152,40 @@ def _copied_from(step: Record, origins: Sequence[Record]) -> list[str]:
     return []
 
 
-def _redirect(transaction: Transaction, store: RecordStore, old_id: str, new_id_: str) -> None:
-    """So that links and replies follow a record to its new id."""
+def _redirect(transaction: Transaction, store: RecordStore, old_id: str, successor_id: str) -> None:
+    """Point every link and reply to a record at its new id."""
     for record in store.records.values():
         if record.tenant == transaction.tenant and transaction.records.get(record.id, record) is not None:
             latest = transaction.latest(record)
-            links = tuple(replace(link, to=new_id_) if link.to == old_id else link for link in latest.links)
-            fields = {name: new_id_ if value == old_id else value for name, value in latest.fields.items()}
+            links = tuple(replace(link, to=successor_id) if link.to == old_id else link for link in latest.links)
+            fields = {name: successor_id if value == old_id else value for name, value in latest.fields.items()}
             if (links, fields) != (latest.links, latest.fields):
-                transaction.update("relink", record, new_id_, links=links, fields=fields)
+                transaction.update("relink", record, successor_id, links=links, fields=fields)
 
 
 def _clean_summaries(
-    transaction: Transaction, store: RecordStore, erased: dict[str, Record], quotations: Quotations
+    transaction: Transaction, store: RecordStore, erased: dict[str, Record], quotes: QuoteDetector
 ) -> None:
-    """A summary quotes decisions, failures and tasks, each after its id, and what was asked."""
+    """Rewrite the session summaries that quote an erased record, either after its id or in a question."""
     ids = {*transaction.records, *(tasks.task_id_of(record) for record in erased.values())}
-    marks = [f"[{id_[-SHORT_ID:]}]" for id_ in ids]
+    prefixes = [f"[{id_[-SHORT_ID:]}]" for id_ in ids]
     for record in store.of_kind(transaction.tenant, SESSION):
         questions = record.fields.get("questions", [])
-        kept = [question for question in questions if not quotations.found_in(question)]
-        if record.id in erased or (kept == questions and not any(mark in record.text for mark in marks)):
+        remaining = [question for question in questions if not quotes.found_in(question)]
+        if record.id in erased or (remaining == questions and not any(prefix in record.text for prefix in prefixes)):
             continue
         if record.status == "final":
-            fields = {**record.fields, "questions": kept}
+            fields = {**record.fields, "questions": remaining}
             text = summaries.summary_text(
-                msgspec.convert(fields, summaries.Summary), store, transaction.tenant, without=marks
+                msgspec.convert(fields, summaries.Summary), store, transaction.tenant, without=prefixes
             )
-            _store_anew(transaction, record, text=text, fields=fields)
+            _store_redacted(transaction, record, text=text, fields=fields)
         else:
             transaction.erase("forget", record)
 
 
-def _store_anew(transaction: Transaction, record: Record, *, text: str, fields: dict[str, object]) -> Record:
-    """Under a new id, since all the versions of an id are erased together."""
+def _store_redacted(transaction: Transaction, record: Record, *, text: str, fields: dict[str, object]) -> Record:
+    """Store a changed record under a new id, and erase the old one. All versions of an id are erased together."""
     latest = transaction.latest(record)
     transaction.erase("forget", record)
     return transaction.put("redact", replace(latest, id=new_id(), text=text, fields=fields))

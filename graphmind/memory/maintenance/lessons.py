@@ -1,4 +1,7 @@
-"""A lesson is one record that stands for several. Its sources stay, superseded."""
+"""Merges near-duplicate notes into lessons.
+
+A lesson is one record that supersedes several, which stay in the memory.
+"""
 
 from __future__ import annotations
 
@@ -17,106 +20,112 @@ LESSON = "kind:consolidated"
 
 # A lesson must stay small enough to be shown. Every source names its lesson, however many there are.
 _MAX_LINKS = 25
-_MAX_GATHERED = 100  # Anchors, and likewise tags.
+_MAX_ANCHORS_OR_TAGS = 100
 _MAX_WORDINGS = 8
 
 
-class Draft(NamedTuple):
+class LessonDraft(NamedTuple):
     text: str
     sources: Sequence[Record]
-    replaces: Sequence[Record]  # Those of the sources of which it says everything.
+    replaces: Sequence[Record]  # These are the sources whose whole content it keeps.
     tags: Sequence[str] = ()
     confidence: float | None = None
 
 
 def may_merge(record: Record, now: int) -> bool:
-    """In code, every character counts."""
+    """Return whether a record may go into a lesson. Code may not, since every character of it counts."""
     return record.kind in (CHUNK, FACT) and record.is_current(now) and record.type != "code"
 
 
-def drafts(records: Iterable[Record], near: float) -> list[Draft]:
-    """A lesson for each group of near-duplicates. A chunk never becomes a fact, or leaves its project or episode."""
-    apart = defaultdict(list)
+def draft_lessons(records: Iterable[Record], similarity: float) -> list[LessonDraft]:
+    """Draft a lesson for each group of near-duplicates. A group never mixes kinds, projects or episodes."""
+    partitions = defaultdict(list)
     for record in records:
-        apart[record.kind, record.project, record.fields.get("episode_id")].append(record)
-    groups = (group for each in apart.values() for group in group_duplicates(each, near) if len(group) > 1)
-    return [Draft(merged_text(part), part, part) for group in groups for part in _parts(group) if len(part) > 1]
+        partitions[record.kind, record.project, record.fields.get("episode_id")].append(record)
+    groups = (group for partition in partitions.values() for group in group_duplicates(partition, similarity))
+    parts = (part for group in groups if len(group) > 1 for part in _split_group(group))
+    return [LessonDraft(merged_text(part), part, part) for part in parts if len(part) > 1]
 
 
-def _parts(group: list[Record]) -> Iterator[list[Record]]:
+def _split_group(group: list[Record]) -> Iterator[list[Record]]:
+    """Split a group wherever one lesson would have too many anchors, tags or wordings."""
+    limits = (_MAX_ANCHORS_OR_TAGS, _MAX_ANCHORS_OR_TAGS, _MAX_WORDINGS)
     part: list[Record] = []
-    gathered: tuple[set[Any], ...] = (set(), set(), set())
+    totals: tuple[set[Any], ...] = (set(), set(), set())
     for record in group:
-        places = {(it.original.path, it.original.line, it.original.line_end) for it in record.anchors}
-        own: tuple[set[Any], ...] = (places, set(record.tags), {parse_wording(record.text).words})
-        limits = (_MAX_GATHERED, _MAX_GATHERED, _MAX_WORDINGS)
-        if part and any(
-            len(had | new) > max(most, len(had)) for had, new, most in zip(gathered, own, limits, strict=True)
-        ):
+        ranges = {(anchor.original.path, anchor.original.line, anchor.original.line_end) for anchor in record.anchors}
+        additions: tuple[set[Any], ...] = (ranges, set(record.tags), {parse_wording(record.text).words})
+        overflows = any(
+            len(total | added) > max(limit, len(total))
+            for total, added, limit in zip(totals, additions, limits, strict=True)
+        )
+        if part and overflows:
             yield part
-            part, gathered = [], (set(), set(), set())
+            part, totals = [], (set(), set(), set())
         part.append(record)
-        for had, new in zip(gathered, own, strict=True):
-            had |= new
+        for total, added in zip(totals, additions, strict=True):
+            total.update(added)
     yield part
 
 
 def merged_text(sources: Iterable[Record]) -> str:
-    """The fullest wording, and then each other that it does not hold. A word more can narrow what a text claims."""
+    """Return the longest wording, followed by each other wording that is not a whole sentence of an earlier one.
+
+    A shorter wording is kept because one more word can narrow what a text claims.
+    """
     texts: dict[tuple[str, ...], str] = {}
-    for text in (it.strip() for record in sources for it in record.text.split(VARIANT_SEPARATOR)):
+    for text in (variant.strip() for record in sources for variant in record.text.split(VARIANT_SEPARATOR)):
         texts.setdefault(parse_wording(text).words, text)
-    kept: list[str] = []
+    variants: list[str] = []
     for words in sorted(texts, key=len, reverse=True):
-        sentences = re.compile(rf"(?:^|[.!] ){re.escape(canonical(texts[words]))}(?:[.!] |$)") if kept else None
-        if not (sentences and any(sentences.search(canonical(it)) for it in kept)):
-            kept.append(texts[words])
-    return VARIANT_SEPARATOR.join(kept)
+        sentences = re.compile(rf"(?:^|[.!] ){re.escape(canonical(texts[words]))}(?:[.!] |$)") if variants else None
+        if not (sentences and any(sentences.search(canonical(earlier)) for earlier in variants)):
+            variants.append(texts[words])
+    return VARIANT_SEPARATOR.join(variants)
 
 
-def gathered(sources: Sequence[Record], tags: Sequence[str] = ()) -> dict[str, Any]:
-    """The values of a record that keeps all that these have, other than their text."""
-    expiries = [it.expires_ms for it in sources]
-    types = Counter(it.type for it in sources if it.type not in ("note", "fact"))
+def combined_values(sources: Sequence[Record], tags: Sequence[str] = ()) -> dict[str, Any]:
+    """Return the type, tags, anchors and dates of a record that stands for all the sources."""
+    expiries = [source.expires_ms for source in sources]
+    types = Counter(source.type for source in sources if source.type not in ("note", "fact"))
     return {
         "type": types.most_common(1)[0][0] if types else sources[0].type,
-        "tags": tuple(dict.fromkeys([LESSON, *tags, *(tag for it in sources for tag in it.tags)])),
-        "anchors": distinct_anchors(anchor for it in sorted(sources, key=_age) for anchor in it.anchors),
+        "tags": tuple(dict.fromkeys([LESSON, *tags, *(tag for source in sources for tag in source.tags)])),
+        "anchors": distinct_anchors(
+            anchor for source in sorted(sources, key=lambda source: -source.updated_ms) for anchor in source.anchors
+        ),
         "expires_ms": None if None in expiries else max(filter(None, expiries), default=None),
-        "review_ms": min((it.review_ms for it in sources if it.review_ms is not None), default=None),
+        "review_ms": min((source.review_ms for source in sources if source.review_ms is not None), default=None),
     }
 
 
-def _age(record: Record) -> int:
-    return -record.updated_ms
-
-
-def store(transaction: Transaction, draft: Draft) -> Record:
-    """The sources must be as the book now has them."""
+def store_lesson(transaction: Transaction, draft: LessonDraft) -> Record:
+    """Store a lesson, and supersede the notes that it replaces. The sources must be their latest versions."""
     sources, first = draft.sources, draft.sources[0]
-    own, replaced = {it.id for it in sources}, {it.id for it in draft.replaces}
-    fields = {name: value for it in reversed(sources) for name, value in it.fields.items()}
-    # One would stand in for the whole text, and the other would have the lesson counted as short-lived.
+    source_ids, replaced_ids = {source.id for source in sources}, {source.id for source in draft.replaces}
+    fields = {name: value for source in reversed(sources) for name, value in source.fields.items()}
+    # A source's compressed text would stand in for the whole lesson, and its tier would make that short-lived.
     fields = {name: value for name, value in fields.items() if name not in ("body_compressed", "tier", "confidence")}
-    fields["source_count"] = sum(it.fields.get("source_count", 1) for it in sources)
+    fields["source_count"] = sum(source.fields.get("source_count", 1) for source in sources)
     if first.kind == FACT:
-        fields["importance"] = max(it.fields["importance"] for it in sources)
+        fields["importance"] = max(source.fields["importance"] for source in sources)
     if draft.confidence is not None:
         fields["confidence"] = draft.confidence
-    outward = {(link.to, link.type): link for it in sources for link in it.links if link.type != "SUPERSEDES"}
-    links = [link for link in outward.values() if link.to not in own]
+    outward = {(link.to, link.type): link for source in sources for link in source.links if link.type != "SUPERSEDES"}
+    links = [link for link in outward.values() if link.to not in source_ids]
     links += [
-        Link(it.id, "SUPERSEDES" if it.id in replaced else "BUILDS_ON", transaction.now) for it in sources[:_MAX_LINKS]
+        Link(source.id, "SUPERSEDES" if source.id in replaced_ids else "BUILDS_ON", transaction.now)
+        for source in sources[:_MAX_LINKS]
     ]
     lesson = transaction.create(
         "consolidate",
         first.kind,
         "confirmed" if first.kind == FACT else "final",
         text=draft.text,
-        project=first.project if len({it.project for it in sources}) == 1 else "",
+        project=first.project if len({source.project for source in sources}) == 1 else "",
         fields=fields,
         links=tuple(links),
-        **gathered(sources, draft.tags),
+        **combined_values(sources, draft.tags),
     )
     for source in draft.replaces:
         retire(transaction, source, lesson)
@@ -124,31 +133,38 @@ def store(transaction: Transaction, draft: Draft) -> Record:
 
 
 def retire(transaction: Transaction, record: Record, successor: Record, **fields: str) -> None:
-    noted = {**record.fields, **fields, "superseded_by": successor.id}
-    transaction.update("supersede", record, successor.id, status="superseded", fields=noted)
+    """Mark a record as superseded by another, and set any further `fields` on it."""
+    updated_fields = {**record.fields, **fields, "superseded_by": successor.id}
+    transaction.update("supersede", record, successor.id, status="superseded", fields=updated_fields)
 
 
-def worth_sharing(
-    records: Iterable[Record], shared: Sequence[Record], near: float, coming: set[str]
+def groups_to_share(
+    records: Iterable[Record], shared: Sequence[Record], similarity: float, planned: set[str]
 ) -> list[list[Record]]:
-    """Lessons, and what several projects have each noted, unless the shared tenant has it already.
+    """Return the groups worth copying to the shared tenant: lessons, and notes that several projects have.
 
-    In a dry run, the records that are `coming` stand for the lessons that would be made of them.
+    Those that it already has are left out. In a dry run, `planned` holds the ids of notes that would become lessons.
     """
-    known = {parse_wording(it.text).words for it in shared}
+    known = {parse_wording(record.text).words for record in shared}
     return [
         part
-        for group in group_duplicates(records, near)
-        if len({it.project for it in group}) > 1 or any(LESSON in it.tags or it.id in coming for it in group)
-        for part in _parts(group)
+        for group in group_duplicates(records, similarity)
+        if len({record.project for record in group}) > 1
+        or any(LESSON in record.tags or record.id in planned for record in group)
+        for part in _split_group(group)
         if parse_wording(merged_text(part)).words not in known
     ]
 
 
-def share(transaction: Transaction, sources: Sequence[Record], tenant: str) -> Record:
-    """A copy, as a chunk: one tenant cannot confirm a fact for another."""
-    own, transaction.tenant = transaction.tenant, tenant
-    fields = {"promoted_from": sources[0].id, "source_tenant": own}
-    copy = transaction.create("promote", CHUNK, "final", text=merged_text(sources), fields=fields, **gathered(sources))
-    transaction.tenant = own
+def copy_to_tenant(transaction: Transaction, sources: Sequence[Record], tenant: str) -> Record:
+    """Copy a group of notes to another tenant.
+
+    The copy is a chunk, since one tenant cannot confirm a fact for another.
+    """
+    source_tenant, transaction.tenant = transaction.tenant, tenant
+    fields = {"promoted_from": sources[0].id, "source_tenant": source_tenant}
+    copy = transaction.create(
+        "promote", CHUNK, "final", text=merged_text(sources), fields=fields, **combined_values(sources)
+    )
+    transaction.tenant = source_tenant
     return copy

@@ -1,4 +1,4 @@
-"""Which records have had their day, and which only clutter the memory."""
+"""Decides which records may be purged, and which only clutter the memory."""
 
 from __future__ import annotations
 
@@ -21,30 +21,30 @@ _WRAPPER = re.compile(
 
 
 def hidden_since(record: Record, now: int) -> int | None:
-    """None for a record that a purge must leave.
+    """Return when a record was deleted, superseded or expired, or None if a purge must leave it.
 
-    A rejected fact stays, so that proposing it again is caught, and so does a revised step of a task's history.
-    So does a dream's report, which could not be brought back, since no digest is ever taken from a file.
+    A rejected fact stays, so that proposing it again is caught. A revised step stays in its task's history. A dream's
+    report stays, since a digest cannot be imported and so could not be brought back.
     """
     if record.kind == ARTIFACT and record.type == DIGEST:
         return None
     status = record.status_at(now)
     if status == "expired":
         return record.updated_ms if record.status == "expired" else record.expires_ms
-    gone = status in ("deleted", "error") or (status == "superseded" and record.kind != ARTIFACT)
-    return record.updated_ms if gone else None
+    is_hidden = status in ("deleted", "error") or (status == "superseded" and record.kind != ARTIFACT)
+    return record.updated_ms if is_hidden else None
 
 
 def purgeable(records: Iterable[Record], now: int, cutoff: int) -> list[Record]:
-    """The longest hidden first."""
-    dated = ((hidden_since(it, now), it) for it in records)
-    found = [(since, it) for since, it in dated if since is not None and since <= cutoff]
-    return [it for _, it in sorted(found, key=lambda it: it[0])]
+    """Return the records that were hidden by the time `cutoff`, the longest hidden first."""
+    dated = ((hidden_since(record, now), record) for record in records)
+    due = [(since, record) for since, record in dated if since is not None and since <= cutoff]
+    return [record for _, record in sorted(due, key=lambda pair: pair[0])]
 
 
 def size_of(records: Iterable[Record]) -> int:
-    """In bytes, of their latest versions."""
-    return sum(len(msgspec.json.encode(it)) for it in records)
+    """Return the size in bytes of the records' latest versions."""
+    return sum(len(msgspec.json.encode(record)) for record in records)
 
 
 def is_routine_progress(record: Record) -> bool:
@@ -52,19 +52,28 @@ def is_routine_progress(record: Record) -> bool:
 
 
 def is_generated_digest(record: Record) -> bool:
-    """memd stores its digests as chunks, which an import brings along. Ours are worked out on each read."""
-    marks = ("task:role:", "task:digest:")
-    return "task:status:generated" in record.tags and any(tag.startswith(marks) for tag in record.tags)
+    """Return whether a record is a digest from memd, which stores them as chunks.
+
+    graphmind computes its own on each read.
+    """
+    prefixes = ("task:role:", "task:digest:")
+    return "task:status:generated" in record.tags and any(tag.startswith(prefixes) for tag in record.tags)
 
 
 def is_generated_wrapper(record: Record) -> bool:
+    """Return whether a record's text starts like one of the summaries that memd generates."""
     return bool(_WRAPPER.search(record.text[:300].lower()))
 
 
-def repeats(records: Iterable[Record]) -> list[list[Record]]:
-    """Those of one project that are equal but for case and spacing. The largest group, and its newest, come first."""
+def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
+    """Group the records of one project whose texts differ only in case and spacing.
+
+    The largest group comes first, and in each group the newest record.
+    """
     groups = defaultdict(list)
-    for it in records:
-        groups[it.kind, it.project, comparable_text(it.text, it.type)].append(it)
-    repeated = (sorted(group, key=lambda it: it.created_ms)[::-1] for group in groups.values() if len(group) > 1)
+    for record in records:
+        groups[record.kind, record.project, comparable_text(record.text, record.type)].append(record)
+    repeated = (
+        sorted(group, key=lambda record: record.created_ms)[::-1] for group in groups.values() if len(group) > 1
+    )
     return sorted(repeated, key=len, reverse=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from graphmind.base.errors import NotFoundError, UsageError
 from graphmind.base.unicode import folded
 from graphmind.memory.context import Context
-from graphmind.memory.maintenance.disk_space import memory_vectors, sweep_vectors, vector_files
+from graphmind.memory.maintenance.disk_space import memory_vectors, remove_unused_vectors, vector_files
 from graphmind.memory.maintenance.forget import forget
 from graphmind.memory.maintenance.wipe import FORGET
 from graphmind.memory.notes.documents import passage_span
@@ -54,7 +54,7 @@ def _clear_caches(context: Context) -> None:
     if vector_files(database):
         from graphmind.memory.search.index import vector_keys
 
-        sweep_vectors(database, vector_keys(context.store.records.values()), dry_run=False)
+        remove_unused_vectors(database, vector_keys(context.store.records.values()), dry_run=False)
 
 
 class PruneFilter(NamedTuple):

@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
 
 from graphmind.base.errors import NotFoundError
-from graphmind.languages.typescript.syntax.keys import CALL
 from graphmind.memory.context import Context
 from graphmind.memory.sessions.summaries import Event, local_time, read_events
 from graphmind.render.budget import CHARACTERS_PER_TOKEN, Items, Paged
 from graphmind.render.sections import heading, in_sections
 from graphmind.render.untrusted import one_line
-from graphmind.state.session_log import session_key
+from graphmind.state.session_log import CALL, session_key
 from graphmind.state.settings import is_on
 
 BASELINE = (

@@ -10,7 +10,7 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.create import distinct_anchors
 from graphmind.memory.context import Context
 from graphmind.memory.notes.anchoring import anchors_for, renewed_anchors
-from graphmind.memory.notes.links import link
+from graphmind.memory.notes.links import supersede_record
 from graphmind.memory.notes.retries import RecentWrites, is_recent
 from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import ARTIFACT, Anchor, Link, Record, new_id, now_ms
@@ -146,10 +146,7 @@ def store_step(
             return earlier
         record = transaction.put(kind, record)
         if revised:
-            old = _require_not_superseded(context, revised)
-            superseded = {**old.fields, "superseded_by": record.id}
-            transaction.update("supersede", old, record.id, status="superseded", fields=superseded)
-            link(transaction, record, old, "SUPERSEDES")
+            supersede_record(transaction, _require_not_superseded(context, revised), record)
     return record
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
-from graphmind.memory.maintenance.retention import DAY_MS, repeats
+from graphmind.memory.maintenance.retention import DAY_MS, duplicate_groups
 from graphmind.memory.records import ARTIFACT, CHUNK, DOCUMENT, SESSION, STASH, TRAIL, Record, now_ms
 from graphmind.memory.search.filters import notes_in_project, records_in_project
 from graphmind.memory.sessions.summaries import read_events
@@ -74,7 +74,7 @@ def health_report(context: Context, project: str | None, *, example_limit: int |
     sizes = sorted(len(note.text.encode()) for note in current)
     locations = [location for note in current if note.anchors for location in context.locator.locate_all(note)]
 
-    groups = [[note.id for note in group] for group in repeats(current)]
+    groups = [[note.id for note in group] for group in duplicate_groups(current)]
     duplicate_share = sum(len(ids) - 1 for ids in groups) / max(len(current), 1)
     duplicates: dict[str, Any] = {"groups": len(groups), "share": round(duplicate_share, 3)}
     if example_limit is not None:

@@ -31,7 +31,8 @@ class EditedNotes(Paged):
 
 def _text(result: EditedNotes) -> list[str]:
     lines = [
-        f"- [{note['chunk_id'][-SHORT_ID:]}] on {one_line(note['symbol'], 100)}{_STATE_LABELS.get(note['state'], '')}: {note['text']}"
+        f"- [{note['chunk_id'][-SHORT_ID:]}] on {one_line(note['symbol'], 100)}"
+        f"{_STATE_LABELS.get(note['state'], '')}: {note['text']}"
         for note in result["touched"]
     ]
     if not lines:

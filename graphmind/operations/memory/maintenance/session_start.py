@@ -1,17 +1,24 @@
-"""memd's `session-start`, for a host's hook."""
+"""Declares memd's `session-start`, which is `memory consolidate` followed by `memory-md`, for a host's hook."""
 
 from __future__ import annotations
 
 from typing import Annotated
 
 from graphmind.base.errors import UsageError
+from graphmind.memory.briefing.memory_md import MemoryMdOptions, MemoryMdResult, write_memory_md
 from graphmind.memory.context import Context
-from graphmind.operations.context.memory_md import MemoryMd, Refreshed, write_memory_md
+from graphmind.memory.maintenance.consolidate import (
+    BUILTIN,
+    ConsolidationOptions,
+    ConsolidationResult,
+    consolidation_text,
+    consolidator_name,
+    run_consolidation,
+)
 from graphmind.operations.memory.arguments import WriteRequest
-from graphmind.operations.memory.maintenance import consolidate
-from graphmind.operations.memory.maintenance.common import ProjectDir, check_project_dir
+from graphmind.operations.memory.maintenance.arguments import ProjectDir, check_project_dir
 from graphmind.operations.registry import about, operation
-from graphmind.render.budget import Items, Paged, pluralize
+from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, pluralize
 from graphmind.render.results import single_result
 
 
@@ -20,33 +27,35 @@ class SessionStart(WriteRequest, kw_only=True):
     project_dir: ProjectDir | None = None
 
 
-class Started(Paged):
+class SessionStartResult(Paged):
     tenant_id: str
     project_id: str | None
-    memory_md: Refreshed | None
-    consolidation: consolidate.Consolidated | None
+    memory_md: MemoryMdResult | None
+    consolidation: ConsolidationResult | None
     warnings: list[str]
 
 
-def _text(result: Started) -> list[str]:
+def _text(result: SessionStartResult) -> list[str]:
     page, run = result["memory_md"], result["consolidation"]
     lines = [f"wrote {pluralize(page['takeaways'], 'takeaway')} to {page['output']}"] if page else []
-    lines += consolidate.consolidated_text(run)[:1] if run and (run["lessons"] or "log" in run) else []
+    if run and (run["lessons"] or "log" in run):
+        lines += consolidation_text(run)[:1]
     return lines + result["warnings"]
 
 
 @operation("memory.session_start", SessionStart, command="memory session-start", text=_text, writes=True)
-def session_start(context: Context, request: SessionStart) -> Items[Started]:
+def session_start(context: Context, request: SessionStart) -> Items[SessionStartResult]:
     """Consolidate if enough notes are new, and then rewrite memory.md."""
     check_project_dir(context, request.project_dir)
     run, page, warnings = None, None, []
     if request.consolidate:
-        asked = consolidate.Consolidate(author=request.author, project_id=request.project_id)
         # A session should not wait for a model.
-        asked.background = consolidate.consolidator_of(asked) != consolidate.BUILTIN
-        run = consolidate.run(context, asked)
+        background = consolidator_name(None) != BUILTIN
+        run = run_consolidation(
+            context, ConsolidationOptions(author=request.author, project_id=request.project_id, background=background)
+        )
     try:
-        page = write_memory_md(context, MemoryMd(max_tokens=request.max_tokens, project_id=request.project_id))
+        page = write_memory_md(context, MemoryMdOptions(max_tokens=request.max_tokens or DEFAULT_TOKENS))
     except UsageError as error:
         warnings.append(str(error))
     return single_result(

@@ -8,10 +8,10 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.formats import files
 from graphmind.memory.formats.import_text import import_text
+from graphmind.memory.palace.mpg_import import import_palace_file
 from graphmind.memory.palace.views import palace_import_lines
 from graphmind.memory.records import now_ms
 from graphmind.operations.memory.arguments import WriteRequest
-from graphmind.operations.palace.mpg_import import ImportPalaceRequest, import_palace
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items
 
@@ -82,8 +82,7 @@ def _import_palace(context: Context, request: Import) -> dict[str, Any]:
     if request.file == "-":
         raise UsageError("a palace is read from a file, not from stdin")
     path = str(files.input_path(context, request.file))
-    palace_request = ImportPalaceRequest(file=path, dry_run=request.dry_run, author=request.author)
-    return dict(import_palace.function(context, palace_request).build(0, 1))
+    return dict(import_palace_file(context, path, author=request.author, dry_run=request.dry_run))
 
 
 class PreviewOmf(TextImport, kw_only=True):
