@@ -161,8 +161,46 @@ new Shop();
 class Model
   def initialize; end
   def idle_ruby; end                   <~ likely
+  private
+  def spare_ruby; end                  <~ sure
 end
 Model.new
+=== sender.rb
+class Sender
+  def save
+    send(:sent_ruby)
+    method(:wrapped_ruby)
+  end
+  private
+  def sent_ruby; end
+  def wrapped_ruby; end
+end
+Sender.new.save
+=== dispatcher.rb
+class Dispatcher
+  def dispatch(name)
+    send(name)
+  end
+  private
+  def by_any_name; end                 <~ likely
+end
+Dispatcher.new.dispatch(ARGV[0])
+=== lookup.rb
+class Lookup
+  def handler_for(name)
+    method(name)
+  end
+  private
+  def by_method_object; end            <~ likely
+end
+Lookup.new.handler_for(ARGV[0])
+=== opened.rb
+class Opened
+  private
+  def from_another_file; end           <~ likely
+end
+=== opener.rb
+Opened.new.__send__(ARGV[0])
 """
 
 

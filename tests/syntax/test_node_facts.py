@@ -1,9 +1,11 @@
 """Checks the flags, parameters, decorators and import timing that each walker stores."""
 
+import re
+
 import pytest
 
 from graphmind.languages.extract import extract
-from graphmind.store.node_facts import FLAG_NAMES, DeclaredParameter, ParameterKind, parse_parameters
+from graphmind.store.node_facts import FLAG_NAMES, DeclaredParameter, NodeFlag, ParameterKind, parse_parameters
 from graphmind.syntax.grammars import language_of
 
 # Each expectation reads "flags | parameters | decorators | first line of the preamble".
@@ -221,3 +223,70 @@ def test_the_symbols_view_shows_them_as_lists(project):
     workspace = project("=== a.py\n# @generated\n@a.b\ndef _f(x, *y): ...")
     rows = workspace.call("sql", query="SELECT flags, parameters, decorators FROM symbols WHERE name = '_f'")["rows"]
     assert rows == [{"flags": ["private", "generated"], "parameters": ["x", "*y"], "decorators": ["a.b"]}]
+
+
+def test_ruby_methods_are_private_in_every_form_of_private():
+    text = """class A
+  def open_first; end
+  def hidden_symbol; end
+  def hidden_string; end
+  def hidden_listed; end
+  def hidden_splat; end
+  private :hidden_symbol, "hidden_string"
+  private [:hidden_listed]
+  private(*%i[hidden_splat])
+  private def hidden_inline; end
+  private memoize def hidden_wrapped; end
+  private attr_reader :hidden_reader
+  def open_after_inline; end
+  def self.hidden_class_named; end
+  private_class_method :hidden_class_named
+  private_class_method def self.hidden_class_inline; end
+  class << self
+    def open_singleton; end
+    private
+    def hidden_singleton; end
+  end
+  def open_after_singleton; end
+
+  private
+
+  def hidden_plain
+    def open_nested; end
+  end
+  attr_accessor :hidden_attribute
+  define_method(:hidden_defined) {}
+  def self.open_class_method; end
+  alias open_alias open_first
+  delegate :open_delegated, to: :open_first
+  public def open_inline; end
+  def open_again; end
+  public :open_again
+  class B
+    def open_inner; end
+  end
+  def hidden_after_inner; end
+
+  protected
+
+  def open_protected; end
+end
+class A
+  def open_reopened; end
+end
+module M
+  private
+  def open_function; end
+  module_function :open_function
+  module_function
+  def open_shared; end
+  private :open_shared
+end
+"""
+    outlines = extract("a.rb", text, language_of("a.rb"), "source").outlines
+    methods = {outline.name: outline.flags & NodeFlag.PRIVATE for outline in outlines if outline.kind == "method"}
+    assert {name for name, is_private in methods.items() if is_private} == {
+        *re.findall(r"hidden_\w+", text),
+        "hidden_attribute=",
+    }
+    assert {name for name, is_private in methods.items() if not is_private} == set(re.findall(r"open_\w+", text))

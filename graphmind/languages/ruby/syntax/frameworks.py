@@ -9,8 +9,8 @@ from tree_sitter import Node
 
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES, LiteralName
-from graphmind.languages.ruby.syntax.macros import MacroWalker
 from graphmind.languages.ruby.syntax.signatures import constant_path
+from graphmind.languages.ruby.syntax.visibility import VisibilityWalker
 from graphmind.syntax.facts import UNKNOWN, Expr
 
 _GROUPS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
@@ -19,7 +19,7 @@ _MEMOIZED_HELPERS = {"let", "let!", "subject", "subject!"}
 _ASSOCIATIONS = {"belongs_to", "has_one", "has_many", "has_and_belongs_to_many"}
 
 
-class FrameworkWalker(MacroWalker):
+class FrameworkWalker(VisibilityWalker):
     @cached_property
     def _groups(self) -> set[int]:
         """Holds the anonymous classes that stand for example groups, such as `describe` blocks."""

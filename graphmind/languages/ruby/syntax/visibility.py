@@ -1,0 +1,90 @@
+"""Marks the Ruby methods that `private` or `private_class_method` makes private.
+
+Only a method's outline is marked. Resolution ignores visibility, since `send` and `method(:name)` do too.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from tree_sitter import Node
+
+from graphmind.languages.ruby.syntax import keys
+from graphmind.languages.ruby.syntax.macros import MacroWalker
+from graphmind.store.node_facts import NodeFlag
+from graphmind.syntax.facts import Expr, Op
+from graphmind.syntax.scopes import Scope
+from graphmind.syntax.visitor import children
+
+_VISIBILITY_MACROS = {
+    "private",
+    "protected",
+    "public",
+    "module_function",
+    "private_class_method",
+    "public_class_method",
+}
+# Apart from `def`, only these calls define methods with the default visibility of the code around them.
+_DEFAULT_VISIBILITY_MACROS = {"attr", "attr_reader", "attr_writer", "attr_accessor", "define_method"}
+_NAME_LISTS = ("array", "symbol_array", "string_array", "splat_argument")
+
+
+class VisibilityWalker(MacroWalker):
+    @cached_property
+    def _private_scopes(self) -> set[Scope]:
+        """Holds the bodies in which a `private` without arguments is in effect."""
+        return set()
+
+    @cached_property
+    def _is_private_argument(self) -> dict[int, bool]:
+        """Tells, by node id, whether the methods that an argument defines are private, as in `private def name`."""
+        return {}
+
+    def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
+        holder = self.context.holder
+        if name in _VISIBILITY_MACROS and receiver is None and holder and self.context.method is None:
+            self._set_visibility(holder, name, arguments)
+        return super().walk_macro(name, node, receiver, arguments)
+
+    def _set_visibility(self, holder: int, macro: str, arguments: list[Node]) -> None:
+        """Applies a macro to the methods that its arguments name or define or, without any, to those that follow."""
+        is_private, is_class_method = macro.startswith("private"), macro.endswith("class_method")
+        if not arguments and not is_class_method:
+            if is_private:
+                self._private_scopes.add(self.scope)
+            else:
+                self._private_scopes.discard(self.scope)
+        key_prefix = keys.SINGLETON if is_class_method else self.context.key_prefix
+        pending = list(arguments)
+        while pending:
+            argument = pending.pop()
+            if argument.type in _NAME_LISTS:
+                pending += children(argument)
+            elif literal := self.literal_name(argument):
+                self._mark_member(holder, key_prefix, literal.text, is_private=is_private)
+            else:
+                self._is_private_argument[argument.id] = is_private
+                # Other macros pass a definition on, as in `private memoize def name`.
+                inner = children(argument.child_by_field_name("arguments"))
+                pending += [child for child in inner if child.type in ("call", "method", "singleton_method")]
+
+    def _mark_member(self, holder: int, key_prefix: str, name: str, *, is_private: bool) -> None:
+        members = self.definitions[holder].members
+        other_side = members.get(name if key_prefix else keys.SINGLETON + name, ())
+        for member in members.get(key_prefix + name, ()):
+            # A module function is one node for an instance method and a singleton method, and the other stays public.
+            if self.op(member) == Op.DEFINITION and member not in other_side:
+                outline = self.outlines[self.table[member][1]]
+                outline.flags = outline.flags | NodeFlag.PRIVATE if is_private else outline.flags & ~NodeFlag.PRIVATE
+
+    def describe(self, definition: int, name: Node, extent: Node) -> None:
+        if self.definitions[definition].kind == "method" and self._is_defined_private(extent):
+            self.outlines[definition].flags |= NodeFlag.PRIVATE
+
+    def _is_defined_private(self, node: Node) -> bool:
+        """Returns whether the methods that a `def` or a macro call defines start out private."""
+        if node.id in self._is_private_argument:
+            return self._is_private_argument[node.id]
+        if self.scope not in self._private_scopes:
+            return False
+        return node.type == "method" or self.text(node.child_by_field_name("method")) in _DEFAULT_VISIBILITY_MACROS
