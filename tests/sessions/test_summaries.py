@@ -120,3 +120,16 @@ def test_logs_are_bounded_and_survive_damage(shop, monkeypatch):
         log.write(b'\n[]\n{"at": 1, "event": "call", "seen": 7}\n\xff{"at": 5, "ev')
     shop.show("charge")
     assert shop.call("report.session")["questions"] == ["again", "show charge"]
+
+
+@pytest.mark.parametrize("event", [activity.START, activity.COMPACT])
+def test_a_session_that_lost_its_context_gets_a_note_on_edited_code_again(shop, event):
+    shop.memory_add("Totals are in cents.", symbols=["charge"])
+    edits = [{"path": "shop/pay.py", "old": "item.price", "new": "item.cost"}]
+
+    def count_notes():
+        return len(shop.call("session.edited", session_id="one", edits=edits)["touched"])
+
+    assert [count_notes(), count_notes()] == [1, 0]
+    shop.log.record("one", event)
+    assert count_notes() == 1

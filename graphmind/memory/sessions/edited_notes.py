@@ -13,12 +13,11 @@ from graphmind.memory.context import Context
 from graphmind.memory.records import NOTE_KINDS, Anchor, Record, now_ms
 from graphmind.memory.sessions.edited_anchors import EditedFileAnchors, common_prefix_length
 from graphmind.memory.store import RecordStore
-from graphmind.memory.tasks.model import START
 from graphmind.render.budget import Note
 from graphmind.render.source_lines import read_text
 from graphmind.render.untrusted import one_line
 from graphmind.state.noted_files import keep_noted_files, noted_files, stamp_of
-from graphmind.state.session_log import COMPACT
+from graphmind.state.session_log import COMPACT, START
 
 # A session's log has an event of this name for the notes that it was given.
 _SHOWN_EVENT = "told"
