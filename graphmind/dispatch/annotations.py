@@ -37,7 +37,7 @@ def run_with_notes(context: Context, operation: Operation[..., Any], request: Re
         return items
     if operation.group == "code" and not context.repo and _is_unknown_name(items):
         return _answer_from_code_chunks(context, operation, request) or items
-    index = context.index_manager.kept(AnchorIndex)
+    index = context.index_manager.cached(AnchorIndex)
     if not index.refresh():
         return items
     return _with_notes(context, operation, items, index, None if request.all else MAX_NOTES)
@@ -53,7 +53,7 @@ def _is_unknown_name(items: Items[Any]) -> bool:
 
 def _answer_from_code_chunks(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any] | None:
     """Run the operation on the code chunks stored in the memory. Return None if they do not know the name either."""
-    index_manager = context.index_manager.kept(CodeChunkIndex).index_manager_for(context.tenant, request.project_id)
+    index_manager = context.index_manager.cached(CodeChunkIndex).index_manager_for(context.tenant, request.project_id)
     if index_manager is None:
         return None
     try:

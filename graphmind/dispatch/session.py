@@ -72,9 +72,9 @@ class Session:
 
     def _reopen_moved_state(self) -> None:
         """Reopen the index and the memory if they have moved, as they do when git checks out files of their names."""
-        if self.index_manager.database.has_moved() or self.index_manager.kept(RecordStore).journal.has_moved():
+        if self.index_manager.database.has_moved() or self.index_manager.cached(RecordStore).journal.has_moved():
             self._replace_index_manager(self.index_manager.root, resident=self._resident)
-        self.index_manager.kept(Recovery)  # Creating this merges any memory that a worktree has of its own.
+        self.index_manager.cached(Recovery)  # Creating this merges any memory that a worktree has of its own.
 
     def _replace_index_manager(self, root: Path, *, resident: bool) -> None:
         old, self.index_manager = self.index_manager, IndexManager(root, resident=resident)
@@ -84,7 +84,7 @@ class Session:
     def notice(self) -> str:
         """Return a warning if the memory has lost records that a snapshot still holds, or else an empty string."""
         with self._lock:
-            return self.index_manager.kept(Recovery).notice()
+            return self.index_manager.cached(Recovery).notice()
 
     def close(self) -> None:
         with self._lock:
@@ -177,7 +177,7 @@ class Session:
             with Context(self.index_manager, caller, request.tenant_id, request.project_id) as context:
                 apply_common_arguments(context, operation, request)
                 items = run_with_notes(context, operation, request)
-                if not self.has_stderr and (notice := self.index_manager.kept(Recovery).news()):
+                if not self.has_stderr and (notice := self.index_manager.cached(Recovery).news()):
                     items = with_remark(items, notice)
                 if call["aside"]:
                     items = with_remark(items, call["aside"])

@@ -81,8 +81,8 @@ class ToolHandlers:
         listed = []
         for name, description, schema, read_only in tools():
             # With --allow-commands, `seek` and `call` can run any shell command.
-            is_read_only = read_only and not (name in ("seek", "call") and self._caller.commands)
-            hints = types.ToolAnnotations(read_only_hint=is_read_only, open_world_hint=self._caller.urls)
+            is_read_only = read_only and not (name in ("seek", "call") and self._caller.allow_commands)
+            hints = types.ToolAnnotations(read_only_hint=is_read_only, open_world_hint=self._caller.allow_urls)
             schema = {**schema, "properties": schema["properties"] | extra}
             listed.append(types.Tool(name=name, description=description, input_schema=schema, annotations=hints))
         return types.ListToolsResult(tools=listed)

@@ -121,13 +121,13 @@ class Worker:
 
     def _run(self, argv: list[str], folder: str, color: bool) -> tuple[str, int]:
         output: list[str] = []
-        caller = Caller(folder, commands=False, urls=False)
+        caller = Caller(folder, allow_commands=False, allow_urls=False)
         code = cli.execute(argv, Invocation(caller, output.append, color, session=self._session))
         return "".join(output), code
 
     def _answer(self, operation: str, arguments: str) -> tuple[str, int]:
         """Run an operation for a hook, which has no command line to parse."""
-        caller = Caller(self._root, commands=False, urls=False)
+        caller = Caller(self._root, allow_commands=False, allow_urls=False)
         answer = self._session.answer(operation, parse_json_object(arguments, "arguments"), caller)
         return f"{self._session.notice()}\n{answer.text}", answer.code
 

@@ -20,9 +20,9 @@ class Caller:
     """Says where a request comes from and what it may do. The defaults suit the user's own program."""
 
     folder: str = ""  # A relative path may start from this folder.
-    outside: bool = True  # If true, the request may name paths outside the workspace.
-    commands: bool = True
-    urls: bool = True
+    allow_outside: bool = True  # The request may name paths outside the workspace.
+    allow_commands: bool = True
+    allow_urls: bool = True
     stdin: Callable[[], bytes] | None = None
 
 
@@ -80,7 +80,7 @@ class CodeContext(ExitStack):
         real = os.path.realpath(next(filter(os.path.lexists, map(as_on_disk, options)), options[0]))
         if _is_within(real, root):
             return real[len(os.path.join(root, "")) :].replace(os.sep, "/")
-        if not self.caller.outside:
+        if not self.caller.allow_outside:
             raise UsageError(f"{written} is outside the workspace; the server must be started with --allow-outside")
         return real
 

@@ -17,7 +17,7 @@ from graphmind.index.published_keys import key_hash
 from graphmind.index.rank import UNRANKED
 from graphmind.index.roles import role_of
 from graphmind.index.stamps import is_settled, stamp_of
-from graphmind.store.schema import UNPOSTED, File, Parse
+from graphmind.store.schema import NO_SEGMENT, File, Parse
 from graphmind.syntax.facts import head_of
 from graphmind.syntax.grammars import Language, LanguageError, language_of
 
@@ -74,7 +74,7 @@ def load_files(job: tuple[str, list[FileRequest]]) -> Iterator[LoadedFile]:
 
 
 def _load_file(root: str, request: FileRequest) -> LoadedFile | None:
-    row = File(request.file, request.path, "", "", role_of(request.path, ""), 0, 0, False, "", 0, 0, UNPOSTED, 0, 0.0)
+    row = File(request.file, request.path, "", "", role_of(request.path, ""), 0, 0, False, "", 0, 0, NO_SEGMENT, 0, 0.0)
     try:
         with open_regular(os.path.join(root, request.path)) as file:
             status = os.fstat(file.fileno())

@@ -54,7 +54,9 @@ def is_repository(top: str, sources: StampedFiles) -> bool:
 def excludes_of(top: str, sources: StampedFiles) -> Excludes:
     """Return a repository's ignore files, and add every file that could change the answer to `sources`."""
     git_dir = git_folder(top)
-    common_dir = os.path.join(git_dir, os.fsdecode(read_rules(os.path.join(git_dir, "commondir")).rstrip(b"\r\n")))
+    common_dir = os.path.join(
+        git_dir, os.fsdecode(read_file_or_empty(os.path.join(git_dir, "commondir")).rstrip(b"\r\n"))
+    )
     configuration = _configuration(top, git_dir, common_dir, sources)
     sources.include(configuration.sources)
     files = [os.path.join(common_dir, "info", "exclude")]
@@ -64,7 +66,7 @@ def excludes_of(top: str, sources: StampedFiles) -> Excludes:
     return Excludes(files, configuration.values.get("core.ignorecase", "").lower() not in _FALSE)
 
 
-def read_rules(path: str) -> bytes:
+def read_file_or_empty(path: str) -> bytes:
     """Return a file's content, or nothing if it is missing, unreadable or not regular. Opening a pipe would block."""
     try:
         if os.path.isfile(path):
@@ -77,13 +79,13 @@ def read_rules(path: str) -> bytes:
 
 def _configuration(top: str, git_dir: str, common_dir: str, sources: StampedFiles) -> _Configuration:
     local_files = [os.path.join(common_dir, "config")]
-    local_text = read_rules(local_files[0])
+    local_text = read_file_or_empty(local_files[0])
     if b"worktreeconfig" in local_text.lower():
         local_files.append(os.path.join(git_dir, "config.worktree"))
     sources.add(*local_files)
 
     environment = tuple(_config_environment())
-    own_key = environment, top, git_dir, *map(read_rules, local_files)
+    own_key = environment, top, git_dir, *map(read_file_or_empty, local_files)
     shared_key = own_key if _NOT_SHAREABLE.search(local_text) else (environment, *_SETTING_LINE.findall(local_text))
     for key in (own_key, shared_key):
         if (cached := _cache.get(key)) and not cached.sources.may_have_changed():
@@ -115,7 +117,7 @@ def _ask_git(top: str, git_dir: str) -> _Configuration | None:
         if _INCLUDE_KEY.fullmatch(key):
             # Git lists no setting from a missing or empty file, so an included file is watched by its name.
             sources.add(included := os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
-            may_matter = value.startswith(_GIT_PREFIX) or _RELEVANT.search(read_rules(included)) is not None
+            may_matter = value.startswith(_GIT_PREFIX) or _RELEVANT.search(read_file_or_empty(included)) is not None
             is_conditional |= may_matter and key != "include.path"
         elif key in ("core.excludesfile", "core.ignorecase"):
             values[key] = value if has_value else "true"
@@ -132,7 +134,7 @@ def _read_without_git(local_files: list[str]) -> _Configuration:
     values, sources = {}, StampedFiles()
     for path in (*_outer_config_files(), *local_files):
         sources.add(path)
-        for name, value in _SETTING_LINE.findall(read_rules(path)):
+        for name, value in _SETTING_LINE.findall(read_file_or_empty(path)):
             values[f"core.{name.decode().lower()}"] = os.fsdecode(value.strip())
     return _Configuration(values, sources, False)
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from graphmind.index.git_excludes import excludes_of, is_repository, read_rules
+from graphmind.index.git_excludes import excludes_of, is_repository, read_file_or_empty
 from graphmind.index.ignore_patterns import IgnoreFile, parse_ignore_file
 from graphmind.index.stamps import StampedFiles
 
@@ -80,7 +80,7 @@ class IgnoreRules(NamedTuple):
 
 
 def _layers(folder: str, paths: list[str], ignore_case: bool = False, *, ripgrep: bool = False) -> _Layers:
-    parsed = (parse_ignore_file(read_rules(path), ignore_case=ignore_case, ripgrep=ripgrep) for path in paths)
+    parsed = (parse_ignore_file(read_file_or_empty(path), ignore_case=ignore_case, ripgrep=ripgrep) for path in paths)
     return tuple((folder, ignore_file) for ignore_file in parsed if ignore_file)
 
 

@@ -56,7 +56,7 @@ class IndexManager:
         # This is the stamp of the index when it last matched the files, if the watcher has seen every change since.
         self._verified_stamp: bytes | None = None
 
-    def kept(self, make: Callable[[IndexManager], T]) -> T:
+    def cached(self, make: Callable[[IndexManager], T]) -> T:
         """Return `make(self)`, which is called once for this manager. The object must notice changed files itself."""
         if make not in self._singletons:
             self._singletons[make] = make(self)

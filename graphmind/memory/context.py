@@ -36,12 +36,12 @@ class Context(CodeContext):
     @property
     def store(self) -> RecordStore:
         """Return the record store, brought up to date."""
-        return self.index_manager.kept(RecordStore).refresh()
+        return self.index_manager.cached(RecordStore).refresh()
 
     @cached_property
     def locator(self) -> AnchorLocator:
         locator = AnchorLocator(
-            Code(self.graph.whole, self.index_manager.kept(SourceCache)), self.index_manager.kept(RecordStore)
+            Code(self.graph.whole, self.index_manager.cached(SourceCache)), self.index_manager.cached(RecordStore)
         )
         self.callback(locator.save)
         return locator
@@ -54,13 +54,13 @@ class Context(CodeContext):
         from graphmind.index.unindexed import parse_unindexed
 
         return AnchorLocator(
-            Code(parse_unindexed(self.root, paths), SourceCache()), self.index_manager.kept(RecordStore)
+            Code(parse_unindexed(self.root, paths), SourceCache()), self.index_manager.cached(RecordStore)
         )
 
     def transaction(self, author: str | None) -> AbstractContextManager[Transaction]:
         """Begin a transaction. Read the code first, so that nothing waits for the index while holding the lock."""
-        author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.outside else "agent")
-        return self.index_manager.kept(RecordStore).transaction(self.tenant, author)
+        author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.allow_outside else "agent")
+        return self.index_manager.cached(RecordStore).transaction(self.tenant, author)
 
     def release(self) -> None:
         super().release()

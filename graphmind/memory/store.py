@@ -273,7 +273,7 @@ class RecordCache:
     """A cache that derives from this class can update itself by reading only the records that have changed."""
 
     def __init__(self, index_manager: IndexManager) -> None:
-        self.store = index_manager.kept(RecordStore)
+        self.store = index_manager.cached(RecordStore)
         self._changes: list[str] | None = None
         self._read_count = 0
 

@@ -57,7 +57,7 @@ def _index_text(result: IndexResult) -> list[str]:
 @contextmanager
 def _on_cluster(context: Context, address: str) -> Iterator[Cluster]:
     # This is as powerful as running a command: the code is sent to that address, and the reply is unpickled.
-    if not context.caller.commands:
+    if not context.caller.allow_commands:
         raise UsageError("a scheduler can be named only where commands are allowed: on the command line, or in Python")
     context.index_manager.cluster = cluster = Cluster(address)
     try:
@@ -75,7 +75,7 @@ def _embed_everything(context: Context) -> tuple[int, str | None]:
     if not warning and context.store.records:
         from graphmind.memory.search.index import RecordIndex
 
-        embedded += context.index_manager.kept(RecordIndex).embed_all(context.tenant, context.index_manager.progress)
+        embedded += context.index_manager.cached(RecordIndex).embed_all(context.tenant, context.index_manager.progress)
     return embedded, warning
 
 
@@ -84,7 +84,9 @@ def index(context: Context, request: IndexRequest) -> Items[IndexResult]:
     """Bring the index up to date now. Every other command does so by itself."""
     started = time.monotonic()
     cluster = context.enter_context(_on_cluster(context, request.scheduler)) if request.scheduler else None
-    outcome = context.index_manager.refresh(rebuild=request.rebuild, anywhere=request.force and context.caller.outside)
+    outcome = context.index_manager.refresh(
+        rebuild=request.rebuild, anywhere=request.force and context.caller.allow_outside
+    )
     embedded, warning = _embed_everything(context) if request.embed else (0, None)
     if cluster and cluster.abandoned:
         warning = "; ".join(filter(None, ["the cluster was left without workers, so the rest was done here", warning]))

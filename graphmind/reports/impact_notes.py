@@ -16,7 +16,7 @@ def find_noted(context: Context, nodes: Sequence[Node]) -> list[Place]:
     by_place = {(context.graph.files[node.file].path, node.label): node for node in nodes}
     # A problem with the memory is reported once, by the code that adds notes to an answer.
     with suppress(MemoryFileError, BusyError):
-        if context.store.records and (index := context.index_manager.kept(AnchorIndex)).refresh():
+        if context.store.records and (index := context.index_manager.cached(AnchorIndex)).refresh():
             places = dict.fromkeys(
                 (location.path, location.label)
                 for _, _, location in index.notes_at(context.locator, context.tenant, by_place)

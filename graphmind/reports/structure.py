@@ -104,7 +104,7 @@ class _StructureCache:
 
 def structure_of(index_manager: IndexManager, graph: Graph) -> Structure:
     """Returns the project's structure, which is cached for as long as the index is unchanged."""
-    cache = index_manager.kept(_StructureCache)
+    cache = index_manager.cached(_StructureCache)
     if cache.structure is None or cache.catalog is not graph.catalog:
         cache.catalog, cache.structure = graph.catalog, _build_structure(graph)
     return cache.structure

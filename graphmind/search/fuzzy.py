@@ -67,7 +67,7 @@ def fuzzy_find(
     words = _WORD.findall(pattern)
     if not 2 <= len("".join(words)) <= MAX_LENGTH:
         raise UsageError(f"a fuzzy pattern needs between 2 and {MAX_LENGTH} letters or digits")
-    indexed, others = index_manager.kept(Vocabulary), Vocabulary()
+    indexed, others = index_manager.cached(Vocabulary), Vocabulary()
     indexed.add_documents(documents(graph, Scope(scope.admits)))
     others.add_documents(scope.others)
 

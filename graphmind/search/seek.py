@@ -107,9 +107,9 @@ class _Search:
 
     def _add_sources(self, sources: Sources, paths: list[str]) -> None:
         request, caller = self._request, self._context.caller
-        if request.cmd and not caller.commands:
+        if request.cmd and not caller.allow_commands:
             raise UsageError("cmd is not allowed here; the server must be started with --allow-commands")
-        if request.url and not caller.urls:
+        if request.url and not caller.allow_urls:
             raise UsageError("url is not allowed here; the server must be started with --allow-urls")
         if (repo := self._context.repo) and (request.cmd or request.url or "-" in paths):
             raise UsageError("only files can be limited to a repository, not a command, a URL or stdin")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphmind.index.postings import grams_of, read_postings, slot_of
 from graphmind.search.regex import Alternation, Assertion, CharacterClass, Concatenation, Range, Tree
 from graphmind.store.graph import Graph
-from graphmind.store.schema import UNPOSTED, File
+from graphmind.store.schema import NO_SEGMENT, File
 
 if TYPE_CHECKING:
     from pyroaring import BitMap
@@ -108,7 +108,7 @@ def candidates(graph: Graph, query: TrigramQuery) -> list[File]:
     postings = read_postings(graph, _slots(query))
     file_ids: list[int] = []
     for segment, files in graph.catalog.segments.items():
-        must_scan = segment == UNPOSTED or not query.parts
+        must_scan = segment == NO_SEGMENT or not query.parts
         file_ids += files if must_scan else files.intersection(_files(query, postings.get(segment, {})))
     return [graph.files[file] for file in file_ids]
 

@@ -107,5 +107,5 @@ class ExpressionTable:
         return self.make(Op.CALL, callee, self.arguments(values))
 
     def special(self, name: str, *values: Expr, text: str = "") -> Expr:
-        """Returns an expression that the language's own rule `special_<name>` evaluates."""
+        """Returns an expression that the language's own rule `evaluate_<name>` evaluates."""
         return self.make(Op.SPECIAL, name, values, text)

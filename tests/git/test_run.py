@@ -6,7 +6,7 @@ import pytest
 from graphmind.git.run import git, query
 from graphmind.impact.diffs import revision_diff, staged_diff, working_diff
 from graphmind.reports.health.churn import ChurnCache
-from tests.reports.test_diffs import commit, edit, root, run, summary  # noqa: F401
+from tests.impact.test_diffs import commit, edit, root, run, summary  # noqa: F401
 
 # ruff: noqa: F811
 

@@ -67,4 +67,4 @@ def test_a_scheduler_that_cannot_be_used_is_named(project):
     with pytest.raises(UsageError, match="no Dask scheduler answers at pigeon://"):
         workspace.index(scheduler="pigeon://127.0.0.1:1")
     with pytest.raises(UsageError, match="only where commands are allowed"):
-        Session(str(workspace.path)).call("index", {"scheduler": "pigeon://x"}, Caller(commands=False))
+        Session(str(workspace.path)).call("index", {"scheduler": "pigeon://x"}, Caller(allow_commands=False))

@@ -18,7 +18,7 @@ def _words_alone(monkeypatch):
 
 def journal_text(workspace):
     """Every version of every record."""
-    with workspace._session.index_manager.kept(RecordStore).journal.reading() as connection:
+    with workspace._session.index_manager.cached(RecordStore).journal.reading() as connection:
         return str(connection.execute("SELECT record FROM journal.entries").fetchall()).lower()
 
 

@@ -167,7 +167,7 @@ def test_mistakes_are_named(shop, tmp_path):
 
 def test_a_servers_caller_cannot_replace_a_users_file(project):
     root = project("=== a.py\nx = 1\n=== README.md\nmine\n=== index.html\nmine").path
-    session, caller = Session(str(root)), Caller(outside=False)
+    session, caller = Session(str(root)), Caller(allow_outside=False)
     refused = {"README.md": "did not write it", "../out.dot": "outside the workspace", "a.py": "must end in"}
     (root / "link").symlink_to(root.parent)
     (root / "link.dot").symlink_to(root.parent / "out.dot")

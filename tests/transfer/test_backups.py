@@ -246,5 +246,5 @@ def test_a_snapshot_of_an_older_format_is_migrated_and_a_newer_refused(checkout,
 def test_what_could_lose_or_leak_is_not_for_a_server(checkout, name, arguments):
     session = Session(str(checkout().path))
     with pytest.raises(UsageError, match="for a person"):
-        session.call(name, arguments, Caller(outside=False))
+        session.call(name, arguments, Caller(allow_outside=False))
     session.close()

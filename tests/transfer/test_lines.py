@@ -210,7 +210,7 @@ def test_a_selected_tenant_or_a_server_carries_only_its_own(checkout):
     assert first.call("memory.export", file="some", kinds=["Policy,document"])["records"] == 2
     shutil.copy(first.export(), second.path)
     server = Session(str(second.path))
-    taken = json.loads(server.call("memory.import", {"file": "memory.jsonl"}, Caller(outside=False)).text)
+    taken = json.loads(server.call("memory.import", {"file": "memory.jsonl"}, Caller(allow_outside=False)).text)
     server.close()
     assert (taken["imported"], taken["other_tenants"], taken["policies"]) == (2, 1, 1)
     assert second.take(first.path / "one", tenant_id="guest")["imported"] == 1

@@ -4,7 +4,7 @@ from unittest import mock
 
 from graphmind.index.context import Caller
 
-SERVER = Caller("", outside=False, commands=False, urls=False)
+SERVER = Caller("", allow_outside=False, allow_commands=False, allow_urls=False)
 
 
 def add(workspace, *chunks, **scope):
@@ -28,7 +28,7 @@ def stored(workspace):
     """Every record of every tenant, whole."""
     from graphmind.memory.store import RecordStore
 
-    return dict(workspace._session.index_manager.kept(RecordStore).refresh().records)
+    return dict(workspace._session.index_manager.cached(RecordStore).refresh().records)
 
 
 def answer(workspace, name, caller=None, **arguments):

@@ -75,7 +75,7 @@ def test_what_is_purged_can_be_brought_back(aged):
     assert b"Replaced." not in (workspace.path / ".graphmind/memory.duckdb").read_bytes()
     [snapshot] = [
         it
-        for it in workspace._session.index_manager.kept(RecordStore).journal.backups.snapshots.all()
+        for it in workspace._session.index_manager.cached(RecordStore).journal.backups.snapshots.all()
         if it.reason == "purge"
     ]
     assert snapshot.id == result["snapshot"] and "Replaced." in snapshot.path.read_text()

@@ -183,7 +183,7 @@ def test_a_file_that_a_person_wrote_or_edited_is_never_replaced(project, tmp_pat
     session = Session(str(workspace.path))
     for output, message in (("../out.md", "outside the workspace"), ("conftest.py", "a server writes only")):
         with pytest.raises(UsageError, match=message):
-            session.call("context.memory_md", {"output": output}, Caller(outside=False))
+            session.call("context.memory_md", {"output": output}, Caller(allow_outside=False))
     session.close()
 
 

@@ -26,7 +26,7 @@ def run_operation(root: str, operation: str, **arguments: object) -> str:
 
     os.environ["GRAPHMIND_LOCK_TIMEOUT"] = _LOCK_SECONDS
     session = Session(root)
-    answer = session.answer(operation, arguments, Caller(root, commands=False, urls=False))
+    answer = session.answer(operation, arguments, Caller(root, allow_commands=False, allow_urls=False))
     return "" if answer.code else f"{session.notice()}\n{answer.text}".strip()
 
 

@@ -73,7 +73,7 @@ class Palace:
         """If `warn` is given, a corrupt file is reported to it and reads as empty. Otherwise that is an error."""
         self.path, self._warn, self._staleness = path, warn, StalenessChecker(context)
         # A caller over HTTP may not run commands, and so may not discard a corrupt file either.
-        self._may_reset = context.caller.commands and bool(os.environ.get("MPG_FORCE_RESET"))
+        self._may_reset = context.caller.allow_commands and bool(os.environ.get("MPG_FORCE_RESET"))
 
     @contextmanager
     def _as_memory_errors(self) -> Iterator[None]:

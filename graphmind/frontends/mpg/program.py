@@ -182,7 +182,9 @@ class _Command:
         options, folder = self._options, str(self._context.root)
         caller = Caller(folder)
         if options.http:
-            caller = Caller(folder, outside=options.allow_outside, commands=False, urls=options.allow_urls)
+            caller = Caller(
+                folder, allow_outside=options.allow_outside, allow_commands=False, allow_urls=options.allow_urls
+            )
         server = Server(Context(self._context.index_manager, caller), self._palace.path)
         if not options.http:
             json_protocol.serve_lines(server.handle, cast(io.BufferedIOBase, sys.stdin.buffer), write)

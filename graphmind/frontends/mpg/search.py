@@ -74,9 +74,9 @@ def gather_sources(
 ) -> tuple[Sources, Scope]:
     """Collect what to search: files, folders, a command, a URL and stdin. `files` and `excluded` come from stashes."""
     caller = context.caller
-    if options.cmd and not caller.commands:
+    if options.cmd and not caller.allow_commands:
         raise UsageError("cmd is not allowed over HTTP; use --serve on stdio")
-    if options.url and not caller.urls:
+    if options.url and not caller.allow_urls:
         raise UsageError("url is not allowed here; the server must be started with --allow-urls")
     path_filter = filter_for(globs_of((), options.include, options.exclude), [options.type] if options.type else [], ())
     sources = Sources(context.root, context.path, caller.stdin and cache(caller.stdin), shell_globs=True)

@@ -125,7 +125,7 @@ class Server:
         if "\0" in requested:
             raise UsageError("a path cannot hold a NUL character")
         path = Path(os.path.realpath(palace_path(context.root, requested)))
-        if context.caller.commands or path == self._palace.resolve():
+        if context.caller.allow_commands or path == self._palace.resolve():
             return path
         if path.parent.name != ".mpg" or path.parent != self._palace.parent.resolve():
             context.path(str(path))  # This raises if the caller may not leave the workspace.

@@ -17,7 +17,7 @@ _MAX_NAMED_TENANTS = 5
 
 def require_person(context: Context, action: str) -> None:
     """Raise a `UsageError` if the call came through a server, rather than the command line or the Python API."""
-    if not context.caller.outside:
+    if not context.caller.allow_outside:
         raise UsageError(f"{action} is for a person to do, with the `graphmind` command")
 
 
@@ -26,7 +26,7 @@ def selected_tenant(context: Context, tenant_id: str | None, *, all_tenants: boo
     if all_tenants:
         require_person(context, "carrying every tenant")
         return None
-    is_selected = tenant_id or setting(str(context.root), "tenant") or not context.caller.outside
+    is_selected = tenant_id or setting(str(context.root), "tenant") or not context.caller.allow_outside
     return context.tenant if is_selected else None
 
 
@@ -35,7 +35,7 @@ def larger_tenants(context: Context, records: Iterable[Record]) -> dict[str, int
 
     No export or snapshot says which tenant was selected, so a person could otherwise think that their records are lost.
     """
-    counts = Counter(record.tenant for record in records if context.caller.outside)
+    counts = Counter(record.tenant for record in records if context.caller.allow_outside)
     return {name: count for name, count in counts.most_common(_MAX_NAMED_TENANTS) if count > counts[context.tenant]}
 
 

@@ -100,7 +100,7 @@ def write_export(context: Context, name: str, format_: str, wanted: ExportFilter
     if withheld:
         result["withheld"] = withheld
     other_tenants = sum(wanted.tenant not in (None, record.tenant) for record in context.store.records.values())
-    if other_tenants and context.caller.outside:
+    if other_tenants and context.caller.allow_outside:
         result["other_tenants"] = other_tenants
     if name == "-" and format_ != "obsidian":
         require_person(context, "exporting to stdout")
@@ -192,7 +192,7 @@ def _omit_private(records: list[Record], include_private: bool) -> tuple[list[Re
 
 def warn_on_stderr(context: Context, withheld: str) -> None:
     """Say on stderr what was left out. Stdout is often redirected to a file, so it must hold the document alone."""
-    if withheld and context.caller.outside:
+    if withheld and context.caller.allow_outside:
         logging.getLogger(__name__).warning("graphmind: %s", withheld)
 
 

@@ -28,7 +28,7 @@ def checked_path(context: Context, name: str) -> Path:
     if not name.strip():
         raise UsageError("the path to write to is blank")
     path = context.root / context.path(name)
-    if not context.caller.outside and path.suffix.lower() not in _SUFFIXES:
+    if not context.caller.allow_outside and path.suffix.lower() not in _SUFFIXES:
         raise UsageError(f"a server writes only files that end in {', '.join(_SUFFIXES)}")
     # A repository can bring a link along, to have the file written somewhere else.
     if os.path.islink(context.root / name) and not path.is_relative_to(context.root):

@@ -80,7 +80,7 @@ def import_native(context: Context, options: ImportOptions, file: TextIO, name: 
     incoming = [store.intern(_with_forward_slashes(context, record)) for record in jsonl.read_records(file, name)]
     if tenant and len({record.tenant for record in incoming}) == 1:
         incoming = [replace(record, tenant=tenant) for record in incoming]
-    allowed = [record for record in incoming if context.caller.outside or record.kind != POLICY]
+    allowed = [record for record in incoming if context.caller.allow_outside or record.kind != POLICY]
 
     def is_in_tenant(record: Record) -> bool:
         stored = store.records.get(record.id, record)

@@ -130,7 +130,7 @@ def run_consolidation(context: Context, options: ConsolidationOptions) -> Consol
     drafts: list[LessonDraft] = []
     if len(region) < MIN_NEW_NOTES and not options.force:
         result["status"], result["skipped"] = "skipped", "below_threshold"
-    elif (options.background or name != BUILTIN) and not options.dry_run and not context.caller.commands:
+    elif (options.background or name != BUILTIN) and not options.dry_run and not context.caller.allow_commands:
         raise UsageError("that would start a process; the server must be started with --allow-commands")
     elif options.background and not options.dry_run:
         return _in_background(context, options, result)

@@ -38,7 +38,7 @@ class Recovery:
     """
 
     def __init__(self, index_manager: IndexManager) -> None:
-        self._store = index_manager.kept(RecordStore)
+        self._store = index_manager.cached(RecordStore)
         self._journal = self._store.journal
         self._snapshots = self._journal.backups.snapshots
         self._complete_stamp: object = None  # This is the journal's stamp when it was last found complete.

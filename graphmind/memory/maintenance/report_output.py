@@ -19,7 +19,7 @@ R = TypeVar("R", bound=Mapping[str, Any])
 def write_report(context: Context, output: str | None, items: Items[R], text: Callable[[R], list[str]]) -> Items[R]:
     """Write a whole report to the file `output`, if one is named, and return the report unchanged."""
     if output is not None:
-        if not context.caller.outside:
+        if not context.caller.allow_outside:
             raise UsageError("a server writes no report; leave out output")
         path = generated_files.checked_path(context, from_current_folder(context, output))
         result = {**items.build(0, items.total), "total": items.total}

@@ -37,7 +37,7 @@ class RestoreResult(SnapshotList):
 
 
 def snapshot_view(context: Context, snapshot: Snapshot) -> SnapshotView:
-    mark, store = snapshot.mark(), context.index_manager.kept(RecordStore)
+    mark, store = snapshot.mark(), context.index_manager.cached(RecordStore)
     view: SnapshotView = {
         "id": snapshot.id,
         "reason": snapshot.reason,
@@ -55,11 +55,11 @@ def snapshot_view(context: Context, snapshot: Snapshot) -> SnapshotView:
 
 def list_snapshots(context: Context, *, everywhere: bool) -> list[Snapshot]:
     """Return the snapshots, the newest first, with this folder's before those of other folders."""
-    backups = context.index_manager.kept(RecordStore).journal.backups
+    backups = context.index_manager.cached(RecordStore).journal.backups
     if everywhere:
         others = backups.snapshots.elsewhere(of_any_project=True)
     else:
-        others = context.index_manager.kept(Recovery).other_checkout_snapshots()
+        others = context.index_manager.cached(Recovery).other_checkout_snapshots()
     return [*others, *backups.all()][::-1]
 
 
@@ -72,7 +72,7 @@ def dismiss_snapshots(context: Context, name: str) -> RestoreResult:
     """Stop offering to restore the named snapshot, or without a name those that hold lost records."""
     require_person(context, "dismissing a snapshot")
     snapshots = _choose_snapshots(context, name)
-    context.index_manager.kept(Recovery).mark_settled(snapshots)
+    context.index_manager.cached(Recovery).mark_settled(snapshots)
     return restore_result(context, "dismissed" if snapshots else "nothing_lost", snapshots)
 
 
@@ -82,7 +82,7 @@ def restore_snapshots(context: Context, name: str, author: str | None, *, revert
         require_person(context, "going back to a snapshot")
         if not name:
             raise UsageError("--replace needs the id of a snapshot; `restore --list` shows them")
-    recovery, chosen = context.index_manager.kept(Recovery), _choose_snapshots(context, name)
+    recovery, chosen = context.index_manager.cached(Recovery), _choose_snapshots(context, name)
     snapshots = [snapshot for snapshot in chosen if name or recovery.is_this_project(snapshot)]
     if chosen and not snapshots:
         raise UsageError(
@@ -98,7 +98,7 @@ def restore_snapshots(context: Context, name: str, author: str | None, *, revert
 def _choose_snapshots(context: Context, name: str) -> list[Snapshot]:
     if name:
         return [_find_snapshot(context, name)]
-    recovery = context.index_manager.kept(Recovery)
+    recovery = context.index_manager.cached(Recovery)
     snapshots = recovery.pending() or recovery.pending_elsewhere()
     if not snapshots and not list_snapshots(context, everywhere=False):
         raise NotFoundError("this workspace has no snapshot; `memory snapshots --everywhere` lists those of others")
@@ -107,12 +107,12 @@ def _choose_snapshots(context: Context, name: str) -> list[Snapshot]:
 
 def _find_snapshot(context: Context, name: str) -> Snapshot:
     """Return the snapshot that has this id or this file."""
-    known = list_snapshots(context, everywhere=context.caller.outside)
+    known = list_snapshots(context, everywhere=context.caller.allow_outside)
     if snapshot := next(
         (candidate for candidate in known if name.strip() in (candidate.id, candidate.path.name, candidate.path.stem)),
         None,
     ):
-        if not context.index_manager.kept(Recovery).is_this_project(snapshot):
+        if not context.index_manager.cached(Recovery).is_this_project(snapshot):
             require_person(context, "restoring another project's snapshot")
         return snapshot
     if not (path := input_path(context, name)).is_file():
@@ -124,7 +124,7 @@ def _find_snapshot(context: Context, name: str) -> Snapshot:
 def _apply_snapshots(
     context: Context, snapshots: list[Snapshot], author: str | None, *, revert: bool, revive: bool
 ) -> RestoreResult:
-    store, recovery = context.index_manager.kept(RecordStore), context.index_manager.kept(Recovery)
+    store, recovery = context.index_manager.cached(RecordStore), context.index_manager.cached(Recovery)
     result = restore_result(context, "restored" if snapshots else "nothing_lost", snapshots)
     warnings = result["warnings"]
     # All are read first, because a write starts another snapshot and may rotate one of these away.

@@ -22,7 +22,7 @@ class CodeChunkIndex:
     """Keeps the index of the code chunks open from one question to the next."""
 
     def __init__(self, index_manager: IndexManager) -> None:
-        self._workspace, self._store = index_manager, index_manager.kept(RecordStore)
+        self._workspace, self._store = index_manager, index_manager.cached(RecordStore)
         self._index_manager: IndexManager | None = None
 
     def close(self) -> None:

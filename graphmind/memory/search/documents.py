@@ -43,7 +43,7 @@ def find_passages(
     def accepts(document: Record) -> bool:
         return document.is_current(now) and project in (None, document.project) and has_tags(document, tags)
 
-    index = context.index_manager.kept(RecordIndex)
+    index = context.index_manager.cached(RecordIndex)
     index.store.refresh()
     matches, warning = index.matches(context.tenant, query, documents=True)
     return list(islice((match for match in matches if accepts(match.record)), limit)), warning

@@ -122,7 +122,7 @@ class RecordIndex(RecordCache):
 
     def __init__(self, index_manager: IndexManager) -> None:
         super().__init__(index_manager)
-        self._embedder = index_manager.kept(_MemoryEmbedder)
+        self._embedder = index_manager.cached(_MemoryEmbedder)
         self._corpora: dict[tuple[str, bool], _Corpus] = {}
 
     def matches(self, tenant: str, query: str, *, documents: bool = False) -> tuple[Iterator[PassageMatch], str | None]:

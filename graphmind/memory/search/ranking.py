@@ -127,7 +127,7 @@ def _text_matches(
     """Return the records whose passages match best by words and meaning, and a warning if there is one."""
     from graphmind.memory.search.index import RecordIndex
 
-    passages, warning = context.index_manager.kept(RecordIndex).matches(context.tenant, query)
+    passages, warning = context.index_manager.cached(RecordIndex).matches(context.tenant, query)
     # The bonuses reorder the matches, so many more than the limit are collected.
     remaining = 4 * limit + 200
     matches: dict[str, RankedRecord] = {}
@@ -205,7 +205,7 @@ def notes_on_symbols(context: Context, symbols: Sequence[str]) -> set[str]:
 
 def _proximity_to_symbols(context: Context, names: Sequence[str]) -> dict[str, float]:
     """Return how close each note is to the symbols or files that a caller named."""
-    index = context.index_manager.kept(AnchorIndex)
+    index = context.index_manager.cached(AnchorIndex)
     if not names or not index.refresh():
         return {}
     nodes: list[Node] = []
@@ -220,7 +220,7 @@ def _proximity_to_symbols(context: Context, names: Sequence[str]) -> dict[str, f
 
 def _proximity_to_mentions(context: Context, query: str) -> dict[str, float]:
     """Return how close each note is to the symbols that a query writes as code. Common names are ignored."""
-    index, mentions = context.index_manager.kept(AnchorIndex), find_mentions(query)
+    index, mentions = context.index_manager.cached(AnchorIndex), find_mentions(query)
     if not mentions or not index.refresh():
         return {}
     nodes: list[Node] = []
@@ -239,7 +239,7 @@ def _proximity_to_words(context: Context, query: str) -> dict[str, float]:
     """
     from graphmind.retrieval.tokenize import STOP_WORDS
 
-    index = context.index_manager.kept(AnchorIndex)
+    index = context.index_manager.cached(AnchorIndex)
     if not index.refresh():
         return {}
     words = _WORD.findall(folded(query))

@@ -106,8 +106,8 @@ def _notes_in_files(context: Context, paths: Iterable[str]) -> list[Record]:
 
     This also refreshes the list of files with notes, by which a hook skips edits to other files.
     """
-    root, memory = str(context.root), str(context.index_manager.kept(RecordStore).journal.path)
-    stamp, store, index, now = stamp_of(memory), context.store, context.index_manager.kept(AnchorIndex), now_ms()
+    root, memory = str(context.root), str(context.index_manager.cached(RecordStore).journal.path)
+    stamp, store, index, now = stamp_of(memory), context.store, context.index_manager.cached(AnchorIndex), now_ms()
     if stamp and noted_files(root) is None:
         anchors = (
             anchor for record in store.records.values() if record.kind in NOTE_KINDS for anchor in record.anchors
@@ -126,7 +126,7 @@ def _notes_on_edits(context: Context, path: str, edits: Sequence[Edit], records:
     if not pairs:
         return
     text, digest = read_text(context.root, path), digest_on_disk(context.root, path)[0]
-    locations = context.index_manager.kept(EditedFileAnchors).find(
+    locations = context.index_manager.cached(EditedFileAnchors).find(
         context, path, text, {anchor: record for record, anchor in pairs}
     )
     region = _EditedRegion(text, edits)

@@ -22,7 +22,9 @@ def save_sessions(context: Context, sessions: Iterable[str], *, wait: bool) -> l
     logged = [summary_from_log(context, session) for session in sessions] if is_on(str(context.root), "capture") else []
     ids = []
     if non_empty := [summary for summary in logged if not summary.is_empty]:
-        with context.index_manager.kept(RecordStore).transaction(context.tenant, "graphmind", wait=wait) as transaction:
+        with context.index_manager.cached(RecordStore).transaction(
+            context.tenant, "graphmind", wait=wait
+        ) as transaction:
             ids = [
                 summaries.store_summary(transaction, context.store, summary, context.project).id
                 for summary in non_empty

@@ -131,7 +131,7 @@ def policy(context: Context, request: PolicyRequest) -> Items[PolicyResult]:
     if request.clear and has_rules:
         raise UsageError("give either clear or new conditions; new conditions replace the old ones anyway")
     if request.clear or has_rules:
-        if not context.caller.outside:
+        if not context.caller.allow_outside:
             raise UsageError("the policy is set by a person, with `graphmind memory policy`")
         set_policy(context, request.author, rules)
     return single_result({"policy": msgspec.to_builtins(current_policy(context))})

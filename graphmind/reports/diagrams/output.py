@@ -22,7 +22,7 @@ def output_path(context: CodeContext, name: str, suffixes: Collection[str]) -> P
     path = context.root / context.path(os.path.join(context.folder, os.path.expanduser(name).replace("\\", "/")))
     if path.is_dir():
         raise UsageError(f"{name} is a folder; name a file")
-    if not context.caller.outside:
+    if not context.caller.allow_outside:
         if path.suffix.lower() not in suffixes:
             raise UsageError(f"{name} must end in {' or '.join(suffixes)}")
         if path.exists() and not _was_generated(path):

@@ -21,7 +21,7 @@ from graphmind.render.source_lines import read_text
 from graphmind.reports.diagrams.formats import GENERATED_MARK
 from graphmind.search.regex import Alternation, literal
 from graphmind.search.trigram_query import candidates, query_for
-from graphmind.store.schema import UNPOSTED, File
+from graphmind.store.schema import NO_SEGMENT, File
 
 if TYPE_CHECKING:
     from graphmind.store.graph import Graph
@@ -102,7 +102,7 @@ class TextSearch:
         for segment, files in self._graph.catalog.segments.items():
             files_by_slot = postings.get(segment, {})
             for name, slots in slots_by_name.items():
-                if segment == UNPOSTED or not slots:
+                if segment == NO_SEGMENT or not slots:
                     matching = files
                 elif slots <= files_by_slot.keys():
                     matching = files.intersection(reduce(and_, [files_by_slot[slot] for slot in slots]))

@@ -31,7 +31,7 @@ _MAX_USED_SUBSYSTEMS = 3
 
 def build_report(context: CodeContext, scope: str | None, top_n: int | None, only: Collection[str]) -> Items[Report]:
     """Builds the report for a scope. `only` names the sections to include; if it is empty, all are included."""
-    churn = context.index_manager.kept(ChurnCache).churn(context.root, context.repo)
+    churn = context.index_manager.cached(ChurnCache).churn(context.root, context.repo)
     graph = context.graph
     structure = structure_of(context.index_manager, graph)
     scope_files = files_in_scope(context, structure, scope)
@@ -39,7 +39,7 @@ def build_report(context: CodeContext, scope: str | None, top_n: int | None, onl
     # A scope chooses what is shown. What depends on its files is still counted in the whole project.
     measured_ids = shown_ids | {file.file for file in product_code(structure, files_in_scope(context, structure, None))}
     measured_files = sorted(graph.files[id_] for id_ in measured_ids)
-    findings = context.index_manager.kept(FindingsCache).get(graph, structure, measured_files)
+    findings = context.index_manager.cached(FindingsCache).get(graph, structure, measured_files)
 
     risks = [risk for risk in rank_by_risk(findings.metrics, churn.commits) if risk.metrics.file.file in shown_ids]
     cycles = findings.imports.cycles(shown_ids)

@@ -104,7 +104,7 @@ class Survey:
     def ranking(self) -> Ranking:
         from graphmind.reports.map.ranking import Ranking
 
-        cache = self._index_manager.kept(_RankingCache)
+        cache = self._index_manager.cached(_RankingCache)
         if cache.ranking is None or cache.structure is not self.structure:
             cache.structure, cache.ranking = self.structure, Ranking(self.graph, self.structure)
         return cache.ranking

@@ -17,7 +17,7 @@ from graphmind.search.semantic.corpus import NO_USES, Corpus, Part
 from graphmind.search.semantic.segment import Segment, Source, passages_of
 from graphmind.search.semantic.segment_builder import indexed_sources
 from graphmind.search.semantic.word_index import WordIndex
-from graphmind.store.schema import UNPOSTED, File
+from graphmind.store.schema import NO_SEGMENT, File
 from graphmind.syntax.grammars import language_of
 
 # Texts outside the index are parsed for each question, up to this many characters in all.
@@ -28,7 +28,7 @@ class SemanticScope:
     def __init__(self, index_manager: IndexManager, scope: Scope) -> None:
         self._index_manager, self._others = index_manager, scope.others
         self._sources = list(_outside_sources(scope.others))
-        word_index, admits = index_manager.kept(WordIndex), scope.admits
+        word_index, admits = index_manager.cached(WordIndex), scope.admits
         self.uses_index = scope.uses_index
         self.is_workspace = scope.uses_index and admits is None and not scope.others
         if self.is_workspace:
@@ -77,4 +77,4 @@ def _row_for(number: int, source: Source) -> File:
     language = language_of(source.path)
     name, family = (language.name, language.family) if language else ("", "")
     role = role_of(source.path, source.text)
-    return File(~number, source.path, name, family, role, len(source.text), 0, True, "", 0, 0, UNPOSTED, 0, 0.0)
+    return File(~number, source.path, name, family, role, len(source.text), 0, True, "", 0, 0, NO_SEGMENT, 0, 0.0)

@@ -42,7 +42,7 @@ def semantic_hits(
     lexical = LexicalScores(semantic_scope.corpus, parsed)
     likeness, complete, warning = None, True, None
     try:
-        with index_manager.kept(Embedder).vectors() as vectors:
+        with index_manager.cached(Embedder).vectors() as vectors:
             likeness, complete = _similarities(vectors, semantic_scope, lexical)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
@@ -102,7 +102,7 @@ def embed_all(index_manager: IndexManager) -> tuple[int, str | None]:
     done = 0
     try:
         with (
-            index_manager.kept(Embedder).vectors(retry=True) as vectors,
+            index_manager.cached(Embedder).vectors(retry=True) as vectors,
             _on_cluster(vectors, index_manager.cluster) as batch_size,
         ):
             semantic_scope = SemanticScope(index_manager, Scope())

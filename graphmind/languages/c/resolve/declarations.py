@@ -60,7 +60,7 @@ class DeclarationRules(ScopeRules):
             return None
         if len(symbols) == 1 and symbols[0].definition.kind not in _INDIRECT_KINDS:
             definition = symbols[0].definition
-            if definition.kind not in CLASS_KINDS or not definition.flags & constants.DECLARED:
+            if definition.kind not in CLASS_KINDS or not definition.flags & constants.DECLARATION_ONLY:
                 return self.symbol_value(symbols[0])
         if len(symbols) > MAX_LINEAR_SCAN:
             overloads = self.memoize_for_symbols("overloads", symbols, lambda: self._as_overloads(symbols))
@@ -79,7 +79,8 @@ class DeclarationRules(ScopeRules):
         if functions := [value for value in values.values() if isinstance(value, Function)]:
             return merged(functions)
         chosen = prefer(
-            self.filter_compiled(others, from_unit, ""), lambda symbol: not symbol.definition.flags & constants.DECLARED
+            self.filter_compiled(others, from_unit, ""),
+            lambda symbol: not symbol.definition.flags & constants.DECLARATION_ONLY,
         )
         value = values[chosen[0]]
         if isinstance(value, Package):
@@ -96,7 +97,9 @@ class DeclarationRules(ScopeRules):
 
     def resolve_class(self, from_unit: SourceUnit, symbols: Sequence[Symbol]) -> Value | None:
         """Returns the class that the symbols declare, finding its definition if they are only forward declarations."""
-        classes: Sequence[Symbol] = [symbol for symbol in symbols if not symbol.definition.flags & constants.DECLARED]
+        classes: Sequence[Symbol] = [
+            symbol for symbol in symbols if not symbol.definition.flags & constants.DECLARATION_ONLY
+        ]
         if symbols and not classes:
             name = symbols[0].definition.name
             namespace = self.namespace_of(symbols[0])
@@ -130,7 +133,7 @@ class DeclarationRules(ScopeRules):
 
     def _resolve_nested_class(self, holder: Symbol, class_: Symbol) -> Value:
         """Returns a nested class, finding its out-of-line definition if it is only forward-declared."""
-        if not class_.definition.flags & constants.DECLARED:
+        if not class_.definition.flags & constants.DECLARATION_ONLY:
             return Type(Instance(class_))
         key = f"{constants.DEFINED}{holder.definition.name}::{class_.definition.name}"
         owners = {symbol: self.class_of(symbol) for symbol in self.linkable_definitions(holder.unit, key)}

@@ -35,7 +35,7 @@ class LinkRules(OverloadRules):
         first = declarations[0]
         if first.unit.external or (len(declarations) == 1 and self.needs_no_linking(first, from_unit)):
             return LinkResult([first])
-        prototypes = [symbol for symbol in declarations if symbol.definition.flags & constants.DECLARED]
+        prototypes = [symbol for symbol in declarations if symbol.definition.flags & constants.DECLARATION_ONLY]
         definitions: Sequence[Symbol] = [symbol for symbol in declarations if symbol not in prototypes]
         included = self.include_closure(from_unit).paths
         if prototypes and not any(self.is_compiled(symbol, from_unit, use_conditions) for symbol in definitions):
@@ -63,7 +63,7 @@ class LinkRules(OverloadRules):
 
     def needs_no_linking(self, symbol: Symbol, from_unit: SourceUnit) -> bool:
         """Returns whether a symbol is a definition that every build compiles into the file."""
-        if symbol.definition.flags & (constants.DECLARED | constants.CONDITIONAL):
+        if symbol.definition.flags & (constants.DECLARATION_ONLY | constants.CONDITIONAL):
             return False
         if symbol.unit is from_unit:
             return True
@@ -192,7 +192,7 @@ class LinkRules(OverloadRules):
 
     def definition(self, declaration: Symbol) -> Symbol:
         """Returns the definition of a member function, or the declaration itself if no definition is found."""
-        if not declaration.definition.flags & constants.DECLARED:
+        if not declaration.definition.flags & constants.DECLARATION_ONLY:
             return declaration
         link = partial(self.link, [declaration], declaration.unit)
         definitions = self.memoize(("definition", declaration), link, LinkResult(())).symbols

@@ -84,7 +84,7 @@ class OverloadRules(TemplateRules):
 
     def _redeclares(self, first: Symbol, second: Symbol) -> bool:
         flags = first.definition.flags | second.definition.flags
-        if not flags & (constants.DECLARED | constants.CONDITIONAL) and not is_c_function_or_macro(first):
+        if not flags & (constants.DECLARATION_ONLY | constants.CONDITIONAL) and not is_c_function_or_macro(first):
             return False
         if (
             first.definition.flags & second.definition.flags

@@ -86,7 +86,7 @@ class Rules(ExpressionRules):
                 if not is_certain or (not symbols and self.is_libc_function(group[0].definition.name)):
                     targets.append(EXTERNAL)
             return union(targets or [NULL])
-        if isinstance(value, Variable) and value.symbol.definition.flags & constants.DECLARED:
+        if isinstance(value, Variable) and value.symbol.definition.flags & constants.DECLARATION_ONLY:
             return union(
                 [Variable(symbol) for symbol in self.link([value.symbol], unit, use_conditions).symbols] or [value]
             )

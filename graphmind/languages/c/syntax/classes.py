@@ -215,7 +215,7 @@ class ClassWalker(OperatorWalker):
             and parent.type not in ("type_descriptor", "parameter_declaration")
         ):
             self.declare_in_scope(
-                self.text(name), self.add_definition("class", name, node, "", Flag.HIDDEN | constants.DECLARED)
+                self.text(name), self.add_definition("class", name, node, "", Flag.HIDDEN | constants.DECLARATION_ONLY)
             )
             return UNKNOWN
         return self.walk_tag(name)

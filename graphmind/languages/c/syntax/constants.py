@@ -8,7 +8,7 @@ from typing import Final
 from graphmind.syntax.facts import Flag
 
 INTERNAL: Final = Flag.LANGUAGE  # No other translation unit can link to it.
-DECLARED: Final = Flag.LANGUAGE << 1  # It is only declared here, and is defined elsewhere.
+DECLARATION_ONLY: Final = Flag.LANGUAGE << 1  # It is only declared here, and is defined elsewhere.
 CONDITIONAL: Final = Flag.LANGUAGE << 2  # It is inside an `#if`, which its member `CONDITION` gives.
 CONST: Final = Flag.LANGUAGE << 3  # It is a method that can be called on a const object.
 VIRTUAL: Final = Flag.LANGUAGE << 4

@@ -88,18 +88,22 @@ class DeclarationWalker(ClassWalker):
             kind = "constant"
         else:
             kind = "variable"
-        flags = constants.DECLARED | constants.OBJECT if "extern" in specifiers and initialiser is None else 0
+        flags = constants.DECLARATION_ONLY | constants.OBJECT if "extern" in specifiers and initialiser is None else 0
         flags |= constants.MUTABLE if "mutable" in specifiers or "static" in specifiers else 0
         flags |= Flag.HIDDEN if owner is not None else self._linkage_flags(specifiers)
         variable = self.add_definition(
-            constants.PROTOTYPE if flags & constants.DECLARED else kind, name, node, self.first_line(node), flags
+            constants.PROTOTYPE if flags & constants.DECLARATION_ONLY else kind,
+            name,
+            node,
+            self.first_line(node),
+            flags,
         )
         if owner is not None:
             self.record_qualifier(variable, owner, declarator.name)
             self.use("references", self.member(owner, self.text(name)), name)
         else:
             self.declare_in_scope(self.text(name), variable)
-            if not is_member and not flags & (constants.DECLARED | constants.INTERNAL):
+            if not is_member and not flags & (constants.DECLARATION_ONLY | constants.INTERNAL):
                 self.export(constants.DEFINED + self.text(name), variable, linked=True)
         scope = self.push()
         scope.owner, scope.lookup_scope = variable, variable if owner is not None else scope.lookup_scope
@@ -162,7 +166,7 @@ class DeclarationWalker(ClassWalker):
             kind = "function"
         else:
             kind = "method"
-        flags = self._linkage_flags(specifiers) | (0 if is_definition else constants.DECLARED)
+        flags = self._linkage_flags(specifiers) | (0 if is_definition else constants.DECLARATION_ONLY)
         flags |= (constants.CONST if "const" in trailing else 0) | (
             constants.EXPLICIT if "explicit" in specifiers else 0
         )
@@ -229,7 +233,7 @@ class DeclarationWalker(ClassWalker):
         else:
             link_key = constants.DEFINED + definition.name
             self.export(key, function)
-        if not definition.flags & constants.DECLARED:
+        if not definition.flags & constants.DECLARATION_ONLY:
             self.export(link_key, function, linked=not definition.flags & constants.INTERNAL)
 
     def _declare_parameters(self, function: int, node: Node | None) -> None:

@@ -84,7 +84,7 @@ def export(context: Context, request: Export) -> Items[ExportResult]:
 
 def _default_budget(context: Context) -> int:
     """Return no limit for a person or a program, who wants the whole document. An agent must ask for all of it."""
-    return MAX_COUNT if context.caller.outside else DEFAULT_TOKENS
+    return MAX_COUNT if context.caller.allow_outside else DEFAULT_TOKENS
 
 
 class OmfDocument(Paged):

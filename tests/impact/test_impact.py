@@ -5,8 +5,8 @@ from graphmind.base.errors import UsageError
 from graphmind.dispatch.session import Session
 from graphmind.impact import walk
 from graphmind.index.context import Caller
+from tests.impact.test_diffs import commit, edit, run
 from tests.projects import write_project
-from tests.reports.test_diffs import commit, edit, run
 
 SHOP = """
 === shop/__init__.py

@@ -6,9 +6,9 @@ import pytest
 
 from graphmind import Workspace
 from graphmind.impact import commands
+from tests.impact.test_diffs import commit, edit, run
+from tests.impact.test_impact import printed
 from tests.projects import write_project
-from tests.reports.test_diffs import commit, edit, run
-from tests.reports.test_impact import printed
 
 PROJECTS = """
 === mvn/pom.xml

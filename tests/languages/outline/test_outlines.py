@@ -253,7 +253,7 @@ def test_deep_nesting_is_reported():
 )
 def test_what_crashes_a_scanner_is_kept_from_it(path, text):
     program = (
-        "import sys; from tests.syntax.test_outlines import extract, language_of; path = sys.argv[1]; "
+        "import sys; from tests.languages.outline.test_outlines import extract, language_of; path = sys.argv[1]; "
         "print(extract(path, sys.stdin.buffer.read().decode(), language_of(path)).outlines[1].name)"
     )
     run = subprocess.run(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.reports.test_diffs import commit, edit, run
+from tests.impact.test_diffs import commit, edit, run
 
 RUNNERS = Path(__file__).parents[2] / ".tools/runners"
 IGNORED = "node_modules\n__pycache__/\n.pytest_cache/\ntarget/\nCargo.lock\n"

@@ -1,7 +1,7 @@
 """Python without annotations."""
 
+from tests.languages.python.test_python import TOOLS
 from tests.projects import check
-from tests.resolve.test_python import TOOLS
 
 
 def test_results_and_fields_are_inferred():

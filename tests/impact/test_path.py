@@ -1,8 +1,8 @@
 import pytest
 
 from graphmind import Workspace
+from tests.impact.test_impact import printed
 from tests.projects import write_project
-from tests.reports.test_impact import printed
 
 CODE = """
 === a.py
