@@ -35,7 +35,7 @@ class CallWalker(Walker):
         return {}
 
     def untargeted_value(self, node: Node) -> Expr | None:
-        """Returns what is known of an argument before its target type is, or None if it needs no target type."""
+        """Returns a stand-in for an argument that needs a target type, or None if it can be walked at once."""
         raise NotImplementedError
 
     def may_be_method_group(self, node: Node) -> bool:
@@ -154,15 +154,13 @@ class CallWalker(Walker):
 
         call = resolve_overload()
         for number, position in enumerate(deferred, 1):
-            values[position] = self.visit_with_target(
-                nodes[position], self.special("argument_target", *call, target, text=str(position))
-            )
+            argument_target = self.special("argument_target", *call, target, text=str(position))
+            values[position] = self.visit_with_target(nodes[position], argument_target)
             if number <= _MAX_LAMBDAS or number == len(deferred):
                 call = resolve_overload()
         for position, use in method_groups:
-            use.expr = self.special(
-                "overload", use.expr, self.special("argument_target", *call, target, text=str(position))
-            )
+            argument_target = self.special("argument_target", *call, target, text=str(position))
+            use.expr = self.special("overload", use.expr, argument_target)
         return call
 
     def call_result(self, method: Expr, arguments: Expr) -> Expr:

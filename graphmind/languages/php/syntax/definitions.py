@@ -12,7 +12,8 @@ from graphmind.languages.php.syntax.names import NAMES, key_of
 from graphmind.languages.php.syntax.phpdoc import Tag, parse_tags
 from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.facts import UNKNOWN, Expr, Facts, Flag, Op, Outline, Uses
-from graphmind.syntax.visitor import child_of_type, children
+from graphmind.syntax.visitor import MAX_SIGNATURE, child_of_type, children
+from graphmind.syntax.walker import MAX_NAME
 
 ABSTRACT = Flag.LANGUAGE
 PUBLIC = Flag.LANGUAGE << 1
@@ -52,7 +53,7 @@ class DefinitionWalker(FunctionWalker):
         signature = self.first_line(node) if kind in ("field", "constant") else self.header(node, body)
         if node.child_by_field_name("attributes") and parts:
             end = body.start_byte if body else node.end_byte
-            signature = " ".join(self.source[parts[0].start_byte : end].decode()[:300].split()).rstrip(";")
+            signature = " ".join(self.source[parts[0].start_byte : end].decode()[:MAX_SIGNATURE].split()).rstrip(";")
         visibility = self.text(child_of_type(node, "visibility_modifier")).lower()
         flags = _VISIBILITY.get(visibility, PUBLIC) | (ABSTRACT if kind == "method" and body is None else 0)
         doc = self.comment_above(node)
@@ -175,7 +176,7 @@ class DefinitionWalker(FunctionWalker):
             bases.append(self.builtin("backedenum"))
 
     def on_use_declaration(self, node: Node) -> Expr:
-        """Handles a trait's `use` block, where `T::a insteadof U` settles a conflict and `T::a as b` adds an alias."""
+        """Handles a `use` of traits, in which `T::a insteadof U` settles a conflict and `T::a as b` adds an alias."""
         traits = [self.class_by_name(self.text(child)) for child in children(node) if child.type in NAMES]
         for clause in children(child_of_type(node, "use_list")):
             parts = children(clause)
@@ -222,13 +223,13 @@ class DefinitionWalker(FunctionWalker):
         if tag.name != "method":
             value, key = self.type_reader(tag.text).typed_variable()
             name = key[1:]
-        elif match := _MAGIC_METHOD.match(tag.text[:300]):
+        elif match := _MAGIC_METHOD.match(tag.text[:MAX_SIGNATURE]):
             value, name, key = self.type_reader(match[2]).read(), match[3], f"{match[3].lower()}()"
         else:
             return
         if not name or key in self.definitions[class_].members:
             return
-        signature = f"@{tag.name} {' '.join(tag.text.split())[:200]}"
+        signature = f"@{tag.name} {' '.join(tag.text.split())[:MAX_NAME]}"
         member = self.define(
             "method" if tag.name == "method" else "field", comment, comment, signature=signature, called=name
         )

@@ -12,6 +12,8 @@ _CLOSURES = ("anonymous_function", "arrow_function")
 _STRINGS = ("string", "encapsed_string")
 # An array literal of at most this many mixed values keeps a type for each position, for destructuring.
 _MAX_TUPLE = 8
+# An array key is cut at this many characters, since it only has to match the key of a documented array shape.
+_MAX_KEY = 50
 # Only a closure among this many first arguments is typed by the call, since each one evaluates the other arguments.
 _MAX_CLOSURE_POSITION = 8
 # This gives the position at which a built-in function takes a callback, which may be a function's name in a string.
@@ -88,7 +90,7 @@ class ExpressionWalker(NameWalker):
         key = ""
         if len(parts) > 1:
             key = self.text(parts[1]) if parts[1].type == "integer" else self.string_literal(parts[1])
-        return self.special("subscript", container, text=key[:50]) if container else UNKNOWN
+        return self.special("subscript", container, text=key[:_MAX_KEY]) if container else UNKNOWN
 
     # Calls.
 

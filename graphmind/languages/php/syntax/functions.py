@@ -109,9 +109,7 @@ class FunctionWalker(StatementWalker):
         return self.union(frame.returns) if frame.returns else UNKNOWN
 
     def _bind_parameters(self, node: Node, doc_tags: list[Tag], expected: Expr = UNKNOWN) -> list[Parameter]:
-        """Declares a function's parameters and returns them. For a closure, `expected` is the callable type it must
-        fit.
-        """
+        """Declares a function's parameters and returns them. `expected` is a closure's expected type."""
         pairs = (self.type_reader(tag.text).typed_variable() for tag in doc_tags if tag.name == "param")
         documented = {name: value for value, name in pairs}
         parameters = []

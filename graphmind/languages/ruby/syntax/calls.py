@@ -72,11 +72,8 @@ class CallWalker(ControlExpressionWalker):
     def walk_bare_call(self, node: Node) -> Expr:
         name = self.text(node)
         if name in _IMPLICIT_PARAMETERS and self._implicit_parameter_call:
-            return self.special(
-                "block_parameter",
-                *self._implicit_parameter_call,
-                text=f"{_IMPLICIT_PARAMETERS[name]}/{_IMPLICIT_PARAMETERS[name] + 1}",
-            )
+            position = _IMPLICIT_PARAMETERS[name]
+            return self._block_parameter(self._implicit_parameter_call, position, position + 1)
         if name in ("__FILE__", "__ENCODING__", "__LINE__"):
             return self.builtin("String")
         if (value := self.walk_macro(name, node, None, [])) is not None:
@@ -128,9 +125,8 @@ class CallWalker(ControlExpressionWalker):
         elif name in _ADD_METHODS:
             self.add_to_container(receiver, values[-1] if name in ("insert", "store") else self.union(values))
         elif name in _BULK_UPDATE_METHODS:
-            self.add_to_container(
-                receiver, self.make(Op.ELEMENT, values[0]) if name in ("concat", "replace") else UNKNOWN
-            )
+            element = self.make(Op.ELEMENT, values[0]) if name in ("concat", "replace") else UNKNOWN
+            self.add_to_container(receiver, element)
 
     def _walk_arguments(
         self, node: Node, callee: Expr, owner: Expr, name: str, nodes: list[Node]
@@ -175,12 +171,12 @@ class CallWalker(ControlExpressionWalker):
         """Walks a block argument such as `&:name` or `&block`, and returns the block."""
         inner = next(iter(children(node)), None)
         if literal := self.literal_name(inner):
-            callee = self.send(self.special("block_parameter", *passed_to, text="0/1"), literal.text)
+            callee = self.send(self._block_parameter(passed_to, 0, 1), literal.text)
             return self.make(Op.SIGNATURE, (), self.call(self.use("calls", callee, literal.node, called=literal.text)))
         local = self.find(self.text(inner))
         if inner is None or (local and local[0].named):
             self.record_block_self(receiver)
-            self._record_yield([self.special("block_parameter", *passed_to, text="0/1")])
+            self._record_yield([self._block_parameter(passed_to, 0, 1)])
         return self.visit(inner)
 
     def walk_block(
@@ -210,18 +206,18 @@ class CallWalker(ControlExpressionWalker):
             del frame.returns[earlier_returns:]
         return self.make(Op.SIGNATURE, (), self.union(values))
 
+    def _block_parameter(self, passed_to: tuple[Expr, Expr], position: int, count: int) -> Expr:
+        """Returns the value that a callee yields to one of its block's `count` parameters."""
+        return self.special("block_parameter", *passed_to, text=f"{position}/{count}")
+
     def _bind_block_parameters(self, node: Node | None, passed_to: tuple[Expr, Expr] | None) -> None:
         parameters = children(node)
         for position, parameter in enumerate(parameters):
             if parameter.type in ("identifier", "destructured_parameter"):
-                text = f"{position}/{len(parameters)}"
-                self.assign_to(
-                    parameter,
-                    self.special("block_parameter", *passed_to, text=text) if passed_to else UNKNOWN,
-                    shadows=True,
-                )
+                value = self._block_parameter(passed_to, position, len(parameters)) if passed_to else UNKNOWN
+                self.assign_to(parameter, value, shadows=True)
             else:
-                passed_to = None
+                passed_to = None  # After a splat or an optional parameter, positions are no longer known.
                 self.field(parameter, "value")
                 self.bind(self.text(parameter.child_by_field_name("name")), UNKNOWN)
 

@@ -28,7 +28,8 @@ from graphmind.syntax.facts import (
     Uses,
 )
 from graphmind.syntax.scopes import Frame, Scope
-from graphmind.syntax.visitor import children
+from graphmind.syntax.visitor import MAX_SIGNATURE, children
+from graphmind.syntax.walker import MAX_NAME
 
 # A class is published under at most this many possible full names, so that deep nesting stays cheap.
 _MAX_NAMES = 12
@@ -44,6 +45,8 @@ _PARAMETER_KINDS = {
 }
 # Only this many lines above a definition are searched for its comment.
 _MAX_COMMENT_LINES = 200
+# A constant's path and label are cut at this many characters, so that deep nesting cannot bloat the index.
+_MAX_PATH = 500
 _CONSTANT_PATH = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
 
 
@@ -121,7 +124,7 @@ class DefinitionWalker(CallWalker):
 
     def define_constant(self, kind: str, path: Node, extent: Node, signature: str, flags: int = 0) -> int:
         """Defines a class or a constant, and publishes it under each full name that it may have."""
-        written, parent = self.text(path)[:500], self.scope.lookup_scope
+        written, parent = self.text(path)[:_MAX_PATH], self.scope.lookup_scope
         name = path.child_by_field_name("name") or path
         if (scope := path.child_by_field_name("scope")) is not None and not flags & keys.REOPENED:
             if scope.type in CONSTANT_NODES:
@@ -129,7 +132,7 @@ class DefinitionWalker(CallWalker):
             else:
                 self.visit(scope)
         written = written.removeprefix("self::")
-        outer = "" if written.startswith("::") else self.outlines[parent].label[-500:]
+        outer = "" if written.startswith("::") else self.outlines[parent].label[-_MAX_PATH:]
         label = ".".join(filter(None, (outer, *written.split("::"))))
         doc = self.comments_of(extent)[0]
         constant = self.define(
@@ -166,7 +169,7 @@ class DefinitionWalker(CallWalker):
         path, superclass = node.child_by_field_name("name"), node.child_by_field_name("superclass")
         if path is None:
             return self.last_value(node)
-        signature = " ".join(self.source[node.start_byte : (superclass or path).end_byte].decode()[:200].split())
+        signature = " ".join(self.source[node.start_byte : (superclass or path).end_byte].decode()[:MAX_NAME].split())
         class_ = self.define_class("class" if node.type == "class" else keys.MODULE, path, node, signature)
         self._declare_type_parameters(class_, node, TypeReader(self, {}, self.comments_of(node)[1]))
         self.set_superclass(class_, next(iter(children(superclass)), None))
@@ -224,7 +227,9 @@ class DefinitionWalker(CallWalker):
         elif holder and self.op(self.scope.receiver) == Op.SPECIAL:
             holder = None  # This `def` is in a block, which may be run on any class.
         parameters = node.child_by_field_name("parameters")
-        signature = " ".join(self.source[node.start_byte : (parameters or name).end_byte].decode()[:300].split())
+        signature = " ".join(
+            self.source[node.start_byte : (parameters or name).end_byte].decode()[:MAX_SIGNATURE].split()
+        )
         method = self.add_method(self.text(name), name, node, holder, key_prefix, signature)
         receiver = self.receiver_in(holder, key_prefix)
         with self.in_body(

@@ -27,19 +27,19 @@ class FrameworkWalker(VisibilityWalker):
 
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
         if name in _GROUPS and self.context.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
-            return self._walk_example_group(name, node, arguments)
+            return self._walk_example_group(node, arguments)
         if receiver is None and self.context.holder and self.context.method is None:
             if name in _EXAMPLES or name in _MEMOIZED_HELPERS:
                 return self._walk_example(name, node, arguments)
             if name in ("included", "class_methods"):
-                return self._walk_concern_block(name, node, arguments)
+                return self._walk_concern_block(name, node)
             if name in _ASSOCIATIONS or (name == "scope" and len(arguments) == 2):
                 self._define_model_method(name, node, arguments)
         return super().walk_macro(name, node, receiver, arguments)
 
     # Rails.
 
-    def _walk_concern_block(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_concern_block(self, name: str, node: Node) -> Expr | None:
         """Walks `included` or `class_methods` in an `ActiveSupport::Concern`. They apply to the including classes."""
         holder, block = self.context.holder, node.child_by_field_name("block")
         if not holder or block is None or self.definitions[holder].kind != keys.MODULE:
@@ -69,16 +69,15 @@ class FrameworkWalker(VisibilityWalker):
 
     # In RSpec and Minitest, a group is a subclass of the group around it, and an example is one of its methods.
 
-    def _walk_example_group(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_example_group(self, node: Node, arguments: list[Node]) -> Expr | None:
         block, outer = node.child_by_field_name("block"), self.context.holder
         if block is None or not (outer in self._groups or re.search(r"spec|test", self.path)):
             return None
         values, group = self.visit_all(arguments), self.define_anonymous(node)
         self._groups.add(group)
         is_nested = outer is not None and outer in self._groups
-        self.add_member(
-            group, keys.SUPERCLASS, self.instance(self.reference(outer)) if outer and is_nested else UNKNOWN
-        )
+        superclass = self.instance(self.reference(outer)) if outer and is_nested else UNKNOWN
+        self.add_member(group, keys.SUPERCLASS, superclass)
         if arguments and arguments[0].type in CONSTANT_NODES:
             implicit_methods = {"described_class": values[0]}
             if not is_nested:

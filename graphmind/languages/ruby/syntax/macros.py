@@ -17,6 +17,7 @@ from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES, Definiti
 from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import children
+from graphmind.syntax.walker import MAX_NAME
 
 _MIXINS = {"include": keys.INCLUDE, "prepend": keys.PREPEND, "extend": keys.EXTEND}
 # These calls create a class or a module of the given kind.
@@ -30,6 +31,8 @@ _CALLBACK = re.compile(
 _RELATIVE_PATH = re.compile(
     r"File\.(?:expand_path|join)\((?:['\"]([^'\"#]+)['\"],(__dir__|__FILE__)|__dir__,['\"]([^'\"#]+)['\"])\)"
 )
+# Only this many characters of a `require`'s argument are matched, since a path is short.
+_MAX_REQUIRE_TEXT = 300
 
 Macro = Callable[[str, Node, list[Node]], Expr | None]
 
@@ -79,7 +82,7 @@ class MacroWalker(DefinitionWalker):
         relative = name == "require_relative"
         if literal := self.literal_name(argument):
             path = literal.text
-        elif match := _RELATIVE_PATH.fullmatch("".join(self.text(argument)[:300].split())):
+        elif match := _RELATIVE_PATH.fullmatch("".join(self.text(argument)[:_MAX_REQUIRE_TEXT].split())):
             path, relative = match[1] or match[3], True
             if match[2] == "__FILE__":
                 path = path.removeprefix("../")  # From `__FILE__`, the first step up only reaches the file's folder.
@@ -202,7 +205,7 @@ class MacroWalker(DefinitionWalker):
                     self.read_constant(argument, kind, "mixin"), self.type_reader(type_arguments).parse_list("]")
                 )
             self.add_member(holder, key, module)
-            name = self.text(argument.child_by_field_name("name") or argument)[:200]
+            name = self.text(argument.child_by_field_name("name") or argument)[:MAX_NAME]
             self.publish(f"<{name}", self.reference(holder))
         return UNKNOWN
 
