@@ -257,7 +257,7 @@ def test_what_crashes_a_scanner_is_kept_from_it(path, text):
         "print(extract(path, sys.stdin.buffer.read().decode(), language_of(path)).outlines[1].name)"
     )
     run = subprocess.run(
-        [sys.executable, "-c", program, path], input=text.encode(), capture_output=True, cwd=SAMPLES.parents[2]
+        [sys.executable, "-c", program, path], input=text.encode(), capture_output=True, cwd=SAMPLES.parents[3]
     )
     assert (run.returncode, run.stdout) == (0, b"kept\n")
 
@@ -298,7 +298,7 @@ def add_language(tmp_path, monkeypatch):
     forget()
 
 
-GUIDE = (SAMPLES.parents[2] / "docs" / "languages" / "outlines.md").read_text("utf-8")
+GUIDE = (SAMPLES.parents[3] / "docs" / "languages" / "outlines.md").read_text("utf-8")
 TOML, SCM = (re.search(f"```{kind}\n(.*?)```", GUIDE, re.DOTALL)[1] for kind in ("toml", "scheme"))
 
 
