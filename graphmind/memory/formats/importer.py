@@ -159,13 +159,13 @@ def _transaction_or_dry_run(context: Context, options: ImportOptions) -> Iterato
 def _with_forward_slashes(context: Context, record: Record) -> Record:
     """Convert the Windows paths in a record's anchors. A backslash stays if a file here really has that name."""
 
-    def convert(seen: CodeCapture) -> CodeCapture:
-        if not seen.digest or os.path.lexists(os.path.join(context.root, seen.path)):
-            return seen
-        within = convert(seen.enclosing) if seen.enclosing else None
-        return replace(seen, path=seen.path.replace("\\", "/"), enclosing=within)
+    def convert(capture: CodeCapture) -> CodeCapture:
+        if not capture.digest or os.path.lexists(os.path.join(context.root, capture.path)):
+            return capture
+        within = convert(capture.enclosing) if capture.enclosing else None
+        return replace(capture, path=capture.path.replace("\\", "/"), enclosing=within)
 
-    if not any("\\" in seen.path for anchor in record.anchors for seen in (anchor.original, *anchor.later)):
+    if not any("\\" in capture.path for anchor in record.anchors for capture in (anchor.original, *anchor.later)):
         return record
     converted = [
         replace(anchor, original=convert(anchor.original), later=tuple(map(convert, anchor.later)))

@@ -30,15 +30,17 @@ def redact_for_sharing(record: Record) -> Record:
     return replace(record, anchors=anchors, fields=fields)
 
 
-def _redact_code(seen: CodeCapture) -> CodeCapture:
+def _redact_code(capture: CodeCapture) -> CodeCapture:
     # The probes are a definition's longest words, so a constant's probes give its value away.
     # Its name serves as well to find it in another file.
-    holds_value = seen.kind in _VALUE_KINDS or any(without_secret_literals(probe) != probe for probe in seen.rare_words)
+    holds_value = capture.kind in _VALUE_KINDS or any(
+        without_secret_literals(probe) != probe for probe in capture.rare_words
+    )
     return replace(
-        seen,
-        rare_words=(seen.name,) if seen.rare_words and holds_value else seen.rare_words,
-        text=without_secret_literals(seen.text),
-        enclosing=_redact_code(seen.enclosing) if seen.enclosing else None,
+        capture,
+        rare_words=(capture.name,) if capture.rare_words and holds_value else capture.rare_words,
+        text=without_secret_literals(capture.text),
+        enclosing=_redact_code(capture.enclosing) if capture.enclosing else None,
     )
 
 

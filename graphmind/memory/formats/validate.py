@@ -148,8 +148,8 @@ def validate_record(record: Record) -> None:
     if not all(moment is None or 0 <= moment <= 2**53 for moment in (record.expires_ms, record.review_ms)):
         raise UsageError("`expires_ms` and `review_ms` must be milliseconds since 1970")
     for anchor in record.anchors:
-        for seen in (anchor.original, *anchor.later):
-            _check_anchored_code(seen, anchor.original)
+        for capture in (anchor.original, *anchor.later):
+            _check_anchored_code(capture, anchor.original)
     _check_nesting(record.fields, MAX_DEPTH)
     try:
         msgspec.convert(record.fields, _FIELD_TYPES.get(record.kind, _CommonFields))
@@ -164,17 +164,17 @@ def _check_times(*times: int) -> None:
         raise UsageError("a time must be in milliseconds since 1970")
 
 
-def _check_anchored_code(seen: CodeCapture, first: CodeCapture) -> None:
-    if not 0 <= seen.line <= seen.line_end <= 10**9 or (seen.digest and not seen.line):
-        raise UsageError(f"an anchor cannot be on lines {seen.line} to {seen.line_end}")
-    if "\0" in seen.path or bool(seen.kind) != bool(first.kind):
+def _check_anchored_code(capture: CodeCapture, first: CodeCapture) -> None:
+    if not 0 <= capture.line <= capture.line_end <= 10**9 or (capture.digest and not capture.line):
+        raise UsageError(f"an anchor cannot be on lines {capture.line} to {capture.line_end}")
+    if "\0" in capture.path or bool(capture.kind) != bool(first.kind):
         raise UsageError("an anchor needs a path, and is either to a definition or to lines")
-    if not all(0 <= count <= 10**9 for count in (seen.bigram_count, seen.label_count, seen.copy_count)):
+    if not all(0 <= count <= 10**9 for count in (capture.bigram_count, capture.label_count, capture.copy_count)):
         raise UsageError("an anchor's `size`, `namesakes` and `twins` are counts")
-    if seen.enclosing is not None:
-        if seen.enclosing.enclosing is not None or not seen.enclosing.kind:
+    if capture.enclosing is not None:
+        if capture.enclosing.enclosing is not None or not capture.enclosing.kind:
             raise UsageError("lines can only lie `within` a definition")
-        _check_anchored_code(seen.enclosing, seen.enclosing)
+        _check_anchored_code(capture.enclosing, capture.enclosing)
 
 
 def _check_nesting(value: dict[str, Any] | list[Any], depth_left: int) -> None:

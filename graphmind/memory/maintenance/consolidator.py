@@ -84,7 +84,7 @@ def command_for(name: str) -> list[str]:
         raise UsageError(f"the consolidator {name[:200]!r} is not a command line: {error}") from None
 
 
-def prompt_for(region: Sequence[Record]) -> str:
+def prompt_for(batch: Sequence[Record]) -> str:
     notes = [
         {
             "id": note.id,
@@ -93,12 +93,12 @@ def prompt_for(region: Sequence[Record]) -> str:
             "tags": note.tags,
             "text": without_secrets(note.text),
         }
-        for note in region
+        for note in batch
     ]
-    return _PROMPT.format(most=math.ceil(len(region) / 4), notes=msgspec.json.encode(notes).decode())
+    return _PROMPT.format(most=math.ceil(len(batch) / 4), notes=msgspec.json.encode(notes).decode())
 
 
-def ask_for_lessons(command: list[str], folder: str, region: Sequence[Record], state_folder: Path) -> list[LessonDraft]:
+def ask_for_lessons(command: list[str], folder: str, batch: Sequence[Record], state_folder: Path) -> list[LessonDraft]:
     """Run the command on some notes, and return the lessons that it drafts.
 
     Only one runs at a time, because sessions start together, and the agent that is asked may have a hook that
@@ -118,23 +118,23 @@ def ask_for_lessons(command: list[str], folder: str, region: Sequence[Record], s
             # npm installs the presets as .cmd files, which only the shell finds.
             shell = ["cmd", "/c"] if os.name == "nt" and working_folder == empty else []
             reply, failure = run_command(
-                [*shell, *command], working_folder, prompt_for(region).encode(), TIMEOUT_SECONDS
+                [*shell, *command], working_folder, prompt_for(batch).encode(), TIMEOUT_SECONDS
             )
     except Timeout:
         raise BusyError("another process is asking the consolidator already") from None
     if failure:
         raise ConsolidatorError(f"{command[0]} failed: {failure}")
-    return parse_reply(reply, region)
+    return parse_reply(reply, batch)
 
 
-def parse_reply(reply: str, region: Sequence[Record]) -> list[LessonDraft]:
+def parse_reply(reply: str, batch: Sequence[Record]) -> list[LessonDraft]:
     """Return the lessons in a reply. One invalid lesson rejects the whole reply."""
     fenced = None if reply.lstrip().startswith("[") else _FENCED.search(reply[:100_000])
     try:
         lessons = msgspec.json.decode(fenced[1] if fenced else reply, type=list[_Lesson])
     except (msgspec.DecodeError, RecursionError) as error:
         raise ConsolidatorError(f"did not reply with a JSON list of lessons ({error})") from None
-    records = {note.id: note for note in region}
+    records = {note.id: note for note in batch}
     for id_, count in Counter(id_ for lesson in lessons for id_ in lesson.supersedes).items():
         if id_ not in records or count > 1:
             raise ConsolidatorError(f"named {id_[:80]!r}{' twice' if id_ in records else ', which it was not given'}")

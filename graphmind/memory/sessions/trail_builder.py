@@ -83,8 +83,10 @@ class TrailBuilder:
         """Add the anchors that are new, and return the index of each."""
         indexes = []
         for anchor in anchors:
-            seen = anchor.original
-            index = self._indexes.setdefault((seen.path, seen.line, seen.line_end, seen.kind), len(self.anchors))
+            capture = anchor.original
+            index = self._indexes.setdefault(
+                (capture.path, capture.line, capture.line_end, capture.kind), len(self.anchors)
+            )
             if index == len(self.anchors):
                 self.anchors.append(anchor)
                 self.visits.append(Visit())
@@ -143,10 +145,12 @@ class TrailBuilder:
         questions: Iterable[str],
     ) -> Trail:
         """Return the trail. The symbols that its claims name are added to `anchors`."""
-        supposed = tuple(self.claim(hypothesis, ()) for hypothesis in hypotheses)
-        concluded = tuple(self.claim(conclusion, supposed) for conclusion in conclusions)
+        hypothesis_claims = tuple(self.claim(hypothesis, ()) for hypothesis in hypotheses)
+        conclusion_claims = tuple(self.claim(conclusion, hypothesis_claims) for conclusion in conclusions)
         open_questions = tuple(dict.fromkeys(filter(None, map(str.strip, questions))))
-        return Trail(label, summary.strip(), "", tuple(self.visits), supposed, concluded, open_questions)
+        return Trail(
+            label, summary.strip(), "", tuple(self.visits), hypothesis_claims, conclusion_claims, open_questions
+        )
 
 
 def _hypothesis_index(reference: int | str, hypotheses: Sequence[Claim]) -> int:

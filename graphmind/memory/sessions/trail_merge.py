@@ -116,6 +116,7 @@ def combine_trails(label: str, sources: Sequence[LocatedTrail]) -> tuple[Trail, 
         for claim in trail.conclusions:
             _add_claim(conclusions, _renumber(claim, symbol_indexes, hypothesis_indexes))
     trails = [source.trail for source in sources]
+    earlier_conflicts = [conflict for trail in trails for conflict in trail.conflicts]
     merged = Trail(
         label,
         "\n".join(dict.fromkeys(trail.summary for trail in trails if trail.summary)),
@@ -124,9 +125,7 @@ def combine_trails(label: str, sources: Sequence[LocatedTrail]) -> tuple[Trail, 
         tuple(hypotheses),
         tuple(conclusions),
         tuple(dict.fromkeys(question for trail in trails for question in trail.open_questions)),
-        tuple(
-            dict.fromkeys([*(conflict for trail in trails for conflict in trail.conflicts), *_find_conflicts(sources)])
-        ),
+        tuple(dict.fromkeys([*earlier_conflicts, *_find_conflicts(sources)])),
     )
     return merged, tuple(anchor for anchor, _ in anchors.values())
 

@@ -31,6 +31,7 @@ from graphmind.render.untrusted import one_line
 
 # Only this many of the latest runs are shown, since earlier ones are usually tries at the same thing.
 _MAX_RUNS = 5
+# These fields are gathered from all of a task's steps, and shown with these labels.
 _LABELS = {
     "blockers": "blocked by",
     "what_failed": "failed",

@@ -91,18 +91,18 @@ def rank_takeaways(store: RecordStore, tenant: str, project: str, limits: dict[s
         return Takeaway(record, scope, category, one_line(text, _WIDTH), list(sources[record.id]), components)
 
     ranked = sorted(map(candidate, records), key=lambda takeaway: -takeaway.score)
-    seen, displayed = set(), Counter[str]()
+    displayed_texts, displayed = set(), Counter[str]()
     for takeaway in ranked:
         if not takeaway.category:
             takeaway.decision = "routine"
-        elif canonical(takeaway.text) in seen:
+        elif canonical(takeaway.text) in displayed_texts:
             takeaway.decision = "duplicate"
         elif displayed[takeaway.scope] >= limits.get(takeaway.scope, 0):
             takeaway.decision = "below_limit"
         else:
             takeaway.decision = DISPLAYED
             displayed[takeaway.scope] += 1
-            seen.add(canonical(takeaway.text))
+            displayed_texts.add(canonical(takeaway.text))
     return ranked
 
 
