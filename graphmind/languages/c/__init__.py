@@ -1,1 +1,1 @@
-"""All that graphmind knows about C and C++."""
+"""This package holds the support for C and C++."""

@@ -1,7 +1,7 @@
 """Builds the test commands for C and C++, which go through CTest, Meson or Make.
 
-Only the build knows which program holds a test, and under what name it is registered. So the project is built, which
-recompiles only what changed, and all of its tests are run.
+Only the build knows which program holds a test, and under what name it is registered. So the commands build the
+project, which recompiles only what changed, and then run all of its tests.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from graphmind.languages.toolchain import (
 from graphmind.store.schema import File
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
-# A Catch2 or doctest macro, with the test's quoted title.
+# This matches a Catch2 or doctest macro, and captures the test's quoted title.
 _TITLED_TEST = re.compile(r'(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?\s*\(\s*"((?:[^"\\]|\\.)*)"')
 _MAKE_TARGET = re.compile(r"^(check|test) *:", re.MULTILINE)
 

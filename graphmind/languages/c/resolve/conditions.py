@@ -91,8 +91,8 @@ class ConditionRules(IncludeRules):
 
         return self.memoize(("true", condition, from_unit, use_conditions), compute, False)
 
-    def _macro_value(self, name: str, from_unit: SourceUnit, tested: str) -> int | None:
-        """Returns a macro's integer value while the condition `tested` is evaluated, or None if it is undefined."""
+    def _macro_value(self, name: str, from_unit: SourceUnit, tested_condition: str) -> int | None:
+        """Returns a macro's integer value for use in `tested_condition`, or None if the macro is undefined."""
         if name in PREDEFINED:
             return None if name == "__cplusplus" and constants.is_plain_c(from_unit.path) else PREDEFINED[name]
         if name == "__KERNEL__" and self.project.is_file("Kbuild"):
@@ -101,7 +101,9 @@ class ConditionRules(IncludeRules):
             if macro.definition.kind != "macro":
                 continue
             # A macro that a branch defines cannot affect the condition of that same branch.
-            is_in_branch = any(tested in (condition, f"!({condition})") for condition in self.conditions_of(macro))
+            is_in_branch = any(
+                tested_condition in (condition, f"!({condition})") for condition in self.conditions_of(macro)
+            )
             if not is_in_branch and self.is_compiled(macro, from_unit):
                 return self._evaluate_macro(macro, from_unit)
         return 1 if _THIS_PLATFORM.fullmatch(name) else None

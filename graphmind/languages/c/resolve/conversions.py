@@ -1,4 +1,8 @@
-"""Ranks the implicit conversion of a C++ value to a parameter's type, for overload resolution."""
+"""Ranks the implicit conversion of a C++ value to a parameter's type, for overload resolution.
+
+Throughout, `wanted` is the parameter's type, `given` is the argument's type, and `free` holds the template parameters
+that are being deduced.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +30,7 @@ from graphmind.resolve.values import (
 )
 
 # These are the ranks of an implicit conversion, from worst to best. The gaps leave room for tie-breaking adjustments.
+# `MISFIT` means that no conversion exists, and `UNSURE` that too little is known about one of the types.
 MISFIT, UNSURE, ELLIPSIS, USER_DEFINED, TO_BOOL, CONVERSION, PROMOTION, EXACT = -1, 0, 10, 20, 30, 50, 60, 70
 
 
@@ -33,7 +38,7 @@ class ConversionRules(ShortlistRules):
     def conversion_rank(
         self, wanted: Value, given: Value, free: Sequence[Symbol] = (), *, user_conversions: bool = True
     ) -> int:
-        """Ranks the conversion of a value to a parameter's type. `free` holds the template parameters being deduced."""
+        """Ranks the conversion of a value to a parameter's type."""
         wanted, given = remove_const(wanted), remove_const(given)
         if isinstance(wanted, TypeParameter) and wanted.symbol in free:
             return EXACT
@@ -112,8 +117,8 @@ class ConversionRules(ShortlistRules):
         if isinstance(conversions, Function):
             for symbol in conversions.symbols:
                 if not symbol.definition.flags & constants.EXPLICIT:
-                    after = self.conversion_rank(wanted, self.type_of(symbol), free, user_conversions=False)
-                    rank = max(rank, min(after, USER_DEFINED + 1 if after >= EXACT else USER_DEFINED))
+                    result_rank = self.conversion_rank(wanted, self.type_of(symbol), free, user_conversions=False)
+                    rank = max(rank, min(result_rank, USER_DEFINED + 1 if result_rank >= EXACT else USER_DEFINED))
         return rank
 
     def same_template_argument(self, wanted: Value, given: Value, free: Sequence[Symbol]) -> bool | None:
@@ -159,10 +164,12 @@ class ConversionRules(ShortlistRules):
                 parameter_type = substitute(
                     self.parameter_type(symbol, definition.parameters[0]), self.type_arguments_of(wanted)
                 )
-                before = self.conversion_rank(
+                argument_rank = self.conversion_rank(
                     parameter_type, given, self.type_parameters(symbol), user_conversions=False
                 )
-                rank = max(rank, min(before, UNSURE if definition.flags & constants.CONSTRAINED else USER_DEFINED))
+                rank = max(
+                    rank, min(argument_rank, UNSURE if definition.flags & constants.CONSTRAINED else USER_DEFINED)
+                )
         return rank
 
     def constructor(self, instance: Instance) -> Function | None:

@@ -1,4 +1,8 @@
-"""Combines the C and C++ declarations of a name into one value, and finds the definitions that they refer to."""
+"""Combines the C and C++ declarations of a name into one value, and finds the definitions that they refer to.
+
+A key is the text under which a definition is stored: its name, sometimes with a prefix from `constants`. A file
+publishes a key so that other files can find the definition.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ class DeclarationRules(ScopeRules):
     ) -> list[Symbol]:
         """Returns the definitions under a key that a file could link to. `narrow` may filter them early."""
 
-        def published() -> Sequence[Symbol]:
+        def find_published() -> Sequence[Symbol]:
             units = map(self.project.unit, self.project.publishers(key))
             return [symbol for unit in units for symbol in self.file_symbols(unit, key)]
 
@@ -43,11 +47,11 @@ class DeclarationRules(ScopeRules):
         symbols = self.file_symbols(from_unit, key)
         for path in closure.sources:
             symbols += self.file_symbols(self.project.unit(path), key)
-        anywhere: Sequence[Symbol] = self.memoize(("defined", key), published, ())
+        published_symbols: Sequence[Symbol] = self.memoize(("defined", key), find_published, ())
         if narrow:
             symbols = list(narrow(symbols))
-            anywhere = narrow(anywhere)
-        for symbol in anywhere:
+            published_symbols = narrow(published_symbols)
+        for symbol in published_symbols:
             path = symbol.unit.path
             linkable = not symbol.definition.flags & constants.INTERNAL or path in closure.paths
             if linkable and path != from_unit.path and path not in closure.sources:
@@ -131,13 +135,13 @@ class DeclarationRules(ScopeRules):
             return merged(functions)
         return types[-1] if len(types) == len(values) else values[0]
 
-    def _resolve_nested_class(self, holder: Symbol, class_: Symbol) -> Value:
+    def _resolve_nested_class(self, outer_class: Symbol, class_: Symbol) -> Value:
         """Returns a nested class, finding its out-of-line definition if it is only forward-declared."""
         if not class_.definition.flags & constants.DECLARATION_ONLY:
             return Type(Instance(class_))
-        key = f"{constants.DEFINED}{holder.definition.name}::{class_.definition.name}"
-        owners = {symbol: self.class_of(symbol) for symbol in self.linkable_definitions(holder.unit, key)}
-        definitions = [symbol for symbol, owner in owners.items() if owner and owner.symbol is holder]
+        key = f"{constants.DEFINED}{outer_class.definition.name}::{class_.definition.name}"
+        owners = {symbol: self.class_of(symbol) for symbol in self.linkable_definitions(outer_class.unit, key)}
+        definitions = [symbol for symbol, owner in owners.items() if owner and owner.symbol is outer_class]
         if definitions:
             return union([self.symbol_value(symbol) for symbol in prefer_same_platform("", definitions, path_of)])
         return UNKNOWN

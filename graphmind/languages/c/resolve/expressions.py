@@ -178,7 +178,7 @@ class ExpressionRules(LinkRules):
     def evaluate_deduced(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Returns the type that `auto` deduces.
 
-        A function becomes a signature, since the variable can be reassigned.
+        For a function, only its signature is returned, because the variable can later be given another function.
         """
         value = remove_const(self.evaluate(unit, operands[0]))
         if isinstance(value, Function):
@@ -195,7 +195,7 @@ class ExpressionRules(LinkRules):
     evaluate_pack = evaluate_text = evaluate_parameter
 
     def evaluate_conditional(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
-        """Returns the type of a conditional expression, from whichever branch says more."""
+        """Returns the type of a conditional expression, from the branch whose type is more specific."""
         first, second = (self.evaluate(unit, operand) for operand in operands)
         if first is NULL or arithmetic_name(first) == "zero" or first is UNKNOWN:
             return second if second is not NULL and arithmetic_name(second) != "zero" else first
@@ -249,8 +249,8 @@ class ExpressionRules(LinkRules):
                 return callee
         elif callee is not UNKNOWN and not isinstance(callee, External):
             return callee
-        known = callee.symbols if isinstance(callee, Function) else ()
-        if set(known).issuperset(self.visible_symbols(unit, name)):
+        ordinary_overloads = callee.symbols if isinstance(callee, Function) else ()
+        if set(ordinary_overloads).issuperset(self.visible_symbols(unit, name)):
             return callee
         values = list(self.evaluate_all(unit, unit.expressions[operands[1]][1]))
         namespaces = list[str]()
@@ -262,4 +262,4 @@ class ExpressionRules(LinkRules):
         associated = self.declared_in(unit, list(dict.fromkeys(namespaces)), name)
         if not isinstance(associated, Function):
             return callee
-        return merged([callee, associated]) if known else associated
+        return merged([callee, associated]) if ordinary_overloads else associated

@@ -1,6 +1,7 @@
-"""Builds the graph of `#include` directives, guessing each target because no include path is known.
+"""Builds the graph of `#include` directives. No include path is known, so each target is inferred from file paths.
 
-The graph stores only paths and the inputs that they came from, so it stays valid when units and answers are evicted.
+The graph stores only paths and their inputs, which are the facts that were consulted to find them. So it stays valid
+when loaded files and memoized answers are evicted from memory.
 """
 
 from __future__ import annotations
@@ -38,7 +39,7 @@ class IncludeClosure(NamedTuple):
 
     paths: frozenset[str]  # This holds the file itself too.
     other_platform_paths: frozenset[str]  # These files are included only on other platforms.
-    sources: tuple[str, ...]  # These files are not headers, so their internal names are not published.
+    sources: tuple[str, ...]  # These files are not headers, so they are searched directly for internal names.
     is_complete: bool  # This is true if every include in quotes was found.
 
 
@@ -89,11 +90,11 @@ class IncludeGraph:
 
         def compute() -> None:
             this_platform, other_platforms = list[str](), list[str]()
-            for op, *_, written in self._project.wildcards(path):
-                paths = self.included(path, written)
+            for op, *_, header_name in self._project.wildcards(path):
+                paths = self.included(path, header_name)
                 if op == Op.IMPORT:
                     this_platform.extend(paths)
-                    if not paths and written[0] == '"':
+                    if not paths and header_name[0] == '"':
                         self._incomplete.add(path)
                 else:
                     other_platforms.extend(paths)
@@ -103,25 +104,25 @@ class IncludeGraph:
 
         _, self._inputs[path] = self._memo.trace_inputs(compute)
 
-    def included(self, includer: str, written: str) -> Sequence[str]:
-        """Returns the files that one `#include` may refer to."""
+    def included(self, includer: str, header_name: str) -> Sequence[str]:
+        """Returns the files that one `#include` may refer to. `header_name` has its quotes or angle brackets."""
         folder, _, name = includer.rpartition("/")
         # Files in one folder share a cached result, unless the includer itself is a candidate and must be left out.
-        if name in written:
-            return self._find_header(includer, written)
-        key = written, folder, platforms(includer)
+        if name in header_name:
+            return self._find_header(includer, header_name)
+        key = header_name, folder, platforms(includer)
         if key not in self._include_cache:
             if len(self._include_cache) >= _MAX_CACHED_INCLUDES:
                 self._include_cache.clear()
-            self._include_cache[key] = self._memo.trace_inputs(lambda: self._find_header(includer, written))
+            self._include_cache[key] = self._memo.trace_inputs(lambda: self._find_header(includer, header_name))
         paths, inputs = self._include_cache[key]
         self._memo.add_inputs(inputs)
         return paths
 
-    def _find_header(self, includer: str, written: str) -> Sequence[str]:
+    def _find_header(self, includer: str, header_name: str) -> Sequence[str]:
         """Finds a header beside the includer, or else the nearest files whose paths end in the written name."""
-        name = written[1:-1].replace("\\", "/")
-        quoted = written[0] == '"'
+        name = header_name[1:-1].replace("\\", "/")
+        quoted = header_name[0] == '"'
         candidates = self._project.paths_named(posixpath.basename(name))
         if quoted and (sibling := join(posixpath.dirname(includer), name)) in candidates and sibling != includer:
             return [sibling]

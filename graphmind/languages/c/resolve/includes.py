@@ -1,4 +1,8 @@
-"""Finds the declarations that a C or C++ file can see through its includes."""
+"""Finds the declarations that a C or C++ file can see through its includes.
+
+A key is the text under which a definition is stored: its name, sometimes with a prefix from `constants`. A file
+publishes a key so that other files can find the definition.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,8 @@ from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import External, Value, union
 
-# A header that is not self-contained borrows from at most this many levels of includers, with this many tried at each.
+# A header may use names that only the files which include it declare. The search for such a name goes up this many
+# levels of including files, and tries this many files at each level.
 _MAX_INCLUDERS = 3
 _EMPTY_CLOSURE = IncludeClosure(frozenset(), frozenset(), (), True)
 
@@ -37,18 +42,18 @@ class IncludeRules(Evaluator):
         """Returns the definitions that a file declares under a key, in any namespace."""
         return self.symbols_in(unit.symbols[0], key) if unit else []
 
-    def symbols_in(self, holder: Symbol, key: str) -> list[Symbol]:
+    def symbols_in(self, owner: Symbol, key: str) -> list[Symbol]:
         """Returns the definitions that a file or a class declares under a key."""
-        unit = holder.unit
+        unit = owner.unit
         self.consult(unit, key)
-        exprs = holder.definition.members.get(key)
+        exprs = owner.definition.members.get(key)
         if not exprs:
             return []
 
         def collect() -> list[Symbol]:
             return [self.symbol(unit, unit.expressions[expr][1]) for expr in exprs]
 
-        return list(memoize_if_many(self.project, ("listed", holder, key), len(exprs), collect))
+        return list(memoize_if_many(self.project, ("listed", owner, key), len(exprs), collect))
 
     def visible_symbols(self, from_unit: SourceUnit, key: str) -> Sequence[Symbol]:
         """Returns the definitions under a key in a file and all that it includes, in any namespace."""

@@ -1,4 +1,8 @@
-"""Finds the definition that a linker would bind a C or C++ declaration to."""
+"""Finds the definition that a linker would bind a C or C++ declaration to.
+
+A key is the text under which a definition is stored: its name, sometimes with a prefix from `constants`. A file
+publishes a key so that other files can find the definition.
+"""
 
 from __future__ import annotations
 
@@ -87,7 +91,7 @@ class LinkRules(OverloadRules):
         is_variable = bool(declaration.definition.flags & constants.OBJECT)
         narrow = None if is_variable else partial(self.redeclarations, declaration)
         if any(len(self.project.publishers(key)) > MAX_LINEAR_SCAN for key in keys):
-            # Many programs may each define the name. A file that defines it itself needs none of the others.
+            # Many programs may each define the name. If this file has its own definition, the others are not read.
             in_file = [symbol for key in keys for symbol in self.file_symbols(from_unit, key)]
             definitions = self._matching_definitions(declaration, class_, narrow(in_file) if narrow else in_file)
             if any(not self.conditions_of(symbol) for symbol in definitions):

@@ -1,7 +1,7 @@
 """Implements C and C++ name lookup through classes, namespaces, `using` declarations and macros.
 
-Files publish their names unqualified, because a macro may have opened the enclosing namespace. A namespace evaluates to
-a `Package`, whose `origin` is the file from which it is being searched.
+A file publishes its names so that other files can find them. The names are unqualified, because a macro may have opened
+the enclosing namespace. A namespace evaluates to a `Package`, whose `origin` is the file that the search starts from.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ from graphmind.syntax.facts import ALIAS, CLASS_KINDS, SCOPE_KINDS, Expr
 
 # The walk through enclosing scopes stops here, because qualifiers in broken code can form a cycle.
 _MAX_NESTING = 64
-# A prefix on a name restricts its lookup, as `struct` does for a tag. `_KINDS_BY_PREFIX` gives what each accepts.
+# A prefix on a name restricts its lookup, as `struct` does for a tag. `_KINDS_BY_PREFIX` lists the kinds allowed.
 _PREFIXES = (constants.TAG, constants.NAMESPACE, constants.SCOPE, constants.UNEXPANDED)
 _CLASS_AND_SCOPE_KINDS = CLASS_KINDS | SCOPE_KINDS
 _MACROS = frozenset({"macro"})
@@ -173,7 +173,7 @@ class LookupRules(DeclarationRules):
     def _resolve_undeclared(self, from_unit: SourceUnit, name: str, prefix: str) -> Value:
         """Resolves a name with no visible declaration.
 
-        C allows calling such a function, or pointing to such a struct.
+        C allows a call to an undeclared function, and a pointer to an undeclared struct.
         """
         if from_unit.external or prefix == constants.NAMESPACE:
             return External(name)
@@ -219,7 +219,7 @@ class LookupRules(DeclarationRules):
     def _search_namespaces(
         self, from_unit: SourceUnit, namespaces: list[str], symbols: Sequence[Symbol], prefix: str
     ) -> Value | None:
-        """Returns the value of the symbols that are in these namespaces, or in those that they use."""
+        """Returns the value of the symbols that are in these namespaces, following `using namespace`."""
         kinds = _KINDS_BY_PREFIX.get(prefix)
 
         def of_right_kind() -> list[Symbol]:

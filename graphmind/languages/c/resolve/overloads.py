@@ -86,9 +86,8 @@ class OverloadRules(TemplateRules):
         flags = first.definition.flags | second.definition.flags
         if not flags & (constants.DECLARATION_ONLY | constants.CONDITIONAL) and not is_c_function_or_macro(first):
             return False
-        if (
-            first.definition.flags & second.definition.flags
-        ) & constants.CONSTRAINED and not flags & constants.CONDITIONAL:
+        are_both_constrained = first.definition.flags & second.definition.flags & constants.CONSTRAINED
+        if are_both_constrained and not flags & constants.CONDITIONAL:
             return False
         return self.namespace_of(first) == self.namespace_of(second) and self.same_function(first, second)
 
@@ -126,7 +125,10 @@ class OverloadRules(TemplateRules):
     def _shortlist_overloads(
         self, function: Function, arguments: Arguments, key: Hashable, groups: list[list[Symbol]]
     ) -> Sequence[list[Symbol]]:
-        """Narrows many overloads to those that may be best. The result is empty if none accepts the arguments."""
+        """Narrows many overloads to those that may be best. The result is empty if none accepts the arguments.
+
+        It compares shapes, which are rough outlines of types that an index can match quickly.
+        """
         if len(groups) <= MAX_LINEAR_SCAN:
             return groups
 
@@ -224,13 +226,13 @@ class OverloadRules(TemplateRules):
             ranks.append((rank, wanted))
         return ranks
 
-    def _reference_binding_rank(self, rank: int, written: str, given: Value, is_temporary: bool | None) -> int:
+    def _reference_binding_rank(self, rank: int, type_text: str, given: Value, is_temporary: bool | None) -> int:
         """Adjusts a rank for binding a reference parameter. `is_temporary` is None if the value category is unknown."""
-        if written.endswith("&&"):
+        if type_text.endswith("&&"):
             if is_temporary is None or rank == UNSURE:
                 return MISFIT if is_temporary is False and rank >= EXACT else UNSURE
             return rank + 1 if (is_temporary and not is_const(given)) or rank <= USER_DEFINED else MISFIT
-        if written.startswith("const ") or "*" in written:
+        if type_text.startswith("const ") or "*" in type_text:
             return rank
         if is_temporary or is_const(given) or rank == USER_DEFINED:
             return MISFIT
@@ -251,7 +253,7 @@ class OverloadRules(TemplateRules):
         callee = self.evaluate(unit, inner[1]) if inner[0] == Op.CALL else NULL
         if not isinstance(callee, Function):
             return None if callee is UNKNOWN or isinstance(callee, External) else True
-        return not callee.symbols[0].definition.flags & constants.GIVES_REFERENCE
+        return not callee.symbols[0].definition.flags & constants.RETURNS_REFERENCE
 
 
 def _qualifiers(written_type: str) -> tuple[int, bool]:
@@ -292,6 +294,5 @@ def _may_be_same_type(first: Value, second: Value) -> bool:
 
 def _specialization_key(symbol: Symbol, ranks: list[tuple[int, Value]]) -> tuple[int, bool]:
     """Returns a key that is greater for the more specialized of two function templates."""
-    return sum(type_size(wanted) for _, wanted in ranks), not any(
-        parameter.rest for parameter in symbol.definition.parameters
-    )
+    is_variadic = any(parameter.rest for parameter in symbol.definition.parameters)
+    return sum(type_size(wanted) for _, wanted in ranks), not is_variadic

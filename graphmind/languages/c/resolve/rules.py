@@ -33,7 +33,7 @@ from graphmind.resolve.values import (
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS, Expr, Op, Use
 
-# These keys hold constructors, conversion operators or the walker's own data, none of which is matched as an override.
+# These keys hold constructors, conversion operators or the walker's own data. They are not checked for overrides.
 _SPECIAL_MEMBERS = (constants.CONSTRUCTOR, constants.CONVERSION, constants.CONDITION, constants.QUALIFIER)
 
 
@@ -103,7 +103,7 @@ class Rules(ExpressionRules):
         return True
 
     def evaluate_unparsed_name(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
-        """Resolves a name in unparsed code. A variable is not trusted, because an unseen local may shadow it."""
+        """Resolves a name in unparsed code. A variable is ignored, because an unseen local may shadow it."""
         value = self.resolve_reference(unit, operands[0])
         kind = value.symbol.definition.kind if isinstance(value, Variable) else ""
         return NULL if kind in VARIABLE_KINDS - {"constant"} else value
@@ -118,7 +118,7 @@ class Rules(ExpressionRules):
         return self.resolve_reference(unit, operands[0])
 
     def edge_kind(self, unit: SourceUnit, use: Use) -> str:
-        """Decides whether `count(3)` is a call, or only a reference such as a field initializer or a cast."""
+        """Decides whether code like `count(3)` is a call, or only a reference as in a field initializer or a cast."""
         expression = unit.expressions[use.expr]
         if (
             use.kind != "calls"

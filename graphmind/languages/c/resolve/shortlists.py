@@ -1,6 +1,9 @@
 """Narrows a long list of C++ overloads, constructors or specializations by the shapes of their types.
 
-The shapes must agree with `conversion_rank`: if two types' shapes do not overlap, it must return `MISFIT` for them.
+A shape is a rough outline of a type. It maps each head (outermost name) that the type may have to the shapes of its
+parts. Two shapes overlap if they share a head whose parts all overlap.
+
+The shapes must agree with `conversion_rank`, which must return `MISFIT` for two types whose shapes do not overlap.
 """
 
 from __future__ import annotations
@@ -23,7 +26,8 @@ from graphmind.resolve.candidates import (
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, Value
 
-# These shape heads are not types. Every argument has `_INEXACT` unless only exact matches are wanted.
+# These heads stand for a group of types. The shape of every argument has the head `_INEXACT`, unless only exact matches
+# are wanted, so a parameter with that head accepts any argument.
 _POINTER, _NUMBER, _CONSTRUCTED, _INEXACT = range(4)
 _TAKES_ANY: Shape = {_INEXACT: ()}
 

@@ -69,6 +69,7 @@ class TemplateRules(ConversionRules):
 
 
 def type_size(value: Value) -> int:
+    """Counts the concrete types within a type. A more specialized template pattern has a higher count."""
     if isinstance(value, TypeParameter) or is_const(value):
         return sum(map(type_size, inner_values(value)))
     return 1 + sum(map(type_size, inner_values(value)))

@@ -14,8 +14,8 @@ INTEGERS = ("zero", *SMALL_INTEGERS, "int", "unsigned", "long", "unsigned long",
 ARITHMETIC_TYPES = (*INTEGERS, "float", "double", "long double")
 
 
-def pointer_to(to: Value) -> Value:
-    return External(_POINTER, (to,))
+def pointer_to(target: Value) -> Value:
+    return External(_POINTER, (target,))
 
 
 def pointee(value: Value) -> Value | None:

@@ -1,4 +1,7 @@
-"""Walks the function calls, constructor calls and initialisers of C and C++."""
+"""Walks the function calls, constructor calls and initialisers of C and C++.
+
+`special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
+"""
 
 from __future__ import annotations
 
@@ -59,7 +62,10 @@ class CallWalker(ExpressionWalker):
         return self.make(Op.CALL, callee, arguments)
 
     def walk_arguments(self, node: Node | None, type_arguments: tuple[Expr, ...] = ()) -> Expr:
-        """Walks a call's arguments and returns them as one expression, without values in C, which has no overloads."""
+        """Walks a call's arguments and returns them as one expression.
+
+        In C the expression holds no values, because C has no overloads to choose among.
+        """
         if not self.cpp:
             self.record_uses(node.named_children if node else [])
             return self.make(Op.ARGUMENTS, (), (), type_arguments)

@@ -1,4 +1,7 @@
-"""Walks the namespaces, classes, enums, type aliases and templates of C and C++."""
+"""Walks the namespaces, classes, enums, type aliases and templates of C and C++.
+
+The `holder` of a scope is the definition that receives its declarations as members. It is None inside a function.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from graphmind.languages.c.syntax.operators import OperatorWalker
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import child_of_type, children
 
-# A class inside one of these nodes takes that node as its extent.
+# If a class is directly inside one of these nodes, its definition spans that whole node.
 _ENCLOSING_DECLARATIONS = (
     "template_declaration",
     "type_definition",
@@ -28,7 +31,7 @@ class ClassWalker(OperatorWalker):
         return UNKNOWN
 
     def finish(self) -> None:
-        # The tree ends with the last code, so the macros after it, and their variables, are processed here.
+        # The tree ends where the code does. The macros after that point, and their variables, are processed here.
         self.process_events(len(self.source) + 1)
         self.close_variables()
 
@@ -45,7 +48,7 @@ class ClassWalker(OperatorWalker):
     ) -> int:
         """Adds a definition with its template parameters, comment and `#if` conditions, and returns its position."""
         extent = self.template_node or node
-        # What a macro declares belongs to each place that uses it.
+        # A definition in a macro's body is hidden, because it really belongs to each place that uses the macro.
         flags |= Flag.HIDDEN if self.macro_start is not None else 0
         doc = "" if flags & Flag.HIDDEN else self.comment_above(extent)
         definition = self.define(kind, name, extent, signature=signature, doc=doc, flags=flags, called=called)

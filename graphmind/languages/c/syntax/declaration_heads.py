@@ -1,6 +1,7 @@
-"""Parses the head of a declaration, which is its specifiers and the name that it declares, and hides the macros in it.
+"""Parses the head of a declaration, and hides the macros in it from the parser.
 
-A head has at most one type and one name, so any further word must be a macro, like `API` in `API Status open()`.
+The head is the specifiers, the type and the declared name. It has at most one type and one name, so any further word
+must be a macro, like `API` in `API Status open()`.
 """
 
 from __future__ import annotations
@@ -194,7 +195,7 @@ class HeadRepairer(Tokens):
         return (is_word(following) or following in ("}", "", "~", "*")) and (macro_like or self.starts_line(after))
 
     def find_old_style_body(self, opening: int) -> int:
-        """Returns the index of the body if a parenthesis opens the parameters of a K&R definition, and otherwise 0."""
+        """Returns the index of the body if `opening` starts the parameters of a K&R definition, and otherwise 0."""
         tokens, after = self.tokens, self.after(opening)
         names = tokens[opening + 1 : after - 1 : 2]
         if (

@@ -1,4 +1,7 @@
-"""Walks the declarations and definitions of functions, variables and fields in C and C++."""
+"""Walks the declarations and definitions of functions, variables and fields in C and C++.
+
+The `holder` of a scope is the definition that receives its declarations as members. It is None inside a function.
+"""
 
 from __future__ import annotations
 
@@ -113,12 +116,12 @@ class DeclarationWalker(ClassWalker):
 
     def _linkage_flags(self, specifiers: list[str]) -> int:
         """Returns `STATIC` for a static member, `INTERNAL` for a name with internal linkage, and otherwise 0."""
-        holder = self.scope.holder or 0
+        enclosing = self.scope.holder or 0
         if self.current_class is not None and not self.in_friend_declaration:
             return Flag.STATIC if "static" in specifiers else 0
-        while holder > 0 and not self.definitions[holder].flags & constants.INTERNAL:
-            holder = self.definitions[holder].parent
-        return constants.INTERNAL if holder > 0 or "static" in specifiers else 0
+        while enclosing > 0 and not self.definitions[enclosing].flags & constants.INTERNAL:
+            enclosing = self.definitions[enclosing].parent
+        return constants.INTERNAL if enclosing > 0 or "static" in specifiers else 0
 
     # Functions.
 
@@ -127,7 +130,7 @@ class DeclarationWalker(ClassWalker):
         if node.start_byte in self.repaired.placeholders and self.macro_start is None:
             self._define_untyped_function(node, self.repaired.placeholders[node.start_byte])
         else:
-            # A function inside another is more often the parser's mistake than GCC's extension.
+            # A nested function is more often a parse error than GCC's extension, so it goes in the outer scope.
             while self.scope.holder is None and self.scope.outer is not None and self.macro_start is None:
                 self.scope = self.scope.outer
             declarator = self.apply_declarator(node.child_by_field_name("declarator"), self.type_of(node))
@@ -176,7 +179,7 @@ class DeclarationWalker(ClassWalker):
         if signature.count("(") == signature.count(")") + 1:
             signature += ")"  # The repair of a K&R definition starts its body at the closing parenthesis.
         flags |= (
-            constants.GIVES_REFERENCE
+            constants.RETURNS_REFERENCE
             if declarator.indirection.endswith("&") and "&&" not in declarator.indirection
             else 0
         )
@@ -323,7 +326,7 @@ class DeclarationWalker(ClassWalker):
 
     def finish(self) -> None:
         super().finish()
-        # A file that defines a function has no need to show its prototype too.
+        # A prototype is hidden if the same file also defines the function.
         defined = defaultdict(list)
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
             if definition.kind in ("function", "method", "constructor") and definition.is_node:

@@ -15,13 +15,13 @@ _MAX_CONDITIONS = 12
 # A condition is cut at this length, since it is stored with all the code that it guards.
 _MAX_CONDITION_CHARS = 2000
 
-# Each alternative starts with a plain character, which lets a search skip to the next of them.
+# Each alternative starts with a plain character, so the regex engine can skip quickly to the next such character.
 _COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|//(?:[^\n\\]++|\\\r?\n|\\)*+"
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?<![0-9A-Fa-f]')(?:\\.|[^'\\\n]){1,8}+'"""
 _RAW_STRING = r'"(?<=R")(?P<mark>[^\s()\\"]{0,16})\(.*?(?:\)(?P=mark)"|\Z)'
 _COMMENT_OR_STRING = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}", re.DOTALL)
-# This matches a macro that is defined as a number. Most macros are, and they come in runs, so a run is matched as part
-# of the `#define` before it.
+# This matches a macro that is defined as a number. Most macros are numbers, and they come in long runs. So a whole run
+# is matched together with the `#define` before it.
 NUMBER_MACRO = (
     r"\n[ \t]*+#[ \t]*+define[ \t]++([A-Za-z_]\w{0,150}+)[ \t]++([-(~]{0,4}+\d\w{0,60}+\){0,4}+)[ \t\r]*+(?=\n)"
 )
@@ -57,7 +57,7 @@ class Branch(NamedTuple):
 
 
 def to_blanks(text: str) -> str:
-    """Returns the text with a space for each character but line breaks."""
+    """Returns the text with every character except line breaks replaced by a space."""
     return text.encode("latin-1").translate(_BLANKS).decode() if "\n" in text else " " * len(text)
 
 
@@ -134,7 +134,7 @@ def _condition_of(directive: re.Match[str]) -> str:
 def _simplify_guard(condition: str, next_directives: list[re.Match[str]]) -> str:
     """Returns a condition, simplified if it is `#ifndef X` right before `#define X`.
 
-    That is either an include guard, which gives the empty condition, or a default value, which gives `true`.
+    Such a pair is an include guard or sets a default value. A guard becomes the empty condition, and a default `true`.
     """
     guard = _GUARD.fullmatch(condition)
     defined = (

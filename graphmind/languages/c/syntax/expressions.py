@@ -1,4 +1,8 @@
-"""Walks the blocks, local variables, lambdas, names and member accesses of C and C++."""
+"""Walks the blocks, local variables, lambdas, names and member accesses of C and C++.
+
+An event is a piece of text that was hidden from the parser, such as a directive. It is processed when the walk passes
+its offset.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +51,7 @@ _CONTAINER_NODES = frozenset(
         "do_statement",
     }
 )
-# C has more of them, since only in C++ can a condition declare a variable, or a braced list be assigned.
+# C has more container nodes, because only C++ can declare a variable in a condition, or assign a braced list.
 _CONTAINER_NODES_IN_C = _CONTAINER_NODES | {
     "if_statement",
     "while_statement",
@@ -79,7 +83,7 @@ class ExpressionWalker(TypeWalker):
         return value
 
     def record_uses(self, nodes: list[Node]) -> None:
-        """Records the uses in code whose value is not needed. That is most code, and this is faster than `visit`."""
+        """Records the uses in code whose value is not needed. It is a faster `visit` that suits most code."""
         containers = _CONTAINER_NODES_IN_C if self.repaired.grammar == "c" else _CONTAINER_NODES
         pending = nodes[::-1]
         while pending:

@@ -26,7 +26,7 @@ def find_generated_functions(parameters: tuple[str, ...], body: str, arguments: 
     for boundary in _BOUNDARY.finditer(code):
         before = code[start : boundary.start()]
         if boundary[0] == "{" and not depth and (head := _FUNCTION_HEAD.search(before)):
-            # A type comes first, which a statement such as `if (...) {` lacks.
+            # A function has a type before its name. A statement such as `if (...) {` has none.
             words = _WORD.findall(before[: head.start()])
             if words and "else" not in words and "=" not in before:
                 yield head[1], "static" in words

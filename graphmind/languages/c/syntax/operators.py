@@ -1,4 +1,7 @@
-"""Walks the operators and literals of C and C++."""
+"""Walks the operators and literals of C and C++.
+
+`special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
+"""
 
 from __future__ import annotations
 

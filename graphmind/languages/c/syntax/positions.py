@@ -1,5 +1,6 @@
-"""Maps offsets to lines and columns of the original file, and looks up names under the `#if`s and macros in force
-there.
+"""Maps offsets to lines and columns of the original file, and looks up the names that are not local.
+
+A lookup takes account of the `#if` conditions and the macros that apply at the name's offset.
 """
 
 from __future__ import annotations
@@ -119,7 +120,10 @@ class PositionWalker(Walker):
             self.add_member(definition, constants.CONDITION, self.special("text", text=terms))
 
     def global_name(self, name: str, offset: int, *, called: bool = False) -> Expr:
-        """Returns the value of a name that is not local. It is a macro if this file's last directive for it says so."""
+        """Returns the value of a name that is not local.
+
+        The value may be a macro that this file has defined earlier, unless an `#undef` has removed it since.
+        """
         if name in self._macros and self.macro_start is None:
             macro, terms = self._macros[name]
             if not terms or terms == self.conditions_at(offset)[: len(terms)]:

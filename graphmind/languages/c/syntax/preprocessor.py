@@ -1,5 +1,7 @@
-"""Records includes and macros. The parser does not see directives, so each is processed when the walk passes its
-offset.
+"""Records the includes and macros of a C or C++ file.
+
+An event is a piece of text that was hidden from the parser, such as a directive. It is processed when the walk passes
+its offset.
 """
 
 from __future__ import annotations
@@ -25,14 +27,14 @@ from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE
 from graphmind.syntax.walker import MAX_DOC
 
-# Other files can link to only this many numeric macros of a header. One with more is a generated table of hardware
-# registers, whose other macros are still indexed.
+# Other files can see only this many numeric macros of a header. A header with more is a generated table of hardware
+# registers. The remaining macros are still indexed.
 MAX_SHARED_NUMBERS = 5000
-# A longer macro body is scanned for names instead of being parsed, which bounds the cost of one macro.
+# A macro body longer than this is scanned for names instead of being parsed, which bounds the cost of one macro.
 _MAX_PARSED_BODY = 4000
 # The parse of a body up to this length is cached, since short bodies repeat.
 _MAX_SHORT_BODY = 40
-# A shorter body is stored as text, so that the resolver can evaluate an `#if` that uses the macro.
+# A body shorter than this is stored as text, so that the resolver can evaluate an `#if` that uses the macro.
 _MAX_STORED_BODY = 200
 # Only this many comment lines above a macro are read, since its doc is cut short anyway.
 _MAX_COMMENT_LINES = 100
@@ -55,9 +57,7 @@ class PreprocessorWalker(PositionWalker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source, language, grammar)
         self._events = self.repaired.text.events[::-1]
-        self.next_event_offset = (
-            self._events[-1].start if self._events else _NO_EVENT
-        )  # The next event starts at this offset.
+        self.next_event_offset = self._events[-1].start if self._events else _NO_EVENT
         # This holds the parameters and body of each macro that has braces, and so may define functions.
         self._generator_macros: dict[str, tuple[tuple[str, ...], str]] = {}
         self._number_macro_count = 0
@@ -117,12 +117,12 @@ class PreprocessorWalker(PositionWalker):
     def _define_generated_functions(self, event: Event) -> None:
         """Defines the functions that the expansion of a macro would define."""
         name, _, arguments = self.repaired.text.masked[event.start : event.end].partition("(")
-        holder, macro = self.scope.holder, self._generator_macros.get(name.strip())
-        if holder is None or macro is None or self.definitions[holder].kind not in SCOPE_KINDS:
+        parent, macro = self.scope.holder, self._generator_macros.get(name.strip())
+        if parent is None or macro is None or self.definitions[parent].kind not in SCOPE_KINDS:
             return
         for function_name, is_static in find_generated_functions(*macro, arguments.rpartition(")")[0]):
             flags = constants.UNTYPED | (constants.INTERNAL if is_static else 0)
-            function = self.define_at("function", function_name, event.start, event[:2], holder, flags)
+            function = self.define_at("function", function_name, event.start, event[:2], parent, flags)
             invocation = self.source[event.start : event.end].decode(errors="ignore")
             self.outlines[function].signature = " ".join(invocation.split())[:MAX_SIGNATURE]
             self.outlines[function].decorators = name.strip()
@@ -135,25 +135,25 @@ class PreprocessorWalker(PositionWalker):
     def _follow_namespace_macro(self, event: Event) -> None:
         """Opens or closes a namespace, if the name of a macro suggests that the macro does so."""
         name, _, argument = self.repaired.text.masked[event.start : event.end].partition("(")
-        holder = self.scope.holder
-        if holder is None or not self.cpp or not _NAMESPACE_MACRO.search(name):
+        parent = self.scope.holder
+        if parent is None or not self.cpp or not _NAMESPACE_MACRO.search(name):
             return
         if re.search("END|CLOSE", name):
             if self.in_macro_namespace():
                 self.pop()
-        elif re.search("BEGIN|START|OPEN", name) and self.definitions[holder].kind in ("module", "namespace"):
+        elif re.search("BEGIN|START|OPEN", name) and self.definitions[parent].kind in ("module", "namespace"):
             explicit_name = _QUALIFIED_NAME.match(argument.strip())
             name = explicit_name[0] if explicit_name else name.strip()
-            namespace = self.define_at("namespace", name, event.start, event[:2], holder, Flag.HIDDEN)
-            self.outlines[namespace].label = self.outlines[holder].label
+            namespace = self.define_at("namespace", name, event.start, event[:2], parent, Flag.HIDDEN)
+            self.outlines[namespace].label = self.outlines[parent].label
             if explicit_name:
                 self.export(name, namespace)
             self.enter(namespace)
 
     def in_macro_namespace(self) -> bool:
         """Returns whether the current scope is a namespace that a macro opened."""
-        holder = self.definitions[self.scope.holder or 0]
-        return holder.kind == "namespace" and holder.flags & (Flag.HIDDEN | constants.TRANSPARENT) == Flag.HIDDEN
+        parent = self.definitions[self.scope.holder or 0]
+        return parent.kind == "namespace" and parent.flags & (Flag.HIDDEN | constants.TRANSPARENT) == Flag.HIDDEN
 
     # Macros.
 
@@ -218,9 +218,8 @@ class PreprocessorWalker(PositionWalker):
         words = signature.decode(errors="ignore").replace("\\\n", " ").rstrip("\\ \r").split()
         outline.signature = " ".join(["#define", *words])[:MAX_SIGNATURE]
         comments = [trailing_comment[1]] if trailing_comment else self._comment_lines_above(start)
-        outline.doc = "\n".join(comment.decode(errors="ignore").strip("/*! \t\r") for comment in comments).strip()[
-            :MAX_DOC
-        ]
+        doc = "\n".join(comment.decode(errors="ignore").strip("/*! \t\r") for comment in comments)
+        outline.doc = doc.strip()[:MAX_DOC]
 
     def _comment_lines_above(self, offset: int) -> list[bytes]:
         lines: list[bytes] = []

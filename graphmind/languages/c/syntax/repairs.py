@@ -19,7 +19,7 @@ from graphmind.languages.c.syntax.tokens import (
 # This replaces the head of a function that has no type, or that a macro defines.
 PLACEHOLDER = "_ _()"
 
-# These find syntax that only C++ has. Each word has its own pattern, since a search for a pattern that starts with
+# These patterns find C++-only syntax. Each word has its own pattern, since a search for a pattern that starts with
 # plain text is many times faster.
 _CPP_SYNTAX = [
     re.compile(r"::(?<=[\w>]::)[A-Za-z_~]"),
@@ -61,7 +61,8 @@ _DECLARATION_BOUNDARIES = frozenset(
     {"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""}
 )
 
-# These patterns over `Tokens.kinds` match declarations that have no macro, as most do.
+# These patterns match the common declarations that hold no macro. `Tokens.kinds`, which they are matched against, has
+# one letter for each token.
 _PLAIN_HEAD = re.compile(rf"{PLAIN_TYPE}n(?=[;=,(]|\[(?!\[))")
 _PLAIN_PARAMETERS = re.compile(rf"(?:{PLAIN_TYPE}n?[,)])++")
 
@@ -118,10 +119,8 @@ class DeclarationRepairer(StatementRepairer):
                 self.hide(index, colon + 1)
                 index = colon + 1
             elif token == "template" and self.cpp and tokens[index + 1] != "<":
-                start, index = (
-                    index - (tokens[index - 1] == "extern"),
-                    self._skip_to_semicolon(index, end, repair=False),
-                )
+                start = index - 1 if tokens[index - 1] == "extern" else index
+                index = self._skip_to_semicolon(index, end, repair=False)
                 self.hide(start, index + 1)
             elif token == "template" and self.cpp:
                 index = self._repair_template_parameters(index + 1)

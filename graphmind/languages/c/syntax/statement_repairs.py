@@ -20,7 +20,8 @@ from graphmind.languages.c.syntax.tokens import (
 _TYPE_STARTS = (PRIMITIVES | TAGS) - {"class"} | {"const", "volatile", "typename"}
 _BOUNDARIES = frozenset(";{}")
 
-# These patterns match `Tokens.kinds`. Each finds all the tokens that a repair could apply to, and few others.
+# These patterns are matched against `Tokens.kinds`, which has one letter for each token. Each pattern finds all the
+# tokens that a repair could apply to, and few others.
 _SUSPECT_TOKEN = re.compile(r'[*c0"](?:(?<=[QAM]\*)|(?<=\*)(?=[\[=])|(?<=kc)|(?<=[0"])(?=[nMo]))')
 _SUSPECT_ARGUMENT = re.compile(r"[(,](?=[ptc])|[-+*&<=](?=[,)])")
 _SUSPECT_IN_STATEMENTS = re.compile(
@@ -42,7 +43,7 @@ class StatementRepairer(HeadRepairer):
         self._suspect_arguments = [*map(re.Match.start, _SUSPECT_ARGUMENT.finditer(self.kinds)), len(self.kinds)]
 
     def repair_tokens(self) -> None:
-        """Repairs, in the whole file, the tokens whose neighbours alone show that they need it."""
+        """Makes the repairs that depend only on a token and its neighbours, throughout the file."""
         tokens = self.tokens
         for index in map(re.Match.start, _SUSPECT_TOKEN.finditer(self.kinds)):
             token = tokens[index]
@@ -204,7 +205,7 @@ class StatementRepairer(HeadRepairer):
                 self.overwrite(after - 1, "}")
 
     def _repair_call(self, opening: int) -> None:
-        """Repairs a call that may be a macro's, given the index of its opening parenthesis."""
+        """Repairs a call that may invoke a macro. `opening` is the index of its opening parenthesis."""
         tokens, before, after = self.tokens, self.tokens[opening - 2], self.after(opening)
         starts_statement = before in _BOUNDARIES or before in ("else", ")", ":")
         following = tokens[after]

@@ -35,6 +35,7 @@ CPP_ONLY = _words(
 _C_KEYWORDS = KEYWORDS - CPP_ONLY
 # A `<` that is not closed within this many tokens is taken as a comparison.
 _MAX_TEMPLATE_TOKENS = 400
+# This many empty tokens follow the real ones, so that a repair can look a little past either end.
 _PADDING = 8
 _GAP = " \t\n\r\f\v\\"
 # A list of numbers is one token, since no repair looks inside it and tables are long.
@@ -97,7 +98,6 @@ class Tokens:
         self.tokens: list[str] = list(map(str.rstrip, pieces, repeat(_GAP)))
         self.starts = list(accumulate(map(len, pieces), initial=len(text.code) - len(code)))
         self.kinds = "".join(map(_KindCache(_CPP_KINDS if cpp else _C_KINDS).__getitem__, self.tokens))
-        # The padding lets any rule look a little past either end.
         self.tokens += [""] * _PADDING
         self.starts += [len(text.code)] * _PADDING
         self.kinds += " " * _PADDING
@@ -143,7 +143,10 @@ class Tokens:
         return self.text.masked.find("\n", self.end_offset(index - 1), self.starts[index]) >= 0
 
     def hide(self, start: int, stop: int, event: str = "") -> None:
-        """Hides tokens from the parser, but not the comments between them, and records any given kind of event."""
+        """Hides tokens from the parser, and leaves the comments between them.
+
+        If `event` is given, an `Event` of that kind is recorded, so that the walker still processes the hidden text.
+        """
         for index in range(start, min(stop, self.count)):
             self.text.blank(self.starts[index], self.end_offset(index))
         if event and start < stop:

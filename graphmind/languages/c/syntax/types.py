@@ -1,4 +1,7 @@
-"""Walks the types, qualified names and declarators of C and C++."""
+"""Walks the types, qualified names and declarators of C and C++.
+
+`special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
+"""
 
 from __future__ import annotations
 
