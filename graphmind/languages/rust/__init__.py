@@ -1,1 +1,1 @@
-"""All that graphmind knows about Rust."""
+"""This package holds the support for Rust."""

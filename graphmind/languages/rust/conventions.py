@@ -23,6 +23,6 @@ CONVENTIONS = Conventions(
     has_default_values=False,
     package_stems=words("mod"),
     import_path_words=words("crate super self"),
-    # Importing a trait makes its methods visible, though nothing spells its name.
+    # Importing a trait makes its methods visible, even if the code never mentions the trait again.
     import_with_effect=ALWAYS,
 )

@@ -29,9 +29,9 @@ _MANIFEST = "Cargo.toml"
 _TEST_ATTRIBUTE = re.compile(
     r"^\s*#\[\s*(?:(?:[\w:]+::)?(?:\w*test|test_case|quickcheck)[\](]|cfg\(test\)\]\s*mod \w+ \{)", re.MULTILINE
 )
-# Any other attribute may rename a test, multiply it or leave it out.
+# A test with only these attributes can be selected by name. Any other attribute may rename, repeat or omit the test.
 _PLAIN_ATTRIBUTES = frozenset({"test", "tokio::test", "async_std::test", "should_panic", "allow"})
-# Captures the attributes, the keyword and the name of a module or a function.
+# This captures the attributes, the keyword and the name of a module or a function.
 _ITEM = re.compile(r"((?:#\[[^\]]*\]\s*){1,20})(?:pub(?:\(\w+\))? )?(?:async )?(mod|fn) (\w+)")
 _FILE_CONDITION = re.compile(r"#!\[cfg\([^\]]*\]")
 _NEGATION = re.compile(r"not\((?:[^()]|\([^()]*\))*\)")
@@ -74,7 +74,7 @@ class Runners(Toolchain):
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         targets = unique(target for path in selection for target in self._target_options(path))
-        # Cargo takes any part of a name, so the path within the file is enough, wherever its module is mounted.
+        # Cargo matches any part of a test's name, so the path within the file is enough to select the test.
         names = unique(test.node.label.replace(".", "::") for test in selected_tests(selection))
         words = ["cargo", "test", *self._package_options(map(self._package_folder, selection)), *runner.options]
         words += [word for target in targets for word in target.split(" ", 1)]
@@ -91,7 +91,7 @@ class Runners(Toolchain):
         return [*self._run_with_more_features(selected), *doctests]
 
     def _run_with_more_features(self, selected: Collection[str]) -> list[Command]:
-        """Runs a second time, with more features, the files in which only some tests need those features."""
+        """Returns commands that rerun a file with more features, if only some of its tests need those features."""
         optional: dict[str, dict[str, set[str]]] = {}
         for path in selected:
             features = self._features(path, per_test=True)
@@ -104,7 +104,10 @@ class Runners(Toolchain):
         return commands
 
     def _run_doctests(self, sources: Collection[str]) -> list[Command]:
-        """Runs every doctest of the reached packages and their dependents, since the graph does not hold doctests."""
+        """Returns commands for all the doctests of the packages that hold `sources`, and of their direct dependents.
+
+        The graph does not hold doctests, so they cannot be selected one by one.
+        """
         reached = {self._package_folder(path) for path in sources}
         names = {self._package_name(package) for package in reached}
         documented: dict[str, dict[str, None]] = {}

@@ -1,4 +1,8 @@
-"""Collects the trait bounds of Rust's type parameters and projections, including supertraits and `where` clauses."""
+"""Collects the trait bounds of Rust types, including supertraits and `where` clauses.
+
+Bounds matter for abstract types, which are known only by their traits: type parameters, trait objects, and projections
+such as `T::Item`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Collects the members that a Rust type has through its impls and traits, and chooses the one that is meant."""
+"""Collects the members that a Rust type has through its impls and traits, and chooses the one that is meant.
+
+A key is a name with a suffix for its namespace, such as `len()` for a function. A stub is a file of declarations that
+ships with graphmind and describes the standard library or a common crate.
+"""
 
 from __future__ import annotations
 
@@ -112,7 +116,8 @@ class CandidateRules(TraitRules):
         candidates = self._candidates_in_scope(type_, key, scope)
         are_many = len(candidates) > MAX_LINEAR_SCAN and not is_abstract(type_)
         # In `impl Trait for f64 { fn abs(self) { self.abs() } }`, the call is to an external method that no stub
-        # lists, so the caller is excluded. Among many impls of a generic trait, the arguments exclude it instead.
+        # lists. So the calling function is not a candidate. If it is one of many impls of a generic trait, it stays a
+        # candidate, and the call's arguments rule it out later.
         caller = None
         if is_external_type(type_) and scope.definition.name == keys.strip_suffix(key):
             caller_trait = self.implemented_trait(self.parent(scope) or scope) if are_many else None
@@ -187,10 +192,10 @@ class CandidateRules(TraitRules):
         if is_external and best_origin > BOUND:
             # Another crate may implement its own trait for the type too, with other type arguments.
             traits = [candidate.trait for candidate in best if isinstance(candidate.trait, Instance)]
-            external = [
+            external_traits = [
                 replace(trait, arguments=()) for trait in traits if trait.arguments and trait.symbol.unit.external
             ]
-            declared = self.trait_members(type_, external[:1], _function_key(members[0]), IMPL)
+            declared = self.trait_members(type_, external_traits[:1], _function_key(members[0]), IMPL)
             members += [candidate.member for candidate in declared]
         is_certain = bool(visible) and (best_origin < BLANKET or any(candidate.fit != UNSURE for candidate in best))
         are_functions = all(isinstance(member, Function) for member in members)
@@ -211,8 +216,8 @@ class CandidateRules(TraitRules):
     def _competes(self, candidate: Candidate, best_origin: int) -> bool:
         """Returns whether a candidate of lower precedence may still be the one that is called.
 
-        Impls of a generic trait differ only in its arguments. References are not tracked, so an impl for `&T` may apply
-        too.
+        That happens in two cases. The impls of a generic trait differ only in the trait's arguments, so any of them may
+        apply. An impl for `&T` may apply as well as one for `T`, because references are not tracked.
         """
         if best_origin < IMPL:
             return False

@@ -28,7 +28,7 @@ class Crate(NamedTuple):
     name: str  # This is the name of its library, as code writes it.
     library_path: str
     is_edition_2015: bool  # In that edition, the paths in imports start at the crate root.
-    dependencies: dict[str, str | None]  # Each has its folder if it is in the workspace, and otherwise None.
+    dependencies: dict[str, str | None]  # This maps a name to its folder, or to None outside the workspace.
     cfg_options: frozenset[str]
 
 
@@ -75,7 +75,7 @@ class Cargo:
         )
 
     def _dependencies(self, folder: str, workspace_root: str) -> dict[str, str | None]:
-        """Maps the name by which code refers to each dependency to its folder, if it has one."""
+        """Maps each dependency's name, as code writes it, to its folder or None."""
         manifest = self._manifest(folder)
         sections = [(), *(("target", target) for target in manifest.names("target"))]
         dependencies: dict[str, str | None] = {}

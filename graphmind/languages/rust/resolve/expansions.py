@@ -1,6 +1,8 @@
 """Finds the items that a workspace's `macro_rules!` macros generate.
 
 Macros are not expanded. A generated item resolves to its definition in the macro's body, which is called the template.
+
+A key is a name with a suffix for its namespace, such as `len()` for a function.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Follows Rust's `use module::*`, which may be re-exported, form cycles, and number thousands in one module."""
+"""Follows Rust's `use module::*` imports. They may be re-exported or form cycles, and a module may have thousands.
+
+An import of that form is called a glob. A key is a name with a suffix for its namespace, such as `len()` for a
+function.
+"""
 
 from __future__ import annotations
 

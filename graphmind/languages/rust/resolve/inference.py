@@ -1,4 +1,8 @@
-"""Chooses among the Rust functions that a call may refer to, and infers the call's type arguments."""
+"""Chooses among the Rust functions that a call may refer to, and infers the call's type arguments.
+
+A shape is a rough outline of a type, by which an index quickly rules out candidates. A verdict is `FITS`, `UNSURE` or
+`MISFIT`.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +55,7 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import Expr, Flag, Parameter
 
 # The expected type of an argument is taken from at most this many candidate functions, to bound the work.
-_MAX_EXPECTED_FROM = 8
+_MAX_FUNCTIONS_FOR_EXPECTED_TYPE = 8
 
 
 class InferenceRules(MethodRules):
@@ -67,7 +71,7 @@ class InferenceRules(MethodRules):
 
         def callable_functions() -> list[Symbol]:
             accepting = [symbol for symbol in function.symbols if self.accepts(function, symbol, arguments.count)]
-            return self._built_with(accepting or list(function.symbols), conditions)
+            return self._filter_by_cfg(accepting or list(function.symbols), conditions)
 
         def function_shape(symbol: Symbol) -> Shape:
             types = [self.parameter_type(symbol, parameter) for parameter in self.parameters(function, symbol)]
@@ -96,7 +100,7 @@ class InferenceRules(MethodRules):
         module = self.symbol(caller, 0)
         return None if self.is_built(module) else frozenset(self._all_conditions(module))
 
-    def _built_with(self, symbols: list[Symbol], conditions: frozenset[str] | None) -> list[Symbol]:
+    def _filter_by_cfg(self, symbols: list[Symbol], conditions: frozenset[str] | None) -> list[Symbol]:
         """Returns the `cfg` variants of a function that are compiled together with the calling file."""
         if len(symbols) == 1:
             return symbols
@@ -263,7 +267,7 @@ class InferenceRules(MethodRules):
         if not isinstance(function, Function):
             return function.inputs[earlier.count] if function and earlier.count < len(function.inputs) else UNKNOWN
         wanted = []
-        for symbol in function.symbols[:_MAX_EXPECTED_FROM]:
+        for symbol in function.symbols[:_MAX_FUNCTIONS_FOR_EXPECTED_TYPE]:
             parameters = self.parameters(function, symbol)
             if earlier.count < len(parameters):
                 declared = self.parameter_type(symbol, parameters[earlier.count])

@@ -1,4 +1,8 @@
-"""Resolves Rust's method calls (`value.name()`), paths (`Type::name`) and field accesses."""
+"""Resolves Rust's method calls (`value.name()`), paths (`Type::name`) and field accesses.
+
+A key is a name with a suffix for its namespace, such as `len()` for a function. A stub is a file of declarations that
+ships with graphmind and describes the standard library or a common crate.
+"""
 
 from __future__ import annotations
 
@@ -147,7 +151,7 @@ class MethodRules(CandidateRules):
             return None
         if not key.endswith(keys.VALUE):
             if isinstance(type_, TypeParameter):
-                # The parameter's bounds may be what is being evaluated, so the projection is left for later.
+                # This may be part of evaluating the parameter's own bounds, so `T::Name` is resolved later.
                 return Type(make_projection(type_, key))
             if member := self.associated_type(type_, key):
                 return Type(member)
@@ -161,8 +165,8 @@ class MethodRules(CandidateRules):
             return ExternalMember(type_)
         missing = self._resolve_undeclared_member([type_], key, scope)
         if isinstance(missing, ExternalMember) and keys.strip_suffix(key).partition("_")[0] in _CONSTRUCTOR_PREFIXES:
-            # By convention such a function returns its own type. If it can fail, `?` or `unwrap` follows and gives the
-            # same.
+            # By convention such a function returns its own type. If it can fail, the `?` or `unwrap` that follows gives
+            # that same type.
             return ExternalMember(Signature((), type_))
         return replace(missing, receiver=Type(type_)) if isinstance(missing, Function) else missing
 

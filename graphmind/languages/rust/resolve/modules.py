@@ -1,4 +1,8 @@
-"""Builds Rust's module tree, and looks up names in modules, other crates and the prelude."""
+"""Builds Rust's module tree, and looks up names in modules, other crates and the prelude.
+
+A key is a name with a suffix for its namespace, such as `len()` for a function. A stub is a file of declarations that
+ships with graphmind and describes the standard library or a common crate.
+"""
 
 from __future__ import annotations
 
@@ -168,7 +172,7 @@ class ModuleRules(Evaluator):
         if all(isinstance(value, Function) for _, value in entries):
             return merged([value for _, value in entries])  # The call chooses among them.
         built = [value for expr, value in entries if self.is_built_entry(unit, expr)] or [value for _, value in entries]
-        # An external import is entered in every namespace, though it probably exists in only one.
+        # An external import is declared in every namespace but probably exists in only one, so other values win.
         in_workspace = [value for value in built if value is not UNKNOWN and not isinstance(value, External | Package)]
         return union(in_workspace or built)
 
@@ -330,7 +334,7 @@ class ModuleRules(Evaluator):
             root = Module(self.enclosing_definitions(self.symbol(unit, 0))[-1])
             member = self.find_member(root, name) if self.crate_of(unit).is_edition_2015 else None
             return member or self.find_crate(unit, name) or External(bare_name)
-        # The standard-library stubs are flat. They have a module only where two modules use the same name.
+        # The stubs declare most items at the top level. They use a module only where two items share a name.
         module = self.builtin(package.name.rpartition("::")[2])
         if isinstance(module, Module) and (member := self.declared_in_scope(module.symbol, name)):
             return member

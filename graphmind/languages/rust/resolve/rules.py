@@ -1,4 +1,7 @@
-"""Works out the types of Rust's expressions, and the edges that `impl` blocks and derives create."""
+"""Works out the types of Rust's expressions, and the edges that `impl` blocks and derives create.
+
+A stub is a file of declarations that ships with graphmind and describes the standard library or a common crate.
+"""
 
 from __future__ import annotations
 
@@ -67,7 +70,7 @@ class Rules(OperatorRules):
 
     def external_instance(self, type_: External, arguments: tuple[Value, ...]) -> Value:
         name = head_name(type_)
-        # The stubs' `lookalikes` module lists standard types that other crates imitate closely enough to stand in.
+        # The stubs' `lookalikes` module lists the standard types that can stand in for other crates' similar types.
         lookalikes = self.builtin("lookalikes")
         lookalike = self.find_member(lookalikes, name) if lookalikes and not type_.name.startswith("std::") else None
         # A `Result` without arguments may be any type. The other names lack arguments only in a constructor call.
@@ -84,7 +87,7 @@ class Rules(OperatorRules):
         return trait if trait_of(trait) else self.instance_of_type(self.builtin(text) or External(text))
 
     def evaluate_unify(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Combines several sources of one type, with each filling the gaps that the earlier ones leave."""
+        """Combines several expressions of the same type. Later ones fill in the parts that are still unknown."""
         type_: Value = UNKNOWN
         for expr in exprs:
             value = self.evaluate(unit, expr)

@@ -1,4 +1,9 @@
-"""Finds the impls that apply to a Rust type, and works out its associated types and `Deref` targets."""
+"""Finds the impls that apply to a Rust type, and works out its associated types and `Deref` targets.
+
+A key is a name with a suffix for its namespace, such as `len()` for a function. Files publish their impls under the
+type's name, so that other files can find them. A stub is a file of declarations that ships with graphmind and describes
+the standard library or a common crate. A verdict is `FITS`, `UNSURE` or `MISFIT`.
+"""
 
 from __future__ import annotations
 
@@ -176,7 +181,8 @@ class TraitRules(BoundRules):
         fit = match_type(pattern, type_, free)
         if fit == MISFIT:
             return None
-        # Only a blanket impl's bounds are checked. Others rarely differ by bounds alone, and the code compiles.
+        # Only a blanket impl's bounds are checked. Other impls rarely differ by their bounds alone.
+        # The code is assumed to compile, so their bounds are taken to hold.
         if self.is_blanket(impl):
             fit = self.check_bounds(free, depth)
         self.infer_from_bounds(free)
@@ -270,9 +276,11 @@ class TraitRules(BoundRules):
         """Resolves the associated type `Type::Name`."""
         if is_unknown_type(type_):
             return UNKNOWN
-        return self.memoize(("project", type_, name, trait), lambda: self._project(type_, name, trait), _IN_CYCLE)
+        return self.memoize(
+            ("project", type_, name, trait), lambda: self._find_associated_type(type_, name, trait), _IN_CYCLE
+        )
 
-    def _project(self, type_: Value, name: str, trait: Value | None) -> Value | None:
+    def _find_associated_type(self, type_: Value, name: str, trait: Value | None) -> Value | None:
         """Finds an associated type in the bindings of a type's bounds, or else in its best-ranked impls."""
         bounds = self.bounds(type_) if is_abstract(type_) else ()
         for bound in bounds:

@@ -2,6 +2,8 @@
 
 An associated type binding (`Item = T`) and a projection (`T::Item`) have no value class of their own. Each is an
 `External` with a prefixed name, so that substitution reaches the types inside it.
+
+A verdict is `FITS`, `UNSURE` or `MISFIT`.
 """
 
 from __future__ import annotations
@@ -84,7 +86,7 @@ def contains_unknown(value: Value) -> bool:
 
 
 def head_name(value: Value) -> str:
-    """Returns the name of a type's outermost constructor, under which its impls are published."""
+    """Returns the name of a type's outermost constructor, such as `Vec`. Its impls are found by that name."""
     if isinstance(value, Instance):
         return value.name if isinstance(value, MacroNamedType) else value.symbol.definition.name
     if isinstance(value, External):
@@ -141,7 +143,10 @@ def match_type(pattern: Value, value: Value, free: TypeArguments) -> int:
 
 
 def shape_of(type_: Value | None, depth: int = SHAPE_DEPTH) -> Shape:
-    """Returns a type's shape. If two shapes do not overlap, `match_type` must return `MISFIT` for their types."""
+    """Returns a type's shape, which is a rough outline by which an index quickly rules out candidates.
+
+    If two shapes do not overlap, `match_type` must return `MISFIT` for their types.
+    """
     if (
         not depth
         or not isinstance(type_, Instance | External | Tuple)

@@ -1,4 +1,7 @@
-"""Walks Rust's expressions and statements. A variable keeps one type, so the walk need not follow branches."""
+"""Walks Rust's expressions and statements. A variable keeps one type, so the walk need not follow branches.
+
+`special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ _NUMBER_SUFFIX = re.compile(r"(?:[iu](?:8|16|32|64|128|size)|f32|f64)$")
 _INFERRED_TYPE = re.compile(r"\b_\b")
 # The type of these calls commonly comes from how the result is used.
 _CONTEXT_TYPED_CALLS = {"default", "new", "with_capacity", "into", "collect", "channel", "sync_channel"}
-# An expectation repeats all the earlier arguments, so only this many arguments get one.
+# An argument's expectation stores all the earlier arguments, so only this many arguments get an expectation.
 _MAX_EXPECTED_ARGUMENTS = 12
 
 

@@ -1,4 +1,8 @@
-"""Walks Rust's `mod` declarations, `extern crate` declarations and `use` trees."""
+"""Walks Rust's `mod` declarations, `extern crate` declarations and `use` trees.
+
+To publish a key is to store a value under it that other files can look up. `special(name, ...)` makes an expression
+that the resolver's method `evaluate_<name>` evaluates.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Flag
 from graphmind.syntax.visitor import child_of_type, children
 
 _PATH_ATTRIBUTE = re.compile(r'(?:cfg_attr\s*\((.*),\s*)?path\s*=\s*"([^"]*)"', re.DOTALL)
-# The submodules of such a file lie in its own folder, and not in one that is named after it.
+# A file with one of these names has its submodules in its own folder. Other files use a folder named after them.
 _MOD_RS_FILES = ("mod.rs", "lib.rs", "main.rs")
 
 

@@ -1,4 +1,8 @@
-"""Walks Rust's items, such as functions, types, traits and impls, and the blocks that hold them."""
+"""Walks Rust's items, such as functions, types, traits and impls, and the blocks that hold them.
+
+The `holder` of a scope is the module, impl or trait that receives its items as members. To publish a key is to store a
+value under it that other files can look up.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,7 @@ _DERIVE = re.compile(r"\bderive\s*\(([^)]*)\)")
 _INNER_DOC = re.compile(r"^//! ?(.*)", re.MULTILINE)
 _OTHER_ITEMS = {"use_declaration", "extern_crate_declaration", "macro_definition", "associated_type"}
 _ATTRIBUTE_NAME = re.compile(r"(?:unsafe\s*\(\s*)?([\w:]+)")
-_MEMBER_HOLDERS = (keys.IMPL, "trait")
+_IMPL_AND_TRAIT_KINDS = (keys.IMPL, "trait")
 # A parameter is named by its pattern, which is cut at this length since it may destructure a whole struct.
 _MAX_PARAMETER_NAME = 40
 
@@ -98,7 +102,7 @@ class ItemWalker(ImportWalker):
     def _current_impl_or_trait(self) -> int | None:
         """Returns the impl or trait whose members are being walked, if any."""
         holder = self.scope.holder
-        return holder if holder and self.definitions[holder].kind in _MEMBER_HOLDERS else None
+        return holder if holder and self.definitions[holder].kind in _IMPL_AND_TRAIT_KINDS else None
 
     def _define_item(
         self, kind: str, node: Node, namespace: str | None, signature: str = "", flags: int = 0
@@ -114,26 +118,26 @@ class ItemWalker(ImportWalker):
         )
         self._describe_item(item, node)
         self.store_cfg(item)
-        if namespace is not None and (holder := self._current_impl_or_trait()):
-            self.add_member(holder, text + namespace, self.reference(item))
+        if namespace is not None and (impl_or_trait := self._current_impl_or_trait()):
+            self.add_member(impl_or_trait, text + namespace, self.reference(item))
         elif namespace is not None:
             self.declare_item(node, text + namespace, self.reference(item))
         return item
 
     def _describe_item(self, item: int, node: Node) -> None:
         outline = self.outlines[item]
-        holder = self.definitions[self._current_impl_or_trait() or 0]
+        impl_or_trait = self.definitions[self._current_impl_or_trait() or 0]
         # While a field or a variant is walked, `attributes` still holds those of its type.
         if self.attributes and node.type not in ("field_declaration", "enum_variant"):
             names = (_ATTRIBUTE_NAME.match(attribute) for attribute in self.attributes)
             outline.decorators = " ".join(name[1] for name in names if name)
         is_public = self.text(child_of_type(node, "visibility_modifier")) == "pub"
         is_extern = child_of_type(child_of_type(node, "function_modifiers"), "extern_modifier")
-        if holder.kind == keys.IMPL and holder.bases:
+        if impl_or_trait.kind == keys.IMPL and impl_or_trait.bases:
             outline.flags = NodeFlag.OVERRIDE
         elif is_public or "macro_export" in outline.decorators:
             outline.flags = NodeFlag.EXPORTED
-        elif holder.kind != "trait" and not is_extern and node.type != "enum_variant":
+        elif impl_or_trait.kind != "trait" and not is_extern and node.type != "enum_variant":
             outline.flags = NodeFlag.PRIVATE
 
     def on_mod_item(self, node: Node) -> Expr:
@@ -154,15 +158,19 @@ class ItemWalker(ImportWalker):
         return UNKNOWN
 
     def on_function_item(self, node: Node) -> Expr:
-        holder = self._current_impl_or_trait()
-        is_method = holder or child_of_type(node.child_by_field_name("parameters"), "self_parameter")
+        impl_or_trait = self._current_impl_or_trait()
+        is_method = impl_or_trait or child_of_type(node.child_by_field_name("parameters"), "self_parameter")
         function = self._define_item("method" if is_method else "function", node, keys.VALUE)
         if function is None:
             return UNKNOWN
         definition = self.definitions[function]
-        if holder and self.definitions[holder].kind == "trait":
-            self.publish(keys.EXTENSIONS + definition.name, self.reference(holder))
-        elif holder and not self.definitions[holder].bases and not child_of_type(node, "visibility_modifier"):
+        if impl_or_trait and self.definitions[impl_or_trait].kind == "trait":
+            self.publish(keys.EXTENSIONS + definition.name, self.reference(impl_or_trait))
+        elif (
+            impl_or_trait
+            and not self.definitions[impl_or_trait].bases
+            and not child_of_type(node, "visibility_modifier")
+        ):
             definition.flags |= Flag.PRIVATE
         with self._item_scope(function) as scope:
             self.declare_generics(node, function)
@@ -208,14 +216,14 @@ class ItemWalker(ImportWalker):
     def on_type_item(self, node: Node) -> Expr:
         if alias := self._define_item(ALIAS, node, keys.TYPE):
             definition, target = self.definitions[alias], node.child_by_field_name("type")
-            holder = self._current_impl_or_trait()
+            impl_or_trait = self._current_impl_or_trait()
             with self._item_scope(alias):
                 self.declare_generics(node, alias)
                 definition.type = self.walk_type(target)
                 definition.bases = self.walk_bounds(node.child_by_field_name("bounds"))
-            if holder is None and (head := self.type_name(target)) != definition.name:
+            if impl_or_trait is None and (head := self.type_name(target)) != definition.name:
                 self.publish(keys.ALIASES + head, self.special("alias_name", text=definition.name))
-            elif holder and self.definitions[holder].kind == keys.IMPL:
+            elif impl_or_trait and self.definitions[impl_or_trait].kind == keys.IMPL:
                 self.declare(f"Self::{definition.name}", self.reference(alias), self.scope.outer)
         return UNKNOWN
 
@@ -233,7 +241,7 @@ class ItemWalker(ImportWalker):
         names = _derived_traits(attributes)
         definition.bases = [self.special("derived", self.current_module(), text=name) for name in names]
         if self.macro_depth:
-            definition.bases.append(UNKNOWN)  # The macro around it may derive more.
+            definition.bases.append(UNKNOWN)  # The enclosing macro may derive more traits.
         with self._item_scope(item) as scope:
             self.declare_generics(node, item)
             type_arguments = [self.instance(self.reference(parameter)) for parameter in definition.type_parameters]
@@ -316,8 +324,8 @@ class ItemWalker(ImportWalker):
             self.definitions[impl].type_parameters.append(parameter)
             self.bind(name + keys.TYPE, self.reference(parameter))
 
-    def _walk_members(self, holder: int, node: Node) -> None:
-        self.push().holder = holder
+    def _walk_members(self, impl_or_trait: int, node: Node) -> None:
+        self.push().holder = impl_or_trait
         self.walk_statements(children(node.child_by_field_name("body")))
         self.pop()
 

@@ -20,7 +20,8 @@ EXPANSIONS: Final = "#macros"  # It holds the macro invocations in item position
 RULES: Final = "#rules"
 EXTERN: Final = "#extern "  # The name of an `extern crate` follows it.
 
-# These are prefixes of published keys. A name or a path follows each.
+# These are prefixes of the keys that a file publishes, so that other files can look them up. A name or a path follows
+# each prefix.
 IMPLS: Final = "rust impl "  # It finds impls by the last name of their type.
 ANY_TYPE: Final = "*"  # It replaces the type's name for a blanket impl.
 ALIASES: Final = "rust alias "  # It finds the other names of a type.
@@ -29,7 +30,7 @@ EXTENSIONS: Final = "rust extension "  # It finds the traits that declare a meth
 EXPANDED: Final = "rust expanded "
 MACROS: Final = "rust macro "
 MODULES: Final = "rust mod "  # It finds the `mod` declarations that load a file.
-# It finds the `mod` declarations that load a file by `#[path]`, or only if they are in a crate root.
+# It finds the `mod` declarations that load a file by `#[path]`, and those that would load it only from a crate root.
 OTHER_MODULES: Final = "rust other mod "
 
 # These are kinds of hidden definition.
@@ -37,6 +38,7 @@ IMPL: Final = "impl"
 DECLARATION: Final = "mod"
 BLOCK: Final = "block"
 
+# These are flags of a definition.
 VARIANT: Final = Flag.LANGUAGE
 POSITIONAL: Final = Flag.LANGUAGE << 1  # It is a tuple struct or tuple variant, which a call constructs.
 BORROWED: Final = Flag.LANGUAGE << 2  # It is an impl for a reference, or a method that takes `&self`.

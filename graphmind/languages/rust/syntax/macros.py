@@ -28,7 +28,7 @@ MAX_MACRO_NESTING = 16
 # This much of an invocation is stored, to tell which rule it matches and which types it names.
 MAX_INVOCATION_BYTES = 4000
 # A branch of `cfg_if!` records the negation of only this many earlier ones, so that a long chain costs linear time.
-_MAX_FAILED_CONDITIONS = 16
+_MAX_NEGATED_CONDITIONS = 16
 # A macro that works like `?` is short, so only the start of a body is searched for that form.
 _MAX_UNWRAPPING_CHARS = 400
 
@@ -65,7 +65,7 @@ class MacroWalker(ExpressionWalker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source.replace(_TRY_DISGUISED, b"try!"), language, grammar)
         self._reparser = Reparser(source, grammar)
-        # These macros of the file take apart what looks like a method call, to call it on something else.
+        # These macros of the file match what looks like a method call, and may call the method on another receiver.
         self._call_rewriting_macros: set[str] = set()
 
     @classmethod
@@ -108,11 +108,11 @@ class MacroWalker(ExpressionWalker):
             return values[0] if name in ("dbg", "pin") else self.special("try", values[0])
         return NULL if name in _DIVERGING_MACROS else self.special("macro_result", macro, *values[:1])
 
-    def _record_expansion(self, holder: int, name: str, tree: Node | None) -> None:
+    def _record_expansion(self, parent: int, name: str, tree: Node | None) -> None:
         """Records an invocation that may define items here, such as impls for the types that it is given."""
         arguments = self._token_text(tree)
-        expansion = self.special("expansion", self.reference(holder), text=f"{name} {arguments}")
-        self.add_member(holder, keys.EXPANSIONS, expansion)
+        expansion = self.special("expansion", self.reference(parent), text=f"{name} {arguments}")
+        self.add_member(parent, keys.EXPANSIONS, expansion)
         if not any(token.type in ("fn", "impl", "trait", "mod", "use") for token in inner_tokens(tree)):
             for word in dict.fromkeys([name + keys.MACRO, *_TYPE_NAME.findall(arguments)]):
                 self.publish(keys.EXPANDED + word, expansion)
@@ -154,8 +154,8 @@ class MacroWalker(ExpressionWalker):
         return []
 
     def _walk_as_block(self, tokens: list[Node]) -> bool:
-        # Items are parsed leniently, since a macro may add a little syntax of its own to them.
         """Walks tokens as the contents of a block, and returns whether they parsed as one."""
+        # Items are parsed leniently, since a macro may add a little syntax of its own to them.
         has_items = self.scope.holder is not None and any(token.type in _ITEM_KEYWORDS for token in tokens)
         block = self._reparser.parse_block(tokens, lenient=has_items)
         if block is not None and self.scope.holder is None:
@@ -198,14 +198,14 @@ class MacroWalker(ExpressionWalker):
             if opening_delimiter(token) == "[":
                 predicate = self.text(child_of_type(token, "token_tree"))[1:-1]
             elif opening_delimiter(token) == "{":
-                self.cfg_predicates = (*outer, *negations[-_MAX_FAILED_CONDITIONS:], *filter(None, [predicate]))
+                self.cfg_predicates = (*outer, *negations[-_MAX_NEGATED_CONDITIONS:], *filter(None, [predicate]))
                 self._walk_as_block(inner_tokens(token))
                 negations.append(f"not({predicate})")
                 predicate = ""
         self.cfg_predicates = outer
 
     def _walk_fragments(self, tokens: list[Node]) -> None:
-        """Walks the calls among tokens that follow a macro's own syntax."""
+        """Walks the calls in tokens that do not parse as Rust, because the macro has a syntax of its own."""
         for piece in split_tokens(tokens, ",", ";", "=>"):
             if not any(token.type in TOKEN_TREES for token in piece) or self._walk_as_expressions(piece):
                 continue

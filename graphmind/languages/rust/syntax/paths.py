@@ -1,4 +1,7 @@
-"""Walks Rust's paths, types and generics. A reference is treated as the type that it refers to."""
+"""Walks Rust's paths, types and generics. A reference is treated as the type that it refers to.
+
+`special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ class PathWalker(Walker):
         return self.reference(self.scope.lookup_scope)
 
     def walk_path(self, node: Node | None, namespace: str, kind: str = "references") -> Expr:
-        """Returns what a path names in one namespace, and records each segment's use, the last with the given kind."""
+        """Returns what a path names in one namespace, and records each segment's use. The last use gets `kind`."""
         return UNKNOWN if node is None else self.within_depth(self._walk_path, node, namespace, kind)
 
     def _walk_path(self, node: Node, namespace: str, kind: str) -> Expr:

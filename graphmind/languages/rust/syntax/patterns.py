@@ -13,14 +13,14 @@ from graphmind.syntax.visitor import children
 
 # The first few uses of a variable nearly always settle its type, and each further hint must be evaluated.
 _MAX_HINTS = 4
-# For the same reason, only this many branches or items are asked for their common type.
+# A common type is computed from only this many branches or items, because each of them must be evaluated.
 _MAX_UNIFIED = 8
 
 
 class PatternWalker(PathWalker):
     @cached_property
     def _hints(self) -> dict[Expr, list[Expr]]:
-        """Maps each variable whose initial value may not settle its type to the types that later uses suggest."""
+        """Maps a variable to the types that later uses suggest, if its initial value may leave its type open."""
         return {}
 
     def inference_variable(self, value: Expr) -> Expr:

@@ -1,4 +1,4 @@
-"""Parses the arguments and bodies of Rust macros, which the grammar leaves as token trees, at their own offsets."""
+"""Parses the arguments and bodies of Rust macros, which the grammar leaves as unparsed token trees."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tree_sitter import Node, Parser, Range
 TOKEN_TREES = ("token_tree", "token_repetition", "token_tree_pattern", "token_repetition_pattern")
 
 _NAME_TOKENS = {"identifier", "self", "super", "crate", "metavariable", "primitive_type", "default", "union"}
-# A name after one of these tokens is declared there, or continues something else, so it starts no call.
+# A name after one of these tokens cannot start a call, because it is being declared or is part of a longer construct.
 _NOT_BEFORE_CALL = {"fn", "struct", "enum", "#", ".", "::", "'"}
 # Error recovery can take quadratic time, so a parse is abandoned after this many progress reports during recovery. The
 # parser reports about every hundred steps.
