@@ -6,7 +6,7 @@ The journal is the file on disk. Other processes write to it too, so the store r
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -169,7 +169,7 @@ class RecordStore:
             finally:
                 self._write_connection = None
             if forgotten_ids := [entry.record_id for entry in transaction.entries if entry.action == FORGET]:
-                begin_wipe(self.journal, connection, forgotten_ids)
+                begin_wipe(self.journal, connection, forgotten_ids, transaction.gives_away)
             erased_ids = [record_id for record_id, record in transaction.records.items() if record is None]
             append(connection, transaction.entries, erased_ids)
         self._stamp = self.journal.written
@@ -224,6 +224,8 @@ class Transaction:
         self.tenant, self.author, self.now, self._seq = tenant, author, now_ms(), seq
         self.entries: list[Entry] = []
         self.records: dict[str, Record | None] = {}
+        # This says whether a logged prompt or query gives away some of the text that this transaction forgets.
+        self.gives_away: Callable[[str], bool] = lambda _: False
 
     def create(self, action: str, kind: str, status: str, reason: str = "", **values: Any) -> Record:
         return self.put(

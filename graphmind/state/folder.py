@@ -93,15 +93,16 @@ def _find(root: str, top: str | None, git_stamp: str) -> str:
     for folder in folders:
         if git_stamp and _holds(os.path.join(folder, _CHECKED), git_stamp) and not _links(folder):
             return folder
-    tracked = _tracked(root) if git_stamp else set()
-    if tracked and "" in tracked:
+    from_git = _tracked(root) if git_stamp else set()
+    tracked = _named_in_git_index(root, top or root) if from_git is None else from_git
+    if "" in tracked:
         raise UsageError(f"git tracks {home} as a link, a file or a submodule; remove it with `git rm`")
-    folder = _choose(home, folders[:-1], (tracked or set()) | _links(home))
+    folder = _choose(home, folders[:-1], tracked | _links(home))
     if os.path.isdir(folder):
         with suppress(OSError):
             if (mode := os.stat(folder).st_mode) & 0o077:
                 os.chmod(folder, mode & _OWNER_ONLY)
-            if git_stamp and tracked is not None:
+            if git_stamp and from_git is not None:
                 write_private(os.path.join(folder, _CHECKED), git_stamp.encode())
         if top:
             remember_main_checkout(top)
@@ -174,6 +175,23 @@ def _tracked(root: str) -> set[str] | None:
     except GraphmindError:
         return None
     return {os.fsdecode(path).lower().partition("/")[2] for path in listed.split(b"\0") if path}
+
+
+def _named_in_git_index(root: str, top: str) -> set[str]:
+    """Return the paths inside `.graphmind` that git's index file spells out.
+
+    A container may have no git, or one that refuses the repository. The clone's files are no more the user's there.
+    """
+    import re
+
+    folder = os.path.relpath(os.path.join(root, FOLDER), top).replace(os.sep, "/")
+    # A path follows two bytes that hold its length and flags, and ends with a zero byte.
+    entry = re.compile(rb"[\x00-\x0f]." + re.escape(os.fsencode(folder)) + rb"/([^\x00]+)", re.DOTALL | re.IGNORECASE)
+    try:
+        with open(os.path.join(git_folder(top), "index"), "rb") as file:
+            return {os.fsdecode(path).lower() for path in entry.findall(file.read())}
+    except OSError:
+        return set()
 
 
 def _links(folder: str) -> set[str]:

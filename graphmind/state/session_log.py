@@ -19,6 +19,7 @@ from graphmind.state.folder import make_state_folder, state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 START, PROMPT, CALL, EDIT, COMPACT, END = "start", "prompt", "call", "edit", "compact", "end"
@@ -180,8 +181,8 @@ class SessionLog:
                         os.unlink(entry.path)
 
 
-def forget_in_logs(folder: str, texts: set[str]) -> None:
-    """Drop each recorded prompt or query that quotes one of these texts, or that one of them quotes."""
+def forget_in_logs(folder: str, texts: set[str], gives_away: Callable[[str], bool]) -> None:
+    """Drop each recorded prompt or query that quotes these texts, that they quote, or that `gives_away` accepts."""
     plain_texts = [_normalised(text) for text in texts]
     quotable = [text for text in plain_texts if len(text) >= _MIN_QUOTE]
     everything = "\0".join(plain_texts)
@@ -191,7 +192,7 @@ def forget_in_logs(folder: str, texts: set[str]) -> None:
             event = json.loads(line)
             for name in ("text", "about"):
                 recorded = _normalised(event.get(name, ""))
-                if recorded and (recorded in everything or _quotes(recorded, quotable)):
+                if recorded and (recorded in everything or _quotes(recorded, quotable) or gives_away(recorded)):
                     return json.dumps({**event, name: ""}, separators=(",", ":")).encode()
         except (ValueError, AttributeError, RecursionError):
             return b""

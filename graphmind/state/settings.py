@@ -87,7 +87,9 @@ def _read_and_keep_copy(root: str) -> bytes:
     If it was edited, update the copy in the data folder. If the state folder is new, restore the file from that copy.
     """
     folder = state_folder(root)
-    content, copied = _read(os.path.join(folder, SETTINGS)), _read(os.path.join(folder, _COPIED))
+    # A process that restores the settings writes these files in the opposite order, so they never seem to be deleted.
+    copied = _read(os.path.join(folder, _COPIED))
+    content = _read(os.path.join(folder, SETTINGS))
     if (content or b"") == copied or (top := checkout_top(root)) is None:
         return content or b""
     name = f"settings-{zlib.crc32(os.fsencode(os.path.relpath(root, top))):08x}.json"

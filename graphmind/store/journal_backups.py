@@ -8,12 +8,17 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graphmind.base.atomic import write_private
 from graphmind.base.errors import GraphmindError
 from graphmind.state.settings import is_on
 from graphmind.store.snapshots import AUTOMATIC, DRAFT, LOST, Mark, Position, Row, Snapshot, Snapshots
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
+
+# This file, beside the memory, lists the folders that its snapshots went to. A host that filters the environment gives
+# its server another data folder than the user's shell has.
+_FOLDERS_FILE = "memory.snapshots"
 
 
 class Backups:
@@ -54,7 +59,7 @@ class Backups:
                 running = self.snapshots.running()
                 if running and (end := running.mark()) and not holds(connection, end.last):
                     self.snapshots.flag(running, LOST)
-                self.snapshots.take(AUTOMATIC, batches(connection), mark)
+                self._take_in_data_folder(AUTOMATIC, connection, mark)
 
     def take(self, connection: Connection, reason: str) -> Snapshot | None:
         """Take a snapshot that will not change. If the data folder is not writable, it goes in the state folder."""
@@ -62,18 +67,38 @@ class Backups:
             return None
         with suppress(OSError):
             if is_on(str(self._root), "backups"):
-                return self.snapshots.take(reason, batches(connection), mark)
+                return self._take_in_data_folder(reason, connection, mark)
         return self.in_state_folder.take(reason, batches(connection), mark)
+
+    def _take_in_data_folder(self, reason: str, connection: Connection, mark: Mark) -> Snapshot:
+        folders = self._used_folders()
+        if self.snapshots.folder not in folders:
+            listing = b"\0".join(map(os.fsencode, [*folders, self.snapshots.folder]))
+            write_private(str(self._file.with_name(_FOLDERS_FILE)), listing)
+        return self.snapshots.take(reason, batches(connection), mark)
+
+    def _used_folders(self) -> list[Path]:
+        """Return this checkout's snapshot folder in each data folder that has been used."""
+        try:
+            listing = self._file.with_name(_FOLDERS_FILE).read_bytes()
+        except FileNotFoundError:
+            return []
+        folders = [Path(os.fsdecode(name)) for name in listing.split(b"\0")]
+        # A copy of the checkout brings the list along, but the snapshots of the original are not its own.
+        return [folder for folder in folders if folder.name == self.snapshots.folder.name]
 
     def scrub(self, ids: Sequence[str]) -> None:
         """Blank these records in all snapshots of this memory, including those from before the workspace was moved."""
-        snapshots = [*self.all(), *self.snapshots.abandoned()]
+        snapshots = self.snapshots.abandoned()
+        for folder in {self.snapshots.folder, self.in_state_folder.folder, *self._used_folders()}:
+            # Any other error is raised, since a folder that cannot be read may still hold the text.
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if DRAFT in os.listdir(folder):
+                    (folder / DRAFT).unlink()
+            snapshots += Snapshots(self._root, folder).all()
         for snapshot in snapshots:
             with suppress(FileNotFoundError):
                 snapshot.scrub(ids)
-        for folder in (self.snapshots.folder, self.in_state_folder.folder):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                (folder / DRAFT).unlink()
 
     @contextmanager
     def _recording_failure(self) -> Iterator[None]:

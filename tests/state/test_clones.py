@@ -111,3 +111,29 @@ def test_a_view_in_an_unpacked_memory_file_reads_no_other_file(repository, tmp_p
     unpacked = Repository(shutil.copytree(repository.path, tmp_path / "unpacked", ignore=lambda *_: [".git"]))
     with pytest.raises(GraphmindError, match="damaged"):
         unpacked.call("memory.list")
+
+
+@pytest.mark.parametrize("fault", ["missing", "refusing"])
+def test_a_clone_is_not_trusted_where_git_does_not_work(repository, tmp_path, monkeypatch, fault):
+    repository.add("from the author")
+    repository.choose(tenant="theirs")
+    repository.commit(".graphmind/memory.duckdb", ".graphmind/settings.json")
+    clone = repository.clone(tmp_path / "clone")
+    if fault == "missing":
+        monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+    else:
+        clone.git("config", "core.repositoryformatversion", "99")
+
+    assert setting(str(clone.path), "tenant") == ""
+    assert clone.call("memory.list")["results"] == []
+
+
+def test_the_users_memory_stays_where_git_does_not_work(repository, tmp_path, monkeypatch):
+    repository.add("mine")
+    (repository.path / "sample/.graphmind").mkdir(parents=True)
+    (repository.path / "sample/.graphmind/memory.duckdb").touch()
+    repository.commit("sample")
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+
+    assert [note["text"] for note in repository.call("memory.list")["results"]] == ["mine"]
+    assert not (repository.path / ".graphmind/local-1").exists()

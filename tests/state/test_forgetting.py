@@ -1,12 +1,13 @@
 """What is forgotten is in none of graphmind's files, and a memory that is at risk says so."""
 
+import os
 import stat
 import struct
 
 import duckdb
 import pytest
 
-from graphmind import GraphmindError
+from graphmind import GraphmindError, Workspace
 from graphmind.store.journal_backups import Backups
 from tests.processes import run
 
@@ -123,3 +124,46 @@ def test_a_newer_memory_is_called_newer_and_left_alone(repository, make_newer, o
     with pytest.raises(GraphmindError, match="newer graphmind") as raised:
         repository.call(operation)
     assert "damaged" not in str(raised.value) and path.read_bytes() == before
+
+
+def test_every_write_through_a_server_reports_a_failing_backup(repository, tmp_path):
+    (tmp_path / "data").write_text("not a folder")
+    with Workspace(repository.path) as workspace:
+        for text in ("one", "two"):
+            assert "not backed up" in workspace.call("memory.add", text=text)["aside"]
+        assert "aside" not in workspace.call("memory.list")
+
+
+def test_a_prompt_that_holds_only_the_secret_loses_it(repository, files_holding):
+    repository.add("Deploys go to staging first")
+    chunk = repository.add("The staging password is ZEBRA77")
+    repository.prompt("log in with ZEBRA77 and look around")
+    repository.prompt("is staging up")
+    repository.call("memory.forget", chunk_id=chunk)
+    assert files_holding("ZEBRA77") == []
+    assert files_holding("is staging up")
+
+
+def test_text_is_forgotten_in_the_data_folder_of_another_environment(repository, tmp_path, files_holding, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path / "other-data"))
+        chunk = repository.add("The password is ZEBRA77")
+    repository.call("memory.forget", chunk_id=chunk)
+    assert files_holding("ZEBRA77") == []
+
+
+def test_a_forget_fails_while_the_snapshots_cannot_be_listed(repository, tmp_path, files_holding, monkeypatch):
+    chunk = repository.add("The password is ZEBRA77")
+    listdir = os.listdir
+
+    def refuse(path):
+        if str(path).startswith(str(tmp_path / "data")):
+            raise PermissionError(13, "Permission denied")
+        return listdir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "listdir", refuse)
+        with pytest.raises(GraphmindError, match="still on disk"):
+            repository.call("memory.forget", chunk_id=chunk)
+    repository.add("another")
+    assert files_holding("ZEBRA77") == []

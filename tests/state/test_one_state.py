@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from graphmind.frontends.hooks.events import respond
+from graphmind.state import settings
 from graphmind.state.session_log import SessionLog
 from graphmind.state.settings import setting
 from graphmind.state.workspace_root import find_workspace
@@ -118,3 +119,20 @@ def test_a_hook_follows_the_agent_into_a_worktree(repository, monkeypatch, told_
     assert "Never round here." in reply
     events = SessionLog(str(repository.path)).events("s")
     assert [event.get("text") or event["paths"] for event in events[:2]] == ["make total round", ["cart.py"]]
+
+
+def test_settings_that_another_process_restores_meanwhile_are_kept(repository, monkeypatch):
+    root = str(repository.path)
+    repository.choose(tenant="acme")
+    assert settings.setting(root, "tenant") == "acme"
+    repository.git("clean", "-xfdq")
+    read = settings._read
+
+    def read_then_let_another_restore(path):
+        content = read(path)
+        monkeypatch.setattr(settings, "_read", read)
+        settings.stored_settings(root)
+        return content
+
+    monkeypatch.setattr(settings, "_read", read_then_let_another_restore)
+    assert settings.setting(root, "tenant") == "acme"

@@ -88,10 +88,11 @@ class Recovery:
         return ""
 
     def news(self) -> str:
-        """Return the notice, unless the last call returned the same one."""
+        """Return the notice, unless the last call returned the same one. Each failed backup is news."""
         previous, self._last_notice = self._last_notice, self.notice()
+        is_new = self._journal.backups.failure or previous != self._last_notice
         self._journal.backups.failure = self._merge_error = ""
-        return "" if previous == self._last_notice else self._last_notice
+        return self._last_notice if is_new else ""
 
     def _describe_loss(self, pending: list[Snapshot]) -> str:
         records = sum(mark.records for snapshot in pending if (mark := snapshot.mark()))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import mmap
 import shutil
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,7 +33,7 @@ _SEED_BYTES = 32
 _SEED_SPACING = 4096
 
 
-def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str]) -> None:
+def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str], gives_away: Callable[[str], bool]) -> None:
     """Note the ids, and do the part of the wipe that needs the text. Call this in the transaction that erases them."""
     with atomic_write(journal.path.with_name(_PENDING_FILE), mode=PRIVATE) as file:
         file.write("\n".join([*_pending_ids(journal), *ids]).encode())
@@ -44,7 +44,7 @@ def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str]) -> 
     records = [json.loads(version) for _, version in versions]
     texts = {text for record in records for text in _strings([record.get("text"), record.get("fields")])} - {""}
     for folder in _state_folders(journal):
-        forget_in_logs(str(folder / SESSIONS), texts)
+        forget_in_logs(str(folder / SESSIONS), texts, gives_away)
         for damaged in folder.glob("memory.damaged-*"):
             _blank_in_damaged_file(damaged, versions)
 
