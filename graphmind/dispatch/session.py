@@ -27,7 +27,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.maintenance.recovery import Recovery
 from graphmind.memory.store import RecordStore
 from graphmind.operations.catalog import all_operations
-from graphmind.operations.common_arguments import apply_common_arguments
+from graphmind.operations.common_arguments import apply_common_arguments, with_stored_accents
 from graphmind.render.budget import Answer, Renderer, as_json, fit_to_budget, with_remark
 from graphmind.render.formats import implied_arguments
 from graphmind.store.database import DamagedIndexError, IndexChangedError
@@ -168,12 +168,13 @@ class Session:
         if not isinstance(format_, str) or format_ not in operation.formats:
             raise UsageError(f"{operation.name} has no format {format_!r:.80}; it has {', '.join(operation.formats)}")
         given = {key: value for key, value in arguments.items() if key != "format"}
-        request = operation.parse({**given, **implied_arguments(operation.formats[format_])})
+        parsed = operation.parse({**given, **implied_arguments(operation.formats[format_])})
         render = operation.formats[format_]
         if program and not format_.endswith("json"):
             render = _wrapped_in_json(render)
 
         def attempt() -> Answer:
+            request = with_stored_accents(parsed, self.index_manager)
             with Context(self.index_manager, caller, request.tenant_id, request.project_id) as context:
                 apply_common_arguments(context, operation, request)
                 items = run_with_notes(context, operation, request)
@@ -200,7 +201,7 @@ class Session:
                 # After an upgrade, late imports mix two versions of the code, which can fail in any way.
                 if not was_upgraded(thorough=True):
                     raise
-                if operation.writes_for(request):
+                if operation.writes_for(parsed):
                     raise UpgradedError(_UPGRADED_DURING_WRITE) from error
                 raise NotBegunError from error
 

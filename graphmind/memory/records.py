@@ -146,9 +146,11 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def require_text(text: str) -> str:
-    """Return the text of a new record, or raise if it is blank."""
+    """Return the text of a new record, or raise if it says nothing."""
     if not text.strip():
         raise UsageError("the text is blank")
+    if text == "-":
+        raise UsageError('the text is not read from stdin; give it as an argument, such as "$(cat)"')
     return text
 
 

@@ -8,8 +8,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from graphmind.base.errors import UsageError
+from graphmind.base.unicode import accent_forms
+from graphmind.index.manager import IndexManager
 from graphmind.memory.context import Context
+from graphmind.memory.store import RecordStore
 from graphmind.operations.registry import Argument, Operation, Request
 
 # Each of these tables holds names of operations. An entry that ends in a dot stands for a whole group.
@@ -59,6 +64,16 @@ def apply_common_arguments(context: Context, operation: Operation[..., Any], req
         if not _is_listed(operation, _TAKE_REPO):
             raise UsageError(f"{operation.name} cannot be limited to a repository; leave out repo")
         context.limit_to(request.repo)
+
+
+def with_stored_accents(request: Request, index_manager: IndexManager) -> Request:
+    """Return the request with its tenant and project in the accent form that the stored records have."""
+    for argument, field in (("tenant_id", "tenant"), ("project_id", "project")):
+        forms = accent_forms(getattr(request, argument) or "")
+        if len(forms) > 1:
+            stored = {getattr(record, field) for record in index_manager.cached(RecordStore).refresh().records.values()}
+            request = replace(request, **{argument: next(filter(stored.__contains__, forms), forms[0])})
+    return request
 
 
 def _is_listed(operation: Operation[..., Any], table: tuple[str, ...]) -> bool:

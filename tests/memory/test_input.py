@@ -228,3 +228,19 @@ def test_a_summary_is_added_to_a_document_that_is_already_stored(project):
     workspace.memory_ingest(text="Taxes are always rounded down to the cent.")
     workspace.memory_ingest(text="Taxes are always rounded down to the cent.", text_compressed="Taxes round down.")
     assert [passage["text"] for passage in workspace.memory_query("taxes")["passages"]] == ["Taxes round down."]
+
+
+@pytest.mark.parametrize("argument", ["tenant_id", "project_id"])
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+def test_either_form_of_an_accent_names_the_same_tenant_or_project(project, argument, forms):
+    workspace = project("=== cart.py\ndef total(): pass")
+    scopes = [{argument: unicodedata.normalize(form, "café")} for form in forms]
+    for text, scope in zip(("First.", "Second."), scopes, strict=True):
+        workspace.call("memory.add", text=text, **scope)
+    for scope in scopes:
+        assert {note["text"] for note in workspace.call("memory.list", **scope)["results"]} == {"First.", "Second."}
+
+
+def test_a_dash_is_not_stored_in_place_of_piped_text(project):
+    with pytest.raises(UsageError, match="stdin"):
+        project("=== cart.py\ndef total(): pass").call("memory.add", text="-")
