@@ -55,19 +55,22 @@ class Runners(Toolchain):
         return Runner("go test", module, ("-tags", ",".join(tags)) if tags else ())
 
     def identify(self, test: Test) -> tuple[str, str]:
-        # The method of a suite selected_runs as a subtest of some test.
+        # The method of a suite runs as a subtest of some test.
         pattern = f"/^{test.node.name}$" if test.scope.kind in CLASS_KINDS else f"^{test.node.name}$"
         return "go test", f"{self.identify_file(self.path_of(test))} {shell_join(['-run', pattern])}"
 
     def identify_file(self, path: str) -> str:
-        """Names the file's package. A module in a subfolder cannot be named from outside, so it gets `-C` (Go 1.20)."""
+        """Returns the arguments of `go test` that select a file's package.
+
+        Go cannot name a module in a subfolder from outside it, so such a module gets `-C`, which needs Go 1.20.
+        """
         runner = self.runner(path) or Runner("", "")
         if runner.folder and (not self.project.exists("go.work") or self._is_outside_workspace(runner.folder)):
             return shell_join(["-C", runner.folder, *runner.options, *_packages([path], runner.folder)])
         return shell_join([*runner.options, *_packages([path], "")])
 
     def is_selectable(self, test: Test) -> bool:
-        # An example selected_runs only if it states its output.
+        # An example runs only if it states its output.
         return test.node.kind == "function" and not test.node.name.startswith("Example")
 
     def mentions_file(self, name: str, source: str) -> bool:
@@ -86,12 +89,12 @@ class Runners(Toolchain):
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
         """Tests each file that needs build tags with those tags, and builds each package that no test compiles."""
         project, selected_folders = self.project, {posixpath.dirname(path) for path in selected}
-        selected_runs = {(self.runner(path), posixpath.dirname(path)) for path in selected}
+        tested_packages = {(self.runner(path), posixpath.dirname(path)) for path in selected}
         folders_with_tests = {posixpath.dirname(path) for path in self.test_files}
         paths_by_command: dict[tuple[str, Runner], list[str]] = {}
         for path in sorted(sources):
             runner, folder = self.runner(path), posixpath.dirname(path)
-            if runner is None or (runner, folder) in selected_runs:
+            if runner is None or (runner, folder) in tested_packages:
                 continue
             if runner.options:
                 verb = "test" if folder in folders_with_tests else "build"

@@ -1,1 +1,4 @@
-"""Every language that has only a tree-sitter query, and so an outline but no resolved calls."""
+"""This package handles the languages that have only a tree-sitter query.
+
+Their files get an outline of definitions, but their calls are not resolved.
+"""

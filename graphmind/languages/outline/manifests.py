@@ -1,4 +1,7 @@
-"""Reads the manifests of the outlined languages, and the files of build tools that serve any language."""
+"""Reads the manifests of languages that have only an outline, such as Dart and Swift.
+
+It also reads the files of build tools that serve any language, such as Make.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Builds the test commands for the outlined languages. Their calls are not resolved, so every test is run."""
+"""Builds the test commands for languages that have only an outline. Their calls are not resolved, so all tests run."""
 
 from __future__ import annotations
 

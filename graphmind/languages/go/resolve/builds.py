@@ -1,6 +1,7 @@
 """Parses and evaluates Go's build constraints.
 
-Each file is resolved in the build closest to linux/amd64 that includes it.
+A build is a choice of system, architecture and tags. Each file is resolved in a build that compiles it, and that
+differs as little as possible from linux/amd64.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from functools import lru_cache
 from itertools import combinations, product
 
 Build = frozenset[str]
-"""A build is the set of its tags. Release tags such as `go1.21` are set by default, so listing one turns it off."""
+"""A build is the set of its tags. Release tags such as `go1.21` are inverted: one is on unless it is in the set."""
 
 # These are the values of GOOS and GOARCH, with the most common first.
 _UNIX_SYSTEMS = (

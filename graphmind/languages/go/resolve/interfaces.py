@@ -1,4 +1,9 @@
-"""Finds the interfaces that each Go type implements. Go has no `implements` clause, so method sets are compared."""
+"""Finds the interfaces that each Go type implements. Go has no `implements` clause, so method sets are compared.
+
+The walker publishes each interface, which means that it stores it under a key that any file can look up. The candidates
+under a key are then filtered by shape. A shape is a summary of a type that is quick to compare (see
+resolve/candidates.py).
+"""
 
 from __future__ import annotations
 
@@ -30,7 +35,8 @@ from graphmind.resolve.values import (
 ImplicitEdge = tuple[str, Symbol, Symbol, Symbol | None]
 MethodSet = dict[str, list[Function]]
 
-# These standard-library stubs declare the interfaces that workspace types commonly implement.
+# These stubs (graphmind's short descriptions of standard packages) declare the interfaces that workspace types commonly
+# implement.
 _INTERFACE_FILES = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go", "sort.go", "sync.go")
 
 
@@ -46,7 +52,10 @@ class InterfaceRules(SelectorRules):
                 yield from self._implementation_edges(symbol)
 
     def _implementation_edges(self, type_: Symbol) -> Iterator[ImplicitEdge]:
-        """Yields the edges for one type, checking also the interfaces that embed those it implements."""
+        """Yields the edges for one type.
+
+        When the type implements an interface, the interfaces that embed that one are tried too.
+        """
         methods = self.method_set(type_)
 
         @cache
@@ -76,7 +85,10 @@ class InterfaceRules(SelectorRules):
                 pending += self._candidate_interfaces(keys.embeds_key(interface.definition.name), method_set_shape)
 
     def _candidate_interfaces(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
-        """Returns the interfaces published under a key that a type may implement, indexed by their rarest methods."""
+        """Returns those of the interfaces under a key that a type may implement.
+
+        An interface is ruled out if the type has nothing that matches the interface's rarest method.
+        """
         published = self.published_values(key)
 
         @cache
@@ -105,7 +117,7 @@ class InterfaceRules(SelectorRules):
         return name if name[:1].isupper() else (name, self.package_of(symbol.unit))
 
     def _standard_interfaces(self) -> dict[str, list[str]]:
-        """Maps a method name to the standard-library interfaces in which it is the longest method name."""
+        """Lists the names of the standard library's interfaces, each under the name of its longest-named method."""
 
         def compute() -> dict[str, list[str]]:
             names: dict[str, list[str]] = {}
@@ -135,7 +147,7 @@ class InterfaceRules(SelectorRules):
     def method_set(self, type_: Symbol) -> MethodSet:
         """Returns the method set of a pointer to the type.
 
-        A name has several methods if builds declare it differently.
+        A name maps to several methods if files with different build constraints each declare it.
         """
 
         def compute() -> MethodSet:
@@ -151,10 +163,8 @@ class InterfaceRules(SelectorRules):
                     if name not in shallowest:
                         shallowest[name] = depth, functions
                     elif shallowest[name][0] == depth and not (interface or is_interface(value)):
-                        shallowest[name] = (
-                            depth,
-                            [],
-                        )  # The name is ambiguous at this depth, so neither member is promoted.
+                        # The name is ambiguous at this depth, so neither member is promoted.
+                        shallowest[name] = depth, []
             return {name: functions for name, (_, functions) in shallowest.items() if functions}
 
         return self.memoize(("go method set", type_), compute, {})

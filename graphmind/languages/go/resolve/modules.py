@@ -35,8 +35,10 @@ class ModuleRules(Evaluator):
 
     def _package_in(self, folder: str) -> Package | None:
         def compute() -> Package | None:
-            clauses = self.published_values(keys.files_key(folder))
-            counts = Counter([clause.name for clause in clauses if isinstance(clause, Sentinel)])
+            package_names = self.published_values(keys.files_key(folder))
+            counts = Counter(
+                [package_name.name for package_name in package_names if isinstance(package_name, Sentinel)]
+            )
 
             def rank(name: str) -> tuple[bool, bool, int]:
                 # A generator script in `package main` may lie among another package's files.
@@ -58,8 +60,8 @@ class ModuleRules(Evaluator):
             if module_root is None:
                 yield from self._gopath_folders(folder, path)
             return
-        # Even without a `replace` or `use` directive, a workspace module with this path is a version of the imported
-        # code.
+        # A workspace module with this path counts as the imported code, even if no `replace` or `use` directive names
+        # it. Modules in the importer's own clone (its checked-out repository) come first.
         if clone := clone_root(self.project, folder, "go.mod", "go.work"):
             yield from _folders_in_modules(self._all_modules(clone), path)
         yield from _folders_in_modules(self._all_modules(), path)
@@ -84,9 +86,9 @@ class ModuleRules(Evaluator):
         return [join(root, path) for root in roots]
 
     def _folders_without_module(self, path: str) -> Iterator[str]:
-        """Yields the folders for an import of this repository when no `go.mod` gives its import path.
+        """Yields the folders that an import may refer to in a repository that has no `go.mod`.
 
-        A prefix of the import path counts as the repository if it ends in the name of the repository or its root
+        A prefix of the import path stands for the root folder if it ends in the name of the repository or of its root
         package.
         """
         parts = path.split("/")

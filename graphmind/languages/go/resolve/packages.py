@@ -76,6 +76,7 @@ class PackageRules(ModuleRules):
         return self.main_file(package) or UNKNOWN
 
     def _file_setting(self, unit: SourceUnit, key: str) -> str:
+        """Returns the package name or build constraint that the walker stored for a file, or "" if there is none."""
         setting = self.declared_member(unit.symbols[0], key)
         return setting.name if isinstance(setting, Sentinel) else ""
 
@@ -154,7 +155,10 @@ def _has_known_name(package: Package) -> bool:
 
 
 def _guess_imported_package(imported: dict[str, Package], name: str) -> Package | None:
-    """Guesses which external package a name refers to from any part of its path, as `client` in `client/v3alpha`."""
+    """Returns an imported external package whose path contains the name, as `client/v3alpha` contains `client`.
+
+    The package's declared name is not known, because its source is outside the workspace.
+    """
     for package in imported.values():
         if not _has_known_name(package) and name in package.name.replace("/", "").replace("-", "").lower():
             return package

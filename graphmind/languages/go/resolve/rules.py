@@ -72,7 +72,7 @@ class Rules(InterfaceRules):
         if callee.name in ("min", "max"):
             return _common_type([arguments.value(position) for position in range(arguments.count)])
         # An external function can return a workspace type only if it is generic. The standard library's generic
-        # functions have stubs, so they never reach this method.
+        # functions never reach this method, because graphmind has stubs that declare their signatures.
         if not _is_external_package_member(callee) or is_standard_library(callee.name.rpartition(".")[0]):
             return EXTERNAL if is_fully_external(callee) else UNKNOWN
         return super().call_external(callee, arguments)
@@ -124,6 +124,7 @@ class Rules(InterfaceRules):
         return inferred
 
     def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
+        """Matches a parameter's type (`wanted`) with an argument's (`given`), and adds type arguments to `inferred`."""
         if given in (UNKNOWN, NULL, NEVER) or not type_parameters_in(wanted):
             return
         if isinstance(given, Function):
@@ -220,9 +221,9 @@ class Rules(InterfaceRules):
 
 
 def _common_type(values: list[Value]) -> Value:
-    """Returns the type that operands share.
+    """Returns the type that the operands share.
 
-    An untyped constant, which evaluates to `EXTERNAL`, takes the others' type.
+    An untyped constant evaluates to `EXTERNAL`, and takes the type of the other operands.
     """
     for value in values:
         if value is not UNKNOWN and value != EXTERNAL:

@@ -35,7 +35,7 @@ _MAX_DEFINITION_CHAIN = 16
 
 
 class EmbeddedType(NamedTuple):
-    """An outer type gets members from this type, which it embeds at the given depth."""
+    """Describes a type that an outer type embeds at some depth, and so gets members from."""
 
     value: Value
     depth: int
@@ -181,7 +181,8 @@ class SelectorRules(PackageRules):
 
     def _find_field_or_method(self, type_: Symbol, name: str, build: Build) -> Value:
         """Finds the shallowest field or method with this name in a type and the types that it embeds."""
-        # A file that all builds share refers to the default build's type, which this build may replace.
+        # A file without build constraints is resolved in the default build, so `type_` may be that build's declaration.
+        # Use this build's own declaration if it has one.
         if build != DEFAULT_BUILD:
             types = self.filter_by_build(self.declarations_in_all_builds(type_), build)
             if types and type_ not in types:
@@ -196,7 +197,8 @@ class SelectorRules(PackageRules):
                 if symbols:
                     receiver = embedded.interface or (value if is_interface(value) else None)
                     member = union([self.member_value(symbol, value, receiver) for symbol in symbols])
-                    # Only a shallower opaque type can shadow the member. At the same depth, it would not compile.
+                    # An opaque type has unknown members, so a shallower one may shadow this member. One at the same
+                    # depth cannot, because the selector would be ambiguous and would not compile.
                     may_be_shadowed = any(opaque.depth < embedded.depth for opaque in opaque_types)
                     return union((member, ExternalMember())) if may_be_shadowed else member
             if name[:1].isupper() and _is_opaque(value):
@@ -231,5 +233,8 @@ def is_interface(value: Value) -> bool:
 
 
 def _is_opaque(value: Value) -> bool:
-    """Returns whether a type may have unknown members. Standard-library stubs list all the members of their types."""
+    """Returns whether a type may have members that are not known, because it is unresolved or in an external package.
+
+    A standard type that graphmind has a description of is not opaque, because the description lists all its members.
+    """
     return value is UNKNOWN or (isinstance(value, External) and "." in value.name)

@@ -17,7 +17,8 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import MAX_DOC
 
-# The grammar accepts only a type in `new(...)`. Blanking out the word leaves `(value)`, which has the same members.
+# Go allows `new(value)`, but the grammar accepts only `new(Type)`. Blanking out the word `new` leaves `(value)`, which
+# has the same members.
 _NEW_OF_VALUE = re.compile(rb"(?<![\w.])new(?=\((?!func\b)(?:[\w.]+\(|[\"\d]))")
 _CONSTRAINT = re.compile(r"^//(go:build| ?\+build) (.*)", re.MULTILINE)
 _COMPILER_DIRECTIVE = re.compile(r"^(go:\w+|export(?= \w+$))", re.MULTILINE)
@@ -98,6 +99,7 @@ class DeclarationWalker(StatementWalker):
         return UNKNOWN
 
     def _declare(self, definition: int) -> None:
+        """Binds a definition's name. A package-level name is also published, so that other files can look it up."""
         name, value = self.definitions[definition].name, self.reference(definition)
         if name != "_":
             self.declare_name(name, value)
@@ -158,11 +160,11 @@ class DeclarationWalker(StatementWalker):
         type_name = self.base_name(receiver_type)
         if name is None or receiver is None or type_name is None:
             return self.last_value(node)
-        holder = self._types.get(self.text(type_name), 0)
-        method = self._define_function("method", name, node, holder, f"{self.text(type_name)}.{self.text(name)}")
+        local_type = self._types.get(self.text(type_name), 0)
+        method = self._define_function("method", name, node, local_type, f"{self.text(type_name)}.{self.text(name)}")
         self.add_member(method, keys.RECEIVER, self.special("stored_text", text=self.text(type_name)))
-        if holder:
-            self.add_member(holder, self.text(name), self.reference(method))
+        if local_type:
+            self.add_member(local_type, self.text(name), self.reference(method))
         else:
             self.publish(keys.methods_key(self._folder, self.package, self.text(type_name)), self.reference(method))
 
@@ -201,9 +203,11 @@ class DeclarationWalker(StatementWalker):
 
     def on_const_declaration(self, node: Node) -> Expr:
         # A constant without a value repeats the type and value of the spec above it.
-        above: list[tuple[Expr, Expr]] = []
+        previous_values: list[tuple[Expr, Expr]] = []
         for spec in children(node):
-            above = self._declare_variables(spec, "constant", [] if spec.child_by_field_name("value") else above)
+            previous_values = self._declare_variables(
+                spec, "constant", [] if spec.child_by_field_name("value") else previous_values
+            )
         return UNKNOWN
 
     def on_var_spec(self, node: Node) -> Expr:

@@ -90,7 +90,10 @@ class ExpressionWalker(TypeWalker):
         return self.function_type(parameters, results)
 
     def walk_body(self, node: Node, variables: list[Parameter]) -> None:
-        """Walks a function's body at once, since all that it captures is declared above it with a fixed type."""
+        """Walks a function's body right away.
+
+        It need not be deferred, because every variable that it can capture is declared above it with a fixed type.
+        """
         outer, self.in_body = self.in_body, True
         self.push()
         for variable in variables:
@@ -123,8 +126,9 @@ class ExpressionWalker(TypeWalker):
                 self._walk_element(parts[-1], literal_type, "value")
 
     def _walk_element(self, node: Node, literal_type: Expr, part: str) -> Expr:
-        """Walks a key or a value of a composite literal. A nested literal may omit its type, and gets it from
-        `literal_type`.
+        """Walks a key or a value of a composite literal.
+
+        A nested literal may omit its type. That type is then the key or value type of `literal_type`.
         """
         if node.type != "literal_value":
             return self.visit(node)

@@ -1,4 +1,8 @@
-"""Defines the flags, member keys and published keys that the Go walker writes and the resolver reads."""
+"""Defines the flags and keys that the Go walker writes and the resolver reads.
+
+A member key names an entry of one definition. The functions build the keys of published values. To publish a value is
+to store it under a key by which any other file can look it up.
+"""
 
 from graphmind.syntax.facts import Flag
 

@@ -33,7 +33,8 @@ class StatementWalker(ExpressionWalker):
     def declare_local(self, name: str, value: Expr) -> None:
         variable = self.bind(name, value)
         if self.op(value) in (Op.NAME, Op.SPECIAL, Op.INDEX):
-            # The variable may hold a function. A call of it then counts for every function that it is ever assigned.
+            # The variable may hold a function. Calling the variable then counts as a call of every function that is
+            # ever assigned to it.
             variable.any_value = self.placeholder()
             self._captured.append(variable)
             variable.current = self.special("local_variable", value, variable.any_value)

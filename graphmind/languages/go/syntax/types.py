@@ -149,36 +149,34 @@ class TypeWalker(Walker):
         kind = TYPE_LITERAL_KINDS[node.type]
         if not children(child_of_type(node, "field_declaration_list") or node):
             return self.builtin("any") if kind == "interface" else EXTERNAL
-        # Calls are dispatched on an interface, so one with methods is a node although it has no name.
+        # An anonymous interface with methods becomes a node of the graph, because calls are dispatched on it.
         if child_of_type(node, "method_elem"):
-            holder = self.define(
-                kind, node, node, signature=self.header(node), flags=keys.ANONYMOUS, called="interface"
-            )
+            type_ = self.define(kind, node, node, signature=self.header(node), flags=keys.ANONYMOUS, called="interface")
         else:
             label = self.outlines[self.scope.owner].label
-            holder = self.define(kind, node, node, flags=keys.ANONYMOUS | Flag.HIDDEN, called=kind, label=label)
-        self.definitions[holder].type_parameters = list(self.type_parameters_in_scope)
-        self.push().owner = holder
-        self.define_members(holder, node)
+            type_ = self.define(kind, node, node, flags=keys.ANONYMOUS | Flag.HIDDEN, called=kind, label=label)
+        self.definitions[type_].type_parameters = list(self.type_parameters_in_scope)
+        self.push().owner = type_
+        self.define_members(type_, node)
         self.pop()
         return self.instance(
-            self.reference(holder),
+            self.reference(type_),
             [self.instance(self.reference(parameter)) for parameter in self.type_parameters_in_scope],
         )
 
-    def define_members(self, holder: int, node: Node) -> None:
+    def define_members(self, type_: int, node: Node) -> None:
         """Defines the fields of a struct type, or the methods of an interface type."""
         if node.type == "interface_type":
-            self._define_interface_elements(holder, node)
+            self._define_interface_elements(type_, node)
         else:
             for declaration in children(child_of_type(node, "field_declaration_list")):
-                self._define_fields(holder, declaration)
+                self._define_fields(type_, declaration)
 
-    def _define_fields(self, holder: int, node: Node) -> None:
+    def _define_fields(self, type_: int, node: Node) -> None:
         type_node, names, flags = (
             node.child_by_field_name("type"),
             self.declared_names(node),
-            self.definitions[holder].flags,
+            self.definitions[type_].flags,
         )
         embedded = None if names else self.base_name(type_node)
         # The fields of an anonymous struct in a function, such as a table of test cases, are hidden like local
@@ -194,22 +192,22 @@ class TypeWalker(Walker):
             # An embedded field has its type's name. It is hidden, or every search for that type would be ambiguous.
             fields = [self.define("field", embedded, node, flags=Flag.HIDDEN)]
             declared = self.annotation(type_node, "references" if flags & Flag.HIDDEN else "extends")
-            self.definitions[holder].bases.append(declared)
+            self.definitions[type_].bases.append(declared)
         else:
-            self.push().owner = fields[0] if fields else holder
+            self.push().owner = fields[0] if fields else type_
             declared = self.annotation(type_node)
             self.pop()
         for field in fields:
             self.definitions[field].type = declared
-            self.add_member(holder, self.definitions[field].name, self.reference(field))
+            self.add_member(type_, self.definitions[field].name, self.reference(field))
 
-    def _define_interface_elements(self, holder: int, node: Node) -> None:
-        definition, embedded = self.definitions[holder], []
+    def _define_interface_elements(self, type_: int, node: Node) -> None:
+        definition, embedded = self.definitions[type_], []
         for element in children(node):
             if element.type == "method_elem" and (name := element.child_by_field_name("name")):
                 signature, doc = self.header(element), self.comment_above(element)
                 method = self.define("method", name, element, signature=signature, doc=doc)
-                self.add_member(holder, self.text(name), self.reference(method))
+                self.add_member(type_, self.text(name), self.reference(method))
                 self.push().owner = method
                 self.record_signature(method, element)
                 self.pop()
@@ -220,8 +218,9 @@ class TypeWalker(Walker):
             if is_embedding:
                 embedded.append(self.text(self.base_name(element)))
         if definition.members:
-            # The longest method name is likely the rarest, so the fewest types are checked against this interface.
-            self.publish(keys.requires_key(max(definition.members, key=len)), self.reference(holder))
+            # Types find their candidate interfaces by method name. The longest name is likely the rarest, so listing
+            # the interface under that name means that the fewest types are checked against it.
+            self.publish(keys.requires_key(max(definition.members, key=len)), self.reference(type_))
         else:
             for base in embedded:
-                self.publish(keys.embeds_key(base), self.reference(holder))
+                self.publish(keys.embeds_key(base), self.reference(type_))

@@ -1,7 +1,7 @@
 """Resolves files of the outline languages, for which graphmind knows definitions but no types.
 
-An import finds its file. No other use is resolved: each gets a `Guess`, by which the definitions of the same name are
-listed as possible targets.
+Only imports are resolved. Every other use gets a `Guess`, which says which definitions of the same name are listed as
+its possible targets.
 """
 
 from __future__ import annotations
@@ -23,18 +23,22 @@ class OutlineRules(Evaluator):
     def evaluate_guess(self, unit: SourceUnit, values: Sequence[Expr], text: str) -> Value:
         """Return the definitions whose name differs from the use's only in letter case, as possible targets.
 
-        The text holds the `Guess`. Where the language ignores case, the name's key and the name as written follow it.
+        `text` starts with the number of the `Guess`. If the language ignores case, a space, the name's lookup key, a
+        NUL and the name as written follow.
         """
-        guess, _, written = text.partition(" ")
-        if not written:
+        guess, _, key_and_name = text.partition(" ")
+        if not key_and_name:
             return UNKNOWN
-        key, _, name = written.partition("\0")
+        key, _, name = key_and_name.partition("\0")
         kinds = CANDIDATE_KINDS[int(guess)]
         others = [symbol for symbol in self._definitions_with_key(key) if symbol.definition.name != name]
         return _possible_targets(symbol for symbol in others if symbol.definition.kind in kinds)
 
     def evaluate_bases(self, unit: SourceUnit, values: Sequence[Expr], text: str) -> Value:
-        """Return the classes that a base may be. The operand is the subclass, and the text ends with the base's key."""
+        """Return the classes that a base class's name may refer to.
+
+        The operand is the subclass, and `text` ends with the key under which classes of that name are listed.
+        """
         subclass = self.symbol(unit, unit.expressions[values[0]][1])
         others = [symbol for symbol in self._definitions_with_key(text.partition(" ")[2]) if symbol is not subclass]
         return _possible_targets(symbol for symbol in others if symbol.definition.kind in CLASS_KINDS)
@@ -65,5 +69,5 @@ class OutlineRules(Evaluator):
 
 
 def _possible_targets(symbols: Iterable[Symbol]) -> Value:
-    """Return a union of the symbols and UNKNOWN, which keeps even a single one from counting as resolved."""
+    """Return a union of the symbols and UNKNOWN. With UNKNOWN in it, even a single symbol is only a possible target."""
     return union([UNKNOWN, *map(Variable, symbols)])

@@ -37,7 +37,7 @@ class Name(NamedTuple):
     text: str
     start: int  # This is a byte offset.
     qualifier: str = ""
-    # The name starts with the separator, so its enclosing definition does not qualify it.
+    # This is true if the name starts with the separator. Its enclosing definition then does not qualify it.
     absolute: bool = False
 
 
@@ -148,7 +148,7 @@ class CaptureCollector:
         body_start = body.start_byte if body else 0
         head_end = nodes_by_tag["head"][-1].end_byte if "head" in nodes_by_tag else body_start
         end = max(nodes_by_tag[tag][-1].end_byte, body.end_byte if body else 0)
-        # A comment after a definition is about the next one if a blank line comes first.
+        # A comment that follows a definition after a blank line describes the next definition.
         is_doc_detached = (
             "doc" in nodes_by_tag and self._source.count(b"\n", end, nodes_by_tag["doc"][0].start_byte) > 1
         )
@@ -205,7 +205,7 @@ class CaptureCollector:
 
 
 def is_too_deep(root: Node) -> bool:
-    """Returns whether a tree is deeper than the query searches.
+    """Returns whether a tree is deeper than the query's limit of `MAX_DEPTH` levels.
 
     Only a node with enough descendants can reach that depth, so the others are skipped.
     """

@@ -10,7 +10,8 @@ from graphmind.languages.outline.syntax.query import compile_language
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.parser import MAX_PARSE_SECONDS
 
-# A file with fewer matches of the language's `risky` pattern cannot overflow the stack of a grammar's scanner.
+# A language's `risky` pattern matches text that can overflow the stack of its grammar's scanner. Fewer matches than
+# this are harmless. With more, the file is first parsed in a child process.
 MIN_RISKY_MATCHES = 40
 
 _TRIAL_SCRIPT = (

@@ -32,8 +32,8 @@ class Comments:
 
     def __init__(self, source: bytes) -> None:
         self._source = source
-        # This maps the end of each comment to its start and its doc text. The text is None if it is the comment itself,
-        # and empty for an annotation.
+        # This maps the end of each comment or annotation to its start and its doc text. The text is None for a plain
+        # comment, whose text is read from the source when needed. It is empty for an annotation.
         self._by_end: dict[int, tuple[int, str | None]] = {}
         self._annotations: dict[int, int] = {}
 
@@ -52,7 +52,10 @@ class Comments:
         return start
 
     def annotations_between(self, start: int, end: int) -> list[tuple[int, int]]:
-        """Returns the start and end of each annotation that starts in a range. Call it once all have been added."""
+        """Returns the start and end of each annotation that starts in a range.
+
+        Call this only after all annotations have been added.
+        """
         starts = self._annotation_starts
         inside = starts[bisect_left(starts, start) : bisect_left(starts, end)]
         return [(first, self._annotations[first]) for first in inside]
@@ -74,7 +77,7 @@ class Comments:
         return start
 
     def contains(self, offset: int) -> bool:
-        """Returns whether an offset is inside a comment. Call it once all have been added."""
+        """Returns whether an offset is inside a comment. Call this only after all comments have been added."""
         index = bisect_right(self._ends, offset)
         return index < len(self._ends) and self._by_end[self._ends[index]][0] <= offset
 

@@ -1,4 +1,4 @@
-"""Builds the keys under which an outlined file publishes its module and definitions, for the resolver to look up."""
+"""Builds the keys under which the walker stores a file's module and definitions, and the resolver looks them up."""
 
 
 def module_key(family: str, name: str) -> str:

@@ -38,8 +38,8 @@ class PatternSettings(NamedTuple):
 
     qualifier: str = ""
     part: re.Pattern[str] | None = None  # Its first group is the name within the captured text.
-    section: int = 0
-    clause: bool = False
+    section: int = 0  # This is a heading's level. Its definition extends to the next heading at that level or above.
+    clause: bool = False  # The match continues the definition just before it, if that has the same name.
 
 
 class CompiledLanguage(NamedTuple):

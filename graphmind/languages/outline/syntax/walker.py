@@ -35,7 +35,7 @@ _MODIFIER_FLAGS = {
     b"interface": NodeFlag.ABSTRACT,
     b"abstract": NodeFlag.ABSTRACT,
 }
-_MAX_MODIFIER_BYTES = 200  # Modifiers are looked for only this far before a name, so long heads cost no more.
+_MAX_MODIFIER_BYTES = 200  # Modifiers are looked for only this far before a name, which bounds the cost.
 _MAX_SIGNATURE_TAIL = 120  # A signature with no known end stops this many bytes after the name starts.
 _MODIFIERS = re.compile(rb"[ \t]*([a-z][\w ]*)")
 
@@ -57,7 +57,7 @@ class _Region:
     kind: str = "module"  # It is "module", "scope" or the kind of a definition.
     ignored: bool = False
     uncalled: bool = False
-    locals: list[tuple[str, str]] | None = None  # The list is shared with the enclosing function or scope.
+    locals: list[tuple[str, str]] | None = None  # All regions in one function or scope share this list.
     opens_scope: bool = False
 
 
@@ -123,6 +123,7 @@ class OutlineWalker(Walker):
             return
         if kind == "calls" and enclosing.uncalled:
             kind = "references"
+        # The `Guess` says which definitions of the same name may be the target of this use.
         if capture.tag.endswith(".member"):
             guess = Guess.MEMBER
         elif capture.tag not in ("call", "reference") or capture.name.qualifier:
@@ -135,8 +136,8 @@ class OutlineWalker(Walker):
         owner = self.definitions[enclosing.owner]
         if kind in _BASES and not (owner.is_node and owner.kind in CLASS_KINDS):
             kind = "references"  # The type that has this base is not a node of the graph.
-        # The key finds all the definitions of this name. A base class resolves to them. A guess needs them only where
-        # case is ignored, since it otherwise matches one spelling.
+        # The resolver looks up all definitions of this name by this key. They are the possible targets of a base class.
+        # Any other use is matched by its exact spelling, so it needs the key only if the language ignores case.
         key = name_key(self.language.family, self._fold_case(name))
         if kind in _BASES:
             value = self.special("bases", self.reference(enclosing.owner), text=f"{guess} {key}")
@@ -169,13 +170,15 @@ class OutlineWalker(Walker):
         outer = "" if capture.name.absolute else self.outlines[owner].label[-4 * MAX_NAME :]
         label = ".".join(filter(None, (outer, capture.name.qualifier, name)))
         last_line = self._line(max(self._collector.comments.end_of_code(start, end) - 1, capture.name.start))
-        latest = self._last_definitions.get(owner)
-        if capture.settings.clause and latest and self.outlines[latest].label == label:
-            self.outlines[latest].line_end = last_line
-            return latest
+        previous = self._last_definitions.get(owner)
+        if capture.settings.clause and previous and self.outlines[previous].label == label:
+            self.outlines[previous].line_end = last_line
+            return previous
 
-        if kind != HEADING and (words := _MODIFIERS.fullmatch(source, self._line_starts[self._line(start) - 1], start)):
-            start = words.start(1)
+        if kind != HEADING and (
+            modifiers := _MODIFIERS.fullmatch(source, self._line_starts[self._line(start) - 1], start)
+        ):
+            start = modifiers.start(1)
         doc = capture.doc or self._collector.comments.doc_above(start)
         head_start = self._collector.comments.after_annotations(start, capture.name.start)
         signature = self._signature(
