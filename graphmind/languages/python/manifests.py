@@ -72,8 +72,8 @@ def _summarize_pyproject(manifest: ManifestSummary, text: str) -> None:
     if "ruff" in tool:
         manifest.add_command("lint", "ruff", "check")
     if "mypy" in tool:
-        names_targets = any(key in table_at(tool, "mypy") for key in ("files", "packages", "modules"))
-        targets = [] if names_targets else ["."]
+        has_configured_targets = any(key in table_at(tool, "mypy") for key in ("files", "packages", "modules"))
+        targets = [] if has_configured_targets else ["."]
         manifest.add_command("lint", "mypy", *targets)
 
 

@@ -37,13 +37,15 @@ _FILE_PATTERNS = re.compile(r"^python_files\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)
 _CUSTOM_NAMES = re.compile(r"^python_(?:functions|classes)\s*=", re.MULTILINE)
 _DJANGO_SETTINGS = re.compile(r"DJANGO_SETTINGS_MODULE|--ds\b|settings\.configure\(|django_find_project")
 _DEFAULT_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
-# A file that `startapp` left empty has none of these, and Django would pass it without running anything.
+# This matches a sign that a file holds tests. The empty `tests.py` from Django's `startapp` has none, and Django would
+# report success on it without running anything.
 _HOLDS_TESTS = re.compile(r"\bdef (?:test|load_tests)|^\s*test\w* *=|^class \w+\(|^class Test|\bglobals\(\)", re.M)
 _TESTS_WITHOUT_DEF = re.compile(r"^assert |\btest_\w* *=|\bsetattr\(", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^(?:assert |if __name__ ?==)", re.MULTILINE)
 _NEEDS_PYTEST = re.compile(r"^(?:(?:import|from) pytest\b|(?:async )?def test|test\w* *=)", re.MULTILINE)
 _DERIVED_CLASS = re.compile(r"^\s*class \w+\((?!object\))", re.MULTILINE)
-# Any other decorator may replace a test with several of other names, as `parameterized.expand` does.
+# This matches every decorator but the listed ones, which keep a test's name. Any other decorator may replace a test
+# with several tests of other names, as `parameterized.expand` does.
 _RENAMING_DECORATOR = re.compile(
     r"^\s*@(?!(?:\w+\.)*(?:mark\.(?!parametrize|skip)|patch\b|override_settings|modify_settings|tag\b|freeze_time))",
     re.MULTILINE,
@@ -95,7 +97,7 @@ class Runners(Toolchain):
         return bool(_HOLDS_TESTS.search(text) or _IS_SCRIPT.search(text))
 
     def is_configuration(self, path: str) -> bool:
-        # A folder named `apps` holds a project's applications, and only the module of that name configures one.
+        # Django loads the module `apps.py`, but a folder named `apps` only holds a project's applications.
         is_loaded_by_django = _LOADED_BY_DJANGO.search(path.replace("apps/", ""))
         if is_loaded_by_django and self.project.nearest(path, "manage.py") is not None:
             return True
@@ -131,7 +133,10 @@ class Runners(Toolchain):
         return Runner(UNITTEST, root)
 
     def _find_django(self, path: str, root: str) -> tuple[Runner, str] | None:
-        """Returns Django's own runner and its settings module, which is "" if unknown, or None outside Django."""
+        """Returns Django's own runner and its settings module, or None outside a Django project.
+
+        The settings module is "" if it is not known.
+        """
         for folder in folders_above(path):
             for script, arguments in _DJANGO_SCRIPTS.items():
                 source = self.project.text(folder, script)
@@ -185,7 +190,8 @@ class Runners(Toolchain):
     def run_all(self, runner: Runner) -> list[Command]:
         paths = self.suites.get(runner, [])
         if runner.name == SCRIPT:
-            # Where there is a real suite, scripts are often manual tools, so they run only when they are reached.
+            # In a project that has a real suite, scripts are often manual tools. They then run only if a change affects
+            # them.
             has_only_scripts = all(other.name == SCRIPT for other in self.suites)
             return self.run_files(runner, paths) if has_only_scripts else []
         if "runtests.py" in runner.options:
@@ -207,8 +213,8 @@ class Runners(Toolchain):
         uncollected = [path for path in paths if not self._is_collected(path, runner.folder)]
         if other_runners or uncollected == paths or any(posixpath.basename(path) == "tests.py" for path in uncollected):
             return self.run_files(runner, paths)
-        inside = f"{runner.folder}/" if runner.folder else ""
-        nested = {other.folder for other in self.suites if other.folder.startswith(inside)} - {runner.folder}
+        folder_prefix = f"{runner.folder}/" if runner.folder else ""
+        nested = {other.folder for other in self.suites if other.folder.startswith(folder_prefix)} - {runner.folder}
         # A nested project runs from its own folder, with its own settings.
         ignored = [
             f"--ignore={relative_path(folder, runner.folder)}"
@@ -221,7 +227,7 @@ class Runners(Toolchain):
         roots = {self._project_root(path) for path in sources}
         commands = []
         for root in sorted(root for root in roots if "--doctest-modules" in self._settings_text(root)):
-            # A doctest in any module may call what was reached.
+            # A doctest in any module may call the changed code.
             modules = [path for path in self._doctest_modules if self._project_root(path) == root]
             if modules:
                 commands += self.run_files(Runner(PYTEST, root), modules)
@@ -234,7 +240,7 @@ class Runners(Toolchain):
     def _program(self, runner: Runner) -> list[str]:
         python = self._interpreter(runner)
         if runner.name != DJANGO:
-            # `-m` puts the folder on the path, as a project that is not installed needs.
+            # `-m` puts the current folder on the import path, so that a project that is not installed can be imported.
             return [python, "-m", runner.name, *runner.options]
         return [python, *runner.options]
 
@@ -262,9 +268,9 @@ class Runners(Toolchain):
         if root not in self._dependencies_by_folder:
             project, texts = self.project, []
             for folder in folder_and_above(root):
-                lists = posixpath.join(folder, "requirements")
+                requirements_folder = posixpath.join(folder, "requirements")
                 texts += [project.text(folder, name) for name in project.names(folder) if _DEPENDENCY_FILE.match(name)]
-                texts += [project.text(lists, name) for name in project.names(lists)]
+                texts += [project.text(requirements_folder, name) for name in project.names(requirements_folder)]
             self._dependencies_by_folder[root] = "\n".join(texts)
         return self._dependencies_by_folder[root]
 
@@ -280,9 +286,9 @@ class Runners(Toolchain):
 
     def _is_discovered(self, path: str, root: str) -> bool:
         """Says whether unittest discovers a file that is not named on its command line."""
-        between = (folder for folder in folders_above(path) if len(folder) > len(root))
-        is_named = posixpath.basename(path).startswith("test")
-        return is_named and all(self.project.exists(folder, "__init__.py") for folder in between)
+        parent_folders = (folder for folder in folders_above(path) if len(folder) > len(root))
+        has_test_name = posixpath.basename(path).startswith("test")
+        return has_test_name and all(self.project.exists(folder, "__init__.py") for folder in parent_folders)
 
 
 def _test_name_parts(test: Test) -> list[str]:

@@ -1,1 +1,4 @@
-"""All that graphmind knows about TypeScript and JavaScript."""
+"""This package holds the walker, resolver rules, manifests, test runners and conventions for TypeScript.
+
+It covers JavaScript too.
+"""

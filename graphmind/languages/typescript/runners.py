@@ -32,11 +32,11 @@ SCRIPT = "npm test"
 
 
 class _Tool(NamedTuple):
-    program: str  # The command, with its subcommand.
-    script_pattern: str  # Matches the word that starts it in a package's script.
-    module: str = ""  # What a test imports from it, if that differs from its name.
-    settings: str = "(?!)"  # Matches the name of its settings file.
-    title_flag: str = ""
+    program: str  # This is the command, with its subcommand.
+    script_pattern: str  # This matches the word that starts the runner in a package's script.
+    module: str = ""  # A test imports this module. It is empty if the module has the runner's name.
+    settings: str = "(?!)"  # This matches the name of the runner's settings file.
+    title_flag: str = ""  # This option selects tests by their title.
 
 
 _TOOLS = {
@@ -65,7 +65,8 @@ _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|[/._-])(?
 _TEST_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
 _DECLARES_TESTS = re.compile(r"^\s*(?:await )?(?:Deno\.|QUnit\.)?(?:describe|suite|it|test)\b[\w.]*[(`]", re.MULTILINE)
 _EXPORTS = re.compile(r"^(?:export |module\.exports|exports\.)", re.MULTILINE)
-# Matches what a runner fills in: `%s` or `$name` in a table's title, and `${...}` in a template.
+# This matches the parts of a title that are filled in at run time: `%s` or `$name` in a table's title, and `${...}` in
+# a template.
 _PLACEHOLDER = re.compile(r"\$\{.*\}|%[sdifjoOpc#$%]|\$[\w.#]+")
 _PLAIN_TEST = re.compile(r"(?:it|test|specify)(?:\.(?:concurrent|only))?\(")
 _REGEX_CHARACTER = re.compile(r"[\\^$.*+?()[\]{}|]")
@@ -109,12 +110,14 @@ class Runners(Toolchain):
             return runner
         # A package that is tested on Node may also have tests for other runtimes, with scripts of their own.
         program, scripts = _TOOLS[runner.name].program.split()[0], self._scripts(runner.folder)
-        titles = [title for title in sorted(scripts, key=_script_order) if scripts[title].startswith(f"{program} test")]
-        if "test" not in scripts or "test" in titles:
+        script_names = [
+            name for name in sorted(scripts, key=_script_order) if scripts[name].startswith(f"{program} test")
+        ]
+        if "test" not in scripts or "test" in script_names:
             return runner
         if not shutil.which(program):
             return None
-        return Runner(SCRIPT, runner.folder, ("run", titles[0])) if titles else runner
+        return Runner(SCRIPT, runner.folder, ("run", script_names[0])) if script_names else runner
 
     def _choose_runner(self, path: str) -> Runner:
         """Picks the runner that the file imports, or else the nearest configured one, or the nearest installed one."""
@@ -158,7 +161,8 @@ class Runners(Toolchain):
         if name == SCRIPT:
             return self.run_all(runner)
         program, paths = self._program(runner), [as_argument(path, folder) for path in selection]
-        # A test's own title is enough, whatever groups are around it and however the runner joins their titles.
+        # Tests are selected by their own titles alone. That works whatever groups enclose them, and however the runner
+        # joins the groups' titles.
         titles = unique(_escape_regex(test.node.name) for test in selected_tests(selection))
         if titles and _TOOLS[name].title_flag:
             # Playwright puts a test's tags after its title.
@@ -242,15 +246,17 @@ class Runners(Toolchain):
     def _script_words(self, name: str, folder: str) -> list[str]:
         """Returns the words of the command that starts a runner in the package's scripts, main scripts first."""
         scripts = self._scripts(folder)
-        for title in sorted((title for title in scripts if re.search("test|e2e|unit", title)), key=_script_order):
-            for command in re.split(r"&&|\|\||[;|]", scripts[title]):
+        for script_name in sorted(
+            (script_name for script_name in scripts if re.search("test|e2e|unit", script_name)), key=_script_order
+        ):
+            for command in re.split(r"&&|\|\||[;|]", scripts[script_name]):
                 try:
                     words = shlex.split(command)
                 except ValueError:
                     continue
                 if any(re.fullmatch(_TOOLS[name].script_pattern, posixpath.basename(word)) for word in words):
                     # Only a main script's options are used, since any other script serves just some of the tests.
-                    return words if title in _MAIN_SCRIPTS else [_TOOLS[name].program]
+                    return words if script_name in _MAIN_SCRIPTS else [_TOOLS[name].program]
         return []
 
     def _settings(self, runner: Runner) -> str:
@@ -295,7 +301,7 @@ class Runners(Toolchain):
 
 
 def _node_test_commands(folder: str, program: list[str], paths: list[str]) -> list[Command]:
-    """Runs files with `node --test`.
+    """Returns the commands that run files with `node --test`.
 
     From version 21 on, Node reads paths as globs and passes if none matches. So a path that holds a glob character is
     run as a plain script.
@@ -306,10 +312,10 @@ def _node_test_commands(folder: str, program: list[str], paths: list[str]) -> li
     return commands + [Command(folder, [*node, path]) for path in paths if _PATTERN_CHARACTER.search(path)]
 
 
-def _script_order(title: str) -> tuple[int, str]:
-    """Sorts the main test scripts first, and the others by name."""
-    position = _MAIN_SCRIPTS.index(title) if title in _MAIN_SCRIPTS else len(_MAIN_SCRIPTS)
-    return position, title
+def _script_order(script_name: str) -> tuple[int, str]:
+    """Returns a sort key that puts the main test scripts first, and the others in order of name."""
+    position = _MAIN_SCRIPTS.index(script_name) if script_name in _MAIN_SCRIPTS else len(_MAIN_SCRIPTS)
+    return position, script_name
 
 
 def _loading_options(words: list[str]) -> list[str]:

@@ -53,7 +53,8 @@ class ModuleRules(Evaluator):
         parts = name.split(".")
         roots = self._import_roots(folder)
         if parts[0] in sys.stdlib_module_names:
-            # Only the importer's own root can shadow the standard library, and not if it is itself a package.
+            # Only a module in the importer's first import root can shadow the standard library. That counts only if the
+            # importer is in a package or in the workspace's root folder.
             own_root = roots[0] if self._is_package(folder) or not folder else None
             shadowing = None if own_root is None else self._module_at_stem(join(own_root, *parts))
             return shadowing or self._external_module(name)
@@ -70,25 +71,28 @@ class ModuleRules(Evaluator):
         ):
             return module
         # The module may belong to another project of the same repository, which is installed beside this one.
-        others = [
+        other_roots = [
             posixpath.dirname(path)
             for file_name in (parts[0], parts[0] + ".py")
             for path in self.project.paths_named(file_name)
         ]
-        others = [root for root in others if not any(map(self._is_package, folder_and_parents(root)))]
-        installed = [root for root in others if self._is_source_root(root)]
-        if modules := [module for root in installed if (module := self._module_at_stem(join(root, *parts)))]:
+        other_roots = [root for root in other_roots if not any(map(self._is_package, folder_and_parents(root)))]
+        source_roots = [root for root in other_roots if self._is_source_root(root)]
+        if modules := [module for root in source_roots if (module := self._module_at_stem(join(root, *parts)))]:
             return union(modules)
         if len(parts) > 1 and (
-            modules := [module for root in others if (module := self._module_at_stem(join(root, *parts)))]
+            modules := [module for root in other_roots if (module := self._module_at_stem(join(root, *parts)))]
         ):
             return union(modules)
-        if any(self.project.is_folder(join(root, *parts)) for root in (*roots, *others)):
+        if any(self.project.is_folder(join(root, *parts)) for root in (*roots, *other_roots)):
             return Package(name, folder)
         return self._external_module(name)
 
     def _is_source_root(self, folder: str) -> bool:
-        """Say whether other projects import from a folder. In any other, a library's name may be a coincidence."""
+        """Say whether other projects are likely to import from a folder.
+
+        In any other folder, a file may have a library's name by coincidence.
+        """
         manifests = (join(folder, name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
         return posixpath.basename(folder) in ("src", "lib", "python") or any(map(self.project.is_file, manifests))
 
@@ -100,13 +104,13 @@ class ModuleRules(Evaluator):
 
         def compute() -> tuple[str, ...]:
             folders = folder_and_parents(folder)
-            packages = [level for level, parent in enumerate(folders[:-1]) if self._is_package(parent)]
-            top = max(packages, default=-1)
+            package_levels = [level for level, parent in enumerate(folders[:-1]) if self._is_package(parent)]
+            outermost_package = max(package_levels, default=-1)
             roots = []
-            for above in folders[top + 1 :]:
+            for above in folders[outermost_package + 1 :]:
                 roots += [join(above, root) for root in (*_USUAL_ROOTS, *self._declared_folders(above).get("", ()))]
-            # A folder that is no package holds scripts, which import their neighbours.
-            roots += [parent for parent in folders[: top + 1] if not self._is_package(parent)]
+            # A folder that is not a package holds scripts, which import their neighbours.
+            roots += [parent for parent in folders[: outermost_package + 1] if not self._is_package(parent)]
             return tuple(dict.fromkeys(root for root in roots if self.project.is_folder(root)))
 
         return self.memoize(("python roots", folder), compute, ())
@@ -161,7 +165,7 @@ class ModuleRules(Evaluator):
         member = (
             self.declared_member(module, name) or self._submodule(module, name) or self.wildcard_member(module, name)
         )
-        if member is None and self.imports_everything_external(module):
+        if member is None and self.has_external_wildcard_import(module):
             return External(name)
         return member
 
@@ -169,7 +173,7 @@ class ModuleRules(Evaluator):
         is_package = posixpath.basename(module.unit.path).startswith("__init__.")
         return self._module_in_folder(module.unit.folder, name) if is_package else None
 
-    def imports_everything_external(self, module: Symbol) -> bool:
+    def has_external_wildcard_import(self, module: Symbol) -> bool:
         """Say whether a module has a wildcard import of something outside the workspace."""
         wildcards = module.definition.wildcards
 
@@ -190,6 +194,7 @@ class ModuleRules(Evaluator):
         module = source.symbol
         if module.unit.external:
             return self.scope_member(module, name)
+        # Each entry of `__all__` is stored as the member `__all__ <name>`, and a computed entry as `__all__ *`.
         if not self.declared_member(module, f"__all__ {name}"):
             has_complete_all = self.declared_member(module, "__all__") and not self.declared_member(module, "__all__ *")
             if has_complete_all or name.startswith("_"):

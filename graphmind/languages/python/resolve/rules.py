@@ -35,7 +35,7 @@ from graphmind.syntax.facts import Expr, Op
 
 # These bases add no members of their own.
 _MARKER_BASES = {"object", "Generic", "Protocol", "ABC"}
-# The interpreter's own classes say exactly which members they have.
+# For these built-in classes, the running interpreter is asked which members exist.
 _BUILTIN_CLASSES = {
     type_.__name__: type_ for type_ in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)
 }
@@ -50,9 +50,9 @@ class Rules(ModuleRules):
     ordered_overloads = True
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """Return any one of the declarations, since only one branch has run.
+        """Return a value that may be any one of a name's declarations, because only one of their branches runs.
 
-        A `name = None` for a failed import is left out, because no call is meant for it.
+        The fallback `name = None` after a failed import is left out, because no call is meant for it.
         """
         values = [
             value for value in values if not (isinstance(value, Variable) and self.dereference(value) is NULL)
@@ -65,8 +65,8 @@ class Rules(ModuleRules):
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
         if not symbol.definition.flags & HAS_PLATFORM_VARIANT:
             return ()
-        holder = self.parent(symbol)
-        declared = holder and self.declared_member(holder, f"variant {symbol.definition.name}")
+        parent = self.parent(symbol)
+        declared = parent and self.declared_member(parent, f"variant {symbol.definition.name}")
         variants: list[Symbol] = []
         for option in options(declared) if declared else ():
             if isinstance(option, Function):
@@ -79,7 +79,7 @@ class Rules(ModuleRules):
         builtin = self.builtin(name)
         if builtin is None and (name in vars(builtins) or name in _SITE_NAMES) and name != "_":
             return External(name)
-        return builtin or (External(name) if self.imports_everything_external(self.symbol(unit, 0)) else UNKNOWN)
+        return builtin or (External(name) if self.has_external_wildcard_import(self.symbol(unit, 0)) else UNKNOWN)
 
     # External values are known only by their names.
 
@@ -112,9 +112,10 @@ class Rules(ModuleRules):
         return self.memoize(("type parameters", symbol), compute, ())
 
     def possibly_overriding_keys(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
-        # What a base overrides in its own ancestors is that base's edge.
-        own = set(map(ancestor_key, self.ancestors(holder))) if holder is not class_ else {class_}
-        ancestors = [ancestor for ancestor in self.ancestors(class_) if ancestor_key(ancestor) not in own]
+        # `holder` is the class itself or one of its bases. If it is a base, its own ancestors are skipped, because
+        # those overrides are recorded for that base.
+        skipped = set(map(ancestor_key, self.ancestors(holder))) if holder is not class_ else {class_}
+        ancestors = [ancestor for ancestor in self.ancestors(class_) if ancestor_key(ancestor) not in skipped]
         classes = [ancestor.symbol for ancestor in ancestors if isinstance(ancestor, Instance)]
         inherited = {key for symbol in classes for key in self.member_names(symbol)}
         return [key for key in keys if key in inherited]
@@ -164,6 +165,7 @@ class Rules(ModuleRules):
             class_name = ancestor.symbol.definition.name
             if class_name in _BUILTIN_CLASSES:
                 return hasattr(_BUILTIN_CLASSES[class_name], name)
+            # graphmind's description of a standard class sets `__closed__` if it lists all the members.
             return not self.declared_member(ancestor.symbol, "__closed__")
         return isinstance(ancestor, External)
 
@@ -205,12 +207,18 @@ class Rules(ModuleRules):
             getter = self.find_member(value, "__get__") if may_be_descriptor and definition.kind == "field" else None
             if isinstance(getter, Function):
                 through_type = isinstance(variable.receiver, Type)
-                given = (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
-                return self.call(getter, Arguments(given))
+                getter_arguments = (
+                    (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
+                )
+                return self.call(getter, Arguments(getter_arguments))
         return value
 
     def value_after_assignment(self, declared: Value, value: Value) -> Value:
-        """Return the assigned type if it says more than the declared one. It holds until the next assignment."""
+        """Return a variable's type after an assignment.
+
+        That is the assigned value's type if it is more specific than the declared type, and otherwise the declared
+        type.
+        """
         if declared is UNKNOWN:
             return declared
         narrowed = []
@@ -260,10 +268,12 @@ class Rules(ModuleRules):
 
     def subscript(self, container: Value, arguments: Arguments) -> Value:
         if isinstance(container, Type):
-            given = tuple([self.instance_of_type(arguments.value(position)) for position in range(arguments.count)])
+            type_arguments = tuple(
+                [self.instance_of_type(arguments.value(position)) for position in range(arguments.count)]
+            )
             if isinstance(container.of, Instance) and not self.type_parameters(container.of.symbol):
                 return container.of  # This looks up a member of an enum by name.
-            return Type(self.apply_type_arguments(container.of, given))
+            return Type(self.apply_type_arguments(container.of, type_arguments))
         return self.call(self.dereference(self.member(container, "__getitem__")), arguments)
 
     def awaited(self, value: Value) -> Value:
@@ -329,7 +339,7 @@ class Rules(ModuleRules):
             if isinstance(left, Instance) and left.symbol.unit.external:
                 if method == "__mod__" or left.symbol.definition.name == "Path":
                     return left
-                # The right side may take over, as in `2 * vector`.
+                # The right operand may decide the result, as in `2 * vector`.
                 right = self.boxed(self.evaluate(unit, exprs[1]))
                 if isinstance(right, Instance) and right.symbol.unit.external:
                     return right if right.symbol is left.symbol and not left.arguments else left
@@ -350,12 +360,12 @@ class Rules(ModuleRules):
             return Super(class_.of.symbol)
         return UNKNOWN
 
-    # pytest passes each fixture to the parameter of its name.
+    # pytest passes each fixture to the parameter that has the fixture's name.
 
     def evaluate_fixture(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Find the fixture that pytest passes for a parameter: in the class, the module, or a `conftest.py`."""
-        holder, requester = self.resolve_reference(unit, exprs[0]), self.resolve_reference(unit, exprs[1])
-        scopes = [holder, self.module_at(unit.path)]
+        container, requester = self.resolve_reference(unit, exprs[0]), self.resolve_reference(unit, exprs[1])
+        scopes = [container, self.module_at(unit.path)]
         scopes += self.memoize(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
         for scope in filter(None, scopes):
             renamed = self.find_member(scope, f"fixture {name}")

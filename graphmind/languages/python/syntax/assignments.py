@@ -1,4 +1,8 @@
-"""Walks Python's assignment statements, and defines the variables, fields and type aliases that they bind."""
+"""Walks Python's assignment statements, and defines the variables, fields and type aliases that they bind.
+
+A holder is the module or class that a name is a member of. Code is read as it would run on Linux, so a branch for
+another platform is one such as `if sys.platform == "win32"`.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +22,7 @@ _SPLATS = {"list_splat_pattern", "list_splat"}
 
 # These are bits of a definition's flags.
 FIXTURE = Flag.LANGUAGE  # The function is a pytest fixture.
-HAS_PLATFORM_VARIANT = (
-    Flag.LANGUAGE << 1
-)  # Another platform defines the same name, which is stored as `variant <name>`.
+HAS_PLATFORM_VARIANT = Flag.LANGUAGE << 1  # Another platform defines this name too, stored as `variant <name>`.
 INSTANCE_ATTRIBUTE = Flag.LANGUAGE << 2  # The field is set only on instances, so it is never a descriptor.
 
 _TYPING_CALL = re.compile(rb"(?:\w+\.)?(?:TypeVar|ParamSpec|TypeVarTuple|NewType)\s*\(")
@@ -80,7 +82,10 @@ class AssignmentWalker(AnnotationWalker):
         self.add_member(scope.holder, name, member or value)
 
     def add_other_platform_members(self) -> None:
-        """Adds the members of other platforms' branches. One whose name is taken becomes a variant of that name."""
+        """Adds the members that other platforms' branches define.
+
+        If the holder already has a member of that name, the new one is stored as `variant <name>`.
+        """
         taken = {
             (holder, name)
             for holder, name, _ in self.other_platform_members

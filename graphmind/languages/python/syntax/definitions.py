@@ -21,7 +21,8 @@ _AUTOUSE = re.compile(r"\bautouse\s*=\s*True")
 _FUNCTION_KINDS = frozenset({"function", "method", "property"})
 _REST_KINDS = {"list_splat_pattern": ParameterKind.REST, "dictionary_splat_pattern": ParameterKind.KEYWORD_REST}
 _IMPLICIT_CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
-# Each further overload would list all those before it again, so past this many they are listed once, at the end.
+# Each overload of a function stores a list of those before it, which takes quadratic space. Past this many, the
+# overloads share one list that is filled in at the end of the file.
 _MAX_LISTED_OVERLOADS = 16
 
 
@@ -36,7 +37,10 @@ class DefinitionWalker(StatementWalker):
 
     @cached_property
     def _long_overload_runs(self) -> dict[int, tuple[Expr, list[int]]]:
-        """Maps the first signature of each long run of overloads to a placeholder, and to the run that will fill it."""
+        """Maps the first signature of each function with very many overloads to a placeholder and all its signatures.
+
+        `finish` fills the placeholder with the merged signatures.
+        """
         return {}
 
     def on_module(self, node: Node) -> Expr:
@@ -162,7 +166,8 @@ class DefinitionWalker(StatementWalker):
 
         if flags & FIXTURE and (renamed := _FIXTURE_NAME.search(" ".join(map(self.text, decorators or ())))):
             self.add_member(holder or 0, f"fixture {renamed[1]}", self.reference(function))
-        # A setter, a deleter and a `singledispatch` implementation leave the name with its earlier function.
+        # A setter, a deleter or a `singledispatch` implementation does not rebind the name, which still refers to the
+        # earlier function.
         if not decorator_names & {"setter", "deleter"} and not (name == "_" and "register" in decorator_names):
             self._bind_function(function, overload="overload" in decorator_names)
         return UNKNOWN
@@ -181,7 +186,7 @@ class DefinitionWalker(StatementWalker):
         receiver = self.scope.receiver
         if "staticmethod" in decorator_names:
             return "method", Flag.STATIC, UNKNOWN
-        is_property = any(name.lower().endswith(("property", "_attr", "reify")) for name in decorator_names)
+        is_property = any(word.lower().endswith(("property", "_attr", "reify")) for word in decorator_names)
         kind = "property" if is_property else "method"
         if "classmethod" in decorator_names or "classproperty" in decorator_names or name in _IMPLICIT_CLASS_METHODS:
             return kind, 0, self.make(Op.TYPE, receiver)
@@ -222,7 +227,8 @@ class DefinitionWalker(StatementWalker):
     ) -> list[tuple[str, Expr, Expr]]:
         """Records a function's parameters, and returns the name, declared type and initial value of each.
 
-        `parametrized` is None unless pytest calls the function. The parameters that it does not list are then fixtures.
+        `parametrized` is None unless pytest calls the function. If pytest does, each parameter that is not in
+        `parametrized` is a fixture.
         """
         parameters: list[tuple[str, Expr, Expr]] = []
         formatted: list[str] = []

@@ -1,4 +1,4 @@
-"""Walks Python's expressions: names, attributes, calls, operators, displays and comprehensions."""
+"""Walks Python's expressions: names, attributes, calls, operators, literals and comprehensions."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _COMPREHENSIONS = {"list_comprehension": "list", "set_comprehension": "set", "ge
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "__pow__", "^": "__xor__"}
 _OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
-# This tells `Rack[Saw]()`, which gives a class its type arguments, from `HANDLERS[kind]()`.
+# This matches a class's name. It distinguishes `Rack[Saw]()`, which has type arguments, from `HANDLERS[kind]()`.
 _CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
 # Longer text before a dot is unlikely to be a local name, so it is not copied to look it up.
 _MAX_LOCAL_NAME = 40
@@ -82,8 +82,8 @@ class ExpressionWalker(Walker):
         return self.narrowed(member) if self.scope.frame.narrowed_members else member
 
     def attribute(self, node: Node, kind: str) -> Expr:
-        # `local.name` is read from the text, since creating its two child nodes is the slowest step.
         """Returns the value of `owner.name`, and records a use of the given kind."""
+        # `local.name` is read from the text, because creating its two child nodes is the slowest step.
         characters, start, end = self._characters, node.start_byte, node.end_byte
         dot = characters.rfind(".", start, end)
         name, (row, column) = characters[dot + 1 : end], node.end_point

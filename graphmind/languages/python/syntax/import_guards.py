@@ -11,7 +11,7 @@ _CHECKER_FLAGS = (b"TYPE_CHECKING", b"MYPY")
 
 
 def guarded_timing(source: bytes, statement: Node) -> str | None:
-    """Returns the timing that an enclosing `if TYPE_CHECKING` or `if __name__ == ...` gives an import, or None."""
+    """Returns the `ImportTiming` of an import under `if TYPE_CHECKING` or `if __name__ == ...`, and otherwise None."""
     if not statement.start_point[1]:
         return None
     node = statement

@@ -64,7 +64,9 @@ class StatementWalker(AssignmentWalker):
                 self.visit(node)
 
     def _needs_values(self, callee: Node, argument_list: Node) -> bool:
-        """Returns whether a call needs the full walk: a lambda is typed by the other arguments, and `cast` takes a
+        """Returns whether a call needs the full walk.
+
+        It does if it has a lambda, which gets its types from the other arguments, or if it is a `cast`, which takes a
         type.
         """
         if self.source.find(b"lambda", argument_list.start_byte, argument_list.end_byte) >= 0:
@@ -108,34 +110,36 @@ class StatementWalker(AssignmentWalker):
         clauses = [node, *node.children_by_field_name("alternative")]
         arms = [(clause.child_by_field_name("condition"), child_of_type(clause, "block")) for clause in clauses]
         # These arms can run on this platform. A condition of None means that the arm is taken for certain.
-        live: list[tuple[Node | None, Node | None]] = []
+        reachable_arms: list[tuple[Node | None, Node | None]] = []
         # Inside a function, both sides of a platform test continue to the same code, so both are walked as usual.
         decide_statically = self.scope.holder is not None or self.last_name(arms[0][0]) == "TYPE_CHECKING"
         for condition, body in arms:
             holds = static_truth(self.source, condition) if decide_statically or condition is None else None
             if holds is not None:
                 self.visit(condition)
-            if holds is False or (live and live[-1][0] is None):
+            if holds is False or (reachable_arms and reachable_arms[-1][0] is None):
                 self._walk_other_platform(condition if holds is None else None, body)
             else:
-                live.append((None if holds else condition, body))
-        if len(live) == 1 and live[0][0] is None:
-            self.visit(live[0][1])
-        elif live:
-            self.walk_branches(live, exhaustive=live[-1][0] is None)
+                reachable_arms.append((None if holds else condition, body))
+        if len(reachable_arms) == 1 and reachable_arms[0][0] is None:
+            self.visit(reachable_arms[0][1])
+        elif reachable_arms:
+            self.walk_branches(reachable_arms, exhaustive=reachable_arms[-1][0] is None)
         return UNKNOWN
 
     def _walk_other_platform(self, condition: Node | None, body: Node | None) -> None:
-        """Walks a branch for another platform. Inside the branch its own definitions win, and outside it they yield."""
+        """Walks a branch that runs only on another platform.
+
+        Inside the branch, a name refers to the branch's own definition. Outside it, this platform's definition is
+        preferred.
+        """
         outer, was_unreachable, start = self.scope, self.unreachable, len(self.other_platform_members)
-        mark, previous_holder, self.other_platform_holder = (
-            self.begin_branch(),
-            self.other_platform_holder,
-            outer.holder,
-        )
+        mark = self.begin_branch()
+        previous_holder, self.other_platform_holder = self.other_platform_holder, outer.holder
         branch_scope = Scope(outer.outer, outer.frame)
         if outer.holder == 0:
-            # A function skips the module's own variables, so the branch's names go into an extra scope around them.
+            # Name lookups from a function skip the module's scope. The branch's names therefore go into an extra scope
+            # around the module's, where the branch's functions find them.
             self.scope = Scope(branch_scope, outer.frame)
             self.scope.holder, self.scope.variables = 0, outer.variables
         self.visit(condition)

@@ -1,4 +1,8 @@
-"""Resolves the imports and exports of TypeScript and JavaScript modules, and the global names that no file imports."""
+"""Resolves the imports and exports of TypeScript and JavaScript modules, and the global names that no file imports.
+
+A script is a file with no import or export, so its top-level names are global. A stub is graphmind's short description
+of a library's types.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +48,10 @@ _STUBS_BY_PACKAGE = {
 
 
 class NamespaceBlocks(Package, frozen=True):
-    """Stands for the later blocks of a namespace that is declared in very many places, as one indexed part."""
+    """Holds all but the first few blocks of a namespace that is declared in very many places.
+
+    These blocks are searched through an index of their names, and not one by one.
+    """
 
     symbols: tuple[Symbol, ...] = ()
 
@@ -52,7 +59,8 @@ class NamespaceBlocks(Package, frozen=True):
 class ModuleRules(Evaluator):
     prelude = ("typescript", "globals.d.ts")
     open_globals = True
-    # Only barrel files have wildcards, and a tree of small barrels hides as many modules as one large barrel.
+    # Only barrel files, which re-export other modules, have `export *`. A tree of small barrels leads to as many
+    # modules as one large barrel, so even a few wildcards are indexed.
     max_scanned_wildcards = 2
 
     @cached_property
@@ -60,17 +68,16 @@ class ModuleRules(Evaluator):
         return SpecifierResolver(self.project)
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """Merge overloads, types and namespaces. Other declarations of one name form a union, since only one
-        applies.
+        """Merge the overloads, types and namespaces of one name.
+
+        Any other declarations of the name form a union, because only one of them applies.
         """
         parts = list(dict.fromkeys(part for value in values for part in parts_of(value)))
         alternatives = [part for part in parts if not _can_merge(part)]
-        return self._merged_blocks(
-            [union(alternatives), *filter(_can_merge, parts)] if len(alternatives) > 1 else parts
-        )
+        return self._merge_blocks([union(alternatives), *filter(_can_merge, parts)] if len(alternatives) > 1 else parts)
 
-    def _merged_blocks(self, parts: Sequence[Value]) -> Value:
-        """Merge the parts as `merged` does, but index the blocks of a namespace after the first few."""
+    def _merge_blocks(self, parts: Sequence[Value]) -> Value:
+        """Merge the parts as `merged` does, but put all but the first few namespace blocks into a `NamespaceBlocks`."""
         blocks = [part for part in parts if isinstance(part, Module) and self._is_plain_block(part.symbol)]
         if len(blocks) <= MAX_LINEAR_SCAN:
             return merged(parts)
@@ -109,7 +116,7 @@ class ModuleRules(Evaluator):
         )
 
     def evaluate_type_name(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Return what a name means as a type. A class stands for the interfaces that merge with it."""
+        """Return what a name means as a type. If a class merges with interfaces, the class is returned."""
         value = self.resolve_reference(unit, exprs[0])
 
         def compute() -> Value:
@@ -140,15 +147,15 @@ class ModuleRules(Evaluator):
             blocks = (block for part in parts_of(namespace) for block in self._blocks_declaring(part, name))
             member = next(filter(None, (self.declared_member(block, keys.EXPORT + name) for block in blocks)), None)
         if isinstance(member, Module) and parent is None and not scope.definition.flags & keys.IS_MODULE:
-            return merged([member, *self._in_all_scripts(name)])
+            return merged([member, *self._declarations_in_all_scripts(name)])
         return member
 
-    def _in_all_scripts(self, name: str) -> tuple[Value, ...]:
+    def _declarations_in_all_scripts(self, name: str) -> tuple[Value, ...]:
         scripts, declared = self.published_values(keys.SCRIPT + name), self.published_values(keys.GLOBAL + name)
 
         def compute() -> tuple[Value, ...]:
             parts = [part for value in (*scripts, *declared) for part in parts_of(value)]
-            return (self._merged_blocks(parts),) if parts else ()
+            return (self._merge_blocks(parts),) if parts else ()
 
         return memoize_if_many(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
 
@@ -160,12 +167,12 @@ class ModuleRules(Evaluator):
         return self.workspace_global(unit, name) or (External(name) if is_typed(unit) else UNKNOWN)
 
     def standard_global(self, name: str) -> Value | None:
-        """Return a global of the standard library. One that the stub declares without a type is simply external."""
+        """Return a global of the standard library, or None. If the stub gives it no type, the result is `External`."""
         value = self.builtin(name)
         return External(name) if isinstance(value, Variable) and not value.symbol.definition.type else value
 
     def workspace_global(self, unit: SourceUnit | None, name: str) -> Value | None:
-        """Return a global that the workspace declares. A script's names are certain to reach only other scripts."""
+        """Return a global that the workspace declares, or None. A script's names are offered only to other scripts."""
         declared = self.published_values(keys.GLOBAL + name)
         in_script = unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE
         scripts = self.published_values(keys.SCRIPT + name) if in_script else ()
@@ -193,7 +200,7 @@ class ModuleRules(Evaluator):
             return EXTERNAL if written.partition("?")[0].endswith(_ASSET_EXTENSIONS) else UNKNOWN
         if ambient := self.published_values(keys.AMBIENT + written):
             return memoize_if_many(
-                self.project, ("ambient", written), len(ambient), lambda: self._merged_blocks(ambient)
+                self.project, ("ambient", written), len(ambient), lambda: self._merge_blocks(ambient)
             )
         library = (
             self.project.library("typescript", f"{_STUBS_BY_PACKAGE[written]}.d.ts")
@@ -202,9 +209,9 @@ class ModuleRules(Evaluator):
         )
         return Module(library.symbols[0]) if library else External(written.removeprefix("node:"))
 
-    def evaluate_import_type(self, unit: SourceUnit, _: Sequence[Expr], written: str) -> Value:
+    def evaluate_import_type(self, unit: SourceUnit, _: Sequence[Expr], specifier: str) -> Value:
         """Import a module for its types, which prefers a declaration file."""
-        return self.import_module(unit, written, typed=True)
+        return self.import_module(unit, specifier, typed=True)
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
         definition = module.definition
@@ -235,9 +242,9 @@ class ModuleRules(Evaluator):
         return externals[0] if len(set(externals)) == 1 else External(name)
 
     def _unlisted_export(self, module: Symbol, name: str) -> External:
-        """Return an export of a package whose stub leaves it out."""
+        """Return an external value for an export that the package's stub does not list."""
         stub = posixpath.basename(module.unit.path).removesuffix(".d.ts")
-        package = next((package for package, described in _STUBS_BY_PACKAGE.items() if described == stub), "")
+        package = next((package for package, stub_name in _STUBS_BY_PACKAGE.items() if stub_name == stub), "")
         return _external_export(External(package), name)
 
     def offers_unlisted_names(self, source: Value) -> bool:
@@ -279,8 +286,8 @@ class ModuleRules(Evaluator):
 
     def evaluate_template_name(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Resolve a name in a template: as a member of its component, or else as a name of its script."""
-        own = self.resolve_reference(unit, exprs[0])
-        return own if isinstance(own, Function | Variable) else self.resolve_reference(unit, exprs[1])
+        member = self.resolve_reference(unit, exprs[0])
+        return member if isinstance(member, Function | Variable) else self.resolve_reference(unit, exprs[1])
 
 
 def _external_export(module: External, name: str) -> External:

@@ -33,23 +33,28 @@ class NarrowingRules(ObjectRules):
         if literal_text(other) is not None:
             return value == other
         if type(value) is External and type(other) is External:
-            # One type can come from several packages and be a global too, as `URL` does, so only its own name counts.
+            # The same type can come from several packages and also be a global, as `URL` does. So only the last part of
+            # the name is compared.
             return bool(other.name) and value.name.rpartition(".")[2] == other.name.rpartition(".")[2]
         if isinstance(value, Merged) and not isinstance(other, Union):
             return value == other or any([self.is_subtype(part, other) for part in value.parts])  # noqa: C419
         return super().is_subtype(value, other)
 
     def _passes_test(self, value: Value, test: Operator) -> bool | None:
-        """Say whether a value passes a `typeof` test, an `in` test or a comparison of one member. None means maybe."""
-        word, _, name = test.name.partition(" ")
+        """Say whether a value passes a test, or return None if that cannot be decided.
+
+        The test is named `callable` for `typeof value === "function"`, `has <name>` for an `in` test, and `where
+        <name>` for a comparison of one member.
+        """
+        test_kind, _, name = test.name.partition(" ")
         if value is UNKNOWN or type(value) is External:
             return None
-        if word == "callable":
+        if test_kind == "callable":
             return isinstance(value, Type) or self.callable_of(value) is not None
-        member = self.find_member(value, name) if word in ("has", "where") else UNKNOWN
+        member = self.find_member(value, name) if test_kind in ("has", "where") else UNKNOWN
         if member is None or member is UNKNOWN or isinstance(member, ExternalMember):
             return None if member else False
-        if word == "has":
+        if test_kind == "has":
             return True
         texts, wanted = (
             [literal_text(option) for option in options(self.dereference(member))],
@@ -71,7 +76,7 @@ class NarrowingRules(ObjectRules):
             )
         narrowed = super().narrow(union(choices), tested)
         if narrowed == tested and isinstance(bound, Instance | Record) and not self.is_subtype(tested, bound):
-            # The value is of both types, unless its own has already said more.
+            # The value has both its own type and the tested type. For a primitive, the tested type is enough.
             return tested if is_primitive(tested) else merged([value, tested])
         return narrowed
 
@@ -80,6 +85,6 @@ class NarrowingRules(ObjectRules):
         if not isinstance(declared, Union):
             return declared
         matches = [
-            [option for option in declared.options if self.is_subtype(given, option)] for given in options(value)
+            [option for option in declared.options if self.is_subtype(assigned, option)] for assigned in options(value)
         ]
         return union(chain.from_iterable(matches)) if all(matches) else declared

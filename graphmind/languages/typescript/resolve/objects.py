@@ -54,7 +54,7 @@ _OBJECT_PROTOTYPE_MEMBERS = {
 _SIGNATURE_KEYS = (keys.CALL, keys.NEW, keys.INDEX)
 # The members of these fields of an options object are also members of `this`, as in Vue's components.
 _OPTION_GROUPS = ("methods", "actions")
-# `await` unwraps this many nested promises, so that a recursive type ends.
+# `await` unwraps at most this many nested promises, so that it cannot loop on a recursive type.
 _MAX_NESTED_PROMISES = 4
 # This many arguments of a mixin call are tried as its base. Real mixins take one or two.
 _MAX_MIXIN_ARGUMENTS = 4
@@ -109,7 +109,7 @@ class ObjectRules(TypeOperatorRules):
 
     def type_arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
         bindings = super().type_arguments_of(instance, part)
-        # A default may name the parameters before it.
+        # A type parameter's default may refer to the type parameters before it.
         for parameter in list(bindings)[len(instance.arguments) :]:
             bindings[parameter] = substitute(bindings[parameter], bindings)
         return bindings
@@ -153,11 +153,11 @@ class ObjectRules(TypeOperatorRules):
         if expression[0] != Op.CALL:
             return instance
         # A mixin returns a subclass of the class that it is given.
-        given = [
+        argument_bases = [
             self.evaluate_base_instance(unit, [argument], "")
             for argument in unit.expressions[expression[2]][1][:_MAX_MIXIN_ARGUMENTS]
         ]
-        return merged([instance, *(base for base in given if isinstance(base, Instance | Merged))])
+        return merged([instance, *(base for base in argument_bases if isinstance(base, Instance | Merged))])
 
     def evaluate_super_constructor(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the base class that `super(...)` constructs."""
@@ -171,11 +171,12 @@ class ObjectRules(TypeOperatorRules):
             and len(self.class_parts(class_)) == 1
             and any(map(_has_unknown_members, ancestors))
         ):
-            # A base that cannot be seen may be what implements an interface's member.
+            # A base class with unknown members may be the one that implements an interface's member, so the interfaces
+            # are left out.
             ancestors = [ancestor for ancestor in ancestors if not is_type_only(Type(ancestor))]
         member = super().inherited_member(class_, ancestors, name)
         if isinstance(member, Variable) and _is_plain_field(member):
-            # Assigning to a member does not undo what a base declares of it.
+            # An untyped field does not replace the method or the typed field that a base class declares.
             for ancestor in ancestors:
                 other = self.own_member(class_, ancestor, name)
                 if isinstance(other, Function) or (isinstance(other, Variable) and other.symbol.definition.type):
@@ -193,9 +194,10 @@ class ObjectRules(TypeOperatorRules):
 
     def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         if isinstance(ancestor, Instance) and ancestor.symbol.unit.external and not name.startswith(keys.STATIC):
-            rest = self.declared_member(ancestor.symbol, "__others__")
-            if isinstance(rest, Variable):
-                expression = rest.symbol.unit.expressions[rest.symbol.definition.type]
+            # In graphmind's description of a standard class, the type of `__others__` names the remaining members.
+            other_members = self.declared_member(ancestor.symbol, "__others__")
+            if isinstance(other_members, Variable):
+                expression = other_members.symbol.unit.expressions[other_members.symbol.definition.type]
                 return expression[0] == Op.RECORD and name in expression[1]
         return not isinstance(ancestor, Operator) and super().may_have_unlisted_member(ancestor, name)
 
@@ -270,6 +272,7 @@ class ObjectRules(TypeOperatorRules):
         return member
 
     def spread_shape(self, source: Value) -> Shape:
+        """Return the names that spreading a value can supply, as a `Shape`. `ANY_SHAPE` allows every name."""
         if isinstance(source, Record):
             names = source.unit.expressions[source.expr][1]
             return (
@@ -303,12 +306,16 @@ class ObjectRules(TypeOperatorRules):
 
     def evaluate_object_this(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return the value of `this` in an object literal."""
-        literal, wanted = self.evaluate_all(unit, exprs)
+        literal, expected = self.evaluate_all(unit, exprs)
         names = literal.unit.expressions[literal.expr][1] if isinstance(literal, Record) else ()
         groups = [self.dereference(self.member(literal, name)) for name in _OPTION_GROUPS if name in names]
-        is_wanted_known = isinstance(wanted, Instance | Record | Merged | Union)
+        is_expected_known = isinstance(expected, Instance | Record | Merged | Union)
         return merged(
-            [*([wanted] if is_wanted_known else []), literal, *(group for group in groups if isinstance(group, Record))]
+            [
+                *([expected] if is_expected_known else []),
+                literal,
+                *(group for group in groups if isinstance(group, Record)),
+            ]
         )
 
     # Elements.
@@ -328,8 +335,9 @@ class ObjectRules(TypeOperatorRules):
         return self._any_field(container) if isinstance(container, Record) else UNKNOWN
 
     def _any_field(self, record: Record) -> Value:
-        """Return the union of a record's fields. If some are functions, it includes UNKNOWN, so that no call is
-        certain.
+        """Return the union of a record's fields.
+
+        If some are functions, the union also includes UNKNOWN, so that a call of it has only possible targets.
         """
         names = record.unit.expressions[record.expr][1]
         if not names or "..." in names or len(names) > MAX_UNION:

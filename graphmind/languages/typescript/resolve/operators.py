@@ -34,14 +34,15 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import Expr
 
 PRIMITIVES = ("String", "Number", "Boolean")
-# These operators are never reduced. They only describe a value, and the rule that meets one reads its operands.
+# These operators are never reduced to another type. The code that handles each of them reads its operands directly.
 _UNEVALUATED_OPERATORS = ("keyof", "map", "Omit", "this", "...", "callable", "is ", "has ", "where ")
 
 
 @final
 class Operator(External, frozen=True):
-    """Stands for a computed type, with its operands as arguments. It is reduced once their type parameters are
-    known.
+    """Stands for a computed type, such as `T[K]`. Its `arguments` are the operands.
+
+    It is reduced, or replaced by the type that it computes, once the type parameters in the operands are known.
     """
 
 
@@ -155,7 +156,7 @@ class TypeOperatorRules(ModuleRules):
         return option if result == subject else self.dereference(result)
 
     def is_assignable(self, value: Value, wanted: Value) -> bool | None:
-        """Say whether a value is assignable to a type, or return None if that cannot be told."""
+        """Say whether a value is assignable to a type, or return None if that cannot be decided."""
         if wanted is UNKNOWN or isinstance(wanted, TypeParameter):
             return True
         if isinstance(wanted, Tuple) and isinstance(value, Tuple):
@@ -223,7 +224,7 @@ def is_primitive(value: Value) -> bool:
 
 
 def literal_text(value: Value) -> str | None:
-    """Return the text of a literal type, or None if the value is no literal."""
+    """Return the text of a literal type, or None if the value is not a literal."""
     if isinstance(value, Instance) and value.arguments and is_primitive(value):
         return value.arguments[0].name if isinstance(value.arguments[0], External) else None
     return None
@@ -245,6 +246,7 @@ def _free_type_parameters(value: Value) -> list[Symbol]:
 
 
 def _is_deferred(value: Value) -> bool:
+    """Say whether a type cannot be computed yet, because it is a type parameter or an operator that awaits one."""
     return isinstance(value, TypeParameter) or (
         isinstance(value, Operator) and not value.name.startswith(_UNEVALUATED_OPERATORS)
     )

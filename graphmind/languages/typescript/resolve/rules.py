@@ -50,7 +50,8 @@ from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter, Use
 _MAX_COMPARED_FIELDS = 24
 # Closures and object literals may take their types from the call that they are arguments of.
 _CONTEXTUAL_OPS = (Op.SIGNATURE, Op.RECORD)
-# Every instance of a class has this head in the shape of an argument.
+# Overloads are first filtered by shape, which is a summary of the names that a type may have. This name stands in the
+# shape of every argument that is not a primitive.
 _ANY_OBJECT = "object"
 
 
@@ -64,7 +65,7 @@ class Rules(NarrowingRules):
     ordered_overloads = True
 
     def aliased_target(self, variable: Variable) -> Value | None:
-        """Return what a variable is only another name for. A variable that holds a call's result is its own target."""
+        """Return the definition that a variable is an alias of, or None. A variable set by a call is not an alias."""
         symbol = variable.symbol
         definition = symbol.definition
         if definition.kind == ALIAS:
@@ -111,12 +112,13 @@ class Rules(NarrowingRules):
     # Results.
 
     def _call(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
-        """Evaluate a call, and memoise it if it takes a closure, since each closure in a chain needs all calls
-        before it.
+        """Evaluate a call. The result is memoised if the call takes a closure or an object literal.
+
+        In a chain of calls, the type of each closure depends on all the calls before it.
         """
         evaluate = super()._call
-        given = unit.expressions[expression[2]][1] if expression[2] else ()
-        if not any(unit.expressions[argument][0] in _CONTEXTUAL_OPS for argument in given):
+        argument_exprs = unit.expressions[expression[2]][1] if expression[2] else ()
+        if not any(unit.expressions[argument][0] in _CONTEXTUAL_OPS for argument in argument_exprs):
             return evaluate(unit, expr, expression)
         result = self.memoize(unit.offset + expr, lambda: evaluate(unit, expr, expression), None, levels=0)
         return result or evaluate(unit, expr, expression)
@@ -137,18 +139,18 @@ class Rules(NarrowingRules):
 
     def instantiate(self, value: Value, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         value = super().instantiate(value, function, symbol, arguments)
-        # A default may name the parameters before it.
-        own = self.type_parameters(symbol)
+        # A type parameter's default may refer to the type parameters before it, so a second pass fills those in.
+        type_parameters = self.type_parameters(symbol)
         if (
-            len(own) > 1
-            and any(map(self.inferred_expression, own))
-            and any(parameter in own for parameter in type_parameters_in(value))
+            len(type_parameters) > 1
+            and any(map(self.inferred_expression, type_parameters))
+            and any(parameter in type_parameters for parameter in type_parameters_in(value))
         ):
             value = super().instantiate(value, function, symbol, arguments)
         return value
 
     def _instantiate_signature(self, value: Value, signature: Signature, arguments: Arguments) -> Value:
-        """Return a part of a function type, with the type's own type parameters as a call gives them."""
+        """Return a function type's parameter or result type, with the type arguments of a call substituted in."""
         free = [
             symbol
             for symbol in type_parameters_in(signature)
@@ -156,16 +158,16 @@ class Rules(NarrowingRules):
         ]
         parents = (self.parent(symbol) for symbol in free)
         owner = next((parent for parent in parents if parent and parent.definition.name == "<signature>"), None)
-        own = self.type_parameters(owner) if owner else free
-        if not own:
+        type_parameters = self.type_parameters(owner) if owner else free
+        if not type_parameters:
             return value
         inferred: TypeArguments = {}
         for position in range(arguments.count):
             self.unify(self.parameter_type_at(signature, position), arguments.value(position), inferred)
         if not (inferred or arguments.types) and not any(map(type_parameters_in, signature.inputs)):
             return value
-        bindings = {symbol: inferred.get(symbol) or self.default_type_argument(symbol) for symbol in own}
-        return substitute(value, {**bindings, **dict(zip(own, arguments.types, strict=False))})
+        bindings = {symbol: inferred.get(symbol) or self.default_type_argument(symbol) for symbol in type_parameters}
+        return substitute(value, {**bindings, **dict(zip(type_parameters, arguments.types, strict=False))})
 
     def callable_of(self, value: Value) -> Function | Signature | None:
         value = self.reduce_with_bounds(self.upper_bound(value))
@@ -183,7 +185,7 @@ class Rules(NarrowingRules):
         if isinstance(class_, Type):
             return self.construct(class_.of, arguments)
         if type(class_) is External:
-            # Without type arguments, nothing says what it will hold.
+            # Without type arguments, the contents of the new object are unknown.
             return External(class_.name, tuple(arguments.types) or (UNKNOWN,))
         result = self.call(
             class_ if is_function(class_) else self.dereference(self.member(class_, keys.NEW)), arguments
@@ -202,7 +204,7 @@ class Rules(NarrowingRules):
         return super().choose_overloads(function, arguments)[:1]
 
     def parameter_for_argument(self, parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
-        """Return the parameter for an argument. The language has no keywords, so `keyword` may hold a position."""
+        """Return the parameter for an argument. JavaScript has no named arguments, so `keyword` may hold a position."""
         return super().parameter_for_argument(parameters, int(keyword) if keyword.isdecimal() else position, "")
 
     def is_structural(self, class_: Symbol) -> bool:
@@ -237,7 +239,10 @@ class Rules(NarrowingRules):
         return super().argument_fit(wanted, given)
 
     def overload_parameter_shape(self, wanted: Value) -> Shape:
-        """Return a parameter's shape. A literal type rules out every other primitive, but no object."""
+        """Return the shape of the arguments that a parameter may accept.
+
+        A literal type rules out every other primitive value, but it rules out no object.
+        """
         if literal_text(literal := self.upper_bound(wanted)) is not None:
             return names_shape([literal, _ANY_OBJECT])
         return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANY_SHAPE
@@ -304,7 +309,10 @@ class Rules(NarrowingRules):
         return super().corresponding_parts(wanted, given)
 
     def _corresponding_fields(self, wanted: Value, given: Value, listing: Record) -> list[tuple[Value, Value]]:
-        """Pair up the fields that two structures share. Only simple ones count, since a structure may be recursive."""
+        """Pair the types of the fields that `listing` names in two structures.
+
+        Only fields that pass `_is_simple` are paired, because a structure may be recursive.
+        """
         pairs = []
         for name in listing.unit.expressions[listing.expr][1][:_MAX_COMPARED_FIELDS]:
             field = self.dereference(self.member(wanted, name))

@@ -31,7 +31,8 @@ _ENTRY_FIELDS = ("source", "module", "main", "types", "typings")
 # Frameworks define these aliases in configuration that is code or is generated, and so cannot be read.
 _CONVENTIONAL_ALIASES = {"@/": ("src", ""), "~/": ("src", "app", ""), "$lib": ("src/lib",)}
 _LOCAL_VERSIONS = ("workspace:", "file:", "link:", "portal:")
-# These are Node's own modules. Packages have the same names, but count only where a project lists them.
+# These are Node's built-in modules. A package with one of these names counts only if the importer's `package.json`
+# lists it.
 _NODE_MODULES = re.compile(
     "assert|buffer|cluster|console|constants|crypto|dns|domain|events|fs|http[s2]?|module|net|os|path|process"
     "|punycode|querystring|readline|stream|string_decoder|timers|tls|tty|url|util|v8|vm|zlib"
@@ -53,13 +54,15 @@ class SpecifierResolver:
     def __init__(self, project: Project) -> None:
         self.project, self.memoize = project, project.memo.memoize
 
-    def resolve(self, folder: str, written: str, *, typed: bool) -> str | None:
+    def resolve(self, folder: str, specifier: str, *, typed: bool) -> str | None:
         """Return the path of the imported file. `typed` prefers a declaration file to the JavaScript beside it."""
-        return self.memoize(("specifier", folder, written, typed), lambda: self._resolve(folder, written, typed), None)
+        return self.memoize(
+            ("specifier", folder, specifier, typed), lambda: self._resolve(folder, specifier, typed), None
+        )
 
-    def is_local(self, written: str) -> bool:
+    def is_local(self, specifier: str) -> bool:
         """Say whether a specifier certainly names a file and not a package."""
-        return written.startswith((".", "/", "#", *_CONVENTIONAL_ALIASES))
+        return specifier.startswith((".", "/", "#", *_CONVENTIONAL_ALIASES))
 
     def package_folder(self, folder: str) -> str:
         def find() -> str:
@@ -70,28 +73,28 @@ class SpecifierResolver:
 
         return self.memoize(("package folder", folder), find, "")
 
-    def _resolve(self, folder: str, written: str, typed: bool) -> str | None:
-        if written.startswith("."):
-            path = join(folder, written)
-            file = self._file_at(path, typed, only_folder=written.endswith(("/", ".")))
+    def _resolve(self, folder: str, specifier: str, typed: bool) -> str | None:
+        if specifier.startswith("."):
+            path = join(folder, specifier)
+            file = self._file_at(path, typed, only_folder=specifier.endswith(("/", ".")))
             return (
                 file
                 or self._first_file(self._in_root_dirs(folder, path), typed)
                 or self._source_of_missing_build(path, typed)
             )
-        if file := self._first_file(self._aliased_paths(folder, written), typed):
+        if file := self._first_file(self._aliased_paths(folder, specifier), typed):
             return file
         package = self.package_folder(folder)
-        if written.startswith("#"):
-            return self._mapped_file(package, self._manifest(package).get("imports"), written, typed)
+        if specifier.startswith("#"):
+            return self._mapped_file(package, self._manifest(package).get("imports"), specifier, typed)
         for prefix, roots in _CONVENTIONAL_ALIASES.items():
-            if written.startswith(prefix):
+            if specifier.startswith(prefix):
                 return self._first_file(
-                    [join(package, root, written[len(prefix) :].lstrip("/")) for root in roots], typed
+                    [join(package, root, specifier[len(prefix) :].lstrip("/")) for root in roots], typed
                 )
-        name = "/".join(written.split("/")[: 2 if written.startswith("@") else 1])
+        name = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
         package_root = self._workspace_package(package, name)
-        return None if package_root is None else self._package_entry(package_root, f".{written[len(name) :]}", typed)
+        return None if package_root is None else self._package_entry(package_root, f".{specifier[len(name) :]}", typed)
 
     # Files.
 
@@ -160,16 +163,16 @@ class SpecifierResolver:
                 references = self.project.manifest(path).get("references")
                 if not isinstance(references, list):
                     references = []
-                written = strings([_as_object(reference).get("path") for reference in references])
-                paths = [path, *(join(parent, other) for other in written if other.endswith(".json"))]
+                reference_paths = strings([_as_object(reference).get("path") for reference in references])
+                paths = [path, *(join(parent, other) for other in reference_paths if other.endswith(".json"))]
                 return [self._config(config) for config in paths if posixpath.dirname(config) == parent]
         return []
 
     def _config(self, path: str) -> TsConfig:
         def load() -> TsConfig:
             manifest, folder, config = self.project.manifest(path), posixpath.dirname(path), TsConfig()
-            for written in manifest.strings("extends"):
-                base = self._extended_config(folder, written)
+            for specifier in manifest.strings("extends"):
+                base = self._extended_config(folder, specifier)
                 inherited = self._config(base) if base else TsConfig()
                 if inherited.paths is not None:
                     config = config._replace(paths=inherited.paths, paths_folder=inherited.paths_folder)
@@ -186,14 +189,14 @@ class SpecifierResolver:
 
         return self.memoize(("tsconfig", path), load, TsConfig())
 
-    def _extended_config(self, folder: str, written: str) -> str | None:
-        path = join(folder, written)
-        if not written.startswith("."):
-            name = "/".join(written.split("/")[: 2 if written.startswith("@") else 1])
+    def _extended_config(self, folder: str, specifier: str) -> str | None:
+        path = join(folder, specifier)
+        if not specifier.startswith("."):
+            name = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
             package_root = self._workspace_package(self.package_folder(folder), name)
             if package_root is None:
                 return None
-            path = join(package_root, f".{written[len(name) :]}")
+            path = join(package_root, f".{specifier[len(name) :]}")
         return next(
             (
                 candidate
@@ -203,14 +206,14 @@ class SpecifierResolver:
             None,
         )
 
-    def _aliased_paths(self, folder: str, written: str) -> Iterator[str]:
+    def _aliased_paths(self, folder: str, specifier: str) -> Iterator[str]:
         for config in self._configs(folder):
             base = config.paths_folder if config.base_url is None else config.base_url
-            targets, star = _match_pattern(config.paths, written) if config.paths else (None, "")
+            targets, star = _match_pattern(config.paths, specifier) if config.paths else (None, "")
             for target in strings(targets):
                 yield join(base, target.replace("*", star).replace("${configDir}", "."))
             if config.base_url is not None:
-                yield join(config.base_url, written)
+                yield join(config.base_url, specifier)
 
     def _in_root_dirs(self, folder: str, path: str) -> Iterator[str]:
         for config in self._configs(folder):
@@ -262,7 +265,7 @@ class SpecifierResolver:
         )
 
     def _is_published(self, package: str) -> bool:
-        """Say whether a package is the root of its clone, or one of that clone's workspaces."""
+        """Say whether a package is the root of its repository, or one of the workspaces that the root lists."""
         clone = clone_root(self.project, package, "package.json") or ""
         return package == clone or any(
             fnmatchcase(package, join(clone, pattern)) for pattern in self._workspace_patterns(clone)
@@ -288,8 +291,8 @@ class SpecifierResolver:
         fields = strings([manifest.get(field) for field in _ENTRY_FIELDS])
         return self._best_target(package, fields, typed) or self._best_target(package, ["index"], typed)
 
-    def _mapped_file(self, package: str, table: object, written: str, typed: bool) -> str | None:
-        conditions, star = _match_pattern(_pattern_trie(_as_object(table)), written)
+    def _mapped_file(self, package: str, table: object, specifier: str, typed: bool) -> str | None:
+        conditions, star = _match_pattern(_pattern_trie(_as_object(table)), specifier)
         return self._best_target(
             package, [target.replace("*", star) for target in _condition_targets(conditions)], typed
         )
@@ -299,11 +302,11 @@ class SpecifierResolver:
         files: list[str] = []
         for target in targets:
             path = join(package, target)
-            named = self._with_extension(path, typed) or self._with_extension(join(path, "index"), typed)
+            listed = self._with_extension(path, typed) or self._with_extension(join(path, "index"), typed)
             source = self._source_of(package, target, typed)
             in_build_folder = join("", target).partition("/")[0] in _BUILD_FOLDERS
             is_built = in_build_folder or (source or "").endswith(_TYPESCRIPT_EXTENSIONS)
-            files += filter(None, (source, named) if is_built and not _is_source(named) else (named, source))
+            files += filter(None, (source, listed) if is_built and not _is_source(listed) else (listed, source))
 
         def preference(file: str) -> tuple[bool, bool]:
             return not _is_source(file), file.endswith(_DECLARATION_EXTENSIONS) != typed
@@ -331,7 +334,10 @@ def _condition_targets(conditions: object) -> list[str]:
 
 
 def _pattern_trie(table: Json) -> CharTrie:
-    """Index patterns by the text before `*`. An entry holds the text after it, or None, and the targets."""
+    """Index patterns by the text before `*`.
+
+    Each entry holds the text after `*`, or None if the pattern has no `*`, and the pattern's targets.
+    """
     trie = CharTrie()
     for pattern, targets in table.items():
         prefix, star, suffix = pattern.partition("*")
@@ -339,10 +345,10 @@ def _pattern_trie(table: Json) -> CharTrie:
     return trie
 
 
-def _match_pattern(patterns: CharTrie, written: str) -> tuple[object, str]:
+def _match_pattern(patterns: CharTrie, specifier: str) -> tuple[object, str]:
     """Return the targets of the pattern with the longest prefix, and what its `*` stands for."""
-    for prefix, entries in reversed([tuple(step) for step in patterns.prefixes(written)]):
-        rest = written[len(prefix) :]
+    for prefix, entries in reversed([tuple(step) for step in patterns.prefixes(specifier)]):
+        rest = specifier[len(prefix) :]
         # An exact pattern comes first, and then the longest suffix.
         for suffix, targets in sorted(entries, key=lambda entry: (entry[0] is not None, -len(entry[0] or ""))):
             if suffix is None and not rest:

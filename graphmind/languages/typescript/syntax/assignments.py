@@ -23,7 +23,7 @@ _FUNCTION_WRAPPERS = re.compile(
 
 class AssignmentWalker(PrototypeWalker):
     @cached_property
-    def _names_given_properties(self) -> set[str]:
+    def _names_with_assigned_properties(self) -> set[str]:
         """Returns each name that appears as `name.property = ...` in a JavaScript file."""
         return set() if self.is_typescript else {name.decode() for name in _PROPERTY_ASSIGNMENT.findall(self.source)}
 
@@ -116,7 +116,7 @@ class AssignmentWalker(PrototypeWalker):
             return self.define(
                 "function", name, extent, signature=self.first_line(extent), doc=self.doc_comment(extent)
             )
-        if self.text(name) in self._names_given_properties and self.is_object_literal(right_side):
+        if self.text(name) in self._names_with_assigned_properties and self.is_object_literal(right_side):
             return self.define("variable", name, extent, flags=Flag.HIDDEN)
         return None
 
@@ -217,7 +217,7 @@ class AssignmentWalker(PrototypeWalker):
                 self.receivers[right_side.id] = self.table[expected][1]
             return self.initializer_value(right_side, expected, None)
         self.forget_tests(member)
-        if self.op(member) == Op.SPECIAL:  # Only `module.exports` gives a special form here.
+        if self.op(member) == Op.SPECIAL:  # The target is `module.exports`.
             return self.assign_module_exports(name, right_side, extent)
         if self.op(member) != Op.MEMBER:
             return self.initializer_value(right_side, UNKNOWN, None)

@@ -59,12 +59,13 @@ class BindingWalker(Walker):
         self.is_typescript = (
             language.name != "javascript" and grammar.id_for_node_kind("type_annotation", True) is not None
         )
-        # This maps a holder and a member's key to the member's definition.
+        # This maps a holder (the definition that has the member) and a member's key to the member's definition.
         self.member_definitions: dict[tuple[int, str], int] = {}
-        # This lists the names declared in modules and namespaces, in order, so that `export` can find its own.
+        # This lists the names declared in modules and namespaces, in order. An `export` reads from it which names its
+        # declaration has added.
         self.declared_names: list[str] = []
         self.constants: set[Variable] = set()
-        # This maps a definition to the frame in which it was made.
+        # This maps a definition to the frame (the state of the enclosing function) in which it was made.
         self.frames: dict[int, Frame] = {0: self.scope.frame}
         # This maps a node's id to the type that its context expects.
         self.expected_types: dict[int, Expr] = {}
@@ -204,7 +205,7 @@ class BindingWalker(Walker):
     # Names.
 
     def read(self, variable: Variable, scope: Scope) -> Expr:
-        # A closure sees the one value of a captured constant.
+        # A constant is assigned only once, so a closure that captures it sees that value.
         if scope.frame is not self.scope.frame and variable in self.constants and not variable.declared:
             return variable.assigned[0]
         return super().read(variable, scope)

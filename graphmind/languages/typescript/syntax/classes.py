@@ -278,6 +278,7 @@ class ClassWalker(FunctionWalker):
         return members
 
     def _walk_property_signature(self, node: Node, name: Node, holder: int | None) -> Expr:
+        """Returns a property of an object type. It becomes a field only if the type has a definition, `holder`."""
         if holder is None:
             return self.type_field(node, "type")
         field = self.define(

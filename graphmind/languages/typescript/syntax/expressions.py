@@ -12,9 +12,9 @@ from graphmind.languages.typescript.syntax.operators import OperatorWalker
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 
-# An argument's expected type refers to all the other arguments, so only this many get one.
+# Only this many arguments of a call get an expected type, because each such type refers to all the other arguments.
 _MAX_CONTEXTUAL_ARGUMENTS = 12
-# A longer callee is neither an assertion nor a declaring call, so its text is not copied.
+# A longer callee cannot be an assertion or a call such as `require`, so its text is not copied.
 _MAX_CALLEE_BYTES = 40
 # Each of these expressions has the value of its last child.
 _VALUE_WRAPPERS = ("parenthesized_expression", "non_null_expression", "sequence_expression")
@@ -192,9 +192,9 @@ class ExpressionWalker(OperatorWalker):
     def _walk_arguments(
         self, callee: Expr, nodes: list[Node], types: list[Expr] | tuple[()], expected_result: Expr
     ) -> tuple[list[Expr], list[str]]:
-        """Walks a call's arguments, and returns their values and their spread marks.
+        """Walks a call's arguments, and returns their values and a list with `*` for each spread argument.
 
-        Closures are walked last, since the other arguments may determine the types of their parameters.
+        Closures are walked last, because the other arguments may determine the types of the closures' parameters.
         """
         contextual = [
             index for index, node in enumerate(nodes[:_MAX_CONTEXTUAL_ARGUMENTS]) if self._needs_context(node)

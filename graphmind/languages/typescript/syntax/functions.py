@@ -20,7 +20,7 @@ from graphmind.syntax.visitor import child_of_type, children
 
 # A closure inherits the narrowing of only this many variables, so that its cost stays constant.
 _MAX_NARROWED = 12
-# Each overload lists those before it, so the list is cut here to avoid quadratic cost.
+# Each overload stores a list of the overloads before it. That list is cut at this length to avoid quadratic cost.
 _MAX_OVERLOADS = 32
 # Only this many bytes before `.prototype` are searched for the constructor's name.
 _MAX_CONSTRUCTOR_NAME = 60

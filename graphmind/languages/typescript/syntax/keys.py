@@ -1,4 +1,7 @@
-"""Defines the member keys, published keys and flags that the TypeScript walker writes and the resolver reads."""
+"""Defines the keys and flags that the TypeScript walker writes and the resolver reads.
+
+A member key names an entry of one definition. A published key names a value that any other file can look up.
+"""
 
 from typing import Final
 
@@ -21,7 +24,7 @@ ASYNC_ITERATOR: Final = "[Symbol.asyncIterator]"
 GLOBAL: Final = "global "  # The name is declared to be visible everywhere.
 SCRIPT: Final = "script "  # The name is declared at the top level of a file that is not a module.
 AMBIENT: Final = "module "  # The name is that of an ambient module, `declare module "name"`.
-AUGMENTATION: Final = "augmentation "  # The interface is merged into one of another module.
+AUGMENTATION: Final = "augmentation "  # The interface is merged into a type that another module declares.
 EXTENSION: Final = "extension "  # The member is assigned to an object that another file defines.
 
 # These are bits of a definition's flags.

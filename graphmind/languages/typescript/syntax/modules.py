@@ -31,7 +31,8 @@ class ModuleWalker(AssignmentWalker):
         if not module.flags & keys.IS_MODULE and not self.path.endswith((".mjs", ".cjs", ".mts", ".cts")):
             prefix = keys.GLOBAL if self.path.endswith(".d.ts") else keys.SCRIPT
             self._publish_members(0, prefix)
-        # A decorator may keep the types of parameters as values, and a component's template is not fully read.
+        # TypeScript erases an import that is used only as a type. None is marked as erased in a file with decorators,
+        # which may keep parameter types as values, or in a component, whose template is not fully read.
         if self.is_typescript and not self.has_decorators and not self.is_component:
             for imported in self._erasable_imports:
                 if (imported.alias or imported.name or "").encode() not in self.value_names:
@@ -43,7 +44,7 @@ class ModuleWalker(AssignmentWalker):
         return []
 
     def _mark_type_only(self, node: Node, first: int) -> None:
-        """Marks the imports from position `first` on as erased, if a statement or a specifier says `type`."""
+        """Marks `self.imports[first:]` as imports of types only, if the statement or specifier says `type`."""
         if child_of_type(node, "type", "typeof"):
             for imported in self.imports[first:]:
                 imported.timing = ImportTiming.TYPES
@@ -218,7 +219,8 @@ class ModuleWalker(AssignmentWalker):
             names.append(name.children[-1])
             name = name.children[0]
         extent, scope = self.extent(node), self.scope
-        # Of the names that `namespace A.B { ... }` declares, only `A` is left for an `export` around it.
+        # `export namespace A.B { ... }` exports only `A`, so the names that are declared after it are dropped from the
+        # list.
         count = len(self.declared_names) + 1
         for segment in (name, *reversed(names)):
             signature = self.header(node, body)

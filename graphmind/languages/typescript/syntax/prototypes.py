@@ -1,4 +1,7 @@
-"""Defines the members that JavaScript adds by assignment to prototypes, instances, functions and `exports`."""
+"""Defines the members that JavaScript adds by assignment to prototypes, instances, functions and `exports`.
+
+The holder is the definition that receives a member. Definition 0 is the file itself.
+"""
 
 from __future__ import annotations
 
@@ -99,8 +102,9 @@ class PrototypeWalker(ExpressionWalker):
             return value
         on_instance = self.op(owner) == Op.SELF
         in_same_frame = self.frames.get(holder) is self.scope.frame or holder == 0
-        # The assignment defines nothing if TypeScript declares the holder's members, if it overwrites a member from
-        # another function, or if it only stores data there.
+        # The assignment defines no member in three cases. TypeScript has declared the holder's members already. Or a
+        # function other than the one that defines the holder overwrites a member. Or such a function stores plain data,
+        # other than on `this`.
         if (
             (self.is_typescript and holder and definition.kind not in FUNCTION_KINDS)
             or (prefix + key in definition.members and not in_same_frame)

@@ -44,7 +44,10 @@ class ParameterSyntax(NamedTuple):
 
 class TypeWalker(BindingWalker):
     def object_type_members(self, body: Node, holder: int | None) -> list[tuple[str, Expr]]:
-        """Returns the members of an object type. Its properties become definitions only if it has a holder."""
+        """Returns the members of an object type.
+
+        `holder` is the definition that names the type, if there is one. Only then do its properties become definitions.
+        """
         raise NotImplementedError
 
     def annotation(self, node: Node | None, kind: str = "references") -> Expr:
@@ -289,7 +292,7 @@ class TypeWalker(BindingWalker):
             self.definitions[parameter].value = self.type_field(declaration, "value")
 
     def declare_signature_type_parameters(self, node: Node) -> None:
-        """Declares the type parameters of a function type or closure, under a hidden definition that orders them."""
+        """Declares the type parameters of a function type or closure. A hidden definition records their order."""
         if parameter_list := node.child_by_field_name("type_parameters"):
             owner = self.define(ALIAS, parameter_list, parameter_list, flags=Flag.HIDDEN, called="<signature>")
             self.declare_type_parameters(node, owner, keys.SIGNATURE_TYPE_PARAMETER)
