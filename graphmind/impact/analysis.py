@@ -62,7 +62,7 @@ class Analysis:
 
     @cached_property
     def direct_uses(self) -> dict[int, list[tuple[int, Link]]]:
-        """Maps each definition to its uses of changed ones. Each use comes after the id of what it uses."""
+        """Maps each definition's id to its uses of changed definitions, as pairs of the used id and the link."""
         uses = defaultdict(list)
         visited_groups: set[Vertex] = set()
         for start in self.changes.starts:
@@ -74,7 +74,7 @@ class Analysis:
         return uses
 
     def _site_links(self, start: int, visited_groups: set[Vertex]) -> list[Link]:
-        """Returns a definition's links, with each group of uses expanded. A group is given only the first time."""
+        """Returns a definition's links, with each group of uses expanded. Groups already visited are skipped."""
         by_vertex, links = self.links.by_vertex, []
         for link in by_vertex.get(start, ()):
             dependent = link[0]
@@ -88,7 +88,7 @@ class Analysis:
     def callers(self) -> list[tuple[Node, Reach]]:
         """Lists the callers, the nearest first. Tests, the code inside them, and mere importers are left out."""
         region, visited, callers = self.region, self.walk.visited, []
-        # Any code that holds an object may call its methods implicitly, but only the code that makes it is listed.
+        # Any code that has an object may call its methods implicitly. Only the code that creates the object is listed.
         past_implicit_call: set[int] = set()
         for id_, reach in visited.items():
             if not isinstance(id_, int) or not reach.depth:
@@ -110,7 +110,7 @@ class Analysis:
         return sorted(callers, key=order)
 
     def _unvisited_direct_callers(self, listed: set[int]) -> list[tuple[Node, Reach]]:
-        """Returns the callers that the walk does not step to: a script's main block, and one that was itself edited."""
+        """Returns the direct callers that the walk misses: scripts' main blocks, and callers that were edited too."""
         edited = {change.node.id for change in self.changes.listed if change.node and change.status == "modified"}
         callers = []
         for id_, uses in self.direct_uses.items():
@@ -141,7 +141,7 @@ class Analysis:
 
     @cached_property
     def unlisted_tests(self) -> dict[int, Reach]:
-        """Holds the reached files whose tests cannot be told apart: scripts, and files that generate their tests."""
+        """Maps the reached files whose tests cannot be listed, such as scripts, to how they reach the change."""
         reaches: dict[int, Reach] = {}
         has_unknown_tests: dict[int, bool] = {}
         files_with_tests = {test.scope.file for test, _ in self.tests}

@@ -33,7 +33,10 @@ class IndirectUsers(NamedTuple):
 
 
 def find_indirect_users(analysis: Analysis, toolchain: Toolchain) -> IndirectUsers:
-    """Finds one language's indirect users. Black-box tests count only if the reached code can be run from outside."""
+    """Finds the tests and definitions of one language that may run the reached code without calling it.
+
+    A black-box test starts a process or asks for a URL. It counts only if the reached code can be run from outside.
+    """
     files = analysis.region.files
     reached = [
         node
@@ -58,10 +61,10 @@ def find_indirect_users(analysis: Analysis, toolchain: Toolchain) -> IndirectUse
 
 
 def _has_entry_point(analysis: Analysis, reached: list[Node]) -> bool:
-    """Says whether the reach ends at something that only a framework or a user can run."""
+    """Says whether any reached definition is run by a script, or has no explicit use and so may be an entry point."""
     links = analysis.links
     return any(
-        node.id in links.script_calls or all(how is IMPLICIT for _, how, _, _ in links.by_vertex.get(node.id, ()))
+        node.id in links.script_calls or all(kind is IMPLICIT for _, kind, _, _ in links.by_vertex.get(node.id, ()))
         for node in reached
     )
 

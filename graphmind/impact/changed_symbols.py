@@ -20,7 +20,8 @@ from graphmind.syntax.grammars import language_of
 if TYPE_CHECKING:
     import tree_sitter
 
-# Only a line that starts so is taken for a comment. One with no space after `//` is often a directive to a compiler.
+# A line counts as a comment only if it starts with one of these. `//` with no space after it is often a compiler
+# directive.
 _COMMENT_STARTS = ("#", "// ", "///", "//!", "/*", "*/", "* @")
 _STRING_NODE_WORDS = ("string", "heredoc", "nowdoc", "text_block")
 
@@ -128,7 +129,10 @@ def _looks_like_comment(line: str) -> bool:
 
 
 def _affects_code(tree: tree_sitter.Tree, line: bytes, number: int, changed: set[int]) -> bool:
-    """Says whether a line only looks like a comment or a blank, or else moves other lines in or out of a comment."""
+    """Says whether a line that looks blank or like a comment still changes the code.
+
+    It does if it is really code or part of a string, or if it moves unchanged lines into or out of a comment.
+    """
     point = (number - 1, len(line) - len(line.lstrip()))
     node = tree.root_node.descendant_for_point_range(point, point)
     if node is None:

@@ -33,10 +33,10 @@ class ListedChange(NamedTuple):
 
 
 class Changes:
-    """Collects the starts of a search.
+    """Collects the starts of a search, which are the ids of the changed definitions.
 
-    A removed definition or an edited import is not in the graph. A synthetic start, which has a negative id and no
-    file, stands for it.
+    A removed definition or an edited import is not in the graph. It is represented by a synthetic start, which has a
+    negative id and no file.
     """
 
     def __init__(self, region: Region, suite: Suite, links: Links) -> None:
@@ -44,10 +44,10 @@ class Changes:
         self.listed: list[ListedChange] = []
         self.starts: dict[int, None] = {}  # This is a set that keeps its order.
         self.synthetic_starts: dict[str, list[int]] = {}  # The key is the path of the changed file.
-        self.broken_imports: dict[int, int] = {}  # These files import one that is gone, on this line.
+        self.broken_imports: dict[int, int] = {}  # Maps each importer of a removed file to the import's line.
         self.paths: list[str] = []  # These files are changed or named.
-        self.gone: list[str] = []  # Deleted and renamed files had these paths.
-        self.only_comments: list[str] = []  # In these files of code, only comments and blank lines changed.
+        self.removed_paths: list[str] = []  # Deleted and renamed files had these paths.
+        self.comment_only_paths: list[str] = []  # In these files of code, only comments and blank lines changed.
 
     def add_named(self, nodes: Sequence[Node]) -> None:
         """Starts from definitions that the user named. A class or a file stands for all that is in it."""
@@ -76,7 +76,7 @@ class Changes:
         diff, graph = change.diff, self._region.graph
         self.paths.append(diff.path)
         if not change.symbols and not change.removed and diff.path in graph.catalog.by_path:
-            self.only_comments.append(diff.path)
+            self.comment_only_paths.append(diff.path)
         is_whole_file = not change.lines and (change.symbols or not language_of(diff.path))
         if diff.status != "modified" or is_whole_file:
             self.listed.append(ListedChange(diff.path, None, diff.status))
@@ -89,7 +89,7 @@ class Changes:
                 elif change.top_level:
                     self._add_top_level(node, change)
         if diff.status in ("deleted", "renamed"):
-            self.gone.append(diff.old_path)
+            self.removed_paths.append(diff.old_path)
             for row in find_broken_imports(graph, diff.old_path):
                 self.broken_imports[row.file] = min(row.line, self.broken_imports.get(row.file, row.line))
 
@@ -121,7 +121,7 @@ class Changes:
             self.synthetic_starts.setdefault(path, [])
 
     def _changed_import_links(self, module: Node, lines: Sequence[str], conventions: Conventions) -> list[Link]:
-        """Returns links to the code that uses the names which some changed lines of imports bind."""
+        """Returns links to the code that uses the names bound by some changed import lines."""
         names_by_line = {line: set(_WORD.findall(conventions.import_syntax.sub("", line))) for line in lines}
         names = set().union(*names_by_line.values())
         edges = self._find_mentions(module, names, conventions)

@@ -22,7 +22,7 @@ from graphmind.languages.toolchain import (
 # Linux takes 128 KB in one argument, and Windows 32 KB in a whole command.
 MAX_COMMAND_CHARS = 30_000
 
-# A project in such a folder has dependencies of its own, and is no part of the suite around it.
+# A project in one of these folders has its own dependencies, and is not part of the surrounding test suite.
 _SAMPLE_PROJECT = re.compile(r"(?:^|/)(?:examples?|samples?|templates?|testdata|_*fixtures_*)(?:/|$)")
 
 
@@ -70,6 +70,7 @@ def failure_line(message: str) -> str:
 def _commands(
     coverage: Coverage, toolchain: Toolchain, detail: Detail, covers: Callable[[str], bool]
 ) -> Iterator[tuple[Command, str]]:
+    """Yields one language's commands, each with the comment to print after it."""
     files = toolchain.project.files
     selections: dict[Runner, dict[str, list[Test]]] = defaultdict(dict)
     for path, tests in sorted(coverage.tests.items()):
@@ -132,8 +133,8 @@ def _commands_within_limit(toolchain: Toolchain, runner: Runner, selection: Sele
     if detail != Detail.SUITES and _fit_in_shell(by_file):
         return by_file
     # Running all would miss a file that the runner does not find by itself.
-    is_found = set(paths) <= set(toolchain.suites.get(runner, ()))
-    if is_found and (commands := toolchain.run_all(runner)) and _fit_in_shell(commands):
+    runner_finds_all = set(paths) <= set(toolchain.suites.get(runner, ()))
+    if runner_finds_all and (commands := toolchain.run_all(runner)) and _fit_in_shell(commands):
         return commands
     if _fit_in_shell(by_file):
         return by_file
@@ -149,7 +150,8 @@ def _fit_in_shell(commands: list[Command]) -> bool:
 
 
 def _shell_line(command: Command) -> str:
-    # `./` keeps `cd` from searching CDPATH. The parentheses keep the folder, and let `-e` see a failed `cd`.
+    # `./` stops `cd` from searching CDPATH. The subshell leaves the current folder unchanged, and lets `sh -e` see a
+    # failed `cd`.
     folder = quote(f"./{command.folder}")
     line = shell_join(command.words)
     return f"(cd {folder} && {line})" if command.folder else line

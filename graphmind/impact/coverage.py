@@ -37,7 +37,7 @@ class Coverage:
         self._add_reached_tests(analysis)
         for path, reason in unknown_reach(self.toolchains, self.changed).items():
             self._select_language(path, reason)
-        for path in analysis.changes.gone:
+        for path in analysis.changes.removed_paths:
             if language_of(path) and unknown_reach(self.toolchains, [path]):
                 self._select_language(path, "is gone")
         if not analysis.walk.complete:
@@ -57,7 +57,7 @@ class Coverage:
         reached_tests: dict[str, list[Test]] = defaultdict(list)
         for test, _ in analysis.tests:
             reached_tests[self._path(test.scope)].append(test)
-        whole = {self._region.files[file].path for file in analysis.unlisted_tests}
+        whole_files = {self._region.files[file].path for file in analysis.unlisted_tests}
         for path in sorted({self._path(node) for node in analysis.reached}):
             if self._toolchain(path).is_configuration(path):
                 self._select_suites_around(path, self._toolchain(path))
@@ -67,27 +67,27 @@ class Coverage:
             # A function in a test file that nothing uses may be a test of a kind that the graph does not know.
             is_unused = not analysis.links.by_vertex.get(node.id) and not analysis.suite.is_test(node)
             if is_unused and file.role == "test" and node.kind == "function" and file.path in toolchain.test_files:
-                whole.add(file.path)
+                whole_files.add(file.path)
             if file.role != "test":
                 self.sources.add(file.path)
             # A change to a group, class or module also affects its generated and inherited tests.
             is_group_or_module = node.kind == TEST_GROUP or not node.parent
             if file.path in reached_tests and (is_group_or_module or analysis.suite.holds_tests(node)):
-                whole.add(file.path)
+                whole_files.add(file.path)
             if not node.parent:
-                governed = (self._region.files[other].path for other in analysis.suite.governed(file))
-                whole.update(path for path in governed if path in toolchain.test_files)
+                loaded_for = (self._region.files[other].path for other in analysis.suite.tests_that_load(file))
+                whole_files.update(path for path in loaded_for if path in toolchain.test_files)
         for path, tests in reached_tests.items():
             toolchain = self._toolchain(path)
             can_select = all(test.node.parent == test.scope.id and toolchain.is_selectable(test) for test in tests)
             if not can_select or toolchain.test_generator.search(self._project.text(path)):
-                whole.add(path)
+                whole_files.add(path)
             elif self.tests.get(path) != []:
                 self.tests[path] = list(dict.fromkeys([*self.tests.get(path, ()), *tests]))
-        self._select_whole_files(whole)
+        self._select_whole_files(whole_files)
 
     def _add_tests_beyond_graph(self) -> None:
-        """Adds the tests that may get to the change by a way that the graph does not hold."""
+        """Adds the tests that may reach the change in a way that the graph does not record."""
         analysis, region = self._analysis, self._region
         for toolchain in self.toolchains.all:
             if toolchain not in self.suites:
@@ -97,7 +97,7 @@ class Coverage:
         untested = [path for path in self._untested_files(analysis) if self._toolchain(path) not in self.suites]
         self._select_whole_files(self._tests_naming_changed_files())
         # A comment can be a doctest, a directive or an example's expected output.
-        for path in analysis.changes.only_comments:
+        for path in analysis.changes.comment_only_paths:
             self.sources.add(path)
             if path in self._toolchain(path).test_files:
                 self._select_whole_files([path])
@@ -109,7 +109,8 @@ class Coverage:
                 helpers += users.definitions
         if not untested and not helpers:
             return
-        # The graph may miss a test of an untested change. So the tests of its whole file run, or else of its language.
+        # If no test reaches a change, the graph may have missed one. So run the tests that reach any part of the
+        # changed file. If there are none, run all tests of its language.
         file_analysis = analysis.for_another_change()
         files = [self._project.files[path].file for path in untested]
         region.load(files)
@@ -133,18 +134,18 @@ class Coverage:
 
     def _tested_vertices(self, analysis: Analysis) -> set[Vertex]:
         """Returns the reached vertices from which a selected test can be reached."""
-        region, known = self._region, analysis.links.by_vertex
-        running = {self._project.files[path].file for path in self.tests if self._toolchain(path).runner(path)}
-        queue: list[Vertex] = [test.node.id for test, _ in analysis.tests if test.scope.file in running]
+        region, links_by_vertex = self._region, analysis.links.by_vertex
+        selected_files = {self._project.files[path].file for path in self.tests if self._toolchain(path).runner(path)}
+        queue: list[Vertex] = [test.node.id for test, _ in analysis.tests if test.scope.file in selected_files]
         queue += self._named_by_tests
         for node in analysis.reached:
             file = region.files[node.file]
-            is_whole = node.file in running and self.tests[file.path] == []
-            if is_whole or (not node.parent and not running.isdisjoint(analysis.suite.governed(file))):
+            is_whole = node.file in selected_files and self.tests[file.path] == []
+            if is_whole or (not node.parent and not selected_files.isdisjoint(analysis.suite.tests_that_load(file))):
                 queue.append(node.id)
         dependencies = defaultdict(list)
         for vertex in analysis.walk.visited:
-            for link in known.get(vertex, ()):
+            for link in links_by_vertex.get(vertex, ()):
                 dependencies[link[0]].append(vertex)
         tested: set[Vertex] = set()
         while queue:
@@ -170,7 +171,7 @@ class Coverage:
             self.tests[path] = []
 
     def _select_suites_around(self, path: str, toolchain: Toolchain) -> None:
-        """Selects every suite that loads a file before its tests: the nearest one above it, and all below that."""
+        """Selects the suites that load a configuration file: the nearest suite above it, and all suites below that."""
         above = [runner.folder for runner in toolchain.suites if _is_inside(path, runner.folder)]
         top = max(above, key=len, default="")
         for runner in toolchain.suites:
@@ -178,7 +179,7 @@ class Coverage:
                 self.runners.setdefault(runner, f"{path} is loaded for every test")
 
     def _select_language(self, path: str, reason: str) -> None:
-        """Selects every test of a file's language. If it has no language, or that has no tests, selects all tests."""
+        """Selects every test of a file's language, or of all languages if there are no such tests."""
         language = language_of(path)
         all_toolchains = self.toolchains.all
         owners: Collection[Toolchain] = [toolchain for toolchain in all_toolchains if toolchain.is_configuration(path)]

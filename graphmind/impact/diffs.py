@@ -76,7 +76,8 @@ def _diff_working_tree(root: Path, start: str) -> list[FileDiff]:
     added = {path: FileDiff(path, "", "added", whole=True) for path in untracked if path and path[-1] != "/"}
     patches = _read_patches(root, start)
     diffs = [diff for diff in _with_texts(root, patches, on_disk=True) if diff.path not in added]
-    # Git lists a clone that is no submodule as an untracked folder. Another worktree has a file for its `.git`.
+    # Git lists a nested clone that is not a submodule as an untracked folder. A linked worktree is listed too, but its
+    # `.git` is a file.
     clones = [path[:-1] for path in untracked if path.endswith("/") and (root / path / ".git").is_dir()]
     changed_submodules = {patch.new_path or patch.old_path: patch for patch in patches if patch.submodule}
     for folder in dict.fromkeys([*changed_submodules, *_submodules(root), *clones]):
@@ -97,12 +98,12 @@ def _submodules(root: Path) -> list[str]:
 
 
 def _is_checked_out(folder: Path) -> bool:
-    """Says whether a submodule is checked out. If it is not, git would answer there for the repository around it."""
+    """Says whether a submodule is checked out. Otherwise git, run in its folder, uses the outer repository."""
     return not folder.is_symlink() and ((folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file())
 
 
 def _diff_submodule(root: Path, patch: FilePatch, *, on_disk: bool) -> list[FileDiff]:
-    """Returns the diffs of a submodule's files. If it lacks one of the two commits, its folder is a single diff."""
+    """Returns the diffs of a submodule's files. If either commit is missing, the whole folder is one diff."""
     folder = root / patch.new_path
     if patch.old_path == patch.new_path and _is_checked_out(folder):
         with suppress(GitError):
@@ -207,12 +208,12 @@ def _to_file_diff(patch: FilePatch) -> FileDiff:
 
 
 def _fit_to_workspace(root: Path, patch: FilePatch) -> FileDiff:
-    """Finds which side of a patch the workspace holds, and works out the text of the other side."""
+    """Finds whether the workspace has a patched file's old text or its new text, and works out the other one."""
     _strip_leading_folders(root, patch)
     diff = _to_file_diff(patch)
     if diff.status == "deleted":
         return diff._replace(old_text="".join(f"{line}\n" for hunk in patch.hunks for line in hunk.side(new=False)))
-    # A side that only lacks lines would fit either way, so the longer is tried first.
+    # The shorter side of a patch may match both the old and the new text, so the longer side is tried first.
     grows = len(diff.added) >= len(diff.removed)
     for new in (grows, not grows):
         path = patch.new_path if new else patch.old_path

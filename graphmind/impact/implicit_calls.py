@@ -1,4 +1,7 @@
-"""Finds the calls that no name spells out: those that the language, an outside base or reflection makes."""
+"""Finds the calls that do not appear in the source.
+
+They are made by the language itself, by reflection, or by an outside base: a base class from outside the workspace.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ class ImplicitCalls:
         self._labels_by_file: dict[int, set[str]] = {}
 
     def is_used_implicitly(self, member: Node, family: str) -> bool:
-        """Returns whether an operator, a protocol, an outside base or the making of an object may use a member."""
+        """Returns whether an operator, a protocol, an outside base or object construction may use a member."""
         conventions = conventions_of(family)
         if member.kind == "constructor" or member.flags & NodeFlag.IMPLICIT:
             return True
@@ -43,7 +46,7 @@ class ImplicitCalls:
         if member.kind in ("field", "constant"):
             if not conventions.fields_are_class_attributes:
                 return True
-            # A class attribute that takes the place of a base's is read wherever the base's is.
+            # A class attribute that overrides an inherited one is read wherever the inherited one is read.
             if any(f"{base.label}.{member.name}" in self._labels(base.file) for base in classes[1:]):
                 return True
         if member.name.startswith("_"):
@@ -52,7 +55,7 @@ class ImplicitCalls:
         return any(not conventions.inert_bases.fullmatch(last_name(base)) for base in bases)
 
     def classes_set_up_by(self, method: Node) -> list[Node]:
-        """Returns the classes whose definition runs a method, because it is a subclass hook or in their metaclass."""
+        """Returns the classes whose definition runs this method, as a subclass hook or a method of their metaclass."""
         region = self._region
         conventions = conventions_of(region.files[method.file].family)
         if method.name in conventions.subclass_hooks:

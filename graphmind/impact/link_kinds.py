@@ -31,7 +31,7 @@ LOADS = LinkKind(5, "loads", "runs at import")
 
 
 class SameNameUses(NamedTuple):
-    """Stands for all the unsettled uses that may mean a definition with this name, kind and family of languages."""
+    """Groups the uses that have no known target and may mean a definition of this name, kind and language family."""
 
     name: str
     kind: str
@@ -42,9 +42,9 @@ Vertex = int | SameNameUses | VirtualCall
 """A vertex is a definition's id or a group of uses. A group lets n uses reach m definitions with n + m links."""
 
 Link = tuple[Vertex, LinkKind, Edge | None, int]
-"""A link holds the dependent, the kind, the site if there is one, and the required class.
+"""A link holds the vertex that depends on something, the kind, the edge if there is one, and a required class.
 
-The link applies only where an object of the required class exists. That is 0 if the link always applies.
+The link applies only where an object of the required class exists. The class is 0 if the link always applies.
 It is a plain tuple because a wide search makes hundreds of thousands of them.
 """
 

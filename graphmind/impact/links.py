@@ -56,11 +56,11 @@ class Links:
         self.changed: set[int] = set()  # A changed class matters even where it is only named as a type.
         # These calls, listed by target, are top-level code that no import runs, such as a script's main block.
         self.script_calls: dict[int, list[Edge]] = {}
-        # Nothing names these classes, so their objects must be made in a way that the graph does not hold.
+        # Nothing refers to these classes, so their objects must be created in a way that the graph does not record.
         self.unreferenced_classes: set[int] = set()
 
     def fetch(self, vertices: Iterable[Vertex], *, certain: bool) -> None:
-        """Adds the links of some vertices. One that is certainly reached also leads to the modules that run it."""
+        """Adds the links of some vertices. With `certain`, it also links to the modules that call them on import."""
         vertices = [vertex for vertex in vertices if vertex not in self.by_vertex]
         nodes = self._load([vertex for vertex in vertices if isinstance(vertex, int)])
         for vertex in vertices:
@@ -126,7 +126,8 @@ class Links:
         file, importers = region.files[module.file], region.importers.get(module.file, {})
         if importers or file.role != "test" or is_named_as_tests(file.path) or self._suite.blocks(module.file):
             return importers
-        # A module among tests that nothing imports, such as a table of routes, is loaded by name for those beside it.
+        # A test folder may hold a module that nothing imports, such as a table of routes. It is assumed to be loaded by
+        # name for the files beside it.
         siblings = region.folders[posixpath.dirname(file.path)]
         return {sibling: 0 for sibling in siblings if region.files[sibling].family == file.family}
 
@@ -192,7 +193,7 @@ class Links:
         if edge.kind not in CALL_KINDS:
             return False  # A decorator such as `@size.setter` names a property without running it.
         if source.kind in _CALLABLE_KINDS:
-            # The graph gives a decorator's call to the function that it decorates.
+            # The graph records a decorator's call as made by the decorated function.
             if edge.line >= source.line:
                 return False
             source = self._region.nodes.get(source.parent, source)
@@ -211,7 +212,7 @@ class Links:
     def _implicit_method_links(self, method: Node) -> Iterator[Link]:
         region = self._region
         if method.flags & NodeFlag.SETTER:
-            # The graph gives every use of a property to its getter.
+            # The graph records every use of a property as a use of its getter.
             for node in region.by_file[method.file]:
                 if node.label == method.label and node.kind == "property":
                     yield node.id, SEVERAL, None, 0
@@ -225,7 +226,7 @@ class Links:
         return (edge for edge in self._untargeted_by_name[name] if may_mean(graph, edge, kind, family))
 
     def _enclosing_links(self, node: Node, parent: Node, family: str, *, is_used: bool) -> Iterator[Link]:
-        """Links a definition to the code around it, in the cases where the graph may not hold all that runs it."""
+        """Links a definition to the code around it, where that code may run it without a recorded call."""
         if node.kind in _CALLABLE_KINDS and self._suite.is_hook(node):
             yield self._owners.block_at(node.file, node.line) or parent.id, RUNS, None, 0
         elif parent.kind in _CALLABLE_KINDS:

@@ -29,7 +29,7 @@ ORDER BY source, line, col, name, external_name
 
 
 class OutsideBases:
-    """Answers for a class's own list of bases. The caller walks up to its ancestors."""
+    """Lists a class's direct bases from outside the workspace. It does not look at the class's ancestors."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph.whole
@@ -37,11 +37,11 @@ class OutsideBases:
     @cached_property
     def _names_by_class(self) -> dict[int, list[str]]:
         names = defaultdict(list)
-        for class_id, written, qualified in self._graph.query(_OUTSIDE_BASES):
+        for class_id, name, qualified in self._graph.query(_OUTSIDE_BASES):
             # Where a language ignores letter case, the qualified name is in lower case. This restores the written case.
-            if qualified.lower().endswith(written.lower()):
-                qualified = qualified[: len(qualified) - len(written)] + written
-            names[class_id].append(qualified or written)
+            if qualified.lower().endswith(name.lower()):
+                qualified = qualified[: len(qualified) - len(name)] + name
+            names[class_id].append(qualified or name)
         return dict(names)
 
     def names(self, class_id: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Decides which definition a use belongs to, for impact.
 
-The graph gives all code outside a function to its module or class, which is too coarse. Here such code belongs to the
+The graph assigns all code outside functions to its module or class, which is too coarse. Here such code belongs to the
 variable that it initialises, or to the test block that it is in.
 """
 
@@ -43,7 +43,7 @@ class Owners:
         return 0 if idle_statement.match(self._statement_start(edge)) else source.id
 
     def block_at(self, file: int, line: int) -> int:
-        """Returns the id of the innermost test block or group of them around a line, or 0."""
+        """Returns the id of the innermost callback test or group around a line, such as `it` or `describe`, or 0."""
         for block in reversed(self._suite.blocks(file)):
             if block.line_start <= line <= block.line_end:
                 return block.id

@@ -57,7 +57,7 @@ def _find_chain(graph: Graph, sources: Sequence[Node], targets: Sequence[Node], 
     analysis.changes.add_named(targets)
     source_side = analysis.for_another_change().changes
     source_side.add_named(sources)
-    # A source that is also a target counts only if there is no other.
+    # A source that is also a target is used only if there is no other source.
     goals = (source_side.starts.keys() - starts.keys()) or source_side.starts.keys()
     walk.run(starts, goals)
     reached = [region.nodes[id_] for id_ in goals if id_ in walk.visited]

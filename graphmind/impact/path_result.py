@@ -12,7 +12,7 @@ from graphmind.store.schema import RESOLVED
 class Step(TypedDict):
     caller: str
     file_path: str
-    line: int  # This is the line of the call, or of the caller if no name spells the call out.
+    line: int  # This is the line of the call, or of the caller if the call is implicit.
     relation: str
     callee: str
     resolution: str

@@ -1,4 +1,4 @@
-"""Gives each language's test runners their view of the project, and finds the runners for a file."""
+"""Provides the project's files and definitions to each language's toolchain, which knows how to run its tests."""
 
 from __future__ import annotations
 
@@ -91,5 +91,5 @@ class Toolchains:
         self._by_family = {family: toolchain for toolchain in self.all for family in toolchain.families}
 
     def of(self, family: str) -> Toolchain:
-        """Returns a language family's toolchain. The last one, for outlined languages, takes any other family."""
+        """Returns a language family's toolchain. A family without one gets the toolchain for outlined languages."""
         return self._by_family.get(family, self.all[-1])

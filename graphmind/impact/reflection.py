@@ -1,7 +1,7 @@
 """Reads the names that code passes to reflection, as in `getattr(self, "visit_" + kind)`.
 
-Such a name is inside a string, so no edge shows it. Impact reads the lines around each reflective call, and dead code
-reads each whole file that uses reflection.
+Such a name is inside a string, so no edge shows it. `impact` reads the lines around each reflective call. The dead code
+report reads the whole of each file that uses reflection.
 """
 
 from __future__ import annotations

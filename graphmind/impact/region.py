@@ -21,6 +21,8 @@ WHERE n.file <> i.file GROUP BY ALL
 
 
 class Region:
+    """Holds the definitions and source lines loaded so far, and counts the rows read so that a search can stop."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph, self.files = graph, graph.files
         self.hierarchy = Hierarchy(graph).load_all()

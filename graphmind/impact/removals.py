@@ -1,6 +1,6 @@
 """Finds the uses and imports that are left behind when a diff removes a definition or a file.
 
-The graph no longer holds what they meant, so they are found by name.
+Their targets are no longer in the graph, so they are found by name.
 """
 
 from __future__ import annotations

@@ -33,11 +33,11 @@ from graphmind.store.schema import POSSIBLE, RESOLVED, Node
 
 # Each section's share of the budget is 1 unless it is listed here. What is certain gets more than what is possible.
 _SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "noted": 3.0, "possible tests": 2.0}
-# An answer has this many rows unless more is asked for, as the far end of a long list is seldom worth its tokens.
+# By default an answer has at most this many rows, because the end of a long list is seldom worth its tokens.
 _DEFAULT_ROWS = 80
-# Importers of importers run to the whole project, and must not be what fills a short answer.
+# Indirect importers can span the whole project, so they add only this many rows to a default answer.
 _DEFAULT_INDIRECT_IMPORTERS = 10
-# When a whole class is named, one caller may use most of its members. Its row names only this many more.
+# When a whole class is named, one caller may use most of its members. Its row names the first and this many others.
 _MAX_OTHER_TARGETS = 3
 
 FindNoted = Callable[[Sequence[Node]], list[Place]]
@@ -47,7 +47,7 @@ FindNoted = Callable[[Sequence[Node]], list[Place]]
 class ImpactOptions(NamedTuple):
     only: str | None  # Only this section is wanted.
     depth: int | None
-    possible: bool  # What is only possible is wanted too.
+    possible: bool  # Uncertain results are included too.
     exhaustive: bool  # The search goes on past its usual limit.
     has_own_budget: bool  # The caller set a budget or an offset, which lifts the default limit on rows.
 
@@ -74,7 +74,10 @@ def answer_impact(
 
 
 def _command_items(context: CodeContext, analysis: Analysis, title: str) -> Items[Impact]:
-    """Returns all the commands as one item, which is never cut. To fit a budget they name files, and then suites."""
+    """Returns all the commands as one item, which is never cut.
+
+    If it exceeds the budget, the commands name whole files in place of tests, and then whole suites.
+    """
     from graphmind.impact.commands import Detail, shell_lines
     from graphmind.impact.coverage import Coverage
 
@@ -134,7 +137,7 @@ class _Report:
 
     def _is_wanted(self, section: str) -> bool:
         only = self._options.only
-        # A file that can only be run whole stands for its tests.
+        # The list of tests also includes the files that can only be run whole.
         return only is None or section in (only, "changed") or (only, section) == ("tests", "test_files")
 
     def _split(self, name: str, section: _Section) -> tuple[list[Any], list[Any]]:
@@ -153,7 +156,7 @@ class _Report:
         from graphmind.impact.unresolved_uses import files_with_unresolved_uses
 
         files = self._analysis.test_files()
-        # Finding the files that only spell a reached name means reading every test, so it is done only on request.
+        # Finding the files that only mention a reached name means reading every test, so it is done only on request.
         if self._options.only and self._options.possible:
             listed = {row.file for row in files}
             unresolved = files_with_unresolved_uses(self._analysis)

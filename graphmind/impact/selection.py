@@ -1,8 +1,8 @@
-"""Chooses the tests that reach a change, from among those that the walk came to.
+"""Chooses the tests that reach a change, from among those that the walk visited.
 
-A call that may run a method of any of many classes leads almost anywhere. But it can only run this class's method in
-a test that also makes an object of the class. So each definition gets the set of tests that can run it, as the bits of
-a number, and such a call passes on only the tests that are in the class's set too.
+A virtual call may run a method of many classes, so following it selects almost every test. But it can run a given
+class's method only in a test that also creates an object of that class. So each definition gets the set of tests that
+can run it, stored as a bit set. A virtual call passes on only the tests that are also in the class's set.
 """
 
 from __future__ import annotations
@@ -17,17 +17,17 @@ from graphmind.impact.walk import Limits, Reach, Walk
 from graphmind.languages.toolchain import Test
 from graphmind.navigate.dispatch import VirtualCall
 
-# The sets of more tests than this would take too much memory, so every test that may reach the change is kept.
+# With more tests than this, the sets would take too much memory. The tests are then not filtered.
 MAX_FILTERED_TESTS = 30_000
 _ALL_TESTS = -1  # Every bit of this number is set.
 
 
 def select_tests(region: Region, suite: Suite, links: Links, walk: Walk, limits: Limits) -> dict[Test, Reach]:
-    """Returns the tests that can reach the change, each with its best way there."""
+    """Returns the tests that can reach the change, each with its most certain and shortest route."""
     nodes = (region.nodes[vertex] for vertex in walk.visited if isinstance(vertex, int))
     reached = [node for node in nodes if node.file]
     tests = suite.tests_near(reached)
-    run_by = suite.runners(tests, reached)
+    run_by = suite.tests_by_definition(tests, reached)
     reaches: dict[int, Reach] = {}
     # The walk visited what is certain first, and then the nearest, so a test's first reach is its best.
     for node in reached:
@@ -45,7 +45,10 @@ def select_tests(region: Region, suite: Suite, links: Links, walk: Walk, limits:
 
 
 def _fetch_required_classes(region: Region, links: Links, limits: Limits) -> bool:
-    """Fetches all that leads to the classes that links require. Returns False if there is none, or too much."""
+    """Fetches the links of the required classes, and of everything that depends on those classes.
+
+    Returns False if no link requires a class, or if the limit on rows is reached.
+    """
     by_vertex = links.by_vertex
     pending: set[Vertex] = {class_ for vertex_links in by_vertex.values() for _, _, _, class_ in vertex_links if class_}
     if not pending:
@@ -63,6 +66,7 @@ def _fetch_required_classes(region: Region, links: Links, limits: Limits) -> boo
 
 
 def _tests_that_can_run_change(region: Region, links: Links, walk: Walk, run_by: Mapping[int, list[int]]) -> int:
+    """Returns the bit set of the tests that can run any changed definition."""
     unreferenced = [id_ for id_ in links.unreferenced_classes if region.files[region.nodes[id_].file].role != "test"]
     test_sets, tests = _solve_test_sets(links.by_vertex, run_by, unreferenced), 0
     for vertex, reach in walk.visited.items():

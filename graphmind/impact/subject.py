@@ -35,9 +35,11 @@ class Subject(NamedTuple):
 
 def read_diffs(context: CodeContext, subject: Subject) -> tuple[str, list[FileDiff]]:
     """Returns the words that describe a change, and its diffs. Both are empty if the user named targets."""
-    given = [name for name, value in subject._asdict().items() if value or (name == "patch" and value is not None)]
-    if len(given) > 1:
-        raise UsageError(f"give {given[0]} or {given[1]}, not both")
+    options_set = [
+        name for name, value in subject._asdict().items() if value or (name == "patch" and value is not None)
+    ]
+    if len(options_set) > 1:
+        raise UsageError(f"give {options_set[0]} or {options_set[1]}, not both")
     if subject.targets:
         return "", []
     root = context.root
@@ -80,9 +82,9 @@ def _read_patch(context: CodeContext, patch: str) -> str:
 
 
 def add_target(context: CodeContext, changes: Changes, target: str, *, any_file: bool) -> bool:
-    """Starts from a symbol, a file or a folder, and returns False if there is no such thing.
+    """Adds a symbol, a file or a folder to the changes. Returns False if there is no such thing.
 
-    With `any_file`, data and configuration count too. Test commands cover those by running more.
+    With `any_file`, data and configuration files are accepted too. The test commands then run whole suites for them.
     """
     graph = context.graph
     # A bare word means a symbol before it means a file or a folder.

@@ -59,14 +59,18 @@ class Suite:
         return any(map(self.is_test, (*self.blocks(file), *self._region.by_file[file])))
 
     def tests_near(self, nodes: Iterable[Node]) -> list[Test]:
-        """Returns every test that one of these definitions is, holds or runs before, and perhaps some more."""
+        """Returns the candidate tests for some definitions.
+
+        These include every test that is one of the definitions, lies inside one, or has one run before it. Other tests
+        of the same files may be included too.
+        """
         region = self._region
         files = set()
         for node in nodes:
             if region.files[node.file].role == "test" or self.is_test(node):
                 files.add(node.file)
             if not node.parent:
-                files.update(self.governed(region.files[node.file]))
+                files.update(self.tests_that_load(region.files[node.file]))
         region.load(files)
         classes = [node.id for file in files for node in region.by_file[file] if node.kind in CLASS_KINDS]
         subclasses = closure(region.hierarchy.subclasses, classes)
@@ -115,7 +119,7 @@ class Suite:
         inside = [region.nodes[class_id].name for class_id in class_ids[1:]]
         return inside + [name for class_id in class_ids for name in self.outside_bases.names(class_id)]
 
-    def governed(self, file: File) -> list[int]:
+    def tests_that_load(self, file: File) -> list[int]:
         """Returns the test files for which the runner loads this file, although they do not import it."""
         conventions = conventions_of(file.family)
         folder, name = posixpath.split(file.path)
@@ -129,7 +133,7 @@ class Suite:
         others = (self._region.files[other] for path in folders for other in self._region.folders[path])
         return [other.file for other in others if other.role == "test" and other.family == file.family]
 
-    def runners(self, tests: list[Test], nodes: Iterable[Node]) -> dict[int, list[int]]:
+    def tests_by_definition(self, tests: list[Test], nodes: Iterable[Node]) -> dict[int, list[int]]:
         """Maps each definition's id to the positions in `tests` of the tests that run it without calling it."""
         region = self._region
         positions_by_id: dict[int, list[int]] = defaultdict(list)
@@ -145,9 +149,9 @@ class Suite:
             positions_by_id[module_id] += positions
         positions_by_file = {file: list(positions_by_id.get(module.id, ())) for file, module in region.modules.items()}
         for module in (node for node in nodes if not node.parent):
-            governed = self.governed(region.files[module.file])
+            test_files = self.tests_that_load(region.files[module.file])
             positions_by_id[module.id] += [
-                position for file in governed for position in positions_by_file.get(file, ())
+                position for file in test_files for position in positions_by_file.get(file, ())
             ]
         return positions_by_id
 

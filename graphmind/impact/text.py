@@ -118,7 +118,7 @@ def as_files(result: Impact) -> str:
 
 
 def _list_for_runner(result: Impact, rows: list[str]) -> str:
-    """Prints one row on each line. A list that may lack some ends in a line that starts with an ellipsis."""
+    """Prints one row on each line. If the list may be incomplete, a last line starts with `…` and says why."""
     if "not_found" in result:
         return as_text(or_not_found(impact_text))(result)
     shown = len(result["tests"]) + len(result["test_files"])

@@ -24,7 +24,10 @@ _COMMENTS = ("#", "//", "*")
 
 
 def files_with_unresolved_uses(analysis: Analysis) -> dict[int, Reach]:
-    """Returns such files in path order. Each counts as one step beyond the nearest definition that it mentions."""
+    """Returns the test files with unresolved uses, in path order, each with how it may reach the change.
+
+    A file counts as one step beyond the nearest definition that it mentions.
+    """
     files, reached = analysis.toolchains.project.files, analysis.walk.visited
     uses = [use for toolchain in analysis.toolchains.all for use in unresolved_uses(analysis, toolchain)]
     reaches: dict[int, Reach] = {}
@@ -36,7 +39,10 @@ def files_with_unresolved_uses(analysis: Analysis) -> dict[int, Reach]:
 
 
 def unresolved_uses(analysis: Analysis, toolchain: Toolchain) -> Iterator[tuple[str, Node]]:
-    """Yields a test file's path with each reached definition that it mentions along with the definition's module."""
+    """Yields pairs of a test file's path and a reached definition that the file mentions without a known use.
+
+    The file must also contain the name of the definition's module, or be the file that defines it.
+    """
     region, definitions = analysis.region, top_level_by_name(analysis, toolchain)
     if not definitions:
         return

@@ -13,7 +13,7 @@ from graphmind.store.schema import Edge
 
 # One question reads at most this many rows of the index. To reach all of Django takes 550,000.
 MAX_ROWS = 2_000_000
-# In a large project what is possible soon comes to be everything, and only the nearest part is worth waiting for.
+# In a large project, possible links soon reach everything. So by default they are followed for only this many rows.
 QUICK_ROWS = 60_000
 # The links of this many vertices are fetched together. The limit on rows is checked between batches.
 _BATCH_SIZE = 200
@@ -67,7 +67,7 @@ class Walk:
             queued = self._queue.pop((is_doubtful, distance))
             level = {vertex: reach for vertex, reach in queued.items() if vertex not in self.visited}
             self.visited |= level
-            # Ids do not depend on how the index was built, so neither does the choice between equal ways.
+            # Sorting by id breaks ties the same way every time, because ids do not depend on how the index was built.
             to_follow = sorted((vertex for vertex in level if level[vertex].depth != self._limits.depth), key=_order)
             self.stopped_at_depth |= len(to_follow) < len(level)
             for first in range(0, len(to_follow), _BATCH_SIZE):
