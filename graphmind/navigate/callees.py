@@ -53,7 +53,7 @@ class Callee(NamedTuple):
     name: str
     resolution: str
     lines: list[int]
-    targets: tuple[Node, ...]  # There are several, in no order, for overrides and for a call known only by its name.
+    targets: tuple[Node, ...]  # A virtual call, or one matched only by name, may have several, in no order.
     implied: dict[int, Node]  # The calls also run these definitions, which they do not name.
 
 
@@ -76,7 +76,7 @@ def find_callees(graph: Graph, callers: Sequence[Node]) -> list[Callee]:
 
 
 class _CallTargets:
-    """Says what each of some edges calls. Equal sets of targets are one object, so they compare in constant time."""
+    """Finds the targets of call edges. Equal sets of targets are one object, so they compare in constant time."""
 
     def __init__(self, graph: Graph, edges: Sequence[Edge]) -> None:
         self._graph = graph
@@ -86,7 +86,7 @@ class _CallTargets:
         self._interned: dict[frozenset[int], tuple[Node, ...]] = {}
 
     def of(self, edge: Edge) -> list[tuple[str, tuple[Node, ...]]]:
-        """Returns the edge's targets in groups, each with its resolution. An edge that is no call has none."""
+        """Returns the edge's targets in groups, each with its resolution. The list is empty if it is not a call."""
         family = self._graph.files[edge.file].family
         key = edge.kind, edge.name, edge.target, edge.resolution, edge.receiver, edge.guess, family
         if key not in self._cache:
@@ -111,14 +111,14 @@ class _CallTargets:
 
 def _group_calls(caller: Node, edges: Iterable[Edge], call_targets: _CallTargets) -> list[Callee]:
     callees: dict[tuple[str, str, int], Callee] = {}
-    written: dict[tuple[int, int, str], list[Callee]] = {}
+    explicit_calls: dict[tuple[int, int, str], list[Callee]] = {}
     for edge in sorted(edges, key=_edge_order):
         is_implied = edge.kind in CALL_KINDS and edge.kind not in WRITTEN_CALL_KINDS
         for resolution, targets in call_targets.of(edge):
             site = edge.line, edge.col, resolution
             # A constructor shares its class's row, unless the site may call one of several classes.
-            if is_implied and len(written.get(site, ())) == 1:
-                written[site][0].implied.update({node.id: node for node in targets})
+            if is_implied and len(explicit_calls.get(site, ())) == 1:
+                explicit_calls[site][0].implied.update({node.id: node for node in targets})
                 continue
             name = targets[0].name if is_implied and targets else edge.name
             callee = callees.setdefault(
@@ -127,7 +127,7 @@ def _group_calls(caller: Node, edges: Iterable[Edge], call_targets: _CallTargets
             if edge.line not in callee.lines[-1:]:
                 callee.lines.append(edge.line)
             if edge.kind in WRITTEN_CALL_KINDS and edge.target:
-                written.setdefault(site, []).append(callee)
+                explicit_calls.setdefault(site, []).append(callee)
     return sorted(callees.values(), key=lambda callee: _RESOLUTION_ORDER.index(callee.resolution))
 
 

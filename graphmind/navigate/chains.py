@@ -14,9 +14,11 @@ from graphmind.navigate.uses import DefinitionUses, Doubt, EdgeFilter, IndirectU
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
-# Up to this many definitions, each has its own chain. Past it they share one, as they mostly reach the same callers.
+# Up to this many definitions are traced separately. More than that are traced together, because they mostly have the
+# same callers.
 MAX_SEPARATE_CHAINS = 20
-# A call through a base, or by name alone, may reach many callers at one depth. It is listed for only this many.
+# One call through a base class, or matched only by name, may reach many definitions at one depth. The call is listed
+# for only this many of them.
 MAX_REPEATS = 5
 
 
@@ -35,7 +37,7 @@ class UseChain:
 
 
 def trace_uses(graph: Graph, nodes: Sequence[Node], is_wanted: EdgeFilter, depth: int) -> tuple[list[UseChain], int]:
-    """Returns each definition's uses to some depth, and the number of unsettled uses of their names."""
+    """Returns each definition's uses up to a depth, and the number of uses of their names with no known target."""
     uses = Uses(graph, nodes, is_wanted)
     deeper: dict[int, list[Use]] = {}
     if depth > 1:
@@ -66,19 +68,19 @@ def _find_deeper_uses(
     uses_by_start: dict[int, list[Use]] = defaultdict(list)
     levels = {1: first_level}
     start_of = {node.id: node.id for node in starts}
-    # A use that only has the same name is never followed, as it is too unlikely to build on.
-    for most_doubt in (Doubt.NONE, Doubt.INDIRECT):
+    # A use that is matched only by name is never followed, because it is too uncertain.
+    for max_doubt in (Doubt.NONE, Doubt.INDIRECT):
         for level in range(1, depth):
             new_callers: dict[int, int] = {}
             for use in levels.get(level, ()):
-                if use.doubt <= most_doubt and use.edge.source not in start_of:
+                if use.doubt <= max_doubt and use.edge.source not in start_of:
                     new_callers.setdefault(use.edge.source, start_of[use.definition.id])
             start_of |= new_callers
             callers = sorted(
                 graph.nodes(new_callers).values(), key=lambda node: (graph.files[node.file].path, node.line, node.id)
             )
             for use in _next_level(Uses(graph, callers, is_wanted), callers):
-                deeper = Use(use.edge, use.definition, max(use.doubt, most_doubt), level + 1)
+                deeper = Use(use.edge, use.definition, max(use.doubt, max_doubt), level + 1)
                 levels.setdefault(level + 1, []).append(deeper)
                 uses_by_start[start_of[use.definition.id]].append(deeper)
     return uses_by_start

@@ -11,7 +11,7 @@ from graphmind.render.source_lines import read_text, shorten, split_lines
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
-# The text form gives doc comments only for this few definitions, as a longer list is read for its places.
+# Doc comments are shown for up to this many results. In a longer list the reader wants locations.
 _MAX_WITH_DOCS = 3
 _MAX_DOC_CHARS = 200  # This is about two sentences.
 

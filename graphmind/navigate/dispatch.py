@@ -1,8 +1,9 @@
 """Works out which definitions a use may reach besides the target that the index stores for it.
 
-There are two ways. A use of a method may be dispatched to an override, and an unsettled use may mean any definition
-of its name. Neither is stored, so that adding a method never makes other files stale. `store/views.py` states the same
-two rules in SQL, and `tests/navigate/test_agreement.py` holds the two statements together.
+There are two ways. A use of a method may be dispatched to an override. An unsettled use, which is one with no known
+target, may mean any definition of its name. Neither is stored, so that adding a method never makes other files stale.
+`store/views.py` states the same two rules in SQL, and `tests/navigate/test_agreement.py` checks that both versions
+agree.
 """
 
 from __future__ import annotations
@@ -32,17 +33,17 @@ def method_of(edge: Edge) -> Method:
 
 
 def overridden_methods(hierarchy: Hierarchy, node: Node) -> Iterator[tuple[Method, int]]:
-    """Yields each method in whose place a definition may run, with the class in which it would."""
+    """Yields each method that a definition overrides, with the class in which it overrides that method."""
     if node.kind in OVERRIDABLE_KINDS:
         yield from hierarchy.overrides.get(node.id, ())
-        # No edge says that it overrides a method from outside the workspace, so that one goes by its name.
+        # No edge records an override of a method from outside the workspace, so such a method is known by its name.
         yield node.name, node.parent
 
 
 def virtual_calls_reaching(
     hierarchy: Hierarchy, node: Node, receivers: Mapping[Method, Collection[int]]
 ) -> Iterator[tuple[VirtualCall, int]]:
-    """Yields the virtual calls that may be dispatched to a definition, each with the class of the object it takes.
+    """Yields the virtual calls that may be dispatched to a definition, each with the class the object must have.
 
     `receivers` gives the types on which each method is used. The hierarchy must have loaded the definition.
     """
@@ -52,7 +53,7 @@ def virtual_calls_reaching(
         if class_:
             types = [ancestor for ancestor in hierarchy.ancestors(class_) if ancestor in used_on]
         else:
-            # The override is for a type outside the workspace, which can stand behind any interface.
+            # The override is for a type outside the workspace, which may implement any interface.
             types = [type_.id for type_ in hierarchy.graph.nodes(used_on).values() if type_.kind in INTERFACE_KINDS]
         for receiver in sorted(types):
             yield VirtualCall(method, receiver), class_

@@ -30,32 +30,32 @@ class Imports(Paged):
     imports: list[Import]
 
 
-def list_imports_in(graph: Graph, written_path: str, normalize: NormalizePath) -> Items[Imports]:
+def list_imports_in(graph: Graph, path: str, normalize: NormalizePath) -> Items[Imports]:
     """Lists what one file imports."""
-    rows = sorted(graph.rows(ImportRow, "file", [require_file(graph, written_path, normalize).file]))
+    rows = sorted(graph.rows(ImportRow, "file", [require_file(graph, path, normalize).file]))
     paths = _source_paths(graph, rows)
     return _items(graph, [(paths.get(row.source, row.module), row) for row in rows])
 
 
-def list_imports_of(graph: Graph, written: str, normalize: NormalizePath) -> Items[Imports]:
+def list_imports_of(graph: Graph, query: str, normalize: NormalizePath) -> Items[Imports]:
     """Lists the imports of a module, a folder, a package or one name.
 
     Imports of the module itself come before those of the modules inside it.
     """
-    prefixes = tuple(written + separator for separator in _SEPARATORS)
-    modules = [name for name in graph.distinct(ImportRow, "module") if name == written or name.startswith(prefixes)]
+    prefixes = tuple(query + separator for separator in _SEPARATORS)
+    modules = [name for name in graph.distinct(ImportRow, "module") if name == query or name.startswith(prefixes)]
     by_spelling = graph.rows(ImportRow, "module", modules)
-    targets = _find_targets(graph.whole, written, normalize, exact_only=any(not row.source for row in by_spelling))
+    targets = _find_targets(graph.whole, query, normalize, exact_only=any(not row.source for row in by_spelling))
     rows = list({*by_spelling, *graph.rows(ImportRow, "source", targets), *graph.rows(ImportRow, "bound", targets)})
     paths = _source_paths(graph, rows)
     positions = {id_: position for position, id_ in enumerate(targets)}
 
     def heading(row: ImportRow) -> tuple[int, str]:
-        """Returns the target under which an import is listed, after that target's position in the answer."""
+        """Returns the sort position and the text of the heading under which an import is listed."""
         if node := targets.get(row.bound) or targets.get(row.source):
             path = graph.files[node.file].path
             return positions[node.id], f"{node.label} {path}:{node.line}" if node.parent else path
-        position = -1 if row.module == written else len(positions)
+        position = -1 if row.module == query else len(positions)
         return position, paths.get(row.source, row.module)
 
     ordered = sorted((heading(row), file_order(graph.files[row.file]), row) for row in rows)
@@ -66,18 +66,18 @@ def _source_paths(graph: Graph, rows: Sequence[ImportRow]) -> dict[int, str]:
     return {id_: graph.files[node.file].path for id_, node in graph.nodes(row.source for row in rows).items()}
 
 
-def _find_targets(graph: Graph, written: str, normalize: NormalizePath, *, exact_only: bool) -> dict[int, Node]:
+def _find_targets(graph: Graph, query: str, normalize: NormalizePath, *, exact_only: bool) -> dict[int, Node]:
     """Returns the modules or definitions that a name means, by id.
 
     With `exact_only`, `log` means the library that is imported by that name, and not some module `tools/log`.
     """
-    folder = normalize(written) + "/"
+    folder = normalize(query) + "/"
     in_folder = [file for path, file in graph.catalog.by_path.items() if path.startswith(folder) and file.language]
-    nodes = modules_of(graph, find_files(graph, written, normalize)) or find_symbols(graph, written, normalize)
+    nodes = modules_of(graph, find_files(graph, query, normalize)) or find_symbols(graph, query, normalize)
     scopes = [node for node in nodes if node.kind in SCOPE_KINDS]
     if scopes or in_folder:
         nodes = scopes
-    exact = [node for node in nodes if written in (node.qualified_name, graph.files[node.file].path)]
+    exact = [node for node in nodes if query in (node.qualified_name, graph.files[node.file].path)]
     if exact or exact_only:
         nodes = exact
     return {node.id: node for node in (*nodes, *modules_of(graph, in_folder))}

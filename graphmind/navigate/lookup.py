@@ -67,7 +67,8 @@ def look_up(
 ) -> Items[Result]:
     """Answers for the definitions that a name means. If there are none, the empty answer suggests similar names.
 
-    With `about_uses`, a question that is limited to one repository also finds what that one uses from the others.
+    With `about_uses`, a question that is limited to one repository also finds the definitions that this
+    repository uses from other repositories.
     """
     find = find_used if about_uses else find_symbols
     nodes = find(context.graph, name, context.path)
@@ -94,7 +95,7 @@ def or_not_found(text: Callable[[Result], list[str]]) -> Callable[[Result], list
 
 
 def or_empty_message(lines: list[str], result: Paged, message: str) -> list[str]:
-    """Returns the lines, or a message if there are none and the budget is not to blame."""
+    """Returns the lines, or the message if the result is empty. A page that the budget emptied gets no message."""
     return lines if lines or result["truncated"] else [message]
 
 

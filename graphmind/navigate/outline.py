@@ -48,18 +48,18 @@ def descendants(nodes: Iterable[Node], root: Node) -> Iterator[tuple[Node, int]]
         pending += [(child, depth + 1) for child in children.pop(node.id, ())]
 
 
-def outline_of(context: CodeContext, written: str, max_depth: int | None) -> Items[OutlineResult]:
+def outline_of(context: CodeContext, query: str, max_depth: int | None) -> Items[OutlineResult]:
     """Lists the definitions in a folder, a file or a symbol, which are tried in that order."""
-    graph, path = context.graph, context.path(written)
+    graph, path = context.graph, context.path(query)
     prefix = f"{path}/" if path else ""
     if in_folder := [file for file in graph.files.values() if file.path.startswith(prefix)]:
         modules = sorted(modules_of(graph, in_folder), key=lambda module: file_order(graph.files[module.file]))
         return _items(graph, modules, max_depth or 1)
-    if os.path.isfile(context.root / path) or ("/" in written and ":" not in written):
-        return _items(graph, modules_of(graph, [require_file(graph, written, context.path)]), max_depth)
-    if files := find_files(graph, written, context.path):
+    if os.path.isfile(context.root / path) or ("/" in query and ":" not in query):
+        return _items(graph, modules_of(graph, [require_file(graph, query, context.path)]), max_depth)
+    if files := find_files(graph, query, context.path):
         return _items(graph, modules_of(graph, files), max_depth)
-    return look_up(context, written, lambda nodes: _items(graph, nodes, max_depth))
+    return look_up(context, query, lambda nodes: _items(graph, nodes, max_depth))
 
 
 def _items(graph: Graph, roots: Sequence[Node], max_depth: int | None) -> Items[OutlineResult]:

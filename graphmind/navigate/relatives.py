@@ -31,7 +31,7 @@ class _Step(NamedTuple):
 
 
 def find_relatives(graph: Graph, node: Node, *, upwards: bool) -> list[Relative]:
-    """Returns what lies above or below a type or a member. Each relative follows the one that leads to it."""
+    """Returns a type's supertypes or subtypes, or a member's overridden members or overrides, in tree order."""
     is_member = node.kind in ("method", "property", "field")
     if is_member:
         steps = _override_steps(graph.whole, node.id, upwards=upwards)

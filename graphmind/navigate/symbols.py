@@ -22,7 +22,7 @@ from graphmind.syntax.facts import FUNCTION_KINDS
 MAX_SUGGESTIONS = 5
 # A suggestion must be at least this similar to the name, on a scale on which 1 is equal.
 _MIN_SIMILARITY = 0.6
-# A name is suggested for containing what was written only from this length on. Shorter text is in too many names.
+# Names that contain the query are suggested only if the query is at least this long. Shorter text is in too many names.
 _MIN_SUBSTRING_CHARS = 4
 # Only this much of a name is compared, since the cost grows with its length.
 _MAX_COMPARED_CHARS = 200
@@ -38,67 +38,68 @@ NormalizePath = Callable[[str], str]
 """Turns a path as the user wrote it into the index's spelling."""
 
 
-def find_symbols(graph: Graph, written: str, normalize: NormalizePath) -> list[Node]:
+def find_symbols(graph: Graph, query: str, normalize: NormalizePath) -> list[Node]:
     """Returns the definitions that a user means, with exact matches first, and source before tests.
 
     The text is tried as a location, as a name in a file, as a name, and last as a path.
     """
-    written = written.strip().strip("`").removesuffix("()") or written
-    if not written.strip():
+    query = query.strip().strip("`").removesuffix("()") or query
+    if not query.strip():
         raise UsageError("the name is empty")
-    if location := _LOCATION.fullmatch(written):
+    if location := _LOCATION.fullmatch(query):
         col = int(location[3]) if location[3] else None
         return _find_at_location(graph, require_file(graph, location[1], normalize), int(location[2]), col)
-    name_in_file = _NAME_IN_FILE.fullmatch(written)
+    name_in_file = _NAME_IN_FILE.fullmatch(query)
     if name_in_file and (files := find_files(graph, name_in_file[1], normalize)):
         ids = {file.file for file in files}
         return [node for node in _find_by_name(graph, name_in_file[2]) if node.file in ids]
-    return _find_by_name(graph, written) or modules_of(graph, find_files(graph, written, normalize))
+    return _find_by_name(graph, query) or modules_of(graph, find_files(graph, query, normalize))
 
 
-def find_used(graph: Graph, written: str, normalize: NormalizePath) -> list[Node]:
-    """Returns the definitions that a question about uses means.
+def find_used(graph: Graph, query: str, normalize: NormalizePath) -> list[Node]:
+    """Returns the definitions that a name means in a question about uses, such as `callers`.
 
-    When the question is limited to one repository, those that it uses from other repositories follow its own.
+    If the question is limited to one repository, that repository's definitions come first. They are followed by the
+    definitions that it uses from other repositories.
     """
     if not graph.folder:
-        return find_symbols(graph, written, normalize)
+        return find_symbols(graph, query, normalize)
     own: list[Node] = []
     with suppress(UsageError):
-        own = find_symbols(graph, written, normalize)
-    if own and _LOCATION.fullmatch(written.strip()):
+        own = find_symbols(graph, query, normalize)
+    if own and _LOCATION.fullmatch(query.strip()):
         return own
-    others = [node for node in find_symbols(graph.whole, written, normalize) if node.file not in graph.files]
+    others = [node for node in find_symbols(graph.whole, query, normalize) if node.file not in graph.files]
     used_ids = {edge.target for edge in graph.rows(Edge, "target", [node.id for node in others])}
     own_and_used = own + [node for node in others if node.id in used_ids]
     return own_and_used or others
 
 
-def find_files(graph: Graph, written: str, normalize: NormalizePath) -> list[File]:
+def find_files(graph: Graph, query: str, normalize: NormalizePath) -> list[File]:
     """Returns the file at a path or, if there is none, the files whose paths end with it."""
-    if file := graph.catalog.by_path.get(normalize(written)):
+    if file := graph.catalog.by_path.get(normalize(query)):
         return [file]
-    ending = "/" + written.replace("\\", "/")
+    ending = "/" + query.replace("\\", "/")
     if not ending.isascii():
-        # Where the file system takes either form of an accent for the other, the index holds only one.
-        full_path, ending = composed(normalize(written)), composed(ending)
+        # Some file systems treat composed and decomposed accents as equal, and the index holds only one form.
+        full_path, ending = composed(normalize(query)), composed(ending)
         paths = [(composed(path), file) for path, file in graph.catalog.by_path.items()]
         exact = [file for path, file in paths if path == full_path]
         return sorted(exact or (file for path, file in paths if path.endswith(ending)), key=file_order)
     return sorted((file for path, file in graph.catalog.by_path.items() if path.endswith(ending)), key=file_order)
 
 
-def require_file(graph: Graph, written: str, normalize: NormalizePath) -> File:
+def require_file(graph: Graph, query: str, normalize: NormalizePath) -> File:
     """Returns the one file that a path means, or raises an error that says why there is none."""
-    files = find_files(graph, written, normalize)
+    files = find_files(graph, query, normalize)
     if not files:
-        if find_files(graph.whole, written, normalize):
-            raise UsageError(f"{written} is not in the repository {graph.folder}")
-        exists = os.path.exists(graph.root / written)
+        if find_files(graph.whole, query, normalize):
+            raise UsageError(f"{query} is not in the repository {graph.folder}")
+        exists = os.path.exists(graph.root / query)
         reason = "it is ignored, hidden or outside the workspace" if exists else "no such file"
-        raise UsageError(f"{written} is not in the index: {reason}")
+        raise UsageError(f"{query} is not in the index: {reason}")
     if len(files) > 1:
-        raise UsageError(f"{written} could be {len(files)} files, such as {files[0].path} and {files[1].path}")
+        raise UsageError(f"{query} could be {len(files)} files, such as {files[0].path} and {files[1].path}")
     return files[0]
 
 
@@ -142,27 +143,27 @@ def _find_at_location(graph: Graph, file: File, line: int, col: int | None) -> l
 
 
 def _edges_at(graph: Graph, file: File, line: int, col: int) -> list[Edge]:
-    """Returns the edges of the name at a column. A call means what it names, and not what it runs besides."""
+    """Returns the edges of the name at a column, without implied calls such as a class's call of its constructor."""
     on_line = [edge for edge in graph.rows(Edge, "file", [file.file]) if edge.line == line]
     edges = [edge for edge in on_line if edge.col <= col < edge.col + len(edge.name)]
     written_calls = [edge for edge in edges if edge.kind in WRITTEN_CALL_KINDS]
     return written_calls or [edge for edge in edges if edge.kind not in CALL_KINDS]
 
 
-def _split_name(written: str) -> list[str]:
-    return [part for part in _SEPARATOR.split(written) if part.strip()] or [written]
+def _split_name(query: str) -> list[str]:
+    return [part for part in _SEPARATOR.split(query) if part.strip()] or [query]
 
 
-def _find_by_name(graph: Graph, written: str) -> list[Node]:
+def _find_by_name(graph: Graph, query: str) -> list[Node]:
     """Returns the definitions of a name with its accents composed or not. The form that was written comes first."""
-    nodes = (node for spelling in accent_forms(written) for node in _find_by_spelling(graph, spelling))
+    nodes = (node for spelling in accent_forms(query) for node in _find_by_spelling(graph, spelling))
     return list({node.id: node for node in nodes}.values())
 
 
-def _find_by_spelling(graph: Graph, written: str) -> list[Node]:
-    parts = _split_name(written)
+def _find_by_spelling(graph: Graph, query: str) -> list[Node]:
+    parts = _split_name(query)
     dotted, last = ".".join(parts), parts[-1]
-    namesakes = graph.rows(Node, "name", [written, last, last.lstrip("$@") or last])
+    namesakes = graph.rows(Node, "name", [query, last, last.lstrip("$@") or last])
     # Calls lead to a function's body, so its prototype would only ever look unused.
     with_body = {node.label for node in namesakes if node.kind in FUNCTION_KINDS}
     namesakes = [node for node in namesakes if node.kind != "prototype" or node.label not in with_body]
@@ -170,7 +171,7 @@ def _find_by_spelling(graph: Graph, written: str) -> list[Node]:
         return _find_unqualified(graph, last, namesakes)
 
     def is_exact(node: Node) -> bool:
-        return dotted in (node.qualified_name, node.label) or node.name == written
+        return dotted in (node.qualified_name, node.label) or node.name == query
 
     matches = [node for node in namesakes if is_exact(node) or node.qualified_name.endswith("." + dotted)]
     matches = matches or _find_inherited(graph, parts, namesakes)
@@ -217,14 +218,14 @@ def _find_inherited(graph: Graph, parts: Sequence[str], namesakes: Sequence[Node
     return list(inherited.values())
 
 
-def suggestions(graph: Graph, written: str) -> list[str]:
+def suggestions(graph: Graph, query: str) -> list[str]:
     """Returns a few names that are similar to one that was not found."""
     from rapidfuzz import fuzz, process
     from rapidfuzz.distance import OSA
 
-    if _LOCATION.fullmatch(written):
+    if _LOCATION.fullmatch(query):
         return []
-    parts = _split_name(composed(written[:_MAX_COMPARED_CHARS]))
+    parts = _split_name(composed(query[:_MAX_COMPARED_CHARS]))
     last, names = parts[-1], sorted(graph.distinct(Node, "name"))
     scored = process.extract(
         last, names, scorer=OSA.normalized_similarity, processor=str.lower, score_cutoff=_MIN_SIMILARITY

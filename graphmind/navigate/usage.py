@@ -125,7 +125,7 @@ def _reference(row: _Row) -> Reference:
 class _UsagePages:
     """Treats the uses of several definitions as one list: all that are resolved, then all that are possible.
 
-    A definition is known here by its position among the others, which is called its group.
+    A `group` is one definition's position in the list of definitions.
     """
 
     def __init__(

@@ -73,7 +73,10 @@ def is_reference(edge: Edge, node: Node) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class IndirectUses:
-    """The uses that have another target, or none, but may reach a definition. Overrides of a method often share one."""
+    """The uses that have another target, or none, but may reach a definition.
+
+    The overrides of one method often share one instance of this class.
+    """
 
     dispatched: dict[Site, Edge]
     same_name: dict[Site, Edge]

@@ -1,8 +1,8 @@
 """Groups source files into subsystems that a newcomer would recognise.
 
 Community detection on the whole file graph gives groups that cut across folders and have no names. So large folders
-are split into their children, and the Louvain method joins only children of the same folder. Ranks are not used,
-since they may lag behind an update.
+are split into their children, and the Louvain method joins only children of the same folder. The index's ranks are
+not used, because they may lag behind an update.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _SMALL_SHARE = 0.01  # A smaller folder may join one that it uses.
 _TINY_SHARE = 0.002  # A smaller folder of one or two files is no subsystem by itself.
 
 _LARGE_LINES = 20_000
-# A folder is split into single files only if it has more than the first number, and at most the second.
+# A folder is split into single files only if its number of files is within these bounds.
 _MIN_FLAT_FILES, _MAX_FLAT_FILES = 8, 2000
 # A Louvain resolution above 1 favours smaller communities.
 _RESOLUTION = 1.3
@@ -120,7 +120,7 @@ def _affinities(parts: list[_Part], uses: dict[tuple[int, int], float], total_li
     """Works out, for each folder, how strongly its parts belong together.
 
     A subsystem is not part of the utilities that it uses. So the link between two folders counts only as far as it is
-    mutual, unless the user is small. A folder that most of its siblings use is linked to none of them.
+    mutual, unless the using folder is small. A folder that most of its siblings use is linked to none.
     """
     uses = {pair: weight for pair, weight in uses.items() if parts[pair[0]].parent == parts[pair[1]].parent}
     user_counts = Counter(used for user, used in uses if user != used)

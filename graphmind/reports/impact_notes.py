@@ -1,4 +1,7 @@
-"""Finds which of the definitions that `impact` reached have notes. It lies here because `impact/` cannot see memory."""
+"""Finds which of the definitions that `impact` reached have notes.
+
+It is here because the `impact` package may not import the `memory` package.
+"""
 
 from __future__ import annotations
 

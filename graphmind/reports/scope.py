@@ -13,7 +13,7 @@ _MAX_SUGGESTIONS = 8
 
 
 def files_in_scope(context: CodeContext, structure: Structure, scope: str | None) -> list[File]:
-    """Lists a scope's files by path. The scope is tried as a folder or file, a subsystem, and the start of a path."""
+    """Lists a scope's files, sorted by path. The scope is tried as a folder or file, a subsystem, then a prefix."""
     files = sorted(context.graph.files.values(), key=lambda file: file.path)
     if not scope or not (path := context.path(scope)):
         return files

@@ -39,7 +39,7 @@ _ROLE_HINTS = {
         r"|(?:^|/)examples/|" + layout_pattern(lambda layout: layout.build_scripts)
     ),
 }
-# The product hardly uses a group of files if it accounts for at most this share of their links.
+# "Hardly uses" means that uses by the product are at most this share of the files' links.
 _MAX_PRODUCT_SHARE = 0.2
 # A folder such as `deps/` often holds the project's own code. A subfolder of it that has its own licence is vendored.
 _VENDORED_LICENCE = re.compile(
@@ -176,7 +176,7 @@ def _common_folder(files: list[File]) -> str:
 
 
 def _assign_roles(files: list[File], links: Links) -> dict[int, str]:
-    """Returns each file's role. It is the role in the index, unless the project as a whole shows a better one."""
+    """Returns each file's role. The index's role is kept unless paths, licences or links suggest another."""
     import numpy as np
 
     roles = {file.file: file.role for file in files}

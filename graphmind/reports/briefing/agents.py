@@ -1,6 +1,6 @@
 """Suggests which agent suits a task.
 
-It goes by notes' `ctx:agent:` tags or, without any, by who wrote about the code.
+It uses the notes' `ctx:agent:` tags. If no note has one, it looks at who wrote the notes about the code.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ class Suggestions(Paged):
     recommendations: list[Recommendation]
     considered_agents: int
     source: str
-    subsystems: NotRequired[list[str]]  # These are the changed files' subsystems, if the graph answers.
+    subsystems: NotRequired[list[str]]  # These are the changed files' subsystems, if `source` is graph.
 
 
 def suggest_agents(context: Context, records: list[Record], task: str, changed_files: Iterable[str]) -> Suggestions:

@@ -17,7 +17,7 @@ from graphmind.render.budget import Items, pluralize
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
-# The brief names at most this many other projects, which are only pointers.
+# The brief names at most this many other projects.
 _MAX_RELATED_PROJECTS = 5
 
 
@@ -25,7 +25,7 @@ class ProjectBrief(DigestResult):
     brief: dict[str, Any]
 
 
-_LIBRARIES = {"recent_decisions": DECISIONS, "recent_failures": FAILURES, "evidence_highlights": EVIDENCE}
+_ROLE_BY_SECTION = {"recent_decisions": DECISIONS, "recent_failures": FAILURES, "evidence_highlights": EVIDENCE}
 
 
 def project_brief(
@@ -39,7 +39,7 @@ def project_brief(
         "recent_completed_tasks": [task for task in all_tasks if not task.is_open][:limit],
     }
     entries = {}
-    for key, role in _LIBRARIES.items():
+    for key, role in _ROLE_BY_SECTION.items():
         ordered, _ = sort_by_relevance(digests.entries(role, notes=True), lambda entry: entry.record.text, query)
         entries[key] = ordered[:limit]
     digest = digests.brief()

@@ -1,6 +1,6 @@
-"""Lists the subsystems and their files.
+"""Lists a project's subsystems and their files.
 
-They come from notes' `ctx:` tags or, where there are none, from the code graph.
+Subsystems come from the notes' `ctx:subsystem:` tags. If no note has one, they come from the code graph.
 """
 
 from __future__ import annotations
@@ -84,25 +84,14 @@ def _structure(context: Context) -> Structure:
 def graph_subsystem_files(context: Context, key: str) -> list[File]:
     """Return the files of the graph's subsystem with this key or name, or else of the folder with this path."""
     key = key.strip().casefold()
-    named = next(
-        (
-            subsystem
-            for subsystem in _structure(context).subsystems
-            if key in (subsystem.key, subsystem.name.casefold())
-        ),
-        None,
-    )
+    for subsystem in _structure(context).subsystems:
+        if key in (subsystem.key, subsystem.name.casefold()):
+            return subsystem.files
     folder = key.replace("\\", "/").strip("/") + "/"
-    return (
-        named.files
-        if named
-        else [file for file in context.graph.files.values() if file.path.casefold().startswith(folder)]
-    )
+    return [file for file in context.graph.files.values() if file.path.casefold().startswith(folder)]
 
 
 def anchored_paths(context: Context, record: Record) -> set[str]:
-    return (
-        {location.path for location in context.locator.locate_all(record) if location.state != GONE}
-        if record.anchors
-        else set()
-    )
+    if not record.anchors:
+        return set()
+    return {location.path for location in context.locator.locate_all(record) if location.state != GONE}

@@ -10,7 +10,7 @@ from graphmind.base.errors import UsageError
 from graphmind.index.context import CodeContext
 from graphmind.reports.diagrams.formats import GENERATED_MARK
 
-# Every format has the mark within this many bytes of its start.
+# Every format has `GENERATED_MARK` within this many bytes of its start.
 _HEADER_BYTES = 200
 
 
@@ -31,6 +31,7 @@ def output_path(context: CodeContext, name: str, suffixes: Collection[str]) -> P
 
 
 def _was_generated(path: Path) -> bool:
+    """Says whether graphmind wrote a file."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -50,7 +50,7 @@ class SubgraphSelector:
 
 
 def require_symbols(context: CodeContext, names: Sequence[str]) -> list[Node]:
-    """Returns the definitions of some names. A name without any is an error."""
+    """Returns the definitions of some names. Raises an error if a name has no definition."""
     nodes = []
     for name in names:
         definitions = find_symbols(context.graph, name, context.path)

@@ -44,7 +44,7 @@ class EdgeFilter(NamedTuple):
 
 class Subgraph(NamedTuple):
     vertices: dict[int, Vertex]
-    # The vertex ids and links, in display order. A vertex that is not listed is shown along with its links.
+    # The vertex ids and links, in display order. A vertex that is not listed appears with any link to it.
     parts: Sequence[int | Link]
 
     def page(self, start: int, stop: int) -> tuple[list[Vertex], list[Arc]]:
@@ -90,7 +90,7 @@ def links_around(
     reached = dict.fromkeys(node.id for node in seeds)
     steps: list[list[Link]] = [[] for _ in range(depth + 1)]
     steps[0] = [link for link in _step(graph, seeds, edge_filter, inwards=False) if link.target in reached]
-    known = set(steps[0])
+    seen_links = set(steps[0])
     for inwards in {"in": (True,), "out": (False,), "both": (True, False)}[direction]:
         frontier, seen = list(seeds), {node.id for node in seeds}
         for level in range(1, depth + 1):
@@ -98,10 +98,10 @@ def links_around(
             far_ends = [link.source if inwards else link.target for link in links]
             ends = {id_: node for id_, node in graph.nodes(far_ends).items() if node.file in files}
             steps[level] += [
-                link for link, end in zip(links, far_ends, strict=True) if end in ends and link not in known
+                link for link, end in zip(links, far_ends, strict=True) if end in ends and link not in seen_links
             ]
-            known.update(steps[level])
-            _check_size(known)
+            seen_links.update(steps[level])
+            _check_size(seen_links)
             frontier = [node for node in ends.values() if node.id not in seen]
             seen.update(node.id for node in frontier)
             reached |= dict.fromkeys(node.id for node in frontier)

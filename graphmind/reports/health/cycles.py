@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
-# The strongest timing comes first. A cycle has the timing of its weakest import.
+# An import's timing says when it takes effect. The strongest timing, at load, comes first here. A cycle has the timing
+# of its weakest import.
 _TIMINGS = (ImportTiming.LOAD, ImportTiming.DEFERRED, ImportTiming.TYPES, ImportTiming.NAMES)
 # Each try is a search of the whole tangle, so only this many imports are tried as the start of its shortest cycle.
 _MAX_CYCLE_STARTS = 200

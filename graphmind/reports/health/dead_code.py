@@ -30,8 +30,9 @@ MAX_SEARCHED = 5000
 _NEEDS_NO_USE = NodeFlag.IMPLICIT | NodeFlag.OVERRIDE | NodeFlag.TEST | NodeFlag.USED_AS_VALUE
 # A test or benchmark that lies among the source has one of these decorators.
 _TEST_DECORATORS = ("test", "bench")
-# Overloads share a label, and so do a property's getter and setter. A use of a member from outside its type is a use
-# of that type, and a type that holds the program's entry point is in use.
+# This query finds the definitions that nothing uses, each with its count of unsettled uses: uses of its name that have
+# no known target. Uses are matched by label, because overloads share a label, as do a property's getter and setter.
+# A type counts as used if one of its members is used from outside it, or if it holds the program's entry point.
 _UNREFERENCED = f"""
 WITH
 judged AS NOT MATERIALIZED (
@@ -87,7 +88,7 @@ def find_unused(graph: Graph, files: Sequence[File], links: Links) -> list[Unuse
             undoubted.setdefault((node.file, node.label), node)
     findings = [*doubted.values(), *checker.check_text([node for key, node in undoubted.items() if key not in doubted])]
 
-    # A member of an unused type is reported only if it is surer than the type.
+    # A member of an unused type is reported only if it is more certainly unused than the type.
     levels = {unused.node.id: CERTAINTIES.index(unused.certainty) for unused in findings}
     findings = [
         unused for unused in findings if levels[unused.node.id] < levels.get(unused.node.parent, len(CERTAINTIES))
@@ -161,13 +162,13 @@ class _UsageChecker:
         return None
 
     def _related_classes(self, class_id: int) -> list[Node]:
-        """Returns every class that can share an object with this one. A mixin meets its subclasses' other bases."""
+        """Returns a class, its subclasses, and all their ancestors. So a mixin gets its subclasses' other bases."""
         class_ids = closure(self._hierarchy.bases, closure(self._hierarchy.subclasses, [class_id]))
         return [self._nodes[id_] for id_ in class_ids if id_ in self._nodes]
 
     def _find_outside_caller(self, class_id: int) -> str | None:
         """Returns the name of an outside base that may call the methods of a class."""
-        # The bases of an anonymous class are recorded on the function or file around it, which shares no object.
+        # The bases of an anonymous class are recorded on the enclosing function or file, so non-classes are skipped.
         classes = [class_ for class_ in self._related_classes(class_id) if class_.kind in CLASS_KINDS]
         if bases := [name for class_ in classes for name in self._outside_bases.active_names(class_)]:
             return min(bases)
@@ -181,7 +182,8 @@ class _UsageChecker:
         for namesake in self._graph.rows(Node, "name", [node.name for node in searched]):
             if namesake.parent and namesake.kind != "heading":
                 own_lines[namesake.name][namesake.file].definitions.add(namesake.line)
-        # A mention in a definition's own body or doc comment cannot make it run, but it could mean a namesake.
+        # A mention in a definition's own body or doc comment is ignored, unless another unreferenced definition has the
+        # same name and may be the one meant.
         name_counts = Counter(node.name for node in nodes)
         for node in nodes:
             if node.name in own_lines and name_counts[node.name] == 1:

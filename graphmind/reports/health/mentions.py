@@ -93,7 +93,7 @@ class TextSearch:
         return mentions
 
     def _names_by_file(self, names: Collection[str]) -> dict[int, list[str]]:
-        """Returns the names that each file may hold. The trigram postings are read once for all of them."""
+        """Returns the names that each file may hold, according to the trigram index, which is read only once."""
         slots_by_name = {}
         for name in names:
             slots_by_name[name] = {slot_of(gram) for grams in grams_of(name.casefold().encode()) for gram in grams}

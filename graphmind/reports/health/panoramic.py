@@ -24,7 +24,7 @@ from graphmind.store.schema import File
 _SHARES = {"modules": 3, "cycles": 1, "subsystems": 1.5, "unused": 1.5}
 # A section with this share gets all of its rows before any other gets its second.
 _OVERRIDING_SHARE = 1e9
-# A longer cycle is cut short, and a subsystem names only the few others that it uses most, to keep each on one line.
+# These limits keep each row on one line. They bound a cycle's steps and the list of what a subsystem uses.
 _MAX_CYCLE_STEPS = 12
 _MAX_USED_SUBSYSTEMS = 3
 

@@ -44,7 +44,7 @@ class Risk(NamedTuple):
 
 
 def measure_files(files: Sequence[File], links: Links) -> list[FileMetrics]:
-    """Measures the files by the links among them alone, so that a test does not make a file central."""
+    """Measures each file. Only links among these files count, so that a test does not make a file central."""
     if not files:
         return []
     positions = np.full(1 + max(links.max_file_id(), *(file.file for file in files)), -1)
@@ -72,7 +72,7 @@ def measure_files(files: Sequence[File], links: Links) -> list[FileMetrics]:
 
 
 def _log_scale(values: Any) -> Any:
-    """Scales values to between 0 and 1. The scale is logarithmic, since a few files have most of everything."""
+    """Scales values to between 0 and 1. The scale is logarithmic, because a few values are far above the rest."""
     return np.log1p(values) / (math.log1p(values.max()) or 1)
 
 

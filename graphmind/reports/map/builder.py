@@ -20,7 +20,8 @@ from graphmind.reports.map.survey import Survey
 from graphmind.reports.structure import Subsystem, is_code
 from graphmind.store.schema import Node
 
-# Within the token budget, the sections get items in these proportions. A dependency costs a sixth of a signature.
+# Within the token budget, the sections get items in these proportions. A dependency takes about a sixth of the tokens
+# of a signature.
 _SHARES = {
     "about": 0.4,
     "subsystems": 5,
@@ -44,14 +45,18 @@ _MAX_LIST_ITEMS = 12
 # A README often repeats the manifest's description. It is shown only if it adds many words and shares few.
 _MIN_NEW_WORDS = 9
 _MAX_SHARED_WORDS = 11
-# No signature takes fewer tokens, so a page never needs more symbols than its budget divided by this.
+# Every signature takes at least this many tokens, which bounds the number of symbols that fit a budget.
 _MIN_SIGNATURE_TOKENS = 2
-# The best quarter of a page's symbols get a summary. Without a focus, this many go towards breadth first.
+# The best quarter of a page's symbols get a summary. Without a focus, this many symbols are left out of that count, so
+# that a small map lists more symbols instead.
 _SYMBOLS_BEFORE_SUMMARIES = 60
 
 
 def build_map(context: Context, focus_terms: list[str], offset: int, max_tokens: int | None) -> Items[Map]:
-    """Builds the map around the focus, or of the whole project. `max_tokens` is None if there is no budget."""
+    """Builds the map of the whole project, or around a focus: some files, symbols or questions.
+
+    `max_tokens` is None if there is no budget.
+    """
     focus = resolve_focus(context, focus_terms) if focus_terms else None
     max_symbols = None if max_tokens is None else offset + max_tokens // _MIN_SIGNATURE_TOKENS + 1
     builder = _MapBuilder(Survey(context.index_manager, context.graph), focus_terms, focus, max_symbols)

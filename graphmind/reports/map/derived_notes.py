@@ -1,4 +1,7 @@
-"""Answers a `memory search` about the project itself with notes that are computed from the code, and never stored."""
+"""Answers a `memory search` about the project itself with derived notes.
+
+A derived note is computed from the code for each query, and is never stored.
+"""
 
 from __future__ import annotations
 

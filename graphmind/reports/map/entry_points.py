@@ -33,7 +33,10 @@ def find_entry_points(graph: Graph, structure: Structure, manifests: list[Manife
 
 
 def _conventional_entry_points(graph: Graph, structure: Structure) -> list[EntryPoint]:
-    """Lists the entry points that a name marks. Those that use the most files and lie nearest the top come first."""
+    """Lists the `main` functions and the conventionally named files, such as `index.js`.
+
+    Those that use the most files and lie nearest the top come first.
+    """
     import numpy as np
 
     files = {file.file: file for file in _files_with_role(structure, SOURCE)}

@@ -22,7 +22,8 @@ _TYPES = [manifest_type for layout in layouts() for manifest_type in layout.mani
 # The number of the group that matches gives the position in `_TYPES`.
 _MANIFEST_NAME = re.compile("|".join(f"({manifest_type.pattern})" for manifest_type in _TYPES))
 _PARSE_ERRORS = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError)
-# A command of no known purpose, or from one folder further down, is listed this many rounds later.
+# `order_commands` lists a command this many rounds later if its purpose is unknown. It does the same for each folder
+# level below the top, except for test commands.
 _DELAY_ROUNDS = 2
 
 

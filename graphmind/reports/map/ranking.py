@@ -41,7 +41,8 @@ _MEMBER_FACTOR = 0.5  # It is a member, whose class is shown anyway.
 _MAX_FILES_WITH_NAME = 3
 _COMMONPLACE_NAME = "(Error|Exception|Warning)$|^(toString|ToString|String|equals|hashCode|fmt)$"
 
-# Tests and examples show what users call, so random walks start there too, at most this often relative to the source.
+# Tests and examples show what users call, so PageRank's random walks start there too. Their total start weight is at
+# most this share of the source's.
 _NON_SOURCE_START_SHARE = 0.4
 # These factors lower the weight of an edge.
 _SAME_FILE_FACTOR = 0.3
@@ -67,7 +68,7 @@ SELECT n.id, n.parent, n.file, (n.line_end - n.line_start + 1) AS lines,
        dense_rank() OVER (ORDER BY hash(n.label, n.kind)) AS name_number
 FROM graph.raw.nodes n JOIN graph.raw.files f USING (file) ORDER BY f.path, n.line, n.col, n.id
 """
-# An import is left out, since it would count the uses that follow it twice.
+# Imports are left out, because the uses of an imported name are already counted.
 _EDGES_SQL = f"""
 SELECT e.source, e.target, sqrt(count(*)) * if(e.file = n.file, {_SAME_FILE_FACTOR}, 1)::DOUBLE AS weight
 FROM graph.raw.edges e JOIN graph.raw.nodes n ON n.id = e.target
@@ -155,7 +156,7 @@ class Ranking:
         ranks = pagerank(prior, sources, targets, np.concatenate([forwards, backwards]))
 
         in_focus, interest = prior > 0, np.sqrt(self._interest)
-        # The heaviest definition of the focus is shown even if its kind is otherwise not.
+        # The definition with the most weight in the focus is shown, even if its kind is normally hidden.
         is_heaviest = (prior == prior.max()) & ~self._is_scope
         focus_interest = 2 * np.maximum(interest, np.where(is_heaviest, 0.2, 0))
         scores = ranks * np.where(in_focus, focus_interest, interest * self._in_source / popularity)

@@ -118,7 +118,7 @@ _NOUNS = {
 }
 # The last line counts at most this many kinds of what was left out.
 _MAX_LEFT_OUT_KINDS = 3
-# A deeper folder is not repeated in the names of the subsystems that one of its own subsystems uses.
+# In a subsystem's `uses` list, a folder that both subsystems share becomes `…/` if it is deeper than this.
 _MAX_REPEATED_DEPTH = 2
 
 
@@ -212,7 +212,7 @@ def _subsystem_lines(subsystem: SubsystemView, prefix: str, style: _Style) -> It
 
 
 def _abbreviate(name: str, user: str) -> str:
-    """Shortens a used subsystem's name to its first member, and drops a deep folder that it shares with its user."""
+    """Shortens a used subsystem's name to its first member. A deep folder that it shares with `user` becomes `…/`."""
     folder = user[: user.rfind("/") + 1]
     if folder.count("/") > _MAX_REPEATED_DEPTH and name.startswith(folder):
         name = f"…/{name.removeprefix(folder)}"

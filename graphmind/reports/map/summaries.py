@@ -1,4 +1,7 @@
-"""Writes the text of the derived notes: short summaries of one aspect of a project, or of one of its files."""
+"""Writes short summaries of one aspect of a project, or of one of its files.
+
+`memory search` shows them as derived notes, which are computed from the code and never stored.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Gathers the facts about a project that the map and the derived notes show. Each is worked out on first use."""
+"""Gathers the facts about a project that the map and the project summaries show. Each is worked out on first use."""
 
 from __future__ import annotations
 
@@ -116,7 +116,7 @@ class Survey:
         return sorted(self.source_subsystems, key=lambda subsystem: (-weights[subsystem], subsystem.name))
 
     def subfolders(self, subsystem: Subsystem) -> list[str]:
-        """Lists the folders of a subsystem that its name does not give, those with the most code first."""
+        """Lists a subsystem's folders, except those that are already in its name. Those with most code come first."""
         lines: Counter[str] = Counter()
         for file in sorted(filter(is_code, subsystem.files), key=lambda file: file.path):
             folder, slash, _ = file.path[len(subsystem.folder) :].partition("/")

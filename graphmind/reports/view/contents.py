@@ -1,4 +1,4 @@
-"""Gathers the files, symbols and links that a page holds.
+"""Gathers the files, symbols and links for the HTML page that `view` writes.
 
 To keep the page small, tables are stored as columns, and rows refer to each other by position.
 """
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
-# Past these limits a page opens slowly. It then keeps the product's own code before the rest, and what ranks highest.
+# A larger page would open slowly. Past these limits, the product's own code is kept first, and then what ranks highest.
 MAX_FILES = 20_000
 MAX_SYMBOLS = 60_000
 MAX_LINKS = 150_000
-# Past this many symbols in all, tests and other people's code are held as files, which stand for their symbols.
+# With more symbols than this, the page lists the files of tests and third-party code, but not their symbols.
 MAX_WITH_TESTS = 25_000
 
 Table = dict[str, list[Any]]

@@ -1,4 +1,7 @@
-"""Gathers the notes, stashes and trails that the page holds, each with the places where its code now is."""
+"""Gathers the memory for the HTML page that `view` writes, with the current place of each record's code.
+
+The records are notes, stashes (saved search results) and trails (recorded paths through the code).
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
-"""Builds the SQL that chooses which symbols and links a page holds.
+"""Builds the SQL that chooses the symbols and links for the HTML page that `view` writes.
 
-Each query follows `common_tables`. In their results a symbol is its position in the page, in the column `n`.
+Each query is appended to the `WITH` clause from `common_tables`. A symbol is identified by its position in the page,
+which is the column `n`.
 """
 
 from __future__ import annotations
@@ -16,7 +17,8 @@ _MAX_TEXT_CHARS = 200
 def common_tables(files: Sequence[int], own_files: set[int], max_symbols: int, *, with_tests: bool) -> str:
     """Returns the `WITH` clause that defines the tables `symbols` and `sources`.
 
-    `sources` gives every definition the symbol that stands for it as the source of an edge: itself, or else its module.
+    `sources` maps each definition to the symbol that its edges start from. That is the definition itself if it is in
+    the page, or else its module.
     """
     # One string is read far faster than a list of as many literals.
     rows = ",".join(f"{file} {position} {int(file in own_files)}" for position, file in enumerate(files))
@@ -62,7 +64,7 @@ _ROLE = f"""CASE
 
 
 def links(limit: int, *, with_tests: bool) -> str:
-    """Returns the query for one link for each pair of symbols, kind of edge and certainty."""
+    """Returns the query for the links. It has one row for each pair of symbols, kind of edge and certainty."""
     return f""",
     links AS (
         SELECT s.n AS source, t.n AS target, e.kind, {_ROLE} AS role, (e.resolution <> 'resolved')::INT AS possible,
@@ -78,7 +80,7 @@ def links(limit: int, *, with_tests: bool) -> str:
 def open_calls(limit: int) -> str:
     """Returns the query for the calls that may have targets besides the stored one.
 
-    It only leaves out the calls that cannot have any in the page. `navigate/dispatch.py` then finds the targets.
+    The query only drops the calls that can have no such target in the page. `navigate/dispatch.py` finds the targets.
     """
     return f""",
     -- These are the methods and names that a call must have, with the kind of symbol that it may then reach.
