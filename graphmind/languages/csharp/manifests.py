@@ -17,7 +17,7 @@ def parse_project(text: str) -> dict[str, Any]:
         {key: item.get(key, item.findtext("{*}" + key, "")) for key in ("Include", "Version", "PrivateAssets")}
         for item in project.iterfind(".//{*}PackageReference")
     ]
-    # An item with more than a name is an alias, a static import or conditional.
+    # Only plain `Using` items are read. One with more than a name is an alias or a static import, or has a condition.
     usings = [item for item in project.iterfind(".//{*}Using") if item.keys() == ["Include"] and len(item) == 0]
     return {
         "Sdk": project.get("Sdk"),

@@ -21,7 +21,7 @@ from graphmind.store.schema import File
 
 _TEST_ATTRIBUTE = re.compile(r"[\[,]<?\s*(?:[\w.]+\.)?(?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\s*[\](,>]")
 _PLAIN_ATTRIBUTE = re.compile(r"\s*\[(?:Fact|Test|TestMethod)\][\w\s<>]*")
-# Without this setting, a filter that matches nothing passes.
+# Without this setting, a test run succeeds even if its filter matches no test.
 _FAIL_IF_EMPTY = ("--", "RunConfiguration.TreatNoTestsAsError=true")
 
 

@@ -26,11 +26,11 @@ MAVEN, GRADLE, SBT = "maven", "gradle", "sbt"
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _SOURCE_SET = re.compile(r"(?:^|/)src/(test|it|\w+Test)/")
-_HOLDS_TESTS = re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith|Suite)\b")
+_TEST_ANNOTATION = re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith|Suite)\b")
 _TEST_CLASS = re.compile(r"(?:Tests?|TestCase|Spec|Suite|IT)\.\w+$")
 _ABSTRACT = re.compile(r"^(?:public )?(?:abstract class|interface|@interface) ", re.MULTILINE)
 _RENAMES_PROJECTS = re.compile(r"projectDir|(?<!rootProject)\.name\s*=")
-# These annotations run a method under other names.
+# With these annotations, a test runs under a name that differs from its method's.
 _RENAMING_ANNOTATION = re.compile(r"@(?:RunWith|ParameterizedClass|Factory)\b")
 
 
@@ -50,7 +50,7 @@ class Runners(Toolchain):
         if file.role != "test" and not _SOURCE_SET.search(file.path):
             return False
         text = self.project.text(file.path)
-        return bool(_HOLDS_TESTS.search(text) or _TEST_CLASS.search(file.path)) and not _ABSTRACT.search(text)
+        return bool(_TEST_ANNOTATION.search(text) or _TEST_CLASS.search(file.path)) and not _ABSTRACT.search(text)
 
     def runner(self, path: str) -> Runner | None:
         project, module = self.project, self._module(path)
@@ -122,7 +122,8 @@ class Runners(Toolchain):
         names = names or unique(f"{name}*" for path in selection for name in self._classes(path))
         options = [f"-Dtest={','.join(names)}"]
         if self._maven_modules(runner.folder):
-            # Maven also builds the modules that these depend on, and must not fail when it finds no tests there.
+            # With `-am`, Maven also builds the modules that the selected ones depend on. It must not fail when it finds
+            # no matching tests there.
             modules = unique(relative_path(self._module(path), runner.folder) for path in selection)
             options += ["-pl", ",".join(modules), "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]
             options.append("-DfailIfNoTests=false")
@@ -163,7 +164,7 @@ class Runners(Toolchain):
             task = "jvmTest"
         if module != runner.folder:
             return f":{relative_path(module, runner.folder).replace('/', ':')}:{task}"
-        # At the root, a bare name would mean the task of every project.
+        # At the root, a task name without a colon would run that task in every project.
         return task if self.project.names(module).isdisjoint(_GRADLE_SETTINGS) else f":{task}"
 
     def _program(self, runner: Runner) -> list[str]:
@@ -176,4 +177,5 @@ class Runners(Toolchain):
 
 
 def _binary_name(class_: Node) -> str:
+    """Returns a class's name as the JVM writes it, such as `shop.Cart$Item` for a nested class."""
     return class_.qualified_name.removesuffix(class_.label) + class_.label.replace(".", "$")

@@ -1,1 +1,1 @@
-"""What Java and C# share: classes, overloads and type inference in a nominally typed language."""
+"""Holds the code that Java and C# share for classes, overloads and type inference."""

@@ -43,15 +43,15 @@ class MemberRules(NamespaceRules):
         return values[-1] if isinstance(values[-1], Variable) else super().merge_declarations(values)
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        # A class does not inherit members from its interfaces. Stubs are exempt, since their classes omit those
-        # members.
+        # A class does not inherit members from its interfaces. The standard library's interfaces are an exception,
+        # because the bundled declarations of its classes leave those members out.
         is_workspace_type = isinstance(ancestor, Instance) and not ancestor.symbol.unit.external
         if is_workspace_type and is_interface(ancestor) and class_.definition.kind != "interface":
             return None
         member = super().own_member(class_, ancestor, name)
         if isinstance(member, Function) and len(member.bindings) > MAX_LINEAR_SCAN:
-            # Each part that adds an overload also adds a binding for the part itself. No signature uses those, so they
-            # are dropped.
+            # Each part of a partial class that adds an overload also adds a binding for the part itself. No signature
+            # uses those bindings, so they are dropped.
             type_bindings = [
                 (symbol, value) for symbol, value in member.bindings[:-1] if symbol.definition.kind not in CLASS_KINDS
             ]
@@ -80,7 +80,7 @@ class MemberRules(NamespaceRules):
             return any(self.class_parts(enclosing)[0] is class_ for enclosing in self.enclosing_scopes(scope))
         return not has_flag(member, keys.PROTECTED) or self.is_in_subclass(scope, member)
 
-    # Nested types. Their own type parameters are followed by those of the enclosing types.
+    # Nested types. A nested type's own type parameters are followed by those of the enclosing types.
 
     def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
         own = super().type_parameters(symbol)
@@ -138,8 +138,8 @@ class MemberRules(NamespaceRules):
     def _partial_classes(self, declarations: Sequence[Symbol]) -> dict[tuple[str, Symbol | None], list[Symbol]]:
         """Groups the partial declarations of one name into classes, by project and by enclosing class."""
         classes: dict[tuple[str, Symbol | None], list[Symbol]] = {}
-        # The first part represents the class. It is the one with the most bases, or else `Form.cs` before
-        # `Form.Designer.cs`.
+        # The first part represents the class. Parts with more bases come first, and then those with shorter paths, so
+        # that `Form.cs` comes before `Form.Designer.cs`.
         for part in sorted(declarations, key=lambda part: (-len(part.definition.bases), len(part.unit.path))):
             if has_flag(part, keys.PARTIAL):
                 outer = self.parent(part)

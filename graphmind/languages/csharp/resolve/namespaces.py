@@ -87,36 +87,46 @@ class NamespaceRules(NominalRules):
         return super().external_member(owner, name)
 
     def _is_file_level(self, namespace: Symbol) -> bool:
-        """Returns whether this is a file's global namespace, rather than the copy in which its usings are resolved."""
+        """Returns whether this is a file's global namespace.
+
+        The walker also defines a copy of each namespace, in which its usings are resolved. That copy does not count.
+        """
         return namespace.definition.parent == 0 and bool(self.inferred_expression(namespace))
 
     def _global_usings(self, project: str) -> list[Symbol]:
         """Returns the definitions that hold a project's `global using` directives."""
-        holders = self.declarations("", keys.GLOBAL_USINGS)
+        using_scopes = self.declarations("", keys.GLOBAL_USINGS)
 
         def by_project() -> dict[str, list[Symbol]]:
             grouped: dict[str, list[Symbol]] = {}
-            for holder in holders:
-                grouped.setdefault(self.project_of(holder.unit), []).append(holder)
+            for using_scope in using_scopes:
+                grouped.setdefault(self.project_of(using_scope.unit), []).append(using_scope)
             return grouped
 
-        return memoize_if_many(self.project, "global usings", len(holders), by_project).get(project, [])
+        return memoize_if_many(self.project, "global usings", len(using_scopes), by_project).get(project, [])
 
-    def _alias_holders(self, namespace: Symbol, key: str) -> list[Symbol]:
+    def _alias_scopes(self, namespace: Symbol, key: str) -> list[Symbol]:
         """Returns the definitions whose `using` aliases apply in a namespace declaration and may define the key."""
         if not self._is_file_level(namespace):
             return [namespace]
         project = self.project_of(namespace.unit)
-        holders = self._global_usings(project)
+        using_scopes = self._global_usings(project)
         names = self.lookup_keys(key)
-        return [namespace, *shortlist_by_name(self.project, ("aliases", project), holders, self.member_names, *names)]
+        return [
+            namespace,
+            *shortlist_by_name(self.project, ("aliases", project), using_scopes, self.member_names, *names),
+        ]
 
     def _imported_sources(self, namespace: Symbol, key: str) -> list[Value]:
         """Returns the namespaces and classes that `using` directives import here and that may declare the key."""
 
-        def imported_by(holders: Sequence[Symbol]) -> tuple[Value, ...]:
+        def imported_by(using_scopes: Sequence[Symbol]) -> tuple[Value, ...]:
             return tuple(
-                [self.evaluate(holder.unit, expr) for holder in holders for expr in holder.definition.wildcards]
+                [
+                    self.evaluate(using_scope.unit, expr)
+                    for using_scope in using_scopes
+                    for expr in using_scope.definition.wildcards
+                ]
             )
 
         def imported_globally(project: str) -> tuple[Value, ...]:
@@ -162,8 +172,8 @@ class NamespaceRules(NominalRules):
         if member := self._member_of_namespace(innermost, key, origin):
             return member
         if not is_method_key(key):
-            for holder in self._alias_holders(namespace, key):
-                if member := self.declared_member(holder, key):
+            for using_scope in self._alias_scopes(namespace, key):
+                if member := self.declared_member(using_scope, key):
                     return member
         sources = self._imported_sources(namespace, key)
         if not is_method_key(key) and (member := self._imported_type(sources, key, origin)):
@@ -186,10 +196,10 @@ class NamespaceRules(NominalRules):
                 return type_
         return None
 
-    def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
+    def undeclared_name(self, scope: Symbol, key: str, unseen_member: Value | None) -> Value:
         if is_method_key(key):
-            return opaque_member or UNKNOWN
-        return opaque_member or External(name_in_key(key))
+            return unseen_member or UNKNOWN
+        return unseen_member or External(name_in_key(key))
 
     def extension_method_groups(self, scope: Symbol, key: str) -> Iterator[tuple[Symbol, ...]]:
         """Yields the extension methods with a name, in groups from the innermost namespace outwards."""

@@ -1,4 +1,7 @@
-"""Implements C#'s implicit conversions, and its rules for the better function member among overloads."""
+"""Implements C#'s implicit conversions, and its rules for choosing the better of two overloads.
+
+A fit, or verdict, says how well a value converts to a type: `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
+"""
 
 from __future__ import annotations
 
@@ -75,7 +78,8 @@ _WIDENINGS = {
 }
 # These are the results of comparing two conversions of one argument. `_UNDECIDED` means that a type is not known.
 _BETTER, _SAME, _NEITHER, _WORSE, _UNDECIDED = range(5)
-# The conversions before and after a user-defined one are checked at this depth, where no further one is tried.
+# C# allows a standard conversion before and after a user-defined one. Those are checked with this `depth`, which is too
+# low for another user-defined conversion to be tried.
 _STANDARD_CONVERSION_DEPTH = 2
 
 
@@ -118,83 +122,96 @@ class CSharpOverloadRules(CSharpShortlistRules):
 
     # Conversions.
 
-    def argument_fit(self, wanted: Value, given: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
-        wanted_ref, given_ref = unwrap(wanted, keys.BY_REFERENCE), unwrap(given, keys.BY_REFERENCE)
-        if wanted_ref is None and given_ref is None:
-            return EXACT if wanted == INT and given == _INTEGER_LITERAL else super().argument_fit(wanted, given, depth)
-        if wanted_ref is None or given_ref is None:
+    def argument_fit(self, expected: Value, actual: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
+        expected_ref, actual_ref = unwrap(expected, keys.BY_REFERENCE), unwrap(actual, keys.BY_REFERENCE)
+        if expected_ref is None and actual_ref is None:
+            return (
+                EXACT
+                if expected == INT and actual == _INTEGER_LITERAL
+                else super().argument_fit(expected, actual, depth)
+            )
+        if expected_ref is None or actual_ref is None:
             return MISFIT
-        if given_ref == WILDCARD:
+        if actual_ref == WILDCARD:
             return EXACT
         return min(
-            super().argument_fit(wanted_ref, given_ref, depth), super().argument_fit(given_ref, wanted_ref, depth)
+            super().argument_fit(expected_ref, actual_ref, depth), super().argument_fit(actual_ref, expected_ref, depth)
         )
 
-    def fit_null(self, wanted: Value, depth: int) -> int:
-        if self.is_value_type(wanted) and not self.nullable_underlying(wanted):
-            return FITS if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(wanted, NULL) else MISFIT
-        return UNSURE if type(wanted) is External else FITS
+    def fit_null(self, expected: Value, depth: int) -> int:
+        if self.is_value_type(expected) and not self.nullable_underlying(expected):
+            return (
+                FITS if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(expected, NULL) else MISFIT
+            )
+        return UNSURE if type(expected) is External else FITS
 
-    def fit_type(self, wanted: Value, given: Value, depth: int) -> int:
+    def fit_type(self, expected: Value, actual: Value, depth: int) -> int:
         """Adds the conversions of collection expressions, nullable types, tuples and implicit operators."""
-        if isinstance(given, BuiltinType) and given.name == keys.COLLECTION_LITERAL:
-            element = self.element_type(wanted)
-            if element is UNKNOWN or self.is_builtin(wanted, "String"):
-                return UNSURE if type(wanted) is External else MISFIT
-            return min([FITS, *[self.argument_fit(element, item, depth - 1) for item in given.arguments]])
-        if underlying := self.nullable_underlying(wanted):
-            return min(FITS, self.argument_fit(underlying, self.nullable_underlying(given) or given, depth - 1))
-        if isinstance(wanted, BuiltinType) and isinstance(given, BuiltinType) and _same_composite_kind(wanted, given):
-            if len(wanted.arguments) != len(given.arguments):
+        if isinstance(actual, BuiltinType) and actual.name == keys.COLLECTION_LITERAL:
+            element = self.element_type(expected)
+            if element is UNKNOWN or self.is_builtin(expected, "String"):
+                return UNSURE if type(expected) is External else MISFIT
+            return min([FITS, *[self.argument_fit(element, item, depth - 1) for item in actual.arguments]])
+        if underlying := self.nullable_underlying(expected):
+            return min(FITS, self.argument_fit(underlying, self.nullable_underlying(actual) or actual, depth - 1))
+        if (
+            isinstance(expected, BuiltinType)
+            and isinstance(actual, BuiltinType)
+            and _same_composite_kind(expected, actual)
+        ):
+            if len(expected.arguments) != len(actual.arguments):
                 return MISFIT
-            pairs = zip(wanted.arguments, given.arguments, strict=True)
+            pairs = zip(expected.arguments, actual.arguments, strict=True)
             return min([self.argument_fit(target, source, depth - 1) for target, source in pairs], default=EXACT)
-        verdict = super().fit_type(wanted, given, depth)
-        if verdict == UNSURE and isinstance(given, Instance) and not self._may_inherit(given, wanted):
+        verdict = super().fit_type(expected, actual, depth)
+        if verdict == UNSURE and isinstance(actual, Instance) and not self._may_inherit(actual, expected):
             verdict = MISFIT
         if verdict != MISFIT:
             return verdict
-        if given == _INTEGER_LITERAL and isinstance(wanted, Instance) and wanted.symbol.definition.kind == "enum":
+        if actual == _INTEGER_LITERAL and isinstance(expected, Instance) and expected.symbol.definition.kind == "enum":
             return UNSURE  # The literal 0 converts to any enum, and its value is not recorded.
-        if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(wanted, given):
+        if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(expected, actual):
             return FITS
         # An external type may declare a conversion, but not from a type of the workspace.
-        is_workspace_type = isinstance(given, Instance) and not given.symbol.unit.external
-        if type(wanted) is External and not is_workspace_type and self.may_have_unlisted_member(wanted, ""):
+        is_workspace_type = isinstance(actual, Instance) and not actual.symbol.unit.external
+        if type(expected) is External and not is_workspace_type and self.may_have_unlisted_member(expected, ""):
             return UNSURE
         return MISFIT
 
-    def _may_inherit(self, given: Instance, wanted: Value) -> bool:
-        """Returns whether a class may derive from an external type. External interfaces cannot lead to a class."""
-        if type(wanted) is not External or not self.may_have_unlisted_member(wanted, ""):
+    def _may_inherit(self, actual: Instance, expected: Value) -> bool:
+        """Returns whether a class may derive from the expected type through an ancestor that is not known.
+
+        An external interface among its ancestors does not count if the expected type is an external class.
+        """
+        if type(expected) is not External or not self.may_have_unlisted_member(expected, ""):
             return True
         return any(
             not isinstance(ancestor, Instance)
             and (is_unknown_type(ancestor) or self.may_have_unlisted_member(ancestor, ""))
-            for ancestor in self.ancestors(given.symbol)
+            for ancestor in self.ancestors(actual.symbol)
         )
 
-    def _has_implicit_operator(self, wanted: Value, given: Value) -> bool:
-        """Returns whether either type declares an implicit conversion from `given` to `wanted`."""
-        for owner in (wanted, given):
-            for source, result in self.conversions_between(owner, wanted, given):
-                before = self.argument_fit(source, given, _STANDARD_CONVERSION_DEPTH)
-                after = self.argument_fit(wanted, result, _STANDARD_CONVERSION_DEPTH)
+    def _has_implicit_operator(self, expected: Value, actual: Value) -> bool:
+        """Returns whether either type declares an implicit conversion from `actual` to `expected`."""
+        for owner in (expected, actual):
+            for source, result in self.conversions_between(owner, expected, actual):
+                before = self.argument_fit(source, actual, _STANDARD_CONVERSION_DEPTH)
+                after = self.argument_fit(expected, result, _STANDARD_CONVERSION_DEPTH)
                 if min(before, after) > UNSURE:
                     return True
         return False
 
-    def fit_function(self, wanted: Value, given: Lambda | MethodGroup | Function) -> int:
-        if self.is_builtin(wanted, "Object", "Delegate"):
+    def fit_function(self, expected: Value, actual: Lambda | MethodGroup | Function) -> int:
+        if self.is_builtin(expected, "Object", "Delegate"):
             return UNSURE
-        if self.signature_of(wanted) is None and isinstance(wanted, Instance):
+        if self.signature_of(expected) is None and isinstance(expected, Instance):
             return MISFIT
-        return super().fit_function(wanted, given)
+        return super().fit_function(expected, actual)
 
-    def fit_result(self, wanted: Signature, given: Lambda) -> int:
-        if wanted.result == VOID:
+    def fit_result(self, expected: Signature, actual: Lambda) -> int:
+        if expected.result == VOID:
             return FITS
-        return min(FITS, self.argument_fit(wanted.result, given.result))
+        return min(FITS, self.argument_fit(expected.result, actual.result))
 
     # Overloads.
 
@@ -230,12 +247,16 @@ class CSharpOverloadRules(CSharpShortlistRules):
             return argument.name != keys.COLLECTION_LITERAL and not contains_unknown(argument)
         return argument is NULL
 
-    def is_better(self, first: Candidate, second: Candidate, given: list[Value], *, possibly: bool = False) -> bool:
+    def is_better(
+        self, first: Candidate, second: Candidate, argument_types: list[Value], *, possibly: bool = False
+    ) -> bool:
         if self._hides(first.symbol, second.symbol):
             return True
         if self._hides(second.symbol, first.symbol):
             return False
-        verdicts = {self._compare_conversions(*types) for types in zip(first.types, second.types, given, strict=True)}
+        verdicts = {
+            self._compare_conversions(*types) for types in zip(first.types, second.types, argument_types, strict=True)
+        }
         if _WORSE in verdicts or _UNDECIDED in verdicts:
             return possibly and _WORSE not in verdicts
         if _BETTER in verdicts:

@@ -1,4 +1,8 @@
-"""Evaluates the expressions that are specific to C#, such as extension calls, nullable types and `await`."""
+"""Evaluates the expressions that are specific to C#, such as extension calls, nullable types and `await`.
+
+The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
+evaluates it.
+"""
 
 from __future__ import annotations
 
@@ -105,14 +109,22 @@ class Rules(CSharpOverloadRules):
         chosen = tuple(dict.fromkeys([candidate.symbol for candidate in matching]))
         return (ExtensionMethod(chosen, (), receiver), is_certain) if matching else None
 
-    def _can_extend(self, wanted: Value, receiver: Value) -> bool:
-        """Returns whether a method can extend the receiver, to which no numeric or user-defined conversion applies."""
-        if self.is_primitive(wanted) or self.nullable_underlying(wanted):
-            return self.argument_fit(wanted, receiver) in (EXACT, UNSURE)
-        return type(wanted) is not External or not (self.is_primitive(receiver) or self.is_builtin(receiver, "String"))
+    def _can_extend(self, expected: Value, receiver: Value) -> bool:
+        """Returns whether an extension method accepts the receiver.
+
+        C# applies no numeric or user-defined conversion to a receiver.
+        """
+        if self.is_primitive(expected) or self.nullable_underlying(expected):
+            return self.argument_fit(expected, receiver) in (EXACT, UNSURE)
+        return type(expected) is not External or not (
+            self.is_primitive(receiver) or self.is_builtin(receiver, "String")
+        )
 
     def _may_have_stub_method(self, receiver: Value, key: str) -> bool:
-        """Returns whether the receiver has a standard-library class whose stub may omit the method."""
+        """Returns whether the receiver's class is in the standard library and may have the method.
+
+        The stubs, which are the bundled declarations of that library, list only some methods.
+        """
         return (
             isinstance(receiver, Instance)
             and receiver.symbol.unit.external

@@ -1,4 +1,7 @@
-"""Extends the shapes that narrow a list of overloads with C#'s `ref`, nullable values and implicit conversions."""
+"""Narrows a long list of C# overloads, allowing for `ref`, nullable values and implicit conversions.
+
+Overloads are compared by shapes, which are rough summaries of types (see `resolve/candidates.py`).
+"""
 
 from __future__ import annotations
 
@@ -30,21 +33,21 @@ class CSharpShortlistRules(MemberRules):
             return value.arguments[0]
         return None
 
-    def standard_parameter_shape(self, wanted: Value, depth: int) -> Shape:
-        if depth and (inner := self.nullable_underlying(wanted) or unwrap(wanted, keys.BY_REFERENCE)):
+    def standard_parameter_shape(self, expected: Value, depth: int) -> Shape:
+        if depth and (inner := self.nullable_underlying(expected) or unwrap(expected, keys.BY_REFERENCE)):
             return self.parameter_shape(inner, depth - 1)
-        return super().standard_parameter_shape(wanted, depth)
+        return super().standard_parameter_shape(expected, depth)
 
-    def standard_argument_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
-        if referent := unwrap(given, keys.BY_REFERENCE):
+    def standard_argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
+        if referent := unwrap(actual, keys.BY_REFERENCE):
             return self.argument_shape(referent, depth, exact=exact)
-        shape = super().standard_argument_shape(given, depth, exact=exact)
-        inner = self.nullable_underlying(given)
+        shape = super().standard_argument_shape(actual, depth, exact=exact)
+        inner = self.nullable_underlying(actual)
         return union_shape([shape, self.argument_shape(inner, depth, exact=exact)]) if inner else shape
 
-    def parameter_shape(self, wanted: Value, depth: int) -> Shape:
-        shape = self.standard_parameter_shape(wanted, depth)
-        operators = self._implicit_operators(wanted)
+    def parameter_shape(self, expected: Value, depth: int) -> Shape:
+        shape = self.standard_parameter_shape(expected, depth)
+        operators = self._implicit_operators(expected)
         if operators is None:
             return shape
         if len(operators.symbols) > MAX_LINEAR_SCAN:
@@ -52,9 +55,9 @@ class CSharpShortlistRules(MemberRules):
         conversions = self._conversions(operators, operators.symbols)
         return union_shape([shape, *(self.standard_parameter_shape(source, depth) for source, _ in conversions)])
 
-    def argument_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
-        shape = self.standard_argument_shape(given, depth, exact=exact)
-        operators = self._implicit_operators(self.without_this_type(given))
+    def argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
+        shape = self.standard_argument_shape(actual, depth, exact=exact)
+        operators = self._implicit_operators(self.without_this_type(actual))
         if operators is None:
             return shape
         if len(operators.symbols) > MAX_LINEAR_SCAN:
@@ -64,8 +67,8 @@ class CSharpShortlistRules(MemberRules):
             [shape, *(self.standard_argument_shape(result, depth, exact=exact) for _, result in conversions)]
         )
 
-    def conversions_between(self, owner: Value, wanted: Value, given: Value) -> list[Conversion]:
-        """Returns the implicit conversions of a type that may lead from the given type to the wanted one."""
+    def conversions_between(self, owner: Value, expected: Value, actual: Value) -> list[Conversion]:
+        """Returns the implicit conversions of `owner` that may lead from the actual type to the expected one."""
         operators = self._implicit_operators(owner)
         if operators is None:
             return []
@@ -79,8 +82,8 @@ class CSharpShortlistRules(MemberRules):
             return union_shape(shapes)
 
         def conversion_shape() -> Shape:
-            source = self.standard_argument_shape(given, SHAPE_DEPTH, exact=False)
-            return sequence_shape([source, self.standard_parameter_shape(wanted, SHAPE_DEPTH)])
+            source = self.standard_argument_shape(actual, SHAPE_DEPTH, exact=False)
+            return sequence_shape([source, self.standard_parameter_shape(expected, SHAPE_DEPTH)])
 
         symbols = shortlist(
             self.project, ("conversions", operators.symbols), operators.symbols, operator_shape, conversion_shape

@@ -42,7 +42,8 @@ class DefinitionWalker(MemberWalker):
         return UNKNOWN
 
     def _open_namespace(self, name: str, node: Node) -> None:
-        # The `using` directives of a namespace do not see each other, so they are resolved in a copy without any.
+        # The `using` directives of a namespace do not see each other. So they are resolved in a copy of the namespace
+        # that has no directives.
         without_usings = self.define_namespace(name, node)
         namespace = self.define_namespace(name, node)
         self.definitions[namespace].value = self.reference(without_usings)
@@ -62,27 +63,29 @@ class DefinitionWalker(MemberWalker):
     on_file_scoped_namespace_declaration = on_namespace_declaration
 
     def on_using_directive(self, node: Node) -> Expr:
-        holder, parts = self.scope.lookup_scope, children(node)
-        if not parts or self.definitions[holder].kind != "namespace":
+        namespace, parts = self.scope.lookup_scope, children(node)
+        if not parts or self.definitions[namespace].kind != "namespace":
             return UNKNOWN
-        self.push().lookup_scope = without_usings = self.table[self.definitions[holder].value][1]
+        self.push().lookup_scope = without_usings = self.table[self.definitions[namespace].value][1]
         source = self.namespace_or_type(parts[-1], "imports")
         self.pop()
         if child_of_type(node, "global"):
-            holder = self._global_usings_scope(node, without_usings)
+            namespace = self._global_usings_scope(node, without_usings)
         alias = self.name_of(parts[0]) if child_of_type(node, "=") else None
         if alias:
-            self.add_member(holder, type_key(alias), source)
+            self.add_member(namespace, type_key(alias), source)
         else:
-            self.definitions[holder].wildcards.append(source)
+            self.definitions[namespace].wildcards.append(source)
         self.add_import(node, self.text(parts[-1]), source, None if alias else "*", alias)
         return UNKNOWN
 
     def _global_usings_scope(self, node: Node, parent: int) -> int:
         """Returns the hidden scope that holds this file's `global using` directives, and defines it on first use."""
         if keys.GLOBAL_USINGS not in self.published:
-            holder = self.define("namespace", node, node, flags=Flag.HIDDEN, parent=parent, called=keys.GLOBAL_USINGS)
-            self.publish(keys.GLOBAL_USINGS, self.reference(holder))
+            namespace = self.define(
+                "namespace", node, node, flags=Flag.HIDDEN, parent=parent, called=keys.GLOBAL_USINGS
+            )
+            self.publish(keys.GLOBAL_USINGS, self.reference(namespace))
         position: int = self.table[self.published[keys.GLOBAL_USINGS][0]][1]
         return position
 

@@ -1,4 +1,7 @@
-"""Walks C#'s member accesses, calls, object creations, lambdas and operators."""
+"""Walks C#'s member accesses, calls, object creations, lambdas and operators.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 

@@ -36,11 +36,11 @@ class MemberWalker(StatementWalker):
 
     @cached_property
     def _hoisted(self) -> dict[int, int]:
-        """Maps a local function's node id to its definition, from the start of its block until its body is walked."""
+        """Maps the node id of a local function to its definition, until the function's body is walked."""
         return {}
 
     @cached_property
-    def _conditional_bounds(self) -> list[int]:
+    def _if_boundaries(self) -> list[int]:
         return conditional_bounds(self.source)
 
     def modifiers(self, node: Node) -> set[str]:
@@ -48,11 +48,12 @@ class MemberWalker(StatementWalker):
 
     def define_declaration(self, kind: str, name: Node, node: Node, end: Node | None, called: str | None = None) -> int:
         """Adds the definition for a declaration that may have modifiers. Its signature stops at `end`."""
-        modifiers, holder = self.modifiers(node), self.definitions[self.scope.lookup_scope]
+        modifiers, container = self.modifiers(node), self.definitions[self.scope.lookup_scope]
         flags = sum({_FLAGS.get(word, 0) for word in modifiers})
-        # The standard library's stubs, whose paths start with a slash, list only public members and omit the keyword.
-        is_public = holder.kind in ("interface", "enum", "namespace") or self.path.startswith("/")
-        if bisect(self._conditional_bounds, name.start_byte) % 2:  # An odd number of bounds means inside `#if`.
+        # The bundled declarations of the standard library have paths that start with a slash. They list only public
+        # members, and omit the keyword.
+        is_public = container.kind in ("interface", "enum", "namespace") or self.path.startswith("/")
+        if bisect(self._if_boundaries, name.start_byte) % 2:  # After an odd number of boundaries, it is in an `#if`.
             flags |= keys.CONDITIONAL
         if "internal" in modifiers:
             flags &= ~keys.PROTECTED
@@ -108,9 +109,11 @@ class MemberWalker(StatementWalker):
             parameter_nodes += children(child_of_type(declaration, "type_parameter_list"))
         if not parameter_nodes:
             return
-        parameters = self.declare_type_parameters([written.children[-1] for written in parameter_nodes], definition)
-        for parameter, written in zip(parameters, parameter_nodes, strict=True):
-            self.definitions[parameter].flags |= keys.CONTRAVARIANT if child_of_type(written, "in") else 0
+        parameters = self.declare_type_parameters(
+            [parameter_node.children[-1] for parameter_node in parameter_nodes], definition
+        )
+        for parameter, parameter_node in zip(parameters, parameter_nodes, strict=True):
+            self.definitions[parameter].flags |= keys.CONTRAVARIANT if child_of_type(parameter_node, "in") else 0
         for declaration in declarations:
             self._walk_constraints(declaration, parameters)
 
@@ -216,11 +219,11 @@ class MemberWalker(StatementWalker):
         return UNKNOWN
 
     def on_constructor_declaration(self, node: Node) -> Expr:
-        name, holder = node.child_by_field_name("name") or node, self.scope.lookup_scope
+        name, container = node.child_by_field_name("name") or node, self.scope.lookup_scope
         constructor = self.define_declaration("constructor", name, node, self._start_of_body(node))
         if not self.definitions[constructor].flags & Flag.STATIC:
-            self.add_member(holder, CONSTRUCTOR, self.reference(constructor))
-        self._walk_function(constructor, node, self.own_type(holder))
+            self.add_member(container, CONSTRUCTOR, self.reference(constructor))
+        self._walk_function(constructor, node, self.own_type(container))
         return UNKNOWN
 
     def on_constructor_initializer(self, node: Node) -> Expr:

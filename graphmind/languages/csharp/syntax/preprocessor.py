@@ -12,7 +12,7 @@ _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b([^\n]*)", re.MUL
 _NOT_CODE = re.compile(
     rb'//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#[^\n]*|"(?:[^"\\\n]|\\.)*"|\'\\?.\'', re.MULTILINE | re.DOTALL
 )
-# Each level of `#if` scans its branches again, so deeper levels keep all their branches unexamined.
+# Each level of `#if` scans its branches again. Past this depth, all branches are kept without being scanned.
 _MAX_NESTING = 20
 # These whitespace characters mark where an `#if` and its `#endif` were, for `conditional_bounds`.
 _IF_MARK, _ENDIF_MARK = b"\f", b"\v"
@@ -42,7 +42,7 @@ def remove_directives(source: bytes) -> bytes:
 
 
 def conditional_bounds(prepared: bytes) -> list[int]:
-    """Returns the offsets at which preprocessed text enters and leaves an outermost `#if`, alternately."""
+    """Returns the offsets at which each outermost `#if` starts and ends, in order, in preprocessed text."""
     bounds, depth = [], 0
     for mark in _MARKS.finditer(prepared):
         was_inside = depth > 0

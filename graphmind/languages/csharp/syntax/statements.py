@@ -1,4 +1,7 @@
-"""Walks C#'s statements, patterns and query expressions, which declare the local variables."""
+"""Walks C#'s statements, patterns and query expressions, which declare the local variables.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Walks C#'s types, literals and names."""
+"""Walks C#'s types, literals and names.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 
@@ -95,10 +98,10 @@ class TypeWalker(DeclarationWalker):
     on_qualified_name = on_alias_qualified_name = namespace_or_type
 
     def on_attribute(self, node: Node) -> Expr:
-        written = node.child_by_field_name("name")
-        if written is not None:
-            with_suffix, name, _ = self.type_name(written, "Attribute")
-            without_suffix, _, _ = self.type_name(written)
+        name_node = node.child_by_field_name("name")
+        if name_node is not None:
+            with_suffix, name, _ = self.type_name(name_node, "Attribute")
+            without_suffix, _, _ = self.type_name(name_node)
             self.use("references", self.special("attribute", with_suffix, without_suffix), name)
         for argument in children(child_of_type(node, "attribute_argument_list")):
             self.visit(argument.children[-1])

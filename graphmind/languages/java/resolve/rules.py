@@ -1,4 +1,9 @@
-"""Applies Java's rules for scopes, imports, access control and choosing the most specific overload."""
+"""Applies Java's rules for scopes, imports, access control and choosing the most specific overload.
+
+The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
+evaluates it. A stub is a bundled file that declares part of the standard library, without bodies. A fit, or verdict,
+says how well a value converts to a type: `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
+"""
 
 from __future__ import annotations
 
@@ -138,14 +143,14 @@ class Rules(NominalRules):
         instance = type_.of if isinstance(type_, Type) else None
         return not isinstance(instance, Instance) or self.is_accessible(instance.symbol, namespace)
 
-    def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
+    def undeclared_name(self, scope: Symbol, key: str, unseen_member: Value | None) -> Value:
         if not is_method_key(key):
             return _guess_by_capitalization(name_in_key(key), scope.unit.path.lstrip("/"))
         scopes = self.enclosing_scopes(scope)
         namespace = next(outer for outer in scopes if outer.definition.kind in ("namespace", "module"))
         sources = self.shortlist_imports(namespace, self._on_demand_imports(namespace), key)
         may_be_imported = any(isinstance(source, External) or _is_stub_class(source) for source in sources)
-        return opaque_member or (ExternalMember(EXTERNAL) if may_be_imported else UNKNOWN)
+        return unseen_member or (ExternalMember(EXTERNAL) if may_be_imported else UNKNOWN)
 
     def is_accessible(self, member: Symbol, scope: Symbol) -> bool:
         if has_flag(member, Flag.PRIVATE):
@@ -273,22 +278,24 @@ class Rules(NominalRules):
 
     # Overloads.
 
-    def _phase(self, candidate: Candidate, given: list[Value]) -> int:
+    def _phase(self, candidate: Candidate, argument_types: list[Value]) -> int:
         if candidate.expanded:
             return _VARIABLE_ARITY
-        for wanted, argument in zip(candidate.types, given, strict=True):
-            if self.is_primitive(wanted) != self.is_primitive(argument) and not is_unknown_type(argument):
+        for expected, argument in zip(candidate.types, argument_types, strict=True):
+            if self.is_primitive(expected) != self.is_primitive(argument) and not is_unknown_type(argument):
                 return _LOOSE
         return _STRICT
 
-    def is_better(self, first: Candidate, second: Candidate, given: list[Value], *, possibly: bool = False) -> bool:
+    def is_better(
+        self, first: Candidate, second: Candidate, argument_types: list[Value], *, possibly: bool = False
+    ) -> bool:
         """Prefers the candidate of the earlier phase, and within one phase the more specific candidate."""
-        first_phase, second_phase = self._phase(first, given), self._phase(second, given)
+        first_phase, second_phase = self._phase(first, argument_types), self._phase(second, argument_types)
         if first_phase != second_phase:
             return first_phase < second_phase
-        triples = list(zip(first.types, second.types, given, strict=True))
-        most_parameters = max(len(first.symbol.definition.parameters), len(second.symbol.definition.parameters))
-        if first.expanded and len(given) < most_parameters:
+        triples = list(zip(first.types, second.types, argument_types, strict=True))
+        max_parameter_count = max(len(first.symbol.definition.parameters), len(second.symbol.definition.parameters))
+        if first.expanded and len(argument_types) < max_parameter_count:
             # No argument reaches a variadic parameter, but its element type still counts.
             triples.append(
                 (self._variadic_element_type(first.symbol), self._variadic_element_type(second.symbol), UNKNOWN)
@@ -306,7 +313,7 @@ class Rules(NominalRules):
         return backward <= UNSURE or self._wins_tie(first, second)
 
     def _wins_tie(self, first: Candidate, second: Candidate) -> bool:
-        """Returns whether the first overload has stricter bounds, where the two differ only in type parameters."""
+        """Returns whether the first overload has the stricter bounds, when two differ only in type parameters."""
         return self._subsumes(second.symbol, first.symbol) and not self._subsumes(first.symbol, second.symbol)
 
     def _subsumes(self, general: Symbol, specific: Symbol) -> bool:
@@ -316,7 +323,7 @@ class Rules(NominalRules):
         )
         free = [*self.type_parameters(general), *self.type_parameters(self.parent(general) or general)]
         pairs = zip(general_types, specific_types, strict=False)
-        return all(self.argument_fit(self.erased(wanted, free), given) > UNSURE for wanted, given in pairs)
+        return all(self.argument_fit(self.erased(expected, free), actual) > UNSURE for expected, actual in pairs)
 
     def _variadic_element_type(self, symbol: Symbol) -> Value:
         return self.erased(self.parameter_type(symbol, symbol.definition.parameters[-1]), self.type_parameters(symbol))
@@ -324,11 +331,12 @@ class Rules(NominalRules):
     def _specificity(self, first: Value, second: Value, argument: Value) -> int:
         """Returns a verdict on whether the first parameter type is at least as specific as the second."""
         if self.is_primitive(first) != self.is_primitive(second):
-            # Which of the two needs boxing depends on the argument.
+            # The argument's type decides which of the two parameters needs boxing or unboxing.
             return UNSURE if is_unknown_type(argument) and self.argument_fit(second, first) != MISFIT else MISFIT
         verdict = self.argument_fit(second, first)
         if verdict == UNSURE and not is_unknown_type(argument):
-            # If one type is the argument's own, the other must be a supertype of it, or it would not be applicable.
+            # Both overloads accept the argument. So if one parameter has exactly the argument's type, the other
+            # parameter has a supertype of it.
             if self._erasure(first) == self._erasure(argument):
                 return FITS
             if self._erasure(second) == self._erasure(argument):

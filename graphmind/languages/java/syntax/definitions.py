@@ -68,7 +68,8 @@ class DefinitionWalker(GeneratedMemberWalker):
         keyword_nodes = [child for child in modifiers.children if not child.is_named] if modifiers else []
         keywords = {keyword.type for keyword in keyword_nodes}
         flags = sum({_FLAGS.get(keyword, 0) for keyword in keywords})
-        # The standard library's stubs, whose paths start with a slash, list only public members and omit the keyword.
+        # The bundled declarations of the standard library have paths that start with a slash. They list only public
+        # members, and omit the keyword.
         in_interface = self.definitions[self.scope.lookup_scope].kind == "interface"
         is_public = in_interface or self.path.startswith("/") or "public" in keywords
         if not (is_public or flags & (Flag.PRIVATE | keys.PROTECTED)):
@@ -193,7 +194,7 @@ class DefinitionWalker(GeneratedMemberWalker):
     # Members.
 
     def on_field_declaration(self, node: Node) -> Expr:
-        holder, scope, type_ = self.scope.lookup_scope, self.scope, None
+        class_, scope, type_ = self.scope.lookup_scope, self.scope, None
         modifiers = {child.type for child in (child_of_type(node, "modifiers") or node).children}
         is_constant = node.type == "constant_declaration" or {"static", "final"} <= modifiers
         for declarator in node.children_by_field_name("declarator"):
@@ -201,8 +202,8 @@ class DefinitionWalker(GeneratedMemberWalker):
             field = self._define("constant" if is_constant else "field", name, node, child_of_type(declarator, "="))
             type_ = self.field(node, "type") if type_ is None else type_
             self.definitions[field].type = self.with_dimensions(type_, declarator)
-            self.add_member(holder, self.text(name), self.reference(field))
-            # In a local class, a field hides the variable of its name in the method around it.
+            self.add_member(class_, self.text(name), self.reference(field))
+            # In a local class, a field hides a variable with the same name in the enclosing method.
             if scope.outer is not None and self.find(self.text(name)):
                 scope.outer.variables[self.text(name)] = self.bind(self.text(name), self.reference(field), named=True)
             self.visit_with_target(declarator.child_by_field_name("value"), self.definitions[field].type)
@@ -226,21 +227,21 @@ class DefinitionWalker(GeneratedMemberWalker):
         return parameters
 
     def on_method_declaration(self, node: Node) -> Expr:
-        name, body, holder = node.child_by_field_name("name"), node.child_by_field_name("body"), self.scope.lookup_scope
+        name, body, class_ = node.child_by_field_name("name"), node.child_by_field_name("body"), self.scope.lookup_scope
         if name is None:
             return self.last_value(node)
         is_constructor = node.type.endswith("constructor_declaration")
         method = self._define("constructor" if is_constructor else "method", name, node)
         definition = self.definitions[method]
-        self.add_member(holder, CONSTRUCTOR if is_constructor else method_key(self.text(name)), self.reference(method))
+        self.add_member(class_, CONSTRUCTOR if is_constructor else method_key(self.text(name)), self.reference(method))
         self._walk_type_parameters(node, method)
         definition.type = (
-            self.own_type(holder) if is_constructor else self.with_dimensions(self.field(node, "type"), node)
+            self.own_type(class_) if is_constructor else self.with_dimensions(self.field(node, "type"), node)
         )
         definition.parameters = [parameter for _, _, parameter in self._walk_parameters(node)]
         if node.type == "compact_constructor_declaration":
-            definition.parameters = self.definitions[holder].parameters
-        if body is None and self.definitions[holder].kind == "interface" and not definition.flags & Flag.STATIC:
+            definition.parameters = self.definitions[class_].parameters
+        if body is None and self.definitions[class_].kind == "interface" and not definition.flags & Flag.STATIC:
             is_default = child_of_type(child_of_type(node, "modifiers"), "default") is not None
             definition.flags |= 0 if is_default else keys.ABSTRACT
         self.visit(child_of_type(node, "throws"))

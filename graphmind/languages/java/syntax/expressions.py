@@ -1,4 +1,7 @@
-"""Walks Java's types and expressions."""
+"""Walks Java's types and expressions.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,8 @@ from graphmind.syntax.visitor import child_of_type, children
 
 _CALLS = ("method_invocation", "object_creation_expression")
 _WRAPPERS = ("parenthesized_expression", "ternary_expression")
-# A lambda inside at most this many calls and conditionals is still typed by the outermost call. The limit keeps the
-# search for lambdas cheap.
+# A lambda may be nested in this many calls and conditionals and still take its type from the outermost call. The limit
+# keeps the search for lambdas cheap.
 _MAX_NESTED_CALLS = 4
 
 

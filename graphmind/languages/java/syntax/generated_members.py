@@ -13,20 +13,20 @@ from graphmind.syntax.visitor import child_of_type, children
 
 
 class GeneratedMemberWalker(StatementWalker):
-    def _declares(self, holder: int, key: str, types: Sequence[Expr]) -> bool:
+    def _declares(self, class_: int, key: str, types: Sequence[Expr]) -> bool:
         """Returns whether a class already has a member with this key and these parameter types."""
-        for reference in self.definitions[holder].members.get(key, ()):
+        for reference in self.definitions[class_].members.get(key, ()):
             member = self.definitions[self.table[reference][1]]
             if [parameter.type for parameter in member.parameters] == list(types):
                 return True
         return False
 
-    def _define_accessor(self, holder: int, anchor: Node, name: str, field: int, result: Expr, *inputs: Expr) -> None:
+    def _define_accessor(self, class_: int, anchor: Node, name: str, field: int, result: Expr, *inputs: Expr) -> None:
         """Defines a getter or setter, unless the source does. A call of it counts as a use of the field."""
-        if not self._declares(holder, method_key(name), inputs):
+        if not self._declares(class_, method_key(name), inputs):
             parameters = [Parameter("value", type_) for type_ in inputs]
             self.merge_overloads(
-                [self.define_implicit_method(holder, anchor, method_key(name), result, parameters)], field
+                [self.define_implicit_method(class_, anchor, method_key(name), result, parameters)], field
             )
 
     def complete_record(self, name: Node, record: int, components: list[int]) -> None:

@@ -1,4 +1,9 @@
-"""Finds Java and C# classes by their qualified names, and their members through inheritance."""
+"""Finds Java and C# classes by their qualified names, and their members through inheritance.
+
+A key is a name with its kind marked, such as `spin()` for a method (see `nominal/syntax/keys.py`). A stub is a bundled
+file that declares part of the standard library, without bodies. A shape is a rough summary of a type or a name, used to
+rule out candidates cheaply (see `resolve/candidates.py`).
+"""
 
 from __future__ import annotations
 
@@ -46,7 +51,8 @@ class ClassRules(Evaluator):
     implicit_receiver = inherits_overloads = statically_typed = overloading = True
     constructor_name = keys.CONSTRUCTOR
 
-    # These are the language's folder in `grammars/` and its file extension. Its `stdlib/` has a stub per namespace.
+    # These are the language's folder in `grammars/` and its file extension. The folder's `stdlib/` has one stub for
+    # each namespace.
     library: ClassVar[tuple[str, str]]
     core_namespace: ClassVar[str]
     array_class: ClassVar[str]
@@ -128,13 +134,13 @@ class ClassRules(Evaluator):
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
         """Looks up a simple name in the enclosing classes and namespaces, from the innermost outwards."""
-        opaque_member: Value | None = None
+        unseen_member: Value | None = None
         for enclosing in self.enclosing_scopes(scope):
             if enclosing.definition.kind in CLASS_KINDS:
                 member = self.class_member(enclosing, name)
                 if isinstance(member, ExternalMember) or member is UNKNOWN:
                     # An external or unknown base may have the name, but a declaration further out is more likely.
-                    opaque_member = opaque_member or member
+                    unseen_member = unseen_member or member
                     continue
             elif enclosing.definition.kind == "namespace":
                 member = self.namespace_member(enclosing, name)
@@ -142,7 +148,7 @@ class ClassRules(Evaluator):
                 continue
             if member is not None:
                 return member
-        return self.undeclared_name(scope, name, opaque_member)
+        return self.undeclared_name(scope, name, unseen_member)
 
     def class_member(self, class_: Symbol, key: str) -> Value | None:
         """Looks up a simple name in a class. An inaccessible member of a base class does not shadow outer names."""
@@ -156,10 +162,10 @@ class ClassRules(Evaluator):
         """Looks up a simple name in a namespace declaration and its imports."""
         raise NotImplementedError
 
-    def undeclared_name(self, scope: Symbol, key: str, opaque_member: Value | None) -> Value:
+    def undeclared_name(self, scope: Symbol, key: str, unseen_member: Value | None) -> Value:
         """Returns the value of a name with no known declaration.
 
-        `opaque_member` is the member that an external or unknown base class may supply, if there is such a base.
+        `unseen_member` is the member that an external or unknown base class may supply, if there is such a base.
         """
         raise NotImplementedError
 
@@ -176,7 +182,10 @@ class ClassRules(Evaluator):
         return any(self.as_ancestor(self.own_instance(class_), declaring_class) for class_ in classes)
 
     def static_members(self, owners: Sequence[Value], key: str) -> Value | None:
-        """Returns what static imports of these classes provide under a key. An external class may add overloads."""
+        """Returns the member that static imports of these classes provide under a key.
+
+        An external class among them may add overloads that are not known.
+        """
         members = [self.find_member(owner, key) for owner in owners if isinstance(owner, Type | Union)]
         known = [
             member
@@ -204,7 +213,8 @@ class ClassRules(Evaluator):
                         return nested
             return None
 
-        # A class's own nested types are checked without its ancestors, because its base list may refer to them.
+        # The class's own nested types are checked before its ancestors are resolved, because its base list may name
+        # those nested types.
         return declared(class_) or self.memoize((class_, key), inherited, None)
 
     def static_member(self, type_: Type, name: str) -> Value | None:
@@ -258,6 +268,7 @@ class ClassRules(Evaluator):
         raise NotImplementedError
 
     def same_parameters(self, method: Symbol, inherited: Function, symbol: Symbol) -> bool:
+        """Returns whether `method` can override the inherited overload `symbol`, judging by their parameters."""
         if has_flag(symbol, Flag.STATIC | Flag.PRIVATE) or has_flag(method, Flag.STATIC):
             return False
         if len(method.definition.parameters) != len(symbol.definition.parameters):
@@ -290,7 +301,7 @@ class ClassRules(Evaluator):
         return sequence_shape(map(self.type_shape, self.parameter_types(Function((method,)), method)))
 
     def type_shape(self, type_: Value) -> Shape:
-        """Returns a shape that overlaps for any two types that count as equal in an override."""
+        """Returns a type's shape. Two types that count as equal in an override always have overlapping shapes."""
         if isinstance(type_, Instance):
             return {type_.symbol: tuple(map(self.type_shape, type_.arguments))}
         if isinstance(type_, External):
@@ -316,10 +327,10 @@ class ClassRules(Evaluator):
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def ordered() -> tuple[Value, ...]:
-            own, *inherited = super(ClassRules, self).ancestors(class_)
+            own_type, *inherited = super(ClassRules, self).ancestors(class_)
             # For a class, members of superclasses win over those of interfaces. For an interface, `Object` comes last.
-            comes_last = self.is_object if is_interface(own) else is_interface
-            return (own, *sorted(inherited, key=comes_last))
+            comes_last = self.is_object if is_interface(own_type) else is_interface
+            return (own_type, *sorted(inherited, key=comes_last))
 
         return self.memoize(("ordered", class_), ordered, (Instance(class_),))
 
@@ -345,5 +356,6 @@ class ClassRules(Evaluator):
         return super().as_ancestor(value, class_)
 
     def constructor(self, instance: Instance) -> Function | None:
-        # The walkers record a constructor call as a separate use, so that it can remain ambiguous between overloads.
+        # A class does not imply a constructor here. The walkers record each constructor call as a use of its own, so
+        # that the call can stay ambiguous between overloads.
         return None

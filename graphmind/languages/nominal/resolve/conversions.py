@@ -73,7 +73,7 @@ class ConversionRules(ImportRules):
         return value
 
     def erased(self, value: Value, free: Sequence[Symbol], depth: int = MAX_CONVERSION_DEPTH) -> Value:
-        """Erases the `free` type parameters: one on its own becomes its bound, and a type argument becomes `?`."""
+        """Erases the `free` type parameters. A bare `T` becomes its bound, and `List<T>` becomes `List<?>`."""
         if isinstance(value, TypeParameter) and value.symbol in free:
             return self.erased(self.type_of(value.symbol), free, depth - 1) if depth else UNKNOWN
         if element := unwrap(value, keys.ARRAY):
@@ -82,121 +82,125 @@ class ConversionRules(ImportRules):
 
     # Conversions.
 
-    def argument_fit(self, wanted: Value, given: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
-        """Returns a verdict on whether a value of the given type converts implicitly to the wanted type."""
-        wanted, given = self.without_this_type(wanted), self.without_this_type(given)
+    def argument_fit(self, expected: Value, actual: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
+        """Returns a verdict on whether a value of the actual type converts implicitly to the expected type."""
+        expected, actual = self.without_this_type(expected), self.without_this_type(actual)
         if not depth:
             return UNSURE
-        if isinstance(given, Union) or isinstance(wanted, Union):
+        if isinstance(actual, Union) or isinstance(expected, Union):
             verdicts = {
-                self.argument_fit(wanted_option, given_option, depth - 1)
-                for wanted_option in options(wanted)
-                for given_option in options(given)
+                self.argument_fit(expected_option, actual_option, depth - 1)
+                for expected_option in options(expected)
+                for actual_option in options(actual)
             }
             return min(verdicts) if len(verdicts) == 1 or min(verdicts) > UNSURE else UNSURE
-        if isinstance(given, Lambda | MethodGroup | Function):
-            return self.fit_function(wanted, given)
-        if given == VOID:
+        if isinstance(actual, Lambda | MethodGroup | Function):
+            return self.fit_function(expected, actual)
+        if actual == VOID:
             return MISFIT
-        if is_unknown_type(wanted):
+        if is_unknown_type(expected):
             return UNSURE
-        if wanted == given:
+        if expected == actual:
             return EXACT
-        if wanted == WILDCARD or self.is_object(wanted):
+        if expected == WILDCARD or self.is_object(expected):
             return FITS
-        if is_unknown_type(given):
-            return MISFIT if isinstance(given, External) and self._is_workspace_class(wanted) else UNSURE
-        if isinstance(wanted, Merged):
-            return min(FITS, *[self.argument_fit(part, given, depth - 1) for part in wanted.parts])
-        if isinstance(given, Merged):
-            return min(FITS, max([self.argument_fit(wanted, part, depth - 1) for part in given.parts]))
-        if isinstance(given, TypeParameter):
-            # Each part of a partial class, and each override, has its own copy of a type parameter, so names are
-            # compared.
-            if isinstance(wanted, TypeParameter) and wanted.symbol.definition.name == given.symbol.definition.name:
+        if is_unknown_type(actual):
+            return MISFIT if isinstance(actual, External) and self._is_workspace_class(expected) else UNSURE
+        if isinstance(expected, Merged):
+            return min(FITS, *[self.argument_fit(part, actual, depth - 1) for part in expected.parts])
+        if isinstance(actual, Merged):
+            return min(FITS, max([self.argument_fit(expected, part, depth - 1) for part in actual.parts]))
+        if isinstance(actual, TypeParameter):
+            # Type parameters are compared by name, because each part of a partial class and each override has its own
+            # copy.
+            if isinstance(expected, TypeParameter) and expected.symbol.definition.name == actual.symbol.definition.name:
                 return EXACT
-            return min(FITS, self.argument_fit(wanted, self.type_of(given.symbol), depth - 1))
-        if given is NULL:
-            return self.fit_null(wanted, depth)
-        return self.fit_type(wanted, given, depth)
+            return min(FITS, self.argument_fit(expected, self.type_of(actual.symbol), depth - 1))
+        if actual is NULL:
+            return self.fit_null(expected, depth)
+        return self.fit_type(expected, actual, depth)
 
-    def fit_null(self, wanted: Value, depth: int) -> int:
-        return MISFIT if self.is_primitive(wanted) else FITS
+    def fit_null(self, expected: Value, depth: int) -> int:
+        return MISFIT if self.is_primitive(expected) else FITS
 
-    def fit_function(self, wanted: Value, given: Lambda | MethodGroup | Function) -> int:
+    def fit_function(self, expected: Value, actual: Lambda | MethodGroup | Function) -> int:
         raise NotImplementedError
 
-    def fit_type(self, wanted: Value, given: Value, depth: int) -> int:
+    def fit_type(self, expected: Value, actual: Value, depth: int) -> int:
         """Returns how well an ordinary type converts to another, once `argument_fit` has ruled out special cases."""
-        if isinstance(wanted, BuiltinType):
-            return self._fit_builtin_type(wanted, given, depth)
-        if isinstance(given, External) and not isinstance(given, BuiltinType):
-            if isinstance(wanted, External):
-                return self._fit_external_arguments(wanted, given, depth) if _same_name(wanted, given) else UNSURE
-            is_final = not isinstance(wanted, Instance) or has_flag(wanted.symbol, keys.FINAL)
-            return MISFIT if is_final or self._is_workspace_class(wanted) else UNSURE
-        boxed = self.boxed(given)
-        if not isinstance(boxed, Instance) or not isinstance(wanted, Instance | External):
+        if isinstance(expected, BuiltinType):
+            return self._fit_builtin_type(expected, actual, depth)
+        if isinstance(actual, External) and not isinstance(actual, BuiltinType):
+            if isinstance(expected, External):
+                return self._fit_external_arguments(expected, actual, depth) if _same_name(expected, actual) else UNSURE
+            is_final = not isinstance(expected, Instance) or has_flag(expected.symbol, keys.FINAL)
+            return MISFIT if is_final or self._is_workspace_class(expected) else UNSURE
+        boxed = self.boxed(actual)
+        if not isinstance(boxed, Instance) or not isinstance(expected, Instance | External):
             return MISFIT
-        if isinstance(wanted, Instance) and (as_wanted := self.as_ancestor(boxed, wanted.symbol)):
-            verdict = self._fit_type_arguments(wanted, as_wanted, depth)
-            return verdict if boxed.symbol is wanted.symbol and boxed is given else min(verdict, FITS)
-        opaque_ancestors = [base for base in self.instance_ancestors(boxed) if not isinstance(base, Instance)]
-        if isinstance(wanted, External):
-            for ancestor in opaque_ancestors:
-                if isinstance(ancestor, External) and _same_name(wanted, ancestor):
-                    return min(FITS, self._fit_external_arguments(wanted, ancestor, depth))
-        elif has_flag(wanted.symbol, keys.FINAL):
+        if isinstance(expected, Instance) and (as_expected := self.as_ancestor(boxed, expected.symbol)):
+            verdict = self._fit_type_arguments(expected, as_expected, depth)
+            return verdict if boxed.symbol is expected.symbol and boxed is actual else min(verdict, FITS)
+        unseen_ancestors = [base for base in self.instance_ancestors(boxed) if not isinstance(base, Instance)]
+        if isinstance(expected, External):
+            for ancestor in unseen_ancestors:
+                if isinstance(ancestor, External) and _same_name(expected, ancestor):
+                    return min(FITS, self._fit_external_arguments(expected, ancestor, depth))
+        elif has_flag(expected.symbol, keys.FINAL):
             return MISFIT
-        elif self._is_workspace_class(wanted) and not any(map(is_unknown_type, opaque_ancestors)):
+        elif self._is_workspace_class(expected) and not any(map(is_unknown_type, unseen_ancestors)):
             return MISFIT  # An external ancestor cannot derive from a class of the workspace.
-        return UNSURE if opaque_ancestors else MISFIT
+        return UNSURE if unseen_ancestors else MISFIT
 
-    def _fit_builtin_type(self, wanted: BuiltinType, given: Value, depth: int) -> int:
-        if self.is_primitive(wanted):
-            given = self.unboxed(given)
-            widens = isinstance(given, BuiltinType) and wanted.name in (given.name, *self.widenings.get(given.name, ()))
+    def _fit_builtin_type(self, expected: BuiltinType, actual: Value, depth: int) -> int:
+        if self.is_primitive(expected):
+            actual = self.unboxed(actual)
+            widens = isinstance(actual, BuiltinType) and expected.name in (
+                actual.name,
+                *self.widenings.get(actual.name, ()),
+            )
             return FITS if widens else MISFIT
-        wanted_element, given_element = unwrap(wanted, keys.ARRAY), unwrap(given, keys.ARRAY)
-        if wanted_element is None or given_element is None:
+        expected_element, actual_element = unwrap(expected, keys.ARRAY), unwrap(actual, keys.ARRAY)
+        if expected_element is None or actual_element is None:
             return MISFIT
-        if self.is_primitive(wanted_element) or self.is_primitive(given_element):
-            return UNSURE if is_unknown_type(wanted_element) or is_unknown_type(given_element) else MISFIT
-        return self.argument_fit(wanted_element, given_element, depth - 1)
+        if self.is_primitive(expected_element) or self.is_primitive(actual_element):
+            return UNSURE if is_unknown_type(expected_element) or is_unknown_type(actual_element) else MISFIT
+        return self.argument_fit(expected_element, actual_element, depth - 1)
 
-    def _fit_external_arguments(self, wanted: External, given: External, depth: int) -> int:
-        pairs = zip(wanted.arguments, given.arguments, strict=False)
+    def _fit_external_arguments(self, expected: External, actual: External, depth: int) -> int:
+        pairs = zip(expected.arguments, actual.arguments, strict=False)
         fits = [
-            self._fit_type_argument(wanted_argument, given_argument, depth) for wanted_argument, given_argument in pairs
+            self._fit_type_argument(expected_argument, actual_argument, depth)
+            for expected_argument, actual_argument in pairs
         ]
         return min(fits, default=EXACT)
 
-    def _fit_type_arguments(self, wanted: Instance, given: Instance, depth: int) -> int:
-        verdict = EXACT if len(wanted.arguments) == len(given.arguments) else FITS
-        parameters = self.type_parameters(wanted.symbol) if wanted.arguments else ()
-        for parameter, wanted_argument, given_argument in zip(
-            parameters, wanted.arguments, given.arguments, strict=False
+    def _fit_type_arguments(self, expected: Instance, actual: Instance, depth: int) -> int:
+        verdict = EXACT if len(expected.arguments) == len(actual.arguments) else FITS
+        parameters = self.type_parameters(expected.symbol) if expected.arguments else ()
+        for parameter, expected_argument, actual_argument in zip(
+            parameters, expected.arguments, actual.arguments, strict=False
         ):
-            if has_flag(parameter, keys.CONTRAVARIANT) and wanted_argument != given_argument:
-                wanted_argument = BuiltinType(keys.LOWER_BOUND, (wanted_argument,))
-            verdict = min(verdict, self._fit_type_argument(wanted_argument, given_argument, depth))
+            if has_flag(parameter, keys.CONTRAVARIANT) and expected_argument != actual_argument:
+                expected_argument = BuiltinType(keys.LOWER_BOUND, (expected_argument,))
+            verdict = min(verdict, self._fit_type_argument(expected_argument, actual_argument, depth))
         return verdict
 
-    def _fit_type_argument(self, wanted: Value, given: Value, depth: int) -> int:
+    def _fit_type_argument(self, expected: Value, actual: Value, depth: int) -> int:
         """Compares two type arguments.
 
         They are treated as covariant. That is too lenient, but in code that compiles it rarely admits a wrong overload.
         """
-        if lower_bound := unwrap(wanted, keys.LOWER_BOUND):
-            wanted = unwrap(given, keys.LOWER_BOUND) or given
-            given = lower_bound
-        given = unwrap(given, keys.LOWER_BOUND) or given
-        if WILDCARD in (wanted, given):
+        if lower_bound := unwrap(expected, keys.LOWER_BOUND):
+            expected = unwrap(actual, keys.LOWER_BOUND) or actual
+            actual = lower_bound
+        actual = unwrap(actual, keys.LOWER_BOUND) or actual
+        if WILDCARD in (expected, actual):
             return FITS
-        if wanted != given and (self.is_primitive(wanted) or self.is_primitive(given)):
-            verdict = UNSURE if is_unknown_type(wanted) or is_unknown_type(given) else MISFIT
+        if expected != actual and (self.is_primitive(expected) or self.is_primitive(actual)):
+            verdict = UNSURE if is_unknown_type(expected) or is_unknown_type(actual) else MISFIT
         else:
-            verdict = self.argument_fit(wanted, given, depth - 1)
+            verdict = self.argument_fit(expected, actual, depth - 1)
         return self.unknown_type_argument_fit if verdict == UNSURE else verdict
 
     def _is_workspace_class(self, value: Value) -> bool:
@@ -275,6 +279,6 @@ class ConversionRules(ImportRules):
 
 
 def _same_name(first: External, second: External) -> bool:
-    """Returns whether two external types have the same name. One from a wildcard import lacks its namespace."""
+    """Returns whether two external types have the same name. A type from a wildcard import lacks its namespace."""
     shorter, longer = sorted((first.name, second.name), key=len)
     return shorter == longer or longer.endswith(f".{shorter}")

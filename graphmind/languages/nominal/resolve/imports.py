@@ -1,4 +1,8 @@
-"""Finds which of many wildcard imports, or `using` directives, may bring in a name."""
+"""Finds which of many wildcard imports, or `using` directives, may bring in a name.
+
+A shape is a rough summary of a type or a name, used to rule out candidates cheaply (see `resolve/candidates.py`). A
+stub is a bundled file that declares part of the standard library, without bodies.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +41,7 @@ class ImportRules(ClassRules):
         def collect() -> Shape:
             return names_shape(namespace.name for namespace in namespaces if isinstance(namespace, Package))
 
-        return memoize_if_many(self.project, ("homes", key), len(namespaces), collect)
+        return memoize_if_many(self.project, ("declaring namespaces", key), len(namespaces), collect)
 
     def _source_shape(self, source: Value) -> Shape:
         """Returns a shape that describes the names which an imported namespace or class may provide."""

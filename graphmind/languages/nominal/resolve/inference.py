@@ -47,18 +47,20 @@ TargetType = Callable[[], Value] | None
 class ExtensionArguments(Arguments):
     """These are the arguments of an extension method: its receiver, followed by those that the call lists."""
 
-    def __init__(self, receiver: Value, written: Arguments) -> None:
-        super().__init__((), ["", *written.keywords] if written.keywords else (), written.types)
-        self.count = written.count + 1
+    def __init__(self, receiver: Value, listed_arguments: Arguments) -> None:
+        super().__init__(
+            (), ["", *listed_arguments.keywords] if listed_arguments.keywords else (), listed_arguments.types
+        )
+        self.count = listed_arguments.count + 1
         self._receiver = receiver
-        self._written = written
+        self._listed_arguments = listed_arguments
 
     def value(self, position: int) -> Value:
-        return self._written.value(position - 1) if position else self._receiver
+        return self._listed_arguments.value(position - 1) if position else self._receiver
 
 
 class _Bounds:
-    """These are the bounds that have been collected for the type parameters of one call."""
+    """Holds the bounds that have been collected for `free`, the type parameters that one call must infer."""
 
     def __init__(self, free: Sequence[Symbol]) -> None:
         self.free = free
@@ -107,12 +109,12 @@ class InferenceRules(ConversionRules):
         if last and last.rest and (len(parameters) == 1 or parameters[-2] is not last):
             # A single argument for a variadic parameter may be the whole array.
             array = array_of(types[-1])
-            given = arguments.value(len(parameters) - 1)
-            if unwrap(given, keys.ARRAY):
-                wanted = substitute(
+            actual = arguments.value(len(parameters) - 1)
+            if unwrap(actual, keys.ARRAY):
+                expected = substitute(
                     self.erased(array, self.free_type_parameters(function, symbol)), dict(function.bindings)
                 )
-                if self.argument_fit(wanted, given) != MISFIT:
+                if self.argument_fit(expected, actual) != MISFIT:
                     types[-1] = array
         return types
 
@@ -128,7 +130,8 @@ class InferenceRules(ConversionRules):
         """Infers as many of a call's type arguments as it can.
 
         Lambdas and method references are handled last, because their types depend on the other arguments. With
-        `retype_arguments`, so are nested generic calls, which are inferred again with the parameter as their target.
+        `retype_arguments`, nested generic calls are handled last too. Each is inferred again, with the parameter's type
+        as its target.
         """
         free = self.free_type_parameters(function, symbol)
         bindings = dict(function.bindings)
@@ -136,21 +139,23 @@ class InferenceRules(ConversionRules):
             return dict(zip(free, arguments.types, strict=True))
         bounds = _Bounds(free)
         deferred = []
-        for position, wanted in enumerate(self.declared_types(function, symbol, arguments) if free else ()):
-            if any(mentioned in free for mentioned in type_parameters_in(wanted)):
-                given = arguments.value(position)
-                if isinstance(given, Lambda | MethodGroup | Function) or (retype_arguments and contains_unknown(given)):
-                    deferred.append((position, wanted, given))
+        for position, expected in enumerate(self.declared_types(function, symbol, arguments) if free else ()):
+            if any(mentioned in free for mentioned in type_parameters_in(expected)):
+                actual = arguments.value(position)
+                if isinstance(actual, Lambda | MethodGroup | Function) or (
+                    retype_arguments and contains_unknown(actual)
+                ):
+                    deferred.append((position, expected, actual))
                 else:
-                    self._add_bounds(wanted, given, bounds)
+                    self._add_bounds(expected, actual, bounds)
         if target and any(map(bounds.is_unconstrained, free)):
             self._add_bounds_from_target(self.type_of(symbol), target(), bounds)
-        for position, wanted, given in deferred:
-            partly_inferred = substitute(wanted, {**bindings, **dict.fromkeys(free, UNKNOWN), **self._solve(bounds)})
-            if isinstance(given, Lambda | MethodGroup | Function):
-                self._add_bounds_from_function(wanted, partly_inferred, given, bounds)
+        for position, expected, actual in deferred:
+            partly_inferred = substitute(expected, {**bindings, **dict.fromkeys(free, UNKNOWN), **self._solve(bounds)})
+            if isinstance(actual, Lambda | MethodGroup | Function):
+                self._add_bounds_from_function(expected, partly_inferred, actual, bounds)
             else:
-                self._add_bounds(wanted, self._retype_argument(arguments, position, partly_inferred), bounds)
+                self._add_bounds(expected, self._retype_argument(arguments, position, partly_inferred), bounds)
         # A declared bound may determine another type parameter, as in `<T, L extends List<T>>`.
         for parameter, value in self._solve(bounds).items():
             if any(map(bounds.is_unconstrained, free)):
@@ -166,33 +171,41 @@ class InferenceRules(ConversionRules):
         return solution
 
     def as_type_argument(self, value: Value) -> Value:
-        """Converts the type of a value to the type that a type parameter takes from it, as by boxing."""
+        """Returns the type argument that is inferred from a value. For example, Java boxes `int` to `Integer`."""
         return value
 
-    def _add_bounds(self, wanted: Value, given: Value, bounds: _Bounds, *, upper: bool = False) -> None:
-        """Collects bounds for the type parameters in `wanted` by matching it against `given`."""
-        if given in (NULL, NEVER, UNKNOWN, VOID, WILDCARD):
+    def _add_bounds(self, expected: Value, actual: Value, bounds: _Bounds, *, upper: bool = False) -> None:
+        """Collects bounds for the type parameters in `expected` by matching it against `actual`."""
+        if actual in (NULL, NEVER, UNKNOWN, VOID, WILDCARD):
             return
-        given = unwrap(given, keys.LOWER_BOUND) or self.without_this_type(given)
-        if lower_bound := unwrap(wanted, keys.LOWER_BOUND):
-            self._add_bounds(lower_bound, given, bounds, upper=True)
-        elif isinstance(wanted, TypeParameter):
-            if wanted.symbol in bounds.free and not upper:
-                bounds.lower.setdefault(wanted.symbol, []).append(self.as_type_argument(given))
-            elif wanted.symbol in bounds.free and not is_unknown_type(given):
-                bounds.upper.setdefault(wanted.symbol, self.as_type_argument(given))
-        elif isinstance(given, Union):
-            for option in given.options:
-                self._add_bounds(wanted, option, bounds, upper=upper)
-        elif isinstance(wanted, Instance) and wanted.arguments:
-            as_wanted = self.as_ancestor(given, wanted.symbol)
-            given_arguments = self.type_arguments_of(as_wanted).items() if as_wanted and as_wanted.arguments else ()
-            for wanted_argument, (parameter, given_argument) in zip(wanted.arguments, given_arguments, strict=False):
+        actual = unwrap(actual, keys.LOWER_BOUND) or self.without_this_type(actual)
+        if lower_bound := unwrap(expected, keys.LOWER_BOUND):
+            self._add_bounds(lower_bound, actual, bounds, upper=True)
+        elif isinstance(expected, TypeParameter):
+            if expected.symbol in bounds.free and not upper:
+                bounds.lower.setdefault(expected.symbol, []).append(self.as_type_argument(actual))
+            elif expected.symbol in bounds.free and not is_unknown_type(actual):
+                bounds.upper.setdefault(expected.symbol, self.as_type_argument(actual))
+        elif isinstance(actual, Union):
+            for option in actual.options:
+                self._add_bounds(expected, option, bounds, upper=upper)
+        elif isinstance(expected, Instance) and expected.arguments:
+            as_expected = self.as_ancestor(actual, expected.symbol)
+            actual_arguments = (
+                self.type_arguments_of(as_expected).items() if as_expected and as_expected.arguments else ()
+            )
+            for expected_argument, (parameter, actual_argument) in zip(
+                expected.arguments, actual_arguments, strict=False
+            ):
                 is_contravariant = bool(parameter.definition.flags & keys.CONTRAVARIANT)
-                self._add_bounds(wanted_argument, given_argument, bounds, upper=upper or is_contravariant)
-        elif isinstance(wanted, External) and isinstance(given, External) and short_name(wanted) == short_name(given):
-            for wanted_argument, given_argument in zip(wanted.arguments, given.arguments, strict=False):
-                self._add_bounds(wanted_argument, given_argument, bounds, upper=upper)
+                self._add_bounds(expected_argument, actual_argument, bounds, upper=upper or is_contravariant)
+        elif (
+            isinstance(expected, External)
+            and isinstance(actual, External)
+            and short_name(expected) == short_name(actual)
+        ):
+            for expected_argument, actual_argument in zip(expected.arguments, actual.arguments, strict=False):
+                self._add_bounds(expected_argument, actual_argument, bounds, upper=upper)
 
     def _add_bounds_from_target(self, result: Value, target: Value, bounds: _Bounds) -> None:
         if isinstance(result, Instance) and isinstance(target, Instance):
@@ -201,33 +214,41 @@ class InferenceRules(ConversionRules):
             self._add_bounds(result, target, bounds, upper=True)
 
     def _add_bounds_from_function(
-        self, wanted: Value, partly_inferred: Value, given: Lambda | MethodGroup | Function, bounds: _Bounds
+        self, expected: Value, partly_inferred: Value, actual: Lambda | MethodGroup | Function, bounds: _Bounds
     ) -> None:
         """Collects bounds from the parameter types and the result of a lambda or method reference."""
-        declared, known = self.signature_of(wanted), self.signature_of(partly_inferred)
+        declared, known = self.signature_of(expected), self.signature_of(partly_inferred)
         if declared is None or known is None:
             return
-        signature = given if isinstance(given, Lambda) else self.group_as_lambda(given, known.inputs)
+        signature = actual if isinstance(actual, Lambda) else self.group_as_lambda(actual, known.inputs)
         if signature is not None:
             # A lambda's parameters have exactly the expected types, but a referenced method's may have wider types.
-            has_lower_bound = any(unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(wanted))
-            is_upper = given is not signature or has_lower_bound
-            for declared_input, given_input in zip(declared.inputs, signature.inputs, strict=False):
-                self._add_bounds(declared_input, given_input, bounds, upper=is_upper or isinstance(given_input, Union))
+            has_lower_bound = any(unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(expected))
+            is_upper = actual is not signature or has_lower_bound
+            for declared_input, actual_input in zip(declared.inputs, signature.inputs, strict=False):
+                self._add_bounds(
+                    declared_input, actual_input, bounds, upper=is_upper or isinstance(actual_input, Union)
+                )
             self._add_bounds(declared.result, signature.result, bounds)
 
     def group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
         """Returns the lambda that a method reference is equivalent to when it is called with these types."""
         raise NotImplementedError
 
-    def _retype_argument(self, arguments: Arguments, position: int, wanted: Value) -> Value:
-        """Returns an argument's type. If it is a generic call, it is inferred again with `wanted` as its target."""
-        if isinstance(arguments, CallSiteArguments) and not isinstance(wanted, TypeParameter) and wanted is not UNKNOWN:
+    def _retype_argument(self, arguments: Arguments, position: int, expected: Value) -> Value:
+        """Returns an argument's type. If it is a generic call, it is inferred again with `expected` as its target."""
+        if (
+            isinstance(arguments, CallSiteArguments)
+            and not isinstance(expected, TypeParameter)
+            and expected is not UNKNOWN
+        ):
             unit = arguments.unit
             expression = unit.expressions[arguments.exprs[position]]
             callee = self.evaluate(unit, expression[1]) if expression[0] == Op.CALL else None
             if isinstance(callee, Function) and len(callee.symbols) == 1:
-                return self.return_type(callee, callee.symbols[0], self.arguments(unit, expression[2]), lambda: wanted)
+                return self.return_type(
+                    callee, callee.symbols[0], self.arguments(unit, expression[2]), lambda: expected
+                )
         return arguments.value(position)
 
     def _complete_bindings(self, function: Function, symbol: Symbol, inferred: TypeArguments) -> TypeArguments:

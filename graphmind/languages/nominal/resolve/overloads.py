@@ -1,6 +1,8 @@
 """Performs overload resolution for Java and C#.
 
 If an argument's type is not known, the result includes every overload that could still be chosen.
+
+A fit, or verdict, says how well a value converts to a type: `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
 """
 
 from __future__ import annotations
@@ -67,8 +69,13 @@ class OverloadRules(ShortlistRules):
         declared = [self.parameter_type(symbol, parameter) for parameter in symbol.definition.parameters]
         return [substitute(self.erased(type_, free), bindings) for type_ in declared]
 
-    def is_better(self, first: Candidate, second: Candidate, given: list[Value], *, possibly: bool = False) -> bool:
-        """Returns whether the first candidate is certainly chosen over the second, or with `possibly`, may be."""
+    def is_better(
+        self, first: Candidate, second: Candidate, argument_types: list[Value], *, possibly: bool = False
+    ) -> bool:
+        """Returns whether the first candidate is certainly chosen over the second.
+
+        With `possibly`, it returns whether the first may be chosen.
+        """
         raise NotImplementedError
 
     def candidates(self, function: Function, symbol: Symbol, arguments: Arguments) -> list[Candidate]:
@@ -94,10 +101,12 @@ class OverloadRules(ShortlistRules):
         if is_variadic and matched and matched[-1].rest and (len(matched) == 1 or not matched[-2].rest):
             forms.insert(0, ([*types[:-1], array_of(types[-1])], False))
         candidates = []
-        for wanted, expanded in forms:
-            fits = tuple([self.argument_fit(type_, arguments.value(position)) for position, type_ in enumerate(wanted)])
+        for expected, expanded in forms:
+            fits = tuple(
+                [self.argument_fit(type_, arguments.value(position)) for position, type_ in enumerate(expected)]
+            )
             if MISFIT not in fits:
-                candidates.append(Candidate(symbol, tuple(wanted), fits, expanded))
+                candidates.append(Candidate(symbol, tuple(expected), fits, expanded))
         return candidates
 
     def _all_candidates(self, function: Function, arguments: Arguments, scope: Symbol | None) -> list[Candidate]:
@@ -113,7 +122,10 @@ class OverloadRules(ShortlistRules):
         return candidates_among(self.shortlist_overloads(function, arguments))
 
     def _are_at_one_level(self, function: Function) -> bool:
-        """Returns whether the overloads are all at one level of inheritance. In C#, a subclass's would hide others."""
+        """Returns whether the overloads are all in one class, or are all extension methods.
+
+        This matters in C#, where a subclass's overloads hide those of its base classes.
+        """
         # The overloads of one class are adjacent, so it is enough to compare the first and the last.
         ends = function.symbols[0], function.symbols[-1]
         first, last = (self.class_parts(self.parent(method) or method)[0] for method in ends)
@@ -128,11 +140,11 @@ class OverloadRules(ShortlistRules):
         candidates = self._all_candidates(function, arguments, scope)
         if len(candidates) <= 1:
             return candidates
-        given = [self.without_this_type(arguments.value(position)) for position in range(arguments.count)]
+        argument_types = [self.without_this_type(arguments.value(position)) for position in range(arguments.count)]
         rivals = _Rivals(candidates)
 
         def is_beaten(candidate: Candidate) -> bool:
-            return any(self.is_better(rival, candidate, given) for rival in rivals.of(candidate))
+            return any(self.is_better(rival, candidate, argument_types) for rival in rivals.of(candidate))
 
         unbeaten = [candidate for candidate in candidates if not is_beaten(candidate)] or candidates
         certain = [candidate for candidate in unbeaten if candidate.is_certain]
@@ -140,7 +152,7 @@ class OverloadRules(ShortlistRules):
         def may_win(candidate: Candidate) -> bool:
             if candidate.is_certain:
                 return True
-            return all(self.is_better(candidate, other, given, possibly=True) for other in certain)
+            return all(self.is_better(candidate, other, argument_types, possibly=True) for other in certain)
 
         return list(filter(may_win, unbeaten)) or unbeaten
 
@@ -172,51 +184,51 @@ class OverloadRules(ShortlistRules):
     def resolve_inapplicable_call(self, member: Value, arguments: Arguments, key: str) -> Value:
         """Resolves a call that no overload seems to accept.
 
-        An external base class may have the overload. If there is none, the types were misjudged, so every overload that
-        takes this many arguments is possible.
+        An external base class may have the overload. If there is no such class, the argument types were misjudged, so
+        every overload that takes this many arguments is possible.
         """
         if not isinstance(member, Function):
             return UNKNOWN
         receiver = member.receiver.of if isinstance(member.receiver, Type) else member.receiver
         owner = self.boxed(receiver) if receiver else None
-        if isinstance(owner, Instance) and (opaque_member := self.missing_member(owner, key, receiver or owner)):
-            return opaque_member
+        if isinstance(owner, Instance) and (unseen_member := self.missing_member(owner, key, receiver or owner)):
+            return unseen_member
         with_arity = [symbol for symbol in member.symbols if self.accepts(member, symbol, arguments.count)]
         return self.restrict_to(member, with_arity) if with_arity else UNKNOWN
 
     # Lambdas and method references.
 
-    def fit_function(self, wanted: Value, given: Lambda | MethodGroup | Function) -> int:
+    def fit_function(self, expected: Value, actual: Lambda | MethodGroup | Function) -> int:
         """Returns how well a lambda or method reference fits a functional interface or delegate type."""
-        signature = self.signature_of(wanted)
+        signature = self.signature_of(expected)
         if signature is None:
-            ancestors = self.ancestors(wanted.symbol) if isinstance(wanted, Instance) else (wanted,)
+            ancestors = self.ancestors(expected.symbol) if isinstance(expected, Instance) else (expected,)
             if any(is_unknown_type(ancestor) or type(ancestor) is External for ancestor in ancestors):
                 return UNSURE
             return MISFIT
-        if not isinstance(given, Lambda):
-            target = given.target if isinstance(given, MethodGroup) else given
+        if not isinstance(actual, Lambda):
+            target = actual.target if isinstance(actual, MethodGroup) else actual
             if not isinstance(target, Function):
                 if isinstance(target, Type) and self.resolve_method_reference(target, signature.inputs):
                     return FITS
                 return UNSURE
             return self._fit_method_group(signature, target)
-        if len(signature.inputs) != len(given.inputs) or (given.must_return_value and signature.result == VOID):
+        if len(signature.inputs) != len(actual.inputs) or (actual.must_return_value and signature.result == VOID):
             return MISFIT
-        for declared, expected in zip(given.inputs, signature.inputs, strict=True):
-            if self.argument_fit(declared, expected) == MISFIT and self.argument_fit(expected, declared) == MISFIT:
+        for declared, supplied in zip(actual.inputs, signature.inputs, strict=True):
+            if self.argument_fit(declared, supplied) == MISFIT and self.argument_fit(supplied, declared) == MISFIT:
                 return MISFIT
-        return self.fit_result(signature, given)
+        return self.fit_result(signature, actual)
 
-    def _fit_method_group(self, wanted: Signature, method: Function) -> int:
-        as_lambda = self.group_as_lambda(method, wanted.inputs)
+    def _fit_method_group(self, expected: Signature, method: Function) -> int:
+        as_lambda = self.group_as_lambda(method, expected.inputs)
         if as_lambda is None:
             is_uncertain = any(symbol.unit.external or symbol.definition.type_parameters for symbol in method.symbols)
             return UNSURE if is_uncertain else MISFIT
-        return self.fit_result(wanted, as_lambda)
+        return self.fit_result(expected, as_lambda)
 
-    def fit_result(self, wanted: Signature, given: Lambda) -> int:
-        return MISFIT if given.result == VOID and wanted.result != VOID else FITS
+    def fit_result(self, expected: Signature, actual: Lambda) -> int:
+        return MISFIT if actual.result == VOID and expected.result != VOID else FITS
 
     def resolve_method_reference(self, target: Value, inputs: tuple[Value, ...]) -> tuple[Function, Arguments] | None:
         """Returns the overloads that a method reference selects for these input types, and their arguments."""
@@ -234,10 +246,10 @@ class OverloadRules(ShortlistRules):
                 interpretations.append(
                     (unbound, Arguments([arguments.value(position) for position in range(1, len(inputs))]))
                 )
-        for function, given in interpretations:
-            if candidates := self.best_candidates(function, given):
+        for function, call_arguments in interpretations:
+            if candidates := self.best_candidates(function, call_arguments):
                 symbols = tuple(dict.fromkeys([candidate.symbol for candidate in candidates]))
-                return replace(function, symbols=symbols), given
+                return replace(function, symbols=symbols), call_arguments
         return None
 
     def filter_methods(self, methods: tuple[Symbol, ...], *, static: bool) -> tuple[Symbol, ...]:
@@ -277,9 +289,9 @@ class OverloadRules(ShortlistRules):
 
 
 class _Rivals:
-    """Finds a candidate's rivals: the candidates that are applicable whenever it is.
+    """Finds the candidates that can rule out a given one, because they are applicable whenever that one is.
 
-    A rival's uncertain parameters must have the same types as the candidate's parameters at those positions.
+    Wherever such a rival's fit is `UNSURE`, its parameter must have the same type as the given candidate's.
     """
 
     def __init__(self, candidates: Sequence[Candidate]) -> None:
@@ -287,10 +299,10 @@ class _Rivals:
         self._groups: dict[tuple[int, ...], dict[tuple[Value, ...], list[Candidate]]] = {}
         for candidate in candidates:
             unsure = tuple([position for position, fit in enumerate(candidate.fits) if fit == UNSURE])
-            wanted = tuple([candidate.types[position] for position in unsure])
-            self._groups.setdefault(unsure, {}).setdefault(wanted, []).append(candidate)
+            expected = tuple([candidate.types[position] for position in unsure])
+            self._groups.setdefault(unsure, {}).setdefault(expected, []).append(candidate)
 
     def of(self, candidate: Candidate) -> Iterator[Candidate]:
         for unsure, by_types in self._groups.items():
-            wanted = tuple([candidate.types[position] for position in unsure])
-            yield from (rival for rival in by_types.get(wanted, ()) if rival is not candidate)
+            expected = tuple([candidate.types[position] for position in unsure])
+            yield from (rival for rival in by_types.get(expected, ()) if rival is not candidate)

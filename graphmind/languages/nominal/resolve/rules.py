@@ -1,4 +1,8 @@
-"""Evaluates the special expressions that both the Java walker and the C# walker emit."""
+"""Evaluates the special expressions that both the Java walker and the C# walker emit.
+
+The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
+evaluates it.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from graphmind.syntax.facts import Expr, Op
 
 class NominalRules(OverloadRules):
     def guess_kind(self, expression: Expression, name: str) -> int:
+        """Returns which definitions of the same name are offered as candidates if a use cannot be resolved."""
         if expression[0] == Op.SPECIAL and expression[1] in ("method", "overload"):
             return Guess.MEMBER if expression[3] or expression[1] == "overload" else Guess.NONE
         return super().guess_kind(expression, name)
@@ -28,6 +33,7 @@ class NominalRules(OverloadRules):
         raise NotImplementedError
 
     def scope_at(self, unit: SourceUnit, expr: Expr) -> Symbol:
+        """Returns the scope that a call is in, from the reference that the walker stored with the call."""
         return self.symbol(unit, unit.expressions[expr][1])
 
     def evaluate_structural_type(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
@@ -115,4 +121,5 @@ class NominalRules(OverloadRules):
         return Signature((), type_ if isinstance(type_, External) else self.infer_from_target(type_, UNKNOWN))
 
     def evaluate_diamond(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Evaluates a generic type whose type arguments come from the target type, as in `new ArrayList<>()`."""
         return self.infer_from_target(self.evaluate(unit, exprs[0]), self.evaluate(unit, exprs[1]))

@@ -1,6 +1,7 @@
-"""Narrows a long list of overloads to those that a call's arguments could fit, by the shapes of their types.
+"""Narrows a long list of overloads to those that a call's arguments could fit.
 
-The shapes must agree with `argument_fit`: if two types' shapes do not overlap, it must return `MISFIT` for them.
+It compares shapes, which are rough summaries of types (see `resolve/candidates.py`). The shapes must agree with
+`argument_fit`: if two types' shapes do not overlap, `argument_fit` must return `MISFIT` for those types.
 """
 
 from __future__ import annotations
@@ -33,7 +34,8 @@ from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, TypeParameter, Value
 from graphmind.syntax.facts import Parameter
 
-# A type's shape starts with the type's origin, because an argument may convert to every type of one origin.
+# A type's shape starts with where the type is declared. An argument can then match all the types from one place, such
+# as every external type.
 _WORKSPACE_CLASS, _WORKSPACE_ENUM, _STANDARD_LIBRARY, _EXTERNAL = (
     "workspace class",
     "workspace enum",
@@ -73,64 +75,64 @@ class ShortlistRules(InferenceRules):
         forms = [declared, array_of(declared)] if parameter.rest else [declared]
         return union_shape(self.parameter_shape(form, SHAPE_DEPTH) for form in forms)
 
-    def parameter_shape(self, wanted: Value, depth: int) -> Shape:
+    def parameter_shape(self, expected: Value, depth: int) -> Shape:
         """Returns the shape of the arguments that a parameter of this type accepts."""
-        return self.standard_parameter_shape(wanted, depth)
+        return self.standard_parameter_shape(expected, depth)
 
-    def standard_parameter_shape(self, wanted: Value, depth: int) -> Shape:
+    def standard_parameter_shape(self, expected: Value, depth: int) -> Shape:
         """Returns the shape of the arguments that a parameter accepts without a user-defined conversion."""
-        if not depth or is_unknown_type(wanted) or self.is_object(wanted):
+        if not depth or is_unknown_type(expected) or self.is_object(expected):
             return ANY_SHAPE
-        if element := unwrap(wanted, keys.ARRAY):
+        if element := unwrap(expected, keys.ARRAY):
             return {keys.ARRAY: (self.parameter_shape(element, depth - 1),)}
-        if type(wanted) is External:
-            parts = [self.parameter_shape(argument, depth - 1) for argument in wanted.arguments]
-            return {_EXTERNAL: ({short_name(wanted): tuple(parts)},)}
-        if not isinstance(wanted, Instance):
+        if type(expected) is External:
+            parts = [self.parameter_shape(argument, depth - 1) for argument in expected.arguments]
+            return {_EXTERNAL: ({short_name(expected): tuple(parts)},)}
+        if not isinstance(expected, Instance):
             return ANY_SHAPE
-        parts = [self.parameter_shape(argument, depth - 1) for argument in wanted.arguments]
-        return {_origin(wanted.symbol): ({wanted.symbol: tuple(parts)},)}
+        parts = [self.parameter_shape(argument, depth - 1) for argument in expected.arguments]
+        return {_origin(expected.symbol): ({expected.symbol: tuple(parts)},)}
 
-    def argument_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
+    def argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
         """Returns the shape of the parameters that accept a value of this type."""
-        return self.standard_argument_shape(given, depth, exact=exact)
+        return self.standard_argument_shape(actual, depth, exact=exact)
 
-    def standard_argument_shape(self, given: Value, depth: int, *, exact: bool) -> Shape:
+    def standard_argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
         """Returns the shape of the parameters that accept a value without a user-defined conversion."""
-        given = self.without_this_type(given)
-        if not depth or is_unknown_type(given):
+        actual = self.without_this_type(actual)
+        if not depth or is_unknown_type(actual):
             return ANY_SHAPE
-        if isinstance(given, TypeParameter):
-            return self.argument_shape(self.type_of(given.symbol), depth - 1, exact=exact)
-        if type(given) is External:
+        if isinstance(actual, TypeParameter):
+            return self.argument_shape(self.type_of(actual.symbol), depth - 1, exact=exact)
+        if type(actual) is External:
             if not exact:
                 return {_STANDARD_LIBRARY: (), _EXTERNAL: ()}
-            parts = [self.argument_shape(argument, depth - 1, exact=True) for argument in given.arguments]
-            return {_EXTERNAL: ({short_name(given): tuple(parts)},)}
-        if element := unwrap(given, keys.ARRAY):
+            parts = [self.argument_shape(argument, depth - 1, exact=True) for argument in actual.arguments]
+            return {_EXTERNAL: ({short_name(actual): tuple(parts)},)}
+        if element := unwrap(actual, keys.ARRAY):
             as_array: Shape = {keys.ARRAY: (self.argument_shape(element, depth - 1, exact=exact),)}
-            return union_shape([as_array, self.standard_argument_shape(self.boxed(given), depth, exact=exact)])
-        if isinstance(given, BuiltinType) and self.is_primitive(given):
+            return union_shape([as_array, self.standard_argument_shape(self.boxed(actual), depth, exact=exact)])
+        if isinstance(actual, BuiltinType) and self.is_primitive(actual):
             # In C#, the literal 0 is a value of any enum.
             as_enum: Shape = (
-                {_WORKSPACE_ENUM: (), _STANDARD_LIBRARY: ()} if given.name == keys.INTEGER_LITERAL else EMPTY_SHAPE
+                {_WORKSPACE_ENUM: (), _STANDARD_LIBRARY: ()} if actual.name == keys.INTEGER_LITERAL else EMPTY_SHAPE
             )
-            return union_shape([as_enum, self.standard_argument_shape(self.boxed(given), depth, exact=exact)])
-        if not isinstance(given, Instance):
+            return union_shape([as_enum, self.standard_argument_shape(self.boxed(actual), depth, exact=exact)])
+        if not isinstance(actual, Instance):
             return ANY_SHAPE
-        instance = given
+        instance = actual
         return self.memoize(
             ("shape", instance, depth, exact), lambda: self._ancestors_shape(instance, depth, exact=exact), ANY_SHAPE
         )
 
-    def _ancestors_shape(self, given: Instance, depth: int, *, exact: bool) -> Shape:
+    def _ancestors_shape(self, actual: Instance, depth: int, *, exact: bool) -> Shape:
         """Returns the shape of the parameters whose type is a class or one of its ancestors."""
         shapes: list[Shape] = []
-        for ancestor in self.instance_ancestors(given):
+        for ancestor in self.instance_ancestors(actual):
             if is_unknown_type(ancestor):
                 return ANY_SHAPE
             if isinstance(ancestor, Instance):
-                base = self.as_ancestor(given, ancestor.symbol) or ancestor
+                base = self.as_ancestor(actual, ancestor.symbol) or ancestor
                 parts = []
                 for parameter, argument in zip(self.type_parameters(base.symbol), base.arguments, strict=False):
                     if has_flag(parameter, keys.CONTRAVARIANT) and not exact:
@@ -141,7 +143,7 @@ class ShortlistRules(InferenceRules):
                 shapes.append({_origin(ancestor.symbol): (class_shape,)})
             elif not exact:
                 shapes.append({_STANDARD_LIBRARY: (), _EXTERNAL: ()})
-        if given.symbol.unit.external and not exact:
+        if actual.symbol.unit.external and not exact:
             shapes.append({_EXTERNAL: ()})  # An external type may declare a conversion from a standard-library type.
         return union_shape(shapes)
 

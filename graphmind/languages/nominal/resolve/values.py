@@ -55,12 +55,15 @@ def unwrap(value: Value, name: str) -> Value | None:
 
 
 def short_name(value: External) -> str:
-    """Returns a type's name without its namespace, or the names of a tuple's items, which may differ between uses."""
+    """Returns a type's name without its namespace.
+
+    Every tuple has the short name `(`, because the names of its items may differ between uses of one type.
+    """
     return "(" if value.name[:1] == "(" else value.name.rpartition(".")[2]
 
 
 def is_unknown_type(value: Value) -> bool:
-    """Returns whether not even the name of the value's type is known."""
+    """Returns whether a value's type is wholly unknown. An external type with a name counts as known."""
     if isinstance(value, External):
         return not value.name
     return value is UNKNOWN or value is NEVER or isinstance(value, Package | ExternalMember)

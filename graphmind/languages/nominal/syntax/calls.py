@@ -1,7 +1,9 @@
 """Walks names, calls and lambdas in Java and C#.
 
-Every variable there has one type. Some expressions, such as lambdas, take their type from a target type: the type that
-the code around them expects.
+In these languages, every variable has one fixed type. Some expressions, such as lambdas, take their type from a target
+type: the type that the code around them expects.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
 """
 
 from __future__ import annotations
@@ -18,8 +20,8 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Op, Use
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.walker import Walker
 
-# A lambda argument is typed with the help of the lambdas before it. Each one repeats overload resolution, so only this
-# many lambdas in one call help the later ones.
+# The lambdas in a call help to infer the types of the lambdas after them. Each one that helps repeats overload
+# resolution, so only this many do.
 _MAX_LAMBDAS = 8
 _BOOLEAN_OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "&&", "||", "!"}
 
@@ -132,8 +134,8 @@ class CallWalker(Walker):
     ) -> tuple[Expr, Expr]:
         """Walks a call's arguments, and returns the chosen overload and the arguments.
 
-        `rule` names the special expression that chooses the overload. Arguments that need a target type are walked
-        last, once the others have narrowed the choice.
+        `rule` names the resolution rule that chooses the overload. Arguments that need a target type are walked last,
+        once the others have narrowed the choice.
         """
         values: list[Expr] = []
         deferred: list[int] = []
@@ -191,7 +193,7 @@ class CallWalker(Walker):
     # Lambdas.
 
     def unwalked_lambda(self, parameters: Sequence[tuple[str, Expr]]) -> Expr:
-        """Returns a lambda of which only the parameters are known, since its body has not been walked."""
+        """Returns a stand-in for a lambda whose body has not been walked yet. Only its parameters are known."""
         return self.special("lambda", UNKNOWN, *[type_ for _, type_ in parameters])
 
     def walk_lambda(

@@ -1,4 +1,7 @@
-"""Defines namespaces, types, type parameters and compiler-generated members in Java and C#."""
+"""Defines namespaces, types, type parameters and compiler-generated members in Java and C#.
+
+To publish a definition is to let other files find it by a key.
+"""
 
 from __future__ import annotations
 
@@ -43,9 +46,9 @@ class DeclarationWalker(CallWalker):
 
     def declare_type(self, class_: int, key: str) -> None:
         """Makes a type visible: to every file if it is at the top level, and otherwise in the current scope."""
-        holder = self.scope.holder
-        if holder is not None and self.definitions[holder].kind == "namespace":
-            self.publish_in(self.definitions[holder].name, key, class_)
+        container = self.scope.holder
+        if container is not None and self.definitions[container].kind == "namespace":
+            self.publish_in(self.definitions[container].name, key, class_)
         else:
             self.declare_name(key, self.reference(class_))
 
@@ -72,14 +75,14 @@ class DeclarationWalker(CallWalker):
         return self.instance(self.reference(class_), arguments)
 
     def define_implicit_method(
-        self, holder: int, anchor: Node, key: str, result: Expr, parameters: Sequence[Parameter] = ()
+        self, container: int, anchor: Node, key: str, result: Expr, parameters: Sequence[Parameter] = ()
     ) -> int:
         """Defines a hidden method or constructor that the compiler generates, at the position of `anchor`."""
         kind = "method" if key.endswith("()") else "constructor"
-        method = self.define(kind, anchor, anchor, flags=Flag.HIDDEN, parent=holder, called=key.removesuffix("()"))
+        method = self.define(kind, anchor, anchor, flags=Flag.HIDDEN, parent=container, called=key.removesuffix("()"))
         self.definitions[method].type = result
         self.definitions[method].parameters = list(parameters)
-        self.add_member(holder, key, self.reference(method))
+        self.add_member(container, key, self.reference(method))
         return method
 
     def open_body(self, parameters: Sequence[Parameter], expected: Expr) -> None:

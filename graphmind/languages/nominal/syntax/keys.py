@@ -1,6 +1,8 @@
-"""Spells the flags and member keys that the Java and C# walkers share with their resolution rules.
+"""Defines the flags and member keys that the Java and C# walkers share with their resolution rules.
 
 A method, a type and a variable may share a name, so each has its own key: `spin()`, ``Wheel`0`` and `spin`.
+
+A file publishes a key to let other files find a definition by it.
 """
 
 from __future__ import annotations
@@ -18,7 +20,7 @@ EXTENSION: Final = Flag.LANGUAGE << 5
 OVERRIDE: Final = Flag.LANGUAGE << 6
 DELEGATE: Final = Flag.LANGUAGE << 7
 CONTRAVARIANT: Final = Flag.LANGUAGE << 8
-CONDITIONAL: Final = Flag.LANGUAGE << 9  # It is inside `#if`, so only some builds have it.
+CONDITIONAL: Final = Flag.LANGUAGE << 9  # The declaration is inside `#if`, so only some builds have it.
 
 CONSTRUCTOR: Final = "<init>"
 INDEXER: Final = "this[]"
@@ -66,7 +68,7 @@ def imported_key(name: str) -> str:
 
 
 def explicit_key(key: str) -> str:
-    """Returns the key of an explicit interface implementation, which its plain name does not reach."""
+    """Returns the key of an explicit interface implementation, which cannot be found by its plain name."""
     return f"explicit {key}"
 
 
