@@ -14,7 +14,7 @@ _EVENT_SCRIPT = re.compile(r"(?:pre|post)-.*-(?:cmd|dump)|install")
 
 
 def _summarize_composer(manifest: ManifestSummary, text: str) -> None:
-    # Composer refuses comments and trailing commas, so the summary reports them as malformed.
+    # The file is parsed as strict JSON, because Composer refuses comments and trailing commas too.
     data = table_at(json.loads(text))
     manifest.describe(data.get("name"), data.get("version"), data.get("description"))
     manifest.add_dependencies({name: version for name, version in table_at(data, "require").items() if name != "php"})

@@ -49,16 +49,20 @@ class Runners(Toolchain):
         return "phpunit", shell_join([self.path_of(test), "--filter", rf"/::{test.node.name}\b/"])
 
     def is_selectable(self, test: Test) -> bool:
-        # A test is skipped unless those that it depends on are run too.
+        # PHPUnit skips a test with `@depends` unless the tests that it depends on are run too.
         return "depends" not in test.node.decorators.lower()
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
-        """Passes one folder and a filter, since older versions of PHPUnit silently ignore every path but the first."""
+        """Returns the commands that run the selected tests.
+
+        Each command has one path and a filter, because older versions of PHPUnit silently ignore every path but the
+        first.
+        """
         groups: dict[str, list[str]] = {}
         for path in selection:
             # PHPUnit searches a folder only for `*Test.php`. The root folder is avoided, since it holds `vendor`.
-            top = relative_path(path, runner.folder).partition("/")[0]
-            groups.setdefault(top if path.endswith("Test.php") else path, []).append(path)
+            top_folder = relative_path(path, runner.folder).partition("/")[0]
+            groups.setdefault(top_folder if path.endswith("Test.php") else path, []).append(path)
         commands = []
         for paths in groups.values():
             names = []
@@ -67,8 +71,8 @@ class Runners(Toolchain):
                 names += [f"{test.scope.name}::{test.node.name}" for test in selection[path]] or [f"{class_}(?=::)"]
             is_one_file = len(paths) == 1 and not selection[paths[0]]
             filter_ = [] if is_one_file else ["--filter", rf"/\b({'|'.join(unique(names))})\b/"]
-            place = as_argument(posixpath.commonpath(paths), runner.folder)
-            commands.append(Command(runner.folder, [self._program(runner), *filter_, place]))
+            path_argument = as_argument(posixpath.commonpath(paths), runner.folder)
+            commands.append(Command(runner.folder, [self._program(runner), *filter_, path_argument]))
         return commands
 
     def run_all(self, runner: Runner) -> list[Command]:

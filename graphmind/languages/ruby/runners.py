@@ -22,7 +22,8 @@ RSPEC, RAILS, MINITEST = "rspec", "rails test", "minitest"
 
 _TEST_FILE = re.compile(r"(?:_(?:spec|test)|(?:^|/)(?:test|spec)_(?!helper)[^/]*)\.rb$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:spec|tests?)/")
-# Ruby runs one script, so this one loads the files. Minitest would read what is left in ARGV as its options.
+# The `ruby` command runs only one script, so this script loads all the test files. It empties ARGV, because Minitest
+# would read the file names as options.
 _LOAD_FILES = "ARGV.shift(ARGV.size).each { |file| require File.expand_path(file) }"
 
 
@@ -60,7 +61,7 @@ class Runners(Toolchain):
         return MINITEST, shell_join([path, "-n", f"{test.scope.qualified_name.replace('.', '::')}#{test.node.name}"])
 
     def is_selectable(self, test: Test) -> bool:
-        """Says whether a test can be run by its line number. A shared example cannot: it runs in other groups."""
+        """Returns whether a test can be run by its line number. A shared example cannot, since other groups run it."""
         return test.node.kind == TEST_BLOCK and "shared_examples" not in self.project.text(self.path_of(test))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:

@@ -1,6 +1,8 @@
 """Finds the definition of a fully qualified PHP name.
 
 If several files define the name, `include` statements and Composer's autoload settings decide between them.
+
+A clone is one of several checked-out projects that a workspace may hold side by side.
 """
 
 from __future__ import annotations
@@ -18,8 +20,8 @@ from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import EXTERNAL, External, Function, Instance, Module, Type, Value, Variable, union
 from graphmind.syntax.facts import Expr
 
-# The search through `include` and `require` stops at this many files, since each becomes an input of the including
-# file.
+# The search through `include` and `require` stops at this many files, because the including file's results depend on
+# every file that is searched.
 _MAX_INCLUDED_FILES = 100
 
 

@@ -88,7 +88,7 @@ class ClassRules(AutoloadRules):
         return member
 
     def _find_in_using_classes(self, trait: Symbol, name: str) -> Value:
-        """Looks up a member that a trait lacks in the classes that use the trait, since its code runs only there."""
+        """Looks up a member in the classes that use a trait, because the trait's code runs only in those."""
 
         def compute() -> Value:
             key = f"use {trait.definition.name.lower()}"
@@ -103,7 +103,7 @@ class ClassRules(AutoloadRules):
         return self.memoize(("users", trait, name), compute, UNKNOWN)
 
     def _ancestors_shape(self, owner: Value) -> Shape:
-        """Returns a shape that lists every class that an object is an instance of, or that a class derives from."""
+        """Returns the class of `owner` and its ancestors as a shape, the summary by which `shortlist` filters."""
         classes: list[object] = []
         for option in options(owner):
             option = self.boxed(option.of if isinstance(option, Type) else option)

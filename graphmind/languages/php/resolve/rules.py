@@ -1,4 +1,8 @@
-"""Evaluates PHP's arrays, iterators and callables, on top of the rules for classes and types."""
+"""Evaluates PHP's arrays, iterators and callables, on top of the rules for classes and types.
+
+The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
+evaluates it.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +38,7 @@ class Rules(TypeRules):
     tuple_class = ARRAY
 
     def guess_kind(self, expression: Expression, name: str) -> int:
+        """Returns which definitions of the same name are offered as candidates if a use cannot be resolved."""
         if expression[0] != Op.MEMBER:
             return Guess.NONE
         return Guess.METHOD if expression[2].endswith("()") else Guess.MEMBER
@@ -124,7 +129,7 @@ class Rules(TypeRules):
     def evaluate_callback(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Returns the method that `[$object, 'name']` refers to.
 
-        If the object has no such method, it is only an array.
+        If the object has no such method, the pair is an ordinary array and refers to nothing.
         """
         return union(
             [member for member in options(self.resolve_reference(unit, exprs[0])) if isinstance(member, Function)]

@@ -37,7 +37,11 @@ class TypeRules(ClassRules):
     # Declared and documented types.
 
     def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
-        """Applies type arguments. The stubs of built-in classes have no key type, so that argument is dropped."""
+        """Applies type arguments to a generic class.
+
+        The bundled declarations of PHP's built-in classes take only an element type, so the other arguments are
+        dropped.
+        """
         if isinstance(generic, Instance) and generic.symbol.unit.external and len(arguments) > 1:
             arguments = arguments[:1] if is_builtin_class(generic, "SplObjectStorage") else arguments[1:2]
         return super().apply_type_arguments(generic, arguments)
@@ -78,7 +82,7 @@ class TypeRules(ClassRules):
         return declared
 
     def _refine_container(self, declared: Value, inferred: Value) -> Value:
-        """Returns the inferred type of a container whose declaration has no element type, if its elements are known."""
+        """Returns the inferred type of a container if its elements are known, and otherwise the declared type."""
         element_types = (self.type_argument_as(option, "traversable") for option in options(inferred))
         has_known_elements = all(element not in (None, UNKNOWN) for element in element_types)
         return inferred if has_known_elements or inferred is NEVER else declared
@@ -210,7 +214,7 @@ class TypeRules(ClassRules):
                     return declared
             return union([self._inferred_type(field) for field in (*fields, *self.fields_in_subclasses(class_, key))])
 
-        return self.memoize(("given", class_, key), compute, NEVER)
+        return self.memoize(("assigned", class_, key), compute, NEVER)
 
 
 def _may_be_object(value: Value) -> bool:

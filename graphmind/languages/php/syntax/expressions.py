@@ -1,4 +1,7 @@
-"""Walks PHP's expressions: variables, member accesses, calls, literals and operators."""
+"""Walks PHP's expressions: variables, member accesses, calls, literals and operators.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,8 @@ _STRINGS = ("string", "encapsed_string")
 _MAX_TUPLE = 8
 # An array key is cut at this many characters, since it only has to match the key of a documented array shape.
 _MAX_KEY = 50
-# Only a closure among this many first arguments is typed by the call, since each one evaluates the other arguments.
+# A closure takes its type from the call only if its position is below this limit. The limit saves time, because typing
+# each closure evaluates all the other arguments.
 _MAX_CLOSURE_POSITION = 8
 # This gives the position at which a built-in function takes a callback, which may be a function's name in a string.
 _CALLBACK_POSITIONS = dict.fromkeys(("array_map", "call_user_func", "call_user_func_array", "spl_autoload_register"), 0)
@@ -174,7 +178,7 @@ class ExpressionWalker(NameWalker):
                 closures.append((len(values), node))
             values.append(NULL if closures and closures[-1][1] is node else self.visit(node))
             keywords.append(self.text(argument.child_by_field_name("name")))
-        # Closures come last, since an argument after one may type its parameters, as in `array_map`.
+        # Closures are walked last, because a later argument may give the types of their parameters, as in `array_map`.
         other_arguments = self.arguments(values, keywords) if closures else UNKNOWN
         for position, node in closures:
             self.expected_closure_type = self.special(

@@ -38,7 +38,7 @@ class FunctionWalker(StatementWalker):
     def refine_type(self, declared: Expr, documented: Expr) -> Expr:
         """Combines a type declaration with the PHPDoc type, which may be more specific."""
         if declared == self.scalar:
-            # Only `class-string<T>` adds to a scalar.
+            # The only PHPDoc type that makes a scalar more specific is `class-string<T>`.
             return documented if self.op(documented) == Op.TYPE else declared
         if declared and documented and declared != documented:
             return self.special("refined_type", declared, documented)
@@ -91,7 +91,7 @@ class FunctionWalker(StatementWalker):
             self.field(node, "body")
             definition.value = self._inferred_result(frame)
         if self.op(definition.value) == Op.SELF:
-            definition.type = definition.value  # It returns `$this`, which is more precise than the declared type.
+            definition.type = definition.value  # Returning `$this` is more precise than the declared type.
 
     def _inherit_parameter_types(self, method: int) -> None:
         """Gives each untyped or plain `array` parameter the type that it has in the overridden method."""
@@ -157,7 +157,8 @@ class FunctionWalker(StatementWalker):
             inputs = tuple([parameter.type for parameter in self._bind_parameters(node, [], expected)])
             declared, value = self.field(node, "return_type"), self.field(node, "body")
             result = declared or (value if is_arrow and not frame.yields else self._inferred_result(frame))
-        # The closure may never run, so its assignments to variables captured by reference are only possible.
+        # The closure may never run. So a variable that it captures by reference may keep its old value or take the
+        # assigned one.
         changes = self.changes_since(mark)
         self.end_branch(mark)
         self.join([changes, {}])

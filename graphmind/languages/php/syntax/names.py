@@ -1,6 +1,6 @@
 """Walks PHP's namespaces, `use` declarations and type declarations, and turns each name into a key.
 
-A file alone decides what its names mean. A key is a fully qualified name: `a\\b` for a class, `a\\b()` for a function
+A name's key depends only on its own file. A key is a fully qualified name: `a\\b` for a class, `a\\b()` for a function
 and `a\\#B` for a constant. Keys are in lower case, except for a constant's own name. The keys of members are `name()`,
 `$name` and `NAME`.
 """
@@ -16,7 +16,8 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
-# The standard library's stub has these two classes, which stand for the values that are not objects.
+# The bundled declarations of the standard library have these two classes. They stand for the values that are not
+# objects.
 ARRAY, SCALAR = "__array", "__scalar"
 NAMES = ("name", "qualified_name", "relative_name", "relative_scope")
 
@@ -57,9 +58,9 @@ class NameWalker(Walker):
             name = child_of_type(clause, *NAMES) if clause.type == "namespace_use_clause" else None
             if name is None:
                 continue
-            written_kind = self.text(clause.child_by_field_name("type")) or default_kind
-            default_kind = default_kind if group else written_kind
-            kind, alias = written_kind.lower() or "class", self.text(clause.child_by_field_name("alias"))
+            clause_kind = self.text(clause.child_by_field_name("type")) or default_kind
+            default_kind = default_kind if group else clause_kind
+            kind, alias = clause_kind.lower() or "class", self.text(clause.child_by_field_name("alias"))
             full_name = (prefix + self.text(name)).lstrip("\\")
             short_name = full_name.rpartition("\\")[2]
             self.aliases[key_of(kind, alias or short_name)] = full_name
@@ -67,37 +68,40 @@ class NameWalker(Walker):
             self.add_import(clause, full_name, value, short_name, alias or None, timing=ImportTiming.NAMES)
         return UNKNOWN
 
-    def _full_name(self, written: str) -> str:
+    def _full_name(self, source_name: str) -> str:
         """Returns the fully qualified form of a name, given the current namespace and imports."""
-        head, separator, rest = written.partition("\\")
+        head, separator, rest = source_name.partition("\\")
         if not head:
             return rest
         if separator and head.lower() == "namespace":
             return self.namespace + rest
         return self.aliases.get(head.lower(), self.namespace + head) + separator + rest
 
-    def function_or_constant(self, kind: str, written: str) -> Expr:
+    def function_or_constant(self, kind: str, source_name: str) -> Expr:
         """Returns the function or constant with this name. An unqualified name falls back to the global namespace."""
-        full_name = self._full_name(written) if "\\" in written else self.aliases.get(key_of(kind, written))
-        names = [full_name] if full_name else dict.fromkeys([self.namespace + written, written])
+        full_name = self._full_name(source_name) if "\\" in source_name else self.aliases.get(key_of(kind, source_name))
+        names = [full_name] if full_name else dict.fromkeys([self.namespace + source_name, source_name])
         return self.make(Op.IMPORT, " ".join(key_of(kind, name) for name in names))
 
-    def class_by_name(self, written: str) -> Expr:
+    def class_by_name(self, source_name: str) -> Expr:
         """Returns the class that a name refers to, without recording a use."""
-        match written.lower():
+        match source_name.lower():
             case "self":
                 return UNKNOWN if self.class_ is None else self.reference(self.class_)
             case "static":
                 return UNKNOWN if self.class_ is None else self.make(Op.TYPE, self.make(Op.SELF, self.class_))
             case "parent":
                 return self.parent_class
-        return self.make(Op.IMPORT, self._full_name(written).lower())
+        return self.make(Op.IMPORT, self._full_name(source_name).lower())
 
     def read_class_name(self, node: Node, kind: str = "references") -> Expr:
-        """Returns the class that a name refers to, and records the use unless it only mentions `self` or the like."""
-        written = self.text(node)
-        value = self.class_by_name(written)
-        if kind != "references" or written.lower() not in ("self", "static", "parent"):
+        """Returns the class that a name refers to, and records the use.
+
+        A plain reference to `self`, `static` or `parent` is not recorded.
+        """
+        source_name = self.text(node)
+        value = self.class_by_name(source_name)
+        if kind != "references" or source_name.lower() not in ("self", "static", "parent"):
             self.use(kind, value, last_name(node))
         return value
 

@@ -26,7 +26,7 @@ class Tag(NamedTuple):
 
 
 def parse_tags(comment: str) -> list[Tag]:
-    """Returns a comment's tags in order, except that PHPStan's and Psalm's come last, so that they win."""
+    """Returns a comment's tags in order. PHPStan's and Psalm's tags come last, so that they override the others."""
     if "@" not in comment:
         return []
     matches = list(_TAG.finditer(comment))
@@ -38,7 +38,10 @@ def parse_tags(comment: str) -> list[Tag]:
 
 
 class TypeReader:
-    """Parses a type from the start of a tag's text, by recursive descent. What it does not understand is unknown."""
+    """Parses a type from the start of a tag's text, by recursive descent.
+
+    A type that the parser does not understand becomes unknown.
+    """
 
     def __init__(self, walker: NameWalker, templates: dict[str, Expr], text: str) -> None:
         self.walker, self.templates, self.text = walker, templates, text

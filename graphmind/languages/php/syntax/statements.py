@@ -1,4 +1,8 @@
-"""Walks PHP's assignments, includes and control flow. A variable's scope is its whole function."""
+"""Walks PHP's assignments, includes and control flow. A variable's scope is its whole function.
+
+To publish a value is to let other files find it by a key. `special("name", ...)` makes an expression that the
+resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 
@@ -94,7 +98,7 @@ class StatementWalker(ExpressionWalker):
     def _assign_variable(self, name: str, value: Expr) -> None:
         variable = self.scope.variables.get(name) or self.declare(name)
         self.assign(variable, value)
-        # The variable is global if it is at the top level, or if `global` has marked it as named.
+        # The variable is global if it is at the top level, or if a `global` statement has set its `named` flag.
         if variable.named or self.scope.holder == 0:
             self.publish(f"global {name}", value)
 
@@ -136,7 +140,11 @@ class StatementWalker(ExpressionWalker):
         return member
 
     def add_field(self, field: int) -> None:
-        """Adds a property to its class. A hidden one has the key `$name=`, so that it hides no inherited property."""
+        """Adds a property to its class.
+
+        A hidden property only collects assigned values. It gets the key `$name=`, so that it does not shadow an
+        inherited property.
+        """
         definition = self.definitions[field]
         key = f"${definition.name}"
         self.fields[definition.parent, key], definition.value = field, NULL
@@ -170,13 +178,13 @@ class StatementWalker(ExpressionWalker):
     on_include_once_expression = on_require_expression = on_require_once_expression = on_include_expression
 
     def _constant_path(self, node: Node) -> str | None:
-        """Returns the path that an expression spells, or None if it is computed. `./` stands for this file's folder."""
-        parts, written = children(node), "".join(self.text(node).split()).lstrip("\\")
-        if written in ("__DIR__", "dirname(__FILE__)"):
+        """Returns the path that a constant expression gives, or else None. `./` stands for this file's folder."""
+        parts, text = children(node), "".join(self.text(node).split()).lstrip("\\")
+        if text in ("__DIR__", "dirname(__FILE__)"):
             return "."
         if node.type == "name":
-            return "/" if written == "DIRECTORY_SEPARATOR" else None
-        if node.type == "function_call_expression" and written.startswith("dirname("):
+            return "/" if text == "DIRECTORY_SEPARATOR" else None
+        if node.type == "function_call_expression" and text.startswith("dirname("):
             arguments = children(parts[-1])
             inner = self._constant_path(arguments[0]) if arguments else None
             levels = self.text(arguments[1]) if len(arguments) > 1 else "1"
@@ -227,7 +235,7 @@ class StatementWalker(ExpressionWalker):
         for case in children(node.child_by_field_name("body")):
             value = case.child_by_field_name("value")
             body = [part for part in case.named_children if part != value]
-            # Several labels lead to one body, so the test of the last one alone proves nothing there.
+            # If several labels share one body, the body cannot assume that the last label's test holds.
             arms.append(
                 (None, partial(self._walk_statements, case.named_children))
                 if falls_through

@@ -1,4 +1,7 @@
-"""Orders the superclasses and mixins of a Ruby class, as `Module#ancestors` does."""
+"""Orders the superclasses and mixins of a Ruby class, as `Module#ancestors` does.
+
+An opening is one `class` or `module` body. A class may have many, and the primary opening represents it.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ LookupStep = tuple[Value, str]
 
 class AncestorRules(ConstantRules):
     def class_values(self, class_: Symbol, key: str) -> list[Value]:
-        """Returns the distinct values that all the openings of a class store under a key."""
+        """Returns the distinct values that a class stores under a key, across all its openings."""
 
         def collect() -> list[Value]:
             parts = self.parts_declaring(class_, key)
@@ -53,7 +56,8 @@ class AncestorRules(ConstantRules):
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def compute() -> tuple[Value, ...]:
-            # Two superclasses are taken so that `Object` still follows an unknown or external one.
+            # The first two superclasses are used, so that `Object` is still an ancestor if the first is unknown or
+            # external.
             from_superclass = self._lookup_order(self.superclasses(class_)[1:3][::-1])
             prepended, included = (
                 self._lookup_order(self.class_values(class_, key)) for key in (keys.PREPEND, keys.INCLUDE)

@@ -1,7 +1,10 @@
 """Resolves Ruby's constants and `require` calls.
 
-A constant is found by its full name in any file, as an autoloader would find it. A class can be opened many times. One
-of its openings, the primary one, represents it in values and in the graph.
+A constant is found by its full name in any file, as an autoloader would find it. Each file publishes its constants: it
+lists them under keys by which other files find them (see `ruby/syntax/keys.py`).
+
+An opening is one `class` or `module` body. A class may have many, and the primary opening represents it. A clone is one
+of several checked-out projects that a workspace may hold side by side.
 """
 
 from __future__ import annotations
@@ -30,7 +33,8 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import CLASS_KINDS, Expr
 
-# The search through `require` stops at this many files, since each becomes an input of the requiring file.
+# The search through `require` stops at this many files, because the requiring file's results depend on every file that
+# is searched.
 _MAX_REQUIRED_FILES = 200
 
 # A folder with one of these names is assumed to be on `$LOAD_PATH`.
@@ -59,15 +63,15 @@ class ConstantRules(Evaluator):
             if parent is None or symbol.definition.flags & keys.ANONYMOUS:
                 return ""
             paths = self.stored_values(symbol, keys.PATH)
-            written = next((path.name for path in paths if isinstance(path, Package)), None)
-            if written is None:
+            written_path = next((path.name for path in paths if isinstance(path, Package)), None)
+            if written_path is None:
                 return _qualified_name(self.full_name(parent), symbol.definition.name)
             # In `class A::B`, the first segment is looked up lexically. In `class ::B`, it is empty.
-            first_segment = written.partition("::")[0]
+            first_segment = written_path.partition("::")[0]
             for scope in self._nesting(parent):
                 if first_segment and self._is_published(_qualified_name(self.full_name(scope), first_segment)):
-                    return _qualified_name(self.full_name(scope), written)
-            return written.removeprefix("::")
+                    return _qualified_name(self.full_name(scope), written_path)
+            return written_path.removeprefix("::")
 
         return self.memoize(("full name", symbol), compute, "")
 
@@ -109,7 +113,7 @@ class ConstantRules(Evaluator):
         return ""
 
     def _definitions(self, full_name: str, unit: SourceUnit | None) -> tuple[Symbol, ...]:
-        """Returns a constant's definitions in the file's own clone or, if it has none, in all the other clones."""
+        """Returns a constant's definitions in the file's own clone. If that clone has none, all clones are searched."""
         clones = self._publishers_by_clone(full_name)
         own_clone = self._clone_of(unit.path) if unit and len(clones) > 1 else None
         searched = list(clones) or [""]
@@ -165,7 +169,8 @@ class ConstantRules(Evaluator):
             key = f"{self.full_name(class_)}#"
             own_clone = self._clone_of(class_.unit.path)
             file_suffix = "/" + posixpath.basename(class_.unit.path)
-            # Another clone may reopen the class. If it does so in a file of the same name, it has its own copy instead.
+            # Another clone may reopen the class. But if that clone opens it in a file with the same name, the clone is
+            # taken to have its own copy of the class.
             path_groups = [
                 paths
                 for clone, paths in self._publishers_by_clone(key).items()
@@ -229,7 +234,7 @@ class ConstantRules(Evaluator):
         constant = self.find_constant(namespace, name, class_.unit) if namespace else None
         constant = constant or self._inherited_constant(ancestors := self.ancestors(class_), name)
         if constant is None and class_.definition.kind == "class" and not class_.unit.external:
-            # Other gems often add constants to a module, but a class has external ones only if it has an external
+            # Other gems often add constants to a module. A class can have external constants only through an external
             # ancestor.
             return self._undefined_constant(namespace, name) if EXTERNAL in ancestors else UNKNOWN
         return constant or self._undefined_constant(namespace, name)

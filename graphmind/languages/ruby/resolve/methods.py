@@ -1,4 +1,8 @@
-"""Implements Ruby's method lookup along the ancestors of an object's class, or of a class's singleton class."""
+"""Implements Ruby's method lookup along the ancestors of an object's class, or of a class's singleton class.
+
+An opening is one `class` or `module` body. A class may have many, and the primary opening represents it. A module's
+includers are the classes that mix it in.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +38,7 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import CLASS_KINDS, Expr
 
-# The standard-library stub lists every method of these classes and modules.
+# The bundled declarations of the standard library list every method of these classes and modules.
 _FULLY_LISTED_CLASSES = {
     "Object",
     "Kernel",
@@ -48,7 +52,8 @@ _FULLY_LISTED_CLASSES = {
     "Data",
 }
 
-# A module that is mixed into more classes than this would give a union too wide to keep.
+# A member is looked up in a module's includers only if there are at most this many. With more, the union of the results
+# would be too large to keep.
 _MAX_INCLUDERS = 12
 
 
@@ -95,7 +100,7 @@ class MethodRules(AncestorRules):
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         """Finds a method among the ancestors.
 
-        A module that another file prepends applies only once that file is loaded, so the search continues past it.
+        The search continues past a module that another file prepends, because that file may not have been loaded.
         """
         patches: list[Value] = []
         for position, ancestor in enumerate(ancestors):
@@ -161,7 +166,7 @@ class MethodRules(AncestorRules):
         return methods if isinstance(methods, Function) else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
-        """Handles a method that no ancestor defines. For a module, its includers may define it."""
+        """Returns the value of a method that no ancestor defines. A module's includers are searched for it too."""
         class_ = instance.symbol
         if name.startswith(("@", "::")):
             return UNKNOWN
@@ -175,18 +180,20 @@ class MethodRules(AncestorRules):
             if (member := self.find_member(self.builtin_instance("Object"), name, receiver)) is not UNKNOWN:
                 return member
             if not class_.unit.external:
-                return self.memoize(("hosts", class_, name), lambda: self._find_in_includers(class_, name), UNKNOWN)
+                return self.memoize(
+                    ("member of includers", class_, name), lambda: self._find_in_includers(class_, name), UNKNOWN
+                )
         return self._undefined_method(class_, self.ancestors(class_), name, receiver)
 
     def _find_in_includers(self, module: Symbol, name: str) -> Value:
-        """Looks up a member that a module lacks in the classes that mix it in, since its code runs only there."""
+        """Looks up a member in the classes that mix in a module, because the module's code runs only in those."""
         includers = self._includers(module)
         if 0 < len(includers) <= _MAX_INCLUDERS:
             return union([self.member(includer, name) for includer in includers])
         return UNKNOWN
 
     def _includers(self, module: Symbol) -> list[Value]:
-        return self.memoize(("hosts", module), lambda: self._find_includers(module), list[Value]())
+        return self.memoize(("includers", module), lambda: self._find_includers(module), list[Value]())
 
     def _find_includers(self, module: Symbol) -> list[Value]:
         """Returns the `self` of a module's methods in each class that includes, prepends or extends it."""
@@ -208,7 +215,7 @@ class MethodRules(AncestorRules):
     def _undefined_method(self, class_: Symbol, ancestors: Sequence[Value], name: str, receiver: Value) -> Value:
         """Returns the value of a method that was not found.
 
-        Ruby can define methods at any time, so it is never None.
+        The result is unknown or external, and never None, because Ruby can define methods at any time.
         """
         if name.startswith("@") or UNKNOWN in ancestors or NEVER in ancestors:
             return UNKNOWN
@@ -261,7 +268,10 @@ class MethodRules(AncestorRules):
         )
 
     def evaluate_alias_target(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
-        """Finds an aliased method that this opening has not defined yet, in other openings or in ancestors."""
+        """Finds the method that an alias names, if this opening has not defined it yet.
+
+        The other openings are searched first, and then the ancestors.
+        """
         part = self.symbol(unit, unit.expressions[exprs[0]][1])
         parts = self.parts_declaring(self.primary_opening(part), key)
         others = (self.declared_member(other, key) for other in parts if other is not part)

@@ -1,4 +1,8 @@
-"""Evaluates Ruby's method calls, blocks, instance variables and containers."""
+"""Evaluates Ruby's method calls, blocks, instance variables and containers.
+
+The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
+evaluates it. A stub is a bundled file that declares part of the standard library, without bodies.
+"""
 
 from __future__ import annotations
 
@@ -38,13 +42,14 @@ from graphmind.syntax.facts import Expr, Op
 
 # This placeholder means that a block runs with the `self` of the code around it.
 _LEXICAL_SELF = Sentinel("lexical self")
-# An `External` with this name is not a type. Its arguments are values that the code adds to a container.
+# An `External` with this name is a wrapper, not a type. Its arguments are the values that the code adds to a container.
 _ADDED = "<added>"
 _CONTAINERS = {"Array", "Set", "Hash", "Queue"}
 
 
 class Rules(MethodRules):
     def guess_kind(self, expression: Expression, name: str) -> int:
+        """Returns which definitions of the same name are offered as candidates if a use cannot be resolved."""
         is_method_call = expression[0] == Op.SPECIAL and expression[1] in ("send", "self_send")
         return Guess.METHOD if is_method_call and (name[:1].isalpha() or name[:1] == "_") else Guess.NONE
 
@@ -94,7 +99,10 @@ class Rules(MethodRules):
         return isinstance(stub, Instance) and name in stub.symbol.definition.members
 
     def _prefer_loaded_definitions(self, unit: SourceUnit, member: Value) -> Value:
-        """If several files define a method of one class, prefers this file and then the files that it requires."""
+        """Narrows a method that several files define for one class.
+
+        A definition in this file is preferred, and then one in a file that this file requires.
+        """
         methods = options(member)
         if len(methods) < 2 or not all(isinstance(method, Function) for method in methods):
             return member
@@ -147,7 +155,8 @@ class Rules(MethodRules):
 
     def construct(self, type_: Value, arguments: Arguments) -> Value:
         if _is_container(type_) and isinstance(type_, Instance) and not arguments.count:
-            # A new container is empty, which NULL expresses because it disappears from a union with later elements.
+            # A new container is empty, so its element type is NULL. NULL disappears from a union once elements are
+            # added.
             return Instance(type_.symbol, tuple([NULL for _ in type_.symbol.definition.type_parameters]))
         return super().construct(type_, arguments)
 
@@ -178,10 +187,10 @@ class Rules(MethodRules):
         )
 
     def _block_receivers(self, callee: Value, name: str) -> Sequence[Value]:
-        """Returns the objects on which a callee may run its block.
+        """Returns the objects that may be `self` when a callee runs its block.
 
-        A workspace method's body shows them. Standard-library methods, and those named like them, keep the block's
-        `self`.
+        For a method of the workspace, they come from its body. A standard-library method leaves the block's `self`
+        unchanged. So does an unknown method with the name of a standard one, such as `each`.
         """
         constructed = self.upper_bound(callee.of) if isinstance(callee, Type) else None
         if isinstance(constructed, Instance) and not constructed.symbol.unit.external:
@@ -210,9 +219,9 @@ class Rules(MethodRules):
         return ()
 
     def evaluate_block_parameter(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Returns the type of a block parameter, given as `position/count`.
+        """Returns the type of a block parameter. `text` is `position/count`, where `count` is the number of parameters.
 
-        Several parameters destructure a single array.
+        If a single array is yielded to several parameters, each takes one of its items.
         """
         position, count = map(int, text.split("/"))
 
@@ -231,7 +240,10 @@ class Rules(MethodRules):
     # Variables.
 
     def read_variable(self, variable: Variable) -> Value:
-        """Reads a method alias, a constant, or an instance variable, which has every type assigned to it."""
+        """Returns the value of a method alias, a constant or an instance variable.
+
+        An instance variable has every type that is assigned to it.
+        """
         definition = variable.symbol.definition
         if definition.flags & keys.ALIASED:
             original = self.type_of(variable.symbol)

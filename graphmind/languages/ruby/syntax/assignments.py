@@ -10,7 +10,7 @@ from graphmind.syntax.visitor import child_of_type, children
 
 _PATTERNS = ("left_assignment_list", "destructured_left_assignment", "destructured_parameter")
 _SPLATS = ("rest_assignment", "splat_parameter")
-# The variable that holds a container is looked for inside at most this many brackets, subscripts and operators.
+# The search for the variable that holds a container goes through at most this many brackets, subscripts and operators.
 _MAX_RECEIVER_DEPTH = 8
 
 
@@ -24,7 +24,7 @@ class AssignmentWalker(ExpressionWalker):
         if target.type in CONSTANT_NODES:
             return self.assign_constant(target, node, right)
         if target.type == "identifier" and not self.find(self.text(target)):
-            self.declare(self.text(target))  # The name is a variable even on the right side.
+            self.declare(self.text(target))  # The name is already a variable on the right side, as in `a = a`.
         value = self.visit(right)
         self.assign_to(target, value, node)
         return value
@@ -47,7 +47,7 @@ class AssignmentWalker(ExpressionWalker):
             assigned = self.call_operator(before, operator, operator_node, assigned)
         value = self.union((before, assigned)) if operator == "||" else assigned
         if target.type in FIELD_NODES:
-            # `store` records the use, unless this assignment defines the variable.
+            # `assign_to` records the use again, unless this assignment defines the variable.
             del self.uses[uses_before:uses_after_target]
         self.assign_to(target, value if target.type == "identifier" else assigned, node)
         return value
@@ -106,19 +106,19 @@ class AssignmentWalker(ExpressionWalker):
 
         With `Flag.HIDDEN` the write is indirect, as through `attr_writer`, and goes to a hidden member `@name=`.
         """
-        holder = self.context.holder
-        if not holder:
+        target_class = self.context.target_class
+        if not target_class:
             return False
         key = key_prefix + name + ("=" if flags else "")
-        field = self.fields.get((holder, key))
+        field = self.fields.get((target_class, key))
         is_new = field is None
         if field is None:
             signature = self.first_line(extent)
             field = self.define(
-                "field", name_node, extent, signature=signature, parent=holder, called=name, flags=flags
+                "field", name_node, extent, signature=signature, parent=target_class, called=name, flags=flags
             )
-            self.fields[holder, key], self.definitions[field].value = field, NULL
-            self.add_member(holder, key, self.reference(field))
+            self.fields[target_class, key], self.definitions[field].value = field, NULL
+            self.add_member(target_class, key, self.reference(field))
             self.publish(key_prefix + name, self.reference(field))
         self.add_value(field, value)
         return is_new

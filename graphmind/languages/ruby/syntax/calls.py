@@ -1,4 +1,7 @@
-"""Walks Ruby's method calls and blocks, and tracks what `self` is inside each block."""
+"""Walks Ruby's method calls and blocks, and tracks what `self` is inside each block.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 
@@ -145,7 +148,7 @@ class CallWalker(ControlExpressionWalker):
         elif block is not None:
             receiver = self._block_self(self.scope.receiver, callee, owner, name)
             # Inside `class_eval` and the like, `def` adds to a class that is not known here.
-            context = self.context._replace(holder=None) if name in _EVAL_METHODS else self.context
+            context = self.context._replace(target_class=None) if name in _EVAL_METHODS else self.context
             with self.in_context(context):
                 values.append(self.walk_block(block, receiver, passed_to, is_lambda=name == "lambda"))
         return values, [*keywords, BLOCK]
@@ -184,8 +187,8 @@ class CallWalker(ControlExpressionWalker):
     ) -> Expr:
         """Walks a block in place, with `receiver` as `self`, and returns the block as a callable.
 
-        `passed_to` is the callee and the arguments of the call that takes it. In a lambda, `return` leaves only the
-        block.
+        `passed_to` is the callee and the arguments of the call that takes the block. With `is_lambda`, a `return`
+        leaves only the block, not the method around it.
         """
         parameters = node.child_by_field_name("parameters")
         outer = (self.block_values, self._implicit_parameter_call)
@@ -258,8 +261,8 @@ class CallWalker(ControlExpressionWalker):
 
     def _super_callee(self, node: Node, *, forwards: bool) -> Expr:
         """Records a `super` call and returns its callee. With `forwards`, the current method's block is passed on."""
-        holder, key = self.context.holder, self.context.method_key
-        callee = self.special("super", self.reference(holder), text=key) if holder and key else UNKNOWN
+        target_class, key = self.context.target_class, self.context.method_key
+        callee = self.special("super", self.reference(target_class), text=key) if target_class and key else UNKNOWN
         if forwards:
             self.record_block_self(self.special("block_self", self.special("lexical_self"), callee, text=key))
         return self.use("calls", callee, node)

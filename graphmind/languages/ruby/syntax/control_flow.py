@@ -63,7 +63,7 @@ class ControlExpressionWalker(AssignmentWalker):
         return self.walk_branches([(None, part) for part in children(node)], exhaustive=True)
 
     def _branch(self, node: Node, *field_names: str) -> Body:
-        """Returns the child in the first of these fields that has one, or else a body whose value is nil."""
+        """Returns the first of these fields that the node has, or else an empty body whose value is nil."""
         return next(filter(None, map(node.child_by_field_name, field_names)), None) or (lambda: NULL)
 
     def on_if(self, node: Node) -> Expr:

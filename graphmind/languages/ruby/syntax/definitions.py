@@ -1,4 +1,7 @@
-"""Walks the definitions of Ruby's classes, modules, constants and methods."""
+"""Walks the definitions of Ruby's classes, modules, constants and methods.
+
+To publish a definition is to let other files find it by a key.
+"""
 
 from __future__ import annotations
 
@@ -58,14 +61,17 @@ class DefinitionWalker(CallWalker):
     module_function = False  # This is true after a `module_function` without arguments.
 
     def formatted_parameters(self, definition: int) -> str:
-        """Returns nothing, because a `Definition` lists a method's block and leaves out its keywords."""
+        """Returns an empty string, because `_bind_parameters` formats the parameters from the source instead.
+
+        A `Definition` is not suitable for that: it lists a method's block and leaves out its keyword parameters.
+        """
         return ""
 
     @cached_property
     def _full_names(self) -> dict[int, list[str]]:
         """Maps each class or constant to the full names that it may have.
 
-        In `class A::B`, which `A` is meant depends on other files.
+        There may be several, because other files decide which `A` is meant in `class A::B`.
         """
         return {0: [""]}
 
@@ -106,7 +112,10 @@ class DefinitionWalker(CallWalker):
         self.scope, self.unreachable, self.module_function, self.block_values, self._implicit_parameter_call = outer
 
     def comments_of(self, node: Node) -> tuple[str, str]:
-        """Returns the doc comment above a definition, and its RBS comment, which may also end its first line."""
+        """Returns a definition's doc comment and its RBS comment.
+
+        The RBS comment may be above the definition or at the end of its first line.
+        """
         row = node.start_point[0]
         lines: list[str] = []
         end = self.sig[1] if self.sig else row
@@ -124,25 +133,28 @@ class DefinitionWalker(CallWalker):
 
     def define_constant(self, kind: str, path: Node, extent: Node, signature: str, flags: int = 0) -> int:
         """Defines a class or a constant, and publishes it under each full name that it may have."""
-        written, parent = self.text(path)[:_MAX_PATH], self.scope.lookup_scope
+        path_text, parent = self.text(path)[:_MAX_PATH], self.scope.lookup_scope
         name = path.child_by_field_name("name") or path
         if (scope := path.child_by_field_name("scope")) is not None and not flags & keys.REOPENED:
             if scope.type in CONSTANT_NODES:
                 self.read_constant(scope, "references")
             else:
                 self.visit(scope)
-        written = written.removeprefix("self::")
-        outer = "" if written.startswith("::") else self.outlines[parent].label[-_MAX_PATH:]
-        label = ".".join(filter(None, (outer, *written.split("::"))))
+        path_text = path_text.removeprefix("self::")
+        outer = "" if path_text.startswith("::") else self.outlines[parent].label[-_MAX_PATH:]
+        label = ".".join(filter(None, (outer, *path_text.split("::"))))
         doc = self.comments_of(extent)[0]
         constant = self.define(
             kind, name, extent, signature=signature, doc=doc, parent=parent, label=label, flags=flags
         )
-        self._publish_constant(constant, written, is_reopened=bool(flags & keys.REOPENED))
+        self._publish_constant(constant, path_text, is_reopened=bool(flags & keys.REOPENED))
         return constant
 
     def _publish_constant(self, constant: int, path: str, *, is_reopened: bool) -> None:
-        """Lists the full names that a constant may have, and publishes it under each unless it reopens a class."""
+        """Records the full names that a constant may have, and publishes the constant under each.
+
+        A definition that only reopens a class is not published here.
+        """
         scopes = [self.definitions[constant].parent]
         # The first name of a path may belong to any of the enclosing scopes.
         needs_lookup = "::" in path or is_reopened
@@ -162,7 +174,8 @@ class DefinitionWalker(CallWalker):
             if needs_lookup:
                 self.publish(f"{full_name.rpartition('::')[0]}::", self.reference(constant))
             if self.path.startswith("/"):
-                # This file is the standard library's stub, whose published keys are not indexed.
+                # This file holds the bundled declarations of the standard library. Its published keys are not indexed,
+                # so the constant also becomes a member of the file.
                 self.add_member(0, full_name, self.reference(constant))
 
     def on_class(self, node: Node) -> Expr:
@@ -198,20 +211,26 @@ class DefinitionWalker(CallWalker):
         """Records a class's superclass."""
         raise NotImplementedError
 
-    def holder_of(self, node: Node | None) -> int | None:
+    def target_class_of(self, node: Node | None) -> int | None:
         """Returns the class that `self` or a constant stands for in `class << self` or `def Foo.bar`, if known."""
-        holder = self.context.holder
+        target_class = self.context.target_class
         if node is None or node.type not in ("self", *CONSTANT_NODES):
             self.visit(node)
             return None
         if node.type == "self":
-            return holder if holder and self.context.field_prefix else None
+            return target_class if target_class and self.context.field_prefix else None
         self.visit(node)
-        return holder if holder and self.text(node) == self.definitions[holder].name else self.reopen_class(node)
+        return (
+            target_class
+            if target_class and self.text(node) == self.definitions[target_class].name
+            else self.reopen_class(node)
+        )
 
     def on_singleton_class(self, node: Node) -> Expr:
-        holder = self.holder_of(node.child_by_field_name("value"))
-        with self.in_body(DefinitionContext(holder, keys.SINGLETON), self.builtin("Class"), holder or self.scope.owner):
+        target_class = self.target_class_of(node.child_by_field_name("value"))
+        with self.in_body(
+            DefinitionContext(target_class, keys.SINGLETON), self.builtin("Class"), target_class or self.scope.owner
+        ):
             self.field(node, "body")
         return UNKNOWN
 
@@ -221,19 +240,21 @@ class DefinitionWalker(CallWalker):
         name, context = node.child_by_field_name("name"), self.context
         if name is None:
             return self.last_value(node)
-        holder, key_prefix = context.holder, context.key_prefix
+        target_class, key_prefix = context.target_class, context.key_prefix
         if node.type == "singleton_method":
-            holder, key_prefix = self.holder_of(node.child_by_field_name("object")), keys.SINGLETON
-        elif holder and self.op(self.scope.receiver) == Op.SPECIAL:
-            holder = None  # This `def` is in a block, which may be run on any class.
+            target_class, key_prefix = self.target_class_of(node.child_by_field_name("object")), keys.SINGLETON
+        elif target_class and self.op(self.scope.receiver) == Op.SPECIAL:
+            target_class = None  # This `def` is in a block, which may be run on any class.
         parameters = node.child_by_field_name("parameters")
         signature = " ".join(
             self.source[node.start_byte : (parameters or name).end_byte].decode()[:MAX_SIGNATURE].split()
         )
-        method = self.add_method(self.text(name), name, node, holder, key_prefix, signature)
-        receiver = self.receiver_in(holder, key_prefix)
+        method = self.add_method(self.text(name), name, node, target_class, key_prefix, signature)
+        receiver = self.receiver_in(target_class, key_prefix)
         with self.in_body(
-            DefinitionContext(holder, key_prefix, key_prefix, method, key_prefix + self.text(name)), receiver, method
+            DefinitionContext(target_class, key_prefix, key_prefix, method, key_prefix + self.text(name)),
+            receiver,
+            method,
         ) as frame:
             declared = self.declared_types(node, method)
             self._bind_parameters(method, parameters, declared)
@@ -245,38 +266,38 @@ class DefinitionWalker(CallWalker):
 
     on_singleton_method = on_method
 
-    def receiver_in(self, holder: int | None, key_prefix: str) -> Expr:
+    def receiver_in(self, target_class: int | None, key_prefix: str) -> Expr:
         """Returns `self` inside an instance method of a class or, with a prefix, inside a singleton method."""
-        if not holder:
-            return UNKNOWN if holder is None else self.builtin("Object")
-        return self.make(Op.TYPE, self.make(Op.SELF, holder)) if key_prefix else self.make(Op.SELF, holder)
+        if not target_class:
+            return UNKNOWN if target_class is None else self.builtin("Object")
+        return self.make(Op.TYPE, self.make(Op.SELF, target_class)) if key_prefix else self.make(Op.SELF, target_class)
 
     def add_method(
         self,
         name: str,
         name_node: Node,
         extent: Node,
-        holder: int | None,
+        target_class: int | None,
         key_prefix: str,
         signature: str = "",
         kind: str = "",
     ) -> int:
         """Defines a method, and adds it to its class or, at the top level, publishes it."""
-        kind, doc = kind or ("function" if holder == 0 else "method"), self.comments_of(extent)[0]
+        kind, doc = kind or ("function" if target_class == 0 else "method"), self.comments_of(extent)[0]
         signature = signature or self.first_line(extent)
-        method = self.define(kind, name_node, extent, signature=signature, doc=doc, parent=holder, called=name)
-        if holder == 0:
+        method = self.define(kind, name_node, extent, signature=signature, doc=doc, parent=target_class, called=name)
+        if target_class == 0:
             self.publish(f"#{name}", self.reference(method))
-        elif holder is not None:
+        elif target_class is not None:
             is_module_function = self.module_function and not key_prefix
             for key in (name, keys.SINGLETON + name) if is_module_function else (key_prefix + name,):
                 if not self.open_branches and not self.path.startswith("/"):
-                    self.definitions[holder].members.pop(key, None)  # A later definition replaces an earlier one.
-                self.add_member(holder, key, self.reference(method))
+                    self.definitions[target_class].members.pop(key, None)  # A later definition replaces an earlier one.
+                self.add_member(target_class, key, self.reference(method))
         return method
 
     def declared_types(self, node: Node, method: int) -> DeclaredTypes:
-        """Returns the types that a Sorbet `sig`, an RBS comment or YARD tags give a method, in that order of trust."""
+        """Returns a method's types from its Sorbet `sig`, or else its RBS comment, or else its YARD tags."""
         doc, rbs = self.comments_of(node)
         sig, self.sig = self.sig, None
         if sig:
@@ -288,7 +309,7 @@ class DefinitionWalker(CallWalker):
         return reader.parse_rbs()
 
     def type_reader(self, text: str) -> TypeReader:
-        return TypeReader(self, dict(self._type_parameters.get(self.context.holder or 0, {})), text)
+        return TypeReader(self, dict(self._type_parameters.get(self.context.target_class or 0, {})), text)
 
     def _declare_type_parameters(self, owner: int, node: Node, reader: TypeReader) -> None:
         for name in reader.type_parameter_names():

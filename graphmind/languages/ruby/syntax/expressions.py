@@ -1,4 +1,7 @@
-"""Walks Ruby's names, literals and operators."""
+"""Walks Ruby's names, literals and operators.
+
+`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,8 @@ _MAX_TUPLE = 8
 class DefinitionContext(NamedTuple):
     """Says where the code that is being walked puts the methods and instance variables that it defines."""
 
-    holder: int | None = 0  # `def` adds to this class. It is 0 at the top level, and None where it is not known.
+    # `def` adds to this class. It is 0 at the top level, and None where the class is not known.
+    target_class: int | None = 0
     key_prefix: str = ""  # This starts the key of a new method. It is `SINGLETON` inside `class << self`.
     field_prefix: str = ""  # This starts the key of `@name`. It is `SINGLETON` where `self` is the class itself.
     method: int | None = None  # This is the enclosing method, if any.
@@ -76,7 +80,7 @@ class ExpressionWalker(Walker):
     def read_constant(self, node: Node, kind: str, head_rule: str = "") -> Expr:
         """Records the use of a constant or a path such as `A::B`, and returns its value.
 
-        `head_rule`, if given, names the special expression that looks up the path's first name.
+        `head_rule`, if given, names the resolution rule that looks up the path's first name.
         """
         scope, name = node.child_by_field_name("scope"), node.child_by_field_name("name") or node
         if scope is not None:
@@ -215,7 +219,7 @@ class ExpressionWalker(Walker):
         was_unreachable, self.unreachable = self.unreachable, False
         value = self.short_circuit(node, left, right, conjunction=conjunction)
         if self.unreachable:
-            self.assume(left, holds=not conjunction)  # The right side leaves, as in `valid or raise`.
+            self.assume(left, holds=not conjunction)  # The right side raises or returns, as in `valid or raise`.
         self.unreachable = was_unreachable
         return value
 

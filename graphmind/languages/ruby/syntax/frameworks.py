@@ -28,7 +28,7 @@ class FrameworkWalker(VisibilityWalker):
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
         if name in _GROUPS and self.context.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
             return self._walk_example_group(node, arguments)
-        if receiver is None and self.context.holder and self.context.method is None:
+        if receiver is None and self.context.target_class and self.context.method is None:
             if name in _EXAMPLES or name in _MEMOIZED_HELPERS:
                 return self._walk_example(name, node, arguments)
             if name in ("included", "class_methods"):
@@ -40,22 +40,25 @@ class FrameworkWalker(VisibilityWalker):
     # Rails.
 
     def _walk_concern_block(self, name: str, node: Node) -> Expr | None:
-        """Walks `included` or `class_methods` in an `ActiveSupport::Concern`. They apply to the including classes."""
-        holder, block = self.context.holder, node.child_by_field_name("block")
-        if not holder or block is None or self.definitions[holder].kind != keys.MODULE:
+        """Walks an `included` or `class_methods` block of an `ActiveSupport::Concern`.
+
+        The block applies to the classes that include the concern.
+        """
+        target_class, block = self.context.target_class, node.child_by_field_name("block")
+        if not target_class or block is None or self.definitions[target_class].kind != keys.MODULE:
             return None
         if name == "included":
             with self.in_context(self.context._replace(method_key="included")):
-                return self.walk_block(block, self.receiver_in(holder, keys.SINGLETON))
+                return self.walk_block(block, self.receiver_in(target_class, keys.SINGLETON))
         methods = self.define_anonymous(node, keys.MODULE)
-        self.add_member(holder, keys.EXTEND_INCLUDERS, self.instance(self.reference(methods)))
+        self.add_member(target_class, keys.EXTEND_INCLUDERS, self.instance(self.reference(methods)))
         return self.walk_class_block(methods, block)
 
     def _define_model_method(self, macro: str, node: Node, arguments: list[Node]) -> None:
         """Defines the method that an Active Record association or `scope` generates."""
         if not arguments or not (literal := self.literal_name(arguments[0])):
             return
-        method = self.add_method(*literal, node, self.context.holder, keys.SINGLETON if macro == "scope" else "")
+        method = self.add_method(*literal, node, self.context.target_class, keys.SINGLETON if macro == "scope" else "")
         options = self.keyword_arguments(arguments)
         if macro not in ("belongs_to", "has_one") or options.keys() & {"polymorphic", "through"}:
             return
@@ -70,7 +73,7 @@ class FrameworkWalker(VisibilityWalker):
     # In RSpec and Minitest, a group is a subclass of the group around it, and an example is one of its methods.
 
     def _walk_example_group(self, node: Node, arguments: list[Node]) -> Expr | None:
-        block, outer = node.child_by_field_name("block"), self.context.holder
+        block, outer = node.child_by_field_name("block"), self.context.target_class
         if block is None or not (outer in self._groups or re.search(r"spec|test", self.path)):
             return None
         values, group = self.visit_all(arguments), self.define_anonymous(node)
@@ -89,14 +92,14 @@ class FrameworkWalker(VisibilityWalker):
     def _walk_example(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         """Walks an example, a hook, or a `let` or `subject`, whose block runs as a method of the group."""
         block = node.child_by_field_name("block")
-        if block is None or not (self.context.holder in self._groups or name in ("test", "setup", "teardown")):
+        if block is None or not (self.context.target_class in self._groups or name in ("test", "setup", "teardown")):
             return None
         self.visit_all(arguments)
         literal = None
-        if name in _MEMOIZED_HELPERS and self.context.holder:
+        if name in _MEMOIZED_HELPERS and self.context.target_class:
             literal = self.literal_name(arguments[0]) if arguments else LiteralName("subject", node.children[0])
         self.walk_method_block(node, block, "", literal, "function")
-        if literal and name.startswith("subject") and self.context.holder:
-            members = self.definitions[self.context.holder].members
+        if literal and name.startswith("subject") and self.context.target_class:
+            members = self.definitions[self.context.target_class].members
             members["subject"] = list(members[literal.text])
         return UNKNOWN

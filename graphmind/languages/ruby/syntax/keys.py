@@ -1,9 +1,9 @@
-"""Spells the keys and flags that the Ruby walker shares with the resolution rules.
+"""Defines the keys and flags that the Ruby walker shares with the resolution rules.
 
-A class's members have the keys `name` and `@name` on its instances, and `SINGLETON` in front on the class itself.
-A file publishes these keys:
+An instance's members have the keys `name` and `@name`. The members of the class itself have `SINGLETON` in front.
+A file publishes these keys, so that other files can find its definitions:
 
-- `A::B` for a constant, and `A::B#` for each opening of a class that adds members to it;
+- `A::B` for a constant, and `A::B#` for each `class` or `module` body that adds members to it;
 - `A::` for a constant whose definition is written with the path `A::`;
 - `<B` for a class that mixes in a module named `B`;
 - `#name` for a top-level method;
@@ -13,7 +13,8 @@ A file publishes these keys:
 from graphmind.syntax.facts import Flag
 
 SINGLETON = "self."
-# This is the kind of a Ruby module in the facts, where the kind `module` means a file and has no instances.
+# A Ruby module is recorded with this kind, because the resolver takes the kind `module` to mean a file, which has no
+# instances.
 MODULE = "trait"
 
 # These members hold facts about a definition. No name in Ruby code can reach them.

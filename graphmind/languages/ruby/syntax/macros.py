@@ -27,7 +27,8 @@ _ATTRIBUTE = re.compile(r"attr|(?:thread_)?([cm]?)attr_(reader|writer|accessor)|
 _CALLBACK = re.compile(
     r"(?:skip_|prepend_|append_)?(?:before|after|around)_\w+|validate|helper_method|private|protected"
 )
-# This matches a path relative to the current file, such as `File.expand_path("x", __dir__)`, without spaces.
+# This matches a path relative to the current file, such as `File.expand_path("x", __dir__)`, once its spaces have been
+# removed.
 _RELATIVE_PATH = re.compile(
     r"File\.(?:expand_path|join)\((?:['\"]([^'\"#]+)['\"],(__dir__|__FILE__)|__dir__,['\"]([^'\"#]+)['\"])\)"
 )
@@ -55,7 +56,7 @@ class MacroWalker(DefinitionWalker):
             return self._macro_with_receiver(name, node, receiver, arguments)
         if name in ("require", "require_relative", "load", "autoload", "require_dependency") and arguments:
             self._require(name, node, arguments[-1])
-        if not self.context.holder or self.context.method is not None:
+        if not self.context.target_class or self.context.method is not None:
             return None
         if _ATTRIBUTE.fullmatch(name) and arguments:
             return self._define_attributes(name, node, arguments)
@@ -74,7 +75,7 @@ class MacroWalker(DefinitionWalker):
 
     def _reference_methods(self, arguments: list[Node]) -> None:
         """Records a reference to each method of the current class that an argument names."""
-        receiver = self.receiver_in(self.context.holder, self.context.key_prefix)
+        receiver = self.receiver_in(self.context.target_class, self.context.key_prefix)
         for name, name_node in self._literal_names(arguments):
             self.use("references", self.send(receiver, name), name_node, called=name)
 
@@ -99,10 +100,12 @@ class MacroWalker(DefinitionWalker):
         if receiver.type == "identifier" and self.text(receiver) == "singleton_class":
             with self.in_context(self.context._replace(key_prefix=keys.SINGLETON)):
                 return self.walk_macro(name, node, None, arguments)
-        holder, block = self.context.holder, node.child_by_field_name("block")
+        target_class, block = self.context.target_class, node.child_by_field_name("block")
         if name in _MIXINS and arguments and all(argument.type in CONSTANT_NODES for argument in arguments):
-            if holder and self.context.method_key == "self.included" and receiver.type == "identifier":
-                return self._add_mixins(holder, keys.EXTEND_INCLUDERS if name == "extend" else keys.INCLUDE, arguments)
+            if target_class and self.context.method_key == "self.included" and receiver.type == "identifier":
+                return self._add_mixins(
+                    target_class, keys.EXTEND_INCLUDERS if name == "extend" else keys.INCLUDE, arguments
+                )
             if receiver.type in CONSTANT_NODES and self.context.method is None:
                 self.visit(receiver)
                 return self._add_mixins(self.reopen_class(receiver), _MIXINS[name], arguments)
@@ -184,14 +187,16 @@ class MacroWalker(DefinitionWalker):
     # Mixins.
 
     def _mixin_macro(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        holder, key = self.context.holder, keys.EXTEND if self.context.key_prefix else _MIXINS[name]
+        target_class, key = self.context.target_class, keys.EXTEND if self.context.key_prefix else _MIXINS[name]
         if self.context.method_key == "included" and key == keys.EXTEND:
             key = keys.EXTEND_INCLUDERS
-        return self._add_mixins(holder, key, arguments) if holder and arguments else None
+        return self._add_mixins(target_class, key, arguments) if target_class and arguments else None
 
-    def _add_mixins(self, holder: int, key: str, arguments: list[Node]) -> Expr:
+    def _add_mixins(self, target_class: int, key: str, arguments: list[Node]) -> Expr:
         """Adds modules to the list of mixins that a class has under `key`."""
-        kind = "implements" if key in (keys.INCLUDE, keys.PREPEND) and self.scope.owner == holder else "references"
+        kind = (
+            "implements" if key in (keys.INCLUDE, keys.PREPEND) and self.scope.owner == target_class else "references"
+        )
         # Ruby searches the modules of one call from first to last, but those of several calls from last to first.
         for argument in reversed(arguments):
             if argument.type not in CONSTANT_NODES:
@@ -204,42 +209,43 @@ class MacroWalker(DefinitionWalker):
                 module = self.instance(
                     self.read_constant(argument, kind, "mixin"), self.type_reader(type_arguments).parse_list("]")
                 )
-            self.add_member(holder, key, module)
+            self.add_member(target_class, key, module)
             name = self.text(argument.child_by_field_name("name") or argument)[:MAX_NAME]
-            self.publish(f"<{name}", self.reference(holder))
+            self.publish(f"<{name}", self.reference(target_class))
         return UNKNOWN
 
     def _module_function(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
-        holder = self.context.holder or 0
-        self.add_member(holder, keys.MODULE_FUNCTIONS, NULL)
-        before, self.module_function = self.module_function, True
+        """Handles `module_function`, which makes instance methods callable on the module itself."""
+        target_class = self.context.target_class or 0
+        self.add_member(target_class, keys.MODULE_FUNCTIONS, NULL)
+        was_module_function, self.module_function = self.module_function, True
         self.visit_all(arguments)
-        self.module_function = before or not arguments
+        self.module_function = was_module_function or not arguments
         for literal, _ in self._literal_names(arguments):
-            for method in self.definitions[holder].members.get(literal, ()):
-                self.add_member(holder, keys.SINGLETON + literal, method)
+            for method in self.definitions[target_class].members.get(literal, ()):
+                self.add_member(target_class, keys.SINGLETON + literal, method)
         return UNKNOWN
 
     # Methods that a call defines.
 
     def _define_attributes(self, macro: str, node: Node, arguments: list[Node]) -> Expr:
         """Defines the reader and writer methods of `attr_accessor` and the like."""
-        holder, key_prefix = self.context.holder, self.context.key_prefix
+        target_class, key_prefix = self.context.target_class, self.context.key_prefix
         # Rails's `cattr_`, `mattr_` and `class_attribute` define methods on both the class and its instances.
         is_shared = not macro.startswith("attr")
         self.visit_all(arguments)
         for name, name_node in self._literal_names(arguments):
             if not macro.endswith("writer"):
-                reader = self.add_method(name, name_node, node, holder, key_prefix)
-                value = UNKNOWN if is_shared else self.member(self.receiver_in(holder, key_prefix), f"@{name}")
+                reader = self.add_method(name, name_node, node, target_class, key_prefix)
+                value = UNKNOWN if is_shared else self.member(self.receiver_in(target_class, key_prefix), f"@{name}")
                 self.set_result(reader, value, self.declared_types(node, reader))
-                if is_shared and holder:
-                    self.add_member(holder, keys.SINGLETON + name, self.reference(reader))
+                if is_shared and target_class:
+                    self.add_member(target_class, keys.SINGLETON + name, self.reference(reader))
             if not macro.endswith(("reader", "attr")):
-                writer = self.add_method(f"{name}=", name_node, node, holder, key_prefix)
+                writer = self.add_method(f"{name}=", name_node, node, target_class, key_prefix)
                 self.add_field_value(f"@{name}", key_prefix, UNKNOWN, name_node, node, Flag.HIDDEN)
-                if is_shared and holder:
-                    self.add_member(holder, f"{keys.SINGLETON}{name}=", self.reference(writer))
+                if is_shared and target_class:
+                    self.add_member(target_class, f"{keys.SINGLETON}{name}=", self.reference(writer))
         return UNKNOWN
 
     def on_alias(self, node: Node) -> Expr:
@@ -254,27 +260,31 @@ class MacroWalker(DefinitionWalker):
 
     def _define_alias(self, node: Node, new: LiteralName, old: LiteralName) -> Expr:
         """Defines an alias. It refers to the method as it is now, even if the old name is redefined later."""
-        holder, key_prefix = self.context.holder, self.context.key_prefix
-        current = self.definitions[holder].members.get(key_prefix + old.text) if holder else None
+        target_class, key_prefix = self.context.target_class, self.context.key_prefix
+        current = self.definitions[target_class].members.get(key_prefix + old.text) if target_class else None
         if current:
             original = self.make(Op.MERGED, tuple(current))
-        elif holder:
-            original = self.special("alias_target", self.reference(holder), text=key_prefix + old.text)
+        elif target_class:
+            original = self.special("alias_target", self.reference(target_class), text=key_prefix + old.text)
         else:
             original = self.self_send(old.text)
         self.use("references", original, old.node, called=old.text)
-        alias = self.definitions[self.add_method(new.text, new.node, node, holder, key_prefix)]
+        alias = self.definitions[self.add_method(new.text, new.node, node, target_class, key_prefix)]
         alias.flags, alias.value = keys.ALIASED, original
         return UNKNOWN
 
     def _delegate(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
         """Defines the methods that Rails's `delegate` or Forwardable's `def_delegators` forwards to another object."""
-        holder, key_prefix, names = self.context.holder, self.context.key_prefix, self._literal_names(arguments)
+        target_class, key_prefix, names = (
+            self.context.target_class,
+            self.context.key_prefix,
+            self._literal_names(arguments),
+        )
         options = self.keyword_arguments(arguments)
         target_node = options.get("to") if macro == "delegate" else next(iter(arguments), None)
         if target_node is None or "prefix" in options:
             return None
-        receiver, literal = self.receiver_in(holder, key_prefix), self.literal_name(target_node)
+        receiver, literal = self.receiver_in(target_class, key_prefix), self.literal_name(target_node)
         if literal is None:
             target = self.visit(target_node) if target_node.type in CONSTANT_NODES else UNKNOWN
         elif literal.text.startswith("@"):
@@ -290,7 +300,7 @@ class MacroWalker(DefinitionWalker):
         # `def_delegator` takes one method and an optional new name. The others keep each method's name.
         renamings = [(names[0], names[-1])] if macro == "def_delegator" and names else [(name, name) for name in names]
         for old, new in renamings:
-            self.push().owner = method = self.add_method(*new, node, holder, key_prefix)
+            self.push().owner = method = self.add_method(*new, node, target_class, key_prefix)
             callee = self.use("calls", self.send(target, old.text), old.node, called=old.text)
             self.definitions[method].value = self.call(callee)
             block_self = self.special("block_self", self.special("lexical_self"), callee, text=old.text)
@@ -310,21 +320,22 @@ class MacroWalker(DefinitionWalker):
         self, node: Node, block: Node, key_prefix: str, literal: LiteralName | None, kind: str
     ) -> Expr:
         """Walks a block that runs as a method. The method is defined only if `literal` gives it a name."""
-        holder = self.context.holder
-        method = self.add_method(*literal, node, holder, key_prefix, kind=kind) if literal else None
+        target_class = self.context.target_class
+        method = self.add_method(*literal, node, target_class, key_prefix, kind=kind) if literal else None
         self.push().owner = method or self.scope.owner
-        # The code must count as being inside a method, so a block without a name gets a hidden one.
+        # The block's code must count as being inside a method, so a hidden method is defined if there is no name.
         enclosing = method or self.define_anonymous(node, "function")
         with self.in_context(
-            DefinitionContext(holder, key_prefix, key_prefix, enclosing, literal.text if literal else "")
+            DefinitionContext(target_class, key_prefix, key_prefix, enclosing, literal.text if literal else "")
         ):
-            signature = self.walk_block(block, self.receiver_in(holder, key_prefix), is_lambda=True)
+            signature = self.walk_block(block, self.receiver_in(target_class, key_prefix), is_lambda=True)
         self.pop()
         if method:
             self.definitions[method].value = self.make(Op.OUTPUT, signature)
         return UNKNOWN
 
     def _remember_sig(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+        """Saves a Sorbet `sig` block for the method that follows it."""
         block = node.child_by_field_name("block")
         self.sig = block and (self.text(block), node.start_point[0])
         return UNKNOWN if block else None

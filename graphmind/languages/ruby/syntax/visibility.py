@@ -1,6 +1,7 @@
 """Marks the Ruby methods that `private` or `private_class_method` makes private.
 
-Only a method's outline is marked. Resolution ignores visibility, since `send` and `method(:name)` do too.
+The mark goes only on the method's outline, which becomes its node in the graph. Resolution ignores visibility, because
+`send` and `method(:name)` can reach private methods.
 """
 
 from __future__ import annotations
@@ -37,17 +38,20 @@ class VisibilityWalker(MacroWalker):
 
     @cached_property
     def _is_private_argument(self) -> dict[int, bool]:
-        """Tells, by node id, whether the methods that an argument defines are private, as in `private def name`."""
+        """Maps the node id of an argument, as in `private def name`, to whether the methods it defines are private."""
         return {}
 
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
-        holder = self.context.holder
-        if name in _VISIBILITY_MACROS and receiver is None and holder and self.context.method is None:
-            self._set_visibility(holder, name, arguments)
+        target_class = self.context.target_class
+        if name in _VISIBILITY_MACROS and receiver is None and target_class and self.context.method is None:
+            self._set_visibility(target_class, name, arguments)
         return super().walk_macro(name, node, receiver, arguments)
 
-    def _set_visibility(self, holder: int, macro: str, arguments: list[Node]) -> None:
-        """Applies a macro to the methods that its arguments name or define or, without any, to those that follow."""
+    def _set_visibility(self, target_class: int, macro: str, arguments: list[Node]) -> None:
+        """Sets the visibility of the methods that a macro's arguments name or define.
+
+        Without arguments, the macro sets the visibility of the methods that follow it.
+        """
         is_private, is_class_method = macro.startswith("private"), macro.endswith("class_method")
         if not arguments and not is_class_method:
             if is_private:
@@ -61,19 +65,20 @@ class VisibilityWalker(MacroWalker):
             if argument.type in _NAME_LISTS:
                 pending += children(argument)
             elif literal := self.literal_name(argument):
-                self._mark_member(holder, key_prefix, literal.text, is_private=is_private)
+                self._mark_member(target_class, key_prefix, literal.text, is_private=is_private)
             else:
                 self._is_private_argument[argument.id] = is_private
                 # Other macros pass a definition on, as in `private memoize def name`.
                 inner = children(argument.child_by_field_name("arguments"))
                 pending += [child for child in inner if child.type in ("call", "method", "singleton_method")]
 
-    def _mark_member(self, holder: int, key_prefix: str, name: str, *, is_private: bool) -> None:
-        members = self.definitions[holder].members
-        other_side = members.get(name if key_prefix else keys.SINGLETON + name, ())
+    def _mark_member(self, target_class: int, key_prefix: str, name: str, *, is_private: bool) -> None:
+        members = self.definitions[target_class].members
+        counterparts = members.get(name if key_prefix else keys.SINGLETON + name, ())
         for member in members.get(key_prefix + name, ()):
-            # A module function is one node for an instance method and a singleton method, and the other stays public.
-            if self.op(member) == Op.DEFINITION and member not in other_side:
+            # A module function has one node for both its instance method and its singleton method. Making one of them
+            # private leaves the other public, so the node is not marked.
+            if self.op(member) == Op.DEFINITION and member not in counterparts:
                 outline = self.outlines[self.table[member][1]]
                 outline.flags = outline.flags | NodeFlag.PRIVATE if is_private else outline.flags & ~NodeFlag.PRIVATE
 
