@@ -1,4 +1,7 @@
-"""Keeps a workspace's index up to date with its files, and opens it for reading."""
+"""Keeps a workspace's index up to date with its files, and opens it for reading.
+
+One process updates at a time, under a lock of its own. Readers carry on until the update commits its rows.
+"""
 
 from __future__ import annotations
 

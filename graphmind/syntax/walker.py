@@ -1,4 +1,8 @@
-"""Defines the base class of every language's walker, which records one file's definitions, uses and imports."""
+"""Defines the base class of every language's walker, which records one file's definitions, uses and imports.
+
+A resolved language needs a walker, and not just a tree-sitter query, because scopes, branches and type tests must be
+followed in one ordered pass.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Recognises a retried write, so that a caller who lost the reply and sends it again does not store a duplicate."""
+"""Recognises a retried write, so that a caller who lost the reply and sends it again does not store a duplicate.
+
+The new record is compared with its author's recent ones, so the caller does not have to send a key.
+"""
 
 from __future__ import annotations
 
