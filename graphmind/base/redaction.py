@@ -69,6 +69,12 @@ _DIGIT_GROUPS = r"(?<![^\W_])(?<!\d\.)\d{4,19}(?:(?:\s{1,2}|[.\u2010-\u2013-])\d
 _IBAN = r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"
 # A string, the rest of a line such as `NAME=value`, or a long word with a digit in it.
 _CODE_VALUE = rf"(?m){_STRING}|(?<=[A-Z]=)\S+$|(?<![\w+/-])(?=[\w+/-]{{0,100}}\d)[\w+/-]{{7,}}"
+# The first group ends where the value starts. A constant has a name in capitals, or else a keyword and a literal value.
+_CONSTANT_DECLARATION = (
+    r"(?m)^([ \t]*#[ \t]*define[ \t]+\w+[ \t]+"
+    r"|[^=(\n]{0,100}?(?<![\w.])[A-Z][A-Z0-9_]+(?:[ \t]*:[^=\n]{1,100}?)?[ \t]*:?=(?![=>~])[ \t]*"
+    r"|[^=(\n]{0,100}?\b(?:const|constexpr|final|static|readonly)\b[^=(\n]{1,100}=[ \t]*(?=[\"'`\d]))\S.*"
+)
 _CARD_LENGTHS = range(13, 20)
 # Norway's are the shortest.
 _MIN_IBAN_LENGTH = 15
@@ -83,6 +89,11 @@ def without_secrets(text: str) -> str:
         if any(word.lower() in lowered for word in words):
             text = re.sub(pattern, rf"\1{HIDDEN}", text)
     return re.sub(_LONG_WORD, lambda word: HIDDEN if _looks_random(word[0]) else word[0], text)
+
+
+def without_constant_values(code: str) -> str:
+    """Hide secrets in lines of code, and the value on each line that declares a constant, whatever its name."""
+    return re.sub(_CONSTANT_DECLARATION, rf"\1{HIDDEN}", without_secret_literals(code))
 
 
 def without_secret_literals(code: str) -> str:

@@ -3,7 +3,13 @@ import string
 
 import pytest
 
-from graphmind.base.redaction import HIDDEN, MAX_CHARACTERS, without_secret_literals, without_secrets
+from graphmind.base.redaction import (
+    HIDDEN,
+    MAX_CHARACTERS,
+    without_constant_values,
+    without_secret_literals,
+    without_secrets,
+)
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):
@@ -106,3 +112,21 @@ def test_repetitive_text_is_cut_and_finishes(piece):
 def test_code_loses_only_its_secret_values():
     code = 'def check(token: str):\n    headers["token"] = token\n    password = "{}"\nDB_PASS={}'
     assert without_secret_literals(code.format("hunter", "hunter")) == code.replace('"{}"', "{}").format(HIDDEN, HIDDEN)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_constant"),
+    [
+        ('PW = "kumquat"', True),
+        ("RATE: float = kumquat", True),
+        ("#define SALT kumquat", True),
+        ("export const greeting = 'kumquat';", True),
+        ('    private static final String label = "kumquat";', True),
+        ("const fruit = pick(kumquat);", False),
+        ("if RATE == kumquat:", False),
+        ("fruit = kumquat", False),
+        ("send(URL=kumquat)", False),
+    ],
+)
+def test_only_the_declaration_of_a_constant_loses_its_value(line, is_constant):
+    assert ("kumquat" not in without_constant_values(line)) == is_constant

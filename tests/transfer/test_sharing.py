@@ -91,3 +91,14 @@ def test_memory_md_keeps_a_note_as_text(checkout):
 def test_a_tenants_export_is_not_answered_with_a_diagram(used):
     with pytest.raises(UsageError, match="memory export"):
         used.call("graph.export", tenant_id="acme")
+
+
+def test_quoted_lines_lose_a_constant_s_value_and_are_still_found(checkout):
+    workspace, other = checkout(CODE), checkout(CODE)
+    note = workspace.call("memory.add", text="These two go together.", symbols=["local.py:1-2"])["chunk_id"]
+    workspace.call("palace.stash", name="licence", operation="seek", arguments={"pattern": "LICENCE"})
+    shared = workspace.export()
+    assert private_words(shared.read_text()) == []
+    other.take(shared)
+    (anchor,) = other.call("memory.get", chunk_id=note)["chunk"]["anchors"]
+    assert (anchor["line"], anchor["state"]) == (1, "intact")

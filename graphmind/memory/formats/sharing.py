@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from graphmind.base.redaction import without_secret_literals
+from graphmind.base.redaction import without_constant_values, without_secret_literals
 from graphmind.memory.records import STASH, CodeCapture, Record
 
 _VALUE_KINDS = ("constant", "variable", "field", "macro")
@@ -39,7 +39,7 @@ def _redact_code(capture: CodeCapture) -> CodeCapture:
     return replace(
         capture,
         rare_words=(capture.name,) if capture.rare_words and holds_value else capture.rare_words,
-        text=without_secret_literals(capture.text),
+        text=without_constant_values(capture.text),
         enclosing=_redact_code(capture.enclosing) if capture.enclosing else None,
     )
 
@@ -47,8 +47,8 @@ def _redact_code(capture: CodeCapture) -> CodeCapture:
 def _redact_match(node: dict[str, Any]) -> dict[str, Any]:
     shared = dict(node)
     if "match_text" in node:
-        shared["match_text"] = without_secret_literals(node["match_text"])
+        shared["match_text"] = without_constant_values(node["match_text"])
     for name in ("context_before", "context_after"):
         if name in node:
-            shared[name] = [without_secret_literals(line) for line in node[name]]
+            shared[name] = [without_constant_values(line) for line in node[name]]
     return shared
