@@ -14,7 +14,7 @@ from graphmind.impact.diffs import FileDiff
 from graphmind.render.source_lines import read_text, split_lines
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
-from graphmind.syntax.facts import FUNCTION_KINDS
+from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS
 from graphmind.syntax.grammars import language_of
 
 if TYPE_CHECKING:
@@ -160,9 +160,17 @@ def _innermost_definitions(nodes: list[Node], numbers: Sequence[int]) -> list[tu
             if node.kind in ("field", "variable") and any(map(_is_callable, larger)):
                 continue
             # One line can hold several definitions, side by side or one inside another.
-            remaining = [other for other in larger if line in (other.line, other.line_end) or other.id != node.parent]
+            remaining = [other for other in larger if other.id != node.parent or _has_own_code_on(other, line)]
             by_line[line] = [*remaining, node]
     return [(node, line) for line in numbers for node in by_line.get(line) or nodes[:1]]
+
+
+def _has_own_code_on(parent: Node, line: int) -> bool:
+    """Says whether a definition may have code of its own on a line that it shares with a member.
+
+    The last line of a class holds at most its closing bracket, and in Python nothing but the last method's code.
+    """
+    return line == parent.line or (line == parent.line_end and parent.kind not in CLASS_KINDS)
 
 
 def _is_callable(node: Node) -> bool:

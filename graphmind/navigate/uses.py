@@ -38,7 +38,7 @@ REASONS = {
     Doubt.SEVERAL: "one of several things that it may mean",
     Doubt.DISPATCH: "through a base or interface that this overrides",
     Doubt.INDIRECT: "reaches it through a possible call",
-    Doubt.NAME: "same name, but what it means there is not known",
+    Doubt.NAME: "matched by name only",
 }
 
 

@@ -68,6 +68,7 @@ def root(tmp_path):
         ("heat(1)", "heat(2)", ["Oven.bake"]),
         ("        first = heat(1)\n", "", ["Oven.bake"]),
         ("door = 1", "door = 2", ["Oven.__init__"]),
+        ("return first", "return -first", ["Oven.bake"]),
         ("LIMIT = 3", "LIMIT = 4", ["LIMIT"]),
         ("import os", "import sys", ["top"]),
         ("class Oven:", "class Oven(dict):", ["Oven"]),
