@@ -1,4 +1,7 @@
-"""Evaluates calls: it matches arguments to parameters, chooses the overload, and works out the type of the result."""
+"""Evaluates calls: it matches arguments to parameters, chooses the overload, and works out the type of the result.
+
+Long lists of overloads are filtered by shape, which is a rough summary of a type that candidates.py defines.
+"""
 
 from __future__ import annotations
 
@@ -82,7 +85,7 @@ NO_ARGUMENTS = Arguments()
 
 
 class CallEvaluator(MemberEvaluator):
-    # These name the member that builds an instance, and the member that makes an instance callable.
+    # These are the names of the member that builds an instance, and of the member that makes an instance callable.
     constructor_name: ClassVar[str] = "<init>"
     call_name: ClassVar[str] = "()"
     # If true, the first overload that fits wins. Otherwise the one that fits best does.
@@ -125,8 +128,8 @@ class CallEvaluator(MemberEvaluator):
         return self.call(self.dereference(self.member(owner, name)), Arguments(values))
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
-        given = [*arguments.types, *(arguments.value(position) for position in range(arguments.count))]
-        return EXTERNAL if self.statically_typed and all(map(is_fully_external, (callee, *given))) else UNKNOWN
+        passed = [*arguments.types, *(arguments.value(position) for position in range(arguments.count))]
+        return EXTERNAL if self.statically_typed and all(map(is_fully_external, (callee, *passed))) else UNKNOWN
 
     def call_result(self, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         result = self.type_of(symbol)
@@ -142,14 +145,17 @@ class CallEvaluator(MemberEvaluator):
         needed = type_parameters_in(value)
         if hides_type_parameters(value):
             needed += tuple(own_parameters)
-        if free := [parameter for parameter in needed if parameter not in bindings]:
+        if unbound := [parameter for parameter in needed if parameter not in bindings]:
             inferred = self.infer_type_arguments(function, symbol, arguments)
-            for parameter in free:
+            for parameter in unbound:
                 bindings[parameter] = inferred.get(parameter) or self.uninferred_type_argument(parameter, symbol)
         return substitute(value, bindings)
 
     def uninferred_type_argument(self, parameter: Symbol, function: Symbol) -> Value:
-        """Return the default of a type parameter that a call leaves open. One of an enclosing definition is kept."""
+        """Return the type to use for a type parameter that a call does not determine.
+
+        This is its default. A type parameter of an enclosing definition stays as it is.
+        """
         owner = self.parent(parameter)
         is_enclosing = owner is not None and owner is not function and owner.definition.parent >= 0
         if is_enclosing or parameter.definition.kind in CLASS_KINDS:
@@ -179,7 +185,7 @@ class CallEvaluator(MemberEvaluator):
     # Arguments and parameters.
 
     def parameters(self, function: Function, symbol: Symbol) -> list[Parameter]:
-        """Return the parameters that a call's arguments fill. They include a receiver that is passed by hand."""
+        """Return the parameters that a call's arguments fill. `self` is among them if the call passes it explicitly."""
         definition = symbol.definition
         if definition.flags & Flag.RECEIVER and (function.receiver is None or isinstance(function.receiver, Type)):
             return [Parameter("self"), *definition.parameters]
@@ -205,7 +211,10 @@ class CallEvaluator(MemberEvaluator):
         return required <= count and (count <= len(parameters) or any(parameter.rest for parameter in parameters))
 
     def overloads_with_arity(self, function: Function, count: int) -> list[Symbol]:
-        """Return the overloads that take this many arguments. If signatures are declared, only those count."""
+        """Return the overloads that take this many arguments, or all of them if none does.
+
+        If the function has signatures without a body, only those are considered.
+        """
 
         def compute() -> list[Symbol]:
             symbols = [symbol for symbol in function.symbols if symbol.definition.flags & Flag.OVERLOAD]
@@ -213,7 +222,7 @@ class CallEvaluator(MemberEvaluator):
             return [symbol for symbol in symbols if self.accepts(function, symbol, count)] or symbols
 
         if not self.ordered_overloads:
-            return compute()  # Which parameters a call fills may depend on more than the key holds.
+            return compute()  # This is not cached, because the result may depend on more than the cache key holds.
         return memoize_if_many(
             self.project, ("signatures", _overload_key(function), count), len(function.symbols), compute
         )
@@ -230,11 +239,14 @@ class CallEvaluator(MemberEvaluator):
         fits = {symbol: self.argument_fits(function, symbol, arguments) for symbol in candidates}
         candidates = [symbol for symbol in candidates if MISFIT not in fits[symbol]] or candidates
         pairs = product(candidates, repeat=2)
-        beaten = {worse for better, worse in pairs if _fits_better(fits[better], fits[worse])}
-        return self.most_specific(function, [symbol for symbol in candidates if symbol not in beaten], arguments)
+        outranked = {worse for better, worse in pairs if _fits_better(fits[better], fits[worse])}
+        return self.most_specific(function, [symbol for symbol in candidates if symbol not in outranked], arguments)
 
     def _first_fitting(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        """Return the first declared signature that fits. Of plain definitions with one name, any may be in force."""
+        """Return the first declared signature that fits.
+
+        If the name has several full definitions instead, return all that fit, because any of them may be in force.
+        """
         candidates = self.overloads_with_arity(function, arguments.count)
         if len(candidates) == 1:
             return candidates
@@ -250,7 +262,7 @@ class CallEvaluator(MemberEvaluator):
                 yield symbol
 
     def _likely_overloads(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
-        """Yield the overloads that may fit. The first few settle most calls, so only the rest are indexed."""
+        """Yield the overloads that may fit. Most calls match one of the first few, so only the rest are indexed."""
         candidates = self.overloads_with_arity(function, count)
         if len(candidates) <= MAX_LINEAR_SCAN or not self.ordered_overloads:
             yield from candidates
@@ -277,19 +289,22 @@ class CallEvaluator(MemberEvaluator):
         yield from shortlist(self.project, key, candidates[MAX_LINEAR_SCAN:], shape_of, shape_of_call)
 
     def overload_parameter_shape(self, wanted: Value) -> Shape:
-        """Return a parameter's shape. It must overlap that of each argument that is no `MISFIT` for it."""
+        """Return a parameter's shape, which must overlap the shape of every argument that the parameter may accept."""
         is_nominal = isinstance(wanted, Instance) and not self.is_structural(wanted.symbol)
         return names_shape([ancestor_key(wanted)]) if is_nominal else ANY_SHAPE
 
-    def overload_argument_shape(self, given: Value) -> Shape:
-        if not isinstance(given, Instance):
+    def overload_argument_shape(self, actual: Value) -> Shape:
+        if not isinstance(actual, Instance):
             return ANY_SHAPE
-        ancestors = self.ancestors(given.symbol)
+        ancestors = self.ancestors(actual.symbol)
         all_known = all(isinstance(ancestor, Instance) for ancestor in ancestors)
         return names_shape(map(ancestor_key, ancestors)) if all_known else ANY_SHAPE
 
     def most_specific(self, function: Function, candidates: list[Symbol], arguments: Arguments) -> list[Symbol]:
-        """Break a tie between overloads that fit equally. An override comes before, and hides, what it overrides."""
+        """Return the overloads with the narrowest parameter types, to break a tie.
+
+        If several have the same types, the first is chosen, because an override is listed before what it overrides.
+        """
         by_types: dict[tuple[Value, ...], Symbol] = {}
         for symbol in candidates:
             by_types.setdefault(self.parameter_types(function, symbol), symbol)
@@ -323,32 +338,32 @@ class CallEvaluator(MemberEvaluator):
         for position in range(arguments.count):
             parameter = self.parameter_for_argument(parameters, position, arguments.keyword(position))
             wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
-            given = arguments.value(position)
-            yield self.argument_fit(wanted if given is UNKNOWN else substitute(wanted, bindings), given)
+            actual = arguments.value(position)
+            yield self.argument_fit(wanted if actual is UNKNOWN else substitute(wanted, bindings), actual)
 
-    def argument_fit(self, wanted: Value, given: Value) -> int:
+    def argument_fit(self, wanted: Value, actual: Value) -> int:
         """Say how well a value suits a parameter's type, from `MISFIT` to `EXACT`."""
-        if isinstance(given, Union):
-            return max([self.argument_fit(wanted, option) for option in given.options])
+        if isinstance(actual, Union):
+            return max([self.argument_fit(wanted, option) for option in actual.options])
         if isinstance(wanted, Union):
-            return max([self.argument_fit(option, given) for option in wanted.options])
+            return max([self.argument_fit(option, actual) for option in wanted.options])
         if wanted is NULL:
-            if given is NULL:
+            if actual is NULL:
                 return EXACT
-            return UNSURE if given is UNKNOWN else MISFIT
-        wanted, given = self.boxed(wanted), self.boxed(given)
-        if isinstance(wanted, Instance) and isinstance(given, Instance):
-            if self.as_ancestor(given, wanted.symbol):
-                return EXACT if given.symbol is wanted.symbol else FITS
-            has_unknown_base = any(not isinstance(ancestor, Instance) for ancestor in self.ancestors(given.symbol))
+            return UNSURE if actual is UNKNOWN else MISFIT
+        wanted, actual = self.boxed(wanted), self.boxed(actual)
+        if isinstance(wanted, Instance) and isinstance(actual, Instance):
+            if self.as_ancestor(actual, wanted.symbol):
+                return EXACT if actual.symbol is wanted.symbol else FITS
+            has_unknown_base = any(not isinstance(ancestor, Instance) for ancestor in self.ancestors(actual.symbol))
             return UNSURE if has_unknown_base or self.is_structural(wanted.symbol) else MISFIT
-        if isinstance(wanted, Signature) and isinstance(given, Instance | Function | Signature):
-            return FITS if self.callable_of(given) else MISFIT
-        if isinstance(wanted, Instance) and isinstance(given, Function | Signature):
+        if isinstance(wanted, Signature) and isinstance(actual, Instance | Function | Signature):
+            return FITS if self.callable_of(actual) else MISFIT
+        if isinstance(wanted, Instance) and isinstance(actual, Function | Signature):
             if self.callable_of(wanted):
                 return FITS
             return UNSURE if self.is_structural(wanted.symbol) else MISFIT
-        return FITS if self.is_subtype(given, wanted) else UNSURE
+        return FITS if self.is_subtype(actual, wanted) else UNSURE
 
     def is_structural(self, class_: Symbol) -> bool:
         """Say whether a value can be of this type without declaring it, as with a protocol."""
@@ -360,7 +375,7 @@ class CallEvaluator(MemberEvaluator):
 
 
 def without_exact_class(value: Value) -> Value:
-    """Return a value as it is known once it is stored, where an instance of a subclass may take its place."""
+    """Return a value without its `exact` mark. Once it is stored, an instance of a subclass may replace it."""
     if isinstance(value, ExternalMember):
         return value.value
     return union(
@@ -372,7 +387,7 @@ def without_exact_class(value: Value) -> Value:
 
 
 def _overload_key(function: Function) -> Hashable:
-    """Return a key that holds all that decides which parameters of which overloads a call fills."""
+    """Return a cache key for a function's parameter lists: its overloads, and whether `self` is passed explicitly."""
     return function.symbols, function.receiver is None or isinstance(function.receiver, Type)
 
 

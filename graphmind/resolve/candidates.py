@@ -1,8 +1,8 @@
 """Finds the few candidates that may suit a use, among very many overloads, impls, interfaces or modules.
 
-A language describes each candidate, and each use, by a shape. The index returns the candidates whose shapes overlap
-that of the use, and the language tests those by its full rules. So a shape may say too little, which only costs time,
-but it must never rule out a candidate that those rules would accept.
+A language describes each candidate, and each use, by a shape, which is a rough summary of a type. An index returns the
+candidates whose shapes overlap the shape of the use, and the language tests those by its full rules. So a shape may say
+too little, which only costs time, but it must never rule out a candidate that those rules would accept.
 
 An index is the result of a memoised query. Whatever was consulted to build it is an input of every file that uses it.
 """
@@ -32,9 +32,10 @@ EMPTY_SHAPE: Final[Shape] = {}
 
 # Up to this many candidates, trying each costs no more than an index, and depends on fewer inputs.
 MAX_LINEAR_SCAN = 8
-# The limit for the parts of a class is higher, because a new member of any part makes every user of their index stale.
+# A class may be written in several parts. The limit for those is higher, because a new member in any part makes every
+# file that used their index stale.
 MAX_SCANNED_PARTS = 32
-# A call may leave this many overloads open. Each is an edge, and a generated visitor has about a hundred.
+# An ambiguous call may have this many possible overloads, each with an edge. A generated visitor has about a hundred.
 MAX_AMBIGUOUS_OVERLOADS = 256
 # A shape describes this many levels of a type, which is enough to tell `Task<List<A>>` from `Task<List<B>>`.
 SHAPE_DEPTH = 3
@@ -61,7 +62,7 @@ def shortlist(
         project.keep_cache()
         return _ShapeIndex(candidates, shape_of)
 
-    # While the candidates themselves are being found, a cycle may show only some of them.
+    # The key includes the number of candidates, because a call from inside a cycle may see only some of them.
     index = project.memo.memoize(("shortlist", key, len(candidates)), build, None)
     if index is None:
         return candidates  # The index is being built, and a shape depends on this very use.
@@ -69,33 +70,33 @@ def shortlist(
 
 
 def check_overload_limit(overloads: Sequence[T]) -> Sequence[T]:
-    """Return the overloads, or give up on the call if they are too many. It is then matched only by its name."""
+    """Return the overloads, or raise `OverBudgetError` if there are too many. The call is then matched by name only."""
     if len(overloads) > MAX_AMBIGUOUS_OVERLOADS:
         raise OverBudgetError
     return overloads
 
 
 def shortlist_by_name(
-    project: Project, key: Hashable, holders: Sequence[T], names_of: Callable[[T], Iterable[str]], *names: str
+    project: Project, key: Hashable, class_parts: Sequence[T], names_of: Callable[[T], Iterable[str]], *names: str
 ) -> Sequence[T]:
     """Return the parts or impls of a class that may declare one of the names."""
-    if len(holders) <= MAX_SCANNED_PARTS:
-        return holders
-    return shortlist(project, key, holders, lambda holder: names_shape(names_of(holder)), lambda: names_shape(names))
+    if len(class_parts) <= MAX_SCANNED_PARTS:
+        return class_parts
+    return shortlist(project, key, class_parts, lambda part: names_shape(names_of(part)), lambda: names_shape(names))
 
 
 def memoize_if_many(project: Project, key: Hashable, count: int, compute: Callable[[], T]) -> T:
-    """Return the result of a pass over `count` candidates. If they are many, all uses with this key share it."""
+    """Return `compute()`, which looks at `count` candidates. The result is cached under `key` if they are many."""
     if count <= MAX_LINEAR_SCAN:
         return compute()
 
-    def remember() -> list[T]:
+    def compute_and_keep() -> list[T]:
         project.keep_cache()
         return [compute()]
 
     in_cycle: list[T] = []
-    remembered = project.memo.memoize(("once", key), remember, in_cycle)
-    return remembered[0] if remembered else compute()
+    cached = project.memo.memoize(("once", key), compute_and_keep, in_cycle)
+    return cached[0] if cached else compute()
 
 
 def sequence_shape(parts: Iterable[Shape]) -> Shape:
@@ -109,7 +110,7 @@ def names_shape(heads: Iterable[Hashable]) -> Shape:
 
 
 def union_shape(shapes: Iterable[Shape]) -> Shape:
-    """Return a shape that overlaps whatever any of these shapes does."""
+    """Return a shape that overlaps every shape that one of these overlaps."""
     return reduce(_union_of_two, shapes, EMPTY_SHAPE)
 
 
@@ -161,14 +162,14 @@ class _ShapeNode:
             return [self._all]
         matches: list[Sequence[int] | Mapping[int, object]] = [self._matching_any]
         for head in shape.keys() & self._by_head.keys():
-            by_part = [self._child(head, place).groups(part) for place, part in enumerate(shape[head])]
+            by_part = [self._child(head, part_number).groups(part) for part_number, part in enumerate(shape[head])]
             matches += min(by_part, key=lambda groups: sum(map(len, groups)), default=[self._by_head[head]])
         return matches
 
-    def _child(self, head: Hashable, place: int) -> _ShapeNode:
-        if (head, place) not in self._children:
-            self._children[head, place] = _ShapeNode(
-                (position, parts[place] if place < len(parts) else ANY_SHAPE)
+    def _child(self, head: Hashable, part_number: int) -> _ShapeNode:
+        if (head, part_number) not in self._children:
+            self._children[head, part_number] = _ShapeNode(
+                (position, parts[part_number] if part_number < len(parts) else ANY_SHAPE)
                 for position, parts in self._by_head[head].items()
             )
-        return self._children[head, place]
+        return self._children[head, part_number]

@@ -1,4 +1,7 @@
-"""Turns the uses in one file into edges, each marked as resolved, possible, external or unknown."""
+"""Turns the uses in one file into edges, each marked as resolved, possible, external or unknown.
+
+An unknown edge (`UNSETTLED`) has no target. Its `Guess` says which definitions with the same name it may mean.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +54,7 @@ class ResolvedFile(NamedTuple):
 
     edges: list[tuple[Any, ...]]
     imports: list[tuple[Any, ...]]
-    problem: str  # This says what was left unresolved because it passed the work budget.
+    problem: str  # This says what was left unresolved because it exceeded the work budget.
 
 
 class _Targets(Struct, gc=False):
@@ -66,7 +69,8 @@ class _Targets(Struct, gc=False):
     aliased_name: str = ""  # A base that is a variable may stand for this external class, as in `Base = models.Model`.
     unknown: bool = False
     chooses_constructor: bool = True  # If true, the arguments choose between a class's constructors.
-    groups: int = 0  # This counts the alternatives. Definitions of one name, such as one for each platform, count once.
+    # This counts the use's possible meanings. Definitions of one name, say for each platform, count once.
+    alternatives: int = 0
 
 
 # These two outcomes are the commonest, so they are made once.
@@ -83,7 +87,7 @@ class EdgeBuilder:
         self._overrides_over_budget = False
 
     def problem(self) -> str:
-        """Describe what passed the budget, for `status`. An update recognises this message by its first two words."""
+        """Describe what exceeded the work budget, for `status`. An update recognises this text's first two words."""
         reasons = []
         if lines := self._lines_over_budget:
             reasons.append(f"{len(lines):,} use(s), the first at line {min(lines)}, have only possible targets")
@@ -128,15 +132,15 @@ class EdgeBuilder:
     def _implicit_edges(self) -> Iterator[tuple[Any, ...]]:
         """Yield the rows of the edges that no name in the file spells out. Their line and column are 0."""
         for kind, source, target, class_ in dict.fromkeys(self.rules.implicit_edges(self.unit)):
-            start, end = source.definition, target.definition
-            if not start.is_node:
+            if not source.definition.is_node:
                 continue
             if target.unit.external:
                 if kind in _INHERITANCE_KINDS:
                     yield self._external_base_row(kind, source, Instance(target))
-            elif end.is_node and start.id != end.id:
+            elif target.definition.is_node and source.definition.id != target.definition.id:
+                name, source_id, target_id = target.definition.name, source.definition.id, target.definition.id
                 receiver = class_.definition.id if class_ else 0
-                yield self.file, 0, 0, kind, end.name, start.id, end.id, RESOLVED, receiver, Guess.NONE, ""
+                yield self.file, 0, 0, kind, name, source_id, target_id, RESOLVED, receiver, Guess.NONE, ""
         for class_, base in self.rules.implicit_external_bases(self.unit):
             if class_.definition.is_node:
                 yield self._external_base_row("implements", class_, base)
@@ -167,10 +171,10 @@ class EdgeBuilder:
         try:
             return next(iter(self._targets("imports", expr).symbols), 0)
         except OverBudgetError:
-            return 0  # The import is a use as well, and is reported as one.
+            return 0  # The import is also recorded as a use, and `edges` reports the problem for that use.
 
     def _possible_edges(self, use: Use) -> list[_PartialEdge]:
-        """Return the edges of a use that passed the budget: a guess by name, and any target that is cheap to find."""
+        """Return the edges of a use that exceeded the budget: a guess by name, and any target that is cheap to find."""
         self.rules.memo.start_use()
         try:
             targets = self._targets(use.kind, use.expr, name=use.name, chooses_constructor=False)
@@ -190,7 +194,7 @@ class EdgeBuilder:
                 return _EXTERNAL_TARGETS
             targets = _Targets(name=name, chooses_constructor=chooses_constructor)
             self._collect_targets(value, kind, arguments, targets)
-            if targets.groups > 1 and len(targets.symbols) > 1:
+            if targets.alternatives > 1 and len(targets.symbols) > 1:
                 self._drop_overrides(targets)
             for symbol in targets.symbols.values():
                 for variant in self.rules.build_variants(symbol):
@@ -210,7 +214,7 @@ class EdgeBuilder:
         targets = self._targets(kind, use.expr, use.arguments, name=use.name)
         receiver = targets.receiver
         is_certain = not (targets.external or targets.unknown)
-        if is_certain and targets.groups > 1 and len(targets.symbols) > 1:
+        if is_certain and targets.alternatives > 1 and len(targets.symbols) > 1:
             try:
                 is_certain = self.rules.are_targets_certain(self.unit, use, list(targets.symbols.values()))
             except (TooDeepError, RecursionError):
@@ -253,13 +257,14 @@ class EdgeBuilder:
                 if is_call and arguments and len(symbols) > 1:
                     symbols = tuple(rules.choose_overloads(value, rules.arguments(self.unit, arguments)))
                 first, last = symbols[0].definition, symbols[-1].definition
-                # Overloads that share a node make one edge, and those behind an alias cannot be found by name.
+                # Too many overloads are matched by name instead. That is needless if they share one node, and
+                # impossible if the use calls them by an alias.
                 if len(symbols) > MAX_AMBIGUOUS_OVERLOADS and first.id != last.id and first.name == targets.name:
                     raise OverBudgetError
                 static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
                 targets.receivers.append(None if static else value.receiver)
                 self._add_targets(targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct(symbols)))
-                targets.groups += rules.overloading and len(symbols) > 1
+                targets.alternatives += rules.overloading and len(symbols) > 1
             case Variable():
                 aliased = rules.aliased_target(value) if is_call or kind in _INHERITANCE_KINDS else None
                 if aliased is None:
@@ -284,10 +289,10 @@ class EdgeBuilder:
                         chosen = rules.choose_overloads(constructor, rules.arguments(self.unit, arguments))
                     for symbol in chosen:
                         self._add_extra_edge(
-                            targets, "constructs", symbol, sure=len(chosen) == 1 or not rules.overloading
+                            targets, "constructs", symbol, is_certain=len(chosen) == 1 or not rules.overloading
                         )
-            case Type(of=Union() as alternatives):
-                for option in alternatives.options:
+            case Type(of=Union() as union_type):
+                for option in union_type.options:
                     self._collect_targets(Type(option), kind, arguments, targets)
             case Module():
                 called = rules.module_call_target(value) if is_call else None
@@ -321,16 +326,16 @@ class EdgeBuilder:
         return memoize_if_many(self.rules.project, ("distinct", symbols), len(symbols), compute)
 
     def _add_targets(self, targets: _Targets, *symbols: Symbol) -> None:
-        targets.groups += 1
+        targets.alternatives += 1
         for symbol in symbols:
             if symbol.unit.external:
                 targets.external = True
             elif symbol.definition.is_node:
                 targets.symbols[symbol.definition.id] = symbol
 
-    def _add_extra_edge(self, targets: _Targets, kind: str, symbol: Symbol, *, sure: bool = True) -> None:
+    def _add_extra_edge(self, targets: _Targets, kind: str, symbol: Symbol, *, is_certain: bool = True) -> None:
         if not symbol.unit.external and symbol.definition.is_node:
-            targets.extra_edges.append(_PartialEdge(kind, RESOLVED if sure else POSSIBLE, symbol.definition.id))
+            targets.extra_edges.append(_PartialEdge(kind, RESOLVED if is_certain else POSSIBLE, symbol.definition.id))
 
     def _drop_overrides(self, targets: _Targets) -> None:
         """Keep only the base method if all other targets are methods of its subclasses. Dispatch finds those."""

@@ -127,7 +127,10 @@ class Evaluator(InferenceEvaluator):
         return value
 
     def type_argument_as(self, value: Value, builtin: str, position: int = 0) -> Value | None:
-        """Return a type argument of the value as a standard-library class, or None if it is not of that class."""
+        """Return the type argument that a value has when it is viewed as the standard-library class `builtin`.
+
+        For example, a `list[str]` viewed as `Iterable` gives `str`. Return None if the value is not of that class.
+        """
         class_ = self.builtin_instance(builtin)
         upcast = self.as_ancestor(value, class_.symbol) if isinstance(class_, Instance) else None
         if upcast is None:
@@ -169,54 +172,57 @@ class Evaluator(InferenceEvaluator):
     def same_parameters(self, method: Symbol, inherited: Function, symbol: Symbol) -> bool:
         if (symbol.definition.flags | method.definition.flags) & (Flag.STATIC | Flag.PRIVATE):
             return False
-        ours, theirs = (
+        own_types, inherited_types = (
             self.parameter_types(Function((method,), (), inherited.receiver), method),
             self.parameter_types(inherited, symbol),
         )
-        return len(ours) == len(theirs) and all(map(_same_type, ours, theirs))
+        return len(own_types) == len(inherited_types) and all(map(_same_type, own_types, inherited_types))
 
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         """Yield the edges that no name in the file spells out, such as overrides.
 
-        Each is a kind, a source, a target, and the class in which an override holds.
+        Each is a tuple of its kind, its source, its target and, for an override, the class in which it applies.
         """
         for class_ in unit.symbols:
             if class_.definition.kind in CLASS_KINDS and class_.definition.bases:
                 yield from self._overrides(class_)
 
     def implicit_external_bases(self, unit: SourceUnit) -> Iterable[tuple[Symbol, External]]:
-        """Return (class, interface) for each external interface without a stub that a class implements elsewhere.
+        """Return (class, interface) for each external interface that a class implements outside its declaration.
 
-        Rust's `impl Trait for Type` is an example. Bases that a class's own declaration lists need no entry.
+        Rust's `impl Trait for Type` is an example. An interface that a bundled standard-library stub declares is left
+        out.
         """
         return ()
 
     def _overrides(self, class_: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
-        # With several bases, a method of one can take the place of another's, as a mixin's does.
-        holders = [class_]
+        # In a class with several bases, a method of one base can override a method of another, as a mixin does.
+        declarers = [class_]
         if len(class_.definition.bases) > 1:
-            holders += [ancestor.symbol for ancestor in self.ancestors(class_)[1:-1] if isinstance(ancestor, Instance)]
+            declarers += [
+                ancestor.symbol for ancestor in self.ancestors(class_)[1:-1] if isinstance(ancestor, Instance)
+            ]
         seen = {self.constructor_name}
-        for holder in holders:
-            keys = [key for key in self.member_names(holder) if key not in seen and not holder.unit.external]
+        for declarer in declarers:
+            keys = [key for key in self.member_names(declarer) if key not in seen and not declarer.unit.external]
             seen.update(keys)
-            for key in self.possibly_overriding_keys(class_, holder, keys):
-                member = self.declared_member(holder, key)
+            for key in self.possibly_overriding_keys(class_, declarer, keys):
+                member = self.declared_member(declarer, key)
                 methods = member.symbols if isinstance(member, Function) else ()
                 if isinstance(member, Variable) and member.symbol.definition.kind == "property":
                     methods = (member.symbol,)
                 for method in methods:
                     for base in self.overridden_methods(method, class_, key):
                         owner = self.parent(base)
-                        if holder is class_ or not (owner and self.as_ancestor(Instance(holder), owner)):
+                        if declarer is class_ or not (owner and self.as_ancestor(Instance(declarer), owner)):
                             yield "overrides", method, base, class_
 
-    def possibly_overriding_keys(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
-        """Return the member keys of `holder` that may override something in `class_`. Filtering only saves time."""
+    def possibly_overriding_keys(self, class_: Symbol, declarer: Symbol, keys: list[str]) -> list[str]:
+        """Return the member keys of `declarer` that may override a member in `class_`. Filtering only saves time."""
         return keys
 
     def aliased_target(self, variable: Variable) -> Value | None:
-        """Return the function or class that a variable is an alias of, or None if it is its own target."""
+        """Return the function or class that a variable is an alias of, or None if it is not an alias."""
         definition = variable.symbol.definition
         if definition.type and definition.kind != ALIAS:
             return None
@@ -232,7 +238,7 @@ class Evaluator(InferenceEvaluator):
         return use.kind
 
     def are_targets_certain(self, unit: SourceUnit, use: Use, symbols: Sequence[Symbol]) -> bool:
-        """Say whether several targets are all certain, as a method's are on a receiver that is declared as a union."""
+        """Say whether all of a use's several targets are certain, as they are if its receiver is a declared union."""
         return False
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
@@ -338,10 +344,10 @@ class Evaluator(InferenceEvaluator):
     def _await(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         return self.map_options(unit, expression[1], self.awaited)
 
-    def map_options(self, unit: SourceUnit, expr: Expr, step: Callable[[Value], Value]) -> Value:
-        """Evaluate an expression, apply `step` to each option of its value, and return the union of the results."""
+    def map_options(self, unit: SourceUnit, expr: Expr, transform: Callable[[Value], Value]) -> Value:
+        """Apply `transform` to each option of an expression's value, and return the union of the results."""
         value = self.evaluate(unit, expr)
-        return value if value is UNKNOWN or value is NEVER else union([step(option) for option in options(value)])
+        return value if value is UNKNOWN or value is NEVER else union([transform(option) for option in options(value)])
 
     def _expected(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         return self.expected_argument_type(

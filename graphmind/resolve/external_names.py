@@ -1,6 +1,7 @@
 """Works out the qualified name of something outside the workspace, such as `django.db.models.ForeignKey`.
 
 The name is read off values that the evaluator has already computed, so naming a use never changes how it resolves.
+A stub is a file bundled under `grammars/` that declares part of a language's standard library.
 """
 
 from __future__ import annotations
@@ -35,16 +36,16 @@ if TYPE_CHECKING:
 class NamingScheme(Struct, frozen=True, forbid_unknown_fields=True):
     """Says how a language writes qualified names. It is read from `grammars/<language>/external_names.toml`."""
 
-    # The first stands between an owner and its member. The second, if set, stands between nested types.
+    # `separator` stands between an owner and its member. `nesting_separator`, if set, stands between nested types.
     separator: str = "."
     nesting_separator: str = ""
     # If true, the language ignores the letter case of names, and they are stored in lower case.
     ignore_case: bool = False
     # If true, a stub in `stdlib/` describes the module that it is named after, as `pathlib.pyi` does.
     stubs_are_modules: bool = False
-    # This gives the module of each stub whose file name does not.
+    # This maps a stub's file name to its module, where the two differ.
     modules: dict[str, str] = {}
-    # This gives the real name of each definition that the stubs declare under another, or "" for a mere stand-in.
+    # This maps a definition's name in the stubs to its real name, or to "" if it exists only in the stubs.
     renamed: dict[str, str] = {}
     # An `External` value with one of these names only wraps its first type argument, as `const` does.
     wrappers: frozenset[str] = frozenset()
@@ -87,9 +88,9 @@ class ExternalNamer:
             return self._name_of_symbol(value.symbol)
         if type(value) is Merged:
             # Declarations that merge share one name, while an intersection of types has none.
-            return _only({self.name_of_value(part) for part in value.parts})
+            return _single_name({self.name_of_value(part) for part in value.parts})
         if type(value) is Union:
-            return _only({self.name_of_value(option) for option in value.options})
+            return _single_name({self.name_of_value(option) for option in value.options})
         return ""
 
     def _member_access(self, expr: Expr, spelling: str) -> tuple[Expr, str] | None:
@@ -99,7 +100,8 @@ class ExternalNamer:
             return expression[1], _name_in_key(expression[2])
         if expression[0] != Op.SPECIAL or not expression[2] or not spelling:
             return None
-        # A language's own form either looks its text up on its first operand, or only refines that operand.
+        # A language-specific expression either looks up its text as a member of its first operand, or wraps that
+        # operand.
         _, _, operands, text = expression
         if _name_in_key(text) == spelling:
             return operands[0], spelling
@@ -115,12 +117,12 @@ class ExternalNamer:
         if type(owner) is Type:
             owner = owner.of
         if type(owner) is TypeParameter and owner.symbol.definition.kind not in CLASS_KINDS:
-            return ""  # It may have several bounds.
+            return ""  # A type parameter may have several bounds.
         if isinstance(owner, Super):
             owner = TypeParameter(owner.symbol)
         owner = rules.boxed(owner)
         if isinstance(owner, Instance) and not owner.symbol.unit.external:
-            # A stub that declares the member says better than this which base it comes from.
+            # If a stub declares the member, the caller uses the stub's name for it, which is more reliable.
             return "" if self.name_of_value(member_value) else self._name_of_external_base(owner.symbol, member)
         if name := self.name_of_value(owner):
             return name
@@ -133,24 +135,27 @@ class ExternalNamer:
         """Return the name of the only base from which a class can inherit a member that no file declares."""
         rules = self._rules
         bases = [base for base in rules.ancestors(class_) if rules.may_have_unlisted_member(base, member)]
-        undescribed = [base for base in bases if isinstance(base, External)]
-        if not all(base.name for base in undescribed):
-            return rules.memoize(("external base", class_), lambda: self._name_of_written_base(class_), "")
-        if undescribed:
-            return _only({self.name_of_value(base) for base in undescribed})
-        # The described classes after the first are mostly its own ancestors.
+        without_stub = [base for base in bases if isinstance(base, External)]
+        if not all(base.name for base in without_stub):
+            return rules.memoize(("external base", class_), lambda: self._name_of_declared_base(class_), "")
+        if without_stub:
+            return _single_name({self.name_of_value(base) for base in without_stub})
+        # Every base has a stub. The first class is chosen, because the others are mostly its ancestors.
         classes = [base for base in bases if isinstance(base, Instance) and base.symbol.definition.kind == "class"]
         return self.name_of_value(classes[0]) if classes else ""
 
-    def _name_of_written_base(self, class_: Symbol) -> str:
-        """Name the only external base of a class, in a language whose external instances do not know their class."""
+    def _name_of_declared_base(self, class_: Symbol) -> str:
+        """Name the only external base of a class by reading its declaration.
+
+        This serves languages in which an external instance does not carry the name of its class.
+        """
         rules, names = self._rules, set()
         for symbol in [ancestor.symbol for ancestor in rules.ancestors(class_) if isinstance(ancestor, Instance)]:
             for base in symbol.definition.bases:
                 expression = symbol.unit.expressions[base]
                 if expression[0] == Op.INSTANCE and isinstance(rules.evaluate(symbol.unit, base), External):
                     names.add(self.name_of_value(rules.evaluate(symbol.unit, expression[1])))
-        return _only(names)
+        return _single_name(names)
 
     def _name_of_symbol(self, symbol: Symbol) -> str:
         """Name a definition of a stub. Stubs never change, so nothing here is recorded as an input."""
@@ -178,7 +183,7 @@ def _is_member(value: Value) -> bool:
     return isinstance(value, (ExternalMember, Function, Variable, Union, Merged))
 
 
-def _only(names: set[str]) -> str:
+def _single_name(names: set[str]) -> str:
     return names.pop() if len(names) == 1 else ""
 
 

@@ -1,6 +1,7 @@
 """Identifies the inputs that resolution consults, and works out which of them an edit changes.
 
-An input is a 32-bit hash. A collision only makes an update resolve a file that it could have left alone.
+An input is one thing that a file's edges depend on, such as a path or a declaration. It is identified by a 32-bit hash
+of a name and a scope. A collision only makes an update resolve a file that it could have left alone.
 """
 
 from __future__ import annotations
@@ -13,11 +14,12 @@ from zlib import crc32
 
 from graphmind.syntax.facts import OPERANDS, Definition, Expr, Facts
 
-# These are the scopes of the inputs that belong to no single file.
+# These are the scopes of the inputs that are not a file's declarations: whether a path exists, a key of a manifest, the
+# paths with some name, the files that publish a key, and a file's wildcard imports.
 PATH, MANIFEST_KEY, NAMED, PUBLISHED, HEAD = 1, 2, 3, 4, 5
 
-# Within a file, a plain name is the input for its declarations. A name with one of these suffixes is the input for its
-# inferred value, or for the list of its members.
+# In a file's scope, a plain name identifies the declarations of that name. With one of these suffixes, it identifies
+# their inferred value, or the list of their members.
 INFERRED = "\0value"
 MEMBER_NAMES = "\0members"
 
@@ -108,7 +110,7 @@ class _FactHasher:
         parts = [numbers[root] for root in roots]
         for expr in order:
             if expr not in self._own_hashes:
-                self._split(expr)
+                self._split_expression(expr)
             parts.append(self._own_hashes[expr])
             for operand in self._operands[expr]:
                 if operand not in numbers:
@@ -117,17 +119,17 @@ class _FactHasher:
                 parts.append(numbers[operand])
         return hash(tuple(parts))
 
-    def _split(self, expr: Expr) -> None:
+    def _split_expression(self, expr: Expr) -> None:
         """Split an expression into the hash of its own data and its operand expressions."""
         op, *operands = self._facts.expressions[expr]
-        shape: list[Any] = [op]
-        inner: list[Expr] = []
-        for layout, operand in zip(OPERANDS[op], operands, strict=True):
-            if layout == "e":
-                inner.append(operand)
-            elif layout == "E":
-                inner.extend(operand)
-                shape.append(len(operand))
+        own_data: list[Any] = [op]
+        inner_exprs: list[Expr] = []
+        for operand_kind, operand in zip(OPERANDS[op], operands, strict=True):
+            if operand_kind == "e":
+                inner_exprs.append(operand)
+            elif operand_kind == "E":
+                inner_exprs.extend(operand)
+                own_data.append(len(operand))
             else:
-                shape.append(self._identities[operand] if layout == "d" else repr(operand))
-        self._own_hashes[expr], self._operands[expr] = hash(tuple(shape)), tuple(inner)
+                own_data.append(self._identities[operand] if operand_kind == "d" else repr(operand))
+        self._own_hashes[expr], self._operands[expr] = hash(tuple(own_data)), tuple(inner_exprs)

@@ -1,6 +1,6 @@
 """Reads manifests, such as `package.json` and `Cargo.toml`, one key at a time.
 
-Each key that the resolver reads, or finds missing, is an input of its own, and the index keeps a digest of its value.
+The index stores a hash (digest) of the value of each key that the resolver reads, even of a key that is missing.
 When a manifest is edited, those keys are looked up again, and only files that read a changed key become stale.
 """
 
@@ -20,7 +20,7 @@ from graphmind.resolve.memo import Memo
 # This is far larger than any manifest that people write. The rest of a larger file is not read.
 MAX_MANIFEST_BYTES = 2**21
 
-# Takes a manifest's path and text, and raises `ValueError` if it is malformed.
+# A parser takes a manifest's path and text, and raises `ValueError` if it is malformed.
 ParseManifest = Callable[[str, str], object]
 
 _MISSING = object()
@@ -37,7 +37,7 @@ class KeyRead(NamedTuple):
     """Records one query about a key of a manifest, with a digest of the answer."""
 
     path: str
-    key: str  # A JSON list of the query's name and the nested keys.
+    key: str  # This is a JSON list of the query's name and the nested keys.
     digest: int
 
     @property
@@ -46,7 +46,7 @@ class KeyRead(NamedTuple):
 
 
 class Manifest:
-    """A parsed manifest that records every key that is read. Nested keys are given from the outside in."""
+    """Holds a parsed manifest, and records every key that is read. Nested keys are given from the outside in."""
 
     def __init__(self, path: str, document: object, memo: Memo, reads: list[KeyRead]) -> None:
         self._path, self._document, self._reads = path, document, reads
@@ -95,7 +95,7 @@ def strings(value: object) -> list[str]:
 
 
 def load_document(root: str, path: str, parse: ParseManifest) -> object:
-    """Reads and parses a manifest. One that is unreadable or malformed gives a document that has no keys."""
+    """Reads and parses a manifest. An unreadable or malformed file gives a document without keys."""
     try:
         with Path(root, path).open("rb") as file:
             return parse(path, decode(file.read(MAX_MANIFEST_BYTES)))

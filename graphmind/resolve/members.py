@@ -1,4 +1,7 @@
-"""Works out the ancestors of classes, and looks up members on values, as in `owner.name`."""
+"""Works out the ancestors of classes, and looks up members on values, as in `owner.name`.
+
+A stub is a file bundled with graphmind that declares part of a language's standard library.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +47,7 @@ MAX_ANCESTORS = 200
 # A scan of this many fields of a record costs less than an index of them.
 _MAX_SCANNED_FIELDS = 32
 
-# A module that imports a name from itself adds nothing to what that name means.
+# A module's member has this value inside an import cycle, so that the cycle adds nothing to what the name means.
 _IN_CYCLE: Value | None = NEVER
 # `upper_bound` follows this many type parameters that bound each other, so that a cycle of them ends.
 _MAX_BOUND_CHAIN = 8
@@ -101,17 +104,19 @@ class MemberEvaluator(NameEvaluator):
 
     def linearise(self, chains: list[list[Value]]) -> list[Value]:
         """Merge the ancestor chains of the bases depth first, with a shared ancestor after all its subclasses."""
-        last = {ancestor_key(ancestor): ancestor for chain in reversed(chains) for ancestor in reversed(chain)}
-        return list(reversed(last.values()))
+        reversed_order = {
+            ancestor_key(ancestor): ancestor for chain in reversed(chains) for ancestor in reversed(chain)
+        }
+        return list(reversed(reversed_order.values()))
 
     def type_arguments_of(self, instance: Instance, part: Symbol | None = None) -> dict[Symbol, Value]:
         """Map the type parameters of an instance's class, or of one part of it, to the instance's arguments."""
-        given = instance.arguments
+        arguments = instance.arguments
         parameters = self.type_parameters(part or instance.symbol)
         if not parameters:
             return {}
         return {
-            parameter: given[position] if position < len(given) else self.default_type_argument(parameter)
+            parameter: arguments[position] if position < len(arguments) else self.default_type_argument(parameter)
             for position, parameter in enumerate(parameters)
         }
 
@@ -173,15 +178,15 @@ class MemberEvaluator(NameEvaluator):
         return value == other and value is not UNKNOWN
 
     def fields_in_subclasses(self, class_: Symbol, key: str) -> Sequence[Symbol]:
-        """Return the fields that a class and all its subclasses publish under a key."""
+        """Return the fields of a class and of all its subclasses, among those that any file lists under `key`."""
 
         def collect() -> dict[object, list[Symbol]]:
             by_ancestor: dict[object, list[Symbol]] = {}
             for field in self.published_values(key):
-                if type(field) is Variable and (holder := self.parent(field.symbol)):
-                    owner = self.symbol_value(holder)
+                if type(field) is Variable and (parent := self.parent(field.symbol)):
+                    owner = self.symbol_value(parent)
                     declaring_class = (
-                        owner.of.symbol if type(owner) is Type and isinstance(owner.of, Instance) else holder
+                        owner.of.symbol if type(owner) is Type and isinstance(owner.of, Instance) else parent
                     )
                     for ancestor in self.ancestors(declaring_class):
                         by_ancestor.setdefault(ancestor_key(ancestor), []).append(field.symbol)
@@ -305,7 +310,7 @@ class MemberEvaluator(NameEvaluator):
         return None
 
     def spread_shape(self, source: Value) -> Shape:
-        """Return the names that spreading a value into a record may add, as a shape."""
+        """Return the names that spreading a value into a record may add, as a `Shape` (see candidates.py)."""
         return ANY_SHAPE
 
     def record_member(self, record: Record, name: str) -> Value | None:
@@ -326,11 +331,10 @@ class MemberEvaluator(NameEvaluator):
                 key, expr = names[position], exprs[position]
                 if key == name:
                     return self.resolve_reference(unit, expr)
-                if key == "..." and (spread := self.find_member(self.evaluate(unit, expr), name)) not in (
-                    None,
-                    UNKNOWN,
-                ):
-                    return spread
+                if key == "...":
+                    spread = self.find_member(self.evaluate(unit, expr), name)
+                    if spread not in (None, UNKNOWN):
+                        return spread
             return UNKNOWN if "..." in names else None
 
         member = self.memoize((unit, record.expr, name), compute, None)
@@ -346,7 +350,7 @@ def ancestor_key(value: Value) -> object:
 
 
 def is_fully_external(value: Value) -> bool:
-    """Say whether a value and all its type arguments are external, so that it can yield nothing of the workspace."""
+    """Say whether a value and all its type arguments are external. Such a value cannot lead to workspace code."""
     if isinstance(value, External) or (isinstance(value, Instance) and value.symbol.unit.external):
         return all(is_fully_external(argument) for argument in value.arguments)
     return value is NULL
@@ -368,7 +372,7 @@ def with_receiver(value: Value, receiver: Value) -> Value:
 
 
 def add_bindings(value: Value, bindings: Bindings) -> Value:
-    """Substitute type arguments. A function or an unread variable also keeps them, to apply when it is read."""
+    """Substitute type arguments in a value. A function or variable also stores them, to apply when it is used."""
     value = substitute(value, dict(bindings))
     if isinstance(value, Function | Variable):
         return replace(value, bindings=tuple({**dict(bindings), **dict(value.bindings)}.items()))

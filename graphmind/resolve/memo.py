@@ -1,8 +1,10 @@
 """Memoises the evaluator's queries, records the inputs that each one consulted, and limits their work.
 
+An input is something that a result depends on, such as a declaration or a path (see inputs.py).
+
 An updated index must equal a rebuilt one, so a result may not depend on which files were resolved before. Two things
 could break that: a cycle, whose result depends on where it was entered, and the depth limit. So a result that met a
-cycle is cached only until the end of the current file, and a cached result counts as deep as it was to compute.
+cycle is cached only until the end of the current file, and using a cached result counts the same depth as computing it.
 
 The work budget follows the same rule. It is counted in steps, never in time. A step is one call evaluated, one
 parameter of an overload tried, two types matched, or one computed type worked out. A query's steps do not include those
@@ -28,15 +30,15 @@ FREE_STEPS = 200
 # One query or use may take this many steps, which is about a second of work. The most seen in real projects is a few
 # hundred, and an index of candidates takes a step or two for each candidate.
 MAX_QUERY_STEPS = 100_000
-# All the costly queries of a file share this budget. The part for each use lets a long file take longer.
+# All the costly queries of a file share this budget. It grows with each use, so a long file may take longer.
 FILE_STEPS = 300_000
 FILE_STEPS_PER_USE = 50
 
-# A result with more direct inputs than this, such as the index of a barrel file, is called wide. Its inputs are
+# A result with more direct inputs than this, such as the index of a file of re-exports, is called wide. Its inputs are
 # collected once, and shared by all files that need it.
 _MAX_NARROW_INPUTS = 200
 
-# This is cached as the value of a query that passed its limit, so that no other file has to find that out again.
+# This is cached as the value of a query that exceeded its limit, so that no other file has to find that out again.
 _GAVE_UP = object()
 
 T = TypeVar("T")
@@ -55,14 +57,14 @@ class QueryResult(Struct, eq=False, gc=False):
 
     value: Any
     consulted: tuple[int, ...]
-    subqueries: tuple[QueryResult, ...]  # Their inputs count as well. Copying those would be quadratic.
+    subqueries: tuple[QueryResult, ...]  # Their inputs count too, but copying them here would be quadratic.
     cyclic: bool
-    height: int
+    height: int  # This is the length of the longest chain of subqueries below it.
     steps: int
     costly: bool  # It, or one of its subqueries, took more than the free steps.
     costly_subqueries: tuple[QueryResult, ...] = ()
     # A wide result caches its packed inputs here, with the wide results below it.
-    collected: tuple[bytes, list[QueryResult]] | None = None
+    packed_inputs: tuple[bytes, list[QueryResult]] | None = None
 
 
 class ActiveQuery(Struct, gc=False):
@@ -80,12 +82,12 @@ class ActiveQuery(Struct, gc=False):
         own, wide = _collect_inputs(self.consulted, self.subqueries)
         visited, shared = set(wide), []
         for result in wide:
-            if result.collected is None:
-                inputs, below = _collect_inputs(result.consulted, result.subqueries)
-                result.collected = array("I", inputs).tobytes(), below
-            shared.append(result.collected[0])
-            wide += [subquery for subquery in result.collected[1] if subquery not in visited]
-            visited.update(result.collected[1])
+            if result.packed_inputs is None:
+                inputs, wide_subqueries = _collect_inputs(result.consulted, result.subqueries)
+                result.packed_inputs = array("I", inputs).tobytes(), wide_subqueries
+            shared.append(result.packed_inputs[0])
+            wide += [subquery for subquery in result.packed_inputs[1] if subquery not in visited]
+            visited.update(result.packed_inputs[1])
         return Inputs(own, shared)
 
 
@@ -159,8 +161,8 @@ class Memo:
     def memoize(self, key: Hashable, compute: Callable[[], T], in_cycle: T, levels: int = 1) -> T:
         """Return the result of `compute`, which runs once for each key, or `in_cycle` if it is already running.
 
-        The key must hold everything that `compute` closes over. A query that only saves evaluating part of an
-        expression again takes 0 `levels` of the depth limit.
+        The key must hold everything that `compute` closes over. `levels` is how much the query counts towards the depth
+        limit. Pass 0 for a query that only caches part of an expression.
         """
         caller = self.current
         result = self._results.get(key) or self._cyclic_results.get(key)
@@ -170,7 +172,7 @@ class Memo:
                 return in_cycle
             result = self._compute(key, compute, levels)
         elif result.costly and self._depth + result.height >= MAX_DEPTH:
-            # This fails as it would have with nothing cached, and so after the same number of steps.
+            # The query is too deep. It is computed again, so that it fails after as many steps as with an empty cache.
             result = self._compute(key, compute, levels)
         if result.consulted or result.subqueries or result.costly:
             caller.subqueries.add(result)

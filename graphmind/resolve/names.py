@@ -44,7 +44,8 @@ DEREFERENCED_TYPES = frozenset({Sentinel, Instance, Function, Type, TypeParamete
 
 
 class NameEvaluator:
-    # This is the stub whose names need no import, as a folder of `grammars/` and a file of its `stdlib/`.
+    # The prelude is the stub (a bundled file of standard-library declarations) whose names need no import. It is given
+    # as (language, file), for `grammars/<language>/stdlib/<file>`.
     prelude: ClassVar[tuple[str, str] | None] = None
     # If true, a bare name inside a class can mean one of its members.
     implicit_receiver: ClassVar[bool] = False
@@ -66,7 +67,8 @@ class NameEvaluator:
     def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         raise NotImplementedError
 
-    # Reach definitions only through the methods below, which record them as inputs.
+    # Reach definitions only through the methods below, which record them as inputs of the current query.
+    # An input is something whose change makes the result stale.
 
     def consult(self, unit: SourceUnit, name: str) -> None:
         """Record that the current query depends on what a file declares under a name."""
@@ -112,7 +114,10 @@ class NameEvaluator:
         return list(holder.definition.members)
 
     def published_values(self, key: str) -> tuple[Value, ...]:
-        """Return the values that files have published under a key, in the order of their paths."""
+        """Return the values that files have published under a key, in the order of their paths.
+
+        A file publishes a value so that other files can find it without an import, say by its qualified name.
+        """
 
         def collect() -> tuple[Value, ...]:
             units = filter(None, [self.project.unit(path) for path in self.project.publishers(key)])
@@ -227,7 +232,7 @@ class NameEvaluator:
     # Modules.
 
     def import_module(self, unit: SourceUnit, written: str) -> Value:
-        """Return the module that an import in this file refers to."""
+        """Return the module that an import in this file refers to. `written` is the module as the import spells it."""
         return External(written)
 
     def module_at(self, path: str) -> Module | None:

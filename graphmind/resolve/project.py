@@ -1,6 +1,7 @@
 """Gives the resolver its view of the workspace: files, folders, manifests and stubs.
 
-Every lookup is recorded as an input, even one that finds nothing.
+A stub is a bundled file that declares part of a standard library. Every lookup is recorded as an input, which is
+something whose change makes the result stale. That includes a lookup that finds nothing.
 """
 
 from __future__ import annotations
@@ -20,12 +21,12 @@ from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import SourceUnit
 from graphmind.syntax.facts import Head
 
-# This many bytes of packed facts stay loaded. Unpacked, and with the results about them, they take some 40 times as
-# much.
+# This many bytes of packed facts stay loaded. The unpacked facts and the cached results take about 40 times as much
+# memory.
 MAX_LOADED = 1_600_000
 # This higher limit applies to a project in which most files need more than that.
 MAX_LOADED_HIGH = 14_000_000
-# A file that is only looked into is mostly still packed, so it counts for its size divided by this.
+# A file that is loaded only for lookups stays mostly packed, so its size is divided by this.
 _PACKED_SIZE_DIVISOR = 4
 
 _HEAD = msgspec.msgpack.Decoder(Head)
@@ -42,7 +43,7 @@ class Sources(Protocol):
     def head(self, path: str) -> bytes | None: ...
 
     def publishers(self, key: str) -> Sequence[str]:
-        """Return the files that publish a key, sorted."""
+        """Return the sorted paths of the files that publish a value under a key, for any other file to look up."""
 
 
 class _Checkpoint(NamedTuple):
@@ -62,7 +63,7 @@ class Project:
         self.size = 0  # This is the size of the loaded facts, as a measure of memory.
         self._sources, self._files = sources, sources.paths.files
         self._base_checkpoint: _Checkpoint | None = None
-        self._most_needed = 0
+        self._max_size_per_file = 0
         self._has_high_limit = False
         self._keeps_cache = False
         self._units: dict[str, SourceUnit | None] = {}
@@ -75,14 +76,20 @@ class Project:
 
     @contextmanager
     def resolving(self, path: str) -> Iterator[SourceUnit]:
-        """Load a file to resolve it. Results do not depend on what is cached, so memory is bounded by rolling back."""
+        """Load a file in order to resolve it.
+
+        This also bounds memory, by unloading files and cached results. That is safe because no result depends on what
+        is cached.
+        """
         if self._has_high_limit:
             if self.size > MAX_LOADED_HIGH:
                 self._roll_back(_Checkpoint(0, 0, 0))
-        elif self._base_checkpoint and self.size > max(MAX_LOADED, self._base_checkpoint.size + 2 * self._most_needed):
+        elif self._base_checkpoint and self.size > max(
+            MAX_LOADED, self._base_checkpoint.size + 2 * self._max_size_per_file
+        ):
             self._roll_back(self._base_checkpoint)
         before = _Checkpoint(len(self._units), len(self.memo), self.size)
-        # What the first files needed is likely to be what all the others do.
+        # Later files probably need what the first files loaded, so rolling back stops at this checkpoint.
         if self._base_checkpoint is None and self.size > MAX_LOADED // 2:
             self._base_checkpoint = before
         self.memo.start_file()
@@ -92,17 +99,17 @@ class Project:
         unit.unpack()
         self.size += unit.size
         yield unit
-        self._most_needed = max(self._most_needed, self.size - before.size)
+        self._max_size_per_file = max(self._max_size_per_file, self.size - before.size)
         # Most files are needed by no other, so one that loaded nothing else is unloaded.
         if not was_loaded and len(self._units) == before.units + 1 and not self._keeps_cache:
             self._roll_back(before)
 
     def keep_cache(self) -> None:
-        """Keep the cached results of the current file, since one covers many definitions and is costly to compute."""
+        """Keep the current file's cached results after it is resolved. Call this if one is costly to compute."""
         self._keeps_cache = True
 
     def raise_memory_limit(self) -> None:
-        """Keep far more loaded from now on, since the files share too much to load it again every few files."""
+        """Keep far more loaded from now on. Call this when files share so much that reloading it would be slow."""
         self._has_high_limit = True
 
     def _roll_back(self, checkpoint: _Checkpoint) -> None:

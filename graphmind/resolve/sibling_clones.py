@@ -27,14 +27,15 @@ def clone_root(project: Project, folder: str, *manifests: str) -> str | None:
 
 
 def paths_in_clone(clone: str | None, paths: Sequence[str]) -> Sequence[str]:
-    """Return the sorted paths that lie in a clone, by binary search. `0` is the character after `/`."""
+    """Return the paths that lie in a clone. `paths` must be sorted. The range ends at `0`, the character after `/`."""
     return paths[bisect_left(paths, f"{clone}/") : bisect_left(paths, f"{clone}0")] if clone else ()
 
 
 def find_in_sibling_clone(project: Project, folder: str, candidates: Sequence[str], manifest: str) -> str | None:
-    """Choose, from the folders whose manifests declare one name, the one that another clone offers.
+    """Return the candidate folder that holds a package in another clone. All candidates declare the same package name.
 
-    Return None if several are offered, or if this folder's own clone has the name.
+    Test, example and vendored folders are ignored. Return None unless exactly one candidate is left and it lies outside
+    the clone of `folder`.
     """
     offered = [candidate for candidate in candidates if _NOT_PUBLISHED.isdisjoint(candidate.split("/"))]
     if len(offered) != 1 or clone_root(project, offered[0], manifest) == clone_root(project, folder, manifest):

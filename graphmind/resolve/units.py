@@ -32,7 +32,10 @@ _EXPRESSION, _EXPRESSIONS = Decoder(tuple[Any, ...]), Decoder(list[tuple[Any, ..
 
 
 class _LazyList(dict[int, T]):
-    """Stands in for a list whose items are decoded on demand. It is a dictionary, so a second read runs no Python."""
+    """Stands in for a list whose items are decoded on demand.
+
+    It is a dictionary, so reading an item a second time runs no Python code.
+    """
 
     __slots__ = ("_items", "_packed", "_unpack")
 
@@ -57,7 +60,7 @@ class SourceUnit:
 
     def __init__(self, path: str, facts: bytes, number: int, *, external: bool = False) -> None:
         self.path, self.size = path, len(facts)
-        self.external = external  # It is a stub that describes a library.
+        self.external = external  # If true, the file only declares a library's names, and is not in the workspace.
         self.scope = file_scope(path)
         self.offset = number << 32  # Adding this to an expression's position gives a key that is unique across files.
         self._packed = packed = _PACKED.decode(facts)

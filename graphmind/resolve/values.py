@@ -76,7 +76,7 @@ class Package(Value, frozen=True):
 class Instance(Value, frozen=True):
     symbol: Symbol
     arguments: tuple[Value, ...] = ()
-    exact: bool = False  # It was just constructed, so it cannot be of a subclass.
+    exact: bool = False  # If true, it was just constructed, so it cannot be of a subclass.
 
 
 @final
@@ -100,13 +100,16 @@ class Super(Value, frozen=True):
 class Function(Value, frozen=True):
     symbols: tuple[Symbol, ...]  # These are its overloads.
     bindings: Bindings = ()
-    receiver: Value | None = None  # It was looked up on this value.
-    direct: bool = False  # It was named through `super`, so no override can take its place.
+    receiver: Value | None = None  # The function was looked up on this value.
+    direct: bool = False  # If true, it was named through `super`, so no override can take its place.
 
 
 @final
 class Variable(Value, frozen=True):
-    """Stands for a variable, field or alias that has not been read. A reference stops here, and a receiver reads it."""
+    """Stands for a variable, field or alias itself, which is what a reference points to.
+
+    `dereference` replaces it by the value that it holds.
+    """
 
     symbol: Symbol
     bindings: Bindings = ()
@@ -131,7 +134,7 @@ class Record(Value, frozen=True):
     unit: SourceUnit
     expr: int
     bindings: tuple[Bindings, ...] = ()  # They are applied in order.
-    closed: bool = False  # It is known to have no type parameters, so it needs no bindings.
+    closed: bool = False  # If true, it has no type parameters, so it needs no bindings.
 
 
 @final
@@ -161,24 +164,24 @@ def options(value: Value) -> tuple[Value, ...]:
 def union(values: Iterable[Value]) -> Value:
     """Return a value that is any one of the values. Null is left out, since nothing can be called on it."""
     flat: dict[Value, None] = {}
-    empty: Value = NEVER
+    if_empty: Value = NEVER
     for value in values:
         if type(value) is Union:
             flat.update(dict.fromkeys(value.options))
         elif value is NULL:
-            empty = NULL
+            if_empty = NULL
         elif value is not NEVER:
             flat[value] = None
     if len(flat) <= 1:
-        return next(iter(flat), empty)
+        return next(iter(flat), if_empty)
     return Union(tuple(flat)) if len(flat) <= MAX_UNION else UNKNOWN
 
 
 def merged(values: Iterable[Value]) -> Value:
     """Return a value that is all of the values at once. Functions become the overloads of one function."""
     if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], Merged):
-        only: Value = values[0]
-        return only
+        only_value: Value = values[0]
+        return only_value
     nested = (value.parts if type(value) is Merged else (value,) for value in values)
     parts = list(dict.fromkeys(chain.from_iterable(nested)))
     functions = [part for part in parts if isinstance(part, Function)]
@@ -291,7 +294,7 @@ def substitute(value: Value, arguments: Mapping[Symbol, Value]) -> Value:
     if type(value) is TypeParameter:
         return limit_nesting(arguments.get(value.symbol, value))
     if isinstance(value, _TYPES_WITH_BINDINGS) and len(value.bindings) == 1 and value.receiver is value.bindings[0][1]:
-        # A member of a class that is not generic is too cheap to be worth caching.
+        # This is a member of a class that is not generic. Substituting in it is cheaper than using the cache.
         receiver = substitute(value.receiver, arguments)
         return replace(value, bindings=((value.bindings[0][0], receiver),), receiver=receiver)
     if _summary(value) is _PLAIN:
@@ -300,7 +303,7 @@ def substitute(value: Value, arguments: Mapping[Symbol, Value]) -> Value:
 
 
 class _Substitution:
-    """Applies one set of bindings, and caches the results. Types share their parts, and calls share their bindings."""
+    """Applies one set of bindings. It caches the results, because the same parts of types occur in many calls."""
 
     __slots__ = ("_arguments", "_bindings", "_results")
 
@@ -328,7 +331,7 @@ class _Substitution:
                 return value
             return Record(value.unit, value.expr, (*value.bindings, self._bindings))
         if isinstance(value, _TYPES_WITH_BINDINGS):
-            bindings = tuple([(symbol, self.apply(given, depth)) for symbol, given in value.bindings])
+            bindings = tuple([(symbol, self.apply(argument, depth)) for symbol, argument in value.bindings])
             if bindings and value.receiver is value.bindings[-1][1]:
                 # This is the usual member, whose class is bound to its receiver.
                 return replace(value, bindings=bindings, receiver=bindings[-1][1])

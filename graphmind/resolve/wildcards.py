@@ -1,8 +1,8 @@
 """Finds which of a module's wildcard imports (`export *`, `from x import *`) may bring in a name, without trying each.
 
 A module with many of them is called a barrel. Its index is built from every name that the imported modules declare. If
-those were all inputs, a new function in one module would make every user of the barrel stale. So a lookup depends
-instead on one input for its own name, which changes when any file gains or loses that name at its top level.
+a lookup depended on all those names, a new function in one module would make every user of the barrel stale. So a
+lookup records only one input (dependency), which changes when any file gains or loses that name at its top level.
 """
 
 from __future__ import annotations
@@ -28,30 +28,34 @@ class WildcardIndex:
         # This maps each module to its importers. An importer is a module, or the position of one of the barrel's own
         # wildcards.
         self._importers: dict[Symbol, list[Symbol | int]] = defaultdict(list)
-        self._declaring: dict[str, list[Symbol]] = defaultdict(list)
-        unlisted: list[Symbol | int] = []
+        self._modules_by_name: dict[str, list[Symbol]] = defaultdict(list)
+        unindexed_importers: list[Symbol | int] = []
         pending: list[tuple[Symbol | int, Symbol, Expr]] = [
             (position, barrel, wildcard) for position, wildcard in enumerate(self._wildcards)
         ]
-        for importer, holder, wildcard in pending:
-            # Anything but an import may itself need a name from the barrel.
-            source = source_of(holder, wildcard) if holder.unit.expressions[wildcard][0] == Op.IMPORT else None
+        for importer, importing_module, wildcard in pending:
+            # Only plain imports are evaluated, because any other expression may itself need a name from the barrel.
+            source = (
+                source_of(importing_module, wildcard)
+                if importing_module.unit.expressions[wildcard][0] == Op.IMPORT
+                else None
+            )
             if source is None or offers_unlisted_names(source):
-                unlisted.append(importer)
+                unindexed_importers.append(importer)
             elif isinstance(source, Module) and source.symbol is not barrel:
                 module = source.symbol
                 if module not in self._importers:
                     for name in _top_level_names(module.definition):
-                        self._declaring[name].append(module)
+                        self._modules_by_name[name].append(module)
                     pending += [(module, module, inner) for inner in module.definition.wildcards]
                 self._importers[module].append(importer)
-        self._always = self._positions_leading_to(unlisted)
+        self._always_tried = self._positions_leading_to(unindexed_importers)
 
     def wildcards_for(self, name: str, memo: Memo) -> list[Expr]:
         """Return the barrel's wildcards that may bring in the name, in their order."""
         name = _without_prefix(name)
         memo.add_inputs([_input_of_name(name)])
-        positions = self._always | self._positions_leading_to(self._declaring.get(name, ()))
+        positions = self._always_tried | self._positions_leading_to(self._modules_by_name.get(name, ()))
         return [self._wildcards[position] for position in sorted(positions)]
 
     def _positions_leading_to(self, modules: Iterable[Symbol | int]) -> set[int]:

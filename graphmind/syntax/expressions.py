@@ -9,7 +9,7 @@ from graphmind.syntax.facts import NULL, OPERANDS, UNKNOWN, Expr, Op
 
 # The evaluator recurses through operands, so an expression that is nested deeper than this becomes unknown.
 MAX_HEIGHT = 250
-# A value with more alternatives than this becomes unknown, since it is costly to evaluate and says little.
+# A value with more alternatives than this becomes unknown, because it is costly to evaluate and says little.
 MAX_UNION = 16
 
 

@@ -114,7 +114,7 @@ class Flag:
     HIDDEN: Final = 1  # Resolution needs it, but it is not a node of the graph.
     STATIC: Final = 2  # It takes no receiver, and is not dispatched on one.
     RECEIVER: Final = 4  # Its first parameter is the receiver, which a call through the type passes explicitly.
-    OVERLOAD: Final = 8  # It is a signature without a body, and has the id of the node that stands for it.
+    OVERLOAD: Final = 8  # It is a signature without a body. It shares the id of its function's node.
     PRIVATE: Final = 16  # No subclass can override it.
     LANGUAGE: Final = 256
 
@@ -127,15 +127,15 @@ class Parameter(Struct, array_like=True, gc=False):
 
 
 class Definition(Struct, array_like=True, omit_defaults=True, gc=False):
-    """Holds what resolution needs to know of a definition. It has no position, so moving code does not change it."""
+    """Holds what resolution needs to know of a definition. It has no line number, so moving code does not change it."""
 
     id: int
     name: str
     kind: str
     parent: int
     flags: int = 0
-    type: Expr = UNKNOWN  # This is declared: a variable's type, a function's result, an alias's target or a bound.
-    value: Expr = UNKNOWN  # This is inferred from all that a variable is given or a function returns.
+    type: Expr = UNKNOWN  # This is the declared type of a variable or result, an alias's target, or a bound.
+    value: Expr = UNKNOWN  # This is the union of the values that a variable is assigned or a function returns.
     parameters: list[Parameter] = []
     bases: list[Expr] = []
     members: dict[str, list[Expr]] = {}

@@ -25,7 +25,7 @@ Body = Node | Callable[[], Expr | None] | None
 class TypeTest(NamedTuple):
     variable: Variable
     tested: Expr  # This is a value of the type that is tested for.
-    holds: bool
+    holds: bool  # If true, the variable is of that type. If false, it is not.
 
 
 class ControlFlowWalker(Visitor):
@@ -37,7 +37,7 @@ class ControlFlowWalker(Visitor):
         self._deferred: deque[tuple[Scope, Callable[[], object]]] = deque()
 
     def defer(self, body: Callable[[], object]) -> None:
-        """Queues a function's body, to be walked in this scope once all that it could capture has been declared."""
+        """Queues a function's body, to be walked in this scope after every variable it can capture is declared."""
         self._deferred.append((self.scope, body))
 
     def run_deferred(self) -> None:

@@ -12,7 +12,7 @@ import msgspec
 from graphmind.base.errors import UsageError
 
 _PACKAGE = Path(__file__).parent.parent
-# A wheel holds the folder inside the package, and a checkout beside it.
+# In a wheel, `grammars/` is inside the package. In a checkout, it is beside the package.
 GRAMMARS = _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent / "grammars"
 
 _INTERPRETER = re.compile(r"#![ \t]*(?:\S*/)?(?:env[ \t]+(?:-\S+[ \t]+|\w+=\S*[ \t]+)*)?([A-Za-z]+)")
@@ -36,10 +36,10 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     family: str  # Languages of one family can call each other, and share their rules.
     extensions: tuple[str, ...] = ()
     filenames: tuple[str, ...] = ()  # `Dockerfile.*` stands for any extension that no language claims.
-    interpreters: tuple[str, ...] = ()  # The `#!` line of a file without an extension names one, less its version.
+    interpreters: tuple[str, ...] = ()  # These are the programs that a `#!` line may name, without versions.
     adapter: str = "outline"
 
-    # The remaining keys are only for outlined languages.
+    # The remaining keys are only for outlined languages, which have no walker of their own.
     implicit_receiver: bool = False
     ignore_case: bool = False
     separator: str = ""

@@ -25,7 +25,7 @@ def load_grammar(name: Any) -> Grammar:
 
 
 def parse(source: bytes, grammar: Grammar) -> Tree | None:
-    """Returns the syntax tree, or None if recovering from errors passes the time limit."""
+    """Returns the syntax tree, or None if recovering from errors exceeds the time limit."""
     deadline = time.thread_time() + MAX_PARSE_SECONDS
     try:
         return Parser(grammar).parse(

@@ -13,8 +13,8 @@ class Variable:
         self.declared = declared
         self.current: Expr = declared or NULL
         self.assigned: list[Expr] = []
-        self.any_value: Expr = UNKNOWN  # This is the union of all that it is ever given, and is made on demand.
-        self.named = False  # It names a definition or an import, so reading it is a reference.
+        self.any_value: Expr = UNKNOWN  # This is the union of all values ever assigned. It is made on demand.
+        self.named = False  # If true, it names a definition or an import, so reading it is a reference.
 
 
 class Frame:
@@ -40,9 +40,8 @@ class Scope:
         self.variables: dict[str, Variable] = {}
         self.holder: int | None = None  # Names declared here are members of this class or module, if any.
         self.owner: int = outer.owner if outer else 0  # The code here belongs to this definition.
-        self.lookup_scope: int = (
-            outer.lookup_scope if outer else 0
-        )  # The resolver looks up other names from here outwards.
+        # The resolver looks up names that are not local in this definition, and then in those around it.
+        self.lookup_scope: int = outer.lookup_scope if outer else 0
         self.receiver: Expr = outer.receiver if outer else UNKNOWN  # This is the value of `this` or `self`.
 
 
@@ -107,7 +106,8 @@ class VariableTracker(ExpressionTable):
     def read(self, variable: Variable, scope: Scope) -> Expr:
         if scope.frame is self.scope.frame and variable.current != NULL:
             return variable.current
-        # A closure can run at any time, and a variable that is still empty is filled by a loop or a closure.
+        # The current value cannot be used here. Either the read is in a closure, which can run at any time, or the
+        # variable is still empty and will be assigned by a loop or a closure.
         if variable.declared:
             return variable.declared
         if variable.named and len(variable.assigned) == 1:
@@ -140,7 +140,7 @@ class VariableTracker(ExpressionTable):
         self.open_branches -= 1
 
     def join(self, branches: list[Changes]) -> None:
-        """Merges the assignments of the branches that reach their end. An empty branch is a path that skips them."""
+        """Merges the assignments of the branches that reach their end. `{}` stands for a path that assigns nothing."""
         if not any(branches):
             return
         values_by_variable: dict[Variable, list[Expr]] = {}
@@ -157,7 +157,7 @@ class VariableTracker(ExpressionTable):
                 break
         else:
             return self.union([before, *values] if before in values else values)
-        # Once both sides of a type test have met again, the variable is no longer narrowed.
+        # After both branches of a type test have joined, the variable is no longer narrowed.
         narrowed = {value for value in values if self._is_narrowing_of(value, before)}
         if before in narrowed or {self.op(value) for value in narrowed} == {Op.NARROW, Op.EXCLUDE}:
             values = [before, *(value for value in values if value not in narrowed)]

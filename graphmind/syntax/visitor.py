@@ -15,7 +15,7 @@ from graphmind.syntax.scopes import VariableTracker
 
 # The walk recurses, so code that is nested deeper than this is skipped and reported.
 MAX_DEPTH = 1000
-# A signature is cut at this many characters, since the reader pays for each one.
+# A signature is cut at this many characters, because long ones cost the reader tokens.
 MAX_SIGNATURE = 300
 # The signature of a variable is shorter still, since most of it is data.
 _MAX_FIRST_LINE = 100
@@ -83,7 +83,7 @@ class Visitor(VariableTracker):
         return UNKNOWN
 
     def last_value(self, node: Node) -> Expr:
-        """Visits a node's children and returns the last one's value. It handles nodes that only wrap another."""
+        """Visits a node's children and returns the last one's value. Use it for nodes that only wrap another."""
         value = UNKNOWN
         for child in node.named_children:
             if not child.is_extra or child.is_error:

@@ -90,7 +90,7 @@ class Walker(ControlFlowWalker):
         return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), outlines
 
     def _complete_outlines(self) -> list[Outline]:
-        """Returns the outlines of the definitions that are not hidden, with what only the whole file tells."""
+        """Returns the outlines of the definitions that are not hidden, after filling in the fields left to the end."""
         shown = []
         for position, (outline, definition) in enumerate(zip(self.outlines, self.definitions, strict=True)):
             if not definition.flags & Flag.HIDDEN:
@@ -124,7 +124,8 @@ class Walker(ControlFlowWalker):
     ) -> int:
         """Adds a definition and returns its position. No scope knows its name until the caller declares it.
 
-        `called` replaces the text of `name`. `label` replaces the name as qualified within the file.
+        `name` is the syntax node of its name, and `extent` is the node of the whole definition. `called`, if given,
+        replaces the text of `name`. `label` replaces the name as qualified within the file.
         """
         parent = self.scope.owner if parent is None else parent
         text = (called or self.text(name))[:MAX_NAME]
