@@ -44,10 +44,10 @@ class Cluster:
             digests = self._client.run(code_digest, on_error="return")
         except Exception as error:
             digests = {"a worker": error}
-        if others := [worker for worker, digest in digests.items() if digest != code_digest()]:
+        if mismatched := [worker for worker, digest in digests.items() if digest != code_digest()]:
             self.close()
             raise UsageError(
-                f"{others[0]} needs the same graphmind and the same minor version of Python as this machine"
+                f"{mismatched[0]} needs the same graphmind and the same minor version of Python as this machine"
             )
 
     def close(self) -> None:
@@ -64,7 +64,7 @@ class Cluster:
     def map(
         self, function: Callable[[Job], Result], jobs: Iterable[Job], run_locally: Callable[[Job], Result]
     ) -> Iterator[Result]:
-        """Yield results in order. Dask gives a dead worker's jobs to others, and `run_locally` does any that fail."""
+        """Yield results in order. Dask reassigns a dead worker's jobs, and `run_locally` runs any job that fails."""
         pending: deque[tuple[Job, Any]] = deque()
         max_pending = 0
         for number, job in enumerate(jobs):
@@ -90,7 +90,7 @@ class Cluster:
             except TimeoutError:
                 deadline = time.monotonic() + PATIENCE_SECONDS if self.workers else deadline
                 self.abandoned = time.monotonic() > deadline
-            except Exception:  # A fault of the job itself will show again here.
+            except Exception:  # If the job itself is at fault, the local run will raise the error again.
                 self.abandoned = not self.workers
                 break
             else:
@@ -104,12 +104,12 @@ class Cluster:
 
         task = _Task(code_digest(), function, job)
 
-        class Preparation(distributed.WorkerPlugin):
+        class SetupPlugin(distributed.WorkerPlugin):
             def setup(self, worker: Any) -> None:
                 task()
 
         with suppress(Exception):
-            self._client.register_plugin(Preparation(), name=f"graphmind-{function.__name__}")
+            self._client.register_plugin(SetupPlugin(), name=f"graphmind-{function.__name__}")
 
 
 class _Task:

@@ -1,4 +1,4 @@
-"""Gives a running operation its access to the code: the up-to-date index, and the paths that its caller wrote."""
+"""Gives a running operation the up-to-date index, and resolves the paths that its caller names."""
 
 from __future__ import annotations
 
@@ -44,10 +44,10 @@ class CodeContext(ExitStack):
     def graph(self) -> Graph:
         """Return the index, brought up to date and limited to the request's repository."""
         self.index_manager.refresh()
-        whole = self.enter_context(self.index_manager.graph())
+        whole_graph = self.enter_context(self.index_manager.graph())
         if not self.repo:
-            return whole
-        if not (graph := LimitedGraph(whole, self.repo)).files:
+            return whole_graph
+        if not (graph := LimitedGraph(whole_graph, self.repo)).files:
             raise UsageError(f"no file of {self.repo} is in the index: it is empty or ignored")
         return graph
 
@@ -62,22 +62,27 @@ class CodeContext(ExitStack):
         return self.caller.folder if _is_within(self.caller.folder, str(self.root)) else str(self.root)
 
     def path(self, written: str) -> str:
-        """Return a path as the index spells it, with "" for the workspace, or an absolute path if it lies outside."""
+        """Convert a path that the caller wrote into a workspace path, with "" for the workspace itself.
+
+        A path outside the workspace is returned as an absolute path, if the caller may name one.
+        """
         if "\0" in written:
             raise UsageError("a path cannot hold a NUL character")
         root, folder = str(self.root), self.folder
         written = written if os.path.lexists(os.path.join(root, written)) else os.path.expanduser(written)
         spellings = dict.fromkeys((written, written.replace("\\", "/")))
-        starts = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
-        options = [os.path.join(start, spelling) for start in starts for spelling in spellings]
+        base_folders = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
+        candidates = [os.path.join(base_folder, spelling) for base_folder in base_folders for spelling in spellings]
         if self.repo:
             # A path may also start from the repository, and a file inside the repository is preferred.
             repository = os.path.join(root, self.repo)
-            options += [os.path.join(repository, spelling) for spelling in spellings]
-            options.sort(
-                key=lambda option: not (os.path.lexists(option) and _is_within(os.path.normpath(option), repository))
+            candidates += [os.path.join(repository, spelling) for spelling in spellings]
+            candidates.sort(
+                key=lambda candidate: (
+                    not (os.path.lexists(candidate) and _is_within(os.path.normpath(candidate), repository))
+                )
             )
-        real = os.path.realpath(next(filter(os.path.lexists, map(as_on_disk, options)), options[0]))
+        real = os.path.realpath(next(filter(os.path.lexists, map(as_on_disk, candidates)), candidates[0]))
         if _is_within(real, root):
             return real[len(os.path.join(root, "")) :].replace(os.sep, "/")
         if not self.caller.allow_outside:

@@ -1,7 +1,10 @@
 """Stores the inputs that each file's resolution consulted, and finds the files that a change makes stale.
 
-Neighbouring files consult much the same, so up to 64 files share a row, which holds each input once with a bit for each
-file. A file that is resolved again gets a bit in a new row, and its generation says which row counts.
+An input is the hash of something that a file's edges depend on (see resolve/inputs.py). Neighbouring files have mostly
+the same inputs, so up to 64 files share a row. A row holds each input once, with one bit for each file.
+
+A file that is resolved again gets a bit in a new row. The current row is the one with the file's generation, which is
+the number of the update that last resolved the file. A row's id is called its block.
 """
 
 from __future__ import annotations
@@ -39,8 +42,8 @@ def consulted_rows(generation: int, inputs: Mapping[int, Sequence[NDArray[np.uin
         bits = np.repeat(np.array([*masks.values()], np.uint64), [len(array) for array in arrays.values()])
         order = all_inputs.argsort()
         all_inputs, bits = all_inputs[order], bits[order]
-        firsts = np.flatnonzero(np.diff(all_inputs.astype(np.int64), prepend=-1))
-        rows.append(_pack_row(generation, row_files, all_inputs[firsts], np.bitwise_or.reduceat(bits, firsts)))
+        run_starts = np.flatnonzero(np.diff(all_inputs.astype(np.int64), prepend=-1))
+        rows.append(_pack_row(generation, row_files, all_inputs[run_starts], np.bitwise_or.reduceat(bits, run_starts)))
     return rows
 
 
@@ -51,7 +54,7 @@ def _pack_row(generation: int, files: Sequence[int], inputs: NDArray[np.uint32],
 
 
 def _live_files(block: int, files: bytes, catalog: Mapping[int, File]) -> dict[int, int]:
-    """Map the bits of a row to the files for which that row still counts."""
+    """Map each bit of a row to its file's id. Files that have since moved to a newer row are left out."""
     ids = enumerate(np.frombuffer(files, "<i8").tolist())
     return {
         1 << position: id_ for position, id_ in ids if (file := catalog.get(id_)) and file.generation == block >> 32
@@ -77,25 +80,26 @@ def dependants(
 
 
 def compact_rows(
-    connection: Connection, before: Mapping[int, File], leaving: Collection[int]
+    connection: Connection, before: Mapping[int, File], outdated: Collection[int]
 ) -> tuple[list[int], list[Consulted]]:
-    """Return the rows that at least half of their files have left, and smaller rows to replace them.
+    """Return the ids of the rows in which at least half the files are outdated, and smaller rows to replace them.
 
-    This keeps the table from growing.
+    `outdated` holds the files that this update replaces or resolves again. Compacting keeps the table from growing.
     """
-    staying = {}
+    live_by_block = {}
     for block, files in connection.execute("SELECT block, files FROM graph.raw.consulted").fetchall():
         ids = np.frombuffer(files, "<i8").tolist()
-        if any(map(leaving.__contains__, ids)):
-            live = {bit: file for bit, file in _live_files(block, files, before).items() if file not in leaving}
+        if any(map(outdated.__contains__, ids)):
+            live = {bit: file for bit, file in _live_files(block, files, before).items() if file not in outdated}
             if 2 * len(live) <= len(ids):
-                staying[block] = live
+                live_by_block[block] = live
     replacements = []
-    for block, _, packed, bits in _read_rows(connection, [block for block in staying if staying[block]]):
+    blocks_to_rewrite = [block for block, live in live_by_block.items() if live]
+    for block, _, packed, bits in _read_rows(connection, blocks_to_rewrite):
         inputs, masks = np.frombuffer(packed, "<u4"), np.frombuffer(bits, "<u8")
-        inputs_by_file = {file: [inputs[masks & np.uint64(bit) > 0]] for bit, file in staying[block].items()}
+        inputs_by_file = {file: [inputs[masks & np.uint64(bit) > 0]] for bit, file in live_by_block[block].items()}
         replacements += consulted_rows(block >> 32, inputs_by_file)
-    return list(staying), replacements
+    return list(live_by_block), replacements
 
 
 def _read_rows(connection: Connection, blocks: list[int]) -> Iterator[Consulted]:

@@ -21,12 +21,12 @@ from graphmind.store.schema import NO_SEGMENT, File, Parse
 from graphmind.syntax.facts import head_of
 from graphmind.syntax.grammars import Language, LanguageError, language_of
 
-# A larger file gets no postings, so every search scans it.
+# A larger file gets no postings (entries in the trigram index), so every search scans it.
 MAX_POSTED_BYTES = 32 * 2**20
 
 # This much of a file is read first, which is all of most files and enough to tell that one is binary.
 _SNIFFED_BYTES = 2**16
-_UNREADABLE = 1  # An unreadable file has this in place of a digest.
+_UNREADABLE = 1  # An unreadable file has this in place of its digest (content hash).
 
 
 class FileRequest(NamedTuple):
@@ -35,8 +35,8 @@ class FileRequest(NamedTuple):
     file: int
     path: str
     digest: int = 0  # This is the digest of the text that the index holds.
-    post: bool = False  # The file's trigrams are wanted, for the postings.
-    posted: bool = False  # The text that the index holds already has its postings.
+    wants_postings: bool = False  # The file's trigrams are wanted, for the postings.
+    has_postings: bool = False  # The text that the index holds already has its postings.
     parse: bool = True  # This is false for a file that has crashed the parser.
 
 
@@ -56,7 +56,7 @@ class ExtractedFile(NamedTuple):
     slots: bytes | None = None  # These are the slots of its trigrams in the postings.
     parse: Parse | None = None
     nodes: tuple[tuple[Any, ...], ...] = ()
-    published: bytes = b""  # These are the hashes of the keys that it publishes.
+    published: bytes = b""  # These are the hashes of the keys by which other files can look up its definitions.
 
 
 def read_files(job: tuple[str, list[FileRequest]]) -> list[ExtractedFile]:
@@ -96,7 +96,9 @@ def _load_file(root: str, request: FileRequest) -> LoadedFile | None:
 def _analyse_file(loaded: LoadedFile) -> ExtractedFile:
     request, row, data = loaded
     row = row._replace(digest=row.digest or digest_of(data, row.size))
-    if row.digest == _UNREADABLE or (row.digest == request.digest and (request.posted or not request.post)):
+    if row.digest == _UNREADABLE or (
+        row.digest == request.digest and (request.has_postings or not request.wants_postings)
+    ):
         return ExtractedFile(row, unchanged=row.digest == request.digest)
     is_whole = row.size <= MAX_POSTED_BYTES
     text = decode(data)
@@ -104,7 +106,7 @@ def _analyse_file(loaded: LoadedFile) -> ExtractedFile:
     if "\0" in text:
         problem = "not parsed: binary, since it holds a NUL byte" if language else ""
         return ExtractedFile(row._replace(problem=problem), unchanged=row.digest == request.digest)
-    slots = slots_in(text) if request.post and is_whole else None
+    slots = slots_in(text) if request.wants_postings and is_whole else None
     if row.digest == request.digest:
         return ExtractedFile(row, unchanged=True, slots=slots)
     lines = _count_lines(text) if is_whole else 0
@@ -121,8 +123,8 @@ def _analyse_file(loaded: LoadedFile) -> ExtractedFile:
 
 
 def _count_lines(text: str) -> int:
-    has_open_line = bool(text) and not text.endswith("\n")
-    return text.count("\n") + (1 if has_open_line else 0)
+    lacks_final_newline = bool(text) and not text.endswith("\n")
+    return text.count("\n") + (1 if lacks_final_newline else 0)
 
 
 def digest_of(data: bytes, size: int) -> int:
@@ -150,7 +152,7 @@ def _parse_file(row: File, text: str, language: Language) -> ExtractedFile:
 
 
 def describe_error(error: Exception) -> str:
-    """Returns a message for an unexpected error, with where it arose. With `GRAPHMIND_DEBUG` set, it raises it."""
+    """Returns a message for an unexpected error, with where it arose. `GRAPHMIND_DEBUG` raises the error instead."""
     import traceback
 
     if isinstance(error, LanguageError):

@@ -1,6 +1,7 @@
 """Supplies the resolver with the facts of files.
 
-The updating process reads them from the database. Worker processes cannot open that, and read a spool file instead.
+The updating process reads them from the database. Worker processes cannot open the database, so they read a
+temporary copy, the spool file.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from graphmind.store.tables import sql_list
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-# A query costs as much as fetching the facts of this many files, so they are fetched for neighbours too.
+# A query costs as much as fetching the facts of this many files, so facts are fetched in blocks of this size.
 _FILES_PER_BLOCK = 64
 
 
@@ -38,7 +39,7 @@ class StoredSources:
         self.root = str(root)
         self.paths = update_cache.paths(catalog.by_id.values())
         self._catalog, self._staged, self._connection, self._update_cache = catalog, staged, connection, update_cache
-        self._block = lru_cache(64)(self._read_block)
+        self._cached_block = lru_cache(64)(self._read_block)
 
     def facts(self, path: str) -> bytes | None:
         file = self._catalog.by_path[path]
@@ -46,20 +47,22 @@ class StoredSources:
         if not file.language:
             return None
         data = self._update_cache.facts(
-            file.file, lambda: self._block(database, file.file // _FILES_PER_BLOCK).get(file.file, b"")
+            file.file, lambda: self._cached_block(database, file.file // _FILES_PER_BLOCK).get(file.file, b"")
         )
         return zlib.decompress(data) if data else None
 
     def _read_block(self, database: str, block: int) -> dict[int, bytes]:
-        span = f"file >= {block * _FILES_PER_BLOCK} AND file < {(block + 1) * _FILES_PER_BLOCK}"
-        return dict(self._connection.execute(f"SELECT file, facts FROM {database}.raw.parses WHERE {span}").fetchall())
+        condition = f"file >= {block * _FILES_PER_BLOCK} AND file < {(block + 1) * _FILES_PER_BLOCK}"
+        return dict(
+            self._connection.execute(f"SELECT file, facts FROM {database}.raw.parses WHERE {condition}").fetchall()
+        )
 
     def uses(self, files: Sequence[File]) -> dict[int, bytes]:
         """Return the packed uses of some files, which must be sorted by id."""
-        span = (
+        condition = (
             f"file BETWEEN {files[0].file} AND {files[-1].file} AND file IN {sql_list([file.file for file in files])}"
         )
-        return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {span}").fetchall())
+        return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {condition}").fetchall())
 
     def head(self, path: str) -> bytes | None:
         return self._update_cache.heads(self._connection, "current_parses").get(self._catalog.by_path[path].file)
@@ -75,17 +78,17 @@ class StoredSources:
         return self._update_cache.published(self._connection, "current_published")
 
     def spool(self, path: Path) -> None:
-        """Write everything to a file that other processes can read while this one keeps the database."""
-        places: dict[int, tuple[int, int, int]] = {}
+        """Write all facts to a spool file, which workers can read while this process has the database open."""
+        locations: dict[int, tuple[int, int, int]] = {}
         with path.open("wb") as spool:
             keys, files = self._published()
             spool.writelines((keys, files, b"\0"))
             cursor = self._connection.execute("SELECT file, head, facts FROM current_parses")
             while rows := cursor.fetchmany(256):
                 for file, head, facts in rows:
-                    places[file] = spool.tell(), spool.write(head), spool.write(facts)
+                    locations[file] = spool.tell(), spool.write(head), spool.write(facts)
         searchable = (row for row in self._catalog.by_id.values() if row.searchable)
-        contents = {row.path: (row.file, *places.get(row.file, (0, 0, 0))) for row in searchable}
+        contents = {row.path: (row.file, *locations.get(row.file, (0, 0, 0))) for row in searchable}
         packed = msgspec.msgpack.encode((os.fsencode(self.root), len(keys), contents))
         path.with_suffix(".contents").write_bytes(packed)
 
@@ -93,13 +96,13 @@ class StoredSources:
 class SpooledSources:
     def __init__(self, path: Path) -> None:
         contents = path.with_suffix(".contents").read_bytes()
-        root, count, places = msgspec.msgpack.decode(contents, type=tuple[bytes, int, dict[str, tuple[int, ...]]])
+        root, count, locations = msgspec.msgpack.decode(contents, type=tuple[bytes, int, dict[str, tuple[int, ...]]])
         self.root = os.fsdecode(root)
-        self._places: dict[str, tuple[int, ...]] = places
-        self.paths = Paths(self._places.keys())
+        self._locations: dict[str, tuple[int, ...]] = locations
+        self.paths = Paths(self._locations.keys())
         self._spool = path.open("rb", buffering=0)
         published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
-        paths = {place[0]: name for name, place in places.items()}
+        paths = {location[0]: name for name, location in locations.items()}
         self._publishers = Publishers(published[:count], published[count:], paths.__getitem__)
 
     def _read(self, start: int, size: int) -> bytes:
@@ -107,11 +110,11 @@ class SpooledSources:
         return self._spool.read(size)
 
     def facts(self, path: str) -> bytes | None:
-        _, start, head, size = self._places[path]
+        _, start, head, size = self._locations[path]
         return zlib.decompress(self._read(start + head, size)) if size else None
 
     def head(self, path: str) -> bytes | None:
-        _, start, size, _ = self._places[path]
+        _, start, size, _ = self._locations[path]
         return self._read(start, size) if size else None
 
     def publishers(self, key: str) -> Sequence[str]:

@@ -1,7 +1,7 @@
 """Keeps a server's memory flat by freeing the reference cycles that its updates leave behind.
 
-Python's own collector does not get to them in time: it counts only the objects that it tracks, most of what a resolver
-holds is untracked for speed, and the program sets its thresholds high so that a cold command starts quickly.
+Python's own collector runs too rarely for that. It counts only tracked objects, and most of a resolver's objects are
+untracked for speed. The program also sets the collector's thresholds high, so that a cold command starts quickly.
 """
 
 from __future__ import annotations

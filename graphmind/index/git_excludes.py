@@ -1,7 +1,7 @@
 """Finds the ignore files that git applies to a whole repository: `info/exclude`, and the one in `core.excludesFile`.
 
-Only git knows all the places of its configuration and the conditions of its includes, so it is asked. The answer is
-cached until one of those files changes, and clones that add no settings of their own share one answer.
+Only git knows all the places of its configuration and the conditions of its includes, so this module asks git. The
+answer is cached until one of those files changes, and clones that add no settings of their own share one answer.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _MAX_CACHED_CONFIGURATIONS = 4096
 _INCLUDE_KEY = re.compile(r"include(?:if\..*)?\.path")
 _SETTING_LINE = re.compile(rb'^[ \t]*(excludesfile|ignorecase)[ \t]*(?:=[ \t]*"?([^"#;\r\n]*))?', re.I | re.M)
 _NOT_SHAREABLE = re.compile(rb"\[include|excludesfile|worktreeconfig", re.I)
-_RELEVANT = re.compile(rb"\[include|excludesfile|ignorecase", re.I)
+_RELEVANT_SETTING = re.compile(rb"\[include|excludesfile|ignorecase", re.I)
 _GIT_PREFIX = "%(prefix)/"  # This stands for the folder that git is installed in.
 _FALSE = ("", "0", "false", "no", "off")
 
@@ -43,25 +43,25 @@ class _Configuration(NamedTuple):
 _cache: dict[object, _Configuration] = {}
 
 
-def is_repository(top: str, sources: StampedFiles) -> bool:
-    """Say whether git takes a folder with a `.git` for a repository. A copied submodule or worktree may not be one."""
-    head = os.path.join(git_folder(top), "HEAD")
+def is_repository(repository_root: str, sources: StampedFiles) -> bool:
+    """Say whether git treats a folder with a `.git` as a repository. A copied submodule or worktree may not be one."""
+    head = os.path.join(git_folder(repository_root), "HEAD")
     if not (has_head := os.path.lexists(head)):
         sources.add(head)
     return has_head
 
 
-def excludes_of(top: str, sources: StampedFiles) -> Excludes:
+def excludes_of(repository_root: str, sources: StampedFiles) -> Excludes:
     """Return a repository's ignore files, and add every file that could change the answer to `sources`."""
-    git_dir = git_folder(top)
+    git_dir = git_folder(repository_root)
     common_dir = os.path.join(
         git_dir, os.fsdecode(read_file_or_empty(os.path.join(git_dir, "commondir")).rstrip(b"\r\n"))
     )
-    configuration = _configuration(top, git_dir, common_dir, sources)
+    configuration = _configuration(repository_root, git_dir, common_dir, sources)
     sources.include(configuration.sources)
     files = [os.path.join(common_dir, "info", "exclude")]
-    if named := configuration.values.get("core.excludesfile", _in_user_folder("ignore")):
-        files.append(os.path.join(top, os.path.expanduser(named)))
+    if excludes_file := configuration.values.get("core.excludesfile", _in_user_folder("ignore")):
+        files.append(os.path.join(repository_root, os.path.expanduser(excludes_file)))
     sources.add(*files)
     return Excludes(files, configuration.values.get("core.ignorecase", "").lower() not in _FALSE)
 
@@ -77,7 +77,7 @@ def read_file_or_empty(path: str) -> bytes:
     return b""
 
 
-def _configuration(top: str, git_dir: str, common_dir: str, sources: StampedFiles) -> _Configuration:
+def _configuration(repository_root: str, git_dir: str, common_dir: str, sources: StampedFiles) -> _Configuration:
     local_files = [os.path.join(common_dir, "config")]
     local_text = read_file_or_empty(local_files[0])
     if b"worktreeconfig" in local_text.lower():
@@ -85,13 +85,13 @@ def _configuration(top: str, git_dir: str, common_dir: str, sources: StampedFile
     sources.add(*local_files)
 
     environment = tuple(_config_environment())
-    own_key = environment, top, git_dir, *map(read_file_or_empty, local_files)
+    own_key = environment, repository_root, git_dir, *map(read_file_or_empty, local_files)
     shared_key = own_key if _NOT_SHAREABLE.search(local_text) else (environment, *_SETTING_LINE.findall(local_text))
     for key in (own_key, shared_key):
         if (cached := _cache.get(key)) and not cached.sources.may_have_changed():
             return cached
     try:
-        configuration = _ask_git(top, git_dir)
+        configuration = _ask_git(repository_root, git_dir)
     except GitError:
         configuration = None
     if configuration is None:
@@ -102,27 +102,31 @@ def _configuration(top: str, git_dir: str, common_dir: str, sources: StampedFile
     return configuration
 
 
-def _ask_git(top: str, git_dir: str) -> _Configuration | None:
+def _ask_git(repository_root: str, git_dir: str) -> _Configuration | None:
     """Read the configuration with `git config`, or return None if that lists nothing."""
     values, sources, is_conditional = {}, StampedFiles(), False
     sources.add(*_outer_config_files())
-    fields = query(Path(top), "config", "-z", "--show-origin", "--list").split("\0")
+    fields = query(Path(repository_root), "config", "-z", "--show-origin", "--list").split("\0")
     if len(fields) < 2:
         return None
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = entry.partition("\n")
-        origin_file = os.path.join(top, origin.removeprefix("file:"))
+        origin_file = os.path.join(repository_root, origin.removeprefix("file:"))
         if origin.startswith("file:"):
             sources.add(origin_file)
         if _INCLUDE_KEY.fullmatch(key):
             # Git lists no setting from a missing or empty file, so an included file is watched by its name.
             sources.add(included := os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
-            may_matter = value.startswith(_GIT_PREFIX) or _RELEVANT.search(read_file_or_empty(included)) is not None
+            may_matter = (
+                value.startswith(_GIT_PREFIX) or _RELEVANT_SETTING.search(read_file_or_empty(included)) is not None
+            )
             is_conditional |= may_matter and key != "include.path"
         elif key in ("core.excludesfile", "core.ignorecase"):
             values[key] = value if has_value else "true"
     if values.get("core.excludesfile", "").startswith(_GIT_PREFIX):
-        values["core.excludesfile"] = query(Path(top), "config", "--type=path", "--get", "core.excludesfile")
+        values["core.excludesfile"] = query(
+            Path(repository_root), "config", "--type=path", "--get", "core.excludesfile"
+        )
     if is_conditional:
         # These say which branch is checked out.
         sources.add(os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list"))

@@ -16,7 +16,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
-# A line with more combinations of `{a,b}` than anyone writes keeps only this many.
+# A line's `{a,b}` groups expand to at most this many patterns, which is more than anyone writes.
 _MAX_ALTERNATIVES = 1024
 
 _WILDCARD = re.compile(r"[*?\[\\]")
@@ -78,8 +78,8 @@ class IgnoreFile:
         for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").decode("latin-1").split("\n")):
             line = _strip_trailing_blanks(line.removesuffix("\r").partition("\0")[0], " \t\r" if ripgrep else " ")
             if line and not line.startswith("#"):
-                for written in _expand_braces(line) if ripgrep else [line]:
-                    self._add_line(number, written)
+                for expanded in _expand_braces(line) if ripgrep else [line]:
+                    self._add_line(number, expanded)
 
     def __bool__(self) -> bool:
         return bool(self._groups)
@@ -92,13 +92,13 @@ class IgnoreFile:
         """
         folder = self._normalise(folder)
         groups = [self._groups[key] for key in (None, folder) if key in self._groups]
-        last: dict[str, _Pattern] = {}
+        last_match: dict[str, _Pattern] = {}
         for names in self._normalised_names(entries) if groups else ():
             for group in groups:
                 for name, pattern in group.matches(folder, names):
                     if entries[name] or not pattern.only_folders:
-                        last[name] = max(pattern, last.get(name, pattern))
-        return {name: pattern.ignores for name, pattern in last.items()}
+                        last_match[name] = max(pattern, last_match.get(name, pattern))
+        return {name: pattern.ignores for name, pattern in last_match.items()}
 
     def _normalise(self, name: str) -> str:
         spelling = name if name.isascii() else os.fsencode(name).decode("latin-1")
@@ -152,7 +152,7 @@ class IgnoreFile:
             )
 
 
-# Both sizes are above what a folder of hundreds of clones needs, since many of them have the same rules.
+# The two caches below are large enough for a folder of hundreds of clones, because many clones have the same rules.
 parse_ignore_file = lru_cache(1024)(IgnoreFile)
 
 

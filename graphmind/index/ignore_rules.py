@@ -25,11 +25,12 @@ _Layers = tuple[tuple[str, IgnoreFile], ...]
 
 
 class IgnoreRules(NamedTuple):
-    """Holds the rules that apply in one folder. A folder is given as its real path, with `/` as separator and at
-    the end.
+    """Holds the rules that apply in one folder.
+
+    The methods take a folder as its real path, which uses `/` as its separator and ends with `/`.
     """
 
-    # This gathers the files that rules come from and that a watch on the walked folders would miss.
+    # These are the ignore and configuration files whose changes a watch on the walked folders would miss.
     sources: StampedFiles
     reads_gitignore_outside_git: bool
     tool_files: _Layers = ()  # These are `.graphmindignore` and `.rgignore`.

@@ -25,7 +25,7 @@ _BATCH_FILES = 32
 # A job covers at most this many bytes. Its result takes many times as much memory, and several may be waiting.
 _MAX_READ_BYTES = 2**20
 _MAX_RESOLVE_BYTES = 4 * 2**20
-# Each job costs a query and a row of inputs, which a smaller one would not repay.
+# Each job costs a query and a row of the table `consulted`, so a job smaller than this is not worth it.
 _MIN_RESOLVE_BYTES = 2**17
 
 T = TypeVar("T")
@@ -53,20 +53,20 @@ class JobRunner:
         return self._log.results(type_, jobs, run) if self._log else ((result, False) for result in run(jobs))
 
     def read_batches(
-        self, wanted: list[FileRequest], sizes: Mapping[str, int]
+        self, requests: list[FileRequest], sizes: Mapping[str, int]
     ) -> Iterator[tuple[list[ExtractedFile], bool]]:
         """Read and parse files. Yield each batch in order, and whether an interrupted build had already done it."""
         root = str(self._root)
 
         def read_one_by_one(batch: list[FileRequest]) -> list[ExtractedFile]:
             """Read a batch one file at a time, since one of its files has crashed a worker."""
-            pool, reads = self._pool_for(len(wanted)), []
+            pool, extracted = self._pool_for(len(requests)), []
             for file in batch:
                 try:
-                    reads += pool.run(read_files, (root, [file]))
+                    extracted += pool.run(read_files, (root, [file]))
                 except ChildProcessError:
-                    reads += pool.run(read_files, (root, [file._replace(parse=False)]))
-            return reads
+                    extracted += pool.run(read_files, (root, [file._replace(parse=False)]))
+            return extracted
 
         def read_locally(files: list[LoadedFile]) -> list[ExtractedFile]:
             return read_one_by_one([file.request for file in files])
@@ -75,12 +75,14 @@ class JobRunner:
             jobs = ((root, batch) for batch in batches)
             if self._cluster is not None:
                 return self._cluster.map(analyse_files, (list(load_files(job)) for job in jobs), read_locally)
-            if len(wanted) < MIN_POOLED:
+            if len(requests) < MIN_POOLED:
                 return map(read_files, jobs)
-            return self._pool_for(len(wanted)).map(read_files, jobs, lambda job: read_one_by_one(job[1]))
+            return self._pool_for(len(requests)).map(read_files, jobs, lambda job: read_one_by_one(job[1]))
 
         return self._results(
-            list[ExtractedFile], make_batches(wanted, _BATCH_FILES, _MAX_READ_BYTES, lambda file: sizes[file.path]), run
+            list[ExtractedFile],
+            make_batches(requests, _BATCH_FILES, _MAX_READ_BYTES, lambda file: sizes[file.path]),
+            run,
         )
 
     def resolve_batches(
@@ -107,9 +109,9 @@ class JobRunner:
             resolver = Resolver(sources)
             return (resolve_files(resolver, generation, batch) for batch in with_uses(groups))
 
-        # Neighbours need the same modules, which each process that gets one of them must load.
+        # Neighbouring files import the same modules, so larger batches let fewer processes load each module.
         max_files = min(max(_BATCH_FILES, len(files) // (10 * self._cores)), 8 * _BATCH_FILES)
-        # The other cores are idle while the last job runs, so a few large files may not make one job long.
+        # The other cores are idle while the last job runs, so a job's size in bytes is limited too.
         max_bytes = min(
             max(_MIN_RESOLVE_BYTES, sum(file.size for file in files) // (10 * self._cores)), _MAX_RESOLVE_BYTES
         )
@@ -120,12 +122,12 @@ class JobRunner:
 def make_batches(items: Iterable[T], max_items: int, max_bytes: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
     """Split items into consecutive batches, each within both limits or of a single item."""
     batch: list[T] = []
-    used = 0
+    batch_bytes = 0
     for item in items:
-        if batch and (len(batch) == max_items or used + size_of(item) > max_bytes):
+        if batch and (len(batch) == max_items or batch_bytes + size_of(item) > max_bytes):
             yield batch
-            batch, used = [], 0
+            batch, batch_bytes = [], 0
         batch.append(item)
-        used += size_of(item)
+        batch_bytes += size_of(item)
     if batch:
         yield batch

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from graphmind.index.update import Progress, UpdateResult
     from graphmind.store.mirror import Mirror
 
-# When more than this share of the files, plus this many, is new or gone, a rebuild is faster than an update.
+# A rebuild is faster than an update once the new and deleted files exceed this share of all files plus this number.
 _REBUILD_SHARE = 0.5
 _REBUILD_MIN_FILES = 200
 
@@ -49,7 +49,7 @@ class IndexManager:
         self._root_identity = _identity_of(root)
         self._singletons: dict[object, Any] = {}
         self._version = code_digest()
-        self._stamp = b""
+        self._stamp = b""  # The database's stamp changes with each write. This is its value when the catalog was read.
         self._catalog = self._empty_catalog()
         self._mirror: Mirror | None = None
         self._mirror_stamp = b""
@@ -79,10 +79,13 @@ class IndexManager:
         self.database.close()
 
     def refresh(self, *, rebuild: bool = False, anywhere: bool = False) -> UpdateResult | None:
-        """Bring the index up to date, or return None if it already was. `anywhere` allows indexing a home folder."""
+        """Bring the index up to date, and return what was done, or None if nothing had changed.
+
+        `anywhere` allows indexing a home folder.
+        """
         verified_stamp, self._verified_stamp = self._verified_stamp, None
         if (identity := _identity_of(self.root)) != self._root_identity:
-            # A connection may open files only where it was first allowed to.
+            # The root has moved, and the old connection is allowed to open files only in the old place.
             self.database.close()
             verified_stamp, self._root_identity = None, identity
         touched = self.watcher.changes() if self.watcher else None
@@ -95,16 +98,16 @@ class IndexManager:
             _refuse_home_or_root(self.root)
         self._load_catalog()
         compared_stamp, result = self._stamp, None
-        suspects, gone = self._find_changes(touched)
+        maybe_changed, gone = self._find_changes(touched)
         meta = self._catalog.meta
-        if suspects or gone or rebuild or not meta.generation or meta.name != self.name:
+        if maybe_changed or gone or rebuild or not meta.generation or meta.name != self.name:
             with self.database.updating(lambda: self.progress("waiting for another process", 0, 1)):
                 self._load_catalog()
                 if not rebuild and not self._catalog.meta.generation and self._borrow_index():
                     self._load_catalog()
                 if self._stamp != compared_stamp:
-                    suspects, gone = self._find_changes(None)
-                result = self._update(suspects, gone, rebuild)
+                    maybe_changed, gone = self._find_changes(None)
+                result = self._update(maybe_changed, gone, rebuild)
                 if result.may_be_stale:
                     self._load_catalog()
                     result = result.plus(self._update(*self._find_changes(None), False))
@@ -119,18 +122,18 @@ class IndexManager:
 
         return borrow_index(self.root, self.database, self._version)
 
-    def _update(self, suspects: set[str], gone: set[str], rebuild: bool) -> UpdateResult:
+    def _update(self, maybe_changed: set[str], gone: set[str], rebuild: bool) -> UpdateResult:
         from graphmind.index.update import Update
 
         known = self._catalog.by_path
-        if rebuild or len(gone) + len(suspects - known.keys()) > _REBUILD_MIN_FILES + _REBUILD_SHARE * len(known):
-            suspects, gone = (known.keys() | suspects) - gone, set()
+        if rebuild or len(gone) + len(maybe_changed - known.keys()) > _REBUILD_MIN_FILES + _REBUILD_SHARE * len(known):
+            maybe_changed, gone = (known.keys() | maybe_changed) - gone, set()
             self._catalog, self._stamp = self._empty_catalog(), b""
         # A failed update may leave wrong entries in the cache, so the cache is put back only after a success.
         update_cache = self._update_cache if self._catalog.meta.generation else UpdateCache()
         self._update_cache = UpdateCache()
         update = Update(self, self._catalog, update_cache)
-        result = update.run(suspects, gone)
+        result = update.run(maybe_changed, gone)
         if update.catalog is not None:
             self._catalog, self._stamp, self._update_cache = update.catalog, self.database.stamp(), update_cache
         return result
@@ -179,8 +182,8 @@ class IndexManager:
         if touched is not None and all(path in known and _is_file_with_one_name(self.root / path) for path in touched):
             return touched, set()
         stamps = self._walk().stamps
-        suspects = {path for path, stamp in stamps.items() if path not in known or known[path].stamp != stamp}
-        return suspects, known.keys() - stamps.keys()
+        maybe_changed = {path for path, stamp in stamps.items() if path not in known or known[path].stamp != stamp}
+        return maybe_changed, known.keys() - stamps.keys()
 
     def _walk(self) -> WalkResult:
         if not self.root.is_dir():
@@ -203,10 +206,10 @@ class IndexManager:
                     yield Graph(self.root, self._catalog, rows, lambda: nullcontext(connection))
                     return
         assert self._mirror is not None
-        yield Graph(self.root, self._catalog, self._mirror, self._attached_as_mirrored)
+        yield Graph(self.root, self._catalog, self._mirror, self._connection_matching_mirror)
 
     @contextmanager
-    def _attached_as_mirrored(self) -> Iterator[Connection]:
+    def _connection_matching_mirror(self) -> Iterator[Connection]:
         with self.database.reading() as connection:
             if self.database.stamp() != self._mirror_stamp:
                 raise IndexChangedError("other processes keep changing the index; ask again")
@@ -228,7 +231,7 @@ class IndexManager:
 def _identity_of(root: Path) -> tuple[str, int, int] | None:
     """Identify the folder that the path leads to now.
 
-    A watch follows its folder when that is moved, and is not told when a folder above it is.
+    A watch cannot tell that. It follows its folder when the folder is moved, and gets no event when a parent is moved.
     """
     try:
         status = os.stat(root)

@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 
 
 def recheck_keys(
-    connection: Connection, root: Path, before: Mapping[int, File], replaced: Collection[int], now: Mapping[str, File]
+    connection: Connection,
+    root: Path,
+    old_files: Mapping[int, File],
+    replaced: Collection[int],
+    current_files: Mapping[str, File],
 ) -> tuple[set[int], list[ManifestKey]]:
     """Check the keys that were read in the replaced files. Return the changed inputs and the rows that still hold."""
     query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {sql_list([*replaced])} ORDER BY file"
     document = lru_cache(1)(partial(load_document, str(root), parse=parse_manifest))
     changed, unchanged = set(), []
     for row in map(ManifestKey._make, connection.execute(query).fetchall()):
-        read = KeyRead(before[row.file].path, row.key, row.digest)
-        if read.path in now and still_holds(read, document(read.path)):
+        read = KeyRead(old_files[row.file].path, row.key, row.digest)
+        if read.path in current_files and still_holds(read, document(read.path)):
             unchanged.append(row)
         else:
             changed.add(read.input)

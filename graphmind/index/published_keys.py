@@ -1,4 +1,4 @@
-"""Finds the files that publish a key, which is how the resolver reaches a definition without knowing its file.
+"""Finds the files that publish a key, such as a qualified name. This lets the resolver find a definition in any file.
 
 A large C project has millions of keys, so they are held as sorted hashes.
 """

@@ -64,14 +64,14 @@ def git_folders(root: Path, repository: str) -> list[str]:
     return [folder for folder in repositories(root) if os.path.lexists(root / folder / ".git")] or [""]
 
 
-def find_repository(root: Path, written: str, current: str) -> str:
+def find_repository(root: Path, requested: str, current_folder: str) -> str:
     """Finds the repository that a user named.
 
     The name is tried as a path from the workspace or the current folder, and then as the end of a path.
     """
-    known, name = repositories(root), written.strip().replace("\\", "/")
+    known, name = repositories(root), requested.strip().replace("\\", "/")
     if name and "\0" not in name:
-        for start in (current, root) if name.startswith(".") else (root, current):
+        for start in (current_folder, root) if name.startswith(".") else (root, current_folder):
             path = Path(os.path.realpath(os.path.join(start, os.path.expanduser(name))))
             if path.is_relative_to(root):
                 folder = "/".join(path.relative_to(root).parts)
@@ -91,4 +91,4 @@ def find_repository(root: Path, written: str, current: str) -> str:
     if len(choices) > _MAX_LISTED:
         listing += f" and {len(choices) - _MAX_LISTED} more"
     problem = "several repositories are" if matches else "no repository is"
-    raise UsageError(f"{problem} named {written!r:.80}; choose from {listing}")
+    raise UsageError(f"{problem} named {requested!r:.80}; choose from {listing}")

@@ -1,7 +1,7 @@
 """Logs the progress of a first build, so that an interrupted one can be resumed.
 
 A build is a fixed series of jobs whose results come in order, so resuming means replaying the results that were logged.
-That finishes the build of the files as they were first listed, and an ordinary update then catches up.
+The resumed build covers the files as they were first listed. An ordinary update then picks up any later changes.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class BuildPlan(NamedTuple):
 
 class BuildLog:
     def __init__(self, path: Path, plan: BuildPlan) -> None:
-        """Open the log. If the same code began a build in it, that build's plan is used instead of `plan`."""
+        """Open the log. If it holds an interrupted build by the same version, that build's plan replaces `plan`."""
         self._path, self._file = path, path.open("r+b" if path.is_file() and not path.is_symlink() else "xb+")
         self._size = path.stat().st_size
         earlier = self._read(BuildPlan)

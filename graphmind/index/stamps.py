@@ -1,4 +1,4 @@
-"""Tells from a file's size, times and inode whether it may have changed, without reading it."""
+"""Tells whether a file may have changed without reading it, from its stamp: a hash of its size, times and inode."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import time
 _TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_500_000_000
 
-# These stand in for a stamp. No hash is -1, and `stamp_of` never gives 0.
+# These replace a stamp when a file's times cannot be trusted, or it is missing. `stamp_of` never returns either.
 _UNSURE, _MISSING = 0, -1
 
 
@@ -49,8 +49,9 @@ class StampedFiles:
 
 
 def _stamp_at(path: str, at_ns: int | None) -> int:
-    """Return the stamp of a path, following links. Most paths are missing, which `access` tells without an
-    exception.
+    """Return the stamp of a path, following links.
+
+    Most paths are missing, so `os.access` is tried first, which avoids the cost of an exception.
     """
     try:
         status = os.stat(path) if os.access(path, os.F_OK) else None

@@ -1,4 +1,4 @@
-"""Parses a few files on the spot into a graph of their definitions. It needs no index or lock, and has no edges."""
+"""Parses a few files into a graph of their definitions, without edges. This needs neither the index nor a lock."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def parse_unindexed(root: Path, paths: Iterable[str]) -> Graph:
 
 
 def digest_on_disk(root: Path, path: str) -> tuple[int, int]:
-    """Returns the digest that the index would give a file, and its size. Both are 0 if it cannot be read."""
+    """Returns a file's content hash, as the index computes it, and its size. Both are 0 if it cannot be read."""
     try:
         data = read_regular(str(root / path), 2**16) if _is_inside(root, path) else None
     except OSError:

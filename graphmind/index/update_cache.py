@@ -22,7 +22,7 @@ _HEADS_QUERY = "SELECT file, head FROM {} WHERE head <> ''"
 
 
 class UpdateCache:
-    """The cache is valid only as long as no other process writes the index."""
+    """Holds the cached data, which is valid only as long as no other process writes the index."""
 
     def __init__(self) -> None:
         self._published: tuple[memoryview, memoryview] | None = None
@@ -63,7 +63,7 @@ class UpdateCache:
         return self._facts[file]
 
     def published(self, connection: Connection, table: str = "graph.raw.published") -> tuple[memoryview, memoryview]:
-        """Return the hashes of all published keys, sorted, and the file of each."""
+        """Return the sorted hashes of the keys that files publish for others to look up, and the file of each key."""
         if self._published is None:
             import numpy as np
 

@@ -1,4 +1,4 @@
-"""Computes a digest of the code that shapes the index. An index that was built under another digest is rebuilt.
+"""Computes a digest (hash) of the code that decides what the index holds. An index with another digest is rebuilt.
 
 A digest is used instead of a version number so that nobody has to remember to raise it. tests/index/test_version.py
 compares the lists below with what an update really imports.

@@ -35,7 +35,7 @@ class Watcher:
         moves = flags.MOVED_FROM | flags.MOVED_TO | flags.DELETE_SELF | flags.MOVE_SELF
         self._mask = changes | moves | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
         self._folders: dict[int, str] = {}
-        self._exhausted = False
+        self._out_of_watches = False
         self._rule_sources = StampedFiles()
 
     def close(self) -> None:
@@ -48,13 +48,13 @@ class Watcher:
         """
         self._rule_sources = rule_sources
         watched: dict[int, str] = {}
-        for folder in () if self._exhausted else folders:
+        for folder in () if self._out_of_watches else folders:
             try:
                 watched[self._inotify.add_watch(os.path.join(self._root, folder), self._mask)] = folder
             except OSError as error:
                 # The user's limit on watches has been reached.
-                self._exhausted |= error.errno in (errno.ENOSPC, errno.ENOMEM)
-        if self._exhausted:
+                self._out_of_watches |= error.errno in (errno.ENOSPC, errno.ENOMEM)
+        if self._out_of_watches:
             watched, self._folders = {}, self._folders | watched
         for descriptor in self._folders.keys() - watched.keys():
             with suppress(OSError):
@@ -65,7 +65,7 @@ class Watcher:
     def changes(self) -> set[str] | None:
         """Return the paths that were touched since the last call, or None if some changes may have been missed."""
         flags = self._flags
-        complete = not self._exhausted and not self._rule_sources.may_have_changed()
+        complete = not self._out_of_watches and not self._rule_sources.may_have_changed()
         paths = set()
         for descriptor, mask, _, name in self._inotify.read(timeout=0):
             folder = self._folders.get(descriptor)
@@ -80,6 +80,8 @@ class Watcher:
 def _is_remote(root: Path) -> bool:
     """Say whether another machine, or the host of this one, can change the files without an event."""
     mounts = [line.split()[1:3] for line in Path("/proc/self/mounts").read_text(errors="replace").splitlines()]
-    # The longest mount point that holds the root applies, and of equal ones the last.
-    around = [(len(point), order, type_) for order, (point, type_) in enumerate(mounts) if root.is_relative_to(point)]
-    return bool(around) and max(around)[2].startswith(_REMOTE_FILE_SYSTEMS)
+    # The longest mount point that holds the root applies. If it is mounted twice, the later mount wins.
+    enclosing = [
+        (len(point), order, type_) for order, (point, type_) in enumerate(mounts) if root.is_relative_to(point)
+    ]
+    return bool(enclosing) and max(enclosing)[2].startswith(_REMOTE_FILE_SYSTEMS)

@@ -15,7 +15,10 @@ from graphmind.store.database import Database
 
 
 def borrow_index(root: Path, database: Database, version: str) -> bool:
-    """Copy the newest usable index of another checkout, and return whether there was one. Hold the update lock."""
+    """Copy the newest usable index of another checkout, and return whether there was one.
+
+    The caller must hold the update lock.
+    """
     others = []
     for checkout in other_checkouts(str(root)):
         with suppress(GraphmindError):

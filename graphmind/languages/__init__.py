@@ -1,1 +1,1 @@
-"""One folder for each language, with all that graphmind knows about it. See `registry.py` for its parts."""
+"""This package has one folder for each language, with all that graphmind knows about it. See `registry.py`."""

@@ -1,8 +1,8 @@
-"""Declares what a language's code means by habit: which names are called implicitly, what a test looks like, and so on.
+"""Declares a language's conventions: which names are called implicitly, what a test looks like, and so on.
 
 Each resolved language has one `CONVENTIONS` value in its `conventions.py`, which `registry.conventions_of` finds.
-The defaults here serve the languages that are only outlined. Every pattern must match a whole name, unless its
-comment says otherwise.
+The defaults here serve the languages that are only outlined, and have no resolver of their own. Every pattern must
+match a whole name, unless its comment says otherwise.
 """
 
 from __future__ import annotations
@@ -51,7 +51,7 @@ class Conventions:
     fields_are_class_attributes: bool = False
     # These decorators do not hand the definition to any other code.
     harmless_decorators: frozenset[str] = frozenset()
-    # These bases never call a method of their own choosing, and nothing searches for their subclasses.
+    # These base classes never call a subclass's methods themselves, and nothing searches for their subclasses.
     passive_bases: re.Pattern[str] = NEVER
     # Code may search for the subclasses of these bases, but they call only special methods and tests.
     inert_bases: re.Pattern[str] = re.compile(r"\w*(?:Enum|Error|Exception|TestCase)")
@@ -65,9 +65,9 @@ class Conventions:
 
     # These functions take the name of a definition as a string.
     reflective_functions: frozenset[str] = frozenset()
-    # Any other text that shows that a file reaches definitions by computed names.
+    # These other pieces of text show that a file reaches definitions by computed names.
     reflective_syntax: tuple[str, ...] = ()
-    # This matches at the start of such a call or text if it only looks reflective, because its name is a literal.
+    # This matches at the start of such a call or text if the name in it is a literal, so that nothing is computed.
     literal_reflection: re.Pattern[str] = NEVER
     # A macro from any included file can build names by joining tokens with `##`.
     pastes_tokens: bool = False
@@ -82,7 +82,8 @@ class Conventions:
     tests_may_be_private: bool = False
     # A function with such a decorator is a test, whatever its name.
     test_decorators: re.Pattern[str] = NEVER
-    # If set, tests may lie in source files, and this matches the start of the label of the code that supports them.
+    # If set, tests may lie in source files. It matches the start of the label (the name as qualified within the file)
+    # of the code that supports those tests.
     inline_test_labels: re.Pattern[str] | None = None
     # A runner calls a function with such a name or decorator around each test.
     hook_names: re.Pattern[str] = re.compile(COMMON_HOOK_NAMES)
@@ -98,9 +99,9 @@ class Conventions:
 
     # Types.
 
-    # Only a call makes an object, so a class that is named in an annotation or in a test of a type makes none.
+    # Only a call creates an object. Naming a class in an annotation or a type check does not.
     objects_need_a_call: bool = False
-    # This is searched for in the part of a line that comes before a class's name, if the class is only a type there.
+    # If this is found on a line before a class's name, the class is used only as a type there.
     before_type_name: re.Pattern[str] = re.compile(r"\b(?:instanceof|catch)\b")
     # This is searched for in a function's lines, to find the one on which its body starts.
     body_start: re.Pattern[str] = re.compile(r"[:{]\s*(?:#.*)?$", re.MULTILINE)
@@ -115,7 +116,7 @@ class Conventions:
     package_stems: frozenset[str] = frozenset()
     # These words may be in the path of an import although they name no folder or file.
     import_path_words: frozenset[str] = frozenset()
-    # This matches an import, or one line of a long one. It goes by text, as removed lines are not in the index.
+    # This matches an import, or one line of a long one. Text is used because removed lines are not in the index.
     import_line: re.Pattern[str] = re.compile(
         r"""(?:import|from|(?:pub )?use|using|\} from)\b.*|[\w."'/-]+(?: as \w+| "[^"]+")?,?|[)}];?"""
     )
@@ -123,7 +124,7 @@ class Conventions:
     import_syntax: re.Pattern[str] = re.compile(
         r"\bfrom\s+\S+|[\w.]+ as |[\w.-]+(?:/|::)|\b(?:import|static|type|pub|use|using)\b"
     )
-    # This is searched for in such a line, if the import may matter although its file uses none of its names.
+    # If this is found in such a line, the import may have an effect even if the file uses none of its names.
     import_with_effect: re.Pattern[str] = NEVER
 
     # Loading.
@@ -142,10 +143,11 @@ class Conventions:
     # Signatures.
 
     literal: re.Pattern[str] = re.compile(rf"{NUMBER_OR_STRING}|'(?:\\.?|[^'\\])*'?", re.DOTALL)
-    # This pattern introduces a value.
+    # This regular expression matches the sign before a default or initial value, such as `=`.
     value_marker: str = EQUALS_SIGN
-    # A parameter can have a default value inside brackets, and perhaps also without them.
+    # A parameter can have a default value.
     has_default_values: bool = True
+    # A parameter list may be written without brackets.
     has_bare_parameters: bool = False
     # This matches the part of a macro's signature that comes before its body.
     macro_head: re.Pattern[str] = NEVER

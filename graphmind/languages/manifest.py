@@ -17,7 +17,7 @@ Scope = Literal["runtime", "optional", "dev"]
 # Only versions and names of these forms are shown. A dependency may instead be a URL, which may hold a password.
 _VERSION = re.compile(r"[\w.*+^~<>=!|,()\[\] -]{1,60}")
 _NAME = re.compile(r"@?\w[\w.+/:-]{0,150}")
-# Maps each purpose to the usual names of the scripts that serve it.
+# This maps each purpose to the usual names of the scripts that serve it.
 _PURPOSES = {
     "test": "test|tests|check|spec|unittest|unit|pytest|phpunit|e2e|coverage",
     "build": "build|all|compile|dist|bundle",
@@ -37,12 +37,12 @@ class Dependency(NamedTuple):
 class Command(NamedTuple):
     purpose: str
     command: str
-    path: str  # The file that the command was learned from.
+    path: str  # This is the file that the command was found in.
 
 
 class EntryPoint(NamedTuple):
     name: str
-    target: str  # A file, or a symbol as the manifest writes it.
+    target: str  # This is a file, or a symbol as the manifest writes it.
 
 
 @dataclass
@@ -51,7 +51,7 @@ class ManifestSummary:
 
     path: str
     ecosystem: str
-    files: Collection[str] = field(repr=False)  # The paths of all files in the workspace.
+    files: Collection[str] = field(repr=False)  # These are the paths of all files in the workspace.
     name: str = ""
     version: str = ""
     description: str = ""
@@ -67,7 +67,7 @@ class ManifestSummary:
 
     @property
     def declares_package(self) -> bool:
-        """Says whether the file declares a package or dependencies, and not only commands. A malformed one may."""
+        """Says whether the file declares a package or dependencies, not only commands. A malformed file counts too."""
         return bool(self.name or self.dependencies or self.members or self.problem)
 
     def find_file(self, name: str) -> str | None:

@@ -32,14 +32,14 @@ class Resolver:
         if language.adapter not in self._rules:
             self._rules[language.adapter] = rules_of(language)(self._project)
         with self._project.resolving(path) as unit:
-            linker = EdgeBuilder(self._rules[language.adapter], unit, file, _naming_scheme(language.adapter))
+            builder = EdgeBuilder(self._rules[language.adapter], unit, file, _naming_scheme(language.adapter))
             try:
-                return ResolvedFile(linker.edges(uses), linker.imports(uses), linker.problem())
+                return ResolvedFile(builder.edges(uses), builder.imports(uses), builder.problem())
             finally:
                 clear_caches()
 
     def consulted(self) -> Inputs:
-        """Return the inputs of the file that was last resolved."""
+        """Return the inputs of the file that was last resolved, which are the things that its edges depend on."""
         return self._project.memo.current.inputs()
 
     def take_key_reads(self) -> list[KeyRead]:
@@ -54,9 +54,9 @@ def _naming_scheme(adapter: str) -> NamingScheme:
 
 @cache
 def _library_facts(path: str) -> bytes | None:
-    """Return the packed facts of a stub under `grammars/`, or None if there is no such stub."""
+    """Return the packed facts of a standard-library stub under `grammars/`, or None if there is no such stub."""
     file, language = GRAMMARS / path[1:], language_of(path)
-    # The listing decides, so that letter case means the same on every file system.
+    # The name is checked against the folder's listing, so that letter case matters on every file system.
     if language is None or file.name not in _library_files(file.parent):
         return None
     return msgspec.msgpack.encode(extract(path, file.read_text("utf-8"), language).facts)

@@ -1,6 +1,6 @@
 """Finds the tests that are written as callbacks, such as `it("adds", ...)` in JavaScript and Ruby.
 
-The index has no node for them, so the file is parsed again when impact needs them.
+The index has no node for them, so the file is parsed again when `impact` needs them.
 """
 
 from __future__ import annotations
@@ -93,8 +93,8 @@ def _call_at(root: SyntaxNode, start: int, end: int) -> SyntaxNode | None:
 
 def _title(argument: SyntaxNode, source: bytes) -> str:
     """Returns a block's title. What only the runner can work out, such as an expression, is put in `${...}`."""
-    written = source[argument.start_byte : argument.end_byte].decode()
-    if argument.type in ("string", "template_string") and written[0] in "'\"`" and "\n" not in written:
-        return _STRING_ESCAPE.sub(lambda escape: escape[1] or f"${{{escape[0]}}}", written[1:-1])
-    expression = " ".join(written.split())[:_MAX_EXPRESSION_CHARS]
+    text = source[argument.start_byte : argument.end_byte].decode()
+    if argument.type in ("string", "template_string") and text[0] in "'\"`" and "\n" not in text:
+        return _STRING_ESCAPE.sub(lambda escape: escape[1] or f"${{{escape[0]}}}", text[1:-1])
+    expression = " ".join(text.split())[:_MAX_EXPRESSION_CHARS]
     return f"${{{expression}}}"

@@ -1,4 +1,4 @@
-"""Defines what `impact` needs to know about a language's test runners, and what it tells them about the project.
+"""Defines what `impact` needs to know about a language's test runners, and what those can ask about the project.
 
 Each `languages/<language>/runners.py` subclasses `Toolchain`. `impact/project.py` implements `Project`.
 """
@@ -15,34 +15,35 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from graphmind.store.schema import File, Node
 
-# The kind of a test that is written as a call with a block, such as `it "works" do`.
+# This is the node kind of a test that is written as a call with a block, such as `it "works" do`.
 TEST_BLOCK = "test"
 
 MATCH_NOTHING = re.compile(r"(?!)")
 _TEST_FILE_NAME = re.compile(
     r"(?:^|/)(?:test_(?!helper|util)[^/]*|tests/\w+\.rs|(?:[^/]*[._-])?(?:test|spec)s?\.\w+|\w+(?:Test|Spec)s?\.\w+)$"
 )
-# `shlex.quote` also quotes letters beyond ASCII and a `#` inside a word, and `pytest $(...)` would keep those quotes.
+# These words need no quotes. `shlex.quote` would quote letters beyond ASCII and a `#` inside a word, and in
+# `pytest $(...)` the shell would pass those quotes on as part of the argument.
 _PLAIN_WORD = re.compile(r"(?!#)[\w@%+=:,./#-]+")
 
 
 class Test(NamedTuple):
-    """A test function, and the place where it runs."""
+    """Pairs a test function with the class or module in which it runs."""
 
     node: Node
-    scope: Node  # The class that runs it, which may only inherit it. Outside a class, this is its parent.
+    scope: Node  # This is the class that declares or inherits the test. Outside a class, it is the test's parent.
 
 
-# Maps each test file to the tests to run in it. An empty list means the whole file.
+# This maps each test file to the tests to run in it. An empty list means the whole file.
 Selection = Mapping[str, Sequence[Test]]
 
 
 class Runner(NamedTuple):
-    """A test program with its settings. Test files that have the same runner can be run by one command."""
+    """Describes a test program with its settings. Test files that have the same runner can be run by one command."""
 
     name: str
-    folder: str  # The working directory. The workspace's root is "".
-    options: tuple[str, ...] = ()  # Arguments that only these files need, such as build tags.
+    folder: str  # This is the working directory. The workspace's root is "".
+    options: tuple[str, ...] = ()  # Only this runner's files need these arguments, such as build tags.
 
 
 class Command(NamedTuple):
@@ -55,9 +56,9 @@ class NoRunnerError(Exception):
 
 
 class Project(Protocol):
-    """A toolchain's view of the workspace. Where a method takes `parts`, they are joined into one path."""
+    """Gives a toolchain its view of the workspace. Where a method takes `parts`, they are joined into one path."""
 
-    files: Mapping[str, File]  # The indexed files, by path.
+    files: Mapping[str, File]  # These are the indexed files, by path.
 
     def names(self, folder: str) -> frozenset[str]:
         """Returns the names in a folder, hidden ones included."""
@@ -96,15 +97,15 @@ class Toolchain(ABC):
     families: ClassVar[tuple[str, ...]]
     # In a project of several languages, the commands of a toolchain with a lower number come first.
     order: ClassVar[int] = 50
-    # Matches the files that affect every test of this language: manifests, and code that the runner loads.
+    # This matches the files that affect every test of this language: manifests, and code that the runner loads.
     configuration: ClassVar[re.Pattern[str]] = MATCH_NOTHING
-    # Matches test code that runs the program through a process or a URL, which the call graph cannot follow.
+    # This matches test code that runs the program through a process or a URL, which the call graph cannot follow.
     black_box: ClassVar[re.Pattern[str]] = MATCH_NOTHING
-    # Matches code that generates tests, which then have no definitions to select.
+    # This matches code that generates tests, which then have no definitions to select.
     test_generator: ClassVar[re.Pattern[str]] = MATCH_NOTHING
-    # Matches the paths that a test run leaves behind.
+    # This matches the paths that a test run leaves behind.
     run_output: ClassVar[re.Pattern[str]] = MATCH_NOTHING
-    # The endings of scripts that run when a package is built, and not when it is tested.
+    # A script whose path has one of these endings runs when a package is built, and not when it is tested.
     packaging_scripts: ClassVar[tuple[str, ...]] = ()
     # A module with one of these names is imported by the name of its folder.
     folder_modules: ClassVar[tuple[str, ...]] = ("index", "mod", "lib", "main")
@@ -152,9 +153,10 @@ class Toolchain(ABC):
         return f'{name}"' in source or f"{name}'" in source
 
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
-        """Returns commands that check the reached source files beyond the selected test files, such as doctests.
+        """Returns extra commands, such as doctests, that check the affected source files.
 
-        `whole` says that every suite of the language is being run.
+        `selected` holds the test files that are already being run. `whole` says that
+        every suite of the language is being run.
         """
         return []
 
