@@ -106,7 +106,7 @@ class Session:
             self.index_manager.refresh()
             with self.index_manager.graph() as graph:
                 graph.prepare()
-            self.index_manager.stand_by()
+            self.index_manager.warm_update_cache()
         for module in _LATE_IMPORTS:
             import_module(module)
         # The loaded index holds no reference cycles, and scanning it for garbage would stall an answer now and then.

@@ -138,7 +138,7 @@ class IndexManager:
             self._catalog, self._stamp, self._update_cache = update.catalog, self.database.stamp(), update_cache
         return result
 
-    def stand_by(self) -> None:
+    def warm_update_cache(self) -> None:
         """Fill the update cache now, so that the update after the first edit is quick."""
         with self.database.reading() as connection:
             self._read_catalog()
