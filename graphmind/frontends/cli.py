@@ -126,14 +126,14 @@ def _command_names() -> list[str]:
 
 
 def _tool_help(name: str) -> str | None:
-    """Return the help of a command that is another name for one or several others, or None to keep the operation's."""
+    """Return the help for an MCP tool's name used as a command. Return None if the name is not such an alias."""
     if name not in TOOLS or name in all_commands():
         return None
     default, *others = TOOLS[name]
     description = find_operation(default).description
     if others:
         return f"Run `{default}`, or another command if its name comes next: {', '.join(others)}.\n\n{description}"
-    # Help lists the memory's commands only one level down, so their short names get a description of their own.
+    # The top-level help does not list `memory add` and the like, so their aliases show the description first.
     if default.startswith("memory "):
         return f"{description}\n\nThis is the same as `{default}`."
     return f"Run `{default}`.\n\n{description}"
@@ -141,7 +141,7 @@ def _tool_help(name: str) -> str | None:
 
 @cache
 def build_cli(only: str | None = None) -> Any:
-    """Build the command tree, with `only` one command if the run names one. Each command takes milliseconds."""
+    """Build the command tree. If `only` names a command, the others are left out, because each takes milliseconds."""
     app = typer.Typer(
         name="graphmind",
         cls=GroupWithPanels,
@@ -169,7 +169,7 @@ def _normalize(argv: list[str]) -> list[str]:
 
 
 def execute(argv: list[str], invocation: Invocation) -> int:
-    """Run a command line in the worker, and return its exit code. An error is raised, not printed."""
+    """Run a command line in the background worker, and return its exit code. An error is raised, not printed."""
     try:
         with build_cli().make_context("graphmind", _normalize(argv), obj=invocation) as context:
             build_cli().invoke(context)
@@ -183,9 +183,9 @@ def run(argv: list[str]) -> int:
     invocation = Invocation(Caller(current_folder(), stdin=cache(read_stdin)), write, wants_color())
     argv = _normalize(argv)
     words = split_global_options(argv)[1]
-    named = next((name for name in _command_names() if name.split() in (words[:1], words[:2])), None)
+    command_name = next((name for name in _command_names() if name.split() in (words[:1], words[:2])), None)
     try:
-        build_cli(named).main(argv, "graphmind", obj=invocation)
+        build_cli(command_name).main(argv, "graphmind", obj=invocation)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     return 0

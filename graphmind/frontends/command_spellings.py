@@ -1,4 +1,4 @@
-"""Rewrites the other accepted spellings of a command line into the one that Typer knows."""
+"""Rewrites alternative spellings of a command line, such as `code find_callers`, into the form that Typer knows."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def normalize_argv(argv: list[str], top_level_names: Container[str]) -> list[str
     global_options = argv[: len(argv) - len(words)]
     if words:
         words = _apply_tool_action(words)
-        # A command of the memory may leave out the word `memory`, if no other command has its name.
+        # The word `memory` may be left out before its subcommands, unless a top-level command has the same name.
         if words[0] not in top_level_names and f"memory {words[0]}" in all_commands():
             words = ["memory", *words]
         elif words[0] in GROUP_DESCRIPTIONS or words[0] not in top_level_names:

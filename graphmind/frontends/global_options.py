@@ -1,4 +1,7 @@
-"""Reads the options that come before a command. The warm client uses this, so it imports only what is built in."""
+"""Reads `-C` and `--warm`, the options that come before a command.
+
+This runs at every start, even if the background worker answers, so it imports only built-in modules.
+"""
 
 from __future__ import annotations
 

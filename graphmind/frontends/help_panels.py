@@ -7,7 +7,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-# These are the commands that have commands of their own.
+# These are the commands that have subcommands.
 GROUP_DESCRIPTIONS = {
     "memory": "Store, search and maintain notes, facts and documents.",
     "task": "Track work that spans several sessions.",

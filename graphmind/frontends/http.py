@@ -63,7 +63,8 @@ class Application:
 
     def _guard(self, request: Request) -> Response | None:
         """Return the response to a refused request or a health check, or None if the service is to answer."""
-        # A web page can reach loopback too, by a request from its own origin or by pointing its own name here.
+        # A web page can reach loopback too, by a cross-origin request or by DNS rebinding. The Origin header reveals
+        # the first, and the Host header the second.
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not _LOOPBACK.fullmatch(host):
             return _error_response(403, "FORBIDDEN", "the Host header must be 127.0.0.1 or localhost")
@@ -99,8 +100,8 @@ class Application:
 
 
 def _has_token(request: Request, token: str) -> bool:
-    scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
+    scheme, _, sent_token = request.headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(sent_token.strip().encode("latin-1"), token.encode())
 
 
 def serve_http(service: Service, port: int, on_listening: Callable[[str], None]) -> None:
@@ -109,7 +110,7 @@ def serve_http(service: Service, port: int, on_listening: Callable[[str], None])
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise UsageError(f"cannot listen on port {port}: {error.strerror}; --port 0 takes a free one") from None
-    # Without this, a reply's body waits 40 ms behind its headers.
+    # Without this option, a reply's body is sent 40 ms after its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     settings: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
     config = uvicorn.Config(Application(service), log_level="error", access_log=False, **settings)

@@ -1,4 +1,7 @@
-"""Defines `install`, `uninstall` and `init`. They are not operations, so no server can be asked to edit an agent."""
+"""Defines `install`, `uninstall` and `init`, which edit the configuration of agents and editors.
+
+They are not declared as operations, so no request to a server can run them.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,7 @@ Format = Annotated[Literal["text", "json"], typer.Option("--format", help="Print
 
 _GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _AFTER_GIT_INSTALL = "Each commit is now proposed as a fact: see `graphmind memory review`."
-# Requests allow no longer name for a tenant or a project.
+# This is the same limit that requests put on the name of a tenant or a project.
 _MAX_NAME_CHARACTERS = 200
 
 
@@ -127,11 +130,11 @@ def init(
     stored, receipt = stored_settings(str(root)), Receipt(root, user=False)
     if (tenant is not None and not tenant.strip()) or max(len(tenant or ""), len(project or "")) > _MAX_NAME_CHARACTERS:
         raise UsageError(f"a tenant must have a name, and it and a project may have {_MAX_NAME_CHARACTERS} characters")
-    given = {"tenant": tenant, "project": project, "capture": capture}
+    overrides = {"tenant": tenant, "project": project, "capture": capture}
     settings = (
         {"tenant": "default", "project": Path(main_checkout(str(root))).name}
         | stored
-        | {name: value for name, value in given.items() if value is not None}
+        | {name: value for name, value in overrides.items() if value is not None}
     )
 
     names = file or [name for name in _GUIDANCE_FILES if name == "AGENTS.md" or (root / name).exists()]
@@ -156,10 +159,10 @@ def init(
             # Reading the settings also copies them to where `git clean` cannot reach.
             stored_settings(str(root))
         (installer.install if guidance else installer.uninstall)(edits, receipt)
-    before, now = stored.get("tenant") or "default", settings.get("tenant") or "default"
-    notes = [f"Tenant {now}, project {settings['project'] or '(none)'}."]
-    if now != before:
-        notes.append(f"What tenant {before} stored is kept, and shows only with --tenant-id {before}.")
+    old_tenant, new_tenant = stored.get("tenant") or "default", settings.get("tenant") or "default"
+    notes = [f"Tenant {new_tenant}, project {settings['project'] or '(none)'}."]
+    if new_tenant != old_tenant:
+        notes.append(f"What tenant {old_tenant} stored is kept, and shows only with --tenant-id {old_tenant}.")
     _report(context.obj, [installer.Edit(path, (), old, new), *edits], notes, dry_run, json_ or format_ == "json")
 
 

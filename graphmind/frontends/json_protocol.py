@@ -70,6 +70,7 @@ def _parse_request(text: str | None) -> dict[str, Any]:
 
 
 def read_call(request: dict[str, Any], name_key: str, arguments_key: str) -> tuple[str, dict[str, Any]]:
+    """Return the name of the operation that a request asks for, and its arguments."""
     name, arguments = request.get(name_key), request.get(arguments_key)
     if not isinstance(name, str):
         raise MalformedRequestError(f'the request needs "{name_key}", the name of an operation')
@@ -104,7 +105,7 @@ def health() -> dict[str, Any]:
 
 
 def reply(handle: Handler, text: str | None) -> tuple[dict[str, Any], GraphmindError | None]:
-    """Answer `{id, method, params}` with `{id, result}`, or with `{id, error}` and the failure itself."""
+    """Answer a `{id, method, params}` request. Return `{id, result}` and None, or `{id, error}` and the exception."""
     request: dict[str, Any] = {}
     try:
         request = _parse_request(text)

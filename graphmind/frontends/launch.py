@@ -1,4 +1,7 @@
-"""Starts the `graphmind` program. It tries the warm worker before it imports anything that takes time."""
+"""Starts the `graphmind` program.
+
+Before any slow import, it offers the command to the warm worker, a background process that has the workspace loaded.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ def main() -> None:
     try:
         sys.stderr.flush()
         if code > 1 and _prints_shell_commands(sys.argv):
-            # A shell that reads the commands sees only stdout, and would take no output for success.
+            # A shell that runs these commands sees only stdout, and would treat empty output as success.
             os.write(1, f"exit {code}\n".encode())
     finally:
         # All output is written, so exit at once, without waiting for a server's threads or freeing a large index.

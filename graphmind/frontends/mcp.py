@@ -47,7 +47,10 @@ class _Checkout:
         self.stage = f"{stage}, {done:,} of {total:,}" if total > 1 else stage
 
     def wait_until_loaded(self, seconds: float) -> None:
-        """Wait for the first index, or raise an error that gives its progress. Hosts give up after a minute."""
+        """Wait for the first index. If that takes too long, raise an error that reports the progress.
+
+        The wait is limited because hosts give up on a call after a minute.
+        """
         self._loader.join(seconds)
         if self._loader.is_alive():
             raise BusyError(f"No answer yet: the workspace is still being indexed ({self.stage}). Ask again shortly.")
@@ -61,7 +64,7 @@ class ToolHandlers:
         self._other_checkouts: dict[str, _Checkout] = {}  # The most recently used comes last.
 
     def _checkout(self, root: str) -> _Checkout:
-        """Return a checkout, opening it if need be. This is called only after the handshake, so as not to delay it."""
+        """Return a checkout, and open it if needed. Call this only after the handshake, which opening would delay."""
         if root == self._session.root:
             self._own_checkout = self._own_checkout or _Checkout(self._session)
             return self._own_checkout
@@ -69,7 +72,7 @@ class ToolHandlers:
         self._other_checkouts[root] = checkout
         if len(self._other_checkouts) > _MAX_OTHER_CHECKOUTS:
             oldest = self._other_checkouts.pop(next(iter(self._other_checkouts)))
-            # Closing waits for the call that it may still be answering.
+            # Closing waits for any call that is still running, so it is done in a thread.
             threading.Thread(target=oldest.session.close, daemon=True).start()
         return checkout
 
@@ -99,7 +102,7 @@ class ToolHandlers:
             text = await self._answer(context, call)
         except Exception as error:
             return _result(f"{as_graphmind_error(error)}\n{remark}".rstrip(), is_error=True)
-        # A format such as a list of commands has no place for a remark.
+        # Some formats, such as a list of commands, have no place for a remark. It is then sent as a second text.
         is_in_text = remark in text or as_json(remark)[1:-1] in text
         return _result(text) if is_in_text else _result(text, remark)
 
@@ -127,7 +130,7 @@ def _result(*texts: str, is_error: bool = False) -> types.CallToolResult:
 
 
 async def _report_progress(context: ServerRequestContext[Any], checkout: _Checkout) -> None:
-    """Report progress until cancelled. The number must only ever rise, so it is the seconds so far."""
+    """Report progress until cancelled. MCP needs a number that only rises, so the elapsed seconds are sent."""
     started = time.monotonic()
     while True:
         await anyio.sleep(_PROGRESS_SECONDS)
@@ -137,10 +140,11 @@ async def _report_progress(context: ServerRequestContext[Any], checkout: _Checko
 def _take_stdin() -> TextIO:
     """Return the client's messages as a stream in which bytes that are not UTF-8 are marked.
 
-    A line with such a mark is refused. The SDK would replace those bytes, and a damaged note would be stored.
+    A line with such a mark is refused later. Left to itself, the SDK would silently replace those bytes, and a damaged
+    note would be stored.
     """
     descriptor = os.dup(0)
-    # A command that a call runs must not read the client's messages.
+    # A shell command started by a call inherits stdin, and must not be able to read the client's messages.
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     return open(descriptor, encoding="utf-8", errors=MARK_UNDECODABLE, closefd=False)

@@ -93,11 +93,11 @@ def _parameters(operation: Operation[..., Any], positionals: list[Argument]) -> 
 
 def _assign_positionals(arguments: dict[str, Any], positionals: list[Argument]) -> None:
     """Give the bare words of a command line to those positional arguments that no flag has set."""
-    flagged = {}
+    set_by_flag = {}
     for argument in positionals:
         if f"{argument.name}_flag" in arguments:
-            flagged[argument.name] = arguments.pop(f"{argument.name}_flag")
-    if not flagged:
+            set_by_flag[argument.name] = arguments.pop(f"{argument.name}_flag")
+    if not set_by_flag:
         return
     words: list[str] = []
     for argument in positionals:
@@ -105,11 +105,11 @@ def _assign_positionals(arguments: dict[str, Any], positionals: list[Argument]) 
             value = arguments.pop(argument.name)
             words += value if argument.many else [value]
     for argument in positionals:
-        if words and argument.name not in flagged:
+        if words and argument.name not in set_by_flag:
             arguments[argument.name], words = (words, []) if argument.many else (words[0], words[1:])
     if words:
-        raise UsageError(f"{words[0]!r:.80} is one argument too many, since a flag gives {' and '.join(flagged)}")
-    arguments |= flagged
+        raise UsageError(f"{words[0]!r:.80} is one argument too many, since a flag gives {' and '.join(set_by_flag)}")
+    arguments |= set_by_flag
 
 
 def _without_defaults(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:

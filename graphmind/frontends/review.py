@@ -1,4 +1,4 @@
-"""Defines `memory review`, in which a person goes through the proposed facts, and then the stale notes."""
+"""Defines `memory review`, in which a person decides on proposed facts, and then on notes whose code has changed."""
 
 from __future__ import annotations
 
@@ -35,19 +35,19 @@ def review(
                 session.call(name, {**arguments, "tenant_id": tenant_id}, invocation.caller).text
             )
 
-        queue = (
-            (view, actions)
+        to_review = (
+            (record, actions)
             for name, arguments, actions in _QUEUES
-            for view in call(name, all=True, **arguments)["results"][::-1]
+            for record in call(name, all=True, **arguments)["results"][::-1]
         )
-        for view, actions in queue:
-            invocation.write(printable("\n".join(["", *record_lines(view), ""])))
+        for record, actions in to_review:
+            invocation.write(printable("\n".join(["", *record_lines(record), ""])))
             choice = _ask([*actions, "skip", "quit"])
             if choice == "quit":
                 break
             if choice != "skip":
                 try:
-                    call(actions[choice], chunk_id=view["chunk_id"], reason="review")
+                    call(actions[choice], chunk_id=record["chunk_id"], reason="review")
                     decided += 1
                 except NotFoundError as error:
                     print(error, file=sys.stderr)

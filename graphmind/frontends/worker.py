@@ -32,7 +32,8 @@ from graphmind.render.budget import as_json
 
 # By default, the worker exits when it has not been asked anything for this long.
 IDLE_SECONDS = 1800
-# A request waits this long for a busy worker, and then runs cold. A hook (`answer`) needs no index, so it waits less.
+# A request waits this long for a busy worker, and then runs cold. `run` is a command line. `answer` comes from a hook,
+# which needs no index and so waits less.
 _BUSY_SECONDS = {"run": 1, "answer": 0.1}
 
 
@@ -109,9 +110,9 @@ class Worker:
                 cli.build_cli()
                 self._session.load()
                 return client.ANSWERED, 0, b""
-            # A command fails here if it is wrong, or needs the client's own stdin or environment. The client then
-            # runs it cold, so every error message comes from one place.
-            text, code = self._run(*details) if action == "run" else self._answer(*details)
+            # A command fails here if it is invalid, or if it needs the client's own stdin or environment. The client
+            # then runs it cold, so every error message comes from one place.
+            text, code = self._run_command(*details) if action == "run" else self._answer_hook(*details)
         except Exception:
             return client.RUN_COLD, 0, b""
         finally:
@@ -119,13 +120,13 @@ class Worker:
         self._answered += 1
         return client.ANSWERED, code, text.encode(errors="replace")
 
-    def _run(self, argv: list[str], folder: str, color: bool) -> tuple[str, int]:
+    def _run_command(self, argv: list[str], folder: str, color: bool) -> tuple[str, int]:
         output: list[str] = []
         caller = Caller(folder, allow_commands=False, allow_urls=False)
         code = cli.execute(argv, Invocation(caller, output.append, color, session=self._session))
         return "".join(output), code
 
-    def _answer(self, operation: str, arguments: str) -> tuple[str, int]:
+    def _answer_hook(self, operation: str, arguments: str) -> tuple[str, int]:
         """Run an operation for a hook, which has no command line to parse."""
         caller = Caller(self._root, allow_commands=False, allow_urls=False)
         answer = self._session.answer(operation, parse_json_object(arguments, "arguments"), caller)
@@ -147,7 +148,10 @@ class Worker:
 
 
 def _has_disconnected(connection: socket.socket) -> bool:
-    """Say whether a client has gone. Even a waiting client has closed its sending side, so this tries to send."""
+    """Say whether a client has gone, by trying to send it a byte.
+
+    Reading would not tell, because a client closes its sending side as soon as it has sent the request.
+    """
     try:
         connection.send(b"\0", socket.MSG_DONTWAIT)
     except OSError:

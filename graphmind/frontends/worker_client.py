@@ -1,4 +1,7 @@
-"""Sends requests to the warm worker. Start-up is most of a warm command's time, so this imports almost nothing."""
+"""Sends requests to the warm worker, the background process that keeps a workspace loaded.
+
+When the worker answers, starting Python is most of a command's time, so this module imports almost nothing.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,8 @@ import zlib
 
 from graphmind.base.environment import VARIABLES
 
+# These are the outcomes of a request. RUN_COLD tells the client to run the command itself. OUTDATED means that the
+# worker is exiting, because it runs another version or was told to stop.
 ANSWERED, RUN_COLD, OUTDATED = range(3)
 # A worker answers in milliseconds unless it is indexing. It then sends a NUL byte this often, to show that it is alive.
 HEARTBEAT_SECONDS = 1
@@ -26,7 +31,10 @@ _SETTINGS = frozenset((*VARIABLES, "HOME", "TZ", "GIT_INDEX_FILE"))
 
 
 def socket_path(root: str, *, create: bool = False) -> str | None:
-    """Return a workspace's socket, in a folder that only this user can enter, or None if there can be none."""
+    """Return the path of a workspace's socket, in a folder that only this user can enter.
+
+    Return None on Windows, or if there is no such folder.
+    """
     if sys.platform == "win32":
         return None
     data, user = os.fsencode(root), os.getuid()

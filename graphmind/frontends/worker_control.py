@@ -1,4 +1,4 @@
-"""Starts, inspects and stops the warm worker."""
+"""Starts, inspects and stops the warm worker, the background process that keeps a workspace loaded."""
 
 from __future__ import annotations
 
@@ -23,14 +23,18 @@ def status(root: str) -> dict[str, Any]:
 
 
 def spawn(root: str, idle_seconds: float | None = None) -> bool:
-    """Start a worker unless one is running, and say whether one now is. If several start at once, one stays."""
+    """Start a worker unless one is running, and say whether one is running afterwards.
+
+    If several workers start at once, all but one exit.
+    """
     if client.socket_path(root, create=True) is None:
         return False
     if status(root)["running"]:
         return True
     command = [*python_command("graphmind.frontends.worker"), root, str(idle_seconds or "")]
     null = subprocess.DEVNULL
-    # Inside a git hook, GIT_INDEX_FILE names the index of one commit, which the worker would outlive.
+    # Inside a git hook, GIT_INDEX_FILE names git's index for the commit in progress. The worker outlives that commit,
+    # so it must not inherit the variable.
     environment = {name: value for name, value in os.environ.items() if name != "GIT_INDEX_FILE"}
     child = subprocess.Popen(
         command, stdin=null, stdout=null, stderr=null, cwd="/", env=environment, start_new_session=True

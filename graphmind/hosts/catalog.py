@@ -30,7 +30,8 @@ class HostFile(NamedTuple):
 class Host(NamedTuple):
     files: tuple[HostFile, ...]
     next_step: str  # This tells the user what is left to do after the install.
-    # An environment variable can move the host's folder. This holds its name and the start of the paths that it moves.
+    # An environment variable can move the host's folder. This holds the variable's name, and the prefix of the paths
+    # that it moves.
     folder_override: tuple[str, str] = ("", "")
 
 

@@ -105,7 +105,8 @@ def is_husky_4_hook(text: str) -> bool:
 def must_be_renamed(path: Path, text: str) -> bool:
     """Say whether an existing hook must be renamed, because lines cannot safely be added to it.
 
-    A link's target may serve other hooks too, and a hook that is not executable must not begin to run.
+    That is so if it is not a shell script, or if husky 4 generated it. It is also so for a symbolic link, whose target
+    may serve other hooks, and for a hook that is not executable, which must stay disabled.
     """
     if not os.path.lexists(path) or PostCommit().find(text):
         return False

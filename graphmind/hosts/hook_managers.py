@@ -1,7 +1,7 @@
 """Finds a safe place for graphmind's post-commit hook in a project whose hooks a tool such as husky generates.
 
-Most such tools have a place for a user's own commands. Where the only one is the team's configuration, the hook goes
-where git looks, and the user is told what will overwrite it.
+Most such tools have a file for a user's own commands. Some have only the team's shared configuration. With those, the
+hook goes in git's hooks folder, and the user is told what will overwrite it.
 """
 
 from __future__ import annotations
@@ -64,6 +64,7 @@ def find_placement(root: Path, *, user: bool) -> Placement:
     folder = hooks_folder(root, user=user)
     hook, top = folder / HOOK, _repository_top(root)
     text = _read_or_empty(hook)
+    # husky generates the folder `_`, and runs the user's scripts from the folder above it.
     if folder.name == "_":
         script = folder.parent / HOOK
         return Placement({script: HuskyScript()}, _HUSKY_NOTE.format(script=f"{folder.parent.name}/{HOOK}"))
@@ -77,7 +78,7 @@ def find_placement(root: Path, *, user: bool) -> Placement:
     parts: dict[Path, Part] = {hook: PostCommit(sources_earlier=is_husky_4)}
     if user:
         return Placement(parts)
-    if _lefthook_has_the_hook(top, text):
+    if _lefthook_generates_hook(top, text):
         if local := _lefthook_local_file(top):
             return Placement({local: LefthookCommand()}, _LEFTHOOK_NOTE.format(file=local.name))
         remedy = f"add `{COMMAND_PLACEHOLDER}` to the post-commit commands of lefthook's local configuration"
@@ -100,8 +101,8 @@ def former_places(root: Path, *, user: bool) -> dict[Path, Part]:
         parts |= dict.fromkeys(_lefthook_files(top, "-local"), LefthookCommand())
     for hooks in folders:
         parts |= {hooks / name: PostCommit() for name in (HOOK, _PRE_COMMIT_LEGACY, _LEFTHOOK_OLD)}
-    wanted = {os.path.realpath(path) for path in find_placement(root, user=user).parts}
-    return {path: part for path, part in parts.items() if os.path.realpath(path) not in wanted}
+    current_places = {os.path.realpath(path) for path in find_placement(root, user=user).parts}
+    return {path: part for path, part in parts.items() if os.path.realpath(path) not in current_places}
 
 
 def _regeneration_warning(root: Path, top: Path, folder: Path, text: str) -> str:
@@ -136,7 +137,7 @@ def _lefthook_files(top: Path, suffix: str) -> list[Path]:
     return [top / f"{stem}{suffix}{ending}" for stem in _LEFTHOOK_STEMS for ending in _LEFTHOOK_ENDINGS]
 
 
-def _lefthook_has_the_hook(top: Path, hook_text: str) -> bool:
+def _lefthook_generates_hook(top: Path, hook_text: str) -> bool:
     """Say whether lefthook generates the post-commit hook. It writes only the hooks that its configuration names."""
     if not any(path.is_file() for path in _lefthook_files(top, "")):
         return False
@@ -166,7 +167,7 @@ def _holds_ignored_files(top: Path, folder: Path) -> bool:
         ignored = git(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", str(folder))
     except GitError:
         return False
-    # husky 5 to 8 generate only a folder within theirs.
+    # husky 5 to 8 generate only a subfolder of the hooks folder, so ignored files in subfolders do not count.
     return any((top / os.fsdecode(path)).parent == folder for path in ignored.split(b"\0") if path)
 
 

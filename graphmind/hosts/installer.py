@@ -32,7 +32,7 @@ class Edit(NamedTuple):
 
 
 def this_program() -> tuple[str, ...]:
-    """Return the command that starts this graphmind, by its whole path, since an editor lacks the shell's PATH."""
+    """Return the command that starts this graphmind. Its path is absolute, because editors lack the shell's PATH."""
     for script in (Path(sys.argv[0]), Path(sysconfig.get_path("scripts"), "graphmind")):
         if script.stem == "graphmind" and script.is_file():
             return (script.absolute().as_posix(),)
@@ -131,6 +131,7 @@ def _text_without(path: Path, parts: Sequence[Part], text: str | None, receipt: 
 
 
 def _checked(edit: Edit) -> Edit:
+    """Return the edit, after checking that its file is writable and that its new text can be read back."""
     if edit.old != edit.new:
         files.require_writable(edit.path.with_name(git.EARLIER_HOOK) if edit.renamed_hook else edit.path)
         # `find` raises ValueError if the new text cannot be read back.
@@ -154,7 +155,7 @@ def install(edits: Sequence[Edit], receipt: Receipt) -> None:
             files.write(edit.path, new)
     for edit in edits:
         part = edit.parts[0]
-        # An existing script of husky's keeps its mode, because git tracks that.
+        # An existing husky script keeps its mode, because git would show a new mode as a change.
         if isinstance(part, git.PostCommit) or (isinstance(part, git.HuskyScript) and edit.old is None):
             with files.reporting_errors(edit.path, "make it executable"):
                 _make_executable(edit.path)

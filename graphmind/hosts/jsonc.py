@@ -45,11 +45,14 @@ def load(text: str) -> dict[str, Any]:
 def get(value: Any, keys: Sequence[str], kind: type = dict) -> Any:
     """Return the value that the keys lead to, or None. Raise ValueError if a value on the way has the wrong type."""
     for depth, key in enumerate(keys, 1):
-        value, wanted = value.get(key), kind if depth == len(keys) else dict
+        value = value.get(key)
+        expected_type = kind if depth == len(keys) else dict
         if value is None:
             return None
-        if not isinstance(value, wanted):
-            raise ValueError(f"its {'.'.join(keys[:depth])} must be {'a list' if wanted is list else 'an object'}")
+        if not isinstance(value, expected_type):
+            raise ValueError(
+                f"its {'.'.join(keys[:depth])} must be {'a list' if expected_type is list else 'an object'}"
+            )
     return value
 
 
@@ -73,11 +76,11 @@ def put(text: str, keys: Keys, value: object) -> str:
 def delete(text: str, keys: Keys) -> str:
     """Take out a member with its comma and its lines. Comments around it stay."""
     _, (*_, parent, member), _ = _descend(text, keys)
-    code = without_comments(text)
-    before, after = len(code[: member.start].rstrip()) - 1, _skip(_SPACE, code, member.end)
-    comma = [(position, position + 1) for position in (after, before) if code[position] == ","][:1]
+    uncommented = without_comments(text)
+    before, after = len(uncommented[: member.start].rstrip()) - 1, _skip(_SPACE, uncommented, member.end)
+    comma = [(position, position + 1) for position in (after, before) if uncommented[position] == ","][:1]
     start = len(text[: member.start].rstrip())
-    # What follows must not end up inside the comment before it.
+    # If a comment comes before the member, its line break stays. Otherwise what follows would join the comment.
     keeps_line_break = start > before + 1 and text[member.end :].lstrip(" \t,")[:1] not in "\r\n"
     for first, last in sorted([(member.start if keeps_line_break else start, member.end), *comma], reverse=True):
         text = text[:first] + text[last:]

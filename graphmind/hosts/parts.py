@@ -1,4 +1,4 @@
-"""Defines the parts that graphmind adds to a host's files, such as a server entry, hooks or a skill.
+"""Defines the parts that graphmind adds to the files of an agent or editor (a host), such as hooks or a skill.
 
 A part edits a file's text and never touches the disk. It raises ValueError if it cannot read the text.
 """
@@ -63,7 +63,7 @@ class Part(ABC):
 
     @abstractmethod
     def find(self, text: str) -> Installed | None:
-        """Describe this part as the text has it, or return None if the text does not."""
+        """Describe this part as it is installed in the text. Return None if the text does not contain it."""
 
 
 def without_empty_containers(text: str, original: str, *paths: Sequence[str]) -> str:
@@ -92,7 +92,7 @@ class OwnFile(Part):
 
     def add(self, text: str, setup: Setup) -> str:
         wanted = fill_template(self.template, setup.program, setup.hook)
-        # Git may have checked it out with other line ends.
+        # Git may have checked the file out with CRLF line ends, and that does not count as a change.
         return wanted if not text or (MARK in text and text.replace("\r\n", "\n") != wanted) else text
 
     def remove(self, text: str, original: str) -> str:

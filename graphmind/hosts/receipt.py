@@ -1,4 +1,4 @@
-"""Records what files held before graphmind was installed in them and which folders it made, for `uninstall`."""
+"""Records what `uninstall` needs: the text of each file before the install, and the folders that the install made."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from graphmind.base.atomic import PRIVATE
 from graphmind.hosts import files
 from graphmind.state.folder import make_state_folder, state_folder
 
-# A state folder that was made only for the receipt holds nothing else but these files.
+# If graphmind's state folder was made only for the receipt, these are the only other files in it.
 _FILES_OF_UNUSED_STATE = {".gitignore", "checked"}
 
 
@@ -28,14 +28,14 @@ class Receipt:
 
         self._base, self._user = Path.home() if user else root, user
         self.path = (user_data_path("graphmind") if user else Path(state_folder(str(root)))) / "installed.json"
-        # For each file, this holds its text before the install and the digest of its text afterwards.
+        # For each file, this holds its text before the install and the hash of its text afterwards.
         self._files: dict[str, tuple[str | None, str]] = {}
         self._folders: set[str] = set()
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             stored = json.loads(files.read(self.path) or "")
             self._files = {
-                path: (None if original is None else str(original), digest)
-                for path, (original, digest) in stored["files"].items()
+                path: (None if original is None else str(original), text_hash)
+                for path, (original, text_hash) in stored["files"].items()
             }
             self._folders = set(map(str, stored["folders"]))
 
@@ -50,11 +50,11 @@ class Receipt:
 
     def is_unchanged(self, path: Path, text: str) -> bool:
         """Say whether a file's text is still the one that the install wrote."""
-        return self._files.get(self._stored_path(path), (None, ""))[1] == _digest(text)
+        return self._files.get(self._stored_path(path), (None, ""))[1] == _hash_text(text)
 
     def record(self, path: Path, original: str | None, text: str) -> None:
         """Record a file that is about to be written, and the folders that this will make."""
-        self._files[self._stored_path(path)] = original, _digest(text)
+        self._files[self._stored_path(path)] = original, _hash_text(text)
         folders = (*path.parents, *self.path.parents)
         self._folders |= {self._stored_path(folder) for folder in folders if not folder.exists()}
 
@@ -89,5 +89,5 @@ class Receipt:
         files.write(self.path, json.dumps({"files": self._files, "folders": sorted(self._folders)}), PRIVATE)
 
 
-def _digest(text: str) -> str:
+def _hash_text(text: str) -> str:
     return sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -13,8 +13,8 @@ from graphmind.base.environment import VARIABLES
 from graphmind.hosts import jsonc
 from graphmind.hosts.parts import NAME, Installed, Part, Setup, append_block, without_empty_containers
 
-# `doctor` wants these passed on even while they are unset. Once the user sets them, a server without them would use
-# another memory than the hooks do, or record what it must not.
+# `doctor` reports an entry that does not pass these variables on, even while they are unset. If the user set them
+# later, the server would use a different memory from the hooks, or would record activity against the user's wish.
 _ALWAYS_NEEDED = ("GRAPHMIND_TENANT", "GRAPHMIND_CAPTURE")
 
 
@@ -25,7 +25,8 @@ class Server(Part):
     key: str  # The file lists its servers under this key.
     extra: Mapping[str, Any] = field(default_factory=dict)
     folder: str = ""  # This is passed to -C, for a host that does not start the server in the workspace.
-    # Some hosts filter a server's environment. This is how their `env` refers to the host's own variable NAME.
+    # Some hosts filter a server's environment. For those, this is the syntax with which the entry's `env` passes on the
+    # variable NAME, such as `${env:NAME}`.
     reference: str = ""
     name = "server"
 
@@ -99,7 +100,8 @@ class TomlServer(Server):
         if not values:
             return text
         if old is None:
-            # Appending keeps every table next to its comment. It is not valid if the servers are an inline table.
+            # Appending text keeps every table next to its comment. If the servers are an inline table, the result is
+            # not valid TOML, and tomlkit edits the document instead.
             block = tomlkit.dumps({self.key: {NAME: values}})
             with_block = append_block(text, block)
             if _is_toml(with_block):
@@ -118,11 +120,11 @@ class TomlServer(Server):
         # first, and then its headers are cut from the text.
         _clear_table(document[self.key][NAME])
         header = rf"""(?m)(?:^\r?\n)?^[ \t]*\[\s*{self.key}\s*\.\s*["']?{NAME}["']?\s*(?:\.[^]\n]+)?\].*\n?"""
-        without = re.sub(header, "", tomlkit.dumps(document))
-        if self.find(without) is not None:
+        remaining = re.sub(header, "", tomlkit.dumps(document))
+        if self.find(remaining) is not None:
             del document[self.key][NAME]
-            without = tomlkit.dumps(document)
-        return _checked_toml(text, without)
+            remaining = tomlkit.dumps(document)
+        return _checked_toml(text, remaining)
 
     def find(self, text: str) -> Installed | None:
         return self._describe(_parse_toml(text))

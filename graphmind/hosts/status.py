@@ -45,7 +45,7 @@ def host_statuses(root: Path, *, user: bool) -> list[HostStatus]:
     """Return the status of each host that has any trace of graphmind."""
     statuses = []
     for host in HOST_NAMES:
-        # The host `git` raises this outside a repository, or if git is not installed.
+        # For the host "git", UsageError means that this is no repository or that git is not installed.
         with suppress(UsageError):
             statuses.append(_host_status(host, root, user))
     return [status for status in statuses if status.parts or status.problems]
@@ -62,7 +62,7 @@ def _host_status(host: str, root: Path, user: bool) -> HostStatus:
                     status.parts.append(part.name)
                     problems = _install_problems(installed, root) + _disabled_problems(part, path, text)
                     status.problems.extend(f"{shown_path} {problem}" for problem in problems)
-                # A server that was set up by hand is not expected to have the other parts.
+                # A missing part is a problem only if `install` wrote this file. A setup made by hand may lack parts.
                 elif receipt.knows(path):
                     status.problems.append(f"{shown_path} has lost its {part.name}")
         except (OSError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Finds in a tool's input which files it edited, and what it replaced with what."""
+"""Reads the input of an agent's tool call to find the files that it edited, with the old and the new text."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # A hook looks at no more edits of one event than this, so that it stays quick.
 MAX_EDITS = 100
-# The text of a longer edit is not passed on. Each note's anchor then shows whether its code has changed.
+# The text of a longer edit is dropped. Each note on that file is then checked against the code that it is tied to.
 MAX_EDIT_CHARACTERS = 20_000
 _MAX_PATH_CHARACTERS = 4096  # This is PATH_MAX on Linux.
 
@@ -34,14 +34,14 @@ def edits_in(event: Event, root: str) -> list[dict[str, str]]:
     for path, old, new in _raw_edits(event)[:MAX_EDITS]:
         if relative_path := _workspace_path(root, event.text("cwd"), path):
             texts = (old, new) if len(old) + len(new) <= MAX_EDIT_CHARACTERS else ("", "")
-            # Half of a surrogate pair cannot be passed on.
+            # A lone surrogate is not valid Unicode, so it is replaced.
             old, new = (text.encode(errors="replace").decode() for text in texts)
             edits.append({"path": relative_path, "old": old, "new": new})
     return edits
 
 
 def edited_folder(event: Event) -> str:
-    """Return the folder of the first edited file, if the tool named that by its whole path."""
+    """Return the folder of the first edited file, or "" unless the tool gave an absolute path."""
     edits = _raw_edits(event)
     return os.path.dirname(edits[0][0]) if edits and os.path.isabs(edits[0][0]) else ""
 

@@ -32,8 +32,9 @@ _SAVE_SECONDS = {COMPACT: 5, END: 0.9}
 # Gemini CLI announces an automatic compaction before every request, whether or not one follows. So the
 # summary is saved only once in this many announcements.
 _GEMINI_COMPACTIONS_PER_SAVE = 20
-# No notes are added to a reply of this length, since they could take it past what a host accepts.
+# No notes are added to a reply that is already this long, because they could take it past a host's size limit.
 _CROWDED_REPLY_CHARACTERS = 3500
+# Two payloads of the same session and kind describe the same event if they agree on these keys.
 _EVENT_IDENTITY_KEYS = (
     "tool_use_id",
     "tool_name",
@@ -81,14 +82,17 @@ def propose_last_commit(directory: str | None, *, user: bool = False) -> None:
 
 
 def _find_root(directory: str | None, folders: list[str], *, user: bool) -> str:
-    """Return the workspace, or "" for a folder such as home, where a `.graphmind` would claim every folder below."""
+    """Return the workspace's root, or "" if the hook is running where it should do nothing.
+
+    One such place is the home folder. A `.graphmind` there would make it the workspace of every folder below.
+    """
     if folder := next(filter(os.path.isdir, folders), None):
         directory = directory and os.path.abspath(os.path.expanduser(directory))
         os.chdir(folder)
     root, home = find_workspace(directory), os.path.realpath(os.path.expanduser("~"))
-    # Cursor runs a user's hooks in its own folder.
-    is_hosts_folder = os.path.dirname(root) == home and os.path.basename(root).startswith(".")
-    if root in (home, os.path.dirname(root)) or ((user or is_hosts_folder) and not is_workspace(root)):
+    # Cursor runs user-level hooks from its own hidden folder in the home folder, and that is no workspace.
+    is_hidden_in_home = os.path.dirname(root) == home and os.path.basename(root).startswith(".")
+    if root in (home, os.path.dirname(root)) or ((user or is_hidden_in_home) and not is_workspace(root)):
         return ""
     return root
 
@@ -109,7 +113,7 @@ def _checkout_in_use(root: str, event: Event) -> str:
 
 
 def _is_capture_on(root: str) -> bool:
-    """Say whether hooks may record activity. Unreadable settings count as off, since they may have said so."""
+    """Say whether hooks may record activity. If the settings are unreadable, assume that the user turned it off."""
     try:
         return is_on(root, "capture")
     except GraphmindError:
@@ -140,7 +144,7 @@ class _EventHandler:
             self.activity.record(self.session, PROMPT, text=text.encode(errors="replace").decode())
         for name in nudges_for(prompt):
             pending.defer(self.activity, self.session, name)
-        # Cursor does not promise to pass this reply on, and a briefing is too much to lose.
+        # Cursor may drop this reply, so there the briefing waits for a later event.
         return self._deferred_messages(brief=self.event.host != "cursor") if self.event.reply_reaches_model else []
 
     def tool(self) -> list[str]:
@@ -168,8 +172,8 @@ class _EventHandler:
         edits += [{"path": path} for path in deferred if path not in paths][:MAX_EDITS]
         if not (edits and _has_memory(self.root)):
             return []
-        if (noted := noted_files(self.root)) is not None:
-            edits = [edit for edit in edits if edit["path"] in noted]
+        if (paths_with_notes := noted_files(self.root)) is not None:
+            edits = [edit for edit in edits if edit["path"] in paths_with_notes]
         return [self._run("session.edited", edits=edits)] if edits else []
 
     def save(self) -> list[str]:
@@ -186,7 +190,7 @@ class _EventHandler:
         return []
 
     def _deferred_messages(self, *, brief: bool = True) -> list[str]:
-        """Take the deferred messages. A briefing fills a reply by itself, so the others then wait for the next."""
+        """Return and clear the deferred messages. A briefing fills a whole reply, so it is returned alone."""
         if brief and pending.take_deferred(self.activity, self.session, "brief"):
             return [self._briefing()]
         return [text for name, text in NUDGES.items() if pending.take_deferred(self.activity, self.session, name)]
@@ -196,7 +200,7 @@ class _EventHandler:
         return "" if tokens == 0 else self._run("session.brief", max_tokens=tokens)
 
     def _numeric_setting(self, name: str, default: int | None) -> int | None:
-        """Return a setting's number, 0 if it is off, or the default if it is unreadable, which `doctor` reports."""
+        """Return a setting as a number, or 0 if it is off. An unreadable one gives the default; `doctor` reports it."""
         try:
             value = setting(self.root, name)
             if not is_on(self.root, name):

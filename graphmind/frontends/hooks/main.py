@@ -1,4 +1,7 @@
-"""Runs `graphmind hook`: it reads one payload, prints one reply or none, and exits 0 in time, whatever happens."""
+"""Runs `graphmind hook`, which reads one JSON payload from an agent or editor (the host) and may print a reply.
+
+Whatever happens, the hook exits with code 0 before the host's timeout.
+"""
 
 from __future__ import annotations
 
@@ -87,7 +90,7 @@ def _parse(data: bytearray) -> object:
 
 
 def _write(text: str) -> None:
-    """Write to stdout directly, since Python's buffer would fail again at exit if the host has gone."""
+    """Write straight to stdout's descriptor. If the host has gone, buffered text would cause an error at exit."""
     data = text.encode(errors="replace")
     # If stdout was closed from the start, descriptor 1 may by now belong to some other file.
     while data and sys.stdout:

@@ -1,4 +1,7 @@
-"""Holds the fixed hints that a hook gives the model, and picks those that suit a prompt. None quotes the user."""
+"""Holds the nudges: fixed hints that a hook gives the model, such as to store something in the memory.
+
+The user's prompt decides which nudges are given, but they never quote it.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +20,10 @@ UNREADABLE = "[graphmind] What earlier sessions stored cannot be read just now. 
 
 # A prompt of this length probably holds pasted text.
 LONG_PROMPT_CHARACTERS = 2000
-# A request stands before a paste or after it, so only this much at each end of a prompt is searched.
+# Users write their request before or after pasted text, so only this much at each end of a prompt is searched.
 _END_CHARACTERS = 2000
 
+# This matches phrases that mark something as worth remembering, such as "from now on" and "we decided".
 _WORTH_KEEPING = r"""(?ixm)
     (?<!\bi\ )(?<!\byou\ )(?<!n't\ )(?<!not\ ) \b(?:remember|memori[sz]e)
     (?:\ (?:this|that|it|to|we|the|our|always|never)\b|\s*[:,])

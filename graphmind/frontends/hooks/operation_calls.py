@@ -31,12 +31,12 @@ def run_operation(root: str, operation: str, **arguments: object) -> str:
 
 
 def run_detached(root: str, seconds: float, *words: str) -> None:
-    """Run a command, and wait at most `seconds` for it. It goes on even if the host then kills the hook."""
+    """Start a graphmind command, and wait at most `seconds` for it. The command survives if the hook is killed."""
     import subprocess
     from contextlib import suppress
 
     command, null = [sys.executable, "-P", "-m", "graphmind", "-C", root, *words], subprocess.DEVNULL
-    # On Windows a console of its own does what a new session does elsewhere.
+    # Windows has no `start_new_session`. Giving the child its own hidden console has the same effect.
     flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     child = subprocess.Popen(
         command, stdin=null, stdout=null, stderr=null, cwd=root, start_new_session=True, creationflags=flags

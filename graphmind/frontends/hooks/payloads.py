@@ -1,4 +1,4 @@
-"""Reads the hook payloads of the different hosts as one kind of `Event`, and words a reply as each host needs."""
+"""Parses the hook payloads of different agents and editors (hosts) into an `Event`, and formats each host's reply."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ _KIND_BY_EVENT_NAME = {
     "sessionend": END,
     "sessionshutdown": END,
 }
+# This matches the tagged blocks that a host puts before the user's prompt.
 _HOST_PREFACE = r"(?s)\A(?:\s*<(hook_context|system-reminder|task-notification|ide_\w+)>.*?</\1>)+"
 _COMMON_REPLY_NAMES = {START: "SessionStart", PROMPT: "UserPromptSubmit", TOOL: "PostToolUse"}
 # For each host, this lists the kinds of event whose reply reaches the model, with the event's name in that reply.
@@ -54,7 +55,7 @@ class Event:
         self.kind = _KIND_BY_EVENT_NAME.get(self.name.lower().replace("_", ""), "")
         self.session = self.text("conversation_id", "session_id", "sessionId")
         self.tool = self.text("tool_name", "toolName")
-        # Cursor and VS Code also run Claude Code's hooks.
+        # Cursor and VS Code also run Claude Code's hooks, so `--host claude` does not prove which host this is.
         is_certain = host in _REPLY_NAMES and host != "claude"
         self.host = host if is_certain else self._detect_host(guess=host != "claude")
 
@@ -62,6 +63,7 @@ class Event:
         return first_text(self.payload, *names)
 
     def _detect_host(self, *, guess: bool) -> str:
+        """Return the host that the payload's keys and event name point to. With `guess`, weak signs count too."""
         keys = self.payload.keys()
         if keys & {"cursor_version", "conversation_id", "workspace_roots"}:
             return "cursor"
@@ -114,5 +116,5 @@ class Event:
 
 
 def first_text(values: dict[str, Any], *names: str) -> str:
-    """Return the first value under these names that is a string and not empty, if there is one."""
+    """Return the first non-empty string stored under one of these names, or "" if there is none."""
     return next((value for value in map(values.get, names) if value and isinstance(value, str)), "")

@@ -1,7 +1,7 @@
-"""Keeps what one run of a hook leaves for a later one, in small files beside the sessions' logs.
+"""Passes state from one run of a hook to a later one, in small files beside the sessions' logs.
 
-A message is deferred when the reply to the current event cannot reach the model. If these files are lost, a hint is
-repeated or dropped, and nothing worse happens.
+The files hold recent events and deferred messages. A message is deferred when the reply to the current event cannot
+reach the model. If the files are lost, a hint is repeated or dropped, and nothing worse happens.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from graphmind.state.session_log import SessionLog, session_key
 
 # A duplicate event comes within moments, so only the end of the log of events is read.
 _RECENT_BYTES = 4096
-# No more of a file is read than this, and the log of events starts afresh once it is longer.
+# At most this much of a file is read. The log of events is deleted once it grows past this size.
 _MAX_BYTES = 2**18
 
 
@@ -56,8 +56,9 @@ def _deferred_path(activity: SessionLog, session: str, message: str) -> str:
 def is_duplicate_event(activity: SessionLog, entry: str, event: str) -> bool:
     """Say whether another of graphmind's hook entries has already handled this event.
 
-    Some hosts run Claude Code's hooks as well as their own. The same event may also really happen twice, so the runs of
-    each entry are counted, and only the entry with the most runs answers.
+    An entry is a place in a host's settings that runs the hook. Some hosts run Claude Code's entries as well as their
+    own, so one event can arrive twice. But the same event may also really happen twice. To tell these apart, the runs
+    of each entry are counted, and an entry answers only if it has more runs than any other.
     """
     event_hash = b"%08x" % zlib.crc32(event.encode(errors="replace"))
     own_line = b"%s %08x" % (event_hash, zlib.crc32(entry.encode(errors="replace")))

@@ -12,7 +12,10 @@ _MANY_MATCHES = 50
 
 
 def envelope(outcome: SearchOutcome, *, served: bool = False, no_fill: bool = False) -> dict[str, Any]:
-    """Wrap a search's result. As in mpg, only a server's answer reports a fuzzy search or takes `no_fill`."""
+    """Wrap a search's result with hints.
+
+    `served` is true if the request came to the server. As in mpg, only then is a fuzzy search reported as one.
+    """
     result, count, fuzzy = outcome.result, len(outcome.nodes), served and outcome.fuzzy
     warning = suggestion = None
     if not outcome.match_count:

@@ -1,4 +1,7 @@
-"""Declares and parses mpg's flags. The parser, the help and the tool descriptions all use the one table here."""
+"""Declares and parses mpg's flags. The parser, the help and the tool descriptions all use the one table here.
+
+In mpg's terms, a node is a match with its context, a stash is a saved result, and the palace is the file of stashes.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,8 @@ class Flag(NamedTuple):
     # This gives the flag's names, and then its values. N is a number, a|b is a choice, [X] may be left out, and X...
     # takes all the words that follow.
     usage: str
-    # This names the option that each value sets. A flag with no values switches its option on, or has KEY=VALUE here.
+    # This names the options that the flag's values set, one for each value. A flag with no values sets its option to
+    # True, or to VALUE if this reads KEY=VALUE.
     keys: str
     help: str
     action: str = ""  # If set, this action is run instead of a search.
@@ -149,8 +153,8 @@ def help_text() -> str:
 
 
 def parse(argv: list[str]) -> tuple[str, Options]:
-    """Return the action and its options. A flag's value may start with a dash, which rules out the usual parsers."""
-    words, given, positionals = deque(argv), dict[str, Any](), list[str]()
+    """Return the action and its options. No parsing library is used, because a flag's value may start with a dash."""
+    words, raw_options, positionals = deque(argv), dict[str, Any](), list[str]()
     actions: dict[str, str] = {"tool-spec": words.popleft()} if argv[:1] == ["tool-spec"] else {}
     if any(re.search("[\0\ud800-\udfff]", word) for word in argv):
         raise UsageError("an argument is not valid text")
@@ -165,29 +169,32 @@ def parse(argv: list[str]) -> tuple[str, Options]:
         elif (flag := FLAGS.get(name)) is None or (equals and not flag.values):
             raise UsageError(f"Unknown argument: {word[:200]}")
         else:
-            _read_values(name, flag, words, attached if equals else None, given)
+            _read_values(name, flag, words, attached if equals else None, raw_options)
             if flag.action:
                 actions[flag.action] = name
-    if positionals and "pattern_file" in given:
+    if positionals and "pattern_file" in raw_options:
         raise UsageError("--pattern-file is mutually exclusive with a positional pattern; give paths with --in")
-    given |= {"pattern": positionals[0] if positionals else None, "in": [*given.get("in", ()), *positionals[1:]]}
+    raw_options |= {
+        "pattern": positionals[0] if positionals else None,
+        "in": [*raw_options.get("in", ()), *positionals[1:]],
+    }
     for action in ("help", "version", "entry"):
         if action in actions:
             return action, Options()
-    if actions and "mp_stash" in given:
+    if actions and "mp_stash" in raw_options:
         actions["search"] = "--mp-stash"
     if len(actions) > 1:
         raise UsageError(f"{' and '.join(actions.values())} cannot be given together")
     # Every use of the palace removes expired stashes, so --mp-prune-expired is an action only when given alone.
-    only_prunes = "expired" in given and not positionals and "pattern_file" not in given
-    return next(iter(actions), "prune" if only_prunes else "search"), parse_options(given)
+    only_prunes = "expired" in raw_options and not positionals and "pattern_file" not in raw_options
+    return next(iter(actions), "prune" if only_prunes else "search"), parse_options(raw_options)
 
 
-def _read_values(name: str, flag: Flag, words: deque[str], attached: str | None, given: dict[str, Any]) -> None:
-    """Move a flag's values from `words` into `given`. `attached` is the value in `--flag=VALUE`."""
+def _read_values(name: str, flag: Flag, words: deque[str], attached: str | None, raw_options: dict[str, Any]) -> None:
+    """Move a flag's values from `words` into `raw_options`. `attached` is the value in `--flag=VALUE`."""
     if not flag.values:
         key, _, value = flag.keys.partition("=")
-        given[key] = value or True
+        raw_options[key] = value or True
         return
     for key, placeholder in zip(flag.keys.split(), flag.values, strict=True):
         many, optional = placeholder.endswith("..."), placeholder.startswith("[")
@@ -202,14 +209,14 @@ def _read_values(name: str, flag: Flag, words: deque[str], attached: str | None,
                 break
             values.append(words.popleft())
         if not values and not optional:
-            which = f" <{placeholder.lower()}>" if len(flag.values) > 1 else ""
-            raise UsageError(f"Missing value for {name}{which}")
+            placeholder_hint = f" <{placeholder.lower()}>" if len(flag.values) > 1 else ""
+            raise UsageError(f"Missing value for {name}{placeholder_hint}")
         if placeholder == "NAME...":
             values = [part for part in ",".join(values).split(",") if part] or values
         if key in LIST_OPTIONS:
-            given[key] = [*given.get(key, ()), *values]
+            raw_options[key] = [*raw_options.get(key, ()), *values]
         elif values:
-            given[key] = _convert_value(name, placeholder.strip("[]"), values[0])
+            raw_options[key] = _convert_value(name, placeholder.strip("[]"), values[0])
 
 
 def _convert_value(name: str, placeholder: str, value: str) -> str | int:

@@ -1,4 +1,7 @@
-"""Builds mpg's nodes: matches with their context. Unlike seek's they may overlap, and only their text is budgeted."""
+"""Builds mpg's nodes, which are matches with their context.
+
+Unlike the nodes of `graphmind seek`, these may overlap, and only their text counts against the token budget.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,10 @@ def tokens_of(text: str) -> int:
 def within_budget(
     hits: Sequence[tuple[Hit, Source]], context_size: ContextSize, budget: int | None
 ) -> tuple[list[Node], bool]:
-    """Return the first nodes that fit, and whether any were cut. If none fits, the first is narrowed until it does."""
+    """Return the first nodes that fit the budget, and whether any were cut.
+
+    If not even the first node fits, its context is narrowed until it does.
+    """
     nodes: list[Node] = []
     spent = 0
     for rank, (hit, source) in enumerate(hits):
@@ -68,9 +74,10 @@ def _build_node(hit: Hit, source: Source, context_size: ContextSize, share: floa
 
 
 def _context_edge(lines: Sequence[str], line: int, step: int, context_size: ContextSize, share: float) -> int:
-    """Return the furthest line of context above (`step` -1) or below (`step` 1) a match.
+    """Return the number of the furthest line of context above (`step` -1) or below (`step` 1) a match.
 
-    A side with any budget at all gets one line, however long, unless a curve trims it.
+    With the flat curve, where every match gets the same context, a side that has any budget gets at least one line,
+    however long that line is.
     """
     size = int((context_size.before if step < 0 else context_size.after) * share)
     if size <= 0:

@@ -1,4 +1,4 @@
-"""Defines what an mpg command line or request asks for, under the names that mpg's server gives its parameters."""
+"""Defines the options of an mpg command line or request. They are named as the parameters of mpg's server are."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ class Source(Struct, omit_defaults=True):
 
 
 class Node(Struct, kw_only=True):
+    """A match with its lines of context."""
+
     id: int = 0
     source: Source
     match_line: Count
@@ -118,9 +120,9 @@ class Options(Struct, kw_only=True):
 LIST_OPTIONS = {option.encode_name for option in msgspec.structs.fields(Options) if option.type == list[str]}
 
 
-def parse_options(given: Mapping[str, Any]) -> Options:
+def parse_options(raw_options: Mapping[str, Any]) -> Options:
     """Convert and check the given values. Bad ones are refused here, before a command runs or a file changes."""
-    values = {key: value for key, value in given.items() if value is not None}
+    values = {key: value for key, value in raw_options.items() if value is not None}
     values |= {
         key: as_list(value, key) for key, value in values.items() if key in LIST_OPTIONS and isinstance(value, str)
     }

@@ -1,4 +1,7 @@
-"""Reads and changes the stashes in an mpg palace file. Each method returns what mpg's server would."""
+"""Reads and changes an mpg palace file, which holds stashes: search results saved under names.
+
+The methods of `Palace` return their results in the form that mpg's server uses.
+"""
 
 from __future__ import annotations
 
@@ -37,9 +40,13 @@ class LinkError(UsageError):
     exit_code = 4
 
 
-def palace_path(folder: Path, given: str | None) -> Path:
-    """Return the palace that is named, or else the repository's, or the nearest that exists, or one in `folder`."""
-    if named := given or os.environ.get("MPG_MIND_PALACE"):
+def palace_path(folder: Path, requested: str | None) -> Path:
+    """Return the path of the palace file to use.
+
+    The first of these wins: `requested`, MPG_MIND_PALACE, the default path in the enclosing git repository, the nearest
+    existing palace, and the default path in `folder`.
+    """
+    if named := requested or os.environ.get("MPG_MIND_PALACE"):
         return Path(os.path.abspath(folder / os.path.expanduser(named)))
     for marker in (".git", _DEFAULT_PATH):
         for candidate in (folder, *folder.parents):
@@ -107,7 +114,7 @@ class Palace:
         return _unexpired(self._all_stashes)
 
     @contextmanager
-    def _changing(self) -> Iterator[Stashes]:
+    def _edit_stashes(self) -> Iterator[Stashes]:
         with self._as_memory_errors(), palace_file.edit_palace(self.path, reset=self._may_reset) as palace:
             yield palace["stashes"]
         self._all_stashes = palace["stashes"]
@@ -131,7 +138,7 @@ class Palace:
     def stash(self, options: Options, name: str, nodes: Sequence[Node]) -> dict[str, Any]:
         """Save nodes under a name. They are merged with a stash of that name, unless `options.replace` is set."""
         stored = [self._to_stored_node(node, options.locations) for node in nodes]
-        with self._changing() as stashes:
+        with self._edit_stashes() as stashes:
             now, old = now_ms(), _unexpired(stashes).get(name)
             sources = list(dict.fromkeys(node["source"] for node in stored))
             expires_at = format_timestamp(now + duration_ms(options.ttl, bare_is_ms=True)) if options.ttl else None
@@ -174,10 +181,11 @@ class Palace:
     def drop(self, options: Options) -> dict[str, Any]:
         if options.name not in self.stashes:
             return {"dropped": False}
-        with self._changing() as stashes:
+        with self._edit_stashes() as stashes:
             return {"dropped": stashes.pop(options.name, None) is not None}
 
     def files(self, names: Sequence[str], how: str) -> list[str]:
+        """Return the files of some stashes. `how` is "compose" (their union), "intersect" or "except"."""
         return combine([_file_paths(stash["nodes"]) for stash in _require(self.stashes, names)], how)
 
     def scope(self, options: Options) -> tuple[list[str], set[str]]:
@@ -189,15 +197,15 @@ class Palace:
         if options.mp_intersect:
             files += self.files(options.mp_intersect, "intersect")
         excluded = self.files(subtracted, "compose") if subtracted else []
-        everywhere = set(map(os.path.realpath, excluded)) if len(options.mp_except) == 1 else set()
-        return combine([files, excluded], "except"), everywhere
+        excluded_everywhere = set(map(os.path.realpath, excluded)) if len(options.mp_except) == 1 else set()
+        return combine([files, excluded], "except"), excluded_everywhere
 
     def link(self, options: Options) -> Relation:
         """Link two stashes. The link replaces any earlier one of the same type between them."""
         _require(self.stashes, [options.from_, options.to])
         if options.from_ == options.to or not options.type:
             raise LinkError("Cannot link a stash to itself" if options.type else "a link needs a type")
-        with self._changing() as stashes:
+        with self._edit_stashes() as stashes:
             source, _ = _require(_unexpired(stashes), [options.from_, options.to])
             source["updated_at"] = now = format_timestamp(now_ms())
             relation: Relation = {"target": options.to, "type": options.type, "note": options.note, "created_at": now}
@@ -207,7 +215,7 @@ class Palace:
 
     def unlink(self, options: Options) -> bool:
         _require(self.stashes, [options.from_])
-        with self._changing() as stashes:
+        with self._edit_stashes() as stashes:
             [source] = _require(stashes, [options.from_])
             others = [relation for relation in source["relations"] if relation["target"] != options.to]
             if removed := len(others) < len(source["relations"]):
@@ -218,10 +226,10 @@ class Palace:
         return self._traverse(options.name, 1)
 
     def graph(self, options: Options) -> list[dict[str, Any]]:
-        first: dict[str, dict[str, Any]] = {}
+        first_step_by_stash: dict[str, dict[str, Any]] = {}
         for step in self._traverse(options.name, max(options.depth, 1)):
-            first.setdefault(step["stash"], step)
-        return list(first.values())
+            first_step_by_stash.setdefault(step["stash"], step)
+        return list(first_step_by_stash.values())
 
     def _traverse(self, name: str, depth: int) -> list[dict[str, Any]]:
         records = {key: as_record(stash) for key, stash in self.stashes.items()}
@@ -259,7 +267,7 @@ class Palace:
             advice = "Pass --mp-prune-confirm, or look first with --mp-prune-dry-run"
             raise UsageError(f"--mp-prune-all would remove {len(names)} stashes. {advice}")
         if names and not options.dry_run:
-            with self._changing() as stashes:
+            with self._edit_stashes() as stashes:
                 names = names_to_remove(stashes)
                 for name in names:
                     del stashes[name]

@@ -131,7 +131,7 @@ class _Command:
             pattern = Sources(self._context.root, self._context.path, read_stdin).read(file)
         except UsageError as error:
             raise UsageError(f"--pattern-file: cannot read {error}") from None
-        # Only with -U can a pattern hold line breaks. Otherwise those around it were added by an editor.
+        # A pattern can hold line breaks only with -U. Without -U, any at its ends were added by an editor.
         pattern = pattern.removesuffix("\n") if self._options.multiline else pattern.strip("\n")
         if not pattern:
             raise UsageError(f"--pattern-file: {file} is empty")
@@ -169,7 +169,7 @@ class _Command:
         )
 
     def _list_files(self) -> None:
-        """Run `--ls`. Its first word is a path if such a path exists, and is otherwise an unused pattern."""
+        """Run `--ls`. A word in the pattern's place is used as a path if that exists, and is otherwise ignored."""
         options = self._options
         is_path = bool(options.pattern) and os.path.lexists(self._context.root / options.pattern)
         paths = [options.pattern, *options.in_] if is_path else options.in_

@@ -31,7 +31,8 @@ from graphmind.search.windows import ContextSize
 
 # Each effort sets the tokens of context on each side of a match, and the largest number of nodes.
 EFFORTS = {"scan": (20, 100_000), "quick": (200, 10), "normal": (500, 30), "auto": (500, 30), "deep": (2000, 100)}
-# Lines longer than this are records, such as those of a log, and their neighbours explain nothing.
+# A file with lines longer than this holds records, as a log does. Neighbouring records explain nothing, so matches
+# there get no context. mpg calls this auto-tuning.
 _WIDE_LINE = 500
 _REGEX_SYNTAX = re.compile(r"[\\^$.()\[\]{}|*+?]")
 
@@ -105,7 +106,10 @@ def _require_success(name: str, fetched: FetchResult) -> FetchResult:
 
 
 def search_and_stash(context: Context, palace: Palace, options: Options) -> tuple[SearchOutcome, str | None]:
-    """Search, and stash the result if that was asked. Return the outcome, and the stash's `action` or None."""
+    """Search, and save the result under a name (a stash) if the options ask for that.
+
+    Return the outcome, and what happened to the stash: "created", "merged", "replaced" or None.
+    """
     # `--mp-except` with a single stash only excludes files, so it does not count as a source.
     source_options = replace(options, mp_except=[]) if len(options.mp_except) == 1 else options
     if not source_options.names_a_source:
@@ -140,8 +144,8 @@ def _search(context: Context, options: Options, files: Sequence[str], excluded: 
 
     time_key = cache(lambda document: document.time_key(context.root, options.sort))
     if sorts_by_time := options.sort in ("recent", "oldest"):
-        # mpg sorts only the hits that are left after `max_nodes`. It promises no order within a folder, so sorting
-        # those files first is allowed, and keeps the right hits.
+        # mpg cuts the hits to `max_nodes` before it sorts them, and so can lose the newest or the oldest. It promises
+        # no order for the files in a folder, so those files are sorted here before the search.
         scope.others.sort(key=lambda document: float("-inf") if document.path in sources.files else time_key(document))
     hits = list(islice(_exact_hits(scope, matcher, max_nodes, options.multiline), max_nodes))
     if fuzzy and len(hits) < max_nodes and len(re.findall(r"\w", pattern)) > 1:

@@ -69,7 +69,7 @@ class Server:
             with self._lock:
                 return replace_lone_surrogates(self._answer(method, parse_options(params)))
         except GraphmindError as error:
-            # mpg's clients know no other codes.
+            # mpg's clients know only the codes of these two errors, so every error becomes one of them.
             raise (UsageError if isinstance(error, UsageError) else GraphmindError)(f"{method}: {error}") from None
 
     def over_http(self, text: str) -> tuple[dict[str, Any], int]:

@@ -1,6 +1,6 @@
-"""Tells whether a stashed line has changed, as mpg does: by its file's modification time and a hash of the line.
+"""Tells whether a line in a saved mpg result (a stash) has changed, by the file's mtime and a hash of the line.
 
-graphmind's own anchors cannot be used, because an mpg palace file has no room for them.
+This is mpg's method. graphmind's own anchors cannot be used, because mpg's file format has no room for them.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.palace.mpg_file import MpgNode, matches_line
 from graphmind.render.source_lines import read_text, split_lines
 
-# JavaScript and Python round a time differently.
+# JavaScript and Python round a time differently, so times this close count as equal.
 _ROUNDING_MS = 0.002
 
 
@@ -25,22 +25,22 @@ class StalenessChecker:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._lines, self._modified_ms = cache(self._read), cache(self._stat)
+        self._lines, self._modified_ms = cache(self._read), cache(self._read_modified_ms)
 
     def _read(self, path: str) -> list[str]:
         return split_lines(read_text(Path(path).parent, Path(path).name))
 
-    def _stat(self, path: str) -> float | None:
+    def _read_modified_ms(self, path: str) -> float | None:
         return os.stat(path).st_mtime_ns / 10**6 if os.path.isfile(path) else None
 
-    def _path(self, written: str) -> str:
-        return str(self._context.root / self._context.path(written))
+    def _absolute_path(self, stored_path: str) -> str:
+        return str(self._context.root / self._context.path(stored_path))
 
     def mark(self, node: MpgNode) -> None:
-        """Store a node's hash in it, and also its file's time if the file still holds the node's text."""
+        """Store the hash of the matched line in a node. If the file still holds that line, store its mtime too."""
         if not node["file_path"]:
             return
-        path, line, text = self._path(node["file_path"]), node["match_line"], node["match_text"]
+        path, line, text = self._absolute_path(node["file_path"]), node["match_line"], node["match_text"]
         modified_ms = self._modified_ms(path)
         lines = [] if modified_ms is None else self._lines(path)
         if line <= len(lines) and matches_line(text, lines[line - 1]):
@@ -49,12 +49,12 @@ class StalenessChecker:
             node["match_line_hash"] = _line_hash([text], 1)
 
     def stale(self, node: MpgNode) -> str | bool:
-        """Return False if a node is fresh, and otherwise mpg's word for why it may not be."""
+        """Return False if a node is up to date. Otherwise return mpg's name for the reason why it may be stale."""
         if not node["file_path"]:
             return False
         stashed_ms, stashed_hash, line = node.get("source_mtime_ms"), node.get("match_line_hash"), node["match_line"]
         try:
-            path = self._path(node["file_path"])
+            path = self._absolute_path(node["file_path"])
         except UsageError:
             return "unknown"
         if stashed_ms is None and not stashed_hash:
@@ -71,7 +71,7 @@ class StalenessChecker:
 
 
 def _line_hash(lines: Sequence[str], line: int) -> str:
-    """Hash a line without its outer whitespace. For a blank line, the nearest other line is hashed."""
+    """Hash a line without its outer whitespace. For a blank line, the nearest non-blank line is hashed."""
     indexes = (line - 1 + step * distance for distance in range(100) for step in (-1, 1))
     nearest_first = (lines[index].strip() for index in indexes if 0 <= index < len(lines))
     text = next(filter(None, nearest_first), "")

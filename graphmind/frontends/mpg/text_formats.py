@@ -44,9 +44,9 @@ def no_color(style: str, text: str) -> str:
 
 
 def sanitize(value: Any, key: str = "") -> Any:
-    """Return a copy of some data whose strings can neither steer the terminal nor start a line of their own.
+    """Return a copy of some data in which no string can control the terminal or start a new line.
 
-    A match keeps its line breaks, because each of its lines is printed behind a number.
+    A match keeps its line breaks, because each of its lines is printed after a line number.
     """
     if isinstance(value, str):
         return printable(value if key == "match_text" else value.replace("\n", "↵"))

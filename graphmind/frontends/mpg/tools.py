@@ -26,7 +26,7 @@ _TOOLS = {
     "mpg_get_stash": ("Show a stash's note, tags, files and links.", "name", "with_nodes page page_size palace_path"),
     "mpg_drop_stash": ("Remove a stash.", "name", "palace_path"),
 }
-# mpg's releases and servers do not agree on these names.
+# These search arguments have different names in different releases and servers of mpg.
 SEARCH_ALIASES = {"from": "mp_from", "compose": "mp_compose", "mp_tag": "tags", "mp_ttl": "ttl"}
 
 _ARGUMENTS_WITHOUT_FLAGS = {
