@@ -1,6 +1,7 @@
 """Adds what the memory knows to an answer about code.
 
-That is the notes on the symbols shown and, if the workspace lacks a symbol, any stored code chunk that defines it.
+The answer gains the notes on the symbols that it shows. If the workspace lacks the symbol that was asked for, the
+question is put to the snippets of code that are stored in the memory (code chunks).
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ MAX_NOTES = 8
 
 
 def run_with_notes(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any]:
-    """Run an operation, and attach notes to its answer. It is answered even if the memory cannot be read."""
+    """Run an operation, and attach notes to its answer. If the memory cannot be read, answer without notes."""
     if operation.positions is None:
         return operation.function(context, request)
     try:
@@ -100,8 +101,9 @@ def _with_notes(
         def build(start: int, stop: int) -> Any:
             result = items.build(start, stop)
             assert operation.positions is not None
-            # An answer that did not open the index is about files outside the workspace. Those have no notes, and
-            # looking for some would index the workspace.
+            # `context.graph` is cached on first use, so `vars` shows whether the index was opened. If it was not, the
+            # answer is about files outside the workspace. Those have no notes, and looking for some would index the
+            # workspace.
             positions = list(operation.positions(result)) if "graph" in vars(context) else []
             notes = find_notes(positions) if positions and max_notes != 0 else []
             if not notes:

@@ -1,7 +1,8 @@
 """Decides which checkout of a repository answers a tool call.
 
-A host keeps its MCP server where it started when an agent enters a git worktree, and several agents may share that
-server. So only the call itself can say where its agent works. If the call does not, the answer names its checkout.
+When an agent enters a git worktree, its MCP server stays in the folder where it started, and several agents may share
+that server. So only the call itself can say where its agent works. If the call does not say, the answer states which
+checkout it came from.
 """
 
 from __future__ import annotations
@@ -41,42 +42,43 @@ def route(root: str, name: str, arguments: Mapping[str, Any]) -> Route:
     with suppress(UsageError):
         operation, arguments = resolve_call(name, arguments)
         name = operation.name
-    given = dict(arguments)
-    named = given.pop(CHECKOUT, None)
+    remaining_arguments = dict(arguments)
+    requested = remaining_arguments.pop(CHECKOUT, None)
     checkouts = [root, *worktrees_beside(root)]
-    if name == "describe" or (len(checkouts) == 1 and not named):
-        return Route(root, name, given, "")
+    if name == "describe" or (len(checkouts) == 1 and not requested):
+        return Route(root, name, remaining_arguments, "")
 
-    implied = _make_paths_relative(given, checkouts)
-    chosen = {*implied, _named_checkout(named, checkouts)} if named else implied
+    implied = _make_paths_relative(remaining_arguments, checkouts)
+    chosen = {*implied, _find_checkout(requested, checkouts)} if requested else implied
     if len(chosen) > 1:
         raise UsageError(f"the call names several checkouts ({', '.join(sorted(chosen))}); ask about one at a time")
     if chosen:
         answering = chosen.pop()
-        return Route(answering, name, given, "" if named else f"From the checkout {answering}.")
-    return Route(root, name, given, f'From {root}. In another git worktree, add the argument {CHECKOUT}="ITS PATH".')
+        return Route(answering, name, remaining_arguments, "" if requested else f"From the checkout {answering}.")
+    remark = f'From {root}. In another git worktree, add the argument {CHECKOUT}="ITS PATH".'
+    return Route(root, name, remaining_arguments, remark)
 
 
 def worktrees_beside(root: str) -> list[str]:
-    """Return the repository's other checkouts, without a bare repository's folder or any link out of a worktree."""
+    """Return the repository's other checkouts. A bare repository, and any path through a symbolic link, is left out."""
     if not (others := other_checkouts(root)):
         return []
     bare = common_folder(checkout_top(root) or root)
     return [folder for folder in others if folder != bare and os.path.realpath(folder) == folder]
 
 
-def _named_checkout(named: object, checkouts: list[str]) -> str:
+def _find_checkout(requested: object, checkouts: list[str]) -> str:
     """Return the checkout that is named by the name of its top folder, or by the path of any folder in it."""
     by_top = {checkout_top(folder) or folder: folder for folder in checkouts}
-    if isinstance(named, str) and _could_be_path(named):
-        same_name = [folder for top, folder in by_top.items() if os.path.basename(top) == named]
+    if isinstance(requested, str) and _could_be_path(requested):
+        same_name = [folder for top, folder in by_top.items() if os.path.basename(top) == requested]
         if len(same_name) == 1:
             return same_name[0]
-        path = os.path.realpath(os.path.join(checkouts[0], os.path.expanduser(named)))
+        path = os.path.realpath(os.path.join(checkouts[0], os.path.expanduser(requested)))
         if not same_name and os.path.isdir(path) and (top := checkout_top(path) or path) in by_top:
             return by_top[top]
     known = ", ".join(checkouts[:_MAX_LISTED_CHECKOUTS])
-    raise UsageError(f"{named!r:.200} does not name one checkout of this repository, which has {known}")
+    raise UsageError(f"{requested!r:.200} does not name one checkout of this repository, which has {known}")
 
 
 def _make_paths_relative(arguments: dict[str, Any], checkouts: list[str]) -> set[str]:
@@ -88,7 +90,7 @@ def _make_paths_relative(arguments: dict[str, Any], checkouts: list[str]) -> set
             return value
         path = os.path.realpath(os.path.join(checkouts[0], value))
         checkout = _innermost_checkout(path, checkouts)
-        # A relative path within the server's own checkout is just as much a path of any other.
+        # A relative path inside the server's own checkout could belong to any checkout, so it implies none.
         if checkout is None or (checkout == checkouts[0] and not os.path.isabs(value)):
             return value
         implied.add(checkout)

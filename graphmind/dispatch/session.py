@@ -42,12 +42,13 @@ class Session:
     def __init__(self, root: str, *, resident: bool = False, named: str | None = None) -> None:
         """Open a workspace. A resident session watches the files and keeps the index in memory.
 
-        `named` is the workspace as the user wrote it. A symbolic link in that is followed afresh for each call.
+        `named` is the workspace's path as the user wrote it. Any symbolic link in that path is resolved again for each
+        call.
         """
         named = os.path.abspath(os.path.expanduser(named or root))
         self._named_root = named if os.path.realpath(named) == root else root
         self.index_manager = IndexManager(Path(root), resident=resident)
-        # If this is true, the owner prints `notice` on stderr. Otherwise the notice is added to one answer.
+        # If this is true, the frontend prints `notice()` on stderr. Otherwise the notice is added to one answer.
         self.has_stderr = False
         self._resident = resident
         self._lock = threading.RLock()
@@ -71,7 +72,7 @@ class Session:
                 self._replace_index_manager(Path(root), resident=self._resident)
 
     def _reopen_moved_state(self) -> None:
-        """Reopen the index and the memory if they have moved, as they do when git checks out files of their names."""
+        """Reopen the index and the memory if they have moved. They move when git checks out files with their names."""
         if self.index_manager.database.has_moved() or self.index_manager.cached(RecordStore).journal.has_moved():
             self._replace_index_manager(self.index_manager.root, resident=self._resident)
         self.index_manager.cached(Recovery)  # Creating this merges any memory that a worktree has of its own.
@@ -137,20 +138,27 @@ class Session:
     def answer(
         self, name: str, arguments: Mapping[str, Any], caller: Caller, *, program: bool = False, aside: str = ""
     ) -> Answer:
-        """Answer a person or a model, in the operation's first format unless `arguments` names another."""
+        """Answer a person or a model, in the operation's first format unless `arguments` names another.
+
+        `aside` is a remark to add to the answer.
+        """
         call = Call(name=name, arguments=dict(arguments), program=program, aside=aside)
         self._follow_named_root()
         try:
             return self.answer_here(call, caller)
         except NotBegunError:
-            # A one-off command is not handed over, because its stdin could not be. The user can run it again.
+            # A one-off command is not passed to the new version, because its stdin cannot be passed along. The user can
+            # run it again.
             if caller.stdin is not None:
                 raise
         with self._lock:
             return self._start_successor().answer(call, caller)
 
     def _start_successor(self) -> Successor:
-        """Return the process that answers after an upgrade. It takes over for good, so the index here is unloaded."""
+        """Return the child process that answers after an upgrade, and start it if needed.
+
+        The child answers all later calls, so this process unloads its index.
+        """
         if self._successor is None:
             logging.getLogger("graphmind").warning("graphmind was upgraded; a process of the new version now answers")
             self._successor = Successor(str(self.index_manager.root), resident=self._resident)
@@ -159,7 +167,7 @@ class Session:
         return self._successor
 
     def answer_here(self, call: Call, caller: Caller) -> Answer:
-        """Answer with the code of this process, or raise `UpgradedError` if that is no longer what is installed."""
+        """Answer a call in this process. Raise `UpgradedError` if graphmind was upgraded after it started."""
         started, program = time.perf_counter(), call["program"]
         if was_upgraded():
             raise NotBegunError
@@ -167,8 +175,8 @@ class Session:
         format_ = arguments.get("format") or ("json" if program else next(iter(operation.formats)))
         if not isinstance(format_, str) or format_ not in operation.formats:
             raise UsageError(f"{operation.name} has no format {format_!r:.80}; it has {', '.join(operation.formats)}")
-        given = {key: value for key, value in arguments.items() if key != "format"}
-        parsed = operation.parse({**given, **implied_arguments(operation.formats[format_])})
+        without_format = {key: value for key, value in arguments.items() if key != "format"}
+        parsed = operation.parse({**without_format, **implied_arguments(operation.formats[format_])})
         render = operation.formats[format_]
         if program and not format_.endswith("json"):
             render = _wrapped_in_json(render)

@@ -1,7 +1,8 @@
 """Answers the calls of a process that has outlived an upgrade, by passing them to a child that runs the new code.
 
-The old process keeps its client's connection, so the client notices nothing. The two exchange lines of JSON. They are
-different versions, so `session.main` must keep its place, and a message may gain keys but never lose one.
+The old process keeps its client's connection, so the client notices nothing. The two processes exchange lines of JSON.
+They are different versions, so `session.main` must never be moved or renamed, and a message may gain keys but never
+lose one.
 """
 
 from __future__ import annotations
@@ -139,7 +140,8 @@ def _read_messages(stream: IO[bytes], deliver: Callable[[dict[str, Any] | None],
 def serve(answer_here: Callable[[Call, Caller], Answer]) -> NoReturn:
     """Answer calls in the child process. It exits when its input ends, even in the middle of a call."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The pipes are for messages alone, so neither a stray print nor a command that a call runs may have them.
+    # The pipes must carry only messages. They are moved off stdin and stdout, so that a stray print or a shell command
+    # cannot touch them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)

@@ -96,32 +96,37 @@ def tool_spec(provider: Provider) -> Any:
 
 def resolve_call(name: str, arguments: Mapping[str, Any]) -> tuple[Operation[..., Any], dict[str, Any]]:
     """Return the operation and the arguments that a call stands for. `name` is that of an operation or of a tool."""
-    given = dict(arguments)
+    call_arguments = dict(arguments)
     if name == "call":
-        name, given = _unwrap_call(given)
+        name, call_arguments = _unwrap_call(call_arguments)
     actions = TOOLS.get(name, ())
     if len(actions) < 2:
-        return find_operation(name), given
-    action = given.pop("action", None) or actions[0]
+        return find_operation(name), call_arguments
+    action = call_arguments.pop("action", None) or actions[0]
     if action not in actions:
         raise UsageError(f"{name} has no action {action!r:.80}; it has {', '.join(actions)}")
     operation, subject = find_operation(action), find_operation(name).positional[0]
-    if subject in given:
-        given[operation.positional[0]] = given.pop(subject)
-    return operation, given
+    if subject in call_arguments:
+        call_arguments[operation.positional[0]] = call_arguments.pop(subject)
+    return operation, call_arguments
 
 
-def _unwrap_call(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """Return the name and the arguments inside a use of the tool `call`. A request for a list becomes `describe`."""
-    name = given.pop("operation", None)
-    wants_description = given.pop("describe", False) in (True, "true")
-    inner = given.pop("arguments", None) or {}
-    given |= parse_json_object(inner, "arguments") if isinstance(inner, str) else _require_object(inner, "arguments")
+def _unwrap_call(call_arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return the operation's name and arguments from a use of the tool `call`.
+
+    A request to list or describe operations becomes the operation `describe`.
+    """
+    name = call_arguments.pop("operation", None)
+    wants_description = call_arguments.pop("describe", False) in (True, "true")
+    inner = call_arguments.pop("arguments", None) or {}
+    call_arguments |= (
+        parse_json_object(inner, "arguments") if isinstance(inner, str) else _require_object(inner, "arguments")
+    )
     if not name or name == "call":
         name = None
     elif not wants_description and not _is_group(str(name)):
-        return str(name), given
-    common = {key: value for key, value in given.items() if key in ("format", *Request.__struct_fields__)}
+        return str(name), call_arguments
+    common = {key: value for key, value in call_arguments.items() if key in ("format", *Request.__struct_fields__)}
     return "describe", {**common, "name": name}
 
 

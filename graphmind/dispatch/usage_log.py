@@ -21,9 +21,9 @@ from graphmind.state.settings import is_on
 _MAX_VISITED_DEFINITIONS = 5
 # Only the first few matches of a search count as visited.
 _MAX_VISITED_MATCHES = 3
-# The sizes of further files are only summed, to keep an entry short.
+# An entry lists the sizes of this many files. The rest are summed, to keep the entry short.
 _MAX_LISTED_FILES = 200
-# These are run by hooks, or report on the log itself.
+# These operations are not logged, because hooks run them or because they report on the log itself.
 _UNRECORDED_OPERATIONS = (
     "session.save",
     "session.edited",
@@ -58,7 +58,10 @@ def record_call(
 
 
 def _subject(operation: Operation[..., Any], request: Request) -> str:
-    """Return what a call asked about. Text that it wrote is not logged, since only the memory can hide or erase it."""
+    """Return what a call asked about.
+
+    Text that a call stores is never logged, because deleting or erasing the record would not remove it from the log.
+    """
     name = operation.positional[0] if operation.positional and not operation.writes_for(request) else ""
     # A record's id would tell a later reader nothing.
     subject = "" if name.endswith("_id") else getattr(request, name, "")

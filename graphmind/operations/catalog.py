@@ -12,8 +12,9 @@ from graphmind.base.errors import UnknownOperationError
 from graphmind.operations import COMMANDS_BY_MODULE
 from graphmind.operations.registry import DECLARED, Operation
 
-# Each MCP tool, in the order in which hosts list them, with the commands that it stands for. A tool with several takes
-# an `action`, and the first is its default. All other operations are reached through the tool `call`.
+# This maps each MCP tool to the commands that it stands for, in the order in which hosts list the tools. A tool with
+# several commands takes an `action`, and the first command is the default. All other operations are reached through the
+# tool `call`.
 TOOLS = {
     "seek": ("seek",),
     "definition": ("def",),
@@ -46,7 +47,7 @@ def find_operation(name: str) -> Operation[..., Any]:
     command = TOOLS[name][0] if name in TOOLS else name
     if command in all_commands():
         return _import_operation(command)
-    # Most names differ from their commands only in punctuation, which saves importing everything.
+    # Most names differ from their commands only in punctuation. Trying that first avoids importing every operation.
     likely_command = name.replace(".", " ").replace("_", "-")
     if likely_command in all_commands() and (operation := _import_operation(likely_command)).name == name:
         return operation

@@ -1,7 +1,8 @@
 """Says which operations make use of the arguments that every request has, such as `offset` and `project_id`.
 
-Help and tool schemas offer an argument only where it has an effect. Elsewhere it is refused if ignoring it would
-mislead the caller. If not, it is accepted, because memd's clients send the same scope with every call.
+Help and tool schemas offer an argument only where it has an effect. An argument with no effect is refused if ignoring
+it would mislead the caller. Otherwise it is accepted, because memd's clients send the same tenant and project with
+every call.
 """
 
 from __future__ import annotations
@@ -55,7 +56,7 @@ def offered_arguments(operation: Operation[..., Any]) -> list[Argument]:
 
 
 def apply_common_arguments(context: Context, operation: Operation[..., Any], request: Request) -> None:
-    """Limit the context to the request's repository, and refuse what the operation could only ignore with harm."""
+    """Limit the context to the request's repository. Refuse any argument that it would be harmful to ignore."""
     if request.offset and operation.writes is True:
         raise UsageError(f"{operation.name} writes, so its answer has no further pages; leave out offset")
     if request.project_id and operation.name.startswith("palace.prune"):
@@ -67,7 +68,10 @@ def apply_common_arguments(context: Context, operation: Operation[..., Any], req
 
 
 def with_stored_accents(request: Request, index_manager: IndexManager) -> Request:
-    """Return the request with its tenant and project in the accent form that the stored records have."""
+    """Return the request with its tenant and project spelled as in the stored records.
+
+    Unicode can write an accented letter as one character or as two, and both must name the same tenant or project.
+    """
     for argument, field in (("tenant_id", "tenant"), ("project_id", "project")):
         forms = accent_forms(getattr(request, argument) or "")
         if len(forms) > 1:

@@ -10,7 +10,8 @@ from graphmind.operations.common_arguments import offered_arguments
 from graphmind.operations.registry import JSON_TYPES, Argument, Operation, Request, about, operation
 from graphmind.render.budget import Items, Paged
 
-# The list of all operations only names those of the other groups. With descriptions it would be twice the budget.
+# The list of all operations describes those in these groups, and only names the rest. Describing all of them would take
+# twice the token budget.
 _GROUPS_LISTED_IN_FULL = ("code", "report", "graph")
 
 

@@ -26,7 +26,7 @@ def doctor(context: Context, request: DoctorRequest) -> Items[DoctorResult]:
     """Check the installation, the index, the memory and the agents' setup. A damaged index is rebuilt."""
     from graphmind.hosts.status import check_hosts
 
-    # A caller who may not leave the workspace is not told of the user's own configuration.
+    # A caller who is confined to the workspace is not shown the user's own configuration, which lies outside it.
     checks = run_checks(context) + check_hosts(context.root, include_user=context.caller.allow_outside)
     ok = all(check["ok"] for check in checks)
     return Items(len(checks), lambda start, stop: {"ok": ok, "checks": checks[start:stop]}, exit_code=0 if ok else 1)

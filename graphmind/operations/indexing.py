@@ -56,7 +56,8 @@ def _index_text(result: IndexResult) -> list[str]:
 
 @contextmanager
 def _on_cluster(context: Context, address: str) -> Iterator[Cluster]:
-    # This is as powerful as running a command: the code is sent to that address, and the reply is unpickled.
+    # Naming a scheduler needs the same trust as running a command, because the code is sent to that address and the
+    # reply is unpickled.
     if not context.caller.allow_commands:
         raise UsageError("a scheduler can be named only where commands are allowed: on the command line, or in Python")
     context.index_manager.cluster = cluster = Cluster(address)

@@ -41,7 +41,8 @@ def about(description: str, *flags: str, rare: bool = False, clears: bool = Fals
     """Describe an argument of a request.
 
     `flags` are further spellings on the command line, and the long ones work in every frontend. A `rare` argument is
-    left out of tool schemas. Null means that an argument was not given, unless the argument `clears` a stored value.
+    left out of tool schemas. Null normally means that an argument was not given. With `clears`, null instead asks to
+    clear the stored value.
     """
     return Meta(description=description, extra={"flags": flags, "rare": rare, "clears": clears}, **limits)
 
@@ -79,9 +80,10 @@ class Operation(Generic[Arguments, AnyResult]):
     formats: Mapping[str, Renderer]  # The first is the default for a person or a model.
     command: str
     positional: tuple[str, ...]
-    writes: bool | str  # A string names the argument that makes the operation write.
+    writes: bool | str  # If it is a string, the operation writes only when that argument is given.
     alias: str | None  # Another system has the same operation under this name.
-    positions: Callable[[Any], Iterable[Position]] | None  # With this, an answer shows notes and can be stashed.
+    # This returns the places in the code that a result shows. It is needed to attach notes or to save the result.
+    positions: Callable[[Any], Iterable[Position]] | None
 
     def writes_for(self, request: Request) -> bool:
         return bool(getattr(request, self.writes) if isinstance(self.writes, str) else self.writes)
@@ -122,18 +124,18 @@ class Operation(Generic[Arguments, AnyResult]):
             raise UsageError(f"{self.name} has no argument {unknown[0]!r:.80}; it takes {', '.join(known)}, format")
         # Models write null for an argument that they mean to leave out.
         nullable = [argument.name for argument in self.arguments if argument.default is msgspec.UNSET]
-        given = {name: value for name, value in arguments.items() if value is not None or name in nullable}
+        values = {name: value for name, value in arguments.items() if value is not None or name in nullable}
         try:
             for argument in self.arguments:
-                if argument.name in given:
-                    given[argument.name] = self._normalize(argument, given[argument.name])
-            encoded = msgspec.json.encode(given, enc_hook=_encode_path)
+                if argument.name in values:
+                    values[argument.name] = self._normalize(argument, values[argument.name])
+            encoded = msgspec.json.encode(values, enc_hook=_encode_path)
             return msgspec.json.decode(encoded, type=self.request, strict=False)
         except UnicodeEncodeError:
             raise UsageError(f"{self.name}: an argument is not valid Unicode; give it as UTF-8") from None
         except (msgspec.MsgspecError, TypeError, RecursionError, OverflowError) as error:
             cause = str(error).replace("`$.", "`")
-            missing = [argument for argument in self.arguments if argument.required and argument.name not in given]
+            missing = [argument for argument in self.arguments if argument.required and argument.name not in values]
             if missing and "missing" in cause:
                 cause = "it needs " + " ".join(f"`{argument.name}`: {argument.description}" for argument in missing)
             raise UsageError(f"{self.name}: {cause}") from None

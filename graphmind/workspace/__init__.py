@@ -11,7 +11,8 @@ class Workspace(CodeMethods, MemoryMethods, WorkMethods):
     """A folder of code and its graph. Every call sees the files as they are at that moment.
 
     Without a path, the workspace is found as the command line finds it. With `watch`, it follows the files and keeps
-    the index in memory until `close`, which suits a program that asks many questions. Threads may share one.
+    the index in memory until `close`, which suits a program that asks many questions. Threads may share a workspace.
 
-    Each operation has a method of its name, with `_` for the dot and without `code.`; `code.path` is `find_path`.
+    Each operation has a method. Its name is the operation's, with `_` for the dot and without the prefix `code.`. The
+    method of `code.path` is `find_path`.
     """

@@ -1,25 +1,32 @@
 """Defines the methods of `Workspace` on notes, facts, documents and stashes, and on the memory as a whole."""
 
-from graphmind.operations.memory import chunks, documents, facts, forget, links, search
-from graphmind.operations.memory import get as reading
-from graphmind.operations.memory import propose_commit as commits
-from graphmind.operations.memory import prune as memory_pruning
-from graphmind.operations.memory import stale as upkeep
-from graphmind.operations.memory import statistics as figures
+from graphmind.operations.memory import (
+    chunks,
+    documents,
+    facts,
+    forget,
+    get,
+    links,
+    propose_commit,
+    prune,
+    search,
+    stale,
+    statistics,
+)
 from graphmind.operations.memory.maintenance import (
     audit,
     cleanup_plan,
     consolidate,
     counterfactual,
+    disk_space,
     dream,
     purge,
     session_start,
 )
-from graphmind.operations.memory.maintenance import disk_space as maintenance
 from graphmind.operations.memory.transfer import backups, exports, imports
 from graphmind.operations.palace import links as palace_links
 from graphmind.operations.palace import mpg_import as palace_import
-from graphmind.operations.palace import prune as pruning
+from graphmind.operations.palace import prune as palace_pruning
 from graphmind.operations.palace import sets as palace_sets
 from graphmind.operations.palace import stash as palace
 from graphmind.workspace.calls import WorkspaceBase, method
@@ -39,7 +46,7 @@ class MemoryMethods(WorkspaceBase):
     memory_policy = method(facts.policy)
     memory_context_pack = method(facts.context_pack)
     memory_compress = method(facts.compress_text)
-    memory_get = method(reading.get)
+    memory_get = method(get.get)
     memory_ingest = method(documents.ingest)
     memory_query = method(documents.query)
     memory_verbatim = method(documents.verbatim)
@@ -47,14 +54,14 @@ class MemoryMethods(WorkspaceBase):
     memory_link = method(links.link)
     memory_unlink = method(links.unlink)
     memory_traverse = method(links.traverse)
-    memory_stale = method(upkeep.stale)
-    memory_reaffirm = method(upkeep.reaffirm)
-    memory_prune = method(memory_pruning.prune)
-    memory_log = method(figures.log)
-    memory_stats = method(figures.stats)
-    memory_health = method(figures.health)
-    memory_metrics = method(figures.metrics)
-    memory_propose_commit = method(commits.propose_commit)
+    memory_stale = method(stale.stale)
+    memory_reaffirm = method(stale.reaffirm)
+    memory_prune = method(prune.prune)
+    memory_log = method(statistics.log)
+    memory_stats = method(statistics.stats)
+    memory_health = method(statistics.health)
+    memory_metrics = method(statistics.metrics)
+    memory_propose_commit = method(propose_commit.propose_commit)
     memory_snapshots = method(backups.snapshots)
     memory_backup = method(backups.backup)
     memory_restore = method(backups.restore)
@@ -64,7 +71,7 @@ class MemoryMethods(WorkspaceBase):
     memory_import = method(imports.import_)
     memory_import_omf = method(imports.import_omf)
     memory_preview_omf_import = method(imports.preview_omf_import)
-    memory_maintenance = method(maintenance.maintenance)
+    memory_maintenance = method(disk_space.maintenance)
     memory_audit = method(audit.audit)
     memory_eval_counterfactual = method(counterfactual.eval_counterfactual)
     memory_purge = method(purge.purge)
@@ -90,9 +97,9 @@ class MemoryMethods(WorkspaceBase):
     palace_except = method(palace_sets.except_)
     palace_derive = method(palace_sets.derive)
     palace_seek = method(palace_sets.seek_in_stashes)
-    palace_prune = method(pruning.prune)
-    palace_prune_expired = method(pruning.prune_expired)
-    palace_prune_tag = method(pruning.prune_tag)
-    palace_prune_older_than = method(pruning.prune_older_than)
-    palace_prune_keep = method(pruning.prune_keep)
+    palace_prune = method(palace_pruning.prune)
+    palace_prune_expired = method(palace_pruning.prune_expired)
+    palace_prune_tag = method(palace_pruning.prune_tag)
+    palace_prune_older_than = method(palace_pruning.prune_older_than)
+    palace_prune_keep = method(palace_pruning.prune_keep)
     palace_import = method(palace_import.import_palace)

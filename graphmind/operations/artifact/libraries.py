@@ -1,5 +1,6 @@
-"""Declares the `artifact.find_*` operations, which list the failures, decisions, evidence and
-highlights of all tasks.
+"""Declares the `artifact.find_*` operations, which list the failures, decisions, evidence or highlights of all tasks.
+
+Each of these four lists is called a library. An answer also carries the library's digest, which is a computed summary.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ def _library_text(result: LibraryResult) -> list[str]:
 
 def _find(context: Context, request: FindInLibrary, role: str) -> Items[LibraryResult]:
     project_digests = digests.Digests(context.store, context.tenant, request.project_id)
-    entries, matching = sort_by_relevance(
+    entries, match_count = sort_by_relevance(
         project_digests.entries(role), lambda entry: f"{entry.summary} {entry.record.text}", request.query
     )
     entries, digest = entries[: None if request.all else request.k], project_digests.library(role)
@@ -41,8 +42,10 @@ def _find(context: Context, request: FindInLibrary, role: str) -> Items[LibraryR
             for entry in entries[start:stop]
         ]
         result: LibraryResult = {**digest_result(context, project_digests.trust, digest, width), "results": items}
-        if request.query.strip() and matching < stop:
-            result["aside"] = f"only the first {matching} match the query" if matching else "none matches the query"
+        if request.query.strip() and match_count < stop:
+            result["aside"] = (
+                f"only the first {match_count} match the query" if match_count else "none matches the query"
+            )
         return result
 
     return shrinkable_items(len(entries), build, MAX_COUNT if request.all else WIDTH)

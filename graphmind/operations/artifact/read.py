@@ -1,4 +1,7 @@
-"""Declares the operations that show one artifact, list a thread, or search the artifacts."""
+"""Declares the operations that show one artifact, list a thread, or search the artifacts.
+
+An artifact records one step of a task, such as a decision. A digest is a summary computed from many artifacts.
+"""
 
 from __future__ import annotations
 

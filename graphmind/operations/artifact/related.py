@@ -1,4 +1,4 @@
-"""Declares `artifact.find_related`, which finds what the artifacts say about a claim."""
+"""Declares `artifact.find_related`, which finds the recorded steps of tasks (artifacts) for and against a claim."""
 
 from __future__ import annotations
 
@@ -47,7 +47,8 @@ def grounding_text(result: dict[str, Any]) -> list[str]:
     command="artifact find-related",
     positional=("claim",),
     text=grounding_text,
-    # memd's `notes` are remarks on the answer, which the usual text form would take for notes from the memory.
+    # As in memd, this result's `notes` are remarks on the answer. The usual text format would mistake them for notes
+    # from the memory, so it is replaced.
     formats=dict.fromkeys(("text", "llm"), lambda result: printable("\n".join(grounding_text(result)))),
     writes=True,
 )

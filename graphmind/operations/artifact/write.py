@@ -1,4 +1,4 @@
-"""Declares the operations that record a decision, or that review, revise or verify an artifact."""
+"""Declares the operations that record a decision, or that review, revise or verify an artifact (a step of a task)."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from graphmind.operations.task.arguments import (
     about_list,
     about_name,
     about_text,
-    append,
+    append_step,
     step_fields,
 )
 from graphmind.render.budget import Items
@@ -101,11 +101,11 @@ class WriteArtifact(StepRequest, kw_only=True):
 def _write(context: Context, request: WriteArtifact, kind: str, *, may_create_task: bool = False) -> StepResult:
     fields = step_fields(request)
     requested_kind = fields.pop("artifact_kind", kind)
-    # A digest gets its own message from `check_artifact`.
+    # A digest is a computed summary, and cannot be written. `check_artifact` refuses it with a message of its own.
     if requested_kind not in (kind, tasks.DIGEST):
         raise UsageError(f"artifact.{kind} cannot write a {requested_kind}; artifact.create takes any kind")
     check_artifact(requested_kind, fields)
-    return append(context, request, kind, fields, may_create_task=may_create_task)
+    return append_step(context, request, kind, fields, may_create_task=may_create_task)
 
 
 _REPLY = ("reply_to_artifact_id", "summary")

@@ -1,4 +1,4 @@
-"""Declares `memory-md`, which writes the strongest takeaways to a file for the start of a session."""
+"""Declares `memory-md`, which writes a file of takeaways: the records most worth reading before a session starts."""
 
 from __future__ import annotations
 

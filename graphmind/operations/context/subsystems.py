@@ -21,7 +21,7 @@ Limit = Annotated[int, about("At most this many on a page.", ge=1, le=MAX_COUNT)
 
 
 def context_records(context: Context, request: Request) -> list[Record]:
-    """Return the current records of the request's project, the newest first. No unconfirmed fact is among them."""
+    """Return the current records of the request's project, the newest first. Unconfirmed facts are left out."""
     return Digests(context.store, context.tenant, request.project_id).records
 
 

@@ -81,9 +81,10 @@ def export(context: Context, request: ExportRequest) -> Items[ExportResult]:
 
     It draws the subsystems by default, the files of a scope, or what is around some symbols or a stash.
     """
-    names_a_part = request.symbols or request.scope or request.from_stash or request.level
-    if (request.tenant_id or request.project_id) and not names_a_part:
-        # This is how memd's users back up, and a diagram in place of their notes would go unnoticed.
+    selects_code = request.symbols or request.scope or request.from_stash or request.level
+    if (request.tenant_id or request.project_id) and not selects_code:
+        # memd's users back up their notes with `export` and a tenant or project. They might not notice that they got a
+        # diagram instead.
         raise UsageError("`export` draws the code, which has no tenant or project; for notes, run `memory export FILE`")
     path = output_path(context, request.out, NOTATION_BY_SUFFIX) if request.out else None
     if path and path.suffix.lower() not in NOTATION_BY_SUFFIX:

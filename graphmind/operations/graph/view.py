@@ -28,7 +28,7 @@ class ViewResult(Paged):
     symbols: int
     records: int  # This counts notes, stashes and trails.
     left_out: dict[str, int]  # This counts the files, symbols, links and records that are past the limits.
-    withheld: list[str]  # This names `memory` and `values` if they were not asked for.
+    withheld: list[str]  # This lists which of `memory` and `values` the page leaves out.
 
 
 _WITHHELD = {"memory": "notes (--memory adds them)", "values": "values of constants and defaults (--values)"}

@@ -21,7 +21,8 @@ from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 from graphmind.render.results import key_value_lines, single_result
 
-# The context pack has a smaller default budget than other answers, since it is read at the start of every task.
+# The context pack is the list of confirmed facts. It is read at the start of every task, so its default budget is
+# smaller than that of other answers.
 PACK_TOKENS = 1500
 MAX_FACT_CHARS = 20_000
 

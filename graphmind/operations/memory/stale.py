@@ -1,4 +1,4 @@
-"""Declares the operations that list the notes whose code has changed, and that reaffirm such a note."""
+"""Declares the operations that list the notes whose code has changed, and that mark such a note as still true."""
 
 from __future__ import annotations
 

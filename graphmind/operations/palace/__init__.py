@@ -1,1 +1,1 @@
-"""Declares the `palace.*` operations, which save results as named stashes and work with those."""
+"""Declares the `palace.*` operations. A stash is a result saved under a name, and a palace is a set of stashes."""

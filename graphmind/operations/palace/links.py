@@ -1,6 +1,6 @@
-"""Declares the operations that add, remove and follow links between stashes.
+"""Declares the operations that add, remove and follow links between stashes, which are results saved under names.
 
-They are the operations on links between records, with a stash's name in place of an id.
+They work like the `memory` operations on links, but take a stash's name in place of a record's id.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Declares `palace import`, which imports the stashes of a palace file that mpg wrote."""
+"""Declares `palace import`, which imports the saved results (stashes) from a file that mpg wrote."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Declares `palace prune`, and mpg's commands that each run it with one rule."""
+"""Declares `palace prune`, which erases saved results (stashes), and mpg's shorthands for its rules."""
 
 from __future__ import annotations
 
@@ -45,8 +45,8 @@ def prune(context: Context, request: PruneStashesRequest) -> Items[PruneResult]:
         raise UsageError("give a rule: --older-than, --keep, --tag, --expired or --everything")
     if has_rules and request.everything:
         raise UsageError("give either --everything or other rules, not both")
-    takes_all = request.everything or rules.keep_latest == 0 or rules.min_age_ms == 0
-    if takes_all and not (request.confirm or request.dry_run):
+    erases_all = request.everything or rules.keep_latest == 0 or rules.min_age_ms == 0
+    if erases_all and not (request.confirm or request.dry_run):
         raise UsageError("that would erase every stash; add --confirm, or look first with --dry-run")
     stashes = prune_stashes(context, request.author, request.palace, rules, dry_run=request.dry_run)
     return prune_result([stash.fields["name"] for stash in stashes], request.dry_run)

@@ -1,4 +1,4 @@
-"""Declares the operations that combine stashes as sets of files or symbols, and that search within such a set."""
+"""Declares the operations that combine stashes (saved results) as sets of files or symbols, or search such a set."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Declares the operations that save the result of a search or a navigation as a stash, and that read stashes."""
+"""Declares the operations that save and read stashes.
+
+A stash is the result of a search or of a command such as `callers`, saved under a name. Each place in it is a node. A
+palace is a collection of stashes.
+"""
 
 from __future__ import annotations
 

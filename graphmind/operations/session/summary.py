@@ -37,10 +37,10 @@ class SessionReport(Paged):
 
 
 def _report_text(result: SessionReport) -> list[str]:
-    lists: Any = result
+    untyped_result: Any = result
     lines = [f"{result['title']}, {pluralize(result['calls'], 'call')}" if result["session_id"] else result["title"]]
     for name, title in TITLES.items():
-        if items := lists[name]:
+        if items := untyped_result[name]:
             lines += [heading(title, len(items), result["counts"][name]), *(f"- {item}" for item in items)]
     return lines
 

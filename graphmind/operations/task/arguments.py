@@ -1,4 +1,7 @@
-"""Declares the arguments that the task and artifact operations share, and passes a request on as a step."""
+"""Declares the arguments that the task and artifact operations share, and stores such a request as a step.
+
+A step is one record in a task's history, such as its start, a run or a decision. Steps are stored as artifacts.
+"""
 
 from __future__ import annotations
 
@@ -165,12 +168,12 @@ class StepRequest(NoteRequest, kw_only=True):
 
 
 def step_fields(request: StepRequest, *required: str) -> dict[str, Any]:
-    """Return the arguments that become an artifact's fields. Those that every note has are left out."""
+    """Return the arguments that become an artifact's fields. The arguments of `NoteRequest` are left out."""
     names = (name for name in request.__struct_fields__ if name not in NoteRequest.__struct_fields__)
     return validate_fields({name: msgspec.to_builtins(getattr(request, name)) for name in names}, required)
 
 
-def append(
+def append_step(
     context: Context, request: StepRequest, kind: str, fields: Mapping[str, Any], *, may_create_task: bool = False
 ) -> StepResult:
     """Store a step, and return the result that every such operation gives."""

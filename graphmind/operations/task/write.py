@@ -44,7 +44,7 @@ from graphmind.operations.task.arguments import (
     Worked,
     about_list,
     about_name,
-    append,
+    append_step,
     step_fields,
 )
 from graphmind.render.budget import Items
@@ -64,7 +64,7 @@ class Start(StepRequest):
 def start(context: Context, request: Start) -> Items[StepResult]:
     """Begin a task. Later sessions are told of it until it is finished."""
     fields = step_fields(request, "goal") | {"status": tasks.IN_PROGRESS}
-    return single_result(append(context, request, tasks.START, fields))
+    return single_result(append_step(context, request, tasks.START, fields))
 
 
 class Progress(StepRequest):
@@ -81,7 +81,7 @@ class Progress(StepRequest):
 def progress(context: Context, request: Progress) -> Items[StepResult]:
     """Record where a task has got to, what failed, and what comes next."""
     fields = step_fields(request, "task_id", "summary") | {"status": tasks.IN_PROGRESS}
-    return single_result(append(context, request, tasks.PROGRESS, fields))
+    return single_result(append_step(context, request, tasks.PROGRESS, fields))
 
 
 class RunStart(StepRequest):
@@ -106,7 +106,7 @@ class RunStart(StepRequest):
 def run_start(context: Context, request: RunStart) -> Items[StepResult]:
     """Record that a run of some tool has begun."""
     fields = step_fields(request, "task_id", "tool_name") | {"status": "started"}
-    return single_result(append(context, request, tasks.RUN_START, fields))
+    return single_result(append_step(context, request, tasks.RUN_START, fields))
 
 
 class RunFinish(StepRequest):
@@ -132,7 +132,7 @@ class RunFinish(StepRequest):
 def run_finish(context: Context, request: RunFinish) -> Items[StepResult]:
     """Record how a run ended. It inherits the tool and the command from the run's start."""
     fields = with_started_run(context, step_fields(request, "task_id", "status"))
-    return single_result(append(context, request, tasks.RUN_FINISH, fields))
+    return single_result(append_step(context, request, tasks.RUN_FINISH, fields))
 
 
 class Evidence(StepRequest):
@@ -156,7 +156,9 @@ class Evidence(StepRequest):
 )
 def add_evidence(context: Context, request: Evidence) -> Items[StepResult]:
     """Record something that was observed or measured."""
-    return single_result(append(context, request, tasks.EVIDENCE, step_fields(request, "task_id", "evidence_kind")))
+    return single_result(
+        append_step(context, request, tasks.EVIDENCE, step_fields(request, "task_id", "evidence_kind"))
+    )
 
 
 class Finish(StepRequest):
@@ -174,4 +176,4 @@ class Finish(StepRequest):
 @operation("task.finish", Finish, command="task finish", positional=("task_id", "summary"), text=step_text, writes=True)
 def finish(context: Context, request: Finish) -> Items[StepResult]:
     """End a task, with what worked, what failed and what is left."""
-    return single_result(append(context, request, tasks.FINISH, step_fields(request, "task_id", "status")))
+    return single_result(append_step(context, request, tasks.FINISH, step_fields(request, "task_id", "status")))

@@ -1,1 +1,1 @@
-"""Declares the `trail.*` operations."""
+"""Declares the `trail.*` operations. A trail is a saved investigation: the symbols visited and what was concluded."""

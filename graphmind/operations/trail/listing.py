@@ -1,4 +1,4 @@
-"""Declares `trail list`."""
+"""Declares `trail list`, which lists the saved investigations (trails)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Declares `trail merge`, which joins several trails into one."""
+"""Declares `trail merge`, which joins several saved investigations (trails) into one."""
 
 from __future__ import annotations
 

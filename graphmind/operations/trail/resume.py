@@ -1,4 +1,4 @@
-"""Declares `trail resume`, which shows what has changed under a trail."""
+"""Declares `trail resume`, which shows a saved investigation (a trail) and which of its code has changed since."""
 
 from __future__ import annotations
 

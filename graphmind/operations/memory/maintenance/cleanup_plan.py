@@ -1,4 +1,4 @@
-"""Declares `memory cleanup-plan`."""
+"""Declares `memory cleanup-plan`, which lists what could be removed from the memory and changes nothing."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Declares `memory consolidate`, which merges notes that say the same into lessons."""
+"""Declares `memory consolidate`, which merges notes that say the same thing into one note, called a lesson."""
 
 from __future__ import annotations
 

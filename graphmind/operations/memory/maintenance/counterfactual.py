@@ -1,4 +1,7 @@
-"""Declares `memory eval-counterfactual`, which shows whether lessons change what searches find."""
+"""Declares `memory eval-counterfactual`, which shows whether lessons change what searches find.
+
+A lesson is a note that `memory consolidate` has made by merging similar notes.
+"""
 
 from __future__ import annotations
 

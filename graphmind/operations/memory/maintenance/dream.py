@@ -1,4 +1,7 @@
-"""Declares memd's `memory compact` and `memory dream`, which tidy the memory and free disk space."""
+"""Declares memd's `memory compact` and `memory dream`. Both free disk space, and `dream` also supersedes duplicates.
+
+Both also list digests, which are computed summaries of the tasks' records.
+"""
 
 from __future__ import annotations
 

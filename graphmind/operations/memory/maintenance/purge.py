@@ -1,4 +1,7 @@
-"""Declares the operations that purge hidden records, verify a purge's archive, and bring its records back."""
+"""Declares the operations that purge records, verify a purge's archive, and bring its records back.
+
+A purge moves records that are deleted, superseded or expired out of the memory and into an archive file.
+"""
 
 from __future__ import annotations
 

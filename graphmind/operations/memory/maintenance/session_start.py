@@ -36,10 +36,10 @@ class SessionStartResult(Paged):
 
 
 def _text(result: SessionStartResult) -> list[str]:
-    page, run = result["memory_md"], result["consolidation"]
-    lines = [f"wrote {pluralize(page['takeaways'], 'takeaway')} to {page['output']}"] if page else []
-    if run and (run["lessons"] or "log" in run):
-        lines += consolidation_text(run)[:1]
+    memory_md, consolidation = result["memory_md"], result["consolidation"]
+    lines = [f"wrote {pluralize(memory_md['takeaways'], 'takeaway')} to {memory_md['output']}"] if memory_md else []
+    if consolidation and (consolidation["lessons"] or "log" in consolidation):
+        lines += consolidation_text(consolidation)[:1]
     return lines + result["warnings"]
 
 
@@ -47,23 +47,23 @@ def _text(result: SessionStartResult) -> list[str]:
 def session_start(context: Context, request: SessionStart) -> Items[SessionStartResult]:
     """Consolidate if enough notes are new, and then rewrite memory.md."""
     check_project_dir(context, request.project_dir)
-    run, page, warnings = None, None, []
+    consolidation, memory_md, warnings = None, None, []
     if request.consolidate:
-        # A session should not wait for a model.
+        # Any consolidator but the built-in one asks a model, and a session should not wait for that.
         background = consolidator_name(None) != BUILTIN
-        run = run_consolidation(
+        consolidation = run_consolidation(
             context, ConsolidationOptions(author=request.author, project_id=request.project_id, background=background)
         )
     try:
-        page = write_memory_md(context, MemoryMdOptions(max_tokens=request.max_tokens or DEFAULT_TOKENS))
+        memory_md = write_memory_md(context, MemoryMdOptions(max_tokens=request.max_tokens or DEFAULT_TOKENS))
     except UsageError as error:
         warnings.append(str(error))
     return single_result(
         {
             "tenant_id": context.tenant,
             "project_id": context.project or None,
-            "memory_md": page,
-            "consolidation": run,
+            "memory_md": memory_md,
+            "consolidation": consolidation,
             "warnings": warnings,
         }
     )

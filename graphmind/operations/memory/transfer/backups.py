@@ -36,10 +36,10 @@ def snapshots(context: Context, request: ListSnapshots) -> Items[SnapshotList]:
     """List the snapshots that `restore` can bring back, the newest first."""
     if request.everywhere:
         require_person(context, "looking at other projects")
-    known = list_snapshots(context, everywhere=request.everywhere)
+    available = list_snapshots(context, everywhere=request.everywhere)
     return Items(
-        len(known),
-        lambda start, stop: {"snapshots": [snapshot_view(context, snapshot) for snapshot in known[start:stop]]},
+        len(available),
+        lambda start, stop: {"snapshots": [snapshot_view(context, snapshot) for snapshot in available[start:stop]]},
     )
 
 

@@ -1,5 +1,6 @@
-"""Declares the operations that export the memory: as graphmind's own lossless lines, OMF, Markdown or an Obsidian
-vault.
+"""Declares the operations that export the memory.
+
+The formats are graphmind's own lossless lines, the Open Memory Format (OMF), Markdown and an Obsidian vault.
 """
 
 from __future__ import annotations
@@ -78,12 +79,15 @@ def export(context: Context, request: Export) -> Items[ExportResult]:
     if format_ == "lines" or request.all_tenants:
         tenant = selected_tenant(context, request.tenant_id, all_tenants=request.all_tenants)
     kinds = {kind.lower() for kind in parse_tags(request.kinds)}
-    wanted = replace(_filter(request, tenant), kinds=kinds, include_documents=request.include_rag)
-    return single_result(write_export(context, request.file, format_, wanted, force=request.force))
+    export_filter = replace(_filter(request, tenant), kinds=kinds, include_documents=request.include_rag)
+    return single_result(write_export(context, request.file, format_, export_filter, force=request.force))
 
 
 def _default_budget(context: Context) -> int:
-    """Return no limit for a person or a program, who wants the whole document. An agent must ask for all of it."""
+    """Return the default token budget of an export.
+
+    A person or a program wants the whole document, and gets no limit. An agent gets the usual budget.
+    """
     return MAX_COUNT if context.caller.allow_outside else DEFAULT_TOKENS
 
 
@@ -130,13 +134,13 @@ class MarkdownPages(Paged):
 def export_markdown(context: Context, request: ExportMarkdown) -> Items[MarkdownPages]:
     """Print the memory as Markdown, a page for each project and type. `memory export --as markdown` writes a file."""
     now = now_ms()
-    wanted = ExportFilter(
+    export_filter = ExportFilter(
         tenant=context.tenant,
         project=request.project_id,
         include_private=request.include_private,
         include_history=request.include_history,
     )
-    records, withheld = select_records(context, wanted, "markdown", now)
+    records, withheld = select_records(context, export_filter, "markdown", now)
     warn_on_stderr(context, withheld)
     groups = group_by_page(records[-request.limit :])
 

@@ -1,4 +1,4 @@
-"""Declares the operations that import a file into the memory."""
+"""Declares the operations that import a file into the memory. OMF stands for the Open Memory Format."""
 
 from __future__ import annotations
 
@@ -70,11 +70,11 @@ def import_(context: Context, request: Import) -> Items[dict[str, Any]]:
                 result = readers[format_](context, options, file, name)
         except UsageError as error:
             raise UsageError(f"{error}; nothing was imported") from None
-    return _answer({"format": format_, **result, "dry_run": request.dry_run})
+    return _as_items({"format": format_, **result, "dry_run": request.dry_run})
 
 
-def _answer(result: dict[str, Any]) -> Items[dict[str, Any]]:
-    """Return a result whose `total` counts the records in the file."""
+def _as_items(result: dict[str, Any]) -> Items[dict[str, Any]]:
+    """Wrap a result as an answer that is never paged. Its `total` counts the records in the file."""
     return Items(result.get("total", 1), lambda start, stop: result, exit_code=0)
 
 
@@ -110,7 +110,7 @@ def _import_omf(context: Context, request: PreviewOmf, *, dry_run: bool) -> Item
         include_archived=request.include_archived,
         fuzzy_threshold=request.fuzzy_threshold,
     )
-    return _answer(importer.import_texts(context, options, items, "OMF"))
+    return _as_items(importer.import_texts(context, options, items, "OMF"))
 
 
 @operation(
