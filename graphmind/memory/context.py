@@ -1,4 +1,7 @@
-"""Defines the context that every operation runs in. It gives access to the code and to one tenant's memory."""
+"""Defines the context that every operation runs in. It gives access to the code and to one tenant's memory.
+
+A tenant is the owner of a separate set of records within a repository's memory.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +61,7 @@ class Context(CodeContext):
         )
 
     def transaction(self, author: str | None) -> AbstractContextManager[Transaction]:
-        """Begin a transaction. Read the code first, so that nothing waits for the index while holding the lock."""
+        """Begin a transaction. Read any code before calling this, so that the lock is not held while indexing."""
         author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.allow_outside else "agent")
         return self.index_manager.cached(RecordStore).transaction(self.tenant, author)
 

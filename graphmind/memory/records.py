@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from graphmind.base.errors import UsageError
 
-CHUNK: Final = "chunk"  # A chunk is a note that counts as soon as it is written.
-FACT: Final = "fact"  # A fact is a note that counts once it is confirmed.
+CHUNK: Final = "chunk"  # A chunk is a note that is shown as soon as it is written.
+FACT: Final = "fact"  # A fact is a note that is shown only after it has been confirmed.
 DOCUMENT: Final = "document"  # A document is a long text that is searched by the passage.
 STASH: Final = "stash"  # A stash is a named set of search results.
 POLICY: Final = "policy"  # A policy confirms or rejects facts automatically.
@@ -32,7 +32,7 @@ NOTE_KINDS: Final = (CHUNK, FACT, DOCUMENT, ARTIFACT)
 # These kinds are everything that a user has stored, as opposed to settings.
 CONTENT_KINDS: Final = (*NOTE_KINDS, TRAIL, SESSION, STASH)
 
-# Answers show this many characters from the end of an id, and accept as many for it.
+# Answers show this many characters from the end of an id. Such an ending is accepted in place of the whole id.
 SHORT_ID = 8
 # A record remembers the times of this many earlier versions.
 MAX_PAST_VERSIONS = 32
@@ -48,7 +48,7 @@ class CodeCapture(Struct, frozen=True, omit_defaults=True, gc=False):
     path: str
     line: int
     line_end: int
-    digest: int = 0  # This is the digest of the whole file. While it is the same, so is everything else.
+    digest: int = 0  # This is the hash of the whole file. While it is unchanged, the other fields still hold.
     label: str = ""  # This labels the definition, or the one that encloses the lines.
     name: str = ""
     kind: str = ""  # It is empty for a range of lines.
@@ -59,7 +59,7 @@ class CodeCapture(Struct, frozen=True, omit_defaults=True, gc=False):
     bigram_sample: tuple[int, ...] = field(default=(), name="sample")
     # These words of its body help to find it in another file.
     rare_words: tuple[str, ...] = field(default=(), name="probes")
-    # These hashes identify the similar code that existed at the same time, and so cannot be this code.
+    # These hashes identify similar code that existed at the same time. That code is never mistaken for this code.
     lookalikes: tuple[int, ...] = field(default=(), name="rivals")
     # This counts the definitions that had its label, itself included.
     label_count: int = field(default=0, name="namesakes")

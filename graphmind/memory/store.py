@@ -41,7 +41,7 @@ class RecordStore:
 
     def __init__(self, index_manager: IndexManager) -> None:
         self.journal = Journal(Path(main_checkout(str(index_manager.root))))
-        # The stamp changes whenever the file does. This is the one that it had when it was last read.
+        # The journal's stamp changes whenever its file does. This is the stamp at the time of the last read.
         self._stamp: object = None
         self._write_connection: Connection | None = None
         self._reset()
@@ -151,11 +151,12 @@ class RecordStore:
             self._last_read = position(transaction.entries[-1]) if transaction.entries else before
             erased = [entry for entry in transaction.entries if entry.record_id not in self.records]
             if any(entry.action == "prune" for entry in erased):
-                # The current snapshot is closed without the prune, so that the pruned records can be restored from it.
+                # A new snapshot is started, so that the pruned records can still be restored from the previous one.
                 self.journal.backups.start_afresh()
             else:
                 self.journal.backups.follow(before, transaction.entries, len(self.records), current_version())
-            # An earlier wipe that cannot be finished must not make this write seem to have failed.
+            # A wipe removes forgotten text from the disk. If the wipe is left over from an earlier write, its failure
+            # must not make this write seem to have failed.
             with nullcontext() if forgotten_ids else suppress(GraphmindError):
                 finish_wipe(self.journal, self.records)
 
@@ -184,7 +185,7 @@ class RecordStore:
             return self.snapshot(reason)
 
     def compact(self, *, drop_versions: bool = False) -> Sizes:
-        """Shrink the file by its free space. With `drop_versions`, the earlier versions of records are removed too."""
+        """Shrink the file by removing its free space. `drop_versions` also removes the records' earlier versions."""
         assert self._write_connection is None
         return self.journal.compact(drop_versions=drop_versions)
 
@@ -218,7 +219,7 @@ class RecordStore:
 
 
 class Transaction:
-    """Collects changes to records. Each takes an `action` and a `reason`, which are what the audit log shows."""
+    """Collects changes to records. Each change has an `action` and a `reason`, which the audit log shows."""
 
     def __init__(self, tenant: str, author: str, seq: int) -> None:
         self.tenant, self.author, self.now, self._seq = tenant, author, now_ms(), seq
@@ -272,7 +273,7 @@ class Transaction:
 
 
 class RecordCache:
-    """A cache that derives from this class can update itself by reading only the records that have changed."""
+    """Serves as the base class for caches that update themselves from only the records that have changed."""
 
     def __init__(self, index_manager: IndexManager) -> None:
         self.store = index_manager.cached(RecordStore)

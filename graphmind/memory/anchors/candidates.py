@@ -1,6 +1,7 @@
 """Lists the definitions that could be mistaken for a captured one, and measures how alike they are.
 
-Capturing uses this to record the look-alikes of a definition, and locating uses it to search for one that has moved.
+A capture is an anchor's stored description of some code. Capturing uses this module to record a definition's
+look-alikes, and locating uses it to search for a definition that has moved.
 """
 
 from __future__ import annotations
@@ -66,7 +67,7 @@ def neighbour_hashes(source: Source, node: Node) -> tuple[int, int]:
 
 
 def lookalike_hash(code: Code, capture: CodeCapture, node: Node) -> int:
-    """Return a hash of the first thing that tells a node from the captured one: kind, label, file or signature."""
+    """Return a hash of the first thing in which a node differs from the capture: kind, label, file or signature."""
     path = code.graph.files[node.file].path
     if not same_family(node, capture):
         difference = f"\2{kind_family(node.kind)}"
@@ -88,11 +89,13 @@ def similarity_to(code: Code, capture: CodeCapture, node: Node) -> float:
     return code.source_of(node).similarity(node, capture.bigram_count, capture.bigram_sample)
 
 
-def find_candidates(code: Code, capture: CodeCapture, paths: Sequence[str], with_words: Sequence[Source]) -> list[Node]:
+def find_candidates(
+    code: Code, capture: CodeCapture, paths: Sequence[str], sources_with_words: Sequence[Source]
+) -> list[Node]:
     """Return the definitions that could be the captured one, in the order of their files.
 
-    They have its name, lie in one of `paths`, lie beside its former siblings, or hold its rare words. `with_words` are
-    the files in which those words occur.
+    They have its name, lie in one of `paths`, lie beside its former siblings, or hold its rare words.
+    `sources_with_words` are the files in which those words occur.
     """
     siblings = [name for name in capture.siblings if not name.startswith("__")]
     named = code.graph.rows(Node, "name", [capture.name, *siblings])
@@ -103,7 +106,7 @@ def find_candidates(code: Code, capture: CodeCapture, paths: Sequence[str], with
         candidates += code.source(file).nodes
     if siblings:
         candidates += _beside_siblings(code, named, len(siblings))
-    for source in with_words:
+    for source in sources_with_words:
         candidates += _holding_words(source, capture.rare_words)
     by_id = {node.id: node for node in candidates if same_family(node, capture)}
     return sorted(by_id.values(), key=lambda node: (code.graph.files[node.file].path, node.line, node.col))

@@ -20,7 +20,7 @@ UNKNOWN = "unknown"
 
 # Words that occur in more files than this are too common to show where some code went.
 _MAX_MATCHING_FILES = 20
-# The trigram index also lists files that do not match, so this many more may be read.
+# The trigram index also lists files that do not match, so up to this many files may be read to find the matches.
 _MAX_CANDIDATE_FILES = 5 * _MAX_MATCHING_FILES
 # A cached file holds its syntax tree, so only this many are cached.
 _MAX_CACHED_SOURCES = 64

@@ -18,7 +18,7 @@ from graphmind.memory.records import Anchor
 from graphmind.navigate.symbols import NormalizePath, find_files, find_symbols, require_file, suggestions
 from graphmind.store.schema import Node
 
-# A text gets at most this many anchors from its mentions, so that a long one does not show beside all the code.
+# A text gets at most this many anchors from its mentions, so that a long text is not shown beside all the code.
 MAX_RECOGNISED = 8
 # Only this much of a text is searched for mentions, which bounds the cost of storing a long one.
 _SCANNED_CHARS = 20_000

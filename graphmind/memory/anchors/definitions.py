@@ -1,7 +1,7 @@
 """Captures a definition, and finds it again after it has been moved, renamed or edited.
 
-Attaching a note to the wrong code is worse than losing track of the code. So a capture records the look-alikes that
-exist beside the definition, and none of them is ever taken for it later.
+A capture is an anchor's stored description of some code. Attaching a note to the wrong code is worse than losing track
+of the code. So a capture also records the definition's look-alikes, and none of them is mistaken for it later.
 """
 
 from __future__ import annotations
@@ -29,7 +29,8 @@ from graphmind.memory.anchors.moved import find_moved
 from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.store.schema import Node
 
-# A few long words together are nearly always rare, and more of them would be more likely to be edited away.
+# A capture stores this many long words. Together they are nearly always rare, and more would raise the risk that an
+# edit removes one.
 _RARE_WORD_COUNT = 3
 _MAX_FRAGMENT_CHARS = 60
 _WORD = re.compile(r"\w{4,60}")
@@ -52,12 +53,14 @@ def capture_definition(code: Code, node: Node) -> CodeCapture:
         siblings=tuple(sample_names(set(sibling_names(source, node)) - {node.name})),
         neighbours=neighbour_hashes(source, node),
     )
-    rare_words, with_words = _find_rare_words(code, source, node)
+    rare_words, sources_with_words = _find_rare_words(code, source, node)
     capture = replace(capture, rare_words=rare_words)
 
-    others = [other for other in find_candidates(code, capture, [capture.path], with_words) if other.id != node.id]
+    others = [
+        other for other in find_candidates(code, capture, [capture.path], sources_with_words) if other.id != node.id
+    ]
     # A definition with the same name is a look-alike whatever its body is, so its file need not be read.
-    read_files = {source.file.file, *(other.file.file for other in with_words)}
+    read_files = {source.file.file, *(other.file.file for other in sources_with_words)}
     similarities = {
         other: similarity_to(code, capture, other)
         for other in others
@@ -76,7 +79,8 @@ def capture_definition(code: Code, node: Node) -> CodeCapture:
 def _find_rare_words(code: Code, source: Source, node: Node) -> tuple[tuple[str, ...], list[Source]]:
     """Return some text of a definition that few files contain, and those files.
 
-    Its longest words are tried first, and then the longest part of a line that does not hold its name.
+    The longest words are tried first. If they are too common, the longest part of a line is tried, without the
+    definition's name.
     """
     text = source.text_of(node)
     words = sorted(set(_WORD.findall(text)) - {node.name}, key=lambda word: (-len(word), word))
@@ -155,6 +159,6 @@ def _find_with_new_kind(code: Code, capture: CodeCapture) -> Node | None:
     ]
     if len(nodes) != 1:
         return None
-    # In a class, only a property and a field are used in the same way. A method is not.
+    # A member may change its kind only to or from a property, because callers use a property like a field.
     is_member = bool(owner_prefix(capture))
     return nodes[0] if not is_member or "property" in (capture.kind, nodes[0].kind) else None

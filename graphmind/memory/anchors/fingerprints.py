@@ -22,7 +22,7 @@ from graphmind.syntax.grammars import languages
 if TYPE_CHECKING:
     from tree_sitter import Node as SyntaxNode
 
-# An anchor stores this many of its definition's bigrams, which estimates an overlap to within about 0.1.
+# An anchor stores this many of its definition's bigrams. That is enough to estimate an overlap to within about 0.1.
 BIGRAM_SAMPLE_SIZE = 48
 
 _TOKEN = re.compile(r"""\w+|[^\w\s"'`,;()]""")
@@ -184,13 +184,13 @@ def _parts(node: SyntaxNode, children: list[SyntaxNode], source: bytes) -> list[
     braces = ("{", "}") if "block" in kind or "compound" in kind else ()
     parts: list[SyntaxNode | str] = []
     for child in children:
-        # Some grammars keep text in no node at all.
+        # Some grammars leave text between children that belongs to no child.
         parts += _words(source[offset : child.start_byte])
         offset = child.end_byte
         if child.type not in _LAYOUT and child.type not in braces and (not child.is_extra or child.is_error):
             parts.append(child)
     parts += _words(source[offset : node.end_byte])
     if kind in ("union_type", "intersection_type", "or_pattern") and not children[0].is_named and len(parts) == 2:
-        # A formatter puts an operator before the first of some alternatives when it wraps them.
+        # When a formatter wraps a list of alternatives, it may add an operator before the first one.
         del parts[0]
     return parts if len(parts) == 1 and kind != "tuple" else ["(", *parts, ")"]

@@ -1,4 +1,7 @@
-"""Finds the notes that are anchored to some code, without locating every anchor in the memory."""
+"""Finds the notes that are anchored to some code, without locating every anchor in the memory.
+
+An anchor holds one or more captures. Each describes the anchored code, and where it was, at one time.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +48,7 @@ class AnchorIndex(RecordCache):
         self._digests_by_path: dict[str, set[int]] = defaultdict(set)
         self._missing_by_path: dict[str, _MissingLabels] = {}
         self._displaced_ids: set[str] = set()
-        self._displaced_in: Catalog | None = None  # `_displaced_ids` is valid for this version of the code.
+        self._displaced_catalog: Catalog | None = None  # `_displaced_ids` is valid for this version of the code.
 
     def refresh(self) -> bool:
         """Index the records that have changed, and return whether any note has an anchor."""
@@ -66,7 +69,7 @@ class AnchorIndex(RecordCache):
                 self._ids_by_name[name].add(note_id)
             self._digests_by_path[capture.path].add(capture.digest)
             self._missing_by_path.pop(capture.path, None)
-        self._displaced_in = None
+        self._displaced_catalog = None
 
     def notes_at(self, locator: AnchorLocator, tenant: str, places: Iterable[Place]) -> list[LocatedNote]:
         """Return the current notes whose code is now at these places, in the places' order and then newest first."""
@@ -124,12 +127,12 @@ class AnchorIndex(RecordCache):
 
     def _displaced_notes(self, code: Code) -> set[str]:
         """Return the ids of the notes captured at a place that no longer exists. Their code may now be anywhere."""
-        if self._displaced_in is not code.graph.catalog:
+        if self._displaced_catalog is not code.graph.catalog:
             self._update_missing_labels(code)
             self._displaced_ids = set()
             for path, ids_by_label in self._ids_by_place.items():
                 self._displaced_ids.update(*(ids_by_label[label] for label in self._missing_by_path[path].labels))
-            self._displaced_in = code.graph.catalog
+            self._displaced_catalog = code.graph.catalog
         return self._displaced_ids
 
     def _update_missing_labels(self, code: Code) -> None:

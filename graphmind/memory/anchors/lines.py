@@ -1,4 +1,7 @@
-"""Captures a range of lines, and finds it again after its file was edited. Whitespace and wrapping are ignored."""
+"""Captures a range of lines, and finds it again after its file was edited. Whitespace and wrapping are ignored.
+
+A capture is an anchor's stored description of some code. Its neighbours are the non-blank lines just above and below.
+"""
 
 from __future__ import annotations
 
@@ -25,10 +28,11 @@ MAX_TEXT_CHARS = 20_000
 _MIN_DISTINCTIVE_CHARS = 20
 # Edited lines that kept one neighbouring line need this similarity, in percent. With both neighbours they need none.
 _MIN_EDITED_SIMILARITY = 60
-# When edited lines compete, each kept neighbour is worth this many points of similarity.
+# When edited lines compete, each unchanged neighbour is worth this many points of similarity.
 _NEIGHBOUR_BONUS = 30
-# These limits bound the work: on copies of a text in one file, and on the lines searched around a top-level range.
+# To bound the work, at most this many copies of a text in one file are considered.
 _MAX_OCCURRENCES = 100
+# Edited lines outside any definition are searched for up to this many lines away from their old place.
 _SEARCH_RADIUS = 2000
 # This many of the longest words select the other files to search.
 _SEARCH_WORD_COUNT = 4
@@ -146,13 +150,13 @@ def _find_unchanged(source: Source, capture: CodeCapture) -> Span | None:
 
     def rating(span: Span) -> tuple[bool, int, int, Span]:
         same_label = _label_at(source, span[0]) == capture.label
-        return same_label, _kept_neighbours(source, capture, span), -abs(span[0] - capture.line), span
+        return same_label, _count_same_neighbours(source, capture, span), -abs(span[0] - capture.line), span
 
-    same_label, kept_neighbours, _, best = max(map(rating, spans))
+    same_label, same_neighbours, _, best = max(map(rating, spans))
     # If there are fewer copies of the text than before, the captured one may be the one that was removed.
     if len(spans) <= capture.copy_count:
-        return best if same_label and kept_neighbours == 2 else None
-    return best if same_label or kept_neighbours or len(capture.text.strip()) >= _MIN_DISTINCTIVE_CHARS else None
+        return best if same_label and same_neighbours == 2 else None
+    return best if same_label or same_neighbours or len(capture.text.strip()) >= _MIN_DISTINCTIVE_CHARS else None
 
 
 def _find_rewrapped(source: Source, capture: CodeCapture) -> Span | None:
@@ -197,10 +201,10 @@ def _find_edited(source: Source, capture: CodeCapture) -> Span | None:
         if not first_line or text == wanted or crc32(first_line.encode()) in capture.neighbours:
             continue
         span = (first, first + extra_lines)
-        kept_neighbours = _kept_neighbours(source, capture, span)
-        similarity = fuzz.ratio(text, wanted) if kept_neighbours else 0
-        score = similarity + _NEIGHBOUR_BONUS * kept_neighbours
-        if (similarity >= _MIN_EDITED_SIMILARITY or kept_neighbours == 2) and score > best_score:
+        same_neighbours = _count_same_neighbours(source, capture, span)
+        similarity = fuzz.ratio(text, wanted) if same_neighbours else 0
+        score = similarity + _NEIGHBOUR_BONUS * same_neighbours
+        if (similarity >= _MIN_EDITED_SIMILARITY or same_neighbours == 2) and score > best_score:
             best_score, best_span = score, span
     return best_span
 
@@ -213,9 +217,9 @@ def _find_in_other_files(code: Code, capture: CodeCapture) -> list[tuple[Source,
         if source.file.path == capture.path or _path_hash(source) in capture.lookalikes:
             continue
         for span in _occurrences(source, capture.text):
-            kept_neighbours = _kept_neighbours(source, capture, span)
-            if kept_neighbours == 2 or (
-                kept_neighbours and capture.label and _label_at(source, span[0]) == capture.label
+            same_neighbours = _count_same_neighbours(source, capture, span)
+            if same_neighbours == 2 or (
+                same_neighbours and capture.label and _label_at(source, span[0]) == capture.label
             ):
                 copies.append((source, span))
     return copies
@@ -245,7 +249,7 @@ def _neighbour_hashes(source: Source, first: int, last: int) -> tuple[int, int]:
     return crc32(above.encode()), crc32(below.encode())
 
 
-def _kept_neighbours(source: Source, capture: CodeCapture, span: Span) -> int:
+def _count_same_neighbours(source: Source, capture: CodeCapture, span: Span) -> int:
     """Return how many of the two lines around a span are the ones that were around the captured lines."""
     return sum(new == old for new, old in zip(_neighbour_hashes(source, *span), capture.neighbours, strict=True))
 

@@ -13,7 +13,7 @@ from graphmind.memory.anchors.create import recapture
 from graphmind.memory.records import Anchor, Record
 from graphmind.memory.store import RecordStore
 
-# An anchor keeps this many later captures, which is enough for a few branches that disagree.
+# An anchor remembers this many later places of its code, which is enough for a few branches that disagree.
 _MAX_LATER_CAPTURES = 4
 
 

@@ -1,7 +1,7 @@
-"""Decides which definition, if any, is a captured one that no longer has its file and label.
+"""Finds an anchored definition that is no longer in its old file under its old label.
 
-The more a candidate has kept of the old name and surroundings, the less similar its body needs to be. The best
-candidate is accepted only if it is clearly better than all the others.
+The anchor's captures describe the definition as it was. The more a candidate has kept of the old name and surroundings,
+the less similar its body needs to be. The best candidate is accepted only if it is clearly better than all the others.
 """
 
 from __future__ import annotations
@@ -34,9 +34,10 @@ from graphmind.store.schema import Node
 
 # The best candidate must lead every other by this much.
 _MARGIN = 0.1
-# Each kept feature, such as the name or the file, adds this to a score. It exceeds the margin, so one can decide.
+# Each unchanged feature, such as the name or the file, adds this to a score. The bonus exceeds the margin, so a single
+# feature can decide between candidates.
 _FEATURE_BONUS = 0.15
-# With fewer bigrams than this, unrelated definitions have similar bodies by chance.
+# With fewer bigrams (pairs of adjacent tokens) than this, unrelated definitions have similar bodies by chance.
 _SMALL_BIGRAM_COUNT = 16
 # With fewer than this, they even have identical bodies by chance.
 _TINY_BIGRAM_COUNT = 6
@@ -66,10 +67,11 @@ class _Match(NamedTuple):
     node: Node
     similarity: float
     threshold: float  # The candidate is accepted only with at least this similarity.
-    score: float  # This is the similarity, plus a bonus for each kept feature.
+    score: float  # This is the similarity, plus a bonus for each unchanged feature.
 
     def clearly_beats(self, other: _Match) -> bool:
-        # A kept name must not decide between edited bodies of about equal similarity, as the code may have been split.
+        # The name alone must not decide between two edited bodies that are about equally similar, because the
+        # definition may have been split in two.
         lead = self.similarity - other.similarity
         has_closer_body = self.similarity == IDENTICAL or lead >= _MARGIN or (lead > 0 and self.similarity >= VERY_HIGH)
         return has_closer_body and self.score - other.score >= _MARGIN
@@ -115,8 +117,8 @@ class _CandidateScorer:
             threshold = self._threshold_if_moved(node, same_file=same_file)
 
         same_name = _normalized_name(node.name) == _normalized_name(capture.name)
-        kept_features = (is_identical, same_name, same_label, same_file, same_stem, same_scope)
-        return _Match(node, similarity, threshold, similarity + sum(kept_features) * _FEATURE_BONUS)
+        unchanged_features = (is_identical, same_name, same_label, same_file, same_stem, same_scope)
+        return _Match(node, similarity, threshold, similarity + sum(unchanged_features) * _FEATURE_BONUS)
 
     def _sibling_overlap(self, source: Source, node: Node) -> float:
         """Estimate the Jaccard similarity of the names beside the captured definition and beside a candidate."""
@@ -143,7 +145,9 @@ class _CandidateScorer:
             return False
         old_classes = [old for old in self._code.source(file).nodes if old.label == self._owner[:-1]]
         new_classes = [new for new in source.nodes if new.id == node.parent and new.parent]
-        return any(_header_names(old, new) or _header_names(new, old) for old, new in product(old_classes, new_classes))
+        return any(
+            _declares_base(old, new) or _declares_base(new, old) for old, new in product(old_classes, new_classes)
+        )
 
     def _threshold_if_moved(self, node: Node, *, same_file: bool) -> float:
         """Return the threshold for a candidate that has the old name in another class or file."""
@@ -172,21 +176,21 @@ class _CandidateScorer:
             return IMPOSSIBLE
         if _normalized_name(node.name) == _normalized_name(capture.name):
             return LOW
-        kept_neighbours = sum(
+        same_neighbours = sum(
             new == old for new, old in zip(neighbour_hashes(source, node), capture.neighbours, strict=True)
         )
         if self._body_is_ambiguous or capture.bigram_count < _TINY_BIGRAM_COUNT:
-            return IDENTICAL if kept_neighbours == 2 else IMPOSSIBLE
+            return IDENTICAL if same_neighbours == 2 else IMPOSSIBLE
         if self._is_small:
-            return VERY_HIGH if kept_neighbours else IDENTICAL
+            return VERY_HIGH if same_neighbours else IDENTICAL
         names_share_a_word = bool(_name_words(node.name) & _name_words(capture.name))
         if capture.bigram_count < 2 * _SMALL_BIGRAM_COUNT:
-            # Much of so short a definition may be a header that any wrapper or setter has.
+            # A short definition is mostly its header, which looks alike in any wrapper or setter.
             return HIGH if names_share_a_word else VERY_HIGH
-        return MEDIUM if names_share_a_word and kept_neighbours else HIGH
+        return MEDIUM if names_share_a_word and same_neighbours else HIGH
 
 
-def _header_names(subclass: Node, base: Node) -> bool:
+def _declares_base(subclass: Node, base: Node) -> bool:
     return base.name != subclass.name and base.name in re.findall(r"\w+", subclass.signature)
 
 

@@ -9,7 +9,7 @@ from graphmind.memory.anchors.locator import AnchorLocator
 from graphmind.store.graph import Graph
 from graphmind.store.schema import RESOLVED, Edge, Node
 
-# A note is on the code itself, on its parent or something that an edge joins it to, or only in the same file.
+# These are the levels of proximity. A neighbour is the code's parent, or a definition that an edge joins it to.
 SAME_SYMBOL, NEIGHBOUR, SAME_FILE = 1.0, 0.5, 0.25
 
 # A much-used symbol has thousands of neighbours, and looking at all of them would slow every search for it.

@@ -135,7 +135,7 @@ def _best_matches(context: Context, questions: Questions, query: str, shown: set
     def is_wanted(record: Record) -> bool:
         return not is_query_record(record) and record.is_current(now) and questions.project in (None, record.project)
 
-    # A few more are ranked than are needed, since some may be duplicates.
+    # A few extra records are ranked, because some may be duplicates.
     ranked, _ = rank(context, query, is_wanted, questions.limit + len(shown) + 10, mode=questions.mode)
     best = without_duplicates(ranked)[: questions.limit]
     return [match for match in best if duplicate_key(match.record) not in shown]

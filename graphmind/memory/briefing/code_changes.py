@@ -10,12 +10,13 @@ from graphmind.memory.context import Context
 from graphmind.memory.records import Anchor, Record
 from graphmind.render.untrusted import one_line
 
-# Only this much changed code is parsed, so that a session starts quickly. Beyond it, only the file is named as changed.
+# Only this much changed code is parsed, so that a session starts quickly. For any further file, the remark names the
+# file instead of the changed definition.
 MAX_PARSED_BYTES = 400_000
 
 
 class CodeChanges:
-    """Locates the anchors of some records. A file is parsed only if its digest has changed."""
+    """Locates the anchors of some records. A file is parsed only if its digest (content hash) has changed."""
 
     def __init__(self, context: Context, records: Iterable[Record]) -> None:
         from graphmind.index.unindexed import digest_on_disk
@@ -42,7 +43,7 @@ class CodeChanges:
         return self._locator.locate(record, anchor)
 
     def remark(self, *records: Record) -> str:
-        """Return a remark that names up to three changes under these records, or an empty string if there are none."""
+        """Return a remark that names up to three changes to these records' code, or an empty string if none."""
         locations = (self.locate(record, anchor) for record in records for anchor in record.anchors)
         changes = dict.fromkeys(_change_text(location) for location in locations if location.state in (CHANGED, GONE))
         return f" (since then: {one_line(', '.join(islice(changes, 3)))})" if changes else ""

@@ -1,4 +1,7 @@
-"""Writes memory.md, a file of the strongest takeaways for an agent to read at the start of a session."""
+"""Writes memory.md, a file for an agent to read at the start of a session.
+
+It lists takeaways, which are the records most worth knowing, each cut to one line.
+"""
 
 from __future__ import annotations
 
@@ -50,7 +53,7 @@ def memory_md_text(result: MemoryMdResult) -> list[str]:
 
 
 def write_memory_md(context: Context, options: MemoryMdOptions) -> MemoryMdResult:
-    """Write the file. Raise a `UsageError`, and write nothing, if a file there is not graphmind's to replace."""
+    """Write the file. Raise a `UsageError`, and write nothing, if that would overwrite a user's file or edits."""
     output = generated_files.checked_path(context, options.output)
     explain = None if options.explain_output is None else generated_files.checked_path(context, options.explain_output)
     if explain == output:

@@ -1,4 +1,7 @@
-"""Builds the briefing that a session gets at its start. It never uses the index, so it never waits for one."""
+"""Builds the briefing that a session gets at its start. It never uses the index, so it never waits for one.
+
+The briefing lists open tasks, facts, decisions, failures and trails, which are saved paths through the code.
+"""
 
 from __future__ import annotations
 
@@ -59,7 +62,7 @@ def briefing_text(result: Briefing) -> list[str]:
     return lines
 
 
-# A section considers at most this many records, which is more than fits and bounds the files to be read.
+# A section considers at most this many records, which is more than can fit. The limit bounds the files to be read.
 _MAX_ENTRIES, _MAX_FACTS, _MAX_TRAILS = 10, 100, 3
 
 # This many of the newest other notes are checked for changed code.
@@ -74,7 +77,7 @@ _LATEST_STEPS = 10
 # The last session's lists show this many items each.
 _MAX_SUMMARY_ITEMS = 6
 
-# Below this budget the guidance is left out, since what is known matters more than how to ask.
+# Below this budget the guidance is left out, because the stored records matter more than advice on the tools.
 _MIN_TOKENS_FOR_GUIDANCE = 400
 
 
@@ -133,7 +136,7 @@ def _memory_sections(context: Context, project: str | None) -> tuple[dict[str, l
     sections["open_tasks"] = [_task_text(task, changes) for task in tasks]
     sections["trails"] = []
     for trail in trails:
-        # A malformed trail must not cost the session its briefing.
+        # A malformed trail is skipped, so that the session still gets its briefing.
         with suppress(UsageError):
             sections["trails"].append(_trail_text(trail, changes))
     changed = [note for note in other_notes if changes.remark(note)]

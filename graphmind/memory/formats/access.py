@@ -33,7 +33,8 @@ def selected_tenant(context: Context, tenant_id: str | None, *, all_tenants: boo
 def larger_tenants(context: Context, records: Iterable[Record]) -> dict[str, int]:
     """Count the records of each tenant that has more of them than the selected tenant.
 
-    No export or snapshot says which tenant was selected, so a person could otherwise think that their records are lost.
+    An export or a snapshot does not say which tenant was selected. Without a warning, a person who has selected another
+    tenant could think that their records are lost.
     """
     counts = Counter(record.tenant for record in records if context.caller.allow_outside)
     return {name: count for name, count in counts.most_common(_MAX_NAMED_TENANTS) if count > counts[context.tenant]}

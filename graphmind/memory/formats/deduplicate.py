@@ -1,4 +1,4 @@
-"""Drops imported records whose text is already stored. Another system's ids cannot be matched, so texts are."""
+"""Drops imported records whose text is already stored. Texts are compared because another system's ids differ."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Selects the records for an export, and writes them as JSON Lines, OMF, Markdown or an Obsidian vault."""
+"""Selects the records for an export, and writes them in one of four formats.
+
+Those are JSON Lines, the Open Memory Format (OMF), Markdown and an Obsidian vault.
+"""
 
 from __future__ import annotations
 
@@ -138,7 +141,7 @@ def _records_in_scope(context: Context, wanted: ExportFilter) -> list[Record]:
     """Return the records of the wanted tenant, project and kinds."""
     records = []
     for record in context.store.records.values():
-        # A digest, such as the report of a `dream`, describes this memory alone.
+        # A digest is a generated report, such as that of `memory dream`. It applies only to this memory.
         is_digest = record.kind == ARTIFACT and record.type == DIGEST
         in_scope = wanted.tenant in (None, record.tenant) and wanted.project in (None, record.project)
         if in_scope and not is_digest and (wanted.include_documents or record.kind != DOCUMENT):
@@ -153,7 +156,7 @@ def _records_in_scope(context: Context, wanted: ExportFilter) -> list[Record]:
 
 
 def _readable_records(records: list[Record], wanted: ExportFilter) -> list[Record]:
-    """Return the records that are meant to be read, the oldest first. Settings and deleted records are not."""
+    """Return the records for a person to read, the oldest first. Settings and deleted records are left out."""
     records = [
         record for record in records if record.kind in CONTENT_KINDS and record.status not in ("deleted", "rejected")
     ]
@@ -177,7 +180,7 @@ def _omit_private(records: list[Record], include_private: bool) -> tuple[list[Re
     """Return the records without private data, and a sentence that says what was left out, if anything was."""
     if include_private:
         return records, ""
-    # A checked claim is a step of its task, which would not be whole without it.
+    # A claim check also records a query, but it is exported because its task would be incomplete without it.
     public = [record for record in records if record.kind == ARTIFACT or not is_query_record(record)]
     shared = list(map(redact_for_sharing, public))
     omissions = []
@@ -197,7 +200,7 @@ def warn_on_stderr(context: Context, withheld: str) -> None:
 
 
 def _locate(context: Context, record: Record) -> Sequence[Location]:
-    """Locate a record's anchors. The stored record is used, since a redacted copy may lack what they are found by."""
+    """Locate a record's anchors. The stored record is used, because redaction may remove text that locating needs."""
     return context.locator.locate_all(context.store.records[record.id]) if record.anchors else ()
 
 

@@ -30,7 +30,7 @@ def checked_path(context: Context, name: str) -> Path:
     path = context.root / context.path(name)
     if not context.caller.allow_outside and path.suffix.lower() not in _SUFFIXES:
         raise UsageError(f"a server writes only files that end in {', '.join(_SUFFIXES)}")
-    # A repository can bring a link along, to have the file written somewhere else.
+    # A cloned repository can contain a symbolic link that would send the write outside the workspace.
     if os.path.islink(context.root / name) and not path.is_relative_to(context.root):
         raise UsageError(f"{name} is a link to outside the workspace, and is left as it is")
     if path.exists() and not _is_replaceable(path):

@@ -1,5 +1,6 @@
-"""Imports graphmind's own exports, OMF documents and pi-memoir files. A whole file is checked before any of it is
-stored.
+"""Imports graphmind's own exports, Open Memory Format (OMF) documents and pi-memoir files.
+
+A whole file is checked before any of it is stored.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from graphmind.memory.store import Transaction
 from graphmind.store.database import is_duckdb_file
 from graphmind.store.journal import Entry
 
-# A result lists at most this many conflicts and renamed stashes, since it is not paged.
+# A result lists at most this many conflicts and renamed stashes (named search results), because it is not paged.
 _MAX_LISTED = 20
 
 

@@ -1,6 +1,6 @@
 """Reads and writes graphmind's own export: a header line, and then one record on each line, as JSON.
 
-Lines are sorted by the random end of the id, so that what two branches add seldom meets in one place. The reader
+Lines are sorted by the random end of the id, so that two branches seldom add lines at the same place. The reader
 accepts any order and several versions of one record, so any merge that keeps the lines of both sides is right.
 """
 

@@ -27,7 +27,7 @@ class MergePlan:
     updated: int = 0
     unchanged: int = 0
     erased: int = 0  # These are skipped, because they were erased here after their last change.
-    conflicts: list[str] = field(default_factory=list)  # These are the ids of the copies that hold losing texts.
+    conflicts: list[str] = field(default_factory=list)  # These are the ids of copies of texts that lost a merge.
     renamed: dict[str, str] = field(default_factory=dict)  # This maps a stash's new name to its old one.
 
     def apply(self, transaction: Transaction, action: str, reason: str) -> None:
@@ -115,8 +115,9 @@ def _creation_order(record: Record) -> tuple[int, str]:
 
 
 def _merge_concurrent(newer: Record, older: Record) -> Record:
-    """Merge two versions that were edited independently. The newer decides single values, and both keep what they
-    added.
+    """Merge two versions that were edited independently.
+
+    Single values come from the newer version. The tags, links and other additions of both are kept.
     """
     links = sorted({*newer.links, *older.links}, key=lambda link: (link.created_ms, link.to, link.type, link.note))
     past = {*newer.past, *older.past, older.updated_ms} - {newer.created_ms, newer.updated_ms}
@@ -154,7 +155,7 @@ def _conflict_copy(record: Record) -> Record:
 
 
 def _rename_clashing_stashes(store: RecordStore, merge: MergePlan) -> None:
-    """Where several stashes have one name, leave it to the newest and rename the others."""
+    """Rename all but the newest of the stashes (saved search results) that have the same name."""
     tenants = {record.tenant for record in merge.records.values() if record.kind == STASH}
     stashes = {record.id: record for tenant in tenants for record in store.of_kind(tenant, STASH)}
     stashes |= {record.id: record for record in merge.records.values() if record.kind == STASH}

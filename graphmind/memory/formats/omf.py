@@ -1,4 +1,4 @@
-"""Reads and writes the Open Memory Format (OMF) 1.0, with memd's extension.
+"""Reads and writes the Open Memory Format (OMF) 1.0, with the extension that the memory tool memd defines.
 
 The format carries texts and their lifecycle, but no anchors or links.
 """
@@ -165,7 +165,7 @@ def _read_item(item: _Item, trust_lifecycle: bool, tenant: str, now: int) -> Inc
     fields: dict[str, Any] = {"tier": lifecycle.tier} if lifecycle.tier in ("working", "history") else {}
     if memd.get("ingestion_mode") == "conversation":
         fields["mode"] = "conversation"
-    # Rows that memd hides stay hidden. memd's `expired` may have no date, but graphmind needs one.
+    # Records that memd hides stay hidden. memd's `expired` may have no date, but graphmind needs one.
     status = {"expired": "final", "error": "deleted", "candidate": "proposed"}.get(
         lifecycle.status or "", lifecycle.status
     )

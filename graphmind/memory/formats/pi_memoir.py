@@ -1,4 +1,4 @@
-"""Reads pi-memoir's `memories.jsonl` as records."""
+"""Reads the `memories.jsonl` file of pi-memoir, another memory tool, as records."""
 
 from __future__ import annotations
 
@@ -33,9 +33,9 @@ class _Memory(Struct, rename="camel"):
     original_file_path: str | None = None
 
 
-def read_records(file: TextIO, name: str, tenant: str, locate: Callable[[str], str]) -> list[Record]:
-    """Return the records in a file. `locate` converts a path in the file to one in the workspace."""
-    return list(parse_lines(file, name, lambda line: _to_record(_parse(line), tenant, locate)))
+def read_records(file: TextIO, name: str, tenant: str, to_workspace_path: Callable[[str], str]) -> list[Record]:
+    """Return the records in a file. `to_workspace_path` converts the paths that the file mentions."""
+    return list(parse_lines(file, name, lambda line: _to_record(_parse(line), tenant, to_workspace_path)))
 
 
 def _parse(line: str) -> _Memory:
@@ -50,7 +50,7 @@ def _parse(line: str) -> _Memory:
         return msgspec.convert(replace_lone_surrogates(decoded), _Memory)
 
 
-def _to_record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Record:
+def _to_record(memory: _Memory, tenant: str, to_workspace_path: Callable[[str], str]) -> Record:
     summary, created = (memory.summary or "").strip(), timestamp_ms(memory.timestamp)
     text = memory.content if memory.content.strip() else summary or memory.original_file_path
     if not text:
@@ -61,7 +61,7 @@ def _to_record(memory: _Memory, tenant: str, locate: Callable[[str], str]) -> Re
     path = memory.original_file_path or (heading[1] if heading else "")
     source = {"tool_name": "pi-memoir"}
     if path:
-        source["path"] = locate(path)
+        source["path"] = to_workspace_path(path)
     fields: dict[str, object] = {"source": source}
     if not text.strip().startswith(summary.rstrip(".…")):
         fields["summary"] = summary

@@ -1,7 +1,7 @@
 """Prepares a record for an export that is meant for other people.
 
-What a user wrote is always kept. But an anchor or a stash also quotes code, perhaps from a file that was never
-committed.
+What a user wrote is always kept. But anchors and stashes (saved search results) also quote code, perhaps from a file
+that was never committed, so those quotations are redacted.
 """
 
 from __future__ import annotations
@@ -31,10 +31,10 @@ def redact_for_sharing(record: Record) -> Record:
 
 
 def _redact_code(capture: CodeCapture) -> CodeCapture:
-    # The probes are a definition's longest words, so a constant's probes give its value away.
-    # Its name serves as well to find it in another file.
+    # `rare_words` holds a definition's longest words, so for a constant they give its value away.
+    # The constant's name is just as good for finding it in another file.
     holds_value = capture.kind in _VALUE_KINDS or any(
-        without_secret_literals(probe) != probe for probe in capture.rare_words
+        without_secret_literals(word) != word for word in capture.rare_words
     )
     return replace(
         capture,

@@ -164,10 +164,10 @@ def _check_times(*times: int) -> None:
         raise UsageError("a time must be in milliseconds since 1970")
 
 
-def _check_anchored_code(capture: CodeCapture, first: CodeCapture) -> None:
+def _check_anchored_code(capture: CodeCapture, original: CodeCapture) -> None:
     if not 0 <= capture.line <= capture.line_end <= 10**9 or (capture.digest and not capture.line):
         raise UsageError(f"an anchor cannot be on lines {capture.line} to {capture.line_end}")
-    if "\0" in capture.path or bool(capture.kind) != bool(first.kind):
+    if "\0" in capture.path or bool(capture.kind) != bool(original.kind):
         raise UsageError("an anchor needs a path, and is either to a definition or to lines")
     if not all(0 <= count <= 10**9 for count in (capture.bigram_count, capture.label_count, capture.copy_count)):
         raise UsageError("an anchor's `size`, `namesakes` and `twins` are counts")

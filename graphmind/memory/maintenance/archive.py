@@ -1,4 +1,7 @@
-"""Writes and verifies the archive of what a purge removes. It has memd's layout, with each whole record added."""
+"""Writes and verifies the archive of the records that a purge removes.
+
+The file has the same layout as an archive of the memory tool memd, and each entry also holds the whole record.
+"""
 
 from __future__ import annotations
 
@@ -124,7 +127,7 @@ def write(
 ) -> VerifiedArchive:
     """Write a new archive.
 
-    This returns only once the file is on disk and has been read back with these very records.
+    This returns only once the file is on disk and has been read back with exactly these records.
     """
     archive = Archive(
         archive_format=FORMAT,

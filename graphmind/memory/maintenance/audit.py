@@ -1,4 +1,7 @@
-"""Counts the memory's records, duplicates and noise, by tenant and by project."""
+"""Counts the memory's records, duplicates and clutter, by tenant and by project.
+
+Generated digests and wrappers are clutter: they are summaries that the memory tool memd stored as notes.
+"""
 
 from __future__ import annotations
 
@@ -71,11 +74,11 @@ class AuditResult(Paged):
 
 
 def audit_memory(
-    context: Context, tenants: list[str], project: str | None, examples: int, max_projects: int
+    context: Context, tenants: list[str], project: str | None, max_examples: int, max_projects: int
 ) -> Items[AuditResult]:
-    """Return an audit of each tenant. It names `examples` groups of duplicates, and lists `max_projects` projects."""
+    """Return an audit of each tenant, with up to `max_examples` groups of duplicates and `max_projects` projects."""
     now, journal = now_ms(), context.store.journal
-    audits = [_audit_tenant(tenant, content_records(context, project, tenant), examples, now) for tenant in tenants]
+    audits = [_audit_tenant(tenant, content_records(context, project, tenant), max_examples, now) for tenant in tenants]
     totals = {"tenant_count": len(audits), **_sum_counts(audits)}
     storage = {
         "memory_bytes": size_on_disk(journal.path),
@@ -164,7 +167,7 @@ def alias_groups(projects: Iterable[str]) -> list[AliasGroup]:
     ]
 
 
-def _audit_tenant(tenant: str, records: list[Record], examples: int, now: int) -> TenantAudit:
+def _audit_tenant(tenant: str, records: list[Record], max_examples: int, now: int) -> TenantAudit:
     active, projects = [record for record in records if record.is_current(now)], by_project(records)
     rows: list[ProjectAudit] = [
         {"project_id": name or None, **count_records(group, now)} for name, group in projects.items()
@@ -180,7 +183,9 @@ def _audit_tenant(tenant: str, records: list[Record], examples: int, now: int) -
         "chunk_types": _commonest(record.type for record in active if record.type),
         "kind_tags": _commonest(tag[:60] for record in active for tag in record.tags if tag.startswith("kind:")),
         "age_buckets": {name: ages[name] for name in _AGES},
-        "duplicate_examples": [[record.id for record in group[:3]] for group in _duplicate_notes(active)[:examples]],
+        "duplicate_examples": [
+            [record.id for record in group[:3]] for group in _duplicate_notes(active)[:max_examples]
+        ],
         "project_count": len(projects),
         "projects": rows,
         "project_alias_groups": alias_groups(projects),

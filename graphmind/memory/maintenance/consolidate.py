@@ -1,4 +1,7 @@
-"""Runs a consolidation: it picks the notes, has lessons drafted from them, and stores the lessons."""
+"""Runs a consolidation: it picks the notes, has lessons drafted from them, and stores the lessons.
+
+A lesson is one record that merges several similar notes. The region is the set of notes that one run considers.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ from graphmind.state.settings import setting
 BUILTIN = "builtin"
 # A run waits for this many new notes, since fewer seldom hold anything to merge.
 MIN_NEW_NOTES = 10
-# A command gets at most this many notes, so that the prompt fits a model's context.
+# An external consolidator command gets at most this many notes, so that the prompt fits a model's context.
 MAX_REGION = 500
 # The result lists this many lessons, since it has no further pages.
 _MAX_LISTED = 10
@@ -96,7 +99,10 @@ def consolidation_text(result: ConsolidationResult) -> list[str]:
 
 
 def consolidator_name(requested: str | None) -> str:
-    """Return the consolidator to use. It is never read from the settings file, which a repository could bring along."""
+    """Return the consolidator to use.
+
+    The settings file is never consulted, because a cloned repository could use it to have a command run.
+    """
     name = (requested or os.environ.get("GRAPHMIND_CONSOLIDATOR", "")).strip()
     return BUILTIN if name.lower() in ("", BUILTIN, "off", "none") else name
 
@@ -105,18 +111,18 @@ def run_consolidation(context: Context, options: ConsolidationOptions) -> Consol
     from graphmind.memory.maintenance import consolidator
 
     name, now = consolidator_name(options.consolidator), now_ms()
-    shared = options.shared_tenant or setting(str(context.root), "shared_tenant") or "shared"
-    if options.promote_to_shared and shared == context.tenant:
-        raise UsageError(f"{shared} is the shared tenant itself; give another --shared-tenant")
+    shared_tenant = options.shared_tenant or setting(str(context.root), "shared_tenant") or "shared"
+    if options.promote_to_shared and shared_tenant == context.tenant:
+        raise UsageError(f"{shared_tenant} is the shared tenant itself; give another --shared-tenant")
     notes = [record for record in content_records(context, options.project_id) if lessons.may_merge(record, now)]
     state_folder = context.store.journal.path.parent
     log = ConsolidationLog(state_folder, context.tenant, options.project_id, name == BUILTIN)
     if name == BUILTIN:
-        region = unseen = log.unseen(notes, again=options.force)
+        region = unseen = log.unseen(notes, include_seen=options.force)
     else:
         # A model's words must not become a confirmed fact, or take the place of one.
         eligible = (note for note in notes if note.kind == CHUNK and len(note.text) <= consolidator.MAX_NOTE_CHARS)
-        unseen = log.unseen(eligible, again=options.force)
+        unseen = log.unseen(eligible, include_seen=options.force)
         region = unseen[: min(max(options.max_region, MIN_NEW_NOTES), MAX_REGION)]
     result: ConsolidationResult = {
         "status": "dry_run" if options.dry_run else "completed",
@@ -144,7 +150,7 @@ def run_consolidation(context: Context, options: ConsolidationOptions) -> Consol
     if result["status"] == "completed":
         log.mark_seen(region, all_older=len(region) == len(unseen))
     if options.promote_to_shared:
-        result["shared_tenant"], result["promoted"] = shared, _promote(context, options, shared, drafts)
+        result["shared_tenant"], result["promoted"] = shared_tenant, _promote(context, options, shared_tenant, drafts)
     return result
 
 
@@ -178,18 +184,18 @@ def _store_lessons(
     ]
 
 
-def _promote(context: Context, options: ConsolidationOptions, shared: str, drafts: list[LessonDraft]) -> int:
+def _promote(context: Context, options: ConsolidationOptions, shared_tenant: str, drafts: list[LessonDraft]) -> int:
     """Copy the lessons to the shared tenant, and return how many there are."""
 
     def groups(now: int) -> list[list[Record]]:
         notes = [record for record in content_records(context, options.project_id) if lessons.may_merge(record, now)]
         planned = {source.id for draft in drafts for source in draft.sources} if options.dry_run else set()
-        return lessons.groups_to_share(notes, context.store.of_kind(shared, CHUNK), options.similarity, planned)
+        return lessons.groups_to_share(notes, context.store.of_kind(shared_tenant, CHUNK), options.similarity, planned)
 
     if options.dry_run or not context.store.records:
         return len(groups(now_ms()))
     with context.transaction(options.author) as transaction:
-        return len([lessons.copy_to_tenant(transaction, group, shared) for group in groups(transaction.now)])
+        return len([lessons.copy_to_tenant(transaction, group, shared_tenant) for group in groups(transaction.now)])
 
 
 def _in_background(context: Context, options: ConsolidationOptions, result: ConsolidationResult) -> ConsolidationResult:

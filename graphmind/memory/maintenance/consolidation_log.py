@@ -1,6 +1,6 @@
-"""Remembers which notes a consolidation has already seen.
+"""Remembers which notes have already been through consolidation, which merges similar notes into lessons.
 
-Losing this only costs one more run, so it is a plain file beside the memory.
+Losing this log only costs one more run, so it is a plain file beside the memory.
 """
 
 from __future__ import annotations
@@ -34,18 +34,21 @@ class ConsolidationLog:
             return msgspec.json.decode(self._path.read_bytes(), type=_Spans)
         return {}
 
-    def unseen(self, records: Iterable[Record], *, again: bool = False) -> list[Record]:
-        """Return the notes that no run has seen, the newest first and without lessons.
+    def unseen(self, records: Iterable[Record], *, include_seen: bool = False) -> list[Record]:
+        """Return the notes that no run has seen, newest first. Lessons are left out.
 
-        With `again`, all count as unseen.
+        With `include_seen`, the notes that earlier runs saw are returned too.
         """
-        spans = [] if again else self._read().get(self._scope, [])
+        spans = [] if include_seen else self._read().get(self._scope, [])
         notes = (record for record in records if LESSON not in record.tags)
         unseen = [note for note in notes if not any(first <= _position(note) <= last for first, last in spans)]
         return sorted(unseen, key=_position, reverse=True)
 
     def mark_seen(self, notes: list[Record], *, all_older: bool) -> None:
-        """Record that a run saw the first notes that `unseen` returned, or with `all_older` every older note too."""
+        """Record that a run saw `notes`, which must be the first of those that `unseen` returned.
+
+        With `all_older`, every older note is marked as seen too.
+        """
         if not notes:
             return
         spans, last = self._read(), _position(notes[0])

@@ -1,4 +1,7 @@
-"""Measures whether lessons change what searches find, by running each search with and without them."""
+"""Measures whether lessons change what searches find, by running each search with and without them.
+
+A lesson is one record that merges several similar notes.
+"""
 
 from __future__ import annotations
 

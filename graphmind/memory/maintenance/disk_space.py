@@ -35,7 +35,7 @@ def size_on_disk(path: Path) -> int:
 
 
 def _leftovers(folder: Path) -> Iterator[Path]:
-    # A repository can bring its own .graphmind along, with links to anywhere.
+    # A cloned repository can contain its own .graphmind folder, with symbolic links to anywhere.
     if not folder.is_symlink() and not (folder / "tmp").is_symlink():
         for path in (folder / "tmp").glob("*"):
             with suppress(OSError):

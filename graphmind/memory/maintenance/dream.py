@@ -1,4 +1,8 @@
-"""Carries out memd's `dream`, a tidy-up that supersedes exact duplicates and then frees disk space."""
+"""Carries out `dream`, a tidy-up that supersedes exact duplicates and then frees disk space.
+
+The name and the result's keys come from the memory tool memd. The result can include digests, which are computed
+summaries of the recorded tasks.
+"""
 
 from __future__ import annotations
 
@@ -90,7 +94,7 @@ def run_dream(context: Context, options: DreamOptions, policy: dict[str, Any]) -
     pairs = _find_repeats(context, options, now_ms())
     if is_applied and pairs:
         with context.transaction(options.author) as transaction:
-            # They are found again under the lock, since another process may have written meanwhile.
+            # The duplicates are found again under the lock, since another process may have written meanwhile.
             if pairs := _find_repeats(context, options, transaction.now):
                 for duplicate, survivor in pairs:
                     lessons.retire(transaction, duplicate, survivor, tier="history")
@@ -98,8 +102,10 @@ def run_dream(context: Context, options: DreamOptions, policy: dict[str, Any]) -
     vector_bytes = (
         remove_memory_vectors(context, dry_run=False).size if is_applied and physical.prune_sparse_index else 0
     )
-    compacts = is_applied and (physical.run_store_compaction or physical.vacuum_metadata or physical.rewrite_segments)
-    journal = compact_journal(context, dry_run=not compacts)
+    should_compact = is_applied and (
+        physical.run_store_compaction or physical.vacuum_metadata or physical.rewrite_segments
+    )
+    journal = compact_journal(context, dry_run=not should_compact)
     records, now = context.store.records, now_ms()
     survivors_visible = all(survivor.id in records and records[survivor.id].is_current(now) for _, survivor in pairs)
     warnings = []
@@ -115,7 +121,7 @@ def run_dream(context: Context, options: DreamOptions, policy: dict[str, Any]) -
         "applied_actions": _actions(pairs, "applied") if is_applied else [],
         "after": count_records(content_records(context, options.project), now),
         "summary_artifacts": reports + digest_views(context, options.project, options.digest_modes),
-        "physical": {"store_compacted": compacts, **journal, "vector_bytes": vector_bytes},
+        "physical": {"store_compacted": should_compact, **journal, "vector_bytes": vector_bytes},
         "reclaimed": {"bytes": bytes_freed(journal) + vector_bytes},
         "warnings": warnings,
         "verification": {"survivors_visible": survivors_visible},
@@ -173,7 +179,7 @@ def _find_repeats(context: Context, options: DreamOptions, now: int) -> list[tup
 
 
 def _adds_nothing(record: Record, survivor: Record) -> bool:
-    """Return whether a duplicate has nothing that the survivor lacks. `consolidate` merges those that do.
+    """Return whether a duplicate has nothing that the survivor lacks. Other duplicates are left to `consolidate`.
 
     A digest's tags only say when it was generated, so they do not count.
     """

@@ -1,4 +1,7 @@
-"""Erases a record together with every copy of its text that graphmind has made in other records."""
+"""Erases a record together with every copy of its text that graphmind has made in other records.
+
+Such copies are in lessons (merged notes), merged trails, later steps of a task, and summaries of sessions.
+"""
 
 from __future__ import annotations
 
@@ -79,19 +82,22 @@ def _wordings(record: Record) -> set[tuple[str, ...]]:
 
 
 def _with_copies(store: RecordStore, record: Record) -> dict[str, Record]:
-    """Return, by id, a record, those that were made from it, and those that were superseded for saying the same."""
-    made_from: dict[str, list[Record]] = defaultdict(list)
-    retired_for: dict[str, list[Record]] = defaultdict(list)
+    """Return a record and its copies by id.
+
+    A copy is a record that was made from it, or that was superseded for saying the same.
+    """
+    derived_by_source: dict[str, list[Record]] = defaultdict(list)
+    superseded_by_successor: dict[str, list[Record]] = defaultdict(list)
     shared_copies = []
     for other in store.records.values():
         if successor := store.records.get(other.fields.get("superseded_by") or other.fields.get("merged_into", "")):
-            retired_for[successor.id].append(other)
+            superseded_by_successor[successor.id].append(other)
             if _is_made_from(successor, other):
-                made_from[other.id].append(successor)
+                derived_by_source[other.id].append(successor)
         if LESSON in other.tags and "source_count" in other.fields:
             for link in other.links:
                 if link.type in ("SUPERSEDES", "BUILDS_ON"):
-                    made_from[link.to].append(other)
+                    derived_by_source[link.to].append(other)
         if other.fields.get("source_tenant") == record.tenant:
             shared_copies.append(other)
 
@@ -110,7 +116,7 @@ def _with_copies(store: RecordStore, record: Record) -> dict[str, Record]:
     while pending:
         if (current := pending.pop(0)).id not in copies:
             copies[current.id] = current
-            pending += [*made_from[current.id], *filter(is_same_text, retired_for[current.id])]
+            pending += [*derived_by_source[current.id], *filter(is_same_text, superseded_by_successor[current.id])]
             pending += [copy for copy in shared_copies if copy.fields.get("promoted_from") == current.id]
     return copies
 

@@ -25,7 +25,7 @@ class FreedSpace(TypedDict):
 
 class JournalSizes(TypedDict):
     before_bytes: int
-    after_bytes: int | None  # This is None in a dry run, since only copying the file reveals it.
+    after_bytes: int | None  # This is None in a dry run, because the size is known only after compacting.
 
 
 class MaintenanceResult(Paged):
@@ -55,7 +55,7 @@ def maintenance_text(result: MaintenanceResult) -> list[str]:
     ]
 
 
-# The file is worth compacting once it is twice the size of its records plus this, which an empty database takes.
+# An empty database takes this much. The file is worth compacting once it exceeds this plus twice its records' size.
 _EMPTY_FILE_BYTES = 2**21
 
 

@@ -18,7 +18,7 @@ from graphmind.memory.text.wording import canonical, parse_wording
 
 LESSON = "kind:consolidated"
 
-# A lesson must stay small enough to be shown. Every source names its lesson, however many there are.
+# These limits keep a lesson small enough to be shown. Sources beyond the limit on links still point to their lesson.
 _MAX_LINKS = 25
 _MAX_ANCHORS_OR_TAGS = 100
 _MAX_WORDINGS = 8
@@ -33,7 +33,7 @@ class LessonDraft(NamedTuple):
 
 
 def may_merge(record: Record, now: int) -> bool:
-    """Return whether a record may go into a lesson. Code may not, since every character of it counts."""
+    """Return whether a record may go into a lesson. Code may not, because every character of it matters."""
     return record.kind in (CHUNK, FACT) and record.is_current(now) and record.type != "code"
 
 
@@ -143,7 +143,8 @@ def groups_to_share(
 ) -> list[list[Record]]:
     """Return the groups worth copying to the shared tenant: lessons, and notes that several projects have.
 
-    Those that it already has are left out. In a dry run, `planned` holds the ids of notes that would become lessons.
+    Groups that the shared tenant already has are left out. In a dry run, `planned` holds the ids of the notes that
+    would become lessons.
     """
     known = {parse_wording(record.text).words for record in shared}
     return [

@@ -1,4 +1,7 @@
-"""Removes long-hidden records for good after archiving them, and verifies or restores such an archive."""
+"""Archives and then removes the records that have long been hidden, and verifies such an archive.
+
+A record is hidden once it has been deleted or superseded, or has expired.
+"""
 
 from __future__ import annotations
 
@@ -159,7 +162,7 @@ def _archive_and_erase(
         try:
             unchanged = _erase(context, options, path, records, result)
         except (BusyError, CancelledCallError):
-            # Both are raised before the commit. The archive is removed, or a retry would be refused.
+            # Both errors are raised before the commit. The archive is removed, because a retry would not overwrite it.
             path.unlink(missing_ok=True)
             raise
         result["hard_deleted_metadata_rows"] = len(unchanged)

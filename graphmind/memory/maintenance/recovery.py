@@ -34,7 +34,7 @@ class SnapshotContents(NamedTuple):
 class Recovery:
     """Compares the memory with its snapshots. A snapshot is pending while it holds records that the memory lacks.
 
-    It is settled once the user has restored or dismissed it.
+    A snapshot is settled once the user has restored or dismissed it.
     """
 
     def __init__(self, index_manager: IndexManager) -> None:
@@ -47,7 +47,10 @@ class Recovery:
         self._merge_worktree_memories(str(index_manager.root))
 
     def _merge_worktree_memories(self, root: str) -> None:
-        """Merge in any memory that a worktree began because it could not find its main checkout, as after a move."""
+        """Merge in the memory of any other checkout.
+
+        A worktree starts a memory of its own when it cannot find its main checkout, for example after a move.
+        """
         if (top := checkout_top(root)) is None:
             return
         for checkout in {root, common_folder(top), *other_checkouts(root)} - {str(self._journal.root)}:
@@ -88,7 +91,7 @@ class Recovery:
         return ""
 
     def news(self) -> str:
-        """Return the notice, unless the last call returned the same one. Each failed backup is news."""
+        """Return the notice, unless the last call returned the same one. A failed backup is always reported."""
         previous, self._last_notice = self._last_notice, self.notice()
         is_new = self._journal.backups.failure or previous != self._last_notice
         self._journal.backups.failure = self._merge_error = ""
@@ -199,8 +202,9 @@ class Recovery:
 def merge_snapshot(
     store: RecordStore, transaction: Transaction, contents: SnapshotContents, reason: str, *, revive: bool
 ) -> tuple[int, list[str]]:
-    """Add a snapshot to the memory. Return how many records changed, and the new names of the stashes that were
-    renamed.
+    """Add a snapshot to the memory, and return how many records changed.
+
+    Also return the new names of the stashes (saved search results) that were renamed because their names were taken.
     """
     erased = store.erased_entries()
     erased_at = {id_: entry.at_ms for id_, entry in erased.items() if not revive}

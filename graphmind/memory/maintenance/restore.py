@@ -69,7 +69,7 @@ def restore_result(context: Context, status: str, snapshots: list[Snapshot]) -> 
 
 
 def dismiss_snapshots(context: Context, name: str) -> RestoreResult:
-    """Stop offering to restore the named snapshot, or without a name those that hold lost records."""
+    """Stop offering to restore the named snapshot. Without a name, dismiss the snapshots that hold lost records."""
     require_person(context, "dismissing a snapshot")
     snapshots = _choose_snapshots(context, name)
     context.index_manager.cached(Recovery).mark_settled(snapshots)
@@ -77,7 +77,7 @@ def dismiss_snapshots(context: Context, name: str) -> RestoreResult:
 
 
 def restore_snapshots(context: Context, name: str, author: str | None, *, revert: bool) -> RestoreResult:
-    """Restore the named snapshot, or without a name those that hold lost records."""
+    """Restore the named snapshot. Without a name, restore the snapshots that hold lost records."""
     if revert:
         require_person(context, "going back to a snapshot")
         if not name:
@@ -127,12 +127,12 @@ def _apply_snapshots(
     store, recovery = context.index_manager.cached(RecordStore), context.index_manager.cached(Recovery)
     result = restore_result(context, "restored" if snapshots else "nothing_lost", snapshots)
     warnings = result["warnings"]
-    # All are read first, because a write starts another snapshot and may rotate one of these away.
+    # All the snapshots are read first, because a write starts a new one and may delete an old one to make room.
     loaded = [(snapshot, recovery.read(snapshot)) for snapshot in snapshots]
     if damaged_file := store.set_aside_if_damaged():
         warnings.append(f"the damaged file is now {damaged_file}")
         if not snapshots:
-            # No earlier read had reached the damage, so no snapshot was pending yet.
+            # The damage had not been noticed before, so no snapshot had been chosen for restoring.
             snapshots = recovery.pending() or store.journal.backups.all()[-1:]
             loaded = [(snapshot, recovery.read(snapshot)) for snapshot in snapshots]
             result = {**restore_result(context, "restored", snapshots), "warnings": warnings}

@@ -23,8 +23,8 @@ _WRAPPER = re.compile(
 def hidden_since(record: Record, now: int) -> int | None:
     """Return when a record was deleted, superseded or expired, or None if a purge must leave it.
 
-    A rejected fact stays, so that proposing it again is caught. A revised step stays in its task's history. A dream's
-    report stays, since a digest cannot be imported and so could not be brought back.
+    A rejected fact stays, so that proposing it again is caught. A revised step stays in its task's history. A digest (a
+    generated report) stays, because it cannot be imported and so could not be brought back.
     """
     if record.kind == ARTIFACT and record.type == DIGEST:
         return None
@@ -52,9 +52,9 @@ def is_routine_progress(record: Record) -> bool:
 
 
 def is_generated_digest(record: Record) -> bool:
-    """Return whether a record is a digest from memd, which stores them as chunks.
+    """Return whether a record is a generated summary that the memory tool memd stored as a chunk.
 
-    graphmind computes its own on each read.
+    graphmind stores no such summaries, but computes them on each read.
     """
     prefixes = ("task:role:", "task:digest:")
     return "task:status:generated" in record.tags and any(tag.startswith(prefixes) for tag in record.tags)

@@ -25,15 +25,18 @@ class UnpurgeResult(Paged):
 def restore_archive(
     context: Context, name: str, ids: Sequence[str], author: str | None, *, revive: bool
 ) -> UnpurgeResult:
-    """Restore the records with these ids, or without ids all of them. They stay hidden, unless they are revived."""
+    """Restore the records with these ids, or all records if `ids` is empty.
+
+    They keep their deleted, superseded or expired status unless `revive` is set.
+    """
     archive = verify(input_path(context, name)).archive
     if archive.tenant_id != context.tenant:
         raise UsageError(f"the archive is of the tenant {archive.tenant_id[:200]!r}; give that as --tenant-id")
-    endings = tuple(id_.strip(" []").lower() for id_ in ids)
-    entries = [entry for entry in archive.records if not endings or entry.metadata.chunk_id.endswith(endings)]
-    for ending in endings:
-        if len(ending) < SHORT_ID or not any(entry.metadata.chunk_id.endswith(ending) for entry in entries):
-            raise NotFoundError(f"no record of the archive has the id {ending[:80]}")
+    id_suffixes = tuple(id_.strip(" []").lower() for id_ in ids)
+    entries = [entry for entry in archive.records if not id_suffixes or entry.metadata.chunk_id.endswith(id_suffixes)]
+    for id_suffix in id_suffixes:
+        if len(id_suffix) < SHORT_ID or not any(entry.metadata.chunk_id.endswith(id_suffix) for entry in entries):
+            raise NotFoundError(f"no record of the archive has the id {id_suffix[:80]}")
     records = [record for entry in entries if (record := entry.restored())]
     for record in records:
         try:
@@ -45,7 +48,7 @@ def restore_archive(
     with context.transaction(author) as transaction:
         stored = context.store.records
         missing = [record for record in records if record.id not in stored]
-        # As in an import, a stash whose name has since been taken gets another.
+        # As in an import, a stash (saved search results) is renamed if another has taken its name.
         plan_merge(context.store, missing, {}).apply(transaction, "unpurge", "")
         for record in records:
             if revive and stored.get(record.id) in (None, record):

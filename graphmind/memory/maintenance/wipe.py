@@ -115,7 +115,8 @@ def _blank_in_damaged_file(path: Path, versions: Sequence[tuple[str, str]]) -> N
 def _blank(data: mmap.mmap, record: bytes) -> None:
     """Overwrite every copy of a record with spaces.
 
-    The file's blocks split a long record into pieces. Each is found by a seed, and blanked as far as it matches.
+    The file's blocks split a long record into pieces. Each piece is found by a seed, and is blanked as far as
+    it matches the record.
     """
     from rapidfuzz.distance import Postfix, Prefix
 
