@@ -1,4 +1,4 @@
-"""Adds and supersedes chunks. A chunk is a note that counts as soon as it is written, with no confirmation."""
+"""Adds and supersedes chunks. A chunk is a note that is shown as soon as it is written, with no confirmation."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ def add_chunks(
             if transaction.author not in recent_by_author:
                 recent_by_author[transaction.author] = RecentWrites(store, transaction, CHUNK, texts)
             draft = _draft(transaction, chunk, anchors)
-            # Superseding also leaves a single note, so a caller who asks for it needs no check for a retry.
+            # With `dedupe`, a retry supersedes the first attempt's note, so no check for a retry is needed.
             if not chunk.dedupe and (earlier := recent_by_author[transaction.author].take(draft)):
                 added.append(AddedChunk(earlier, [], is_retry=True))
                 continue

@@ -150,7 +150,7 @@ def _update_duplicate(
 
 
 def _supersede_earlier_text(transaction: Transaction, current: dict[str, Record], name: str, successor: Record) -> None:
-    """Supersede the earlier text of a file, and update `current`. A text that another file also has stays."""
+    """Supersede the earlier text of a file, and update `current`. A text that another file also has is kept."""
     for old in list(current.values()):
         if old.id == successor.id or name not in _file_names(old):
             continue

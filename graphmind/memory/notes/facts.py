@@ -16,8 +16,8 @@ from graphmind.memory.records import FACT, POLICY, Record, now_ms
 from graphmind.memory.store import Transaction
 from graphmind.memory.text.duplicates import anchor_places, find_duplicates
 
-# Only facts with at least this trigram Jaccard similarity have their wording compared. It is low, because an added
-# article changes many of a short text's trigrams.
+# Only facts with at least this trigram Jaccard similarity have their wording compared. The threshold is low, because an
+# added article changes many of a short text's trigrams.
 _MIN_DUPLICATE_SIMILARITY = 0.5
 
 # The audit log names the action that gives a fact each status.
@@ -70,7 +70,7 @@ def set_policy(context: Context, author: str | None, policy: Policy) -> None:
 def propose_fact(context: Context, author: str | None, *, force: bool, **values: Any) -> Proposal:
     """Store a proposal with these record values, unless it duplicates a fact. `force` allows a duplicate."""
     if force:
-        # The mark tells the retry of a forced proposal from the fact that it was meant to duplicate.
+        # With this mark, a retry matches only an earlier forced proposal, and never the fact that it duplicates.
         values["fields"] = {**values["fields"], "forced": True}
     with context.transaction(author) as transaction:
         draft = transaction.draft(FACT, "proposed", **values)
@@ -79,7 +79,7 @@ def propose_fact(context: Context, author: str | None, *, force: bool, **values:
                 return Proposal(earlier, 1.0)
         else:
             facts = context.store.of_kind(context.tenant, FACT)
-            candidates = [fact for fact in facts if _can_replace(fact, draft, transaction.now)]
+            candidates = [fact for fact in facts if _covers_proposal(fact, draft, transaction.now)]
             if duplicates := find_duplicates(draft.text, draft.type, candidates, _MIN_DUPLICATE_SIMILARITY):
                 return Proposal(*duplicates[0])
         return Proposal(add_proposal(context, transaction, **values))
@@ -94,7 +94,7 @@ def add_proposal(context: Context, transaction: Transaction, **values: Any) -> R
     return fact
 
 
-def _can_replace(fact: Record, proposal: Record, now: int) -> bool:
+def _covers_proposal(fact: Record, proposal: Record, now: int) -> bool:
     """Return whether a stored fact has all the anchors, the type and the tags of a proposal.
 
     A rejected fact needs only the anchors, so that a new tag cannot get around the rejection.
@@ -140,5 +140,5 @@ def pack_order(
 
 
 def packed_text(fact: Record) -> str:
-    """Return the text of a fact for the context pack, which is its shorter wording if it has one."""
+    """Return a fact's text for the list of facts that an agent reads first. A shorter wording is preferred."""
     return str(fact.fields.get("body_compressed") or fact.text).strip()

@@ -62,9 +62,10 @@ def traverse(
     *,
     onward: str = "",
 ) -> list[Step]:
-    """Follow links breadth first. Every link of the start is a step, and each farther record is reached once.
+    """Follow links breadth first, and return the steps taken.
 
-    `onward` is the direction after the first step, if that differs.
+    Every link of `start` gives a step. Beyond those, each record is reached only once. If `onward` is given, it
+    replaces `direction` after the first step.
     """
     steps_from = _steps_by_record({record.id: record for record in (*among, start)}, link_type)
     steps, visited, frontier = [], {start.id}, [start.id]

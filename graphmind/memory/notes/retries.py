@@ -13,7 +13,8 @@ from typing import Any
 from graphmind.memory.records import Anchor, Record
 from graphmind.memory.store import RecordStore, Transaction
 
-# Hosts give up on a call after a minute or so, and a model may take some more before it tries again.
+# A repeated write counts as a retry for this long. A host gives up on a call after about a minute, and the model may
+# take a few more minutes to try again.
 RETRY_MS = 10 * 60_000
 
 
@@ -22,7 +23,7 @@ def is_recent(record: Record, now: int) -> bool:
 
 
 class RecentWrites:
-    """Holds the recent records of one kind that a transaction's author wrote with one of some texts."""
+    """Holds the records of one kind that a transaction's author wrote recently, if their text is in `texts`."""
 
     def __init__(self, store: RecordStore, transaction: Transaction, kind: str, texts: Container[str]) -> None:
         self._now = transaction.now

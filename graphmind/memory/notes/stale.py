@@ -32,7 +32,10 @@ def stale_notes(context: Context, project: str | None) -> list[Record]:
 
 
 def _is_routine_step(record: Record) -> bool:
-    """Return whether a task's step only mentions the code being worked on. That work does not make it stale."""
+    """Return whether a record is a task's step that only mentions the code being worked on.
+
+    The task is expected to change that code, so a change does not make the step stale.
+    """
     return (
         record.kind == ARTIFACT
         and record.type in (tasks.START, tasks.PROGRESS, tasks.RUN_START, tasks.RUN_FINISH)

@@ -1,4 +1,6 @@
-"""Reads and writes mpg's palace file, which is one JSON object of stashes.
+"""Reads and writes the palace file of the search tool mpg.
+
+A palace is one JSON object of stashes. A stash is a named set of search results, and each result is called a node.
 
 The file is held as plain dicts, so that fields which graphmind does not know survive a write.
 """
@@ -26,7 +28,7 @@ from graphmind.memory.formats.json_input import check_nesting
 from graphmind.memory.records import STASH, Link, Record
 
 MAX_BYTES = 256 * 2**20
-# As in mpg, a writer waits this long for the lock, and removes a lock that is older than the second limit.
+# As in mpg, a writer waits `LOCK_SECONDS` for the lock, and removes a lock that is older than `STALE_LOCK_SECONDS`.
 LOCK_SECONDS = 2
 STALE_LOCK_SECONDS = 30
 

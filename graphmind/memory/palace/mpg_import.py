@@ -1,4 +1,7 @@
-"""Imports the stashes of an mpg palace file into the memory, and anchors their nodes to this workspace's code."""
+"""Imports the stashes of an mpg palace file into the memory, and anchors their nodes to this workspace's code.
+
+The search tool mpg calls a named set of search results a stash, each result a node, and a file of stashes a palace.
+"""
 
 from __future__ import annotations
 
@@ -140,7 +143,7 @@ def _locate(context: Context, record: Record, anchor: Anchor) -> Location:
     if file and file.digest == capture.digest:
         # This shortcut avoids reading each file's definitions again.
         return Location(INTACT, capture.path, capture.line, capture.line_end, capture.label)
-    # The locator stores new places by the record's id. Without one, a dry run writes nothing.
+    # The locator saves new places under the record's id. The id is blanked, so that a dry run writes nothing.
     return context.locator.locate(replace(record, id=""), anchor)
 
 

@@ -1,4 +1,7 @@
-"""Selects the stashes to prune. The same rules apply to the palace in the memory and to an mpg palace file."""
+"""Selects the stashes (named sets of search results) to prune.
+
+The same rules apply to the stashes in the memory and to those in a file of the search tool mpg.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Finds the lines of an mpg palace file in this workspace. The file may come from another checkout or machine."""
+"""Finds, in this workspace, the lines that an mpg palace file refers to.
+
+A palace file holds the saved results of the search tool mpg, which calls each result a node. The file may come from
+another checkout or machine.
+"""
 
 from __future__ import annotations
 

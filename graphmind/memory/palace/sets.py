@@ -1,4 +1,7 @@
-"""Treats stashes as sets of files or of symbols, and takes their union, intersection or difference."""
+"""Treats stashes as sets of files or of symbols, and takes their union, intersection or difference.
+
+A stash is a named set of search results, and each result is called a node.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +39,7 @@ def combine(sets: Sequence[Collection[Member]], how: str) -> list[Member]:
 
 
 def combine_stashes(context: Context, palace: str | None, names: Sequence[str], how: str, by: str) -> NodesByPlace:
-    """Combine stashes as `combine` does. `by` says whether their members are each a `file` or a `symbol`."""
+    """Combine stashes as `combine` does. `by` says whether the sets' members are files or symbols."""
     if not names:
         raise UsageError("name at least one stash")
     sets = [_nodes_by_place(context, palace, name, by) for name in names]

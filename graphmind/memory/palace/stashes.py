@@ -1,6 +1,7 @@
 """Finds, saves and extends stashes. A stash is a record that holds named search results, called nodes.
 
-Each node is one of the record's anchors, and its saved text is the entry at the same position in the `nodes` field.
+Each node is one of the record's anchors, and its saved text is the entry at the same position in the `nodes` field. A
+palace is a named collection of stashes.
 """
 
 from __future__ import annotations
@@ -41,8 +42,8 @@ class SaveResult(Paged):
     nodes: int
 
 
-def palace_name(given: str | None) -> str:
-    return given or os.environ.get("GRAPHMIND_PALACE") or "default"
+def palace_name(name: str | None) -> str:
+    return name or os.environ.get("GRAPHMIND_PALACE") or "default"
 
 
 def stashes_in(context: Context, palace: str | None, *, include_expired: bool = False) -> list[Record]:
@@ -111,7 +112,7 @@ def save_stash(
     replace: bool = False,
     origin: str = "",
 ) -> SaveResult:
-    """Create a stash, or merge nodes into the one of that name, or `replace` that one.
+    """Create a stash. If one of that name exists, merge the nodes into it or, with `replace`, overwrite it.
 
     A merge skips a new node if an older node is at the same place, even if the older one has moved there.
     """

@@ -1,4 +1,7 @@
-"""Builds what answers show of stashes, and renders it as lines of text."""
+"""Builds the views of stashes that answers contain, and renders them as lines of text.
+
+A stash is a named set of search results, and each result is called a node.
+"""
 
 from __future__ import annotations
 

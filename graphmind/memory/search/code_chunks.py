@@ -1,6 +1,7 @@
-"""Lets navigation answer from the chunks of type `code`, by writing them out and indexing them as a small workspace.
+"""Lets navigation answer from stored code snippets, which are the chunks (notes) of type `code`.
 
-They stay out of the real index, so that a stored copy can never be mistaken for the present code.
+They are written out and indexed as a small workspace. They stay out of the real index, so that a stored copy can never
+be mistaken for the present code.
 """
 
 from __future__ import annotations
@@ -61,7 +62,7 @@ def _write_workspace(root: Path, files: Mapping[str, list[str]]) -> None:
         if not any(other.startswith(path + "/") for other in files):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text("".join(texts), "utf-8", newline="")
-    # This separates the folder from the checkout around it.
+    # An empty .git folder keeps this workspace from being taken as part of the checkout around it.
     (root / ".git").mkdir(exist_ok=True)
     # This file marks the folder as complete, and cancels the ignore rules of the folders above it.
     (root / ".graphmindignore").write_text("!*\n", "utf-8")

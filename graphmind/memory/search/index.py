@@ -26,13 +26,13 @@ from graphmind.retrieval.vectors import Keys, VectorStore
 _WEIGHTS = {"words": 1.0, "meaning": 0.6}
 # A passage that shares no word with the question needs this similarity, which unrelated texts rarely reach.
 _MIN_SIMILARITY = 0.25
-# A search computes all missing vectors if there are at most this many. Otherwise it would be slow, so it computes
-# only those of its best few matches.
+# A search computes all missing vectors if there are at most this many. Computing more would be slow, so it then
+# computes only the vectors of its best few matches.
 MAX_EMBEDDED_PER_SEARCH = 300
 _BEST_MATCHES_EMBEDDED = 4
 # `embed_all` saves its work after this many passages, so that little is lost if it is stopped.
 _EMBED_BATCH_SIZE = 2000
-# The last segment of postings is rebuilt on each addition, which is cheap, until it has this many passages.
+# The word index is split into segments. Each addition rebuilds the last segment, until that has this many passages.
 _MAX_OPEN_SEGMENT = 300
 # Beyond this many segments, all but the first are merged, since each one costs a lookup for every term.
 _MAX_SEGMENTS = 16
@@ -65,7 +65,10 @@ def _keys_of_texts(texts: Iterable[str]) -> Keys:
 
 
 class _Corpus:
-    """Holds the passages of one tenant's notes or documents. A record's text never changes, so they are only added."""
+    """Holds the passages of one tenant's notes or documents.
+
+    A record's text never changes, so passages are only ever added.
+    """
 
     def __init__(self) -> None:
         self.record_ids: set[str] = set()
@@ -110,7 +113,7 @@ class _Corpus:
 
 
 class _MemoryEmbedder(Embedder):
-    """Stores the memory's vectors apart from the code's, which are pruned to what the code still holds."""
+    """Stores the memory's vectors apart from the code's, because pruning the code's vectors would remove them."""
 
     def __init__(self, index_manager: IndexManager) -> None:
         super().__init__(index_manager)

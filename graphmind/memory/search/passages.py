@@ -1,11 +1,11 @@
-"""Cuts a long text into passages, which are the units that a search scores. Joined, they are exactly the text."""
+"""Cuts a long text into passages, which are the units that a search scores. Together they make up the whole text."""
 
 from __future__ import annotations
 
 # Callers hold the ids of passages, so neither this size nor the rule for cutting may change.
 MAX_PASSAGE_CHARS = 1200
 
-# A passage ends at the first of these separators that it contains, unless that would make it very short.
+# A passage ends at one of these separators, listed in order of preference. A cut that makes it very short is skipped.
 _SEPARATORS = ("\n#", "\n\n", "\n", ". ", " ")
 _MIN_PASSAGE_CHARS = MAX_PASSAGE_CHARS // 4
 

@@ -35,8 +35,8 @@ _MODE_BONUS = 0.2
 _RECENCY_BONUS = 0.03
 _HALF_LIFE_DAYS = 7
 _DAY_MS = 86_400_000
-# A name that is guessed from a question says nothing if more definitions than this have it.
-_MAX_DEFINITIONS_OF_GUESS = 3
+# A name that a question mentions is ignored as too common if more definitions than this have it.
+_MAX_DEFINITIONS_PER_MENTION = 3
 # A substring match is shown from this many characters before it.
 _LEADING_CHARS = 30
 
@@ -93,14 +93,17 @@ def rank(
     if mode == "substring" or not query.strip():
         matches = _substring_matches(context, query if mode == "substring" else "", accepts)
     elif store.records:
-        named = _proximity_to_words(context, query)
-        proximity = named | _proximity_to_mentions(context, query) | proximity
+        proximity_by_name = _proximity_to_words(context, query)
+        proximity = proximity_by_name | _proximity_to_mentions(context, query) | proximity
         # Embedding can take a while, and other processes should not wait for the index meanwhile.
         context.release()
         matches, warning = _text_matches(context, query, accepts, limit)
-        # Notes on the code in question, and the latest steps that the mode asks for, need no word of the question.
+        # Some records match without sharing a word with the question: the notes on the code that it is about, and the
+        # latest steps of the type that the mode favours.
         anchored = [
-            store.records[note_id] for note_id in proximity if proximity[note_id] == SAME_SYMBOL or note_id in named
+            store.records[note_id]
+            for note_id in proximity
+            if proximity[note_id] == SAME_SYMBOL or note_id in proximity_by_name
         ]
         for record in (*anchored, *_latest_favoured(context, mode, accepts, limit)):
             if record.kind != DOCUMENT and accepts(record):
@@ -108,7 +111,7 @@ def rank(
 
     ranked = [_with_bonuses(match, proximity.get(record_id, 0), mode, now) for record_id, match in matches.items()]
     ranked.sort(key=lambda match: (match.score, match.record.created_ms, match.record.id), reverse=True)
-    return _recordings_last(ranked)[:limit], warning
+    return _query_records_last(ranked)[:limit], warning
 
 
 def _substring_matches(context: Context, substring: str, accepts: Predicate) -> dict[str, RankedRecord]:
@@ -135,7 +138,7 @@ def _text_matches(
         if not accepts(passage.record):
             continue
         matches.setdefault(passage.record.id, RankedRecord(passage.record, passage.score, passage.span[0]))
-        # Recordings of sessions are not counted, so that they never push a note out.
+        # Records of earlier queries, such as session summaries, are not counted, so that they never push a note out.
         if not is_query_record(passage.record):
             remaining -= 1
         if not remaining:
@@ -165,25 +168,25 @@ def _with_bonuses(match: RankedRecord, proximity: float, mode: Mode, now: int) -
     return match._replace(score=round(score + _RECENCY_BONUS * math.exp2(-age_days / _HALF_LIFE_DAYS), 3))
 
 
-def _recordings_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
-    """Move the recordings of sessions below all other records, and cap their scores to fit.
+def _query_records_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
+    """Move the records of earlier queries, such as session summaries, below all others, and cap their scores to fit.
 
-    A recording quotes earlier questions, so it matches a question better than the answer does.
+    Such a record quotes earlier questions, so it matches a question better than the answer does.
     """
     answers = [match for match in ranked if not is_query_record(match.record)]
     ceiling = min((match.score for match in answers), default=math.inf)
-    recordings = [match for match in ranked if is_query_record(match.record)]
-    return [*answers, *(match._replace(score=min(match.score, ceiling)) for match in recordings)]
+    query_records = [match for match in ranked if is_query_record(match.record)]
+    return [*answers, *(match._replace(score=min(match.score, ceiling)) for match in query_records)]
 
 
 def fill_up(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) -> list[RankedRecord]:
-    """Fill the places that ranked notes leave free with other records. Those rank below the notes."""
+    """Add records from `extras` until there are `limit` results. The extras rank below the notes."""
     answers = [match for match in ranked if not is_query_record(match.record)]
     if len(answers) >= limit:
         return ranked
     lowest_score = min([1.0, *(match.score for match in answers)])
     additions = [RankedRecord(record, lowest_score) for record in islice(extras, limit - len(answers))]
-    return _recordings_last([*ranked, *additions])[:limit]
+    return _query_records_last([*ranked, *additions])[:limit]
 
 
 def without_duplicates(ranked: Iterable[RankedRecord]) -> list[RankedRecord]:
@@ -227,7 +230,7 @@ def _proximity_to_mentions(context: Context, query: str) -> dict[str, float]:
     for mention in mentions:
         has_line_number = ":" in mention.replace("::", "")
         definitions = [] if has_line_number else find_symbols(context.graph, mention, context.path)
-        if len(definitions) <= _MAX_DEFINITIONS_OF_GUESS:
+        if len(definitions) <= _MAX_DEFINITIONS_PER_MENTION:
             nodes += definitions
     return proximity_by_note(context.locator, index, context.tenant, nodes, [])
 
@@ -235,7 +238,7 @@ def _proximity_to_mentions(context: Context, query: str) -> dict[str, float]:
 def _proximity_to_words(context: Context, query: str) -> dict[str, float]:
     """Return a proximity for the notes on symbols that are named like a word of the query.
 
-    A word is probably meant as a name only if it is the whole query, so it then counts for more.
+    A query of a single word is probably meant as a name, so it gives a higher proximity than a longer query does.
     """
     from graphmind.retrieval.tokenize import STOP_WORDS
 

@@ -25,8 +25,8 @@ class EditedFileAnchors:
     def find(self, context: Context, path: str, text: str, anchors: dict[Anchor, Record]) -> dict[Anchor, Location]:
         """Return where the anchors are in the file's new text.
 
-        When no parse is needed, code that only shifted stays `intact`, and even a new comment inside it makes it
-        `changed`.
+        The file is not parsed if the cached locations can simply be shifted. In that case code that only shifted stays
+        `intact`, and any edit inside it, even to a comment, makes it `changed`.
         """
         lines = text.split("\n")
         old_lines, cached = self._cache.pop(path, ([], {}))

@@ -51,7 +51,7 @@ def recent_summaries(context: Context) -> Iterator[Summary]:
 
 
 def find_summary(context: Context, session: str) -> Summary:
-    """Return the summary of a session, which is named by its own id or by that of its stored summary."""
+    """Return the summary of a session. `session` is the session's id, or the id of its stored summary."""
     if (summary := summary_from_log(context, session_key(session))).last_ms:
         return summary
     for record, summary in summaries.stored_summaries(context.store, context.tenant):

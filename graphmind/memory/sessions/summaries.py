@@ -173,7 +173,7 @@ def summary_text(summary: Summary, store: RecordStore, tenant: str, *, without: 
 def searchable_text(record: Record) -> str:
     """Return the text by which a record is searched.
 
-    A summary's own searches are removed, or each would find itself.
+    A session's summary quotes the session's memory searches. Those are removed, or repeating a search would find it.
     """
     text = record.text
     if record.kind == SESSION:

@@ -1,4 +1,7 @@
-"""Builds a trail from the symbols that a session looked at and the claims that the caller makes."""
+"""Builds a trail from the symbols that a session looked at and the claims that the caller makes.
+
+A trail is the saved record of an investigation.
+"""
 
 from __future__ import annotations
 
@@ -114,9 +117,9 @@ class TrailBuilder:
             self.add(Anchor(definitions.capture_definition(code, node)) for node in nodes[:3])
 
     def _add_mentioned(self, text: str) -> list[int]:
-        """Add the symbols that a text writes as code.
+        """Add the symbols that a text writes as code, and return their indexes.
 
-        Return their indexes, and those of visited symbols that it names.
+        The indexes of already visited symbols are returned too, if the text has their name as a plain word.
         """
         indexes = self.add(anchors_for_mentions(self._context.locator.code, find_mentions(text), self._context.path))
         words = set(re.findall(r"\w+", text)) - {self.anchors[index].original.name for index in indexes}
@@ -126,15 +129,15 @@ class TrailBuilder:
             if anchor.original.name in words and anchor.original.kind != "module"
         ]
 
-    def claim(self, stated: ClaimInput, hypotheses: Sequence[Claim]) -> Claim:
-        against = [index for name in stated.contradicting_nodes for index in self.add_named(name)]
-        support = [index for name in stated.supporting_nodes for index in self.add_named(name)]
-        if not stated.supporting_nodes:
+    def claim(self, claim_input: ClaimInput, hypotheses: Sequence[Claim]) -> Claim:
+        against = [index for name in claim_input.contradicting_nodes for index in self.add_named(name)]
+        support = [index for name in claim_input.supporting_nodes for index in self.add_named(name)]
+        if not claim_input.supporting_nodes:
             with suppress(UsageError):
-                support = [index for index in self._add_mentioned(stated.statement) if index not in against]
-        sources = [_hypothesis_index(reference, hypotheses) for reference in stated.from_hypotheses]
+                support = [index for index in self._add_mentioned(claim_input.statement) if index not in against]
+        sources = [_hypothesis_index(reference, hypotheses) for reference in claim_input.from_hypotheses]
         parts = (tuple(dict.fromkeys(indexes)) for indexes in (support, against, sources))
-        return Claim(require_text(stated.statement).strip(), stated.confidence, *parts)
+        return Claim(require_text(claim_input.statement).strip(), claim_input.confidence, *parts)
 
     def build(
         self,

@@ -1,4 +1,7 @@
-"""Merges several trails into a new one, and finds where their claims conflict and their symbols connect."""
+"""Merges several trails into a new one, and finds where their claims conflict and their symbols connect.
+
+A trail is the saved record of an investigation: the symbols that it visited, and its claims about them.
+"""
 
 from __future__ import annotations
 
@@ -30,9 +33,9 @@ from graphmind.render.budget import Paged, pluralize
 from graphmind.render.untrusted import one_line
 from graphmind.store.schema import RESOLVED, Edge
 
-# Two claims are at odds if they say different things and this much of their evidence is the same.
+# Two claims conflict if they say different things and at least this share of their evidence is the same.
 CONFLICT_SHARE = 0.3
-# The more confident of them wins if it leads by this much.
+# Of two conflicting claims, the more confident one wins if its confidence is higher by at least this much.
 DECISIVE_LEAD = 0.2
 # The result lists at most this many conflicts and connections, since it has no further pages.
 _MAX_LISTED = 20

@@ -1,1 +1,1 @@
-"""Stores tasks as a series of artifacts, one for each step, and computes digests and trust from them."""
+"""Stores a task as a series of artifacts, one for each step, and computes summaries and trust from them."""

@@ -1,4 +1,7 @@
-"""Builds an artifact's text from its fields. The fields hold the data, and the text is what is read and searched."""
+"""Builds the text of an artifact, which is one recorded step of a task.
+
+The artifact's fields hold the data, and the text is what is read and searched.
+"""
 
 from __future__ import annotations
 

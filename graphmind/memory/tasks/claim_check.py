@@ -1,4 +1,7 @@
-"""Checks a claim against the artifacts, and reports which of them speak for and against it."""
+"""Checks a claim against the artifacts (the recorded steps of tasks), and reports which speak for and against it.
+
+It can also consult the project's digest, which is a computed summary of the artifacts.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ from graphmind.render.untrusted import one_line
 # This is the confidence of each status when every word of the claim matches. Fewer words lower it in proportion.
 _MAX_CONFIDENCE = {VERIFIED: 0.95, "canonically_grounded": 0.75, "conflicted": 0.35, "digest_only": 0.25}
 _SIDES = ("supporting_artifacts", "conflicting_artifacts")
-# This many tokens are kept for what is added to a result after it is fitted: its paging, and its record's id.
+# This many tokens are reserved for the paging fields and the record's id, which are added after a result is fitted.
 _RESERVED_TOKENS = 25
 
 
@@ -129,9 +132,10 @@ class ClaimCheck:
 
 
 def _status(matches: list[ClaimMatch], trust: Trust) -> tuple[str, float]:
-    """Return a claim's status, and the overlap of the match that decides it.
+    """Return a claim's status, and the word overlap of the match that decides it.
 
-    A verified artifact vouches only for a claim that says the same. A verification's own words are not verified.
+    The claim is verified only if it says the same as an artifact that has been verified. Matching the text of a
+    verification itself is not enough.
     """
     if not matches:
         return UNGROUNDED, 0

@@ -1,4 +1,4 @@
-"""Computes digests, which are summaries of many artifacts.
+"""Computes digests, which are summaries of many artifacts (the recorded steps of tasks).
 
 A digest is computed each time it is asked for, so it cannot be stale or forged. Its id says how to compute it:
 `digest:ROLE`, followed by `:PROJECT`, or by `:TASK` for a task's digest.
@@ -60,7 +60,10 @@ class Digests:
         return [task for task in tasks.tasks_of(self._store, self._tenant) if self._project in (None, task.project)]
 
     def entries(self, role: str, *, notes: bool = False) -> list[LibraryEntry]:
-        """Return the entries of one library. With `notes`, it draws on notes and facts as well as artifacts."""
+        """Return the entries of one library, which is a list such as that of all failures.
+
+        With `notes`, the library draws on notes and facts as well as artifacts.
+        """
         return LIBRARIES[role]([record for record in self.records if notes or record.kind == ARTIFACT], self.trust)
 
     def library(self, role: str) -> Record:

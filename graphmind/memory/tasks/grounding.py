@@ -1,4 +1,7 @@
-"""Finds the artifacts that speak for or against a claim. It only compares words, so it proves nothing."""
+"""Finds the artifacts (the recorded steps of tasks) that speak for or against a claim.
+
+It only compares words, so it proves nothing.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from graphmind.memory.tasks.artifacts import prose_fields
 from graphmind.memory.tasks.trust import Trust
 from graphmind.retrieval.tokenize import STOP_WORDS, stems, words_in
 
-# A statement must hold these shares of a claim's words to be about the claim, and to count as saying the same.
+# A statement is about a claim if it has the first share of the claim's words. With the second share it says the same.
 MIN_RELATED_OVERLAP, MIN_SAME_OVERLAP = 0.5, 0.8
 
 _NEGATION = re.compile(r"(?i)\b(?:no|not|never|none|cannot|\w+n['’]t)\b")

@@ -1,4 +1,8 @@
-"""Collects the failures, decisions, evidence and highlights of all tasks. memd calls each such list a library."""
+"""Collects the failures, decisions, evidence and highlights of all tasks.
+
+Each such list is called a library, as in the memory tool memd. A highlight is a lesson that a record holds: a decision,
+a tactic that worked, or a warning.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Defines a task as the list of its artifacts.
+"""Defines a task as the list of its artifacts, each of which records one step.
 
 Artifacts are only ever added, so a task's state is computed on each read.
 """
@@ -56,8 +56,8 @@ class Task:
 
     @property
     def goal(self) -> str:
-        stated = next((step for step in reversed(self.artifacts) if role_of(step) == START), self.artifacts[0])
-        return one_line(stated.fields.get("goal") or stated.fields.get("summary") or stated.headline)
+        start = next((step for step in reversed(self.artifacts) if role_of(step) == START), self.artifacts[0])
+        return one_line(start.fields.get("goal") or start.fields.get("summary") or start.headline)
 
     @property
     def status(self) -> str:

@@ -1,4 +1,4 @@
-"""Orders a short list, such as a digest's entries, by how well each item matches a query."""
+"""Orders a short list of items by how well each one matches a query."""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ from graphmind.render.budget import Items
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
-# Only this many of the latest runs are shown, since earlier ones are usually tries at the same thing.
+# Only this many of the latest runs are shown, since earlier ones are usually attempts at the same thing.
 _MAX_RUNS = 5
 # These fields are gathered from all of a task's steps, and shown with these labels.
 _LABELS = {
@@ -70,7 +70,7 @@ class ResumeResult(DigestResult):
 
 
 def task_to_resume(context: Context, digests: Digests, task_id: str | None) -> Task:
-    """Return the task with this id, or without an id the open task that was active last."""
+    """Return the task with this id. Without an id, return the open task that was active last."""
     if task_id is not None:
         return require_task(context.store, context.tenant, task_id)
     for task in digests.tasks:
@@ -93,7 +93,7 @@ def resume_task(
     runs, changed, summary = runs[:_MAX_RUNS], _changed_code(context, steps)[:limit], _latest_summary(steps)
 
     def build(start: int, stop: int, width: int) -> ResumeResult:
-        """Build a page, which holds the same positions of every list."""
+        """Build a page, which holds the items from `start` to `stop` of every list."""
         state: Any = {
             "task": task_view(task, width),
             "latest_summary": one_line(summary, width) or None,

@@ -1,4 +1,4 @@
-"""Finds artifacts by their words, by the values of their fields, or by their thread."""
+"""Finds artifacts (the recorded steps of tasks) by their words, by their fields' values, or by their thread."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class HitFormat:
 
 
 def find_thread(context: Context, thread_id: str | None, artifact_id: str | None) -> tuple[str, list[Record]]:
-    """Return the id and the artifacts of a thread, which is named by its own id or by that of an artifact in it."""
+    """Return a thread's id and artifacts. The caller gives the thread's id, or the id of an artifact in it."""
     artifacts = context.store.of_kind(context.tenant, ARTIFACT)
     if not (id_ := (thread_id or artifact_id or "").strip()):
         raise UsageError("give a thread_id or an artifact_id")

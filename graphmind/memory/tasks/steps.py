@@ -25,8 +25,8 @@ from graphmind.render.budget import Paged, as_json
 
 # A field may nest this deep, which is ample for settings and metrics and keeps every reader's recursion short.
 MAX_DEPTH = 32
-# A step that repeats an earlier one is no retry if one of these steps came between. It is then a second run, a reopened
-# task or a change of mind.
+# For each type of step, a repeat is not a retry if a step of one of the listed types came in between. The repeat is
+# then a second run, a reopened task or a change of mind.
 _NOT_A_RETRY_AFTER = {
     tasks.START: (tasks.FINISH,),
     tasks.PROGRESS: (tasks.PROGRESS, tasks.FINISH),
@@ -84,7 +84,7 @@ def validate_fields(arguments: Mapping[str, Any], required: Iterable[str]) -> di
 
 
 def check_artifact(kind: str, fields: Mapping[str, Any]) -> None:
-    """Raise a `UsageError` if a free-form artifact is empty, or would pass for a digest."""
+    """Raise a `UsageError` if a free-form artifact is empty, or poses as a digest (a computed summary)."""
     if kind == tasks.DIGEST or tasks.normalize_status(fields.get("artifact_role", "")) in ROLES:
         raise UsageError("a digest is computed from the artifacts, and cannot be written")
     is_judgement = kind in (tasks.REVIEW, tasks.VERIFICATION) and "reply_to_artifact_id" in fields
@@ -93,7 +93,7 @@ def check_artifact(kind: str, fields: Mapping[str, Any]) -> None:
 
 
 def with_started_run(context: Context, fields: dict[str, Any]) -> dict[str, Any]:
-    """Add the id, the tool and the command of the run that a `run_finish` step ends, if that run can be told."""
+    """Return a `run_finish` step's fields with the id, tool and command of its run, if the run can be identified."""
     artifacts = require_task(context.store, context.tenant, fields["task_id"]).artifacts
     start = _find_open_run(artifacts, fields) or _find_run_of_retry(artifacts, fields)
     if start is None:
@@ -107,16 +107,16 @@ def store_step(
 ) -> Record:
     """Store an artifact and return it. With `may_create_task`, its `task_id` need not exist yet."""
     fields, id_ = dict(fields), new_id()
-    names_session = "session_id" in fields
+    has_session = "session_id" in fields
     parent = require_artifact(context, fields["reply_to_artifact_id"]) if "reply_to_artifact_id" in fields else None
-    # A digest is not stored, so it can be replied to, but neither linked to nor revised.
+    # A digest (a computed summary) is not stored, so it can be replied to, but neither linked to nor revised.
     stored_parent = parent if parent and parent.type != tasks.DIGEST else None
     revised = stored_parent if kind == tasks.REVISION else None
     anchors = _anchors(context, options, fields, revised)
     inherited_project = _resolve_ids(context, fields, id_, parent, may_create_task=may_create_task)
     if revised:
         fields["revises"] = tasks.role_of(revised)
-    # Nobody declared the audit log's default author, so it is not used as an agent's id.
+    # Only a declared author becomes the agent's id. The audit log's default author does not.
     if agent := (options.author or os.environ.get("GRAPHMIND_AUTHOR", "")).strip():
         fields["agent_id"] = agent
     if session := fields.get("session_id") or context.activity.current():
@@ -142,7 +142,7 @@ def store_step(
             anchors=anchors,
             links=links,
         )
-        if earlier := _find_retried_step(context, transaction, record, has_session=names_session):
+        if earlier := _find_retried_step(context, transaction, record, has_session=has_session):
             return earlier
         record = transaction.put(kind, record)
         if revised:
@@ -268,7 +268,7 @@ def _find_open_run(artifacts: list[Record], fields: dict[str, Any]) -> Record | 
 
 
 def _find_run_of_retry(artifacts: list[Record], fields: dict[str, Any]) -> Record | None:
-    """Return the run that was just ended by a step with these same fields, of which this one is a retry."""
+    """Return the run that an identical `run_finish` step has just ended, or None if this step is not such a retry."""
     last = next((step for step in reversed(artifacts) if step.type in (tasks.RUN_START, tasks.RUN_FINISH)), None)
     if last is None or last.type != tasks.RUN_FINISH or not is_recent(last, now_ms()):
         return None

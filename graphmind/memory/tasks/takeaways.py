@@ -1,4 +1,7 @@
-"""Ranks the records that are most worth reading before any work, and notes why each was chosen or passed over."""
+"""Ranks the takeaways, which are the records most worth reading before any work.
+
+Each takeaway also says why it was chosen or passed over.
+"""
 
 from __future__ import annotations
 
@@ -35,8 +38,9 @@ _NOTE_EQUIVALENTS = {
     tasks.START: ("kind:progress", "plan"),
 }
 _RECURRING_TAG_PREFIXES = ("kind:", "ctx:", "priority:", "importance:")
+# This tag marks a lesson, which is one record that merges several similar notes.
 _LESSON = "kind:consolidated"
-# Another tenant's lesson is offered only from this priority up, which a lesson reaches only with evidence.
+# Another tenant's lesson is offered only if it has at least this priority. A lesson needs evidence to reach it.
 _SHARED_PRIORITY = 8
 # A record that has not changed for this long loses a little of its score.
 _OLD_MS = 30 * 86_400_000
@@ -51,7 +55,7 @@ class Takeaway:
     scope: str
     category: str
     text: str
-    sources: list[str]  # These are the libraries that hold it.
+    sources: list[str]  # These name the lists that hold the record, such as the list of all failures.
     components: dict[str, float]
     decision: str = ""  # This is `displayed`, or the reason why it is not.
 

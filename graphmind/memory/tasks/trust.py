@@ -1,4 +1,7 @@
-"""Computes how far a record can be trusted. Only stored verifications count, and no field that its writer sets does."""
+"""Computes how far a record can be trusted.
+
+Only stored verifications count, so a writer cannot raise a record's trust by setting one of its fields.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ def agent_key(agent_id: object) -> str:
 
 
 def is_claim(record: Record) -> bool:
-    """Return whether a record can be verified. Digests and deleted artifacts cannot."""
+    """Return whether a record can be verified. Any step of a task can, unless it is deleted or a computed digest."""
     return record.kind == ARTIFACT and record.type != DIGEST and record.status != "deleted"
 
 

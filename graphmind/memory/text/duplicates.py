@@ -59,7 +59,8 @@ def find_duplicates(
     if threshold < 1 and record_type != "code":
         trigrams = _trigrams(wanted)
         beginnings = [other[:_PREFILTER_CHARS] for other in texts]
-        # The ratio is in percent. The cutoff is 70% of the threshold, as beginnings may differ more than the rest.
+        # The ratio is in percent. The cutoff is 70% of the threshold, because the beginnings of two texts may differ
+        # more than the whole texts do.
         shortlist = process.extract(
             wanted[:_PREFILTER_CHARS],
             beginnings,
@@ -97,10 +98,11 @@ def _layout(text: str) -> tuple[str, ...]:
 def group_duplicates(records: Iterable[Record], min_share: float = MIN_WORD_SHARE) -> list[list[Record]]:
     """Sort records into groups that say the same, with the fullest text first. Most groups have one record.
 
-    A text joins a longer one that has all its words, in their order, and only adds detail. So one word in place
-    of another always keeps two texts apart, since a synonym cannot be told from an opposite or from another name.
+    A text joins a longer one that has all its words, in their order, and only adds detail. Two texts therefore stay
+    apart if one word is replaced by another, because a synonym cannot be told from an opposite or from another name.
     """
-    # Only texts with the same decisive words and layout can be duplicates, so they are put into buckets by those.
+    # Only texts with the same layout and decisive words (numbers, negations, code) can be duplicates, so those form
+    # the key of a bucket.
     buckets: dict[_Words, dict[_Words, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         words, decisive, _ = _first_wording(record)

@@ -14,13 +14,15 @@ from typing import NamedTuple
 from graphmind.base.unicode import composed
 
 _QUOTED = r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
-# A piece is a fenced block, a quotation or an indentation, in which spacing and case count, or a run of non-blanks.
+# A piece is a fenced block, a quotation, an indentation or a run of non-blanks. The first three keep their
+# spacing and case.
 _PIECE = re.compile(rf"(?s:```.*?```)|{_QUOTED}|\n[ \t]+(?=\S)|[^\s`\"]+|\S")
 _PLAIN_WORD = re.compile(r"[(\[*]*[^\W\d_]+(?:[-'’][^\W\d_]+)*[)\]*.,;:!?]*")
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
 _FINAL_STOP = re.compile(r"(?<=[^\s./\\])[.!。]\Z")
 
-# A token is a word or some code (first line), an operator, a lone sign or a pause (second), or any other sign (third).
+# The pattern's first line matches a word or some code. The second matches an operator, punctuation that stands alone,
+# or punctuation before a blank. The third matches any other sign.
 _TOKEN = re.compile(
     rf"{_QUOTED}|(?:(?<!\w)[-+./~]{{1,3}})?\w+(?:(?:::|[-./'’])\w+)*(?:\(\)|!(?= [a-z]))?"
     r"|[!=<>]=|(?<!\S)[-.,;:!]+(?!\S)|[.,;:!]\s"
@@ -68,7 +70,7 @@ _ENGLISH = re.compile(
 
 
 class Wording(NamedTuple):
-    """Holds a text without what does not affect its meaning: articles, punctuation, spacing, and the case of prose."""
+    """Holds the words of a text. Articles, punctuation, spacing and the case of prose are left out."""
 
     words: tuple[str, ...]
     decisive: tuple[str, ...]  # These are its numbers, negations, operators and code.

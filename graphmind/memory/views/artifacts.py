@@ -28,7 +28,7 @@ def artifact_view(context: Context, trust: Trust, record: Record, width: int) ->
     if record.status == "deleted":
         return identity | {"timestamp_created": record.created_ms, "deleted": True}
     fields = {name: value if name.endswith("_id") else _clip(value, width) for name, value in record.fields.items()}
-    # The identity comes first in the view, and no stored field may overwrite it.
+    # `identity` is merged twice, so that its keys come first and no stored field can overwrite them.
     view = identity | fields | identity
     tier = trust.tier(record)
     view |= {"timestamp_created": record.created_ms, "trust_tier": tier, "promotion_state": PROMOTION_STATES[tier]}

@@ -1,4 +1,4 @@
-"""Builds the view of a traversal of links between records or stashes, and renders it as an indented list."""
+"""Builds the view of a traversal of links between records, and renders it as an indented list."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _NOTE_WIDTH = 200
 
 class StepView(TypedDict):
     chunk_id: str
-    name: str  # This is a stash's name, or any other record's short id.
+    name: str  # This is the record's short id. For a stash (saved search results), it is the stash's name.
     text: str
     depth: int
     direction: str

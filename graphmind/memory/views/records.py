@@ -13,7 +13,8 @@ from graphmind.render.budget import Items, Paged
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
-# A trail or a session's summary is anchored to all the code that it visited, so only its first anchors are shown.
+# A trail (a saved investigation) or a session's summary is anchored to all the code that it visited, so only its first
+# anchors are shown.
 _MAX_VISITS_SHOWN = 3
 # A listing shows this many characters of each text, which is enough to recognise a record.
 _LIST_WIDTH = 300
@@ -118,7 +119,7 @@ def anchor_text(view: AnchorView) -> str:
 
 
 def short_id(record_id: str) -> str:
-    """Return the end of a generated id. Any other id, such as a digest's, is kept whole, since its end is no key."""
+    """Return the end of a generated id. Any other id is returned whole, because its end does not identify it."""
     is_uuid7 = len(record_id) == 36 and record_id[13:15] == "-7"
     return record_id[-SHORT_ID:] if is_uuid7 else one_line(record_id)
 

@@ -16,7 +16,7 @@ from graphmind.render.budget import pluralize
 
 # The latency of searches is measured over this many of the latest sessions.
 _RECENT_SESSIONS = 10
-# These two keep the answers short.
+# These two limits keep the answers short.
 _MAX_IDS_PER_EXAMPLE = 5
 _MAX_AUTHORS = 10
 # The health check warns above these values.
@@ -26,7 +26,7 @@ _MAX_P95_SEARCH_MS = 5000
 
 
 def record_counts(context: Context, project: str | None) -> dict[str, Any]:
-    """Count the records by kind, type and status. The keys about chunks are the ones that memd gives."""
+    """Count the records by kind, type and status. The keys about chunks are named as in the memory tool memd."""
     now = now_ms()
     records = notes_in_project(context, project, ARTIFACT, TRAIL, SESSION, STASH)
     chunks = [record for record in records if record.kind == CHUNK]

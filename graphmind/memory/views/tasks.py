@@ -1,4 +1,7 @@
-"""Builds the views of a task, a digest and a library's entry, as results and as text."""
+"""Builds the views of a task, a digest and a library's entry, as results and as text.
+
+A digest is a computed summary of tasks' steps. A library is a list drawn from all tasks, such as their failures.
+"""
 
 from __future__ import annotations
 

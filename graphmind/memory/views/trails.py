@@ -1,4 +1,7 @@
-"""Builds the views of a trail: its line in a list, and the full account of what has changed under it."""
+"""Builds the views of a trail: its line in a list, and the full account of how its code has changed.
+
+A trail is the saved record of an investigation: the symbols that it visited, and its claims about them.
+"""
 
 from __future__ import annotations
 
@@ -86,7 +89,7 @@ class ClaimView(TypedDict):
     confidence: float
     rests_on: list[str]  # This is empty if the claim names no symbol, and so may rest on any.
     in_doubt: bool
-    changed: list[str]  # These of its symbols have changed or gone.
+    changed: list[str]  # These are the claim's symbols that have changed or gone.
 
 
 class ResumedTrail(Paged):
