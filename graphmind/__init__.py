@@ -1,10 +1,11 @@
 """One graph of a codebase, for coding agents and the people who work with them."""
 
-# The warm command line passes through here, so only what Python has loaded already may be imported, not even `typing`.
+# Every command imports this module, even one that only forwards its request to a running worker. To keep that quick,
+# import only modules that Python has already loaded. Even `typing` is too slow.
 import os
 
 if os.name == "nt":
-    # Windows would look for `git` in the current folder first, and so run a program that a repository brought.
+    # Windows would look for `git` in the current folder first, and so could run a program from a repository.
     os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
 
 TYPE_CHECKING = False

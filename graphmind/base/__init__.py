@@ -1,1 +1,1 @@
-"""Errors, atomic writes and other small things that all the rest uses. A hook may import any of it."""
+"""Holds errors, atomic writes and other small utilities. Hooks may import any of them."""

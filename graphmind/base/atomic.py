@@ -16,10 +16,10 @@ PRIVATE = 0o600
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str], *, mode: int = 0o666, durable: bool = True) -> Iterator[BinaryIO]:
-    """Yield a temporary file that takes the place of `path` once the block has ended.
+    """Yield a temporary file that replaces `path` once the block has ended.
 
-    A new file gets `mode`, and one that exists keeps its own. A `durable` file also survives a power cut, which is too
-    slow for many small files. A symbolic link at `path` is replaced, not followed.
+    A new file gets `mode`, and an existing file keeps its own mode. A `durable` write also survives a power cut, but is
+    too slow for many small files. A symbolic link at `path` is replaced, not followed.
     """
     folder = os.path.dirname(path) or "."
     temporary = os.path.join(folder, f".graphmind-{os.urandom(6).hex()}.tmp")
@@ -43,7 +43,7 @@ def atomic_write(path: str | os.PathLike[str], *, mode: int = 0o666, durable: bo
 
 @contextmanager
 def write_user_file(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Write a file that a call was asked for, and create its folder. A cancelled call leaves the old file in place."""
+    """Write a file that the user asked for, and create its folder. A cancelled call leaves the old file in place."""
     from graphmind.base.cancellation import raise_if_cancelled
 
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)

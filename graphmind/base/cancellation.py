@@ -16,14 +16,14 @@ _client_has_left: ContextVar[Callable[[], bool]] = ContextVar("client_has_left",
 
 
 class CancelledCallError(GraphmindError):
-    """Nobody waits for the answer any more."""
+    """The client is no longer waiting for the answer."""
 
     code = "CANCELLED"
 
 
 @contextmanager
 def cancellable(client_has_left: Callable[[], bool]) -> Iterator[None]:
-    """Holds for the current thread or task, and for the threads that anyio runs on its behalf."""
+    """Make the block cancellable, in the current thread or task and in the threads that anyio runs for it."""
     token = _client_has_left.set(client_has_left)
     try:
         yield

@@ -53,7 +53,7 @@ def timestamp_ms(value: int | str) -> int:
 
 
 def time_bound_ms(value: int | str, *, upper: bool) -> int:
-    """Parse one end of a user's time range. It is in local time unless it names a zone, and a date covers its day."""
+    """Parse one end of a time range. It is in local time unless it names a zone, and a date means the whole day."""
     if _is_number(value):
         return check_epoch_ms(int(value), "a time")
     text = str(value).strip()
@@ -78,7 +78,7 @@ def check_epoch_ms(number: int, name: str) -> int:
 
 
 def _is_number(value: int | str) -> bool:
-    """Return whether a time is given in milliseconds. Eight digits are not, since they are a date such as 20260331."""
+    """Return whether a time is given in milliseconds. A string of eight digits is a date, such as 20260331."""
     return isinstance(value, int) or (value.strip().isdecimal() and 8 < len(value.strip()) < 16)
 
 

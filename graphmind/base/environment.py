@@ -1,7 +1,7 @@
-"""The environment variables that change what graphmind does.
+"""Lists the environment variables that change what graphmind does.
 
-A host that filters a server's environment is told to pass them on, and the warm worker answers only a command that has
-the same values. The warm command line needs this, so it imports only `os`.
+An agent host that filters a server's environment is told to pass them on. The background worker answers a command only
+if both have the same values. Every command loads this module, so it imports only `os`.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ _OWN_SETTINGS = (
     *("JOBS", "LOCK_TIMEOUT", "WATCH", "DEBUG"),
 )
 _FOLDERS = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
-# They say which files git ignores.
+# These variables affect which files git ignores.
 _GIT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _MODELS = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "HF_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL")
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -24,7 +24,7 @@ VARIABLES = (*(f"GRAPHMIND_{name}" for name in _OWN_SETTINGS), *_FOLDERS, *_GIT,
 
 
 def drop_unset_references() -> None:
-    """Where a host's entry refers to a variable that is not set, the server gets no text or the reference itself."""
+    """Remove variables that are empty or hold `${NAME}`. A host passes those values for a variable that is not set."""
     for name in VARIABLES:
         if os.environ.get(name) in ("", f"${{{name}}}", f"${{env:{name}}}"):
             del os.environ[name]

@@ -28,7 +28,7 @@ class BusyError(GraphmindError):
 
 
 class NotFoundError(GraphmindError):
-    """The memory has no record or stash of that id or name."""
+    """The memory has no record or stash (saved search result) with that id or name."""
 
     code = "NOT_FOUND"
     exit_code = 4

@@ -15,7 +15,7 @@ from graphmind.base.errors import GraphmindError
 _FULL_CHECK_SECONDS = 0.25
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-# An installer replaces every file, so this one alone shows an upgrade. Only a pull in a checkout may leave it as it is.
+# An installer replaces every file, so checking this one detects an upgrade. A `git pull` may leave it unchanged.
 _VERSION_FILE = os.path.join(_PACKAGE, "__init__.py")
 
 
@@ -71,7 +71,7 @@ _loaded_files = _LoadedFiles()
 
 
 def files_in(folder: str) -> list[str]:
-    """The files that were installed anywhere under a folder of the package, or of its grammars, in order."""
+    """Return the sorted paths of the installed files below a folder of the package or of its grammars."""
     prefix = os.path.join(os.path.abspath(folder), "")
     return sorted(path for path, stamp in _loaded_files.stamps.items() if stamp and path.startswith(prefix))
 

@@ -1,6 +1,6 @@
 """Reads JSON with comments and trailing commas, as `tsconfig.json`, `deno.jsonc` and editors' settings have.
 
-Those are overwritten with spaces. What is left is plain JSON, with everything where it was.
+Comments and trailing commas are overwritten with spaces. The result is plain JSON in which no position has changed.
 """
 
 from __future__ import annotations
@@ -9,18 +9,18 @@ import json
 import re
 from itertools import accumulate
 
-# Far deeper than any configuration, and shallow enough for readers that recurse.
+# This limit is far deeper than any configuration, and shallow enough for readers that recurse.
 MAX_DEPTH = 32
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-# A string, or a comment that never ends, which is left to be refused.
-_KEPT = rf"{_STRING}|/\*(?![\s\S]*?\*/)[\s\S]*"
+# This matches text that is never blanked: a string, or an unclosed comment, which the JSON parser then refuses.
+_NEVER_BLANKED = rf"{_STRING}|/\*(?![\s\S]*?\*/)[\s\S]*"
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 def loads(text: str) -> object:
-    """Raises `ValueError`."""
+    """Parse the text, or raise `ValueError` if it is invalid."""
     plain = as_json(text)
     steps = (_NESTING.get(token, 0) for token in re.findall(rf"{_STRING}|[\[\]{{}}]", plain))
     if max(accumulate(steps), default=0) > MAX_DEPTH:
@@ -37,4 +37,4 @@ def without_comments(text: str) -> str:
 
 
 def _blanked(pattern: str, text: str) -> str:
-    return re.sub(f"({_KEPT})|{pattern}", lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+    return re.sub(f"({_NEVER_BLANKED})|{pattern}", lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)

@@ -1,7 +1,7 @@
 """Removes secrets from text that is stored without anyone having asked, or that is sent to a server.
 
-A secret is a credential, a card, bank account or social security number, or a span marked `<private>`. The rules err
-towards taking too much.
+A secret is a credential, a card, bank account or social security number, or a span marked `<private>`. When in doubt,
+the rules remove too much rather than too little.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ _SECRET_NAME = rf"(?:{_PASSWORD}|secret|token|credentials?|(?:api|access|private
 _SECRET_WORDS = ("pass", "pwd", "secret", "token", "credential", "key", "_dsn")
 _VALUE = r"""(?:\\?"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?|\S+)"""
 _STRING = r"""(?:"{3}[^"]*"{0,3}|"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?)"""
-# In `credentials: password: x` the second name is no value, and taking it for one would leave the `x`.
+# In `credentials: password: x`, `password` is another name. Hiding it as the value would leave `x` visible.
 _NOT_A_NAME = rf"(?![\w.-]{{0,60}}(?:{_SECRET_NAME}|_key)[ \t]*[:=])"
 _NOT_A_PLAIN_WORD = r"""(?=["'`]|\S{0,100}[\d!@#$%^&*])"""
 # In "the password is wrong", the last word describes the password rather than gives it.
@@ -38,7 +38,7 @@ _PATTERNS = (
     (("bearer", "basic"), r"(?i)(\b(?:bearer|basic)[ \t]+)(?=\S{0,100}[\d=])[\w.~+/=-]{12,}"),
     (("curl",), r"(\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?[^\s:]{1,100}:)\S+"),
     (("mysql", "sshpass"), rf"(\bmysql\w*\b[^\n]{{0,300}}? -p|\bsshpass -p ?){_VALUE}"),
-    # A literal in code, after a type or as an argument: `token: str = "..."`, `getenv("TOKEN", "...")`.
+    # This matches a literal in code, after a type or as an argument: `token: str = "..."`, `getenv("TOKEN", "...")`.
     (
         _SECRET_WORDS,
         rf"(?i)((?:{_SECRET_NAME}|_key|_dsn)\w{{0,30}}+"
@@ -55,9 +55,10 @@ _PATTERNS = (
         rf"(?:[ \t]*+\r?\n\s*+{_NOT_A_PLAIN_WORD}|[ \t]*+))(?!(?:true|false|none|null)\b){_NOT_A_NAME}{_VALUE}",
     ),
     (_SECRET_WORDS, rf"(?i)(--[\w-]{{0,30}}{_SECRET_NAME}[ \t]+(?!-)){_VALUE}"),
-    # In prose only what does not look like a word, or ends the sentence: "the token is expired" holds no secret.
+    # In prose, a plain word does not count as a value: "the token is expired" holds no secret.
     (_SECRET_WORDS, rf"(?i)(\b{_SECRET_NAME}(?: \w+){{0,4}}? (?:is|was|to):? ){_NOT_A_PLAIN_WORD}{_VALUE}"),
     (_SECRET_WORDS, rf"(?i)(\b{_SECRET_NAME} )(?=\S{{6}})(?=\S{{0,100}}\d)\S+"),
+    # A plain word does count if it follows "password is" and ends the clause.
     (("pass",), rf"(?im)(\bpass(?:word|phrase) is:? )(?!{_PASSWORD_ADJECTIVE})\w{{4,}}(?=[.,;]|\s*$)"),
     (_TOKEN_PREFIXES, rf"()\b(?:{'|'.join(map(re.escape, _TOKEN_PREFIXES))})[\w.-]{{16,}}"),
     (("akia", "asia"), r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
@@ -67,7 +68,7 @@ _LONG_WORD = r"[\w+/=-]{28,}"
 _PRIVATE_TAG = r"(?i)<(/?)private(?:\s[^<>]{0,100})?>"
 _DIGIT_GROUPS = r"(?<![^\W_])(?<!\d\.)\d{4,19}(?:(?:\s{1,2}|[.\u2010-\u2013-])\d{3,6})*(?![^\W_])"
 _IBAN = r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"
-# A string, the rest of a line such as `NAME=value`, or a long word with a digit in it.
+# A value in code is a string, the rest of a line such as `NAME=value`, or a long word with a digit in it.
 _CODE_VALUE = rf"(?m){_STRING}|(?<=[A-Z]=)\S+$|(?<![\w+/-])(?=[\w+/-]{{0,100}}\d)[\w+/-]{{7,}}"
 # The first group ends where the value starts. A constant has a name in capitals, or else a keyword and a literal value.
 _CONSTANT_DECLARATION = (
@@ -76,7 +77,7 @@ _CONSTANT_DECLARATION = (
     r"|[^=(\n]{0,100}?\b(?:const|constexpr|final|static|readonly)\b[^=(\n]{1,100}=[ \t]*(?=[\"'`\d]))\S.*"
 )
 _CARD_LENGTHS = range(13, 20)
-# Norway's are the shortest.
+# Norway's IBANs are the shortest.
 _MIN_IBAN_LENGTH = 15
 
 
@@ -110,26 +111,26 @@ def without_secret_literals(code: str) -> str:
 
 def _without_private_spans(text: str) -> str:
     """Hide `<private>` spans, which may nest. An unmatched tag hides everything on its open side."""
-    kept: list[str] = []
+    pieces: list[str] = []
     depth = start = 0
     for tag in re.finditer(_PRIVATE_TAG, text):
         if not tag[1]:
             if depth == 0:
-                kept += [text[start : tag.start()], HIDDEN]
+                pieces += [text[start : tag.start()], HIDDEN]
             depth += 1
         elif depth:
             depth -= 1
         else:
-            kept = [HIDDEN]
+            pieces = [HIDDEN]
         start = tag.end()
-    return "".join(kept) + ("" if depth else text[start:])
+    return "".join(pieces) + ("" if depth else text[start:])
 
 
 def _holds_card_number(number: str) -> bool:
     """Return whether some adjacent groups of digits form a card number. Other numbers may stand beside it."""
     groups = re.findall(r"\d+", number)
     for first, digits in enumerate(groups):
-        # Cards start with 2 to 6, which spares timestamps, and are written in at most five groups.
+        # A card number starts with 2 to 6, which rules out timestamps. It is written in at most five groups.
         if len(digits) >= 4 and 2 <= int(digits[0]) <= 6:
             candidates = accumulate(groups[first : first + 5])
             if any(len(candidate) in _CARD_LENGTHS and _passes_luhn(candidate) for candidate in candidates):

@@ -1,1 +1,1 @@
-"""The one way to run git, and to find its folders."""
+"""Runs git, finds its folders and parses its diffs. No other package runs git itself."""

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from graphmind.base.atomic import write_private
 
-# The files read here hold one path.
+# Each file that is read here holds one path, so this many bytes are enough.
 _MAX_BYTES = 8192
 _MAIN_CHECKOUT = "main-checkout"
 
@@ -43,8 +43,8 @@ def common_folder(top: str) -> str:
     common = _path_in(os.path.join(own, "commondir"))
     if common is None or os.path.dirname(os.path.dirname(own)) != common:
         return own
-    # An unpacked archive can hold a `.git` file that names any repository. So git's record must name this checkout,
-    # unless the checkout has been moved and the record names a place that no longer is that worktree.
+    # An unpacked archive can hold a `.git` file that names any repository, so git's record must name this checkout.
+    # The exception is a moved checkout, whose record names a place where the worktree no longer is.
     recorded = _recorded_top(own)
     is_moved = recorded is not None and git_folder(recorded) != own
     return common if recorded == top or is_moved else own
@@ -67,15 +67,17 @@ def other_checkouts(root: str) -> list[str]:
     if (top := checkout_top(root)) is None:
         return []
     records, main = os.path.join(common_folder(top), "worktrees"), main_checkout(root)
-    found = [main]
+    candidates = [main]
     for name in sorted(os.listdir(records)) if os.path.isdir(records) else ():
         if recorded := _recorded_top(os.path.join(records, name)):
-            found.append(os.path.normpath(os.path.join(recorded, os.path.relpath(root, top))))
-    return [folder for folder in found if folder != root and os.path.isdir(folder) and main_checkout(folder) == main]
+            candidates.append(os.path.normpath(os.path.join(recorded, os.path.relpath(root, top))))
+    return [
+        folder for folder in candidates if folder != root and os.path.isdir(folder) and main_checkout(folder) == main
+    ]
 
 
 def remember_main_checkout(top: str) -> None:
-    """Record where a checkout with a separate git folder lies. Git does not, and its worktrees need to know."""
+    """Record the path of a checkout that has a separate git folder. Its worktrees need that, and git omits it."""
     own = git_folder(top)
     if own != os.path.join(top, ".git") and os.path.isdir(own) and not os.path.exists(os.path.join(own, "commondir")):
         folder = repository_data_folder(own)
@@ -90,8 +92,8 @@ def repository_data_folder(common: str) -> str:
 
     try:
         # Git writes this file once, when it makes the repository.
-        made = os.stat(os.path.join(common, "description"))
-        name = f"{made.st_ino:x}-{made.st_mtime_ns:x}"
+        status = os.stat(os.path.join(common, "description"))
+        name = f"{status.st_ino:x}-{status.st_mtime_ns:x}"
     except OSError:
         name = f"{zlib.crc32(os.fsencode(common)):08x}{zlib.adler32(os.fsencode(common)):08x}"
     return os.path.join(user_data_dir("graphmind", appauthor=False), "repositories", name)
@@ -119,7 +121,7 @@ def _path_in(file_path: str, *, prefix: str = "") -> str | None:
         return None
     try:
         with open(file_path, "rb") as file:
-            written = os.fsdecode(file.read(_MAX_BYTES)).removeprefix(prefix).lstrip(" ").rstrip("\r\n")
-        return os.path.realpath(os.path.join(os.path.dirname(file_path), written))
+            stored_path = os.fsdecode(file.read(_MAX_BYTES)).removeprefix(prefix).lstrip(" ").rstrip("\r\n")
+        return os.path.realpath(os.path.join(os.path.dirname(file_path), stored_path))
     except (OSError, ValueError):
         return None

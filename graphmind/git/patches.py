@@ -19,7 +19,7 @@ _BLOBS = re.compile(r"index ([0-9a-f]+)\.\.([0-9a-f]+)")
 
 
 class Hunk(NamedTuple):
-    starts: tuple[int, int]  # How many lines come before it, in the old text and in the new.
+    starts: tuple[int, int]  # These count the lines before the hunk, in the old text and in the new.
     lines: list[str]  # Each starts with its sign: a space, `-` or `+`.
 
     def side(self, *, new: bool) -> list[str]:
@@ -33,8 +33,8 @@ def _is_on_side(line: str, *, new: bool) -> bool:
 
 @dataclass
 class FilePatch:
-    old_path: str = ""  # Empty for a new file.
-    new_path: str = ""  # Empty for a deleted one.
+    old_path: str = ""  # This is empty for a new file.
+    new_path: str = ""  # This is empty for a deleted file.
     blobs: tuple[str, str] = ("", "")
     binary: bool = False
     submodule: bool = False  # For a submodule, `blobs` holds its old and new commits.
@@ -107,11 +107,11 @@ def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
     return hunk
 
 
-def _path(written: str) -> str:
+def _path(text: str) -> str:
     """Parse a path in a header. Git quotes an unusual name as a C string, and `diff` appends a tab and a date."""
-    if quoted := _QUOTED.match(written):
+    if quoted := _QUOTED.match(text):
         return codecs.decode(quoted[1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
-    path = written.rstrip(" ").partition("\t")[0]
+    path = text.rstrip(" ").partition("\t")[0]
     return "" if path == "/dev/null" else path
 
 

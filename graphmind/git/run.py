@@ -25,7 +25,7 @@ _SAFETY_SETTINGS = {
     "diff.autoRefreshIndex": "false",
     "log.showSignature": "false",
 }
-# Git's own defaults, for the settings that change what it prints.
+# These are git's own defaults for the settings that change what it prints.
 _OUTPUT_SETTINGS = {
     "color.ui": "false",
     "core.quotePath": "true",
@@ -60,18 +60,19 @@ _SAFE_ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "LC_ALL": "C",
 }
-# The user's configuration is kept. The other variables that git gives its hooks point at one repository.
+# Only these `GIT_` variables are passed on, because they hold the user's configuration. Git sets others for its hooks,
+# and those point at one particular repository.
 _INHERITED = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
 # To see whether a submodule is dirty, git would run `status` there, with the submodule's own filters.
 _NO_SUBMODULE_STATUS = "--ignore-submodules=dirty"
 _NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--no-color", _NO_SUBMODULE_STATUS)
-_GUARDS = {
+_SAFETY_OPTIONS = {
     "diff": _NO_DIFF_PROGRAMS,
     "log": _NO_DIFF_PROGRAMS,
     "show": _NO_DIFF_PROGRAMS,
     "status": (_NO_SUBMODULE_STATUS,),
 }
-# These read working files, and so would run filters.
+# These commands read working files, and so would run filters.
 _FILTERING = ("diff", "status", "blame")
 
 
@@ -100,17 +101,19 @@ def git(
         if command in _FILTERING and (filters := _filter_names(root, seconds)):
             settings["include.path"] = stack.enter_context(_file_that_disables(filters))
         options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
-        return _checked(_run(root, options, [command, *_GUARDS.get(command, ()), *arguments], stdin, seconds, index))
+        return _checked(
+            _run(root, options, [command, *_SAFETY_OPTIONS.get(command, ()), *arguments], stdin, seconds, index)
+        )
 
 
 def query(root: Path, command: Literal["config", "rev-parse"], *arguments: str) -> str:
-    """Reads a setting or a location as the user's own git sees it, such as `core.hooksPath`, which `git` overrides.
+    """Return a setting or a location as the user's git sees it, without the overrides that `git()` applies.
 
     These two commands start no program. The answer has no final line end, and is empty if git has none, as outside a
     repository. Raises `GitError` only if git cannot be run.
     """
-    done = _run(root, [], [command, *arguments])
-    return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+    process = _run(root, [], [command, *arguments])
+    return "" if process.returncode else os.fsdecode(process.stdout).removesuffix("\n")
 
 
 def index_being_committed(root: Path) -> Path | None:
@@ -167,13 +170,15 @@ def _run(
         raise GitError(f"git {arguments[0]} took over {seconds:g} s") from None
 
 
-def _checked(done: subprocess.CompletedProcess[bytes]) -> bytes:
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+def _checked(process: subprocess.CompletedProcess[bytes]) -> bytes:
+    if process.returncode:
+        message = process.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitError(
-            "the workspace is not in a git repository" if "not a git repo" in said.lower() else f"git: {said:.200}"
+            "the workspace is not in a git repository"
+            if "not a git repo" in message.lower()
+            else f"git: {message:.200}"
         )
-    return done.stdout
+    return process.stdout
 
 
 def is_shallow(root: Path) -> bool:
@@ -185,7 +190,7 @@ def commit_id(root: Path, revision: str) -> str | None:
     """Return the commit that a revision names, or None. The revision is never read as an option."""
     if not revision.isprintable():
         return None
-    # A search of messages, `:/text`, would take a suffix for part of its text.
+    # This takes two steps, because the revision `:/text` (a search of messages) would read the suffix as more text.
     for suffix in ("", "^{commit}"):
         answer = git(root, "cat-file", "--batch-check=%(objectname)", stdin=f"{revision}{suffix}\n".encode()).split()
         if len(answer) != 1:
@@ -202,11 +207,11 @@ def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
     """Return the content of each of these blobs that the repository has."""
     wanted = sorted(set(ids))
     output = git(root, "cat-file", "--batch", stdin="".join(f"{id_}\n" for id_ in wanted).encode()) if wanted else b""
-    found, start = {}, 0
+    contents, start = {}, 0
     for id_ in wanted:
         end = output.index(b"\n", start)
         size, start = output[start:end].rpartition(b" ")[2], end + 1
         if size.isdigit():
-            found[id_] = output[start : start + int(size)]
+            contents[id_] = output[start : start + int(size)]
             start += int(size) + 1
-    return found
+    return contents

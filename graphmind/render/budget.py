@@ -46,7 +46,7 @@ Renderer = Callable[[Any], str]
 
 @dataclass(frozen=True)
 class Items(Generic[Result]):
-    """What an operation returns: an answer that has not yet been cut to the budget.
+    """Holds an answer that has not yet been cut to the budget. Every operation returns one.
 
     It holds a function rather than the items, so that only those which may be shown are ever built.
     """
@@ -137,7 +137,7 @@ def _largest_that_fits(answer: Callable[[int], Answer], max_items: int, max_char
         # Staying away from the bounds makes each attempt narrow the range, even if the sizes are uneven.
         margin = (high - low) // 16 if high < max_items else 0
         count = min(max(count * max_characters // len(attempt.text), low + margin), high - margin)
-    # The last item may be shorter than the notice that it was left out.
+    # All items may fit although all but one do not, because the last may be shorter than the notice that it was cut.
     if low == max_items > 0 and len((attempt := answer(max_items)).text) <= max_characters:
         return attempt
     return best

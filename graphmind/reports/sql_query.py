@@ -45,7 +45,7 @@ def run_sql(context: Context, query: str, first: int, max_rows: int) -> Items[Ro
     context.release()
     context.index_manager.refresh()
     columns, rows, total = run_query(
-        context.index_manager.database, query, memory_tables, folder=context.repo, start=first, most=max_rows
+        context.index_manager.database, query, memory_tables, folder=context.repo, start=first, max_rows=max_rows
     )
 
     def build(start: int, stop: int) -> Rows:

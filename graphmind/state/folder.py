@@ -1,4 +1,4 @@
-"""Finds the folder that holds a workspace's state, and keeps what a repository brings out of it.
+"""Finds the folder that holds a workspace's state, and makes sure that no file in it came with the repository.
 
 The folder is `.graphmind/`. But a repository can track files there, so that a clone or a pull brings a stranger's
 memory, settings or symbolic links, and a commit would publish the user's. Such foreign entries are never read or
@@ -20,14 +20,14 @@ from graphmind.state.workspace_root import FOLDER
 MEMORY, SETTINGS = "memory.duckdb", "settings.json"
 
 _LOCAL = "local-"
-# Holds the stamp of git's index as it was when git last said that it tracks nothing in the folder.
+# This file holds the stamp (see `file_stamp`) that git's index had when git last tracked nothing in the folder.
 _CHECKED = "checked"
-# Holds the stamp of the memory file as graphmind last left it.
+# This file holds the stamp of the memory file as graphmind last left it.
 _MEMORY_WRITTEN = "memory.written"
 _OWNER_ONLY = 0o700
 
-# For each workspace: the path of git's index, its stamp when the folder was found, and the folder.
-_found: dict[str, tuple[str, str, str]] = {}
+# This maps each workspace to the path of git's index, its stamp when the folder was found, and the folder.
+_cache: dict[str, tuple[str, str, str]] = {}
 
 
 def state_folder(root: str) -> str:
@@ -35,13 +35,13 @@ def state_folder(root: str) -> str:
 
     The answer is cached until git's index changes, so asking again costs one `stat`.
     """
-    git_index, stamp, folder = _found.get(root, ("", "", ""))
+    git_index, stamp, folder = _cache.get(root, ("", "", ""))
     if not folder or stamp != file_stamp(git_index):
         top = checkout_top(root)
         git_index = os.path.join(git_folder(top), "index") if top else ""
         stamp = file_stamp(git_index)
-        folder = _find(root, top, stamp)
-        _found[root] = git_index, stamp, folder
+        folder = _find_state_folder(root, top, stamp)
+        _cache[root] = git_index, stamp, folder
     return folder
 
 
@@ -49,9 +49,9 @@ def make_state_folder(root: str) -> str:
     """Create the folder if it is missing, and return it."""
     folder = state_folder(root)
     if not os.path.exists(os.path.join(folder, ".gitignore")):
-        del _found[root]
+        del _cache[root]
         make_private_folder(state_folder(root))
-        del _found[root]
+        del _cache[root]
     return state_folder(root)
 
 
@@ -84,20 +84,20 @@ def file_stamp(path: str) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
-def _find(root: str, top: str | None, git_stamp: str) -> str:
+def _find_state_folder(root: str, top: str | None, git_stamp: str) -> str:
     home = os.path.join(root, FOLDER)
     if os.path.islink(home) or os.path.isfile(home):
         what = "a symbolic link" if os.path.islink(home) else "a file"
         raise UsageError(f"{home} is {what}; remove it, so that graphmind can keep its state in a folder there")
     folders = [os.path.join(home, name) for name in _names(home) if name.startswith(_LOCAL)] + [home]
     for folder in folders:
-        if git_stamp and _holds(os.path.join(folder, _CHECKED), git_stamp) and not _links(folder):
+        if git_stamp and _holds_stamp(os.path.join(folder, _CHECKED), git_stamp) and not _links(folder):
             return folder
     from_git = _tracked(root) if git_stamp else set()
     tracked = _named_in_git_index(root, top or root) if from_git is None else from_git
     if "" in tracked:
         raise UsageError(f"git tracks {home} as a link, a file or a submodule; remove it with `git rm`")
-    folder = _choose(home, folders[:-1], tracked | _links(home))
+    folder = _choose_state_folder(home, folders[:-1], tracked | _links(home))
     if os.path.isdir(folder):
         with suppress(OSError):
             if (mode := os.stat(folder).st_mode) & 0o077:
@@ -109,7 +109,7 @@ def _find(root: str, top: str | None, git_stamp: str) -> str:
     return folder
 
 
-def _choose(home: str, local_folders: list[str], foreign: set[str]) -> str:
+def _choose_state_folder(home: str, local_folders: list[str], foreign: set[str]) -> str:
     """Choose the state folder, and move the user's files into it if it is new.
 
     `foreign` holds the lower-case paths, relative to `home`, of all tracked files and links. Once a `local-` folder is
@@ -154,7 +154,7 @@ def _move_own_entries(source: str, target: str, foreign_names: set[str]) -> None
 def _own_but_tracked(folder: str, names: list[str], foreign_names: set[str]) -> set[str]:
     """Return the names of the user's own files that git now tracks. Copying them keeps later writes private."""
     own = set()
-    if _holds(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY))):
+    if _holds_stamp(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY))):
         own = {MEMORY}
     elif "memory.stamp" in set(names) - foreign_names and _CHECKED not in names:
         # Version 0.1.0 wrote neither `checked` nor `memory.written`. An untracked stamp shows that the user wrote here.
@@ -180,7 +180,7 @@ def _tracked(root: str) -> set[str] | None:
 def _named_in_git_index(root: str, top: str) -> set[str]:
     """Return the paths inside `.graphmind` that git's index file spells out.
 
-    A container may have no git, or one that refuses the repository. The clone's files are no more the user's there.
+    This is for a container that has no git, or whose git refuses the repository. Tracked files are foreign there too.
     """
     import re
 
@@ -196,14 +196,14 @@ def _named_in_git_index(root: str, top: str) -> set[str]:
 
 def _links(folder: str) -> set[str]:
     """Return the lower-case relative paths of everything in a folder that is neither a regular file nor a folder."""
-    found = set()
+    links = set()
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                found |= {f"{entry.name.lower()}/{path}" for path in _links(entry.path)}
+                links |= {f"{entry.name.lower()}/{path}" for path in _links(entry.path)}
             elif not entry.is_file(follow_symlinks=False):
-                found.add(entry.name.lower())
-    return found
+                links.add(entry.name.lower())
+    return links
 
 
 def _is_plain_folder(path: str) -> bool:
@@ -217,7 +217,7 @@ def _names(folder: str) -> list[str]:
         return []
 
 
-def _holds(path: str, stamp: str) -> bool:
+def _holds_stamp(path: str, stamp: str) -> bool:
     """Return whether a regular file, reached through no link, contains this stamp. A clone cannot guess a stamp."""
     if not stamp or not os.path.isfile(path) or os.path.islink(path) or os.path.islink(os.path.dirname(path)):
         return False

@@ -13,7 +13,10 @@ from graphmind.state.session_log import SessionLog
 
 
 def stamp_of(memory: str) -> str:
-    """Return the memory file's stamp. Take it before reading, so that a concurrent write outdates the list."""
+    """Return a string that changes with every write to the memory file.
+
+    Take it before reading the memory, so that a concurrent write outdates the list.
+    """
     try:
         status = os.stat(memory)
     except (OSError, ValueError):

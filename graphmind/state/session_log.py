@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 START, PROMPT, CALL, EDIT, COMPACT, END = "start", "prompt", "call", "edit", "compact", "end"
 
-# The logs of older sessions are deleted. Their summaries stay in the memory.
+# Only this many sessions keep their logs. The summaries of older sessions stay in the memory.
 MAX_SESSIONS = 100
 # A log that grows past this is renamed to `.old`, replacing any earlier `.old` file.
 MAX_LOG_BYTES = 2**20
@@ -60,7 +60,7 @@ class SessionLog:
         return os.path.join(state_folder(self._main), SESSIONS)
 
     @property
-    def _pointer(self) -> str:
+    def _current_file(self) -> str:
         """The file that names the current session. Each checkout has its own."""
         return self.checkout_file("current")
 
@@ -78,7 +78,7 @@ class SessionLog:
         line = json.dumps({"at": time.time_ns() // 10**6, "event": event, **details}, separators=(",", ":"))
         # The line break comes first, so that a line cut short by a full disk does not corrupt the next one.
         size = self._append(self._path(session), data := f"\n{line}".encode())
-        if size == len(data):
+        if size == len(data):  # This is the first line of a new log.
             self._drop_oldest()
         if size > MAX_LOG_BYTES:
             with suppress(OSError):
@@ -88,30 +88,30 @@ class SessionLog:
             self.heard_from(session)
         elif self.current() == session_key(session):
             with suppress(OSError):
-                os.unlink(self._pointer)
+                os.unlink(self._current_file)
 
-    def count(self, session: str, what: str) -> int:
+    def count(self, session: str, name: str) -> int:
         """Add one to a named counter of the session, and return its new value."""
-        return self.keep(session, what, b".")
+        return self.keep(session, name, b".")
 
-    def keep(self, session: str, what: str, data: bytes) -> int:
+    def keep(self, session: str, name: str, data: bytes) -> int:
         """Append to a named file that is deleted with the session's log, and return the file's size."""
-        return self._append(self._path(session, f".{what}"), data)
+        return self._append(self._path(session, f".{name}"), data)
 
     def heard_from(self, session: str) -> None:
         """Make this the current session. Hosts do not tell an MCP server or a shell which session it serves."""
         key = session_key(session)
         with suppress(OSError):
             if self.current() == key:
-                os.utime(self._pointer)
+                os.utime(self._current_file)
             else:
                 self._make_folder()
-                write_private(self._pointer, key.encode())
+                write_private(self._current_file, key.encode())
 
     def current(self) -> str | None:
         """Return the session that was last active, unless it has ended or has been idle for too long."""
         try:
-            with open(self._pointer, "rb", buffering=0) as file:
+            with open(self._current_file, "rb", buffering=0) as file:
                 idle_seconds = time.time() - os.fstat(file.fileno()).st_mtime
                 key = file.read(100).decode(errors="replace")
         except OSError:
@@ -122,10 +122,10 @@ class SessionLog:
         """Return each session with the time of its last event in milliseconds, latest first."""
         try:
             logs = [entry for entry in os.scandir(self.folder) if entry.name.endswith(_LOG)]
-            found = sorted([(log.stat().st_mtime_ns, log.name.removesuffix(_LOG)) for log in logs], reverse=True)
+            by_time = sorted([(log.stat().st_mtime_ns, log.name.removesuffix(_LOG)) for log in logs], reverse=True)
         except OSError:
             return []
-        return [(name, nanoseconds // 10**6) for nanoseconds, name in found]
+        return [(name, nanoseconds // 10**6) for nanoseconds, name in by_time]
 
     def mark_saved(self, session: str) -> None:
         self.count(session, "saved")
@@ -133,12 +133,12 @@ class SessionLog:
     def unsaved(self) -> list[str]:
         """Return the sessions with events newer than their stored summary, latest first."""
         marks = {name: self._path(name, ".saved") for name, _ in self.sessions()}
-        found = []
+        unsaved = []
         for name, mark in marks.items():
             with suppress(OSError):
                 if not os.path.exists(mark) or os.path.getmtime(mark) <= os.path.getmtime(self._path(name)):
-                    found.append(name)
-        return found
+                    unsaved.append(name)
+        return unsaved
 
     def events(self, session: str) -> list[dict[str, Any]]:
         """Return a session's events, oldest first. Damaged lines are skipped."""
@@ -181,8 +181,11 @@ class SessionLog:
                         os.unlink(entry.path)
 
 
-def forget_in_logs(folder: str, texts: set[str], gives_away: Callable[[str], bool]) -> None:
-    """Drop each recorded prompt or query that quotes these texts, that they quote, or that `gives_away` accepts."""
+def forget_in_logs(folder: str, texts: set[str], reveals_text: Callable[[str], bool]) -> None:
+    """Blank the recorded prompts and queries that would reveal some forgotten texts.
+
+    That is any which quotes one of `texts`, is itself part of one, or for which `reveals_text` returns true.
+    """
     plain_texts = [_normalised(text) for text in texts]
     quotable = [text for text in plain_texts if len(text) >= _MIN_QUOTE]
     everything = "\0".join(plain_texts)
@@ -192,7 +195,7 @@ def forget_in_logs(folder: str, texts: set[str], gives_away: Callable[[str], boo
             event = json.loads(line)
             for name in ("text", "about"):
                 recorded = _normalised(event.get(name, ""))
-                if recorded and (recorded in everything or _quotes(recorded, quotable) or gives_away(recorded)):
+                if recorded and (recorded in everything or _quotes(recorded, quotable) or reveals_text(recorded)):
                     return json.dumps({**event, name: ""}, separators=(",", ":")).encode()
         except (ValueError, AttributeError, RecursionError):
             return b""
@@ -203,9 +206,9 @@ def forget_in_logs(folder: str, texts: set[str], gives_away: Callable[[str], boo
             with suppress(FileNotFoundError):
                 with open(path := os.path.join(folder, name), "rb") as file:
                     lines = file.read().split(b"\n")
-                if (kept := list(map(without_text, lines))) != lines:
+                if (cleaned := list(map(without_text, lines))) != lines:
                     status = os.stat(path)
-                    write_private(path, b"\n".join(kept))
+                    write_private(path, b"\n".join(cleaned))
                     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 

@@ -1,8 +1,8 @@
-"""The settings that a user has chosen for a workspace. Hooks use this, so it imports almost nothing.
+"""Reads the settings that a user has chosen for a workspace. Hooks use this, so it imports almost nothing.
 
 They are kept in the main checkout's state folder, so that all worktrees share them. The user's data folder has a copy,
-from which they come back after `git clean`. An unpacked archive can bring a settings file along, so nothing that runs
-a command or reaches out may be set there.
+from which they come back after `git clean`. An unpacked archive can bring a settings file along, so no setting in it
+may run a command or use the network.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ _NUMBERS = ("nudge_every", "session_tokens")
 _NAMES = ("tenant", "project", "shared_tenant", *_SWITCHES, *_NUMBERS)
 _ON = ("", "on", "1", "true", "yes", "enabled")
 _OFF = ("off", "0", "false", "no", "disabled")
-# Holds the settings as they were when they were last copied, so that most runs need not look in the data folder.
+# This file holds the settings as they were last copied, so that most runs need not look in the data folder.
 _COPIED = f"{SETTINGS}.copied"
 
 
@@ -57,12 +57,14 @@ def is_on(root: str, name: str) -> bool:
 def mistakes(root: str) -> list[str]:
     """Describe each unknown key and invalid value. They are not errors, since a later version may know them."""
     unknown = [name for name in stored_settings(root) if name not in _NAMES]
-    found = [f"{name!r:.80} is not one of {', '.join(_NAMES)}" for name in unknown]
+    problems = [f"{name!r:.80} is not one of {', '.join(_NAMES)}" for name in unknown]
     for name in (*_SWITCHES, *_NUMBERS):
         value = setting(root, name)
         if value.lower() not in (*_ON, *_OFF) and not (name in _NUMBERS and value.isdecimal()):
-            found.append(f"{name} must be {'a whole number' if name in _NUMBERS else 'on'} or off, not {value!r:.80}")
-    return found
+            problems.append(
+                f"{name} must be {'a whole number' if name in _NUMBERS else 'on'} or off, not {value!r:.80}"
+            )
+    return problems
 
 
 def _is_off(value: object) -> bool:
@@ -72,7 +74,7 @@ def _is_off(value: object) -> bool:
 def _capture_is_off_around(root: str) -> bool:
     """Return whether a committed settings file, or the top of the repository, switches capture off.
 
-    That is the one setting which is safe to take from there.
+    No other setting is safe to take from those files.
     """
     with suppress(UsageError):
         if (committed := foreign_file(root, SETTINGS)) and _is_off(_parse_file(committed).get("capture")):
@@ -87,7 +89,8 @@ def _read_and_keep_copy(root: str) -> bytes:
     If it was edited, update the copy in the data folder. If the state folder is new, restore the file from that copy.
     """
     folder = state_folder(root)
-    # A process that restores the settings writes these files in the opposite order, so they never seem to be deleted.
+    # A process that restores the settings writes these two files in the opposite order. Reading them in this order
+    # means that a restore in progress is never mistaken for deleted settings.
     copied = _read(os.path.join(folder, _COPIED))
     content = _read(os.path.join(folder, SETTINGS))
     if (content or b"") == copied or (top := checkout_top(root)) is None:

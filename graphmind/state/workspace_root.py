@@ -12,9 +12,9 @@ FOLDER = ".graphmind"
 _HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
 
-def find_workspace(given: str | None = None) -> str:
+def find_workspace(path: str | None = None) -> str:
     """Return the real path of the named folder, or else of the nearest one upwards with `.graphmind` or `.git`."""
-    named = _folder("the workspace", given) or _folder("GRAPHMIND_WORKSPACE", os.environ.get("GRAPHMIND_WORKSPACE"))
+    named = _folder("the workspace", path) or _folder("GRAPHMIND_WORKSPACE", os.environ.get("GRAPHMIND_WORKSPACE"))
     if named:
         return named
     from_host = next(filter(None, (_folder(name, os.environ.get(name)) for name in _HOST_VARIABLES)), "")
@@ -33,10 +33,10 @@ def is_workspace(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, mark)) for mark in (FOLDER, ".git"))
 
 
-def _folder(origin: str, written: str | None) -> str:
-    if not written:
+def _folder(origin: str, path: str | None) -> str:
+    if not path:
         return ""
-    folder = os.path.expanduser(written)
+    folder = os.path.expanduser(path)
     if not os.path.isdir(folder):
         raise UsageError(f"{origin} {folder} is not a folder")
     return os.path.realpath(folder)

@@ -1,1 +1,1 @@
-"""DuckDB files: their schema, their locks, and reading and writing them."""
+"""Defines the schema of the DuckDB files, and locks, reads and writes them."""

@@ -1,4 +1,4 @@
-"""The kinds of edge, and what each one counts as.
+"""Lists the kinds of edge, and says whether each counts as a call, a use or inheritance.
 
 Every reader of the graph takes its rules from `EDGE_KINDS`, so a new kind of edge needs only a new row.
 """
@@ -52,13 +52,13 @@ REACH_KINDS: Final = frozenset(name for name, kind in EDGE_KINDS.items() if kind
 RANK_KINDS: Final = frozenset(name for name, kind in EDGE_KINDS.items() if kind.rank)
 INHERITANCE_KINDS: Final = frozenset(name for name, kind in EDGE_KINDS.items() if kind.inheritance)
 
-# Dispatch goes by these kinds of definition, in Python and in SQL alike.
+# The Python code and the SQL views both use these kinds of definition to find the overrides that a call may run.
 OVERRIDABLE_KINDS: Final = frozenset({"method", "property"})
 INTERFACE_KINDS: Final = frozenset({"interface", "trait"})
 
 
 def counts_as_call(edge_kind: str, target_kind: str) -> bool:
-    """Says whether an edge of one kind, which leads to a definition of the other kind, is a call."""
+    """Returns whether an edge is a call, given the kind of the edge and the kind of its target."""
     return edge_kind in (PROPERTY_CALL_KINDS if target_kind == "property" else CALL_KINDS)
 
 

@@ -77,7 +77,7 @@ class Journal:
         self._database = Database(self.root, "memory")
         self.path = self._database.path
         self.backups = Backups(self.root, self.path, lambda: self._attached(self.path, read_only=True))
-        self.written: object = None  # The stamp after this process's last write.
+        self.written: object = None  # This is the stamp after this process's last write.
 
     def close(self) -> None:
         self._database.close()
@@ -85,13 +85,14 @@ class Journal:
     def has_moved(self) -> bool:
         return self._database.has_moved()
 
-    def stamp(self, written: bytes | None = None) -> object:
+    def stamp(self, write_token: bytes | None = None) -> object:
         """Return a token that changes with every write and when the file is replaced, or None if there is no file."""
         try:
             status = os.stat(self.path)
         except FileNotFoundError:
             return None
-        return self._database.stamp() if written is None else written, status.st_ino, status.st_size, status.st_ctime_ns
+        token = self._database.stamp() if write_token is None else write_token
+        return token, status.st_ino, status.st_size, status.st_ctime_ns
 
     @contextmanager
     def reading(self, *, wait: bool = True) -> Iterator[Connection]:
@@ -104,15 +105,15 @@ class Journal:
 
     @contextmanager
     def writing(
-        self, known: object, *, wait: bool = True, then: Callable[[], None] = lambda: None
+        self, known_stamp: object, *, wait: bool = True, then: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[Connection, bool]]:
         """Run one transaction, which is on disk once the block has ended.
 
-        Yields the connection, and whether the file still has the stamp `known`. `then` is called after the commit,
+        Yields the connection, and whether the file still has `known_stamp`. `then` is called after the commit,
         while the file is still locked.
         """
         with self._database.locked(write=True, wait=wait) as before:
-            unchanged = known is not None and known == self.stamp(before)
+            unchanged = known_stamp is not None and known_stamp == self.stamp(before)
             if not self.path.exists():
                 self._create()
             elif not unchanged:
@@ -203,11 +204,11 @@ class Journal:
                     return None
             elif not wal.exists():
                 return None
-            aside = self.path.with_name(f"memory.damaged-{time.time_ns()}.duckdb")
-            for path, to in ((self.path, aside), (wal, _wal_of(aside))):
+            renamed = self.path.with_name(f"memory.damaged-{time.time_ns()}.duckdb")
+            for path, target in ((self.path, renamed), (wal, _wal_of(renamed))):
                 with suppress(FileNotFoundError):
-                    path.rename(to)
-            return aside
+                    path.rename(target)
+            return renamed
 
     @contextmanager
     def _attached(self, path: Path, *, read_only: bool) -> Iterator[Connection]:
@@ -282,8 +283,9 @@ class Journal:
             connection.execute("CHECKPOINT journal")
 
     def _upgrade(self) -> None:
-        """Migrate the file if it has an older format. The check is read-only, since opening for writing changes the
-        file.
+        """Migrate the file if it has an older format.
+
+        The version is checked read-only, because opening the file for writing would change it.
         """
         with self._attached(self.path, read_only=True) as connection:
             version = self._version(connection)
@@ -346,12 +348,12 @@ def _create_tables(connection: Connection, version: int) -> None:
     _migrate(connection, 1, version)
 
 
-def _migrate(connection: Connection, version: int, to: int) -> None:
+def _migrate(connection: Connection, version: int, target_version: int) -> None:
     connection.begin()
     try:
-        for migration in MIGRATIONS[version - 1 : to - 1]:
+        for migration in MIGRATIONS[version - 1 : target_version - 1]:
             migration(connection)
-        connection.execute("UPDATE journal.format SET version = ?", [to])
+        connection.execute("UPDATE journal.format SET version = ?", [target_version])
     except BaseException:
         connection.rollback()
         raise

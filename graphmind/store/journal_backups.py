@@ -1,4 +1,7 @@
-"""Copies each write of the memory to a snapshot, and takes whole snapshots before risky changes."""
+"""Copies each write of the memory to a snapshot, and takes whole snapshots before risky changes.
+
+The running snapshot is the one to which writes are appended. `snapshots.py` describes the format.
+"""
 
 from __future__ import annotations
 
@@ -16,19 +19,19 @@ from graphmind.store.snapshots import AUTOMATIC, DRAFT, LOST, Mark, Position, Ro
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-# This file, beside the memory, lists the folders that its snapshots went to. A host that filters the environment gives
-# its server another data folder than the user's shell has.
+# This file, beside the memory, lists the folders that its snapshots went to. There can be several, because a host
+# that filters the environment gives its server a different data folder from that of the user's shell.
 _FOLDERS_FILE = "memory.snapshots"
 
 
 class Backups:
-    """Every method needs the memory's write lock."""
+    """Keeps the snapshots of one memory file up to date. Every method needs the memory's write lock."""
 
     def __init__(self, root: Path, file: Path, attached: Callable[[], AbstractContextManager[Connection]]) -> None:
         self._root, self._file, self._attached = root, file, attached
         self.snapshots = Snapshots(root)
         self.in_state_folder = Snapshots(root, file.parent / "backups")
-        self.failure = ""  # Why the last write could not be backed up, or empty.
+        self.failure = ""  # If the last write could not be backed up, this says why.
 
     def all(self) -> list[Snapshot]:
         return sorted((*self.snapshots.all(), *self.in_state_folder.all()), key=lambda snapshot: snapshot.id)

@@ -21,7 +21,7 @@ class ExtraTable(NamedTuple):
 
     name: str
     columns: list[str]
-    select: str  # Gives the columns their types.
+    select: str  # This is an SQL select list that casts the columns to their types.
     rows: list[list[str | None]]
 
 
@@ -32,9 +32,9 @@ def run_query(
     *,
     folder: str = "",
     start: int = 0,
-    most: int = MAX_ROWS,
+    max_rows: int = MAX_ROWS,
 ) -> tuple[list[str], list[Any], int]:
-    """Return the columns, up to `most` rows from `start` on, and how many rows there are in all."""
+    """Return the columns, up to `max_rows` rows from `start` on, and how many rows there are in all."""
     import duckdb
 
     with database.locked(), database.connect(confined=False) as connection:
@@ -63,7 +63,7 @@ def run_query(
             cursor = connection.execute(statements[0])
             rows, total = [], 0
             while batch := cursor.fetchmany(10_000):
-                rows += batch[max(0, start - total) : max(0, start + most - total)]
+                rows += batch[max(0, start - total) : max(0, start + max_rows - total)]
                 total += len(batch)
                 if total > MAX_ROWS:
                     raise UsageError(f"the query gives over {MAX_ROWS:,} rows; narrow it or add LIMIT")

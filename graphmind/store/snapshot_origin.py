@@ -18,7 +18,7 @@ from graphmind.git.folders import checkout_top, common_folder
 from graphmind.state.folder import MEMORY
 from graphmind.state.workspace_root import FOLDER
 
-# Enough to tell one project from another, and quick to list.
+# This many files are enough to tell one project from another, and quick to list.
 _SAMPLED_FILES = 20
 _URL = re.compile(r"^\s*url\s*=\s*(?:\w+://)?(?:[^@/\s]*@)?(.+?)(?:\.git)?/*\s*$", re.MULTILINE)
 
@@ -26,7 +26,7 @@ _URL = re.compile(r"^\s*url\s*=\s*(?:\w+://)?(?:[^@/\s]*@)?(.+?)(?:\.git)?/*\s*$
 class Origin(Struct, frozen=True):
     path: str
     repository: tuple[str, ...]  # See `repository_marks`.
-    files: tuple[str, ...]  # A sample of its files, which identifies a project that is not in git.
+    files: tuple[str, ...]  # This sample of its files identifies a project that is not in git.
 
     def exists(self) -> bool:
         return os.path.isdir(self.path)
@@ -39,8 +39,8 @@ class Origin(Struct, frozen=True):
         """Return whether a folder holds the same project."""
         if self.repository and (marks := repository_marks(root)):
             return not set(marks).isdisjoint(self.repository)
-        found = sum(os.path.exists(root / name) for name in self.files)
-        return self.path == _as_text(root) and (2 * found > len(self.files) or not self.files)
+        present = sum(os.path.exists(root / name) for name in self.files)
+        return self.path == _as_text(root) and (2 * present > len(self.files) or not self.files)
 
 
 def origin_of(root: Path) -> Origin:
@@ -54,7 +54,7 @@ def origin_of(root: Path) -> Origin:
 def repository_marks(root: Path) -> tuple[str, ...]:
     """Return hashes that identify a repository.
 
-    One is of its creation time, which survives a move. The others are of its remotes, which a fresh clone shares.
+    One hashes its creation time, which survives a move. The others hash its remotes, which a fresh clone shares.
     """
     if (top := checkout_top(str(root))) is None:
         return ()

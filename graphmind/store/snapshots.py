@@ -25,9 +25,9 @@ from graphmind.base.errors import MemoryFileError
 from graphmind.store.snapshot_origin import Origin, origin_of, repository_marks
 
 AUTOMATIC = "automatic"
-# A snapshot is flagged LOST when another memory replaces its own, and SETTLED once the user restores or dismisses it.
+# A snapshot is flagged LOST when its memory is replaced by another, and SETTLED once the user restores or dismisses it.
 LOST, SETTLED = "lost", "settled"
-# One name for every unfinished snapshot, so that what a killed process leaves is written over.
+# Every unfinished snapshot has this name, so the next one overwrites whatever a killed process left.
 DRAFT = "draft"
 # Past either limit, the oldest snapshots of a checkout are deleted.
 MAX_SNAPSHOTS, MAX_TOTAL_BYTES = 10, 500_000_000
@@ -155,15 +155,15 @@ class Snapshots:
 
     def abandoned(self) -> list[Snapshot]:
         """Return the snapshots of other paths that no longer hold their memory, as after a workspace was moved."""
-        found = []
+        abandoned = []
         for folder in home().glob("*"):
             other = Snapshots(self.root, folder)
             replaced = max((snapshot.id for snapshot in other.all() if other.has(snapshot, LOST)), default="")
             for snapshot in other.all() if folder != self.folder else ():
                 with suppress(MemoryFileError, OSError):
                     if snapshot.id <= replaced or not snapshot.heading().origin.has_memory():
-                        found.append(snapshot)
-        return found
+                        abandoned.append(snapshot)
+        return abandoned
 
     def extend(self, after: Position, rows: Sequence[Row], mark: Mark) -> bool:
         """Append rows to the running snapshot. Return False if it is too old, or does not end with the row `after`."""
@@ -198,7 +198,7 @@ class Snapshots:
         return snapshot
 
     def _rotate(self, newest: Snapshot) -> None:
-        """Delete the oldest snapshots past the limits. A lost memory's stay until it is restored or dismissed."""
+        """Delete the oldest snapshots past the limits. Snapshots of a lost memory stay until it is settled."""
         lost, running = max((snapshot.id for snapshot in self.lost()), default=""), self.running()
         size = 0
         for count, snapshot in enumerate(reversed([snapshot for snapshot in self.all() if snapshot.id > lost]), 1):
