@@ -16,7 +16,7 @@ from graphmind.retrieval.tokenize import forms_of, stems, tokens_of
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-# A batch holds sorted keys, which each pack a term and a text into 64 bits, their counts, and the texts' lengths.
+# A batch holds sorted keys, their counts, and the texts' lengths. A key packs a term and a text into 64 bits.
 _Batch = tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]
 
 # These are BM25's parameters k1 and b, at their usual values.
@@ -131,7 +131,7 @@ def _damping_for(lengths: NDArray[np.uint32]) -> Floats:
 
 
 class PostingsBuilder:
-    """Builds postings quickly: each distinct token is split once, each word stemmed once, and numpy counts."""
+    """Builds postings quickly: it splits each distinct token once, stems each word once, and counts with numpy."""
 
     def __init__(self, split: Callable[[bytes], list[str]] = forms_of) -> None:
         self._split = split

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphmind.index.cluster import Cluster
 from graphmind.retrieval.local_model import LocalModel
 
-# A job of this size takes long enough to be worth sending, and short enough to spread evenly.
+# A job of this size is large enough to be worth sending, and small enough to spread evenly.
 _TEXTS_PER_JOB = 64
 
 # On a worker, this holds the loaded models by their identity.

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from graphmind.index.pool import cores
 from graphmind.retrieval.models import DEFAULT_LOCAL_MODEL, ModelError
 
-# Both libraries read these as they are imported, which happens only in this module. Without them ONNX Runtime stores a
-# device id and uploads events, and the hub's client reports which coding agent it runs under.
+# ONNX Runtime and Hugging Face's client read these on import, and only this module imports them. Without these, the
+# runtime stores a device id and uploads events, and the client reports which coding agent it runs under.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -24,7 +24,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 _PINNED_REVISIONS = {DEFAULT_LOCAL_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-# Time grows with length, and a passage says what it is about at its start.
+# Texts are cut to this many tokens. Longer ones are slower, and the start of a passage says what it is about.
 _MAX_TOKENS = 64
 # Without a network, a search should fall back to words quickly.
 _CONNECT_SECONDS = 3
@@ -62,7 +62,7 @@ class LocalModel:
                 return np.stack(list(pool.map(self._embed_one, texts)))
 
     def _embed_one(self, text: str) -> NDArray[np.float32]:
-        # A batch is no faster, and a quantised model would scale each text by its neighbours in it.
+        # A batch is no faster, and with a quantised model each vector would depend on the other texts in the batch.
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]

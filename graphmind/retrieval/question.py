@@ -20,10 +20,10 @@ _COMPOUND_WEIGHT = 0.5
 
 
 class Name(NamedTuple):
-    owner: str  # `Model` in `Model.save`.
+    owner: str  # This is `Model` in `Model.save`.
     name: str
-    weight: float  # How likely it is that its definition is the whole answer.
-    is_code: bool  # False if it could also be an English word.
+    weight: float  # This says how likely it is that the name's definition is the whole answer.
+    is_code: bool  # This is false if the name could also be an English word.
 
 
 class Question:

@@ -34,7 +34,7 @@ _TOO_LARGE_STATUSES = frozenset({400, 413, 422})
 _LIMIT_WORDS = re.compile(r"too (?:large|long|many (?:inputs|texts))|batch size|context (?:length|size)", re.IGNORECASE)
 # This is about the 8,000 tokens that the largest models take. Only a question can be so long.
 _MAX_CHARACTERS = 20_000
-# No model takes less, so a server that refuses a text this short has some other reason.
+# Every model takes this many characters, so a server that refuses a text this short has some other reason.
 _MIN_CHARACTERS = 32
 
 
@@ -144,7 +144,7 @@ class _RemoteModel(ABC):
                     response.is_server_error and _LIMIT_WORDS.search(response.text)
                 ):
                     raise _TooLargeError(f"{self._public_url} {problem}")
-                # An empty account answers 429 too, and waiting does not fill it.
+                # An account without credit also gets a 429, and waiting does not help then.
                 is_temporary = response.status_code in _TEMPORARY_STATUSES and "insufficient_quota" not in response.text
                 if (retry_after := response.headers.get("Retry-After", "")).isdecimal():
                     pause = int(retry_after)

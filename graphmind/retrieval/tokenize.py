@@ -33,7 +33,7 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-# This matches what says nothing about what code does: the markup of doc comments, URLs and common keywords.
+# This matches text that does not help to tell what code does: the markup of doc comments, URLs and common keywords.
 _NOISE = re.compile(
     r"</?(?:[a-z]|[uo]l|li|em|tt|br|code|pre|span|img|strong)\b[^<>\n]{0,80}>|@(?:code|link|param|returns?|api|see)\b"
     r"|:[a-z]{1,9}:(?=`)|https?://\S+"

@@ -78,8 +78,8 @@ class VectorStore:
             stored_keys = np.concatenate([np.empty(0, np.int64), *(block.keys for block in self._blocks.values())])
             order = stored_keys.argsort()
             # The appended values stand in for a key that is larger than all the stored ones.
-            places = np.append(order, -1)[stored_keys[order].searchsorted(keys)]
-            self._last_lookup = keys, np.where(np.append(stored_keys, 0)[places] == keys, places, -1)
+            positions = np.append(order, -1)[stored_keys[order].searchsorted(keys)]
+            self._last_lookup = keys, np.where(np.append(stored_keys, 0)[positions] == keys, positions, -1)
         return self._last_lookup[1]
 
     def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:

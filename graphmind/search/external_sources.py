@@ -26,8 +26,8 @@ class FetchResult(NamedTuple):
     failure: str | None = None
 
 
-def run_command(command: str | list[str], folder: str, given: bytes = b"", seconds: float | None = None) -> FetchResult:
-    """Run a command with `given` as its input. A string runs in the shell, and a list runs directly.
+def run_command(command: str | list[str], folder: str, stdin: bytes = b"", seconds: float | None = None) -> FetchResult:
+    """Run a command with `stdin` as its input. A string runs in the shell, and a list runs directly.
 
     Output goes to files rather than pipes, because a background process of the command could keep a pipe open.
     """
@@ -36,7 +36,7 @@ def run_command(command: str | list[str], folder: str, given: bytes = b"", secon
 
     seconds = seconds or COMMAND_SECONDS
     with TemporaryFile() as source, TemporaryFile() as output, TemporaryFile() as messages:
-        source.write(given)
+        source.write(stdin)
         source.seek(0)
         streams: dict[str, Any] = {"stdin": source, "stdout": output, "stderr": messages}
         try:

@@ -12,7 +12,7 @@ from graphmind.syntax.grammars import languages
 # Each wildcard multiplies the backtracking that a glob can need.
 MAX_WILDCARDS = 12
 
-# The file types of ripgrep that are not languages of ours, or that have more extensions than ours do.
+# These are ripgrep's file types that graphmind does not parse, or for which ripgrep knows more extensions.
 _TYPES = {
     "c": "c h cats",
     "cpp": "cpp cc cxx c++ hpp hh hxx h inl",
@@ -98,13 +98,13 @@ def _endings(types: Sequence[str]) -> set[str]:
     known = {name: {*language.extensions, *language.filenames} for name, language in languages().items()}
     known |= {name: {f".{extension}" for extension in extensions.split()} for name, extensions in _TYPES.items()}
     endings = set()
-    for written in (type_.strip() for listed in types for type_ in listed.split(",")):
-        name = written.lower().lstrip(".")
+    for type_name in (type_.strip() for listed in types for type_ in listed.split(",")):
+        name = type_name.lower().lstrip(".")
         with_that_extension = (type_endings for type_endings in known.values() if f".{name}" in type_endings)
         matching = known.get(_ALIASES.get(name, name)) or next(with_that_extension, None)
         if matching is None:
             raise UsageError(
-                f"no file type is named {written[:80]!r}; use a glob, or one of {', '.join(sorted(known))}"
+                f"no file type is named {type_name[:80]!r}; use a glob, or one of {', '.join(sorted(known))}"
             )
         endings |= matching
     return endings

@@ -28,7 +28,7 @@ class Pagination(TypedDict):
 
 class SeekResult(Paged):
     nodes: list[SeekNode]
-    files: NotRequired[list[FileCount]]  # Replaces `nodes` when only files are asked for.
+    files: NotRequired[list[FileCount]]  # This replaces `nodes` when only files are asked for.
     pattern: str
     mode: str
     pagination: NotRequired[Pagination]
@@ -40,12 +40,12 @@ class SeekResult(Paged):
 class _Row(NamedTuple):
     number: int
     text: str
-    node: SeekNode | None  # Set on a matching line, and None on a line of context.
+    node: SeekNode | None  # This is set on a matching line, and None on a line of context.
 
 
 def _blocks(nodes: list[SeekNode]) -> Iterator[tuple[str, list[list[SeekNode]]]]:
     """Group the nodes by file and into blocks of adjacent lines. A block takes the rank of its best node."""
-    blocks: list[list[int]] = []  # Each holds positions in `nodes`, which are ranks too.
+    blocks: list[list[int]] = []  # Each block holds indexes into `nodes`. An index is also the node's rank.
     previous = None
     for rank in sorted(range(len(nodes)), key=lambda rank: (nodes[rank]["path"], nodes[rank]["match_line"])):
         node = nodes[rank]

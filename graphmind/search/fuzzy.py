@@ -25,8 +25,8 @@ MAX_LENGTH = 200
 # Only this many spellings of each word are searched for, closest first.
 MAX_SPELLINGS = 100
 
-# Points for an exact word, for each edit, for another letter case, and for matching only part of a name. Each outweighs
-# the ranking's preference for source over tests, and an exact word outweighs a misspelt definition.
+# These are the points for an exact word, for each edit, for another letter case, and for matching only part of a name.
+# Each outweighs the ranking's preference for source over tests, and an exact word outweighs a misspelt definition.
 EXACT, EDIT, CASE, PARTIAL = 1000, -900, -450, -1000
 
 _WORD = re.compile(r"\w+")
@@ -110,7 +110,7 @@ def fuzzy_find(
 
 
 def _qualified_definitions(graph: Graph, words: list[str], names: list[str]) -> dict[tuple[int, int], tuple[Node, int]]:
-    """Return the definitions that a dotted name may mean, by file and line. No line of text contains such a name."""
+    """Return the definitions that a dotted name may mean, by file and line. The source does not spell such names."""
     members = {}
     for node in graph.rows(Node, "name", names[:MAX_SPELLINGS]):
         rating = _closeness(" ".join(words), " ".join(node.qualified_name.split(".")[-len(words) :]))

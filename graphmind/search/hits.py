@@ -49,7 +49,7 @@ class Document:
 class Scope:
     """The documents that one search covers."""
 
-    admits: Callable[[File], bool] | None = None  # Selects indexed files. None selects all.
+    admits: Callable[[File], bool] | None = None  # This selects indexed files. None selects them all.
     others: list[Document] = field(default_factory=list)  # Texts that the index does not hold.
     uses_index: bool = True
     errors: list[str] = field(default_factory=list)  # One message for each source that could not be read.

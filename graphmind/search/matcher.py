@@ -30,7 +30,7 @@ class Matcher:
         self._literal = "".join(characters) if all(characters) else ""
         runs = "".join([character if " " <= character <= "~" else "\n" for character in characters])
         self.required = max(runs.split("\n"), key=len)  # Every match contains this text.
-        # Compiled now, so that a bad pattern is refused even if there is nothing to search.
+        # It is compiled now, so that a bad pattern is refused even if there is nothing to search.
         self._ascii: Any = None if self._literal else self._compile(lambda tree: for_text(tree, unicode=False))
 
     def _compile(self, translate: Any) -> Any:
@@ -76,38 +76,36 @@ class Matcher:
                 yield number, line, spans
 
     def whole_matches(self, text: str) -> Iterator[tuple[int, Span]]:
-        """For a multiline pattern, yield each line on which a match starts, with that match's span from the line's
-        start.
-        """
-        number, counted_to, last = 1, 0, 0
+        """Yield each line on which a multiline match starts, and the match's span counted from that line's start."""
+        number, counted_to, last_number = 1, 0, 0
         for start, end in self._spans(text, len(text) + 1):
             number, counted_to = number + text.count("\n", counted_to, start), start
-            if number != last and (start < len(text) or text[-1:] not in "\n"):
-                last, line_start = number, text.rfind("\n", 0, start) + 1
+            if number != last_number and (start < len(text) or text[-1:] not in "\n"):
+                last_number, line_start = number, text.rfind("\n", 0, start) + 1
                 yield number, (start - line_start, end - line_start)
 
-    def _spans(self, text: str, most: int) -> list[Span]:
+    def _spans(self, text: str, max_spans: int) -> list[Span]:
         if self._literal:
-            return self._literal_spans(text, most)
+            return self._literal_spans(text, max_spans)
         if text.isascii():
-            return _matches(self._ascii, text, most)
+            return _matches(self._ascii, text, max_spans)
         if not self._has_unicode_boundaries:
-            return _matches(self._unicode, text, most)
+            return _matches(self._unicode, text, max_spans)
         wrapped, spans, breaks, counted_to = marked(text), [], 0, 0
         for span in _matches(self._marked, wrapped, 3 * len(text) + 1):
             places = []
             for place in span:
                 breaks, counted_to = breaks + wrapped.count("\n", counted_to, place), place
                 places.append(divmod(place + 2 * breaks, 3))
-            # Each character became three. A match that starts between them is an empty one, and is dropped.
+            # `marked` turned each character into three. A match that starts inside such a triple is empty, so drop it.
             if not places[0][1]:
                 spans.append((places[0][0], places[1][0]))
-        return spans[:most]
+        return spans[:max_spans]
 
-    def _literal_spans(self, text: str, most: int) -> list[Span]:
+    def _literal_spans(self, text: str, max_spans: int) -> list[Span]:
         spans: list[Span] = []
         start = text.find(self._literal)
-        while start >= 0 and len(spans) < most:
+        while start >= 0 and len(spans) < max_spans:
             end = start + len(self._literal)
             if self._word and word_edges(text, start, end) < 2:
                 end = start + 1
@@ -127,12 +125,12 @@ def word_edges(text: str, start: int, end: int) -> int:
     return (start == 0 or not is_word(text[start - 1])) + (end >= len(text) or not is_word(text[end]))
 
 
-def _matches(pattern: Any, text: str, most: int) -> list[Span]:
+def _matches(pattern: Any, text: str, max_spans: int) -> list[Span]:
     """Return the spans of a compiled pattern's matches, converted from bytes to characters."""
     data, group = text.encode(), pattern.groups
     spans: list[Span] = []
     position = counted_to = characters = 0
-    while position <= len(data) and len(spans) < most and (match := pattern.search(data, position)):
+    while position <= len(data) and len(spans) < max_spans and (match := pattern.search(data, position)):
         start, end = match.span(group)
         position = end + (start == end)
         if start < len(data) and data[start] & 0xC0 == 0x80:

@@ -40,7 +40,7 @@ class Pager:
         self._request, self._common_fields, self._errors = request, common_fields, errors
 
     def _page(self, total: int) -> tuple[SeekResult, int, int | None]:
-        """Return the fields that every page has, the position of this page's first item, and its most items."""
+        """Return the fields that every page has, the index of this page's first item, and its limit on items."""
         request, result, errors = self._request, self._common_fields.copy(), self._errors
         if errors:
             result["errors"] = errors[:SHOWN_ERRORS]
@@ -55,32 +55,36 @@ class Pager:
         return result, (page - 1) * size, min(size - request.offset % size, request.max_nodes or size)
 
     def files(self, files: list[FileCount]) -> Items[SeekResult]:
-        result, first, most = self._page(len(files))
-        return Items(len(files), lambda start, stop: {**result, "files": files[start:stop]}, start=first, limit=most)
+        result, first, limit = self._page(len(files))
+        return Items(len(files), lambda start, stop: {**result, "files": files[start:stop]}, start=first, limit=limit)
 
     def nodes(self, graph: Graph | None, hits: list[Hit]) -> Items[SeekResult]:
         request, effort = self._request, EFFORTS[self._request.effort]
-        result, first, most = self._page(len(hits))
+        result, first, limit = self._page(len(hits))
         # Someone who raises only the budget wants more matches, so the default effort then sets no limit on them.
         wants_more = request.effort == "quick" and (request.max_tokens or 0) > effort.tokens
-        if not most and not wants_more:
-            most = effort.nodes
-        windows, ranked = Windows(graph), min(len(hits), most or len(hits))
+        if not limit and not wants_more:
+            limit = effort.nodes
+        windows, shown = Windows(graph), min(len(hits), limit or len(hits))
 
-        def items(shape: ContextSize) -> Items[SeekResult]:
+        def items(context_size: ContextSize) -> Items[SeekResult]:
             def build(start: int, stop: int) -> SeekResult:
-                return {**result, "nodes": windows.nodes(hits[start:stop], shape, start, ranked)}
+                return {**result, "nodes": windows.nodes(hits[start:stop], context_size, start, shown)}
 
             def smaller() -> Items[SeekResult] | None:
-                narrower = shape.narrower()
+                narrower = context_size.narrower()
                 return items(narrower) if narrower else None
 
-            fill = request.strategy == "fill" and not shape.in_lines and shape.before + shape.after > 0
-            return Items(len(hits), build, tokens=effort.tokens, start=first, limit=most, smaller=smaller, fill=fill)
+            fill = (
+                request.strategy == "fill"
+                and not context_size.in_lines
+                and context_size.before + context_size.after > 0
+            )
+            return Items(len(hits), build, tokens=effort.tokens, start=first, limit=limit, smaller=smaller, fill=fill)
 
-        return items(self._shape(len(hits)))
+        return items(self._context_size(len(hits)))
 
-    def _shape(self, count: int) -> ContextSize:
+    def _context_size(self, count: int) -> ContextSize:
         request, effort = self._request, EFFORTS[self._request.effort]
         if request.clip is not None:
             return ContextSize(clip=request.clip)

@@ -19,7 +19,7 @@ IN_NAME = 200  # The match covers part of a definition's name.
 ROLE = {SOURCE: 400, "test": 0, "generated": -300, "vendored": -300}
 CODE = 450  # The file is code, rather than prose or data.
 WORD_EDGE = 50  # For each end of the match that is also the end of a word.
-PAGERANK = 5  # Multiplied by the rank's logarithm, which is small enough only to break ties.
+PAGERANK = 5  # This is multiplied by the rank's logarithm. The product is small, so it only breaks ties.
 
 _DATA_KINDS = ("variable", "field", "constant")
 _PROSE_KINDS = ("heading",)

@@ -60,7 +60,9 @@ def for_text(tree: Tree, *, unicode: bool) -> str:
     each match must be confirmed with `for_marked`.
     """
     return _translate(
-        tree, lambda class_: _class(class_, unicode), lambda look: "" if unicode and look.unicode else look.text
+        tree,
+        lambda class_: _class(class_, unicode),
+        lambda assertion: "" if unicode and assertion.unicode else assertion.text,
     )
 
 
@@ -72,11 +74,11 @@ def for_marked(tree: Tree) -> str:
     """Translate a pattern for text that has been passed through `marked`."""
 
     def marked_class(class_: CharacterClass) -> str:
-        written = _class(class_, True)
-        matches_newline = class_.literal in (None, "\n") and compile_re2(written).fullmatch(b"\n")
-        return f"(?:[a<]{written}[b>]" + (r"|\n)" if matches_newline else ")")
+        brackets = _class(class_, True)
+        matches_newline = class_.literal in (None, "\n") and compile_re2(brackets).fullmatch(b"\n")
+        return f"(?:[a<]{brackets}[b>]" + (r"|\n)" if matches_newline else ")")
 
-    return _translate(tree, marked_class, lambda look: look.text)
+    return _translate(tree, marked_class, lambda assertion: assertion.text)
 
 
 class _Marks(dict[int, str]):
@@ -93,6 +95,7 @@ _MARKS = _Marks()
 
 
 def marked(text: str) -> str:
+    """Put each character between two marks: `a` and `b` if it belongs to a word, and `<` and `>` otherwise."""
     return text.translate(_MARKS)
 
 
@@ -103,17 +106,19 @@ def is_word(character: str) -> bool:
     return bool(compile_re2(f"[{_UNICODE['w']}]").fullmatch(character.encode()))
 
 
-def _translate(tree: Tree, class_: Callable[[CharacterClass], str], look: Callable[[Assertion], str]) -> str:
+def _translate(
+    tree: Tree, translate_class: Callable[[CharacterClass], str], translate_assertion: Callable[[Assertion], str]
+) -> str:
     if isinstance(tree, CharacterClass):
-        return class_(tree)
+        return translate_class(tree)
     if isinstance(tree, Assertion):
-        return look(tree)
+        return translate_assertion(tree)
     if isinstance(tree, Concatenation):
-        return "".join([_translate(part, class_, look) for part in tree.parts])
+        return "".join([_translate(part, translate_class, translate_assertion) for part in tree.parts])
     if isinstance(tree, Alternation):
-        return f"(?:{'|'.join([_translate(option, class_, look) for option in tree.options])})"
-    count = f"{{{tree.least},{'' if tree.most is None else tree.most}}}"
-    return f"(?:{_translate(tree.inner, class_, look)}){count}{'' if tree.greedy else '?'}"
+        return f"(?:{'|'.join([_translate(option, translate_class, translate_assertion) for option in tree.options])})"
+    count = f"{{{tree.min_count},{'' if tree.max_count is None else tree.max_count}}}"
+    return f"(?:{_translate(tree.inner, translate_class, translate_assertion)}){count}{'' if tree.greedy else '?'}"
 
 
 @lru_cache(4096)

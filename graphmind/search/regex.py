@@ -46,7 +46,7 @@ class CharacterClass:
 
     items: tuple[Range | NamedClass | ClassOperation | CharacterClass, ...]
     negated: bool = False
-    fold: bool = False
+    fold: bool = False  # If true, letter case is ignored.
 
     @property
     def literal(self) -> str | None:
@@ -75,8 +75,8 @@ class Alternation:
 @dataclass(frozen=True)
 class Repeat:
     inner: Tree
-    least: int
-    most: int | None
+    min_count: int
+    max_count: int | None
     greedy: bool
 
 
@@ -168,23 +168,23 @@ class _Parser:
         return Concatenation(tuple(parts))
 
     def _repeated(self, tree: Tree) -> Tree:
-        before = self._depth
+        outer_depth = self._depth
         while (symbol := self._peek()) and symbol in "*+?{":
             self._nest(1)
             if symbol != "{":
                 self._position += 1
-                least, most = _QUANTIFIERS[symbol]
+                min_count, max_count = _QUANTIFIERS[symbol]
             elif count := self._match(_COUNT):
                 lower, comma, upper = count.groups()
-                least = most = int(lower)
+                min_count = max_count = int(lower)
                 if comma or upper:
-                    most = int(upper) if upper else None
+                    max_count = int(upper) if upper else None
             else:
                 self._fail("`{` must start a count such as {2,5}, or be written \\{")
-            if max(least, most or 0) > MAX_REPEAT or (most is not None and most < least):
+            if max(min_count, max_count or 0) > MAX_REPEAT or (max_count is not None and max_count < min_count):
                 self._fail(f"a count must run upwards, to at most {MAX_REPEAT}", self._position - 1)
-            tree = Repeat(tree, least, most, greedy=self._consume("?") == ("U" in self._flags))
-        self._depth = before
+            tree = Repeat(tree, min_count, max_count, greedy=self._consume("?") == ("U" in self._flags))
+        self._depth = outer_depth
         return tree
 
     def _atom(self) -> Tree | None:
@@ -263,7 +263,7 @@ class _Parser:
 
     def _class(self) -> CharacterClass:
         """Parse a character class, after its `[`."""
-        start, before, fold = self._position - 1, self._depth, "i" in self._flags
+        start, outer_depth, fold = self._position - 1, self._depth, "i" in self._flags
         self._nest(1)
         negated = self._consume("^")
         items = self._items(start, first=True)
@@ -275,7 +275,7 @@ class _Parser:
                     operator, CharacterClass(items, fold=fold), CharacterClass(self._items(start), fold=fold)
                 ),
             )
-        self._depth = before
+        self._depth = outer_depth
         return CharacterClass(items, negated, fold)
 
     def _items(

@@ -137,7 +137,7 @@ class _Search:
         else:
             if self._matcher:
                 matches = find(
-                    self.graph, self.scope, self._matcher, invert=request.invert_match, most=request.max_count
+                    self.graph, self.scope, self._matcher, invert=request.invert_match, max_lines=request.max_count
                 )
             else:
                 matches = fuzzy_find(context.index_manager, self.graph, self.scope, words)
@@ -166,7 +166,7 @@ class _Search:
             attempts.append(("it matches in files that the paths or filters leave out", Scope(), self._matcher))
         for advice, scope, matcher in attempts:
             if (scope is not self.scope or matcher.tree != self._matcher.tree) and any(
-                find(self.graph, scope, matcher, most=1)
+                find(self.graph, scope, matcher, max_lines=1)
             ):
                 return advice
         pattern = self._patterns[0]

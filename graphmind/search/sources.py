@@ -33,51 +33,54 @@ class Sources:
     ) -> None:
         """With `shell_globs`, a glob starts from the root and ignores no files, as in a shell."""
         self._root, self._locate, self._stdin, self._shell_globs = root, locate, stdin, shell_globs
-        self.files: dict[str, bool] = {}  # True for a file that was named directly, rather than by a glob.
+        self.files: dict[str, bool] = {}  # A value is true if the file was named directly, rather than by a glob.
         self._folders: list[tuple[str, PathTest | None]] = []
         self._texts: dict[str, Document] = {}
         self.errors: list[str] = []
 
-    def add(self, written: str, *, listed: bool = False) -> None:
+    def add(self, argument: str, *, from_list: bool = False) -> None:
         """Add a file, folder, glob, comma list, `@file`, `@-` or `-`. An existing path is always taken literally."""
-        if written == "-":
+        if argument == "-":
             self.add_text("stdin", FetchResult(self.read("-")))
             return
-        path = self._locate(written)
+        path = self._locate(argument)
         if os.path.isdir(self._root / path):
             self._folders.append((path, None))
         elif os.path.isfile(self._root / path):
             self.files[path] = True
-        elif written.startswith("@") and not listed:
-            lines = [line.strip().strip('"') for line in self.read(written[1:]).splitlines()]
+        elif argument.startswith("@") and not from_list:
+            lines = [line.strip().strip('"') for line in self.read(argument[1:]).splitlines()]
             paths = [line for line in lines if line and not line.startswith("#")]
             if not paths:
-                self.errors.append(f"{written}: the list names no file")
+                self.errors.append(f"{argument}: the list names no file")
             for line in paths:
-                self.add(line, listed=True)
-        elif len(parts := re.split(r",(?![^{]*\})", written)) > 1:
+                self.add(line, from_list=True)
+        elif len(parts := re.split(r",(?![^{]*\})", argument)) > 1:
             for part in filter(None, map(str.strip, parts)):
-                self.add(part, listed=listed)
-        elif wildcard := _WILDCARD.search(written := written.replace("\\", "/")):
-            folder_end = written.rfind("/", 0, wildcard.start()) + 1
-            folder, test = self._locate(written[:folder_end]), glob_test(written[folder_end:], anchored="/" in written)
+                self.add(part, from_list=from_list)
+        elif wildcard := _WILDCARD.search(argument := argument.replace("\\", "/")):
+            folder_end = argument.rfind("/", 0, wildcard.start()) + 1
+            folder, test = (
+                self._locate(argument[:folder_end]),
+                glob_test(argument[folder_end:], anchored="/" in argument),
+            )
             if not os.path.isdir(self._root / folder):
-                self.errors.append(f"{written[:folder_end][:200]}: no such folder")
+                self.errors.append(f"{argument[:folder_end][:200]}: no such folder")
             elif self._shell_globs:
-                self._expand(self._root / folder, written[folder_end:])
+                self._expand(self._root / folder, argument[folder_end:])
             else:
                 # As in a shell, a folder that matches is searched whole.
                 self._folders.append((folder, lambda path: any(map(test, (path, *folders_above(path))))))
         else:
             reason = "not a regular file" if os.path.exists(self._root / path) else "no such file or folder"
-            self.errors.append(f"{written[:200]}: {reason}")
+            self.errors.append(f"{argument[:200]}: {reason}")
 
-    def add_file(self, written: str) -> None:
+    def add_file(self, argument: str) -> None:
         """Add one file. The path is never read as a glob or a list, even if the file is missing."""
-        if os.path.isfile(self._root / (path := self._locate(written))):
+        if os.path.isfile(self._root / (path := self._locate(argument))):
             self.files[path] = True
         else:
-            self.errors.append(f"{written[:200]}: no such file")
+            self.errors.append(f"{argument[:200]}: no such file")
 
     def _expand(self, folder: Path, pattern: str) -> None:
         from wcmatch import glob
@@ -90,16 +93,16 @@ class Sources:
                 elif os.path.isdir(self._root / path) and "**" not in pattern:
                     self._folders.append((path, None))
 
-    def read(self, written: str) -> str:
+    def read(self, argument: str) -> str:
         """Return the text of a list or pattern file, or of stdin for `-`."""
-        if written == "-":
+        if argument == "-":
             if self._stdin is None:
                 raise UsageError("there is no stdin to read here")
             return decode(self._stdin())
         try:
-            return _read(os.path.join(self._root, self._locate(written)), MAX_LIST_BYTES)
+            return _read(os.path.join(self._root, self._locate(argument)), MAX_LIST_BYTES)
         except OSError as error:
-            raise UsageError(f"{written[:200]}: {error.strerror}") from None
+            raise UsageError(f"{argument[:200]}: {error.strerror}") from None
 
     def add_text(self, name: str, fetched: FetchResult) -> None:
         if fetched.failure:
@@ -129,7 +132,7 @@ class Sources:
             is_indexed = not prefix or any(path.startswith(prefix) for path in indexed)
             if graph is not None and is_indexed and ignore and not hidden:
                 continue
-            # Filters see a path from the workspace or, for a folder outside it, from that folder.
+            # Filters test paths relative to the workspace, or to the folder if it lies outside the workspace.
             start = "" if os.path.isabs(prefix) else prefix
             for path in self._walk(prefix, hidden=hidden, ignore=ignore):
                 is_wanted = (matches is None or matches(path)) and (test is None or test(start + path))

@@ -16,7 +16,7 @@ from graphmind.search.ranking import HitsWithText
 from graphmind.search.trigram_query import ANYTHING, TrigramQuery, candidates, query_for
 from graphmind.store.graph import Graph
 
-# In characters. A pattern file with thousands of names still fits.
+# This limit is in characters. A pattern file with thousands of names still fits.
 MAX_PATTERN = 100_000
 # Every hit is held in memory until all are ranked.
 MAX_HITS = 3_000_000
@@ -76,9 +76,9 @@ def documents(
 
 
 def find(
-    graph: Graph | None, scope: Scope, matcher: Matcher, *, invert: bool = False, most: int | None = None
+    graph: Graph | None, scope: Scope, matcher: Matcher, *, invert: bool = False, max_lines: int | None = None
 ) -> Iterator[tuple[Document, HitsWithText]]:
-    """Yield each document that has matching lines, with up to `most` of those lines."""
+    """Yield each document that has matching lines, with up to `max_lines` of those lines."""
     hits_left = MAX_HITS
     if invert:
         candidate_documents = documents(graph, scope)
@@ -91,7 +91,7 @@ def find(
         if invert:
             matching = {number for number, _, _ in lines}
             lines = ((number, line, []) for number, line in enumerate(split_lines(text), 1) if number not in matching)
-        within_limit = islice(lines, min(most or hits_left + 1, hits_left + 1))
+        within_limit = islice(lines, min(max_lines or hits_left + 1, hits_left + 1))
         hits = [(Hit(document, number, spans), line) for number, line, spans in within_limit]
         hits_left -= len(hits)
         if hits_left < 0:

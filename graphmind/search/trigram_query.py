@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # A part of a pattern that can match more strings than this costs more to look up than it saves.
 _MAX_SPELLINGS = 16
+# A longer literal is looked up by a sample of about this many of its trigrams.
 _MAX_TRIGRAMS = 24
 
 
@@ -54,10 +55,10 @@ def _pieces(tree: Tree) -> list[_Piece]:
     if isinstance(tree, Alternation):
         return [_alternatives([_pieces(option) for option in tree.options])]
     inner = _pieces(tree.inner)
-    if tree.least == 0:
-        return [_alternatives([inner, []]) if tree.most == 1 else ANYTHING]
+    if tree.min_count == 0:
+        return [_alternatives([inner, []]) if tree.max_count == 1 else ANYTHING]
     # The text before a repetition adjoins its first round, and the text after it adjoins its last.
-    return inner if tree.most == 1 else [*inner, ANYTHING, *inner[-1:]]
+    return inner if tree.max_count == 1 else [*inner, ANYTHING, *inner[-1:]]
 
 
 def _concatenate(pieces: Iterable[_Piece]) -> list[_Piece]:
@@ -88,7 +89,7 @@ def _query_for_piece(piece: _Piece) -> TrigramQuery:
 
 
 def _query_for_text(text: str) -> TrigramQuery:
-    """Return the query for a literal text. Of a long text, an even sample of its trigrams is enough."""
+    """Return the query for a literal text. For a long text, an even sample of its trigrams is enough."""
     samples = (grams[:: len(grams) // _MAX_TRIGRAMS + 1] for grams in grams_of(text.encode()))
     return TrigramQuery(True, tuple(gram for sample in samples for gram in sample))
 

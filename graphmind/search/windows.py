@@ -18,10 +18,10 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import FUNCTION_KINDS
 
-# How much of a very long line is kept on each side of its match.
+# This many characters of a very long line are kept on each side of its match.
 LONG_LINE_CLIP = 120
 
-# When a line must shrink further, these many characters are kept on each side of its match.
+# When a line must shrink further, these numbers of characters on each side of its match are tried in turn.
 _CLIPS = (40, 15, 0)
 # A line that ends in one of these continues on the next.
 _OPEN_ENDS = tuple("([{,\\+|&=")
@@ -37,7 +37,7 @@ class SeekNode(TypedDict):
     context_after: list[str]
     match_spans: list[Span]
     symbol: str | None
-    signature: NotRequired[str]  # The enclosing symbol's, if the window starts below it.
+    signature: NotRequired[str]  # The enclosing symbol's signature is given if the window starts below it.
     score: NotRequired[float]
     explain: NotRequired[dict[str, float]]
 
@@ -48,7 +48,7 @@ class ContextSize(NamedTuple):
     before: float = 0
     after: float = 0
     in_lines: bool = False  # Whether `before` and `after` count lines, rather than tokens.
-    clip: int | None = None
+    clip: int | None = None  # If set, the matching line is cut to this many characters on each side of the match.
     curve: str = "flat"
 
     def share(self, rank: int, count: int) -> float:
@@ -58,10 +58,10 @@ class ContextSize(NamedTuple):
         return 1 / math.log2(rank + 2) if self.curve == "log" else 1
 
     def narrower(self) -> ContextSize | None:
-        """Return the next smaller shape. Context shrinks first, and then the matching line itself."""
+        """Return the next smaller size. Context shrinks first, and then the matching line itself."""
         if self.before + self.after > 0:
-            least = 1 if self.in_lines else 8
-            before, after = (int(min(side, 10**5) * 0.6) if side > least else 0 for side in self[:2])
+            min_size = 1 if self.in_lines else 8
+            before, after = (int(min(side, 10**5) * 0.6) if side > min_size else 0 for side in self[:2])
             return self._replace(before=before, after=after)
         if self.clip == 0:
             return None
@@ -88,7 +88,7 @@ class Windows:
         self._nodes: dict[int, list[Node]] = {}
         self._symbols: dict[tuple[Document, int], Node | None] = {}
 
-    def nodes(self, hits: Sequence[Hit], shape: ContextSize, first_rank: int, count: int) -> list[SeekNode]:
+    def nodes(self, hits: Sequence[Hit], context_size: ContextSize, first_rank: int, count: int) -> list[SeekNode]:
         """Return one node for each hit. Where two windows overlap, the better-ranked hit gets the shared lines."""
         if self._graph is not None:
             self._nodes = self._graph.definitions(hit.document.file.file for hit in hits if hit.document.file)
@@ -98,11 +98,11 @@ class Windows:
         used_lines = {document: set(numbers) for document, numbers in lines.items()}
         nodes = []
         for rank, hit in enumerate(hits, first_rank):
-            share, used = shape.share(rank, count), used_lines[hit.document]
-            start = self._window_edge(hit, -1, shape.before * share, shape.in_lines, used)
-            end = self._window_edge(hit, 1, shape.after * share, shape.in_lines, used)
+            share, used = context_size.share(rank, count), used_lines[hit.document]
+            start = self._window_edge(hit, -1, context_size.before * share, context_size.in_lines, used)
+            end = self._window_edge(hit, 1, context_size.after * share, context_size.in_lines, used)
             used.update(range(start, end + 1))
-            nodes.append(self._node(hit, start, end, shape))
+            nodes.append(self._node(hit, start, end, context_size))
         return nodes
 
     def _definitions(self, hit: Hit) -> list[Node]:
@@ -147,9 +147,9 @@ class Windows:
                 return line
         return edge
 
-    def _node(self, hit: Hit, start: int, end: int, shape: ContextSize) -> SeekNode:
+    def _node(self, hit: Hit, start: int, end: int, context_size: ContextSize) -> SeekNode:
         lines, symbol = hit.document.lines, self._symbol(hit)
-        text, spans = clipped("".join(lines[hit.line - 1 : hit.line]), hit.spans, shape.clip)
+        text, spans = clipped("".join(lines[hit.line - 1 : hit.line]), hit.spans, context_size.clip)
         node: SeekNode = {
             "path": hit.document.path,
             "match_line": hit.line,
@@ -169,14 +169,14 @@ class Windows:
         return node
 
 
-def clipped(line: str, spans: Sequence[Span], clip: int | None, most: int = MAX_LINE) -> tuple[str, list[Span]]:
+def clipped(line: str, spans: Sequence[Span], clip: int | None, max_length: int = MAX_LINE) -> tuple[str, list[Span]]:
     """Cut a long line down to its first match with `clip` characters on each side. Also return the shifted spans."""
-    if clip is None and len(line) <= most:
+    if clip is None and len(line) <= max_length:
         return line, list(spans)
     clip = LONG_LINE_CLIP if clip is None else clip
     indent = len(line) - len(line.lstrip())
     first, last = spans[0] if spans else (indent, indent + clip)
-    start, end = max(0, first - clip), min(len(line), min(last, first + most) + clip)
+    start, end = max(0, first - clip), min(len(line), min(last, first + max_length) + clip)
     prefix, suffix = "…" if start > 0 else "", "…" if end < len(line) else ""
     shift = start - len(prefix)
     inside = [(left - shift, min(right, end) - shift) for left, right in spans if left < end or left == first]

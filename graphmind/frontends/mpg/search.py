@@ -198,7 +198,7 @@ def _has_wide_lines(documents: Sequence[Document]) -> bool:
 
 
 def _exact_hits(scope: Scope, matcher: Matcher, limit: int, multiline: bool) -> Iterator[Hit]:
-    for document, matches in find(None, scope, matcher, most=1 if multiline else limit):
+    for document, matches in find(None, scope, matcher, max_lines=1 if multiline else limit):
         if multiline:
             yield from (Hit(document, line, [span]) for line, span in matcher.whole_matches(document.text))
         else:

@@ -80,7 +80,7 @@ def files_with_tag(graph: Graph, tag: str, file_ids: Collection[int]) -> set[int
     if tag not in _TOPIC_PATTERNS:
         return {id_ for id_ in file_ids if tag in map(str.casefold, metadata_tags(graph.files[id_]))}
     scope = Scope(lambda file: file.file in file_ids and _is_scanned(file))
-    return {document.file.file for document, _ in find(graph, scope, _matcher(tag), most=1) if document.file}
+    return {document.file.file for document, _ in find(graph, scope, _matcher(tag), max_lines=1) if document.file}
 
 
 def _is_scanned(file: File) -> bool:

@@ -21,7 +21,7 @@ _CHUNK_CHARS = 1200
 _TRAILER_CHARS = 80
 # The embedding model reads only about this many characters.
 _PASSAGE_CHARS = 500
-# A line that starts so is a comment or a decorator, and belongs to the definition below it.
+# A line with one of these prefixes is a comment or a decorator, and belongs to the definition below it.
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[")
 _LEGAL = ("copyright", "license", "licence")
 
@@ -35,7 +35,7 @@ class Symbol(NamedTuple):
     kind: str
     doc: str
     id: int
-    parent: int  # 0 for the symbol that stands for the file.
+    parent: int  # This is 0 for the symbol that stands for the file.
 
     @classmethod
     def of(cls, node: Node | Outline) -> Symbol:
@@ -45,7 +45,7 @@ class Symbol(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    start: int  # Its first line. It lasts until the next chunk.
+    start: int  # This is the first line. A chunk lasts until the next one starts.
     line: int  # The line of the definition that starts in it, or 0.
     label: str  # The label of the definition that it belongs to.
     text: str
@@ -103,7 +103,7 @@ def title_of(path: str) -> str:
 
 
 def _is_licence_notice(text: str) -> bool:
-    """A real notice uses legal words more than once. An ordinary comment may mention the licence once."""
+    """Return whether a text uses legal words more than once. An ordinary comment may mention the licence once."""
     return sum(map(text.lower().count, _LEGAL)) > 1
 
 

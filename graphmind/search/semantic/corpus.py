@@ -49,15 +49,15 @@ class Field:
     def span(self, file: int) -> slice:
         return slice(self._starts[file], self._starts[file + 1])
 
-    def total(self, values: NDArray[Any], places: Indices | None = None) -> Floats:
-        """Sum values by file. They are given for the items at `places`, or for all items."""
-        files = self.file if places is None else self.file[places]
+    def total(self, values: NDArray[Any], indices: Indices | None = None) -> Floats:
+        """Sum values by file. They are given for the items at `indices`, or for all items."""
+        files = self.file if indices is None else self.file[indices]
         return np.bincount(files, values, len(self._starts) - 1).astype(np.float64)
 
     def best(self, values: Floats) -> Floats:
         """Return the highest value in each file, or 0."""
-        best, places = np.zeros(len(self._starts) - 1), np.flatnonzero(values > 0)
-        np.maximum.at(best, self.file[places], values[places])
+        best, indices = np.zeros(len(self._starts) - 1), np.flatnonzero(values > 0)
+        np.maximum.at(best, self.file[indices], values[indices])
         return best
 
 
@@ -79,15 +79,16 @@ class Corpus:
         self.files = np.concatenate(files)
         self.chunks, self.names = Field(chunks, self.files["chunks"]), Field(names, self.files["names"])
 
-        # The keys of all embedded passages (the chunks, then the files' summaries), and the file of each key.
+        # These are the hashes of all embedded passages (the chunks, then the files' summaries), and the file of each.
         self.keys = np.concatenate([self.chunks.rows["key"], self.files["key"]])
         self.key_files = np.concatenate([self.chunks.file, np.arange(len(self.rows))])
         self.path_order = np.argsort(sorted(range(len(self.rows)), key=lambda file: self.rows[file].path))
-        self.purposes = FileRoles(self.rows)
+        self.roles = FileRoles(self.rows)
         self.ranks = np.array([row.rank for row in self.rows], np.float64)
 
         ids = np.array([row.file for row in self.rows], np.int64)
         id_order, in_corpus = ids.argsort(), np.isin(uses.sources, ids) & np.isin(uses.targets, ids)
+        # Each edge between two files of the corpus leads from `users[n]` to `used[n]`.
         self.users, self.used = (
             id_order[ids[id_order].searchsorted(end[in_corpus])] for end in (uses.sources, uses.targets)
         )

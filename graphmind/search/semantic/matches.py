@@ -18,14 +18,14 @@ class LexicalScores:
 
     def __init__(self, corpus: Corpus, question: Question) -> None:
         self.corpus, self.question = corpus, question
-        self.rarities: dict[str, float] = {}
-        # BM25 of each chunk, and of each file as one text.
+        self.rarities: dict[str, float] = {}  # This holds each term's weight times its inverse document frequency.
+        # These are the BM25 scores of each chunk, and of each file as one text.
         self.chunks, self.files = np.zeros(len(corpus.chunks.rows)), np.zeros(len(corpus.rows))
         self._score_text()
-        # How well the question describes each name, and how much each file's names use the question's words.
+        # These say how well the question describes each name, and how much each file's names use the question's words.
         self.described, self.vocabulary = np.zeros(len(corpus.names.rows)), np.zeros(len(corpus.rows))
         self._score_names()
-        # How likely it is that the question asks for each definition by name.
+        # This says how likely it is that the question asks for each definition by name.
         self.named = np.zeros(len(corpus.names.rows))
         for name in question.names:
             self._score_definitions_named(name)
@@ -42,26 +42,26 @@ class LexicalScores:
     def _score_names(self) -> None:
         names, stems = self.corpus.names, self.question.stems
         prior, damping = names.rows["prior"], 0.3 + 0.9 * names.file_lengths
-        matched, whole = np.zeros(len(prior)), sum(self.rarities[term] for term in stems)
+        matched, total_rarity = np.zeros(len(prior)), sum(self.rarities[term] for term in stems)
         for term in stems:
-            places, share = names.bm25.find(term)[0], self.rarities[term] / whole
-            self.described[places] += share
-            matched[places] += 1
-            totals = names.total(prior[places], places)
+            indices, share = names.bm25.find(term)[0], self.rarities[term] / total_rarity
+            self.described[indices] += share
+            matched[indices] += 1
+            totals = names.total(prior[indices], indices)
             self.vocabulary += share * totals / (totals + damping)
-        places = np.flatnonzero(matched)
-        words = (names.lengths[places] - 2.0).clip(min=1)  # Two of a name's terms are the whole name.
-        self.described[places] *= (matched[places] / words).clip(max=1) * prior[places]
+        indices = np.flatnonzero(matched)
+        words = (names.lengths[indices] - 2.0).clip(min=1)  # Two of a name's terms are the whole name.
+        self.described[indices] *= (matched[indices] / words).clip(max=1) * prior[indices]
 
     def _score_definitions_named(self, name: Name) -> None:
         names = self.corpus.names
         for term, confidence in zip(whole_names(name.name), (1.0, 0.5), strict=True):
-            places, _ = names.bm25.find(term)
-            rows = names.rows[places]
+            indices, _ = names.bm25.find(term)
+            rows = names.rows[indices]
             # Among definitions with one name, a short one is probably an alias or a declaration.
             score: Floats = rows["prior"] * (0.5 + 0.1 * np.log(rows["lines"].clip(1, 150)))
             if name.owner:
                 score = np.where(rows["owner"] == owner_key(name.owner), 1.0, score / 3)
-            elif name.is_code and name.weight == 1 and len(places):
+            elif name.is_code and name.weight == 1 and len(indices):
                 score /= score.max()  # The question is just this name, so its best definition gets a full score.
-            self.named[places] = np.maximum(self.named[places], name.weight * confidence * score)
+            self.named[indices] = np.maximum(self.named[indices], name.weight * confidence * score)

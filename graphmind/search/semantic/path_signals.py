@@ -36,7 +36,7 @@ _PATHS = re.compile(
 _DATA = re.compile(r"\.(?:jsonl?|ya?ml|toml|xml|html?|css|svg|csv|tsv|pot?|lock|map|log|ini|cfg)$|(?:^|/)[^/.]+$")
 # A file with one of these names is matched by its folder's name instead.
 _FOLDER_FILES = ("__init__", "index", "mod")
-# The score of a word that is only a prefix or an abbreviation of one in the question.
+# This is the score of a word that is only a prefix or an abbreviation of one in the question.
 _PARTIAL_MATCH = 0.7
 
 
@@ -82,7 +82,11 @@ class NameMatcher:
     def _word_score(self, word: str) -> float:
         if word in self._terms:
             return 1.0
-        return _PARTIAL_MATCH if any(_is_prefix_or_abbreviation(asked, word) for asked in self._stems) else 0.0
+        return (
+            _PARTIAL_MATCH
+            if any(_is_prefix_or_abbreviation(question_word, word) for question_word in self._stems)
+            else 0.0
+        )
 
 
 @lru_cache(2**14)
@@ -92,11 +96,22 @@ def _name_words(path: str) -> tuple[str, ...]:
     return tuple(map(stem, words_in(posixpath.basename(folder) if name in _FOLDER_FILES else name)))
 
 
-def _is_prefix_or_abbreviation(asked: str, named: str) -> bool:
-    """Match `auth` with `authentication`, `urldispatcher` with `dispatch`, and `ctx` with `context`."""
-    if len(asked) < 3 or len(named) < 3:
+def _is_prefix_or_abbreviation(question_word: str, name_word: str) -> bool:
+    """Return whether two words match loosely, as `auth` matches `authentication` and `ctx` matches `context`.
+
+    A word of the question also matches a longer one that contains it, as `dispatch` matches `urldispatcher`.
+    """
+    if len(question_word) < 3 or len(name_word) < 3:
         return False
-    if asked.startswith(named) or named.startswith(asked) or (len(asked) > 3 and asked in named):
+    if (
+        question_word.startswith(name_word)
+        or name_word.startswith(question_word)
+        or (len(question_word) > 3 and question_word in name_word)
+    ):
         return True
-    letters = iter(asked)
-    return asked[0] == named[0] and set("aeiou").isdisjoint(named[1:]) and all(letter in letters for letter in named)
+    letters = iter(question_word)
+    return (
+        question_word[0] == name_word[0]
+        and set("aeiou").isdisjoint(name_word[1:])
+        and all(letter in letters for letter in name_word)
+    )

@@ -1,4 +1,4 @@
-"""Orders files by what they have to do with a question, and then the chunks within each.
+"""Orders files by their relevance to a question, and then the chunks within each.
 
 A file's score is a weighted sum of signals, each between 0 and 1. `docs/semantic.md` says what they mean.
 """
@@ -30,7 +30,7 @@ WEIGHTS = {
 }
 
 MAX_FILES = 30
-MAX_CHUNKS = 5  # From one file.
+MAX_CHUNKS = 5  # At most this many chunks of one file are shown.
 
 # Only this many of the best files have their names compared with the question.
 _FILES_MATCHED_BY_NAME = 200
@@ -40,7 +40,7 @@ _MIN_RESULT_SHARE = 0.1
 _MIN_CHUNK_SHARE = 0.6
 # Each further chunk of one file has its score multiplied by this, so that other files are shown too.
 _SAME_FILE_DECAY = 0.9
-# This many of each shortlisted file's chunks get a vector.
+# When there is time to embed only the best files, this many chunks of each get a vector.
 _SHORTLIST_CHUNKS = 3
 
 
@@ -48,7 +48,7 @@ class RankedChunk(NamedTuple):
     file: int
     line: int  # The line of the chunk's best definition, or 0.
     start: int
-    stop: int | None  # None at the end of the file.
+    stop: int | None  # This is None for the last chunk of a file.
     score: float
     parts: dict[str, float]
 
@@ -57,7 +57,7 @@ class Ranking:
     def __init__(self, lexical: LexicalScores, similarity: Floats | None = None) -> None:
         """`similarity` has a value for each embedded passage of the corpus, which is 0 where no vector is used."""
         self._lexical, self._corpus = lexical, (corpus := lexical.corpus)
-        self._role_factors = corpus.purposes.shares(lexical.question)
+        self._role_factors = corpus.roles.shares(lexical.question)
         self._chunk_bm25 = self._scaled(lexical.chunks, corpus.chunks.file)
         self._chunk_similarity = np.zeros(len(self._chunk_bm25))
         self._relevant = lexical.chunks > 0
@@ -84,17 +84,17 @@ class Ranking:
     def _sum(self) -> Floats:
         return self._role_factors * weighted_sum(self.signals, WEIGHTS)
 
-    def _best_files(self, scores: Floats, most: int) -> list[int]:
+    def _best_files(self, scores: Floats, limit: int) -> list[int]:
         # Sums taken in another order differ in their last digits, which must not decide a tie.
-        files: list[int] = np.lexsort((self._corpus.path_order, -scores.round(6)))[:most].tolist()
+        files: list[int] = np.lexsort((self._corpus.path_order, -scores.round(6)))[:limit].tolist()
         return files
 
     def _add_meaning(self, similarity: Floats) -> None:
         chunks, passages = self._corpus.chunks, similarity[: len(self._chunk_similarity)]
         self._chunk_similarity = self._scaled(passages, chunks.file)
         self._relevant = is_relevant(self._lexical.chunks, passages, _min_similarity(len(passages)))
-        mass = self._scaled(np.sqrt(chunks.total(np.square(self._chunk_similarity**2))))
-        self.signals["meaning"] = (chunks.best(self._chunk_similarity) + mass) / 2
+        combined = self._scaled(np.sqrt(chunks.total(np.square(self._chunk_similarity**2))))
+        self.signals["meaning"] = (chunks.best(self._chunk_similarity) + combined) / 2
         self.signals["summary"] = self._scaled(similarity[len(self._chunk_similarity) :])
 
     def _add_paths(self) -> None:
@@ -107,19 +107,19 @@ class Ranking:
         """Score the files that the best files use, and the files that use them."""
         corpus, scores = self._corpus, self._sum()
         prominence = np.exp(scores - scores.max())
-        for name, near, far in (("used", corpus.users, corpus.used), ("uses", corpus.used, corpus.users)):
-            inherited = np.bincount(far, prominence[near] * corpus.use_weights, len(scores))
+        for name, origins, neighbours in (("used", corpus.users, corpus.used), ("uses", corpus.used, corpus.users)):
+            inherited = np.bincount(neighbours, prominence[origins] * corpus.use_weights, len(scores))
             # The divisor is at least 1, so that a few weak links are not scaled up to a full score.
             self.signals[name] = (inherited / max(1.0, float((inherited * self._role_factors).max()))).clip(max=1)
 
     def shortlist(self, size: int) -> Indices:
         """Return the passages that most deserve a vector: the summaries and best chunks of the best files."""
-        places: list[int] = []
+        indices: list[int] = []
         for file in self._best_files(self.scores, size):
             span = self._corpus.chunks.span(file)
             best = np.argsort(-self._chunk_bm25[span].round(6), kind="stable")[:_SHORTLIST_CHUNKS]
-            places += [len(self._chunk_bm25) + file, *(span.start + best).tolist()]
-        return np.array(places[:size], np.intp)
+            indices += [len(self._chunk_bm25) + file, *(span.start + best).tolist()]
+        return np.array(indices[:size], np.intp)
 
     def chunks(self) -> list[RankedChunk]:
         scores = np.where(self._corpus.chunks.total(self._relevant) > 0, self.scores, 0)

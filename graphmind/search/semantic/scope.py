@@ -44,12 +44,13 @@ class SemanticScope:
         row = self.corpus.rows[file]
         return self._others[~row.file] if row.file < 0 else Document.indexed(self._index_manager.root, row)
 
-    def passages(self, places: Indices) -> Iterator[tuple[int, str]]:
-        """Yield the key and text of the passages at these places, once each. Those of a file that just changed are
-        skipped.
+    def passages(self, indices: Indices) -> Iterator[tuple[int, str]]:
+        """Yield the key and text of the passages at these indices, once each.
+
+        Passages are skipped if their file has just changed.
         """
-        wanted = set(self.corpus.keys[places].tolist())
-        rows = [self.corpus.rows[file] for file in np.unique(self.corpus.key_files[places]).tolist()]
+        wanted = set(self.corpus.keys[indices].tolist())
+        rows = [self.corpus.rows[file] for file in np.unique(self.corpus.key_files[indices]).tolist()]
         outside = [self._sources[~row.file] for row in rows if row.file < 0]
         for source in chain(outside, indexed_sources(self._index_manager, [row for row in rows if row.file >= 0])):
             for key, passage in passages_of(source).items():
@@ -66,7 +67,7 @@ def _outside_sources(documents: Sequence[Document]) -> Iterator[Source]:
             from graphmind.languages.extract import extract
 
             chars_left -= len(document.text)
-            # As in the index, a file that an adapter cannot handle is still searched.
+            # As in the index, a file that cannot be parsed is still searched.
             with suppress(Exception):
                 symbols = sorted(map(Symbol.of, extract(document.path, document.text, language).outlines))
         yield Source(document.path, 0, document.text, symbols)

@@ -35,19 +35,19 @@ def semantic_hits(
     index_manager: IndexManager, scope: Scope, question: str, *, explain: bool
 ) -> tuple[list[Hit], str | None]:
     """Return the best lines first, and a warning for the reader if there is one."""
-    parsed = Question(question)
+    parsed_question = Question(question)
     semantic_scope = SemanticScope(index_manager, scope)
-    if not parsed.words or not semantic_scope.corpus.rows:
+    if not parsed_question.words or not semantic_scope.corpus.rows:
         return [], None
-    lexical = LexicalScores(semantic_scope.corpus, parsed)
-    likeness, complete, warning = None, True, None
+    lexical = LexicalScores(semantic_scope.corpus, parsed_question)
+    similarity, complete, warning = None, True, None
     try:
         with index_manager.cached(Embedder).vectors() as vectors:
-            likeness, complete = _similarities(vectors, semantic_scope, lexical)
+            similarity, complete = _similarities(vectors, semantic_scope, lexical)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
 
-    ranked = Ranking(lexical, likeness).chunks()
+    ranked = Ranking(lexical, similarity).chunks()
     if not ranked and not complete and scope.uses_index:
         warning = "only some of the code has vectors; `graphmind index --embed` lets meaning alone find the rest"
     documents = {file: semantic_scope.document(file) for file in {chunk.file for chunk in ranked}}
@@ -97,7 +97,7 @@ def _on_cluster(vectors: VectorStore, cluster: Cluster | None) -> Iterator[int]:
 def embed_all(index_manager: IndexManager) -> tuple[int, str | None]:
     """Compute every vector that is missing. Return how many that was, and a warning if there is one.
 
-    Having no local model is a supported way to run. A server that the user named and that fails raises `ModelError`.
+    A missing local model gives only a warning. If a server that the user named fails, `ModelError` is raised.
     """
     done = 0
     try:

@@ -1,4 +1,7 @@
-"""Stores a group of files as numpy arrays: their chunks, their definitions' names, and the postings of both."""
+"""Defines a segment, which stores a group of files as numpy arrays.
+
+It holds their chunks, their definitions' names, and the postings (the inverted index) of both.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ NAME = np.dtype([("owner", "u4"), ("line", "i4"), ("lines", "i4"), ("prior", "f4
 
 class Source(NamedTuple):
     path: str
-    digest: int  # 0 if the file has changed since it was indexed.
+    digest: int  # This is 0 if the file has changed since it was indexed.
     text: str
     symbols: Sequence[Symbol]
 

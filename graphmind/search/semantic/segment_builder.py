@@ -1,4 +1,4 @@
-"""Builds a segment from indexed files, on all cores if there are many."""
+"""Builds a segment of the word index from indexed files. A large job is spread over all cores."""
 
 from __future__ import annotations
 

@@ -25,6 +25,7 @@ _ALL, _RECENT = "all", "recent"
 _RECENT_SHARE = 0.05
 _RECENT_BYTES = 200_000
 
+# This counts the resolved edges between each pair of files.
 _USES = """
 SELECT e.file AS source_file, n.file AS target_file, count(*)
 FROM graph.raw.edges e JOIN graph.raw.nodes n ON n.id = e.target
@@ -34,7 +35,7 @@ WHERE resolution = 'resolved' AND e.file <> n.file GROUP BY ALL ORDER BY ALL
 
 class WordIndex:
     def __init__(self, index_manager: IndexManager) -> None:
-        self._index_manager, self._packs = index_manager, ArrayFiles(index_manager.database, "words")
+        self._index_manager, self._array_files = index_manager, ArrayFiles(index_manager.database, "words")
         self._segments: dict[str, Segment] = {}
         self._catalog: Catalog | None = None
         self._parts: list[Part] = []
@@ -70,7 +71,9 @@ class WordIndex:
         parts, missing = self._cover(files, version, _ALL, _RECENT)
         if missing:
             # Another process may have done the work.
-            self._segments = {name: Segment(arrays) for name in (_ALL, _RECENT) if (arrays := self._packs.read(name))}
+            self._segments = {
+                name: Segment(arrays) for name in (_ALL, _RECENT) if (arrays := self._array_files.read(name))
+            }
             parts, missing = self._cover(files, version, _ALL, _RECENT)
         if parts and not missing:
             return parts, True
@@ -82,9 +85,9 @@ class WordIndex:
         if not parts or changed_bytes > _RECENT_BYTES + _RECENT_SHARE * total_bytes:
             name, parts, missing = _ALL, [], files
             self._segments.clear()
-            self._packs.remove(_RECENT)
+            self._array_files.remove(_RECENT)
         built = self._segments[name] = build_segment(self._index_manager, sorted(missing.values()), version)
-        self._packs.write(name, built.arrays)
+        self._array_files.write(name, built.arrays)
         return [*parts, Part(built, [files[path] for path in built.paths])], bool(built.files["digest"].all())
 
     def _cover(self, files: dict[str, File], version: str, *names: str) -> tuple[list[Part], dict[str, File]]:
