@@ -186,7 +186,7 @@ class Session:
             with Context(self.index_manager, caller, request.tenant_id, request.project_id) as context:
                 apply_common_arguments(context, operation, request)
                 items = run_with_notes(context, operation, request)
-                if not self.has_stderr and (notice := self.index_manager.cached(Recovery).news()):
+                if not self.has_stderr and (notice := self.index_manager.cached(Recovery).new_notice()):
                     items = with_remark(items, notice)
                 if call["aside"]:
                     items = with_remark(items, call["aside"])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from graphmind.languages.conventions import last_name
 from graphmind.languages.registry import conventions_of
-from graphmind.store.edge_kinds import INHERITANCE_KINDS, sql_list
+from graphmind.store.edge_kinds import INHERITANCE_KINDS, kinds_in_sql
 from graphmind.store.node_facts import NodeFlag
 from graphmind.store.schema import EXTERNAL
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # A base that could not be resolved at all counts as outside too.
 _OUTSIDE_BASES = f"""
-WITH bases AS (FROM graph.raw.edges WHERE kind IN {sql_list(INHERITANCE_KINDS)})
+WITH bases AS (FROM graph.raw.edges WHERE kind IN {kinds_in_sql(INHERITANCE_KINDS)})
 SELECT source, name, external_name FROM bases b
 WHERE target = 0 AND (
     resolution = '{EXTERNAL}'

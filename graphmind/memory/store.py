@@ -152,7 +152,7 @@ class RecordStore:
             erased = [entry for entry in transaction.entries if entry.record_id not in self.records]
             if any(entry.action == "prune" for entry in erased):
                 # A new snapshot is started, so that the pruned records can still be restored from the previous one.
-                self.journal.backups.start_afresh()
+                self.journal.backups.begin_running_snapshot()
             else:
                 self.journal.backups.follow(before, transaction.entries, len(self.records), current_version())
             # A wipe removes forgotten text from the disk. If the wipe is left over from an earlier write, its failure

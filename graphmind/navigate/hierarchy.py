@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from graphmind.store.edge_kinds import INHERITANCE_KINDS, sql_list
+from graphmind.store.edge_kinds import INHERITANCE_KINDS, kinds_in_sql
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Edge
 
 _ALL_RELATIONS = f"""
 SELECT e.*, t.file FROM graph.raw.edges e JOIN graph.raw.nodes t ON t.id = e.target
-WHERE e.kind IN {sql_list({*INHERITANCE_KINDS, "overrides"})}
+WHERE e.kind IN {kinds_in_sql({*INHERITANCE_KINDS, "overrides"})}
 """
 
 

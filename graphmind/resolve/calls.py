@@ -48,7 +48,7 @@ from graphmind.resolve.values import (
 from graphmind.syntax.facts import CLASS_KINDS, Expr, Flag, Parameter
 
 # These say how well an argument suits a parameter, from worst to best.
-MISFIT, UNSURE, FITS, EXACT = -1, 0, 1, 2
+MISMATCH, UNSURE, FITS, EXACT = -1, 0, 1, 2
 
 
 TypeArguments = dict[Symbol, Value]
@@ -237,7 +237,7 @@ class CallEvaluator(MemberEvaluator):
         if len(candidates) == 1:
             return candidates
         fits = {symbol: self.argument_fits(function, symbol, arguments) for symbol in candidates}
-        candidates = [symbol for symbol in candidates if MISFIT not in fits[symbol]] or candidates
+        candidates = [symbol for symbol in candidates if MISMATCH not in fits[symbol]] or candidates
         pairs = product(candidates, repeat=2)
         outranked = {worse for better, worse in pairs if _fits_better(fits[better], fits[worse])}
         return self.most_specific(function, [symbol for symbol in candidates if symbol not in outranked], arguments)
@@ -258,7 +258,7 @@ class CallEvaluator(MemberEvaluator):
     def applicable_overloads(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
         """Yield, in order, the overloads that take `count` arguments and that no given argument rules out."""
         for symbol in self._likely_overloads(function, arguments, count):
-            if MISFIT not in self._iter_argument_fits(function, symbol, arguments):
+            if MISMATCH not in self._iter_argument_fits(function, symbol, arguments):
                 yield symbol
 
     def _likely_overloads(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
@@ -277,7 +277,7 @@ class CallEvaluator(MemberEvaluator):
             ]
             types = [self.parameter_type(symbol, parameter) if parameter else UNKNOWN for parameter in matched]
             return sequence_shape(
-                [union_shape(map(self.overload_parameter_shape, options(wanted))) for wanted in types]
+                [union_shape(map(self.overload_parameter_shape, options(expected))) for expected in types]
             )
 
         def shape_of_call() -> Shape:
@@ -288,10 +288,10 @@ class CallEvaluator(MemberEvaluator):
         key = ("ordered overloads", _overload_key(function), count, keywords)
         yield from shortlist(self.project, key, candidates[MAX_LINEAR_SCAN:], shape_of, shape_of_call)
 
-    def overload_parameter_shape(self, wanted: Value) -> Shape:
+    def overload_parameter_shape(self, expected: Value) -> Shape:
         """Return a parameter's shape, which must overlap the shape of every argument that the parameter may accept."""
-        is_nominal = isinstance(wanted, Instance) and not self.is_structural(wanted.symbol)
-        return names_shape([ancestor_key(wanted)]) if is_nominal else ANY_SHAPE
+        is_nominal = isinstance(expected, Instance) and not self.is_structural(expected.symbol)
+        return names_shape([ancestor_key(expected)]) if is_nominal else ANY_SHAPE
 
     def overload_argument_shape(self, actual: Value) -> Shape:
         if not isinstance(actual, Instance):
@@ -337,33 +337,33 @@ class CallEvaluator(MemberEvaluator):
         parameters, bindings = self.parameters(function, symbol), dict(function.bindings)
         for position in range(arguments.count):
             parameter = self.parameter_for_argument(parameters, position, arguments.keyword(position))
-            wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
+            expected = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
             actual = arguments.value(position)
-            yield self.argument_fit(wanted if actual is UNKNOWN else substitute(wanted, bindings), actual)
+            yield self.argument_fit(expected if actual is UNKNOWN else substitute(expected, bindings), actual)
 
-    def argument_fit(self, wanted: Value, actual: Value) -> int:
-        """Say how well a value suits a parameter's type, from `MISFIT` to `EXACT`."""
+    def argument_fit(self, expected: Value, actual: Value) -> int:
+        """Say how well a value suits a parameter's type, from `MISMATCH` to `EXACT`."""
         if isinstance(actual, Union):
-            return max([self.argument_fit(wanted, option) for option in actual.options])
-        if isinstance(wanted, Union):
-            return max([self.argument_fit(option, actual) for option in wanted.options])
-        if wanted is NULL:
+            return max([self.argument_fit(expected, option) for option in actual.options])
+        if isinstance(expected, Union):
+            return max([self.argument_fit(option, actual) for option in expected.options])
+        if expected is NULL:
             if actual is NULL:
                 return EXACT
-            return UNSURE if actual is UNKNOWN else MISFIT
-        wanted, actual = self.boxed(wanted), self.boxed(actual)
-        if isinstance(wanted, Instance) and isinstance(actual, Instance):
-            if self.as_ancestor(actual, wanted.symbol):
-                return EXACT if actual.symbol is wanted.symbol else FITS
+            return UNSURE if actual is UNKNOWN else MISMATCH
+        expected, actual = self.boxed(expected), self.boxed(actual)
+        if isinstance(expected, Instance) and isinstance(actual, Instance):
+            if self.as_ancestor(actual, expected.symbol):
+                return EXACT if actual.symbol is expected.symbol else FITS
             has_unknown_base = any(not isinstance(ancestor, Instance) for ancestor in self.ancestors(actual.symbol))
-            return UNSURE if has_unknown_base or self.is_structural(wanted.symbol) else MISFIT
-        if isinstance(wanted, Signature) and isinstance(actual, Instance | Function | Signature):
-            return FITS if self.callable_of(actual) else MISFIT
-        if isinstance(wanted, Instance) and isinstance(actual, Function | Signature):
-            if self.callable_of(wanted):
+            return UNSURE if has_unknown_base or self.is_structural(expected.symbol) else MISMATCH
+        if isinstance(expected, Signature) and isinstance(actual, Instance | Function | Signature):
+            return FITS if self.callable_of(actual) else MISMATCH
+        if isinstance(expected, Instance) and isinstance(actual, Function | Signature):
+            if self.callable_of(expected):
                 return FITS
-            return UNSURE if self.is_structural(wanted.symbol) else MISFIT
-        return FITS if self.is_subtype(actual, wanted) else UNSURE
+            return UNSURE if self.is_structural(expected.symbol) else MISMATCH
+        return FITS if self.is_subtype(actual, expected) else UNSURE
 
     def is_structural(self, class_: Symbol) -> bool:
         """Say whether a value can be of this type without declaring it, as with a protocol."""

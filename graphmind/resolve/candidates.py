@@ -48,11 +48,11 @@ def shortlist(
     shape_of: Callable[[T], Shape],
     shape_of_use: Callable[[], Shape],
     *,
-    most: int | None = None,
+    limit: int | None = None,
 ) -> Sequence[T]:
     """Return the candidates that may suit a use, in their order.
 
-    The key must hold all that decides the candidates and their shapes. With `most`, the search may stop as soon as it
+    The key must hold all that decides the candidates and their shapes. With `limit`, the search may stop as soon as it
     has found more than that many.
     """
     if len(candidates) <= MAX_LINEAR_SCAN:
@@ -66,7 +66,7 @@ def shortlist(
     index = project.memo.memoize(("shortlist", key, len(candidates)), build, None)
     if index is None:
         return candidates  # The index is being built, and a shape depends on this very use.
-    return list(islice(index.overlapping(shape_of_use()), None if most is None else most + 1))
+    return list(islice(index.overlapping(shape_of_use()), None if limit is None else limit + 1))
 
 
 def check_overload_limit(overloads: Sequence[T]) -> Sequence[T]:

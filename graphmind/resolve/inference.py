@@ -36,44 +36,44 @@ class InferenceEvaluator(CallEvaluator):
             self.unify(self_type, function.receiver, inferred)
         for position in range(arguments.count):
             parameter = self.parameter_for_argument(parameters, position, arguments.keyword(position))
-            wanted = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
-            if type_parameters_in(wanted):
+            expected = self.parameter_type(symbol, parameter) if parameter else UNKNOWN
+            if type_parameters_in(expected):
                 # Substituting the bindings is slow, and changes nothing if the argument is unknown.
                 actual = arguments.value(position)
-                self.unify(wanted if actual is UNKNOWN else substitute(wanted, bindings), actual, inferred)
+                self.unify(expected if actual is UNKNOWN else substitute(expected, bindings), actual, inferred)
         return inferred
 
-    def unify(self, wanted: Value, actual: Value, inferred: TypeArguments) -> None:
-        """Add to `inferred` what the type parameters in `wanted` must be for `actual` to fit it."""
+    def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
+        """Add to `inferred` what the type parameters in `expected` must be for `actual` to fit it."""
         self.memo.count_step()
         if actual is NULL or actual is NEVER:
             return
-        if isinstance(wanted, TypeParameter):
+        if isinstance(expected, TypeParameter):
             if actual is not UNKNOWN:
-                inferred[wanted.symbol] = union((inferred.get(wanted.symbol, NEVER), without_exact_class(actual)))
+                inferred[expected.symbol] = union((inferred.get(expected.symbol, NEVER), without_exact_class(actual)))
         elif isinstance(actual, Union):
             for option in actual.options:
-                self.unify(wanted, option, inferred)
-        elif isinstance(wanted, Union | Merged):
+                self.unify(expected, option, inferred)
+        elif isinstance(expected, Union | Merged):
             # In `T | list[T]`, the bare `T` is matched only if no other option matches.
             from_options: TypeArguments = {}
-            for option in sorted(inner_values(wanted), key=lambda part: isinstance(part, TypeParameter)):
+            for option in sorted(inner_values(expected), key=lambda part: isinstance(part, TypeParameter)):
                 if not (from_options and isinstance(option, TypeParameter)):
                     self.unify(option, actual, from_options)
             for parameter, argument in from_options.items():
                 inferred[parameter] = union((inferred.get(parameter, NEVER), argument))
         else:
-            for inner, value in self.corresponding_parts(wanted, actual):
+            for inner, value in self.corresponding_parts(expected, actual):
                 self.unify(inner, value, inferred)
 
-    def corresponding_parts(self, wanted: Value, actual: Value) -> list[tuple[Value, Value]]:
+    def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
         """Pair up the parts of two types, such as their type arguments, for `unify`."""
-        if isinstance(wanted, Instance) and (upcast := self.as_ancestor(actual, wanted.symbol)):
-            return list(zip(wanted.arguments, upcast.arguments, strict=False))
-        if isinstance(wanted, Type | Tuple | External) and type(actual) is type(wanted):
-            return list(zip(inner_values(wanted), inner_values(actual), strict=False))
-        if isinstance(actual, Function | Signature | Type) or isinstance(wanted, Signature):
-            signature = self.signature_of(wanted)
+        if isinstance(expected, Instance) and (upcast := self.as_ancestor(actual, expected.symbol)):
+            return list(zip(expected.arguments, upcast.arguments, strict=False))
+        if isinstance(expected, Type | Tuple | External) and type(actual) is type(expected):
+            return list(zip(inner_values(expected), inner_values(actual), strict=False))
+        if isinstance(actual, Function | Signature | Type) or isinstance(expected, Signature):
+            signature = self.signature_of(expected)
             if signature and type_parameters_in(signature.result):
                 return [(signature.result, self.call(actual, Arguments([UNKNOWN] * len(signature.inputs))))]
         return []
@@ -102,21 +102,23 @@ class InferenceEvaluator(CallEvaluator):
             )
         if function is None:
             return UNKNOWN
-        wanted: list[Value] = []
+        expected: list[Value] = []
         for symbol in self.applicable_overloads(function, earlier_arguments, count):
             parameter = self.parameter_for_argument(self.parameters(function, symbol), earlier_arguments.count, keyword)
             if parameter:
-                wanted.append(
+                expected.append(
                     self.instantiate(self.parameter_type(symbol, parameter), function, symbol, earlier_arguments)
                 )
-                if len(wanted) == _MAX_EXPECTED_TYPES:
+                if len(expected) == _MAX_EXPECTED_TYPES:
                     break
-        return union(wanted) if wanted else UNKNOWN
+        return union(expected) if expected else UNKNOWN
 
     def _expected_by_constructor(
         self, type_: Instance, earlier_arguments: Arguments, keyword: str, count: int
     ) -> Value:
         constructor = self.constructor(type_)
-        wanted = self.expected_argument_type(constructor, earlier_arguments, keyword, count) if constructor else UNKNOWN
+        expected = (
+            self.expected_argument_type(constructor, earlier_arguments, keyword, count) if constructor else UNKNOWN
+        )
         instance = self.construct(type_, earlier_arguments)
-        return substitute(wanted, self.type_arguments_of(instance)) if isinstance(instance, Instance) else wanted
+        return substitute(expected, self.type_arguments_of(instance)) if isinstance(instance, Instance) else expected

@@ -85,33 +85,33 @@ class NameEvaluator:
     def parent(self, symbol: Symbol) -> Symbol | None:
         return self.symbol(symbol.unit, symbol.definition.parent) if symbol.definition.parent >= 0 else None
 
-    def declared_member(self, holder: Symbol, name: str) -> Value | None:
+    def declared_member(self, container: Symbol, name: str) -> Value | None:
         """Return what a definition itself declares under a name, ignoring what it inherits."""
-        self.consult(holder.unit, name)
-        exprs = holder.definition.members.get(name)
+        self.consult(container.unit, name)
+        exprs = container.definition.members.get(name)
         if not exprs:
             return None
         if len(exprs) == 1:
-            return self.resolve_reference(holder.unit, exprs[0])
-        return self._declared_several_times(holder, name, exprs)
+            return self.resolve_reference(container.unit, exprs[0])
+        return self._declared_several_times(container, name, exprs)
 
-    def _declared_several_times(self, holder: Symbol, name: str, exprs: Sequence[Expr]) -> Value:
+    def _declared_several_times(self, container: Symbol, name: str, exprs: Sequence[Expr]) -> Value:
         def compute() -> Value:
-            return self.merge_declarations([self.resolve_reference(holder.unit, expr) for expr in exprs])
+            return self.merge_declarations([self.resolve_reference(container.unit, expr) for expr in exprs])
 
-        return memoize_if_many(self.project, ("namesakes", holder, name), len(exprs), compute)
+        return memoize_if_many(self.project, ("namesakes", container, name), len(exprs), compute)
 
-    def declares(self, holder: Symbol, name: str) -> bool:
-        self.consult(holder.unit, name)
-        return name in holder.definition.members
+    def declares(self, container: Symbol, name: str) -> bool:
+        self.consult(container.unit, name)
+        return name in container.definition.members
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
         """Return what a name means when one scope declares it several times."""
         return merged(values)
 
-    def member_names(self, holder: Symbol) -> list[str]:
-        self.consult(holder.unit, holder.definition.name + MEMBER_NAMES)
-        return list(holder.definition.members)
+    def member_names(self, container: Symbol) -> list[str]:
+        self.consult(container.unit, container.definition.name + MEMBER_NAMES)
+        return list(container.definition.members)
 
     def published_values(self, key: str) -> tuple[Value, ...]:
         """Return the values that files have published under a key, in the order of their paths.
@@ -207,7 +207,7 @@ class NameEvaluator:
         def build() -> WildcardIndex:
             self.project.keep_cache()
             return WildcardIndex(
-                scope, lambda holder, expr: self.evaluate(holder.unit, expr), self.offers_unlisted_names
+                scope, lambda container, expr: self.evaluate(container.unit, expr), self.offers_unlisted_names
             )
 
         index = self.memoize(("wildcards", scope), build, None)
@@ -231,9 +231,9 @@ class NameEvaluator:
 
     # Modules.
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
-        """Return the module that an import in this file refers to. `written` is the module as the import spells it."""
-        return External(written)
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
+        """Return the module that an import in this file refers to. `specifier` is its name as written."""
+        return External(specifier)
 
     def module_at(self, path: str) -> Module | None:
         unit = self.project.unit(path)

@@ -35,7 +35,7 @@ def noted_files(root: str) -> list[str] | None:
     return paths if stamp and stamp == stamp_of(memory) else None
 
 
-def keep_noted_files(root: str, memory: str, stamp: str, paths: set[str]) -> None:
+def save_noted_files(root: str, memory: str, stamp: str, paths: set[str]) -> None:
     with suppress(OSError):
         write_private(_path(root), os.fsencode("\0".join([memory, stamp, *paths])))
 

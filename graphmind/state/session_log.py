@@ -85,20 +85,20 @@ class SessionLog:
                 os.replace(self._path(session), self._path(session, ".old"))
             self._append(self._path(session), b"\n")
         if event != END:
-            self.heard_from(session)
+            self.set_current(session)
         elif self.current() == session_key(session):
             with suppress(OSError):
                 os.unlink(self._current_file)
 
     def count(self, session: str, name: str) -> int:
         """Add one to a named counter of the session, and return its new value."""
-        return self.keep(session, name, b".")
+        return self.append_to(session, name, b".")
 
-    def keep(self, session: str, name: str, data: bytes) -> int:
+    def append_to(self, session: str, name: str, data: bytes) -> int:
         """Append to a named file that is deleted with the session's log, and return the file's size."""
         return self._append(self._path(session, f".{name}"), data)
 
-    def heard_from(self, session: str) -> None:
+    def set_current(self, session: str) -> None:
         """Make this the current session. Hosts do not tell an MCP server or a shell which session it serves."""
         key = session_key(session)
         with suppress(OSError):

@@ -64,10 +64,10 @@ def counts_as_call(edge_kind: str, target_kind: str) -> bool:
 
 def counts_as_call_sql(edge_kind: str, target_kind: str) -> str:
     """Returns `counts_as_call` as an SQL condition on two columns."""
-    on_property = f"{edge_kind} IN {sql_list(PROPERTY_CALL_KINDS)}"
-    return f"if({target_kind} = 'property', {on_property}, {edge_kind} IN {sql_list(CALL_KINDS)})"
+    on_property = f"{edge_kind} IN {kinds_in_sql(PROPERTY_CALL_KINDS)}"
+    return f"if({target_kind} = 'property', {on_property}, {edge_kind} IN {kinds_in_sql(CALL_KINDS)})"
 
 
-def sql_list(kinds: Iterable[str]) -> str:
+def kinds_in_sql(kinds: Iterable[str]) -> str:
     """Returns kinds of edge or of definition as the right side of SQL's `IN`."""
     return "(" + ", ".join(f"'{kind}'" for kind in sorted(kinds)) + ")"

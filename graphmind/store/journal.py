@@ -163,7 +163,7 @@ class Journal:
         self.backups.follow_copy()
 
     @contextmanager
-    def handing_over(self) -> Iterator[list[Row]]:
+    def take_rows_and_delete(self) -> Iterator[list[Row]]:
         """Yield all the rows, and delete the file once the block has stored them in another memory."""
         with self._database.locked(write=True):
             yield self.rows_of(self.path) if self.path.exists() else []

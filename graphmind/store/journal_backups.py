@@ -45,7 +45,7 @@ class Backups:
         with self._recording_failure():
             mark = Mark(position(rows[-1]) if rows else after, version, records, self.size_and_time())
             if mark.last[0] and is_on(str(self._root), "backups") and not self.snapshots.extend(after, rows, mark):
-                self.start_afresh()
+                self.begin_running_snapshot()
 
     def follow_copy(self) -> None:
         """Tell the running snapshot that the memory file was replaced by a copy with the same rows."""
@@ -55,7 +55,7 @@ class Backups:
             if mark:
                 self.follow(mark.last, (), mark.records, mark.version)
 
-    def start_afresh(self) -> None:
+    def begin_running_snapshot(self) -> None:
         """Begin a new running snapshot. The previous one is kept as it is."""
         with self._recording_failure(), self._attached() as connection:
             if is_on(str(self._root), "backups") and (mark := self._mark(connection)):

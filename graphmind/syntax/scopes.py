@@ -32,13 +32,13 @@ class Frame:
 
 
 class Scope:
-    __slots__ = ("frame", "holder", "lookup_scope", "outer", "owner", "receiver", "variables")
+    __slots__ = ("container", "frame", "lookup_scope", "outer", "owner", "receiver", "variables")
 
     def __init__(self, outer: Scope | None, frame: Frame) -> None:
         self.outer = outer
         self.frame = frame
         self.variables: dict[str, Variable] = {}
-        self.holder: int | None = None  # Names declared here are members of this class or module, if any.
+        self.container: int | None = None  # Names declared here are members of this class or module, if any.
         self.owner: int = outer.owner if outer else 0  # The code here belongs to this definition.
         # The resolver looks up names that are not local in this definition, and then in those around it.
         self.lookup_scope: int = outer.lookup_scope if outer else 0
@@ -54,7 +54,7 @@ class VariableTracker(ExpressionTable):
     def __init__(self) -> None:
         super().__init__()
         self.scope = Scope(None, Frame())
-        self.scope.holder = 0
+        self.scope.container = 0
         self.open_branches = 0
         # This lists each variable that an open branch assigned, with its earlier value.
         self._undo_log: list[tuple[Variable, Expr]] = []
@@ -98,7 +98,7 @@ class VariableTracker(ExpressionTable):
         frame = self.scope.frame
         while scope is not None:
             variable = scope.variables.get(name)
-            if variable is not None and (scope.frame is frame or scope.holder is None):
+            if variable is not None and (scope.frame is frame or scope.container is None):
                 return variable, scope
             scope = scope.outer
         return None

@@ -179,17 +179,17 @@ class Walker(ControlFlowWalker):
     def reference(self, definition: int) -> Expr:
         return self.make(Op.DEFINITION, definition)
 
-    def add_member(self, holder: int, key: str, value: Expr) -> None:
-        values = self.definitions[holder].members.setdefault(key, [])
+    def add_member(self, container: int, key: str, value: Expr) -> None:
+        values = self.definitions[container].members.setdefault(key, [])
         if value not in values:
             values.append(value)
 
     def declare_name(self, key: str, value: Expr) -> None:
         """Makes a name visible: as a member in a class or module, as a variable in a block."""
-        if self.scope.holder is None:
+        if self.scope.container is None:
             self.bind(key, value, named=True)
         else:
-            self.add_member(self.scope.holder, key, value)
+            self.add_member(self.scope.container, key, value)
 
     def add_value(self, definition: int, value: Expr) -> None:
         """Adds to the values that a variable or field can hold."""
@@ -207,10 +207,10 @@ class Walker(ControlFlowWalker):
                 self.definitions[signature].id = self.definitions[shown].id
                 self.outlines[shown].doc = self.outlines[shown].doc or self.outlines[signature].doc
 
-    def enter(self, holder: int) -> Scope:
+    def enter(self, container: int) -> Scope:
         """Opens the scope of a class's or namespace's body, which `pop` closes."""
         scope = self.push()
-        scope.holder = scope.owner = scope.lookup_scope = holder
+        scope.container = scope.owner = scope.lookup_scope = container
         return scope
 
     def use(self, kind: str, value: Expr, name: Node, arguments: Expr = UNKNOWN, called: str | None = None) -> Expr:

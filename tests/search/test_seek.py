@@ -93,11 +93,11 @@ def test_a_window_ends_at_a_seam_and_shows_the_signature(project):
 
 def test_a_long_line_is_clipped_around_its_match(project):
     workspace = project("=== data.txt\n" + "é" * 100_000 + "needle" + "y" * 100_000)
-    for options, most in (({}, 300), ({"clip": 5}, 18), ({"clip": 0}, 8)):
+    for options, limit in (({}, 300), ({"clip": 5}, 18), ({"clip": 0}, 8)):
         [node] = workspace.seek("needle", **options)["nodes"]
         [(start, end)] = node["match_spans"]
         assert node["match_text"][start:end] == "needle"
-        assert len(node["match_text"]) <= most
+        assert len(node["match_text"]) <= limit
 
 
 @pytest.fixture(scope="module")

@@ -128,7 +128,7 @@ def test_a_deleted_step_keeps_its_place_and_says_nothing(call):
 def test_search_filters_and_shapes(project):
     workspace = project()
     call = workspace.call
-    SessionLog(str(workspace.path)).heard_from("monday")
+    SessionLog(str(workspace.path)).set_current("monday")
     data = [{"name": "orders", "version": "1"}, {"name": "users", "version": "2"}]
     first = call("task.start", goal="Load the orders", dataset_refs=data, agent_id="Ann")["task_id"]
     call("artifact.create", artifact_kind="task_start", task_id="T-7", goal="Load the users", session_id="tuesday")

@@ -53,7 +53,7 @@ def respond(payload: dict[str, Any], host: str, directory: str | None, *, user: 
     if not event.name or not (root := _find_root(directory, event.folders, user=user)):
         return ""
     hook = _EventHandler(event, _checkout_in_use(root, event))
-    hook.activity.heard_from(hook.session)
+    hook.activity.set_current(hook.session)
     if not event.kind:
         return ""
     identity = repr([hook.session, event.kind, *map(payload.get, _EVENT_IDENTITY_KEYS)])

@@ -34,7 +34,7 @@ def take_deferred(activity: SessionLog, session: str, message: str) -> bool:
 
 def defer_notes(activity: SessionLog, session: str, paths: list[str]) -> None:
     """Defer the notes on some edited files. Only the paths are kept, since the edited text may hold a secret."""
-    activity.keep(session, "owed-notes", "".join(f"{path}\n" for path in paths).encode())
+    activity.append_to(session, "owed-notes", "".join(f"{path}\n" for path in paths).encode())
 
 
 def take_deferred_notes(activity: SessionLog, session: str) -> list[str]:

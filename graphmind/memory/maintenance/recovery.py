@@ -63,7 +63,7 @@ class Recovery:
     def _merge(self, other: Journal) -> None:
         if other.stamp() is None:
             return
-        with closing(other), other.handing_over() as rows:
+        with closing(other), other.take_rows_and_delete() as rows:
             contents = self.contents_of(rows)
             if contents.damaged:
                 raise MemoryFileError(f"{other.path} is damaged at {contents.damaged[0]}")
@@ -90,7 +90,7 @@ class Recovery:
             self._complete_stamp = stamp
         return ""
 
-    def news(self) -> str:
+    def new_notice(self) -> str:
         """Return the notice, unless the last call returned the same one. A failed backup is always reported."""
         previous, self._last_notice = self._last_notice, self.notice()
         is_new = self._journal.backups.failure or previous != self._last_notice

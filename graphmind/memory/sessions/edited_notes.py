@@ -16,7 +16,7 @@ from graphmind.memory.store import RecordStore
 from graphmind.render.budget import Note
 from graphmind.render.source_lines import read_text
 from graphmind.render.untrusted import one_line
-from graphmind.state.noted_files import keep_noted_files, noted_files, stamp_of
+from graphmind.state.noted_files import noted_files, save_noted_files, stamp_of
 from graphmind.state.session_log import COMPACT, START
 
 # A session's log has an event of this name for the notes that it was given.
@@ -112,7 +112,7 @@ def _notes_in_files(context: Context, paths: Iterable[str]) -> list[Record]:
         anchors = (
             anchor for record in store.records.values() if record.kind in NOTE_KINDS for anchor in record.anchors
         )
-        keep_noted_files(
+        save_noted_files(
             root, memory, stamp, {capture.path for anchor in anchors for capture in (anchor.original, *anchor.later)}
         )
     records = map(store.records.get, sorted(index.notes_in_files(paths) if index.refresh() else (), reverse=True))

@@ -12,7 +12,7 @@ from graphmind.languages.conventions import Conventions, last_name
 from graphmind.languages.registry import conventions_of
 from graphmind.navigate.hierarchy import Hierarchy, closure
 from graphmind.reports.health.mentions import OwnLines, TextSearch
-from graphmind.store.edge_kinds import USE_KINDS, sql_list
+from graphmind.store.edge_kinds import USE_KINDS, kinds_in_sql
 from graphmind.store.node_facts import NodeFlag
 from graphmind.store.schema import UNSETTLED, File, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS
@@ -41,7 +41,7 @@ judged AS NOT MATERIALIZED (
 used AS (
     SELECT t.file, t.label, t.parent, e.file <> t.file OR e.line NOT BETWEEN p.line_start AND p.line_end AS outside
     FROM graph.raw.edges e JOIN judged t ON t.id = e.target JOIN graph.raw.nodes p ON p.id = t.parent
-    WHERE e.kind IN {sql_list(USE_KINDS)}
+    WHERE e.kind IN {kinds_in_sql(USE_KINDS)}
     AND e.source <> e.target AND NOT (e.file = t.file AND e.line BETWEEN t.line_start AND t.line_end)
     GROUP BY ALL
 ),
@@ -51,7 +51,7 @@ unsettled AS (
 )
 SELECT n.*, coalesce(u.uses, 0) FROM graph.raw.nodes n JOIN graph.raw.files f USING (file)
 LEFT JOIN unsettled u ON u.name = n.name AND u.family = f.family
-WHERE f.role = 'source' AND n.kind IN {sql_list({"function", "method", "property", "type", *CLASS_KINDS})}
+WHERE f.role = 'source' AND n.kind IN {kinds_in_sql({"function", "method", "property", "type", *CLASS_KINDS})}
 AND n.flags & {_NEEDS_NO_USE} = 0
 AND NOT EXISTS (FROM used WHERE used.file = n.file AND used.label = n.label)
 AND n.id NOT IN (SELECT parent FROM used WHERE outside)

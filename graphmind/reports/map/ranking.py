@@ -16,7 +16,7 @@ from graphmind.index.rank import pagerank
 from graphmind.index.roles import SOURCE
 from graphmind.languages.registry import conventions_of
 from graphmind.reports.structure import Structure, is_code
-from graphmind.store.edge_kinds import RANK_KINDS, sql_list
+from graphmind.store.edge_kinds import RANK_KINDS, kinds_in_sql
 from graphmind.store.graph import Graph
 from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.grammars import languages
@@ -72,7 +72,7 @@ FROM graph.raw.nodes n JOIN graph.raw.files f USING (file) ORDER BY f.path, n.li
 _EDGES_SQL = f"""
 SELECT e.source, e.target, sqrt(count(*)) * if(e.file = n.file, {_SAME_FILE_FACTOR}, 1)::DOUBLE AS weight
 FROM graph.raw.edges e JOIN graph.raw.nodes n ON n.id = e.target
-WHERE e.resolution = 'resolved' AND e.source <> e.target AND e.kind IN {sql_list(RANK_KINDS - {"imports"})}
+WHERE e.resolution = 'resolved' AND e.source <> e.target AND e.kind IN {kinds_in_sql(RANK_KINDS - {"imports"})}
 GROUP BY e.source, e.target, e.file = n.file ORDER BY ALL
 """
 

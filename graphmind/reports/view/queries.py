@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphmind.store.edge_kinds import INHERITANCE_KINDS, REACH_KINDS, USE_KINDS, counts_as_call_sql, sql_list
+from graphmind.store.edge_kinds import INHERITANCE_KINDS, REACH_KINDS, USE_KINDS, counts_as_call_sql, kinds_in_sql
 
 # A signature or a doc comment is cut at this length, which is about what a card or a row has room for.
 _MAX_TEXT_CHARS = 200
@@ -50,7 +50,7 @@ SELECT s.id, s.place AS file, if(p.parent <> 0, s.n - p.n, 0) AS parent, if(s.pa
     {_shorten("s.signature")} AS signature, {_shorten(_FIRST_PARAGRAPH)} AS doc
 FROM symbols s LEFT JOIN symbols p ON p.id = s.parent LEFT JOIN (
     SELECT target, count(*) AS sites FROM graph.raw.edges
-    WHERE resolution = 'resolved' AND target <> 0 AND kind IN {sql_list(USE_KINDS)} GROUP BY ALL
+    WHERE resolution = 'resolved' AND target <> 0 AND kind IN {kinds_in_sql(USE_KINDS)} GROUP BY ALL
 ) u ON u.target = s.id
 ORDER BY s.n
 """
@@ -58,8 +58,8 @@ ORDER BY s.n
 # The page sorts links into its lists by this role, so it needs to know no kind of edge.
 _ROLE = f"""CASE
     WHEN {counts_as_call_sql("e.kind", "t.kind")} THEN 'call'
-    WHEN e.kind IN {sql_list({*INHERITANCE_KINDS, "overrides"})} THEN 'inheritance'
-    WHEN e.kind IN {sql_list(REACH_KINDS)} THEN 'mention'
+    WHEN e.kind IN {kinds_in_sql({*INHERITANCE_KINDS, "overrides"})} THEN 'inheritance'
+    WHEN e.kind IN {kinds_in_sql(REACH_KINDS)} THEN 'mention'
     ELSE 'import' END"""
 
 
@@ -70,7 +70,7 @@ def links(limit: int, *, with_tests: bool) -> str:
         SELECT s.n AS source, t.n AS target, e.kind, {_ROLE} AS role, (e.resolution <> 'resolved')::INT AS possible,
             min(e.line) AS line, count(*) AS count, s.own::INT * 2 + t.own::INT AS priority, any_value(t.rank) AS rank
         FROM graph.raw.edges e JOIN sources s ON s.id = e.source JOIN symbols t ON t.id = e.target
-        WHERE (t.own OR {with_tests}) AND e.kind IN {sql_list(USE_KINDS)} GROUP BY ALL)
+        WHERE (t.own OR {with_tests}) AND e.kind IN {kinds_in_sql(USE_KINDS)} GROUP BY ALL)
     SELECT * EXCLUDE (priority, rank) FROM (
         SELECT *, count(*) OVER () AS total FROM links
         ORDER BY -priority, possible, -round(rank, 2), source, target, kind LIMIT {limit}

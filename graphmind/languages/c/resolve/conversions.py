@@ -1,7 +1,7 @@
 """Ranks the implicit conversion of a C++ value to a parameter's type, for overload resolution.
 
-Throughout, `wanted` is the parameter's type, `given` is the argument's type, and `free` holds the template parameters
-that are being deduced.
+Throughout, `expected` is the parameter's type, `actual` is the argument's type, and `free` holds the template
+parameters that are being deduced.
 """
 
 from __future__ import annotations
@@ -30,45 +30,45 @@ from graphmind.resolve.values import (
 )
 
 # These are the ranks of an implicit conversion, from worst to best. The gaps leave room for tie-breaking adjustments.
-# `MISFIT` means that no conversion exists, and `UNSURE` that too little is known about one of the types.
-MISFIT, UNSURE, ELLIPSIS, USER_DEFINED, TO_BOOL, CONVERSION, PROMOTION, EXACT = -1, 0, 10, 20, 30, 50, 60, 70
+# `MISMATCH` means that no conversion exists, and `UNSURE` that too little is known about one of the types.
+MISMATCH, UNSURE, ELLIPSIS, USER_DEFINED, TO_BOOL, CONVERSION, PROMOTION, EXACT = -1, 0, 10, 20, 30, 50, 60, 70
 
 
 class ConversionRules(ShortlistRules):
     def conversion_rank(
-        self, wanted: Value, given: Value, free: Sequence[Symbol] = (), *, user_conversions: bool = True
+        self, expected: Value, actual: Value, free: Sequence[Symbol] = (), *, user_conversions: bool = True
     ) -> int:
         """Ranks the conversion of a value to a parameter's type."""
-        wanted, given = remove_const(wanted), remove_const(given)
-        if isinstance(wanted, TypeParameter) and wanted.symbol in free:
+        expected, actual = remove_const(expected), remove_const(actual)
+        if isinstance(expected, TypeParameter) and expected.symbol in free:
             return EXACT
-        if wanted == given and wanted is not UNKNOWN and wanted != External():
+        if expected == actual and expected is not UNKNOWN and expected != External():
             return EXACT
-        if wanted == External("va_list") and _is_known(given):
-            return MISFIT
-        if not (_is_known(wanted) and _is_known(given)):
+        if expected == External("va_list") and _is_known(actual):
+            return MISMATCH
+        if not (_is_known(expected) and _is_known(actual)):
             return UNSURE
-        if isinstance(given, Instance) and given.symbol.definition.kind != "enum":
-            return self._class_conversion_rank(wanted, given, free, user_conversions)
-        if isinstance(wanted, Instance):
-            may_construct = user_conversions and wanted.symbol.definition.kind != "enum"
-            return self._constructor_conversion_rank(wanted, given, free) if may_construct else MISFIT
-        if isinstance(wanted, Signature) or isinstance(given, Function | Signature):
-            if arithmetic_name(wanted) == "bool":
+        if isinstance(actual, Instance) and actual.symbol.definition.kind != "enum":
+            return self._class_conversion_rank(expected, actual, free, user_conversions)
+        if isinstance(expected, Instance):
+            may_construct = user_conversions and expected.symbol.definition.kind != "enum"
+            return self._constructor_conversion_rank(expected, actual, free) if may_construct else MISMATCH
+        if isinstance(expected, Signature) or isinstance(actual, Function | Signature):
+            if arithmetic_name(expected) == "bool":
                 return TO_BOOL
-            return MISFIT if arithmetic_name(wanted) or arithmetic_name(given) else UNSURE
-        if (target := pointee(wanted)) is not None:
-            source = pointee(given)
+            return MISMATCH if arithmetic_name(expected) or arithmetic_name(actual) else UNSURE
+        if (target := pointee(expected)) is not None:
+            source = pointee(actual)
             if source is None:
-                return CONVERSION if given is NULL or arithmetic_name(given) == "zero" else MISFIT
+                return CONVERSION if actual is NULL or arithmetic_name(actual) == "zero" else MISMATCH
             return self._pointer_conversion_rank(target, source, free)
-        if isinstance(given, Instance):
-            if given.symbol.definition.flags & constants.EXPLICIT:
-                return MISFIT  # An `enum class` has no implicit conversions.
-            return PROMOTION if arithmetic_name(wanted) == "int" else CONVERSION
-        if not arithmetic_name(given):
-            return TO_BOOL if arithmetic_name(wanted) == "bool" and given is not NULL else MISFIT
-        pair = (arithmetic_name(given), arithmetic_name(wanted))
+        if isinstance(actual, Instance):
+            if actual.symbol.definition.flags & constants.EXPLICIT:
+                return MISMATCH  # An `enum class` has no implicit conversions.
+            return PROMOTION if arithmetic_name(expected) == "int" else CONVERSION
+        if not arithmetic_name(actual):
+            return TO_BOOL if arithmetic_name(expected) == "bool" and actual is not NULL else MISMATCH
+        pair = (arithmetic_name(actual), arithmetic_name(expected))
         if pair == ("zero", "int"):
             return EXACT
         if pair == ("float", "double") or (pair[0] in SMALL_INTEGERS and pair[1] == "int"):
@@ -78,7 +78,7 @@ class ConversionRules(ShortlistRules):
     def _pointer_conversion_rank(self, target: Value, source: Value, free: Sequence[Symbol]) -> int:
         """Ranks the conversion of a pointer to `source` into a pointer to `target`."""
         if is_const(source) and not is_const(target) and not isinstance(target, TypeParameter):
-            return MISFIT
+            return MISMATCH
         const_cost = 1 if is_const(target) and not is_const(source) else 0
         target, source = remove_const(target), remove_const(source)
         if (target == source and _is_known(target)) or (isinstance(target, TypeParameter) and target.symbol in free):
@@ -89,20 +89,20 @@ class ConversionRules(ShortlistRules):
             # A conversion to `void*` is better than one to `bool`, and worse than one to a base class.
             return (EXACT if source == target else TO_BOOL + 2) - const_cost
         if source == External("void"):
-            return MISFIT if _is_known(target) else UNSURE
+            return MISMATCH if _is_known(target) else UNSURE
         rank = self.conversion_rank(target, source, free, user_conversions=False)
-        if rank in (MISFIT, UNSURE):
+        if rank in (MISMATCH, UNSURE):
             return rank
-        return rank - const_cost if rank == EXACT or isinstance(target, Instance) else MISFIT
+        return rank - const_cost if rank == EXACT or isinstance(target, Instance) else MISMATCH
 
     def _class_conversion_rank(
-        self, wanted: Value, given: Instance, free: Sequence[Symbol], user_conversions: bool
+        self, expected: Value, actual: Instance, free: Sequence[Symbol], user_conversions: bool
     ) -> int:
         """Ranks the conversion of a class to a base class, or through a constructor or conversion operator."""
-        ancestors = self.instance_ancestors(given)
+        ancestors = self.instance_ancestors(actual)
         for distance, ancestor in enumerate(ancestors):
-            if isinstance(wanted, Instance) and isinstance(ancestor, Instance) and ancestor.symbol is wanted.symbol:
-                is_same = self.same_template_arguments(wanted.arguments, ancestor.arguments, free)
+            if isinstance(expected, Instance) and isinstance(ancestor, Instance) and ancestor.symbol is expected.symbol:
+                is_same = self.same_template_arguments(expected.arguments, ancestor.arguments, free)
                 if is_same is None:
                     return UNSURE
                 if is_same:
@@ -111,49 +111,53 @@ class ConversionRules(ShortlistRules):
         if not all(isinstance(base, Instance) for base in ancestors):
             return UNSURE
         if not user_conversions:
-            return MISFIT
-        rank = self._constructor_conversion_rank(wanted, given, free) if isinstance(wanted, Instance) else MISFIT
-        conversions = self.find_member(given, constants.CONVERSION)
+            return MISMATCH
+        rank = self._constructor_conversion_rank(expected, actual, free) if isinstance(expected, Instance) else MISMATCH
+        conversions = self.find_member(actual, constants.CONVERSION)
         if isinstance(conversions, Function):
             for symbol in conversions.symbols:
                 if not symbol.definition.flags & constants.EXPLICIT:
-                    result_rank = self.conversion_rank(wanted, self.type_of(symbol), free, user_conversions=False)
+                    result_rank = self.conversion_rank(expected, self.type_of(symbol), free, user_conversions=False)
                     rank = max(rank, min(result_rank, USER_DEFINED + 1 if result_rank >= EXACT else USER_DEFINED))
         return rank
 
-    def same_template_argument(self, wanted: Value, given: Value, free: Sequence[Symbol]) -> bool | None:
+    def same_template_argument(self, expected: Value, actual: Value, free: Sequence[Symbol]) -> bool | None:
         """Returns whether two template arguments are the same, or None if that is not known."""
-        if (wanted == given and wanted is not UNKNOWN) or (isinstance(wanted, TypeParameter) and wanted.symbol in free):
+        if (expected == actual and expected is not UNKNOWN) or (
+            isinstance(expected, TypeParameter) and expected.symbol in free
+        ):
             return True
-        if isinstance(wanted, External) and isinstance(given, External):
-            if wanted.name != given.name:
-                are_both_known = _is_known(wanted) and _is_known(given)
-                return False if are_both_known or is_const(wanted) != is_const(given) else None
-        elif isinstance(wanted, Instance) and isinstance(given, Instance):
-            if wanted.symbol is not given.symbol:
+        if isinstance(expected, External) and isinstance(actual, External):
+            if expected.name != actual.name:
+                are_both_known = _is_known(expected) and _is_known(actual)
+                return False if are_both_known or is_const(expected) != is_const(actual) else None
+        elif isinstance(expected, Instance) and isinstance(actual, Instance):
+            if expected.symbol is not actual.symbol:
                 return False
         else:
-            return False if _is_known(wanted) and _is_known(given) else None
-        return self.same_template_arguments(wanted.arguments, given.arguments, free)
+            return False if _is_known(expected) and _is_known(actual) else None
+        return self.same_template_arguments(expected.arguments, actual.arguments, free)
 
     def same_template_arguments(
-        self, wanted: Sequence[Value], given: Sequence[Value], free: Sequence[Symbol]
+        self, expected: Sequence[Value], actual: Sequence[Value], free: Sequence[Symbol]
     ) -> bool | None:
-        verdicts = [self.same_template_argument(left, right, free) for left, right in zip(wanted, given, strict=False)]
+        verdicts = [
+            self.same_template_argument(left, right, free) for left, right in zip(expected, actual, strict=False)
+        ]
         if False in verdicts:
             return False
         return None if None in verdicts else True
 
-    def _constructor_conversion_rank(self, wanted: Instance, given: Value, free: Sequence[Symbol]) -> int:
+    def _constructor_conversion_rank(self, expected: Instance, actual: Value, free: Sequence[Symbol]) -> int:
         """Ranks the conversion of a value to a class through its converting constructors."""
-        if any(parameter in free for parameter in type_parameters_in(wanted)):
-            return MISFIT
-        constructor = self.constructor(wanted)
-        rank = MISFIT
+        if any(parameter in free for parameter in type_parameters_in(expected)):
+            return MISMATCH
+        constructor = self.constructor(expected)
+        rank = MISMATCH
         if constructor is None:
-            return UNSURE if wanted.symbol.unit.external else MISFIT
+            return UNSURE if expected.symbol.unit.external else MISMATCH
         symbols = constructor.symbols
-        given_shape = partial(self.standard_argument_shape, given)
+        given_shape = partial(self.standard_argument_shape, actual)
         for symbol in shortlist(self.project, ("converting", symbols), symbols, self.constructor_shape, given_shape):
             definition = symbol.definition
             if (
@@ -162,10 +166,10 @@ class ConversionRules(ShortlistRules):
                 and self.accepts(constructor, symbol, 1)
             ):
                 parameter_type = substitute(
-                    self.parameter_type(symbol, definition.parameters[0]), self.type_arguments_of(wanted)
+                    self.parameter_type(symbol, definition.parameters[0]), self.type_arguments_of(expected)
                 )
                 argument_rank = self.conversion_rank(
-                    parameter_type, given, self.type_parameters(symbol), user_conversions=False
+                    parameter_type, actual, self.type_parameters(symbol), user_conversions=False
                 )
                 rank = max(
                     rank, min(argument_rank, UNSURE if definition.flags & constants.CONSTRAINED else USER_DEFINED)

@@ -122,10 +122,10 @@ class DeclarationRules(ScopeRules):
         classes = list({symbol.unit: symbol for symbol in reversed(classes)}.values())
         return union([self.symbol_value(symbol) for symbol in classes]) if classes else None
 
-    def declared_member(self, holder: Symbol, name: str) -> Value | None:
-        member = super().declared_member(holder, name)
+    def declared_member(self, container: Symbol, name: str) -> Value | None:
+        member = super().declared_member(container, name)
         if isinstance(member, Type) and isinstance(member.of, Instance) and name != constants.QUALIFIER:
-            return self._resolve_nested_class(holder, member.of.symbol)
+            return self._resolve_nested_class(container, member.of.symbol)
         return member
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:

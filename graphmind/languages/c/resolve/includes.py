@@ -29,9 +29,9 @@ class IncludeRules(Evaluator):
         super().__init__(project)
         self._graph = IncludeGraph(project)
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
-        modules = [module for path in self._graph.included(unit.path, written) if (module := self.module_at(path))]
-        return union(modules) if modules else External(written[1:-1])
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
+        modules = [module for path in self._graph.included(unit.path, specifier) if (module := self.module_at(path))]
+        return union(modules) if modules else External(specifier[1:-1])
 
     def include_closure(self, unit: SourceUnit) -> IncludeClosure:
         if unit.external:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 
-from graphmind.languages.c.resolve.conversions import ELLIPSIS, EXACT, MISFIT, UNSURE, USER_DEFINED
+from graphmind.languages.c.resolve.conversions import ELLIPSIS, EXACT, MISMATCH, UNSURE, USER_DEFINED
 from graphmind.languages.c.resolve.shortlists import exact_shape, is_c_function_or_macro
 from graphmind.languages.c.resolve.templates import TemplateRules, type_size
 from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
@@ -114,7 +114,7 @@ class OverloadRules(TemplateRules):
         if len(candidates) > MAX_OVERLOADS:
             return groups
         ranks = {group[0]: self._argument_ranks(function, group[0], arguments) for group in candidates}
-        viable = [group for group in candidates if all(rank != MISFIT for rank, _ in ranks[group[0]])]
+        viable = [group for group in candidates if all(rank != MISMATCH for rank, _ in ranks[group[0]])]
         groups = viable or list(candidates)
         best = []
         for group in groups:
@@ -150,7 +150,7 @@ class OverloadRules(TemplateRules):
                 groups,
                 overload_shape,
                 lambda: sequence_shape(map(shape_of, values)),
-                most=MAX_OVERLOADS,
+                limit=MAX_OVERLOADS,
             )
 
         def fits_exactly(symbol: Symbol) -> bool:
@@ -158,10 +158,10 @@ class OverloadRules(TemplateRules):
                 return False
             (receiver_rank, _), *ranks = self._argument_ranks(function, symbol, arguments)
             # Adding `const` to the pointee lowers a rank by 1, and still counts as an exact match.
-            return receiver_rank != MISFIT and all(rank >= EXACT - 1 for rank, _ in ranks)
+            return receiver_rank != MISMATCH and all(rank >= EXACT - 1 for rank, _ in ranks)
 
         def is_viable(symbol: Symbol) -> bool:
-            return all(rank != MISFIT for rank, _ in self._argument_ranks(function, symbol, arguments))
+            return all(rank != MISMATCH for rank, _ in self._argument_ranks(function, symbol, arguments))
 
         # An exact match beats every overload that needs a conversion, or whose parameter has an external type.
         exact = matching(exact_shape)
@@ -210,32 +210,32 @@ class OverloadRules(TemplateRules):
             if parameter is None or parameter.name == "...":
                 ranks.append((ELLIPSIS, NEVER))
                 continue
-            wanted = substitute(self.parameter_type(symbol, parameter), bindings)
-            given = arguments.value(position)
-            rank = self.conversion_rank(wanted, given, free)
-            if parameter.name.endswith("&") and rank != MISFIT and not (isinstance(wanted, TypeParameter) and free):
+            expected = substitute(self.parameter_type(symbol, parameter), bindings)
+            actual = arguments.value(position)
+            rank = self.conversion_rank(expected, actual, free)
+            if parameter.name.endswith("&") and rank != MISMATCH and not (isinstance(expected, TypeParameter) and free):
                 rank = self._reference_binding_rank(
-                    rank, parameter.name, given, self._is_temporary(arguments, position)
+                    rank, parameter.name, actual, self._is_temporary(arguments, position)
                 )
-            deduced = remove_const(wanted)
+            deduced = remove_const(expected)
             if isinstance(deduced, TypeParameter) and deduced.symbol in free and not parameter.rest:
                 # A template parameter cannot be deduced as two different types.
-                given = External("int") if arithmetic_name(given) == "zero" else remove_const(given)
-                if self.same_template_argument(deductions.setdefault(deduced, given), given, ()) is False:
-                    rank = MISFIT
-            ranks.append((rank, wanted))
+                actual = External("int") if arithmetic_name(actual) == "zero" else remove_const(actual)
+                if self.same_template_argument(deductions.setdefault(deduced, actual), actual, ()) is False:
+                    rank = MISMATCH
+            ranks.append((rank, expected))
         return ranks
 
-    def _reference_binding_rank(self, rank: int, type_text: str, given: Value, is_temporary: bool | None) -> int:
+    def _reference_binding_rank(self, rank: int, type_text: str, actual: Value, is_temporary: bool | None) -> int:
         """Adjusts a rank for binding a reference parameter. `is_temporary` is None if the value category is unknown."""
         if type_text.endswith("&&"):
             if is_temporary is None or rank == UNSURE:
-                return MISFIT if is_temporary is False and rank >= EXACT else UNSURE
-            return rank + 1 if (is_temporary and not is_const(given)) or rank <= USER_DEFINED else MISFIT
+                return MISMATCH if is_temporary is False and rank >= EXACT else UNSURE
+            return rank + 1 if (is_temporary and not is_const(actual)) or rank <= USER_DEFINED else MISMATCH
         if type_text.startswith("const ") or "*" in type_text:
             return rank
-        if is_temporary or is_const(given) or rank == USER_DEFINED:
-            return MISFIT
+        if is_temporary or is_const(actual) or rank == USER_DEFINED:
+            return MISMATCH
         return UNSURE if rank == UNSURE else rank + 1
 
     def _is_temporary(self, arguments: Arguments, position: int) -> bool | None:
@@ -277,7 +277,7 @@ def _receiver_rank(receiver: Value | None, symbol: Symbol) -> int:
     if receiver is None or flags & Flag.STATIC:
         return EXACT
     if is_const(receiver):
-        return EXACT if flags & constants.CONST else MISFIT
+        return EXACT if flags & constants.CONST else MISMATCH
     return EXACT - 1 if flags & constants.CONST else EXACT
 
 
@@ -295,4 +295,4 @@ def _may_be_same_type(first: Value, second: Value) -> bool:
 def _specialization_key(symbol: Symbol, ranks: list[tuple[int, Value]]) -> tuple[int, bool]:
     """Returns a key that is greater for the more specialized of two function templates."""
     is_variadic = any(parameter.rest for parameter in symbol.definition.parameters)
-    return sum(type_size(wanted) for _, wanted in ranks), not is_variadic
+    return sum(type_size(expected) for _, expected in ranks), not is_variadic

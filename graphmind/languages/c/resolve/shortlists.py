@@ -3,7 +3,7 @@
 A shape is a rough outline of a type. It maps each head (outermost name) that the type may have to the shapes of its
 parts. Two shapes overlap if they share a head whose parts all overlap.
 
-The shapes must agree with `conversion_rank`, which must return `MISFIT` for two types whose shapes do not overlap.
+The shapes must agree with `conversion_rank`, which must return `MISMATCH` for two types whose shapes do not overlap.
 """
 
 from __future__ import annotations
@@ -57,10 +57,10 @@ class ShortlistRules(LookupRules):
 
     # Parameters.
 
-    def parameter_shape(self, wanted: Value) -> Shape:
+    def parameter_shape(self, expected: Value) -> Shape:
         """Returns the shape of the arguments that a parameter of this type accepts."""
-        shape = self.standard_parameter_shape(wanted)
-        class_ = remove_const(wanted)
+        shape = self.standard_parameter_shape(expected)
+        class_ = remove_const(expected)
         if not isinstance(class_, Instance) or class_.symbol.definition.kind == "enum":
             return shape
         constructor = self.constructor(class_)
@@ -79,28 +79,28 @@ class ShortlistRules(LookupRules):
             self.standard_parameter_shape(self.parameter_type(constructor, parameter)) for parameter in parameters
         )
 
-    def standard_parameter_shape(self, wanted: Value, depth: int = SHAPE_DEPTH) -> Shape:
+    def standard_parameter_shape(self, expected: Value, depth: int = SHAPE_DEPTH) -> Shape:
         """Returns the shape of the arguments that a parameter accepts without a converting constructor."""
-        wanted = remove_const(wanted)
-        if not depth or not isinstance(wanted, Instance | External):
+        expected = remove_const(expected)
+        if not depth or not isinstance(expected, Instance | External):
             return ANY_SHAPE
-        parts = tuple([self.standard_parameter_shape(argument, depth - 1) for argument in wanted.arguments])
-        if isinstance(wanted, Instance):
-            return {wanted.symbol: parts}
-        if pointee(wanted) is not None:
+        parts = tuple([self.standard_parameter_shape(argument, depth - 1) for argument in expected.arguments])
+        if isinstance(expected, Instance):
+            return {expected.symbol: parts}
+        if pointee(expected) is not None:
             return {_POINTER: parts}
         # A name that starts with `=` is a constant template argument, such as the 3 in `array<int, 3>`.
-        if wanted.name.startswith("="):
-            return {wanted.name: ()}
+        if expected.name.startswith("="):
+            return {expected.name: ()}
         # An external name may be an alias of any type.
-        return {_NUMBER: ()} if arithmetic_name(wanted) else {wanted.name: parts, _INEXACT: ()}
+        return {_NUMBER: ()} if arithmetic_name(expected) else {expected.name: parts, _INEXACT: ()}
 
     # Arguments.
 
-    def argument_shape(self, given: Value) -> Shape:
+    def argument_shape(self, actual: Value) -> Shape:
         """Returns the shape of the parameters that accept a value of this type."""
-        standard = self.standard_argument_shape(given)
-        class_ = remove_const(given)
+        standard = self.standard_argument_shape(actual)
+        class_ = remove_const(actual)
         conversions = self.find_member(class_, constants.CONVERSION) if isinstance(class_, Instance) else None
         operators = conversions.symbols if isinstance(conversions, Function) else ()
         if len(operators) > MAX_LINEAR_SCAN:
@@ -108,24 +108,24 @@ class ShortlistRules(LookupRules):
         converted = [self.standard_argument_shape(self.type_of(operator)) for operator in operators]
         return union_shape([standard, {_CONSTRUCTED: (standard,)}, *converted])
 
-    def standard_argument_shape(self, given: Value, depth: int = SHAPE_DEPTH) -> Shape:
+    def standard_argument_shape(self, actual: Value, depth: int = SHAPE_DEPTH) -> Shape:
         """Returns the shape of the parameters that accept a value without a user-defined conversion."""
-        given = remove_const(given)
+        actual = remove_const(actual)
         if not depth:
             return ANY_SHAPE
-        if (target := pointee(given)) is not None:
+        if (target := pointee(actual)) is not None:
             # A pointer also converts to `bool`, which is a number.
             return {_POINTER: (self.standard_argument_shape(target, depth - 1),), _NUMBER: (), _INEXACT: ()}
-        if arithmetic_name(given):
+        if arithmetic_name(actual):
             return names_shape(
-                [_NUMBER, _INEXACT, _POINTER] if arithmetic_name(given) == "zero" else [_NUMBER, _INEXACT]
+                [_NUMBER, _INEXACT, _POINTER] if arithmetic_name(actual) == "zero" else [_NUMBER, _INEXACT]
             )
-        if isinstance(given, External) and given.name.startswith("="):
-            return {given.name: (), _INEXACT: ()}
-        if not isinstance(given, Instance):
+        if isinstance(actual, External) and actual.name.startswith("="):
+            return {actual.name: (), _INEXACT: ()}
+        if not isinstance(actual, Instance):
             return ANY_SHAPE
-        shapes = [names_shape([_NUMBER, _INEXACT] if given.symbol.definition.kind == "enum" else [_INEXACT])]
-        for ancestor in (given, *self.instance_ancestors(given)[1:]):
+        shapes = [names_shape([_NUMBER, _INEXACT] if actual.symbol.definition.kind == "enum" else [_INEXACT])]
+        for ancestor in (actual, *self.instance_ancestors(actual)[1:]):
             if not isinstance(ancestor, Instance):
                 return ANY_SHAPE
             parts = [self.standard_argument_shape(argument, depth - 1) for argument in ancestor.arguments]
@@ -133,19 +133,19 @@ class ShortlistRules(LookupRules):
         return union_shape(shapes)
 
 
-def exact_shape(given: Value, depth: int = SHAPE_DEPTH) -> Shape:
+def exact_shape(actual: Value, depth: int = SHAPE_DEPTH) -> Shape:
     """Returns the shape of the parameters that a value matches exactly."""
-    given = remove_const(given)
-    if not depth or not isinstance(given, Instance | External):
+    actual = remove_const(actual)
+    if not depth or not isinstance(actual, Instance | External):
         return ANY_SHAPE
     head: Hashable
-    if isinstance(given, Instance):
-        head = given.symbol
-    elif pointee(given) is not None:
+    if isinstance(actual, Instance):
+        head = actual.symbol
+    elif pointee(actual) is not None:
         head = _POINTER
     else:
-        head = _NUMBER if arithmetic_name(given) else given.name
-    return {head: tuple([exact_shape(argument, depth - 1) for argument in given.arguments])}
+        head = _NUMBER if arithmetic_name(actual) else actual.name
+    return {head: tuple([exact_shape(argument, depth - 1) for argument in actual.arguments])}
 
 
 def _type_shape(type_: Value) -> Shape:

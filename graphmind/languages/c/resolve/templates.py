@@ -14,12 +14,12 @@ from graphmind.resolve.values import UNKNOWN, External, Instance, Tuple, TypePar
 
 
 class TemplateRules(ConversionRules):
-    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
-        if isinstance(wanted, TypeParameter) and wanted.symbol in inferred:
+    def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
+        if isinstance(expected, TypeParameter) and expected.symbol in inferred:
             return
-        given = External("int") if arithmetic_name(given) == "zero" else given
+        actual = External("int") if arithmetic_name(actual) == "zero" else actual
         super().unify(
-            remove_const(wanted), given if isinstance(wanted, TypeParameter) else remove_const(given), inferred
+            remove_const(expected), actual if isinstance(expected, TypeParameter) else remove_const(actual), inferred
         )
 
     def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
@@ -51,8 +51,8 @@ class TemplateRules(ConversionRules):
             is_match = self.same_template_arguments(patterns, instance.arguments, free)
             if is_match is not False:
                 inferred: TypeArguments = {}
-                for wanted, given in pairs:
-                    self.unify(wanted, given, inferred)
+                for expected, actual in pairs:
+                    self.unify(expected, actual, inferred)
                 specialization = Instance(symbol, tuple([inferred.get(parameter, UNKNOWN) for parameter in free]))
                 if is_match is None or len(pairs) < len(inner_values(pattern)):
                     possible.append(specialization)

@@ -1,6 +1,6 @@
 """Walks the namespaces, classes, enums, type aliases and templates of C and C++.
 
-The `holder` of a scope is the definition that receives its declarations as members. It is None inside a function.
+The `container` of a scope is the definition that receives its declarations as members. It is None inside a function.
 """
 
 from __future__ import annotations
@@ -40,8 +40,8 @@ class ClassWalker(OperatorWalker):
     @property
     def current_class(self) -> int | None:
         """Returns the class whose body is being walked, if any."""
-        holder = self.scope.holder
-        return holder if holder is not None and self.definitions[holder].kind in CLASS_KINDS else None
+        container = self.scope.container
+        return container if container is not None and self.definitions[container].kind in CLASS_KINDS else None
 
     def add_definition(
         self, kind: str, name: Node, node: Node, signature: str, flags: int = 0, called: str | None = None
@@ -61,7 +61,7 @@ class ClassWalker(OperatorWalker):
 
     def declare_in_scope(self, key: str, definition: int) -> None:
         """Makes a definition visible in the current scope."""
-        if self.scope.holder is None:
+        if self.scope.container is None:
             self.declare_name(key, self.reference(definition))
         elif (class_ := self.current_class) is not None:
             self.add_member(class_, key, self.reference(definition))
@@ -126,7 +126,7 @@ class ClassWalker(OperatorWalker):
                 if name is not None:
                     self.use("imports", self.use_target(value, UNKNOWN, node.start_byte), name)
                     self._declare_using(self.name_text(name), name, value)
-            elif self.scope.holder is None and self.scope.lookup_scope:
+            elif self.scope.container is None and self.scope.lookup_scope:
                 self.definitions[self.scope.lookup_scope].wildcards.append(self._resolve_namespace(target))
             else:
                 self._declare_using(constants.DIRECTIVES, target, self._resolve_namespace(target))
@@ -134,7 +134,7 @@ class ClassWalker(OperatorWalker):
 
     def _declare_using(self, key: str, name: Node, value: Expr) -> None:
         """Declares the name that a using-declaration, using-directive or namespace alias brings into scope."""
-        if self.scope.holder is None:
+        if self.scope.container is None:
             self.declare_name(key, value)
             return
         using = self.add_definition(constants.USING, name, name, "", Flag.HIDDEN, key)
@@ -146,9 +146,9 @@ class ClassWalker(OperatorWalker):
     def on_template_declaration(self, node: Node) -> Expr:
         outer, parameters = self.scope, node.child_by_field_name("parameters")
         # The parameters get a scope of their own, but what the template declares belongs to the one around it.
-        self.push().holder = None
+        self.push().container = None
         definitions = tuple([self._define_template_parameter(parameter) for parameter in children(parameters)])
-        self.push().holder = outer.holder
+        self.push().container = outer.container
         self.template_parameters, self.template_node = definitions, self.template_node or node
         self.visit_all([child for child in node.named_children if child != parameters])
         self.template_parameters, self.template_node, self.scope = (), None, outer
@@ -270,7 +270,7 @@ class ClassWalker(OperatorWalker):
             return class_
         if owner is None:
             self.declare_in_scope(text, class_)
-        if self.scope.holder is None:
+        if self.scope.container is None:
             self.declare_in_scope(constants.TAG + text, class_)
         elif self.current_class is None or owner is not None:
             self.export(key, class_, linked=True)

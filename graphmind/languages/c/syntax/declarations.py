@@ -1,6 +1,6 @@
 """Walks the declarations and definitions of functions, variables and fields in C and C++.
 
-The `holder` of a scope is the definition that receives its declarations as members. It is None inside a function.
+The `container` of a scope is the definition that receives its declarations as members. It is None inside a function.
 """
 
 from __future__ import annotations
@@ -67,9 +67,9 @@ class DeclarationWalker(ClassWalker):
         if declarator.function is not None or (
             self.repaired.grammar == "cpp" and self._find_conversion(declarator.name)
         ):
-            if self.scope.holder is not None:
+            if self.scope.container is not None:
                 self._define_function(node, declarator, pure=initialiser is not None and self.text(initialiser) == "0")
-        elif self.scope.holder is not None:
+        elif self.scope.container is not None:
             self._define_variable(node, declarator, initialiser)
         elif not declarator.type:
             self.declare_local(node, declarator_node, base, self.walk_initialiser(initialiser, UNKNOWN))
@@ -116,7 +116,7 @@ class DeclarationWalker(ClassWalker):
 
     def _linkage_flags(self, specifiers: list[str]) -> int:
         """Returns `STATIC` for a static member, `INTERNAL` for a name with internal linkage, and otherwise 0."""
-        enclosing = self.scope.holder or 0
+        enclosing = self.scope.container or 0
         if self.current_class is not None and not self.in_friend_declaration:
             return Flag.STATIC if "static" in specifiers else 0
         while enclosing > 0 and not self.definitions[enclosing].flags & constants.INTERNAL:
@@ -131,7 +131,7 @@ class DeclarationWalker(ClassWalker):
             self._define_untyped_function(node, self.repaired.placeholders[node.start_byte])
         else:
             # A nested function is more often a parse error than GCC's extension, so it goes in the outer scope.
-            while self.scope.holder is None and self.scope.outer is not None and self.macro_start is None:
+            while self.scope.container is None and self.scope.outer is not None and self.macro_start is None:
                 self.scope = self.scope.outer
             declarator = self.apply_declarator(node.child_by_field_name("declarator"), self.type_of(node))
             if declarator.name is not None and (declarator.function or self._find_conversion(declarator.name)):

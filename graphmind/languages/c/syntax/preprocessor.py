@@ -117,7 +117,7 @@ class PreprocessorWalker(PositionWalker):
     def _define_generated_functions(self, event: Event) -> None:
         """Defines the functions that the expansion of a macro would define."""
         name, _, arguments = self.repaired.text.masked[event.start : event.end].partition("(")
-        parent, macro = self.scope.holder, self._generator_macros.get(name.strip())
+        parent, macro = self.scope.container, self._generator_macros.get(name.strip())
         if parent is None or macro is None or self.definitions[parent].kind not in SCOPE_KINDS:
             return
         for function_name, is_static in find_generated_functions(*macro, arguments.rpartition(")")[0]):
@@ -135,7 +135,7 @@ class PreprocessorWalker(PositionWalker):
     def _follow_namespace_macro(self, event: Event) -> None:
         """Opens or closes a namespace, if the name of a macro suggests that the macro does so."""
         name, _, argument = self.repaired.text.masked[event.start : event.end].partition("(")
-        parent = self.scope.holder
+        parent = self.scope.container
         if parent is None or not self.cpp or not _NAMESPACE_MACRO.search(name):
             return
         if re.search("END|CLOSE", name):
@@ -152,7 +152,7 @@ class PreprocessorWalker(PositionWalker):
 
     def in_macro_namespace(self) -> bool:
         """Returns whether the current scope is a namespace that a macro opened."""
-        parent = self.definitions[self.scope.holder or 0]
+        parent = self.definitions[self.scope.container or 0]
         return parent.kind == "namespace" and parent.flags & (Flag.HIDDEN | constants.TRANSPARENT) == Flag.HIDDEN
 
     # Macros.

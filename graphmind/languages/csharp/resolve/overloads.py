@@ -1,6 +1,7 @@
 """Implements C#'s implicit conversions, and its rules for choosing the better of two overloads.
 
-A fit, or verdict, says how well a value converts to a type: `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
+A fit, or verdict, says how well a value converts to a type: `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending
+order.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from graphmind.languages.nominal.resolve.values import (
 )
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import method_key
-from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
+from graphmind.resolve.calls import EXACT, FITS, MISMATCH, UNSURE, Arguments
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NULL,
@@ -131,7 +132,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
                 else super().argument_fit(expected, actual, depth)
             )
         if expected_ref is None or actual_ref is None:
-            return MISFIT
+            return MISMATCH
         if actual_ref == WILDCARD:
             return EXACT
         return min(
@@ -141,7 +142,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
     def fit_null(self, expected: Value, depth: int) -> int:
         if self.is_value_type(expected) and not self.nullable_underlying(expected):
             return (
-                FITS if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(expected, NULL) else MISFIT
+                FITS if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(expected, NULL) else MISMATCH
             )
         return UNSURE if type(expected) is External else FITS
 
@@ -150,7 +151,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
         if isinstance(actual, BuiltinType) and actual.name == keys.COLLECTION_LITERAL:
             element = self.element_type(expected)
             if element is UNKNOWN or self.is_builtin(expected, "String"):
-                return UNSURE if type(expected) is External else MISFIT
+                return UNSURE if type(expected) is External else MISMATCH
             return min([FITS, *[self.argument_fit(element, item, depth - 1) for item in actual.arguments]])
         if underlying := self.nullable_underlying(expected):
             return min(FITS, self.argument_fit(underlying, self.nullable_underlying(actual) or actual, depth - 1))
@@ -160,13 +161,13 @@ class CSharpOverloadRules(CSharpShortlistRules):
             and _same_composite_kind(expected, actual)
         ):
             if len(expected.arguments) != len(actual.arguments):
-                return MISFIT
+                return MISMATCH
             pairs = zip(expected.arguments, actual.arguments, strict=True)
             return min([self.argument_fit(target, source, depth - 1) for target, source in pairs], default=EXACT)
         verdict = super().fit_type(expected, actual, depth)
         if verdict == UNSURE and isinstance(actual, Instance) and not self._may_inherit(actual, expected):
-            verdict = MISFIT
-        if verdict != MISFIT:
+            verdict = MISMATCH
+        if verdict != MISMATCH:
             return verdict
         if actual == _INTEGER_LITERAL and isinstance(expected, Instance) and expected.symbol.definition.kind == "enum":
             return UNSURE  # The literal 0 converts to any enum, and its value is not recorded.
@@ -176,7 +177,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
         is_workspace_type = isinstance(actual, Instance) and not actual.symbol.unit.external
         if type(expected) is External and not is_workspace_type and self.may_have_unlisted_member(expected, ""):
             return UNSURE
-        return MISFIT
+        return MISMATCH
 
     def _may_inherit(self, actual: Instance, expected: Value) -> bool:
         """Returns whether a class may derive from the expected type through an ancestor that is not known.
@@ -205,7 +206,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
         if self.is_builtin(expected, "Object", "Delegate"):
             return UNSURE
         if self.signature_of(expected) is None and isinstance(expected, Instance):
-            return MISFIT
+            return MISMATCH
         return super().fit_function(expected, actual)
 
     def fit_result(self, expected: Signature, actual: Lambda) -> int:
@@ -231,7 +232,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
             return None
         for parameter, value in inferred.items():
             constraint = substitute(self.erased(self.type_of(parameter), type_parameters), bindings)
-            if value == VOID or self.argument_fit(constraint, value) == MISFIT:
+            if value == VOID or self.argument_fit(constraint, value) == MISMATCH:
                 return None
         free = [parameter for parameter in self.free_type_parameters(function, symbol) if parameter not in inferred]
         return [substitute(type_, bindings | dict.fromkeys(free, UNKNOWN) | inferred) for type_ in declared]

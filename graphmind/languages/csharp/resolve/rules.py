@@ -21,7 +21,7 @@ from graphmind.languages.nominal.resolve.values import (
 )
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import is_method_key, method_key
-from graphmind.resolve.calls import EXACT, MISFIT, NO_ARGUMENTS, UNSURE, Arguments
+from graphmind.resolve.calls import EXACT, MISMATCH, NO_ARGUMENTS, UNSURE, Arguments
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
@@ -180,7 +180,7 @@ class Rules(CSharpOverloadRules):
 
     def evaluate_coalesce(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         left, right = self.evaluate_all(unit, exprs)
-        if right is not NULL and not is_unknown_type(right) and self.argument_fit(left, right) == MISFIT:
+        if right is not NULL and not is_unknown_type(right) and self.argument_fit(left, right) == MISMATCH:
             return right
         return left
 

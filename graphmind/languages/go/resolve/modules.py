@@ -25,13 +25,13 @@ _GO_AFFIX = re.compile(r"^go(?:lang)?-|[.-]go$")
 
 
 class ModuleRules(Evaluator):
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
         if unit.external:
-            return Package(written, EXTERNAL_ORIGIN)
-        if written.startswith("."):
-            return self._package_in(join(unit.folder, written)) or UNKNOWN
-        packages = map(self._package_in, self._candidate_folders(unit.folder, written))
-        return next(filter(None, packages), Package(written, EXTERNAL_ORIGIN))
+            return Package(specifier, EXTERNAL_ORIGIN)
+        if specifier.startswith("."):
+            return self._package_in(join(unit.folder, specifier)) or UNKNOWN
+        packages = map(self._package_in, self._candidate_folders(unit.folder, specifier))
+        return next(filter(None, packages), Package(specifier, EXTERNAL_ORIGIN))
 
     def _package_in(self, folder: str) -> Package | None:
         def compute() -> Package | None:

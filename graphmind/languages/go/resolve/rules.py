@@ -123,39 +123,40 @@ class Rules(InterfaceRules):
                     inferred[type_parameter] = inferred[core.symbol]
         return inferred
 
-    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
-        """Matches a parameter's type (`wanted`) with an argument's (`given`), and adds type arguments to `inferred`."""
-        if given in (UNKNOWN, NULL, NEVER) or not type_parameters_in(wanted):
+    def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
+        """Matches a parameter's type (`expected`) with an argument's (`actual`), and adds type arguments to `inferred`.
+        """
+        if actual in (UNKNOWN, NULL, NEVER) or not type_parameters_in(expected):
             return
-        if isinstance(given, Function):
-            given = self.signature_of(given) or UNKNOWN
-        if isinstance(wanted, TypeParameter):
-            inferred[wanted.symbol] = _common_type([inferred.get(wanted.symbol, EXTERNAL), given])
+        if isinstance(actual, Function):
+            actual = self.signature_of(actual) or UNKNOWN
+        if isinstance(expected, TypeParameter):
+            inferred[expected.symbol] = _common_type([inferred.get(expected.symbol, EXTERNAL), actual])
             return
-        for inner, value in self.corresponding_parts(wanted, given):
+        for inner, value in self.corresponding_parts(expected, actual):
             self.unify(inner, value, inferred)
 
-    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-        if given == EXTERNAL:
-            return [(TypeParameter(parameter), given) for parameter in type_parameters_in(wanted)]
-        if isinstance(wanted, Instance) and isinstance(given, Instance) and wanted.symbol is given.symbol:
-            return list(zip(wanted.arguments, given.arguments, strict=False))
-        if isinstance(wanted, Instance) and isinstance(given, Instance) and is_interface(wanted):
-            return self._corresponding_method_parts(wanted, given)
+    def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
+        if actual == EXTERNAL:
+            return [(TypeParameter(parameter), actual) for parameter in type_parameters_in(expected)]
+        if isinstance(expected, Instance) and isinstance(actual, Instance) and expected.symbol is actual.symbol:
+            return list(zip(expected.arguments, actual.arguments, strict=False))
+        if isinstance(expected, Instance) and isinstance(actual, Instance) and is_interface(expected):
+            return self._corresponding_method_parts(expected, actual)
         # A named type unifies with an unnamed type through its underlying type.
-        wanted, given = self._core_type(wanted), self._core_type(given)
-        if isinstance(wanted, Instance) or type(wanted) is not type(given):
+        expected, actual = self._core_type(expected), self._core_type(actual)
+        if isinstance(expected, Instance) or type(expected) is not type(actual):
             return []
-        return list(zip(inner_values(wanted), inner_values(given), strict=False))
+        return list(zip(inner_values(expected), inner_values(actual), strict=False))
 
-    def _corresponding_method_parts(self, wanted: Instance, given: Instance) -> list[tuple[Value, Value]]:
+    def _corresponding_method_parts(self, expected: Instance, actual: Instance) -> list[tuple[Value, Value]]:
         """Pairs an interface's type parameters with types, by comparing its methods with those of an implementation."""
-        given_methods = self.method_set(given.symbol)
+        given_methods = self.method_set(actual.symbol)
         pairs = []
-        for name, methods in self.method_set(wanted.symbol).items():
+        for name, methods in self.method_set(expected.symbol).items():
             if name in given_methods:
-                wanted_signature = substitute(self.method_type(methods[0]), self.type_arguments_of(wanted))
-                given_signature = substitute(self.method_type(given_methods[name][0]), self.type_arguments_of(given))
+                wanted_signature = substitute(self.method_type(methods[0]), self.type_arguments_of(expected))
+                given_signature = substitute(self.method_type(given_methods[name][0]), self.type_arguments_of(actual))
                 pairs += _type_parameter_pairs(wanted_signature, given_signature)
         return pairs
 
@@ -231,11 +232,11 @@ def _common_type(values: list[Value]) -> Value:
     return EXTERNAL if values and all(value == EXTERNAL for value in values) else UNKNOWN
 
 
-def _type_parameter_pairs(wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-    """Pairs each type parameter in `wanted` with the type at the same position in `given`."""
-    if isinstance(wanted, TypeParameter):
-        return [(wanted, given)]
-    pairs = zip(inner_values(wanted), inner_values(given), strict=False) if type(wanted) is type(given) else ()
+def _type_parameter_pairs(expected: Value, actual: Value) -> list[tuple[Value, Value]]:
+    """Pairs each type parameter in `expected` with the type at the same position in `actual`."""
+    if isinstance(expected, TypeParameter):
+        return [(expected, actual)]
+    pairs = zip(inner_values(expected), inner_values(actual), strict=False) if type(expected) is type(actual) else ()
     return [pair for inner, value in pairs for pair in _type_parameter_pairs(inner, value)]
 
 

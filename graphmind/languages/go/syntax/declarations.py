@@ -103,7 +103,7 @@ class DeclarationWalker(StatementWalker):
         name, value = self.definitions[definition].name, self.reference(definition)
         if name != "_":
             self.declare_name(name, value)
-            if self.scope.holder == 0:
+            if self.scope.container == 0:
                 self.publish(keys.name_key(self._folder, self.package, name), value)
 
     def _extent(self, spec: Node) -> Node:
@@ -122,11 +122,11 @@ class DeclarationWalker(StatementWalker):
         flags = keys.DEFINED_TYPE if kind == ALIAS and node.type == "type_spec" else 0
         type_ = self.define(kind, name, extent, signature=signature, doc=self.comment_above(extent), flags=flags)
         self._declare(type_)
-        if self.scope.holder == 0 and kind == ALIAS and not flags:
+        if self.scope.container == 0 and kind == ALIAS and not flags:
             # A method that is declared on an alias belongs to the aliased type.
             key = keys.methods_key(self._folder, self.package, self.text(self.base_name(type_node)))
             self.publish(key, self.reference(type_))
-        elif self.scope.holder == 0:
+        elif self.scope.container == 0:
             self._types[self.text(name)] = type_
 
         outer = self.type_parameters_in_scope
@@ -217,7 +217,7 @@ class DeclarationWalker(StatementWalker):
     def _declare_variables(self, spec: Node, kind: str, repeated: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
         """Declares the names in a `var` or `const` spec, and returns the declared type and the value of each."""
         names, defined = self.declared_names(spec), {}
-        if self.scope.holder == 0:
+        if self.scope.container == 0:
             extent = self._extent(spec)
             signature, doc = self.first_line(extent), self.comment_above(extent)
             non_blank = [(index, name) for index, name in enumerate(names) if self.text(name) != "_"]
@@ -235,7 +235,7 @@ class DeclarationWalker(StatementWalker):
                 definition = self.definitions[defined[index]]
                 definition.type, definition.value = declared, UNKNOWN if declared else value
                 self._declare(defined[index])
-            elif self.scope.holder is None:
+            elif self.scope.container is None:
                 self.declare_local(self.text(name), declared or value)
         return repeated or initializers
 

@@ -2,7 +2,7 @@
 
 The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
 evaluates it. A stub is a bundled file that declares part of the standard library, without bodies. A fit, or verdict,
-says how well a value converts to a type: `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
+says how well a value converts to a type: `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ from graphmind.languages.nominal.syntax.keys import (
     qualified,
     type_key,
 )
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE
+from graphmind.resolve.calls import FITS, MISMATCH, UNSURE
 from graphmind.resolve.candidates import Shape, memoize_if_many
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -305,7 +305,7 @@ class Rules(NominalRules):
             default=FITS,
         )
         if possibly or forward <= UNSURE:
-            return possibly and forward != MISFIT
+            return possibly and forward != MISMATCH
         backward = min(
             [self._specificity(second_type, first_type, argument) for first_type, second_type, argument in triples],
             default=FITS,
@@ -332,7 +332,7 @@ class Rules(NominalRules):
         """Returns a verdict on whether the first parameter type is at least as specific as the second."""
         if self.is_primitive(first) != self.is_primitive(second):
             # The argument's type decides which of the two parameters needs boxing or unboxing.
-            return UNSURE if is_unknown_type(argument) and self.argument_fit(second, first) != MISFIT else MISFIT
+            return UNSURE if is_unknown_type(argument) and self.argument_fit(second, first) != MISMATCH else MISMATCH
         verdict = self.argument_fit(second, first)
         if verdict == UNSURE and not is_unknown_type(argument):
             # Both overloads accept the argument. So if one parameter has exactly the argument's type, the other
@@ -340,7 +340,7 @@ class Rules(NominalRules):
             if self._erasure(first) == self._erasure(argument):
                 return FITS
             if self._erasure(second) == self._erasure(argument):
-                return MISFIT
+                return MISMATCH
         if verdict > UNSURE or not isinstance(argument, Lambda | MethodGroup):
             return verdict
         first_signature, second_signature = self.signature_of(first), self.signature_of(second)
@@ -351,12 +351,12 @@ class Rules(NominalRules):
     def _result_specificity(self, first: Signature, second: Signature, argument: Lambda | MethodGroup) -> int:
         """Compares two unrelated functional interfaces by their return types, for a lambda or method reference."""
         if second.result == VOID or first.result == VOID:
-            return FITS if second.result == VOID else MISFIT
+            return FITS if second.result == VOID else MISMATCH
         if self.is_primitive(first.result) != self.is_primitive(second.result):
             as_lambda = argument if isinstance(argument, Lambda) else self.group_as_lambda(argument, first.inputs)
             if as_lambda is None or is_unknown_type(as_lambda.result):
                 return UNSURE
-            return FITS if self.is_primitive(first.result) == self.is_primitive(as_lambda.result) else MISFIT
+            return FITS if self.is_primitive(first.result) == self.is_primitive(as_lambda.result) else MISMATCH
         return self.argument_fit(second.result, first.result)
 
 

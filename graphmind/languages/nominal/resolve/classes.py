@@ -90,8 +90,8 @@ class ClassRules(Evaluator):
         symbols = self.declarations(namespace, key, path_prefix) or self.declarations(namespace, key)
         return union([self.symbol_value(symbol) for symbol in symbols]) if symbols else None
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
-        return Package(written, unit.path.lstrip("/"))
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
+        return Package(specifier, unit.path.lstrip("/"))
 
     def builtin(self, name: str) -> Value | None:
         namespace, _, key = name.rpartition(".")
@@ -126,9 +126,9 @@ class ClassRules(Evaluator):
         """Returns the member keys under which a name is looked up, in order."""
         return (key,) if is_method_key(key) or is_type_key(key) else (key, type_key(key))
 
-    def declared_member(self, holder: Symbol, name: str) -> Value | None:
+    def declared_member(self, container: Symbol, name: str) -> Value | None:
         for key in self.lookup_keys(name):
-            if (member := super().declared_member(holder, key)) is not None:
+            if (member := super().declared_member(container, key)) is not None:
                 return member
         return None
 

@@ -1,6 +1,6 @@
 """Decides whether a value converts to a parameter's type in Java and C#, and finds the common type of values.
 
-A verdict is `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order, so `min` means "all" and `max` means "any".
+A verdict is `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order, so `min` means "all" and `max` means "any".
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from graphmind.languages.nominal.resolve.values import (
     unwrap,
 )
 from graphmind.languages.nominal.syntax import keys
-from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE
+from graphmind.resolve.calls import EXACT, FITS, MISMATCH, UNSURE
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NULL,
@@ -97,7 +97,7 @@ class ConversionRules(ImportRules):
         if isinstance(actual, Lambda | MethodGroup | Function):
             return self.fit_function(expected, actual)
         if actual == VOID:
-            return MISFIT
+            return MISMATCH
         if is_unknown_type(expected):
             return UNSURE
         if expected == actual:
@@ -105,7 +105,7 @@ class ConversionRules(ImportRules):
         if expected == WILDCARD or self.is_object(expected):
             return FITS
         if is_unknown_type(actual):
-            return MISFIT if isinstance(actual, External) and self._is_workspace_class(expected) else UNSURE
+            return MISMATCH if isinstance(actual, External) and self._is_workspace_class(expected) else UNSURE
         if isinstance(expected, Merged):
             return min(FITS, *[self.argument_fit(part, actual, depth - 1) for part in expected.parts])
         if isinstance(actual, Merged):
@@ -121,7 +121,7 @@ class ConversionRules(ImportRules):
         return self.fit_type(expected, actual, depth)
 
     def fit_null(self, expected: Value, depth: int) -> int:
-        return MISFIT if self.is_primitive(expected) else FITS
+        return MISMATCH if self.is_primitive(expected) else FITS
 
     def fit_function(self, expected: Value, actual: Lambda | MethodGroup | Function) -> int:
         raise NotImplementedError
@@ -134,10 +134,10 @@ class ConversionRules(ImportRules):
             if isinstance(expected, External):
                 return self._fit_external_arguments(expected, actual, depth) if _same_name(expected, actual) else UNSURE
             is_final = not isinstance(expected, Instance) or has_flag(expected.symbol, keys.FINAL)
-            return MISFIT if is_final or self._is_workspace_class(expected) else UNSURE
+            return MISMATCH if is_final or self._is_workspace_class(expected) else UNSURE
         boxed = self.boxed(actual)
         if not isinstance(boxed, Instance) or not isinstance(expected, Instance | External):
-            return MISFIT
+            return MISMATCH
         if isinstance(expected, Instance) and (as_expected := self.as_ancestor(boxed, expected.symbol)):
             verdict = self._fit_type_arguments(expected, as_expected, depth)
             return verdict if boxed.symbol is expected.symbol and boxed is actual else min(verdict, FITS)
@@ -147,10 +147,10 @@ class ConversionRules(ImportRules):
                 if isinstance(ancestor, External) and _same_name(expected, ancestor):
                     return min(FITS, self._fit_external_arguments(expected, ancestor, depth))
         elif has_flag(expected.symbol, keys.FINAL):
-            return MISFIT
+            return MISMATCH
         elif self._is_workspace_class(expected) and not any(map(is_unknown_type, unseen_ancestors)):
-            return MISFIT  # An external ancestor cannot derive from a class of the workspace.
-        return UNSURE if unseen_ancestors else MISFIT
+            return MISMATCH  # An external ancestor cannot derive from a class of the workspace.
+        return UNSURE if unseen_ancestors else MISMATCH
 
     def _fit_builtin_type(self, expected: BuiltinType, actual: Value, depth: int) -> int:
         if self.is_primitive(expected):
@@ -159,12 +159,12 @@ class ConversionRules(ImportRules):
                 actual.name,
                 *self.widenings.get(actual.name, ()),
             )
-            return FITS if widens else MISFIT
+            return FITS if widens else MISMATCH
         expected_element, actual_element = unwrap(expected, keys.ARRAY), unwrap(actual, keys.ARRAY)
         if expected_element is None or actual_element is None:
-            return MISFIT
+            return MISMATCH
         if self.is_primitive(expected_element) or self.is_primitive(actual_element):
-            return UNSURE if is_unknown_type(expected_element) or is_unknown_type(actual_element) else MISFIT
+            return UNSURE if is_unknown_type(expected_element) or is_unknown_type(actual_element) else MISMATCH
         return self.argument_fit(expected_element, actual_element, depth - 1)
 
     def _fit_external_arguments(self, expected: External, actual: External, depth: int) -> int:
@@ -198,7 +198,7 @@ class ConversionRules(ImportRules):
         if WILDCARD in (expected, actual):
             return FITS
         if expected != actual and (self.is_primitive(expected) or self.is_primitive(actual)):
-            verdict = UNSURE if is_unknown_type(expected) or is_unknown_type(actual) else MISFIT
+            verdict = UNSURE if is_unknown_type(expected) or is_unknown_type(actual) else MISMATCH
         else:
             verdict = self.argument_fit(expected, actual, depth - 1)
         return self.unknown_type_argument_fit if verdict == UNSURE else verdict

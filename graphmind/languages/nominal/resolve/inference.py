@@ -20,7 +20,7 @@ from graphmind.languages.nominal.resolve.values import (
     unwrap,
 )
 from graphmind.languages.nominal.syntax import keys
-from graphmind.resolve.calls import MISFIT, Arguments, CallSiteArguments, TypeArguments
+from graphmind.resolve.calls import MISMATCH, Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -114,7 +114,7 @@ class InferenceRules(ConversionRules):
                 expected = substitute(
                     self.erased(array, self.free_type_parameters(function, symbol)), dict(function.bindings)
                 )
-                if self.argument_fit(expected, actual) != MISFIT:
+                if self.argument_fit(expected, actual) != MISMATCH:
                     types[-1] = array
         return types
 

@@ -2,7 +2,8 @@
 
 If an argument's type is not known, the result includes every overload that could still be chosen.
 
-A fit, or verdict, says how well a value converts to a type: `MISFIT`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
+A fit, or verdict, says how well a value converts to a type: `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending
+order.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from graphmind.languages.nominal.resolve.values import (
     is_unknown_type,
 )
 from graphmind.languages.nominal.syntax.keys import method_key
-from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments
+from graphmind.resolve.calls import EXACT, FITS, MISMATCH, UNSURE, Arguments
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -105,7 +106,7 @@ class OverloadRules(ShortlistRules):
             fits = tuple(
                 [self.argument_fit(type_, arguments.value(position)) for position, type_ in enumerate(expected)]
             )
-            if MISFIT not in fits:
+            if MISMATCH not in fits:
                 candidates.append(Candidate(symbol, tuple(expected), fits, expanded))
         return candidates
 
@@ -205,7 +206,7 @@ class OverloadRules(ShortlistRules):
             ancestors = self.ancestors(expected.symbol) if isinstance(expected, Instance) else (expected,)
             if any(is_unknown_type(ancestor) or type(ancestor) is External for ancestor in ancestors):
                 return UNSURE
-            return MISFIT
+            return MISMATCH
         if not isinstance(actual, Lambda):
             target = actual.target if isinstance(actual, MethodGroup) else actual
             if not isinstance(target, Function):
@@ -214,21 +215,21 @@ class OverloadRules(ShortlistRules):
                 return UNSURE
             return self._fit_method_group(signature, target)
         if len(signature.inputs) != len(actual.inputs) or (actual.must_return_value and signature.result == VOID):
-            return MISFIT
+            return MISMATCH
         for declared, supplied in zip(actual.inputs, signature.inputs, strict=True):
-            if self.argument_fit(declared, supplied) == MISFIT and self.argument_fit(supplied, declared) == MISFIT:
-                return MISFIT
+            if self.argument_fit(declared, supplied) == MISMATCH and self.argument_fit(supplied, declared) == MISMATCH:
+                return MISMATCH
         return self.fit_result(signature, actual)
 
     def _fit_method_group(self, expected: Signature, method: Function) -> int:
         as_lambda = self.group_as_lambda(method, expected.inputs)
         if as_lambda is None:
             is_uncertain = any(symbol.unit.external or symbol.definition.type_parameters for symbol in method.symbols)
-            return UNSURE if is_uncertain else MISFIT
+            return UNSURE if is_uncertain else MISMATCH
         return self.fit_result(expected, as_lambda)
 
     def fit_result(self, expected: Signature, actual: Lambda) -> int:
-        return MISFIT if actual.result == VOID and expected.result != VOID else FITS
+        return MISMATCH if actual.result == VOID and expected.result != VOID else FITS
 
     def resolve_method_reference(self, target: Value, inputs: tuple[Value, ...]) -> tuple[Function, Arguments] | None:
         """Returns the overloads that a method reference selects for these input types, and their arguments."""

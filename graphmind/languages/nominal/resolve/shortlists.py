@@ -1,7 +1,7 @@
 """Narrows a long list of overloads to those that a call's arguments could fit.
 
 It compares shapes, which are rough summaries of types (see `resolve/candidates.py`). The shapes must agree with
-`argument_fit`: if two types' shapes do not overlap, `argument_fit` must return `MISFIT` for those types.
+`argument_fit`: if two types' shapes do not overlap, `argument_fit` must return `MISMATCH` for those types.
 """
 
 from __future__ import annotations
@@ -65,7 +65,7 @@ class ShortlistRules(InferenceRules):
 
         key = "overloads", function.symbols, arguments.count, *arguments.keywords
         return check_overload_limit(
-            shortlist(self.project, key, function.symbols, overload_shape, call_shape, most=MAX_AMBIGUOUS_OVERLOADS)
+            shortlist(self.project, key, function.symbols, overload_shape, call_shape, limit=MAX_AMBIGUOUS_OVERLOADS)
         )
 
     def _declared_parameter_shape(self, symbol: Symbol, parameter: Parameter | None) -> Shape:

@@ -46,7 +46,7 @@ class DeclarationWalker(CallWalker):
 
     def declare_type(self, class_: int, key: str) -> None:
         """Makes a type visible: to every file if it is at the top level, and otherwise in the current scope."""
-        container = self.scope.holder
+        container = self.scope.container
         if container is not None and self.definitions[container].kind == "namespace":
             self.publish_in(self.definitions[container].name, key, class_)
         else:

@@ -60,10 +60,10 @@ class OutlineRules(Evaluator):
         paths = self.project.publishers(key)
         return (self.module_at(paths[0]) if len(paths) == 1 else None) or UNKNOWN
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
         """Find a path from this file's folder. A path without a leading dot is also tried from each folder above."""
-        for folder in [unit.folder] if written.startswith(".") else folder_and_parents(unit.folder):
-            if (path := join(folder, written)) != unit.path and (module := self.module_at(path)):
+        for folder in [unit.folder] if specifier.startswith(".") else folder_and_parents(unit.folder):
+            if (path := join(folder, specifier)) != unit.path and (module := self.module_at(path)):
                 return module
         return UNKNOWN
 

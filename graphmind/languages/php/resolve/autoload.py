@@ -36,12 +36,12 @@ class _Autoload(msgspec.Struct, rename="kebab"):
 class AutoloadRules(Evaluator):
     prelude = ("php", "core.php")
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
-        """Resolves a name. `written` lists the fully qualified names to try, separated by spaces."""
-        for key in written.split():
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
+        """Resolves a name. `specifier` lists the fully qualified names to try, separated by spaces."""
+        for key in specifier.split():
             if definitions := self._definitions_in_own_clone(unit, key) or self.published_values(key):
                 return definitions[0] if len(definitions) == 1 else self._choose_definition(unit, key, definitions)
-        return self.builtin(written.rpartition(" ")[2]) or External(written)
+        return self.builtin(specifier.rpartition(" ")[2]) or External(specifier)
 
     def _definitions_in_own_clone(self, unit: SourceUnit, key: str) -> tuple[Value, ...]:
         """Returns the definitions in the file's own clone, if a name is defined more than once."""

@@ -60,17 +60,17 @@ class Rules(TypeRules):
             return self.invoke(iterable, "current()")
         return element
 
-    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-        if is_builtin_class(wanted, ARRAY, "Traversable") and isinstance(wanted, Instance) and wanted.arguments:
-            return [(wanted.arguments[0], self.element_type(given))]
-        return super().corresponding_parts(wanted, given)
+    def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
+        if is_builtin_class(expected, ARRAY, "Traversable") and isinstance(expected, Instance) and expected.arguments:
+            return [(expected.arguments[0], self.element_type(actual))]
+        return super().corresponding_parts(expected, actual)
 
-    def unify(self, wanted: Value, given: Value, inferred: dict[Symbol, Value]) -> None:
+    def unify(self, expected: Value, actual: Value, inferred: dict[Symbol, Value]) -> None:
         """Unifies two types. An unknown argument widens the result, as in `array_merge($known, $other)`."""
-        if given is UNKNOWN and isinstance(wanted, TypeParameter):
-            inferred[wanted.symbol] = union((inferred.get(wanted.symbol, NEVER), UNKNOWN))
+        if actual is UNKNOWN and isinstance(expected, TypeParameter):
+            inferred[expected.symbol] = union((inferred.get(expected.symbol, NEVER), UNKNOWN))
         else:
-            super().unify(wanted, given, inferred)
+            super().unify(expected, actual, inferred)
 
     def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """Evaluates `$container[key]`. The key is empty unless it is a literal."""

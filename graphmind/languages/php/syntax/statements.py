@@ -99,7 +99,7 @@ class StatementWalker(ExpressionWalker):
         variable = self.scope.variables.get(name) or self.declare(name)
         self.assign(variable, value)
         # The variable is global if it is at the top level, or if a `global` statement has set its `named` flag.
-        if variable.named or self.scope.holder == 0:
+        if variable.named or self.scope.container == 0:
             self.publish(f"global {name}", value)
 
     def assign_element(self, container: Node, value: Expr) -> None:

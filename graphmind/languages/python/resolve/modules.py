@@ -26,13 +26,13 @@ _USUAL_ROOTS = ("", "src", "lib")
 class ModuleRules(Evaluator):
     prelude = ("python", "builtins.pyi")
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
         if unit.external:
-            return self._external_module(written)
-        name = written.lstrip(".")
-        if name == written:
+            return self._external_module(specifier)
+        name = specifier.lstrip(".")
+        if name == specifier:
             return self._absolute_module(unit.folder, name)
-        folders = folder_and_parents(unit.folder)[len(written) - len(name) - 1 :]
+        folders = folder_and_parents(unit.folder)[len(specifier) - len(name) - 1 :]
         if not folders:
             return UNKNOWN
         path = join(folders[0], *name.split("."))

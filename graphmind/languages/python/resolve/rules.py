@@ -111,10 +111,10 @@ class Rules(ModuleRules):
 
         return self.memoize(("type parameters", symbol), compute, ())
 
-    def possibly_overriding_keys(self, class_: Symbol, holder: Symbol, keys: list[str]) -> list[str]:
-        # `holder` is the class itself or one of its bases. If it is a base, its own ancestors are skipped, because
+    def possibly_overriding_keys(self, class_: Symbol, container: Symbol, keys: list[str]) -> list[str]:
+        # `container` is the class itself or one of its bases. If it is a base, its own ancestors are skipped, because
         # those overrides are recorded for that base.
-        skipped = set(map(ancestor_key, self.ancestors(holder))) if holder is not class_ else {class_}
+        skipped = set(map(ancestor_key, self.ancestors(container))) if container is not class_ else {class_}
         ancestors = [ancestor for ancestor in self.ancestors(class_) if ancestor_key(ancestor) not in skipped]
         classes = [ancestor.symbol for ancestor in ancestors if isinstance(ancestor, Instance)]
         inherited = {key for symbol in classes for key in self.member_names(symbol)}
@@ -246,12 +246,16 @@ class Rules(ModuleRules):
                 return self.type_argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, step))
         return super().element_type(iterable)
 
-    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-        if isinstance(wanted, Instance) and wanted.symbol.definition.name == "Iterable" and wanted.arguments:
-            return [(wanted.arguments[0], self.element_type(given))]
-        if isinstance(wanted, Instance) and wanted.symbol.definition.name == "ContextManager" and wanted.arguments:
-            return [(wanted.arguments[0], self._context_value(given))]
-        return super().corresponding_parts(wanted, given)
+    def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
+        if isinstance(expected, Instance) and expected.symbol.definition.name == "Iterable" and expected.arguments:
+            return [(expected.arguments[0], self.element_type(actual))]
+        if (
+            isinstance(expected, Instance)
+            and expected.symbol.definition.name == "ContextManager"
+            and expected.arguments
+        ):
+            return [(expected.arguments[0], self._context_value(actual))]
+        return super().corresponding_parts(expected, actual)
 
     def unpacked_item(self, container: Value, position: int) -> Value:
         if isinstance(container, Instance) and not container.symbol.unit.external:

@@ -1,6 +1,6 @@
 """Walks Python's assignment statements, and defines the variables, fields and type aliases that they bind.
 
-A holder is the module or class that a name is a member of. Code is read as it would run on Linux, so a branch for
+A container is the module or class that a name is a member of. Code is read as it would run on Linux, so a branch for
 another platform is one such as `if sys.platform == "win32"`.
 """
 
@@ -30,16 +30,16 @@ _TYPING_CALL = re.compile(rb"(?:\w+\.)?(?:TypeVar|ParamSpec|TypeVarTuple|NewType
 
 class AssignmentWalker(AnnotationWalker):
     # While a branch for another platform is being walked, this is the module or class that holds the branch.
-    other_platform_holder: int | None = None
+    other_platform_container: int | None = None
 
     @cached_property
     def other_platform_members(self) -> list[tuple[int, str, Expr]]:
-        """Lists the holder, name and value of each member that is bound in a branch for another platform."""
+        """Lists the container, name and value of each member that is bound in a branch for another platform."""
         return []
 
     @cached_property
     def member_definitions(self) -> dict[tuple[int, str], int]:
-        """Maps a holder and a name to the definition of that module variable or field."""
+        """Maps a container and a name to the definition of that module variable or field."""
         return {}
 
     @cached_property
@@ -55,7 +55,7 @@ class AssignmentWalker(AnnotationWalker):
     def binding_scope(self) -> Scope:
         """Returns the scope of the enclosing function, class or module, which is where Python binds names."""
         scope = self.scope
-        while scope.holder is None and scope.outer is not None and scope.outer.frame is scope.frame:
+        while scope.container is None and scope.outer is not None and scope.outer.frame is scope.frame:
             scope = scope.outer
         return scope
 
@@ -72,31 +72,31 @@ class AssignmentWalker(AnnotationWalker):
         variable.named = True
         variable.assigned.append(value)
         self.set_current(variable, value)
-        if scope.holder is None:
+        if scope.container is None:
             return
-        if scope.holder == self.other_platform_holder:
-            self.other_platform_members.append((scope.holder, name, member or value))
+        if scope.container == self.other_platform_container:
+            self.other_platform_members.append((scope.container, name, member or value))
             return
         if not self.open_branches:
-            self.definitions[scope.holder].members.pop(name, None)
-        self.add_member(scope.holder, name, member or value)
+            self.definitions[scope.container].members.pop(name, None)
+        self.add_member(scope.container, name, member or value)
 
     def add_other_platform_members(self) -> None:
         """Adds the members that other platforms' branches define.
 
-        If the holder already has a member of that name, the new one is stored as `variant <name>`.
+        If the container already has a member of that name, the new one is stored as `variant <name>`.
         """
         taken = {
-            (holder, name)
-            for holder, name, _ in self.other_platform_members
-            if name in self.definitions[holder].members
+            (container, name)
+            for container, name, _ in self.other_platform_members
+            if name in self.definitions[container].members
         }
-        for holder, name, value in self.other_platform_members:
-            if (holder, name) not in taken:
-                self.add_member(holder, name, value)
+        for container, name, value in self.other_platform_members:
+            if (container, name) not in taken:
+                self.add_member(container, name, value)
                 continue
-            self.add_member(holder, f"variant {name}", value)
-            for member in self.definitions[holder].members[name]:
+            self.add_member(container, f"variant {name}", value)
+            for member in self.definitions[container].members[name]:
                 if self.op(member) == Op.DEFINITION:
                     self.definitions[self.table[member][1]].flags |= HAS_PLATFORM_VARIANT
 
@@ -119,7 +119,7 @@ class AssignmentWalker(AnnotationWalker):
             if annotation is not None and self.text(annotation).endswith("TypeAlias"):
                 self.annotation(annotation)
                 return self._define_alias(target, node, right)
-            if self.scope.holder == 0 and self.text(target) == "__all__":
+            if self.scope.container == 0 and self.text(target) == "__all__":
                 self._record_dunder_all(right, replace=True)
         declared = self.annotation(annotation) if annotation else self.type_comment(node)
         value = NULL if right is None else self.visit(right)
@@ -128,10 +128,10 @@ class AssignmentWalker(AnnotationWalker):
 
     def on_augmented_assignment(self, node: Node) -> Expr:
         target, right = node.children[0], node.child_by_field_name("right")
-        if self.scope.holder == 0 and right is not None and self.text(target) == "__all__":
+        if self.scope.container == 0 and right is not None and self.text(target) == "__all__":
             self._record_dunder_all(right, replace=False)
         before, added = self.visit(target), self.visit(right)
-        if target.type == "identifier" and self.scope.holder is None:
+        if target.type == "identifier" and self.scope.container is None:
             self._store(target, self.special("augmented_assignment", before, added), UNKNOWN, node)
         return UNKNOWN
 
@@ -175,14 +175,14 @@ class AssignmentWalker(AnnotationWalker):
         if (scope.frame, name) in self.global_names:
             self.add_member(0, name, self.reference(self._assign_member(0, target, value, declared, extent)))
             self.use("references", self.make(Op.NAME, 0, name), target)
-        elif scope.holder is None:
+        elif scope.container is None:
             variable = self.find_or_declare(name, scope)
             variable.declared, variable.named = declared or variable.declared, False
             self.assign(variable, value)
         elif not self._is_manual_decoration(scope.variables.get(name), value):
-            if scope.holder in self.enums and not name.startswith("_"):
-                declared, value = self.instance(self.reference(scope.holder)), UNKNOWN
-            definition = self._assign_member(scope.holder, target, value, declared, extent)
+            if scope.container in self.enums and not name.startswith("_"):
+                declared, value = self.instance(self.reference(scope.container)), UNKNOWN
+            definition = self._assign_member(scope.container, target, value, declared, extent)
             declared = self.definitions[definition].type
             held = self.make(Op.ASSIGNED, declared, value) if declared else value
             self.rebind(name, self.make(Op.HELD, definition, held), self.reference(definition))
@@ -197,16 +197,16 @@ class AssignmentWalker(AnnotationWalker):
         arguments = self.table[self.table[value][2]][1]
         return variable.current in arguments
 
-    def _assign_member(self, holder: int, name: Node, value: Expr, declared: Expr, extent: Node) -> int:
+    def _assign_member(self, container: int, name: Node, value: Expr, declared: Expr, extent: Node) -> int:
         """Adds a value to a module variable or a field, and returns its definition. The first assignment defines it."""
-        key = (holder, self.text(name))
+        key = (container, self.text(name))
         definition = self.member_definitions.get(key)
         if definition is None:
-            kind = "field" if holder else "variable"
-            definition = self.define(kind, name, extent, signature=self.first_line(extent), parent=holder)
+            kind = "field" if container else "variable"
+            definition = self.define(kind, name, extent, signature=self.first_line(extent), parent=container)
             self.member_definitions[key] = definition
             self.definitions[definition].value = NULL
-        elif self.scope.holder is not None:
+        elif self.scope.container is not None:
             self.use("references", self.reference(definition), name)
         self.add_value(definition, value)
         self.definitions[definition].type = self.definitions[definition].type or declared
@@ -218,7 +218,7 @@ class AssignmentWalker(AnnotationWalker):
         self.forget_tests(member)
         if self.op(member) != Op.MEMBER:
             return
-        if value > NULL and self.scope.holder is None:
+        if value > NULL and self.scope.container is None:
             self.set_current(
                 self.scope.frame.narrowed_members.setdefault(member, Variable(member)),
                 self.make(Op.ASSIGNED, member, value),
@@ -228,20 +228,20 @@ class AssignmentWalker(AnnotationWalker):
             owner = self.table[owner[1]]
         if owner[0] != Op.SELF:
             return
-        holder, text = owner[1], self.text(name)
-        if is_new := (holder, text) not in self.member_definitions:
-            if text in self.definitions[holder].members:
+        container, text = owner[1], self.text(name)
+        if is_new := (container, text) not in self.member_definitions:
+            if text in self.definitions[container].members:
                 return  # It is a property or a method.
             # The first assignment is the field's definition, and must not also count as a use.
             del self.uses[max(use_count, len(self.uses) - 1) :]
-        field = self._assign_member(holder, name, value, declared, extent)
+        field = self._assign_member(container, name, value, declared, extent)
         if is_new and not is_on_class:
             self.definitions[field].flags |= INSTANCE_ATTRIBUTE
-        self.add_member(holder, text, self.reference(field))
+        self.add_member(container, text, self.reference(field))
 
     def _define_type_variable(self, name: Node, call: Node) -> Expr:
         """Defines the type parameter in `T = TypeVar("T")`."""
-        flags = Flag.HIDDEN if self.scope.holder is None else 0
+        flags = Flag.HIDDEN if self.scope.container is None else 0
         definition = self.define(TYPE_PARAMETER, name, call, signature=self.first_line(call), flags=flags)
         self.visit_use(call.children[0], "calls")
         for argument in children(call.child_by_field_name("arguments"))[1:]:
@@ -288,7 +288,7 @@ class AssignmentWalker(AnnotationWalker):
             self.bind(self.text(name), self.reference(parameter), named=True)
 
     def on_global_statement(self, node: Node) -> Expr:
-        if self.scope.holder is None:
+        if self.scope.container is None:
             self.global_names.update((self.scope.frame, self.text(name)) for name in children(node))
         return UNKNOWN
 

@@ -136,10 +136,10 @@ class DefinitionWalker(StatementWalker):
         name_node, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name_node is None:
             return UNKNOWN
-        name, holder = self.text(name_node), self.scope.holder
+        name, container = self.text(name_node), self.scope.container
         decorator_names = set(map(self.last_name, decorators or ()))
-        kind, flags, receiver = self._classify_method(name, decorator_names) if holder else ("function", 0, UNKNOWN)
-        if holder and name.startswith("__") and not name.endswith("__"):
+        kind, flags, receiver = self._classify_method(name, decorator_names) if container else ("function", 0, UNKNOWN)
+        if container and name.startswith("__") and not name.endswith("__"):
             flags |= Flag.PRIVATE  # Python mangles such a name, so no subclass overrides it.
         if "fixture" in decorator_names:
             flags |= FIXTURE
@@ -158,14 +158,14 @@ class DefinitionWalker(StatementWalker):
         self.declare_type_parameters(node.child_by_field_name("type_parameters"), function)
         takes_fixtures = bool(flags & FIXTURE) or (name.startswith("test") and "test" in self.path)
         parametrized = self._parametrized_names(decorators) if takes_fixtures else None
-        parameters = self._walk_parameters(node, function, receiver, holder, parametrized)
+        parameters = self._walk_parameters(node, function, receiver, container, parametrized)
         if return_type := node.child_by_field_name("return_type"):
             self._declare_return_type(function, return_type)
         self.defer(partial(self._walk_body, node, function, parameters, decorator_names))
         self.pop()
 
         if flags & FIXTURE and (renamed := _FIXTURE_NAME.search(" ".join(map(self.text, decorators or ())))):
-            self.add_member(holder or 0, f"fixture {renamed[1]}", self.reference(function))
+            self.add_member(container or 0, f"fixture {renamed[1]}", self.reference(function))
         # A setter, a deleter or a `singledispatch` implementation does not rebind the name, which still refers to the
         # earlier function.
         if not decorator_names & {"setter", "deleter"} and not (name == "_" and "register" in decorator_names):
@@ -223,7 +223,7 @@ class DefinitionWalker(StatementWalker):
         return {word for decorator in calls for word in re.findall(r"\w+", self.text(decorator)[:300])}
 
     def _walk_parameters(
-        self, node: Node, function: int, receiver: Expr, holder: int | None, parametrized: set[str] | None
+        self, node: Node, function: int, receiver: Expr, container: int | None, parametrized: set[str] | None
     ) -> list[tuple[str, Expr, Expr]]:
         """Records a function's parameters, and returns the name, declared type and initial value of each.
 
@@ -259,7 +259,7 @@ class DefinitionWalker(StatementWalker):
             elif rest:
                 declared = self.builtin("dict", self.builtin("str"), declared)
             if parametrized is not None and default is None and not rest and text not in parametrized:
-                fixture = self.special("fixture", self.reference(holder or 0), self.reference(function), text=text)
+                fixture = self.special("fixture", self.reference(container or 0), self.reference(function), text=text)
                 value = self.special("fixture_value", self.use("references", fixture, name))
             else:
                 # A default is only one of the things that a caller may pass.

@@ -112,7 +112,7 @@ class StatementWalker(AssignmentWalker):
         # These arms can run on this platform. A condition of None means that the arm is taken for certain.
         reachable_arms: list[tuple[Node | None, Node | None]] = []
         # Inside a function, both sides of a platform test continue to the same code, so both are walked as usual.
-        decide_statically = self.scope.holder is not None or self.last_name(arms[0][0]) == "TYPE_CHECKING"
+        decide_statically = self.scope.container is not None or self.last_name(arms[0][0]) == "TYPE_CHECKING"
         for condition, body in arms:
             holds = static_truth(self.source, condition) if decide_statically or condition is None else None
             if holds is not None:
@@ -135,22 +135,22 @@ class StatementWalker(AssignmentWalker):
         """
         outer, was_unreachable, start = self.scope, self.unreachable, len(self.other_platform_members)
         mark = self.begin_branch()
-        previous_holder, self.other_platform_holder = self.other_platform_holder, outer.holder
+        previous_container, self.other_platform_container = self.other_platform_container, outer.container
         branch_scope = Scope(outer.outer, outer.frame)
-        if outer.holder == 0:
+        if outer.container == 0:
             # Name lookups from a function skip the module's scope. The branch's names therefore go into an extra scope
             # around the module's, where the branch's functions find them.
             self.scope = Scope(branch_scope, outer.frame)
-            self.scope.holder, self.scope.variables = 0, outer.variables
+            self.scope.container, self.scope.variables = 0, outer.variables
         self.visit(condition)
         self.visit(body)
-        for holder, name, value in self.other_platform_members[start:]:
-            if holder == 0:
+        for container, name, value in self.other_platform_members[start:]:
+            if container == 0:
                 variable = self.find_or_declare(name, branch_scope)
                 variable.named = True
                 variable.assigned.append(value)
         self.end_branch(mark)
-        self.scope, self.unreachable, self.other_platform_holder = outer, was_unreachable, previous_holder
+        self.scope, self.unreachable, self.other_platform_container = outer, was_unreachable, previous_container
 
     def on_for_statement(self, node: Node) -> Expr:
         element = self.make(Op.ELEMENT, self.field(node, "right"))

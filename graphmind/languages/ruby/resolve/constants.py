@@ -274,8 +274,8 @@ class ConstantRules(Evaluator):
 
     # Files.
 
-    def import_module(self, unit: SourceUnit, written: str) -> Value:
-        path = written if written.endswith((".rb", ".rake")) else f"{written}.rb"
+    def import_module(self, unit: SourceUnit, specifier: str) -> Value:
+        path = specifier if specifier.endswith((".rb", ".rake")) else f"{specifier}.rb"
         if path.startswith("."):
             return self.module_at(join(unit.folder, path)) or self.module_at(join("", path)) or EXTERNAL
         same_named = self.project.paths_named(posixpath.basename(path))

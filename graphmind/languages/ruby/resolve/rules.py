@@ -160,12 +160,12 @@ class Rules(MethodRules):
             return Instance(type_.symbol, tuple([NULL for _ in type_.symbol.definition.type_parameters]))
         return super().construct(type_, arguments)
 
-    def unify(self, wanted: Value, given: Value, inferred: dict[Symbol, Value]) -> None:
+    def unify(self, expected: Value, actual: Value, inferred: dict[Symbol, Value]) -> None:
         """Unifies two types. An unknown or nil argument also counts towards a type parameter."""
-        if isinstance(wanted, TypeParameter) and (given is UNKNOWN or given is NULL):
-            inferred[wanted.symbol] = union((inferred.get(wanted.symbol, NEVER), given))
+        if isinstance(expected, TypeParameter) and (actual is UNKNOWN or actual is NULL):
+            inferred[expected.symbol] = union((inferred.get(expected.symbol, NEVER), actual))
         else:
-            super().unify(wanted, given, inferred)
+            super().unify(expected, actual, inferred)
 
     def aliased_target(self, variable: Variable) -> Value | None:
         value = self.dereference(variable)

@@ -45,7 +45,7 @@ class ExpressionWalker(Walker):
         super().__init__(path, source, language, grammar)
         self.context = DefinitionContext()
         self.fields: dict[tuple[int, str], int] = {}  # This maps a class and a key to an instance variable.
-        self.scope.holder, self.scope.receiver = None, self.builtin("Object")
+        self.scope.container, self.scope.receiver = None, self.builtin("Object")
         self.boolean = self.builtin("TrueClass")
 
     # Subclasses implement these methods.

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from graphmind.languages.rust.resolve.traits import AppliedImpl, TraitRules, same_trait, traits_may_match
 from graphmind.languages.rust.resolve.types import head_name, is_abstract, shape_of, trait_of
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
+from graphmind.resolve.calls import FITS, MISMATCH, UNSURE, TypeArguments
 from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -185,7 +185,7 @@ class CandidateRules(TraitRules):
             if candidate.origin == best_origin or self._competes(candidate, best_origin)
         ]
         if len(best) > 1:
-            best = [candidate for candidate in best if self.check_bounds(candidate.type_arguments) != MISFIT] or best
+            best = [candidate for candidate in best if self.check_bounds(candidate.type_arguments) != MISMATCH] or best
             if len(best) > 1 and best_origin >= BLANKET:
                 best = [candidate for candidate in best if candidate.fit == FITS] or best
         members = [candidate.member for candidate in best]

@@ -1,7 +1,7 @@
 """Chooses among the Rust functions that a call may refer to, and infers the call's type arguments.
 
 A shape is a rough outline of a type, by which an index quickly rules out candidates. A verdict is `FITS`, `UNSURE` or
-`MISFIT`.
+`MISMATCH`.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from graphmind.languages.rust.resolve.types import (
     trait_of,
 )
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, Arguments, CallSiteArguments, TypeArguments
+from graphmind.resolve.calls import FITS, MISMATCH, UNSURE, Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.candidates import (
     ANY_SHAPE,
     MAX_AMBIGUOUS_OVERLOADS,
@@ -75,7 +75,7 @@ class InferenceRules(MethodRules):
 
         def function_shape(symbol: Symbol) -> Shape:
             types = [self.parameter_type(symbol, parameter) for parameter in self.parameters(function, symbol)]
-            return sequence_shape(ANY_SHAPE if trait_of(wanted) else shape_of(wanted) for wanted in types)
+            return sequence_shape(ANY_SHAPE if trait_of(expected) else shape_of(expected) for expected in types)
 
         def call_shape() -> Shape:
             return sequence_shape(shape_of(arguments.value(position)) for position in range(arguments.count))
@@ -84,7 +84,7 @@ class InferenceRules(MethodRules):
         if len(symbols) == 1:
             return [symbols[0]]
         candidates = check_overload_limit(
-            shortlist(self.project, key, symbols, function_shape, call_shape, most=MAX_AMBIGUOUS_OVERLOADS)
+            shortlist(self.project, key, symbols, function_shape, call_shape, limit=MAX_AMBIGUOUS_OVERLOADS)
         )
         fits = {symbol: self._call_fit(function, symbol, arguments) for symbol in candidates}
         in_workspace = [symbol for symbol in candidates if not symbol.unit.external]
@@ -92,7 +92,7 @@ class InferenceRules(MethodRules):
         certain = [symbol for symbol in in_workspace if fits[symbol] == FITS and arguments.count]
         specific = [symbol for symbol in certain if not any(map(self.is_blanket, self._enclosing_impls(symbol)))]
         certain = specific or certain
-        possible = [symbol for symbol in candidates if fits[symbol] != MISFIT]
+        possible = [symbol for symbol in candidates if fits[symbol] != MISMATCH]
         return certain or possible or list(check_overload_limit(symbols))
 
     def _unmet_conditions(self, caller: SourceUnit) -> frozenset[str] | None:
@@ -127,12 +127,12 @@ class InferenceRules(MethodRules):
         parameters = [parameter for scope in self.lexical_scopes(symbol) for parameter in self.type_parameters(scope)]
         free: TypeArguments = {parameter: UNKNOWN for parameter in parameters if parameter not in known}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
-            wanted = self.normalize(substitute(self.parameter_type(symbol, parameter), known))
-            given = arguments.value(position)
-            if is_unknown_type(given) or (trait_of(wanted) or isinstance(wanted, Merged | Signature)):
+            expected = self.normalize(substitute(self.parameter_type(symbol, parameter), known))
+            actual = arguments.value(position)
+            if is_unknown_type(actual) or (trait_of(expected) or isinstance(expected, Merged | Signature)):
                 fits.append(UNSURE)
             else:
-                fits.append(match_type(wanted, given, free))
+                fits.append(match_type(expected, actual, free))
         # A `where` clause on anything but a type parameter is not checked.
         if any(self.entries(impl, keys.WHERE) for impl in self._enclosing_impls(symbol)):
             fits.append(UNSURE)
@@ -209,7 +209,7 @@ class InferenceRules(MethodRules):
     def instantiate(self, value: Value, function: Function, symbol: Symbol, arguments: Arguments) -> Value:
         bindings = dict(function.bindings)
         explicit = zip(self.type_parameters(symbol), arguments.types, strict=False)
-        bindings.update({parameter: given for parameter, given in explicit if given is not UNKNOWN})
+        bindings.update({parameter: actual for parameter, actual in explicit if actual is not UNKNOWN})
         needed = type_parameters_in(value)
         if any(parameter not in bindings or contains_unknown(bindings[parameter]) for parameter in needed):
             inferred = self.infer_type_arguments(function, symbol, arguments)
@@ -221,9 +221,9 @@ class InferenceRules(MethodRules):
         known = {type_parameter: value for type_parameter, value in function.bindings if not contains_unknown(value)}
         inferred: TypeArguments = {}
         for position, parameter in enumerate(self.parameters(function, symbol)[: arguments.count]):
-            wanted = self.parameter_type(symbol, parameter)
-            if any(type_parameter not in known for type_parameter in type_parameters_in(wanted)):
-                self.unify(wanted, arguments.value(position), inferred)
+            expected = self.parameter_type(symbol, parameter)
+            if any(type_parameter not in known for type_parameter in type_parameters_in(expected)):
+                self.unify(expected, arguments.value(position), inferred)
         parameters = [
             type_parameter for scope in self.lexical_scopes(symbol) for type_parameter in self.type_parameters(scope)
         ]
@@ -231,42 +231,42 @@ class InferenceRules(MethodRules):
         self.infer_from_bounds(free)
         return free
 
-    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
-        if isinstance(wanted, TypeParameter):
-            inferred[wanted.symbol] = fill_unknown(inferred.get(wanted.symbol, UNKNOWN), given)
-        elif not is_unknown_type(given) and type_parameters_in(wanted):
-            for inner, value in self.corresponding_parts(wanted, given):
+    def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
+        if isinstance(expected, TypeParameter):
+            inferred[expected.symbol] = fill_unknown(inferred.get(expected.symbol, UNKNOWN), actual)
+        elif not is_unknown_type(actual) and type_parameters_in(expected):
+            for inner, value in self.corresponding_parts(expected, actual):
                 self.unify(inner, value, inferred)
 
-    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
-        if isinstance(wanted, Merged):
-            return [(part, given) for part in wanted.parts]
-        if isinstance(wanted, Signature):
-            function = self.callable_of(given)
+    def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
+        if isinstance(expected, Merged):
+            return [(part, actual) for part in expected.parts]
+        if isinstance(expected, Signature):
+            function = self.callable_of(actual)
             if isinstance(function, Function):
-                return [(wanted.result, self.call(function, Arguments([UNKNOWN] * len(wanted.inputs))))]
-            return list(zip(inner_values(wanted), inner_values(function), strict=False)) if function else []
-        if isinstance(wanted, Instance) and trait_of(wanted):
+                return [(expected.result, self.call(function, Arguments([UNKNOWN] * len(expected.inputs))))]
+            return list(zip(inner_values(expected), inner_values(function), strict=False)) if function else []
+        if isinstance(expected, Instance) and trait_of(expected):
             pairs = [
-                (value, self.associated_type(given, name) or UNKNOWN) for name, value in bindings_of(wanted).items()
+                (value, self.associated_type(actual, name) or UNKNOWN) for name, value in bindings_of(expected).items()
             ]
-            positional = [argument for argument in wanted.arguments if not is_binding(argument)]
-            implemented = self.as_trait(given, wanted.symbol) if positional else None
+            positional = [argument for argument in expected.arguments if not is_binding(argument)]
+            implemented = self.as_trait(actual, expected.symbol) if positional else None
             return pairs + list(zip(positional, inner_values(implemented or UNKNOWN), strict=False))
-        if head_name(wanted) == "Pointer" and head_name(given) != "Pointer":
-            return [(pointee, given) for pointee in inner_values(wanted)]
-        if isinstance(wanted, Instance | Tuple | External):
+        if head_name(expected) == "Pointer" and head_name(actual) != "Pointer":
+            return [(pointee, actual) for pointee in inner_values(expected)]
+        if isinstance(expected, Instance | Tuple | External):
             # Deref coercion converts a reference to the wanted type.
-            for step in self.autoderef(given):
-                if match_type(wanted, step, dict.fromkeys(type_parameters_in(wanted), UNKNOWN)) != MISFIT:
-                    return list(zip(inner_values(wanted), inner_values(step), strict=False))
+            for step in self.autoderef(actual):
+                if match_type(expected, step, dict.fromkeys(type_parameters_in(expected), UNKNOWN)) != MISMATCH:
+                    return list(zip(inner_values(expected), inner_values(step), strict=False))
         return []
 
     def expected_argument_type(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
         function = self.callable_of(callee)
         if not isinstance(function, Function):
             return function.inputs[earlier.count] if function and earlier.count < len(function.inputs) else UNKNOWN
-        wanted = []
+        expected = []
         for symbol in function.symbols[:_MAX_FUNCTIONS_FOR_EXPECTED_TYPE]:
             parameters = self.parameters(function, symbol)
             if earlier.count < len(parameters):
@@ -274,15 +274,15 @@ class InferenceRules(MethodRules):
                 # A closure's parameter types come from the `Fn` bound of the type that it is passed as.
                 bounds = self.bounds(declared, symbol) if isinstance(declared, TypeParameter | Merged) else ()
                 declared = next((bound for bound in bounds if isinstance(bound, Signature)), declared)
-                wanted.append(self.instantiate(declared, function, symbol, earlier))
-        return common_type(wanted) if wanted else UNKNOWN
+                expected.append(self.instantiate(declared, function, symbol, earlier))
+        return common_type(expected) if expected else UNKNOWN
 
 
 def common_type(values: Sequence[Value]) -> Value:
     """Returns the type that all the values have, or `UNKNOWN` if they disagree."""
     common = values[0]
     for value in values[1:]:
-        if match_type(common, value, {}) == MISFIT or is_unknown_type(common) != is_unknown_type(value):
+        if match_type(common, value, {}) == MISMATCH or is_unknown_type(common) != is_unknown_type(value):
             return UNKNOWN
         common = fill_unknown(common, value)
     return common

@@ -244,8 +244,8 @@ class Rules(OperatorRules):
         arguments = self.arguments(unit, exprs[2])
         if not isinstance(method, Function) or len(method.symbols) > 1:
             return UNKNOWN
-        for position, wanted in enumerate(self.parameter_types(method, method.symbols[0])[: arguments.count]):
-            self.unify(wanted, arguments.value(position), inferred)
+        for position, expected in enumerate(self.parameter_types(method, method.symbols[0])[: arguments.count]):
+            self.unify(expected, arguments.value(position), inferred)
         return self.constructed_type(receiver.symbol, inferred)
 
     def evaluate_collected(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:

@@ -2,7 +2,7 @@
 
 A key is a name with a suffix for its namespace, such as `len()` for a function. Files publish their impls under the
 type's name, so that other files can find them. A stub is a file of declarations that ships with graphmind and describes
-the standard library or a common crate. A verdict is `FITS`, `UNSURE` or `MISFIT`.
+the standard library or a common crate. A verdict is `FITS`, `UNSURE` or `MISMATCH`.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ from graphmind.languages.rust.resolve.types import (
     with_inner,
 )
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
+from graphmind.resolve.calls import FITS, MISMATCH, UNSURE, TypeArguments
 from graphmind.resolve.candidates import memoize_if_many, sequence_shape, shortlist, shortlist_by_name
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -153,7 +153,7 @@ class TraitRules(BoundRules):
     def _may_refer_to(self, scope: Symbol, name: str, type_: Value) -> bool:
         """Returns whether a name, written in a scope, may refer to the type."""
         named_type = External(name) if name in PRIMITIVES else self.instance_of_type(self.resolve_name(scope, name))
-        return is_unknown_type(named_type) or match_type(named_type, type_, {}) != MISFIT
+        return is_unknown_type(named_type) or match_type(named_type, type_, {}) != MISMATCH
 
     def is_blanket(self, impl: Symbol) -> bool:
         pattern = self.type_of(impl)
@@ -179,7 +179,7 @@ class TraitRules(BoundRules):
             pattern = Instance(type_.symbol, pattern.arguments)
         free: TypeArguments = dict.fromkeys(self.type_parameters(impl), UNKNOWN)
         fit = match_type(pattern, type_, free)
-        if fit == MISFIT:
+        if fit == MISMATCH:
             return None
         # Only a blanket impl's bounds are checked. Other impls rarely differ by their bounds alone.
         # The code is assumed to compile, so their bounds are taken to hold.
@@ -187,7 +187,7 @@ class TraitRules(BoundRules):
             fit = self.check_bounds(free, depth)
         self.infer_from_bounds(free)
         type_arguments = {parameter: value for parameter, value in free.items() if value is not UNKNOWN}
-        if fit == MISFIT:
+        if fit == MISMATCH:
             return None
         return AppliedImpl(impl, substitute(trait, type_arguments) if trait else None, type_arguments, fit)
 
@@ -206,11 +206,11 @@ class TraitRules(BoundRules):
             return UNSURE
         if isinstance(trait, Signature):
             is_callable = any(isinstance(candidate, Signature | Function) for candidate in (type_, *self.bounds(type_)))
-            return FITS if is_callable else MISFIT
+            return FITS if is_callable else MISMATCH
         # A trait's arguments are not checked, so `From<A>` and `From<B>` share an answer.
         bare_trait = replace(trait, arguments=()) if isinstance(trait, Instance | External) else trait
         return self.memoize(
-            ("implements", type_, bare_trait, depth), lambda: self._implements(type_, bare_trait, depth), MISFIT
+            ("implements", type_, bare_trait, depth), lambda: self._implements(type_, bare_trait, depth), MISMATCH
         )
 
     def _implements(self, type_: Value, trait: Value, depth: int) -> int:
@@ -231,7 +231,7 @@ class TraitRules(BoundRules):
             or UNKNOWN in declared
             or (is_external and not isinstance(type_, TypeParameter))
         )
-        return max([*fits, UNSURE if may_have_invisible_impl else MISFIT])
+        return max([*fits, UNSURE if may_have_invisible_impl else MISMATCH])
 
     def traits_without_impl(self, type_: Value) -> tuple[Value, ...]:
         """Returns the traits that a type has through its bounds or its derives."""
@@ -348,4 +348,4 @@ def same_trait(first: Value | None, second: Value | None) -> bool:
 
 def traits_may_match(first: Value | None, second: Value) -> bool:
     """Returns whether two values can be the same trait with the same arguments."""
-    return first is not None and same_trait(first, second) and match_type(first, second, {}) != MISFIT
+    return first is not None and same_trait(first, second) and match_type(first, second, {}) != MISMATCH

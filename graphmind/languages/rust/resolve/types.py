@@ -3,14 +3,14 @@
 An associated type binding (`Item = T`) and a projection (`T::Item`) have no value class of their own. Each is an
 `External` with a prefixed name, so that substitution reaches the types inside it.
 
-A verdict is `FITS`, `UNSURE` or `MISFIT`.
+A verdict is `FITS`, `UNSURE` or `MISMATCH`.
 """
 
 from __future__ import annotations
 
 from msgspec.structs import replace
 
-from graphmind.resolve.calls import FITS, MISFIT, UNSURE, TypeArguments
+from graphmind.resolve.calls import FITS, MISMATCH, UNSURE, TypeArguments
 from graphmind.resolve.candidates import ANY_SHAPE, SHAPE_DEPTH, Shape
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -133,8 +133,8 @@ def match_type(pattern: Value, value: Value, free: TypeArguments) -> int:
         first, second = (type_.parts[0] if isinstance(type_, Merged) else type_ for type_ in (pattern, value))
         return match_type(first, second, free)
     head_fit = _match_head(pattern, value)
-    if head_fit == MISFIT:
-        return MISFIT
+    if head_fit == MISMATCH:
+        return MISMATCH
     parts = zip(inner_values(pattern), inner_values(value), strict=False)
     fits = [match_type(pattern_part, value_part, free) for pattern_part, value_part in parts]
     if inner_values(pattern) and not fits:
@@ -145,7 +145,7 @@ def match_type(pattern: Value, value: Value, free: TypeArguments) -> int:
 def shape_of(type_: Value | None, depth: int = SHAPE_DEPTH) -> Shape:
     """Returns a type's shape, which is a rough outline by which an index quickly rules out candidates.
 
-    If two shapes do not overlap, `match_type` must return `MISFIT` for their types.
+    If two shapes do not overlap, `match_type` must return `MISMATCH` for their types.
     """
     if (
         not depth
@@ -165,18 +165,18 @@ def _match_head(pattern: Value, value: Value) -> int:
     """Compares the outermost constructors of two types, ignoring their arguments."""
     if isinstance(pattern, Instance) and isinstance(value, Instance) and pattern.symbol is value.symbol:
         are_both_named = isinstance(pattern, MacroNamedType) and isinstance(value, MacroNamedType)
-        return MISFIT if are_both_named and head_name(pattern) != head_name(value) else FITS
+        return MISMATCH if are_both_named and head_name(pattern) != head_name(value) else FITS
     if isinstance(pattern, External) and isinstance(value, External):
         if pattern.name == value.name:
             return FITS
         # One type may be imported through two different paths.
         may_be_same = pattern.name in _LITERAL_TYPES.get(value.name, ()) or head_name(pattern) == head_name(value)
         are_both_standard = pattern.name.startswith("std::") and value.name.startswith("std::")
-        return UNSURE if (may_be_same and not are_both_standard) or split_projection(pattern) else MISFIT
+        return UNSURE if (may_be_same and not are_both_standard) or split_projection(pattern) else MISMATCH
     if isinstance(pattern, Tuple) and isinstance(value, Tuple):
-        return FITS if len(pattern.items) == len(value.items) else MISFIT
+        return FITS if len(pattern.items) == len(value.items) else MISMATCH
     if isinstance(pattern, Signature) and isinstance(value, Signature | Function):
         return UNSURE
     if pattern == value:
         return FITS
-    return UNSURE if split_projection(pattern) else MISFIT
+    return UNSURE if split_projection(pattern) else MISMATCH

@@ -1,7 +1,7 @@
 """Walks Rust's items, such as functions, types, traits and impls, and the blocks that hold them.
 
-The `holder` of a scope is the module, impl or trait that receives its items as members. To publish a key is to store a
-value under it that other files can look up.
+The `container` of a scope is the module, impl or trait that receives its items as members. To publish a key is to store
+a value under it that other files can look up.
 """
 
 from __future__ import annotations
@@ -101,8 +101,8 @@ class ItemWalker(ImportWalker):
 
     def _current_impl_or_trait(self) -> int | None:
         """Returns the impl or trait whose members are being walked, if any."""
-        holder = self.scope.holder
-        return holder if holder and self.definitions[holder].kind in _IMPL_AND_TRAIT_KINDS else None
+        container = self.scope.container
+        return container if container and self.definitions[container].kind in _IMPL_AND_TRAIT_KINDS else None
 
     def _define_item(
         self, kind: str, node: Node, namespace: str | None, signature: str = "", flags: int = 0
@@ -148,7 +148,7 @@ class ItemWalker(ImportWalker):
             outer = self.inline_modules
             self.inline_modules = (*outer, next((path for _, path in self.path_attributes()), self.name_of(name)))
             with self._item_scope(module) as scope:
-                scope.holder = scope.lookup_scope = module
+                scope.container = scope.lookup_scope = module
                 self.walk_statements(body.named_children)
             self.inline_modules = outer
         return UNKNOWN
@@ -325,7 +325,7 @@ class ItemWalker(ImportWalker):
             self.bind(name + keys.TYPE, self.reference(parameter))
 
     def _walk_members(self, impl_or_trait: int, node: Node) -> None:
-        self.push().holder = impl_or_trait
+        self.push().container = impl_or_trait
         self.walk_statements(children(node.child_by_field_name("body")))
         self.pop()
 

@@ -92,8 +92,8 @@ class MacroWalker(ExpressionWalker):
     def on_macro_invocation(self, node: Node) -> Expr:
         path, tree = node.child_by_field_name("macro"), child_of_type(node, "token_tree")
         name, macro, tokens = self.type_name(path), self.walk_path(path, keys.MACRO, "calls"), inner_tokens(tree)
-        if self.scope.holder is not None:
-            self._record_expansion(self.scope.holder, name, tree)
+        if self.scope.container is not None:
+            self._record_expansion(self.scope.container, name, tree)
         first_use = len(self.uses)
         with self._nested_macro() as allowed:
             has_code = tokens and allowed and name not in _QUOTING_MACROS
@@ -144,7 +144,7 @@ class MacroWalker(ExpressionWalker):
             pass
         elif name.endswith(("lazy_static", "thread_local")):
             self._walk_statics(tokens, lazy=name.endswith("lazy_static"))
-        elif (braced or self.scope.holder is not None) and self._walk_as_block(tokens):
+        elif (braced or self.scope.container is not None) and self._walk_as_block(tokens):
             pass
         elif array := reparser.parse_expressions(tokens):
             values = self.visit_all(array.named_children)
@@ -156,9 +156,9 @@ class MacroWalker(ExpressionWalker):
     def _walk_as_block(self, tokens: list[Node]) -> bool:
         """Walks tokens as the contents of a block, and returns whether they parsed as one."""
         # Items are parsed leniently, since a macro may add a little syntax of its own to them.
-        has_items = self.scope.holder is not None and any(token.type in _ITEM_KEYWORDS for token in tokens)
+        has_items = self.scope.container is not None and any(token.type in _ITEM_KEYWORDS for token in tokens)
         block = self._reparser.parse_block(tokens, lenient=has_items)
-        if block is not None and self.scope.holder is None:
+        if block is not None and self.scope.container is None:
             self.visit(block)
         elif block is not None:
             self.walk_statements(block.named_children)

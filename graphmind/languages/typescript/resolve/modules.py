@@ -191,23 +191,23 @@ class ModuleRules(Evaluator):
 
     # Modules.
 
-    def import_module(self, unit: SourceUnit, written: str, *, typed: bool = False) -> Value:
-        if not written.startswith("node:"):
-            path = self.specifiers.resolve(unit.folder, written, typed=typed or is_typed(unit))
+    def import_module(self, unit: SourceUnit, specifier: str, *, typed: bool = False) -> Value:
+        if not specifier.startswith("node:"):
+            path = self.specifiers.resolve(unit.folder, specifier, typed=typed or is_typed(unit))
             if path and (module := self.module_at(path)):
                 return module
-        if self.specifiers.is_local(written):
-            return EXTERNAL if written.partition("?")[0].endswith(_ASSET_EXTENSIONS) else UNKNOWN
-        if ambient := self.published_values(keys.AMBIENT + written):
+        if self.specifiers.is_local(specifier):
+            return EXTERNAL if specifier.partition("?")[0].endswith(_ASSET_EXTENSIONS) else UNKNOWN
+        if ambient := self.published_values(keys.AMBIENT + specifier):
             return memoize_if_many(
-                self.project, ("ambient", written), len(ambient), lambda: self._merge_blocks(ambient)
+                self.project, ("ambient", specifier), len(ambient), lambda: self._merge_blocks(ambient)
             )
         library = (
-            self.project.library("typescript", f"{_STUBS_BY_PACKAGE[written]}.d.ts")
-            if written in _STUBS_BY_PACKAGE
+            self.project.library("typescript", f"{_STUBS_BY_PACKAGE[specifier]}.d.ts")
+            if specifier in _STUBS_BY_PACKAGE
             else None
         )
-        return Module(library.symbols[0]) if library else External(written.removeprefix("node:"))
+        return Module(library.symbols[0]) if library else External(specifier.removeprefix("node:"))
 
     def evaluate_import_type(self, unit: SourceUnit, _: Sequence[Expr], specifier: str) -> Value:
         """Import a module for its types, which prefers a declaration file."""

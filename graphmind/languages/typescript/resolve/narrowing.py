@@ -56,13 +56,13 @@ class NarrowingRules(ObjectRules):
             return None if member else False
         if test_kind == "has":
             return True
-        texts, wanted = (
+        texts, expected = (
             [literal_text(option) for option in options(self.dereference(member))],
             literal_text(test.arguments[0]),
         )
-        if wanted is None or None in texts:
+        if expected is None or None in texts:
             return None
-        if wanted not in texts:
+        if expected not in texts:
             return False
         return True if len(texts) == 1 else None
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from graphmind.languages.typescript.resolve.modules import ModuleRules
 from graphmind.languages.typescript.syntax import keys
-from graphmind.resolve.calls import FITS, MISFIT, NO_ARGUMENTS, Arguments, TypeArguments
+from graphmind.resolve.calls import FITS, MISMATCH, NO_ARGUMENTS, Arguments, TypeArguments
 from graphmind.resolve.names import DEREFERENCED_TYPES
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -140,43 +140,46 @@ class TypeOperatorRules(ModuleRules):
                 return NULL if self.is_assignable(subject, others[0]) is False else subject
         return UNKNOWN
 
-    def _choose_branch(self, option: Value, subject: Value, wanted: Value, then: Value, otherwise: Value) -> Value:
+    def _choose_branch(self, option: Value, subject: Value, expected: Value, then: Value, otherwise: Value) -> Value:
         """Evaluate `subject extends wanted ? then : otherwise` for one option of the subject."""
-        holds = self.is_assignable(option, wanted)
+        holds = self.is_assignable(option, expected)
         if holds is None:
             return UNKNOWN
         inferred: TypeArguments = {}
-        self.unify(wanted, option, inferred)
+        self.unify(expected, option, inferred)
         infer_parameters = {
             symbol: UNKNOWN
-            for symbol in type_parameters_in(wanted)
+            for symbol in type_parameters_in(expected)
             if symbol.definition.flags & keys.SIGNATURE_TYPE_PARAMETER
         }
         result = substitute(then, {**infer_parameters, **inferred}) if holds else otherwise
         return option if result == subject else self.dereference(result)
 
-    def is_assignable(self, value: Value, wanted: Value) -> bool | None:
+    def is_assignable(self, value: Value, expected: Value) -> bool | None:
         """Say whether a value is assignable to a type, or return None if that cannot be decided."""
-        if wanted is UNKNOWN or isinstance(wanted, TypeParameter):
+        if expected is UNKNOWN or isinstance(expected, TypeParameter):
             return True
-        if isinstance(wanted, Tuple) and isinstance(value, Tuple):
-            pairs = zip(value.items, wanted.items, strict=False)
+        if isinstance(expected, Tuple) and isinstance(value, Tuple):
+            pairs = zip(value.items, expected.items, strict=False)
             results = [self.is_assignable(self.dereference(item), wanted_item) for item, wanted_item in pairs]
-            if False in results or len(value.items) != len(wanted.items):
+            if False in results or len(value.items) != len(expected.items):
                 return False
             return None if None in results else True
-        if isinstance(wanted, Record):
+        if isinstance(expected, Record):
             is_certain = True
-            for name in wanted.unit.expressions[wanted.expr][1]:
+            for name in expected.unit.expressions[expected.expr][1]:
                 field = self.find_member(value, name)
                 if field is None:
                     return False
-                if self.argument_fit(self.dereference(self.member(wanted, name)), self.dereference(field)) == MISFIT:
+                if (
+                    self.argument_fit(self.dereference(self.member(expected, name)), self.dereference(field))
+                    == MISMATCH
+                ):
                     return False
                 is_certain = is_certain and field is not UNKNOWN
             return True if is_certain else None
-        fit = self.argument_fit(wanted, value)
-        if fit == MISFIT:
+        fit = self.argument_fit(expected, value)
+        if fit == MISMATCH:
             return False
         return True if fit >= FITS else None
 

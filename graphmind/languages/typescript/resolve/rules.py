@@ -14,7 +14,7 @@ from graphmind.languages.typescript.resolve.operators import (
     literal_text,
 )
 from graphmind.languages.typescript.syntax import keys
-from graphmind.resolve.calls import EXACT, FITS, MISFIT, UNSURE, Arguments, CallSiteArguments, TypeArguments
+from graphmind.resolve.calls import EXACT, FITS, MISMATCH, UNSURE, Arguments, CallSiteArguments, TypeArguments
 from graphmind.resolve.candidates import ANY_SHAPE, Shape, names_shape, union_shape
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.members import is_fully_external
@@ -210,33 +210,33 @@ class Rules(NarrowingRules):
     def is_structural(self, class_: Symbol) -> bool:
         return class_.definition.kind == "interface"
 
-    def argument_fit(self, wanted: Value, given: Value) -> int:
-        if isinstance(wanted, Union) or isinstance(given, Union):
-            return super().argument_fit(wanted, given)
-        wanted, given = self.boxed(self.dereference(wanted)), self.boxed(given)
-        if isinstance(wanted, Union) or isinstance(given, Union):
-            return super().argument_fit(wanted, given)
-        if given is NULL:
+    def argument_fit(self, wanted: Value, actual: Value) -> int:
+        if isinstance(wanted, Union) or isinstance(actual, Union):
+            return super().argument_fit(wanted, actual)
+        wanted, actual = self.boxed(self.dereference(wanted)), self.boxed(actual)
+        if isinstance(wanted, Union) or isinstance(actual, Union):
+            return super().argument_fit(wanted, actual)
+        if actual is NULL:
             return EXACT if wanted is NULL else UNSURE
-        if isinstance(wanted, Merged) and is_primitive(given) and any(map(_is_function_type, wanted.parts)):
-            return MISFIT
+        if isinstance(wanted, Merged) and is_primitive(actual) and any(map(_is_function_type, wanted.parts)):
+            return MISMATCH
         if is_operator(wanted, "keyof"):
-            name = literal_text(given)
-            return MISFIT if name and self.find_member(inner_values(wanted)[0], name) is None else UNSURE
-        if is_primitive(wanted) and literal_text(wanted) is not None and is_primitive(given):
-            return EXACT if wanted == given else MISFIT
-        if is_primitive(wanted) and isinstance(given, Record | Type):
-            return MISFIT
-        if is_primitive(given) and (isinstance(wanted, Type) or self._has_fields(wanted)):
-            return MISFIT
+            name = literal_text(actual)
+            return MISMATCH if name and self.find_member(inner_values(wanted)[0], name) is None else UNSURE
+        if is_primitive(wanted) and literal_text(wanted) is not None and is_primitive(actual):
+            return EXACT if wanted == actual else MISMATCH
+        if is_primitive(wanted) and isinstance(actual, Record | Type):
+            return MISMATCH
+        if is_primitive(actual) and (isinstance(wanted, Type) or self._has_fields(wanted)):
+            return MISMATCH
         if isinstance(wanted, Signature) and is_operator(wanted.result, "is "):
-            signature = self.signature_of(given)
-            return FITS if signature and is_operator(signature.result, "is ") else MISFIT
-        if isinstance(given, Record) and isinstance(wanted, Instance | Signature) and not self.callable_of(given):
-            return MISFIT if isinstance(wanted, Signature) or wanted.symbol.unit.external else UNSURE
-        if isinstance(given, Function | Signature) and self._has_fields(wanted) and not self.callable_of(wanted):
-            return MISFIT
-        return super().argument_fit(wanted, given)
+            signature = self.signature_of(actual)
+            return FITS if signature and is_operator(signature.result, "is ") else MISMATCH
+        if isinstance(actual, Record) and isinstance(wanted, Instance | Signature) and not self.callable_of(actual):
+            return MISMATCH if isinstance(wanted, Signature) or wanted.symbol.unit.external else UNSURE
+        if isinstance(actual, Function | Signature) and self._has_fields(wanted) and not self.callable_of(wanted):
+            return MISMATCH
+        return super().argument_fit(wanted, actual)
 
     def overload_parameter_shape(self, wanted: Value) -> Shape:
         """Return the shape of the arguments that a parameter may accept.
@@ -247,10 +247,10 @@ class Rules(NarrowingRules):
             return names_shape([literal, _ANY_OBJECT])
         return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANY_SHAPE
 
-    def overload_argument_shape(self, given: Value) -> Shape:
-        if is_primitive(given):
-            return names_shape([given])
-        return union_shape([super().overload_argument_shape(given), names_shape([_ANY_OBJECT])])
+    def overload_argument_shape(self, actual: Value) -> Shape:
+        if is_primitive(actual):
+            return names_shape([actual])
+        return union_shape([super().overload_argument_shape(actual), names_shape([_ANY_OBJECT])])
 
     def _has_fields(self, value: Value) -> bool:
         if isinstance(value, Record):
@@ -277,38 +277,38 @@ class Rules(NarrowingRules):
             return {**from_context, **inferred}
         return inferred
 
-    def unify(self, wanted: Value, given: Value, inferred: TypeArguments) -> None:
+    def unify(self, wanted: Value, actual: Value, inferred: TypeArguments) -> None:
         """Unify as usual, except that a string given for `string | T` says nothing about `T`."""
         if not (
-            is_primitive(given)
-            and any(is_primitive(option) and self.is_subtype(given, option) for option in options(wanted))
+            is_primitive(actual)
+            and any(is_primitive(option) and self.is_subtype(actual, option) for option in options(wanted))
         ):
-            super().unify(wanted, given, inferred)
+            super().unify(wanted, actual, inferred)
 
-    def corresponding_parts(self, wanted: Value, given: Value) -> list[tuple[Value, Value]]:
+    def corresponding_parts(self, wanted: Value, actual: Value) -> list[tuple[Value, Value]]:
         if isinstance(wanted, Operator):
             if wanted.name == "map" and wanted.arguments[2] != wanted.arguments[1]:
-                return [(wanted.arguments[2], self.subscript(given, Arguments([UNKNOWN])))]
-            is_same_operator = isinstance(given, Operator) and given.name == wanted.name
-            return super().corresponding_parts(wanted, given) if is_same_operator else []
-        if isinstance(given, Merged):
-            return next(filter(None, (self.corresponding_parts(wanted, part) for part in given.parts)), [])
+                return [(wanted.arguments[2], self.subscript(actual, Arguments([UNKNOWN])))]
+            is_same_operator = isinstance(actual, Operator) and actual.name == wanted.name
+            return super().corresponding_parts(wanted, actual) if is_same_operator else []
+        if isinstance(actual, Merged):
+            return next(filter(None, (self.corresponding_parts(wanted, part) for part in actual.parts)), [])
         if isinstance(wanted, Instance) and wanted == self.builtin_instance("Iterable", *wanted.arguments):
-            return [(argument, self.element_type(given)) for argument in wanted.arguments]
-        if isinstance(given, Type) and isinstance(wanted, Instance | Record):
+            return [(argument, self.element_type(actual)) for argument in wanted.arguments]
+        if isinstance(actual, Type) and isinstance(wanted, Instance | Record):
             constructor = self.signature_of(self.dereference(self.member(wanted, keys.NEW)))
-            return [(constructor.result, given.of)] if constructor else []
-        if isinstance(wanted, Instance | Record) and isinstance(given, Record):
-            return self._corresponding_fields(wanted, given, given)
-        if isinstance(wanted, Record) and isinstance(given, Instance):
-            return self._corresponding_fields(wanted, given, wanted)
+            return [(constructor.result, actual.of)] if constructor else []
+        if isinstance(wanted, Instance | Record) and isinstance(actual, Record):
+            return self._corresponding_fields(wanted, actual, actual)
+        if isinstance(wanted, Record) and isinstance(actual, Instance):
+            return self._corresponding_fields(wanted, actual, wanted)
         if isinstance(wanted, Signature) and type_parameters_in(wanted.result):
             # The given function may be generic itself.
             inputs = [UNKNOWN if isinstance(type_, TypeParameter) else type_ for type_ in wanted.inputs]
-            return [(wanted.result, self.dereference(self.call(given, Arguments(inputs))))]
-        return super().corresponding_parts(wanted, given)
+            return [(wanted.result, self.dereference(self.call(actual, Arguments(inputs))))]
+        return super().corresponding_parts(wanted, actual)
 
-    def _corresponding_fields(self, wanted: Value, given: Value, listing: Record) -> list[tuple[Value, Value]]:
+    def _corresponding_fields(self, wanted: Value, actual: Value, listing: Record) -> list[tuple[Value, Value]]:
         """Pair the types of the fields that `listing` names in two structures.
 
         Only fields that pass `_is_simple` are paired, because a structure may be recursive.
@@ -319,7 +319,7 @@ class Rules(NarrowingRules):
             if isinstance(field, Function):
                 field = self.signature_of(field) or field
             if type_parameters_in(field) and _is_simple(field):
-                pairs.append((field, self.dereference(self.member(given, name))))
+                pairs.append((field, self.dereference(self.member(actual, name))))
         return pairs
 
     # Contextual types, which a closure takes from the call that it is passed to.

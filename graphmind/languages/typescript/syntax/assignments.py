@@ -83,7 +83,7 @@ class AssignmentWalker(PrototypeWalker):
         """Declares a variable. `right_side` is its initializer, as a node or as a value that is already walked."""
         text = self.text(name)
         scope = self.function_scope() if keyword == "var" else self.scope
-        if scope.holder is not None:
+        if scope.container is not None:
             self._declare_top_level_variable(name, scope, keyword, extent, declared, right_side)
             return
         definition = self._define_local(name, extent, right_side) if isinstance(right_side, Node) else None
@@ -123,13 +123,13 @@ class AssignmentWalker(PrototypeWalker):
     def _declare_top_level_variable(
         self, name: Node, scope: Scope, keyword: str, extent: Node, declared: Expr, right_side: Node | Expr | None
     ) -> None:
-        assert scope.holder is not None
-        variable = self.member_definitions.get((scope.holder, self.text(name)))
+        assert scope.container is not None
+        variable = self.member_definitions.get((scope.container, self.text(name)))
         if variable is None:
             kind = "constant" if keyword == "const" else "variable"
             signature = self.first_line(extent).removeprefix("export ")
             variable = self.define(
-                kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=scope.holder
+                kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=scope.container
             )
             self.definitions[variable].type, self.definitions[variable].value = declared, NULL
             self.bind_definition(variable, scope)

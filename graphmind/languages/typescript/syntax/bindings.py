@@ -59,7 +59,7 @@ class BindingWalker(Walker):
         self.is_typescript = (
             language.name != "javascript" and grammar.id_for_node_kind("type_annotation", True) is not None
         )
-        # This maps a holder (the definition that has the member) and a member's key to the member's definition.
+        # This maps a container and a member's key to the member's definition.
         self.member_definitions: dict[tuple[int, str], int] = {}
         # This lists the names declared in modules and namespaces, in order. An `export` reads from it which names its
         # declaration has added.
@@ -213,15 +213,15 @@ class BindingWalker(Walker):
     def function_scope(self) -> Scope:
         """Returns the scope in which `var` declares its names."""
         scope = self.scope
-        while scope.holder is None and scope.outer is not None and scope.outer.frame is scope.frame:
+        while scope.container is None and scope.outer is not None and scope.outer.frame is scope.frame:
             scope = scope.outer
         return scope
 
     def bind_value(self, name: str, value: Expr, scope: Scope | None = None) -> None:
         """Makes a definition or an import visible as a value."""
         scope = scope or self.scope
-        if scope.holder is not None:
-            self.add_member(scope.holder, name, value)
+        if scope.container is not None:
+            self.add_member(scope.container, name, value)
             self.declared_names.append(name)
             return
         variable = self.declare(name, scope=scope)
@@ -232,21 +232,21 @@ class BindingWalker(Walker):
         """Makes a definition visible as a value under its own name."""
         scope, name = scope or self.scope, self.definitions[definition].name
         self.frames[definition] = scope.frame
-        if scope.holder is not None:
-            self.member_definitions.setdefault((scope.holder, name), definition)
+        if scope.container is not None:
+            self.member_definitions.setdefault((scope.container, name), definition)
         self.bind_value(name, self.reference(definition), scope)
 
     def bind_type(self, definition: int) -> None:
         """Makes a type visible. A local type is bound as `:name`, so that it does not hide a value of that name."""
         name = self.definitions[definition].name
-        self.bind_value(name if self.scope.holder is not None else f":{name}", self.reference(definition))
+        self.bind_value(name if self.scope.container is not None else f":{name}", self.reference(definition))
 
-    def find_top_level(self, holder: int, name: str) -> int | None:
-        """Returns the definition in this file that a non-local name refers to, searching outwards from `holder`."""
-        while holder >= 0:
-            if (definition := self.member_definitions.get((holder, name))) is not None:
+    def find_top_level(self, container: int, name: str) -> int | None:
+        """Returns the definition in this file that a non-local name refers to, searching outwards from `container`."""
+        while container >= 0:
+            if (definition := self.member_definitions.get((container, name))) is not None:
                 return definition
-            holder = self.definitions[holder].parent
+            container = self.definitions[container].parent
         return None
 
     def group_overloads(self, container: object, key: str, function: int, *, implemented: bool) -> None:

@@ -65,7 +65,7 @@ class ClassWalker(FunctionWalker):
         self.frames[class_] = self.scope.frame
         if visible:
             self.bind_definition(class_)
-            if self.scope.holder is None:
+            if self.scope.container is None:
                 self.bind_type(class_)
         scope = self.push()
         scope.owner = class_
@@ -244,9 +244,9 @@ class ClassWalker(FunctionWalker):
         self.pop()
         return UNKNOWN
 
-    def object_type_members(self, body: Node, holder: int | None) -> list[tuple[str, Expr]]:
+    def object_type_members(self, body: Node, container: int | None) -> list[tuple[str, Expr]]:
         grouped: dict[str, list[Expr]] = {}
-        for key, value in self._walk_type_members(body, holder):
+        for key, value in self._walk_type_members(body, container):
             grouped.setdefault(key, []).append(value)
         # The overloads of a method share one key.
         return [
@@ -254,7 +254,7 @@ class ClassWalker(FunctionWalker):
             for key, values in grouped.items()
         ]
 
-    def _walk_type_members(self, body: Node | None, holder: int | None) -> list[tuple[str, Expr]]:
+    def _walk_type_members(self, body: Node | None, container: int | None) -> list[tuple[str, Expr]]:
         members: list[tuple[str, Expr]] = []
         for member in children(body):
             kind, name = member.type, member.child_by_field_name("name")
@@ -262,7 +262,7 @@ class ClassWalker(FunctionWalker):
             if kind == "index_signature":
                 members.append((keys.INDEX, self.type_field(member, "type")))
             elif kind == "property_signature" and name is not None:
-                members.append((key, self._walk_property_signature(member, name, holder)))
+                members.append((key, self._walk_property_signature(member, name, container)))
             elif kind in ("method_signature", *_UNNAMED_MEMBER_KEYS) and self.in_comment:
                 members.append((key, self.type_function_type(member)))
             elif kind in _UNNAMED_MEMBER_KEYS:
@@ -277,9 +277,9 @@ class ClassWalker(FunctionWalker):
                 members.append((key, self.reference(function)))
         return members
 
-    def _walk_property_signature(self, node: Node, name: Node, holder: int | None) -> Expr:
-        """Returns a property of an object type. It becomes a field only if the type has a definition, `holder`."""
-        if holder is None:
+    def _walk_property_signature(self, node: Node, name: Node, container: int | None) -> Expr:
+        """Returns a property of an object type. It becomes a field only if the type has a definition, `container`."""
+        if container is None:
             return self.type_field(node, "type")
         field = self.define(
             "field", name, node, signature=self.first_line(node), doc=self.doc_comment(node), called=self.key_text(name)

@@ -108,11 +108,11 @@ class CommonJSWalker(ModuleWalker):
         derived, base = self.visit(arguments[0]), arguments[1]
         self.visit_all(arguments[2:])
         target = self.member_target(derived)
-        if target is None or self.definitions[target.holder].kind != "class":
+        if target is None or self.definitions[target.container].kind != "class":
             self.visit(base)
             return derived
-        self.push().owner = target.holder
-        self.definitions[target.holder].bases.append(self.base_class_of(base))
+        self.push().owner = target.container
+        self.definitions[target.container].bases.append(self.base_class_of(base))
         self.pop()
         return derived
 
@@ -123,10 +123,10 @@ class CommonJSWalker(ModuleWalker):
             if source.type == "object":
                 self.assign_properties(owner, source)
             elif (value := self.visit(source)) and target is not None:
-                if target.holder == 0:
+                if target.container == 0:
                     self.definitions[0].wildcards.append(value)
                 else:
-                    self.definitions[target.holder].bases.append(value)
+                    self.definitions[target.container].bases.append(value)
 
     def _walk_define_property(self, owner: Expr, arguments: list[Node]) -> None:
         """Walks `Object.defineProperty(owner, name, descriptor)`, and adds the member."""
@@ -134,6 +134,6 @@ class CommonJSWalker(ModuleWalker):
         if target is not None and arguments[0].type == "string" and self.op(descriptor) == Op.RECORD:
             names = self.table[descriptor][1]
             value = self.member(descriptor, "value") if "value" in names else self.call(self.member(descriptor, "get"))
-            if target.holder == 0:
+            if target.container == 0:
                 self.definitions[0].flags |= keys.HAS_ASSIGNED_MEMBERS
-            self.add_member(target.holder, target.key_prefix + self.key_text(arguments[0]), value)
+            self.add_member(target.container, target.key_prefix + self.key_text(arguments[0]), value)

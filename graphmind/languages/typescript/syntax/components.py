@@ -87,7 +87,7 @@ class ComponentWalker(StatementWalker):
         Preprocessing has turned each tag into `;Name`, and each of Vue's expressions into `;(expression)`.
         """
         start = node.start_byte
-        if not self.is_component or self.scope.holder != 0 or self.source[start - 1 : start] != b";":
+        if not self.is_component or self.scope.container != 0 or self.source[start - 1 : start] != b";":
             return super().on_expression_statement(node)
         inner = node.children[0]
         if inner.type == "identifier":

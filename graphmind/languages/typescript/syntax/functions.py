@@ -65,12 +65,12 @@ class FunctionWalker(JSDocWalker):
         group = [*self.overloads(scope, text)[:_MAX_OVERLOADS], function]
         self.group_overloads(scope, text, function, implemented=node.type != "function_signature")
         self.bind_definition(function)
-        if len(group) > 1 and scope.holder is None:
+        if len(group) > 1 and scope.container is None:
             self.bind_value(text, self.make(Op.MERGED, tuple([self.reference(overload) for overload in group])))
         elif not self.is_typescript:
             # Outside strict mode, a function that is declared in a block can be called after it.
             outer = self.function_scope()
-            is_member = outer.holder is not None and (outer.holder, text) in self.member_definitions
+            is_member = outer.container is not None and (outer.container, text) in self.member_definitions
             if not is_member and text not in outer.variables:
                 self.bind_definition(function, outer)
         return UNKNOWN

@@ -49,9 +49,9 @@ class ModuleWalker(AssignmentWalker):
             for imported in self.imports[first:]:
                 imported.timing = ImportTiming.TYPES
 
-    def _publish_members(self, holder: int, prefix: str) -> None:
+    def _publish_members(self, container: int, prefix: str) -> None:
         """Publishes each named member of a definition, so that any file can find it."""
-        for name, values in self.definitions[holder].members.items():
+        for name, values in self.definitions[container].members.items():
             if " " in name:  # A key with a prefix, such as that of an export, is not a plain name.
                 continue
             for value in values:
@@ -192,8 +192,8 @@ class ModuleWalker(AssignmentWalker):
 
     def on_ambient_declaration(self, node: Node) -> Expr:
         if child_of_type(node, "global"):
-            holder = self._define_namespace(node.children[1], node, child_of_type(node, "statement_block"), "global")
-            self._publish_members(holder, keys.GLOBAL)
+            container = self._define_namespace(node.children[1], node, child_of_type(node, "statement_block"), "global")
+            self._publish_members(container, keys.GLOBAL)
             return UNKNOWN
         for part in children(node):
             self.widen_extent(part, node)
@@ -206,13 +206,13 @@ class ModuleWalker(AssignmentWalker):
         if name is None:
             return UNKNOWN
         if name.type == "string":
-            holder = self._define_namespace(name, self.extent(node), body, self.key_text(name))
+            container = self._define_namespace(name, self.extent(node), body, self.key_text(name))
             # In a module, this declaration augments an existing module instead of declaring a new one.
             if self.definitions[0].flags & keys.IS_MODULE:
-                self._publish_members(holder, keys.AUGMENTATION)
-                self.add_member(holder, keys.AUGMENTED, self.make(Op.IMPORT, self.key_text(name)))
+                self._publish_members(container, keys.AUGMENTATION)
+                self.add_member(container, keys.AUGMENTED, self.make(Op.IMPORT, self.key_text(name)))
             else:
-                self.publish(keys.AMBIENT + self.key_text(name), self.reference(holder) if body else EXTERNAL)
+                self.publish(keys.AMBIENT + self.key_text(name), self.reference(container) if body else EXTERNAL)
             return UNKNOWN
         names = []
         while name.type in ("nested_identifier", "member_expression"):
@@ -224,9 +224,9 @@ class ModuleWalker(AssignmentWalker):
         count = len(self.declared_names) + 1
         for segment in (name, *reversed(names)):
             signature = self.header(node, body)
-            holder = self.define("namespace", segment, extent, signature=signature, doc=self.doc_comment(extent))
-            self.bind_definition(holder)
-            self.enter(holder)
+            container = self.define("namespace", segment, extent, signature=signature, doc=self.doc_comment(extent))
+            self.bind_definition(container)
+            self.enter(container)
         self.walk_statements(body)
         self.scope = scope
         del self.declared_names[count:]
@@ -235,13 +235,13 @@ class ModuleWalker(AssignmentWalker):
     on_module = on_internal_module
 
     def _define_namespace(self, name: Node, extent: Node, body: Node | None, called: str) -> int:
-        holder = self.define("namespace", name, extent, signature=self.header(extent, body), called=called)
+        container = self.define("namespace", name, extent, signature=self.header(extent, body), called=called)
         count = len(self.declared_names)
-        self.enter(holder)
+        self.enter(container)
         self.walk_statements(body)
         self.pop()
         del self.declared_names[count:]
-        return holder
+        return container
 
     def walk_statements(self, block: Node | None) -> None:
         raise NotImplementedError

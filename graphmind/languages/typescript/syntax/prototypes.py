@@ -1,6 +1,6 @@
 """Defines the members that JavaScript adds by assignment to prototypes, instances, functions and `exports`.
 
-The holder is the definition that receives a member. Definition 0 is the file itself.
+The container is the definition that receives a member. Definition 0 is the file itself.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _FUNCTIONS_AND_CLASSES = FUNCTIONS | {"class", "method_definition"}
 class MemberTarget(NamedTuple):
     """Names a definition that can be given members, and the prefix of their keys."""
 
-    holder: int
+    container: int
     key_prefix: str
 
 
@@ -68,8 +68,8 @@ class PrototypeWalker(ExpressionWalker):
             return MemberTarget(0, keys.EXPORT)
         if op == Op.MEMBER and operands[1] == "prototype":
             outer = self.member_target(operands[0])
-            if outer and self.definitions[outer.holder].kind in CLASS_KINDS:
-                return MemberTarget(outer.holder, "")
+            if outer and self.definitions[outer.container].kind in CLASS_KINDS:
+                return MemberTarget(outer.container, "")
             return None
         if op == Op.MEMBER:
             definition = self._assigned_definitions.get(owner)
@@ -92,8 +92,8 @@ class PrototypeWalker(ExpressionWalker):
             return self._assign_foreign_member(
                 owner, name, right_side, extent, is_function_or_class=is_function_or_class
             )
-        holder, prefix = target
-        definition, existing = self.definitions[holder], self.member_definitions.get((holder, prefix + key))
+        container, prefix = target
+        definition, existing = self.definitions[container], self.member_definitions.get((container, prefix + key))
         if existing is not None and self.definitions[existing].kind in ("field", "variable"):
             field = self.definitions[existing]
             value = self.initializer_value(right_side, member if field.type else UNKNOWN, None)
@@ -101,27 +101,27 @@ class PrototypeWalker(ExpressionWalker):
                 self.add_value(existing, value)
             return value
         on_instance = self.op(owner) == Op.SELF
-        in_same_frame = self.frames.get(holder) is self.scope.frame or holder == 0
-        # The assignment defines no member in three cases. TypeScript has declared the holder's members already. Or a
-        # function other than the one that defines the holder overwrites a member. Or such a function stores plain data,
-        # other than on `this`.
+        in_same_frame = self.frames.get(container) is self.scope.frame or container == 0
+        # The assignment defines no member in three cases. TypeScript has declared the container's members already. Or a
+        # function other than the one that defines the container overwrites a member. Or such a function stores plain
+        # data, other than on `this`.
         if (
-            (self.is_typescript and holder and definition.kind not in FUNCTION_KINDS)
+            (self.is_typescript and container and definition.kind not in FUNCTION_KINDS)
             or (prefix + key in definition.members and not in_same_frame)
             or not (in_same_frame or is_function_or_class or on_instance)
         ):
             return self.initializer_value(right_side, member, None)
         if definition.kind not in FUNCTION_KINDS | CLASS_KINDS:
             definition.flags |= keys.HAS_ASSIGNED_MEMBERS
-        receiver = self.make(Op.SELF, holder) if not prefix else owner
+        receiver = self.make(Op.SELF, container) if not prefix else owner
         value, new_member = self._define_assigned_member(
-            name, right_side, extent, holder, receiver, may_be_alias=not on_instance
+            name, right_side, extent, container, receiver, may_be_alias=not on_instance
         )
         if new_member is not None:
-            self.member_definitions.setdefault((holder, prefix + key), new_member)
+            self.member_definitions.setdefault((container, prefix + key), new_member)
             self._assigned_definitions[member], self.frames[new_member] = new_member, self.scope.frame
         if new_member is not None or value != NULL:
-            self.add_member(holder, prefix + key, value if new_member is None else self.reference(new_member))
+            self.add_member(container, prefix + key, value if new_member is None else self.reference(new_member))
         return value
 
     def _define_assigned_member(
@@ -129,7 +129,7 @@ class PrototypeWalker(ExpressionWalker):
         name: Node,
         right_side: Node | Expr | None,
         extent: Node,
-        holder: int,
+        container: int,
         receiver: Expr,
         *,
         may_be_alias: bool,
@@ -138,39 +138,39 @@ class PrototypeWalker(ExpressionWalker):
         key = self.key_text(name)
         inner = self.unwrap(right_side) if isinstance(right_side, Node) else None
         if inner is not None and inner.type == "class":
-            new_member = self.define_class(inner, name, extent, parent=holder, called=key)
+            new_member = self.define_class(inner, name, extent, parent=container, called=key)
             return self.reference(new_member), new_member
         if inner is not None and (inner.type in FUNCTIONS or inner.type == "method_definition"):
             if child_of_type(inner, "get", "set"):
                 kind = "property"
-            elif holder:
+            elif container:
                 kind = "method"
             else:
                 kind = "function"
             new_member = self.define_function(
-                inner, name, extent, kind=kind, parent=holder, called=key, receiver=receiver, signature_start=extent
+                inner, name, extent, kind=kind, parent=container, called=key, receiver=receiver, signature_start=extent
             )
             return self.reference(new_member), new_member
         declared = self.jsdoc_type(extent)
-        if inner is None or inner.type in ("identifier", "member_expression", "assignment_expression") or not holder:
+        if inner is None or inner.type in ("identifier", "member_expression", "assignment_expression") or not container:
             if inner is None or inner.type != "object":
                 right_side = self.initializer_value(right_side, declared, None)
-            if may_be_alias and isinstance(right_side, int) and not declared and self._is_alias(right_side, holder):
+            if may_be_alias and isinstance(right_side, int) and not declared and self._is_alias(right_side, container):
                 return right_side, None
-        kind, signature = "field" if holder else "variable", self.first_line(extent)
+        kind, signature = "field" if container else "variable", self.first_line(extent)
         new_member = self.define(
-            kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=holder, called=key
+            kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=container, called=key
         )
         value = self.initializer_value(right_side, declared, new_member if may_be_alias else None)
         self.definitions[new_member].type, self.definitions[new_member].value = declared, value
         return value, new_member
 
-    def _is_alias(self, value: Expr, holder: int) -> bool:
+    def _is_alias(self, value: Expr, container: int) -> bool:
         """Returns whether a value only refers to something that is defined elsewhere."""
         op, *operands = self.table[value]
         if op == Op.SPECIAL:
             return operands[0] in ("require", "import")
-        return op in (Op.DEFINITION, Op.NAME, Op.MEMBER) or (op == Op.NULL and holder == 0)
+        return op in (Op.DEFINITION, Op.NAME, Op.MEMBER) or (op == Op.NULL and container == 0)
 
     def _assign_foreign_member(
         self, owner: Expr, name: Node, right_side: Node | Expr | None, extent: Node, *, is_function_or_class: bool
@@ -217,8 +217,8 @@ class PrototypeWalker(ExpressionWalker):
         elif target is None or not isinstance(right_side, Node):
             self.initializer_value(right_side, UNKNOWN, None)
         else:
-            self.push().owner = target.holder
-            self.definitions[target.holder].bases.append(self.base_class_of(right_side))
+            self.push().owner = target.container
+            self.definitions[target.container].bases.append(self.base_class_of(right_side))
             self.pop()
         return prototype
 

@@ -34,7 +34,7 @@ class StatementWalker(CommonJSWalker):
         later = []
         for part in parts:
             inner = part.children[-1] if part.type == "export_statement" else part
-            if inner.type in _HOISTED and (not self.is_typescript or self.scope.holder is None):
+            if inner.type in _HOISTED and (not self.is_typescript or self.scope.container is None):
                 self.visit(part)
             else:
                 later.append(part)

@@ -43,10 +43,11 @@ class ParameterSyntax(NamedTuple):
 
 
 class TypeWalker(BindingWalker):
-    def object_type_members(self, body: Node, holder: int | None) -> list[tuple[str, Expr]]:
+    def object_type_members(self, body: Node, container: int | None) -> list[tuple[str, Expr]]:
         """Returns the members of an object type.
 
-        `holder` is the definition that names the type, if there is one. Only then do its properties become definitions.
+        `container` is the definition that names the type, if there is one. Only then do its properties become
+        definitions.
         """
         raise NotImplementedError
 
@@ -199,12 +200,12 @@ class TypeWalker(BindingWalker):
         self.definitions[parameter].type = self.annotation(bounds[0]) if bounds else UNKNOWN
         return self.instance(self.reference(parameter))
 
-    def type_object_type(self, node: Node, holder: int | None = None) -> Expr:
+    def type_object_type(self, node: Node, container: int | None = None) -> Expr:
         """Returns the value of an object type, or of a mapped type such as `{ [Key in Keys]: Value }`."""
         signature = child_of_type(node, "index_signature")
         clause = child_of_type(signature, "mapped_type_clause")
         if signature is None or clause is None:
-            return self.record(self.object_type_members(node, holder))
+            return self.record(self.object_type_members(node, container))
         names = self.type_field(clause, "type")
         self.push()
         key = self._declare_type_parameter(clause.children[0], self.scope.owner, keys.SIGNATURE_TYPE_PARAMETER)
