@@ -1,4 +1,7 @@
-"""Works out which of the keys that the resolver read in manifests have been changed by an edit."""
+"""Works out which manifest keys an edit has changed, among the keys that the resolver has read.
+
+A manifest is a file such as `package.json`. An input is the id of something that edges depend on, here one key.
+"""
 
 from __future__ import annotations
 
@@ -23,14 +26,17 @@ def recheck_keys(
     replaced: Collection[int],
     current_files: Mapping[str, File],
 ) -> tuple[set[int], list[ManifestKey]]:
-    """Check the keys that were read in the replaced files. Return the changed inputs and the rows that still hold."""
+    """Check the keys that were read in the replaced files.
+
+    Return the inputs of the keys whose values have changed, and the rows of the keys whose values have not.
+    """
     query = f"SELECT DISTINCT * FROM graph.raw.manifest_keys WHERE file IN {sql_list([*replaced])} ORDER BY file"
-    document = lru_cache(1)(partial(load_document, str(root), parse=parse_manifest))
+    load_manifest = lru_cache(1)(partial(load_document, str(root), parse=parse_manifest))
     changed, unchanged = set(), []
     for row in map(ManifestKey._make, connection.execute(query).fetchall()):
-        read = KeyRead(old_files[row.file].path, row.key, row.digest)
-        if read.path in current_files and still_holds(read, document(read.path)):
+        key_read = KeyRead(old_files[row.file].path, row.key, row.digest)
+        if key_read.path in current_files and still_holds(key_read, load_manifest(key_read.path)):
             unchanged.append(row)
         else:
-            changed.add(read.input)
+            changed.add(key_read.input)
     return changed, unchanged

@@ -1,6 +1,7 @@
-"""Finds the files that publish a key, such as a qualified name. This lets the resolver find a definition in any file.
+"""Finds the files that publish a key, so that the resolver can find a definition in any file.
 
-A large C project has millions of keys, so they are held as sorted hashes.
+A file publishes a key, such as a qualified name, for each definition that other files may look up. A large C project
+has millions of keys, so they are held as sorted hashes.
 """
 
 from __future__ import annotations
@@ -20,6 +21,11 @@ def key_hash(key: str) -> bytes:
 
 
 class Publishers:
+    """Maps a key to the paths of the files that publish it, through `of(key)`.
+
+    `keys` holds the sorted hashes, and `files` holds the file id for the hash at the same position.
+    """
+
     def __init__(self, keys: Sequence[int], files: Sequence[int], path_of: Callable[[int], str]) -> None:
         self._keys, self._files, self._path_of = keys, files, path_of
         self.of = lru_cache(_CACHED_LOOKUPS)(self._of)

@@ -1,4 +1,4 @@
-"""Finds the repositories in a workspace that is a folder of clones, and the one that a user names."""
+"""Lists the repositories in a workspace that is a folder of clones, and finds a repository by its name."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 from graphmind.base.errors import UsageError
 from graphmind.languages.registry import layout_pattern
 
-# This is deep enough for clones that are filed by host, group and owner.
+# Repositories are looked for this many folders deep, which is enough for clones filed by host, group and owner.
 MAX_DEPTH = 4
 
 # An error message lists at most this many repositories.
@@ -24,7 +24,8 @@ def is_in_git(folder: Path) -> bool:
 def repositories(root: Path) -> list[str]:
     """Lists the outermost clones below the root.
 
-    If the root is not a project itself, a folder with a manifest counts too, since it may be an unpacked release.
+    A folder with a manifest counts as a repository too, because it may be an unpacked release. That rule is off if the
+    root is under version control or has its own manifest.
     """
     repository_folders: list[str] = []
     accepts_releases = not is_in_git(root)
@@ -58,7 +59,10 @@ def _has_manifest(names: dict[str, bool]) -> bool:
 
 
 def git_folders(root: Path, repository: str) -> list[str]:
-    """Lists the folders in which to run git, for one repository or for the whole workspace. The root is ""."""
+    """Lists the folders in which to run git, for one repository or, if `repository` is "", for the whole workspace.
+
+    The folders are relative to the root, so "" stands for the root itself.
+    """
     if repository or is_in_git(root):
         return [repository]
     return [folder for folder in repositories(root) if os.path.lexists(root / folder / ".git")] or [""]
@@ -75,7 +79,7 @@ def find_repository(root: Path, requested: str, current_folder: str) -> str:
             path = Path(os.path.realpath(os.path.join(start, os.path.expanduser(name))))
             if path.is_relative_to(root):
                 folder = "/".join(path.relative_to(root).parts)
-                # A submodule is not listed, but can be named.
+                # `known` leaves out submodules, but a user may still name a submodule by its path.
                 if not folder or folder in known or os.path.lexists(path / ".git"):
                     return folder
     suffix = "/" + name.strip("/").removesuffix(".git")

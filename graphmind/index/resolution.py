@@ -1,4 +1,4 @@
-"""Runs the second stage of an update, which resolves the stored uses of a batch of files to edges."""
+"""Resolves the uses of names in a batch of files to edges. This is the step of an update that follows parsing."""
 
 from __future__ import annotations
 
@@ -32,24 +32,25 @@ class UnresolvedFile(NamedTuple):
     file: int
     path: str
     language: str
-    uses: bytes
+    uses: bytes  # This is a `Uses` record, as compressed MessagePack.
 
 
 class ResolvedBatch(NamedTuple):
-    files: int
+    files: int  # This is the number of files in the batch.
     edges: bytes  # These are lines of JSON, which the parent process passes on to DuckDB unread.
     imports: list[tuple[Any, ...]]
-    consulted: list[Consulted]
+    consulted: list[Consulted]  # These rows record the inputs that each file's edges depend on.
     problems: dict[int, str]
-    key_reads: list[KeyRead]
+    key_reads: list[KeyRead]  # These are the manifest keys that the resolver read.
 
 
 def resolve_files(resolver: Resolver, generation: int, files: Iterable[UnresolvedFile]) -> ResolvedBatch:
+    """Resolve each file's uses, and record its inputs, which are the things that its edges depend on."""
     lines, imports, inputs, problems = [], [], {}, {}
 
     @cache
-    def unpack(shared_inputs: bytes) -> NDArray[np.uint32]:
-        return np.frombuffer(shared_inputs, np.uint32)
+    def unpack(packed_inputs: bytes) -> NDArray[np.uint32]:
+        return np.frombuffer(packed_inputs, np.uint32)
 
     for file, path, language, packed in files:
         try:
@@ -61,14 +62,18 @@ def resolve_files(resolver: Resolver, generation: int, files: Iterable[Unresolve
             imports += resolved.imports
             if resolved.problem:
                 problems[file] = resolved.problem
-        own, shared = resolver.consulted()
-        inputs[file] = [np.fromiter(own, np.uint32), *map(unpack, shared)]
+        own_inputs, shared_inputs = resolver.consulted()
+        inputs[file] = [np.fromiter(own_inputs, np.uint32), *map(unpack, shared_inputs)]
     consulted = consulted_rows(generation, inputs)
     return ResolvedBatch(len(inputs), b"".join(lines), imports, consulted, problems, resolver.take_key_reads())
 
 
 def resolve_spooled(job: tuple[str, int, list[UnresolvedFile]]) -> ResolvedBatch:
-    """Resolve a batch in a worker process, which reads the facts of other files from a spool file."""
+    """Resolve a batch in a worker process.
+
+    The job holds the path of a spool (a temporary file with the facts parsed from all files), the index's generation
+    number, and the files to resolve.
+    """
     return resolve_files(_spooled_resolver(job[0]), *job[1:])
 
 

@@ -18,26 +18,26 @@ import msgspec
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_FRAME = struct.Struct("<QI")  # Each entry starts with its length and checksum.
+_ENTRY_HEADER = struct.Struct("<QI")  # Each entry starts with its length and checksum.
 
 
 class BuildPlan(NamedTuple):
     """Holds everything that decides what a build's jobs are."""
 
     version: str
-    name: str
+    name: str  # This is the name of the workspace's folder.
     cores: int
     sizes: dict[str, int]  # This maps each file's path to its size.
 
 
 class BuildLog:
     def __init__(self, path: Path, plan: BuildPlan) -> None:
-        """Open the log. If it holds an interrupted build by the same version, that build's plan replaces `plan`."""
+        """Open the log. If it holds an interrupted build with the same version and name, keep that build's plan."""
         self._path, self._file = path, path.open("r+b" if path.is_file() and not path.is_symlink() else "xb+")
         self._size = path.stat().st_size
-        earlier = self._read(BuildPlan)
-        self.resumed = earlier is not None and earlier[:2] == plan[:2]
-        self.plan: BuildPlan = earlier if self.resumed else plan
+        logged_plan = self._read(BuildPlan)
+        self.resumed = logged_plan is not None and logged_plan[:2] == plan[:2]
+        self.plan: BuildPlan = logged_plan if self.resumed else plan
         if not self.resumed:
             self._truncate(0)
             self._write(plan)
@@ -59,9 +59,12 @@ class BuildLog:
             yield logged, True
 
     def _read(self, type_: Any) -> Any:
-        """Return the next logged result, or None. An entry that a crash damaged is dropped, with all that follow it."""
-        start, head = self._file.tell(), self._file.read(_FRAME.size)
-        length, checksum = _FRAME.unpack(head) if len(head) == _FRAME.size else (0, 1)
+        """Return the next logged result, or None if there is none.
+
+        If a crash damaged the next entry, that entry and all later entries are dropped.
+        """
+        start, header = self._file.tell(), self._file.read(_ENTRY_HEADER.size)
+        length, checksum = _ENTRY_HEADER.unpack(header) if len(header) == _ENTRY_HEADER.size else (0, 1)
         if start + length <= self._size and zlib.crc32(data := self._file.read(length)) == checksum:
             try:
                 return msgspec.msgpack.decode(data, type=type_)
@@ -76,6 +79,6 @@ class BuildLog:
 
     def _write(self, result: object) -> None:
         data = msgspec.msgpack.encode(result)
-        self._file.write(_FRAME.pack(len(data), zlib.crc32(data)))
+        self._file.write(_ENTRY_HEADER.pack(len(data), zlib.crc32(data)))
         self._file.write(data)
         self._file.flush()

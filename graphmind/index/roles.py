@@ -7,7 +7,7 @@ from graphmind.languages.file_roles import GENERATED_COMMENT, GENERATED_PATH, TE
 SOURCE = "source"
 ROLE_ORDER = {SOURCE: 0, "test": 1, "generated": 2, "vendored": 3}
 
-# A generator's comment comes at the top of a file, after a licence at most.
+# This much of a file is searched for a comment that says it is generated. At most a licence comes before that comment.
 _HEADER_CHARS = 1000
 
 

@@ -1,4 +1,4 @@
-"""Tells whether a file may have changed without reading it, from its stamp: a hash of its size, times and inode."""
+"""Tells whether a file may have changed, without reading the file. A stamp is a hash of its size, times and inode."""
 
 from __future__ import annotations
 
@@ -6,21 +6,25 @@ import os
 import stat
 import time
 
-# A second change within this time may leave the same timestamps. The longer time is for coarse file systems.
+# Two changes to a file within one tick may leave the same timestamps. Some file systems have a much coarser clock.
 _TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_500_000_000
 
-# These replace a stamp when a file's times cannot be trusted, or it is missing. `stamp_of` never returns either.
+# These replace a stamp when a file's times cannot be trusted, and when the file is missing. `stamp_of` never returns
+# either value.
 _UNSURE, _MISSING = 0, -1
 
 
 def stamp_of(status: os.stat_result) -> int:
-    """Return a file's stamp. Equal stamps prove equal contents, if `is_settled` held when the first was taken."""
+    """Return a file's stamp.
+
+    Two equal stamps prove that the contents are equal, provided that `is_settled` was true for the earlier stamp.
+    """
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)) or 1
 
 
 def is_settled(status: os.stat_result, at_ns: int | None = None) -> bool:
-    """Say whether the clock has moved on since the file changed, so that another change must show in its times."""
+    """Say whether a clock tick has passed since the file changed, so that another change would alter its timestamps."""
     changed = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
     # A time that is a multiple of 10 ms suggests a file system with a coarse clock.
     tick = _TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
@@ -28,7 +32,10 @@ def is_settled(status: os.stat_result, at_ns: int | None = None) -> bool:
 
 
 class StampedFiles:
-    """Tracks the files that a result was computed from, even missing ones. Create it before reading any of them."""
+    """Tracks the files that a result was computed from, including files that were looked for but missing.
+
+    Create the tracker before reading any of the files.
+    """
 
     def __init__(self) -> None:
         self._started_ns = time.time_ns()
@@ -60,6 +67,6 @@ def _stamp_at(path: str, at_ns: int | None) -> int:
     if status is None:
         return _MISSING
     if not stat.S_ISREG(status.st_mode):
-        # The times of a folder, such as `.git`, change with all that happens in it.
+        # A folder's stamp is just its inode, because the times of a folder such as `.git` change too often.
         return status.st_ino or 1
     return stamp_of(status) if is_settled(status, at_ns) else _UNSURE

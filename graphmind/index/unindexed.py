@@ -13,7 +13,7 @@ from graphmind.store.schema import Meta, Node
 
 
 class _NodesInMemory:
-    """Serves a graph's look-ups from a list of nodes, in place of the database."""
+    """Answers a graph's lookups from a list of nodes, in place of the database."""
 
     def __init__(self, nodes: list[Node]) -> None:
         self._rows: dict[type[Any], list[Any]] = {Node: nodes}

@@ -1,6 +1,6 @@
-"""Caches what every update reads of the whole index.
+"""Caches the data about the whole index that every update reads.
 
-A server keeps the cache from one update to the next, which matters on a large index.
+A server keeps the cache from one update to the next, which saves time on a large index.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ class UpdateCache:
         self._facts_bytes = 0
 
     def apply_changes(self, connection: Connection, replaced: Collection[int]) -> None:
-        """Update the cache for the replaced files. Call this once their new rows are in `stage`."""
+        """Update the cache for the replaced files. Their new rows must already be in the temporary database `stage`."""
         for file in replaced:
             self._facts.pop(file, None)
             if self._heads is not None:
@@ -49,12 +49,16 @@ class UpdateCache:
         self._paths = None
 
     def heads(self, connection: Connection, table: str = "graph.raw.parses") -> dict[int, bytes]:
+        """Return each file's head, which is its packed wildcard imports. Files without any are left out."""
         if self._heads is None:
             self._heads = dict(connection.execute(_HEADS_QUERY.format(table)).fetchall())
         return self._heads
 
     def facts(self, file: int, fetch: Callable[[], bytes]) -> bytes:
-        """Return a file's packed facts. They are cached because most edits need the same few files, such as headers."""
+        """Return a file's packed facts (parsed declarations).
+
+        They are cached because most updates need the facts of the same few files, such as headers.
+        """
         if file not in self._facts:
             if self._facts_bytes > _MAX_FACTS_BYTES:
                 self._facts, self._facts_bytes = {}, 0
@@ -78,7 +82,10 @@ class UpdateCache:
         self._published = None
 
     def inputs(self, connection: Connection) -> dict[int, NDArray[Any]]:
-        """Return the inputs of each row of `consulted`. They may include some that the row has since lost."""
+        """Return the inputs (ids of the things that edges depend on) in each row of the table `consulted`, by block.
+
+        A cached row may still list inputs that have since been removed from the stored row.
+        """
         import numpy as np
 
         blocks = {block for (block,) in connection.execute("SELECT block FROM graph.raw.consulted").fetchall()}

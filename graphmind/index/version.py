@@ -1,7 +1,7 @@
 """Computes a digest (hash) of the code that decides what the index holds. An index with another digest is rebuilt.
 
-A digest is used instead of a version number so that nobody has to remember to raise it. tests/index/test_version.py
-compares the lists below with what an update really imports.
+A digest is used instead of a version number so that nobody has to remember to raise the number.
+tests/index/test_version.py compares the lists below with what an update really imports.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ _INCLUDED = (
 )
 # ...unless it also starts with one of these.
 _EXCLUDED = (
-    # These choose the files to index. Each refresh compares that choice with the index, so it needs no rebuild.
+    # These choose the files to index. Each refresh lists the files again, so a different choice needs no rebuild.
     "index/git_excludes.py",
     "index/ignore_",
     "index/repositories.py",
@@ -46,10 +46,10 @@ _EXCLUDED = (
     "index/unindexed.py",
     "store/mirror.py",
     "store/sandbox.py",
-    # These store the memory.
+    # These store the user's notes and other memory records, which are not in the index.
     "store/journal",
     "store/snapshot",
-    # These find tests and build their commands, as each language's `runners` does.
+    # These find tests and build their commands. Each language's `runners` module is left out for the same reason.
     "languages/test_blocks.py",
     "languages/toolchain.py",
 )
@@ -57,11 +57,11 @@ _EXCLUDED = (
 
 @cache
 def code_digest() -> str:
-    """Return the digest of the modules that shape the index, of the grammars, and of Python's minor version."""
+    """Return the digest of the modules that affect the index, of the grammars, and of Python's minor version."""
     digest = blake2b(repr(sys.version_info[:2]).encode(), digest_size=8)
     modules = [path for path in files_in(_PACKAGE) if shapes_index(path[len(_PACKAGE) + 1 :].replace(os.sep, "/"))]
     for path in (*modules, *files_in(str(GRAMMARS))):
-        # A missing file means that graphmind is being upgraded, and this digest is then never stored.
+        # A missing file means that graphmind is being upgraded, and then this digest is never stored.
         with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
             digest.update(file.read())
     return digest.hexdigest()

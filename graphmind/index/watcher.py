@@ -42,9 +42,9 @@ class Watcher:
         self._inotify.close()
 
     def watch(self, folders: set[str], rule_sources: StampedFiles) -> bool:
-        """Follow exactly these folders, and the files outside them that say what is ignored.
+        """Watch exactly these folders, and also `rule_sources`, the files that decide what is ignored.
 
-        Return whether any folder is new, since a change in it may have been missed.
+        Return whether any folder is newly watched, in which case an earlier change in that folder may have been missed.
         """
         self._rule_sources = rule_sources
         watched: dict[int, str] = {}
@@ -65,22 +65,22 @@ class Watcher:
     def changes(self) -> set[str] | None:
         """Return the paths that were touched since the last call, or None if some changes may have been missed."""
         flags = self._flags
-        complete = not self._out_of_watches and not self._rule_sources.may_have_changed()
+        is_complete = not self._out_of_watches and not self._rule_sources.may_have_changed()
         paths = set()
         for descriptor, mask, _, name in self._inotify.read(timeout=0):
             folder = self._folders.get(descriptor)
-            new_rules = name in IGNORE_FILES or (name == ".git" and not mask & flags.ATTRIB)
-            if new_rules or mask & (flags.Q_OVERFLOW | flags.UNMOUNT) or (folder is not None and not name):
-                complete = False
+            rules_changed = name in IGNORE_FILES or (name == ".git" and not mask & flags.ATTRIB)
+            if rules_changed or mask & (flags.Q_OVERFLOW | flags.UNMOUNT) or (folder is not None and not name):
+                is_complete = False
             elif folder is not None and name != ".graphmind":
                 paths.add(f"{folder}/{name}" if folder else name)
-        return paths if complete else None
+        return paths if is_complete else None
 
 
 def _is_remote(root: Path) -> bool:
-    """Say whether another machine, or the host of this one, can change the files without an event."""
+    """Say whether the root is on a network or shared file system, where files can change without an inotify event."""
     mounts = [line.split()[1:3] for line in Path("/proc/self/mounts").read_text(errors="replace").splitlines()]
-    # The longest mount point that holds the root applies. If it is mounted twice, the later mount wins.
+    # The longest mount point that holds the root applies. If that point is mounted twice, the later mount wins.
     enclosing = [
         (len(point), order, type_) for order, (point, type_) in enumerate(mounts) if root.is_relative_to(point)
     ]

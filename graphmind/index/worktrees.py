@@ -1,6 +1,6 @@
-"""Starts a worktree's index from that of another checkout of its repository.
+"""Starts a git worktree's index by copying the index of another checkout of the same repository.
 
-The copy is then updated like any index: files are compared by their content, and only those that differ are parsed.
+The copy is then updated like any index: files are compared by their content, and only the files that differ are parsed.
 """
 
 from __future__ import annotations
@@ -34,8 +34,8 @@ def borrow_index(root: Path, database: Database, version: str) -> bool:
                 shutil.copyfile(other.path, copy)
             database.replace(copy)
             # Embeddings are looked up by the hash of their text, and take minutes to compute, so they are copied too.
-            for pack in other.folder.glob("vectors-*.npz"):
-                shutil.copyfile(pack, copy)
-                copy.replace(database.folder / pack.name)
+            for vectors_file in other.folder.glob("vectors-*.npz"):
+                shutil.copyfile(vectors_file, copy)
+                copy.replace(database.folder / vectors_file.name)
             return True
     return False

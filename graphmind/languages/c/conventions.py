@@ -1,4 +1,4 @@
-"""Lists the conventions of C, C++ and Objective-C that dead code, impact and the reports rely on."""
+"""Lists the conventions of C, C++ and Objective-C that dead-code detection, `impact` and the reports rely on."""
 
 import re
 
@@ -11,7 +11,7 @@ CONVENTIONS = Conventions(
     reflective_syntax=("##",),
     pastes_tokens=True,
     tests_may_be_private=True,
-    # The macro that defines a function is stored as its decorator.
+    # A macro that defines a function, such as `TEST`, is stored as that function's decorator.
     test_decorators=re.compile(r"(?:\w+_)?(?:TEST|SCENARIO)(?:_\w+)?"),
     macro_head=re.compile(r"#\s*define\s+\w+(?:\([^)]*\))?"),
 )

@@ -1,7 +1,7 @@
 """Builds the test commands for C and C++, which go through CTest, Meson or Make.
 
-Only the build knows which program holds a test, and under what name it is registered. So the commands build the
-project, which recompiles only what changed, and then run all of its tests.
+Only the build system knows which program holds a test, and under what name the test is registered. So the commands
+build the project, which recompiles only what changed, and then run all of its tests.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ class Runners(Toolchain):
         return is_named_as_tests(file.path) or bool(re.search(r"\bmain\(|TEST", self.project.text(file.path)))
 
     def runner(self, path: str) -> Runner:
-        # The outermost build includes the others.
+        # The outermost build file is preferred, because it includes the build files below it.
         for folder in reversed(list(folders_above(path))):
             if self.project.exists(folder, "CMakeLists.txt"):
                 return Runner("ctest", folder)
@@ -51,14 +51,15 @@ class Runners(Toolchain):
         return Runner("", "")
 
     def identify(self, test: Test) -> tuple[str, str]:
+        """Returns a test's framework, and the argument that selects the test in that framework."""
         node = test.node
         if macro := _TITLED_TEST.match(node.signature):
             title = re.sub(r"\\(.)", r"\1", macro[1])
-            # Catch2 would read these characters as a list, a tag or a wildcard.
+            # Characters that Catch2 would read as a list, a tag or a wildcard are escaped.
             return "catch2", quote(re.sub(r'[\\,\[\]*"]|^[~-]', r"\\\g<0>", title))
         if node.signature.startswith(("TEST(", "TEST_F(", "TEST_P(", "TYPED_TEST")):
-            is_generated = node.signature.startswith(("TEST_P", "TYPED"))
-            pattern = f"*{node.label.replace('.', '*.')}*" if is_generated else node.label
+            is_parameterized = node.signature.startswith(("TEST_P", "TYPED"))
+            pattern = f"*{node.label.replace('.', '*.')}*" if is_parameterized else node.label
             return "googletest", quote(f"--gtest_filter={pattern}")
         return super().identify(test)
 

@@ -1,6 +1,7 @@
 """Decides which branches of an `#if` are compiled.
 
-The conditions around a use are assumed to be true. Other conditions are evaluated for the default build, on Linux.
+When a use of a name is resolved, the `#if` conditions around that use are assumed to be true. All other conditions are
+evaluated for the default build, on Linux.
 """
 
 from __future__ import annotations
@@ -53,23 +54,25 @@ class ConditionRules(IncludeRules):
             return True
         if symbol.unit.path not in closure.paths:
             from_unit = symbol.unit
-        return all(self._is_true(condition, from_unit, use_conditions) for condition in conditions)
+        return all(self._is_condition_true(condition, from_unit, use_conditions) for condition in conditions)
 
     def filter_compiled(
         self, symbols: Sequence[Symbol], from_unit: SourceUnit, use_conditions: str
     ) -> Sequence[Symbol]:
-        """Returns the definitions that are compiled or, if none is, those that a build option could enable."""
+        """Returns the definitions that are compiled. If none is, it prefers definitions that a build option could
+        enable.
+        """
         if len(symbols) < 2:
             return symbols
-        active = [symbol for symbol in symbols if self.is_compiled(symbol, from_unit, use_conditions)]
-        return active or prefer(symbols, lambda symbol: self.can_be_compiled(symbol, from_unit))
+        compiled = [symbol for symbol in symbols if self.is_compiled(symbol, from_unit, use_conditions)]
+        return compiled or prefer(symbols, lambda symbol: self.can_be_compiled(symbol, from_unit))
 
     def can_be_compiled(self, symbol: Symbol, from_unit: SourceUnit) -> bool:
         """Returns whether some build for this platform could compile a definition."""
         is_excluded = symbol.unit.path in self.include_closure(from_unit).other_platform_paths
         return not is_excluded and not any(map(_is_other_platform_condition, self.conditions_of(symbol)))
 
-    def _is_true(self, condition: str, from_unit: SourceUnit, use_conditions: str) -> bool:
+    def _is_condition_true(self, condition: str, from_unit: SourceUnit, use_conditions: str) -> bool:
         """Evaluates one `#if` condition, assuming that the conditions around the use are true."""
         assumed = use_conditions.split("\n")
         if condition in assumed:

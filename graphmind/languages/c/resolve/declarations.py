@@ -1,7 +1,7 @@
 """Combines the C and C++ declarations of a name into one value, and finds the definitions that they refer to.
 
-A key is the text under which a definition is stored: its name, sometimes with a prefix from `constants`. A file
-publishes a key so that other files can find the definition.
+A key is the text under which a definition is stored, such as `open` or `=File::open` (`constants` lists the prefixes).
+A file publishes a key so that other files can find the definition. A unit is one source file.
 """
 
 from __future__ import annotations
@@ -17,14 +17,14 @@ from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, External, Function, Instance, Package, Type, Value, merged, union
 from graphmind.syntax.facts import CLASS_KINDS
 
-# A declaration of one of these kinds needs more than `symbol_value`, even if it is the only one.
+# A name's only declaration usually gives its value directly, but a namespace or a `using` needs further work.
 _INDIRECT_KINDS = ("namespace", constants.USING)
 T = TypeVar("T")
 
 
 class DeclarationRules(ScopeRules):
     def memoize_for_symbols(self, key: Hashable, symbols: Sequence[Symbol], compute: Callable[[], T]) -> T:
-        """Computes an answer about many symbols once, for all the files and scopes that see the same symbols."""
+        """Returns `compute()`. For many symbols, the answer is cached for all scopes that see the same symbols."""
         if len(symbols) <= MAX_LINEAR_SCAN:
             return compute()
         return memoize_if_many(self.project, (key, *symbols), len(symbols), compute)
@@ -37,7 +37,7 @@ class DeclarationRules(ScopeRules):
     def linkable_definitions(
         self, from_unit: SourceUnit, key: str, narrow: Callable[[Sequence[Symbol]], Sequence[Symbol]] | None = None
     ) -> list[Symbol]:
-        """Returns the definitions under a key that a file could link to. `narrow` may filter them early."""
+        """Returns the definitions under a key that a file could link to. `narrow`, if given, filters the candidates."""
 
         def find_published() -> Sequence[Symbol]:
             units = map(self.project.unit, self.project.publishers(key))
@@ -75,21 +75,21 @@ class DeclarationRules(ScopeRules):
                 return Package(self.namespace_inside(symbol), from_unit.path)
         if len({symbol.definition.kind for symbol in symbols} - {constants.PROTOTYPE}) > 1:
             symbols = self.filter_compiled(symbols, from_unit, "")
-        # Any other declaration hides a struct of the same name.
-        others = [symbol for symbol in symbols if symbol.definition.kind not in CLASS_KINDS]
-        if not others:
+        # A function, variable or typedef hides a struct of the same name.
+        non_classes = [symbol for symbol in symbols if symbol.definition.kind not in CLASS_KINDS]
+        if not non_classes:
             return self.resolve_class(from_unit, symbols)
-        values = {symbol: self.symbol_value(symbol) for symbol in others}
+        values = {symbol: self.symbol_value(symbol) for symbol in non_classes}
         if functions := [value for value in values.values() if isinstance(value, Function)]:
             return merged(functions)
         chosen = prefer(
-            self.filter_compiled(others, from_unit, ""),
+            self.filter_compiled(non_classes, from_unit, ""),
             lambda symbol: not symbol.definition.flags & constants.DECLARATION_ONLY,
         )
         value = values[chosen[0]]
         if isinstance(value, Package):
             return Package(value.name, from_unit.path)
-        is_unambiguous = len(chosen) in (1, len(others)) or chosen[0].unit is from_unit
+        is_unambiguous = len(chosen) in (1, len(non_classes)) or chosen[0].unit is from_unit
         return value if is_unambiguous else UNKNOWN
 
     def _as_overloads(self, symbols: Sequence[Symbol]) -> Value | None:
@@ -100,7 +100,7 @@ class DeclarationRules(ScopeRules):
         return merged(functions) if functions else None
 
     def resolve_class(self, from_unit: SourceUnit, symbols: Sequence[Symbol]) -> Value | None:
-        """Returns the class that the symbols declare, finding its definition if they are only forward declarations."""
+        """Returns the class that the symbols declare. If they are all forward declarations, it finds the definition."""
         classes: Sequence[Symbol] = [
             symbol for symbol in symbols if not symbol.definition.flags & constants.DECLARATION_ONLY
         ]
@@ -129,6 +129,7 @@ class DeclarationRules(ScopeRules):
         return member
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
+        """Combines the values of a member that is declared more than once, such as an overloaded method."""
         functions = [value for value in values if isinstance(value, Function)]
         types = [value for value in values if isinstance(value, Type) and isinstance(value.of, Instance)]
         if functions:

@@ -1,4 +1,7 @@
-"""Works out the types of C and C++ expressions, such as member access, calls, operators and `this`."""
+"""Works out the types of C and C++ expressions, such as member access, calls, operators and `this`.
+
+Each method `evaluate_<name>` evaluates the expressions that the walker made with `special(name, *operands, text=...)`.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +43,7 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import CLASS_KINDS, Expr
 
-# A chain of overloaded `operator->` is followed this far, since it may be recursive.
+# A chain of overloaded `operator->` is followed for at most this many steps, because the chain may be a cycle.
 _MAX_ARROWS = 4
 Operands = Sequence[Expr]
 
@@ -51,7 +54,7 @@ class ExpressionRules(LinkRules):
     def member(self, owner: Value, name: str) -> Value:
         class_ = remove_const(owner)
         if isinstance(class_, Instance) and not class_.arguments and not class_.symbol.definition.bases:
-            # A plain struct has the same fields from every file, so the answer is shared.
+            # A struct without bases or template arguments looks the same from every file, so the answer is cached.
             return self.memoize(("member", owner, name), lambda: self.find_member(owner, name) or UNKNOWN, UNKNOWN)
         return super().member(owner, name)
 
@@ -70,7 +73,10 @@ class ExpressionRules(LinkRules):
         return union(filter(None, members)) if any(members) else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
-        """Finds a method by its out-of-line definition, in case a macro declared it in the class."""
+        """Finds a method that a class does not appear to declare, by its out-of-line definition.
+
+        The declaration may be hidden in a macro.
+        """
         class_ = instance.symbol
         key = f"{constants.DEFINED}{class_.definition.name}::{name}"
         if not class_.unit.external and self.project.publishers(key):
@@ -133,6 +139,7 @@ class ExpressionRules(LinkRules):
         return self.operator_result("*", self.invoke(iterable, "begin"))
 
     def unpacked_item(self, container: Value, position: int) -> Value:
+        """Returns the type of one name in a structured binding, such as `b` in `auto [a, b] = pair`."""
         type_ = remove_const(container)
         if not isinstance(type_, Instance):
             return pointee(type_) or UNKNOWN
@@ -144,23 +151,23 @@ class ExpressionRules(LinkRules):
         ]
         return self.dereference(fields[position]) if position < len(fields) else UNKNOWN
 
-    def operator_result(self, operator: str, value: Value, *others: Value) -> Value:
+    def operator_result(self, operator: str, value: Value, *other_operands: Value) -> Value:
         """Returns the result type of an operator, which may be built in or overloaded as a member."""
         type_ = remove_const(value)
         if isinstance(type_, Union):
-            return union([self.operator_result(operator, option, *others) for option in type_.options])
+            return union([self.operator_result(operator, option, *other_operands) for option in type_.options])
         if (target := pointee(type_)) is not None:
-            if operator == "[]" or (operator == "*" and not others):
+            if operator == "[]" or (operator == "*" and not other_operands):
                 return target
-            return External("long") if operator == "-" and pointee(others[0]) else type_
+            return External("long") if operator == "-" and pointee(other_operands[0]) else type_
         if isinstance(type_, Instance) and type_.symbol.definition.kind != "enum":
             method = self.find_member(value, f"operator{operator}")
-            return self.call(method, Arguments(others)) if isinstance(method, Function) else UNKNOWN
-        if others and arithmetic_name(type_):
-            other = arithmetic_name(type_) if operator in ("<<", ">>") else arithmetic_name(others[0])
+            return self.call(method, Arguments(other_operands)) if isinstance(method, Function) else UNKNOWN
+        if other_operands and arithmetic_name(type_):
+            other = arithmetic_name(type_) if operator in ("<<", ">>") else arithmetic_name(other_operands[0])
             if other:
                 return External(max("int", arithmetic_name(type_), other, key=ARITHMETIC_TYPES.index))
-            return remove_const(others[0]) if pointee(others[0]) else UNKNOWN
+            return remove_const(other_operands[0]) if pointee(other_operands[0]) else UNKNOWN
         return type_ if isinstance(type_, Signature) or type_ == EXTERNAL else UNKNOWN
 
     # Expressions.
@@ -178,7 +185,8 @@ class ExpressionRules(LinkRules):
     def evaluate_deduced(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         """Returns the type that `auto` deduces.
 
-        For a function, only its signature is returned, because the variable can later be given another function.
+        If the initial value is a function, the type is only its signature, because the variable can later be assigned
+        another function.
         """
         value = remove_const(self.evaluate(unit, operands[0]))
         if isinstance(value, Function):
@@ -210,13 +218,14 @@ class ExpressionRules(LinkRules):
         return self.operator_result(operator, value, *self.evaluate_all(unit, operands[1:]))
 
     def evaluate_array_element(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
-        """Returns the element type of an array, as expected by an item of its initializer list."""
+        """Returns an array's element type, which is the expected type of each item in its initializer list."""
         return pointee(self.evaluate(unit, operands[0])) or UNKNOWN
 
     def evaluate_arrow(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         return union([self._arrow_target(option) for option in options(self.evaluate(unit, operands[0]))])
 
     def _arrow_target(self, value: Value) -> Value:
+        """Returns the type whose members `value->` reaches, following any overloaded `operator->`."""
         for _ in range(_MAX_ARROWS):
             type_ = remove_const(value)
             if (target := pointee(type_)) is not None:
@@ -252,6 +261,7 @@ class ExpressionRules(LinkRules):
         ordinary_overloads = callee.symbols if isinstance(callee, Function) else ()
         if set(ordinary_overloads).issuperset(self.visible_symbols(unit, name)):
             return callee
+        # The list grows during the loop, so that the types inside an argument's type are searched too.
         values = list(self.evaluate_all(unit, unit.expressions[operands[1]][1]))
         namespaces = list[str]()
         for value in values:

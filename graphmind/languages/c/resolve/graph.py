@@ -1,7 +1,9 @@
-"""Builds the graph of `#include` directives. No include path is known, so each target is inferred from file paths.
+"""Builds the graph of `#include` directives.
 
-The graph stores only paths and their inputs, which are the facts that were consulted to find them. So it stays valid
-when loaded files and memoized answers are evicted from memory.
+The compiler's include path is not known, so each included file is inferred from the paths in the workspace.
+
+The graph stores only paths and inputs. An input is the id of something that was consulted to find a path, and tells an
+update what to resolve again. The graph holds no parsed files, so it stays valid when files are evicted from memory.
 """
 
 from __future__ import annotations
@@ -23,7 +25,7 @@ from graphmind.languages.c.resolve.paths import (
 from graphmind.resolve.project import Project, join
 from graphmind.syntax.facts import Op
 
-# A file that includes more headers than this needs them all loaded at once, so the memory limit is raised.
+# The resolver's memory limit is raised if a file includes more headers than this, because all must be loaded at once.
 _MANY_HEADERS = 400
 # The cache of resolved includes is cleared at this size, to bound its memory.
 _MAX_CACHED_INCLUDES = 50_000
@@ -35,11 +37,11 @@ _STANDARD_HEADER = re.compile(
 
 
 class IncludeClosure(NamedTuple):
-    """These are the files that one file includes, directly or not."""
+    """Holds the files that one file includes, directly or indirectly."""
 
     paths: frozenset[str]  # This holds the file itself too.
     other_platform_paths: frozenset[str]  # These files are included only on other platforms.
-    sources: tuple[str, ...]  # These files are not headers, so they are searched directly for internal names.
+    sources: tuple[str, ...]  # These included files are not headers, so they do not publish their `static` names.
     is_complete: bool  # This is true if every include in quotes was found.
 
 
@@ -55,7 +57,7 @@ class IncludeGraph:
         self._incomplete: set[str] = set()
 
     def include_closure(self, path: str) -> IncludeClosure:
-        """Returns all that a file includes, following this platform's includes before those of other platforms."""
+        """Returns all the files that a file includes. It follows this platform's includes first, and then the rest."""
         visited: dict[str, None] = {}
         all_platforms = names_other_platform(path)
         self._follow([path], visited, all_platforms=all_platforms)
@@ -66,12 +68,13 @@ class IncludeGraph:
         paths = this_platform if len(this_platform) == len(visited) else frozenset(visited)
         if len(paths) > _MANY_HEADERS:
             self._project.raise_memory_limit()
-        sources = tuple([included for included in filterfalse(is_header, visited) if included != path])
+        sources = tuple([source for source in filterfalse(is_header, visited) if source != path])
         return IncludeClosure(
             paths, paths - this_platform, sources, all_platforms or this_platform.isdisjoint(self._incomplete)
         )
 
     def _follow(self, paths: Iterable[str], visited: dict[str, None], *, all_platforms: bool) -> None:
+        """Adds these files to `visited`, with all the files that they include, breadth first."""
         while level := dict.fromkeys(filterfalse(visited.__contains__, paths)):
             visited.update(level)
             for path in filterfalse(self._inputs.__contains__, level):
@@ -90,8 +93,9 @@ class IncludeGraph:
 
         def compute() -> None:
             this_platform, other_platforms = list[str](), list[str]()
+            # The walker stores each `#include` as a wildcard import. `Op.IMPORT` means that it is for this platform.
             for op, *_, header_name in self._project.wildcards(path):
-                paths = self.included(path, header_name)
+                paths = self.included_paths(path, header_name)
                 if op == Op.IMPORT:
                     this_platform.extend(paths)
                     if not paths and header_name[0] == '"':
@@ -104,10 +108,11 @@ class IncludeGraph:
 
         _, self._inputs[path] = self._memo.trace_inputs(compute)
 
-    def included(self, includer: str, header_name: str) -> Sequence[str]:
+    def included_paths(self, includer: str, header_name: str) -> Sequence[str]:
         """Returns the files that one `#include` may refer to. `header_name` has its quotes or angle brackets."""
         folder, _, name = includer.rpartition("/")
-        # Files in one folder share a cached result, unless the includer itself is a candidate and must be left out.
+        # Files in one folder share a cached result. A file whose own name is in `header_name` cannot share it, because
+        # a file must not be found to include itself.
         if name in header_name:
             return self._find_header(includer, header_name)
         key = header_name, folder, platforms(includer)

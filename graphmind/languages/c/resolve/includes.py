@@ -1,7 +1,7 @@
 """Finds the declarations that a C or C++ file can see through its includes.
 
-A key is the text under which a definition is stored: its name, sometimes with a prefix from `constants`. A file
-publishes a key so that other files can find the definition.
+A key is the text under which a definition is stored, such as `open` or `=File::open` (`constants` lists the prefixes).
+A file publishes a key so that other files can find the definition. A unit is one source file.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import External, Value, union
 
-# A header may use names that only the files which include it declare. The search for such a name goes up this many
-# levels of including files, and tries this many files at each level.
+# A header may use a name that is declared only in its includer (a file that includes the header). The search for such
+# a name goes up this many levels of includers, and tries this many includers at each level.
 _MAX_INCLUDERS = 3
 _EMPTY_CLOSURE = IncludeClosure(frozenset(), frozenset(), (), True)
 
@@ -30,7 +30,9 @@ class IncludeRules(Evaluator):
         self._graph = IncludeGraph(project)
 
     def import_module(self, unit: SourceUnit, specifier: str) -> Value:
-        modules = [module for path in self._graph.included(unit.path, specifier) if (module := self.module_at(path))]
+        modules = [
+            module for path in self._graph.included_paths(unit.path, specifier) if (module := self.module_at(path))
+        ]
         return union(modules) if modules else External(specifier[1:-1])
 
     def include_closure(self, unit: SourceUnit) -> IncludeClosure:
@@ -56,7 +58,7 @@ class IncludeRules(Evaluator):
         return list(memoize_if_many(self.project, ("listed", owner, key), len(exprs), collect))
 
     def visible_symbols(self, from_unit: SourceUnit, key: str) -> Sequence[Symbol]:
-        """Returns the definitions under a key in a file and all that it includes, in any namespace."""
+        """Returns the definitions under a key, in any namespace, in a file and in all the files that it includes."""
 
         def compute() -> Sequence[Symbol]:
             symbols = self.symbols_in(from_unit.symbols[0], key)
@@ -77,14 +79,18 @@ class IncludeRules(Evaluator):
             symbols = [symbol for header in headers for symbol in self.file_symbols(header, key)]
             if len(paths) <= MAX_LINEAR_SCAN:
                 return symbols
-            # Many headers may open one namespace, and only the first opening is needed.
+            # Many headers may have a block of the same namespace, and only the first block is needed.
             first_seen: dict[Hashable, Symbol] = {}
-            return [symbol for symbol in symbols if first_seen.setdefault(self._opening_key(symbol), symbol) is symbol]
+            return [
+                symbol
+                for symbol in symbols
+                if first_seen.setdefault(self._namespace_identity(symbol), symbol) is symbol
+            ]
 
         return self.memoize(("visible", from_unit, key), compute, ())
 
-    def _opening_key(self, symbol: Symbol) -> Hashable:
-        """Returns a key that is equal for two openings of one namespace, and unique for any other definition."""
+    def _namespace_identity(self, symbol: Symbol) -> Hashable:
+        """Returns a value that is equal for two blocks of one namespace, and unique for any other definition."""
         definition = symbol.definition
         outer = self.parent(symbol)
         if outer is None:
@@ -92,23 +98,26 @@ class IncludeRules(Evaluator):
         # A name in capitals may be a macro, which can expand differently in another file.
         if definition.kind != "namespace" or definition.name.isupper():
             return symbol
-        return self._opening_key(outer), definition.name, definition.flags
+        return self._namespace_identity(outer), definition.name, definition.flags
 
     def fallback_symbols(self, from_unit: SourceUnit, key: str) -> Sequence[Symbol]:
-        """Finds a key beyond a file's known includes, if the file is a header or some of its includes are missing."""
+        """Returns the definitions under a key in files that a file is not known to include.
+
+        The search is made only for a header, or for a file with an `#include` that was not found.
+        """
         if from_unit.external or (not is_header(from_unit.path) and self.include_closure(from_unit).is_complete):
             return ()
-        if symbols := self._from_includers(from_unit, key):
+        if symbols := self._search_includers(from_unit, key):
             return symbols
         paths = prefer_nearest(
             from_unit.path, prefer_same_platform(from_unit.path, self.project.publishers(key), str), str
         )
         return self.file_symbols(self.project.unit(paths[0]), key) if len(paths) == 1 else ()
 
-    def _from_includers(self, header: SourceUnit, key: str) -> Sequence[Symbol]:
-        """Finds a key in the files that include a header, since the header may rely on their other includes."""
+    def _search_includers(self, header: SourceUnit, key: str) -> Sequence[Symbol]:
+        """Returns the definitions under a key that are visible in a header's includers."""
         for _ in range(_MAX_INCLUDERS):
-            includer = self._includer(header)
+            includer = self._find_includer(header)
             if includer is None:
                 break
             if symbols := self.visible_symbols(includer, key):
@@ -116,7 +125,9 @@ class IncludeRules(Evaluator):
             header = includer
         return ()
 
-    def _includer(self, header: SourceUnit) -> SourceUnit | None:
+    def _find_includer(self, header: SourceUnit) -> SourceUnit | None:
+        """Returns a nearby file that includes a header, or None if none is found."""
+
         def compute() -> SourceUnit | None:
             paths = self.project.publishers(constants.INCLUDERS + posixpath.basename(header.path))
             paths = prefer_nearest(header.path, prefer_same_platform(header.path, paths, str), str)[:_MAX_INCLUDERS]

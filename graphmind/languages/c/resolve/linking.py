@@ -1,7 +1,7 @@
 """Finds the definition that a linker would bind a C or C++ declaration to.
 
-A key is the text under which a definition is stored: its name, sometimes with a prefix from `constants`. A file
-publishes a key so that other files can find the definition.
+A key is the text under which a definition is stored, such as `open` or `=File::open` (`constants` lists the prefixes).
+A file publishes a key so that other files can find the definition. A unit is one source file.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _NON_PRODUCTION_PATH = re.compile(
 
 
 class LinkResult(NamedTuple):
-    """These are the definitions that a declaration links to."""
+    """Holds the definitions that a declaration links to."""
 
     symbols: Sequence[Symbol]
     is_certain: bool = True  # If this is false, the definition may instead be outside the workspace.
@@ -52,11 +52,12 @@ class LinkRules(OverloadRules):
                 others = [symbol for symbol in others if symbol.unit.path in included]
             definitions = list(dict.fromkeys([*definitions, *others]))
         if not all(symbol.unit.path in included for symbol in definitions):
-            definitions = self._choose_program(definitions, prototypes, from_unit, use_conditions)
+            definitions = self._filter_to_same_program(definitions, prototypes, from_unit, use_conditions)
         definitions = prefer(
             self.filter_compiled(definitions, from_unit, use_conditions), lambda symbol: symbol.unit is from_unit
         )
-        # The condition `true` marks a default under `#ifndef`, which any other definition in the file replaces.
+        # A default such as `#ifndef SIZE`, `#define SIZE 8` is stored with the condition `true`. Any other definition
+        # in the same file is preferred to a default.
         if len(definitions) > 1 and all(symbol.unit is definitions[0].unit for symbol in definitions):
             definitions = prefer(definitions, lambda symbol: "true" not in self.conditions_of(symbol))[:1]
         if not definitions:
@@ -66,7 +67,7 @@ class LinkRules(OverloadRules):
         return LinkResult(definitions, self._is_certain_link(definitions[0], prototypes, from_unit, use_conditions))
 
     def needs_no_linking(self, symbol: Symbol, from_unit: SourceUnit) -> bool:
-        """Returns whether a symbol is a definition that every build compiles into the file."""
+        """Returns whether a symbol is a definition that every build compiles as part of `from_unit`."""
         if symbol.definition.flags & (constants.DECLARATION_ONLY | constants.CONDITIONAL):
             return False
         if symbol.unit is from_unit:
@@ -88,10 +89,10 @@ class LinkRules(OverloadRules):
             keys.append(f"{constants.DEFINED}{outer}::{name}")
         if class_ is None:
             keys.append(constants.DEFINED + name)
-        is_variable = bool(declaration.definition.flags & constants.OBJECT)
+        is_variable = bool(declaration.definition.flags & constants.EXTERN_VARIABLE)
         narrow = None if is_variable else partial(self.redeclarations, declaration)
         if any(len(self.project.publishers(key)) > MAX_LINEAR_SCAN for key in keys):
-            # Many programs may each define the name. If this file has its own definition, the others are not read.
+            # Many programs may each define the name. If this file has its own definition, no other file is read.
             in_file = [symbol for key in keys for symbol in self.file_symbols(from_unit, key)]
             definitions = self._matching_definitions(declaration, class_, narrow(in_file) if narrow else in_file)
             if any(not self.conditions_of(symbol) for symbol in definitions):
@@ -107,7 +108,7 @@ class LinkRules(OverloadRules):
     ) -> list[Symbol]:
         """Returns the candidates that define the declaration, as a member of `class_` or of no class."""
         namespace = self.namespace_of(declaration)
-        is_variable = bool(declaration.definition.flags & constants.OBJECT)
+        is_variable = bool(declaration.definition.flags & constants.EXTERN_VARIABLE)
         definitions = []
         for symbol in candidates:
             kind = symbol.definition.kind
@@ -125,17 +126,17 @@ class LinkRules(OverloadRules):
                 definitions.append(symbol)
         if len(definitions) < 2:
             return definitions
-        parameters = self.written_signature(declaration)[2:]
+        parameters = self.written_signature(declaration)[2:]  # These are the parameters' types as they are written.
 
         def has_same_spelling(symbol: Symbol) -> bool:
             return self.written_signature(symbol)[2:] == parameters or bool(symbol.definition.flags & constants.UNTYPED)
 
         return list(prefer(definitions, has_same_spelling))
 
-    def _choose_program(
+    def _filter_to_same_program(
         self, definitions: Sequence[Symbol], prototypes: Sequence[Symbol], from_unit: SourceUnit, use_conditions: str
     ) -> Sequence[Symbol]:
-        """Chooses, among same-named definitions in several programs, those that this file would be linked with."""
+        """Chooses the definitions that a file would be linked with, when several programs define the same name."""
         included = self.include_closure(from_unit).paths
         if self._has_main(from_unit):
             definitions = [
@@ -152,7 +153,7 @@ class LinkRules(OverloadRules):
             definitions, lambda symbol: not self.include_closure(symbol.unit).paths.isdisjoint(headers)
         )
         definitions = prefer(definitions, lambda symbol: _stem(symbol.unit.path) in map(_stem, headers))
-        definitions = prefer(definitions, lambda symbol: not _leaves_production_code(symbol, from_unit))
+        definitions = prefer(definitions, lambda symbol: not _links_production_to_test_code(symbol, from_unit))
         return prefer(
             prefer_nearest(from_unit.path, definitions, path_of), lambda symbol: not self._has_main(symbol.unit)
         )
@@ -166,19 +167,19 @@ class LinkRules(OverloadRules):
     def _is_certain_link(
         self, symbol: Symbol, prototypes: Sequence[Symbol], from_unit: SourceUnit, use_conditions: str
     ) -> bool:
-        """Returns whether a use certainly links to this definition, and not to one outside the workspace."""
+        """Returns whether a use certainly links to `symbol`, and not to a definition outside the workspace."""
         definition = symbol.definition
         is_included = symbol.unit.path in self.include_closure(from_unit).paths
-        is_active = self.is_compiled(symbol, from_unit, use_conditions)
-        if is_included and is_active and not self.conditions_of(symbol):
+        is_compiled = self.is_compiled(symbol, from_unit, use_conditions)
+        if is_included and is_compiled and not self.conditions_of(symbol):
             return True
         if self.class_of(symbol) or self.namespace_of(symbol):
             return True
         if self.is_libc_function(definition.name):
-            # A replacement for a C library function is usually built only where the library lacks it.
+            # A replacement for a C library function is usually built only where the library lacks that function.
             if is_included:
-                return is_active and set(self.conditions_of(symbol)) <= set(use_conditions.split("\n"))
-            return is_active and any(
+                return is_compiled and set(self.conditions_of(symbol)) <= set(use_conditions.split("\n"))
+            return is_compiled and any(
                 not self.conditions_of(prototype) and self.is_compiled(prototype, from_unit, use_conditions)
                 for prototype in prototypes
             )
@@ -186,11 +187,11 @@ class LinkRules(OverloadRules):
             return True
         if is_included or (not definition.flags & constants.UNTYPED and definition.kind == "macro"):
             return (
-                is_active
+                is_compiled
                 or self.can_be_compiled(symbol, from_unit)
                 or (bool(use_conditions) and symbol.unit is from_unit)
             )
-        if not is_active or _leaves_production_code(symbol, from_unit):
+        if not is_compiled or _links_production_to_test_code(symbol, from_unit):
             return False
         return names_other_platform(from_unit.path) or not names_other_platform(symbol.unit.path)
 
@@ -203,7 +204,7 @@ class LinkRules(OverloadRules):
         return definitions[0] if definitions else declaration
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
-        """Returns the definitions that replace this one under other `#if` conditions or on other platforms."""
+        """Returns the definitions that replace `symbol` under other `#if` conditions or on other platforms."""
         definition = symbol.definition
         if definition.kind not in ("function", "method", "macro"):
             return ()
@@ -259,6 +260,6 @@ def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
-def _leaves_production_code(symbol: Symbol, from_unit: SourceUnit) -> bool:
-    """Returns whether production code would be linking to a definition in tests, examples or the like."""
+def _links_production_to_test_code(symbol: Symbol, from_unit: SourceUnit) -> bool:
+    """Returns whether `from_unit` is production code while `symbol` is in tests, examples or the like."""
     return bool(_NON_PRODUCTION_PATH.search(symbol.unit.path)) and not _NON_PRODUCTION_PATH.search(from_unit.path)

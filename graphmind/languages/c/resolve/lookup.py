@@ -1,7 +1,8 @@
 """Implements C and C++ name lookup through classes, namespaces, `using` declarations and macros.
 
-A file publishes its names so that other files can find them. The names are unqualified, because a macro may have opened
-the enclosing namespace. A namespace evaluates to a `Package`, whose `origin` is the file that the search starts from.
+A file publishes its names so that other files can find them. Names are published without their namespace, because the
+namespace may be opened by a macro that the walker cannot expand. A namespace evaluates to a `Package`, whose `origin`
+is the file that the search starts from.
 """
 
 from __future__ import annotations
@@ -31,9 +32,9 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, SCOPE_KINDS, Expr
 
-# The walk through enclosing scopes stops here, because qualifiers in broken code can form a cycle.
+# The walk through enclosing scopes stops after this many, because qualifiers in broken code can form a cycle.
 _MAX_NESTING = 64
-# A prefix on a name restricts its lookup, as `struct` does for a tag. `_KINDS_BY_PREFIX` lists the kinds allowed.
+# A prefix on a name restricts which kinds of definition it can find. For example, `struct stat` finds only a class.
 _PREFIXES = (constants.TAG, constants.NAMESPACE, constants.SCOPE, constants.UNEXPANDED)
 _CLASS_AND_SCOPE_KINDS = CLASS_KINDS | SCOPE_KINDS
 _MACROS = frozenset({"macro"})
@@ -49,13 +50,13 @@ class LookupRules(DeclarationRules):
 
     def _name(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         scope = self.symbol(unit, expression[1])
-        # A C function adds no names to its file's scope, so all the functions in a file share one answer.
+        # A global function sees the same non-local names as its file does, so all such functions share one answer.
         if is_global(scope) and scope.definition.kind not in _CLASS_AND_SCOPE_KINDS and not scope.definition.wildcards:
             scope = unit.symbols[0]
         return self.memoize(("name", scope, expression[2]), lambda: self.resolve_name(scope, expression[2]), NEVER)
 
     def resolve_name(self, scope: Symbol, name: str) -> Value:
-        """Resolves an unqualified name, trying macros, then enclosing scopes, then files that are not included."""
+        """Resolves an unqualified name. It tries macros, then enclosing scopes, then files not known to be included."""
         from_unit = scope.unit
         prefix = name[: name.index(" ") + 1] if name.startswith(_PREFIXES) else ""
         name = name.removeprefix(prefix)
@@ -70,15 +71,16 @@ class LookupRules(DeclarationRules):
         if any(macro.unit is not from_unit and self.is_compiled(macro, from_unit) for macro in function_like):
             return Function(tuple(macros))
         for macro in self.filter_compiled(macros, from_unit, "")[:1]:
-            opened = self.resolve_reference(macro.unit, macro.definition.type)
-            if isinstance(opened, Module):
-                return Package(self.namespace_inside(opened.symbol), from_unit.path)
+            # A macro that opens a namespace stands for that namespace.
+            opened_namespace = self.resolve_reference(macro.unit, macro.definition.type)
+            if isinstance(opened_namespace, Module):
+                return Package(self.namespace_inside(opened_namespace.symbol), from_unit.path)
         value = self._search_enclosing_scopes(scope, name, prefix, symbols)
         if value is None and not macros and not self.is_libc_function(name):
-            others = self.fallback_symbols(from_unit, name)
+            fallbacks = self.fallback_symbols(from_unit, name)
             if prefix in ("", constants.SCOPE):
-                macros = [symbol for symbol in others if symbol.definition.kind == "macro"]
-            value = self._search_enclosing_scopes(scope, name, prefix, others) if others else None
+                macros = [symbol for symbol in fallbacks if symbol.definition.kind == "macro"]
+            value = self._search_enclosing_scopes(scope, name, prefix, fallbacks) if fallbacks else None
         if value is None and macros:
             return Function(tuple(macros))
         return value or self._resolve_undeclared(from_unit, name, prefix)
@@ -86,7 +88,10 @@ class LookupRules(DeclarationRules):
     def _resolve_global_name(
         self, from_unit: SourceUnit, name: str, prefix: str, symbols: Sequence[Symbol]
     ) -> Value | None:
-        """Resolves a file-scope name that has only macros or only global declarations, as most names in C do."""
+        """Resolves a name whose declarations are all macros or all global, or returns None for any other name.
+
+        This is a fast path that handles most names in C.
+        """
         if prefix not in ("", constants.TAG) or self._standard_library_symbols(from_unit, name):
             return None
         if not prefix and all(symbol.definition.kind == "macro" and not symbol.definition.type for symbol in symbols):
@@ -129,7 +134,7 @@ class LookupRules(DeclarationRules):
                     return value
             has_unknown_qualifier = definition.flags & constants.QUALIFIED and owner is None
             if has_unknown_qualifier and definition.kind != "function" and not (prefix or symbols):
-                return UNKNOWN  # It may be a member of a class that cannot be found.
+                return UNKNOWN  # The name may be a member of a class that cannot be found.
             scope = owner.symbol if owner else self.parent(scope) or scope
         symbols = [*symbols, *self._standard_library_symbols(from_unit, name)]
         used_namespaces = [package.name for package in using_directives if isinstance(package, Package)]
@@ -195,6 +200,7 @@ class LookupRules(DeclarationRules):
     # Namespaces.
 
     def origin_unit(self, package: Package) -> SourceUnit | None:
+        """Returns the file that a search of a namespace starts from. A path with a leading `/` is a bundled library."""
         if package.origin.startswith("/"):
             return self.project.library("cpp", "std.hpp")
         return self.project.unit(package.origin)
@@ -213,16 +219,17 @@ class LookupRules(DeclarationRules):
         return member or (UNKNOWN if package.name else self._resolve_undeclared(from_unit, name, constants.UNEXPANDED))
 
     def declared_in(self, from_unit: SourceUnit, namespaces: list[str], name: str, prefix: str = "") -> Value | None:
+        """Returns the value of a name in these namespaces, as `from_unit` sees it, or None if there is none."""
         symbols = [*self.visible_symbols(from_unit, name), *self._standard_library_symbols(from_unit, name)]
         return self._search_namespaces(from_unit, namespaces, symbols, prefix)
 
     def _search_namespaces(
         self, from_unit: SourceUnit, namespaces: list[str], symbols: Sequence[Symbol], prefix: str
     ) -> Value | None:
-        """Returns the value of the symbols that are in these namespaces, following `using namespace`."""
+        """Returns the combined value of the symbols that are in these namespaces, following `using namespace`."""
         kinds = _KINDS_BY_PREFIX.get(prefix)
 
-        def of_right_kind() -> list[Symbol]:
+        def with_allowed_kind() -> list[Symbol]:
             return [
                 symbol
                 for symbol in symbols
@@ -239,7 +246,7 @@ class LookupRules(DeclarationRules):
             )
             return [symbol for symbol in candidates if self.namespace_of(symbol) in namespaces]
 
-        matching = self.memoize_for_symbols(("kind", prefix), symbols, of_right_kind)
+        matching = self.memoize_for_symbols(("kind", prefix), symbols, with_allowed_kind)
         if matching and prefix != constants.NAMESPACE:
             directives = self._using_directives(from_unit)
             # The list grows during the loop, because `using namespace` is transitive.
@@ -250,14 +257,14 @@ class LookupRules(DeclarationRules):
         )
 
     def _using_directives(self, from_unit: SourceUnit) -> dict[str, list[str]]:
-        """Maps each namespace to those that `using namespace` directives make visible in it."""
+        """Maps each namespace to the namespaces that its `using namespace` directives name."""
 
         def compute() -> dict[str, list[str]]:
-            opened: dict[str, list[str]] = {}
-            for directive in self.visible_symbols(from_unit, constants.DIRECTIVES):
+            used: dict[str, list[str]] = {}
+            for directive in self.visible_symbols(from_unit, constants.USING_DIRECTIVES):
                 if isinstance(package := self.symbol_value(directive), Package):
-                    opened.setdefault(self.namespace_of(directive), []).append(package.name)
-            return opened
+                    used.setdefault(self.namespace_of(directive), []).append(package.name)
+            return used
 
         in_cycle: dict[str, list[str]] = {}
         return self.memoize(("directives", from_unit), compute, in_cycle)

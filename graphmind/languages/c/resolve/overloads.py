@@ -32,7 +32,10 @@ MAX_OVERLOADS = 100
 
 class OverloadRules(TemplateRules):
     def written_signature(self, symbol: Symbol) -> tuple[object, ...]:
-        """Returns what distinguishes a function from its overloads, as it is written in the source."""
+        """Returns what distinguishes a function from its overloads, as it is written in the source.
+
+        That is its `const` flag, its number of template parameters, and then the text of each parameter's type.
+        """
         definition = symbol.definition
         return (
             definition.flags & constants.CONST,
@@ -46,18 +49,20 @@ class OverloadRules(TemplateRules):
             return True
         if is_c_function_or_macro(first) or is_c_function_or_macro(second):
             return True
-        one, other = first.definition, second.definition
-        if (one.flags ^ other.flags) & constants.CONST or len(one.parameters) != len(other.parameters):
+        first_definition, second_definition = first.definition, second.definition
+        if (first_definition.flags ^ second_definition.flags) & constants.CONST:
             return False
-        pairs = list(zip(one.parameters, other.parameters, strict=True))
+        if len(first_definition.parameters) != len(second_definition.parameters):
+            return False
+        pairs = list(zip(first_definition.parameters, second_definition.parameters, strict=True))
         if any(left.rest != right.rest for left, right in pairs):
             return False
         # An out-of-line definition also lists the template parameters of its class, so the counts may differ.
-        is_out_of_line = (one.flags | other.flags) & constants.QUALIFIED
-        if not is_out_of_line and len(one.type_parameters) != len(other.type_parameters):
+        is_out_of_line = (first_definition.flags | second_definition.flags) & constants.QUALIFIED
+        if not is_out_of_line and len(first_definition.type_parameters) != len(second_definition.type_parameters):
             return False
         for left, right in pairs:
-            # A parameter's `name` is its type as it is written.
+            # In C++, a parameter's `name` holds the text of its type, such as `const Key&`.
             if left.name == right.name:
                 continue
             if _qualifiers(left.name) != _qualifiers(right.name):
@@ -67,7 +72,7 @@ class OverloadRules(TemplateRules):
         return True
 
     def group_overloads(self, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
-        """Groups the declarations of each overload. The one with the most default arguments comes first."""
+        """Groups the declarations of each overload. The declaration with the most default arguments comes first."""
 
         def compute() -> list[list[Symbol]]:
             groups: dict[Symbol, list[Symbol]] = {}
@@ -83,6 +88,7 @@ class OverloadRules(TemplateRules):
         return self.memoize(("overloads", *symbols), compute, []) if len(symbols) > 1 else [[*symbols]]
 
     def _redeclares(self, first: Symbol, second: Symbol) -> bool:
+        """Returns whether two symbols belong to one overload, as a prototype and its definition do."""
         flags = first.definition.flags | second.definition.flags
         if not flags & (constants.DECLARATION_ONLY | constants.CONDITIONAL) and not is_c_function_or_macro(first):
             return False
@@ -125,9 +131,9 @@ class OverloadRules(TemplateRules):
     def _shortlist_overloads(
         self, function: Function, arguments: Arguments, key: Hashable, groups: list[list[Symbol]]
     ) -> Sequence[list[Symbol]]:
-        """Narrows many overloads to those that may be best. The result is empty if none accepts the arguments.
+        """Narrows a long list of overloads to the likely best. The result is empty if none accepts the arguments.
 
-        It compares shapes, which are rough outlines of types that an index can match quickly.
+        The overloads are matched by shapes, which are rough outlines of types that can be looked up quickly.
         """
         if len(groups) <= MAX_LINEAR_SCAN:
             return groups
@@ -141,7 +147,7 @@ class OverloadRules(TemplateRules):
                 shapes.append(self.parameter_shape(self.parameter_type(group[0], parameter)))
             return sequence_shape(shapes)
 
-        def matching(shape_of: Callable[[Value], Shape]) -> Sequence[list[Symbol]]:
+        def find_matching(shape_of: Callable[[Value], Shape]) -> Sequence[list[Symbol]]:
             values = map(arguments.value, range(arguments.count))
             index_key = key, arguments.count
             return shortlist(
@@ -163,18 +169,19 @@ class OverloadRules(TemplateRules):
         def is_viable(symbol: Symbol) -> bool:
             return all(rank != MISMATCH for rank, _ in self._argument_ranks(function, symbol, arguments))
 
-        # An exact match beats every overload that needs a conversion, or whose parameter has an external type.
-        exact = matching(exact_shape)
+        # Exact matches are tried first. They beat every overload that needs a conversion, and every overload with a
+        # parameter whose type is from outside the workspace.
+        exact = find_matching(exact_shape)
         if len(exact) > MAX_OVERLOADS or any(fits_exactly(group[0]) for group in exact):
             return exact
-        convertible = matching(self.argument_shape)
+        convertible = find_matching(self.argument_shape)
         if len(convertible) > MAX_OVERLOADS or any(is_viable(group[0]) for group in convertible):
             return convertible
         return ()
 
     def _is_better(self, first: Symbol, second: Symbol, ranks: dict[Symbol, list[tuple[int, Value]]]) -> bool:
         """Returns whether the first overload is certainly better than the second."""
-        better = False
+        is_better = False
         for (first_rank, first_type), (second_rank, second_type) in zip(ranks[first], ranks[second], strict=True):
             if UNSURE in (first_rank, second_rank):
                 is_same_conversion = (
@@ -182,15 +189,15 @@ class OverloadRules(TemplateRules):
                 )
                 if first_rank < EXACT and not is_same_conversion:
                     return False
-                better |= first_rank >= EXACT and not type_parameters_in(first_type)
+                is_better |= first_rank >= EXACT and not type_parameters_in(first_type)
             elif first_rank < second_rank:
                 return False
             else:
-                better |= first_rank > second_rank
+                is_better |= first_rank > second_rank
         if first.definition.flags & constants.CONSTRAINED:
             return False
-        if better or not second.definition.type_parameters:
-            return better
+        if is_better or not second.definition.type_parameters:
+            return is_better
         # If the conversions are equally good, a non-template wins, and then the more specialized template.
         if not first.definition.type_parameters:
             return True
@@ -200,7 +207,9 @@ class OverloadRules(TemplateRules):
         """Returns the conversion rank and parameter type for the receiver, and then for each argument."""
         bindings = dict(function.bindings)
         bindings.update(zip(self.type_parameters(symbol), arguments.types, strict=False))
-        free = [type_parameter for type_parameter in self.type_parameters(symbol) if type_parameter not in bindings]
+        deducible = [
+            type_parameter for type_parameter in self.type_parameters(symbol) if type_parameter not in bindings
+        ]
         deductions: dict[Value, Value] = {}
         ranks: list[tuple[int, Value]] = [
             (_receiver_rank(function.receiver, symbol), NULL if function.receiver else NEVER)
@@ -212,13 +221,17 @@ class OverloadRules(TemplateRules):
                 continue
             expected = substitute(self.parameter_type(symbol, parameter), bindings)
             actual = arguments.value(position)
-            rank = self.conversion_rank(expected, actual, free)
-            if parameter.name.endswith("&") and rank != MISMATCH and not (isinstance(expected, TypeParameter) and free):
+            rank = self.conversion_rank(expected, actual, deducible)
+            if (
+                parameter.name.endswith("&")
+                and rank != MISMATCH
+                and not (isinstance(expected, TypeParameter) and deducible)
+            ):
                 rank = self._reference_binding_rank(
                     rank, parameter.name, actual, self._is_temporary(arguments, position)
                 )
             deduced = remove_const(expected)
-            if isinstance(deduced, TypeParameter) and deduced.symbol in free and not parameter.rest:
+            if isinstance(deduced, TypeParameter) and deduced.symbol in deducible and not parameter.rest:
                 # A template parameter cannot be deduced as two different types.
                 actual = External("int") if arithmetic_name(actual) == "zero" else remove_const(actual)
                 if self.same_template_argument(deductions.setdefault(deduced, actual), actual, ()) is False:
@@ -273,6 +286,7 @@ def _ends_with_pack(arguments: Arguments) -> bool:
 
 
 def _receiver_rank(receiver: Value | None, symbol: Symbol) -> int:
+    """Ranks how well the object that a method is called on matches the method's `const`."""
     flags = symbol.definition.flags
     if receiver is None or flags & Flag.STATIC:
         return EXACT

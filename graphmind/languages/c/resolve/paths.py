@@ -1,4 +1,7 @@
-"""Chooses among C and C++ files by their paths, preferring those for the same platform and the nearest ones."""
+"""Chooses among C and C++ files by their paths, preferring files that are for the same platform and nearby.
+
+The default platform is Linux on x86. Any other platform is recognised by a word in the path, such as `win32` or `arm`.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from graphmind.languages.c.syntax import constants
 
 T = TypeVar("T")
 
-# The caches by path have room for every file of a very large project.
+# Each cache in this module has room for every path of a very large project.
 _MAX_CACHED_PATHS = 100_000
 _OTHER_PLATFORM = re.compile(
     r"(?:^|[/_.-])(?:win|win32|win64|winnt|windows|msvc|mingw|cygwin|darwin|macos|macosx|osx|ios|aix|sunos|solaris|hpux"
@@ -19,7 +22,7 @@ _OTHER_PLATFORM = re.compile(
     r"|arm|arm64|aarch64|mips|powerpc|ppc|riscv|s390|sparc)(?=$|[/_.-])",
     re.IGNORECASE,
 )
-_THIS_PLATFORM = re.compile(r"(?:^|/)arch/x86/|(?:^|[/_.-])(?:linux|x86|x86_64)(?=[_.-][^/]*$)")
+_DEFAULT_PLATFORM = re.compile(r"(?:^|/)arch/x86/|(?:^|[/_.-])(?:linux|x86|x86_64)(?=[_.-][^/]*$)")
 
 is_header = lru_cache(_MAX_CACHED_PATHS)(constants.is_header)
 
@@ -33,7 +36,7 @@ def prefer(items: Sequence[T], test: Callable[[T], object]) -> Sequence[T]:
 
 @lru_cache(_MAX_CACHED_PATHS)
 def platforms(path: str) -> tuple[str, ...]:
-    """Returns the platforms, other than the default, that a path names. `win32` and `win64` both give `win`."""
+    """Returns the non-default platforms that a path names. `win32` and `win64` both give `win`."""
     return tuple([word.strip("/_.-").lower().rstrip("23469") for word in _OTHER_PLATFORM.findall(path)])
 
 
@@ -43,7 +46,7 @@ def names_other_platform(path: str) -> bool:
 
 @lru_cache(_MAX_CACHED_PATHS)
 def _names_default_platform(path: str) -> bool:
-    return _THIS_PLATFORM.search(path) is not None
+    return _DEFAULT_PLATFORM.search(path) is not None
 
 
 def prefer_same_platform(from_path: str, items: Sequence[T], path_of: Callable[[T], str]) -> Sequence[T]:
@@ -57,7 +60,7 @@ def prefer_same_platform(from_path: str, items: Sequence[T], path_of: Callable[[
 
 
 def prefer_nearest(from_path: str, items: Sequence[T], path_of: Callable[[T], str]) -> Sequence[T]:
-    """Returns the items that share the longest folder prefix with a path, preferring those directly in it."""
+    """Returns the items that share the deepest folder with `from_path`, preferring items directly in that folder."""
     if len(items) < 2:
         return items
     common_prefix = ""

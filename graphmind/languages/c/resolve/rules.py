@@ -1,4 +1,7 @@
-"""Resolves each C or C++ use to the definitions that it targets, and finds the overrides of virtual functions."""
+"""Resolves each C or C++ use to the definitions that it targets, and finds the overrides of virtual functions.
+
+Each method `evaluate_<name>` evaluates the expressions that the walker made with `special(name, *operands, text=...)`.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ from graphmind.resolve.values import (
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS, Expr, Op, Use
 
-# These keys hold constructors, conversion operators or the walker's own data. They are not checked for overrides.
+# These member names are not checked for overrides. They hold constructors, conversion operators, or the walker's data.
 _SPECIAL_MEMBERS = (constants.CONSTRUCTOR, constants.CONVERSION, constants.CONDITION, constants.QUALIFIER)
 
 
@@ -43,7 +46,11 @@ class Rules(ExpressionRules):
     call_name = "operator()"
 
     def evaluate_global_name(self, unit: SourceUnit, operands: Operands, use_conditions: str) -> Value:
-        """Resolves a use of a name to definitions. The operands are the name and, for a call, its arguments."""
+        """Resolves a use of a name to definitions.
+
+        The operands are the name and, for a call, its arguments. `use_conditions` holds the `#if` conditions around the
+        use.
+        """
         value = self.resolve_reference(unit, operands[0])
         if isinstance(value, Function) and not value.bindings and value.receiver is None:
             if len(value.symbols) == 1 and self.needs_no_linking(value.symbols[0], unit):
@@ -78,7 +85,7 @@ class Rules(ExpressionRules):
             for group in groups:
                 link = partial(self.link, group, unit, use_conditions)
                 symbols, is_certain = self.memoize(("link", unit, use_conditions, *group), link, None) or link()
-                # C implicitly declares a function that is called, but not one that is only named.
+                # C allows a call to an undeclared function. Any other use of such a function is uncertain.
                 is_certain = is_certain and bool(arguments or not self._is_undeclared(group, unit))
                 targets += [replace(value, symbols=(symbol,), bindings=()) for symbol in symbols]
                 # A function that is declared but never defined may be generated or written in assembly, so it is not
@@ -103,7 +110,10 @@ class Rules(ExpressionRules):
         return True
 
     def evaluate_unparsed_name(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
-        """Resolves a name in unparsed code. A variable is ignored, because an unseen local may shadow it."""
+        """Resolves a name in code that could not be parsed.
+
+        A name that resolves to a variable is ignored, because that code may declare a local with the same name.
+        """
         value = self.resolve_reference(unit, operands[0])
         kind = value.symbol.definition.kind if isinstance(value, Variable) else ""
         return NULL if kind in VARIABLE_KINDS - {"constant"} else value
@@ -115,10 +125,13 @@ class Rules(ExpressionRules):
         return union([Function((symbol,), direct=True) for symbol in definitions] or [NULL])
 
     def evaluate_class(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
+        """Resolves the name in a possible constructor call. `edge_kind` then decides whether it is a call."""
         return self.resolve_reference(unit, operands[0])
 
     def edge_kind(self, unit: SourceUnit, use: Use) -> str:
-        """Decides whether code like `count(3)` is a call, or only a reference as in a field initializer or a cast."""
+        """Decides whether code like `count(3)` is a call or only a reference. A field initializer or a cast is not a
+        call.
+        """
         expression = unit.expressions[use.expr]
         if (
             use.kind != "calls"
@@ -136,10 +149,12 @@ class Rules(ExpressionRules):
         return use.kind if is_class or isinstance(type_, TypeParameter) else "references"
 
     def aliased_target(self, variable: Variable) -> Value | None:
+        """Returns the type that a type alias stands for, or None if the variable is not an alias of a known type."""
         value = self.dereference(variable) if denotes_type(variable) else None
         return Type(remove_const(value.of)) if isinstance(value, Type) and value.of is not UNKNOWN else None
 
     def guess_kind(self, expression: Expression, name: str) -> int:
+        """Returns which definitions of the same name to offer as guesses if a use cannot be resolved."""
         if expression[0] == Op.SPECIAL:
             return {"global_name": Guess.ANY, "member": Guess.MEMBER}.get(expression[1], Guess.NONE)
         return super().guess_kind(expression, name)
@@ -148,6 +163,7 @@ class Rules(ExpressionRules):
         return ExternalMember(UNKNOWN) if pointee(owner) else super().external_member(owner, name)
 
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+        """Yields an `overrides` edge for each method in a file that overrides a virtual function."""
         for class_ in unit.symbols:
             if class_.definition.kind not in CLASS_KINDS or not class_.definition.bases:
                 continue

@@ -1,4 +1,4 @@
-"""Finds the class and the namespace that a C++ definition belongs to, even if it is written outside them."""
+"""Finds the class and the namespace that a C++ definition belongs to, even if it is out of line, like `A::f`."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class ScopeRules(ConditionRules):
     def symbol_value(self, symbol: Symbol) -> Value:
         definition = symbol.definition
         if definition.kind == constants.PROTOTYPE:
-            return Variable(symbol) if definition.flags & constants.OBJECT else Function((symbol,))
+            return Variable(symbol) if definition.flags & constants.EXTERN_VARIABLE else Function((symbol,))
         if definition.kind == constants.USING:
             return self.memoize(
                 ("using", symbol), lambda: self.resolve_reference(symbol.unit, definition.type), UNKNOWN
@@ -60,19 +60,22 @@ class ScopeRules(ConditionRules):
         return self.namespace_inside(owner.symbol if owner else parent)
 
     def namespace_inside(self, scope: Symbol) -> str:
-        """Returns the full name of the namespace that a scope's body is in, following macros that open one."""
+        """Returns the full name of the namespace that a scope's body is in. A macro may have opened the namespace."""
 
         def compute() -> str:
             definition = scope.definition
             outer = self.namespace_of(scope)
             if definition.kind != "namespace" or definition.flags & constants.TRANSPARENT:
                 return outer
+            # A name in capitals may be a macro that opens a namespace.
             if definition.name.isupper():
-                named = self._visible_or_fallback(scope.unit, definition.name)
-                macros = [symbol for symbol in named if symbol.definition.kind == "macro"]
+                same_named = self._visible_or_fallback(scope.unit, definition.name)
+                macros = [symbol for symbol in same_named if symbol.definition.kind == "macro"]
                 for macro in self.filter_compiled(macros, scope.unit, ""):
-                    if isinstance(opened := self.resolve_reference(macro.unit, macro.definition.type), Module):
-                        return _qualified_name(outer, self.namespace_inside(opened.symbol))
+                    if isinstance(
+                        opened_namespace := self.resolve_reference(macro.unit, macro.definition.type), Module
+                    ):
+                        return _qualified_name(outer, self.namespace_inside(opened_namespace.symbol))
                 if definition.flags & Flag.HIDDEN and definition.name not in scope.unit.symbols[0].definition.members:
                     return outer
             return _qualified_name(outer, definition.name)

@@ -1,9 +1,10 @@
 """Narrows a long list of C++ overloads, constructors or specializations by the shapes of their types.
 
 A shape is a rough outline of a type. It maps each head (outermost name) that the type may have to the shapes of its
-parts. Two shapes overlap if they share a head whose parts all overlap.
+parts. For example, `vector<int>` has the head `vector` and one part, a number. Two shapes overlap if they share a head
+whose parts all overlap.
 
-The shapes must agree with `conversion_rank`, which must return `MISMATCH` for two types whose shapes do not overlap.
+The shapes must agree with `conversion_rank`: if the shapes of two types do not overlap, it must return `MISMATCH`.
 """
 
 from __future__ import annotations
@@ -26,8 +27,8 @@ from graphmind.resolve.candidates import (
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, Value
 
-# These heads stand for a group of types. The shape of every argument has the head `_INEXACT`, unless only exact matches
-# are wanted, so a parameter with that head accepts any argument.
+# These heads stand for groups of types. `_CONSTRUCTED` wraps the types that a converting constructor accepts.
+# Every argument has the head `_INEXACT`, except in `exact_shape`. So a parameter with that head accepts any argument.
 _POINTER, _NUMBER, _CONSTRUCTED, _INEXACT = range(4)
 _TAKES_ANY: Shape = {_INEXACT: ()}
 
@@ -36,7 +37,7 @@ class ShortlistRules(LookupRules):
     # Declarations of one function.
 
     def signature_shape(self, function: Symbol) -> Shape:
-        """Returns a shape that overlaps for any two declarations with the same parameters."""
+        """Returns the shape of a function's parameters. Two declarations of one function have overlapping shapes."""
         if is_c_function_or_macro(function):
             return ANY_SHAPE
         shapes = []
@@ -92,7 +93,7 @@ class ShortlistRules(LookupRules):
         # A name that starts with `=` is a constant template argument, such as the 3 in `array<int, 3>`.
         if expected.name.startswith("="):
             return {expected.name: ()}
-        # An external name may be an alias of any type.
+        # A type from outside the workspace may be an alias of any type, so it accepts any argument.
         return {_NUMBER: ()} if arithmetic_name(expected) else {expected.name: parts, _INEXACT: ()}
 
     # Arguments.
@@ -117,6 +118,7 @@ class ShortlistRules(LookupRules):
             # A pointer also converts to `bool`, which is a number.
             return {_POINTER: (self.standard_argument_shape(target, depth - 1),), _NUMBER: (), _INEXACT: ()}
         if arithmetic_name(actual):
+            # `zero` is the type of the literal 0, which is also a null pointer.
             return names_shape(
                 [_NUMBER, _INEXACT, _POINTER] if arithmetic_name(actual) == "zero" else [_NUMBER, _INEXACT]
             )

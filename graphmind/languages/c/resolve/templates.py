@@ -15,8 +15,10 @@ from graphmind.resolve.values import UNKNOWN, External, Instance, Tuple, TypePar
 
 class TemplateRules(ConversionRules):
     def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
+        """Deduces template arguments into `inferred`, by matching an argument's type to a parameter's type."""
         if isinstance(expected, TypeParameter) and expected.symbol in inferred:
             return
+        # The literal 0 has the type `zero`, and deduces `int`.
         actual = External("int") if arithmetic_name(actual) == "zero" else actual
         super().unify(
             remove_const(expected), actual if isinstance(expected, TypeParameter) else remove_const(actual), inferred
@@ -28,7 +30,11 @@ class TemplateRules(ConversionRules):
         return Instance(generic.symbol, arguments)
 
     def specialize(self, instance: Instance) -> Value:
-        """Returns the specialization of a class template that its arguments select, or all that they may select."""
+        """Returns the specialization of a class template that an instance's template arguments select.
+
+        If no specialization certainly matches, it returns a union of the template and the specializations that may
+        match.
+        """
         class_ = instance.symbol
         if not instance.arguments or class_.unit.external or class_.definition.flags & constants.SPECIALISED:
             return instance
@@ -45,19 +51,19 @@ class TemplateRules(ConversionRules):
         )
         for symbol in candidates:
             pattern = self.type_of(symbol)
-            free = self.type_parameters(symbol)
+            deducible = self.type_parameters(symbol)
             patterns = pattern.items if isinstance(pattern, Tuple) else ()
             pairs = list(zip(patterns, instance.arguments, strict=False))
-            is_match = self.same_template_arguments(patterns, instance.arguments, free)
+            is_match = self.same_template_arguments(patterns, instance.arguments, deducible)
             if is_match is not False:
                 inferred: TypeArguments = {}
                 for expected, actual in pairs:
                     self.unify(expected, actual, inferred)
-                specialization = Instance(symbol, tuple([inferred.get(parameter, UNKNOWN) for parameter in free]))
+                specialization = Instance(symbol, tuple([inferred.get(parameter, UNKNOWN) for parameter in deducible]))
                 if is_match is None or len(pairs) < len(inner_values(pattern)):
                     possible.append(specialization)
                 else:
-                    certain.append((type_size(pattern) - len(free), specialization))
+                    certain.append((type_size(pattern) - len(deducible), specialization))
         return max(certain, key=lambda match: match[0])[1] if certain else union([instance, *possible])
 
     def _specializations(self, class_: Symbol) -> Sequence[Symbol]:

@@ -1,4 +1,7 @@
-"""Represents C's pointer, `const` and arithmetic types as external types with reserved names."""
+"""Represents C's pointer, `const` and arithmetic types as `External` values with reserved names.
+
+For example, `char *` is an `External` named `*`, whose one argument is an `External` named `char`.
+"""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ _WORD_START = re.compile(r"[A-Za-z_$\x80-\xff](?<!\w.)", re.ASCII)
 class CallWalker(ExpressionWalker):
     def on_call_expression(self, node: Node) -> Expr:
         function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        is_parenthesized = False  # A function-like macro does not expand in `(name)(...)`.
+        is_parenthesized = False  # Parentheses matter because a function-like macro does not expand in `(name)(...)`.
         while function is not None and function.type in ("parenthesized_expression", "pointer_expression"):
             inner = children(function)
             if function.type == "pointer_expression" and (
@@ -56,6 +56,7 @@ class CallWalker(ExpressionWalker):
             callee = self.make(Op.NAME, self.scope.lookup_scope, constants.UNEXPANDED + self.text(name))
         elif self.op(callee) == Op.NAME and self.cpp and len(self.table[arguments][1]):
             callee = self.special("argument_dependent", callee, arguments)
+        # A call of a macro's own parameter refers to no definition.
         if name is not None and callee != self.special("parameter"):
             target = self.use_target(callee, arguments, node.start_byte)
             self.use("calls", target, name, arguments, self.name_text(name))
@@ -108,14 +109,14 @@ class CallWalker(ExpressionWalker):
         return literal_type
 
     def walk_initialiser(self, node: Node | None, type_: Expr) -> Expr:
-        """Walks an initialiser and returns its value. In a braced list, `.name =` refers to a field of the type."""
+        """Walks an initialiser and returns its value. In a braced list, `.name =` refers to a field of `type_`."""
         if node is None or node.type != "initializer_list":
             return self.visit(node)
-        macro_offset = self.macro_start or 0
+        macro_offset = self.macro_start or 0  # Inside a macro's body, this turns node offsets into file offsets.
         if not _WORD_START.search(
             self.repaired.text.masked, node.start_byte + macro_offset, node.end_byte + macro_offset
         ):
-            self.process_events(node.end_byte)
+            self.process_events(node.end_byte)  # Events are the directives and macros hidden from the parser.
             return UNKNOWN  # The list holds only literals.
         for item in node.named_children:
             kind = item.type

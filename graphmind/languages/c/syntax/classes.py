@@ -1,6 +1,7 @@
 """Walks the namespaces, classes, enums, type aliases and templates of C and C++.
 
 The `container` of a scope is the definition that receives its declarations as members. It is None inside a function.
+A definition with `Flag.HIDDEN` takes part in resolution, but is not a node of the graph.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from graphmind.languages.c.syntax.operators import OperatorWalker
 from graphmind.syntax.facts import ALIAS, CLASS_KINDS, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import child_of_type, children
 
-# If a class is directly inside one of these nodes, its definition spans that whole node.
+# If a class is directly inside one of these syntax nodes, the class's definition spans that whole node.
 _ENCLOSING_DECLARATIONS = (
     "template_declaration",
     "type_definition",
@@ -24,14 +25,14 @@ _ENCLOSING_DECLARATIONS = (
 
 class ClassWalker(OperatorWalker):
     template_parameters: tuple[int, ...] = ()  # These template parameters belong to the next definition that is added.
-    template_node: Node | None = None
+    template_node: Node | None = None  # This is the `template <...>` declaration around that definition.
 
     def on_translation_unit(self, node: Node) -> Expr:
         self.walk_children(node)
         return UNKNOWN
 
     def finish(self) -> None:
-        # The tree ends where the code does. The macros after that point, and their variables, are processed here.
+        # Macros that are defined after the last piece of code lie outside the syntax tree, so they are processed here.
         self.process_events(len(self.source) + 1)
         self.close_variables()
 
@@ -46,7 +47,10 @@ class ClassWalker(OperatorWalker):
     def add_definition(
         self, kind: str, name: Node, node: Node, signature: str, flags: int = 0, called: str | None = None
     ) -> int:
-        """Adds a definition with its template parameters, comment and `#if` conditions, and returns its position."""
+        """Adds a definition with its template parameters, comment and `#if` conditions, and returns its index.
+
+        `called`, if given, is used as the name instead of the text of the node `name`.
+        """
         extent = self.template_node or node
         # A definition in a macro's body is hidden, because it really belongs to each place that uses the macro.
         flags |= Flag.HIDDEN if self.macro_start is not None else 0
@@ -69,7 +73,10 @@ class ClassWalker(OperatorWalker):
             self.export(key, definition)
 
     def record_qualifier(self, definition: int, owner: Expr, qualified: Node) -> str:
-        """Records the class or namespace that qualifies an out-of-line definition, and returns its key for linking."""
+        """Records the class or namespace that qualifies an out-of-line definition, like `File` in `File::open`.
+
+        It returns the key under which other files link to the definition, such as `=File::open`.
+        """
         names: list[str] = []
         node: Node | None = qualified
         while node is not None and node.type == "qualified_identifier":
@@ -129,7 +136,7 @@ class ClassWalker(OperatorWalker):
             elif self.scope.container is None and self.scope.lookup_scope:
                 self.definitions[self.scope.lookup_scope].wildcards.append(self._resolve_namespace(target))
             else:
-                self._declare_using(constants.DIRECTIVES, target, self._resolve_namespace(target))
+                self._declare_using(constants.USING_DIRECTIVES, target, self._resolve_namespace(target))
         return UNKNOWN
 
     def _declare_using(self, key: str, name: Node, value: Expr) -> None:
@@ -145,7 +152,7 @@ class ClassWalker(OperatorWalker):
 
     def on_template_declaration(self, node: Node) -> Expr:
         outer, parameters = self.scope, node.child_by_field_name("parameters")
-        # The parameters get a scope of their own, but what the template declares belongs to the one around it.
+        # The parameters get a scope of their own, but the class or function belongs to the enclosing scope.
         self.push().container = None
         definitions = tuple([self._define_template_parameter(parameter) for parameter in children(parameters)])
         self.push().container = outer.container
@@ -184,7 +191,7 @@ class ClassWalker(OperatorWalker):
         body = specifier.child_by_field_name("body") if specifier else None
         plain_name = next((candidate for candidate in declarators if candidate.type == "type_identifier"), None)
         tag = specifier.child_by_field_name("name") if specifier and body else None
-        # In `typedef struct {...} Point` and `typedef struct Point {...} Point`, the alias is the struct.
+        # In `typedef struct {...} Point` and `typedef struct Point {...} Point`, one definition serves for both.
         if specifier and body and plain_name and (tag is None or self.text(tag) == self.text(plain_name)):
             base = self._define_class(specifier, tag or plain_name, node)
             declarators.remove(plain_name)
@@ -255,7 +262,7 @@ class ClassWalker(OperatorWalker):
         return self.instance(self.reference(class_))
 
     def _define_named_class(self, kind: str, full_name: Node, extent: Node, signature: str) -> int:
-        """Adds the definition of a named class or enum, makes it visible, and returns its position."""
+        """Adds the definition of a named class or enum, makes it visible, and returns its index."""
         owner, name = self.split_qualifier(full_name)
         name, specialised_arguments = name or full_name, UNKNOWN
         if name.type == "template_type":
@@ -281,6 +288,7 @@ class ClassWalker(OperatorWalker):
 
     def _define_enumerators(self, node: Node, enum: int) -> None:
         is_scoped = child_of_type(node, "class", "struct") is not None
+        # `EXPLICIT` marks an `enum class`, which has no implicit conversions.
         self.definitions[enum].flags |= constants.EXPLICIT if is_scoped else 0
         for enumerator in children(node.child_by_field_name("body")):
             if name := enumerator.child_by_field_name("name"):

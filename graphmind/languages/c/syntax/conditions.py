@@ -53,12 +53,12 @@ _BINARY_OPERATORS = {
 
 
 def evaluate(condition: str, macros: MacroLookup) -> int:
-    """Returns the value of a condition. A malformed part counts as 0, as an undefined name does."""
+    """Returns the value of a condition. A malformed part counts as 0, and so does an undefined name."""
     return _ConditionEvaluator(condition, macros).expression(0)
 
 
 def is_for_another_platform(condition: str) -> bool:
-    """Returns whether a condition is false and tests only compiler macros, so that no option could make it true."""
+    """Returns whether a condition is false and tests only compiler macros, so no build option could make it true."""
     names = set(_NAME.findall(condition)) - {"defined"}
     return all(_COMPILER_MACRO.fullmatch(name) for name in names) and not evaluate(condition, PREDEFINED.get)
 
@@ -74,7 +74,7 @@ class _ConditionEvaluator:
         return self._tokens.pop() if self._tokens else ""
 
     def _accept(self, token: str) -> bool:
-        """Consumes the next token if it is the given one, and returns whether it was."""
+        """Consumes the next token if it equals `token`, and returns whether it did."""
         return self._tokens[-1:] == [token] and bool(self._tokens.pop())
 
     def expression(self, min_precedence: int) -> int:

@@ -10,13 +10,13 @@ from graphmind.syntax.facts import Flag
 # These are flags of a definition. In each comment, "it" is the definition that has the flag.
 INTERNAL: Final = Flag.LANGUAGE  # No other translation unit can link to it.
 DECLARATION_ONLY: Final = Flag.LANGUAGE << 1  # It is only declared here, and is defined elsewhere.
-CONDITIONAL: Final = Flag.LANGUAGE << 2  # It is inside an `#if`, which its member `CONDITION` gives.
+CONDITIONAL: Final = Flag.LANGUAGE << 2  # It is inside an `#if`. Its member `CONDITION` holds the conditions.
 CONST: Final = Flag.LANGUAGE << 3  # It is a method that can be called on a const object.
 VIRTUAL: Final = Flag.LANGUAGE << 4
-EXPLICIT: Final = Flag.LANGUAGE << 5
+EXPLICIT: Final = Flag.LANGUAGE << 5  # It is declared `explicit`, or is an `enum class`.
 TRANSPARENT: Final = Flag.LANGUAGE << 6  # It is an inline or unnamed namespace.
 TAKES_ARGUMENTS: Final = Flag.LANGUAGE << 7  # It is a function-like macro.
-# It is defined outside its class or namespace, which its member `QUALIFIER` gives.
+# It is defined outside its class or namespace, like `File::open`. Its member `QUALIFIER` holds `File`.
 QUALIFIED: Final = Flag.LANGUAGE << 8
 # It is a `mutable` or `static` variable, which stays writable through a const object.
 MUTABLE: Final = Flag.LANGUAGE << 9
@@ -28,29 +28,32 @@ CONSTRAINED: Final = Flag.LANGUAGE << 12
 # It is a C function. C has no overloads, so the types of its parameters are not recorded.
 UNTYPED: Final = Flag.LANGUAGE << 13
 FRIEND: Final = Flag.LANGUAGE << 14
-OBJECT: Final = Flag.LANGUAGE << 15  # It is the `extern` declaration of a variable.
+EXTERN_VARIABLE: Final = Flag.LANGUAGE << 15  # It is the `extern` declaration of a variable.
 
 # These are kinds of definition.
 PROTOTYPE: Final = "prototype"
 USING: Final = "using"
 
-# These are member keys that no identifier can spell. `CONDITION` and `BODY` hold the text of an `#if` or a macro.
+# These keys store extra data among a definition's members. They cannot clash with a real member, because none is an
+# identifier. `CONDITION` holds the text of an `#if`, and `BODY` holds the text of a macro.
 CONDITION: Final = "#if"
 BODY: Final = "#define"
 QUALIFIER: Final = "::"
 CONSTRUCTOR: Final = "<init>"
 CONVERSION: Final = "operator cast"
-DIRECTIVES: Final = "using namespace"
+USING_DIRECTIVES: Final = "using namespace"
 
-# These are prefixes of keys and names, except for `SPECIALISATIONS`, which is a suffix.
-# This one marks a definition for linking: `=open`, or `=File::open` if it is written with a qualifier.
+# The following prefixes are added to a name to form the key under which it is stored or looked up.
+# `DEFINED` marks a definition that can be linked to: `=open`, or `=File::open` if it is written with a qualifier.
 DEFINED: Final = "="
-TAG: Final = "struct "
-NAMESPACE: Final = "namespace "
-SCOPE: Final = "scope "  # It marks a name before `::`, which no variable or function hides.
+TAG: Final = "struct "  # This marks a name after `struct`, `union`, `enum` or `class`.
+NAMESPACE: Final = "namespace "  # This marks a name that must be a namespace.
+SCOPE: Final = "scope "  # This marks a name before `::`. Its lookup skips variables and functions.
 # This prefix, followed by a header's file name, finds the files that include that header.
 INCLUDERS: Final = "#include "
-UNEXPANDED: Final = "#undef "  # It marks a name that no macro can replace here.
+UNEXPANDED: Final = "#undef "  # This marks a use of a name that must not be expanded as a macro.
+
+# This suffix, after a class template's name, finds the specialisations of that template.
 SPECIALISATIONS: Final = "<>"
 
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")

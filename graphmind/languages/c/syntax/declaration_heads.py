@@ -1,7 +1,7 @@
 """Parses the head of a declaration, and hides the macros in it from the parser.
 
 The head is the specifiers, the type and the declared name. It has at most one type and one name, so any further word
-must be a macro, like `API` in `API Status open()`.
+must be a macro, like `API` in `API Status open()`. To hide tokens is to blank them in the parser's input.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ ACCESS_SPECIFIERS = frozenset({"public", "private", "protected", "signals", "Q_S
 _MAX_WORDS = 64
 _MAX_WORDS_AFTER_TAG = 6
 _MAX_OLD_STYLE_PARAMETER_TOKENS = 400
-# A macro with such a name is more likely an attribute than a type.
+# A macro whose name matches this pattern is more likely an attribute than a type.
 _ATTRIBUTE_MACRO = re.compile(
     r"API|EXPORT|IMPORT|EXTERN|CALL|INLINE|ATTR|DECL|PUBLIC|STATIC|CONST|UNUSED|FAR|^(?:IN|OUT)$|^__"
 )
@@ -43,7 +43,7 @@ class Word(NamedTuple):
 
 
 class Head:
-    """Holds the words of a declaration's head, and what its keywords say."""
+    """Holds the words of a declaration's head, and what its keywords reveal about the type."""
 
     def __init__(self) -> None:
         self.words: list[Word] = []
@@ -51,7 +51,7 @@ class Head:
         # This is the keyword `struct`, `union`, `enum` or `class`, if the head has one.
         self.tag = ""
         self.tag_name = ""
-        self.is_special_member = False  # It names a constructor, a destructor or a conversion.
+        self.is_special_member = False  # The head declares a constructor, a destructor or a conversion operator.
         # This is the index of the first token after the head.
         self.stop = 0
 
@@ -60,7 +60,10 @@ class HeadRepairer(Tokens):
     """Parses and repairs the heads of declarations."""
 
     def parse_head(self, index: int, class_name: str = "", *, has_keyword_type: bool = False) -> Head:
-        """Parses the head that starts at a token. `class_name` names the enclosing class, to recognize constructors."""
+        """Parses the head that starts at a token.
+
+        `class_name` is the name of the enclosing class, which is needed to recognize constructors.
+        """
         head, tokens = Head(), self.tokens
         head.has_keyword_type = has_keyword_type
         while index < self.count and len(head.words) < _MAX_WORDS:
@@ -135,10 +138,10 @@ class HeadRepairer(Tokens):
         for name in names:
             if name is not real_name:
                 self.hide(name.start, name.stop, "macro")
-        head.tag_name = self._last_part(real_name.start, real_name.stop)
+        head.tag_name = self._last_identifier(real_name.start, real_name.stop)
         return index + (tokens[index] == "final")
 
-    def _last_part(self, index: int, stop: int) -> str:
+    def _last_identifier(self, index: int, stop: int) -> str:
         """Returns the last identifier of a qualified name, without template arguments."""
         name = ""
         while index < stop:
@@ -195,7 +198,11 @@ class HeadRepairer(Tokens):
         return (is_word(following) or following in ("}", "", "~", "*")) and (macro_like or self.starts_line(after))
 
     def find_old_style_body(self, opening: int) -> int:
-        """Returns the index of the body if `opening` starts the parameters of a K&R definition, and otherwise 0."""
+        """Returns the index of the `{` of an old-style (K&R) definition, such as `f(a) int a; {`, or 0 if there is
+        none.
+
+        `opening` is the index of the `(` before the parameters.
+        """
         tokens, after = self.tokens, self.after(opening)
         names = tokens[opening + 1 : after - 1 : 2]
         if (
@@ -216,7 +223,7 @@ class HeadRepairer(Tokens):
     def hide_head_macros(self, head: Head) -> None:
         """Hides the macros among a head's words, so that at most one type and one name remain."""
         tokens, words = self.tokens, head.words
-        # In `int (*hook)(void)` and `int (open)(void)`, the name is still to come.
+        # In `int (*hook)(void)` and `int (open)(void)`, the name comes after the head.
         has_bracketed_name = tokens[head.stop] == "(" and tokens[self.after(head.stop)] in ("(", "[")
         has_bracketed_name = has_bracketed_name and "operator" not in tokens[head.stop - 3 : head.stop]
         lacks_name = has_bracketed_name or bool(head.tag and tokens[head.stop] in ("{", ":"))
@@ -235,7 +242,7 @@ class HeadRepairer(Tokens):
                 and inner
                 and all(is_word(token) or token in ("*", "&", "::", "<", ">") for token in inner)
             ):
-                # `EXPORTED(char *) name(...)` wraps the type.
+                # In `EXPORTED(char *) name(...)`, a macro wraps the type.
                 self.hide(word.start, word.start + 2)
                 self.hide(word.stop - 1, word.stop)
                 self.hide_head_macros(self.parse_head(word.start + 2))
@@ -265,11 +272,11 @@ class HeadRepairer(Tokens):
                 bare_words.pop()
         ends_with_name = not lacks_name and (tokens[head.stop] == "(" or not bare_words[-1].is_macro_like)
         name_word = bare_words[-1] if ends_with_name else None
-        candidates = sorted([word for word in bare_words if word is not name_word], key=self._rank_word)
+        candidates = sorted([word for word in bare_words if word is not name_word], key=self._macro_sort_key)
         for word in candidates[: max(len(bare_words) - allowed_words, 0)]:
             self.hide(word.start, word.stop, "macro")
 
-    def _rank_word(self, word: Word) -> int:
+    def _macro_sort_key(self, word: Word) -> int:
         """Returns a sort key that is lowest for the words that are most likely macros."""
         if not word.is_macro_like:
             return 2

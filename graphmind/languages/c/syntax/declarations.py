@@ -1,6 +1,7 @@
 """Walks the declarations and definitions of functions, variables and fields in C and C++.
 
 The `container` of a scope is the definition that receives its declarations as members. It is None inside a function.
+A definition's outline holds what users see of it, such as its signature and doc comment.
 """
 
 from __future__ import annotations
@@ -20,10 +21,10 @@ from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE, child_of_type, children
 from graphmind.syntax.walker import MAX_NAME
 
-_QUALIFIERS = re.compile(r"\w+\s*::\s*|\b(?:struct|class|enum|typename)\b|\s+")
+_QUALIFIERS_AND_SPACES = re.compile(r"\w+\s*::\s*|\b(?:struct|class|enum|typename)\b|\s+")
 _CONSTRAINT = re.compile(r"enable_?if|requires|decltype", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-# A test that one of these macros defines is a method of a subclass of the macro's first argument.
+# These macros define a test that can use the members of a fixture class, like `File` in `TEST_F(File, Opens)`.
 _FIXTURE_MACRO = re.compile(r"_[FP]$|FIXTURE|METHOD|TYPED")
 
 
@@ -41,22 +42,22 @@ class DeclarationWalker(ClassWalker):
         initialiser = declarators[0].child_by_field_name("value") if len(declarators) == 1 and self.cpp else None
         # `Lock guard(mutex)` and `Point origin{0, 0}` call a constructor.
         is_constructor_call = initialiser is not None and initialiser.prev_sibling == initialiser.prev_named_sibling
-        base = (
+        base_type = (
             self.walk_constructor_call(node.child_by_field_name("type"), initialiser)
             if is_constructor_call
             else self.type_of(node)
         )
         if is_constructor_call and self.has_specifier(node, "const"):
-            base = self.special("const", base)
+            base_type = self.special("const", base_type)
         for declarator in declarators:
-            self._declare(node, declarator, base, is_constructor_call)
+            self._declare(node, declarator, base_type, is_constructor_call)
         return UNKNOWN
 
     on_field_declaration = on_declaration
 
-    def _declare(self, node: Node, declarator_node: Node, base: Expr, is_constructor_call: bool) -> None:
+    def _declare(self, node: Node, declarator_node: Node, base_type: Expr, is_constructor_call: bool) -> None:
         """Declares the function, variable or field that one declarator names."""
-        declarator = self.apply_declarator(declarator_node, base)
+        declarator = self.apply_declarator(declarator_node, base_type)
         if declarator.name is None:
             return
         initialiser = None
@@ -68,11 +69,13 @@ class DeclarationWalker(ClassWalker):
             self.repaired.grammar == "cpp" and self._find_conversion(declarator.name)
         ):
             if self.scope.container is not None:
-                self._define_function(node, declarator, pure=initialiser is not None and self.text(initialiser) == "0")
+                self._define_function(
+                    node, declarator, is_pure_virtual=initialiser is not None and self.text(initialiser) == "0"
+                )
         elif self.scope.container is not None:
             self._define_variable(node, declarator, initialiser)
         elif not declarator.type:
-            self.declare_local(node, declarator_node, base, self.walk_initialiser(initialiser, UNKNOWN))
+            self.declare_local(node, declarator_node, base_type, self.walk_initialiser(initialiser, UNKNOWN))
         else:
             if not self.has_specifier(node, "extern"):
                 self.bind_typed(self.text(declarator.name), declarator.type)
@@ -91,7 +94,11 @@ class DeclarationWalker(ClassWalker):
             kind = "constant"
         else:
             kind = "variable"
-        flags = constants.DECLARATION_ONLY | constants.OBJECT if "extern" in specifiers and initialiser is None else 0
+        flags = (
+            constants.DECLARATION_ONLY | constants.EXTERN_VARIABLE
+            if "extern" in specifiers and initialiser is None
+            else 0
+        )
         flags |= constants.MUTABLE if "mutable" in specifiers or "static" in specifiers else 0
         flags |= Flag.HIDDEN if owner is not None else self._linkage_flags(specifiers)
         variable = self.add_definition(
@@ -128,14 +135,16 @@ class DeclarationWalker(ClassWalker):
     def on_function_definition(self, node: Node) -> Expr:
         outer = self.scope
         if node.start_byte in self.repaired.placeholders and self.macro_start is None:
-            self._define_untyped_function(node, self.repaired.placeholders[node.start_byte])
+            self._define_placeholder_function(node, self.repaired.placeholders[node.start_byte])
         else:
-            # A nested function is more often a parse error than GCC's extension, so it goes in the outer scope.
+            # A nested function is more often a parse error than GCC's extension, so it is put in the outer scope.
             while self.scope.container is None and self.scope.outer is not None and self.macro_start is None:
                 self.scope = self.scope.outer
             declarator = self.apply_declarator(node.child_by_field_name("declarator"), self.type_of(node))
             if declarator.name is not None and (declarator.function or self._find_conversion(declarator.name)):
-                self._define_function(node, declarator, pure=child_of_type(node, "pure_virtual_clause") is not None)
+                self._define_function(
+                    node, declarator, is_pure_virtual=child_of_type(node, "pure_virtual_clause") is not None
+                )
             else:
                 self.field(node, "body")
         self.scope = outer
@@ -147,7 +156,7 @@ class DeclarationWalker(ClassWalker):
             name = name.named_children[-1]
         return name if name.type == "operator_cast" else None
 
-    def _define_function(self, node: Node, declarator: Declarator, *, pure: bool) -> None:
+    def _define_function(self, node: Node, declarator: Declarator, *, is_pure_virtual: bool) -> None:
         full_name = declarator.name
         assert full_name is not None
         owner, name = self.split_qualifier(full_name)
@@ -158,9 +167,9 @@ class DeclarationWalker(ClassWalker):
         name = name.named_children[0] if name.type in TEMPLATES else name
         body = node.child_by_field_name("body") or child_of_type(node, "try_statement")
         text, specifiers = self.name_text(name), self.specifiers(node)
-        trailing = self.specifiers(declarator.function) if declarator.function else []
+        trailing_specifiers = self.specifiers(declarator.function) if declarator.function else []
         class_ = None if self.in_friend_declaration else self.current_class
-        is_definition = pure or node.type == "function_definition"
+        is_definition = is_pure_virtual or node.type == "function_definition"
         lacks_type = node.child_by_field_name("type") is None and name.type in ("identifier", "field_identifier")
         is_constructor = lacks_type and (owner is not None or class_ is not None)
         if is_constructor:
@@ -170,14 +179,18 @@ class DeclarationWalker(ClassWalker):
         else:
             kind = "method"
         flags = self._linkage_flags(specifiers) | (0 if is_definition else constants.DECLARATION_ONLY)
-        flags |= (constants.CONST if "const" in trailing else 0) | (
+        flags |= (constants.CONST if "const" in trailing_specifiers else 0) | (
             constants.EXPLICIT if "explicit" in specifiers else 0
         )
-        flags |= constants.VIRTUAL if pure or {"virtual", "override", "final"} & {*specifiers, *trailing} else 0
+        flags |= (
+            constants.VIRTUAL
+            if is_pure_virtual or {"virtual", "override", "final"} & {*specifiers, *trailing_specifiers}
+            else 0
+        )
         initialisers = child_of_type(node, "field_initializer_list") if self.repaired.grammar == "cpp" else None
         signature = self.header(node, initialisers or body)
         if signature.count("(") == signature.count(")") + 1:
-            signature += ")"  # The repair of a K&R definition starts its body at the closing parenthesis.
+            signature += ")"  # An old-style (K&R) definition lost its closing parenthesis when it was repaired.
         flags |= (
             constants.RETURNS_REFERENCE
             if declarator.indirection.endswith("&") and "&&" not in declarator.indirection
@@ -189,7 +202,9 @@ class DeclarationWalker(ClassWalker):
         function = self.add_definition(
             kind if is_definition else constants.PROTOTYPE, name, node, signature, flags, text
         )
-        self._describe_function(function, node, body, {*specifiers, *trailing}, pure=pure)
+        self._set_outline_flags(
+            function, node, body, {*specifiers, *trailing_specifiers}, is_pure_virtual=is_pure_virtual
+        )
         self._register_function(function, class_, owner, full_name, constants.CONSTRUCTOR if is_constructor else text)
         if name.type == "operator_cast" and class_ is not None:
             self.add_member(class_, constants.CONVERSION, self.reference(function))
@@ -207,16 +222,17 @@ class DeclarationWalker(ClassWalker):
                 self.definitions[function].value = frame.returns[0]
         self.scope = scope.outer or scope
 
-    def _describe_function(
-        self, function: int, node: Node, body: Node | None, specifiers: set[str], *, pure: bool
+    def _set_outline_flags(
+        self, function: int, node: Node, body: Node | None, specifiers: set[str], *, is_pure_virtual: bool
     ) -> None:
+        """Marks a function's outline as private, overriding or abstract, and stores the function's attributes."""
         outline = self.outlines[function]
         # Any file that includes a header can call the static functions in it.
         if self.definitions[function].flags & constants.INTERNAL and not self.is_header:
             outline.flags |= NodeFlag.PRIVATE
         if specifiers & {"override", "final"}:
             outline.flags |= NodeFlag.OVERRIDE
-        if pure:
+        if is_pure_virtual:
             outline.flags |= NodeFlag.ABSTRACT
         if self.macro_start is None:
             self.read_attributes(function, node.start_byte, body.start_byte if body else node.end_byte)
@@ -224,7 +240,7 @@ class DeclarationWalker(ClassWalker):
     def _register_function(
         self, function: int, class_: int | None, owner: Expr | None, full_name: Node, key: str
     ) -> None:
-        """Makes a function visible in its class or namespace and, if it is a definition, to the linker."""
+        """Makes a function visible in its class or namespace. A definition also gets a key for linking."""
         definition = self.definitions[function]
         if self.macro_start is not None:
             return
@@ -264,8 +280,9 @@ class DeclarationWalker(ClassWalker):
                     formatted.append(format_parameter(self.text(name), optional=kind.startswith("optional")))
                 if not self.cpp:
                     continue
-                # A definition may rename its declaration's parameters, so the text of the type serves as the name.
-                type_text = _QUALIFIERS.sub("", self.text(parameter.child_by_field_name("type"))[:MAX_NAME])
+                # The text of the type is stored as the parameter's name, because a prototype and its definition must
+                # match even if they name their parameters differently.
+                type_text = _QUALIFIERS_AND_SPACES.sub("", self.text(parameter.child_by_field_name("type"))[:MAX_NAME])
                 type_text = (
                     f"const {type_text}{indirection}"
                     if indirection and self.has_specifier(parameter, "const")
@@ -287,8 +304,11 @@ class DeclarationWalker(ClassWalker):
             self.use("calls", self.special("class", value), name, arguments)
         return UNKNOWN
 
-    def _define_untyped_function(self, node: Node, end: int) -> None:
-        """Defines a function with an implicit `int` result, or one that a macro names, as `TEST(File, Opens)` does."""
+    def _define_placeholder_function(self, node: Node, end: int) -> None:
+        """Defines a function whose head could not be parsed, and was replaced by a placeholder up to the offset `end`.
+
+        The function either has no return type, as in old C, or is named by a macro, as in `TEST(File, Opens)`.
+        """
         start, masked = node.start_byte, self.repaired.text.masked
         words = list(_WORD.finditer(masked, start, end))
         if not words:
@@ -326,7 +346,7 @@ class DeclarationWalker(ClassWalker):
 
     def finish(self) -> None:
         super().finish()
-        # A prototype is hidden if the same file also defines the function.
+        # A prototype is left out of the graph if the same file also defines the function.
         defined = defaultdict(list)
         for definition, outline in zip(self.definitions, self.outlines, strict=True):
             if definition.kind in ("function", "method", "constructor") and definition.is_node:

@@ -1,6 +1,6 @@
 """Takes the preprocessor's directives out of a file, so that the parser sees plain code.
 
-All the branches of an `#if` stay if they are valid code when read one after another. Otherwise only one stays.
+All the branches of an `#if` are kept if they are valid code when read one after another. Otherwise only one is kept.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from graphmind.languages.c.syntax.conditions import PREDEFINED, evaluate
 
-# Only this many enclosing `#if`s, and branches of each, are recorded, so that long chains cost linear time.
+# At most this many enclosing `#if`s are recorded, and this many branches of each. That keeps long chains linear.
 _MAX_CONDITIONS = 12
 # A condition is cut at this length, since it is stored with all the code that it guards.
 _MAX_CONDITION_CHARS = 2000
@@ -20,8 +20,8 @@ _COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|//(?:[^\n\\]++|\\\r?\n|\\)*+"
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?<![0-9A-Fa-f]')(?:\\.|[^'\\\n]){1,8}+'"""
 _RAW_STRING = r'"(?<=R")(?P<mark>[^\s()\\"]{0,16})\(.*?(?:\)(?P=mark)"|\Z)'
 _COMMENT_OR_STRING = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}", re.DOTALL)
-# This matches a macro that is defined as a number. Most macros are numbers, and they come in long runs. So a whole run
-# is matched together with the `#define` before it.
+# This matches a macro that is defined as a number. Most macros are numbers, and they come in long runs. For speed,
+# `_DIRECTIVE_LINE` matches a whole run together with the `#define` before the run.
 NUMBER_MACRO = (
     r"\n[ \t]*+#[ \t]*+define[ \t]++([A-Za-z_]\w{0,150}+)[ \t]++([-(~]{0,4}+\d\w{0,60}+\){0,4}+)[ \t\r]*+(?=\n)"
 )
@@ -39,7 +39,7 @@ Conditions = tuple[str, ...]
 
 
 class Event(NamedTuple):
-    """Marks text that was hidden from the parser, which the walker processes when it passes that offset."""
+    """Marks text that was hidden from the parser. The walker processes the text when it passes the text's offset."""
 
     start: int
     end: int
@@ -62,7 +62,7 @@ def to_blanks(text: str) -> str:
 
 
 class SourceText:
-    """Holds a file in three forms whose offsets agree. Each byte is one character."""
+    """Holds a file in three forms with the same offsets. In each form, one byte counts as one character."""
 
     def __init__(self, source: bytes) -> None:
         self.parser_input = bytearray(source)  # The parser gets this form.
@@ -86,7 +86,7 @@ def _mask(match: re.Match[str]) -> str:
     text = match[0]
     if text[0] != "/":
         return f'"{to_blanks(text[1:-1])}"'
-    # A comment over several lines continues a directive, as a backslash does.
+    # A directive continues past a line break inside a block comment. Such line breaks are marked with `\v`.
     return to_blanks(text).replace(" \n", "\v\n") if text[1] == "*" else to_blanks(text)
 
 
@@ -134,7 +134,8 @@ def _condition_of(directive: re.Match[str]) -> str:
 def _simplify_guard(condition: str, next_directives: list[re.Match[str]]) -> str:
     """Returns a condition, simplified if it is `#ifndef X` right before `#define X`.
 
-    Such a pair is an include guard or sets a default value. A guard becomes the empty condition, and a default `true`.
+    Such a pair is an include guard or sets a default value. An include guard becomes the empty condition, and a default
+    value becomes the condition `true`.
     """
     guard = _GUARD.fullmatch(condition)
     defined = (
@@ -155,7 +156,10 @@ def _active_conditions(open_groups: list[list[Branch]]) -> Conditions:
 
 
 def _select_branches(text: SourceText, branches: list[Branch], plain_c: bool) -> list[tuple[int, int]]:
-    """Blanks the branches that the parser must not see, and returns the extents of those that no build compiles."""
+    """Blanks the branches that the parser must not see.
+
+    It returns the extents of the branches that no build compiles, such as `#if 0`.
+    """
     always_false = ("0", "(0)", "false", "defined(__cplusplus)") if plain_c else ("0", "(0)", "false")
     dead, live = [], list[Branch]()
     for branch in branches:

@@ -1,7 +1,8 @@
 """Walks the blocks, local variables, lambdas, names and member accesses of C and C++.
 
-An event is a piece of text that was hidden from the parser, such as a directive. It is processed when the walk passes
-its offset.
+An event is a piece of text that was hidden from the parser, such as a directive. The walker processes each event when
+it passes the event's offset. `special(name, ...)` makes an expression that the resolver's method `evaluate_<name>`
+evaluates.
 """
 
 from __future__ import annotations
@@ -32,8 +33,8 @@ NAMELESS_NODES = frozenset(
         "statement_identifier",
     }
 )
-# `record_uses` only descends into these nodes, since they declare nothing and hold no name of their own.
-_CONTAINER_NODES = frozenset(
+# `record_uses` goes straight to the children of these nodes, because they declare nothing and have no name.
+_PASS_THROUGH_NODES = frozenset(
     {
         "expression_statement",
         "binary_expression",
@@ -51,8 +52,8 @@ _CONTAINER_NODES = frozenset(
         "do_statement",
     }
 )
-# C has more container nodes, because only C++ can declare a variable in a condition, or assign a braced list.
-_CONTAINER_NODES_IN_C = _CONTAINER_NODES | {
+# C has more such nodes, because only C++ can declare a variable in a condition, or assign a braced list.
+_PASS_THROUGH_NODES_IN_C = _PASS_THROUGH_NODES | {
     "if_statement",
     "while_statement",
     "switch_statement",
@@ -83,13 +84,13 @@ class ExpressionWalker(TypeWalker):
         return value
 
     def record_uses(self, nodes: list[Node]) -> None:
-        """Records the uses in code whose value is not needed. It is a faster `visit` that suits most code."""
-        containers = _CONTAINER_NODES_IN_C if self.repaired.grammar == "c" else _CONTAINER_NODES
+        """Records the uses in code whose value is not needed. For most code, this is faster than `visit`."""
+        pass_through = _PASS_THROUGH_NODES_IN_C if self.repaired.grammar == "c" else _PASS_THROUGH_NODES
         pending = nodes[::-1]
         while pending:
             node = pending.pop()
             kind = node.type
-            if kind in containers:
+            if kind in pass_through:
                 pending += node.named_children[::-1]
             elif kind == "identifier":
                 self.on_identifier(node)
@@ -186,6 +187,7 @@ class ExpressionWalker(TypeWalker):
         start = node.start_byte
         name = self.source[start : node.end_byte].decode("utf-8", "ignore")
         local = self.find(name)
+        # A `named` local is a definition, such as a local class, so its uses are recorded.
         if local and not local[0].named:
             return self.read(*local)
         if local or self.macro_start is not None:
@@ -233,13 +235,17 @@ class ExpressionWalker(TypeWalker):
         if name.type == "qualified_identifier":
             return self.resolve_name(name)
         if name.type == "field_identifier" and self.macro_start is not None:
+            # In a macro's body, the member's name may be a parameter of the macro.
             local = self.find(self.text(name))
             if local and self.read(*local) == self.special("parameter"):
                 return self.special("parameter"), name, ()
         return self.resolve_name(name, self.special("arrow", owner) if operator == "->" and owner else owner)
 
     def _record_plain_call(self, node: Node) -> list[Node] | None:
-        """Records a C call of a global name and returns its unvisited arguments, or returns None for any other call."""
+        """Records a call of a global name in C, and returns the argument nodes, which the caller must still walk.
+
+        For any other call, it records nothing and returns None.
+        """
         if self.cpp or self.macro_start is not None:
             return None
         parts, start = node.children, node.start_byte

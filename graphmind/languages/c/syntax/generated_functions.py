@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-# These limits, in characters, bound the size of one expansion.
+# These limits bound the size of one expansion. They are the lengths, in characters, of a macro's body and arguments.
 _MAX_BODY = 20_000
 _MAX_ARGUMENT = 200
 _WORD = re.compile(r"[A-Za-z_]\w*")

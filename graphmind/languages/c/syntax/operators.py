@@ -52,7 +52,7 @@ class OperatorWalker(CallWalker):
         first, second = self.field(node, "consequence"), self.field(node, "alternative")
         if self.cpp:
             return self.special("conditional", first, second)
-        return first if first > NULL else second
+        return first if first > NULL else second  # Only `UNKNOWN` and `NULL` are not greater than `NULL`.
 
     def on_cast_expression(self, node: Node) -> Expr:
         self.record_initialiser_uses(node.child_by_field_name("value"), UNKNOWN)

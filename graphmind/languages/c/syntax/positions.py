@@ -29,13 +29,14 @@ class PositionWalker(Walker):
         super().__init__(path, repaired.original or source, language, grammar)
         self.repaired, self.module_name = repaired, ""
         self.is_header = constants.is_header(path)
+        # This is true if the code is treated as C++. A `.c` file never is, even if the C++ grammar parsed it.
         self.cpp = repaired.grammar == "cpp" and not constants.is_plain_c(path)
-        # While a macro's body is walked, adding this to a node's offset gives the offset in the file.
+        # This is None except while a macro's body is walked. Adding it to a node's offset gives the file offset.
         self.macro_start: int | None = None
         self._condition_starts = [start for start, _ in repaired.text.conditions]
-        # This holds the last `#define` of each name, or None after an `#undef`, with its conditions.
+        # This maps a macro's name to its latest definition (None after an `#undef`) and that directive's conditions.
         self._macros: dict[str, tuple[int | None, Conditions]] = {}
-        self._condition_texts = ["\n".join(terms) for _, terms in repaired.text.conditions]
+        self._condition_texts = ["\n".join(conditions) for _, conditions in repaired.text.conditions]
         self._has_conditions = any(self._condition_texts)
         self._line_starts = [0, *accumulate([len(line) + 1 for line in repaired.original.split(b"\n")])]
         self._columns_are_bytes = repaired.original.isascii()
@@ -63,7 +64,7 @@ class PositionWalker(Walker):
         return super().comment_above(node) if source.find(b"/", start, end) >= 0 else ""
 
     def read_attributes(self, definition: int, start: int, end: int) -> None:
-        """Stores the attributes of a declaration. They are blanked before parsing, so only the text shows them."""
+        """Stores a declaration's attributes. They are read from the text, because they are blanked before parsing."""
         line = bisect_right(self._line_starts, start) - 1
         while line > 0 and _ATTRIBUTE_LINE.fullmatch(self.source, *self._line_starts[line - 1 : line + 1]):
             line -= 1
@@ -95,7 +96,7 @@ class PositionWalker(Walker):
     def define_at(
         self, kind: str, name: str, name_offset: int, span: tuple[int, int], parent: int, flags: int = 0
     ) -> int:
-        """Adds a definition whose name the parser did not see, and returns its position."""
+        """Adds a definition whose name the parser did not see, and returns its index."""
         outer = self.outlines[parent].label[-4 * MAX_NAME :]
         lines = (
             *self.line_and_column(name_offset),
@@ -108,25 +109,28 @@ class PositionWalker(Walker):
     # Names.
 
     def export(self, key: str, definition: int, *, linked: bool = False) -> None:
-        """Makes a definition visible to this file and those that include it. With `linked`, any file can link to it."""
+        """Makes a definition visible to this file and to the files that include this file.
+
+        With `linked`, any other file can link to the definition too.
+        """
         self.definitions[0].members.setdefault(key, []).append(self.reference(definition))
         if linked or self.is_header:
             self.published[key] = [NULL]
 
     def store_conditions(self, definition: int, offset: int) -> None:
         """Stores on a definition the `#if` conditions that hold at an offset."""
-        if terms := self.condition_text(offset):
+        if conditions := self.condition_text(offset):
             self.definitions[definition].flags |= constants.CONDITIONAL
-            self.add_member(definition, constants.CONDITION, self.special("text", text=terms))
+            self.add_member(definition, constants.CONDITION, self.special("text", text=conditions))
 
     def global_name(self, name: str, offset: int, *, called: bool = False) -> Expr:
-        """Returns the value of a name that is not local.
+        """Returns the value of a name that is not local. `called` says that the name is followed by arguments.
 
-        The value may be a macro that this file has defined earlier, unless an `#undef` has removed it since.
+        The value may be a macro that this file has defined earlier, unless an `#undef` has removed the macro since.
         """
         if name in self._macros and self.macro_start is None:
-            macro, terms = self._macros[name]
-            if not terms or terms == self.conditions_at(offset)[: len(terms)]:
+            macro, conditions = self._macros[name]
+            if not conditions or conditions == self.conditions_at(offset)[: len(conditions)]:
                 if macro is None:
                     name = constants.UNEXPANDED + name
                 elif called == bool(self.definitions[macro].flags & constants.TAKES_ARGUMENTS):
@@ -134,7 +138,9 @@ class PositionWalker(Walker):
         return self.make(Op.NAME, self.scope.lookup_scope, name)
 
     def global_target(self, name: Expr, arguments: Expr, offset: int) -> Expr:
-        """Returns the same as `use_target`, for a name that is known to be neither local nor a member."""
+        """Returns an expression for the definition that a global name refers to, under the `#if` conditions at
+        `offset`.
+        """
         text = self.condition_text(offset) if self._has_conditions else ""
         return self.make(Op.SPECIAL, "global_name", (name, arguments), text)
 
@@ -145,5 +151,5 @@ class PositionWalker(Walker):
             expression[0] == Op.SPECIAL and expression[1] == "argument_dependent"
         ):
             return self.global_target(callee, arguments, offset)
-        rule = "member" if expression[0] == Op.MEMBER else "local"
-        return self.make(Op.SPECIAL, rule, (callee, arguments), self.condition_text(offset))
+        evaluator_name = "member" if expression[0] == Op.MEMBER else "local"
+        return self.make(Op.SPECIAL, evaluator_name, (callee, arguments), self.condition_text(offset))
