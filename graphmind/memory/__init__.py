@@ -1,1 +1,1 @@
-"""Stores what has been learned about the code: records, their links, and their anchors in the graph."""
+"""Stores what has been learned about the code: records, links between records, and anchors that tie them to code."""

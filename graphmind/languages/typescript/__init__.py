@@ -1,4 +1,1 @@
-"""This package holds the walker, resolver rules, manifests, test runners and conventions for TypeScript.
-
-It covers JavaScript too.
-"""
+"""This package supports TypeScript and JavaScript: their syntax, name resolution, manifests and test runners."""

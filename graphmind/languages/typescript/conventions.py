@@ -1,4 +1,7 @@
-"""Lists the conventions of TypeScript and JavaScript that dead code, impact and the reports rely on."""
+"""Lists the conventions of TypeScript and JavaScript that the dead-code report and impact analysis rely on.
+
+`languages/conventions.py` explains each field.
+"""
 
 import re
 
@@ -17,7 +20,7 @@ CONVENTIONS = Conventions(
     objects_need_a_call=True,
     before_type_name=re.compile(r"\b(?:instanceof|catch)\b|^\s*(?:let|const) \w+: [^=]*$"),
     package_stems=words("index mod"),
-    # An import may give the extension of the compiled file.
+    # An import may name `./cart.js` although the source file is `cart.ts`.
     import_path_words=words("js"),
     import_with_effect=ALWAYS,
     decorators_may_register=True,

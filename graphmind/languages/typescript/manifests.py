@@ -1,4 +1,7 @@
-"""Reads `package.json` and its relatives, and describes the layout of JavaScript and TypeScript projects."""
+"""Reads `package.json`, `pnpm-workspace.yaml` and `deno.json`, and describes a JavaScript project's layout.
+
+TypeScript projects have the same layout. `languages/layout.py` explains each field of `LAYOUT`.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,8 @@ _LIFECYCLE_SCRIPT = re.compile(
 
 
 def _summarize_package_json(manifest: ManifestSummary, text: str) -> None:
-    # npm refuses comments and trailing commas, so the summary reports them as malformed.
+    # npm refuses comments and trailing commas, so the file is parsed strictly and is reported as malformed if it has
+    # any.
     data = table_at(json.loads(text))
     manifest.describe(data.get("name"), data.get("version"), data.get("description"))
     manifest.add_dependencies(data.get("dependencies"))
@@ -43,7 +47,7 @@ def _summarize_package_json(manifest: ManifestSummary, text: str) -> None:
         manifest.add_entry_point(name, target)
     for key in ("source", "main", "module"):
         for main in string_list(data.get(key)):
-            # A file that is built into `dist` is usually not indexed, and is no place to start reading.
+            # Only an indexed file is listed. That usually leaves out build output, such as `dist/index.js`.
             if manifest.find_file(main):
                 manifest.add_entry_point("", main)
 
@@ -81,11 +85,14 @@ def _find_build_output(files: Sequence[File]) -> list[str]:
             folder = _folder_in_package(path, packages)
             if folder and posixpath.basename(folder) != "src":
                 has_source_map[folder].append(f"{path}.map" in paths)
-    return [f"{folder}/" for folder, answers in has_source_map.items() if all(answers)]
+    return [f"{folder}/" for folder, per_file in has_source_map.items() if all(per_file)]
 
 
 def _folder_in_package(path: str, packages: set[str]) -> str:
-    """Returns the innermost folder of a path that lies directly in a package, or "" if there is none."""
+    """Returns the folder that holds a path and lies directly in a package, or "" if there is no such folder.
+
+    For `app/dist/lib/cart.js` and the package `app/`, the result is `app/dist`.
+    """
     folder = posixpath.dirname(path)
     while folder and folder[: folder.rfind("/") + 1] not in packages:
         folder = posixpath.dirname(folder)

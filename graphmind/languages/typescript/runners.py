@@ -27,15 +27,17 @@ from graphmind.languages.toolchain import (
 from graphmind.store.schema import File
 
 JEST, VITEST, MOCHA, PLAYWRIGHT, NODE = "jest", "vitest", "mocha", "@playwright/test", "node:test"
-# A runner that is not known is reached through the package's `test` script, and always runs everything.
+# This stands for any unknown runner. It is started through the package's `test` script, and always runs every test.
 SCRIPT = "npm test"
 
 
 class _Tool(NamedTuple):
+    """Describes how to recognise and start one test runner."""
+
     program: str  # This is the command, with its subcommand.
     script_pattern: str  # This matches the word that starts the runner in a package's script.
-    module: str = ""  # A test imports this module. It is empty if the module has the runner's name.
-    settings: str = "(?!)"  # This matches the name of the runner's settings file.
+    module: str = ""  # This is the module that tests import, if its name differs from the runner's.
+    settings: str = "(?!)"  # This matches the name of the runner's settings file. `(?!)` matches nothing.
     title_flag: str = ""  # This option selects tests by their title.
 
 
@@ -52,11 +54,13 @@ _TOOLS = {
     "cypress": _Tool("cypress run", "cypress", settings=r"cypress\.config\."),
     PLAYWRIGHT: _Tool("playwright test", "playwright", settings=r"playwright\.config\.", title_flag="-g"),
 }
-# Projects use these tools beside a unit test runner, so a test file is theirs only if it matches the pattern.
+# Projects use these browser tools beside a unit test runner. A test file that does not import the tool is assigned to
+# it only if the file's text matches the pattern.
 _BROWSER_TOOLS = {
     PLAYWRIGHT: re.compile(r"\(\s*\{[^}]*\bpage\b[^}]*\}[^)]*\)\s*=>"),
     "cypress": re.compile(r"\bcy\.\w"),
 }
+# A package's main test script has one of these names.
 _MAIN_SCRIPTS = ("test", "test:unit", "unit")
 _OTHER_RUNTIMES = ("bun:test", "deno")
 _GLOBAL_PROGRAMS = ("node", "bun", "deno")
@@ -70,9 +74,11 @@ _EXPORTS = re.compile(r"^(?:export |module\.exports|exports\.)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\$\{.*\}|%[sdifjoOpc#$%]|\$[\w.#]+")
 _PLAIN_TEST = re.compile(r"(?:it|test|specify)(?:\.(?:concurrent|only))?\(")
 _REGEX_CHARACTER = re.compile(r"[\\^$.*+?()[\]{}|]")
-_PATTERN_CHARACTER = re.compile(r"[\\^$*+?()[\]{}|]")
+# A runner may read these characters in a path as part of a regular expression or a glob.
+_SPECIAL_PATH_CHARACTER = re.compile(r"[\\^$*+?()[\]{}|]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*")
-# These options say how tests are loaded, so they are copied from a script. Options that watch or filter are not.
+# These options say how tests are loaded, so they are copied from the package's test script. Options that watch files or
+# filter tests are not copied.
 _OPTIONS_WITH_VALUE = re.compile(
     r"-[cru]|--(?:config|require|import|loader|experimental-loader|env|env-file|environment|rootDir|root|timeout"
     r"|testTimeout|ui|file|extension|conditions|node-option|setupFiles\w*|preset|mode|pool)"
@@ -101,7 +107,7 @@ class Runners(Toolchain):
         if file.path.endswith(".d.ts") or not _TEST_PATH.search(file.path):
             return False
         text = self.project.text(file.path)
-        # A helper may declare tests for the files that call it.
+        # A file that declares tests but also exports something is taken for a helper that other test files call.
         return bool(_TEST_NAME.search(file.path) or (_DECLARES_TESTS.search(text) and not _EXPORTS.search(text)))
 
     def runner(self, path: str) -> Runner | None:
@@ -127,7 +133,7 @@ class Runners(Toolchain):
             for name in names:
                 if self._is_configured(name, folder):
                     return Runner(name, folder)
-            if len(names) > 1 and self._has_other_script(folder):
+            if len(names) > 1 and self._has_unknown_runner(folder):
                 return Runner(SCRIPT, folder)
         for folder in folders:
             for name in names:
@@ -137,7 +143,7 @@ class Runners(Toolchain):
 
     def identify(self, test: Test) -> tuple[str, str]:
         path, label = self.path_of(test), test.node.label
-        name = self._name_for_ids(path)
+        name = self._runner_for_ids(path)
         if not _TOOLS[name].title_flag or not label.isprintable() or "\\n" in label:
             return name, self.identify_file(path)
         pattern = ".*".join(map(_escape_regex, _PLACEHOLDER.split(label)))
@@ -145,8 +151,8 @@ class Runners(Toolchain):
         return name, f"{self.identify_file(path)} {title_filter}"
 
     def identify_file(self, path: str) -> str:
-        name, argument = self._name_for_ids(path), as_argument(path)
-        if _PATTERN_CHARACTER.search(path) and name in (JEST, PLAYWRIGHT):
+        name, argument = self._runner_for_ids(path), as_argument(path)
+        if _SPECIAL_PATH_CHARACTER.search(path) and name in (JEST, PLAYWRIGHT):
             return shell_join(["--runTestsByPath", argument] if name == JEST else [_escape_regex(argument)])
         return shell_join([argument])
 
@@ -161,18 +167,18 @@ class Runners(Toolchain):
         if name == SCRIPT:
             return self.run_all(runner)
         program, paths = self._program(runner), [as_argument(path, folder) for path in selection]
-        # Tests are selected by their own titles alone. That works whatever groups enclose them, and however the runner
-        # joins the groups' titles.
+        # A test is selected by its own title, without the titles of the `describe` blocks around it. So it does not
+        # matter how the runner joins those titles.
         titles = unique(_escape_regex(test.node.name) for test in selected_tests(selection))
         if titles and _TOOLS[name].title_flag:
             # Playwright puts a test's tags after its title.
             anchor = "" if name == PLAYWRIGHT else "$"
             program += [_TOOLS[name].title_flag, f"({'|'.join(titles)}){anchor}"]
         if name in (JEST, VITEST):
-            settings = self._settings(runner)
+            settings = self._settings_text(runner)
             if "passWithNoTests" in settings:
                 program.append("--passWithNoTests=false")
-            # Coverage is turned off, since a part of the suite would fail the project's threshold.
+            # Coverage is turned off, because a partial run would fail the project's coverage threshold.
             if re.search("[tT]hreshold", settings):
                 program.append("--coverage=false" if name == JEST else "--coverage.enabled=false")
         match name:
@@ -197,13 +203,13 @@ class Runners(Toolchain):
                 raise NoRunnerError(f"{manifest} names no test runner and has no test script")
             return [Command(runner.folder, ["env", "CI=true", "npm", *(runner.options or ["test"])])]
         if runner.name in (JEST, VITEST, PLAYWRIGHT, "cypress"):
-            strict = ["--passWithNoTests=false"] if "passWithNoTests" in self._settings(runner) else []
+            strict = ["--passWithNoTests=false"] if "passWithNoTests" in self._settings_text(runner) else []
             return [Command(runner.folder, [*self._program(runner), *strict])]
         # The other runners search only a few folders, so they are given every file.
         return self.run_files(runner, self.suites[runner])
 
-    def _name_for_ids(self, path: str) -> str:
-        """Returns the runner whose syntax a file's test ids use. For an unknown runner, that is jest."""
+    def _runner_for_ids(self, path: str) -> str:
+        """Returns the runner whose syntax is used for a file's test ids. An unknown runner counts as jest."""
         name = self._choose_runner(path).name
         return JEST if name == SCRIPT else name
 
@@ -233,7 +239,7 @@ class Runners(Toolchain):
         manifest = self.project.manifest(folder, "package.json")
         return any(value_at(manifest, kind, name) is not None for kind in ("devDependencies", "dependencies"))
 
-    def _has_other_script(self, folder: str) -> bool:
+    def _has_unknown_runner(self, folder: str) -> bool:
         """Says whether the package's `test` script starts a runner that is not in `_TOOLS`, such as `ng test`."""
         script = self._scripts(folder).get("test", "")
         is_known = any(self._is_dependency(name, folder) for name in _TOOLS if name not in _BROWSER_TOOLS)
@@ -244,7 +250,7 @@ class Runners(Toolchain):
         return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
 
     def _script_words(self, name: str, folder: str) -> list[str]:
-        """Returns the words of the command that starts a runner in the package's scripts, main scripts first."""
+        """Returns the words of the command in `package.json` that starts a runner. Main scripts are tried first."""
         scripts = self._scripts(folder)
         for script_name in sorted(
             (script_name for script_name in scripts if re.search("test|e2e|unit", script_name)), key=_script_order
@@ -255,11 +261,11 @@ class Runners(Toolchain):
                 except ValueError:
                     continue
                 if any(re.fullmatch(_TOOLS[name].script_pattern, posixpath.basename(word)) for word in words):
-                    # Only a main script's options are used, since any other script serves just some of the tests.
+                    # Only a main script's options are used, because other scripts run only some of the tests.
                     return words if script_name in _MAIN_SCRIPTS else [_TOOLS[name].program]
         return []
 
-    def _settings(self, runner: Runner) -> str:
+    def _settings_text(self, runner: Runner) -> str:
         """Returns the text of jest's and vitest's settings in a runner's folder."""
         names = (
             name for name in self.project.names(runner.folder) if re.match(r"(?:jest|vitest|vite)\.config\.", name)
@@ -303,13 +309,13 @@ class Runners(Toolchain):
 def _node_test_commands(folder: str, program: list[str], paths: list[str]) -> list[Command]:
     """Returns the commands that run files with `node --test`.
 
-    From version 21 on, Node reads paths as globs and passes if none matches. So a path that holds a glob character is
-    run as a plain script.
+    From version 21 on, Node reads paths as globs, and reports success if a glob matches no file. So a file whose path
+    holds a glob character is run as a plain script.
     """
-    plain_paths = [path for path in paths if not _PATTERN_CHARACTER.search(path)]
+    plain_paths = [path for path in paths if not _SPECIAL_PATH_CHARACTER.search(path)]
     commands = [Command(folder, [*program, *plain_paths])] if plain_paths else []
     node = [word for word in program if word != "--test"]
-    return commands + [Command(folder, [*node, path]) for path in paths if _PATTERN_CHARACTER.search(path)]
+    return commands + [Command(folder, [*node, path]) for path in paths if _SPECIAL_PATH_CHARACTER.search(path)]
 
 
 def _script_order(script_name: str) -> tuple[int, str]:
@@ -319,7 +325,7 @@ def _script_order(script_name: str) -> tuple[int, str]:
 
 
 def _loading_options(words: list[str]) -> list[str]:
-    """Picks out of a script's words the options that say how tests are loaded, with their values."""
+    """Returns the options in a script that say how tests are loaded, with their values."""
     options = []
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, _ = word.partition("=")

@@ -1,1 +1,1 @@
-"""Ties records to code, and finds that code again after it was moved, renamed or edited."""
+"""Ties memory records to code through anchors, and finds that code again after it is moved, renamed or edited."""

@@ -1,7 +1,9 @@
-"""Lists the definitions that could be mistaken for a captured one, and measures how alike they are.
+"""Lists the definitions that could be mistaken for an anchored definition, and measures how alike they are.
 
-A capture is an anchor's stored description of some code. Capturing uses this module to record a definition's
-look-alikes, and locating uses it to search for a definition that has moved.
+An anchor ties a note to code, and a capture is the anchor's stored description of that code. When a capture is made,
+this module finds the look-alikes: the similar definitions that exist at that time. Later it finds the candidates for a
+definition that has moved. A label is a definition's name within its file, such as `Cart.total`, and siblings are the
+definitions in the same class or file.
 """
 
 from __future__ import annotations
@@ -18,19 +20,23 @@ from graphmind.memory.records import CodeCapture
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS
 
-# These are levels of similarity between two definitions' tokens, from 0 to 1. No definition reaches `IMPOSSIBLE`.
+# These are levels of similarity between two definitions' tokens, from 0 to 1. `IMPOSSIBLE` is a threshold that is never
+# met.
 LOW, MEDIUM, HIGH, VERY_HIGH, IDENTICAL, IMPOSSIBLE = 0.3, 0.5, 0.65, 0.8, 1, 2
 
 # If more definitions than this share a name, only those that also share the label are considered, to bound the work.
 _MAX_SAME_NAME = 300
-# This many classes or files are searched because they hold a definition's former siblings.
+# At most this many of the classes or files that hold a definition's former siblings are searched, to bound the work.
 _MAX_SIBLING_SCOPES = 2
 # A capture stores this many names of siblings, which is enough to estimate the overlap of two scopes.
 _SIBLING_SAMPLE_SIZE = 8
 
 
 def kind_family(kind: str) -> str:
-    """Return the group of kinds within which a definition can change. A function may become a method, not a class."""
+    """Return the group that a kind belongs to.
+
+    An edit may change a definition's kind within its group. A function may become a method, but not a class.
+    """
     if kind in FUNCTION_KINDS or kind == "property":
         return "function"
     if kind in CLASS_KINDS or kind == "type":
@@ -48,12 +54,12 @@ def owner_prefix(definition: Node | CodeCapture) -> str:
 
 
 def sibling_names(source: Source, node: Node) -> list[str]:
-    """Return the names in a definition's class or file, its own included."""
+    """Return the names that are defined in a definition's class or file, including the definition's own name."""
     return source.members[owner_prefix(node)] if node.parent else []
 
 
 def sample_names(names: Iterable[str]) -> list[str]:
-    """Return the names with the smallest hashes. Two such samples show how much their sets overlap."""
+    """Return the names with the smallest hashes. Comparing two such samples estimates the overlap of the full sets."""
     return nsmallest(_SIBLING_SAMPLE_SIZE, names, key=lambda name: (crc32(name.encode()), name))
 
 
@@ -67,7 +73,10 @@ def neighbour_hashes(source: Source, node: Node) -> tuple[int, int]:
 
 
 def lookalike_hash(code: Code, capture: CodeCapture, node: Node) -> int:
-    """Return a hash of the first thing in which a node differs from the capture: kind, label, file or signature."""
+    """Return a hash that identifies a look-alike by how it differs from the captured definition.
+
+    The hash covers the first of these that differs: the group of kinds, the label, the file, or else the signature.
+    """
     path = code.graph.files[node.file].path
     if not same_family(node, capture):
         difference = f"\2{kind_family(node.kind)}"
@@ -81,7 +90,7 @@ def lookalike_hash(code: Code, capture: CodeCapture, node: Node) -> int:
 
 
 def is_lookalike(code: Code, capture: CodeCapture, node: Node) -> bool:
-    """Return whether a node already existed beside the captured definition, and so cannot be it."""
+    """Return whether a node was already a look-alike when the capture was made, and so is a different definition."""
     return lookalike_hash(code, capture, node) in capture.lookalikes
 
 
@@ -92,10 +101,10 @@ def similarity_to(code: Code, capture: CodeCapture, node: Node) -> float:
 def find_candidates(
     code: Code, capture: CodeCapture, paths: Sequence[str], sources_with_words: Sequence[Source]
 ) -> list[Node]:
-    """Return the definitions that could be the captured one, in the order of their files.
+    """Return the definitions that could be the captured definition, ordered by path and line.
 
-    They have its name, lie in one of `paths`, lie beside its former siblings, or hold its rare words.
-    `sources_with_words` are the files in which those words occur.
+    A candidate has the captured name, lies in one of `paths`, lies beside the captured siblings, or contains the
+    capture's rare words. `sources_with_words` are the files in which those words occur.
     """
     siblings = [name for name in capture.siblings if not name.startswith("__")]
     named = code.graph.rows(Node, "name", [capture.name, *siblings])
@@ -105,14 +114,14 @@ def find_candidates(
     for file in filter(None, map(code.file, paths)):
         candidates += code.source(file).nodes
     if siblings:
-        candidates += _beside_siblings(code, named, len(siblings))
+        candidates += _nodes_beside_siblings(code, named, len(siblings))
     for source in sources_with_words:
-        candidates += _holding_words(source, capture.rare_words)
+        candidates += _containing_words(source, capture.rare_words)
     by_id = {node.id: node for node in candidates if same_family(node, capture)}
     return sorted(by_id.values(), key=lambda node: (code.graph.files[node.file].path, node.line, node.col))
 
 
-def _beside_siblings(code: Code, named: Sequence[Node], sibling_count: int) -> list[Node]:
+def _nodes_beside_siblings(code: Code, named: Sequence[Node], sibling_count: int) -> list[Node]:
     """Return the members of the classes or files that hold more than half of the siblings' names."""
     members = {(node.file, owner_prefix(node), node.name) for node in named}
     counts = Counter((code.graph.files[file_id].path, owner) for file_id, owner, _ in members)
@@ -123,7 +132,7 @@ def _beside_siblings(code: Code, named: Sequence[Node], sibling_count: int) -> l
     return nodes
 
 
-def _holding_words(source: Source, words: Sequence[str]) -> list[Node]:
+def _containing_words(source: Source, words: Sequence[str]) -> list[Node]:
     """Return the definitions of a file whose lines contain all of the words."""
     nodes = source.nodes
     for word in words:

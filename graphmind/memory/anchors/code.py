@@ -1,4 +1,7 @@
-"""Gives anchors access to the text and definitions of indexed files, and defines the states of an anchor."""
+"""Reads the text and definitions of indexed files for anchors, and defines the states of an anchor.
+
+An anchor ties a note to a definition or to a range of lines.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +17,14 @@ from graphmind.search.trigram_query import candidates, query_for
 from graphmind.store.graph import Graph
 from graphmind.store.schema import File, Node
 
+# The anchored code is unchanged, is unchanged but in another place, was edited, or cannot be found.
 INTACT, MOVED, CHANGED, GONE = "intact", "moved", "changed", "gone"
 # An anchor has this state if it does not point into an indexed file.
 UNKNOWN = "unknown"
 
 # Words that occur in more files than this are too common to show where some code went.
 _MAX_MATCHING_FILES = 20
-# The trigram index also lists files that do not match, so up to this many files may be read to find the matches.
+# The text search (trigram) index also returns files that do not match. Up to this many files are read to check them.
 _MAX_CANDIDATE_FILES = 5 * _MAX_MATCHING_FILES
 # A cached file holds its syntax tree, so only this many are cached.
 _MAX_CACHED_SOURCES = 64
@@ -28,13 +32,13 @@ _ANY_TEXT = Repeat(CharacterClass((), negated=True), 0, None, True)
 
 
 class Location(NamedTuple):
-    """Says where an anchor's code is now or, if it is gone, where it last was."""
+    """Says where an anchor's code is now. If the code is gone, it says where the code was last seen."""
 
     state: str
     path: str
     line: int
     line_end: int
-    label: str
+    label: str  # This is the definition's name within its file, such as `Cart.total`.
     node: Node | None = None  # This is the anchored definition, or the one that encloses the anchored lines.
 
 
@@ -42,11 +46,12 @@ class SourceCache(OrderedDict[str, Source]):
     """Holds the most recently used files by path, so that a server need not parse them for each question."""
 
     def __init__(self, index_manager: IndexManager | None = None) -> None:
+        # `IndexManager.cached` passes the manager to every cache that it creates. This cache does not need it.
         super().__init__()
 
 
 class Code:
-    """Reads the files of one version of the index."""
+    """Reads the text and definitions of the files in one version of the index."""
 
     def __init__(self, graph: Graph, sources: SourceCache) -> None:
         self.graph, self._sources = graph, sources
@@ -84,6 +89,6 @@ class Code:
 
 
 def whole_file_node(file: File) -> Node:
-    """Return a node that stands for a file which has no definitions, not even a module."""
+    """Return a node that stands for a whole file. It is used for a file that has no nodes in the index."""
     name = file.path.rpartition("/")[2]
     return Node(file.file, -file.file, 0, name, file.path, file.path, "module", 1, 0, 1, max(file.lines, 1), "", "", 0)

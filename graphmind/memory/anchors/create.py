@@ -1,4 +1,8 @@
-"""Creates anchors: from a symbol or a range of lines that a user names, or from the code that a text mentions."""
+"""Creates anchors, which tie a note to code.
+
+An anchor is made from a symbol or a range of lines that the user names, or from a mention: a word in the note's text
+that is written as code. An anchor stores a capture, which is a description of the code at that time.
+"""
 
 from __future__ import annotations
 
@@ -18,17 +22,18 @@ from graphmind.memory.records import Anchor
 from graphmind.navigate.symbols import NormalizePath, find_files, find_symbols, require_file, suggestions
 from graphmind.store.schema import Node
 
-# A text gets at most this many anchors from its mentions, so that a long text is not shown beside all the code.
-MAX_RECOGNISED = 8
+# A text gets at most this many anchors from its mentions, so that a long note is not attached to much of the codebase.
+_MAX_MENTION_ANCHORS = 8
 # Only this much of a text is searched for mentions, which bounds the cost of storing a long one.
 _SCANNED_CHARS = 20_000
 
 _RANGE = re.compile(r"(?P<path>.+?)[:#]L?(?P<first>[0-9]{1,9})(?:-L?(?P<last>[0-9]{1,9}))?")
 _QUOTED = re.compile(r"`([^`\s]{2,200})`")
 _MENTION = re.compile(r"(?<![\w/.:-])\w+(?:(?:::|[./#-])\w+)*(?::[0-9]+(?:-[0-9]+)?|\(\))?")
-# Prose has no underscore or dot inside a word, no capital after a small letter, and no brackets after a word.
+# This matches what sets code apart from prose, as in `cart_total`, `cartTotal`, `HTTPServer`, `cart.total` or
+# `total()`.
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:::|[.#])\w|\(\)")
-# Names such as `__init__` belong to every class, whether or not it defines them, so they identify nothing.
+# Names such as `__init__` belong to every class, even if the class does not define them, so they identify no code.
 _DUNDER = re.compile(r"__\w+__(?:\(\))?")
 
 
@@ -63,7 +68,7 @@ def anchor_for_lines(code: Code, place: str, resolve_path: NormalizePath) -> Anc
 
 
 def _find_definitions(code: Code, symbol: str, resolve_path: NormalizePath) -> list[Node]:
-    """Return what a name can mean. A class is preferred to its constructor, and source code to tests."""
+    """Return the definitions that a name can mean. A class is preferred to its constructor, and source to tests."""
     nodes = find_symbols(code.graph, symbol, resolve_path)
     if not nodes:
         nodes = [whole_file_node(file) for file in find_files(code.graph, symbol, resolve_path) if file.searchable]
@@ -82,21 +87,21 @@ def find_mentions(text: str) -> list[str]:
     text = composed(text[:_SCANNED_CHARS])
     words = [*_QUOTED.findall(text), *filter(_LOOKS_LIKE_CODE.search, _MENTION.findall(text))]
     mentions = dict.fromkeys(word for word in words if not _DUNDER.fullmatch(word))
-    return list(mentions)[: 4 * MAX_RECOGNISED]
+    return list(mentions)[: 4 * _MAX_MENTION_ANCHORS]
 
 
 def anchors_for_mentions(code: Code, mentions: Iterable[str], resolve_path: NormalizePath) -> list[Anchor]:
-    """Return anchors for the mentions that can mean only one thing."""
+    """Return anchors for the mentions that are unambiguous. Other mentions are skipped."""
     anchors: list[Anchor] = []
     for mention in mentions:
         with suppress(UsageError):
             if _RANGE.fullmatch(mention):
                 anchors.append(anchor_for_lines(code, mention, resolve_path))
             elif _is_one_definition(nodes := _find_definitions(code, mention, resolve_path)):
-                anchors += [Anchor(capture_definition(code, node)) for node in nodes[:MAX_RECOGNISED]]
-        if len(anchors) >= MAX_RECOGNISED:
+                anchors += [Anchor(capture_definition(code, node)) for node in nodes[:_MAX_MENTION_ANCHORS]]
+        if len(anchors) >= _MAX_MENTION_ANCHORS:
             break
-    return [replace(anchor, recognised=True) for anchor in anchors[:MAX_RECOGNISED]]
+    return [replace(anchor, recognised=True) for anchor in anchors[:_MAX_MENTION_ANCHORS]]
 
 
 def distinct_anchors(anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
@@ -109,7 +114,7 @@ def distinct_anchors(anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
 
 
 def recapture(code: Code, anchor: Anchor, location: Location) -> Anchor:
-    """Return a new anchor to the code in its present state. The code must not be gone."""
+    """Return a new anchor that describes the code as it is now. `location` must not have the state `GONE`."""
     if anchor.original.kind:
         assert location.node is not None
         capture = capture_definition(code, location.node)

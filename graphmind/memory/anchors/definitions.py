@@ -1,7 +1,9 @@
-"""Captures a definition, and finds it again after it has been moved, renamed or edited.
+"""Describes a definition for an anchor, and finds the definition again after it is moved, renamed or edited.
 
-A capture is an anchor's stored description of some code. Attaching a note to the wrong code is worse than losing track
-of the code. So a capture also records the definition's look-alikes, and none of them is mistaken for it later.
+An anchor ties a note to code, and a capture is the anchor's stored description of that code. Attaching a note to the
+wrong code is worse than losing track of the code. So a capture also records look-alikes, which are the similar
+definitions that exist at the time. A look-alike is not mistaken for the captured definition later. A label is a
+definition's name within its file, such as `Cart.total`.
 """
 
 from __future__ import annotations
@@ -29,9 +31,10 @@ from graphmind.memory.anchors.moved import find_moved
 from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.store.schema import Node
 
-# A capture stores this many long words. Together they are nearly always rare, and more would raise the risk that an
-# edit removes one.
+# A capture stores this many of the definition's longest words. Few files contain all of them. More words would raise
+# the risk that an edit removes one of them.
 _RARE_WORD_COUNT = 3
+# If the words are too common, a capture stores up to this many characters of one line instead.
 _MAX_FRAGMENT_CHARS = 60
 _WORD = re.compile(r"\w{4,60}")
 
@@ -77,10 +80,10 @@ def capture_definition(code: Code, node: Node) -> CodeCapture:
 
 
 def _find_rare_words(code: Code, source: Source, node: Node) -> tuple[tuple[str, ...], list[Source]]:
-    """Return some text of a definition that few files contain, and those files.
+    """Return some text of a definition that few files contain, and the files that contain it.
 
-    The longest words are tried first. If they are too common, the longest part of a line is tried, without the
-    definition's name.
+    The definition's longest words are tried first. If they are too common, its longest line is tried. A line that holds
+    the definition's name is split there, so that the text survives a rename.
     """
     text = source.text_of(node)
     words = sorted(set(_WORD.findall(text)) - {node.name}, key=lambda word: (-len(word), word))
@@ -94,6 +97,7 @@ def _find_rare_words(code: Code, source: Source, node: Node) -> tuple[tuple[str,
 
 
 def locate(code: Code, anchor: Anchor) -> Location:
+    """Return where an anchor's definition is now, and whether it is intact, moved, changed or gone."""
     captures = anchor.newest_first
     newest, original = captures[0], anchor.original
     in_place = (_find_in_place(code, capture) for capture in captures)
@@ -112,7 +116,7 @@ def locate(code: Code, anchor: Anchor) -> Location:
 
 
 def needs_new_capture(code: Code, anchor: Anchor, location: Location) -> bool:
-    """Return whether a definition now differs so much from its captures that later searches need a new one."""
+    """Return whether a definition has drifted so far from its captures that it must be captured again to be found."""
     node = location.node
     assert node is not None
     file = code.graph.files[node.file]

@@ -35,9 +35,9 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import ALIAS, SCOPE_KINDS, Expr, Flag
 
-# A bundler can import these files. They hold no code of the workspace, so such an import is external.
+# A bundler can import files with these extensions. They hold no code, so such an import counts as external.
 _ASSET_EXTENSIONS = (".json", ".css", ".scss", ".less", ".svg", ".png", ".node", ".wasm", ".html")
-# These packages have a stub in `stdlib/`.
+# This maps an npm package to the name of its stub in `stdlib/`.
 _STUBS_BY_PACKAGE = {
     "react": "react",
     "preact/hooks": "react",
@@ -48,9 +48,10 @@ _STUBS_BY_PACKAGE = {
 
 
 class NamespaceBlocks(Package, frozen=True):
-    """Holds all but the first few blocks of a namespace that is declared in very many places.
+    """Holds the later blocks of a namespace that is declared in very many places. A block is one `namespace N {...}`.
 
-    These blocks are searched through an index of their names, and not one by one.
+    The first `MAX_LINEAR_SCAN` blocks are searched one by one. The blocks held here are searched through an index of
+    their names.
     """
 
     symbols: tuple[Symbol, ...] = ()
@@ -59,8 +60,8 @@ class NamespaceBlocks(Package, frozen=True):
 class ModuleRules(Evaluator):
     prelude = ("typescript", "globals.d.ts")
     open_globals = True
-    # Only barrel files, which re-export other modules, have `export *`. A tree of small barrels leads to as many
-    # modules as one large barrel, so even a few wildcards are indexed.
+    # A file with more `export *` statements than this gets an index of the names that they export. The limit is low
+    # because a tree of files with a few such statements each reaches as many modules as one file with many.
     max_scanned_wildcards = 2
 
     @cached_property
@@ -68,9 +69,9 @@ class ModuleRules(Evaluator):
         return SpecifierResolver(self.project)
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """Merge the overloads, types and namespaces of one name.
+        """Merge the overloads, types and namespaces that share a name.
 
-        Any other declarations of the name form a union, because only one of them applies.
+        Other declarations of the name, such as two variables, form a union, because only one of them is in effect.
         """
         parts = list(dict.fromkeys(part for value in values for part in parts_of(value)))
         alternatives = [part for part in parts if not _can_merge(part)]
@@ -78,15 +79,15 @@ class ModuleRules(Evaluator):
 
     def _merge_blocks(self, parts: Sequence[Value]) -> Value:
         """Merge the parts as `merged` does, but put all but the first few namespace blocks into a `NamespaceBlocks`."""
-        blocks = [part for part in parts if isinstance(part, Module) and self._is_plain_block(part.symbol)]
+        blocks = [part for part in parts if isinstance(part, Module) and self._is_self_contained_block(part.symbol)]
         if len(blocks) <= MAX_LINEAR_SCAN:
             return merged(parts)
         indexed = dict.fromkeys(blocks[MAX_LINEAR_SCAN:])
         symbols = tuple([block.symbol for block in indexed])
         return merged([*(part for part in parts if part not in indexed), NamespaceBlocks("", symbols=symbols)])
 
-    def _is_plain_block(self, symbol: Symbol) -> bool:
-        """Say whether a symbol is a namespace that exports only what it declares."""
+    def _is_self_contained_block(self, symbol: Symbol) -> bool:
+        """Say whether a symbol is a namespace block that exports only what it declares itself."""
         definition = symbol.definition
         return definition.kind == "namespace" and not (
             definition.wildcards or self.declares(symbol, keys.EXPORT_ASSIGNMENT)
@@ -96,6 +97,7 @@ class ModuleRules(Evaluator):
         return [key.removeprefix(keys.EXPORT) for key in self.member_names(scope)]
 
     def _blocks_declaring(self, part: Value, name: str) -> Sequence[Symbol]:
+        """Return the namespace blocks in a value that may declare a name."""
         if isinstance(part, NamespaceBlocks):
             return shortlist_by_name(self.project, part, part.symbols, self.declared_names, name)
         return (part.symbol,) if isinstance(part, Module) else ()
@@ -111,9 +113,8 @@ class ModuleRules(Evaluator):
 
     def choose_declaration(self, declarations: Merged, kind: str) -> Value:
         parts = [part for part in declarations.parts if not is_type_only(part)]
-        return next(
-            (part for part in parts if not isinstance(part, Module | NamespaceBlocks)), (*parts, *declarations.parts)[0]
-        )
+        fallback = parts[0] if parts else declarations.parts[0]
+        return next((part for part in parts if not isinstance(part, Module | NamespaceBlocks)), fallback)
 
     def evaluate_type_name(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return what a name means as a type. If a class merges with interfaces, the class is returned."""
@@ -142,7 +143,7 @@ class ModuleRules(Evaluator):
             return exported
         member, parent = self.declared_member(scope, name), self.parent(scope)
         if member is None and parent is not None:
-            # Each block of a namespace sees what the others export.
+            # Each block of a namespace can use the names that its other blocks export.
             namespace = self.scope_member(parent, scope.definition.name) or UNKNOWN
             blocks = (block for part in parts_of(namespace) for block in self._blocks_declaring(part, name))
             member = next(filter(None, (self.declared_member(block, keys.EXPORT + name) for block in blocks)), None)
@@ -151,6 +152,7 @@ class ModuleRules(Evaluator):
         return member
 
     def _declarations_in_all_scripts(self, name: str) -> tuple[Value, ...]:
+        """Return the merged declarations of a name in all scripts and `declare global` blocks, as zero or one value."""
         scripts, declared = self.published_values(keys.SCRIPT + name), self.published_values(keys.GLOBAL + name)
 
         def compute() -> tuple[Value, ...]:
@@ -164,15 +166,18 @@ class ModuleRules(Evaluator):
             return value
         if unit.external:
             return External(name)
-        return self.workspace_global(unit, name) or (External(name) if is_typed(unit) else UNKNOWN)
+        return self.workspace_global(unit, name) or (External(name) if is_typescript_file(unit) else UNKNOWN)
 
     def standard_global(self, name: str) -> Value | None:
-        """Return a global of the standard library, or None. If the stub gives it no type, the result is `External`."""
+        """Return a global of the standard library, or None. A variable that has no type in the stub is `External`."""
         value = self.builtin(name)
         return External(name) if isinstance(value, Variable) and not value.symbol.definition.type else value
 
     def workspace_global(self, unit: SourceUnit | None, name: str) -> Value | None:
-        """Return a global that the workspace declares, or None. A script's names are offered only to other scripts."""
+        """Return a global that the workspace declares, or None.
+
+        The top-level names of a script are visible only to the scripts of the same package.
+        """
         declared = self.published_values(keys.GLOBAL + name)
         in_script = unit is None or not self.symbol(unit, 0).definition.flags & keys.IS_MODULE
         scripts = self.published_values(keys.SCRIPT + name) if in_script else ()
@@ -191,9 +196,11 @@ class ModuleRules(Evaluator):
 
     # Modules.
 
-    def import_module(self, unit: SourceUnit, specifier: str, *, typed: bool = False) -> Value:
+    def import_module(self, unit: SourceUnit, specifier: str, *, prefer_types: bool = False) -> Value:
         if not specifier.startswith("node:"):
-            path = self.specifiers.resolve(unit.folder, specifier, typed=typed or is_typed(unit))
+            path = self.specifiers.resolve(
+                unit.folder, specifier, prefer_types=prefer_types or is_typescript_file(unit)
+            )
             if path and (module := self.module_at(path)):
                 return module
         if self.specifiers.is_local(specifier):
@@ -210,8 +217,8 @@ class ModuleRules(Evaluator):
         return Module(library.symbols[0]) if library else External(specifier.removeprefix("node:"))
 
     def evaluate_import_type(self, unit: SourceUnit, _: Sequence[Expr], specifier: str) -> Value:
-        """Import a module for its types, which prefers a declaration file."""
-        return self.import_module(unit, specifier, typed=True)
+        """Import a module for its types. A declaration file is preferred to the JavaScript file beside it."""
+        return self.import_module(unit, specifier, prefer_types=True)
 
     def module_member(self, module: Symbol, name: str) -> Value | None:
         definition = module.definition
@@ -231,7 +238,7 @@ class ModuleRules(Evaluator):
                 if not isinstance(member, External):
                     return member
                 externals.append(member)
-        # In an ambient block, everything is exported.
+        # A namespace or a declaration file may export a name without `export`, so all of its names are accepted.
         if definition.kind == "namespace" or module.unit.path.endswith(".d.ts"):
             member = self.declared_member(module, name)
             if member is not None:
@@ -251,8 +258,8 @@ class ModuleRules(Evaluator):
         if not isinstance(source, Module):
             return source is not UNKNOWN
         module = source.symbol
-        is_own_file = module.definition.parent < 0 and not module.unit.external
-        return not is_own_file or self.declares(module, keys.EXPORT_ASSIGNMENT)
+        is_workspace_file = module.definition.parent < 0 and not module.unit.external
+        return not is_workspace_file or self.declares(module, keys.EXPORT_ASSIGNMENT)
 
     def evaluate_import(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         module = self.evaluate(unit, exprs[0])
@@ -266,7 +273,7 @@ class ModuleRules(Evaluator):
         return self.required_value(self.evaluate(unit, exprs[0]))
 
     def required_value(self, module: Value) -> Value:
-        """Return what `require` gives for a module."""
+        """Return the value of `require(module)`: its `module.exports`, or else the module itself."""
         if not isinstance(module, Module):
             return module
         symbol = module.symbol
@@ -281,11 +288,11 @@ class ModuleRules(Evaluator):
                 else module_exports
             )
 
-        in_cycle: Value = module
-        return self.memoize(("required", symbol), compute, in_cycle)
+        value_in_cycle: Value = module
+        return self.memoize(("required", symbol), compute, value_in_cycle)
 
     def evaluate_template_name(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Resolve a name in a template: as a member of its component, or else as a name of its script."""
+        """Resolve a name in a Vue template to a member of the component, or else to a name in its script."""
         member = self.resolve_reference(unit, exprs[0])
         return member if isinstance(member, Function | Variable) else self.resolve_reference(unit, exprs[1])
 
@@ -294,15 +301,17 @@ def _external_export(module: External, name: str) -> External:
     return External(f"{module.name}.{name}" if module.name else name)
 
 
-def is_typed(unit: SourceUnit) -> bool:
+def is_typescript_file(unit: SourceUnit) -> bool:
     return unit.path.endswith((".ts", ".tsx", ".mts", ".cts"))
 
 
 def parts_of(value: Value) -> tuple[Value, ...]:
+    """Return the declarations that were merged into a value. Any other value is its own only part."""
     return value.parts if type(value) is Merged else (value,)
 
 
 def symbol_of(value: Value) -> Symbol | None:
+    """Return the symbol that declares a value, or None. For a merged value or a union, the first part is used."""
     value = options(parts_of(value)[0])[0]
     value = value.of if isinstance(value, Type) else value
     if isinstance(value, Function):

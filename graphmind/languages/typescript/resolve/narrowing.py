@@ -43,8 +43,8 @@ class NarrowingRules(ObjectRules):
     def _passes_test(self, value: Value, test: Operator) -> bool | None:
         """Say whether a value passes a test, or return None if that cannot be decided.
 
-        The test is named `callable` for `typeof value === "function"`, `has <name>` for an `in` test, and `where
-        <name>` for a comparison of one member.
+        The test's name is `callable` for `typeof value === "function"`, `has size` for `"size" in value`, and `where
+        kind` for `value.kind === "circle"`.
         """
         test_kind, _, name = test.name.partition(" ")
         if value is UNKNOWN or type(value) is External:
@@ -52,14 +52,14 @@ class NarrowingRules(ObjectRules):
         if test_kind == "callable":
             return isinstance(value, Type) or self.callable_of(value) is not None
         member = self.find_member(value, name) if test_kind in ("has", "where") else UNKNOWN
-        if member is None or member is UNKNOWN or isinstance(member, ExternalMember):
-            return None if member else False
+        if member is None:
+            return False
+        if member is UNKNOWN or isinstance(member, ExternalMember):
+            return None
         if test_kind == "has":
             return True
-        texts, expected = (
-            [literal_text(option) for option in options(self.dereference(member))],
-            literal_text(test.arguments[0]),
-        )
+        texts = [literal_text(option) for option in options(self.dereference(member))]
+        expected = literal_text(test.arguments[0])
         if expected is None or None in texts:
             return None
         if expected not in texts:
@@ -68,20 +68,22 @@ class NarrowingRules(ObjectRules):
 
     def narrow(self, value: Value, tested: Value) -> Value:
         bound = self.upper_bound(value)
-        choices = options(bound if isinstance(bound, Union) else value)
+        value_options = options(bound if isinstance(bound, Union) else value)
         if isinstance(tested, Operator) and tested.name.startswith(("has ", "where ", "callable")):
-            return union(
-                [choice for choice in choices if len(choices) > 1 and self._passes_test(choice, tested) is not False]
-                or [value]
-            )
-        narrowed = super().narrow(union(choices), tested)
+            passing = [
+                option
+                for option in value_options
+                if len(value_options) > 1 and self._passes_test(option, tested) is not False
+            ]
+            return union(passing or [value])
+        narrowed = super().narrow(union(value_options), tested)
         if narrowed == tested and isinstance(bound, Instance | Record) and not self.is_subtype(tested, bound):
             # The value has both its own type and the tested type. For a primitive, the tested type is enough.
             return tested if is_primitive(tested) else merged([value, tested])
         return narrowed
 
     def value_after_assignment(self, declared: Value, value: Value) -> Value:
-        """Narrow a declared union to the options that the assigned value can be."""
+        """Narrow a variable's declared union to the options that match the assigned value."""
         if not isinstance(declared, Union):
             return declared
         matches = [

@@ -1,10 +1,13 @@
-"""Resolves the members and elements of TypeScript's classes and objects."""
+"""Resolves the members and elements of TypeScript's classes and objects.
+
+A stub is graphmind's short description of a library's types. A `Record` is an object literal or an object type.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphmind.languages.typescript.resolve.modules import is_type_only, is_typed, parts_of, symbol_of
+from graphmind.languages.typescript.resolve.modules import is_type_only, is_typescript_file, parts_of, symbol_of
 from graphmind.languages.typescript.resolve.operators import (
     Operator,
     TypeOperatorRules,
@@ -52,11 +55,11 @@ _OBJECT_PROTOTYPE_MEMBERS = {
 }
 # Call, construct and index signatures are stored as members under these keys.
 _SIGNATURE_KEYS = (keys.CALL, keys.NEW, keys.INDEX)
-# The members of these fields of an options object are also members of `this`, as in Vue's components.
-_OPTION_GROUPS = ("methods", "actions")
+# In Vue's `{ methods: { save() {} } }`, `save` is a member of `this`. These are the fields that work in that way.
+_VUE_OPTION_GROUPS = ("methods", "actions")
 # `await` unwraps at most this many nested promises, so that it cannot loop on a recursive type.
 _MAX_NESTED_PROMISES = 4
-# This many arguments of a mixin call are tried as its base. Real mixins take one or two.
+# In `extends mixin(Base)`, up to this many arguments are tried as base classes. Real mixins take one or two.
 _MAX_MIXIN_ARGUMENTS = 4
 
 
@@ -93,6 +96,7 @@ class ObjectRules(TypeOperatorRules):
         return bool(self.symbol(symbol.unit, 0).definition.flags & keys.IS_MODULE)
 
     def _augments(self, interface: Value, class_: Symbol) -> bool:
+        """Say whether an interface in a `declare module "name"` block adds members to a class of that module."""
         symbol = symbol_of(interface)
         block = symbol and self.parent(symbol)
         module = self.declared_member(block, keys.AUGMENTED) if block else None
@@ -125,7 +129,7 @@ class ObjectRules(TypeOperatorRules):
         return self.dereference(super().instance_of_type(type_, arguments))
 
     def instance_from_new(self, class_: Value, arguments: tuple[Value, ...] = ()) -> Value:
-        """Return the instance that `new` makes of a value."""
+        """Return the instance that `new class_<arguments>()` creates."""
         class_ = self.upper_bound(class_)
         if isinstance(class_, Type):
             return self.apply_type_arguments(class_.of, arguments) if arguments else class_.of
@@ -148,7 +152,7 @@ class ObjectRules(TypeOperatorRules):
         class_ = self.evaluate(unit, exprs[0])
         instance = self.instance_from_new(class_, self.evaluate_all(unit, exprs[1:]))
         if instance is UNKNOWN and isinstance(class_, Record | Merged):
-            return class_  # It is an object that serves as a prototype.
+            return class_  # The base is a plain object that serves as a prototype.
         expression = unit.expressions[exprs[0]]
         if expression[0] != Op.CALL:
             return instance
@@ -175,7 +179,7 @@ class ObjectRules(TypeOperatorRules):
             # are left out.
             ancestors = [ancestor for ancestor in ancestors if not is_type_only(Type(ancestor))]
         member = super().inherited_member(class_, ancestors, name)
-        if isinstance(member, Variable) and _is_plain_field(member):
+        if isinstance(member, Variable) and _is_untyped_field(member):
             # An untyped field does not replace the method or the typed field that a base class declares.
             for ancestor in ancestors:
                 other = self.own_member(class_, ancestor, name)
@@ -194,7 +198,7 @@ class ObjectRules(TypeOperatorRules):
 
     def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
         if isinstance(ancestor, Instance) and ancestor.symbol.unit.external and not name.startswith(keys.STATIC):
-            # In graphmind's description of a standard class, the type of `__others__` names the remaining members.
+            # A stub may list the names of a class's remaining members as the fields of a member called `__others__`.
             other_members = self.declared_member(ancestor.symbol, "__others__")
             if isinstance(other_members, Variable):
                 expression = other_members.symbol.unit.expressions[other_members.symbol.definition.type]
@@ -212,7 +216,7 @@ class ObjectRules(TypeOperatorRules):
         if name in ("static call", "static apply", "static bind"):
             return ExternalMember(Signature((), receiver if name == "static bind" else UNKNOWN))
         member = super().missing_member(instance, name, receiver)
-        if isinstance(member, ExternalMember) and not is_typed(class_.unit):
+        if isinstance(member, ExternalMember) and not is_typescript_file(class_.unit):
             return ExternalMember(UNKNOWN, receiver)
         if member is None and not name.startswith(keys.STATIC) and not class_.unit.external:
             return self.find_member(instance, keys.INDEX)
@@ -228,14 +232,15 @@ class ObjectRules(TypeOperatorRules):
     # Other objects.
 
     def member(self, owner: Value, name: str) -> Value:
-        """Look up a member. One that the owner does not declare may have been added to it elsewhere."""
+        """Look up a member. If the owner does not declare the member, look for an assignment that adds it elsewhere."""
         member = super().member(owner, name)
         is_undeclared = member is UNKNOWN or isinstance(member, ExternalMember)
         if is_undeclared and owner is not UNKNOWN and type(owner) is not External:
             published = self.published_values(keys.EXTENSION + name)
             extensions = [pair.items for pair in published if isinstance(pair, Tuple)]
             if added := [value for target, value in extensions if self._receives_extension(owner, target)]:
-                # What is added to a standard class may be a polyfill that is never needed.
+                # A member that is added to a standard class may be an unused polyfill, so the standard member stays
+                # possible.
                 boxed = self.boxed(owner.of if isinstance(owner, Type) else owner)
                 is_standard = member is not UNKNOWN and isinstance(boxed, Instance) and boxed.symbol.unit.external
                 return union([member, *added] if is_standard else added)
@@ -244,10 +249,11 @@ class ObjectRules(TypeOperatorRules):
         return member
 
     def _is_absent(self, member: Value) -> bool:
-        """Say whether a member is declared as `name?: never`, which means that an option of a union lacks it."""
+        """Say whether a member is declared as `name?: never`. One option of a union says so to rule the member out."""
         return isinstance(member, Variable) and member.symbol.definition.type == facts.NULL
 
     def _receives_extension(self, owner: Value, target: Value) -> bool:
+        """Say whether `owner` has the members that another file assigns to `target`."""
         if isinstance(target, Instance) and not target.exact:
             return self.as_ancestor(owner, target.symbol) is not None
         return any(
@@ -255,7 +261,7 @@ class ObjectRules(TypeOperatorRules):
         )
 
     def evaluate_foreign_member(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Pair an object with the member that other code adds to it."""
+        """Return the pair of an object and a member that is assigned to the object outside the file that defines it."""
         return Tuple((self.evaluate(unit, exprs[0]), self.resolve_reference(unit, exprs[1])))
 
     def external_member(self, owner: External, name: str) -> Value | None:
@@ -272,14 +278,12 @@ class ObjectRules(TypeOperatorRules):
         return member
 
     def spread_shape(self, source: Value) -> Shape:
-        """Return the names that spreading a value can supply, as a `Shape`. `ANY_SHAPE` allows every name."""
+        """Return the names that `...source` can supply, as a summary called a shape. `ANY_SHAPE` allows every name."""
         if isinstance(source, Record):
             names = source.unit.expressions[source.expr][1]
-            return (
-                ANY_SHAPE
-                if "..." in names or keys.INDEX in names
-                else names_shape([*names, *_OBJECT_PROTOTYPE_MEMBERS])
-            )
+            if "..." in names or keys.INDEX in names:
+                return ANY_SHAPE
+            return names_shape([*names, *_OBJECT_PROTOTYPE_MEMBERS])
         if isinstance(source, Module) and not (
             source.symbol.definition.wildcards or self.offers_unlisted_names(source)
         ):
@@ -299,7 +303,7 @@ class ObjectRules(TypeOperatorRules):
     def read_variable(self, variable: Variable) -> Value:
         value = super().read_variable(variable)
         if variable.symbol.definition.flags & keys.HAS_ASSIGNED_MEMBERS:
-            # Other code may put anything on such an object.
+            # The variable's own definition holds the assigned members. An external value may hold anything else too.
             value = External("", (UNKNOWN,)) if type(value) is External else value
             return merged([Module(variable.symbol)] if value in (NULL, NEVER) else [value, Module(variable.symbol)])
         return value
@@ -308,7 +312,7 @@ class ObjectRules(TypeOperatorRules):
         """Return the value of `this` in an object literal."""
         literal, expected = self.evaluate_all(unit, exprs)
         names = literal.unit.expressions[literal.expr][1] if isinstance(literal, Record) else ()
-        groups = [self.dereference(self.member(literal, name)) for name in _OPTION_GROUPS if name in names]
+        groups = [self.dereference(self.member(literal, name)) for name in _VUE_OPTION_GROUPS if name in names]
         is_expected_known = isinstance(expected, Instance | Record | Merged | Union)
         return merged(
             [
@@ -332,12 +336,13 @@ class ObjectRules(TypeOperatorRules):
         container = self.boxed(container)
         if isinstance(container, Union | Merged) or self.find_member(container, keys.INDEX):
             return self.dereference(self.member(container, keys.INDEX))
-        return self._any_field(container) if isinstance(container, Record) else UNKNOWN
+        return self._union_of_fields(container) if isinstance(container, Record) else UNKNOWN
 
-    def _any_field(self, record: Record) -> Value:
-        """Return the union of a record's fields.
+    def _union_of_fields(self, record: Record) -> Value:
+        """Return the union of a record's fields, which is the value of `record[key]` for an unknown key.
 
-        If some are functions, the union also includes UNKNOWN, so that a call of it has only possible targets.
+        If a field is a function, the union also includes UNKNOWN. A call of the result then lists the functions as
+        possible targets, and not as certain ones.
         """
         names = record.unit.expressions[record.expr][1]
         if not names or "..." in names or len(names) > MAX_UNION:
@@ -385,6 +390,6 @@ def _has_unknown_members(ancestor: Value) -> bool:
     return ancestor is UNKNOWN or type(ancestor) is External
 
 
-def _is_plain_field(variable: Variable) -> bool:
+def _is_untyped_field(variable: Variable) -> bool:
     definition = variable.symbol.definition
     return definition.kind == "field" and not definition.type

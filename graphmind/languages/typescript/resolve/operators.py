@@ -42,7 +42,8 @@ _UNEVALUATED_OPERATORS = ("keyof", "map", "Omit", "this", "...", "callable", "is
 class Operator(External, frozen=True):
     """Stands for a computed type, such as `T[K]`. Its `arguments` are the operands.
 
-    It is reduced, or replaced by the type that it computes, once the type parameters in the operands are known.
+    To reduce an operator is to replace it with the type that it computes. That is done once the type parameters in the
+    operands are known.
     """
 
 
@@ -141,7 +142,7 @@ class TypeOperatorRules(ModuleRules):
         return UNKNOWN
 
     def _choose_branch(self, option: Value, subject: Value, expected: Value, then: Value, otherwise: Value) -> Value:
-        """Evaluate `subject extends wanted ? then : otherwise` for one option of the subject."""
+        """Evaluate `subject extends expected ? then : otherwise` for one option of the subject."""
         holds = self.is_assignable(option, expected)
         if holds is None:
             return UNKNOWN
@@ -161,7 +162,7 @@ class TypeOperatorRules(ModuleRules):
             return True
         if isinstance(expected, Tuple) and isinstance(value, Tuple):
             pairs = zip(value.items, expected.items, strict=False)
-            results = [self.is_assignable(self.dereference(item), wanted_item) for item, wanted_item in pairs]
+            results = [self.is_assignable(self.dereference(item), expected_item) for item, expected_item in pairs]
             if False in results or len(value.items) != len(expected.items):
                 return False
             return None if None in results else True
@@ -189,6 +190,7 @@ class TypeOperatorRules(ModuleRules):
     # Members.
 
     def computed_member(self, operator: Operator, name: str) -> Value | None:
+        """Return a member of a computed type, such as `Omit<Cart, "id">`, or None if there is no such member."""
         if operator.name == "Omit":
             subject, omitted = operator.arguments
             return (
@@ -242,14 +244,14 @@ def is_function(value: Value) -> bool:
 
 
 def _free_type_parameters(value: Value) -> list[Symbol]:
-    """Return the type parameters of a value that it does not declare itself."""
+    """Return the type parameters in a value, except those that a function type, `infer` or mapped type declares."""
     return [
         symbol for symbol in type_parameters_in(value) if not symbol.definition.flags & keys.SIGNATURE_TYPE_PARAMETER
     ]
 
 
 def _is_deferred(value: Value) -> bool:
-    """Say whether a type cannot be computed yet, because it is a type parameter or an operator that awaits one."""
+    """Say whether a type cannot be computed yet, because it is a type parameter or an operator that depends on one."""
     return isinstance(value, TypeParameter) or (
         isinstance(value, Operator) and not value.name.startswith(_UNEVALUATED_OPERATORS)
     )

@@ -48,10 +48,10 @@ from graphmind.syntax.facts import ALIAS, Expr, Op, Parameter, Use
 
 # Type arguments are inferred from this many fields of an object, which bounds the work on a large literal.
 _MAX_COMPARED_FIELDS = 24
-# Closures and object literals may take their types from the call that they are arguments of.
+# These expressions are closures and object literals. As arguments, they may take their types from the callee.
 _CONTEXTUAL_OPS = (Op.SIGNATURE, Op.RECORD)
-# Overloads are first filtered by shape, which is a summary of the names that a type may have. This name stands in the
-# shape of every argument that is not a primitive.
+# Overloads are first filtered by shape, which is a summary of the member names that a type may have. This marker is
+# added to the shape of every argument that is not a primitive.
 _ANY_OBJECT = "object"
 
 
@@ -82,7 +82,9 @@ class Rules(NarrowingRules):
         return value if is_alias else None
 
     def are_targets_certain(self, unit: SourceUnit, use: Use, symbols: Sequence[Symbol]) -> bool:
-        """Say whether the use is a method call on a union, which resolves to the method of each option."""
+        """Say whether all targets are certain. They are if a method is called on a union and each option has one
+        target.
+        """
         expression = unit.expressions[use.expr]
         owners = {self.parent(symbol) for symbol in symbols if symbol.definition.kind == "method"}
         on_union = expression[0] == Op.MEMBER and isinstance(
@@ -95,7 +97,9 @@ class Rules(NarrowingRules):
         return None if module in parts_of(exports) and len(parts_of(exports)) == 1 else exports
 
     def evaluate_call_or_apply_target(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Return the function that `call` or `apply` runs. On any other value, those are ordinary methods."""
+        """Return the function that `function.call()` or `function.apply()` runs, or UNKNOWN if the owner is no
+        function.
+        """
         reference = self.resolve_reference(unit, exprs[0])
         value = self.dereference(reference)
         return reference if any(is_function(part) or type(part) is External for part in parts_of(value)) else UNKNOWN
@@ -114,7 +118,8 @@ class Rules(NarrowingRules):
     def _call(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
         """Evaluate a call. The result is memoised if the call takes a closure or an object literal.
 
-        In a chain of calls, the type of each closure depends on all the calls before it.
+        In a chain of calls, the type of each closure depends on all the earlier calls, which would otherwise be
+        evaluated again for each closure.
         """
         evaluate = super()._call
         argument_exprs = unit.expressions[expression[2]][1] if expression[2] else ()
@@ -194,9 +199,8 @@ class Rules(NarrowingRules):
 
     def evaluate_constructor(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         parts = parts_of(self.evaluate(unit, exprs[0]))
-        return next((part for part in parts if is_function(part)), None) or self.dereference(
-            self.member(parts[0], keys.NEW)
-        )
+        function = next((part for part in parts if is_function(part)), None)
+        return function or self.dereference(self.member(parts[0], keys.NEW))
 
     # Overloads.
 
@@ -204,48 +208,53 @@ class Rules(NarrowingRules):
         return super().choose_overloads(function, arguments)[:1]
 
     def parameter_for_argument(self, parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
-        """Return the parameter for an argument. JavaScript has no named arguments, so `keyword` may hold a position."""
+        """Return the parameter that receives an argument.
+
+        JavaScript has no named arguments, so `keyword` is used to pass a position, such as `"2"`, which overrides
+        `position`.
+        """
         return super().parameter_for_argument(parameters, int(keyword) if keyword.isdecimal() else position, "")
 
     def is_structural(self, class_: Symbol) -> bool:
         return class_.definition.kind == "interface"
 
-    def argument_fit(self, wanted: Value, actual: Value) -> int:
-        if isinstance(wanted, Union) or isinstance(actual, Union):
-            return super().argument_fit(wanted, actual)
-        wanted, actual = self.boxed(self.dereference(wanted)), self.boxed(actual)
-        if isinstance(wanted, Union) or isinstance(actual, Union):
-            return super().argument_fit(wanted, actual)
+    def argument_fit(self, expected: Value, actual: Value) -> int:
+        if isinstance(expected, Union) or isinstance(actual, Union):
+            return super().argument_fit(expected, actual)
+        expected, actual = self.boxed(self.dereference(expected)), self.boxed(actual)
+        if isinstance(expected, Union) or isinstance(actual, Union):
+            return super().argument_fit(expected, actual)
         if actual is NULL:
-            return EXACT if wanted is NULL else UNSURE
-        if isinstance(wanted, Merged) and is_primitive(actual) and any(map(_is_function_type, wanted.parts)):
+            return EXACT if expected is NULL else UNSURE
+        if isinstance(expected, Merged) and is_primitive(actual) and any(map(_is_function_type, expected.parts)):
             return MISMATCH
-        if is_operator(wanted, "keyof"):
+        if is_operator(expected, "keyof"):
             name = literal_text(actual)
-            return MISMATCH if name and self.find_member(inner_values(wanted)[0], name) is None else UNSURE
-        if is_primitive(wanted) and literal_text(wanted) is not None and is_primitive(actual):
-            return EXACT if wanted == actual else MISMATCH
-        if is_primitive(wanted) and isinstance(actual, Record | Type):
+            return MISMATCH if name and self.find_member(inner_values(expected)[0], name) is None else UNSURE
+        if is_primitive(expected) and literal_text(expected) is not None and is_primitive(actual):
+            return EXACT if expected == actual else MISMATCH
+        if is_primitive(expected) and isinstance(actual, Record | Type):
             return MISMATCH
-        if is_primitive(actual) and (isinstance(wanted, Type) or self._has_fields(wanted)):
+        if is_primitive(actual) and (isinstance(expected, Type) or self._has_fields(expected)):
             return MISMATCH
-        if isinstance(wanted, Signature) and is_operator(wanted.result, "is "):
+        if isinstance(expected, Signature) and is_operator(expected.result, "is "):
             signature = self.signature_of(actual)
             return FITS if signature and is_operator(signature.result, "is ") else MISMATCH
-        if isinstance(actual, Record) and isinstance(wanted, Instance | Signature) and not self.callable_of(actual):
-            return MISMATCH if isinstance(wanted, Signature) or wanted.symbol.unit.external else UNSURE
-        if isinstance(actual, Function | Signature) and self._has_fields(wanted) and not self.callable_of(wanted):
+        if isinstance(actual, Record) and isinstance(expected, Instance | Signature) and not self.callable_of(actual):
+            return MISMATCH if isinstance(expected, Signature) or expected.symbol.unit.external else UNSURE
+        if isinstance(actual, Function | Signature) and self._has_fields(expected) and not self.callable_of(expected):
             return MISMATCH
-        return super().argument_fit(wanted, actual)
+        return super().argument_fit(expected, actual)
 
-    def overload_parameter_shape(self, wanted: Value) -> Shape:
+    def overload_parameter_shape(self, expected: Value) -> Shape:
         """Return the shape of the arguments that a parameter may accept.
 
-        A literal type rules out every other primitive value, but it rules out no object.
+        A parameter with a literal type, such as `"click"`, matches that literal and any argument that is not a
+        primitive.
         """
-        if literal_text(literal := self.upper_bound(wanted)) is not None:
+        if literal_text(literal := self.upper_bound(expected)) is not None:
             return names_shape([literal, _ANY_OBJECT])
-        return super().overload_parameter_shape(wanted) if self._has_fields(wanted) else ANY_SHAPE
+        return super().overload_parameter_shape(expected) if self._has_fields(expected) else ANY_SHAPE
 
     def overload_argument_shape(self, actual: Value) -> Shape:
         if is_primitive(actual):
@@ -263,62 +272,61 @@ class Rules(NarrowingRules):
         inferred = super().infer_type_arguments(function, symbol, arguments)
         parameters = self.parameters(function, symbol)
         for position, parameter in enumerate(parameters[: arguments.count]):
-            for wanted in options(self.parameter_type(symbol, parameter)):
-                if isinstance(wanted, Record):
-                    self.unify(wanted, arguments.value(position), inferred)
+            for expected in options(self.parameter_type(symbol, parameter)):
+                if isinstance(expected, Record):
+                    self.unify(expected, arguments.value(position), inferred)
         if isinstance(arguments, ArgumentsWithContext) and arguments.result is not UNKNOWN:
             from_context: TypeArguments = {}
-            returned, expected = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
-            for returned_input, expected_input in (
-                zip(returned.inputs, expected.inputs, strict=False) if returned and expected else ()
-            ):
-                self.unify(returned_input, expected_input, from_context)
+            returned, expected_signature = self.signature_of(self.type_of(symbol)), self.signature_of(arguments.result)
+            if returned and expected_signature:
+                for returned_input, expected_input in zip(returned.inputs, expected_signature.inputs, strict=False):
+                    self.unify(returned_input, expected_input, from_context)
             self.unify(self.type_of(symbol), arguments.result, from_context)
             return {**from_context, **inferred}
         return inferred
 
-    def unify(self, wanted: Value, actual: Value, inferred: TypeArguments) -> None:
-        """Unify as usual, except that a string given for `string | T` says nothing about `T`."""
+    def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
+        """Infer type arguments from a value. A string that is passed for `string | T` says nothing about `T`."""
         if not (
             is_primitive(actual)
-            and any(is_primitive(option) and self.is_subtype(actual, option) for option in options(wanted))
+            and any(is_primitive(option) and self.is_subtype(actual, option) for option in options(expected))
         ):
-            super().unify(wanted, actual, inferred)
+            super().unify(expected, actual, inferred)
 
-    def corresponding_parts(self, wanted: Value, actual: Value) -> list[tuple[Value, Value]]:
-        if isinstance(wanted, Operator):
-            if wanted.name == "map" and wanted.arguments[2] != wanted.arguments[1]:
-                return [(wanted.arguments[2], self.subscript(actual, Arguments([UNKNOWN])))]
-            is_same_operator = isinstance(actual, Operator) and actual.name == wanted.name
-            return super().corresponding_parts(wanted, actual) if is_same_operator else []
+    def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
+        if isinstance(expected, Operator):
+            if expected.name == "map" and expected.arguments[2] != expected.arguments[1]:
+                return [(expected.arguments[2], self.subscript(actual, Arguments([UNKNOWN])))]
+            is_same_operator = isinstance(actual, Operator) and actual.name == expected.name
+            return super().corresponding_parts(expected, actual) if is_same_operator else []
         if isinstance(actual, Merged):
-            return next(filter(None, (self.corresponding_parts(wanted, part) for part in actual.parts)), [])
-        if isinstance(wanted, Instance) and wanted == self.builtin_instance("Iterable", *wanted.arguments):
-            return [(argument, self.element_type(actual)) for argument in wanted.arguments]
-        if isinstance(actual, Type) and isinstance(wanted, Instance | Record):
-            constructor = self.signature_of(self.dereference(self.member(wanted, keys.NEW)))
+            return next(filter(None, (self.corresponding_parts(expected, part) for part in actual.parts)), [])
+        if isinstance(expected, Instance) and expected == self.builtin_instance("Iterable", *expected.arguments):
+            return [(argument, self.element_type(actual)) for argument in expected.arguments]
+        if isinstance(actual, Type) and isinstance(expected, Instance | Record):
+            constructor = self.signature_of(self.dereference(self.member(expected, keys.NEW)))
             return [(constructor.result, actual.of)] if constructor else []
-        if isinstance(wanted, Instance | Record) and isinstance(actual, Record):
-            return self._corresponding_fields(wanted, actual, actual)
-        if isinstance(wanted, Record) and isinstance(actual, Instance):
-            return self._corresponding_fields(wanted, actual, wanted)
-        if isinstance(wanted, Signature) and type_parameters_in(wanted.result):
-            # The given function may be generic itself.
-            inputs = [UNKNOWN if isinstance(type_, TypeParameter) else type_ for type_ in wanted.inputs]
-            return [(wanted.result, self.dereference(self.call(actual, Arguments(inputs))))]
-        return super().corresponding_parts(wanted, actual)
+        if isinstance(expected, Instance | Record) and isinstance(actual, Record):
+            return self._corresponding_fields(expected, actual, actual)
+        if isinstance(expected, Record) and isinstance(actual, Instance):
+            return self._corresponding_fields(expected, actual, expected)
+        if isinstance(expected, Signature) and type_parameters_in(expected.result):
+            # The argument may itself be a generic function, so its result is found by calling it.
+            inputs = [UNKNOWN if isinstance(type_, TypeParameter) else type_ for type_ in expected.inputs]
+            return [(expected.result, self.dereference(self.call(actual, Arguments(inputs))))]
+        return super().corresponding_parts(expected, actual)
 
-    def _corresponding_fields(self, wanted: Value, actual: Value, listing: Record) -> list[tuple[Value, Value]]:
-        """Pair the types of the fields that `listing` names in two structures.
+    def _corresponding_fields(self, expected: Value, actual: Value, record: Record) -> list[tuple[Value, Value]]:
+        """Pair the types of same-named fields in two object types. `record` is the one that supplies the names.
 
-        Only fields that pass `_is_simple` are paired, because a structure may be recursive.
+        A field is skipped if its type contains another object type, because object types may be recursive.
         """
         pairs = []
-        for name in listing.unit.expressions[listing.expr][1][:_MAX_COMPARED_FIELDS]:
-            field = self.dereference(self.member(wanted, name))
+        for name in record.unit.expressions[record.expr][1][:_MAX_COMPARED_FIELDS]:
+            field = self.dereference(self.member(expected, name))
             if isinstance(field, Function):
                 field = self.signature_of(field) or field
-            if type_parameters_in(field) and _is_simple(field):
+            if type_parameters_in(field) and _is_safe_to_unify(field):
                 pairs.append((field, self.dereference(self.member(actual, name))))
         return pairs
 
@@ -335,8 +343,8 @@ class Rules(NarrowingRules):
             arguments.result = self.evaluate(unit, exprs[2])
             return self.expected_argument_type(callee, arguments, position, arguments.count)
 
-        wanted: Value = self.memoize(("wanted", unit, *exprs, position), compute, UNKNOWN)
-        return wanted
+        expected: Value = self.memoize(("expected argument", unit, *exprs, position), compute, UNKNOWN)
+        return expected
 
     def expected_argument_type(self, callee: Value, earlier: Arguments, keyword: str, count: int) -> Value:
         function = None if isinstance(callee, Type) else self.callable_of(callee)
@@ -345,7 +353,7 @@ class Rules(NarrowingRules):
         return super().expected_argument_type(callee, earlier, keyword, count)
 
     def parameter_type_at(self, signature: Signature, position: int) -> Value:
-        """Return the type that a function type expects at a position, which a rest parameter may cover."""
+        """Return the type that a function type expects at a position. The type may come from a rest parameter."""
         for index, value in enumerate(signature.inputs):
             if isinstance(value, Operator) and value.name == "...":
                 rest = self.dereference(value.arguments[0])
@@ -358,10 +366,10 @@ class Rules(NarrowingRules):
 
     def evaluate_contextual_parameter(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
         """Return the type of a closure's parameter, from the function type that is expected of the closure."""
-        wanted = self.evaluate(unit, exprs[0])
-        if type(wanted) is External:
-            return EXTERNAL if is_fully_external(wanted) else UNKNOWN
-        signatures = filter(None, [self.signature_of(option) for option in options(wanted)])
+        expected = self.evaluate(unit, exprs[0])
+        if type(expected) is External:
+            return EXTERNAL if is_fully_external(expected) else UNKNOWN
+        signatures = filter(None, [self.signature_of(option) for option in options(expected)])
         inputs = (self.dereference(self.parameter_type_at(signature, int(position))) for signature in signatures)
         return next((type_ for type_ in inputs if type_ not in (UNKNOWN, NULL)), UNKNOWN)
 
@@ -374,7 +382,7 @@ class Rules(NarrowingRules):
         return inner_values(last)[0] if is_operator(last, "this") else UNKNOWN
 
     def evaluate_props(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Return the type of a component's props."""
+        """Return the type of a JSX component's props."""
         component = self.evaluate(unit, exprs[0])
         if isinstance(component, Type):
             return self.dereference(self.member(component.of, "props"))
@@ -386,11 +394,11 @@ def _is_function_type(value: Value) -> bool:
     return all(isinstance(option, Signature) for option in options(value))
 
 
-def _is_simple(value: Value) -> bool:
-    """Say whether a type is made only of type parameters and classes."""
+def _is_safe_to_unify(value: Value) -> bool:
+    """Say whether a type is free of object types, workspace interfaces and computed types, which may be recursive."""
     if isinstance(value, Signature):
-        return _is_simple(value.result)
+        return _is_safe_to_unify(value.result)
     if isinstance(value, Instance):
         nominal = value.symbol.unit.external or value.symbol.definition.kind == "class"
-        return nominal and all(map(_is_simple, value.arguments))
-    return not isinstance(value, Record | Operator) and all(map(_is_simple, inner_values(value)))
+        return nominal and all(map(_is_safe_to_unify, value.arguments))
+    return not isinstance(value, Record | Operator) and all(map(_is_safe_to_unify, inner_values(value)))

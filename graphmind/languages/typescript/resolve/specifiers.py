@@ -1,4 +1,7 @@
-"""Finds the file that the specifier of a JavaScript import refers to, using `tsconfig.json` and `package.json`."""
+"""Finds the file that a JavaScript import refers to, using `tsconfig.json` and `package.json`.
+
+The specifier is the string in the import, such as `./cart` or `@shop/cart`.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from graphmind.resolve.sibling_clones import clone_root, find_in_sibling_clone
 _TYPESCRIPT_EXTENSIONS = (".ts", ".tsx")
 _OTHER_EXTENSIONS = (".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte")
 _DECLARATION_EXTENSIONS = (".d.ts", ".d.mts", ".d.cts")
-# An import names the file that the compiler will write. This gives the extensions that its source may have.
+# An import names the compiled file, such as `cart.js`. This maps its extension to the extensions of its source.
 _COMPILED_FROM = {
     ".js": (".ts", ".tsx", ".jsx"),
     ".jsx": (".tsx",),
@@ -28,12 +31,13 @@ _BUILD_FOLDERS = ("dist", "build", "out")
 _OUTPUT_FOLDERS = {*_BUILD_FOLDERS, "lib", "es", "esm", "cjs", "commonjs", "types", "typings", "module", "src"}
 _OUTPUT_SUFFIX = re.compile(r"(?:\.(?:d|esm?|cjs|umd|module|min))*\.[cm]?[jt]sx?$")
 _ENTRY_FIELDS = ("source", "module", "main", "types", "typings")
-# Frameworks define these aliases in configuration that is code or is generated, and so cannot be read.
+# This maps the import prefixes of common frameworks to their usual folders. The real settings cannot be read, because
+# they are code or are generated.
 _CONVENTIONAL_ALIASES = {"@/": ("src", ""), "~/": ("src", "app", ""), "$lib": ("src/lib",)}
-_LOCAL_VERSIONS = ("workspace:", "file:", "link:", "portal:")
-# These are Node's built-in modules. A package with one of these names counts only if the importer's `package.json`
-# lists it.
-_NODE_MODULES = re.compile(
+_LOCAL_VERSION_PREFIXES = ("workspace:", "file:", "link:", "portal:")
+# These are Node's built-in modules. A workspace package with such a name is used only if the importer's `package.json`
+# depends on it.
+_NODE_BUILTINS = re.compile(
     "assert|buffer|cluster|console|constants|crypto|dns|domain|events|fs|http[s2]?|module|net|os|path|process"
     "|punycode|querystring|readline|stream|string_decoder|timers|tls|tty|url|util|v8|vm|zlib"
 )
@@ -54,10 +58,13 @@ class SpecifierResolver:
     def __init__(self, project: Project) -> None:
         self.project, self.memoize = project, project.memo.memoize
 
-    def resolve(self, folder: str, specifier: str, *, typed: bool) -> str | None:
-        """Return the path of the imported file. `typed` prefers a declaration file to the JavaScript beside it."""
+    def resolve(self, folder: str, specifier: str, *, prefer_types: bool) -> str | None:
+        """Return the path of the imported file, or None.
+
+        With `prefer_types`, a declaration file wins over the JavaScript file beside it.
+        """
         return self.memoize(
-            ("specifier", folder, specifier, typed), lambda: self._resolve(folder, specifier, typed), None
+            ("specifier", folder, specifier, prefer_types), lambda: self._resolve(folder, specifier, prefer_types), None
         )
 
     def is_local(self, specifier: str) -> bool:
@@ -65,6 +72,8 @@ class SpecifierResolver:
         return specifier.startswith((".", "/", "#", *_CONVENTIONAL_ALIASES))
 
     def package_folder(self, folder: str) -> str:
+        """Return the nearest folder, at or above this one, that has a `package.json`, or "" if none has."""
+
         def find() -> str:
             return next(
                 (parent for parent in folder_and_parents(folder) if self.project.is_file(join(parent, "package.json"))),
@@ -73,54 +82,60 @@ class SpecifierResolver:
 
         return self.memoize(("package folder", folder), find, "")
 
-    def _resolve(self, folder: str, specifier: str, typed: bool) -> str | None:
+    def _resolve(self, folder: str, specifier: str, prefer_types: bool) -> str | None:
         if specifier.startswith("."):
             path = join(folder, specifier)
-            file = self._file_at(path, typed, only_folder=specifier.endswith(("/", ".")))
+            file = self._file_at(path, prefer_types, only_folder=specifier.endswith(("/", ".")))
             return (
                 file
-                or self._first_file(self._in_root_dirs(folder, path), typed)
-                or self._source_of_missing_build(path, typed)
+                or self._first_file(self._in_root_dirs(folder, path), prefer_types)
+                or self._source_of_missing_build(path, prefer_types)
             )
-        if file := self._first_file(self._aliased_paths(folder, specifier), typed):
+        if file := self._first_file(self._aliased_paths(folder, specifier), prefer_types):
             return file
         package = self.package_folder(folder)
         if specifier.startswith("#"):
-            return self._mapped_file(package, self._manifest(package).get("imports"), specifier, typed)
+            return self._mapped_file(package, self._manifest(package).get("imports"), specifier, prefer_types)
         for prefix, roots in _CONVENTIONAL_ALIASES.items():
             if specifier.startswith(prefix):
                 return self._first_file(
-                    [join(package, root, specifier[len(prefix) :].lstrip("/")) for root in roots], typed
+                    [join(package, root, specifier[len(prefix) :].lstrip("/")) for root in roots], prefer_types
                 )
         name = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
         package_root = self._workspace_package(package, name)
-        return None if package_root is None else self._package_entry(package_root, f".{specifier[len(name) :]}", typed)
+        return (
+            None
+            if package_root is None
+            else self._package_entry(package_root, f".{specifier[len(name) :]}", prefer_types)
+        )
 
     # Files.
 
-    def _first_file(self, paths: Iterable[str], typed: bool) -> str | None:
-        return next(filter(None, (self._file_at(path, typed) for path in paths)), None)
+    def _first_file(self, paths: Iterable[str], prefer_types: bool) -> str | None:
+        return next(filter(None, (self._file_at(path, prefer_types) for path in paths)), None)
 
-    def _file_at(self, path: str, typed: bool, *, only_folder: bool = False) -> str | None:
-        if not only_folder and (file := self._with_extension(path, typed)):
+    def _file_at(self, path: str, prefer_types: bool, *, only_folder: bool = False) -> str | None:
+        if not only_folder and (file := self._with_extension(path, prefer_types)):
             return file
         if not self.project.is_folder(path):
             return None
-        entry = self._package_entry(path, ".", typed) if self.project.is_file(join(path, "package.json")) else None
-        return entry or self._with_extension(join(path, "index"), typed)
+        entry = (
+            self._package_entry(path, ".", prefer_types) if self.project.is_file(join(path, "package.json")) else None
+        )
+        return entry or self._with_extension(join(path, "index"), prefer_types)
 
-    def _with_extension(self, path: str, typed: bool) -> str | None:
+    def _with_extension(self, path: str, prefer_types: bool) -> str | None:
         stem, extension = posixpath.splitext(path)
         candidates = []
         if extension in _COMPILED_FROM:
             declaration = f"{stem}.d.{extension[1:].replace('j', 't').rstrip('x')}"
             sources = [stem + source_extension for source_extension in _COMPILED_FROM[extension]]
-            candidates = [*sources, *((declaration, path) if typed else (path, declaration))]
+            candidates = [*sources, *((declaration, path) if prefer_types else (path, declaration))]
         elif extension in _TYPESCRIPT_EXTENSIONS or extension in _OTHER_EXTENSIONS:
             candidates = [path]
         endings = (
             (*_TYPESCRIPT_EXTENSIONS, ".d.ts", *_OTHER_EXTENSIONS)
-            if typed
+            if prefer_types
             else (*_TYPESCRIPT_EXTENSIONS, *_OTHER_EXTENSIONS, ".d.ts")
         )
         return next(
@@ -132,15 +147,15 @@ class SpecifierResolver:
             None,
         )
 
-    def _source_of_missing_build(self, path: str, typed: bool) -> str | None:
-        """Return the source of a file in a build folder that does not exist."""
+    def _source_of_missing_build(self, path: str, prefer_types: bool) -> str | None:
+        """Return the source file for a missing path in a build folder, such as `src/cart.ts` for `dist/cart.js`."""
         parts = path.split("/")
         for position, part in enumerate(parts):
             if part in (*_BUILD_FOLDERS, "lib"):
-                return self._source_of("/".join(parts[:position]), "/".join(parts[position:]), typed)
+                return self._source_of("/".join(parts[:position]), "/".join(parts[position:]), prefer_types)
         return None
 
-    def _source_of(self, package: str, target: str, typed: bool) -> str | None:
+    def _source_of(self, package: str, target: str, prefer_types: bool) -> str | None:
         """Return the source file that a package's build output, such as `dist/index.js`, is compiled from."""
         parts = _OUTPUT_SUFFIX.sub("", join("", target)).split("/")
         tails = [parts] if parts[0] not in _OUTPUT_FOLDERS else []
@@ -148,13 +163,13 @@ class SpecifierResolver:
             tails.append(parts := parts[1:])
         paths = [join(package, root, *tail) for root in ("src", "source", "lib") for tail in tails]
         paths += [join(package, *(tail or ["index"])) for tail in tails]
-        files = (self._with_extension(stem, typed) for path in paths for stem in (path, join(path, "index")))
+        files = (self._with_extension(stem, prefer_types) for path in paths for stem in (path, join(path, "index")))
         return next((file for file in files if file and not file.endswith(_DECLARATION_EXTENSIONS)), None)
 
     # tsconfig.json.
 
     def _configs(self, folder: str) -> list[TsConfig]:
-        """Return the nearest configuration, and the ones in the same folder that it lists as references."""
+        """Return the nearest `tsconfig.json`, and the configurations in its folder that it lists under `references`."""
         for parent in folder_and_parents(folder):
             for name in ("tsconfig.json", "jsconfig.json", "tsconfig.base.json"):
                 path = join(parent, name)
@@ -237,7 +252,10 @@ class SpecifierResolver:
         return self.memoize("packages", collect, {})
 
     def _workspace_package(self, package: str, name: str) -> str | None:
-        """Return the folder of the package that a name refers to. A test's fixture of that name does not count."""
+        """Return the folder of the workspace package called `name`, or None. Test fixtures are ignored.
+
+        `package` is the folder of the importing package.
+        """
         manifest = self._manifest(package)
         fields = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
         version = next(iter(strings([manifest.get(field, name) for field in fields])), "")
@@ -246,25 +264,28 @@ class SpecifierResolver:
         if manifest.get("name") == name and not version:
             return package
         folders = self._packages_by_name().get(name, [])
-        for above in folder_and_parents(package) if folders else ():
-            patterns = self._workspace_patterns(above)
+        for ancestor in folder_and_parents(package) if folders else ():
+            patterns = self._workspace_patterns(ancestor)
             for folder in folders:
-                if folder == above or any(fnmatchcase(folder, join(above, pattern)) for pattern in patterns):
+                if folder == ancestor or any(fnmatchcase(folder, join(ancestor, pattern)) for pattern in patterns):
                     return folder
         if version.startswith("npm:"):
             folders = self._packages_by_name().get(version[4:5] + version[5:].partition("@")[0], [])
-        elif version.startswith(_LOCAL_VERSIONS) or name.startswith("@"):
+        elif version.startswith(_LOCAL_VERSION_PREFIXES) or name.startswith("@"):
             if len(folders) > 1 and (clone := clone_root(self.project, package, "package.json")):
                 folders = [candidate for candidate in folders if candidate.startswith(f"{clone}/")] or folders
             if len(folders) == 1 and "fixtures" not in folders[0]:
                 return folders[0]
-        elif not version and _NODE_MODULES.fullmatch(name):
+        elif not version and _NODE_BUILTINS.fullmatch(name):
             return None
         return find_in_sibling_clone(
-            self.project, package, [candidate for candidate in folders if self._is_published(candidate)], "package.json"
+            self.project,
+            package,
+            [candidate for candidate in folders if self._is_root_or_workspace(candidate)],
+            "package.json",
         )
 
-    def _is_published(self, package: str) -> bool:
+    def _is_root_or_workspace(self, package: str) -> bool:
         """Say whether a package is the root of its repository, or one of the workspaces that the root lists."""
         clone = clone_root(self.project, package, "package.json") or ""
         return package == clone or any(
@@ -277,44 +298,47 @@ class SpecifierResolver:
         patterns += self.project.manifest(join(folder, "lerna.json")).strings("packages")
         return patterns + self.project.manifest(join(folder, "pnpm-workspace.yaml")).strings("packages")
 
-    def _package_entry(self, package: str, subpath: str, typed: bool) -> str | None:
+    def _package_entry(self, package: str, subpath: str, prefer_types: bool) -> str | None:
         manifest = self._manifest(package)
         exports = manifest.get("exports")
         if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
             exports = {".": exports}
-        if file := self._mapped_file(package, exports, subpath, typed):
+        if file := self._mapped_file(package, exports, subpath, prefer_types):
             return file
         if subpath != ".":
-            return self._best_target(package, [subpath], typed) or self._with_extension(
-                join(package, subpath, "index"), typed
+            return self._best_target(package, [subpath], prefer_types) or self._with_extension(
+                join(package, subpath, "index"), prefer_types
             )
         fields = strings([manifest.get(field) for field in _ENTRY_FIELDS])
-        return self._best_target(package, fields, typed) or self._best_target(package, ["index"], typed)
+        return self._best_target(package, fields, prefer_types) or self._best_target(package, ["index"], prefer_types)
 
-    def _mapped_file(self, package: str, table: object, specifier: str, typed: bool) -> str | None:
+    def _mapped_file(self, package: str, table: object, specifier: str, prefer_types: bool) -> str | None:
+        """Return the file that a package's `exports` or `imports` table maps a specifier to, or None."""
         conditions, star = _match_pattern(_pattern_trie(_as_object(table)), specifier)
         return self._best_target(
-            package, [target.replace("*", star) for target in _condition_targets(conditions)], typed
+            package, [target.replace("*", star) for target in _condition_targets(conditions)], prefer_types
         )
 
-    def _best_target(self, package: str, targets: list[str], typed: bool) -> str | None:
+    def _best_target(self, package: str, targets: list[str], prefer_types: bool) -> str | None:
         """Return the best of the files that a manifest offers for one import. Source wins over build output."""
         files: list[str] = []
         for target in targets:
             path = join(package, target)
-            listed = self._with_extension(path, typed) or self._with_extension(join(path, "index"), typed)
-            source = self._source_of(package, target, typed)
+            listed = self._with_extension(path, prefer_types) or self._with_extension(join(path, "index"), prefer_types)
+            source = self._source_of(package, target, prefer_types)
             in_build_folder = join("", target).partition("/")[0] in _BUILD_FOLDERS
             is_built = in_build_folder or (source or "").endswith(_TYPESCRIPT_EXTENSIONS)
-            files += filter(None, (source, listed) if is_built and not _is_source(listed) else (listed, source))
+            files += filter(
+                None, (source, listed) if is_built and not _is_typescript_source(listed) else (listed, source)
+            )
 
         def preference(file: str) -> tuple[bool, bool]:
-            return not _is_source(file), file.endswith(_DECLARATION_EXTENSIONS) != typed
+            return not _is_typescript_source(file), file.endswith(_DECLARATION_EXTENSIONS) != prefer_types
 
         return min(files, key=preference, default=None)
 
 
-def _is_source(path: str | None) -> bool:
+def _is_typescript_source(path: str | None) -> bool:
     return (
         path is not None
         and path.endswith((*_TYPESCRIPT_EXTENSIONS, ".mts", ".cts"))
@@ -327,6 +351,7 @@ def _as_object(value: object) -> Json:
 
 
 def _condition_targets(conditions: object) -> list[str]:
+    """Return every path in an entry of `exports` or `imports`, under whatever condition it is listed."""
     if isinstance(conditions, dict | list):
         nested = conditions.values() if isinstance(conditions, dict) else conditions
         return [target for condition in nested for target in _condition_targets(condition)]
@@ -334,9 +359,10 @@ def _condition_targets(conditions: object) -> list[str]:
 
 
 def _pattern_trie(table: Json) -> CharTrie:
-    """Index patterns by the text before `*`.
+    """Index patterns, such as `@app/*`, by the text before the `*`.
 
-    Each entry holds the text after `*`, or None if the pattern has no `*`, and the pattern's targets.
+    Each entry is a pair of a suffix and the pattern's targets. The suffix is the text after the `*`, or None if the
+    pattern has no `*`.
     """
     trie = CharTrie()
     for pattern, targets in table.items():
@@ -346,7 +372,7 @@ def _pattern_trie(table: Json) -> CharTrie:
 
 
 def _match_pattern(patterns: CharTrie, specifier: str) -> tuple[object, str]:
-    """Return the targets of the pattern with the longest prefix, and what its `*` stands for."""
+    """Return the targets of the matching pattern with the longest prefix, and the text that its `*` matched."""
     for prefix, entries in reversed([tuple(step) for step in patterns.prefixes(specifier)]):
         rest = specifier[len(prefix) :]
         # An exact pattern comes first, and then the longest suffix.

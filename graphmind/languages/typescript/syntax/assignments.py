@@ -28,7 +28,7 @@ class AssignmentWalker(PrototypeWalker):
         return set() if self.is_typescript else {name.decode() for name in _PROPERTY_ASSIGNMENT.findall(self.source)}
 
     def declare_required(self, target: Node, node: Node) -> bool:
-        """Declares the names of `target = require(...)` as imports. It returns False for any other initializer."""
+        """Declares the names in `target = require(...)` as imports, and returns whether it had that form."""
         raise NotImplementedError
 
     # Declarations.
@@ -48,12 +48,12 @@ class AssignmentWalker(PrototypeWalker):
             return
         inner = self.unwrap(initializer) if initializer is not None else None
         is_function = inner is not None and inner.type in FUNCTIONS and name.type == "identifier"
-        declared = self.type_field(node, "type") or (UNKNOWN if is_function else self.jsdoc_type(extent))
+        declared = self.field_annotation(node, "type") or (UNKNOWN if is_function else self.jsdoc_type(extent))
         if name.type != "identifier":
             value = self.visit_expecting(initializer, declared)
             self.store(name, declared or value, keyword, extent)
             return
-        # In `var name = other = value`, these are the further targets, and `inner` becomes the final value.
+        # In `var name = other = value`, `targets` collects `other`, and `inner` ends up as `value`.
         targets = []
         while inner is not None and inner.type == "assignment_expression":
             targets.append(inner.children[0])
@@ -67,7 +67,7 @@ class AssignmentWalker(PrototypeWalker):
             if initializer is not None and initializer.type == "satisfies_expression":
                 declared = declared or self.annotation(initializer.children[-1])
             function = self.define_function(
-                inner, name, extent, expected=declared, declared=bool(declared), signature_start=node
+                inner, name, extent, expected=declared, is_annotated=bool(declared), signature_start=node
             )
             self.bind_definition(function, scope)
         elif inner is not None and inner.type == "class":
@@ -80,7 +80,11 @@ class AssignmentWalker(PrototypeWalker):
     def _declare_variable(
         self, name: Node, keyword: str, extent: Node, declared: Expr, right_side: Node | Expr | None
     ) -> None:
-        """Declares a variable. `right_side` is its initializer, as a node or as a value that is already walked."""
+        """Declares a variable.
+
+        `extent` is the whole declaration, and `declared` is the annotated type. `right_side` is the initializer, either
+        as a node or as the value of a node that has been walked.
+        """
         text = self.text(name)
         scope = self.function_scope() if keyword == "var" else self.scope
         if scope.container is not None:
@@ -106,9 +110,10 @@ class AssignmentWalker(PrototypeWalker):
             self.constants.add(variable)
 
     def _define_local(self, name: Node, extent: Node, right_side: Node) -> int | None:
-        """Defines a local variable that holds a wrapped function, or an object that is given properties later.
+        """Makes a definition for a local variable, and returns its position, or None if the variable needs none.
 
-        It returns None for other local variables, which need no definition.
+        A variable needs a definition if it holds a wrapped function, as in `const save = useCallback(...)`, or an
+        object that is given properties later.
         """
         if right_side.type == "call_expression" and _FUNCTION_WRAPPERS.fullmatch(
             self.text(right_side.children[0])[:60]
@@ -201,12 +206,13 @@ class AssignmentWalker(PrototypeWalker):
     def assign_to(self, target: Node, right_side: Node | Expr | None, extent: Node) -> Expr:
         """Assigns to a name, member or element, and returns the value.
 
-        `right_side` may be a node that is not walked yet, since a function or class takes its name from the target.
+        `right_side` may be a node that has not been walked yet. That lets a function or class on the right take its
+        name from the target.
         """
         target = self.unwrap(target)
         if target.type in ("identifier", "shorthand_property_identifier_pattern"):
             return self._assign_name(target, right_side, extent)
-        name = self.named_index(target) if target.type == "subscript_expression" else None
+        name = self.member_name_index(target) if target.type == "subscript_expression" else None
         if target.type == "member_expression":
             name, member = target.children[-1], self.member_access(target, "references")
         elif name is not None:

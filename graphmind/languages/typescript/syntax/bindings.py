@@ -1,4 +1,8 @@
-"""Holds the state that all parts of the TypeScript walker share, and binds names to definitions and imports."""
+"""Holds the state that all parts of the TypeScript walker share, and binds names to definitions and imports.
+
+A definition is referred to by its position in `self.definitions`, and definition 0 is the file itself. A container is a
+definition that has members, such as a module or a class.
+"""
 
 from __future__ import annotations
 
@@ -27,8 +31,8 @@ CONTEXTUALLY_TYPED = FUNCTIONS | {
     "ternary_expression",
     "binary_expression",
 }
-# Only this many bytes before a declaration are searched for the end of a comment.
-_MAX_LINE_ABOVE = 400
+# Only this many bytes before a declaration are searched for the end of a comment, which bounds the cost.
+_MAX_COMMENT_LOOKBEHIND = 400
 # A literal type keeps only this much of its text, which is enough to tell literals apart.
 _MAX_LITERAL_CHARS = 80
 _NAMED_EXPRESSIONS = frozenset({"function_expression", "generator_function", "class"})
@@ -61,11 +65,11 @@ class BindingWalker(Walker):
         )
         # This maps a container and a member's key to the member's definition.
         self.member_definitions: dict[tuple[int, str], int] = {}
-        # This lists the names declared in modules and namespaces, in order. An `export` reads from it which names its
-        # declaration has added.
+        # This lists the names declared in modules and namespaces, in order. An `export` statement exports the names
+        # that are appended while its declaration is walked.
         self.declared_names: list[str] = []
         self.constants: set[Variable] = set()
-        # This maps a definition to the frame (the state of the enclosing function) in which it was made.
+        # This maps a definition to the frame (the state of the enclosing function) that the definition lies in.
         self.frames: dict[int, Frame] = {0: self.scope.frame}
         # This maps a node's id to the type that its context expects.
         self.expected_types: dict[int, Expr] = {}
@@ -115,8 +119,9 @@ class BindingWalker(Walker):
         elif outline.name.startswith("#"):
             outline.flags = NodeFlag.PRIVATE
         declaration = extent.children[-1] if node_type == "export_statement" else extent
-        for node in (extent,) if declaration is extent else (extent, declaration):
-            self._read_modifiers(definition, node, name.start_byte)
+        self._read_modifiers(definition, extent, name.start_byte)
+        if declaration is not extent:
+            self._read_modifiers(definition, declaration, name.start_byte)
 
     def _read_modifiers(self, definition: int, node: Node, end: int) -> None:
         """Records the decorators and modifiers among a node's children, up to the byte `end`."""
@@ -144,8 +149,10 @@ class BindingWalker(Walker):
 
     # Nodes.
 
-    def widen_extent(self, inner: Node, outer: Node) -> None:
-        """Makes a declaration start at the `export` or `declare` around it."""
+    def include_wrapper(self, inner: Node, outer: Node) -> None:
+        """Records that the declaration `inner` starts at `outer`, which is the `export`, `declare` or statement around
+        it.
+        """
         self._extents[inner.id] = self.extent(outer)
 
     def extent(self, node: Node) -> Node:
@@ -155,7 +162,7 @@ class BindingWalker(Walker):
     def doc_comment(self, node: Node) -> str:
         """Returns the doc comment of a declaration, or an empty string."""
         # Finding a sibling is slow, so the tree is searched only if the line above looks like a comment or decorator.
-        before = self.source[max(0, node.start_byte - _MAX_LINE_ABOVE) : node.start_byte].rstrip()
+        before = self.source[max(0, node.start_byte - _MAX_COMMENT_LOOKBEHIND) : node.start_byte].rstrip()
         line = before[before.rfind(b"\n") + 1 :]
         return self.comment_above(node) if line.endswith((b"*/", b")")) or b"//" in line or b"@" in line else ""
 
@@ -237,7 +244,7 @@ class BindingWalker(Walker):
         self.bind_value(name, self.reference(definition), scope)
 
     def bind_type(self, definition: int) -> None:
-        """Makes a type visible. A local type is bound as `:name`, so that it does not hide a value of that name."""
+        """Makes a type visible. A local type is bound as `:Name`, so that it does not hide a value called `Name`."""
         name = self.definitions[definition].name
         self.bind_value(name if self.scope.container is not None else f":{name}", self.reference(definition))
 
@@ -250,7 +257,7 @@ class BindingWalker(Walker):
         return None
 
     def group_overloads(self, container: object, key: str, function: int, *, implemented: bool) -> None:
-        """Collects an overload signature. When the implementation comes, the signatures are merged into it."""
+        """Records a function overload. If it is the implementation, the earlier signatures are merged into it."""
         if implemented:
             self.merge_overloads(self._overloads.pop((container, key), ()), function)
         else:

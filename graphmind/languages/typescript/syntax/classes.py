@@ -36,7 +36,7 @@ class ClassWalker(FunctionWalker):
     def on_class_declaration(self, node: Node) -> Expr:
         name = node.child_by_field_name("name")
         if name is not None:
-            self.define_class(node, name, self.extent(node), visible=True)
+            self.define_class(node, name, self.extent(node), bind_name=True)
         return UNKNOWN
 
     on_abstract_class_declaration = on_class_declaration
@@ -51,11 +51,15 @@ class ClassWalker(FunctionWalker):
         name: Node,
         extent: Node,
         *,
-        visible: bool = False,
+        bind_name: bool = False,
         parent: int | None = None,
         called: str | None = None,
     ) -> int:
-        """Defines a class and returns its position. `visible` declares its name in the enclosing scope."""
+        """Defines a class, and returns its position in `self.definitions`.
+
+        `extent` is the whole declaration. `called` overrides the text of `name`. If `bind_name` is true, the class's
+        name is declared in the enclosing scope.
+        """
         body, tags = node.child_by_field_name("body"), self.jsdoc_tags(extent)
         start = next((child for child in node.children if child.type not in ("decorator", "comment")), node)
         signature = self.header(start, body or start)
@@ -63,13 +67,13 @@ class ClassWalker(FunctionWalker):
             "class", name, extent, signature=signature, doc=self.doc_comment(extent), parent=parent, called=called
         )
         self.frames[class_] = self.scope.frame
-        if visible:
+        if bind_name:
             self.bind_definition(class_)
             if self.scope.container is None:
                 self.bind_type(class_)
         scope = self.push()
         scope.owner = class_
-        if not visible and (own_name := node.child_by_field_name("name")):
+        if not bind_name and (own_name := node.child_by_field_name("name")):
             for key in (self.text(own_name), f":{self.text(own_name)}"):
                 self.bind(key, self.reference(class_), named=True)
         self.walk_decorators(node)
@@ -116,7 +120,7 @@ class ClassWalker(FunctionWalker):
             elif kind in ("public_field_definition", "field_definition"):
                 self._define_field(member, class_)
             elif kind == "index_signature":
-                self.add_member(class_, keys.INDEX, self.type_field(member, "type"))
+                self.add_member(class_, keys.INDEX, self.field_annotation(member, "type"))
             elif kind == "class_static_block":
                 self.push(Frame()).receiver = self.make(Op.TYPE, self.scope.receiver)
                 self.field(member, "body")
@@ -186,7 +190,7 @@ class ClassWalker(FunctionWalker):
             return
         key, flags, receiver, modifiers = self._member_header(node, name)
         value, called = node.child_by_field_name("value"), self.key_text(name)
-        declared = self.type_field(node, "type")
+        declared = self.field_annotation(node, "type")
         self.push().receiver = receiver
         if value is not None and (inner := self.unwrap(value)).type in FUNCTIONS:
             field = self.define_function(
@@ -198,7 +202,7 @@ class ClassWalker(FunctionWalker):
                 called=called,
                 receiver=receiver,
                 expected=declared,
-                declared=bool(declared),
+                is_annotated=bool(declared),
                 signature_start=node,
             )
             self.scope.owner = field
@@ -260,7 +264,7 @@ class ClassWalker(FunctionWalker):
             kind, name = member.type, member.child_by_field_name("name")
             key = _UNNAMED_MEMBER_KEYS.get(kind) or self.key_text(name)
             if kind == "index_signature":
-                members.append((keys.INDEX, self.type_field(member, "type")))
+                members.append((keys.INDEX, self.field_annotation(member, "type")))
             elif kind == "property_signature" and name is not None:
                 members.append((key, self._walk_property_signature(member, name, container)))
             elif kind in ("method_signature", *_UNNAMED_MEMBER_KEYS) and self.in_comment:
@@ -278,14 +282,17 @@ class ClassWalker(FunctionWalker):
         return members
 
     def _walk_property_signature(self, node: Node, name: Node, container: int | None) -> Expr:
-        """Returns a property of an object type. It becomes a field only if the type has a definition, `container`."""
+        """Returns the value of an object type's property.
+
+        The property gets a definition of its own only if the type has one, which is passed as `container`.
+        """
         if container is None:
-            return self.type_field(node, "type")
+            return self.field_annotation(node, "type")
         field = self.define(
             "field", name, node, signature=self.first_line(node), doc=self.doc_comment(node), called=self.key_text(name)
         )
         self.push().owner = field
-        self.definitions[field].type = self.type_field(node, "type")
+        self.definitions[field].type = self.field_annotation(node, "type")
         self.pop()
         return self.reference(field)
 

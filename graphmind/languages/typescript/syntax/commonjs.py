@@ -28,7 +28,7 @@ _DECLARING_CALLS = {
 class CommonJSWalker(ModuleWalker):
     def assign_module_exports(self, name: Node, right_side: Node | Expr | None, extent: Node) -> Expr:
         self.definitions[0].flags |= keys.IS_MODULE
-        # `module.exports = exports = value` exports the last value.
+        # `module.exports = exports = value` exports `value`.
         if isinstance(right_side, Node) and self.source.startswith(b"exports =", right_side.start_byte):
             right_side = right_side.children[-1]
         value = (

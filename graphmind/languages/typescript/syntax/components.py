@@ -82,9 +82,9 @@ class ComponentWalker(StatementWalker):
         self.definitions[self._component].bases.append(self.special("object_this", value, UNKNOWN))
 
     def on_expression_statement(self, node: Node) -> Expr:
-        """Walks a statement, which may come from a template.
+        """Walks a statement, which may come from a Vue or Svelte template.
 
-        Preprocessing has turned each tag into `;Name`, and each of Vue's expressions into `;(expression)`.
+        `preprocess` has turned each component's tag into `;Name`, and each Vue expression into `;(expression)`.
         """
         start = node.start_byte
         if not self.is_component or self.scope.container != 0 or self.source[start - 1 : start] != b";":

@@ -12,13 +12,14 @@ from graphmind.languages.typescript.syntax.operators import OperatorWalker
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 
-# Only this many arguments of a call get an expected type, because each such type refers to all the other arguments.
+# Only this many arguments of a call get an expected type, because each expected type refers to all the arguments, which
+# makes the cost quadratic.
 _MAX_CONTEXTUAL_ARGUMENTS = 12
 # A longer callee cannot be an assertion or a call such as `require`, so its text is not copied.
 _MAX_CALLEE_BYTES = 40
 # Each of these expressions has the value of its last child.
 _VALUE_WRAPPERS = ("parenthesized_expression", "non_null_expression", "sequence_expression")
-# A function whose name starts with one of these words throws unless its first argument holds.
+# A function whose name starts with one of these words is assumed to throw unless its first argument is true.
 _ASSERTION_PREFIXES = ("assert", "invariant")
 
 
@@ -52,7 +53,7 @@ class ExpressionWalker(OperatorWalker):
             # A type assertion does not change which function runs.
             value = self.within_depth(self.visit_use, parts[0], kind)
             return self.first_known(self.annotation(parts[-1]) if len(parts) > 1 else UNKNOWN, value)
-        if node_type == "subscript_expression" and (index := self.named_index(node)):
+        if node_type == "subscript_expression" and (index := self.member_name_index(node)):
             name = self.key_text(index)
             self.visit(index)
             return self.use(kind, self.member(self.field(node, "object"), name), index, called=name)
@@ -102,12 +103,15 @@ class ExpressionWalker(OperatorWalker):
         owner = self.field(node, "object")
         key = self.visit_keeping_literal(index) if index is not None else UNKNOWN
         value = self.make(Op.INDEX, owner, self.arguments([key])) if owner else UNKNOWN
-        if owner and self.named_index(node):
+        if owner and self.member_name_index(node):
             return self.first_known(self.member(owner, self.key_text(index)), value)
         return value
 
-    def named_index(self, node: Node) -> Node | None:
-        """Returns the index of `owner[index]` if it names one member, as a string or a non-local symbol does."""
+    def member_name_index(self, node: Node) -> Node | None:
+        """Returns the index node of `owner[index]` if the index always names the same member, or else None.
+
+        Such an index is a string, a symbol such as `Symbol.iterator`, or a name that is not a local variable.
+        """
         index = node.child_by_field_name("index")
         if index is None or index.type == "string":
             return index
@@ -165,7 +169,7 @@ class ExpressionWalker(OperatorWalker):
         return call
 
     def _record_method_effects(self, function: Node, callee: Expr, nodes: list[Node], values: list[Expr]) -> None:
-        """Records the effect of `push` and `unshift` on an array, and the call that `call` or `apply` makes."""
+        """Records what `push` or `unshift` adds to an array, and the function that `call` or `apply` runs."""
         if self.op(callee) != Op.MEMBER:
             return
         _, owner, name = self.table[callee]
@@ -181,7 +185,11 @@ class ExpressionWalker(OperatorWalker):
     def _record_type_guard(
         self, node: Node, function: Node, callee: Expr, call: Expr, nodes: list[Node], values: list[Expr]
     ) -> None:
-        """Records a call in a condition as a possible type guard of its first argument, or else of its receiver."""
+        """Records that a call in a condition may narrow a type.
+
+        `isCart(value)` may narrow its first argument. A call without arguments, such as `value.isCart()`, may narrow
+        its receiver.
+        """
         if nodes:
             self.record_type_test(node, nodes[0], values[0], self.special("type_predicate", call, text="is 0"))
         elif function.type == "member_expression" and self.op(callee) == Op.MEMBER:
@@ -192,9 +200,10 @@ class ExpressionWalker(OperatorWalker):
     def _walk_arguments(
         self, callee: Expr, nodes: list[Node], types: list[Expr] | tuple[()], expected_result: Expr
     ) -> tuple[list[Expr], list[str]]:
-        """Walks a call's arguments, and returns their values and a list with `*` for each spread argument.
+        """Walks a call's arguments, and returns their values and their keywords.
 
-        Closures are walked last, because the other arguments may determine the types of the closures' parameters.
+        A keyword is `*` for a spread argument, and is otherwise empty. Closures are walked last, because the other
+        arguments may determine the types of the closures' parameters.
         """
         contextual = [
             index for index, node in enumerate(nodes[:_MAX_CONTEXTUAL_ARGUMENTS]) if self._needs_context(node)

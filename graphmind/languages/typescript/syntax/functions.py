@@ -1,4 +1,7 @@
-"""Walks functions, methods and closures. A body is walked later, once all that it can capture is declared."""
+"""Walks functions, methods and closures.
+
+A function's body is walked later than its header, when every name that the body can capture has been declared.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ from graphmind.syntax.visitor import child_of_type, children
 
 # A closure inherits the narrowing of only this many variables, so that its cost stays constant.
 _MAX_NARROWED = 12
-# Each overload stores a list of the overloads before it. That list is cut at this length to avoid quadratic cost.
+# Each overload stores a list of the earlier overloads. The list is cut at this length to avoid quadratic cost.
 _MAX_OVERLOADS = 32
 # Only this many bytes before `.prototype` are searched for the constructor's name.
 _MAX_CONSTRUCTOR_NAME = 60
@@ -36,7 +39,7 @@ class FunctionHeader(NamedTuple):
     parameters: list[ParameterSyntax]
     expected: Expr  # This is the function type that the context expects.
     result: Expr  # This is the declared return type.
-    depth: int
+    depth: int  # This is how deep the walker was in the syntax tree when it reached the function.
 
 
 class FunctionWalker(JSDocWalker):
@@ -68,7 +71,7 @@ class FunctionWalker(JSDocWalker):
         if len(group) > 1 and scope.container is None:
             self.bind_value(text, self.make(Op.MERGED, tuple([self.reference(overload) for overload in group])))
         elif not self.is_typescript:
-            # Outside strict mode, a function that is declared in a block can be called after it.
+            # Outside strict mode, a function that is declared in a block can also be called after the block.
             outer = self.function_scope()
             is_member = outer.container is not None and (outer.container, text) in self.member_definitions
             if not is_member and text not in outer.variables:
@@ -89,13 +92,14 @@ class FunctionWalker(JSDocWalker):
         called: str | None = None,
         receiver: Expr = UNKNOWN,
         expected: Expr = UNKNOWN,
-        declared: bool = False,
+        is_annotated: bool = False,
         signature_start: Node | None = None,
     ) -> int:
-        """Defines a function and returns its position.
+        """Defines a function, and returns its position in `self.definitions`.
 
-        `expected` is the function type that the context expects, and `declared` says that an annotation states that
-        type. `signature_start` is the node at which the displayed signature starts, if that is not the function itself.
+        `extent` is the whole declaration, and `called` overrides the text of `name`. `receiver` is the value of `this`.
+        `expected` is the function type that the context expects, and `is_annotated` says that this type comes from an
+        annotation. `signature_start` is the node at which the displayed signature starts. By default it is `node`.
         """
         body, tags = node.child_by_field_name("body"), self.jsdoc_tags(extent)
         if not self.is_typescript and self._is_constructor(node, called or self.text(name), tags):
@@ -115,7 +119,7 @@ class FunctionWalker(JSDocWalker):
         self.frames[function] = self.scope.frame
         self.push().owner = function
         if documented_type := self.find_tag_type(tags, "type"):
-            expected, declared = documented_type, True
+            expected, is_annotated = documented_type, True
         if node.type in FUNCTIONS and (own_name := node.child_by_field_name("name")):
             self.bind(self.text(own_name), self.reference(function), named=True)
         self.declare_type_parameters(node, function)
@@ -127,7 +131,7 @@ class FunctionWalker(JSDocWalker):
                 definition.parameters += self._tuple_parameters(parameter)
                 continue
             type_ = self.make(Op.ELEMENT, parameter.type) if parameter.rest and parameter.type else parameter.type
-            if declared and not type_:
+            if is_annotated and not type_:
                 type_ = self.special("contextual_parameter", expected, text=str(position))
             definition.parameters.append(Parameter(parameter.name, type_, parameter.optional, parameter.rest))
         if header.parameters and header.parameters[0].name == "this" and header.parameters[0].type:
@@ -135,7 +139,7 @@ class FunctionWalker(JSDocWalker):
         definition.type = header.result
         self.outlines[function].parameters = " ".join(map(_format_parameter, header.parameters))
         if body is not None:
-            self.defer(partial(self._infer_result, function, header, declared=declared))
+            self.defer(partial(self._infer_result, function, header, is_annotated=is_annotated))
         self.pop()
         return function
 
@@ -197,18 +201,17 @@ class FunctionWalker(JSDocWalker):
                 receiver = self.first_known(contextual, self.receivers.get(node.id, UNKNOWN))
             self.scope.receiver = receiver
         # A variable stays narrowed inside a closure, unless it is reassigned.
-        for name, variable in islice(
-            reversed(self.narrowed_variables.get(self.scope.frame, {}).items()), _MAX_NARROWED
-        ):
+        narrowed = self.narrowed_variables.get(self.scope.frame, {})
+        for name, variable in islice(reversed(narrowed.items()), _MAX_NARROWED):
             local = self.find(name) if self.op(variable.current) in (Op.NARROW, Op.EXCLUDE) else None
             if local and local[0] is variable and len(variable.assigned) <= 1:
                 self.constants.add(self.bind(name, variable.current))
         return FunctionHeader(node, parameters, expected, result, self.depth)
 
-    def _infer_result(self, function: int, header: FunctionHeader, *, declared: bool) -> None:
+    def _infer_result(self, function: int, header: FunctionHeader, *, is_annotated: bool) -> None:
         value = self._walk_body(header)
         if not header.result:
-            declared_result = self.make(Op.OUTPUT, header.expected) if declared else UNKNOWN
+            declared_result = self.make(Op.OUTPUT, header.expected) if is_annotated else UNKNOWN
             self.definitions[function].value = self.first_known(declared_result, value)
 
     def _walk_body(self, header: FunctionHeader) -> Expr:

@@ -16,14 +16,15 @@ from graphmind.syntax.facts import ALIAS, TYPE_PARAMETER, UNKNOWN, Expr, Flag, O
 # Comments and types are read up to these numbers of bytes, which bounds the cost on generated code.
 _MAX_COMMENT = 20_000
 _MAX_TYPE = 2_000
-# A type is parsed as a return type, since only there can it be a predicate such as `value is Type`.
-_PREFIX = b"type _=()=>"
+# This text is put before a type so that the type is parsed as a return type. Only a return type can be a predicate,
+# such as `value is Type`.
+_TYPE_PREFIX = b"type _=()=>"
 _TAG = re.compile(rb"(?<![^\s*])@(\w+)[ \t]*")
 _NAME = re.compile(rb"[\s*]*(\[?)[ \t]*([\w$.]+(?:, *[A-Z]\w*)*)")
 _BRACE = re.compile(rb"[{}]")
 _MARGIN = re.compile(rb"(?<=\n)([ \t]*)\*")
 # This matches the Closure Compiler's additions to the syntax: `?T`, `!T`, `T=`, `...T` and `Array.<T>`.
-_CLOSURE_SYNTAX = re.compile(rb"(?:^|(?<=[<|(,]))\s*[?!](?=[\w({\[])|[=?]$|^\.\.\.|\.(?=<)")
+_CLOSURE_COMPILER_SYNTAX = re.compile(rb"(?:^|(?<=[<|(,]))\s*[?!](?=[\w({\[])|[=?]$|^\.\.\.|\.(?=<)")
 _DECLARATION_TAG = re.compile(rb"@(?:typedef|callback|import)\b")
 _IMPORT = re.compile(rb"[^@'\"]{1,2000}['\"][^'\"\n]*['\"]")
 
@@ -44,7 +45,7 @@ class JSDocWalker(TypeWalker):
     _comment_origin: tuple[int, int] | None = None
 
     def jsdoc_tags(self, node: Node) -> list[Tag]:
-        """Returns the JSDoc tags right before a node. A TypeScript file has none, since its compiler ignores them."""
+        """Returns the JSDoc tags right before a node. In a TypeScript file they are ignored, as the compiler does."""
         if self.is_typescript or self._comment_origin:
             return []
         before = self.source[max(0, node.start_byte - 200) : node.start_byte]
@@ -54,7 +55,7 @@ class JSDocWalker(TypeWalker):
         start = self.source.rfind(b"/**", max(0, end - _MAX_COMMENT), end)
         if start < 0 or self.source.find(b"*/", start + 2, end) >= 0:
             return []  # The comment before the node is an ordinary one.
-        if _DECLARATION_TAG.search(self.source, start, end):  # This comment declares a type of its own.
+        if _DECLARATION_TAG.search(self.source, start, end):  # The comment declares a type, and is not about the node.
             return []
         return self._parse_tags(start, end)
 
@@ -87,19 +88,23 @@ class JSDocWalker(TypeWalker):
         return UNKNOWN if self.is_typescript else self.find_tag_type(self.jsdoc_tags(node), "type")
 
     def tag_type(self, tag: Tag, kind: str = "references", parameters: list[ParameterSyntax] | None = None) -> Expr:
-        """Returns a tag's type. With `parameters`, it is read as the return type of a function that has them."""
-        text = _CLOSURE_SYNTAX.sub(lambda match: b" " * len(match[0]), _MARGIN.sub(rb"\1 ", tag.type))
+        """Returns a tag's type, and records the names in it as uses of the given kind.
+
+        For a `@returns` tag, `parameters` are the function's parameters, which a predicate such as `value is Type` may
+        name.
+        """
+        text = _CLOSURE_COMPILER_SYNTAX.sub(lambda match: b" " * len(match[0]), _MARGIN.sub(rb"\1 ", tag.type))
         if text.strip() in (b"", b"*", b"Object", b"object"):
             return UNKNOWN
         # The grammar takes no type arguments after `import("module").Name`.
         text = text.partition(b"<")[0] if text.startswith(b"import(") else text
-        root = _parse_typescript(_PREFIX + text)
+        root = _parse_typescript(_TYPE_PREFIX + text)
         function = None if root.has_error else root.children[0].child_by_field_name("value")
         if function is None:
             return UNKNOWN
         # The type's text replaces the source while it is walked, and `position` maps its nodes back to the comment.
         source, self._comment_origin = self.source, self._line_and_column(tag.type_offset)
-        self.source = _PREFIX + text
+        self.source = _TYPE_PREFIX + text
         if parameters is None:
             value = self.annotation(function.child_by_field_name("return_type"), kind)
         else:
@@ -117,7 +122,7 @@ class JSDocWalker(TypeWalker):
         row, column = node.start_point
         origin_line, origin_column = self._comment_origin
         if row == 0:
-            column += origin_column - len(_PREFIX)
+            column += origin_column - len(_TYPE_PREFIX)
         return origin_line + row, column
 
     @cached_property
@@ -188,7 +193,10 @@ class JSDocWalker(TypeWalker):
                     self._define_typedef(tags[start], tags[start + 1 : stop], tags)
 
     def _define_typedef(self, tag: Tag, parts: list[Tag], tags: list[Tag]) -> None:
-        """Defines a `@typedef` or `@callback`. `parts` are the tags after it, and `tags` are the whole comment's."""
+        """Defines a `@typedef` or `@callback`.
+
+        `parts` are the tags that belong to it, such as `@property`. `tags` are all the tags in the comment.
+        """
         alias = self._define_tag(ALIAS, tag.name, tag)
         self.bind_type(alias)
         self.add_member(0, keys.EXPORT + tag.name, self.make(Op.NAME, 0, tag.name))

@@ -1,6 +1,7 @@
 """Defines the keys and flags that the TypeScript walker writes and the resolver reads.
 
-A member key names an entry of one definition. A published key names a value that any other file can look up.
+A member key is the name under which a definition stores one of its members, such as `static create`. A published key is
+the name under which a file offers a value to all other files, such as `global fetch`.
 """
 
 from typing import Final
@@ -13,7 +14,7 @@ EXPORT: Final = "export "
 EXPORT_ASSIGNMENT: Final = "export ="  # This member holds the value of `module.exports = ...` or `export = ...`.
 
 # These are the keys of members that have no name.
-AUGMENTED: Final = "module of"  # This member of `declare module "name"` holds the module that is augmented.
+AUGMENTED: Final = "module of"  # In `declare module "name"`, this holds the module that the block adds to.
 CALL: Final = "()"
 NEW: Final = "new()"
 INDEX: Final = "[]"
@@ -23,7 +24,7 @@ ASYNC_ITERATOR: Final = "[Symbol.asyncIterator]"
 # These are the prefixes of published keys.
 GLOBAL: Final = "global "  # The name is declared to be visible everywhere.
 SCRIPT: Final = "script "  # The name is declared at the top level of a file that is not a module.
-AMBIENT: Final = "module "  # The name is that of an ambient module, `declare module "name"`.
+AMBIENT: Final = "module "  # The name is a module that `declare module "name"` introduces.
 AUGMENTATION: Final = "augmentation "  # The interface is merged into a type that another module declares.
 EXTENSION: Final = "extension "  # The member is assigned to an object that another file defines.
 

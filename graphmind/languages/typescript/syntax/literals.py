@@ -28,7 +28,7 @@ class LiteralWalker(ClassWalker):
             self.fill(element, self.union(values) if values else UNKNOWN)
 
     def visit_keeping_literal(self, node: Node) -> Expr:
-        """Visits a value, and keeps the text of a literal, since that may select an overload or a member of a union."""
+        """Visits an expression. A literal keeps its text, which may select an overload or an option of a union."""
         return self.literal_value(node) if node.type in _LITERALS else self.visit(node)
 
     def on_string(self, node: Node) -> Expr:

@@ -31,8 +31,9 @@ class ModuleWalker(AssignmentWalker):
         if not module.flags & keys.IS_MODULE and not self.path.endswith((".mjs", ".cjs", ".mts", ".cts")):
             prefix = keys.GLOBAL if self.path.endswith(".d.ts") else keys.SCRIPT
             self._publish_members(0, prefix)
-        # TypeScript erases an import that is used only as a type. None is marked as erased in a file with decorators,
-        # which may keep parameter types as values, or in a component, whose template is not fully read.
+        # TypeScript erases an import that is used only as a type. Two kinds of file are skipped. In a file with
+        # decorators, the compiler may emit parameter types as values. In a Vue or Svelte file, the template may use an
+        # import in a way that the walker does not see.
         if self.is_typescript and not self.has_decorators and not self.is_component:
             for imported in self._erasable_imports:
                 if (imported.alias or imported.name or "").encode() not in self.value_names:
@@ -50,7 +51,7 @@ class ModuleWalker(AssignmentWalker):
                 imported.timing = ImportTiming.TYPES
 
     def _publish_members(self, container: int, prefix: str) -> None:
-        """Publishes each named member of a definition, so that any file can find it."""
+        """Publishes each named member of a definition, which lets any file find the member without an import."""
         for name, values in self.definitions[container].members.items():
             if " " in name:  # A key with a prefix, such as that of an export, is not a plain name.
                 continue
@@ -95,7 +96,10 @@ class ModuleWalker(AssignmentWalker):
     def bind_import(
         self, name: Node, local: Node, specifier: str, module: Expr, value: Expr, imported: str | None
     ) -> None:
-        """Records an import and declares its local name. `imported` is the exported name, or None for the module."""
+        """Records an import and declares its local name.
+
+        `imported` is the name that the module exports, or None if the whole module is imported.
+        """
         alias = self.text(local)
         self.add_import(name, specifier, module, imported, None if alias == imported else alias, value)
         self.bind_value(alias, self.use("imports", value, name))
@@ -103,7 +107,7 @@ class ModuleWalker(AssignmentWalker):
     def on_import_alias(self, node: Node) -> Expr:
         parts = children(node)
         if len(parts) == 2:
-            self.bind_value(self.text(parts[0]), self.entity_name_value(parts[1]))
+            self.bind_value(self.text(parts[0]), self.dotted_name_value(parts[1]))
         return UNKNOWN
 
     def on_export_statement(self, node: Node) -> Expr:
@@ -112,7 +116,7 @@ class ModuleWalker(AssignmentWalker):
         declaration, value = node.child_by_field_name("declaration"), node.child_by_field_name("value")
         default = child_of_type(node, "default")
         if declaration is not None:
-            self.widen_extent(declaration, node)
+            self.include_wrapper(declaration, node)
             count = len(self.declared_names)
             self.visit(declaration)
             for name in self.declared_names[count:]:
@@ -196,7 +200,7 @@ class ModuleWalker(AssignmentWalker):
             self._publish_members(container, keys.GLOBAL)
             return UNKNOWN
         for part in children(node):
-            self.widen_extent(part, node)
+            self.include_wrapper(part, node)
             self.visit(part)
         return UNKNOWN
 
@@ -207,7 +211,8 @@ class ModuleWalker(AssignmentWalker):
             return UNKNOWN
         if name.type == "string":
             container = self._define_namespace(name, self.extent(node), body, self.key_text(name))
-            # In a module, this declaration augments an existing module instead of declaring a new one.
+            # In a file that has an import or an export, this declaration adds to an existing module. In any other file
+            # it declares a new module.
             if self.definitions[0].flags & keys.IS_MODULE:
                 self._publish_members(container, keys.AUGMENTATION)
                 self.add_member(container, keys.AUGMENTED, self.make(Op.IMPORT, self.key_text(name)))
@@ -219,8 +224,7 @@ class ModuleWalker(AssignmentWalker):
             names.append(name.children[-1])
             name = name.children[0]
         extent, scope = self.extent(node), self.scope
-        # `export namespace A.B { ... }` exports only `A`, so the names that are declared after it are dropped from the
-        # list.
+        # `export namespace A.B { ... }` exports only `A`, so the later names are dropped from `declared_names` below.
         count = len(self.declared_names) + 1
         for segment in (name, *reversed(names)):
             signature = self.header(node, body)

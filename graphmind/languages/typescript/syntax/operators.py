@@ -8,7 +8,7 @@ from graphmind.languages.typescript.syntax.literals import LiteralWalker
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 
 _TYPEOF_RESULTS = {"string": "String", "number": "Number", "bigint": "Number", "boolean": "Boolean"}
-# A longer member expression is not narrowed, since each test would copy its text.
+# A member expression longer than this is not narrowed, because each type test would copy its text.
 _MAX_SUBJECT_BYTES = 200
 # This maps each equality operator to whether it is negated.
 _EQUALITY = {"===": False, "==": False, "!==": True, "!=": True}
@@ -87,7 +87,7 @@ class OperatorWalker(LiteralWalker):
     def visit_comparand(self, node: Node) -> tuple[Node | None, Expr]:
         """Visits one side of a comparison, and returns the node that the comparison can narrow, with its value.
 
-        That node is `subject` in `typeof subject` and in `subject.tag`. For any other expression it is None.
+        For `typeof shape` and for `shape.kind`, that node is `shape`. For any other expression the node is None.
         """
         node = self.unwrap(node)
         if node.type == "unary_expression" and node.children[0].type == "typeof":
@@ -100,7 +100,10 @@ class OperatorWalker(LiteralWalker):
         return None, UNKNOWN
 
     def record_equality_test(self, condition: Node, left: Node, subject: Node | None, value: Expr, right: Node) -> None:
-        """Visits the value that `typeof subject` or `subject.tag` is compared with, and records the type test."""
+        """Visits the right side of `typeof shape === right` or `shape.kind === right`, and records the type test.
+
+        `subject` and `value` are what `visit_comparand` returned for `left`.
+        """
         other, left = self.visit_keeping_literal(right), self.unwrap(left)
         if subject is None:
             return

@@ -13,8 +13,8 @@ from tree_sitter import Parser
 from graphmind.syntax.grammars import Language
 
 # A search for a closing bracket or an earlier line stops after this many characters, which bounds its cost.
-_MAX_EXPRESSION = 4_000
-# The grammar knows neither the variance of type parameters nor `export type *`.
+_MAX_SEARCH_CHARS = 4_000
+# The grammar accepts neither `in` or `out` before a type parameter, nor `export type *`.
 _GENERIC_HEAD = re.compile(rb"\b(?:interface|class|type) [\w$]+<[^{;]{1,600}")
 _VARIANCE = re.compile(rb"(?<=[<,\s])(?:in|out)(?= (?:out )?[A-Z]\w*\s*(?:extends\b|[=,>]))")
 _TYPE_STAR = re.compile(rb"type(?<=^export type)(?= \*)", re.MULTILINE)
@@ -28,7 +28,7 @@ _ANGLE = re.compile(rb"=>|[<>]")
 _GENERIC_SIGNATURE = re.compile(rb"^([ \t]*)[ \t]<(?=[A-Z\n]|const )", re.MULTILINE)
 _ENDS_TYPE = re.compile(rb"(?:[\w\])}'\"]|(?<!=)>)(?<!return)(?<!extends)\Z")
 
-# JavaScript's grammar rejects `export { branch as if }`, so such a file is parsed with TypeScript's.
+# JavaScript's grammar rejects `export { branch as if }`, so such a file is parsed with TypeScript's grammar.
 _RESERVED = b"await|break|case|catch|class|const|delete|do|else|false|for|function|if|import|in|let|new|null|return"
 _RESERVED_EXPORT = re.compile(
     rb" as (?:%b|switch|this|throw|true|try|typeof|var|void|while|with)(?:,\n|\s*})" % _RESERVED
@@ -79,7 +79,7 @@ def _blank_import_type_arguments(source: bytes) -> bytes:
         start, depth = match.end(), 0
         if start <= end:
             continue
-        for angle in _ANGLE.finditer(source, start, start + _MAX_EXPRESSION):
+        for angle in _ANGLE.finditer(source, start, start + _MAX_SEARCH_CHARS):
             depth += {b"<": 1, b">": -1}.get(angle[0], 0)
             if depth == 0:
                 parts += [source[end:start], _NOT_NEWLINE.sub(" ", source[start : angle.end()].decode()).encode()]
@@ -90,7 +90,7 @@ def _blank_import_type_arguments(source: bytes) -> bytes:
 
 def _insert_semicolon(match: re.Match[bytes]) -> bytes:
     """Puts a semicolon before a generic call signature, if the line before it ends with a type."""
-    preceding = match.string[max(0, match.start() - _MAX_EXPRESSION) : match.start()]
+    preceding = match.string[max(0, match.start() - _MAX_SEARCH_CHARS) : match.start()]
     lines = (line.strip() for line in reversed(preceding.split(b"\n")))
     last_line = next((line for line in lines if line and not line.startswith((b"//", b"/*", b"*"))), b"")
     code = last_line.partition(b" //")[0]
@@ -102,7 +102,10 @@ def _spaces(match: re.Match[bytes]) -> bytes:
 
 
 def _component_script(text: str, dialect: str) -> tuple[bytes, str]:
-    """Returns a component as one script, with its grammar. Each tag and expression of the template is a statement."""
+    """Returns a Vue or Svelte component as one script, and the name of the script's grammar.
+
+    Each component tag and each expression in the template becomes a statement.
+    """
     characters = list(_NOT_NEWLINE.sub(" ", text))
     template, grammar, end = [], "javascript", 0
     for block in _SCRIPT_STYLE_OR_COMMENT.finditer(text):
@@ -142,7 +145,7 @@ def _vue_statements(markup: str) -> Iterator[tuple[int, str]]:
     """Yields the offset of each expression in a Vue template, and the statement `;(expression)` that replaces it."""
     for match in _VUE_EXPRESSION.finditer(markup):
         group = 1 if match[1] else 2
-        if len(match[group]) < _MAX_EXPRESSION:
+        if len(match[group]) < _MAX_SEARCH_CHARS:
             yield match.start(group) - 2, f";({match[group]})"
 
 
@@ -152,7 +155,7 @@ def _svelte_statements(markup: str) -> Iterator[tuple[int, str]]:
     for match in _SVELTE_EXPRESSION_START.finditer(markup):
         if match.start() < end:
             continue
-        depth, limit = 0, match.start() + _MAX_EXPRESSION
+        depth, limit = 0, match.start() + _MAX_SEARCH_CHARS
         for brace in _BRACE.finditer(markup, match.start(), limit):
             depth += 1 if brace[0] == "{" else -1
             if depth == 0:

@@ -22,7 +22,7 @@ _FUNCTIONS_AND_CLASSES = FUNCTIONS | {"class", "method_definition"}
 
 
 class MemberTarget(NamedTuple):
-    """Names a definition that can be given members, and the prefix of their keys."""
+    """Names the definition that receives assigned members, and the prefix of their keys, such as `keys.STATIC`."""
 
     container: int
     key_prefix: str
@@ -31,7 +31,7 @@ class MemberTarget(NamedTuple):
 class PrototypeWalker(ExpressionWalker):
     @cached_property
     def _assigned_definitions(self) -> dict[Expr, int]:
-        """Maps a member expression, such as `shapes.Circle`, to the definition that an assignment to it made."""
+        """Maps a member expression, such as `shapes.Circle`, to the definition made by `shapes.Circle = ...`."""
         return {}
 
     @cached_property
@@ -45,7 +45,11 @@ class PrototypeWalker(ExpressionWalker):
         return node.type == "object" or self.source.startswith(b"Object.create(", node.start_byte)
 
     def initializer_value(self, right_side: Node | Expr | None, declared: Expr, definition: int | None) -> Expr:
-        """Returns the value of an initializer, and walks it if it is still a node. `definition` owns the uses in it."""
+        """Returns the value of an initializer, and walks the initializer first if it is still a node.
+
+        `declared` is the annotated type. If `definition` is given, the uses in the initializer are attributed to that
+        definition.
+        """
         if not isinstance(right_side, Node):
             return NULL if right_side is None else right_side
         if definition is None:
@@ -57,7 +61,7 @@ class PrototypeWalker(ExpressionWalker):
         return self.call(value) if self.definitions[definition].kind == "function" else value
 
     def member_target(self, owner: Expr) -> MemberTarget | None:
-        """Returns the definition that receives the members assigned to a value, or None if this file has none."""
+        """Returns the definition that receives `name` in `owner.name = value`, or None if it is not in this file."""
         op, *operands = self.table[owner]
         definition: int | None = None
         if op == Op.SELF:
@@ -78,7 +82,7 @@ class PrototypeWalker(ExpressionWalker):
         elif op == Op.NAME:
             definition = self.find_top_level(*operands)
         if definition in self.aliases:
-            alias = self.aliases.pop(definition)  # It is removed while it is followed, so that a cycle ends.
+            alias = self.aliases.pop(definition)  # Removing the alias while following it ends any cycle.
             target, self.aliases[definition] = self.member_target(alias), alias
             return target
         return None if definition is None else MemberTarget(definition, keys.STATIC)
@@ -102,14 +106,13 @@ class PrototypeWalker(ExpressionWalker):
             return value
         on_instance = self.op(owner) == Op.SELF
         in_same_frame = self.frames.get(container) is self.scope.frame or container == 0
-        # The assignment defines no member in three cases. TypeScript has declared the container's members already. Or a
-        # function other than the one that defines the container overwrites a member. Or such a function stores plain
-        # data, other than on `this`.
-        if (
-            (self.is_typescript and container and definition.kind not in FUNCTION_KINDS)
-            or (prefix + key in definition.members and not in_same_frame)
-            or not (in_same_frame or is_function_or_class or on_instance)
-        ):
+        # In TypeScript, a class or an object already declares all of its members.
+        has_fixed_members = self.is_typescript and container != 0 and definition.kind not in FUNCTION_KINDS
+        # Outside the function that defines the container, an assignment defines a member only if the member is new, and
+        # is a function, a class or a field of `this`.
+        is_new = prefix + key not in definition.members
+        may_define = in_same_frame or (is_new and (is_function_or_class or on_instance))
+        if has_fixed_members or not may_define:
             return self.initializer_value(right_side, member, None)
         if definition.kind not in FUNCTION_KINDS | CLASS_KINDS:
             definition.flags |= keys.HAS_ASSIGNED_MEMBERS
@@ -134,7 +137,10 @@ class PrototypeWalker(ExpressionWalker):
         *,
         may_be_alias: bool,
     ) -> tuple[Expr, int | None]:
-        """Returns the value of a new member and its definition. An alias of another name gets no definition."""
+        """Defines an assigned member, and returns the member's value and its definition.
+
+        The definition is None if the member is only an alias of another name, as in `exports.add = add`.
+        """
         key = self.key_text(name)
         inner = self.unwrap(right_side) if isinstance(right_side, Node) else None
         if inner is not None and inner.type == "class":
@@ -175,7 +181,7 @@ class PrototypeWalker(ExpressionWalker):
     def _assign_foreign_member(
         self, owner: Expr, name: Node, right_side: Node | Expr | None, extent: Node, *, is_function_or_class: bool
     ) -> Expr:
-        """Assigns a member to an object that another file defines, and publishes it for other files to find."""
+        """Assigns a member to an object that another file defines, and makes the member visible to all files."""
         key, root = self.key_text(name), owner
         while self.op(root) == Op.MEMBER:
             root = self.table[root][1]
@@ -202,7 +208,7 @@ class PrototypeWalker(ExpressionWalker):
         return value
 
     def _label_with_owner(self, new_member: int, extent: Node, name: Node) -> None:
-        """Labels a member with the owner that is written before it, such as `Wheel.spin` for `Wheel.prototype.spin`."""
+        """Qualifies a member name with its owner, such as `Wheel.spin` for `Wheel.prototype.spin = ...`."""
         path = self.source[extent.start_byte : name.end_byte][-200:].decode(errors="ignore")
         if path.replace(".", "").replace("$", "").isidentifier():
             self.outlines[new_member].label = path.replace(".prototype.", ".")
@@ -236,7 +242,7 @@ class PrototypeWalker(ExpressionWalker):
         return self.special("base_instance", self.visit_use(node, "extends"))
 
     def assign_properties(self, owner: Expr, literal: Node) -> None:
-        """Assigns each property of an object literal to a value."""
+        """Makes each property of an object literal a member of `owner`."""
         for part in children(literal):
             if part.type == "pair":
                 if self.key_text(part.children[0]) != "constructor":

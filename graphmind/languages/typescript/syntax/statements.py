@@ -50,7 +50,7 @@ class StatementWalker(CommonJSWalker):
     def on_expression_statement(self, node: Node) -> Expr:
         inner = node.children[0]
         if inner.type in ("assignment_expression", "internal_module"):
-            self.widen_extent(inner, node)
+            self.include_wrapper(inner, node)
         elif inner.type == "member_expression" and self.jsdoc_tags(node):
             # `/** @type {Wheel} */ this.wheel;` declares a field.
             self.assign_to(inner, None, node)
@@ -109,7 +109,7 @@ class StatementWalker(CommonJSWalker):
         cases = children(node.child_by_field_name("body"))
 
         def arms() -> Iterator[tuple[None, Body]]:
-            can_narrow = True  # A case narrows the subject only if no other case falls through to it.
+            can_narrow = True  # A case narrows the subject only if no other case falls through into it.
             for case in cases:
                 yield None, partial(self._walk_case, case, discriminant, subject if can_narrow else None, value)
                 body = case.children_by_field_name("body")

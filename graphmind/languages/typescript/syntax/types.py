@@ -1,6 +1,7 @@
 """Walks TypeScript's type annotations, type parameters and type aliases.
 
-A type is represented by a value of that type. The method `type_<node type>` handles each kind of type node.
+A type is represented by a value of that type, so the annotation `Cart` gives an instance of `Cart`. Each kind of type
+node has a method named after it: `type_union_type` handles a `union_type` node.
 """
 
 from __future__ import annotations
@@ -46,8 +47,8 @@ class TypeWalker(BindingWalker):
     def object_type_members(self, body: Node, container: int | None) -> list[tuple[str, Expr]]:
         """Returns the members of an object type.
 
-        `container` is the definition that names the type, if there is one. Only then do its properties become
-        definitions.
+        `container` is the type alias or interface that names the type, or None. The properties become definitions only
+        if there is a container.
         """
         raise NotImplementedError
 
@@ -60,8 +61,8 @@ class TypeWalker(BindingWalker):
             return self.within_depth(self._type_reference, node, kind)
         return self.within_depth(handler, node)
 
-    def type_field(self, node: Node, name: str) -> Expr:
-        """Returns the type in one of a node's fields."""
+    def field_annotation(self, node: Node, name: str) -> Expr:
+        """Returns the type that is written in one field of a syntax node, such as its `type` field."""
         return self.annotation(node.child_by_field_name(name))
 
     def type_arguments(self, node: Node | None) -> list[Expr]:
@@ -83,7 +84,7 @@ class TypeWalker(BindingWalker):
                 return self.instance(local[0].current)
             generic = local[0].current if local else self.make(Op.NAME, self.scope.lookup_scope, name)
         elif node.type in ("nested_type_identifier", "member_expression"):
-            owner, node = self.entity_name_value(node.children[0]), node.children[-1]
+            owner, node = self.dotted_name_value(node.children[0]), node.children[-1]
             generic = self.special("qualified_type_name", owner, text=self.text(node))
         else:
             return UNKNOWN
@@ -92,7 +93,7 @@ class TypeWalker(BindingWalker):
     def _is_type_parameter(self, value: Expr) -> bool:
         return self.op(value) == Op.DEFINITION and self.definitions[self.table[value][1]].kind == TYPE_PARAMETER
 
-    def entity_name_value(self, node: Node) -> Expr:
+    def dotted_name_value(self, node: Node) -> Expr:
         """Returns the value of a dotted name or an `import("module")` that is written inside a type."""
         path = []
         while node.type in ("member_expression", "nested_identifier"):
@@ -178,7 +179,7 @@ class TypeWalker(BindingWalker):
         parts = children(node)
         if parts and parts[0].type == "instantiation_expression":
             parts = children(parts[0])
-        return self.special("typeof", self.entity_name_value(parts[0])) if parts else UNKNOWN
+        return self.special("typeof", self.dotted_name_value(parts[0])) if parts else UNKNOWN
 
     def type_index_type_query(self, node: Node) -> Expr:
         return self.computed_type("keyof", self._inner_type(node))
@@ -188,11 +189,11 @@ class TypeWalker(BindingWalker):
         return self.computed_type("index", *parts) if len(parts) == 2 else UNKNOWN
 
     def type_conditional_type(self, node: Node) -> Expr:
-        check_type = self.type_field(node, "left")
+        check_type = self.field_annotation(node, "left")
         self.push()
-        extends_type, true_type = self.type_field(node, "right"), self.type_field(node, "consequence")
+        extends_type, true_type = self.field_annotation(node, "right"), self.field_annotation(node, "consequence")
         self.pop()
-        return self.computed_type("if", check_type, extends_type, true_type, self.type_field(node, "alternative"))
+        return self.computed_type("if", check_type, extends_type, true_type, self.field_annotation(node, "alternative"))
 
     def type_infer_type(self, node: Node) -> Expr:
         name, *bounds = children(node) or [node]
@@ -206,11 +207,11 @@ class TypeWalker(BindingWalker):
         clause = child_of_type(signature, "mapped_type_clause")
         if signature is None or clause is None:
             return self.record(self.object_type_members(node, container))
-        names = self.type_field(clause, "type")
+        names = self.field_annotation(clause, "type")
         self.push()
         key = self._declare_type_parameter(clause.children[0], self.scope.owner, keys.SIGNATURE_TYPE_PARAMETER)
-        self.type_field(clause, "alias")
-        value = self.type_field(signature, "type")
+        self.field_annotation(clause, "alias")
+        value = self.field_annotation(signature, "type")
         self.pop()
         return self.computed_type("map", names, self.instance(self.reference(key)), value)
 
@@ -226,7 +227,7 @@ class TypeWalker(BindingWalker):
         self.push()
         self.declare_signature_type_parameters(node)
         self.parse_parameters(node)
-        instance_type = self.type_field(node, "type")
+        instance_type = self.field_annotation(node, "type")
         self.pop()
         return self.make(Op.TYPE, instance_type)
 
@@ -242,7 +243,7 @@ class TypeWalker(BindingWalker):
         kind, pattern, declared, default = node.type, node, UNKNOWN, None
         if kind in ("required_parameter", "optional_parameter"):
             pattern, default = node.child_by_field_name("pattern") or node, node.child_by_field_name("value")
-            declared = self.type_field(node, "type")
+            declared = self.field_annotation(node, "type")
             if self.op(declared) == Op.SPECIAL and self.table[declared][1] == "typeof":
                 declared = self.widen(declared)
         elif kind == "assignment_pattern":
@@ -264,7 +265,11 @@ class TypeWalker(BindingWalker):
         return self.make(Op.SIGNATURE, tuple(values), result)
 
     def result_type(self, node: Node, parameters: list[ParameterSyntax]) -> Expr:
-        """Returns a function's declared return type. A type predicate becomes the operator `is <position>`."""
+        """Returns a function's declared return type.
+
+        A predicate such as `value is Cart` becomes a computed type named `is 0`, where 0 is the position of `value`
+        among the parameters.
+        """
         annotation = node.child_by_field_name("return_type") or node.child_by_field_name("type")
         inner = annotation
         while inner is not None and inner.type in ("type_predicate_annotation", "asserts_annotation", "asserts"):
@@ -289,8 +294,8 @@ class TypeWalker(BindingWalker):
         ]
         self.definitions[owner].type_parameters = parameters
         for declaration, parameter in zip(declarations, parameters, strict=True):
-            self.definitions[parameter].type = self.type_field(declaration, "constraint")
-            self.definitions[parameter].value = self.type_field(declaration, "value")
+            self.definitions[parameter].type = self.field_annotation(declaration, "constraint")
+            self.definitions[parameter].value = self.field_annotation(declaration, "value")
 
     def declare_signature_type_parameters(self, node: Node) -> None:
         """Declares the type parameters of a function type or closure. A hidden definition records their order."""
@@ -300,7 +305,8 @@ class TypeWalker(BindingWalker):
 
     def _declare_type_parameter(self, name: Node, owner: int, flags: int = 0) -> int:
         parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN | flags, parent=owner)
-        # It is bound as a local name, since a malformed `infer` may stand directly in a module's scope.
+        # The parameter is always bound as a local name. `bind_type` would make it a member of the module if a malformed
+        # `infer` stood at the top level.
         self.bind(f":{self.text(name)}", self.reference(parameter), named=True)
         return parameter
 
@@ -312,7 +318,7 @@ class TypeWalker(BindingWalker):
         self.declare_type_parameters(node, alias)
         definition = self.definitions[alias]
         if value is not None and value.type == "type_identifier" and self.text(value) == "intrinsic":
-            # The compiler implements such an alias, as it does `Uppercase`, so its name becomes the operator.
+            # An alias such as `type Uppercase<S> = intrinsic` is built in, so the resolver computes it by its name.
             operands = [self.instance(self.reference(parameter)) for parameter in definition.type_parameters]
             definition.type = self.computed_type(definition.name, *operands)
         elif value is not None and value.type == "object_type":
