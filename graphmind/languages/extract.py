@@ -1,4 +1,4 @@
-"""Parses one file's text and extracts its facts. This is a pure function, so it can run in any process."""
+"""Parses one file's text and extracts its definitions and uses. No state is kept, so any process can do this."""
 
 from __future__ import annotations
 
@@ -23,14 +23,14 @@ _LONG_LINE = re.compile(rb"^[^\n]{%d,}" % (MAX_LINE_BYTES + 1), re.MULTILINE)
 
 
 class Extraction(NamedTuple):
-    facts: Facts
-    uses: Uses
-    outlines: list[Outline]
+    facts: Facts  # These are the definitions and expressions that the resolver reads.
+    uses: Uses  # These are the calls and references that the resolver turns into edges.
+    outlines: list[Outline]  # These hold what the index stores of each definition.
     problem: str | None  # This says why the file was not parsed in full.
 
 
 def extract(path: str, text: str, language: Language, role: str = "source") -> Extraction:
-    """Returns a file's facts. `role` is that of the file in the index, and decides which definitions are tests."""
+    """Extracts one file. `role`, such as `source` or `test`, helps to decide which definitions are tests."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     problems = []
     source = text.encode()

@@ -1,6 +1,6 @@
-"""Holds the patterns that tell vendored, generated and test files from source, in every language's spelling.
+"""Holds the patterns that recognize vendored, generated and test files in any language.
 
-They are joined here, rather than kept for each language, because they apply to a path before its language is known.
+The patterns are not split by language, because they are applied to a path before its language is known.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Sets the flags of a file's definitions that follow from its language's conventions, such as `TEST` and `IMPLICIT`."""
+"""Flags a file's definitions, for example as `TEST` or `IMPLICIT`, according to the conventions of its language."""
 
 from __future__ import annotations
 
@@ -13,13 +13,16 @@ _RUNNABLE_KINDS = FUNCTION_KINDS | {"property"}
 
 
 def add_conventional_flags(outlines: Sequence[Outline], conventions: Conventions, path: str, role: str) -> None:
-    """Adds flags to the outlines of one file, of which the first is the file itself."""
+    """Adds flags to one file's outlines, which are the stored records of its definitions.
+
+    The first outline stands for the file itself. `role` is the file's role, such as `test` or `generated`.
+    """
     if role == "generated":
         for outline in outlines:
             outline.flags |= NodeFlag.GENERATED
     is_test_file = role == "test"
     may_hold_tests = is_test_file or conventions.inline_test_labels is not None
-    has_named_tests = is_test_file and conventions.test_paths.fullmatch(path) is not None
+    finds_tests_by_name = is_test_file and conventions.test_paths.fullmatch(path) is not None
     is_implicit_name = conventions.implicit_names.fullmatch
     for outline in outlines[1:]:
         if is_implicit_name(outline.name):
@@ -31,7 +34,7 @@ def add_conventional_flags(outlines: Sequence[Outline], conventions: Conventions
             outline.flags |= NodeFlag.OVERRIDE
         if not may_hold_tests or outline.kind not in _RUNNABLE_KINDS:
             continue
-        is_named_test = has_named_tests and _is_named_as_test(outline, conventions)
+        is_named_test = finds_tests_by_name and _is_named_as_test(outline, conventions)
         is_test = is_named_test or any(map(conventions.test_decorators.fullmatch, decorators))
         if is_test and outline.kind in _TEST_KINDS:
             outline.flags |= NodeFlag.TEST

@@ -17,7 +17,8 @@ def parse_project(text: str) -> dict[str, Any]:
         {key: item.get(key, item.findtext("{*}" + key, "")) for key in ("Include", "Version", "PrivateAssets")}
         for item in project.iterfind(".//{*}PackageReference")
     ]
-    # Only plain `Using` items are read. One with more than a name is an alias or a static import, or has a condition.
+    # Only plain `Using` items are read. An item with other attributes or with children is an alias, a static import or
+    # a conditional import.
     usings = [item for item in project.iterfind(".//{*}Using") if item.keys() == ["Include"] and len(item) == 0]
     return {
         "Sdk": project.get("Sdk"),

@@ -41,12 +41,12 @@ class Runners(Toolchain):
         return Runner("dotnet test", "")
 
     def identify(self, test: Test) -> tuple[str, str]:
-        # NUnit adds a case's arguments to its name.
+        # NUnit adds a test case's arguments to its name, so such a test needs `~` (contains) rather than `=`.
         operator = "=" if self.is_selectable(test) else "~"
         return "dotnet test", shell_join(["--filter", f"FullyQualifiedName{operator}{_full_name(test)}"])
 
     def identify_file(self, path: str) -> str:
-        return shell_join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self._classes(path))])
+        return shell_join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self._class_names(path))])
 
     def is_selectable(self, test: Test) -> bool:
         decorators = self.project.decorators
@@ -60,23 +60,24 @@ class Runners(Toolchain):
             return self.run_all(runner)
         names = []
         for path, tests in selection.items():
-            names += [_full_name(test) for test in tests] or self._classes(path)
+            names += [_full_name(test) for test in tests] or self._class_names(path)
         filter_ = "|".join(f"FullyQualifiedName~{name}" for name in unique(names))
-        return [Command("", [*_program(runner), "--filter", filter_, *_FAIL_IF_EMPTY])]
+        return [Command("", [*_dotnet_test_command(runner), "--filter", filter_, *_FAIL_IF_EMPTY])]
 
     def run_all(self, runner: Runner) -> list[Command]:
-        return [Command("", [*_program(runner), *_FAIL_IF_EMPTY])]
+        return [Command("", [*_dotnet_test_command(runner), *_FAIL_IF_EMPTY])]
 
-    def _classes(self, path: str) -> list[str]:
+    def _class_names(self, path: str) -> list[str]:
         return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
 
 
-def _program(runner: Runner) -> list[str]:
+def _dotnet_test_command(runner: Runner) -> list[str]:
     if not runner.options:
         raise NoRunnerError("no .csproj or .fsproj holds the .NET tests")
     return ["dotnet", "test", *runner.options]
 
 
 def _full_name(test: Test) -> str:
+    """Returns a test's name as .NET spells it, with `+` between nested classes: `App.Outer+Inner.Adds`."""
     scope = test.scope
     return f"{scope.qualified_name.removesuffix(scope.label)}{scope.label.replace('.', '+')}.{test.node.name}"

@@ -26,11 +26,11 @@ from graphmind.syntax.facts import CLASS_KINDS
 _SYSTEMS = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows zos"
 _PROCESSORS = "386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x wasm"
 _PLATFORMS = frozenset(f"{_SYSTEMS} {_PROCESSORS}".split())
-_PROCESSOR = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-_THIS_PLATFORM = frozenset({sys.platform.rstrip("0123456789"), _PROCESSOR, "unix", "cgo", "gc"})
+_THIS_PROCESSOR = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+_THIS_PLATFORM = frozenset({sys.platform.rstrip("0123456789"), _THIS_PROCESSOR, "unix", "cgo", "gc"})
 # By convention, no ordinary build sets these tags.
 _NEVER_SET = frozenset({"ignore", "tools", "gccgo", "race"})
-# Every subset of a file's tags is tried, so their number must stay small.
+# Every subset of a file's tags is tried, so at most this many tags are considered.
 _MAX_TAGS = 8
 
 _CONSTRAINT = re.compile(r"^//go:build (.*)|^// \+build (.*)|^package ", re.MULTILINE)
@@ -55,19 +55,20 @@ class Runners(Toolchain):
         return Runner("go test", module, ("-tags", ",".join(tags)) if tags else ())
 
     def identify(self, test: Test) -> tuple[str, str]:
-        # The method of a suite runs as a subtest of some test.
+        # A method of a test suite runs as a subtest, so the pattern leaves the name of the parent test open.
         pattern = f"/^{test.node.name}$" if test.scope.kind in CLASS_KINDS else f"^{test.node.name}$"
         return "go test", f"{self.identify_file(self.path_of(test))} {shell_join(['-run', pattern])}"
 
     def identify_file(self, path: str) -> str:
         """Returns the arguments of `go test` that select a file's package.
 
-        Go cannot name a module in a subfolder from outside it, so such a module gets `-C`, which needs Go 1.20.
+        Go can test a nested module only from that module's folder, unless `go.work` lists the module. The arguments
+        then start with `-C folder`, which needs Go 1.20.
         """
         runner = self.runner(path) or Runner("", "")
         if runner.folder and (not self.project.exists("go.work") or self._is_outside_workspace(runner.folder)):
-            return shell_join(["-C", runner.folder, *runner.options, *_packages([path], runner.folder)])
-        return shell_join([*runner.options, *_packages([path], "")])
+            return shell_join(["-C", runner.folder, *runner.options, *_package_arguments([path], runner.folder)])
+        return shell_join([*runner.options, *_package_arguments([path], "")])
 
     def is_selectable(self, test: Test) -> bool:
         # An example runs only if it states its output.
@@ -79,7 +80,7 @@ class Runners(Toolchain):
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         names = unique(test.node.name for test in selected_tests(selection))
         pattern = ["-run", f"^({'|'.join(names)})$"] if names else []
-        return [self._go_command(runner, "test", *pattern, *_packages(selection, runner.folder))]
+        return [self._go_command(runner, "test", *pattern, *_package_arguments(selection, runner.folder))]
 
     def run_all(self, runner: Runner) -> list[Command]:
         if runner.options:
@@ -87,7 +88,10 @@ class Runners(Toolchain):
         return [self._go_command(runner, "test", "./...")]
 
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
-        """Tests each file that needs build tags with those tags, and builds each package that no test compiles."""
+        """Returns the commands that check affected source files which the selected tests would not compile.
+
+        A file that needs build tags is tested or built with those tags. A package that nothing imports is built.
+        """
         project, selected_folders = self.project, {posixpath.dirname(path) for path in selected}
         tested_packages = {(self.runner(path), posixpath.dirname(path)) for path in selected}
         folders_with_tests = {posixpath.dirname(path) for path in self.test_files}
@@ -102,7 +106,7 @@ class Runners(Toolchain):
             elif not whole and folder not in selected_folders and not project.is_imported(project.files[path]):
                 paths_by_command.setdefault(("build", runner), []).append(path)
         return [
-            self._go_command(runner, verb, *_packages(paths, runner.folder))
+            self._go_command(runner, verb, *_package_arguments(paths, runner.folder))
             for (verb, runner), paths in paths_by_command.items()
         ]
 
@@ -115,7 +119,7 @@ class Runners(Toolchain):
         )
 
     def _is_outside_workspace(self, module: str) -> bool:
-        """Says whether the `go.work` above a module omits it. Go refuses to run in such a module."""
+        """Says whether a module is missing from the `go.work` above it. Go then runs there only with `GOWORK=off`."""
         workspace = self.project.nearest(posixpath.join(module, "go.mod"), "go.work")
         if workspace is None:
             return False
@@ -123,7 +127,7 @@ class Runners(Toolchain):
         return relative_path(module, workspace) not in map(posixpath.normpath, listed)
 
     def _build_tags(self, path: str) -> tuple[str, ...] | None:
-        """Returns the fewest tags with which a file is built on this machine, or None if it never is."""
+        """Returns the fewest build tags that make Go compile a file on this machine, or None if no tags do."""
         if _is_named_for_other_platform(path):
             return None
         constraint = _CONSTRAINT.search(self.project.text(path))
@@ -143,7 +147,7 @@ class Runners(Toolchain):
 
 
 def _is_named_for_other_platform(path: str) -> bool:
-    """Says whether a file's name ends in another system or processor, as `poll_windows_amd64.go` may."""
+    """Says whether a file's name restricts it to another system or processor, as `poll_windows.go` does on Linux."""
     suffixes = posixpath.basename(path).removesuffix(".go").removesuffix("_test").split("_")[1:][-2:]
     if not suffixes or suffixes[-1] not in _PLATFORMS:
         return False
@@ -151,7 +155,7 @@ def _is_named_for_other_platform(path: str) -> bool:
 
 
 def _evaluate_constraint(tokens: list[str], tags: Collection[str]) -> bool:
-    """Evaluates a build constraint up to its closing parenthesis, taking its tokens from the end of the list."""
+    """Evaluates a build constraint, up to its end or an unmatched `)`. `tokens` is reversed, and is consumed."""
     # The constraint is an "or" of terms, and each term is an "and" of values.
     any_term, term, negated = False, True, False
     while tokens and (token := tokens.pop()) != ")":
@@ -165,6 +169,6 @@ def _evaluate_constraint(tokens: list[str], tags: Collection[str]) -> bool:
     return any_term or term
 
 
-def _packages(paths: Iterable[str], module: str) -> list[str]:
+def _package_arguments(paths: Iterable[str], module: str) -> list[str]:
     folders = unique(relative_path(posixpath.dirname(path), module) for path in paths)
     return ["." if folder == "." else f"./{folder}" for folder in folders]

@@ -1,7 +1,7 @@
 """Records the includes and macros of a C or C++ file.
 
-An event is a piece of text that was hidden from the parser, such as a directive. It is processed when the walk passes
-its offset.
+Directives and some macro invocations are hidden from the parser, so they are missing from the syntax tree. Each hidden
+piece of text is an `Event`, which the walker processes when it passes the event's offset.
 """
 
 from __future__ import annotations
@@ -27,16 +27,16 @@ from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import MAX_SIGNATURE
 from graphmind.syntax.walker import MAX_DOC
 
-# Other files can see only this many numeric macros of a header. A header with more is a generated table of hardware
-# registers. The remaining macros are still indexed.
+# A header exports at most this many numeric macros to the files that include it. A header with more is a generated
+# table of hardware registers. The remaining macros are still indexed.
 MAX_SHARED_NUMBERS = 5000
 # A macro body longer than this is scanned for names instead of being parsed, which bounds the cost of one macro.
 _MAX_PARSED_BODY = 4000
-# The parse of a body up to this length is cached, since short bodies repeat.
+# The syntax tree of a body up to this length is cached, because short bodies repeat.
 _MAX_SHORT_BODY = 40
 # A body shorter than this is stored as text, so that the resolver can evaluate an `#if` that uses the macro.
 _MAX_STORED_BODY = 200
-# Only this many comment lines above a macro are read, since its doc is cut short anyway.
+# Only this many comment lines above a macro are read, because a doc comment is cut at `MAX_DOC` anyway.
 _MAX_COMMENT_LINES = 100
 _NO_EVENT = sys.maxsize
 
@@ -58,7 +58,7 @@ class PreprocessorWalker(PositionWalker):
         super().__init__(path, source, language, grammar)
         self._events = self.repaired.text.events[::-1]
         self.next_event_offset = self._events[-1].start if self._events else _NO_EVENT
-        # This holds the parameters and body of each macro that has braces, and so may define functions.
+        # A macro with braces in its body may define functions. This maps its name to its parameters and body.
         self._generator_macros: dict[str, tuple[tuple[str, ...], str]] = {}
         self._number_macro_count = 0
 
@@ -76,7 +76,7 @@ class PreprocessorWalker(PositionWalker):
             elif event.kind == "macro":
                 self.scan_unparsed(event.start, event.end)
                 self._define_generated_functions(event)
-                self._follow_namespace_macro(event)
+                self._open_or_close_namespace(event)
             elif match := _DEFINE.match(self.repaired.text.masked, event.start, event.end):
                 macro = self._define_macro(event, match) if event.kind == "define" else None
                 self._macros[match[1]] = (macro, self.conditions_at(event.start))
@@ -96,7 +96,7 @@ class PreprocessorWalker(PositionWalker):
             self.use_at("imports", module, header_name[1:-1], included.start(1) + 1)
 
     def scan_unparsed(self, start: int, end: int, ignored_names: tuple[str, ...] = ()) -> None:
-        """Records the names in unparsed code as uses, since declarations cannot be told from uses there."""
+        """Records every name in unparsed code as a use, because declarations and uses look alike without a parse."""
         masked = self.repaired.text.masked
         for word in _UNPARSED_NAME.finditer(masked, start, end):
             before, name, after = word.groups("")
@@ -132,7 +132,7 @@ class PreprocessorWalker(PositionWalker):
             self.export(function_name, function)
             self.export(constants.DEFINED + function_name, function, linked=not is_static)
 
-    def _follow_namespace_macro(self, event: Event) -> None:
+    def _open_or_close_namespace(self, event: Event) -> None:
         """Opens or closes a namespace, if the name of a macro suggests that the macro does so."""
         name, _, argument = self.repaired.text.masked[event.start : event.end].partition("(")
         parent = self.scope.container
@@ -158,14 +158,17 @@ class PreprocessorWalker(PositionWalker):
     # Macros.
 
     def _define_macro(self, event: Event, match: re.Match[str]) -> int | None:
-        """Defines the macro of a `#define` and returns its position, or None if it only expands to its own name."""
+        """Defines the macro of a `#define`, and returns its index in `definitions`.
+
+        A macro that expands to its own name, as in `#define stdin stdin`, is skipped, and the result is None.
+        """
         name, parameters = match[1], match[2]
         body = " ".join(self.repaired.text.masked[match.end() : event.end].replace("\\", " ").split())
         if body == name:
             return None
         flags = constants.TAKES_ARGUMENTS if parameters else 0
         macro = self.define_at("macro", name, match.start(1), (event.start, event.end), 0, flags)
-        self._describe_macro(macro, match.start(1), event.end, match.end() if parameters else 0)
+        self._set_macro_signature_and_doc(macro, match.start(1), event.end, match.end() if parameters else 0)
         if parameters:
             self.outlines[macro].parameters = " ".join(
                 format_parameter(word.rstrip("."), ParameterKind.REST if word.endswith(".") else "")
@@ -186,8 +189,11 @@ class PreprocessorWalker(PositionWalker):
         return macro
 
     def _define_numbers(self, event: Event) -> None:
-        """Defines a run of numeric macros. It is a faster `_define_macro`, since register headers hold millions."""
-        terms, text = self.conditions_at(event.start), self.condition_text(event.start)
+        """Defines consecutive macros whose bodies are numbers, such as `#define PORT 0x40`.
+
+        This is a faster form of `_define_macro`, because headers of hardware registers hold millions of such macros.
+        """
+        conditions, text = self.conditions_at(event.start), self.condition_text(event.start)
         flags, condition = (constants.CONDITIONAL, self.special("text", text=text)) if text else (0, UNKNOWN)
         previous_end = 0
         for line in _NUMBER_MACRO.finditer(self.repaired.text.masked, event.start, event.end + 1):
@@ -195,17 +201,17 @@ class PreprocessorWalker(PositionWalker):
             row, column = self.line_and_column(start)
             macro = self._add(name, name, "macro", 0, flags, (row, column, row, row), f"#define {name} {body}", "")
             if not previous_end or self.source.find(b"/", previous_end, end) >= 0:
-                self._describe_macro(macro, start, end)
+                self._set_macro_signature_and_doc(macro, start, end)
             members, previous_end = self.definitions[macro].members, end
             if condition:
                 members[constants.CONDITION] = [condition]
             members[constants.BODY] = [self.make(Op.SPECIAL, "text", (), body)]
-            self._macros[name] = (macro, terms)
+            self._macros[name] = (macro, conditions)
             self._number_macro_count += 1
             if self._number_macro_count <= MAX_SHARED_NUMBERS:
                 self.export(name, macro)
 
-    def _describe_macro(self, macro: int, start: int, end: int, parameters_end: int = 0) -> None:
+    def _set_macro_signature_and_doc(self, macro: int, start: int, end: int, parameters_end: int = 0) -> None:
         """Sets a macro's signature and doc comment."""
         outline, source = self.outlines[macro], self.source
         line = source[start:end].partition(b"\n")[0]
@@ -235,7 +241,7 @@ class PreprocessorWalker(PositionWalker):
     def _define_macro_namespaces(self, macro: int, body: str, event: Event) -> bool:
         """Defines the namespaces that a macro opens or names, and returns whether there are any.
 
-        The macro's type becomes the innermost of them.
+        The innermost namespace is stored as the macro's `type`.
         """
         if not _NAMESPACE_MACRO.search(self.definitions[macro].name):
             return False
@@ -250,7 +256,7 @@ class PreprocessorWalker(PositionWalker):
         return bool(opened)
 
     def _walk_macro_body(self, macro: int, start: int, end: int, parameters: tuple[str, ...]) -> None:
-        """Records the uses in a macro's body. It parses the body if it can, and otherwise scans it for names."""
+        """Records the uses in a macro's body. A body that cannot be parsed is scanned for names instead."""
         outer, source = self.scope, self.source
         while self.scope.outer is not None:
             self.scope = self.scope.outer
@@ -258,8 +264,8 @@ class PreprocessorWalker(PositionWalker):
         code = self.repaired.text.masked[start:end].rstrip(" \t")
         start, code = start + len(code) - len(code.lstrip(" \t")), code.lstrip(" \t")
         parse = _parse_short_body if len(code) <= _MAX_SHORT_BODY else _parse_body
-        is_code = "(" in code or ">" in code or "." in code
-        parsed = parse(code, self.grammar, self.repaired.grammar == "cpp") if is_code else None
+        needs_parsing = "(" in code or ">" in code or "." in code
+        parsed = parse(code, self.grammar, self.repaired.grammar == "cpp") if needs_parsing else None
         if parsed is None:
             self.scan_unparsed(start, end, parameters)
             if _QUALIFIED_NAME.fullmatch(code.strip()) and code.strip() not in parameters:
@@ -279,14 +285,14 @@ class PreprocessorWalker(PositionWalker):
 
 
 def _parse_body(code: str, grammar: Grammar, cpp: bool) -> tuple[Node, SourceText] | None:
-    """Parses a macro's body as a block. It returns None unless the body is an expression or statements."""
+    """Returns a macro's body parsed as a block, with its text, or None if it is not an expression or statements."""
     if len(code) > _MAX_PARSED_BODY:
         return None
     code = _PASTED.sub(lambda match: "$" * len(match[0]), code.replace("\\", " ").replace("\v", " "))
     code = _STRINGIFIED.sub(lambda match: f'"{to_blanks(match[0][2:])}"', code)
     text = SourceText(f"{{{code};}}".encode("latin-1"))
-    repairs = DeclarationRepairer(text, cpp=cpp)
-    repairs.repair_statements(1, repairs.count)
+    repairer = DeclarationRepairer(text, cpp=cpp)
+    repairer.repair_statements(1, repairer.count)
     root = Parser(grammar).parse(bytes(text.parser_input)).root_node
     return None if root.has_error or root.child_count != 1 else (root.children[0], text)
 

@@ -1,4 +1,7 @@
-"""Rewrites declarations that use macros into code that parses, and leaves every byte at its offset."""
+"""Rewrites C and C++ declarations that use macros into code that parses. Every byte keeps its offset.
+
+The head of a declaration is its specifiers, type and name, such as `static int count`.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ from graphmind.languages.c.syntax.tokens import (
     is_macro_like,
 )
 
-# This replaces the head of a function that has no type, or that a macro defines.
+# This text replaces the head of a function that has no return type or that a macro defines, as in `TEST(a, b) {`.
 PLACEHOLDER = "_ _()"
 
 # These patterns find C++-only syntax. Each word has its own pattern, since a search for a pattern that starts with
@@ -38,7 +41,7 @@ _CPP_SYNTAX = [
         }.items()
     ),
 ]
-_CPP_WORDS = [
+_CPP_KEYWORDS = [
     re.compile(rf"{word}(?<!\w{word})\b")
     for word in (
         "class",
@@ -56,46 +59,50 @@ _CPP_WORDS = [
     )
 ]
 _INCLUDE_GUARD = re.compile(r"\s*+#\s*(?:pragma\s+once|if[^\n]*\n\s*#\s*define)")
-# These tokens cannot continue a declaration, so the words before one must be macros.
+# These tokens cannot continue a declaration, so any names directly before them must be macros.
 _DECLARATION_BOUNDARIES = frozenset(
     {"template", "namespace", "using", "extern", "static_assert", "_Static_assert", "}", ""}
 )
 
-# These patterns match the common declarations that hold no macro. `Tokens.kinds`, which they are matched against, has
-# one letter for each token.
+# These patterns match the common declarations that hold no macro. They are matched against `Tokens.kinds`, which has
+# one character for each token (see tokens.py).
 _PLAIN_HEAD = re.compile(rf"{PLAIN_TYPE}n(?=[;=,(]|\[(?!\[))")
 _PLAIN_PARAMETERS = re.compile(rf"(?:{PLAIN_TYPE}n?[,)])++")
 
 
 class RepairedSource(bytes):
-    """Holds the text to parse, together with what was taken out of it."""
+    """Holds the text to parse. Its attributes hold the original text, and record what was hidden from the parser."""
 
     text: SourceText
     original: bytes
     placeholders: dict[int, int]  # This maps the offset of each placeholder to the end of the head that it replaces.
-    cpp: bool  # The file is certainly C++, and not just parsed as C++.
+    cpp: bool  # This says that the file is certainly C++. A C header may also get the C++ grammar.
     grammar: str
 
 
 def repair(source: bytes, *, cpp: bool) -> RepairedSource:
-    """Returns the source without the directives and macros that would break the parse, and chooses its grammar."""
+    """Hides the directives and macros that would break the parse, and chooses the C or the C++ grammar."""
     text = SourceText(source)
-    cpp = cpp or any(sign.search(text.masked) for sign in _CPP_SYNTAX)
-    # A header may be C++ without showing it. The C++ grammar reads C too, unless C++ keywords are used as names.
-    as_cpp = cpp or bool(_INCLUDE_GUARD.match(text.masked) and not any(word.search(text.masked) for word in _CPP_WORDS))
-    remove_directives(text, plain_c=not as_cpp)
-    repairs = DeclarationRepairer(text, cpp=as_cpp)
-    repairs.repair_file()
+    cpp = cpp or any(pattern.search(text.masked) for pattern in _CPP_SYNTAX)
+    # A header may be C++ even without C++-only syntax. So a header gets the C++ grammar, which also reads C, unless
+    # the header uses C++ keywords as names.
+    use_cpp_grammar = cpp or bool(
+        _INCLUDE_GUARD.match(text.masked) and not any(word.search(text.masked) for word in _CPP_KEYWORDS)
+    )
+    remove_directives(text, plain_c=not use_cpp_grammar)
+    repairer = DeclarationRepairer(text, cpp=use_cpp_grammar)
+    repairer.repair_file()
     text.events.sort()
-    # Trailing blanks are cut, since they cost the parser as much as code, and a header of macros has little else.
+    # Trailing whitespace is cut, because it takes as long to parse as code. A header of macros is nearly all
+    # whitespace once its directives are hidden.
     repaired = RepairedSource(text.parser_input[: len(text.parser_input.rstrip()) + 2])
-    repaired.text, repaired.original, repaired.placeholders = text, source, repairs.placeholders
-    repaired.cpp, repaired.grammar = cpp, "cpp" if as_cpp else "c"
+    repaired.text, repaired.original, repaired.placeholders = text, source, repairer.placeholders
+    repaired.cpp, repaired.grammar = cpp, "cpp" if use_cpp_grammar else "c"
     return repaired
 
 
 class DeclarationRepairer(StatementRepairer):
-    """Repairs the declarations of a file. A method that repairs a construct returns the index where it stopped."""
+    """Repairs the declarations of a file. A method that returns an `int` gives the token index to continue from."""
 
     def __init__(self, text: SourceText, *, cpp: bool) -> None:
         super().__init__(text, cpp=cpp)
@@ -201,7 +208,10 @@ class DeclarationRepairer(StatementRepairer):
         return self._repair_declarators(head.stop, end)
 
     def _repair_untyped(self, start: int, head: Head, class_name: str) -> int:
-        """Repairs a `name(...)` with no type before it. It returns where that ends, or 0 if it has a type after all."""
+        """Repairs a `name(...)` with no type before it, which is a macro invocation or a function without a type.
+
+        Returns the token index to continue from, or 0 if this turns out to be an ordinary declaration.
+        """
         tokens, name, opening = self.tokens, head.words[-1], head.stop
         after, earlier_words = self.after(opening), head.words[:-1]
         if name.stop != name.start + 1 or tokens[after] in ("(", "["):
@@ -267,7 +277,10 @@ class DeclarationRepairer(StatementRepairer):
         return index
 
     def _repair_old_style(self, opening: int, body: int) -> int:
-        """Turns the parameter declarations of a K&R definition into the first variables of its body."""
+        """Turns the parameter declarations of an old-style (K&R) function into the first variables of its body.
+
+        An example is `int twice(n) int n; { ... }`.
+        """
         closing = self.after(opening) - 1
         if self.tokens[closing - 1] != "," and self.end_offset(closing - 1) > self.starts[opening] + 1:
             self.hide(opening + 1, closing)
@@ -294,7 +307,7 @@ class DeclarationRepairer(StatementRepairer):
             index += 1
 
     def _skip_to_semicolon(self, start: int, end: int, *, repair: bool = True) -> int:
-        """Returns the index of the semicolon that ends a declaration and, with `repair`, repairs the code up to it."""
+        """Returns the index of the semicolon that ends a declaration. `repair` also repairs the skipped code."""
         index = start
         while index < end and self.tokens[index] != ";":
             index = self.after(index)

@@ -1,4 +1,8 @@
-"""Rewrites statements and expressions into code that parses, where macros stand for loops, types and strings."""
+"""Rewrites C and C++ statements and expressions so that they parse, even if macros stand for loops, types or strings.
+
+Tokens are addressed by index. `hide` blanks a range of tokens, and its last argument tells the walker how to process
+the hidden text (see `Event`).
+"""
 
 from __future__ import annotations
 
@@ -18,14 +22,14 @@ from graphmind.languages.c.syntax.tokens import (
 )
 
 _TYPE_STARTS = (PRIMITIVES | TAGS) - {"class"} | {"const", "volatile", "typename"}
-_BOUNDARIES = frozenset(";{}")
+_STATEMENT_BOUNDARIES = frozenset(";{}")
 
-# These patterns are matched against `Tokens.kinds`, which has one letter for each token. Each pattern finds all the
-# tokens that a repair could apply to, and few others.
-_SUSPECT_TOKEN = re.compile(r'[*c0"](?:(?<=[QAM]\*)|(?<=\*)(?=[\[=])|(?<=kc)|(?<=[0"])(?=[nMo]))')
-_SUSPECT_ARGUMENT = re.compile(r"[(,](?=[ptc])|[-+*&<=](?=[,)])")
-_SUSPECT_IN_STATEMENTS = re.compile(
-    # This finds a call, unless it is plainly an ordinary one.
+# These patterns are matched against `Tokens.kinds`, which has one character for each token (see tokens.py). Each
+# pattern finds every token that may need repair, and few other tokens.
+_CANDIDATE_TOKEN = re.compile(r'[*c0"](?:(?<=[QAM]\*)|(?<=\*)(?=[\[=])|(?<=kc)|(?<=[0"])(?=[nMo]))')
+_CANDIDATE_ARGUMENT = re.compile(r"[(,](?=[ptc])|[-+*&<=](?=[,)])")
+_CANDIDATE_IN_STATEMENTS = re.compile(
+    # This finds a call, unless it has only simple arguments and `;`, `,` or `)` follows it.
     r"[(awtnMopsc](?:(?<=[nMo]\()(?![nM0,.A]*+\)[;,)])"
     r"|(?<=[aw])|(?<=t)(?=.?[{:o])"  # This finds an attribute, a `throw` or a local class.
     r"|(?<=[;{}].)(?=[a-zM{}*&<Q~]|\[\[))"  # This finds a statement that may be a declaration.
@@ -38,14 +42,15 @@ class StatementRepairer(HeadRepairer):
 
     def __init__(self, text: SourceText, *, cpp: bool) -> None:
         super().__init__(text, cpp=cpp)
-        # This queues the opening braces whose declarations are still to be repaired, each with its class's name.
+        # These bodies hold declarations that are still to be repaired. Each entry is the index of the opening brace,
+        # and the name of the class if the body belongs to a class.
         self._pending_bodies: list[tuple[int, str]] = []
-        self._suspect_arguments = [*map(re.Match.start, _SUSPECT_ARGUMENT.finditer(self.kinds)), len(self.kinds)]
+        self._candidate_arguments = [*map(re.Match.start, _CANDIDATE_ARGUMENT.finditer(self.kinds)), len(self.kinds)]
 
     def repair_tokens(self) -> None:
         """Makes the repairs that depend only on a token and its neighbours, throughout the file."""
         tokens = self.tokens
-        for index in map(re.Match.start, _SUSPECT_TOKEN.finditer(self.kinds)):
+        for index in map(re.Match.start, _CANDIDATE_TOKEN.finditer(self.kinds)):
             token = tokens[index]
             if token == "*":
                 self._repair_star(index)
@@ -95,7 +100,7 @@ class StatementRepairer(HeadRepairer):
         elif tokens[index - 1] == "->":
             self.overwrite(index - 1, "+ ")
         elif tokens[index + 1] == "=" and self.text.parser_input[self.end_offset(index)] == ord(" "):
-            self.text.write(self.end_offset(index), "_")  # This names a parameter that has a default value and no name.
+            self.text.write(self.end_offset(index), "_")  # An unnamed parameter, as in `int * = 0`, gets a name.
 
     def _queue_body(self, opening: int, class_name: str) -> int:
         """Queues the declarations inside braces for repair, and returns the index after the braces."""
@@ -134,15 +139,15 @@ class StatementRepairer(HeadRepairer):
     def repair_statements(self, start: int, end: int) -> None:
         """Repairs the statements in a range of tokens."""
         tokens = self.tokens
-        resume = start
-        for index in map(re.Match.start, _SUSPECT_IN_STATEMENTS.finditer(self.kinds, start, end + 2)):
+        resume_index = start
+        for index in map(re.Match.start, _CANDIDATE_IN_STATEMENTS.finditer(self.kinds, start, end + 2)):
             token = tokens[index]
             if index >= end:
                 break
-            if index < resume:
+            if index < resume_index:
                 continue
             if token in TAGS and token in self.keywords and (body := self._repair_local_class(index)):
-                resume = body
+                resume_index = body
             elif token == "throw" and tokens[index - 1] in ("(", ",", "?") and self.cpp:
                 self.hide(index, index + 1)
             elif token == "(":
@@ -152,15 +157,24 @@ class StatementRepairer(HeadRepairer):
                 self.hide_attribute(index)
             elif token in TYPE_OPERATORS:
                 self._repair_type_operator(index)
-            elif tokens[index - 1] in _BOUNDARIES and is_word(token) and tokens[index + 1] not in ("(", "=", "->", "."):
+            elif (
+                tokens[index - 1] in _STATEMENT_BOUNDARIES
+                and is_word(token)
+                and tokens[index + 1] not in ("(", "=", "->", ".")
+            ):
                 self._repair_statement(index)
 
     def _repair_local_class(self, index: int) -> int:
-        """Returns the index after a class that is defined among statements, or 0 if none starts at this token."""
+        """Repairs a class or enum that is defined among statements, and returns the index after its body.
+
+        Returns 0 if no such definition starts at this token.
+        """
         tokens, has_name = self.tokens, self.is_name(index + 1)
         opening = index + 1 + has_name
-        if has_name and tokens[opening] in (":", "final") and tokens[index - 1] in _BOUNDARIES:
-            opening = next((ahead for ahead in range(opening, self.count) if tokens[ahead] in _BOUNDARIES), opening)
+        if has_name and tokens[opening] in (":", "final") and tokens[index - 1] in _STATEMENT_BOUNDARIES:
+            opening = next(
+                (ahead for ahead in range(opening, self.count) if tokens[ahead] in _STATEMENT_BOUNDARIES), opening
+            )
         if tokens[opening] != "{":
             return 0
         return (
@@ -170,7 +184,10 @@ class StatementRepairer(HeadRepairer):
         )
 
     def _is_lone_macro(self, index: int) -> bool:
-        """Returns whether a statement is a macro with neither arguments nor a semicolon, or one that opens a block."""
+        """Returns whether a token is a macro that stands alone as a statement, or before a block as in `FOREVER {`.
+
+        Such a macro has neither arguments nor a semicolon.
+        """
         before, word, after = self.tokens[index - 1], self.tokens[index], self.tokens[index + 1]
         if not (self.is_name(index) and is_macro_like(word)):
             return False
@@ -196,7 +213,7 @@ class StatementRepairer(HeadRepairer):
             and head.words
             and head.words[-1].stop == head.stop
         ):
-            # `Lock guard(mutex);` would parse as a function's declaration, so it gets braces instead.
+            # `Lock guard(mutex);` would parse as a function's declaration, so it becomes `Lock guard{mutex};`.
             first, after = head.stop + 1, self.after(head.stop)
             declares_function = tokens[first] in _TYPE_STARTS and tokens[first + 1] != "("
             declares_function |= tokens[first] == ")" or (self.is_name(first) and self.is_name(first + 1))
@@ -207,18 +224,18 @@ class StatementRepairer(HeadRepairer):
     def _repair_call(self, opening: int) -> None:
         """Repairs a call that may invoke a macro. `opening` is the index of its opening parenthesis."""
         tokens, before, after = self.tokens, self.tokens[opening - 2], self.after(opening)
-        starts_statement = before in _BOUNDARIES or before in ("else", ")", ":")
+        starts_statement = before in _STATEMENT_BOUNDARIES or before in ("else", ")", ":")
         following = tokens[after]
         if starts_statement and (following in ("{", "}") or (is_word(following) and following not in AFTER_PARAMETERS)):
-            # This macro opens a loop, or its expansion ends with a semicolon.
-            in_list = following == "}" and before == "{" and tokens[opening - 3] != ")"
-            if not in_list and (before != ":" or following != "{") and following not in ("and", "or"):
+            # No semicolon follows, so this is a macro that opens a loop or whose expansion ends with a semicolon.
+            in_initialiser_list = following == "}" and before == "{" and tokens[opening - 3] != ")"
+            if not in_initialiser_list and (before != ":" or following != "{") and following not in ("and", "or"):
                 self._insert_semicolon(after)
         elif following in (";", "{", "const", ":") and (
             (is_word(before) and before not in ("return", "case", "else")) or before in ("*", "&", ">", "::", "~")
         ):
             return  # These may be a declaration's parameters.
-        if self._suspect_arguments[bisect_left(self._suspect_arguments, opening)] < after:
+        if self._candidate_arguments[bisect_left(self._candidate_arguments, opening)] < after:
             for start, stop in self.split_at_commas(opening):
                 self._repair_argument(start, stop)
 

@@ -1,4 +1,7 @@
-"""Splits C or C++ code into tokens and matches their brackets, so that repairs can find and blank tokens."""
+"""Splits C or C++ code into tokens and matches their brackets.
+
+The repairs, which rewrite code with macros so that it parses, use these tokens to find and hide text.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ _MAX_TEMPLATE_TOKENS = 400
 # This many empty tokens follow the real ones, so that a repair can look a little past either end.
 _PADDING = 8
 _GAP = " \t\n\r\f\v\\"
-# A list of numbers is one token, since no repair looks inside it and tables are long.
+# A list of numbers is one token, because data tables are long and no repair looks inside them.
 _TOKEN_AND_GAP = re.compile(
     r"""(?:[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+|\d[\w.']*+(?:,\s*+\d[\w.']*+)*+|"[^"]*+"|::|->|[^\s\\])[\s\\]*+""",
     re.ASCII,
@@ -47,9 +50,9 @@ _MACRO_LIKE = re.compile(r"(?:_?[A-Za-z]+_)?[A-Z_][A-Z0-9_]+|__\w+|_[A-Z]\w*_")
 _OPENER_OF = {")": "(", "]": "[", "}": "{"}
 _BRACKET = re.compile(r"[][(){}]")
 
-# `Tokens.kinds` has one character for each token, so that a regular expression can find the few that may need repair.
-# Punctuation stands for itself, `0` for a number, `"` for a string, `n` for a name and `M` for a name that looks like a
-# macro's. This table gives the rest.
+# `Tokens.kinds` has one character for each token, so that a regular expression can find the few tokens that may need
+# repair. Punctuation stands for itself, `0` for a number, `"` for a string, `n` for a name and `M` for a name that
+# looks like a macro. This table gives the characters for keywords, `::` and `->`. So `static int x;` is `spn;`.
 _CPP_KINDS = {
     **dict.fromkeys(STATEMENT_WORDS, "k"),
     **dict.fromkeys(PRIMITIVES, "p"),
@@ -63,7 +66,7 @@ _CPP_KINDS = {
     "->": "A",
 }
 _C_KINDS = {token: kind for token, kind in _CPP_KINDS.items() if token not in CPP_ONLY}
-# This matches a type that is one name or only keywords, and so holds no macro.
+# In `Tokens.kinds`, this matches a type without macros, such as `unsigned int`, `struct point` or `const Name *`.
 PLAIN_TYPE = r"[sc]*+(?:p++|tn|n)[sc*]*+"
 
 
@@ -72,6 +75,7 @@ def is_word(token: str) -> bool:
 
 
 def is_macro_like(word: str) -> bool:
+    """Returns whether a name is spelled as macros usually are, such as `MAX_SIZE` or `__inline`."""
     return _MACRO_LIKE.fullmatch(word) is not None
 
 
@@ -104,7 +108,7 @@ class Tokens:
         self.closers = self._match_brackets()
 
     def _match_brackets(self) -> dict[int, int]:
-        """Maps the index of each opening bracket to that of its closing one. An unclosed brace ends with the file."""
+        """Maps each opening bracket's index to the closing bracket's index. An unclosed brace ends with the file."""
         closers: dict[int, int] = {}
         opened: dict[str, list[int]] = {"(": [], "[": [], "{": []}
         for index in map(re.Match.start, _BRACKET.finditer(self.kinds)):
@@ -116,11 +120,11 @@ class Tokens:
         return closers | dict.fromkeys(opened["{"], self.count)
 
     def after(self, index: int) -> int:
-        """Returns the index after a token or, if it is an opening bracket, after the closing one."""
+        """Returns the index of the next token. After an opening bracket, it skips past the closing bracket."""
         return self.closers.get(index, index) + 1
 
     def after_template_arguments(self, index: int) -> int:
-        """Returns the index after the template arguments that start at a token, or the same index if none do."""
+        """Returns the index after the template arguments that start at `index`, or `index` if none start there."""
         depth, end = 0, index
         for _ in range(_MAX_TEMPLATE_TOKENS if self.cpp and self.tokens[index] == "<" else 0):
             token = self.tokens[end]
@@ -140,10 +144,11 @@ class Tokens:
         return self.starts[index] + len(self.tokens[index])
 
     def starts_line(self, index: int) -> bool:
+        """Returns whether a token is the first on its line."""
         return self.text.masked.find("\n", self.end_offset(index - 1), self.starts[index]) >= 0
 
     def hide(self, start: int, stop: int, event: str = "") -> None:
-        """Hides tokens from the parser, and leaves the comments between them.
+        """Replaces a range of tokens with spaces in the parser's input. Comments between the tokens stay.
 
         If `event` is given, an `Event` of that kind is recorded, so that the walker still processes the hidden text.
         """

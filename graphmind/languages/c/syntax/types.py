@@ -17,14 +17,19 @@ from graphmind.syntax.visitor import child_of_type, children
 TEMPLATES = ("template_type", "template_function", "template_method")
 
 _POINTER_DECLARATORS = ("pointer_declarator", "array_declarator", "pointer_type_declarator")
-_WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator", "variadic_declarator")
+_WRAPPING_DECLARATORS = (
+    "reference_declarator",
+    "parenthesized_declarator",
+    "attributed_declarator",
+    "variadic_declarator",
+)
 _TAG_SPECIFIERS = ("struct_specifier", "union_specifier", "enum_specifier")
 _SPECIFIERS = frozenset(
     {"type_qualifier", "storage_class_specifier", "virtual", "virtual_specifier", "explicit_function_specifier"}
 )
 # A declarator is followed through this many levels of nesting, far more than real code has.
 _MAX_DECLARATOR_DEPTH = 32
-# These standard typedefs map to their types on 64-bit Linux, so that overloads can be matched.
+# This maps each standard typedef to its type on 64-bit Linux, so that overloads can be matched.
 _STANDARD_TYPEDEFS = {"size_t": "unsigned long", "uint64_t": "unsigned long", "int64_t": "long", "ssize_t": "long"}
 _STANDARD_TYPEDEFS |= {
     "uint32_t": "unsigned",
@@ -40,8 +45,8 @@ class Declarator(NamedTuple):
 
     name: Node | None
     type: Expr  # For a function, this is the return type.
-    function: Node | None  # If it declares a function, this is the node with the parameters.
-    indirection: str  # These are its pointer and reference operators, such as `*&`.
+    function: Node | None  # For a function, this is the node with the parameters.
+    indirection: str  # These are the pointer and reference operators, such as `*&`.
     value: Node | None
 
 
@@ -53,7 +58,7 @@ class TypeWalker(PreprocessorWalker):
         return self.make(Op.SPECIAL, "pointer", (pointee,), "")
 
     def type_of(self, declaration: Node) -> Expr:
-        """Returns a value of the type that a declaration's specifiers give."""
+        """Returns a value of the type that a declaration starts with, such as `const int` in `const int *p`."""
         node = declaration.child_by_field_name("type")
         if node is None:
             return UNKNOWN
@@ -79,7 +84,7 @@ class TypeWalker(PreprocessorWalker):
         return [self.text(child) for child in node.children if child.type in _SPECIFIERS]
 
     def walk_type(self, node: Node | None, kind: str = "references") -> Expr:
-        """Records the uses in a type, as uses of the given kind, and returns a value of that type."""
+        """Records the uses in a type, and returns a value of that type. `kind` is the edge kind for the type's name."""
         return UNKNOWN if node is None else self.within_depth(self._walk_type, node, kind)
 
     def _walk_type(self, node: Node, kind: str) -> Expr:
@@ -114,7 +119,10 @@ class TypeWalker(PreprocessorWalker):
     def resolve_name(
         self, node: Node, owner: Expr | None = None, *, called: bool = False
     ) -> tuple[Expr, Node | None, tuple[Expr, ...]]:
-        """Returns the value of a plain or qualified name, its last part's node, and that part's template arguments."""
+        """Returns the value of a name, the node of its last part, and the template arguments of that part.
+
+        For `ns::Box<int>`, the node is `Box` and the argument is `int`.
+        """
         if owner is None and self.macro_start is None and node.type in ("identifier", "type_identifier"):
             name = self.text(node)
             local = self.find(name)
@@ -140,7 +148,7 @@ class TypeWalker(PreprocessorWalker):
         return self.read(*local) if local else self.global_name(name, node.start_byte, called=called), node, arguments
 
     def split_qualifier(self, node: Node, owner: Expr | None = None) -> tuple[Expr | None, Node | None]:
-        """Returns the value of what comes before the last `::` in a name, and the node after it."""
+        """Splits a name such as `a::b::c` into the value of `a::b` and the node of `c`."""
         last: Node | None = node
         while last is not None and last.type == "qualified_identifier":
             scope = last.child_by_field_name("scope")
@@ -171,7 +179,10 @@ class TypeWalker(PreprocessorWalker):
         return text
 
     def apply_declarator(self, node: Node | None, value: Expr) -> Declarator:
-        """Applies a declarator to the type before it, from the outside in."""
+        """Combines a declarator such as `*items[3]` with `value`, the type that the declaration starts with.
+
+        Nested declarators are applied from the outside in.
+        """
         function, indirection, initialiser = None, "", None
         for _ in range(_MAX_DECLARATOR_DEPTH):
             if node is None:
@@ -192,13 +203,15 @@ class TypeWalker(PreprocessorWalker):
                     self.field(node, "size")
             elif kind == "function_declarator":
                 function = node
-                if trailing := child_of_type(node, "trailing_return_type"):
+                if trailing_return_type := child_of_type(node, "trailing_return_type"):
                     value = (
-                        UNKNOWN if "decltype" in self.text(trailing) else self.walk_type(trailing.named_children[-1])
+                        UNKNOWN
+                        if "decltype" in self.text(trailing_return_type)
+                        else self.walk_type(trailing_return_type.named_children[-1])
                     )
-            elif kind not in _WRAPPERS:
+            elif kind not in _WRAPPING_DECLARATORS:
                 break
-            if kind in _WRAPPERS:
+            if kind in _WRAPPING_DECLARATORS:
                 node = next(
                     (child for child in children(node) if not child.type.startswith(("ms_", "attribute_d"))), None
                 )

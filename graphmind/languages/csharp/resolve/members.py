@@ -1,4 +1,8 @@
-"""Looks up the members of C# types, including nested types and partial classes, and finds what they override."""
+"""Looks up the members of C# types, including nested types and partial classes, and finds what they override.
+
+Members are stored under keys such as `Run()` for a method and ``Box`1`` for a type. A part is one declaration of a
+partial class.
+"""
 
 from __future__ import annotations
 
@@ -38,20 +42,20 @@ class MemberRules(NamespaceRules):
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
         if not isinstance(values[-1], Function | Variable):
-            return union(values)  # Each branch of an `#if` declares the type.
-        # An explicit member comes after a primary constructor's parameter of the same name, and hides it.
+            return union(values)  # The same type is declared in several branches of an `#if`.
+        # A declared field or property hides a primary constructor's parameter of the same name, which comes earlier.
         return values[-1] if isinstance(values[-1], Variable) else super().merge_declarations(values)
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
         # A class does not inherit members from its interfaces. The standard library's interfaces are an exception,
-        # because the bundled declarations of its classes leave those members out.
+        # because graphmind's bundled declarations of the standard classes do not repeat the interfaces' members.
         is_workspace_type = isinstance(ancestor, Instance) and not ancestor.symbol.unit.external
         if is_workspace_type and is_interface(ancestor) and class_.definition.kind != "interface":
             return None
         member = super().own_member(class_, ancestor, name)
         if isinstance(member, Function) and len(member.bindings) > MAX_LINEAR_SCAN:
-            # Each part of a partial class that adds an overload also adds a binding for the part itself. No signature
-            # uses those bindings, so they are dropped.
+            # `bindings` maps type parameters to types. It also gains an entry for every part that declares an overload.
+            # No signature uses those entries, so they are dropped when there are many.
             type_bindings = [
                 (symbol, value) for symbol, value in member.bindings[:-1] if symbol.definition.kind not in CLASS_KINDS
             ]
@@ -109,7 +113,7 @@ class MemberRules(NamespaceRules):
     # Partial classes.
 
     def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
-        """Returns the parts of a partial class, starting with the one that represents it."""
+        """Returns the parts of a class. The first part stands for the whole class, and a plain class has only one."""
         if not has_flag(class_, keys.PARTIAL):
             return (class_,)
 
@@ -138,7 +142,7 @@ class MemberRules(NamespaceRules):
     def _partial_classes(self, declarations: Sequence[Symbol]) -> dict[tuple[str, Symbol | None], list[Symbol]]:
         """Groups the partial declarations of one name into classes, by project and by enclosing class."""
         classes: dict[tuple[str, Symbol | None], list[Symbol]] = {}
-        # The first part represents the class. Parts with more bases come first, and then those with shorter paths, so
+        # The first part stands for the class. Parts with more bases sort first. Ties go to the shorter path, so
         # that `Form.cs` comes before `Form.Designer.cs`.
         for part in sorted(declarations, key=lambda part: (-len(part.definition.bases), len(part.unit.path))):
             if has_flag(part, keys.PARTIAL):
@@ -209,7 +213,7 @@ class MemberRules(NamespaceRules):
     def _override_edges(
         self, part: Symbol, class_: Symbol, ancestors: list[Instance]
     ) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
-        """Yields an edge from each member of a part to each member that it overrides or implements."""
+        """Yields an `overrides` edge from each member of a part to every member that it overrides or implements."""
         # A member that the class inherits may implement an interface that the class adds.
         inherited_parts: list[Symbol] = []
         for ancestor in ancestors:
@@ -226,24 +230,26 @@ class MemberRules(NamespaceRules):
                         member, owner, ancestors, is_inherited=owner is not part
                     ):
                         declared = super().own_member(class_, ancestor, key)
-                        bases: Sequence[Symbol]
+                        overridden: Sequence[Symbol]
                         if isinstance(declared, Function):
-                            bases = self.overridden_overloads(member, declared)
+                            overridden = self.overridden_overloads(member, declared)
                         else:
-                            bases = _overridable_symbols(declared)
-                        yield from (("overrides", member, base, class_) for base in bases)
+                            overridden = _overridable_symbols(declared)
+                        yield from (("overrides", member, target, class_) for target in overridden)
 
     def _overridable_ancestors(
         self, member: Symbol, owner: Symbol, ancestors: list[Instance], *, is_inherited: bool
     ) -> Iterator[Instance]:
         """Yields the ancestors whose members this member can override or implement."""
         # An explicit interface implementation names its interface, which is stored as the member's base.
-        explicit = [self.evaluate(member.unit, expr) for expr in member.definition.bases]
+        explicit_interfaces = [self.evaluate(member.unit, expr) for expr in member.definition.bases]
         for ancestor in ancestors:
             if is_inherited and self.as_ancestor(self.own_instance(owner), ancestor.symbol):
                 continue
-            if explicit:
-                can_override = isinstance(explicit[0], Instance) and explicit[0].symbol is ancestor.symbol
+            if explicit_interfaces:
+                can_override = (
+                    isinstance(explicit_interfaces[0], Instance) and explicit_interfaces[0].symbol is ancestor.symbol
+                )
             elif is_interface(ancestor):
                 can_override = not has_flag(member, Flag.PRIVATE | keys.PROTECTED)
             else:

@@ -1,4 +1,7 @@
-"""Resolves C# names through namespaces and `using` directives, and finds the extension methods in scope."""
+"""Resolves C# names through namespaces and `using` directives, and finds the extension methods in scope.
+
+Names are looked up by keys such as `Run()` for a method and ``Box`1`` for a type.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,8 @@ from graphmind.resolve.values import (
     Value,
 )
 
-# These namespaces count as imported everywhere, like the SDK's implicit usings. They come last, so they hide nothing.
+# These namespaces count as imported everywhere, like the SDK's implicit usings. They are searched last, so they
+# hide no explicit import.
 _IMPLICIT_USINGS = [
     "System",
     "System.Collections.Generic",
@@ -41,7 +45,10 @@ class NamespaceRules(NominalRules):
     array_class = type_key("ArrayOf", 1)
 
     def project_of(self, unit: SourceUnit) -> str:
-        """Returns the nearest `.csproj` file. If a folder has several, the one named after the folder is preferred."""
+        """Returns the `.csproj` file nearest to a source file.
+
+        If a folder has several project files, the file named after the folder is preferred.
+        """
 
         def search() -> str:
             for folder in folder_and_parents(unit.folder):
@@ -86,10 +93,11 @@ class NamespaceRules(NominalRules):
                 return member or External(qualified(owner.name, name_in_key(name)))
         return super().external_member(owner, name)
 
-    def _is_file_level(self, namespace: Symbol) -> bool:
-        """Returns whether this is a file's global namespace.
+    def _is_global_namespace(self, namespace: Symbol) -> bool:
+        """Returns whether a namespace is the global namespace of its file.
 
-        The walker also defines a copy of each namespace, in which its usings are resolved. That copy does not count.
+        The walker defines each namespace twice, because `using` directives are resolved in a copy that has no
+        directives. The result is false for that copy.
         """
         return namespace.definition.parent == 0 and bool(self.inferred_expression(namespace))
 
@@ -106,8 +114,8 @@ class NamespaceRules(NominalRules):
         return memoize_if_many(self.project, "global usings", len(using_scopes), by_project).get(project, [])
 
     def _alias_scopes(self, namespace: Symbol, key: str) -> list[Symbol]:
-        """Returns the definitions whose `using` aliases apply in a namespace declaration and may define the key."""
-        if not self._is_file_level(namespace):
+        """Returns the scopes to search for a `using` alias: the namespace itself, and any global usings that apply."""
+        if not self._is_global_namespace(namespace):
             return [namespace]
         project = self.project_of(namespace.unit)
         using_scopes = self._global_usings(project)
@@ -117,7 +125,7 @@ class NamespaceRules(NominalRules):
             *shortlist_by_name(self.project, ("aliases", project), using_scopes, self.member_names, *names),
         ]
 
-    def _imported_sources(self, namespace: Symbol, key: str) -> list[Value]:
+    def _imports_for_key(self, namespace: Symbol, key: str) -> list[Value]:
         """Returns the namespaces and classes that `using` directives import here and that may declare the key."""
 
         def imported_by(using_scopes: Sequence[Symbol]) -> tuple[Value, ...]:
@@ -133,12 +141,14 @@ class NamespaceRules(NominalRules):
             in_project_file = self.project.manifest(project).strings("Using") if project else ()
             return (*imported_by(self._global_usings(project)), *map(Package, (*in_project_file, *_IMPLICIT_USINGS)))
 
-        local: tuple[Value, ...] = self.memoize(("usings", namespace), lambda: imported_by([namespace]), ())
-        sources = list(self.shortlist_imports(namespace, local, key))
-        if self._is_file_level(namespace):
+        local_imports: tuple[Value, ...] = self.memoize(("usings", namespace), lambda: imported_by([namespace]), ())
+        sources = list(self.shortlist_imports(namespace, local_imports, key))
+        if self._is_global_namespace(namespace):
             project = self.project_of(namespace.unit)
-            global_: tuple[Value, ...] = self.memoize(("usings", project), lambda: imported_globally(project), ())
-            sources += self.shortlist_imports(project, global_, key)
+            global_imports: tuple[Value, ...] = self.memoize(
+                ("usings", project), lambda: imported_globally(project), ()
+            )
+            sources += self.shortlist_imports(project, global_imports, key)
         return sources
 
     def _opened_namespaces(self, namespace: Symbol) -> list[str]:
@@ -157,10 +167,10 @@ class NamespaceRules(NominalRules):
             and isinstance(member.of, Instance)
             and has_flag(member.of.symbol, keys.CONDITIONAL)
         ):
-            # A conditionally compiled type is taken to be a polyfill of the standard type with the same name.
-            as_type = key if is_type_key(key) else type_key(key)
+            # A type inside an `#if` is assumed to be a polyfill, so a standard type with the same name is preferred.
+            key_as_type = key if is_type_key(key) else type_key(key)
             for name in _IMPLICIT_USINGS:
-                for symbol in self.declarations(name, as_type):
+                for symbol in self.declarations(name, key_as_type):
                     if symbol.unit.external:
                         return self.symbol_value(symbol)
         return member
@@ -175,7 +185,7 @@ class NamespaceRules(NominalRules):
             for using_scope in self._alias_scopes(namespace, key):
                 if member := self.declared_member(using_scope, key):
                     return member
-        sources = self._imported_sources(namespace, key)
+        sources = self._imports_for_key(namespace, key)
         if not is_method_key(key) and (member := self._imported_type(sources, key, origin)):
             return member
         if not is_type_key(key):
@@ -185,13 +195,13 @@ class NamespaceRules(NominalRules):
         return next(filter(None, (self._member_of_namespace(name, key, origin) for name in outer)), None)
 
     def _imported_type(self, sources: Sequence[Value], key: str, origin: str) -> Value | None:
-        as_type = key if is_type_key(key) else type_key(key)
+        key_as_type = key if is_type_key(key) else type_key(key)
         for source in sources:
             type_ = None
             if isinstance(source, Package | External):
-                type_ = self.find_type(source.name, as_type, origin)
+                type_ = self.find_type(source.name, key_as_type, origin)
             elif isinstance(source, Type) and isinstance(source.of, Instance):
-                type_ = self.member_type(source.of.symbol, as_type)
+                type_ = self.member_type(source.of.symbol, key_as_type)
             if type_:
                 return type_
         return None
@@ -202,13 +212,13 @@ class NamespaceRules(NominalRules):
         return unseen_member or External(name_in_key(key))
 
     def extension_method_groups(self, scope: Symbol, key: str) -> Iterator[tuple[Symbol, ...]]:
-        """Yields the extension methods with a name, in groups from the innermost namespace outwards."""
+        """Yields the extension methods with this key, in groups from the innermost namespace outwards."""
         for namespace in self.enclosing_scopes(scope):
             if namespace.definition.kind != "namespace":
                 continue
             innermost, *outer = self._opened_namespaces(namespace)
             methods = list(self.declarations(innermost, key))
-            for source in self._imported_sources(namespace, key):
+            for source in self._imports_for_key(namespace, key):
                 if isinstance(source, Package | External):
                     methods += self.declarations(source.name, key)
                 elif isinstance(member := self.find_member(source, key), Function):

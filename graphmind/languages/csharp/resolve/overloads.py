@@ -1,7 +1,6 @@
 """Implements C#'s implicit conversions, and its rules for choosing the better of two overloads.
 
-A fit, or verdict, says how well a value converts to a type: `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending
-order.
+A fit says how well a value converts to a type. From worst to best, it is `MISMATCH`, `UNSURE`, `FITS` or `EXACT`.
 """
 
 from __future__ import annotations
@@ -79,8 +78,8 @@ _WIDENINGS = {
 }
 # These are the results of comparing two conversions of one argument. `_UNDECIDED` means that a type is not known.
 _BETTER, _SAME, _NEITHER, _WORSE, _UNDECIDED = range(5)
-# C# allows a standard conversion before and after a user-defined one. Those are checked with this `depth`, which is too
-# low for another user-defined conversion to be tried.
+# C# allows a standard conversion before and after a user-defined one. Standard conversions are checked
+# with this `depth`, which is too low for another user-defined conversion to be tried.
 _STANDARD_CONVERSION_DEPTH = 2
 
 
@@ -119,7 +118,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
             parameter: BuiltinType(str(position)) for position, parameter in enumerate(self.type_parameters(symbol))
         }
         types = self.parameter_types(function, symbol)
-        return len(by_position), *(_type_key(substitute(type_, by_position)) for type_ in types)
+        return len(by_position), *(_identity_key(substitute(type_, by_position)) for type_ in types)
 
     # Conversions.
 
@@ -147,7 +146,10 @@ class CSharpOverloadRules(CSharpShortlistRules):
         return UNSURE if type(expected) is External else FITS
 
     def fit_type(self, expected: Value, actual: Value, depth: int) -> int:
-        """Adds the conversions of collection expressions, nullable types, tuples and implicit operators."""
+        """Returns the fit of `actual` to `expected`.
+
+        This adds C#'s conversions for collection expressions, nullable types, tuples and implicit operators.
+        """
         if isinstance(actual, BuiltinType) and actual.name == keys.COLLECTION_LITERAL:
             element = self.element_type(expected)
             if element is UNKNOWN or self.is_builtin(expected, "String"):
@@ -164,13 +166,13 @@ class CSharpOverloadRules(CSharpShortlistRules):
                 return MISMATCH
             pairs = zip(expected.arguments, actual.arguments, strict=True)
             return min([self.argument_fit(target, source, depth - 1) for target, source in pairs], default=EXACT)
-        verdict = super().fit_type(expected, actual, depth)
-        if verdict == UNSURE and isinstance(actual, Instance) and not self._may_inherit(actual, expected):
-            verdict = MISMATCH
-        if verdict != MISMATCH:
-            return verdict
+        fit = super().fit_type(expected, actual, depth)
+        if fit == UNSURE and isinstance(actual, Instance) and not self._may_inherit(actual, expected):
+            fit = MISMATCH
+        if fit != MISMATCH:
+            return fit
         if actual == _INTEGER_LITERAL and isinstance(expected, Instance) and expected.symbol.definition.kind == "enum":
-            return UNSURE  # The literal 0 converts to any enum, and its value is not recorded.
+            return UNSURE  # The literal 0 converts to any enum, but the values of literals are not recorded.
         if depth > _STANDARD_CONVERSION_DEPTH and self._has_implicit_operator(expected, actual):
             return FITS
         # An external type may declare a conversion, but not from a type of the workspace.
@@ -182,7 +184,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
     def _may_inherit(self, actual: Instance, expected: Value) -> bool:
         """Returns whether a class may derive from the expected type through an ancestor that is not known.
 
-        An external interface among its ancestors does not count if the expected type is an external class.
+        An external interface cannot extend a class, so such an ancestor is ignored if `expected` is an external class.
         """
         if type(expected) is not External or not self.may_have_unlisted_member(expected, ""):
             return True
@@ -238,7 +240,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
         return [substitute(type_, bindings | dict.fromkeys(free, UNKNOWN) | inferred) for type_ in declared]
 
     def _is_fully_known(self, argument: Value) -> bool:
-        """Returns whether an argument's type and its ancestors are all known, so inference can miss nothing."""
+        """Returns whether an argument's type and all the ancestors of that type are known."""
         argument = self.upper_bound(argument)
         if isinstance(argument, Instance):
             if contains_unknown(argument):
@@ -255,21 +257,22 @@ class CSharpOverloadRules(CSharpShortlistRules):
             return True
         if self._hides(second.symbol, first.symbol):
             return False
-        verdicts = {
+        comparisons = {
             self._compare_conversions(*types) for types in zip(first.types, second.types, argument_types, strict=True)
         }
-        if _WORSE in verdicts or _UNDECIDED in verdicts:
-            return possibly and _WORSE not in verdicts
-        if _BETTER in verdicts:
+        if _WORSE in comparisons or _UNDECIDED in comparisons:
+            return possibly and _WORSE not in comparisons
+        if _BETTER in comparisons:
             return True
-        if _NEITHER in verdicts:
+        if _NEITHER in comparisons:
             return self._has_better_form(first, second)
         return self._tie_break_key(first) < self._tie_break_key(second)
 
     def _hides(self, method: Symbol, other: Symbol) -> bool:
-        """Returns whether one applicable method hides another.
+        """Returns whether `method` hides `other`, given that both accept the call's arguments.
 
-        A method hides all those of its base classes, however well they fit. An override counts as a method of the base.
+        A method hides the overloads in its base classes, even if they fit better. An override counts as a method of the
+        base class.
         """
         owner, other_owner = self.parent(method), self.parent(other)
         if owner is None or other_owner is None or has_flag(method, keys.OVERRIDE) or method.unit.external:
@@ -281,6 +284,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
 
     def _has_better_form(self, first: Candidate, second: Candidate) -> bool:
         """Returns whether the first candidate relies less on `params` expansion and default arguments."""
+        # Items 1 and 2 of the key say whether a candidate expands `params`, and whether it uses defaults.
         return self._tie_break_key(first)[1:3] < self._tie_break_key(second)[1:3]
 
     def _tie_break_key(self, candidate: Candidate) -> tuple[int, ...]:
@@ -290,31 +294,31 @@ class CSharpOverloadRules(CSharpShortlistRules):
         uses_defaults = not candidate.expanded and len(declared) > len(candidate.types)
         genericity = sum(map(_genericity, declared))
         is_partial = has_flag(candidate.symbol, keys.PARTIAL)
-        fewer_declared = -len(declared) if candidate.expanded else 0
+        negated_parameter_count = -len(declared) if candidate.expanded else 0
         return (
             bool(definition.type_parameters),
             candidate.expanded,
             uses_defaults,
-            fewer_declared,
+            negated_parameter_count,
             genericity,
             is_partial,
         )
 
     def _compare_conversions(self, first: Value, second: Value, argument: Value) -> int:
         """Returns which of two parameter types is the better conversion target for an argument."""
-        if _type_key(first) == _type_key(second):
+        if _identity_key(first) == _identity_key(second):
             return _SAME
         argument = self.as_type_argument(argument)
         if isinstance(argument, Lambda | Function):
             return self._compare_delegates(first, second, argument)
         is_known = not (is_unknown_type(argument) or contains_unknown(argument))
-        if is_known and _type_key(argument) in (_type_key(first), _type_key(second)):
-            return _BETTER if _type_key(argument) == _type_key(first) else _WORSE
-        forward, backward = self.argument_fit(second, first), self.argument_fit(first, second)
-        if (forward > UNSURE) != (backward > UNSURE):
-            # An argument of unknown type may be exactly the wider type, but then the narrower overload is not
-            # applicable.
-            return _BETTER if forward > UNSURE else _WORSE
+        if is_known and _identity_key(argument) in (_identity_key(first), _identity_key(second)):
+            return _BETTER if _identity_key(argument) == _identity_key(first) else _WORSE
+        first_to_second, second_to_first = self.argument_fit(second, first), self.argument_fit(first, second)
+        if (first_to_second > UNSURE) != (second_to_first > UNSURE):
+            # The narrower parameter type wins. This holds for an argument of unknown type too: if that argument had the
+            # wider type, the narrower overload would not be applicable at all.
+            return _BETTER if first_to_second > UNSURE else _WORSE
         if self.is_primitive(first) and self.is_primitive(second):
             first_unsigned, second_unsigned = (
                 isinstance(type_, BuiltinType) and type_.name in _UNSIGNED for type_ in (first, second)
@@ -328,7 +332,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
             )
             if first_is_span != second_is_span:
                 return _BETTER if first_is_span else _WORSE
-        return _UNDECIDED if UNSURE in (forward, backward) else _NEITHER
+        return _UNDECIDED if UNSURE in (first_to_second, second_to_first) else _NEITHER
 
     def _compare_delegates(self, first_type: Value, second_type: Value, argument: Lambda | Function) -> int:
         first, second = self.signature_of(first_type), self.signature_of(second_type)
@@ -349,9 +353,9 @@ def _same_composite_kind(first: BuiltinType, second: BuiltinType) -> bool:
     return first.name[0] in "(*" and first.name[0] == second.name[0]
 
 
-def _type_key(value: Value) -> object:
+def _identity_key(value: Value) -> object:
     """Returns a key that is equal for all the ways of writing one type."""
-    inner = tuple([_type_key(part) for part in inner_values(value)])
+    inner = tuple([_identity_key(part) for part in inner_values(value)])
     if isinstance(value, External):
         return short_name(value), inner
     if isinstance(value, TypeParameter):

@@ -1,7 +1,7 @@
 """Evaluates the expressions that are specific to C#, such as extension calls, nullable types and `await`.
 
 The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
-evaluates it.
+evaluates it. Type names such as ``Nullable`1`` end in their number of type parameters.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class Rules(CSharpOverloadRules):
     # Calls.
 
     def evaluate_method(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves a call to a method or a delegate member and, if neither applies, to an extension method."""
+        """Resolves a call to a method or a delegate member. If neither applies, extension methods are tried."""
         member = self.resolve_reference(unit, exprs[0])
         arguments = self.arguments(unit, exprs[1])
         scope = self.scope_at(unit, exprs[2])
@@ -80,7 +80,7 @@ class Rules(CSharpOverloadRules):
         return None if is_method_key(key) and isinstance(member, Variable) and not self._is_callable(member) else member
 
     def _resolve_extension_call(self, receiver: Value, key: str, arguments: Arguments, scope: Symbol) -> Value | None:
-        """Resolves a call to the extension methods of the nearest namespace that has an applicable one."""
+        """Resolves a call to an extension method. The nearest namespace with an applicable method wins."""
         groups = self.extension_method_groups(scope, key)
         for symbols in groups:
             if not (chosen := self._choose_extension_methods(receiver, symbols, arguments, scope)):
@@ -92,10 +92,10 @@ class Rules(CSharpOverloadRules):
                 if standard_choice := self._choose_extension_methods(receiver, standard, arguments, scope):
                     function, is_certain = standard_choice
                 else:
-                    is_certain = is_certain and not self._may_have_stub_method(receiver, key)
+                    is_certain = is_certain and not self._may_have_unlisted_standard_method(receiver, key)
             if is_certain:
                 return function
-            # The receiver may have a different type, or an instance method with this name.
+            # The choice is uncertain: the receiver may have another type, or its own method with this name.
             return None if all(symbol.unit.external for symbol in function.symbols) else Union((function, UNKNOWN))
         return None
 
@@ -120,10 +120,10 @@ class Rules(CSharpOverloadRules):
             self.is_primitive(receiver) or self.is_builtin(receiver, "String")
         )
 
-    def _may_have_stub_method(self, receiver: Value, key: str) -> bool:
+    def _may_have_unlisted_standard_method(self, receiver: Value, key: str) -> bool:
         """Returns whether the receiver's class is in the standard library and may have the method.
 
-        The stubs, which are the bundled declarations of that library, list only some methods.
+        This cannot be known for sure, because graphmind's bundled declarations of that library list only some methods.
         """
         return (
             isinstance(receiver, Instance)
@@ -151,6 +151,7 @@ class Rules(CSharpOverloadRules):
     # Types.
 
     def external_member(self, owner: External, name: str) -> Value | None:
+        # The name of a tuple type lists its fields, as in `(x,y)`.
         if isinstance(owner, BuiltinType) and owner.name[0] == "(":
             names = owner.name[1:-1].split(",")
             for position, value in enumerate(owner.arguments):
@@ -159,7 +160,7 @@ class Rules(CSharpOverloadRules):
         return super().external_member(owner, name)
 
     def evaluate_nullable(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Evaluates `T?`, which is `Nullable<T>` only for a value type."""
+        """Evaluates `T?`, which means `Nullable<T>` for a value type and plain `T` for any other type."""
         value = self.as_type_argument(self.evaluate(unit, exprs[0]))
         needs_wrapper = self.is_value_type(value) and not self.nullable_underlying(value)
         return self.builtin_instance("Nullable`1", value) if needs_wrapper else value
@@ -185,7 +186,7 @@ class Rules(CSharpOverloadRules):
         return left
 
     def evaluate_attribute(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves `[Name]` to the class `NameAttribute` if there is one, and otherwise to `Name`."""
+        """Resolves `[Name]` to the class `NameAttribute` if that class exists, and otherwise to `Name`."""
         with_suffix = self.resolve_reference(unit, exprs[0])
         return with_suffix if isinstance(with_suffix, Type) else self.resolve_reference(unit, exprs[1])
 

@@ -1,6 +1,7 @@
 """Narrows a long list of C# overloads, allowing for `ref`, nullable values and implicit conversions.
 
-Overloads are compared by shapes, which are rough summaries of types (see `resolve/candidates.py`).
+Overloads are compared by shapes, which are rough summaries of types (see `resolve/candidates.py`). The `standard_`
+shapes cover only the conversions that are built into the language. The other shapes add user-defined conversions.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import Function, Instance, Value, substitute
 
 Conversion = tuple[Value, Value]
-"""A conversion is the source type and the result type of an implicit operator."""
+"""A conversion is a pair: the source type and the result type of an implicit operator."""
 
 
 class CSharpShortlistRules(MemberRules):
@@ -68,7 +69,7 @@ class CSharpShortlistRules(MemberRules):
         )
 
     def conversions_between(self, owner: Value, expected: Value, actual: Value) -> list[Conversion]:
-        """Returns the implicit conversions of `owner` that may lead from the actual type to the expected one."""
+        """Returns the implicit operators of the type `owner` that may convert `actual` to `expected`."""
         operators = self._implicit_operators(owner)
         if operators is None:
             return []

@@ -1,8 +1,8 @@
-"""Walks C# files. Each module below extends the walker of the one before it, starting from `nominal.syntax`.
+"""Walks C# files.
 
-`types` handles types, literals and names, `expressions` the other expressions, `statements` statements, patterns and
-queries, `members` methods, properties and fields, and `definitions` namespaces and type declarations.
-`preprocessor` removes `#if` directives before the file is parsed.
+Five modules each add one subclass to the walker in `nominal.syntax`, which Java and C# share. From the base up, they
+are `types`, `expressions`, `statements`, `members` and `definitions`. `preprocessor` removes `#if` directives before
+the file is parsed.
 """
 
 from graphmind.languages.csharp.syntax.definitions import DefinitionWalker as Walker

@@ -15,7 +15,7 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 
 _IMPLICIT_BASES = {"enum": "Enum", "struct": "ValueType"}
-# A base list does not say which of its types are interfaces, but their names do.
+# A base list does not say which of its types are interfaces, so they are recognized by names such as `IDisposable`.
 _INTERFACE_NAME = re.compile(r"(?:[\w:]+\.)*I[A-Z]")
 # The grammar cannot parse a variable named `async`, so `prepare` capitalizes the name.
 _ASYNC_VARIABLE = re.compile(rb"async(?<![\w@]async)(?=\s*[,);:?.=&|!])")
@@ -48,6 +48,7 @@ class DefinitionWalker(MemberWalker):
         namespace = self.define_namespace(name, node)
         self.definitions[namespace].value = self.reference(without_usings)
         self.enter(namespace)
+        # Publishing the namespace and its parents lets other files find out that these namespaces exist.
         while name and keys.namespace_key(name) not in self.published:
             self.publish(keys.namespace_key(name), UNKNOWN)
             name = name.rpartition(".")[0]
@@ -66,7 +67,9 @@ class DefinitionWalker(MemberWalker):
         namespace, parts = self.scope.lookup_scope, children(node)
         if not parts or self.definitions[namespace].kind != "namespace":
             return UNKNOWN
-        self.push().lookup_scope = without_usings = self.table[self.definitions[namespace].value][1]
+        # `_open_namespace` stored the copy without directives as the namespace's value.
+        without_usings = self.table[self.definitions[namespace].value][1]
+        self.push().lookup_scope = without_usings
         source = self.namespace_or_type(parts[-1], "imports")
         self.pop()
         if child_of_type(node, "global"):

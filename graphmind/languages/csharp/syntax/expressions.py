@@ -27,7 +27,7 @@ class ExpressionWalker(TypeWalker):
     _conditional_receiver: Expr = UNKNOWN  # This is the value before the `?.` or `?[` that is being walked.
 
     def bind_pattern(self, pattern: Node, value: Expr) -> None:
-        """Matches a value against a pattern, a declaration or a tuple of them, and declares their variables."""
+        """Declares the variables of a pattern, a declaration or a tuple, with types that are taken from `value`."""
         raise NotImplementedError
 
     # Members.
@@ -61,10 +61,8 @@ class ExpressionWalker(TypeWalker):
     on_member_binding_expression = on_member_access_expression
 
     def on_conditional_access_expression(self, node: Node) -> Expr:
-        outer, self._conditional_receiver = (
-            self._conditional_receiver,
-            self.special("non_null", self.visit(node.children[0])),
-        )
+        outer = self._conditional_receiver
+        self._conditional_receiver = self.special("non_null", self.visit(node.children[0]))
         value = self.visit(node.children[-1])
         self._conditional_receiver = outer
         return self.special("nullable", value)
@@ -82,7 +80,10 @@ class ExpressionWalker(TypeWalker):
     # Calls.
 
     def split_arguments(self, argument_list: Node | None) -> tuple[list[Node], list[str]]:
-        """Returns each argument's expression and name. A `ref` or `out` argument stays whole, with its keyword."""
+        """Returns the node of each argument, and the name of each argument (empty unless it is a named argument).
+
+        The node is the argument's expression. For a `ref` or `out` argument, the node also includes the keyword.
+        """
         nodes, keywords = [], []
         for argument in children(argument_list):
             keywords.append(self.name_of(argument.child_by_field_name("name")))
@@ -100,6 +101,7 @@ class ExpressionWalker(TypeWalker):
         return self.structural_type(BY_REFERENCE, self.structural_type(WILDCARD) if discarded else self.visit(inner))
 
     def untargeted_value(self, node: Node) -> Expr | None:
+        """Returns a stand-in for an argument whose type depends on the chosen overload, or None for any other."""
         kind = node.type
         if kind == "anonymous_method_expression" and node.child_by_field_name("parameters") is None:
             return UNKNOWN
@@ -187,7 +189,7 @@ class ExpressionWalker(TypeWalker):
         return self.tuple_of(names, values)
 
     def _inferred_field_name(self, node: Node) -> str:
-        """Returns the field name that C# infers from an expression, as `Name` in `new { user.Name }`, if any."""
+        """Returns the field name that C# infers from an expression, such as `Name` for `user.Name`, or else ""."""
         last = node.children[-1] if node.type == "member_access_expression" else node
         return self.name_of(last) if last.type == "identifier" else ""
 

@@ -22,21 +22,21 @@ _NODE_FLAGS = {
     "override": NodeFlag.OVERRIDE,
     "partial": NodeFlag.PARTIAL,
 }
-_FLAGS = {"static": Flag.STATIC, "const": Flag.STATIC, "sealed": keys.FINAL, "protected": keys.PROTECTED}
-_FLAGS |= {"partial": keys.PARTIAL, "override": keys.OVERRIDE}
-_ACCESS = {"public", "internal", "protected"}
+_DEFINITION_FLAGS = {"static": Flag.STATIC, "const": Flag.STATIC, "sealed": keys.FINAL, "protected": keys.PROTECTED}
+_DEFINITION_FLAGS |= {"partial": keys.PARTIAL, "override": keys.OVERRIDE}
+_NON_PRIVATE_MODIFIERS = {"public", "internal", "protected"}
 # These two patterns reduce an XML doc comment to plain text.
 _CROSS_REFERENCE = re.compile(r'<(?:see|paramref|typeparamref) \w+="(?:\w:)?([^"<>]*)"\s*/>')
-_TAG = re.compile(r"</?\w[^<>]*>")
+_XML_TAG = re.compile(r"</?\w[^<>]*>")
 
 
 class MemberWalker(StatementWalker):
-    # This is the `extension` block that is being walked, if any. It declares the receiver of its members.
+    # This is the `extension` block that is being walked, if any. The block declares the receiver for all its members.
     extension_block: Node | None = None
 
     @cached_property
     def _hoisted(self) -> dict[int, int]:
-        """Maps the node id of a local function to its definition, until the function's body is walked."""
+        """Maps the node id of each local function that is declared but not yet walked to its definition."""
         return {}
 
     @cached_property
@@ -47,32 +47,40 @@ class MemberWalker(StatementWalker):
         return {self.text(child) for child in node.children if child.type == "modifier"}
 
     def define_declaration(self, kind: str, name: Node, node: Node, end: Node | None, called: str | None = None) -> int:
-        """Adds the definition for a declaration that may have modifiers. Its signature stops at `end`."""
+        """Adds the definition for a declaration that may have modifiers, and returns its index.
+
+        The signature stops at `end`. `called`, if given, replaces the text of `name` as the definition's name.
+        """
         modifiers, container = self.modifiers(node), self.definitions[self.scope.lookup_scope]
-        flags = sum({_FLAGS.get(word, 0) for word in modifiers})
+        flags = sum({_DEFINITION_FLAGS.get(word, 0) for word in modifiers})
         # The bundled declarations of the standard library have paths that start with a slash. They list only public
         # members, and omit the keyword.
-        is_public = container.kind in ("interface", "enum", "namespace") or self.path.startswith("/")
-        if bisect(self._if_boundaries, name.start_byte) % 2:  # After an odd number of boundaries, it is in an `#if`.
+        is_public_by_default = container.kind in ("interface", "enum", "namespace") or self.path.startswith("/")
+        if bisect(self._if_boundaries, name.start_byte) % 2:  # An odd count means that an `#if` is still open.
             flags |= keys.CONDITIONAL
         if "internal" in modifiers:
             flags &= ~keys.PROTECTED
-        if not (modifiers & _ACCESS or is_public or child_of_type(node, "explicit_interface_specifier")):
+        if not (
+            modifiers & _NON_PRIVATE_MODIFIERS
+            or is_public_by_default
+            or child_of_type(node, "explicit_interface_specifier")
+        ):
             flags |= Flag.PRIVATE
         start = next((child for child in node.children if child.type != "attribute_list" and not child.is_extra), node)
         signature = self.header(start, end or node.children[-1]).removesuffix("=>").rstrip()
-        doc = _TAG.sub("", _CROSS_REFERENCE.sub(r"\1", self.comment_above(node))).strip()
+        doc = _XML_TAG.sub("", _CROSS_REFERENCE.sub(r"\1", self.comment_above(node))).strip()
         definition = self.define(
             kind, name, node, signature=signature, doc=doc, flags=flags, called=called or self.name_of(name)
         )
-        self._describe_declaration(definition, node, modifiers)
+        self._fill_in_outline(definition, node, modifiers)
         return definition
 
-    def _describe_declaration(self, definition: int, node: Node, modifiers: set[str]) -> None:
+    def _fill_in_outline(self, definition: int, node: Node, modifiers: set[str]) -> None:
         """Sets the flags and attributes of a declaration's outline, and notes whether it is an extension method."""
         outline = self.outlines[definition]
         outline.flags = sum(_NODE_FLAGS.get(modifier, 0) for modifier in modifiers)
-        # A member without an access modifier is private. `private protected` is open only to its own assembly.
+        # A member without an access modifier is private. `private protected` counts as private too, because
+        # other assemblies cannot use such a member.
         if "private" in modifiers or self.definitions[definition].flags & Flag.PRIVATE:
             outline.flags |= NodeFlag.PRIVATE
         for child in node.children:
@@ -95,7 +103,7 @@ class MemberWalker(StatementWalker):
             self.outlines[method].parameters = ParameterKind.RECEIVER + self.formatted_parameters(method)
 
     def open_declaration(self, definition: int, node: Node) -> None:
-        """Opens a declaration's scope, which `pop` closes, and walks its attributes and type parameters."""
+        """Opens a declaration's scope, and walks its attributes and type parameters. The caller must call `pop`."""
         self.push().owner = definition
         self.visit_all(child for child in node.children if child.type == "attribute_list")
         # A member of an `extension` block also has the block's type parameters.
@@ -149,7 +157,7 @@ class MemberWalker(StatementWalker):
         )
 
     def declare_local(self, name: str, type_: Expr) -> None:
-        """Declares a local variable. A `ref` or `out` parameter gets the type that it refers to."""
+        """Declares a local variable. A `ref int` or `out int` parameter is declared as a plain `int`."""
         expression = self.table[type_]
         by_reference = expression[0] == Op.SPECIAL and expression[3] == BY_REFERENCE
         super().declare_local(name, expression[2][0] if by_reference else type_)
@@ -201,10 +209,8 @@ class MemberWalker(StatementWalker):
         name = node.child_by_field_name("name")
         if name is None:
             return self.last_value(node)
-        method, key = (
-            self.define_declaration("method", name, node, self._start_of_body(node)),
-            method_key(self.name_of(name)),
-        )
+        method = self.define_declaration("method", name, node, self._start_of_body(node))
+        key = method_key(self.name_of(name))
         definition = self.definitions[method]
         if definition.flags & keys.PARTIAL and self._start_of_body(node):
             definition.flags &= ~keys.PARTIAL
@@ -249,7 +255,7 @@ class MemberWalker(StatementWalker):
     on_conversion_operator_declaration = on_indexer_declaration = on_destructor_declaration = on_operator_declaration
 
     def hoist_local_functions(self, statements: list[Node]) -> None:
-        """Declares the local functions among these statements, since they may be called above their declarations."""
+        """Declares the local functions among these statements early, because a call may precede the declaration."""
         for node in statements:
             if node.type == "local_function_statement" and (name := node.child_by_field_name("name")):
                 function = self._hoisted[node.id] = self.define_declaration(

@@ -24,17 +24,17 @@ def remove_directives(source: bytes) -> bytes:
     if b"#" not in source:
         return source
     text = bytearray(source)
-    open_sections: list[list[re.Match[bytes]]] = []
+    open_conditionals: list[list[re.Match[bytes]]] = []
     directives = list(_DIRECTIVE.finditer(source))
     for directive in directives:
         if directive[1] == b"if":
-            open_sections.append([])
-        if open_sections:
-            open_sections[-1].append(directive)
-        if directive[1] == b"endif" and open_sections:
-            section = open_sections.pop()
-            if len(section) > 2 and len(open_sections) < _MAX_NESTING:
-                _blank_conflicting_branches(text, section)
+            open_conditionals.append([])
+        if open_conditionals:
+            open_conditionals[-1].append(directive)
+        if directive[1] == b"endif" and open_conditionals:
+            conditional = open_conditionals.pop()
+            if len(conditional) > 2 and len(open_conditionals) < _MAX_NESTING:
+                _blank_conflicting_branches(text, conditional)
     for directive in directives:
         mark = {b"if": _IF_MARK, b"endif": _ENDIF_MARK}.get(directive[1], b"")
         text[directive.start() : directive.end()] = mark.ljust(len(directive[0]))
@@ -42,7 +42,7 @@ def remove_directives(source: bytes) -> bytes:
 
 
 def conditional_bounds(prepared: bytes) -> list[int]:
-    """Returns the offsets at which each outermost `#if` starts and ends, in order, in preprocessed text."""
+    """Returns the start and end offsets of each outermost `#if`, in order, in the result of `remove_directives`."""
     bounds, depth = [], 0
     for mark in _MARKS.finditer(prepared):
         was_inside = depth > 0

@@ -35,9 +35,10 @@ class TypeWalker(DeclarationWalker):
         return node.children[0], [self.walk_type(child) for child in children(argument_list)], arity
 
     def type_name(self, node: Node, suffix: str = "") -> tuple[Expr, Node, list[Expr]]:
-        """Returns the type or namespace that a name refers to, its last identifier, and its type arguments.
+        """Returns the type or namespace that a name refers to, the name's last identifier, and its type arguments.
 
-        `suffix` is added to the last identifier. The caller records the use of that identifier.
+        `suffix`, such as `Attribute`, is added to the last identifier for the lookup. The caller must record the use of
+        that identifier.
         """
         is_qualified = node.type in _QUALIFIED_NAMES
         name, arguments, arity = self.simple_name(node.children[-1] if is_qualified else node)
@@ -84,7 +85,7 @@ class TypeWalker(DeclarationWalker):
         return self.structural_type("*", inner) if kind == "pointer_type" else inner
 
     def type_field(self, node: Node, name: str = "type") -> Expr:
-        """Returns a value of the type in one of a node's fields."""
+        """Walks the type in a node's grammar field `name`, and returns a value of that type."""
         return self.walk_type(node.child_by_field_name(name))
 
     def tuple_of(self, names: list[str], values: list[Expr]) -> Expr:

@@ -1,7 +1,7 @@
 """Parses and evaluates Go's build constraints.
 
-A build is a choice of system, architecture and tags. Each file is resolved in a build that compiles it, and that
-differs as little as possible from linux/amd64.
+A build is a choice of system, architecture and tags. Each file is resolved in one build. Of the builds that compile the
+file, it is the closest to linux/amd64.
 """
 
 from __future__ import annotations
@@ -12,7 +12,10 @@ from functools import lru_cache
 from itertools import combinations, product
 
 Build = frozenset[str]
-"""A build is the set of its tags. Release tags such as `go1.21` are inverted: one is on unless it is in the set."""
+"""A build is stored as the set of its tags.
+
+Release tags such as `go1.21` are the exception. They are on by default, so the set lists the release tags that are off.
+"""
 
 # These are the values of GOOS and GOARCH, with the most common first.
 _UNIX_SYSTEMS = (

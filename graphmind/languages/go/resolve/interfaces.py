@@ -1,8 +1,8 @@
 """Finds the interfaces that each Go type implements. Go has no `implements` clause, so method sets are compared.
 
-The walker publishes each interface, which means that it stores it under a key that any file can look up. The candidates
-under a key are then filtered by shape. A shape is a summary of a type that is quick to compare (see
-resolve/candidates.py).
+The walker publishes each interface under keys that any file can look up. A key names a method that the interface
+requires, or another interface that it embeds. The interfaces under a key are then filtered by shape, which is a summary
+of a type that is quick to compare (see resolve/candidates.py).
 """
 
 from __future__ import annotations
@@ -35,16 +35,17 @@ from graphmind.resolve.values import (
 ImplicitEdge = tuple[str, Symbol, Symbol, Symbol | None]
 MethodSet = dict[str, list[Function]]
 
-# These stubs (graphmind's short descriptions of standard packages) declare the interfaces that workspace types commonly
-# implement.
-_INTERFACE_FILES = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go", "sort.go", "sync.go")
+# These stubs declare the standard interfaces that workspace types commonly implement. A stub is a file, bundled with
+# graphmind, that holds the declarations of a standard package.
+_INTERFACE_STUBS = ("builtin.go", "context.go", "fmt.go", "io.go", "net.http.go", "sort.go", "sync.go")
 
 
 class InterfaceRules(SelectorRules):
     def implicit_edges(self, unit: SourceUnit) -> Iterator[ImplicitEdge]:
         """Yields `implements` edges to the interfaces that a type satisfies, and `overrides` edges for its methods.
 
-        Embedding gives no such edge, because a call on the embedded type never reaches the outer type's method.
+        A method does not override a method of an embedded type, because a call on the embedded type never reaches the
+        outer type.
         """
         for symbol in unit.symbols:
             definition = symbol.definition
@@ -52,9 +53,9 @@ class InterfaceRules(SelectorRules):
                 yield from self._implementation_edges(symbol)
 
     def _implementation_edges(self, type_: Symbol) -> Iterator[ImplicitEdge]:
-        """Yields the edges for one type.
+        """Yields the `implements` and `overrides` edges for one type.
 
-        When the type implements an interface, the interfaces that embed that one are tried too.
+        If the type implements `Reader`, the interfaces that embed `Reader` are tried too.
         """
         methods = self.method_set(type_)
 
@@ -85,9 +86,10 @@ class InterfaceRules(SelectorRules):
                 pending += self._candidate_interfaces(keys.embeds_key(interface.definition.name), method_set_shape)
 
     def _candidate_interfaces(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
-        """Returns those of the interfaces under a key that a type may implement.
+        """Returns the interfaces under a key that a type may implement.
 
-        An interface is ruled out if the type has nothing that matches the interface's rarest method.
+        Each interface is checked by its rarest method, which is the method that the fewest of these interfaces require.
+        The interface is ruled out if the type has no matching method.
         """
         published = self.published_values(key)
 
@@ -97,31 +99,34 @@ class InterfaceRules(SelectorRules):
                 method for interface in symbols_of(published) for method in self._required_methods(interface)
             )
 
-        def shape_of(interface: Value) -> Shape:
+        def shape_of_interface(interface: Value) -> Shape:
             required = [method for symbol in symbols_of([interface]) for method in self._required_methods(symbol)]
             if not required:
                 return EMPTY_SHAPE
             name, signature = min(required, key=method_counts().__getitem__)
             return {name: (_type_shape(signature),)}
 
-        return symbols_of(shortlist(self.project, key, published, shape_of, shape_of_type))
+        return symbols_of(shortlist(self.project, key, published, shape_of_interface, shape_of_type))
 
     def _required_methods(self, interface: Symbol) -> list[tuple[Hashable, Value]]:
         methods = [variants[0] for variants in self.method_set(interface).values()]
         return [(self._method_key(method), self.method_type(method)) for method in methods]
 
     def _method_key(self, method: Function) -> Hashable:
-        """Returns a method's identity. Unexported names from different packages are different identifiers."""
+        """Returns the key by which methods are matched. An unexported name matches only within its own package."""
         symbol = method.symbols[0]
         name = symbol.definition.name
         return name if name[:1].isupper() else (name, self.package_of(symbol.unit))
 
     def _standard_interfaces(self) -> dict[str, list[str]]:
-        """Lists the names of the standard library's interfaces, each under the name of its longest-named method."""
+        """Maps a method name to the names of the standard interfaces that require the method.
+
+        Each interface is listed only once, under its longest method name.
+        """
 
         def compute() -> dict[str, list[str]]:
             names: dict[str, list[str]] = {}
-            for unit in filter(None, [self.project.library("go", file) for file in _INTERFACE_FILES]):
+            for unit in filter(None, [self.project.library("go", file) for file in _INTERFACE_STUBS]):
                 for symbol in unit.symbols:
                     if symbol.definition.kind == "interface":
                         names.setdefault(max(self.method_set(symbol), key=len), []).append(symbol.definition.name)
@@ -130,7 +135,10 @@ class InterfaceRules(SelectorRules):
         return self.memoize("go standard interfaces", compute, {})
 
     def _match_methods(self, methods: MethodSet, interface: Symbol) -> list[tuple[Symbol, Symbol]]:
-        """Pairs each method with the interface method that it implements. The list is empty if any is missing."""
+        """Pairs a type's methods with the interface methods that they implement.
+
+        The list is empty unless the type implements the whole interface.
+        """
         required = self.method_set(interface)
         pairs = []
         if not required.keys() <= methods.keys():
@@ -220,7 +228,8 @@ def _type_key(value: Value) -> Hashable:
     """Returns the key by which type identity is compared, ignoring type arguments."""
     if isinstance(value, Instance):
         definition = value.symbol.definition
-        # Equal type literals are identical, and so are the variants of a named type in different builds.
+        # Two type literals with the same members count as identical. So do the declarations of one named type under
+        # different build constraints.
         if definition.flags & keys.ANONYMOUS:
             return tuple(definition.members)
         return value.symbol.unit.folder, definition.name

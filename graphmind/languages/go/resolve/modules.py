@@ -16,7 +16,8 @@ from graphmind.resolve.sibling_clones import clone_root
 from graphmind.resolve.units import SourceUnit
 from graphmind.resolve.values import UNKNOWN, Module, Package, Sentinel, Value
 
-# A package with this origin lies outside the workspace, and its name is its import path.
+# A package's `origin` is normally its folder. This origin marks a package outside the workspace, whose `name` is then
+# its import path.
 EXTERNAL_ORIGIN = "/"
 
 _VERSION_SUFFIX = re.compile(r"[/.]v\d+$")
@@ -61,7 +62,7 @@ class ModuleRules(Evaluator):
                 yield from self._gopath_folders(folder, path)
             return
         # A workspace module with this path counts as the imported code, even if no `replace` or `use` directive names
-        # it. Modules in the importer's own clone (its checked-out repository) come first.
+        # it. A workspace may hold several git clones, and the modules in the importer's clone come first.
         if clone := clone_root(self.project, folder, "go.mod", "go.work"):
             yield from _folders_in_modules(self._all_modules(clone), path)
         yield from _folders_in_modules(self._all_modules(), path)
@@ -88,8 +89,8 @@ class ModuleRules(Evaluator):
     def _folders_without_module(self, path: str) -> Iterator[str]:
         """Yields the folders that an import may refer to in a repository that has no `go.mod`.
 
-        A prefix of the import path stands for the root folder if it ends in the name of the repository or of its root
-        package.
+        The import path is cut after the name of the repository or of its root package. In a repository named `shop`,
+        `example.com/me/shop/cart` gives the folder `cart`.
         """
         parts = path.split("/")
         root_package = self._package_in("")
@@ -101,7 +102,10 @@ class ModuleRules(Evaluator):
                 yield "/".join(parts[length:])
 
     def _local_modules(self, module_root: str | None) -> StringTrie:
-        """Maps module paths to folders for one module: its own path, and those in `replace` and `use` directives."""
+        """Maps module paths to folders, as seen from one module.
+
+        This covers the module itself, and the modules that its `replace` and `use` directives name.
+        """
 
         def compute() -> StringTrie:
             trie = StringTrie()
@@ -149,7 +153,10 @@ class ModuleRules(Evaluator):
 
 
 def _folders_in_modules(modules: StringTrie, path: str) -> list[str]:
-    """Returns an import path's folder in each module whose path is a prefix of it, the longest prefix first."""
+    """Returns the folder that an import path would have in each module that could contain it.
+
+    The module with the longest path comes first.
+    """
     matches = [module for module in modules.prefixes(path) if module.key]
     return [join(module.value, path[len(module.key) + 1 :]) for module in reversed(matches)]
 
@@ -159,5 +166,5 @@ def is_standard_library(path: str) -> bool:
 
 
 def conventional_package_name(path: str) -> str:
-    """Returns the name that the package at an import path has by convention."""
+    """Returns the conventional name of the package at an import path, such as `yaml` for `gopkg.in/yaml.v3`."""
     return _GO_AFFIX.sub("", posixpath.basename(_VERSION_SUFFIX.sub("", path))).replace("-", "")

@@ -1,6 +1,7 @@
-"""Resolves identifiers in Go's file, package and universe blocks.
+"""Resolves identifiers in Go's file, package and universe blocks. The universe block holds the built-in names.
 
-A package may declare one name several times, in files with different build constraints.
+A package may declare one name several times, in files with different build constraints. A build, which is a choice of
+system, architecture and tags, decides which declaration applies.
 """
 
 from __future__ import annotations
@@ -67,7 +68,7 @@ class PackageRules(ModuleRules):
         return Sentinel(text)
 
     def evaluate_imported_file(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Evaluates an import to the file that its edge points to."""
+        """Returns the file that stands for an imported package, as the target of the `imports` edge."""
         package = self.evaluate(unit, exprs[0])
         if not isinstance(package, Package):
             return UNKNOWN
@@ -94,7 +95,7 @@ class PackageRules(ModuleRules):
         return build_for(self._constraint(unit))
 
     def filter_by_build(self, symbols: Sequence[Symbol], build: Build) -> Sequence[Symbol]:
-        """Returns the declarations that a build compiles, or all of them if it compiles none."""
+        """Returns the declarations that a build compiles. If the build compiles none of them, all are returned."""
         if len(symbols) < 2:
             return symbols
         return [symbol for symbol in symbols if satisfies(build, self._constraint(symbol.unit))] or symbols
@@ -131,7 +132,7 @@ class PackageRules(ModuleRules):
         """Returns the packages that a file imports without an alias, by package name."""
         self.consult(file.unit, keys.IMPORTS)
         values = [self.evaluate(file.unit, expr) for expr in file.definition.members.get(keys.IMPORTS, ())]
-        # A package whose name is known sorts last, so it replaces one whose name is guessed from its path.
+        # Some package names are only guessed from the import path. Known names sort last, so they take precedence.
         packages = sorted([value for value in values if isinstance(value, Package)], key=_has_known_name)
         return {
             conventional_package_name(package.name) if package.origin == EXTERNAL_ORIGIN else package.name: package
@@ -142,7 +143,7 @@ class PackageRules(ModuleRules):
         return _UNIVERSE.get(name) or super().builtin(name)
 
     def lookup_in_package(self, package: Package, name: str, build: Build = DEFAULT_BUILD) -> Value | None:
-        """Looks up a name in a package's block, as the given build compiles it."""
+        """Looks up a top-level name of a package, among the files that the given build compiles."""
         if package.origin == EXTERNAL_ORIGIN:
             stub = self.project.library("go", package.name.replace("/", ".") + ".go")
             return (stub and self.declared_member(stub.symbols[0], name)) or External(f"{package.name}.{name}")

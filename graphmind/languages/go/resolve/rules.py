@@ -55,7 +55,7 @@ class Rules(InterfaceRules):
     def evaluate_local_variable(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Evaluates a local variable.
 
-        If it holds a function, the result is every function that is ever assigned to it.
+        If the variable holds a function, the result is every function that is ever assigned to the variable.
         """
         current = self.evaluate(unit, exprs[0])
         return self.evaluate(unit, exprs[1]) if isinstance(current, Function) else current
@@ -72,7 +72,7 @@ class Rules(InterfaceRules):
         if callee.name in ("min", "max"):
             return _common_type([arguments.value(position) for position in range(arguments.count)])
         # An external function can return a workspace type only if it is generic. The standard library's generic
-        # functions never reach this method, because graphmind has stubs that declare their signatures.
+        # functions never reach this method, because graphmind bundles their declarations.
         if not _is_external_package_member(callee) or is_standard_library(callee.name.rpartition(".")[0]):
             return EXTERNAL if is_fully_external(callee) else UNKNOWN
         return super().call_external(callee, arguments)
@@ -82,7 +82,7 @@ class Rules(InterfaceRules):
         return value if isinstance(value, Function | Signature) else None
 
     def _core_type(self, value: Value) -> Value:
-        """Returns the core type, which is the underlying type, or `[]E` for a constraint like `interface{ ~[]E }`."""
+        """Returns a value's underlying type. For a constraint such as `interface{ ~[]E }`, it returns `[]E`."""
         value = self.underlying_type(value)
         if isinstance(value, Instance) and is_interface(value):
             for embedded in self.embedded_types(value.symbol):
@@ -105,8 +105,8 @@ class Rules(InterfaceRules):
             **dict(function.bindings),
             **dict(zip(self.type_parameters(symbol), arguments.types, strict=False)),
         }
-        # Arguments are unified in a single pass, so that a recursive call does not confuse its type parameters with the
-        # caller's.
+        # Each argument is unified only once. In a recursive call, caller and callee have the same type parameters, and
+        # a second pass would confuse them.
         for position, value in enumerate(values):
             if parameter := self.parameter_for_argument(symbol.definition.parameters, position, ""):
                 self.unify(self.parameter_type(symbol, parameter), value, inferred)
@@ -124,7 +124,9 @@ class Rules(InterfaceRules):
         return inferred
 
     def unify(self, expected: Value, actual: Value, inferred: TypeArguments) -> None:
-        """Matches a parameter's type (`expected`) with an argument's (`actual`), and adds type arguments to `inferred`.
+        """Matches a parameter type (`expected`) with an argument type (`actual`).
+
+        The type arguments that follow from the match are added to `inferred`.
         """
         if actual in (UNKNOWN, NULL, NEVER) or not type_parameters_in(expected):
             return
@@ -150,14 +152,14 @@ class Rules(InterfaceRules):
         return list(zip(inner_values(expected), inner_values(actual), strict=False))
 
     def _corresponding_method_parts(self, expected: Instance, actual: Instance) -> list[tuple[Value, Value]]:
-        """Pairs an interface's type parameters with types, by comparing its methods with those of an implementation."""
-        given_methods = self.method_set(actual.symbol)
+        """Pairs the type parameters of the interface `expected` with types from the methods of `actual`."""
+        actual_methods = self.method_set(actual.symbol)
         pairs = []
         for name, methods in self.method_set(expected.symbol).items():
-            if name in given_methods:
-                wanted_signature = substitute(self.method_type(methods[0]), self.type_arguments_of(expected))
-                given_signature = substitute(self.method_type(given_methods[name][0]), self.type_arguments_of(actual))
-                pairs += _type_parameter_pairs(wanted_signature, given_signature)
+            if name in actual_methods:
+                expected_signature = substitute(self.method_type(methods[0]), self.type_arguments_of(expected))
+                actual_signature = substitute(self.method_type(actual_methods[name][0]), self.type_arguments_of(actual))
+                pairs += _type_parameter_pairs(expected_signature, actual_signature)
         return pairs
 
     def uninferred_type_argument(self, parameter: Symbol, function: Symbol) -> Value:

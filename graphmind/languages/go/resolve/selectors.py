@@ -1,4 +1,7 @@
-"""Resolves Go's selector expressions (`x.f`) to fields and methods, including those promoted from embedded types."""
+"""Resolves Go's selector expressions (`x.f`) to fields and methods, including members promoted from embedded types.
+
+A build is a choice of system, architecture and tags. Different builds may compile different declarations of a name.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ _MAX_DEFINITION_CHAIN = 16
 
 
 class EmbeddedType(NamedTuple):
-    """Describes a type that an outer type embeds at some depth, and so gets members from."""
+    """Describes a type that is embedded in an outer type, directly or through other embedded types."""
 
     value: Value
     depth: int
@@ -96,7 +99,7 @@ class SelectorRules(PackageRules):
                 yield EmbeddedType(option, depth, interface)
 
     def members_of(self, type_: Symbol) -> dict[str, list[Symbol]]:
-        """Returns the fields and methods that are declared for a type, in any file and for any build."""
+        """Returns a type's own fields and methods by name, from all files and all builds."""
 
         def compute() -> dict[str, list[Symbol]]:
             declared = [self.declared_member(type_, name) or UNKNOWN for name in self.member_names(type_)]
@@ -111,7 +114,7 @@ class SelectorRules(PackageRules):
         return self.memoize(("go members", type_), compute, {})
 
     def _separately_declared_methods(self, package: Package, type_: str) -> list[Symbol]:
-        """Returns the methods that are declared apart from a type, on the type itself or on an alias of it."""
+        """Returns a type's methods that are declared in other files of its package, or on an alias of the type."""
 
         def published_for(name: str) -> list[Symbol]:
             return symbols_of(self.published_values(keys.methods_key(package.origin, package.name, name)))
@@ -128,7 +131,7 @@ class SelectorRules(PackageRules):
         return self.declarations(self.package_of(symbol.unit), symbol.definition.name)
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
-        """Returns the declarations of the same name or method in other builds."""
+        """Returns the declarations that other builds have for the same package-level name or method."""
 
         def compute() -> list[Symbol]:
             if symbol.definition.kind != "method":
@@ -181,8 +184,8 @@ class SelectorRules(PackageRules):
 
     def _find_field_or_method(self, type_: Symbol, name: str, build: Build) -> Value:
         """Finds the shallowest field or method with this name in a type and the types that it embeds."""
-        # A file without build constraints is resolved in the default build, so `type_` may be that build's declaration.
-        # Use this build's own declaration if it has one.
+        # A file without build constraints is resolved in the default build, so `type_` may be the declaration
+        # for the default build. If `build` has its own declaration of the type, that declaration is used instead.
         if build != DEFAULT_BUILD:
             types = self.filter_by_build(self.declarations_in_all_builds(type_), build)
             if types and type_ not in types:
@@ -197,8 +200,8 @@ class SelectorRules(PackageRules):
                 if symbols:
                     receiver = embedded.interface or (value if is_interface(value) else None)
                     member = union([self.member_value(symbol, value, receiver) for symbol in symbols])
-                    # An opaque type has unknown members, so a shallower one may shadow this member. One at the same
-                    # depth cannot, because the selector would be ambiguous and would not compile.
+                    # An opaque type has unknown members. If it is embedded at a shallower depth, it may shadow this
+                    # member. At the same depth, a clash would be an ambiguous selector, which does not compile.
                     may_be_shadowed = any(opaque.depth < embedded.depth for opaque in opaque_types)
                     return union((member, ExternalMember())) if may_be_shadowed else member
             if name[:1].isupper() and _is_opaque(value):
@@ -216,7 +219,7 @@ class SelectorRules(PackageRules):
         return Function((symbol,), tuple(bindings.items()), receiver)
 
     def evaluate_receiver_constraint(self, unit: SourceUnit, exprs: Sequence[Expr], position: str) -> Value:
-        """Returns the constraint of a receiver's type parameter, which is written in the type's declaration."""
+        """Returns the constraint of `T` in `func (s Set[T]) Add()`, which is written in the declaration of `Set`."""
         method = self.resolve_reference(unit, exprs[0])
         type_ = self.instance_of_type(self.resolve_reference(unit, exprs[1]))
         if not (isinstance(method, Function) and isinstance(type_, Instance)):
@@ -233,8 +236,8 @@ def is_interface(value: Value) -> bool:
 
 
 def _is_opaque(value: Value) -> bool:
-    """Returns whether a type may have members that are not known, because it is unresolved or in an external package.
+    """Returns whether a type may have unknown members, because the type is unresolved or in an external package.
 
-    A standard type that graphmind has a description of is not opaque, because the description lists all its members.
+    A standard type whose declaration is bundled with graphmind is not opaque, because all its members are listed.
     """
     return value is UNKNOWN or (isinstance(value, External) and "." in value.name)

@@ -18,11 +18,11 @@ from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import MAX_DOC
 
 # Go allows `new(value)`, but the grammar accepts only `new(Type)`. Blanking out the word `new` leaves `(value)`, which
-# has the same members.
+# has the same fields and methods as a pointer to the value.
 _NEW_OF_VALUE = re.compile(rb"(?<![\w.])new(?=\((?!func\b)(?:[\w.]+\(|[\"\d]))")
 _CONSTRAINT = re.compile(r"^//(go:build| ?\+build) (.*)", re.MULTILINE)
 _COMPILER_DIRECTIVE = re.compile(r"^(go:\w+|export(?= \w+$))", re.MULTILINE)
-_DIRECTIVE = re.compile(r"^(?:go|nolint|lint):\S.*\n?", re.MULTILINE)
+_DIRECTIVE_LINE = re.compile(r"^(?:go|nolint|lint):\S.*\n?", re.MULTILINE)
 
 
 class DeclarationWalker(StatementWalker):
@@ -41,7 +41,7 @@ class DeclarationWalker(StatementWalker):
         return posixpath.dirname(self.path)
 
     @cached_property
-    def _types(self) -> dict[str, int]:
+    def _top_level_types(self) -> dict[str, int]:
         """Maps the name of each top-level type in this file to its definition."""
         return {}
 
@@ -49,7 +49,7 @@ class DeclarationWalker(StatementWalker):
         comment = super().comment_above(node)
         if directives := _COMPILER_DIRECTIVE.findall(comment):
             self._directives[node.start_byte] = " ".join(directives)
-        return _DIRECTIVE.sub("", comment).strip()
+        return _DIRECTIVE_LINE.sub("", comment).strip()
 
     @cached_property
     def _directives(self) -> dict[int, str]:
@@ -75,7 +75,7 @@ class DeclarationWalker(StatementWalker):
     def _walk_package_clause(self, clause: Node) -> None:
         self.package = self.text(child_of_type(clause, "package_identifier"))
         self.outlines[0].doc = self.comment_above(clause)[:MAX_DOC]
-        # Users know a package by its declared name, and a command by its folder.
+        # Users know a library by its package name. Every program is `package main`, so its folder's name is kept too.
         outer = self._folder if self.package == "main" else posixpath.dirname(self._folder)
         self.module_name = posixpath.join(outer, self.package).replace("/", ".")
         self.add_member(0, keys.PACKAGE, self.special("stored_text", text=self.package))
@@ -107,7 +107,10 @@ class DeclarationWalker(StatementWalker):
                 self.publish(keys.name_key(self._folder, self.package, name), value)
 
     def _extent(self, spec: Node) -> Node:
-        """Returns the node that spans a spec. For an ungrouped spec, that is the whole declaration with its keyword."""
+        """Returns the node that spans a spec, which is one entry of a `type`, `var` or `const` declaration.
+
+        If the spec is not in a parenthesized group, the node is the whole declaration with its keyword.
+        """
         parent = spec.parent
         return spec if parent is None or parent.type.endswith("list") or parent.child(1) != spec else parent
 
@@ -127,7 +130,7 @@ class DeclarationWalker(StatementWalker):
             key = keys.methods_key(self._folder, self.package, self.text(self.base_name(type_node)))
             self.publish(key, self.reference(type_))
         elif self.scope.container == 0:
-            self._types[self.text(name)] = type_
+            self._top_level_types[self.text(name)] = type_
 
         outer = self.type_parameters_in_scope
         self.push().owner = type_
@@ -160,11 +163,13 @@ class DeclarationWalker(StatementWalker):
         type_name = self.base_name(receiver_type)
         if name is None or receiver is None or type_name is None:
             return self.last_value(node)
-        local_type = self._types.get(self.text(type_name), 0)
-        method = self._define_function("method", name, node, local_type, f"{self.text(type_name)}.{self.text(name)}")
+        same_file_type = self._top_level_types.get(self.text(type_name), 0)
+        method = self._define_function(
+            "method", name, node, same_file_type, f"{self.text(type_name)}.{self.text(name)}"
+        )
         self.add_member(method, keys.RECEIVER, self.special("stored_text", text=self.text(type_name)))
-        if local_type:
-            self.add_member(local_type, self.text(name), self.reference(method))
+        if same_file_type:
+            self.add_member(same_file_type, self.text(name), self.reference(method))
         else:
             self.publish(keys.methods_key(self._folder, self.package, self.text(type_name)), self.reference(method))
 
@@ -215,7 +220,10 @@ class DeclarationWalker(StatementWalker):
         return UNKNOWN
 
     def _declare_variables(self, spec: Node, kind: str, repeated: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
-        """Declares the names in a `var` or `const` spec, and returns the declared type and the value of each."""
+        """Declares the names in a `var` or `const` spec, and returns the declared type and the value of each name.
+
+        `repeated` holds the types and values of the previous spec, for a constant that has no value of its own.
+        """
         names, defined = self.declared_names(spec), {}
         if self.scope.container == 0:
             extent = self._extent(spec)

@@ -90,9 +90,10 @@ class ExpressionWalker(TypeWalker):
         return self.function_type(parameters, results)
 
     def walk_body(self, node: Node, variables: list[Parameter]) -> None:
-        """Walks a function's body right away.
+        """Walks a function's body, with `variables` (its receiver, parameters and named results) in scope.
 
-        It need not be deferred, because every variable that it can capture is declared above it with a fixed type.
+        The walk need not be deferred. In Go, every variable that a body can capture is declared above the body, and its
+        type never changes.
         """
         outer, self.in_body = self.in_body, True
         self.push()
